@@ -1,0 +1,24 @@
+project('framelab', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.63',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments(compiler.get_supported_arguments(
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wformat=2', '-Wno-format-nonliteral',
+  '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef', '-Wvla',
+), language: 'c')
+
+# What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.
+private_folder = get_option('libdir') / 'framelab'
+
+subdir('src')
+
+framelab = executable('framelab', cli_sources, dependencies: host, install: true)
+
+if get_option('tests')
+  subdir('tests')
+endif

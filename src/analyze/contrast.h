@@ -1,0 +1,14 @@
+/* From paired runs to changes, intervals and verdicts. docs/method.md explains the statistics. */
+#pragma once
+
+#include "model/comparison.h"
+
+/* `alpha`: how often this interval, looked at after every pair, may ever miss. Leaves `arm` and `metric`
+ * alone. */
+void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
+                      struct metric_traits traits, double threshold, double alpha);
+
+/* Replaces the comparison's contrasts by those of its chosen metric. Returns whether each has a verdict. */
+bool comparison_judge(struct comparison *comparison);
+/* After comparison_judge(): appends the contrasts of the other metrics. */
+void comparison_judge_others(struct comparison *comparison);

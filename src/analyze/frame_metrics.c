@@ -1,0 +1,97 @@
+#include "analyze/frame_metrics.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "stats/summary.h"
+
+/* One missed refresh doubles a frame, and must count in spite of jitter. */
+#define HITCH_FACTOR 1.75
+/* At hundreds of frames a second every time slice lost would otherwise be a hitch, though nobody could see
+ * it. */
+#define HITCH_LEAST_EXCESS_NS 4e6
+/* To each side: few enough to follow a change of scene, and enough for a median among several hitches. */
+enum {
+	HITCH_NEIGHBOURS = 15
+};
+
+/* Gathers one field of the measured frames, where present, and returns how many there were. */
+static size_t gather(const struct stream *stream, const struct frame_window *window, size_t field,
+                     double *into)
+{
+	size_t count = 0;
+	for (size_t i = window->first; i < window->end; i++) {
+		int64_t value = 0;
+		memcpy(&value, (const char *)&stream->frames[i] + field, sizeof(value));
+		if (!stream->frames[i].settling && value != FRAME_ABSENT)
+			into[count++] = (double)value;
+	}
+	return count;
+}
+
+double *frame_intervals(const struct stream *stream, const struct frame_window *window)
+{
+	double *intervals = memory_zeroed(window->count, sizeof(*intervals));
+	gather(stream, window, offsetof(struct frame, interval_ns), intervals);
+	return intervals;
+}
+
+static bool is_hitch(const double *intervals, size_t count, size_t index)
+{
+	double near[HITCH_NEIGHBOURS * 2 + 1];
+	if (intervals[index] < HITCH_LEAST_EXCESS_NS)
+		return false;
+	size_t first = index > HITCH_NEIGHBOURS ? index - HITCH_NEIGHBOURS : 0;
+	size_t length = MIN(index + HITCH_NEIGHBOURS + 1, count) - first;
+	memcpy(near, intervals + first, length * sizeof(*near));
+	double usual = summary_select(near, length, 500);
+	return intervals[index] > usual * HITCH_FACTOR && intervals[index] - usual >= HITCH_LEAST_EXCESS_NS;
+}
+
+/* Sorts the values. */
+static void set_distribution(struct metrics *into, const char *family, double *values, size_t count)
+{
+	static const struct {
+		const char *name;
+		unsigned thousandths;
+	} ranks[] = {{"median", 500}, {"p95", 950}, {"p99", 990}, {"p99.9", 999}, {"max", 1000}};
+	char name[64];
+	if (count == 0)
+		return;
+	summary_sort(values, count);
+	snprintf(name, sizeof(name), "frames/%s_mean_ns", family);
+	metrics_set(into, name, summary_mean(values, count));
+	for (size_t i = 0; i < ARRAY_LENGTH(ranks); i++) {
+		snprintf(name, sizeof(name), "frames/%s_%s_ns", family, ranks[i].name);
+		metrics_set(into, name, summary_percentile(values, count, ranks[i].thousandths));
+	}
+}
+
+static double rate_of_worst(const double *sorted, size_t count, size_t one_in)
+{
+	size_t worst = (count + one_in - 1) / one_in;
+	return 1e9 / summary_mean(sorted + count - worst, worst);
+}
+
+void frame_metrics_compute(const struct stream *stream, const struct frame_window *window,
+                           struct metrics *into)
+{
+	size_t count = window->count;
+	if (count == 0)
+		return;
+	AUTO_FREE double *values = frame_intervals(stream, window);
+	size_t hitches = 0;
+	for (size_t i = 0; i < count; i++)
+		hitches += is_hitch(values, count, i);
+
+	metrics_set(into, "frames/count", (double)count);
+	metrics_set(into, "frames/fps", (double)count * 1e9 / (double)window->total_ns);
+	set_distribution(into, "interval", values, count);
+	metrics_set(into, "frames/low1_fps", rate_of_worst(values, count, 100));
+	metrics_set(into, "frames/low0.1_fps", rate_of_worst(values, count, 1000));
+	metrics_set(into, "frames/hitches", (double)hitches);
+	set_distribution(into, "cpu", values, gather(stream, window, offsetof(struct frame, cpu_ns), values));
+	set_distribution(into, "present", values,
+	                 gather(stream, window, offsetof(struct frame, present_ns), values));
+}

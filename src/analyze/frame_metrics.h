@@ -1,0 +1,12 @@
+/* The frames/… metrics. */
+#pragma once
+
+#include "model/frames.h"
+#include "model/metrics.h"
+
+/* Sets nothing for an empty window. */
+void frame_metrics_compute(const struct stream *stream, const struct frame_window *window,
+                           struct metrics *into);
+
+/* The measured frames' intervals in order, window->count of them. The caller frees them. */
+double *frame_intervals(const struct stream *stream, const struct frame_window *window);

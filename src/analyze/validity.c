@@ -1,0 +1,291 @@
+#include "analyze/validity.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define ANY_COMMAND "any command can be compared with --metric process/wall_ns"
+
+/* Below this, a mean says little and a percentile nothing. */
+enum {
+	LEAST_FRAMES = 10
+};
+
+/* A run that meets its deadline this long after its last frame, and this many usual frames, had hung before.
+ */
+#define HUNG_SILENCE_NS SECOND_NS
+#define HUNG_SILENCE_FRAMES 20
+/* Windows that are drawn in turn differ by a present or two. */
+#define CLEARLY_MORE_PRESENTS 1.25
+
+static char *quote_output(const struct run_evidence *evidence)
+{
+	return evidence->last_output ? string_format(" Its last output was: %s", evidence->last_output)
+	                             : string_copy("");
+}
+
+static uint64_t presents_of(const struct run_result *result)
+{
+	const struct stream *stream = run_result_stream(result);
+	return stream ? stream->presents : 0;
+}
+
+static void judge_crash(struct run_result *result, const struct run_evidence *evidence)
+{
+	int signal_number = evidence->presenter_signal ? evidence->presenter_signal : result->signal_number;
+	bool failed =
+		result->ending == ENDING_EXITED && result->exit_code != 0 && !evidence->ignores_exit_code;
+	if (!signal_number && !failed)
+		return;
+	const char *name = signal_number ? sigabbrev_np(signal_number) : NULL;
+	AUTO_FREE char *how = !signal_number ? string_format("exited with status %d", result->exit_code)
+	                      : name         ? string_format("was killed by SIG%s", name)
+	                                     : string_format("was killed by signal %d", signal_number);
+	AUTO_FREE char *when =
+		presents_of(result)
+			? string_format(" after %s", format_count(presents_of(result), "present").text)
+			: string_copy("");
+	AUTO_FREE char *output = quote_output(evidence);
+	struct finding *finding =
+		findings_add(&result->findings, "crashed", SEVERITY_INVALID,
+	                     "The program %s%s, so it did not do all of its work.%s", how, when, output);
+	finding_hint(finding, "See output.log in the run folder.%s",
+	             signal_number ? "" : " If that status is normal for it, add --ignore-exit-code.");
+}
+
+static void judge_deadlines(struct run_result *result, const struct run_evidence *evidence)
+{
+	double usual_ns = metrics_value(&result->metrics, "frames/interval_mean_ns");
+	bool was_silent = evidence->needs_frames && evidence->silence_ns > HUNG_SILENCE_NS &&
+	                  (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
+	if (result->ending == ENDING_TIMEOUT)
+		finding_hint(
+			findings_add(
+				&result->findings, "timeout", SEVERITY_INVALID,
+				"The run was not over after %s, and was ended with all of its processes.",
+				format_rough_duration((double)evidence->timeout_ns).text),
+			"Raise --timeout. For a program that never exits, end the run with --frames or "
+		        "--duration.");
+	if (result->ending == ENDING_HANG || (result->ending == ENDING_TIMEOUT && was_silent))
+		finding_hint(findings_add(&result->findings, "hang", SEVERITY_INVALID,
+		                          "The program stopped drawing after %s, and showed nothing for %s.",
+		                          format_count(presents_of(result), "present").text,
+		                          format_rough_duration((double)evidence->silence_ns).text),
+		             "If it is meant to pause, for loading or for input, raise --hang-timeout; 0 "
+		             "turns it off.");
+}
+
+struct cause {
+	char *what;
+	const char *remedy;
+};
+
+static struct cause cause_of_barrier(const struct run_evidence *evidence)
+{
+	static const struct {
+		const char *what, *remedy;
+	} barriers[] = {
+		[BARRIER_STATIC] = {"statically linked", "Use a dynamically linked build"},
+		[BARRIER_32_BIT] = {"a 32-bit program", "Use a 64-bit build"},
+		[BARRIER_SETUID] = {"setuid, setgid or has file capabilities",
+	                            "Run a copy without those privileges"},
+	};
+	return (struct cause){string_format("%s is %s, so framelab's library cannot be loaded into it",
+	                                    evidence->barred_executable, barriers[evidence->barrier].what),
+	                      barriers[evidence->barrier].remedy};
+}
+
+static struct cause likely_cause(const struct run_result *result, const struct run_evidence *evidence)
+{
+	bool failed =
+		result->ending == ENDING_SIGNALLED || (result->ending == ENDING_EXITED && result->exit_code);
+	bool graphical = evidence->used_gl || evidence->used_vulkan;
+	if (result->streams.count > 0) {
+		AUTO_FREE char *list = streams_list(&result->streams);
+		return (struct cause){string_format("no stream matches --stream %s (the streams are %s)",
+		                                    evidence->stream_selector, list),
+		                      "Give --stream a number, an API, a size or an executable's name"};
+	}
+	if (evidence->barrier != BARRIER_NONE && !graphical)
+		return cause_of_barrier(evidence);
+	if (evidence->display_problem && (failed || (graphical && result->ending == ENDING_EXITED)) &&
+	    string_equal(result->frame_on, "present"))
+		return (struct cause){string_format("there is no display (%s)", evidence->display_problem),
+		                      "Add --headless. For a program that never presents, add --frame-on"};
+	if (evidence->present_failed)
+		return (struct cause){string_copy("every present failed"), "See output.log"};
+	if (failed)
+		return (struct cause){string_copy("the program failed before its first frame"),
+		                      "See output.log"};
+	if (!string_equal(result->frame_on, "present"))
+		return (struct cause){
+			string_format("the program never makes the call of --frame-on %s", result->frame_on),
+			"finish and flush are GL's calls, and submit is Vulkan's"};
+	if (graphical)
+		return (struct cause){
+			string_format("the program loads %s but never presents",
+		                      evidence->used_gl ? "GL" : "Vulkan"),
+			evidence->used_gl
+				? "If it draws off-screen, add --frame-on finish or --frame-on flush"
+				: "If it draws off-screen, add --frame-on submit"};
+	return (struct cause){
+		string_copy(evidence->injected
+	                            ? "the program never presents, and was not seen to load GL or Vulkan"
+	                            : "framelab's library was not loaded into the program"),
+		"A wrapper must pass LD_PRELOAD and the FRAMELAB_ variables on. Off-screen drawing needs "
+	        "--frame-on"};
+}
+
+static void judge_no_frames(struct run_result *result, const struct run_evidence *evidence)
+{
+	if (!evidence->needs_frames) {
+		finding_hint(findings_add(&result->findings, "no_frames", SEVERITY_NOTE,
+		                          "No frames were seen, so there are no frame metrics."),
+		             "The chosen metric needs none.");
+		return;
+	}
+	struct cause cause = likely_cause(result, evidence);
+	AUTO_FREE char *what = cause.what;
+	AUTO_FREE char *wait =
+		result->ending == ENDING_NEVER_PRESENTED
+			? string_format(" in %s", format_rough_duration((double)evidence->running_ns).text)
+			: string_copy("");
+	finding_hint(findings_add(&result->findings, "no_frames", SEVERITY_INVALID,
+	                          "No frames were seen%s. The likely cause: %s.", wait, what),
+	             "%s.%s Without frames, " ANY_COMMAND ".", cause.remedy,
+	             *wait ? " If it only loads slowly, set a longer --timeout." : "");
+}
+
+static void judge_length(struct run_result *result)
+{
+	const struct length *length = &result->length;
+	const struct frame_window *window = &result->window;
+	bool is_short = length_is_limited(length) && !length->lenient &&
+	                !length_is_reached(length, window->count, window->total_ns);
+	if (!is_short && window->count >= LEAST_FRAMES)
+		return;
+	AUTO_FREE char *wanted = !is_short ? string_format("statistics need at least %d", LEAST_FRAMES)
+	                         : length->frames
+	                                 ? string_format("%" PRIu64 " were asked for", length->frames)
+	                                 : string_format("they last %s of the %s asked for",
+	                                                 format_duration((double)window->total_ns).text,
+	                                                 format_duration((double)length->duration_ns).text);
+	const char *hint = "Let the program run longer, or lower --frames, --duration or --warmup-frames.";
+	if (result->lockstep)
+		hint = "Lockstep discards the first frames of each turn. Let the program run longer, or "
+		       "lower --frames.";
+	if (result->ending == ENDING_LENGTH_REACHED)
+		hint = "Raise --frames or --duration.";
+	finding_hint(findings_add(&result->findings, "too_few_frames", SEVERITY_INVALID,
+	                          "The run has %s after a warm-up of %" PRIu64 ", but %s.",
+	                          format_count(window->count, "measured frame").text, window->warmup_frames,
+	                          wanted),
+	             "%s", hint);
+}
+
+static void judge_streams(struct run_result *result)
+{
+	if (result->streams.count > 1) {
+		AUTO_FREE char *list = streams_list(&result->streams);
+		finding_hint(findings_add(&result->findings, "several_streams", SEVERITY_NOTE,
+		                          "Of %zu streams, stream %u was measured. They are %s.",
+		                          result->streams.count, result->stream_id, list),
+		             "--stream picks another.");
+	}
+}
+
+/* Lockstep takes the stream's number from the warm-up run, but windows may open in another order. */
+static void judge_gated_stream(struct run_result *result, const struct run_evidence *evidence)
+{
+	struct streams gated = {streams_find(&result->streams, result->stream_id), 1};
+	const struct stream *best = streams_select(&result->streams, evidence->stream_selector);
+	if (result->lockstep &&
+	    (!streams_select(&gated, evidence->stream_selector) ||
+	     (double)best->presents > (double)gated.items->presents * CLEARLY_MORE_PRESENTS))
+		finding_hint(
+			findings_add(
+				&result->findings, "stream_changed", SEVERITY_INVALID,
+				"Stream %u took the turns, but it is another window than in the warm-up run.",
+				result->stream_id),
+			"The program opens its windows in no fixed order. Use --schedule runs.");
+}
+
+static void judge_frames(struct run_result *result, const struct run_evidence *evidence)
+{
+	const struct stream *stream = run_result_stream(result);
+	if (!stream) {
+		judge_no_frames(result, evidence);
+		return;
+	}
+	if (evidence->needs_frames)
+		judge_length(result);
+	judge_streams(result);
+	judge_gated_stream(result, evidence);
+	enum severity severity = evidence->needs_frames ? SEVERITY_INVALID : SEVERITY_NOTE;
+	if (evidence->rings_damaged)
+		finding_hint(
+			findings_add(
+				&result->findings, "events_lost", severity,
+				"The program wrote over the memory that it shares with framelab, so frames "
+				"are missing or wrong."),
+			"Look for a stray write in the program.");
+	else if (evidence->lost_records)
+		finding_hint(
+			findings_add(&result->findings, "events_lost", severity,
+		                     "%s did not reach framelab, so frames are missing.",
+		                     format_count(evidence->lost_records, "record").text),
+			"framelab was stopped or starved, or over 64 threads presented at once. Run again.");
+}
+
+static void judge_rest(struct run_result *result, const struct run_evidence *evidence)
+{
+	struct findings *findings = &result->findings;
+	if (evidence->leftover_count)
+		finding_hint(findings_add(findings, "leftover_processes", SEVERITY_NOTE,
+		                          "When the program exited it left %zu of its processes running, "
+		                          "without frames. "
+		                          "They were ended.",
+		                          evidence->leftover_count),
+		             "If they are the real work, make the launcher wait for them.");
+	if (evidence->output_dropped_bytes)
+		finding_hint(findings_add(findings, "output_truncated", SEVERITY_NOTE,
+		                          "output.log is full; a further %s of output was not kept.",
+		                          format_bytes((double)evidence->output_dropped_bytes).text),
+		             "Printing this much takes time. Turn the program's logging down.");
+	if (findings_status(findings) != SEVERITY_INVALID && result->ending != ENDING_INTERRUPTED &&
+	    isnan(metrics_value(&result->metrics, evidence->metric)))
+		finding_hint(findings_add(findings, "metric_missing", SEVERITY_INVALID, "This run has no %s.",
+		                          evidence->metric),
+		             "Choose another --metric. A frame has no CPU time when the presenting thread "
+		             "changes.");
+}
+
+void validity_judge(struct run_result *result, const struct run_evidence *evidence)
+{
+	if (result->ending == ENDING_ABANDONED) {
+		finding_hint(findings_add(&result->findings, "abandoned", SEVERITY_INVALID,
+		                          "The comparison ended this run early: its budget was spent, or "
+		                          "another arm failed."),
+		             "See the comparison's findings.");
+		return;
+	}
+	if (result->ending == ENDING_INTERRUPTED)
+		finding_hint(findings_add(&result->findings, "interrupted", SEVERITY_NOTE,
+		                          "The run was interrupted; the frames so far are kept."),
+		             "--frames or --duration ends a run by itself.");
+	judge_crash(result, evidence);
+	judge_deadlines(result, evidence);
+	judge_frames(result, evidence);
+	judge_rest(result, evidence);
+}
+
+void validity_judge_again(struct run_result *result)
+{
+	findings_remove(&result->findings, "no_frames");
+	findings_remove(&result->findings, "too_few_frames");
+	findings_remove(&result->findings, "several_streams");
+	judge_length(result);
+	judge_streams(result);
+}

@@ -1,0 +1,38 @@
+/* Whether a run measured what was asked: the findings that follow from how it went. */
+#pragma once
+
+#include "model/run.h"
+
+/* Why a program cannot take framelab's library. */
+enum barrier {
+	BARRIER_NONE,
+	BARRIER_STATIC,
+	BARRIER_32_BIT,
+	BARRIER_SETUID
+};
+
+/* What was seen while a run went on, beside its frames. Text is redacted, and NULL where there is none. */
+struct run_evidence {
+	const char *metric;
+	const char *stream_selector;
+	bool needs_frames;
+	bool ignores_exit_code;
+	int64_t timeout_ns;
+	int64_t running_ns;
+	int64_t silence_ns;    /* from the measured stream's last frame to the end */
+	int presenter_signal;  /* the fault that killed the measured process behind a wrapper, or 0 */
+	size_t leftover_count; /* processes that outlived the program and were ended */
+	uint64_t lost_records;
+	bool rings_damaged;
+	uint64_t output_dropped_bytes;
+	const char *last_output;
+
+	enum barrier barrier;
+	const char *barred_executable;
+	bool injected, used_gl, used_vulkan, present_failed;
+	const char *display_problem;
+};
+
+void validity_judge(struct run_result *result, const struct run_evidence *evidence);
+/* The part of it that needs only the frames, for a stored run that is analysed anew. */
+void validity_judge_again(struct run_result *result);

@@ -1,0 +1,125 @@
+#include "analyze/window.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "stats/summary.h"
+
+enum {
+	BLOCKS = 60,            /* the run is judged in about this many blocks, */
+	LEAST_BLOCK_FRAMES = 5, /* each long enough that its median ignores a hitch */
+	STEADY_BLOCKS = 3,      /* in a row, so that one lucky block does not end the warm-up */
+};
+
+/* A block is steady up to this much slower than the slower blocks of the second half. */
+#define SLOW_TOLERANCE 1.10
+/* Being faster is warm-up only when it is another kind of frame, such as a loading screen's. Otherwise it is
+ * decay. */
+#define FAST_TOLERANCE 2.0
+/* A single leading frame is warm-up when it is this much slower than most of the second half. */
+#define SPIKE_FACTOR 1.5
+
+static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
+{
+	AUTO_FREE double *intervals = memory_zeroed(count, sizeof(*intervals));
+	for (size_t i = 0; i < count; i++)
+		intervals[i] = (double)frames[i].interval_ns;
+	return summary_select(intervals, count, thousandths);
+}
+
+/* The first frame of the first steady blocks; 0 where the first half has none, as the work itself then
+ * changes. */
+static size_t first_steady_block(const struct frame *frames, size_t count)
+{
+	size_t block_frames = MAX(count / BLOCKS, LEAST_BLOCK_FRAMES);
+	size_t blocks = count / block_frames;
+	size_t half = blocks / 2;
+	if (half < STEADY_BLOCKS)
+		return 0;
+	AUTO_FREE double *medians = memory_zeroed(blocks, sizeof(*medians));
+	AUTO_FREE double *late = memory_zeroed(blocks - half, sizeof(*late));
+	for (size_t i = 0; i < blocks; i++) {
+		medians[i] = interval_percentile(frames + i * block_frames, block_frames, 500);
+		if (i >= half)
+			late[i - half] = medians[i];
+	}
+	double slowest = summary_select(late, blocks - half, 900) * SLOW_TOLERANCE;
+	double fastest = summary_select(late, blocks - half, 100) / FAST_TOLERANCE;
+	size_t in_a_row = 0;
+	for (size_t i = 0; i - in_a_row < half; i++) {
+		in_a_row = medians[i] >= fastest && medians[i] <= slowest ? in_a_row + 1 : 0;
+		if (in_a_row == STEADY_BLOCKS)
+			return (i + 1 - in_a_row) * block_frames;
+	}
+	return 0;
+}
+
+size_t steady_state_start(const struct frame *frames, size_t count)
+{
+	size_t half = count / 2;
+	if (half == 0)
+		return 0;
+	size_t start = first_steady_block(frames, count);
+	double slow_ns = interval_percentile(frames + half, count - half, 900) * SPIKE_FACTOR;
+	double fast_ns = interval_percentile(frames + half, count - half, 100) / FAST_TOLERANCE;
+	/* Shaders are compiled over the first few frames, with ordinary ones in between. */
+	for (size_t i = start; i < half && i < start + STEADY_BLOCKS; i++) {
+		double interval_ns = (double)frames[i].interval_ns;
+		if (interval_ns > slow_ns || interval_ns < fast_ns)
+			start = i + 1;
+	}
+	/* If it never calms down, these are no leading spikes. */
+	return start < half ? start : 0;
+}
+
+static size_t first_from(const struct stream *stream, uint64_t number)
+{
+	size_t index = 0;
+	while (index < stream->frame_count && stream->frames[index].number < number)
+		index++;
+	return index;
+}
+
+static struct frame_window window_from(const struct stream *stream, size_t first, uint64_t last_number,
+                                       const struct length *length)
+{
+	struct frame_window window = {.first = first, .end = first};
+	/* The first frame has the number 2. */
+	window.warmup_frames = first < stream->frame_count ? stream->frames[first].number - 2 : first;
+	while (window.end < stream->frame_count && stream->frames[window.end].number <= last_number &&
+	       !length_is_reached(length, window.count, window.total_ns)) {
+		const struct frame *frame = &stream->frames[window.end++];
+		window.count += !frame->settling;
+		window.total_ns += frame->settling ? 0 : frame->interval_ns;
+	}
+	return window;
+}
+
+/* The latest start that leaves enough for `length`, or `otherwise` if none does. */
+static size_t latest_start(const struct stream *stream, const struct length *length, size_t otherwise)
+{
+	uint64_t count = 0;
+	int64_t total_ns = 0;
+	for (size_t first = stream->frame_count; first-- > 0;) {
+		count += !stream->frames[first].settling;
+		total_ns += stream->frames[first].settling ? 0 : stream->frames[first].interval_ns;
+		if (length_is_reached(length, count, total_ns))
+			return first;
+	}
+	return otherwise;
+}
+
+struct frame_window window_choose(const struct stream *stream, const struct length *length, bool is_over)
+{
+	if (length->has_warmup)
+		return window_from(stream, first_from(stream, length->warmup_frames + 2), UINT64_MAX, length);
+	size_t first = steady_state_start(stream->frames, stream->frame_count);
+	if (is_over && !length->lenient)
+		first = MIN(first, latest_start(stream, length, first));
+	return window_from(stream, first, UINT64_MAX, length);
+}
+
+struct frame_window window_between(const struct stream *stream, uint64_t first, uint64_t last)
+{
+	return window_from(stream, first_from(stream, first), last, &(struct length){0});
+}

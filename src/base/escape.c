@@ -1,0 +1,117 @@
+#include "base/escape.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum {
+	REPLACEMENT = 0xfffd,
+	FILE_NAME_BYTES = 48
+};
+
+/* Reads one code point and advances. A byte that begins no valid sequence reads as REPLACEMENT. */
+static uint32_t decode(const char **cursor)
+{
+	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	const unsigned char *bytes = (const unsigned char *)(*cursor)++;
+	if (bytes[0] < 0x80)
+		return bytes[0];
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return REPLACEMENT;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	uint32_t point = bytes[0] & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return REPLACEMENT;
+		point = point << 6 | (bytes[i] & 0x3f);
+	}
+	if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+		return REPLACEMENT;
+	*cursor += length - 1;
+	return point;
+}
+
+static bool is_control(uint32_t point)
+{
+	bool reorders = (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+	return point < 0x20 || (point >= 0x7f && point < 0xa0) || reorders;
+}
+
+static char *sanitize(const char *string, bool spell_controls)
+{
+	struct text out = {0};
+	while (*string) {
+		const char *start = string;
+		uint32_t point = decode(&string);
+		if (point == REPLACEMENT)
+			text_add(&out, "\xef\xbf\xbd");
+		else if (!spell_controls || !is_control(point))
+			text_add_part(&out, start, (size_t)(string - start));
+		else if (point == '\n' || point == '\t')
+			text_add(&out, point == '\n' ? "\\n" : "\\t");
+		else
+			text_printf(&out, point < 0x100 ? "\\x%02x" : "\\u%04x", point);
+	}
+	return text_take(&out);
+}
+
+char *escape_utf8(const char *string)
+{
+	return sanitize(string, false);
+}
+
+char *escape_terminal(const char *string)
+{
+	return sanitize(string, true);
+}
+
+char *escape_markdown(const char *string)
+{
+	AUTO_FREE char *plain = escape_terminal(string);
+	struct text out = {0};
+	for (const char *c = plain; *c; c++) {
+		bool inside_word = c > plain && isalnum((unsigned char)c[-1]) && isalnum((unsigned char)c[1]);
+		if (*c == '<' || *c == '>' || *c == '&') {
+			text_add(&out, *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&amp;");
+			continue;
+		}
+		if (strchr("\\`*[]|~$#@", *c) || (*c == '_' && !inside_word))
+			text_add_char(&out, '\\');
+		text_add_char(&out, *c);
+	}
+	return text_take(&out);
+}
+
+char *escape_file_name(const char *string)
+{
+	struct text out = {0};
+	while (*string && out.length < FILE_NAME_BYTES) {
+		const char *start = string;
+		uint32_t point = decode(&string);
+		bool kept = point < 0x80 ? isalnum((int)point) || (out.length && strchr("-.+=", (int)point))
+		                         : point != REPLACEMENT && !is_control(point);
+		if (kept)
+			text_add_part(&out, start, (size_t)(string - start));
+		else
+			text_add_char(&out, '_');
+	}
+	if (out.length == 0)
+		text_add_char(&out, '_');
+	return text_take(&out);
+}
+
+size_t escape_width(const char *string)
+{
+	size_t width = 0;
+	while (*string) {
+		uint32_t point = decode(&string);
+		bool combining = point >= 0x300 && point < 0x370;
+		bool wide = (point >= 0x2e80 && point < 0xa4d0) || (point >= 0xac00 && point < 0xd7a4) ||
+		            (point >= 0xff01 && point < 0xff61) || (point >= 0x1f300 && point < 0x3fffe);
+		width += combining ? 0 : 1 + wide;
+	}
+	return width;
+}

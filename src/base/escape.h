@@ -1,0 +1,15 @@
+/* Users' text stays text: one function for each place that it is written to. All return owned strings. */
+#pragma once
+
+#include <stddef.h>
+
+/* Bytes that are not UTF-8 become U+FFFD. */
+char *escape_utf8(const char *string);
+/* Also spells out control characters, so that a name cannot move the cursor or reorder a line. */
+char *escape_terminal(const char *string);
+/* For running text and table cells. */
+char *escape_markdown(const char *string);
+/* One harmless path component, never empty. */
+char *escape_file_name(const char *string);
+/* Columns that valid UTF-8 takes in a terminal. */
+size_t escape_width(const char *string);

@@ -1,0 +1,145 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+void descriptor_close(int *fd)
+{
+	int saved = errno;
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
+bool descriptor_write_all(int fd, const void *bytes, size_t length)
+{
+	const char *rest = bytes;
+	while (length > 0) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, rest, length));
+		if (written < 0)
+			return false;
+		rest += written;
+		length -= (size_t)written;
+	}
+	return true;
+}
+
+bool file_read_start(const char *path, char *buffer, size_t size)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t length = 0;
+	ssize_t got = -1;
+	while (fd >= 0 && length + 1 < size && (got = read(fd, buffer + length, size - 1 - length)) > 0)
+		length += (size_t)got;
+	if (length > 0 && buffer[length - 1] == '\n')
+		length--;
+	buffer[length] = '\0';
+	return got >= 0;
+}
+
+static bool read_number(const char *string, int64_t *value)
+{
+	char *end = NULL;
+	int64_t number = strtoll(string, &end, 10);
+	if (end == string)
+		return false;
+	*value = number;
+	return true;
+}
+
+bool file_read_number(const char *path, int64_t *value)
+{
+	char buffer[64];
+	return file_read_start(path, buffer, sizeof(buffer)) && read_number(buffer, value);
+}
+
+bool lines_find_number(const char *lines, const char *key, int64_t *value)
+{
+	for (const char *found = lines; (found = strstr(found, key)); found++) {
+		if (found == lines || found[-1] == '\n')
+			return read_number(found + strlen(key), value);
+	}
+	return false;
+}
+
+bool file_replace(const char *path, const char *bytes, size_t length, struct error *error)
+{
+	AUTO_FREE char *partial = string_format("%s.part", path);
+	int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+	bool written = fd >= 0 && descriptor_write_all(fd, bytes, length);
+	if (fd >= 0 && close(fd) != 0)
+		written = false;
+	if (written && rename(partial, path) == 0)
+		return true;
+	error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	unlink(partial);
+	return false;
+}
+
+bool file_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+bool folder_make_with_parents(const char *path, struct error *error)
+{
+	struct stat status;
+	AUTO_FREE char *prefix = string_copy(path);
+	for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(prefix, 0777);
+		*slash = '/';
+	}
+	if (mkdir(path, 0777) != 0 && errno != EEXIST)
+		return error_set(error, ERROR_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
+	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+		return error_set(error, ERROR_INPUT, "%s exists and is not a folder", path);
+	return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	return remove(path);
+}
+
+bool path_remove(const char *path, struct error *error)
+{
+	if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0 && errno != ENOENT)
+		return error_set(error, ERROR_SYSTEM, "cannot remove %s: %s", path, strerror(errno));
+	return true;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+	return string_format("%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+char *path_parent(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? string_copy_part(path, MAX((size_t)(slash - path), 1)) : string_copy(".");
+}
+
+char *path_read_link(const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+	return length < 0 ? NULL : string_copy_part(target, (size_t)length);
+}

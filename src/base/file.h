@@ -1,0 +1,34 @@
+/* Files and paths. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Closes a descriptor when its variable leaves scope. */
+#define AUTO_CLOSE __attribute__((cleanup(descriptor_close)))
+
+/* Closes *fd unless it is negative, and sets it to -1. */
+void descriptor_close(int *fd);
+bool descriptor_write_all(int fd, const void *bytes, size_t length);
+
+/* Reads the start of a file, such as one in /proc, as a string without its last newline. */
+bool file_read_start(const char *path, char *buffer, size_t size);
+/* The number that a file starts with. */
+bool file_read_number(const char *path, int64_t *value);
+/* The number after `key` at the start of a line, as in /proc/meminfo. */
+bool lines_find_number(const char *lines, const char *key, int64_t *value);
+/* Readers see the old file or the whole new one, whenever framelab is killed. */
+bool file_replace(const char *path, const char *bytes, size_t length, struct error *error);
+bool file_exists(const char *path);
+
+bool folder_make_with_parents(const char *path, struct error *error);
+/* Removes a file, or a folder with its content. Follows no symbolic link. A missing path is fine. */
+bool path_remove(const char *path, struct error *error);
+
+char *path_join(const char *folder, const char *name);
+const char *path_name(const char *path);
+char *path_parent(const char *path);
+/* The target of a symbolic link, or NULL. */
+char *path_read_link(const char *path);

@@ -1,0 +1,40 @@
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/eventfd.h>
+
+static volatile sig_atomic_t requests;
+static int event_fd = -1;
+
+static void on_signal(int signal_number)
+{
+	int saved = errno;
+	requests++;
+	eventfd_write(event_fd, 1);
+	errno = saved;
+}
+
+void interrupt_install(void)
+{
+	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+	struct sigaction hangup;
+	event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	sigfillset(&action.sa_mask);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* Under nohup, the terminal's end is no request. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+}
+
+int interrupt_count(void)
+{
+	return requests;
+}
+
+int interrupt_descriptor(void)
+{
+	return event_fd;
+}

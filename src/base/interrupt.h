@@ -1,0 +1,8 @@
+/* Ctrl-C, SIGTERM and SIGHUP as requests to stop in good order. */
+#pragma once
+
+void interrupt_install(void);
+/* How many requests have come. Cleaning up after the first is cut short by the second. */
+int interrupt_count(void);
+/* Readable from the first request on, for poll(); -1 before interrupt_install(). */
+int interrupt_descriptor(void);

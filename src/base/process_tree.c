@@ -1,0 +1,119 @@
+#include "base/process_tree.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+static pid_t next_numbered(DIR *folder)
+{
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		long number = strtol(entry->d_name, NULL, 10);
+		if (number > 0)
+			return (pid_t)number;
+	}
+	return 0;
+}
+
+static void add_listed(const char *path, struct pids *into)
+{
+	FILE *list = fopen(path, "re");
+	if (!list)
+		return;
+	char word[16];
+	while (fscanf(list, "%15s", word) == 1) {
+		long pid = strtol(word, NULL, 10);
+		if (pid > 0)
+			*ARRAY_APPEND(into->items, into->count) = (pid_t)pid;
+	}
+	fclose(list);
+}
+
+static void add_children(const char *proc, pid_t parent, struct pids *into)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/%d/task", proc, parent);
+	DIR *threads = opendir(path);
+	if (!threads)
+		return;
+	for (pid_t thread; (thread = next_numbered(threads));) {
+		snprintf(path, sizeof(path), "%s/%d/task/%d/children", proc, parent, thread);
+		add_listed(path, into);
+	}
+	closedir(threads);
+}
+
+/* For kernels built without the `children` files: reads every process's parent. */
+static void list_by_parents(const char *proc, pid_t root, struct pids *into)
+{
+	struct pids all = {0};
+	struct pids parents = {0};
+	DIR *folder = opendir(proc);
+	if (!folder)
+		return;
+	for (pid_t pid; (pid = next_numbered(folder));) {
+		char path[PATH_MAX];
+		char stat[256];
+		snprintf(path, sizeof(path), "%s/%d/stat", proc, pid);
+		/* "pid (name) state parent …", where the name may hold anything. */
+		const char *name_end = file_read_start(path, stat, sizeof(stat)) ? strrchr(stat, ')') : NULL;
+		if (name_end && strlen(name_end) > 4) {
+			*ARRAY_APPEND(all.items, all.count) = pid;
+			*ARRAY_APPEND(parents.items, parents.count) = (pid_t)strtol(name_end + 4, NULL, 10);
+		}
+	}
+	closedir(folder);
+	size_t next = into->count;
+	for (pid_t parent = root;; parent = into->items[next++]) {
+		for (size_t i = 0; i < all.count; i++) {
+			if (parents.items[i] == parent) {
+				parents.items[i] = -1;
+				*ARRAY_APPEND(into->items, into->count) = all.items[i];
+			}
+		}
+		if (next == into->count)
+			break;
+	}
+	pids_finish(&all);
+	pids_finish(&parents);
+}
+
+void process_tree_list(const char *proc, pid_t root, struct pids *descendants)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/%d/task/%d/children", proc, root, root);
+	if (!file_exists(path)) {
+		list_by_parents(proc, root, descendants);
+		return;
+	}
+	size_t next = descendants->count;
+	add_children(proc, root, descendants);
+	for (; next < descendants->count; next++)
+		add_children(proc, descendants->items[next], descendants);
+}
+
+bool pids_contain(const struct pids *pids, pid_t pid)
+{
+	for (size_t i = 0; i < pids->count; i++) {
+		if (pids->items[i] == pid)
+			return true;
+	}
+	return false;
+}
+
+void pids_signal(const struct pids *pids, int signal_number)
+{
+	for (size_t i = 0; i < pids->count; i++)
+		kill(pids->items[i], signal_number);
+}
+
+void pids_finish(struct pids *pids)
+{
+	free(pids->items);
+	*pids = (struct pids){0};
+}

@@ -1,0 +1,189 @@
+#include "base/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/memory.h"
+
+/* Far beyond any measurement, and small enough that sums of times cannot overflow. */
+#define LONGEST_DURATION_NS (365.0 * 24 * 3600 * SECOND_NS)
+
+static struct formatted with_unit(double value, const char *unit)
+{
+	struct formatted out;
+	double size = fabs(value);
+	int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 ? 1 : 2;
+	if (size >= 1e15 || (size > 0 && size < 0.1))
+		snprintf(out.text, sizeof(out.text), "%.3g%s", value, unit);
+	else
+		snprintf(out.text, sizeof(out.text), "%.*f%s", decimals, value, unit);
+	return out;
+}
+
+struct formatted format_duration(double ns)
+{
+	double size = fabs(ns);
+	if (size < 999.5)
+		return with_unit(ns, " ns");
+	if (size < 999.5e3)
+		return with_unit(ns / 1e3, " µs");
+	if (size < 999.5e6)
+		return with_unit(ns / 1e6, " ms");
+	return with_unit(ns / 1e9, " s");
+}
+
+struct formatted format_rough_duration(double ns)
+{
+	struct formatted out;
+	double seconds = ns / 1e9;
+	if (seconds < 0.9995)
+		snprintf(out.text, sizeof(out.text), "%.0f ms", seconds * 1e3);
+	else if (seconds < 9.95)
+		snprintf(out.text, sizeof(out.text), "%.2g s", seconds);
+	else if (seconds < 179.5)
+		snprintf(out.text, sizeof(out.text), "%.0f s", seconds);
+	else if (seconds < 3 * 3600)
+		snprintf(out.text, sizeof(out.text), "%.0f min", seconds / 60);
+	else
+		snprintf(out.text, sizeof(out.text), "%.0f h", seconds / 3600);
+	return out;
+}
+
+struct formatted format_bytes(double bytes)
+{
+	static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+	size_t unit = 0;
+	for (; fabs(bytes) >= 1024 && unit + 1 < ARRAY_LENGTH(units); unit++)
+		bytes /= 1024;
+	return with_unit(bytes, units[unit]);
+}
+
+struct formatted format_number(double value)
+{
+	struct formatted out;
+	if (value != floor(value) || fabs(value) >= 1e15)
+		return with_unit(value, "");
+	snprintf(out.text, sizeof(out.text), "%.0f", value);
+	return out;
+}
+
+static struct formatted percent(double fraction, bool sign)
+{
+	struct formatted out;
+	double size = fabs(fraction) * 100;
+	/* A bound just beside zero must not read as zero. */
+	int decimals = size >= 999.5 ? 0 : size > 0 && size < 0.05 ? 2 : 1;
+	const char *prefix = fraction < 0 ? "-" : sign && fraction > 0 ? "+" : "";
+	if (size >= 1e9)
+		snprintf(out.text, sizeof(out.text), "%s%.2g%%", prefix, size);
+	else
+		snprintf(out.text, sizeof(out.text), "%s%.*f%%", prefix, decimals, size);
+	return out;
+}
+
+struct formatted format_percent(double fraction)
+{
+	return percent(fraction, false);
+}
+
+struct formatted format_signed_percent(double fraction)
+{
+	return percent(fraction, true);
+}
+
+struct formatted format_count(uint64_t count, const char *noun)
+{
+	struct formatted out;
+	snprintf(out.text, sizeof(out.text), "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+	return out;
+}
+
+/* Digits with an optional point: strtod alone would also take signs, hexadecimal and "nan". */
+static bool read_decimal(const char **cursor, double *value)
+{
+	char *end = NULL;
+	size_t length = strspn(*cursor, "0123456789.");
+	*value = strtod(*cursor, &end);
+	if (length == 0 || end != *cursor + length)
+		return false;
+	*cursor = end + strspn(end, " ");
+	return true;
+}
+
+static double read_time_unit(const char **cursor)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {{"ns", 1},    {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6},  {"min", 60e9},
+	             {"sec", 1e9}, {"m", 60e9}, {"s", 1e9},  {"h", 3600e9}};
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		size_t length = strlen(units[i].name);
+		if (strncasecmp(*cursor, units[i].name, length) == 0) {
+			*cursor += length + strspn(*cursor + length, " ");
+			return units[i].ns;
+		}
+	}
+	return 0;
+}
+
+bool parse_duration(const char *string, int64_t *ns, struct error *error)
+{
+	const char *cursor = string;
+	double total_ns = 0;
+	bool good = true;
+	if (strcmp(string, "0") != 0) {
+		do {
+			double value = 0;
+			double unit_ns = read_decimal(&cursor, &value) ? read_time_unit(&cursor) : 0;
+			good = unit_ns > 0;
+			total_ns += value * unit_ns;
+		} while (good && *cursor);
+	}
+	if (!good) {
+		error_set(error, ERROR_INPUT, "\"%s\" is not a length of time", string);
+		return error_hint(error, "write a number and its unit, such as 500ms, 1.5s or 2m");
+	}
+	if (total_ns > LONGEST_DURATION_NS)
+		return error_set(error, ERROR_INPUT, "\"%s\" is longer than the limit of a year", string);
+	*ns = llround(total_ns);
+	return true;
+}
+
+bool parse_percent(const char *string, double *fraction, struct error *error)
+{
+	const char *cursor = string;
+	double value = 0;
+	if (!read_decimal(&cursor, &value) || !(strcmp(cursor, "%") == 0 || (!*cursor && value == 0))) {
+		error_set(error, ERROR_INPUT, "\"%s\" is not a percentage", string);
+		return error_hint(error, "write it with its sign, such as 2%% or 0.5%%");
+	}
+	*fraction = value / 100;
+	return true;
+}
+
+bool parse_count(const char *string, uint64_t least, uint64_t most, uint64_t *count, struct error *error)
+{
+	char *end = NULL;
+	errno = 0;
+	uint64_t value = strtoull(string, &end, 10);
+	if (!isdigit((unsigned char)string[0]) || *end || errno || value < least || value > most)
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, string, least,
+		                 most);
+	*count = value;
+	return true;
+}
+
+int64_t monotonic_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND_NS + now.tv_nsec;
+}

@@ -1,0 +1,96 @@
+#include "base/redact.h"
+#include "cli/commands.h"
+#include "cli/comparing.h"
+#include "cli/run_options.h"
+
+struct settings {
+	struct comparing comparing;
+	struct strings names, prepares, cleanups;
+};
+
+static bool check_repeats(const char *option, const struct strings *given, size_t arm_count,
+                          struct error *error)
+{
+	if (given->count <= 1 || given->count == arm_count)
+		return true;
+	error_set(error, ERROR_INPUT, "--%s is given %zu times, for %zu arms", option, given->count,
+	          arm_count);
+	return error_hint(error, "give it once, or once an arm");
+}
+
+static const char *given_for(const struct strings *given, size_t arm)
+{
+	return given->count == 0 ? NULL : given->items[given->count == 1 ? 0 : arm];
+}
+
+static bool make_plan(struct settings *settings, const struct strings *lines, struct error *error)
+{
+	struct plan *plan = &settings->comparing.plan;
+	if (lines->count < 2) {
+		error_set(error, ERROR_INPUT, "ab needs at least two arms, each one string");
+		return error_hint(error, "for example: framelab ab --headless './game --old' './game --new'");
+	}
+	if (!check_repeats("name", &settings->names, lines->count, error) ||
+	    !check_repeats("prepare", &settings->prepares, lines->count, error) ||
+	    !check_repeats("cleanup", &settings->cleanups, lines->count, error))
+		return false;
+	for (size_t i = 0; i < lines->count; i++) {
+		if (!plan_add_arm(plan, settings->names.count > 1 ? settings->names.items[i] : NULL,
+		                  lines->items[i], plan->options.through_shell,
+		                  given_for(&settings->prepares, i), given_for(&settings->cleanups, i),
+		                  error))
+			return false;
+	}
+	plan->name = redact_text(
+		settings->names.count == 1 ? settings->names.items[0] : plan->arms[0].target.label, NULL);
+	return true;
+}
+
+static int ab(char **arguments)
+{
+	struct settings settings = {comparing_default()};
+	struct strings lines = {0};
+	struct error error;
+	bool ready = options_parse(&ab_command, arguments, &settings, &lines, &error) &&
+	             make_plan(&settings, &lines, &error);
+	int exit_code = ready ? comparing_run(&settings.comparing) : output_error(&error);
+	plan_finish(&settings.comparing.plan);
+	strings_finish(&settings.names);
+	strings_finish(&settings.prepares);
+	strings_finish(&settings.cleanups);
+	strings_finish(&lines);
+	return exit_code;
+}
+
+static const struct option arm_options[] = {
+	{"name", "NAME", option_list, offsetof(struct settings, names),
+         "Given once an arm, names the arms. Given once, names the comparison."},
+	{"prepare", "COMMAND", option_list, offsetof(struct settings, prepares),
+         "A shell command to run before each run; given once, or once an arm."},
+	{"cleanup", "COMMAND", option_list, offsetof(struct settings, cleanups), "Likewise, after each run."},
+	{0},
+};
+
+const struct command ab_command = {
+	.name = "ab",
+	.summary = "Interleave two or more commands, and say which is faster",
+	.operands = "'A' 'B' ['C'...]",
+	.description = "Interleaves the arms until the answer is clear, and gives a verdict for each against "
+                       "the first.\n"
+		       "An arm is one string, split as a shell splits words; leading NAME=value words set "
+                       "its environment.",
+	.groups =
+		(const struct option_group[]){
+			{"Arms", arm_options, 0},
+			{"What to measure", length_options,
+                         offsetof(struct settings, comparing.plan.options)},
+			{"The verdict", verdict_options, offsetof(struct settings, comparing)},
+			{"How to run them", launch_options,
+                         offsetof(struct settings, comparing.plan.options)},
+			{NULL, lockstep_options, offsetof(struct settings, comparing)},
+			{"Output", result_options, offsetof(struct settings, comparing.output)},
+			{NULL, print_options, offsetof(struct settings, comparing.output)},
+			{0},
+		},
+	.run = ab,
+};

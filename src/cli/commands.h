@@ -1,0 +1,6 @@
+/* One file a command. */
+#pragma once
+
+#include "cli/options.h"
+
+extern const struct command record_command, ab_command, report_command;

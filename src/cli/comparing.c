@@ -1,0 +1,214 @@
+#include "cli/comparing.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "cli/run_options.h"
+#include "experiment/engine.h"
+#include "experiment/live.h"
+#include "formats/comparison_json.h"
+#include "formats/result_folder.h"
+#include "report/comparison_report.h"
+#include "report/progress.h"
+#include "run/identify.h"
+#include "sample/machine.h"
+
+#define FIELD(member) offsetof(struct comparing, member)
+
+/* Saving grows with the pairs, so it waits this many times as long as it last took. */
+enum {
+	SAVE_REST_FACTOR = 50,
+	MOST_PAIRS = 100000,
+	MOST_TURN_FRAMES = 1000000
+};
+
+struct session {
+	const struct plan *plan;
+	const char *folder;
+	struct host_identity host;
+	char *started;
+	struct progress progress;
+	char *standing; /* the changes so far, in words */
+	int64_t next_save_ns;
+};
+
+static bool option_seed(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct plan *plan = field;
+	plan->has_seed = true;
+	return option_count(option, value, &plan->seed, error);
+}
+
+const struct option verdict_options[] = {
+	{"threshold", "P", option_percent, FIELD(plan.threshold),
+         "The smallest change that matters; by default 2%."},
+	{"schedule", "HOW", option_choice, FIELD(plan.schedule),
+         "lockstep: the arms are alive together and take short turns. runs: whole runs in ABBA blocks. auto, "
+         "the "
+         "default: lockstep where it works.",
+         OPTION_CHOICES(schedule_names)},
+	{"pairs", "N", option_count, FIELD(plan.pairs),
+         "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .least = 1,
+         .most = MOST_PAIRS},
+	{"budget", "T", option_duration, FIELD(plan.budget_ns),
+         "Stop after T at the latest; by default 2m, or with --pairs never.", .least = 1},
+	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),
+         "Measure each program until it exits. Otherwise a run without --frames or --duration lasts about a "
+         "second."},
+	{"fail-on", "LIST", option_choice_set, FIELD(failing_verdicts),
+         "Verdicts that give exit code 1, such as slower,inconclusive.", OPTION_CHOICES(verdict_names)},
+	{0},
+};
+
+const struct option lockstep_options[] = {
+	{"turn-frames", "N", option_count, FIELD(plan.turn_frames),
+         "Measured frames in an average turn; by default chosen from the frame time.", .least = 1,
+         .most = MOST_TURN_FRAMES},
+	{"settle-frames", "N", option_count, FIELD(plan.settling_frames),
+         "Frames discarded at the start of each turn; likewise.", .least = 1, .most = MOST_TURN_FRAMES},
+	{"seed", "N", option_seed, FIELD(plan), "Repeats the random orders of an earlier comparison."},
+	{0},
+};
+
+struct comparing comparing_default(void)
+{
+	return (struct comparing){
+		.plan = {.options = run_options_default(), .threshold = PLAN_DEFAULT_THRESHOLD}};
+}
+
+static bool save(const struct session *session, const struct comparison *comparison, struct error *error)
+{
+	struct page page = {PAGE_MARKDOWN};
+	AUTO_FREE char *json_path = path_join(session->folder, COMPARISON_JSON);
+	AUTO_FREE char *summary_path = path_join(session->folder, "summary.md");
+	json_t *document = comparison_to_json(comparison);
+	comparison_report(&page, comparison, NULL);
+	bool saved = json_save(document, json_path, error) &&
+	             file_replace(summary_path, page.text.data, page.text.length, error);
+	json_decref(document);
+	text_finish(&page.text);
+	return saved;
+}
+
+/* What stays on disk if framelab is killed. */
+static bool save_unfinished(struct session *session, const struct comparison *comparison, struct error *error)
+{
+	int64_t begin_ns = monotonic_ns();
+	struct comparison copy = *comparison;
+	if (begin_ns < session->next_save_ns)
+		return true;
+	copy.host = session->host;
+	copy.started = session->started;
+	copy.stop = STOP_UNFINISHED;
+	copy.findings = (struct findings){0};
+	findings_add_all(&copy.findings, &comparison->findings);
+	finding_hint(
+		findings_add(
+			&copy.findings, "incomplete", SEVERITY_INVALID,
+			"framelab did not finish this comparison: it was killed, or it is still running."),
+		"These are the pairs so far.");
+	bool saved = save(session, &copy, error);
+	findings_finish(&copy.findings);
+	session->next_save_ns = monotonic_ns() + (monotonic_ns() - begin_ns) * SAVE_REST_FACTOR;
+	return saved;
+}
+
+static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
+{
+	struct session *session = self;
+	const char *schedule = comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs";
+	free(session->standing);
+	session->standing = progress_of_comparison(comparison);
+	AUTO_FREE char *milestone =
+		comparison->last_pair < comparison->first_pair
+			? string_format("%s; going on in %s",
+	                                comparison->last_pair ? "lockstep failed" : "warmed up", schedule)
+			: string_format("pair %zu: %s", comparison->last_pair, session->standing);
+	progress_milestone(&session->progress, milestone);
+	return save_unfinished(session, comparison, error);
+}
+
+static void show_progress(void *self, const struct launch *launch, const struct stream *stream)
+{
+	struct session *session = self;
+	if (!progress_is_due(&session->progress))
+		return;
+	const char *standing = session->standing ? session->standing : "";
+	AUTO_FREE char *stage =
+		launch->pair ? string_format("pair %zu", launch->pair) : string_copy("warm-up");
+	AUTO_FREE char *frames = progress_of_stream(stream);
+	AUTO_FREE char *status = string_format("%s%s%s, %s: %s", standing, *standing ? "; " : "", stage,
+	                                       session->plan->arms[launch->arm].name, frames);
+	progress_status(&session->progress, status);
+}
+
+static int exit_code_of(const struct comparing *comparing, const struct comparison *comparison)
+{
+	if (comparison->stop == STOP_INTERRUPTED)
+		return EXIT_INTERRUPTED;
+	if (findings_status(&comparison->findings) == SEVERITY_INVALID)
+		return EXIT_INVALID;
+	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
+		if (comparing->failing_verdicts & 1U << comparison->contrasts[i].verdict)
+			return EXIT_CHECK_FAILED;
+	}
+	return EXIT_DONE;
+}
+
+static int print(const struct comparing *comparing, const struct comparison *comparison, const char *folder)
+{
+	int exit_code = exit_code_of(comparing, comparison);
+	if (comparing->output.json)
+		return output_print_json(comparison_to_json(comparison), exit_code);
+	struct page page = output_page();
+	comparison_report(&page, comparison, folder);
+	return output_print_page(&page, exit_code);
+}
+
+static int run_into(const struct comparing *comparing, const char *folder)
+{
+	struct session session = {&comparing->plan, folder, .started = identify_now()};
+	struct comparison comparison;
+	struct error error;
+	struct error later;
+	machine_identify(&session.host);
+	progress_init(&session.progress, comparing->output.quiet);
+	struct executor executor =
+		live_create(&comparing->plan, folder, (struct live_observer){show_progress, &session});
+	bool ran = experiment_run(&comparing->plan, executor,
+	                          (struct experiment_observer){note_pair, &session}, &comparison, &error);
+	live_destroy(executor);
+	progress_clear(&session.progress);
+	comparison.host = session.host;
+	comparison.started = session.started;
+	bool saved = save(&session, &comparison, ran ? &error : &later);
+	/* A result that cannot be saved is still shown. */
+	int exit_code = ran ? print(comparing, &comparison, saved ? folder : NULL) : EXIT_INVALID;
+	if (!ran || !saved)
+		exit_code = output_error(&error);
+	comparison_finish(&comparison);
+	free(session.standing);
+	return exit_code;
+}
+
+int comparing_run(struct comparing *comparing)
+{
+	struct plan *plan = &comparing->plan;
+	struct result_folder folder = {0};
+	struct error error;
+	uint32_t seed = (uint32_t)monotonic_ns();
+	if (!plan->has_seed)
+		plan->seed = getrandom(&seed, sizeof(seed), 0) < 0 ? (uint32_t)monotonic_ns() : seed;
+	if (!plan->budget_ns && !plan->pairs)
+		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
+	interrupt_install();
+	if (!plan_check(plan, &error) ||
+	    !result_folder_claim(&folder, comparing->output.folder, plan->name, &error))
+		return output_error(&error);
+	int exit_code = run_into(comparing, folder.path);
+	result_folder_release(&folder);
+	return exit_code;
+}

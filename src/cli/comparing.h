@@ -1,0 +1,18 @@
+/* What every command that compares arms shares: its options, and the way from a plan to an exit code. */
+#pragma once
+
+#include "cli/output.h"
+#include "experiment/plan.h"
+
+struct comparing {
+	struct plan plan;
+	struct output_settings output;
+	unsigned failing_verdicts; /* a bit for each */
+};
+
+/* For a struct comparing. */
+extern const struct option verdict_options[], lockstep_options[];
+
+struct comparing comparing_default(void);
+/* Runs the plan, whose arms have been added, saves and prints the result, and returns the exit code. */
+int comparing_run(struct comparing *comparing);

@@ -1,0 +1,54 @@
+/* Commands and their options as tables, from which come parsing and --help. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct option;
+/* Stores `value`, which is NULL for a flag, in the option's field. */
+typedef bool option_taker(const struct option *option, const char *value, void *field, struct error *error);
+
+/* A table of these ends with a zeroed one. */
+struct option {
+	const char *name;
+	const char *value_name; /* NULL for a flag */
+	option_taker *take;
+	size_t offset;
+	const char *help;
+	char letter;
+	uint64_t least, most; /* of a count or a duration; no most means no limit that matters */
+	const char *const *choices;
+	size_t choice_count;
+};
+
+#define OPTION_CHOICES(names) .choices = (names), .choice_count = sizeof(names) / sizeof((names)[0])
+
+/* The field's type: bool, const char *, struct strings, uint64_t, int64_t, double, an enum, and a bit a
+ * choice. */
+option_taker option_flag, option_text, option_list, option_count, option_duration, option_percent,
+	option_choice, option_choice_set;
+
+struct option_group {
+	const char *title;
+	const struct option *options;
+	size_t offset; /* of the group's struct in the command's settings */
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *operands;
+	const char *description;
+	const struct option_group *groups; /* ends with a zeroed one */
+	bool takes_target;                 /* the first operand then ends the options */
+	/* Gets the arguments after the command's name, and returns the exit code. */
+	int (*run)(char **arguments);
+};
+
+bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,
+                   struct error *error);
+bool options_ask_for_help(const struct command *command, char **arguments);
+void options_print_help(const struct command *command, FILE *to);

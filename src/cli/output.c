@@ -1,0 +1,99 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analyze/frame_metrics.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "formats/run_json.h"
+#include "report/run_report.h"
+
+enum {
+	WIDEST_TEXT_COLUMNS = 120
+};
+
+const struct option print_options[] = {
+	{"json", NULL, option_flag, offsetof(struct output_settings, json),
+         "Print the result's JSON, and nothing else, on standard output."},
+	{0},
+};
+
+const struct option result_options[] = {
+	{"output", "DIR", option_text, offsetof(struct output_settings, folder),
+         "The result folder; by default framelab-out/<time>-<name>. Only a folder that framelab made is "
+         "replaced.",
+         'o'},
+	{"quiet", NULL, option_flag, offsetof(struct output_settings, quiet), "Show no progress.", 'q'},
+	{0},
+};
+
+static void print_safely(const char *label, const char *raw)
+{
+	AUTO_FREE char *redacted = redact_text(raw, NULL);
+	AUTO_FREE char *escaped = escape_terminal(redacted);
+	fprintf(stderr, "%s%s\n", label, escaped);
+}
+
+int output_error(const struct error *error)
+{
+	static const int codes[] = {
+		[ERROR_INPUT] = EXIT_BAD_INPUT,
+		[ERROR_WORKLOAD] = EXIT_INVALID,
+		[ERROR_SYSTEM] = EXIT_INVALID,
+		[ERROR_INTERRUPTED] = EXIT_INTERRUPTED,
+	};
+	print_safely("framelab: ", error->message);
+	if (*error->hint)
+		print_safely("  hint: ", error->hint);
+	return codes[error->kind];
+}
+
+struct page output_page(void)
+{
+	struct winsize size = {0};
+	const char *no_colour = getenv("NO_COLOR");
+	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
+	bool has_colour = is_terminal && !(no_colour && *no_colour) && !string_equal(getenv("TERM"), "dumb");
+	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, MIN(size.ws_col, WIDEST_TEXT_COLUMNS)};
+}
+
+static int print(const char *text, int exit_code)
+{
+	struct error error;
+	/* A reader that has seen enough, such as `head`, is no failure. */
+	if (descriptor_write_all(STDOUT_FILENO, text, strlen(text)) || errno == EPIPE)
+		return exit_code;
+	error_set(&error, ERROR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+	return output_error(&error);
+}
+
+int output_print_page(struct page *page, int exit_code)
+{
+	AUTO_FREE char *text = text_take(&page->text);
+	return print(text, exit_code);
+}
+
+int output_print_json(json_t *document, int exit_code)
+{
+	AUTO_FREE char *text = json_print(document);
+	json_decref(document);
+	return print(text, exit_code);
+}
+
+int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,
+               int exit_code)
+{
+	if (settings->json)
+		return output_print_json(run_to_json(result), exit_code);
+	struct page page = output_page();
+	const struct stream *stream = run_result_stream(result);
+	AUTO_FREE double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
+	run_report(&page, result, intervals_ns, folder);
+	return output_print_page(&page, exit_code);
+}

@@ -1,0 +1,37 @@
+/* How commands answer: results on standard output, errors on standard error, and an exit code. */
+#pragma once
+
+#include "cli/options.h"
+#include "formats/json.h"
+#include "model/comparison.h"
+#include "model/run.h"
+#include "report/page.h"
+
+enum exit_code {
+	EXIT_DONE,
+	EXIT_CHECK_FAILED,
+	EXIT_BAD_INPUT,
+	EXIT_INVALID,
+	EXIT_INTERRUPTED = 130
+};
+
+struct output_settings {
+	bool json;
+	bool quiet;
+	const char *folder;
+};
+
+/* For every command, and for those that also measure. */
+extern const struct option print_options[], result_options[];
+
+/* Prints the error, and returns its exit code. */
+int output_error(const struct error *error);
+/* A page for standard output. */
+struct page output_page(void);
+/* These print and free what they are given. They return `exit_code`, unless printing fails. */
+int output_print_page(struct page *page, int exit_code);
+int output_print_json(json_t *document, int exit_code);
+
+/* `folder` may be NULL. */
+int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,
+               int exit_code);

@@ -1,0 +1,132 @@
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/run_options.h"
+#include "formats/comparison_json.h"
+#include "formats/run_json.h"
+#include "report/comparison_report.h"
+#include "run/stored.h"
+
+struct settings {
+	struct output_settings output;
+	const char *stream;
+	struct length length;
+};
+
+static char *find_result(const char *path, struct error *error)
+{
+	static const char *const names[] = {COMPARISON_JSON, RUN_JSON};
+	struct stat status;
+	if (stat(path, &status) != 0) {
+		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+		return NULL;
+	}
+	if (!S_ISDIR(status.st_mode))
+		return string_copy(path);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		AUTO_FREE char *candidate = path_join(path, names[i]);
+		if (file_exists(candidate))
+			return string_copy(candidate);
+	}
+	error_set(error, ERROR_INPUT, "%s has no " RUN_JSON " or " COMPARISON_JSON, path);
+	error_hint(error, "give the folder that a command named after \"Results:\"");
+	return NULL;
+}
+
+static int report_run(const struct settings *settings, json_t *document, const char *path)
+{
+	struct run_revision revision = {settings->stream, settings->length.has_warmup,
+	                                settings->length.warmup_frames};
+	struct run_result result;
+	struct error error;
+	bool revised = false;
+	int exit_code = EXIT_DONE;
+	if (!run_load(document, path, &revision, &result, &revised, &error))
+		exit_code = output_error(&error);
+	else if (settings->output.json && !revised)
+		exit_code = output_print_json(json_incref(document), EXIT_DONE);
+	else
+		exit_code = output_run(&settings->output, &result, NULL, EXIT_DONE);
+	run_result_finish(&result);
+	return exit_code;
+}
+
+static int report_comparison(const struct settings *settings, json_t *document, const char *path)
+{
+	struct comparison comparison = {0};
+	struct page page = output_page();
+	struct error error;
+	int exit_code = EXIT_DONE;
+	if (settings->stream || settings->length.has_warmup) {
+		error_set(&error, ERROR_INPUT,
+		          "--stream and --warmup-frames are for a run, and %s is a comparison", path);
+		exit_code = output_error(&error);
+	} else if (!comparison_from_json(document, &comparison, &error)) {
+		error_place(&error, "%s", path);
+		exit_code = output_error(&error);
+	} else if (settings->output.json) {
+		exit_code = output_print_json(json_incref(document), EXIT_DONE);
+	} else {
+		comparison_report(&page, &comparison, NULL);
+		exit_code = output_print_page(&page, EXIT_DONE);
+	}
+	comparison_finish(&comparison);
+	return exit_code;
+}
+
+static int report_path(const struct settings *settings, const char *asked)
+{
+	struct error error;
+	AUTO_FREE char *path = find_result(asked, &error);
+	json_t *document = path ? json_load_result(path, &error) : NULL;
+	if (!document)
+		return output_error(&error);
+	const char *kind = json_result_kind(document);
+	error_set(&error, ERROR_INPUT, "%s: this framelab knows no result of the kind \"%s\"", path, kind);
+	int exit_code = strcmp(kind, "run") == 0          ? report_run(settings, document, path)
+	                : strcmp(kind, "comparison") == 0 ? report_comparison(settings, document, path)
+	                                                  : output_error(&error);
+	json_decref(document);
+	return exit_code;
+}
+
+static int report(char **arguments)
+{
+	struct settings settings = {0};
+	struct strings paths = {0};
+	struct error error;
+	bool ready = options_parse(&report_command, arguments, &settings, &paths, &error) &&
+	             (paths.count == 1 ||
+	              error_set(&error, ERROR_INPUT, "report needs one result folder or file"));
+	int exit_code = ready ? report_path(&settings, paths.items[0]) : output_error(&error);
+	strings_finish(&paths);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"stream", "WHICH", option_text, offsetof(struct settings, stream),
+         "Analyse another stream of a run."},
+	{"warmup-frames", "N", option_warmup, offsetof(struct settings, length),
+         "Analyse a run with another warm-up."},
+	{0},
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Print a stored result again",
+	.operands = "PATH",
+	.description = "Summarises a result folder, or its run.json or comparison.json. The files are never "
+                       "changed.",
+	.groups =
+		(const struct option_group[]){
+			{"Options", own_options, 0},
+			{NULL, print_options, offsetof(struct settings, output)},
+			{0},
+		},
+	.run = report,
+};

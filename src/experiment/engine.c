@@ -1,0 +1,364 @@
+#include "experiment/engine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyze/contrast.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "experiment/review.h"
+#include "experiment/schedules.h"
+
+/* The length of a run that nobody chose: launches differ more than seconds do, so many short runs are best.
+ */
+#define RUN_NS SECOND_NS
+/* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
+ */
+#define TURN_NS (16 * MILLISECOND_NS)
+#define SETTLING_NS (4 * MILLISECOND_NS)
+
+enum {
+	LEAST_RUN_FRAMES = 30,
+	LEAST_TURN_FRAMES = 4,
+	LEAST_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
+	MOST_FAILURES_IN_A_ROW = 3,
+	MANY_FAILURES = 5,  /* from here on, failing more often than not is too often */
+	LOCKSTEP_TRIES = 2, /* before `auto` gives it up */
+};
+
+struct tally {
+	size_t runs, failures, in_a_row;
+};
+
+struct experiment {
+	const struct plan *plan;
+	struct scheduler scheduler;
+	struct comparison *comparison;
+	struct experiment_observer observer;
+	int64_t started_ns;
+	struct tally tallies[COMPARISON_MOST_ARMS];
+	size_t usable_pairs;
+	/* Of the warm-up runs. */
+	uint64_t most_warmup_frames;
+	size_t self_ending_arms;
+	double fewest_frames; /* among the arms that end by themselves */
+};
+
+static int64_t now_ns(const struct experiment *experiment)
+{
+	const struct executor *executor = &experiment->scheduler.executor;
+	return executor->ops->now_ns(executor->self);
+}
+
+static void describe_plan(const struct plan *plan, struct comparison *comparison)
+{
+	*comparison = (struct comparison){
+		.name = string_copy(plan->name),
+		.metric = string_copy(plan->options.metric),
+		.threshold = plan->threshold,
+		.schedule = plan->schedule == SCHEDULE_LOCKSTEP ? SCHEDULE_LOCKSTEP : SCHEDULE_RUNS,
+		.length = plan->options.length,
+		.seed = plan->seed,
+		.first_pair = 1,
+	};
+	for (size_t i = 0; i < plan->arm_count; i++) {
+		const struct arm_plan *arm = &plan->arms[i];
+		*ARRAY_APPEND(comparison->arms, comparison->arm_count) = (struct arm){
+			.name = string_copy(arm->name),
+			.command = redact_text(arm->line, NULL),
+			.prepare = arm->prepare ? redact_text(arm->prepare, NULL) : NULL,
+			.cleanup = arm->cleanup ? redact_text(arm->cleanup, NULL) : NULL,
+		};
+	}
+}
+
+static void stop_early(struct experiment *experiment)
+{
+	const struct executor *executor = &experiment->scheduler.executor;
+	experiment->comparison->stop =
+		executor->ops->interrupted(executor->self) ? STOP_INTERRUPTED : STOP_BUDGET;
+}
+
+static bool chooses_length(const struct plan *plan)
+{
+	return !length_is_limited(&plan->options.length) && !plan->until_exit &&
+	       string_starts_with(plan->options.metric, "frames/");
+}
+
+static void learn_from_warmup(struct experiment *experiment, size_t arm, const struct outcome *outcome)
+{
+	experiment->most_warmup_frames = MAX(experiment->most_warmup_frames, outcome->warmup_frames);
+	metrics_get(&outcome->run.metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[arm]);
+	if (outcome->ended_by_itself) {
+		experiment->self_ending_arms++;
+		experiment->fewest_frames =
+			fmin(experiment->fewest_frames, metrics_value(&outcome->run.metrics, "frames/count"));
+	}
+}
+
+/* A program that ran well and drew nothing will do the same again. */
+static bool is_hopeless(const struct arm_run *run)
+{
+	return findings_find(&run->findings, "no_frames") && !findings_find(&run->findings, "crashed");
+}
+
+/* The arm keeps its last try that was not cut short. */
+static bool warm_up(struct experiment *experiment, size_t index, struct error *error)
+{
+	struct comparison *comparison = experiment->comparison;
+	struct arm *arm = &comparison->arms[index];
+	struct launch launch = {index, .length = comparison->length};
+	if (chooses_length(experiment->plan)) {
+		launch.length.duration_ns = RUN_NS;
+		launch.length.least_frames = LEAST_RUN_FRAMES;
+		launch.length.lenient = true;
+	}
+	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
+	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
+		struct outcome outcome;
+		bool sound = schedule_run(&experiment->scheduler, &launch, &outcome, error);
+		outcome.run.order = index + 1;
+		if (arm_run_is_valid(&outcome.run))
+			learn_from_warmup(experiment, index, &outcome);
+		bool replaces = tries == 1 || !outcome.run.abandoned;
+		arm_run_finish(replaces ? kept : &outcome.run);
+		if (replaces)
+			*kept = outcome.run;
+		if (!sound || arm_run_is_valid(kept))
+			return sound;
+		if (scheduler_must_stop(&experiment->scheduler))
+			stop_early(experiment);
+		if (comparison->stop != STOP_INTERRUPTED && !kept->abandoned &&
+		    (comparison->stop == STOP_BUDGET || tries == MOST_FAILURES_IN_A_ROW || is_hopeless(kept)))
+			review_failed_arm(comparison, index, tries, tries);
+	}
+	return true;
+}
+
+static uint64_t frames_in(int64_t ns, double frame_ns, uint64_t least)
+{
+	return frame_ns > 0 ? (uint64_t)fmax(round((double)ns / frame_ns), (double)least) : least;
+}
+
+/* Every arm skips the same frames and measures the same frames, so that they draw the same things. */
+static void choose_length(struct experiment *experiment, double slowest_ns)
+{
+	struct length *length = &experiment->comparison->length;
+	if (!length->has_warmup)
+		length->warmup_frames = experiment->most_warmup_frames;
+	length->has_warmup = true;
+	if (!chooses_length(experiment->plan))
+		return;
+	length->lenient = true;
+	if (experiment->self_ending_arms < experiment->comparison->arm_count)
+		length->frames = (uint64_t)fmin((double)frames_in(RUN_NS, slowest_ns, LEAST_RUN_FRAMES),
+		                                experiment->fewest_frames);
+}
+
+static void fall_back_to_runs(struct comparison *comparison, const char *reason)
+{
+	comparison->schedule = SCHEDULE_RUNS;
+	comparison->turn_frames = comparison->settling_frames = 0;
+	finding_hint(
+		findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_NOTE,
+	                     "Whole runs were used instead of lockstep, because %s.", reason),
+		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
+}
+
+/* A program that ends by itself must have frames to spare for those that lockstep discards. */
+static char *shortage_of_frames(const struct experiment *experiment)
+{
+	const struct comparison *comparison = experiment->comparison;
+	double turn = (double)comparison->turn_frames;
+	double measured = experiment->fewest_frames * turn / (turn + (double)comparison->settling_frames);
+	return measured < LEAST_RUN_FRAMES && experiment->plan->schedule == SCHEDULE_AUTO
+	               ? string_format("a program ends after only %.0f frames", experiment->fewest_frames)
+	               : NULL;
+}
+
+static void choose_schedule(struct experiment *experiment, double slowest_ns)
+{
+	const struct plan *plan = experiment->plan;
+	const struct executor *executor = &experiment->scheduler.executor;
+	struct comparison *comparison = experiment->comparison;
+	if (plan->schedule == SCHEDULE_RUNS)
+		return;
+	comparison->schedule = SCHEDULE_LOCKSTEP;
+	comparison->settling_frames = plan->settling_frames
+	                                      ? plan->settling_frames
+	                                      : frames_in(SETTLING_NS, slowest_ns, LEAST_SETTLING_FRAMES);
+	comparison->turn_frames =
+		plan->turn_frames ? plan->turn_frames : frames_in(TURN_NS, slowest_ns, LEAST_TURN_FRAMES);
+	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
+	if (!obstacle)
+		obstacle = executor->ops->lockstep_obstacle(executor->self);
+	if (!obstacle)
+		obstacle = shortage_of_frames(experiment);
+	if (obstacle && plan->schedule == SCHEDULE_AUTO) {
+		fall_back_to_runs(comparison, obstacle);
+	} else if (obstacle) {
+		comparison->stop = STOP_FAILED;
+		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
+		                          "Lockstep was asked for, but %s.", obstacle),
+		             "Use --schedule runs.");
+	}
+}
+
+static bool tell_observer(struct experiment *experiment, struct error *error)
+{
+	const struct experiment_observer *observer = &experiment->observer;
+	experiment->comparison->elapsed_ns = now_ns(experiment) - experiment->started_ns;
+	return !observer->on_pair || observer->on_pair(observer->self, experiment->comparison, error);
+}
+
+static bool prepare_pairs(struct experiment *experiment, struct error *error)
+{
+	struct comparison *comparison = experiment->comparison;
+	double slowest_ns = 0;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (!warm_up(experiment, arm, error))
+			return false;
+		if (comparison->stop != STOP_UNFINISHED)
+			return true;
+		slowest_ns = MAX(slowest_ns, experiment->scheduler.frame_ns[arm]);
+	}
+	choose_length(experiment, slowest_ns);
+	choose_schedule(experiment, slowest_ns);
+	return comparison->stop != STOP_UNFINISHED || tell_observer(experiment, error);
+}
+
+/* Whether each arm was run to its end, or one failed, which makes a dropped pair. */
+static bool pair_counts(const struct comparison *comparison, size_t pair)
+{
+	size_t valid = 0;
+	size_t failed = 0;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
+		valid += arm_run_is_valid(run);
+		failed += run && !run->abandoned && !arm_run_is_valid(run);
+	}
+	return valid == comparison->arm_count || failed > 0;
+}
+
+static void give_up_lockstep(struct experiment *experiment, size_t pair)
+{
+	struct comparison *comparison = experiment->comparison;
+	AUTO_FREE char *reason = review_lockstep_failure(comparison, pair);
+	fall_back_to_runs(comparison, reason);
+	comparison->first_pair = pair + 1;
+	comparison->pairs_elapsed_ns = 0;
+	experiment->usable_pairs = 0;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		experiment->tallies[arm] = (struct tally){0};
+}
+
+static void count_failures(struct experiment *experiment, size_t pair)
+{
+	struct comparison *comparison = experiment->comparison;
+	bool may_fall_back =
+		comparison->schedule == SCHEDULE_LOCKSTEP && experiment->plan->schedule == SCHEDULE_AUTO;
+	size_t culprit = SIZE_MAX;
+	bool any_pair_whole = false;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
+		struct tally *tally = &experiment->tallies[arm];
+		if (!run || run->abandoned)
+			continue;
+		tally->runs++;
+		tally->failures += !arm_run_is_valid(run);
+		tally->in_a_row = arm_run_is_valid(run) ? 0 : tally->in_a_row + 1;
+		if (tally->in_a_row >= MOST_FAILURES_IN_A_ROW ||
+		    (tally->failures >= MANY_FAILURES && tally->failures * 2 > tally->runs))
+			culprit = arm;
+	}
+	for (size_t earlier = 1; may_fall_back && earlier <= MIN(pair, LOCKSTEP_TRIES); earlier++) {
+		bool whole = true;
+		for (size_t arm = 0; arm < comparison->arm_count; arm++)
+			whole = whole && arm_run_is_valid(arm_find_run(&comparison->arms[arm], earlier));
+		any_pair_whole = any_pair_whole || whole;
+	}
+	if (may_fall_back && ((pair == LOCKSTEP_TRIES && !any_pair_whole) || culprit != SIZE_MAX))
+		give_up_lockstep(experiment, pair);
+	else if (culprit != SIZE_MAX)
+		review_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
+		                  experiment->tallies[culprit].runs);
+}
+
+static bool has_all_pairs(const struct experiment *experiment)
+{
+	const struct comparison *comparison = experiment->comparison;
+	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
+		if (comparison->contrasts[i].pairs < experiment->plan->pairs)
+			return false;
+	}
+	return experiment->plan->pairs > 0;
+}
+
+static bool has_time_for_pair(const struct experiment *experiment)
+{
+	int64_t usual_ns = experiment->usable_pairs
+	                           ? experiment->comparison->pairs_elapsed_ns /
+	                                     (int64_t)(experiment->comparison->last_pair + 1 -
+	                                               experiment->comparison->first_pair)
+	                           : 0;
+	return !scheduler_must_stop(&experiment->scheduler) &&
+	       usual_ns <= experiment->scheduler.deadline_ns - now_ns(experiment);
+}
+
+static bool run_pair(struct experiment *experiment, struct error *error)
+{
+	struct comparison *comparison = experiment->comparison;
+	size_t pair = comparison->last_pair + 1;
+	int64_t begin_ns = now_ns(experiment);
+	if (!schedule_pair(&experiment->scheduler, pair, error))
+		return false;
+	if (!pair_counts(comparison, pair)) {
+		stop_early(experiment);
+		return true;
+	}
+	comparison->last_pair = pair;
+	comparison->pairs_elapsed_ns += now_ns(experiment) - begin_ns;
+	experiment->usable_pairs += pair_is_usable(comparison, pair);
+	count_failures(experiment, pair);
+	bool is_clear = comparison_judge(comparison);
+	if (comparison->stop != STOP_UNFINISHED)
+		return true;
+	if (has_all_pairs(experiment))
+		comparison->stop = STOP_PAIRS;
+	else if (is_clear && !experiment->plan->pairs && !experiment->scheduler.is_mid_block)
+		comparison->stop = STOP_CLEAR;
+	return tell_observer(experiment, error);
+}
+
+bool experiment_run(const struct plan *plan, struct executor executor, struct experiment_observer observer,
+                    struct comparison *comparison, struct error *error)
+{
+	describe_plan(plan, comparison);
+	struct experiment experiment = {
+		.plan = plan,
+		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX},
+		.comparison = comparison,
+		.observer = observer,
+		.started_ns = executor.ops->now_ns(executor.self),
+		.fewest_frames = INFINITY,
+	};
+	if (plan->budget_ns)
+		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;
+	comparison_judge(comparison);
+	bool sound = prepare_pairs(&experiment, error);
+	while (sound && comparison->stop == STOP_UNFINISHED) {
+		if (has_time_for_pair(&experiment))
+			sound = run_pair(&experiment, error);
+		else
+			stop_early(&experiment);
+	}
+	if (!sound && error->kind == ERROR_INTERRUPTED)
+		comparison->stop = STOP_INTERRUPTED;
+	else if (!sound)
+		review_error(comparison, error);
+	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
+	comparison_judge(comparison);
+	comparison_judge_others(comparison);
+	review_comparison(comparison);
+	return sound || error->kind == ERROR_INTERRUPTED;
+}

@@ -1,0 +1,19 @@
+/* --prepare and --cleanup. What they leave running, such as a VM or a server, lives until the comparison
+ * ends. */
+#pragma once
+
+#include "experiment/executor.h"
+#include "launch/process.h"
+
+#define HOOKS_LOG "hooks.log"
+
+struct hooks {
+	const char *folder;
+	struct process *lingering;
+	size_t lingering_count;
+};
+
+/* As executor_ops.hook, for a shell command. */
+bool hooks_run(struct hooks *hooks, const char *arm_name, enum hook hook, const char *command,
+               int64_t deadline_ns, struct findings *findings);
+void hooks_finish(struct hooks *hooks);

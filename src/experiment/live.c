@@ -1,0 +1,255 @@
+#include "experiment/live.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "experiment/hooks.h"
+#include "run/identify.h"
+#include "run/run.h"
+#include "sample/machine.h"
+
+/* A second instance that waits for the first one's lock is given this long, and this many times its usual
+ * start. */
+#define STARTUP_PATIENCE_NS (5 * SECOND_NS)
+#define STARTUP_PATIENCE_FACTOR 5
+/* Of the available memory, so that no arm pushes another's pages or the files that they share out. */
+#define MOST_MEMORY_SHARE 0.8
+
+struct live_arm {
+	struct live *live;
+	char *file_name;
+	struct source_cache source_cache;
+	struct launch launch;
+	struct run_options options;
+	char *folder, *relative_folder;
+	struct run run;
+	/* From the warm-up run. */
+	uint32_t stream_id;
+	int64_t startup_ns;
+	double rss_bytes;
+	bool is_on_wayland;
+};
+
+struct live {
+	const struct plan *plan;
+	const char *folder;
+	struct live_observer observer;
+	struct live_arm *arms;
+	struct display *displays; /* by slot */
+	struct hooks hooks;
+};
+
+static int64_t live_now_ns(void *self)
+{
+	return monotonic_ns();
+}
+
+static bool live_interrupted(void *self)
+{
+	return interrupt_count() > 0;
+}
+
+static void pass_progress_on(void *self, const struct stream *stream)
+{
+	const struct live_arm *arm = self;
+	const struct live_observer *observer = &arm->live->observer;
+	if (observer->on_progress)
+		observer->on_progress(observer->self, &arm->launch, stream);
+}
+
+static bool make_folder(const struct live *live, struct live_arm *arm, struct error *error)
+{
+	free(arm->folder);
+	free(arm->relative_folder);
+	arm->relative_folder = arm->launch.pair
+	                               ? string_format("runs/%s-%zu", arm->file_name, arm->launch.pair)
+	                               : string_format("runs/%s-warmup", arm->file_name);
+	arm->folder = path_join(live->folder, arm->relative_folder);
+	/* A warm-up run may be tried again. */
+	return path_remove(arm->folder, error) && folder_make_with_parents(arm->folder, error);
+}
+
+static bool provide_display(struct live *live, size_t slot, struct error *error)
+{
+	const struct run_options *options = &live->plan->options;
+	if (!options->headless || display_is_running(&live->displays[slot]))
+		return true;
+	display_finish(&live->displays[slot]);
+	return display_start(&live->displays[slot], options->screen.width, options->screen.height, error);
+}
+
+static bool live_start(void *self, const struct launch *launch, struct error *error)
+{
+	struct live *live = self;
+	struct live_arm *arm = &live->arms[launch->arm];
+	arm->launch = *launch;
+	arm->options = live->plan->options;
+	arm->options.length = launch->length;
+	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, error))
+		return false;
+	struct run_spec spec = {
+		.target = &live->plan->arms[launch->arm].target,
+		.options = &arm->options,
+		.folder = arm->folder,
+		.display = arm->options.headless ? &live->displays[launch->slot] : NULL,
+		.source_cache = &arm->source_cache,
+		.on_progress = pass_progress_on,
+		.observer = arm,
+	};
+	if (launch->parks) {
+		spec.gated_stream = arm->stream_id;
+		spec.settling_frames = launch->settling_frames;
+		spec.startup_patience_ns =
+			MAX(STARTUP_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
+	}
+	if (run_start(&arm->run, &spec, error))
+		return true;
+	run_finish(&arm->run);
+	return error_place(error, "arm %s", live->plan->arms[launch->arm].name);
+}
+
+static bool live_advance(void *self, size_t index, uint64_t frames, int64_t deadline_ns,
+                         enum run_state *state, struct error *error)
+{
+	struct run *run = &((struct live *)self)->arms[index].run;
+	const struct run_result *result = &run->result;
+	if (!run_turn(run, frames, deadline_ns, error))
+		return false;
+	bool exited_well = result->ending == ENDING_EXITED &&
+	                   (result->exit_code == 0 || run->spec.options->ignores_exit_code) &&
+	                   (run_stream(run) || !run_needs_frames(run));
+	*state = !run_is_over(run)                                        ? RUN_PARKED
+	         : exited_well || result->ending == ENDING_LENGTH_REACHED ? RUN_DONE
+	                                                                  : RUN_FAILED;
+	return true;
+}
+
+static void remember_warmup(struct live_arm *arm)
+{
+	const struct run *run = &arm->run;
+	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
+	arm->stream_id = run->result.stream_id;
+	arm->startup_ns = run->first_frame_ns;
+	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
+	arm->is_on_wayland = wayland && *wayland && !run->window &&
+	                     arm->options.frame_on == WIRE_ON_PRESENT &&
+	                     !string_equal(run_result_surface(&run->result)->api, "glx");
+}
+
+static void describe_arm(struct arm *arm, const struct run_result *result)
+{
+	const struct surface *surface = run_result_surface(result);
+	string_replace(&arm->renderer, surface->renderer);
+	string_replace(&arm->build_id, result->identity.build_id);
+	string_replace(&arm->source.commit, result->identity.source.commit);
+	arm->source.dirty = result->identity.source.dirty;
+	arm->width = surface->width;
+	arm->height = surface->height;
+}
+
+static bool live_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
+                        struct error *error)
+{
+	struct live_arm *arm = &((struct live *)self)->arms[index];
+	const struct run_result *result = &arm->run.result;
+	bool concluded = run_conclude(&arm->run, error);
+	outcome->run.folder = string_copy(arm->relative_folder);
+	outcome->run.abandoned = result->ending == ENDING_ABANDONED || result->ending == ENDING_INTERRUPTED;
+	metrics_add_all(&outcome->run.metrics, &result->metrics);
+	findings_add_all(&outcome->run.findings, &result->findings);
+	outcome->warmup_frames = result->window.warmup_frames;
+	outcome->ended_by_itself = result->ending == ENDING_EXITED;
+	if (arm_run_is_valid(&outcome->run))
+		describe_arm(described, result);
+	if (arm->launch.pair == 0)
+		remember_warmup(arm);
+	run_finish(&arm->run);
+	return concluded;
+}
+
+static bool live_hook(void *self, size_t index, enum hook hook, int64_t deadline_ns,
+                      struct findings *findings)
+{
+	struct live *live = self;
+	const struct arm_plan *arm = &live->plan->arms[index];
+	const char *command = hook == HOOK_PREPARE ? arm->prepare : arm->cleanup;
+	if (!command)
+		return true;
+	/* It may check another commit out. */
+	for (size_t i = 0; i < live->plan->arm_count; i++)
+		source_cache_clear(&live->arms[i].source_cache);
+	return hooks_run(&live->hooks, arm->name, hook, command, deadline_ns, findings);
+}
+
+static char *live_lockstep_obstacle(void *self)
+{
+	const struct live *live = self;
+	double needed_bytes = 0;
+	double available_bytes = (double)machine_available_bytes();
+	for (size_t i = 0; i < live->plan->arm_count; i++) {
+		if (live->arms[i].is_on_wayland && live->plan->schedule == SCHEDULE_AUTO)
+			return string_copy(
+				"a Wayland window cannot be raised for its turn, and a covered one is drawn "
+				"differently");
+		needed_bytes += live->arms[i].rss_bytes;
+	}
+	if (available_bytes >= 0 && needed_bytes > available_bytes * MOST_MEMORY_SHARE)
+		return string_format("memory is short: the arms need %s together, and %s is available",
+		                     format_bytes(needed_bytes).text, format_bytes(available_bytes).text);
+	return NULL;
+}
+
+static const struct executor_ops live_ops = {
+	live_now_ns, live_interrupted,       live_start, live_advance, live_finish,
+	live_hook,   live_lockstep_obstacle,
+};
+
+/* Names that differ may be made harmless alike, or differ by case alone on a file system that ignores it. */
+static char *unique_file_name(const struct live *live, size_t index)
+{
+	char *name = escape_file_name(live->plan->arms[index].name);
+	for (size_t i = 0; i < index; i++) {
+		if (strcasecmp(name, live->arms[i].file_name) != 0)
+			continue;
+		char *longer = string_format("%s_%zu", name, index + 1);
+		free(name);
+		name = longer;
+		i = SIZE_MAX; /* starts over */
+	}
+	return name;
+}
+
+struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer)
+{
+	struct live *live = memory_zeroed(1, sizeof(*live));
+	*live = (struct live){plan, folder, observer, .hooks = {folder}};
+	live->arms = memory_zeroed(plan->arm_count, sizeof(*live->arms));
+	live->displays = memory_zeroed(plan->arm_count, sizeof(*live->displays));
+	for (size_t i = 0; i < plan->arm_count; i++) {
+		live->arms[i].live = live;
+		live->arms[i].file_name = unique_file_name(live, i);
+	}
+	return (struct executor){&live_ops, live};
+}
+
+void live_destroy(struct executor executor)
+{
+	struct live *live = executor.self;
+	for (size_t i = 0; i < live->plan->arm_count; i++) {
+		struct live_arm *arm = &live->arms[i];
+		display_finish(&live->displays[i]);
+		source_cache_clear(&arm->source_cache);
+		free(arm->file_name);
+		free(arm->folder);
+		free(arm->relative_folder);
+	}
+	hooks_finish(&live->hooks);
+	free(live->displays);
+	free(live->arms);
+	free(live);
+}

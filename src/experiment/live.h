@@ -1,0 +1,16 @@
+/* The executor that runs real programs, each into a folder under runs/. */
+#pragma once
+
+#include "experiment/executor.h"
+#include "experiment/plan.h"
+
+struct live_observer {
+	/* Several times a second while a program runs. `stream` may be NULL, and so may the function. */
+	void (*on_progress)(void *self, const struct launch *launch, const struct stream *stream);
+	void *self;
+};
+
+/* The plan and the folder must outlive it. */
+struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer);
+/* Ends the displays, and what the hooks left running. */
+void live_destroy(struct executor executor);

@@ -1,0 +1,103 @@
+#include "experiment/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/redact.h"
+
+enum {
+	LETTERS = 26
+};
+
+static char *default_name(size_t index)
+{
+	char letter = (char)('A' + index % LETTERS);
+	return index < LETTERS ? string_format("%c", letter)
+	                       : string_format("%c%c", (char)('A' + index / LETTERS - 1), letter);
+}
+
+static char *hook_or_null(const char *command)
+{
+	return command && command[strspn(command, " \t\n")] ? string_copy(command) : NULL;
+}
+
+bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool through_shell,
+                  const char *prepare, const char *cleanup, struct error *error)
+{
+	size_t index = plan->arm_count;
+	if (index == COMPARISON_MOST_ARMS)
+		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MOST_ARMS);
+	struct arm_plan *arm = ARRAY_APPEND(plan->arms, plan->arm_count);
+	AUTO_FREE char *redacted = name ? redact_text(name, NULL) : default_name(index);
+	arm->name = escape_utf8(redacted);
+	arm->line = string_copy(line);
+	arm->prepare = hook_or_null(prepare);
+	arm->cleanup = hook_or_null(cleanup);
+	if (!arm->name[strspn(arm->name, " \t\n")])
+		return error_set(error, ERROR_INPUT, "the name of arm %zu is empty", index + 1);
+	for (size_t i = 0; i < index; i++) {
+		if (strcmp(plan->arms[i].name, arm->name) == 0)
+			return error_set(error, ERROR_INPUT, "two arms are named \"%s\"", arm->name);
+	}
+	return target_from_line(&arm->target, line, through_shell, error) ||
+	       error_place(error, "arm %s", arm->name);
+}
+
+char *plan_lockstep_obstacle(const struct plan *plan)
+{
+	if (!metric_traits(plan->options.metric).per_frame)
+		return string_format("%s is not measured frame by frame", plan->options.metric);
+	for (size_t i = 1; i < plan->arm_count; i++) {
+		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
+			return string_copy("the arms need their own --prepare");
+		if (!string_equal(plan->arms[i].cleanup, plan->arms[0].cleanup))
+			return string_copy("the arms need their own --cleanup");
+	}
+	return NULL;
+}
+
+static bool check_budget(const struct plan *plan, struct error *error)
+{
+	const struct length *length = &plan->options.length;
+	double least_ns = (double)length->duration_ns * (double)plan->arm_count * 2;
+	if (!plan->budget_ns || length->frames || least_ns < (double)plan->budget_ns)
+		return true;
+	error_set(error, ERROR_INPUT, "the warm-up and one pair take %s, and the budget is %s",
+	          format_rough_duration(least_ns).text, format_rough_duration((double)plan->budget_ns).text);
+	return error_hint(error, "raise --budget, set --pairs, or lower --duration");
+}
+
+bool plan_check(const struct plan *plan, struct error *error)
+{
+	bool is_prepared = false;
+	for (size_t i = 0; i < plan->arm_count; i++) {
+		/* A prepare step may build the program. */
+		is_prepared = is_prepared || plan->arms[i].prepare;
+		if (!is_prepared && !target_check(&plan->arms[i].target, error))
+			return error_place(error, "arm %s", plan->arms[i].name);
+	}
+	if (plan->until_exit && length_is_limited(&plan->options.length))
+		return error_set(error, ERROR_INPUT, "--until-exit contradicts --frames and --duration");
+	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
+	if (obstacle && plan->schedule == SCHEDULE_LOCKSTEP) {
+		error_set(error, ERROR_INPUT, "--schedule lockstep is not possible: %s", obstacle);
+		return error_hint(error, "use --schedule runs");
+	}
+	return check_budget(plan, error);
+}
+
+void plan_finish(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->arm_count; i++) {
+		free(plan->arms[i].name);
+		free(plan->arms[i].line);
+		free(plan->arms[i].prepare);
+		free(plan->arms[i].cleanup);
+		target_finish(&plan->arms[i].target);
+	}
+	free(plan->arms);
+	free(plan->name);
+	*plan = (struct plan){0};
+}

@@ -1,0 +1,41 @@
+/* What a comparison is to be: the arms, and how to interleave and judge them. */
+#pragma once
+
+#include "model/comparison.h"
+#include "run/spec.h"
+
+#define PLAN_DEFAULT_THRESHOLD 0.02
+#define PLAN_DEFAULT_BUDGET_NS (120 * SECOND_NS)
+
+struct arm_plan {
+	char *name;
+	char *line; /* as typed */
+	struct target target;
+	char *prepare; /* shell commands, or NULL */
+	char *cleanup;
+};
+
+struct plan {
+	char *name;
+	struct arm_plan *arms;
+	size_t arm_count;
+	struct run_options options; /* with no length, the warm-up runs choose one */
+	bool until_exit;
+	double threshold;
+	enum schedule schedule;
+	uint64_t pairs;           /* 0: stop when the answer is clear */
+	int64_t budget_ns;        /* 0: none */
+	uint64_t turn_frames;     /* 0: chosen from the warm-up runs */
+	uint64_t settling_frames; /* likewise */
+	bool has_seed;
+	uint64_t seed;
+};
+
+/* A NULL name gives A, B, C and so on. The hooks may be NULL. */
+bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool through_shell,
+                  const char *prepare, const char *cleanup, struct error *error);
+/* Refuses what is bound to fail, before anything runs. */
+bool plan_check(const struct plan *plan, struct error *error);
+/* Why the plan itself rules lockstep out, or NULL. */
+char *plan_lockstep_obstacle(const struct plan *plan);
+void plan_finish(struct plan *plan);

@@ -1,0 +1,165 @@
+#include "experiment/review.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/redact.h"
+
+static bool has_failed(const struct arm_run *run)
+{
+	return run && !run->abandoned && !arm_run_is_valid(run);
+}
+
+static void adopt(struct comparison *comparison, const struct finding *finding, enum severity severity,
+                  const char *where)
+{
+	finding_hint(findings_add(&comparison->findings, finding->code, severity, "%s: %s", where,
+	                          finding->message),
+	             "%s", finding->hint);
+}
+
+void review_failed_arm(struct comparison *comparison, size_t index, size_t failures, size_t runs)
+{
+	const struct arm *arm = &comparison->arms[index];
+	const struct arm_run *last = &arm->runs[arm->run_count - 1];
+	bool only_in_lockstep = comparison->schedule == SCHEDULE_LOCKSTEP && last->pair > 0;
+	comparison->stop = STOP_FAILED;
+	finding_hint(findings_add(&comparison->findings, "arm_failed", SEVERITY_INVALID,
+	                          "%s failed in %zu of %s, so there is no verdict.", arm->name, failures,
+	                          format_count(runs, last->pair ? "run" : "warm-up run").text),
+	             "See %s in the result folder.%s", last->folder ? last->folder : "hooks.log",
+	             only_in_lockstep ? " It ran well alone, so try --schedule runs." : "");
+	for (size_t i = 0; i < last->findings.count; i++) {
+		if (last->findings.items[i].severity == SEVERITY_INVALID)
+			adopt(comparison, &last->findings.items[i], SEVERITY_INVALID, arm->name);
+	}
+}
+
+void review_error(struct comparison *comparison, const struct error *error)
+{
+	AUTO_FREE char *message = redact_text(error->message, NULL);
+	comparison->stop = STOP_FAILED;
+	finding_hint(findings_add(&comparison->findings, "incomplete", SEVERITY_INVALID,
+	                          "framelab could not go on: %s.", message),
+	             "%s", *error->hint ? error->hint : "Put that right, and run again.");
+}
+
+char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
+{
+	for (size_t i = 0; i < comparison->arm_count; i++) {
+		const struct arm *arm = &comparison->arms[i];
+		const struct arm_run *run = arm_find_run(arm, pair);
+		if (!has_failed(run))
+			continue;
+		const char *code = findings_worst(&run->findings)->code;
+		if (strcmp(code, "too_few_frames") == 0 &&
+		    !isnan(metrics_value(&run->metrics, "frames/count")))
+			return string_format("%s ends too soon to spare the frames that lockstep discards",
+			                     arm->name);
+		return string_format("%s: %s ran well alone, but not beside another arm (%s)",
+		                     run->order > 1 ? "a second instance fails" : "parking fails", arm->name,
+		                     code);
+	}
+	return string_copy("its first pairs failed");
+}
+
+static bool counts(const struct comparison *comparison, const struct arm_run *run)
+{
+	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
+}
+
+static void review_dropped(struct comparison *comparison, const struct arm *arm)
+{
+	struct strings codes = {0};
+	size_t failures = 0;
+	for (size_t i = 0; i < arm->run_count; i++) {
+		if (!counts(comparison, &arm->runs[i]) || !has_failed(&arm->runs[i]))
+			continue;
+		const char *code = findings_worst(&arm->runs[i].findings)->code;
+		failures++;
+		if (!strings_contain(&codes, code))
+			strings_add(&codes, code);
+	}
+	AUTO_FREE char *list = strings_join(&codes, ", ");
+	if (failures > 0)
+		finding_hint(findings_add(&comparison->findings, "pairs_dropped", SEVERITY_NOTE,
+		                          "%s had %s (%s). Those pairs were dropped.", arm->name,
+		                          format_count(failures, "invalid run").text, list),
+		             "The verdict is about the runs that worked. See the others' folders.");
+	strings_finish(&codes);
+}
+
+/* Says how many of the valid runs have this finding, and quotes one. */
+static void adopt_from_runs(struct comparison *comparison, const struct finding *example)
+{
+	struct strings names = {0};
+	size_t with = 0;
+	size_t all = 0;
+	for (size_t a = 0; a < comparison->arm_count; a++) {
+		const struct arm *arm = &comparison->arms[a];
+		size_t before = with;
+		for (size_t i = 0; i < arm->run_count; i++) {
+			const struct arm_run *run = &arm->runs[i];
+			if (!counts(comparison, run) || !arm_run_is_valid(run))
+				continue;
+			const struct finding *finding = findings_find(&run->findings, example->code);
+			all++;
+			with += finding != NULL;
+			if (finding && finding->severity > example->severity)
+				example = finding;
+		}
+		if (with > before)
+			strings_add(&names, arm->name);
+	}
+	AUTO_FREE char *list = strings_join(&names, ", ");
+	AUTO_FREE char *where = with == all ? string_copy("In every run")
+	                                    : string_format("In %zu of %zu runs (%s)", with, all, list);
+	adopt(comparison, example, example->severity, where);
+	strings_finish(&names);
+}
+
+static void review_runs(struct comparison *comparison, const struct arm *arm)
+{
+	for (size_t i = 0; i < arm->run_count; i++) {
+		const struct arm_run *run = &arm->runs[i];
+		for (size_t f = 0;
+		     counts(comparison, run) && arm_run_is_valid(run) && f < run->findings.count; f++) {
+			const struct finding *finding = &run->findings.items[f];
+			/* A comparison by a metric that needs no frames has no need to say so. */
+			if (!findings_find(&comparison->findings, finding->code) &&
+			    strcmp(finding->code, "no_frames") != 0)
+				adopt_from_runs(comparison, finding);
+		}
+	}
+}
+
+static void review_stop(struct comparison *comparison)
+{
+	bool lacks_pairs = false;
+	for (size_t i = 0; i + 1 < comparison->arm_count; i++)
+		lacks_pairs = lacks_pairs || comparison->contrasts[i].pairs == 0;
+	if (comparison->stop == STOP_INTERRUPTED)
+		finding_hint(findings_add(&comparison->findings, "interrupted", SEVERITY_NOTE,
+		                          "The comparison was interrupted; this is what it had."),
+		             "The intervals hold wherever it stops.");
+	if (comparison->stop == STOP_BUDGET && lacks_pairs)
+		finding_hint(findings_add(&comparison->findings, "no_pairs", SEVERITY_INVALID,
+		                          "The budget was spent before there was a valid pair."),
+		             "Raise --budget. A program that never exits needs --frames or --duration.");
+}
+
+void review_comparison(struct comparison *comparison)
+{
+	review_stop(comparison);
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (comparison->stop != STOP_FAILED)
+			review_dropped(comparison, &comparison->arms[arm]);
+		review_runs(comparison, &comparison->arms[arm]);
+	}
+	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
+		struct contrast *contrast = &comparison->contrasts[i];
+		contrast->verdict = VERDICT_INCONCLUSIVE;
+		contrast->detectable_change = contrast->pairs_needed = contrast->time_needed_ns = NAN;
+	}
+}

@@ -1,0 +1,125 @@
+#include "formats/model_json.h"
+
+#include "base/memory.h"
+
+static const struct json_field finding_fields[] = {
+	JSON_FIELD("code", struct finding, code),
+	JSON_NAME("severity", struct finding, severity, severity_names),
+	JSON_FIELD("message", struct finding, message),
+	JSON_FIELD("hint", struct finding, hint),
+	{0},
+};
+
+static const struct json_field host_fields[] = {
+	JSON_FIELD("name", struct host_identity, name),
+	JSON_FIELD("kernel", struct host_identity, kernel),
+	JSON_FIELD("system", struct host_identity, system),
+	JSON_FIELD("architecture", struct host_identity, architecture),
+	JSON_FIELD("cpu", struct host_identity, cpu),
+	JSON_OPTIONAL("cpu_count", struct host_identity, cpu_count),
+	JSON_OPTIONAL("memory_bytes", struct host_identity, memory_bytes),
+	{0},
+};
+
+static const struct json_field source_fields[] = {
+	JSON_FIELD("commit", struct source_identity, commit),
+	JSON_FIELD("dirty", struct source_identity, dirty),
+	{0},
+};
+
+static const struct json_field length_fields[] = {
+	JSON_OPTIONAL("frames", struct length, frames),
+	JSON_OPTIONAL("duration_ns", struct length, duration_ns),
+	JSON_OPTIONAL("least_frames", struct length, least_frames),
+	JSON_FIELD("fixed_warmup", struct length, has_warmup),
+	JSON_OPTIONAL("warmup_frames", struct length, warmup_frames),
+	JSON_FIELD("automatic", struct length, lenient),
+	{0},
+};
+
+bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,
+                     struct error *error)
+{
+	json_t *member = NULL;
+	return json_get_member(object, key, JSON_OBJECT, &member, error) &&
+	       (json_get_fields(member, fields, into, error) || error_place(error, "%s", key));
+}
+
+void json_put_findings(json_t *object, const struct findings *findings)
+{
+	json_t *array = json_array();
+	for (size_t i = 0; i < findings->count; i++)
+		json_array_append_new(array,
+		                      json_put_fields(json_object(), finding_fields, &findings->items[i]));
+	json_put(object, "status", json_string(status_name(findings_status(findings))));
+	json_put(object, "findings", array);
+}
+
+static bool get_finding(const json_t *object, void *into, struct error *error)
+{
+	struct finding *finding = findings_add(into, "", SEVERITY_NOTE, "%s", "");
+	return json_get_fields(object, finding_fields, finding, error) &&
+	       ((*finding->code && json_is_string(json_object_get(object, "severity"))) ||
+	        error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\""));
+}
+
+bool json_get_findings(const json_t *object, struct findings *findings, struct error *error)
+{
+	return json_get_each(object, "findings", get_finding, findings, error);
+}
+
+void json_put_metrics(json_t *object, const struct metrics *metrics)
+{
+	json_t *members = json_object();
+	for (size_t i = 0; i < metrics->count; i++)
+		json_put(members, metrics->items[i].name, json_figure(metrics->items[i].value));
+	json_put(object, "metrics", members);
+}
+
+bool json_get_metrics(const json_t *object, struct metrics *metrics, struct error *error)
+{
+	json_t *members = NULL;
+	const char *name = NULL;
+	json_t *value = NULL;
+	if (!json_get_member(object, "metrics", JSON_OBJECT, &members, error))
+		return false;
+	json_object_foreach (members, name, value) {
+		if (!json_is_number(value))
+			return error_set(error, ERROR_INPUT, "metrics: \"%s\" should be a number", name);
+		/* Keys are unique already, and searching for each would take quadratic time. */
+		*ARRAY_APPEND(metrics->items, metrics->count) =
+			(struct metric){string_copy(name), json_number_value(value)};
+	}
+	return true;
+}
+
+void json_put_host(json_t *object, const struct host_identity *host)
+{
+	json_put(object, "host", json_put_fields(json_object(), host_fields, host));
+}
+
+bool json_get_host(const json_t *object, struct host_identity *host, struct error *error)
+{
+	return json_get_nested(object, "host", host_fields, host, error);
+}
+
+void json_put_source(json_t *object, const struct source_identity *source)
+{
+	if (source->commit)
+		json_put(object, "git", json_put_fields(json_object(), source_fields, source));
+}
+
+bool json_get_source(const json_t *object, struct source_identity *source, struct error *error)
+{
+	return json_get_nested(object, "git", source_fields, source, error);
+}
+
+void json_put_length(json_t *object, const struct length *length)
+{
+	json_put(object, "length", json_put_fields(json_object(), length_fields, length));
+}
+
+bool json_get_length(const json_t *object, struct length *length, struct error *error)
+{
+	return json_get_nested(object, "length", length_fields, length, error);
+}

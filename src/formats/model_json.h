@@ -1,0 +1,29 @@
+/* The parts that every kind of result shares. Each `put` adds its keys to an object, and each `get` reads
+ * them. */
+#pragma once
+
+#include "formats/json.h"
+#include "model/findings.h"
+#include "model/frames.h"
+#include "model/identity.h"
+#include "model/metrics.h"
+
+/* "status" and "findings" */
+void json_put_findings(json_t *object, const struct findings *findings);
+bool json_get_findings(const json_t *object, struct findings *findings, struct error *error);
+
+void json_put_metrics(json_t *object, const struct metrics *metrics);
+bool json_get_metrics(const json_t *object, struct metrics *metrics, struct error *error);
+
+void json_put_host(json_t *object, const struct host_identity *host);
+bool json_get_host(const json_t *object, struct host_identity *host, struct error *error);
+
+void json_put_source(json_t *object, const struct source_identity *source);
+bool json_get_source(const json_t *object, struct source_identity *source, struct error *error);
+
+void json_put_length(json_t *object, const struct length *length);
+bool json_get_length(const json_t *object, struct length *length, struct error *error);
+
+/* The fields of the object under `key`, if there is one. */
+bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,
+                     struct error *error);

@@ -1,0 +1,173 @@
+#include "formats/run_json.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "formats/model_json.h"
+
+static const struct json_field surface_fields[] = {
+	JSON_FIELD("renderer", struct surface, renderer),
+	JSON_FIELD("driver", struct surface, driver),
+	JSON_FIELD("api", struct surface, api),
+	JSON_FIELD("api_version", struct surface, api_version),
+	JSON_OPTIONAL("width", struct surface, width),
+	JSON_OPTIONAL("height", struct surface, height),
+	JSON_FIELD("present_mode", struct surface, present_mode),
+	{0},
+};
+static const struct json_field interval_field[] = {JSON_FIELD("swap_interval", struct surface, swap_interval),
+                                                   {0}};
+static const struct json_field since_field[] = {JSON_FIELD("from_frame", struct surface, from_number), {0}};
+
+static const struct json_field stream_fields[] = {
+	JSON_FIELD("id", struct stream, id),
+	JSON_OPTIONAL("pid", struct stream, pid),
+	JSON_FIELD("executable", struct stream, executable),
+	JSON_FIELD("presents", struct stream, presents),
+	{0},
+};
+
+static const struct json_field run_fields[] = {
+	JSON_FIELD("started", struct run_result, identity.started),
+	JSON_FIELD("directory", struct run_result, identity.directory),
+	JSON_FIELD("executable", struct run_result, identity.executable),
+	JSON_FIELD("build_id", struct run_result, identity.build_id),
+	JSON_NAME("ending", struct run_result, ending, ending_names),
+	JSON_OPTIONAL("signal", struct run_result, signal_number),
+	JSON_FIELD("frame_on", struct run_result, frame_on),
+	JSON_FIELD("lockstep", struct run_result, lockstep),
+	JSON_OPTIONAL("stream", struct run_result, stream_id),
+	{0},
+};
+static const struct json_field exit_field[] = {JSON_FIELD("exit_code", struct run_result, exit_code), {0}};
+
+static const struct json_field range_fields[] = {
+	JSON_FIELD("first_frame", struct measured_range, first),
+	JSON_FIELD("last_frame", struct measured_range, last),
+	{0},
+};
+
+static json_t *put_surface(json_t *object, const struct surface *surface)
+{
+	json_put_fields(object, surface_fields, surface);
+	return surface->has_swap_interval ? json_put_fields(object, interval_field, surface) : object;
+}
+
+static json_t *stream_to_json(const struct stream *stream)
+{
+	json_t *object = json_put_fields(json_object(), stream_fields, stream);
+	json_t *surfaces = json_array();
+	for (size_t i = 0; i < stream->surface_count; i++) {
+		const struct surface *surface = &stream->surfaces[i];
+		json_array_append_new(
+			surfaces, put_surface(json_put_fields(json_object(), since_field, surface), surface));
+	}
+	json_put(object, "surfaces", surfaces);
+	return object;
+}
+
+static void put_command(json_t *document, const struct identity *identity)
+{
+	json_t *command = json_array();
+	json_t *environment = json_object();
+	for (size_t i = 0; i < identity->command.count; i++)
+		json_array_append_new(command, json_text(identity->command.items[i]));
+	for (size_t i = 0; i < identity->environment.count; i++) {
+		const char *assignment = identity->environment.items[i];
+		size_t length = strcspn(assignment, "=");
+		AUTO_FREE char *name = string_copy_part(assignment, length);
+		json_put(environment, name, json_text(assignment + length + (assignment[length] != '\0')));
+	}
+	json_put(document, "command", command);
+	json_put(document, "environment", environment);
+}
+
+json_t *run_to_json(const struct run_result *result)
+{
+	const struct stream *stream = run_result_stream(result);
+	json_t *document = json_result("run");
+	json_put_findings(document, &result->findings);
+	put_surface(document, run_result_surface(result));
+	json_put_metrics(document, &result->metrics);
+	put_command(document, &result->identity);
+	json_put_fields(document, run_fields, result);
+	if (result->ending == ENDING_EXITED)
+		json_put_fields(document, exit_field, result);
+	json_put_source(document, &result->identity.source);
+	json_put_host(document, &result->identity.host);
+	json_put_length(document, &result->length);
+	if (stream && result->window.count > 0) {
+		struct measured_range range = {stream->frames[result->window.first].number,
+		                               stream->frames[result->window.end - 1].number};
+		json_put_fields(document, range_fields, &range);
+		json_put(document, "warmup_frames", json_integer((json_int_t)result->window.warmup_frames));
+	}
+	json_t *streams = json_array();
+	for (size_t i = 0; i < result->streams.count; i++)
+		json_array_append_new(streams, stream_to_json(&result->streams.items[i]));
+	json_put(document, "streams", streams);
+	return document;
+}
+
+static bool get_surface(const json_t *object, void *stream, struct error *error)
+{
+	struct surface *surface = stream_add_surface(stream);
+	surface->has_swap_interval = json_is_integer(json_object_get(object, "swap_interval"));
+	return json_get_fields(object, surface_fields, surface, error) &&
+	       json_get_fields(object, interval_field, surface, error) &&
+	       json_get_fields(object, since_field, surface, error);
+}
+
+static bool get_stream(const json_t *object, void *into, struct error *error)
+{
+	struct streams *streams = into;
+	struct stream *stream = ARRAY_APPEND(streams->items, streams->count);
+	if (!json_get_fields(object, stream_fields, stream, error))
+		return false;
+	if (stream->id <= (streams->count > 1 ? stream[-1].id : 0))
+		return error_set(error, ERROR_INPUT, "ids should rise from 1");
+	return json_get_each(object, "surfaces", get_surface, stream, error);
+}
+
+static bool get_command(const json_t *document, struct identity *identity, struct error *error)
+{
+	json_t *command = NULL;
+	json_t *environment = NULL;
+	json_t *value = NULL;
+	const char *name = NULL;
+	size_t index = 0;
+	if (!json_get_member(document, "command", JSON_ARRAY, &command, error) ||
+	    !json_get_member(document, "environment", JSON_OBJECT, &environment, error))
+		return false;
+	json_array_foreach (command, index, value) {
+		if (!json_is_string(value))
+			return error_set(error, ERROR_INPUT, "command[%zu] should be a string", index);
+		strings_add(&identity->command, json_string_value(value));
+	}
+	json_object_foreach (environment, name, value) {
+		if (!json_is_string(value))
+			return error_set(error, ERROR_INPUT, "environment: \"%s\" should be a string", name);
+		strings_add_owned(&identity->environment,
+		                  string_format("%s=%s", name, json_string_value(value)));
+	}
+	return true;
+}
+
+bool run_from_json(const json_t *document, struct run_result *result, struct measured_range *range,
+                   struct error *error)
+{
+	*result = (struct run_result){0};
+	*range = (struct measured_range){0};
+	if (!json_object_get(document, "ending") || !json_object_get(document, "findings"))
+		return error_set(error, ERROR_INPUT, "a run needs \"ending\" and \"findings\"");
+	return json_get_findings(document, &result->findings, error) &&
+	       json_get_metrics(document, &result->metrics, error) &&
+	       get_command(document, &result->identity, error) &&
+	       json_get_fields(document, run_fields, result, error) &&
+	       json_get_fields(document, exit_field, result, error) &&
+	       json_get_fields(document, range_fields, range, error) &&
+	       json_get_source(document, &result->identity.source, error) &&
+	       json_get_host(document, &result->identity.host, error) &&
+	       json_get_length(document, &result->length, error) &&
+	       json_get_each(document, "streams", get_stream, &result->streams, error);
+}

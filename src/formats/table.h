@@ -1,0 +1,35 @@
+/*
+ * Reads a table with a header line, a row at a time, also as a spreadsheet would have saved it: with a
+ * byte-order mark, any line ending, semicolons or tabs, quotes, padding and empty lines.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct table {
+	FILE *file;
+	bool may_be_cut;
+	char separator;
+	size_t line_number;
+	struct strings header;
+	struct text line;
+	char **cells; /* of the current row: one for each name in the header */
+	size_t cell_count;
+};
+
+enum table_step {
+	TABLE_ROW,
+	TABLE_END,
+	TABLE_FAILED
+};
+
+/* If the file `may_be_cut`, a last line without its ending is left out. */
+bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error);
+/* Ignores case. Negative if there is none. */
+int table_find_column(const struct table *table, const char *name);
+/* Errors leave the place to the caller: see `line_number`. */
+enum table_step table_next(struct table *table, struct error *error);
+void table_close(struct table *table);

@@ -1,0 +1,42 @@
+/* The host's end of the shared memory. Nothing that is read from it is trusted. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "wire/wire.h"
+
+struct channel {
+	struct wire *wire;
+	int fd;
+	int doorbell_fd; /* readable after a thread has reached the gate */
+	pthread_t doorbell_thread;
+	_Atomic bool closing;
+	enum wire_frame_on frame_on;
+	uint32_t turn;
+	int64_t parked_ns;
+	uint64_t positions[WIRE_RING_COUNT];
+	bool damaged;
+};
+
+/* The storage must stay where it is until channel_finish(). */
+bool channel_init(struct channel *channel, enum wire_frame_on frame_on, struct error *error);
+void channel_finish(struct channel *channel);
+
+/* Makes a program with this environment load the hooks and the Vulkan layer, and the clocks if it is to be
+ * parked. */
+bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
+                    struct error *error);
+
+/* Hands over every published record. Its size and type are checked; its fields are not. */
+void channel_drain(struct channel *channel, void (*take)(void *self, union wire_any_record *record),
+                   void *self);
+
+/* Begins a turn, and so releases a parked thread. See struct wire_gate. */
+void channel_set_gate(struct channel *channel, uint32_t stream, uint64_t limit, bool parks);
+bool channel_gate_reached(const struct channel *channel);
+/* Only while the processes are stopped. */
+void channel_add_parked_time(struct channel *channel, int64_t ns);
+/* The fault that a wrapper saw this process die of, or 0. */
+int channel_death_of(const struct channel *channel, int pid);

@@ -1,0 +1,61 @@
+/* A program and everything that it starts, under a keeper. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/process_tree.h"
+#include "base/text.h"
+
+struct process_spec {
+	const char *executable; /* a path, from executable_find() */
+	const struct strings *arguments;
+	const struct strings *environment;
+	bool inherits_input; /* otherwise /dev/null */
+	int output_fd;       /* for both standard output and standard error */
+	int extra_fd;        /* reaches the program as `extra_as`, if that is not 0 */
+	int extra_as;
+	const char *doomed_path; /* removed when the last process has gone; may be NULL */
+};
+
+struct process_death {
+	pid_t pid;
+	int signal_number;
+};
+
+struct process {
+	pid_t keeper; /* 0 before the start and after process_end() */
+	int socket;   /* readable when process_update() has something to do */
+	pid_t pid;
+	int64_t started_ns;
+	bool exited; /* the process that was started */
+	int status;
+	int64_t exited_ns;
+	bool empty; /* and all the others; then the totals are known, unless the keeper was killed */
+	int64_t empty_ns;
+	bool has_totals;
+	int64_t cpu_ns;
+	int64_t largest_rss_bytes;
+	struct process_death *orphan_deaths;
+	size_t orphan_death_count;
+	struct pids stopped;
+};
+
+bool process_start(struct process *process, const struct process_spec *spec, struct error *error);
+/* Takes in the keeper's reports, without waiting. */
+void process_update(struct process *process);
+/* Waits for the started process. Gives up, with false, at the deadline or once more interrupts than that have
+ * come. */
+bool process_wait(struct process *process, int64_t deadline_ns, int tolerated_interrupts);
+void process_list(const struct process *process, struct pids *into);
+/* SIGSTOP and SIGCONT for the whole tree. */
+void process_stop(struct process *process);
+void process_continue(struct process *process);
+/* SIGTERM and then SIGKILL for the whole tree. Returns when it is gone. */
+void process_end(struct process *process);
+/* Ends it too. Fine for zeroed storage. */
+void process_finish(struct process *process);
+
+/* Runs a short command from PATH. Returns its output, or NULL if it could not run or did not succeed in time.
+ */
+char *process_capture(const char *const *words, int64_t patience_ns);

@@ -1,0 +1,88 @@
+#include "launch/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "base/words.h"
+#include "launch/executable.h"
+
+static char *label_of(const char *command)
+{
+	AUTO_FREE char *redacted = redact_text(command, NULL);
+	return string_copy(path_name(redacted));
+}
+
+static bool take_words(struct target *target, const struct strings *words, struct error *error)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		bool assigns = target->arguments.count == 0 && word_is_assignment(words->items[i]);
+		strings_add(assigns ? &target->assignments : &target->arguments, words->items[i]);
+	}
+	if (target->arguments.count == 0 || !*target->arguments.items[0])
+		return error_set(error, ERROR_INPUT, "there is no command to run");
+	target->label = label_of(target->arguments.items[0]);
+	return true;
+}
+
+bool target_from_line(struct target *target, const char *line, bool through_shell, struct error *error)
+{
+	struct strings words = {0};
+	bool split = true;
+	*target = (struct target){0};
+	if (through_shell && line[strspn(line, " \t\n")]) {
+		strings_add(&words, "/bin/sh");
+		strings_add(&words, "-c");
+		strings_add(&words, line);
+	} else {
+		split = words_split(line, &words, error);
+	}
+	bool taken = split && take_words(target, &words, error);
+	strings_finish(&words);
+	return taken;
+}
+
+bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
+                       struct error *error)
+{
+	bool is_line = words->count == 1 && strpbrk(words->items[0], " \t") && !file_exists(words->items[0]);
+	if (is_line || (through_shell && words->count > 0)) {
+		AUTO_FREE char *line = strings_join(words, " ");
+		return target_from_line(target, line, through_shell, error);
+	}
+	*target = (struct target){0};
+	return take_words(target, words, error);
+}
+
+void target_environment(const struct target *target, const struct strings *changes,
+                        struct strings *environment)
+{
+	environment_inherit(environment);
+	for (size_t i = 0; changes && i < changes->count; i++) {
+		if (strchr(changes->items[i], '='))
+			environment_assign(environment, changes->items[i]);
+		else
+			environment_set(environment, changes->items[i], NULL);
+	}
+	for (size_t i = 0; i < target->assignments.count; i++)
+		environment_assign(environment, target->assignments.items[i]);
+}
+
+bool target_check(const struct target *target, struct error *error)
+{
+	struct strings environment = {0};
+	target_environment(target, NULL, &environment);
+	AUTO_FREE char *path = executable_find(target->arguments.items[0], &environment, error);
+	strings_finish(&environment);
+	return path != NULL;
+}
+
+void target_finish(struct target *target)
+{
+	strings_finish(&target->assignments);
+	strings_finish(&target->arguments);
+	free(target->label);
+	*target = (struct target){0};
+}

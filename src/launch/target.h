@@ -1,0 +1,25 @@
+/* What is to be measured: a command line and the variables that it sets. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct target {
+	struct strings assignments; /* NAME=value */
+	struct strings arguments;
+	char *label; /* a short name for folders */
+};
+
+/* From one string, as an arm is given. With `through_shell`, the shell gets all of it. */
+bool target_from_line(struct target *target, const char *line, bool through_shell, struct error *error);
+/* From words that a shell has split already. A lone word with blanks that names no file is taken as a line.
+ */
+bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
+                       struct error *error);
+/* framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may be NULL), then the
+ * target's. */
+void target_environment(const struct target *target, const struct strings *changes,
+                        struct strings *environment);
+/* Fails if the command is not there to be run. */
+bool target_check(const struct target *target, struct error *error);
+void target_finish(struct target *target);

@@ -1,0 +1,73 @@
+#include "model/comparison.h"
+
+#include <stdlib.h>
+
+const char *const verdict_names[VERDICT_COUNT] = {"inconclusive", "same", "slower", "faster"};
+const char *const schedule_names[SCHEDULE_COUNT] = {"auto", "lockstep", "runs"};
+const char *const stop_names[STOP_COUNT] = {"unfinished", "clear",       "pairs",
+                                            "budget",     "interrupted", "failed"};
+
+const struct arm_run *arm_find_run(const struct arm *arm, size_t pair)
+{
+	/* Runs are in order of their pairs. */
+	size_t low = 0;
+	size_t high = arm->run_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (arm->runs[middle].pair <= pair)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low > 0 && arm->runs[low - 1].pair == pair ? &arm->runs[low - 1] : NULL;
+}
+
+bool arm_run_is_valid(const struct arm_run *run)
+{
+	return run && !run->abandoned && findings_status(&run->findings) != SEVERITY_INVALID;
+}
+
+void arm_run_finish(struct arm_run *run)
+{
+	free(run->folder);
+	metrics_finish(&run->metrics);
+	findings_finish(&run->findings);
+	*run = (struct arm_run){0};
+}
+
+static void arm_finish(struct arm *arm)
+{
+	for (size_t i = 0; i < arm->run_count; i++)
+		arm_run_finish(&arm->runs[i]);
+	free(arm->runs);
+	free(arm->name);
+	free(arm->command);
+	free(arm->prepare);
+	free(arm->cleanup);
+	free(arm->renderer);
+	free(arm->build_id);
+	free(arm->source.commit);
+}
+
+void comparison_clear_contrasts(struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->contrast_count; i++)
+		free(comparison->contrasts[i].metric);
+	free(comparison->contrasts);
+	comparison->contrasts = NULL;
+	comparison->contrast_count = 0;
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->arm_count; i++)
+		arm_finish(&comparison->arms[i]);
+	free(comparison->arms);
+	free(comparison->name);
+	free(comparison->started);
+	free(comparison->metric);
+	host_identity_finish(&comparison->host);
+	comparison_clear_contrasts(comparison);
+	findings_finish(&comparison->findings);
+	*comparison = (struct comparison){0};
+}

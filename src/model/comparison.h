@@ -1,0 +1,108 @@
+/* An interleaved comparison of arms against the first. A "pair" is one round, with a run of every arm. */
+#pragma once
+
+#include "model/findings.h"
+#include "model/frames.h"
+#include "model/identity.h"
+#include "model/metrics.h"
+
+enum verdict {
+	VERDICT_INCONCLUSIVE,
+	VERDICT_SAME,
+	VERDICT_SLOWER,
+	VERDICT_FASTER,
+	VERDICT_COUNT
+};
+enum schedule {
+	SCHEDULE_AUTO,
+	SCHEDULE_LOCKSTEP,
+	SCHEDULE_RUNS,
+	SCHEDULE_COUNT
+};
+enum stop {
+	STOP_UNFINISHED,
+	STOP_CLEAR,
+	STOP_PAIRS,
+	STOP_BUDGET,
+	STOP_INTERRUPTED,
+	STOP_FAILED,
+	STOP_COUNT
+};
+
+enum {
+	COMPARISON_MOST_ARMS = 64
+};
+
+/* What a comparison keeps of a run. */
+struct arm_run {
+	size_t pair;    /* from 1; 0 is the warm-up */
+	size_t order;   /* its place among the pair's launches, from 1 */
+	char *folder;   /* relative to the comparison's; NULL if it never started */
+	bool abandoned; /* ended by the comparison, through no fault of its own */
+	struct metrics metrics;
+	struct findings findings;
+};
+
+struct arm {
+	char *name;
+	char *command; /* these three are redacted; the hooks may be NULL */
+	char *prepare;
+	char *cleanup;
+	char *renderer; /* these describe its latest valid run */
+	uint32_t width, height;
+	char *build_id;
+	struct source_identity source;
+	struct arm_run *runs;
+	size_t run_count;
+};
+
+/* One metric of one arm against the first. Figures that do not exist are NaN. */
+struct contrast {
+	size_t arm;
+	char *metric;
+	enum verdict verdict;
+	double change, low, high;
+	/* For metrics that can be zero, in their own unit. With a baseline of zero there is no `change`. */
+	double difference, difference_low, difference_high;
+	double confidence; /* of this interval alone, after the correction for its siblings */
+	double baseline_mean, baseline_deviation, mean, deviation;
+	size_t pairs, dropped_pairs;
+	/* When inconclusive: the smallest change that it could have called, and what a decision would take in
+	 * all. */
+	double detectable_change;
+	double pairs_needed;
+	double time_needed_ns;
+};
+
+struct comparison {
+	char *name;
+	char *started;
+	struct host_identity host;
+	struct arm *arms;
+	size_t arm_count;
+	char *metric;
+	double threshold;
+	enum schedule schedule;
+	struct length length;
+	uint64_t turn_frames, settling_frames;
+	uint64_t seed;
+	/* The pairs that count. Earlier ones were failed tries at lockstep, and a later one was cut short. */
+	size_t first_pair, last_pair;
+	int64_t elapsed_ns;
+	int64_t pairs_elapsed_ns; /* spent on the pairs that count */
+	enum stop stop;
+	struct contrast *contrasts; /* the chosen metric for each arm in order, then the other metrics */
+	size_t contrast_count;
+	struct findings findings;
+};
+
+/* The last one with that number, or NULL. */
+const struct arm_run *arm_find_run(const struct arm *arm, size_t pair);
+bool arm_run_is_valid(const struct arm_run *run);
+void arm_run_finish(struct arm_run *run);
+void comparison_clear_contrasts(struct comparison *comparison);
+void comparison_finish(struct comparison *comparison);
+
+extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const schedule_names[SCHEDULE_COUNT];
+extern const char *const stop_names[STOP_COUNT];

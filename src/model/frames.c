@@ -1,0 +1,165 @@
+#include "model/frames.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* Frames come out of order only by what several presenting threads publish between two reads of their rings.
+ */
+enum {
+	MOST_DISORDER = 1 << 16
+};
+enum {
+	LISTED_STREAMS = 8
+};
+
+static size_t place_of(const struct streams *streams, uint32_t id)
+{
+	size_t low = 0;
+	size_t high = streams->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (streams->items[middle].id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct stream *streams_find(const struct streams *streams, uint32_t id)
+{
+	size_t place = place_of(streams, id);
+	return place < streams->count && streams->items[place].id == id ? &streams->items[place] : NULL;
+}
+
+struct stream *streams_get(struct streams *streams, uint32_t id)
+{
+	struct stream *stream = streams_find(streams, id);
+	if (stream)
+		return stream;
+	size_t place = place_of(streams, id);
+	struct stream *last = ARRAY_APPEND(streams->items, streams->count);
+	stream = &streams->items[place];
+	memmove(stream + 1, stream, (size_t)(last - stream) * sizeof(*stream));
+	*stream = (struct stream){.id = id};
+	return stream;
+}
+
+static bool matches(const struct stream *stream, const char *selector)
+{
+	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
+	char id[16];
+	char size[32];
+	snprintf(id, sizeof(id), "%u", stream->id);
+	snprintf(size, sizeof(size), "%ux%u", surface->width, surface->height);
+	return strcmp(selector, id) == 0 || strcasecmp(selector, size) == 0 ||
+	       (surface->api && strcasecmp(selector, surface->api) == 0) ||
+	       (stream->executable && strcmp(selector, path_name(stream->executable)) == 0);
+}
+
+struct stream *streams_select(const struct streams *streams, const char *selector)
+{
+	struct stream *best = NULL;
+	for (size_t i = 0; i < streams->count; i++) {
+		struct stream *stream = &streams->items[i];
+		if ((!best || stream->presents > best->presents) && (!selector || matches(stream, selector)))
+			best = stream;
+	}
+	return best;
+}
+
+static void stream_finish(struct stream *stream)
+{
+	for (size_t i = 0; i < stream->surface_count; i++) {
+		struct surface *surface = &stream->surfaces[i];
+		free(surface->api);
+		free(surface->api_version);
+		free(surface->renderer);
+		free(surface->driver);
+		free(surface->present_mode);
+	}
+	free(stream->surfaces);
+	free(stream->executable);
+	free(stream->frames);
+}
+
+void streams_finish(struct streams *streams)
+{
+	for (size_t i = 0; i < streams->count; i++)
+		stream_finish(&streams->items[i]);
+	free(streams->items);
+	*streams = (struct streams){0};
+}
+
+bool stream_add_frame(struct stream *stream, const struct frame *frame)
+{
+	size_t place = stream->frame_count;
+	int64_t total_ns = 0;
+	for (; place > 0 && stream->frames[place - 1].number >= frame->number; place--) {
+		if (stream->frames[place - 1].number == frame->number ||
+		    stream->frame_count - place > MOST_DISORDER)
+			return false;
+	}
+	if (__builtin_add_overflow(stream->total_ns, frame->interval_ns, &total_ns))
+		return false;
+	struct frame *last = ARRAY_APPEND(stream->frames, stream->frame_count);
+	struct frame *slot = &stream->frames[place];
+	memmove(slot + 1, slot, (size_t)(last - slot) * sizeof(*slot));
+	*slot = *frame;
+	stream->presents = MAX(stream->presents, frame->number);
+	stream->total_ns = total_ns;
+	return true;
+}
+
+struct surface *stream_add_surface(struct stream *stream)
+{
+	return ARRAY_APPEND(stream->surfaces, stream->surface_count);
+}
+
+const struct surface *stream_surface_at(const struct stream *stream, uint64_t number)
+{
+	static const struct surface unknown;
+	size_t count = stream->surface_count;
+	while (count > 1 && stream->surfaces[count - 1].from_number > number)
+		count--;
+	return count > 0 ? &stream->surfaces[count - 1] : &unknown;
+}
+
+char *stream_label(const struct stream *stream)
+{
+	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
+	struct text label = {0};
+	text_printf(&label, "%u: ", stream->id);
+	if (stream->executable)
+		text_printf(&label, "%s, ", path_name(stream->executable));
+	if (surface->api)
+		text_printf(&label, "%s, ", surface->api);
+	if (surface->width)
+		text_printf(&label, "%ux%u, ", surface->width, surface->height);
+	text_add(&label, format_count(stream->presents, "present").text);
+	return text_take(&label);
+}
+
+char *streams_list(const struct streams *streams)
+{
+	struct text list = {0};
+	for (size_t i = 0; i < MIN(streams->count, LISTED_STREAMS); i++) {
+		AUTO_FREE char *label = stream_label(&streams->items[i]);
+		text_printf(&list, "%s%s", i ? "; " : "", label);
+	}
+	if (streams->count > LISTED_STREAMS)
+		text_printf(&list, "; and %zu more", streams->count - LISTED_STREAMS);
+	return text_take(&list);
+}
+
+bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns)
+{
+	return (length->frames > 0 && frames >= length->frames) ||
+	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->least_frames);
+}

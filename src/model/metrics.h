@@ -1,0 +1,40 @@
+/* Named figures in one flat namespace, and what is known about each name. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+#define METRIC_DEFAULT "frames/interval_mean_ns"
+
+struct metric {
+	char *name;
+	double value;
+};
+
+/* In the order that they were set. What was not measured is absent, never zero. */
+struct metrics {
+	struct metric *items;
+	size_t count;
+};
+
+void metrics_set(struct metrics *metrics, const char *name, double value);
+bool metrics_get(const struct metrics *metrics, const char *name, double *value);
+/* NaN where absent. */
+double metrics_value(const struct metrics *metrics, const char *name);
+void metrics_add_all(struct metrics *metrics, const struct metrics *more);
+void metrics_finish(struct metrics *metrics);
+
+struct metric_traits {
+	bool higher_is_better;
+	bool per_frame;   /* made of single frames, so that lockstep can measure it */
+	bool is_count;    /* may be zero, so it is compared by differences and not by ratios */
+	bool descriptive; /* says what was done and not how well: compared only on request */
+};
+
+struct metric_traits metric_traits(const char *name);
+/* Refuses a name that no run can have, and suggests the nearest. */
+bool metric_check_name(const char *name, struct error *error);
+/* With the unit that the name's suffix gives. */
+struct formatted metric_format(const char *name, double value);

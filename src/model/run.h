@@ -1,0 +1,43 @@
+/* One run, live or stored. */
+#pragma once
+
+#include "model/findings.h"
+#include "model/frames.h"
+#include "model/identity.h"
+#include "model/metrics.h"
+
+enum ending {
+	ENDING_UNFINISHED, /* still running, or framelab was killed */
+	ENDING_EXITED,
+	ENDING_SIGNALLED,
+	ENDING_LENGTH_REACHED,
+	ENDING_TIMEOUT,
+	ENDING_HANG,
+	ENDING_NEVER_PRESENTED,
+	ENDING_INTERRUPTED,
+	ENDING_ABANDONED, /* the comparison had no more use for it */
+	ENDING_COUNT,
+};
+
+struct run_result {
+	struct identity identity;
+	struct streams streams;
+	uint32_t stream_id; /* the measured one, or 0 */
+	struct frame_window window;
+	struct length length;
+	char *frame_on;
+	bool lockstep;
+	enum ending ending;
+	int exit_code;     /* with ENDING_EXITED */
+	int signal_number; /* with ENDING_SIGNALLED */
+	struct metrics metrics;
+	struct findings findings;
+};
+
+/* NULL if there is none. */
+const struct stream *run_result_stream(const struct run_result *result);
+/* As it was at the last measured frame. Never NULL. */
+const struct surface *run_result_surface(const struct run_result *result);
+void run_result_finish(struct run_result *result);
+
+extern const char *const ending_names[ENDING_COUNT];

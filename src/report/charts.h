@@ -1,0 +1,9 @@
+/* Pictures of frame times, made of characters. Each needs at least one value, and ends with a newline. */
+#pragma once
+
+#include <stddef.h>
+
+/* Each column shows the slowest of its frames, so that no hitch is averaged away. */
+char *chart_sparkline(const double *intervals_ns, size_t count, size_t columns);
+/* Reorders the values. */
+char *chart_histogram(double *intervals_ns, size_t count, size_t columns);

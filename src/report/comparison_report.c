@@ -1,0 +1,251 @@
+#include "report/comparison_report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+
+enum {
+	MOST_TERMINAL_VALUES = 100,
+	SHORT_COMMIT = 12
+};
+
+static char *describe_setting(const struct arm *arm)
+{
+	struct strings parts = {0};
+	if (arm->renderer)
+		strings_add(&parts, arm->renderer);
+	if (arm->width)
+		strings_add_owned(&parts, string_format("%ux%u", arm->width, arm->height));
+	if (arm->source.commit)
+		strings_add_owned(&parts, string_format("commit %.*s%s", SHORT_COMMIT, arm->source.commit,
+		                                        arm->source.dirty ? " (dirty)" : ""));
+	char *setting = strings_join(&parts, ", ");
+	strings_finish(&parts);
+	return setting;
+}
+
+static void add_detail(struct page *page, const char *label, const char *detail)
+{
+	if (!detail || !*detail)
+		return;
+	page_cell(page, "%s", "");
+	page_cell(page, "%s%s", label, detail);
+}
+
+static void add_arms(struct page *page, const struct comparison *comparison)
+{
+	bool has_header = page->style == PAGE_MARKDOWN;
+	page_heading(page, 2, "Arms");
+	page_table_begin(page, "ll");
+	page_cell(page, "%s", has_header ? "arm" : "");
+	page_cell(page, "%s", has_header ? "definition" : "");
+	for (size_t i = 0; i < comparison->arm_count; i++) {
+		const struct arm *arm = &comparison->arms[i];
+		AUTO_FREE char *setting = describe_setting(arm);
+		page_cell(page, "%s", arm->name);
+		page_cell(page, "%s", arm->command);
+		add_detail(page, "prepare: ", arm->prepare);
+		add_detail(page, "cleanup: ", arm->cleanup);
+		add_detail(page, "", setting);
+	}
+	page_table_end(page);
+}
+
+static char *run_value(const struct comparison *comparison, const struct arm_run *run)
+{
+	const struct finding *worst = findings_worst(&run->findings);
+	double value = metrics_value(&run->metrics, comparison->metric);
+	if (run->abandoned)
+		return string_copy("(cut short)");
+	if (!arm_run_is_valid(run) || isnan(value))
+		return string_format("(%s)", worst ? worst->code : "missing");
+	return string_copy(metric_format(comparison->metric, value).text);
+}
+
+static bool is_listed(const struct comparison *comparison, const struct arm_run *run)
+{
+	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
+}
+
+static void add_value_lines(struct page *page, const struct comparison *comparison)
+{
+	if (comparison->last_pair < comparison->first_pair)
+		return;
+	page_gap(page);
+	page_line(page, TONE_FAINT,
+	          "%s of each run, from runs/<arm>-%zu to runs/<arm>-%zu:", comparison->metric,
+	          comparison->first_pair, comparison->last_pair);
+	for (size_t a = 0; a < comparison->arm_count; a++) {
+		const struct arm *arm = &comparison->arms[a];
+		struct text values = {0};
+		size_t count = 0;
+		for (size_t i = 0; i < arm->run_count; i++) {
+			if (!is_listed(comparison, &arm->runs[i]) || count++ >= MOST_TERMINAL_VALUES)
+				continue;
+			AUTO_FREE char *value = run_value(comparison, &arm->runs[i]);
+			text_printf(&values, "%s %s", count > 1 ? "," : "", value);
+		}
+		if (count > MOST_TERMINAL_VALUES)
+			text_printf(&values, ", and %zu more in summary.md", count - MOST_TERMINAL_VALUES);
+		page_line(page, TONE_PLAIN, "  %s:%s", arm->name, text_string(&values));
+		text_finish(&values);
+	}
+}
+
+static void add_run_table(struct page *page, const struct comparison *comparison)
+{
+	page_heading(page, 2, "Runs");
+	page_table_begin(page, "lrrrl");
+	page_cell(page, "arm");
+	page_cell(page, "pair");
+	page_cell(page, "launched");
+	page_cell(page, "%s", comparison->metric);
+	page_cell(page, "folder");
+	for (size_t a = 0; a < comparison->arm_count; a++) {
+		const struct arm *arm = &comparison->arms[a];
+		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
+			AUTO_FREE char *value = run_value(comparison, run);
+			page_cell(page, "%s", arm->name);
+			if (run->pair == 0)
+				page_cell(page, "warm-up");
+			else
+				page_cell(page, "%zu%s", run->pair,
+				          is_listed(comparison, run) ? "" : " (not used)");
+			page_cell(page, "%zu", run->order);
+			page_cell(page, "%s", value);
+			page_cell(page, "%s", run->folder ? run->folder : "");
+		}
+	}
+	page_table_end(page);
+}
+
+static void add_mean(struct page *page, const char *metric, double mean, double deviation)
+{
+	if (isfinite(deviation))
+		page_cell(page, "%s ± %s", metric_format(metric, mean).text,
+		          metric_format(metric, deviation).text);
+	else
+		page_cell(page, "%s", isfinite(mean) ? metric_format(metric, mean).text : "");
+}
+
+/* The cells from the mean to the verdict. */
+static void add_contrast(struct page *page, const struct contrast *contrast)
+{
+	AUTO_FREE char *change = headline_change(contrast);
+	AUTO_FREE char *interval = headline_interval(contrast);
+	add_mean(page, contrast->metric, contrast->mean, contrast->deviation);
+	page_cell(page, "%s", change);
+	page_cell(page, "%s", interval);
+	page_cell(page, "%s", verdict_names[contrast->verdict]);
+}
+
+static void add_header(struct page *page, const char *const *titles)
+{
+	for (const char *const *title = titles; *title; title++)
+		page_cell(page, "%s", *title);
+}
+
+static void add_chosen_table(struct page *page, const struct comparison *comparison, size_t count)
+{
+	const struct contrast *first = &comparison->contrasts[0];
+	page_gap(page);
+	page_table_begin(page, "lrrrl");
+	add_header(page,
+	           (const char *const[]){"arm", "mean ± sd", "change", "95% interval", "verdict", NULL});
+	page_cell(page, "%s", comparison->arms[0].name);
+	add_mean(page, first->metric, first->baseline_mean, first->baseline_deviation);
+	add_header(page, (const char *const[]){"", "", "", NULL});
+	for (size_t i = 0; i < count; i++) {
+		page_cell(page, "%s", comparison->arms[comparison->contrasts[i].arm].name);
+		add_contrast(page, &comparison->contrasts[i]);
+	}
+	page_table_end(page);
+}
+
+static void add_verdicts(struct page *page, const struct comparison *comparison)
+{
+	static const enum tone tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
+	size_t count = MIN(comparison->arm_count - 1, comparison->contrast_count);
+	page_gap(page);
+	if (findings_status(&comparison->findings) == SEVERITY_INVALID &&
+	    comparison->stop != STOP_UNFINISHED) {
+		page_statement(page, TONE_BAD, "There is no verdict: the comparison is invalid.");
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct contrast *contrast = &comparison->contrasts[i];
+		AUTO_FREE char *verdict = headline_verdict(comparison, contrast);
+		AUTO_FREE char *advice = headline_advice(comparison, contrast);
+		page_statement(page, tones[contrast->verdict], verdict);
+		if (advice)
+			page_line(page, TONE_PLAIN, "%s", advice);
+	}
+	if (count > 0 && comparison->contrasts[0].pairs > 0)
+		add_chosen_table(page, comparison, count);
+}
+
+static void add_other_metrics(struct page *page, const struct comparison *comparison)
+{
+	if (comparison->contrast_count < comparison->arm_count)
+		return;
+	page_heading(page, 2, "Other metrics");
+	page_line(page, TONE_PLAIN, "These intervals hold all together, and so are wider.");
+	page_table_begin(page, "llrrrrl");
+	add_header(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
+	                                       "change", "95% interval", "verdict", NULL});
+	for (size_t i = comparison->arm_count - 1; i < comparison->contrast_count; i++) {
+		const struct contrast *contrast = &comparison->contrasts[i];
+		page_cell(page, "%s", contrast->metric);
+		page_cell(page, "%s", comparison->arms[contrast->arm].name);
+		add_mean(page, contrast->metric, contrast->baseline_mean, contrast->baseline_deviation);
+		add_contrast(page, contrast);
+	}
+	page_table_end(page);
+}
+
+static void add_method(struct page *page, const struct comparison *comparison)
+{
+	const struct length *length = &comparison->length;
+	struct text line = {0};
+	text_printf(&line, "The metric is %s, and the threshold %g%%. Each run measures ", comparison->metric,
+	            comparison->threshold * 100);
+	text_add(&line, length->frames        ? format_count(length->frames, "frame").text
+	                : length->duration_ns ? format_duration((double)length->duration_ns).text
+	                                      : "the whole program");
+	if (length->warmup_frames)
+		text_printf(&line, " after a warm-up of %s",
+		            format_count(length->warmup_frames, "frame").text);
+	if (comparison->turn_frames)
+		text_printf(&line, ", in turns of about %s after %" PRIu64 " discarded",
+		            format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
+	if (comparison->started && comparison->host.name)
+		text_printf(&line, ". Started at %s on %s", comparison->started, comparison->host.name);
+	page_line(page, TONE_PLAIN, "%s.", text_string(&line));
+	text_finish(&line);
+}
+
+void comparison_report(struct page *page, const struct comparison *comparison, const char *folder)
+{
+	if (page->style == PAGE_MARKDOWN) {
+		page_heading(page, 1, comparison->name ? comparison->name : "Comparison");
+		add_verdicts(page, comparison);
+		add_method(page, comparison);
+		page_findings(page, &comparison->findings);
+		add_arms(page, comparison);
+		add_other_metrics(page, comparison);
+		add_run_table(page, comparison);
+		return;
+	}
+	add_arms(page, comparison);
+	add_value_lines(page, comparison);
+	page_findings(page, &comparison->findings);
+	add_verdicts(page, comparison);
+	if (folder) {
+		AUTO_FREE char *line = string_format("Results: %s", folder);
+		page_gap(page);
+		page_statement(page, TONE_PLAIN, line);
+	}
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "model/comparison.h"
+#include "report/page.h"
+
+/* A terminal page ends with the verdict, where the eye is; Markdown begins with it. `folder` may be NULL. */
+void comparison_report(struct page *page, const struct comparison *comparison, const char *folder);

@@ -1,0 +1,116 @@
+#include "report/headline.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "stats/sequence.h"
+
+static char *signed_amount(const char *metric, double value)
+{
+	return string_format("%s%s", value < 0 ? "-" : "+", metric_format(metric, fabs(value)).text);
+}
+
+char *headline_change(const struct contrast *contrast)
+{
+	if (isfinite(contrast->change))
+		return string_copy(format_signed_percent(contrast->change).text);
+	return isfinite(contrast->difference) ? signed_amount(contrast->metric, contrast->difference)
+	                                      : string_copy("");
+}
+
+char *headline_interval(const struct contrast *contrast)
+{
+	if (isfinite(contrast->low))
+		return string_format("%s to %s", format_signed_percent(contrast->low).text,
+		                     format_signed_percent(contrast->high).text);
+	if (!isfinite(contrast->difference_low))
+		return string_copy("");
+	AUTO_FREE char *low = signed_amount(contrast->metric, contrast->difference_low);
+	AUTO_FREE char *high = signed_amount(contrast->metric, contrast->difference_high);
+	return string_format("%s to %s", low, high);
+}
+
+static const char *direction_word(const struct contrast *contrast)
+{
+	bool is_speed =
+		string_ends_with(contrast->metric, "_ns") || string_ends_with(contrast->metric, "fps");
+	if (contrast->verdict == VERDICT_SLOWER)
+		return is_speed ? "slower" : "worse";
+	return is_speed ? "faster" : "better";
+}
+
+static void add_claim(struct text *line, const struct comparison *comparison, const struct contrast *contrast)
+{
+	const char *baseline = comparison->arms[0].name;
+	text_add(line, comparison->arms[contrast->arm].name);
+	if (contrast->verdict == VERDICT_SAME)
+		text_printf(line, " is the same as %s to within %g%%", baseline, comparison->threshold * 100);
+	else if (contrast->verdict == VERDICT_INCONCLUSIVE)
+		text_printf(line, " against %s is inconclusive", baseline);
+	else if (isfinite(contrast->change))
+		text_printf(line, " is %s %s", format_percent(fabs(contrast->change)).text,
+		            direction_word(contrast));
+	else
+		text_printf(line, " is %s", direction_word(contrast));
+	if (strcmp(contrast->metric, METRIC_DEFAULT) != 0)
+		text_printf(line, " in %s", contrast->metric);
+}
+
+static void add_figures(struct text *line, const struct comparison *comparison,
+                        const struct contrast *contrast)
+{
+	const char *label = comparison->arm_count > 2 ? "joint 95% interval" : "95% interval";
+	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
+	if (has_direction && isfinite(contrast->change)) {
+		double low = fabs(contrast->low);
+		double high = fabs(contrast->high);
+		text_printf(line, "%s %s to %s; ", label, format_percent(MIN(low, high)).text,
+		            format_percent(MAX(low, high)).text);
+		return;
+	}
+	AUTO_FREE char *change = headline_change(contrast);
+	AUTO_FREE char *interval = headline_interval(contrast);
+	if (*interval)
+		text_printf(line, "change %s, %s %s; ", change, label, interval);
+	else if (*change)
+		text_printf(line, "change %s, no interval; ", change);
+}
+
+char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast)
+{
+	struct text line = {0};
+	add_claim(&line, comparison, contrast);
+	text_add(&line, " (");
+	add_figures(&line, comparison, contrast);
+	text_add(&line, format_count(contrast->pairs, "pair").text);
+	if (contrast->dropped_pairs)
+		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
+	text_printf(&line, ", %s, %s)", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
+	            format_rough_duration((double)comparison->elapsed_ns).text);
+	return text_take(&line);
+}
+
+char *headline_advice(const struct comparison *comparison, const struct contrast *contrast)
+{
+	struct text advice = {0};
+	if (contrast->verdict != VERDICT_INCONCLUSIVE || comparison->stop == STOP_FAILED ||
+	    contrast->pairs == 0)
+		return NULL;
+	if (contrast->pairs < SEQUENCE_LEAST_SAMPLES)
+		text_printf(&advice, "No change can be seen in fewer than %d pairs.", SEQUENCE_LEAST_SAMPLES);
+	else if (isfinite(contrast->detectable_change))
+		text_printf(&advice, "It could have seen a change of %s or more.",
+		            format_percent(contrast->detectable_change).text);
+	const char *space = advice.length ? " " : "";
+	if (isfinite(contrast->time_needed_ns))
+		text_printf(&advice, "%sA decision needs roughly %s (%.0f pairs): raise --%s%s.", space,
+		            format_rough_duration(contrast->time_needed_ns).text, contrast->pairs_needed,
+		            comparison->stop == STOP_PAIRS ? "pairs" : "budget",
+		            contrast->pairs < SEQUENCE_LEAST_SAMPLES ? "" : " or --threshold");
+	else if (contrast->pairs > 1)
+		text_printf(&advice,
+		            "%sAt this noise, no amount of time is likely to decide it: raise --threshold.",
+		            space);
+	return text_take(&advice);
+}

@@ -1,0 +1,13 @@
+/* A contrast in words. */
+#pragma once
+
+#include "model/comparison.h"
+
+/* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
+char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast);
+/* For an inconclusive one: what it could have seen, and what a decision needs. Otherwise NULL. */
+char *headline_advice(const struct comparison *comparison, const struct contrast *contrast);
+/* "+12.1%"; in the metric's own unit where the first arm has none of it; empty where there is no figure. */
+char *headline_change(const struct contrast *contrast);
+/* "+9.8% to +14.5%", likewise. */
+char *headline_interval(const struct contrast *contrast);

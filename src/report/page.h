@@ -1,0 +1,45 @@
+/* A report, built once for the terminal and for Markdown. All text goes in raw and is escaped here. */
+#pragma once
+
+#include "base/text.h"
+#include "model/findings.h"
+
+enum page_style {
+	PAGE_PLAIN,
+	PAGE_COLOUR,
+	PAGE_MARKDOWN
+};
+enum tone {
+	TONE_PLAIN,
+	TONE_STRONG,
+	TONE_GOOD,
+	TONE_BAD,
+	TONE_DOUBTFUL,
+	TONE_FAINT
+};
+
+struct page {
+	enum page_style style;
+	size_t width; /* where running text is wrapped in a terminal; 0 for never */
+	struct text text;
+	/* The table that is being gathered. */
+	const char *alignment;
+	struct strings cells;
+};
+
+/* Shown in Markdown alone. */
+void page_heading(struct page *page, unsigned level, const char *title);
+/* Parts the blocks of a terminal page. */
+void page_gap(struct page *page);
+void page_line(struct page *page, enum tone tone, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* A line that scripts and eyes look for, and that is therefore never wrapped. */
+void page_statement(struct page *page, enum tone tone, const char *statement);
+/* framelab's own characters in fixed columns, ending with a newline. */
+void page_picture(struct page *page, const char *lines);
+void page_findings(struct page *page, const struct findings *findings);
+
+/* `alignment` has an l or an r for each column. Cells fill rows in order; the first row is the header. */
+void page_table_begin(struct page *page, const char *alignment);
+void page_cell(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void page_table_end(struct page *page);

@@ -1,0 +1,101 @@
+#include "report/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "report/headline.h"
+
+#define REDRAW_NS (240 * MILLISECOND_NS)
+
+enum {
+	USUAL_COLUMNS = 80
+};
+
+void progress_init(struct progress *progress, bool is_quiet)
+{
+	*progress = (struct progress){
+		.is_quiet = is_quiet,
+		.is_terminal = isatty(STDERR_FILENO) && !string_equal(getenv("TERM"), "dumb"),
+		.started_ns = monotonic_ns(),
+	};
+}
+
+bool progress_is_due(const struct progress *progress)
+{
+	return progress->is_terminal && !progress->is_quiet && monotonic_ns() >= progress->next_ns;
+}
+
+static char *stamp(const struct progress *progress, const char *raw)
+{
+	AUTO_FREE char *escaped = escape_terminal(raw);
+	return string_format("[%3d s] %s", (int)((monotonic_ns() - progress->started_ns) / SECOND_NS),
+	                     escaped);
+}
+
+void progress_status(struct progress *progress, const char *status)
+{
+	struct winsize size = {0};
+	if (!progress->is_terminal || progress->is_quiet)
+		return;
+	size_t columns =
+		ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+	AUTO_FREE char *line = stamp(progress, status);
+	/* A line that wrapped could not be drawn over. */
+	for (size_t length = strlen(line); length > 0 && escape_width(line) >= columns;) {
+		while (length > 0 && (line[--length] & 0xc0) == 0x80)
+			continue;
+		line[length] = '\0';
+	}
+	fprintf(stderr, "\r%s\033[K", line);
+	progress->is_showing = true;
+	progress->next_ns = monotonic_ns() + REDRAW_NS;
+}
+
+void progress_milestone(struct progress *progress, const char *milestone)
+{
+	if (progress->is_terminal || progress->is_quiet) {
+		progress_status(progress, milestone);
+		return;
+	}
+	AUTO_FREE char *line = stamp(progress, milestone);
+	fprintf(stderr, "%s\n", line);
+}
+
+void progress_clear(struct progress *progress)
+{
+	if (progress->is_showing)
+		fputs("\r\033[K", stderr);
+	progress->is_showing = false;
+}
+
+char *progress_of_stream(const struct stream *stream)
+{
+	if (!stream || stream->total_ns <= 0)
+		return string_copy("no frames yet");
+	return string_format(
+		"%s, %s fps", format_count(stream->frame_count, "frame").text,
+		format_number((double)stream->frame_count * 1e9 / (double)stream->total_ns).text);
+}
+
+char *progress_of_comparison(const struct comparison *comparison)
+{
+	struct text line = {0};
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++) {
+		const struct contrast *contrast = &comparison->contrasts[i];
+		AUTO_FREE char *change = headline_change(contrast);
+		AUTO_FREE char *interval = headline_interval(contrast);
+		if (*change)
+			text_printf(&line, "%s%s %s", line.length ? ", " : "",
+			            comparison->arms[contrast->arm].name, change);
+		if (*interval)
+			text_printf(&line, " (%s)", interval);
+		if (contrast->dropped_pairs)
+			text_printf(&line, "%s%zu dropped", line.length ? ", " : "", contrast->dropped_pairs);
+	}
+	return text_take(&line);
+}

@@ -1,0 +1,129 @@
+#include "run/collect.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "formats/frames_csv.h"
+
+/* Centuries of frames at any rate. A larger number was not written by the recorder. */
+#define MOST_PRESENTS (UINT64_C(1) << 56)
+
+#define FIELD_TEXT(collector, field) field_text(collector, field, sizeof(field))
+
+static const char *const api_names[WIRE_API_COUNT] = {
+	[WIRE_API_GLX] = "glx",
+	[WIRE_API_EGL] = "egl",
+	[WIRE_API_GL] = "gl",
+	[WIRE_API_VULKAN] = "vulkan",
+};
+
+bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
+                    const struct strings *secrets, struct error *error)
+{
+	*collector = (struct collector){streams, secrets, .path = path_join(folder, FRAMES_CSV)};
+	collector->fd = open(collector->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (collector->fd < 0)
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", collector->path,
+		                 strerror(errno));
+	frames_csv_add_header(&collector->rows);
+	return collector_flush(collector, error);
+}
+
+static char *field_text(const struct collector *collector, const char *field, size_t size)
+{
+	AUTO_FREE char *text = string_copy_part(field, strnlen(field, size));
+	return *text ? redact_known(text, collector->secrets) : NULL;
+}
+
+static bool take_description(struct collector *collector, const struct wire_description *sent)
+{
+	if (sent->api >= WIRE_API_COUNT || sent->from_number > MOST_PRESENTS)
+		return false;
+	struct stream *stream = streams_get(collector->streams, sent->record.stream);
+	if (!stream->executable)
+		stream->executable = FIELD_TEXT(collector, sent->executable);
+	stream->pid = sent->pid;
+	*stream_add_surface(stream) = (struct surface){
+		.from_number = sent->from_number,
+		.api = string_copy(api_names[sent->api]),
+		.api_version = FIELD_TEXT(collector, sent->api_version),
+		.renderer = FIELD_TEXT(collector, sent->renderer),
+		.driver = FIELD_TEXT(collector, sent->driver),
+		.present_mode = FIELD_TEXT(collector, sent->present_mode),
+		.width = sent->width,
+		.height = sent->height,
+		.has_swap_interval = sent->has_swap_interval,
+		.swap_interval = sent->swap_interval,
+	};
+	collector->has_news = true;
+	return true;
+}
+
+static bool is_duration(int64_t ns)
+{
+	return ns >= 0 && ns <= FRAME_LONGEST_NS;
+}
+
+static bool take_frame(struct collector *collector, const struct wire_frame *sent)
+{
+	if (sent->number == 0 || sent->number > MOST_PRESENTS || sent->end_ns < 0)
+		return false;
+	struct stream *stream = streams_get(collector->streams, sent->record.stream);
+	if (sent->number == 1) {
+		stream->presents = MAX(stream->presents, 1);
+		return true;
+	}
+	struct frame frame = {
+		.number = sent->number,
+		.end_ns = sent->end_ns,
+		.interval_ns = sent->interval_ns,
+		.present_ns = sent->present_ns,
+		.cpu_ns = sent->cpu_ns,
+		.settling = sent->turn_frames < collector->settling_frames,
+	};
+	/* A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
+	 * then. */
+	if (frame.settling)
+		frame.interval_ns = MAX(frame.interval_ns, 0);
+	if (!is_duration(frame.interval_ns) || !is_duration(frame.present_ns) ||
+	    !(frame.cpu_ns == FRAME_ABSENT || is_duration(frame.cpu_ns)) || !stream_add_frame(stream, &frame))
+		return false;
+	frames_csv_add_row(&collector->rows, stream->id, &frame);
+	return true;
+}
+
+static void take(void *self, union wire_any_record *record)
+{
+	struct collector *collector = self;
+	bool sound = record->record.stream > 0 && record->record.stream <= STREAMS_MOST &&
+	             (record->record.type == WIRE_FRAME ? take_frame(collector, &record->frame)
+	                                                : take_description(collector, &record->description));
+	collector->saw_nonsense = collector->saw_nonsense || !sound;
+}
+
+void collector_drain(struct collector *collector, struct channel *channel)
+{
+	channel_drain(channel, take, collector);
+}
+
+bool collector_flush(struct collector *collector, struct error *error)
+{
+	size_t length = collector->rows.length;
+	collector->rows.length = 0;
+	return descriptor_write_all(collector->fd, collector->rows.data, length) ||
+	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", collector->path, strerror(errno));
+}
+
+void collector_finish(struct collector *collector)
+{
+	if (collector->path)
+		descriptor_close(&collector->fd);
+	free(collector->path);
+	text_finish(&collector->rows);
+	*collector = (struct collector){0};
+}

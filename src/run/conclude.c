@@ -1,0 +1,154 @@
+/* The end of a run: from what was collected to metrics, findings and run.json. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/frame_metrics.h"
+#include "analyze/window.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "base/words.h"
+#include "formats/run_json.h"
+#include "launch/executable.h"
+#include "run/identify.h"
+#include "run/run.h"
+
+enum {
+	QUOTED_OUTPUT_BYTES = 300
+};
+
+bool run_save(const struct run *run, struct error *error)
+{
+	AUTO_FREE char *path = path_join(run->spec.folder, RUN_JSON);
+	json_t *document = run_to_json(&run->result);
+	bool saved = json_save(document, path, error);
+	json_decref(document);
+	return saved;
+}
+
+void run_note_barrier(struct run *run, const char *executable)
+{
+	if (!executable || run->barrier != BARRIER_NONE)
+		return;
+	struct executable_facts facts = executable_inspect(executable);
+	run->barrier = facts.is_32_bit       ? BARRIER_32_BIT
+	               : facts.is_static     ? BARRIER_STATIC
+	               : facts.is_privileged ? BARRIER_SETUID
+	                                     : BARRIER_NONE;
+	if (run->barrier != BARRIER_NONE)
+		run->barred_executable = redact_known(executable, &run->secrets);
+}
+
+static char *display_problem(const struct run *run)
+{
+	const char *name = environment_get(&run->environment, "DISPLAY");
+	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
+	const struct display *display = run->spec.display;
+	struct x11 x11;
+	if (!name || !*name)
+		return wayland && *wayland ? NULL : string_copy("DISPLAY and WAYLAND_DISPLAY are not set");
+	bool answers = x11_connect(&x11, name, display ? display->cookie : NULL);
+	x11_disconnect(&x11);
+	return answers ? NULL : string_format("the X display %s cannot be opened", name);
+}
+
+/* A wrapper can outlive the program's crash and exit with 0. */
+static int presenter_signal(const struct run *run, const struct stream *stream)
+{
+	if (!stream || stream->pid == run->process.pid || run->result.ending == ENDING_LENGTH_REACHED)
+		return 0;
+	for (size_t i = 0; i < run->process.orphan_death_count; i++) {
+		if (run->process.orphan_deaths[i].pid == stream->pid)
+			return run->process.orphan_deaths[i].signal_number;
+	}
+	return channel_death_of(&run->channel, stream->pid);
+}
+
+static char *quote_output(const struct run *run)
+{
+	AUTO_FREE char *line = output_last_line(&run->output);
+	char *quote = line ? redact_known(line, &run->secrets) : NULL;
+	if (quote && strlen(quote) > QUOTED_OUTPUT_BYTES)
+		memcpy(quote + QUOTED_OUTPUT_BYTES - 3, "...", 4);
+	return quote;
+}
+
+static void judge(struct run *run, struct run_evidence evidence)
+{
+	const struct run_options *options = run->spec.options;
+	bool lacks_frames = !run_stream(run) && run_needs_frames(run);
+	if (lacks_frames)
+		run_note_barrier(run, run->executable);
+	/* The loader's complaint about framelab's library, where a 32-bit program came and went behind a
+	 * wrapper. */
+	if (run->barrier == BARRIER_NONE && strstr(run->output.tail, "wrong ELF class")) {
+		run->barrier = BARRIER_32_BIT;
+		run->barred_executable = string_copy("one of the processes");
+	}
+	AUTO_FREE char *problem = lacks_frames ? display_problem(run) : NULL;
+	AUTO_FREE char *last_output = quote_output(run);
+	uint32_t signs = run->channel.wire->header.signs;
+	evidence.metric = options->metric;
+	evidence.stream_selector = options->stream;
+	evidence.needs_frames = run_needs_frames(run);
+	evidence.ignores_exit_code = options->ignores_exit_code;
+	evidence.timeout_ns = options->timeout_ns;
+	evidence.running_ns = run->ended_ns;
+	evidence.silence_ns = run->ended_ns - run->last_frame_ns;
+	evidence.leftover_count = run->leftover_count;
+	evidence.rings_damaged = run->channel.damaged || run->collector.saw_nonsense;
+	evidence.output_dropped_bytes = run->output.dropped_bytes;
+	evidence.last_output = last_output;
+	evidence.barrier = run->barrier;
+	evidence.barred_executable = run->barred_executable;
+	evidence.injected = signs & WIRE_SIGN_INJECTED;
+	evidence.used_gl = signs & WIRE_SIGN_GL;
+	evidence.used_vulkan = signs & WIRE_SIGN_VULKAN;
+	evidence.present_failed = signs & WIRE_SIGN_FAILED_PRESENT;
+	evidence.display_problem = problem;
+	findings_finish(&run->result.findings);
+	validity_judge(&run->result, &evidence);
+}
+
+static void measure(struct run *run)
+{
+	struct run_result *result = &run->result;
+	const struct stream *stream = run_stream(run);
+	if (stream) {
+		result->stream_id = stream->id;
+		result->window = window_choose(stream, &result->length, true);
+		frame_metrics_compute(stream, &result->window, &result->metrics);
+	}
+	metrics_set(&result->metrics, "process/wall_ns", (double)run->ended_ns);
+	if (run->process.has_totals) {
+		metrics_set(&result->metrics, "process/cpu_ns", (double)run->process.cpu_ns);
+		metrics_set(&result->metrics, "process/peak_rss_bytes",
+		            (double)MAX(run->peak_rss_bytes, run->process.largest_rss_bytes));
+	}
+}
+
+bool run_conclude(struct run *run, struct error *error)
+{
+	if (!run_is_over(run)) {
+		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
+		run->ended_ns = run_clock_ns(run);
+	}
+	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
+	const struct stream *stream = run_stream(run);
+	struct run_evidence evidence = {
+		.presenter_signal = presenter_signal(run, stream),
+		.lost_records = run->channel.wire->header.lost_records,
+	};
+	channel_set_gate(&run->channel, 0, WIRE_NO_LIMIT, false);
+	process_end(&run->process);
+	if (!output_pump(&run->output, 0, error))
+		return false;
+	measure(run);
+	judge(run, evidence);
+	AUTO_FREE char *started = realpath(run->executable, NULL);
+	const char *executable = stream && stream->executable ? stream->executable : started;
+	identify_executable(&run->result.identity, executable ? executable : run->executable,
+	                    run->spec.source_cache, &run->secrets);
+	return run_save(run, error);
+}

@@ -1,0 +1,175 @@
+#include "run/identify.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "launch/executable.h"
+#include "sample/machine.h"
+
+#define GIT_PATIENCE_NS (10 * SECOND_NS)
+
+/* Variables that drivers, loaders, toolkits and translation layers read. */
+static const char *const graphics_variables[] = {
+	"DISPLAY",
+	"WAYLAND_*",
+	"XDG_SESSION_TYPE",
+	"LD_PRELOAD",
+	"LD_LIBRARY_PATH",
+	"vblank_mode",
+	"mesa_*",
+	"MESA_*",
+	"LIBGL_*",
+	"GALLIUM_*",
+	"LP_*",
+	"DRI_*",
+	"EGL_*",
+	"GBM_*",
+	"GL_*",
+	"GLX_*",
+	"__GL*",
+	"__EGL*",
+	"__NV_*",
+	"__VK_*",
+	"VK_*",
+	"VULKAN_*",
+	"RADV_*",
+	"ACO_*",
+	"AMD_*",
+	"R600_*",
+	"ANV_*",
+	"INTEL_*",
+	"NVK_*",
+	"NOUVEAU_*",
+	"NIR_*",
+	"ZINK_*",
+	"VIRGL_*",
+	"VN_*",
+	"TU_*",
+	"FD_*",
+	"PAN_*",
+	"V3D_*",
+	"ANGLE_*",
+	"DXVK_*",
+	"VKD3D_*",
+	"PROTON_*",
+	"WINE*",
+	"SDL_*",
+	"GDK_*",
+	"GSK_*",
+	"QT_QPA_*",
+	"QSG_*",
+	"WGPU_*",
+	"MANGOHUD*",
+	"GAMESCOPE_*",
+	"ENABLE_*_LAYER",
+	"ENABLE_VKBASALT",
+	"*RENDER*",
+	"CUDA_VISIBLE_DEVICES",
+};
+
+static bool is_recorded(const char *assignment, const struct target *target)
+{
+	AUTO_FREE char *name = string_copy_part(assignment, strcspn(assignment, "="));
+	for (size_t i = 0; i < ARRAY_LENGTH(graphics_variables); i++) {
+		if (fnmatch(graphics_variables[i], name, 0) == 0)
+			return true;
+	}
+	return environment_get(&target->assignments, name) != NULL;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *identify_now(void)
+{
+	char stamp[32];
+	struct tm parts;
+	time_t now = time(NULL);
+	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+	return string_copy(stamp);
+}
+
+void identify_launch(struct identity *identity, const struct target *target,
+                     const struct strings *environment, struct strings *secrets)
+{
+	struct strings redacted = {0};
+	redact_words(&target->arguments, &identity->command, secrets);
+	redact_words(environment, &redacted, secrets);
+	for (size_t i = 0; i < redacted.count; i++) {
+		if (is_recorded(redacted.items[i], target))
+			strings_add(&identity->environment, redacted.items[i]);
+	}
+	strings_finish(&redacted);
+	if (identity->environment.count > 0)
+		qsort(identity->environment.items, identity->environment.count, sizeof(char *), by_text);
+	AUTO_FREE char *directory = getcwd(NULL, 0);
+	identity->directory = directory ? redact_known(directory, secrets) : NULL;
+	identity->started = identify_now();
+	machine_identify(&identity->host);
+}
+
+static bool is_in_repository(const char *folder)
+{
+	AUTO_FREE char *path = realpath(folder, NULL);
+	for (char *end = path ? path + strlen(path) : NULL; end; end = strrchr(path, '/')) {
+		*end = '\0';
+		AUTO_FREE char *marker = string_format("%s/.git", path);
+		if (file_exists(marker))
+			return true;
+	}
+	return false;
+}
+
+/* Untracked files do not count: build folders and framelab's own results are such. */
+static bool ask_git(const char *folder, struct source_identity *source)
+{
+	static const char key[] = "# branch.oid ";
+	const char *const words[] = {
+		"git",      "-C",   folder, "--no-optional-locks", "status", "--porcelain=v2",
+		"--branch", "-uno", NULL};
+	AUTO_FREE char *answer = is_in_repository(folder) ? process_capture(words, GIT_PATIENCE_NS) : NULL;
+	const char *commit = answer ? strstr(answer, key) : NULL;
+	size_t length = commit ? strspn(commit + strlen(key), "0123456789abcdef") : 0;
+	if (length == 0)
+		return false;
+	source->commit = string_copy_part(commit + strlen(key), length);
+	source->dirty = strstr(answer, "\n1 ") || strstr(answer, "\n2 ") || strstr(answer, "\nu ");
+	return true;
+}
+
+void source_cache_clear(struct source_cache *cache)
+{
+	free(cache->executable);
+	free(cache->source.commit);
+	*cache = (struct source_cache){0};
+}
+
+void identify_executable(struct identity *identity, const char *path, struct source_cache *cache,
+                         const struct strings *secrets)
+{
+	struct source_cache own = {0};
+	struct executable_facts facts = executable_inspect(path);
+	if (!cache)
+		cache = &own;
+	if (!string_equal(cache->executable, path)) {
+		AUTO_FREE char *beside = path_parent(path);
+		source_cache_clear(cache);
+		cache->executable = string_copy(path);
+		if (!ask_git(beside, &cache->source))
+			ask_git(".", &cache->source);
+	}
+	identity->executable = redact_known(path, secrets);
+	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;
+	identity->source = (struct source_identity){string_copy(cache->source.commit), cache->source.dirty};
+	source_cache_clear(&own);
+}

@@ -1,0 +1,34 @@
+/* The program's standard output and error, on their way to output.log. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define OUTPUT_LOG "output.log"
+
+enum {
+	OUTPUT_TAIL_BYTES = 2048
+};
+
+struct output {
+	char *path;
+	int file_fd;
+	int read_fd;
+	int write_fd; /* for the program; close it once that has started */
+	uint64_t kept_bytes;
+	uint64_t dropped_bytes;
+	int64_t resting_until_ns;
+	char tail[OUTPUT_TAIL_BYTES + 1];
+};
+
+bool output_init(struct output *output, const char *folder, struct error *error);
+/* What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
+ * frame. */
+int output_descriptor(const struct output *output, int64_t now_ns);
+/* Moves what has come, without waiting. */
+bool output_pump(struct output *output, int64_t now_ns, struct error *error);
+/* The last line with text in it, or NULL. */
+char *output_last_line(const struct output *output);
+/* Fine for zeroed storage. */
+void output_finish(struct output *output);

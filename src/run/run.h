@@ -1,0 +1,66 @@
+/*
+ * One run, from launch to result folder: run_start(); then run_to_end(), or run_turn() again and again; then
+ * run_conclude() and run_finish(). A run's own clock stands still while it is parked.
+ */
+#pragma once
+
+#include "analyze/validity.h"
+#include "launch/channel.h"
+#include "run/collect.h"
+#include "run/output.h"
+#include "run/spec.h"
+#include "sample/x11.h"
+
+struct run {
+	struct run_spec spec;
+	struct run_result result;
+	struct strings environment; /* the program's, before the injection */
+	struct strings secrets;
+	char *executable;
+	struct channel channel;
+	struct collector collector;
+	struct output output;
+	struct process process;
+	struct x11 x11;
+	xcb_window_t window;
+	unsigned window_searches;
+
+	int64_t parked_at_ns; /* 0 while it runs */
+	int64_t parked_ns;
+	uint64_t gate_limit;
+	int64_t next_chores_ns;
+	/* On the run's own clock. */
+	int64_t first_frame_ns, last_frame_ns, ended_ns;
+	uint64_t seen_presents;
+
+	int64_t peak_rss_bytes;
+	size_t leftover_count;
+	enum barrier barrier;
+	char *barred_executable;
+};
+
+/* The storage must stay where it is until run_finish(), which is needed after a failure too. */
+bool run_start(struct run *run, const struct run_spec *spec, struct error *error);
+/* These two fail only where the result cannot be written. At `deadline_ns` the run is abandoned. */
+bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error);
+/* Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever
+ * `frames`. A run that is never parked goes to its end. */
+bool run_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error);
+/* Ends the processes, analyses the frames and writes run.json. A run that is not over is abandoned. */
+bool run_conclude(struct run *run, struct error *error);
+/* Fine for zeroed storage. */
+void run_finish(struct run *run);
+
+static inline bool run_is_over(const struct run *run)
+{
+	return run->result.ending != ENDING_UNFINISHED;
+}
+
+/* The stream that is being measured, or NULL. */
+const struct stream *run_stream(const struct run *run);
+bool run_needs_frames(const struct run *run);
+int64_t run_clock_ns(const struct run *run);
+
+/* For the files of run/ alone. */
+bool run_save(const struct run *run, struct error *error);
+void run_note_barrier(struct run *run, const char *executable);

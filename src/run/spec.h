@@ -1,0 +1,52 @@
+/* What a run is to be. Everything here is borrowed, and must outlive the run. */
+#pragma once
+
+#include "launch/display.h"
+#include "launch/target.h"
+#include "model/run.h"
+#include "wire/wire.h"
+
+struct screen_size {
+	unsigned width, height;
+};
+
+/* What the user can set, alike for every run of a command. */
+struct run_options {
+	struct length length;
+	int64_t timeout_ns;      /* 0: none */
+	int64_t hang_timeout_ns; /* 0: none */
+	enum wire_frame_on frame_on;
+	const char *stream; /* for streams_select() */
+	const char *metric;
+	bool ignores_exit_code;
+	/* For whoever makes the target and the display. */
+	bool through_shell;
+	bool headless;
+	struct screen_size screen;
+};
+
+extern const char *const frame_on_names[4];
+
+/* Saves asking git again for each run of an arm. */
+struct source_cache {
+	char *executable; /* NULL while empty */
+	struct source_identity source;
+};
+
+struct run_spec {
+	const struct target *target;
+	const struct run_options *options;
+	const char *folder;            /* exists */
+	const struct display *display; /* NULL for the user's own */
+	bool inherits_input;
+	struct source_cache *source_cache; /* may be NULL */
+
+	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */
+	uint32_t gated_stream;
+	uint64_t settling_frames;
+	int64_t startup_patience_ns; /* for the first frame; 0 for the default */
+
+	/* Called several times a second while the program runs. May be NULL. */
+	void (*on_progress)(void *observer, const struct stream *stream);
+	void *observer;
+};

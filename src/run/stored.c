@@ -1,0 +1,77 @@
+#include "run/stored.h"
+
+#include <stdlib.h>
+
+#include "analyze/frame_metrics.h"
+#include "analyze/validity.h"
+#include "analyze/window.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "formats/frames_csv.h"
+#include "formats/run_json.h"
+
+static void measure_again(struct run_result *result, const struct stream *stream)
+{
+	struct metrics metrics = {0};
+	result->stream_id = stream->id;
+	result->window = window_choose(stream, &result->length, true);
+	frame_metrics_compute(stream, &result->window, &metrics);
+	for (size_t i = 0; i < result->metrics.count; i++) {
+		if (!string_starts_with(result->metrics.items[i].name, "frames/"))
+			metrics_set(&metrics, result->metrics.items[i].name, result->metrics.items[i].value);
+	}
+	metrics_finish(&result->metrics);
+	result->metrics = metrics;
+	validity_judge_again(result);
+}
+
+static bool revise(struct run_result *result, const struct run_revision *revision, struct error *error)
+{
+	const struct stream *stream = run_result_stream(result);
+	if (revision->stream || !stream)
+		stream = streams_select(&result->streams, revision->stream);
+	if (!stream && revision->stream) {
+		AUTO_FREE char *list = streams_list(&result->streams);
+		error_set(error, ERROR_INPUT, "no stream matches --stream %s", revision->stream);
+		return error_hint(error, "%s%s", *list ? "the streams are " : "this run has no frames", list);
+	}
+	/* The run was ended by another window's count, so this one is taken as far as it goes. */
+	result->length.lenient = true;
+	if (revision->has_warmup) {
+		result->length.has_warmup = true;
+		result->length.warmup_frames = revision->warmup_frames;
+	}
+	if (stream)
+		measure_again(result, stream);
+	return true;
+}
+
+bool run_load(const json_t *document, const char *path, const struct run_revision *revision,
+              struct run_result *result, bool *revised, struct error *error)
+{
+	struct measured_range range;
+	if (!run_from_json(document, result, &range, error))
+		return error_place(error, "%s", path);
+	AUTO_FREE char *folder = path_parent(path);
+	AUTO_FREE char *frames = path_join(folder, FRAMES_CSV);
+	bool unfinished = result->ending == ENDING_UNFINISHED;
+	*revised = unfinished || revision->stream || revision->has_warmup;
+	/* run.json is often passed on alone, and has every figure. */
+	if (!*revised && !file_exists(frames))
+		return true;
+	if (!frames_csv_read(frames, unfinished, &result->streams, error))
+		return false;
+	if (*revised)
+		return revise(result, revision, error);
+	const struct stream *stream = run_result_stream(result);
+	if (stream)
+		result->window = window_between(stream, range.first, range.last);
+	double count = 0;
+	if (metrics_get(&result->metrics, "frames/count", &count) && count != (double)result->window.count) {
+		error_set(error, ERROR_INPUT, "%s has %zu of the %.0f measured frames", frames,
+		          result->window.count, count);
+		return error_hint(error, "it was cut or edited; without it, the figures in " RUN_JSON
+		                         " are still shown");
+	}
+	return true;
+}

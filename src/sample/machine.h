@@ -1,0 +1,8 @@
+/* What this machine is, and how much memory it has to spare. */
+#pragma once
+
+#include "model/identity.h"
+
+void machine_identify(struct host_identity *host);
+/* The least of what the kernel and the control groups allow. Negative if unknown. */
+int64_t machine_available_bytes(void);

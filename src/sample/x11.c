@@ -1,0 +1,135 @@
+#include "sample/x11.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xcb/res.h>
+
+#include "base/memory.h"
+
+/* Window managers put a program's window inside a few of their own. */
+enum {
+	MOST_FRAME_DEPTH = 4,
+	COOKIE_BYTES = 16
+};
+
+bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
+{
+	static char method[] = "MIT-MAGIC-COOKIE-1";
+	xcb_auth_info_t authority = {sizeof(method) - 1, method, COOKIE_BYTES, (char *)cookie};
+	int number = 0;
+	*x11 = (struct x11){0};
+	if (!name || !*name)
+		return false;
+	x11->connection = xcb_connect_to_display_with_auth_info(name, cookie ? &authority : NULL, &number);
+	if (xcb_connection_has_error(x11->connection)) {
+		x11_disconnect(x11);
+		return false;
+	}
+	xcb_screen_iterator_t screens = xcb_setup_roots_iterator(xcb_get_setup(x11->connection));
+	for (; number > 0; number--)
+		xcb_screen_next(&screens);
+	x11->root = screens.data->root;
+	return true;
+}
+
+void x11_disconnect(struct x11 *x11)
+{
+	if (x11->connection)
+		xcb_disconnect(x11->connection);
+	*x11 = (struct x11){0};
+}
+
+xcb_atom_t x11_atom(const struct x11 *x11, const char *name)
+{
+	xcb_connection_t *c = x11->connection;
+	AUTO_FREE xcb_intern_atom_reply_t *reply =
+		xcb_intern_atom_reply(c, xcb_intern_atom(c, false, (uint16_t)strlen(name), name), NULL);
+	return reply ? reply->atom : XCB_ATOM_NONE;
+}
+
+/* From the server's own knowledge of its clients: many programs set no _NET_WM_PID. */
+static pid_t owner_of(xcb_connection_t *c, xcb_window_t window)
+{
+	xcb_res_client_id_spec_t spec = {window, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
+	AUTO_FREE xcb_res_query_client_ids_reply_t *reply =
+		xcb_res_query_client_ids_reply(c, xcb_res_query_client_ids(c, 1, &spec), NULL);
+	if (!reply || reply->num_ids == 0)
+		return 0;
+	return (pid_t)*xcb_res_client_id_value_value(xcb_res_query_client_ids_ids_iterator(reply).data);
+}
+
+struct candidate {
+	xcb_window_t window;
+	unsigned depth;
+};
+
+struct candidates {
+	struct candidate *items;
+	size_t count;
+};
+
+static void add_mapped_children(xcb_connection_t *c, struct candidate parent, struct candidates *into)
+{
+	AUTO_FREE xcb_query_tree_reply_t *tree =
+		xcb_query_tree_reply(c, xcb_query_tree(c, parent.window), NULL);
+	for (int i = 0; tree && i < xcb_query_tree_children_length(tree); i++) {
+		xcb_window_t child = xcb_query_tree_children(tree)[i];
+		AUTO_FREE xcb_get_window_attributes_reply_t *attributes =
+			xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, child), NULL);
+		if (attributes && attributes->map_state == XCB_MAP_STATE_VIEWABLE &&
+		    attributes->_class == XCB_WINDOW_CLASS_INPUT_OUTPUT)
+			*ARRAY_APPEND(into->items, into->count) = (struct candidate){child, parent.depth + 1};
+	}
+}
+
+xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, uint32_t width,
+                             uint32_t height)
+{
+	xcb_connection_t *c = x11->connection;
+	const xcb_query_extension_reply_t *extension = xcb_get_extension_data(c, &xcb_res_id);
+	struct candidates candidates = {0};
+	xcb_window_t best = 0;
+	uint64_t best_rank = 0;
+	if (extension && extension->present)
+		add_mapped_children(c, (struct candidate){x11->root, 0}, &candidates);
+	for (size_t i = 0; i < candidates.count; i++) {
+		struct candidate candidate = candidates.items[i];
+		if (!pids_contain(owners, owner_of(c, candidate.window))) {
+			if (candidate.depth < MOST_FRAME_DEPTH)
+				add_mapped_children(c, candidate, &candidates);
+			continue;
+		}
+		AUTO_FREE xcb_get_geometry_reply_t *size =
+			xcb_get_geometry_reply(c, xcb_get_geometry(c, candidate.window), NULL);
+		uint64_t rank = !size ? 0
+		                : size->width == width && size->height == height
+		                        ? UINT64_MAX
+		                        : (uint64_t)size->width * size->height;
+		if (rank > best_rank) {
+			best = candidate.window;
+			best_rank = rank;
+		}
+	}
+	free(candidates.items);
+	return best;
+}
+
+void x11_raise(const struct x11 *x11, xcb_window_t window)
+{
+	enum {
+		FROM_PAGER = 2
+	}; /* which window managers obey, unlike a request from a program */
+	xcb_connection_t *c = x11->connection;
+	xcb_client_message_event_t activate = {
+		.response_type = XCB_CLIENT_MESSAGE,
+		.format = 32,
+		.window = window,
+		.type = x11_atom(x11, "_NET_ACTIVE_WINDOW"),
+		.data.data32 = {FROM_PAGER},
+	};
+	xcb_send_event(c, false, x11->root,
+	               XCB_EVENT_MASK_SUBSTRUCTURE_REDIRECT | XCB_EVENT_MASK_SUBSTRUCTURE_NOTIFY,
+	               (const char *)&activate);
+	free(xcb_request_check(c, xcb_configure_window_checked(c, window, XCB_CONFIG_WINDOW_STACK_MODE,
+	                                                       (uint32_t[]){XCB_STACK_MODE_ABOVE})));
+}

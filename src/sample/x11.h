@@ -1,0 +1,23 @@
+/* A connection of framelab's own to the program's X display. */
+#pragma once
+
+#include <xcb/xcb.h>
+
+#include "base/process_tree.h"
+
+struct x11 {
+	xcb_connection_t *connection;
+	xcb_window_t root;
+};
+
+/* `cookie` (16 bytes) is for a private display, and may be NULL. */
+bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie);
+/* Fine for zeroed storage. */
+void x11_disconnect(struct x11 *x11);
+
+xcb_atom_t x11_atom(const struct x11 *x11, const char *name);
+/* The largest mapped top-level window of these processes, one of that size before any other; or 0. */
+xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, uint32_t width,
+                             uint32_t height);
+/* Puts it on top and gives it the focus. A window manager may take a moment more. */
+void x11_raise(const struct x11 *x11, xcb_window_t window);

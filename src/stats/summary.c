@@ -1,0 +1,82 @@
+#include "stats/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "stats/random.h"
+
+double summary_mean(const double *values, size_t count)
+{
+	/* Summing around the first value keeps the mean of equal values exact. */
+	double sum = 0;
+	for (size_t i = 1; i < count; i++)
+		sum += values[i] - values[0];
+	return values[0] + sum / (double)count;
+}
+
+double summary_deviation(const double *values, size_t count)
+{
+	double mean = summary_mean(values, count);
+	double squares = 0;
+	for (size_t i = 0; i < count; i++)
+		squares += (values[i] - mean) * (values[i] - mean);
+	return count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+}
+
+static int compare(const void *left, const void *right)
+{
+	double a = *(const double *)left;
+	double b = *(const double *)right;
+	return (a > b) - (a < b);
+}
+
+void summary_sort(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare);
+}
+
+static size_t rank_index(size_t count, unsigned thousandths)
+{
+	size_t rank = (count * thousandths + 999) / 1000;
+	return rank > 0 ? rank - 1 : 0;
+}
+
+double summary_percentile(const double *sorted, size_t count, unsigned thousandths)
+{
+	return sorted[rank_index(count, thousandths)];
+}
+
+static void swap(double *a, double *b)
+{
+	double held = *a;
+	*a = *b;
+	*b = held;
+}
+
+double summary_select(double *values, size_t count, unsigned thousandths)
+{
+	struct random random = {count};
+	size_t wanted = rank_index(count, thousandths);
+	size_t low = 0;
+	size_t high = count;
+	for (;;) {
+		/* Three ways, as vsync makes most values equal. */
+		double pivot = values[low + random_below(&random, high - low)];
+		size_t less = low;
+		size_t greater = high;
+		for (size_t i = low; i < greater;) {
+			if (values[i] < pivot)
+				swap(&values[i++], &values[less++]);
+			else if (values[i] > pivot)
+				swap(&values[i], &values[--greater]);
+			else
+				i++;
+		}
+		if (wanted < less)
+			high = less;
+		else if (wanted >= greater)
+			low = greater;
+		else
+			return pivot;
+	}
+}

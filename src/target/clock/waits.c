@@ -1,0 +1,194 @@
+/* Deadlines from the program's clocks are moved to real time, and a wait that parking cut short goes on. */
+#include <errno.h>
+#include <linux/futex.h>
+#include <mqueue.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "target/clock/shift.h"
+
+/* All the clocks that a deadline can be on lag by the same amount. */
+struct deadline {
+	const struct timespec *asked;
+	const void *caller;
+	int64_t shift_ns;
+	struct timespec real;
+};
+
+static const struct timespec *deadline_real(struct deadline *deadline)
+{
+	deadline->shift_ns = shift_ns(CLOCK_MONOTONIC, deadline->caller);
+	if (!deadline->asked || deadline->shift_ns == 0)
+		return deadline->asked;
+	deadline->real = timespec_plus(*deadline->asked, deadline->shift_ns);
+	return &deadline->real;
+}
+
+static bool deadline_moved(const struct deadline *deadline)
+{
+	return shift_ns(CLOCK_MONOTONIC, deadline->caller) != deadline->shift_ns;
+}
+
+/* A function with a parameter `until`, which its arguments pass on as REAL. */
+#define REAL deadline_real(&deadline)
+#define TIMED(type, name, parameters, arguments, timed_out)                                                  \
+	EXPORT type name parameters                                                                          \
+	{                                                                                                    \
+		struct deadline deadline = {.asked = until, .caller = CALLER};                               \
+		__typeof__(&(name)) next = NEXT(name);                                                       \
+		type result;                                                                                 \
+		do {                                                                                         \
+			result = next arguments;                                                             \
+		} while ((timed_out) && deadline_moved(&deadline));                                          \
+		return result;                                                                               \
+	}
+
+/* Waiting again could miss a signal sent in between, so these report a spurious wake-up instead. */
+#define TIMED_CONDITION(name, parameters, arguments, timed_out)                                              \
+	EXPORT int name parameters                                                                           \
+	{                                                                                                    \
+		struct deadline deadline = {.asked = until, .caller = CALLER};                               \
+		__typeof__(&(name)) next = NEXT(name);                                                       \
+		int result = next arguments;                                                                 \
+		return result == (timed_out) && deadline_moved(&deadline) ? 0 : result;                      \
+	}
+
+#define UNTIL const struct timespec *until
+#define RETURNED (result == ETIMEDOUT)
+#define IN_ERRNO (result < 0 && errno == ETIMEDOUT)
+
+/* clang-format off */
+TIMED_CONDITION(pthread_cond_timedwait, (pthread_cond_t *c, pthread_mutex_t *m, UNTIL), (c, m, REAL), ETIMEDOUT)
+TIMED_CONDITION(pthread_cond_clockwait, (pthread_cond_t *c, pthread_mutex_t *m, clockid_t k, UNTIL),
+		(c, m, k, REAL), ETIMEDOUT)
+TIMED_CONDITION(cnd_timedwait, (cnd_t *c, mtx_t *m, UNTIL), (c, m, REAL), thrd_timedout)
+TIMED(int, mtx_timedlock, (mtx_t *m, UNTIL), (m, REAL), result == thrd_timedout)
+TIMED(int, pthread_mutex_timedlock, (pthread_mutex_t *m, UNTIL), (m, REAL), RETURNED)
+TIMED(int, pthread_mutex_clocklock, (pthread_mutex_t *m, clockid_t k, UNTIL), (m, k, REAL), RETURNED)
+TIMED(int, pthread_rwlock_timedrdlock, (pthread_rwlock_t *l, UNTIL), (l, REAL), RETURNED)
+TIMED(int, pthread_rwlock_timedwrlock, (pthread_rwlock_t *l, UNTIL), (l, REAL), RETURNED)
+TIMED(int, pthread_rwlock_clockrdlock, (pthread_rwlock_t *l, clockid_t k, UNTIL), (l, k, REAL), RETURNED)
+TIMED(int, pthread_rwlock_clockwrlock, (pthread_rwlock_t *l, clockid_t k, UNTIL), (l, k, REAL), RETURNED)
+TIMED(int, pthread_timedjoin_np, (pthread_t t, void **r, UNTIL), (t, r, REAL), RETURNED)
+TIMED(int, pthread_clockjoin_np, (pthread_t t, void **r, clockid_t k, UNTIL), (t, r, k, REAL), RETURNED)
+TIMED(int, sem_timedwait, (sem_t *s, UNTIL), (s, REAL), IN_ERRNO)
+TIMED(int, sem_clockwait, (sem_t *s, clockid_t k, UNTIL), (s, k, REAL), IN_ERRNO)
+TIMED(int, mq_timedsend, (mqd_t q, const char *b, size_t n, unsigned p, UNTIL), (q, b, n, p, REAL), IN_ERRNO)
+TIMED(ssize_t, mq_timedreceive, (mqd_t q, char *b, size_t n, unsigned *p, UNTIL), (q, b, n, p, REAL), IN_ERRNO)
+/* clang-format on */
+
+static int sleep_until(clockid_t clock, const struct timespec *until, const void *caller)
+{
+	struct deadline deadline = {.asked = until, .caller = caller};
+	int result = 0;
+	do {
+		result = NEXT(clock_nanosleep)(clock, TIMER_ABSTIME, REAL, NULL);
+	} while (result == 0 && deadline_moved(&deadline));
+	return result;
+}
+
+static int sleep_for(clockid_t clock, const struct timespec *length, struct timespec *left,
+                     const void *caller)
+{
+	struct timespec now;
+	struct timespec rest;
+	int64_t shift = shift_ns(clock, caller);
+	if (shift_read(CLOCK_MONOTONIC, &now, caller) != 0 || !length)
+		return NEXT(clock_nanosleep)(clock, 0, length, left);
+	int64_t start_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+	struct timespec whole = *length;
+	int result = NEXT(clock_nanosleep)(clock, 0, &whole, left);
+	while (result == 0 && shift != shift_ns(clock, caller)) {
+		shift = shift_ns(clock, caller);
+		shift_read(CLOCK_MONOTONIC, &now, caller);
+		rest = timespec_plus(whole, start_ns - (now.tv_sec * INT64_C(1000000000) + now.tv_nsec));
+		if (rest.tv_sec >= 0)
+			result = NEXT(clock_nanosleep)(clock, 0, &rest, left);
+	}
+	return result;
+}
+
+static int in_errno(int result)
+{
+	if (result != 0)
+		errno = result;
+	return result != 0 ? -1 : 0;
+}
+
+EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left)
+{
+	if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID)
+		return NEXT(clock_nanosleep)(clock, flags, time, left);
+	return flags & TIMER_ABSTIME ? sleep_until(clock, time, CALLER)
+	                             : sleep_for(clock, time, left, CALLER);
+}
+
+EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
+{
+	return in_errno(sleep_for(CLOCK_MONOTONIC, length, left, CALLER));
+}
+
+EXPORT int usleep(useconds_t microseconds)
+{
+	struct timespec length = timespec_plus((struct timespec){0}, microseconds * INT64_C(1000));
+	return in_errno(sleep_for(CLOCK_MONOTONIC, &length, NULL, CALLER));
+}
+
+EXPORT unsigned sleep(unsigned seconds)
+{
+	struct timespec left = {0};
+	int result = sleep_for(CLOCK_MONOTONIC, &(struct timespec){.tv_sec = seconds}, &left, CALLER);
+	return result != 0 ? (unsigned)left.tv_sec : 0;
+}
+
+static const struct itimerspec *real_timer(const struct itimerspec *asked, bool absolute, const void *caller,
+                                           struct itimerspec *real)
+{
+	/* Zero disarms. */
+	if (!asked || !absolute || (asked->it_value.tv_sec == 0 && asked->it_value.tv_nsec == 0))
+		return asked;
+	real->it_interval = asked->it_interval;
+	real->it_value = timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
+	return real;
+}
+
+EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *asked, struct itimerspec *old)
+{
+	struct itimerspec real;
+	return NEXT(timerfd_settime)(fd, flags, real_timer(asked, flags & TFD_TIMER_ABSTIME, CALLER, &real),
+	                             old);
+}
+
+EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *asked, struct itimerspec *old)
+{
+	struct itimerspec real;
+	return NEXT(timer_settime)(timer, flags, real_timer(asked, flags & TIMER_ABSTIME, CALLER, &real),
+	                           old);
+}
+
+/* Rust's standard library and C++ futures wait on a futex with a deadline, through this. */
+EXPORT long syscall(long number, ...)
+{
+	long a[6];
+	va_list list;
+	va_start(list, number);
+	for (size_t i = 0; i < 6; i++)
+		a[i] = va_arg(list, long);
+	va_end(list);
+	if (number == SYS_clock_gettime)
+		return shift_read((clockid_t)a[0], (struct timespec *)a[1], CALLER);
+	if (number != SYS_futex || (a[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET)
+		return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+	struct deadline deadline = {.asked = (const struct timespec *)a[3], .caller = CALLER};
+	long result = 0;
+	do {
+		result = NEXT(syscall)(number, a[0], a[1], a[2], REAL, a[4], a[5]);
+	} while (IN_ERRNO && deadline_moved(&deadline));
+	return result;
+}

@@ -1,0 +1,32 @@
+/* Asks the current GL context about itself, through the window-system library that the program uses. */
+#pragma once
+
+#include "target/recorder/recorder.h"
+
+/* A hooked call that has succeeded: the `self` of the GL sources. */
+struct gl_call {
+	void *real;
+	void *display;
+	uint64_t window;
+};
+
+typedef void *gl_lookup_function(const char *name);
+
+void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
+                         struct wire_description *into);
+void gl_context_finish(gl_lookup_function *lookup);
+void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns,
+               const struct recorder_source *source);
+
+/* For frames that no swap ends: each describes its API's current context and drawable, if there is one. */
+bool glx_describe_current(struct recorder_stream *stream, struct wire_description *into);
+bool egl_describe_current(struct recorder_stream *stream, struct wire_description *into);
+
+/* A function from beside `sibling`, with the type that the API's header gives it. Found once for each use. */
+#define BESIDE(sibling, name)                                                                                \
+	({                                                                                                   \
+		static void *_Atomic cache;                                                                  \
+		if (!cache)                                                                                  \
+			cache = symbol_find_beside(sibling, #name);                                          \
+		(__typeof__(&(name)))cache;                                                                  \
+	})

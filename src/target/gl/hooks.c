@@ -1,0 +1,143 @@
+#include "target/gl/hooks.h"
+
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+
+static struct hook *const hooks[] = {
+	&hook_glXSwapBuffers,
+	&hook_glXSwapBuffersMscOML,
+	&hook_glXGetProcAddress,
+	&hook_glXGetProcAddressARB,
+	&hook_eglSwapBuffers,
+	&hook_eglSwapBuffersWithDamageKHR,
+	&hook_eglSwapBuffersWithDamageEXT,
+	&hook_eglSwapInterval,
+	&hook_eglDestroySurface,
+	&hook_eglGetProcAddress,
+	&hook_glFinish,
+	&hook_glFlush,
+	NULL,
+};
+
+static const char *const gl_libraries[] = {"libGL.so.1",     "libGLX.so.0",    "libEGL.so.1",
+                                           "libOpenGL.so.0", "libGLESv2.so.2", NULL};
+
+struct hook *hook_find(const char *name)
+{
+	if (!name || !((name[0] == 'g' && name[1] == 'l') || (name[0] == 'e' && name[1] == 'g')))
+		return NULL;
+	for (struct hook *const *hook = hooks; *hook; hook++) {
+		if (strcmp((*hook)->name, name) == 0)
+			return *hook;
+	}
+	return NULL;
+}
+
+bool symbol_is_ours(const void *address)
+{
+	Dl_info info;
+	return dladdr(address, &info) && info.dli_fname && strstr(info.dli_fname, "/libframelab-");
+}
+
+/* Never closed. A wrapper outlives dlclose(), and must not be left pointing at a library that is gone. */
+static void *open_holder(const void *address)
+{
+	Dl_info info;
+	struct link_map *object = NULL;
+	if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) || !object || !object->l_name[0])
+		return NULL;
+	return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static void *find_in(void *library, const char *name)
+{
+	void *found = library ? libc_dlsym(library, name) : NULL;
+	dlerror();
+	return found && !symbol_is_ours(found) ? found : NULL;
+}
+
+void *symbol_find_hidden(const char *name, const void *caller)
+{
+	void *found = libc_dlsym(RTLD_NEXT, name);
+	if (found && !symbol_is_ours(found))
+		return found;
+	/* RTLD_NEXT cannot see what a plug-in that was opened with RTLD_LOCAL has brought along. */
+	void *plug_in = open_holder(caller);
+	found = find_in(plug_in, name);
+	if (plug_in)
+		dlclose(plug_in);
+	return found;
+}
+
+void *symbol_find_beside(const void *sibling, const char *name)
+{
+	void *found = sibling ? find_in(open_holder(sibling), name) : NULL;
+	for (const char *const *library = gl_libraries; !found && *library; library++)
+		found = find_in(dlopen(*library, RTLD_LAZY | RTLD_NOLOAD), name);
+	return found;
+}
+
+static void keep_loaded(const void *function)
+{
+	int saved = errno;
+	open_holder(function);
+	dlerror();
+	errno = saved;
+}
+
+void *hook_wrap(struct hook *hook, void *real)
+{
+	if (!real)
+		return NULL;
+	recorder_sign(WIRE_SIGN_GL);
+	if (hook->needed_for != WIRE_ON_PRESENT && !recorder_counts(hook->needed_for))
+		return real;
+	for (size_t slot = 0; slot < HOOK_SLOTS; slot++) {
+		void *held = NULL;
+		if (real == hook->wrappers[slot])
+			return real;
+		if (atomic_compare_exchange_strong(&hook->reals[slot], &held, real))
+			keep_loaded(real);
+		else if (held != real)
+			continue;
+		return hook->wrappers[slot];
+	}
+	return real;
+}
+
+void *hook_resolve_linked(struct hook *hook, const void *caller)
+{
+	int saved = errno;
+	void *real = symbol_find_hidden(hook->name, caller);
+	/* A tail call hides the caller. */
+	if (!real)
+		real = symbol_find_beside(NULL, hook->name);
+	if (real) {
+		keep_loaded(real);
+		recorder_sign(WIRE_SIGN_GL);
+	}
+	hook->linked = real;
+	errno = saved;
+	return real;
+}
+
+void *framelab_linked_wrapper(const char *name, const void *caller)
+{
+	struct hook *hook = hook_find(name);
+	return hook ? hook_wrap(hook, hook_resolve_linked(hook, caller)) : NULL;
+}
+
+static int sign_if_gl(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	for (const char *const *library = gl_libraries; *library; library++) {
+		if (strstr(object->dlpi_name, *library))
+			recorder_sign(WIRE_SIGN_GL);
+	}
+	return 0;
+}
+
+__attribute__((constructor)) static void sign_linked_gl(void)
+{
+	dl_iterate_phdr(sign_if_gl, NULL);
+}

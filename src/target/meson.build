@@ -1,0 +1,52 @@
+# This folder of the build tree is laid out as the installed private folder is.
+
+# A sanitizer's run-time library cannot be loaded into a program that lacks it. Traps need none.
+injected_arguments = get_option('b_sanitize') == 'none' ? [] : [
+  '-fsanitize=undefined', '-fsanitize-undefined-trap-on-error',
+]
+injected = {
+  'include_directories': source_root,
+  'c_args': injected_arguments,
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'],
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none'],
+  'dependencies': [
+    dependency('dl'),
+    dependency('threads'),
+    dependency('gl').partial_dependency(compile_args: true, includes: true),
+    dependency('egl').partial_dependency(compile_args: true, includes: true),
+    dependency('vulkan').partial_dependency(compile_args: true, includes: true),
+  ],
+  'install': true,
+  'install_dir': private_folder,
+}
+
+hooks = shared_library('framelab-hooks',
+  'gl/context.c',
+  'gl/dlsym.c',
+  'gl/egl.c',
+  'gl/glx.c',
+  'gl/hooks.c',
+  'gl/offscreen.c',
+  'libc.c',
+  'recorder/children.c',
+  'recorder/recorder.c',
+  'vulkan/frames.c',
+  'vulkan/layer.c',
+  'vulkan/objects.c',
+  kwargs: injected,
+)
+shared_library('framelab-offscreen', 'gl/offscreen_exports.c', link_with: hooks, kwargs: injected)
+shared_library('framelab-clock', 'clock/reads.c', 'clock/shift.c', 'clock/waits.c', 'libc.c', kwargs: injected)
+
+# Its memory counts towards the program's peak until the exec, so it stays small in every build.
+executable('run-keeper', keeper_sources,
+  include_directories: source_root,
+  c_args: injected_arguments,
+  dependencies: maths,
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_folder,
+)
+
+subdir('vulkan/implicit_layer.d')

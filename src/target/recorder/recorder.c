@@ -1,0 +1,317 @@
+#include "target/recorder/recorder.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "target/libc.h"
+#include "wire/attach.h"
+#include "wire/ring.h"
+
+/* Asking for a window's size costs a round trip. Windows settle early, so ask soon and then once a second. */
+#define FIRST_DESCRIBE_WAIT_NS INT64_C(20000000)
+#define LAST_DESCRIBE_WAIT_NS INT64_C(1000000000)
+
+enum {
+	STREAM_PLACES = 128
+};
+enum {
+	PLACE_FREE,
+	PLACE_TAKEN,
+	PLACE_READY
+};
+
+static struct wire *wire;
+static int (*real_clock_gettime)(clockid_t, struct timespec *);
+static pthread_once_t attached = PTHREAD_ONCE_INIT;
+static _Atomic bool ready;
+
+static struct recorder_stream streams[STREAM_PLACES];
+static struct wire_description descriptions[STREAM_PLACES];
+
+static THREAD_LOCAL struct {
+	struct wire_ring *ring;
+	int32_t id;
+	bool inside_hook;
+} thread;
+
+static void forget_parent(void)
+{
+	thread.ring = NULL;
+	thread.id = 0;
+	for (size_t i = 0; i < STREAM_PLACES; i++) {
+		if (streams[i].state != PLACE_FREE)
+			streams[i].state = PLACE_FREE;
+	}
+}
+
+static void attach(void)
+{
+	int saved = errno;
+	wire = wire_attach(sizeof(*wire));
+	if (wire) {
+		void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+		void *found = libc ? libc_dlsym(libc, "clock_gettime") : NULL;
+		real_clock_gettime = found ? found : (void *)clock_gettime;
+		pthread_atfork(NULL, NULL, forget_parent);
+		wire->header.signs |= WIRE_SIGN_INJECTED;
+	}
+	ready = true;
+	errno = saved;
+}
+
+/* Also called from the hooks, as another library's constructor may run before this one's. */
+static bool is_attached(void)
+{
+	if (!atomic_load_explicit(&ready, memory_order_acquire))
+		pthread_once(&attached, attach);
+	return wire != NULL;
+}
+
+/* Before the program can close descriptors, clear its environment or enter a sandbox. */
+__attribute__((constructor)) static void attach_early(void)
+{
+	is_attached();
+}
+
+bool recorder_counts(enum wire_frame_on call)
+{
+	return is_attached() && wire->header.frame_on == call;
+}
+
+void recorder_sign(enum wire_sign sign)
+{
+	if (is_attached())
+		wire->header.signs |= sign;
+}
+
+void recorder_child_died(int32_t pid, int signal_number)
+{
+	if (is_attached())
+		wire->header.deaths[wire->header.death_count++ % WIRE_DEATH_COUNT] =
+			(uint64_t)pid << 32 | (uint32_t)signal_number;
+}
+
+bool recorder_enter(void)
+{
+	bool outermost = !thread.inside_hook;
+	thread.inside_hook = true;
+	return outermost;
+}
+
+void recorder_leave(void)
+{
+	thread.inside_hook = false;
+}
+
+static int64_t read_clock_ns(clockid_t clock)
+{
+	struct timespec time = {0};
+	real_clock_gettime(clock, &time);
+	return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+int64_t recorder_now_ns(void)
+{
+	return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+int32_t recorder_thread_id(void)
+{
+	if (!thread.id)
+		thread.id = (int32_t)syscall(SYS_gettid);
+	return thread.id;
+}
+
+static bool owner_is_dead(uint64_t owner)
+{
+	return syscall(SYS_tgkill, (pid_t)(owner >> 32), (pid_t)(uint32_t)owner, 0) != 0 && errno == ESRCH;
+}
+
+static struct wire_ring *claim_ring(void)
+{
+	uint64_t self = (uint64_t)getpid() << 32 | (uint32_t)recorder_thread_id();
+	/* Unused rings first: a thread in another PID namespace only looks dead. */
+	for (size_t i = 0; i < (size_t)WIRE_RING_COUNT * 2; i++) {
+		_Atomic uint64_t *place = &wire->header.ring_owners[i % WIRE_RING_COUNT];
+		uint64_t owner = *place;
+		bool usable = owner == 0 || (i >= WIRE_RING_COUNT && (owner == self || owner_is_dead(owner)));
+		if (usable && atomic_compare_exchange_strong(place, &owner, self))
+			return &wire->rings[i % WIRE_RING_COUNT];
+	}
+	return NULL;
+}
+
+static inline void publish(const void *record, size_t size)
+{
+	if (!thread.ring)
+		thread.ring = claim_ring();
+	if (!thread.ring || !wire_ring_write(thread.ring, record, size))
+		wire->header.lost_records++;
+}
+
+static struct recorder_stream *find_stream(enum wire_api api, const void *owner, uint64_t window)
+{
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (atomic_load_explicit(&stream->state, memory_order_acquire) == PLACE_READY &&
+		    stream->window == window && stream->api == api && stream->owner == (uintptr_t)owner)
+			return stream;
+	}
+	return NULL;
+}
+
+/* A free place, or else that of the stream which has been silent longest: GLX never says that a window is
+ * gone. */
+static struct recorder_stream *take_place(void)
+{
+	struct recorder_stream *stalest = streams;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		uint32_t expected = PLACE_FREE;
+		if (atomic_compare_exchange_strong(&stream->state, &expected, PLACE_TAKEN))
+			return stream;
+		if (stream->last_end_ns < stalest->last_end_ns)
+			stalest = stream;
+	}
+	uint32_t expected = PLACE_READY;
+	return atomic_compare_exchange_strong(&stalest->state, &expected, PLACE_TAKEN) ? stalest : NULL;
+}
+
+struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window)
+{
+	struct recorder_stream *stream = find_stream(api, owner, window);
+	if (stream)
+		return stream;
+	stream = take_place();
+	if (!stream) {
+		wire->header.lost_records++;
+		return NULL;
+	}
+	*stream = (struct recorder_stream){
+		.state = PLACE_TAKEN,
+		.api = api,
+		.owner = (uintptr_t)owner,
+		.window = window,
+		.last_end_ns = recorder_now_ns(),
+		.describe_wait_ns = FIRST_DESCRIBE_WAIT_NS,
+	};
+	stream->state = PLACE_READY;
+	return stream;
+}
+
+void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window)
+{
+	struct recorder_stream *stream = find_stream(api, owner, window);
+	if (stream)
+		stream->state = PLACE_FREE;
+}
+
+bool recorder_has_gl_stream(void)
+{
+	for (size_t i = 0; i < STREAM_PLACES; i++) {
+		if (streams[i].state == PLACE_READY && streams[i].api != WIRE_API_VULKAN)
+			return true;
+	}
+	return false;
+}
+
+__attribute__((noinline)) static void describe(struct recorder_stream *stream,
+                                               const struct recorder_source *source, void *self)
+{
+	struct wire_description *sent = &descriptions[stream - streams];
+	if (stream->presents == 1) {
+		stream->id = ++wire->header.stream_count;
+		*sent = (struct wire_description){
+			.record = {WIRE_DESCRIPTION, sizeof(*sent), stream->id},
+			.pid = getpid(),
+			.api = stream->api,
+		};
+		if (readlink("/proc/self/exe", sent->executable, sizeof(sent->executable) - 1) < 0)
+			sent->executable[0] = '\0';
+	}
+	struct wire_description current = *sent;
+	source->describe(self, stream, &current);
+	if (stream->presents == 1 || memcmp(&current, sent, sizeof(current)) != 0) {
+		current.from_number = stream->presents;
+		*sent = current;
+		publish(sent, sizeof(*sent));
+	}
+	stream->describe_at_ns = recorder_now_ns() + stream->describe_wait_ns;
+	if (stream->describe_wait_ns < LAST_DESCRIBE_WAIT_NS)
+		stream->describe_wait_ns *= 2;
+}
+
+void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
+                    const struct recorder_source *source, void *self)
+{
+	const struct wire_gate *gate = &wire->header.gate;
+	bool first = ++stream->presents == 1;
+	int64_t present_ns = end_ns - begin_ns;
+	if (first) {
+		/* The first description looks up functions, which should not lengthen the first frame. */
+		describe(stream, source, self);
+		end_ns = recorder_now_ns();
+	}
+	int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t parked_ns = atomic_load_explicit(&gate->parked_ns, memory_order_relaxed);
+	uint32_t turn = atomic_load_explicit(&gate->turn, memory_order_relaxed);
+	int32_t thread_id = recorder_thread_id();
+	if (turn != stream->turn)
+		stream->turn_frames = 0;
+	struct wire_frame frame = {
+		.record = {WIRE_FRAME, sizeof(frame), stream->id},
+		.number = stream->presents,
+		.end_ns = end_ns,
+		.interval_ns =
+			first ? -1 : end_ns - stream->last_end_ns - (parked_ns - stream->last_parked_ns),
+		.present_ns = present_ns,
+		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
+		.turn_frames = stream->turn_frames++,
+		.thread = thread_id,
+	};
+	publish(&frame, sizeof(frame));
+	stream->turn = turn;
+	stream->last_thread = thread_id;
+	stream->last_end_ns = end_ns;
+	stream->last_cpu_ns = cpu_ns;
+	stream->last_parked_ns = parked_ns;
+	if (end_ns >= stream->describe_at_ns)
+		describe(stream, source, self);
+}
+
+static void wait_for_turn_after(uint32_t turn)
+{
+	struct wire_header *header = &wire->header;
+	while (header->gate.turn == turn) {
+		struct timespec patience = {.tv_sec = 1};
+		long woken = syscall(SYS_futex, &header->gate.turn, FUTEX_WAIT, turn, &patience, NULL, 0);
+		bool timed_out = woken != 0 && errno == ETIMEDOUT;
+		/* With nobody left to give the next turn, the program runs free. */
+		if (timed_out && header->gate.turn == turn && kill(header->host_pid, 0) != 0 &&
+		    errno == ESRCH) {
+			header->gate.limit = WIRE_NO_LIMIT;
+			return;
+		}
+	}
+}
+
+void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self)
+{
+	struct wire_gate *gate = &wire->header.gate;
+	uint32_t turn = gate->turn;
+	if (stream->presents < gate->limit)
+		return;
+	uint32_t gated = gate->stream;
+	bool parks = gate->parks;
+	if ((gated != 0 && gated != stream->id) || (!parks && gate->reached_turn == turn))
+		return;
+	if (parks)
+		source->drain(self);
+	gate->reached_turn = turn;
+	wire->header.doorbell++;
+	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+	if (parks)
+		wait_for_turn_after(turn);
+}

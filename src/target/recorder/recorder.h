@@ -1,0 +1,66 @@
+/*
+ * Turns presents into records, inside the measured program. Nothing here exits, prints, starts a thread or
+ * waits, except where the host has asked for a thread to be parked. Callers save and restore errno.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "wire/wire.h"
+
+/* One window of this process. The APIs forbid presenting to it from two threads at once. */
+struct recorder_stream {
+	_Atomic uint32_t state;
+	uint32_t api;
+	uintptr_t owner;
+	uint64_t window;
+
+	uint32_t id; /* 0 until the first present */
+	uint32_t turn;
+	uint32_t turn_frames;
+	int32_t last_thread;
+	uint64_t presents;
+	int64_t last_end_ns;
+	int64_t last_cpu_ns;
+	int64_t last_parked_ns;
+	int64_t describe_at_ns;
+	int64_t describe_wait_ns;
+
+	/* For the API's hooks. */
+	void *described_context;
+	int32_t asked_swap_interval;
+	bool has_asked_swap_interval;
+};
+
+/* What the recorder needs from a graphics API. `self` is the hook's own. */
+struct recorder_source {
+	/* Brings `into`, which holds the stream's last description, up to date. */
+	void (*describe)(void *self, struct recorder_stream *stream, struct wire_description *into);
+	/* Waits for the GPU, so that one arm's work does not run in another's turn. */
+	void (*drain)(void *self);
+};
+
+/* Whether this process is being recorded, with frames ending on this kind of call. */
+bool recorder_counts(enum wire_frame_on call);
+void recorder_sign(enum wire_sign sign);
+void recorder_child_died(int32_t pid, int signal_number);
+
+/* Brackets a hooked call. recorder_enter() returns false inside another one, where layers of a driver call
+ * on. */
+bool recorder_enter(void);
+void recorder_leave(void);
+
+/* Real CLOCK_MONOTONIC, whatever the program is shown. */
+int64_t recorder_now_ns(void);
+int32_t recorder_thread_id(void);
+
+/* Finds or makes the stream. NULL only while other threads are taking every free place. */
+struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window);
+/* The window is gone, and its handle may be given to another. */
+void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window);
+bool recorder_has_gl_stream(void);
+
+void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
+                    const struct recorder_source *source, void *self);
+/* After the frames of one call: tells the host, and parks, if the stream has used up its turn. */
+void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self);

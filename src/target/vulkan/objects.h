@@ -1,0 +1,69 @@
+/* What the layer remembers about the program's Vulkan objects. */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+
+#include "target/recorder/recorder.h"
+
+/* The head of an entry in a list that is read without a lock. Entries are reused, never freed. */
+struct object {
+	struct object *next;
+	_Atomic uint64_t key;
+	const void *owner;
+};
+
+struct objects {
+	struct object *_Atomic first;
+};
+
+/* A zeroed entry of `size` bytes that nobody can find before object_publish(). NULL without memory. */
+void *object_reserve(struct objects *list, size_t size);
+void object_publish(struct object *object, const void *owner, uint64_t key);
+void *object_find(const struct objects *list, const void *owner, uint64_t key);
+void object_release(struct object *object);
+
+/* Instances share this key with their physical devices, and devices with their queues. */
+static inline uint64_t dispatch_key(const void *handle)
+{
+	return (uintptr_t)(*(void *const *)handle);
+}
+
+struct instance {
+	struct object object;
+	VkInstance handle;
+	bool serves_gl; /* Zink or ANGLE */
+	PFN_vkGetInstanceProcAddr get_proc_address;
+	PFN_vkDestroyInstance destroy;
+	PFN_vkDestroySurfaceKHR destroy_surface;
+	PFN_vkGetPhysicalDeviceProperties properties;
+	PFN_vkGetPhysicalDeviceProperties2 properties2; /* NULL unless the program's instance allows it */
+};
+
+struct device {
+	struct object object;
+	VkDevice handle;
+	const struct instance *instance;
+	struct wire_description description; /* the renderer, driver and version */
+	PFN_vkGetDeviceProcAddr get_proc_address;
+	PFN_vkDestroyDevice destroy;
+	PFN_vkCreateSwapchainKHR create_swapchain;
+	PFN_vkDestroySwapchainKHR destroy_swapchain;
+	PFN_vkQueuePresentKHR present;
+	PFN_vkQueueSubmit submit;
+	PFN_vkQueueSubmit2 submit2;
+	PFN_vkCreateFence create_fence;
+	PFN_vkWaitForFences wait_for_fences;
+	PFN_vkDestroyFence destroy_fence;
+};
+
+struct device *device_of(const void *device_or_queue);
+
+/* The device functions that make frames. */
+VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
+                                 const VkAllocationCallbacks *allocator, VkSwapchainKHR *made);
+void frames_destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
+                              const VkAllocationCallbacks *allocator);
+VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info);
+VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submits, VkFence fence);
+VkResult frames_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence);

@@ -1,0 +1,137 @@
+/*
+ * The shared memory between framelab and the processes of one run: a header, then one ring for each thread
+ * that has something to say. Both sides come from one build, so the layout may change freely with WIRE_MAGIC.
+ * It is the same for 32-bit and 64-bit programs.
+ *
+ * The program can write anywhere in it. The host copies a record out before it checks it, and never signals a
+ * process id that it read here.
+ */
+#pragma once
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
+#define WIRE_VARIABLE "FRAMELAB_CHANNEL"
+#define WIRE_MAGIC UINT64_C(0x31306c6562616c66)
+#define WIRE_NO_LIMIT UINT64_MAX
+
+enum {
+	WIRE_INHERITED_FD = 199, /* above what shells and programs assign by hand */
+	WIRE_RING_COUNT = 64,
+	WIRE_RING_BYTES = 1 << 21, /* 0.1 s at 400,000 frames a second; pages cost nothing until touched */
+	WIRE_DEATH_COUNT = 16,
+};
+
+enum wire_frame_on {
+	WIRE_ON_PRESENT,
+	WIRE_ON_FINISH,
+	WIRE_ON_FLUSH,
+	WIRE_ON_SUBMIT
+};
+enum wire_api {
+	WIRE_API_GLX,
+	WIRE_API_EGL,
+	WIRE_API_GL,
+	WIRE_API_VULKAN,
+	WIRE_API_COUNT
+};
+enum wire_record_type {
+	WIRE_FRAME = 1,
+	WIRE_DESCRIPTION
+};
+
+/* What the processes were seen to do, for explaining a run without frames. */
+enum wire_sign {
+	WIRE_SIGN_INJECTED = 1 << 0,
+	WIRE_SIGN_GL = 1 << 1,
+	WIRE_SIGN_VULKAN = 1 << 2,
+	WIRE_SIGN_FAILED_PRESENT = 1 << 3,
+};
+
+/*
+ * When `stream` (any, if 0) has presented `limit` times, its thread stores `turn` in `reached_turn` and rings
+ * the doorbell. If `parks` is set, it drains the GPU first and afterwards waits until `turn` changes.
+ */
+struct wire_gate {
+	_Atomic uint64_t limit;
+	_Atomic int64_t parked_ns; /* in all; changes only while the processes are stopped */
+	_Atomic uint32_t stream;
+	_Atomic uint32_t parks;
+	_Atomic uint32_t turn; /* a futex; the host writes it last */
+	_Atomic uint32_t reached_turn;
+};
+
+struct wire_header {
+	uint64_t magic;
+	uint32_t frame_on;
+	int32_t host_pid;
+	struct wire_gate gate;
+	_Atomic uint64_t lost_records;
+	_Atomic uint32_t doorbell; /* a futex */
+	_Atomic uint32_t signs;
+	_Atomic uint32_t stream_count;
+	_Atomic uint32_t death_count;
+	/* The last children that a wrapper saw die of a fault: pid << 32 | signal. */
+	_Atomic uint64_t deaths[WIRE_DEATH_COUNT];
+	/* pid << 32 | thread id, or 0. A new thread carries on in the ring of a dead one. */
+	_Atomic uint64_t ring_owners[WIRE_RING_COUNT];
+};
+
+/* One writer, one reader. Both counts only grow; a record may wrap around the end of `bytes`. */
+struct wire_ring {
+	_Alignas(64) _Atomic uint64_t written;
+	_Alignas(64) _Atomic uint64_t consumed;
+	_Alignas(64) unsigned char bytes[WIRE_RING_BYTES];
+};
+
+struct wire {
+	struct wire_header header;
+	struct wire_ring rings[WIRE_RING_COUNT];
+};
+
+struct wire_record {
+	uint16_t type;
+	uint16_t size_bytes;
+	uint32_t stream; /* from 1, in order of first present over all processes */
+};
+
+/* A frame runs from the return of one present to the return of the next, so a lost record spoils no other. */
+struct wire_frame {
+	struct wire_record record;
+	uint64_t number; /* of the present that ends it, from 1 */
+	int64_t end_ns;
+	int64_t interval_ns; /* less parked time; -1 for the first present */
+	int64_t present_ns;
+	int64_t cpu_ns;       /* -1 if another thread presented last time */
+	uint32_t turn_frames; /* frames of this stream before this one since the gate's turn changed */
+	int32_t thread;
+};
+
+/* Sent with a stream's first present, and again when something in it has changed. */
+struct wire_description {
+	struct wire_record record;
+	uint64_t from_number;
+	int32_t pid;
+	uint32_t api;
+	uint32_t width, height; /* 0 if unknown */
+	int32_t swap_interval;
+	uint32_t has_swap_interval;
+	char present_mode[32];
+	char api_version[32];
+	char renderer[160];
+	char driver[160];
+	char executable[512];
+};
+
+union wire_any_record {
+	struct wire_record record;
+	struct wire_frame frame;
+	struct wire_description description;
+};
+
+static_assert(sizeof(struct wire_header) == 712, "the header has no padding");
+static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
+static_assert(sizeof(struct wire_description) == 936, "a description has no padding");
