@@ -13,6 +13,7 @@ static const struct json_field comparison_fields[] = {
 	JSON_FIELD("threshold", struct comparison, threshold),
 	JSON_NAME("stop", struct comparison, stop, stop_names),
 	JSON_FIELD("elapsed_ns", struct comparison, elapsed_ns),
+	JSON_FIELD("pairs_elapsed_ns", struct comparison, pairs_elapsed_ns),
 	JSON_FIELD("first_pair", struct comparison, first_pair),
 	JSON_FIELD("last_pair", struct comparison, last_pair),
 	JSON_OPTIONAL("turn_frames", struct comparison, turn_frames),

@@ -1,0 +1,1 @@
+"""framelab's benchmarks. docs/benchmarks.md explains them and holds the figures."""

@@ -1,0 +1,41 @@
+"""Runs the benchmarks and prints a Markdown table. Exits with 1 if a target is missed."""
+import argparse
+import sys
+from typing import Callable, Iterator
+
+from . import cost, verdicts
+from .harness import Row
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+    "spread": verdicts.spread,
+    "planted": verdicts.planted,
+    "identical": verdicts.identical,
+    "agreement": verdicts.agreement,
+    "frame-cost": cost.frame_cost,
+    "own-cpu": cost.own_cpu,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--list", action="store_true", help="name the benchmarks")
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        if name not in BENCHMARKS:
+            parser.error(f"there is no benchmark {name}; there are {', '.join(BENCHMARKS)}")
+    if arguments.list:
+        for name, benchmark in BENCHMARKS.items():
+            print(f"{name:12}{(benchmark.__doc__ or '').splitlines()[0]}")
+        return 0
+    all_met = True
+    print("| Benchmark | Measured | Target | Met |\n|---|---|---|---|", flush=True)
+    for name in arguments.names or BENCHMARKS:
+        for row in BENCHMARKS[name]():
+            print(f"| `{name}`: {row.case} | {row.measured} | {row.target} | {'yes' if row.met else 'NO'} |",
+                  flush=True)
+            all_met = all_met and row.met
+    return 0 if all_met else 1
+
+
+sys.exit(main())

@@ -1,0 +1,60 @@
+"""What measuring costs."""
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator
+
+from .harness import FRAMELAB, PROGRAMS, Row, framelab
+
+
+def _figure(output: str, name: str) -> float:
+    match = re.search(rf"^{name} (\S+)$", output, re.MULTILINE)
+    if not match:
+        raise RuntimeError(f"no {name} in: {output}")
+    return float(match[1])
+
+
+def frame_cost() -> Iterator[Row]:
+    """Time added to a frame, beside MangoHud's logging."""
+    program = [PROGRAMS / "swap-cost", "--size", "16x16", "--pairs", 15000]
+    ours, clock, theirs = [], [], []
+    for _ in range(5):
+        output = framelab("record", "--", *program)["output"]
+        ours.append(_figure(output, "added_ns"))
+        with tempfile.TemporaryDirectory() as folder:
+            # framelab only provides the display here.
+            bare = ["--metric", "process/wall_ns", "--", "env", "-u", "LD_PRELOAD"]
+            config = f"MANGOHUD_CONFIG=output_folder={folder},autostart_log=1,log_duration=600,log_interval=0,no_display"
+            theirs.append(_figure(framelab("record", *bare, config, "mangohud", "--dlsym", *program)["output"], "added_ns"))
+            clock.append(_figure(framelab("record", *bare, *program, "--read-cpu-clock", 1)["output"], "added_ns"))
+    cost, peer = statistics.median(ours) / 1000, statistics.median(theirs) / 1000
+    yield Row("added to a swap", f"{cost:.2f} µs, of which the kernel's CPU clock takes "
+              f"{statistics.median(clock) / 1000:.2f} µs", "at most 2 µs", cost <= 2)
+    yield Row("beside MangoHud", f"1/{peer / cost:.0f} of its {peer:.0f} µs", "at most 1/25", cost <= peer / 25)
+
+
+def _cpu_ns(pid: int) -> int:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+
+def core_share(*arguments: object) -> float:
+    """framelab's own CPU time over 15 s in the middle of a recording, as a share of one core."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = [FRAMELAB, "record", "--headless", "--duration", "18s", "--timeout", "1m", "-o", folder, *arguments]
+        with subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as process:
+            time.sleep(2)
+            cpu_ns, start_ns = _cpu_ns(process.pid), time.monotonic_ns()
+            time.sleep(15)
+            share = (_cpu_ns(process.pid) - cpu_ns) / (time.monotonic_ns() - start_ns)
+        if process.returncode != 0:
+            raise RuntimeError(f"{words} failed")
+        return share
+
+
+def own_cpu() -> Iterator[Row]:
+    """framelab's own CPU time while it records."""
+    share = core_share("--", PROGRAMS / "planted-gl", "--cap-hz", 1000)
+    yield Row("recording 1,000 fps", f"{share:.2%} of a core", "at most 1%", share <= 0.01)

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and `need`, which installs those that are missing.
+# shellcheck disable=SC2034
+
+build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libpcre2-dev libdw-dev libelf-dev
+	libvulkan-dev libgl-dev libegl-dev libxcb1-dev libxcb-res0-dev libxcb-shm0-dev libxcb-damage0-dev
+	libxcb-composite0-dev)
+demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
+program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
+	mesa-vulkan-drivers python3 python3-scipy stress-ng)
+test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps vulkan-tools
+	vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2 weston neverball apitrace
+	apitrace-tracers openbox xdotool x11-utils x11-xserver-utils)
+bench_packages=("${program_packages[@]}" mangohud)
+lint_packages=(clang-format clang-tidy flake8 shellcheck)
+if [ "$(uname -m)" = x86_64 ]; then
+	program_packages+=(gcc-multilib)
+	test_packages+=(gcc-multilib)
+	bench_packages+=(gcc-multilib)
+fi
+
+need() {
+	if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian or Ubuntu. If a step fails, install your system's equivalents of:" >&2
+		echo "  $*" >&2
+		return
+	fi
+	local package missing=() as_root=()
+	for package in "$@"; do
+		dpkg-query -W -f='${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	if [ "$(id -u)" != 0 ]; then
+		if ! command -v sudo >/dev/null; then
+			echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+			return 1
+		fi
+		as_root=(sudo)
+	fi
+	echo "Installing ${missing[*]}" >&2
+	"${as_root[@]}" apt-get update -qq >&2
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

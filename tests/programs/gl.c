@@ -1,0 +1,171 @@
+/*
+ * The GL test program. Beside what plant.c offers: --api glx|egl; --windows 2, whose second presents every
+ * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so many
+ * blended layers; --swap-interval N; --bad-swap-every N.
+ */
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GL/glx.h>
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "plant.h"
+
+struct view {
+	struct plant_window window;
+	GLXContext glx_context;
+	EGLSurface surface;
+	EGLContext egl_context;
+};
+
+static Display *display;
+static EGLDisplay egl_display;
+static void *swap_function;
+
+int planted_main(int count, char **arguments);
+
+static void *find_swap(const char *name, const char *library, const char *lookup_name)
+{
+	void *(*lookup)(const char *) = NULL;
+	if (plant_is("route", "dlsym"))
+		return dlsym(dlopen(library, RTLD_NOW | RTLD_LOCAL), name);
+	if (plant_is("route", "default") || plant_is("route", "next"))
+		return dlsym(plant_is("route", "next") ? RTLD_NEXT : RTLD_DEFAULT, name);
+	if (plant_is("route", "proc"))
+		return egl_display ? eglGetProcAddress(name) : glXGetProcAddress((const GLubyte *)name);
+	if (plant_is("route", "damage-khr"))
+		return eglGetProcAddress("eglSwapBuffersWithDamageKHR");
+	if (plant_is("route", "damage-ext"))
+		return eglGetProcAddress("eglSwapBuffersWithDamageEXT");
+	if (plant_is("route", "dlsym-proc"))
+		lookup = dlsym(dlopen(library, RTLD_NOW | RTLD_LOCAL), lookup_name);
+	return lookup ? lookup(name) : NULL;
+}
+
+static void open_glx(struct view *view, int index)
+{
+	int wanted[] = {GLX_RGBA, GLX_DOUBLEBUFFER, GLX_RED_SIZE, 8, None};
+	XVisualInfo *visual = glXChooseVisual(display, DefaultScreen(display), wanted);
+	if (!visual)
+		plant_fail("no GLX visual");
+	view->window = plant_window_open(display, visual->visual, visual->depth, index);
+	view->glx_context = glXCreateContext(display, visual, NULL, True);
+	XFree(visual);
+}
+
+static void open_egl(struct view *view, int index)
+{
+	EGLint wanted[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_RED_SIZE, 8, EGL_NONE};
+	EGLConfig config = NULL;
+	EGLint count = 0;
+	egl_display = eglGetPlatformDisplay(EGL_PLATFORM_X11_KHR, display, NULL);
+	if (!eglInitialize(egl_display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API) ||
+	    !eglChooseConfig(egl_display, wanted, &config, 1, &count) || count == 0)
+		plant_fail("no EGL config");
+	view->window = plant_window_open(display, NULL, CopyFromParent, index);
+	view->surface = eglCreateWindowSurface(egl_display, config, view->window.id, NULL);
+	view->egl_context = eglCreateContext(egl_display, config, EGL_NO_CONTEXT, NULL);
+}
+
+static void make_current(const struct view *view)
+{
+	static const struct view *current;
+	if (view != current && !(egl_display ? eglMakeCurrent(egl_display, view->surface, view->surface, view->egl_context)
+					     : (unsigned)glXMakeCurrent(display, view->window.id, view->glx_context)))
+		plant_fail("cannot make the context current");
+	current = view;
+}
+
+static void draw(const struct view *view, long frame)
+{
+	float colour[3];
+	plant_colour(frame, colour);
+	glViewport(0, 0, view->window.width, view->window.height);
+	glClearColor(colour[0], colour[1], colour[2], 1);
+	/* Until then, only a small spot changes, as a loading screen's spinner does. */
+	if (frame > 2 && frame < plant_number("spinner-until", 0)) {
+		glClearColor(0.2F, 0.2F, 0.2F, 1);
+		glClear(GL_COLOR_BUFFER_BIT);
+		glEnable(GL_SCISSOR_TEST);
+		glScissor(8, 8, view->window.width / 16, view->window.height / 16);
+		glClearColor(colour[0], colour[1], colour[2], 1);
+	}
+	glClear(GL_COLOR_BUFFER_BIT);
+	glDisable(GL_SCISSOR_TEST);
+	for (long layer = plant_number("fill", 0); layer > 0; layer--) {
+		glEnable(GL_BLEND);
+		glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+		glColor4f(colour[1], colour[0], colour[2], 0.1F);
+		glRectf(-1, -1, 1, 1);
+	}
+}
+
+static void present(const struct view *view)
+{
+	EGLint box[] = {0, 0, 8, 8};
+	if (plant_is("end", "finish"))
+		glFinish();
+	else if (plant_is("end", "flush"))
+		glFlush();
+	else if (!egl_display && swap_function)
+		((__typeof__(&glXSwapBuffers))swap_function)(display, view->window.id);
+	else if (!egl_display)
+		glXSwapBuffers(display, view->window.id);
+	else if (plant_is("route", "damage-khr") || plant_is("route", "damage-ext"))
+		((PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC)swap_function)(egl_display, view->surface, box, 1);
+	else if (swap_function)
+		((__typeof__(&eglSwapBuffers))swap_function)(egl_display, view->surface);
+	else
+		eglSwapBuffers(egl_display, view->surface);
+}
+
+/* The program must see its own errors, and none of framelab's. */
+static void check_errors(long frame)
+{
+	long bad_every = plant_number("bad-swap-every", 0);
+	if (egl_display && eglGetError() != EGL_SUCCESS)
+		plant_fail("an EGL error came from nowhere");
+	if (bad_every && frame % bad_every == 0 &&
+	    (eglSwapBuffers(egl_display, EGL_NO_SURFACE) || eglGetError() != EGL_BAD_SURFACE))
+		plant_fail("a bad swap lost its error");
+	if (glGetError() != GL_NO_ERROR)
+		plant_fail("a GL error came from nowhere");
+}
+
+int planted_main(int count, char **arguments)
+{
+	struct view views[2] = {0};
+	plant_init(count, arguments);
+	int view_count = plant_number("windows", 1) > 1 ? 2 : 1;
+	display = XOpenDisplay(NULL);
+	if (!display)
+		plant_fail("cannot open the display");
+	for (int i = 0; i < view_count; i++)
+		(plant_is("api", "egl") ? open_egl : open_glx)(&views[i], i);
+	make_current(&views[0]);
+	if (egl_display && plant_text("swap-interval", NULL))
+		eglSwapInterval(egl_display, (EGLint)plant_number("swap-interval", 0));
+	swap_function = egl_display ? find_swap("eglSwapBuffers", "libEGL.so.1", "eglGetProcAddress")
+				    : find_swap("glXSwapBuffers", "libGL.so.1", "glXGetProcAddressARB");
+	if (!swap_function && !plant_is("route", "linked") && plant_text("route", NULL))
+		plant_fail("the route leads nowhere");
+	for (long frame = 1; plant_frame(frame); frame++) {
+		plant_window_frame(&views[0].window, frame);
+		for (int i = 0; i < view_count; i++) {
+			if (i > 0 && frame % plant_number("second-every", 2) != 0)
+				continue;
+			make_current(&views[i]);
+			draw(&views[i], frame);
+			present(&views[i]);
+			check_errors(frame);
+		}
+	}
+	return plant_finish();
+}
+
+#ifndef PLUG_IN
+int main(int count, char **arguments)
+{
+	return planted_main(count, arguments);
+}
+#endif

@@ -1,0 +1,35 @@
+# These stand in for users' programs, so they are never sanitized.
+plain = {'override_options': ['b_sanitize=none']}
+x11 = dependency('x11')
+dl = dependency('dl')
+egl = dependency('egl')
+vulkan = dependency('vulkan')
+plant = declare_dependency(
+  link_with: static_library('plant', 'plant.c', 'plant_window.c', dependencies: x11, kwargs: plain),
+  dependencies: [x11, dl, dependency('threads')],
+)
+gl = [plant, egl, dependency('gl')]
+
+executable('planted-gl', 'gl.c', dependencies: gl, kwargs: plain)
+executable('planted-glvnd', 'gl.c', dependencies: [plant, egl, dependency('glx'), dependency('opengl')], kwargs: plain)
+shared_module('planted-plug-in', 'gl.c', c_args: '-DPLUG_IN', dependencies: gl, kwargs: plain)
+executable('plug-in-host', 'plug_in_host.c', dependencies: dl, kwargs: plain)
+executable('planted-vulkan', 'vulkan.c', dependencies: [plant, vulkan], kwargs: plain)
+executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
+
+shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)
+configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', copy: true)
+
+executable('lookups', 'lookups.c',
+  link_with: [
+    shared_library('chained-first', 'chained.c', dependencies: dl, kwargs: plain),
+    shared_library('chained-last', 'chained.c', c_args: '-DLAST', kwargs: plain),
+  ],
+  dependencies: dl,
+  kwargs: plain,
+)
+
+executable('idle-static', 'idle.c', link_args: '-static', kwargs: plain)
+if host_machine.cpu_family() == 'x86_64'
+  executable('idle-32', 'idle.c', c_args: '-m32', link_args: '-m32', kwargs: plain)
+endif
