@@ -10,26 +10,25 @@ from typing import Iterator
 from .harness import FRAMELAB, PROGRAMS, Row, framelab
 
 
-def _figure(output: str, name: str) -> float:
-    match = re.search(rf"^{name} (\S+)$", output, re.MULTILINE)
+def _added_ns(*wrapper: object, reads_clock: int = 0) -> float:
+    output = framelab("record", "--metric", "process/wall_ns", "--", *wrapper, PROGRAMS / "swap-cost", "--size",
+                      "16x16", "--pairs", 15000, "--read-cpu-clock", reads_clock)["output"]
+    match = re.search(r"^added_ns (\S+)$", output, re.MULTILINE)
     if not match:
-        raise RuntimeError(f"no {name} in: {output}")
+        raise RuntimeError(f"no figure in: {output}")
     return float(match[1])
 
 
 def frame_cost() -> Iterator[Row]:
     """Time added to a frame, beside MangoHud's logging."""
-    program = [PROGRAMS / "swap-cost", "--size", "16x16", "--pairs", 15000]
+    without_framelab = ["env", "-u", "LD_PRELOAD"]
     ours, clock, theirs = [], [], []
     for _ in range(5):
-        output = framelab("record", "--", *program)["output"]
-        ours.append(_figure(output, "added_ns"))
+        ours.append(_added_ns())
+        clock.append(_added_ns(*without_framelab, reads_clock=1))
         with tempfile.TemporaryDirectory() as folder:
-            # framelab only provides the display here.
-            bare = ["--metric", "process/wall_ns", "--", "env", "-u", "LD_PRELOAD"]
-            config = f"MANGOHUD_CONFIG=output_folder={folder},autostart_log=1,log_duration=600,log_interval=0,no_display"
-            theirs.append(_figure(framelab("record", *bare, config, "mangohud", "--dlsym", *program)["output"], "added_ns"))
-            clock.append(_figure(framelab("record", *bare, *program, "--read-cpu-clock", 1)["output"], "added_ns"))
+            config = f"output_folder={folder},autostart_log=1,log_duration=600,log_interval=0,no_display"
+            theirs.append(_added_ns(*without_framelab, f"MANGOHUD_CONFIG={config}", "mangohud", "--dlsym"))
     cost, peer = statistics.median(ours) / 1000, statistics.median(theirs) / 1000
     yield Row("added to a swap", f"{cost:.2f} µs, of which the kernel's CPU clock takes "
               f"{statistics.median(clock) / 1000:.2f} µs", "at most 2 µs", cost <= 2)

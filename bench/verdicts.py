@@ -33,8 +33,8 @@ def _spread_of(command: str, frames: int) -> tuple[float, float, float]:
 def spread() -> Iterator[Row]:
     """Spread of pair ratios on identical arms: lockstep beside whole runs, at equal wall time."""
     for name, command, frames in (("glxgears", GLXGEARS, 400), ("glmark2", GLMARK2, 200)):
-        for setting, host in (("as found", contextlib.nullcontext), ("beside a hog", bursty_hog)):
-            with host():
+        for setting in ("as found", "beside a hog"):
+            with contextlib.nullcontext() if setting == "as found" else bursty_hog():
                 lockstep, runs, time_ratio = _spread_of(command, frames)
             narrower = runs * math.sqrt(time_ratio) / lockstep
             yield Row(f"{name}, {setting}",
@@ -60,11 +60,12 @@ def planted() -> Iterator[Row]:
 
 def identical() -> Iterator[Row]:
     """Verdicts on identical arms, with early stopping."""
-    verdicts = Counter(framelab("ab", "--budget", "15s", "--frames", 150, GLXGEARS, GLXGEARS)["comparisons"][0]["verdict"]
-                       for _ in range(40))
+    results = [framelab("ab", "--budget", "12s", "--frames", 100, GLXGEARS, GLXGEARS) for _ in range(40)]
+    verdicts = Counter(result["comparisons"][0]["verdict"] for result in results)
+    pairs = statistics.median(result["comparisons"][0]["pairs"] for result in results)
     wrong = verdicts["slower"] + verdicts["faster"]
     yield Row("40 comparisons of glxgears", f"{wrong} wrong, {verdicts['same']} same, "
-              f"{verdicts['inconclusive']} inconclusive", "at most 2 wrong", wrong <= 2)
+              f"{verdicts['inconclusive']} inconclusive; median {pairs:.0f} pairs", "at most 2 wrong", wrong <= 2)
 
 
 def _interval(ratios: list[float]) -> tuple[float, float]:

@@ -67,7 +67,7 @@ static void judge_deadlines(struct run_result *result, const struct run_evidence
 				"The run was not over after %s, and was ended with all of its processes.",
 				format_rough_duration((double)evidence->timeout_ns).text),
 			"Raise --timeout. For a program that never exits, end the run with --frames or "
-		        "--duration.");
+			"--duration.");
 	if (result->ending == ENDING_HANG || (result->ending == ENDING_TIMEOUT && was_silent))
 		finding_hint(findings_add(&result->findings, "hang", SEVERITY_INVALID,
 		                          "The program stopped drawing after %s, and showed nothing for %s.",
@@ -135,7 +135,7 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 	                            ? "the program never presents, and was not seen to load GL or Vulkan"
 	                            : "framelab's library was not loaded into the program"),
 		"A wrapper must pass LD_PRELOAD and the FRAMELAB_ variables on. Off-screen drawing needs "
-	        "--frame-on"};
+		"--frame-on"};
 }
 
 static void judge_no_frames(struct run_result *result, const struct run_evidence *evidence)

@@ -80,6 +80,15 @@ static size_t edit_distance(const char *a, const char *b)
 	return row[length];
 }
 
+static const char *first_holding(const char *word, const char *const *candidates, size_t count)
+{
+	for (size_t i = 0; strlen(word) >= 3 && i < count; i++) {
+		if (strstr(candidates[i], word))
+			return candidates[i];
+	}
+	return NULL;
+}
+
 const char *string_closest(const char *word, const char *const *candidates, size_t count)
 {
 	const char *closest = NULL;
@@ -91,11 +100,7 @@ const char *string_closest(const char *word, const char *const *candidates, size
 			closest = candidates[i];
 		}
 	}
-	for (size_t i = 0; !closest && strlen(word) >= 3 && i < count; i++) {
-		if (strstr(candidates[i], word))
-			closest = candidates[i];
-	}
-	return closest;
+	return closest ? closest : first_holding(word, candidates, count);
 }
 
 void text_add_part(struct text *text, const char *bytes, size_t length)

@@ -56,8 +56,8 @@ const struct option verdict_options[] = {
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
          "Stop after T at the latest; by default 2m, or with --pairs never.", .least = 1},
 	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),
-         "Measure each program until it exits. Otherwise a run without --frames or --duration lasts about a "
-         "second."},
+         "Measure each program until it exits. Otherwise a run without --frames or --duration lasts 0.5s to "
+         "2s."},
 	{"fail-on", "LIST", option_choice_set, FIELD(failing_verdicts),
          "Verdicts that give exit code 1, such as slower,inconclusive.", OPTION_CHOICES(verdict_names)},
 	{0},

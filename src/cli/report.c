@@ -121,7 +121,7 @@ const struct command report_command = {
 	.summary = "Print a stored result again",
 	.operands = "PATH",
 	.description = "Summarises a result folder, or its run.json or comparison.json. The files are never "
-                       "changed.",
+		       "changed.",
 	.groups =
 		(const struct option_group[]){
 			{"Options", own_options, 0},

@@ -9,9 +9,14 @@
 #include "experiment/review.h"
 #include "experiment/schedules.h"
 
-/* The length of a run that nobody chose: launches differ more than seconds do, so many short runs are best.
+/*
+ * Where nobody chose a length. The interval narrows with the number of pairs more than with their length, so
+ * runs are short, but long enough that most of the time goes to measuring and not to launching.
  */
-#define RUN_NS SECOND_NS
+#define WARMUP_RUN_NS SECOND_NS
+#define SHORTEST_RUN_NS (500 * MILLISECOND_NS)
+#define LONGEST_RUN_NS (2 * SECOND_NS)
+#define RUN_TO_LAUNCH_RATIO 2
 /* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
  */
 #define TURN_NS (16 * MILLISECOND_NS)
@@ -40,6 +45,7 @@ struct experiment {
 	size_t usable_pairs;
 	/* Of the warm-up runs. */
 	uint64_t most_warmup_frames;
+	double quickest_launch_ns; /* the first ones also fill caches and start a display */
 	size_t self_ending_arms;
 	double fewest_frames; /* among the arms that end by themselves */
 };
@@ -85,14 +91,18 @@ static bool chooses_length(const struct plan *plan)
 	       string_starts_with(plan->options.metric, "frames/");
 }
 
-static void learn_from_warmup(struct experiment *experiment, size_t arm, const struct outcome *outcome)
+static void learn_from_warmup(struct experiment *experiment, size_t arm, const struct outcome *outcome,
+                              int64_t took_ns)
 {
+	const struct metrics *metrics = &outcome->run.metrics;
+	double measured_ns = metrics_value(metrics, "frames/count") * metrics_value(metrics, METRIC_DEFAULT);
+	experiment->quickest_launch_ns = fmin(experiment->quickest_launch_ns, (double)took_ns - measured_ns);
 	experiment->most_warmup_frames = MAX(experiment->most_warmup_frames, outcome->warmup_frames);
-	metrics_get(&outcome->run.metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[arm]);
+	metrics_get(metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[arm]);
 	if (outcome->ended_by_itself) {
 		experiment->self_ending_arms++;
 		experiment->fewest_frames =
-			fmin(experiment->fewest_frames, metrics_value(&outcome->run.metrics, "frames/count"));
+			fmin(experiment->fewest_frames, metrics_value(metrics, "frames/count"));
 	}
 }
 
@@ -109,17 +119,18 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 	struct arm *arm = &comparison->arms[index];
 	struct launch launch = {index, .length = comparison->length};
 	if (chooses_length(experiment->plan)) {
-		launch.length.duration_ns = RUN_NS;
+		launch.length.duration_ns = WARMUP_RUN_NS;
 		launch.length.least_frames = LEAST_RUN_FRAMES;
 		launch.length.lenient = true;
 	}
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
 	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
 		struct outcome outcome;
+		int64_t begin_ns = now_ns(experiment);
 		bool sound = schedule_run(&experiment->scheduler, &launch, &outcome, error);
 		outcome.run.order = index + 1;
 		if (arm_run_is_valid(&outcome.run))
-			learn_from_warmup(experiment, index, &outcome);
+			learn_from_warmup(experiment, index, &outcome, now_ns(experiment) - begin_ns);
 		bool replaces = tries == 1 || !outcome.run.abandoned;
 		arm_run_finish(replaces ? kept : &outcome.run);
 		if (replaces)
@@ -135,9 +146,9 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 	return true;
 }
 
-static uint64_t frames_in(int64_t ns, double frame_ns, uint64_t least)
+static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
 {
-	return frame_ns > 0 ? (uint64_t)fmax(round((double)ns / frame_ns), (double)least) : least;
+	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)least) : least;
 }
 
 /* Every arm skips the same frames and measures the same frames, so that they draw the same things. */
@@ -149,9 +160,11 @@ static void choose_length(struct experiment *experiment, double slowest_ns)
 	length->has_warmup = true;
 	if (!chooses_length(experiment->plan))
 		return;
+	double run_ns = fmin(fmax(experiment->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),
+	                     LONGEST_RUN_NS);
 	length->lenient = true;
 	if (experiment->self_ending_arms < experiment->comparison->arm_count)
-		length->frames = (uint64_t)fmin((double)frames_in(RUN_NS, slowest_ns, LEAST_RUN_FRAMES),
+		length->frames = (uint64_t)fmin((double)frames_in(run_ns, slowest_ns, LEAST_RUN_FRAMES),
 		                                experiment->fewest_frames);
 }
 
@@ -248,6 +261,7 @@ static void give_up_lockstep(struct experiment *experiment, size_t pair)
 	comparison->first_pair = pair + 1;
 	comparison->pairs_elapsed_ns = 0;
 	experiment->usable_pairs = 0;
+	experiment->scheduler.is_mid_block = experiment->scheduler.repeats_order = false;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		experiment->tallies[arm] = (struct tally){0};
 }
@@ -325,7 +339,8 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 		return true;
 	if (has_all_pairs(experiment))
 		comparison->stop = STOP_PAIRS;
-	else if (is_clear && !experiment->plan->pairs && !experiment->scheduler.is_mid_block)
+	else if (is_clear && !experiment->plan->pairs &&
+	         (comparison->schedule == SCHEDULE_LOCKSTEP || !experiment->scheduler.is_mid_block))
 		comparison->stop = STOP_CLEAR;
 	return tell_observer(experiment, error);
 }
@@ -340,6 +355,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),
+		.quickest_launch_ns = INFINITY,
 		.fewest_frames = INFINITY,
 	};
 	if (plan->budget_ns)

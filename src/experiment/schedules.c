@@ -83,11 +83,11 @@ bool pair_is_usable(const struct comparison *comparison, size_t pair)
 	return !pair_is_lost(states, comparison->arm_count);
 }
 
-/* A block is a random order and then its mirror image, which cancels a steady drift. */
-static void choose_block_order(struct scheduler *scheduler)
+/* A block is a random order and then its mirror image, which cancels a steady drift and the bias of a place.
+ */
+static void choose_order(struct scheduler *scheduler, size_t *order)
 {
 	size_t count = scheduler->comparison->arm_count;
-	size_t *order = scheduler->order;
 	if (scheduler->repeats_order)
 		return;
 	if (!scheduler->is_mid_block)
@@ -104,7 +104,6 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 	struct comparison *comparison = scheduler->comparison;
 	enum run_state states[COMPARISON_MOST_ARMS] = {0};
 	bool sound = true;
-	choose_block_order(scheduler);
 	for (size_t place = 0; sound && place < comparison->arm_count; place++) {
 		if (scheduler_must_stop(scheduler) || pair_is_lost(states, comparison->arm_count))
 			break;
@@ -114,9 +113,6 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 		states[launch.arm] = arm_run_is_valid(&outcome.run) ? RUN_DONE : RUN_FAILED;
 		keep_run(scheduler, place, pair, &outcome.run);
 	}
-	scheduler->repeats_order = !pair_is_usable(comparison, pair);
-	if (!scheduler->repeats_order)
-		scheduler->is_mid_block = !scheduler->is_mid_block;
 	return sound;
 }
 
@@ -163,12 +159,14 @@ static bool launch_all(struct scheduler *scheduler, size_t pair, enum run_state 
 	const struct executor *executor = &scheduler->executor;
 	const struct comparison *comparison = scheduler->comparison;
 	size_t count = comparison->arm_count;
-	size_t slots[COMPARISON_MOST_ARMS];
-	random_order(&scheduler->random, slots, count);
 	while (*started < count && !pair_is_lost(states, count) && !scheduler_must_stop(scheduler)) {
 		size_t arm = scheduler->order[*started];
-		struct launch launch = {
-			arm, pair, slots[arm], comparison->length, true, comparison->settling_frames};
+		struct launch launch = {arm,
+		                        pair,
+		                        scheduler->slots[arm],
+		                        comparison->length,
+		                        true,
+		                        comparison->settling_frames};
 		if (!executor->ops->start(executor->self, &launch, error))
 			return false;
 		++*started;
@@ -185,7 +183,6 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 	enum run_state states[COMPARISON_MOST_ARMS] = {0};
 	struct findings of_hooks = {0};
 	size_t started = 0;
-	random_order(&scheduler->random, scheduler->order, comparison->arm_count);
 	bool sound = !run_hook(scheduler, 0, HOOK_PREPARE, &of_hooks) ||
 	             (launch_all(scheduler, pair, states, &started, error) &&
 	              (started < comparison->arm_count || take_turns(scheduler, states, error)));
@@ -211,6 +208,13 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 
 bool schedule_pair(struct scheduler *scheduler, size_t pair, struct error *error)
 {
-	return scheduler->comparison->schedule == SCHEDULE_LOCKSTEP ? pair_in_lockstep(scheduler, pair, error)
-	                                                            : pair_of_runs(scheduler, pair, error);
+	choose_order(scheduler, scheduler->order);
+	choose_order(scheduler, scheduler->slots);
+	bool sound = scheduler->comparison->schedule == SCHEDULE_LOCKSTEP
+	                     ? pair_in_lockstep(scheduler, pair, error)
+	                     : pair_of_runs(scheduler, pair, error);
+	scheduler->repeats_order = !pair_is_usable(scheduler->comparison, pair);
+	if (!scheduler->repeats_order)
+		scheduler->is_mid_block = !scheduler->is_mid_block;
+	return sound;
 }

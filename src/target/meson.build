@@ -5,11 +5,11 @@ injected_arguments = get_option('b_sanitize') == 'none' ? [] : [
   '-fsanitize=undefined', '-fsanitize-undefined-trap-on-error',
 ]
 # The hooks run cold, just after a swap, where each call between files costs a cache miss.
-whole_program = compiler.get_id() == 'gcc' ? ['-flto', '-flto-partition=one'] : []
+whole_program = compiler.get_id() == 'gcc' ? ['-flto'] : []
 injected = {
   'include_directories': source_root,
   'c_args': injected_arguments + whole_program,
-  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'] + whole_program,
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'] + (whole_program == [] ? [] : ['-flto', '-flto-partition=one']),
   'gnu_symbol_visibility': 'hidden',
   'override_options': ['b_sanitize=none'],
   'dependencies': [

@@ -1,6 +1,6 @@
 /*
- * Stands in for a failing GPU, below framelab's layer: every FAULTY_EVERY-th present reports FAULTY_RESULT. It
- * serves one instance and one device.
+ * Stands in for a failing GPU, below framelab's layer: every FAULTY_EVERY-th present reports FAULTY_RESULT.
+ * It serves one instance and one device.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -22,21 +22,24 @@ static void *find_link(const VkLayerInstanceCreateInfo *item, VkStructureType ty
 }
 
 static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
-				VkInstance *made)
+                                VkInstance *made)
 {
-	VkLayerInstanceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+	VkLayerInstanceCreateInfo *link =
+		find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
 	next_instance_lookup = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-	VkResult result = ((PFN_vkCreateInstance)next_instance_lookup(NULL, "vkCreateInstance"))(info, allocator, made);
+	VkResult result =
+		((PFN_vkCreateInstance)next_instance_lookup(NULL, "vkCreateInstance"))(info, allocator, made);
 	instance = *made;
 	return result;
 }
 
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
-			      const VkAllocationCallbacks *allocator, VkDevice *made)
+                              const VkAllocationCallbacks *allocator, VkDevice *made)
 {
 	VkLayerDeviceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-	PFN_vkVoidFunction create = link->u.pLayerInfo->pfnNextGetInstanceProcAddr(instance, "vkCreateDevice");
+	PFN_vkVoidFunction create =
+		link->u.pLayerInfo->pfnNextGetInstanceProcAddr(instance, "vkCreateDevice");
 	next_device_lookup = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 	VkResult result = ((PFN_vkCreateDevice)create)(physical, info, allocator, made);
@@ -67,7 +70,8 @@ PFN_vkVoidFunction faulty_device_lookup(VkDevice device, const char *name)
 {
 	if (strcmp(name, "vkGetDeviceProcAddr") == 0)
 		return (PFN_vkVoidFunction)faulty_device_lookup;
-	return strcmp(name, "vkQueuePresentKHR") == 0 ? (PFN_vkVoidFunction)present : next_device_lookup(device, name);
+	return strcmp(name, "vkQueuePresentKHR") == 0 ? (PFN_vkVoidFunction)present
+	                                              : next_device_lookup(device, name);
 }
 
 PFN_vkVoidFunction faulty_instance_lookup(VkInstance handle, const char *name)

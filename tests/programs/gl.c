@@ -1,7 +1,7 @@
 /*
  * The GL test program. Beside what plant.c offers: --api glx|egl; --windows 2, whose second presents every
- * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so many
- * blended layers; --swap-interval N; --bad-swap-every N.
+ * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so
+ * many blended layers; --swap-interval N; --bad-swap-every N.
  */
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
@@ -70,8 +70,9 @@ static void open_egl(struct view *view, int index)
 static void make_current(const struct view *view)
 {
 	static const struct view *current;
-	if (view != current && !(egl_display ? eglMakeCurrent(egl_display, view->surface, view->surface, view->egl_context)
-					     : (unsigned)glXMakeCurrent(display, view->window.id, view->glx_context)))
+	if (view != current &&
+	    !(egl_display ? eglMakeCurrent(egl_display, view->surface, view->surface, view->egl_context)
+	                  : (unsigned)glXMakeCurrent(display, view->window.id, view->glx_context)))
 		plant_fail("cannot make the context current");
 	current = view;
 }
@@ -134,7 +135,7 @@ static void check_errors(long frame)
 
 int planted_main(int count, char **arguments)
 {
-	struct view views[2] = {0};
+	static struct view views[2];
 	plant_init(count, arguments);
 	int view_count = plant_number("windows", 1) > 1 ? 2 : 1;
 	display = XOpenDisplay(NULL);
@@ -146,7 +147,7 @@ int planted_main(int count, char **arguments)
 	if (egl_display && plant_text("swap-interval", NULL))
 		eglSwapInterval(egl_display, (EGLint)plant_number("swap-interval", 0));
 	swap_function = egl_display ? find_swap("eglSwapBuffers", "libEGL.so.1", "eglGetProcAddress")
-				    : find_swap("glXSwapBuffers", "libGL.so.1", "glXGetProcAddressARB");
+	                            : find_swap("glXSwapBuffers", "libGL.so.1", "glXGetProcAddressARB");
 	if (!swap_function && !plant_is("route", "linked") && plant_text("route", NULL))
 		plant_fail("the route leads nowhere");
 	for (long frame = 1; plant_frame(frame); frame++) {

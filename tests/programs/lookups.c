@@ -15,7 +15,7 @@ static void print_lookup(const char *label, void *handle, const char *name)
 int main(void)
 {
 	static const char *const names[] = {"glXSwapBuffers", "eglSwapBuffers", "eglSwapBuffersWithDamageKHR",
-					    "glFinish", "puts", "no_such_symbol"};
+	                                    "glFinish",       "puts",           "no_such_symbol"};
 	printf("error at the start: %s\n", dlerror() ? "yes" : "no");
 	printf("chained: %d\n", chained() - chained_end);
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {

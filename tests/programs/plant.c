@@ -87,7 +87,7 @@ static void take_memory(long kibibytes)
 {
 	if (kibibytes > 0)
 		kept = mmap(NULL, (size_t)kibibytes << 10, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		            MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 }
 
 static void take_lock(const char *path, int flags)
@@ -136,8 +136,8 @@ static void wait_for_tick(long rate)
 	int64_t period_ns = 1000000000 / rate;
 	int64_t now_ns = read_ns(CLOCK_MONOTONIC);
 	next_ns = next_ns + period_ns < now_ns ? now_ns : next_ns + period_ns;
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){next_ns / 1000000000, next_ns % 1000000000},
-			NULL);
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+	                &(struct timespec){next_ns / 1000000000, next_ns % 1000000000}, NULL);
 }
 
 static void watch_clock(void)
@@ -155,6 +155,7 @@ static void watch_clock(void)
 
 bool plant_frame(long frame)
 {
+	long cap_hz = plant_number("cap-hz", 0);
 	long hitch_every = plant_number("hitch-every", 0);
 	if (frame > plant_number("frames", INT32_MAX))
 		return false;
@@ -175,8 +176,8 @@ bool plant_frame(long frame)
 		rest(plant_number("slow-start-ms", 30) * 1000);
 	if (hitch_every && frame % hitch_every == 0)
 		rest(plant_number("hitch-ms", 100) * 1000);
-	if (plant_number("cap-hz", 0))
-		wait_for_tick(plant_number("cap-hz", 0));
+	if (cap_hz > 0)
+		wait_for_tick(cap_hz);
 	return true;
 }
 

@@ -7,8 +7,8 @@
 static void ask_for_fullscreen(Display *display, Window window)
 {
 	Atom state = XInternAtom(display, "_NET_WM_STATE_FULLSCREEN", False);
-	XChangeProperty(display, window, XInternAtom(display, "_NET_WM_STATE", False), XA_ATOM, 32, PropModeReplace,
-			(unsigned char *)&state, 1);
+	XChangeProperty(display, window, XInternAtom(display, "_NET_WM_STATE", False), XA_ATOM, 32,
+	                PropModeReplace, (unsigned char *)&state, 1);
 }
 
 struct plant_window plant_window_open(Display *display, Visual *visual, int depth, int index)
@@ -18,11 +18,13 @@ struct plant_window plant_window_open(Display *display, Visual *visual, int dept
 	struct plant_window window = {display, 0, width >> index, (int)strtol(cross + 1, NULL, 10) >> index};
 	Window root = DefaultRootWindow(display);
 	XSetWindowAttributes attributes = {
-		.colormap = XCreateColormap(display, root, visual ? visual : DefaultVisual(display, 0), AllocNone),
+		.colormap = XCreateColormap(display, root, visual ? visual : DefaultVisual(display, 0),
+	                                    AllocNone),
 		.event_mask = StructureNotifyMask,
 	};
-	window.id = XCreateWindow(display, root, index * width, 0, (unsigned)window.width, (unsigned)window.height, 0,
-				  depth, InputOutput, visual, CWColormap | CWEventMask | CWBorderPixel, &attributes);
+	window.id = XCreateWindow(display, root, index * width, 0, (unsigned)window.width,
+	                          (unsigned)window.height, 0, depth, InputOutput, visual,
+	                          CWColormap | CWEventMask | CWBorderPixel, &attributes);
 	XStoreName(display, window.id, plant_text("title", "planted"));
 	if (plant_number("fullscreen", 0))
 		ask_for_fullscreen(display, window.id);

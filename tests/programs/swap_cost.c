@@ -1,7 +1,8 @@
 /*
- * What a preloaded tool adds to a swap. Frames go through the linked glXSwapBuffers, which the tool wraps, or straight
- * to the driver's, in random order, so that the host's noise falls on both alike. Prints the difference in ns.
- * With --read-cpu-clock 1 and no tool, it gives the cost of that one system call in the same place.
+ * What a preloaded tool adds to a swap. Frames go through the linked glXSwapBuffers, which the tool wraps, or
+ * straight to the driver's, in random order, so that the host's noise falls on both alike. Prints the
+ * difference in ns. With --read-cpu-clock 1 and no tool, it gives the cost of that one system call in the
+ * same place.
  */
 #include <GL/glx.h>
 #include <dlfcn.h>
@@ -17,7 +18,8 @@ typedef __typeof__(&glXSwapBuffers) swap_function;
 /* Asked of the C library itself, as tools wrap dlsym too. */
 static swap_function unwrapped_swap(void)
 {
-	void *(*real_dlsym)(void *, const char *) = dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.34");
+	void *(*real_dlsym)(void *, const char *) =
+		dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.34");
 	return real_dlsym ? real_dlsym(dlopen("libGL.so.1", RTLD_NOW), "glXSwapBuffers") : NULL;
 }
 

@@ -1,6 +1,6 @@
 /*
- * The Vulkan test program. Beside what plant.c offers: --windows 2, both in one present; --end submit, which never
- * presents; --mode fifo|immediate. It prints how many presents succeeded.
+ * The Vulkan test program. Beside what plant.c offers: --windows 2, both in one present; --end submit, which
+ * never presents; --mode fifo|immediate. It prints how many presents succeeded.
  */
 #define VK_USE_PLATFORM_XLIB_KHR
 #include <stdio.h>
@@ -10,7 +10,9 @@
 
 #define CHECK(call) ((call) >= VK_SUCCESS ? (void)0 : plant_fail(#call))
 
-enum { MOST_IMAGES = 16 };
+enum {
+	MOST_IMAGES = 16
+};
 
 struct view {
 	struct plant_window window;
@@ -30,26 +32,28 @@ static VkFence fence;
 static void open_device(void)
 {
 	const char *extensions[] = {VK_KHR_SURFACE_EXTENSION_NAME, VK_KHR_XLIB_SURFACE_EXTENSION_NAME,
-				    VK_KHR_SWAPCHAIN_EXTENSION_NAME};
+	                            VK_KHR_SWAPCHAIN_EXTENSION_NAME};
 	uint32_t count = 1;
 	float priority = 1;
-	VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_1};
-	VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application,
-					      .enabledExtensionCount = 2, .ppEnabledExtensionNames = extensions};
+	VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
+	                                 .apiVersion = VK_API_VERSION_1_1};
+	VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+	                                      .pApplicationInfo = &application, .enabledExtensionCount = 2,
+	                                      .ppEnabledExtensionNames = extensions};
 	VkDeviceQueueCreateInfo queue_info = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
-					      .pQueuePriorities = &priority};
+	                                      .pQueuePriorities = &priority};
 	VkDeviceCreateInfo device_info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
-					  .pQueueCreateInfos = &queue_info, .enabledExtensionCount = 1,
-					  .ppEnabledExtensionNames = extensions + 2};
+	                                  .pQueueCreateInfos = &queue_info, .enabledExtensionCount = 1,
+	                                  .ppEnabledExtensionNames = extensions + 2};
 	VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-					     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT};
+	                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT};
 	CHECK(vkCreateInstance(&instance_info, NULL, &instance));
 	CHECK(vkEnumeratePhysicalDevices(instance, &count, &physical));
 	CHECK(vkCreateDevice(physical, &device_info, NULL, &device));
 	vkGetDeviceQueue(device, 0, 0, &queue);
 	CHECK(vkCreateCommandPool(device, &pool_info, NULL, &pool));
-	VkCommandBufferAllocateInfo buffer_info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool,
-						   .commandBufferCount = 1};
+	VkCommandBufferAllocateInfo buffer_info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+	                                           .commandPool = pool, .commandBufferCount = 1};
 	CHECK(vkAllocateCommandBuffers(device, &buffer_info, &commands));
 	CHECK(vkCreateFence(device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, NULL, &fence));
 }
@@ -69,7 +73,8 @@ static void make_swapchain(struct view *view)
 		.imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
 		.preTransform = able.currentTransform,
 		.compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
-		.presentMode = plant_is("mode", "immediate") ? VK_PRESENT_MODE_IMMEDIATE_KHR : VK_PRESENT_MODE_FIFO_KHR,
+		.presentMode = plant_is("mode", "immediate") ? VK_PRESENT_MODE_IMMEDIATE_KHR
+	                                                     : VK_PRESENT_MODE_FIFO_KHR,
 		.oldSwapchain = view->swapchain,
 	};
 	CHECK(vkCreateSwapchainKHR(device, &info, NULL, &view->swapchain));
@@ -82,7 +87,7 @@ static void open_view(struct view *view, Display *display, int index)
 	VkBool32 supported = VK_FALSE;
 	view->window = plant_window_open(display, NULL, CopyFromParent, index);
 	VkXlibSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR, .dpy = display,
-					   .window = view->window.id};
+	                                   .window = view->window.id};
 	CHECK(vkCreateXlibSurfaceKHR(instance, &info, NULL, &view->surface));
 	CHECK(vkGetPhysicalDeviceSurfaceSupportKHR(physical, 0, view->surface, &supported));
 	make_swapchain(view);
@@ -117,19 +122,22 @@ static bool draw(const struct view *views, uint32_t count, long frame)
 {
 	VkSwapchainKHR swapchains[2];
 	uint32_t indices[2];
-	CHECK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO}));
+	CHECK(vkBeginCommandBuffer(commands,
+	                           &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO}));
 	for (uint32_t i = 0; i < count; i++) {
 		swapchains[i] = views[i].swapchain;
-		CHECK(vkAcquireNextImageKHR(device, swapchains[i], UINT64_MAX, VK_NULL_HANDLE, fence, &indices[i]));
+		CHECK(vkAcquireNextImageKHR(device, swapchains[i], UINT64_MAX, VK_NULL_HANDLE, fence,
+		                            &indices[i]));
 		await_fence();
 		clear(views[i].images[indices[i]], frame);
 	}
 	CHECK(vkEndCommandBuffer(commands));
-	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+	                       .pCommandBuffers = &commands};
 	CHECK(vkQueueSubmit(queue, 1, &submit, fence));
 	await_fence();
 	VkPresentInfoKHR present = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
-				    .pSwapchains = swapchains, .pImageIndices = indices};
+	                            .pSwapchains = swapchains, .pImageIndices = indices};
 	return count > 0 && vkQueuePresentKHR(queue, &present) >= VK_SUCCESS;
 }
 

@@ -1,0 +1,56 @@
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import Lab, wait_until
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """Every test also checks that no process is left behind."""
+    made = Lab(tmp_path)
+    yield made
+    try:
+        wait_until(lambda: not made.processes(), "the processes to end", seconds=10)
+    finally:
+        for pid in made.processes():
+            os.kill(pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def serve(*words, **options):
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(20)
+
+
+@pytest.fixture
+def desktop(lab):
+    """An X display that is not framelab's own. Gives its name."""
+    reader, writer = os.pipe()
+    with serve("Xvfb", "-displayfd", str(writer), "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset",
+               pass_fds=[writer]):
+        os.close(writer)
+        with open(reader) as numbers:
+            lab.environment["DISPLAY"] = ":" + numbers.readline().strip()
+        yield lab.environment["DISPLAY"]
+
+
+@pytest.fixture
+def weston(lab):
+    """A Wayland compositor with a real refresh rate."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "weston.ini").write_text("[core]\nrepaint-window=16\nidle-time=0\n")
+        lab.environment.update(XDG_RUNTIME_DIR=folder, WAYLAND_DISPLAY="wayland-test")
+        with serve("weston", "--backend=headless-backend.so", "--use-pixman", "--socket=wayland-test",
+                   f"--config={folder}/weston.ini", env={**os.environ, "XDG_RUNTIME_DIR": folder}):
+            wait_until(Path(folder, "wayland-test").exists, "weston")
+            yield

@@ -1,0 +1,146 @@
+"""Running framelab, and reading what it leaves."""
+import csv
+import json
+import os
+import shlex
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("BUILD", "build")
+FRAMELAB = BUILD / "framelab"
+PROGRAMS = BUILD / "tests/programs"
+GL = str(PROGRAMS / "planted-gl")
+VULKAN = str(PROGRAMS / "planted-vulkan")
+PATIENCE_S = 180
+
+
+def arm(*words):
+    return shlex.join(str(word) for word in words)
+
+
+def wait_until(condition, what, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def read_rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def process_state(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except OSError:
+        return "gone"
+
+
+class Result(dict):
+    """A result's JSON, with its folder and what the command printed."""
+
+    def __init__(self, folder, stdout="", stderr=""):
+        path = next(path for path in folder.glob("*.json"))
+        super().__init__(json.loads(path.read_text()))
+        self.folder, self.stdout, self.stderr = folder, stdout, stderr
+
+    @property
+    def codes(self):
+        return {finding["code"] for finding in self["findings"]}
+
+    @property
+    def invalid_codes(self):
+        return {finding["code"] for finding in self["findings"] if finding["severity"] == "invalid"}
+
+    def finding(self, code):
+        assert code in self.codes, self["findings"]
+        return next(finding for finding in self["findings"] if finding["code"] == code)
+
+    def said(self, code):
+        return "{message} {hint}".format(**self.finding(code))
+
+    @property
+    def presents(self):
+        return [stream["presents"] for stream in self["streams"]]
+
+    @property
+    def frames(self):
+        return read_rows(self.folder / "frames.csv")
+
+    @property
+    def output(self):
+        return (self.folder / "output.log").read_text(errors="replace")
+
+    @property
+    def chosen(self):
+        return self["comparisons"][0]
+
+    def runs(self, index):
+        return [Result(self.folder / run["folder"]) for run in self["arms"][index]["runs"]]
+
+
+class Lab:
+    """Runs framelab in a folder of its own, and marks every process that comes of it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.mark = uuid.uuid4().hex
+        self.count = 0
+        self.environment = {name: value for name, value in os.environ.items()
+                            if name not in ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")}
+        self.environment.update(LAB_MARK=self.mark, HOME=str(folder), TMPDIR=str(folder), SDL_AUDIODRIVER="dummy",
+                                MESA_SHADER_CACHE_DIR=str(BUILD / "shader-cache"), LIBGL_ALWAYS_SOFTWARE="1")
+
+    def start(self, *words, env=None, command=FRAMELAB, **options):
+        return subprocess.Popen([str(word) for word in (command, *words)], cwd=self.folder,
+                                env={**self.environment, **(env or {})}, stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace", **options)
+
+    def finish(self, process, code=0):
+        try:
+            stdout, stderr = process.communicate(timeout=PATIENCE_S)
+        finally:
+            process.kill()
+        assert process.returncode == code, stdout + stderr
+        return stdout, stderr
+
+    def run(self, *words, code=0, **options):
+        return self.finish(self.start(*words, **options), code)
+
+    def refuse(self, *words, **options):
+        """Returns the error."""
+        stdout, stderr = self.run(*words, code=2, **options)
+        assert stdout == "" and stderr.startswith("framelab: ")
+        return stderr
+
+    def begin(self, name, *words, headless=True, **options):
+        self.count += 1
+        folder = self.folder / f"result-{self.count}"
+        flags = ["--headless", "--screen", "1024x768"] if headless else []
+        return self.start(name, "-o", folder, "--timeout", "60s", *flags, *words, **options), folder
+
+    def measure(self, name, *words, code=0, **options):
+        process, folder = self.begin(name, *words, **options)
+        return Result(folder, *self.finish(process, code))
+
+    def record(self, *words, **options):
+        return self.measure("record", *words, **options)
+
+    def ab(self, *words, **options):
+        return self.measure("ab", *words, **options)
+
+    def processes(self):
+        """The living ones, as {id: name}."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            try:
+                if self.mark.encode() in (folder / "environ").read_bytes():
+                    found[int(folder.name)] = (folder / "comm").read_text().strip()
+            except OSError:
+                pass
+        return found

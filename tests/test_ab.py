@@ -1,0 +1,144 @@
+"""Comparisons of real programs. Effects are far larger than any noise."""
+import json
+import math
+import os
+import re
+import signal
+
+import numpy
+import pytest
+from scipy import integrate, optimize, stats
+
+from support import GL, VULKAN, Result, arm, wait_until
+
+QUICK = arm(GL, "--sleep-us", 1000)
+SLOW = arm(GL, "--sleep-us", 8000)
+BY_WALL_TIME = ("--metric", "process/wall_ns")
+
+
+def oracle_interval(ratios, alpha):
+    """Where the t statistic's likelihood ratio, mixed numerically over the prior on the effect size, is 1/alpha."""
+    count, prior = len(ratios), stats.norm(scale=alpha ** -0.25)
+
+    def evidence(t):
+        # Given the sample's spread s, t·s is normal around √n times the effect.
+        spread = stats.chi(count - 1, scale=(count - 1) ** -0.5)
+        mixed = stats.norm(scale=math.sqrt(1 + count * prior.var()))
+        density = integrate.quad(lambda s: s * mixed.pdf(t * s) * spread.pdf(s), 0, 6)[0]
+        return density / stats.t.pdf(t, count - 1)
+
+    half = optimize.brentq(lambda t: evidence(t) - 1 / alpha, 1, 100) * stats.sem(ratios)
+    return [math.expm1(numpy.mean(ratios) - half), math.expm1(numpy.mean(ratios) + half)]
+
+
+def values(result, index):
+    return numpy.array([run["value"] for run in result["arms"][index]["runs"]])
+
+
+@pytest.mark.parametrize("schedule, words", [("lockstep", "lockstep"), ("runs", "whole runs")])
+def test_a_verdict_in_every_form(lab, schedule, words):
+    result = lab.ab("--schedule", schedule, "--frames", 20, QUICK, SLOW)
+    chosen, a, b = result.chosen, values(result, 0), values(result, 1)
+    assert (result["schema"], result["kind"], result["schedule"]) == (1, "comparison", schedule)
+    assert (chosen["arm"], chosen["metric"], chosen["verdict"]) == ("B", "frames/interval_mean_ns", "slower")
+    assert chosen["pairs"] == len(a) >= 5 and chosen["dropped_pairs"] == 0
+    assert chosen["change"] == pytest.approx(stats.gmean(b / a) - 1)
+    assert chosen["interval"] == pytest.approx(oracle_interval(numpy.log(b / a), 0.05), rel=1e-5)
+    assert (chosen["mean"], chosen["stddev"]) == pytest.approx((b.mean(), b.std(ddof=1)))
+    assert [run["metrics"]["frames/interval_mean_ns"] for run in result.runs(1)] == list(b)
+    assert result["arms"][0]["warmup"]["folder"] == "runs/A-warmup"
+
+    sentence = re.search(rf"^B is \S+% slower \(95% interval \S+% to \S+%; {len(a)} pairs, {words}, .+\)$",
+                         result.stdout, re.MULTILINE)[0]
+    summary = (result.folder / "summary.md").read_text()
+    assert sentence in summary and "runs/B-5" in summary and "--sleep-us 8000" in summary
+    assert SLOW in result.stdout and result.stdout.endswith(f"Results: {result.folder}\n")
+    assert "pair 5: B +" in result.stderr
+    assert result.stdout.startswith(lab.run("report", result.folder)[0])
+
+
+def test_three_named_arms_and_a_failed_check(lab):
+    result = lab.ab(*BY_WALL_TIME, "--json", "--fail-on", "slower,inconclusive", "--name", "old", "--name", "worse",
+                    "--name", "better", "sleep 0.1", "sleep 0.3", "sleep 0.02", headless=False, code=1)
+    assert json.loads(result.stdout) == result
+    assert [(row["arm"], row["verdict"]) for row in result["comparisons"][:2]] == [("worse", "slower"),
+                                                                                   ("better", "faster")]
+    ratios = numpy.log(values(result, 1) / values(result, 0))
+    assert result.chosen["interval"] == pytest.approx(oracle_interval(ratios, 0.025), rel=1e-5)
+    assert "not measured frame by frame" in result.said("lockstep_unavailable")
+
+
+def test_same(lab):
+    result = lab.ab("--metric", "process/peak_rss_bytes", "--threshold", "20%", "--fail-on", "slower,faster",
+                    *[arm(GL, "--frames", 3)] * 2)
+    assert result.chosen["verdict"] == "same" and "B is the same as A to within 20%" in result.stdout
+
+
+def test_inconclusive_says_what_a_decision_needs(lab):
+    # B is by turns ten times quicker and slower than A.
+    (lab.folder / "moody").write_text("if rm flag; then sleep 0.005; else touch flag; sleep 0.5; fi")
+    result = lab.ab(*BY_WALL_TIME, "--pairs", 6, "sleep 0.05", "sh moody", headless=False)
+    assert result.chosen["verdict"] == "inconclusive" and result.chosen["detectable_change"] > 1
+    assert "could have seen a change of" in result.stdout and "A decision needs roughly" in result.stdout
+
+
+def test_the_budget_cuts_a_run_short(lab):
+    result = lab.ab(*BY_WALL_TIME, "--budget", "1s", "true", "sleep 600", headless=False, code=3)
+    assert result["stop"] == "budget" and "no_pairs" in result.codes
+
+
+def test_invalid_pairs_are_replaced(lab):
+    (lab.folder / "flaky").write_text("echo >>count; [ $(($(wc -l <count) % 3)) != 0 ]")
+    result = lab.ab(*BY_WALL_TIME, "--pairs", 6, "true", "sh flaky", headless=False)
+    assert (result.chosen["pairs"], result.chosen["dropped_pairs"]) == (6, 3)
+    assert "crashed" in result.said("pairs_dropped") and "6 pairs and 3 dropped" in result.stdout
+
+
+def test_an_arm_that_keeps_failing(lab):
+    result = lab.ab("--frames", 20, QUICK, arm(VULKAN, "--crash-at", 5), code=3)
+    assert {"arm_failed", "crashed"} <= result.codes and "There is no verdict" in result.stdout
+
+
+def test_an_arm_that_begins_to_fail_takes_the_verdict_back(lab):
+    (lab.folder / "doomed").write_text("echo >>count; sleep 0.1; [ $(wc -l <count) -le 7 ]")
+    result = lab.ab(*BY_WALL_TIME, "--pairs", 20, "true", "sh doomed", headless=False, code=3)
+    assert (result.chosen["pairs"], result.chosen["verdict"]) == (6, "inconclusive")
+
+
+def test_hooks_for_each_arm(lab):
+    result = lab.ab("--pairs", 2, "--frames", 10, "--prepare", "echo -n '(a' >>log", "--prepare", "echo -n '(b' >>log",
+                    "--cleanup", "echo -n ')' >>log", QUICK, QUICK)
+    assert (lab.folder / "log").read_text() in ("(a)(b)(a)(b)(b)(a)", "(a)(b)(b)(a)(a)(b)")
+    assert result["schedule"] == "runs" and "their own --prepare" in result.said("lockstep_unavailable")
+
+
+def test_what_prepare_starts_lives_until_the_end(lab):
+    lab.ab(*BY_WALL_TIME, "--pairs", 1, "--shell", "--prepare", "sleep 600 & echo $! >pid", *["kill -0 $(cat pid)"] * 2,
+           headless=False)
+    assert not lab.processes()
+
+
+@pytest.mark.parametrize("hook", ["prepare", "cleanup"])
+def test_a_failing_hook(lab, hook):
+    result = lab.ab(*BY_WALL_TIME, f"--{hook}", "echo no driver; exit 4", "true", "true", headless=False, code=3)
+    assert "status 4" in result.said(f"{hook}_failed") and "no driver" in (result.folder / "hooks.log").read_text()
+
+
+def test_an_interrupt_reports_what_there_is(lab):
+    process, folder = lab.begin("ab", "--frames", 20, "--pairs", 1000, "--cleanup", "echo >>cleaned", "--prepare",
+                                "echo >>prepared", QUICK, SLOW, start_new_session=True)
+    wait_until((folder / "runs/A-3").exists, "the third pair")
+    os.killpg(process.pid, signal.SIGINT)
+    result = Result(folder, *lab.finish(process, 130))
+    assert result["stop"] == "interrupted" and result.chosen["pairs"] >= 2 and result.chosen["dropped_pairs"] == 0
+    assert "B against A is inconclusive (change +" in result.stdout
+    assert (lab.folder / "cleaned").read_text() == (lab.folder / "prepared").read_text()
+
+
+def test_names_stay_text(lab):
+    names = ["../a|b", "../a<b", "\033[31m*"]
+    result = lab.ab(*BY_WALL_TIME, "--pairs", 1, *(f"--name={name}" for name in names), *["true"] * 3, headless=False)
+    assert [arm["name"] for arm in result["arms"]] == names
+    assert len(list((result.folder / "runs").iterdir())) == 6
+    summary = (result.folder / "summary.md").read_text()
+    assert "\033" not in result.stdout + result.stderr + summary and "a|b" not in summary

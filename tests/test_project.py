@@ -1,0 +1,72 @@
+"""Guards for the architecture, the installation and the manual."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support import BUILD, GL, ROOT, VULKAN
+
+SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
+# Each folder may include itself, these, and whatever these may.
+ARROWS = {
+    "wire": [], "base": [], "stats": [], "target": ["wire"], "model": ["base"], "formats": ["model"],
+    "sample": ["model"], "launch": ["model", "wire"], "analyze": ["model", "stats"],
+    "run": ["launch", "sample", "analyze", "formats"], "experiment": ["run"], "report": ["model", "stats"],
+    "cli": ["experiment", "report"],
+}
+
+
+def reachable(folder):
+    return {folder}.union(*map(reachable, ARROWS[folder]))
+
+
+def manual():
+    return "\n".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+
+
+def test_includes_follow_the_architecture():
+    for path in SOURCES:
+        folder = path.relative_to(ROOT / "src").parts[0]
+        assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= reachable(folder), path
+
+
+def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads():
+    libraries = list((BUILD / "src/target").glob("*.so"))
+    assert len(libraries) >= 3
+    for library in libraries:
+        facts = subprocess.run(["readelf", "-dsW", library], capture_output=True, text=True, check=True).stdout
+        assert all(re.match(r"libc\.|libdl\.|libpthread\.|ld-|libframelab-", name)
+                   for name in re.findall(r"NEEDED.*\[(.*)\]", facts))
+        assert not {"exit", "_exit", "abort", "__assert_fail", "printf", "fprintf", "puts", "pthread_create", "signal",
+                    "sigaction"} & set(re.findall(r"UND (\w+)", facts))
+
+
+@pytest.mark.unsanitized
+def test_an_installation_can_be_moved(lab, tmp_path_factory):
+    build = tmp_path_factory.mktemp("build")
+    subprocess.run(["meson", "setup", build, ROOT, "--prefix=/opt/any", "--libdir=lib/deep/er", "--buildtype=plain"],
+                   check=True, capture_output=True)
+    subprocess.run(["meson", "install", "-C", build], env={**os.environ, "DESTDIR": str(lab.folder / "staged")},
+                   check=True, capture_output=True)
+    shutil.rmtree(build)
+    moved = (lab.folder / "staged/opt/any").rename(lab.folder / "with space")
+    (lab.folder / "link").symlink_to(moved / "bin/framelab")
+    for program in (GL, VULKAN):
+        assert lab.record(program, "--frames", 30, command=lab.folder / "link").presents == [30]
+    shutil.rmtree(moved / "lib")
+    assert "meson install" in lab.run("record", "true", command=lab.folder / "link", code=3)[1]
+
+
+def test_the_manual_has_every_finding():
+    codes = {code for path in SOURCES for code in re.findall(r'findings_add\(\s*[^,]+,\s*"(\w+)"', path.read_text())}
+    assert len(codes) > 15
+    assert codes <= set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text()))
+
+
+def test_the_manual_has_every_option(lab):
+    commands = re.findall(r"^  (\w+)  ", lab.run("--help")[0], re.MULTILINE)
+    options = {option for command in commands for option in re.findall(r"--[a-z-]+", lab.run(command, "--help")[0])}
+    assert len(options) > 20
+    assert options <= set(re.findall(r"--[a-z-]+", manual()))

@@ -1,0 +1,206 @@
+/* What the engine does, and in which order. */
+#include "mock_executor.h"
+#include "report/headline.h"
+#include "unit.h"
+
+#define FINISHED __attribute__((cleanup(comparison_finish), unused))
+
+/* Takes the log, and keeps these characters of it. */
+static char *events(struct mock *mock, const char *kept)
+{
+	struct text found = {0};
+	for (const char *event = text_string(&mock->log); *event; event++) {
+		if (strchr(kept, *event))
+			text_add_char(&found, *event);
+	}
+	text_finish(&mock->log);
+	return text_take(&found);
+}
+
+static struct comparison compare(struct mock *mock, enum schedule schedule, uint64_t pairs, uint64_t seed)
+{
+	struct plan plan = mock_plan(2, schedule, seed);
+	plan.pairs = pairs;
+	return mock_compare(mock, &plan);
+}
+
+TEST(whole_runs_come_in_mirrored_blocks_with_a_random_start)
+{
+	size_t starts_with_a = 0;
+	for (uint64_t seed = 0; seed < 100; seed++) {
+		struct mock mock = {.keeps_log = true};
+		FINISHED struct comparison comparison = compare(&mock, SCHEDULE_RUNS, 4, seed);
+		AUTO_FREE char *order = events(&mock, "AB");
+		assert_int_equal(strlen(order), 10);
+		assert_memory_equal(order, "AB", 2);
+		for (const char *block = order + 2; *block; block += 4)
+			assert_true(strncmp(block, "ABBA", 4) == 0 || strncmp(block, "BAAB", 4) == 0);
+		starts_with_a += order[2] == 'A';
+	}
+	assert_in_range(starts_with_a, 35, 65);
+}
+
+TEST(lockstep_launches_in_random_order_and_then_alternates)
+{
+	size_t starts_with_a = 0;
+	for (uint64_t seed = 0; seed < 100; seed++) {
+		struct mock mock = {.keeps_log = true};
+		FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 1, seed);
+		AUTO_FREE char *order = events(&mock, "ABab");
+		assert_true(strncmp(order + 2, "ABabab", 6) == 0 || strncmp(order + 2, "BAbaba", 6) == 0);
+		assert_true(!strstr(order, "aa") && !strstr(order, "bb"));
+		assert_int_equal(mock.arms[0].presents, mock.arms[1].presents);
+		starts_with_a += order[2] == 'A';
+	}
+	assert_in_range(starts_with_a, 35, 65);
+}
+
+TEST(lockstep_mirrors_its_launch_order_and_displays_too)
+{
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		struct mock mock = {{.late = 0.1, .slot = 0.05}};
+		FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 6, seed);
+		assert_near(comparison.contrasts[0].change, 0);
+	}
+}
+
+TEST(a_clear_answer_takes_five_pairs_or_three_whole_blocks)
+{
+	struct mock mock = {.arms = {{0}, {0.5}}};
+	FINISHED struct comparison lockstep = compare(&mock, SCHEDULE_AUTO, 0, 1);
+	FINISHED struct comparison runs = compare(&mock, SCHEDULE_RUNS, 0, 1);
+	assert_int_equal(lockstep.schedule, SCHEDULE_LOCKSTEP);
+	assert_int_equal(lockstep.stop, STOP_CLEAR);
+	assert_int_equal(lockstep.contrasts[0].pairs, 5);
+	assert_int_equal(runs.contrasts[0].pairs, 6);
+	assert_near(runs.contrasts[0].change, 0.5);
+	assert_owned_equal(headline_verdict(&runs, &runs.contrasts[0]),
+	                   "B is 50.0% slower (95% interval 50.0% to 50.0%; 6 pairs, whole runs, 9.8 s)");
+}
+
+TEST(invalid_pairs_are_dropped_counted_and_replaced)
+{
+	for (enum schedule schedule = SCHEDULE_LOCKSTEP; schedule <= SCHEDULE_RUNS; schedule++) {
+		struct mock mock = {.arms = {{0}, {0.1, .fails_every = 4}}};
+		FINISHED struct comparison comparison = compare(&mock, schedule, 9, 1);
+		assert_int_equal(comparison.contrasts[0].pairs, 9);
+		assert_int_equal(comparison.contrasts[0].dropped_pairs, 3);
+		assert_int_equal(comparison.contrasts[0].verdict, VERDICT_SLOWER);
+		assert_non_null(findings_find(&comparison.findings, "pairs_dropped"));
+	}
+}
+
+TEST(a_third_arm_that_fails_costs_the_second_no_pairs)
+{
+	struct mock mock = {.arms = {{0}, {0.1}, {0.2, .fails_every = 4}}};
+	struct plan plan = mock_plan(3, SCHEDULE_RUNS, 1);
+	plan.pairs = 6;
+	FINISHED struct comparison comparison = mock_compare(&mock, &plan);
+	assert_int_equal(comparison.contrasts[0].dropped_pairs, 0);
+	assert_int_equal(comparison.contrasts[1].pairs, 6);
+	assert_true(comparison.contrasts[1].dropped_pairs > 0);
+}
+
+TEST(an_arm_that_keeps_failing_ends_the_comparison)
+{
+	struct mock mock = {.arms = {{0}, {.fails_every = 1}}};
+	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_AUTO, 0, 1);
+	assert_int_equal(comparison.stop, STOP_FAILED);
+	assert_int_equal(mock.arms[1].launches, 3);
+	assert_non_null(findings_find(&comparison.findings, "arm_failed"));
+	assert_non_null(findings_find(&comparison.findings, "crashed"));
+}
+
+TEST(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not)
+{
+	struct mock mock = {.arms = {{.fails_beside_another = true}, {0.1, .fails_beside_another = true}}};
+	FINISHED struct comparison automatic = compare(&mock, SCHEDULE_AUTO, 0, 1);
+	FINISHED struct comparison insisted = compare(&mock, SCHEDULE_LOCKSTEP, 0, 1);
+	assert_int_equal(automatic.schedule, SCHEDULE_RUNS);
+	assert_int_equal(automatic.contrasts[0].verdict, VERDICT_SLOWER);
+	assert_int_equal(automatic.contrasts[0].dropped_pairs, 0);
+	assert_non_null(strstr(findings_find(&automatic.findings, "lockstep_unavailable")->message,
+	                       "second instance"));
+	assert_int_equal(insisted.stop, STOP_FAILED);
+}
+
+TEST(auto_says_what_the_host_has_against_lockstep)
+{
+	struct mock mock = {.obstacle = "memory is short"};
+	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_AUTO, 0, 1);
+	assert_int_equal(comparison.schedule, SCHEDULE_RUNS);
+	assert_int_equal(comparison.contrasts[0].verdict, VERDICT_SAME);
+	assert_non_null(strstr(comparison.findings.items[0].message, "because memory is short"));
+}
+
+TEST(hooks_surround_each_run_or_each_lockstep_pair)
+{
+	struct mock mock = {.keeps_log = true};
+	FINISHED struct comparison runs = compare(&mock, SCHEDULE_RUNS, 1, 1);
+	AUTO_FREE char *of_runs = events(&mock, "<AB>");
+	FINISHED struct comparison lockstep = compare(&mock, SCHEDULE_LOCKSTEP, 1, 1);
+	AUTO_FREE char *of_lockstep = events(&mock, "<AB>");
+	assert_true(!strcmp(of_runs, "<A><B><A><B>") || !strcmp(of_runs, "<A><B><B><A>"));
+	assert_true(!strcmp(of_lockstep, "<A><B><AB>") || !strcmp(of_lockstep, "<A><B><BA>"));
+	mock.arms[1].fails_to_prepare = true;
+	FINISHED struct comparison failed = compare(&mock, SCHEDULE_RUNS, 1, 1);
+	assert_owned_equal(events(&mock, "<AB>"), "<A><><><>");
+	assert_non_null(findings_find(&failed.findings, "prepare_failed"));
+}
+
+TEST(the_budget_holds_and_the_advice_is_about_right)
+{
+	struct mock mock = {{.launch = 0.1}};
+	struct plan plan = mock_plan(2, SCHEDULE_RUNS, 1);
+	plan.budget_ns = 30 * SECOND_NS;
+	FINISHED struct comparison comparison = mock_compare(&mock, &plan);
+	const struct contrast *contrast = &comparison.contrasts[0];
+	assert_int_equal(comparison.stop, STOP_BUDGET);
+	assert_between((double)comparison.elapsed_ns, 27e9, 30.1e9);
+	assert_int_equal(contrast->verdict, VERDICT_INCONCLUSIVE);
+	assert_between(contrast->detectable_change, 0.06, 0.3);
+	assert_between(contrast->time_needed_ns / contrast->pairs_needed, 1.2e9, 1.6e9);
+}
+
+TEST(an_interrupt_keeps_the_whole_pairs)
+{
+	struct mock mock = {{.launch = 0.1}, .interrupt_at_ns = 8 * SECOND_NS};
+	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 0, 1);
+	assert_int_equal(comparison.stop, STOP_INTERRUPTED);
+	assert_in_range(comparison.contrasts[0].pairs, 2, 3);
+	assert_int_equal(comparison.contrasts[0].dropped_pairs, 0);
+}
+
+TEST(the_length_comes_from_the_warmup_runs)
+{
+	struct mock endless = {.arms = {{.warmup_frames = 7}, {1.0, .warmup_frames = 3}}};
+	struct mock finite = {.arms = {{.program_frames = 100}, {.program_frames = 100}}};
+	struct mock mixed = {.arms = {{.program_frames = 100}}};
+	FINISHED struct comparison of_endless = compare(&endless, SCHEDULE_RUNS, 1, 1);
+	FINISHED struct comparison of_finite = compare(&finite, SCHEDULE_RUNS, 1, 1);
+	FINISHED struct comparison of_mixed = compare(&mixed, SCHEDULE_RUNS, 1, 1);
+	assert_int_equal(of_endless.length.frames, 125);
+	assert_int_equal(of_endless.length.warmup_frames, 7);
+	assert_false(length_is_limited(&of_finite.length));
+	assert_int_equal(of_mixed.length.frames, 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(whole_runs_come_in_mirrored_blocks_with_a_random_start),
+		cmocka_unit_test(lockstep_launches_in_random_order_and_then_alternates),
+		cmocka_unit_test(lockstep_mirrors_its_launch_order_and_displays_too),
+		cmocka_unit_test(a_clear_answer_takes_five_pairs_or_three_whole_blocks),
+		cmocka_unit_test(invalid_pairs_are_dropped_counted_and_replaced),
+		cmocka_unit_test(a_third_arm_that_fails_costs_the_second_no_pairs),
+		cmocka_unit_test(an_arm_that_keeps_failing_ends_the_comparison),
+		cmocka_unit_test(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not),
+		cmocka_unit_test(auto_says_what_the_host_has_against_lockstep),
+		cmocka_unit_test(hooks_surround_each_run_or_each_lockstep_pair),
+		cmocka_unit_test(the_budget_holds_and_the_advice_is_about_right),
+		cmocka_unit_test(an_interrupt_keeps_the_whole_pairs),
+		cmocka_unit_test(the_length_comes_from_the_warmup_runs),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
