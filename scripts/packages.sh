@@ -8,7 +8,7 @@ build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libp
 demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
 program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
 	mesa-vulkan-drivers python3 python3-scipy stress-ng)
-test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps vulkan-tools
+test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps bsdutils vulkan-tools
 	vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2 weston neverball apitrace
 	apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server)
 bench_packages=("${program_packages[@]}" mangohud)

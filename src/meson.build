@@ -35,6 +35,7 @@ base_sources = files(
 )
 
 host_sources = files(
+  'analyze/backlog.c',
   'analyze/contrast.c',
   'analyze/frame_metrics.c',
   'analyze/validity.c',

@@ -9,7 +9,7 @@ import numpy
 import pytest
 from scipy import integrate, optimize, stats
 
-from support import GL, VULKAN, Result, arm, wait_until
+from support import FRAMELAB, GL, VULKAN, Result, arm, wait_until
 
 QUICK = arm(GL, "--sleep-us", 1000)
 SLOW = arm(GL, "--sleep-us", 8000)
@@ -142,3 +142,32 @@ def test_names_stay_text(lab):
     assert len(list((result.folder / "runs").iterdir())) == 6
     summary = (result.folder / "summary.md").read_text()
     assert "\033" not in result.stdout + result.stderr + summary and "a|b" not in summary
+
+
+def test_a_slow_start_is_never_dropped_in_silence(lab):
+    plain = arm(GL, "--sleep-us", 1000, "--frames", 150)
+    slow = plain + " --slow-start 30 --slow-start-ms 20"
+    skipped = lab.ab("--pairs", 5, "--frames", 100, "--schedule", "runs", plain, slow)
+    assert "--warmup-frames 0" in skipped.said("warmup_differs") and "after a warm-up of" in skipped.stdout
+    assert lab.ab("--pairs", 1, "--until-exit", plain, slow).chosen["change"] > 0.2
+
+
+def test_what_one_arms_prepare_starts_is_gone_before_anothers_run(lab):
+    lab.ab(*BY_WALL_TIME, "--pairs", 2, "--shell", "--prepare", "sleep 600 & echo $! >pid", "--prepare", "true",
+           "kill -0 $(cat pid)", "! kill -0 $(cat pid)", headless=False)
+
+
+def test_nothing_is_prepared_after_an_interrupt(lab):
+    process, folder = lab.begin("ab", *BY_WALL_TIME, "--prepare", "true", "--prepare", "touch begun", "--cleanup",
+                                "touch cleaning; sleep 1", "true", "true", headless=False)
+    wait_until((lab.folder / "cleaning").exists, "the clean-up")
+    process.terminate()
+    assert "no pair was finished" in lab.finish(process, 130)[0]
+    assert "prepare B" not in (folder / "hooks.log").read_text()
+
+
+def test_on_a_terminal_progress_is_live_and_hooks_can_ask(lab):
+    command = arm(FRAMELAB, "ab", "--headless", "--timeout", "1m", "--pairs", 1, "--duration", "600ms", "--prepare",
+                  "echo Password: >/dev/tty", QUICK, QUICK)
+    shown, _ = lab.run("-qec", command, "/dev/null", command="script", env={"TERM": "xterm"})
+    assert "Password:" in shown and re.search(r"warm-up, A: \d+ frames, \d+ fps\033\[K", shown)

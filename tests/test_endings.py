@@ -111,3 +111,12 @@ def test_no_frames_from_a_setuid_program(lab):
 def test_no_frames_without_a_display(lab):
     said = lab.record("glxgears", headless=False, code=3).said("no_frames")
     assert "no display" in said and "--headless" in said
+
+
+def test_a_crash_counts_although_a_launcher_starts_the_program_again(lab):
+    assert "crashed" in lab.record("--shell", f"{GL} --crash-at 20 | cat; {GL} --frames 50", code=3).codes
+
+
+def test_another_look_does_not_make_a_short_run_valid(lab):
+    folder = lab.record("--frames", 500, GL, "--frames", 50, code=3).folder
+    assert json.loads(lab.run("report", "--json", "--stream", 1, folder)[0])["status"] == "invalid"

@@ -17,7 +17,8 @@ def measured_spans(run, label):
 
 @pytest.mark.parametrize("options, command", [
     ((), arm(GL)), ((), arm(GL, "--api", "egl")), ((), arm(VULKAN)), ((), "glmark2 -s 200x150 -b build"),
-    (("--frame-on", "flush"), arm(GL, "--end", "flush")), (("--frame-on", "submit"), arm(VULKAN, "--end", "submit")),
+    (("--frame-on", "flush"), arm(GL, "--end", "flush", "--sleep-us", 3000)),
+    (("--frame-on", "submit"), arm(VULKAN, "--end", "submit")),
     (("--shell",), f"{GL} | cat"), (("--stream", "80x60"), arm(GL, "--windows", 2)),
 ], ids=["glx", "egl", "vulkan", "glmark2", "flush", "submit", "wrapper", "second window"])
 def test_arms_take_turns_and_never_overlap(lab, options, command):
@@ -99,3 +100,25 @@ def test_nothing_stays_parked_after_a_kill(lab, victim):
     process.kill()
     lab.finish(process, -signal.SIGKILL)
     wait_until(lambda: process_state(parked) in ("gone", "Z"), "the parked arm to end")
+
+
+def test_work_that_queues_up_is_not_missed(lab):
+    arms = [arm(GL, "--end", "flush", "--hidden", 1, "--size", "512x512", "--sleep-us", 1000, "--fill", fill)
+            for fill in (0, 20)]
+    words = ("--frame-on", "flush", "--frames", 120, "--pairs", 2, *arms)
+    result = lab.ab(*words)
+    assert "B runs further ahead of its GPU" in result.said("lockstep_unavailable")
+    assert result["schedule"] == "runs" and result.chosen["change"] > 1
+    assert "lockstep_unavailable" in lab.ab("--schedule", "lockstep", *words, code=3).invalid_codes
+
+
+def test_rare_frames_are_measured_in_whole_runs(lab):
+    result = lab.ab("--pairs", 1, "--frames", 20, "--metric", "frames/interval_max_ns", GL, GL)
+    assert result["schedule"] == "runs" and "rare frames" in result.said("lockstep_unavailable")
+
+
+def test_an_arm_that_ends_by_itself_measures_the_same_frames_as_one_that_does_not(lab):
+    endless = arm(GL, "--sleep-us", 2000)
+    result = lab.ab("--pairs", 2, endless + " --frames 170", endless)
+    assert result["schedule"] == "lockstep" and "lengths_differ" not in result.codes
+    assert [run["last_frame"] for run in result.runs(0)] == [run["last_frame"] for run in result.runs(1)]

@@ -146,3 +146,10 @@ def test_only_framelabs_own_folders_are_replaced(lab):
     (lab.folder / "theirs/run.json").write_text("mine")
     assert "did not make it" in lab.refuse("record", "-o", "theirs", *command)
     assert (lab.folder / "theirs/run.json").read_text() == "mine"
+
+
+def test_redaction_spares_the_rest(lab):
+    result = lab.record("--shell", f'TOKEN=hush; {GL} --frames 30; echo "bad $TOKEN"; exit 1', code=3,
+                        env={"AUTH_MODE": "llvm"})
+    assert result["renderer"].startswith("llvmpipe") and "exit 1" in result["command"][2]
+    assert "bad REDACTED" in result.said("crashed")

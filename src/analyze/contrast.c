@@ -134,7 +134,8 @@ void contrast_compute(struct contrast *contrast, const double *baseline, const d
 	}
 }
 
-static void add_contrast(struct comparison *comparison, size_t arm, const char *metric, double alpha)
+struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
+                                    double alpha)
 {
 	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
 	AUTO_FREE double *baseline = memory_zeroed(rounds, sizeof(*baseline));
@@ -147,17 +148,22 @@ static void add_contrast(struct comparison *comparison, size_t arm, const char *
 		         metrics_get(&a->metrics, metric, &baseline[pairs]) &&
 		         metrics_get(&b->metrics, metric, &values[pairs]);
 	}
-	if (pairs == 0 && strcmp(metric, comparison->metric) != 0)
-		return;
-	struct contrast *contrast = ARRAY_APPEND(comparison->contrasts, comparison->contrast_count);
-	contrast_compute(contrast, baseline, values, pairs, metric_traits(metric), comparison->threshold,
+	struct contrast contrast = {.arm = arm, .dropped_pairs = rounds - pairs};
+	contrast_compute(&contrast, baseline, values, pairs, metric_traits(metric), comparison->threshold,
 	                 alpha);
-	contrast->arm = arm;
-	contrast->metric = string_copy(metric);
-	contrast->dropped_pairs = rounds - pairs;
 	if (pairs > 0)
-		contrast->time_needed_ns =
-			contrast->pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
+		contrast.time_needed_ns =
+			contrast.pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
+	return contrast;
+}
+
+static void add_contrast(struct comparison *comparison, size_t arm, const char *metric, double alpha)
+{
+	struct contrast contrast = comparison_contrast(comparison, arm, metric, alpha);
+	if (contrast.pairs == 0 && strcmp(metric, comparison->metric) != 0)
+		return;
+	contrast.metric = string_copy(metric);
+	*ARRAY_APPEND(comparison->contrasts, comparison->contrast_count) = contrast;
 }
 
 bool comparison_judge(struct comparison *comparison)

@@ -8,6 +8,9 @@
 void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
                       struct metric_traits traits, double threshold, double alpha);
 
+/* Over the valid pairs. Leaves `metric` NULL. */
+struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
+                                    double alpha);
 /* Replaces the comparison's contrasts by those of its chosen metric. Returns whether each has a verdict. */
 bool comparison_judge(struct comparison *comparison);
 /* After comparison_judge(): appends the contrasts of the other metrics. */

@@ -86,6 +86,10 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 		hitches += is_hitch(values, count, i);
 
 	metrics_set(into, "frames/count", (double)count);
+	double warmup_ns = 0;
+	for (size_t i = 0; i < window->first; i++)
+		warmup_ns += (double)stream->frames[i].interval_ns;
+	metrics_set(into, "frames/warmup_ns", warmup_ns);
 	metrics_set(into, "frames/fps", (double)count * 1e9 / (double)window->total_ns);
 	set_distribution(into, "interval", values, count);
 	metrics_set(into, "frames/low1_fps", rate_of_worst(values, count, 100));

@@ -20,7 +20,7 @@ struct run_evidence {
 	int64_t timeout_ns;
 	int64_t running_ns;
 	int64_t silence_ns;    /* from the measured stream's last frame to the end */
-	int presenter_signal;  /* the fault that killed the measured process behind a wrapper, or 0 */
+	int presenter_signal;  /* the fault that killed a presenting process behind a wrapper, or 0 */
 	size_t leftover_count; /* processes that outlived the program and were ended */
 	uint64_t lost_records;
 	bool rings_damaged;

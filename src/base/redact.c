@@ -13,10 +13,10 @@ enum {
 
 static bool word_is_secret(const char *word)
 {
-	static const char *const anywhere[] = {"token",      "password", "passwd",
-	                                       "passphrase", "secret",   "credential"};
-	static const char *const innocent[] = {"keyboard", "keyframe", "keymap",
-	                                       "keyword",  "keysym",   "keycode"};
+	static const char *const anywhere[] = {"token",  "password",   "passwd", "passphrase",
+	                                       "secret", "credential", "apikey"};
+	static const char *const innocent[] = {"keyboard", "keyframe", "keymap", "keyword", "keysym",
+	                                       "keycode",  "monkey",   "donkey", "hotkey",  "turkey"};
 	for (size_t i = 0; i < ARRAY_LENGTH(anywhere); i++) {
 		if (strstr(word, anywhere[i]))
 			return true;
@@ -119,6 +119,12 @@ static size_t value_length(const struct scan *scan, const char *stops)
 static void hide_url_user(struct scan *scan)
 {
 	size_t authority = strcspn(scan->cursor, "/ \t\n");
+	const char *after_user = memchr(scan->cursor, ':', authority);
+	/* What follows the colon is no port, so it is a password, which may hold a slash. */
+	if (after_user && scan->cursor[0] != '[' &&
+	    after_user + 1 + strspn(after_user + 1, "0123456789") < scan->cursor + authority &&
+	    !memchr(scan->cursor, '@', authority))
+		authority = strcspn(scan->cursor, " \t\n");
 	const char *at = memrchr(scan->cursor, '@', authority);
 	if (at) {
 		const char *colon = memchr(scan->cursor, ':', (size_t)(at - scan->cursor));
@@ -132,20 +138,39 @@ static void hide_url_user(struct scan *scan)
 /* The cursor stands after a secret name. `opens_quote`: the name is the first thing in a quotation. */
 static void hide_value(struct scan *scan, bool is_flag, bool opens_quote)
 {
+	if (*scan->cursor == '[' && strchr(scan->cursor, ']'))
+		keep(scan, strcspn(scan->cursor, "]") + 1);
 	const char *c = scan->cursor;
-	size_t closing = *c && *c == scan->quote && (c[1] == ':' || is_flag);
+	size_t closing = *c && *c == scan->quote && (c[1 + strspn(c + 1, " ")] == ':' || is_flag);
 	size_t blanks = strspn(c + closing, " \t");
-	char separator = c[closing];
-	if (separator == '=') {
-		keep(scan, closing + 1);
-		hide(scan, value_length(scan, scan->in_url ? "&# \t\n" : opens_quote ? "" : " \t\n"));
-	} else if (separator == ':') {
-		keep(scan, closing + 1 + strspn(c + closing + 1, " \t"));
+	size_t before = closing + blanks;
+	if (c[before] == '=') {
+		keep(scan, before + 1 + (blanks ? strspn(c + before + 1, " \t") : 0));
+		hide(scan, value_length(scan, scan->in_url ? "&# \t\n" : opens_quote ? "" : " \t\n;"));
+	} else if (c[before] == ':') {
+		keep(scan, before + 1 + strspn(c + before + 1, " \t"));
 		hide(scan, value_length(scan, closing ? ",}\n" : "\n"));
-	} else if (is_flag && blanks > 0 && !string_starts_with(c + closing + blanks, "--")) {
-		keep(scan, closing + blanks);
+	} else if (is_flag && blanks > 0 && !string_starts_with(c + before, "--")) {
+		keep(scan, before);
 		hide(scan, value_length(scan, " \t\n"));
 	}
+}
+
+static bool takes_value(const char *name)
+{
+	return (*name == '-' || *name == '+') && !string_starts_with(name, "--no-");
+}
+
+/* "user:password@host", or "user:password" after -u or --user. Returns the password's length. */
+static size_t password_length(const char *text, const char *name, const char *colon)
+{
+	size_t length = *colon == ':' ? strcspn(colon + 1, "@ \t\n'\"") : 0;
+	bool follows_flag = (name - text >= 3 && string_starts_with(name - 3, "-u ")) ||
+	                    (name - text >= 7 && string_starts_with(name - 7, "--user "));
+	/* An image's "name:tag@sha256:…" is none. */
+	bool precedes_host =
+		length > 0 && colon[1 + length] == '@' && !string_starts_with(colon + 1 + length, "@sha");
+	return follows_flag || precedes_host ? length : 0;
 }
 
 char *redact_text(const char *text, struct strings *secrets)
@@ -163,7 +188,11 @@ char *redact_text(const char *text, struct strings *secrets)
 			/* A folder in a search path, or a host before its port, is no name of a value. */
 			bool is_place = name > text && name[-1] == '/' && *scan.cursor != '=';
 			if (!is_place)
-				hide_value(&scan, *name == '-' || *name == '+', opens_quote);
+				hide_value(&scan, takes_value(name), opens_quote);
+		} else if (length > 0 && !scan.in_url && password_length(text, name, scan.cursor) > 0) {
+			size_t password = password_length(text, name, scan.cursor);
+			keep(&scan, 1);
+			hide(&scan, password);
 		}
 	}
 	return text_take(&scan.out);
@@ -176,16 +205,19 @@ void redact_words(const struct strings *words, struct strings *redacted, struct 
 		const char *word = words->items[i];
 		size_t length = name_length(word);
 		bool secret = redact_name_is_secret(word, length);
-		if (after_secret_flag && !string_starts_with(word, "--")) {
+		const char *before = i > 0 ? words->items[i - 1] : "";
+		bool is_login =
+			(strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':');
+		if ((after_secret_flag || is_login) && !string_starts_with(word, "--")) {
 			remember(secrets, word, strlen(word));
 			strings_add(redacted, REDACTED);
-		} else if (secret && word[length] == '=') {
+		} else if (secret && word[length] == '=' && strcmp(before, "-c") != 0) {
 			remember(secrets, word + length + 1, strlen(word + length + 1));
 			strings_add_owned(redacted, string_format("%.*s=" REDACTED, (int)length, word));
 		} else {
 			strings_add_owned(redacted, redact_text(word, secrets));
 		}
-		after_secret_flag = secret && !word[length] && (word[0] == '-' || word[0] == '+');
+		after_secret_flag = secret && !word[length] && takes_value(word);
 	}
 }
 

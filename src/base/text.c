@@ -83,7 +83,7 @@ static size_t edit_distance(const char *a, const char *b)
 static const char *first_holding(const char *word, const char *const *candidates, size_t count)
 {
 	for (size_t i = 0; strlen(word) >= 3 && i < count; i++) {
-		if (strstr(candidates[i], word))
+		if (candidates[i] && strstr(candidates[i], word))
 			return candidates[i];
 	}
 	return NULL;

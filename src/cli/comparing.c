@@ -15,6 +15,7 @@
 #include "report/progress.h"
 #include "run/identify.h"
 #include "sample/machine.h"
+#include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
 
@@ -145,6 +146,15 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 	progress_status(&session->progress, status);
 }
 
+static void show_hook(void *self, size_t arm, enum hook hook)
+{
+	struct session *session = self;
+	AUTO_FREE char *status =
+		string_format("%s %s ", hook == HOOK_PREPARE ? "preparing" : "cleaning up after",
+	                      session->plan->arms[arm].name);
+	progress_status(&session->progress, status);
+}
+
 static int exit_code_of(const struct comparing *comparing, const struct comparison *comparison)
 {
 	if (comparison->stop == STOP_INTERRUPTED)
@@ -176,8 +186,8 @@ static int run_into(const struct comparing *comparing, const char *folder)
 	struct error later;
 	machine_identify(&session.host);
 	progress_init(&session.progress, comparing->output.quiet);
-	struct executor executor =
-		live_create(&comparing->plan, folder, (struct live_observer){show_progress, &session});
+	struct executor executor = live_create(&comparing->plan, folder,
+	                                       (struct live_observer){show_progress, show_hook, &session});
 	bool ran = experiment_run(&comparing->plan, executor,
 	                          (struct experiment_observer){note_pair, &session}, &comparison, &error);
 	live_destroy(executor);
@@ -205,6 +215,12 @@ int comparing_run(struct comparing *comparing)
 	if (!plan->budget_ns && !plan->pairs)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
 	interrupt_install();
+	if (plan->pairs && plan->pairs < SEQUENCE_LEAST_SAMPLES && comparing->failing_verdicts &&
+	    !(comparing->failing_verdicts & 1U << VERDICT_INCONCLUSIVE)) {
+		error_set(&error, ERROR_INPUT, "--fail-on could never fail: a verdict needs %d pairs",
+		          SEQUENCE_LEAST_SAMPLES);
+		return output_error(&error);
+	}
 	if (!plan_check(plan, &error) ||
 	    !result_folder_claim(&folder, comparing->output.folder, plan->name, &error))
 		return output_error(&error);

@@ -21,6 +21,10 @@
  */
 #define TURN_NS (16 * MILLISECOND_NS)
 #define SETTLING_NS (4 * MILLISECOND_NS)
+/* A run's random turns reach this share of their mean length on average, but for very bad luck. */
+#define SURE_TURN_SHARE 0.8
+/* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
+#define LEAST_BACKLOG_TOLERANCE 0.01
 
 enum {
 	LEAST_RUN_FRAMES = 30,
@@ -44,10 +48,10 @@ struct experiment {
 	struct tally tallies[COMPARISON_MOST_ARMS];
 	size_t usable_pairs;
 	/* Of the warm-up runs. */
-	uint64_t most_warmup_frames;
+	uint64_t least_warmup_frames, most_warmup_frames;
 	double quickest_launch_ns; /* the first ones also fill caches and start a display */
 	size_t self_ending_arms;
-	double fewest_frames; /* among the arms that end by themselves */
+	double fewest_frames; /* in all, among the arms that end by themselves */
 };
 
 static int64_t now_ns(const struct experiment *experiment)
@@ -97,12 +101,14 @@ static void learn_from_warmup(struct experiment *experiment, size_t arm, const s
 	const struct metrics *metrics = &outcome->run.metrics;
 	double measured_ns = metrics_value(metrics, "frames/count") * metrics_value(metrics, METRIC_DEFAULT);
 	experiment->quickest_launch_ns = fmin(experiment->quickest_launch_ns, (double)took_ns - measured_ns);
+	experiment->least_warmup_frames = MIN(experiment->least_warmup_frames, outcome->warmup_frames);
 	experiment->most_warmup_frames = MAX(experiment->most_warmup_frames, outcome->warmup_frames);
 	metrics_get(metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[arm]);
 	if (outcome->ended_by_itself) {
 		experiment->self_ending_arms++;
 		experiment->fewest_frames =
-			fmin(experiment->fewest_frames, metrics_value(metrics, "frames/count"));
+			fmin(experiment->fewest_frames,
+		             metrics_value(metrics, "frames/count") + (double)outcome->warmup_frames);
 	}
 }
 
@@ -155,21 +161,34 @@ static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
 static void choose_length(struct experiment *experiment, double slowest_ns)
 {
 	struct length *length = &experiment->comparison->length;
+	bool is_whole = !length_is_limited(length) &&
+	                experiment->self_ending_arms == experiment->comparison->arm_count;
+	/* Of a whole program, a slow part that only one arm has is work and no warm-up. */
 	if (!length->has_warmup)
-		length->warmup_frames = experiment->most_warmup_frames;
+		length->warmup_frames = is_whole ? experiment->least_warmup_frames
+		                                 : (uint64_t)fmin((double)experiment->most_warmup_frames,
+		                                                  experiment->fewest_frames / 2);
 	length->has_warmup = true;
 	if (!chooses_length(experiment->plan))
 		return;
 	double run_ns = fmin(fmax(experiment->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),
 	                     LONGEST_RUN_NS);
 	length->lenient = true;
-	if (experiment->self_ending_arms < experiment->comparison->arm_count)
+	if (!is_whole)
 		length->frames = (uint64_t)fmin((double)frames_in(run_ns, slowest_ns, LEAST_RUN_FRAMES),
-		                                experiment->fewest_frames);
+		                                experiment->fewest_frames - (double)length->warmup_frames);
 }
 
-static void fall_back_to_runs(struct comparison *comparison, const char *reason)
+static void rule_lockstep_out(struct experiment *experiment, const char *reason)
 {
+	struct comparison *comparison = experiment->comparison;
+	if (experiment->plan->schedule == SCHEDULE_LOCKSTEP) {
+		comparison->stop = STOP_FAILED;
+		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
+		                          "Lockstep was asked for, but %s.", reason),
+		             "Use --schedule runs.");
+		return;
+	}
 	comparison->schedule = SCHEDULE_RUNS;
 	comparison->turn_frames = comparison->settling_frames = 0;
 	finding_hint(
@@ -178,13 +197,21 @@ static void fall_back_to_runs(struct comparison *comparison, const char *reason)
 		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
 }
 
-/* A program that ends by itself must have frames to spare for those that lockstep discards. */
-static char *shortage_of_frames(const struct experiment *experiment)
+/* How many can surely be measured of the program that ends soonest, however the turns fall. */
+static double frames_in_lockstep(const struct experiment *experiment)
 {
 	const struct comparison *comparison = experiment->comparison;
-	double turn = (double)comparison->turn_frames;
-	double measured = experiment->fewest_frames * turn / (turn + (double)comparison->settling_frames);
-	return measured < LEAST_RUN_FRAMES && experiment->plan->schedule == SCHEDULE_AUTO
+	double turn = (double)comparison->turn_frames * SURE_TURN_SHARE;
+	double frames = experiment->fewest_frames - (double)comparison->length.warmup_frames;
+	return frames * turn / (turn + (double)comparison->settling_frames) - turn;
+}
+
+static char *obstacle_for_auto(const struct experiment *experiment)
+{
+	const char *metric = experiment->comparison->metric;
+	if (metric_traits(metric).is_rare)
+		return string_format("%s is about rare frames, which lockstep may discard", metric);
+	return frames_in_lockstep(experiment) < LEAST_RUN_FRAMES
 	               ? string_format("a program ends after only %.0f frames", experiment->fewest_frames)
 	               : NULL;
 }
@@ -205,16 +232,13 @@ static void choose_schedule(struct experiment *experiment, double slowest_ns)
 	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
 	if (!obstacle)
 		obstacle = executor->ops->lockstep_obstacle(executor->self);
-	if (!obstacle)
-		obstacle = shortage_of_frames(experiment);
-	if (obstacle && plan->schedule == SCHEDULE_AUTO) {
-		fall_back_to_runs(comparison, obstacle);
-	} else if (obstacle) {
-		comparison->stop = STOP_FAILED;
-		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
-		                          "Lockstep was asked for, but %s.", obstacle),
-		             "Use --schedule runs.");
-	}
+	if (!obstacle && plan->schedule == SCHEDULE_AUTO)
+		obstacle = obstacle_for_auto(experiment);
+	if (obstacle)
+		rule_lockstep_out(experiment, obstacle);
+	else if (chooses_length(plan) && comparison->length.frames)
+		comparison->length.frames = (uint64_t)fmax(
+			fmin((double)comparison->length.frames, frames_in_lockstep(experiment)), 1);
 }
 
 static bool tell_observer(struct experiment *experiment, struct error *error)
@@ -229,7 +253,9 @@ static bool prepare_pairs(struct experiment *experiment, struct error *error)
 	struct comparison *comparison = experiment->comparison;
 	double slowest_ns = 0;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (!warm_up(experiment, arm, error))
+		if (scheduler_must_stop(&experiment->scheduler))
+			stop_early(experiment);
+		else if (!warm_up(experiment, arm, error))
 			return false;
 		if (comparison->stop != STOP_UNFINISHED)
 			return true;
@@ -253,12 +279,11 @@ static bool pair_counts(const struct comparison *comparison, size_t pair)
 	return valid == comparison->arm_count || failed > 0;
 }
 
-static void give_up_lockstep(struct experiment *experiment, size_t pair)
+static void give_up_lockstep(struct experiment *experiment, const char *reason)
 {
 	struct comparison *comparison = experiment->comparison;
-	AUTO_FREE char *reason = review_lockstep_failure(comparison, pair);
-	fall_back_to_runs(comparison, reason);
-	comparison->first_pair = pair + 1;
+	rule_lockstep_out(experiment, reason);
+	comparison->first_pair = comparison->last_pair + 1;
 	comparison->pairs_elapsed_ns = 0;
 	experiment->usable_pairs = 0;
 	experiment->scheduler.is_mid_block = experiment->scheduler.repeats_order = false;
@@ -291,11 +316,32 @@ static void count_failures(struct experiment *experiment, size_t pair)
 			whole = whole && arm_run_is_valid(arm_find_run(&comparison->arms[arm], earlier));
 		any_pair_whole = any_pair_whole || whole;
 	}
-	if (may_fall_back && ((pair == LOCKSTEP_TRIES && !any_pair_whole) || culprit != SIZE_MAX))
-		give_up_lockstep(experiment, pair);
+	bool keeps_failing = (pair == LOCKSTEP_TRIES && !any_pair_whole) || culprit != SIZE_MAX;
+	AUTO_FREE char *reason =
+		may_fall_back && keeps_failing ? review_lockstep_failure(comparison, pair) : NULL;
+	if (reason)
+		give_up_lockstep(experiment, reason);
 	else if (culprit != SIZE_MAX)
 		review_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
 		                  experiment->tallies[culprit].runs);
+}
+
+static void check_backlogs(struct experiment *experiment)
+{
+	const struct comparison *comparison = experiment->comparison;
+	double tolerance = fmax(comparison->threshold / 2, LEAST_BACKLOG_TOLERANCE);
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (comparison->schedule != SCHEDULE_LOCKSTEP || comparison->stop != STOP_UNFINISHED ||
+		    !backlog_hides_work(&experiment->scheduler.backlogs[arm], comparison->settling_frames,
+		                        tolerance))
+			continue;
+		AUTO_FREE char *reason =
+			string_format("%s runs further ahead of its GPU than %s let it, which hides the "
+		                      "GPU's time (more --settle-frames may do)",
+		                      comparison->arms[arm].name,
+		                      format_count(comparison->settling_frames, "settling frame").text);
+		give_up_lockstep(experiment, reason);
+	}
 }
 
 static bool has_all_pairs(const struct experiment *experiment)
@@ -334,6 +380,7 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 	comparison->pairs_elapsed_ns += now_ns(experiment) - begin_ns;
 	experiment->usable_pairs += pair_is_usable(comparison, pair);
 	count_failures(experiment, pair);
+	check_backlogs(experiment);
 	bool is_clear = comparison_judge(comparison);
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
@@ -355,6 +402,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),
+		.least_warmup_frames = UINT64_MAX,
 		.quickest_launch_ns = INFINITY,
 		.fewest_frames = INFINITY,
 	};

@@ -2,6 +2,7 @@
  * host. */
 #pragma once
 
+#include "analyze/backlog.h"
 #include "base/error.h"
 #include "model/comparison.h"
 
@@ -24,6 +25,7 @@ struct outcome {
 	struct arm_run run; /* the engine fills in `pair` and `order`, and owns the rest */
 	uint64_t warmup_frames;
 	bool ended_by_itself;
+	struct backlog backlog;
 };
 
 enum hook {

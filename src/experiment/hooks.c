@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/words.h"
 
@@ -27,7 +28,9 @@ static bool start_shell(const struct hooks *hooks, const char *heading, const ch
 	strings_add(&arguments, "-c");
 	strings_add(&arguments, command);
 	environment_inherit(&environment);
-	struct process_spec spec = {"/bin/sh", &arguments, &environment, .output_fd = log};
+	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+	struct process_spec spec = {"/bin/sh", &arguments, &environment, .shares_terminal = terminal >= 0,
+	                            .output_fd = log};
 	bool started = process_start(process, &spec, error);
 	strings_finish(&arguments);
 	strings_finish(&environment);
@@ -76,7 +79,7 @@ bool hooks_run(struct hooks *hooks, const char *arm_name, enum hook hook, const 
 	}
 	hooks->lingering = memory_resize(hooks->lingering, hooks->lingering_count + 1, sizeof(process));
 	hooks->lingering[hooks->lingering_count++] = process;
-	if (process.status != 0) {
+	if (process.status != 0 && (hook == HOOK_CLEANUP || !interrupt_count())) {
 		AUTO_FREE char *how =
 			WIFSIGNALED(process.status)
 				? string_format("was killed by signal %d", WTERMSIG(process.status))
@@ -91,5 +94,5 @@ void hooks_finish(struct hooks *hooks)
 	for (size_t i = 0; i < hooks->lingering_count; i++)
 		process_finish(&hooks->lingering[i]);
 	free(hooks->lingering);
-	*hooks = (struct hooks){0};
+	*hooks = (struct hooks){hooks->folder};
 }

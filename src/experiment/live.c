@@ -164,6 +164,9 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	findings_add_all(&outcome->run.findings, &result->findings);
 	outcome->warmup_frames = result->window.warmup_frames;
 	outcome->ended_by_itself = result->ending == ENDING_EXITED;
+	if (arm_run_is_valid(&outcome->run) && run_result_stream(result))
+		outcome->backlog =
+			backlog_of_run(run_result_stream(result), arm->run.turns, arm->run.turn_count);
 	if (arm_run_is_valid(&outcome->run))
 		describe_arm(described, result);
 	if (arm->launch.pair == 0)
@@ -178,12 +181,20 @@ static bool live_hook(void *self, size_t index, enum hook hook, int64_t deadline
 	struct live *live = self;
 	const struct arm_plan *arm = &live->plan->arms[index];
 	const char *command = hook == HOOK_PREPARE ? arm->prepare : arm->cleanup;
-	if (!command)
-		return true;
-	/* It may check another commit out. */
-	for (size_t i = 0; i < live->plan->arm_count; i++)
-		source_cache_clear(&live->arms[i].source_cache);
-	return hooks_run(&live->hooks, arm->name, hook, command, deadline_ns, findings);
+	bool is_shared = true;
+	for (size_t i = 0; i < live->plan->arm_count; i++) {
+		is_shared = is_shared && string_equal(live->plan->arms[i].prepare, arm->prepare);
+		/* It may check another commit out. */
+		if (command)
+			source_cache_clear(&live->arms[i].source_cache);
+	}
+	if (command && live->observer.on_hook)
+		live->observer.on_hook(live->observer.self, index, hook);
+	bool succeeded = !command || hooks_run(&live->hooks, arm->name, hook, command, deadline_ns, findings);
+	/* One arm's VM must not run on while another is measured. */
+	if (hook == HOOK_CLEANUP && !is_shared)
+		hooks_finish(&live->hooks);
+	return succeeded;
 }
 
 static char *live_lockstep_obstacle(void *self)

@@ -7,6 +7,7 @@
 struct live_observer {
 	/* Several times a second while a program runs. `stream` may be NULL, and so may the function. */
 	void (*on_progress)(void *self, const struct launch *launch, const struct stream *stream);
+	void (*on_hook)(void *self, size_t arm, enum hook hook);
 	void *self;
 };
 

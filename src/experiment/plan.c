@@ -80,6 +80,10 @@ bool plan_check(const struct plan *plan, struct error *error)
 	}
 	if (plan->until_exit && length_is_limited(&plan->options.length))
 		return error_set(error, ERROR_INPUT, "--until-exit contradicts --frames and --duration");
+	if (string_equal(plan->options.metric, "frames/count") && !plan->until_exit &&
+	    !plan->options.length.duration_ns)
+		return error_set(error, ERROR_INPUT,
+		                 "frames/count is the same in all arms without --duration or --until-exit");
 	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
 	if (obstacle && plan->schedule == SCHEDULE_LOCKSTEP) {
 		error_set(error, ERROR_INPUT, "--schedule lockstep is not possible: %s", obstacle);

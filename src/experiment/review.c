@@ -3,8 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/contrast.h"
 #include "base/memory.h"
 #include "base/redact.h"
+
+#define WARMUP_ALPHA 0.05
+/* Of the measured time, or of the warm-up if that is longer. */
+#define WARMUP_NOTABLE_SHARE 0.1
 
 static bool has_failed(const struct arm_run *run)
 {
@@ -53,6 +58,8 @@ char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
 		if (!has_failed(run))
 			continue;
 		const char *code = findings_worst(&run->findings)->code;
+		if (string_ends_with(code, "_failed"))
+			return NULL;
 		if (strcmp(code, "too_few_frames") == 0 &&
 		    !isnan(metrics_value(&run->metrics, "frames/count")))
 			return string_format("%s ends too soon to spare the frames that lockstep discards",
@@ -61,7 +68,7 @@ char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
 		                     run->order > 1 ? "a second instance fails" : "parking fails", arm->name,
 		                     code);
 	}
-	return string_copy("its first pairs failed");
+	return NULL;
 }
 
 static bool counts(const struct comparison *comparison, const struct arm_run *run)
@@ -134,6 +141,39 @@ static void review_runs(struct comparison *comparison, const struct arm *arm)
 	}
 }
 
+/* The verdict is about the measured frames, and the change may lie before them or between their ends. */
+static void review_coverage(struct comparison *comparison, size_t index)
+{
+	const char *name = comparison->arms[index].name;
+	struct contrast warmup = comparison_contrast(comparison, index, "frames/warmup_ns", WARMUP_ALPHA);
+	struct contrast frames = comparison_contrast(comparison, index, "frames/count", WARMUP_ALPHA);
+	double measured_ns =
+		frames.baseline_mean *
+		comparison_contrast(comparison, index, METRIC_DEFAULT, WARMUP_ALPHA).baseline_mean;
+	bool is_clear = warmup.verdict == VERDICT_SLOWER || warmup.verdict == VERDICT_FASTER;
+	double change = comparison->contrasts[index - 1].change;
+	double unexplained_ns =
+		warmup.difference -
+		warmup.baseline_mean * (string_equal(comparison->metric, METRIC_DEFAULT) ? change : 0);
+	if (is_clear && fabs(unexplained_ns) > fmax(measured_ns, warmup.baseline_mean) * WARMUP_NOTABLE_SHARE)
+		finding_hint(findings_add(&comparison->findings, "warmup_differs", SEVERITY_NOTE,
+		                          "The %s that were skipped as warm-up took %s in %s and %s in %s. "
+		                          "The verdict leaves that out.",
+		                          format_count(comparison->length.warmup_frames, "frame").text,
+		                          format_duration(warmup.mean).text, name,
+		                          format_duration(warmup.baseline_mean).text,
+		                          comparison->arms[0].name),
+		             "If those frames matter, add --warmup-frames 0.");
+	if (comparison->length.frames && !comparison->length.duration_ns && frames.pairs > 0 &&
+	    frames.mean != frames.baseline_mean)
+		finding_hint(findings_add(&comparison->findings, "lengths_differ", SEVERITY_NOTE,
+		                          "A program ended early, so %s measured %s frames a run and %s %s. "
+		                          "They may show different things.",
+		                          name, format_number(frames.mean).text, comparison->arms[0].name,
+		                          format_number(frames.baseline_mean).text),
+		             "Set --frames to what both can draw.");
+}
+
 static void review_stop(struct comparison *comparison)
 {
 	bool lacks_pairs = false;
@@ -156,6 +196,8 @@ void review_comparison(struct comparison *comparison)
 		if (comparison->stop != STOP_FAILED)
 			review_dropped(comparison, &comparison->arms[arm]);
 		review_runs(comparison, &comparison->arms[arm]);
+		if (arm > 0)
+			review_coverage(comparison, arm);
 	}
 	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
 		struct contrast *contrast = &comparison->contrasts[i];

@@ -4,8 +4,11 @@
 
 #include "base/memory.h"
 
-/* Turns vary by up to this share, so that no period in the program or the host can fall in step with them. */
-#define TURN_JITTER 0.25
+/*
+ * Turns vary by up to this share, so that no period in the program or the host can fall in step with them,
+ * and so that a backlog which grows with their length shows.
+ */
+#define TURN_JITTER 0.5
 
 bool scheduler_must_stop(const struct scheduler *scheduler)
 {
@@ -192,6 +195,7 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		sound = finish_run(scheduler, scheduler->order[place], &outcome, sound, error);
 		outcome.run.abandoned = outcome.run.abandoned || !sound;
 		keep_run(scheduler, place, pair, &outcome.run);
+		backlog_add(&scheduler->backlogs[scheduler->order[place]], &outcome.backlog);
 	}
 	run_hook(scheduler, 0, HOOK_CLEANUP, &of_hooks);
 	if (of_hooks.count > 0) {

@@ -9,10 +9,11 @@ struct scheduler {
 	struct comparison *comparison;
 	struct random random;
 	int64_t deadline_ns;
-	size_t order[COMPARISON_MOST_ARMS];    /* the arms, as they are launched */
-	size_t slots[COMPARISON_MOST_ARMS];    /* by arm */
-	bool is_mid_block;                     /* the mirror image of the last pair is still to come */
-	bool repeats_order;                    /* the last pair was dropped */
+	size_t order[COMPARISON_MOST_ARMS]; /* the arms, as they are launched */
+	size_t slots[COMPARISON_MOST_ARMS]; /* by arm */
+	bool is_mid_block;                  /* the mirror image of the last pair is still to come */
+	bool repeats_order;                 /* the last pair was dropped */
+	struct backlog backlogs[COMPARISON_MOST_ARMS];
 	double frame_ns[COMPARISON_MOST_ARMS]; /* each arm's latest mean frame time */
 };
 

@@ -40,7 +40,8 @@ static void add_strings(struct text *request, const struct strings *strings)
 /* A file and not the keeper's own arguments and environment, where LD_PRELOAD would act on the keeper. */
 static int write_request(const struct process_spec *spec)
 {
-	struct keeper_request head = {(uint32_t)spec->arguments->count, (uint32_t)spec->environment->count};
+	struct keeper_request head = {(uint32_t)spec->arguments->count, (uint32_t)spec->environment->count,
+	                              spec->shares_terminal};
 	struct text request = {0};
 	text_add_part(&request, (const char *)&head, sizeof(head));
 	text_add(&request, spec->doomed_path ? spec->doomed_path : "");
@@ -81,7 +82,8 @@ static int spawn_keeper(const char *path, const struct process_spec *spec, int s
 	sigfillset(&all);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setflags(&attributes,
+	                         (spec->shares_terminal ? 0 : POSIX_SPAWN_SETSID) | POSIX_SPAWN_SETSIGDEF);
 	char *const arguments[] = {(char *)path_name(path), NULL};
 	char *const no_variables[] = {NULL};
 	int failure = posix_spawn(keeper, path, &actions, &attributes, arguments, no_variables);

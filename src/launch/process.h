@@ -11,9 +11,10 @@ struct process_spec {
 	const char *executable; /* a path, from executable_find() */
 	const struct strings *arguments;
 	const struct strings *environment;
-	bool inherits_input; /* otherwise /dev/null */
-	int output_fd;       /* for both standard output and standard error */
-	int extra_fd;        /* reaches the program as `extra_as`, if that is not 0 */
+	bool inherits_input;  /* otherwise /dev/null */
+	bool shares_terminal; /* so that it can ask for a password; Ctrl-C then reaches it too */
+	int output_fd;        /* for both standard output and standard error */
+	int extra_fd;         /* reaches the program as `extra_as`, if that is not 0 */
 	int extra_as;
 	const char *doomed_path; /* removed when the last process has gone; may be NULL */
 };

@@ -9,9 +9,10 @@
 
 /* clang-format off */
 #define FRAME_TIME(name) {"frames/" name "_ns", {.per_frame = true}}
+#define RARE_FRAME_TIME(name) {"frames/" name "_ns", {.per_frame = true, .is_rare = true}}
 #define FRAME_TIMES(name) \
 	FRAME_TIME(name "_mean"), FRAME_TIME(name "_median"), FRAME_TIME(name "_p95"), FRAME_TIME(name "_p99"), \
-	FRAME_TIME(name "_p99.9"), FRAME_TIME(name "_max")
+	RARE_FRAME_TIME(name "_p99.9"), RARE_FRAME_TIME(name "_max")
 /* clang-format on */
 
 static const struct {
@@ -19,13 +20,14 @@ static const struct {
 	struct metric_traits traits;
 } catalogue[] = {
 	{"frames/count", {.higher_is_better = true, .descriptive = true}},
+	{"frames/warmup_ns", {.is_count = true, .descriptive = true}},
 	{"frames/fps", {.higher_is_better = true, .per_frame = true}},
 	FRAME_TIMES("interval"),
 	{"frames/low1_fps", {.higher_is_better = true, .per_frame = true}},
-	{"frames/low0.1_fps", {.higher_is_better = true, .per_frame = true}},
+	{"frames/low0.1_fps", {.higher_is_better = true, .per_frame = true, .is_rare = true}},
 	FRAME_TIMES("cpu"),
 	FRAME_TIMES("present"),
-	{"frames/hitches", {.per_frame = true, .is_count = true}},
+	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
 	{"process/wall_ns", {0}},
 	{"process/cpu_ns", {0}},
 	{"process/peak_rss_bytes", {0}},

@@ -29,6 +29,7 @@ void metrics_finish(struct metrics *metrics);
 struct metric_traits {
 	bool higher_is_better;
 	bool per_frame;   /* made of single frames, so that lockstep can measure it */
+	bool is_rare;     /* about a few frames, which may be among those that lockstep discards */
 	bool is_count;    /* may be zero, so it is compared by differences and not by ratios */
 	bool descriptive; /* says what was done and not how well: compared only on request */
 };

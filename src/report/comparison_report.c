@@ -175,6 +175,10 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 		page_statement(page, TONE_BAD, "There is no verdict: the comparison is invalid.");
 		return;
 	}
+	if (comparison->last_pair < comparison->first_pair) {
+		page_statement(page, TONE_DOUBTFUL, "There is no verdict: no pair was finished.");
+		return;
+	}
 	for (size_t i = 0; i < count; i++) {
 		const struct contrast *contrast = &comparison->contrasts[i];
 		AUTO_FREE char *verdict = headline_verdict(comparison, contrast);
@@ -210,8 +214,10 @@ static void add_method(struct page *page, const struct comparison *comparison)
 {
 	const struct length *length = &comparison->length;
 	struct text line = {0};
-	text_printf(&line, "The metric is %s, and the threshold %g%%. Each run measures ", comparison->metric,
-	            comparison->threshold * 100);
+	if (page->style == PAGE_MARKDOWN)
+		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
+		            comparison->threshold * 100);
+	text_add(&line, "Each run measures ");
 	text_add(&line, length->frames        ? format_count(length->frames, "frame").text
 	                : length->duration_ns ? format_duration((double)length->duration_ns).text
 	                                      : "the whole program");
@@ -221,7 +227,10 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (comparison->turn_frames)
 		text_printf(&line, ", in turns of about %s after %" PRIu64 " discarded",
 		            format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
-	if (comparison->started && comparison->host.name)
+	if (length->lenient && length->frames)
+		text_add(&line, ". Whatever the program does later is not seen: --duration or --until-exit "
+		                "measures more");
+	if (page->style == PAGE_MARKDOWN && comparison->started && comparison->host.name)
 		text_printf(&line, ". Started at %s on %s", comparison->started, comparison->host.name);
 	page_line(page, TONE_PLAIN, "%s.", text_string(&line));
 	text_finish(&line);
@@ -241,6 +250,8 @@ void comparison_report(struct page *page, const struct comparison *comparison, c
 	}
 	add_arms(page, comparison);
 	add_value_lines(page, comparison);
+	if (comparison->last_pair > 0)
+		add_method(page, comparison);
 	page_findings(page, &comparison->findings);
 	add_verdicts(page, comparison);
 	if (folder) {

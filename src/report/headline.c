@@ -88,6 +88,8 @@ char *headline_verdict(const struct comparison *comparison, const struct contras
 		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
 	text_printf(&line, ", %s, %s)", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
 	            format_rough_duration((double)comparison->elapsed_ns).text);
+	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
+		text_add(&line, ", but the warm-ups differ");
 	return text_take(&line);
 }
 

@@ -7,13 +7,12 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/redact.h"
 #include "formats/frames_csv.h"
 
 /* Centuries of frames at any rate. A larger number was not written by the recorder. */
 #define MOST_PRESENTS (UINT64_C(1) << 56)
 
-#define FIELD_TEXT(collector, field) field_text(collector, field, sizeof(field))
+#define FIELD_TEXT(field) field_text(field, sizeof(field))
 
 static const char *const api_names[WIRE_API_COUNT] = {
 	[WIRE_API_GLX] = "glx",
@@ -23,9 +22,9 @@ static const char *const api_names[WIRE_API_COUNT] = {
 };
 
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
-                    const struct strings *secrets, struct error *error)
+                    struct error *error)
 {
-	*collector = (struct collector){streams, secrets, .path = path_join(folder, FRAMES_CSV)};
+	*collector = (struct collector){streams, .path = path_join(folder, FRAMES_CSV)};
 	collector->fd = open(collector->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (collector->fd < 0)
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", collector->path,
@@ -34,10 +33,9 @@ bool collector_init(struct collector *collector, const char *folder, struct stre
 	return collector_flush(collector, error);
 }
 
-static char *field_text(const struct collector *collector, const char *field, size_t size)
+static char *field_text(const char *field, size_t size)
 {
-	AUTO_FREE char *text = string_copy_part(field, strnlen(field, size));
-	return *text ? redact_known(text, collector->secrets) : NULL;
+	return *field ? string_copy_part(field, strnlen(field, size)) : NULL;
 }
 
 static bool take_description(struct collector *collector, const struct wire_description *sent)
@@ -46,15 +44,15 @@ static bool take_description(struct collector *collector, const struct wire_desc
 		return false;
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (!stream->executable)
-		stream->executable = FIELD_TEXT(collector, sent->executable);
+		stream->executable = FIELD_TEXT(sent->executable);
 	stream->pid = sent->pid;
 	*stream_add_surface(stream) = (struct surface){
 		.from_number = sent->from_number,
 		.api = string_copy(api_names[sent->api]),
-		.api_version = FIELD_TEXT(collector, sent->api_version),
-		.renderer = FIELD_TEXT(collector, sent->renderer),
-		.driver = FIELD_TEXT(collector, sent->driver),
-		.present_mode = FIELD_TEXT(collector, sent->present_mode),
+		.api_version = FIELD_TEXT(sent->api_version),
+		.renderer = FIELD_TEXT(sent->renderer),
+		.driver = FIELD_TEXT(sent->driver),
+		.present_mode = FIELD_TEXT(sent->present_mode),
 		.width = sent->width,
 		.height = sent->height,
 		.has_swap_interval = sent->has_swap_interval,

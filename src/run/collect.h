@@ -6,7 +6,6 @@
 
 struct collector {
 	struct streams *streams;
-	const struct strings *secrets;
 	uint64_t settling_frames;
 	char *path;
 	int fd;
@@ -16,7 +15,7 @@ struct collector {
 };
 
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
-                    const struct strings *secrets, struct error *error);
+                    struct error *error);
 void collector_drain(struct collector *collector, struct channel *channel);
 /* Appends the rows gathered since the last time. */
 bool collector_flush(struct collector *collector, struct error *error);

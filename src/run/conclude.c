@@ -1,4 +1,5 @@
 /* The end of a run: from what was collected to metrics, findings and run.json. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +38,7 @@ void run_note_barrier(struct run *run, const char *executable)
 	               : facts.is_privileged ? BARRIER_SETUID
 	                                     : BARRIER_NONE;
 	if (run->barrier != BARRIER_NONE)
-		run->barred_executable = redact_known(executable, &run->secrets);
+		run->barred_executable = redact_text(executable, NULL);
 }
 
 static char *display_problem(const struct run *run)
@@ -54,15 +55,30 @@ static char *display_problem(const struct run *run)
 }
 
 /* A wrapper can outlive the program's crash and exit with 0. */
-static int presenter_signal(const struct run *run, const struct stream *stream)
+static int signal_of(const struct run *run, const struct stream *stream)
 {
-	if (!stream || stream->pid == run->process.pid || run->result.ending == ENDING_LENGTH_REACHED)
+	if (stream->pid == run->process.pid ||
+	    (run->result.ending == ENDING_LENGTH_REACHED && stream == run_stream(run)))
 		return 0;
 	for (size_t i = 0; i < run->process.orphan_death_count; i++) {
 		if (run->process.orphan_deaths[i].pid == stream->pid)
 			return run->process.orphan_deaths[i].signal_number;
 	}
 	return channel_death_of(&run->channel, stream->pid);
+}
+
+static int presenter_signal(const struct run *run)
+{
+	for (size_t i = 0; i < run->result.streams.count; i++) {
+		const struct stream *stream = &run->result.streams.items[i];
+		int signal_number = signal_of(run, stream);
+		/* A launcher may well kill its splash screen. */
+		bool is_on_purpose =
+			signal_number == SIGKILL || signal_number == SIGTERM || signal_number == SIGHUP;
+		if (signal_number && (stream == run_stream(run) || !is_on_purpose))
+			return signal_number;
+	}
+	return 0;
 }
 
 static char *quote_output(const struct run *run)
@@ -137,7 +153,7 @@ bool run_conclude(struct run *run, struct error *error)
 	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
 	const struct stream *stream = run_stream(run);
 	struct run_evidence evidence = {
-		.presenter_signal = presenter_signal(run, stream),
+		.presenter_signal = presenter_signal(run),
 		.lost_records = run->channel.wire->header.lost_records,
 	};
 	channel_set_gate(&run->channel, 0, WIRE_NO_LIMIT, false);
@@ -149,6 +165,6 @@ bool run_conclude(struct run *run, struct error *error)
 	AUTO_FREE char *started = realpath(run->executable, NULL);
 	const char *executable = stream && stream->executable ? stream->executable : started;
 	identify_executable(&run->result.identity, executable ? executable : run->executable,
-	                    run->spec.source_cache, &run->secrets);
+	                    run->spec.source_cache);
 	return run_save(run, error);
 }

@@ -113,7 +113,7 @@ void identify_launch(struct identity *identity, const struct target *target,
 	if (identity->environment.count > 0)
 		qsort(identity->environment.items, identity->environment.count, sizeof(char *), by_text);
 	AUTO_FREE char *directory = getcwd(NULL, 0);
-	identity->directory = directory ? redact_known(directory, secrets) : NULL;
+	identity->directory = directory ? redact_text(directory, NULL) : NULL;
 	identity->started = identify_now();
 	machine_identify(&identity->host);
 }
@@ -154,8 +154,7 @@ void source_cache_clear(struct source_cache *cache)
 	*cache = (struct source_cache){0};
 }
 
-void identify_executable(struct identity *identity, const char *path, struct source_cache *cache,
-                         const struct strings *secrets)
+void identify_executable(struct identity *identity, const char *path, struct source_cache *cache)
 {
 	struct source_cache own = {0};
 	struct executable_facts facts = executable_inspect(path);
@@ -168,7 +167,7 @@ void identify_executable(struct identity *identity, const char *path, struct sou
 		if (!ask_git(beside, &cache->source))
 			ask_git(".", &cache->source);
 	}
-	identity->executable = redact_known(path, secrets);
+	identity->executable = redact_text(path, NULL);
 	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;
 	identity->source = (struct source_identity){string_copy(cache->source.commit), cache->source.dirty};
 	source_cache_clear(&own);

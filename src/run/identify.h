@@ -7,8 +7,7 @@
 void identify_launch(struct identity *identity, const struct target *target,
                      const struct strings *environment, struct strings *secrets);
 /* The build id and the git state of the executable that did the work. `cache` may be NULL. */
-void identify_executable(struct identity *identity, const char *path, struct source_cache *cache,
-                         const struct strings *secrets);
+void identify_executable(struct identity *identity, const char *path, struct source_cache *cache);
 void source_cache_clear(struct source_cache *cache);
 /* ISO 8601, UTC. */
 char *identify_now(void);

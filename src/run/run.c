@@ -106,7 +106,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	identify_launch(&result->identity, spec->target, &run->environment, &run->secrets);
 	run->executable = executable_find(spec->target->arguments.items[0], &run->environment, error);
 	if (!run->executable || !channel_init(&run->channel, spec->options->frame_on, error) ||
-	    !collector_init(&run->collector, spec->folder, &result->streams, &run->secrets, error) ||
+	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
 	    !output_init(&run->output, spec->folder, error) || !run_save(run, error))
 		return false;
 	run->collector.settling_frames = spec->settling_frames;
@@ -281,8 +281,11 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 		{interrupt_descriptor(), POLLIN, 0},
 	};
 	ppoll(watched, ARRAY_LENGTH(watched), &(struct timespec){.tv_nsec = wait_ns}, NULL);
-	if (watched[0].revents && channel_gate_reached(&run->channel) && run->spec.gated_stream)
+	if (watched[0].revents && channel_gate_reached(&run->channel) && run->spec.gated_stream) {
 		park(run);
+		*ARRAY_APPEND(run->turns, run->turn_count) =
+			(struct turn){run->gate_limit, run->channel.wire->header.gate.drain_ns};
+	}
 	/* Before the rings are read, so that no frame of a process that has gone is missed. */
 	if (watched[1].revents)
 		process_update(&run->process);
@@ -353,6 +356,7 @@ void run_finish(struct run *run)
 	run_result_finish(&run->result);
 	strings_finish(&run->environment);
 	strings_finish(&run->secrets);
+	free(run->turns);
 	free(run->executable);
 	free(run->barred_executable);
 	*run = (struct run){0};

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyze/backlog.h"
 #include "analyze/validity.h"
 #include "launch/channel.h"
 #include "run/collect.h"
@@ -28,6 +29,8 @@ struct run {
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;
 	uint64_t gate_limit;
+	struct turn *turns;
+	size_t turn_count;
 	int64_t next_chores_ns;
 	/* On the run's own clock. */
 	int64_t first_frame_ns, last_frame_ns, ended_ns;

@@ -35,8 +35,9 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 		error_set(error, ERROR_INPUT, "no stream matches --stream %s", revision->stream);
 		return error_hint(error, "%s%s", *list ? "the streams are " : "this run has no frames", list);
 	}
-	/* The run was ended by another window's count, so this one is taken as far as it goes. */
-	result->length.lenient = true;
+	/* Where another count of frames ended the run, this one is taken as far as it goes. */
+	if (result->ending == ENDING_LENGTH_REACHED || stream != run_result_stream(result))
+		result->length.lenient = true;
 	if (revision->has_warmup) {
 		result->length.has_warmup = true;
 		result->length.warmup_frames = revision->warmup_frames;

@@ -58,6 +58,7 @@ enum wire_sign {
 struct wire_gate {
 	_Atomic uint64_t limit;
 	_Atomic int64_t parked_ns; /* in all; changes only while the processes are stopped */
+	_Atomic int64_t drain_ns;  /* at the last park */
 	_Atomic uint32_t stream;
 	_Atomic uint32_t parks;
 	_Atomic uint32_t turn; /* a futex; the host writes it last */
@@ -132,6 +133,6 @@ union wire_any_record {
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 712, "the header has no padding");
+static_assert(sizeof(struct wire_header) == 720, "the header has no padding");
 static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
 static_assert(sizeof(struct wire_description) == 936, "a description has no padding");

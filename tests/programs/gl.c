@@ -1,8 +1,9 @@
 /*
  * The GL test program. Beside what plant.c offers: --api glx|egl; --windows 2, whose second presents every
  * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so
- * many blended layers; --swap-interval N; --bad-swap-every N.
+ * many blended layers; --hidden 1, which draws them into a texture; --swap-interval N; --bad-swap-every N.
  */
+#define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GL/glx.h>
@@ -101,6 +102,19 @@ static void draw(const struct view *view, long frame)
 	}
 }
 
+/* Nothing then waits for the driver's threads, so work queues up as it does before a GPU. */
+static void draw_into_texture(const struct view *view)
+{
+	GLuint names[2];
+	glGenTextures(1, &names[0]);
+	glBindTexture(GL_TEXTURE_2D, names[0]);
+	glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, view->window.width, view->window.height, 0, GL_RGBA,
+	             GL_UNSIGNED_BYTE, NULL);
+	glGenFramebuffers(1, &names[1]);
+	glBindFramebuffer(GL_FRAMEBUFFER, names[1]);
+	glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, names[0], 0);
+}
+
 static void present(const struct view *view)
 {
 	EGLint box[] = {0, 0, 8, 8};
@@ -144,6 +158,8 @@ int planted_main(int count, char **arguments)
 	for (int i = 0; i < view_count; i++)
 		(plant_is("api", "egl") ? open_egl : open_glx)(&views[i], i);
 	make_current(&views[0]);
+	if (plant_number("hidden", 0))
+		draw_into_texture(&views[0]);
 	if (egl_display && plant_text("swap-interval", NULL))
 		eglSwapInterval(egl_display, (EGLint)plant_number("swap-interval", 0));
 	swap_function = egl_display ? find_swap("eglSwapBuffers", "libEGL.so.1", "eglGetProcAddress")

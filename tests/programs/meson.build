@@ -18,7 +18,7 @@ executable('planted-vulkan', 'vulkan.c', dependencies: [plant, vulkan], kwargs: 
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 
 shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)
-configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', copy: true)
+configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', configuration: {'unused': 0})
 
 executable('lookups', 'lookups.c',
   link_with: [

@@ -185,6 +185,46 @@ TEST(the_length_comes_from_the_warmup_runs)
 	assert_int_equal(of_mixed.length.frames, 100);
 }
 
+/* The CPU takes 1 ms a frame, and waits when `depth` frames are queued. Turns have 4 settling frames. */
+static bool hides_work(double gpu_ms, size_t depth)
+{
+	struct random random = {1};
+	struct streams streams = {0};
+	struct stream *stream = streams_get(&streams, 1);
+	struct turn turns[40] = {{1}};
+	for (size_t turn = 1; turn < ARRAY_LENGTH(turns); turn++) {
+		double done_ms[12] = {0};
+		double now_ms = 0;
+		size_t frames = 6 + random_below(&random, 5);
+		for (size_t i = 1; i <= frames; i++) {
+			double before_ms = now_ms;
+			now_ms += 1 + 0.02 * mock_normal(&random);
+			done_ms[i] = fmax(done_ms[i - 1], now_ms) + gpu_ms;
+			now_ms = fmax(now_ms, i > depth ? done_ms[i - depth] : 0);
+			stream_add_frame(stream,
+			                 &(struct frame){stream->frame_count + 2,
+			                                 .interval_ns = (int64_t)((now_ms - before_ms) * 1e6),
+			                                 .settling = i <= 4});
+		}
+		turns[turn] = (struct turn){stream->presents, (int64_t)((done_ms[frames] - now_ms) * 1e6)};
+	}
+	struct backlog backlog = backlog_of_run(stream, turns, ARRAY_LENGTH(turns));
+	streams_finish(&streams);
+	return backlog_hides_work(&backlog, 4, 0.01);
+}
+
+TEST(a_gpu_queue_that_fills_too_slowly_is_noticed)
+{
+	assert_false(hides_work(0.1, 3));
+	assert_false(hides_work(0.9, 3));
+	assert_false(hides_work(5, 3));
+	assert_false(hides_work(2, 2));
+	assert_true(hides_work(1.05, 3));
+	assert_true(hides_work(1.2, 3));
+	assert_true(hides_work(1.4, 3));
+	assert_true(hides_work(4, 100));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +240,7 @@ int main(void)
 		cmocka_unit_test(hooks_surround_each_run_or_each_lockstep_pair),
 		cmocka_unit_test(the_budget_holds_and_the_advice_is_about_right),
 		cmocka_unit_test(an_interrupt_keeps_the_whole_pairs),
+		cmocka_unit_test(a_gpu_queue_that_fills_too_slowly_is_noticed),
 		cmocka_unit_test(the_length_comes_from_the_warmup_runs),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

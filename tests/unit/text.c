@@ -64,6 +64,13 @@ TEST(secrets_go_and_the_rest_stays)
 		{"AWS_SECRET_ACCESS_KEY=x DB_CREDENTIALS=y",
 	         "AWS_SECRET_ACCESS_KEY=REDACTED DB_CREDENTIALS=REDACTED"},
 		{"-H 'Authorization: Bearer abc'", "-H 'Authorization: REDACTED'"},
+		{"https://me:p/w@host/x http://host:80/a@b", "https://REDACTED@host/x http://host:80/a@b"},
+		{"{\"token\" : \"x\", \"a\": 1}", "{\"token\" : REDACTED, \"a\": 1}"},
+		{"password = x; TOKEN=y; token[0]=z",
+	         "password = REDACTED; TOKEN=REDACTED; token[0]=REDACTED"},
+		{"curl -u me:pw me:pw@host", "curl -u me:REDACTED me:REDACTED@host"},
+		{"--no-auth level --monkey 3 -b build:nframes=9",
+	         "--no-auth level --monkey 3 -b build:nframes=9"},
 		{"RENDER_PASS=3 --keyframe 7 --author x", "RENDER_PASS=3 --keyframe 7 --author x"},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)

@@ -32,6 +32,7 @@ struct request {
 	const char *executable;
 	char **arguments;
 	char **variables;
+	bool shares_terminal;
 };
 
 static char *next_string(char **cursor)
@@ -60,6 +61,7 @@ static bool read_request(struct request *request)
 		return false;
 	close(KEEPER_REQUEST_FD);
 	char *cursor = (char *)(head + 1);
+	request->shares_terminal = head->shares_terminal;
 	request->doomed_path = next_string(&cursor);
 	request->executable = next_string(&cursor);
 	request->arguments = next_strings(&cursor, head->argument_count);
@@ -93,7 +95,8 @@ __attribute__((noreturn)) static void become_program(const struct request *reque
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Should the keeper itself be killed, the kernel sends SIGHUP and SIGCONT to this group if it is
 	 * parked. */
-	setpgid(0, 0);
+	if (!request->shares_terminal)
+		setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() == keeper)
 		execvpe(request->executable, request->arguments, request->variables);
@@ -115,6 +118,8 @@ static pid_t start(const struct request *request)
 		report(KEEPER_FAILED, 0, errno, start_ns);
 		return pid;
 	}
+	if (request->shares_terminal)
+		setpgid(0, 0);
 	close(failure[1]);
 	bool failed = read(failure[0], &reason, sizeof(reason)) > 0;
 	close(failure[0]);

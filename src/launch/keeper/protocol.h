@@ -18,6 +18,8 @@ enum {
 struct keeper_request {
 	uint32_t argument_count;
 	uint32_t variable_count;
+	uint32_t shares_terminal; /* the keeper is then in framelab's session, and the program in its process
+	                             group */
 };
 
 enum keeper_event {

@@ -40,6 +40,19 @@ void gl_context_finish(gl_lookup_function *lookup)
 		finish();
 }
 
+static _Atomic bool has_swapped;
+
+int64_t gl_begin_swap(void)
+{
+	atomic_store_explicit(&has_swapped, true, memory_order_relaxed);
+	return recorder_now_ns();
+}
+
+bool gl_has_swapped(void)
+{
+	return has_swapped;
+}
+
 void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns,
                const struct recorder_source *source)
 {

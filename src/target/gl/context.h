@@ -15,6 +15,10 @@ typedef void *gl_lookup_function(const char *name);
 void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
                          struct wire_description *into);
 void gl_context_finish(gl_lookup_function *lookup);
+/* Returns the time. */
+int64_t gl_begin_swap(void);
+/* True from the start of the first swap, as a driver's thread may present before that returns. */
+bool gl_has_swapped(void);
 void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns,
                const struct recorder_source *source);
 

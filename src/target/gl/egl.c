@@ -123,7 +123,7 @@ static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGL
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface);
-	int64_t begin_ns = recorder_now_ns();
+	int64_t begin_ns = gl_begin_swap();
 	return finish_swap(&(struct gl_call){real, display, (uintptr_t)surface}, begin_ns,
 	                   real(display, surface));
 }
@@ -133,7 +133,7 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface, boxes, count);
-	int64_t begin_ns = recorder_now_ns();
+	int64_t begin_ns = gl_begin_swap();
 	return finish_swap(&(struct gl_call){real, display, (uintptr_t)surface}, begin_ns,
 	                   real(display, surface, boxes, count));
 }

@@ -83,7 +83,7 @@ static void swap(__typeof__(&glXSwapBuffers) real, Display *display, GLXDrawable
 		real(display, drawable);
 		return;
 	}
-	int64_t begin_ns = recorder_now_ns();
+	int64_t begin_ns = gl_begin_swap();
 	real(display, drawable);
 	gl_record(WIRE_API_GLX, &(struct gl_call){real, display, drawable}, begin_ns, &source);
 	recorder_leave();
@@ -94,7 +94,7 @@ static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display,
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, drawable, target, divisor, remainder);
-	int64_t begin_ns = recorder_now_ns();
+	int64_t begin_ns = gl_begin_swap();
 	int64_t count = real(display, drawable, target, divisor, remainder);
 	if (count >= 0)
 		gl_record(WIRE_API_GLX, &(struct gl_call){real, display, drawable}, begin_ns, &source);

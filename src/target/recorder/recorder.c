@@ -208,15 +208,6 @@ void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t windo
 		stream->state = PLACE_FREE;
 }
 
-bool recorder_has_gl_stream(void)
-{
-	for (size_t i = 0; i < STREAM_PLACES; i++) {
-		if (streams[i].state == PLACE_READY && streams[i].api != WIRE_API_VULKAN)
-			return true;
-	}
-	return false;
-}
-
 __attribute__((noinline)) static void describe(struct recorder_stream *stream,
                                                const struct recorder_source *source, void *self)
 {
@@ -307,8 +298,11 @@ void recorder_gate(const struct recorder_stream *stream, const struct recorder_s
 	bool parks = gate->parks;
 	if ((gated != 0 && gated != stream->id) || (!parks && gate->reached_turn == turn))
 		return;
-	if (parks)
+	if (parks) {
+		int64_t begin_ns = recorder_now_ns();
 		source->drain(self);
+		gate->drain_ns = recorder_now_ns() - begin_ns;
+	}
 	gate->reached_turn = turn;
 	wire->header.doorbell++;
 	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);

@@ -58,7 +58,6 @@ int32_t recorder_thread_id(void);
 struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window);
 /* The window is gone, and its handle may be given to another. */
 void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window);
-bool recorder_has_gl_stream(void);
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "target/field.h"
+#include "target/gl/context.h"
 #include "target/vulkan/objects.h"
 
 /* Work may wait for a semaphore that this very thread has yet to signal, so a drain cannot wait for ever. */
@@ -131,7 +132,7 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
 	/* GL over Vulkan presents twice, the second time often from a thread of the driver's. */
-	bool counted_as_gl = call.device->instance->serves_gl && recorder_has_gl_stream();
+	bool counted_as_gl = call.device->instance->serves_gl && gl_has_swapped();
 	if (counted_as_gl || !recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return call.device->present(queue, info);
 
