@@ -11,8 +11,9 @@ from .harness import FRAMELAB, PROGRAMS, Row, framelab
 
 
 def _added_ns(*wrapper: object, reads_clock: int = 0) -> float:
-    output = framelab("record", "--metric", "process/wall_ns", "--", *wrapper, PROGRAMS / "swap-cost", "--size",
-                      "16x16", "--pairs", 15000, "--read-cpu-clock", reads_clock)["output"]
+    output = framelab("record", "--metric", "process/wall_ns", "--allow", "black_frames", "--", *wrapper,
+                      PROGRAMS / "swap-cost", "--size", "16x16", "--pairs", 15000,
+                      "--read-cpu-clock", reads_clock)["output"]
     match = re.search(r"^added_ns (\S+)$", output, re.MULTILINE)
     if not match:
         raise RuntimeError(f"no figure in: {output}")

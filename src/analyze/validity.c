@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/setup_checks.h"
 #include "base/memory.h"
 
 #define ANY_COMMAND "any command can be compared with --metric process/wall_ns"
@@ -216,10 +217,11 @@ static void judge_frames(struct run_result *result, const struct run_evidence *e
 {
 	const struct stream *stream = run_result_stream(result);
 	if (!stream) {
-		judge_no_frames(result, evidence);
+		if (!evidence->watches_only)
+			judge_no_frames(result, evidence);
 		return;
 	}
-	if (evidence->needs_frames)
+	if (evidence->needs_frames && !evidence->unmet_start)
 		judge_length(result);
 	judge_streams(result);
 	judge_gated_stream(result, evidence);
@@ -239,6 +241,52 @@ static void judge_frames(struct run_result *result, const struct run_evidence *e
 			"framelab was stopped or starved, or over 64 threads presented at once. Run again.");
 }
 
+static void judge_view(struct run_result *result, const struct run_evidence *evidence)
+{
+	struct findings *findings = &result->findings;
+	const struct surface *surface = run_result_surface(result);
+	bool lacks_window = evidence->watches_window && result->seen.pictures.count == 0;
+	if (lacks_window)
+		finding_hint(findings_add(findings, "no_window",
+		                          string_starts_with(evidence->metric, "window/") ? SEVERITY_INVALID
+		                                                                          : SEVERITY_NOTE,
+		                          "No window could be watched: %s.",
+		                          evidence->watch_problem
+		                                  ? evidence->watch_problem
+		                                  : "the program was not seen to have one on the X display"),
+		             "Wayland windows cannot be watched. For a window that another process makes, "
+		             "use `framelab watch --window ID`.");
+	else if (evidence->unmet_start)
+		finding_hint(findings_add(findings, "never_started", SEVERITY_INVALID,
+		                          "Measuring never began: in %s, %s.",
+		                          format_rough_duration((double)evidence->running_ns).text,
+		                          evidence->unmet_start),
+		             "If it only loads slowly, set a longer --timeout. Otherwise choose another "
+		             "--start-when.");
+	if (evidence->device_lost)
+		finding_hint(findings_add(findings, "device_lost", SEVERITY_INVALID,
+		                          "The GPU was lost or reset, and what was drawn after that is not "
+		                          "the workload."),
+		             "See the kernel's log (dmesg) for a GPU hang.");
+	if (evidence->lifts_vsync && surface->has_swap_interval && surface->swap_interval != 0)
+		finding_hint(findings_add(findings, "vsync_kept", SEVERITY_NOTE,
+		                          "--no-vsync had no effect: the driver offers this window no other "
+		                          "way to present."),
+		             "Try another display server, or the program's own setting.");
+}
+
+static void judge_sources(struct run_result *result)
+{
+	const char *renderer = run_result_surface(result)->renderer;
+	if (renderer && !renderer_is_software(renderer) && !result->seen.gpu.name)
+		finding_hint(
+			findings_add(
+				&result->findings, "gpu_not_sampled", SEVERITY_NOTE,
+				"Neither NVML nor a DRM driver reported on %s, so there are no gpu/ metrics.",
+				renderer),
+			"`framelab doctor` says what each needs.");
+}
+
 static void judge_rest(struct run_result *result, const struct run_evidence *evidence)
 {
 	struct findings *findings = &result->findings;
@@ -255,11 +303,11 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 		                          format_bytes((double)evidence->output_dropped_bytes).text),
 		             "Printing this much takes time. Turn the program's logging down.");
 	if (findings_status(findings) != SEVERITY_INVALID && result->ending != ENDING_INTERRUPTED &&
-	    isnan(metrics_value(&result->metrics, evidence->metric)))
+	    !evidence->output_is_rejected && isnan(metrics_value(&result->metrics, evidence->metric)))
 		finding_hint(findings_add(findings, "metric_missing", SEVERITY_INVALID, "This run has no %s.",
 		                          evidence->metric),
-		             "Choose another --metric. A frame has no CPU time when the presenting thread "
-		             "changes.");
+		             "Choose another --metric. `framelab doctor` lists what can be sampled here; "
+		             "sampled figures also need a run of half a second.");
 }
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence)
@@ -278,6 +326,8 @@ void validity_judge(struct run_result *result, const struct run_evidence *eviden
 	judge_crash(result, evidence);
 	judge_deadlines(result, evidence);
 	judge_frames(result, evidence);
+	judge_view(result, evidence);
+	judge_sources(result);
 	judge_rest(result, evidence);
 }
 

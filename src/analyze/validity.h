@@ -31,6 +31,13 @@ struct run_evidence {
 	const char *barred_executable;
 	bool injected, used_gl, used_vulkan, present_failed;
 	const char *display_problem;
+
+	bool watches_window, watches_only;
+	const char *watch_problem;
+	const char *unmet_start; /* what --start-when waited for in vain */
+	bool output_is_rejected;
+	bool device_lost;
+	bool lifts_vsync;
 };
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence);

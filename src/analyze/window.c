@@ -18,6 +18,7 @@ enum {
 #define FAST_TOLERANCE 2.0
 /* A single leading frame is warm-up when it is this much slower than most of the second half. */
 #define SPIKE_FACTOR 1.5
+#define SETTLING_WINDOW_NS INT64_C(500000000)
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
 {
@@ -109,14 +110,28 @@ static size_t latest_start(const struct stream *stream, const struct length *len
 	return otherwise;
 }
 
+/* Window managers and programs resize a new window, and the frames before that are another job. */
+static size_t after_early_changes(const struct stream *stream, size_t base, size_t first)
+{
+	for (size_t i = 1; i < stream->surface_count; i++) {
+		size_t index = first_from(stream, stream->surfaces[i].from_number + 1);
+		if (index > first && index - base <= (stream->frame_count - base) / 2 &&
+		    stream->frames[index - 1].end_ns - stream->frames[base].end_ns <= SETTLING_WINDOW_NS)
+			first = index;
+	}
+	return first;
+}
+
 struct frame_window window_choose(const struct stream *stream, const struct length *length, bool is_over)
 {
-	if (length->has_warmup)
-		return window_from(stream, first_from(stream, length->warmup_frames + 2), UINT64_MAX, length);
-	size_t first = steady_state_start(stream->frames, stream->frame_count);
-	if (is_over && !length->lenient)
-		first = MIN(first, latest_start(stream, length, first));
-	return window_from(stream, first, UINT64_MAX, length);
+	size_t base = first_from(stream, length->skipped_frames +
+	                                         (length->has_warmup ? length->warmup_frames : 0) + 2);
+	if (length->has_warmup || base == stream->frame_count)
+		return window_from(stream, base, UINT64_MAX, length);
+	size_t first = after_early_changes(
+		stream, base, base + steady_state_start(stream->frames + base, stream->frame_count - base));
+	size_t latest = is_over && !length->lenient ? latest_start(stream, length, first) : first;
+	return window_from(stream, latest >= base ? MIN(first, latest) : first, UINT64_MAX, length);
 }
 
 struct frame_window window_between(const struct stream *stream, uint64_t first, uint64_t last)

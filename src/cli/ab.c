@@ -54,6 +54,7 @@ static int ab(char **arguments)
 	bool ready = options_parse(&ab_command, arguments, &settings, &lines, &error) &&
 	             make_plan(&settings, &lines, &error);
 	int exit_code = ready ? comparing_run(&settings.comparing) : output_error(&error);
+	run_options_finish(&settings.comparing.plan.options);
 	plan_finish(&settings.comparing.plan);
 	strings_finish(&settings.names);
 	strings_finish(&settings.prepares);
@@ -82,8 +83,11 @@ const struct command ab_command = {
 	.groups =
 		(const struct option_group[]){
 			{"Arms", arm_options, 0},
-			{"What to measure", length_options,
+			{"What to measure", frame_options, offsetof(struct settings, comparing.plan.options)},
+			{NULL, timing_options, offsetof(struct settings, comparing.plan.options)},
+			{"What makes a run valid", renderer_options,
                          offsetof(struct settings, comparing.plan.options)},
+			{NULL, validity_options, offsetof(struct settings, comparing.plan.options)},
 			{"The verdict", verdict_options, offsetof(struct settings, comparing)},
 			{"How to run them", launch_options,
                          offsetof(struct settings, comparing.plan.options)},

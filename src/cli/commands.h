@@ -3,4 +3,4 @@
 
 #include "cli/options.h"
 
-extern const struct command record_command, ab_command, report_command;
+extern const struct command record_command, ab_command, watch_command, report_command, doctor_command;

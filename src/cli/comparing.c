@@ -59,6 +59,8 @@ const struct option verdict_options[] = {
 	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),
          "Measure each program until it exits. Otherwise a run without --frames or --duration lasts 0.5s to "
          "2s."},
+	{"strict", NULL, option_flag, FIELD(plan.is_strict),
+         "Also drop whole-run pairs during which the host was unfit."},
 	{"fail-on", "LIST", option_choice_set, FIELD(failing_verdicts),
          "Verdicts that give exit code 1, such as slower,inconclusive.", OPTION_CHOICES(verdict_names)},
 	{0},
@@ -221,7 +223,7 @@ int comparing_run(struct comparing *comparing)
 		          SEQUENCE_LEAST_SAMPLES);
 		return output_error(&error);
 	}
-	if (!plan_check(plan, &error) ||
+	if (!run_options_complete(&plan->options, &error) || !plan_check(plan, &error) ||
 	    !result_folder_claim(&folder, comparing->output.folder, plan->name, &error))
 		return output_error(&error);
 	int exit_code = run_into(comparing, folder.path);

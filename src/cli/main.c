@@ -8,7 +8,8 @@
 #include "cli/output.h"
 #include "config.h"
 
-static const struct command *const commands[] = {&ab_command, &record_command, &report_command};
+static const struct command *const commands[] = {&ab_command, &record_command, &watch_command,
+                                                 &report_command, &doctor_command};
 
 static void print_usage(FILE *to)
 {

@@ -33,6 +33,12 @@ const struct option result_options[] = {
 	{0},
 };
 
+const struct option detail_options[] = {
+	{"verbose", NULL, option_flag, offsetof(struct output_settings, verbose),
+         "Also show the 20 worst frames, all that was sampled, and each process and thread.", 'v'},
+	{0},
+};
+
 static void print_safely(const char *label, const char *raw)
 {
 	AUTO_FREE char *redacted = redact_text(raw, NULL);
@@ -94,6 +100,6 @@ int output_run(const struct output_settings *settings, const struct run_result *
 	struct page page = output_page();
 	const struct stream *stream = run_result_stream(result);
 	AUTO_FREE double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
-	run_report(&page, result, intervals_ns, folder);
+	run_report(&page, result, intervals_ns, settings->verbose, folder);
 	return output_print_page(&page, exit_code);
 }

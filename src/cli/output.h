@@ -18,11 +18,12 @@ enum exit_code {
 struct output_settings {
 	bool json;
 	bool quiet;
+	bool verbose;
 	const char *folder;
 };
 
-/* For every command, and for those that also measure. */
-extern const struct option print_options[], result_options[];
+/* For every command, for those that also measure, and for those that print a run. */
+extern const struct option print_options[], result_options[], detail_options[];
 
 /* Prints the error, and returns its exit code. */
 int output_error(const struct error *error);

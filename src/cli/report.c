@@ -16,6 +16,7 @@ struct settings {
 	struct output_settings output;
 	const char *stream;
 	struct length length;
+	int64_t frame_budget_ns;
 };
 
 static char *find_result(const char *path, struct error *error)
@@ -41,7 +42,7 @@ static char *find_result(const char *path, struct error *error)
 static int report_run(const struct settings *settings, json_t *document, const char *path)
 {
 	struct run_revision revision = {settings->stream, settings->length.has_warmup,
-	                                settings->length.warmup_frames};
+	                                settings->length.warmup_frames, settings->frame_budget_ns};
 	struct run_result result;
 	struct error error;
 	bool revised = false;
@@ -62,9 +63,11 @@ static int report_comparison(const struct settings *settings, json_t *document, 
 	struct page page = output_page();
 	struct error error;
 	int exit_code = EXIT_DONE;
-	if (settings->stream || settings->length.has_warmup) {
-		error_set(&error, ERROR_INPUT,
-		          "--stream and --warmup-frames are for a run, and %s is a comparison", path);
+	if (settings->stream || settings->length.has_warmup || settings->frame_budget_ns) {
+		error_set(
+			&error, ERROR_INPUT,
+			"--stream, --warmup-frames and --frame-budget are for a run, and %s is a comparison",
+			path);
 		exit_code = output_error(&error);
 	} else if (!comparison_from_json(document, &comparison, &error)) {
 		error_place(&error, "%s", path);
@@ -111,6 +114,8 @@ static int report(char **arguments)
 static const struct option own_options[] = {
 	{"stream", "WHICH", option_text, offsetof(struct settings, stream),
          "Analyse another stream of a run."},
+	{"frame-budget", "T", option_frame_budget, offsetof(struct settings, frame_budget_ns),
+         "Analyse a run with this frame budget.", .least = 1},
 	{"warmup-frames", "N", option_warmup, offsetof(struct settings, length),
          "Analyse a run with another warm-up."},
 	{0},
@@ -126,6 +131,7 @@ const struct command report_command = {
 		(const struct option_group[]){
 			{"Options", own_options, 0},
 			{NULL, print_options, offsetof(struct settings, output)},
+			{NULL, detail_options, offsetof(struct settings, output)},
 			{0},
 		},
 	.run = report,

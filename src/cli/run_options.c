@@ -1,19 +1,58 @@
 #include "cli/run_options.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
 #define FIELD(member) offsetof(struct run_options, member)
+#define SHORTEST_SAMPLE_PERIOD_NS (10 * MILLISECOND_NS)
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
 
 enum {
-	LARGEST_SCREEN_SIDE = 16384
+	LARGEST_SCREEN_SIDE = 16384,
+	LARGEST_PID = 1 << 22,
+	HIGHEST_RATE_HZ = 1000000
+};
+
+/* Those that can be right for some program or some purpose. */
+static const char *const allowable_codes[] = {
+	"host_busy",          "steal",          "swapping",    "throttled",       "on_battery",
+	"display_off",        "remote_display", "debug_layer", "overlapping_run", "renderer_changed",
+	"resolution_changed", "window_hidden",  "focus_lost",  "black_frames",
 };
 
 struct run_options run_options_default(void)
 {
 	return (struct run_options){
 		.hang_timeout_ns = 10 * SECOND_NS, .metric = METRIC_DEFAULT, .screen = {1920, 1080}};
+}
+
+bool run_options_complete(struct run_options *options, struct error *error)
+{
+	const char *metric = options->metric;
+	if (!strings_contain(&options->output.score_names, metric) && !metric_check_name(metric, error))
+		return error_place(error, "--metric");
+	if (string_starts_with(metric, "frames/over_budget") && !options->demands.frame_budget_ns)
+		return error_set(error, ERROR_INPUT, "--metric %s needs --frame-budget", metric);
+	if (string_starts_with(metric, "also/") && options->also.count == 0)
+		return error_set(error, ERROR_INPUT, "--metric %s needs --also", metric);
+	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
+	return true;
+}
+
+void run_options_finish(struct run_options *options)
+{
+	pids_finish(&options->also);
+	strings_finish(&options->demands.allowed);
+	patterns_finish(&options->expected_renderers);
+	patterns_finish(&options->output.required);
+	patterns_finish(&options->output.rejected);
+	patterns_finish(&options->output.scores);
+	strings_finish(&options->output.score_names);
+	pattern_destroy(options->start.awaited_output);
 }
 
 bool option_warmup(const struct option *option, const char *value, void *field, struct error *error)
@@ -23,9 +62,16 @@ bool option_warmup(const struct option *option, const char *value, void *field, 
 	return option_count(option, value, &length->warmup_frames, error);
 }
 
-static bool option_metric(const struct option *option, const char *value, void *field, struct error *error)
+bool option_frame_budget(const struct option *option, const char *value, void *field, struct error *error)
 {
-	return metric_check_name(value, error) && option_text(option, value, field, error);
+	char *unit = NULL;
+	double rate_hz = strtod(value, &unit);
+	if (strcasecmp(unit, "fps") != 0 && strcasecmp(unit, "hz") != 0)
+		return option_duration(option, value, field, error);
+	if (!(rate_hz >= 1.0 / HIGHEST_RATE_HZ && rate_hz <= HIGHEST_RATE_HZ))
+		return error_set(error, ERROR_INPUT, "\"%s\" is not a rate such as 60fps", value);
+	*(int64_t *)field = (int64_t)(1e9 / rate_hz + 0.5);
+	return true;
 }
 
 static bool option_screen(const struct option *option, const char *value, void *field, struct error *error)
@@ -42,26 +88,80 @@ static bool option_screen(const struct option *option, const char *value, void *
 	return true;
 }
 
-const struct option launch_options[] = {
-	{"headless", NULL, option_flag, FIELD(headless),
-         "Run on a private Xvfb that framelab starts and stops."},
-	{"screen", "WxH", option_screen, FIELD(screen),
-         "The size of that Xvfb's screen; by default 1920x1080."},
-	{"shell", NULL, option_flag, FIELD(through_shell), "Run the command line with /bin/sh."},
-	{"timeout", "T", option_duration, FIELD(timeout_ns),
-         "The deadline for one run; the whole process tree is ended.", .least = 1},
-	{"hang-timeout", "T", option_duration, FIELD(hang_timeout_ns),
-         "How long the program may go without a frame, once it has drawn one; by default 10s. 0 turns this "
-         "off."},
-	{"ignore-exit-code", NULL, option_flag, FIELD(ignores_exit_code),
-         "Accept an exit status other than 0."},
-	{0},
-};
+static bool option_pids(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct pids *pids = field;
+	/* As `pidof` and `pgrep` list them. */
+	for (const char *rest = value; *rest || rest == value; rest += strspn(rest, ", \n")) {
+		uint64_t pid = 0;
+		AUTO_FREE char *word = string_copy_part(rest, strcspn(rest, ", \n"));
+		if (!parse_count(word, 1, LARGEST_PID, &pid, error))
+			return false;
+		if (kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+			return error_set(error, ERROR_INPUT, "there is no process %s", word);
+		*ARRAY_APPEND(pids->items, pids->count) = (pid_t)pid;
+		rest += strlen(word);
+	}
+	return true;
+}
 
-const struct option length_options[] = {
+static bool option_sample_period(const struct option *option, const char *value, void *field,
+                                 struct error *error)
+{
+	return parse_duration(value, field, error) &&
+	       (*(int64_t *)field >= SHORTEST_SAMPLE_PERIOD_NS ||
+	        error_set(error, ERROR_INPUT, "it must be at least 10ms"));
+}
+
+static bool option_patterns(const struct option *option, const char *value, void *field, struct error *error)
+{
+	return patterns_add(field, value, error);
+}
+
+static bool option_score(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct output_rules *rules = field;
+	size_t length = strspn(value, NAME_CHARACTERS);
+	if (length == 0 || value[length] != '=') {
+		error_set(error, ERROR_INPUT,
+		          "\"%s\" is not NAME=REGEX, with a name of letters, digits and _", value);
+		return error_hint(error, "for example: 'score=Score: (\\d+)'");
+	}
+	AUTO_FREE char *name = string_copy_part(value, length);
+	if (metric_is_reserved(name) || strings_contain(&rules->score_names, name))
+		return error_set(error, ERROR_INPUT, "the name %s is taken", name);
+	strings_add(&rules->score_names, name);
+	return patterns_add(&rules->scores, value + length + 1, error);
+}
+
+static bool option_start(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct start_rule *start = field;
+	if (strcmp(value, "animating") == 0) {
+		start->awaits_motion = true;
+		return true;
+	}
+	if (!string_starts_with(value, "output:"))
+		return error_set(error, ERROR_INPUT, "\"%s\" is neither animating nor output:REGEX", value);
+	pattern_destroy(start->awaited_output);
+	start->awaited_output = pattern_create(value + strlen("output:"), error);
+	return start->awaited_output != NULL;
+}
+
+static bool option_allow(const struct option *option, const char *value, void *field, struct error *error)
+{
+	unsigned bits = 0;
+	if (!option_choice_set(option, value, &bits, error))
+		return false;
+	for (size_t i = 0; i < option->choice_count; i++) {
+		if (bits & 1U << i)
+			strings_add(field, option->choices[i]);
+	}
+	return true;
+}
+
+const struct option frame_options[] = {
 	{"frames", "N", option_count, FIELD(length.frames), "End a run after N measured frames.", .least = 1},
-	{"duration", "T", option_duration, FIELD(length.duration_ns),
-         "End a run after measuring for T, such as 500ms, 5s or 2m.", .least = 1},
 	{"warmup-frames", "N", option_warmup, FIELD(length),
          "Frames before the measured ones. By default the start of the steady state is detected."},
 	{"frame-on", "CALL", option_choice, FIELD(frame_on),
@@ -72,8 +172,66 @@ const struct option length_options[] = {
          "The window to measure: a stream's number, API (glx, egl, vulkan), size (640x480) or executable's "
          "name. By "
          "default the one with most frames."},
-	{"metric", "NAME", option_metric, FIELD(metric),
+	{"metric", "NAME", option_text, FIELD(metric),
          "The figure that matters; by default " METRIC_DEFAULT
          ". With process/wall_ns, a command needs no frames."},
+	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
+         "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .least = 1},
+	{"no-vsync", NULL, option_flag, FIELD(lifts_vsync), "Turn vsync off, where the API can."},
+	{"hang-timeout", "T", option_duration, FIELD(hang_timeout_ns),
+         "How long the program may go without a frame, once it has drawn one; by default 10s. 0 turns this "
+         "off."},
+	{"watch-window", NULL, option_flag, FIELD(watches_window),
+         "Also count the distinct pictures that reach the window."},
+	{0},
+};
+
+const struct option timing_options[] = {
+	{"duration", "T", option_duration, FIELD(length.duration_ns),
+         "End a run after measuring for T, such as 500ms, 5s or 2m.", .least = 1},
+	{"start-when", "WHEN", option_start, FIELD(start),
+         "Begin when loading is over: animating (the picture keeps changing, and not by a spinner or a "
+         "fade), or "
+         "output:REGEX."},
+	{"output-metric", "NAME=REGEX", option_score, FIELD(output),
+         "Take the number in the pattern's group, at its last match in the output, as a metric. Higher is "
+         "better, "
+         "unless NAME ends in a unit such as _ms or _bytes, or in _lower."},
+	{"also", "PID", option_pids, FIELD(also),
+         "Sample this process tree too, such as a VM, a render server or a compositor."},
+	{"sample-every", "T", option_sample_period, FIELD(sample_period_ns),
+         "The time between samples of the host; by default 200ms, or more where that would cost over 1% of a "
+         "core."},
+	{0},
+};
+
+const struct option renderer_options[] = {
+	{"require-gpu", NULL, option_flag, FIELD(demands.requires_gpu),
+         "A software renderer makes the run invalid."},
+	{"expect-renderer", "REGEX", option_patterns, FIELD(expected_renderers),
+         "So does a renderer or driver that does not match. In a comparison: once, or once an arm."},
+	{0},
+};
+
+const struct option validity_options[] = {
+	{"require-output", "REGEX", option_patterns, FIELD(output.required), "The program must print this."},
+	{"reject-output", "REGEX", option_patterns, FIELD(output.rejected),
+         "The program must not print this."},
+	{"ignore-exit-code", NULL, option_flag, FIELD(ignores_exit_code),
+         "Accept an exit status other than 0."},
+	{"allow", "CODES", option_allow, FIELD(demands.allowed),
+         "Findings about the host or the window that are to be mere notes, such as focus_lost,black_frames.",
+         OPTION_CHOICES(allowable_codes)},
+	{0},
+};
+
+const struct option launch_options[] = {
+	{"headless", NULL, option_flag, FIELD(headless),
+         "Run on a private Xvfb that framelab starts and stops."},
+	{"screen", "WxH", option_screen, FIELD(screen),
+         "The size of that Xvfb's screen; by default 1920x1080."},
+	{"shell", NULL, option_flag, FIELD(through_shell), "Run the command line with /bin/sh."},
+	{"timeout", "T", option_duration, FIELD(timeout_ns),
+         "The deadline for one run; the whole process tree is ended.", .least = 1},
 	{0},
 };

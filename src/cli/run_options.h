@@ -4,9 +4,14 @@
 #include "cli/options.h"
 #include "run/spec.h"
 
-/* Both are for a struct run_options. */
-extern const struct option launch_options[], length_options[];
+/* All are for a struct run_options. */
+extern const struct option frame_options[], timing_options[], renderer_options[], validity_options[],
+	launch_options[];
 
 struct run_options run_options_default(void);
-/* For a struct length. */
-option_taker option_warmup;
+/* After parsing: checks the options against each other, and turns on what the metric needs. */
+bool run_options_complete(struct run_options *options, struct error *error);
+void run_options_finish(struct run_options *options);
+
+/* For a struct length, and for an int64_t. */
+option_taker option_warmup, option_frame_budget;

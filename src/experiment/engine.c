@@ -31,12 +31,14 @@ enum {
 	LEAST_TURN_FRAMES = 4,
 	LEAST_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
 	MOST_FAILURES_IN_A_ROW = 3,
-	MANY_FAILURES = 5,  /* from here on, failing more often than not is too often */
-	LOCKSTEP_TRIES = 2, /* before `auto` gives it up */
+	MOST_DISTURBED_IN_A_ROW = 10, /* a busy host is no fault of the arm, and often passes */
+	MANY_FAILURES = 5,            /* from here on, failing more often than not is too often */
+	LOCKSTEP_TRIES = 2,           /* before `auto` gives it up */
 };
 
 struct tally {
 	size_t runs, failures, in_a_row;
+	size_t disturbed_in_a_row;
 };
 
 struct experiment {
@@ -91,8 +93,14 @@ static void stop_early(struct experiment *experiment)
 
 static bool chooses_length(const struct plan *plan)
 {
-	return !length_is_limited(&plan->options.length) && !plan->until_exit &&
-	       string_starts_with(plan->options.metric, "frames/");
+	const struct run_options *options = &plan->options;
+	/* Benchmarks print their status and their score at the end. */
+	bool awaits_last_words = options->output.required.count + options->output.scores.count > 0;
+	bool is_of_whole_run =
+		!metric_needs_frames(options->metric) && (string_starts_with(options->metric, "process/") ||
+	                                                  string_starts_with(options->metric, "also/"));
+	return !length_is_limited(&options->length) && !plan->until_exit && !awaits_last_words &&
+	       !is_of_whole_run;
 }
 
 static void learn_from_warmup(struct experiment *experiment, size_t arm, const struct outcome *outcome,
@@ -303,6 +311,13 @@ static void count_failures(struct experiment *experiment, size_t pair)
 		struct tally *tally = &experiment->tallies[arm];
 		if (!run || run->abandoned)
 			continue;
+		tally->disturbed_in_a_row =
+			findings_find(&run->findings, "disturbed") ? tally->disturbed_in_a_row + 1 : 0;
+		if (tally->disturbed_in_a_row == MOST_DISTURBED_IN_A_ROW)
+			review_failed_arm(comparison, arm, MOST_DISTURBED_IN_A_ROW,
+			                  tally->runs + MOST_DISTURBED_IN_A_ROW);
+		if (tally->disturbed_in_a_row > 0)
+			continue;
 		tally->runs++;
 		tally->failures += !arm_run_is_valid(run);
 		tally->in_a_row = arm_run_is_valid(run) ? 0 : tally->in_a_row + 1;
@@ -398,7 +413,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 	describe_plan(plan, comparison);
 	struct experiment experiment = {
 		.plan = plan,
-		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX},
+		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX, plan->is_strict},
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyze/analysis.h"
+#include "analyze/view_checks.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -90,6 +92,9 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	arm->launch = *launch;
 	arm->options = live->plan->options;
 	arm->options.length = launch->length;
+	if (arm->options.expected_renderers.count > 1)
+		arm->options.expected_renderers =
+			(struct patterns){arm->options.expected_renderers.items + launch->arm, 1};
 	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, error))
 		return false;
 	struct run_spec spec = {
@@ -136,7 +141,7 @@ static void remember_warmup(struct live_arm *arm)
 	arm->stream_id = run->result.stream_id;
 	arm->startup_ns = run->first_frame_ns;
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
-	arm->is_on_wayland = wayland && *wayland && !run->window &&
+	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
 	                     arm->options.frame_on == WIRE_ON_PRESENT &&
 	                     !string_equal(run_result_surface(&run->result)->api, "glx");
 }
@@ -148,8 +153,22 @@ static void describe_arm(struct arm *arm, const struct run_result *result)
 	string_replace(&arm->build_id, result->identity.build_id);
 	string_replace(&arm->source.commit, result->identity.source.commit);
 	arm->source.dirty = result->identity.source.dirty;
+	authority_merge(&arm->authority, &result->authority);
 	arm->width = surface->width;
 	arm->height = surface->height;
+}
+
+/* Each run of an arm has to be the same job. */
+static bool check_against_arm(struct run *run, const struct arm *arm, struct error *error)
+{
+	struct run_result *result = &run->result;
+	size_t known = result->findings.count;
+	if (findings_status(&result->findings) != SEVERITY_INVALID)
+		view_check_same(result, &(struct surface){.renderer = arm->renderer,
+		                                          .width = arm->width,
+		                                          .height = arm->height});
+	analysis_apply_allowances(result);
+	return result->findings.count == known || run_save(run, error);
 }
 
 static bool live_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
@@ -158,11 +177,14 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	struct live_arm *arm = &((struct live *)self)->arms[index];
 	const struct run_result *result = &arm->run.result;
 	bool concluded = run_conclude(&arm->run, error);
+	if (concluded && arm->launch.pair > 0)
+		concluded = check_against_arm(&arm->run, described, error);
 	outcome->run.folder = string_copy(arm->relative_folder);
 	outcome->run.abandoned = result->ending == ENDING_ABANDONED || result->ending == ENDING_INTERRUPTED;
 	metrics_add_all(&outcome->run.metrics, &result->metrics);
 	findings_add_all(&outcome->run.findings, &result->findings);
-	outcome->warmup_frames = result->window.warmup_frames;
+	outcome->warmup_frames = result->window.warmup_frames -
+	                         MIN(result->length.skipped_frames, result->window.warmup_frames);
 	outcome->ended_by_itself = result->ending == ENDING_EXITED;
 	if (arm_run_is_valid(&outcome->run) && run_result_stream(result))
 		outcome->backlog =

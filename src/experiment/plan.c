@@ -49,6 +49,8 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 {
 	if (!metric_traits(plan->options.metric).per_frame)
 		return string_format("%s is not measured frame by frame", plan->options.metric);
+	if (plan->options.watches_window)
+		return string_copy("a parked window would read as frozen");
 	for (size_t i = 1; i < plan->arm_count; i++) {
 		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
 			return string_copy("the arms need their own --prepare");
@@ -78,6 +80,10 @@ bool plan_check(const struct plan *plan, struct error *error)
 		if (!is_prepared && !target_check(&plan->arms[i].target, error))
 			return error_place(error, "arm %s", plan->arms[i].name);
 	}
+	size_t expected = plan->options.expected_renderers.count;
+	if (expected > 1 && expected != plan->arm_count)
+		return error_set(error, ERROR_INPUT, "--expect-renderer is given %zu times, for %zu arms",
+		                 expected, plan->arm_count);
 	if (plan->until_exit && length_is_limited(&plan->options.length))
 		return error_set(error, ERROR_INPUT, "--until-exit contradicts --frames and --duration");
 	if (string_equal(plan->options.metric, "frames/count") && !plan->until_exit &&

@@ -21,6 +21,7 @@ struct plan {
 	size_t arm_count;
 	struct run_options options; /* with no length, the warm-up runs choose one */
 	bool until_exit;
+	bool is_strict; /* a disturbed host drops whole-run pairs */
 	double threshold;
 	enum schedule schedule;
 	uint64_t pairs;           /* 0: stop when the answer is clear */

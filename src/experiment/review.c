@@ -6,10 +6,19 @@
 #include "analyze/contrast.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "stats/summary.h"
 
 #define WARMUP_ALPHA 0.05
 /* Of the measured time, or of the warm-up if that is longer. */
 #define WARMUP_NOTABLE_SHARE 0.1
+
+/* An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
+ */
+#define OUTLIER_FACTOR 1.3
+#define OUTLIER_DEVIATIONS 4
+enum {
+	LEAST_SIBLINGS = 4
+};
 
 static bool has_failed(const struct arm_run *run)
 {
@@ -36,8 +45,9 @@ void review_failed_arm(struct comparison *comparison, size_t index, size_t failu
 	             "See %s in the result folder.%s", last->folder ? last->folder : "hooks.log",
 	             only_in_lockstep ? " It ran well alone, so try --schedule runs." : "");
 	for (size_t i = 0; i < last->findings.count; i++) {
-		if (last->findings.items[i].severity == SEVERITY_INVALID)
-			adopt(comparison, &last->findings.items[i], SEVERITY_INVALID, arm->name);
+		if (last->findings.items[i].severity != SEVERITY_NOTE)
+			adopt(comparison, &last->findings.items[i], last->findings.items[i].severity,
+			      arm->name);
 	}
 }
 
@@ -76,6 +86,13 @@ static bool counts(const struct comparison *comparison, const struct arm_run *ru
 	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
 }
 
+/* What a run that --strict has dropped saw of the host is reported all the same. */
+static bool speaks(const struct comparison *comparison, const struct arm_run *run)
+{
+	return counts(comparison, run) &&
+	       (arm_run_is_valid(run) || findings_find(&run->findings, "disturbed"));
+}
+
 static void review_dropped(struct comparison *comparison, const struct arm *arm)
 {
 	struct strings codes = {0};
@@ -108,7 +125,7 @@ static void adopt_from_runs(struct comparison *comparison, const struct finding 
 		size_t before = with;
 		for (size_t i = 0; i < arm->run_count; i++) {
 			const struct arm_run *run = &arm->runs[i];
-			if (!counts(comparison, run) || !arm_run_is_valid(run))
+			if (!speaks(comparison, run))
 				continue;
 			const struct finding *finding = findings_find(&run->findings, example->code);
 			all++;
@@ -130,12 +147,11 @@ static void review_runs(struct comparison *comparison, const struct arm *arm)
 {
 	for (size_t i = 0; i < arm->run_count; i++) {
 		const struct arm_run *run = &arm->runs[i];
-		for (size_t f = 0;
-		     counts(comparison, run) && arm_run_is_valid(run) && f < run->findings.count; f++) {
+		for (size_t f = 0; speaks(comparison, run) && f < run->findings.count; f++) {
 			const struct finding *finding = &run->findings.items[f];
 			/* A comparison by a metric that needs no frames has no need to say so. */
 			if (!findings_find(&comparison->findings, finding->code) &&
-			    strcmp(finding->code, "no_frames") != 0)
+			    strcmp(finding->code, "no_frames") != 0 && finding->severity != SEVERITY_INVALID)
 				adopt_from_runs(comparison, finding);
 		}
 	}
@@ -174,6 +190,73 @@ static void review_coverage(struct comparison *comparison, size_t index)
 		             "Set --frames to what both can draw.");
 }
 
+static double value_of(const struct comparison *comparison, const struct arm_run *run)
+{
+	return counts(comparison, run) && arm_run_is_valid(run)
+	               ? metrics_value(&run->metrics, comparison->metric)
+	               : NAN;
+}
+
+static void review_outliers(struct comparison *comparison, const struct arm *arm)
+{
+	struct metric_traits traits = metric_traits(comparison->metric);
+	double direction = traits.higher_is_better ? -1 : 1;
+	AUTO_FREE double *logs = memory_zeroed(arm->run_count, sizeof(*logs));
+	struct text list = {0};
+	size_t count = 0;
+	for (size_t i = 0; !traits.is_count && i < arm->run_count; i++) {
+		if (value_of(comparison, &arm->runs[i]) > 0)
+			logs[count++] = log(value_of(comparison, &arm->runs[i]));
+	}
+	if (count < LEAST_SIBLINGS)
+		return;
+	double median = summary_select(logs, count, 500);
+	for (size_t i = 0; i < count; i++)
+		logs[i] = fabs(logs[i] - median);
+	double limit = fmax(log(OUTLIER_FACTOR), OUTLIER_DEVIATIONS * summary_select(logs, count, 750));
+	for (size_t i = 0; i < arm->run_count; i++) {
+		double value = value_of(comparison, &arm->runs[i]);
+		if (value > 0 && direction * (log(value) - median) > limit)
+			text_printf(&list, "%s%s in pair %zu", list.length ? ", " : "",
+			            metric_format(comparison->metric, value).text, arm->runs[i].pair);
+	}
+	if (list.length)
+		finding_hint(
+			findings_add(
+				&comparison->findings, "outlier_run", SEVERITY_NOTE,
+				"%s had %s, far worse than its median of %s. It stays in the statistics.",
+				arm->name, text_string(&list),
+				metric_format(comparison->metric, exp(median)).text),
+			"`framelab report --verbose` on that run's folder shows what the host was doing.");
+	text_finish(&list);
+}
+
+static void review_difference(struct comparison *comparison, const struct arm *arm)
+{
+	const struct arm *first = &comparison->arms[0];
+	const char *hint = "That is fine if it is the change that you meant to measure.";
+	if (first->renderer && arm->renderer && !string_equal(first->renderer, arm->renderer))
+		finding_hint(findings_add(&comparison->findings, "arms_differ", SEVERITY_NOTE,
+		                          "The renderer is %s in %s, and %s in %s.", first->renderer,
+		                          first->name, arm->renderer, arm->name),
+		             "%s", hint);
+	if (first->width && arm->width && (first->width != arm->width || first->height != arm->height))
+		finding_hint(findings_add(&comparison->findings, "arms_differ", SEVERITY_NOTE,
+		                          "The window is %ux%u in %s, and %ux%u in %s.", first->width,
+		                          first->height, first->name, arm->width, arm->height, arm->name),
+		             "%s", hint);
+}
+
+/* A cap that only the warm-up run was long or steady enough to show is a cap all the same. */
+static void review_cap(struct comparison *comparison, const struct arm *arm)
+{
+	const struct arm_run *warmup = arm_find_run(arm, 0);
+	const struct finding *cap =
+		arm_run_is_valid(warmup) ? findings_find(&warmup->findings, "frame_cap") : NULL;
+	if (cap && !findings_find(&comparison->findings, "frame_cap"))
+		adopt(comparison, cap, cap->severity, arm->name);
+}
+
 static void review_stop(struct comparison *comparison)
 {
 	bool lacks_pairs = false;
@@ -196,9 +279,13 @@ void review_comparison(struct comparison *comparison)
 		if (comparison->stop != STOP_FAILED)
 			review_dropped(comparison, &comparison->arms[arm]);
 		review_runs(comparison, &comparison->arms[arm]);
+		review_outliers(comparison, &comparison->arms[arm]);
+		review_difference(comparison, &comparison->arms[arm]);
 		if (arm > 0)
 			review_coverage(comparison, arm);
 	}
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		review_cap(comparison, &comparison->arms[arm]);
 	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
 		struct contrast *contrast = &comparison->contrasts[i];
 		contrast->verdict = VERDICT_INCONCLUSIVE;

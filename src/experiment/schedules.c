@@ -113,6 +113,10 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 		struct launch launch = {scheduler->order[place], pair, .length = comparison->length};
 		struct outcome outcome;
 		sound = schedule_run(scheduler, &launch, &outcome, error);
+		if (scheduler->is_strict && findings_status(&outcome.run.findings) == SEVERITY_NOT_QUOTABLE)
+			finding_hint(findings_add(&outcome.run.findings, "disturbed", SEVERITY_INVALID,
+			                          "--strict drops this run, because the host was unfit."),
+			             "Put the host right, or accept that cause with --allow.");
 		states[launch.arm] = arm_run_is_valid(&outcome.run) ? RUN_DONE : RUN_FAILED;
 		keep_run(scheduler, place, pair, &outcome.run);
 	}

@@ -9,6 +9,7 @@ struct scheduler {
 	struct comparison *comparison;
 	struct random random;
 	int64_t deadline_ns;
+	bool is_strict;
 	size_t order[COMPARISON_MOST_ARMS]; /* the arms, as they are launched */
 	size_t slots[COMPARISON_MOST_ARMS]; /* by arm */
 	bool is_mid_block;                  /* the mirror image of the last pair is still to come */

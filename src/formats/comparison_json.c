@@ -74,6 +74,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	json_t *object = json_put_fields(json_object(), arm_fields, arm);
 	json_t *runs = json_array();
 	json_put_source(object, &arm->source);
+	json_put_authority(object, arm->authority);
 	for (size_t i = 0; i < arm->run_count; i++) {
 		json_t *run = arm_run_to_json(&arm->runs[i], comparison->metric);
 		if (arm->runs[i].pair == 0)
@@ -113,6 +114,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->arm_count; i++)
 		json_array_append_new(arms, arm_to_json(comparison, &comparison->arms[i]));
 	json_put_findings(document, &comparison->findings);
+	json_put_authority(document, comparison_authority(comparison));
 	json_put(document, "comparisons", contrasts);
 	json_put_length(document, &comparison->length);
 	json_put_host(document, &comparison->host);
@@ -142,6 +144,7 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	       ((arm->name && arm->command) ||
 	        error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"")) &&
 	       json_get_source(object, &arm->source, error) &&
+	       json_get_authority(object, &arm->authority, error) &&
 	       json_get_member(object, "warmup", JSON_OBJECT, &warmup, error) &&
 	       (!warmup || get_run(warmup, arm, error) || error_place(error, "warmup")) &&
 	       json_get_each(object, "runs", get_run, arm, error);

@@ -1,5 +1,7 @@
 #include "formats/model_json.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 static const struct json_field finding_fields[] = {
@@ -33,6 +35,7 @@ static const struct json_field length_fields[] = {
 	JSON_OPTIONAL("least_frames", struct length, least_frames),
 	JSON_FIELD("fixed_warmup", struct length, has_warmup),
 	JSON_OPTIONAL("warmup_frames", struct length, warmup_frames),
+	JSON_OPTIONAL("skipped_frames", struct length, skipped_frames),
 	JSON_FIELD("automatic", struct length, lenient),
 	{0},
 };
@@ -122,4 +125,72 @@ void json_put_length(json_t *object, const struct length *length)
 bool json_get_length(const json_t *object, struct length *length, struct error *error)
 {
 	return json_get_nested(object, "length", length_fields, length, error);
+}
+
+void json_put_strings(json_t *object, const char *key, const struct strings *strings)
+{
+	json_t *array = json_array();
+	for (size_t i = 0; i < strings->count; i++)
+		json_array_append_new(array, json_text(strings->items[i]));
+	json_put(object, key, array);
+}
+
+bool json_get_strings(const json_t *object, const char *key, struct strings *strings, struct error *error)
+{
+	json_t *array = NULL;
+	json_t *value = NULL;
+	size_t index = 0;
+	if (!json_get_member(object, key, JSON_ARRAY, &array, error))
+		return false;
+	json_array_foreach (array, index, value) {
+		if (!json_is_string(value))
+			return error_set(error, ERROR_INPUT, "%s[%zu] should be a string", key, index);
+		strings_add(strings, json_string_value(value));
+	}
+	return true;
+}
+
+void json_put_assignments(json_t *object, const char *key, const struct strings *assignments)
+{
+	json_t *member = json_object();
+	for (size_t i = 0; i < assignments->count; i++) {
+		const char *assignment = assignments->items[i];
+		size_t length = strcspn(assignment, "=");
+		AUTO_FREE char *name = string_copy_part(assignment, length);
+		json_put(member, name, json_text(assignment + length + (assignment[length] != '\0')));
+	}
+	json_put(object, key, member);
+}
+
+bool json_get_assignments(const json_t *object, const char *key, struct strings *assignments,
+                          struct error *error)
+{
+	json_t *member = NULL;
+	json_t *value = NULL;
+	const char *name = NULL;
+	if (!json_get_member(object, key, JSON_OBJECT, &member, error))
+		return false;
+	json_object_foreach (member, name, value) {
+		if (!json_is_string(value))
+			return error_set(error, ERROR_INPUT, "%s: \"%s\" should be a string", key, name);
+		strings_add_owned(assignments, string_format("%s=%s", name, json_string_value(value)));
+	}
+	return true;
+}
+
+static const struct json_field authority_fields[] = {
+	JSON_NAME("cap", struct authority, cap, cap_names),
+	JSON_NAME("display", struct authority, display, display_names),
+	JSON_NAME("source", struct authority, source, source_names),
+	{0},
+};
+
+void json_put_authority(json_t *object, struct authority authority)
+{
+	json_put(object, "authority", json_put_fields(json_object(), authority_fields, &authority));
+}
+
+bool json_get_authority(const json_t *object, struct authority *authority, struct error *error)
+{
+	return json_get_nested(object, "authority", authority_fields, authority, error);
 }

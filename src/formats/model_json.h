@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "model/authority.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -23,6 +24,17 @@ bool json_get_source(const json_t *object, struct source_identity *source, struc
 
 void json_put_length(json_t *object, const struct length *length);
 bool json_get_length(const json_t *object, struct length *length, struct error *error);
+
+void json_put_authority(json_t *object, struct authority authority);
+bool json_get_authority(const json_t *object, struct authority *authority, struct error *error);
+
+void json_put_strings(json_t *object, const char *key, const struct strings *strings);
+bool json_get_strings(const json_t *object, const char *key, struct strings *strings, struct error *error);
+
+/* NAME=value strings as an object. */
+void json_put_assignments(json_t *object, const char *key, const struct strings *assignments);
+bool json_get_assignments(const json_t *object, const char *key, struct strings *assignments,
+                          struct error *error);
 
 /* The fields of the object under `key`, if there is one. */
 bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,

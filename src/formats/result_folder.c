@@ -18,8 +18,8 @@
 #define MARKER ".framelab"
 
 static const char *const own_entries[] = {
-	"run.json", "comparison.json", "summary.md", "frames.csv",
-	"host.csv", "output.log",      "hooks.log",  "runs",
+	"run.json",   "comparison.json", "summary.md", "frames.csv", "host.csv",
+	"window.csv", "output.log",      "hooks.log",  "runs",
 };
 
 static bool is_empty(const char *path)

@@ -1,9 +1,8 @@
 #include "formats/run_json.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "formats/model_json.h"
+#include "formats/observations_json.h"
 
 static const struct json_field surface_fields[] = {
 	JSON_FIELD("renderer", struct surface, renderer),
@@ -36,6 +35,9 @@ static const struct json_field run_fields[] = {
 	JSON_OPTIONAL("signal", struct run_result, signal_number),
 	JSON_FIELD("frame_on", struct run_result, frame_on),
 	JSON_FIELD("lockstep", struct run_result, lockstep),
+	JSON_OPTIONAL("require_gpu", struct run_result, demands.requires_gpu),
+	JSON_OPTIONAL("frame_budget_ns", struct run_result, demands.frame_budget_ns),
+	JSON_OPTIONAL("measured_from_ns", struct run_result, measured_from_ns),
 	JSON_OPTIONAL("stream", struct run_result, stream_id),
 	{0},
 };
@@ -66,30 +68,16 @@ static json_t *stream_to_json(const struct stream *stream)
 	return object;
 }
 
-static void put_command(json_t *document, const struct identity *identity)
-{
-	json_t *command = json_array();
-	json_t *environment = json_object();
-	for (size_t i = 0; i < identity->command.count; i++)
-		json_array_append_new(command, json_text(identity->command.items[i]));
-	for (size_t i = 0; i < identity->environment.count; i++) {
-		const char *assignment = identity->environment.items[i];
-		size_t length = strcspn(assignment, "=");
-		AUTO_FREE char *name = string_copy_part(assignment, length);
-		json_put(environment, name, json_text(assignment + length + (assignment[length] != '\0')));
-	}
-	json_put(document, "command", command);
-	json_put(document, "environment", environment);
-}
-
 json_t *run_to_json(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
 	json_t *document = json_result("run");
 	json_put_findings(document, &result->findings);
+	json_put_authority(document, result->authority);
 	put_surface(document, run_result_surface(result));
 	json_put_metrics(document, &result->metrics);
-	put_command(document, &result->identity);
+	json_put_strings(document, "command", &result->identity.command);
+	json_put_assignments(document, "environment", &result->identity.environment);
 	json_put_fields(document, run_fields, result);
 	if (result->ending == ENDING_EXITED)
 		json_put_fields(document, exit_field, result);
@@ -106,6 +94,9 @@ json_t *run_to_json(const struct run_result *result)
 	for (size_t i = 0; i < result->streams.count; i++)
 		json_array_append_new(streams, stream_to_json(&result->streams.items[i]));
 	json_put(document, "streams", streams);
+	json_put_strings(document, "allowed", &result->demands.allowed);
+	json_put_pacing(document, &result->pacing);
+	json_put_observations(document, &result->seen);
 	return document;
 }
 
@@ -129,30 +120,6 @@ static bool get_stream(const json_t *object, void *into, struct error *error)
 	return json_get_each(object, "surfaces", get_surface, stream, error);
 }
 
-static bool get_command(const json_t *document, struct identity *identity, struct error *error)
-{
-	json_t *command = NULL;
-	json_t *environment = NULL;
-	json_t *value = NULL;
-	const char *name = NULL;
-	size_t index = 0;
-	if (!json_get_member(document, "command", JSON_ARRAY, &command, error) ||
-	    !json_get_member(document, "environment", JSON_OBJECT, &environment, error))
-		return false;
-	json_array_foreach (command, index, value) {
-		if (!json_is_string(value))
-			return error_set(error, ERROR_INPUT, "command[%zu] should be a string", index);
-		strings_add(&identity->command, json_string_value(value));
-	}
-	json_object_foreach (environment, name, value) {
-		if (!json_is_string(value))
-			return error_set(error, ERROR_INPUT, "environment: \"%s\" should be a string", name);
-		strings_add_owned(&identity->environment,
-		                  string_format("%s=%s", name, json_string_value(value)));
-	}
-	return true;
-}
-
 bool run_from_json(const json_t *document, struct run_result *result, struct measured_range *range,
                    struct error *error)
 {
@@ -162,7 +129,12 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 		return error_set(error, ERROR_INPUT, "a run needs \"ending\" and \"findings\"");
 	return json_get_findings(document, &result->findings, error) &&
 	       json_get_metrics(document, &result->metrics, error) &&
-	       get_command(document, &result->identity, error) &&
+	       json_get_strings(document, "command", &result->identity.command, error) &&
+	       json_get_assignments(document, "environment", &result->identity.environment, error) &&
+	       json_get_authority(document, &result->authority, error) &&
+	       json_get_strings(document, "allowed", &result->demands.allowed, error) &&
+	       json_get_pacing(document, &result->pacing, error) &&
+	       json_get_observations(document, &result->seen, error) &&
 	       json_get_fields(document, run_fields, result, error) &&
 	       json_get_fields(document, exit_field, result, error) &&
 	       json_get_fields(document, range_fields, range, error) &&

@@ -165,6 +165,18 @@ bool channel_gate_reached(const struct channel *channel)
 	return channel->wire->header.gate.reached_turn == channel->turn;
 }
 
+void channel_lift_vsync(struct channel *channel, struct strings *environment)
+{
+	channel->wire->header.lifts_vsync = true;
+	environment_set(environment, "vblank_mode", "0");
+	environment_set(environment, "__GL_SYNC_TO_VBLANK", "0");
+}
+
+void channel_ask_for_descriptions(struct channel *channel)
+{
+	channel->wire->header.description_round++;
+}
+
 void channel_add_parked_time(struct channel *channel, int64_t ns)
 {
 	channel->parked_ns += ns;

@@ -36,6 +36,9 @@ void channel_drain(struct channel *channel, void (*take)(void *self, union wire_
 /* Begins a turn, and so releases a parked thread. See struct wire_gate. */
 void channel_set_gate(struct channel *channel, uint32_t stream, uint64_t limit, bool parks);
 bool channel_gate_reached(const struct channel *channel);
+/* For --no-vsync: sets what the drivers read, and has the hooks do the rest. Before the launch. */
+void channel_lift_vsync(struct channel *channel, struct strings *environment);
+void channel_ask_for_descriptions(struct channel *channel);
 /* Only while the processes are stopped. */
 void channel_add_parked_time(struct channel *channel, int64_t ns);
 /* The fault that a wrapper saw this process die of, or 0. */

@@ -140,8 +140,7 @@ static void take_report(struct process *process, const struct keeper_report *rep
 	} else if (report->event == KEEPER_EMPTY) {
 		process->empty = process->has_totals = true;
 		process->empty_ns = report->time_ns;
-		process->cpu_ns = report->cpu_ns;
-		process->largest_rss_bytes = report->largest_rss_bytes;
+		process->totals = report->totals;
 	}
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
 #include "base/process_tree.h"
@@ -35,8 +36,7 @@ struct process {
 	bool empty; /* and all the others; then the totals are known, unless the keeper was killed */
 	int64_t empty_ns;
 	bool has_totals;
-	int64_t cpu_ns;
-	int64_t largest_rss_bytes;
+	struct rusage totals;
 	struct process_death *orphan_deaths;
 	size_t orphan_death_count;
 	struct pids stopped;

@@ -49,6 +49,14 @@ static void arm_finish(struct arm *arm)
 	free(arm->source.commit);
 }
 
+struct authority comparison_authority(const struct comparison *comparison)
+{
+	struct authority authority = {0};
+	for (size_t i = 0; i < comparison->arm_count; i++)
+		authority_merge(&authority, &comparison->arms[i].authority);
+	return authority;
+}
+
 void comparison_clear_contrasts(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->contrast_count; i++)

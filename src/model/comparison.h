@@ -1,6 +1,7 @@
 /* An interleaved comparison of arms against the first. A "pair" is one round, with a run of every arm. */
 #pragma once
 
+#include "model/authority.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -52,6 +53,7 @@ struct arm {
 	uint32_t width, height;
 	char *build_id;
 	struct source_identity source;
+	struct authority authority; /* of all its valid runs */
 	struct arm_run *runs;
 	size_t run_count;
 };
@@ -100,6 +102,7 @@ struct comparison {
 const struct arm_run *arm_find_run(const struct arm *arm, size_t pair);
 bool arm_run_is_valid(const struct arm_run *run);
 void arm_run_finish(struct arm_run *run);
+struct authority comparison_authority(const struct comparison *comparison);
 void comparison_clear_contrasts(struct comparison *comparison);
 void comparison_finish(struct comparison *comparison);
 

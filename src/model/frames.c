@@ -86,6 +86,7 @@ static void stream_finish(struct stream *stream)
 	}
 	free(stream->surfaces);
 	free(stream->executable);
+	free(stream->tool);
 	free(stream->frames);
 }
 

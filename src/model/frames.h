@@ -40,6 +40,7 @@ struct stream {
 	uint32_t id;
 	int pid;
 	char *executable;
+	char *tool; /* a debugging library that the process had loaded, or NULL */
 	uint64_t presents;
 	int64_t total_ns;         /* of all frames */
 	struct surface *surfaces; /* one more at each change */
@@ -60,7 +61,8 @@ struct length {
 	uint64_t least_frames; /* the duration is not over before this many */
 	bool has_warmup;       /* otherwise the steady state is detected */
 	uint64_t warmup_frames;
-	bool lenient; /* framelab chose it, so a program that ends sooner has done nothing wrong */
+	uint64_t skipped_frames; /* before the warm-up, while the program loaded */
+	bool lenient;            /* framelab chose it, so a program that ends sooner has done nothing wrong */
 };
 
 /* The measured frames: those from `first` up to but not including `end`, less the settling ones. */

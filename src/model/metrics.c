@@ -1,6 +1,7 @@
 #include "model/metrics.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,15 @@
 #define FRAME_TIMES(name) \
 	FRAME_TIME(name "_mean"), FRAME_TIME(name "_median"), FRAME_TIME(name "_p95"), FRAME_TIME(name "_p99"), \
 	RARE_FRAME_TIME(name "_p99.9"), RARE_FRAME_TIME(name "_max")
+#define COUNT(name) {name, {.is_count = true, .descriptive = true}}
+#define SPREAD(name, unit, is_higher_better) \
+	{name "_median" unit, {is_higher_better, .descriptive = true}}, {name "_p90" unit, {is_higher_better, .descriptive = true}}, \
+	{name "_max" unit, {is_higher_better, .descriptive = true}}
+#define TREE(name) \
+	{name "/cpu_ns"}, {name "/peak_rss_bytes"}, {name "/cpu_per_frame_ns", {.per_frame = true}}, \
+	COUNT(name "/minor_faults"), COUNT(name "/major_faults"), COUNT(name "/read_bytes"), COUNT(name "/write_bytes"), \
+	COUNT(name "/voluntary_switches"), COUNT(name "/involuntary_switches"), COUNT(name "/peak_threads"), \
+	COUNT(name "/peak_descriptors")
 /* clang-format on */
 
 static const struct {
@@ -29,8 +39,42 @@ static const struct {
 	FRAME_TIMES("present"),
 	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
 	{"process/wall_ns", {0}},
-	{"process/cpu_ns", {0}},
-	{"process/peak_rss_bytes", {0}},
+	TREE("process"),
+	TREE("also"),
+	FRAME_TIME("jitter_mean"),
+	FRAME_TIME("jitter_p99"),
+	{"frames/over_budget_count", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/over_budget_ns", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/over_budget_share", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/cap_hz", {.higher_is_better = true, .descriptive = true}},
+	{"frames/headroom_share", {.higher_is_better = true, .descriptive = true}},
+	{"gpu/busy_per_frame_ns", {.per_frame = true}},
+	{"gpu/energy_per_frame_j"},
+	SPREAD("gpu/utilization", "_share", false),
+	SPREAD("gpu/power", "_w", false),
+	SPREAD("gpu/memory", "_bytes", false),
+	SPREAD("gpu/process_memory", "_bytes", false),
+	SPREAD("gpu/clock", "_hz", true),
+	SPREAD("gpu/memory_clock", "_hz", true),
+	SPREAD("gpu/temperature", "_c", false),
+	{"host/energy_per_frame_j"},
+	SPREAD("host/power", "_w", false),
+	SPREAD("host/other_cpu", "_cores", false),
+	SPREAD("host/steal", "_cores", false),
+	SPREAD("host/cpu_pressure", "_share", false),
+	SPREAD("host/memory_pressure", "_share", false),
+	SPREAD("host/io_pressure", "_share", false),
+	SPREAD("host/clock", "_hz", true),
+	SPREAD("host/temperature", "_c", false),
+	COUNT("host/swapped_bytes"),
+	{"host/least_available_bytes", {.higher_is_better = true, .descriptive = true}},
+	{"host/least_free_disk_bytes", {.higher_is_better = true, .descriptive = true}},
+	{"window/distinct_fps", {.higher_is_better = true}},
+	{"window/distinct_count", {.higher_is_better = true, .descriptive = true}},
+	{"window/watched_ns", {.descriptive = true}},
+	{"window/longest_hold_ns"},
+	{"window/holds", {.is_count = true}},
+	{"window/black_share", {.is_count = true}},
 };
 
 static struct metric *find(const struct metrics *metrics, const char *name)
@@ -88,7 +132,30 @@ struct metric_traits metric_traits(const char *name)
 		if (strcmp(catalogue[i].name, name) == 0)
 			return catalogue[i].traits;
 	}
-	return (struct metric_traits){0};
+	static const char *const costs[] = {"_ns",   "_us",    "_ms", "_s", "_seconds",
+	                                    "_time", "_bytes", "_j",  "_w", "_lower"};
+	AUTO_FREE char *whole = string_format("_%s", name);
+	bool is_cost = false;
+	for (size_t i = 0; i < ARRAY_LENGTH(costs); i++)
+		is_cost = is_cost || string_ends_with(whole, costs[i]);
+	return (struct metric_traits){.higher_is_better = !is_cost};
+}
+
+bool metric_needs_frames(const char *name)
+{
+	return string_starts_with(name, "frames/") ||
+	       (metric_is_reserved(name) && strstr(name, "_per_frame"));
+}
+
+bool metric_is_reserved(const char *name)
+{
+	static const char *const families[] = {"frames/", "process/", "also/",  "gpu/",
+	                                       "host/",   "window/",  "alloc/", "lock/"};
+	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
+		if (string_starts_with(name, families[i]))
+			return true;
+	}
+	return false;
 }
 
 bool metric_check_name(const char *name, struct error *error)
@@ -107,11 +174,38 @@ bool metric_check_name(const char *name, struct error *error)
 	                         "process/wall_ns; `framelab record --json` shows them all");
 }
 
+static struct formatted with_prefix(double value, const char *unit)
+{
+	static const char *const prefixes[] = {"µ", "m", "", "k", "M", "G"};
+	struct formatted out;
+	size_t index = 2;
+	for (; value != 0 && fabs(value) < 1 && index > 0; index--)
+		value *= 1000;
+	for (; fabs(value) >= 1000 && index + 1 < ARRAY_LENGTH(prefixes); index++)
+		value /= 1000;
+	snprintf(out.text, sizeof(out.text), "%.40s %s%s", format_number(value).text, prefixes[index], unit);
+	return out;
+}
+
 struct formatted metric_format(const char *name, double value)
 {
+	static const struct {
+		const char *suffix, *unit;
+	} units[] = {{"_hz", "Hz"}, {"_w", "W"}, {"_j", "J"}};
+	struct formatted out = format_number(value);
 	if (string_ends_with(name, "_ns"))
 		return format_duration(value);
 	if (string_ends_with(name, "_bytes"))
 		return format_bytes(value);
-	return format_number(value);
+	if (string_ends_with(name, "_share"))
+		return format_percent(value);
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		if (string_ends_with(name, units[i].suffix))
+			return with_prefix(value, units[i].unit);
+	}
+	if (string_ends_with(name, "_cores"))
+		snprintf(out.text, sizeof(out.text), "%.2f cores", value);
+	if (string_ends_with(name, "_c"))
+		snprintf(out.text, sizeof(out.text), "%.0f °C", value);
+	return out;
 }

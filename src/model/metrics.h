@@ -34,7 +34,10 @@ struct metric_traits {
 	bool descriptive; /* says what was done and not how well: compared only on request */
 };
 
+/* A name that is not framelab's own is a score, unless it ends in the unit of a cost. */
 struct metric_traits metric_traits(const char *name);
+bool metric_needs_frames(const char *name);
+bool metric_is_reserved(const char *name);
 /* Refuses a name that no run can have, and suggests the nearest. */
 bool metric_check_name(const char *name, struct error *error);
 /* With the unit that the name's suffix gives. */

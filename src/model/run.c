@@ -23,6 +23,9 @@ void run_result_finish(struct run_result *result)
 	identity_finish(&result->identity);
 	streams_finish(&result->streams);
 	free(result->frame_on);
+	strings_finish(&result->demands.allowed);
+	observations_finish(&result->seen);
+	pacing_finish(&result->pacing);
 	metrics_finish(&result->metrics);
 	findings_finish(&result->findings);
 	*result = (struct run_result){0};
@@ -36,6 +39,7 @@ const char *const ending_names[ENDING_COUNT] = {
 	[ENDING_TIMEOUT] = "timeout",
 	[ENDING_HANG] = "hang",
 	[ENDING_NEVER_PRESENTED] = "never_presented",
+	[ENDING_NEVER_STARTED] = "never_started",
 	[ENDING_INTERRUPTED] = "interrupted",
 	[ENDING_ABANDONED] = "abandoned",
 };

@@ -1,10 +1,13 @@
 /* One run, live or stored. */
 #pragma once
 
+#include "model/authority.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/metrics.h"
+#include "model/observations.h"
+#include "model/pacing.h"
 
 enum ending {
 	ENDING_UNFINISHED, /* still running, or framelab was killed */
@@ -14,9 +17,17 @@ enum ending {
 	ENDING_TIMEOUT,
 	ENDING_HANG,
 	ENDING_NEVER_PRESENTED,
+	ENDING_NEVER_STARTED, /* what --start-when waited for did not come */
 	ENDING_INTERRUPTED,
 	ENDING_ABANDONED, /* the comparison had no more use for it */
 	ENDING_COUNT,
+};
+
+/* What the user asked of the analysis. */
+struct demands {
+	bool requires_gpu;
+	int64_t frame_budget_ns; /* 0: none */
+	struct strings allowed;  /* codes of findings that are to be notes */
 };
 
 struct run_result {
@@ -30,6 +41,11 @@ struct run_result {
 	enum ending ending;
 	int exit_code;     /* with ENDING_EXITED */
 	int signal_number; /* with ENDING_SIGNALLED */
+	struct demands demands;
+	int64_t measured_from_ns; /* for a run without frames; 0 is its start */
+	struct observations seen;
+	struct pacing pacing;
+	struct authority authority;
 	struct metrics metrics;
 	struct findings findings;
 };

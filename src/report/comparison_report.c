@@ -142,22 +142,16 @@ static void add_contrast(struct page *page, const struct contrast *contrast)
 	page_cell(page, "%s", verdict_names[contrast->verdict]);
 }
 
-static void add_header(struct page *page, const char *const *titles)
-{
-	for (const char *const *title = titles; *title; title++)
-		page_cell(page, "%s", *title);
-}
-
 static void add_chosen_table(struct page *page, const struct comparison *comparison, size_t count)
 {
 	const struct contrast *first = &comparison->contrasts[0];
 	page_gap(page);
 	page_table_begin(page, "lrrrl");
-	add_header(page,
+	page_cells(page,
 	           (const char *const[]){"arm", "mean ± sd", "change", "95% interval", "verdict", NULL});
 	page_cell(page, "%s", comparison->arms[0].name);
 	add_mean(page, first->metric, first->baseline_mean, first->baseline_deviation);
-	add_header(page, (const char *const[]){"", "", "", NULL});
+	page_cells(page, (const char *const[]){"", "", "", NULL});
 	for (size_t i = 0; i < count; i++) {
 		page_cell(page, "%s", comparison->arms[comparison->contrasts[i].arm].name);
 		add_contrast(page, &comparison->contrasts[i]);
@@ -189,6 +183,14 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 	}
 	if (count > 0 && comparison->contrasts[0].pairs > 0)
 		add_chosen_table(page, comparison, count);
+	struct authority authority = comparison_authority(comparison);
+	AUTO_FREE char *label = authority_label(&authority);
+	page_gap(page);
+	if (findings_status(&comparison->findings) == SEVERITY_NOT_QUOTABLE)
+		page_line(page, TONE_DOUBTFUL,
+		          "The change stands, but the host was unfit: do not quote the means.");
+	if (*label)
+		page_line(page, TONE_PLAIN, "Authority: %s", label);
 }
 
 static void add_other_metrics(struct page *page, const struct comparison *comparison)
@@ -198,7 +200,7 @@ static void add_other_metrics(struct page *page, const struct comparison *compar
 	page_heading(page, 2, "Other metrics");
 	page_line(page, TONE_PLAIN, "These intervals hold all together, and so are wider.");
 	page_table_begin(page, "llrrrrl");
-	add_header(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
+	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
 	                                       "change", "95% interval", "verdict", NULL});
 	for (size_t i = comparison->arm_count - 1; i < comparison->contrast_count; i++) {
 		const struct contrast *contrast = &comparison->contrasts[i];
@@ -256,7 +258,6 @@ void comparison_report(struct page *page, const struct comparison *comparison, c
 	add_verdicts(page, comparison);
 	if (folder) {
 		AUTO_FREE char *line = string_format("Results: %s", folder);
-		page_gap(page);
 		page_statement(page, TONE_PLAIN, line);
 	}
 }

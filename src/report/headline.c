@@ -55,6 +55,9 @@ static void add_claim(struct text *line, const struct comparison *comparison, co
 		text_printf(line, " is %s", direction_word(contrast));
 	if (strcmp(contrast->metric, METRIC_DEFAULT) != 0)
 		text_printf(line, " in %s", contrast->metric);
+	if (!metric_is_reserved(contrast->metric))
+		text_printf(line, ", where %s is better",
+		            metric_traits(contrast->metric).higher_is_better ? "higher" : "lower");
 }
 
 static void add_figures(struct text *line, const struct comparison *comparison,
@@ -77,6 +80,26 @@ static void add_figures(struct text *line, const struct comparison *comparison,
 		text_printf(line, "change %s, no interval; ", change);
 }
 
+static void add_cap_warning(struct text *line, const struct comparison *comparison,
+                            const struct contrast *contrast)
+{
+	const struct arm *first = &comparison->arms[0];
+	const struct arm *arm = &comparison->arms[contrast->arm];
+	const char *metric = contrast->metric;
+	bool follows_cap = string_starts_with(metric, "frames/")
+	                           ? !string_starts_with(metric, "frames/cpu_")
+	                           : string_starts_with(metric, "window/") ||
+	                                     strcmp(metric, "process/wall_ns") == 0 ||
+	                                     !metric_is_reserved(metric);
+	if (!follows_cap || (first->authority.cap != CAP_CAPPED && arm->authority.cap != CAP_CAPPED))
+		return;
+	if (first->authority.cap == arm->authority.cap)
+		text_add(line, ", but both sit on a frame cap, which hides changes");
+	else
+		text_printf(line, ", but %s sits on a frame cap, which hides changes",
+		            arm->authority.cap == CAP_CAPPED ? arm->name : first->name);
+}
+
 char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast)
 {
 	struct text line = {0};
@@ -88,6 +111,7 @@ char *headline_verdict(const struct comparison *comparison, const struct contras
 		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
 	text_printf(&line, ", %s, %s)", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
 	            format_rough_duration((double)comparison->elapsed_ns).text);
+	add_cap_warning(&line, comparison, contrast);
 	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
 		text_add(&line, ", but the warm-ups differ");
 	return text_take(&line);

@@ -136,6 +136,12 @@ void page_cell(struct page *page, const char *format, ...)
 	strings_add_owned(&page->cells, escape(page, cell));
 }
 
+void page_cells(struct page *page, const char *const *cells)
+{
+	for (; *cells; cells++)
+		page_cell(page, "%s", *cells);
+}
+
 static void add_markdown_table(struct page *page, size_t columns)
 {
 	for (size_t i = 0; i < page->cells.count; i++) {

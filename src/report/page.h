@@ -42,4 +42,6 @@ void page_findings(struct page *page, const struct findings *findings);
 /* `alignment` has an l or an r for each column. Cells fill rows in order; the first row is the header. */
 void page_table_begin(struct page *page, const char *alignment);
 void page_cell(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Up to a NULL. */
+void page_cells(struct page *page, const char *const *cells);
 void page_table_end(struct page *page);

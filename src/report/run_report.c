@@ -6,11 +6,15 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "report/charts.h"
+#include "report/figures.h"
+#include "report/run_details.h"
 
 enum {
 	CHART_COLUMNS = 80,
 	SPARKLINE_LEGEND_COLUMNS = 18,
-	LEAST_CHART_COLUMNS = 40
+	LEAST_CHART_COLUMNS = 40,
+	BRIEF_WINDOWS = 12,
+	BRIEF_WORST_FRAMES = 5
 };
 
 static void add_headline(struct page *page, const struct run_result *result)
@@ -19,13 +23,22 @@ static void add_headline(struct page *page, const struct run_result *result)
 	const struct metrics *metrics = &result->metrics;
 	enum severity status = findings_status(&result->findings);
 	double fps = metrics_value(metrics, "frames/fps");
-	AUTO_FREE char *line =
-		isnan(fps)
-			? string_format("No frames were measured: %s", status_name(status))
-			: string_format("%s fps, %s a frame, over %.0f frames: %s", format_number(fps).text,
-	                                format_duration(metrics_value(metrics, METRIC_DEFAULT)).text,
-	                                metrics_value(metrics, "frames/count"), status_name(status));
-	page_statement(page, tones[status], line);
+	double distinct_fps = metrics_value(metrics, "window/distinct_fps");
+	AUTO_FREE char *label = authority_label(&result->authority);
+	struct text line = {0};
+	if (!isnan(fps))
+		text_printf(&line, "%s fps%s, %s a frame, over %.0f frames", format_number(fps).text,
+		            isnan(distinct_fps) ? "" : " presented",
+		            format_duration(metrics_value(metrics, METRIC_DEFAULT)).text,
+		            metrics_value(metrics, "frames/count"));
+	if (!isnan(distinct_fps))
+		text_printf(&line, "%s%s distinct fps seen", line.length ? "; " : "",
+		            format_number(distinct_fps).text);
+	text_printf(&line, "%s: %s", line.length ? "" : "No frames were measured", status_name(status));
+	if (*label)
+		text_printf(&line, " (%s)", label);
+	page_statement(page, tones[status], text_string(&line));
+	text_finish(&line);
 }
 
 static void add_setting(struct page *page, const struct run_result *result)
@@ -76,43 +89,76 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	page_table_end(page);
 }
 
-/* A list of these ends with a zeroed one. */
-struct figure {
-	const char *metric, *before, *after;
-};
-
-static void add_figures(struct page *page, const struct metrics *metrics, const char *title,
-                        const struct figure *figures)
+static void add_scores(struct page *page, const struct metrics *metrics)
 {
-	struct text line = {0};
-	for (const struct figure *figure = figures; figure->metric; figure++) {
-		double value = 0;
-		if (metrics_get(metrics, figure->metric, &value))
-			text_printf(&line, "%s%s%s%s", line.length ? ", " : "", figure->before,
-			            metric_format(figure->metric, value).text, figure->after);
+	for (size_t i = 0; i < metrics->count; i++) {
+		const struct metric *metric = &metrics->items[i];
+		if (!metric_is_reserved(metric->name))
+			page_line(page, TONE_PLAIN, "  From the output, %s: %s", metric->name,
+			          metric_format(metric->name, metric->value).text);
 	}
-	if (line.length)
-		page_line(page, TONE_PLAIN, "  %s: %s", title, text_string(&line));
-	text_finish(&line);
 }
 
-static void add_all_figures(struct page *page, const struct metrics *metrics)
+static void add_all_figures(struct page *page, const struct run_result *result)
 {
 	static const struct figure pacing[] = {
 		{"frames/low1_fps", "1% low ", " fps"},
 		{"frames/low0.1_fps", "0.1% low ", " fps"},
-		{"frames/hitches", "hitches ", ""},
+		{"frames/hitches", "hitches "},
+		{"frames/jitter_mean_ns", "frame to frame ±"},
+		{0},
+	};
+	static const struct figure budget[] = {
+		{"frames/over_budget_count", "frames "},
+		{"frames/over_budget_ns", "by "},
+		{"frames/over_budget_share", "", " of the time"},
+		{0},
+	};
+	static const struct figure window[] = {
+		{"window/distinct_count", "", " new pictures"},
+		{"window/watched_ns", "watched for "},
+		{"window/holds", "holds "},
+		{"window/longest_hold_ns", "longest "},
+		{"window/black_share", "black "},
 		{0},
 	};
 	static const struct figure process[] = {
-		{"process/wall_ns", "ran ", ""},
-		{"process/cpu_ns", "CPU ", ""},
-		{"process/peak_rss_bytes", "peak memory ", ""},
+		{"process/wall_ns", "ran "},
+		{"process/cpu_ns", "CPU "},
+		{"process/cpu_per_frame_ns", "", " a frame"},
+		{"process/peak_rss_bytes", "peak memory "},
 		{0},
 	};
+	static const struct figure also[] = {
+		{"also/cpu_ns", "CPU "},
+		{"also/cpu_per_frame_ns", "", " a frame"},
+		{"also/peak_rss_bytes", "peak memory "},
+		{0},
+	};
+	const struct metrics *metrics = &result->metrics;
+	AUTO_FREE char *over =
+		string_format("Over %s", format_duration((double)result->demands.frame_budget_ns).text);
 	page_gap(page);
-	add_figures(page, metrics, "Pacing", pacing);
-	add_figures(page, metrics, "Process", process);
+	figures_add(page, metrics, "Pacing", pacing);
+	figures_add(page, metrics, over, budget);
+	figures_add(page, metrics, "Window", window);
+	figures_add(page, metrics, "Process", process);
+	figures_add(page, metrics, "Also", also);
+	figures_add_gpu(page, metrics, result->seen.gpu.name);
+	figures_add_host(page, metrics, result->seen.governor);
+	add_scores(page, metrics);
+}
+
+static void add_details(struct page *page, const struct run_result *result, bool is_verbose)
+{
+	double hitches = fmax(metrics_value(&result->metrics, "frames/hitches"), 0);
+	run_details_windows(page, &result->pacing, is_verbose ? SIZE_MAX : BRIEF_WINDOWS);
+	run_details_worst(page, &result->pacing,
+	                  is_verbose ? SIZE_MAX : (size_t)fmin(hitches, BRIEF_WORST_FRAMES));
+	if (is_verbose) {
+		figures_add_spreads(page, &result->metrics);
+		run_details_processes(page, &result->seen);
+	}
 }
 
 static void add_charts(struct page *page, const struct frame_window *window, double *intervals_ns)
@@ -132,14 +178,17 @@ static void add_charts(struct page *page, const struct frame_window *window, dou
 	page_picture(page, histogram);
 }
 
-void run_report(struct page *page, const struct run_result *result, double *intervals_ns, const char *folder)
+void run_report(struct page *page, const struct run_result *result, double *intervals_ns, bool is_verbose,
+                const char *folder)
 {
 	AUTO_FREE char *command = words_join(&result->identity.command);
-	page_statement(page, TONE_STRONG, command);
+	if (*command)
+		page_statement(page, TONE_STRONG, command);
 	add_setting(page, result);
 	add_distributions(page, &result->metrics);
-	add_all_figures(page, &result->metrics);
+	add_all_figures(page, result);
 	add_charts(page, &result->window, intervals_ns);
+	add_details(page, result, is_verbose);
 	page_findings(page, &result->findings);
 	page_gap(page);
 	add_headline(page, result);

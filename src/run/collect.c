@@ -1,11 +1,7 @@
 #include "run/collect.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "formats/frames_csv.h"
 
@@ -24,13 +20,11 @@ static const char *const api_names[WIRE_API_COUNT] = {
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
                     struct error *error)
 {
-	*collector = (struct collector){streams, .path = path_join(folder, FRAMES_CSV)};
-	collector->fd = open(collector->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (collector->fd < 0)
-		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", collector->path,
-		                 strerror(errno));
-	frames_csv_add_header(&collector->rows);
-	return collector_flush(collector, error);
+	*collector = (struct collector){streams};
+	if (!appender_init(&collector->csv, folder, FRAMES_CSV, error))
+		return false;
+	frames_csv_add_header(&collector->csv.rows);
+	return appender_flush(&collector->csv, error);
 }
 
 static char *field_text(const char *field, size_t size)
@@ -45,6 +39,8 @@ static bool take_description(struct collector *collector, const struct wire_desc
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (!stream->executable)
 		stream->executable = FIELD_TEXT(sent->executable);
+	if (!stream->tool)
+		stream->tool = FIELD_TEXT(sent->tool);
 	stream->pid = sent->pid;
 	*stream_add_surface(stream) = (struct surface){
 		.from_number = sent->from_number,
@@ -91,7 +87,7 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	if (!is_duration(frame.interval_ns) || !is_duration(frame.present_ns) ||
 	    !(frame.cpu_ns == FRAME_ABSENT || is_duration(frame.cpu_ns)) || !stream_add_frame(stream, &frame))
 		return false;
-	frames_csv_add_row(&collector->rows, stream->id, &frame);
+	frames_csv_add_row(&collector->csv.rows, stream->id, &frame);
 	return true;
 }
 
@@ -107,21 +103,4 @@ static void take(void *self, union wire_any_record *record)
 void collector_drain(struct collector *collector, struct channel *channel)
 {
 	channel_drain(channel, take, collector);
-}
-
-bool collector_flush(struct collector *collector, struct error *error)
-{
-	size_t length = collector->rows.length;
-	collector->rows.length = 0;
-	return descriptor_write_all(collector->fd, collector->rows.data, length) ||
-	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", collector->path, strerror(errno));
-}
-
-void collector_finish(struct collector *collector)
-{
-	if (collector->path)
-		descriptor_close(&collector->fd);
-	free(collector->path);
-	text_finish(&collector->rows);
-	*collector = (struct collector){0};
 }

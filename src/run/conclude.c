@@ -1,9 +1,11 @@
 /* The end of a run: from what was collected to metrics, findings and run.json. */
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/frame_metrics.h"
+#include "analyze/analysis.h"
+#include "analyze/setup_checks.h"
 #include "analyze/window.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -13,10 +15,12 @@
 #include "formats/run_json.h"
 #include "launch/executable.h"
 #include "run/identify.h"
+#include "run/output_checks.h"
 #include "run/run.h"
 
 enum {
-	QUOTED_OUTPUT_BYTES = 300
+	QUOTED_OUTPUT_BYTES = 300,
+	BLOCK_BYTES = 512
 };
 
 bool run_save(const struct run *run, struct error *error)
@@ -45,13 +49,21 @@ static char *display_problem(const struct run *run)
 {
 	const char *name = environment_get(&run->environment, "DISPLAY");
 	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
-	const struct display *display = run->spec.display;
-	struct x11 x11;
 	if (!name || !*name)
 		return wayland && *wayland ? NULL : string_copy("DISPLAY and WAYLAND_DISPLAY are not set");
-	bool answers = x11_connect(&x11, name, display ? display->cookie : NULL);
-	x11_disconnect(&x11);
-	return answers ? NULL : string_format("the X display %s cannot be opened", name);
+	return x11_answers(&run->onlooker.x11) ? NULL
+	                                       : string_format("the X display %s cannot be opened", name);
+}
+
+static const char *unmet_start(const struct run *run)
+{
+	const struct start_rule *start = &run->spec.options->start;
+	if (start->awaited_output && !run->output.has_awaited)
+		return "the program did not print what --start-when waits for";
+	if (!start->awaits_motion || run->onlooker.is_animating)
+		return NULL;
+	return run->onlooker.window.window ? "the picture did not keep changing"
+	                                   : "no X11 window was found to watch";
 }
 
 /* A wrapper can outlive the program's crash and exit with 0. */
@@ -90,6 +102,11 @@ static char *quote_output(const struct run *run)
 	return quote;
 }
 
+static struct span all_samples(const struct run *run)
+{
+	return (struct span){run->result.seen.samples.items, run->result.seen.samples.count};
+}
+
 static void judge(struct run *run, struct run_evidence evidence)
 {
 	const struct run_options *options = run->spec.options;
@@ -123,25 +140,76 @@ static void judge(struct run *run, struct run_evidence evidence)
 	evidence.used_vulkan = signs & WIRE_SIGN_VULKAN;
 	evidence.present_failed = signs & WIRE_SIGN_FAILED_PRESENT;
 	evidence.display_problem = problem;
-	findings_finish(&run->result.findings);
+	evidence.watches_window = options->watches_window;
+	evidence.watches_only = options->watches_only;
+	evidence.watch_problem = run->onlooker.watch_problem;
+	evidence.unmet_start = unmet_start(run);
+	evidence.device_lost =
+		signs & WIRE_SIGN_DEVICE_LOST || span_max(all_samples(run), FIELD_GPU_LOST) > 0;
+	evidence.lifts_vsync = options->lifts_vsync;
 	validity_judge(&run->result, &evidence);
 }
 
-static void measure(struct run *run)
+static double timeval_ns(struct timeval time)
+{
+	return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
+}
+
+static void measure_process(const struct run *run, struct metrics *into)
+{
+	const struct rusage *totals = &run->process.totals;
+	if (run->executable)
+		metrics_set(into, "process/wall_ns", (double)run->ended_ns);
+	if (!run->process.has_totals)
+		return;
+	metrics_set(into, "process/cpu_ns", timeval_ns(totals->ru_utime) + timeval_ns(totals->ru_stime));
+	metrics_set(into, "process/peak_rss_bytes",
+	            fmax((double)totals->ru_maxrss * 1024,
+	                 span_max(all_samples(run), FIELD_PROCESS + TREE_RSS_BYTES)));
+	metrics_set(into, "process/minor_faults", (double)totals->ru_minflt);
+	metrics_set(into, "process/major_faults", (double)totals->ru_majflt);
+	metrics_set(into, "process/read_bytes", (double)totals->ru_inblock * BLOCK_BYTES);
+	metrics_set(into, "process/write_bytes", (double)totals->ru_oublock * BLOCK_BYTES);
+	metrics_set(into, "process/voluntary_switches", (double)totals->ru_nvcsw);
+	metrics_set(into, "process/involuntary_switches", (double)totals->ru_nivcsw);
+}
+
+static bool analyse(struct run *run, struct error *error)
 {
 	struct run_result *result = &run->result;
+	const struct run_options *options = run->spec.options;
 	const struct stream *stream = run_stream(run);
-	if (stream) {
+	findings_finish(&result->findings);
+	if (stream)
 		result->stream_id = stream->id;
+	if (stream && run->is_measuring)
 		result->window = window_choose(stream, &result->length, true);
-		frame_metrics_compute(stream, &result->window, &result->metrics);
+	measure_process(run, &result->metrics);
+	analysis_run(result);
+	if (result->ending == ENDING_ABANDONED) {
+		findings_finish(&result->findings);
+		return true;
 	}
-	metrics_set(&result->metrics, "process/wall_ns", (double)run->ended_ns);
-	if (run->process.has_totals) {
-		metrics_set(&result->metrics, "process/cpu_ns", (double)run->process.cpu_ns);
-		metrics_set(&result->metrics, "process/peak_rss_bytes",
-		            (double)MAX(run->peak_rss_bytes, run->process.largest_rss_bytes));
-	}
+	for (size_t i = 0; i < options->expected_renderers.count; i++)
+		setup_expect_renderer(run_result_surface(result), options->expected_renderers.items[i],
+		                      &result->findings);
+	setup_check_debugging(stream ? stream->tool : NULL, &run->environment, &result->findings);
+	if (stream || options->watches_only)
+		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
+	return output_checks(run->output.path, &options->output, &run->secrets, result, error);
+}
+
+static void identify(struct run *run)
+{
+	struct identity *identity = &run->result.identity;
+	const struct stream *stream = run_stream(run);
+	if (!run->executable)
+		return;
+	AUTO_FREE char *started = realpath(run->executable, NULL);
+	const char *executable = stream && stream->executable ? stream->executable : started;
+	identify_executable(identity, executable ? executable : run->executable, run->spec.source_cache);
+	if (identity->source.commit)
+		run->result.authority.source = identity->source.dirty ? SOURCE_DIRTY : SOURCE_CLEAN;
 }
 
 bool run_conclude(struct run *run, struct error *error)
@@ -150,21 +218,25 @@ bool run_conclude(struct run *run, struct error *error)
 		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
 		run->ended_ns = run_clock_ns(run);
 	}
+	if (!onlooker_end(run, error))
+		return false;
 	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
-	const struct stream *stream = run_stream(run);
 	struct run_evidence evidence = {
 		.presenter_signal = presenter_signal(run),
 		.lost_records = run->channel.wire->header.lost_records,
 	};
 	channel_set_gate(&run->channel, 0, WIRE_NO_LIMIT, false);
 	process_end(&run->process);
-	if (!output_pump(&run->output, 0, error))
+	if (!output_pump(&run->output, 0, error) || !analyse(run, error))
 		return false;
-	measure(run);
+	/* How the run ended explains the rest, so it comes first. */
+	struct findings of_analysis = run->result.findings;
+	run->result.findings = (struct findings){0};
+	evidence.output_is_rejected = findings_find(&of_analysis, "output_rejected");
 	judge(run, evidence);
-	AUTO_FREE char *started = realpath(run->executable, NULL);
-	const char *executable = stream && stream->executable ? stream->executable : started;
-	identify_executable(&run->result.identity, executable ? executable : run->executable,
-	                    run->spec.source_cache);
+	findings_add_all(&run->result.findings, &of_analysis);
+	findings_finish(&of_analysis);
+	analysis_apply_allowances(&run->result);
+	identify(run);
 	return run_save(run, error);
 }

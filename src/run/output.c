@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -22,12 +24,32 @@ enum {
 	SMALL_READ_BYTES = 1 << 14
 };
 
-bool output_init(struct output *output, const char *folder, struct error *error)
+/* Into a pipe, the C library holds lines back until it has a bufferful, and the awaited one would come late.
+ */
+static bool open_terminal(int ends[2])
+{
+	struct termios settings;
+	ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+	ends[1] = ends[0] >= 0 && unlockpt(ends[0]) == 0
+	                  ? ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)
+	                  : -1;
+	if (ends[1] < 0 || tcgetattr(ends[1], &settings) != 0) {
+		descriptor_close(&ends[0]);
+		descriptor_close(&ends[1]);
+		return false;
+	}
+	cfmakeraw(&settings);
+	tcsetattr(ends[1], TCSANOW, &settings);
+	return true;
+}
+
+bool output_init(struct output *output, const char *folder, const struct pattern *awaited,
+                 struct error *error)
 {
 	int ends[2] = {-1, -1};
-	*output = (struct output){.path = path_join(folder, OUTPUT_LOG)};
+	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .awaited = awaited};
 	output->file_fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	bool made = output->file_fd >= 0 && pipe2(ends, O_CLOEXEC) == 0;
+	bool made = output->file_fd >= 0 && ((awaited && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0);
 	output->read_fd = ends[0];
 	output->write_fd = ends[1];
 	if (!made)
@@ -53,6 +75,21 @@ static void remember(struct output *output, const char *bytes, size_t length)
 	output->tail[old + fresh] = '\0';
 }
 
+static void look_for_awaited(struct output *output, const char *bytes, size_t length)
+{
+	struct text *line = &output->line;
+	if (!output->awaited || output->has_awaited)
+		return;
+	text_add_part(line, bytes, length);
+	output->has_awaited =
+		pattern_find(output->awaited, line->data, line->length, 0, NULL) == PATTERN_FOUND;
+	const char *end = memrchr(line->data, '\n', line->length);
+	size_t kept =
+		MIN(end ? (size_t)(line->data + line->length - end - 1) : line->length, (size_t)CHUNK_BYTES);
+	memmove(line->data, line->data + line->length - kept, kept);
+	line->length = kept;
+}
+
 bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 {
 	char chunk[CHUNK_BYTES];
@@ -60,7 +97,7 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 	/* At most a pipeful, so that a flood cannot keep framelab from its deadlines. */
 	while (output->read_fd >= 0 && total < PIPE_BYTES) {
 		ssize_t got = read(output->read_fd, chunk, sizeof(chunk));
-		if (got == 0)
+		if (got == 0 || (got < 0 && errno == EIO))
 			descriptor_close(&output->read_fd);
 		if (got <= 0)
 			break;
@@ -69,11 +106,13 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 			return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path,
 			                 strerror(errno));
 		remember(output, chunk, (size_t)got);
+		look_for_awaited(output, chunk, (size_t)got);
 		output->kept_bytes += kept;
 		output->dropped_bytes += (size_t)got - kept;
 		total += (size_t)got;
 	}
-	if (total > 0)
+	/* A terminal holds too little to be left alone. */
+	if (total > 0 && !output->awaited)
 		output->resting_until_ns = total < SMALL_READ_BYTES ? now_ns + REST_NS : 0;
 	return true;
 }
@@ -98,6 +137,7 @@ void output_finish(struct output *output)
 		descriptor_close(&output->read_fd);
 		descriptor_close(&output->write_fd);
 	}
+	text_finish(&output->line);
 	free(output->path);
 	output->path = NULL;
 }

@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/pattern.h"
+#include "base/text.h"
 
 #define OUTPUT_LOG "output.log"
 
@@ -19,10 +20,14 @@ struct output {
 	uint64_t kept_bytes;
 	uint64_t dropped_bytes;
 	int64_t resting_until_ns;
+	const struct pattern *awaited; /* may be NULL */
+	struct text line;              /* the unfinished one, while that is looked for */
+	bool has_awaited;
 	char tail[OUTPUT_TAIL_BYTES + 1];
 };
 
-bool output_init(struct output *output, const char *folder, struct error *error);
+bool output_init(struct output *output, const char *folder, const struct pattern *awaited,
+                 struct error *error);
 /* What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
  * frame. */
 int output_descriptor(const struct output *output, int64_t now_ns);

@@ -8,9 +8,9 @@
 #include "analyze/validity.h"
 #include "launch/channel.h"
 #include "run/collect.h"
+#include "run/onlooker.h"
 #include "run/output.h"
 #include "run/spec.h"
-#include "sample/x11.h"
 
 struct run {
 	struct run_spec spec;
@@ -22,9 +22,7 @@ struct run {
 	struct collector collector;
 	struct output output;
 	struct process process;
-	struct x11 x11;
-	xcb_window_t window;
-	unsigned window_searches;
+	struct onlooker onlooker;
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;
@@ -36,7 +34,8 @@ struct run {
 	int64_t first_frame_ns, last_frame_ns, ended_ns;
 	uint64_t seen_presents;
 
-	int64_t peak_rss_bytes;
+	bool is_measuring; /* what --start-when waits for has come */
+	bool is_marked;    /* by a sample, at the first frame after that */
 	size_t leftover_count;
 	enum barrier barrier;
 	char *barred_executable;
@@ -59,11 +58,17 @@ static inline bool run_is_over(const struct run *run)
 	return run->result.ending != ENDING_UNFINISHED;
 }
 
+/* Writes run.json again. */
+bool run_save(const struct run *run, struct error *error);
 /* The stream that is being measured, or NULL. */
 const struct stream *run_stream(const struct run *run);
 bool run_needs_frames(const struct run *run);
 int64_t run_clock_ns(const struct run *run);
 
 /* For the files of run/ alone. */
-bool run_save(const struct run *run, struct error *error);
 void run_note_barrier(struct run *run, const char *executable);
+void run_set_gate(struct run *run, uint32_t stream, uint64_t limit);
+void run_set_first_gate(struct run *run);
+void run_check_start(struct run *run);
+/* Sets the result's ending, if the run is over. */
+void run_check_end(struct run *run, int64_t deadline_ns);

@@ -1,6 +1,7 @@
 /* What a run is to be. Everything here is borrowed, and must outlive the run. */
 #pragma once
 
+#include "base/pattern.h"
 #include "launch/display.h"
 #include "launch/target.h"
 #include "model/run.h"
@@ -8,6 +9,17 @@
 
 struct screen_size {
 	unsigned width, height;
+};
+
+struct output_rules {
+	struct patterns required, rejected, scores;
+	struct strings score_names;
+};
+
+/* With both, measuring begins after both. */
+struct start_rule {
+	bool awaits_motion;
+	struct pattern *awaited_output;
 };
 
 /* What the user can set, alike for every run of a command. */
@@ -19,6 +31,15 @@ struct run_options {
 	const char *stream; /* for streams_select() */
 	const char *metric;
 	bool ignores_exit_code;
+	struct demands demands;
+	struct patterns expected_renderers; /* all must match */
+	struct output_rules output;
+	struct start_rule start;
+	struct pids also;
+	int64_t sample_period_ns; /* 0: the default */
+	bool lifts_vsync;
+	bool watches_window;
+	bool watches_only; /* nothing is injected */
 	/* For whoever makes the target and the display. */
 	bool through_shell;
 	bool headless;
@@ -35,6 +56,7 @@ struct source_cache {
 
 struct run_spec {
 	const struct target *target;
+	uint32_t window; /* an existing one to watch; the target is then empty */
 	const struct run_options *options;
 	const char *folder;            /* exists */
 	const struct display *display; /* NULL for the user's own */

@@ -2,27 +2,33 @@
 
 #include <stdlib.h>
 
-#include "analyze/frame_metrics.h"
+#include "analyze/analysis.h"
 #include "analyze/validity.h"
 #include "analyze/window.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/frames_csv.h"
 #include "formats/run_json.h"
+#include "formats/samples_csv.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)
 {
-	struct metrics metrics = {0};
-	result->stream_id = stream->id;
-	result->window = window_choose(stream, &result->length, true);
-	frame_metrics_compute(stream, &result->window, &metrics);
-	for (size_t i = 0; i < result->metrics.count; i++) {
-		if (!string_starts_with(result->metrics.items[i].name, "frames/"))
-			metrics_set(&metrics, result->metrics.items[i].name, result->metrics.items[i].value);
+	if (stream) {
+		result->stream_id = stream->id;
+		result->window = window_choose(stream, &result->length, true);
 	}
-	metrics_finish(&result->metrics);
-	result->metrics = metrics;
-	validity_judge_again(result);
+	analysis_run(result);
+	if (stream)
+		validity_judge_again(result);
+	analysis_apply_allowances(result);
+}
+
+static bool read_samples(const char *folder, bool may_be_cut, struct observations *seen, struct error *error)
+{
+	AUTO_FREE char *samples = path_join(folder, HOST_CSV);
+	AUTO_FREE char *pictures = path_join(folder, WINDOW_CSV);
+	return (!file_exists(samples) || host_csv_read(samples, may_be_cut, &seen->samples, error)) &&
+	       (!file_exists(pictures) || window_csv_read(pictures, may_be_cut, &seen->pictures, error));
 }
 
 static bool revise(struct run_result *result, const struct run_revision *revision, struct error *error)
@@ -42,8 +48,9 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 		result->length.has_warmup = true;
 		result->length.warmup_frames = revision->warmup_frames;
 	}
-	if (stream)
-		measure_again(result, stream);
+	if (revision->frame_budget_ns)
+		result->demands.frame_budget_ns = revision->frame_budget_ns;
+	measure_again(result, stream);
 	return true;
 }
 
@@ -56,14 +63,15 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 	AUTO_FREE char *folder = path_parent(path);
 	AUTO_FREE char *frames = path_join(folder, FRAMES_CSV);
 	bool unfinished = result->ending == ENDING_UNFINISHED;
-	*revised = unfinished || revision->stream || revision->has_warmup;
+	*revised = unfinished || revision->stream || revision->has_warmup || revision->frame_budget_ns;
 	/* run.json is often passed on alone, and has every figure. */
 	if (!*revised && !file_exists(frames))
 		return true;
 	if (!frames_csv_read(frames, unfinished, &result->streams, error))
 		return false;
 	if (*revised)
-		return revise(result, revision, error);
+		return read_samples(folder, unfinished, &result->seen, error) &&
+		       revise(result, revision, error);
 	const struct stream *stream = run_result_stream(result);
 	if (stream)
 		result->window = window_between(stream, range.first, range.last);

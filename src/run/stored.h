@@ -9,6 +9,7 @@ struct run_revision {
 	const char *stream; /* NULL keeps the measured one */
 	bool has_warmup;
 	uint64_t warmup_frames;
+	int64_t frame_budget_ns; /* 0 keeps the run's */
 };
 
 /*

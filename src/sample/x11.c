@@ -1,15 +1,19 @@
 #include "sample/x11.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <xcb/res.h>
+#include <xcb/xcbext.h>
 
 #include "base/memory.h"
 
 /* Window managers put a program's window inside a few of their own. */
 enum {
 	MOST_FRAME_DEPTH = 4,
-	COOKIE_BYTES = 16
+	COOKIE_BYTES = 16,
+	PATIENCE_MS = 200
 };
 
 bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
@@ -39,6 +43,74 @@ void x11_disconnect(struct x11 *x11)
 	*x11 = (struct x11){0};
 }
 
+bool x11_answers(const struct x11 *x11)
+{
+	xcb_connection_t *c = x11->connection;
+	void *reply = NULL;
+	if (!c || xcb_connection_has_error(c))
+		return false;
+	unsigned request = xcb_get_input_focus(c).sequence;
+	xcb_flush(c);
+	while (poll(&(struct pollfd){xcb_get_file_descriptor(c), POLLIN, 0}, 1, PATIENCE_MS) > 0) {
+		if (xcb_poll_for_reply(c, request, &reply, NULL)) {
+			free(reply);
+			return !xcb_connection_has_error(c);
+		}
+	}
+	xcb_discard_reply(c, request);
+	return false;
+}
+
+bool x11_is_local(const struct x11 *x11)
+{
+	int domain = 0;
+	socklen_t size = sizeof(domain);
+	return x11->connection &&
+	       getsockopt(xcb_get_file_descriptor(x11->connection), SOL_SOCKET, SO_DOMAIN, &domain, &size) ==
+	               0 &&
+	       domain == AF_UNIX;
+}
+
+bool x11_has(const struct x11 *x11, xcb_extension_t *extension)
+{
+	const xcb_query_extension_reply_t *reply =
+		x11->connection ? xcb_get_extension_data(x11->connection, extension) : NULL;
+	return reply && reply->present;
+}
+
+static xcb_window_t top_level_of(const struct x11 *x11, xcb_window_t window)
+{
+	for (;;) {
+		AUTO_FREE xcb_query_tree_reply_t *tree =
+			xcb_query_tree_reply(x11->connection, xcb_query_tree(x11->connection, window), NULL);
+		if (!tree || tree->parent == x11->root || !tree->parent)
+			return window;
+		window = tree->parent;
+	}
+}
+
+bool x11_is_overlapped(const struct x11 *x11, xcb_window_t window)
+{
+	xcb_connection_t *c = x11->connection;
+	xcb_window_t top = top_level_of(x11, window);
+	AUTO_FREE xcb_get_geometry_reply_t *own = xcb_get_geometry_reply(c, xcb_get_geometry(c, top), NULL);
+	AUTO_FREE xcb_query_tree_reply_t *tree = xcb_query_tree_reply(c, xcb_query_tree(c, x11->root), NULL);
+	/* They are listed from the bottom up. */
+	for (int i = own && tree ? xcb_query_tree_children_length(tree) - 1 : -1;
+	     i >= 0 && xcb_query_tree_children(tree)[i] != top; i--) {
+		xcb_window_t above = xcb_query_tree_children(tree)[i];
+		AUTO_FREE xcb_get_geometry_reply_t *box =
+			xcb_get_geometry_reply(c, xcb_get_geometry(c, above), NULL);
+		AUTO_FREE xcb_get_window_attributes_reply_t *attributes =
+			xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, above), NULL);
+		if (box && attributes && attributes->map_state == XCB_MAP_STATE_VIEWABLE &&
+		    box->x < own->x + own->width && own->x < box->x + box->width &&
+		    box->y < own->y + own->height && own->y < box->y + box->height)
+			return true;
+	}
+	return false;
+}
+
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name)
 {
 	xcb_connection_t *c = x11->connection;
@@ -56,6 +128,15 @@ static pid_t owner_of(xcb_connection_t *c, xcb_window_t window)
 	if (!reply || reply->num_ids == 0)
 		return 0;
 	return (pid_t)*xcb_res_client_id_value_value(xcb_res_query_client_ids_ids_iterator(reply).data);
+}
+
+/* In a container, the server knows the process by another id than the process does. */
+static pid_t claimed_owner_of(xcb_connection_t *c, xcb_window_t window, xcb_atom_t property)
+{
+	AUTO_FREE xcb_get_property_reply_t *reply = xcb_get_property_reply(
+		c, xcb_get_property(c, false, window, property, XCB_ATOM_CARDINAL, 0, 1), NULL);
+	return reply && reply->format == 32 && reply->value_len == 1 ? *(pid_t *)xcb_get_property_value(reply)
+	                                                             : 0;
 }
 
 struct candidate {
@@ -86,15 +167,16 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
                              uint32_t height)
 {
 	xcb_connection_t *c = x11->connection;
-	const xcb_query_extension_reply_t *extension = xcb_get_extension_data(c, &xcb_res_id);
+	xcb_atom_t pid_property = x11_atom(x11, "_NET_WM_PID");
+	bool knows_owners = x11_has(x11, &xcb_res_id);
 	struct candidates candidates = {0};
 	xcb_window_t best = 0;
 	uint64_t best_rank = 0;
-	if (extension && extension->present)
-		add_mapped_children(c, (struct candidate){x11->root, 0}, &candidates);
+	add_mapped_children(c, (struct candidate){x11->root, 0}, &candidates);
 	for (size_t i = 0; i < candidates.count; i++) {
 		struct candidate candidate = candidates.items[i];
-		if (!pids_contain(owners, owner_of(c, candidate.window))) {
+		if (!(knows_owners && pids_contain(owners, owner_of(c, candidate.window))) &&
+		    !pids_contain(owners, claimed_owner_of(c, candidate.window, pid_property))) {
 			if (candidate.depth < MOST_FRAME_DEPTH)
 				add_mapped_children(c, candidate, &candidates);
 			continue;

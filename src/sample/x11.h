@@ -15,6 +15,13 @@ bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
 /* Fine for zeroed storage. */
 void x11_disconnect(struct x11 *x11);
 
+/* These three are false without a connection. The first waits briefly, so that a hung server does not hang
+ * framelab. */
+bool x11_answers(const struct x11 *x11);
+bool x11_is_local(const struct x11 *x11);
+bool x11_has(const struct x11 *x11, xcb_extension_t *extension);
+/* Whether another top-level window lies over part of it. */
+bool x11_is_overlapped(const struct x11 *x11, xcb_window_t window);
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name);
 /* The largest mapped top-level window of these processes, one of that size before any other; or 0. */
 xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, uint32_t width,

@@ -43,12 +43,13 @@ enum wire_record_type {
 	WIRE_DESCRIPTION
 };
 
-/* What the processes were seen to do, for explaining a run without frames. */
+/* What the processes were seen to do, beside presenting. */
 enum wire_sign {
 	WIRE_SIGN_INJECTED = 1 << 0,
 	WIRE_SIGN_GL = 1 << 1,
 	WIRE_SIGN_VULKAN = 1 << 2,
 	WIRE_SIGN_FAILED_PRESENT = 1 << 3,
+	WIRE_SIGN_DEVICE_LOST = 1 << 4,
 };
 
 /*
@@ -69,6 +70,9 @@ struct wire_header {
 	uint64_t magic;
 	uint32_t frame_on;
 	int32_t host_pid;
+	uint32_t lifts_vsync;
+	_Atomic uint32_t
+		description_round; /* when it changes, every stream describes itself at its next present */
 	struct wire_gate gate;
 	_Atomic uint64_t lost_records;
 	_Atomic uint32_t doorbell; /* a futex */
@@ -125,6 +129,7 @@ struct wire_description {
 	char renderer[160];
 	char driver[160];
 	char executable[512];
+	char tool[64]; /* a debugging library that is loaded */
 };
 
 union wire_any_record {
@@ -133,6 +138,6 @@ union wire_any_record {
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 720, "the header has no padding");
+static_assert(sizeof(struct wire_header) == 728, "the header has no padding");
 static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
-static_assert(sizeof(struct wire_description) == 936, "a description has no padding");
+static_assert(sizeof(struct wire_description) == 1000, "a description has no padding");

@@ -71,17 +71,8 @@ static bool read_request(struct request *request)
 
 static void report(enum keeper_event event, pid_t pid, int status, int64_t time_ns)
 {
-	struct rusage usage = {0};
-	getrusage(RUSAGE_CHILDREN, &usage);
-	struct keeper_report message = {
-		.event = event,
-		.pid = pid,
-		.status = status,
-		.time_ns = time_ns,
-		.cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND_NS +
-	                  (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND_NS,
-		.largest_rss_bytes = usage.ru_maxrss * 1024,
-	};
+	struct keeper_report message = {event, pid, status, time_ns};
+	getrusage(RUSAGE_CHILDREN, &message.totals);
 	/* A thousand dying orphans must not fill the socket and stall the keeper. */
 	send(KEEPER_SOCKET_FD, &message, sizeof(message),
 	     MSG_NOSIGNAL | (event == KEEPER_ORPHAN_KILLED ? MSG_DONTWAIT : 0));

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/resource.h>
 
 enum {
 	KEEPER_SOCKET_FD = 3,
@@ -35,6 +36,5 @@ struct keeper_report {
 	int32_t pid;
 	int32_t status;
 	int64_t time_ns;
-	int64_t cpu_ns;
-	int64_t largest_rss_bytes;
+	struct rusage totals;
 };

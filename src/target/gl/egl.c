@@ -18,6 +18,7 @@ struct egl {
 	__typeof__(&eglGetCurrentContext) current_context;
 	__typeof__(&eglGetCurrentDisplay) current_display;
 	__typeof__(&eglGetCurrentSurface) current_surface;
+	__typeof__(&eglSwapInterval) swap_interval;
 	__typeof__(&eglQuerySurface) query_surface;
 	__typeof__(&eglChooseConfig) choose_config;
 	__typeof__(&eglGetConfigAttrib) config_attribute;
@@ -33,6 +34,7 @@ static const struct egl *egl_beside(const void *real)
 			.current_context = symbol_find_beside(real, "eglGetCurrentContext"),
 			.current_display = symbol_find_beside(real, "eglGetCurrentDisplay"),
 			.current_surface = symbol_find_beside(real, "eglGetCurrentSurface"),
+			.swap_interval = symbol_find_beside(real, "eglSwapInterval"),
 			.query_surface = symbol_find_beside(real, "eglQuerySurface"),
 			.choose_config = symbol_find_beside(real, "eglChooseConfig"),
 			.config_attribute = symbol_find_beside(real, "eglGetConfigAttrib"),
@@ -51,7 +53,7 @@ static gl_lookup_function *egl_lookup(const struct egl *egl)
 /* EGL cannot be asked for the interval, but it defines it: what was set, or 1, clamped to the config's range.
  */
 static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EGLSurface surface,
-                                   const struct recorder_stream *stream, struct wire_description *into)
+                                   struct recorder_stream *stream, struct wire_description *into)
 {
 	EGLint wanted[] = {EGL_CONFIG_ID, 0, EGL_NONE};
 	EGLConfig config = NULL;
@@ -63,6 +65,9 @@ static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EG
 	    !egl->config_attribute(display, config, EGL_MIN_SWAP_INTERVAL, &least) ||
 	    !egl->config_attribute(display, config, EGL_MAX_SWAP_INTERVAL, &most))
 		return;
+	if (recorder_lifts_vsync() && !stream->has_asked_swap_interval && egl->swap_interval &&
+	    egl->current_surface(EGL_DRAW) == surface)
+		stream->has_asked_swap_interval = egl->swap_interval(display, 0);
 	EGLint asked = stream->has_asked_swap_interval ? stream->asked_swap_interval : 1;
 	into->swap_interval = asked < least ? least : asked > most ? most : asked;
 	into->has_swap_interval = true;
@@ -140,6 +145,7 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 
 static EGLBoolean set_swap_interval(__typeof__(&eglSwapInterval) real, EGLDisplay display, EGLint interval)
 {
+	interval = recorder_lifts_vsync() ? 0 : interval;
 	EGLBoolean done = real(display, interval);
 	int saved = errno;
 	const struct egl *egl = done && recorder_counts(WIRE_ON_PRESENT) ? egl_beside(real) : NULL;

@@ -28,6 +28,12 @@ static void describe_swap_interval(const struct gl_call *call, struct wire_descr
 		unsigned tears = 0;
 		__typeof__(&glXQueryDrawable) query = BESIDE(call->real, glXQueryDrawable);
 		query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
+		PFNGLXSWAPINTERVALEXTPROC set =
+			interval && recorder_lifts_vsync() ? glx_lookup(call)("glXSwapIntervalEXT") : NULL;
+		if (set) {
+			set(call->display, call->window, 0);
+			query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
+		}
 		if (strstr(extensions, "GLX_EXT_swap_control_tear"))
 			query(call->display, call->window, GLX_LATE_SWAPS_TEAR_EXT, &tears);
 		into->swap_interval = tears ? -abs((int)interval) : (int)interval;

@@ -17,6 +17,10 @@ static struct hook *const hooks[] = {
 	&hook_eglGetProcAddress,
 	&hook_glFinish,
 	&hook_glFlush,
+	&hook_glGetGraphicsResetStatus,
+	&hook_glGetGraphicsResetStatusARB,
+	&hook_glGetGraphicsResetStatusEXT,
+	&hook_glGetGraphicsResetStatusKHR,
 	NULL,
 };
 

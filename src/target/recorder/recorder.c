@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "target/libc.h"
+#include "target/recorder/tools.h"
 #include "wire/attach.h"
 #include "wire/ring.h"
 
@@ -80,6 +81,11 @@ __attribute__((constructor)) static void attach_early(void)
 bool recorder_counts(enum wire_frame_on call)
 {
 	return is_attached() && wire->header.frame_on == call;
+}
+
+bool recorder_lifts_vsync(void)
+{
+	return is_attached() && wire->header.lifts_vsync;
 }
 
 void recorder_sign(enum wire_sign sign)
@@ -221,7 +227,9 @@ __attribute__((noinline)) static void describe(struct recorder_stream *stream,
 		};
 		if (readlink("/proc/self/exe", sent->executable, sizeof(sent->executable) - 1) < 0)
 			sent->executable[0] = '\0';
+		tools_find(sent->tool, sizeof(sent->tool));
 	}
+	stream->description_round = wire->header.description_round;
 	struct wire_description current = *sent;
 	source->describe(self, stream, &current);
 	if (stream->presents == 1 || memcmp(&current, sent, sizeof(current)) != 0) {
@@ -268,7 +276,9 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	stream->last_end_ns = end_ns;
 	stream->last_cpu_ns = cpu_ns;
 	stream->last_parked_ns = parked_ns;
-	if (end_ns >= stream->describe_at_ns)
+	if (end_ns >= stream->describe_at_ns ||
+	    stream->description_round !=
+	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))
 		describe(stream, source, self);
 }
 

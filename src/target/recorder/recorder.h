@@ -18,6 +18,7 @@ struct recorder_stream {
 	uint32_t id; /* 0 until the first present */
 	uint32_t turn;
 	uint32_t turn_frames;
+	uint32_t description_round;
 	int32_t last_thread;
 	uint64_t presents;
 	int64_t last_end_ns;
@@ -42,6 +43,7 @@ struct recorder_source {
 
 /* Whether this process is being recorded, with frames ending on this kind of call. */
 bool recorder_counts(enum wire_frame_on call);
+bool recorder_lifts_vsync(void);
 void recorder_sign(enum wire_sign sign);
 void recorder_child_died(int32_t pid, int signal_number);
 

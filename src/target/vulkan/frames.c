@@ -10,7 +10,8 @@
 #define DRAIN_PATIENCE_NS UINT64_C(2000000000)
 
 enum {
-	MOST_SWAPCHAINS_A_PRESENT = 64
+	MOST_SWAPCHAINS_A_PRESENT = 64,
+	MOST_PRESENT_MODES = 16
 };
 
 struct swapchain {
@@ -29,17 +30,56 @@ struct queue_call {
 
 static struct objects swapchains;
 
+static VkResult noted(VkResult result)
+{
+	if (result == VK_ERROR_DEVICE_LOST)
+		recorder_sign(WIRE_SIGN_DEVICE_LOST);
+	return result;
+}
+
+/* A swapchain that lists the modes it may switch between has to keep to them. */
+static bool lists_its_modes(const VkSwapchainCreateInfoKHR *info)
+{
+	enum {
+		PRESENT_MODES_CREATE_INFO = 1000275002
+	}; /* newer than the oldest headers that framelab builds with */
+	for (const VkBaseInStructure *item = info->pNext; item; item = item->pNext) {
+		if ((int)item->sType == PRESENT_MODES_CREATE_INFO)
+			return true;
+	}
+	return false;
+}
+
+static VkPresentModeKHR mode_without_vsync(const struct device *device, const VkSwapchainCreateInfoKHR *info)
+{
+	VkPresentModeKHR modes[MOST_PRESENT_MODES];
+	VkPresentModeKHR mode = info->presentMode;
+	uint32_t count = MOST_PRESENT_MODES;
+	bool waits = mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
+	if (!waits || lists_its_modes(info) || !device->instance->present_modes ||
+	    device->instance->present_modes(device->physical, info->surface, &count, modes) < VK_SUCCESS)
+		return mode;
+	for (uint32_t i = 0; i < count && mode != VK_PRESENT_MODE_IMMEDIATE_KHR; i++) {
+		if (modes[i] == VK_PRESENT_MODE_IMMEDIATE_KHR || modes[i] == VK_PRESENT_MODE_MAILBOX_KHR)
+			mode = modes[i];
+	}
+	return mode;
+}
+
 VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
                                  const VkAllocationCallbacks *allocator, VkSwapchainKHR *made)
 {
 	const struct device *device = device_of(handle);
-	VkResult result = device->create_swapchain(handle, info, allocator, made);
+	VkSwapchainCreateInfoKHR changed = *info;
+	if (recorder_lifts_vsync())
+		changed.presentMode = mode_without_vsync(device, info);
+	VkResult result = noted(device->create_swapchain(handle, &changed, allocator, made));
 	struct swapchain *swapchain =
 		result == VK_SUCCESS ? object_reserve(&swapchains, sizeof(*swapchain)) : NULL;
 	if (swapchain) {
 		swapchain->surface = info->surface;
 		swapchain->extent = info->imageExtent;
-		swapchain->mode = info->presentMode;
+		swapchain->mode = changed.presentMode;
 		object_publish(&swapchain->object, device, (uint64_t)*made);
 	}
 	return result;
@@ -134,7 +174,7 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 	/* GL over Vulkan presents twice, the second time often from a thread of the driver's. */
 	bool counted_as_gl = call.device->instance->serves_gl && gl_has_swapped();
 	if (counted_as_gl || !recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
-		return call.device->present(queue, info);
+		return noted(call.device->present(queue, info));
 
 	/* Of several swapchains, some may fail. A driver that gives up early leaves the rest unwritten. */
 	VkResult results[MOST_SWAPCHAINS_A_PRESENT];
@@ -146,7 +186,7 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 		with_results.pResults = results;
 	}
 	int64_t begin_ns = recorder_now_ns();
-	VkResult result = call.device->present(queue, &with_results);
+	VkResult result = noted(call.device->present(queue, &with_results));
 	int saved = errno;
 	if (result == VK_SUCCESS || info->swapchainCount == 1)
 		with_results.pResults = NULL;
@@ -175,17 +215,29 @@ static VkResult finish_submit(struct queue_call *call, int64_t begin_ns, VkResul
 VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submits, VkFence fence)
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
-	if (count == 0 || !recorder_enter())
-		return call.device->submit(queue, count, submits, fence);
+	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
+		return noted(call.device->submit(queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
-	return finish_submit(&call, begin_ns, call.device->submit(queue, count, submits, fence));
+	return finish_submit(&call, begin_ns, noted(call.device->submit(queue, count, submits, fence)));
 }
 
 VkResult frames_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
-	if (count == 0 || !recorder_enter())
-		return call.device->submit2(queue, count, submits, fence);
+	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
+		return noted(call.device->submit2(queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
-	return finish_submit(&call, begin_ns, call.device->submit2(queue, count, submits, fence));
+	return finish_submit(&call, begin_ns, noted(call.device->submit2(queue, count, submits, fence)));
+}
+
+VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout_ns, VkSemaphore semaphore,
+                        VkFence fence, uint32_t *index)
+{
+	return noted(device_of(handle)->acquire(handle, swapchain, timeout_ns, semaphore, fence, index));
+}
+
+VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
+                                uint64_t timeout_ns)
+{
+	return noted(device_of(handle)->wait_for_fences(handle, count, fences, all, timeout_ns));
 }

@@ -69,6 +69,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 	instance->get_proc_address = get;
 	instance->destroy = FUNCTION(get, *made, vkDestroyInstance);
 	instance->destroy_surface = FUNCTION(get, *made, vkDestroySurfaceKHR);
+	instance->present_modes = FUNCTION(get, *made, vkGetPhysicalDeviceSurfacePresentModesKHR);
 	instance->properties = FUNCTION(get, *made, vkGetPhysicalDeviceProperties);
 	instance->properties2 =
 		properties2 ? (PFN_vkGetPhysicalDeviceProperties2)get(*made, properties2) : NULL;
@@ -151,11 +152,13 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 		return result;
 	}
 	device->handle = *made;
+	device->physical = physical;
 	device->instance = instance;
 	device->get_proc_address = get;
 	device->destroy = FUNCTION(get, *made, vkDestroyDevice);
 	device->create_swapchain = FUNCTION(get, *made, vkCreateSwapchainKHR);
 	device->destroy_swapchain = FUNCTION(get, *made, vkDestroySwapchainKHR);
+	device->acquire = FUNCTION(get, *made, vkAcquireNextImageKHR);
 	device->present = FUNCTION(get, *made, vkQueuePresentKHR);
 	device->submit = FUNCTION(get, *made, vkQueueSubmit);
 	device->submit2 = FUNCTION(get, *made, vkQueueSubmit2);
@@ -187,23 +190,23 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction next)
 	static const struct {
 		const char *name;
 		void *function;
-		bool only_for_submits;
 	} table[] = {
-		{"vkDestroyInstance", destroy_instance, false},
-		{"vkDestroySurfaceKHR", destroy_surface, false},
-		{"vkCreateDevice", create_device, false},
-		{"vkGetDeviceProcAddr", get_device_proc_address, false},
-		{"vkDestroyDevice", destroy_device, false},
-		{"vkCreateSwapchainKHR", frames_create_swapchain, false},
-		{"vkDestroySwapchainKHR", frames_destroy_swapchain, false},
-		{"vkQueuePresentKHR", frames_present, false},
-		{"vkQueueSubmit", frames_submit, true},
-		{"vkQueueSubmit2", frames_submit2, true},
-		{"vkQueueSubmit2KHR", frames_submit2, true},
+		{"vkDestroyInstance", destroy_instance},
+		{"vkDestroySurfaceKHR", destroy_surface},
+		{"vkCreateDevice", create_device},
+		{"vkGetDeviceProcAddr", get_device_proc_address},
+		{"vkDestroyDevice", destroy_device},
+		{"vkCreateSwapchainKHR", frames_create_swapchain},
+		{"vkDestroySwapchainKHR", frames_destroy_swapchain},
+		{"vkQueuePresentKHR", frames_present},
+		{"vkAcquireNextImageKHR", frames_acquire},
+		{"vkWaitForFences", frames_wait_for_fences},
+		{"vkQueueSubmit", frames_submit},
+		{"vkQueueSubmit2", frames_submit2},
+		{"vkQueueSubmit2KHR", frames_submit2},
 	};
 	for (size_t i = 0; next && i < sizeof(table) / sizeof(table[0]); i++) {
-		if (strcmp(name, table[i].name) == 0 &&
-		    (!table[i].only_for_submits || recorder_counts(WIRE_ON_SUBMIT)))
+		if (strcmp(name, table[i].name) == 0)
 			return table[i].function;
 	}
 	return next;

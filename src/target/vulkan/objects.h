@@ -36,6 +36,7 @@ struct instance {
 	PFN_vkGetInstanceProcAddr get_proc_address;
 	PFN_vkDestroyInstance destroy;
 	PFN_vkDestroySurfaceKHR destroy_surface;
+	PFN_vkGetPhysicalDeviceSurfacePresentModesKHR present_modes;
 	PFN_vkGetPhysicalDeviceProperties properties;
 	PFN_vkGetPhysicalDeviceProperties2 properties2; /* NULL unless the program's instance allows it */
 };
@@ -43,12 +44,14 @@ struct instance {
 struct device {
 	struct object object;
 	VkDevice handle;
+	VkPhysicalDevice physical;
 	const struct instance *instance;
 	struct wire_description description; /* the renderer, driver and version */
 	PFN_vkGetDeviceProcAddr get_proc_address;
 	PFN_vkDestroyDevice destroy;
 	PFN_vkCreateSwapchainKHR create_swapchain;
 	PFN_vkDestroySwapchainKHR destroy_swapchain;
+	PFN_vkAcquireNextImageKHR acquire;
 	PFN_vkQueuePresentKHR present;
 	PFN_vkQueueSubmit submit;
 	PFN_vkQueueSubmit2 submit2;
@@ -67,3 +70,8 @@ void frames_destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
 VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info);
 VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submits, VkFence fence);
 VkResult frames_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence);
+/* These only listen for a lost device. */
+VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout_ns, VkSemaphore semaphore,
+                        VkFence fence, uint32_t *index);
+VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
+                                uint64_t timeout_ns);

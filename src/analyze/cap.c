@@ -1,0 +1,138 @@
+#include "analyze/cap.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "stats/summary.h"
+
+/* A frame is on the grid within this share of a period from one of its multiples, and so many must be. */
+#define GRID_TOLERANCE 0.25
+#define LEAST_ON_GRID 0.7
+/* With this many frames at half of the median, the median is a missed refresh. */
+#define LEAST_ON_TIME 0.15
+/* How far the period strays between parts of the run: for any cap, where all is mostly idle, and for a
+ * spinning one. */
+#define STEADY 0.005
+#define STEADY_IF_IDLE 0.02
+#define LOCKED 0.002
+/* Frames that make up for each other keep to a clock: parts then stray by less than this share of what chance
+ * gives. */
+#define LOCKED_SHARE_OF_CHANCE 0.35
+/* Real work does not repeat to this precision. */
+#define EXACT 0.0007
+#define MOSTLY_IDLE 0.55
+#define BUSY 0.8
+#define GPU_BOUND 0.9
+#define USUAL_RATE_TOLERANCE 0.003
+/* From a median absolute deviation to a standard deviation. */
+#define NORMAL_SCALE 1.4826
+
+enum {
+	MOST_BLOCKS = 12,
+	LEAST_BLOCK_FRAMES = 5,
+	LEAST_LOCKED_FRAMES = 60
+};
+
+struct grid {
+	double period_ns;
+	double on_grid, missed;                           /* shares of the frames */
+	double frame_spread, block_spread, chance_spread; /* shares of the period */
+};
+
+/* The multiple of the period that a frame took, or 0 if it is off the grid. */
+static double periods_of(double interval_ns, double period_ns)
+{
+	double periods = round(interval_ns / period_ns);
+	return fabs(interval_ns / period_ns - periods) <= GRID_TOLERANCE ? periods : 0;
+}
+
+static double refine(const double *intervals_ns, size_t count, double period_ns)
+{
+	double total_ns = 0;
+	double total_periods = 0;
+	for (size_t i = 0; i < count; i++) {
+		double periods = periods_of(intervals_ns[i], period_ns);
+		total_ns += periods > 0 ? intervals_ns[i] : 0;
+		total_periods += periods;
+	}
+	return total_periods > 0 ? total_ns / total_periods : INFINITY;
+}
+
+static double guess_period(const double *intervals_ns, size_t count, double *scratch)
+{
+	size_t at_half = 0;
+	memcpy(scratch, intervals_ns, count * sizeof(*scratch));
+	double median_ns = fmax(summary_select(scratch, count, 500), 1);
+	for (size_t i = 0; i < count; i++)
+		at_half += periods_of(intervals_ns[i], median_ns / 2) == 1;
+	return (double)at_half >= LEAST_ON_TIME * (double)count ? median_ns / 2 : median_ns;
+}
+
+static struct grid fit_grid(const double *intervals_ns, size_t count)
+{
+	AUTO_FREE double *scratch = memory_zeroed(count, sizeof(*scratch));
+	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch));
+	double periods_ns[MOST_BLOCKS];
+	double strays[MOST_BLOCKS];
+	size_t blocks = MIN(count / LEAST_BLOCK_FRAMES, MOST_BLOCKS);
+	size_t on_grid = 0;
+	for (size_t i = 0; i < blocks; i++) {
+		size_t first = i * count / blocks;
+		periods_ns[i] = refine(intervals_ns + first, (i + 1) * count / blocks - first, guess_ns);
+	}
+	struct grid grid = {summary_select(periods_ns, blocks, 500)};
+	for (size_t i = 0; i < blocks; i++)
+		strays[i] = fabs(periods_ns[i] / grid.period_ns - 1);
+	/* Two thirds of normal values lie within one standard deviation. */
+	grid.block_spread = summary_select(strays, blocks, 680);
+	for (size_t i = 0; i < count; i++) {
+		double periods = periods_of(intervals_ns[i], grid.period_ns);
+		grid.missed += periods > 1 ? 1 / (double)count : 0;
+		if (periods > 0)
+			scratch[on_grid++] = fabs(intervals_ns[i] / grid.period_ns - periods);
+	}
+	grid.on_grid = (double)on_grid / (double)count;
+	grid.frame_spread = on_grid ? summary_select(scratch, on_grid, 500) * NORMAL_SCALE : INFINITY;
+	grid.chance_spread = grid.frame_spread / sqrt((double)count / (double)blocks);
+	return grid;
+}
+
+static bool is_usual_rate(double period_ns)
+{
+	static const double rates_hz[] = {20, 24,  25,  30,  40,  45,  48,  50,  60,  72,  75,  80,  85,
+	                                  90, 100, 120, 144, 165, 180, 200, 240, 250, 300, 360, 500, 1000};
+	for (size_t i = 0; i < ARRAY_LENGTH(rates_hz); i++) {
+		if (fabs(period_ns * rates_hz[i] / 1e9 - 1) <= USUAL_RATE_TOLERANCE)
+			return true;
+	}
+	return false;
+}
+
+struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
+{
+	if (count < CAP_LEAST_FRAMES || load->gpu >= GPU_BOUND)
+		return (struct cap){0};
+	struct grid grid = fit_grid(intervals_ns, count);
+	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);
+	/* A program that waits, and is steady, may be waiting for a GPU that framelab cannot see. */
+	bool knows_all = !isnan(load->gpu);
+	bool has_reason = is_usual_rate(grid.period_ns) || (load->has_vsync && load->gpu != 0);
+	bool is_steady = grid.block_spread <= STEADY;
+	bool idles = (knows_all || has_reason) &&
+	             (busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
+	                                    : busiest < BUSY && is_steady);
+	bool waits = is_steady && has_reason && load->thread < BUSY;
+	bool keeps_time = count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
+	                  (knows_all || has_reason || load->thread >= BUSY) &&
+	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
+	                   grid.frame_spread <= EXACT);
+	bool is_exact = load->thread >= BUSY && is_usual_rate(grid.period_ns) && grid.block_spread <= EXACT;
+	if (!(grid.on_grid >= LEAST_ON_GRID) || !(idles || waits || keeps_time || is_exact))
+		return (struct cap){0};
+	/* Several busy threads are no shortage, so all cores count only where they add up to less than one.
+	 */
+	double needed = fmax(fmax(load->thread, load->gpu), load->cpu_cores < BUSY ? load->cpu_cores : NAN);
+	return (struct cap){true, grid.period_ns, grid.missed,
+	                    load->thread >= BUSY && !idles ? NAN : fmax(1 - needed, 0)};
+}

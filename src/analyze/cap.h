@@ -1,0 +1,26 @@
+/* Whether frame times sit on a cap, such as vsync or a limiter. docs/method.md has the rules. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* How much of the time each part was at work; NaN where unknown. */
+struct load {
+	double thread;    /* the presenting one */
+	double cpu_cores; /* the program, the --also trees and the display server */
+	double gpu;       /* 0 for a software renderer */
+	bool has_vsync;
+};
+
+struct cap {
+	bool is_capped;
+	double period_ns;
+	double missed_share; /* of frames that took two periods or more */
+	double headroom; /* the busiest part's idle share; NaN where a limiter spins, or nothing is known */
+};
+
+enum {
+	CAP_LEAST_FRAMES = 10
+};
+
+struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load);

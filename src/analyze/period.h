@@ -1,0 +1,8 @@
+/* A stretch of CLOCK_MONOTONIC. */
+#pragma once
+
+#include <stdint.h>
+
+struct period {
+	int64_t from_ns, to_ns;
+};

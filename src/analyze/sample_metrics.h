@@ -1,0 +1,12 @@
+/* The metrics that come from samples. */
+#pragma once
+
+#include "analyze/period.h"
+#include "model/run.h"
+
+/*
+ * `stream` may be NULL. Where arms take turns, the figures of a whole device belong to none of them, and are
+ * left out.
+ */
+void sample_metrics(const struct samples *samples, struct period period, const struct stream *stream,
+                    bool takes_turns, struct metrics *into);

@@ -1,0 +1,16 @@
+/* Whether the renderer, the display and the layers are the ones to quote figures from. */
+#pragma once
+
+#include "base/pattern.h"
+#include "model/run.h"
+
+bool renderer_is_software(const char *renderer);
+/* `software_renderer` and `virtual_gpu`. */
+void setup_check_renderer(const struct surface *surface, bool requires_gpu, struct findings *findings);
+/* `wrong_renderer`, unless the renderer or the driver matches. */
+void setup_expect_renderer(const struct surface *surface, const struct pattern *expected,
+                           struct findings *findings);
+/* `debug_layer`, for a library that was seen loaded (may be NULL) or a driver's debugging variable. */
+void setup_check_debugging(const char *library, const struct strings *environment, struct findings *findings);
+/* `remote_display`, unless `reason` is NULL. */
+void setup_check_remote(const char *reason, struct findings *findings);

@@ -1,0 +1,101 @@
+#include "analyze/trends.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "stats/summary.h"
+#include "stats/trend.h"
+
+/* Over less, a noisy host's own wandering looks like a trend. */
+#define LEAST_NS (2 * SECOND_NS)
+#define LEAST_DECAY 0.10
+/* A trend is an orderly rise that stands well out of the noise, or a very orderly one of any shape. */
+#define ORDERLY_TAU 0.45
+#define LEAST_STRENGTH 4.0
+#define VERY_ORDERLY_TAU 0.8
+/* framelab's own ring can add 2 MiB. */
+#define LEAST_GROWTH_BYTES (8.0 * MEBIBYTE)
+#define LEAST_GROWTH 0.05
+/* Caches fill and level off. A leak goes on in the second half at this share of its overall pace. */
+#define LEAST_LATE_PACE 0.25
+
+enum {
+	WINDOWS = 20,
+	LEAST_WINDOW_FRAMES = 4,
+	LEAST_MEMORY_SAMPLES = 8
+};
+
+static bool is_trend(const struct trend *trend)
+{
+	return trend->tau >= VERY_ORDERLY_TAU ||
+	       (trend->tau >= ORDERLY_TAU && trend->strength >= LEAST_STRENGTH);
+}
+
+/* Of the middle four fifths: hitches do not move it, and a growing share of missed refreshes does. */
+static double trimmed_mean(const double *values, size_t count)
+{
+	AUTO_FREE double *sorted =
+		memcpy(memory_zeroed(count, sizeof(*values)), values, count * sizeof(*values));
+	size_t cut = (count + 5) / 10;
+	summary_sort(sorted, count);
+	return summary_mean(sorted + cut, count - 2 * cut);
+}
+
+void trends_judge_frames(const double *intervals_ns, size_t count, struct findings *findings)
+{
+	double levels[WINDOWS];
+	if (count < WINDOWS * LEAST_WINDOW_FRAMES ||
+	    summary_mean(intervals_ns, count) * (double)count < LEAST_NS)
+		return;
+	for (size_t i = 0; i < WINDOWS; i++) {
+		size_t first = i * count / WINDOWS;
+		levels[i] =
+			log(fmax(trimmed_mean(intervals_ns + first, (i + 1) * count / WINDOWS - first), 1));
+	}
+	struct trend trend = trend_fit(levels, WINDOWS);
+	if (is_trend(&trend) && expm1(trend.rise) >= LEAST_DECAY)
+		finding_hint(findings_add(findings, "decay", SEVERITY_NOTE,
+		                          "Frames got %s slower over the run, from about %s to %s, so the "
+		                          "figures depend on "
+		                          "its length.",
+		                          format_percent(expm1(trend.rise)).text,
+		                          format_duration(exp(trend.start)).text,
+		                          format_duration(exp(trend.start + trend.rise)).text),
+		             "Unless the scene gets heavier, look for heat, a leak, or a list that grows.");
+}
+
+static void judge_growth(struct span span, size_t field, const char *what, struct findings *findings)
+{
+	double levels[WINDOWS];
+	span = span_trim(span, field);
+	size_t windows = MIN(span_count(span, field), WINDOWS);
+	if (windows < LEAST_MEMORY_SAMPLES ||
+	    span.items[span.count - 1].time_ns - span.items[0].time_ns < LEAST_NS * 9 / 10)
+		return;
+	for (size_t i = 0; i < windows; i++) {
+		size_t first = i * span.count / windows;
+		levels[i] = span_mean(
+			(struct span){span.items + first, (i + 1) * span.count / windows - first}, field);
+		if (isnan(levels[i]))
+			levels[i] = i > 0 ? levels[i - 1] : 0;
+	}
+	struct trend trend = trend_fit(levels, windows);
+	struct trend late = trend_fit(levels + windows / 2, windows - windows / 2);
+	double seconds = (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns) / 1e9;
+	if (is_trend(&trend) && trend.rise >= fmax(LEAST_GROWTH_BYTES, LEAST_GROWTH * trend.start) &&
+	    2 * late.rise >= LEAST_LATE_PACE * trend.rise)
+		finding_hint(findings_add(findings, "memory_growth", SEVERITY_NOTE,
+		                          "%s grew by about %s over %s, and was still growing at the end.",
+		                          what, format_bytes(trend.rise).text,
+		                          format_rough_duration(seconds * 1e9).text),
+		             "A longer run shows whether it levels off. If not, look for a leak.");
+}
+
+void trends_judge_memory(struct span span, struct findings *findings)
+{
+	judge_growth(span, FIELD_PROCESS + TREE_RSS_BYTES, "The program's memory", findings);
+	judge_growth(span, FIELD_ALSO + TREE_RSS_BYTES, "The memory of the --also processes", findings);
+	judge_growth(span, FIELD_GPU_PROCESS_MEMORY_BYTES, "The program's GPU memory", findings);
+}

@@ -1,0 +1,94 @@
+#include "base/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+struct pattern {
+	char *source;
+	pcre2_code *code;
+};
+
+struct pattern *pattern_create(const char *source, struct error *error)
+{
+	int reason = 0;
+	PCRE2_SIZE place = 0;
+	pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+	if (context)
+		pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
+	pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+	                                 PCRE2_MULTILINE | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &reason,
+	                                 &place, context);
+	pcre2_compile_context_free(context);
+	if (!code || !*source) {
+		PCRE2_UCHAR message[128] = "it is empty";
+		if (!code)
+			pcre2_get_error_message(reason, message, sizeof(message));
+		pcre2_code_free(code);
+		error_set(error, ERROR_INPUT, "the pattern \"%s\" is wrong at character %zu: %s", source,
+		          place + 1, message);
+		return NULL;
+	}
+	pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+	struct pattern *pattern = memory_zeroed(1, sizeof(*pattern));
+	*pattern = (struct pattern){string_copy(source), code};
+	return pattern;
+}
+
+const char *pattern_source(const struct pattern *pattern)
+{
+	return pattern->source;
+}
+
+enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
+                                 size_t offset, struct pattern_match *match)
+{
+	pcre2_match_data *data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+	if (!data)
+		return PATTERN_TOO_HARD;
+	int groups = pcre2_match(pattern->code, (PCRE2_SPTR)text, length, offset, 0, data, NULL);
+	if (groups == PCRE2_ERROR_JIT_STACKLIMIT)
+		groups = pcre2_match(pattern->code, (PCRE2_SPTR)text, length, offset, PCRE2_NO_JIT, data,
+		                     NULL);
+	if (groups > 0 && match) {
+		const PCRE2_SIZE *places = pcre2_get_ovector_pointer(data);
+		const PCRE2_SIZE *group = places;
+		/* In "a(1)|b(2)", the first group that took part. */
+		for (size_t i = (size_t)groups - 1; i > 0; i--)
+			group = places[i * 2] != PCRE2_UNSET ? places + i * 2 : group;
+		*match = (struct pattern_match){MIN(places[0], places[1]), places[1], MIN(group[0], group[1]),
+		                                group[1]};
+	}
+	pcre2_match_data_free(data);
+	return groups > 0                      ? PATTERN_FOUND
+	       : groups == PCRE2_ERROR_NOMATCH ? PATTERN_MISSING
+	                                       : PATTERN_TOO_HARD;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	pcre2_code_free(pattern->code);
+	free(pattern->source);
+	free(pattern);
+}
+
+bool patterns_add(struct patterns *patterns, const char *source, struct error *error)
+{
+	struct pattern *pattern = pattern_create(source, error);
+	if (pattern)
+		*ARRAY_APPEND(patterns->items, patterns->count) = pattern;
+	return pattern != NULL;
+}
+
+void patterns_finish(struct patterns *patterns)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		pattern_destroy(patterns->items[i]);
+	free(patterns->items);
+	*patterns = (struct patterns){0};
+}

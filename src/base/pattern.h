@@ -1,0 +1,35 @@
+/* Perl-style patterns, in which ^ and $ match at each line. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+struct pattern;
+
+struct pattern_match {
+	size_t start, end;             /* of all of it */
+	size_t group_start, group_end; /* of the first group; as above where there is none */
+};
+
+enum pattern_result {
+	PATTERN_MISSING,
+	PATTERN_FOUND,
+	PATTERN_TOO_HARD
+};
+
+struct pattern *pattern_create(const char *source, struct error *error);
+const char *pattern_source(const struct pattern *pattern);
+/* The first match from `offset` on. The text need not be UTF-8. `match` may be NULL. */
+enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
+                                 size_t offset, struct pattern_match *match);
+/* Fine for NULL. */
+void pattern_destroy(struct pattern *pattern);
+
+struct patterns {
+	struct pattern **items;
+	size_t count;
+};
+
+bool patterns_add(struct patterns *patterns, const char *source, struct error *error);
+void patterns_finish(struct patterns *patterns);

@@ -1,0 +1,121 @@
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "formats/model_json.h"
+#include "report/figures.h"
+#include "run/examine.h"
+
+struct settings {
+	struct output_settings output;
+	int64_t duration_ns;
+	bool headless;
+};
+
+static json_t *checkup_to_json(const struct checkup *checkup)
+{
+	static const struct json_field own_fields[] = {
+		JSON_NAME("display", struct checkup, display, display_names),
+		JSON_FIELD("governor", struct checkup, governor),
+		{0},
+	};
+	static const struct json_field probe_fields[] = {
+		JSON_FIELD("name", struct probe, name),   JSON_FIELD("provides", struct probe, provides),
+		JSON_FIELD("works", struct probe, works), JSON_FIELD("reason", struct probe, reason),
+		JSON_FIELD("hint", struct probe, hint),   {0},
+	};
+	json_t *document = json_result("doctor");
+	json_t *probes = json_array();
+	for (size_t i = 0; i < checkup->probe_count; i++)
+		json_array_append_new(probes,
+		                      json_put_fields(json_object(), probe_fields, &checkup->probes[i]));
+	json_put_findings(document, &checkup->findings);
+	json_put_metrics(document, &checkup->metrics);
+	json_put_host(document, &checkup->host);
+	json_put(json_put_fields(document, own_fields, checkup), "probes", probes);
+	return document;
+}
+
+static void add_probes(struct page *page, const struct checkup *checkup, bool works)
+{
+	page_gap(page);
+	page_table_begin(page, "ll");
+	page_cells(page, (const char *const[]){works ? "works here" : "does not", "", NULL});
+	for (size_t i = 0; i < checkup->probe_count; i++) {
+		const struct probe *probe = &checkup->probes[i];
+		if (probe->works != works)
+			continue;
+		page_cells(page, (const char *const[]){probe->name, probe->provides, NULL});
+		if (!works) {
+			page_cell(page, "%s", "");
+			page_cell(page, "  %s: %s", probe->reason, probe->hint);
+		}
+	}
+	page_table_end(page);
+}
+
+static void checkup_report(struct page *page, const struct checkup *checkup, bool is_fit)
+{
+	const struct host_identity *host = &checkup->host;
+	page_line(page, TONE_STRONG, "%s, %s, %s, %s display", host->cpu ? host->cpu : "Unknown CPU",
+	          format_count((uint64_t)host->cpu_count, "core").text,
+	          format_bytes((double)host->memory_bytes).text, display_names[checkup->display]);
+	figures_add_host(page, &checkup->metrics, checkup->governor);
+	figures_add_gpu(page, &checkup->metrics, NULL);
+	add_probes(page, checkup, true);
+	add_probes(page, checkup, false);
+	page_findings(page, &checkup->findings);
+	page_gap(page);
+	page_statement(page, is_fit ? TONE_GOOD : TONE_BAD,
+	               is_fit ? "This host is fit to measure on."
+	                      : "This host is not fit for absolute figures now.");
+}
+
+static int doctor(char **arguments)
+{
+	struct settings settings = {.duration_ns = SECOND_NS};
+	struct strings operands = {0};
+	struct checkup checkup;
+	struct error error;
+	bool ready = options_parse(&doctor_command, arguments, &settings, &operands, &error) &&
+	             (operands.count == 0 ||
+	              error_set(&error, ERROR_INPUT, "doctor takes no \"%s\"", operands.items[0]));
+	strings_finish(&operands);
+	if (!ready)
+		return output_error(&error);
+	interrupt_install();
+	examine_host(settings.duration_ns, settings.headless, &checkup);
+	bool is_fit = findings_status(&checkup.findings) == SEVERITY_NOTE;
+	int exit_code = interrupt_count() ? EXIT_INTERRUPTED : is_fit ? EXIT_DONE : EXIT_CHECK_FAILED;
+	if (settings.output.json) {
+		exit_code = output_print_json(checkup_to_json(&checkup), exit_code);
+	} else {
+		struct page page = output_page();
+		checkup_report(&page, &checkup, is_fit);
+		exit_code = output_print_page(&page, exit_code);
+	}
+	checkup_finish(&checkup);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"duration", "T", option_duration, offsetof(struct settings, duration_ns),
+         "How long to sample; by default 1s.", .least = 1},
+	{"headless", NULL, option_flag, offsetof(struct settings, headless),
+         "Leave the display out, as runs will have their own."},
+	{0},
+};
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "Say whether this host is fit to measure on, and which probes work",
+	.operands = "",
+	.description = "Runs the host checks without a workload. Exits with 1 if the host is unfit.",
+	.groups =
+		(const struct option_group[]){
+			{"Options", own_options, 0},
+			{NULL, print_options, offsetof(struct settings, output)},
+			{0},
+		},
+	.run = doctor,
+};

@@ -1,0 +1,92 @@
+#include "cli/recording.h"
+
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "cli/run_options.h"
+#include "formats/result_folder.h"
+#include "report/progress.h"
+#include "run/run.h"
+
+const struct option naming_options[] = {
+	{"name", "NAME", option_text, offsetof(struct recording, name), "Names the default result folder."},
+	{0},
+};
+
+struct onscreen {
+	struct progress progress;
+	const struct run *run;
+};
+
+static void show_progress(void *self, const struct stream *stream)
+{
+	struct onscreen *onscreen = self;
+	const struct run *run = onscreen->run;
+	if (!progress_is_due(&onscreen->progress))
+		return;
+	AUTO_FREE char *frames =
+		run->spec.options->watches_only
+			? string_copy(format_count(run->result.seen.pictures.count, "picture").text)
+			: progress_of_stream(stream);
+	AUTO_FREE char *status = string_format("%s%s", frames, run->is_measuring ? "" : "; waiting to start");
+	progress_status(&onscreen->progress, status);
+}
+
+static int exit_code_of(const struct run_result *result)
+{
+	if (result->ending == ENDING_INTERRUPTED)
+		return EXIT_INTERRUPTED;
+	return findings_status(&result->findings) == SEVERITY_INVALID ? EXIT_INVALID : EXIT_DONE;
+}
+
+static int run_into(const struct recording *recording, const struct target *target, const char *folder)
+{
+	const struct run_options *options = &recording->run;
+	struct display display = {0};
+	struct run run = {0};
+	struct onscreen onscreen = {.run = &run};
+	struct error error;
+	struct run_spec spec = {
+		.target = target,
+		.window = recording->window,
+		.options = options,
+		.folder = folder,
+		.display = options->headless ? &display : NULL,
+		.inherits_input = true,
+		.on_progress = show_progress,
+		.observer = &onscreen,
+	};
+	progress_init(&onscreen.progress, recording->output.quiet);
+	bool recorded = (!options->headless ||
+	                 display_start(&display, options->screen.width, options->screen.height, &error)) &&
+	                run_start(&run, &spec, &error) && run_to_end(&run, INT64_MAX, &error) &&
+	                run_conclude(&run, &error);
+	progress_clear(&onscreen.progress);
+	int exit_code =
+		recorded ? output_run(&recording->output, &run.result, folder, exit_code_of(&run.result))
+			 : output_error(&error);
+	run_finish(&run);
+	display_finish(&display);
+	return exit_code;
+}
+
+int recording_run(struct recording *recording, const struct strings *words)
+{
+	struct target target = {0};
+	struct result_folder folder = {0};
+	struct error error;
+	interrupt_install();
+	bool ready = run_options_complete(&recording->run, &error) &&
+	             (recording->window ||
+	              (target_from_words(&target, words, recording->run.through_shell, &error) &&
+	               target_check(&target, &error)));
+	AUTO_FREE char *name = redact_text(recording->name ? recording->name
+	                                   : target.label  ? target.label
+	                                                   : "window",
+	                                   NULL);
+	ready = ready && result_folder_claim(&folder, recording->output.folder, name, &error);
+	int exit_code = ready ? run_into(recording, &target, folder.path) : output_error(&error);
+	result_folder_release(&folder);
+	target_finish(&target);
+	return exit_code;
+}

@@ -1,0 +1,17 @@
+/* A file that grows as a run goes on, so that a crash loses little of it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct appender {
+	char *path;
+	int fd;
+	struct text rows; /* what is still to be written */
+};
+
+/* Needs finishing even after a failure. */
+bool appender_init(struct appender *appender, const char *folder, const char *name, struct error *error);
+bool appender_flush(struct appender *appender, struct error *error);
+/* Fine for zeroed storage. */
+void appender_finish(struct appender *appender);

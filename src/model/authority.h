@@ -1,0 +1,34 @@
+/* What a result can speak for. */
+#pragma once
+
+/* Within each, later values say less; a comparison takes the last that any of its runs has. */
+enum cap_state {
+	CAP_UNKNOWN,
+	CAP_UNCAPPED,
+	CAP_CAPPED
+};
+enum display_kind {
+	DISPLAY_UNKNOWN,
+	DISPLAY_LOCAL,
+	DISPLAY_HEADLESS,
+	DISPLAY_REMOTE
+};
+enum source_state {
+	SOURCE_UNKNOWN,
+	SOURCE_CLEAN,
+	SOURCE_DIRTY
+};
+
+struct authority {
+	enum cap_state cap;
+	enum display_kind display;
+	enum source_state source;
+};
+
+extern const char *const cap_names[3];
+extern const char *const display_names[4];
+extern const char *const source_names[3];
+
+void authority_merge(struct authority *into, const struct authority *other);
+/* "uncapped, headless, clean source"; empty if nothing is known. */
+char *authority_label(const struct authority *authority);

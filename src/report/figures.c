@@ -1,0 +1,81 @@
+#include "report/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+void figures_add(struct page *page, const struct metrics *metrics, const char *title,
+                 const struct figure *figures)
+{
+	struct text line = {0};
+	for (const struct figure *figure = figures; figure->metric; figure++) {
+		double value = 0;
+		if (metrics_get(metrics, figure->metric, &value))
+			text_printf(&line, "%s%s%s%s", line.length ? ", " : "", figure->before,
+			            metric_format(figure->metric, value).text,
+			            figure->after ? figure->after : "");
+	}
+	if (line.length)
+		page_line(page, TONE_PLAIN, "  %s: %s", title, text_string(&line));
+	text_finish(&line);
+}
+
+void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor)
+{
+	static const struct figure figures[] = {
+		{"host/other_cpu_median_cores", "others "},
+		{"host/steal_median_cores", "steal "},
+		{"host/clock_median_hz", ""},
+		{"host/temperature_max_c", "up to "},
+		{"host/power_median_w", ""},
+		{"host/energy_per_frame_j", "", " a frame"},
+		{"host/least_available_bytes", "", " of memory available"},
+		{0},
+	};
+	AUTO_FREE char *title = governor ? string_format("Host, governor %s", governor) : string_copy("Host");
+	figures_add(page, metrics, title, figures);
+}
+
+void figures_add_gpu(struct page *page, const struct metrics *metrics, const char *name)
+{
+	static const struct figure figures[] = {
+		{"gpu/utilization_median_share", "", " busy"},
+		{"gpu/busy_per_frame_ns", "", " a frame"},
+		{"gpu/power_median_w", ""},
+		{"gpu/energy_per_frame_j", "", " a frame"},
+		{"gpu/clock_median_hz", ""},
+		{"gpu/temperature_max_c", "up to "},
+		{"gpu/process_memory_max_bytes", "peak memory "},
+		{0},
+	};
+	AUTO_FREE char *title = name ? string_format("GPU (%s)", name) : string_copy("GPU");
+	figures_add(page, metrics, title, figures);
+}
+
+void figures_add_spreads(struct page *page, const struct metrics *metrics)
+{
+	static const char *const ranks[] = {"median", "p90", "max"};
+	bool has_header = false;
+	for (size_t i = 0; i < metrics->count; i++) {
+		const char *name = metrics->items[i].name;
+		const char *rank = strstr(name, "_p90_");
+		if (!rank)
+			continue;
+		if (!has_header) {
+			page_gap(page);
+			page_table_begin(page, "lrrr");
+			page_cells(page, (const char *const[]){"sampled", "median", "p90", "max", NULL});
+		}
+		has_header = true;
+		page_cell(page, "%.*s", (int)(rank - name), name);
+		for (size_t r = 0; r < ARRAY_LENGTH(ranks); r++) {
+			AUTO_FREE char *sibling = string_format("%.*s_%s%s", (int)(rank - name), name,
+			                                        ranks[r], rank + strlen("_p90"));
+			double value = metrics_value(metrics, sibling);
+			page_cell(page, "%s", isnan(value) ? "" : metric_format(sibling, value).text);
+		}
+	}
+	if (has_header)
+		page_table_end(page);
+}

@@ -1,0 +1,18 @@
+/* Lines of labelled metrics. Those that are absent are left out, and so is a line with none. */
+#pragma once
+
+#include "model/metrics.h"
+#include "report/page.h"
+
+/* A list of these ends with a zeroed one. */
+struct figure {
+	const char *metric, *before, *after;
+};
+
+void figures_add(struct page *page, const struct metrics *metrics, const char *title,
+                 const struct figure *figures);
+/* `governor` may be NULL. */
+void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor);
+void figures_add_gpu(struct page *page, const struct metrics *metrics, const char *name);
+/* A table of the median, p90 and max of everything that was sampled. */
+void figures_add_spreads(struct page *page, const struct metrics *metrics);

@@ -1,0 +1,131 @@
+/* When measuring begins, and when a run is over. */
+#include <sys/wait.h>
+
+#include "analyze/window.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "run/run.h"
+
+/* A run that is to end by its frames would otherwise wait for ever on a program that draws none. */
+#define STARTUP_PATIENCE_NS (60 * SECOND_NS)
+/* How long the processes that a launcher leaves behind may go without a frame: after one, and before any. */
+#define LEFTOVER_PATIENCE_NS (2 * SECOND_NS)
+#define LEFTOVER_STARTUP_PATIENCE_NS (10 * SECOND_NS)
+
+static void end_as(struct run *run, enum ending ending)
+{
+	const struct process *process = &run->process;
+	run->result.ending = ending;
+	run->ended_ns = run_clock_ns(run);
+	if (ending != ENDING_EXITED || !process->exited)
+		return;
+	/* What was left behind counts only as long as it drew. */
+	int64_t exit_ns = process->exited_ns - process->started_ns - run->parked_ns;
+	run->ended_ns = process->empty ? process->empty_ns - process->started_ns - run->parked_ns
+	                               : MAX(exit_ns, run->last_frame_ns);
+	if (WIFSIGNALED(process->status)) {
+		run->result.ending = ENDING_SIGNALLED;
+		run->result.signal_number = WTERMSIG(process->status);
+	} else {
+		run->result.exit_code = WEXITSTATUS(process->status);
+	}
+}
+
+/* A frame, or where only the window is watched, a picture. */
+static bool has_shown(const struct run *run)
+{
+	return run->seen_presents > 0 ||
+	       (run->spec.options->watches_only && run->result.seen.pictures.count > 0);
+}
+
+void run_check_start(struct run *run)
+{
+	const struct run_options *options = run->spec.options;
+	const struct stream *stream = run_stream(run);
+	if (run->is_measuring || (options->start.awaits_motion && !run->onlooker.is_animating) ||
+	    (options->start.awaited_output && !run->output.has_awaited) ||
+	    (options->watches_only && !has_shown(run)))
+		return;
+	run->is_measuring = true;
+	run->result.measured_from_ns = monotonic_ns();
+	run->result.length.skipped_frames = stream ? stream->presents : 0;
+	run->last_frame_ns = run->first_frame_ns = run_clock_ns(run);
+	run_set_first_gate(run);
+}
+
+static void check_length(struct run *run)
+{
+	const struct length *length = &run->result.length;
+	const struct stream *stream = run_stream(run);
+	if (run->spec.options->watches_only && length->duration_ns &&
+	    monotonic_ns() - run->result.measured_from_ns >= length->duration_ns)
+		end_as(run, ENDING_LENGTH_REACHED);
+	if (!stream || !length_is_reached(length, stream->frame_count, stream->total_ns))
+		return;
+	struct frame_window window = window_choose(stream, length, false);
+	if (length_is_reached(length, window.count, window.total_ns))
+		end_as(run, ENDING_LENGTH_REACHED);
+	else if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
+		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
+}
+
+static bool presenter_is_alive(const struct run *run)
+{
+	struct pids tree = {0};
+	const struct stream *stream = run_stream(run);
+	process_list(&run->process, &tree);
+	bool alive = stream && pids_contain(&tree, stream->pid);
+	pids_finish(&tree);
+	return alive;
+}
+
+static void check_leftovers(struct run *run, int64_t now_ns)
+{
+	const struct process *process = &run->process;
+	int64_t exit_ns = process->exited_ns - process->started_ns - run->parked_ns;
+	int64_t patience_ns = has_shown(run) ? LEFTOVER_PATIENCE_NS : LEFTOVER_STARTUP_PATIENCE_NS;
+	bool watches_only = run->spec.options->watches_only;
+	bool may_draw = process->status == 0 && (run_needs_frames(run) || watches_only);
+	if (may_draw && (now_ns - MAX(exit_ns, run->last_frame_ns) < patience_ns || presenter_is_alive(run) ||
+	                 (watches_only && run->onlooker.watcher)))
+		return;
+	struct pids tree = {0};
+	process_list(process, &tree);
+	run->leftover_count = tree.count;
+	pids_finish(&tree);
+	end_as(run, ENDING_EXITED);
+}
+
+static void check_deadlines(struct run *run, int64_t deadline_ns)
+{
+	const struct run_options *options = run->spec.options;
+	bool limited = length_is_limited(&run->result.length);
+	int64_t now_ns = run_clock_ns(run);
+	int64_t startup_ns = run->spec.startup_patience_ns     ? run->spec.startup_patience_ns
+	                     : limited && !options->timeout_ns ? STARTUP_PATIENCE_NS
+	                                                       : INT64_MAX;
+	if (interrupt_count())
+		end_as(run, ENDING_INTERRUPTED);
+	else if (options->timeout_ns && now_ns > options->timeout_ns)
+		end_as(run, ENDING_TIMEOUT);
+	else if (monotonic_ns() > deadline_ns)
+		end_as(run, ENDING_ABANDONED);
+	else if (!(has_shown(run) && run->is_measuring) && now_ns > startup_ns)
+		end_as(run, has_shown(run) ? ENDING_NEVER_STARTED : ENDING_NEVER_PRESENTED);
+	else if (run->seen_presents && run->is_measuring && options->hang_timeout_ns &&
+	         run_needs_frames(run) && now_ns - run->last_frame_ns > options->hang_timeout_ns &&
+	         (limited || presenter_is_alive(run)))
+		end_as(run, ENDING_HANG);
+	else if (run->process.exited)
+		check_leftovers(run, now_ns);
+}
+
+void run_check_end(struct run *run, int64_t deadline_ns)
+{
+	if (run->process.empty || (run->spec.window && run->onlooker.window.is_gone))
+		end_as(run, ENDING_EXITED);
+	else if (run->is_measuring)
+		check_length(run);
+	if (!run_is_over(run))
+		check_deadlines(run, deadline_ns);
+}

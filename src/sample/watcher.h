@@ -1,0 +1,17 @@
+/* Notes each new picture in an X window. It has a thread and a connection of its own, so that it misses none.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/observations.h"
+#include "sample/x11.h"
+
+struct watcher;
+
+/* `display` and `cookie` are as for x11_connect(). */
+struct watcher *watcher_create(const char *display, const unsigned char *cookie, xcb_window_t window,
+                               struct error *error);
+/* Appends what it has seen since the last time. Returns false once the window has gone. */
+bool watcher_collect(struct watcher *watcher, struct pictures *into);
+/* Fine for NULL. */
+void watcher_destroy(struct watcher *watcher);
