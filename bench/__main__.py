@@ -13,6 +13,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "agreement": verdicts.agreement,
     "frame-cost": cost.frame_cost,
     "own-cpu": cost.own_cpu,
+    "watch": cost.watch,
 }
 
 

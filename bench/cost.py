@@ -55,6 +55,22 @@ def core_share(*arguments: object) -> float:
 
 
 def own_cpu() -> Iterator[Row]:
-    """framelab's own CPU time while it records."""
-    share = core_share("--", PROGRAMS / "planted-gl", "--cap-hz", 1000)
-    yield Row("recording 1,000 fps", f"{share:.2%} of a core", "at most 1%", share <= 0.01)
+    """framelab's own CPU time while it records and samples."""
+    program = ["--", PROGRAMS / "planted-gl", "--cap-hz", 1000]
+    share = core_share(*program)
+    sampling = share - core_share("--sample-every", "1m", *program)
+    yield Row("recording 1,000 fps, with sampling", f"{share:.2%} of a core", "at most 1%", share <= 0.01)
+    yield Row("sampling alone", f"{sampling:.2%} of a core", "at most 1%", sampling <= 0.01)
+
+
+def watch() -> Iterator[Row]:
+    """Pictures that the watcher misses at 240 Hz and 1280x720."""
+    presented = missed = whole_runs = 0
+    for _ in range(5):
+        # A second of one still picture first, so that the watcher is there before the first change.
+        result = framelab("record", "--watch-window", "--warmup-frames", 0, "--", PROGRAMS / "planted-gl", "--size",
+                          "1280x720", "--cap-hz", 240, "--still-until", 240, "--freeze-at", 960, "--frames", 1000)
+        lost = max(720 - int(result["metrics"]["window/distinct_count"]), 0)
+        presented, missed, whole_runs = presented + 720, missed + lost, whole_runs + (lost == 0)
+    yield Row("240 Hz, 1280×720", f"{missed} of {presented} missed; none in {whole_runs} of 5 runs, the last at "
+              f"{result['metrics']['frames/fps']:.0f} fps", "none missed", missed == 0)

@@ -1,13 +1,23 @@
-import contextlib
+import fcntl
 import os
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import Lab, wait_until
+from fake_host import FakeHost
+from support import BUILD, Lab, serve, wait_until
+
+
+@pytest.fixture(autouse=True)
+def take_turns(request):
+    """Tests run side by side, except those that need the machine to themselves."""
+    with open(BUILD / "tests/queue.lock", "w") as queue, open(BUILD / "tests/machine.lock", "w") as machine:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(machine, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
 
 
 @pytest.fixture
@@ -20,16 +30,6 @@ def lab(tmp_path):
     finally:
         for pid in made.processes():
             os.kill(pid, signal.SIGKILL)
-
-
-@contextlib.contextmanager
-def serve(*words, **options):
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.wait(20)
 
 
 @pytest.fixture
@@ -54,3 +54,12 @@ def weston(lab):
                    f"--config={folder}/weston.ini", env={**os.environ, "XDG_RUNTIME_DIR": folder}):
             wait_until(Path(folder, "wayland-test").exists, "weston")
             yield
+
+
+@pytest.fixture
+def host(lab):
+    """A made-up healthy host in place of this one."""
+    made = FakeHost(lab.folder / "host")
+    lab.environment["FRAMELAB_HOST_ROOT"] = str(made.root)
+    yield made
+    made.close()

@@ -1,4 +1,5 @@
 """Running framelab, and reading what it leaves."""
+import contextlib
 import csv
 import json
 import os
@@ -32,6 +33,20 @@ def wait_until(condition, what, seconds=30):
 def read_rows(path):
     with open(path, newline="") as file:
         return list(csv.DictReader(file))
+
+
+def faulty(every, result):
+    """The environment in which every so many presents give that VkResult."""
+    return {"VK_LAYER_PATH": str(PROGRAMS), "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_faulty",
+            "FAULTY_EVERY": str(every), "FAULTY_RESULT": str(result)}
+
+
+def find_window(lab, title):
+    def search():
+        words = ["xdotool", "search", "--onlyvisible", "--name", f"^{title}$"]
+        return subprocess.run(words, env=lab.environment, capture_output=True, text=True).stdout
+
+    return int(wait_until(search, f"the window {title}").split()[0])
 
 
 def process_state(pid):
@@ -88,7 +103,7 @@ class Lab:
     """Runs framelab in a folder of its own, and marks every process that comes of it."""
 
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.command = folder, FRAMELAB
         self.mark = uuid.uuid4().hex
         self.count = 0
         self.environment = {name: value for name, value in os.environ.items()
@@ -144,3 +159,14 @@ class Lab:
             except OSError:
                 pass
         return found
+
+
+@contextlib.contextmanager
+def serve(*words, **options):
+    """Runs a helper of the test's own for the length of the block."""
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(20)

@@ -3,14 +3,9 @@ import subprocess
 
 import pytest
 
-from support import GL, PROGRAMS, VULKAN, arm
+from support import GL, PROGRAMS, VULKAN, arm, faulty
 
 ROUTES = ["linked", "dlsym", "default", "next", "proc", "dlsym-proc"]
-
-
-def faulty(every, result):
-    return {"VK_LAYER_PATH": str(PROGRAMS), "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_faulty",
-            "FAULTY_EVERY": str(every), "FAULTY_RESULT": str(result)}
 
 
 @pytest.mark.parametrize("api, route", [(api, route) for api in ("glx", "egl") for route in ROUTES]

@@ -16,6 +16,9 @@
 #define STEADY 0.005
 #define STEADY_IF_IDLE 0.02
 #define LOCKED 0.002
+/* A compositor that times itself, or a variable refresh rate, strays further. */
+#define STEADY_UNDER_VSYNC 0.1
+#define NEARLY_IDLE 0.4
 /* Frames that make up for each other keep to a clock: parts then stray by less than this share of what chance
  * gives. */
 #define LOCKED_SHARE_OF_CHANCE 0.35
@@ -24,7 +27,7 @@
 #define MOSTLY_IDLE 0.55
 #define BUSY 0.8
 #define GPU_BOUND 0.9
-#define USUAL_RATE_TOLERANCE 0.003
+#define USUAL_RATE_TOLERANCE 0.0015
 /* From a median absolute deviation to a standard deviation. */
 #define NORMAL_SCALE 1.4826
 
@@ -100,8 +103,8 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 
 static bool is_usual_rate(double period_ns)
 {
-	static const double rates_hz[] = {20, 24,  25,  30,  40,  45,  48,  50,  60,  72,  75,  80,  85,
-	                                  90, 100, 120, 144, 165, 180, 200, 240, 250, 300, 360, 500, 1000};
+	static const double rates_hz[] = {20,  24,  25,  30,  40,  48,  50,  60,  72,  75,  90,  100,
+	                                  120, 144, 165, 180, 200, 240, 250, 300, 360, 500, 1000};
 	for (size_t i = 0; i < ARRAY_LENGTH(rates_hz); i++) {
 		if (fabs(period_ns * rates_hz[i] / 1e9 - 1) <= USUAL_RATE_TOLERANCE)
 			return true;
@@ -122,13 +125,15 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	bool idles = (knows_all || has_reason) &&
 	             (busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
 	                                    : busiest < BUSY && is_steady);
+	bool follows_vsync = load->has_vsync && knows_all && busiest < NEARLY_IDLE &&
+	                     grid.block_spread <= STEADY_UNDER_VSYNC;
 	bool waits = is_steady && has_reason && load->thread < BUSY;
 	bool keeps_time = count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
 	                  (knows_all || has_reason || load->thread >= BUSY) &&
 	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                   grid.frame_spread <= EXACT);
 	bool is_exact = load->thread >= BUSY && is_usual_rate(grid.period_ns) && grid.block_spread <= EXACT;
-	if (!(grid.on_grid >= LEAST_ON_GRID) || !(idles || waits || keeps_time || is_exact))
+	if (!(grid.on_grid >= LEAST_ON_GRID) || !(idles || follows_vsync || waits || keeps_time || is_exact))
 		return (struct cap){0};
 	/* Several busy threads are no shortage, so all cores count only where they add up to less than one.
 	 */

@@ -12,8 +12,8 @@
 #define LEAST_NS (2 * SECOND_NS)
 #define LEAST_DECAY 0.10
 /* A trend is an orderly rise that stands well out of the noise, or a very orderly one of any shape. */
-#define ORDERLY_TAU 0.45
-#define LEAST_STRENGTH 4.0
+#define ORDERLY_TAU 0.35
+#define LEAST_STRENGTH 2.5
 #define VERY_ORDERLY_TAU 0.8
 /* framelab's own ring can add 2 MiB. */
 #define LEAST_GROWTH_BYTES (8.0 * MEBIBYTE)

@@ -129,7 +129,7 @@ void view_check_window(struct run_result *result, struct period period)
 			findings_add(findings, "focus_lost", SEVERITY_INVALID,
 		                     "The window lost the focus, at which many programs pause or slow down."),
 			"Leave the desktop alone while it runs. If this program does not care, add --allow "
-		        "focus_lost.");
+			"focus_lost.");
 	if (span_max(span, FIELD_WINDOW_NOT_FULLSCREEN) > 0 && !findings_find(findings, "resolution_changed"))
 		finding_hint(findings_add(findings, "resolution_changed", SEVERITY_INVALID,
 		                          "Fullscreen was asked for, but the program drew in a window that "

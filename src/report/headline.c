@@ -91,7 +91,9 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	                           : string_starts_with(metric, "window/") ||
 	                                     strcmp(metric, "process/wall_ns") == 0 ||
 	                                     !metric_is_reserved(metric);
-	if (!follows_cap || (first->authority.cap != CAP_CAPPED && arm->authority.cap != CAP_CAPPED))
+	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
+	if (!follows_cap || has_direction ||
+	    (first->authority.cap != CAP_CAPPED && arm->authority.cap != CAP_CAPPED))
 		return;
 	if (first->authority.cap == arm->authority.cap)
 		text_add(line, ", but both sit on a frame cap, which hides changes");

@@ -45,7 +45,7 @@ static bool take_sample(struct run *run, enum sample_occasion occasion, struct e
 				fmax(values[FIELD_DISPLAY_OFF], display_is_off(&self->x11));
 		if (self->window.window)
 			window_state_read(&self->window, &self->x11, sampling->is_thorough,
-			                  run->spec.gated_stream && !run->spec.display, sample);
+			                  run->spec.gated_stream || run->spec.display, sample);
 		/* Reading a GPU's window back stalls it, so there it waits until the measured frames are
 		 * over. */
 		bool may_look = occasion == SAMPLE_LAST || (renderer_is_software(self->renderer) &&

@@ -68,8 +68,9 @@ double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned widt
 		return row ? 0 : NAN;
 	AUTO_FREE xcb_get_image_reply_t *all = get_rows(x11, window, 0, width, height);
 	photo = all ? photo_of(all, width, height) : (struct photo){0};
+	/* What is covered reads as black too. */
 	if (!all || photo_is_black(&photo))
-		return all ? 1 : NAN;
+		return all && x11_cover(x11, window) == COVER_NONE ? 1 : NAN;
 	/* The lit row that comes first from the middle on is the likeliest to stay lit. */
 	for (unsigned i = 0; i < height; i++) {
 		*lit_row = (height / 2 + i) % height;

@@ -97,10 +97,12 @@ static void note_descriptor(struct drm *self, const char *proc, pid_t pid, int f
 	*client = (struct client){pid, fd, "", info};
 	snprintf(client->node, sizeof(client->node), "%s", node);
 	struct gpu *gpu = gpu_of(self, client);
-	for (size_t i = 0; i < info.engine_count; i++)
-		gpu->past_ns += fmax(isnan(info.engines[i].busy_ns) ? info.engines[i].busy_cycles
-		                                                    : info.engines[i].busy_ns,
-		                     0);
+	for (const struct fdinfo_engine *engine = info.engines; engine < info.engines + info.engine_count;
+	     engine++) {
+		gpu->past_ns += fmax(isnan(engine->busy_ns) ? engine->busy_cycles : engine->busy_ns, 0);
+		if (!isnan(engine->busy_ns) || !isnan(engine->total_cycles))
+			usages_get(&gpu->engines, 0, engine->name);
+	}
 }
 
 static void find_clients(struct drm *self, const struct sampling *sampling)

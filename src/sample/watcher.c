@@ -117,7 +117,7 @@ static bool subscribe(struct watcher *watcher, xcb_window_t window, struct error
 	watcher->damage_event = xcb_get_extension_data(c, &xcb_damage_id)->first_event + XCB_DAMAGE_NOTIFY;
 	free(xcb_damage_query_version_reply(c, xcb_damage_query_version(c, 1, 1), NULL));
 	xcb_change_window_attributes(c, window, XCB_CW_EVENT_MASK, &events);
-	if (x11_is_overlapped(&watcher->x11, window))
+	if (x11_cover(&watcher->x11, window) != COVER_NONE)
 		camera_redirect(&watcher->camera);
 	xcb_damage_create(c, xcb_generate_id(c), window, XCB_DAMAGE_REPORT_LEVEL_RAW_RECTANGLES);
 	look(watcher, 0);

@@ -23,6 +23,7 @@ void window_state_init(struct window_state *state, const struct x11 *x11, xcb_wi
 		.fullscreen_atom = x11_atom(x11, "_NET_WM_STATE_FULLSCREEN"),
 		.wants_fullscreen = wants_fullscreen,
 		.is_stale = true,
+		.may_be_covered = true,
 	};
 	xcb_change_window_attributes(x11->connection, window, XCB_CW_EVENT_MASK, &events);
 	xcb_flush(x11->connection);
@@ -39,9 +40,7 @@ void window_state_update(struct window_state *state, const struct x11 *x11)
 		state->is_stale = true;
 		state->is_gone = state->is_gone || type == XCB_DESTROY_NOTIFY;
 		state->was_unmapped = state->was_unmapped || type == XCB_UNMAP_NOTIFY;
-		if (type == XCB_VISIBILITY_NOTIFY)
-			state->is_covered = ((xcb_visibility_notify_event_t *)event)->state ==
-			                    XCB_VISIBILITY_FULLY_OBSCURED;
+		state->may_be_covered = state->may_be_covered || type == XCB_VISIBILITY_NOTIFY;
 		if (type == XCB_CONFIGURE_NOTIFY &&
 		    (configured->width != state->width || configured->height != state->height))
 			state->was_resized = true;
@@ -94,17 +93,19 @@ static void ask(struct window_state *state, const struct x11 *x11)
 		state->is_gone = true;
 		return;
 	}
-	uint32_t client_bits = ~xcb_get_setup(c)->resource_id_mask;
+	state->is_covered =
+		(state->may_be_covered || state->is_covered) && x11_cover(x11, state->window) == COVER_FULL;
+	state->may_be_covered = false;
 	state->is_hidden =
 		attributes->map_state != XCB_MAP_STATE_VIEWABLE || has_state(states, state->hidden_atom);
-	state->is_focused = (focus->focus & client_bits) == (state->window & client_bits);
+	state->is_focused = x11_same_client(x11, focus->focus, state->window);
 	state->wants_fullscreen = state->wants_fullscreen || has_state(states, state->fullscreen_atom);
 	state->width = size->width;
 	state->height = size->height;
 	state->fills_screen = state->wants_fullscreen && covers_a_monitor(x11, size->width, size->height);
 }
 
-void window_state_read(struct window_state *state, const struct x11 *x11, bool is_thorough, bool takes_turns,
+void window_state_read(struct window_state *state, const struct x11 *x11, bool is_thorough, bool is_among_own,
                        struct sample *into)
 {
 	/* A window manager can hide a window by way of its frame, of which no event tells. */
@@ -114,8 +115,8 @@ void window_state_read(struct window_state *state, const struct x11 *x11, bool i
 	if (state->is_gone)
 		return;
 	into->values[FIELD_WINDOW_HIDDEN] =
-		state->is_hidden || state->was_unmapped || (state->is_covered && !takes_turns);
-	into->values[FIELD_WINDOW_FOCUSED] = takes_turns ? NAN : (double)state->is_focused;
+		state->is_hidden || state->was_unmapped || (state->is_covered && !is_among_own);
+	into->values[FIELD_WINDOW_FOCUSED] = is_among_own ? NAN : (double)state->is_focused;
 	into->values[FIELD_WINDOW_NOT_FULLSCREEN] =
 		state->wants_fullscreen ? (double)!state->fills_screen : NAN;
 	state->was_unmapped = false;

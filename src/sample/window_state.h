@@ -13,7 +13,7 @@ struct window_state {
 	bool was_resized; /* the owner clears this */
 	bool is_stale;
 	bool was_unmapped; /* since the last sample */
-	bool is_covered;
+	bool may_be_covered, is_covered;
 	bool is_hidden, is_focused, fills_screen;
 	uint16_t width, height;
 };
@@ -22,6 +22,6 @@ void window_state_init(struct window_state *state, const struct x11 *x11, xcb_wi
                        bool wants_fullscreen);
 /* Takes in the server's events, without waiting. */
 void window_state_update(struct window_state *state, const struct x11 *x11);
-/* Where other arms' windows share the display, being covered and the focus mean nothing. */
-void window_state_read(struct window_state *state, const struct x11 *x11, bool is_thorough, bool takes_turns,
+/* Where all other windows are the measurement's own, being covered and the focus mean nothing. */
+void window_state_read(struct window_state *state, const struct x11 *x11, bool is_thorough, bool is_among_own,
                        struct sample *into);

@@ -13,7 +13,8 @@
 enum {
 	MOST_FRAME_DEPTH = 4,
 	COOKIE_BYTES = 16,
-	PATIENCE_MS = 200
+	PATIENCE_MS = 200,
+	ALPHA_DEPTH = 32
 };
 
 bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
@@ -89,26 +90,46 @@ static xcb_window_t top_level_of(const struct x11 *x11, xcb_window_t window)
 	}
 }
 
-bool x11_is_overlapped(const struct x11 *x11, xcb_window_t window)
+static enum cover cover_by(const struct x11 *x11, xcb_window_t window, const xcb_get_geometry_reply_t *own,
+                           xcb_window_t above)
+{
+	xcb_connection_t *c = x11->connection;
+	AUTO_FREE xcb_get_window_attributes_reply_t *attributes =
+		xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, above), NULL);
+	if (!attributes || attributes->map_state != XCB_MAP_STATE_VIEWABLE ||
+	    attributes->_class != XCB_WINDOW_CLASS_INPUT_OUTPUT)
+		return COVER_NONE;
+	AUTO_FREE xcb_get_geometry_reply_t *box = xcb_get_geometry_reply(c, xcb_get_geometry(c, above), NULL);
+	if (!box || box->x >= own->x + own->width || own->x >= box->x + box->width ||
+	    box->y >= own->y + own->height || own->y >= box->y + box->height)
+		return COVER_NONE;
+	bool holds_it = box->x <= own->x && box->y <= own->y && box->x + box->width >= own->x + own->width &&
+	                box->y + box->height >= own->y + own->height;
+	return holds_it && box->depth != ALPHA_DEPTH && !x11_same_client(x11, window, above) ? COVER_FULL
+	                                                                                     : COVER_PART;
+}
+
+bool x11_same_client(const struct x11 *x11, xcb_window_t a, xcb_window_t b)
+{
+	return ((a ^ b) & ~xcb_get_setup(x11->connection)->resource_id_mask) == 0;
+}
+
+enum cover x11_cover(const struct x11 *x11, xcb_window_t window)
 {
 	xcb_connection_t *c = x11->connection;
 	xcb_window_t top = top_level_of(x11, window);
+	enum cover cover = COVER_NONE;
 	AUTO_FREE xcb_get_geometry_reply_t *own = xcb_get_geometry_reply(c, xcb_get_geometry(c, top), NULL);
 	AUTO_FREE xcb_query_tree_reply_t *tree = xcb_query_tree_reply(c, xcb_query_tree(c, x11->root), NULL);
+	if (!own || !tree || window == x11->root)
+		return cover;
 	/* They are listed from the bottom up. */
-	for (int i = own && tree ? xcb_query_tree_children_length(tree) - 1 : -1;
+	for (int i = xcb_query_tree_children_length(tree) - 1;
 	     i >= 0 && xcb_query_tree_children(tree)[i] != top; i--) {
-		xcb_window_t above = xcb_query_tree_children(tree)[i];
-		AUTO_FREE xcb_get_geometry_reply_t *box =
-			xcb_get_geometry_reply(c, xcb_get_geometry(c, above), NULL);
-		AUTO_FREE xcb_get_window_attributes_reply_t *attributes =
-			xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, above), NULL);
-		if (box && attributes && attributes->map_state == XCB_MAP_STATE_VIEWABLE &&
-		    box->x < own->x + own->width && own->x < box->x + box->width &&
-		    box->y < own->y + own->height && own->y < box->y + box->height)
-			return true;
+		enum cover more = cover_by(x11, window, own, xcb_query_tree_children(tree)[i]);
+		cover = MAX(cover, more);
 	}
-	return false;
+	return cover;
 }
 
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name)

@@ -20,8 +20,16 @@ void x11_disconnect(struct x11 *x11);
 bool x11_answers(const struct x11 *x11);
 bool x11_is_local(const struct x11 *x11);
 bool x11_has(const struct x11 *x11, xcb_extension_t *extension);
-/* Whether another top-level window lies over part of it. */
-bool x11_is_overlapped(const struct x11 *x11, xcb_window_t window);
+
+/* Only one opaque window of another program makes a full cover. */
+enum cover {
+	COVER_NONE,
+	COVER_PART,
+	COVER_FULL
+};
+enum cover x11_cover(const struct x11 *x11, xcb_window_t window);
+bool x11_same_client(const struct x11 *x11, xcb_window_t a, xcb_window_t b);
+
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name);
 /* The largest mapped top-level window of these processes, one of that size before any other; or 0. */
 xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, uint32_t width,

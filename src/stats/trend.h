@@ -1,4 +1,4 @@
-/* A straight line through evenly spaced values that a few wild ones cannot move. */
+/* A straight line through evenly spaced values that a few wild ones, or one burst, cannot move. */
 #pragma once
 
 #include <stddef.h>

@@ -2,6 +2,8 @@
  * The GL test program. Beside what plant.c offers: --api glx|egl; --windows 2, whose second presents every
  * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so
  * many blended layers; --hidden 1, which draws them into a texture; --swap-interval N; --bad-swap-every N.
+ * --fall-back-at N goes on in a new window with softpipe; --ask-for-reset LIBRARY asks that for the reset
+ * status.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
@@ -9,6 +11,7 @@
 #include <GL/glx.h>
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "plant.h"
 
@@ -147,6 +150,24 @@ static void check_errors(long frame)
 		plant_fail("a GL error came from nowhere");
 }
 
+static void fall_back(struct view *view)
+{
+	glXMakeCurrent(display, None, NULL);
+	XDestroyWindow(display, view->window.id);
+	XSync(display, False);
+	setenv("GALLIUM_DRIVER", "softpipe", 1);
+	display = XOpenDisplay(NULL);
+	open_glx(view, 0);
+	glXMakeCurrent(display, view->window.id, view->glx_context);
+}
+
+static void ask_for_reset(const char *library)
+{
+	GLenum (*ask)(void) = dlsym(dlopen(library, RTLD_NOW), "glGetGraphicsResetStatusARB");
+	if (!ask || ask() == GL_NO_ERROR)
+		plant_fail("the reset did not reach the program");
+}
+
 int planted_main(int count, char **arguments)
 {
 	static struct view views[2];
@@ -167,6 +188,8 @@ int planted_main(int count, char **arguments)
 	if (!swap_function && !plant_is("route", "linked") && plant_text("route", NULL))
 		plant_fail("the route leads nowhere");
 	for (long frame = 1; plant_frame(frame); frame++) {
+		if (frame == plant_number("fall-back-at", 0))
+			fall_back(&views[0]);
 		plant_window_frame(&views[0].window, frame);
 		for (int i = 0; i < view_count; i++) {
 			if (i > 0 && frame % plant_number("second-every", 2) != 0)
@@ -177,6 +200,8 @@ int planted_main(int count, char **arguments)
 			check_errors(frame);
 		}
 	}
+	if (plant_text("ask-for-reset", NULL))
+		ask_for_reset(plant_text("ask-for-reset", NULL));
 	return plant_finish();
 }
 

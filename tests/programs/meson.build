@@ -20,6 +20,9 @@ executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)
 configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', configuration: {'unused': 0})
 
+shared_module('reset-gl', 'reset_gl.c', kwargs: plain)
+subdir('nvml')
+
 executable('lookups', 'lookups.c',
   link_with: [
     shared_library('chained-first', 'chained.c', dependencies: dl, kwargs: plain),

@@ -114,7 +114,8 @@ void plant_init(int count, char **arguments)
 	if (count % 2 == 0)
 		plant_fail("every option needs a value");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-	setvbuf(stdout, NULL, _IOLBF, 0);
+	if (!plant_number("buffered", 0))
+		setvbuf(stdout, NULL, _IOLBF, 0);
 	if (plant_text("locale", NULL) && !setlocale(LC_ALL, plant_text("locale", NULL)))
 		plant_fail("no such locale");
 	if (plant_number("close-descriptors", 0))

@@ -38,6 +38,10 @@ bool plant_window_frame(struct plant_window *window, long frame)
 {
 	bool resizes = frame == plant_number("resize-at", 0);
 	bool unmaps = frame == plant_number("unmap-at", 0);
+	for (XEvent event; XCheckWindowEvent(window->display, window->id, StructureNotifyMask, &event);) {
+		window->width = event.type == ConfigureNotify ? event.xconfigure.width : window->width;
+		window->height = event.type == ConfigureNotify ? event.xconfigure.height : window->height;
+	}
 	if (resizes) {
 		window->width /= 2;
 		window->height /= 2;
@@ -61,4 +65,6 @@ void plant_colour(long frame, float colour[3])
 	colour[0] = is_black ? 0 : (float)(64 + picture * 37 % 191) / 255;
 	colour[1] = is_black ? 0 : (float)(64 + picture * 59 % 181) / 255;
 	colour[2] = is_black ? 0 : 0.5F;
+	for (int channel = 0; frame < plant_number("fade-until", 0) && channel < 3; channel++)
+		colour[channel] = (float)frame / (float)plant_number("fade-until", 1);
 }

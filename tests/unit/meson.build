@@ -1,8 +1,10 @@
 cmocka = dependency('cmocka')
 foreach name, helpers : {
   'analysis': [],
+  'drm': [],
   'engine': ['mock_executor.c'],
   'ring': [],
+  'signals': ['mock_executor.c'],
   'simulation': ['mock_executor.c'],
   'text': [],
 }
