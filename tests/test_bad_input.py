@@ -1,6 +1,7 @@
 """Mistakes get an error that names the cause and the place."""
 import json
 import random
+import re
 
 import pytest
 
@@ -72,6 +73,17 @@ def test_damaged_results(lab, name, damage, expected):
     path = lab.record(GL, "--frames", 50).folder / name
     path.write_text(damage(path.read_text()))
     assert expected in lab.refuse("report", path.parent)
+    assert expected in lab.refuse("report", "--warmup-frames", 1, path.parent)
+
+
+def test_long_numbers_in_a_spreadsheets_notation(lab):
+    path = lab.record(GL, "--frames", 50).folder / "host.csv"
+    before = lab.run("report", "--warmup-frames", 1, path.parent)
+    text = path.read_text()
+    path.write_text(re.sub(r"(?m)^\d+", lambda match: f"{int(match[0]):.15E}", text))
+    assert lab.run("report", "--warmup-frames", 1, path.parent) == before
+    path.write_text(re.sub(r"(?m)^\d+", lambda match: f"{int(match[0]):.2E}", text))
+    assert "host.csv: line 2: time_ns" in lab.refuse("report", "--warmup-frames", 1, path.parent)
 
 
 def test_frames_saved_by_a_spreadsheet(lab):

@@ -63,7 +63,8 @@ def test_a_steady_run_has_no_trend_and_figures_for_each_window(lab):
     is_early = numpy.cumsum(intervals) - intervals < 5e9
     assert [window["start_ns"] for window in result["windows"]] == [0, 5e9]
     for window, values in zip(result["windows"], (intervals[is_early], intervals[~is_early])):
-        assert (window["frames"], window["p95_ns"]) == (len(values), numpy.percentile(values, 95, method="inverted_cdf"))
+        assert window["frames"] == len(values)
+        assert window["p95_ns"] == numpy.percentile(values, 95, method="inverted_cdf")
 
     worst = result["worst_frames"]
     assert [frame["interval_ns"] for frame in worst] == sorted(intervals, reverse=True)[:20]

@@ -43,8 +43,8 @@ def test_a_virtual_gpu_is_named(lab):
     script = ('mkdir private; cp -r --parents "$0" "${0%/*}"/src/target private; cd private; '
               'mount -t tmpfs none /tmp; export TMPDIR=/tmp; virgl_test_server --use-egl-surfaceless & '
               'until [ -S /tmp/.virgl_test ]; do sleep 0.05; done; '
-              'cp -r . /tmp/tree; cd /tmp; "tree/$0" record --headless --json --timeout 60s --duration 500ms -o /tmp/run '
-              '--also $! GALLIUM_DRIVER=virpipe glxgears; kill $!')
+              'cp -r . /tmp/tree; cd /tmp; "tree/$0" record --headless --json --timeout 60s --duration 500ms '
+              '-o /tmp/run --also $! GALLIUM_DRIVER=virpipe glxgears; kill $!')
     stdout, _ = lab.run("-rm", "sh", "-c", script, lab.command, command="unshare")
     assert '"virtual_gpu"' in stdout and "VirGL" in stdout and "also/cpu_per_frame_ns" in stdout
 

@@ -1,6 +1,5 @@
 #include "formats/frames_csv.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,16 +55,10 @@ void frames_csv_add_row(struct text *rows, uint32_t stream, const struct frame *
 
 static bool read_cell(const char *cell, enum column column, int64_t *value, struct error *error)
 {
-	char *end = NULL;
 	*value = FRAME_ABSENT;
 	if (!*cell && columns[column].optional)
 		return true;
-	errno = 0;
-	*value = strtoll(cell, &end, 10);
-	/* A data frame turns a column with empty cells into floating point. */
-	if (end != cell && *end == '.')
-		end += 1 + strspn(end + 1, "0");
-	if (end != cell && !*end && !errno && *value >= columns[column].least &&
+	if (table_parse_whole(cell, value) && *value >= columns[column].least &&
 	    *value <= columns[column].most)
 		return true;
 	return error_set(error, ERROR_INPUT,

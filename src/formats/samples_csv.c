@@ -1,7 +1,6 @@
 #include "formats/samples_csv.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -91,10 +90,8 @@ static bool read_rows(struct table *table, const struct timed_reader *reader, vo
 		columns[i] = table_find_column(table, reader->names[i]);
 	while ((step = table_next(table, error)) == TABLE_ROW) {
 		const char *cell = table->cells[time_column];
-		char *end = NULL;
-		errno = 0;
-		int64_t time_ns = strtoll(cell, &end, 10);
-		if (end == cell || *end || errno || time_ns < last_ns)
+		int64_t time_ns = 0;
+		if (!table_parse_whole(cell, &time_ns) || time_ns < last_ns)
 			return error_set(error, ERROR_INPUT,
 			                 "time_ns is \"%.40s\", and should be a whole number that rises",
 			                 cell);

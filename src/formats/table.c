@@ -1,6 +1,7 @@
 #include "formats/table.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,10 @@
 
 #define LONGEST_LINE_BYTES (16 << 20)
 #define LARGEST_FILE_BYTES (INT64_C(16) << 30)
+
+enum {
+	MOST_UNWRITTEN_ZEROS = 4
+};
 
 static enum table_step read_line(struct table *table, struct error *error)
 {
@@ -129,6 +134,22 @@ enum table_step table_next(struct table *table, struct error *error)
 		return TABLE_ROW;
 	error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", count, table->cell_count);
 	return TABLE_FAILED;
+}
+
+bool table_parse_whole(const char *cell, int64_t *value)
+{
+	char *end = NULL;
+	errno = 0;
+	*value = strtoll(cell, &end, 10);
+	if (end == cell || !*end)
+		return end != cell && !errno;
+	long double number = strtold(cell, &end);
+	if (*end || strpbrk(cell, "xX") || !(fabsl(number) < (long double)INT64_MAX))
+		return false;
+	*value = (int64_t)roundl(number);
+	size_t written_digits = strcspn(cell, "eE") - (strchr(cell, '.') != NULL);
+	return fabsl(number - (long double)*value) < 1e-3L &&
+	       fabsl(number) < powl(10, (long double)written_digits + MOST_UNWRITTEN_ZEROS);
 }
 
 void table_close(struct table *table)

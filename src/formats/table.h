@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -32,4 +33,6 @@ bool table_open(struct table *table, const char *path, bool may_be_cut, struct e
 int table_find_column(const struct table *table, const char *name);
 /* Errors leave the place to the caller: see `line_number`. */
 enum table_step table_next(struct table *table, struct error *error);
+/* Also as "12.0" or "1.2E+01", but not where a spreadsheet has rounded a long number to a few digits. */
+bool table_parse_whole(const char *cell, int64_t *value);
 void table_close(struct table *table);

@@ -69,9 +69,6 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		return true;
 	if (!frames_csv_read(frames, unfinished, &result->streams, error))
 		return false;
-	if (*revised)
-		return read_samples(folder, unfinished, &result->seen, error) &&
-		       revise(result, revision, error);
 	const struct stream *stream = run_result_stream(result);
 	if (stream)
 		result->window = window_between(stream, range.first, range.last);
@@ -82,5 +79,6 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		return error_hint(error, "it was cut or edited; without it, the figures in " RUN_JSON
 		                         " are still shown");
 	}
-	return true;
+	return !*revised ||
+	       (read_samples(folder, unfinished, &result->seen, error) && revise(result, revision, error));
 }
