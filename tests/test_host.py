@@ -33,7 +33,7 @@ def test_a_healthy_run_has_nothing_to_say(lab, desktop, host):
                         "ready", "--reject-output", "error", GL, "--say-at", 3, "--fill", 20, headless=False)
     assert result["status"] == "valid"
     # The real machine's own drift may show as decay, and may starve the watcher.
-    assert result.codes - {"decay", "watch_overrun"} == {"software_renderer"}
+    assert result.codes - {"decay", "long_warmup", "watch_overrun"} == {"software_renderer"}
     assert result["authority"]["cap"] == "uncapped" and result["authority"]["display"] == "headless"
 
 

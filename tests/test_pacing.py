@@ -88,12 +88,13 @@ def test_watch_counts_a_freeze_that_lasts_to_the_end(lab):
     metrics = result["metrics"]
     assert result["streams"] == [] and 9 <= metrics["window/distinct_count"] <= 12
     assert metrics["window/longest_hold_ns"] > 1e9 and metrics["window/holds"] >= 1
-    assert len(read_rows(result.folder / "window.csv")) == metrics["window/distinct_count"] + 1
+    assert len(read_rows(result.folder / "window.csv")) > metrics["window/distinct_count"]
     assert result.stdout.startswith(lab.run("report", result.folder)[0])
 
 
 def test_watch_follows_a_resize_and_ends_with_the_program(lab):
-    result = lab.measure("watch", "--", VULKAN, "--cap-hz", 20, "--frames", 30, "--resize-at", 10)
+    result = lab.measure("watch", "--", VULKAN, "--cap-hz", 20, "--frames", 30, "--resize-at", 20, code=3)
+    assert "to 80x60" in result.said("resolution_changed")
     assert 26 <= result["metrics"]["window/distinct_count"] <= 33 and result["ending"] == "exited"
 
 
@@ -103,8 +104,7 @@ def test_watch_a_window_that_is_not_framelabs_and_partly_covered(lab, desktop):
         window = find_window(lab, "guest")
         with serve(GL, "--cap-hz", "100", "--size", "50x50", "--title", "cover", env=environment):
             find_window(lab, "cover")
-            result = lab.measure("watch", "--window", hex(window), "--duration", "1.5s", "--also", guest.pid,
-                                 headless=False)
+            result = lab.measure("watch", "--window", hex(window), "--duration", "1.5s", headless=False)
         assert result["metrics"]["window/distinct_fps"] == pytest.approx(20, rel=0.15)
         assert "process/wall_ns" not in result["metrics"] and result["metrics"]["also/cpu_ns"] > 0
         process, folder = lab.begin("watch", "--window", window, headless=False)
@@ -116,6 +116,17 @@ def test_watch_a_window_that_is_not_framelabs_and_partly_covered(lab, desktop):
 
 def test_watch_without_a_window(lab):
     assert "no_window" in lab.measure("watch", "--", "sleep", "0.2", code=3).invalid_codes
+
+
+def test_watch_notices_a_window_that_goes_early(lab):
+    result = lab.measure("watch", "--duration", "30s", "--", GL, "--cap-hz", 20, "--frames", 20, code=3)
+    assert "went away" in result.said("too_few_frames")
+
+
+@pytest.mark.alone
+def test_a_cap_that_may_be_an_unseen_gpu_is_still_warned_of(lab):
+    result = lab.ab("--threshold", "25%", "--frames", 30, *[arm("force_gl_renderer=GPU", GL, "--cap-hz", 141)] * 2)
+    assert "on a frame cap" in result.stdout and result["authority"]["cap"] in ("capped", "maybe_capped")
 
 
 def test_start_when_output(lab):

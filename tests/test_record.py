@@ -46,7 +46,7 @@ def test_hitches_are_counted(lab):
 def test_the_warmup_is_detected(lab):
     result = lab.record("--frames", 200, GL, "--slow-start", 30, "--slow-start-ms", 40, "--sleep-us", 1000)
     assert result["warmup_frames"] >= 29 and result["metrics"]["frames/count"] == 200
-    assert result["metrics"]["frames/interval_p95_ns"] < 40e6
+    assert result["metrics"]["frames/interval_p95_ns"] < 40e6 and "--warmup-frames 0" in result.said("long_warmup")
 
 
 def test_a_duration_is_measured_time(lab):

@@ -1,4 +1,8 @@
 """Runs that stop measuring what was asked."""
+import os
+import signal
+import socket
+import struct
 import subprocess
 
 import pytest
@@ -125,6 +129,33 @@ def test_black_frames(lab, flags):
     command = ("--frames", 200, *flags, GL, *PACED, "--black-at", 50)
     assert lab.record(*command, code=3).invalid_codes == {"black_frames"}
     assert lab.record("--allow", "black_frames", *command).finding("black_frames")["severity"] == "note"
+
+
+def test_black_frames_on_a_gpu_where_looks_are_rare(lab):
+    assert "black_frames" in lab.record("force_gl_renderer=GPU", GL, *PACED, "--frames", 300, "--black-at", 1,
+                                        code=3).invalid_codes
+    result = lab.record("--duration", "3s", "force_gl_renderer=GPU", GL, *PACED)
+    assert 2 <= sum(row["window_black"] == "0" for row in read_rows(result.folder / "host.csv")) <= 5
+
+
+def test_a_window_off_the_screen(lab, desktop):
+    assert "window_hidden" in disturb(lab, "xdotool windowmove {} 2000 2000").codes
+
+
+def test_output_is_seen_although_the_program_is_ended_before_it_flushes(lab):
+    command = ("--frames", 30, GL, "--say-at", 2, "--say", "shader error", "--buffered", 1)
+    assert "output_rejected" in lab.record("--reject-output", "error", *command, code=3).codes
+
+
+def test_an_x_server_that_has_hung_does_not_hang_framelab(lab, desktop):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(f"/tmp/.X11-unix/X{desktop[1:]}")
+        server = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+    os.kill(server, signal.SIGSTOP)
+    try:
+        assert "timeout" in lab.record("--timeout", "1s", GL, headless=False, code=3).codes
+    finally:
+        os.kill(server, signal.SIGCONT)
 
 
 def test_output_rules(lab):

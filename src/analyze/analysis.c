@@ -14,6 +14,14 @@
 #include "analyze/view_checks.h"
 #include "base/memory.h"
 
+/* Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
+ */
+#define LONG_WARMUP_NS 5e8
+#define LONG_WARMUP_SHARE 0.33
+enum {
+	LONG_WARMUP_FRAMES = 10
+};
+
 /* From the first measured frame to the last. Where the program did not end by itself, on to when it was
  * ended. */
 static struct period measured_period(const struct run_result *result)
@@ -68,6 +76,15 @@ static void judge_cap(struct run_result *result, const double *intervals_ns, str
 	result->authority.cap = cap.is_capped                              ? CAP_CAPPED
 	                        : result->window.count >= CAP_LEAST_FRAMES ? CAP_UNCAPPED
 	                                                                   : CAP_UNKNOWN;
+	if (cap.is_possible) {
+		result->authority.cap = CAP_POSSIBLE;
+		finding_hint(findings_add(&result->findings, "frame_cap", SEVERITY_NOTE,
+		                          "Frames are steady at %s Hz while the CPU mostly waits: for a cap, "
+		                          "or for the GPU, which could not be sampled.",
+		                          format_number(1e9 / cap.period_ns).text),
+		             "If a smaller window leaves the rate as it is, it is a cap. `framelab doctor` "
+		             "says what GPU sampling needs.");
+	}
 	if (!cap.is_capped)
 		return;
 	struct text message = {0};
@@ -91,6 +108,28 @@ static void judge_cap(struct run_result *result, const double *intervals_ns, str
 	text_finish(&message);
 }
 
+static void judge_warmup(struct run_result *result)
+{
+	const struct stream *stream = run_result_stream(result);
+	double dropped_ns = 0;
+	size_t dropped = 0;
+	for (size_t i = 0; !result->length.has_warmup && i < result->window.first; i++) {
+		bool was_chosen = stream->frames[i].number >= result->length.skipped_frames + 2;
+		dropped_ns += was_chosen ? (double)stream->frames[i].interval_ns : 0;
+		dropped += was_chosen;
+	}
+	if (dropped >= LONG_WARMUP_FRAMES &&
+	    dropped_ns >= fmax(LONG_WARMUP_NS, LONG_WARMUP_SHARE * (double)result->window.total_ns))
+		finding_hint(findings_add(&result->findings, "long_warmup", SEVERITY_NOTE,
+		                          "The first %s (%s) were unlike the rest, and were left out as "
+		                          "warm-up. The figures are of the next %s.",
+		                          format_count(dropped, "frame").text,
+		                          format_duration(dropped_ns).text,
+		                          format_duration((double)result->window.total_ns).text),
+		             "If they are part of the workload, use --warmup-frames 0, here or with "
+		             "`framelab report`.");
+}
+
 static bool comes_from_analysis(const struct run_result *result, const char *name)
 {
 	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
@@ -100,8 +139,8 @@ static bool comes_from_analysis(const struct run_result *result, const char *nam
 
 static void forget(struct run_result *result, struct metrics *kept)
 {
-	static const char *const of_frames[] = {"frame_cap", "decay", "renderer_changed", "software_renderer",
-	                                        "virtual_gpu"};
+	static const char *const of_frames[] = {
+		"frame_cap", "decay", "long_warmup", "renderer_changed", "software_renderer", "virtual_gpu"};
 	static const char *const of_samples[] = {"memory_growth", "resolution_changed", "window_hidden",
 	                                         "focus_lost",    "black_frames",       "watch_overrun"};
 	for (size_t i = 0; i < ARRAY_LENGTH(of_frames); i++)
@@ -144,6 +183,7 @@ void analysis_run(struct run_result *result)
 	setup_check_renderer(run_result_surface(result), result->demands.requires_gpu, &result->findings);
 	if (stream) {
 		AUTO_FREE double *intervals_ns = frame_intervals(stream, &result->window);
+		judge_warmup(result);
 		judge_cap(result, intervals_ns, period);
 		trends_judge_frames(intervals_ns, result->window.count, &result->findings);
 	}

@@ -114,17 +114,21 @@ static bool is_usual_rate(double period_ns)
 
 struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
 {
-	if (count < CAP_LEAST_FRAMES || load->gpu >= GPU_BOUND)
+	if (count < CAP_LEAST_FRAMES)
 		return (struct cap){0};
 	struct grid grid = fit_grid(intervals_ns, count);
+	/* Under vsync a GPU lowers its clock until it is busy again. */
+	if (!(grid.on_grid >= LEAST_ON_GRID) ||
+	    (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate(grid.period_ns))))
+		return (struct cap){0};
 	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);
 	/* A program that waits, and is steady, may be waiting for a GPU that framelab cannot see. */
 	bool knows_all = !isnan(load->gpu);
 	bool has_reason = is_usual_rate(grid.period_ns) || (load->has_vsync && load->gpu != 0);
 	bool is_steady = grid.block_spread <= STEADY;
-	bool idles = (knows_all || has_reason) &&
-	             (busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
-	                                    : busiest < BUSY && is_steady);
+	bool seems_idle = busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
+	                                        : busiest < BUSY && is_steady;
+	bool idles = seems_idle && (knows_all || has_reason);
 	bool follows_vsync = load->has_vsync && knows_all && busiest < NEARLY_IDLE &&
 	                     grid.block_spread <= STEADY_UNDER_VSYNC;
 	bool waits = is_steady && has_reason && load->thread < BUSY;
@@ -133,8 +137,8 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                   grid.frame_spread <= EXACT);
 	bool is_exact = load->thread >= BUSY && is_usual_rate(grid.period_ns) && grid.block_spread <= EXACT;
-	if (!(grid.on_grid >= LEAST_ON_GRID) || !(idles || follows_vsync || waits || keeps_time || is_exact))
-		return (struct cap){0};
+	if (!(idles || follows_vsync || waits || keeps_time || is_exact))
+		return (struct cap){.period_ns = grid.period_ns, .is_possible = seems_idle};
 	/* Several busy threads are no shortage, so all cores count only where they add up to less than one.
 	 */
 	double needed = fmax(fmax(load->thread, load->gpu), load->cpu_cores < BUSY ? load->cpu_cores : NAN);

@@ -16,7 +16,8 @@ struct cap {
 	bool is_capped;
 	double period_ns;
 	double missed_share; /* of frames that took two periods or more */
-	double headroom; /* the busiest part's idle share; NaN where a limiter spins, or nothing is known */
+	double headroom;  /* the busiest part's idle share; NaN where a limiter spins, or nothing is known */
+	bool is_possible; /* not capped for sure: it may as well wait for a GPU that cannot be sampled */
 };
 
 enum {

@@ -77,6 +77,9 @@ static void set_from_differences(struct contrast *contrast, double mean, double 
 	contrast->change = finite_or_absent(mean / size);
 	contrast->low = finite_or_absent(contrast->difference_low / size);
 	contrast->high = finite_or_absent(contrast->difference_high / size);
+	/* What cannot be negative cannot fall by more than all of it. */
+	if (contrast->low < -1 && contrast->baseline_mean > 0 && contrast->mean >= 0)
+		contrast->low = -1;
 	contrast->detectable_change = finite_or_absent(half_width / size);
 }
 

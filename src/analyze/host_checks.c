@@ -20,6 +20,10 @@
 #define QUOTA_WAIT_SHARE 0.02
 /* An idle host with swap moves a page now and then. */
 #define SWAP_BYTES_A_SECOND (1.0 * MEBIBYTE)
+/* The device's gauge and the engines' counters do not agree closely. In lockstep, the other arm is the other
+ * work. */
+#define SHARED_GPU_LOAD 0.3
+#define NEVER_PARKED 0.95
 #define LOW_DISK_BYTES (512.0 * MEBIBYTE)
 
 enum {
@@ -176,6 +180,20 @@ static void check_states(const struct check *check)
 		             "Run one at a time, for example under flock(1).");
 }
 
+/* With DRM, others' work is the device's load less the program's own. */
+static void check_gpu_load(const struct check *check)
+{
+	struct span span = during(check, FIELD_GPU_BUSY_NS);
+	double others = span_mean(span, FIELD_GPU_UTILIZATION) - span_rate(span, FIELD_GPU_BUSY_NS);
+	if (others >= SHARED_GPU_LOAD && span_change(span, FIELD_GPU_BUSY_NS) > 0 &&
+	    span_rate(span, FIELD_RUNNING_NS) > NEVER_PARKED)
+		finding_hint(findings_add(check->findings, "gpu_shared", SEVERITY_NOTE,
+		                          "The GPU was busy with other work about %.0f%% of the time. Its "
+		                          "load and power include that.",
+		                          others * 100),
+		             "Stop whatever else draws. If it is the compositor, name it with --also PID.");
+}
+
 static void add_notes(const struct check *check)
 {
 	const struct observations *seen = check->seen;
@@ -223,5 +241,6 @@ void host_checks(const struct observations *seen, struct period period, int64_t 
 	check_swap(&check);
 	check_throttling(&check);
 	check_states(&check);
+	check_gpu_load(&check);
 	add_notes(&check);
 }

@@ -11,6 +11,7 @@
 /* Over less, a noisy host's own wandering looks like a trend. */
 #define LEAST_NS (2 * SECOND_NS)
 #define LEAST_DECAY 0.10
+#define LEAST_STEP 0.15
 /* A trend is an orderly rise that stands well out of the noise, or a very orderly one of any shape. */
 #define ORDERLY_TAU 0.35
 #define LEAST_STRENGTH 2.5
@@ -23,6 +24,7 @@
 
 enum {
 	WINDOWS = 20,
+	LASTING_WINDOWS = 7, /* longer than a burst */
 	LEAST_WINDOW_FRAMES = 4,
 	LEAST_MEMORY_SAMPLES = 8
 };
@@ -43,23 +45,50 @@ static double trimmed_mean(const double *values, size_t count)
 	return summary_mean(sorted + cut, count - 2 * cut);
 }
 
+/* Windows of equal time: by frames, a slow stretch would get the fewer, the slower it is. */
+static void find_levels(const double *intervals_ns, size_t count, double total_ns, double *levels)
+{
+	double at_ns = 0;
+	for (size_t i = 0, end = 0; i < WINDOWS; i++) {
+		size_t first = end;
+		while (end < count && at_ns < total_ns * (double)(i + 1) / WINDOWS)
+			at_ns += intervals_ns[end++];
+		levels[i] = end > first || i == 0
+		                    ? log(fmax(trimmed_mean(intervals_ns + first, end - first), 1))
+		                    : levels[i - 1];
+	}
+}
+
+/* A step, as when throttling sets in, fits no line. */
+static bool ends_higher(const double *levels, struct trend *trend)
+{
+	double early[LASTING_WINDOWS];
+	double late[LASTING_WINDOWS];
+	memcpy(early, levels, sizeof(early));
+	memcpy(late, levels + WINDOWS - LASTING_WINDOWS, sizeof(late));
+	summary_sort(early, LASTING_WINDOWS);
+	summary_sort(late, LASTING_WINDOWS);
+	double before = summary_percentile(early, LASTING_WINDOWS, 500);
+	if (expm1(late[0] - before) < LEAST_STEP)
+		return false;
+	*trend = (struct trend){before, summary_percentile(late, LASTING_WINDOWS, 500) - before};
+	return true;
+}
+
 void trends_judge_frames(const double *intervals_ns, size_t count, struct findings *findings)
 {
 	double levels[WINDOWS];
-	if (count < WINDOWS * LEAST_WINDOW_FRAMES ||
-	    summary_mean(intervals_ns, count) * (double)count < LEAST_NS)
+	double total_ns = count ? summary_mean(intervals_ns, count) * (double)count : 0;
+	if (count < WINDOWS * LEAST_WINDOW_FRAMES || total_ns < LEAST_NS)
 		return;
-	for (size_t i = 0; i < WINDOWS; i++) {
-		size_t first = i * count / WINDOWS;
-		levels[i] =
-			log(fmax(trimmed_mean(intervals_ns + first, (i + 1) * count / WINDOWS - first), 1));
-	}
+	find_levels(intervals_ns, count, total_ns, levels);
 	struct trend trend = trend_fit(levels, WINDOWS);
-	if (is_trend(&trend) && expm1(trend.rise) >= LEAST_DECAY)
+	bool is_straight = trend.tau >= VERY_ORDERLY_TAU;
+	if ((!is_straight && ends_higher(levels, &trend)) ||
+	    (is_trend(&trend) && expm1(trend.rise) >= LEAST_DECAY))
 		finding_hint(findings_add(findings, "decay", SEVERITY_NOTE,
 		                          "Frames got %s slower over the run, from about %s to %s, so the "
-		                          "figures depend on "
-		                          "its length.",
+		                          "figures depend on its length.",
 		                          format_percent(expm1(trend.rise)).text,
 		                          format_duration(exp(trend.start)).text,
 		                          format_duration(exp(trend.start + trend.rise)).text),

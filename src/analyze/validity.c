@@ -263,6 +263,14 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 		                          evidence->unmet_start),
 		             "If it only loads slowly, set a longer --timeout. Otherwise choose another "
 		             "--start-when.");
+	double watched_ns = metrics_value(&result->metrics, "window/watched_ns");
+	if (evidence->watches_only && result->ending == ENDING_EXITED &&
+	    watched_ns < (double)result->length.duration_ns)
+		finding_hint(findings_add(findings, "too_few_frames", SEVERITY_INVALID,
+		                          "The window went away after %s of the %s asked for.",
+		                          format_duration(watched_ns).text,
+		                          format_duration((double)result->length.duration_ns).text),
+		             "See whether its program crashed, or lower --duration.");
 	if (evidence->device_lost)
 		finding_hint(findings_add(findings, "device_lost", SEVERITY_INVALID,
 		                          "The GPU was lost or reset, and what was drawn after that is not "

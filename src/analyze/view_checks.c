@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/window.h"
 #include "base/memory.h"
 
 /* Fades between scenes take less. */
@@ -87,24 +88,54 @@ static bool lost_focus(const struct samples *samples, struct period period)
 	return false;
 }
 
+/* Of the time, counting what lies between two black looks. */
+static double black_share(struct span span)
+{
+	double black_ns = 0;
+	for (size_t i = 1, last = 0; i < span.count; i++) {
+		if (span.items[i].values[FIELD_WINDOW_BLACK] > 0 &&
+		    span.items[last].values[FIELD_WINDOW_BLACK] > 0)
+			black_ns += (double)(span.items[i].time_ns - span.items[last].time_ns);
+		last = isnan(span.items[i].values[FIELD_WINDOW_BLACK]) ? last : i;
+	}
+	return span.count < 2
+	               ? NAN
+	               : black_ns / (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
+}
+
+/* Where no program describes itself. */
+static void check_window_size(struct run_result *result, struct span span)
+{
+	struct surface first = {0};
+	for (size_t i = 0; i < span.count; i++) {
+		const double *values = span.items[i].values;
+		if (!(values[FIELD_WINDOW_WIDTH] >= 0 && values[FIELD_WINDOW_HEIGHT] >= 0))
+			continue;
+		struct surface now = {.width = (uint32_t)fmin(values[FIELD_WINDOW_WIDTH], UINT16_MAX),
+		                      .height = (uint32_t)fmin(values[FIELD_WINDOW_HEIGHT], UINT16_MAX)};
+		if (!first.width || span.items[i].time_ns - span.items[0].time_ns < WINDOW_SETTLING_NS)
+			first = now;
+		report_size(result, &first, &now, "while it was watched");
+	}
+}
+
 static void check_black(struct run_result *result, struct period period)
 {
 	const struct samples *samples = &result->seen.samples;
 	struct span span = samples_between(samples, period.from_ns, period.to_ns);
 	if (span_count(span, FIELD_WINDOW_BLACK) < 2)
 		span = samples_around(samples, period.from_ns, period.to_ns, FIELD_WINDOW_BLACK);
-	double looks = (double)span_count(span, FIELD_WINDOW_BLACK);
-	double share = span_mean(span, FIELD_WINDOW_BLACK);
-	bool was_watched = metrics_get(&result->metrics, "window/black_share", &share);
+	double share = black_share(span_trim(span, FIELD_WINDOW_BLACK));
+	metrics_get(&result->metrics, "window/black_share", &share);
 	const char *hint =
 		"The program may have failed to load its scene or shaders: see output.log. If it is still "
 		"loading, use --start-when. If black is right, add --allow black_frames.";
-	if (share >= BLACK_SHARE && (was_watched || round(share * looks) >= 2))
+	if (share >= BLACK_SHARE)
 		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_INVALID,
 		                          "The window was black %s of the time, and drawing nothing is fast.",
 		                          format_percent(share).text),
 		             "%s", hint);
-	else if (share == 1)
+	else if (isnan(share) && span_mean(span, FIELD_WINDOW_BLACK) == 1)
 		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_NOTE,
 		                          "The window was black the one time that framelab looked."),
 		             "--watch-window looks at every frame.");
@@ -136,5 +167,7 @@ void view_check_window(struct run_result *result, struct period period)
 		                          "does not fill a monitor."),
 		             "Fullscreen needs a window manager, and --headless has none: give the program a "
 		             "size instead.");
+	if (!run_result_stream(result))
+		check_window_size(result, span);
 	check_black(result, period);
 }

@@ -18,7 +18,6 @@ enum {
 #define FAST_TOLERANCE 2.0
 /* A single leading frame is warm-up when it is this much slower than most of the second half. */
 #define SPIKE_FACTOR 1.5
-#define SETTLING_WINDOW_NS INT64_C(500000000)
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
 {
@@ -116,7 +115,7 @@ static size_t after_early_changes(const struct stream *stream, size_t base, size
 	for (size_t i = 1; i < stream->surface_count; i++) {
 		size_t index = first_from(stream, stream->surfaces[i].from_number + 1);
 		if (index > first && index - base <= (stream->frame_count - base) / 2 &&
-		    stream->frames[index - 1].end_ns - stream->frames[base].end_ns <= SETTLING_WINDOW_NS)
+		    stream->frames[index - 1].end_ns - stream->frames[base].end_ns <= WINDOW_SETTLING_NS)
 			first = index;
 	}
 	return first;

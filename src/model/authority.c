@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-const char *const cap_names[3] = {"unknown", "uncapped", "capped"};
+const char *const cap_names[4] = {"unknown", "uncapped", "maybe_capped", "capped"};
 const char *const display_names[4] = {"unknown", "local", "headless", "remote"};
 const char *const source_names[3] = {"unknown", "clean", "dirty"};
 

@@ -5,6 +5,7 @@
 enum cap_state {
 	CAP_UNKNOWN,
 	CAP_UNCAPPED,
+	CAP_POSSIBLE,
 	CAP_CAPPED
 };
 enum display_kind {
@@ -25,7 +26,7 @@ struct authority {
 	enum source_state source;
 };
 
-extern const char *const cap_names[3];
+extern const char *const cap_names[4];
 extern const char *const display_names[4];
 extern const char *const source_names[3];
 

@@ -50,6 +50,8 @@ const char *const sample_field_names[FIELD_COUNT] = {
 	[FIELD_WINDOW_FOCUSED] = "window_focused",
 	[FIELD_WINDOW_NOT_FULLSCREEN] = "window_not_fullscreen",
 	[FIELD_WINDOW_BLACK] = "window_black",
+	[FIELD_WINDOW_WIDTH] = "window_width",
+	[FIELD_WINDOW_HEIGHT] = "window_height",
 };
 
 const char *tree_field_name(enum tree_field field)

@@ -62,6 +62,8 @@ enum sample_field {
 	FIELD_WINDOW_FOCUSED,
 	FIELD_WINDOW_NOT_FULLSCREEN, /* although it asked to be, or was */
 	FIELD_WINDOW_BLACK,
+	FIELD_WINDOW_WIDTH,
+	FIELD_WINDOW_HEIGHT,
 	FIELD_COUNT,
 };
 

@@ -188,7 +188,7 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 	page_gap(page);
 	if (findings_status(&comparison->findings) == SEVERITY_NOT_QUOTABLE)
 		page_line(page, TONE_DOUBTFUL,
-		          "The change stands, but the host was unfit: do not quote the means.");
+		          "The host was unfit. The arms shared that, but do not quote their means.");
 	if (*label)
 		page_line(page, TONE_PLAIN, "Authority: %s", label);
 }

@@ -92,14 +92,16 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	                                     strcmp(metric, "process/wall_ns") == 0 ||
 	                                     !metric_is_reserved(metric);
 	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
-	if (!follows_cap || has_direction ||
-	    (first->authority.cap != CAP_CAPPED && arm->authority.cap != CAP_CAPPED))
-		return;
-	if (first->authority.cap == arm->authority.cap)
-		text_add(line, ", but both sit on a frame cap, which hides changes");
-	else
-		text_printf(line, ", but %s sits on a frame cap, which hides changes",
-		            arm->authority.cap == CAP_CAPPED ? arm->name : first->name);
+	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
+	bool are_alike = first->authority.cap == arm->authority.cap;
+	if (follows_cap && !has_direction && most >= CAP_POSSIBLE)
+		text_printf(line, ", but %s %s on a frame cap, which hides changes",
+		            are_alike                    ? "both"
+		            : arm->authority.cap == most ? arm->name
+		                                         : first->name,
+		            most == CAP_POSSIBLE ? "may sit"
+		            : are_alike          ? "sit"
+		                                 : "sits");
 }
 
 char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast)

@@ -13,6 +13,7 @@
 /* A search walks the server's whole tree. A program that draws mostly has its window at once, or never. */
 #define FIRST_SEARCH_WAIT_NS (40 * MILLISECOND_NS)
 #define LONGEST_SEARCH_WAIT_NS (30 * SECOND_NS)
+#define FIRST_LOOK_WAIT_NS (500 * MILLISECOND_NS)
 #define WATCHING_SEARCH_WAIT_NS (100 * MILLISECOND_NS)
 
 static const unsigned char *cookie_of(const struct run *run)
@@ -23,6 +24,24 @@ static const unsigned char *cookie_of(const struct run *run)
 static bool needs_pictures(const struct run *run)
 {
 	return run->spec.options->watches_window || run->spec.options->start.awaits_motion;
+}
+
+/* Reading a window back can stall a GPU, so there the looks get rarer for as long as they find a picture. */
+static double look_for_black(struct run *run, enum sample_occasion occasion)
+{
+	struct onlooker *self = &run->onlooker;
+	bool is_harmless = run->parked_at_ns ||
+	                   (renderer_is_software(self->renderer) && self->display.kind != DISPLAY_REMOTE);
+	if (occasion == SAMPLE_ROUTINE && !is_harmless && monotonic_ns() < self->next_look_ns)
+		return NAN;
+	double is_black = window_is_black(&self->x11, self->window.window, self->window.width,
+	                                  self->window.height, &self->lit_row);
+	if (is_black != 1) {
+		self->look_wait_ns =
+			MIN(MAX(self->look_wait_ns * 2, FIRST_LOOK_WAIT_NS), LONGEST_SEARCH_WAIT_NS);
+		self->next_look_ns = monotonic_ns() + self->look_wait_ns;
+	}
+	return is_black;
 }
 
 static bool take_sample(struct run *run, enum sample_occasion occasion, struct error *error)
@@ -46,14 +65,8 @@ static bool take_sample(struct run *run, enum sample_occasion occasion, struct e
 		if (self->window.window)
 			window_state_read(&self->window, &self->x11, sampling->is_thorough,
 			                  run->spec.gated_stream || run->spec.display, sample);
-		/* Reading a GPU's window back stalls it, so there it waits until the measured frames are
-		 * over. */
-		bool may_look = occasion == SAMPLE_LAST || (renderer_is_software(self->renderer) &&
-		                                            self->display.kind != DISPLAY_REMOTE);
-		if (values[FIELD_WINDOW_HIDDEN] == 0 && may_look && !self->watcher)
-			values[FIELD_WINDOW_BLACK] =
-				window_is_black(&self->x11, self->window.window, self->window.width,
-			                        self->window.height, &self->lit_row);
+		if (values[FIELD_WINDOW_HIDDEN] == 0 && !self->watcher)
+			values[FIELD_WINDOW_BLACK] = look_for_black(run, occasion);
 	}
 	host_csv_add_row(&self->host_csv.rows, sample);
 	return appender_flush(&self->host_csv, error);
@@ -70,9 +83,14 @@ bool onlooker_begin(struct run *run, struct error *error)
 	}
 	self->display = display_facts_find(&run->environment, &self->x11);
 	run->result.authority.display = run->spec.display ? DISPLAY_HEADLESS : self->display.kind;
+	for (size_t i = 0; i < options->also.count; i++)
+		*ARRAY_APPEND(self->also.items, self->also.count) = options->also.items[i];
+	pid_t owner = run->spec.window ? x11_owner(&self->x11, run->spec.window) : 0;
+	if (owner)
+		*ARRAY_APPEND(self->also.items, self->also.count) = owner;
 	struct sampling sampling = {
 		.folder = run->spec.folder,
-		.also = &options->also,
+		.also = &self->also,
 		.display_server = self->display.server,
 		.awaits_renderer = run_needs_frames(run),
 		.seen = &run->result.seen,
@@ -251,6 +269,7 @@ void onlooker_finish(struct onlooker *onlooker)
 	appender_finish(&onlooker->host_csv);
 	appender_finish(&onlooker->window_csv);
 	free(onlooker->display.remote_reason);
+	pids_finish(&onlooker->also);
 	free(onlooker->renderer);
 	free(onlooker->watch_problem);
 	free(onlooker->motion);

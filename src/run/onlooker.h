@@ -24,6 +24,8 @@ struct onlooker {
 	uint32_t window_stream;     /* the stream that it was looked for with */
 	int64_t next_search_ns, search_wait_ns;
 	unsigned lit_row;
+	int64_t next_look_ns, look_wait_ns;
+	struct pids also; /* the user's, and the owner of a window that was named */
 
 	struct watcher *watcher;
 	char *watch_problem;

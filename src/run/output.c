@@ -24,8 +24,6 @@ enum {
 	SMALL_READ_BYTES = 1 << 14
 };
 
-/* Into a pipe, the C library holds lines back until it has a bufferful, and the awaited one would come late.
- */
 static bool open_terminal(int ends[2])
 {
 	struct termios settings;
@@ -43,13 +41,13 @@ static bool open_terminal(int ends[2])
 	return true;
 }
 
-bool output_init(struct output *output, const char *folder, const struct pattern *awaited,
-                 struct error *error)
+bool output_init(struct output *output, const char *folder, bool is_terminal, struct error *error)
 {
 	int ends[2] = {-1, -1};
-	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .awaited = awaited};
+	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .is_terminal = is_terminal};
 	output->file_fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	bool made = output->file_fd >= 0 && ((awaited && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0);
+	bool made =
+		output->file_fd >= 0 && ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0);
 	output->read_fd = ends[0];
 	output->write_fd = ends[1];
 	if (!made)
@@ -112,7 +110,7 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 		total += (size_t)got;
 	}
 	/* A terminal holds too little to be left alone. */
-	if (total > 0 && !output->awaited)
+	if (total > 0 && !output->is_terminal)
 		output->resting_until_ns = total < SMALL_READ_BYTES ? now_ns + REST_NS : 0;
 	return true;
 }

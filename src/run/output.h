@@ -17,6 +17,7 @@ struct output {
 	int file_fd;
 	int read_fd;
 	int write_fd; /* for the program; close it once that has started */
+	bool is_terminal;
 	uint64_t kept_bytes;
 	uint64_t dropped_bytes;
 	int64_t resting_until_ns;
@@ -26,8 +27,11 @@ struct output {
 	char tail[OUTPUT_TAIL_BYTES + 1];
 };
 
-bool output_init(struct output *output, const char *folder, const struct pattern *awaited,
-                 struct error *error);
+/*
+ * Into a pipe, the C library holds lines back until it has a bufferful: they come late, or never if the
+ * program is ended. Into a terminal it does not.
+ */
+bool output_init(struct output *output, const char *folder, bool is_terminal, struct error *error);
 /* What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
  * frame. */
 int output_descriptor(const struct output *output, int64_t now_ns);

@@ -87,6 +87,13 @@ static bool launch(struct run *run, struct error *error)
 	return started;
 }
 
+static bool reads_output(const struct run_options *options)
+{
+	const struct output_rules *rules = &options->output;
+	return options->start.awaited_output ||
+	       rules->required.count + rules->rejected.count + rules->scores.count > 0;
+}
+
 bool run_start(struct run *run, const struct run_spec *spec, struct error *error)
 {
 	*run = (struct run){.spec = *spec};
@@ -107,9 +114,10 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 			     : executable_find(spec->target->arguments.items[0], &run->environment, error);
 	if (!(run->executable || spec->window) || !channel_init(&run->channel, options->frame_on, error) ||
 	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
-	    !output_init(&run->output, spec->folder, options->start.awaited_output, error) ||
-	    !run_save(run, error) || !onlooker_begin(run, error))
+	    !output_init(&run->output, spec->folder, reads_output(options), error) || !run_save(run, error) ||
+	    !onlooker_begin(run, error))
 		return false;
+	run->output.awaited = options->start.awaited_output;
 	run->collector.settling_frames = spec->settling_frames;
 	run->is_measuring =
 		!options->start.awaits_motion && !options->start.awaited_output && !options->watches_only;

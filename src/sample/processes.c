@@ -78,13 +78,16 @@ static void track(struct processes *self, pid_t pid, unsigned groups)
 	self->items[self->count++] = (struct tracked){pid, groups | 1U << GROUP_OURS, true};
 }
 
-static void track_tree(struct processes *self, const char *proc, pid_t root, unsigned groups)
+static void track_tree(struct processes *self, const char *proc, pid_t root, unsigned groups,
+                       const struct pids *except)
 {
 	struct pids tree = {0};
 	track(self, root, groups);
 	process_tree_list(proc, root, &tree);
-	for (size_t i = 0; i < tree.count; i++)
-		track(self, tree.items[i], groups);
+	for (size_t i = 0; i < tree.count; i++) {
+		if (!except || !pids_contain(except, tree.items[i]))
+			track(self, tree.items[i], groups);
+	}
 	pids_finish(&tree);
 }
 
@@ -101,11 +104,17 @@ static bool anything_was_forked(struct processes *self)
 /* Parents come before their children, so that no child is counted both alive and passed on. */
 static void find_processes(struct processes *self, const struct sampling *sampling)
 {
-	track_tree(self, sampling->proc, getpid(), 0);
+	struct pids own = {0};
+	*ARRAY_APPEND(own.items, own.count) = getpid();
+	process_tree_list(sampling->proc, getpid(), &own);
+	for (size_t i = 0; i < own.count; i++)
+		track(self, own.items[i], 0);
 	if (sampling->keeper)
-		track_tree(self, sampling->proc, sampling->keeper, 1U << GROUP_PROGRAM);
+		track_tree(self, sampling->proc, sampling->keeper, 1U << GROUP_PROGRAM, NULL);
+	/* A compositor may be the ancestor of the terminal, and so of framelab. */
 	for (size_t i = 0; sampling->also && i < sampling->also->count; i++)
-		track_tree(self, sampling->proc, sampling->also->items[i], 1U << GROUP_ALSO);
+		track_tree(self, sampling->proc, sampling->also->items[i], 1U << GROUP_ALSO, &own);
+	pids_finish(&own);
 	if (sampling->display_server)
 		track(self, sampling->display_server, 1U << GROUP_DISPLAY);
 }

@@ -40,7 +40,8 @@ void window_state_update(struct window_state *state, const struct x11 *x11)
 		state->is_stale = true;
 		state->is_gone = state->is_gone || type == XCB_DESTROY_NOTIFY;
 		state->was_unmapped = state->was_unmapped || type == XCB_UNMAP_NOTIFY;
-		state->may_be_covered = state->may_be_covered || type == XCB_VISIBILITY_NOTIFY;
+		state->may_be_covered = state->may_be_covered || type == XCB_VISIBILITY_NOTIFY ||
+		                        type == XCB_CONFIGURE_NOTIFY;
 		if (type == XCB_CONFIGURE_NOTIFY &&
 		    (configured->width != state->width || configured->height != state->height))
 			state->was_resized = true;
@@ -119,5 +120,7 @@ void window_state_read(struct window_state *state, const struct x11 *x11, bool i
 	into->values[FIELD_WINDOW_FOCUSED] = is_among_own ? NAN : (double)state->is_focused;
 	into->values[FIELD_WINDOW_NOT_FULLSCREEN] =
 		state->wants_fullscreen ? (double)!state->fills_screen : NAN;
+	into->values[FIELD_WINDOW_WIDTH] = state->width;
+	into->values[FIELD_WINDOW_HEIGHT] = state->height;
 	state->was_unmapped = false;
 }

@@ -1,6 +1,8 @@
 #include "sample/x11.h"
 
 #include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,25 +10,78 @@
 #include <xcb/xcbext.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* Window managers put a program's window inside a few of their own. */
 enum {
 	MOST_FRAME_DEPTH = 4,
 	COOKIE_BYTES = 16,
 	PATIENCE_MS = 200,
+	CONNECT_PATIENCE_S = 5,
 	ALPHA_DEPTH = 32
 };
 
-bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
+/* xcb waits for ever on a server that has hung, so a thread does the waiting. Whoever is done last frees
+ * this. */
+struct attempt {
+	char *name;
+	char cookie[COOKIE_BYTES];
+	bool has_cookie;
+	int screen;
+	xcb_connection_t *connection;
+	_Atomic bool one_is_done;
+};
+
+static void leave_attempt(struct attempt *attempt)
+{
+	if (!atomic_exchange(&attempt->one_is_done, true))
+		return;
+	if (attempt->connection)
+		xcb_disconnect(attempt->connection);
+	free(attempt->name);
+	free(attempt);
+}
+
+static void *make_attempt(void *self)
 {
 	static char method[] = "MIT-MAGIC-COOKIE-1";
-	xcb_auth_info_t authority = {sizeof(method) - 1, method, COOKIE_BYTES, (char *)cookie};
+	struct attempt *attempt = self;
+	xcb_auth_info_t authority = {sizeof(method) - 1, method, COOKIE_BYTES, attempt->cookie};
+	attempt->connection = xcb_connect_to_display_with_auth_info(
+		attempt->name, attempt->has_cookie ? &authority : NULL, &attempt->screen);
+	leave_attempt(attempt);
+	return NULL;
+}
+
+static xcb_connection_t *connect_in_time(const char *name, const unsigned char *cookie, int *screen)
+{
+	struct attempt *attempt = memory_zeroed(1, sizeof(*attempt));
+	xcb_connection_t *connection = NULL;
+	struct timespec deadline;
+	pthread_t thread;
+	*attempt = (struct attempt){string_copy(name), .has_cookie = cookie != NULL};
+	if (cookie)
+		memcpy(attempt->cookie, cookie, COOKIE_BYTES);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += CONNECT_PATIENCE_S;
+	if (pthread_create(&thread, NULL, make_attempt, attempt) != 0) {
+		attempt->one_is_done = true;
+	} else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+		pthread_detach(thread);
+	} else {
+		connection = attempt->connection;
+		*screen = attempt->screen;
+		attempt->connection = NULL;
+	}
+	leave_attempt(attempt);
+	return connection;
+}
+
+bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
+{
 	int number = 0;
-	*x11 = (struct x11){0};
-	if (!name || !*name)
-		return false;
-	x11->connection = xcb_connect_to_display_with_auth_info(name, cookie ? &authority : NULL, &number);
-	if (xcb_connection_has_error(x11->connection)) {
+	*x11 = (struct x11){name && *name ? connect_in_time(name, cookie, &number) : NULL};
+	if (!x11->connection || xcb_connection_has_error(x11->connection)) {
 		x11_disconnect(x11);
 		return false;
 	}
@@ -123,6 +178,11 @@ enum cover x11_cover(const struct x11 *x11, xcb_window_t window)
 	AUTO_FREE xcb_query_tree_reply_t *tree = xcb_query_tree_reply(c, xcb_query_tree(c, x11->root), NULL);
 	if (!own || !tree || window == x11->root)
 		return cover;
+	AUTO_FREE xcb_get_geometry_reply_t *screen =
+		xcb_get_geometry_reply(c, xcb_get_geometry(c, x11->root), NULL);
+	if (screen && (own->x >= screen->width || own->y >= screen->height || own->x + own->width <= 0 ||
+	               own->y + own->height <= 0))
+		return COVER_FULL;
 	/* They are listed from the bottom up. */
 	for (int i = xcb_query_tree_children_length(tree) - 1;
 	     i >= 0 && xcb_query_tree_children(tree)[i] != top; i--) {
@@ -141,8 +201,11 @@ xcb_atom_t x11_atom(const struct x11 *x11, const char *name)
 }
 
 /* From the server's own knowledge of its clients: many programs set no _NET_WM_PID. */
-static pid_t owner_of(xcb_connection_t *c, xcb_window_t window)
+pid_t x11_owner(const struct x11 *x11, xcb_window_t window)
 {
+	xcb_connection_t *c = x11->connection;
+	if (window == x11->root || !x11_has(x11, &xcb_res_id))
+		return 0;
 	xcb_res_client_id_spec_t spec = {window, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
 	AUTO_FREE xcb_res_query_client_ids_reply_t *reply =
 		xcb_res_query_client_ids_reply(c, xcb_res_query_client_ids(c, 1, &spec), NULL);
@@ -189,14 +252,13 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
 {
 	xcb_connection_t *c = x11->connection;
 	xcb_atom_t pid_property = x11_atom(x11, "_NET_WM_PID");
-	bool knows_owners = x11_has(x11, &xcb_res_id);
 	struct candidates candidates = {0};
 	xcb_window_t best = 0;
 	uint64_t best_rank = 0;
 	add_mapped_children(c, (struct candidate){x11->root, 0}, &candidates);
 	for (size_t i = 0; i < candidates.count; i++) {
 		struct candidate candidate = candidates.items[i];
-		if (!(knows_owners && pids_contain(owners, owner_of(c, candidate.window))) &&
+		if (!pids_contain(owners, x11_owner(x11, candidate.window)) &&
 		    !pids_contain(owners, claimed_owner_of(c, candidate.window, pid_property))) {
 			if (candidate.depth < MOST_FRAME_DEPTH)
 				add_mapped_children(c, candidate, &candidates);

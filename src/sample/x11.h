@@ -21,13 +21,15 @@ bool x11_answers(const struct x11 *x11);
 bool x11_is_local(const struct x11 *x11);
 bool x11_has(const struct x11 *x11, xcb_extension_t *extension);
 
-/* Only one opaque window of another program makes a full cover. */
+/* Only one opaque window of another program makes a full cover, or lying off the screen. */
 enum cover {
 	COVER_NONE,
 	COVER_PART,
 	COVER_FULL
 };
 enum cover x11_cover(const struct x11 *x11, xcb_window_t window);
+/* 0 if unknown. */
+pid_t x11_owner(const struct x11 *x11, xcb_window_t window);
 bool x11_same_client(const struct x11 *x11, xcb_window_t a, xcb_window_t b);
 
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name);

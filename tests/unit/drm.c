@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analyze/host_checks.h"
 #include "base/file.h"
+#include "base/units.h"
 #include "sample/source.h"
 #include "unit.h"
 
@@ -66,7 +68,9 @@ static int tear_down(void **state)
 
 static const double *take(struct machine *machine)
 {
-	struct sample *sample = samples_add(&machine->seen.samples, 0);
+	struct sample *sample =
+		samples_add(&machine->seen.samples, (int64_t)machine->seen.samples.count * SECOND_NS);
+	sample->values[FIELD_RUNNING_NS] = (double)sample->time_ns;
 	drm_source.read(machine->source, &machine->sampling, sample);
 	return sample->values;
 }
@@ -177,6 +181,24 @@ TEST(panthor)
 	check_platform_driver(state, "panthor", "panthor");
 }
 
+TEST(load_that_is_not_the_programs_is_pointed_out)
+{
+	struct machine *machine = *state;
+	for (int percent = 30; percent <= 90; percent += 60) {
+		struct findings findings = {0};
+		put(machine, DEVICE "gpu_busy_percent", "%d\n", percent);
+		int64_t from_ns = (int64_t)machine->seen.samples.count * SECOND_NS;
+		for (int i = 0; i < 3; i++) {
+			put(machine, "10/fdinfo/5", "drm-driver:\tamdgpu\ndrm-engine-gfx:\t%zu ns\n",
+			    (machine->seen.samples.count + 1) * 250000000);
+			take(machine);
+		}
+		host_checks(&machine->seen, (struct period){from_ns, from_ns + 2 * SECOND_NS}, 2, &findings);
+		assert_int_equal(findings_find(&findings, "gpu_shared") != NULL, percent == 90);
+		findings_finish(&findings);
+	}
+}
+
 TEST(a_driver_without_times_gives_none)
 {
 	const double *values =
@@ -218,6 +240,7 @@ int main(void)
 		ON_MACHINE(msm),
 		ON_MACHINE(panfrost),
 		ON_MACHINE(panthor),
+		ON_MACHINE(load_that_is_not_the_programs_is_pointed_out),
 		ON_MACHINE(a_driver_without_times_gives_none),
 		ON_MACHINE(a_client_counts_once_and_the_working_gpu_is_chosen),
 	};

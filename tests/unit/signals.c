@@ -73,6 +73,18 @@ TEST(decay_of_a_fifth_is_found_and_steady_runs_are_left_alone)
 	assert_between(most_flagged, 0, 0.02);
 }
 
+TEST(a_step_that_lasts_is_decay)
+{
+	double intervals_ns[FRAMES];
+	struct findings findings = {0};
+	make_frames(&hosts[1], 0, &(struct random){1}, intervals_ns);
+	for (size_t i = FRAMES * 5 / 6; i < FRAMES; i++)
+		intervals_ns[i] *= 5;
+	trends_judge_frames(intervals_ns, FRAMES, &findings);
+	assert_int_equal(findings.count, 1);
+	findings_finish(&findings);
+}
+
 TEST(a_slow_end_is_no_trend)
 {
 	double intervals_ns[FRAMES];
@@ -139,6 +151,8 @@ TEST(caps_are_found_without_gpu_figures_and_where_the_limiter_spins)
 	struct cap spinning = cap_of(137, 0.01, 0, (struct load){1, 1, 0.3}, &random);
 	assert_true(spinning.is_capped && isnan(spinning.headroom));
 	assert_true(cap_of(117, 0.02, 0.1, (struct load){0.3, 0.4, NAN, true}, &random).is_capped);
+	assert_true(cap_of(60, 0.01, 0, (struct load){0.2, 0.3, 0.95, true}, &random).is_capped);
+	assert_true(cap_of(141, 0.01, 0, (struct load){0.1, 0.1, NAN}, &random).is_possible);
 	assert_true(cap_of(59.94, 0.02, 0, (struct load){0.3, 2.5, NAN}, &random).is_capped);
 }
 
@@ -163,7 +177,8 @@ TEST(steady_work_is_no_cap)
 			share += (double)cap_detect(intervals_ns, FRAMES, &loads[i]).is_capped / TRIES;
 		}
 		print_message("load %zu: a cap in %.1f%%\n", i, share * 100);
-		assert_between(share, 0, 0.02);
+		/* An unseen GPU may happen to run at a usual rate. */
+		assert_between(share, 0, isnan(loads[i].gpu) ? 0.03 : 0.01);
 	}
 }
 
@@ -245,6 +260,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(decay_of_a_fifth_is_found_and_steady_runs_are_left_alone),
+		cmocka_unit_test(a_step_that_lasts_is_decay),
 		cmocka_unit_test(a_slow_end_is_no_trend),
 		cmocka_unit_test(a_leak_grows_and_a_cache_levels_off),
 		cmocka_unit_test(caps_are_found_at_any_rate_with_jitter_and_missed_refreshes),
