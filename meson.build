@@ -12,6 +12,10 @@ add_project_arguments(compiler.get_supported_arguments(
   '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef', '-Wvla',
 ), language: 'c')
 
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-fno-sanitize-recover=all', language: 'c')
+endif
+
 # What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.
 private_folder = get_option('libdir') / 'framelab'
 

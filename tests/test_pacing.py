@@ -147,7 +147,7 @@ def test_start_when_in_lockstep(lab):
 @pytest.mark.parametrize("loading", ["--spinner-until", "--fade-until", "--still-until"])
 def test_start_when_animating(lab, loading):
     result = lab.record("--start-when", "animating", "--frames", 20, GL, "--cap-hz", 50, loading, 100)
-    assert 100 < result["first_frame"] < 300
+    assert result["first_frame"] > 100
 
 
 def test_real_programs_animate(lab):

@@ -5,7 +5,7 @@ injected_arguments = get_option('b_sanitize') == 'none' ? [] : [
   '-fsanitize=undefined', '-fsanitize-undefined-trap-on-error',
 ]
 # The hooks run cold, just after a swap, where each call between files costs a cache miss.
-whole_program = compiler.get_id() == 'gcc' ? ['-flto'] : []
+whole_program = compiler.get_id() == 'gcc' and injected_arguments == [] ? ['-flto'] : []
 injected = {
   'include_directories': source_root,
   'c_args': injected_arguments + whole_program,
