@@ -80,8 +80,9 @@ def agreement() -> Iterator[Row]:
              ("CPU work", 200, f"{PLANTED} --work 2000", f"{PLANTED} --work 2400"))
     for name, frames, a, b in cases:
         ratios: dict[str, list[float]] = {"lockstep": [], "runs": []}
-        for _ in range(3):
-            for schedule, pairs in (("lockstep", 4), ("runs", 20)):
+        # The effect itself changes with the host's state, so the schedules take short turns too.
+        for _ in range(12):
+            for schedule, pairs in (("lockstep", 1), ("runs", 4)):
                 ratios[schedule] += log_ratios(
                     framelab("ab", "--schedule", schedule, "--frames", frames, "--pairs", pairs, a, b))
         (low, high), (runs_low, runs_high) = _interval(ratios["lockstep"]), _interval(ratios["runs"])

@@ -85,6 +85,7 @@ def test_inconclusive_says_what_a_decision_needs(lab):
 def test_the_budget_cuts_a_run_short(lab):
     result = lab.ab(*BY_WALL_TIME, "--budget", "1s", "true", "sleep 600", headless=False, code=3)
     assert result["stop"] == "budget" and "no_pairs" in result.codes
+    assert Result(result.folder / "runs/B-warmup").codes == {"abandoned"}
 
 
 def test_invalid_pairs_are_replaced(lab):
@@ -118,10 +119,10 @@ def test_what_prepare_starts_lives_until_the_end(lab):
     assert not lab.processes()
 
 
-@pytest.mark.parametrize("hook", ["prepare", "cleanup"])
-def test_a_failing_hook(lab, hook):
+@pytest.mark.parametrize("hook, code", [("prepare", "prepare_failed"), ("cleanup", "cleanup_failed")])
+def test_a_failing_hook(lab, hook, code):
     result = lab.ab(*BY_WALL_TIME, f"--{hook}", "echo no driver; exit 4", "true", "true", headless=False, code=3)
-    assert "status 4" in result.said(f"{hook}_failed") and "no driver" in (result.folder / "hooks.log").read_text()
+    assert "status 4" in result.said(code) and "no driver" in (result.folder / "hooks.log").read_text()
 
 
 def test_an_interrupt_reports_what_there_is(lab):
@@ -171,3 +172,9 @@ def test_on_a_terminal_progress_is_live_and_hooks_can_ask(lab):
                   "echo Password: >/dev/tty", QUICK, QUICK)
     shown, _ = lab.run("-qec", command, "/dev/null", command="script", env={"TERM": "xterm"})
     assert "Password:" in shown and re.search(r"warm-up, A: \d+ frames, \d+ fps\033\[K", shown)
+
+
+def test_a_program_that_ends_before_the_chosen_length(lab):
+    script = f"[ -e again ] && exec {QUICK} --frames 40; touch again; exec {QUICK}"
+    result = lab.ab("--shell", "--schedule", "runs", "--pairs", 1, "--warmup-frames", 0, QUICK, script)
+    assert "B measured 39 frames" in result.said("lengths_differ")

@@ -202,6 +202,7 @@ def test_a_disturbed_host_is_always_reported_and_drops_pairs_only_if_strict(lab,
         result = lab.ab(*flags, *words, headless=False)
         assert (result.chosen["pairs"], result.chosen["dropped_pairs"]) == (5, dropped)
         assert result["status"] == "not_quotable" and "In 2 of" in result.said("on_battery")
+        assert ("(disturbed)" in result.stdout) == bool(dropped)
         (lab.folder / "count").unlink()
     host.change(TROUBLES["cooling"][1])
     assert {"arm_failed", "throttled"} <= lab.ab("--strict", *words, headless=False, code=3).codes

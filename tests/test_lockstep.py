@@ -64,7 +64,7 @@ def test_programs_that_end_by_themselves(lab):
 
 @pytest.mark.parametrize("planted, reason", [(("--lock", "lock"), "a second instance fails"),
                                              (("--wait-for-lock", "lock"), "a second instance fails"),
-                                             (("--frames", 41), "ends too soon")])
+                                             (("--frames", 41), " ends ")])
 def test_auto_falls_back_and_says_why(lab, planted, reason):
     command = arm(GL, "--sleep-us", 1000, *planted)
     result = lab.ab("--pairs", 2, "--frames", 40, command, command)
@@ -122,3 +122,10 @@ def test_an_arm_that_ends_by_itself_measures_the_same_frames_as_one_that_does_no
     result = lab.ab("--pairs", 2, endless + " --frames 170", endless)
     assert result["schedule"] == "lockstep" and "lengths_differ" not in result.codes
     assert [run["last_frame"] for run in result.runs(0)] == [run["last_frame"] for run in result.runs(1)]
+
+
+def test_windows_that_open_in_another_order(lab):
+    script = f"if [ -e again ]; then {GL} --sleep-us 20000 & sleep 1; fi; touch again; exec {GL}"
+    result = lab.ab(*LOCKSTEP, "--shell", "--frames", 30, "--turn-frames", 30, "--warmup-frames", 70, GL, script,
+                    code=3)
+    assert "stream_changed" in result.invalid_codes

@@ -59,10 +59,12 @@ def test_an_installation_can_be_moved(lab, tmp_path_factory):
     assert "meson install" in lab.run("record", "true", command=lab.folder / "link", code=3)[1]
 
 
-def test_the_manual_has_every_finding():
+def test_every_finding_is_in_the_manual_and_in_a_test():
     codes = {code for path in SOURCES for code in re.findall(r'findings_add\(\s*[^,]+,\s*"(\w+)"', path.read_text())}
     assert len(codes) > 15
     assert codes <= set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text()))
+    tests = "".join(path.read_text() for pattern in ("*.py", "unit/*.c") for path in (ROOT / "tests").glob(pattern))
+    assert codes <= set(re.findall(r"\w+", tests))
 
 
 def test_the_manual_has_every_option(lab):

@@ -6,30 +6,14 @@
 #include "analyze/contrast.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/choices.h"
 #include "experiment/review.h"
 #include "experiment/schedules.h"
 
-/*
- * Where nobody chose a length. The interval narrows with the number of pairs more than with their length, so
- * runs are short, but long enough that most of the time goes to measuring and not to launching.
- */
-#define WARMUP_RUN_NS SECOND_NS
-#define SHORTEST_RUN_NS (500 * MILLISECOND_NS)
-#define LONGEST_RUN_NS (2 * SECOND_NS)
-#define RUN_TO_LAUNCH_RATIO 2
-/* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
- */
-#define TURN_NS (16 * MILLISECOND_NS)
-#define SETTLING_NS (4 * MILLISECOND_NS)
-/* A run's random turns reach this share of their mean length on average, but for very bad luck. */
-#define SURE_TURN_SHARE 0.8
 /* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
 #define LEAST_BACKLOG_TOLERANCE 0.01
 
 enum {
-	LEAST_RUN_FRAMES = 30,
-	LEAST_TURN_FRAMES = 4,
-	LEAST_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
 	MOST_FAILURES_IN_A_ROW = 3,
 	MOST_DISTURBED_IN_A_ROW = 10, /* a busy host is no fault of the arm, and often passes */
 	MANY_FAILURES = 5,            /* from here on, failing more often than not is too often */
@@ -49,11 +33,7 @@ struct experiment {
 	int64_t started_ns;
 	struct tally tallies[COMPARISON_MOST_ARMS];
 	size_t usable_pairs;
-	/* Of the warm-up runs. */
-	uint64_t least_warmup_frames, most_warmup_frames;
-	double quickest_launch_ns; /* the first ones also fill caches and start a display */
-	size_t self_ending_arms;
-	double fewest_frames; /* in all, among the arms that end by themselves */
+	struct lessons lessons;
 };
 
 static int64_t now_ns(const struct experiment *experiment)
@@ -91,35 +71,6 @@ static void stop_early(struct experiment *experiment)
 		executor->ops->interrupted(executor->self) ? STOP_INTERRUPTED : STOP_BUDGET;
 }
 
-static bool chooses_length(const struct plan *plan)
-{
-	const struct run_options *options = &plan->options;
-	/* Benchmarks print their status and their score at the end. */
-	bool awaits_last_words = options->output.required.count + options->output.scores.count > 0;
-	bool is_of_whole_run =
-		!metric_needs_frames(options->metric) && (string_starts_with(options->metric, "process/") ||
-	                                                  string_starts_with(options->metric, "also/"));
-	return !length_is_limited(&options->length) && !plan->until_exit && !awaits_last_words &&
-	       !is_of_whole_run;
-}
-
-static void learn_from_warmup(struct experiment *experiment, size_t arm, const struct outcome *outcome,
-                              int64_t took_ns)
-{
-	const struct metrics *metrics = &outcome->run.metrics;
-	double measured_ns = metrics_value(metrics, "frames/count") * metrics_value(metrics, METRIC_DEFAULT);
-	experiment->quickest_launch_ns = fmin(experiment->quickest_launch_ns, (double)took_ns - measured_ns);
-	experiment->least_warmup_frames = MIN(experiment->least_warmup_frames, outcome->warmup_frames);
-	experiment->most_warmup_frames = MAX(experiment->most_warmup_frames, outcome->warmup_frames);
-	metrics_get(metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[arm]);
-	if (outcome->ended_by_itself) {
-		experiment->self_ending_arms++;
-		experiment->fewest_frames =
-			fmin(experiment->fewest_frames,
-		             metrics_value(metrics, "frames/count") + (double)outcome->warmup_frames);
-	}
-}
-
 /* A program that ran well and drew nothing will do the same again. */
 static bool is_hopeless(const struct arm_run *run)
 {
@@ -131,12 +82,7 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 {
 	struct comparison *comparison = experiment->comparison;
 	struct arm *arm = &comparison->arms[index];
-	struct launch launch = {index, .length = comparison->length};
-	if (chooses_length(experiment->plan)) {
-		launch.length.duration_ns = WARMUP_RUN_NS;
-		launch.length.least_frames = LEAST_RUN_FRAMES;
-		launch.length.lenient = true;
-	}
+	struct launch launch = {index, .length = choose_warmup_length(experiment->plan)};
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
 	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
 		struct outcome outcome;
@@ -144,11 +90,12 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 		bool sound = schedule_run(&experiment->scheduler, &launch, &outcome, error);
 		outcome.run.order = index + 1;
 		if (arm_run_is_valid(&outcome.run))
-			learn_from_warmup(experiment, index, &outcome, now_ns(experiment) - begin_ns);
+			lessons_learn(&experiment->lessons, &outcome, now_ns(experiment) - begin_ns);
 		bool replaces = tries == 1 || !outcome.run.abandoned;
 		arm_run_finish(replaces ? kept : &outcome.run);
 		if (replaces)
 			*kept = outcome.run;
+		metrics_get(&kept->metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[index]);
 		if (!sound || arm_run_is_valid(kept))
 			return sound;
 		if (scheduler_must_stop(&experiment->scheduler))
@@ -158,33 +105,6 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 			review_failed_arm(comparison, index, tries, tries);
 	}
 	return true;
-}
-
-static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
-{
-	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)least) : least;
-}
-
-/* Every arm skips the same frames and measures the same frames, so that they draw the same things. */
-static void choose_length(struct experiment *experiment, double slowest_ns)
-{
-	struct length *length = &experiment->comparison->length;
-	bool is_whole = !length_is_limited(length) &&
-	                experiment->self_ending_arms == experiment->comparison->arm_count;
-	/* Of a whole program, a slow part that only one arm has is work and no warm-up. */
-	if (!length->has_warmup)
-		length->warmup_frames = is_whole ? experiment->least_warmup_frames
-		                                 : (uint64_t)fmin((double)experiment->most_warmup_frames,
-		                                                  experiment->fewest_frames / 2);
-	length->has_warmup = true;
-	if (!chooses_length(experiment->plan))
-		return;
-	double run_ns = fmin(fmax(experiment->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),
-	                     LONGEST_RUN_NS);
-	length->lenient = true;
-	if (!is_whole)
-		length->frames = (uint64_t)fmin((double)frames_in(run_ns, slowest_ns, LEAST_RUN_FRAMES),
-		                                experiment->fewest_frames - (double)length->warmup_frames);
 }
 
 static void rule_lockstep_out(struct experiment *experiment, const char *reason)
@@ -205,48 +125,21 @@ static void rule_lockstep_out(struct experiment *experiment, const char *reason)
 		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
 }
 
-/* How many can surely be measured of the program that ends soonest, however the turns fall. */
-static double frames_in_lockstep(const struct experiment *experiment)
-{
-	const struct comparison *comparison = experiment->comparison;
-	double turn = (double)comparison->turn_frames * SURE_TURN_SHARE;
-	double frames = experiment->fewest_frames - (double)comparison->length.warmup_frames;
-	return frames * turn / (turn + (double)comparison->settling_frames) - turn;
-}
-
-static char *obstacle_for_auto(const struct experiment *experiment)
-{
-	const char *metric = experiment->comparison->metric;
-	if (metric_traits(metric).is_rare)
-		return string_format("%s is about rare frames, which lockstep may discard", metric);
-	return frames_in_lockstep(experiment) < LEAST_RUN_FRAMES
-	               ? string_format("a program ends after only %.0f frames", experiment->fewest_frames)
-	               : NULL;
-}
-
-static void choose_schedule(struct experiment *experiment, double slowest_ns)
+static void choose_schedule(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
 	const struct executor *executor = &experiment->scheduler.executor;
-	struct comparison *comparison = experiment->comparison;
 	if (plan->schedule == SCHEDULE_RUNS)
 		return;
-	comparison->schedule = SCHEDULE_LOCKSTEP;
-	comparison->settling_frames = plan->settling_frames
-	                                      ? plan->settling_frames
-	                                      : frames_in(SETTLING_NS, slowest_ns, LEAST_SETTLING_FRAMES);
-	comparison->turn_frames =
-		plan->turn_frames ? plan->turn_frames : frames_in(TURN_NS, slowest_ns, LEAST_TURN_FRAMES);
+	experiment->comparison->schedule = SCHEDULE_LOCKSTEP;
+	AUTO_FREE char *drawback = choose_turns(plan, &experiment->lessons, experiment->comparison);
 	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
 	if (!obstacle)
 		obstacle = executor->ops->lockstep_obstacle(executor->self);
-	if (!obstacle && plan->schedule == SCHEDULE_AUTO)
-		obstacle = obstacle_for_auto(experiment);
-	if (obstacle)
-		rule_lockstep_out(experiment, obstacle);
-	else if (chooses_length(plan) && comparison->length.frames)
-		comparison->length.frames = (uint64_t)fmax(
-			fmin((double)comparison->length.frames, frames_in_lockstep(experiment)), 1);
+	if (obstacle || (drawback && plan->schedule == SCHEDULE_AUTO))
+		rule_lockstep_out(experiment, obstacle ? obstacle : drawback);
+	else
+		shorten_for_turns(plan, &experiment->lessons, experiment->comparison);
 }
 
 static bool tell_observer(struct experiment *experiment, struct error *error)
@@ -259,7 +152,6 @@ static bool tell_observer(struct experiment *experiment, struct error *error)
 static bool prepare_pairs(struct experiment *experiment, struct error *error)
 {
 	struct comparison *comparison = experiment->comparison;
-	double slowest_ns = 0;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		if (scheduler_must_stop(&experiment->scheduler))
 			stop_early(experiment);
@@ -267,10 +159,9 @@ static bool prepare_pairs(struct experiment *experiment, struct error *error)
 			return false;
 		if (comparison->stop != STOP_UNFINISHED)
 			return true;
-		slowest_ns = MAX(slowest_ns, experiment->scheduler.frame_ns[arm]);
 	}
-	choose_length(experiment, slowest_ns);
-	choose_schedule(experiment, slowest_ns);
+	comparison->length = choose_length(experiment->plan, &experiment->lessons);
+	choose_schedule(experiment);
 	return comparison->stop != STOP_UNFINISHED || tell_observer(experiment, error);
 }
 
@@ -417,9 +308,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),
-		.least_warmup_frames = UINT64_MAX,
-		.quickest_launch_ns = INFINITY,
-		.fewest_frames = INFINITY,
+		.lessons = lessons_none(),
 	};
 	if (plan->budget_ns)
 		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;

@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "formats/samples_csv.h"
 #include "run/run.h"
+#include "sample/x11_windows.h"
 
 /* A search walks the server's whole tree. A program that draws mostly has its window at once, or never. */
 #define FIRST_SEARCH_WAIT_NS (40 * MILLISECOND_NS)

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "sample/x11_windows.h"
 
 enum {
 	SLOTS = 2,

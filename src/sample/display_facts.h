@@ -1,6 +1,8 @@
 /* What kind of display a program gets. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/text.h"
 #include "model/authority.h"
 #include "sample/x11.h"

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "sample/camera.h"
+#include "sample/x11_windows.h"
 
 enum {
 	MORE_RECTANGLES_BIT = 0x80,

@@ -5,6 +5,7 @@
 #include <xcb/randr.h>
 
 #include "base/memory.h"
+#include "sample/x11_windows.h"
 
 enum {
 	MOST_STATES = 32,

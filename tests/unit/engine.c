@@ -183,6 +183,9 @@ TEST(the_length_comes_from_the_warmup_runs)
 	assert_int_equal(of_endless.length.warmup_frames, 7);
 	assert_false(length_is_limited(&of_finite.length));
 	assert_int_equal(of_mixed.length.frames, 100);
+	struct mock unequal = {.arms = {{.warmup_frames = 250}, {49.0}}};
+	FINISHED struct comparison of_unequal = compare(&unequal, SCHEDULE_RUNS, 1, 1);
+	assert_int_equal(of_unequal.length.warmup_frames, 20);
 }
 
 /* The CPU takes 1 ms a frame, and waits when `depth` frames are queued. Turns have 4 settling frames. */
