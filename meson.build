@@ -19,6 +19,7 @@ endif
 # What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.
 private_folder = get_option('libdir') / 'framelab'
 
+public_headers = include_directories('include')
 subdir('src')
 
 framelab = executable('framelab', cli_sources, dependencies: host, install: true)

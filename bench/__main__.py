@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, verdicts
+from . import cost, traces, verdicts
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -14,6 +14,10 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "frame-cost": cost.frame_cost,
     "own-cpu": cost.own_cpu,
     "watch": cost.watch,
+    "scope-cost": traces.scope_cost,
+    "scope-rate": traces.scope_rate,
+    "trace-speed": traces.trace_speed,
+    "trace-memory": traces.trace_memory,
 }
 
 
@@ -27,7 +31,7 @@ def main() -> int:
             parser.error(f"there is no benchmark {name}; there are {', '.join(BENCHMARKS)}")
     if arguments.list:
         for name, benchmark in BENCHMARKS.items():
-            print(f"{name:12}{(benchmark.__doc__ or '').splitlines()[0]}")
+            print(f"{name:14}{(benchmark.__doc__ or '').splitlines()[0]}")
         return 0
     all_met = True
     print("| Benchmark | Measured | Target | Met |\n|---|---|---|---|", flush=True)

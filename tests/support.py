@@ -15,6 +15,7 @@ FRAMELAB = BUILD / "framelab"
 PROGRAMS = BUILD / "tests/programs"
 GL = str(PROGRAMS / "planted-gl")
 VULKAN = str(PROGRAMS / "planted-vulkan")
+SDK = str(PROGRAMS / "planted-sdk")
 PATIENCE_S = 180
 
 

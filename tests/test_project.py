@@ -33,8 +33,8 @@ def test_includes_follow_the_architecture():
 
 
 def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads():
-    libraries = list((BUILD / "src/target").glob("*.so"))
-    assert len(libraries) >= 3
+    libraries = list((BUILD / "src/target").rglob("*.so"))
+    assert len(libraries) >= 5
     for library in libraries:
         facts = subprocess.run(["readelf", "-dsW", library], capture_output=True, text=True, check=True).stdout
         assert all(re.match(r"libc\.|libdl\.|libpthread\.|ld-|libframelab-", name)
@@ -55,6 +55,13 @@ def test_an_installation_can_be_moved(lab, tmp_path_factory):
     (lab.folder / "link").symlink_to(moved / "bin/framelab")
     for program in (GL, VULKAN):
         assert lab.record(program, "--frames", 30, command=lab.folder / "link").presents == [30]
+    flags = subprocess.run(["pkg-config", "--define-variable=prefix=installed", "--cflags", "--libs", "framelab-trace"],
+                           env={**os.environ, "PKG_CONFIG_PATH": str(moved / "lib/deep/er/pkgconfig")}, check=True,
+                           capture_output=True, text=True).stdout.split()
+    (lab.folder / "installed").symlink_to(moved)
+    subprocess.run(["cc", "-xc", "-", *flags, "-Wl,-rpath,installed/lib/deep/er"], cwd=lab.folder, check=True, text=True,
+                   input="#include <framelab/trace.h>\nint main(void) { for (int i = 0; i < 30; i++) framelab_frame(); }")
+    assert lab.record("./a.out", command=lab.folder / "link").presents == [30]
     shutil.rmtree(moved / "lib")
     assert "meson install" in lab.run("record", "true", command=lab.folder / "link", code=3)[1]
 
@@ -68,7 +75,8 @@ def test_every_finding_is_in_the_manual_and_in_a_test():
 
 
 def test_the_manual_has_every_option(lab):
-    commands = re.findall(r"^  (\w+)  ", lab.run("--help")[0], re.MULTILINE)
-    options = {option for command in commands for option in re.findall(r"--[a-z-]+", lab.run(command, "--help")[0])}
+    commands = re.findall(r"^  (\w+(?: \w+)?)  ", lab.run("--help")[0], re.MULTILINE)
+    options = {option for command in commands
+               for option in re.findall(r"--[a-z-]+", lab.run(*command.split(), "--help")[0])}
     assert len(options) > 20
     assert options <= set(re.findall(r"--[a-z-]+", manual()))

@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
-/* For the chosen metric over all arms, and once more for all the other metrics together. */
-#define FAMILY_ALPHA 0.05
 /* Values nearer than this share of their size differ by rounding alone. */
 #define TIE_TOLERANCE 1e-12
 
@@ -175,29 +174,43 @@ bool comparison_judge(struct comparison *comparison)
 	comparison_clear_contrasts(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		add_contrast(comparison, arm, comparison->metric,
-		             FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		             CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
 		all_clear = all_clear && comparison->contrasts[arm - 1].verdict != VERDICT_INCONCLUSIVE;
 	}
 	return all_clear;
 }
 
+/* So that a program with many scopes does not widen the intervals of its frame times. */
+enum family {
+	FAMILY_OF_RUN,
+	FAMILY_OF_PHASES,
+	FAMILY_OF_SCOPES,
+	FAMILY_COUNT
+};
+
+static enum family family_of(const char *metric)
+{
+	return string_starts_with(metric, "phase=") ? FAMILY_OF_PHASES : metric_is_of_trace(metric) ? FAMILY_OF_SCOPES : FAMILY_OF_RUN;
+}
+
 void comparison_judge_others(struct comparison *comparison)
 {
-	struct strings names = {0};
+	struct names names[FAMILY_COUNT] = {0};
 	const struct arm *baseline = &comparison->arms[0];
 	for (size_t i = 0; i < baseline->run_count; i++) {
 		const struct metrics *metrics = &baseline->runs[i].metrics;
 		for (size_t m = 0; m < metrics->count; m++) {
 			const char *name = metrics->items[m].name;
-			if (strcmp(name, comparison->metric) != 0 && !metric_traits(name).descriptive &&
-			    !strings_contain(&names, name))
-				strings_add(&names, name);
+			if (strcmp(name, comparison->metric) != 0 && !metric_traits(name).descriptive)
+				names_add_string(&names[family_of(name)], name);
 		}
 	}
-	for (size_t m = 0; m < names.count; m++) {
-		for (size_t arm = 1; arm < comparison->arm_count; arm++)
-			add_contrast(comparison, arm, names.items[m],
-			             FAMILY_ALPHA / (double)(names.count * (comparison->arm_count - 1)));
+	for (struct names *family = names; family < names + FAMILY_COUNT; family++) {
+		for (uint32_t m = 1; m < names_count(family); m++) {
+			for (size_t arm = 1; arm < comparison->arm_count; arm++)
+				add_contrast(comparison, arm, names_text(family, m),
+				             CONTRAST_FAMILY_ALPHA / (double)(family->stored * (comparison->arm_count - 1)));
+		}
+		names_finish(family);
 	}
-	strings_finish(&names);
 }

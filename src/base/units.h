@@ -30,6 +30,15 @@ struct formatted format_count(uint64_t count, const char *noun);
 bool parse_duration(const char *string, int64_t *ns, struct error *error);
 /* "2%". Without the sign, 0.02 and 2 could each mean either, so it is required of all but "0". */
 bool parse_percent(const char *string, double *fraction, struct error *error);
+/* With an optional sign, and exact however long it is: for the offset between two clocks. */
+bool parse_signed_duration(const char *string, int64_t *ns, struct error *error);
+
+struct count_range {
+	uint64_t first, last; /* from 1; both count */
+};
+
+/* "100..150", "100..", "..150" or "7". */
+bool parse_range(const char *string, struct count_range *range, struct error *error);
 bool parse_count(const char *string, uint64_t least, uint64_t most, uint64_t *count, struct error *error);
 
 /* CLOCK_MONOTONIC, the clock of every time in framelab. */

@@ -8,22 +8,42 @@
 #include "cli/output.h"
 #include "config.h"
 
-static const struct command *const commands[] = {&ab_command, &record_command, &watch_command,
-                                                 &report_command, &doctor_command};
+/* Those whose names have two words are a family, such as `trace`. */
+static const struct command *const commands[] = {
+	&ab_command,           &record_command,     &watch_command,       &report_command,        &doctor_command,    &trace_slices_command,
+	&trace_frames_command, &trace_diff_command, &trace_merge_command, &trace_convert_command, &trace_sql_command,
+};
 
-static void print_usage(FILE *to)
+static bool is_in_family(const struct command *command, const char *family)
 {
-	fputs("framelab says whether a change made frames faster or slower, and whether to trust the "
-	      "number.\n\n"
-	      "Usage: framelab COMMAND [options]\n\n",
-	      to);
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
-		fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nFor example:\n"
-	      "  framelab ab --headless 'glmark2 -s 640x480 -b shading' 'glmark2 -s 800x600 -b shading'\n\n"
-	      "`framelab COMMAND --help` lists a command's options.\n"
-	      "Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 invalid measurement, 130 "
-	      "interrupted.\n",
+	return string_starts_with(command->name, family) && command->name[strlen(family)] == ' ';
+}
+
+static bool is_family(const char *word)
+{
+	for (size_t i = 0; word && i < ARRAY_LENGTH(commands); i++) {
+		if (is_in_family(commands[i], word))
+			return true;
+	}
+	return false;
+}
+
+/* `family` may be NULL. */
+static void print_usage(FILE *to, const char *family)
+{
+	if (!family)
+		fputs("framelab says whether a change made frames faster or slower, and whether to trust the number.\n\n", to);
+	fputs("Usage: framelab COMMAND [options]\n\n", to);
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+		if (!family || is_in_family(commands[i], family))
+			fprintf(to, "  %-16s%s\n", commands[i]->name, commands[i]->summary);
+	}
+	if (!family)
+		fputs("\nFor example:\n"
+		      "  framelab ab --headless 'glmark2 -s 640x480 -b shading' 'glmark2 -s 800x600 -b shading'\n",
+		      to);
+	fputs("\n`framelab COMMAND --help` lists a command's options.\n"
+	      "Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 invalid measurement, 130 interrupted.\n",
 	      to);
 }
 
@@ -53,6 +73,11 @@ static void fill_standard_descriptors(void)
 	}
 }
 
+static bool asks_for_help(const char *word)
+{
+	return string_equal(word, "help") || string_equal(word, "--help") || string_equal(word, "-h");
+}
+
 int main(int count, char **arguments)
 {
 	struct error error;
@@ -60,24 +85,27 @@ int main(int count, char **arguments)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	if (count < 2) {
-		print_usage(stderr);
-		return EXIT_BAD_INPUT;
-	}
-	if (strcmp(arguments[1], "--version") == 0)
+	char **words = arguments + (count > 0);
+	if (string_equal(*words, "--version"))
 		return puts("framelab " FRAMELAB_VERSION) < 0 ? EXIT_INVALID : EXIT_DONE;
-	bool helps = !strcmp(arguments[1], "help") || !strcmp(arguments[1], "--help") ||
-	             !strcmp(arguments[1], "-h");
-	if (helps && count == 2) {
-		print_usage(stdout);
-		return EXIT_DONE;
+	bool helps = asks_for_help(*words);
+	words += helps;
+	const char *family = is_family(*words) ? *words++ : NULL;
+	if (family && asks_for_help(*words)) {
+		helps = true;
+		words++;
 	}
-	const struct command *command = find_command(arguments[helps ? 2 : 1], &error);
+	if (!*words) {
+		print_usage(helps ? stdout : stderr, family);
+		return helps ? EXIT_DONE : EXIT_BAD_INPUT;
+	}
+	AUTO_FREE char *name = family ? string_format("%s %s", family, *words) : string_copy(*words);
+	const struct command *command = find_command(name, &error);
 	if (!command)
 		return output_error(&error);
-	if (helps || options_ask_for_help(command, arguments + 2)) {
+	if (helps || options_ask_for_help(command, words + 1)) {
 		options_print_help(command, stdout);
 		return EXIT_DONE;
 	}
-	return command->run(arguments + 2);
+	return command->run(words + 1);
 }

@@ -113,6 +113,8 @@ static bool refuse_unknown(const struct command *command, const char *word, stru
 	error_set(error, ERROR_INPUT, "%s has no option %s", command->name, name);
 	if (closest)
 		error_hint(error, "did you mean --%s?", closest);
+	else if (!command->takes_target && !strstr(command->operands, "'A'"))
+		error_hint(error, "see `framelab %s --help`", command->name);
 	else
 		error_hint(error, "see `framelab %s --help`; a program's own options go %s", command->name,
 		           command->takes_target ? "after its name" : "inside the quotes of its arm");

@@ -60,6 +60,15 @@ int output_error(const struct error *error)
 	return codes[error->kind];
 }
 
+void output_warning(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *message = string_vformat(format, arguments);
+	va_end(arguments);
+	print_safely("framelab: warning: ", message);
+}
+
 struct page output_page(void)
 {
 	struct winsize size = {0};

@@ -27,6 +27,7 @@ extern const struct option print_options[], result_options[], detail_options[];
 
 /* Prints the error, and returns its exit code. */
 int output_error(const struct error *error);
+void output_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A page for standard output. */
 struct page output_page(void);
 /* These print and free what they are given. They return `exit_code`, unless printing fails. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analyze/contrast.h"
+#include "analyze/scope_ranking.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"
@@ -327,6 +328,8 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
 	comparison_judge(comparison);
 	comparison_judge_others(comparison);
+	if (comparison->stop != STOP_FAILED)
+		comparison_rank_scopes(comparison);
 	review_comparison(comparison);
 	return sound || error->kind == ERROR_INTERRUPTED;
 }

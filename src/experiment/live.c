@@ -142,7 +142,7 @@ static void remember_warmup(struct live_arm *arm)
 	arm->startup_ns = run->first_frame_ns;
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
 	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
-	                     arm->options.frame_on == WIRE_ON_PRESENT &&
+	                     arm->options.frame_on == WIRE_ON_PRESENT && !string_equal(run_result_surface(&run->result)->api, "sdk") &&
 	                     !string_equal(run_result_surface(&run->result)->api, "glx");
 }
 
@@ -225,6 +225,8 @@ static char *live_lockstep_obstacle(void *self)
 	double needed_bytes = 0;
 	double available_bytes = (double)machine_available_bytes();
 	for (size_t i = 0; i < live->plan->arm_count; i++) {
+		if (!live->arms[i].stream_id)
+			return string_format("%s has no frames to take turns by", live->plan->arms[i].name);
 		if (live->arms[i].is_on_wayland && live->plan->schedule == SCHEDULE_AUTO)
 			return string_copy(
 				"a Wayland window cannot be raised for its turn, and a covered one is drawn "

@@ -104,6 +104,18 @@ static json_t *contrast_to_json(const struct comparison *comparison, const struc
 	return object;
 }
 
+static json_t *scopes_to_json(const struct comparison *comparison)
+{
+	json_t *scopes = json_array();
+	for (size_t i = 0; i < comparison->scope_count; i++) {
+		json_t *object = contrast_to_json(comparison, &comparison->scopes[i]);
+		AUTO_FREE char *name = scope_name_of(comparison->scopes[i].metric);
+		json_put(object, "name", json_text(name));
+		json_array_append_new(scopes, object);
+	}
+	return scopes;
+}
+
 json_t *comparison_to_json(const struct comparison *comparison)
 {
 	json_t *document = json_put_fields(json_result("comparison"), comparison_fields, comparison);
@@ -116,6 +128,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
 	json_put_findings(document, &comparison->findings);
 	json_put_authority(document, comparison_authority(comparison));
 	json_put(document, "comparisons", contrasts);
+	json_put(document, "scopes", scopes_to_json(comparison));
 	json_put_length(document, &comparison->length);
 	json_put_host(document, &comparison->host);
 	json_put(document, "arms", arms);
@@ -160,10 +173,8 @@ static bool get_interval(const json_t *object, const char *key, double *low, dou
 	        error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key));
 }
 
-static bool get_contrast(const json_t *object, void *into, struct error *error)
+static bool read_contrast(const json_t *object, const struct comparison *comparison, struct contrast *contrast, struct error *error)
 {
-	struct comparison *comparison = into;
-	struct contrast *contrast = ARRAY_APPEND(comparison->contrasts, comparison->contrast_count);
 	for (size_t i = 1; i < comparison->arm_count; i++) {
 		if (string_equal(comparison->arms[i].name, json_string_value(json_object_get(object, "arm"))))
 			contrast->arm = i;
@@ -177,6 +188,18 @@ static bool get_contrast(const json_t *object, void *into, struct error *error)
 	                    &contrast->difference_high, error);
 }
 
+static bool get_contrast(const json_t *object, void *into, struct error *error)
+{
+	struct comparison *comparison = into;
+	return read_contrast(object, comparison, ARRAY_APPEND(comparison->contrasts, comparison->contrast_count), error);
+}
+
+static bool get_scope(const json_t *object, void *into, struct error *error)
+{
+	struct comparison *comparison = into;
+	return read_contrast(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count), error);
+}
+
 bool comparison_from_json(const json_t *document, struct comparison *comparison, struct error *error)
 {
 	*comparison = (struct comparison){0};
@@ -187,5 +210,6 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       json_get_each(document, "arms", get_arm, comparison, error) &&
 	       ((comparison->arm_count >= 2 && comparison->metric) ||
 	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&
-	       json_get_each(document, "comparisons", get_contrast, comparison, error);
+	       json_get_each(document, "comparisons", get_contrast, comparison, error) &&
+ json_get_each(document, "scopes", get_scope, comparison, error);
 }

@@ -76,6 +76,9 @@ void comparison_finish(struct comparison *comparison)
 	free(comparison->metric);
 	host_identity_finish(&comparison->host);
 	comparison_clear_contrasts(comparison);
+	for (size_t i = 0; i < comparison->scope_count; i++)
+		free(comparison->scopes[i].metric);
+	free(comparison->scopes);
 	findings_finish(&comparison->findings);
 	*comparison = (struct comparison){0};
 }

@@ -95,6 +95,8 @@ struct comparison {
 	enum stop stop;
 	struct contrast *contrasts; /* the chosen metric for each arm in order, then the other metrics */
 	size_t contrast_count;
+	struct contrast *scopes; /* of self time: for each arm in order, the largest change first */
+	size_t scope_count;
 	struct findings findings;
 };
 

@@ -18,6 +18,9 @@ enum {
 	LISTED_STREAMS = 8
 };
 
+/* A program that marks each frame and presents it has as many of both, give or take one. Presents say more. */
+#define MARK_WEIGHT 0.7
+
 static size_t place_of(const struct streams *streams, uint32_t id)
 {
 	size_t low = 0;
@@ -63,12 +66,22 @@ static bool matches(const struct stream *stream, const char *selector)
 	       (stream->executable && strcmp(selector, path_name(stream->executable)) == 0);
 }
 
+bool stream_is_of_marks(const struct stream *stream)
+{
+	return string_equal(stream_surface_at(stream, 0)->api, "sdk");
+}
+
+double stream_weight(const struct stream *stream)
+{
+	return (double)stream->presents * (stream_is_of_marks(stream) ? MARK_WEIGHT : 1);
+}
+
 struct stream *streams_select(const struct streams *streams, const char *selector)
 {
 	struct stream *best = NULL;
 	for (size_t i = 0; i < streams->count; i++) {
 		struct stream *stream = &streams->items[i];
-		if ((!best || stream->presents > best->presents) && (!selector || matches(stream, selector)))
+		if ((!best || stream_weight(stream) > stream_weight(best)) && (!selector || matches(stream, selector)))
 			best = stream;
 	}
 	return best;

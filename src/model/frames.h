@@ -88,6 +88,10 @@ void streams_finish(struct streams *streams);
 /* Returns false, and adds nothing, if the stream has that number or the frame is far out of order. */
 bool stream_add_frame(struct stream *stream, const struct frame *frame);
 struct surface *stream_add_surface(struct stream *stream);
+/* Whether its frames are the SDK's marks. */
+bool stream_is_of_marks(const struct stream *stream);
+/* Its presents, as streams_select() counts them. */
+double stream_weight(const struct stream *stream);
 /* As it was at that present. Never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
 /* Such as "2: glxgears, glx, 300x300, 512 presents". */

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/trace.h"
 
 /* clang-format off */
 #define FRAME_TIME(name) {"frames/" name "_ns", {.per_frame = true}}
@@ -25,10 +26,12 @@
 	COUNT(name "/peak_descriptors")
 /* clang-format on */
 
-static const struct {
+struct entry {
 	const char *name;
 	struct metric_traits traits;
-} catalogue[] = {
+};
+
+static const struct entry catalogue[] = {
 	{"frames/count", {.higher_is_better = true, .descriptive = true}},
 	{"frames/warmup_ns", {.is_count = true, .descriptive = true}},
 	{"frames/fps", {.higher_is_better = true, .per_frame = true}},
@@ -40,6 +43,7 @@ static const struct {
 	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
 	{"process/wall_ns", {0}},
 	TREE("process"),
+	COUNT("process/events_lost"),
 	TREE("also"),
 	FRAME_TIME("jitter_mean"),
 	FRAME_TIME("jitter_p99"),
@@ -75,6 +79,29 @@ static const struct {
 	{"window/longest_hold_ns"},
 	{"window/holds", {.is_count = true}},
 	{"window/black_share", {.is_count = true}},
+};
+
+/* FAMILY=NAME/FIGURE, written here without the name. A phase also has every frames/ metric. */
+static const struct entry named_catalogue[] = {
+	{"scope/median_ns", {.per_frame = true}},
+	{"scope/p95_ns", {.per_frame = true}},
+	{"scope/mean_ns", {.per_frame = true, .descriptive = true}},
+	{"scope/max_ns", {.per_frame = true, .is_rare = true, .descriptive = true}},
+	{"scope/total_per_frame_ns", {.per_frame = true}},
+	{"scope/self_per_frame_ns", {.per_frame = true, .descriptive = true}},
+	{"scope/count_per_frame", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"scope/total_ns", {.descriptive = true}},
+	{"scope/self_ns", {.descriptive = true}},
+	COUNT("scope/count"),
+	COUNT("instant/count"),
+	{"counter/mean", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"counter/median", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"counter/sum_per_frame", {.per_frame = true, .is_count = true, .descriptive = true}},
+	COUNT("counter/min"),
+	COUNT("counter/max"),
+	COUNT("counter/last"),
+	COUNT("counter/count"),
+	{"phase/wall_ns", {.descriptive = true}},
 };
 
 static struct metric *find(const struct metrics *metrics, const char *name)
@@ -118,6 +145,15 @@ void metrics_add_all(struct metrics *metrics, const struct metrics *more)
 		metrics_set(metrics, more->items[i].name, more->items[i].value);
 }
 
+void metrics_remove(struct metrics *metrics, const char *name)
+{
+	struct metric *metric = find(metrics, name);
+	if (!metric)
+		return;
+	free(metric->name);
+	memmove(metric, metric + 1, (size_t)(metrics->items + --metrics->count - metric) * sizeof(*metric));
+}
+
 void metrics_finish(struct metrics *metrics)
 {
 	for (size_t i = 0; i < metrics->count; i++)
@@ -126,11 +162,54 @@ void metrics_finish(struct metrics *metrics)
 	*metrics = (struct metrics){0};
 }
 
+static const struct entry *entry_in(const struct entry *entries, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(entries[i].name, name) == 0)
+			return &entries[i];
+	}
+	return NULL;
+}
+
+bool metric_is_of_trace(const char *name)
+{
+	return string_starts_with(name, "scope=") || string_starts_with(name, "counter=") ||
+	       string_starts_with(name, "instant=") || string_starts_with(name, "phase=");
+}
+
+/* The frames/… metric in a phase's, or NULL. Names may hold slashes. */
+static const char *of_phase_frames(const char *name)
+{
+	const char *last = strrchr(name, '/');
+	size_t length = strlen("/frames");
+	bool is_one = string_starts_with(name, "phase=") && last && (size_t)(last - name) >= length && strncmp(last - length, "/frames", length) == 0;
+	return is_one ? last - length + 1 : NULL;
+}
+
+static const struct entry *entry_of(const char *name)
+{
+	if (!metric_is_of_trace(name) || of_phase_frames(name))
+		return entry_in(catalogue, ARRAY_LENGTH(catalogue), of_phase_frames(name) ? of_phase_frames(name) : name);
+	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name, strrchr(name, '/') ? strrchr(name, '/') : "");
+	return entry_in(named_catalogue, ARRAY_LENGTH(named_catalogue), nameless);
+}
+
+char *scope_name_of(const char *metric)
+{
+	const char *start = strchr(metric, '=');
+	const char *end = strrchr(metric, '/');
+	return start && end > start ? string_copy_part(start + 1, (size_t)(end - start - 1)) : string_copy(NAME_OF_PRESENT);
+}
+
 struct metric_traits metric_traits(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++) {
-		if (strcmp(catalogue[i].name, name) == 0)
-			return catalogue[i].traits;
+	const struct entry *entry = entry_of(name);
+	if (entry) {
+		struct metric_traits traits = entry->traits;
+		/* Each more that is compared widens the intervals of all. */
+		if (of_phase_frames(name))
+			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") && !string_ends_with(name, "/interval_p99_ns");
+		return traits;
 	}
 	static const char *const costs[] = {"_ns",   "_us",    "_ms", "_s", "_seconds",
 	                                    "_time", "_bytes", "_j",  "_w", "_lower"};
@@ -143,7 +222,7 @@ struct metric_traits metric_traits(const char *name)
 
 bool metric_needs_frames(const char *name)
 {
-	return string_starts_with(name, "frames/") ||
+	return string_starts_with(name, "frames/") || of_phase_frames(name) ||
 	       (metric_is_reserved(name) && strstr(name, "_per_frame"));
 }
 
@@ -155,11 +234,28 @@ bool metric_is_reserved(const char *name)
 		if (string_starts_with(name, families[i]))
 			return true;
 	}
+	return metric_is_of_trace(name);
+}
+
+static bool refuse_named(const char *name, struct error *error)
+{
+	struct text figures = {0};
+	size_t length = strcspn(name, "=");
+	for (size_t i = 0; i < ARRAY_LENGTH(named_catalogue); i++) {
+		if (strncmp(named_catalogue[i].name, name, length) == 0)
+			text_printf(&figures, "%s%s", figures.length ? ", " : "", named_catalogue[i].name + length + 1);
+	}
+	error_set(error, ERROR_INPUT, "unknown metric \"%s\"", name);
+	error_hint(error, "after %.*s=NAME/ comes one of %s%s", (int)length, name, text_string(&figures),
+	           string_starts_with(name, "phase=") ? ", or a metric such as " METRIC_DEFAULT : "");
+	text_finish(&figures);
 	return false;
 }
 
 bool metric_check_name(const char *name, struct error *error)
 {
+	if (metric_is_of_trace(name))
+		return entry_of(name) || refuse_named(name, error);
 	const char *names[ARRAY_LENGTH(catalogue)];
 	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++) {
 		names[i] = catalogue[i].name;

@@ -24,6 +24,7 @@ bool metrics_get(const struct metrics *metrics, const char *name, double *value)
 /* NaN where absent. */
 double metrics_value(const struct metrics *metrics, const char *name);
 void metrics_add_all(struct metrics *metrics, const struct metrics *more);
+void metrics_remove(struct metrics *metrics, const char *name);
 void metrics_finish(struct metrics *metrics);
 
 struct metric_traits {
@@ -38,6 +39,10 @@ struct metric_traits {
 struct metric_traits metric_traits(const char *name);
 bool metric_needs_frames(const char *name);
 bool metric_is_reserved(const char *name);
+/* Whether it is about a scope, an instant, a counter or a phase. */
+bool metric_is_of_trace(const char *name);
+/* The NAME of scope=NAME/…; the presents' name in a trace for their metric. The caller frees it. */
+char *scope_name_of(const char *metric);
 /* Refuses a name that no run can have, and suggests the nearest. */
 bool metric_check_name(const char *name, struct error *error);
 /* With the unit that the name's suffix gives. */

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "report/headline.h"
+#include "report/trace_figures.h"
 
 enum {
 	MOST_TERMINAL_VALUES = 100,
@@ -183,6 +184,7 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 	}
 	if (count > 0 && comparison->contrasts[0].pairs > 0)
 		add_chosen_table(page, comparison, count);
+	trace_figures_of_comparison(page, comparison);
 	struct authority authority = comparison_authority(comparison);
 	AUTO_FREE char *label = authority_label(&authority);
 	page_gap(page);
@@ -198,7 +200,7 @@ static void add_other_metrics(struct page *page, const struct comparison *compar
 	if (comparison->contrast_count < comparison->arm_count)
 		return;
 	page_heading(page, 2, "Other metrics");
-	page_line(page, TONE_PLAIN, "These intervals hold all together, and so are wider.");
+	page_line(page, TONE_PLAIN, "These intervals hold all together, and so are wider. So do those of phases, and of scopes.");
 	page_table_begin(page, "llrrrrl");
 	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
 	                                       "change", "95% interval", "verdict", NULL});

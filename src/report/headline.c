@@ -55,7 +55,7 @@ static void add_claim(struct text *line, const struct comparison *comparison, co
 		text_printf(line, " is %s", direction_word(contrast));
 	if (strcmp(contrast->metric, METRIC_DEFAULT) != 0)
 		text_printf(line, " in %s", contrast->metric);
-	if (!metric_is_reserved(contrast->metric))
+	if (!metric_is_reserved(contrast->metric) || string_starts_with(contrast->metric, "counter="))
 		text_printf(line, ", where %s is better",
 		            metric_traits(contrast->metric).higher_is_better ? "higher" : "lower");
 }
@@ -90,7 +90,7 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	                           ? !string_starts_with(metric, "frames/cpu_")
 	                           : string_starts_with(metric, "window/") ||
 	                                     strcmp(metric, "process/wall_ns") == 0 ||
-	                                     !metric_is_reserved(metric);
+	                                     !metric_is_reserved(metric) || (string_starts_with(metric, "phase=") && !strstr(metric, "/frames/cpu_"));
 	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
 	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;

@@ -8,6 +8,7 @@
 #include "report/charts.h"
 #include "report/figures.h"
 #include "report/run_details.h"
+#include "report/trace_figures.h"
 
 enum {
 	CHART_COLUMNS = 80,
@@ -187,6 +188,7 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 	add_setting(page, result);
 	add_distributions(page, &result->metrics);
 	add_all_figures(page, result);
+	trace_figures_of_run(page, &result->metrics, is_verbose);
 	add_charts(page, &result->window, intervals_ns);
 	add_details(page, result, is_verbose);
 	page_findings(page, &result->findings);

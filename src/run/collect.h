@@ -4,9 +4,11 @@
 #include "formats/appender.h"
 #include "launch/channel.h"
 #include "model/frames.h"
+#include "run/timeline.h"
 
 struct collector {
 	struct streams *streams;
+	struct timeline *timeline;
 	uint64_t settling_frames;
 	struct appender csv;
 	bool has_news; /* a description has come; the owner clears this */

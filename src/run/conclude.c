@@ -186,6 +186,7 @@ static bool analyse(struct run *run, struct error *error)
 		result->window = window_choose(stream, &result->length, true);
 	measure_process(run, &result->metrics);
 	analysis_run(result);
+	timeline_analyse(run);
 	if (result->ending == ENDING_ABANDONED) {
 		findings_finish(&result->findings);
 		return true;
@@ -194,7 +195,7 @@ static bool analyse(struct run *run, struct error *error)
 		setup_expect_renderer(run_result_surface(result), options->expected_renderers.items[i],
 		                      &result->findings);
 	setup_check_debugging(stream ? stream->tool : NULL, &run->environment, &result->findings);
-	if (stream || options->watches_only)
+	if ((stream && !stream_is_of_marks(stream)) || options->watches_only)
 		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
 	return output_checks(run->output.path, &options->output, &run->secrets, result, error);
 }
@@ -238,5 +239,5 @@ bool run_conclude(struct run *run, struct error *error)
 	findings_finish(&of_analysis);
 	analysis_apply_allowances(&run->result);
 	identify(run);
-	return run_save(run, error);
+	return run_save(run, error) && timeline_save(run, error);
 }

@@ -20,6 +20,7 @@
 #include "sample/gauges.h"
 #include "sample/machine.h"
 #include "sample/sampler.h"
+#include "sample/tracefs.h"
 
 /* `why` is NULL for one that works. */
 static void add_probe(struct checkup *checkup, const char *name, const char *provides,
@@ -81,6 +82,14 @@ static void probe_mali(struct checkup *checkup, const char *root)
 	gauges_finish(&switches);
 }
 
+static void probe_markers(struct checkup *checkup)
+{
+	struct tracefs tracefs;
+	struct error why;
+	add_probe(checkup, "markers", "--with markers", tracefs_init(&tracefs, &why) ? NULL : &why);
+	tracefs_finish(&tracefs);
+}
+
 static void sample_for(struct sampler *sampler, int64_t duration_ns, const struct x11 *x11, bool is_local)
 {
 	int64_t end_ns = monotonic_ns() + duration_ns;
@@ -133,6 +142,7 @@ void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup
 		add_probe(checkup, sample_sources[i]->name, sample_sources[i]->provides,
 		          sampler.states[i] ? NULL : &whys[i]);
 	probe_mali(checkup, sampler.sampling.root);
+	probe_markers(checkup);
 	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
 	struct period period = {seen.samples.items[0].time_ns,
 	                        seen.samples.items[seen.samples.count - 1].time_ns};

@@ -20,12 +20,15 @@ enum {
 	MOST_INSPECTED_PROCESSES = 16
 };
 
-const char *const frame_on_names[4] = {
+const char *const frame_on_names[WIRE_ON_COUNT] = {
 	[WIRE_ON_PRESENT] = "present",
 	[WIRE_ON_FINISH] = "finish",
 	[WIRE_ON_FLUSH] = "flush",
 	[WIRE_ON_SUBMIT] = "submit",
+	[WIRE_ON_MARK] = "mark",
 };
+
+const char *const probe_names[PROBE_COUNT] = {[PROBE_MARKERS] = "markers"};
 
 const struct stream *run_stream(const struct run *run)
 {
@@ -37,8 +40,10 @@ const struct stream *run_stream(const struct run *run)
 bool run_needs_frames(const struct run *run)
 {
 	const struct run_options *options = run->spec.options;
+	/* A program with scopes may have no frames, and then a length that framelab chose asks for none. */
+	bool may_have_none = run->result.length.lenient && metric_is_of_trace(options->metric);
 	return !options->watches_only &&
-	       (metric_needs_frames(options->metric) || length_is_limited(&run->result.length));
+	       (metric_needs_frames(options->metric) || (length_is_limited(&run->result.length) && !may_have_none));
 }
 
 int64_t run_clock_ns(const struct run *run)
@@ -81,7 +86,7 @@ static bool launch(struct run *run, struct error *error)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started = (spec->options->watches_only ||
 	                channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
-	               process_start(&run->process, &process, error);
+	               timeline_begin(run, &injected, error) && process_start(&run->process, &process, error);
 	strings_finish(&injected);
 	descriptor_close(&run->output.write_fd);
 	return started;
@@ -118,14 +123,16 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	    !onlooker_begin(run, error))
 		return false;
 	run->output.awaited = options->start.awaited_output;
+	run->collector.timeline = &run->timeline;
 	run->collector.settling_frames = spec->settling_frames;
 	run->is_measuring =
 		!options->start.awaits_motion && !options->start.awaited_output && !options->watches_only;
 	if (run->is_measuring)
 		run_set_first_gate(run);
+	run->collected_ns = monotonic_ns();
 	if (spec->window)
 		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
-	if (!(spec->window ? onlooker_step(run, error) : launch(run, error)))
+	if (!(spec->window ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error) : launch(run, error)))
 		return false;
 	run->next_chores_ns = run->process.started_ns + TICK_NS;
 	return true;
@@ -135,6 +142,8 @@ static void collect(struct run *run)
 {
 	const struct streams *streams = &run->result.streams;
 	collector_drain(&run->collector, &run->channel);
+	timeline_collect(run);
+	run->collected_ns = monotonic_ns();
 	/* A program that moves on to another window has not hung, unless one stream was asked for. */
 	const struct stream *chosen =
 		run->spec.gated_stream || run->spec.options->stream ? run_stream(run) : NULL;
@@ -269,6 +278,7 @@ void run_finish(struct run *run)
 {
 	onlooker_finish(&run->onlooker);
 	process_finish(&run->process);
+	timeline_finish(&run->timeline);
 	output_finish(&run->output);
 	appender_finish(&run->collector.csv);
 	channel_finish(&run->channel);

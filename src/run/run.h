@@ -11,6 +11,7 @@
 #include "run/onlooker.h"
 #include "run/output.h"
 #include "run/spec.h"
+#include "run/timeline.h"
 
 struct run {
 	struct run_spec spec;
@@ -23,6 +24,7 @@ struct run {
 	struct output output;
 	struct process process;
 	struct onlooker onlooker;
+	struct timeline timeline;
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;
@@ -30,6 +32,7 @@ struct run {
 	struct turn *turns;
 	size_t turn_count;
 	int64_t next_chores_ns;
+	int64_t collected_ns; /* when the rings were last read */
 	/* On the run's own clock. */
 	int64_t first_frame_ns, last_frame_ns, ended_ns;
 	uint64_t seen_presents;

@@ -22,6 +22,11 @@ struct start_rule {
 	struct pattern *awaited_output;
 };
 
+enum probe_kind {
+	PROBE_MARKERS,
+	PROBE_COUNT
+};
+
 /* What the user can set, alike for every run of a command. */
 struct run_options {
 	struct length length;
@@ -37,6 +42,7 @@ struct run_options {
 	struct start_rule start;
 	struct pids also;
 	int64_t sample_period_ns; /* 0: the default */
+	unsigned probes; /* a bit for each enum probe_kind */
 	bool lifts_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */
@@ -46,7 +52,8 @@ struct run_options {
 	struct screen_size screen;
 };
 
-extern const char *const frame_on_names[4];
+extern const char *const frame_on_names[WIRE_ON_COUNT];
+extern const char *const probe_names[PROBE_COUNT];
 
 /* Saves asking git again for each run of an arm. */
 struct source_cache {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analyze/analysis.h"
+#include "analyze/trace_metrics.h"
 #include "analyze/validity.h"
 #include "analyze/window.h"
 #include "base/file.h"
@@ -10,6 +11,7 @@
 #include "formats/frames_csv.h"
 #include "formats/run_json.h"
 #include "formats/samples_csv.h"
+#include "formats/trace/files.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)
 {
@@ -54,6 +56,22 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 	return true;
 }
 
+/* Without the trace, the figures of its scopes would be those of other frames. */
+static bool measure_trace_again(const char *folder, struct run_result *result, struct error *error)
+{
+	AUTO_FREE char *path = path_join(folder, RUN_TRACE);
+	struct trace trace = {0};
+	size_t count = result->metrics.count;
+	trace_metrics_forget(&result->metrics);
+	if (result->metrics.count == count || !file_exists(path))
+		return true;
+	bool is_read = trace_read(path, false, &trace, error);
+	if (is_read && !trace.is_cut)
+		trace_metrics(&trace, NULL, result);
+	trace_finish(&trace);
+	return is_read;
+}
+
 bool run_load(const json_t *document, const char *path, const struct run_revision *revision,
               struct run_result *result, bool *revised, struct error *error)
 {
@@ -80,5 +98,5 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		                         " are still shown");
 	}
 	return !*revised ||
-	       (read_samples(folder, unfinished, &result->seen, error) && revise(result, revision, error));
+	       (read_samples(folder, unfinished, &result->seen, error) && revise(result, revision, error) && measure_trace_again(folder, result, error));
 }

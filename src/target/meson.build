@@ -7,7 +7,7 @@ injected_arguments = get_option('b_sanitize') == 'none' ? [] : [
 # The hooks run cold, just after a swap, where each call between files costs a cache miss.
 whole_program = compiler.get_id() == 'gcc' and injected_arguments == [] ? ['-flto'] : []
 injected = {
-  'include_directories': source_root,
+  'include_directories': [source_root, public_headers],
   'c_args': injected_arguments + whole_program,
   'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'] + (whole_program == [] ? [] : ['-flto', '-flto-partition=one']),
   'gnu_symbol_visibility': 'hidden',
@@ -29,19 +29,24 @@ hooks = shared_library('framelab-hooks',
   'gl/egl.c',
   'gl/glx.c',
   'gl/hooks.c',
+  'gl/labels.c',
   'gl/offscreen.c',
   'gl/resets.c',
   'libc.c',
   'recorder/children.c',
+  'recorder/events.c',
   'recorder/recorder.c',
   'recorder/tools.c',
+  'sdk/connect.c',
   'vulkan/frames.c',
+  'vulkan/labels.c',
   'vulkan/layer.c',
   'vulkan/objects.c',
   kwargs: injected,
 )
 shared_library('framelab-offscreen', 'gl/offscreen_exports.c', link_with: hooks, kwargs: injected)
 shared_library('framelab-clock', 'clock/reads.c', 'clock/shift.c', 'clock/waits.c', 'libc.c', kwargs: injected)
+shared_library('framelab-markers', 'markers/redirect.c', 'libc.c', kwargs: injected)
 
 # Its memory counts towards the program's peak until the exec, so it stays small in every build.
 executable('run-keeper', keeper_sources,
@@ -54,3 +59,4 @@ executable('run-keeper', keeper_sources,
 )
 
 subdir('vulkan/implicit_layer.d')
+subdir('sdk')

@@ -13,9 +13,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wire/events.h"
+
 /* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
-#define WIRE_MAGIC UINT64_C(0x31306c6562616c66)
+/* With --with markers: the path that stands in for the kernel's trace_marker. */
+#define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
+#define WIRE_MAGIC UINT64_C(0x32306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
@@ -29,18 +33,22 @@ enum wire_frame_on {
 	WIRE_ON_PRESENT,
 	WIRE_ON_FINISH,
 	WIRE_ON_FLUSH,
-	WIRE_ON_SUBMIT
+	WIRE_ON_SUBMIT,
+	WIRE_ON_MARK,
+	WIRE_ON_COUNT
 };
 enum wire_api {
 	WIRE_API_GLX,
 	WIRE_API_EGL,
 	WIRE_API_GL,
 	WIRE_API_VULKAN,
+	WIRE_API_SDK,
 	WIRE_API_COUNT
 };
 enum wire_record_type {
 	WIRE_FRAME = 1,
-	WIRE_DESCRIPTION
+	WIRE_DESCRIPTION,
+	WIRE_PAUSE
 };
 
 /* What the processes were seen to do, beside presenting. */
@@ -95,6 +103,7 @@ struct wire_ring {
 struct wire {
 	struct wire_header header;
 	struct wire_ring rings[WIRE_RING_COUNT];
+	struct wire_events events;
 };
 
 struct wire_record {
@@ -109,7 +118,7 @@ struct wire_frame {
 	uint64_t number; /* of the present that ends it, from 1 */
 	int64_t end_ns;
 	int64_t interval_ns; /* less parked time; -1 for the first present */
-	int64_t present_ns;
+	int64_t present_ns; /* -1 for a mark */
 	int64_t cpu_ns;       /* -1 if another thread presented last time */
 	uint32_t turn_frames; /* frames of this stream before this one since the gate's turn changed */
 	int32_t thread;
@@ -132,7 +141,14 @@ struct wire_description {
 	char tool[64]; /* a debugging library that is loaded */
 };
 
+/* A thread's wait at the gate, sent when it is over. */
+struct wire_pause {
+	struct wire_record record;
+	int64_t begin_ns, end_ns;
+};
+
 union wire_any_record {
+	struct wire_pause pause;
 	struct wire_record record;
 	struct wire_frame frame;
 	struct wire_description description;

@@ -3,13 +3,14 @@
  * --second-every frames; --route, the way to the swap; --end finish|flush, which never presents; --fill N, so
  * many blended layers; --hidden 1, which draws them into a texture; --swap-interval N; --bad-swap-every N.
  * --fall-back-at N goes on in a new window with softpipe; --ask-for-reset LIBRARY asks that for the reset
- * status.
+ * status. --groups linked|proc puts debug groups around the drawing, and --marks 1 a frame mark after it.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GL/glx.h>
 #include <dlfcn.h>
+#include <framelab/trace.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -105,6 +106,18 @@ static void draw(const struct view *view, long frame)
 	}
 }
 
+static void draw_in_groups(const struct view *view, long frame)
+{
+	void *(*lookup)(const char *) = egl_display ? (void *)eglGetProcAddress : (void *)glXGetProcAddress;
+	PFNGLPUSHDEBUGGROUPPROC push = plant_is("groups", "proc") ? lookup("glPushDebugGroup") : glPushDebugGroup;
+	PFNGLPOPDEBUGGROUPPROC pop = plant_is("groups", "proc") ? lookup("glPopDebugGroup") : glPopDebugGroup;
+	push(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "scene");
+	push(GL_DEBUG_SOURCE_APPLICATION, 0, 5, "clear, and no more");
+	draw(view, frame);
+	pop();
+	pop();
+}
+
 /* Nothing then waits for the driver's threads, so work queues up as it does before a GPU. */
 static void draw_into_texture(const struct view *view)
 {
@@ -195,10 +208,12 @@ int planted_main(int count, char **arguments)
 			if (i > 0 && frame % plant_number("second-every", 2) != 0)
 				continue;
 			make_current(&views[i]);
-			draw(&views[i], frame);
+			(plant_text("groups", NULL) ? draw_in_groups : draw)(&views[i], frame);
 			present(&views[i]);
 			check_errors(frame);
 		}
+		if (plant_number("marks", 0))
+			FRAMELAB_FRAME();
 	}
 	if (plant_text("ask-for-reset", NULL))
 		ask_for_reset(plant_text("ask-for-reset", NULL));

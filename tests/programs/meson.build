@@ -6,7 +6,7 @@ egl = dependency('egl')
 vulkan = dependency('vulkan')
 plant = declare_dependency(
   link_with: static_library('plant', 'plant.c', 'plant_window.c', dependencies: x11, kwargs: plain),
-  dependencies: [x11, dl, dependency('threads')],
+  dependencies: [x11, dl, sdk, dependency('threads')],
 )
 gl = [plant, egl, dependency('gl')]
 
@@ -15,6 +15,8 @@ executable('planted-glvnd', 'gl.c', dependencies: [plant, egl, dependency('glx')
 shared_module('planted-plug-in', 'gl.c', c_args: '-DPLUG_IN', dependencies: gl, kwargs: plain)
 executable('plug-in-host', 'plug_in_host.c', dependencies: dl, kwargs: plain)
 executable('planted-vulkan', 'vulkan.c', dependencies: [plant, vulkan], kwargs: plain)
+executable('planted-sdk', 'sdk.c', dependencies: plant, kwargs: plain)
+executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 
 shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)

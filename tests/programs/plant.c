@@ -62,8 +62,7 @@ static void work(long thousands)
 	}
 }
 
-/* A fixed amount of CPU time, however busy the host. */
-static void spin(long microseconds)
+void plant_spin(long microseconds)
 {
 	int64_t end_ns = microseconds > 0 ? read_ns(CLOCK_THREAD_CPUTIME_ID) + microseconds * 1000 : 0;
 	while (end_ns && read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
@@ -170,7 +169,7 @@ bool plant_frame(long frame)
 		pwrite(199, "scribble", 8, 0);
 	watch_clock();
 	work(plant_number("work", 0));
-	spin(plant_number("spin-us", 0));
+	plant_spin(plant_number("spin-us", 0));
 	rest(plant_number("sleep-us", 0) + frame * plant_number("decay-ns", 0) / 1000);
 	take_memory(plant_number("leak-kib", 0));
 	if (frame <= plant_number("slow-start", 0))

@@ -11,6 +11,8 @@ const char *plant_text(const char *name, const char *otherwise);
 bool plant_is(const char *name, const char *value);
 __attribute__((noreturn)) void plant_fail(const char *what);
 
+/* A fixed amount of CPU time, however busy the host. */
+void plant_spin(long microseconds);
 /* Does what is planted before that frame's present. Returns false when there are to be no more frames. */
 bool plant_frame(long frame);
 /* Returns the exit status. */

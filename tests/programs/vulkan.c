@@ -1,6 +1,6 @@
 /*
  * The Vulkan test program. Beside what plant.c offers: --windows 2, both in one present; --end submit, which
- * never presents; --mode fifo|immediate. It prints how many presents succeeded.
+ * never presents; --mode fifo|immediate; --labels 1. It prints how many presents succeeded.
  */
 #define VK_USE_PLATFORM_XLIB_KHR
 #include <stdio.h>
@@ -32,19 +32,19 @@ static VkFence fence;
 static void open_device(void)
 {
 	const char *extensions[] = {VK_KHR_SURFACE_EXTENSION_NAME, VK_KHR_XLIB_SURFACE_EXTENSION_NAME,
-	                            VK_KHR_SWAPCHAIN_EXTENSION_NAME};
+	                            VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_KHR_SWAPCHAIN_EXTENSION_NAME};
 	uint32_t count = 1;
 	float priority = 1;
 	VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
 	                                 .apiVersion = VK_API_VERSION_1_1};
 	VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-	                                      .pApplicationInfo = &application, .enabledExtensionCount = 2,
+	                                      .pApplicationInfo = &application, .enabledExtensionCount = plant_number("labels", 0) ? 3 : 2,
 	                                      .ppEnabledExtensionNames = extensions};
 	VkDeviceQueueCreateInfo queue_info = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
 	                                      .pQueuePriorities = &priority};
 	VkDeviceCreateInfo device_info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
 	                                  .pQueueCreateInfos = &queue_info, .enabledExtensionCount = 1,
-	                                  .ppEnabledExtensionNames = extensions + 2};
+	                                  .ppEnabledExtensionNames = extensions + 3};
 	VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
 	                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT};
 	CHECK(vkCreateInstance(&instance_info, NULL, &instance));
@@ -117,6 +117,20 @@ static void clear(VkImage image, long frame)
 	vkCmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 1, &barrier);
 }
 
+#define OF_INSTANCE(name) ((PFN_##name)vkGetInstanceProcAddr(instance, #name))
+#define OF_DEVICE(name) ((PFN_##name)vkGetDeviceProcAddr(device, #name))
+
+static void clear_in_labels(VkImage image, long frame)
+{
+	VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = "scene"};
+	OF_INSTANCE(vkQueueBeginDebugUtilsLabelEXT)(queue, &label);
+	label.pLabelName = "clear";
+	OF_DEVICE(vkCmdBeginDebugUtilsLabelEXT)(commands, &label);
+	clear(image, frame);
+	OF_INSTANCE(vkCmdEndDebugUtilsLabelEXT)(commands);
+	OF_DEVICE(vkQueueEndDebugUtilsLabelEXT)(queue);
+}
+
 /* Returns whether it presented. */
 static bool draw(const struct view *views, uint32_t count, long frame)
 {
@@ -129,7 +143,7 @@ static bool draw(const struct view *views, uint32_t count, long frame)
 		CHECK(vkAcquireNextImageKHR(device, swapchains[i], UINT64_MAX, VK_NULL_HANDLE, fence,
 		                            &indices[i]));
 		await_fence();
-		clear(views[i].images[indices[i]], frame);
+		(plant_number("labels", 0) ? clear_in_labels : clear)(views[i].images[indices[i]], frame);
 	}
 	CHECK(vkEndCommandBuffer(commands));
 	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,

@@ -15,6 +15,8 @@ typedef void *gl_lookup_function(const char *name);
 void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
                          struct wire_description *into);
 void gl_context_finish(gl_lookup_function *lookup);
+/* The same, by way of any GL library that is loaded. */
+void gl_finish_current(void);
 /* Returns the time. */
 int64_t gl_begin_swap(void);
 /* True from the start of the first swap, as a driver's thread may present before that returns. */

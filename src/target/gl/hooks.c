@@ -21,6 +21,12 @@ static struct hook *const hooks[] = {
 	&hook_glGetGraphicsResetStatusARB,
 	&hook_glGetGraphicsResetStatusEXT,
 	&hook_glGetGraphicsResetStatusKHR,
+	&hook_glPushDebugGroup,
+	&hook_glPushDebugGroupKHR,
+	&hook_glPopDebugGroup,
+	&hook_glPopDebugGroupKHR,
+	&hook_glPushGroupMarkerEXT,
+	&hook_glPopGroupMarkerEXT,
 	NULL,
 };
 

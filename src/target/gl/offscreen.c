@@ -19,10 +19,15 @@ static void describe(void *self, struct recorder_stream *stream, struct wire_des
 		gl_context_describe(find_loaded, stream, stream, into);
 }
 
+void gl_finish_current(void)
+{
+	gl_context_finish(find_loaded);
+}
+
 static void drain(void *self)
 {
 	if (recorder_counts(WIRE_ON_FLUSH))
-		gl_context_finish(find_loaded);
+		gl_finish_current();
 }
 
 static const struct recorder_source source = {describe, drain};

@@ -29,6 +29,7 @@ static struct wire *wire;
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static pthread_once_t attached = PTHREAD_ONCE_INIT;
 static _Atomic bool ready;
+static _Atomic uint32_t own_signs;
 
 static struct recorder_stream streams[STREAM_PLACES];
 static struct wire_description descriptions[STREAM_PLACES];
@@ -78,6 +79,11 @@ __attribute__((constructor)) static void attach_early(void)
 	is_attached();
 }
 
+struct wire *recorder_wire(void)
+{
+	return is_attached() ? wire : NULL;
+}
+
 bool recorder_counts(enum wire_frame_on call)
 {
 	return is_attached() && wire->header.frame_on == call;
@@ -88,8 +94,14 @@ bool recorder_lifts_vsync(void)
 	return is_attached() && wire->header.lifts_vsync;
 }
 
+bool recorder_has_seen_gl(void)
+{
+	return own_signs & WIRE_SIGN_GL;
+}
+
 void recorder_sign(enum wire_sign sign)
 {
+	own_signs |= sign;
 	if (is_attached())
 		wire->header.signs |= sign;
 }
@@ -247,7 +259,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 {
 	const struct wire_gate *gate = &wire->header.gate;
 	bool first = ++stream->presents == 1;
-	int64_t present_ns = end_ns - begin_ns;
+	int64_t present_ns = begin_ns == RECORDER_NO_CALL ? -1 : end_ns - begin_ns;
 	if (first) {
 		/* The first description looks up functions, which should not lengthen the first frame. */
 		describe(stream, source, self);
@@ -308,14 +320,17 @@ void recorder_gate(const struct recorder_stream *stream, const struct recorder_s
 	bool parks = gate->parks;
 	if ((gated != 0 && gated != stream->id) || (!parks && gate->reached_turn == turn))
 		return;
+	struct wire_pause pause = {{WIRE_PAUSE, sizeof(pause), stream->id}, recorder_now_ns()};
 	if (parks) {
-		int64_t begin_ns = recorder_now_ns();
 		source->drain(self);
-		gate->drain_ns = recorder_now_ns() - begin_ns;
+		gate->drain_ns = recorder_now_ns() - pause.begin_ns;
 	}
 	gate->reached_turn = turn;
 	wire->header.doorbell++;
 	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
-	if (parks)
-		wait_for_turn_after(turn);
+	if (!parks)
+		return;
+	wait_for_turn_after(turn);
+	pause.end_ns = recorder_now_ns();
+	publish(&pause, sizeof(pause));
 }

@@ -41,10 +41,13 @@ struct recorder_source {
 	void (*drain)(void *self);
 };
 
+/* NULL unless this process is being recorded. */
+struct wire *recorder_wire(void);
 /* Whether this process is being recorded, with frames ending on this kind of call. */
 bool recorder_counts(enum wire_frame_on call);
 bool recorder_lifts_vsync(void);
 void recorder_sign(enum wire_sign sign);
+bool recorder_has_seen_gl(void);
 void recorder_child_died(int32_t pid, int signal_number);
 
 /* Brackets a hooked call. recorder_enter() returns false inside another one, where layers of a driver call
@@ -60,6 +63,9 @@ int32_t recorder_thread_id(void);
 struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window);
 /* The window is gone, and its handle may be given to another. */
 void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window);
+
+/* In place of `begin_ns`, for a frame that no call ends. */
+#define RECORDER_NO_CALL INT64_C(-1)
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self);

@@ -167,6 +167,7 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 	device->create_fence = FUNCTION(get, *made, vkCreateFence);
 	device->wait_for_fences = FUNCTION(get, *made, vkWaitForFences);
 	device->destroy_fence = FUNCTION(get, *made, vkDestroyFence);
+	labels_find_next(device);
 	describe_device(instance, physical, &device->description);
 	object_publish(&device->object, NULL, dispatch_key(*made));
 	return result;
@@ -204,6 +205,14 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction next)
 		{"vkQueueSubmit", frames_submit},
 		{"vkQueueSubmit2", frames_submit2},
 		{"vkQueueSubmit2KHR", frames_submit2},
+		{"vkCmdBeginDebugUtilsLabelEXT", labels_begin},
+		{"vkCmdEndDebugUtilsLabelEXT", labels_end},
+		{"vkCmdInsertDebugUtilsLabelEXT", labels_insert},
+		{"vkQueueBeginDebugUtilsLabelEXT", labels_queue_begin},
+		{"vkQueueEndDebugUtilsLabelEXT", labels_queue_end},
+		{"vkQueueInsertDebugUtilsLabelEXT", labels_queue_insert},
+		{"vkCmdDebugMarkerBeginEXT", labels_marker_begin},
+		{"vkCmdDebugMarkerEndEXT", labels_marker_end},
 	};
 	for (size_t i = 0; next && i < sizeof(table) / sizeof(table[0]); i++) {
 		if (strcmp(name, table[i].name) == 0)

@@ -41,6 +41,18 @@ struct instance {
 	PFN_vkGetPhysicalDeviceProperties2 properties2; /* NULL unless the program's instance allows it */
 };
 
+/* Any may be NULL. */
+struct label_functions {
+	PFN_vkCmdBeginDebugUtilsLabelEXT begin;
+	PFN_vkCmdEndDebugUtilsLabelEXT end;
+	PFN_vkCmdInsertDebugUtilsLabelEXT insert;
+	PFN_vkQueueBeginDebugUtilsLabelEXT queue_begin;
+	PFN_vkQueueEndDebugUtilsLabelEXT queue_end;
+	PFN_vkQueueInsertDebugUtilsLabelEXT queue_insert;
+	PFN_vkCmdDebugMarkerBeginEXT marker_begin;
+	PFN_vkCmdDebugMarkerEndEXT marker_end;
+};
+
 struct device {
 	struct object object;
 	VkDevice handle;
@@ -58,6 +70,7 @@ struct device {
 	PFN_vkCreateFence create_fence;
 	PFN_vkWaitForFences wait_for_fences;
 	PFN_vkDestroyFence destroy_fence;
+	struct label_functions labels;
 };
 
 struct device *device_of(const void *device_or_queue);
@@ -75,3 +88,13 @@ VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t time
                         VkFence fence, uint32_t *index);
 VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                                 uint64_t timeout_ns);
+
+void labels_find_next(struct device *device);
+void labels_begin(VkCommandBuffer holder, const VkDebugUtilsLabelEXT *label);
+void labels_end(VkCommandBuffer holder);
+void labels_insert(VkCommandBuffer holder, const VkDebugUtilsLabelEXT *label);
+void labels_queue_begin(VkQueue holder, const VkDebugUtilsLabelEXT *label);
+void labels_queue_end(VkQueue holder);
+void labels_queue_insert(VkQueue holder, const VkDebugUtilsLabelEXT *label);
+void labels_marker_begin(VkCommandBuffer holder, const VkDebugMarkerMarkerInfoEXT *marker);
+void labels_marker_end(VkCommandBuffer holder);

@@ -1,0 +1,23 @@
+/* A set of stretches of time, which says quickly how much of another stretch it covers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct time_span {
+	int64_t from_ns, to_ns;
+	int64_t earlier_ns; /* the length of all before it */
+};
+
+struct spans {
+	struct time_span *items;
+	size_t count;
+};
+
+/* In order of `from_ns`. Those that touch become one. */
+void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns);
+/* From the start of a span up to, but not including, its end. */
+bool spans_contain(const struct spans *spans, int64_t time_ns);
+int64_t spans_overlap_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns);
+void spans_finish(struct spans *spans);

@@ -1,0 +1,19 @@
+/* The scope=, instant=, counter= and phase= metrics of a run. */
+#pragma once
+
+#include "model/run.h"
+#include "model/trace.h"
+
+enum {
+	/* The trace has them all. */
+	MOST_SCOPE_METRICS = 128
+};
+
+/*
+ * From the run's sealed trace, for the result's stream and window. Replaces those that the result has. The
+ * name in `chosen`, which may be NULL, is kept however small it is.
+ */
+void trace_metrics(const struct trace *trace, const char *chosen, struct run_result *result);
+void trace_metrics_forget(struct metrics *metrics);
+/* The track with a slice for each of the stream's frames, in their order; or NULL. */
+const struct track *trace_frames_of(const struct trace *trace, const struct stream *stream);

@@ -1,0 +1,163 @@
+#include "analyze/trace_diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/tracing.h"
+#include "formats/sheet_formats.h"
+#include "report/sheet_table.h"
+
+enum {
+	TABLE_ROWS = 20,
+	LISTED_NAMES = 10
+};
+
+/* The figures are for one frame where both traces have frames, and otherwise for all of each. */
+static const struct column columns[] = {
+	{"name", "name", COLUMN_TEXT},
+	{"change_ns", "change", COLUMN_DURATION_CHANGE},
+	{"change", "", COLUMN_SHARE_CHANGE},
+	{"a_self_ns", "self in A", COLUMN_DURATION},
+	{"b_self_ns", "in B", COLUMN_DURATION},
+	{"a_count", "count in A", COLUMN_NUMBER},
+	{"b_count", "in B", COLUMN_NUMBER},
+	{"a_median_ns"},
+	{"b_median_ns"},
+	{"status", "", COLUMN_TEXT},
+};
+
+static struct sheet sheet_of(const struct trace_diff *diff, size_t most, bool is_table)
+{
+	struct sheet sheet = SHEET_OF(columns);
+	for (size_t i = 0; i < MIN(diff->count, most); i++) {
+		const struct name_change *change = &diff->items[i];
+		sheet_text(&sheet, change->name);
+		sheet_real(&sheet, change->self_ns[1] - change->self_ns[0]);
+		sheet_real(&sheet, change->self_ns[1] / change->self_ns[0] - 1);
+		for (size_t side = 0; side < 2; side++)
+			sheet_real(&sheet, change->self_ns[side]);
+		for (size_t side = 0; side < 2; side++)
+			sheet_real(&sheet, change->counts[side]);
+		for (size_t side = 0; side < 2; side++)
+			sheet_real(&sheet, change->stats[side].count ? (double)change->stats[side].median_ns : NAN);
+		sheet_text(&sheet, !change->is_in[0] ? "new" : !change->is_in[1] ? "vanished" : is_table ? NULL : "both");
+	}
+	return sheet;
+}
+
+static double frame_ns(const struct trace_view *view)
+{
+	return (double)spans_overlap_ns(&view->in_frames, view->trace->start_ns, view->trace->end_ns) / (double)view->frame_count;
+}
+
+static json_t *to_json(const struct opened_trace *opened, const struct trace_diff *diff, const struct sheet *sheet)
+{
+	json_t *document = json_result("trace_diff");
+	for (size_t side = 0; side < 2; side++) {
+		json_t *facts = tracing_put_facts(json_object(), &opened[side]);
+		json_t *lacking = json_array();
+		json_put(facts, "frame_mean_ns", json_figure(frame_ns(&opened[side].view)));
+		json_put(document, side ? "b" : "a", facts);
+		for (size_t i = 0; i < diff->count; i++) {
+			if (!diff->items[i].is_in[side])
+				json_array_append_new(lacking, json_text(diff->items[i].name));
+		}
+		json_put(document, side ? "vanished" : "new", lacking);
+	}
+	json_put(document, "per_frame", json_boolean(diff->is_per_frame));
+	json_put(document, "changes", sheet_to_json(sheet));
+	return document;
+}
+
+static void add_lacking(struct page *page, const struct trace_diff *diff, size_t side)
+{
+	struct text list = {0};
+	size_t count = 0;
+	for (size_t i = 0; i < diff->count; i++) {
+		if (!diff->items[i].is_in[side] && count++ < LISTED_NAMES)
+			text_printf(&list, "%s%s", count > 1 ? ", " : "", diff->items[i].name);
+	}
+	if (count > LISTED_NAMES)
+		text_printf(&list, ", and %zu more", count - LISTED_NAMES);
+	if (count > 0)
+		page_line(page, TONE_PLAIN, "%s: %s", side ? "Vanished" : "New", text_string(&list));
+	text_finish(&list);
+}
+
+static int print_table(const struct opened_trace *opened, const struct trace_diff *diff, const struct sheet *sheet)
+{
+	struct page page = output_page();
+	tracing_add_title(&page, "A is ", &opened[0]);
+	tracing_add_title(&page, "B is ", &opened[1]);
+	page_gap(&page);
+	if (diff->is_per_frame)
+		page_line(&page, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:", format_duration(frame_ns(&opened[0].view)).text,
+		          format_duration(frame_ns(&opened[1].view)).text);
+	else
+		page_line(&page, TONE_DOUBTFUL, "%s no frames (see --frame), so these are totals, and a longer trace has more of all:",
+		          opened[0].view.frame_count ? "B has" : opened[1].view.frame_count ? "A has" : "The traces have");
+	sheet_table(&page, sheet, true);
+	page_gap(&page);
+	add_lacking(&page, diff, 0);
+	add_lacking(&page, diff, 1);
+	if (diff->count > sheet_row_count(sheet))
+		page_line(&page, TONE_FAINT, "These are %zu of %zu names; --top shows more.", sheet_row_count(sheet), diff->count);
+	tracing_add_omissions(&page, "A: ", &opened[0].trace);
+	tracing_add_omissions(&page, "B: ", &opened[1].trace);
+	page_line(&page, TONE_FAINT, "Two traces show where to look. Only `framelab ab` can tell a change from noise.");
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int print(const struct tracing *settings, struct opened_trace *opened)
+{
+	bool is_table = !settings->csv && !settings->output.json;
+	trace_view_drop_commentary(&opened[0].view);
+	trace_view_drop_commentary(&opened[1].view);
+	struct trace_diff diff = trace_diff_of(&opened[0].view, &opened[1].view);
+	struct sheet sheet = sheet_of(&diff, settings->top ? settings->top : is_table ? TABLE_ROWS : SIZE_MAX, is_table);
+	int exit_code = is_table        ? print_table(opened, &diff, &sheet)
+	                : settings->csv ? tracing_print_csv(&sheet, opened, 2)
+	                                : output_print_json(to_json(opened, &diff, &sheet), EXIT_DONE);
+	sheet_finish(&sheet);
+	free(diff.items);
+	return exit_code;
+}
+
+static int trace_diff(char **arguments)
+{
+	struct tracing settings = {0};
+	struct strings paths = {0};
+	struct opened_trace opened[2] = {0};
+	struct error error;
+	bool ready = tracing_parse(&trace_diff_command, arguments, &settings, &paths, 2, "two traces", &error) &&
+	             tracing_open(&opened[0], paths.items[0], &settings.query, false, &error) &&
+	             tracing_open(&opened[1], paths.items[1], &settings.query, false, &error);
+	int exit_code = ready ? print(&settings, opened) : output_error(&error);
+	tracing_close(&opened[0]);
+	tracing_close(&opened[1]);
+	strings_finish(&paths);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"top", "N", option_count, offsetof(struct tracing, top), "Only the N largest changes; by default 20 in a table, and otherwise all.", .least = 1},
+	{0},
+};
+
+const struct command trace_diff_command = {
+	.name = "trace diff",
+	.summary = "What changed between two traces",
+	.operands = "A B",
+	.description = "Ranks names by the change in their self time a frame, and lists new and vanished ones.",
+	.groups =
+		(const struct option_group[]){
+			{"Which slices, in both", trace_filter_options, 0},
+			{NULL, trace_frame_options, 0},
+			{"Output", own_options, 0},
+			{NULL, trace_print_options, 0},
+			{0},
+		},
+	.run = trace_diff,
+};

@@ -1,0 +1,177 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "analyze/slow_frames.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/tracing.h"
+#include "formats/model_json.h"
+#include "formats/sheet_formats.h"
+#include "report/figures.h"
+#include "report/sheet_table.h"
+
+#define OUTSIDE_SLICES "(outside any slice)"
+
+enum {
+	FRAME_COLUMNS = 4
+};
+
+/* A row for each slice. The first columns are about its frame. */
+static const struct column columns[] = {
+	{"frame", "frame", COLUMN_EXACT},
+	{"at_ns", "at", COLUMN_DURATION},
+	{"duration_ns", "took", COLUMN_DURATION},
+	{"frame_excess_ns"},
+	{"excess_ns", "excess", COLUMN_DURATION_CHANGE},
+	{"self_ns", "self", COLUMN_DURATION},
+	{"typical_ns", "typical", COLUMN_DURATION},
+	{"thread", "thread", COLUMN_TEXT},
+	{"name", "slice", COLUMN_TEXT},
+};
+
+struct settings {
+	struct tracing tracing;
+	uint64_t culprits;
+};
+
+static void add_frame(struct sheet *sheet, const struct trace *trace, const struct slow_frames *slow, const struct trace_frame *frame)
+{
+	sheet_integer(sheet, (int64_t)frame->number);
+	sheet_integer(sheet, frame->start_ns - trace->start_ns);
+	sheet_integer(sheet, frame->end_ns - frame->start_ns);
+	sheet_real(sheet, (double)(frame->end_ns - frame->start_ns) - slow->typical_ns);
+}
+
+static void add_culprit(struct sheet *sheet, const struct trace *trace, const struct culprit *culprit)
+{
+	AUTO_FREE char *thread = track_label(trace, &trace->tracks[culprit->track]);
+	sheet_real(sheet, (double)culprit->self_ns - culprit->typical_ns);
+	sheet_integer(sheet, culprit->self_ns);
+	sheet_real(sheet, culprit->typical_ns);
+	sheet_text(sheet, thread);
+	sheet_text(sheet, culprit->name == TRACE_NONE ? OUTSIDE_SLICES : trace_name(trace, culprit->name));
+}
+
+static void add_blanks(struct sheet *sheet, size_t count)
+{
+	while (count-- > 0)
+		sheet_text(sheet, NULL);
+}
+
+static struct sheet sheet_of(const struct trace *trace, const struct slow_frames *slow, bool repeats_frames)
+{
+	struct sheet sheet = SHEET_OF(columns);
+	for (const struct slow_frame *item = slow->items; item < slow->items + slow->count; item++) {
+		for (size_t i = 0; i < MAX(item->culprit_count, 1); i++) {
+			if (i == 0 || repeats_frames)
+				add_frame(&sheet, trace, slow, &item->frame);
+			else
+				add_blanks(&sheet, FRAME_COLUMNS);
+			if (i < item->culprit_count)
+				add_culprit(&sheet, trace, &item->culprits[i]);
+			else
+				add_blanks(&sheet, ARRAY_LENGTH(columns) - FRAME_COLUMNS);
+		}
+	}
+	return sheet;
+}
+
+static json_t *to_json(const struct opened_trace *opened, const struct slow_frames *slow)
+{
+	json_t *document = tracing_put_facts(json_result("trace_frames"), opened);
+	json_t *worst = json_array();
+	for (const struct slow_frame *item = slow->items; item < slow->items + slow->count; item++) {
+		struct sheet slices = {columns + FRAME_COLUMNS, ARRAY_LENGTH(columns) - FRAME_COLUMNS};
+		int64_t duration_ns = item->frame.end_ns - item->frame.start_ns;
+		for (size_t i = 0; i < item->culprit_count; i++)
+			add_culprit(&slices, &opened->trace, &item->culprits[i]);
+		json_array_append_new(worst, json_pack("{sIsIsIsoso}", "frame", (json_int_t)item->frame.number, "at_ns",
+		                                       (json_int_t)(item->frame.start_ns - opened->trace.start_ns), "duration_ns",
+		                                       (json_int_t)duration_ns, "excess_ns", json_figure((double)duration_ns - slow->typical_ns),
+		                                       "slices", sheet_to_json(&slices)));
+		sheet_finish(&slices);
+	}
+	json_put_metrics(document, &slow->metrics);
+	json_put(document, "typical_ns", json_figure(slow->typical_ns));
+	json_put(document, "worst_frames", worst);
+	return document;
+}
+
+static int print_table(const struct opened_trace *opened, const struct slow_frames *slow, const struct sheet *sheet)
+{
+	static const struct figure figures[] = {
+		{"frames/interval_mean_ns", "mean "}, {"frames/interval_median_ns", "median "}, {"frames/interval_p95_ns", "p95 "},
+		{"frames/interval_p99_ns", "p99 "},   {"frames/interval_max_ns", "max "},       {"frames/hitches", "hitches "},
+		{0},
+	};
+	struct page page = output_page();
+	tracing_add_title(&page, "", opened);
+	figures_add(&page, &slow->metrics, "Frame time", figures);
+	page_gap(&page);
+	page_line(&page, TONE_FAINT, "The worst frames, with the slices that had more self time than in a typical frame of %s:",
+	          format_duration(slow->typical_ns).text);
+	sheet_table(&page, sheet, true);
+	page_gap(&page);
+	tracing_add_omissions(&page, "", &opened->trace);
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int print(const struct settings *settings, struct opened_trace *opened)
+{
+	trace_view_drop_commentary(&opened->view);
+	struct slow_frames slow = slow_frames_of(&opened->view, settings->tracing.top, settings->culprits);
+	struct sheet sheet = sheet_of(&opened->trace, &slow, settings->tracing.csv);
+	int exit_code = settings->tracing.output.json ? output_print_json(to_json(opened, &slow), EXIT_DONE)
+	                : settings->tracing.csv       ? tracing_print_csv(&sheet, opened, 1)
+	                                              : print_table(opened, &slow, &sheet);
+	sheet_finish(&sheet);
+	slow_frames_finish(&slow);
+	return exit_code;
+}
+
+static bool has_frames(const struct opened_trace *opened, struct error *error)
+{
+	if (opened->view.frame_count > 0)
+		return true;
+	if (opened->view.frame_track == TRACE_NONE)
+		trace_view_lacks_frames(&opened->trace, error);
+	else
+		error_set(error, ERROR_INPUT, "no whole frame lies in that time");
+	return error_place(error, "%s", opened->path);
+}
+
+static int trace_frames(char **arguments)
+{
+	struct settings settings = {.tracing.top = 10, .culprits = 3};
+	struct strings paths = {0};
+	struct opened_trace opened = {0};
+	struct error error;
+	bool ready = tracing_parse(&trace_frames_command, arguments, &settings.tracing, &paths, 1, "one trace", &error) &&
+	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error) && has_frames(&opened, &error);
+	int exit_code = ready ? print(&settings, &opened) : output_error(&error);
+	tracing_close(&opened);
+	strings_finish(&paths);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"top", "N", option_count, offsetof(struct settings, tracing.top), "How many frames; by default 10.", .least = 1},
+	{"slices", "N", option_count, offsetof(struct settings, culprits), "How many slices for each; by default 3."},
+	{0},
+};
+
+const struct command trace_frames_command = {
+	.name = "trace frames",
+	.summary = "A trace's worst frames, and what made them slow",
+	.operands = "TRACE",
+	.description = "Lists the worst frames, each with the slices that took longer than in a typical frame.",
+	.groups =
+		(const struct option_group[]){
+			{"Which frames", trace_frame_options, 0},
+			{"Which slices", trace_filter_options, 0},
+			{"Output", own_options, 0},
+			{NULL, trace_print_options, 0},
+			{0},
+		},
+	.run = trace_frames,
+};

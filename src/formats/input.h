@@ -1,0 +1,63 @@
+/* A file as a stream of bytes behind a window, decompressed and in UTF-8 whatever it was stored as. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define INPUT_MOST_BYTES (UINT64_C(16) << 30)
+
+enum {
+	INPUT_LONGEST_LINE = 16 << 20,
+	/* After `end` come so many zero bytes, so that scanners can look ahead without checking. */
+	INPUT_PADDING = 64,
+};
+
+enum input_coding {
+	CODING_DEFLATE, /* with a gzip or zlib header */
+	CODING_ZSTD,
+	CODING_UTF16
+};
+
+struct input {
+	char *next, *end; /* the window; a reader advances `next` */
+	bool is_over;     /* nothing comes after the window */
+	bool is_cut;      /* compressed data stopped short */
+	bool has_failed;
+	struct error error;
+
+	char *buffer;
+	size_t capacity;
+	uint64_t delivered_bytes;
+	int fd;
+	struct input *below;
+	const struct decoder *decoder;
+	void *decoding;
+};
+
+/* "-" is standard input. Takes off gzip, Zstandard, UTF-16 and a byte-order mark. NULL on failure. */
+struct input *input_open(const char *path, struct error *error);
+struct input *input_of_bytes(const void *bytes, size_t length);
+/* From here on, the input gives what its remaining bytes decode to. */
+void input_decode(struct input *input, enum input_coding coding);
+void input_destroy(struct input *input);
+
+/* Keeps the window's bytes, perhaps at another address, and adds to them. False if there are no more. */
+bool input_extend(struct input *input);
+/* Whether the window could be made that long. */
+bool input_need(struct input *input, size_t length);
+/* The next line, without its ending, as a string that lives until the next call. NULL at the end. */
+char *input_line(struct input *input, size_t *length, bool *is_whole);
+/* Stops the input, with that error. Yields false. */
+bool input_fail(struct input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+static inline size_t input_length(const struct input *input)
+{
+	return (size_t)(input->end - input->next);
+}
+
+static inline uint64_t input_offset(const struct input *input, const char *place)
+{
+	return input->delivered_bytes - (uint64_t)(input->end - place);
+}

@@ -1,0 +1,188 @@
+#include "formats/trace/chrome_event.h"
+
+#include "base/memory.h"
+#include "formats/trace/legacy.h"
+
+/* Processes and threads that are known by a name get ids from here on: above the kernel's, within 32 bits. */
+#define FIRST_MADE_UP_ID (INT64_C(1) << 30)
+
+enum {
+	MICROSECOND_DECIMALS = 3
+};
+
+static inline enum event_key key_of(const struct token *key)
+{
+	const char *text = key->text;
+	switch (key->length) {
+	case 2:
+		return !memcmp(text, "ts", 2) ? KEY_TIME : !memcmp(text, "ph", 2) ? KEY_PHASE : !memcmp(text, "id", 2) ? KEY_ID : KEY_OTHER;
+	case 3:
+		/* With the closing quote, so that each is one comparison. */
+		return !memcmp(text, "pid\"", 4)   ? KEY_PID
+		       : !memcmp(text, "tid\"", 4) ? KEY_TID
+		       : !memcmp(text, "dur\"", 4) ? KEY_DURATION
+		       : !memcmp(text, "cat\"", 4) ? KEY_CATEGORY
+		       : !memcmp(text, "id2\"", 4) ? KEY_ID2
+		                                   : KEY_OTHER;
+	case 4:
+		return !memcmp(text, "name", 4) ? KEY_NAME : !memcmp(text, "args", 4) ? KEY_ARGUMENTS : KEY_OTHER;
+	default:
+		return token_is(key, "scope") ? KEY_SCOPE : token_is(key, "bind_id") ? KEY_FLOW : KEY_OTHER;
+	}
+}
+
+const char *chrome_event_scan(struct scan *scan, const char *at, struct chrome_event *event)
+{
+	event->keys = 0;
+	for (at = scan_separator(at + 1); *at != '}'; at = scan_separator(at)) {
+		struct token key;
+		if (!(at = scan_key(scan, at, &key)))
+			return NULL;
+		enum event_key known = key_of(&key);
+		event->keys |= 1U << known;
+		if (!(at = scan_value(scan, at, &event->values[known])))
+			return NULL;
+	}
+	return at + 1;
+}
+
+static const struct token *value_of(const struct chrome_event *event, enum event_key key)
+{
+	static const struct token absent;
+	return event->keys & 1U << key ? &event->values[key] : &absent;
+}
+
+static uint32_t name_of(struct chrome_events *events, const struct token *token)
+{
+	if (!token->is_string && token_is(token, "null"))
+		return 0;
+	struct token text = token->has_escapes ? token_unescape(token, &events->spare) : *token;
+	return names_add(&events->trace->names, text.text, text.length);
+}
+
+/* *name is 0 unless the id is a word. */
+static int64_t id_of(struct chrome_events *events, const struct token *token, uint32_t *name)
+{
+	int64_t id = 0;
+	if (token_scaled(token, 0, &id))
+		return id;
+	*name = name_of(events, token);
+	return *name ? FIRST_MADE_UP_ID + *name : 0;
+}
+
+static uint32_t thread_of(struct chrome_events *events, const struct chrome_event *event)
+{
+	struct trace *trace = events->trace;
+	uint32_t process_name = 0;
+	uint32_t thread_name = 0;
+	int64_t pid = id_of(events, value_of(event, KEY_PID), &process_name);
+	int64_t tid = id_of(events, value_of(event, KEY_TID), &thread_name);
+	if (events->last_thread != TRACE_NONE && pid == events->last_pid && tid == events->last_tid)
+		return events->last_thread;
+	events->last_pid = pid;
+	events->last_tid = tid;
+	events->last_thread = trace_thread(trace, pid, tid);
+	struct trace_thread *thread = &trace->threads[events->last_thread];
+	if (!thread->name)
+		thread->name = thread_name;
+	if (!trace->processes[thread->process].name)
+		trace->processes[thread->process].name = process_name;
+	return events->last_thread;
+}
+
+static void add_metadata(struct chrome_events *events, const struct chrome_event *event)
+{
+	struct trace *trace = events->trace;
+	struct token name = token_member(value_of(event, KEY_ARGUMENTS), "name");
+	uint32_t unused = 0;
+	if (token_is(value_of(event, KEY_NAME), "thread_name")) {
+		uint32_t thread = thread_of(events, event);
+		trace->threads[thread].name = name_of(events, &name);
+	} else if (token_is(value_of(event, KEY_NAME), "process_name")) {
+		uint32_t process = trace_process(trace, id_of(events, value_of(event, KEY_PID), &unused));
+		trace->processes[process].name = name_of(events, &name);
+	} else {
+		trace->omissions[OMITTED_OTHER_EVENT]++;
+	}
+}
+
+static void add_counters(struct chrome_events *events, const struct chrome_event *event,
+                         const struct legacy_event *legacy)
+{
+	struct trace *trace = events->trace;
+	const struct token *arguments = value_of(event, KEY_ARGUMENTS);
+	const char *id = trace_name(trace, name_of(events, value_of(event, KEY_ID)));
+	const char *at = arguments->text && !arguments->is_string && *arguments->text == '{' ? arguments->text : "";
+	size_t count = 0;
+	for (struct token series, token; token_next_member(&at, &series, &token); count++) {
+		double value = 0;
+		if (token_number(&token, &value))
+			legacy_add_value(trace, legacy, id, trace_name(trace, name_of(events, &series)), value);
+		else
+			trace->omissions[OMITTED_BAD_VALUE]++;
+	}
+	trace->omissions[OMITTED_BAD_VALUE] += count == 0;
+}
+
+static void take_identity(struct chrome_events *events, const struct chrome_event *event,
+                          struct legacy_event *legacy)
+{
+	struct token global = token_member(value_of(event, KEY_ID2), "global");
+	struct token local = token_member(value_of(event, KEY_ID2), "local");
+	const struct token *id = global.text ? &global : local.text ? &local : value_of(event, KEY_ID);
+	legacy->is_global = global.text != NULL;
+	legacy->id = hash_bytes(id->text, id->length);
+	legacy->category = name_of(events, value_of(event, KEY_CATEGORY));
+	legacy->scope = name_of(events, value_of(event, KEY_SCOPE));
+}
+
+static uint32_t detail_of(struct chrome_events *events, const struct chrome_event *event)
+{
+	struct token category = token_unescape(value_of(event, KEY_CATEGORY), &events->spare);
+	const struct token *arguments = value_of(event, KEY_ARGUMENTS);
+	struct detail detail = {category.text, .category_length = category.length};
+	if (arguments->text && !arguments->is_string && *arguments->text == '{') {
+		detail.arguments = scan_separator(arguments->text + 1);
+		detail.arguments_length = (size_t)(arguments->text + arguments->length - 1 - detail.arguments);
+		while (detail.arguments_length > 0 && strchr(", \t\r\n", detail.arguments[detail.arguments_length - 1]))
+			detail.arguments_length--;
+	}
+	return trace_add_detail(events->trace, &detail);
+}
+
+void chrome_event_add(struct chrome_events *events, const struct chrome_event *event)
+{
+	struct trace *trace = events->trace;
+	const struct token *phase = value_of(event, KEY_PHASE);
+	const struct token *duration = value_of(event, KEY_DURATION);
+	struct legacy_event legacy = {.has_duration = duration->text != NULL};
+	if (phase->length != 1) {
+		/* Writers end the list with an empty object to be rid of the last comma. */
+		trace->omissions[OMITTED_MALFORMED] += event->keys != 0;
+		return;
+	}
+	legacy.phase = *phase->text;
+	if (legacy.phase == 'M') {
+		add_metadata(events, event);
+		return;
+	}
+	if (!token_scaled(value_of(event, KEY_TIME), MICROSECOND_DECIMALS, &legacy.slice.start_ns) ||
+	    !trace_time_is_sane(legacy.slice.start_ns)) {
+		trace->omissions[event->keys & 1U << KEY_TIME ? OMITTED_BAD_VALUE : OMITTED_NO_TIME]++;
+		return;
+	}
+	if (legacy.has_duration && !token_scaled(duration, MICROSECOND_DECIMALS, &legacy.slice.duration_ns))
+		legacy.slice.duration_ns = -1;
+	legacy.thread = thread_of(events, event);
+	legacy.slice.name = name_of(events, value_of(event, KEY_NAME));
+	if (legacy.phase == 'C') {
+		add_counters(events, event, &legacy);
+		return;
+	}
+	if (legacy_is_async(legacy.phase))
+		take_identity(events, event, &legacy);
+	if (trace->keeps_details)
+		legacy.slice.detail = detail_of(events, event);
+	trace->omissions[OMITTED_FLOW] += event->keys >> KEY_FLOW & 1;
+	legacy_add(trace, &events->groups, &legacy);
+}

@@ -1,0 +1,29 @@
+/* Trace files of every format, to and from the model. */
+#pragma once
+
+#include "formats/input.h"
+#include "formats/sink.h"
+#include "model/trace.h"
+
+#define RUN_TRACE "trace.pftrace"
+
+enum trace_format {
+	TRACE_PERFETTO,
+	TRACE_CHROME
+};
+
+/* From a file, a run folder or "-", by content. The trace is sealed, and needs finishing in any case. */
+bool trace_read(const char *path, bool keeps_details, struct trace *trace, struct error *error);
+/* The same, for an input. Errors do not name it. */
+bool trace_read_input(struct input *input, struct trace *trace, struct error *error);
+/* Of a sealed trace. Perfetto's format has no times below zero. */
+bool trace_write(const struct trace *trace, const char *path, enum trace_format format, struct error *error);
+
+/* For the files of this folder alone. A reader fails by way of input_fail(). */
+void chrome_read(struct input *input, struct trace *trace);
+void perfetto_read(struct input *input, struct trace *trace);
+/* These two return whether they found anything of their format. */
+bool ftrace_read(struct input *input, struct trace *trace);
+bool systrace_html_read(struct input *input, struct trace *trace);
+void chrome_write(const struct trace *trace, struct sink *sink);
+void perfetto_write(const struct trace *trace, struct sink *sink);

@@ -1,0 +1,17 @@
+/* What programs write to the kernel's trace_marker, in Android's atrace notation, and ftrace's text lines. */
+#pragma once
+
+#include "model/trace.h"
+
+/* The kernel knows threads by their id alone. Zeroed storage with a trace is ready. */
+struct markers {
+	struct trace *trace;
+	struct map threads, groups;
+};
+
+uint32_t markers_thread(struct markers *markers, int64_t tid);
+/* One marker, such as "B|12|draw". */
+void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const char *text, size_t length);
+/* Returns whether the line is of ftrace's: an event, or its header. */
+bool markers_add_line(struct markers *markers, const char *line, size_t length);
+void markers_finish(struct markers *markers);

@@ -1,0 +1,132 @@
+/* A track event's categories, and its debug annotations as JSON. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "formats/trace/json_scan.h"
+#include "formats/trace/perfetto_reader.h"
+
+enum {
+	DEEPEST_ANNOTATION = 250
+};
+
+void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into)
+{
+	for (struct field field; message_next(&message, &field);) {
+		if (field.number == number && field.type != FIELD_BYTES)
+			*ARRAY_APPEND(into->items, into->count) = field.value;
+		for (uint64_t value = 0; field.number == number && (is_fixed ? message_fixed(&field.bytes, sizeof(value), &value)
+		                                                             : message_varint(&field.bytes, &value));
+		     value = 0)
+			*ARRAY_APPEND(into->items, into->count) = value;
+	}
+}
+
+static const char *interned_text(const struct perfetto_reader *reader, const struct sequence *sequence,
+                                 uint32_t table, uint64_t iid)
+{
+	uint32_t name = map_get(&sequence->interned, interned_key(table, iid));
+	return name == MAP_ABSENT ? "" : trace_name(reader->trace, name);
+}
+
+static void quote_string(struct text *out, const char *string)
+{
+	json_quote(out, string, strlen(string));
+}
+
+static void add_json(struct text *out, struct message bytes)
+{
+	enum {
+		PADDING = 32
+	};
+	struct scan scan = {0};
+	struct token token;
+	size_t length = message_length(bytes);
+	AUTO_FREE char *copy = memory_zeroed(length + PADDING, 1);
+	if (length > 0)
+		memcpy(copy, bytes.next, length);
+	copy[length] = ' ';
+	if (scan_value(&scan, copy, &token) == copy + length)
+		text_add_part(out, copy, length);
+	else
+		json_quote(out, copy, length);
+}
+
+/* Returns whether the field is a plain value. */
+static bool add_scalar(struct perfetto_reader *reader, const struct sequence *sequence, const struct field *field)
+{
+	struct text *out = &reader->arguments;
+	if (field->number == ANNOTATION_BOOL)
+		text_add(out, field->value ? "true" : "false");
+	else if (field->number == ANNOTATION_UINT)
+		text_printf(out, "%" PRIu64, field->value);
+	else if (field->number == ANNOTATION_INT)
+		text_printf(out, "%" PRId64, (int64_t)field->value);
+	else if (field->number == ANNOTATION_POINTER)
+		text_printf(out, "\"0x%" PRIx64 "\"", field->value);
+	else if (field->number == ANNOTATION_DOUBLE)
+		json_add_number(out, field_double(field->value));
+	else if (field->number == ANNOTATION_STRING)
+		json_quote(out, (const char *)field->bytes.next, message_length(field->bytes));
+	else if (field->number == ANNOTATION_STRING_IID)
+		quote_string(out, interned_text(reader, sequence, INTERNED_ANNOTATION_STRINGS, field->value));
+	else if (field->number == ANNOTATION_JSON)
+		add_json(out, field->bytes);
+	else
+		return false;
+	return true;
+}
+
+static void add_key(struct perfetto_reader *reader, const struct sequence *sequence, struct message annotation)
+{
+	struct message name = message_find(annotation, ANNOTATION_NAME).bytes;
+	if (name.next)
+		json_quote(&reader->arguments, (const char *)name.next, message_length(name));
+	else
+		quote_string(&reader->arguments, interned_text(reader, sequence, INTERNED_ANNOTATION_NAMES,
+		                                               message_find(annotation, ANNOTATION_NAME_IID).value));
+	text_add_char(&reader->arguments, ':');
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
+static void add_value(struct perfetto_reader *reader, const struct sequence *sequence, struct message annotation,
+                      size_t depth)
+{
+	struct text *out = &reader->arguments;
+	uint32_t container = 0;
+	for (struct field field; depth < DEEPEST_ANNOTATION && message_next(&annotation, &field);) {
+		if (!container && add_scalar(reader, sequence, &field))
+			return;
+		if (container ? field.number != container : field.number != ANNOTATION_ENTRIES && field.number != ANNOTATION_ITEMS)
+			continue;
+		text_add(out, container ? "," : field.number == ANNOTATION_ENTRIES ? "{" : "[");
+		container = field.number;
+		if (container == ANNOTATION_ENTRIES)
+			add_key(reader, sequence, field.bytes);
+		add_value(reader, sequence, field.bytes, depth + 1);
+	}
+	reader->trace->omissions[OMITTED_TYPED_ARGUMENT] += !container;
+	text_add(out, !container ? "null" : container == ANNOTATION_ENTRIES ? "}" : "]");
+}
+
+void perfetto_describe(struct perfetto_reader *reader, const struct sequence *sequence, struct message event,
+                       bool with_arguments)
+{
+	struct uuids categories = {0};
+	reader->category.length = reader->arguments.length = 0;
+	perfetto_gather(event, EVENT_CATEGORY_IIDS, false, &categories);
+	for (size_t i = 0; i < categories.count; i++)
+		text_printf(&reader->category, "%s%s", i ? "," : "",
+		            interned_text(reader, sequence, INTERNED_CATEGORIES, categories.items[i]));
+	free(categories.items);
+	for (struct field field; message_next(&event, &field);) {
+		if (field.number == EVENT_CATEGORIES && field.bytes.next) {
+			text_add(&reader->category, reader->category.length ? "," : "");
+			text_add_part(&reader->category, (const char *)field.bytes.next, message_length(field.bytes));
+		} else if (field.number == EVENT_ANNOTATIONS && with_arguments) {
+			text_add(&reader->arguments, reader->arguments.length ? "," : "");
+			add_key(reader, sequence, field.bytes);
+			add_value(reader, sequence, field.bytes, 0);
+		}
+	}
+}

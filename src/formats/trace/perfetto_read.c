@@ -1,0 +1,292 @@
+/* Perfetto's protobuf traces: packets, and the state that each sequence of them builds up. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "formats/trace/files.h"
+#include "formats/trace/perfetto_reader.h"
+
+enum {
+	LARGEST_PACKET_BYTES = 1 << 28, /* as in Perfetto */
+	DEEPEST_COMPRESSION = 2
+};
+
+struct packet {
+	uint64_t timestamp, sequence_id, flags;
+	uint32_t clock;
+	bool has_timestamp, follows_loss, has_interned;
+	struct message defaults;
+	struct field data;
+};
+
+static bool parse(struct message rest, struct packet *packet)
+{
+	for (struct field field; message_next(&rest, &field);) {
+		switch (field.number) {
+		case PACKET_TIMESTAMP:
+			packet->has_timestamp = true;
+			packet->timestamp = field.value;
+			break;
+		case PACKET_SEQUENCE_ID:
+			packet->sequence_id |= (uint32_t)field.value;
+			break;
+		case PACKET_MACHINE_ID:
+			packet->sequence_id |= field.value << 32;
+			break;
+		case PACKET_SEQUENCE_FLAGS:
+			packet->flags |= field.value;
+			break;
+		case PACKET_STATE_CLEARED:
+			packet->flags |= field.value ? SEQUENCE_STATE_CLEARED : 0;
+			break;
+		case PACKET_PREVIOUS_DROPPED:
+			packet->follows_loss = field.value;
+			break;
+		case PACKET_CLOCK_ID:
+			packet->clock = (uint32_t)field.value;
+			break;
+		case PACKET_INTERNED_DATA:
+			packet->has_interned = true;
+			break;
+		case PACKET_DEFAULTS:
+			packet->defaults = field.bytes;
+			break;
+		default:
+			if (field.type == FIELD_BYTES && packet->data.number != PACKET_TRACK_EVENT)
+				packet->data = field;
+		}
+	}
+	return !rest.is_damaged;
+}
+
+static void clear_state(struct sequence *sequence)
+{
+	map_finish(&sequence->interned);
+	map_finish(&sequence->totals);
+	free(sequence->total_values);
+	free(sequence->extra_tracks.items);
+	free(sequence->extra_double_tracks.items);
+	*sequence = (struct sequence){
+		.id = sequence->id,
+		.has_begun = sequence->has_begun,
+		.has_state = true,
+		.thread = sequence->thread,
+		.clocks = sequence->clocks,
+		.clock_count = sequence->clock_count,
+	};
+}
+
+static void take_interned(struct perfetto_reader *reader, struct sequence *sequence, struct message packet)
+{
+	for (struct field data; message_next(&packet, &data);) {
+		for (struct field entry; data.number == PACKET_INTERNED_DATA && message_next(&data.bytes, &entry);) {
+			if (entry.number > INTERNED_ANNOTATION_NAMES &&
+			    !(entry.number == INTERNED_ANNOTATION_STRINGS && reader->trace->keeps_details))
+				continue;
+			uint64_t key = interned_key(entry.number, message_find(entry.bytes, ENTRY_IID).value);
+			*map_place(&sequence->interned, key) = perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes);
+		}
+	}
+}
+
+static void take_defaults(struct sequence *sequence, struct message defaults)
+{
+	struct message of_events = message_find(defaults, DEFAULTS_TRACK_EVENT).bytes;
+	struct field track = message_find(of_events, EVENT_TRACK_UUID);
+	sequence->default_clock = (uint32_t)message_find(defaults, DEFAULTS_CLOCK_ID).value;
+	sequence->has_default_track = track.number != 0;
+	sequence->default_track = track.value;
+	sequence->extra_tracks.count = sequence->extra_double_tracks.count = 0;
+	perfetto_gather(of_events, EVENT_EXTRA_TRACKS, false, &sequence->extra_tracks);
+	perfetto_gather(of_events, EVENT_EXTRA_DOUBLE_TRACKS, false, &sequence->extra_double_tracks);
+}
+
+static uint64_t count_packed(struct message bytes)
+{
+	uint64_t count = 0;
+	for (uint64_t value; message_varint(&bytes, &value);)
+		count++;
+	return count;
+}
+
+static void take_ftrace(struct perfetto_reader *reader, struct sequence *sequence, struct message bundle)
+{
+	uint64_t *omissions = reader->trace->omissions;
+	for (struct field field; message_next(&bundle, &field);) {
+		struct field print = field.number == BUNDLE_EVENT ? message_find(field.bytes, FTRACE_PRINT) : (struct field){0};
+		struct message text = message_find(print.bytes, PRINT_TEXT).bytes;
+		int64_t time_ns = 0;
+		if (field.number == BUNDLE_LOST_EVENTS)
+			omissions[OMITTED_LOST_BY_TRACER] += field.value != 0;
+		else if (field.number == BUNDLE_COMPACT_SCHED)
+			omissions[OMITTED_KERNEL_EVENT] += count_packed(message_find(field.bytes, COMPACT_SWITCH_TIMESTAMPS).bytes) +
+			                                   count_packed(message_find(field.bytes, COMPACT_WAKING_TIMESTAMPS).bytes);
+		else if (!print.number)
+			omissions[OMITTED_KERNEL_EVENT] += field.number == BUNDLE_EVENT;
+		else if (perfetto_time(reader, sequence, TRACE_CLOCK_BOOTTIME, message_find(field.bytes, FTRACE_TIMESTAMP).value, &time_ns) &&
+		         trace_time_is_sane(time_ns))
+			markers_add(&reader->markers, (uint32_t)message_find(field.bytes, FTRACE_PID).value, time_ns,
+			            (const char *)text.next, message_length(text));
+		else
+			omissions[OMITTED_BAD_VALUE]++;
+	}
+	omissions[OMITTED_MALFORMED] += bundle.is_damaged;
+}
+
+static void take_process_tree(struct perfetto_reader *reader, struct message tree)
+{
+	struct trace *trace = reader->trace;
+	for (struct field listed; message_next(&tree, &listed);) {
+		int32_t id = (int32_t)message_find(listed.bytes, LISTED_ID).value;
+		if (listed.number == PROCESS_TREE_THREADS) {
+			uint32_t thread = markers_thread(&reader->markers, id);
+			uint32_t name = perfetto_name(reader, message_find(listed.bytes, LISTED_THREAD_NAME).bytes);
+			trace->threads[thread].process = trace_process(trace, (int32_t)message_find(listed.bytes, LISTED_THREAD_PID).value);
+			trace->threads[thread].name = name ? name : trace->threads[thread].name;
+		}
+		for (struct field field; listed.number == PROCESS_TREE_PROCESSES && message_next(&listed.bytes, &field);) {
+			uint32_t process = trace_process(trace, id);
+			if (field.number == LISTED_COMMAND && !trace->processes[process].name)
+				trace->processes[process].name = perfetto_name(reader, field.bytes);
+		}
+	}
+}
+
+static struct sequence *sequence_of(struct perfetto_reader *reader, uint64_t id)
+{
+	uint32_t index = map_number(&reader->sequence_index, id);
+	if (index == reader->sequence_count)
+		*ARRAY_APPEND(reader->sequences, reader->sequence_count) = (struct sequence){id, .thread = TRACE_NONE};
+	return &reader->sequences[index];
+}
+
+/* Returns whether the packet can be understood. */
+static bool update_state(struct perfetto_reader *reader, struct sequence *sequence, const struct packet *packet,
+                         struct message whole)
+{
+	if (packet->flags & SEQUENCE_STATE_CLEARED)
+		clear_state(sequence);
+	else if (packet->follows_loss)
+		sequence->has_state = false;
+	/* The first packet of every sequence says that it follows a loss. */
+	reader->trace->omissions[OMITTED_LOST_BY_TRACER] += packet->follows_loss && sequence->has_begun;
+	sequence->has_begun = true;
+	if (packet->flags & SEQUENCE_NEEDS_STATE && !sequence->has_state)
+		return false;
+	if (packet->defaults.next)
+		take_defaults(sequence, packet->defaults);
+	if (packet->has_interned)
+		take_interned(reader, sequence, whole);
+	return true;
+}
+
+static void take_packet(struct perfetto_reader *reader, struct sequence *sequence, const struct packet *packet)
+{
+	struct message data = packet->data.bytes;
+	struct packet_time time = {packet->has_timestamp};
+	uint32_t clock = packet->clock ? packet->clock : sequence->default_clock ? sequence->default_clock : TRACE_CLOCK_BOOTTIME;
+	/* Any packet advances an incremental clock, but a snapshot sets it. */
+	if (packet->has_timestamp && packet->data.number != PACKET_CLOCK_SNAPSHOT &&
+	    (packet->data.number == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))
+		time.is_known = perfetto_time(reader, sequence, clock, packet->timestamp, &time.ns);
+	switch (packet->data.number) {
+	case PACKET_TRACK_EVENT:
+		perfetto_take_event(reader, sequence, data, time);
+		break;
+	case PACKET_TRACK_DESCRIPTOR:
+		perfetto_take_descriptor(reader, data);
+		break;
+	case PACKET_CLOCK_SNAPSHOT:
+		perfetto_take_snapshot(reader, sequence, data);
+		break;
+	case PACKET_THREAD_DESCRIPTOR:
+		sequence->thread = perfetto_take_thread(reader, data);
+		sequence->reference_us = message_find(data, THREAD_REFERENCE_US).value;
+		break;
+	case PACKET_PROCESS_DESCRIPTOR:
+		perfetto_take_process(reader, data);
+		break;
+	case PACKET_FTRACE_EVENTS:
+		take_ftrace(reader, sequence, data);
+		break;
+	case PACKET_PROCESS_TREE:
+		take_process_tree(reader, data);
+		break;
+	default:
+		reader->trace->omissions[OMITTED_OTHER_PACKET] += packet->data.number != 0;
+	}
+}
+
+/* The next packet, in the window. False at the end, which may be a cut or a failure. */
+static bool next_packet(struct input *input, struct trace *trace, struct message *packet)
+{
+	uint64_t length = 0;
+	if (input_length(input) <= VARINT_MOST_BYTES)
+		input_need(input, VARINT_MOST_BYTES + 1);
+	if (input_length(input) == 0 || input->has_failed)
+		return false;
+	struct message head = message_of(input->next + 1, input_length(input) - 1);
+	bool has_length = message_varint(&head, &length);
+	size_t head_bytes = (size_t)((const char *)head.next - input->next);
+	if (*input->next && (*input->next != (TRACE_PACKET << 3 | FIELD_BYTES) || length > LARGEST_PACKET_BYTES))
+		return input_fail(input, "byte %" PRIu64 ": %s", input_offset(input, input->next) + 1,
+		                  *input->next == '\n' ? "a packet is over the limit of 256 MiB" : "the file is damaged: no packet begins here");
+	/* A crash can leave zeros in place of a file's end. */
+	if (!*input->next || !has_length || (input_length(input) < head_bytes + length && !input_need(input, head_bytes + length))) {
+		trace->is_cut = true;
+		return false;
+	}
+	*packet = message_of(input->next + head_bytes, length);
+	input->next += head_bytes + length;
+	return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
+static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth)
+{
+	struct sequence *sequence = NULL;
+	for (struct message whole; next_packet(input, reader->trace, &whole);) {
+		struct packet packet = {0};
+		bool is_sound = parse(whole, &packet);
+		bool is_compressed = packet.data.number == PACKET_COMPRESSED || packet.data.number == PACKET_ZSTD_COMPRESSED;
+		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
+			reader->trace->omissions[OMITTED_MALFORMED]++;
+		} else if (is_compressed) {
+			struct input *inner = input_of_bytes(packet.data.bytes.next, message_length(packet.data.bytes));
+			input_decode(inner, packet.data.number == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
+			inner->delivered_bytes = reader->inflated_bytes;
+			read_packets(reader, inner, depth + 1);
+			reader->inflated_bytes = MAX(reader->inflated_bytes, inner->delivered_bytes);
+			reader->trace->omissions[OMITTED_MALFORMED] += inner->has_failed || inner->is_cut;
+			if (reader->inflated_bytes > INPUT_MOST_BYTES)
+				input_fail(input, "it is over the limit of 16 GiB");
+			input_destroy(inner);
+			sequence = NULL;
+		} else {
+			sequence = sequence && sequence->id == packet.sequence_id ? sequence : sequence_of(reader, packet.sequence_id);
+			if (update_state(reader, sequence, &packet, whole))
+				take_packet(reader, sequence, &packet);
+			else
+				reader->trace->omissions[OMITTED_LOST_STATE]++;
+		}
+	}
+}
+
+void perfetto_read(struct input *input, struct trace *trace)
+{
+	struct perfetto_reader reader = {trace, {trace}, .last_descriptor = TRACE_NONE};
+	read_packets(&reader, input, 0);
+	perfetto_finish_tracks(&reader);
+	perfetto_finish_clocks(&reader);
+	for (size_t i = 0; i < reader.sequence_count; i++) {
+		clear_state(&reader.sequences[i]);
+		free(reader.sequences[i].clocks);
+	}
+	free(reader.sequences);
+	map_finish(&reader.sequence_index);
+	map_finish(&reader.legacy_groups);
+	markers_finish(&reader.markers);
+	text_finish(&reader.category);
+	text_finish(&reader.arguments);
+}

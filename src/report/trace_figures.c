@@ -1,0 +1,150 @@
+#include "report/trace_figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+
+enum {
+	BRIEF_ROWS = 10,
+	EXPLAINING_SCOPES = 5,
+	MOST_COLUMNS = 6
+};
+
+/* Of the largest change. What is less explains nothing. */
+#define LEAST_EXPLAINING_SHARE 0.05
+
+struct family {
+	const char *name;
+	const char *key; /* a figure that every name of the family has */
+	struct {
+		const char *figure, *title;
+	} columns[MOST_COLUMNS];
+};
+
+static const struct family families[] = {
+	{"scope",
+         "/median_ns",
+         {{"self_per_frame_ns", "self a frame"}, {"total_per_frame_ns", "total a frame"}, {"count", "count"}, {"median_ns", "median"}, {"p95_ns", "p95"}}},
+	{"counter", "/median", {{"mean", "mean"}, {"min", "min"}, {"max", "max"}, {"last", "last"}}},
+	{"instant", "/count", {{"count", "count"}}},
+	{"phase",
+         "/wall_ns",
+         {{"wall_ns", "lasted"}, {"frames/count", "frames"}, {"frames/fps", "fps"}, {"frames/interval_mean_ns", "mean"}, {"frames/interval_p99_ns", "p99"}, {"frames/hitches", "hitches"}}},
+};
+
+static char *metric_of(const struct family *family, const char *name, size_t column)
+{
+	return string_format("%s=%s/%s", family->name, name, family->columns[column].figure);
+}
+
+static bool has_column(const struct metrics *metrics, const struct family *family, const struct strings *names, size_t column)
+{
+	for (size_t i = 0; family->columns[column].figure && i < names->count; i++) {
+		AUTO_FREE char *metric = metric_of(family, names->items[i], column);
+		if (!isnan(metrics_value(metrics, metric)))
+			return true;
+	}
+	return false;
+}
+
+static void add_table(struct page *page, const struct metrics *metrics, const struct family *family, const struct strings *names)
+{
+	size_t shown[MOST_COLUMNS];
+	size_t count = 0;
+	char alignment[MOST_COLUMNS + 2] = "l";
+	for (size_t column = 0; column < MOST_COLUMNS; column++) {
+		if (has_column(metrics, family, names, column)) {
+			shown[count++] = column;
+			alignment[count] = 'r';
+		}
+	}
+	page_gap(page);
+	page_table_begin(page, alignment);
+	page_cell(page, "%s", family->name);
+	for (size_t i = 0; i < count; i++)
+		page_cell(page, "%s", family->columns[shown[i]].title);
+	for (size_t row = 0; row < names->count; row++) {
+		page_cell(page, "%s", names->items[row]);
+		for (size_t i = 0; i < count; i++) {
+			AUTO_FREE char *metric = metric_of(family, names->items[row], shown[i]);
+			double value = metrics_value(metrics, metric);
+			page_cell(page, "%s", isnan(value) ? "" : metric_format(metric, value).text);
+		}
+	}
+	page_table_end(page);
+}
+
+static void add_family(struct page *page, const struct metrics *metrics, const struct family *family, size_t most)
+{
+	struct strings names = {0};
+	AUTO_FREE char *prefix = string_format("%s=", family->name);
+	size_t more = 0;
+	for (size_t i = 0; i < metrics->count; i++) {
+		const char *name = metrics->items[i].name;
+		if (!string_starts_with(name, prefix) || !string_ends_with(name + strlen(prefix), family->key))
+			continue;
+		if (names.count < most)
+			strings_add_owned(&names, string_copy_part(name + strlen(prefix), strlen(name) - strlen(prefix) - strlen(family->key)));
+		else
+			more++;
+	}
+	if (names.count > 0)
+		add_table(page, metrics, family, &names);
+	if (more > 0)
+		page_line(page, TONE_FAINT, "  and %zu more, with --verbose", more);
+	strings_finish(&names);
+}
+
+void trace_figures_of_run(struct page *page, const struct metrics *metrics, bool is_verbose)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(families); i++)
+		add_family(page, metrics, &families[i], is_verbose ? SIZE_MAX : BRIEF_ROWS);
+}
+
+static void add_scope(struct page *page, const struct contrast *scope)
+{
+	struct contrast in_time = *scope;
+	in_time.change = in_time.low = NAN;
+	AUTO_FREE char *name = scope_name_of(scope->metric);
+	AUTO_FREE char *change = headline_change(&in_time);
+	AUTO_FREE char *interval = headline_interval(&in_time);
+	page_cell(page, "%s%s", name, scope->baseline_mean == 0 ? " (new)" : scope->mean == 0 ? " (vanished)" : "");
+	page_cell(page, "%s", format_duration(scope->baseline_mean).text);
+	page_cell(page, "%s", format_duration(scope->mean).text);
+	page_cells(page, (const char *const[]){change, interval, verdict_names[scope->verdict], NULL});
+}
+
+static void add_scopes_of_arm(struct page *page, const struct comparison *comparison, size_t arm)
+{
+	const struct contrast *largest = NULL;
+	enum verdict verdict = comparison->contrasts[arm - 1].verdict;
+	size_t rows = 0;
+	for (size_t i = 0; i < comparison->scope_count && rows < EXPLAINING_SCOPES; i++) {
+		const struct contrast *scope = &comparison->scopes[i];
+		bool is_clear = scope->verdict == VERDICT_SLOWER || scope->verdict == VERDICT_FASTER;
+		largest = !largest && scope->arm == arm ? scope : largest;
+		/* Without a change to explain, only a scope that clearly moved is news. */
+		if (scope->arm != arm || fabs(scope->difference) <= fabs(largest->difference) * LEAST_EXPLAINING_SHARE ||
+		    !(is_clear || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
+			continue;
+		if (rows++ == 0) {
+			page_gap(page);
+			page_line(page, TONE_FAINT, "Where %s differs, by self time%s:", comparison->arms[arm].name,
+			          string_ends_with(scope->metric, "/self_ns") ? "" : " a frame");
+			page_table_begin(page, "lrrrrl");
+			page_cells(page, (const char *const[]){"scope", comparison->arms[0].name, comparison->arms[arm].name, "change",
+			                                       "joint 95% interval", "", NULL});
+		}
+		add_scope(page, scope);
+	}
+	if (rows > 0)
+		page_table_end(page);
+}
+
+void trace_figures_of_comparison(struct page *page, const struct comparison *comparison)
+{
+	for (size_t arm = 1; arm < comparison->arm_count && arm <= comparison->contrast_count; arm++)
+		add_scopes_of_arm(page, comparison, arm);
+}

@@ -1,0 +1,18 @@
+/* A private instance of the kernel's tracer, which records only what is written to its own trace_marker. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct tracefs {
+	char *instance; /* a path that the program can use too; NULL unless it is open */
+	int mount_fd, pipe_fd;
+	struct text unread;
+};
+
+/* Fails, with a hint, where it is not permitted. */
+bool tracefs_init(struct tracefs *tracefs, struct error *why);
+/* Hands over each whole line that there is now. Times are on CLOCK_MONOTONIC. */
+void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length), void *self);
+/* Fine for zeroed storage. */
+void tracefs_finish(struct tracefs *tracefs);

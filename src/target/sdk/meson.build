@@ -1,0 +1,11 @@
+sdk_library = both_libraries('framelab-trace', 'trace.c',
+  include_directories: public_headers,
+  dependencies: dependency('dl'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+  soversion: 1,
+  install: true,
+)
+sdk = declare_dependency(link_with: sdk_library, include_directories: public_headers)
+install_headers(meson.project_source_root() / 'include/framelab/trace.h', subdir: 'framelab')
+import('pkgconfig').generate(sdk_library, description: 'Scopes, counters and frame marks for framelab')
