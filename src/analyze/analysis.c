@@ -65,7 +65,8 @@ static struct load load_of(const struct run_result *result, struct period period
 			fmax(span_change(span, workers[i]), 0) / span_change(span, FIELD_RUNNING_NS);
 	/* Too short to have samples. Whatever the thread waited for in present may have been work. */
 	if (!isfinite(load.cpu_cores))
-		load.cpu_cores = load.thread + fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns;
+		load.cpu_cores =
+			load.thread + fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns;
 	return load;
 }
 

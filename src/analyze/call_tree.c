@@ -21,7 +21,8 @@ static uint32_t child_of(struct growing *growing, uint32_t parent, uint32_t name
 	uint32_t index = map_number(&growing->children, (uint64_t)parent << 32 | name);
 	if (index == tree->count) {
 		bool is_top = parent >= LABEL_PARENT;
-		struct call_node node = {is_top ? TRACE_NONE : parent, is_top ? 0 : tree->nodes[parent].depth + 1, text};
+		struct call_node node = {is_top ? TRACE_NONE : parent,
+		                         is_top ? 0 : tree->nodes[parent].depth + 1, text};
 		*ARRAY_APPEND(tree->nodes, tree->count) = node;
 	}
 	return index;
@@ -43,14 +44,18 @@ static void add_track(struct growing *growing, const struct track *track, uint32
 		uint32_t parent = slice_is_root(track, i) ? TRACE_NONE : node_of[track->parents[i]];
 		int64_t duration_ns = track->duration_ns[i];
 		node_of[i] = parent;
-		if (duration_ns == SLICE_INSTANT || (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i])) ||
-		    (parent != TRACE_NONE && growing->tree->nodes[parent].depth + 1 >= most_depth + (top != TRACE_NONE)))
+		if (duration_ns == SLICE_INSTANT ||
+		    (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i])) ||
+		    (parent != TRACE_NONE &&
+		     growing->tree->nodes[parent].depth + 1 >= most_depth + (top != TRACE_NONE)))
 			continue;
-		node_of[i] = child_of(growing, parent == TRACE_NONE ? top : parent, track->names[i], trace_name(view->trace, track->names[i]));
+		node_of[i] = child_of(growing, parent == TRACE_NONE ? top : parent, track->names[i],
+		                      trace_name(view->trace, track->names[i]));
 		if (duration_ns < 0)
 			continue;
 		struct call_node *node = &growing->tree->nodes[node_of[i]];
-		sum_ns(&node->total_in_frames_ns, spans_overlap_ns(&view->in_frames, track->start_ns[i], slice_end_ns(track, i)));
+		sum_ns(&node->total_in_frames_ns,
+		       spans_overlap_ns(&view->in_frames, track->start_ns[i], slice_end_ns(track, i)));
 		if (trace_view_has_time(view, track->start_ns[i])) {
 			node->count++;
 			sum_ns(&node->total_ns, duration_ns);
@@ -90,7 +95,8 @@ static void put_in_order(struct call_tree *tree)
 			sizes[node->parent] += sizes[i];
 		}
 	}
-	AUTO_FREE uint32_t *order = order_find(tree->count, is_heavier, &(struct weighed){tree->nodes, weights_ns});
+	AUTO_FREE uint32_t *order =
+		order_find(tree->count, is_heavier, &(struct weighed){tree->nodes, weights_ns});
 	struct call_node *ordered = memory_zeroed(tree->count, sizeof(*ordered));
 	uint32_t next_top = 0;
 	for (size_t place = 0; place < tree->count; place++) {

@@ -190,7 +190,9 @@ enum family {
 
 static enum family family_of(const char *metric)
 {
-	return string_starts_with(metric, "phase=") ? FAMILY_OF_PHASES : metric_is_of_trace(metric) ? FAMILY_OF_SCOPES : FAMILY_OF_RUN;
+	return string_starts_with(metric, "phase=") ? FAMILY_OF_PHASES
+	       : metric_is_of_trace(metric)         ? FAMILY_OF_SCOPES
+	                                            : FAMILY_OF_RUN;
 }
 
 void comparison_judge_others(struct comparison *comparison)
@@ -209,7 +211,8 @@ void comparison_judge_others(struct comparison *comparison)
 		for (uint32_t m = 1; m < names_count(family); m++) {
 			for (size_t arm = 1; arm < comparison->arm_count; arm++)
 				add_contrast(comparison, arm, names_text(family, m),
-				             CONTRAST_FAMILY_ALPHA / (double)(family->stored * (comparison->arm_count - 1)));
+				             CONTRAST_FAMILY_ALPHA /
+				                     (double)(family->stored * (comparison->arm_count - 1)));
 		}
 		names_finish(family);
 	}

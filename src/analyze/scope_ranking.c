@@ -32,7 +32,8 @@ static size_t list_scopes(const struct arm_run *run, const char *figure, struct 
 static double value_in(const struct side *side, const char *metric)
 {
 	double value = metrics_value(&side->run->metrics, metric);
-	return isnan(value) && side->scope_count < MOST_SCOPE_METRICS && metric_is_of_trace(metric) ? 0 : value;
+	return isnan(value) && side->scope_count < MOST_SCOPE_METRICS && metric_is_of_trace(metric) ? 0
+	                                                                                            : value;
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -74,14 +75,17 @@ static void rank_for_arm(struct comparison *comparison, size_t arm, const char *
 		}
 		if (pairs == 0)
 			continue;
-		contrast_compute(&contrast, baseline, values, pairs, (struct metric_traits){.is_count = true}, comparison->threshold,
-		                 CONTRAST_FAMILY_ALPHA / (double)(names.stored * (comparison->arm_count - 1)));
+		contrast_compute(&contrast, baseline, values, pairs, (struct metric_traits){.is_count = true},
+		                 comparison->threshold,
+		                 CONTRAST_FAMILY_ALPHA /
+		                         (double)(names.stored * (comparison->arm_count - 1)));
 		contrast.metric = string_copy(names_text(&names, name));
 		contrast.dropped_pairs = rounds - pairs;
 		*ARRAY_APPEND(comparison->scopes, comparison->scope_count) = contrast;
 	}
 	if (comparison->scope_count > first)
-		qsort(comparison->scopes + first, comparison->scope_count - first, sizeof(*comparison->scopes), compare_sizes);
+		qsort(comparison->scopes + first, comparison->scope_count - first,
+		      sizeof(*comparison->scopes), compare_sizes);
 	names_finish(&names);
 }
 

@@ -30,7 +30,8 @@ static void count_track(const struct trace_view *view, const struct track *track
 		int64_t duration_ns = track->duration_ns[i];
 		if (view->frame_count > 0 && duration_ns != SLICE_UNCLOSED) {
 			stats->count_in_frames += spans_contain(&view->in_frames, start_ns);
-			sum_ns(&stats->total_in_frames_ns, spans_overlap_ns(&view->in_frames, start_ns, start_ns + MAX(duration_ns, 0)));
+			sum_ns(&stats->total_in_frames_ns,
+			       spans_overlap_ns(&view->in_frames, start_ns, start_ns + MAX(duration_ns, 0)));
 		}
 		if (!trace_view_has_time(view, start_ns))
 			continue;
@@ -84,7 +85,8 @@ struct slice_stats slice_stats_of(const struct trace_view *view)
 	for (uint32_t name = 0; name < name_count; name++) {
 		struct name_stats row = stats.items[name];
 		row.name = name;
-		if (trace_view_has_name(view, name) && (row.count + row.instants + row.unclosed > 0 || row.total_in_frames_ns > 0))
+		if (trace_view_has_name(view, name) &&
+		    (row.count + row.instants + row.unclosed > 0 || row.total_in_frames_ns > 0))
 			stats.items[stats.count++] = row;
 	}
 	return stats;

@@ -29,7 +29,8 @@ static bool is_slower(const void *data, uint32_t a, uint32_t b)
 
 static bool is_earlier(const void *data, uint32_t a, uint32_t b)
 {
-	return ((const struct slow_frame *)data)[a].frame.number < ((const struct slow_frame *)data)[b].frame.number;
+	return ((const struct slow_frame *)data)[a].frame.number <
+	       ((const struct slow_frame *)data)[b].frame.number;
 }
 
 static struct slow_frame *slow_at(const struct blaming *blaming, size_t place)
@@ -59,16 +60,19 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 		uint32_t *index = map_place(&blaming->culprit_index, (uint64_t)place << 32 | name);
 		if (*index == MAP_ABSENT) {
 			*index = (uint32_t)slow->culprit_count;
-			*ARRAY_APPEND(slow->culprits, slow->culprit_count) = (struct culprit){blaming->track, name};
+			*ARRAY_APPEND(slow->culprits, slow->culprit_count) =
+				(struct culprit){blaming->track, name};
 		}
-		sum_ns(&slow->culprits[*index].self_ns, MIN(to_ns, slow->frame.end_ns) - MAX(from_ns, slow->frame.start_ns));
+		sum_ns(&slow->culprits[*index].self_ns,
+		       MIN(to_ns, slow->frame.end_ns) - MAX(from_ns, slow->frame.start_ns));
 	}
 }
 
 static inline void take_stretch(void *self, uint32_t slice, int64_t from_ns, int64_t to_ns)
 {
 	struct blaming *blaming = self;
-	uint32_t name = slice == TRACE_NONE ? TRACE_NONE : blaming->view->trace->tracks[blaming->track].names[slice];
+	uint32_t name =
+		slice == TRACE_NONE ? TRACE_NONE : blaming->view->trace->tracks[blaming->track].names[slice];
 	if (slice == TRACE_NONE ? blaming->track == blaming->home : trace_view_has_name(blaming->view, name))
 		blame(blaming, name, from_ns, to_ns);
 }
@@ -97,7 +101,8 @@ static void blame_track(struct blaming *blaming, uint32_t track)
 		for (size_t i = slow->culprit_count; i > 0 && slow->culprits[i - 1].track == track; i--) {
 			uint32_t index = map_get(&blaming->typical_index, slow->culprits[i - 1].name);
 			if (index != MAP_ABSENT)
-				slow->culprits[i - 1].typical_ns = (double)blaming->typical_ns[index] / (double)blaming->typical_count;
+				slow->culprits[i - 1].typical_ns =
+					(double)blaming->typical_ns[index] / (double)blaming->typical_count;
 		}
 	}
 	map_finish(&blaming->typical_index);
@@ -117,7 +122,8 @@ static int compare_culprits(const void *a, const void *b)
 
 static void keep_largest(struct slow_frame *slow, double typical_ns, size_t most)
 {
-	double least_ns = ((double)(slow->frame.end_ns - slow->frame.start_ns) - typical_ns) * LEAST_EXCESS_SHARE;
+	double least_ns =
+		((double)(slow->frame.end_ns - slow->frame.start_ns) - typical_ns) * LEAST_EXCESS_SHARE;
 	size_t kept = 0;
 	if (slow->culprits)
 		qsort(slow->culprits, slow->culprit_count, sizeof(*slow->culprits), compare_culprits);
@@ -133,10 +139,12 @@ static uint32_t home_of(const struct trace_view *view)
 	uint32_t thread = trace->tracks[view->frame_track].thread;
 	if (view->has_name || thread == TRACE_NONE)
 		return TRACE_NONE;
-	return trace->tracks[view->frame_track].kind == TRACK_THREAD ? view->frame_track : trace->threads[thread].track;
+	return trace->tracks[view->frame_track].kind == TRACK_THREAD ? view->frame_track
+	                                                             : trace->threads[thread].track;
 }
 
-/* In a run's trace these hold what the program measured. In others they mostly wait, and grow with any frame. */
+/* In a run's trace these hold what the program measured. In others they mostly wait, and grow with any frame.
+ */
 static bool blames_async_tracks(const struct trace_view *view)
 {
 	for (size_t t = 0; view->frame_name && t < view->trace->track_count; t++) {
@@ -152,7 +160,8 @@ static void measure(const struct trace_view *view, struct metrics *into)
 	struct frame_window window = {0, view->frame_count, view->frame_count};
 	for (size_t i = 0; i < view->frame_count; i++) {
 		const struct trace_frame *frame = &view->frames[i];
-		frames[i] = (struct frame){frame->number, frame->end_ns, frame->end_ns - frame->start_ns, FRAME_ABSENT, FRAME_ABSENT};
+		frames[i] = (struct frame){frame->number, frame->end_ns, frame->end_ns - frame->start_ns,
+		                           FRAME_ABSENT, FRAME_ABSENT};
 		window.total_ns += frames[i].interval_ns;
 	}
 	frame_metrics_compute(&(struct stream){.frames = frames, .frame_count = window.count}, &window, into);
@@ -172,14 +181,17 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_fra
 		if (place < slow.count)
 			slow.items[place].frame = view->frames[order_at(order, place)];
 		/* Rounded so that, of two or three frames, the worst is not typical. */
-		is_typical[order_at(order, place)] = count == 1 || (place >= (count + 3) / 4 && place < count - count / 4);
+		is_typical[order_at(order, place)] =
+			count == 1 || (place >= (count + 3) / 4 && place < count - count / 4);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (is_typical[i])
 			spans_add(&blaming.typical, view->frames[i].start_ns, view->frames[i].end_ns);
 		blaming.typical_count += is_typical[i];
 	}
-	slow.typical_ns = (double)spans_overlap_ns(&blaming.typical, view->trace->start_ns, view->trace->end_ns) / (double)blaming.typical_count;
+	slow.typical_ns =
+		(double)spans_overlap_ns(&blaming.typical, view->trace->start_ns, view->trace->end_ns) /
+		(double)blaming.typical_count;
 	AUTO_FREE uint32_t *by_time = order_find(slow.count, is_earlier, slow.items);
 	blaming.by_time = by_time;
 	bool blames_async = blames_async_tracks(view);

@@ -12,7 +12,8 @@ static int compare_changes(const void *a, const void *b)
 	const struct name_change *right = b;
 	double left_ns = fabs(left->self_ns[1] - left->self_ns[0]);
 	double right_ns = fabs(right->self_ns[1] - right->self_ns[0]);
-	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns) : strcmp(left->name, right->name);
+	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns)
+	                           : strcmp(left->name, right->name);
 }
 
 struct trace_diff trace_diff_of(const struct trace_view *a, const struct trace_view *b)
@@ -32,8 +33,10 @@ struct trace_diff trace_diff_of(const struct trace_view *a, const struct trace_v
 			struct name_change *change = &diff.items[place];
 			change->is_in[side] = true;
 			change->stats[side] = *row;
-			change->self_ns[side] = diff.is_per_frame ? (double)row->self_in_frames_ns / frames : (double)row->self_ns;
-			change->counts[side] = diff.is_per_frame ? (double)row->count_in_frames / frames : (double)(row->count + row->instants);
+			change->self_ns[side] = diff.is_per_frame ? (double)row->self_in_frames_ns / frames
+			                                          : (double)row->self_ns;
+			change->counts[side] = diff.is_per_frame ? (double)row->count_in_frames / frames
+			                                         : (double)(row->count + row->instants);
 		}
 		free(stats.items);
 	}

@@ -12,7 +12,7 @@ struct name_change {
 };
 
 struct trace_diff {
-	bool is_per_frame; /* both have frames */
+	bool is_per_frame;         /* both have frames */
 	struct name_change *items; /* by the size of the change in self time */
 	size_t count;
 };

@@ -36,9 +36,11 @@ static uint32_t busiest_track(const struct trace_view *view, uint32_t name)
 	return best;
 }
 
-static bool is_wanted(const struct trace_view *view, const struct trace_query *query, const struct trace_frame *frame)
+static bool is_wanted(const struct trace_view *view, const struct trace_query *query,
+                      const struct trace_frame *frame)
 {
-	return (!query->frames.first || (frame->number >= query->frames.first && frame->number <= query->frames.last)) &&
+	return (!query->frames.first ||
+	        (frame->number >= query->frames.first && frame->number <= query->frames.last)) &&
 	       frame->start_ns >= view->from_ns && frame->end_ns <= view->to_ns;
 }
 
@@ -48,7 +50,8 @@ static bool starts_earlier(const void *starts_ns, uint32_t a, uint32_t b)
 }
 
 /* Returns the last frame's number. */
-static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_query *query, const struct track *track)
+static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_query *query,
+                                  const struct track *track)
 {
 	AUTO_FREE uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
 	uint32_t measured = names_find(&view->trace->names, NAME_OF_FRAME);
@@ -56,8 +59,10 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 	int64_t last_end_ns = INT64_MIN;
 	for (size_t place = 0; place < track->count; place++) {
 		uint32_t i = order_at(order, place);
-		struct trace_frame frame = {place + FIRST_NUMBER_OF_RUN, track->start_ns[i], slice_end_ns(track, i)};
-		if (track->duration_ns[i] < 0 || frame.start_ns < last_end_ns || !(takes_all || track->names[i] == measured))
+		struct trace_frame frame = {place + FIRST_NUMBER_OF_RUN, track->start_ns[i],
+		                            slice_end_ns(track, i)};
+		if (track->duration_ns[i] < 0 || frame.start_ns < last_end_ns ||
+		    !(takes_all || track->names[i] == measured))
 			continue;
 		last_end_ns = frame.end_ns;
 		if (is_wanted(view, query, &frame))
@@ -66,7 +71,8 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 	return track->count + FIRST_NUMBER_OF_RUN - 1;
 }
 
-static uint64_t add_marked_frames(struct trace_view *view, const struct trace_query *query, const struct track *track)
+static uint64_t add_marked_frames(struct trace_view *view, const struct trace_query *query,
+                                  const struct track *track)
 {
 	AUTO_FREE uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
 	AUTO_FREE struct trace_frame *marks = NULL;
@@ -76,10 +82,12 @@ static uint64_t add_marked_frames(struct trace_view *view, const struct trace_qu
 		uint32_t i = order_at(order, place);
 		int64_t last_end_ns = count ? marks[count - 1].end_ns : INT64_MIN;
 		/* A function that calls itself makes one frame. */
-		bool is_inside = !slice_is_root(track, i) && track->start_ns[i] < last_end_ns && slice_end_ns(track, i) <= last_end_ns;
+		bool is_inside = !slice_is_root(track, i) && track->start_ns[i] < last_end_ns &&
+		                 slice_end_ns(track, i) <= last_end_ns;
 		if (!is_mark(track, i, view->frame_name) || is_inside)
 			continue;
-		view->is_start_to_start = view->is_start_to_start || track->duration_ns[i] == SLICE_INSTANT || track->start_ns[i] < last_end_ns;
+		view->is_start_to_start = view->is_start_to_start || track->duration_ns[i] == SLICE_INSTANT ||
+		                          track->start_ns[i] < last_end_ns;
 		struct trace_frame mark = {count + 1, track->start_ns[i], slice_end_ns(track, i)};
 		*ARRAY_APPEND(marks, count) = mark;
 	}
@@ -94,7 +102,8 @@ static uint64_t add_marked_frames(struct trace_view *view, const struct trace_qu
 
 static bool sounds_like_frame(const char *name)
 {
-	return strcasestr(name, "frame") || strcasestr(name, "swap") || strcasestr(name, "present") || strcasestr(name, "tick");
+	return strcasestr(name, "frame") || strcasestr(name, "swap") || strcasestr(name, "present") ||
+	       strcasestr(name, "tick");
 }
 
 static bool suggest(const struct trace *trace, const char *wanted, struct error *error)
@@ -108,7 +117,8 @@ static bool suggest(const struct trace *trace, const char *wanted, struct error 
 	}
 	for (uint32_t i = 0; i < name_count; i++) {
 		const char *name = trace_name(trace, i);
-		bool is_like = wanted ? strcasestr(name, wanted) || string_closest(wanted, &name, 1) : sounds_like_frame(name);
+		bool is_like = wanted ? strcasestr(name, wanted) || string_closest(wanted, &name, 1)
+		                      : sounds_like_frame(name);
 		counts[i] = is_like && counts[i] > 1 ? counts[i] : 0;
 	}
 	for (size_t listed = 0; listed < SUGGESTIONS; listed++) {
@@ -116,7 +126,8 @@ static bool suggest(const struct trace *trace, const char *wanted, struct error 
 		for (uint32_t i = 1; i < name_count; i++)
 			best = counts[i] > counts[best] ? i : best;
 		if (best)
-			text_printf(&list, "%s\"%.80s\" (%" PRIu64 ")", listed ? ", " : ", such as ", trace_name(trace, best), counts[best]);
+			text_printf(&list, "%s\"%.80s\" (%" PRIu64 ")", listed ? ", " : ", such as ",
+			            trace_name(trace, best), counts[best]);
 		counts[best] = 0;
 	}
 	error_hint(error, "give --frame a slice or instant that comes once a frame%s", text_string(&list));
@@ -134,12 +145,17 @@ static void choose_marks(struct trace_view *view, const struct trace_query *quer
 {
 	const struct trace *trace = view->trace;
 	for (uint32_t t = 0; !query->frame_name && t < trace->track_count; t++) {
-		if (track_is_of_frames(trace, &trace->tracks[t]) && string_equal(trace_name(trace, trace->tracks[t].name), TRACK_OF_FRAMES) &&
-		    (view->frame_track == TRACE_NONE || view->has_track[t] > view->has_track[view->frame_track]))
+		if (track_is_of_frames(trace, &trace->tracks[t]) &&
+		    string_equal(trace_name(trace, trace->tracks[t].name), TRACK_OF_FRAMES) &&
+		    (view->frame_track == TRACE_NONE ||
+		     view->has_track[t] > view->has_track[view->frame_track]))
 			view->frame_track = t;
 	}
-	for (size_t i = 0; view->frame_track == TRACE_NONE && i < (query->frame_name ? 1 : ARRAY_LENGTH(usual_names)); i++) {
-		view->frame_name = names_find(&trace->names, query->frame_name ? query->frame_name : usual_names[i]);
+	for (size_t i = 0;
+	     view->frame_track == TRACE_NONE && i < (query->frame_name ? 1 : ARRAY_LENGTH(usual_names));
+	     i++) {
+		view->frame_name =
+			names_find(&trace->names, query->frame_name ? query->frame_name : usual_names[i]);
 		view->frame_track = busiest_track(view, view->frame_name);
 	}
 }
@@ -148,17 +164,20 @@ bool trace_view_find_frames(struct trace_view *view, const struct trace_query *q
 {
 	choose_marks(view, query);
 	if (view->frame_track == TRACE_NONE && query->frame_name) {
-		error_set(error, ERROR_INPUT, "no closed slice or instant is called \"%s\"", query->frame_name);
+		error_set(error, ERROR_INPUT, "no closed slice or instant is called \"%s\"",
+		          query->frame_name);
 		return suggest(view->trace, query->frame_name, error);
 	}
 	if (view->frame_track == TRACE_NONE)
 		return !query->frames.first || trace_view_lacks_frames(view->trace, error);
 	const struct track *track = &view->trace->tracks[view->frame_track];
-	uint64_t last = view->frame_name ? add_marked_frames(view, query, track) : add_frames_of_run(view, query, track);
+	uint64_t last = view->frame_name ? add_marked_frames(view, query, track)
+	                                 : add_frames_of_run(view, query, track);
 	if (!query->frames.first)
 		return true;
 	if (view->frame_count == 0)
-		return error_set(error, ERROR_INPUT, "--frames: no frame is in that range; the last is %" PRIu64, last);
+		return error_set(error, ERROR_INPUT,
+		                 "--frames: no frame is in that range; the last is %" PRIu64, last);
 	view->from_ns = view->frames[0].start_ns;
 	view->to_ns = view->frames[view->frame_count - 1].end_ns;
 	return true;

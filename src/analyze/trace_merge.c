@@ -10,7 +10,8 @@
 /* Above the kernel's ids, and round, so that the old id can still be read. */
 #define RENUMBERING_STEP 10000000
 
-static bool offset_by(const struct trace *first, const struct trace *other, enum trace_clock clock, int64_t *offset_ns)
+static bool offset_by(const struct trace *first, const struct trace *other, enum trace_clock clock,
+                      int64_t *offset_ns)
 {
 	*offset_ns = other->clock_offsets_ns[clock] - first->clock_offsets_ns[clock];
 	return first->knows_clock[clock] && other->knows_clock[clock] && trace_time_is_sane(*offset_ns);
@@ -22,7 +23,8 @@ bool trace_align(const struct trace *first, const struct trace *other, struct al
 	int64_t by_wall_ns = 0;
 	bool has_wall = offset_by(first, other, TRACE_CLOCK_REALTIME, &by_wall_ns);
 	/* Traces on one clock need no snapshot, which would only add its own error. */
-	for (size_t i = first->clock == TRACE_CLOCK_MONOTONIC && other->clock == first->clock; i < ARRAY_LENGTH(since_boot); i++) {
+	for (size_t i = first->clock == TRACE_CLOCK_MONOTONIC && other->clock == first->clock;
+	     i < ARRAY_LENGTH(since_boot); i++) {
 		*alignment = (struct alignment){since_boot[i], .is_same_boot = true};
 		if (offset_by(first, other, since_boot[i], &alignment->offset_ns) &&
 		    (!has_wall || llabs(alignment->offset_ns - by_wall_ns) < SAME_BOOT_NS))
@@ -67,10 +69,13 @@ static void merge_owners(struct merging *merging, struct alignment *alignment)
 	for (size_t i = 0; i < merging->from->thread_count; i++) {
 		const struct trace_thread *thread = &merging->from->threads[i];
 		bool has_process = thread->process != TRACE_NONE;
-		uint64_t pid = has_process ? (uint64_t)into->processes[merging->processes[thread->process]].pid : 0;
+		uint64_t pid =
+			has_process ? (uint64_t)into->processes[merging->processes[thread->process]].pid : 0;
 		/* Viewers take a thread's id to be unique, whatever its process. */
-		uint64_t step = has_process ? pid - (uint64_t)merging->from->processes[thread->process].pid : 0;
-		merging->threads[i] = has_process ? trace_thread(into, (int64_t)pid, (int64_t)((uint64_t)thread->tid + step))
+		uint64_t step =
+			has_process ? pid - (uint64_t)merging->from->processes[thread->process].pid : 0;
+		merging->threads[i] = has_process ? trace_thread(into, (int64_t)pid,
+		                                                 (int64_t)((uint64_t)thread->tid + step))
 		                                  : trace_add_thread(into, TRACE_NONE, thread->tid);
 		if (thread->name)
 			into->threads[merging->threads[i]].name = copy_name(merging, thread->name);
@@ -81,10 +86,13 @@ static void merge_track(const struct merging *merging, const struct track *from)
 {
 	struct trace *into = merging->into;
 	uint32_t thread = from->thread == TRACE_NONE ? TRACE_NONE : merging->threads[from->thread];
-	uint32_t index = from->kind == TRACK_THREAD
-	                         ? trace_thread_track(into, thread)
-	                         : trace_add_track(into, from->kind, from->process == TRACE_NONE ? TRACE_NONE : merging->processes[from->process],
-	                                           copy_name(merging, from->name));
+	uint32_t index =
+		from->kind == TRACK_THREAD
+			? trace_thread_track(into, thread)
+			: trace_add_track(into, from->kind,
+	                                  from->process == TRACE_NONE ? TRACE_NONE
+	                                                              : merging->processes[from->process],
+	                                  copy_name(merging, from->name));
 	struct track *track = &into->tracks[index];
 	uint32_t group = 0;
 	track->thread = thread;
@@ -95,8 +103,12 @@ static void merge_track(const struct merging *merging, const struct track *from)
 			continue;
 		}
 		group += from->kind == TRACK_ASYNC && from->parents[i] == SLICE_FIRST;
-		uint32_t detail = from->details ? names_add_string(&into->details, names_text(&merging->from->details, from->details[i])) : 0;
-		track_add_slice(track, &(struct slice){start_ns, from->duration_ns[i], copy_name(merging, from->names[i]), group, detail});
+		uint32_t detail =
+			from->details ? names_add_string(&into->details, names_text(&merging->from->details,
+		                                                                    from->details[i]))
+				      : 0;
+		track_add_slice(track, &(struct slice){start_ns, from->duration_ns[i],
+		                                       copy_name(merging, from->names[i]), group, detail});
 	}
 }
 

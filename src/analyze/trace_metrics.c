@@ -60,10 +60,12 @@ static int compare_self_times(const void *a, const void *b)
 	const struct name_stats *right = b;
 	int64_t left_ns = MAX(left->self_in_frames_ns, left->self_ns);
 	int64_t right_ns = MAX(right->self_in_frames_ns, right->self_ns);
-	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns) : (left->name > right->name) - (left->name < right->name);
+	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns)
+	                           : (left->name > right->name) - (left->name < right->name);
 }
 
-static void measure_scope(const struct measuring *measuring, const char *prefix, const struct name_stats *stats)
+static void measure_scope(const struct measuring *measuring, const char *prefix,
+                          const struct name_stats *stats)
 {
 	double frames = (double)measuring->view.frame_count;
 	if (stats->count > 0) {
@@ -93,9 +95,11 @@ static void measure_scopes(const struct measuring *measuring)
 		AUTO_FREE char *instant = prefix_of(measuring, "instant", row->name);
 		if (string_equal(trace_name(measuring->trace, row->name), NAME_OF_PRESENT))
 			continue;
-		if ((row->count > 0 || row->total_in_frames_ns > 0) && has_place(measuring, scope, &scopes, MOST_SCOPE_METRICS))
+		if ((row->count > 0 || row->total_in_frames_ns > 0) &&
+		    has_place(measuring, scope, &scopes, MOST_SCOPE_METRICS))
 			measure_scope(measuring, scope, row);
-		if (row->instants > 0 && measuring->is_whole && has_place(measuring, instant, &instants, MOST_OTHER_NAMES))
+		if (row->instants > 0 && measuring->is_whole &&
+		    has_place(measuring, instant, &instants, MOST_OTHER_NAMES))
 			set(measuring, instant, "count", (double)row->instants);
 	}
 	free(stats.items);
@@ -109,7 +113,8 @@ struct readings {
 	int64_t last_ns;
 };
 
-static void gather_readings(const struct trace_view *view, const struct track *track, struct readings *readings)
+static void gather_readings(const struct trace_view *view, const struct track *track,
+                            struct readings *readings)
 {
 	int64_t end_ns = view->frame_count ? view->frames[view->frame_count - 1].end_ns : INT64_MAX;
 	for (size_t i = 0; i < track->count && track->start_ns[i] < end_ns; i++) {
@@ -153,7 +158,8 @@ static void measure_counters(const struct measuring *measuring)
 			continue;
 		uint32_t place = map_number(&index, track->name);
 		if (place == count)
-			*ARRAY_APPEND(all, count) = (struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
+			*ARRAY_APPEND(all, count) =
+				(struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
 		gather_readings(&measuring->view, track, &all[place]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -175,11 +181,15 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 	struct metrics of_frames = {0};
 	set(measuring, prefix, "wall_ns", (double)spans_overlap_ns(spans, 0, TRACE_LONGEST_NS));
 	for (size_t i = 0; times && i < result->window.end; i++) {
-		/* By its middle, so that it is the same whether the phase is named just before a mark or just after. */
-		if (!stream->frames[i].settling && spans_contain(spans, times->start_ns[i] + times->duration_ns[i] / 2))
+		/* By its middle, so that it is the same whether the phase is named just before a mark or just
+		 * after. */
+		if (!stream->frames[i].settling &&
+		    spans_contain(spans, times->start_ns[i] + times->duration_ns[i] / 2))
 			stream_add_frame(&part, &stream->frames[i]);
 	}
-	frame_metrics_compute(&part, &(struct frame_window){0, part.frame_count, part.frame_count, part.total_ns}, &of_frames);
+	frame_metrics_compute(&part,
+	                      &(struct frame_window){0, part.frame_count, part.frame_count, part.total_ns},
+	                      &of_frames);
 	metrics_remove(&of_frames, "frames/warmup_ns");
 	for (size_t i = 0; i < of_frames.count; i++)
 		set(measuring, prefix, of_frames.items[i].name, of_frames.items[i].value);
@@ -209,7 +219,8 @@ static struct spans spans_named(const struct track *track, uint32_t name)
 	return spans;
 }
 
-static void measure_phases(const struct measuring *measuring, const struct track *track, const struct run_result *result)
+static void measure_phases(const struct measuring *measuring, const struct track *track,
+                           const struct run_result *result)
 {
 	struct map seen = {0};
 	size_t placed = 0;
@@ -238,14 +249,17 @@ void trace_metrics(const struct trace *trace, const char *chosen, struct run_res
 {
 	const struct stream *stream = run_result_stream(result);
 	const struct track *times = trace_frames_of(trace, stream);
-	struct measuring measuring = {trace, chosen, &result->metrics, .is_whole = !findings_find(&result->findings, "events_lost")};
+	struct measuring measuring = {trace, chosen, &result->metrics,
+	                              .is_whole = !findings_find(&result->findings, "events_lost")};
 	struct trace_view *view = &measuring.view;
 	trace_metrics_forget(&result->metrics);
 	trace_view_init_whole(view, trace);
 	trace_view_drop_commentary(view);
 	for (size_t i = result->window.first; times && i < result->window.end; i++) {
 		if (!stream->frames[i].settling)
-			trace_view_add_frame(view, (struct trace_frame){stream->frames[i].number, times->start_ns[i], slice_end_ns(times, i)});
+			trace_view_add_frame(view, (struct trace_frame){stream->frames[i].number,
+			                                                times->start_ns[i],
+			                                                slice_end_ns(times, i)});
 	}
 	view->only_in_frames = view->frame_count > 0;
 	view->from_ns = view->only_in_frames ? INT64_MIN : result->measured_from_ns;
@@ -253,7 +267,8 @@ void trace_metrics(const struct trace *trace, const char *chosen, struct run_res
 	measure_counters(&measuring);
 	for (size_t t = 0; t < trace->track_count; t++) {
 		const struct track *track = &trace->tracks[t];
-		if (track_is_commentary(trace, track) && string_equal(trace_name(trace, track->name), TRACK_OF_PHASES))
+		if (track_is_commentary(trace, track) &&
+		    string_equal(trace_name(trace, track->name), TRACK_OF_PHASES))
 			measure_phases(&measuring, track, result);
 	}
 	trace_view_finish(view);

@@ -23,7 +23,8 @@ static bool *match_names(const struct trace *trace, const char *wanted, struct e
 	bool *matches = memory_zeroed(count, sizeof(*matches));
 	for (uint32_t i = 0; i < count; i++) {
 		const char *name = trace_name(trace, i);
-		matches[i] = i == exact || (pattern && pattern_find(pattern, name, strlen(name), 0, NULL) == PATTERN_FOUND);
+		matches[i] = i == exact ||
+		             (pattern && pattern_find(pattern, name, strlen(name), 0, NULL) == PATTERN_FOUND);
 	}
 	pattern_destroy(pattern);
 	return matches;
@@ -41,23 +42,28 @@ static struct owner owner_of(const struct trace *trace, const struct track *trac
 	if (is_process && process != TRACE_NONE)
 		return (struct owner){true, trace->processes[process].pid, trace->processes[process].name};
 	if (!is_process && track->kind == TRACK_THREAD)
-		return (struct owner){true, trace->threads[track->thread].tid, trace->threads[track->thread].name};
+		return (struct owner){true, trace->threads[track->thread].tid,
+		                      trace->threads[track->thread].name};
 	return (struct owner){.name = is_process || track->kind == TRACK_COUNTER ? 0 : track->name};
 }
 
-static bool refuse_owner(const struct trace_view *view, const char *wanted, bool is_process, struct error *error)
+static bool refuse_owner(const struct trace_view *view, const char *wanted, bool is_process,
+                         struct error *error)
 {
 	struct strings labels = {0};
 	for (size_t i = 0; i < view->trace->track_count && labels.count <= LISTED_CANDIDATES; i++) {
 		struct owner owner = owner_of(view->trace, &view->trace->tracks[i], is_process);
 		const char *name = trace_name(view->trace, owner.name);
-		AUTO_FREE char *label = owner.has_id ? string_format("%s%s%" PRId64, name, *name ? " " : "", owner.id) : string_copy(name);
+		AUTO_FREE char *label =
+			owner.has_id ? string_format("%s%s%" PRId64, name, *name ? " " : "", owner.id)
+				     : string_copy(name);
 		if (*label && view->has_track[i] && !strings_contain(&labels, label))
 			strings_add(&labels, labels.count < LISTED_CANDIDATES ? label : "and more");
 	}
 	AUTO_FREE char *list = strings_join(&labels, ", ");
 	strings_finish(&labels);
-	error_set(error, ERROR_INPUT, "no %s matches \"%s\"", is_process ? "process" : "thread or track", wanted);
+	error_set(error, ERROR_INPUT, "no %s matches \"%s\"", is_process ? "process" : "thread or track",
+	          wanted);
 	return *list && error_hint(error, "there are %s", list);
 }
 
@@ -75,7 +81,8 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 		return error_place(error, is_process ? "--process" : "--thread");
 	for (size_t i = 0; i < trace->track_count; i++) {
 		struct owner owner = owner_of(trace, &trace->tracks[i], is_process);
-		kept[i] = view->has_track[i] && (names ? owner.name && names[owner.name] : owner.has_id && owner.id == id);
+		kept[i] = view->has_track[i] &&
+		          (names ? owner.name && names[owner.name] : owner.has_id && owner.id == id);
 		has_any = has_any || kept[i];
 	}
 	if (!has_any)
@@ -86,7 +93,8 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 
 void trace_view_init_whole(struct trace_view *view, const struct trace *trace)
 {
-	*view = (struct trace_view){trace, .from_ns = INT64_MIN, .to_ns = INT64_MAX, .frame_track = TRACE_NONE};
+	*view = (struct trace_view){trace, .from_ns = INT64_MIN, .to_ns = INT64_MAX,
+	                            .frame_track = TRACE_NONE};
 	view->has_track = memory_zeroed(trace->track_count, sizeof(*view->has_track));
 	for (size_t i = 0; i < trace->track_count; i++)
 		view->has_track[i] = true;
@@ -107,8 +115,8 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 	view->to_ns = query->to_ns ? trace->start_ns + MIN(query->to_ns, TRACE_LONGEST_NS) : INT64_MAX;
 	if (query->name && !(view->has_name = match_names(trace, query->name, error)))
 		return error_place(error, "--name");
-	return keep_owner(view, query->process, true, error) && keep_owner(view, query->thread, false, error) &&
-	       trace_view_find_frames(view, query, error);
+	return keep_owner(view, query->process, true, error) &&
+	       keep_owner(view, query->thread, false, error) && trace_view_find_frames(view, query, error);
 }
 
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame)
@@ -120,7 +128,8 @@ void trace_view_add_frame(struct trace_view *view, struct trace_frame frame)
 void trace_view_drop_commentary(struct trace_view *view)
 {
 	for (size_t i = 0; i < view->trace->track_count; i++)
-		view->has_track[i] = view->has_track[i] && !track_is_commentary(view->trace, &view->trace->tracks[i]);
+		view->has_track[i] =
+			view->has_track[i] && !track_is_commentary(view->trace, &view->trace->tracks[i]);
 }
 
 void trace_view_finish(struct trace_view *view)

@@ -123,7 +123,8 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 	if (!string_equal(result->frame_on, "present"))
 		return (struct cause){
 			string_format("the program never makes the call of --frame-on %s", result->frame_on),
-			"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's FRAMELAB_FRAME()"};
+			"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's "
+		        "FRAMELAB_FRAME()"};
 	if (graphical)
 		return (struct cause){
 			string_format("the program loads %s but never presents",
@@ -202,9 +203,8 @@ static void judge_gated_stream(struct run_result *result, const struct run_evide
 {
 	struct streams gated = {streams_find(&result->streams, result->stream_id), 1};
 	const struct stream *best = streams_select(&result->streams, evidence->stream_selector);
-	if (result->lockstep &&
-	    (!streams_select(&gated, evidence->stream_selector) ||
-	     stream_weight(best) > stream_weight(gated.items) * CLEARLY_MORE_PRESENTS))
+	if (result->lockstep && (!streams_select(&gated, evidence->stream_selector) ||
+	                         stream_weight(best) > stream_weight(gated.items) * CLEARLY_MORE_PRESENTS))
 		finding_hint(
 			findings_add(
 				&result->findings, "stream_changed", SEVERITY_INVALID,
@@ -314,8 +314,12 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 	    !evidence->output_is_rejected && isnan(metrics_value(&result->metrics, evidence->metric)))
 		finding_hint(findings_add(findings, "metric_missing", SEVERITY_INVALID, "This run has no %s.",
 		                          evidence->metric),
-		             metric_is_of_trace(evidence->metric) ? "`framelab trace slices` on the run's folder lists the names that it has. Only the measured frames count." : "Choose another --metric. `framelab doctor` lists what can be sampled here; "
-		             "sampled figures also need a run of half a second.");
+		             metric_is_of_trace(evidence->metric)
+		                     ? "`framelab trace slices` on the run's folder lists the names that it "
+		                       "has. Only the measured frames count."
+		                     : "Choose another --metric. `framelab doctor` lists what can be sampled "
+		                       "here; "
+		                       "sampled figures also need a run of half a second.");
 }
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence)

@@ -31,7 +31,8 @@ uint32_t names_add(struct names *names, const char *bytes, size_t length)
 		names->room = memory_zeroed(names->room_bytes, 1);
 		strings_add_owned(&names->blocks, names->room);
 	}
-	*ARRAY_APPEND(names->items, names->stored) = (struct name){memcpy(names->room, bytes, length), length};
+	*ARRAY_APPEND(names->items, names->stored) =
+		(struct name){memcpy(names->room, bytes, length), length};
 	names->room += length + 1;
 	names->room_bytes -= length + 1;
 	return *map_place(&names->by_hash, key) = (uint32_t)names->stored;

@@ -164,7 +164,8 @@ bool parse_signed_duration(const char *string, int64_t *ns, struct error *error)
 	double unit_ns = read_decimal(&cursor, &rough) ? read_time_unit(&cursor) : 0;
 	if (unit_ns > 0 && !*cursor && rough * unit_ns < 9e18) {
 		const char *point = start + strspn(start, "0123456789");
-		*ns = strtoll(start, NULL, 10) * (int64_t)unit_ns + (*point == '.' ? llround(strtod(point, NULL) * unit_ns) : 0);
+		*ns = strtoll(start, NULL, 10) * (int64_t)unit_ns +
+		      (*point == '.' ? llround(strtod(point, NULL) * unit_ns) : 0);
 	} else if (!parse_duration(start, ns, error)) {
 		return false;
 	}
@@ -183,8 +184,11 @@ bool parse_range(const char *string, struct count_range *range, struct error *er
 	else if (isdigit((unsigned char)*(end += 2)))
 		range->last = strtoull(end, &end, 10);
 	if (*end || end == string || range->first == 0 || range->last > INT64_MAX)
-		return error_set(error, ERROR_INPUT, "\"%s\" is not a range such as 100..150, 100.. or 7; frames count from 1", string);
-	return range->first <= range->last || error_set(error, ERROR_INPUT, "\"%s\" ends before it begins", string);
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is not a range such as 100..150, 100.. or 7; frames count from 1",
+		                 string);
+	return range->first <= range->last ||
+	       error_set(error, ERROR_INPUT, "\"%s\" ends before it begins", string);
 }
 
 bool parse_percent(const char *string, double *fraction, struct error *error)

@@ -10,8 +10,9 @@
 
 /* Those whose names have two words are a family, such as `trace`. */
 static const struct command *const commands[] = {
-	&ab_command,           &record_command,     &watch_command,       &report_command,        &doctor_command,    &trace_slices_command,
-	&trace_frames_command, &trace_diff_command, &trace_merge_command, &trace_convert_command, &trace_sql_command,
+	&ab_command,          &record_command,        &watch_command,        &report_command,
+	&doctor_command,      &trace_slices_command,  &trace_frames_command, &trace_diff_command,
+	&trace_merge_command, &trace_convert_command, &trace_sql_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)
@@ -32,7 +33,9 @@ static bool is_family(const char *word)
 static void print_usage(FILE *to, const char *family)
 {
 	if (!family)
-		fputs("framelab says whether a change made frames faster or slower, and whether to trust the number.\n\n", to);
+		fputs("framelab says whether a change made frames faster or slower, and whether to trust the "
+		      "number.\n\n",
+		      to);
 	fputs("Usage: framelab COMMAND [options]\n\n", to);
 	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
 		if (!family || is_in_family(commands[i], family))
@@ -40,10 +43,12 @@ static void print_usage(FILE *to, const char *family)
 	}
 	if (!family)
 		fputs("\nFor example:\n"
-		      "  framelab ab --headless 'glmark2 -s 640x480 -b shading' 'glmark2 -s 800x600 -b shading'\n",
+		      "  framelab ab --headless 'glmark2 -s 640x480 -b shading' 'glmark2 -s 800x600 -b "
+		      "shading'\n",
 		      to);
 	fputs("\n`framelab COMMAND --help` lists a command's options.\n"
-	      "Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 invalid measurement, 130 interrupted.\n",
+	      "Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 invalid measurement, 130 "
+	      "interrupted.\n",
 	      to);
 }
 

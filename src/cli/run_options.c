@@ -165,10 +165,12 @@ const struct option frame_options[] = {
 	{"warmup-frames", "N", option_warmup, FIELD(length),
          "Frames before the measured ones. By default the start of the steady state is detected."},
 	{"frame-on", "CALL", option_choice, FIELD(frame_on),
-         "What ends a frame: present (the default), or for programs that never present, finish, flush or submit. The SDK's marks count beside presents, or with mark alone.",
+         "What ends a frame: present (the default), or for programs that never present, finish, flush or "
+         "submit. The SDK's marks count beside presents, or with mark alone.",
          OPTION_CHOICES(frame_on_names)},
 	{"stream", "WHICH", option_text, FIELD(stream),
-         "The window to measure: a stream's number, API (glx, egl, vulkan, sdk), size (640x480) or executable's "
+         "The window to measure: a stream's number, API (glx, egl, vulkan, sdk), size (640x480) or "
+         "executable's "
          "name. By "
          "default the one with most frames."},
 	{"metric", "NAME", option_text, FIELD(metric),
@@ -176,7 +178,9 @@ const struct option frame_options[] = {
          ". With process/wall_ns, a command needs no frames."},
 	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
          "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .least = 1},
-	{"with", "LIST", option_choice_set, FIELD(probes), "Extra probes, which cost time. markers: what the program writes to the kernel's trace_marker.", OPTION_CHOICES(probe_names)},
+	{"with", "LIST", option_choice_set, FIELD(probes),
+         "Extra probes, which cost time. markers: what the program writes to the kernel's trace_marker.",
+         OPTION_CHOICES(probe_names)},
 	{"no-vsync", NULL, option_flag, FIELD(lifts_vsync), "Turn vsync off, where the API can."},
 	{"hang-timeout", "T", option_duration, FIELD(hang_timeout_ns),
          "How long the program may go without a frame, once it has drawn one; by default 10s. 0 turns this "

@@ -41,18 +41,24 @@ static struct sheet sheet_of(const struct trace_diff *diff, size_t most, bool is
 		for (size_t side = 0; side < 2; side++)
 			sheet_real(&sheet, change->counts[side]);
 		for (size_t side = 0; side < 2; side++)
-			sheet_real(&sheet, change->stats[side].count ? (double)change->stats[side].median_ns : NAN);
-		sheet_text(&sheet, !change->is_in[0] ? "new" : !change->is_in[1] ? "vanished" : is_table ? NULL : "both");
+			sheet_real(&sheet,
+			           change->stats[side].count ? (double)change->stats[side].median_ns : NAN);
+		sheet_text(&sheet, !change->is_in[0]   ? "new"
+		                   : !change->is_in[1] ? "vanished"
+		                   : is_table          ? NULL
+		                                       : "both");
 	}
 	return sheet;
 }
 
 static double frame_ns(const struct trace_view *view)
 {
-	return (double)spans_overlap_ns(&view->in_frames, view->trace->start_ns, view->trace->end_ns) / (double)view->frame_count;
+	return (double)spans_overlap_ns(&view->in_frames, view->trace->start_ns, view->trace->end_ns) /
+	       (double)view->frame_count;
 }
 
-static json_t *to_json(const struct opened_trace *opened, const struct trace_diff *diff, const struct sheet *sheet)
+static json_t *to_json(const struct opened_trace *opened, const struct trace_diff *diff,
+                       const struct sheet *sheet)
 {
 	json_t *document = json_result("trace_diff");
 	for (size_t side = 0; side < 2; side++) {
@@ -86,27 +92,35 @@ static void add_lacking(struct page *page, const struct trace_diff *diff, size_t
 	text_finish(&list);
 }
 
-static int print_table(const struct opened_trace *opened, const struct trace_diff *diff, const struct sheet *sheet)
+static int print_table(const struct opened_trace *opened, const struct trace_diff *diff,
+                       const struct sheet *sheet)
 {
 	struct page page = output_page();
 	tracing_add_title(&page, "A is ", &opened[0]);
 	tracing_add_title(&page, "B is ", &opened[1]);
 	page_gap(&page);
 	if (diff->is_per_frame)
-		page_line(&page, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:", format_duration(frame_ns(&opened[0].view)).text,
+		page_line(&page, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:",
+		          format_duration(frame_ns(&opened[0].view)).text,
 		          format_duration(frame_ns(&opened[1].view)).text);
 	else
-		page_line(&page, TONE_DOUBTFUL, "%s no frames (see --frame), so these are totals, and a longer trace has more of all:",
-		          opened[0].view.frame_count ? "B has" : opened[1].view.frame_count ? "A has" : "The traces have");
+		page_line(&page, TONE_DOUBTFUL,
+		          "%s no frames (see --frame), so these are totals, and a longer trace has more of "
+		          "all:",
+		          opened[0].view.frame_count   ? "B has"
+		          : opened[1].view.frame_count ? "A has"
+		                                       : "The traces have");
 	sheet_table(&page, sheet, true);
 	page_gap(&page);
 	add_lacking(&page, diff, 0);
 	add_lacking(&page, diff, 1);
 	if (diff->count > sheet_row_count(sheet))
-		page_line(&page, TONE_FAINT, "These are %zu of %zu names; --top shows more.", sheet_row_count(sheet), diff->count);
+		page_line(&page, TONE_FAINT, "These are %zu of %zu names; --top shows more.",
+		          sheet_row_count(sheet), diff->count);
 	tracing_add_omissions(&page, "A: ", &opened[0].trace);
 	tracing_add_omissions(&page, "B: ", &opened[1].trace);
-	page_line(&page, TONE_FAINT, "Two traces show where to look. Only `framelab ab` can tell a change from noise.");
+	page_line(&page, TONE_FAINT,
+	          "Two traces show where to look. Only `framelab ab` can tell a change from noise.");
 	return output_print_page(&page, EXIT_DONE);
 }
 
@@ -116,7 +130,11 @@ static int print(const struct tracing *settings, struct opened_trace *opened)
 	trace_view_drop_commentary(&opened[0].view);
 	trace_view_drop_commentary(&opened[1].view);
 	struct trace_diff diff = trace_diff_of(&opened[0].view, &opened[1].view);
-	struct sheet sheet = sheet_of(&diff, settings->top ? settings->top : is_table ? TABLE_ROWS : SIZE_MAX, is_table);
+	struct sheet sheet = sheet_of(&diff,
+	                              settings->top ? settings->top
+	                              : is_table    ? TABLE_ROWS
+	                                            : SIZE_MAX,
+	                              is_table);
 	int exit_code = is_table        ? print_table(opened, &diff, &sheet)
 	                : settings->csv ? tracing_print_csv(&sheet, opened, 2)
 	                                : output_print_json(to_json(opened, &diff, &sheet), EXIT_DONE);
@@ -131,9 +149,10 @@ static int trace_diff(char **arguments)
 	struct strings paths = {0};
 	struct opened_trace opened[2] = {0};
 	struct error error;
-	bool ready = tracing_parse(&trace_diff_command, arguments, &settings, &paths, 2, "two traces", &error) &&
-	             tracing_open(&opened[0], paths.items[0], &settings.query, false, &error) &&
-	             tracing_open(&opened[1], paths.items[1], &settings.query, false, &error);
+	bool ready =
+		tracing_parse(&trace_diff_command, arguments, &settings, &paths, 2, "two traces", &error) &&
+		tracing_open(&opened[0], paths.items[0], &settings.query, false, &error) &&
+		tracing_open(&opened[1], paths.items[1], &settings.query, false, &error);
 	int exit_code = ready ? print(&settings, opened) : output_error(&error);
 	tracing_close(&opened[0]);
 	tracing_close(&opened[1]);
@@ -142,7 +161,8 @@ static int trace_diff(char **arguments)
 }
 
 static const struct option own_options[] = {
-	{"top", "N", option_count, offsetof(struct tracing, top), "Only the N largest changes; by default 20 in a table, and otherwise all.", .least = 1},
+	{"top", "N", option_count, offsetof(struct tracing, top),
+         "Only the N largest changes; by default 20 in a table, and otherwise all.", .least = 1},
 	{0},
 };
 
@@ -150,7 +170,8 @@ const struct command trace_diff_command = {
 	.name = "trace diff",
 	.summary = "What changed between two traces",
 	.operands = "A B",
-	.description = "Ranks names by the change in their self time a frame, and lists new and vanished ones.",
+	.description =
+		"Ranks names by the change in their self time a frame, and lists new and vanished ones.",
 	.groups =
 		(const struct option_group[]){
 			{"Which slices, in both", trace_filter_options, 0},

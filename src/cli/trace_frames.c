@@ -34,7 +34,8 @@ struct settings {
 	uint64_t culprits;
 };
 
-static void add_frame(struct sheet *sheet, const struct trace *trace, const struct slow_frames *slow, const struct trace_frame *frame)
+static void add_frame(struct sheet *sheet, const struct trace *trace, const struct slow_frames *slow,
+                      const struct trace_frame *frame)
 {
 	sheet_integer(sheet, (int64_t)frame->number);
 	sheet_integer(sheet, frame->start_ns - trace->start_ns);
@@ -85,10 +86,12 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 		int64_t duration_ns = item->frame.end_ns - item->frame.start_ns;
 		for (size_t i = 0; i < item->culprit_count; i++)
 			add_culprit(&slices, &opened->trace, &item->culprits[i]);
-		json_array_append_new(worst, json_pack("{sIsIsIsoso}", "frame", (json_int_t)item->frame.number, "at_ns",
-		                                       (json_int_t)(item->frame.start_ns - opened->trace.start_ns), "duration_ns",
-		                                       (json_int_t)duration_ns, "excess_ns", json_figure((double)duration_ns - slow->typical_ns),
-		                                       "slices", sheet_to_json(&slices)));
+		json_array_append_new(
+			worst, json_pack("{sIsIsIsoso}", "frame", (json_int_t)item->frame.number, "at_ns",
+		                         (json_int_t)(item->frame.start_ns - opened->trace.start_ns),
+		                         "duration_ns", (json_int_t)duration_ns, "excess_ns",
+		                         json_figure((double)duration_ns - slow->typical_ns), "slices",
+		                         sheet_to_json(&slices)));
 		sheet_finish(&slices);
 	}
 	json_put_metrics(document, &slow->metrics);
@@ -97,18 +100,24 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 	return document;
 }
 
-static int print_table(const struct opened_trace *opened, const struct slow_frames *slow, const struct sheet *sheet)
+static int print_table(const struct opened_trace *opened, const struct slow_frames *slow,
+                       const struct sheet *sheet)
 {
 	static const struct figure figures[] = {
-		{"frames/interval_mean_ns", "mean "}, {"frames/interval_median_ns", "median "}, {"frames/interval_p95_ns", "p95 "},
-		{"frames/interval_p99_ns", "p99 "},   {"frames/interval_max_ns", "max "},       {"frames/hitches", "hitches "},
+		{"frames/interval_mean_ns", "mean "},
+		{"frames/interval_median_ns", "median "},
+		{"frames/interval_p95_ns", "p95 "},
+		{"frames/interval_p99_ns", "p99 "},
+		{"frames/interval_max_ns", "max "},
+		{"frames/hitches", "hitches "},
 		{0},
 	};
 	struct page page = output_page();
 	tracing_add_title(&page, "", opened);
 	figures_add(&page, &slow->metrics, "Frame time", figures);
 	page_gap(&page);
-	page_line(&page, TONE_FAINT, "The worst frames, with the slices that had more self time than in a typical frame of %s:",
+	page_line(&page, TONE_FAINT,
+	          "The worst frames, with the slices that had more self time than in a typical frame of %s:",
 	          format_duration(slow->typical_ns).text);
 	sheet_table(&page, sheet, true);
 	page_gap(&page);
@@ -146,8 +155,10 @@ static int trace_frames(char **arguments)
 	struct strings paths = {0};
 	struct opened_trace opened = {0};
 	struct error error;
-	bool ready = tracing_parse(&trace_frames_command, arguments, &settings.tracing, &paths, 1, "one trace", &error) &&
-	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error) && has_frames(&opened, &error);
+	bool ready = tracing_parse(&trace_frames_command, arguments, &settings.tracing, &paths, 1,
+	                           "one trace", &error) &&
+	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error) &&
+	             has_frames(&opened, &error);
 	int exit_code = ready ? print(&settings, &opened) : output_error(&error);
 	tracing_close(&opened);
 	strings_finish(&paths);
@@ -155,8 +166,10 @@ static int trace_frames(char **arguments)
 }
 
 static const struct option own_options[] = {
-	{"top", "N", option_count, offsetof(struct settings, tracing.top), "How many frames; by default 10.", .least = 1},
-	{"slices", "N", option_count, offsetof(struct settings, culprits), "How many slices for each; by default 3."},
+	{"top", "N", option_count, offsetof(struct settings, tracing.top), "How many frames; by default 10.",
+         .least = 1},
+	{"slices", "N", option_count, offsetof(struct settings, culprits),
+         "How many slices for each; by default 3."},
 	{0},
 };
 
@@ -164,7 +177,8 @@ const struct command trace_frames_command = {
 	.name = "trace frames",
 	.summary = "A trace's worst frames, and what made them slow",
 	.operands = "TRACE",
-	.description = "Lists the worst frames, each with the slices that took longer than in a typical frame.",
+	.description =
+		"Lists the worst frames, each with the slices that took longer than in a typical frame.",
 	.groups =
 		(const struct option_group[]){
 			{"Which frames", trace_frame_options, 0},

@@ -81,7 +81,8 @@ static void add_name(struct sheet *sheet, const struct trace_view *view, const s
 	sheet_integer(sheet, (int64_t)stats->unclosed);
 }
 
-static int print_table(const struct opened_trace *opened, const struct sheet *sheet, size_t all_rows, const char *summary)
+static int print_table(const struct opened_trace *opened, const struct sheet *sheet, size_t all_rows,
+                       const char *summary)
 {
 	struct page page = output_page();
 	tracing_add_title(&page, "", opened);
@@ -90,7 +91,8 @@ static int print_table(const struct opened_trace *opened, const struct sheet *sh
 		sheet_table(&page, sheet, true);
 	page_gap(&page);
 	if (all_rows > sheet_row_count(sheet))
-		page_line(&page, TONE_FAINT, "These are %zu of %zu rows; --top shows more.", sheet_row_count(sheet), all_rows);
+		page_line(&page, TONE_FAINT, "These are %zu of %zu rows; --top shows more.",
+		          sheet_row_count(sheet), all_rows);
 	if (summary || all_rows == 0)
 		page_line(&page, TONE_FAINT, "%s", all_rows ? summary : "There are no slices here.");
 	tracing_add_omissions(&page, "", &opened->trace);
@@ -125,7 +127,8 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 	sheet_sort(&sheet, BY_NAME, false);
 	sheet_sort(&sheet, settings->sort, settings->is_reversed);
 	sheet_cut(&sheet, most_rows(settings, TABLE_ROWS));
-	AUTO_FREE char *summary = string_format("In all: %s, %s, %" PRIu64 " unclosed.", format_count(all.count, "closed slice").text,
+	AUTO_FREE char *summary = string_format("In all: %s, %s, %" PRIu64 " unclosed.",
+	                                        format_count(all.count, "closed slice").text,
 	                                        format_count(all.instants, "instant").text, all.unclosed);
 	int exit_code = EXIT_DONE;
 	if (settings->tracing.output.json) {
@@ -136,7 +139,8 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 		json_put(document, "slices", sheet_to_json(&sheet));
 		exit_code = output_print_json(document, EXIT_DONE);
 	} else {
-		exit_code = settings->tracing.csv ? tracing_print_csv(&sheet, opened, 1) : print_table(opened, &sheet, stats.count, summary);
+		exit_code = settings->tracing.csv ? tracing_print_csv(&sheet, opened, 1)
+		                                  : print_table(opened, &sheet, stats.count, summary);
 	}
 	sheet_finish(&sheet);
 	return exit_code;
@@ -191,7 +195,8 @@ static uint32_t *choose_rows(const struct call_tree *tree, size_t most)
 	return rows;
 }
 
-static int print_tree(const struct settings *settings, const struct opened_trace *opened, const struct call_tree *tree)
+static int print_tree(const struct settings *settings, const struct opened_trace *opened,
+                      const struct call_tree *tree)
 {
 	struct sheet sheet = SHEET_OF(tree_columns);
 	AUTO_FREE uint32_t *rows = choose_rows(tree, most_rows(settings, TREE_ROWS));
@@ -199,16 +204,20 @@ static int print_tree(const struct settings *settings, const struct opened_trace
 		const struct call_node *node = &tree->nodes[i];
 		if (rows[i] == TRACE_NONE)
 			continue;
-		AUTO_FREE char *name = string_format("%*s%s", is_table(settings) ? (int)node->depth * 2 : 0, "", node->name);
+		AUTO_FREE char *name =
+			string_format("%*s%s", is_table(settings) ? (int)node->depth * 2 : 0, "", node->name);
 		sheet_text(&sheet, name);
 		sheet_integer(&sheet, node->depth);
 		sheet_real(&sheet, node->parent == TRACE_NONE ? NAN : (double)rows[node->parent]);
 		sheet_integer(&sheet, (int64_t)node->count);
 		node->count ? sheet_integer(&sheet, node->total_ns) : sheet_real(&sheet, NAN);
 		node->count ? sheet_integer(&sheet, node->self_ns) : sheet_real(&sheet, NAN);
-		sheet_real(&sheet, node->count ? (double)node->total_in_frames_ns / (double)opened->view.frame_count : NAN);
+		sheet_real(&sheet,
+		           node->count ? (double)node->total_in_frames_ns / (double)opened->view.frame_count
+		                       : NAN);
 	}
-	json_t *document = settings->tracing.output.json ? tracing_put_facts(json_result("trace_tree"), opened) : NULL;
+	json_t *document =
+		settings->tracing.output.json ? tracing_put_facts(json_result("trace_tree"), opened) : NULL;
 	if (document)
 		json_put(document, "tree", sheet_to_json(&sheet));
 	int exit_code = document                ? output_print_json(document, EXIT_DONE)
@@ -223,8 +232,10 @@ static int print(const struct settings *settings, struct opened_trace *opened)
 	if (!settings->as_tree && !settings->as_folded)
 		return print_by_name(settings, opened);
 	trace_view_drop_commentary(&opened->view);
-	struct call_tree tree = call_tree_of(&opened->view, settings->depth ? settings->depth : CALL_TREE_DEEPEST, settings->by_thread);
-	int exit_code = settings->as_folded ? print_folded(opened, &tree) : print_tree(settings, opened, &tree);
+	struct call_tree tree = call_tree_of(
+		&opened->view, settings->depth ? settings->depth : CALL_TREE_DEEPEST, settings->by_thread);
+	int exit_code =
+		settings->as_folded ? print_folded(opened, &tree) : print_tree(settings, opened, &tree);
 	call_tree_finish(&tree);
 	return exit_code;
 }
@@ -233,9 +244,13 @@ static bool check(const struct settings *settings, struct error *error)
 {
 	bool has_stacks = settings->as_tree || settings->as_folded;
 	if (settings->as_folded && (settings->as_tree || !is_table(settings) || settings->tracing.top))
-		return error_set(error, ERROR_INPUT, "--folded is a format of its own: it takes no --tree, --json, --csv or --top");
+		return error_set(
+			error, ERROR_INPUT,
+			"--folded is a format of its own: it takes no --tree, --json, --csv or --top");
 	if (has_stacks && (settings->sort != BY_SELF || settings->is_reversed))
-		return error_set(error, ERROR_INPUT, "stacks are always in order of total time: they take no --sort or --reverse");
+		return error_set(
+			error, ERROR_INPUT,
+			"stacks are always in order of total time: they take no --sort or --reverse");
 	return has_stacks || !(settings->by_thread || settings->depth) ||
 	       error_set(error, ERROR_INPUT, "--by-thread and --depth need --tree or --folded");
 }
@@ -246,8 +261,10 @@ static int trace_slices(char **arguments)
 	struct strings paths = {0};
 	struct opened_trace opened = {0};
 	struct error error;
-	bool ready = tracing_parse(&trace_slices_command, arguments, &settings.tracing, &paths, 1, "one trace", &error) &&
-	             check(&settings, &error) && tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error);
+	bool ready = tracing_parse(&trace_slices_command, arguments, &settings.tracing, &paths, 1,
+	                           "one trace", &error) &&
+	             check(&settings, &error) &&
+	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error);
 	int exit_code = ready ? print(&settings, &opened) : output_error(&error);
 	tracing_close(&opened);
 	strings_finish(&paths);
@@ -255,15 +272,18 @@ static int trace_slices(char **arguments)
 }
 
 static const struct option own_options[] = {
-	{"sort", "KEY", option_choice, offsetof(struct settings, sort), "self (the default), total, count, mean, median, p95, max or name.",
-         OPTION_CHOICES(sort_names)},
+	{"sort", "KEY", option_choice, offsetof(struct settings, sort),
+         "self (the default), total, count, mean, median, p95, max or name.", OPTION_CHOICES(sort_names)},
 	{"reverse", NULL, option_flag, offsetof(struct settings, is_reversed), "The smallest first."},
-	{"top", "N", option_count, offsetof(struct settings, tracing.top), "Only the first N rows; by default 30 in a table, and otherwise all.",
-         .least = 1},
+	{"top", "N", option_count, offsetof(struct settings, tracing.top),
+         "Only the first N rows; by default 30 in a table, and otherwise all.", .least = 1},
 	{"tree", NULL, option_flag, offsetof(struct settings, as_tree), "A call tree."},
-	{"folded", NULL, option_flag, offsetof(struct settings, as_folded), "Folded stacks with self times in nanoseconds, for flame graphs."},
-	{"by-thread", NULL, option_flag, offsetof(struct settings, by_thread), "Begin each stack with its thread."},
-	{"depth", "N", option_count, offsetof(struct settings, depth), "Stacks end at this depth.", .least = 1, .most = CALL_TREE_DEEPEST},
+	{"folded", NULL, option_flag, offsetof(struct settings, as_folded),
+         "Folded stacks with self times in nanoseconds, for flame graphs."},
+	{"by-thread", NULL, option_flag, offsetof(struct settings, by_thread),
+         "Begin each stack with its thread."},
+	{"depth", "N", option_count, offsetof(struct settings, depth), "Stacks end at this depth.",
+         .least = 1, .most = CALL_TREE_DEEPEST},
 	{0},
 };
 

@@ -27,7 +27,8 @@ static bool fill(sqlite3 *database, const struct opened_trace *opened, struct er
 	const struct trace_view *view = &opened->view;
 	AUTO_FREE struct database_frame *frames = memory_zeroed(view->frame_count, sizeof(*frames));
 	for (size_t i = 0; i < view->frame_count; i++)
-		frames[i] = (struct database_frame){view->frames[i].number, view->frames[i].start_ns, view->frames[i].end_ns};
+		frames[i] = (struct database_frame){view->frames[i].number, view->frames[i].start_ns,
+		                                    view->frames[i].end_ns};
 	return database_fill(database, &opened->trace, frames, view->frame_count, error);
 }
 
@@ -56,12 +57,13 @@ static int trace_sql(char **arguments)
 	struct opened_trace opened = {0};
 	struct query_result result = {0};
 	struct error error;
-	bool ready = tracing_parse(&trace_sql_command, arguments, &settings, &operands, 2, "a trace and a query, in quotes", &error);
+	bool ready = tracing_parse(&trace_sql_command, arguments, &settings, &operands, 2,
+	                           "a trace and a query, in quotes", &error);
 	AUTO_FREE char *query = ready ? read_query(operands.items[1], &error) : NULL;
 	sqlite3 *database = query ? database_create(&error) : NULL;
 	ready = database && database_check(database, query, &error) &&
-	        tracing_open(&opened, operands.items[0], &settings.query, true, &error) && fill(database, &opened, &error) &&
-	        database_query(database, query, &result, &error);
+	        tracing_open(&opened, operands.items[0], &settings.query, true, &error) &&
+	        fill(database, &opened, &error) && database_query(database, query, &result, &error);
 	int exit_code = ready ? print(&settings, &opened, &result.sheet) : output_error(&error);
 	query_result_finish(&result);
 	sqlite3_close(database);
@@ -74,14 +76,15 @@ const struct command trace_sql_command = {
 	.name = "trace sql",
 	.summary = "Ask SQLite about a trace",
 	.operands = "TRACE QUERY",
-	.description = "Runs the query, or with - standard input, over these tables. Times are nanoseconds.\n\n"
-		       "  slices     id name ts dur self track pid tid frame parent depth category args\n"
-		       "  instants   the same, without dur and self\n"
-		       "  frames     frame ts dur\n"
-		       "  counters   name ts value track pid tid frame\n"
-		       "  threads    pid tid name process\n"
-		       "  tracks     id kind name pid tid\n"
-		       "  processes  pid name",
+	.description =
+		"Runs the query, or with - standard input, over these tables. Times are nanoseconds.\n\n"
+		"  slices     id name ts dur self track pid tid frame parent depth category args\n"
+		"  instants   the same, without dur and self\n"
+		"  frames     frame ts dur\n"
+		"  counters   name ts value track pid tid frame\n"
+		"  threads    pid tid name process\n"
+		"  tracks     id kind name pid tid\n"
+		"  processes  pid name",
 	.groups =
 		(const struct option_group[]){
 			{"Which frames", trace_frame_options, 0},

@@ -32,12 +32,16 @@ static bool choose_format(struct settings *settings, struct error *error)
 	if (!path)
 		return error_set(error, ERROR_INPUT, "the file to write is missing: give -o FILE");
 	if (string_equal(path, "-") && settings->tracing.output.json)
-		return error_set(error, ERROR_INPUT, "--json and the trace cannot both go to standard output; for a JSON trace, give --format json");
+		return error_set(error, ERROR_INPUT,
+		                 "--json and the trace cannot both go to standard output; for a JSON trace, "
+		                 "give --format json");
 	if (settings->format < ARRAY_LENGTH(format_names))
 		return true;
 	if (string_equal(path, "-"))
-		return error_set(error, ERROR_INPUT, "standard output needs --format perfetto or --format json");
-	AUTO_FREE char *plain = string_copy_part(path, strlen(path) - (string_ends_with(path, ".gz") ? strlen(".gz") : 0));
+		return error_set(error, ERROR_INPUT,
+		                 "standard output needs --format perfetto or --format json");
+	AUTO_FREE char *plain =
+		string_copy_part(path, strlen(path) - (string_ends_with(path, ".gz") ? strlen(".gz") : 0));
 	const char *point = strrchr(plain, '.');
 	settings->format = point && strcasecmp(point, ".json") == 0 ? TRACE_CHROME : TRACE_PERFETTO;
 	return true;
@@ -50,11 +54,15 @@ static bool check_paths(const struct settings *settings, const struct strings *p
 	struct stat in;
 	for (size_t i = 0; stat(settings->destination, &out) == 0 && i < paths->count; i++) {
 		AUTO_FREE char *in_folder = string_format("%s/" RUN_TRACE, paths->items[i]);
-		if ((stat(in_folder, &in) == 0 || stat(paths->items[i], &in) == 0) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-			return error_set(error, ERROR_INPUT, "%s is also an input: write to another file", settings->destination);
+		if ((stat(in_folder, &in) == 0 || stat(paths->items[i], &in) == 0) &&
+		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return error_set(error, ERROR_INPUT, "%s is also an input: write to another file",
+			                 settings->destination);
 	}
-	bool floods_terminal = settings->format == TRACE_PERFETTO && string_equal(settings->destination, "-") && isatty(STDOUT_FILENO);
-	return !floods_terminal || error_set(error, ERROR_INPUT, "a Perfetto trace is binary, and standard output is a terminal");
+	bool floods_terminal = settings->format == TRACE_PERFETTO &&
+	                       string_equal(settings->destination, "-") && isatty(STDOUT_FILENO);
+	return !floods_terminal ||
+	       error_set(error, ERROR_INPUT, "a Perfetto trace is binary, and standard output is a terminal");
 }
 
 static json_t *account_for(struct account *account, const struct opened_trace *opened)
@@ -66,7 +74,8 @@ static json_t *account_for(struct account *account, const struct opened_trace *o
 	return facts;
 }
 
-static int write_and_tell(const struct settings *settings, struct trace *trace, struct account *account, const char *kind)
+static int write_and_tell(const struct settings *settings, struct trace *trace, struct account *account,
+                          const char *kind)
 {
 	struct error error;
 	int64_t shift_ns = settings->format == TRACE_PERFETTO && trace->start_ns < 0 ? -trace->start_ns : 0;
@@ -84,7 +93,9 @@ static int write_and_tell(const struct settings *settings, struct trace *trace, 
 		return output_print_json(document, EXIT_DONE);
 	}
 	if (shift_ns)
-		page_line(&account->page, TONE_PLAIN, "Perfetto has no times below zero, so all are %s later.", format_duration((double)shift_ns).text);
+		page_line(&account->page, TONE_PLAIN,
+		          "Perfetto has no times below zero, so all are %s later.",
+		          format_duration((double)shift_ns).text);
 	if (string_equal(settings->destination, "-"))
 		return fputs(text_string(&account->page.text), stderr), EXIT_DONE;
 	page_line(&account->page, TONE_PLAIN, "Wrote %s", settings->destination);
@@ -113,24 +124,28 @@ static int trace_convert(char **arguments)
 	struct opened_trace opened = {0};
 	struct error error;
 	bool ready = options_parse(&trace_convert_command, arguments, &settings, &paths, &error);
-	AUTO_FREE char *second = ready && paths.count == 2 && !settings.destination ? string_copy(paths.items[1]) : NULL;
+	AUTO_FREE char *second =
+		ready && paths.count == 2 && !settings.destination ? string_copy(paths.items[1]) : NULL;
 	if (second) {
 		settings.destination = second;
 		strings_remove(&paths, 1);
 	}
-	ready = ready && (paths.count == 1 || error_set(&error, ERROR_INPUT, "trace convert needs a trace, and the file to write")) &&
+	ready = ready &&
+	        (paths.count == 1 ||
+	         error_set(&error, ERROR_INPUT, "trace convert needs a trace, and the file to write")) &&
 	        choose_format(&settings, &error) && check_paths(&settings, &paths, &error) &&
 	        tracing_open(&opened, paths.items[0], &settings.tracing.query, true, &error);
 	if (ready)
 		account_for(&account, &opened);
-	int exit_code = ready ? write_and_tell(&settings, &opened.trace, &account, "trace_convert") : output_error(&error);
+	int exit_code = ready ? write_and_tell(&settings, &opened.trace, &account, "trace_convert")
+	                      : output_error(&error);
 	tracing_close(&opened);
 	finish(&settings, &account, &paths);
 	return exit_code;
 }
 
-static bool align(const char *offset, const struct trace *merged, const struct opened_trace *opened, struct alignment *alignment,
-                  struct error *error)
+static bool align(const char *offset, const struct trace *merged, const struct opened_trace *opened,
+                  struct alignment *alignment, struct error *error)
 {
 	*alignment = (struct alignment){0};
 	if (string_equal(offset, "start")) {
@@ -138,11 +153,15 @@ static bool align(const char *offset, const struct trace *merged, const struct o
 		return true;
 	}
 	if (!string_equal(offset, "auto"))
-		return parse_signed_duration(offset, &alignment->offset_ns, error) || error_place(error, "--offset");
+		return parse_signed_duration(offset, &alignment->offset_ns, error) ||
+		       error_place(error, "--offset");
 	if (trace_align(merged, &opened->trace, alignment))
 		return true;
-	error_set(error, ERROR_INPUT, "%s and the first trace have no clock snapshot in common", opened->path);
-	return error_hint(error, "give --offset: a time to add to it, 0 if they share a clock, or start to begin together");
+	error_set(error, ERROR_INPUT, "%s and the first trace have no clock snapshot in common",
+	          opened->path);
+	return error_hint(
+		error,
+		"give --offset: a time to add to it, 0 if they share a clock, or start to begin together");
 }
 
 static void tell_alignment(struct account *account, json_t *facts, const struct alignment *alignment)
@@ -152,23 +171,29 @@ static void tell_alignment(struct account *account, json_t *facts, const struct 
 	json_put(facts, "aligned_by", json_text(clock ? clock : "offset"));
 	json_put(facts, "renumbered_processes", json_integer((json_int_t)alignment->renumbered));
 	page_line(&account->page, TONE_PLAIN, "  Moved by %s%s, %s%s.", alignment->offset_ns < 0 ? "-" : "",
-	          format_duration(fabs((double)alignment->offset_ns)).text, clock ? "by the snapshots of the clock " : "as asked", clock ? clock : "");
+	          format_duration(fabs((double)alignment->offset_ns)).text,
+	          clock ? "by the snapshots of the clock " : "as asked", clock ? clock : "");
 	if (alignment->renumbered)
-		page_line(&account->page, TONE_PLAIN, "  %zu of its process ids were taken, and are now larger by a multiple of 10,000,000.",
+		page_line(&account->page, TONE_PLAIN,
+		          "  %zu of its process ids were taken, and are now larger by a multiple of "
+		          "10,000,000.",
 		          alignment->renumbered);
 }
 
-static bool merge_one(const struct settings *settings, const char *path, size_t index, struct trace *merged, struct account *account,
-                      struct error *error)
+static bool merge_one(const struct settings *settings, const char *path, size_t index, struct trace *merged,
+                      struct account *account, struct error *error)
 {
 	const struct strings *offsets = &settings->offsets;
 	struct opened_trace opened;
 	struct alignment alignment = {.is_same_boot = true};
-	const char *offset = offsets->count == 0 || index == 0 ? "auto" : offsets->items[offsets->count == 1 ? 0 : index - 1];
+	const char *offset = offsets->count == 0 || index == 0
+	                             ? "auto"
+	                             : offsets->items[offsets->count == 1 ? 0 : index - 1];
 	bool is_merged = tracing_open(&opened, path, &settings->tracing.query, true, error) &&
 	                 (index == 0 || align(offset, merged, &opened, &alignment, error)) &&
 	                 (trace_merge(merged, &opened.trace, &alignment) ||
-	                  error_set(error, ERROR_INPUT, "%s: with that offset its times are out of range", opened.path));
+	                  error_set(error, ERROR_INPUT, "%s: with that offset its times are out of range",
+	                            opened.path));
 	json_t *facts = is_merged ? account_for(account, &opened) : NULL;
 	if (is_merged && index > 0)
 		tell_alignment(account, facts, &alignment);
@@ -185,31 +210,39 @@ static int trace_merge_all(char **arguments)
 	struct strings paths = {0};
 	struct trace merged = {0};
 	struct error error;
-	bool ready = tracing_parse(&trace_merge_command, arguments, &settings.tracing, &paths, 0, "two traces or more", &error) &&
-	             (paths.count > 1 || error_set(&error, ERROR_INPUT, "trace merge needs two traces or more")) &&
-	             (settings.offsets.count <= 1 || settings.offsets.count == paths.count - 1 ||
-	              error_set(&error, ERROR_INPUT, "give --offset once, or once for each trace after the first")) &&
-	             choose_format(&settings, &error) && check_paths(&settings, &paths, &error);
+	bool ready =
+		tracing_parse(&trace_merge_command, arguments, &settings.tracing, &paths, 0,
+	                      "two traces or more", &error) &&
+		(paths.count > 1 || error_set(&error, ERROR_INPUT, "trace merge needs two traces or more")) &&
+		(settings.offsets.count <= 1 || settings.offsets.count == paths.count - 1 ||
+	         error_set(&error, ERROR_INPUT,
+	                   "give --offset once, or once for each trace after the first")) &&
+		choose_format(&settings, &error) && check_paths(&settings, &paths, &error);
 	for (size_t i = 0; ready && i < paths.count; i++)
 		ready = merge_one(&settings, paths.items[i], i, &merged, &account, &error);
 	trace_seal(&merged);
-	int exit_code = ready ? write_and_tell(&settings, &merged, &account, "trace_merge") : output_error(&error);
+	int exit_code =
+		ready ? write_and_tell(&settings, &merged, &account, "trace_merge") : output_error(&error);
 	trace_finish(&merged);
 	finish(&settings, &account, &paths);
 	return exit_code;
 }
 
 static const struct option writing_options[] = {
-	{"output", "FILE", option_text, offsetof(struct settings, destination), "The file to write, or - for standard output. With .gz it is compressed.", 'o'},
-	{"format", "FORMAT", option_choice, offsetof(struct settings, format), "perfetto or json; by default json for a name with .json, and otherwise perfetto.",
+	{"output", "FILE", option_text, offsetof(struct settings, destination),
+         "The file to write, or - for standard output. With .gz it is compressed.", 'o'},
+	{"format", "FORMAT", option_choice, offsetof(struct settings, format),
+         "perfetto or json; by default json for a name with .json, and otherwise perfetto.",
          OPTION_CHOICES(format_names)},
-	{"json", NULL, option_flag, offsetof(struct settings, tracing.output.json), "Print what was done as JSON."},
+	{"json", NULL, option_flag, offsetof(struct settings, tracing.output.json),
+         "Print what was done as JSON."},
 	{0},
 };
 
 static const struct option merging_options[] = {
 	{"offset", "T", option_list, offsetof(struct settings, offsets),
-         "Added to the times of a trace after the first, such as 1.5ms or -2s; start, to begin with the first; or auto, the default, by clock snapshots. Once, or once for each."},
+         "Added to the times of a trace after the first, such as 1.5ms or -2s; start, to begin with the "
+         "first; or auto, the default, by clock snapshots. Once, or once for each."},
 	{0},
 };
 
@@ -217,7 +250,8 @@ const struct command trace_convert_command = {
 	.name = "trace convert",
 	.summary = "Write a trace as Perfetto protobuf or Chrome JSON",
 	.operands = "TRACE FILE",
-	.description = "Keeps slices, instants, counters, names, categories and arguments, and counts what it leaves out.",
+	.description = "Keeps slices, instants, counters, names, categories and arguments, and counts what "
+                       "it leaves out.",
 	.groups = (const struct option_group[]){{"Options", writing_options, 0}, {0}},
 	.run = trace_convert,
 };
@@ -227,6 +261,8 @@ const struct command trace_merge_command = {
 	.summary = "Put several traces on one timeline",
 	.operands = "TRACE TRACE... -o FILE",
 	.description = "Moves each trace to the clock of the first, and writes them as one.",
-	.groups = (const struct option_group[]){{"Options", merging_options, 0}, {NULL, writing_options, 0}, {0}},
+	.groups = (const struct option_group[]){{"Options", merging_options, 0},
+                                                {NULL, writing_options, 0},
+                                                {0}},
 	.run = trace_merge_all,
 };

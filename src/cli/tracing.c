@@ -16,24 +16,29 @@ enum {
 	OWN_MAPPING_BYTES = 1 << 16
 };
 
-static bool option_frame_range(const struct option *option, const char *value, void *field, struct error *error)
+static bool option_frame_range(const struct option *option, const char *value, void *field,
+                               struct error *error)
 {
 	return parse_range(value, field, error);
 }
 
 const struct option trace_frame_options[] = {
 	{"frame", "NAME", option_text, FIELD(query.frame_name),
-         "Each slice of this name is a frame, or each stretch between two instants. By default a run's measured frames, or what is called frame."},
+         "Each slice of this name is a frame, or each stretch between two instants. By default a run's "
+         "measured frames, or what is called frame."},
 	{"start-to-start", NULL, option_flag, FIELD(query.start_to_start),
          "A frame runs from the start of one such slice to the start of the next."},
-	{"frames", "A..B", option_frame_range, FIELD(query.frames), "Only these frames, such as 100..150, 100.. or 7."},
+	{"frames", "A..B", option_frame_range, FIELD(query.frames),
+         "Only these frames, such as 100..150, 100.. or 7."},
 	{0},
 };
 
 const struct option trace_filter_options[] = {
-	{"from", "T", option_duration, FIELD(query.from_ns), "Only slices that begin this long after the trace's start, or later."},
+	{"from", "T", option_duration, FIELD(query.from_ns),
+         "Only slices that begin this long after the trace's start, or later."},
 	{"to", "T", option_duration, FIELD(query.to_ns), "Only slices that begin before then.", .least = 1},
-	{"process", "WHICH", option_text, FIELD(query.process), "Only this process: an id, or a pattern for its name."},
+	{"process", "WHICH", option_text, FIELD(query.process),
+         "Only this process: an id, or a pattern for its name."},
 	{"thread", "WHICH", option_text, FIELD(query.thread), "Only this thread or track, likewise."},
 	{"name", "REGEX", option_text, FIELD(query.name), "Only slices whose name matches."},
 	{0},
@@ -45,8 +50,8 @@ const struct option trace_print_options[] = {
 	{0},
 };
 
-bool tracing_parse(const struct command *command, char **arguments, struct tracing *settings, struct strings *operands,
-                   size_t count, const char *needs, struct error *error)
+bool tracing_parse(const struct command *command, char **arguments, struct tracing *settings,
+                   struct strings *operands, size_t count, const char *needs, struct error *error)
 {
 	size_t piped = 0;
 	if (!options_parse(command, arguments, settings, operands, error))
@@ -60,11 +65,12 @@ bool tracing_parse(const struct command *command, char **arguments, struct traci
 	if (count ? operands->count == count : operands->count > 0)
 		return true;
 	error_set(error, ERROR_INPUT, "%s needs %s", command->name, needs);
-	return error_hint(error, "framelab %s %s; a trace is a file, a run folder, or - for standard input", command->name, command->operands);
+	return error_hint(error, "framelab %s %s; a trace is a file, a run folder, or - for standard input",
+	                  command->name, command->operands);
 }
 
-bool tracing_open(struct opened_trace *opened, const char *path, const struct trace_query *query, bool keeps_details,
-                  struct error *error)
+bool tracing_open(struct opened_trace *opened, const char *path, const struct trace_query *query,
+                  bool keeps_details, struct error *error)
 {
 	*opened = (struct opened_trace){string_equal(path, "-") ? "standard input" : path};
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
@@ -72,7 +78,8 @@ bool tracing_open(struct opened_trace *opened, const char *path, const struct tr
 		return false;
 	if (opened->trace.is_cut)
 		output_warning("%s is cut off; this is what it holds up to there", opened->path);
-	return trace_view_init(&opened->view, &opened->trace, query, error) || error_place(error, "%s", opened->path);
+	return trace_view_init(&opened->view, &opened->trace, query, error) ||
+	       error_place(error, "%s", opened->path);
 }
 
 void tracing_close(struct opened_trace *opened)
@@ -86,7 +93,8 @@ static json_t *omissions_to_json(const struct trace *trace, bool are_kept)
 	json_t *object = json_object();
 	for (size_t i = 0; i < OMISSION_COUNT; i++) {
 		if (trace->omissions[i] > 0 && omission_facts[i].is_kept == are_kept)
-			json_put(object, omission_facts[i].code, json_integer((json_int_t)trace->omissions[i]));
+			json_put(object, omission_facts[i].code,
+			         json_integer((json_int_t)trace->omissions[i]));
 	}
 	return object;
 }
@@ -115,12 +123,15 @@ void tracing_add_title(struct page *page, const char *label, const struct opened
 	const struct trace *trace = &opened->trace;
 	const struct trace_view *view = &opened->view;
 	struct text line = {0};
-	text_printf(&line, "%s%s: %s, %s", label, opened->path, trace->format, format_duration((double)(trace->end_ns - trace->start_ns)).text);
+	text_printf(&line, "%s%s: %s, %s", label, opened->path, trace->format,
+	            format_duration((double)(trace->end_ns - trace->start_ns)).text);
 	if (view->frame_count > 0)
 		text_printf(&line, ", %s", format_count(view->frame_count, "frame").text);
 	if (view->frame_count > 0 && view->frame_name) {
 		AUTO_FREE char *owner = track_label(trace, &trace->tracks[view->frame_track]);
-		text_printf(&line, " (%s \"%s\" on %s)", view->is_start_to_start ? "from start to start of" : "each a", trace_name(trace, view->frame_name), owner);
+		text_printf(&line, " (%s \"%s\" on %s)",
+		            view->is_start_to_start ? "from start to start of" : "each a",
+		            trace_name(trace, view->frame_name), owner);
 	}
 	page_line(page, TONE_STRONG, "%s", text_string(&line));
 	text_finish(&line);
@@ -132,11 +143,13 @@ static void add_omissions(struct page *page, const char *label, const struct tra
 	for (size_t i = 0; i < OMISSION_COUNT; i++) {
 		const struct omission_facts *facts = &omission_facts[i];
 		if (trace->omissions[i] > 0 && facts->is_kept == are_kept)
-			text_printf(&list, "%s%s%s%s", list.length ? "; " : "", format_count(trace->omissions[i], facts->noun).text,
+			text_printf(&list, "%s%s%s%s", list.length ? "; " : "",
+			            format_count(trace->omissions[i], facts->noun).text,
 			            *facts->words ? " " : "", facts->words);
 	}
 	if (list.length)
-		page_line(page, TONE_FAINT, "%s%s: %s.", label, are_kept ? "Kept, with a doubt" : "Skipped", text_string(&list));
+		page_line(page, TONE_FAINT, "%s%s: %s.", label, are_kept ? "Kept, with a doubt" : "Skipped",
+		          text_string(&list));
 	text_finish(&list);
 }
 

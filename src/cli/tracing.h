@@ -22,11 +22,11 @@ struct opened_trace {
 };
 
 /* `settings` begins with a struct tracing. `needs` says what the operands are, such as "one trace". */
-bool tracing_parse(const struct command *command, char **arguments, struct tracing *settings, struct strings *operands,
-                   size_t count, const char *needs, struct error *error);
+bool tracing_parse(const struct command *command, char **arguments, struct tracing *settings,
+                   struct strings *operands, size_t count, const char *needs, struct error *error);
 /* Warns on standard error of a cut-off file. It needs closing even after a failure. */
-bool tracing_open(struct opened_trace *opened, const char *path, const struct trace_query *query, bool keeps_details,
-                  struct error *error);
+bool tracing_open(struct opened_trace *opened, const char *path, const struct trace_query *query,
+                  bool keeps_details, struct error *error);
 void tracing_close(struct opened_trace *opened);
 
 /* Adds the path, format, length and frames, and what was left out. Returns `object`. */

@@ -142,7 +142,8 @@ static void remember_warmup(struct live_arm *arm)
 	arm->startup_ns = run->first_frame_ns;
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
 	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
-	                     arm->options.frame_on == WIRE_ON_PRESENT && !string_equal(run_result_surface(&run->result)->api, "sdk") &&
+	                     arm->options.frame_on == WIRE_ON_PRESENT &&
+	                     !string_equal(run_result_surface(&run->result)->api, "sdk") &&
 	                     !string_equal(run_result_surface(&run->result)->api, "glx");
 }
 

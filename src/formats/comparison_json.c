@@ -173,7 +173,8 @@ static bool get_interval(const json_t *object, const char *key, double *low, dou
 	        error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key));
 }
 
-static bool read_contrast(const json_t *object, const struct comparison *comparison, struct contrast *contrast, struct error *error)
+static bool read_contrast(const json_t *object, const struct comparison *comparison,
+                          struct contrast *contrast, struct error *error)
 {
 	for (size_t i = 1; i < comparison->arm_count; i++) {
 		if (string_equal(comparison->arms[i].name, json_string_value(json_object_get(object, "arm"))))
@@ -191,13 +192,15 @@ static bool read_contrast(const json_t *object, const struct comparison *compari
 static bool get_contrast(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_contrast(object, comparison, ARRAY_APPEND(comparison->contrasts, comparison->contrast_count), error);
+	return read_contrast(object, comparison,
+	                     ARRAY_APPEND(comparison->contrasts, comparison->contrast_count), error);
 }
 
 static bool get_scope(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_contrast(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count), error);
+	return read_contrast(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count),
+	                     error);
 }
 
 bool comparison_from_json(const json_t *document, struct comparison *comparison, struct error *error)
@@ -211,5 +214,5 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       ((comparison->arm_count >= 2 && comparison->metric) ||
 	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&
 	       json_get_each(document, "comparisons", get_contrast, comparison, error) &&
- json_get_each(document, "scopes", get_scope, comparison, error);
+	       json_get_each(document, "scopes", get_scope, comparison, error);
 }

@@ -41,7 +41,8 @@ static size_t deflate_pull(struct input *input, char *into, size_t room)
 		else if (result == Z_BUF_ERROR)
 			input->is_over = input->is_cut = true;
 		else if (result != Z_OK)
-			input_fail(input, "its compressed data is damaged: %s", stream->msg ? stream->msg : zError(result));
+			input_fail(input, "its compressed data is damaged: %s",
+			           stream->msg ? stream->msg : zError(result));
 	}
 	return (size_t)((char *)stream->next_out - into);
 }
@@ -105,7 +106,8 @@ static size_t utf16_pull(struct input *input, char *into, size_t room)
 	while (out == into) {
 		bool is_last = !input_need(below, 4);
 		size_t length = input_length(below);
-		int failure = iconv(input->decoding, &below->next, &length, &out, &room) == (size_t)-1 ? errno : 0;
+		int failure =
+			iconv(input->decoding, &below->next, &length, &out, &room) == (size_t)-1 ? errno : 0;
 		/* Half of a surrogate pair. */
 		if (failure == EILSEQ && room > 0) {
 			below->next += 2;

@@ -86,8 +86,8 @@ bool input_need(struct input *input, size_t length)
 char *input_line(struct input *input, size_t *length, bool *is_whole)
 {
 	char *end = NULL;
-	while (!(end = memchr(input->next, '\n', input_length(input))) && input_length(input) <= INPUT_LONGEST_LINE &&
-	       input_extend(input))
+	while (!(end = memchr(input->next, '\n', input_length(input))) &&
+	       input_length(input) <= INPUT_LONGEST_LINE && input_extend(input))
 		continue;
 	char *line = input->next;
 	*is_whole = end != NULL;

@@ -19,7 +19,7 @@
 
 static const char *const own_entries[] = {
 	"run.json",   "comparison.json", "summary.md", "frames.csv", "host.csv",
-	"window.csv", "output.log",      "hooks.log",  "runs", "trace.pftrace",
+	"window.csv", "output.log",      "hooks.log",  "runs",       "trace.pftrace",
 };
 
 static bool is_empty(const char *path)

@@ -43,7 +43,8 @@ bool sink_open(struct sink *sink, const char *path, struct error *error)
 
 static void flush(struct sink *sink)
 {
-	if (!sink->failure && gzfwrite(sink->text.data, 1, sink->text.length, sink->file) != sink->text.length)
+	if (!sink->failure &&
+	    gzfwrite(sink->text.data, 1, sink->text.length, sink->file) != sink->text.length)
 		sink->failure = errno ? errno : EIO;
 	sink->text.length = 0;
 }

@@ -33,8 +33,10 @@ static struct tick_reading read_both(const struct ticks *ticks)
 void ticks_init(struct ticks *ticks)
 {
 	char source[64];
-	file_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof(source));
-	*ticks = (struct ticks){strcmp(source, "tsc") == 0 || strcmp(source, "arch_sys_counter") == 0, .ns_per_tick = 1};
+	file_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+	                sizeof(source));
+	*ticks = (struct ticks){strcmp(source, "tsc") == 0 || strcmp(source, "arch_sys_counter") == 0,
+	                        .ns_per_tick = 1};
 	ticks->base = ticks->latest = read_both(ticks);
 }
 
@@ -43,10 +45,12 @@ void ticks_update(struct ticks *ticks)
 	struct tick_reading now = read_both(ticks);
 	if (ticks->latest.ns - ticks->base.ns > 2 * RATE_SPAN_NS) {
 		/* Along the line that was last fitted. */
-		ticks->base.ticks = ticks->latest.ticks - (uint64_t)((double)RATE_SPAN_NS / ticks->ns_per_tick);
+		ticks->base.ticks =
+			ticks->latest.ticks - (uint64_t)((double)RATE_SPAN_NS / ticks->ns_per_tick);
 		ticks->base.ns = ticks->latest.ns - RATE_SPAN_NS;
 	}
 	if (now.ticks > ticks->base.ticks && now.ns > ticks->base.ns)
-		ticks->ns_per_tick = (double)(now.ns - ticks->base.ns) / (double)(now.ticks - ticks->base.ticks);
+		ticks->ns_per_tick =
+			(double)(now.ns - ticks->base.ns) / (double)(now.ticks - ticks->base.ticks);
 	ticks->latest = now;
 }

@@ -18,7 +18,8 @@ enum {
 	LISTED_STREAMS = 8
 };
 
-/* A program that marks each frame and presents it has as many of both, give or take one. Presents say more. */
+/* A program that marks each frame and presents it has as many of both, give or take one. Presents say more.
+ */
 #define MARK_WEIGHT 0.7
 
 static size_t place_of(const struct streams *streams, uint32_t id)
@@ -81,7 +82,8 @@ struct stream *streams_select(const struct streams *streams, const char *selecto
 	struct stream *best = NULL;
 	for (size_t i = 0; i < streams->count; i++) {
 		struct stream *stream = &streams->items[i];
-		if ((!best || stream_weight(stream) > stream_weight(best)) && (!selector || matches(stream, selector)))
+		if ((!best || stream_weight(stream) > stream_weight(best)) &&
+		    (!selector || matches(stream, selector)))
 			best = stream;
 	}
 	return best;

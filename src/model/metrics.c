@@ -182,15 +182,18 @@ static const char *of_phase_frames(const char *name)
 {
 	const char *last = strrchr(name, '/');
 	size_t length = strlen("/frames");
-	bool is_one = string_starts_with(name, "phase=") && last && (size_t)(last - name) >= length && strncmp(last - length, "/frames", length) == 0;
+	bool is_one = string_starts_with(name, "phase=") && last && (size_t)(last - name) >= length &&
+	              strncmp(last - length, "/frames", length) == 0;
 	return is_one ? last - length + 1 : NULL;
 }
 
 static const struct entry *entry_of(const char *name)
 {
 	if (!metric_is_of_trace(name) || of_phase_frames(name))
-		return entry_in(catalogue, ARRAY_LENGTH(catalogue), of_phase_frames(name) ? of_phase_frames(name) : name);
-	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name, strrchr(name, '/') ? strrchr(name, '/') : "");
+		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
+		                of_phase_frames(name) ? of_phase_frames(name) : name);
+	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name,
+	                                         strrchr(name, '/') ? strrchr(name, '/') : "");
 	return entry_in(named_catalogue, ARRAY_LENGTH(named_catalogue), nameless);
 }
 
@@ -198,7 +201,8 @@ char *scope_name_of(const char *metric)
 {
 	const char *start = strchr(metric, '=');
 	const char *end = strrchr(metric, '/');
-	return start && end > start ? string_copy_part(start + 1, (size_t)(end - start - 1)) : string_copy(NAME_OF_PRESENT);
+	return start && end > start ? string_copy_part(start + 1, (size_t)(end - start - 1))
+	                            : string_copy(NAME_OF_PRESENT);
 }
 
 struct metric_traits metric_traits(const char *name)
@@ -208,7 +212,8 @@ struct metric_traits metric_traits(const char *name)
 		struct metric_traits traits = entry->traits;
 		/* Each more that is compared widens the intervals of all. */
 		if (of_phase_frames(name))
-			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") && !string_ends_with(name, "/interval_p99_ns");
+			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
+			                     !string_ends_with(name, "/interval_p99_ns");
 		return traits;
 	}
 	static const char *const costs[] = {"_ns",   "_us",    "_ms", "_s", "_seconds",
@@ -243,7 +248,8 @@ static bool refuse_named(const char *name, struct error *error)
 	size_t length = strcspn(name, "=");
 	for (size_t i = 0; i < ARRAY_LENGTH(named_catalogue); i++) {
 		if (strncmp(named_catalogue[i].name, name, length) == 0)
-			text_printf(&figures, "%s%s", figures.length ? ", " : "", named_catalogue[i].name + length + 1);
+			text_printf(&figures, "%s%s", figures.length ? ", " : "",
+			            named_catalogue[i].name + length + 1);
 	}
 	error_set(error, ERROR_INPUT, "unknown metric \"%s\"", name);
 	error_hint(error, "after %.*s=NAME/ comes one of %s%s", (int)length, name, text_string(&figures),

@@ -10,7 +10,8 @@
 
 void sheet_text(struct sheet *sheet, const char *text)
 {
-	*ARRAY_APPEND(sheet->cells, sheet->cell_count) = (struct cell){text ? CELL_TEXT : CELL_ABSENT, .text = string_copy(text)};
+	*ARRAY_APPEND(sheet->cells, sheet->cell_count) =
+		(struct cell){text ? CELL_TEXT : CELL_ABSENT, .text = string_copy(text)};
 }
 
 void sheet_integer(struct sheet *sheet, int64_t value)
@@ -20,7 +21,8 @@ void sheet_integer(struct sheet *sheet, int64_t value)
 
 void sheet_real(struct sheet *sheet, double value)
 {
-	*ARRAY_APPEND(sheet->cells, sheet->cell_count) = (struct cell){isfinite(value) ? CELL_REAL : CELL_ABSENT, .real = value};
+	*ARRAY_APPEND(sheet->cells, sheet->cell_count) =
+		(struct cell){isfinite(value) ? CELL_REAL : CELL_ABSENT, .real = value};
 }
 
 struct sorting {
@@ -38,7 +40,8 @@ static bool precedes(const void *data, uint32_t a, uint32_t b)
 		return first->kind != CELL_ABSENT;
 	const struct cell *left = sorting->is_reversed ? second : first;
 	const struct cell *right = sorting->is_reversed ? first : second;
-	return left->kind == CELL_TEXT ? strcmp(left->text, right->text) < 0 : cell_number(left) > cell_number(right);
+	return left->kind == CELL_TEXT ? strcmp(left->text, right->text) < 0
+	                               : cell_number(left) > cell_number(right);
 }
 
 void sheet_sort(struct sheet *sheet, size_t column, bool is_reversed)

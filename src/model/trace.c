@@ -19,7 +19,8 @@ uint32_t trace_process(struct trace *trace, int64_t pid)
 
 uint32_t trace_add_thread(struct trace *trace, uint32_t process, int64_t tid)
 {
-	*ARRAY_APPEND(trace->threads, trace->thread_count) = (struct trace_thread){tid, process, 0, TRACE_NONE};
+	*ARRAY_APPEND(trace->threads, trace->thread_count) =
+		(struct trace_thread){tid, process, 0, TRACE_NONE};
 	return (uint32_t)trace->thread_count - 1;
 }
 
@@ -123,7 +124,8 @@ uint32_t trace_add_detail(struct trace *trace, const struct detail *detail)
 	if (detail->category_length + detail->arguments_length == 0)
 		return 0;
 	for (size_t i = 0; i < detail->category_length; i++)
-		text_add_char(&joined, (char)((unsigned char)detail->category[i] < ' ' ? ' ' : detail->category[i]));
+		text_add_char(&joined,
+		              (char)((unsigned char)detail->category[i] < ' ' ? ' ' : detail->category[i]));
 	text_add_char(&joined, DETAIL_SEPARATOR);
 	if (detail->arguments_length)
 		text_add_part(&joined, detail->arguments, detail->arguments_length);
@@ -153,8 +155,9 @@ void trace_finish(struct trace *trace)
 {
 	for (size_t i = 0; i < trace->track_count; i++) {
 		const struct track *track = &trace->tracks[i];
-		void *columns[] = {track->start_ns, track->values, track->duration_ns, track->names,      track->parents,
-		                   track->details,  track->ends,   track->end_groups,  track->end_details};
+		void *columns[] = {track->start_ns, track->values,     track->duration_ns,
+		                   track->names,    track->parents,    track->details,
+		                   track->ends,     track->end_groups, track->end_details};
 		for (size_t c = 0; c < ARRAY_LENGTH(columns); c++)
 			free(columns[c]);
 	}

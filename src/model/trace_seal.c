@@ -41,7 +41,8 @@ static bool ends_earlier(const void *data, uint32_t a, uint32_t b)
 static bool is_further_out(const void *data, uint32_t a, uint32_t b)
 {
 	const struct track *track = data;
-	if (track->start_ns[a] != track->start_ns[b] || group_in(track->parents, a) != group_in(track->parents, b))
+	if (track->start_ns[a] != track->start_ns[b] ||
+	    group_in(track->parents, a) != group_in(track->parents, b))
 		return starts_earlier(data, a, b);
 	return slice_end_ns(track, a) > slice_end_ns(track, b);
 }
@@ -67,8 +68,8 @@ static void add_end_detail(struct trace *trace, struct track *track, uint32_t sl
 	struct detail detail = trace_detail(trace, track, slice);
 	if (later.arguments_length == 0)
 		return;
-	AUTO_FREE char *both =
-		string_format("%s%s%s", detail.arguments, detail.arguments_length ? "," : "", later.arguments);
+	AUTO_FREE char *both = string_format("%s%s%s", detail.arguments, detail.arguments_length ? "," : "",
+	                                     later.arguments);
 	detail.arguments = both;
 	detail.arguments_length += later.arguments_length + (detail.arguments_length > 0);
 	if (!track->details)
@@ -88,9 +89,11 @@ static void close_one(struct sealer *sealer, struct track *track, size_t end)
 		return;
 	}
 	struct open_slice open = sealer->stack[place - 1];
-	track->duration_ns[open.index] = MIN(track->ends[end].time_ns - track->start_ns[open.index], TRACE_LONGEST_NS);
+	track->duration_ns[open.index] =
+		MIN(track->ends[end].time_ns - track->start_ns[open.index], TRACE_LONGEST_NS);
 	sealer->top_by_name[track->names[open.index]] = open.namesake;
-	while (sealer->depth > 0 && track->duration_ns[sealer->stack[sealer->depth - 1].index] != SLICE_UNCLOSED)
+	while (sealer->depth > 0 &&
+	       track->duration_ns[sealer->stack[sealer->depth - 1].index] != SLICE_UNCLOSED)
 		sealer->depth--;
 	if (track->end_details)
 		add_end_detail(sealer->trace, track, open.index, end);
@@ -170,7 +173,8 @@ static void seal_track(struct sealer *sealer, struct track *track)
 	track->ends = NULL;
 	track->end_groups = track->end_details = NULL;
 	track->end_count = 0;
-	uint32_t *order = order_find(track->count, track->kind == TRACK_COUNTER ? starts_earlier : is_further_out, track);
+	uint32_t *order = order_find(track->count,
+	                             track->kind == TRACK_COUNTER ? starts_earlier : is_further_out, track);
 	order_apply(order, track->count, track->start_ns, sizeof(int64_t));
 	order_apply(order, track->count, track->values, sizeof(double));
 	order_apply(order, track->count, track->duration_ns, sizeof(int64_t));
@@ -185,7 +189,8 @@ static void seal_track(struct sealer *sealer, struct track *track)
 
 void trace_seal(struct trace *trace)
 {
-	struct sealer sealer = {trace, .top_by_name = memory_zeroed(names_count(&trace->names), sizeof(uint32_t))};
+	struct sealer sealer = {trace,
+	                        .top_by_name = memory_zeroed(names_count(&trace->names), sizeof(uint32_t))};
 	int64_t first_ns = INT64_MAX;
 	int64_t last_ns = INT64_MIN;
 	for (size_t t = 0; t < trace->track_count; t++) {
@@ -194,7 +199,8 @@ void trace_seal(struct trace *trace)
 			seal_track(&sealer, track);
 		for (size_t i = 0; i < track->count; i++) {
 			first_ns = MIN(first_ns, track->start_ns[i]);
-			last_ns = MAX(last_ns, track->start_ns[i] + (track->values ? 0 : MAX(track->duration_ns[i], 0)));
+			last_ns = MAX(last_ns, track->start_ns[i] +
+			                               (track->values ? 0 : MAX(track->duration_ns[i], 0)));
 		}
 	}
 	trace->start_ns = first_ns <= last_ns ? first_ns : 0;

@@ -200,7 +200,9 @@ static void add_other_metrics(struct page *page, const struct comparison *compar
 	if (comparison->contrast_count < comparison->arm_count)
 		return;
 	page_heading(page, 2, "Other metrics");
-	page_line(page, TONE_PLAIN, "These intervals hold all together, and so are wider. So do those of phases, and of scopes.");
+	page_line(
+		page, TONE_PLAIN,
+		"These intervals hold all together, and so are wider. So do those of phases, and of scopes.");
 	page_table_begin(page, "llrrrrl");
 	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
 	                                       "change", "95% interval", "verdict", NULL});

@@ -86,11 +86,12 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	const struct arm *first = &comparison->arms[0];
 	const struct arm *arm = &comparison->arms[contrast->arm];
 	const char *metric = contrast->metric;
-	bool follows_cap = string_starts_with(metric, "frames/")
-	                           ? !string_starts_with(metric, "frames/cpu_")
-	                           : string_starts_with(metric, "window/") ||
-	                                     strcmp(metric, "process/wall_ns") == 0 ||
-	                                     !metric_is_reserved(metric) || (string_starts_with(metric, "phase=") && !strstr(metric, "/frames/cpu_"));
+	bool follows_cap =
+		string_starts_with(metric, "frames/")
+			? !string_starts_with(metric, "frames/cpu_")
+			: string_starts_with(metric, "window/") || strcmp(metric, "process/wall_ns") == 0 ||
+				  !metric_is_reserved(metric) ||
+				  (string_starts_with(metric, "phase=") && !strstr(metric, "/frames/cpu_"));
 	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
 	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;

@@ -26,7 +26,11 @@ static void add_cell(struct page *page, enum column_kind kind, const struct cell
 	if (kind == COLUMN_DURATION)
 		page_cell(page, "%s", format_duration(value).text);
 	else if (kind == COLUMN_DURATION_CHANGE)
-		page_cell(page, "%s%s", value > 0 ? "+" : value < 0 ? "-" : "", format_duration(fabs(value)).text);
+		page_cell(page, "%s%s",
+		          value > 0   ? "+"
+		          : value < 0 ? "-"
+		                      : "",
+		          format_duration(fabs(value)).text);
 	else if (kind == COLUMN_SHARE_CHANGE)
 		page_cell(page, "%s", format_signed_percent(value).text);
 	else if (cell->kind == CELL_INTEGER)
@@ -44,7 +48,8 @@ void sheet_table(struct page *page, const struct sheet *sheet, bool hides_empty)
 	size_t count = 0;
 	/* Names can be very long, so where they come first in the data, they come last in the table. */
 	for (size_t place = 0; place < sheet->column_count; place++) {
-		size_t column = (place + (hides_empty && sheet->columns[0].kind == COLUMN_TEXT)) % sheet->column_count;
+		size_t column = (place + (hides_empty && sheet->columns[0].kind == COLUMN_TEXT)) %
+		                sheet->column_count;
 		if (!sheet->columns[column].title || (hides_empty && is_empty(sheet, column)))
 			continue;
 		alignment[count] = sheet->columns[column].kind == COLUMN_TEXT ? 'l' : 'r';

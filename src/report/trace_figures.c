@@ -26,12 +26,21 @@ struct family {
 static const struct family families[] = {
 	{"scope",
          "/median_ns",
-         {{"self_per_frame_ns", "self a frame"}, {"total_per_frame_ns", "total a frame"}, {"count", "count"}, {"median_ns", "median"}, {"p95_ns", "p95"}}},
+         {{"self_per_frame_ns", "self a frame"},
+          {"total_per_frame_ns", "total a frame"},
+          {"count", "count"},
+          {"median_ns", "median"},
+          {"p95_ns", "p95"}}},
 	{"counter", "/median", {{"mean", "mean"}, {"min", "min"}, {"max", "max"}, {"last", "last"}}},
 	{"instant", "/count", {{"count", "count"}}},
 	{"phase",
          "/wall_ns",
-         {{"wall_ns", "lasted"}, {"frames/count", "frames"}, {"frames/fps", "fps"}, {"frames/interval_mean_ns", "mean"}, {"frames/interval_p99_ns", "p99"}, {"frames/hitches", "hitches"}}},
+         {{"wall_ns", "lasted"},
+          {"frames/count", "frames"},
+          {"frames/fps", "fps"},
+          {"frames/interval_mean_ns", "mean"},
+          {"frames/interval_p99_ns", "p99"},
+          {"frames/hitches", "hitches"}}},
 };
 
 static char *metric_of(const struct family *family, const char *name, size_t column)
@@ -39,7 +48,8 @@ static char *metric_of(const struct family *family, const char *name, size_t col
 	return string_format("%s=%s/%s", family->name, name, family->columns[column].figure);
 }
 
-static bool has_column(const struct metrics *metrics, const struct family *family, const struct strings *names, size_t column)
+static bool has_column(const struct metrics *metrics, const struct family *family,
+                       const struct strings *names, size_t column)
 {
 	for (size_t i = 0; family->columns[column].figure && i < names->count; i++) {
 		AUTO_FREE char *metric = metric_of(family, names->items[i], column);
@@ -49,7 +59,8 @@ static bool has_column(const struct metrics *metrics, const struct family *famil
 	return false;
 }
 
-static void add_table(struct page *page, const struct metrics *metrics, const struct family *family, const struct strings *names)
+static void add_table(struct page *page, const struct metrics *metrics, const struct family *family,
+                      const struct strings *names)
 {
 	size_t shown[MOST_COLUMNS];
 	size_t count = 0;
@@ -76,17 +87,21 @@ static void add_table(struct page *page, const struct metrics *metrics, const st
 	page_table_end(page);
 }
 
-static void add_family(struct page *page, const struct metrics *metrics, const struct family *family, size_t most)
+static void add_family(struct page *page, const struct metrics *metrics, const struct family *family,
+                       size_t most)
 {
 	struct strings names = {0};
 	AUTO_FREE char *prefix = string_format("%s=", family->name);
 	size_t more = 0;
 	for (size_t i = 0; i < metrics->count; i++) {
 		const char *name = metrics->items[i].name;
-		if (!string_starts_with(name, prefix) || !string_ends_with(name + strlen(prefix), family->key))
+		if (!string_starts_with(name, prefix) ||
+		    !string_ends_with(name + strlen(prefix), family->key))
 			continue;
 		if (names.count < most)
-			strings_add_owned(&names, string_copy_part(name + strlen(prefix), strlen(name) - strlen(prefix) - strlen(family->key)));
+			strings_add_owned(&names, string_copy_part(name + strlen(prefix),
+			                                           strlen(name) - strlen(prefix) -
+			                                                   strlen(family->key)));
 		else
 			more++;
 	}
@@ -110,7 +125,10 @@ static void add_scope(struct page *page, const struct contrast *scope)
 	AUTO_FREE char *name = scope_name_of(scope->metric);
 	AUTO_FREE char *change = headline_change(&in_time);
 	AUTO_FREE char *interval = headline_interval(&in_time);
-	page_cell(page, "%s%s", name, scope->baseline_mean == 0 ? " (new)" : scope->mean == 0 ? " (vanished)" : "");
+	page_cell(page, "%s%s", name,
+	          scope->baseline_mean == 0 ? " (new)"
+	          : scope->mean == 0        ? " (vanished)"
+	                                    : "");
 	page_cell(page, "%s", format_duration(scope->baseline_mean).text);
 	page_cell(page, "%s", format_duration(scope->mean).text);
 	page_cells(page, (const char *const[]){change, interval, verdict_names[scope->verdict], NULL});
@@ -126,15 +144,18 @@ static void add_scopes_of_arm(struct page *page, const struct comparison *compar
 		bool is_clear = scope->verdict == VERDICT_SLOWER || scope->verdict == VERDICT_FASTER;
 		largest = !largest && scope->arm == arm ? scope : largest;
 		/* Without a change to explain, only a scope that clearly moved is news. */
-		if (scope->arm != arm || fabs(scope->difference) <= fabs(largest->difference) * LEAST_EXPLAINING_SHARE ||
+		if (scope->arm != arm ||
+		    fabs(scope->difference) <= fabs(largest->difference) * LEAST_EXPLAINING_SHARE ||
 		    !(is_clear || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
 			continue;
 		if (rows++ == 0) {
 			page_gap(page);
-			page_line(page, TONE_FAINT, "Where %s differs, by self time%s:", comparison->arms[arm].name,
+			page_line(page, TONE_FAINT,
+			          "Where %s differs, by self time%s:", comparison->arms[arm].name,
 			          string_ends_with(scope->metric, "/self_ns") ? "" : " a frame");
 			page_table_begin(page, "lrrrrl");
-			page_cells(page, (const char *const[]){"scope", comparison->arms[0].name, comparison->arms[arm].name, "change",
+			page_cells(page, (const char *const[]){"scope", comparison->arms[0].name,
+			                                       comparison->arms[arm].name, "change",
 			                                       "joint 95% interval", "", NULL});
 		}
 		add_scope(page, scope);

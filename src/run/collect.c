@@ -12,11 +12,8 @@
 #define FIELD_TEXT(field) field_text(field, sizeof(field))
 
 static const char *const api_names[WIRE_API_COUNT] = {
-	[WIRE_API_GLX] = "glx",
-	[WIRE_API_EGL] = "egl",
-	[WIRE_API_GL] = "gl",
-	[WIRE_API_VULKAN] = "vulkan",
-	[WIRE_API_SDK] = "sdk",
+	[WIRE_API_GLX] = "glx",       [WIRE_API_EGL] = "egl", [WIRE_API_GL] = "gl",
+	[WIRE_API_VULKAN] = "vulkan", [WIRE_API_SDK] = "sdk",
 };
 
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
@@ -67,7 +64,8 @@ static bool is_duration(int64_t ns)
 
 static bool take_frame(struct collector *collector, const struct wire_frame *sent)
 {
-	if (sent->number == 0 || sent->number > MOST_PRESENTS || sent->end_ns < 0 || !trace_time_is_sane(sent->end_ns))
+	if (sent->number == 0 || sent->number > MOST_PRESENTS || sent->end_ns < 0 ||
+	    !trace_time_is_sane(sent->end_ns))
 		return false;
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (sent->number == 1) {
@@ -86,7 +84,8 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	 * then. */
 	if (frame.settling)
 		frame.interval_ns = MAX(frame.interval_ns, 0);
-	if (!is_duration(frame.interval_ns) || !(frame.present_ns == FRAME_ABSENT || is_duration(frame.present_ns)) ||
+	if (!is_duration(frame.interval_ns) ||
+	    !(frame.present_ns == FRAME_ABSENT || is_duration(frame.present_ns)) ||
 	    !(frame.cpu_ns == FRAME_ABSENT || is_duration(frame.cpu_ns)) || !stream_add_frame(stream, &frame))
 		return false;
 	frames_csv_add_row(&collector->csv.rows, stream->id, &frame);
@@ -105,10 +104,11 @@ static bool take_pause(struct collector *collector, const struct wire_pause *sen
 static void take(void *self, union wire_any_record *record)
 {
 	struct collector *collector = self;
-	bool sound = record->record.stream > 0 && record->record.stream <= STREAMS_MOST &&
-	             (record->record.type == WIRE_FRAME ? take_frame(collector, &record->frame)
- : record->record.type == WIRE_PAUSE ? take_pause(collector, &record->pause)
-	                                                : take_description(collector, &record->description));
+	bool sound =
+		record->record.stream > 0 && record->record.stream <= STREAMS_MOST &&
+		(record->record.type == WIRE_FRAME   ? take_frame(collector, &record->frame)
+	         : record->record.type == WIRE_PAUSE ? take_pause(collector, &record->pause)
+	                                             : take_description(collector, &record->description));
 	collector->saw_nonsense = collector->saw_nonsense || !sound;
 }
 

@@ -69,7 +69,8 @@ static struct track *track_of(struct event_reader *reader, struct event_writer *
 }
 
 /* Returns its index, or TRACE_NONE. */
-static uint32_t add_slice(struct event_reader *reader, struct event_writer *writer, uint32_t name, int64_t duration_ns)
+static uint32_t add_slice(struct event_reader *reader, struct event_writer *writer, uint32_t name,
+                          int64_t duration_ns)
 {
 	struct track *track = track_of(reader, writer);
 	if (!has_room(reader))
@@ -97,16 +98,19 @@ static void begin_scope(struct event_reader *reader, struct event_writer *writer
 
 static void remove_label(struct event_writer *writer, size_t index)
 {
-	memmove(writer->labels + index, writer->labels + index + 1, (--writer->label_count - index) * sizeof(*writer->labels));
+	memmove(writer->labels + index, writer->labels + index + 1,
+	        (--writer->label_count - index) * sizeof(*writer->labels));
 }
 
-static void begin_label(struct event_reader *reader, struct event_writer *writer, uint32_t name, uint64_t holder)
+static void begin_label(struct event_reader *reader, struct event_writer *writer, uint32_t name,
+                        uint64_t holder)
 {
 	if (!writer->labels)
 		writer->labels = memory_zeroed(MOST_OPEN_LABELS, sizeof(*writer->labels));
 	if (writer->label_count == MOST_OPEN_LABELS)
 		remove_label(writer, 0);
-	writer->labels[writer->label_count++] = (struct open_label){holder, add_slice(reader, writer, name, SLICE_UNCLOSED)};
+	writer->labels[writer->label_count++] =
+		(struct open_label){holder, add_slice(reader, writer, name, SLICE_UNCLOSED)};
 }
 
 static void end_label(struct event_reader *reader, struct event_writer *writer, uint64_t holder)
@@ -128,7 +132,8 @@ static void add_measured(struct event_reader *reader, const struct event_writer 
 	uint32_t process = trace->threads[writer->thread].process;
 	double value = 0;
 	memcpy(&value, &operand, sizeof(value));
-	if (kind == WIRE_COUNTER ? !isfinite(value) : operand > (uint64_t)MIN(FRAME_LONGEST_NS, writer->last_ns)) {
+	if (kind == WIRE_COUNTER ? !isfinite(value)
+	                         : operand > (uint64_t)MIN(FRAME_LONGEST_NS, writer->last_ns)) {
 		trace->omissions[OMITTED_BAD_VALUE]++;
 	} else if (kind == WIRE_COUNTER && has_room(reader)) {
 		uint32_t track = trace_named_track(trace, TRACK_COUNTER, process, name);
@@ -138,7 +143,8 @@ static void add_measured(struct event_reader *reader, const struct event_writer 
 		struct track *track = &trace->tracks[index];
 		map_number(&reader->duration_tracks, index);
 		/* Where they lie is made up, so none is inside another. */
-		track_add_slice(track, &(struct slice){writer->last_ns - (int64_t)operand, (int64_t)operand, name, (uint32_t)track->count});
+		track_add_slice(track, &(struct slice){writer->last_ns - (int64_t)operand, (int64_t)operand,
+		                                       name, (uint32_t)track->count});
 	}
 }
 
@@ -147,8 +153,8 @@ bool event_reader_has_durations(const struct event_reader *reader, uint32_t trac
 	return map_get(&reader->duration_tracks, track) != MAP_ABSENT;
 }
 
-static bool take_event(struct event_reader *reader, struct event_writer *writer, enum wire_event kind, uint32_t name,
-                       uint64_t operand)
+static bool take_event(struct event_reader *reader, struct event_writer *writer, enum wire_event kind,
+                       uint32_t name, uint64_t operand)
 {
 	switch (kind) {
 	case WIRE_BEGIN:
@@ -163,7 +169,8 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 		return true;
 	case WIRE_PHASE:
 		if (has_room(reader))
-			*ARRAY_APPEND(reader->phases, reader->phase_count) = (struct phase_change){writer->last_ns, name};
+			*ARRAY_APPEND(reader->phases, reader->phase_count) =
+				(struct phase_change){writer->last_ns, name};
 		return true;
 	case WIRE_THREAD_NAME:
 		reader->trace->threads[writer->thread].name = name;
@@ -187,15 +194,17 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 	}
 }
 
-static bool take_words(struct event_reader *reader, struct event_writer *writer, const struct wire_block *block,
-                       uint32_t end)
+static bool take_words(struct event_reader *reader, struct event_writer *writer,
+                       const struct wire_block *block, uint32_t end)
 {
 	const volatile uint64_t *words = block->words;
 	for (uint32_t at = writer->position; at < end;) {
 		uint64_t event = words[at++];
 		enum wire_event kind = event >> (WIRE_SLOT_BITS + WIRE_TIME_BITS);
 		uint32_t *name = &writer->names[event >> WIRE_TIME_BITS & (WIRE_NAME_SLOTS - 1)];
-		uint64_t length = kind == WIRE_NAME ? event & WIRE_TIME_MASK : kind >= WIRE_COUNTER ? sizeof(event) : 0;
+		uint64_t length = kind == WIRE_NAME      ? event & WIRE_TIME_MASK
+		                  : kind >= WIRE_COUNTER ? sizeof(event)
+		                                         : 0;
 		if (length > WIRE_LONGEST_NAME || length > (end - at) * sizeof(event))
 			return false;
 		if (kind == WIRE_NAME) {
@@ -239,12 +248,14 @@ static struct event_writer **writer_of(struct event_reader *reader, const struct
 	return *writer && (*writer)->sequence == block->sequence ? writer : NULL;
 }
 
-static void begin_block(struct event_reader *reader, struct event_writer *writer, const struct wire_block *block)
+static void begin_block(struct event_reader *reader, struct event_writer *writer,
+                        const struct wire_block *block)
 {
 	struct trace_thread *thread = &reader->trace->threads[writer->thread];
 	if (!writer->has_own_name)
 		thread->name = name_of(reader, block->thread_name, sizeof(block->thread_name));
-	reader->trace->processes[thread->process].name = name_of(reader, block->process_name, sizeof(block->process_name));
+	reader->trace->processes[thread->process].name =
+		name_of(reader, block->process_name, sizeof(block->process_name));
 	/* What was open stays so: its end may be among what was lost. */
 	if (block->follows_loss)
 		writer->depth = writer->label_count = 0;

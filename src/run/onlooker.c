@@ -56,7 +56,8 @@ static bool take_sample(struct run *run, enum sample_occasion occasion, struct e
 	struct sample *sample = sampler_take(&self->sampler, occasion);
 	double *values = sample->values;
 	values[FIELD_RUNNING_NS] = run->process.started_ns ? (double)run_clock_ns(run) : 0;
-	bool is_shown = run->spec.options->frame_on == WIRE_ON_PRESENT && !(stream && stream_is_of_marks(stream));
+	bool is_shown =
+		run->spec.options->frame_on == WIRE_ON_PRESENT && !(stream && stream_is_of_marks(stream));
 	if (run->spec.display || !is_shown || self->display.kind != DISPLAY_LOCAL)
 		values[FIELD_DISPLAY_OFF] = NAN;
 	if (is_shown && x11_answers(&self->x11)) {

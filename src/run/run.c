@@ -21,11 +21,8 @@ enum {
 };
 
 const char *const frame_on_names[WIRE_ON_COUNT] = {
-	[WIRE_ON_PRESENT] = "present",
-	[WIRE_ON_FINISH] = "finish",
-	[WIRE_ON_FLUSH] = "flush",
-	[WIRE_ON_SUBMIT] = "submit",
-	[WIRE_ON_MARK] = "mark",
+	[WIRE_ON_PRESENT] = "present", [WIRE_ON_FINISH] = "finish", [WIRE_ON_FLUSH] = "flush",
+	[WIRE_ON_SUBMIT] = "submit",   [WIRE_ON_MARK] = "mark",
 };
 
 const char *const probe_names[PROBE_COUNT] = {[PROBE_MARKERS] = "markers"};
@@ -42,8 +39,8 @@ bool run_needs_frames(const struct run *run)
 	const struct run_options *options = run->spec.options;
 	/* A program with scopes may have no frames, and then a length that framelab chose asks for none. */
 	bool may_have_none = run->result.length.lenient && metric_is_of_trace(options->metric);
-	return !options->watches_only &&
-	       (metric_needs_frames(options->metric) || (length_is_limited(&run->result.length) && !may_have_none));
+	return !options->watches_only && (metric_needs_frames(options->metric) ||
+	                                  (length_is_limited(&run->result.length) && !may_have_none));
 }
 
 int64_t run_clock_ns(const struct run *run)
@@ -132,7 +129,8 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	run->collected_ns = monotonic_ns();
 	if (spec->window)
 		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
-	if (!(spec->window ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error) : launch(run, error)))
+	if (!(spec->window ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error)
+	                   : launch(run, error)))
 		return false;
 	run->next_chores_ns = run->process.started_ns + TICK_NS;
 	return true;

@@ -42,7 +42,7 @@ struct run_options {
 	struct start_rule start;
 	struct pids also;
 	int64_t sample_period_ns; /* 0: the default */
-	unsigned probes; /* a bit for each enum probe_kind */
+	unsigned probes;          /* a bit for each enum probe_kind */
 	bool lifts_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */

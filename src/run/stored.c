@@ -97,6 +97,6 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		return error_hint(error, "it was cut or edited; without it, the figures in " RUN_JSON
 		                         " are still shown");
 	}
-	return !*revised ||
-	       (read_samples(folder, unfinished, &result->seen, error) && revise(result, revision, error) && measure_trace_again(folder, result, error));
+	return !*revised || (read_samples(folder, unfinished, &result->seen, error) &&
+	                     revise(result, revision, error) && measure_trace_again(folder, result, error));
 }

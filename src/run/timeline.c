@@ -59,10 +59,12 @@ void timeline_collect(struct run *run)
 	tracefs_read(&run->timeline.tracefs, take_marker, run);
 }
 
-void timeline_add_present(struct timeline *timeline, const struct stream *stream, int32_t tid, const struct frame *frame)
+void timeline_add_present(struct timeline *timeline, const struct stream *stream, int32_t tid,
+                          const struct frame *frame)
 {
 	struct trace *trace = &timeline->trace;
-	uint32_t thread = *map_place(&timeline->presenters, stream->id) = trace_thread(trace, stream->pid, tid);
+	uint32_t thread = *map_place(&timeline->presenters, stream->id) =
+		trace_thread(trace, stream->pid, tid);
 	if (frame->present_ns == FRAME_ABSENT || frame->present_ns > frame->end_ns)
 		return;
 	uint32_t index = trace_thread_track(trace, thread);
@@ -106,7 +108,8 @@ static void close_up_track(const struct timeline *timeline, struct track *track,
 	for (size_t i = 0; i < track->count; i++) {
 		int64_t duration_ns = track->duration_ns ? track->duration_ns[i] : 0;
 		int64_t end_ns = timeline_time_ns(timeline, track->start_ns[i] + MAX(duration_ns, 0));
-		track->start_ns[i] = keeps_durations ? end_ns - duration_ns : timeline_time_ns(timeline, track->start_ns[i]);
+		track->start_ns[i] = keeps_durations ? end_ns - duration_ns
+		                                     : timeline_time_ns(timeline, track->start_ns[i]);
 		if (duration_ns > 0)
 			track->duration_ns[i] = end_ns - track->start_ns[i];
 	}
@@ -120,21 +123,26 @@ static void take_pauses_out(struct timeline *timeline)
 	if (timeline->pause_count == 0)
 		return;
 	qsort(timeline->pauses, timeline->pause_count, sizeof(*timeline->pauses), compare_pauses);
-	for (struct pause *pause = timeline->pauses + 1; pause < timeline->pauses + timeline->pause_count; pause++) {
+	for (struct pause *pause = timeline->pauses + 1; pause < timeline->pauses + timeline->pause_count;
+	     pause++) {
 		pause->begin_ns = MAX(pause->begin_ns, pause[-1].end_ns);
 		pause->end_ns = MAX(pause->end_ns, pause->begin_ns);
 		pause->earlier_ns = pause[-1].earlier_ns + pause[-1].end_ns - pause[-1].begin_ns;
 	}
 	for (uint32_t i = 0; i < timeline->trace.track_count; i++)
-		close_up_track(timeline, &timeline->trace.tracks[i], event_reader_has_durations(&timeline->events, i));
+		close_up_track(timeline, &timeline->trace.tracks[i],
+		               event_reader_has_durations(&timeline->events, i));
 }
 
-static void add_frames(struct timeline *timeline, const struct run_result *result, const struct stream *stream)
+static void add_frames(struct timeline *timeline, const struct run_result *result,
+                       const struct stream *stream)
 {
 	struct trace *trace = &timeline->trace;
 	bool is_chosen = stream->id == result->stream_id;
-	AUTO_FREE char *title = is_chosen ? string_copy(TRACK_OF_FRAMES) : string_format(TRACK_OF_OTHER_FRAMES "%u", stream->id);
-	uint32_t index = trace_add_track(trace, TRACK_ASYNC, trace_process(trace, stream->pid), names_add_string(&trace->names, title));
+	AUTO_FREE char *title = is_chosen ? string_copy(TRACK_OF_FRAMES)
+	                                  : string_format(TRACK_OF_OTHER_FRAMES "%u", stream->id);
+	uint32_t index = trace_add_track(trace, TRACK_ASYNC, trace_process(trace, stream->pid),
+	                                 names_add_string(&trace->names, title));
 	uint32_t measured = names_add_string(&trace->names, NAME_OF_FRAME);
 	uint32_t unmeasured = names_add_string(&trace->names, NAME_OF_UNMEASURED_FRAME);
 	struct track *track = &trace->tracks[index];
@@ -143,20 +151,25 @@ static void add_frames(struct timeline *timeline, const struct run_result *resul
 	for (size_t i = 0; i < stream->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
 		int64_t end_ns = MAX(timeline_time_ns(timeline, frame->end_ns), last_end_ns);
-		int64_t start_ns = i > 0 && frame[-1].number + 1 == frame->number ? last_end_ns : MAX(end_ns - frame->interval_ns, last_end_ns);
-		bool counts = is_chosen && i >= result->window.first && i < result->window.end && !frame->settling;
-		track_add_slice(track, &(struct slice){start_ns, end_ns - start_ns, counts ? measured : unmeasured});
+		int64_t start_ns = i > 0 && frame[-1].number + 1 == frame->number
+		                           ? last_end_ns
+		                           : MAX(end_ns - frame->interval_ns, last_end_ns);
+		bool counts =
+			is_chosen && i >= result->window.first && i < result->window.end && !frame->settling;
+		track_add_slice(track,
+		                &(struct slice){start_ns, end_ns - start_ns, counts ? measured : unmeasured});
 		last_end_ns = end_ns;
 	}
 }
 
 static bool changes_earlier(const void *phases, uint32_t a, uint32_t b)
 {
-	return ((const struct phase_change *)phases)[a].time_ns < ((const struct phase_change *)phases)[b].time_ns;
+	return ((const struct phase_change *)phases)[a].time_ns <
+	       ((const struct phase_change *)phases)[b].time_ns;
 }
 
-static void add_phases(struct timeline *timeline, const struct phase_change *changes, size_t count, uint32_t group,
-                       int64_t end_ns)
+static void add_phases(struct timeline *timeline, const struct phase_change *changes, size_t count,
+                       uint32_t group, int64_t end_ns)
 {
 	struct trace *trace = &timeline->trace;
 	AUTO_FREE uint32_t *order = order_find(count, changes_earlier, changes);
@@ -168,9 +181,12 @@ static void add_phases(struct timeline *timeline, const struct phase_change *cha
 		if (!change->name)
 			continue;
 		int64_t from_ns = timeline_time_ns(timeline, change->time_ns);
-		int64_t to_ns = timeline_time_ns(timeline, next < count ? changes[order_at(order, next)].time_ns : end_ns);
-		uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE, names_add_string(&trace->names, TRACK_OF_PHASES));
-		track_add_slice(&trace->tracks[track], &(struct slice){from_ns, MAX(to_ns - from_ns, 0), change->name, group});
+		int64_t to_ns = timeline_time_ns(
+			timeline, next < count ? changes[order_at(order, next)].time_ns : end_ns);
+		uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE,
+		                                   names_add_string(&trace->names, TRACK_OF_PHASES));
+		track_add_slice(&trace->tracks[track],
+		                &(struct slice){from_ns, MAX(to_ns - from_ns, 0), change->name, group});
 	}
 }
 
@@ -180,24 +196,31 @@ static void judge_losses(struct run *run)
 	const struct event_reader *events = &timeline->events;
 	uint64_t lost = events->shared->lost + events->dropped;
 	uint64_t gaps = timeline->trace.omissions[OMITTED_LOST_BY_TRACER];
-	enum severity severity = metric_is_of_trace(run->spec.options->metric) ? SEVERITY_INVALID : SEVERITY_NOTE;
-	AUTO_FREE char *what = events->saw_nonsense ? string_copy("The program wrote over its events")
-	                       : lost               ? string_format("%s did not reach the trace", format_count(lost, "event").text)
-	                                            : string_copy("The kernel dropped markers");
+	enum severity severity =
+		metric_is_of_trace(run->spec.options->metric) ? SEVERITY_INVALID : SEVERITY_NOTE;
+	AUTO_FREE char *what =
+		events->saw_nonsense ? string_copy("The program wrote over its events")
+		: lost ? string_format("%s did not reach the trace", format_count(lost, "event").text)
+		       : string_copy("The kernel dropped markers");
 	if (lost || gaps || events->saw_nonsense)
-		finding_hint(findings_add(&run->result.findings, "events_lost", severity,
-		                          "%s, so the counts and sums of scopes and counters are left out.", what),
-		             events->dropped ? "A run keeps 50 million events. Record for less long, or with fewer scopes."
-		                             : "Events came faster than framelab could take them. Use fewer scopes, or free a core.");
+		finding_hint(
+			findings_add(&run->result.findings, "events_lost", severity,
+		                     "%s, so the counts and sums of scopes and counters are left out.", what),
+			events->dropped
+				? "A run keeps 50 million events. Record for less long, or with fewer scopes."
+				: "Events came faster than framelab could take them. Use fewer scopes, or "
+		                  "free a core.");
 	if (lost)
 		metrics_set(&run->result.metrics, "process/events_lost", (double)lost);
 	uint64_t unmatched = timeline->trace.omissions[OMITTED_UNMATCHED_END];
 	uint64_t bad = timeline->trace.omissions[OMITTED_BAD_VALUE];
 	if ((unmatched || bad) && !lost && !gaps)
 		finding_hint(findings_add(&run->result.findings, "events_skipped", SEVERITY_NOTE,
-		                          "The trace leaves out %s without a begin, and %s.", format_count(unmatched, "end").text,
+		                          "The trace leaves out %s without a begin, and %s.",
+		                          format_count(unmatched, "end").text,
 		                          format_count(bad, "impossible value").text),
-		             "A scope ends on the thread, and in the process, that began it. Counters must be finite, and "
+		             "A scope ends on the thread, and in the process, that began it. Counters must "
+		             "be finite, and "
 		             "durations not negative.");
 }
 
@@ -206,14 +229,17 @@ static void judge_probes(struct run *run)
 	const struct timeline *timeline = &run->timeline;
 	struct findings *findings = &run->result.findings;
 	if (timeline->marker_problem) {
-		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE, "--with markers saw nothing: %s.",
+		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
+		                          "--with markers saw nothing: %s.",
 		                          timeline->marker_problem->message),
 		             "To allow it, %s.", timeline->marker_problem->hint);
 	} else if (timeline->tracefs.instance) {
 		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
-		                          "--with markers costs the program a system call for each marker, so its times are a little longer.%s",
+		                          "--with markers costs the program a system call for each marker, "
+		                          "so its times are a little longer.%s",
 		                          timeline->markers.threads.count ? "" : " It wrote none."),
-		             "Take figures from a run without --with. The program has to open trace_marker through the C library.");
+		             "Take figures from a run without --with. The program has to open trace_marker "
+		             "through the C library.");
 	}
 }
 

@@ -29,7 +29,8 @@ struct timeline {
 /* Before the launch. Adds what the probes need to the program's environment. */
 bool timeline_begin(struct run *run, struct strings *environment, struct error *error);
 void timeline_collect(struct run *run);
-void timeline_add_present(struct timeline *timeline, const struct stream *stream, int32_t tid, const struct frame *frame);
+void timeline_add_present(struct timeline *timeline, const struct stream *stream, int32_t tid,
+                          const struct frame *frame);
 void timeline_add_pause(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
 /* Once the window is chosen: adds the frames and phases, and sets the metrics and findings that follow. */
 void timeline_analyse(struct run *run);

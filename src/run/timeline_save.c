@@ -40,7 +40,8 @@ static const struct gauge_track gauge_tracks[] = {
 	{FIELD_GPU_TEMPERATURE_C, "gpu/temperature_c"},
 };
 
-static void add_gauge(struct timeline *timeline, const struct samples *samples, const struct gauge_track *gauge)
+static void add_gauge(struct timeline *timeline, const struct samples *samples,
+                      const struct gauge_track *gauge)
 {
 	struct trace *trace = &timeline->trace;
 	const struct sample *last = NULL;
@@ -54,13 +55,15 @@ static void add_gauge(struct timeline *timeline, const struct samples *samples, 
 		const struct sample *from = gauge->per_second != 0 ? last : sample;
 		last = sample;
 		if (from && from != sample) {
-			double ns = is_programs ? sample->values[FIELD_RUNNING_NS] - from->values[FIELD_RUNNING_NS]
+			double ns = is_programs ? sample->values[FIELD_RUNNING_NS] -
+			                                  from->values[FIELD_RUNNING_NS]
 			                        : (double)(sample->time_ns - from->time_ns);
 			value = fmax(value - from->values[gauge->field], 0) * gauge->per_second * 1e9 / ns;
 		}
 		if (!from || !isfinite(value))
 			continue;
-		uint32_t track = trace_named_track(trace, TRACK_COUNTER, TRACE_NONE, names_add_string(&trace->names, gauge->name));
+		uint32_t track = trace_named_track(trace, TRACK_COUNTER, TRACE_NONE,
+		                                   names_add_string(&trace->names, gauge->name));
 		track_add_value(&trace->tracks[track], timeline_time_ns(timeline, from->time_ns), value);
 	}
 }
@@ -74,16 +77,20 @@ static void add_member(struct text *members, const char *key, const char *value)
 /* A finding is about the whole run, so it stands at its end. */
 static void add_findings(struct trace *trace, const struct findings *findings, int64_t time_ns)
 {
-	uint32_t track = trace_add_track(trace, TRACK_ASYNC, TRACE_NONE, names_add_string(&trace->names, TRACK_OF_FINDINGS));
+	uint32_t track = trace_add_track(trace, TRACK_ASYNC, TRACE_NONE,
+	                                 names_add_string(&trace->names, TRACK_OF_FINDINGS));
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
 		struct text members = {0};
 		add_member(&members, "severity", severity_names[finding->severity]);
 		add_member(&members, "message", finding->message);
 		add_member(&members, "hint", finding->hint);
-		uint32_t detail = trace_add_detail(trace, &(struct detail){.arguments = members.data, .arguments_length = members.length});
+		uint32_t detail =
+			trace_add_detail(trace, &(struct detail){.arguments = members.data,
+		                                                 .arguments_length = members.length});
 		track_add_slice(&trace->tracks[track],
-		                &(struct slice){time_ns, SLICE_INSTANT, names_add_string(&trace->names, finding->code), 0, detail});
+		                &(struct slice){time_ns, SLICE_INSTANT,
+		                                names_add_string(&trace->names, finding->code), 0, detail});
 		text_finish(&members);
 	}
 }
@@ -92,8 +99,10 @@ static void name_from_samples(struct trace *trace, const struct observations *se
 {
 	for (size_t i = 0; i < trace->thread_count; i++) {
 		struct trace_thread *thread = &trace->threads[i];
-		struct trace_process *process = thread->process == TRACE_NONE ? NULL : &trace->processes[thread->process];
-		const struct process_usage *usage = process ? observations_find_process(seen, (int)process->pid) : NULL;
+		struct trace_process *process =
+			thread->process == TRACE_NONE ? NULL : &trace->processes[thread->process];
+		const struct process_usage *usage =
+			process ? observations_find_process(seen, (int)process->pid) : NULL;
 		if (usage && !process->name)
 			process->name = names_add_string(&trace->names, usage->name);
 		for (size_t t = 0; usage && !thread->name && t < usage->threads.count; t++) {
@@ -112,7 +121,8 @@ bool timeline_save(struct run *run, struct error *error)
 		const struct stream *stream = &result->streams.items[i];
 		uint32_t process = trace_process(trace, stream->pid);
 		if (stream->executable && !trace->processes[process].name)
-			trace->processes[process].name = names_add_string(&trace->names, path_name(stream->executable));
+			trace->processes[process].name =
+				names_add_string(&trace->names, path_name(stream->executable));
 	}
 	name_from_samples(trace, &result->seen);
 	for (size_t i = 0; i < ARRAY_LENGTH(gauge_tracks); i++)

@@ -35,13 +35,15 @@ static int mount_privately(void)
 
 static char *find_instances(struct tracefs *tracefs)
 {
-	static const char *const places[] = {"/sys/kernel/tracing/instances", "/sys/kernel/debug/tracing/instances"};
+	static const char *const places[] = {"/sys/kernel/tracing/instances",
+	                                     "/sys/kernel/debug/tracing/instances"};
 	for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
 		if (access(places[i], W_OK) == 0)
 			return string_copy(places[i]);
 	}
 	tracefs->mount_fd = mount_privately();
-	return tracefs->mount_fd < 0 ? NULL : string_format("/proc/%d/fd/%d/instances", getpid(), tracefs->mount_fd);
+	return tracefs->mount_fd < 0 ? NULL
+	                             : string_format("/proc/%d/fd/%d/instances", getpid(), tracefs->mount_fd);
 }
 
 /*
@@ -52,7 +54,9 @@ static void remove_stale(const char *instances)
 {
 	DIR *folder = opendir(instances);
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
-		int64_t made_ns = string_starts_with(entry->d_name, PREFIX) ? strtoll(entry->d_name + strlen(PREFIX), NULL, 10) : 0;
+		int64_t made_ns = string_starts_with(entry->d_name, PREFIX)
+		                          ? strtoll(entry->d_name + strlen(PREFIX), NULL, 10)
+		                          : 0;
 		if (made_ns > 0 && monotonic_ns() - made_ns > YOUNG_INSTANCE_S * SECOND_NS)
 			unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR);
 	}
@@ -73,7 +77,8 @@ bool tracefs_init(struct tracefs *tracefs, struct error *why)
 	AUTO_FREE char *instances = find_instances(tracefs);
 	if (instances) {
 		remove_stale(instances);
-		tracefs->instance = string_format("%s/" PREFIX "%lld-%d", instances, (long long)monotonic_ns(), getpid());
+		tracefs->instance =
+			string_format("%s/" PREFIX "%lld-%d", instances, (long long)monotonic_ns(), getpid());
 		AUTO_FREE char *pipe = path_join(tracefs->instance, "trace_pipe");
 		if (mkdir(tracefs->instance, 0700) == 0 && set(tracefs, "trace_clock", "mono") &&
 		    set(tracefs, "buffer_size_kb", BUFFER_KIB) && set(tracefs, "tracing_on", "1"))
@@ -86,16 +91,19 @@ bool tracefs_init(struct tracefs *tracefs, struct error *why)
 	return error_hint(why, "run as root, or give your group write access to /sys/kernel/tracing");
 }
 
-void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length), void *self)
+void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length),
+                  void *self)
 {
 	struct text *unread = &tracefs->unread;
 	char chunk[1 << 14];
 	ssize_t got = 0;
-	for (size_t total = 0; tracefs->instance && total < MOST_BYTES_A_READ && (got = read(tracefs->pipe_fd, chunk, sizeof(chunk))) > 0;
+	for (size_t total = 0; tracefs->instance && total < MOST_BYTES_A_READ &&
+	                       (got = read(tracefs->pipe_fd, chunk, sizeof(chunk))) > 0;
 	     total += (size_t)got) {
 		text_add_part(unread, chunk, (size_t)got);
 		char *line = unread->data;
-		for (char *end; (end = memchr(line, '\n', (size_t)(unread->data + unread->length - line))); line = end + 1) {
+		for (char *end; (end = memchr(line, '\n', (size_t)(unread->data + unread->length - line)));
+		     line = end + 1) {
 			*end = '\0';
 			take(self, line, (size_t)(end - line));
 		}

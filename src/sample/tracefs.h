@@ -13,6 +13,7 @@ struct tracefs {
 /* Fails, with a hint, where it is not permitted. */
 bool tracefs_init(struct tracefs *tracefs, struct error *why);
 /* Hands over each whole line that there is now. Times are on CLOCK_MONOTONIC. */
-void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length), void *self);
+void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length),
+                  void *self);
 /* Fine for zeroed storage. */
 void tracefs_finish(struct tracefs *tracefs);

@@ -64,7 +64,8 @@ struct wire_events {
 
 static inline uint64_t wire_event(enum wire_event kind, uint32_t slot, uint64_t time)
 {
-	return (uint64_t)kind << (WIRE_SLOT_BITS + WIRE_TIME_BITS) | (uint64_t)slot << WIRE_TIME_BITS | (time & WIRE_TIME_MASK);
+	return (uint64_t)kind << (WIRE_SLOT_BITS + WIRE_TIME_BITS) | (uint64_t)slot << WIRE_TIME_BITS |
+	       (time & WIRE_TIME_MASK);
 }
 
 /* The processor's own counter, which costs less than half of a clock read. */

@@ -117,8 +117,8 @@ struct wire_frame {
 	struct wire_record record;
 	uint64_t number; /* of the present that ends it, from 1 */
 	int64_t end_ns;
-	int64_t interval_ns; /* less parked time; -1 for the first present */
-	int64_t present_ns; /* -1 for a mark */
+	int64_t interval_ns;  /* less parked time; -1 for the first present */
+	int64_t present_ns;   /* -1 for a mark */
 	int64_t cpu_ns;       /* -1 if another thread presented last time */
 	uint32_t turn_frames; /* frames of this stream before this one since the gate's turn changed */
 	int32_t thread;

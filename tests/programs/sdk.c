@@ -75,7 +75,8 @@ static void flood_while_host_is_stopped(void)
 static void update(long frame)
 {
 	FRAMELAB_SCOPE("update");
-	long physics_us = plant_number("physics-us", 200) * (frame >= plant_number("combat-at", INT32_MAX) ? 4 : 1);
+	long physics_us =
+		plant_number("physics-us", 200) * (frame >= plant_number("combat-at", INT32_MAX) ? 4 : 1);
 	FRAMELAB_BEGIN("physics");
 	plant_spin(physics_us);
 	usleep(frame == plant_number("spike-at", 0) ? 400000 : 0);

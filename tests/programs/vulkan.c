@@ -38,7 +38,8 @@ static void open_device(void)
 	VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
 	                                 .apiVersion = VK_API_VERSION_1_1};
 	VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-	                                      .pApplicationInfo = &application, .enabledExtensionCount = plant_number("labels", 0) ? 3 : 2,
+	                                      .pApplicationInfo = &application,
+	                                      .enabledExtensionCount = plant_number("labels", 0) ? 3 : 2,
 	                                      .ppEnabledExtensionNames = extensions};
 	VkDeviceQueueCreateInfo queue_info = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
 	                                      .pQueuePriorities = &priority};

@@ -11,7 +11,8 @@ enum {
 
 static json_t *parse_value(const struct token *value, struct text *spare)
 {
-	json_t *parsed = value->is_string ? NULL : json_loadb(value->text, value->length, JSON_DECODE_ANY, NULL);
+	json_t *parsed =
+		value->is_string ? NULL : json_loadb(value->text, value->length, JSON_DECODE_ANY, NULL);
 	if (parsed)
 		return parsed;
 	struct token plain = token_unescape(value, spare);

@@ -15,7 +15,10 @@ static inline enum event_key key_of(const struct token *key)
 	const char *text = key->text;
 	switch (key->length) {
 	case 2:
-		return !memcmp(text, "ts", 2) ? KEY_TIME : !memcmp(text, "ph", 2) ? KEY_PHASE : !memcmp(text, "id", 2) ? KEY_ID : KEY_OTHER;
+		return !memcmp(text, "ts", 2)   ? KEY_TIME
+		       : !memcmp(text, "ph", 2) ? KEY_PHASE
+		       : !memcmp(text, "id", 2) ? KEY_ID
+		                                : KEY_OTHER;
 	case 3:
 		/* With the closing quote, so that each is one comparison. */
 		return !memcmp(text, "pid\"", 4)   ? KEY_PID
@@ -25,7 +28,9 @@ static inline enum event_key key_of(const struct token *key)
 		       : !memcmp(text, "id2\"", 4) ? KEY_ID2
 		                                   : KEY_OTHER;
 	case 4:
-		return !memcmp(text, "name", 4) ? KEY_NAME : !memcmp(text, "args", 4) ? KEY_ARGUMENTS : KEY_OTHER;
+		return !memcmp(text, "name", 4)   ? KEY_NAME
+		       : !memcmp(text, "args", 4) ? KEY_ARGUMENTS
+		                                  : KEY_OTHER;
 	default:
 		return token_is(key, "scope") ? KEY_SCOPE : token_is(key, "bind_id") ? KEY_FLOW : KEY_OTHER;
 	}
@@ -112,12 +117,14 @@ static void add_counters(struct chrome_events *events, const struct chrome_event
 	struct trace *trace = events->trace;
 	const struct token *arguments = value_of(event, KEY_ARGUMENTS);
 	const char *id = trace_name(trace, name_of(events, value_of(event, KEY_ID)));
-	const char *at = arguments->text && !arguments->is_string && *arguments->text == '{' ? arguments->text : "";
+	const char *at =
+		arguments->text && !arguments->is_string && *arguments->text == '{' ? arguments->text : "";
 	size_t count = 0;
 	for (struct token series, token; token_next_member(&at, &series, &token); count++) {
 		double value = 0;
 		if (token_number(&token, &value))
-			legacy_add_value(trace, legacy, id, trace_name(trace, name_of(events, &series)), value);
+			legacy_add_value(trace, legacy, id, trace_name(trace, name_of(events, &series)),
+			                 value);
 		else
 			trace->omissions[OMITTED_BAD_VALUE]++;
 	}
@@ -143,8 +150,10 @@ static uint32_t detail_of(struct chrome_events *events, const struct chrome_even
 	struct detail detail = {category.text, .category_length = category.length};
 	if (arguments->text && !arguments->is_string && *arguments->text == '{') {
 		detail.arguments = scan_separator(arguments->text + 1);
-		detail.arguments_length = (size_t)(arguments->text + arguments->length - 1 - detail.arguments);
-		while (detail.arguments_length > 0 && strchr(", \t\r\n", detail.arguments[detail.arguments_length - 1]))
+		detail.arguments_length =
+			(size_t)(arguments->text + arguments->length - 1 - detail.arguments);
+		while (detail.arguments_length > 0 &&
+		       strchr(", \t\r\n", detail.arguments[detail.arguments_length - 1]))
 			detail.arguments_length--;
 	}
 	return trace_add_detail(events->trace, &detail);

@@ -113,7 +113,9 @@ static void read_clocks(struct trace *trace, const struct token *metadata)
 		trace_set_clock(trace, trace->clock, 0);
 	}
 	for (size_t clock = 0; clock < TRACE_CLOCK_COUNT; clock++) {
-		struct token offset = chrome_clock_name(clock) ? token_member(&offsets, chrome_clock_name(clock)) : (struct token){0};
+		struct token offset = chrome_clock_name(clock)
+		                              ? token_member(&offsets, chrome_clock_name(clock))
+		                              : (struct token){0};
 		int64_t offset_ns = 0;
 		if (token_scaled(&offset, 0, &offset_ns))
 			trace_set_clock(trace, clock, offset_ns);
@@ -142,7 +144,8 @@ static bool read_object(struct reader *reader)
 		struct token key = {0};
 		struct token value;
 		const char *at = scan_key(&reader->scan, input->next, &key);
-		has_events = has_events || token_is(&key, "traceEvents") || token_is(&key, "systemTraceEvents");
+		has_events =
+			has_events || token_is(&key, "traceEvents") || token_is(&key, "systemTraceEvents");
 		if (at && *at == '[' && token_is(&key, "traceEvents")) {
 			input->next += at + 1 - input->next;
 			if (read_events(reader))
@@ -170,7 +173,8 @@ void chrome_read(struct input *input, struct trace *trace)
 	struct reader reader = {input, trace, .events = {trace, .last_thread = TRACE_NONE}};
 	bool has_events = false;
 	/* Files may have been joined. */
-	for (char first; !input->has_failed && !trace->is_cut && ((first = next_item(input)) == '[' || first == '{');) {
+	for (char first;
+	     !input->has_failed && !trace->is_cut && ((first = next_item(input)) == '[' || first == '{');) {
 		input->next++;
 		if (first == '[')
 			read_events(&reader);

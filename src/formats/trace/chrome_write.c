@@ -67,7 +67,11 @@ static void put_arguments(struct writer *writer, uint32_t slice)
 static void write_thread_slice(struct writer *writer, uint32_t slice)
 {
 	int64_t duration_ns = writer->track->duration_ns[slice];
-	open_event(writer, (char)(duration_ns >= 0 ? 'X' : duration_ns == SLICE_INSTANT ? 'i' : 'B'), writer->owner);
+	open_event(writer,
+	           (char)(duration_ns >= 0               ? 'X'
+	                  : duration_ns == SLICE_INSTANT ? 'i'
+	                                                 : 'B'),
+	           writer->owner);
 	put_time(writer->out, ",\"ts\":", writer->track->start_ns[slice]);
 	if (duration_ns >= 0)
 		put_time(writer->out, ",\"dur\":", duration_ns);
@@ -83,7 +87,11 @@ static void write_async_event(void *self, const struct lane_event *event)
 	struct writer *writer = self;
 	const struct track *track = writer->track;
 	writer->id += !event->is_end && event->is_outermost;
-	open_event(writer, (char)(event->is_end ? 'e' : track->duration_ns[event->slice] == SLICE_INSTANT ? 'n' : 'b'), writer->owner);
+	open_event(writer,
+	           (char)(event->is_end                                       ? 'e'
+	                  : track->duration_ns[event->slice] == SLICE_INSTANT ? 'n'
+	                                                                      : 'b'),
+	           writer->owner);
 	put_time(writer->out, ",\"ts\":", event->time_ns);
 	put_name(writer, ",\"name\":", track->names[event->slice]);
 	put_category(writer, event->slice);
@@ -113,7 +121,8 @@ static char *owner_of(const struct trace *trace, uint32_t process, uint32_t thre
 	return string_format("\"pid\":%" PRId64 ",\"tid\":%" PRId64, pid, thread == TRACE_NONE ? pid : tid);
 }
 
-static void write_name(struct writer *writer, const char *kind, uint32_t process, uint32_t thread, uint32_t name)
+static void write_name(struct writer *writer, const char *kind, uint32_t process, uint32_t thread,
+                       uint32_t name)
 {
 	if (!name)
 		return;
@@ -134,7 +143,8 @@ static void write_head(const struct trace *trace, struct text *out)
 	for (size_t clock = 0; clock < TRACE_CLOCK_COUNT; clock++) {
 		if (!trace->knows_clock[clock] || !chrome_clock_name(clock))
 			continue;
-		text_printf(out, "%s\"%s\":\"%" PRId64 "\"", separator, chrome_clock_name(clock), trace->clock_offsets_ns[clock]);
+		text_printf(out, "%s\"%s\":\"%" PRId64 "\"", separator, chrome_clock_name(clock),
+		            trace->clock_offsets_ns[clock]);
 		separator = ",";
 	}
 	text_add(out, "}},\"traceEvents\":[");

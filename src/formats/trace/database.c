@@ -13,11 +13,14 @@ static const char schema[] =
 	"CREATE TABLE threads(pid INTEGER, tid INTEGER, name TEXT, process TEXT);"
 	"CREATE TABLE tracks(id INTEGER PRIMARY KEY, kind TEXT, name TEXT, pid INTEGER, tid INTEGER);"
 	"CREATE TABLE frames(frame INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER);"
-	"CREATE TABLE slices(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER,"
+	"CREATE TABLE slices(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid "
+        "INTEGER,"
 	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT, dur INTEGER, self INTEGER);"
-	"CREATE TABLE instants(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER,"
+	"CREATE TABLE instants(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, "
+        "tid INTEGER,"
 	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT);"
-	"CREATE TABLE counters(value REAL, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER, frame INTEGER);";
+	"CREATE TABLE counters(value REAL, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER, "
+        "frame INTEGER);";
 
 enum table {
 	PROCESSES,
@@ -78,8 +81,10 @@ static void put_name(struct filling *filling, uint32_t name)
 
 static void put_owner(struct filling *filling, uint32_t process, uint32_t thread)
 {
-	put_integer(filling, process != TRACE_NONE, process != TRACE_NONE ? filling->trace->processes[process].pid : 0);
-	put_integer(filling, thread != TRACE_NONE, thread != TRACE_NONE ? filling->trace->threads[thread].tid : 0);
+	put_integer(filling, process != TRACE_NONE,
+	            process != TRACE_NONE ? filling->trace->processes[process].pid : 0);
+	put_integer(filling, thread != TRACE_NONE,
+	            thread != TRACE_NONE ? filling->trace->threads[thread].tid : 0);
 }
 
 static void end_row(struct filling *filling)
@@ -142,11 +147,13 @@ static void fill_slices(struct filling *filling, const struct track *track)
 
 static void fill_track(struct filling *filling, const struct track *track)
 {
-	static const char *const kinds[] = {[TRACK_THREAD] = "thread", [TRACK_ASYNC] = "async", [TRACK_COUNTER] = "counter"};
+	static const char *const kinds[] = {
+		[TRACK_THREAD] = "thread", [TRACK_ASYNC] = "async", [TRACK_COUNTER] = "counter"};
 	begin_row(filling, TRACKS);
 	put_integer(filling, true, track - filling->trace->tracks);
 	put_text(filling, kinds[track->kind], strlen(kinds[track->kind]));
-	put_name(filling, track->kind == TRACK_THREAD ? filling->trace->threads[track->thread].name : track->name);
+	put_name(filling,
+	         track->kind == TRACK_THREAD ? filling->trace->threads[track->thread].name : track->name);
 	put_owner(filling, track_process(filling->trace, track), track->thread);
 	end_row(filling);
 	if (track->kind != TRACK_COUNTER)
@@ -196,26 +203,31 @@ static void fill_all(struct filling *filling)
 sqlite3 *database_create(struct error *error)
 {
 	sqlite3 *database = NULL;
-	if (sqlite3_open(":memory:", &database) == SQLITE_OK && sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK)
+	if (sqlite3_open(":memory:", &database) == SQLITE_OK &&
+	    sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK)
 		return database;
 	error_set(error, ERROR_SYSTEM, "SQLite: %s", sqlite3_errmsg(database));
 	sqlite3_close(database);
 	return NULL;
 }
 
-bool database_fill(sqlite3 *database, const struct trace *trace, const struct database_frame *frames, size_t frame_count,
-                   struct error *error)
+bool database_fill(sqlite3 *database, const struct trace *trace, const struct database_frame *frames,
+                   size_t frame_count, struct error *error)
 {
 	struct filling filling = {trace, frames, frame_count};
-	filling.has_failed = sqlite3_exec(database, "PRAGMA journal_mode=OFF; BEGIN", NULL, NULL, NULL) != SQLITE_OK;
+	filling.has_failed =
+		sqlite3_exec(database, "PRAGMA journal_mode=OFF; BEGIN", NULL, NULL, NULL) != SQLITE_OK;
 	for (size_t i = 0; i < TABLE_COUNT; i++)
-		filling.has_failed = sqlite3_prepare_v2(database, insertions[i], -1, &filling.statements[i], NULL) != SQLITE_OK || filling.has_failed;
+		filling.has_failed = sqlite3_prepare_v2(database, insertions[i], -1, &filling.statements[i],
+		                                        NULL) != SQLITE_OK ||
+		                     filling.has_failed;
 	if (!filling.has_failed)
 		fill_all(&filling);
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		sqlite3_finalize(filling.statements[i]);
 	return (!filling.has_failed && sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK) ||
-	       error_set(error, ERROR_SYSTEM, "SQLite could not take the trace: %s", sqlite3_errmsg(database));
+	       error_set(error, ERROR_SYSTEM, "SQLite could not take the trace: %s",
+	                 sqlite3_errmsg(database));
 }
 
 static bool refuse(sqlite3 *database, struct error *error)
@@ -223,7 +235,8 @@ static bool refuse(sqlite3 *database, struct error *error)
 	const char *message = sqlite3_errmsg(database);
 	error_set(error, ERROR_INPUT, "SQL: %s", message);
 	return string_starts_with(message, "no such") &&
-	       error_hint(error, "the tables are " TABLES "; `SELECT sql FROM sqlite_master` shows their columns");
+	       error_hint(error,
+	                  "the tables are " TABLES "; `SELECT sql FROM sqlite_master` shows their columns");
 }
 
 bool database_check(sqlite3 *database, const char *sql, struct error *error)

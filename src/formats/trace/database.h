@@ -16,8 +16,8 @@ struct database_frame {
 sqlite3 *database_create(struct error *error);
 /* Whether the first statement can be run. It needs no data, so a mistake shows before a trace is read. */
 bool database_check(sqlite3 *database, const char *sql, struct error *error);
-bool database_fill(sqlite3 *database, const struct trace *trace, const struct database_frame *frames, size_t frame_count,
-                   struct error *error);
+bool database_fill(sqlite3 *database, const struct trace *trace, const struct database_frame *frames,
+                   size_t frame_count, struct error *error);
 
 struct query_result {
 	struct sheet sheet;

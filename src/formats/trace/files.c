@@ -32,7 +32,8 @@ static bool is_protobuf(const struct input *input)
 	struct field packet;
 	struct field field;
 	size_t whole = 0;
-	for (; whole < SNIFFED_PACKETS && rest.next < rest.end && *rest.next == '\n' && message_next(&rest, &packet);
+	for (; whole < SNIFFED_PACKETS && rest.next < rest.end && *rest.next == '\n' &&
+	       message_next(&rest, &packet);
 	     whole++) {
 		while (message_next(&packet.bytes, &field))
 			continue;
@@ -46,8 +47,8 @@ static bool is_protobuf(const struct input *input)
 /* `atrace -z` prints some words, a banner, and then zlib data. */
 static void unwrap_atrace(struct input *input)
 {
-	const char *banner = memmem(input->next, MIN(input_length(input), (size_t)BANNER_REACH), ATRACE_BANNER,
-	                            strlen(ATRACE_BANNER));
+	const char *banner = memmem(input->next, MIN(input_length(input), (size_t)BANNER_REACH),
+	                            ATRACE_BANNER, strlen(ATRACE_BANNER));
 	const char *data = banner ? banner + strlen(ATRACE_BANNER) : NULL;
 	if (data && data[0] == 0x78 && (0x7800 + (unsigned char)data[1]) % 31 == 0) {
 		input->next += data - input->next;
@@ -69,13 +70,15 @@ static void read_by_content(struct input *input, struct trace *trace)
 	} else if (*first == '[' || *first == '{') {
 		trace->format = "chrome-json";
 		chrome_read(input, trace);
-	} else if (*first == '<' && !string_starts_with(first, "<...>") && !string_starts_with(first, "<idle>")) {
+	} else if (*first == '<' && !string_starts_with(first, "<...>") &&
+	           !string_starts_with(first, "<idle>")) {
 		trace->format = "systrace-html";
 		if (!systrace_html_read(input, trace))
 			input_fail(input, "this HTML page holds no systrace data");
 	} else {
 		trace->format = "ftrace";
-		if (!is_text(input->next, MIN(input_length(input), (size_t)BANNER_REACH)) || !ftrace_read(input, trace))
+		if (!is_text(input->next, MIN(input_length(input), (size_t)BANNER_REACH)) ||
+		    !ftrace_read(input, trace))
 			input_fail(input, "it is no Perfetto, Chrome JSON or ftrace trace");
 	}
 }

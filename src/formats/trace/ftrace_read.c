@@ -62,8 +62,8 @@ static bool parse_line(const char *line, struct event_line *parsed)
 		/* Clocks that count have no point. */
 		bool has_point = memchr(seconds, '.', (size_t)(colon - seconds));
 		parsed->event = scan_blanks(colon + 1);
-		return token_scaled(&(struct token){seconds, (size_t)(colon - seconds)}, has_point ? SECOND_DECIMALS : 0,
-		                    &parsed->time_ns) &&
+		return token_scaled(&(struct token){seconds, (size_t)(colon - seconds)},
+		                    has_point ? SECOND_DECIMALS : 0, &parsed->time_ns) &&
 		       trace_time_is_sane(parsed->time_ns);
 	}
 	return false;
@@ -87,7 +87,8 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 	if (!*start || *start == '#')
 		return string_starts_with(start, "# tracer:");
 	if (!parse_line(start, &parsed)) {
-		bool is_loss = string_starts_with(start, "CPU:") && (strstr(start, "LOST") || strstr(start, "DROPPED"));
+		bool is_loss = string_starts_with(start, "CPU:") &&
+		               (strstr(start, "LOST") || strstr(start, "DROPPED"));
 		trace->omissions[is_loss ? OMITTED_LOST_BY_TRACER : OMITTED_OTHER_LINE]++;
 		return false;
 	}
@@ -103,7 +104,8 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 		trace->threads[thread].process = trace_process(trace, parsed.pid);
 	markers_add(markers, parsed.tid, parsed.time_ns, text, (size_t)(line + length - text));
 	uint32_t process = trace->threads[thread].process;
-	if (process != TRACE_NONE && trace->processes[process].pid == parsed.tid && !trace->processes[process].name)
+	if (process != TRACE_NONE && trace->processes[process].pid == parsed.tid &&
+	    !trace->processes[process].name)
 		trace->processes[process].name = trace->threads[thread].name;
 	return true;
 }
@@ -115,7 +117,8 @@ bool ftrace_read(struct input *input, struct trace *trace)
 	bool is_whole = true;
 	size_t length = 0;
 	size_t count = 0;
-	for (char *line; (has_found || count++ < MOST_LINES_BEFORE_ANY) && (line = input_line(input, &length, &is_whole));) {
+	for (char *line; (has_found || count++ < MOST_LINES_BEFORE_ANY) &&
+	                 (line = input_line(input, &length, &is_whole));) {
 		struct event_line parsed = {0};
 		const char *text = !is_whole && parse_line(line, &parsed) ? marker_text(parsed.event) : NULL;
 		/* Without its newline, a name or a value may be cut short. An end has neither. */

@@ -69,7 +69,8 @@ const char *scan_container(struct scan *scan, const char *at, struct token *toke
 const char *scan_word(struct scan *scan, const char *at, struct token *token)
 {
 	const char *end = at;
-	while ((unsigned char)(*end - '-') <= '9' - '-' || (unsigned char)((*end | 0x20) - 'a') < 26 || *end == '+')
+	while ((unsigned char)(*end - '-') <= '9' - '-' || (unsigned char)((*end | 0x20) - 'a') < 26 ||
+	       *end == '+')
 		end++;
 	/* A number at the window's end may have more digits to come. */
 	if (end == at || !*end)
@@ -107,7 +108,8 @@ static uint32_t hex_unit(const char *at, const char *end)
 	if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
 		return 0;
 	memcpy(digits, at + 2, 4);
-	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? 0x10000 | (uint32_t)strtoul(digits, NULL, 16) : 0;
+	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? 0x10000 | (uint32_t)strtoul(digits, NULL, 16)
+	                                                     : 0;
 }
 
 static void add_code_point(struct text *out, uint32_t point)
@@ -133,7 +135,8 @@ struct token token_unescape(const struct token *token, struct text *spare)
 		if (unit) {
 			uint32_t low = hex_unit(at + 6, end) & 0xffff;
 			bool is_pair = (unit & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00;
-			add_code_point(spare, is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff)) : unit & 0xffff);
+			add_code_point(spare, is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff))
+			                              : unit & 0xffff);
 			at += is_pair ? 12 : 6;
 		} else {
 			/* A backslash that escapes nothing, as in a Windows path, stays. */
@@ -221,7 +224,8 @@ bool token_number(const struct token *token, double *value)
 void json_quote(struct text *out, const char *bytes, size_t length)
 {
 	size_t plain = 0;
-	while (plain < length && bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '"' && bytes[plain] != '\\')
+	while (plain < length && bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '"' &&
+	       bytes[plain] != '\\')
 		plain++;
 	text_add_char(out, '"');
 	if (plain > 0)

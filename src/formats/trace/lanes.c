@@ -24,12 +24,14 @@ static uint32_t take_lane(struct lanes *lanes, uint32_t first_number, int64_t st
 		taken.number = first_number + (uint32_t)lanes->count;
 		place = lanes->count;
 		*ARRAY_APPEND(lanes->items, lanes->count) = taken;
-		for (; place > 0 && lanes->items[(place - 1) / 2].free_from_ns > end_ns; place = (place - 1) / 2)
+		for (; place > 0 && lanes->items[(place - 1) / 2].free_from_ns > end_ns;
+		     place = (place - 1) / 2)
 			lanes->items[place] = lanes->items[(place - 1) / 2];
 	} else {
 		taken.number = lanes->items[0].number;
 		for (size_t child; (child = place * 2 + 1) < lanes->count; place = child) {
-			child += child + 1 < lanes->count && lanes->items[child + 1].free_from_ns < lanes->items[child].free_from_ns;
+			child += child + 1 < lanes->count &&
+			         lanes->items[child + 1].free_from_ns < lanes->items[child].free_from_ns;
 			if (lanes->items[child].free_from_ns >= end_ns)
 				break;
 			lanes->items[place] = lanes->items[child];
@@ -58,7 +60,8 @@ static uint32_t *assign(const struct track *track)
 		while (depth > 0 && ancestors[depth].slice != track->parents[i])
 			depth--;
 		struct ancestor *parent = &ancestors[depth];
-		if (parent->free_from_ns <= track->start_ns[i] && (depth == 0 || end_ns <= slice_end_ns(track, parent->slice))) {
+		if (parent->free_from_ns <= track->start_ns[i] &&
+		    (depth == 0 || end_ns <= slice_end_ns(track, parent->slice))) {
 			numbers[i] = depth ? numbers[parent->slice] : 0;
 			parent->free_from_ns = end_ns;
 		} else {
@@ -75,7 +78,8 @@ static bool is_in_earlier_lane(const void *numbers, uint32_t a, uint32_t b)
 	return ((const uint32_t *)numbers)[a] < ((const uint32_t *)numbers)[b];
 }
 
-void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event), void *self)
+void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event),
+                void *self)
 {
 	AUTO_FREE uint32_t *numbers = assign(track);
 	AUTO_FREE uint32_t *order = order_find(track->count, is_in_earlier_lane, numbers);
@@ -85,14 +89,17 @@ void lanes_walk(const struct track *track, void (*take)(void *self, const struct
 		uint32_t slice = place < track->count ? order_at(order, place) : TRACE_NONE;
 		for (; depth > 0; depth--) {
 			uint32_t top = open[depth - 1];
-			if (slice != TRACE_NONE && top == track->parents[slice] && numbers[top] == numbers[slice])
+			if (slice != TRACE_NONE && top == track->parents[slice] &&
+			    numbers[top] == numbers[slice])
 				break;
 			if (track->duration_ns[top] != SLICE_UNCLOSED)
-				take(self, &(struct lane_event){numbers[top], top, depth == 1, true, slice_end_ns(track, top)});
+				take(self, &(struct lane_event){numbers[top], top, depth == 1, true,
+				                                slice_end_ns(track, top)});
 		}
 		if (slice == TRACE_NONE)
 			break;
-		take(self, &(struct lane_event){numbers[slice], slice, depth == 0, false, track->start_ns[slice]});
+		take(self,
+		     &(struct lane_event){numbers[slice], slice, depth == 0, false, track->start_ns[slice]});
 		if (track->duration_ns[slice] != SLICE_INSTANT)
 			open[depth++] = slice;
 	}

@@ -12,4 +12,5 @@ struct lane_event {
 };
 
 /* Gives each lane's begins, instants and ends in order of time, one lane after another. */
-void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event), void *self);
+void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event),
+                void *self);

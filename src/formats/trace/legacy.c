@@ -5,10 +5,12 @@
 static uint32_t async_track(struct trace *trace, struct map *groups, struct legacy_event *event)
 {
 	uint32_t process = event->is_global ? TRACE_NONE : trace->threads[event->thread].process;
-	uint32_t track = trace_named_track(trace, TRACK_ASYNC, process, event->scope ? event->scope : event->category);
+	uint32_t track =
+		trace_named_track(trace, TRACK_ASYNC, process, event->scope ? event->scope : event->category);
 	/* The old kind does not nest: its name is part of its identity. */
 	bool nests = event->phase == 'b' || event->phase == 'e' || event->phase == 'n';
-	uint64_t kind = (uint64_t)(event->scope ? 0 : event->category) << 32 | (nests ? 0 : event->slice.name + 1);
+	uint64_t kind =
+		(uint64_t)(event->scope ? 0 : event->category) << 32 | (nests ? 0 : event->slice.name + 1);
 	event->slice.group = map_number(groups, hash_pair(hash_pair(kind, track), event->id));
 	return track;
 }
@@ -65,12 +67,12 @@ void legacy_add(struct trace *trace, struct map *groups, struct legacy_event *ev
 	(is_end ? track_add_end : track_add_slice)(&trace->tracks[track], &event->slice);
 }
 
-void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id, const char *series,
-                      double value)
+void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id,
+                      const char *series, double value)
 {
 	bool is_plain = string_equal(series, "value") || !*series;
-	AUTO_FREE char *name = string_format("%s%s%s%s%s", trace_name(trace, event->slice.name), *id ? " " : "", id,
-	                                     is_plain ? "" : " ", is_plain ? "" : series);
+	AUTO_FREE char *name = string_format("%s%s%s%s%s", trace_name(trace, event->slice.name),
+	                                     *id ? " " : "", id, is_plain ? "" : " ", is_plain ? "" : series);
 	uint32_t track = trace_named_track(trace, TRACK_COUNTER, trace->threads[event->thread].process,
 	                                   names_add_string(&trace->names, name));
 	track_add_value(&trace->tracks[track], event->slice.start_ns, value);

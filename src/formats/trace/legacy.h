@@ -23,5 +23,5 @@ static inline bool legacy_is_async(char phase)
 /* Any phase but counters and metadata. `groups` numbers the asynchronous ids. */
 void legacy_add(struct trace *trace, struct map *groups, struct legacy_event *event);
 /* One series of a counter event. `id` may be empty. */
-void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id, const char *series,
-                      double value);
+void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id,
+                      const char *series, double value);

@@ -27,7 +27,8 @@ static struct token take_first(struct token *rest)
 static struct token take_last(struct token *rest)
 {
 	const char *bar = memrchr(rest->text, '|', rest->length);
-	struct token part = {bar ? bar + 1 : rest->text, bar ? (size_t)(rest->text + rest->length - bar - 1) : 0};
+	struct token part = {bar ? bar + 1 : rest->text,
+	                     bar ? (size_t)(rest->text + rest->length - bar - 1) : 0};
 	rest->length -= bar ? part.length + 1 : 0;
 	return part;
 }
@@ -51,7 +52,8 @@ static void add_value(struct trace *trace, uint32_t process, int64_t time_ns, st
 }
 
 /* S and F are named by their slice; G, H and N name a track first. */
-static void add_async(struct markers *markers, char letter, uint32_t process, int64_t time_ns, struct token rest)
+static void add_async(struct markers *markers, char letter, uint32_t process, int64_t time_ns,
+                      struct token rest)
 {
 	struct trace *trace = markers->trace;
 	struct token cookie = letter == 'N' ? (struct token){"", 0} : take_last(&rest);
@@ -68,12 +70,14 @@ static void take_clock(struct trace *trace, int64_t time_ns, struct token text)
 		const char *key;
 		enum trace_clock clock;
 		int decimals;
-	} kinds[] = {{CLOCK_SYNC "parent_ts=", TRACE_CLOCK_MONOTONIC, 9}, {CLOCK_SYNC "realtime_ts=", TRACE_CLOCK_REALTIME, 6}};
+	} kinds[] = {{CLOCK_SYNC "parent_ts=", TRACE_CLOCK_MONOTONIC, 9},
+	             {CLOCK_SYNC "realtime_ts=", TRACE_CLOCK_REALTIME, 6}};
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
 		size_t length = strlen(kinds[i].key);
 		int64_t reading_ns = 0;
 		if (text.length > length && memcmp(text.text, kinds[i].key, length) == 0 &&
-		    token_scaled(&(struct token){text.text + length, text.length - length}, kinds[i].decimals, &reading_ns) &&
+		    token_scaled(&(struct token){text.text + length, text.length - length}, kinds[i].decimals,
+		                 &reading_ns) &&
 		    trace_time_is_sane(reading_ns)) {
 			trace_set_clock(trace, kinds[i].clock, reading_ns - time_ns);
 			return;
@@ -115,7 +119,8 @@ void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const ch
 		track_add_end(&trace->tracks[track], &(struct slice){time_ns});
 	else
 		track_add_slice(&trace->tracks[track],
-		                &(struct slice){time_ns, *text == 'B' ? SLICE_UNCLOSED : SLICE_INSTANT, name_of(trace, rest)});
+		                &(struct slice){time_ns, *text == 'B' ? SLICE_UNCLOSED : SLICE_INSTANT,
+		                                name_of(trace, rest)});
 }
 
 void markers_finish(struct markers *markers)

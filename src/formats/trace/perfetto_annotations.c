@@ -15,8 +15,9 @@ void perfetto_gather(struct message message, uint32_t number, bool is_fixed, str
 	for (struct field field; message_next(&message, &field);) {
 		if (field.number == number && field.type != FIELD_BYTES)
 			*ARRAY_APPEND(into->items, into->count) = field.value;
-		for (uint64_t value = 0; field.number == number && (is_fixed ? message_fixed(&field.bytes, sizeof(value), &value)
-		                                                             : message_varint(&field.bytes, &value));
+		for (uint64_t value = 0;
+		     field.number == number && (is_fixed ? message_fixed(&field.bytes, sizeof(value), &value)
+		                                         : message_varint(&field.bytes, &value));
 		     value = 0)
 			*ARRAY_APPEND(into->items, into->count) = value;
 	}
@@ -53,7 +54,8 @@ static void add_json(struct text *out, struct message bytes)
 }
 
 /* Returns whether the field is a plain value. */
-static bool add_scalar(struct perfetto_reader *reader, const struct sequence *sequence, const struct field *field)
+static bool add_scalar(struct perfetto_reader *reader, const struct sequence *sequence,
+                       const struct field *field)
 {
 	struct text *out = &reader->arguments;
 	if (field->number == ANNOTATION_BOOL)
@@ -77,27 +79,30 @@ static bool add_scalar(struct perfetto_reader *reader, const struct sequence *se
 	return true;
 }
 
-static void add_key(struct perfetto_reader *reader, const struct sequence *sequence, struct message annotation)
+static void add_key(struct perfetto_reader *reader, const struct sequence *sequence,
+                    struct message annotation)
 {
 	struct message name = message_find(annotation, ANNOTATION_NAME).bytes;
 	if (name.next)
 		json_quote(&reader->arguments, (const char *)name.next, message_length(name));
 	else
-		quote_string(&reader->arguments, interned_text(reader, sequence, INTERNED_ANNOTATION_NAMES,
-		                                               message_find(annotation, ANNOTATION_NAME_IID).value));
+		quote_string(&reader->arguments,
+		             interned_text(reader, sequence, INTERNED_ANNOTATION_NAMES,
+		                           message_find(annotation, ANNOTATION_NAME_IID).value));
 	text_add_char(&reader->arguments, ':');
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
-static void add_value(struct perfetto_reader *reader, const struct sequence *sequence, struct message annotation,
-                      size_t depth)
+static void add_value(struct perfetto_reader *reader, const struct sequence *sequence,
+                      struct message annotation, size_t depth)
 {
 	struct text *out = &reader->arguments;
 	uint32_t container = 0;
 	for (struct field field; depth < DEEPEST_ANNOTATION && message_next(&annotation, &field);) {
 		if (!container && add_scalar(reader, sequence, &field))
 			return;
-		if (container ? field.number != container : field.number != ANNOTATION_ENTRIES && field.number != ANNOTATION_ITEMS)
+		if (container ? field.number != container
+		              : field.number != ANNOTATION_ENTRIES && field.number != ANNOTATION_ITEMS)
 			continue;
 		text_add(out, container ? "," : field.number == ANNOTATION_ENTRIES ? "{" : "[");
 		container = field.number;
@@ -122,7 +127,8 @@ void perfetto_describe(struct perfetto_reader *reader, const struct sequence *se
 	for (struct field field; message_next(&event, &field);) {
 		if (field.number == EVENT_CATEGORIES && field.bytes.next) {
 			text_add(&reader->category, reader->category.length ? "," : "");
-			text_add_part(&reader->category, (const char *)field.bytes.next, message_length(field.bytes));
+			text_add_part(&reader->category, (const char *)field.bytes.next,
+			              message_length(field.bytes));
 		} else if (field.number == EVENT_ANNOTATIONS && with_arguments) {
 			text_add(&reader->arguments, reader->arguments.length ? "," : "");
 			add_key(reader, sequence, field.bytes);

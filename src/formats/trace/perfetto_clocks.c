@@ -66,7 +66,8 @@ static void tie_global(struct perfetto_reader *reader, const struct reading *rea
 		ARRAY_APPEND(reader->clocks, reader->clock_count)->unit_ns = reading->unit_ns;
 	struct global_clock *clock = &reader->clocks[index];
 	uint64_t reading_ns = reading->value * reading->unit_ns;
-	if (!now_ns || (clock->tie_count > 0 && (int64_t)reading_ns <= clock->ties[clock->tie_count - 1].reading_ns))
+	if (!now_ns ||
+	    (clock->tie_count > 0 && (int64_t)reading_ns <= clock->ties[clock->tie_count - 1].reading_ns))
 		return;
 	*ARRAY_APPEND(clock->ties, clock->tie_count) =
 		(struct clock_tie){(int64_t)reading_ns, (int64_t)((uint64_t)*now_ns - reading_ns)};
@@ -94,7 +95,8 @@ static struct reading anchor_of(struct perfetto_reader *reader, struct message s
 	return best;
 }
 
-void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *sequence, struct message snapshot)
+void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *sequence,
+                            struct message snapshot)
 {
 	uint32_t primary = (uint32_t)message_find(snapshot, SNAPSHOT_PRIMARY_CLOCK).value;
 	if (!reader->trace_clock)
@@ -112,15 +114,16 @@ void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *seq
 			continue;
 		}
 		struct sequence_clock *own = find_own(sequence, reading.clock);
-		*(own ? own : ARRAY_APPEND(sequence->clocks, sequence->clock_count)) = (struct sequence_clock){
+		*(own ? own
+		      : ARRAY_APPEND(sequence->clocks, sequence->clock_count)) = (struct sequence_clock){
 			reading.clock, reading.is_incremental, reading.unit_ns,
 			reading.value, anchor.clock,           anchor_ns - reading.value * reading.unit_ns,
 		};
 	}
 }
 
-bool perfetto_time(struct perfetto_reader *reader, struct sequence *sequence, uint32_t clock, uint64_t reading,
-                   int64_t *ns)
+bool perfetto_time(struct perfetto_reader *reader, struct sequence *sequence, uint32_t clock,
+                   uint64_t reading, int64_t *ns)
 {
 	if (belongs_to_sequence(clock)) {
 		struct sequence_clock *own = find_own(sequence, clock);

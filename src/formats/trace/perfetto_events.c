@@ -38,7 +38,8 @@ static void count_unused(struct trace *trace, uint32_t number)
 		trace->omissions[OMITTED_TYPED_ARGUMENT]++;
 }
 
-static bool parse(struct perfetto_reader *reader, struct sequence *sequence, struct message rest, struct event *event)
+static bool parse(struct perfetto_reader *reader, struct sequence *sequence, struct message rest,
+                  struct event *event)
 {
 	for (struct field field; message_next(&rest, &field);) {
 		switch (field.number) {
@@ -58,7 +59,8 @@ static bool parse(struct perfetto_reader *reader, struct sequence *sequence, str
 		case EVENT_COUNTER_VALUE:
 		case EVENT_DOUBLE_COUNTER_VALUE:
 			event->has_value = true;
-			event->value = field.number == EVENT_COUNTER_VALUE ? (double)(int64_t)field.value : field_double(field.value);
+			event->value = field.number == EVENT_COUNTER_VALUE ? (double)(int64_t)field.value
+			                                                   : field_double(field.value);
 			break;
 		case EVENT_LEGACY:
 			event->legacy = field.bytes;
@@ -66,7 +68,9 @@ static bool parse(struct perfetto_reader *reader, struct sequence *sequence, str
 		case EVENT_TIMESTAMP_DELTA_US:
 		case EVENT_TIMESTAMP_ABSOLUTE_US:
 			event->has_time_us = true;
-			event->time_us = field.number == EVENT_TIMESTAMP_DELTA_US ? sequence->reference_us += field.value : field.value;
+			event->time_us = field.number == EVENT_TIMESTAMP_DELTA_US
+			                         ? sequence->reference_us += field.value
+			                         : field.value;
 			break;
 		case EVENT_EXTRA_VALUES:
 			event->extra_count++;
@@ -87,12 +91,13 @@ static bool parse(struct perfetto_reader *reader, struct sequence *sequence, str
 	return !rest.is_damaged;
 }
 
-static void add_value(struct perfetto_reader *reader, struct sequence *sequence, uint64_t uuid, int64_t time_ns,
-                      double value)
+static void add_value(struct perfetto_reader *reader, struct sequence *sequence, uint64_t uuid,
+                      int64_t time_ns, double value)
 {
 	struct descriptor *descriptor = perfetto_descriptor(reader, uuid);
 	if (descriptor->is_thread_clock || !isfinite(value)) {
-		reader->trace->omissions[descriptor->is_thread_clock ? OMITTED_THREAD_CLOCK : OMITTED_BAD_VALUE]++;
+		reader->trace
+			->omissions[descriptor->is_thread_clock ? OMITTED_THREAD_CLOCK : OMITTED_BAD_VALUE]++;
 		return;
 	}
 	uint32_t track = perfetto_track(reader, descriptor, true);
@@ -112,8 +117,11 @@ static void add_extra_values(struct perfetto_reader *reader, struct sequence *se
 	struct uuids own = {0};
 	struct uuids values = {0};
 	perfetto_gather(event, are_doubles ? EVENT_EXTRA_DOUBLE_TRACKS : EVENT_EXTRA_TRACKS, false, &own);
-	perfetto_gather(event, are_doubles ? EVENT_EXTRA_DOUBLE_VALUES : EVENT_EXTRA_VALUES, are_doubles, &values);
-	const struct uuids *tracks = own.count ? &own : are_doubles ? &sequence->extra_double_tracks : &sequence->extra_tracks;
+	perfetto_gather(event, are_doubles ? EVENT_EXTRA_DOUBLE_VALUES : EVENT_EXTRA_VALUES, are_doubles,
+	                &values);
+	const struct uuids *tracks = own.count     ? &own
+	                             : are_doubles ? &sequence->extra_double_tracks
+	                                           : &sequence->extra_tracks;
 	for (size_t i = 0; i < MIN(values.count, tracks->count); i++)
 		add_value(reader, sequence, tracks->items[i], time_ns,
 		          are_doubles ? field_double(values.items[i]) : (double)(int64_t)values.items[i]);
@@ -137,18 +145,20 @@ static void add_extras(struct perfetto_reader *reader, struct sequence *sequence
 	add_extra_values(reader, sequence, event->whole, time_ns, true);
 }
 
-static uint32_t detail_of(struct perfetto_reader *reader, const struct sequence *sequence, const struct event *event)
+static uint32_t detail_of(struct perfetto_reader *reader, const struct sequence *sequence,
+                          const struct event *event)
 {
 	if (!reader->trace->keeps_details)
 		return 0;
 	perfetto_describe(reader, sequence, event->whole, true);
-	return trace_add_detail(reader->trace, &(struct detail){reader->category.data, reader->arguments.data,
-	                                                        reader->category.length, reader->arguments.length});
+	return trace_add_detail(reader->trace,
+	                        &(struct detail){reader->category.data, reader->arguments.data,
+	                                         reader->category.length, reader->arguments.length});
 }
 
 /* On the event's track, or else on the sequence's thread. */
-static void add_slice(struct perfetto_reader *reader, const struct sequence *sequence, const struct event *event,
-                      struct slice slice)
+static void add_slice(struct perfetto_reader *reader, const struct sequence *sequence,
+                      const struct event *event, struct slice slice)
 {
 	uint32_t track = TRACE_NONE;
 	if (event->has_track || sequence->has_default_track || sequence->thread == TRACE_NONE) {
@@ -160,10 +170,12 @@ static void add_slice(struct perfetto_reader *reader, const struct sequence *seq
 		track = trace_thread_track(reader->trace, sequence->thread);
 	}
 	slice.detail = detail_of(reader, sequence, event);
-	(event->type == TYPE_SLICE_END ? track_add_end : track_add_slice)(&reader->trace->tracks[track], &slice);
+	(event->type == TYPE_SLICE_END ? track_add_end : track_add_slice)(&reader->trace->tracks[track],
+	                                                                  &slice);
 }
 
-static uint32_t legacy_thread(struct perfetto_reader *reader, const struct sequence *sequence, const struct event *event)
+static uint32_t legacy_thread(struct perfetto_reader *reader, const struct sequence *sequence,
+                              const struct event *event)
 {
 	struct trace *trace = reader->trace;
 	struct field pid = message_find(event->legacy, LEGACY_PID_OVERRIDE);
@@ -175,8 +187,9 @@ static uint32_t legacy_thread(struct perfetto_reader *reader, const struct seque
 		thread = sequence->thread != TRACE_NONE ? sequence->thread : trace_thread(trace, 0, 0);
 	if (!pid.number && !tid.number)
 		return thread;
-	return trace_thread(trace, pid.number ? (int32_t)pid.value : trace->processes[trace->threads[thread].process].pid,
-	                    tid.number ? (int32_t)tid.value : trace->threads[thread].tid);
+	return trace_thread(
+		trace, pid.number ? (int32_t)pid.value : trace->processes[trace->threads[thread].process].pid,
+		tid.number ? (int32_t)tid.value : trace->threads[thread].tid);
 }
 
 static void add_legacy_counters(struct perfetto_reader *reader, const struct legacy_event *legacy)
@@ -209,16 +222,23 @@ static void add_legacy(struct perfetto_reader *reader, const struct sequence *se
 	uint64_t phase = message_find(fields, LEGACY_PHASE).value;
 	struct legacy_event legacy = {
 		.phase = (char)(phase <= 'z' ? phase : 0),
-		.slice = {time_ns, duration.value <= TRACE_LONGEST_NS / MICROSECOND_NS ? (int64_t)duration.value * MICROSECOND_NS : -1,
-	                  event->name ? event->name : interned_name(reader, sequence, message_find(fields, LEGACY_NAME_IID).value)},
+		.slice = {time_ns,
+	                  duration.value <= TRACE_LONGEST_NS / MICROSECOND_NS
+	                          ? (int64_t)duration.value * MICROSECOND_NS
+	                          : -1,
+	                  event->name ? event->name
+	                              : interned_name(reader, sequence,
+	                                              message_find(fields, LEGACY_NAME_IID).value)},
 		.has_duration = duration.number != 0,
 		.scope = perfetto_name(reader, message_find(fields, LEGACY_ID_SCOPE).bytes),
-		.id = global.value | message_find(fields, LEGACY_LOCAL_ID).value | message_find(fields, LEGACY_UNSCOPED_ID).value,
+		.id = global.value | message_find(fields, LEGACY_LOCAL_ID).value |
+	              message_find(fields, LEGACY_UNSCOPED_ID).value,
 		.is_global = global.number != 0,
 	};
 	bool is_on_own_track = event->uuid && !message_find(fields, LEGACY_TID_OVERRIDE).number &&
 	                       !message_find(fields, LEGACY_PID_OVERRIDE).number;
-	if (is_on_own_track && (phase == 'B' || phase == 'E' || (phase == 'X' && legacy.has_duration && legacy.slice.duration_ns >= 0))) {
+	if (is_on_own_track && (phase == 'B' || phase == 'E' ||
+	                        (phase == 'X' && legacy.has_duration && legacy.slice.duration_ns >= 0))) {
 		event->type = phase == 'E' ? TYPE_SLICE_END : TYPE_SLICE_BEGIN;
 		legacy.slice.duration_ns = phase == 'X' ? legacy.slice.duration_ns : SLICE_UNCLOSED;
 		add_slice(reader, sequence, event, legacy.slice);
@@ -244,7 +264,8 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 	bool is_sound = parse(reader, sequence, fields, &event);
 	if (event.has_time_us) {
 		time.is_given = true;
-		time.is_known = perfetto_time(reader, sequence, TRACE_CLOCK_MONOTONIC, event.time_us * MICROSECOND_NS, &time.ns);
+		time.is_known = perfetto_time(reader, sequence, TRACE_CLOCK_MONOTONIC,
+		                              event.time_us * MICROSECOND_NS, &time.ns);
 	}
 	if (!is_sound || !time.is_known || !trace_time_is_sane(time.ns)) {
 		omissions[!is_sound        ? OMITTED_MALFORMED
@@ -257,7 +278,8 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 		add_extras(reader, sequence, &event, time.ns);
 	if (event.type == TYPE_SLICE_BEGIN || event.type == TYPE_INSTANT)
 		add_slice(reader, sequence, &event,
-		          (struct slice){time.ns, event.type == TYPE_INSTANT ? SLICE_INSTANT : SLICE_UNCLOSED, event.name});
+		          (struct slice){time.ns, event.type == TYPE_INSTANT ? SLICE_INSTANT : SLICE_UNCLOSED,
+		                         event.name});
 	else if (event.type == TYPE_SLICE_END)
 		add_slice(reader, sequence, &event, (struct slice){time.ns, .name = event.name});
 	else if (event.type == TYPE_COUNTER)

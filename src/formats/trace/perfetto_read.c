@@ -80,12 +80,14 @@ static void clear_state(struct sequence *sequence)
 static void take_interned(struct perfetto_reader *reader, struct sequence *sequence, struct message packet)
 {
 	for (struct field data; message_next(&packet, &data);) {
-		for (struct field entry; data.number == PACKET_INTERNED_DATA && message_next(&data.bytes, &entry);) {
+		for (struct field entry;
+		     data.number == PACKET_INTERNED_DATA && message_next(&data.bytes, &entry);) {
 			if (entry.number > INTERNED_ANNOTATION_NAMES &&
 			    !(entry.number == INTERNED_ANNOTATION_STRINGS && reader->trace->keeps_details))
 				continue;
 			uint64_t key = interned_key(entry.number, message_find(entry.bytes, ENTRY_IID).value);
-			*map_place(&sequence->interned, key) = perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes);
+			*map_place(&sequence->interned, key) =
+				perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes);
 		}
 	}
 }
@@ -114,20 +116,23 @@ static void take_ftrace(struct perfetto_reader *reader, struct sequence *sequenc
 {
 	uint64_t *omissions = reader->trace->omissions;
 	for (struct field field; message_next(&bundle, &field);) {
-		struct field print = field.number == BUNDLE_EVENT ? message_find(field.bytes, FTRACE_PRINT) : (struct field){0};
+		struct field print = field.number == BUNDLE_EVENT ? message_find(field.bytes, FTRACE_PRINT)
+		                                                  : (struct field){0};
 		struct message text = message_find(print.bytes, PRINT_TEXT).bytes;
 		int64_t time_ns = 0;
 		if (field.number == BUNDLE_LOST_EVENTS)
 			omissions[OMITTED_LOST_BY_TRACER] += field.value != 0;
 		else if (field.number == BUNDLE_COMPACT_SCHED)
-			omissions[OMITTED_KERNEL_EVENT] += count_packed(message_find(field.bytes, COMPACT_SWITCH_TIMESTAMPS).bytes) +
-			                                   count_packed(message_find(field.bytes, COMPACT_WAKING_TIMESTAMPS).bytes);
+			omissions[OMITTED_KERNEL_EVENT] +=
+				count_packed(message_find(field.bytes, COMPACT_SWITCH_TIMESTAMPS).bytes) +
+				count_packed(message_find(field.bytes, COMPACT_WAKING_TIMESTAMPS).bytes);
 		else if (!print.number)
 			omissions[OMITTED_KERNEL_EVENT] += field.number == BUNDLE_EVENT;
-		else if (perfetto_time(reader, sequence, TRACE_CLOCK_BOOTTIME, message_find(field.bytes, FTRACE_TIMESTAMP).value, &time_ns) &&
+		else if (perfetto_time(reader, sequence, TRACE_CLOCK_BOOTTIME,
+		                       message_find(field.bytes, FTRACE_TIMESTAMP).value, &time_ns) &&
 		         trace_time_is_sane(time_ns))
-			markers_add(&reader->markers, (uint32_t)message_find(field.bytes, FTRACE_PID).value, time_ns,
-			            (const char *)text.next, message_length(text));
+			markers_add(&reader->markers, (uint32_t)message_find(field.bytes, FTRACE_PID).value,
+			            time_ns, (const char *)text.next, message_length(text));
 		else
 			omissions[OMITTED_BAD_VALUE]++;
 	}
@@ -141,11 +146,14 @@ static void take_process_tree(struct perfetto_reader *reader, struct message tre
 		int32_t id = (int32_t)message_find(listed.bytes, LISTED_ID).value;
 		if (listed.number == PROCESS_TREE_THREADS) {
 			uint32_t thread = markers_thread(&reader->markers, id);
-			uint32_t name = perfetto_name(reader, message_find(listed.bytes, LISTED_THREAD_NAME).bytes);
-			trace->threads[thread].process = trace_process(trace, (int32_t)message_find(listed.bytes, LISTED_THREAD_PID).value);
+			uint32_t name =
+				perfetto_name(reader, message_find(listed.bytes, LISTED_THREAD_NAME).bytes);
+			trace->threads[thread].process = trace_process(
+				trace, (int32_t)message_find(listed.bytes, LISTED_THREAD_PID).value);
 			trace->threads[thread].name = name ? name : trace->threads[thread].name;
 		}
-		for (struct field field; listed.number == PROCESS_TREE_PROCESSES && message_next(&listed.bytes, &field);) {
+		for (struct field field;
+		     listed.number == PROCESS_TREE_PROCESSES && message_next(&listed.bytes, &field);) {
 			uint32_t process = trace_process(trace, id);
 			if (field.number == LISTED_COMMAND && !trace->processes[process].name)
 				trace->processes[process].name = perfetto_name(reader, field.bytes);
@@ -157,13 +165,14 @@ static struct sequence *sequence_of(struct perfetto_reader *reader, uint64_t id)
 {
 	uint32_t index = map_number(&reader->sequence_index, id);
 	if (index == reader->sequence_count)
-		*ARRAY_APPEND(reader->sequences, reader->sequence_count) = (struct sequence){id, .thread = TRACE_NONE};
+		*ARRAY_APPEND(reader->sequences, reader->sequence_count) =
+			(struct sequence){id, .thread = TRACE_NONE};
 	return &reader->sequences[index];
 }
 
 /* Returns whether the packet can be understood. */
-static bool update_state(struct perfetto_reader *reader, struct sequence *sequence, const struct packet *packet,
-                         struct message whole)
+static bool update_state(struct perfetto_reader *reader, struct sequence *sequence,
+                         const struct packet *packet, struct message whole)
 {
 	if (packet->flags & SEQUENCE_STATE_CLEARED)
 		clear_state(sequence);
@@ -181,11 +190,14 @@ static bool update_state(struct perfetto_reader *reader, struct sequence *sequen
 	return true;
 }
 
-static void take_packet(struct perfetto_reader *reader, struct sequence *sequence, const struct packet *packet)
+static void take_packet(struct perfetto_reader *reader, struct sequence *sequence,
+                        const struct packet *packet)
 {
 	struct message data = packet->data.bytes;
 	struct packet_time time = {packet->has_timestamp};
-	uint32_t clock = packet->clock ? packet->clock : sequence->default_clock ? sequence->default_clock : TRACE_CLOCK_BOOTTIME;
+	uint32_t clock = packet->clock             ? packet->clock
+	                 : sequence->default_clock ? sequence->default_clock
+	                                           : TRACE_CLOCK_BOOTTIME;
 	/* Any packet advances an incremental clock, but a snapshot sets it. */
 	if (packet->has_timestamp && packet->data.number != PACKET_CLOCK_SNAPSHOT &&
 	    (packet->data.number == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))
@@ -229,11 +241,14 @@ static bool next_packet(struct input *input, struct trace *trace, struct message
 	struct message head = message_of(input->next + 1, input_length(input) - 1);
 	bool has_length = message_varint(&head, &length);
 	size_t head_bytes = (size_t)((const char *)head.next - input->next);
-	if (*input->next && (*input->next != (TRACE_PACKET << 3 | FIELD_BYTES) || length > LARGEST_PACKET_BYTES))
+	if (*input->next &&
+	    (*input->next != (TRACE_PACKET << 3 | FIELD_BYTES) || length > LARGEST_PACKET_BYTES))
 		return input_fail(input, "byte %" PRIu64 ": %s", input_offset(input, input->next) + 1,
-		                  *input->next == '\n' ? "a packet is over the limit of 256 MiB" : "the file is damaged: no packet begins here");
+		                  *input->next == '\n' ? "a packet is over the limit of 256 MiB"
+		                                       : "the file is damaged: no packet begins here");
 	/* A crash can leave zeros in place of a file's end. */
-	if (!*input->next || !has_length || (input_length(input) < head_bytes + length && !input_need(input, head_bytes + length))) {
+	if (!*input->next || !has_length ||
+	    (input_length(input) < head_bytes + length && !input_need(input, head_bytes + length))) {
 		trace->is_cut = true;
 		return false;
 	}
@@ -249,12 +264,15 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 	for (struct message whole; next_packet(input, reader->trace, &whole);) {
 		struct packet packet = {0};
 		bool is_sound = parse(whole, &packet);
-		bool is_compressed = packet.data.number == PACKET_COMPRESSED || packet.data.number == PACKET_ZSTD_COMPRESSED;
+		bool is_compressed = packet.data.number == PACKET_COMPRESSED ||
+		                     packet.data.number == PACKET_ZSTD_COMPRESSED;
 		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
-			struct input *inner = input_of_bytes(packet.data.bytes.next, message_length(packet.data.bytes));
-			input_decode(inner, packet.data.number == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
+			struct input *inner =
+				input_of_bytes(packet.data.bytes.next, message_length(packet.data.bytes));
+			input_decode(inner,
+			             packet.data.number == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
 			inner->delivered_bytes = reader->inflated_bytes;
 			read_packets(reader, inner, depth + 1);
 			reader->inflated_bytes = MAX(reader->inflated_bytes, inner->delivered_bytes);
@@ -264,7 +282,9 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 			input_destroy(inner);
 			sequence = NULL;
 		} else {
-			sequence = sequence && sequence->id == packet.sequence_id ? sequence : sequence_of(reader, packet.sequence_id);
+			sequence = sequence && sequence->id == packet.sequence_id
+			                   ? sequence
+			                   : sequence_of(reader, packet.sequence_id);
 			if (update_state(reader, sequence, &packet, whole))
 				take_packet(reader, sequence, &packet);
 			else

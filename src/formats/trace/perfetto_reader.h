@@ -83,10 +83,11 @@ struct packet_time {
 	int64_t ns;
 };
 
-void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *sequence, struct message snapshot);
+void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *sequence,
+                            struct message snapshot);
 /* A reading as the trace's time. It advances an incremental clock. */
-bool perfetto_time(struct perfetto_reader *reader, struct sequence *sequence, uint32_t clock, uint64_t reading,
-                   int64_t *ns);
+bool perfetto_time(struct perfetto_reader *reader, struct sequence *sequence, uint32_t clock,
+                   uint64_t reading, int64_t *ns);
 void perfetto_finish_clocks(struct perfetto_reader *reader);
 
 void perfetto_take_descriptor(struct perfetto_reader *reader, struct message descriptor);

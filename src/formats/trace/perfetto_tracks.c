@@ -15,8 +15,11 @@ struct descriptor *perfetto_descriptor(struct perfetto_reader *reader, uint64_t 
 		reader->last_uuid = uuid;
 		reader->last_descriptor = map_number(&reader->descriptor_index, uuid);
 		if (reader->last_descriptor == reader->descriptor_count)
-			*ARRAY_APPEND(reader->descriptors, reader->descriptor_count) = (struct descriptor){
-				.process = TRACE_NONE, .thread = TRACE_NONE, .track = TRACE_NONE, .multiplier = 1};
+			*ARRAY_APPEND(reader->descriptors, reader->descriptor_count) =
+				(struct descriptor){.process = TRACE_NONE,
+			                            .thread = TRACE_NONE,
+			                            .track = TRACE_NONE,
+			                            .multiplier = 1};
 	}
 	return &reader->descriptors[reader->last_descriptor];
 }
@@ -42,7 +45,8 @@ uint32_t perfetto_take_thread(struct perfetto_reader *reader, struct message thr
 
 void perfetto_take_descriptor(struct perfetto_reader *reader, struct message descriptor)
 {
-	struct descriptor *known = perfetto_descriptor(reader, message_find(descriptor, DESCRIPTOR_UUID).value);
+	struct descriptor *known =
+		perfetto_descriptor(reader, message_find(descriptor, DESCRIPTOR_UUID).value);
 	known->is_described = true;
 	for (struct field field; message_next(&descriptor, &field);) {
 		switch (field.number) {
@@ -64,7 +68,8 @@ void perfetto_take_descriptor(struct perfetto_reader *reader, struct message des
 			known->is_counter = true;
 			known->is_thread_clock = message_find(field.bytes, COUNTER_TYPE).value != 0;
 			known->is_incremental = message_find(field.bytes, COUNTER_IS_INCREMENTAL).value;
-			known->multiplier = (double)(int64_t)message_find(field.bytes, COUNTER_UNIT_MULTIPLIER).value;
+			known->multiplier =
+				(double)(int64_t)message_find(field.bytes, COUNTER_UNIT_MULTIPLIER).value;
 			known->multiplier = known->multiplier != 0 ? known->multiplier : 1;
 			break;
 		default:
@@ -75,14 +80,16 @@ void perfetto_take_descriptor(struct perfetto_reader *reader, struct message des
 }
 
 /* Siblings of one name become one track, as they do in Perfetto's UI. Each is a group in it. */
-static uint32_t make_track(struct perfetto_reader *reader, const struct descriptor *descriptor, bool is_counter)
+static uint32_t make_track(struct perfetto_reader *reader, const struct descriptor *descriptor,
+                           bool is_counter)
 {
 	struct trace *trace = reader->trace;
 	if (is_counter || !descriptor->is_described || descriptor->process != TRACE_NONE)
 		return trace_add_track(trace, is_counter ? TRACK_COUNTER : TRACK_ASYNC, TRACE_NONE, 0);
 	if (descriptor->thread != TRACE_NONE)
 		return trace_thread_track(trace, descriptor->thread);
-	uint32_t *track = map_place(&reader->sibling_tracks, hash_pair(descriptor->parent_uuid, descriptor->name));
+	uint32_t *track =
+		map_place(&reader->sibling_tracks, hash_pair(descriptor->parent_uuid, descriptor->name));
 	if (*track == MAP_ABSENT)
 		*track = trace_add_track(trace, TRACK_ASYNC, TRACE_NONE, 0);
 	return *track;
@@ -90,9 +97,11 @@ static uint32_t make_track(struct perfetto_reader *reader, const struct descript
 
 uint32_t perfetto_track(struct perfetto_reader *reader, struct descriptor *descriptor, bool is_counter)
 {
-	if (descriptor->track == TRACE_NONE && (!descriptor->is_described || descriptor->is_counter == is_counter))
+	if (descriptor->track == TRACE_NONE &&
+	    (!descriptor->is_described || descriptor->is_counter == is_counter))
 		descriptor->track = make_track(reader, descriptor, is_counter);
-	if (descriptor->track != TRACE_NONE && (reader->trace->tracks[descriptor->track].kind == TRACK_COUNTER) == is_counter)
+	if (descriptor->track != TRACE_NONE &&
+	    (reader->trace->tracks[descriptor->track].kind == TRACK_COUNTER) == is_counter)
 		return descriptor->track;
 	reader->trace->omissions[OMITTED_UNKNOWN_TRACK]++;
 	return TRACE_NONE;

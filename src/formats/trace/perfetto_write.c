@@ -119,7 +119,9 @@ static uint64_t describe_thread(struct writer *writer, uint32_t index, bool *is_
 {
 	const struct trace_thread *thread = &writer->trace->threads[index];
 	uint64_t tid = id_of(thread->tid, index);
-	uint64_t pid = thread->process == TRACE_NONE ? tid : id_of(writer->trace->processes[thread->process].pid, thread->process);
+	uint64_t pid = thread->process == TRACE_NONE
+	                       ? tid
+	                       : id_of(writer->trace->processes[thread->process].pid, thread->process);
 	uint64_t *uuid = &writer->thread_uuids[map_number(&writer->threads_by_id, pid << 32 | tid)];
 	size_t opened[2];
 	*is_new = !*uuid;
@@ -144,7 +146,8 @@ static uint64_t describe_lane(struct writer *writer, uint32_t lane)
 	if (track->kind == TRACK_THREAD && lane == 0 && is_new)
 		return owner;
 	open_descriptor(writer, owner, opened);
-	put_name(writer, DESCRIPTOR_NAME, track->kind == TRACK_THREAD ? writer->trace->threads[track->thread].name : track->name);
+	put_name(writer, DESCRIPTOR_NAME,
+	         track->kind == TRACK_THREAD ? writer->trace->threads[track->thread].name : track->name);
 	if (track->kind == TRACK_COUNTER)
 		protobuf_close(writer->out, protobuf_open(writer->out, DESCRIPTOR_COUNTER));
 	return close_descriptor(writer, opened);
@@ -157,7 +160,8 @@ static void begin_lane(struct writer *writer, uint32_t lane)
 	uint64_t uuid = describe_lane(writer, lane);
 	bool is_first = writer->lane == TRACE_NONE;
 	size_t packet = open_packet(writer, writer->sequence);
-	protobuf_put_varint(out, PACKET_SEQUENCE_FLAGS, is_first ? SEQUENCE_STATE_CLEARED : SEQUENCE_NEEDS_STATE);
+	protobuf_put_varint(out, PACKET_SEQUENCE_FLAGS,
+	                    is_first ? SEQUENCE_STATE_CLEARED : SEQUENCE_NEEDS_STATE);
 	if (is_first)
 		protobuf_put_varint(out, PACKET_FIRST_ON_SEQUENCE, true);
 	size_t defaults = protobuf_open(out, PACKET_DEFAULTS);
@@ -216,9 +220,13 @@ static void put_annotation(struct text *out, uint32_t number, const char *name, 
 	else if (json_is_string(value))
 		protobuf_put_string(out, ANNOTATION_STRING, json_string_value(value));
 	else if (json_object_size(value) + json_array_size(value) == 0)
-		protobuf_put_string(out, ANNOTATION_JSON, json_is_null(value) ? "null" : json_is_array(value) ? "[]" : "{}");
+		protobuf_put_string(out, ANNOTATION_JSON,
+		                    json_is_null(value)    ? "null"
+		                    : json_is_array(value) ? "[]"
+		                                           : "{}");
 	for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
-		put_annotation(out, ANNOTATION_ENTRIES, json_object_iter_key(member), json_object_iter_value(member));
+		put_annotation(out, ANNOTATION_ENTRIES, json_object_iter_key(member),
+		               json_object_iter_value(member));
 	for (size_t i = 0; i < json_array_size(value); i++)
 		put_annotation(out, ANNOTATION_ITEMS, NULL, json_array_get(value, i));
 	protobuf_close(out, annotation);
@@ -228,11 +236,14 @@ static void put_detail(struct writer *writer, uint32_t slice)
 {
 	struct detail detail = trace_detail(writer->trace, writer->track, slice);
 	json_t *arguments = arguments_parse(&detail);
-	AUTO_FREE char *category = detail.category_length ? string_copy_part(detail.category, detail.category_length) : NULL;
+	AUTO_FREE char *category =
+		detail.category_length ? string_copy_part(detail.category, detail.category_length) : NULL;
 	if (category)
 		protobuf_put_string(writer->out, EVENT_CATEGORIES, category);
-	for (void *member = json_object_iter(arguments); member; member = json_object_iter_next(arguments, member))
-		put_annotation(writer->out, EVENT_ANNOTATIONS, json_object_iter_key(member), json_object_iter_value(member));
+	for (void *member = json_object_iter(arguments); member;
+	     member = json_object_iter_next(arguments, member))
+		put_annotation(writer->out, EVENT_ANNOTATIONS, json_object_iter_key(member),
+		               json_object_iter_value(member));
 	if (writer->is_of_frames && !arguments) {
 		size_t annotation = protobuf_open(writer->out, EVENT_ANNOTATIONS);
 		protobuf_put_string(writer->out, ANNOTATION_NAME, "n");
@@ -262,7 +273,9 @@ static void write_event(void *self, const struct lane_event *event)
 	struct text *out = writer->out;
 	const struct track *track = writer->track;
 	uint32_t name = event->is_end ? 0 : track->names[event->slice];
-	uint64_t type = event->is_end ? TYPE_SLICE_END : track->duration_ns[event->slice] == SLICE_INSTANT ? TYPE_INSTANT : TYPE_SLICE_BEGIN;
+	uint64_t type = event->is_end                                       ? TYPE_SLICE_END
+	                : track->duration_ns[event->slice] == SLICE_INSTANT ? TYPE_INSTANT
+	                                                                    : TYPE_SLICE_BEGIN;
 	bool is_new = name && writer->named_in[name] != writer->sequence;
 	if (event->lane != writer->lane)
 		begin_lane(writer, event->lane);
@@ -313,14 +326,21 @@ void perfetto_write(const struct trace *trace, struct sink *sink)
 	AUTO_FREE uint64_t *thread_uuids = memory_zeroed(trace->thread_count, sizeof(*thread_uuids));
 	AUTO_FREE uint32_t *named_in = memory_zeroed(names_count(&trace->names), sizeof(*named_in));
 	struct writer writer = {
-		trace, sink, &sink->text, trace->clock ? trace->clock : TRACE_CLOCK_BOOTTIME,
-		.process_uuids = process_uuids, .thread_uuids = thread_uuids, .named_in = named_in, .sequence = 1,
+		trace,
+		sink,
+		&sink->text,
+		trace->clock ? trace->clock : TRACE_CLOCK_BOOTTIME,
+		.process_uuids = process_uuids,
+		.thread_uuids = thread_uuids,
+		.named_in = named_in,
+		.sequence = 1,
 	};
 	write_clocks(&writer);
 	/* Threads first, as only the first track of each can be its own. */
 	for (size_t i = 0; i < trace->track_count * 2; i++) {
 		writer.track = &trace->tracks[i % trace->track_count];
-		if (writer.track->count == 0 || (writer.track->kind == TRACK_THREAD) != (i < trace->track_count))
+		if (writer.track->count == 0 ||
+		    (writer.track->kind == TRACK_THREAD) != (i < trace->track_count))
 			continue;
 		writer.sequence++;
 		writer.lane = TRACE_NONE;

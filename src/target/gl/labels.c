@@ -32,7 +32,8 @@ static bool begin(enum holder holder, const GLchar *name, bool is_terminated, GL
 	return true;
 }
 
-static void push_group(PFNGLPUSHDEBUGGROUPPROC real, GLenum source, GLuint id, GLsizei length, const GLchar *name)
+static void push_group(PFNGLPUSHDEBUGGROUPPROC real, GLenum source, GLuint id, GLsizei length,
+                       const GLchar *name)
 {
 	bool is_outermost = begin(OF_GROUPS, name, length < 0, length);
 	real(source, id, length, name);
@@ -63,5 +64,6 @@ HOOK_EXPORTED(void, glPushDebugGroup, push_group, GROUP_PARAMETERS, (source, id,
 HOOK_EXPORTED(void, glPushDebugGroupKHR, push_group, GROUP_PARAMETERS, (source, id, length, name), 0)
 HOOK_EXPORTED(void, glPopDebugGroup, pop, (void), (OF_GROUPS), 0)
 HOOK_EXPORTED(void, glPopDebugGroupKHR, pop, (void), (OF_GROUPS), 0)
-HOOK(void, glPushGroupMarkerEXT, WIRE_ON_PRESENT, push_marker, (GLsizei length, const GLchar *name), (length, name))
+HOOK(void, glPushGroupMarkerEXT, WIRE_ON_PRESENT, push_marker, (GLsizei length, const GLchar *name),
+     (length, name))
 HOOK(void, glPopGroupMarkerEXT, WIRE_ON_PRESENT, pop, (void), (OF_MARKERS))

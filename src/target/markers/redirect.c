@@ -35,7 +35,8 @@ static const char *redirected(const char *path)
 {
 	const char *volatile may_be_null = path;
 	size_t length = may_be_null ? strlen(path) : 0;
-	if (length < strlen(SYSTEM_MARKER) || strcmp(path + length - strlen(SYSTEM_MARKER), SYSTEM_MARKER) != 0)
+	if (length < strlen(SYSTEM_MARKER) ||
+	    strcmp(path + length - strlen(SYSTEM_MARKER), SYSTEM_MARKER) != 0)
 		return path;
 	remember();
 	return *private_marker ? private_marker : path;
@@ -45,7 +46,8 @@ static const char *redirected(const char *path)
 	({                                                                                                   \
 		va_list rest;                                                                                \
 		va_start(rest, flags);                                                                       \
-		mode_t mode = (flags)&O_CREAT || ((flags)&O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
+		mode_t mode =                                                                                \
+			(flags)&O_CREAT || ((flags)&O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;      \
 		va_end(rest);                                                                                \
 		mode;                                                                                        \
 	})

@@ -40,7 +40,8 @@ static THREAD_LOCAL struct writer {
 static void give_back(enum wire_block_state state)
 {
 	if (writer.block)
-		atomic_store_explicit(&events->states[writer.block - events->blocks], state, memory_order_release);
+		atomic_store_explicit(&events->states[writer.block - events->blocks], state,
+		                      memory_order_release);
 	writer.block = NULL;
 	writer.next = writer.limit = NULL;
 }
@@ -76,7 +77,8 @@ static struct wire_block *take_block(void)
 {
 	for (size_t i = 0; i < WIRE_BLOCK_COUNT; i++) {
 		uint32_t state = atomic_load_explicit(&events->states[i], memory_order_relaxed);
-		if (state == WIRE_BLOCK_FREE && atomic_compare_exchange_strong(&events->states[i], &state, WIRE_BLOCK_TAKEN))
+		if (state == WIRE_BLOCK_FREE &&
+		    atomic_compare_exchange_strong(&events->states[i], &state, WIRE_BLOCK_TAKEN))
 			return &events->blocks[i];
 	}
 	return NULL;
@@ -85,7 +87,8 @@ static struct wire_block *take_block(void)
 static void open_block(struct wire_block *block)
 {
 	if (!writer.id) {
-		void *names = mmap(NULL, sizeof(*writer.names), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		void *names = mmap(NULL, sizeof(*writer.names), PROT_READ | PROT_WRITE,
+		                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		writer.names = names == MAP_FAILED ? writer.names : names;
 		writer.id = ++events->writer_count;
 		pthread_setspecific(exit_key, &writer);
@@ -108,14 +111,16 @@ static void open_block(struct wire_block *block)
 __attribute__((noinline)) static bool renew(void)
 {
 	enum {
-		/* Searching a pool that is used up takes microseconds, which must not be spent on every event. */
+		/* Searching a pool that is used up takes microseconds, which must not be spent on every
+		 * event. */
 		LOSSES_BETWEEN_TRIES = 256
 	};
 	static THREAD_LOCAL uint32_t losses;
 	int saved = errno;
 	pthread_once(&prepared, prepare);
 	give_back(WIRE_BLOCK_FULL);
-	struct wire_block *block = !writer.has_lost || ++losses % LOSSES_BETWEEN_TRIES == 0 ? take_block() : NULL;
+	struct wire_block *block =
+		!writer.has_lost || ++losses % LOSSES_BETWEEN_TRIES == 0 ? take_block() : NULL;
 	if (block) {
 		open_block(block);
 	} else {
@@ -134,7 +139,8 @@ static inline bool has_room(size_t words)
 static inline void publish(uint64_t *end)
 {
 	writer.next = end;
-	atomic_store_explicit(&writer.block->used_words, (uint32_t)(end - writer.block->words), memory_order_release);
+	atomic_store_explicit(&writer.block->used_words, (uint32_t)(end - writer.block->words),
+	                      memory_order_release);
 }
 
 static inline uint64_t now(void)
@@ -163,7 +169,8 @@ __attribute__((noinline)) static uint32_t send_name(uint32_t slot, const char *n
 static inline uint32_t slot_of(const char *name)
 {
 	name = name ? name : "";
-	uint32_t slot = (uint32_t)((uint64_t)(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WIRE_SLOT_BITS));
+	uint32_t slot =
+		(uint32_t)((uint64_t)(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WIRE_SLOT_BITS));
 	if (__builtin_expect(!*name || strcmp(writer.names->texts[slot], name) != 0, 0))
 		return send_name(slot, name);
 	return has_room(LONGEST_EVENT_WORDS) ? slot : NO_SLOT;
