@@ -223,8 +223,10 @@ host_libraries = [
   dependency('xcb-screensaver'),
   dependency('xcb-shm'),
 ]
+# The trace readers copy small structures that they have just filled in. As vectors, each such copy stalls.
+tuning = compiler.get_supported_arguments('-fno-tree-slp-vectorize')
 host = declare_dependency(
-  link_with: static_library('host', base_sources + host_sources, dependencies: host_libraries),
+  link_with: static_library('host', base_sources + host_sources, c_args: tuning, dependencies: host_libraries),
   include_directories: source_root,
   dependencies: host_libraries,
 )

@@ -124,7 +124,7 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 		return (struct cause){
 			string_format("the program never makes the call of --frame-on %s", result->frame_on),
 			"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's "
-		        "FRAMELAB_FRAME()"};
+			"FRAMELAB_FRAME()"};
 	if (graphical)
 		return (struct cause){
 			string_format("the program loads %s but never presents",

@@ -209,7 +209,7 @@ static void judge_losses(struct run *run)
 			events->dropped
 				? "A run keeps 50 million events. Record for less long, or with fewer scopes."
 				: "Events came faster than framelab could take them. Use fewer scopes, or "
-		                  "free a core.");
+				  "free a core.");
 	if (lost)
 		metrics_set(&run->result.metrics, "process/events_lost", (double)lost);
 	uint64_t unmatched = timeline->trace.omissions[OMITTED_UNMATCHED_END];

@@ -46,11 +46,16 @@ double summary_percentile(const double *sorted, size_t count, unsigned thousandt
 	return sorted[rank_index(count, thousandths)];
 }
 
-static void swap(double *a, double *b)
+/* Moves the values that are below the bound to the front, without a branch that could be guessed wrong. */
+static size_t gather_below(double *values, size_t low, size_t high, double bound)
 {
-	double held = *a;
-	*a = *b;
-	*b = held;
+	for (size_t i = low; i < high; i++) {
+		double value = values[i];
+		values[i] = values[low];
+		values[low] = value;
+		low += value < bound;
+	}
+	return low;
 }
 
 double summary_select(double *values, size_t count, unsigned thousandths)
@@ -60,23 +65,17 @@ double summary_select(double *values, size_t count, unsigned thousandths)
 	size_t low = 0;
 	size_t high = count;
 	for (;;) {
-		/* Three ways, as vsync makes most values equal. */
 		double pivot = values[low + random_below(&random, high - low)];
-		size_t less = low;
-		size_t greater = high;
-		for (size_t i = low; i < greater;) {
-			if (values[i] < pivot)
-				swap(&values[i++], &values[less++]);
-			else if (values[i] > pivot)
-				swap(&values[i], &values[--greater]);
-			else
-				i++;
-		}
-		if (wanted < less)
+		size_t less = gather_below(values, low, high, pivot);
+		if (wanted < less) {
 			high = less;
-		else if (wanted >= greater)
-			low = greater;
-		else
-			return pivot;
+		} else if (less > low) {
+			low = less;
+		} else {
+			/* The pivot is the least. Its equals go at once, as vsync makes most values equal. */
+			low = gather_below(values, low, high, nextafter(pivot, INFINITY));
+			if (wanted < low || low == less)
+				return pivot;
+		}
 	}
 }

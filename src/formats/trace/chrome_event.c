@@ -1,5 +1,7 @@
 #include "formats/trace/chrome_event.h"
 
+#include <endian.h>
+
 #include "base/memory.h"
 #include "formats/trace/legacy.h"
 
@@ -36,18 +38,61 @@ static inline enum event_key key_of(const struct token *key)
 	}
 }
 
-const char *chrome_event_scan(struct scan *scan, const char *at, struct chrome_event *event)
+static inline bool is_lead(const struct known_lead *lead, const char *at)
 {
-	event->keys = 0;
-	for (at = scan_separator(at + 1); *at != '}'; at = scan_separator(at)) {
-		struct token key;
-		if (!(at = scan_key(scan, at, &key)))
-			return NULL;
-		enum event_key known = key_of(&key);
-		event->keys |= 1U << known;
+	uint64_t bytes[2];
+	memcpy(&bytes[0], at, sizeof(uint64_t));
+	memcpy(&bytes[1], at + sizeof(uint64_t), sizeof(uint64_t));
+	return (((bytes[0] ^ lead->bytes[0]) & lead->mask[0]) |
+	        ((bytes[1] ^ lead->bytes[1]) & lead->mask[1])) == 0 &&
+	       lead->length > 0;
+}
+
+/* Returns its place, or 0 where it cannot be kept. */
+static uint8_t learn_lead(struct chrome_events *events, const char *at, size_t length, enum event_key key)
+{
+	struct known_lead lead = {.length = (uint8_t)length, .key = key};
+	if (length > sizeof(lead.bytes))
+		return 0;
+	for (uint8_t i = 1; i <= events->last_lead; i++) {
+		if (events->leads[i].length == length && is_lead(&events->leads[i], at))
+			return i;
+	}
+	if (events->last_lead == MOST_KNOWN_LEADS - 1)
+		return 0;
+	memcpy(lead.bytes, at, length);
+	memset(lead.mask, 0xff, length);
+	events->leads[++events->last_lead] = lead;
+	return events->last_lead;
+}
+
+const char *chrome_event_scan(struct chrome_events *events, struct scan *scan, const char *at,
+                              struct chrome_event *event)
+{
+	struct known_lead *last = events->leads;
+	unsigned keys = 0;
+	for (at++; *at != '}';) {
+		struct known_lead *lead = &events->leads[last->next];
+		enum event_key known = lead->key;
+		if (is_lead(lead, at) && at[lead->length] > ' ') {
+			at += lead->length;
+		} else {
+			const char *start = at;
+			struct token key;
+			if (*(at = scan_separator(at)) == '}')
+				break;
+			if (!(at = scan_key(scan, at, &key)))
+				return NULL;
+			known = key_of(&key);
+			last->next = learn_lead(events, start, (size_t)(at - start), known);
+			lead = &events->leads[last->next];
+		}
+		last = lead;
+		keys |= 1U << known;
 		if (!(at = scan_value(scan, at, &event->values[known])))
 			return NULL;
 	}
+	event->keys = keys;
 	return at + 1;
 }
 
@@ -75,17 +120,23 @@ static int64_t id_of(struct chrome_events *events, const struct token *token, ui
 	return *name ? FIRST_MADE_UP_ID + *name : 0;
 }
 
-static uint32_t thread_of(struct chrome_events *events, const struct chrome_event *event)
+/* A short id as it is written, or 0. */
+static inline uint64_t spelling_of(const struct token *token)
+{
+	uint64_t bytes = 0;
+	if (token->length - 1 >= sizeof(bytes) || token->is_string)
+		return 0;
+	memcpy(&bytes, token->text, sizeof(bytes));
+	return le64toh(bytes) << (sizeof(bytes) - token->length) * 8;
+}
+
+static uint32_t find_thread(struct chrome_events *events, const struct chrome_event *event)
 {
 	struct trace *trace = events->trace;
 	uint32_t process_name = 0;
 	uint32_t thread_name = 0;
 	int64_t pid = id_of(events, value_of(event, KEY_PID), &process_name);
 	int64_t tid = id_of(events, value_of(event, KEY_TID), &thread_name);
-	if (events->last_thread != TRACE_NONE && pid == events->last_pid && tid == events->last_tid)
-		return events->last_thread;
-	events->last_pid = pid;
-	events->last_tid = tid;
 	events->last_thread = trace_thread(trace, pid, tid);
 	struct trace_thread *thread = &trace->threads[events->last_thread];
 	if (!thread->name)
@@ -93,6 +144,17 @@ static uint32_t thread_of(struct chrome_events *events, const struct chrome_even
 	if (!trace->processes[thread->process].name)
 		trace->processes[thread->process].name = process_name;
 	return events->last_thread;
+}
+
+static inline uint32_t thread_of(struct chrome_events *events, const struct chrome_event *event)
+{
+	uint64_t pid = spelling_of(value_of(event, KEY_PID));
+	uint64_t tid = spelling_of(value_of(event, KEY_TID));
+	if (pid && tid && pid == events->last_pid && tid == events->last_tid)
+		return events->last_thread;
+	events->last_pid = pid;
+	events->last_tid = tid;
+	return find_thread(events, event);
 }
 
 static void add_metadata(struct chrome_events *events, const struct chrome_event *event)

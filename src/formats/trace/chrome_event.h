@@ -26,14 +26,30 @@ struct chrome_event {
 	struct token values[KEY_COUNT];
 };
 
+/* The bytes from the end of one value to the start of the next, such as `,"ts":`, and what came after them.
+ */
+struct known_lead {
+	uint64_t bytes[2], mask[2];
+	uint8_t length, key, next;
+};
+
+enum {
+	MOST_KNOWN_LEADS = 64
+};
+
 struct chrome_events {
+	/* A file's events have few shapes, so most keys can be foreseen. The first stands for an event's
+	 * start. */
+	struct known_lead leads[MOST_KNOWN_LEADS];
+	uint8_t last_lead;
 	struct trace *trace;
 	struct map groups;
 	struct text spare;
-	int64_t last_pid, last_tid;
-	uint32_t last_thread; /* TRACE_NONE at first */
+	uint64_t last_pid, last_tid; /* as they were written */
+	uint32_t last_thread;
 };
 
 /* From its opening brace. */
-const char *chrome_event_scan(struct scan *scan, const char *at, struct chrome_event *event);
+const char *chrome_event_scan(struct chrome_events *events, struct scan *scan, const char *at,
+                              struct chrome_event *event);
 void chrome_event_add(struct chrome_events *events, const struct chrome_event *event);

@@ -75,8 +75,9 @@ static bool read_events(struct reader *reader)
 	for (char first; (first = next_item(input)) != ']';) {
 		if (input->next == input->end || first == '<')
 			return false;
-		const char *after = first == '{' ? chrome_event_scan(&reader->scan, input->next, &event)
-		                                 : scan_value(&reader->scan, input->next, &other);
+		const char *after =
+			first == '{' ? chrome_event_scan(&reader->events, &reader->scan, input->next, &event)
+				     : scan_value(&reader->scan, input->next, &other);
 		if (!after && !recover(reader))
 			return false;
 		if (!after)
@@ -170,7 +171,7 @@ static bool read_object(struct reader *reader)
 
 void chrome_read(struct input *input, struct trace *trace)
 {
-	struct reader reader = {input, trace, .events = {trace, .last_thread = TRACE_NONE}};
+	struct reader reader = {input, trace, .events = {.trace = trace}};
 	bool has_events = false;
 	/* Files may have been joined. */
 	for (char first;

@@ -14,13 +14,13 @@ static const char schema[] =
 	"CREATE TABLE tracks(id INTEGER PRIMARY KEY, kind TEXT, name TEXT, pid INTEGER, tid INTEGER);"
 	"CREATE TABLE frames(frame INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER);"
 	"CREATE TABLE slices(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid "
-        "INTEGER,"
+	"INTEGER,"
 	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT, dur INTEGER, self INTEGER);"
 	"CREATE TABLE instants(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, "
-        "tid INTEGER,"
+	"tid INTEGER,"
 	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT);"
 	"CREATE TABLE counters(value REAL, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER, "
-        "frame INTEGER);";
+	"frame INTEGER);";
 
 enum table {
 	PROCESSES,

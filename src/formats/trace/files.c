@@ -37,11 +37,11 @@ static bool is_protobuf(const struct input *input)
 	     whole++) {
 		while (message_next(&packet.bytes, &field))
 			continue;
-		if (packet.bytes.is_damaged)
+		if (message_is_damaged(packet.bytes))
 			break;
 	}
 	return *input->next == '\n' && !is_text(input->next, MIN(length, (size_t)BANNER_REACH)) &&
-	       (whole > 0 || rest.is_damaged);
+	       (whole > 0 || message_is_damaged(rest));
 }
 
 /* `atrace -z` prints some words, a banner, and then zlib data. */

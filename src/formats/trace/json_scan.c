@@ -1,6 +1,7 @@
 #include "formats/trace/json_scan.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,6 +181,20 @@ static bool scale_slowly(const char *at, const char *end, int decimals, int64_t 
 	return true;
 }
 
+/* Neighbours are joined into pairs, fours and then all, each step with one multiplication. */
+static bool take_eight_digits(const char *at, uint64_t *value)
+{
+	uint64_t digits = 0;
+	memcpy(&digits, at, sizeof(digits));
+	digits = le64toh(digits) ^ UINT64_C(0x3030303030303030);
+	if ((digits | (digits + UINT64_C(0x0606060606060606))) & UINT64_C(0xf0f0f0f0f0f0f0f0))
+		return false;
+	digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+	digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
+	*value = (digits * 10000 + (digits >> 32)) & UINT32_MAX;
+	return true;
+}
+
 bool token_scaled(const struct token *token, int decimals, int64_t *value)
 {
 	enum {
@@ -193,6 +208,8 @@ bool token_scaled(const struct token *token, int decimals, int64_t *value)
 	const char *at = start;
 	uint64_t scaled = 0;
 	int missing = decimals;
+	if (end - at >= 8 && take_eight_digits(at, &scaled))
+		at += 8;
 	for (; at < end && is_digit(*at); at++)
 		scaled = scaled * 10 + (uint64_t)(*at - '0');
 	bool is_short = at > start && at - start + decimals <= SAFE_DIGITS;

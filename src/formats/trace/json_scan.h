@@ -72,10 +72,22 @@ static inline const char *scan_string(struct scan *scan, const char *at, struct 
 	return end + 1;
 }
 
-static inline const char *scan_value(struct scan *scan, const char *at, struct token *token)
+__attribute__((always_inline)) static inline const char *scan_value(struct scan *scan, const char *at,
+                                                                    struct token *token)
 {
 	if (*at == '"')
 		return scan_string(scan, at, token);
+#ifdef __SSE2__
+	/* Most others are short numbers: bytes from '-' to '9', up to a comma or a brace. */
+	__m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
+	__m128i of_number = _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8(',')),
+	                                  _mm_cmplt_epi8(bytes, _mm_set1_epi8(':')));
+	size_t length = (size_t)__builtin_ctz(~(unsigned)_mm_movemask_epi8(of_number));
+	if (length > 0 && (at[length] == ',' || at[length] == '}')) {
+		*token = (struct token){at, length};
+		return at + length;
+	}
+#endif
 	return *at == '{' || *at == '[' ? scan_container(scan, at, token) : scan_word(scan, at, token);
 }
 

@@ -88,7 +88,7 @@ static bool parse(struct perfetto_reader *reader, struct sequence *sequence, str
 			count_unused(reader->trace, field.number);
 		}
 	}
-	return !rest.is_damaged;
+	return !message_is_damaged(rest);
 }
 
 static void add_value(struct perfetto_reader *reader, struct sequence *sequence, uint64_t uuid,

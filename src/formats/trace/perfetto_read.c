@@ -15,9 +15,9 @@ enum {
 struct packet {
 	uint64_t timestamp, sequence_id, flags;
 	uint32_t clock;
-	bool has_timestamp, follows_loss, has_interned;
-	struct message defaults;
-	struct field data;
+	uint32_t kind; /* the field that `data` is */
+	bool has_timestamp, follows_loss, has_interned, has_defaults;
+	struct message data;
 };
 
 static bool parse(struct message rest, struct packet *packet)
@@ -50,14 +50,16 @@ static bool parse(struct message rest, struct packet *packet)
 			packet->has_interned = true;
 			break;
 		case PACKET_DEFAULTS:
-			packet->defaults = field.bytes;
+			packet->has_defaults = true;
 			break;
 		default:
-			if (field.type == FIELD_BYTES && packet->data.number != PACKET_TRACK_EVENT)
-				packet->data = field;
+			if (field.type == FIELD_BYTES && packet->kind != PACKET_TRACK_EVENT) {
+				packet->kind = field.number;
+				packet->data = field.bytes;
+			}
 		}
 	}
-	return !rest.is_damaged;
+	return !message_is_damaged(rest);
 }
 
 static void clear_state(struct sequence *sequence)
@@ -136,7 +138,7 @@ static void take_ftrace(struct perfetto_reader *reader, struct sequence *sequenc
 		else
 			omissions[OMITTED_BAD_VALUE]++;
 	}
-	omissions[OMITTED_MALFORMED] += bundle.is_damaged;
+	omissions[OMITTED_MALFORMED] += message_is_damaged(bundle);
 }
 
 static void take_process_tree(struct perfetto_reader *reader, struct message tree)
@@ -183,8 +185,8 @@ static bool update_state(struct perfetto_reader *reader, struct sequence *sequen
 	sequence->has_begun = true;
 	if (packet->flags & SEQUENCE_NEEDS_STATE && !sequence->has_state)
 		return false;
-	if (packet->defaults.next)
-		take_defaults(sequence, packet->defaults);
+	if (packet->has_defaults)
+		take_defaults(sequence, message_find(whole, PACKET_DEFAULTS).bytes);
 	if (packet->has_interned)
 		take_interned(reader, sequence, whole);
 	return true;
@@ -193,16 +195,16 @@ static bool update_state(struct perfetto_reader *reader, struct sequence *sequen
 static void take_packet(struct perfetto_reader *reader, struct sequence *sequence,
                         const struct packet *packet)
 {
-	struct message data = packet->data.bytes;
+	struct message data = packet->data;
 	struct packet_time time = {packet->has_timestamp};
 	uint32_t clock = packet->clock             ? packet->clock
 	                 : sequence->default_clock ? sequence->default_clock
 	                                           : TRACE_CLOCK_BOOTTIME;
 	/* Any packet advances an incremental clock, but a snapshot sets it. */
-	if (packet->has_timestamp && packet->data.number != PACKET_CLOCK_SNAPSHOT &&
-	    (packet->data.number == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))
+	if (packet->has_timestamp && packet->kind != PACKET_CLOCK_SNAPSHOT &&
+	    (packet->kind == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))
 		time.is_known = perfetto_time(reader, sequence, clock, packet->timestamp, &time.ns);
-	switch (packet->data.number) {
+	switch (packet->kind) {
 	case PACKET_TRACK_EVENT:
 		perfetto_take_event(reader, sequence, data, time);
 		break;
@@ -226,7 +228,7 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 		take_process_tree(reader, data);
 		break;
 	default:
-		reader->trace->omissions[OMITTED_OTHER_PACKET] += packet->data.number != 0;
+		reader->trace->omissions[OMITTED_OTHER_PACKET] += packet->kind != 0;
 	}
 }
 
@@ -261,18 +263,16 @@ static bool next_packet(struct input *input, struct trace *trace, struct message
 static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth)
 {
 	struct sequence *sequence = NULL;
-	for (struct message whole; next_packet(input, reader->trace, &whole);) {
+	for (struct message whole = {0}; next_packet(input, reader->trace, &whole);) {
 		struct packet packet = {0};
 		bool is_sound = parse(whole, &packet);
-		bool is_compressed = packet.data.number == PACKET_COMPRESSED ||
-		                     packet.data.number == PACKET_ZSTD_COMPRESSED;
+		bool is_compressed =
+			packet.kind == PACKET_COMPRESSED || packet.kind == PACKET_ZSTD_COMPRESSED;
 		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
-			struct input *inner =
-				input_of_bytes(packet.data.bytes.next, message_length(packet.data.bytes));
-			input_decode(inner,
-			             packet.data.number == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
+			struct input *inner = input_of_bytes(packet.data.next, message_length(packet.data));
+			input_decode(inner, packet.kind == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
 			inner->delivered_bytes = reader->inflated_bytes;
 			read_packets(reader, inner, depth + 1);
 			reader->inflated_bytes = MAX(reader->inflated_bytes, inner->delivered_bytes);

@@ -76,7 +76,7 @@ void perfetto_take_descriptor(struct perfetto_reader *reader, struct message des
 			break;
 		}
 	}
-	reader->trace->omissions[OMITTED_MALFORMED] += descriptor.is_damaged;
+	reader->trace->omissions[OMITTED_MALFORMED] += message_is_damaged(descriptor);
 }
 
 /* Siblings of one name become one track, as they do in Perfetto's UI. Each is a group in it. */

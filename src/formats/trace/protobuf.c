@@ -3,6 +3,8 @@
 #include "base/escape.h"
 #include "base/memory.h"
 
+const unsigned char message_damage[1];
+
 static void put_tag(struct text *out, uint32_t number, enum field_type type)
 {
 	char bytes[VARINT_MOST_BYTES];

@@ -17,11 +17,19 @@ enum {
 	VARINT_MOST_BYTES = 10
 };
 
-/* What is left to read. `next` is NULL for a message that was absent. */
+/* What is left to read. `next` is NULL for a message that was absent. Two words, so it travels in registers.
+ */
 struct message {
 	const unsigned char *next, *end;
-	bool is_damaged;
 };
+
+/* A damaged message has nothing left, at this address. */
+extern const unsigned char message_damage[1];
+
+static inline bool message_is_damaged(struct message message)
+{
+	return message.next == message_damage;
+}
 
 /* Whichever of `value` and `bytes` does not suit the type is empty. */
 struct field {
@@ -86,7 +94,7 @@ __attribute__((always_inline)) static inline bool message_next(struct message *m
 	if (is_sound && (field->type == FIELD_FIXED64 || field->type == FIELD_FIXED32) &&
 	    message_fixed(message, field->type == FIELD_FIXED64 ? 8 : 4, &field->value))
 		return true;
-	*message = (struct message){message->end, message->end, true};
+	*message = (struct message){message_damage, message_damage};
 	return false;
 }
 

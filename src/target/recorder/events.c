@@ -1,6 +1,7 @@
 #include "target/recorder/events.h"
 
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,12 +21,14 @@ enum {
 
 /* What the host has in each slot. The address only chooses the slot: the text behind it may change. */
 struct sent_names {
+	const char *literals[WIRE_NAME_SLOTS]; /* except where it lies in the executable's constants */
 	char texts[WIRE_NAME_SLOTS][REMEMBERED_NAME_BYTES];
 };
 
 static const struct sent_names no_names;
 static struct wire_events *events;
 static bool uses_ticks;
+static uintptr_t constants_start, constants_bytes;
 static pthread_key_t exit_key;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 
@@ -63,6 +66,25 @@ static void end_thread(void *unused)
 __attribute__((destructor)) static void end_process(void)
 {
 	end_thread(NULL);
+}
+
+/* Of the executable alone, which comes first: a library's could be unloaded, and another's put in their
+ * place. */
+static int find_constants(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W)) {
+			constants_start = object->dlpi_addr + segment->p_vaddr;
+			constants_bytes = segment->p_memsz;
+		}
+	}
+	return 1;
+}
+
+__attribute__((constructor)) static void look_at_executable(void)
+{
+	dl_iterate_phdr(find_constants, NULL);
 }
 
 static void prepare(void)
@@ -161,6 +183,8 @@ __attribute__((noinline)) static uint32_t send_name(uint32_t slot, const char *n
 		size_t kept = length < REMEMBERED_NAME_BYTES ? length : 0;
 		memcpy(writer.names->texts[slot], name, kept);
 		writer.names->texts[slot][kept] = '\0';
+		writer.names->literals[slot] =
+			(uintptr_t)name - constants_start < constants_bytes ? name : NULL;
 	}
 	return slot;
 }
@@ -171,7 +195,7 @@ static inline uint32_t slot_of(const char *name)
 	name = name ? name : "";
 	uint32_t slot =
 		(uint32_t)((uint64_t)(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WIRE_SLOT_BITS));
-	if (__builtin_expect(!*name || strcmp(writer.names->texts[slot], name) != 0, 0))
+	if (writer.names->literals[slot] != name && (!*name || strcmp(writer.names->texts[slot], name) != 0))
 		return send_name(slot, name);
 	return has_room(LONGEST_EVENT_WORDS) ? slot : NO_SLOT;
 }
