@@ -59,8 +59,9 @@ def test_an_installation_can_be_moved(lab, tmp_path_factory):
                            env={**os.environ, "PKG_CONFIG_PATH": str(moved / "lib/deep/er/pkgconfig")}, check=True,
                            capture_output=True, text=True).stdout.split()
     (lab.folder / "installed").symlink_to(moved)
-    subprocess.run(["cc", "-xc", "-", *flags, "-Wl,-rpath,installed/lib/deep/er"], cwd=lab.folder, check=True, text=True,
-                   input="#include <framelab/trace.h>\nint main(void) { for (int i = 0; i < 30; i++) framelab_frame(); }")
+    source = "#include <framelab/trace.h>\nint main(void) { for (int i = 0; i < 30; i++) framelab_frame(); }"
+    subprocess.run(["cc", "-xc", "-", *flags, "-Wl,-rpath,installed/lib/deep/er"], cwd=lab.folder, check=True,
+                   text=True, input=source)
     assert lab.record("./a.out", command=lab.folder / "link").presents == [30]
     shutil.rmtree(moved / "lib")
     assert "meson install" in lab.run("record", "true", command=lab.folder / "link", code=3)[1]

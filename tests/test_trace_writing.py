@@ -98,7 +98,8 @@ def random_trace(seed, overlaps):
             details = {"cat": "gfx", "args": arguments(), **owner}
             if "id" in owner or chance.random() < 0.3:
                 first, last = "be" if "id" in owner else "BE"
-                events.extend([mark(first, start, name, **details), mark(last, start + length, name, cat="gfx", **owner)])
+                events.extend([mark(first, start, name, **details),
+                               mark(last, start + length, name, cat="gfx", **owner)])
             else:
                 events.append(complete(name, start, length, **details))
             if depth < 3:
@@ -160,7 +161,8 @@ def test_merging_by_snapshots(lab, other, start, aligned_by, pid):
     lab.run("trace", "convert", save(lab, other), "b.json")
     for second in ("trace", "b.json"):
         assert ask(lab, "merge", "a", second, "-o", "merged")["inputs"][1]["aligned_by"] == aligned_by
-        assert rows(lab, "merged", "SELECT name, ts, dur, pid FROM slices") == [("a", 1200, 5, 10), ("b", start, 5, pid)]
+        merged = rows(lab, "merged", "SELECT name, ts, dur, pid FROM slices")
+        assert merged == [("a", 1200, 5, 10), ("b", start, 5, pid)]
     follow_perfettos_rules((lab.folder / "merged").read_bytes())
 
 

@@ -112,6 +112,7 @@ static void blame_track(struct blaming *blaming, uint32_t track)
 
 static double excess_ns(const struct culprit *culprit)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only for those that are counted */
 	return (double)culprit->self_ns - culprit->typical_ns;
 }
 

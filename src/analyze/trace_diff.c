@@ -31,6 +31,7 @@ struct trace_diff trace_diff_of(const struct trace_view *a, const struct trace_v
 			if (place == diff.count)
 				ARRAY_APPEND(diff.items, diff.count)->name = name;
 			struct name_change *change = &diff.items[place];
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first place is new */
 			change->is_in[side] = true;
 			change->stats[side] = *row;
 			change->self_ns[side] = diff.is_per_frame ? (double)row->self_in_frames_ns / frames

@@ -148,7 +148,7 @@ static void measure_counter(const struct measuring *measuring, const char *prefi
 static void measure_counters(const struct measuring *measuring)
 {
 	struct map index = {0};
-	AUTO_FREE struct readings *all = NULL;
+	AUTO_FREE struct readings *all = memory_zeroed(measuring->trace->track_count, sizeof(*all));
 	size_t count = 0;
 	size_t placed = 0;
 	for (size_t t = 0; t < measuring->trace->track_count; t++) {
@@ -158,7 +158,7 @@ static void measure_counters(const struct measuring *measuring)
 			continue;
 		uint32_t place = map_number(&index, track->name);
 		if (place == count)
-			*ARRAY_APPEND(all, count) =
+			all[count++] =
 				(struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
 		gather_readings(&measuring->view, track, &all[place]);
 	}

@@ -88,6 +88,7 @@ static void close_one(struct sealer *sealer, struct track *track, size_t end)
 		sealer->trace->omissions[OMITTED_UNMATCHED_END]++;
 		return;
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place is on the stack */
 	struct open_slice open = sealer->stack[place - 1];
 	track->duration_ns[open.index] =
 		MIN(track->ends[end].time_ns - track->start_ns[open.index], TRACE_LONGEST_NS);

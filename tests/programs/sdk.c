@@ -65,7 +65,10 @@ static void burst(long count)
 /* The channel's path has framelab's id. */
 static void flood_while_host_is_stopped(void)
 {
-	pid_t host = (pid_t)strtol(getenv("FRAMELAB_CHANNEL") + strlen("/proc/"), NULL, 10);
+	const char *path = getenv("FRAMELAB_CHANNEL");
+	if (!path)
+		plant_fail("framelab is not there");
+	pid_t host = (pid_t)strtol(path + strlen("/proc/"), NULL, 10);
 	kill(host, SIGSTOP);
 	for (long i = 0; i < 10000000; i++)
 		FRAMELAB_COUNTER("flood", i);

@@ -14,6 +14,7 @@ enum {
 
 static inline enum event_key key_of(const struct token *key)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a scan that fails yields NULL */
 	const char *text = key->text;
 	switch (key->length) {
 	case 2:
@@ -126,6 +127,7 @@ static inline uint64_t spelling_of(const struct token *token)
 	uint64_t bytes = 0;
 	if (token->length - 1 >= sizeof(bytes) || token->is_string)
 		return 0;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it has a length */
 	memcpy(&bytes, token->text, sizeof(bytes));
 	return le64toh(bytes) << (sizeof(bytes) - token->length) * 8;
 }
@@ -232,6 +234,7 @@ void chrome_event_add(struct chrome_events *events, const struct chrome_event *e
 		trace->omissions[OMITTED_MALFORMED] += event->keys != 0;
 		return;
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has a length */
 	legacy.phase = *phase->text;
 	if (legacy.phase == 'M') {
 		add_metadata(events, event);

@@ -338,7 +338,7 @@ void perfetto_write(const struct trace *trace, struct sink *sink)
 	write_clocks(&writer);
 	/* Threads first, as only the first track of each can be its own. */
 	for (size_t i = 0; i < trace->track_count * 2; i++) {
-		writer.track = &trace->tracks[i % trace->track_count];
+		writer.track = &trace->tracks[i < trace->track_count ? i : i - trace->track_count];
 		if (writer.track->count == 0 ||
 		    (writer.track->kind == TRACK_THREAD) != (i < trace->track_count))
 			continue;

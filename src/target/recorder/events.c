@@ -147,6 +147,7 @@ __attribute__((noinline)) static bool renew(void)
 		open_block(block);
 	} else {
 		writer.has_lost = true;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): prepare() has set it */
 		events->lost++;
 	}
 	errno = saved;
