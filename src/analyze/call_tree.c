@@ -47,7 +47,7 @@ static void add_track(struct growing *growing, const struct track *track, uint32
 		if (duration_ns == SLICE_INSTANT ||
 		    (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i])) ||
 		    (parent != TRACE_NONE &&
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a parent is a node */
+		     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a parent is a node */
 		     growing->tree->nodes[parent].depth + 1 >= most_depth + (top != TRACE_NONE)))
 			continue;
 		node_of[i] = child_of(growing, parent == TRACE_NONE ? top : parent, track->names[i],

@@ -190,9 +190,9 @@ enum family {
 
 static enum family family_of(const char *metric)
 {
-	return string_starts_with(metric, "phase=") ? FAMILY_OF_PHASES
-	       : metric_is_of_trace(metric)         ? FAMILY_OF_SCOPES
-	                                            : FAMILY_OF_RUN;
+	return metric_of_part_frames(metric) ? FAMILY_OF_PHASES
+	       : metric_is_of_trace(metric)  ? FAMILY_OF_SCOPES
+	                                     : FAMILY_OF_RUN;
 }
 
 void comparison_judge_others(struct comparison *comparison)

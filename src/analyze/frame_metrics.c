@@ -88,7 +88,7 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 	metrics_set(into, "frames/count", (double)count);
 	double warmup_ns = 0;
 	for (size_t i = 0; i < window->first; i++)
-		warmup_ns += (double)stream->frames[i].interval_ns;
+		warmup_ns += stream->frames[i].settling ? 0 : (double)stream->frames[i].interval_ns;
 	metrics_set(into, "frames/warmup_ns", warmup_ns);
 	metrics_set(into, "frames/fps", (double)count * 1e9 / (double)window->total_ns);
 	set_distribution(into, "interval", values, count);
@@ -98,4 +98,16 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 	set_distribution(into, "cpu", values, gather(stream, window, offsetof(struct frame, cpu_ns), values));
 	set_distribution(into, "present", values,
 	                 gather(stream, window, offsetof(struct frame, present_ns), values));
+}
+
+void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into)
+{
+	struct metrics plain = {0};
+	frame_metrics_compute(part,
+	                      &(struct frame_window){0, part->frame_count, part->frame_count, part->total_ns},
+	                      &plain);
+	metrics_remove(&plain, "frames/warmup_ns");
+	for (size_t i = 0; i < plain.count; i++)
+		metrics_set_under(into, prefix, plain.items[i].name, plain.items[i].value);
+	metrics_finish(&plain);
 }

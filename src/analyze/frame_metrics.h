@@ -8,5 +8,7 @@
 void frame_metrics_compute(const struct stream *stream, const struct frame_window *window,
                            struct metrics *into);
 
+/* Of some frames that were copied out of a stream, with `prefix` before each name. */
+void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into);
 /* The measured frames' intervals in order, window->count of them. The caller frees them. */
 double *frame_intervals(const struct stream *stream, const struct frame_window *window);

@@ -16,7 +16,7 @@ enum {
 
 struct measuring {
 	const struct trace *trace;
-	const char *chosen;
+	const struct strings *needed;
 	struct metrics *metrics;
 	struct trace_view view;
 	bool is_whole; /* no event was lost */
@@ -45,13 +45,15 @@ static char *prefix_of(const struct measuring *measuring, const char *family, ui
 /* Counts the name in *count. */
 static bool has_place(const struct measuring *measuring, const char *prefix, size_t *count, size_t most)
 {
-	return (*count)++ < most || (measuring->chosen && string_starts_with(measuring->chosen, prefix));
+	bool has_room = (*count)++ < most;
+	for (size_t i = 0; i < measuring->needed->count; i++)
+		has_room = has_room || string_starts_with(measuring->needed->items[i], prefix);
+	return has_room;
 }
 
 static void set(const struct measuring *measuring, const char *prefix, const char *figure, double value)
 {
-	AUTO_FREE char *name = string_format("%s%s", prefix, figure);
-	metrics_set(measuring->metrics, name, value);
+	metrics_set_under(measuring->metrics, prefix, figure, value);
 }
 
 static int compare_self_times(const void *a, const void *b)
@@ -158,8 +160,7 @@ static void measure_counters(const struct measuring *measuring)
 			continue;
 		uint32_t place = map_number(&index, track->name);
 		if (place == count)
-			all[count++] =
-				(struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
+			all[count++] = (struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
 		gather_readings(&measuring->view, track, &all[place]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -178,22 +179,18 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 	const struct stream *stream = run_result_stream(result);
 	const struct track *times = trace_frames_of(measuring->trace, stream);
 	struct stream part = {0};
-	struct metrics of_frames = {0};
 	set(measuring, prefix, "wall_ns", (double)spans_overlap_ns(spans, 0, TRACE_LONGEST_NS));
-	for (size_t i = 0; times && i < result->window.end; i++) {
+	for (size_t i = 0;
+	     times && i < times->count &&
+	     (i < result->window.end || stream->frames[i].number <= result->length.least_presents);
+	     i++) {
 		/* By its middle, so that it is the same whether the phase is named just before a mark or just
 		 * after. */
 		if (!stream->frames[i].settling &&
 		    spans_contain(spans, times->start_ns[i] + times->duration_ns[i] / 2))
 			stream_add_frame(&part, &stream->frames[i]);
 	}
-	frame_metrics_compute(&part,
-	                      &(struct frame_window){0, part.frame_count, part.frame_count, part.total_ns},
-	                      &of_frames);
-	metrics_remove(&of_frames, "frames/warmup_ns");
-	for (size_t i = 0; i < of_frames.count; i++)
-		set(measuring, prefix, of_frames.items[i].name, of_frames.items[i].value);
-	metrics_finish(&of_frames);
+	frame_metrics_of_part(&part, prefix, measuring->metrics);
 	free(part.frames);
 }
 
@@ -240,16 +237,18 @@ static void measure_phases(const struct measuring *measuring, const struct track
 void trace_metrics_forget(struct metrics *metrics)
 {
 	for (size_t i = metrics->count; i-- > 0;) {
-		if (metric_is_of_trace(metrics->items[i].name))
-			metrics_remove(metrics, metrics->items[i].name);
+		const char *name = metrics->items[i].name;
+		if (metric_is_of_trace(name) && !string_starts_with(name, "around=") &&
+		    !string_starts_with(name, "checkpoint="))
+			metrics_remove(metrics, name);
 	}
 }
 
-void trace_metrics(const struct trace *trace, const char *chosen, struct run_result *result)
+void trace_metrics(const struct trace *trace, const struct strings *needed, struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
 	const struct track *times = trace_frames_of(trace, stream);
-	struct measuring measuring = {trace, chosen, &result->metrics,
+	struct measuring measuring = {trace, needed, &result->metrics,
 	                              .is_whole = !findings_find(&result->findings, "events_lost")};
 	struct trace_view *view = &measuring.view;
 	trace_metrics_forget(&result->metrics);

@@ -11,9 +11,9 @@ enum {
 
 /*
  * From the run's sealed trace, for the result's stream and window. Replaces those that the result has. The
- * name in `chosen`, which may be NULL, is kept however small it is.
+ * names in the `needed` metrics are kept however small they are.
  */
-void trace_metrics(const struct trace *trace, const char *chosen, struct run_result *result);
+void trace_metrics(const struct trace *trace, const struct strings *needed, struct run_result *result);
 void trace_metrics_forget(struct metrics *metrics);
 /* The track with a slice for each of the stream's frames, in their order; or NULL. */
 const struct track *trace_frames_of(const struct trace *trace, const struct stream *stream);

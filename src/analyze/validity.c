@@ -310,16 +310,19 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 		                          "output.log is full; a further %s of output was not kept.",
 		                          format_bytes((double)evidence->output_dropped_bytes).text),
 		             "Printing this much takes time. Turn the program's logging down.");
-	if (findings_status(findings) != SEVERITY_INVALID && result->ending != ENDING_INTERRUPTED &&
-	    !evidence->output_is_rejected && isnan(metrics_value(&result->metrics, evidence->metric)))
+	for (size_t i = 0; i < evidence->needed_metrics->count; i++) {
+		const char *metric = evidence->needed_metrics->items[i];
+		if (findings_status(findings) == SEVERITY_INVALID || result->ending == ENDING_INTERRUPTED ||
+		    evidence->output_is_rejected || !isnan(metrics_value(&result->metrics, metric)))
+			continue;
 		finding_hint(findings_add(findings, "metric_missing", SEVERITY_INVALID, "This run has no %s.",
-		                          evidence->metric),
-		             metric_is_of_trace(evidence->metric)
-		                     ? "`framelab trace slices` on the run's folder lists the names that it "
-		                       "has. Only the measured frames count."
-		                     : "Choose another --metric. `framelab doctor` lists what can be sampled "
-		                       "here; "
-		                       "sampled figures also need a run of half a second.");
+		                          metric),
+		             metric_is_of_trace(metric)
+		                     ? "`framelab report` on the run's folder lists the names that it has. "
+		                       "Only the measured frames count."
+		                     : "Choose another metric. `framelab doctor` lists what can be sampled "
+		                       "here; sampled figures also need a run of half a second.");
+	}
 }
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence)

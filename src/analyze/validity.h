@@ -14,6 +14,7 @@ enum barrier {
 /* What was seen while a run went on, beside its frames. Text is redacted, and NULL where there is none. */
 struct run_evidence {
 	const char *metric;
+	const struct strings *needed_metrics;
 	const char *stream_selector;
 	bool needs_frames;
 	bool ignores_exit_code;

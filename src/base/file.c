@@ -92,6 +92,20 @@ bool file_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
+bool files_are_equal(const char *path, const char *other)
+{
+	char chunks[2][BUFSIZ];
+	AUTO_CLOSE int first = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int second = open(other, O_RDONLY | O_CLOEXEC);
+	for (ssize_t got = 1; got > 0;) {
+		got = read(first, chunks[0], BUFSIZ);
+		if (got < 0 || read(second, chunks[1], BUFSIZ) != got ||
+		    memcmp(chunks[0], chunks[1], (size_t)got) != 0)
+			return false;
+	}
+	return true;
+}
+
 bool folder_make_with_parents(const char *path, struct error *error)
 {
 	struct stat status;

@@ -23,6 +23,8 @@ bool lines_find_number(const char *lines, const char *key, int64_t *value);
 bool file_replace(const char *path, const char *bytes, size_t length, struct error *error);
 bool file_exists(const char *path);
 
+/* False where either cannot be read. */
+bool files_are_equal(const char *path, const char *other);
 bool folder_make_with_parents(const char *path, struct error *error);
 /* Removes a file, or a folder with its content. Follows no symbolic link. A missing path is fine. */
 bool path_remove(const char *path, struct error *error);

@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 static void *require(void *memory)
 {
@@ -21,6 +24,16 @@ void *memory_zeroed(size_t count, size_t size)
 void *memory_resize(void *memory, size_t count, size_t size)
 {
 	return require(reallocarray(memory, MAX(count, 1), size));
+}
+
+void *memory_for_bulk(size_t size)
+{
+	if (size < HUGE_PAGE_BYTES)
+		return memory_resize(NULL, size, 1);
+	size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+	void *memory = require(aligned_alloc(HUGE_PAGE_BYTES, size));
+	madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
 }
 
 void *memory_grow(void *items, size_t count, size_t size)

@@ -1,7 +1,10 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/image_options.h"
+#include "cli/place_options.h"
 #include "cli/run_options.h"
+#include "cli/same_work_options.h"
 
 struct settings {
 	struct comparing comparing;
@@ -85,6 +88,11 @@ const struct command ab_command = {
 			{"Arms", arm_options, 0},
 			{"What to measure", frame_options, offsetof(struct settings, comparing.plan.options)},
 			{NULL, timing_options, offsetof(struct settings, comparing.plan.options)},
+			{"Which frames they are", place_options,
+                         offsetof(struct settings, comparing.plan.options)},
+			{"Whether the work is the same", invariant_options,
+                         offsetof(struct settings, comparing.plan)},
+			{NULL, image_options, offsetof(struct settings, comparing.plan.image_rules)},
 			{"What makes a run valid", renderer_options,
                          offsetof(struct settings, comparing.plan.options)},
 			{NULL, validity_options, offsetof(struct settings, comparing.plan.options)},

@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "cli/run_options.h"
+#include "cli/same_work_options.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
 #include "formats/comparison_json.h"
@@ -43,6 +44,12 @@ static bool option_seed(const struct option *option, const char *value, void *fi
 	return option_count(option, value, &plan->seed, error);
 }
 
+/* The verdicts, in their order, and then codes of findings. */
+static const char *const failure_names[] = {"inconclusive",     "same",
+                                            "slower",           "faster",
+                                            "images_differ",    "images_unstable",
+                                            "workload_differs", "checkpoint_growth"};
+
 const struct option verdict_options[] = {
 	{"threshold", "P", option_percent, FIELD(plan.threshold),
          "The smallest change that matters; by default 2%."},
@@ -61,8 +68,9 @@ const struct option verdict_options[] = {
          "2s."},
 	{"strict", NULL, option_flag, FIELD(plan.is_strict),
          "Also drop whole-run pairs during which the host was unfit."},
-	{"fail-on", "LIST", option_choice_set, FIELD(failing_verdicts),
-         "Verdicts that give exit code 1, such as slower,inconclusive.", OPTION_CHOICES(verdict_names)},
+	{"fail-on", "LIST", option_choice_set, FIELD(failures),
+         "Verdicts and findings that give exit code 1, such as slower,images_differ.",
+         OPTION_CHOICES(failure_names)},
 	{0},
 };
 
@@ -78,8 +86,9 @@ const struct option lockstep_options[] = {
 
 struct comparing comparing_default(void)
 {
-	return (struct comparing){
-		.plan = {.options = run_options_default(), .threshold = PLAN_DEFAULT_THRESHOLD}};
+	return (struct comparing){.plan = {.options = run_options_default(),
+	                                   .threshold = PLAN_DEFAULT_THRESHOLD,
+	                                   .image_rules = image_rules_default()}};
 }
 
 static bool save(const struct session *session, const struct comparison *comparison, struct error *error)
@@ -164,7 +173,11 @@ static int exit_code_of(const struct comparing *comparing, const struct comparis
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID)
 		return EXIT_INVALID;
 	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
-		if (comparing->failing_verdicts & 1U << comparison->contrasts[i].verdict)
+		if (comparing->failures & 1U << comparison->contrasts[i].verdict)
+			return EXIT_CHECK_FAILED;
+	}
+	for (size_t i = VERDICT_COUNT; i < ARRAY_LENGTH(failure_names); i++) {
+		if (comparing->failures & 1U << i && findings_find(&comparison->findings, failure_names[i]))
 			return EXIT_CHECK_FAILED;
 	}
 	return EXIT_DONE;
@@ -206,6 +219,35 @@ static int run_into(const struct comparing *comparing, const char *folder)
 	return exit_code;
 }
 
+/* What that choice of --fail-on lacks to ever come about, or NULL. */
+static const char *lack_of(const struct plan *plan, size_t failure)
+{
+	const struct run_options *options = &plan->options;
+	bool has_checkpoints = options->places.checkpoints.count > 0;
+	if (failure < VERDICT_COUNT)
+		return failure != VERDICT_INCONCLUSIVE && plan->pairs && plan->pairs < SEQUENCE_LEAST_SAMPLES
+		               ? "a verdict needs 5 pairs"
+		               : NULL;
+	if (string_starts_with(failure_names[failure], "images_"))
+		return options->screenshots.count > 0 || has_checkpoints
+		               ? NULL
+		               : "it needs --screenshot or --checkpoint";
+	if (string_starts_with(failure_names[failure], "workload_"))
+		return plan->invariant_count > 0 ? NULL : "it needs --invariant";
+	return has_checkpoints ? NULL : "it needs --checkpoint";
+}
+
+static bool check_failures(const struct comparing *comparing, struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(failure_names); i++) {
+		const char *lack = comparing->failures & 1U << i ? lack_of(&comparing->plan, i) : NULL;
+		if (lack && (i >= VERDICT_COUNT || !(comparing->failures & 1U << VERDICT_INCONCLUSIVE)))
+			return error_set(error, ERROR_INPUT, "--fail-on %s could never fail: %s",
+			                 failure_names[i], lack);
+	}
+	return true;
+}
+
 int comparing_run(struct comparing *comparing)
 {
 	struct plan *plan = &comparing->plan;
@@ -217,13 +259,8 @@ int comparing_run(struct comparing *comparing)
 	if (!plan->budget_ns && !plan->pairs)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
 	interrupt_install();
-	if (plan->pairs && plan->pairs < SEQUENCE_LEAST_SAMPLES && comparing->failing_verdicts &&
-	    !(comparing->failing_verdicts & 1U << VERDICT_INCONCLUSIVE)) {
-		error_set(&error, ERROR_INPUT, "--fail-on could never fail: a verdict needs %d pairs",
-		          SEQUENCE_LEAST_SAMPLES);
-		return output_error(&error);
-	}
-	if (!run_options_complete(&plan->options, &error) || !plan_check(plan, &error) ||
+	if (!run_options_complete(&plan->options, &error) || !invariants_complete(plan, &error) ||
+	    !check_failures(comparing, &error) || !plan_check(plan, &error) ||
 	    !result_folder_claim(&folder, comparing->output.folder, plan->name, &error))
 		return output_error(&error);
 	int exit_code = run_into(comparing, folder.path);

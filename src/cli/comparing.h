@@ -7,7 +7,7 @@
 struct comparing {
 	struct plan plan;
 	struct output_settings output;
-	unsigned failing_verdicts; /* a bit for each */
+	unsigned failures; /* a bit for each choice of --fail-on */
 };
 
 /* For a struct comparing. */

@@ -12,7 +12,7 @@
 static const struct command *const commands[] = {
 	&ab_command,          &record_command,        &watch_command,        &report_command,
 	&doctor_command,      &trace_slices_command,  &trace_frames_command, &trace_diff_command,
-	&trace_merge_command, &trace_convert_command, &trace_sql_command,
+	&trace_merge_command, &trace_convert_command, &trace_sql_command,    &image_diff_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)

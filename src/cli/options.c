@@ -136,13 +136,18 @@ static bool take_option(const struct command *command, char ***cursor, void *set
 		return refuse_unknown(command, **cursor, error);
 	if (!option->value_name && match.value)
 		return error_set(error, ERROR_INPUT, "--%s takes no value", option->name);
-	if (option->value_name && !match.value) {
+	if (option->value_name && !match.value && !option->has_optional_value) {
 		const char *next = (*cursor)[1];
 		if (!next || strcmp(next, "--") == 0 || (is_option(next) && match_word(command, next).option))
 			return error_set(error, ERROR_INPUT, "--%s needs a value: %s", option->name,
 			                 option->value_name);
 		match.value = *++*cursor;
 	}
+	/* It would otherwise be taken for the program, or for an arm. */
+	const char *word = (*cursor)[1];
+	if (option->has_optional_value && !match.value && word && *word && !word[strspn(word, "0123456789.")])
+		return error_set(error, ERROR_INPUT, "write --%s=%s, with the equals sign", option->name,
+		                 word);
 	return option->take(option, match.value, (char *)settings + match.group->offset + option->offset,
 	                    error) ||
 	       error_place(error, "--%s", option->name);
@@ -174,7 +179,8 @@ bool options_ask_for_help(const struct command *command, char **arguments)
 		if (!is_option(*cursor) && command->takes_target)
 			return false;
 		struct match match = is_option(*cursor) ? match_word(command, *cursor) : (struct match){0};
-		if (match.option && match.option->value_name && !match.value && cursor[1])
+		if (match.option && match.option->value_name && !match.option->has_optional_value &&
+		    !match.value && cursor[1])
 			cursor++;
 	}
 	return false;
@@ -185,7 +191,7 @@ static void print_option(const struct option *option, FILE *to)
 	int column = option->letter ? fprintf(to, "  -%c, --%s", option->letter, option->name)
 	                            : fprintf(to, "  --%s", option->name);
 	if (option->value_name)
-		column += fprintf(to, " %s", option->value_name);
+		column += fprintf(to, option->has_optional_value ? "[=%s]" : " %s", option->value_name);
 	for (const char *word = option->help; *word; word += strspn(word, " ")) {
 		int length = (int)strcspn(word, " ");
 		if (column + 1 + length > HELP_WIDTH || (word == option->help && column >= HELP_COLUMN))

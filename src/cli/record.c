@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/place_options.h"
 #include "cli/recording.h"
 #include "cli/run_options.h"
 
@@ -30,6 +31,7 @@ const struct command record_command = {
 		(const struct option_group[]){
 			{"What to measure", frame_options, offsetof(struct recording, run)},
 			{NULL, timing_options, offsetof(struct recording, run)},
+			{"Which frames they are", place_options, offsetof(struct recording, run)},
 			{"What makes it valid", renderer_options, offsetof(struct recording, run)},
 			{NULL, validity_options, offsetof(struct recording, run)},
 			{"How to run it", launch_options, offsetof(struct recording, run)},

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/place_options.h"
 
 #define FIELD(member) offsetof(struct run_options, member)
 #define SHORTEST_SAMPLE_PERIOD_NS (10 * MILLISECOND_NS)
@@ -21,7 +22,7 @@ enum {
 static const char *const allowable_codes[] = {
 	"host_busy",          "steal",          "swapping",    "throttled",       "on_battery",
 	"display_off",        "remote_display", "debug_layer", "overlapping_run", "renderer_changed",
-	"resolution_changed", "window_hidden",  "focus_lost",  "black_frames",
+	"resolution_changed", "window_hidden",  "focus_lost",  "black_frames",    "screenshot_missing",
 };
 
 struct run_options run_options_default(void)
@@ -40,11 +41,14 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	if (string_starts_with(metric, "also/") && options->also.count == 0)
 		return error_set(error, ERROR_INPUT, "--metric %s needs --also", metric);
 	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
-	return true;
+	strings_add(&options->needed_metrics, metric);
+	return place_options_complete(options, error);
 }
 
 void run_options_finish(struct run_options *options)
 {
+	place_options_finish(options);
+	strings_finish(&options->needed_metrics);
 	pids_finish(&options->also);
 	strings_finish(&options->demands.allowed);
 	patterns_finish(&options->expected_renderers);

@@ -101,10 +101,19 @@ struct length choose_length(const struct plan *plan, const struct lessons *lesso
 	length.lenient = chooses_length(plan);
 	double run_ns = fmin(fmax(lessons->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),
 	                     LONGEST_RUN_NS);
+	uint64_t least = MAX(LEAST_RUN_FRAMES,
+	                     length.least_presents - MIN(length.least_presents, length.warmup_frames + 1));
 	if (length.lenient && !is_whole)
+		length.frames = (uint64_t)fmin((double)frames_in(run_ns, lessons->slowest_frame_ns, least),
+		                               lessons->fewest_frames - (double)length.warmup_frames);
+	/* In the same time, a faster arm would get further into a pinned scene. */
+	if (plan->options.pin_hz > 0 && length.duration_ns && !length.frames &&
+	    lessons->slowest_frame_ns > 0 && lessons->self_ending_arms == 0 &&
+	    !string_equal(plan->options.metric, "frames/count")) {
 		length.frames =
-			(uint64_t)fmin((double)frames_in(run_ns, lessons->slowest_frame_ns, LEAST_RUN_FRAMES),
-		                       lessons->fewest_frames - (double)length.warmup_frames);
+			frames_in((double)length.duration_ns, lessons->slowest_frame_ns, LEAST_RUN_FRAMES);
+		length.duration_ns = 0;
+	}
 	return length;
 }
 

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "analyze/contrast.h"
+#include "analyze/frame_ranges.h"
 #include "analyze/scope_ranking.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"
 #include "experiment/review.h"
+#include "experiment/same_work.h"
 #include "experiment/schedules.h"
 
 /* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
@@ -52,6 +54,7 @@ static void describe_plan(const struct plan *plan, struct comparison *comparison
 		.schedule = plan->schedule == SCHEDULE_LOCKSTEP ? SCHEDULE_LOCKSTEP : SCHEDULE_RUNS,
 		.length = plan->options.length,
 		.seed = plan->seed,
+		.pin_hz = plan->options.pin_hz > 0 ? plan->options.pin_hz : NAN,
 		.first_pair = 1,
 	};
 	for (size_t i = 0; i < plan->arm_count; i++) {
@@ -321,6 +324,8 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		else
 			stop_early(&experiment);
 	}
+	if (sound && comparison->stop != STOP_FAILED && executor.ops->compare_images)
+		sound = executor.ops->compare_images(executor.self, comparison, error);
 	if (!sound && error->kind == ERROR_INTERRUPTED)
 		comparison->stop = STOP_INTERRUPTED;
 	else if (!sound)
@@ -328,8 +333,11 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
 	comparison_judge(comparison);
 	comparison_judge_others(comparison);
-	if (comparison->stop != STOP_FAILED)
+	if (comparison->stop != STOP_FAILED) {
 		comparison_rank_scopes(comparison);
+		comparison_locate(comparison);
+		same_work_check_invariants(plan, comparison);
+	}
 	review_comparison(comparison);
 	return sound || error->kind == ERROR_INTERRUPTED;
 }

@@ -49,6 +49,8 @@ struct executor_ops {
 	bool (*hook)(void *self, size_t arm, enum hook hook, int64_t deadline_ns, struct findings *findings);
 	/* After the warm-up runs: why the arms cannot be alive together, or NULL. */
 	char *(*lockstep_obstacle)(void *self);
+	/* At the end: compares the screenshots that the runs left. May be NULL. */
+	bool (*compare_images)(void *self, struct comparison *comparison, struct error *error);
 };
 
 struct executor {

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "analyze/analysis.h"
+#include "analyze/frame_ranges.h"
+#include "analyze/image_compare.h"
 #include "analyze/view_checks.h"
 #include "base/escape.h"
 #include "base/file.h"
@@ -11,6 +13,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "experiment/hooks.h"
+#include "experiment/same_work.h"
 #include "run/identify.h"
 #include "run/run.h"
 #include "sample/machine.h"
@@ -172,6 +175,25 @@ static bool check_against_arm(struct run *run, const struct arm *arm, struct err
 	return result->findings.count == known || run_save(run, error);
 }
 
+/* A mask that does not fit is refused after the first run, and not after all of them. */
+static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, struct error *error)
+{
+	const struct run_result *result = &arm->run.result;
+	const struct image_rules *rules = &arm->live->plan->image_rules;
+	if (result->pin_hz > 0 && run_result_stream(result))
+		frame_ranges_keep(run_result_stream(result), &result->window, arm->options.metric, kept);
+	for (size_t i = 0; i < result->moments.screenshot_count; i++) {
+		const struct screenshot *screenshot = &result->moments.screenshots[i];
+		if (screenshot->follows_output)
+			continue;
+		strings_add(&kept->screenshots, screenshot->file);
+		if (arm->launch.pair == 0 &&
+		    !image_rules_fit(rules, screenshot->width, screenshot->height, error))
+			return error_place(error, "%s/%s", arm->relative_folder, screenshot->file);
+	}
+	return true;
+}
+
 static bool live_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
                         struct error *error)
 {
@@ -180,6 +202,7 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	bool concluded = run_conclude(&arm->run, error);
 	if (concluded && arm->launch.pair > 0)
 		concluded = check_against_arm(&arm->run, described, error);
+	concluded = concluded && keep_evidence(arm, &outcome->run, error);
 	outcome->run.folder = string_copy(arm->relative_folder);
 	outcome->run.abandoned = result->ending == ENDING_ABANDONED || result->ending == ENDING_INTERRUPTED;
 	metrics_add_all(&outcome->run.metrics, &result->metrics);
@@ -240,9 +263,15 @@ static char *live_lockstep_obstacle(void *self)
 	return NULL;
 }
 
+static bool live_compare_images(void *self, struct comparison *comparison, struct error *error)
+{
+	const struct live *live = self;
+	return same_work_compare_images(&live->plan->image_rules, live->folder, comparison, error);
+}
+
 static const struct executor_ops live_ops = {
-	live_now_ns, live_interrupted,       live_start, live_advance, live_finish,
-	live_hook,   live_lockstep_obstacle,
+	live_now_ns, live_interrupted,       live_start,          live_advance, live_finish,
+	live_hook,   live_lockstep_obstacle, live_compare_images,
 };
 
 /* Names that differ may be made harmless alike, or differ by case alone on a file system that ignores it. */

@@ -107,6 +107,10 @@ void plan_finish(struct plan *plan)
 		free(plan->arms[i].cleanup);
 		target_finish(&plan->arms[i].target);
 	}
+	for (size_t i = 0; i < plan->invariant_count; i++)
+		free(plan->invariants[i].metric);
+	free(plan->invariants);
+	image_rules_finish(&plan->image_rules);
 	free(plan->arms);
 	free(plan->name);
 	*plan = (struct plan){0};

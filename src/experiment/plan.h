@@ -15,6 +15,12 @@ struct arm_plan {
 	char *cleanup;
 };
 
+struct invariant {
+	char *metric;
+	double tolerance;
+	bool is_share; /* of the first arm's value */
+};
+
 struct plan {
 	char *name;
 	struct arm_plan *arms;
@@ -28,6 +34,9 @@ struct plan {
 	int64_t budget_ns;        /* 0: none */
 	uint64_t turn_frames;     /* 0: chosen from the warm-up runs */
 	uint64_t settling_frames; /* likewise */
+	struct image_rules image_rules;
+	struct invariant *invariants;
+	size_t invariant_count;
 	bool has_seed;
 	uint64_t seed;
 };

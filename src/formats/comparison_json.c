@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "formats/model_json.h"
+#include "formats/same_work_json.h"
 
 static const struct json_field comparison_fields[] = {
 	JSON_FIELD("name", struct comparison, name),
@@ -18,6 +19,8 @@ static const struct json_field comparison_fields[] = {
 	JSON_FIELD("last_pair", struct comparison, last_pair),
 	JSON_OPTIONAL("turn_frames", struct comparison, turn_frames),
 	JSON_OPTIONAL("settling_frames", struct comparison, settling_frames),
+	JSON_OPTIONAL("pin_clock_hz", struct comparison, pin_hz),
+	JSON_OPTIONAL("last_paired_frame", struct comparison, last_paired_frame),
 	JSON_FIELD("seed", struct comparison, seed),
 	{0},
 };
@@ -57,6 +60,12 @@ static const struct json_field contrast_fields[] = {
 	JSON_OPTIONAL("detectable_change", struct contrast, detectable_change),
 	JSON_OPTIONAL("pairs_needed", struct contrast, pairs_needed),
 	JSON_OPTIONAL("time_needed_ns", struct contrast, time_needed_ns),
+	{0},
+};
+
+static const struct json_field range_fields[] = {
+	JSON_FIELD("first_frame", struct frame_range, first),
+	JSON_FIELD("last_frame", struct frame_range, last),
 	{0},
 };
 
@@ -116,6 +125,17 @@ static json_t *scopes_to_json(const struct comparison *comparison)
 	return scopes;
 }
 
+static json_t *ranges_to_json(const struct comparison *comparison)
+{
+	json_t *ranges = json_array();
+	for (size_t i = 0; i < comparison->range_count; i++) {
+		const struct frame_range *range = &comparison->ranges[i];
+		json_array_append_new(ranges, json_put_fields(contrast_to_json(comparison, &range->contrast),
+		                                              range_fields, range));
+	}
+	return ranges;
+}
+
 json_t *comparison_to_json(const struct comparison *comparison)
 {
 	json_t *document = json_put_fields(json_result("comparison"), comparison_fields, comparison);
@@ -129,6 +149,9 @@ json_t *comparison_to_json(const struct comparison *comparison)
 	json_put_authority(document, comparison_authority(comparison));
 	json_put(document, "comparisons", contrasts);
 	json_put(document, "scopes", scopes_to_json(comparison));
+	if (comparison->pin_hz > 0)
+		json_put(document, "frame_ranges", ranges_to_json(comparison));
+	json_put_same_work(document, comparison);
 	json_put_length(document, &comparison->length);
 	json_put_host(document, &comparison->host);
 	json_put(document, "arms", arms);
@@ -203,6 +226,14 @@ static bool get_scope(const json_t *object, void *into, struct error *error)
 	                     error);
 }
 
+static bool get_range(const json_t *object, void *into, struct error *error)
+{
+	struct comparison *comparison = into;
+	struct frame_range *range = ARRAY_APPEND(comparison->ranges, comparison->range_count);
+	return read_contrast(object, comparison, &range->contrast, error) &&
+	       json_get_fields(object, range_fields, range, error);
+}
+
 bool comparison_from_json(const json_t *document, struct comparison *comparison, struct error *error)
 {
 	*comparison = (struct comparison){0};
@@ -214,5 +245,7 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       ((comparison->arm_count >= 2 && comparison->metric) ||
 	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&
 	       json_get_each(document, "comparisons", get_contrast, comparison, error) &&
-	       json_get_each(document, "scopes", get_scope, comparison, error);
+	       json_get_each(document, "scopes", get_scope, comparison, error) &&
+	       json_get_each(document, "frame_ranges", get_range, comparison, error) &&
+	       json_get_same_work(document, comparison, error);
 }

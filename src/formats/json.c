@@ -63,6 +63,15 @@ static json_t *field_value(const struct json_field *field, const void *at)
 	return whole || !field->zero_is_absent ? json_integer(whole) : NULL;
 }
 
+json_t *json_append_object(json_t *object, const char *key)
+{
+	json_t *item = json_object();
+	if (!json_object_get(object, key))
+		json_put(object, key, json_array());
+	json_array_append_new(json_object_get(object, key), item);
+	return item;
+}
+
 json_t *json_put_fields(json_t *object, const struct json_field *fields, const void *from)
 {
 	for (const struct json_field *field = fields; field->key; field++) {

@@ -47,6 +47,9 @@ json_t *json_text(const char *string);
 json_t *json_figure(double value);
 /* Takes the value. */
 void json_put(json_t *object, const char *key, json_t *value);
+/* Appends an empty object to the array under `key`, which is made when it is first needed. Returns that
+ * object. */
+json_t *json_append_object(json_t *object, const char *key);
 /* Returns `object`. */
 json_t *json_put_fields(json_t *object, const struct json_field *fields, const void *from);
 /* An object with `schema`, `kind` and framelab's version. */

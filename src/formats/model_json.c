@@ -36,6 +36,7 @@ static const struct json_field length_fields[] = {
 	JSON_FIELD("fixed_warmup", struct length, has_warmup),
 	JSON_OPTIONAL("warmup_frames", struct length, warmup_frames),
 	JSON_OPTIONAL("skipped_frames", struct length, skipped_frames),
+	JSON_OPTIONAL("least_presents", struct length, least_presents),
 	JSON_FIELD("automatic", struct length, lenient),
 	{0},
 };
@@ -71,24 +72,34 @@ bool json_get_findings(const json_t *object, struct findings *findings, struct e
 	return json_get_each(object, "findings", get_finding, findings, error);
 }
 
-void json_put_metrics(json_t *object, const struct metrics *metrics)
+void json_put_figures(json_t *object, const char *key, const struct metrics *metrics)
 {
 	json_t *members = json_object();
 	for (size_t i = 0; i < metrics->count; i++)
 		json_put(members, metrics->items[i].name, json_figure(metrics->items[i].value));
-	json_put(object, "metrics", members);
+	json_put(object, key, members);
+}
+
+void json_put_metrics(json_t *object, const struct metrics *metrics)
+{
+	json_put_figures(object, "metrics", metrics);
 }
 
 bool json_get_metrics(const json_t *object, struct metrics *metrics, struct error *error)
 {
+	return json_get_figures(object, "metrics", metrics, error);
+}
+
+bool json_get_figures(const json_t *object, const char *key, struct metrics *metrics, struct error *error)
+{
 	json_t *members = NULL;
 	const char *name = NULL;
 	json_t *value = NULL;
-	if (!json_get_member(object, "metrics", JSON_OBJECT, &members, error))
+	if (!json_get_member(object, key, JSON_OBJECT, &members, error))
 		return false;
 	json_object_foreach (members, name, value) {
 		if (!json_is_number(value))
-			return error_set(error, ERROR_INPUT, "metrics: \"%s\" should be a number", name);
+			return error_set(error, ERROR_INPUT, "%s: \"%s\" should be a number", key, name);
 		/* Keys are unique already, and searching for each would take quadratic time. */
 		*ARRAY_APPEND(metrics->items, metrics->count) =
 			(struct metric){string_copy(name), json_number_value(value)};

@@ -13,6 +13,9 @@
 void json_put_findings(json_t *object, const struct findings *findings);
 bool json_get_findings(const json_t *object, struct findings *findings, struct error *error);
 
+/* Numbers by name, under `key`. */
+void json_put_figures(json_t *object, const char *key, const struct metrics *metrics);
+bool json_get_figures(const json_t *object, const char *key, struct metrics *metrics, struct error *error);
 void json_put_metrics(json_t *object, const struct metrics *metrics);
 bool json_get_metrics(const json_t *object, struct metrics *metrics, struct error *error);
 

@@ -18,8 +18,9 @@
 #define MARKER ".framelab"
 
 static const char *const own_entries[] = {
-	"run.json",   "comparison.json", "summary.md", "frames.csv", "host.csv",
-	"window.csv", "output.log",      "hooks.log",  "runs",       "trace.pftrace",
+	"run.json",   "comparison.json", "summary.md", "frames.csv",    "host.csv",    "window.csv",
+	"output.log", "hooks.log",       "runs",       "trace.pftrace", "screenshots", "diffs",
+	"diff.png",   "image-diff.json",
 };
 
 static bool is_empty(const char *path)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formats/model_json.h"
+#include "formats/moments_json.h"
 #include "formats/observations_json.h"
 
 static const struct json_field surface_fields[] = {
@@ -35,6 +36,7 @@ static const struct json_field run_fields[] = {
 	JSON_OPTIONAL("signal", struct run_result, signal_number),
 	JSON_FIELD("frame_on", struct run_result, frame_on),
 	JSON_FIELD("lockstep", struct run_result, lockstep),
+	JSON_OPTIONAL("pin_clock_hz", struct run_result, pin_hz),
 	JSON_OPTIONAL("require_gpu", struct run_result, demands.requires_gpu),
 	JSON_OPTIONAL("frame_budget_ns", struct run_result, demands.frame_budget_ns),
 	JSON_OPTIONAL("measured_from_ns", struct run_result, measured_from_ns),
@@ -96,6 +98,7 @@ json_t *run_to_json(const struct run_result *result)
 	json_put(document, "streams", streams);
 	json_put_strings(document, "allowed", &result->demands.allowed);
 	json_put_pacing(document, &result->pacing);
+	json_put_moments(document, &result->moments);
 	json_put_observations(document, &result->seen);
 	return document;
 }
@@ -134,6 +137,7 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	       json_get_authority(document, &result->authority, error) &&
 	       json_get_strings(document, "allowed", &result->demands.allowed, error) &&
 	       json_get_pacing(document, &result->pacing, error) &&
+	       json_get_moments(document, &result->moments, error) &&
 	       json_get_observations(document, &result->seen, error) &&
 	       json_get_fields(document, run_fields, result, error) &&
 	       json_get_fields(document, exit_field, result, error) &&

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -49,7 +50,8 @@ static bool start_relay(struct channel *channel)
 	return failure == 0;
 }
 
-bool channel_init(struct channel *channel, enum wire_frame_on frame_on, struct error *error)
+bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures,
+                  struct error *error)
 {
 	*channel = (struct channel){
 		.fd = memfd_create("framelab-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING),
@@ -58,7 +60,8 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, struct e
 	};
 	/* Sealed, or a program that truncated the file would give framelab SIGBUS. */
 	bool sized = channel->fd >= 0 && channel->doorbell_fd >= 0 &&
-	             ftruncate(channel->fd, sizeof(struct wire)) == 0 &&
+	             ftruncate(channel->fd, has_pictures ? WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES
+	                                                 : sizeof(struct wire)) == 0 &&
 	             fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
 	void *memory =
 		sized ? mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0)
@@ -75,6 +78,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, struct e
 	}
 	channel->wire->header.magic = WIRE_MAGIC;
 	channel->wire->header.frame_on = frame_on;
+	channel->wire->header.wants_pictures = has_pictures;
 	channel->wire->header.host_pid = getpid();
 	channel_set_gate(channel, 0, WIRE_NO_LIMIT, false);
 	return true;
@@ -107,6 +111,9 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
                     struct error *error)
 {
 	bool offscreen_gl = channel->frame_on == WIRE_ON_FINISH || channel->frame_on == WIRE_ON_FLUSH;
+	const char *clocks = channel->wire->header.pin.step_ns ? "libframelab-pinned.so"
+	                     : parks                           ? "libframelab-clock.so"
+	                                                       : NULL;
 	AUTO_FREE char *path = string_format("/proc/%d/fd/%d", getpid(), channel->fd);
 	environment_set(environment, WIRE_VARIABLE, path);
 	/* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
@@ -122,7 +129,7 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 		environment_set(environment, "XDG_DATA_DIRS", "/usr/local/share:/usr/share");
 	environment_set(environment, "FRAMELAB_VULKAN", "1");
 	return prepend_file(environment, "XDG_DATA_DIRS", ".", error) &&
-	       (!parks || prepend_file(environment, "LD_PRELOAD", "libframelab-clock.so", error)) &&
+	       (!clocks || prepend_file(environment, "LD_PRELOAD", clocks, error)) &&
 	       prepend_file(environment, "LD_PRELOAD", "libframelab-hooks.so", error) &&
 	       (!offscreen_gl || prepend_file(environment, "LD_PRELOAD", "libframelab-offscreen.so", error));
 }
@@ -170,6 +177,37 @@ void channel_lift_vsync(struct channel *channel, struct strings *environment)
 	channel->wire->header.lifts_vsync = true;
 	environment_set(environment, "vblank_mode", "0");
 	environment_set(environment, "__GL_SYNC_TO_VBLANK", "0");
+}
+
+void channel_pin_clock(struct channel *channel, double rate_hz)
+{
+	channel->wire->header.pin.step_ns = llround(1e9 / rate_hz);
+}
+
+void channel_order_pictures(struct channel *channel, const uint64_t *numbers, size_t count,
+                            const struct strings *checkpoints)
+{
+	struct wire_pictures *pictures = &channel->wire->pictures;
+	memcpy(pictures->numbers, numbers, count * sizeof(*numbers));
+	pictures->number_count = (uint16_t)count;
+	pictures->checkpoint_count = (uint16_t)checkpoints->count;
+	for (size_t i = 0; i < checkpoints->count; i++)
+		memcpy(pictures->checkpoints[i], checkpoints->items[i], strlen(checkpoints->items[i]) + 1);
+}
+
+void channel_ask_for_picture(struct channel *channel)
+{
+	channel->wire->pictures.round++;
+}
+
+uint32_t channel_picture_round(const struct channel *channel)
+{
+	return channel->wire->pictures.round;
+}
+
+void channel_forget_checkpoints(struct channel *channel)
+{
+	channel->wire->pictures.checkpoint_count = 0;
 }
 
 void channel_ask_for_descriptions(struct channel *channel)

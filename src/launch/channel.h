@@ -21,11 +21,12 @@ struct channel {
 };
 
 /* The storage must stay where it is until channel_finish(). */
-bool channel_init(struct channel *channel, enum wire_frame_on frame_on, struct error *error);
+bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures,
+                  struct error *error);
 void channel_finish(struct channel *channel);
 
 /* Makes a program with this environment load the hooks and the Vulkan layer, and the clocks if it is to be
- * parked. */
+ * parked or they are pinned. */
 bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
                     struct error *error);
 
@@ -38,6 +39,14 @@ void channel_set_gate(struct channel *channel, uint32_t stream, uint64_t limit, 
 bool channel_gate_reached(const struct channel *channel);
 /* For --no-vsync: sets what the drivers read, and has the hooks do the rest. Before the launch. */
 void channel_lift_vsync(struct channel *channel, struct strings *environment);
+/* These two also come before the launch. The numbers rise, and both lists are within the wire's limits. */
+void channel_pin_clock(struct channel *channel, double rate_hz);
+void channel_order_pictures(struct channel *channel, const uint64_t *numbers, size_t count,
+                            const struct strings *checkpoints);
+/* A visit to a checkpoint that only the host knows of. Each visit of either kind begins a round. */
+void channel_ask_for_picture(struct channel *channel);
+uint32_t channel_picture_round(const struct channel *channel);
+void channel_forget_checkpoints(struct channel *channel);
 void channel_ask_for_descriptions(struct channel *channel);
 /* Only while the processes are stopped. */
 void channel_add_parked_time(struct channel *channel, int64_t ns);

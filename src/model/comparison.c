@@ -30,6 +30,8 @@ bool arm_run_is_valid(const struct arm_run *run)
 void arm_run_finish(struct arm_run *run)
 {
 	free(run->folder);
+	free(run->frame_ns);
+	strings_finish(&run->screenshots);
 	metrics_finish(&run->metrics);
 	findings_finish(&run->findings);
 	*run = (struct arm_run){0};
@@ -57,6 +59,22 @@ struct authority comparison_authority(const struct comparison *comparison)
 	return authority;
 }
 
+const struct image_check *comparison_failed_image(const struct comparison *comparison, size_t arm,
+                                                  bool with_itself, size_t *count)
+{
+	const struct image_check *first = NULL;
+	for (size_t i = 0; i < comparison->image_count; i++) {
+		const struct image_check *check = &comparison->images[i];
+		if (check->arm != arm || check->is_with_itself != with_itself ||
+		    check->diff.outcome == IMAGE_MATCH)
+			continue;
+		first = first ? first : check;
+		if (count)
+			++*count;
+	}
+	return first;
+}
+
 void comparison_clear_contrasts(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->contrast_count; i++)
@@ -79,6 +97,15 @@ void comparison_finish(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->scope_count; i++)
 		free(comparison->scopes[i].metric);
 	free(comparison->scopes);
+	for (size_t i = 0; i < comparison->range_count; i++)
+		free(comparison->ranges[i].contrast.metric);
+	free(comparison->ranges);
+	for (size_t i = 0; i < comparison->image_count; i++)
+		image_diff_finish(&comparison->images[i].diff);
+	free(comparison->images);
+	for (size_t i = 0; i < comparison->invariant_count; i++)
+		free(comparison->invariants[i].metric);
+	free(comparison->invariants);
 	findings_finish(&comparison->findings);
 	*comparison = (struct comparison){0};
 }

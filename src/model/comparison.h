@@ -5,6 +5,7 @@
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
+#include "model/image.h"
 #include "model/metrics.h"
 
 enum verdict {
@@ -42,6 +43,10 @@ struct arm_run {
 	bool abandoned; /* ended by the comparison, through no fault of its own */
 	struct metrics metrics;
 	struct findings findings;
+	/* These are not stored. */
+	struct strings screenshots; /* the files that every run should have alike */
+	float *frame_ns;            /* under a pinned clock: by number, and 0 where not measured */
+	size_t frame_count;
 };
 
 struct arm {
@@ -76,6 +81,27 @@ struct contrast {
 	double time_needed_ns;
 };
 
+struct frame_range {
+	uint64_t first, last;
+	struct contrast contrast;
+};
+
+/* An arm's screenshot against the first arm's; or, kept only where it failed, against its own from another
+ * run. */
+struct image_check {
+	size_t arm;
+	bool is_with_itself;
+	struct image_diff diff; /* with paths relative to the comparison's folder */
+};
+
+struct invariant_check {
+	size_t arm;
+	char *metric;
+	double baseline_mean, mean;
+	double allowed; /* between those */
+	bool holds;
+};
+
 struct comparison {
 	char *name;
 	char *started;
@@ -97,6 +123,14 @@ struct comparison {
 	size_t contrast_count;
 	struct contrast *scopes; /* of self time: for each arm in order, the largest change first */
 	size_t scope_count;
+	double pin_hz;              /* NaN where the clock was not pinned */
+	uint64_t last_paired_frame; /* 0 where frames were not paired */
+	struct frame_range *ranges; /* for each arm in order, by frame */
+	size_t range_count;
+	struct image_check *images;
+	size_t image_count;
+	struct invariant_check *invariants;
+	size_t invariant_count;
 	struct findings findings;
 };
 
@@ -105,6 +139,9 @@ const struct arm_run *arm_find_run(const struct arm *arm, size_t pair);
 bool arm_run_is_valid(const struct arm_run *run);
 void arm_run_finish(struct arm_run *run);
 struct authority comparison_authority(const struct comparison *comparison);
+/* The first such check that failed, or NULL. `count`, which may be NULL, gets how many did. */
+const struct image_check *comparison_failed_image(const struct comparison *comparison, size_t arm,
+                                                  bool with_itself, size_t *count);
 void comparison_clear_contrasts(struct comparison *comparison);
 void comparison_finish(struct comparison *comparison);
 

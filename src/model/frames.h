@@ -20,7 +20,7 @@ struct frame {
 	int64_t interval_ns;
 	int64_t present_ns; /* may be FRAME_ABSENT */
 	int64_t cpu_ns;     /* may be FRAME_ABSENT */
-	bool settling;      /* just after a lockstep turn began: never measured */
+	bool settling;      /* just after a lockstep turn began, or at a screenshot: never measured */
 };
 
 /* What the program really got. Strings are NULL and sizes 0 where unknown. */
@@ -62,6 +62,7 @@ struct length {
 	bool has_warmup;       /* otherwise the steady state is detected */
 	uint64_t warmup_frames;
 	uint64_t skipped_frames; /* before the warm-up, while the program loaded */
+	uint64_t least_presents; /* the run goes on to this one, for a screenshot or a phase */
 	bool lenient;            /* framelab chose it, so a program that ends sooner has done nothing wrong */
 };
 

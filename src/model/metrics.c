@@ -81,7 +81,7 @@ static const struct entry catalogue[] = {
 	{"window/black_share", {.is_count = true}},
 };
 
-/* FAMILY=NAME/FIGURE, written here without the name. A phase also has every frames/ metric. */
+/* FAMILY=NAME/FIGURE, written here without the name. Phases and windows also have every frames/ metric. */
 static const struct entry named_catalogue[] = {
 	{"scope/median_ns", {.per_frame = true}},
 	{"scope/p95_ns", {.per_frame = true}},
@@ -102,6 +102,12 @@ static const struct entry named_catalogue[] = {
 	COUNT("counter/last"),
 	COUNT("counter/count"),
 	{"phase/wall_ns", {.descriptive = true}},
+	COUNT("around/count"),
+	COUNT("checkpoint/count"),
+	{"checkpoint/memory_bytes"},
+	COUNT("checkpoint/memory_growth_bytes"),
+	COUNT("checkpoint/descriptors"),
+	COUNT("checkpoint/descriptor_growth"),
 };
 
 static struct metric *find(const struct metrics *metrics, const char *name)
@@ -123,6 +129,12 @@ void metrics_set(struct metrics *metrics, const char *name, double value)
 		metric->name = string_copy(name);
 	}
 	metric->value = value;
+}
+
+void metrics_set_under(struct metrics *metrics, const char *prefix, const char *figure, double value)
+{
+	AUTO_FREE char *name = string_format("%s%s", prefix, figure);
+	metrics_set(metrics, name, value);
 }
 
 bool metrics_get(const struct metrics *metrics, const char *name, double *value)
@@ -174,24 +186,30 @@ static const struct entry *entry_in(const struct entry *entries, size_t count, c
 bool metric_is_of_trace(const char *name)
 {
 	return string_starts_with(name, "scope=") || string_starts_with(name, "counter=") ||
-	       string_starts_with(name, "instant=") || string_starts_with(name, "phase=");
+	       string_starts_with(name, "instant=") || string_starts_with(name, "phase=") ||
+	       string_starts_with(name, "around=") || string_starts_with(name, "checkpoint=");
 }
 
-/* The frames/… metric in a phase's, or NULL. Names may hold slashes. */
-static const char *of_phase_frames(const char *name)
+static bool has_frame_figures(const char *name)
+{
+	return string_starts_with(name, "phase=") || string_starts_with(name, "around=");
+}
+
+/* Names may hold slashes. */
+const char *metric_of_part_frames(const char *name)
 {
 	const char *last = strrchr(name, '/');
 	size_t length = strlen("/frames");
-	bool is_one = string_starts_with(name, "phase=") && last && (size_t)(last - name) >= length &&
+	bool is_one = has_frame_figures(name) && last && (size_t)(last - name) >= length &&
 	              strncmp(last - length, "/frames", length) == 0;
 	return is_one ? last - length + 1 : NULL;
 }
 
 static const struct entry *entry_of(const char *name)
 {
-	if (!metric_is_of_trace(name) || of_phase_frames(name))
+	if (!metric_is_of_trace(name) || metric_of_part_frames(name))
 		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
-		                of_phase_frames(name) ? of_phase_frames(name) : name);
+		                metric_of_part_frames(name) ? metric_of_part_frames(name) : name);
 	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name,
 	                                         strrchr(name, '/') ? strrchr(name, '/') : "");
 	return entry_in(named_catalogue, ARRAY_LENGTH(named_catalogue), nameless);
@@ -211,7 +229,7 @@ struct metric_traits metric_traits(const char *name)
 	if (entry) {
 		struct metric_traits traits = entry->traits;
 		/* Each more that is compared widens the intervals of all. */
-		if (of_phase_frames(name))
+		if (metric_of_part_frames(name))
 			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
 			                     !string_ends_with(name, "/interval_p99_ns");
 		return traits;
@@ -227,7 +245,7 @@ struct metric_traits metric_traits(const char *name)
 
 bool metric_needs_frames(const char *name)
 {
-	return string_starts_with(name, "frames/") || of_phase_frames(name) ||
+	return string_starts_with(name, "frames/") || metric_of_part_frames(name) ||
 	       (metric_is_reserved(name) && strstr(name, "_per_frame"));
 }
 
@@ -253,7 +271,7 @@ static bool refuse_named(const char *name, struct error *error)
 	}
 	error_set(error, ERROR_INPUT, "unknown metric \"%s\"", name);
 	error_hint(error, "after %.*s=NAME/ comes one of %s%s", (int)length, name, text_string(&figures),
-	           string_starts_with(name, "phase=") ? ", or a metric such as " METRIC_DEFAULT : "");
+	           has_frame_figures(name) ? ", or a metric such as " METRIC_DEFAULT : "");
 	text_finish(&figures);
 	return false;
 }

@@ -20,6 +20,7 @@ struct metrics {
 };
 
 void metrics_set(struct metrics *metrics, const char *name, double value);
+void metrics_set_under(struct metrics *metrics, const char *prefix, const char *figure, double value);
 bool metrics_get(const struct metrics *metrics, const char *name, double *value);
 /* NaN where absent. */
 double metrics_value(const struct metrics *metrics, const char *name);
@@ -39,8 +40,11 @@ struct metric_traits {
 struct metric_traits metric_traits(const char *name);
 bool metric_needs_frames(const char *name);
 bool metric_is_reserved(const char *name);
-/* Whether it is about a scope, an instant, a counter or a phase. */
+/* Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.
+ */
 bool metric_is_of_trace(const char *name);
+/* The frames/… metric in that of a phase or of the windows around an event, or NULL. */
+const char *metric_of_part_frames(const char *name);
 /* The NAME of scope=NAME/…; the presents' name in a trace for their metric. The caller frees it. */
 char *scope_name_of(const char *metric);
 /* Refuses a name that no run can have, and suggests the nearest. */

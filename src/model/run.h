@@ -6,6 +6,7 @@
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/metrics.h"
+#include "model/moments.h"
 #include "model/observations.h"
 #include "model/pacing.h"
 
@@ -38,6 +39,7 @@ struct run_result {
 	struct length length;
 	char *frame_on;
 	bool lockstep;
+	double pin_hz; /* NaN where the clock was not pinned */
 	enum ending ending;
 	int exit_code;     /* with ENDING_EXITED */
 	int signal_number; /* with ENDING_SIGNALLED */
@@ -45,6 +47,7 @@ struct run_result {
 	int64_t measured_from_ns; /* for a run without frames; 0 is its start */
 	struct observations seen;
 	struct pacing pacing;
+	struct moments moments;
 	struct authority authority;
 	struct metrics metrics;
 	struct findings findings;

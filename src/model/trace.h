@@ -22,6 +22,7 @@
 #define TRACK_OF_FRAMES "Frames"
 #define TRACK_OF_OTHER_FRAMES "Frames of stream "
 #define TRACK_OF_PHASES "Phases"
+#define TRACK_OF_OUTPUT "Output"
 #define TRACK_OF_FINDINGS "Findings"
 #define NAME_OF_FRAME "frame"
 #define NAME_OF_UNMEASURED_FRAME "frame (not measured)"

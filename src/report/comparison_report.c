@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "report/headline.h"
+#include "report/same_work_report.h"
 #include "report/trace_figures.h"
 
 enum {
@@ -181,9 +182,12 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 		page_statement(page, tones[contrast->verdict], verdict);
 		if (advice)
 			page_line(page, TONE_PLAIN, "%s", advice);
+		same_work_report_checks(page, comparison, contrast->arm);
 	}
 	if (count > 0 && comparison->contrasts[0].pairs > 0)
 		add_chosen_table(page, comparison, count);
+	for (size_t arm = 1; arm <= count; arm++)
+		same_work_report_places(page, comparison, arm);
 	trace_figures_of_comparison(page, comparison);
 	struct authority authority = comparison_authority(comparison);
 	AUTO_FREE char *label = authority_label(&authority);
@@ -233,6 +237,8 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (comparison->turn_frames)
 		text_printf(&line, ", in turns of about %s after %" PRIu64 " discarded",
 		            format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
+	if (comparison->pin_hz > 0)
+		text_printf(&line, ", with the clock pinned at %g Hz", comparison->pin_hz);
 	if (length->lenient && length->frames)
 		text_add(&line, ". Whatever the program does later is not seen: --duration or --until-exit "
 		                "measures more");

@@ -80,18 +80,43 @@ static void add_figures(struct text *line, const struct comparison *comparison,
 		text_printf(line, "change %s, no interval; ", change);
 }
 
+static void add_but(struct text *line, size_t plain_length, const char *clause)
+{
+	text_printf(line, ", %s %s", line->length == plain_length ? "but" : "and", clause);
+}
+
+static void add_work_warnings(struct text *line, size_t plain_length, const struct comparison *comparison,
+                              const struct contrast *contrast)
+{
+	bool workload_differs = false;
+	for (size_t i = 0; i < comparison->invariant_count; i++)
+		workload_differs = workload_differs || (comparison->invariants[i].arm == contrast->arm &&
+		                                        !comparison->invariants[i].holds);
+	if (comparison_failed_image(comparison, contrast->arm, false, NULL))
+		add_but(line, plain_length, "the images differ");
+	else if (comparison_failed_image(comparison, contrast->arm, true, NULL) ||
+	         comparison_failed_image(comparison, 0, true, NULL))
+		add_but(line, plain_length, "the scene is not the same in every run");
+	if (workload_differs)
+		add_but(line, plain_length, "the workload differs");
+	if (comparison->pin_hz > 0 && !metric_is_reserved(contrast->metric))
+		add_but(line, plain_length, "the program's own timing is false under a pinned clock");
+}
+
 static void add_cap_warning(struct text *line, const struct comparison *comparison,
                             const struct contrast *contrast)
 {
 	const struct arm *first = &comparison->arms[0];
 	const struct arm *arm = &comparison->arms[contrast->arm];
 	const char *metric = contrast->metric;
-	bool follows_cap =
-		string_starts_with(metric, "frames/")
-			? !string_starts_with(metric, "frames/cpu_")
-			: string_starts_with(metric, "window/") || strcmp(metric, "process/wall_ns") == 0 ||
-				  !metric_is_reserved(metric) ||
-				  (string_starts_with(metric, "phase=") && !strstr(metric, "/frames/cpu_"));
+	bool follows_cap = string_starts_with(metric, "frames/")
+	                           ? !string_starts_with(metric, "frames/cpu_")
+	                           : string_starts_with(metric, "window/") ||
+	                                     strcmp(metric, "process/wall_ns") == 0 ||
+	                                     !metric_is_reserved(metric) ||
+	                                     ((string_starts_with(metric, "phase=") ||
+	                                       string_starts_with(metric, "around=")) &&
+	                                      !strstr(metric, "/frames/cpu_"));
 	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
 	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;
@@ -116,9 +141,11 @@ char *headline_verdict(const struct comparison *comparison, const struct contras
 		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
 	text_printf(&line, ", %s, %s)", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
 	            format_rough_duration((double)comparison->elapsed_ns).text);
+	size_t plain_length = line.length;
 	add_cap_warning(&line, comparison, contrast);
 	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
-		text_add(&line, ", but the warm-ups differ");
+		add_but(&line, plain_length, "the warm-ups differ");
+	add_work_warnings(&line, plain_length, comparison, contrast);
 	return text_take(&line);
 }
 

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "report/charts.h"
 #include "report/figures.h"
+#include "report/moments_report.h"
 #include "report/run_details.h"
 #include "report/trace_figures.h"
 
@@ -57,6 +58,8 @@ static void add_setting(struct page *page, const struct run_result *result)
 		strings_add(&parts, surface->present_mode);
 	else if (surface->has_swap_interval)
 		strings_add_owned(&parts, string_format("swap interval %d", surface->swap_interval));
+	if (result->pin_hz > 0)
+		strings_add_owned(&parts, string_format("clock pinned at %g Hz", result->pin_hz));
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 	if (*line)
 		page_line(page, TONE_PLAIN, "%s", line);
@@ -189,6 +192,7 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 	add_distributions(page, &result->metrics);
 	add_all_figures(page, result);
 	trace_figures_of_run(page, &result->metrics, is_verbose);
+	moments_report(page, &result->moments, is_verbose);
 	add_charts(page, &result->window, intervals_ns);
 	add_details(page, result, is_verbose);
 	page_findings(page, &result->findings);

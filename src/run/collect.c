@@ -9,6 +9,7 @@
 /* Centuries of frames at any rate. A larger number was not written by the recorder. */
 #define MOST_PRESENTS (UINT64_C(1) << 56)
 
+#define MOST_PICTURES (WIRE_PICTURE_ROOM_BYTES / WIRE_PICTURE_ALIGNMENT)
 #define FIELD_TEXT(field) field_text(field, sizeof(field))
 
 static const char *const api_names[WIRE_API_COUNT] = {
@@ -78,7 +79,7 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 		.interval_ns = sent->interval_ns,
 		.present_ns = sent->present_ns,
 		.cpu_ns = sent->cpu_ns,
-		.settling = sent->turn_frames < collector->settling_frames,
+		.settling = sent->turn_frames < collector->settling_frames || sent->is_disturbed,
 	};
 	/* A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
 	 * then. */
@@ -101,15 +102,37 @@ static bool take_pause(struct collector *collector, const struct wire_pause *sen
 	return true;
 }
 
+/* Its pixels are checked when they are read. */
+static bool take_picture(struct collector *collector, const struct wire_picture *sent)
+{
+	if (sent->problem >= WIRE_PICTURE_PROBLEM_COUNT || sent->time_ns < 0 ||
+	    sent->time_ns > monotonic_ns())
+		return false;
+	if (collector->picture_count < MOST_PICTURES)
+		*ARRAY_APPEND(collector->pictures, collector->picture_count) = *sent;
+	return true;
+}
+
+static bool take_by_type(struct collector *collector, const union wire_any_record *record)
+{
+	switch (record->record.type) {
+	case WIRE_FRAME:
+		return take_frame(collector, &record->frame);
+	case WIRE_PAUSE:
+		return take_pause(collector, &record->pause);
+	case WIRE_PICTURE:
+		return take_picture(collector, &record->picture);
+	default:
+		return take_description(collector, &record->description);
+	}
+}
+
 static void take(void *self, union wire_any_record *record)
 {
 	struct collector *collector = self;
-	bool sound =
-		record->record.stream > 0 && record->record.stream <= STREAMS_MOST &&
-		(record->record.type == WIRE_FRAME   ? take_frame(collector, &record->frame)
-	         : record->record.type == WIRE_PAUSE ? take_pause(collector, &record->pause)
-	                                             : take_description(collector, &record->description));
-	collector->saw_nonsense = collector->saw_nonsense || !sound;
+	if (record->record.stream == 0 || record->record.stream > STREAMS_MOST ||
+	    !take_by_type(collector, record))
+		collector->saw_nonsense = true;
 }
 
 void collector_drain(struct collector *collector, struct channel *channel)

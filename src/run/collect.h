@@ -11,6 +11,8 @@ struct collector {
 	struct timeline *timeline;
 	uint64_t settling_frames;
 	struct appender csv;
+	struct wire_picture *pictures; /* the owner frees them */
+	size_t picture_count;
 	bool has_news; /* a description has come; the owner clears this */
 	bool saw_nonsense;
 };

@@ -16,7 +16,9 @@
 #include "launch/executable.h"
 #include "run/identify.h"
 #include "run/output_checks.h"
+#include "run/places.h"
 #include "run/run.h"
+#include "run/screenshots.h"
 
 enum {
 	QUOTED_OUTPUT_BYTES = 300,
@@ -123,6 +125,7 @@ static void judge(struct run *run, struct run_evidence evidence)
 	AUTO_FREE char *last_output = quote_output(run);
 	uint32_t signs = run->channel.wire->header.signs;
 	evidence.metric = options->metric;
+	evidence.needed_metrics = &options->needed_metrics;
 	evidence.stream_selector = options->stream;
 	evidence.needs_frames = run_needs_frames(run);
 	evidence.ignores_exit_code = options->ignores_exit_code;
@@ -174,6 +177,28 @@ static void measure_process(const struct run *run, struct metrics *into)
 	metrics_set(into, "process/involuntary_switches", (double)totals->ru_nivcsw);
 }
 
+static void judge_pin(struct run *run)
+{
+	const struct wire_pin *pin = &run->channel.wire->header.pin;
+	struct findings *findings = &run->result.findings;
+	if (!(run->result.pin_hz > 0))
+		return;
+	if (pin->long_steps > 0)
+		finding_hint(
+			findings_add(findings, "clock_stretched", SEVERITY_NOTE,
+		                     "In %s the program waited for longer than the pinned step, so its clock "
+		                     "went %s further.",
+		                     format_count(pin->long_steps, "frame").text,
+		                     format_duration((double)pin->extra_ns).text),
+			"Frame N is still the same picture wherever the waits are the same. If the program "
+		        "limits its frame rate, lift the limit, or give its rate as --pin-clock=HZ.");
+	if (run->spec.options->output.scores.count > 0)
+		finding_hint(findings_add(findings, "score_pinned", SEVERITY_NOTE,
+		                          "The program's clock was pinned, so any time or rate in its output "
+		                          "is false."),
+		             "Use --output-metric with --pin-clock only for counts.");
+}
+
 static bool analyse(struct run *run, struct error *error)
 {
 	struct run_result *result = &run->result;
@@ -197,7 +222,9 @@ static bool analyse(struct run *run, struct error *error)
 	setup_check_debugging(stream ? stream->tool : NULL, &run->environment, &result->findings);
 	if ((stream && !stream_is_of_marks(stream)) || options->watches_only)
 		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
-	return output_checks(run->output.path, &options->output, &run->secrets, result, error);
+	judge_pin(run);
+	return screenshots_save_numbered(run, error) && places_analyse(run, error) &&
+	       output_checks(run->output.path, &options->output, &run->secrets, result, error);
 }
 
 static void identify(struct run *run)
@@ -219,7 +246,7 @@ bool run_conclude(struct run *run, struct error *error)
 		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
 		run->ended_ns = run_clock_ns(run);
 	}
-	if (!onlooker_end(run, error))
+	if (!onlooker_end(run, error) || !output_pump(&run->output, monotonic_ns(), error))
 		return false;
 	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
 	struct run_evidence evidence = {
@@ -228,6 +255,7 @@ bool run_conclude(struct run *run, struct error *error)
 	};
 	channel_set_gate(&run->channel, 0, WIRE_NO_LIMIT, false);
 	process_end(&run->process);
+	run->output.hear_line = NULL;
 	if (!output_pump(&run->output, 0, error) || !analyse(run, error))
 		return false;
 	/* How the run ended explains the rest, so it comes first. */

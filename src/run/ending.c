@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "run/run.h"
+#include "run/screenshots.h"
 
 /* A run that is to end by its frames would otherwise wait for ever on a program that draws none. */
 #define STARTUP_PATIENCE_NS (60 * SECOND_NS)
@@ -53,6 +54,17 @@ void run_check_start(struct run *run)
 	run_set_first_gate(run);
 }
 
+/* Beside the SDK's marks, a window is waited for only while it still presents. */
+static bool awaits_present(const struct run *run, const struct stream *stream)
+{
+	const struct stream *shown = screenshots_stream(run);
+	uint64_t wanted = run->result.length.least_presents;
+	return stream->presents < wanted || (shown && shown->presents < wanted && shown->frame_count > 0 &&
+	                                     stream->frames[stream->frame_count - 1].end_ns -
+	                                                     shown->frames[shown->frame_count - 1].end_ns <
+	                                             LEFTOVER_PATIENCE_NS);
+}
+
 static void check_length(struct run *run)
 {
 	const struct length *length = &run->result.length;
@@ -63,9 +75,10 @@ static void check_length(struct run *run)
 	if (!stream || !length_is_reached(length, stream->frame_count, stream->total_ns))
 		return;
 	struct frame_window window = window_choose(stream, length, false);
-	if (length_is_reached(length, window.count, window.total_ns))
-		end_as(run, ENDING_LENGTH_REACHED);
-	else if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
+	if (length_is_reached(length, window.count, window.total_ns)) {
+		if (!awaits_present(run, stream))
+			end_as(run, ENDING_LENGTH_REACHED);
+	} else if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
 		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
 }
 

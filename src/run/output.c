@@ -88,6 +88,20 @@ static void look_for_awaited(struct output *output, const char *bytes, size_t le
 	line->length = kept;
 }
 
+static void pass_lines_on(struct output *output, const char *bytes, size_t length, int64_t now_ns)
+{
+	struct text *line = &output->heard;
+	for (size_t i = 0; output->hear_line && i < length; i++) {
+		if (bytes[i] != '\n' && bytes[i] != '\r') {
+			if (line->length < CHUNK_BYTES)
+				text_add_char(line, bytes[i]);
+		} else if (line->length > 0) {
+			output->hear_line(output->listener, line->data, line->length, now_ns);
+			line->length = 0;
+		}
+	}
+}
+
 bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 {
 	char chunk[CHUNK_BYTES];
@@ -105,6 +119,7 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 			                 strerror(errno));
 		remember(output, chunk, (size_t)got);
 		look_for_awaited(output, chunk, (size_t)got);
+		pass_lines_on(output, chunk, (size_t)got, now_ns);
 		output->kept_bytes += kept;
 		output->dropped_bytes += (size_t)got - kept;
 		total += (size_t)got;
@@ -136,6 +151,7 @@ void output_finish(struct output *output)
 		descriptor_close(&output->write_fd);
 	}
 	text_finish(&output->line);
+	text_finish(&output->heard);
 	free(output->path);
 	output->path = NULL;
 }

@@ -24,6 +24,10 @@ struct output {
 	const struct pattern *awaited; /* may be NULL */
 	struct text line;              /* the unfinished one, while that is looked for */
 	bool has_awaited;
+	/* Gets each line that has text, without its end, and the time when it was read. May be NULL. */
+	void (*hear_line)(void *listener, const char *line, size_t length, int64_t time_ns);
+	void *listener;
+	struct text heard;
 	char tail[OUTPUT_TAIL_BYTES + 1];
 };
 

@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -79,6 +80,11 @@ static bool launch(struct run *run, struct error *error)
 		.extra_fd = run->channel.fd,
 		.extra_as = WIRE_INHERITED_FD,
 	};
+	if (spec->options->pin_hz > 0)
+		channel_pin_clock(&run->channel, spec->options->pin_hz);
+	channel_order_pictures(&run->channel, spec->options->screenshots.items,
+	                       spec->options->screenshots.count, &spec->options->places.checkpoints);
+	cues_begin(run);
 	if (spec->options->lifts_vsync)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started = (spec->options->watches_only ||
@@ -92,7 +98,7 @@ static bool launch(struct run *run, struct error *error)
 static bool reads_output(const struct run_options *options)
 {
 	const struct output_rules *rules = &options->output;
-	return options->start.awaited_output ||
+	return options->start.awaited_output || options->places.cue_count > 0 ||
 	       rules->required.count + rules->rejected.count + rules->scores.count > 0;
 }
 
@@ -103,6 +109,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	struct run_result *result = &run->result;
 	result->length = spec->options->length;
 	result->frame_on = string_copy(frame_on_names[spec->options->frame_on]);
+	result->pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN;
 	result->lockstep = spec->gated_stream != 0;
 	finding_hint(findings_add(&result->findings, "incomplete", SEVERITY_INVALID,
 	                          "framelab did not finish this run: it was killed, or it is still running."),
@@ -114,7 +121,9 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	run->executable =
 		spec->window ? NULL
 			     : executable_find(spec->target->arguments.items[0], &run->environment, error);
-	if (!(run->executable || spec->window) || !channel_init(&run->channel, options->frame_on, error) ||
+	if (!(run->executable || spec->window) ||
+	    !channel_init(&run->channel, options->frame_on,
+	                  options->screenshots.count + options->places.checkpoints.count > 0, error) ||
 	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
 	    !output_init(&run->output, spec->folder, reads_output(options), error) || !run_save(run, error) ||
 	    !onlooker_begin(run, error))
@@ -227,13 +236,15 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 		*ARRAY_APPEND(run->turns, run->turn_count) =
 			(struct turn){run->gate_limit, run->channel.wire->header.gate.drain_ns};
 	}
+	/* First, as the time of a line is when it is read, and the program runs on while a reading waits. */
+	if (watched[2].revents && !output_pump(&run->output, monotonic_ns(), error))
+		return false;
+	cues_step(run);
 	/* Before the rings are read, so that no frame of a process that has gone is missed. */
 	if (watched[1].revents)
 		process_update(&run->process);
 	collect(run);
-	now_ns = monotonic_ns();
-	if (!appender_flush(&run->collector.csv, error) ||
-	    (watched[2].revents && !output_pump(&run->output, now_ns, error)))
+	if (!appender_flush(&run->collector.csv, error))
 		return false;
 	run_check_end(run, deadline_ns);
 	return run_is_over(run) || look_around(run, error);
@@ -278,7 +289,9 @@ void run_finish(struct run *run)
 	process_finish(&run->process);
 	timeline_finish(&run->timeline);
 	output_finish(&run->output);
+	cues_finish(&run->cues);
 	appender_finish(&run->collector.csv);
+	free(run->collector.pictures);
 	channel_finish(&run->channel);
 	run_result_finish(&run->result);
 	strings_finish(&run->environment);

@@ -8,6 +8,7 @@
 #include "analyze/validity.h"
 #include "launch/channel.h"
 #include "run/collect.h"
+#include "run/cues.h"
 #include "run/onlooker.h"
 #include "run/output.h"
 #include "run/spec.h"
@@ -25,6 +26,7 @@ struct run {
 	struct process process;
 	struct onlooker onlooker;
 	struct timeline timeline;
+	struct cues cues;
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;

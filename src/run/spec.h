@@ -1,6 +1,7 @@
 /* What a run is to be. Everything here is borrowed, and must outlive the run. */
 #pragma once
 
+#include "analyze/around.h"
 #include "base/pattern.h"
 #include "launch/display.h"
 #include "launch/target.h"
@@ -22,6 +23,38 @@ struct start_rule {
 	struct pattern *awaited_output;
 };
 
+/* A line of output that is an instant, or that begins a phase. */
+struct output_cue {
+	char *name; /* NULL: the pattern's group names the phase */
+	struct pattern *pattern;
+	bool is_phase;
+};
+
+struct frame_phase {
+	char *name;
+	struct count_range frames;
+};
+
+struct place_rules {
+	struct output_cue *cues;
+	size_t cue_count;
+	struct frame_phase *ranges;
+	size_t range_count;
+	struct around_rule *arounds;
+	size_t around_count;
+	struct strings checkpoints;
+};
+
+enum {
+	/* To all checkpoints together. Each costs a screenshot. */
+	MOST_VISITS = 256
+};
+
+struct frame_numbers {
+	uint64_t items[WIRE_MOST_SCREENSHOTS]; /* rising */
+	size_t count;
+};
+
 enum probe_kind {
 	PROBE_MARKERS,
 	PROBE_COUNT
@@ -35,6 +68,10 @@ struct run_options {
 	enum wire_frame_on frame_on;
 	const char *stream; /* for streams_select() */
 	const char *metric;
+	struct strings needed_metrics; /* that one and others, without which a run is invalid */
+	double pin_hz;                 /* 0: the clock is not pinned */
+	struct frame_numbers screenshots;
+	struct place_rules places;
 	bool ignores_exit_code;
 	struct demands demands;
 	struct patterns expected_renderers; /* all must match */

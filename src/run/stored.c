@@ -33,6 +33,16 @@ static bool read_samples(const char *folder, bool may_be_cut, struct observation
 	       (!file_exists(pictures) || window_csv_read(pictures, may_be_cut, &seen->pictures, error));
 }
 
+/* They are of the stream that was measured. */
+static void forget_windows(struct run_result *result)
+{
+	moments_forget_occurrences(&result->moments);
+	for (size_t i = result->metrics.count; i-- > 0;) {
+		if (string_starts_with(result->metrics.items[i].name, "around="))
+			metrics_remove(&result->metrics, result->metrics.items[i].name);
+	}
+}
+
 static bool revise(struct run_result *result, const struct run_revision *revision, struct error *error)
 {
 	const struct stream *stream = run_result_stream(result);
@@ -46,6 +56,8 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 	/* Where another count of frames ended the run, this one is taken as far as it goes. */
 	if (result->ending == ENDING_LENGTH_REACHED || stream != run_result_stream(result))
 		result->length.lenient = true;
+	if (stream != run_result_stream(result))
+		forget_windows(result);
 	if (revision->has_warmup) {
 		result->length.has_warmup = true;
 		result->length.warmup_frames = revision->warmup_frames;
@@ -67,7 +79,7 @@ static bool measure_trace_again(const char *folder, struct run_result *result, s
 		return true;
 	bool is_read = trace_read(path, false, &trace, error);
 	if (is_read && !trace.is_cut)
-		trace_metrics(&trace, NULL, result);
+		trace_metrics(&trace, &(struct strings){0}, result);
 	trace_finish(&trace);
 	return is_read;
 }

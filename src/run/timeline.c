@@ -1,3 +1,4 @@
+#include "run/places.h"
 #include "run/run.h"
 
 #include <stdlib.h>
@@ -7,7 +8,6 @@
 #include "analyze/trace_metrics.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/order.h"
 #include "base/redact.h"
 #include "base/words.h"
 #include "launch/installation.h"
@@ -162,34 +162,6 @@ static void add_frames(struct timeline *timeline, const struct run_result *resul
 	}
 }
 
-static bool changes_earlier(const void *phases, uint32_t a, uint32_t b)
-{
-	return ((const struct phase_change *)phases)[a].time_ns <
-	       ((const struct phase_change *)phases)[b].time_ns;
-}
-
-static void add_phases(struct timeline *timeline, const struct phase_change *changes, size_t count,
-                       uint32_t group, int64_t end_ns)
-{
-	struct trace *trace = &timeline->trace;
-	AUTO_FREE uint32_t *order = order_find(count, changes_earlier, changes);
-	for (size_t i = 0, next = 0; i < count; i = next) {
-		const struct phase_change *change = &changes[order_at(order, i)];
-		/* Programs may name their phase in every frame. */
-		while (next < count && changes[order_at(order, next)].name == change->name)
-			next++;
-		if (!change->name)
-			continue;
-		int64_t from_ns = timeline_time_ns(timeline, change->time_ns);
-		int64_t to_ns = timeline_time_ns(
-			timeline, next < count ? changes[order_at(order, next)].time_ns : end_ns);
-		uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE,
-		                                   names_add_string(&trace->names, TRACK_OF_PHASES));
-		track_add_slice(&trace->tracks[track],
-		                &(struct slice){from_ns, MAX(to_ns - from_ns, 0), change->name, group});
-	}
-}
-
 static void judge_losses(struct run *run)
 {
 	const struct timeline *timeline = &run->timeline;
@@ -250,11 +222,11 @@ void timeline_analyse(struct run *run)
 	take_pauses_out(timeline);
 	for (size_t i = 0; i < result->streams.count; i++)
 		add_frames(timeline, result, &result->streams.items[i]);
-	add_phases(timeline, timeline->events.phases, timeline->events.phase_count, 0, run->collected_ns);
+	places_add_phases(run);
 	trace_seal(&timeline->trace);
 	judge_losses(run);
 	judge_probes(run);
-	trace_metrics(&timeline->trace, run->spec.options->metric, result);
+	trace_metrics(&timeline->trace, &run->spec.options->needed_metrics, result);
 }
 
 void timeline_finish(struct timeline *timeline)

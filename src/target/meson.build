@@ -32,9 +32,11 @@ hooks = shared_library('framelab-hooks',
   'gl/labels.c',
   'gl/offscreen.c',
   'gl/resets.c',
+  'gl/screenshot.c',
   'libc.c',
   'recorder/children.c',
   'recorder/events.c',
+  'recorder/pictures.c',
   'recorder/recorder.c',
   'recorder/tools.c',
   'sdk/connect.c',
@@ -42,10 +44,13 @@ hooks = shared_library('framelab-hooks',
   'vulkan/labels.c',
   'vulkan/layer.c',
   'vulkan/objects.c',
+  'vulkan/screenshot.c',
   kwargs: injected,
 )
 shared_library('framelab-offscreen', 'gl/offscreen_exports.c', link_with: hooks, kwargs: injected)
-shared_library('framelab-clock', 'clock/reads.c', 'clock/shift.c', 'clock/waits.c', 'libc.c', kwargs: injected)
+clock_sources = files('clock/pin.c', 'clock/reads.c', 'clock/shift.c', 'clock/waits.c', 'libc.c')
+shared_library('framelab-clock', clock_sources, kwargs: injected)
+shared_library('framelab-pinned', clock_sources, 'clock/polls.c', 'clock/seeds.c', kwargs: injected)
 shared_library('framelab-markers', 'markers/redirect.c', 'libc.c', kwargs: injected)
 
 # Its memory counts towards the program's peak until the exec, so it stays small in every build.

@@ -9,32 +9,38 @@
 
 #include "wire/wire.h"
 
-static inline void *wire_map(int fd, size_t size)
+static inline void *wire_map(int fd, uint64_t offset, size_t size)
 {
 	struct stat status;
 	uint64_t magic = 0;
 	/* The number may belong to one of the program's own files by now. */
-	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size != sizeof(struct wire) ||
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size < offset + size ||
 	    pread(fd, &magic, sizeof(magic), 0) != sizeof(magic) || magic != WIRE_MAGIC)
 		return NULL;
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+	void *memory =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, (off_t)offset);
 	if (memory == MAP_FAILED)
 		return NULL;
 	madvise(memory, size, MADV_DONTDUMP);
 	return memory;
 }
 
-/* Maps the first `size` bytes, or returns NULL outside framelab. Keeps no descriptor that could be closed. */
-static inline void *wire_attach(size_t size)
+/* Returns NULL outside framelab. Keeps no descriptor that could be closed. */
+static inline void *wire_attach_at(uint64_t offset, size_t size)
 {
-	void *memory = wire_map(WIRE_INHERITED_FD, size);
+	void *memory = wire_map(WIRE_INHERITED_FD, offset, size);
 	const char *path = getenv(WIRE_VARIABLE);
 	if (memory || !path)
 		return memory;
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd >= 0) {
-		memory = wire_map(fd, size);
+		memory = wire_map(fd, offset, size);
 		close(fd);
 	}
 	return memory;
+}
+
+static inline void *wire_attach(size_t size)
+{
+	return wire_attach_at(0, size);
 }

@@ -44,6 +44,7 @@ static inline bool wire_ring_read(const struct wire_ring *ring, uint64_t *positi
 	wire_ring_copy_out(ring, *position, &head, sizeof(head));
 	size_t size = head.type == WIRE_FRAME         ? sizeof(struct wire_frame)
 	              : head.type == WIRE_DESCRIPTION ? sizeof(struct wire_description)
+	              : head.type == WIRE_PICTURE     ? sizeof(struct wire_picture)
 	              : head.type == WIRE_PAUSE       ? sizeof(struct wire_pause)
 	                                              : 0;
 	if (size == 0 || head.size_bytes != size || end - *position < size ||

@@ -14,12 +14,13 @@
 #include <stdint.h>
 
 #include "wire/events.h"
+#include "wire/pictures.h"
 
 /* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
-#define WIRE_MAGIC UINT64_C(0x32306c6562616c66)
+#define WIRE_MAGIC UINT64_C(0x33306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
@@ -48,7 +49,8 @@ enum wire_api {
 enum wire_record_type {
 	WIRE_FRAME = 1,
 	WIRE_DESCRIPTION,
-	WIRE_PAUSE
+	WIRE_PAUSE,
+	WIRE_PICTURE
 };
 
 /* What the processes were seen to do, beside presenting. */
@@ -74,14 +76,23 @@ struct wire_gate {
 	_Atomic uint32_t reached_turn;
 };
 
+struct wire_pin {
+	int64_t step_ns; /* 0: the clock is not pinned */
+	/* Presents at which the program had waited past the step, and by how much in all. */
+	_Atomic uint64_t long_steps;
+	_Atomic int64_t extra_ns;
+};
+
 struct wire_header {
 	uint64_t magic;
 	uint32_t frame_on;
 	int32_t host_pid;
-	uint32_t lifts_vsync;
+	uint16_t lifts_vsync;
+	uint16_t wants_pictures;
 	_Atomic uint32_t
 		description_round; /* when it changes, every stream describes itself at its next present */
 	struct wire_gate gate;
+	struct wire_pin pin;
 	_Atomic uint64_t lost_records;
 	_Atomic uint32_t doorbell; /* a futex */
 	_Atomic uint32_t signs;
@@ -103,8 +114,12 @@ struct wire_ring {
 struct wire {
 	struct wire_header header;
 	struct wire_ring rings[WIRE_RING_COUNT];
+	struct wire_pictures pictures;
 	struct wire_events events;
 };
+
+#define WIRE_PICTURES_OFFSET                                                                                 \
+	((sizeof(struct wire) / WIRE_PICTURE_ALIGNMENT + 1) * (uint64_t)WIRE_PICTURE_ALIGNMENT)
 
 struct wire_record {
 	uint16_t type;
@@ -117,10 +132,11 @@ struct wire_frame {
 	struct wire_record record;
 	uint64_t number; /* of the present that ends it, from 1 */
 	int64_t end_ns;
-	int64_t interval_ns;  /* less parked time; -1 for the first present */
-	int64_t present_ns;   /* -1 for a mark */
-	int64_t cpu_ns;       /* -1 if another thread presented last time */
-	uint32_t turn_frames; /* frames of this stream before this one since the gate's turn changed */
+	int64_t interval_ns;       /* less parked time; -1 for the first present */
+	int64_t present_ns;        /* -1 for a mark */
+	int64_t cpu_ns;            /* -1 if another thread presented last time */
+	uint32_t turn_frames : 31; /* frames of this stream before this one since the gate's turn changed */
+	uint32_t is_disturbed : 1; /* by a screenshot */
 	int32_t thread;
 };
 
@@ -147,13 +163,25 @@ struct wire_pause {
 	int64_t begin_ns, end_ns;
 };
 
+/* Sent with the present that it shows. */
+struct wire_picture {
+	struct wire_record record;
+	uint64_t number;
+	int64_t time_ns;
+	uint64_t offset;
+	uint32_t width, height;
+	uint16_t pixels, is_bottom_up;
+	uint32_t problem;
+};
+
 union wire_any_record {
+	struct wire_picture picture;
 	struct wire_pause pause;
 	struct wire_record record;
 	struct wire_frame frame;
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 728, "the header has no padding");
+static_assert(sizeof(struct wire_header) == 752, "the header has no padding");
 static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
 static_assert(sizeof(struct wire_description) == 1000, "a description has no padding");

@@ -111,7 +111,8 @@ static void draw_in_groups(const struct view *view, long frame)
 	void *(*lookup)(const char *) = egl_display ? (void *)eglGetProcAddress : (void *)glXGetProcAddress;
 	PFNGLPUSHDEBUGGROUPPROC push =
 		plant_is("groups", "proc") ? lookup("glPushDebugGroup") : (void *)glPushDebugGroup;
-	PFNGLPOPDEBUGGROUPPROC pop = plant_is("groups", "proc") ? lookup("glPopDebugGroup") : (void *)glPopDebugGroup;
+	PFNGLPOPDEBUGGROUPPROC pop =
+		plant_is("groups", "proc") ? lookup("glPopDebugGroup") : (void *)glPopDebugGroup;
 	push(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "scene");
 	push(GL_DEBUG_SOURCE_APPLICATION, 0, 5, "clear, and no more");
 	draw(view, frame);

@@ -6,20 +6,27 @@
 
 #include "wire/attach.h"
 
-#define SECOND_NS INT64_C(1000000000)
-
 enum {
 	PAGE_BITS = 12,
 	REMEMBERED_PAGES = 256
 };
 
-static const struct wire_header *header;
-
-__attribute__((constructor)) static void attach(void)
+/* Another library's constructor may read a clock before this one's has run. */
+struct wire_header *shift_header(void)
 {
-	int saved = errno;
-	header = wire_attach(sizeof(*header));
-	errno = saved;
+	static struct wire_header *_Atomic header;
+	static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+	if (!header && !atomic_flag_test_and_set(&has_tried)) {
+		int saved = errno;
+		header = wire_attach(sizeof(*header));
+		errno = saved;
+	}
+	return header;
+}
+
+__attribute__((constructor)) static void attach_early(void)
+{
+	shift_header();
 }
 
 static const char *library_at(const void *address)
@@ -41,6 +48,8 @@ static bool is_system_library(const char *path)
 		"/libGLX",    "/libEGL",     "/libGLES",     "/libnvidia",  "/libcuda",      "/libmali",
 		"/libdrm",    "/libgbm",     "/libLLVM",     "/libX11",     "/libxcb",       "/libwayland-",
 		"/libasound", "/libpulse",   "/libpipewire", "/libspa-",    "/libframelab-", "_drv_video.so",
+		"/libdbus-",  "/libsystemd", "/libudev",     "/libresolv",  "/libnss",       "/libssl",
+		"/libcrypto", "/libgnutls",  "/libgcrypt",   "/libsodium",  "/libuuid",      "/libjack",
 	};
 	for (size_t i = 0; i < sizeof(parts) / sizeof(parts[0]); i++) {
 		if (strstr(path, parts[i]))
@@ -63,11 +72,40 @@ static bool keeps_real_time(const void *caller)
 	return entry & 1;
 }
 
+bool shift_concerns(clockid_t clock, const void *caller)
+{
+	return clock >= 0 && clock <= CLOCK_TAI && clock != CLOCK_PROCESS_CPUTIME_ID &&
+	       clock != CLOCK_THREAD_CPUTIME_ID && !keeps_real_time(caller);
+}
+
+static int64_t parked_ns(void)
+{
+	return shift_header() ? shift_header()->gate.parked_ns : 0;
+}
+
 int64_t shift_ns(clockid_t clock, const void *caller)
 {
-	int64_t parked_ns = header ? header->gate.parked_ns : 0;
-	bool is_cpu_time = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
-	return parked_ns == 0 || is_cpu_time || keeps_real_time(caller) ? 0 : parked_ns;
+	int64_t shift = parked_ns();
+	return shift != 0 && shift_concerns(clock, caller) ? shift : 0;
+}
+
+int64_t shift_running_ns(void)
+{
+	struct timespec now = {0};
+	int64_t shift = 0;
+	do {
+		shift = parked_ns();
+		NEXT(clock_gettime)(CLOCK_MONOTONIC, &now);
+	} while (shift != parked_ns());
+	return now.tv_sec * SECOND_NS + now.tv_nsec - shift;
+}
+
+int64_t timespec_length_ns(const struct timespec *length)
+{
+	return length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_nsec >= 0 &&
+	                       length->tv_nsec < SECOND_NS
+	               ? length->tv_sec * SECOND_NS + length->tv_nsec
+	               : -1;
 }
 
 struct timespec timespec_plus(struct timespec time, int64_t ns)
@@ -82,9 +120,14 @@ struct timespec timespec_plus(struct timespec time, int64_t ns)
 	return sum;
 }
 
-int shift_read(clockid_t clock, struct timespec *time, const void *caller)
+int shift_read(clockid_t clock, struct timespec *time, struct reader reader)
 {
+	const void *caller = reader.caller;
 	int64_t shift = 0;
+	if (pin_applies(clock, caller)) {
+		*time = pin_to_clock(clock, pin_read_ns(reader));
+		return 0;
+	}
 	/* A coarse clock lags by up to a tick, so less parked time it could step backwards. */
 	if (clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE)
 		clock = clock == CLOCK_MONOTONIC_COARSE ? CLOCK_MONOTONIC : CLOCK_REALTIME;

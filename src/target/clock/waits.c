@@ -11,6 +11,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "target/clock/seeds.h"
 #include "target/clock/shift.h"
 
 /* All the clocks that a deadline can be on lag by the same amount. */
@@ -19,20 +20,45 @@ struct deadline {
 	const void *caller;
 	int64_t shift_ns;
 	struct timespec real;
+	bool is_pinned;
 };
+
+/* So long from now, on the real clock of the deadline's kind. */
+static struct timespec real_after(const struct timespec *pinned, int64_t wait_ns)
+{
+	struct timespec now = {0};
+	NEXT(clock_gettime)(pin_deadline_is_of_date(pinned) ? CLOCK_REALTIME : CLOCK_MONOTONIC, &now);
+	return timespec_plus(now, wait_ns);
+}
+
+static bool is_pinned(const struct timespec *asked, const void *caller)
+{
+	return timespec_length_ns(asked) >= 0 && pin_applies(CLOCK_MONOTONIC, caller);
+}
 
 static const struct timespec *deadline_real(struct deadline *deadline)
 {
 	deadline->shift_ns = shift_ns(CLOCK_MONOTONIC, deadline->caller);
+	deadline->is_pinned = is_pinned(deadline->asked, deadline->caller);
+	if (deadline->is_pinned) {
+		deadline->real =
+			real_after(deadline->asked, pin_wait_until(pin_from_deadline(deadline->asked)));
+		return &deadline->real;
+	}
 	if (!deadline->asked || deadline->shift_ns == 0)
 		return deadline->asked;
 	deadline->real = timespec_plus(*deadline->asked, deadline->shift_ns);
 	return &deadline->real;
 }
 
+/* After a wait has run out: whether parking has made that too early. */
 static bool deadline_moved(const struct deadline *deadline)
 {
-	return shift_ns(CLOCK_MONOTONIC, deadline->caller) != deadline->shift_ns;
+	if (shift_ns(CLOCK_MONOTONIC, deadline->caller) != deadline->shift_ns)
+		return true;
+	if (deadline->is_pinned)
+		pin_reach(pin_from_deadline(deadline->asked));
+	return false;
 }
 
 /* A function with a parameter `until`, which its arguments pass on as REAL. */
@@ -87,6 +113,9 @@ static int sleep_until(clockid_t clock, const struct timespec *until, const void
 {
 	struct deadline deadline = {.asked = until, .caller = caller};
 	int result = 0;
+	/* The real deadline is on one of these two. */
+	if (is_pinned(until, caller))
+		clock = pin_deadline_is_of_date(until) ? CLOCK_REALTIME : CLOCK_MONOTONIC;
 	do {
 		result = NEXT(clock_nanosleep)(clock, TIMER_ABSTIME, REAL, NULL);
 	} while (result == 0 && deadline_moved(&deadline));
@@ -96,21 +125,22 @@ static int sleep_until(clockid_t clock, const struct timespec *until, const void
 static int sleep_for(clockid_t clock, const struct timespec *length, struct timespec *left,
                      const void *caller)
 {
-	struct timespec now;
-	struct timespec rest;
-	int64_t shift = shift_ns(clock, caller);
-	if (shift_read(CLOCK_MONOTONIC, &now, caller) != 0 || !length)
+	int64_t asked_ns = timespec_length_ns(length);
+	if (asked_ns < 0 || !shift_concerns(clock, caller))
 		return NEXT(clock_nanosleep)(clock, 0, length, left);
-	int64_t start_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-	struct timespec whole = *length;
-	int result = NEXT(clock_nanosleep)(clock, 0, &whole, left);
-	while (result == 0 && shift != shift_ns(clock, caller)) {
+	bool is_on_pin = pin_applies(clock, caller);
+	int64_t rest_ns = is_on_pin ? pin_wait_for(asked_ns) : asked_ns;
+	int64_t end_ns = shift_running_ns() + rest_ns;
+	int64_t shift = 0;
+	int result = 0;
+	do {
+		struct timespec rest = timespec_plus((struct timespec){0}, rest_ns);
 		shift = shift_ns(clock, caller);
-		shift_read(CLOCK_MONOTONIC, &now, caller);
-		rest = timespec_plus(whole, start_ns - (now.tv_sec * INT64_C(1000000000) + now.tv_nsec));
-		if (rest.tv_sec >= 0)
-			result = NEXT(clock_nanosleep)(clock, 0, &rest, left);
-	}
+		result = NEXT(clock_nanosleep)(clock, 0, &rest, left);
+		rest_ns = end_ns - shift_running_ns();
+	} while (result == 0 && rest_ns > 0 && shift != shift_ns(clock, caller));
+	if (is_on_pin && result == 0)
+		asked_ns ? pin_slept(asked_ns) : pin_note_idling();
 	return result;
 }
 
@@ -140,6 +170,12 @@ EXPORT int usleep(useconds_t microseconds)
 	return in_errno(sleep_for(CLOCK_MONOTONIC, &length, NULL, CALLER));
 }
 
+EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left)
+{
+	int result = sleep_for(CLOCK_MONOTONIC, length, left, CALLER);
+	return result == 0 ? 0 : result == EINTR ? -1 : -2;
+}
+
 EXPORT unsigned sleep(unsigned seconds)
 {
 	struct timespec left = {0};
@@ -154,7 +190,9 @@ static const struct itimerspec *real_timer(const struct itimerspec *asked, bool 
 	if (!asked || !absolute || (asked->it_value.tv_sec == 0 && asked->it_value.tv_nsec == 0))
 		return asked;
 	real->it_interval = asked->it_interval;
-	real->it_value = timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
+	real->it_value = is_pinned(&asked->it_value, caller)
+	                         ? real_after(&asked->it_value, pin_arm(pin_from_deadline(&asked->it_value)))
+	                         : timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
 	return real;
 }
 
@@ -182,7 +220,12 @@ EXPORT long syscall(long number, ...)
 		a[i] = va_arg(list, long);
 	va_end(list);
 	if (number == SYS_clock_gettime)
-		return shift_read((clockid_t)a[0], (struct timespec *)a[1], CALLER);
+		return shift_read((clockid_t)a[0], (struct timespec *)a[1], READER);
+	if (number == SYS_getrandom && seeds_replace) {
+		long got = NEXT(syscall)(number, a[0], a[1], a[2]);
+		seeds_replace((void *)a[0], got, CALLER);
+		return got;
+	}
 	if (number != SYS_futex || (a[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET)
 		return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 	struct deadline deadline = {.asked = (const struct timespec *)a[3], .caller = CALLER};

@@ -6,6 +6,7 @@
 
 #include "target/field.h"
 #include "target/gl/hooks.h"
+#include "target/recorder/pictures.h"
 
 void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
                          struct wire_description *into)
@@ -42,9 +43,11 @@ void gl_context_finish(gl_lookup_function *lookup)
 
 static _Atomic bool has_swapped;
 
-int64_t gl_begin_swap(void)
+int64_t gl_begin_swap(enum wire_api api, const struct gl_call *call, gl_finder *find)
 {
 	atomic_store_explicit(&has_swapped, true, memory_order_relaxed);
+	if (pictures_are_wanted())
+		gl_screenshot(api, call, find);
 	return recorder_now_ns();
 }
 

@@ -17,8 +17,20 @@ void gl_context_describe(gl_lookup_function *lookup, void *context, struct recor
 void gl_context_finish(gl_lookup_function *lookup);
 /* The same, by way of any GL library that is loaded. */
 void gl_finish_current(void);
-/* Returns the time. */
-int64_t gl_begin_swap(void);
+
+/* With no size, it is whatever is being drawn to. */
+struct gl_drawable {
+	gl_lookup_function *lookup;
+	uint32_t width, height;
+};
+
+/* Returns false unless the current context draws to the call's window and reads from it. */
+typedef bool gl_finder(const struct gl_call *call, struct gl_drawable *into);
+
+/* Before the call, in a run that wants pictures: takes one if it is due. */
+void gl_screenshot(enum wire_api api, const struct gl_call *call, gl_finder *find);
+/* Does that too. Returns the time. */
+int64_t gl_begin_swap(enum wire_api api, const struct gl_call *call, gl_finder *find);
 /* True from the start of the first swap, as a driver's thread may present before that returns. */
 bool gl_has_swapped(void);
 void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns,

@@ -7,8 +7,8 @@
 #include "target/gl/hooks.h"
 
 /*
- * Every EGL call resets the thread's error. These run only after a call that succeeded, when there is none to
- * lose, and ask only what cannot fail.
+ * Every EGL call resets the thread's error. These run only before a swap or after a call that succeeded, when
+ * there is none to lose, and ask only what cannot fail.
  */
 
 /* A program may bring its own EGL library, as ANGLE's users do, beside the system's. */
@@ -114,6 +114,21 @@ bool egl_describe_current(struct recorder_stream *stream, struct wire_descriptio
 	return true;
 }
 
+static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
+{
+	const struct egl *egl = egl_beside(call->real);
+	EGLSurface surface = (EGLSurface)(uintptr_t)call->window;
+	EGLint width = 0;
+	EGLint height = 0;
+	if (!egl || !surface || egl->current_surface(EGL_DRAW) != surface ||
+	    egl->current_surface(EGL_READ) != surface ||
+	    !egl->query_surface(call->display, surface, EGL_WIDTH, &width) ||
+	    !egl->query_surface(call->display, surface, EGL_HEIGHT, &height))
+		return false;
+	*into = (struct gl_drawable){egl_lookup(egl), (uint32_t)width, (uint32_t)height};
+	return width > 0;
+}
+
 static EGLBoolean finish_swap(struct gl_call *call, int64_t begin_ns, EGLBoolean presented)
 {
 	if (presented)
@@ -128,9 +143,9 @@ static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGL
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface);
-	int64_t begin_ns = gl_begin_swap();
-	return finish_swap(&(struct gl_call){real, display, (uintptr_t)surface}, begin_ns,
-	                   real(display, surface));
+	struct gl_call call = {real, display, (uintptr_t)surface};
+	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	return finish_swap(&call, begin_ns, real(display, surface));
 }
 
 static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDisplay display,
@@ -138,9 +153,9 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface, boxes, count);
-	int64_t begin_ns = gl_begin_swap();
-	return finish_swap(&(struct gl_call){real, display, (uintptr_t)surface}, begin_ns,
-	                   real(display, surface, boxes, count));
+	struct gl_call call = {real, display, (uintptr_t)surface};
+	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	return finish_swap(&call, begin_ns, real(display, surface, boxes, count));
 }
 
 static EGLBoolean set_swap_interval(__typeof__(&eglSwapInterval) real, EGLDisplay display, EGLint interval)

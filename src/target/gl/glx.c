@@ -83,15 +83,29 @@ bool glx_describe_current(struct recorder_stream *stream, struct wire_descriptio
 	return true;
 }
 
+static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
+{
+	__typeof__(&glXGetCurrentDrawable) drawn = BESIDE(call->real, glXGetCurrentDrawable);
+	__typeof__(&glXGetCurrentReadDrawable) read = BESIDE(call->real, glXGetCurrentReadDrawable);
+	__typeof__(&glXQueryDrawable) query = BESIDE(call->real, glXQueryDrawable);
+	if (!drawn || !read || !query || !call->window || drawn() != call->window || read() != call->window)
+		return false;
+	query(call->display, call->window, GLX_WIDTH, &into->width);
+	query(call->display, call->window, GLX_HEIGHT, &into->height);
+	into->lookup = glx_lookup(call);
+	return into->width > 0;
+}
+
 static void swap(__typeof__(&glXSwapBuffers) real, Display *display, GLXDrawable drawable)
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter()) {
 		real(display, drawable);
 		return;
 	}
-	int64_t begin_ns = gl_begin_swap();
+	struct gl_call call = {real, display, drawable};
+	int64_t begin_ns = gl_begin_swap(WIRE_API_GLX, &call, find_drawable);
 	real(display, drawable);
-	gl_record(WIRE_API_GLX, &(struct gl_call){real, display, drawable}, begin_ns, &source);
+	gl_record(WIRE_API_GLX, &call, begin_ns, &source);
 	recorder_leave();
 }
 
@@ -100,10 +114,11 @@ static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display,
 {
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, drawable, target, divisor, remainder);
-	int64_t begin_ns = gl_begin_swap();
+	struct gl_call call = {real, display, drawable};
+	int64_t begin_ns = gl_begin_swap(WIRE_API_GLX, &call, find_drawable);
 	int64_t count = real(display, drawable, target, divisor, remainder);
 	if (count >= 0)
-		gl_record(WIRE_API_GLX, &(struct gl_call){real, display, drawable}, begin_ns, &source);
+		gl_record(WIRE_API_GLX, &call, begin_ns, &source);
 	else
 		recorder_sign(WIRE_SIGN_FAILED_PRESENT);
 	recorder_leave();

@@ -3,6 +3,7 @@
 
 #include "target/gl/context.h"
 #include "target/gl/hooks.h"
+#include "target/recorder/pictures.h"
 
 static void *find_loaded(const char *name)
 {
@@ -32,16 +33,32 @@ static void drain(void *self)
 
 static const struct recorder_source source = {describe, drain};
 
+/* A library's exports end at some version, and its lookup function has them all. */
+static void *find_any(const char *name)
+{
+	void *found = find_loaded(name);
+	gl_lookup_function *lookup = found ? NULL : find_loaded("eglGetProcAddress");
+	return lookup ? lookup(name) : found;
+}
+
+static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
+{
+	into->lookup = find_any;
+	return true;
+}
+
 static void end_frame(void (*real)(void), enum wire_frame_on call)
 {
 	if (!recorder_counts(call) || !recorder_enter()) {
 		real();
 		return;
 	}
+	struct gl_call ending = {real, NULL, (uint64_t)recorder_thread_id()};
+	if (pictures_are_wanted())
+		gl_screenshot(WIRE_API_GL, &ending, find_drawable);
 	int64_t begin_ns = recorder_now_ns();
 	real();
-	gl_record(WIRE_API_GL, &(struct gl_call){real, NULL, (uint64_t)recorder_thread_id()}, begin_ns,
-	          &source);
+	gl_record(WIRE_API_GL, &ending, begin_ns, &source);
 	recorder_leave();
 }
 

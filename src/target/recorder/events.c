@@ -10,7 +10,7 @@
 
 #include "target/field.h"
 #include "target/libc.h"
-#include "target/recorder/recorder.h"
+#include "target/recorder/pictures.h"
 
 enum {
 	/* Longer names are sent each time. */
@@ -239,11 +239,13 @@ void events_counter(const char *name, double value)
 void events_instant(const char *name)
 {
 	put(WIRE_INSTANT, slot_of(name));
+	pictures_note_event(name, false);
 }
 
 void events_phase(const char *name)
 {
 	put(WIRE_PHASE, slot_of(name));
+	pictures_note_event(name, true);
 }
 
 void events_thread_name(const char *name)

@@ -17,7 +17,10 @@
 #define LAST_DESCRIBE_WAIT_NS INT64_C(1000000000)
 
 enum {
-	STREAM_PLACES = 128
+	STREAM_PLACES = 128,
+	/* The one that a screenshot lengthens, and those that refill the driver's queue, which it has
+	 * drained. */
+	DISTURBED_FRAMES = 4,
 };
 enum {
 	PLACE_FREE,
@@ -25,11 +28,15 @@ enum {
 	PLACE_READY
 };
 
+/* Only there beside the library for the clocks. */
+EXPORT void framelab_clock_step(uint64_t *seen) __attribute__((weak));
+
 static struct wire *wire;
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static pthread_once_t attached = PTHREAD_ONCE_INIT;
 static _Atomic bool ready;
 static _Atomic uint32_t own_signs;
+static _Atomic uint32_t picture_count;
 
 static struct recorder_stream streams[STREAM_PLACES];
 static struct wire_description descriptions[STREAM_PLACES];
@@ -214,6 +221,7 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
 		.window = window,
 		.last_end_ns = recorder_now_ns(),
 		.describe_wait_ns = FIRST_DESCRIBE_WAIT_NS,
+		.seen_pictures = picture_count,
 	};
 	stream->state = PLACE_READY;
 	return stream;
@@ -254,6 +262,31 @@ __attribute__((noinline)) static void describe(struct recorder_stream *stream,
 		stream->describe_wait_ns *= 2;
 }
 
+void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture)
+{
+	stream->picture = *picture;
+	picture_count++;
+}
+
+/* A picture of any of the process's windows holds all of them up. */
+__attribute__((noinline)) static bool follow_pictures(struct recorder_stream *stream)
+{
+	if (stream->picture.number == stream->presents) {
+		stream->picture.record.stream = stream->id;
+		publish(&stream->picture, sizeof(stream->picture));
+	}
+	if (stream->seen_pictures != picture_count)
+		stream->disturbed_frames = DISTURBED_FRAMES;
+	stream->seen_pictures = picture_count;
+	return stream->disturbed_frames > 0 && stream->disturbed_frames-- > 0;
+}
+
+void recorder_ring_doorbell(void)
+{
+	wire->header.doorbell++;
+	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self)
 {
@@ -279,7 +312,8 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 			first ? -1 : end_ns - stream->last_end_ns - (parked_ns - stream->last_parked_ns),
 		.present_ns = present_ns,
 		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
-		.turn_frames = stream->turn_frames++,
+		.turn_frames = stream->turn_frames++ & INT32_MAX,
+		.is_disturbed = wire->header.wants_pictures && follow_pictures(stream),
 		.thread = thread_id,
 	};
 	publish(&frame, sizeof(frame));
@@ -288,6 +322,8 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	stream->last_end_ns = end_ns;
 	stream->last_cpu_ns = cpu_ns;
 	stream->last_parked_ns = parked_ns;
+	if (wire->header.pin.step_ns && framelab_clock_step)
+		framelab_clock_step(&stream->clock_step);
 	if (end_ns >= stream->describe_at_ns ||
 	    stream->description_round !=
 	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))
@@ -326,8 +362,7 @@ void recorder_gate(const struct recorder_stream *stream, const struct recorder_s
 		gate->drain_ns = recorder_now_ns() - pause.begin_ns;
 	}
 	gate->reached_turn = turn;
-	wire->header.doorbell++;
-	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+	recorder_ring_doorbell();
 	if (!parks)
 		return;
 	wait_for_turn_after(turn);

@@ -26,6 +26,10 @@ struct recorder_stream {
 	int64_t last_parked_ns;
 	int64_t describe_at_ns;
 	int64_t describe_wait_ns;
+	uint64_t clock_step;
+	uint32_t next_screenshot, picture_round;
+	uint32_t seen_pictures, disturbed_frames;
+	struct wire_picture picture; /* waits for its present to succeed, unless its number is 0 */
 
 	/* For the API's hooks. */
 	void *described_context;
@@ -69,5 +73,7 @@ void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t windo
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self);
+void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture);
+void recorder_ring_doorbell(void);
 /* After the frames of one call: tells the host, and parks, if the stream has used up its turn. */
 void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self);

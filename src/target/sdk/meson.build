@@ -6,6 +6,6 @@ sdk_library = both_libraries('framelab-trace', 'trace.c',
   soversion: 1,
   install: true,
 )
-sdk = declare_dependency(link_with: sdk_library, include_directories: public_headers)
+sdk = declare_dependency(link_with: sdk_library.get_static_lib(), include_directories: public_headers)
 install_headers(meson.project_source_root() / 'include/framelab/trace.h', subdir: 'framelab')
 import('pkgconfig').generate(sdk_library, description: 'Scopes, counters and frame marks for framelab')

@@ -4,6 +4,7 @@
 
 #include "target/field.h"
 #include "target/gl/context.h"
+#include "target/recorder/pictures.h"
 #include "target/vulkan/objects.h"
 
 /* Work may wait for a semaphore that this very thread has yet to signal, so a drain cannot wait for ever. */
@@ -12,14 +13,6 @@
 enum {
 	MOST_SWAPCHAINS_A_PRESENT = 64,
 	MOST_PRESENT_MODES = 16
-};
-
-struct swapchain {
-	struct object object;
-	VkSurfaceKHR surface;
-	VkExtent2D extent;
-	VkPresentModeKHR mode;
-	bool described;
 };
 
 struct queue_call {
@@ -73,6 +66,7 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 	VkSwapchainCreateInfoKHR changed = *info;
 	if (recorder_lifts_vsync())
 		changed.presentMode = mode_without_vsync(device, info);
+	bool is_readable = pictures_are_wanted() && screenshot_allow(device, &changed);
 	VkResult result = noted(device->create_swapchain(handle, &changed, allocator, made));
 	struct swapchain *swapchain =
 		result == VK_SUCCESS ? object_reserve(&swapchains, sizeof(*swapchain)) : NULL;
@@ -80,6 +74,8 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 		swapchain->surface = info->surface;
 		swapchain->extent = info->imageExtent;
 		swapchain->mode = changed.presentMode;
+		swapchain->format = info->imageFormat;
+		swapchain->is_readable = is_readable;
 		object_publish(&swapchain->object, device, (uint64_t)*made);
 	}
 	return result;
@@ -168,6 +164,18 @@ static void record_presents(struct queue_call *call, const VkPresentInfoKHR *inf
 		recorder_gate(presented[i], &source, call);
 }
 
+static void take_screenshots(const struct queue_call *call, VkPresentInfoKHR *info)
+{
+	int saved = errno;
+	for (uint32_t i = 0; i < info->swapchainCount; i++) {
+		const struct swapchain *swapchain =
+			object_find(&swapchains, call->device, (uint64_t)info->pSwapchains[i]);
+		if (swapchain)
+			screenshot_if_due(call->device, call->queue, swapchain, info, i);
+	}
+	errno = saved;
+}
+
 VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
@@ -185,6 +193,8 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 			results[i] = VK_ERROR_UNKNOWN;
 		with_results.pResults = results;
 	}
+	if (pictures_are_wanted())
+		take_screenshots(&call, &with_results);
 	int64_t begin_ns = recorder_now_ns();
 	VkResult result = noted(call.device->present(queue, &with_results));
 	int saved = errno;

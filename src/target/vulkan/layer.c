@@ -167,6 +167,11 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 	device->create_fence = FUNCTION(get, *made, vkCreateFence);
 	device->wait_for_fences = FUNCTION(get, *made, vkWaitForFences);
 	device->destroy_fence = FUNCTION(get, *made, vkDestroyFence);
+	for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+		const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
+		if (!queues->flags && queues->queueFamilyIndex < MOST_QUEUE_FAMILIES)
+			device->queue_counts[queues->queueFamilyIndex] = queues->queueCount;
+	}
 	labels_find_next(device);
 	describe_device(instance, physical, &device->description);
 	object_publish(&device->object, NULL, dispatch_key(*made));

@@ -53,6 +53,10 @@ struct label_functions {
 	PFN_vkCmdDebugMarkerEndEXT marker_end;
 };
 
+enum {
+	MOST_QUEUE_FAMILIES = 16
+};
+
 struct device {
 	struct object object;
 	VkDevice handle;
@@ -71,6 +75,17 @@ struct device {
 	PFN_vkWaitForFences wait_for_fences;
 	PFN_vkDestroyFence destroy_fence;
 	struct label_functions labels;
+	uint32_t queue_counts[MOST_QUEUE_FAMILIES]; /* of those without flags */
+};
+
+struct swapchain {
+	struct object object;
+	VkSurfaceKHR surface;
+	VkExtent2D extent;
+	VkPresentModeKHR mode;
+	VkFormat format;
+	bool described;
+	bool is_readable;
 };
 
 struct device *device_of(const void *device_or_queue);
@@ -88,6 +103,13 @@ VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t time
                         VkFence fence, uint32_t *index);
 VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                                 uint64_t timeout_ns);
+
+/* Lets the images be copied from, where that can be done. */
+bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *info);
+/* For the present's swapchain at `index`. May take the semaphores out of `present`, having waited for them.
+ */
+void screenshot_if_due(const struct device *device, VkQueue queue, const struct swapchain *swapchain,
+                       VkPresentInfoKHR *present, uint32_t index);
 
 void labels_find_next(struct device *device);
 void labels_begin(VkCommandBuffer holder, const VkDebugUtilsLabelEXT *label);

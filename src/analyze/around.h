@@ -1,0 +1,23 @@
+/* When an event came, and the frames around it. Times are the trace's. */
+#pragma once
+
+#include "model/run.h"
+#include "model/trace.h"
+
+struct around_rule {
+	char *event;
+	int64_t from_ns, to_ns;
+};
+
+struct times {
+	int64_t *items;
+	size_t count;
+};
+
+/* In order: the instants of that name and the starts of such phases, and if asked, of such scopes. */
+struct times event_times(const struct trace *trace, const char *name, bool with_scopes);
+/* The number of the frame that was being drawn then, or 0 after the last. Both may be NULL. */
+uint64_t frame_at(const struct stream *stream, const struct track *frames, int64_t time_ns);
+/* Adds the occurrences and the around= metrics. Returns how often the event came. */
+size_t around_measure(const struct trace *trace, const struct around_rule *rule, int64_t start_ns,
+                      struct run_result *result);

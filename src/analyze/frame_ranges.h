@@ -1,0 +1,12 @@
+/* Under a pinned clock frame N is the same work in every run, so a change can be traced to its frames. */
+#pragma once
+
+#include "model/comparison.h"
+
+/* The frames/…_mean_ns metric that is located, for a comparison by `metric`. */
+const char *frame_ranges_metric(const char *metric);
+/* Keeps what comparison_locate() needs of a run. */
+void frame_ranges_keep(const struct stream *stream, const struct frame_window *window, const char *metric,
+                       struct arm_run *run);
+/* Appends the ranges in which an arm is slower or faster by at least the threshold. */
+void comparison_locate(struct comparison *comparison);

@@ -1,0 +1,12 @@
+/* The options that pin a run's clock, and that name places in it. */
+#pragma once
+
+#include "cli/options.h"
+#include "run/spec.h"
+
+/* For a struct run_options. */
+extern const struct option place_options[];
+
+/* After parsing. */
+bool place_options_complete(struct run_options *options, struct error *error);
+void place_options_finish(struct run_options *options);

@@ -1,0 +1,55 @@
+#include "cli/same_work_options.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* A name may hold a colon itself, so what follows the last one is a tolerance only if it begins as a number
+ * does. */
+static bool option_invariant(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct plan *plan = field;
+	const char *colon = strrchr(value, ':');
+	bool has_tolerance = colon &&
+	                     (!colon[1] || isdigit((unsigned char)colon[1]) || strchr(".-+", colon[1])) &&
+	                     !strchr(colon, '/');
+	struct invariant *rule = ARRAY_APPEND(plan->invariants, plan->invariant_count);
+	char *unit = "";
+	rule->metric = string_copy_part(value, has_tolerance ? (size_t)(colon - value) : strlen(value));
+	rule->tolerance = has_tolerance ? strtod(colon + 1, &unit) : 0;
+	rule->is_share = strcmp(unit, "%") == 0;
+	rule->tolerance /= rule->is_share ? 100 : 1;
+	if (has_tolerance && (unit == colon + 1 || (*unit && !rule->is_share) || !isfinite(rule->tolerance) ||
+	                      rule->tolerance < 0))
+		return error_set(error, ERROR_INPUT, "\"%s\" is not a tolerance such as 1%% or 20",
+		                 colon + 1);
+	return *rule->metric || error_set(error, ERROR_INPUT, "the metric has no name");
+}
+
+bool invariants_complete(struct plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->invariant_count; i++) {
+		char **metric = &plan->invariants[i].metric;
+		bool is_score = strings_contain(&plan->options.output.score_names, *metric);
+		bool is_bare = !is_score && !metric_is_reserved(*metric);
+		if (is_bare || (string_starts_with(*metric, "counter=") && !strchr(*metric, '/'))) {
+			AUTO_FREE char *whole =
+				string_format("%s%s/mean", is_bare ? "counter=" : "", *metric);
+			string_replace(metric, whole);
+		}
+		if (!is_score && !metric_check_name(*metric, error))
+			return error_place(error, "--invariant");
+		strings_add(&plan->options.needed_metrics, *metric);
+	}
+	return true;
+}
+
+const struct option invariant_options[] = {
+	{"invariant", "METRIC[:TOLERANCE]", option_invariant, 0,
+         "A metric, or a counter's name, that must agree between the arms: exactly, or within such as 1% or "
+         "20."},
+	{0},
+};

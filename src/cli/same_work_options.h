@@ -1,0 +1,11 @@
+/* The options by which a comparison checks that its arms did the same work. */
+#pragma once
+
+#include "cli/options.h"
+#include "experiment/plan.h"
+
+/* For a struct plan. */
+extern const struct option invariant_options[];
+
+/* After run_options_complete(): spells the invariants' names out, and has every run keep those metrics. */
+bool invariants_complete(struct plan *plan, struct error *error);

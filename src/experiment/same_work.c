@@ -1,0 +1,191 @@
+#include "experiment/same_work.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analyze/contrast.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "experiment/image_files.h"
+
+/* Means of the same values in another order differ by about this share. */
+#define ROUNDING 1e-9
+
+struct inspection {
+	const struct image_rules *rules;
+	const char *folder;
+	struct comparison *comparison;
+};
+
+/* The next valid run from *index on that has the file, as the file's path in the comparison; or NULL. */
+static char *next_copy(const struct arm *arm, const char *file, size_t *index)
+{
+	while (*index < arm->run_count) {
+		const struct arm_run *run = &arm->runs[(*index)++];
+		if (arm_run_is_valid(run) && strings_contain(&run->screenshots, file))
+			return path_join(run->folder, file);
+	}
+	return NULL;
+}
+
+/* Replaces the check's diff. Only a failure leaves a picture. */
+static bool compare(const struct inspection *inspection, const char *reference, const char *candidate,
+                    struct image_check *check, struct error *error)
+{
+	AUTO_FREE char *reference_path = path_join(inspection->folder, reference);
+	AUTO_FREE char *candidate_path = path_join(inspection->folder, candidate);
+	struct image_diff *diff = &check->diff;
+	struct image picture = {0};
+	image_diff_finish(diff);
+	*diff = (struct image_diff){string_copy(path_name(reference)), string_copy(reference),
+	                            string_copy(candidate)};
+	bool is_sound = image_files_compare(reference_path, candidate_path, inspection->rules, diff, &picture,
+	                                    true, error);
+	if (is_sound && picture.bytes && diff->outcome != IMAGE_MATCH) {
+		/* The run's folder has a harmless name that no other arm's has. */
+		const char *run = strchr(candidate, '/') + 1;
+		diff->picture = string_format("diffs/%.*s-%s%s", (int)strcspn(run, "/"), run,
+		                              check->is_with_itself ? "itself-" : "", diff->name);
+		AUTO_FREE char *path = path_join(inspection->folder, diff->picture);
+		is_sound = image_files_save(path, &picture, error);
+	}
+	image_finish(&picture);
+	return is_sound;
+}
+
+static struct image_check *add_check(struct comparison *comparison, struct image_check check)
+{
+	struct image_check *added = ARRAY_APPEND(comparison->images, comparison->image_count);
+	*added = check;
+	return added;
+}
+
+/* Every run against the first. *is_steady needs two runs that match, and no run that does not. */
+static bool check_arm(const struct inspection *inspection, size_t arm, const char *file, bool *is_steady,
+                      struct error *error)
+{
+	const struct arm *runs = &inspection->comparison->arms[arm];
+	struct image_check check = {arm, true};
+	size_t index = 0;
+	bool is_sound = true;
+	AUTO_FREE char *first = next_copy(runs, file, &index);
+	AUTO_FREE char *first_path = first ? path_join(inspection->folder, first) : NULL;
+	*is_steady = false;
+	while (is_sound && check.diff.outcome == IMAGE_MATCH) {
+		AUTO_FREE char *other = next_copy(runs, file, &index);
+		if (!other)
+			break;
+		AUTO_FREE char *other_path = path_join(inspection->folder, other);
+		is_sound = files_are_equal(first_path, other_path) ||
+		           compare(inspection, first, other, &check, error);
+		*is_steady = check.diff.outcome == IMAGE_MATCH;
+	}
+	if (is_sound && check.diff.outcome != IMAGE_MATCH)
+		add_check(inspection->comparison, check);
+	else
+		image_diff_finish(&check.diff);
+	return is_sound;
+}
+
+static bool check_file(const struct inspection *inspection, const char *file, struct error *error)
+{
+	struct comparison *comparison = inspection->comparison;
+	bool is_steady[COMPARISON_MOST_ARMS];
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (!check_arm(inspection, arm, file, &is_steady[arm], error))
+			return false;
+		if (arm == 0 || !is_steady[0] || !is_steady[arm])
+			continue;
+		AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
+		AUTO_FREE char *candidate = next_copy(&comparison->arms[arm], file, &(size_t){0});
+		if (!compare(inspection, reference, candidate,
+		             add_check(comparison, (struct image_check){arm}), error))
+			return false;
+	}
+	return true;
+}
+
+static void report_failures(struct comparison *comparison, size_t arm, bool with_itself)
+{
+	size_t count = 0;
+	const struct image_check *first = comparison_failed_image(comparison, arm, with_itself, &count);
+	if (!first)
+		return;
+	const struct image_diff *diff = &first->diff;
+	AUTO_FREE char *description = image_diff_describe(diff);
+	AUTO_FREE char *more =
+		count > 1 ? string_format(", and in %s", format_count(count - 1, "more screenshot").text)
+			  : string_copy("");
+	AUTO_FREE char *see = diff->picture ? string_format("See %s. ", diff->picture) : string_copy("");
+	if (with_itself)
+		finding_hint(findings_add(&comparison->findings, "images_unstable", SEVERITY_NOTE,
+		                          "%s does not draw the same picture in every run, so it cannot be "
+		                          "compared with another arm in %s (%s)%s.",
+		                          comparison->arms[arm].name, diff->name, description, more),
+		             "%s%s", see,
+		             comparison->pin_hz > 0
+		                     ? "The scene depends on something that cannot be pinned, such as "
+		                       "threads that race. Leave that part out with --ignore or --mask."
+		                     : "A scene that follows the clock needs --pin-clock.");
+	else
+		finding_hint(findings_add(&comparison->findings, "images_differ", SEVERITY_NOTE,
+		                          "%s draws another picture than %s in %s (%s)%s.",
+		                          comparison->arms[arm].name, comparison->arms[0].name, diff->name,
+		                          description, more),
+		             "%sThe arms may not do the same work. --fail-on images_differ makes this fail.",
+		             see);
+}
+
+bool same_work_compare_images(const struct image_rules *rules, const char *folder,
+                              struct comparison *comparison, struct error *error)
+{
+	struct inspection inspection = {rules, folder, comparison};
+	struct strings files = {0};
+	bool is_sound = true;
+	for (size_t i = 0; i < comparison->arms[0].run_count; i++) {
+		const struct strings *taken = &comparison->arms[0].runs[i].screenshots;
+		for (size_t f = 0; is_sound && f < taken->count; f++) {
+			if (strings_contain(&files, taken->items[f]))
+				continue;
+			strings_add(&files, taken->items[f]);
+			is_sound = check_file(&inspection, taken->items[f], error);
+		}
+	}
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		report_failures(comparison, arm, true);
+		report_failures(comparison, arm, false);
+	}
+	strings_finish(&files);
+	return is_sound;
+}
+
+static void check_invariant(const struct invariant *rule, size_t arm, struct comparison *comparison)
+{
+	struct contrast contrast = comparison_contrast(comparison, arm, rule->metric, CONTRAST_FAMILY_ALPHA);
+	if (contrast.pairs == 0)
+		return;
+	double allowed = rule->tolerance * (rule->is_share ? fabs(contrast.baseline_mean) : 1);
+	double gap = fabs(contrast.mean - contrast.baseline_mean);
+	bool holds = gap <= allowed + ROUNDING * fabs(contrast.baseline_mean);
+	*ARRAY_APPEND(comparison->invariants, comparison->invariant_count) = (struct invariant_check){
+		arm, string_copy(rule->metric), contrast.baseline_mean, contrast.mean, allowed, holds};
+	if (holds)
+		return;
+	double spread = fmax(contrast.deviation, contrast.baseline_deviation);
+	finding_hint(findings_add(&comparison->findings, "workload_differs", SEVERITY_NOTE,
+	                          "%s is %.9g in %s, and %.9g in %s.", rule->metric, contrast.baseline_mean,
+	                          comparison->arms[0].name, contrast.mean, comparison->arms[arm].name),
+	             "%s",
+	             spread > gap / 2 ? "It varies about as much between the runs of one arm. Use "
+	                                "--pin-clock and --frames, or give it a tolerance."
+	                              : "The arms did different work, so the verdict is not about speed "
+	                                "alone. --fail-on workload_differs makes this fail.");
+}
+
+void same_work_check_invariants(const struct plan *plan, struct comparison *comparison)
+{
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		for (size_t i = 0; i < plan->invariant_count; i++)
+			check_invariant(&plan->invariants[i], arm, comparison);
+	}
+}

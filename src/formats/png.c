@@ -1,0 +1,168 @@
+#include "formats/png.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <spng.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "formats/png_quick.h"
+
+#define SIGNATURE "\x89PNG\r\n\x1a\n"
+/* The largest image at 16 bits, uncompressed, and half as much again. */
+#define MOST_FILE_BYTES (IMAGE_MOST_PIXELS * 12)
+
+enum {
+	SIGNATURE_BYTES = sizeof(SIGNATURE) - 1,
+	PALETTE_COLOURS = 256,
+	/* Each row needs a byte of its own, and deflate packs no tighter than this. */
+	BEST_COMPRESSION = 1032,
+};
+
+/* Stops at once if it does not begin as a PNG does, as a device may have no end. */
+static bool read_bytes(const char *path, struct png_bytes *file, struct error *error)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_set(error, ERROR_INPUT, "%s", strerror(errno));
+	size_t room = MIN((size_t)status.st_size, MOST_FILE_BYTES) + MEBIBYTE;
+	file->data = memory_for_bulk(room);
+	for (;;) {
+		ssize_t got = read(fd, file->data + file->length,
+		                   file->length ? room - file->length : SIGNATURE_BYTES);
+		if (got < 0)
+			return error_set(error, ERROR_INPUT, "%s", strerror(errno));
+		file->length += (size_t)got;
+		if (file->length == 0)
+			return error_set(error, ERROR_INPUT, "the file is empty");
+		if (memcmp(file->data, SIGNATURE, MIN(file->length, SIGNATURE_BYTES)) != 0)
+			return error_set(error, ERROR_INPUT, "not a PNG file%s",
+			                 file->length > 4 && memcmp(file->data, SIGNATURE, 4) == 0
+			                         ? ": it was damaged by being copied as text"
+			                         : "");
+		if (file->length > MOST_FILE_BYTES)
+			return error_set(error, ERROR_INPUT,
+			                 "larger than any PNG within the limit of 2^28 pixels");
+		if (got == 0)
+			return true;
+		if (file->length == room)
+			file->data = memory_resize(file->data, room *= 2, 1);
+	}
+}
+
+static bool refuse(int failure, struct error *error)
+{
+	bool is_cut = failure == SPNG_IO_EOF || failure == SPNG_EOF;
+	return error_set(error, ERROR_INPUT, "a broken PNG: %s",
+	                 is_cut ? "the file is cut off" : spng_strerror(failure));
+}
+
+static bool decode(spng_ctx *decoder, const struct png_bytes *file, struct image *image, struct error *error)
+{
+	struct spng_ihdr header;
+	spng_set_option(decoder, SPNG_CHUNK_COUNT_LIMIT, INT32_MAX);
+	spng_set_chunk_limits(decoder, INT32_MAX, 1024 * MEBIBYTE);
+	spng_set_png_buffer(decoder, file->data, file->length);
+	int failure = spng_get_ihdr(decoder, &header);
+	if (failure)
+		return refuse(failure, error);
+	*image = (struct image){header.width, header.height};
+	if (image_pixels(image) > IMAGE_MOST_PIXELS)
+		return error_set(error, ERROR_INPUT, "%ux%u is past the limit of 2^28 pixels", header.width,
+		                 header.height);
+	if (image_pixels(image) * header.bit_depth / 8 > file->length * BEST_COMPRESSION)
+		return refuse(SPNG_EOF, error);
+	if (png_decode_quickly(file, image))
+		return true;
+	image->bytes = memory_for_bulk(image_pixels(image) * 4);
+	failure = spng_decode_image(decoder, image->bytes, image_pixels(image) * 4, SPNG_FMT_RGBA8,
+	                            SPNG_DECODE_TRNS);
+	if (!failure)
+		failure = spng_decode_chunks(decoder);
+	return !failure || refuse(failure, error);
+}
+
+bool png_read(const char *path, struct image *image, struct error *error)
+{
+	struct png_bytes file = {0};
+	spng_ctx *decoder = spng_ctx_new(0);
+	*image = (struct image){0};
+	bool is_read = read_bytes(path, &file, error) && decode(decoder, &file, image, error);
+	spng_ctx_free(decoder);
+	free(file.data);
+	if (!is_read)
+		image_finish(image);
+	return is_read || error_place(error, "%s", path);
+}
+
+struct errand {
+	const char *path;
+	struct image *image;
+	struct error error;
+	bool is_read;
+};
+
+static void *run_errand(void *self)
+{
+	struct errand *errand = self;
+	errand->is_read = png_read(errand->path, errand->image, &errand->error);
+	return NULL;
+}
+
+bool png_read_both(const char *const paths[2], struct image images[2], struct error *error)
+{
+	struct errand second = {paths[1], &images[1]};
+	pthread_t thread;
+	bool has_thread = pthread_create(&thread, NULL, run_errand, &second) == 0;
+	bool is_read = png_read(paths[0], &images[0], error);
+	if (has_thread)
+		pthread_join(thread, NULL);
+	else
+		run_errand(&second);
+	if (is_read && second.is_read)
+		return true;
+	if (is_read)
+		*error = second.error;
+	image_finish(&images[0]);
+	image_finish(&images[1]);
+	return false;
+}
+
+static int encode(spng_ctx *encoder, const struct image *image)
+{
+	struct spng_ihdr header = {image->width, image->height, 8,
+	                           image->palette ? SPNG_COLOR_TYPE_INDEXED
+	                                          : SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
+	struct spng_plte palette = {PALETTE_COLOURS};
+	spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
+	/* A comparison writes these for every run, so speed counts for more than size. */
+	spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1);
+	spng_set_option(encoder, SPNG_FILTER_CHOICE,
+	                image->palette ? SPNG_DISABLE_FILTERING : SPNG_FILTER_CHOICE_UP);
+	spng_set_ihdr(encoder, &header);
+	for (size_t i = 0; image->palette && i < PALETTE_COLOURS; i++)
+		memcpy(&palette.entries[i], image->palette + i * 3, 3);
+	if (image->palette)
+		spng_set_plte(encoder, &palette);
+	return spng_encode_image(encoder, image->bytes, image_pixels(image) * (image->palette ? 1 : 4),
+	                         SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+}
+
+bool png_write(const char *path, const struct image *image, struct error *error)
+{
+	spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
+	size_t length = 0;
+	int failure = encode(encoder, image);
+	AUTO_FREE char *bytes = failure ? NULL : spng_get_png_buffer(encoder, &length, &failure);
+	spng_ctx_free(encoder);
+	if (!bytes)
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, spng_strerror(failure));
+	return file_replace(path, bytes, length, error);
+}

@@ -1,0 +1,91 @@
+#include "report/same_work_report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+
+void same_work_report_checks(struct page *page, const struct comparison *comparison, size_t arm)
+{
+	struct strings passed = {0};
+	size_t images = 0;
+	for (size_t i = 0; i < comparison->image_count; i++)
+		images +=
+			comparison->images[i].arm == arm && comparison->images[i].diff.outcome == IMAGE_MATCH;
+	if (images > 0)
+		strings_add(&passed, format_count(images, "screenshot").text);
+	for (size_t i = 0; i < comparison->invariant_count; i++) {
+		if (comparison->invariants[i].arm == arm && comparison->invariants[i].holds)
+			strings_add(&passed, comparison->invariants[i].metric);
+	}
+	AUTO_FREE char *list = strings_join(&passed, ", ");
+	if (passed.count > 0)
+		page_line(page, TONE_PLAIN, "%s agrees with %s in %s.", comparison->arms[arm].name,
+		          comparison->arms[0].name, list);
+	strings_finish(&passed);
+}
+
+/* Begins the table at its first row. */
+static void add_row(struct page *page, const struct comparison *comparison, const char *place,
+                    const struct contrast *contrast, size_t *rows)
+{
+	AUTO_FREE char *change = headline_change(contrast);
+	AUTO_FREE char *interval = headline_interval(contrast);
+	if ((*rows)++ == 0) {
+		page_gap(page);
+		page_table_begin(page, "lrrrrl");
+		page_cells(page, (const char *const[]){"where", comparison->arms[0].name,
+		                                       comparison->arms[contrast->arm].name, "change",
+		                                       "joint 95% interval", "verdict", NULL});
+	}
+	page_cell(page, "%s", place);
+	page_cell(page, "%s", metric_format(contrast->metric, contrast->baseline_mean).text);
+	page_cell(page, "%s", metric_format(contrast->metric, contrast->mean).text);
+	page_cells(page, (const char *const[]){change, interval, verdict_names[contrast->verdict], NULL});
+}
+
+static char *range_label(const struct frame_range *range)
+{
+	return range->first == range->last
+	               ? string_format("frame %" PRIu64, range->first)
+	               : string_format("frames %" PRIu64 " to %" PRIu64, range->first, range->last);
+}
+
+/* "phase combat" for phase=combat/frames/interval_mean_ns; NULL for a metric of no part, or another figure.
+ */
+static char *part_label(const char *metric)
+{
+	const char *figure = metric_of_part_frames(metric);
+	size_t family = strcspn(metric, "=");
+	if (!figure || strcmp(figure, METRIC_DEFAULT) != 0)
+		return NULL;
+	return string_format("%.*s %.*s", (int)family, metric,
+	                     (int)MAX(figure - metric - (long)family - 2, 0), metric + family + 1);
+}
+
+void same_work_report_places(struct page *page, const struct comparison *comparison, size_t arm)
+{
+	enum verdict verdict = comparison->contrasts[arm - 1].verdict;
+	size_t rows = 0;
+	for (size_t i = 0; i < comparison->range_count; i++) {
+		AUTO_FREE char *label = range_label(&comparison->ranges[i]);
+		if (comparison->ranges[i].contrast.arm == arm)
+			add_row(page, comparison, label, &comparison->ranges[i].contrast, &rows);
+	}
+	size_t ranges = rows;
+	for (size_t i = 0; i < comparison->contrast_count; i++) {
+		AUTO_FREE char *label = part_label(comparison->contrasts[i].metric);
+		if (label && comparison->contrasts[i].arm == arm)
+			add_row(page, comparison, label, &comparison->contrasts[i], &rows);
+	}
+	if (rows > 0)
+		page_table_end(page);
+	if (comparison->last_paired_frame &&
+	    (ranges > 0 || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
+		page_line(page, TONE_FAINT, "  Frames 2 to %" PRIu64 " were paired by number, and %s.",
+		          comparison->last_paired_frame,
+		          ranges > 0 ? "the ranges with a clear change are listed"
+		                     : "no range is clear yet: --pairs runs more");
+}

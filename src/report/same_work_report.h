@@ -1,0 +1,10 @@
+/* What stands under a verdict: whether the work was the same, and where in the run the change lies. */
+#pragma once
+
+#include "model/comparison.h"
+#include "report/page.h"
+
+/* The checks that the arm passed. Those that it failed are in its headline. */
+void same_work_report_checks(struct page *page, const struct comparison *comparison, size_t arm);
+/* The ranges of frames, the phases and the windows around events. */
+void same_work_report_places(struct page *page, const struct comparison *comparison, size_t arm);
