@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, traces, verdicts
+from . import cost, images, traces, verdicts
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "scope-rate": traces.scope_rate,
     "trace-speed": traces.trace_speed,
     "trace-memory": traces.trace_memory,
+    "image-diff": images.image_diff,
 }
 
 

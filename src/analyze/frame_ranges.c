@@ -8,11 +8,14 @@
 #include "analyze/contrast.h"
 #include "base/memory.h"
 #include "stats/sequence.h"
+#include "stats/summary.h"
 
 #define CPU_METRIC "frames/cpu_mean_ns"
 #define PRESENT_METRIC "frames/present_mean_ns"
 /* Neighbours whose changes differ by less than this share of the larger one are one range. */
 #define ALIKE_SHARE 0.3
+/* So are those that differ by fewer standard errors than this. */
+#define STEP_ERRORS 3
 
 enum {
 	/* Longer runs are cut only between groups of frames. */
@@ -107,15 +110,34 @@ static size_t cut(const struct pairing *pairing, size_t *bounds)
 	return count;
 }
 
+/* A stretch that is merely noisier than the rest can get a cut, but the pairs do not agree on a step there.
+ */
+static bool is_step(const struct pairing *pairing, const size_t bounds[3])
+{
+	AUTO_FREE double *steps = memory_zeroed(pairing->pairs, sizeof(*steps));
+	double levels[2] = {0};
+	size_t count = 0;
+	for (size_t i = 0; i < pairing->pairs; i++) {
+		double means[4];
+		if (!means_of(pairing->runs[i], bounds[0], bounds[1], &means[0], &means[1]) ||
+		    !means_of(pairing->runs[i], bounds[1], bounds[2], &means[2], &means[3]))
+			continue;
+		levels[0] += log(means[1] / means[0]);
+		levels[1] += log(means[3] / means[2]);
+		steps[count++] = log(means[3] / means[2]) - log(means[1] / means[0]);
+	}
+	if (count < 2)
+		return false;
+	double larger = fmax(fabs(levels[0]), fabs(levels[1])) / (double)count;
+	double error = summary_deviation(steps, count) / sqrt((double)count);
+	return fabs(summary_mean(steps, count)) >
+	       fmax(fmax(pairing->comparison->threshold, ALIKE_SHARE * larger), STEP_ERRORS * error);
+}
+
 static size_t join_alike(const struct pairing *pairing, size_t *bounds, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
-		double before =
-			log1p(contrast_of(pairing, bounds[i - 1], bounds[i], CONTRAST_FAMILY_ALPHA).change);
-		double after =
-			log1p(contrast_of(pairing, bounds[i], bounds[i + 1], CONTRAST_FAMILY_ALPHA).change);
-		if (fabs(before - after) >
-		    fmax(pairing->comparison->threshold, ALIKE_SHARE * fmax(fabs(before), fabs(after))))
+		if (is_step(pairing, bounds + i - 1))
 			continue;
 		memmove(bounds + i, bounds + i + 1, (count - i) * sizeof(*bounds));
 		count--;

@@ -93,10 +93,12 @@ struct length choose_length(const struct plan *plan, const struct lessons *lesso
 {
 	struct length length = plan->options.length;
 	bool is_whole = !length_is_limited(&length) && lessons->self_ending_arms == plan->arm_count;
-	/* Of a whole program, a slow part that only one arm has is work and no warm-up. */
+	/* Of a whole program or a pinned scene, a slow part that only one arm has is work and no warm-up. */
 	if (!length.has_warmup)
-		length.warmup_frames =
-			is_whole ? lessons->least_warmup_frames : shared_warmup_frames(lessons);
+		length.warmup_frames = is_whole                   ? lessons->least_warmup_frames
+		                       : plan->options.pin_hz > 0 ? MIN(lessons->least_warmup_frames,
+		                                                        shared_warmup_frames(lessons))
+		                                                  : shared_warmup_frames(lessons);
 	length.has_warmup = true;
 	length.lenient = chooses_length(plan);
 	double run_ns = fmin(fmax(lessons->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),

@@ -1,5 +1,6 @@
 #include "report/headline.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -29,6 +30,13 @@ char *headline_interval(const struct contrast *contrast)
 	AUTO_FREE char *low = signed_amount(contrast->metric, contrast->difference_low);
 	AUTO_FREE char *high = signed_amount(contrast->metric, contrast->difference_high);
 	return string_format("%s to %s", low, high);
+}
+
+char *headline_range(const struct frame_range *range)
+{
+	return range->first == range->last
+	               ? string_format("frame %" PRIu64, range->first)
+	               : string_format("frames %" PRIu64 " to %" PRIu64, range->first, range->last);
 }
 
 static const char *direction_word(const struct contrast *contrast)
@@ -103,6 +111,29 @@ static void add_work_warnings(struct text *line, size_t plain_length, const stru
 		add_but(line, plain_length, "the program's own timing is false under a pinned clock");
 }
 
+/* The verdict may leave those frames out as warm-up, or drown them in the rest. */
+static void add_range_warning(struct text *line, size_t plain_length, const struct comparison *comparison,
+                              const struct contrast *contrast)
+{
+	const struct frame_range *largest = NULL;
+	double most_ns = 0;
+	for (size_t i = 0; i < comparison->range_count; i++) {
+		const struct frame_range *range = &comparison->ranges[i];
+		double ns = fabs(range->contrast.difference) * (double)(range->last + 1 - range->first);
+		if (range->contrast.arm == contrast->arm && range->contrast.verdict != contrast->verdict &&
+		    ns > most_ns) {
+			largest = range;
+			most_ns = ns;
+		}
+	}
+	if (!largest)
+		return;
+	AUTO_FREE char *frames = headline_range(largest);
+	AUTO_FREE char *clause =
+		string_format("it is %s in %s", verdict_names[largest->contrast.verdict], frames);
+	add_but(line, plain_length, clause);
+}
+
 static void add_cap_warning(struct text *line, const struct comparison *comparison,
                             const struct contrast *contrast)
 {
@@ -145,6 +176,7 @@ char *headline_verdict(const struct comparison *comparison, const struct contras
 	add_cap_warning(&line, comparison, contrast);
 	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
 		add_but(&line, plain_length, "the warm-ups differ");
+	add_range_warning(&line, plain_length, comparison, contrast);
 	add_work_warnings(&line, plain_length, comparison, contrast);
 	return text_take(&line);
 }

@@ -11,3 +11,5 @@ char *headline_advice(const struct comparison *comparison, const struct contrast
 char *headline_change(const struct contrast *contrast);
 /* "+9.8% to +14.5%", likewise. */
 char *headline_interval(const struct contrast *contrast);
+/* "frames 100 to 150". */
+char *headline_range(const struct frame_range *range);

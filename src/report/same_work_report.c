@@ -46,13 +46,6 @@ static void add_row(struct page *page, const struct comparison *comparison, cons
 	page_cells(page, (const char *const[]){change, interval, verdict_names[contrast->verdict], NULL});
 }
 
-static char *range_label(const struct frame_range *range)
-{
-	return range->first == range->last
-	               ? string_format("frame %" PRIu64, range->first)
-	               : string_format("frames %" PRIu64 " to %" PRIu64, range->first, range->last);
-}
-
 /* "phase combat" for phase=combat/frames/interval_mean_ns; NULL for a metric of no part, or another figure.
  */
 static char *part_label(const char *metric)
@@ -70,7 +63,7 @@ void same_work_report_places(struct page *page, const struct comparison *compari
 	enum verdict verdict = comparison->contrasts[arm - 1].verdict;
 	size_t rows = 0;
 	for (size_t i = 0; i < comparison->range_count; i++) {
-		AUTO_FREE char *label = range_label(&comparison->ranges[i]);
+		AUTO_FREE char *label = headline_range(&comparison->ranges[i]);
 		if (comparison->ranges[i].contrast.arm == arm)
 			add_row(page, comparison, label, &comparison->ranges[i].contrast, &rows);
 	}

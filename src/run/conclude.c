@@ -191,7 +191,7 @@ static void judge_pin(struct run *run)
 		                     format_count(pin->long_steps, "frame").text,
 		                     format_duration((double)pin->extra_ns).text),
 			"Frame N is still the same picture wherever the waits are the same. If the program "
-		        "limits its frame rate, lift the limit, or give its rate as --pin-clock=HZ.");
+			"limits its frame rate, lift the limit, or give its rate as --pin-clock=HZ.");
 	if (run->spec.options->output.scores.count > 0)
 		finding_hint(findings_add(findings, "score_pinned", SEVERITY_NOTE,
 		                          "The program's clock was pinned, so any time or rate in its output "

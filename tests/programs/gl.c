@@ -4,6 +4,8 @@
  * many blended layers; --hidden 1, which draws them into a texture; --swap-interval N; --bad-swap-every N.
  * --fall-back-at N goes on in a new window with softpipe; --ask-for-reset LIBRARY asks that for the reset
  * status. --groups linked|proc puts debug groups around the drawing, and --marks 1 a frame mark after it.
+ * --corner 1 draws a white square at the top left; --odd-state 1 presents in a state that would spoil a
+ * screenshot.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
@@ -97,6 +99,12 @@ static void draw(const struct view *view, long frame)
 		glClearColor(colour[0], colour[1], colour[2], 1);
 	}
 	glClear(GL_COLOR_BUFFER_BIT);
+	if (plant_number("corner", 0)) {
+		glEnable(GL_SCISSOR_TEST);
+		glScissor(0, view->window.height - 32, 32, 32);
+		glClearColor(1, 1, 1, 0);
+		glClear(GL_COLOR_BUFFER_BIT);
+	}
 	glDisable(GL_SCISSOR_TEST);
 	for (long layer = plant_number("fill", 0); layer > 0; layer--) {
 		glEnable(GL_BLEND);
@@ -150,6 +158,36 @@ static void present(const struct view *view)
 		((__typeof__(&eglSwapBuffers))swap_function)(egl_display, view->surface);
 	else
 		eglSwapBuffers(egl_display, view->surface);
+}
+
+static void present_in_odd_state(const struct view *view)
+{
+	static const GLenum names[] = {
+		GL_PACK_ALIGNMENT,   GL_PACK_ROW_LENGTH,           GL_PACK_SKIP_ROWS,
+		GL_PACK_SKIP_PIXELS, GL_PIXEL_PACK_BUFFER_BINDING, GL_READ_FRAMEBUFFER_BINDING};
+	static const GLint values[] = {8, 1000, 3, 5, 9, 1};
+	GLuint framebuffer = 1;
+	GLint value = 0;
+	if (!glIsFramebuffer(framebuffer))
+		glGenFramebuffers(1, &framebuffer);
+	for (int i = 0; i < 4; i++)
+		glPixelStorei(names[i], values[i]);
+	glBindBuffer(GL_PIXEL_PACK_BUFFER, values[4]);
+	glReadBuffer(GL_NONE);
+	glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+	glEnable(0);
+	present(view);
+	if (glGetError() != GL_INVALID_ENUM)
+		plant_fail("an error was lost");
+	for (int i = 0; i < 6; i++) {
+		glGetIntegerv(names[i], &value);
+		if (value != values[i])
+			plant_fail("the state has changed");
+	}
+	glBindFramebuffer(GL_READ_FRAMEBUFFER, 0);
+	glGetIntegerv(GL_READ_BUFFER, &value);
+	if (value != GL_NONE)
+		plant_fail("the read buffer has changed");
 }
 
 /* The program must see its own errors, and none of framelab's. */
@@ -211,7 +249,7 @@ int planted_main(int count, char **arguments)
 				continue;
 			make_current(&views[i]);
 			(plant_text("groups", NULL) ? draw_in_groups : draw)(&views[i], frame);
-			present(&views[i]);
+			(plant_number("odd-state", 0) ? present_in_odd_state : present)(&views[i]);
 			check_errors(frame);
 		}
 		if (plant_number("marks", 0))

@@ -5,7 +5,7 @@ dl = dependency('dl')
 egl = dependency('egl')
 vulkan = dependency('vulkan')
 plant = declare_dependency(
-  link_with: static_library('plant', 'plant.c', 'plant_window.c', dependencies: x11, kwargs: plain),
+  link_with: static_library('plant', 'plant.c', 'plant_window.c', dependencies: [x11, sdk], kwargs: plain),
   dependencies: [x11, dl, sdk, dependency('threads')],
 )
 gl = [plant, egl, dependency('gl')]
@@ -16,6 +16,7 @@ shared_module('planted-plug-in', 'gl.c', c_args: '-DPLUG_IN', dependencies: gl, 
 executable('plug-in-host', 'plug_in_host.c', dependencies: dl, kwargs: plain)
 executable('planted-vulkan', 'vulkan.c', dependencies: [plant, vulkan], kwargs: plain)
 executable('planted-sdk', 'sdk.c', dependencies: plant, kwargs: plain)
+executable('planted-clocks', 'clocks.c', dependencies: plant, kwargs: plain)
 executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 

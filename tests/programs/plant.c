@@ -1,6 +1,7 @@
 #include "plant.h"
 
 #include <fcntl.h>
+#include <framelab/trace.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
@@ -153,6 +154,14 @@ static void watch_clock(void)
 		plant_fail("the clock jumped");
 }
 
+/* It holds still afterwards, so that what framelab reads there is exact. */
+static void visit_menu(long frame)
+{
+	FRAMELAB_COUNTER("objects", plant_number("leak-objects", 0) ? frame : 7);
+	FRAMELAB_INSTANT("menu");
+	rest(50000);
+}
+
 bool plant_frame(long frame)
 {
 	long cap_hz = plant_number("cap-hz", 0);
@@ -172,6 +181,12 @@ bool plant_frame(long frame)
 	plant_spin(plant_number("spin-us", 0));
 	rest(plant_number("sleep-us", 0) + frame * plant_number("decay-ns", 0) / 1000);
 	take_memory(plant_number("leak-kib", 0));
+	if (plant_number("leak-descriptors", 0) && dup(STDOUT_FILENO) < 0)
+		plant_fail("out of descriptors");
+	if (frame % plant_number("visit-every", INT32_MAX) == 0)
+		visit_menu(frame);
+	if (frame >= plant_number("slow-from", 0) && frame <= plant_number("slow-to", 0))
+		rest(plant_number("slow-us", 0));
 	if (frame <= plant_number("slow-start", 0))
 		rest(plant_number("slow-start-ms", 30) * 1000);
 	if (hitch_every && frame % hitch_every == 0)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plant.h"
+#include <time.h>
 
 static void ask_for_fullscreen(Display *display, Window window)
 {
@@ -60,6 +61,9 @@ void plant_colour(long frame, float colour[3])
 	long freeze_at = plant_number("freeze-at", frame);
 	long shown = frame < still_until ? still_until : frame > freeze_at ? freeze_at : frame;
 	long picture = shown / plant_number("change-every", 1);
+	struct timespec now;
+	if (plant_number("timed", 0) && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
+		picture = now.tv_nsec / 1000;
 	bool is_black = frame >= plant_number("black-at", frame + 1);
 	/* Neighbouring pictures differ plainly, and none comes back soon. */
 	colour[0] = is_black ? 0 : (float)(64 + picture * 37 % 191) / 255;

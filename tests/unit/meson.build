@@ -3,6 +3,7 @@ foreach name, helpers : {
   'analysis': [],
   'drm': [],
   'engine': ['mock_executor.c'],
+  'places': [],
   'ring': [],
   'signals': ['mock_executor.c'],
   'simulation': ['mock_executor.c'],

@@ -42,6 +42,7 @@ static THREAD_LOCAL struct {
 	int64_t read_ns, read_real_ns;
 	int64_t armed_ns, armed_real_ns;
 	int64_t sleep_ns;
+	int64_t slept_after_ns; /* the real time of the last reading before the last sleep */
 	uint64_t step, sleep_step;
 	uint32_t growths;
 	/* These begin anew in each frame. */
@@ -86,7 +87,8 @@ void framelab_clock_step(uint64_t *seen)
 	if (*seen == 0 || *seen == steps) {
 		catch_up();
 		/* How long the program waited while it loaded is no part of its first frame. */
-		int64_t due_ns = (steps == 0 ? thread.now_ns : frame_ns) + pin->step_ns;
+		int64_t due_ns =
+			(steps == 0 ? thread.now_ns / pin->step_ns * pin->step_ns : frame_ns) + pin->step_ns;
 		if (thread.now_ns > due_ns + 2 * MOST_POLL_GAIN_NS) {
 			pin->long_steps++;
 			pin->extra_ns += thread.now_ns - due_ns;
@@ -216,13 +218,19 @@ int64_t pin_wait_for(int64_t length_ns)
  */
 void pin_slept(int64_t length_ns)
 {
-	if (thread.sleeps++ == 0 && thread.growths < GROWTHS_OF_SCHEDULE) {
+	/* Sleeps with no reading between them are no loop on the clock, and count as one. */
+	bool is_first = thread.sleeps == 0;
+	thread.sleeps += is_first || thread.read_real_ns != thread.slept_after_ns;
+	thread.slept_after_ns = thread.read_real_ns;
+	if (is_first && thread.growths < GROWTHS_OF_SCHEDULE) {
 		bool has_grown = thread.sleep_step + 1 == thread.step && length_ns > thread.sleep_ns;
 		thread.growths = has_grown ? thread.growths + 1 : 0;
 		thread.sleep_step = thread.step;
 		thread.sleep_ns = length_ns;
 	}
-	if (thread.step == 0 || thread.sleeps > 1 || thread.growths >= GROWTHS_OF_SCHEDULE)
+	/* A long sleep while the program loads may be there to calibrate a counter. */
+	if ((thread.step == 0 && length_ns > MOST_CREDIT_NS) || thread.sleeps > 1 ||
+	    thread.growths >= GROWTHS_OF_SCHEDULE)
 		move_to(thread.read_ns + (length_ns < LONGEST_NS ? length_ns : 0));
 }
 

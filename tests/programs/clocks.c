@@ -1,0 +1,102 @@
+/*
+ * Prints what a program can learn of time and chance, with the SDK's marks as frames. --wait HOW waits in
+ * each frame until --period-us after the last frame's deadline; --load HOW waits 50 ms before the first
+ * frame.
+ */
+#include <fcntl.h>
+#include <framelab/trace.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "plant.h"
+
+static int64_t now_ns(clockid_t clock)
+{
+	struct timespec time;
+	clock_gettime(clock, &time);
+	return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+static struct timespec as_timespec(int64_t ns)
+{
+	return (struct timespec){ns / 1000000000, ns % 1000000000};
+}
+
+static void wait_once(const char *how, int64_t deadline_ns, int64_t left_ns)
+{
+	static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	struct timespec deadline = as_timespec(deadline_ns);
+	struct timespec date = as_timespec(now_ns(CLOCK_REALTIME) + left_ns);
+	sem_t empty;
+	uint64_t expiries = 0;
+	if (strcmp(how, "absolute") == 0) {
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+	} else if (strcmp(how, "condition") == 0) {
+		pthread_mutex_lock(&mutex);
+		pthread_cond_timedwait(&never, &mutex, &date);
+		pthread_mutex_unlock(&mutex);
+	} else if (strcmp(how, "semaphore") == 0) {
+		sem_init(&empty, 0, 0);
+		sem_timedwait(&empty, &date);
+	} else if (strcmp(how, "timer") == 0) {
+		int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+		timerfd_settime(timer, TFD_TIMER_ABSTIME, &(struct itimerspec){.it_value = deadline}, NULL);
+		if (read(timer, &expiries, sizeof(expiries)) < 0 || close(timer) != 0)
+			plant_fail("the timer failed");
+	} else if (strcmp(how, "rest") == 0) {
+		usleep((useconds_t)(left_ns / 1000 + 1));
+	} else if (strcmp(how, "naps") == 0) {
+		usleep(1000);
+	} else if (strcmp(how, "poll") == 0) {
+		poll(NULL, 0, (int)(left_ns / 1000000 + 1));
+	} else if (strcmp(how, "yield") == 0) {
+		sched_yield();
+	}
+}
+
+static void wait_until(const char *how, int64_t deadline_ns)
+{
+	for (int64_t left_ns; how && (left_ns = deadline_ns - now_ns(CLOCK_MONOTONIC)) > 0;)
+		wait_once(how, deadline_ns, left_ns);
+}
+
+static void print_chance(void)
+{
+	unsigned drawn[3] = {0};
+	FILE *device = fopen("/dev/urandom", "re");
+	if (getrandom(&drawn[0], sizeof(*drawn), 0) < 0 ||
+	    read(open("/dev/urandom", O_RDONLY), &drawn[1], sizeof(*drawn)) < 0 || !device ||
+	    fread(&drawn[2], sizeof(*drawn), 1, device) != 1 || fclose(device) != 0)
+		plant_fail("there is no randomness");
+	srand((unsigned)time(NULL) ^ (unsigned)getpid());
+	printf("chance %u %u %u %d\n", drawn[0], drawn[1], drawn[2], rand());
+}
+
+int main(int count, char **arguments)
+{
+	plant_init(count, arguments);
+	print_chance();
+	wait_until(plant_text("load", NULL), now_ns(CLOCK_MONOTONIC) + 50000000);
+	int64_t deadline_ns = now_ns(CLOCK_MONOTONIC);
+	for (long frame = 1; plant_frame(frame); frame++) {
+		struct timeval day;
+		wait_until(plant_text("wait", NULL), deadline_ns += plant_number("period-us", 20000) * 1000);
+		gettimeofday(&day, NULL);
+		printf("time %ld %ld %ld\n", now_ns(CLOCK_MONOTONIC), now_ns(CLOCK_REALTIME),
+		       day.tv_sec * 1000000 + day.tv_usec);
+		FRAMELAB_FRAME();
+	}
+	return plant_finish();
+}
