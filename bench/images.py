@@ -50,7 +50,8 @@ def image_diff() -> Iterator[Row]:
         picture = f"{folder}/diff.png"
         for scene, grain in (("smooth", 0), ("grainy", 3)):
             pair = _write_pair(folder, grain)
-            for case, theirs in {"with a picture": [picture], "without": []}.items():
+            for case in ("with a picture", "without"):
+                theirs = [] if case == "without" else [picture]
                 ours = ["-o", picture] if theirs else ["--no-picture"]
                 own, peer = [], []
                 for _ in range(9):
