@@ -50,7 +50,19 @@ def test_waiting_on_the_clock_ends_takes_its_real_time_and_repeats_exactly(lab, 
     for run in runs:
         assert 24e6 <= numpy.diff(times(run)).mean() <= 26e6
         assert 20e6 < run["metrics"]["frames/interval_median_ns"] < 60e6
-        assert "--pin-clock=HZ" in run.said("clock_stretched")
+        assert "--pin-clock=HZ" in run.said("clock_stretched") and "limiter_pinned" in run.codes
+
+
+@pytest.mark.parametrize("how", ["once", "absolute", "condition", "spin", "work"])
+def test_a_wait_after_work_keeps_all_of_its_time(lab, how):
+    run = lab.record("--pin-clock", CLOCKS, "--frames", 20, "--spin-us", 10000, "--pause", how, "--pause-us", 8000)
+    assert run["metrics"]["frames/interval_median_ns"] > 17.9e6
+    assert set(numpy.diff(times(run))[2:]) == {16666667} or how in ("spin", "work")
+    assert ("clock_released" in run.codes) == (how == "work") and "limiter_pinned" not in run.codes
+
+
+def test_a_watchdog_does_not_run_ahead_of_slow_frames(lab):
+    assert lab.record("--pin-clock", CLOCKS, "--frames", 25, "--sleep-us", 60000, "--watchdog-ms", 500).presents == [25]
 
 
 def test_a_score_is_called_false_under_a_pinned_clock(lab):

@@ -46,12 +46,23 @@ def test_a_vulkan_screenshot_breaks_no_rule(lab, program):
 
 
 def test_disturbed_frames_are_not_measured_and_are_made_up_for(lab):
-    run = lab.record(*QUICK, "--screenshot", 10, GL, "--hitch-every", 10, "--hitch-ms", 1)
+    run = lab.record(*QUICK, "--screenshot", 10, GL)
     left_out = [int(row["frame"]) for row in run.frames if row["settling"] == "1"]
     assert left_out == [10, 11, 12, 13]
     assert (run["metrics"]["frames/count"], run["last_frame"]) == (30, 35)
     assert not set(left_out) & {frame["frame"] for frame in run["worst_frames"]}
     assert json.loads(lab.run("report", "--json", "--warmup-frames", 0, run.folder)[0])["metrics"]["frames/count"] == 30
+
+
+def test_a_hitch_at_a_screenshot_is_still_measured(lab):
+    run = lab.record(*QUICK, "--screenshot", 20, GL, "--hitch-every", 20, "--hitch-ms", 400)
+    assert run["worst_frames"][0]["frame"] == 20 and run["metrics"]["frames/interval_max_ns"] > 4e8
+
+
+def test_a_picture_that_one_arm_or_both_lack_is_no_match(lab):
+    words = [*QUICK, "--pairs", 1, "--checkpoint", "menu", "--fail-on", "images_differ"]
+    assert "no candidate" in lab.ab(*words, arm(GL, "--visit-every", 20), GL, code=1).said("images_differ")
+    assert "images_not_compared" in lab.ab(*words, GL, GL, code=1).codes
 
 
 def test_a_run_goes_on_to_a_late_screenshot_and_says_when_there_is_none(lab):

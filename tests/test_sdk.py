@@ -65,7 +65,7 @@ def test_a_headless_simulation_has_frames_scopes_counters_and_phases(lab):
     assert metrics["scope=update/total_per_frame_ns"] == pytest.approx(
         metrics["scope=update/self_per_frame_ns"] + metrics["scope=physics/total_per_frame_ns"])
     assert 0.5 < metrics["scope=update/total_per_frame_ns"] / metrics["frames/interval_mean_ns"] < 1
-    assert metrics["scope=shadows/median_ns"] == metrics["scope=shadows/self_per_frame_ns"] == 50000
+    assert metrics["scope=GPU/shadows/median_ns"] == metrics["scope=GPU/shadows/self_per_frame_ns"] == 5000000
     assert [metrics[f"counter=entities/{figure}"] for figure in ("min", "mean", "last")] == [11, 60.5, 110]
     assert metrics["instant=spawn/count"] == 10
     assert (metrics["phase=walk/frames/count"], metrics["phase=combat/frames/count"]) == (59, 50)
@@ -101,6 +101,18 @@ def test_lost_events_are_counted_and_give_no_false_sums(lab):
     assert run.finding("events_lost")["severity"] == "note" and run["metrics"]["process/events_lost"] > 1e6
     assert "scope=physics/median_ns" in run["metrics"] and "scope=physics/count" not in run["metrics"]
     assert run["metrics"]["frames/count"] == 29
+    assert ask(lab, "slices", run.folder)["skipped"] == {"lost_by_tracer": 1}
+
+
+@pytest.mark.unsanitized
+def test_children_that_never_give_their_block_back_do_not_use_the_pool_up(lab):
+    run = record(lab, *WHOLE, SDK, "--frames", 0, "--child", 4500)
+    assert run["metrics"]["scope=job odd/count"] == 4500 * 500
+
+
+def test_a_scope_called_frame_is_not_added_to_the_frames(lab):
+    run = record(lab, SDK, "--frames", 30, "--label", "frame")
+    assert by_name(ask(lab, "slices", run.folder))["frame"]["count"] == 30
 
 
 def test_stray_events_and_secrets_in_names(lab):
@@ -132,7 +144,7 @@ def test_a_scope_as_the_metric(lab, marks, schedule):
 
 def test_metrics_that_do_not_exist(lab):
     assert "p95_ns" in lab.refuse("record", "--metric", "scope=physics/p96_ns", SDK)
-    assert "trace slices" in record(lab, "--metric", "scope=none/count", SDK, "--frames", 30, code=3).said(
+    assert "framelab report" in record(lab, "--metric", "scope=none/count", SDK, "--frames", 30, code=3).said(
         "metric_missing")
 
 
@@ -162,6 +174,7 @@ def test_markers_where_they_are_permitted(lab):
     marked = by_name(ask(lab, "slices", run.folder))["marked"]
     assert "diagnostic" in run.codes and marked["count"] == 31 and marked["median_ns"] >= 3e5
     assert run["metrics"]["counter=level/last"] == 31
+    assert "marked;update;physics" in lab.run("trace", "slices", "--folded", run.folder)[0]
 
 
 @pytest.mark.unsanitized

@@ -188,3 +188,32 @@ def test_a_number_that_is_cut_is_not_used(lab):
 def test_bad_files_are_refused_with_the_cause(lab, content, words):
     error = lab.refuse("trace", "slices", save(lab, content, "bad.trace"))
     assert "bad.trace" in error and words in error
+
+
+A, B = (json.dumps(complete(name, start, 5)) for name, start in (("a", 0), ("b", 10)))
+
+
+@pytest.mark.parametrize("text", [f"[{A}]\0\0[{B}]", f"[{A}]\nlog line\n[{B}]", f"[{A},\n[{B},\n"], ids=range(3))
+def test_joined_files_lose_nothing(lab, text):
+    assert set(by_name(slices(lab, text))) == {"a", "b"}
+
+
+@pytest.mark.parametrize("text", [f"[{A},\n<<<<<<< HEAD\n{B}]", f"[{A}] oops [{B}]",
+                                  f'[{A},{{"args":{{"x":[1}},{B},{B}'], ids=range(3))
+def test_damage_in_the_middle_is_not_taken_for_the_end(lab, text):
+    assert "after event 1" in lab.refuse("trace", "slices", save(lab, text))
+
+
+def test_ftrace_invents_no_slice_across_a_loss(lab):
+    line = "<unknown>-1 [000] ...1 {}: tracing_mark_write: {}\n".format
+    answer = slices(lab, line("1.0", "B|1|cut") + "CPU:0 [LOST 5 EVENTS]\n" + line("8.0", "B|1|whole")
+                    + line("9.0", "E") + line("9.5", "E"))
+    assert totals(answer) == {"whole": (1, 10 ** 9)} and by_name(answer)["cut"]["unclosed"] == 1
+    answer = slices(lab, "# entries-in-buffer/entries-written: 2/900 #P:2\n" + line("3", "B|1|x") + line("6", "E"))
+    assert (answer["skipped"], answer["doubts"]) == ({"lost_by_tracer": 1}, {"unknown_unit": 2})
+
+
+def test_slices_with_idle_time_between_them_give_no_rate(lab):
+    path = save(lab, [complete("frame", start * 10000, 1000) for start in range(5)])
+    assert "frames/fps" not in ask(lab, "frames", path)["metrics"]
+    assert ask(lab, "frames", "--start-to-start", path)["metrics"]["frames/fps"] == 100

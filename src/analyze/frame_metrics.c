@@ -111,3 +111,12 @@ void frame_metrics_of_part(const struct stream *part, const char *prefix, struct
 		metrics_set_under(into, prefix, plain.items[i].name, plain.items[i].value);
 	metrics_finish(&plain);
 }
+
+bool frame_would_hitch(const struct stream *stream, int64_t interval_ns)
+{
+	double intervals[HITCH_NEIGHBOURS + 1] = {(double)interval_ns};
+	size_t count = MIN(stream->frame_count, HITCH_NEIGHBOURS);
+	for (size_t i = 1; i <= count; i++)
+		intervals[i] = (double)stream->frames[stream->frame_count - i].interval_ns;
+	return count == HITCH_NEIGHBOURS && is_hitch(intervals, count + 1, 0);
+}

@@ -12,3 +12,5 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into);
 /* The measured frames' intervals in order, window->count of them. The caller frees them. */
 double *frame_intervals(const struct stream *stream, const struct frame_window *window);
+/* Whether the stream's next frame would be a hitch, by those before it. */
+bool frame_would_hitch(const struct stream *stream, int64_t interval_ns);

@@ -16,12 +16,15 @@
 #define ALIKE_SHARE 0.3
 /* So are those that differ by fewer standard errors than this. */
 #define STEP_ERRORS 3
+/* From here on a single frame shows whether it is part of the change. */
+#define LEAST_TRIMMED_FACTOR 2
 
 enum {
 	/* Longer runs are cut only between groups of frames. */
 	MOST_COLUMNS = 4096,
 	MOST_KEPT_FRAMES = 1 << 20,
 	FIRST_FRAME = 2,
+	MOST_TRIMMED_FRAMES = 4, /* at each end */
 };
 
 struct pairing {
@@ -146,6 +149,19 @@ static size_t join_alike(const struct pairing *pairing, size_t *bounds, size_t c
 	return count;
 }
 
+/* Where few pairs have measured a frame, a cut beside a large change can be a frame or two off. */
+static void trim(const struct pairing *pairing, size_t *first, size_t *end)
+{
+	double level = log1p(contrast_of(pairing, *first, *end, CONTRAST_FAMILY_ALPHA).change);
+	for (size_t i = 0;
+	     fabs(level) > log(LEAST_TRIMMED_FACTOR) && i<2 * MOST_TRIMMED_FRAMES && * end - *first> 1; i++) {
+		size_t edge = i % 2 ? *first : *end - 1;
+		if (!(log1p(contrast_of(pairing, edge, edge + 1, CONTRAST_FAMILY_ALPHA).change) / level >
+		      ALIKE_SHARE))
+			i % 2 ? ++*first : --*end;
+	}
+}
+
 static size_t pairs_reaching(const struct pairing *pairing, size_t number)
 {
 	size_t count = 0;
@@ -175,8 +191,12 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 	pairing.width = (pairing.end - pairing.first - 1) / MOST_COLUMNS + 1;
 	size_t count = join_alike(&pairing, bounds, cut(&pairing, bounds));
 	for (size_t i = 0; i < count; i++) {
+		size_t first = bounds[i];
+		size_t end = bounds[i + 1];
+		if (count > 1)
+			trim(&pairing, &first, &end);
 		struct contrast contrast =
-			contrast_of(&pairing, bounds[i], bounds[i + 1],
+			contrast_of(&pairing, first, end,
 		                    CONTRAST_FAMILY_ALPHA / (double)(count * (comparison->arm_count - 1)));
 		if ((contrast.verdict != VERDICT_SLOWER && contrast.verdict != VERDICT_FASTER) ||
 		    fabs(contrast.change) < comparison->threshold)
@@ -185,7 +205,7 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 		contrast.metric = string_copy(frame_ranges_metric(comparison->metric));
 		contrast.dropped_pairs = rounds - contrast.pairs;
 		*ARRAY_APPEND(comparison->ranges, comparison->range_count) =
-			(struct frame_range){bounds[i], bounds[i + 1] - 1, contrast};
+			(struct frame_range){first, end - 1, contrast};
 	}
 }
 

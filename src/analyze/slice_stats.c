@@ -7,6 +7,7 @@ struct counting {
 	const struct trace_view *view;
 	const struct track *track;
 	struct name_stats *by_name;
+	bool is_of_reports;
 };
 
 static inline void add_self(void *self, uint32_t slice, int64_t from_ns, int64_t to_ns)
@@ -19,11 +20,13 @@ static inline void add_self(void *self, uint32_t slice, int64_t from_ns, int64_t
 	if (trace_view_has_time(view, counting->track->start_ns[slice]))
 		sum_ns(&stats->self_ns, to_ns - from_ns);
 	if (view->frame_count > 0)
-		sum_ns(&stats->self_in_frames_ns, spans_overlap_ns(&view->in_frames, from_ns, to_ns));
+		sum_ns(&stats->self_in_frames_ns,
+		       spans_share_ns(&view->in_frames, from_ns, to_ns, counting->is_of_reports));
 }
 
 static void count_track(const struct trace_view *view, const struct track *track, struct name_stats *by_name)
 {
+	bool is_of_reports = track_is_of_reports(view->trace, track);
 	for (size_t i = 0; i < track->count; i++) {
 		struct name_stats *stats = &by_name[track->names[i]];
 		int64_t start_ns = track->start_ns[i];
@@ -31,7 +34,8 @@ static void count_track(const struct trace_view *view, const struct track *track
 		if (view->frame_count > 0 && duration_ns != SLICE_UNCLOSED) {
 			stats->count_in_frames += spans_contain(&view->in_frames, start_ns);
 			sum_ns(&stats->total_in_frames_ns,
-			       spans_overlap_ns(&view->in_frames, start_ns, start_ns + MAX(duration_ns, 0)));
+			       spans_share_ns(&view->in_frames, start_ns, start_ns + MAX(duration_ns, 0),
+			                      is_of_reports));
 		}
 		if (!trace_view_has_time(view, start_ns))
 			continue;
@@ -43,7 +47,7 @@ static void count_track(const struct trace_view *view, const struct track *track
 		sum_ns(&stats->total_ns, duration_ns);
 		stats->max_ns = MAX(stats->max_ns, duration_ns);
 	}
-	track_walk_self(track, add_self, &(struct counting){view, track, by_name});
+	track_walk_self(track, add_self, &(struct counting){view, track, by_name, is_of_reports});
 }
 
 static void find_percentiles(const struct trace_view *view, struct name_stats *by_name, size_t name_count)

@@ -7,6 +7,7 @@
 
 /* Of the frame's own excess. What is less explains nothing. */
 #define LEAST_EXCESS_SHARE 0.01
+#define LEAST_COVERED_SHARE 0.99
 
 struct blaming {
 	const struct trace_view *view;
@@ -15,6 +16,7 @@ struct blaming {
 	struct spans typical;
 	size_t typical_count;
 	uint32_t home, track;
+	bool is_of_reports;
 	/* For one track. */
 	struct map typical_index, culprit_index;
 	int64_t *typical_ns;
@@ -40,7 +42,8 @@ static struct slow_frame *slow_at(const struct blaming *blaming, size_t place)
 
 static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64_t to_ns)
 {
-	int64_t usual_ns = spans_overlap_ns(&blaming->typical, from_ns, to_ns);
+	int64_t usual_ns = spans_share_ns(&blaming->typical, from_ns, to_ns, blaming->is_of_reports);
+	int64_t reach_ns = blaming->is_of_reports ? from_ns + 1 : to_ns;
 	if (usual_ns > 0) {
 		uint32_t index = map_number(&blaming->typical_index, name);
 		if (index == blaming->typical_names)
@@ -55,7 +58,7 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 		else
 			high = middle;
 	}
-	for (; place < blaming->slow->count && slow_at(blaming, place)->frame.start_ns < to_ns; place++) {
+	for (; place < blaming->slow->count && slow_at(blaming, place)->frame.start_ns < reach_ns; place++) {
 		struct slow_frame *slow = slow_at(blaming, place);
 		uint32_t *index = map_place(&blaming->culprit_index, (uint64_t)place << 32 | name);
 		if (*index == MAP_ABSENT) {
@@ -64,7 +67,8 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 				(struct culprit){blaming->track, name};
 		}
 		sum_ns(&slow->culprits[*index].self_ns,
-		       MIN(to_ns, slow->frame.end_ns) - MAX(from_ns, slow->frame.start_ns));
+		       (blaming->is_of_reports ? to_ns : MIN(to_ns, slow->frame.end_ns)) -
+		               MAX(from_ns, slow->frame.start_ns));
 	}
 }
 
@@ -93,6 +97,8 @@ static void blame_ends(struct blaming *blaming, const struct track *track)
 static void blame_track(struct blaming *blaming, uint32_t track)
 {
 	blaming->track = track;
+	blaming->is_of_reports =
+		track_is_of_reports(blaming->view->trace, &blaming->view->trace->tracks[track]);
 	track_walk_self(&blaming->view->trace->tracks[track], take_stretch, blaming);
 	if (track == blaming->home)
 		blame_ends(blaming, &blaming->view->trace->tracks[track]);
@@ -167,6 +173,14 @@ static void measure(const struct trace_view *view, struct metrics *into)
 	}
 	frame_metrics_compute(&(struct stream){.frames = frames, .frame_count = window.count}, &window, into);
 	metrics_remove(into, "frames/warmup_ns");
+	/* Slices with idle time between them say how long frames took, and not how fast they came. */
+	int64_t span_ns = window.count ? view->frames[window.count - 1].end_ns - view->frames[0].start_ns : 0;
+	if (track_is_of_frames(view->trace, &view->trace->tracks[view->frame_track]) ||
+	    (double)window.total_ns >= (double)span_ns * LEAST_COVERED_SHARE)
+		return;
+	metrics_remove(into, "frames/fps");
+	metrics_remove(into, "frames/low1_fps");
+	metrics_remove(into, "frames/low0.1_fps");
 }
 
 struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_frames, size_t most_culprits)

@@ -48,6 +48,13 @@ int64_t spans_overlap_ns(const struct spans *spans, int64_t from_ns, int64_t to_
 	return covered_before(span_at(spans, to_ns), to_ns) - covered_before(first, from_ns);
 }
 
+int64_t spans_share_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns, bool is_whole)
+{
+	if (!is_whole)
+		return spans_overlap_ns(spans, from_ns, to_ns);
+	return spans_contain(spans, from_ns) ? to_ns - from_ns : 0;
+}
+
 void spans_finish(struct spans *spans)
 {
 	free(spans->items);

@@ -20,4 +20,6 @@ void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns);
 /* From the start of a span up to, but not including, its end. */
 bool spans_contain(const struct spans *spans, int64_t time_ns);
 int64_t spans_overlap_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns);
+/* The same; or if it `is_whole`, all of the stretch or none, by where it starts. */
+int64_t spans_share_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns, bool is_whole);
 void spans_finish(struct spans *spans);

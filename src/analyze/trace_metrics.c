@@ -107,6 +107,33 @@ static void measure_scopes(const struct measuring *measuring)
 	free(stats.items);
 }
 
+/* So that a change in code without scopes is not put down to one that has them. */
+static void measure_unscoped(const struct measuring *measuring, const struct track *frames)
+{
+	const struct trace_view *view = &measuring->view;
+	uint32_t home = frames && frames->thread != TRACE_NONE
+	                        ? measuring->trace->threads[frames->thread].track
+	                        : TRACE_NONE;
+	const struct track *track = home == TRACE_NONE ? NULL : &measuring->trace->tracks[home];
+	uint32_t present = names_find(&measuring->trace->names, NAME_OF_PRESENT);
+	struct spans covered = {0};
+	bool has_scopes = false;
+	int64_t outside_ns = 0;
+	for (size_t i = 0; track && i < track->count; i++) {
+		if (track->duration_ns[i] > 0)
+			spans_add(&covered, track->start_ns[i], slice_end_ns(track, i));
+		has_scopes = has_scopes || (track->duration_ns[i] >= 0 && track->names[i] != present);
+	}
+	for (const struct trace_frame *frame = view->frames;
+	     has_scopes && frame < view->frames + view->frame_count; frame++)
+		outside_ns += frame->end_ns - frame->start_ns -
+		              spans_overlap_ns(&covered, frame->start_ns, frame->end_ns);
+	if (has_scopes && measuring->is_whole)
+		set(measuring, "scope=(outside any scope)/", "self_per_frame_ns",
+		    (double)outside_ns / (double)view->frame_count);
+	spans_finish(&covered);
+}
+
 struct readings {
 	uint32_t name;
 	double *values;
@@ -263,6 +290,7 @@ void trace_metrics(const struct trace *trace, const struct strings *needed, stru
 	view->only_in_frames = view->frame_count > 0;
 	view->from_ns = view->only_in_frames ? INT64_MIN : result->measured_from_ns;
 	measure_scopes(&measuring);
+	measure_unscoped(&measuring, times);
 	measure_counters(&measuring);
 	for (size_t t = 0; t < trace->track_count; t++) {
 		const struct track *track = &trace->tracks[t];

@@ -132,6 +132,27 @@ void trace_view_drop_commentary(struct trace_view *view)
 			view->has_track[i] && !track_is_commentary(view->trace, &view->trace->tracks[i]);
 }
 
+bool trace_view_mixes_commentary(const struct trace_view *view)
+{
+	const struct trace *trace = view->trace;
+	AUTO_FREE bool *is_taken = memory_zeroed(names_count(&trace->names), sizeof(*is_taken));
+	bool has_any = false;
+	for (const struct track *track = trace->tracks; track < trace->tracks + trace->track_count; track++) {
+		size_t count = track_is_commentary(trace, track) ? track->count : 0;
+		for (size_t i = 0; i < count; i++)
+			has_any = is_taken[track->names[i]] = true;
+	}
+	for (const struct track *track = trace->tracks; has_any && track < trace->tracks + trace->track_count;
+	     track++) {
+		size_t count = track->names && !track_is_commentary(trace, track) ? track->count : 0;
+		for (size_t i = 0; i < count; i++) {
+			if (is_taken[track->names[i]])
+				return true;
+		}
+	}
+	return false;
+}
+
 void trace_view_finish(struct trace_view *view)
 {
 	free(view->has_track);

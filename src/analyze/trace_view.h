@@ -44,6 +44,8 @@ void trace_view_init_whole(struct trace_view *view, const struct trace *trace);
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame);
 /* Leaves out the frames, phases and findings that framelab added, which are no work of the program's. */
 void trace_view_drop_commentary(struct trace_view *view);
+/* Whether the program uses one of their names too. */
+bool trace_view_mixes_commentary(const struct trace_view *view);
 /* An error that says how to name the frames. Yields false. */
 bool trace_view_lacks_frames(const struct trace *trace, struct error *error);
 void trace_view_finish(struct trace_view *view);

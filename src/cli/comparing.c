@@ -177,7 +177,11 @@ static int exit_code_of(const struct comparing *comparing, const struct comparis
 			return EXIT_CHECK_FAILED;
 	}
 	for (size_t i = VERDICT_COUNT; i < ARRAY_LENGTH(failure_names); i++) {
-		if (comparing->failures & 1U << i && findings_find(&comparison->findings, failure_names[i]))
+		/* A check that was not made has not passed. */
+		bool is_unchecked = string_starts_with(failure_names[i], "images_") &&
+		                    findings_find(&comparison->findings, "images_not_compared");
+		if (comparing->failures & 1U << i &&
+		    (is_unchecked || findings_find(&comparison->findings, failure_names[i])))
 			return EXIT_CHECK_FAILED;
 	}
 	return EXIT_DONE;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -177,6 +178,9 @@ static bool compare(struct job *job, struct image_diff *diff, struct error *erro
 	                                   settings->skips_picture ? NULL : &picture,
 	                                   job->of_folders || !settings->output.folder, error) &&
 	               (!picture.bytes || save_picture(job, diff, &picture, error));
+	/* An older picture would pass for this pair's. */
+	if (is_done && !picture.bytes && job->picture_path)
+		unlink(job->picture_path);
 	image_finish(&picture);
 	return is_done;
 }

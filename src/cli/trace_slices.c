@@ -114,7 +114,8 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 	struct sheet sheet = SHEET_OF(slice_columns);
 	struct name_stats all = {0};
 	/* The title has the frames, which would otherwise head every table. */
-	if (is_table(settings) && !settings->tracing.query.thread && !settings->tracing.query.name)
+	if (!settings->tracing.query.thread && ((is_table(settings) && !settings->tracing.query.name) ||
+	                                        trace_view_mixes_commentary(&opened->view)))
 		trace_view_drop_commentary(&opened->view);
 	struct slice_stats stats = slice_stats_of(&opened->view);
 	for (size_t i = 0; i < stats.count; i++) {

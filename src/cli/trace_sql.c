@@ -84,7 +84,8 @@ const struct command trace_sql_command = {
 		"  counters   name ts value track pid tid frame\n"
 		"  threads    pid tid name process\n"
 		"  tracks     id kind name pid tid\n"
-		"  processes  pid name",
+		"  processes  pid name\n\n"
+		"The options choose the frames alone: add WHERE frame IS NOT NULL for what lies in them.",
 	.groups =
 		(const struct option_group[]){
 			{"Which frames", trace_frame_options, 0},

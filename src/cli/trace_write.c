@@ -54,11 +54,15 @@ static bool check_paths(const struct settings *settings, const struct strings *p
 	struct stat in;
 	for (size_t i = 0; stat(settings->destination, &out) == 0 && i < paths->count; i++) {
 		AUTO_FREE char *in_folder = string_format("%s/" RUN_TRACE, paths->items[i]);
-		if ((stat(in_folder, &in) == 0 || stat(paths->items[i], &in) == 0) &&
-		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		bool exists = string_equal(paths->items[i], "-")
+		                      ? fstat(STDIN_FILENO, &in) == 0 && S_ISREG(in.st_mode)
+		                      : stat(in_folder, &in) == 0 || stat(paths->items[i], &in) == 0;
+		if (exists && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 			return error_set(error, ERROR_INPUT, "%s is also an input: write to another file",
 			                 settings->destination);
 	}
+	if (string_ends_with(settings->destination, ".zst") || string_ends_with(settings->destination, ".xz"))
+		return error_set(error, ERROR_INPUT, "%s: only .gz is compressed", settings->destination);
 	bool floods_terminal = settings->format == TRACE_PERFETTO &&
 	                       string_equal(settings->destination, "-") && isatty(STDOUT_FILENO);
 	return !floods_terminal ||

@@ -180,11 +180,17 @@ static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, stru
 {
 	const struct run_result *result = &arm->run.result;
 	const struct image_rules *rules = &arm->live->plan->image_rules;
-	if (result->pin_hz > 0 && run_result_stream(result))
-		frame_ranges_keep(run_result_stream(result), &result->window, arm->options.metric, kept);
+	const struct stream *stream = run_result_stream(result);
+	uint64_t last =
+		result->ending == ENDING_LENGTH_REACHED && result->window.count > 0
+			? MAX(stream->frames[result->window.end - 1].number, result->length.least_presents)
+			: UINT64_MAX;
+	if (result->pin_hz > 0 && stream)
+		frame_ranges_keep(stream, &result->window, arm->options.metric, kept);
 	for (size_t i = 0; i < result->moments.screenshot_count; i++) {
 		const struct screenshot *screenshot = &result->moments.screenshots[i];
-		if (screenshot->follows_output)
+		/* How far a run gets beyond its last measured frame is chance. */
+		if (screenshot->follows_output || screenshot->frame > last)
 			continue;
 		strings_add(&kept->screenshots, screenshot->file);
 		if (arm->launch.pair == 0 &&
@@ -266,7 +272,7 @@ static char *live_lockstep_obstacle(void *self)
 static bool live_compare_images(void *self, struct comparison *comparison, struct error *error)
 {
 	const struct live *live = self;
-	return same_work_compare_images(&live->plan->image_rules, live->folder, comparison, error);
+	return same_work_compare_images(live->plan, live->folder, comparison, error);
 }
 
 static const struct executor_ops live_ops = {

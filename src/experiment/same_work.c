@@ -6,6 +6,7 @@
 #include "analyze/contrast.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "experiment/image_files.h"
 
 /* Means of the same values in another order differ by about this share. */
@@ -87,6 +88,32 @@ static bool check_arm(const struct inspection *inspection, size_t arm, const cha
 	return is_sound;
 }
 
+static bool has_always(const struct comparison *comparison, size_t arm, const char *file)
+{
+	size_t runs = 0;
+	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
+		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
+		if (arm_run_is_valid(run) && !strings_contain(&run->screenshots, file))
+			return false;
+		runs += arm_run_is_valid(run);
+	}
+	return runs > 0;
+}
+
+/* A checkpoint that one arm always comes to, and the other never. */
+static void check_presence(struct comparison *comparison, size_t arm, const char *file)
+{
+	AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
+	AUTO_FREE char *candidate = next_copy(&comparison->arms[arm], file, &(size_t){0});
+	if ((!reference || !candidate) && has_always(comparison, reference ? 0 : arm, file))
+		add_check(comparison, (struct image_check){arm,
+		                                           false,
+		                                           {string_copy(path_name(file)),
+		                                            string_copy(reference), string_copy(candidate),
+		                                            .outcome = reference ? IMAGE_NO_CANDIDATE
+		                                                                 : IMAGE_NO_REFERENCE}});
+}
+
 static bool check_file(const struct inspection *inspection, const char *file, struct error *error)
 {
 	struct comparison *comparison = inspection->comparison;
@@ -94,6 +121,8 @@ static bool check_file(const struct inspection *inspection, const char *file, st
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		if (!check_arm(inspection, arm, file, &is_steady[arm], error))
 			return false;
+		if (arm > 0)
+			check_presence(comparison, arm, file);
 		if (arm == 0 || !is_steady[0] || !is_steady[arm])
 			continue;
 		AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
@@ -103,6 +132,12 @@ static bool check_file(const struct inspection *inspection, const char *file, st
 			return false;
 	}
 	return true;
+}
+
+static bool loads_differ(const struct comparison *comparison, size_t arm)
+{
+	return fmax(metrics_value(&comparison->arms[0].runs[0].metrics, METRIC_PINNED_LOADING), 0) !=
+	       fmax(metrics_value(&comparison->arms[arm].runs[0].metrics, METRIC_PINNED_LOADING), 0);
 }
 
 static void report_failures(struct comparison *comparison, size_t arm, bool with_itself)
@@ -132,30 +167,48 @@ static void report_failures(struct comparison *comparison, size_t arm, bool with
 		                          "%s draws another picture than %s in %s (%s)%s.",
 		                          comparison->arms[arm].name, comparison->arms[0].name, diff->name,
 		                          description, more),
-		             "%sThe arms may not do the same work. --fail-on images_differ makes this fail.",
-		             see);
+		             "%s%s", see,
+		             loads_differ(comparison, arm) ? "The arms waited for different times while they "
+		                                             "loaded, which moved their pinned clocks apart."
+		                                           : "The arms may not do the same work. --fail-on "
+		                                             "images_differ makes this fail.");
 }
 
-bool same_work_compare_images(const struct image_rules *rules, const char *folder,
-                              struct comparison *comparison, struct error *error)
+static void report_silence(struct comparison *comparison, size_t arm)
 {
-	struct inspection inspection = {rules, folder, comparison};
-	struct strings files = {0};
+	for (size_t i = 0; i < comparison->image_count; i++) {
+		if (comparison->images[i].arm == arm || comparison->images[i].arm == 0)
+			return;
+	}
+	finding_hint(
+		findings_add(&comparison->findings, "images_not_compared", SEVERITY_NOTE,
+	                     "No screenshot of %s could be compared with one of %s.",
+	                     comparison->arms[arm].name, comparison->arms[0].name),
+		"That needs two valid runs of each, with a --screenshot or with a checkpoint of the SDK's.");
+}
+
+bool same_work_compare_images(const struct plan *plan, const char *folder, struct comparison *comparison,
+                              struct error *error)
+{
+	struct inspection inspection = {&plan->image_rules, folder, comparison};
+	struct names files = {0};
 	bool is_sound = true;
-	for (size_t i = 0; i < comparison->arms[0].run_count; i++) {
-		const struct strings *taken = &comparison->arms[0].runs[i].screenshots;
-		for (size_t f = 0; is_sound && f < taken->count; f++) {
-			if (strings_contain(&files, taken->items[f]))
-				continue;
-			strings_add(&files, taken->items[f]);
-			is_sound = check_file(&inspection, taken->items[f], error);
+	for (const struct arm *arm = comparison->arms; arm < comparison->arms + comparison->arm_count;
+	     arm++) {
+		for (size_t i = 0; i < arm->run_count; i++) {
+			for (size_t f = 0; f < arm->runs[i].screenshots.count; f++)
+				names_add_string(&files, arm->runs[i].screenshots.items[f]);
 		}
 	}
+	for (uint32_t file = 1; is_sound && file < names_count(&files); file++)
+		is_sound = check_file(&inspection, names_text(&files, file), error);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		report_failures(comparison, arm, true);
 		report_failures(comparison, arm, false);
+		if (arm > 0 && plan->options.screenshots.count + plan->options.places.checkpoints.count > 0)
+			report_silence(comparison, arm);
 	}
-	strings_finish(&files);
+	names_finish(&files);
 	return is_sound;
 }
 

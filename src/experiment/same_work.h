@@ -4,6 +4,6 @@
 #include "experiment/plan.h"
 
 /* `folder` is the comparison's. The diff pictures go into it. */
-bool same_work_compare_images(const struct image_rules *rules, const char *folder,
-                              struct comparison *comparison, struct error *error);
+bool same_work_compare_images(const struct plan *plan, const char *folder, struct comparison *comparison,
+                              struct error *error);
 void same_work_check_invariants(const struct plan *plan, struct comparison *comparison);

@@ -44,6 +44,7 @@ static const struct entry catalogue[] = {
 	{"process/wall_ns", {0}},
 	TREE("process"),
 	COUNT("process/events_lost"),
+	COUNT(METRIC_PINNED_LOADING),
 	TREE("also"),
 	FRAME_TIME("jitter_mean"),
 	FRAME_TIME("jitter_p99"),

@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 #define METRIC_DEFAULT "frames/interval_mean_ns"
+#define METRIC_PINNED_LOADING "process/pinned_loading_ns"
 
 struct metric {
 	char *name;

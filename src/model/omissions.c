@@ -18,6 +18,7 @@ const struct omission_facts omission_facts[OMISSION_COUNT] = {
 	[OMITTED_TYPED_ARGUMENT] = {"typed_argument", "typed argument", ""},
 	[OMITTED_OTHER_LINE] = {"other_line", "line", "of other text"},
 	[DOUBTED_OVERLAP] = {"overlapping", "slice", "overlapping another without nesting", true},
+	[DOUBTED_UNIT] = {"unknown_unit", "event", "on a clock that counts, taken as nanoseconds", true},
 	[DOUBTED_NAME] = {"unknown_name", "event", "with an undefined name", true},
 	[DOUBTED_CLOCK] = {"unlinked_clock", "event", "on a clock that no snapshot links to the others",
                            true},

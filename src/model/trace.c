@@ -196,6 +196,12 @@ bool track_is_of_frames(const struct trace *trace, const struct track *track)
 	return string_equal(first, NAME_OF_FRAME) || string_equal(first, NAME_OF_UNMEASURED_FRAME);
 }
 
+bool track_is_of_reports(const struct trace *trace, const struct track *track)
+{
+	return track->kind == TRACK_ASYNC &&
+	       string_ends_with(trace_name(trace, track->name), TRACK_OF_REPORTS);
+}
+
 bool track_is_commentary(const struct trace *trace, const struct track *track)
 {
 	const char *name = trace_name(trace, track->name);

@@ -24,6 +24,8 @@
 #define TRACK_OF_PHASES "Phases"
 #define TRACK_OF_OUTPUT "Output"
 #define TRACK_OF_FINDINGS "Findings"
+/* After the name of a track of durations that the program measured. Each starts when it was reported. */
+#define TRACK_OF_REPORTS " (reported)"
 #define NAME_OF_FRAME "frame"
 #define NAME_OF_UNMEASURED_FRAME "frame (not measured)"
 #define NAME_OF_PRESENT "[present]"
@@ -142,6 +144,8 @@ char *track_label(const struct trace *trace, const struct track *track);
 /* Whether it holds a run's frames, and whether those or its phases or findings. */
 bool track_is_of_frames(const struct trace *trace, const struct track *track);
 bool track_is_commentary(const struct trace *trace, const struct track *track);
+/* Its slices then belong, whole, to the frame that they start in. */
+bool track_is_of_reports(const struct trace *trace, const struct track *track);
 
 static inline bool trace_time_is_sane(int64_t ns)
 {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/frame_metrics.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/frames_csv.h"
@@ -79,8 +80,11 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 		.interval_ns = sent->interval_ns,
 		.present_ns = sent->present_ns,
 		.cpu_ns = sent->cpu_ns,
-		.settling = sent->turn_frames < collector->settling_frames || sent->is_disturbed,
+		.settling = sent->turn_frames < collector->settling_frames,
 	};
+	/* A checkpoint often stands at the very work that makes a hitch, and a screenshot explains none. */
+	frame.settling =
+		frame.settling || (sent->is_disturbed && !frame_would_hitch(stream, frame.interval_ns));
 	/* A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
 	 * then. */
 	if (frame.settling)

@@ -183,6 +183,19 @@ static void judge_pin(struct run *run)
 	struct findings *findings = &run->result.findings;
 	if (!(run->result.pin_hz > 0))
 		return;
+	if (pin->loading_ns > 0)
+		metrics_set(&run->result.metrics, METRIC_PINNED_LOADING, (double)pin->loading_ns);
+	if (pin->has_limiter)
+		finding_hint(findings_add(findings, "limiter_pinned", SEVERITY_NOTE,
+		                          "The program seems to limit its frame rate by the pinned clock, so "
+		                          "its frame times are not those of an unpinned run."),
+		             "Lift the limit, or compare frames/cpu_mean_ns.");
+	if (pin->has_released)
+		finding_hint(findings_add(findings, "clock_released", SEVERITY_NOTE,
+		                          "A loop works or blocks until the clock moves, and was given real "
+		                          "time so that it ends."),
+		             "What it gets done in a frame can differ between runs. --screenshot shows "
+		             "whether the picture does.");
 	if (pin->long_steps > 0)
 		finding_hint(
 			findings_add(findings, "clock_stretched", SEVERITY_NOTE,

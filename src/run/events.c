@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "model/frames.h"
@@ -125,6 +126,19 @@ static void end_label(struct event_reader *reader, struct event_writer *writer, 
 	reader->trace->omissions[OMITTED_UNMATCHED_END]++;
 }
 
+/* "GPU/shadows", apart from a scope "shadows"; or with no name, the track's title. */
+static uint32_t joined_name(struct event_reader *reader, uint32_t track, uint32_t name)
+{
+	const struct trace *trace = reader->trace;
+	uint32_t *joined = map_place(&reader->joined_names, (uint64_t)track << 32 | name);
+	if (*joined == MAP_ABSENT) {
+		AUTO_FREE char *text = string_format("%s%s%s", trace_name(trace, track),
+		                                     name ? "/" : TRACK_OF_REPORTS, trace_name(trace, name));
+		*joined = names_add_string(&reader->trace->names, text);
+	}
+	return *joined;
+}
+
 static void add_measured(struct event_reader *reader, const struct event_writer *writer, enum wire_event kind,
                          uint32_t name, uint64_t operand)
 {
@@ -139,18 +153,14 @@ static void add_measured(struct event_reader *reader, const struct event_writer 
 		uint32_t track = trace_named_track(trace, TRACK_COUNTER, process, name);
 		track_add_value(&trace->tracks[track], writer->last_ns, value);
 	} else if (kind == WIRE_DURATION && has_room(reader)) {
-		uint32_t index = trace_named_track(trace, TRACK_ASYNC, process, writer->duration_track);
+		uint32_t title = joined_name(reader, writer->duration_track, 0);
+		uint32_t whole_name = joined_name(reader, writer->duration_track, name);
+		uint32_t index = trace_named_track(trace, TRACK_ASYNC, process, title);
 		struct track *track = &trace->tracks[index];
-		map_number(&reader->duration_tracks, index);
 		/* Where they lie is made up, so none is inside another. */
-		track_add_slice(track, &(struct slice){writer->last_ns - (int64_t)operand, (int64_t)operand,
-		                                       name, (uint32_t)track->count});
+		track_add_slice(track, &(struct slice){writer->last_ns, (int64_t)operand, whole_name,
+		                                       (uint32_t)track->count});
 	}
-}
-
-bool event_reader_has_durations(const struct event_reader *reader, uint32_t track)
-{
-	return map_get(&reader->duration_tracks, track) != MAP_ABSENT;
 }
 
 static bool take_event(struct event_reader *reader, struct event_writer *writer, enum wire_event kind,
@@ -261,10 +271,19 @@ static void begin_block(struct event_reader *reader, struct event_writer *writer
 		writer->depth = writer->label_count = 0;
 }
 
+/* One that called _exit, or was killed, could not give its block back. */
+static bool writer_is_gone(const struct wire_block *block)
+{
+	AUTO_FREE char *path = string_format("/proc/%d/task/%d", block->pid, block->tid);
+	return !file_exists(path);
+}
+
 /* Returns whether it gave the block back, so that the thread's next one can be read. */
-static bool take_block(struct event_reader *reader, size_t index)
+static bool take_block(struct event_reader *reader, size_t index, bool is_crowded)
 {
 	const struct wire_block *block = &reader->shared->blocks[index];
+	bool is_orphan =
+		is_crowded && reader->shared->states[index] == WIRE_BLOCK_OPEN && writer_is_gone(block);
 	uint32_t state = atomic_load_explicit(&reader->shared->states[index], memory_order_acquire);
 	struct event_writer **place = state >= WIRE_BLOCK_OPEN ? writer_of(reader, block) : NULL;
 	if (!place)
@@ -275,6 +294,8 @@ static bool take_block(struct event_reader *reader, size_t index)
 		begin_block(reader, writer, block);
 	if (end > WIRE_BLOCK_WORDS || !take_words(reader, writer, block, end))
 		reader->saw_nonsense = true;
+	/* A thread in another PID namespace only looks gone, so it must be silent too. */
+	state = state == WIRE_BLOCK_OPEN && is_orphan && writer->position == end ? WIRE_BLOCK_LAST : state;
 	writer->position = end;
 	if (state == WIRE_BLOCK_OPEN)
 		return false;
@@ -312,7 +333,7 @@ void event_reader_drain(struct event_reader *reader)
 	qsort(waiting, count, sizeof(*waiting), compare_sequences);
 	ticks_update(&reader->ticks);
 	for (size_t i = 0; i < count; i++)
-		take_block(reader, waiting[i].index);
+		take_block(reader, waiting[i].index, count > WIRE_BLOCK_COUNT / 4);
 }
 
 void event_reader_finish(struct event_reader *reader)
@@ -322,6 +343,6 @@ void event_reader_finish(struct event_reader *reader)
 	free(reader->writers);
 	free(reader->phases);
 	map_finish(&reader->redacted);
-	map_finish(&reader->duration_tracks);
+	map_finish(&reader->joined_names);
 	*reader = (struct event_reader){0};
 }

@@ -19,7 +19,7 @@ struct event_reader {
 	struct map redacted; /* a hash of the text to the name */
 	struct phase_change *phases;
 	size_t phase_count;
-	struct map duration_tracks;
+	struct map joined_names;
 	uint64_t kept, dropped;
 	bool saw_nonsense;
 };
@@ -28,7 +28,5 @@ struct event_reader {
 void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace,
                        const struct strings *secrets);
 void event_reader_drain(struct event_reader *reader);
-/* Whether the track holds durations that the program measured itself. */
-bool event_reader_has_durations(const struct event_reader *reader, uint32_t track);
 /* Fine for zeroed storage. */
 void event_reader_finish(struct event_reader *reader);

@@ -29,6 +29,7 @@ bool timeline_begin(struct run *run, struct strings *environment, struct error *
 	note_clock(trace, TRACE_CLOCK_REALTIME, CLOCK_REALTIME);
 	note_clock(trace, TRACE_CLOCK_BOOTTIME, CLOCK_BOOTTIME);
 	timeline->markers.trace = trace;
+	timeline->markers.shares_threads = true;
 	timeline->present_name = names_add_string(&trace->names, NAME_OF_PRESENT);
 	event_reader_init(&timeline->events, &run->channel.wire->events, trace, &run->secrets);
 	if (!(run->spec.options->probes & 1U << PROBE_MARKERS))
@@ -108,9 +109,8 @@ static void close_up_track(const struct timeline *timeline, struct track *track,
 	for (size_t i = 0; i < track->count; i++) {
 		int64_t duration_ns = track->duration_ns ? track->duration_ns[i] : 0;
 		int64_t end_ns = timeline_time_ns(timeline, track->start_ns[i] + MAX(duration_ns, 0));
-		track->start_ns[i] = keeps_durations ? end_ns - duration_ns
-		                                     : timeline_time_ns(timeline, track->start_ns[i]);
-		if (duration_ns > 0)
+		track->start_ns[i] = timeline_time_ns(timeline, track->start_ns[i]);
+		if (duration_ns > 0 && !keeps_durations)
 			track->duration_ns[i] = end_ns - track->start_ns[i];
 	}
 	for (size_t i = 0; i < track->end_count; i++)
@@ -131,7 +131,7 @@ static void take_pauses_out(struct timeline *timeline)
 	}
 	for (uint32_t i = 0; i < timeline->trace.track_count; i++)
 		close_up_track(timeline, &timeline->trace.tracks[i],
-		               event_reader_has_durations(&timeline->events, i));
+		               track_is_of_reports(&timeline->trace, &timeline->trace.tracks[i]));
 }
 
 static void add_frames(struct timeline *timeline, const struct run_result *result,

@@ -81,6 +81,9 @@ struct wire_pin {
 	/* Presents at which the program had waited past the step, and by how much in all. */
 	_Atomic uint64_t long_steps;
 	_Atomic int64_t extra_ns;
+	_Atomic int64_t loading_ns; /* waited before the first present */
+	_Atomic uint32_t has_limiter;
+	_Atomic uint32_t has_released; /* a loop was given real time */
 };
 
 struct wire_header {
@@ -136,7 +139,7 @@ struct wire_frame {
 	int64_t present_ns;        /* -1 for a mark */
 	int64_t cpu_ns;            /* -1 if another thread presented last time */
 	uint32_t turn_frames : 31; /* frames of this stream before this one since the gate's turn changed */
-	uint32_t is_disturbed : 1; /* by a screenshot */
+	uint32_t is_disturbed : 1; /* by a screenshot, whose own time is not in the interval */
 	int32_t thread;
 };
 
@@ -182,6 +185,6 @@ union wire_any_record {
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 752, "the header has no padding");
+static_assert(sizeof(struct wire_header) == 768, "the header has no padding");
 static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
 static_assert(sizeof(struct wire_description) == 1000, "a description has no padding");

@@ -2,6 +2,8 @@
  * Prints what a program can learn of time and chance, with the SDK's marks as frames. --wait HOW waits in
  * each frame until --period-us after the last frame's deadline; --load HOW waits 50 ms before the first
  * frame.
+ * --pause HOW waits --pause-us from whenever it begins; --watchdog-ms N fails if another thread sees no frame
+ * for that long.
  */
 #include <fcntl.h>
 #include <framelab/trace.h>
@@ -61,6 +63,8 @@ static void wait_once(const char *how, int64_t deadline_ns, int64_t left_ns)
 		usleep(1000);
 	} else if (strcmp(how, "poll") == 0) {
 		poll(NULL, 0, (int)(left_ns / 1000000 + 1));
+	} else if (strcmp(how, "work") == 0) {
+		plant_spin(500);
 	} else if (strcmp(how, "yield") == 0) {
 		sched_yield();
 	}
@@ -84,14 +88,36 @@ static void print_chance(void)
 	printf("chance %u %u %u %d\n", drawn[0], drawn[1], drawn[2], rand());
 }
 
+static _Atomic int64_t last_frame_ns;
+
+static void *watch(void *unused)
+{
+	for (;;) {
+		wait_until("condition", now_ns(CLOCK_MONOTONIC) + 100000000);
+		if (now_ns(CLOCK_MONOTONIC) - last_frame_ns > plant_number("watchdog-ms", 0) * 1000000)
+			plant_fail("the watchdog barked");
+	}
+	return NULL;
+}
+
 int main(int count, char **arguments)
 {
 	plant_init(count, arguments);
 	print_chance();
 	wait_until(plant_text("load", NULL), now_ns(CLOCK_MONOTONIC) + 50000000);
 	int64_t deadline_ns = now_ns(CLOCK_MONOTONIC);
+	pthread_t watchdog;
+	last_frame_ns = deadline_ns;
+	if (plant_text("watchdog-ms", NULL))
+		pthread_create(&watchdog, NULL, watch, NULL);
 	for (long frame = 1; plant_frame(frame); frame++) {
 		struct timeval day;
+		last_frame_ns = now_ns(CLOCK_MONOTONIC);
+		if (plant_is("pause", "once"))
+			usleep((useconds_t)plant_number("pause-us", 0));
+		else
+			wait_until(plant_text("pause", NULL),
+			           last_frame_ns + plant_number("pause-us", 0) * 1000);
 		wait_until(plant_text("wait", NULL), deadline_ns += plant_number("period-us", 20000) * 1000);
 		gettimeofday(&day, NULL);
 		printf("time %ld %ld %ld\n", now_ns(CLOCK_MONOTONIC), now_ns(CLOCK_REALTIME),

@@ -2,8 +2,9 @@
  * A simulation with no graphics, marked with the SDK. Beside what plant.c offers, in a scope "planted":
  * --physics-us and --render-us; --spike-at N, a frame with slow physics; --extra-us, a scope more;
  * --combat-at N, a phase with slower physics; --marks 0; --workers N, threads with 1000 scopes each;
- * --child 1, which forks; --burst N scopes a frame; --label TEXT, a scope of that name; --stray 1, an end and
- * a value that are wrong; --stop-host-at N, which stops framelab for a flood; --marker PATH, to write to.
+ * --child N, which forks so often; --burst N scopes a frame; --label TEXT, a scope of that name; --stray 1,
+ * an end and a value that are wrong; --stop-host-at N, which stops framelab for a flood; --marker PATH, to
+ * write to.
  */
 #include <fcntl.h>
 #include <framelab/trace.h>
@@ -100,7 +101,7 @@ static void simulate(long frame)
 	FRAMELAB_END();
 	FRAMELAB_COUNTER("entities", frame);
 	FRAMELAB_COUNTER("draws", plant_number("draws", 12));
-	FRAMELAB_DURATION("GPU", "shadows", 50000);
+	FRAMELAB_DURATION("GPU", "shadows", 5000000);
 	if (frame % 10 == 0)
 		FRAMELAB_INSTANT("spawn");
 	burst(plant_number("burst", 0));
@@ -121,7 +122,7 @@ int main(int count, char **arguments)
 	printf("recording: %d\n", FRAMELAB_IS_RECORDING());
 	FRAMELAB_THREAD_NAME("simulation");
 	run_workers(plant_number("workers", 0));
-	if (plant_number("child", 0))
+	for (long i = plant_number("child", 0); i > 0; i--)
 		run_child();
 	if (plant_number("stray", 0)) {
 		FRAMELAB_END();

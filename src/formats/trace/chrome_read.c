@@ -6,6 +6,8 @@
 #include "formats/trace/chrome_names.h"
 #include "formats/trace/files.h"
 
+#define PHASE_KEY "\"ph\":"
+
 enum {
 	LARGEST_VALUE_BYTES = 1 << 30,
 	QUOTED_BYTES = 24
@@ -34,6 +36,17 @@ static bool only_zeros_follow(struct input *input, const char *at)
 	return true;
 }
 
+static bool is_in_page(const struct reader *reader)
+{
+	return !string_equal(reader->trace->format, "chrome-json");
+}
+
+static bool holds_several_events(const struct input *input)
+{
+	const char *first = memmem(input->next, input_length(input), PHASE_KEY, strlen(PHASE_KEY));
+	return first && memmem(first + 1, (size_t)(input->end - first - 1), PHASE_KEY, strlen(PHASE_KEY));
+}
+
 /* After a scan has stopped: whether there is more input, with which to try it again. */
 static bool recover(struct reader *reader)
 {
@@ -46,6 +59,10 @@ static bool recover(struct reader *reader)
 			return input_fail(input, "a value is over the limit of 1 GiB");
 		if (input_extend(input))
 			return true;
+		if (holds_several_events(input))
+			return input_fail(
+				input, "byte %" PRIu64 ", after event %" PRIu64 ": a bracket is never closed",
+				input_offset(input, input->next) + 1, reader->event_count);
 		reader->trace->is_cut = true;
 		return false;
 	}
@@ -73,8 +90,13 @@ static bool read_events(struct reader *reader)
 	struct chrome_event event;
 	struct token other;
 	for (char first; (first = next_item(input)) != ']';) {
-		if (input->next == input->end || first == '<')
+		if (input->next == input->end || (first == '<' && is_in_page(reader)))
 			return false;
+		/* A joined file, after one that lacked its closing bracket. */
+		if (first == '[' && *scan_blanks(input->next + 1) == '{') {
+			input->next++;
+			continue;
+		}
 		const char *after =
 			first == '{' ? chrome_event_scan(&reader->events, &reader->scan, input->next, &event)
 				     : scan_value(&reader->scan, input->next, &other);
@@ -169,24 +191,47 @@ static bool read_object(struct reader *reader)
 	return has_events;
 }
 
+/* Zeros, or the rest of a line. Returns whether there was any. */
+static bool skip_other_text(struct reader *reader)
+{
+	struct input *input = reader->input;
+	size_t length = 0;
+	bool is_whole = true;
+	if (!*input->next) {
+		input->next++;
+		return true;
+	}
+	char *line = input_line(input, &length, &is_whole);
+	if (line && strstr(line, PHASE_KEY))
+		return input_fail(input, "after event %" PRIu64 ": events follow other text in one line",
+		                  reader->event_count);
+	reader->trace->omissions[OMITTED_OTHER_LINE]++;
+	return line != NULL;
+}
+
 void chrome_read(struct input *input, struct trace *trace)
 {
 	struct reader reader = {input, trace, .events = {.trace = trace}};
 	bool has_events = false;
-	/* Files may have been joined. */
-	for (char first;
-	     !input->has_failed && !trace->is_cut && ((first = next_item(input)) == '[' || first == '{');) {
+	/* Files may have been joined, with other text between them. */
+	for (char first = next_item(input); !input->has_failed && !trace->is_cut && input->next < input->end;
+	     first = next_item(input)) {
+		if (first != '[' && first != '{') {
+			if (is_in_page(&reader) || !skip_other_text(&reader))
+				break;
+			continue;
+		}
 		input->next++;
 		if (first == '[')
 			read_events(&reader);
-		has_events = first == '[' || read_object(&reader) || has_events;
+		bool has_more = first == '[' || read_object(&reader);
+		trace->omissions[OMITTED_OTHER_EVENT] += has_events && !has_more;
+		has_events = has_events || has_more;
 	}
 	if (!has_events && string_equal(trace->format, "chrome-json"))
 		input_fail(input, "it is JSON without \"traceEvents\"");
 	if (reader.event_count > 0 && reader.event_count == trace->omissions[OMITTED_MALFORMED])
 		input_fail(input, "it is JSON, but none of its items is a trace event with a \"ph\"");
-	if (!trace->is_cut && *input->next && *input->next != '<')
-		trace->omissions[OMITTED_OTHER_LINE]++;
 	map_finish(&reader.events.groups);
 	text_finish(&reader.events.spare);
 }

@@ -57,6 +57,13 @@ static void unwrap_atrace(struct input *input)
 	}
 }
 
+/* As in "<idle>-0 [001]". */
+static bool is_task_name(const char *text)
+{
+	const char *end = text + strcspn(text, ">\n");
+	return *end == '>' && end[1] == '-' && end[2] >= '0' && end[2] <= '9';
+}
+
 static void read_by_content(struct input *input, struct trace *trace)
 {
 	input_need(input, SNIFFED_BYTES);
@@ -70,8 +77,7 @@ static void read_by_content(struct input *input, struct trace *trace)
 	} else if (*first == '[' || *first == '{') {
 		trace->format = "chrome-json";
 		chrome_read(input, trace);
-	} else if (*first == '<' && !string_starts_with(first, "<...>") &&
-	           !string_starts_with(first, "<idle>")) {
+	} else if (*first == '<' && !is_task_name(first)) {
 		trace->format = "systrace-html";
 		if (!systrace_html_read(input, trace))
 			input_fail(input, "this HTML page holds no systrace data");
@@ -80,6 +86,18 @@ static void read_by_content(struct input *input, struct trace *trace)
 		if (!is_text(input->next, MIN(input_length(input), (size_t)BANNER_REACH)) ||
 		    !ftrace_read(input, trace))
 			input_fail(input, "it is no Perfetto, Chrome JSON or ftrace trace");
+	}
+}
+
+/* A run's own trace has them among its findings. */
+static void note_losses(struct trace *trace)
+{
+	for (const struct track *track = trace->tracks; track < trace->tracks + trace->track_count; track++) {
+		bool has_findings = track_is_commentary(trace, track) &&
+		                    string_equal(trace_name(trace, track->name), TRACK_OF_FINDINGS);
+		for (size_t i = 0; has_findings && i < track->count; i++)
+			trace->omissions[OMITTED_LOST_BY_TRACER] +=
+				string_equal(trace_name(trace, track->names[i]), "events_lost");
 	}
 }
 
@@ -92,6 +110,7 @@ bool trace_read_input(struct input *input, struct trace *trace, struct error *er
 	}
 	trace->is_cut = trace->is_cut || input->is_cut;
 	trace_seal(trace);
+	note_losses(trace);
 	return true;
 }
 

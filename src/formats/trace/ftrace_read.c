@@ -5,6 +5,7 @@
 #include "formats/trace/json_scan.h"
 #include "formats/trace/markers.h"
 
+#define ENTRIES "# entries-in-buffer/entries-written:"
 #define DIGITS "0123456789"
 #define MARKER_EVENT "tracing_mark_write:"
 
@@ -19,6 +20,7 @@ struct event_line {
 	int64_t tid, pid; /* the pid may be 0 */
 	int64_t time_ns;
 	const char *event;
+	bool is_counted; /* the clock is not in seconds */
 };
 
 static const char *back_over(const char *start, const char *at, const char *bytes)
@@ -61,6 +63,7 @@ static bool parse_line(const char *line, struct event_line *parsed)
 			return false;
 		/* Clocks that count have no point. */
 		bool has_point = memchr(seconds, '.', (size_t)(colon - seconds));
+		parsed->is_counted = !has_point;
 		parsed->event = scan_blanks(colon + 1);
 		return token_scaled(&(struct token){seconds, (size_t)(colon - seconds)},
 		                    has_point ? SECOND_DECIMALS : 0, &parsed->time_ns) &&
@@ -79,17 +82,29 @@ static const char *marker_text(const char *event)
 	return string_starts_with(event, "0:") ? scan_blanks(event + 2) : NULL;
 }
 
+static bool tells_of_overrun(const char *line)
+{
+	char *slash = NULL;
+	if (!string_starts_with(line, ENTRIES))
+		return false;
+	uint64_t kept = strtoull(line + strlen(ENTRIES), &slash, 10);
+	return *slash == '/' && kept < strtoull(slash + 1, NULL, 10);
+}
+
 bool markers_add_line(struct markers *markers, const char *line, size_t length)
 {
 	struct trace *trace = markers->trace;
 	struct event_line parsed = {0};
 	const char *start = scan_blanks(line);
+	trace->omissions[OMITTED_LOST_BY_TRACER] += tells_of_overrun(start);
 	if (!*start || *start == '#')
 		return string_starts_with(start, "# tracer:");
 	if (!parse_line(start, &parsed)) {
 		bool is_loss = string_starts_with(start, "CPU:") &&
 		               (strstr(start, "LOST") || strstr(start, "DROPPED"));
 		trace->omissions[is_loss ? OMITTED_LOST_BY_TRACER : OMITTED_OTHER_LINE]++;
+		if (is_loss)
+			markers_note_loss(markers);
 		return false;
 	}
 	const char *text = marker_text(parsed.event);
@@ -97,8 +112,13 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 		trace->omissions[OMITTED_KERNEL_EVENT]++;
 		return true;
 	}
+	trace->omissions[DOUBTED_UNIT] += parsed.is_counted;
+	if (markers->shares_threads && text[0] && text[1] == '|' &&
+	    map_get(&markers->threads, (uint64_t)parsed.tid) == MAP_ABSENT)
+		*map_place(&markers->threads, (uint64_t)parsed.tid) = trace_thread(
+			trace, parsed.pid ? parsed.pid : strtoll(text + 2, NULL, 10), parsed.tid);
 	uint32_t thread = markers_thread(markers, parsed.tid);
-	if (!token_is(&parsed.task, "<...>"))
+	if (!token_is(&parsed.task, "<...>") && !(markers->shares_threads && trace->threads[thread].name))
 		trace->threads[thread].name = names_add(&trace->names, parsed.task.text, parsed.task.length);
 	if (parsed.pid)
 		trace->threads[thread].process = trace_process(trace, parsed.pid);

@@ -86,6 +86,23 @@ static void take_clock(struct trace *trace, int64_t time_ns, struct token text)
 	trace->omissions[OMITTED_OTHER_EVENT]++;
 }
 
+/* Returns false for an end whose begin came before a loss. */
+static bool follow_depth(struct markers *markers, uint32_t thread, char letter)
+{
+	uint32_t *depth = map_place(&markers->depths, thread);
+	*depth = *depth == MAP_ABSENT ? 0 : *depth;
+	if (letter == 'E' && *depth == 0)
+		return false;
+	*depth += (letter == 'B') - (letter == 'E');
+	return true;
+}
+
+void markers_note_loss(struct markers *markers)
+{
+	markers->has_lost = true;
+	map_finish(&markers->depths);
+}
+
 void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const char *text, size_t length)
 {
 	struct trace *trace = markers->trace;
@@ -115,7 +132,9 @@ void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const ch
 	uint32_t track = trace_thread_track(trace, thread);
 	if (trace->threads[thread].process == TRACE_NONE && pid)
 		trace->threads[thread].process = trace_process(trace, pid);
-	if (*text == 'E')
+	if (markers->has_lost && !follow_depth(markers, thread, *text))
+		trace->omissions[OMITTED_UNMATCHED_END]++;
+	else if (*text == 'E')
 		track_add_end(&trace->tracks[track], &(struct slice){time_ns});
 	else
 		track_add_slice(&trace->tracks[track],
@@ -127,4 +146,5 @@ void markers_finish(struct markers *markers)
 {
 	map_finish(&markers->threads);
 	map_finish(&markers->groups);
+	map_finish(&markers->depths);
 }

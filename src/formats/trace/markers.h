@@ -7,6 +7,9 @@
 struct markers {
 	struct trace *trace;
 	struct map threads, groups;
+	bool shares_threads; /* with the SDK's events, so that both nest */
+	bool has_lost;
+	struct map depths; /* by thread, since the last loss */
 };
 
 uint32_t markers_thread(struct markers *markers, int64_t tid);
@@ -14,4 +17,6 @@ uint32_t markers_thread(struct markers *markers, int64_t tid);
 void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const char *text, size_t length);
 /* Returns whether the line is of ftrace's: an event, or its header. */
 bool markers_add_line(struct markers *markers, const char *line, size_t length);
+/* What is open stays so: its end may be among what was lost. */
+void markers_note_loss(struct markers *markers);
 void markers_finish(struct markers *markers);

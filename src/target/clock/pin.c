@@ -1,5 +1,7 @@
 #include "target/clock/pin.h"
 
+#include <stdlib.h>
+
 #include "target/clock/shift.h"
 
 #define MILLISECOND_NS INT64_C(1000000)
@@ -9,10 +11,14 @@
 /* Thirty years. A later deadline means never. */
 #define LONGEST_NS INT64_C(1000000000000000000)
 
-/* A sleep that comes this soon after a reading was probably worked out from it, as a frame limiter's is. */
+/* A sleep that comes this soon after a reading may have been worked out from it. */
 #define RECENT_READING_NS INT64_C(50000)
-/* The most real work that counts towards a wait. A longer wait is a time-out, and gets all of its time. */
-#define MOST_CREDIT_NS (100 * MILLISECOND_NS)
+/* Limiters round to milliseconds. */
+#define LIMITER_SLACK_NS (MILLISECOND_NS + 2 * MOST_POLL_GAIN_NS)
+/* A longer wait is a time-out, and no limiter's. */
+#define LONGEST_FRAME_NS (100 * MILLISECOND_NS)
+/* A loop that has read a standing clock for this long, with work in between, gets real time. */
+#define PATIENCE_NS (500 * MILLISECOND_NS)
 /* A polling loop gains a share of what it has waited so far, within these bounds, at each reading. */
 #define LEAST_POLL_GAIN_NS INT64_C(1000)
 #define MOST_POLL_GAIN_NS INT64_C(100000)
@@ -27,8 +33,9 @@ enum {
 	READERS_A_LOOP = 4,
 	KNOWN_READERS = 16,
 	READINGS_OF_KNOWN_POLLING = 16,
-	/* Frames in a row whose one sleep is longer than the last: the program keeps a schedule. */
-	GROWTHS_OF_SCHEDULE = 2,
+	READINGS_OF_STALLING = 32,
+	/* Frames in a row whose one sleep is evenly longer than the last: the program keeps a schedule. */
+	GROWTHS_OF_SCHEDULE = 3,
 };
 
 static _Atomic int64_t frame_ns;      /* the time that the last present set */
@@ -37,20 +44,25 @@ static _Atomic uint64_t steps;
 
 static THREAD_LOCAL struct {
 	int64_t now_ns;
-	int64_t offset_ns; /* from pinned to real time, for waits */
-	int64_t caught_ns; /* the offset at the end of the last wait */
+	int64_t moved_real_ns;
 	int64_t read_ns, read_real_ns;
 	int64_t armed_ns, armed_real_ns;
-	int64_t sleep_ns;
+	int64_t sleep_ns, growth_ns;
 	int64_t slept_after_ns; /* the real time of the last reading before the last sleep */
 	uint64_t step, sleep_step;
 	uint32_t growths;
+	bool presents;
+	bool was_limited; /* its waits took it to the end of the last step */
+	struct reader pollers[KNOWN_READERS];
+	uint32_t poller_count;
+	/* The latest readers of a clock that has stood since `streak_real_ns`, and one that had to be let go.
+	 */
+	struct reader recent[READERS_A_LOOP], released;
+	uint32_t streak, recent_count;
+	int64_t streak_real_ns, released_real_ns;
 	/* These begin anew in each frame. */
 	uint32_t sleeps, readings, polls;
 	int64_t polled_ns;
-
-	struct reader pollers[KNOWN_READERS];
-	uint32_t poller_count;
 } thread;
 
 static int64_t larger(int64_t a, int64_t b)
@@ -63,21 +75,21 @@ bool pin_applies(clockid_t clock, const void *caller)
 	return shift_header() && shift_header()->pin.step_ns && shift_concerns(clock, caller);
 }
 
+static int64_t step_ns(void)
+{
+	return shift_header()->pin.step_ns;
+}
+
 /* Brings the thread up to the latest present. */
 static void catch_up(void)
 {
 	uint64_t step = atomic_load_explicit(&steps, memory_order_acquire);
-	if (!thread.offset_ns)
-		thread.offset_ns = thread.caught_ns = shift_running_ns() - thread.now_ns;
 	if (step == thread.step)
 		return;
-	int64_t start_ns = frame_ns;
-	/* A thread whose waits have covered the step keeps its own pace. */
-	thread.offset_ns = start_ns > thread.now_ns ? frame_real_ns - start_ns : thread.caught_ns;
-	thread.now_ns = larger(thread.now_ns, start_ns);
+	thread.now_ns = larger(thread.now_ns, frame_ns);
 	thread.step = step;
-	thread.sleeps = thread.readings = thread.polls = 0;
-	thread.polled_ns = 0;
+	thread.sleeps = thread.readings = thread.polls = thread.streak = 0;
+	thread.polled_ns = thread.released_real_ns = 0;
 }
 
 void framelab_clock_step(uint64_t *seen)
@@ -87,12 +99,16 @@ void framelab_clock_step(uint64_t *seen)
 	if (*seen == 0 || *seen == steps) {
 		catch_up();
 		/* How long the program waited while it loaded is no part of its first frame. */
-		int64_t due_ns =
-			(steps == 0 ? thread.now_ns / pin->step_ns * pin->step_ns : frame_ns) + pin->step_ns;
+		int64_t start_ns = steps == 0 ? thread.now_ns : frame_ns;
+		int64_t due_ns = start_ns + pin->step_ns;
+		if (steps == 0)
+			pin->loading_ns = start_ns;
 		if (thread.now_ns > due_ns + 2 * MOST_POLL_GAIN_NS) {
 			pin->long_steps++;
 			pin->extra_ns += thread.now_ns - due_ns;
 		}
+		thread.presents = true;
+		thread.was_limited = thread.now_ns > start_ns && thread.now_ns >= due_ns - LIMITER_SLACK_NS;
 		frame_ns = larger(due_ns, thread.now_ns);
 		frame_real_ns = shift_running_ns();
 		steps++;
@@ -100,13 +116,21 @@ void framelab_clock_step(uint64_t *seen)
 	*seen = steps;
 }
 
-static int64_t real_wait_ns(int64_t deadline_ns)
+/*
+ * A wait takes all of its time, or a build that waits more would seem no slower. Only a frame limiter's,
+ * which reaches the end of the step, is shortened by the frame's work, as it would have been.
+ */
+static int64_t real_wait_ns(int64_t deadline_ns, int64_t from_real_ns)
 {
-	int64_t real_ns = shift_running_ns();
-	if (deadline_ns - thread.now_ns > MOST_CREDIT_NS)
-		thread.offset_ns = real_ns - thread.now_ns;
-	thread.offset_ns = larger(thread.offset_ns, real_ns - thread.now_ns - MOST_CREDIT_NS);
-	return larger(deadline_ns + thread.offset_ns - real_ns, 0);
+	int64_t length_ns = deadline_ns - thread.now_ns;
+	int64_t end_ns = from_real_ns + length_ns;
+	int64_t into_frame_ns = deadline_ns - frame_ns;
+	if (thread.presents && into_frame_ns <= LONGEST_FRAME_NS &&
+	    (thread.was_limited || into_frame_ns >= larger(step_ns() - LIMITER_SLACK_NS, step_ns() / 2))) {
+		shift_header()->pin.has_limiter = true;
+		end_ns = frame_real_ns + into_frame_ns < end_ns ? frame_real_ns + into_frame_ns : end_ns;
+	}
+	return larger(end_ns - shift_running_ns(), 0);
 }
 
 static void move_to(int64_t ns)
@@ -114,16 +138,33 @@ static void move_to(int64_t ns)
 	if (ns <= thread.now_ns)
 		return;
 	thread.now_ns = ns;
-	thread.caught_ns = shift_running_ns() - ns;
+	thread.moved_real_ns = shift_running_ns();
+	thread.streak = 0;
+}
+
+/*
+ * Frames that go on during another thread's wait carry its time. Were it to run ahead of them, a watchdog
+ * would take them for stalled.
+ */
+static void move_after_wait(int64_t ns)
+{
+	if (thread.step == steps || thread.presents)
+		move_to(ns);
+}
+
+static bool is_among(struct reader reader, const struct reader *readers, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (readers[i].caller == reader.caller && readers[i].stack == reader.stack)
+			return true;
+	}
+	return false;
 }
 
 static bool is_known_poller(struct reader reader)
 {
-	for (uint32_t i = 0; i < thread.poller_count && i < KNOWN_READERS; i++) {
-		if (thread.pollers[i].caller == reader.caller && thread.pollers[i].stack == reader.stack)
-			return true;
-	}
-	return false;
+	return is_among(reader, thread.pollers,
+	                thread.poller_count < KNOWN_READERS ? thread.poller_count : KNOWN_READERS);
 }
 
 static bool is_polling(struct reader reader)
@@ -144,24 +185,48 @@ static void gain_by_polling(void)
 {
 	int64_t gain_ns = larger(thread.polled_ns / POLL_GAIN_DIVISOR, LEAST_POLL_GAIN_NS);
 	gain_ns = gain_ns < MOST_POLL_GAIN_NS ? gain_ns : MOST_POLL_GAIN_NS;
-	while (real_wait_ns(thread.now_ns + gain_ns) > 0)
+	int64_t from_real_ns = thread.polled_ns > 0 ? thread.moved_real_ns : shift_running_ns();
+	while (real_wait_ns(thread.now_ns + gain_ns, from_real_ns) > 0)
 		continue;
 	move_to(thread.now_ns + gain_ns);
 	thread.polled_ns += gain_ns;
 	thread.readings = 0;
 }
 
+/* A loop that works until its time is up would take far too long to be found by counting. */
+static bool follow_slow_loop(struct reader reader, int64_t real_ns)
+{
+	if (!is_among(reader, thread.recent, READERS_A_LOOP)) {
+		thread.recent[thread.recent_count++ % READERS_A_LOOP] = reader;
+		thread.streak = 0;
+	}
+	thread.streak_real_ns = thread.streak++ ? thread.streak_real_ns : real_ns;
+	if (thread.streak >= READINGS_OF_STALLING && real_ns - thread.streak_real_ns > PATIENCE_NS) {
+		thread.released = reader;
+		thread.released_real_ns = 0;
+		shift_header()->pin.has_released = true;
+	}
+	if (!is_among(reader, &thread.released, 1))
+		return false;
+	if (thread.released_real_ns)
+		move_to(thread.now_ns + real_ns - thread.released_real_ns);
+	thread.released_real_ns = real_ns;
+	thread.streak = 0;
+	return true;
+}
+
 int64_t pin_read_ns(struct reader reader)
 {
 	catch_up();
-	if (is_polling(reader))
-		gain_by_polling();
 	thread.read_real_ns = shift_running_ns();
+	if (!follow_slow_loop(reader, thread.read_real_ns) && is_polling(reader))
+		gain_by_polling();
 	return thread.read_ns = thread.now_ns;
 }
 
 void pin_note_idling(void)
 {
+	thread.streak = 0;
 	if (thread.readings > 0 && thread.readings < READINGS_OF_POLLING - READINGS_AN_IDLING)
 		thread.readings += READINGS_AN_IDLING;
 	else if (thread.readings > 0 && thread.readings < READINGS_OF_POLLING)
@@ -193,22 +258,34 @@ int64_t pin_from_deadline(const struct timespec *deadline)
 int64_t pin_wait_until(int64_t deadline_ns)
 {
 	catch_up();
-	return deadline_ns > thread.now_ns ? real_wait_ns(deadline_ns) : 0;
+	return deadline_ns > thread.now_ns ? real_wait_ns(deadline_ns, shift_running_ns()) : 0;
 }
 
 void pin_reach(int64_t deadline_ns)
 {
-	move_to(deadline_ns);
+	move_after_wait(deadline_ns);
 }
 
 int64_t pin_wait_for(int64_t length_ns)
 {
-	bool follows_reading = shift_running_ns() - thread.read_real_ns < RECENT_READING_NS;
+	int64_t real_ns = shift_running_ns();
 	catch_up();
-	if (!follows_reading || length_ns > MOST_CREDIT_NS)
+	/* A single sleep is a limiter's only if it ends with the step. */
+	bool ends_step = llabs(thread.now_ns + length_ns - frame_ns - step_ns()) <= LIMITER_SLACK_NS;
+	if (real_ns - thread.read_real_ns >= RECENT_READING_NS || !(ends_step || thread.was_limited))
 		return length_ns;
-	int64_t wait_ns = real_wait_ns(thread.now_ns + length_ns);
-	return wait_ns < length_ns ? wait_ns : length_ns;
+	return real_wait_ns(thread.now_ns + length_ns, real_ns);
+}
+
+static void note_growth(int64_t length_ns)
+{
+	int64_t growth_ns = length_ns - thread.sleep_ns;
+	bool has_grown = thread.sleep_step + 1 == thread.step && length_ns > step_ns() && growth_ns > 0 &&
+	                 (thread.growths == 0 || llabs(growth_ns - thread.growth_ns) <= MILLISECOND_NS);
+	thread.growths = has_grown ? thread.growths + 1 : 0;
+	thread.growth_ns = growth_ns;
+	thread.sleep_step = thread.step;
+	thread.sleep_ns = length_ns;
 }
 
 /*
@@ -218,20 +295,15 @@ int64_t pin_wait_for(int64_t length_ns)
  */
 void pin_slept(int64_t length_ns)
 {
+	if (thread.sleeps == 0 && thread.growths < GROWTHS_OF_SCHEDULE)
+		note_growth(length_ns);
 	/* Sleeps with no reading between them are no loop on the clock, and count as one. */
-	bool is_first = thread.sleeps == 0;
-	thread.sleeps += is_first || thread.read_real_ns != thread.slept_after_ns;
+	thread.sleeps += thread.sleeps == 0 || thread.read_real_ns != thread.slept_after_ns;
 	thread.slept_after_ns = thread.read_real_ns;
-	if (is_first && thread.growths < GROWTHS_OF_SCHEDULE) {
-		bool has_grown = thread.sleep_step + 1 == thread.step && length_ns > thread.sleep_ns;
-		thread.growths = has_grown ? thread.growths + 1 : 0;
-		thread.sleep_step = thread.step;
-		thread.sleep_ns = length_ns;
-	}
 	/* A long sleep while the program loads may be there to calibrate a counter. */
-	if ((thread.step == 0 && length_ns > MOST_CREDIT_NS) || thread.sleeps > 1 ||
+	if ((thread.step == 0 && length_ns > LONGEST_FRAME_NS) || thread.sleeps > 1 ||
 	    thread.growths >= GROWTHS_OF_SCHEDULE)
-		move_to(thread.read_ns + (length_ns < LONGEST_NS ? length_ns : 0));
+		move_after_wait(thread.read_ns + (length_ns < LONGEST_NS ? length_ns : 0));
 }
 
 int64_t pin_arm(int64_t deadline_ns)

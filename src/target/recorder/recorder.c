@@ -36,7 +36,7 @@ static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static pthread_once_t attached = PTHREAD_ONCE_INIT;
 static _Atomic bool ready;
 static _Atomic uint32_t own_signs;
-static _Atomic uint32_t picture_count;
+static _Atomic int64_t picture_ns; /* spent on all of them */
 
 static struct recorder_stream streams[STREAM_PLACES];
 static struct wire_description descriptions[STREAM_PLACES];
@@ -221,7 +221,7 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
 		.window = window,
 		.last_end_ns = recorder_now_ns(),
 		.describe_wait_ns = FIRST_DESCRIBE_WAIT_NS,
-		.seen_pictures = picture_count,
+		.seen_picture_ns = picture_ns,
 	};
 	stream->state = PLACE_READY;
 	return stream;
@@ -265,20 +265,25 @@ __attribute__((noinline)) static void describe(struct recorder_stream *stream,
 void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture)
 {
 	stream->picture = *picture;
-	picture_count++;
+	picture_ns += recorder_now_ns() - picture->time_ns + 1;
 }
 
 /* A picture of any of the process's windows holds all of them up. */
-__attribute__((noinline)) static bool follow_pictures(struct recorder_stream *stream)
+__attribute__((noinline)) static void follow_pictures(struct recorder_stream *stream,
+                                                      struct wire_frame *frame)
 {
 	if (stream->picture.number == stream->presents) {
 		stream->picture.record.stream = stream->id;
 		publish(&stream->picture, sizeof(stream->picture));
 	}
-	if (stream->seen_pictures != picture_count)
+	int64_t spent_ns = picture_ns - stream->seen_picture_ns;
+	stream->seen_picture_ns += spent_ns;
+	if (spent_ns > 0) {
 		stream->disturbed_frames = DISTURBED_FRAMES;
-	stream->seen_pictures = picture_count;
-	return stream->disturbed_frames > 0 && stream->disturbed_frames-- > 0;
+		frame->interval_ns -= frame->interval_ns > spent_ns ? spent_ns : 0;
+		frame->cpu_ns = -1;
+	}
+	frame->is_disturbed = stream->disturbed_frames > 0 && stream->disturbed_frames-- > 0;
 }
 
 void recorder_ring_doorbell(void)
@@ -313,9 +318,10 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		.present_ns = present_ns,
 		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
 		.turn_frames = stream->turn_frames++ & INT32_MAX,
-		.is_disturbed = wire->header.wants_pictures && follow_pictures(stream),
 		.thread = thread_id,
 	};
+	if (wire->header.wants_pictures)
+		follow_pictures(stream, &frame);
 	publish(&frame, sizeof(frame));
 	stream->turn = turn;
 	stream->last_thread = thread_id;

@@ -28,7 +28,8 @@ struct recorder_stream {
 	int64_t describe_wait_ns;
 	uint64_t clock_step;
 	uint32_t next_screenshot, picture_round;
-	uint32_t seen_pictures, disturbed_frames;
+	uint32_t disturbed_frames;
+	int64_t seen_picture_ns;
 	struct wire_picture picture; /* waits for its present to succeed, unless its number is 0 */
 
 	/* For the API's hooks. */
