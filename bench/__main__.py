@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, images, traces, verdicts
+from . import cost, images, probes, traces, verdicts
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -19,6 +19,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "trace-speed": traces.trace_speed,
     "trace-memory": traces.trace_memory,
     "image-diff": images.image_diff,
+    "probe-cost": probes.probe_cost,
+    "diagnose": probes.diagnose,
 }
 
 

@@ -125,6 +125,9 @@ class Lab:
         assert process.returncode == code, stdout + stderr
         return stdout, stderr
 
+    def json(self, process, code=0):
+        return json.loads(self.finish(process, code)[0])
+
     def run(self, *words, code=0, **options):
         return self.finish(self.start(*words, **options), code)
 

@@ -89,7 +89,7 @@ static inline const struct framelab_calls *framelab_nothing(void)
 /* The phase from now until the next. With "" or null, there is none. */
 #define FRAMELAB_PHASE(name) FRAMELAB_CALL(phase(name))
 #define FRAMELAB_THREAD_NAME(name) FRAMELAB_CALL(thread_name(name))
-/* A time that the program measured itself, on a track such as "GPU". It is drawn as ending now. */
+/* A time that the program measured itself, on a track such as "GPU". It counts for this frame. */
 #define FRAMELAB_DURATION(track, name, duration_ns)                                                          \
 	FRAMELAB_CALL(duration(track, name, (int64_t)(duration_ns)))
 

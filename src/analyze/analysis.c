@@ -135,7 +135,8 @@ static bool comes_from_analysis(const struct run_result *result, const char *nam
 {
 	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
 	                  string_starts_with(name, "also/") || strcmp(name, "process/cpu_per_frame_ns") == 0;
-	return is_sampled || string_starts_with(name, "frames/") || string_starts_with(name, "window/");
+	return is_sampled || (string_starts_with(name, "frames/") && probe_of_metric(name) == PROBE_COUNT) ||
+	       string_starts_with(name, "window/");
 }
 
 static void forget(struct run_result *result, struct metrics *kept)

@@ -49,8 +49,7 @@ static bool is_hitch(const double *intervals, size_t count, size_t index)
 	return intervals[index] > usual * HITCH_FACTOR && intervals[index] - usual >= HITCH_LEAST_EXCESS_NS;
 }
 
-/* Sorts the values. */
-static void set_distribution(struct metrics *into, const char *family, double *values, size_t count)
+void frame_metrics_spread(struct metrics *into, const char *family, double *values, size_t count)
 {
 	static const struct {
 		const char *name;
@@ -91,13 +90,14 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 		warmup_ns += stream->frames[i].settling ? 0 : (double)stream->frames[i].interval_ns;
 	metrics_set(into, "frames/warmup_ns", warmup_ns);
 	metrics_set(into, "frames/fps", (double)count * 1e9 / (double)window->total_ns);
-	set_distribution(into, "interval", values, count);
+	frame_metrics_spread(into, "interval", values, count);
 	metrics_set(into, "frames/low1_fps", rate_of_worst(values, count, 100));
 	metrics_set(into, "frames/low0.1_fps", rate_of_worst(values, count, 1000));
 	metrics_set(into, "frames/hitches", (double)hitches);
-	set_distribution(into, "cpu", values, gather(stream, window, offsetof(struct frame, cpu_ns), values));
-	set_distribution(into, "present", values,
-	                 gather(stream, window, offsetof(struct frame, present_ns), values));
+	frame_metrics_spread(into, "cpu", values,
+	                     gather(stream, window, offsetof(struct frame, cpu_ns), values));
+	frame_metrics_spread(into, "present", values,
+	                     gather(stream, window, offsetof(struct frame, present_ns), values));
 }
 
 void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into)
@@ -119,4 +119,13 @@ bool frame_would_hitch(const struct stream *stream, int64_t interval_ns)
 	for (size_t i = 1; i <= count; i++)
 		intervals[i] = (double)stream->frames[stream->frame_count - i].interval_ns;
 	return count == HITCH_NEIGHBOURS && is_hitch(intervals, count + 1, 0);
+}
+
+bool *frame_hitches(const struct stream *stream, const struct frame_window *window)
+{
+	AUTO_FREE double *intervals = frame_intervals(stream, window);
+	bool *hitches = memory_zeroed(stream->frame_count, sizeof(*hitches));
+	for (size_t i = window->first, place = 0; i < window->end; i++)
+		hitches[i] = !stream->frames[i].settling && is_hitch(intervals, window->count, place++);
+	return hitches;
 }

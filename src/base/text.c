@@ -201,6 +201,17 @@ char *strings_join(const struct strings *list, const char *separator)
 	return text_take(&joined);
 }
 
+char *choices_join(unsigned bits, const char *const *names, size_t count)
+{
+	struct text list = {0};
+	text_add(&list, "");
+	for (size_t i = 0; i < count; i++) {
+		if (bits & 1U << i)
+			text_printf(&list, "%s%s", list.length ? "," : "", names[i]);
+	}
+	return text_take(&list);
+}
+
 void strings_finish(struct strings *list)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -48,4 +48,6 @@ void strings_add_all(struct strings *list, const struct strings *more);
 void strings_remove(struct strings *list, size_t index);
 bool strings_contain(const struct strings *list, const char *string);
 char *strings_join(const struct strings *list, const char *separator);
+/* The names of the bits that are set, with commas between. */
+char *choices_join(unsigned bits, const char *const *names, size_t count);
 void strings_finish(struct strings *list);

@@ -68,6 +68,8 @@ const struct option verdict_options[] = {
          "2s."},
 	{"strict", NULL, option_flag, FIELD(plan.is_strict),
          "Also drop whole-run pairs during which the host was unfit."},
+	{"explain", NULL, option_flag, FIELD(plan.explains),
+         "After the verdict, run each arm under the probes, and rank what differs."},
 	{"fail-on", "LIST", option_choice_set, FIELD(failures),
          "Verdicts and findings that give exit code 1, such as slower,images_differ.",
          OPTION_CHOICES(failure_names)},
@@ -149,8 +151,8 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 	if (!progress_is_due(&session->progress))
 		return;
 	const char *standing = session->standing ? session->standing : "";
-	AUTO_FREE char *stage =
-		launch->pair ? string_format("pair %zu", launch->pair) : string_copy("warm-up");
+	AUTO_FREE char *stage = launch->pair ? string_format("pair %zu", launch->pair)
+	                                     : string_copy(launch->probes ? "probes" : "warm-up");
 	AUTO_FREE char *frames = progress_of_stream(stream);
 	AUTO_FREE char *status = string_format("%s%s%s, %s: %s", standing, *standing ? "; " : "", stage,
 	                                       session->plan->arms[launch->arm].name, frames);
@@ -252,22 +254,33 @@ static bool check_failures(const struct comparing *comparing, struct error *erro
 	return true;
 }
 
-int comparing_run(struct comparing *comparing)
+bool comparing_prepare(struct comparing *comparing, struct error *error)
 {
 	struct plan *plan = &comparing->plan;
-	struct result_folder folder = {0};
-	struct error error;
 	uint32_t seed = (uint32_t)monotonic_ns();
 	if (!plan->has_seed)
 		plan->seed = getrandom(&seed, sizeof(seed), 0) < 0 ? (uint32_t)monotonic_ns() : seed;
 	if (!plan->budget_ns && !plan->pairs)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
 	interrupt_install();
-	if (!run_options_complete(&plan->options, &error) || !invariants_complete(plan, &error) ||
-	    !check_failures(comparing, &error) || !plan_check(plan, &error) ||
-	    !result_folder_claim(&folder, comparing->output.folder, plan->name, &error))
+	return run_options_complete(&plan->options, error) && invariants_complete(plan, error) &&
+	       check_failures(comparing, error) && plan_check(plan, error);
+}
+
+int comparing_run(struct comparing *comparing)
+{
+	struct result_folder folder = {0};
+	struct error error;
+	if (!comparing_prepare(comparing, &error) ||
+	    !result_folder_claim(&folder, comparing->output.folder, comparing->plan.name, &error))
 		return output_error(&error);
 	int exit_code = run_into(comparing, folder.path);
 	result_folder_release(&folder);
 	return exit_code;
+}
+
+void comparing_finish(struct comparing *comparing)
+{
+	run_options_finish(&comparing->plan.options);
+	plan_finish(&comparing->plan);
 }

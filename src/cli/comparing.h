@@ -16,3 +16,6 @@ extern const struct option verdict_options[], lockstep_options[];
 struct comparing comparing_default(void);
 /* Runs the plan, whose arms have been added, saves and prints the result, and returns the exit code. */
 int comparing_run(struct comparing *comparing);
+/* The part of that which comes before anything runs. */
+bool comparing_prepare(struct comparing *comparing, struct error *error);
+void comparing_finish(struct comparing *comparing);

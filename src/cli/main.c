@@ -10,9 +10,10 @@
 
 /* Those whose names have two words are a family, such as `trace`. */
 static const struct command *const commands[] = {
-	&ab_command,          &record_command,        &watch_command,        &report_command,
-	&doctor_command,      &trace_slices_command,  &trace_frames_command, &trace_diff_command,
-	&trace_merge_command, &trace_convert_command, &trace_sql_command,    &image_diff_command,
+	&ab_command,           &record_command,     &sweep_command,       &diagnose_command,
+	&watch_command,        &report_command,     &doctor_command,      &trace_slices_command,
+	&trace_frames_command, &trace_diff_command, &trace_merge_command, &trace_convert_command,
+	&trace_sql_command,    &image_diff_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)

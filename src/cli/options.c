@@ -48,6 +48,11 @@ bool option_percent(const struct option *option, const char *value, void *field,
 	return parse_percent(value, field, error);
 }
 
+bool option_range(const struct option *option, const char *value, void *field, struct error *error)
+{
+	return parse_range(value, field, error);
+}
+
 bool option_choice(const struct option *option, const char *value, void *field, struct error *error)
 {
 	struct text choices = {0};

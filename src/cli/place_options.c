@@ -208,12 +208,16 @@ void place_options_finish(struct run_options *options)
 	strings_finish(&rules->checkpoints);
 }
 
-const struct option place_options[] = {
+const struct option pin_options[] = {
 	{"pin-clock", "HZ", option_pin, FIELD(pin_hz),
          "The program sees time advance by a fixed step a present, by default 1/60 s, and gets the same "
          "random seeds. "
          "Frame N is then the same picture in every run.",
          .has_optional_value = true},
+	{0},
+};
+
+const struct option place_options[] = {
 	{"screenshot", "N,...", option_frames, FIELD(screenshots),
          "Save these frames as screenshots/frame-N.png. N counts presents from 1."},
 	{"phase", "NAME=WHEN", option_phase, FIELD(places),

@@ -5,7 +5,7 @@
 #include "run/spec.h"
 
 /* For a struct run_options. */
-extern const struct option place_options[];
+extern const struct option pin_options[], place_options[];
 
 /* After parsing. */
 bool place_options_complete(struct run_options *options, struct error *error);

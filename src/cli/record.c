@@ -30,8 +30,10 @@ const struct command record_command = {
 	.groups =
 		(const struct option_group[]){
 			{"What to measure", frame_options, offsetof(struct recording, run)},
+			{NULL, experiment_options, offsetof(struct recording, run)},
 			{NULL, timing_options, offsetof(struct recording, run)},
-			{"Which frames they are", place_options, offsetof(struct recording, run)},
+			{"Which frames they are", pin_options, offsetof(struct recording, run)},
+			{NULL, place_options, offsetof(struct recording, run)},
 			{"What makes it valid", renderer_options, offsetof(struct recording, run)},
 			{NULL, validity_options, offsetof(struct recording, run)},
 			{"How to run it", launch_options, offsetof(struct recording, run)},

@@ -8,8 +8,10 @@
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "formats/comparison_json.h"
+#include "formats/diagnosis_json.h"
 #include "formats/run_json.h"
 #include "report/comparison_report.h"
+#include "report/diagnosis_report.h"
 #include "run/stored.h"
 
 struct settings {
@@ -21,7 +23,7 @@ struct settings {
 
 static char *find_result(const char *path, struct error *error)
 {
-	static const char *const names[] = {COMPARISON_JSON, RUN_JSON};
+	static const char *const names[] = {DIAGNOSIS_JSON, COMPARISON_JSON, RUN_JSON};
 	struct stat status;
 	if (stat(path, &status) != 0) {
 		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -57,17 +59,21 @@ static int report_run(const struct settings *settings, json_t *document, const c
 	return exit_code;
 }
 
+static bool check_unrevised(const struct settings *settings, const char *path, struct error *error)
+{
+	return !(settings->stream || settings->length.has_warmup || settings->frame_budget_ns) ||
+	       error_set(error, ERROR_INPUT,
+	                 "--stream, --warmup-frames and --frame-budget are for a run, and %s is a comparison",
+	                 path);
+}
+
 static int report_comparison(const struct settings *settings, json_t *document, const char *path)
 {
 	struct comparison comparison = {0};
 	struct page page = output_page();
 	struct error error;
 	int exit_code = EXIT_DONE;
-	if (settings->stream || settings->length.has_warmup || settings->frame_budget_ns) {
-		error_set(
-			&error, ERROR_INPUT,
-			"--stream, --warmup-frames and --frame-budget are for a run, and %s is a comparison",
-			path);
+	if (!check_unrevised(settings, path, &error)) {
 		exit_code = output_error(&error);
 	} else if (!comparison_from_json(document, &comparison, &error)) {
 		error_place(&error, "%s", path);
@@ -82,6 +88,25 @@ static int report_comparison(const struct settings *settings, json_t *document, 
 	return exit_code;
 }
 
+static int report_diagnosis(const struct settings *settings, json_t *document, const char *path)
+{
+	struct diagnosis diagnosis = {0};
+	struct page page = output_page();
+	struct error error;
+	int exit_code = EXIT_DONE;
+	if (!check_unrevised(settings, path, &error) ||
+	    !(diagnosis_from_json(document, &diagnosis, &error) || error_place(&error, "%s", path))) {
+		exit_code = output_error(&error);
+	} else if (settings->output.json) {
+		exit_code = output_print_json(json_incref(document), EXIT_DONE);
+	} else {
+		diagnosis_report(&page, &diagnosis, NULL);
+		exit_code = output_print_page(&page, EXIT_DONE);
+	}
+	diagnosis_finish(&diagnosis);
+	return exit_code;
+}
+
 static int report_path(const struct settings *settings, const char *asked)
 {
 	struct error error;
@@ -93,6 +118,7 @@ static int report_path(const struct settings *settings, const char *asked)
 	error_set(&error, ERROR_INPUT, "%s: this framelab knows no result of the kind \"%s\"", path, kind);
 	int exit_code = strcmp(kind, "run") == 0          ? report_run(settings, document, path)
 	                : strcmp(kind, "comparison") == 0 ? report_comparison(settings, document, path)
+	                : strcmp(kind, "diagnosis") == 0  ? report_diagnosis(settings, document, path)
 	                                                  : output_error(&error);
 	json_decref(document);
 	return exit_code;

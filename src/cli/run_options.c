@@ -31,6 +31,13 @@ struct run_options run_options_default(void)
 		.hang_timeout_ns = 10 * SECOND_NS, .metric = METRIC_DEFAULT, .screen = {1920, 1080}};
 }
 
+void run_options_need(struct run_options *options, const char *metric)
+{
+	strings_add(&options->needed_metrics, metric);
+	if (probe_of_metric(metric) != PROBE_COUNT)
+		options->probes |= 1U << probe_of_metric(metric);
+}
+
 bool run_options_complete(struct run_options *options, struct error *error)
 {
 	const char *metric = options->metric;
@@ -41,7 +48,10 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	if (string_starts_with(metric, "also/") && options->also.count == 0)
 		return error_set(error, ERROR_INPUT, "--metric %s needs --also", metric);
 	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
-	strings_add(&options->needed_metrics, metric);
+	run_options_need(options, metric);
+	options->probes |= options->traced_frames.first ? 1U << PROBE_CALLS : 0;
+	options->experiments &= ~(1U << EXPERIMENT_NONE);
+	options->lifts_vsync = options->lifts_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
 	return place_options_complete(options, error);
 }
 
@@ -183,14 +193,23 @@ const struct option frame_options[] = {
 	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
          "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .least = 1},
 	{"with", "LIST", option_choice_set, FIELD(probes),
-         "Extra probes, which cost time. markers: what the program writes to the kernel's trace_marker.",
+         "Extra probes, which cost time: gpu (timestamps), calls (GL and Vulkan), allocs, locks, sched "
+         "(thread states), stacks (CPU samples), markers (the kernel's trace_marker).",
          OPTION_CHOICES(probe_names)},
+	{"trace-frames", "A..B", option_range, FIELD(traced_frames),
+         "Keep a slice in the trace for each graphics call of these frames."},
 	{"no-vsync", NULL, option_flag, FIELD(lifts_vsync), "Turn vsync off, where the API can."},
 	{"hang-timeout", "T", option_duration, FIELD(hang_timeout_ns),
          "How long the program may go without a frame, once it has drawn one; by default 10s. 0 turns this "
          "off."},
 	{"watch-window", NULL, option_flag, FIELD(watches_window),
          "Also count the distinct pictures that reach the window."},
+	{0},
+};
+
+const struct option experiment_options[] = {
+	{"experiment", "LIST", option_choice_set, FIELD(experiments), EXPERIMENT_HELP,
+         OPTION_CHOICES(experiment_names)},
 	{0},
 };
 

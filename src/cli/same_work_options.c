@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/run_options.h"
 
 /* A name may hold a colon itself, so what follows the last one is a tolerance only if it begins as a number
  * does. */
@@ -29,20 +30,27 @@ static bool option_invariant(const struct option *option, const char *value, voi
 	return *rule->metric || error_set(error, ERROR_INPUT, "the metric has no name");
 }
 
+static bool complete_name(struct run_options *options, char **metric, struct error *error)
+{
+	bool is_score = strings_contain(&options->output.score_names, *metric);
+	bool is_bare = !is_score && !metric_is_reserved(*metric);
+	if (is_bare || (string_starts_with(*metric, "counter=") && !strchr(*metric, '/'))) {
+		AUTO_FREE char *whole = string_format("%s%s/mean", is_bare ? "counter=" : "", *metric);
+		string_replace(metric, whole);
+	}
+	run_options_need(options, *metric);
+	return is_score || metric_check_name(*metric, error);
+}
+
 bool invariants_complete(struct plan *plan, struct error *error)
 {
 	for (size_t i = 0; i < plan->invariant_count; i++) {
-		char **metric = &plan->invariants[i].metric;
-		bool is_score = strings_contain(&plan->options.output.score_names, *metric);
-		bool is_bare = !is_score && !metric_is_reserved(*metric);
-		if (is_bare || (string_starts_with(*metric, "counter=") && !strchr(*metric, '/'))) {
-			AUTO_FREE char *whole =
-				string_format("%s%s/mean", is_bare ? "counter=" : "", *metric);
-			string_replace(metric, whole);
-		}
-		if (!is_score && !metric_check_name(*metric, error))
+		if (!complete_name(&plan->options, &plan->invariants[i].metric, error))
 			return error_place(error, "--invariant");
-		strings_add(&plan->options.needed_metrics, *metric);
+	}
+	for (size_t i = 0; i < plan->shown.count; i++) {
+		if (!complete_name(&plan->options, &plan->shown.items[i], error))
+			return error_place(error, "--counter");
 	}
 	return true;
 }

@@ -16,19 +16,13 @@ enum {
 	OWN_MAPPING_BYTES = 1 << 16
 };
 
-static bool option_frame_range(const struct option *option, const char *value, void *field,
-                               struct error *error)
-{
-	return parse_range(value, field, error);
-}
-
 const struct option trace_frame_options[] = {
 	{"frame", "NAME", option_text, FIELD(query.frame_name),
          "Each slice of this name is a frame, or each stretch between two instants. By default a run's "
          "measured frames, or what is called frame."},
 	{"start-to-start", NULL, option_flag, FIELD(query.start_to_start),
          "A frame runs from the start of one such slice to the start of the next."},
-	{"frames", "A..B", option_frame_range, FIELD(query.frames),
+	{"frames", "A..B", option_range, FIELD(query.frames),
          "Only these frames, such as 100..150, 100.. or 7."},
 	{0},
 };

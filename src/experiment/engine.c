@@ -2,13 +2,16 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyze/contrast.h"
 #include "analyze/frame_ranges.h"
+#include "analyze/knob_effects.h"
 #include "analyze/scope_ranking.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"
+#include "experiment/explain.h"
 #include "experiment/review.h"
 #include "experiment/same_work.h"
 #include "experiment/schedules.h"
@@ -45,6 +48,31 @@ static int64_t now_ns(const struct experiment *experiment)
 	return executor->ops->now_ns(executor->self);
 }
 
+static void describe_knobs(const struct plan *plan, struct comparison *comparison)
+{
+	strings_add_all(&comparison->shown, &plan->shown);
+	for (size_t i = 0; plan->knobs && i < plan->knobs->count; i++) {
+		const struct knob *given = &plan->knobs->items[i];
+		struct knob *knob = ARRAY_APPEND(comparison->knobs.items, comparison->knobs.count);
+		*knob = (struct knob){string_copy(given->name),
+		                      .largest_change = NAN,
+		                      .exponent = NAN,
+		                      NAN,
+		                      NAN,
+		                      NAN,
+		                      NAN,
+		                      NAN,
+		                      NAN};
+		for (size_t v = 0; v < given->values.count; v++) {
+			AUTO_FREE char *assignment =
+				string_format("%s=%s", given->name, given->values.items[v]);
+			AUTO_FREE char *redacted = redact_text(assignment, NULL);
+			strings_add(&knob->values,
+			            redacted + strcspn(redacted, "=") + (strchr(redacted, '=') != NULL));
+		}
+	}
+}
+
 static void describe_plan(const struct plan *plan, struct comparison *comparison)
 {
 	*comparison = (struct comparison){
@@ -61,6 +89,7 @@ static void describe_plan(const struct plan *plan, struct comparison *comparison
 		const struct arm_plan *arm = &plan->arms[i];
 		*ARRAY_APPEND(comparison->arms, comparison->arm_count) = (struct arm){
 			.name = string_copy(arm->name),
+			.experiments = arm->experiments | plan_options_of(plan, i)->experiments,
 			.command = redact_text(arm->line, NULL),
 			.prepare = arm->prepare ? redact_text(arm->prepare, NULL) : NULL,
 			.cleanup = arm->cleanup ? redact_text(arm->cleanup, NULL) : NULL,
@@ -306,6 +335,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
                     struct comparison *comparison, struct error *error)
 {
 	describe_plan(plan, comparison);
+	describe_knobs(plan, comparison);
 	struct experiment experiment = {
 		.plan = plan,
 		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX, plan->is_strict},
@@ -324,18 +354,21 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		else
 			stop_early(&experiment);
 	}
+	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
+	if (sound && plan->explains && comparison->stop != STOP_FAILED && comparison->last_pair > 0)
+		sound = explain_run(&experiment.scheduler, error);
 	if (sound && comparison->stop != STOP_FAILED && executor.ops->compare_images)
 		sound = executor.ops->compare_images(executor.self, comparison, error);
 	if (!sound && error->kind == ERROR_INTERRUPTED)
 		comparison->stop = STOP_INTERRUPTED;
 	else if (!sound)
 		review_error(comparison, error);
-	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
 	comparison_judge(comparison);
 	comparison_judge_others(comparison);
 	if (comparison->stop != STOP_FAILED) {
 		comparison_rank_scopes(comparison);
 		comparison_locate(comparison);
+		comparison_judge_knobs(comparison);
 		same_work_check_invariants(plan, comparison);
 	}
 	review_comparison(comparison);

@@ -5,6 +5,7 @@
 #include "analyze/backlog.h"
 #include "base/error.h"
 #include "model/comparison.h"
+#include "model/probes.h"
 
 struct launch {
 	size_t arm;
@@ -13,6 +14,7 @@ struct launch {
 	struct length length;
 	bool parks;
 	uint64_t settling_frames;
+	unsigned probes; /* for a run outside the pairs */
 };
 
 enum run_state {
@@ -26,6 +28,8 @@ struct outcome {
 	uint64_t warmup_frames;
 	bool ended_by_itself;
 	struct backlog backlog;
+	bool draws, draws_with_gl;
+	struct rankings rankings; /* where the launch had probes */
 };
 
 enum hook {

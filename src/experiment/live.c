@@ -37,7 +37,7 @@ struct live_arm {
 	uint32_t stream_id;
 	int64_t startup_ns;
 	double rss_bytes;
-	bool is_on_wayland;
+	bool is_on_wayland, has_gpu_load;
 };
 
 struct live {
@@ -46,6 +46,7 @@ struct live {
 	struct live_observer observer;
 	struct live_arm *arms;
 	struct display *displays; /* by slot */
+	struct screen_size screens[COMPARISON_MOST_ARMS];
 	struct hooks hooks;
 };
 
@@ -71,21 +72,51 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 {
 	free(arm->folder);
 	free(arm->relative_folder);
-	arm->relative_folder = arm->launch.pair
-	                               ? string_format("runs/%s-%zu", arm->file_name, arm->launch.pair)
-	                               : string_format("runs/%s-warmup", arm->file_name);
+	AUTO_FREE char *probes = choices_join(arm->launch.probes, probe_names, PROBE_COUNT);
+	arm->relative_folder =
+		arm->launch.pair ? string_format("runs/%s-%zu", arm->file_name, arm->launch.pair)
+				 : string_format("runs/%s-%s", arm->file_name, *probes ? probes : "warmup");
 	arm->folder = path_join(live->folder, arm->relative_folder);
 	/* A warm-up run may be tried again. */
 	return path_remove(arm->folder, error) && folder_make_with_parents(arm->folder, error);
 }
 
-static bool provide_display(struct live *live, size_t slot, struct error *error)
+static bool provide_display(struct live *live, size_t slot, const struct run_options *options,
+                            struct error *error)
 {
-	const struct run_options *options = &live->plan->options;
-	if (!options->headless || display_is_running(&live->displays[slot]))
+	struct screen_size *size = &live->screens[slot];
+	if (!options->headless ||
+	    (display_is_running(&live->displays[slot]) && size->width == options->screen.width &&
+	     size->height == options->screen.height))
 		return true;
 	display_finish(&live->displays[slot]);
-	return display_start(&live->displays[slot], options->screen.width, options->screen.height, error);
+	*size = options->screen;
+	return display_start(&live->displays[slot], size->width, size->height, error);
+}
+
+static struct run_options options_for(const struct plan *plan, const struct launch *launch)
+{
+	const struct arm_plan *arm = &plan->arms[launch->arm];
+	const struct length *own = &plan_options_of(plan, launch->arm)->length;
+	const struct length *first = &plan->options.length;
+	struct run_options options = *plan_options_of(plan, launch->arm);
+	options.length = launch->length;
+	/* A knob may turn these. */
+	options.length.frames = own->frames != first->frames ? own->frames : options.length.frames;
+	options.length.duration_ns =
+		own->duration_ns != first->duration_ns ? own->duration_ns : options.length.duration_ns;
+	options.length.warmup_frames = own->warmup_frames != first->warmup_frames
+	                                       ? own->warmup_frames
+	                                       : options.length.warmup_frames;
+	options.length.least_presents = own->least_presents;
+	options.probes |= launch->probes;
+	options.experiments |= arm->experiments;
+	options.lifts_vsync = options.lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
+	options.delay_ns = arm->delay_ns;
+	if (options.expected_renderers.count > 1)
+		options.expected_renderers =
+			(struct patterns){options.expected_renderers.items + launch->arm, 1};
+	return options;
 }
 
 static bool live_start(void *self, const struct launch *launch, struct error *error)
@@ -93,12 +124,8 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	struct live *live = self;
 	struct live_arm *arm = &live->arms[launch->arm];
 	arm->launch = *launch;
-	arm->options = live->plan->options;
-	arm->options.length = launch->length;
-	if (arm->options.expected_renderers.count > 1)
-		arm->options.expected_renderers =
-			(struct patterns){arm->options.expected_renderers.items + launch->arm, 1};
-	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, error))
+	arm->options = options_for(live->plan, launch);
+	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, &arm->options, error))
 		return false;
 	struct run_spec spec = {
 		.target = &live->plan->arms[launch->arm].target,
@@ -142,6 +169,7 @@ static void remember_warmup(struct live_arm *arm)
 	const struct run *run = &arm->run;
 	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
 	arm->stream_id = run->result.stream_id;
+	arm->has_gpu_load = run->result.seen.gpu.name != NULL;
 	arm->startup_ns = run->first_frame_ns;
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
 	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
@@ -221,8 +249,14 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 			backlog_of_run(run_result_stream(result), arm->run.turns, arm->run.turn_count);
 	if (arm_run_is_valid(&outcome->run))
 		describe_arm(described, result);
-	if (arm->launch.pair == 0)
+	outcome->draws = run_result_stream(result) && !stream_is_of_marks(run_result_stream(result));
+	outcome->draws_with_gl = outcome->draws && !string_equal(run_result_surface(result)->api, "vulkan");
+	if (arm->launch.probes) {
+		outcome->rankings = result->rankings;
+		arm->run.result.rankings = (struct rankings){0};
+	} else if (arm->launch.pair == 0) {
 		remember_warmup(arm);
+	}
 	run_finish(&arm->run);
 	return concluded;
 }
@@ -261,6 +295,8 @@ static char *live_lockstep_obstacle(void *self)
 			return string_copy(
 				"a Wayland window cannot be raised for its turn, and a covered one is drawn "
 				"differently");
+		if (live->arms[i].has_gpu_load && live->plan->knobs && live->plan->schedule == SCHEDULE_AUTO)
+			return string_copy("the GPU's load and power at each value need it to itself");
 		needed_bytes += live->arms[i].rss_bytes;
 	}
 	if (available_bytes >= 0 && needed_bytes > available_bytes * MOST_MEMORY_SHARE)

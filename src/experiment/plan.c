@@ -45,13 +45,22 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 	       error_place(error, "arm %s", arm->name);
 }
 
+const struct run_options *plan_options_of(const struct plan *plan, size_t arm)
+{
+	return plan->arms[arm].options ? plan->arms[arm].options : &plan->options;
+}
+
 char *plan_lockstep_obstacle(const struct plan *plan)
 {
 	if (!metric_traits(plan->options.metric).per_frame)
 		return string_format("%s is not measured frame by frame", plan->options.metric);
 	if (plan->options.watches_window)
 		return string_copy("a parked window would read as frozen");
-	for (size_t i = 1; i < plan->arm_count; i++) {
+	for (size_t i = 0; i < plan->arm_count; i++) {
+		if (plan_options_of(plan, i)->probes & WATCHING_PROBES ||
+		    plan_options_of(plan, i)->traced_frames.first)
+			return string_copy("--with sched, --with stacks and --trace-frames would take parked "
+			                   "time for the program's");
 		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
 			return string_copy("the arms need their own --prepare");
 		if (!string_equal(plan->arms[i].cleanup, plan->arms[0].cleanup))
@@ -110,6 +119,7 @@ void plan_finish(struct plan *plan)
 	for (size_t i = 0; i < plan->invariant_count; i++)
 		free(plan->invariants[i].metric);
 	free(plan->invariants);
+	strings_finish(&plan->shown);
 	image_rules_finish(&plan->image_rules);
 	free(plan->arms);
 	free(plan->name);

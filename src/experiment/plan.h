@@ -13,6 +13,9 @@ struct arm_plan {
 	struct target target;
 	char *prepare; /* shell commands, or NULL */
 	char *cleanup;
+	const struct run_options *options; /* its own, in a sweep; otherwise NULL */
+	unsigned experiments;              /* beside those of the options */
+	int64_t delay_ns;
 };
 
 struct invariant {
@@ -37,6 +40,9 @@ struct plan {
 	struct image_rules image_rules;
 	struct invariant *invariants;
 	size_t invariant_count;
+	const struct knobs *knobs; /* of a sweep; otherwise NULL */
+	struct strings shown;
+	bool explains;
 	bool has_seed;
 	uint64_t seed;
 };
@@ -48,4 +54,5 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 bool plan_check(const struct plan *plan, struct error *error);
 /* Why the plan itself rules lockstep out, or NULL. */
 char *plan_lockstep_obstacle(const struct plan *plan);
+const struct run_options *plan_options_of(const struct plan *plan, size_t arm);
 void plan_finish(struct plan *plan);

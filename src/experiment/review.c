@@ -280,7 +280,9 @@ void review_comparison(struct comparison *comparison)
 			review_dropped(comparison, &comparison->arms[arm]);
 		review_runs(comparison, &comparison->arms[arm]);
 		review_outliers(comparison, &comparison->arms[arm]);
-		review_difference(comparison, &comparison->arms[arm]);
+		/* In a sweep, they are meant to. */
+		if (comparison->knobs.count == 0)
+			review_difference(comparison, &comparison->arms[arm]);
 		if (arm > 0)
 			review_coverage(comparison, arm);
 	}

@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 #include "formats/model_json.h"
+#include "formats/rankings_json.h"
 #include "formats/same_work_json.h"
+#include "formats/sweep_json.h"
 
 static const struct json_field comparison_fields[] = {
 	JSON_FIELD("name", struct comparison, name),
@@ -82,6 +84,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 {
 	json_t *object = json_put_fields(json_object(), arm_fields, arm);
 	json_t *runs = json_array();
+	json_put_choices(object, "experiments", arm->experiments, experiment_names, EXPERIMENT_COUNT);
 	json_put_source(object, &arm->source);
 	json_put_authority(object, arm->authority);
 	for (size_t i = 0; i < arm->run_count; i++) {
@@ -95,21 +98,15 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	return object;
 }
 
-static json_t *interval_to_json(double low, double high)
-{
-	return isfinite(low) && isfinite(high) ? json_pack("[o, o]", json_figure(low), json_figure(high))
-	                                       : json_null();
-}
-
 static json_t *contrast_to_json(const struct comparison *comparison, const struct contrast *contrast)
 {
 	json_t *object = json_object();
 	json_put(object, "arm", json_text(comparison->arms[contrast->arm].name));
 	json_put_fields(object, contrast_fields, contrast);
-	json_put(object, "interval", interval_to_json(contrast->low, contrast->high));
+	json_put(object, "interval", json_interval(contrast->low, contrast->high));
 	if (isfinite(contrast->difference))
 		json_put(object, "difference_interval",
-		         interval_to_json(contrast->difference_low, contrast->difference_high));
+		         json_interval(contrast->difference_low, contrast->difference_high));
 	return object;
 }
 
@@ -151,6 +148,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
 	json_put(document, "scopes", scopes_to_json(comparison));
 	if (comparison->pin_hz > 0)
 		json_put(document, "frame_ranges", ranges_to_json(comparison));
+	json_put_sweep(document, comparison);
 	json_put_same_work(document, comparison);
 	json_put_length(document, &comparison->length);
 	json_put_host(document, &comparison->host);
@@ -176,6 +174,7 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	if (comparison->arm_count == COMPARISON_MOST_ARMS)
 		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MOST_ARMS);
 	struct arm *arm = ARRAY_APPEND(comparison->arms, comparison->arm_count);
+	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
 	return json_get_fields(object, arm_fields, arm, error) &&
 	       ((arm->name && arm->command) ||
 	        error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"")) &&
@@ -184,16 +183,6 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	       json_get_member(object, "warmup", JSON_OBJECT, &warmup, error) &&
 	       (!warmup || get_run(warmup, arm, error) || error_place(error, "warmup")) &&
 	       json_get_each(object, "runs", get_run, arm, error);
-}
-
-static bool get_interval(const json_t *object, const char *key, double *low, double *high,
-                         struct error *error)
-{
-	json_t *array = NULL;
-	*low = *high = NAN;
-	return json_get_member(object, key, JSON_ARRAY, &array, error) &&
-	       (!array || json_unpack(array, "[FF!]", low, high) == 0 ||
-	        error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key));
 }
 
 static bool read_contrast(const json_t *object, const struct comparison *comparison,
@@ -207,9 +196,9 @@ static bool read_contrast(const json_t *object, const struct comparison *compari
 		return error_set(error, ERROR_INPUT, "\"arm\" should name an arm after the first");
 	return json_get_fields(object, contrast_fields, contrast, error) &&
 	       (contrast->metric || error_set(error, ERROR_INPUT, "\"metric\" is missing")) &&
-	       get_interval(object, "interval", &contrast->low, &contrast->high, error) &&
-	       get_interval(object, "difference_interval", &contrast->difference_low,
-	                    &contrast->difference_high, error);
+	       json_get_interval(object, "interval", &contrast->low, &contrast->high, error) &&
+	       json_get_interval(object, "difference_interval", &contrast->difference_low,
+	                         &contrast->difference_high, error);
 }
 
 static bool get_contrast(const json_t *object, void *into, struct error *error)
@@ -247,5 +236,5 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       json_get_each(document, "comparisons", get_contrast, comparison, error) &&
 	       json_get_each(document, "scopes", get_scope, comparison, error) &&
 	       json_get_each(document, "frame_ranges", get_range, comparison, error) &&
-	       json_get_same_work(document, comparison, error);
+	       json_get_same_work(document, comparison, error) && json_get_sweep(document, comparison, error);
 }

@@ -1,5 +1,7 @@
 #include "formats/model_json.h"
 
+#include <math.h>
+
 #include <string.h>
 
 #include "base/memory.h"
@@ -204,4 +206,30 @@ void json_put_authority(json_t *object, struct authority authority)
 bool json_get_authority(const json_t *object, struct authority *authority, struct error *error)
 {
 	return json_get_nested(object, "authority", authority_fields, authority, error);
+}
+
+json_t *json_interval(double low, double high)
+{
+	return isfinite(low) && isfinite(high) ? json_pack("[o, o]", json_figure(low), json_figure(high))
+	                                       : json_null();
+}
+
+bool json_get_interval(const json_t *object, const char *key, double *low, double *high, struct error *error)
+{
+	json_t *array = NULL;
+	*low = *high = NAN;
+	return json_get_member(object, key, JSON_ARRAY, &array, error) &&
+	       (!array || json_unpack(array, "[FF!]", low, high) == 0 ||
+	        error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key));
+}
+
+bool json_get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
+                  struct error *error)
+{
+	for (*arm = 0; *arm < comparison->arm_count; ++*arm) {
+		if (string_equal(comparison->arms[*arm].name,
+		                 json_string_value(json_object_get(object, key))))
+			return true;
+	}
+	return error_set(error, ERROR_INPUT, "\"%s\" should name an arm", key);
 }

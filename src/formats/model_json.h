@@ -4,6 +4,7 @@
 
 #include "formats/json.h"
 #include "model/authority.h"
+#include "model/comparison.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -42,3 +43,10 @@ bool json_get_assignments(const json_t *object, const char *key, struct strings 
 /* The fields of the object under `key`, if there is one. */
 bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,
                      struct error *error);
+
+/* Two numbers, or null. */
+json_t *json_interval(double low, double high);
+bool json_get_interval(const json_t *object, const char *key, double *low, double *high, struct error *error);
+/* The arm that is named under `key`. */
+bool json_get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
+                  struct error *error);

@@ -4,6 +4,7 @@
 #include "formats/model_json.h"
 #include "formats/moments_json.h"
 #include "formats/observations_json.h"
+#include "formats/rankings_json.h"
 
 static const struct json_field surface_fields[] = {
 	JSON_FIELD("renderer", struct surface, renderer),
@@ -98,6 +99,9 @@ json_t *run_to_json(const struct run_result *result)
 	json_put(document, "streams", streams);
 	json_put_strings(document, "allowed", &result->demands.allowed);
 	json_put_pacing(document, &result->pacing);
+	json_put_choices(document, "with", result->probes, probe_names, PROBE_COUNT);
+	json_put_choices(document, "experiments", result->experiments, experiment_names, EXPERIMENT_COUNT);
+	json_put_rankings(document, &result->rankings);
 	json_put_moments(document, &result->moments);
 	json_put_observations(document, &result->seen);
 	return document;
@@ -130,7 +134,10 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	*range = (struct measured_range){0};
 	if (!json_object_get(document, "ending") || !json_object_get(document, "findings"))
 		return error_set(error, ERROR_INPUT, "a run needs \"ending\" and \"findings\"");
-	return json_get_findings(document, &result->findings, error) &&
+	result->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
+	result->experiments = json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
+	return json_get_rankings(document, &result->rankings, error) &&
+	       json_get_findings(document, &result->findings, error) &&
 	       json_get_metrics(document, &result->metrics, error) &&
 	       json_get_strings(document, "command", &result->identity.command, error) &&
 	       json_get_assignments(document, "environment", &result->identity.environment, error) &&

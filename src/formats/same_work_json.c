@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formats/image_json.h"
+#include "formats/model_json.h"
 
 static const struct json_field invariant_fields[] = {
 	JSON_FIELD("metric", struct invariant_check, metric),
@@ -35,24 +36,13 @@ void json_put_same_work(json_t *document, const struct comparison *comparison)
 	}
 }
 
-static bool get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
-                    struct error *error)
-{
-	for (*arm = 0; *arm < comparison->arm_count; ++*arm) {
-		if (string_equal(comparison->arms[*arm].name,
-		                 json_string_value(json_object_get(object, key))))
-			return true;
-	}
-	return error_set(error, ERROR_INPUT, "\"%s\" should name an arm", key);
-}
-
 static bool get_image(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct image_check *check = ARRAY_APPEND(comparison->images, comparison->image_count);
 	size_t against = 0;
-	if (!get_arm(object, "arm", comparison, &check->arm, error) ||
-	    !get_arm(object, "against", comparison, &against, error))
+	if (!json_get_arm(object, "arm", comparison, &check->arm, error) ||
+	    !json_get_arm(object, "against", comparison, &against, error))
 		return false;
 	check->is_with_itself = against == check->arm;
 	return json_get_image_diff(object, &check->diff, error);
@@ -62,7 +52,7 @@ static bool get_invariant(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct invariant_check *check = ARRAY_APPEND(comparison->invariants, comparison->invariant_count);
-	return get_arm(object, "arm", comparison, &check->arm, error) &&
+	return json_get_arm(object, "arm", comparison, &check->arm, error) &&
 	       json_get_fields(object, invariant_fields, check, error) &&
 	       (check->metric || error_set(error, ERROR_INPUT, "\"metric\" is missing"));
 }

@@ -50,7 +50,7 @@ static bool start_relay(struct channel *channel)
 	return failure == 0;
 }
 
-bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures,
+bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures, bool has_tallies,
                   struct error *error)
 {
 	*channel = (struct channel){
@@ -60,8 +60,9 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 	};
 	/* Sealed, or a program that truncated the file would give framelab SIGBUS. */
 	bool sized = channel->fd >= 0 && channel->doorbell_fd >= 0 &&
-	             ftruncate(channel->fd, has_pictures ? WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES
-	                                                 : sizeof(struct wire)) == 0 &&
+	             ftruncate(channel->fd, has_pictures  ? WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES
+	                                    : has_tallies ? WIRE_PICTURES_OFFSET
+	                                                  : sizeof(struct wire)) == 0 &&
 	             fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
 	void *memory =
 		sized ? mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0)

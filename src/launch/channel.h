@@ -21,7 +21,7 @@ struct channel {
 };
 
 /* The storage must stay where it is until channel_finish(). */
-bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures,
+bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures, bool has_tallies,
                   struct error *error);
 void channel_finish(struct channel *channel);
 

@@ -44,11 +44,21 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
 	return taken;
 }
 
+static bool is_a_line(const struct strings *words, bool through_shell)
+{
+	return (through_shell && words->count > 0) ||
+	       (words->count == 1 && strpbrk(words->items[0], " \t") && !file_exists(words->items[0]));
+}
+
+char *target_line_of(const struct strings *words, bool through_shell)
+{
+	return is_a_line(words, through_shell) ? strings_join(words, " ") : words_join(words);
+}
+
 bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
                        struct error *error)
 {
-	bool is_line = words->count == 1 && strpbrk(words->items[0], " \t") && !file_exists(words->items[0]);
-	if (is_line || (through_shell && words->count > 0)) {
+	if (is_a_line(words, through_shell)) {
 		AUTO_FREE char *line = strings_join(words, " ");
 		return target_from_line(target, line, through_shell, error);
 	}

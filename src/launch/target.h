@@ -16,6 +16,8 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
  */
 bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
                        struct error *error);
+/* The same words as one line. */
+char *target_line_of(const struct strings *words, bool through_shell);
 /* framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may be NULL), then the
  * target's. */
 void target_environment(const struct target *target, const struct strings *changes,

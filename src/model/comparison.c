@@ -1,11 +1,21 @@
 #include "model/comparison.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const verdict_names[VERDICT_COUNT] = {"inconclusive", "same", "slower", "faster"};
 const char *const schedule_names[SCHEDULE_COUNT] = {"auto", "lockstep", "runs"};
 const char *const stop_names[STOP_COUNT] = {"unfinished", "clear",       "pairs",
                                             "budget",     "interrupted", "failed"};
+
+const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT] = {
+	{"frames/cpu_mean_ns", "thread CPU"}, {"process/cpu_per_frame_ns", "all CPU"},
+	{"frames/gpu_mean_ns", "GPU time"},   {"gpu/utilization_median_share", "GPU load"},
+	{"gpu/utilization_p90_share", "p90"}, {"gpu/utilization_max_share", "max"},
+	{"gpu/power_median_w", "power"},      {"gpu/memory_max_bytes", "GPU memory"},
+	{"process/peak_rss_bytes", "memory"},
+};
 
 const struct arm_run *arm_find_run(const struct arm *arm, size_t pair)
 {
@@ -37,7 +47,7 @@ void arm_run_finish(struct arm_run *run)
 	*run = (struct arm_run){0};
 }
 
-static void arm_finish(struct arm *arm)
+void arm_finish(struct arm *arm)
 {
 	for (size_t i = 0; i < arm->run_count; i++)
 		arm_run_finish(&arm->runs[i]);
@@ -75,6 +85,27 @@ const struct image_check *comparison_failed_image(const struct comparison *compa
 	return first;
 }
 
+double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric)
+{
+	double sum = 0;
+	double count = 0;
+	for (size_t i = 0; i < comparison->arms[arm].run_count; i++) {
+		const struct arm_run *run = &comparison->arms[arm].runs[i];
+		double value = 0;
+		if (run->pair >= comparison->first_pair && run->pair <= comparison->last_pair &&
+		    arm_run_is_valid(run) && metrics_get(&run->metrics, metric, &value)) {
+			sum += value;
+			count++;
+		}
+	}
+	return count > 0 ? sum / count : NAN;
+}
+
+bool difference_is_total(const struct difference *difference)
+{
+	return !strchr(difference->metric, '=');
+}
+
 void comparison_clear_contrasts(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->contrast_count; i++)
@@ -106,6 +137,11 @@ void comparison_finish(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->invariant_count; i++)
 		free(comparison->invariants[i].metric);
 	free(comparison->invariants);
+	knobs_finish(&comparison->knobs);
+	strings_finish(&comparison->shown);
+	for (size_t i = 0; i < comparison->difference_count; i++)
+		free(comparison->differences[i].metric);
+	free(comparison->differences);
 	findings_finish(&comparison->findings);
 	*comparison = (struct comparison){0};
 }

@@ -6,6 +6,7 @@
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/image.h"
+#include "model/knobs.h"
 #include "model/metrics.h"
 
 enum verdict {
@@ -54,7 +55,8 @@ struct arm {
 	char *command; /* these three are redacted; the hooks may be NULL */
 	char *prepare;
 	char *cleanup;
-	char *renderer; /* these describe its latest valid run */
+	unsigned experiments; /* a bit for each kind */
+	char *renderer;       /* these describe its latest valid run */
 	uint32_t width, height;
 	char *build_id;
 	struct source_identity source;
@@ -102,6 +104,21 @@ struct invariant_check {
 	bool holds;
 };
 
+/* Between one run of an arm under the probes, and one of the first arm. */
+struct difference {
+	size_t arm;
+	char *metric;
+	double baseline, value;
+};
+
+struct sweep_column {
+	const char *metric, *title;
+};
+
+enum {
+	SWEEP_COLUMN_COUNT = 9
+};
+
 struct comparison {
 	char *name;
 	char *started;
@@ -131,6 +148,11 @@ struct comparison {
 	size_t image_count;
 	struct invariant_check *invariants;
 	size_t invariant_count;
+	struct knobs knobs;
+	struct strings shown; /* metrics in the rows of a sweep, beside the usual ones */
+	struct difference
+		*differences; /* for each arm in order: the largest times first, and then the totals */
+	size_t difference_count;
 	struct findings findings;
 };
 
@@ -142,9 +164,14 @@ struct authority comparison_authority(const struct comparison *comparison);
 /* The first such check that failed, or NULL. `count`, which may be NULL, gets how many did. */
 const struct image_check *comparison_failed_image(const struct comparison *comparison, size_t arm,
                                                   bool with_itself, size_t *count);
+/* Over the valid runs that count. NaN if none has it. */
+double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric);
+bool difference_is_total(const struct difference *difference);
+void arm_finish(struct arm *arm);
 void comparison_clear_contrasts(struct comparison *comparison);
 void comparison_finish(struct comparison *comparison);
 
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const schedule_names[SCHEDULE_COUNT];
 extern const char *const stop_names[STOP_COUNT];
+extern const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT];

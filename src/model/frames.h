@@ -21,6 +21,8 @@ struct frame {
 	int64_t present_ns; /* may be FRAME_ABSENT */
 	int64_t cpu_ns;     /* may be FRAME_ABSENT */
 	bool settling;      /* just after a lockstep turn began, or at a screenshot: never measured */
+	uint32_t epoch; /* in a live run with a probe: what was counted under a lower one came before its end
+	                 */
 };
 
 /* What the program really got. Strings are NULL and sizes 0 where unknown. */
@@ -42,6 +44,7 @@ struct stream {
 	char *executable;
 	char *tool; /* a debugging library that the process had loaded, or NULL */
 	uint64_t presents;
+	uint32_t first_epoch;     /* of the first present */
 	int64_t total_ns;         /* of all frames */
 	struct surface *surfaces; /* one more at each change */
 	size_t surface_count;

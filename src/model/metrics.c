@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/probes.h"
 #include "model/trace.h"
 
 /* clang-format off */
@@ -16,6 +17,8 @@
 	FRAME_TIME(name "_mean"), FRAME_TIME(name "_median"), FRAME_TIME(name "_p95"), FRAME_TIME(name "_p99"), \
 	RARE_FRAME_TIME(name "_p99.9"), RARE_FRAME_TIME(name "_max")
 #define COUNT(name) {name, {.is_count = true, .descriptive = true}}
+#define FRAME_COUNT(name) {name, {.per_frame = true, .is_count = true}}
+#define FRAME_DETAIL(name) {name, {.per_frame = true, .is_count = true, .descriptive = true}}
 #define SPREAD(name, unit, is_higher_better) \
 	{name "_median" unit, {is_higher_better, .descriptive = true}}, {name "_p90" unit, {is_higher_better, .descriptive = true}}, \
 	{name "_max" unit, {is_higher_better, .descriptive = true}}
@@ -40,6 +43,7 @@ static const struct entry catalogue[] = {
 	{"frames/low0.1_fps", {.higher_is_better = true, .per_frame = true, .is_rare = true}},
 	FRAME_TIMES("cpu"),
 	FRAME_TIMES("present"),
+	FRAME_TIMES("gpu"),
 	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
 	{"process/wall_ns", {0}},
 	TREE("process"),
@@ -74,6 +78,31 @@ static const struct entry catalogue[] = {
 	COUNT("host/swapped_bytes"),
 	{"host/least_available_bytes", {.higher_is_better = true, .descriptive = true}},
 	{"host/least_free_disk_bytes", {.higher_is_better = true, .descriptive = true}},
+	FRAME_COUNT("calls/per_frame"),
+	FRAME_COUNT("calls/per_frame_ns"),
+	FRAME_COUNT("calls/draws_per_frame"),
+	FRAME_COUNT("calls/vertices_per_frame"),
+	FRAME_COUNT("calls/dispatches_per_frame"),
+	FRAME_COUNT("calls/passes_per_frame"),
+	FRAME_COUNT("calls/uploaded_per_frame_bytes"),
+	FRAME_COUNT("calls/redundant_per_frame"),
+	FRAME_COUNT("calls/wait_per_frame_ns"),
+	FRAME_COUNT("alloc/count_per_frame"),
+	FRAME_COUNT("alloc/bytes_per_frame"),
+	FRAME_COUNT("lock/wait_per_frame_ns"),
+	FRAME_DETAIL("calls/redundant_per_frame_ns"),
+	FRAME_DETAIL("calls/waits_per_frame"),
+	FRAME_DETAIL("calls/presenting_per_frame_ns"),
+	FRAME_DETAIL("calls/presenting_wait_per_frame_ns"),
+	FRAME_DETAIL("calls/compiles_per_frame"),
+	FRAME_DETAIL("lock/waits_per_frame"),
+	FRAME_DETAIL("lock/presenting_wait_per_frame_ns"),
+	COUNT("calls/object_growth"),
+	COUNT("alloc/run_count"),
+	COUNT("alloc/run_bytes"),
+	COUNT("sched/running_per_frame_ns"),
+	COUNT("sched/runnable_per_frame_ns"),
+	COUNT("sched/blocked_per_frame_ns"),
 	{"window/distinct_fps", {.higher_is_better = true}},
 	{"window/distinct_count", {.higher_is_better = true, .descriptive = true}},
 	{"window/watched_ns", {.descriptive = true}},
@@ -103,6 +132,17 @@ static const struct entry named_catalogue[] = {
 	COUNT("counter/last"),
 	COUNT("counter/count"),
 	{"phase/wall_ns", {.descriptive = true}},
+	FRAME_DETAIL("call/per_frame"),
+	FRAME_DETAIL("call/redundant_per_frame"),
+	FRAME_DETAIL("call/per_frame_ns"),
+	FRAME_DETAIL("allocs/count_per_frame"),
+	FRAME_DETAIL("allocs/bytes_per_frame"),
+	FRAME_DETAIL("lock/wait_per_frame_ns"),
+	COUNT("call/total_ns"),
+	COUNT("thread/running_per_frame_ns"),
+	COUNT("thread/runnable_per_frame_ns"),
+	COUNT("thread/blocked_per_frame_ns"),
+	COUNT("function/self_per_frame_ns"),
 	COUNT("around/count"),
 	COUNT("checkpoint/count"),
 	{"checkpoint/memory_bytes"},
@@ -191,6 +231,12 @@ bool metric_is_of_trace(const char *name)
 	       string_starts_with(name, "around=") || string_starts_with(name, "checkpoint=");
 }
 
+static bool is_named(const char *name)
+{
+	return metric_is_of_trace(name) ||
+	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
+}
+
 static bool has_frame_figures(const char *name)
 {
 	return string_starts_with(name, "phase=") || string_starts_with(name, "around=");
@@ -208,7 +254,7 @@ const char *metric_of_part_frames(const char *name)
 
 static const struct entry *entry_of(const char *name)
 {
-	if (!metric_is_of_trace(name) || metric_of_part_frames(name))
+	if (!is_named(name) || metric_of_part_frames(name))
 		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
 		                metric_of_part_frames(name) ? metric_of_part_frames(name) : name);
 	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name,
@@ -247,7 +293,7 @@ struct metric_traits metric_traits(const char *name)
 bool metric_needs_frames(const char *name)
 {
 	return string_starts_with(name, "frames/") || metric_of_part_frames(name) ||
-	       (metric_is_reserved(name) && strstr(name, "_per_frame"));
+	       (metric_is_reserved(name) && strstr(name, "per_frame"));
 }
 
 bool metric_is_reserved(const char *name)
@@ -258,7 +304,7 @@ bool metric_is_reserved(const char *name)
 		if (string_starts_with(name, families[i]))
 			return true;
 	}
-	return metric_is_of_trace(name);
+	return metric_is_of_trace(name) || probe_of_metric(name) != PROBE_COUNT;
 }
 
 static bool refuse_named(const char *name, struct error *error)
@@ -266,7 +312,8 @@ static bool refuse_named(const char *name, struct error *error)
 	struct text figures = {0};
 	size_t length = strcspn(name, "=");
 	for (size_t i = 0; i < ARRAY_LENGTH(named_catalogue); i++) {
-		if (strncmp(named_catalogue[i].name, name, length) == 0)
+		if (strncmp(named_catalogue[i].name, name, length) == 0 &&
+		    named_catalogue[i].name[length] == '/')
 			text_printf(&figures, "%s%s", figures.length ? ", " : "",
 			            named_catalogue[i].name + length + 1);
 	}
@@ -279,7 +326,7 @@ static bool refuse_named(const char *name, struct error *error)
 
 bool metric_check_name(const char *name, struct error *error)
 {
-	if (metric_is_of_trace(name))
+	if (is_named(name))
 		return entry_of(name) || refuse_named(name, error);
 	const char *names[ARRAY_LENGTH(catalogue)];
 	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++) {
@@ -316,7 +363,7 @@ struct formatted metric_format(const char *name, double value)
 	struct formatted out = format_number(value);
 	if (string_ends_with(name, "_ns"))
 		return format_duration(value);
-	if (string_ends_with(name, "_bytes"))
+	if (string_ends_with(name, "_bytes") || string_ends_with(name, "/bytes_per_frame"))
 		return format_bytes(value);
 	if (string_ends_with(name, "_share"))
 		return format_percent(value);

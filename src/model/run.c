@@ -25,6 +25,7 @@ void run_result_finish(struct run_result *result)
 	free(result->frame_on);
 	strings_finish(&result->demands.allowed);
 	observations_finish(&result->seen);
+	rankings_finish(&result->rankings);
 	moments_finish(&result->moments);
 	pacing_finish(&result->pacing);
 	metrics_finish(&result->metrics);

@@ -9,6 +9,7 @@
 #include "model/moments.h"
 #include "model/observations.h"
 #include "model/pacing.h"
+#include "model/probes.h"
 
 enum ending {
 	ENDING_UNFINISHED, /* still running, or framelab was killed */
@@ -48,6 +49,8 @@ struct run_result {
 	struct observations seen;
 	struct pacing pacing;
 	struct moments moments;
+	unsigned probes, experiments; /* a bit for each kind */
+	struct rankings rankings;
 	struct authority authority;
 	struct metrics metrics;
 	struct findings findings;

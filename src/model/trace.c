@@ -207,5 +207,6 @@ bool track_is_commentary(const struct trace *trace, const struct track *track)
 	const char *name = trace_name(trace, track->name);
 	return track_is_of_frames(trace, track) ||
 	       (track->kind == TRACK_ASYNC &&
-	        (string_equal(name, TRACK_OF_PHASES) || string_equal(name, TRACK_OF_FINDINGS)));
+	        (string_equal(name, TRACK_OF_PHASES) || string_equal(name, TRACK_OF_FINDINGS) ||
+	         string_ends_with(name, TRACK_OF_PROBE)));
 }

@@ -26,6 +26,7 @@
 #define TRACK_OF_FINDINGS "Findings"
 /* After the name of a track of durations that the program measured. Each starts when it was reported. */
 #define TRACK_OF_REPORTS " (reported)"
+#define TRACK_OF_PROBE " (probe)"
 #define NAME_OF_FRAME "frame"
 #define NAME_OF_UNMEASURED_FRAME "frame (not measured)"
 #define NAME_OF_PRESENT "[present]"
@@ -141,7 +142,8 @@ void trace_finish(struct trace *trace);
 uint32_t track_process(const struct trace *trace, const struct track *track);
 /* The thread's name or id, or the track's name. The caller frees it. */
 char *track_label(const struct trace *trace, const struct track *track);
-/* Whether it holds a run's frames, and whether those or its phases or findings. */
+/* Whether it holds a run's frames, and whether those or its phases, findings or what a probe saw from
+ * outside. */
 bool track_is_of_frames(const struct trace *trace, const struct track *track);
 bool track_is_commentary(const struct trace *trace, const struct track *track);
 /* Its slices then belong, whole, to the frame that they start in. */

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/probes.h"
 #include "report/headline.h"
 #include "report/same_work_report.h"
+#include "report/sweep_report.h"
 #include "report/trace_figures.h"
 
 enum {
@@ -49,6 +51,9 @@ static void add_arms(struct page *page, const struct comparison *comparison)
 		AUTO_FREE char *setting = describe_setting(arm);
 		page_cell(page, "%s", arm->name);
 		page_cell(page, "%s", arm->command);
+		AUTO_FREE char *experiments =
+			choices_join(arm->experiments, experiment_names, EXPERIMENT_COUNT);
+		add_detail(page, "experiment: ", experiments);
 		add_detail(page, "prepare: ", arm->prepare);
 		add_detail(page, "cleanup: ", arm->cleanup);
 		add_detail(page, "", setting);
@@ -175,7 +180,9 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 		page_statement(page, TONE_DOUBTFUL, "There is no verdict: no pair was finished.");
 		return;
 	}
-	for (size_t i = 0; i < count; i++) {
+	if (comparison->knobs.count > 0)
+		sweep_report(page, comparison);
+	for (size_t i = 0; comparison->knobs.count == 0 && i < count; i++) {
 		const struct contrast *contrast = &comparison->contrasts[i];
 		AUTO_FREE char *verdict = headline_verdict(comparison, contrast);
 		AUTO_FREE char *advice = headline_advice(comparison, contrast);
@@ -184,10 +191,12 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 			page_line(page, TONE_PLAIN, "%s", advice);
 		same_work_report_checks(page, comparison, contrast->arm);
 	}
-	if (count > 0 && comparison->contrasts[0].pairs > 0)
+	if (count > 0 && comparison->contrasts[0].pairs > 0 && comparison->knobs.count == 0)
 		add_chosen_table(page, comparison, count);
-	for (size_t arm = 1; arm <= count; arm++)
+	for (size_t arm = 1; arm <= count; arm++) {
 		same_work_report_places(page, comparison, arm);
+		explanation_report(page, comparison, arm);
+	}
 	trace_figures_of_comparison(page, comparison);
 	struct authority authority = comparison_authority(comparison);
 	AUTO_FREE char *label = authority_label(&authority);
@@ -261,7 +270,8 @@ void comparison_report(struct page *page, const struct comparison *comparison, c
 		return;
 	}
 	add_arms(page, comparison);
-	add_value_lines(page, comparison);
+	if (comparison->knobs.count == 0)
+		add_value_lines(page, comparison);
 	if (comparison->last_pair > 0)
 		add_method(page, comparison);
 	page_findings(page, &comparison->findings);

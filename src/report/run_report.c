@@ -8,6 +8,7 @@
 #include "report/charts.h"
 #include "report/figures.h"
 #include "report/moments_report.h"
+#include "report/probe_report.h"
 #include "report/run_details.h"
 #include "report/trace_figures.h"
 
@@ -71,7 +72,8 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	static const char *const ranks[] = {"mean", "median", "p95", "p99", "p99.9", "max"};
 	static const struct {
 		const char *family, *title;
-	} rows[] = {{"interval", "frame time"}, {"cpu", "thread CPU"}, {"present", "in present"}};
+	} rows[] = {
+		{"interval", "frame time"}, {"cpu", "thread CPU"}, {"present", "in present"}, {"gpu", "GPU"}};
 	if (isnan(metrics_value(metrics, METRIC_DEFAULT)))
 		return;
 	page_gap(page);
@@ -191,6 +193,7 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 	add_setting(page, result);
 	add_distributions(page, &result->metrics);
 	add_all_figures(page, result);
+	probe_report(page, &result->metrics, &result->rankings, is_verbose);
 	trace_figures_of_run(page, &result->metrics, is_verbose);
 	moments_report(page, &result->moments, is_verbose);
 	add_charts(page, &result->window, intervals_ns);

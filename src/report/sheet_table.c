@@ -31,6 +31,10 @@ static void add_cell(struct page *page, enum column_kind kind, const struct cell
 		          : value < 0 ? "-"
 		                      : "",
 		          format_duration(fabs(value)).text);
+	else if (kind == COLUMN_BYTES)
+		page_cell(page, "%s", format_bytes(value).text);
+	else if (kind == COLUMN_SHARE)
+		page_cell(page, "%s", format_percent(value).text);
 	else if (kind == COLUMN_SHARE_CHANGE)
 		page_cell(page, "%s", format_signed_percent(value).text);
 	else if (cell->kind == CELL_INTEGER)

@@ -72,6 +72,7 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (sent->number == 1) {
 		stream->presents = MAX(stream->presents, 1);
+		stream->first_epoch = (uint32_t)sent->epoch;
 		return true;
 	}
 	struct frame frame = {
@@ -80,6 +81,7 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 		.interval_ns = sent->interval_ns,
 		.present_ns = sent->present_ns,
 		.cpu_ns = sent->cpu_ns,
+		.epoch = (uint32_t)sent->epoch,
 		.settling = sent->turn_frames < collector->settling_frames,
 	};
 	/* A checkpoint often stands at the very work that makes a hitch, and a screenshot explains none. */

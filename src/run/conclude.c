@@ -237,6 +237,7 @@ static bool analyse(struct run *run, struct error *error)
 		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
 	judge_pin(run);
 	return screenshots_save_numbered(run, error) && places_analyse(run, error) &&
+	       probes_analyse(run, error) &&
 	       output_checks(run->output.path, &options->output, &run->secrets, result, error);
 }
 

@@ -19,6 +19,7 @@
 #include "sample/display_facts.h"
 #include "sample/gauges.h"
 #include "sample/machine.h"
+#include "sample/perf.h"
 #include "sample/sampler.h"
 #include "sample/tracefs.h"
 
@@ -90,6 +91,22 @@ static void probe_markers(struct checkup *checkup)
 	tracefs_finish(&tracefs);
 }
 
+static void probe_perf(struct checkup *checkup)
+{
+	static const char *const names[PERF_SOURCE_COUNT][2] = {
+		{"stacks", "--with stacks"},
+		{"thread states", "--with sched: states in the trace"},
+		{"wait stacks", "--with sched: where threads block"},
+		{"wakers", "--with sched: who woke whom"}};
+	for (enum perf_source source = 0; source < PERF_SOURCE_COUNT; source++) {
+		struct perf perf = {0};
+		struct error why;
+		add_probe(checkup, names[source][0], names[source][1],
+		          perf_open(&perf, source, &why) ? NULL : &why);
+		perf_finish(&perf);
+	}
+}
+
 static void sample_for(struct sampler *sampler, int64_t duration_ns, const struct x11 *x11, bool is_local)
 {
 	int64_t end_ns = monotonic_ns() + duration_ns;
@@ -143,6 +160,7 @@ void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup
 		          sampler.states[i] ? NULL : &whys[i]);
 	probe_mali(checkup, sampler.sampling.root);
 	probe_markers(checkup);
+	probe_perf(checkup);
 	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
 	struct period period = {seen.samples.items[0].time_ns,
 	                        seen.samples.items[seen.samples.count - 1].time_ns};

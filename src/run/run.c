@@ -26,8 +26,6 @@ const char *const frame_on_names[WIRE_ON_COUNT] = {
 	[WIRE_ON_SUBMIT] = "submit",   [WIRE_ON_MARK] = "mark",
 };
 
-const char *const probe_names[PROBE_COUNT] = {[PROBE_MARKERS] = "markers"};
-
 const struct stream *run_stream(const struct run *run)
 {
 	if (run->spec.gated_stream)
@@ -89,7 +87,8 @@ static bool launch(struct run *run, struct error *error)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started = (spec->options->watches_only ||
 	                channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
-	               timeline_begin(run, &injected, error) && process_start(&run->process, &process, error);
+	               timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
+	               process_start(&run->process, &process, error);
 	strings_finish(&injected);
 	descriptor_close(&run->output.write_fd);
 	return started;
@@ -118,12 +117,17 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	identify_launch(&result->identity, spec->target, &run->environment, &run->secrets);
 	result->demands = (struct demands){options->demands.requires_gpu, options->demands.frame_budget_ns};
 	strings_add_all(&result->demands.allowed, &options->demands.allowed);
+	result->probes = options->probes;
+	result->experiments = options->experiments;
+	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
+		strings_add(&result->demands.allowed, "black_frames");
 	run->executable =
 		spec->window ? NULL
 			     : executable_find(spec->target->arguments.items[0], &run->environment, error);
 	if (!(run->executable || spec->window) ||
 	    !channel_init(&run->channel, options->frame_on,
-	                  options->screenshots.count + options->places.checkpoints.count > 0, error) ||
+	                  options->screenshots.count + options->places.checkpoints.count > 0,
+	                  options->probes & TALLYING_PROBES, error) ||
 	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
 	    !output_init(&run->output, spec->folder, reads_output(options), error) || !run_save(run, error) ||
 	    !onlooker_begin(run, error))
@@ -150,6 +154,7 @@ static void collect(struct run *run)
 	const struct streams *streams = &run->result.streams;
 	collector_drain(&run->collector, &run->channel);
 	timeline_collect(run);
+	probes_step(run);
 	run->collected_ns = monotonic_ns();
 	/* A program that moves on to another window has not hung, unless one stream was asked for. */
 	const struct stream *chosen =
@@ -224,6 +229,7 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 	int64_t wait_ns = output_fd == run->output.read_fd ? TICK_NS : run->output.resting_until_ns - now_ns;
 	if (!run->spec.gated_stream)
 		wait_ns = MIN(wait_ns, MAX(onlooker_due_ns(run) - now_ns, 0));
+	wait_ns = MIN(wait_ns, probes_patience_ns(run));
 	struct pollfd watched[] = {
 		{run->channel.doorbell_fd, POLLIN, 0},
 		{run->process.socket, POLLIN, 0},
@@ -289,6 +295,7 @@ void run_finish(struct run *run)
 	process_finish(&run->process);
 	timeline_finish(&run->timeline);
 	output_finish(&run->output);
+	probes_finish(&run->probes);
 	cues_finish(&run->cues);
 	appender_finish(&run->collector.csv);
 	free(run->collector.pictures);

@@ -11,6 +11,7 @@
 #include "run/cues.h"
 #include "run/onlooker.h"
 #include "run/output.h"
+#include "run/probes/probes.h"
 #include "run/spec.h"
 #include "run/timeline.h"
 
@@ -27,6 +28,7 @@ struct run {
 	struct onlooker onlooker;
 	struct timeline timeline;
 	struct cues cues;
+	struct probes probes;
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;

@@ -55,10 +55,9 @@ struct frame_numbers {
 	size_t count;
 };
 
-enum probe_kind {
-	PROBE_MARKERS,
-	PROBE_COUNT
-};
+/* Those that count inside the program, and those that watch its threads from outside. */
+#define TALLYING_PROBES (1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
+#define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
 
 /* What the user can set, alike for every run of a command. */
 struct run_options {
@@ -80,6 +79,9 @@ struct run_options {
 	struct pids also;
 	int64_t sample_period_ns; /* 0: the default */
 	unsigned probes;          /* a bit for each enum probe_kind */
+	unsigned experiments;     /* and for each enum experiment_kind but the first */
+	struct count_range traced_frames;
+	int64_t delay_ns; /* added to each frame */
 	bool lifts_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */
@@ -90,7 +92,6 @@ struct run_options {
 };
 
 extern const char *const frame_on_names[WIRE_ON_COUNT];
-extern const char *const probe_names[PROBE_COUNT];
 
 /* Saves asking git again for each run of an arm. */
 struct source_cache {

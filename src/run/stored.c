@@ -43,6 +43,16 @@ static void forget_windows(struct run_result *result)
 	}
 }
 
+/* What the probes counted is kept only as sums, which are those of other frames now. */
+static void forget_probes(struct run_result *result)
+{
+	rankings_finish(&result->rankings);
+	for (size_t i = result->metrics.count; i-- > 0;) {
+		if (probe_of_metric(result->metrics.items[i].name) != PROBE_COUNT)
+			metrics_remove(&result->metrics, result->metrics.items[i].name);
+	}
+}
+
 static bool revise(struct run_result *result, const struct run_revision *revision, struct error *error)
 {
 	const struct stream *stream = run_result_stream(result);
@@ -58,6 +68,8 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 		result->length.lenient = true;
 	if (stream != run_result_stream(result))
 		forget_windows(result);
+	if (revision->has_warmup || stream != run_result_stream(result))
+		forget_probes(result);
 	if (revision->has_warmup) {
 		result->length.has_warmup = true;
 		result->length.warmup_frames = revision->warmup_frames;

@@ -33,17 +33,30 @@ static int mount_privately(void)
 	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
-static char *find_instances(struct tracefs *tracefs)
+/* The path of an entry at the top of tracefs, if `mode` is permitted; or by way of a mount of its own. */
+static char *find_entry(const char *name, int mode, int *mount_fd)
 {
-	static const char *const places[] = {"/sys/kernel/tracing/instances",
-	                                     "/sys/kernel/debug/tracing/instances"};
+	static const char *const places[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
 	for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
-		if (access(places[i], W_OK) == 0)
-			return string_copy(places[i]);
+		AUTO_FREE char *path = path_join(places[i], name);
+		if (access(path, mode) == 0)
+			return string_copy(path);
 	}
-	tracefs->mount_fd = mount_privately();
-	return tracefs->mount_fd < 0 ? NULL
-	                             : string_format("/proc/%d/fd/%d/instances", getpid(), tracefs->mount_fd);
+	*mount_fd = mount_privately();
+	return *mount_fd < 0 ? NULL : string_format("/proc/%d/fd/%d/%s", getpid(), *mount_fd, name);
+}
+
+bool tracefs_find_event(const char *event, const char *field, int64_t *id, int64_t *offset)
+{
+	char format[4096];
+	AUTO_CLOSE int mount_fd = -1;
+	AUTO_FREE char *name = string_format("events/%s/format", event);
+	AUTO_FREE char *path = find_entry(name, R_OK, &mount_fd);
+	const char *line =
+		path && file_read_start(path, format, sizeof(format)) ? strstr(format, field) : NULL;
+	const char *place = line ? strstr(line, "offset:") : NULL;
+	*offset = place ? strtoll(place + strlen("offset:"), NULL, 10) : 0;
+	return *offset > 0 && lines_find_number(format, "ID:", id);
 }
 
 /*
@@ -74,7 +87,7 @@ static bool set(const struct tracefs *tracefs, const char *name, const char *val
 bool tracefs_init(struct tracefs *tracefs, struct error *why)
 {
 	*tracefs = (struct tracefs){.mount_fd = -1, .pipe_fd = -1};
-	AUTO_FREE char *instances = find_instances(tracefs);
+	AUTO_FREE char *instances = find_entry("instances", W_OK, &tracefs->mount_fd);
 	if (instances) {
 		remove_stale(instances);
 		tracefs->instance =

@@ -1,6 +1,8 @@
 /* A private instance of the kernel's tracer, which records only what is written to its own trace_marker. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -17,3 +19,6 @@ void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *
                   void *self);
 /* Fine for zeroed storage. */
 void tracefs_finish(struct tracefs *tracefs);
+/* The number of a tracepoint such as "sched/sched_waking", and where a field such as " pid;" lies in its
+ * records. */
+bool tracefs_find_event(const char *event, const char *field, int64_t *id, int64_t *offset);

@@ -40,11 +40,14 @@ hooks = shared_library('framelab-hooks',
   'recorder/recorder.c',
   'recorder/tools.c',
   'sdk/connect.c',
+  'tally/tally.c',
+  'vulkan/devices.c',
   'vulkan/frames.c',
   'vulkan/labels.c',
   'vulkan/layer.c',
   'vulkan/objects.c',
   'vulkan/screenshot.c',
+  'vulkan/timer.c',
   kwargs: injected,
 )
 shared_library('framelab-offscreen', 'gl/offscreen_exports.c', link_with: hooks, kwargs: injected)
@@ -52,6 +55,35 @@ clock_sources = files('clock/pin.c', 'clock/reads.c', 'clock/shift.c', 'clock/wa
 shared_library('framelab-clock', clock_sources, kwargs: injected)
 shared_library('framelab-pinned', clock_sources, 'clock/polls.c', 'clock/seeds.c', kwargs: injected)
 shared_library('framelab-markers', 'markers/redirect.c', 'libc.c', kwargs: injected)
+stack_sources = files('libc.c', 'tally/stacks.c', 'tally/tally.c')
+shared_library('framelab-allocs', 'heap/allocs.c', stack_sources, kwargs: injected)
+shared_library('framelab-locks', 'heap/locks.c', stack_sources, kwargs: injected)
+
+wrappers = custom_target('wrappers',
+  output: ['gl_wrappers_1.c', 'gl_wrappers_2.c', 'vulkan_wrappers.c'],
+  command: [find_program('python3'), '-B', '-m', 'generate', get_option('gl_registry'), get_option('vulkan_registry'),
+            '@OUTPUT@'],
+  env: {'PYTHONPATH': meson.current_source_dir() / 'calls'},
+  depend_files: files('calls/generate/__main__.py', 'calls/generate/gl.py', 'calls/generate/registry.py',
+                      'calls/generate/vulkan.py'),
+)
+# Thousands of small functions, which gain nothing from the slow optimisations.
+shared_library('framelab-calls',
+  'calls/calls.c', 'calls/gl_state.c', 'calls/gl_timer.c', 'calls/gl_work.c', 'calls/vulkan_work.c', 'libc.c',
+  'tally/tally.c',
+  link_whole: static_library('wrappers', wrappers,
+    c_args: ['-O1', '-g0'],
+    include_directories: source_root,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none'],
+    dependencies: injected['dependencies'],
+  ),
+  link_with: hooks,
+  kwargs: injected + {
+    'c_args': injected['c_args'] + '-DCALLS_LIBRARY',
+    'link_args': injected['link_args'] + '-Wl,-Bsymbolic-functions',
+  },
+)
 
 # Its memory counts towards the program's peak until the exec, so it stays small in every build.
 executable('run-keeper', keeper_sources,

@@ -15,6 +15,7 @@
 
 #include "wire/events.h"
 #include "wire/pictures.h"
+#include "wire/tallies.h"
 
 /* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
@@ -96,6 +97,7 @@ struct wire_header {
 		description_round; /* when it changes, every stream describes itself at its next present */
 	struct wire_gate gate;
 	struct wire_pin pin;
+	struct wire_probing probing;
 	_Atomic uint64_t lost_records;
 	_Atomic uint32_t doorbell; /* a futex */
 	_Atomic uint32_t signs;
@@ -121,8 +123,9 @@ struct wire {
 	struct wire_events events;
 };
 
-#define WIRE_PICTURES_OFFSET                                                                                 \
-	((sizeof(struct wire) / WIRE_PICTURE_ALIGNMENT + 1) * (uint64_t)WIRE_PICTURE_ALIGNMENT)
+#define WIRE_ALIGNED(size) (((size) / WIRE_PICTURE_ALIGNMENT + 1) * (uint64_t)WIRE_PICTURE_ALIGNMENT)
+#define WIRE_TALLIES_OFFSET WIRE_ALIGNED(sizeof(struct wire))
+#define WIRE_PICTURES_OFFSET (WIRE_TALLIES_OFFSET + WIRE_ALIGNED(sizeof(struct wire_tallies)))
 
 struct wire_record {
 	uint16_t type;
@@ -141,6 +144,7 @@ struct wire_frame {
 	uint32_t turn_frames : 31; /* frames of this stream before this one since the gate's turn changed */
 	uint32_t is_disturbed : 1; /* by a screenshot, whose own time is not in the interval */
 	int32_t thread;
+	uint64_t epoch; /* with a probe on: rows of lower epochs came before its end */
 };
 
 /* Sent with a stream's first present, and again when something in it has changed. */
@@ -185,6 +189,6 @@ union wire_any_record {
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 768, "the header has no padding");
-static_assert(sizeof(struct wire_frame) == 56, "a frame has no padding");
+static_assert(sizeof(struct wire_header) == 816, "the header has no padding");
+static_assert(sizeof(struct wire_frame) == 64, "a frame has no padding");
 static_assert(sizeof(struct wire_description) == 1000, "a description has no padding");

@@ -1,6 +1,6 @@
 /*
  * Stands in for a failing GPU, below framelab's layer: every FAULTY_EVERY-th present reports FAULTY_RESULT.
- * It serves one instance and one device.
+ * With FAULTY_TICK_NS, its timer runs that much too fast. It serves one instance and one device.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 static PFN_vkGetInstanceProcAddr next_instance_lookup;
 static PFN_vkGetDeviceProcAddr next_device_lookup;
 static PFN_vkQueuePresentKHR next_present;
+static PFN_vkGetPhysicalDeviceProperties next_properties;
 static VkInstance instance;
 
 PFN_vkVoidFunction faulty_instance_lookup(VkInstance handle, const char *name);
@@ -31,6 +32,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 	VkResult result =
 		((PFN_vkCreateInstance)next_instance_lookup(NULL, "vkCreateInstance"))(info, allocator, made);
 	instance = *made;
+	next_properties = (PFN_vkGetPhysicalDeviceProperties)next_instance_lookup(
+		instance, "vkGetPhysicalDeviceProperties");
 	return result;
 }
 
@@ -59,11 +62,17 @@ static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	static long count;
 	VkResult result = next_present(queue, info);
-	if (++count % setting("FAULTY_EVERY") != 0)
+	if (!getenv("FAULTY_EVERY") || ++count % setting("FAULTY_EVERY") != 0)
 		return result;
 	if (info->pResults)
 		info->pResults[info->swapchainCount - 1] = (VkResult)setting("FAULTY_RESULT");
 	return (VkResult)setting("FAULTY_RESULT");
+}
+
+static void get_properties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
+{
+	next_properties(physical, properties);
+	properties->limits.timestampPeriod *= (float)setting("FAULTY_TICK_NS");
 }
 
 PFN_vkVoidFunction faulty_device_lookup(VkDevice device, const char *name)
@@ -80,6 +89,8 @@ PFN_vkVoidFunction faulty_instance_lookup(VkInstance handle, const char *name)
 		return (PFN_vkVoidFunction)faulty_instance_lookup;
 	if (strcmp(name, "vkCreateInstance") == 0)
 		return (PFN_vkVoidFunction)create_instance;
+	if (strcmp(name, "vkGetPhysicalDeviceProperties") == 0)
+		return (PFN_vkVoidFunction)get_properties;
 	if (strcmp(name, "vkCreateDevice") == 0)
 		return (PFN_vkVoidFunction)create_device;
 	return next_instance_lookup ? next_instance_lookup(handle, name) : NULL;

@@ -249,6 +249,7 @@ int planted_main(int count, char **arguments)
 				continue;
 			make_current(&views[i]);
 			(plant_text("groups", NULL) ? draw_in_groups : draw)(&views[i], frame);
+			plant_gl_frame(frame);
 			(plant_number("odd-state", 0) ? present_in_odd_state : present)(&views[i]);
 			check_errors(frame);
 		}

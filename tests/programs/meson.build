@@ -5,16 +5,28 @@ dl = dependency('dl')
 egl = dependency('egl')
 vulkan = dependency('vulkan')
 plant = declare_dependency(
-  link_with: static_library('plant', 'plant.c', 'plant_window.c', dependencies: [x11, sdk], kwargs: plain),
+  link_with: static_library('plant', 'plant.c', 'plant_threads.c', 'plant_window.c',
+    # The probes are to find each function under its own name.
+    c_args: compiler.get_supported_arguments('-fno-ipa-icf', '-fno-optimize-sibling-calls'),
+    dependencies: [x11, sdk],
+    kwargs: plain,
+  ),
   dependencies: [x11, dl, sdk, dependency('threads')],
 )
 gl = [plant, egl, dependency('gl')]
 
-executable('planted-gl', 'gl.c', dependencies: gl, kwargs: plain)
-executable('planted-glvnd', 'gl.c', dependencies: [plant, egl, dependency('glx'), dependency('opengl')], kwargs: plain)
-shared_module('planted-plug-in', 'gl.c', c_args: '-DPLUG_IN', dependencies: gl, kwargs: plain)
+executable('planted-gl', 'gl.c', 'gl_load.c', dependencies: gl, kwargs: plain)
+executable('planted-glvnd', 'gl.c', 'gl_load.c', c_args: '-DglBindBufferARB=glBindBuffer',
+  dependencies: [plant, egl, dependency('glx'), dependency('opengl')], kwargs: plain)
+shared_module('planted-plug-in', 'gl.c', 'gl_load.c', c_args: '-DPLUG_IN', dependencies: gl, kwargs: plain)
 executable('plug-in-host', 'plug_in_host.c', dependencies: dl, kwargs: plain)
-executable('planted-vulkan', 'vulkan.c', dependencies: [plant, vulkan], kwargs: plain)
+shaders = []
+foreach stage : ['vert', 'frag']
+  shaders += custom_target(input: 'plain.' + stage, output: '@PLAINNAME@.h',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', stage + '_code', '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+executable('call-cost', 'call_cost.c', dependencies: gl, kwargs: plain)
+executable('planted-vulkan', 'vulkan.c', 'vulkan_load.c', shaders, dependencies: [plant, vulkan], kwargs: plain)
 executable('planted-sdk', 'sdk.c', dependencies: plant, kwargs: plain)
 executable('planted-clocks', 'clocks.c', dependencies: plant, kwargs: plain)
 executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)

@@ -179,6 +179,7 @@ bool plant_frame(long frame)
 	watch_clock();
 	work(plant_number("work", 0));
 	plant_spin(plant_number("spin-us", 0));
+	plant_threads_frame(frame);
 	rest(plant_number("sleep-us", 0) + frame * plant_number("decay-ns", 0) / 1000);
 	take_memory(plant_number("leak-kib", 0));
 	if (plant_number("leak-descriptors", 0) && dup(STDOUT_FILENO) < 0)
@@ -194,6 +195,13 @@ bool plant_frame(long frame)
 	if (cap_hz > 0)
 		wait_for_tick(cap_hz);
 	return true;
+}
+
+void plant_say_once(const char *line)
+{
+	static const char *last;
+	if (line != last)
+		puts(last = line);
 }
 
 int plant_finish(void)

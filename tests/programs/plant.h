@@ -15,6 +15,10 @@ __attribute__((noreturn)) void plant_fail(const char *what);
 void plant_spin(long microseconds);
 /* Does what is planted before that frame's present. Returns false when there are to be no more frames. */
 bool plant_frame(long frame);
+/* Its parts in other files. */
+void plant_threads_frame(long frame);
+void plant_gl_frame(long frame);
+void plant_say_once(const char *line);
 /* Returns the exit status. */
 int plant_finish(void);
 

@@ -25,6 +25,8 @@ static long long now_ns(void)
 
 static void make_scopes(void)
 {
+	/* Or the loop itself would cost more than a scope that is not recorded. */
+#pragma GCC unroll 8
 	for (int i = 0; i < BATCH; i++) {
 		SCOPE("update particles");
 		__asm__ volatile("" ::: "memory");

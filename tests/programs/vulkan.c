@@ -1,12 +1,14 @@
 /*
  * The Vulkan test program. Beside what plant.c offers: --windows 2, both in one present; --end submit, which
- * never presents; --mode fifo|immediate; --labels 1. It prints how many presents succeeded.
+ * never presents; --mode fifo|immediate; --labels 1; --readbacks N, round trips to the GPU. It prints how
+ * many presents succeeded.
  */
 #define VK_USE_PLATFORM_XLIB_KHR
 #include <stdio.h>
 #include <vulkan/vulkan.h>
 
 #include "plant.h"
+#include "vulkan_load.h"
 
 #define CHECK(call) ((call) >= VK_SUCCESS ? (void)0 : plant_fail(#call))
 
@@ -145,12 +147,19 @@ static bool draw(const struct view *views, uint32_t count, long frame)
 		                            &indices[i]));
 		await_fence();
 		(plant_number("labels", 0) ? clear_in_labels : clear)(views[i].images[indices[i]], frame);
+		plant_vulkan_draw(
+			device, commands, views[i].images[indices[i]],
+			(VkExtent2D){(uint32_t)views[i].window.width, (uint32_t)views[i].window.height});
 	}
 	CHECK(vkEndCommandBuffer(commands));
 	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
 	                       .pCommandBuffers = &commands};
 	CHECK(vkQueueSubmit(queue, 1, &submit, fence));
 	await_fence();
+	for (long i = plant_number("readbacks", 0); i > 0; i--) {
+		CHECK(vkQueueSubmit(queue, 1, &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO}, fence));
+		await_fence();
+	}
 	VkPresentInfoKHR present = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
 	                            .pSwapchains = swapchains, .pImageIndices = indices};
 	return count > 0 && vkQueuePresentKHR(queue, &present) >= VK_SUCCESS;
@@ -174,6 +183,7 @@ int main(int count, char **arguments)
 		presents += draw(views, view_count, frame);
 	}
 	printf("presents: %ld\n", presents);
+	plant_vulkan_finish(device);
 	for (uint32_t i = 0; i < view_count; i++) {
 		vkDestroySwapchainKHR(device, views[i].swapchain, NULL);
 		vkDestroySurfaceKHR(instance, views[i].surface, NULL);

@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 foreach name, helpers : {
   'analysis': [],
+  'bounds': [],
   'drm': [],
   'engine': ['mock_executor.c'],
   'places': [],

@@ -18,7 +18,7 @@ static void check_size(void *self, union wire_any_record *record)
 static struct wire_ring *open_ring(struct channel *channel)
 {
 	struct error error;
-	assert_true(channel_init(channel, WIRE_ON_PRESENT, false, &error));
+	assert_true(channel_init(channel, WIRE_ON_PRESENT, false, false, &error));
 	channel->wire->header.ring_owners[0] = 1;
 	return &channel->wire->rings[0];
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "target/calls/exports.h"
 #include "target/field.h"
 #include "target/gl/hooks.h"
 #include "target/recorder/pictures.h"
@@ -46,6 +47,8 @@ static _Atomic bool has_swapped;
 int64_t gl_begin_swap(enum wire_api api, const struct gl_call *call, gl_finder *find)
 {
 	atomic_store_explicit(&has_swapped, true, memory_order_relaxed);
+	if (framelab_calls_end_frame)
+		framelab_calls_end_frame();
 	if (pictures_are_wanted())
 		gl_screenshot(api, call, find);
 	return recorder_now_ns();

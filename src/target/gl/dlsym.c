@@ -28,7 +28,7 @@ static void *hooked_dlsym(void *handle, const char *name)
 		if (!found)
 			libc_dlsym(RTLD_NEXT, name);
 	}
-	return hook_wrap(hook_find(name), found);
+	return hook_wrap_lookup(name, found);
 }
 
 static bool is_in_executable(const void *address)
@@ -42,7 +42,7 @@ __attribute__((used)) dlsym_function *dlsym_route(void *handle, const char *name
 {
 	/* A library that asks for the next swap is a wrapper itself, and framelab has already seen the call.
 	 */
-	if (!hook_find(name) || (handle == RTLD_NEXT && !is_in_executable(caller)))
+	if (!hook_is_wanted(name) || (handle == RTLD_NEXT && !is_in_executable(caller)))
 		return next_dlsym();
 	return hooked_dlsym;
 }

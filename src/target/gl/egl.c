@@ -185,8 +185,7 @@ typedef __eglMustCastToProperFunctionPointerType egl_function;
 
 static egl_function look_up(__typeof__(&eglGetProcAddress) real, const char *name)
 {
-	struct hook *hook = hook_find(name);
-	return hook ? (egl_function)hook_wrap(hook, real(name)) : real(name);
+	return (egl_function)hook_wrap_lookup(name, real(name));
 }
 
 HOOK_EXPORTED(EGLBoolean, eglSwapBuffers, swap, (EGLDisplay display, EGLSurface surface), (display, surface),

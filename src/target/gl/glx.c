@@ -127,8 +127,7 @@ static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display,
 
 static __GLXextFuncPtr look_up(__typeof__(&glXGetProcAddressARB) real, const GLubyte *name)
 {
-	struct hook *hook = hook_find((const char *)name);
-	return hook ? (__GLXextFuncPtr)hook_wrap(hook, real(name)) : real(name);
+	return (__GLXextFuncPtr)hook_wrap_lookup((const char *)name, real(name));
 }
 
 HOOK_EXPORTED(void, glXSwapBuffers, swap, (Display * display, GLXDrawable drawable), (display, drawable), 0)

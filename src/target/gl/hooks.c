@@ -4,6 +4,8 @@
 #include <link.h>
 #include <string.h>
 
+#include "target/calls/exports.h"
+
 static struct hook *const hooks[] = {
 	&hook_glXSwapBuffers,
 	&hook_glXSwapBuffersMscOML,
@@ -116,13 +118,39 @@ void *hook_wrap(struct hook *hook, void *real)
 	return real;
 }
 
+bool hook_is_wanted(const char *name)
+{
+	return hook_find(name) || (name && framelab_calls_know && framelab_calls_know(name));
+}
+
+void *hook_wrap_lookup(const char *name, void *real)
+{
+	struct hook *hook = hook_find(name);
+	void *wrapped = hook ? hook_wrap(hook, real) : real;
+	return name && framelab_calls_wrap_gl ? framelab_calls_wrap_gl(name, wrapped) : wrapped;
+}
+
+void *framelab_find_linked(const char *name, const void *caller)
+{
+	void *real = symbol_find_hidden(name, caller);
+	/* A tail call hides the caller. */
+	return real ? real : symbol_find_beside(NULL, name);
+}
+
+/* A library's exports end at some version, and its lookup function has them all. */
+void *framelab_find_gl(const char *name)
+{
+	void *found = symbol_find_beside(NULL, name);
+	void *(*lookup)(const char *) = found ? NULL : symbol_find_beside(NULL, "eglGetProcAddress");
+	if (!found && !lookup)
+		lookup = symbol_find_beside(NULL, "glXGetProcAddressARB");
+	return lookup ? lookup(name) : found;
+}
+
 void *hook_resolve_linked(struct hook *hook, const void *caller)
 {
 	int saved = errno;
-	void *real = symbol_find_hidden(hook->name, caller);
-	/* A tail call hides the caller. */
-	if (!real)
-		real = symbol_find_beside(NULL, hook->name);
+	void *real = framelab_find_linked(hook->name, caller);
 	if (real) {
 		keep_loaded(real);
 		recorder_sign(WIRE_SIGN_GL);

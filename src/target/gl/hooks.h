@@ -64,6 +64,9 @@ extern struct hook hook_glXSwapBuffers, hook_glXSwapBuffersMscOML, hook_glXGetPr
 
 /* NULL for all but the hooked names. Calls nothing that could look up a symbol. */
 struct hook *hook_find(const char *name);
+/* Whether a lookup of that name is to be changed: for a hook, or for the library for calls. */
+bool hook_is_wanted(const char *name);
+void *hook_wrap_lookup(const char *name, void *real);
 /* What a lookup that found `real` should return: NULL for NULL. */
 void *hook_wrap(struct hook *hook, void *real);
 /* The function that `caller` would have been linked to without framelab. */

@@ -1,6 +1,7 @@
 /* Frames that end on glFinish or glFlush, for programs that never present. Each thread is a stream. */
 #include <GL/gl.h>
 
+#include "target/calls/exports.h"
 #include "target/gl/context.h"
 #include "target/gl/hooks.h"
 #include "target/recorder/pictures.h"
@@ -33,17 +34,9 @@ static void drain(void *self)
 
 static const struct recorder_source source = {describe, drain};
 
-/* A library's exports end at some version, and its lookup function has them all. */
-static void *find_any(const char *name)
-{
-	void *found = find_loaded(name);
-	gl_lookup_function *lookup = found ? NULL : find_loaded("eglGetProcAddress");
-	return lookup ? lookup(name) : found;
-}
-
 static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 {
-	into->lookup = find_any;
+	into->lookup = framelab_find_gl;
 	return true;
 }
 
@@ -54,6 +47,8 @@ static void end_frame(void (*real)(void), enum wire_frame_on call)
 		return;
 	}
 	struct gl_call ending = {real, NULL, (uint64_t)recorder_thread_id()};
+	if (framelab_calls_end_frame)
+		framelab_calls_end_frame();
 	if (pictures_are_wanted())
 		gl_screenshot(WIRE_API_GL, &ending, find_drawable);
 	int64_t begin_ns = recorder_now_ns();

@@ -292,6 +292,14 @@ void recorder_ring_doorbell(void)
 	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
+static uint32_t begin_epoch(const struct recorder_stream *stream)
+{
+	struct wire_probing *probing = &wire->header.probing;
+	if (stream->presents > probing->presents)
+		probing->presents = stream->presents;
+	return ++probing->epoch;
+}
+
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self)
 {
@@ -319,6 +327,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
 		.turn_frames = stream->turn_frames++ & INT32_MAX,
 		.thread = thread_id,
+		.epoch = wire->header.probing.probes ? begin_epoch(stream) : 0,
 	};
 	if (wire->header.wants_pictures)
 		follow_pictures(stream, &frame);
@@ -330,6 +339,8 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	stream->last_parked_ns = parked_ns;
 	if (wire->header.pin.step_ns && framelab_clock_step)
 		framelab_clock_step(&stream->clock_step);
+	while (wire->header.probing.delay_ns && recorder_now_ns() - end_ns < wire->header.probing.delay_ns)
+		continue;
 	if (end_ns >= stream->describe_at_ns ||
 	    stream->description_round !=
 	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))

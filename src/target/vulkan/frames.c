@@ -226,18 +226,19 @@ VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submit
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
 	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
-		return noted(call.device->submit(queue, count, submits, fence));
+		return noted(timer_submit(call.device, queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
-	return finish_submit(&call, begin_ns, noted(call.device->submit(queue, count, submits, fence)));
+	return finish_submit(&call, begin_ns, noted(timer_submit(call.device, queue, count, submits, fence)));
 }
 
 VkResult frames_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
 {
 	struct queue_call call = {device_of(queue), queue, NULL};
 	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
-		return noted(call.device->submit2(queue, count, submits, fence));
+		return noted(timer_submit2(call.device, queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
-	return finish_submit(&call, begin_ns, noted(call.device->submit2(queue, count, submits, fence)));
+	return finish_submit(&call, begin_ns,
+	                     noted(timer_submit2(call.device, queue, count, submits, fence)));
 }
 
 VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout_ns, VkSemaphore semaphore,

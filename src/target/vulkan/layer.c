@@ -1,6 +1,7 @@
 /* The layer's place in the loader's chains: instances, devices and function lookup. */
 #include <string.h>
 
+#include "target/calls/exports.h"
 #include "target/field.h"
 #include "target/libc.h"
 #include "target/vulkan/objects.h"
@@ -184,6 +185,7 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 	if (!device)
 		return;
 	PFN_vkDestroyDevice destroy = device->destroy;
+	timer_finish(device);
 	object_release(&device->object);
 	destroy(handle, allocator);
 }
@@ -226,10 +228,22 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction next)
 	return next;
 }
 
+/* `handle` is the instance's own, or one of its devices. Under GL, the calls are the driver's and not the
+ * program's. */
+static PFN_vkVoidFunction with_probe(const char *name, PFN_vkVoidFunction function,
+                                     const struct instance *instance, const void *handle)
+{
+	if (!framelab_calls_wrap_vulkan || instance->serves_gl)
+		return function;
+	return framelab_calls_wrap_vulkan(name, function, handle, instance_of(handle) != instance);
+}
+
 static PFN_vkVoidFunction get_device_proc_address(VkDevice handle, const char *name)
 {
 	const struct device *device = handle ? device_of(handle) : NULL;
-	return device ? intercept(name, device->get_proc_address(handle, name)) : NULL;
+	return device ? with_probe(name, intercept(name, device->get_proc_address(handle, name)),
+	                           device->instance, handle)
+	              : NULL;
 }
 
 static PFN_vkVoidFunction get_instance_proc_address(VkInstance handle, const char *name)
@@ -242,7 +256,9 @@ static PFN_vkVoidFunction get_instance_proc_address(VkInstance handle, const cha
 	if (strcmp(name, "vkCreateDevice") == 0)
 		return (PFN_vkVoidFunction)create_device;
 	const struct instance *instance = handle ? instance_of(handle) : NULL;
-	return instance ? intercept(name, instance->get_proc_address(handle, name)) : NULL;
+	return instance ? with_probe(name, intercept(name, instance->get_proc_address(handle, name)),
+	                             instance, handle)
+	                : NULL;
 }
 
 VkResult framelab_negotiate_layer(VkNegotiateLayerInterface *interface)

@@ -90,6 +90,36 @@ struct swapchain {
 
 struct device *device_of(const void *device_or_queue);
 
+/* The next layer's function, where a `device` is in scope. */
+#define OF_DEVICE(name) ((PFN_##name)device->get_proc_address(device->handle, #name))
+#define OF_INSTANCE(name) ((PFN_##name)device->instance->get_proc_address(device->instance->handle, #name))
+
+/* Mapped memory for the GPU to copy to, and a pool for the commands that do it. */
+struct readback {
+	VkBuffer buffer;
+	VkDeviceMemory memory;
+	void *bytes;
+	VkCommandPool pool;
+};
+
+/* UINT32_MAX, with zeroed properties, for a queue that is not known. */
+uint32_t device_family_of(const struct device *device, VkQueue queue, VkQueueFamilyProperties *properties);
+/* For zeroed storage, which needs finishing after a failure too. */
+bool readback_init(const struct device *device, struct readback *readback, uint32_t family,
+                   size_t size_bytes);
+/* A new command buffer that is being recorded, or NULL. Ending it lets the host see what it copied. */
+VkCommandBuffer readback_begin(const struct device *device, const struct readback *readback);
+bool readback_end(const struct device *device, VkCommandBuffer commands);
+void readback_finish(const struct device *device, const struct readback *readback);
+
+/* These submit, and for --with gpu time the batches. */
+VkResult timer_submit(const struct device *device, VkQueue queue, uint32_t count, const VkSubmitInfo *submits,
+                      VkFence fence);
+VkResult timer_submit2(const struct device *device, VkQueue queue, uint32_t count,
+                       const VkSubmitInfo2 *submits, VkFence fence);
+/* Before the device is destroyed. */
+void timer_finish(const struct device *device);
+
 /* The device functions that make frames. */
 VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
                                  const VkAllocationCallbacks *allocator, VkSwapchainKHR *made);

@@ -4,8 +4,6 @@
 #include "target/recorder/pictures.h"
 #include "target/vulkan/objects.h"
 
-#define FUNCTION(name) ((PFN_##name)device->get_proc_address(device->handle, #name))
-#define OF_INSTANCE(name) ((PFN_##name)device->instance->get_proc_address(device->instance->handle, #name))
 #define PATIENCE_NS UINT64_C(30000000000)
 
 enum {
@@ -14,9 +12,7 @@ enum {
 };
 
 struct copy {
-	VkBuffer buffer;
-	VkDeviceMemory memory;
-	VkCommandPool pool;
+	struct readback readback;
 	VkCommandBuffer commands;
 	VkFence fence;
 };
@@ -59,83 +55,26 @@ static enum wire_pixels pixels_of(VkFormat format)
 	}
 }
 
-/* UINT32_MAX for a queue that cannot copy. */
-static uint32_t family_of(const struct device *device, VkQueue queue)
-{
-	VkQueueFamilyProperties families[MOST_QUEUE_FAMILIES];
-	uint32_t count = MOST_QUEUE_FAMILIES;
-	OF_INSTANCE(vkGetPhysicalDeviceQueueFamilyProperties)(device->physical, &count, families);
-	for (uint32_t family = 0; family < count; family++) {
-		for (uint32_t i = 0; i < device->queue_counts[family]; i++) {
-			VkQueue other = VK_NULL_HANDLE;
-			FUNCTION(vkGetDeviceQueue)(device->handle, family, i, &other);
-			if (other == queue &&
-			    families[family].queueFlags &
-			            (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT))
-				return family;
-		}
-	}
-	return UINT32_MAX;
-}
-
-/* The host's cache makes reading many times faster. */
-static uint32_t memory_type_of(const struct device *device, uint32_t allowed)
-{
-	VkPhysicalDeviceMemoryProperties memory;
-	uint32_t best = UINT32_MAX;
-	OF_INSTANCE(vkGetPhysicalDeviceMemoryProperties)(device->physical, &memory);
-	for (uint32_t i = 0; i < memory.memoryTypeCount; i++) {
-		VkMemoryPropertyFlags flags = memory.memoryTypes[i].propertyFlags;
-		if (!(allowed >> i & 1) || !(flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
-			continue;
-		if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
-			return i;
-		best = best < i ? best : i;
-	}
-	return best;
-}
-
 static bool copy_init(const struct device *device, struct copy *copy, uint32_t family, size_t size_bytes)
 {
-	VkDevice handle = device->handle;
-	VkMemoryRequirements needs;
-	VkBufferCreateInfo buffer = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_bytes,
-	                             .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-	VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-	                                .queueFamilyIndex = family};
 	VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-	if (FUNCTION(vkCreateBuffer)(handle, &buffer, NULL, &copy->buffer) != VK_SUCCESS ||
-	    FUNCTION(vkCreateCommandPool)(handle, &pool, NULL, &copy->pool) != VK_SUCCESS ||
-	    device->create_fence(handle, &fence, NULL, &copy->fence) != VK_SUCCESS)
+	if (!readback_init(device, &copy->readback, family, size_bytes) ||
+	    device->create_fence(device->handle, &fence, NULL, &copy->fence) != VK_SUCCESS)
 		return false;
-	FUNCTION(vkGetBufferMemoryRequirements)(handle, copy->buffer, &needs);
-	VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-	                               memory_type_of(device, needs.memoryTypeBits)};
-	VkCommandBufferAllocateInfo commands = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-	                                        .commandPool = copy->pool, .commandBufferCount = 1};
-	if (memory.memoryTypeIndex == UINT32_MAX ||
-	    FUNCTION(vkAllocateMemory)(handle, &memory, NULL, &copy->memory) != VK_SUCCESS ||
-	    FUNCTION(vkBindBufferMemory)(handle, copy->buffer, copy->memory, 0) != VK_SUCCESS ||
-	    FUNCTION(vkAllocateCommandBuffers)(handle, &commands, &copy->commands) != VK_SUCCESS)
-		return false;
-	/* The loader does this for the program's own objects. Layers below find their device by it. */
-	memcpy(copy->commands, handle, sizeof(void *));
-	return true;
+	copy->commands = readback_begin(device, &copy->readback);
+	return copy->commands != VK_NULL_HANDLE;
 }
 
 static void copy_finish(const struct device *device, const struct copy *copy)
 {
 	device->destroy_fence(device->handle, copy->fence, NULL);
-	FUNCTION(vkDestroyCommandPool)(device->handle, copy->pool, NULL);
-	FUNCTION(vkDestroyBuffer)(device->handle, copy->buffer, NULL);
-	FUNCTION(vkFreeMemory)(device->handle, copy->memory, NULL);
+	readback_finish(device, &copy->readback);
 }
 
 static bool record_copy(const struct device *device, const struct copy *copy, VkImage image,
                         VkExtent2D extent)
 {
 	VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-	VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
 	VkImageMemoryBarrier before = {
 		VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
 		.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -151,17 +90,14 @@ static bool record_copy(const struct device *device, const struct copy *copy, Vk
 	after.srcAccessMask = after.dstAccessMask = 0;
 	after.oldLayout = before.newLayout;
 	after.newLayout = before.oldLayout;
-	VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
-	                           VK_ACCESS_HOST_READ_BIT};
 	VkBufferImageCopy region = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
 	                            .imageExtent = {extent.width, extent.height, 1}};
-	PFN_vkCmdPipelineBarrier barrier = FUNCTION(vkCmdPipelineBarrier);
-	if (FUNCTION(vkBeginCommandBuffer)(copy->commands, &begin) != VK_SUCCESS)
-		return false;
+	PFN_vkCmdPipelineBarrier barrier = OF_DEVICE(vkCmdPipelineBarrier);
 	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &before);
-	FUNCTION(vkCmdCopyImageToBuffer)(copy->commands, image, before.newLayout, copy->buffer, 1, &region);
-	barrier(copy->commands, all, all | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 1, &after);
-	return FUNCTION(vkEndCommandBuffer)(copy->commands) == VK_SUCCESS;
+	OF_DEVICE(vkCmdCopyImageToBuffer)
+	(copy->commands, image, before.newLayout, copy->readback.buffer, 1, &region);
+	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &after);
+	return readback_end(device, copy->commands);
 }
 
 /* The copy waits for the present's semaphores in its place, and the present then for the copy. */
@@ -185,29 +121,19 @@ static VkResult run_copy(const struct device *device, const struct copy *copy, V
 	return device->wait_for_fences(device->handle, 1, &copy->fence, VK_TRUE, PATIENCE_NS);
 }
 
-static bool read_copy(const struct device *device, const struct copy *copy, const struct shot *shot)
-{
-	void *bytes = NULL;
-	VkMappedMemoryRange range = {VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, NULL, copy->memory, 0,
-	                             VK_WHOLE_SIZE};
-	if (FUNCTION(vkMapMemory)(device->handle, copy->memory, 0, VK_WHOLE_SIZE, 0, &bytes) != VK_SUCCESS ||
-	    FUNCTION(vkInvalidateMappedMemoryRanges)(device->handle, 1, &range) != VK_SUCCESS)
-		return false;
-	memcpy(shot->pixels, bytes, shot->size_bytes);
-	return true;
-}
-
 static enum wire_picture_problem take(const struct device *device, VkQueue queue,
                                       const struct swapchain *swapchain, VkPresentInfoKHR *present,
                                       uint32_t index, struct shot *shot)
 {
 	VkImage images[MOST_IMAGES];
 	uint32_t count = MOST_IMAGES;
-	uint32_t family = family_of(device, queue);
+	VkQueueFamilyProperties able;
+	uint32_t family = device_family_of(device, queue, &able);
 	struct copy copy = {0};
-	if (!swapchain->is_readable || family == UINT32_MAX ||
+	if (!swapchain->is_readable ||
+	    !(able.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)) ||
 	    present->waitSemaphoreCount > MOST_SEMAPHORES ||
-	    FUNCTION(vkGetSwapchainImagesKHR)(device->handle, present->pSwapchains[index], &count, images) <
+	    OF_DEVICE(vkGetSwapchainImagesKHR)(device->handle, present->pSwapchains[index], &count, images) <
 	            VK_SUCCESS ||
 	    present->pImageIndices[index] >= count)
 		return WIRE_PICTURE_UNREADABLE;
@@ -221,7 +147,9 @@ static enum wire_picture_problem take(const struct device *device, VkQueue queue
 	                                              swapchain->extent)
 	                          ? run_copy(device, &copy, queue, present)
 	                          : VK_ERROR_UNKNOWN;
-	bool is_read = result == VK_SUCCESS && read_copy(device, &copy, shot);
+	bool is_read = result == VK_SUCCESS;
+	if (is_read)
+		memcpy(shot->pixels, copy.readback.bytes, shot->size_bytes);
 	/* What the GPU may still use must not be destroyed. */
 	if (result != VK_TIMEOUT)
 		copy_finish(device, &copy);

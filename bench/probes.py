@@ -1,0 +1,63 @@
+"""What the probes cost, and how often diagnose is right."""
+import os
+import re
+import statistics
+import tempfile
+from collections import Counter
+from typing import Iterator
+
+from .harness import PROGRAMS, Row, framelab
+
+PLANTS = {
+    "cpu": ("--hot 3000", "--hot 3000"),
+    "driver": ("--draws 3000", "--draws 5000"),
+    "fragment": ("--size 640x480 --fill 8", "--size 640x480 --fill 4"),
+    "geometry": ("--triangles 200000", "--triangles 200000"),
+    "sync": ("--readbacks 50", "--readbacks 100"),
+    "lock": ("--lock-us 4000", "--lock-us 4000"),
+    "sleep": ("--sleep-us 4000", "--sleep-us 4000"),
+    "capped": ("--cap-hz 100", "--cap-hz 100"),
+    "mixed": ("--hot 2500 --sleep-us 3000", "--hot 2500 --sleep-us 3000"),
+}
+
+
+def _costs_ns(options: list[str], wrapper: list[str]) -> list[float]:
+    """Of a plain GL call, of one whose state is followed, and of an allocation."""
+    output = framelab("record", "--metric", "process/wall_ns", "--hang-timeout", 0, *options, "--", *wrapper,
+                      PROGRAMS / "call-cost")["output"]
+    lines = re.findall(r"^costs (\S+) (\S+) (\S+)$", output, re.MULTILINE)
+    return [statistics.median(float(line[kind]) for line in lines) for kind in range(3)]
+
+
+def probe_cost() -> Iterator[Row]:
+    """Time that `calls` and `allocs` add, beside apitrace and heaptrack."""
+    alone = ["env", "-u", "LD_PRELOAD"]
+    with tempfile.TemporaryDirectory() as folder:
+        ways = {"bare": ([], []), "calls": (["--with", "calls"], []), "allocs": (["--with", "allocs"], []),
+                "apitrace": ([], [*alone, "apitrace", "trace", "-o", f"{folder}/calls.trace"]),
+                "heaptrack": ([], [*alone, "heaptrack", "-o", f"{folder}/heap"])}
+        rounds = [{name: _costs_ns(*way) for name, way in ways.items()} for _ in range(5)]
+
+    def added(name: str, kind: int) -> float:
+        return statistics.median(costs[name][kind] - costs["bare"][kind] for costs in rounds)
+
+    for kind, case in enumerate(("a plain call", "a call whose state is followed")):
+        cost, peer = added("calls", kind), added("apitrace", kind)
+        yield Row(f"`calls`, {case}", f"{cost:.0f} ns: {cost / peer:.2f}× apitrace's {peer:.0f} ns", "at most 50 ns",
+                  cost <= 50)
+    cost, peer = added("allocs", 2), added("heaptrack", 2)
+    yield Row("`allocs`", f"{cost:.0f} ns: 1/{peer / cost:.0f} of heaptrack's {peer:.0f} ns", "at most 1/5",
+              cost <= peer / 5)
+
+
+def diagnose() -> Iterator[Row]:
+    """The bound that diagnose names for each planted one, in GL and Vulkan by turns. TRIES sets how often."""
+    tries = int(os.environ.get("TRIES", "10"))
+    for bound, plants in PLANTS.items():
+        results = [framelab("diagnose", "--", PROGRAMS / ("planted-gl", "planted-vulkan")[index % 2],
+                            *plants[index % 2].split()) for index in range(tries)]
+        named = Counter(result["bound"] for result in results)
+        right = sum(result["bound"] == bound and result["elapsed_ns"] <= 60e9 for result in results)
+        others = "".join(f"; {count} {name}" for name, count in named.items() if name != bound)
+        yield Row(bound, f"{right} of {tries}{others}; at most {max(r['elapsed_ns'] for r in results) / 1e9:.0f} s",
+                  "9 of 10, each within 60 s", right >= 0.9 * tries)

@@ -1,0 +1,19 @@
+/* From the experiments and the probes to the bound. docs/diagnose.md has the reasoning. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+/* A run with calls, locks and sched. Both are empty where it failed. */
+struct probed_run {
+	struct metrics metrics;
+	struct rankings rankings;
+};
+
+struct bound_evidence {
+	struct probed_run untouched, one_triangle, no_draws;
+	bool looks_capped; /* by its frame times alone */
+	double gpu_load;   /* sampled, or NaN */
+};
+
+/* For a diagnosis that has its trials: fills in the shares, the bound, the gain and the words. */
+void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis);

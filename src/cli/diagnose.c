@@ -1,0 +1,170 @@
+#include "experiment/diagnose.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "base/words.h"
+#include "cli/commands.h"
+#include "cli/comparing.h"
+#include "cli/place_options.h"
+#include "cli/run_options.h"
+#include "formats/comparison_json.h"
+#include "formats/diagnosis_json.h"
+#include "formats/result_folder.h"
+#include "report/diagnosis_report.h"
+#include "report/progress.h"
+#include "run/identify.h"
+#include "sample/machine.h"
+
+#define FIELD(member) offsetof(struct comparing, member)
+
+enum {
+	MOST_PAIRS = 1000
+};
+
+static void show_progress(void *self, const struct launch *launch, const struct stream *stream)
+{
+	if (!progress_is_due(self))
+		return;
+	AUTO_FREE char *frames = progress_of_stream(stream);
+	AUTO_FREE char *status =
+		launch->pair ? string_format("experiments, pair %zu: %s", launch->pair, frames)
+			     : string_format("%s: %s", launch->probes ? "probes" : "warm-up", frames);
+	progress_status(self, status);
+}
+
+static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
+{
+	AUTO_FREE char *standing = progress_of_comparison(comparison);
+	AUTO_FREE char *milestone = *standing ? string_format("pair %zu: %s", comparison->last_pair, standing)
+	                                      : string_copy("warmed up");
+	progress_milestone(self, milestone);
+	return true;
+}
+
+static bool save_as(const char *folder, const char *name, json_t *document, struct error *error)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	bool is_saved = json_save(document, path, error);
+	json_decref(document);
+	return is_saved;
+}
+
+static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *options)
+{
+	AUTO_FREE char *step = diagnosis->next_command;
+	AUTO_FREE char *quoted = words_join(&(struct strings){&diagnosis->command, 1});
+	diagnosis->next_command =
+		step ? string_format("framelab %s%s%s -- %s", step, options->headless ? " --headless" : "",
+	                             options->through_shell ? " --shell" : "",
+	                             options->through_shell ? quoted : diagnosis->command)
+		     : NULL;
+}
+
+static int run_into(const struct comparing *settings, const char *folder)
+{
+	struct diagnosis diagnosis;
+	struct comparison comparison;
+	struct progress progress;
+	struct error error;
+	progress_init(&progress, settings->output.quiet);
+	char *started = identify_now();
+	bool is_sound = diagnose_run(
+		&settings->plan, folder,
+		(struct diagnose_observers){{show_progress, NULL, &progress}, {note_pair, &progress}},
+		&diagnosis, &comparison, &error);
+	progress_clear(&progress);
+	comparison.started = started;
+	machine_identify(&comparison.host);
+	spell_out_next(&diagnosis, &settings->plan.options);
+	is_sound = is_sound && save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error) &&
+	           (comparison.arm_count == 0 ||
+	            save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error));
+	int exit_code = interrupt_count()                                          ? EXIT_INTERRUPTED
+	                : findings_status(&diagnosis.findings) == SEVERITY_INVALID ? EXIT_INVALID
+	                                                                           : EXIT_DONE;
+	if (!is_sound) {
+		exit_code = output_error(&error);
+	} else if (settings->output.json) {
+		exit_code = output_print_json(diagnosis_to_json(&diagnosis), exit_code);
+	} else {
+		struct page page = output_page();
+		diagnosis_report(&page, &diagnosis, folder);
+		exit_code = output_print_page(&page, exit_code);
+	}
+	diagnosis_finish(&diagnosis);
+	comparison_finish(&comparison);
+	return exit_code;
+}
+
+static bool prepare(struct comparing *settings, const struct strings *words, struct error *error)
+{
+	struct plan *plan = &settings->plan;
+	if (words->count == 0) {
+		error_set(error, ERROR_INPUT, "diagnose needs a command to run");
+		return error_hint(error, "for example: framelab diagnose --headless -- glxgears");
+	}
+	if (plan->options.probes || plan->options.traced_frames.first ||
+	    !string_equal(plan->options.metric, METRIC_DEFAULT))
+		return error_set(error, ERROR_INPUT,
+		                 "diagnose chooses its own probes, and is about the frame time: leave "
+		                 "--with, --trace-frames and --metric out");
+	AUTO_FREE char *line = target_line_of(words, plan->options.through_shell);
+	if (!diagnose_add_arms(plan, line, error))
+		return false;
+	plan->name = redact_text(plan->arms[0].target.label, NULL);
+	return comparing_prepare(settings, error);
+}
+
+static int diagnose(char **arguments)
+{
+	struct comparing settings = comparing_default();
+	struct result_folder folder = {0};
+	struct strings words = {0};
+	struct error error;
+	bool is_ready = options_parse(&diagnose_command, arguments, &settings, &words, &error) &&
+	                prepare(&settings, &words, &error) &&
+	                result_folder_claim(&folder, settings.output.folder, settings.plan.name, &error);
+	int exit_code = is_ready ? run_into(&settings, folder.path) : output_error(&error);
+	result_folder_release(&folder);
+	comparing_finish(&settings);
+	strings_finish(&words);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"pairs", "N", option_count, FIELD(plan.pairs), "Rounds of the experiments; by default 6.",
+         .least = 1, .most = MOST_PAIRS},
+	{"budget", "T", option_duration, FIELD(plan.budget_ns),
+         "Stop the experiments after T at the latest; by default 2m, or with --pairs never.", .least = 1},
+	{"schedule", "HOW", option_choice, FIELD(plan.schedule), "lockstep, runs or auto, as for ab.",
+         OPTION_CHOICES(schedule_names)},
+	{0},
+};
+
+const struct command diagnose_command = {
+	.name = "diagnose",
+	.summary = "Find what bounds the frame rate, by experiment",
+	.operands = "-- [NAME=value...] COMMAND [ARGUMENT...]",
+	.description = "Takes work away from the program, step by step and in lockstep with the untouched "
+                       "one, and then\n"
+		       "looks inside what is left.",
+	.groups =
+		(const struct option_group[]){
+			{"The experiments", own_options, 0},
+			{"What to measure", frame_options, FIELD(plan.options)},
+			{NULL, timing_options, FIELD(plan.options)},
+			{NULL, pin_options, FIELD(plan.options)},
+			{"What makes a run valid", renderer_options, FIELD(plan.options)},
+			{NULL, validity_options, FIELD(plan.options)},
+			{"How to run it", launch_options, FIELD(plan.options)},
+			{"Output", result_options, FIELD(output)},
+			{NULL, print_options, FIELD(output)},
+			{0},
+		},
+	.takes_target = true,
+	.run = diagnose,
+};

@@ -1,0 +1,233 @@
+#include "experiment/diagnose.h"
+
+#include <math.h>
+
+#include "analyze/bound.h"
+#include "analyze/setup_checks.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "experiment/schedules.h"
+
+#define FIRST_RUN_NS SECOND_NS
+/* The effects that matter here are large, so the runs are short. */
+#define TRIAL_NS 1.5e8
+#define PROBE_NS (700 * MILLISECOND_NS)
+#define DELAY_SHARE 0.25
+/* A thread that is busier than this waits for no cap, unless it spins: and then the frame times show it. */
+#define BUSY_SHARE 0.85
+#define BREAKDOWN (1U << PROBE_CALLS | 1U << PROBE_LOCKS | 1U << PROBE_SCHED)
+
+enum {
+	LEAST_FRAMES = 12,
+	MOST_WARMUP_FRAMES = 100,
+	PAIRS = 6
+};
+
+struct examination {
+	struct plan plan; /* a copy, with only the arms that apply */
+	struct arm_plan arms[TRIAL_COUNT];
+	size_t places[TRIAL_COUNT]; /* among those; 0 for none */
+	struct scheduler scheduler;
+	struct diagnosis *diagnosis;
+	struct bound_evidence evidence;
+	struct length length;
+};
+
+bool diagnose_add_arms(struct plan *plan, const char *line, struct error *error)
+{
+	static const enum experiment_kind added[TRIAL_COUNT] = {
+		[TRIAL_NO_FRAGMENTS] = EXPERIMENT_NO_FRAGMENTS,
+		[TRIAL_ONE_TRIANGLE] = EXPERIMENT_ONE_TRIANGLE,
+		[TRIAL_NO_DRAWS] = EXPERIMENT_NO_DRAWS,
+		[TRIAL_DROP_REDUNDANT] = EXPERIMENT_DROP_REDUNDANT};
+	for (size_t i = 0; i < TRIAL_COUNT; i++) {
+		if (!plan_add_arm(plan, trial_names[i], line, plan->options.through_shell, NULL, NULL, error))
+			return false;
+		plan->arms[i].experiments =
+			(added[i] ? 1U << added[i] : 0) |
+			(i > 0 && i != TRIAL_DROP_REDUNDANT ? plan->arms[i - 1].experiments : 0);
+	}
+	return true;
+}
+
+static void adopt(struct findings *into, const struct findings *findings, const char *where)
+{
+	for (const struct finding *finding = findings->items;
+	     finding && finding < findings->items + findings->count; finding++) {
+		/* Every trial is diagnostic, and how they differ is the point. */
+		static const char *const expected[] = {"diagnostic",     "black_frames", "frame_cap",
+		                                       "warmup_differs", "outlier_run",  "decay",
+		                                       "long_warmup"};
+		bool is_news = !findings_find(into, finding->code);
+		for (size_t i = 0; where && i < ARRAY_LENGTH(expected); i++)
+			is_news = is_news && !string_equal(finding->code, expected[i]);
+		if (is_news)
+			finding_hint(findings_add(into, finding->code,
+			                          where ? MIN(finding->severity, SEVERITY_NOT_QUOTABLE)
+			                                : finding->severity,
+			                          "%s%s",
+			                          where && finding->severity == SEVERITY_INVALID ? where : "",
+			                          finding->message),
+			             "%s", finding->hint);
+	}
+}
+
+/* Chooses the arms and their length. Returns false if the program is not fit to go on with. */
+static bool learn(struct examination *examination, const struct outcome *first, const struct plan *plan)
+{
+	const struct metrics *metrics = &first->run.metrics;
+	struct diagnosis *diagnosis = examination->diagnosis;
+	adopt(&diagnosis->findings, &first->run.findings, NULL);
+	if (!arm_run_is_valid(&first->run))
+		return false;
+	diagnosis->frame_ns = metrics_value(metrics, METRIC_DEFAULT);
+	examination->evidence.looks_capped = findings_find(&first->run.findings, "frame_cap");
+	examination->evidence.gpu_load =
+		fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / diagnosis->frame_ns,
+	             metrics_value(metrics, "gpu/utilization_median_share"));
+	bool may_be_capped =
+		examination->evidence.looks_capped ||
+		!(metrics_value(metrics, "frames/cpu_mean_ns") > diagnosis->frame_ns * BUSY_SHARE);
+	examination->plan.arm_count = 0;
+	for (size_t i = 0; i < TRIAL_COUNT; i++) {
+		bool applies = i == TRIAL_DELAYED          ? may_be_capped
+		               : i == TRIAL_DROP_REDUNDANT ? first->draws_with_gl
+		                                           : i == TRIAL_UNTOUCHED || first->draws;
+		if (applies)
+			examination->arms[examination->places[i] = examination->plan.arm_count++] =
+				plan->arms[i];
+	}
+	if (may_be_capped) {
+		diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
+		examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
+	}
+	struct length *length = &examination->plan.options.length;
+	/* Lockstep discards up to two frames in three. */
+	double most = first->ended_by_itself ? metrics_value(metrics, "frames/count") / 4 : INFINITY;
+	if (!length_is_limited(length))
+		length->frames = (uint64_t)fmax(fmin(TRIAL_NS / diagnosis->frame_ns, most), LEAST_FRAMES);
+	if (!length->has_warmup)
+		length->warmup_frames = MIN(MAX(first->warmup_frames, 3), MOST_WARMUP_FRAMES);
+	length->has_warmup = true;
+	examination->length = (struct length){.duration_ns = PROBE_NS,
+	                                      .least_frames = LEAST_FRAMES,
+	                                      .has_warmup = true,
+	                                      length->warmup_frames,
+	                                      .lenient = true};
+	return true;
+}
+
+static bool run_once(struct examination *examination, enum trial trial, unsigned probes,
+                     struct outcome *outcome, struct error *error)
+{
+	struct launch launch = {examination->places[trial], .length = examination->length, .probes = probes};
+	return schedule_run(&examination->scheduler, &launch, outcome, error);
+}
+
+/* Adds to what `into` has already. */
+static bool probe(struct examination *examination, enum trial trial, unsigned probes, struct probed_run *into,
+                  struct error *error)
+{
+	struct outcome outcome;
+	if ((trial != TRIAL_UNTOUCHED && !examination->places[trial]) ||
+	    scheduler_must_stop(&examination->scheduler))
+		return true;
+	bool is_sound = run_once(examination, trial, probes, &outcome, error);
+	if (!outcome.run.abandoned && (trial == TRIAL_UNTOUCHED || !arm_run_is_valid(&outcome.run)))
+		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes: ");
+	for (size_t i = 0; arm_run_is_valid(&outcome.run) && i < RANKING_COUNT; i++) {
+		if (!into->rankings.sheets[i].columns) {
+			into->rankings.sheets[i] = outcome.rankings.sheets[i];
+			outcome.rankings.sheets[i] = (struct sheet){0};
+		}
+	}
+	if (arm_run_is_valid(&outcome.run))
+		metrics_add_all(&into->metrics, &outcome.run.metrics);
+	rankings_finish(&outcome.rankings);
+	arm_run_finish(&outcome.run);
+	return is_sound;
+}
+
+static void take_trials(struct examination *examination, const struct comparison *comparison)
+{
+	struct diagnosis *diagnosis = examination->diagnosis;
+	adopt(&diagnosis->findings, &comparison->findings, "In the experiments: ");
+	diagnosis->schedule = comparison->schedule;
+	for (size_t i = 1; comparison->stop != STOP_FAILED && i < TRIAL_COUNT; i++) {
+		const struct contrast *contrast =
+			examination->places[i] ? &comparison->contrasts[examination->places[i] - 1] : NULL;
+		if (!contrast || contrast->pairs == 0)
+			continue;
+		diagnosis->trials[i] = (struct trial_result){contrast->mean, contrast->change, contrast->low,
+		                                             contrast->high};
+		diagnosis->frame_ns = diagnosis->trials[TRIAL_UNTOUCHED].mean_ns = contrast->baseline_mean;
+		diagnosis->pairs = contrast->pairs;
+	}
+}
+
+static bool examine(struct examination *examination, const char *folder, struct diagnose_observers observers,
+                    struct comparison *comparison, struct error *error)
+{
+	struct bound_evidence *evidence = &examination->evidence;
+	struct executor executor = live_create(&examination->plan, folder, observers.live);
+	examination->scheduler.executor = executor;
+	bool has_trials = examination->plan.arm_count > 1;
+	bool is_sound = !has_trials ||
+	                experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
+	if (has_trials)
+		take_trials(examination, comparison);
+	is_sound = is_sound &&
+	           probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error) &&
+	           probe(examination, TRIAL_UNTOUCHED, BREAKDOWN, &evidence->untouched, error) &&
+	           probe(examination, TRIAL_ONE_TRIANGLE, BREAKDOWN, &evidence->one_triangle, error) &&
+	           probe(examination, TRIAL_NO_DRAWS, BREAKDOWN, &evidence->no_draws, error);
+	live_destroy(executor);
+	return is_sound;
+}
+
+bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_observers observers,
+                  struct diagnosis *diagnosis, struct comparison *comparison, struct error *error)
+{
+	struct arm described[TRIAL_COUNT] = {0};
+	struct comparison of_single_runs = {.arms = described};
+	struct examination examination = {
+		*plan, .scheduler = {.comparison = &of_single_runs, .deadline_ns = INT64_MAX},
+		.diagnosis = diagnosis};
+	struct bound_evidence *evidence = &examination.evidence;
+	struct outcome first;
+	int64_t begin_ns = monotonic_ns();
+	*diagnosis = diagnosis_empty();
+	*comparison = (struct comparison){0};
+	diagnosis->command = redact_text(plan->arms[0].line, NULL);
+	examination.plan.arms = examination.arms;
+	examination.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
+	examination.length = (struct length){0,
+	                                     FIRST_RUN_NS,
+	                                     LEAST_FRAMES,
+	                                     plan->options.length.has_warmup,
+	                                     plan->options.length.warmup_frames,
+	                                     .lenient = true};
+	examination.scheduler.executor = live_create(plan, folder, observers.live);
+	bool is_sound = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
+	live_destroy(examination.scheduler.executor);
+	diagnosis->renderer = string_copy(described[0].renderer);
+	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
+	if (is_sound && learn(&examination, &first, plan)) {
+		is_sound = examine(&examination, folder, observers, comparison, error);
+		bound_judge(evidence, diagnosis);
+		/* A steady wait looks like a cap, and the experiments know better. */
+		if (diagnosis->bound != BOUND_CAPPED && diagnosis->bound != BOUND_UNKNOWN)
+			findings_remove(&diagnosis->findings, "frame_cap");
+	}
+	diagnosis->metrics = evidence->untouched.metrics;
+	diagnosis->rankings = evidence->untouched.rankings;
+	diagnosis->elapsed_ns = monotonic_ns() - begin_ns;
+	metrics_finish(&evidence->one_triangle.metrics);
+	metrics_finish(&evidence->no_draws.metrics);
+	rankings_finish(&evidence->one_triangle.rankings);
+	rankings_finish(&evidence->no_draws.rankings);
+	for (size_t i = 0; i < TRIAL_COUNT; i++)
+		arm_finish(&described[i]);
+	arm_run_finish(&first.run);
+	return is_sound;
+}

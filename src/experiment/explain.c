@@ -1,0 +1,131 @@
+#include "experiment/explain.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "run/spec.h"
+
+/* Of the first arm's frame for a time, and of its own value for a total. */
+#define LEAST_TIME_SHARE 0.005
+#define LEAST_TOTAL_SHARE 0.02
+
+static const char *const totals[] = {
+	"frames/gpu_mean_ns",
+	"calls/per_frame",
+	"calls/draws_per_frame",
+	"calls/vertices_per_frame",
+	"calls/passes_per_frame",
+	"calls/dispatches_per_frame",
+	"calls/uploaded_per_frame_bytes",
+	"calls/redundant_per_frame",
+	"calls/waits_per_frame",
+	"alloc/count_per_frame",
+	"alloc/bytes_per_frame",
+	"sched/blocked_per_frame_ns",
+};
+
+/* Apart, so that stacks do not show the other probes' own work. */
+static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *into, struct error *error)
+{
+	static const unsigned sets[] = {TALLYING_PROBES, WATCHING_PROBES};
+	struct comparison *comparison = scheduler->comparison;
+	bool is_sound = true;
+	for (size_t i = 0; is_sound && i < ARRAY_LENGTH(sets) && !scheduler_must_stop(scheduler); i++) {
+		struct outcome outcome;
+		is_sound = schedule_run(
+			scheduler, &(struct launch){arm, .length = comparison->length, .probes = sets[i]},
+			&outcome, error);
+		const struct finding *problem =
+			arm_run_is_valid(&outcome.run)
+				? findings_find(&outcome.run.findings, "probe_unavailable")
+				: findings_worst(&outcome.run.findings);
+		if (arm_run_is_valid(&outcome.run))
+			metrics_add_all(into, &outcome.run.metrics);
+		if (problem && !findings_find(&comparison->findings, "probe_unavailable"))
+			finding_hint(findings_add(&comparison->findings, "probe_unavailable", SEVERITY_NOTE,
+			                          "--explain, in %s: %s", comparison->arms[arm].name,
+			                          problem->message),
+			             "%s", problem->hint);
+		rankings_finish(&outcome.rankings);
+		arm_run_finish(&outcome.run);
+	}
+	return is_sound;
+}
+
+static bool is_ranked(const char *metric)
+{
+	return string_ends_with(metric, "per_frame_ns") &&
+	       (string_starts_with(metric, "call=") || string_starts_with(metric, "function=") ||
+	        string_starts_with(metric, "lock="));
+}
+
+static bool has_probe_of(const struct metrics *metrics, const char *metric)
+{
+	for (size_t i = 0; i < metrics->count; i++) {
+		if (probe_of_metric(metrics->items[i].name) == probe_of_metric(metric))
+			return true;
+	}
+	return false;
+}
+
+/* What a run's probe did not name took no time in it. */
+static double value_in(const struct metrics *metrics, const char *metric)
+{
+	double value = metrics_value(metrics, metric);
+	return isnan(value) && is_ranked(metric) && has_probe_of(metrics, metric) ? 0 : value;
+}
+
+static void add_if_large(struct comparison *comparison, size_t arm, const struct metrics *all,
+                         const char *metric)
+{
+	struct difference difference = {arm, NULL, value_in(&all[0], metric), value_in(&all[arm], metric)};
+	double least = string_ends_with(metric, "_ns")
+	                       ? metrics_value(&all[0], METRIC_DEFAULT) * LEAST_TIME_SHARE
+	                       : 0;
+	if (!(fabs(difference.value - difference.baseline) >
+	      fmax(least, is_ranked(metric) ? 0 : difference.baseline * LEAST_TOTAL_SHARE)))
+		return;
+	difference.metric = string_copy(metric);
+	*ARRAY_APPEND(comparison->differences, comparison->difference_count) = difference;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	double left = fabs(((const struct difference *)a)->value - ((const struct difference *)a)->baseline);
+	double right = fabs(((const struct difference *)b)->value - ((const struct difference *)b)->baseline);
+	return (left < right) - (left > right);
+}
+
+static void rank(struct comparison *comparison, size_t arm, const struct metrics *all)
+{
+	size_t first = comparison->difference_count;
+	for (size_t i = 0; i < all[0].count + all[arm].count; i++) {
+		const char *metric =
+			i < all[0].count ? all[0].items[i].name : all[arm].items[i - all[0].count].name;
+		if (is_ranked(metric) && (i < all[0].count || isnan(metrics_value(&all[0], metric))))
+			add_if_large(comparison, arm, all, metric);
+	}
+	if (comparison->difference_count > first)
+		qsort(comparison->differences + first, comparison->difference_count - first,
+		      sizeof(*comparison->differences), compare_sizes);
+	for (size_t i = 0; i < ARRAY_LENGTH(totals); i++)
+		add_if_large(comparison, arm, all, totals[i]);
+}
+
+bool explain_run(struct scheduler *scheduler, struct error *error)
+{
+	struct comparison *comparison = scheduler->comparison;
+	struct metrics all[COMPARISON_MOST_ARMS] = {0};
+	bool is_sound = true;
+	/* The budget is the verdict's. */
+	scheduler->deadline_ns = INT64_MAX;
+	for (size_t arm = 0; is_sound && arm < comparison->arm_count; arm++) {
+		is_sound = probe_arm(scheduler, arm, &all[arm], error);
+		if (arm > 0)
+			rank(comparison, arm, all);
+	}
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		metrics_finish(&all[arm]);
+	return is_sound;
+}

@@ -1,0 +1,10 @@
+/* A comparison's "knobs", "counters" and "rows" from a sweep, and its "explanation". Each is left out where
+ * it is empty. */
+#pragma once
+
+#include "formats/json.h"
+#include "model/comparison.h"
+
+void json_put_sweep(json_t *document, const struct comparison *comparison);
+/* After the arms. */
+bool json_get_sweep(const json_t *document, struct comparison *comparison, struct error *error);

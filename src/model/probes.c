@@ -1,0 +1,125 @@
+#include "model/probes.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define COLUMNS(...)                                                                                         \
+	(const struct column[]){__VA_ARGS__}, ARRAY_LENGTH(((const struct column[]){__VA_ARGS__}))
+
+enum {
+	MOST_ROWS = 1000
+};
+
+const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",   "calls", "allocs",
+                                              "locks",   "sched", "stacks"};
+const char *const experiment_names[EXPERIMENT_COUNT] = {"none",     "no-fragments",   "one-triangle",
+                                                        "no-draws", "drop-redundant", "no-vsync"};
+
+/* clang-format off */
+const struct ranking_facts ranking_facts[RANKING_COUNT] = {
+	[RANKING_CALLS] = {"calls", "Graphics calls, by time a frame", COLUMNS(
+		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
+		{"mean_ns", "each", COLUMN_DURATION}, {"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},
+	[RANKING_REDUNDANT] = {"redundant", "Calls that set what is set already, a frame", COLUMNS(
+		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
+		{"share", "of its calls", COLUMN_SHARE})},
+	[RANKING_OBJECTS] = {"objects", "Objects that were created and not destroyed", COLUMNS(
+		{"name", "kind"}, {"growth", "in measured frames", COLUMN_EXACT}, {"alive", "at the exit", COLUMN_EXACT},
+		{"created", "of", COLUMN_EXACT})},
+	[RANKING_THREADS] = {"threads", "Threads, a frame", COLUMNS(
+		{"name", "thread"}, {"running_per_frame_ns", "running", COLUMN_DURATION},
+		{"runnable_per_frame_ns", "runnable", COLUMN_DURATION}, {"blocked_per_frame_ns", "blocked", COLUMN_DURATION},
+		{"tid", "id", COLUMN_EXACT}, {"role", "role"})},
+	[RANKING_WAITS] = {"waits", "Where the presenting thread is blocked, a frame", COLUMNS(
+		{"name", "function"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "waits", COLUMN_NUMBER},
+		{"call", "in"}, {"location", "where"})},
+	[RANKING_WAKERS] = {"wakers", "Who woke whom, a frame", COLUMNS(
+		{"name", "waker"}, {"per_frame", "times", COLUMN_NUMBER}, {"woken", "woken"})},
+	[RANKING_FUNCTIONS] = {"functions", "CPU time by function, a frame", COLUMNS(
+		{"name", "function"}, {"self_per_frame_ns", "self", COLUMN_DURATION},
+		{"total_per_frame_ns", "total", COLUMN_DURATION},
+		{"presenting_per_frame_ns", "self, presenting thread", COLUMN_DURATION}, {"share", "share", COLUMN_SHARE})},
+	[RANKING_HITCH_FUNCTIONS] = {"hitch_functions", "CPU time in a hitch against a normal frame", COLUMNS(
+		{"name", "function"}, {"excess_ns", "more", COLUMN_DURATION_CHANGE}, {"hitch_ns", "hitch", COLUMN_DURATION},
+		{"normal_ns", "normal", COLUMN_DURATION})},
+	[RANKING_ALLOCATING_THREADS] = {"allocating_threads", "Allocations by thread, a frame", COLUMNS(
+		{"name", "thread"}, {"per_frame", "count", COLUMN_NUMBER}, {"bytes_per_frame", "bytes", COLUMN_BYTES},
+		{"tid", "id", COLUMN_EXACT})},
+	[RANKING_ALLOCATIONS] = {"allocations", "Allocations by site, a frame, estimated from samples", COLUMNS(
+		{"name", "function"}, {"per_frame", "count", COLUMN_NUMBER}, {"bytes_per_frame", "bytes", COLUMN_BYTES},
+		{"location", "where"})},
+	[RANKING_LOCKS] = {"locks", "Time spent waiting for locks, a frame", COLUMNS(
+		{"name", "function"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "waits", COLUMN_NUMBER},
+		{"presenting_per_frame_ns", "presenting thread", COLUMN_DURATION}, {"location", "where"})},
+};
+/* clang-format on */
+
+enum probe_kind probe_of_metric(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		enum probe_kind probe;
+	} families[] = {
+		{"frames/gpu_", PROBE_GPU},  {"calls/", PROBE_CALLS},   {"call=", PROBE_CALLS},
+		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS}, {"lock/", PROBE_LOCKS},
+		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},   {"thread=", PROBE_SCHED},
+		{"function=", PROBE_STACKS},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
+		if (string_starts_with(name, families[i].prefix))
+			return families[i].probe;
+	}
+	return PROBE_COUNT;
+}
+
+struct sheet *rankings_open(struct rankings *rankings, enum ranking ranking)
+{
+	struct sheet *sheet = &rankings->sheets[ranking];
+	sheet->columns = ranking_facts[ranking].columns;
+	sheet->column_count = ranking_facts[ranking].column_count;
+	return sheet;
+}
+
+void rankings_add(struct rankings *rankings, enum ranking ranking, const char *name, const double *figures,
+                  const char *const *texts)
+{
+	struct sheet *sheet = rankings_open(rankings, ranking);
+	sheet_text(sheet, name);
+	for (size_t i = 1; i < sheet->column_count; i++) {
+		if (sheet->columns[i].kind == COLUMN_TEXT)
+			sheet_text(sheet, texts ? *texts++ : NULL);
+		else
+			sheet_real(sheet, *figures++);
+	}
+}
+
+void rankings_close(struct rankings *rankings)
+{
+	for (struct sheet *sheet = rankings->sheets; sheet < rankings->sheets + RANKING_COUNT; sheet++) {
+		if (sheet->cell_count == 0)
+			continue;
+		sheet_sort(sheet, 1, false);
+		sheet_cut(sheet, MOST_ROWS);
+	}
+}
+
+double ranking_figure(const struct sheet *sheet, size_t row, const char *key)
+{
+	for (size_t i = 0; i < sheet->column_count; i++) {
+		const struct cell *cell = sheet_cell(sheet, row, i);
+		if (strcmp(sheet->columns[i].key, key) == 0 &&
+		    (cell->kind == CELL_REAL || cell->kind == CELL_INTEGER))
+			return cell_number(cell);
+	}
+	return NAN;
+}
+
+void rankings_finish(struct rankings *rankings)
+{
+	for (size_t i = 0; i < RANKING_COUNT; i++)
+		sheet_finish(&rankings->sheets[i]);
+	*rankings = (struct rankings){0};
+}

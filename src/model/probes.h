@@ -1,0 +1,75 @@
+/* The probes and experiments by name, and the ranked tables that probes give. */
+#pragma once
+
+#include "model/sheet.h"
+
+enum probe_kind {
+	PROBE_MARKERS,
+	PROBE_GPU,
+	PROBE_CALLS,
+	PROBE_ALLOCS,
+	PROBE_LOCKS,
+	PROBE_SCHED,
+	PROBE_STACKS,
+	PROBE_COUNT
+};
+
+enum experiment_kind {
+	EXPERIMENT_NONE,
+	EXPERIMENT_NO_FRAGMENTS,
+	EXPERIMENT_ONE_TRIANGLE,
+	EXPERIMENT_NO_DRAWS,
+	EXPERIMENT_DROP_REDUNDANT,
+	EXPERIMENT_NO_VSYNC,
+	EXPERIMENT_COUNT
+};
+
+/* In each, the first column is the name, and the second what the rows are ranked by. */
+enum ranking {
+	RANKING_CALLS,
+	RANKING_REDUNDANT,
+	RANKING_OBJECTS,
+	RANKING_THREADS,
+	RANKING_WAITS,
+	RANKING_WAKERS,
+	RANKING_FUNCTIONS,
+	RANKING_HITCH_FUNCTIONS,
+	RANKING_ALLOCATING_THREADS,
+	RANKING_ALLOCATIONS,
+	RANKING_LOCKS,
+	RANKING_COUNT
+};
+
+struct ranking_facts {
+	const char *key, *title;
+	const struct column *columns;
+	size_t column_count;
+};
+
+/* Zeroed storage has no tables. */
+struct rankings {
+	struct sheet sheets[RANKING_COUNT];
+};
+
+extern const char *const probe_names[PROBE_COUNT];
+extern const char *const experiment_names[EXPERIMENT_COUNT];
+extern const struct ranking_facts ranking_facts[RANKING_COUNT];
+
+/* The probe that gives the metric, or PROBE_COUNT. */
+enum probe_kind probe_of_metric(const char *name);
+
+/* Begins a row. `figures` are for all the later columns that are not text; those get `texts`, in order. */
+void rankings_add(struct rankings *rankings, enum ranking ranking, const char *name, const double *figures,
+                  const char *const *texts);
+/* Makes it one of the tables, even with no rows. */
+struct sheet *rankings_open(struct rankings *rankings, enum ranking ranking);
+/* Ranks each table, and cuts it. */
+void rankings_close(struct rankings *rankings);
+/* NaN where the cell is absent or there is no such column. */
+double ranking_figure(const struct sheet *sheet, size_t row, const char *key);
+void rankings_finish(struct rankings *rankings);
+
+static inline const char *ranking_name(const struct sheet *sheet, size_t row)
+{
+	return sheet_cell(sheet, row, 0)->kind == CELL_TEXT ? sheet_cell(sheet, row, 0)->text : "";
+}

@@ -1,0 +1,114 @@
+#include "report/diagnosis_report.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+#include "report/probe_report.h"
+
+/* Less is within the noise. */
+#define LEAST_SHOWN_SHARE 0.02
+#define LEAST_EXAMINED_SHARE 0.2
+
+enum {
+	TOP_ROWS = 5
+};
+
+static void add_trials(struct page *page, const struct diagnosis *diagnosis)
+{
+	static const char *const meanings[TRIAL_COUNT] = {
+		[TRIAL_NO_FRAGMENTS] = "a 1x1 scissor",
+		[TRIAL_ONE_TRIANGLE] = "and one primitive a draw",
+		[TRIAL_NO_DRAWS] = "and no draws at all",
+		[TRIAL_DELAYED] = "and a quarter of a frame's delay",
+		[TRIAL_DROP_REDUNDANT] = "only without redundant state changes"};
+	if (diagnosis->pairs == 0)
+		return;
+	page_gap(page);
+	page_line(page, TONE_FAINT, "Experiments against the untouched program (%s, %s):",
+	          format_count(diagnosis->pairs, "pair").text,
+	          diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
+	page_table_begin(page, "llrrr");
+	page_cells(page, (const char *const[]){"experiment", "", "frame time", "change", "joint 95% interval",
+	                                       NULL});
+	for (size_t i = 1; i < TRIAL_COUNT; i++) {
+		const struct trial_result *trial = &diagnosis->trials[i];
+		AUTO_FREE char *interval = headline_interval(
+			&(struct contrast){.low = trial->low, .high = trial->high, .difference_low = NAN});
+		if (!isnan(trial->change))
+			page_cells(page, (const char *const[]){trial_names[i], meanings[i],
+			                                       format_duration(trial->mean_ns).text,
+			                                       format_signed_percent(trial->change).text,
+			                                       interval, NULL});
+	}
+	page_table_end(page);
+}
+
+static void add_shares(struct page *page, const struct diagnosis *diagnosis)
+{
+	if (isnan(diagnosis->shares[0]))
+		return;
+	page_gap(page);
+	page_table_begin(page, "lrrl");
+	page_cells(page, (const char *const[]){"part", "share", "a frame", "", NULL});
+	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
+		if (!(diagnosis->shares[i] >= LEAST_SHOWN_SHARE))
+			continue;
+		page_cell(page, "%s", bound_names[i]);
+		page_cell(page, "%.0f%%", diagnosis->shares[i] * 100);
+		page_cells(page, (const char *const[]){
+					 format_duration(diagnosis->shares[i] * diagnosis->frame_ns).text,
+					 bound_meanings[i], NULL});
+	}
+	page_table_end(page);
+}
+
+/* The tables that look inside the large parts. */
+static void add_tops(struct page *page, const struct diagnosis *diagnosis)
+{
+	static const unsigned tables[BOUND_PART_COUNT] = {
+		[BOUND_CPU] = 1U << RANKING_FUNCTIONS,
+		[BOUND_DRIVER] = 1U << RANKING_CALLS | 1U << RANKING_REDUNDANT,
+		[BOUND_FRAGMENT] = 1U << RANKING_CALLS,
+		[BOUND_GEOMETRY] = 1U << RANKING_CALLS,
+		[BOUND_SYNC] = 1U << RANKING_CALLS,
+		[BOUND_LOCK] = 1U << RANKING_LOCKS,
+		[BOUND_SLEEP] = 1U << RANKING_THREADS | 1U << RANKING_WAITS,
+	};
+	unsigned shown = diagnosis->bound == BOUND_UNKNOWN ? tables[BOUND_CPU] | tables[BOUND_SYNC] : 0;
+	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
+		shown |= diagnosis->shares[i] >= LEAST_EXAMINED_SHARE ? tables[i] : 0;
+	for (size_t i = 0; i < RANKING_COUNT; i++) {
+		if (shown & 1U << i)
+			probe_report_ranking(page, &diagnosis->rankings, i, TOP_ROWS);
+	}
+}
+
+void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, const char *folder)
+{
+	if (diagnosis->command)
+		page_statement(page, TONE_STRONG, diagnosis->command);
+	if (isfinite(diagnosis->frame_ns))
+		page_line(page, TONE_PLAIN, "%s%s%s a frame", diagnosis->renderer ? diagnosis->renderer : "",
+		          diagnosis->renderer ? ", " : "", format_duration(diagnosis->frame_ns).text);
+	add_trials(page, diagnosis);
+	add_shares(page, diagnosis);
+	add_tops(page, diagnosis);
+	page_findings(page, &diagnosis->findings);
+	page_gap(page);
+	AUTO_FREE char *bound = string_format("Bound: %s", bound_names[diagnosis->bound]);
+	page_statement(page, diagnosis->bound == BOUND_UNKNOWN ? TONE_DOUBTFUL : TONE_STRONG, bound);
+	page_line(page, TONE_PLAIN, "%s%s%s",
+	          diagnosis->summary ? diagnosis->summary : "The program could not be measured.",
+	          diagnosis->advice ? " " : "", diagnosis->advice ? diagnosis->advice : "");
+	if (diagnosis->is_software)
+		page_line(page, TONE_PLAIN,
+		          "This is a software renderer: its rasteriser plays the GPU, and a real one may be "
+		          "bound by something else.");
+	const char *const lines[][2] = {{"Next", diagnosis->next_command}, {"Results", folder}};
+	for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+		AUTO_FREE char *line = lines[i][1] ? string_format("%s: %s", lines[i][0], lines[i][1]) : NULL;
+		if (line)
+			page_statement(page, TONE_PLAIN, line);
+	}
+}

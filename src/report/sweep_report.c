@@ -1,0 +1,160 @@
+#include "report/sweep_report.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+
+enum {
+	EXPLAINING_ROWS = 8 /* of times, and of totals */
+};
+
+static bool has_column(const struct comparison *comparison, const char *metric)
+{
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (!isnan(comparison_mean(comparison, arm, metric)))
+			return !string_equal(metric, comparison->metric);
+	}
+	return false;
+}
+
+static void add_mean(struct page *page, const struct comparison *comparison, size_t arm, const char *metric)
+{
+	double mean = comparison_mean(comparison, arm, metric);
+	page_cell(page, "%s", isnan(mean) ? "" : metric_format(metric, mean).text);
+}
+
+static void add_row(struct page *page, const struct comparison *comparison, size_t arm,
+                    const struct strings *metrics)
+{
+	const struct contrast *contrast =
+		arm > 0 && arm <= comparison->contrast_count ? &comparison->contrasts[arm - 1] : NULL;
+	AUTO_FREE char *change = contrast ? headline_change(contrast) : string_copy("");
+	AUTO_FREE char *interval = contrast ? headline_interval(contrast) : string_copy("");
+	for (size_t i = 0; i < comparison->knobs.count; i++)
+		page_cell(
+			page, "%s",
+			comparison->knobs.items[i].values.items[knobs_level_at(&comparison->knobs, i, arm)]);
+	add_mean(page, comparison, arm, comparison->metric);
+	page_cells(page, (const char *const[]){change, interval,
+	                                       contrast ? verdict_names[contrast->verdict] : "", NULL});
+	for (size_t i = 0; i < metrics->count; i++)
+		add_mean(page, comparison, arm, metrics->items[i]);
+}
+
+static void add_table(struct page *page, const struct comparison *comparison)
+{
+	struct strings metrics = {0};
+	struct strings titles = {0};
+	struct text alignment = {0};
+	for (size_t i = 0; i < SWEEP_COLUMN_COUNT + comparison->shown.count; i++) {
+		const char *metric = i < SWEEP_COLUMN_COUNT ? sweep_columns[i].metric
+		                                            : comparison->shown.items[i - SWEEP_COLUMN_COUNT];
+		if (!has_column(comparison, metric))
+			continue;
+		strings_add(&metrics, metric);
+		strings_add(&titles, i < SWEEP_COLUMN_COUNT ? sweep_columns[i].title : metric);
+	}
+	text_repeat(&alignment, "l", comparison->knobs.count);
+	text_add(&alignment, "rrrl");
+	text_repeat(&alignment, "r", metrics.count);
+	page_table_begin(page, text_string(&alignment));
+	for (size_t i = 0; i < comparison->knobs.count; i++)
+		page_cell(page, "%s", comparison->knobs.items[i].name);
+	page_cells(page, (const char *const[]){string_equal(comparison->metric, METRIC_DEFAULT)
+	                                               ? "frame time"
+	                                               : comparison->metric,
+	                                       "change", "joint 95% interval", "verdict", NULL});
+	for (size_t i = 0; i < titles.count; i++)
+		page_cell(page, "%s", titles.items[i]);
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		add_row(page, comparison, arm, &metrics);
+	page_table_end(page);
+	strings_finish(&metrics);
+	strings_finish(&titles);
+	text_finish(&alignment);
+}
+
+static void add_scaling(struct page *page, const char *metric, const struct knob *knob)
+{
+	const char *what = knob->is_size ? "the pixels" : knob->name;
+	double step = knob->is_size ? 1e6 : 1;
+	struct text line = {0};
+	if (knob->is_linear && isfinite(knob->slope_low))
+		text_printf(&line, "It %s by %s for each %s (95%% interval %s to %s), from a fixed %s. ",
+		            knob->slope < 0 ? "falls" : "grows",
+		            metric_format(metric, fabs(knob->slope) * step).text,
+		            knob->is_size ? "million pixels" : "one more",
+		            metric_format(metric, fmin(fabs(knob->slope_low), fabs(knob->slope_high)) * step *
+		                                          (knob->slope_low * knob->slope_high > 0))
+		                    .text,
+		            metric_format(metric, fmax(fabs(knob->slope_low), fabs(knob->slope_high)) * step)
+		                    .text,
+		            metric_format(metric, fmax(knob->fixed, 0)).text);
+	if (isfinite(knob->exponent_low))
+		text_printf(&line, "Over this range it goes as %s to the power of %.2f (%.2f to %.2f).", what,
+		            knob->exponent, knob->exponent_low, knob->exponent_high);
+	if (line.length)
+		page_line(page, TONE_PLAIN, "%s", text_string(&line));
+	text_finish(&line);
+}
+
+void sweep_report(struct page *page, const struct comparison *comparison)
+{
+	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE;
+	add_table(page, comparison);
+	page_gap(page);
+	for (size_t i = 0; i < comparison->knobs.count; i++) {
+		const struct knob *knob = &comparison->knobs.items[i];
+		struct text line = {0};
+		if (knob->effect == EFFECT_CLEAR)
+			text_printf(&line, "%s has an effect: up to %s against %s", knob->name,
+			            format_signed_percent(knob->largest_change).text, knob->values.items[0]);
+		else if (knob->effect == EFFECT_NONE)
+			text_printf(&line, "%s has no effect to within %g%%", knob->name,
+			            comparison->threshold * 100);
+		else
+			text_printf(&line, "%s shows no clear effect yet: raise --budget or --threshold",
+			            knob->name);
+		text_printf(&line, " (%s, %s, %s)",
+		            format_count(comparison->last_pair + 1 - comparison->first_pair, "pair").text,
+		            comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
+		            format_rough_duration((double)comparison->elapsed_ns).text);
+		if (is_capped && knob->effect != EFFECT_CLEAR)
+			text_add(&line, ", but a frame cap hides changes");
+		page_statement(page, knob->effect == EFFECT_INCONCLUSIVE ? TONE_DOUBTFUL : TONE_STRONG,
+		               text_string(&line));
+		text_finish(&line);
+		if (knob->effect == EFFECT_CLEAR)
+			add_scaling(page, comparison->metric, knob);
+	}
+}
+
+void explanation_report(struct page *page, const struct comparison *comparison, size_t arm)
+{
+	size_t rows[2] = {0};
+	for (const struct difference *row = comparison->differences;
+	     row && row < comparison->differences + comparison->difference_count; row++) {
+		if (row->arm != arm || rows[difference_is_total(row)] == EXPLAINING_ROWS)
+			continue;
+		if (rows[0] + rows[1] == 0) {
+			page_gap(page);
+			page_line(page, TONE_FAINT,
+			          "What the probes saw differ in %s. These are single runs, and no verdicts:",
+			          comparison->arms[arm].name);
+			page_table_begin(page, "rrrl");
+			page_cells(page,
+			           (const char *const[]){comparison->arms[0].name, comparison->arms[arm].name,
+			                                 "change", "", NULL});
+		}
+		rows[difference_is_total(row)]++;
+		page_cell(page, "%s", metric_format(row->metric, row->baseline).text);
+		page_cell(page, "%s", metric_format(row->metric, row->value).text);
+		page_cell(page, "%s%s", row->value < row->baseline ? "-" : "+",
+		          metric_format(row->metric, fabs(row->value - row->baseline)).text);
+		page_cell(page, "%s", row->metric);
+	}
+	if (rows[0] + rows[1] > 0)
+		page_table_end(page);
+}

@@ -1,0 +1,12 @@
+/* From the ledger to each injected probe's metrics, tables and findings. */
+#pragma once
+
+#include "model/profile.h"
+#include "run/probes/ledger.h"
+
+void figures_of_calls(const struct ledger *ledger, struct run_result *result);
+/* Returns whether the times can be believed. */
+bool figures_of_gpu(const struct ledger *ledger, struct run_result *result);
+/* These also give folded stacks. */
+void figures_of_allocs(const struct ledger *ledger, struct profile *profile, struct text *folded);
+void figures_of_locks(const struct ledger *ledger, struct profile *profile, struct text *folded);

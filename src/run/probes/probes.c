@@ -1,0 +1,230 @@
+#include "run/probes/probes.h"
+
+#include <sys/mman.h>
+
+#include "analyze/profile_figures.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "launch/installation.h"
+#include "run/probes/figures.h"
+#include "run/probes/tracks.h"
+#include "run/run.h"
+#include "sample/schedstat.h"
+
+#define READING_NS (20 * MILLISECOND_NS)
+
+static bool has(const struct run *run, enum probe_kind probe)
+{
+	return run->spec.options->probes & 1U << probe;
+}
+
+static bool tries(const struct run *run, enum experiment_kind experiment)
+{
+	return run->spec.options->experiments & 1U << experiment;
+}
+
+static bool preload(struct strings *environment, bool is_needed, const char *library, struct error *error)
+{
+	AUTO_FREE char *path = is_needed ? installation_file(library, error) : NULL;
+	if (path)
+		environment_prepend(environment, "LD_PRELOAD", path);
+	return path || !is_needed;
+}
+
+static bool open_source(struct run *run, enum perf_source source, const char *loss)
+{
+	struct error why;
+	if (perf_open(&run->probes.perf, source, &why))
+		return true;
+	finding_hint(findings_add(&run->probes.refusals, "probe_unavailable", SEVERITY_NOTE, "%s: %s.", loss,
+	                          why.message),
+	             "To allow it, %s.", why.hint);
+	return false;
+}
+
+bool probes_begin(struct run *run, struct strings *environment, struct error *error)
+{
+	const struct run_options *options = run->spec.options;
+	struct wire_probing *probing = &run->channel.wire->header.probing;
+	probing->probes = (has(run, PROBE_CALLS) ? WIRE_PROBE_CALLS : 0) |
+	                  (has(run, PROBE_GPU) ? WIRE_PROBE_GPU : 0) |
+	                  (has(run, PROBE_ALLOCS) ? WIRE_PROBE_ALLOCS : 0) |
+	                  (has(run, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0);
+	probing->experiments = (tries(run, EXPERIMENT_NO_FRAGMENTS) ? WIRE_NO_FRAGMENTS : 0) |
+	                       (tries(run, EXPERIMENT_ONE_TRIANGLE) ? WIRE_ONE_TRIANGLE : 0) |
+	                       (tries(run, EXPERIMENT_NO_DRAWS) ? WIRE_NO_DRAWS : 0) |
+	                       (tries(run, EXPERIMENT_DROP_REDUNDANT) ? WIRE_DROP_REDUNDANT : 0);
+	probing->first_traced = options->traced_frames.first;
+	probing->last_traced = options->traced_frames.last;
+	probing->delay_ns = options->delay_ns;
+	probing->uses_ticks = run->timeline.events.ticks.is_counter;
+	if (has(run, PROBE_STACKS))
+		open_source(run, PERF_STACKS, "--with stacks saw nothing");
+	if (has(run, PROBE_SCHED) &&
+	    open_source(run, PERF_STATES,
+	                "--with sched has its totals, but no states in the trace, wait stacks or wakers") &&
+	    open_source(run, PERF_WAITS, "--with sched has no wait stacks or wakers"))
+		open_source(run, PERF_WAKES, "--with sched has no wakers");
+	return preload(environment, has(run, PROBE_ALLOCS), "libframelab-allocs.so", error) &&
+	       preload(environment, has(run, PROBE_LOCKS), "libframelab-locks.so", error) &&
+	       preload(environment, has(run, PROBE_CALLS) || has(run, PROBE_GPU) || probing->experiments,
+	               "libframelab-calls.so", error);
+}
+
+int64_t probes_patience_ns(const struct run *run)
+{
+	return has(run, PROBE_SCHED) || has(run, PROBE_STACKS) ? READING_NS : INT64_MAX;
+}
+
+void probes_step(struct run *run)
+{
+	struct probes *probes = &run->probes;
+	perf_read(&probes->perf, &probes->profile, false);
+	if (!has(run, PROBE_SCHED) || monotonic_ns() < probes->next_reading_ns)
+		return;
+	struct pids tree = {0};
+	probes->next_reading_ns = monotonic_ns() + READING_NS / 2;
+	process_list(&run->process, &tree);
+	schedstat_read(&tree, &probes->profile);
+	pids_finish(&tree);
+}
+
+/* Empties the text. */
+static bool save_folded(const struct run *run, const char *name, struct text *folded, struct error *error)
+{
+	AUTO_FREE char *path = path_join(run->spec.folder, name);
+	bool is_saved = folded->length == 0 || file_replace(path, folded->data, folded->length, error);
+	text_finish(folded);
+	return is_saved;
+}
+
+static bool analyse_profile(struct run *run, const struct measured *measured, struct error *error)
+{
+	struct profile *profile = &run->probes.profile;
+	const struct perf_rings *rings = run->probes.perf.rings;
+	struct text folded = {0};
+	perf_read(&run->probes.perf, profile, true);
+	if (has(run, PROBE_SCHED))
+		profile_measure_threads(profile, measured);
+	if (rings[PERF_WAITS].count > 0)
+		profile_measure_waits(profile, measured);
+	if (rings[PERF_WAKES].count > 0)
+		profile_measure_wakes(profile, measured);
+	if (rings[PERF_STACKS].count > 0)
+		profile_measure_functions(profile, measured);
+	/* Or it would see what framelab starts later. */
+	perf_finish(&run->probes.perf);
+	tracks_add_profile(&run->timeline, profile);
+	if (profile->lost_records > 0)
+		finding_hint(findings_add(&run->result.findings, "probe_incomplete", SEVERITY_NOTE,
+		                          "%s from the kernel were lost, so the figures of stacks and waits "
+		                          "are too low.",
+		                          format_count(profile->lost_records, "record").text),
+		             "Record for less long, with one probe at a time, or raise `ulimit -l`.");
+	profile_fold(profile, &profile->running, measured, &folded);
+	if (!save_folded(run, "stacks.folded", &folded, error))
+		return false;
+	profile_fold(profile, &profile->blocked, measured, &folded);
+	return save_folded(run, "waits.folded", &folded, error);
+}
+
+static bool analyse_ledger(struct run *run, const struct ledger *ledger, struct error *error)
+{
+	unsigned shown = run->spec.options->probes;
+	struct text folded = {0};
+	if (has(run, PROBE_CALLS))
+		figures_of_calls(ledger, &run->result);
+	if (has(run, PROBE_GPU) && !figures_of_gpu(ledger, &run->result))
+		shown &= ~(1U << PROBE_GPU);
+	/* Even the loader allocates, so the program has an allocator of its own. */
+	if (has(run, PROBE_ALLOCS) && ledger->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
+		shown &= ~(1U << PROBE_ALLOCS);
+		finding_hint(findings_add(&run->result.findings, "probe_unavailable", SEVERITY_NOTE,
+		                          "--with allocs saw no allocation at all."),
+		             "An allocator that is linked into the program cannot be seen.");
+	}
+	tracks_add_series(&run->timeline, ledger, shown);
+	if (shown & 1U << PROBE_ALLOCS)
+		figures_of_allocs(ledger, &run->probes.profile, &folded);
+	if (!save_folded(run, "allocs.folded", &folded, error))
+		return false;
+	if (has(run, PROBE_LOCKS))
+		figures_of_locks(ledger, &run->probes.profile, &folded);
+	return save_folded(run, "locks.folded", &folded, error);
+}
+
+static bool analyse_tallies(struct run *run, const struct measured *measured, struct error *error)
+{
+	struct ticks *ticks = &run->timeline.events.ticks;
+	struct wire_tallies *shared = mmap(NULL, sizeof(*shared), PROT_READ, MAP_SHARED | MAP_NORESERVE,
+	                                   run->channel.fd, WIRE_TALLIES_OFFSET);
+	bool is_saved = true;
+	if (shared == MAP_FAILED)
+		return error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+	if (shared->is_full) {
+		finding_hint(findings_add(&run->result.findings, "probe_incomplete", SEVERITY_NOTE,
+		                          "The probes ran out of room, so the figures of calls, allocations, "
+		                          "locks and the GPU are left out."),
+		             "A run keeps 16 million rows. Record for less long, or trace fewer frames.");
+	} else {
+		struct ledger ledger;
+		ticks_update(ticks);
+		ledger_init(&ledger, shared, measured, ticks, &run->timeline.trace);
+		is_saved = analyse_ledger(run, &ledger, error);
+		ledger_finish(&ledger);
+	}
+	munmap(shared, sizeof(*shared));
+	/* The rows are in the program's memory. */
+	findings_remove(&run->result.findings, "memory_growth");
+	return is_saved;
+}
+
+static void explain(struct run *run)
+{
+	const struct run_options *options = run->spec.options;
+	struct findings *findings = &run->result.findings;
+	const char *api = run_result_surface(&run->result)->api;
+	AUTO_FREE char *probes =
+		choices_join(options->probes & ~(1U << PROBE_MARKERS), probe_names, PROBE_COUNT);
+	AUTO_FREE char *experiments = choices_join(options->experiments & ~(1U << EXPERIMENT_NO_VSYNC),
+	                                           experiment_names, EXPERIMENT_COUNT);
+	if (*probes)
+		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
+		                          "--with %s costs the program time.", probes),
+		             "Take frame times from a run without --with.");
+	if (*experiments)
+		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
+		                          "--experiment %s changes what the program does.", experiments),
+		             "The figures show what that part costs, and not how the program runs.");
+	if (tries(run, EXPERIMENT_DROP_REDUNDANT) && string_equal(api, "vulkan"))
+		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
+		                          "drop-redundant drops nothing in Vulkan."),
+		             "--with calls shows the time in redundant calls.");
+	findings_add_all(findings, &run->probes.refusals);
+}
+
+bool probes_analyse(struct run *run, struct error *error)
+{
+	const struct trace *trace = &run->timeline.trace;
+	uint32_t thread = map_get(&run->timeline.presenters, run->result.stream_id);
+	struct measured measured;
+	explain(run);
+	if (!run->spec.options->probes)
+		return true;
+	measured_init(&measured, &run->result, thread == MAP_ABSENT ? 0 : (int32_t)trace->threads[thread].tid,
+	              &run->spec.options->needed_metrics);
+	bool is_saved =
+		analyse_profile(run, &measured, error) &&
+		(!(run->spec.options->probes & TALLYING_PROBES) || analyse_tallies(run, &measured, error));
+	measured_finish(&measured);
+	rankings_close(&run->result.rankings);
+	return is_saved;
+}
+
+void probes_finish(struct probes *probes)
+{
+	perf_finish(&probes->perf);
+	profile_finish(&probes->profile);
+	findings_finish(&probes->refusals);
+}

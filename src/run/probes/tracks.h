@@ -1,0 +1,11 @@
+/* What the probes add to a run's trace. */
+#pragma once
+
+#include "model/profile.h"
+#include "run/probes/ledger.h"
+#include "run/timeline.h"
+
+/* A counter for each series of these probes. */
+void tracks_add_series(struct timeline *timeline, const struct ledger *ledger, unsigned probes);
+/* Each thread's states, and its stack samples. */
+void tracks_add_profile(struct timeline *timeline, const struct profile *profile);

@@ -1,0 +1,44 @@
+/* From addresses to functions, and from a copy of a stack to its addresses, by the ELF files' own DWARF data.
+ */
+#pragma once
+
+#include "model/profile.h"
+
+enum {
+	MOST_STACK_DEPTH = 128
+};
+
+/* What a process has mapped. */
+struct space;
+
+struct stack_frame {
+	struct space *space; /* may be NULL */
+	uint64_t address;    /* inside the instruction */
+};
+
+/* The registers are those of UNWIND_REGISTERS, as the kernel orders them. */
+struct stack_copy {
+	const uint64_t *registers;
+	const uint8_t *bytes;
+	size_t length;
+};
+
+#if defined(__x86_64__)
+#define UNWIND_REGISTERS UINT64_C(0xff01ff) /* the general ones and the instruction pointer */
+#else
+#define UNWIND_REGISTERS ((UINT64_C(1) << 33) - 1)
+#endif
+
+/* `parent` may be NULL. */
+struct space *space_create(const struct space *parent);
+/* One file, at the addresses that it has itself. */
+struct space *space_of_file(const char *path);
+void space_map(struct space *space, uint64_t start, uint64_t length, uint64_t offset, const char *path);
+/* Innermost first. Returns how many. */
+size_t space_unwind(struct space *space, const struct stack_copy *copy,
+                    struct stack_frame frames[MOST_STACK_DEPTH]);
+/* Fine for NULL. */
+void space_destroy(struct space *space);
+
+/* Returns its number in the profile. A space keeps to one profile. */
+uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count);

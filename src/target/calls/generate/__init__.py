@@ -1,0 +1,1 @@
+"""Writes a C wrapper for every command in the Khronos registries."""

@@ -1,0 +1,110 @@
+/*
+ * What the probes count. Calls come far too fast to send each, so a thread keeps one row for each subject and
+ * frame, and adds to it in place. The rows are only ever appended, and the host reads them when the run is
+ * over. They travel in the same file as the rest, behind it.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum wire_probe {
+	WIRE_PROBE_CALLS = 1 << 0,
+	WIRE_PROBE_GPU = 1 << 1,
+	WIRE_PROBE_ALLOCS = 1 << 2,
+	WIRE_PROBE_LOCKS = 1 << 3,
+};
+
+enum wire_experiment {
+	WIRE_NO_FRAGMENTS = 1 << 0,
+	WIRE_ONE_TRIANGLE = 1 << 1,
+	WIRE_NO_DRAWS = 1 << 2,
+	WIRE_DROP_REDUNDANT = 1 << 3,
+};
+
+/* Part of the header. */
+struct wire_probing {
+	uint32_t probes, experiments;
+	uint64_t first_traced, last_traced; /* frames in which each call gets a row of its own */
+	int64_t delay_ns;                   /* spent after each present, to see whether a cap takes it up */
+	/* With a probe on: the presents of the busiest stream, and of all streams together. */
+	_Atomic uint64_t presents;
+	_Atomic uint32_t epoch;
+	uint32_t uses_ticks;
+};
+
+enum {
+	WIRE_SHEET_ROWS = 127,
+	WIRE_SHEET_COUNT = 1 << 17, /* 16 million rows; pages cost nothing until touched */
+	WIRE_SUBJECT_COUNT = 1 << 15,
+	WIRE_MODULE_COUNT = 2048,
+	WIRE_STACK_DEPTH = 32,
+	WIRE_NO_MODULE = UINT16_MAX,
+};
+
+/* Subjects that need no entry. 0 marks a row that is not in use. */
+enum wire_fixed_subject {
+	WIRE_DRAWS = 1, /* the amount is vertices */
+	WIRE_DISPATCHES,
+	WIRE_PASSES,
+	WIRE_UPLOADS,     /* bytes */
+	WIRE_ALLOCATIONS, /* bytes */
+	WIRE_GPU_TIME,    /* nanoseconds */
+	WIRE_GPU_UNTIMED,
+	WIRE_UNSEEN_CALLS,  /* functions that could not be wrapped */
+	WIRE_UNKNOWN_LOCKS, /* waits whose stack could not be had */
+	WIRE_FIRST_ENTRY
+};
+
+/* Beside the subject in a row's key. */
+#define WIRE_IS_REDUNDANT (UINT32_C(1) << 30)
+#define WIRE_IS_SLICE                                                                                        \
+	(UINT32_C(1) << 31) /* one call, which is also in another row; the amount is its start */
+
+enum wire_role {
+	WIRE_ROLE_NONE, /* the entry is not ready */
+	WIRE_ROLE_PLAIN,
+	WIRE_ROLE_WAITS,
+	WIRE_ROLE_COMPILES,
+	WIRE_ROLE_CREATES, /* for these two the amount is objects */
+	WIRE_ROLE_DESTROYS,
+	WIRE_ROLE_ALLOCATING_STACK, /* the count and the bytes are estimates */
+	WIRE_ROLE_LOCKING_STACK,
+	WIRE_ROLE_COUNT
+};
+
+struct wire_subject {
+	_Atomic uint32_t role;
+	uint32_t depth;
+	union {
+		struct {
+			char name[96];
+			char object[48]; /* the kind that it creates or destroys */
+		};
+		/* Return addresses, innermost first, as in their ELF files. */
+		struct {
+			uint32_t addresses[WIRE_STACK_DEPTH];
+			uint16_t modules[WIRE_STACK_DEPTH];
+		};
+	};
+};
+
+struct wire_tally {
+	uint32_t key, epoch;
+	uint64_t count, ticks, amount;
+};
+
+/* One thread's. */
+struct wire_sheet {
+	int32_t pid, tid;
+	char thread_name[24];
+	struct wire_tally rows[WIRE_SHEET_ROWS];
+};
+
+struct wire_tallies {
+	_Atomic uint32_t sheet_count, subject_count, module_count;
+	_Atomic uint32_t is_full;
+	char modules[WIRE_MODULE_COUNT][512];
+	struct wire_subject subjects[WIRE_SUBJECT_COUNT]; /* from WIRE_FIRST_ENTRY on */
+	_Alignas(4096) struct wire_sheet sheets[WIRE_SHEET_COUNT];
+};
