@@ -33,9 +33,10 @@ def probe_cost() -> Iterator[Row]:
     """Time that `calls` and `allocs` add, beside apitrace and heaptrack."""
     alone = ["env", "-u", "LD_PRELOAD"]
     with tempfile.TemporaryDirectory() as folder:
-        ways = {"bare": ([], []), "calls": (["--with", "calls"], []), "allocs": (["--with", "allocs"], []),
-                "apitrace": ([], [*alone, "apitrace", "trace", "-o", f"{folder}/calls.trace"]),
-                "heaptrack": ([], [*alone, "heaptrack", "-o", f"{folder}/heap"])}
+        ways: dict[str, tuple[list[str], list[str]]] = {
+            "bare": ([], []), "calls": (["--with", "calls"], []), "allocs": (["--with", "allocs"], []),
+            "apitrace": ([], [*alone, "apitrace", "trace", "-o", f"{folder}/calls.trace"]),
+            "heaptrack": ([], [*alone, "heaptrack", "-o", f"{folder}/heap"])}
         rounds = [{name: _costs_ns(*way) for name, way in ways.items()} for _ in range(5)]
 
     def added(name: str, kind: int) -> float:

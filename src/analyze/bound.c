@@ -169,7 +169,7 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 	} else if (!is_gpus && diagnosis->hidden_share >= SECOND_SIDE_SHARE) {
 		diagnosis->summary = string_format(
 			"Both sides bound the frame at once: %s, and the GPU, which is busy for %.0f%% of "
-		        "it. Fixing one gains little: at most %.0f%%.",
+			"it. Fixing one gains little: at most %.0f%%.",
 			bound_meanings[first], diagnosis->hidden_share * 100, diagnosis->most_gain * 100);
 	} else if (shares[first] < LEAST_BOUNDING_SHARE || shares[second] >= shares[first] * RIVAL_SHARE) {
 		diagnosis->summary =

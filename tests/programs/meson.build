@@ -7,7 +7,7 @@ vulkan = dependency('vulkan')
 plant = declare_dependency(
   link_with: static_library('plant', 'plant.c', 'plant_threads.c', 'plant_window.c',
     # The probes are to find each function under its own name.
-    c_args: compiler.get_supported_arguments('-fno-ipa-icf', '-fno-optimize-sibling-calls'),
+    c_args: compiler.get_supported_arguments('-fno-optimize-sibling-calls'),
     dependencies: [x11, sdk],
     kwargs: plain,
   ),

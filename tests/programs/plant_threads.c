@@ -12,7 +12,12 @@
 
 #include "plant.h"
 
+/* GCC would fold functions with the same code into one. */
+#if __has_attribute(no_icf)
+#define NAMED __attribute__((noinline, no_icf))
+#else
 #define NAMED __attribute__((noinline))
+#endif
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t asked, answered;

@@ -187,5 +187,5 @@ void figures_of_calls(const struct ledger *ledger, struct run_result *result)
 			findings_add(findings, "probe_incomplete", SEVERITY_NOTE,
 		                     "--with calls could not follow every call, so its counts are too low."),
 			"It follows one GL library in a process, 32 Vulkan devices and 65,000 command "
-		        "buffers.");
+			"buffers.");
 }

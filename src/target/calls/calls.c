@@ -96,12 +96,14 @@ __attribute__((noinline)) static uint32_t introduce(struct command *command)
 	uint32_t subject = tally_new_subject(&entry);
 	if (!subject) {
 		tally_shared->is_full = true;
-		return command->subject = WIRE_UNSEEN_CALLS;
+		command->subject = WIRE_UNSEEN_CALLS;
+		return WIRE_UNSEEN_CALLS;
 	}
 	FIELD_SET(entry->name, command->name);
 	FIELD_SET(entry->object, command->object ? command->object : "");
 	entry->role = command->role;
-	return command->subject = subject;
+	command->subject = subject;
+	return subject;
 }
 
 static inline bool begin(struct call *call)
@@ -128,7 +130,8 @@ __attribute__((noinline)) static void *resolve(struct command *command, const vo
 	if (real)
 		keep_loaded(real);
 	errno = saved;
-	return command->real = real;
+	command->real = real;
+	return real;
 }
 
 bool call_begin_gl(struct call *call, const void *from)

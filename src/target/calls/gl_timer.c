@@ -129,7 +129,7 @@ void gl_timer_stop(void)
 		set_up(timer);
 	if (timer && timer->stamp)
 		collect(timer);
-	if (timer && timer->is_running) {
+	if (timer && timer->stamp && timer->is_running) {
 		if (timer->needs_flushes)
 			GL_FUNCTION(glFlush)();
 		timer->epochs[timer->started % FRAMES_IN_FLIGHT] = tally_epoch();

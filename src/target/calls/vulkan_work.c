@@ -33,7 +33,7 @@ static struct recorded *recorded_of(const void *handle)
 			return buffer;
 	}
 	calls_count(WIRE_UNSEEN_CALLS, 1, 0);
-	unknown = (struct recorded){0};
+	unknown = (struct recorded){.handle = NULL};
 	return &unknown;
 }
 

@@ -160,10 +160,11 @@ static bool is_random(int fd)
 	struct stat status;
 	if (fd < 0 || fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
 		return false;
-	return may_be_random[fd] =
-	               fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
-	               major(status.st_rdev) == MEMORY_DEVICES &&
-	               (minor(status.st_rdev) == RANDOM_DEVICE || minor(status.st_rdev) == URANDOM_DEVICE);
+	bool is_random = fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+	                 major(status.st_rdev) == MEMORY_DEVICES &&
+	                 (minor(status.st_rdev) == RANDOM_DEVICE || minor(status.st_rdev) == URANDOM_DEVICE);
+	may_be_random[fd] = is_random;
+	return is_random;
 }
 
 EXPORT ssize_t __read_chk(int fd, void *bytes, size_t length, size_t room);

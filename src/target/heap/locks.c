@@ -5,6 +5,7 @@
 #include "target/tally/stacks.h"
 
 /* The stack is taken first, while the thread would only wait, and not while it holds the lock. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
 #define TIMED(type, function, attempt)                                                                       \
 	EXPORT int function(type *lock)                                                                      \
 	{                                                                                                    \
@@ -19,6 +20,7 @@
 		note_wait(subject, start);                                                                   \
 		return result;                                                                               \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void note_wait(uint32_t subject, uint64_t start)
 {
@@ -27,9 +29,7 @@ static void note_wait(uint32_t subject, uint64_t start)
 	row->count++;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a type */
 TIMED(pthread_mutex_t, pthread_mutex_lock, pthread_mutex_trylock)
 TIMED(pthread_rwlock_t, pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
 TIMED(pthread_rwlock_t, pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
 TIMED(pthread_spinlock_t, pthread_spin_lock, pthread_spin_trylock)
-/* NOLINTEND(bugprone-macro-parentheses) */

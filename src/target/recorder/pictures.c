@@ -27,7 +27,8 @@ bool picture_is_due(struct recorder_stream *stream, struct shot *shot)
 		stream->picture_round = round;
 		return false;
 	}
-	stream->picture_round = taken_round = round;
+	taken_round = round;
+	stream->picture_round = round;
 	*shot = (struct shot){{.record = {WIRE_PICTURE, sizeof(shot->picture)},
 	                       .number = number,
 	                       .time_ns = recorder_now_ns()}};

@@ -46,7 +46,7 @@ def _vulkan_types(root: ElementTree.Element) -> dict[str, str]:
     wide = {enums.get("name") for enums in root.findall("enums") if enums.get("bitwidth") == "64"}
     types = root.findall("types/type")
     for element in types:
-        name = element.get("name") or element.findtext("name", "")
+        name = element.get("name") or element.findtext("name") or ""
         if element.get("category") == "enum" and not element.get("alias"):
             known[name] = "uint64_t" if name in wide else "int32_t"
         elif element.get("category") in ("handle", "bitmask", "basetype") and element.findtext("type") in known:

@@ -9,12 +9,13 @@ UNWRAPPED = ("vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkCreateDevice", "
 WAITING = "WaitFor(Fences|Present)|WaitSemaphores|(Queue|Device)WaitIdle|AcquireNextImage2?|GetQueryPoolResults"
 COMPILING = "Create(Graphics|Compute|RayTracing)Pipelines|CreateShaders"
 # For each: its state, the arguments that count by value, and the arrays with their sizes in bytes.
-SETTERS = {
+SETTERS: dict[str, tuple[str, list[str], dict[str, str]]] = {
     "CmdBindIndexBuffer": ("INDEX_BUFFER", ["buffer", "offset", "indexType"], {}),
     "CmdBindVertexBuffers": ("VERTEX_BUFFERS", ["firstBinding"],
                              {"pBuffers": "bindingCount * 8", "pOffsets": "bindingCount * 8"}),
     "CmdBindDescriptorSets": ("DESCRIPTORS", ["pipelineBindPoint", "layout", "firstSet"],
-                              {"pDescriptorSets": "descriptorSetCount * 8", "pDynamicOffsets": "dynamicOffsetCount * 4"}),
+                              {"pDescriptorSets": "descriptorSetCount * 8",
+                               "pDynamicOffsets": "dynamicOffsetCount * 4"}),
     "CmdPushConstants": ("CONSTANTS", ["layout", "stageFlags", "offset"], {"pValues": "size"}),
     "CmdSetViewport": ("VIEWPORT", ["firstViewport"], {"pViewports": "viewportCount * sizeof(VkViewport)"}),
     "CmdSetScissor": ("SCISSOR", ["firstScissor"], {"pScissors": "scissorCount * sizeof(VkRect2D)"}),
