@@ -37,6 +37,23 @@ def test_planted_calls_and_redundant_ones_are_counted_exactly(lab, program):
     assert "Calls that set what is set already" in run.stdout and lab.run("report", run.folder)[0] in run.stdout
 
 
+def test_display_lists_and_unasked_query_names(lab):
+    metrics = lab.record(*QUICK, "--with", "calls,gpu", GL, "--old-ways", 1)["metrics"]
+    assert metrics["calls/draws_per_frame"] == 4 and "frames/gpu_mean_ns" in metrics
+
+
+def test_repeated_attributes_are_redundant_however_many_there_are(lab):
+    metrics = lab.record(*QUICK, "--with", "calls", GL, "--attributes", 4)["metrics"]
+    for name in ("glVertexAttribPointer", "glEnableVertexAttribArray"):
+        assert metrics[f"call={name}/redundant_per_frame"] == 4
+
+
+def test_one_triangle_takes_a_draw_that_it_cannot_shrink_away(lab):
+    counts = [lab.record(*QUICK, "--with", "calls", "--experiment", name, GL, "--triangles", 50, "--multi", 1)
+              ["metrics"]["calls/vertices_per_frame"] for name in ("none", "one-triangle")]
+    assert counts == [150, 0]
+
+
 def test_vulkan_work_counts_when_it_is_submitted(lab):
     planted = lab.record(*QUICK, "--with", "calls", VULKAN, "--draws", 5, "--triangles", 7, "--redundant", 4)["metrics"]
     assert [planted[f"calls/{name}_per_frame"] for name in ("draws", "vertices", "passes")] == [6, 36, 1]

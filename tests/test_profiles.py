@@ -32,6 +32,10 @@ def test_planted_allocations_are_counted_exactly_on_each_thread(lab):
     assert rows(lab, run.folder, "SELECT count(*) FROM counters WHERE name = 'alloc/count_per_frame'") == [(60,)]
 
 
+def test_a_lock_with_a_deadline_counts_too(lab):
+    assert record(lab, "locks", "--lock-us", 20000, "--timed-lock", 1)["metrics"]["lock/wait_per_frame_ns"] > 1e7
+
+
 def test_locks_are_ranked_by_time_and_not_by_count(lab):
     run = record(lab, "locks", "--lock-us", 20000, "--quick-locks", 8)
     first, second = run["probes"]["locks"][:2]

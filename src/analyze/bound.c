@@ -19,6 +19,14 @@
 #define TAKEN_UP_SHARE 0.6
 /* Of a blocked thread's time: if another runs for this much of it, that is what it waits for. */
 #define AWAITED_WORK_SHARE 0.7
+/* A thread that stays this busy in frames that a delay has made longer is not what they wait for. */
+#define INDEPENDENT_SHARE 0.92
+/* A thread that spins until its time has come keeps the frame time this well, whatever its work. */
+#define SPINNING_CAP_CHANGE 0.03
+/* With fewer, it is not their number that costs. */
+#define MANY_CALLS 100
+/* Triangles a pixel, from which rasterising them may cost more than shading. */
+#define SMALL_TRIANGLES 0.25
 
 static double figure(const struct probed_run *run, const char *name)
 {
@@ -30,18 +38,41 @@ static bool presents(const struct sheet *threads, size_t row)
 	return sheet_cell(threads, row, threads->column_count - 1)->kind == CELL_TEXT;
 }
 
-static double busiest_other_ns(const struct probed_run *run)
+static double of_busiest_other(const struct probed_run *run, const char *column)
 {
 	const struct sheet *threads = &run->rankings.sheets[RANKING_THREADS];
 	for (size_t row = 0; row < sheet_row_count(threads); row++) {
 		if (!presents(threads, row))
-			return ranking_figure(threads, row, "running_per_frame_ns");
+			return ranking_figure(threads, row, column);
 	}
 	return 0;
 }
 
+static double busiest_other_ns(const struct probed_run *run)
+{
+	return of_busiest_other(run, "running_per_frame_ns");
+}
+
+static bool takes_delay_up(const struct diagnosis *diagnosis)
+{
+	const struct trial_result *bare = &diagnosis->trials[TRIAL_NO_DRAWS];
+	double grown_ns = diagnosis->trials[TRIAL_DELAYED].mean_ns -
+	                  (isnan(bare->mean_ns) ? diagnosis->frame_ns : bare->mean_ns);
+	return grown_ns < diagnosis->delay_ns * (1 - TAKEN_UP_SHARE);
+}
+
+/* Whether the busiest other thread just works all the time, beside frames that do not depend on it. */
+static bool other_is_independent(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
+{
+	const struct probed_run *run = &evidence->delayed;
+	return !takes_delay_up(diagnosis) &&
+	       busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns") >
+	               figure(run, METRIC_DEFAULT) * INDEPENDENT_SHARE;
+}
+
 /* Adds the parts of the presenting thread's frame, scaled to make up `rest` of the untouched one. */
-static bool share_out(const struct probed_run *run, double rest, double shares[BOUND_PART_COUNT])
+static bool share_out(const struct probed_run *run, double rest, bool may_await_other,
+                      double shares[BOUND_PART_COUNT])
 {
 	double frame_ns = figure(run, METRIC_DEFAULT);
 	if (frame_ns == 0)
@@ -64,7 +95,9 @@ static bool share_out(const struct probed_run *run, double rest, double shares[B
 		[BOUND_LOCK] = fmin(figure(run, "lock/presenting_wait_per_frame_ns"), outside_ns),
 	};
 	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
-	parts[BOUND_SLEEP] = busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE ? 0 : other_wait_ns;
+	parts[BOUND_SLEEP] = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE
+	                             ? 0
+	                             : other_wait_ns;
 	parts[BOUND_CPU] = outside_ns - parts[BOUND_LOCK] - parts[BOUND_SLEEP];
 	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
@@ -93,7 +126,8 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	if (!share_out(!has_trials   ? &evidence->untouched
 	               : keeps_draws ? &evidence->one_triangle
 	                             : &evidence->no_draws,
-	               keeps_draws ? without_geometry : without_draws, shares))
+	               keeps_draws ? without_geometry : without_draws,
+	               !other_is_independent(evidence, diagnosis), shares))
 		return false;
 	/* Without the experiments, time in the API could be any of the GPU's. */
 	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > LEAST_BOUNDING_SHARE)
@@ -117,16 +151,28 @@ static double hidden_share_of(const struct bound_evidence *evidence, const struc
 static bool is_capped(const struct bound_evidence *evidence, const struct diagnosis *diagnosis,
                       enum bound largest)
 {
-	const struct trial_result *bare = &diagnosis->trials[TRIAL_NO_DRAWS];
-	double grown_ns = diagnosis->trials[TRIAL_DELAYED].mean_ns -
-	                  (isnan(bare->mean_ns) ? diagnosis->frame_ns : bare->mean_ns);
+	const struct trial_result *trials = diagnosis->trials;
+	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
+	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
 	/* A wait for another thread takes a delay up too. */
-	bool may_be_cap = largest != BOUND_LOCK && (largest != BOUND_CPU || evidence->looks_capped);
-	return may_be_cap && !(bare->change < -CAPPED_GAIN) &&
-	       grown_ns < diagnosis->delay_ns * (1 - TAKEN_UP_SHARE);
+	bool may_be_cap = largest != BOUND_LOCK && (largest != BOUND_CPU || evidence->looks_capped || spins);
+	return may_be_cap && !(trials[TRIAL_NO_DRAWS].change < -CAPPED_GAIN) && takes_delay_up(diagnosis);
 }
 
-static void advise(struct diagnosis *diagnosis, enum bound bound)
+/* Where the usual advice for that bound would mislead. */
+static const char *special_advice(const struct bound_evidence *evidence, enum bound bound)
+{
+	const struct metrics *metrics = &evidence->untouched.metrics;
+	if (bound == BOUND_DRIVER && metrics_value(metrics, "calls/per_frame") < MANY_CALLS)
+		return "The calls are few, so see which of them takes the time, or whether the present does.";
+	if (bound == BOUND_FRAGMENT &&
+	    metrics_value(metrics, "calls/vertices_per_frame") / 3 > evidence->pixels * SMALL_TRIANGLES)
+		return "That includes rasterising, and the triangles are many for the pixels: fewer of them "
+		       "may gain more than cheaper pixels. `framelab sweep` over the resolution tells which.";
+	return NULL;
+}
+
+static void advise(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound bound)
 {
 	static const struct {
 		const char *advice, *command;
@@ -149,7 +195,8 @@ static void advise(struct diagnosis *diagnosis, enum bound bound)
 	                          "what lies behind it.",
 	                          "diagnose --no-vsync"},
 	};
-	diagnosis->advice = string_copy(steps[bound].advice);
+	const char *special = special_advice(evidence, bound);
+	diagnosis->advice = string_copy(special ? special : steps[bound].advice);
 	diagnosis->next_command = string_copy(steps[bound].command);
 }
 
@@ -184,7 +231,7 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 			bound_meanings[first], diagnosis->most_gain * 100,
 			format_duration(diagnosis->most_gain * diagnosis->frame_ns).text);
 	}
-	advise(diagnosis, first);
+	advise(evidence, diagnosis, first);
 }
 
 void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis)

@@ -10,8 +10,9 @@ struct probed_run {
 };
 
 struct bound_evidence {
-	struct probed_run untouched, one_triangle, no_draws;
+	struct probed_run untouched, one_triangle, no_draws, delayed;
 	bool looks_capped; /* by its frame times alone */
+	double pixels;     /* of the window */
 	double gpu_load;   /* sampled, or NaN */
 };
 

@@ -24,6 +24,8 @@
 #define LOCKED_SHARE_OF_CHANCE 0.35
 /* Real work does not repeat to this precision. */
 #define EXACT 0.0007
+/* No display or limiter runs faster. */
+#define SHORTEST_PERIOD_NS 5e5
 #define MOSTLY_IDLE 0.55
 #define BUSY 0.8
 #define GPU_BOUND 0.9
@@ -118,7 +120,7 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 		return (struct cap){0};
 	struct grid grid = fit_grid(intervals_ns, count);
 	/* Under vsync a GPU lowers its clock until it is busy again. */
-	if (!(grid.on_grid >= LEAST_ON_GRID) ||
+	if (!(grid.on_grid >= LEAST_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
 	    (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate(grid.period_ns))))
 		return (struct cap){0};
 	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);

@@ -1,5 +1,6 @@
 #include "experiment/diagnose.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -57,11 +58,28 @@ static void spell_out_next(struct diagnosis *diagnosis, const struct run_options
 {
 	AUTO_FREE char *step = diagnosis->next_command;
 	AUTO_FREE char *quoted = words_join(&(struct strings){&diagnosis->command, 1});
-	diagnosis->next_command =
-		step ? string_format("framelab %s%s%s -- %s", step, options->headless ? " --headless" : "",
-	                             options->through_shell ? " --shell" : "",
-	                             options->through_shell ? quoted : diagnosis->command)
-		     : NULL;
+	struct text line = {0};
+	if (!step)
+		return;
+	text_printf(&line, "framelab %s%s", step, options->headless ? " --headless" : "");
+	/* So that it looks at the same scene. */
+	if (options->pin_hz > 0)
+		text_printf(&line, " --pin-clock=%g", options->pin_hz);
+	if (options->length.has_warmup)
+		text_printf(&line, " --warmup-frames %" PRIu64, options->length.warmup_frames);
+	if (options->frame_on != WIRE_ON_PRESENT)
+		text_printf(&line, " --frame-on %s", frame_on_names[options->frame_on]);
+	if (options->start.awaits_motion)
+		text_add(&line, " --start-when animating");
+	if (options->start.awaited_output) {
+		char *rule = string_format("output:%s", pattern_source(options->start.awaited_output));
+		AUTO_FREE char *word = words_join(&(struct strings){&rule, 1});
+		text_printf(&line, " --start-when %s", word);
+		free(rule);
+	}
+	text_printf(&line, "%s -- %s", options->through_shell ? " --shell" : "",
+	            options->through_shell ? quoted : diagnosis->command);
+	diagnosis->next_command = text_take(&line);
 }
 
 static int run_into(const struct comparing *settings, const char *folder)

@@ -13,8 +13,6 @@
 #define TRIAL_NS 1.5e8
 #define PROBE_NS (700 * MILLISECOND_NS)
 #define DELAY_SHARE 0.25
-/* A thread that is busier than this waits for no cap, unless it spins: and then the frame times show it. */
-#define BUSY_SHARE 0.85
 #define BREAKDOWN (1U << PROBE_CALLS | 1U << PROBE_LOCKS | 1U << PROBE_SCHED)
 
 enum {
@@ -85,22 +83,17 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	examination->evidence.gpu_load =
 		fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / diagnosis->frame_ns,
 	             metrics_value(metrics, "gpu/utilization_median_share"));
-	bool may_be_capped =
-		examination->evidence.looks_capped ||
-		!(metrics_value(metrics, "frames/cpu_mean_ns") > diagnosis->frame_ns * BUSY_SHARE);
 	examination->plan.arm_count = 0;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
-		bool applies = i == TRIAL_DELAYED          ? may_be_capped
-		               : i == TRIAL_DROP_REDUNDANT ? first->draws_with_gl
-		                                           : i == TRIAL_UNTOUCHED || first->draws;
+		bool applies = i == TRIAL_DROP_REDUNDANT
+		                       ? first->draws_with_gl
+		                       : i == TRIAL_UNTOUCHED || i == TRIAL_DELAYED || first->draws;
 		if (applies)
 			examination->arms[examination->places[i] = examination->plan.arm_count++] =
 				plan->arms[i];
 	}
-	if (may_be_capped) {
-		diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
-		examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
-	}
+	diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
+	examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
 	struct length *length = &examination->plan.options.length;
 	/* Lockstep discards up to two frames in three. */
 	double most = first->ended_by_itself ? metrics_value(metrics, "frames/count") / 4 : INFINITY;
@@ -171,16 +164,14 @@ static bool examine(struct examination *examination, const char *folder, struct 
 	struct bound_evidence *evidence = &examination->evidence;
 	struct executor executor = live_create(&examination->plan, folder, observers.live);
 	examination->scheduler.executor = executor;
-	bool has_trials = examination->plan.arm_count > 1;
-	bool is_sound = !has_trials ||
-	                experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
-	if (has_trials)
-		take_trials(examination, comparison);
+	bool is_sound = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
+	take_trials(examination, comparison);
 	is_sound = is_sound &&
 	           probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error) &&
 	           probe(examination, TRIAL_UNTOUCHED, BREAKDOWN, &evidence->untouched, error) &&
 	           probe(examination, TRIAL_ONE_TRIANGLE, BREAKDOWN, &evidence->one_triangle, error) &&
-	           probe(examination, TRIAL_NO_DRAWS, BREAKDOWN, &evidence->no_draws, error);
+	           probe(examination, TRIAL_NO_DRAWS, BREAKDOWN, &evidence->no_draws, error) &&
+	           probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
 	live_destroy(executor);
 	return is_sound;
 }
@@ -211,6 +202,7 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	bool is_sound = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
 	live_destroy(examination.scheduler.executor);
 	diagnosis->renderer = string_copy(described[0].renderer);
+	evidence->pixels = (double)described[0].width * described[0].height;
 	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
 	if (is_sound && learn(&examination, &first, plan)) {
 		is_sound = examine(&examination, folder, observers, comparison, error);
@@ -226,6 +218,8 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	metrics_finish(&evidence->no_draws.metrics);
 	rankings_finish(&evidence->one_triangle.rankings);
 	rankings_finish(&evidence->no_draws.rankings);
+	metrics_finish(&evidence->delayed.metrics);
+	rankings_finish(&evidence->delayed.rankings);
 	for (size_t i = 0; i < TRIAL_COUNT; i++)
 		arm_finish(&described[i]);
 	arm_run_finish(&first.run);

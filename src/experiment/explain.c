@@ -9,20 +9,14 @@
 /* Of the first arm's frame for a time, and of its own value for a total. */
 #define LEAST_TIME_SHARE 0.005
 #define LEAST_TOTAL_SHARE 0.02
+#define GPU_TIME "frames/gpu_mean_ns"
+#define ACCOUNTED_SHARE 0.5
 
 static const char *const totals[] = {
-	"frames/gpu_mean_ns",
-	"calls/per_frame",
-	"calls/draws_per_frame",
-	"calls/vertices_per_frame",
-	"calls/passes_per_frame",
-	"calls/dispatches_per_frame",
-	"calls/uploaded_per_frame_bytes",
-	"calls/redundant_per_frame",
-	"calls/waits_per_frame",
-	"alloc/count_per_frame",
-	"alloc/bytes_per_frame",
-	"sched/blocked_per_frame_ns",
+	"calls/per_frame",           "calls/draws_per_frame",      "calls/vertices_per_frame",
+	"calls/passes_per_frame",    "calls/dispatches_per_frame", "calls/uploaded_per_frame_bytes",
+	"calls/redundant_per_frame", "calls/waits_per_frame",      "alloc/count_per_frame",
+	"alloc/bytes_per_frame",     "sched/blocked_per_frame_ns",
 };
 
 /* Apart, so that stacks do not show the other probes' own work. */
@@ -109,6 +103,12 @@ static void rank(struct comparison *comparison, size_t arm, const struct metrics
 	if (comparison->difference_count > first)
 		qsort(comparison->differences + first, comparison->difference_count - first,
 		      sizeof(*comparison->differences), compare_sizes);
+	/* GL's GPU time includes waiting for the program, so it says nothing where the program accounts for
+	 * it. */
+	double of_gpu = value_in(&all[arm], GPU_TIME) - value_in(&all[0], GPU_TIME);
+	double of_cpu = value_in(&all[arm], "frames/cpu_mean_ns") - value_in(&all[0], "frames/cpu_mean_ns");
+	if (!(of_cpu / of_gpu > ACCOUNTED_SHARE))
+		add_if_large(comparison, arm, all, GPU_TIME);
 	for (size_t i = 0; i < ARRAY_LENGTH(totals); i++)
 		add_if_large(comparison, arm, all, totals[i]);
 }

@@ -115,8 +115,9 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 			text_printf(&line, "%s has no effect to within %g%%", knob->name,
 			            comparison->threshold * 100);
 		else
-			text_printf(&line, "%s shows no clear effect yet: raise --budget or --threshold",
-			            knob->name);
+			text_printf(&line, "%s shows no clear effect yet: %s", knob->name,
+			            comparison->stop == STOP_PAIRS ? "raise --pairs, to 5 at the least"
+			                                           : "raise --budget or --threshold");
 		text_printf(&line, " (%s, %s, %s)",
 		            format_count(comparison->last_pair + 1 - comparison->first_pair, "pair").text,
 		            comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",

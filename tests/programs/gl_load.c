@@ -3,7 +3,8 @@
  * each;
  * --redundant N rounds of calls that change nothing; --readbacks N; --upload-kib; --leak-textures 1;
  * --compile-at N;
- * --offscreen-fill N; --own-query 1; --tricky 1, calls that look redundant and are not.
+ * --offscreen-fill N; --own-query 1; --tricky 1, calls that look redundant and are not; --old-ways 1;
+ * --attributes N; --multi 1, which makes the triangles a multiple draw.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
@@ -40,7 +41,9 @@ static void draw_triangles(long triangles, long draws)
 		glEnableClientState(GL_VERTEX_ARRAY);
 		free(zeros);
 	}
-	if (triangles > 0)
+	if (plant_number("multi", 0))
+		glMultiDrawArrays(GL_TRIANGLES, (GLint[]){0}, (GLsizei[]){(GLsizei)triangles * 3}, 1);
+	else if (triangles > 0)
 		glDrawArrays(GL_TRIANGLES, 0, (GLsizei)triangles * 3);
 	for (long i = 0; i < draws; i++) {
 		glCullFace(i % 2 ? GL_FRONT : GL_BACK);
@@ -109,6 +112,17 @@ static void play_tricks(void)
 	glBlendFuncSeparate(GL_ZERO, GL_ZERO, GL_ONE, GL_ONE);
 	glBlendFunc(GL_ONE, GL_ONE);
 	expect(GL_BLEND_SRC_RGB, GL_ONE);
+	GLuint buffers[2];
+	glGenBuffers(2, buffers);
+	glBindBuffer(GL_COPY_READ_BUFFER, buffers[1]);
+	glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffers[0]);
+	glTransformFeedbackBufferBase(0, 0, buffers[1]);
+	glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffers[0]);
+	GLint bound = 0;
+	glGetIntegeri_v(GL_TRANSFORM_FEEDBACK_BUFFER_BINDING, 0, &bound);
+	glDeleteBuffers(2, buffers);
+	if ((GLuint)bound != buffers[0])
+		plant_fail("an indexed bind that mattered was dropped");
 	program = program ? program : make_program();
 	glUseProgram(program);
 	GLint second = glGetUniformLocation(program, "tint[1]");
@@ -158,6 +172,24 @@ static void run_own_query(long frame)
 	glBeginQuery(GL_TIME_ELAPSED, query);
 }
 
+/* Four draws by way of display lists, and a query whose name was never asked for. */
+static void use_old_ways(long frame)
+{
+	GLuint samples = 0;
+	if (frame < 3)
+		return;
+	glBeginQuery(GL_SAMPLES_PASSED, 1);
+	glNewList(101, GL_COMPILE_AND_EXECUTE);
+	glRectf(0, 0, 1, 1);
+	glEndList();
+	glListBase(100);
+	glCallLists(3, GL_2_BYTES, "\0\1\0\1\0\1");
+	glEndQuery(GL_SAMPLES_PASSED);
+	glGetQueryObjectuiv(1, GL_QUERY_RESULT, &samples);
+	if (glGetError() != GL_NO_ERROR)
+		plant_fail("the program's own query failed");
+}
+
 void plant_gl_frame(long frame)
 {
 	static char bytes[64 << 10];
@@ -182,6 +214,13 @@ void plant_gl_frame(long frame)
 		fill_offscreen(plant_number("offscreen-fill", 0));
 	if (plant_number("own-query", 0))
 		run_own_query(frame);
+	for (GLuint i = 0; i < plant_number("attributes", 0); i++) {
+		draw_triangles(0, 0);
+		glEnableVertexAttribArray(i);
+		glVertexAttribPointer(i, 2, GL_FLOAT, GL_FALSE, 0, NULL);
+	}
+	if (plant_number("old-ways", 0))
+		use_old_ways(frame);
 	if (plant_number("tricky", 0))
 		play_tricks();
 }

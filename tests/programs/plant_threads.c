@@ -2,7 +2,8 @@
  * Planted work with functions of its own, for the probes to name: --hot N; --hot-hitch N in every
  * --hot-hitch-every frames;
  * --allocs N, and --worker-allocs N on another thread; --lock-us, for which another thread holds a lock in
- * each frame, beside --quick-locks N that it holds for a moment; --job-us, which the frame waits for.
+ * each frame (--timed-lock 1: with a deadline), beside --quick-locks N that it holds for a moment; --job-us,
+ * which the frame waits for.
  */
 #include <pthread.h>
 #include <semaphore.h>
@@ -98,7 +99,10 @@ static void ask(void (*function)(long), long value)
 NAMED static void planted_slow_lock(long microseconds)
 {
 	ask(hold_lock, microseconds);
-	pthread_mutex_lock(&mutex);
+	if (plant_number("timed-lock", 0))
+		pthread_mutex_timedlock(&mutex, &(struct timespec){.tv_sec = INT32_MAX});
+	else
+		pthread_mutex_lock(&mutex);
 	pthread_mutex_unlock(&mutex);
 }
 

@@ -11,6 +11,7 @@ struct story {
 	double in_calls, in_waits, waits, blocked, on_locks, worker;
 	double gpu_load;
 	bool takes_delay_up;
+	double worker_if_delayed;
 };
 
 static void describe(const struct story *story, double frame, struct probed_run *run)
@@ -39,6 +40,9 @@ static void assert_bound(struct story story, enum bound bound, double gain)
 		diagnosis.trials[i] = (struct trial_result){frames[i] * 1e6, frames[i] / 10 - 1};
 	for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
 		describe(&story, frames[i ? i + 1 : 0], runs[i]);
+	struct story delayed = story;
+	delayed.worker = story.worker_if_delayed;
+	describe(&delayed, frames[4], &evidence.delayed);
 	bound_judge(&evidence, &diagnosis);
 	assert_string_equal(bound_names[diagnosis.bound], bound_names[bound]);
 	assert_true(isnan(gain) ? isnan(diagnosis.most_gain) : fabs(diagnosis.most_gain - gain) < 0.01);
@@ -46,6 +50,8 @@ static void assert_bound(struct story story, enum bound bound, double gain)
 		metrics_finish(&runs[i]->metrics);
 		rankings_finish(&runs[i]->rankings);
 	}
+	metrics_finish(&evidence.delayed.metrics);
+	rankings_finish(&evidence.delayed.rankings);
 	diagnosis_finish(&diagnosis);
 }
 
@@ -68,6 +74,11 @@ static void a_wait_is_told_by_what_it_is_for(void **state)
 	             BOUND_CAPPED, NAN);
 	assert_bound((struct story){10, 10, 10, .blocked = 8, .worker = 9, .takes_delay_up = true}, BOUND_CPU,
 	             1);
+	assert_bound((struct story){10, 10, 10, .blocked = 9, .worker = 9, .worker_if_delayed = 9}, BOUND_CPU,
+	             1);
+	assert_bound((struct story){10, 10, 10, .blocked = 9, .worker = 10, .worker_if_delayed = 12.5},
+	             BOUND_SLEEP, 0.9);
+	assert_bound((struct story){10, 10, 10, .takes_delay_up = true}, BOUND_CAPPED, NAN);
 }
 
 static void two_sides_at_once_gain_little(void **state)

@@ -58,5 +58,8 @@ static inline void calls_count(enum wire_fixed_subject subject, uint64_t count, 
 #define SHRINK(argument, most)                                                                               \
 	((argument) = calls_try(WIRE_ONE_TRIANGLE) && (argument) > (most) ? (most) : (argument))
 
+/* For a rule: GPU work whose size is no argument goes altogether under one-triangle. */
+#define UNSHRINKABLE() (call.is_skipped = calls_try(WIRE_ONE_TRIANGLE))
+
 uint64_t calls_hash(uint64_t hash, const void *bytes, size_t length);
 #define HASH_OF(hash, value) calls_hash(hash, &(value), sizeof(value))

@@ -97,7 +97,7 @@ static bool store(enum gl_group group, uint64_t key, uint64_t value)
 
 static uint64_t key_of(enum key key, uint64_t first, uint64_t second)
 {
-	return tally_mix(tally_mix(key, first), second);
+	return tally_mix(tally_mix(tally_mix(0, key), first), second);
 }
 
 void gl_state_select(struct call *call, enum gl_selector selector, uint32_t value)

@@ -13,7 +13,9 @@
 
 enum {
 	MOST_CONTEXTS = 16,
-	FRAMES_IN_FLIGHT = 16
+	FRAMES_IN_FLIGHT = 16,
+	/* An old program may use low names for its queries without asking for them. */
+	SPARED_NAMES = 1024
 };
 
 struct timer {
@@ -75,11 +77,15 @@ static void set_up(struct timer *timer)
 	PFNGLGETQUERYIVPROC describe = framelab_find_gl(is_es ? "glGetQueryivEXT" : "glGetQueryiv");
 	timer->ask = framelab_find_gl(is_es ? "glGetQueryObjectuivEXT" : "glGetQueryObjectuiv");
 	timer->read = framelab_find_gl(is_es ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
-	if (generate && describe && timer->ask && timer->read)
+	PFNGLDELETEQUERIESPROC release = framelab_find_gl(is_es ? "glDeleteQueriesEXT" : "glDeleteQueries");
+	GLuint spared[SPARED_NAMES];
+	if (generate && release && describe && timer->ask && timer->read)
 		describe(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
 	if (bits == 0)
 		return;
+	generate(SPARED_NAMES, spared);
 	generate(2 * FRAMES_IN_FLIGHT, &timer->queries[0][0]);
+	release(SPARED_NAMES, spared);
 	timer->needs_flushes = strstr(string_of(GL_RENDERER), "pipe") != NULL;
 	timer->has_query_buffer = !is_es && number >= 44;
 	timer->stamp = framelab_find_gl(is_es ? "glQueryCounterEXT" : "glQueryCounter");

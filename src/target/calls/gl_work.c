@@ -20,7 +20,8 @@ static THREAD_LOCAL struct {
 	const void *context;
 	struct list *list; /* that is being made */
 	uint64_t vertices; /* since glBegin */
-	uint32_t framebuffer;
+	uint32_t framebuffer, list_base;
+	bool runs_list; /* while it is being made */
 	bool is_in_pass, has_scissor, is_in_primitive;
 } thread;
 
@@ -73,7 +74,7 @@ static void count_draws(uint64_t draws, uint64_t vertices)
 
 void gl_work_draw(struct call *call, int64_t draws, int64_t vertices)
 {
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	if (call->is_skipped || draws <= 0)
 		return;
 	gl_work_fill();
@@ -90,7 +91,7 @@ int64_t gl_work_sum(const int *counts, int64_t draws)
 
 void gl_work_dispatch(struct call *call)
 {
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	calls_count(WIRE_DISPATCHES, !call->is_skipped, 0);
 	if (tally_probing->probes & WIRE_PROBE_GPU)
 		gl_timer_start();
@@ -147,8 +148,9 @@ void gl_work_end(struct call *call)
 	thread.is_in_primitive = false;
 }
 
-void gl_work_new_list(uint32_t list)
+void gl_work_new_list(uint32_t list, uint32_t mode)
 {
+	thread.runs_list = mode == GL_COMPILE_AND_EXECUTE;
 	thread.list = &lists[list % KNOWN_LISTS];
 	*thread.list = (struct list){list};
 	gl_state_set_listing(true);
@@ -156,6 +158,8 @@ void gl_work_new_list(uint32_t list)
 
 void gl_work_end_list(void)
 {
+	if (thread.list && thread.runs_list)
+		calls_count(WIRE_DRAWS, thread.list->draws, thread.list->vertices);
 	thread.list = NULL;
 	gl_state_set_listing(false);
 }
@@ -167,6 +171,41 @@ void gl_work_call_list(uint32_t list)
 	if (known->name == list)
 		count_draws(known->draws, known->vertices);
 	gl_state_forget(GROUP_ALL);
+}
+
+void gl_work_list_base(uint32_t base)
+{
+	thread.list_base = base;
+}
+
+static uint32_t list_at(const void *names, uint32_t type, int64_t index)
+{
+	uint32_t name = 0;
+	switch (type) {
+	case GL_BYTE:
+		return (uint32_t)((const int8_t *)names)[index];
+	case GL_UNSIGNED_BYTE:
+		return ((const uint8_t *)names)[index];
+	case GL_SHORT:
+		return (uint32_t)((const int16_t *)names)[index];
+	case GL_UNSIGNED_SHORT:
+		return ((const uint16_t *)names)[index];
+	case GL_FLOAT:
+		return (uint32_t)(int64_t)((const float *)names)[index];
+	case GL_INT:
+	case GL_UNSIGNED_INT:
+		return ((const uint32_t *)names)[index];
+	default:
+		for (int64_t i = 0, bytes = 2 + (int64_t)type - GL_2_BYTES; i < bytes; i++)
+			name = name << 8 | ((const uint8_t *)names)[index * bytes + i];
+		return name;
+	}
+}
+
+void gl_work_call_lists(int64_t count, uint32_t type, const void *names)
+{
+	for (int64_t i = 0; names && type >= GL_BYTE && type <= GL_4_BYTES && i < count; i++)
+		gl_work_call_list(thread.list_base + list_at(names, type, i));
 }
 
 void gl_work_upload(const void *data, int64_t bytes)

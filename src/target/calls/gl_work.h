@@ -28,9 +28,11 @@ void gl_work_begin(struct call *call);
 void gl_work_vertex(struct call *call);
 void gl_work_end(struct call *call);
 
-void gl_work_new_list(uint32_t list);
+void gl_work_new_list(uint32_t list, uint32_t mode);
 void gl_work_end_list(void);
 void gl_work_call_list(uint32_t list);
+void gl_work_list_base(uint32_t base);
+void gl_work_call_lists(int64_t count, uint32_t type, const void *names);
 
 /* `data` is NULL where storage is only set aside. */
 void gl_work_upload(const void *data, int64_t bytes);

@@ -51,14 +51,14 @@ void vulkan_work_begin(const void *buffer)
 void vulkan_work_draw(struct call *call, const void *buffer, uint64_t draws, uint64_t vertices)
 {
 	struct work *work = &recorded_of(buffer)->work;
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	work->draws += call->is_skipped ? 0 : draws;
 	work->vertices += call->is_skipped ? 0 : vertices;
 }
 
 void vulkan_work_dispatch(struct call *call, const void *buffer)
 {
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	recorded_of(buffer)->work.dispatches += !call->is_skipped;
 }
 

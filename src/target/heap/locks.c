@@ -5,21 +5,27 @@
 #include "target/tally/stacks.h"
 
 /* The stack is taken first, while the thread would only wait, and not while it holds the lock. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
-#define TIMED(type, function, attempt)                                                                       \
-	EXPORT int function(type *lock)                                                                      \
+#define TIMED(function, attempt, parameters, ...)                                                            \
+	EXPORT int function parameters                                                                       \
 	{                                                                                                    \
 		if (!tally_shared || stacks_is_busy)                                                         \
-			return NEXT(function)(lock);                                                         \
+			return NEXT(function)(__VA_ARGS__);                                                  \
 		int result = attempt(lock);                                                                  \
 		if (result != EBUSY)                                                                         \
 			return result;                                                                       \
 		uint32_t subject = stacks_subject(WIRE_ROLE_LOCKING_STACK, __builtin_return_address(0));     \
 		uint64_t start = tally_ticks();                                                              \
-		result = NEXT(function)(lock);                                                               \
+		result = NEXT(function)(__VA_ARGS__);                                                        \
 		note_wait(subject, start);                                                                   \
 		return result;                                                                               \
 	}
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a type. */
+#define TIMED_FAMILY(type, prefix, verb)                                                                     \
+	TIMED(prefix##verb, prefix##try##verb, (type * lock), lock)                                          \
+	TIMED(prefix##timed##verb, prefix##try##verb, (type * lock, const struct timespec *until), lock,     \
+	      until)                                                                                         \
+	TIMED(prefix##clock##verb, prefix##try##verb,                                                        \
+	      (type * lock, clockid_t clock, const struct timespec *until), lock, clock, until)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static void note_wait(uint32_t subject, uint64_t start)
@@ -29,7 +35,7 @@ static void note_wait(uint32_t subject, uint64_t start)
 	row->count++;
 }
 
-TIMED(pthread_mutex_t, pthread_mutex_lock, pthread_mutex_trylock)
-TIMED(pthread_rwlock_t, pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
-TIMED(pthread_rwlock_t, pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
-TIMED(pthread_spinlock_t, pthread_spin_lock, pthread_spin_trylock)
+TIMED_FAMILY(pthread_mutex_t, pthread_mutex_, lock)
+TIMED_FAMILY(pthread_rwlock_t, pthread_rwlock_, rdlock)
+TIMED_FAMILY(pthread_rwlock_t, pthread_rwlock_, wrlock)
+TIMED(pthread_spin_lock, pthread_spin_trylock, (pthread_spinlock_t * lock), lock)

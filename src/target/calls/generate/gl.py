@@ -29,7 +29,7 @@ FORGETTING = [
     ("GROUP_UNIFORMS", "Uniform(?!BlockBinding)|Link|ProgramBinary|Active(Shader)?Program|^Delete(Program|Object)"),
     ("GROUP_ARRAYS | GROUP_BINDINGS", "^Delete(Buffers|VertexArrays)"),
     ("GROUP_ARRAYS", "Pointer|^VertexArray|Format|Divisor|VertexAttribBinding|ArrayObject"),
-    ("GROUP_BINDINGS", "^Delete(?!Sync|Quer|Shader|Lists)|EGLImage"),
+    ("GROUP_BINDINGS", "^Delete(?!Sync|Quer|Shader|Lists)|EGLImage|^TransformFeedbackBuffer"),
     ("GROUP_FIXED", "Blend|Depth|ColorMask|Viewport|Scissor|Stencil(?!.*Path)|Polygon(Mode|Offset)|ClearColor|"
                     "LineWidth|PointSize|AlphaFunc"),
 ]
@@ -53,16 +53,20 @@ def _draw(name: str, command: Command) -> str | None:
         draws = _first(command, "drawcount", "primcount", "drawCount")
         draws = draws if draws and "Count" not in name and command.parameters[draws] == "int32_t" else "1"
         is_listed = command.parameters.get("count") == "const void *"
-        return f"gl_work_draw(&call, {draws}, {f'gl_work_sum(count, {draws})' if is_listed else 0});"
+        return f"UNSHRINKABLE(); gl_work_draw(&call, {draws}, {f'gl_work_sum(count, {draws})' if is_listed else 0});"
     if re.fullmatch("Draw(Arrays|(Range)?Elements).*", name) and "count" in command.parameters:
         copies = _first(command, "instancecount", "primcount")
         shrink = "SHRINK(count, FEWEST_VERTICES); " + (f"SHRINK({copies}, 1); " if copies else "")
         return f"{shrink}gl_work_draw(&call, 1, (int64_t)count * {copies or 1});"
-    if re.fullmatch("Draw(Arrays|Elements|TransformFeedback|MeshTasks).*|DrawPixels|DrawTex.*|Rect[dfis]v?", name):
+    if re.fullmatch("Draw(Arrays|Elements|TransformFeedback|MeshTasks).*", name):
+        return "UNSHRINKABLE(); gl_work_draw(&call, 1, 0);"
+    if re.fullmatch("Generate(Texture|MultiTex)?Mipmap", name):
+        return "UNSHRINKABLE();"
+    if re.fullmatch("DrawPixels|DrawTex.*|Rect[dfis]v?", name):
         return f"gl_work_draw(&call, 1, {4 if name.startswith('Rect') else 0});"
     if name == "DispatchCompute":
         return "".join(f"SHRINK({size}, 1); " for size in command.parameters) + "gl_work_dispatch(&call);"
-    return "gl_work_dispatch(&call);" if name.startswith("DispatchCompute") else None
+    return "UNSHRINKABLE(); gl_work_dispatch(&call);" if name.startswith("DispatchCompute") else None
 
 
 def _work(name: str, command: Command) -> str | None:
@@ -71,8 +75,9 @@ def _work(name: str, command: Command) -> str | None:
         "Begin": "gl_work_begin(&call);", "End": "gl_work_end(&call);",
         "Vertex[234].*|ArrayElement|EvalCoord.*": "gl_work_vertex(&call);",
         "Clear|ClearBuffer(f|i|ui)[vi]|Blit(Named)?Framebuffer": "gl_work_fill();",
-        "NewList": f"gl_work_new_list({first});", "EndList": "gl_work_end_list();",
-        "CallList": f"gl_work_call_list({first});", "CallLists": "gl_work_call_list(0);",
+        "NewList": f"gl_work_new_list({first}, mode);", "EndList": "gl_work_end_list();",
+        "CallList": f"gl_work_call_list({first});", "CallLists": "gl_work_call_lists(n, type, lists);",
+        "ListBase": "gl_work_list_base(base);",
         "PopAttrib|(Enable|Disable)(i|Indexed)|Scissor(Array|Indexed)v?": "gl_work_restore_state();",
     }
     return next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), _draw(name, command))

@@ -33,10 +33,11 @@ def _draw(name: str, command: Command) -> str | None:
         return (f"SHRINK({count}, FEWEST_VERTICES); SHRINK(instanceCount, 1); "
                 f"vulkan_work_draw(&call, commandBuffer, 1, (uint64_t){count} * instanceCount);")
     if name.startswith("CmdDraw"):
-        return f"vulkan_work_draw(&call, commandBuffer, {'drawCount' if 'drawCount' in command.parameters else 1}, 0);"
+        draws = "drawCount" if "drawCount" in command.parameters else 1
+        return f"UNSHRINKABLE(); vulkan_work_draw(&call, commandBuffer, {draws}, 0);"
     if re.match("CmdDispatch|CmdTraceRays", name):
         shrink = "".join(f"SHRINK({size}, 1); " for size in command.parameters if size.startswith("groupCount"))
-        return f"{shrink}vulkan_work_dispatch(&call, commandBuffer);"
+        return f"{shrink or 'UNSHRINKABLE(); '}vulkan_work_dispatch(&call, commandBuffer);"
     return None
 
 
