@@ -24,6 +24,8 @@ subdir('src')
 
 framelab = executable('framelab', cli_sources, dependencies: host, install: true)
 
+install_data('docs/manifest.schema.json', install_dir: get_option('datadir') / 'framelab')
+
 if get_option('tests')
   subdir('tests')
 endif

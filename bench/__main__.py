@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, images, probes, traces, verdicts
+from . import cost, history, images, probes, traces, verdicts
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "image-diff": images.image_diff,
     "probe-cost": probes.probe_cost,
     "diagnose": probes.diagnose,
+    "history": history.show,
 }
 
 

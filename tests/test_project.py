@@ -11,10 +11,10 @@ from support import BUILD, GL, ROOT, VULKAN
 SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 # Each folder may include itself, these, and whatever these may.
 ARROWS = {
-    "wire": [], "base": [], "stats": [], "target": ["wire"], "model": ["base"], "formats": ["model"],
+    "wire": [], "base": [], "stats": [], "target": ["wire"], "model": ["base"], "formats": ["model", "stats"],
     "sample": ["model"], "launch": ["model", "wire"], "analyze": ["model", "stats"],
     "run": ["launch", "sample", "analyze", "formats"], "experiment": ["run"], "report": ["model", "stats"],
-    "cli": ["experiment", "report"],
+    "suite": ["experiment"], "cli": ["suite", "report"],
 }
 
 

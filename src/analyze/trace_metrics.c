@@ -19,7 +19,8 @@ struct measuring {
 	const struct strings *needed;
 	struct metrics *metrics;
 	struct trace_view view;
-	bool is_whole; /* no event was lost */
+	bool is_whole;  /* no event was lost */
+	bool keeps_all; /* however many names there are */
 };
 
 const struct track *trace_frames_of(const struct trace *trace, const struct stream *stream)
@@ -45,7 +46,7 @@ static char *prefix_of(const struct measuring *measuring, const char *family, ui
 /* Counts the name in *count. */
 static bool has_place(const struct measuring *measuring, const char *prefix, size_t *count, size_t most)
 {
-	bool has_room = (*count)++ < most;
+	bool has_room = (*count)++ < most || measuring->keeps_all;
 	for (size_t i = 0; i < measuring->needed->count; i++)
 		has_room = has_room || string_starts_with(measuring->needed->items[i], prefix);
 	return has_room;
@@ -53,7 +54,8 @@ static bool has_place(const struct measuring *measuring, const char *prefix, siz
 
 static void set(const struct measuring *measuring, const char *prefix, const char *figure, double value)
 {
-	metrics_set_under(measuring->metrics, prefix, figure, value);
+	AUTO_FREE char *name = string_format("%s%s", prefix, figure);
+	(measuring->keeps_all ? metrics_append : metrics_set)(measuring->metrics, name, value);
 }
 
 static int compare_self_times(const void *a, const void *b)
@@ -299,4 +301,28 @@ void trace_metrics(const struct trace *trace, const struct strings *needed, stru
 			measure_phases(&measuring, track, result);
 	}
 	trace_view_finish(view);
+}
+
+bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
+                           struct error *error)
+{
+	struct measuring measuring = {trace, &(struct strings){0}, into, .is_whole = true, .keeps_all = true};
+	struct trace_view *view = &measuring.view;
+	struct stream part = {0};
+	bool is_seen = trace_view_init(view, trace, &(struct trace_query){frame_name}, error);
+	for (const struct trace_frame *frame = view->frames;
+	     frame && frame < view->frames + view->frame_count; frame++)
+		stream_add_frame(&part,
+		                 &(struct frame){frame->number, frame->end_ns,
+		                                 MIN(frame->end_ns - frame->start_ns, FRAME_LONGEST_NS),
+		                                 FRAME_ABSENT, FRAME_ABSENT});
+	if (is_seen) {
+		frame_metrics_of_part(&part, "", into);
+		trace_view_drop_commentary(view);
+		measure_scopes(&measuring);
+		measure_counters(&measuring);
+	}
+	free(part.frames);
+	trace_view_finish(view);
+	return is_seen;
 }

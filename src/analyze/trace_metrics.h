@@ -14,6 +14,9 @@ enum {
  * names in the `needed` metrics are kept however small they are.
  */
 void trace_metrics(const struct trace *trace, const struct strings *needed, struct run_result *result);
+/* Of all of a trace that a program wrote, with its frames. `into` is empty, and `frame_name` may be NULL. */
+bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
+                           struct error *error);
 void trace_metrics_forget(struct metrics *metrics);
 /* The track with a slice for each of the stream's frames, in their order; or NULL. */
 const struct track *trace_frames_of(const struct trace *trace, const struct stream *stream);

@@ -85,6 +85,23 @@ char *escape_markdown(const char *string)
 	return text_take(&out);
 }
 
+char *escape_xml(const char *string)
+{
+	struct text out = {0};
+	while (*string) {
+		const char *start = string;
+		uint32_t point = decode(&string);
+		if (point < 0x80 && strchr("<>&\"'", (int)point))
+			text_printf(&out, "&#%u;", point);
+		else if (point == REPLACEMENT || point == 0xfffe || point == 0xffff ||
+		         (is_control(point) && point != '\n' && point != '\t'))
+			text_add(&out, "\xef\xbf\xbd");
+		else
+			text_add_part(&out, start, (size_t)(string - start));
+	}
+	return text_take(&out);
+}
+
 char *escape_file_name(const char *string)
 {
 	struct text out = {0};

@@ -9,6 +9,8 @@ char *escape_utf8(const char *string);
 char *escape_terminal(const char *string);
 /* For running text and table cells. */
 char *escape_markdown(const char *string);
+/* For the text and the attributes of XML, HTML and SVG. Line ends stay. */
+char *escape_xml(const char *string);
 /* One harmless path component, never empty. */
 char *escape_file_name(const char *string);
 /* Columns that valid UTF-8 takes in a terminal. */

@@ -157,3 +157,23 @@ char *path_read_link(const char *path)
 	ssize_t length = readlink(path, target, sizeof(target));
 	return length < 0 ? NULL : string_copy_part(target, (size_t)length);
 }
+
+char *path_from(const char *folder, const char *path)
+{
+	return folder && *path != '/' ? path_join(folder, path) : string_copy(path);
+}
+
+char *path_absolute(const char *path)
+{
+	char *real = realpath(path, NULL);
+	AUTO_FREE char *here = real ? NULL : getcwd(NULL, 0);
+	return real ? real : path_from(here, path);
+}
+
+const char *path_within(const char *folder, const char *path)
+{
+	size_t length = string_equal(folder, "/") ? 0 : strlen(folder);
+	if (strncmp(folder, path, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path + length + (path[length] == '/');
+}

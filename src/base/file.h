@@ -30,6 +30,12 @@ bool folder_make_with_parents(const char *path, struct error *error);
 bool path_remove(const char *path, struct error *error);
 
 char *path_join(const char *folder, const char *name);
+/* `path` as seen from `folder`, which may be NULL. */
+char *path_from(const char *folder, const char *path);
+/* It need not exist. */
+char *path_absolute(const char *path);
+/* What follows `folder` in `path`, without a leading slash; NULL if it does not lie there. */
+const char *path_within(const char *folder, const char *path);
 const char *path_name(const char *path);
 char *path_parent(const char *path);
 /* The target of a symbolic link, or NULL. */

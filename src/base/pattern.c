@@ -68,6 +68,44 @@ enum pattern_result pattern_find(const struct pattern *pattern, const char *text
 	                                       : PATTERN_TOO_HARD;
 }
 
+void pattern_group_names(const struct pattern *pattern, struct strings *names)
+{
+	uint32_t count = 0;
+	uint32_t size = 0;
+	const char *table = NULL;
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMECOUNT, &count);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMETABLE, &table);
+	/* Each entry begins with the group's number, in two bytes. */
+	for (size_t i = 0; i < count; i++) {
+		if (!strings_contain(names, table + i * size + 2))
+			strings_add(names, table + i * size + 2);
+	}
+}
+
+enum pattern_result pattern_capture(const struct pattern *pattern, const char *line, struct strings *groups)
+{
+	struct strings names = {0};
+	pcre2_match_data *data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+	int result = data ? pcre2_match(pattern->code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0,
+	                                PCRE2_ANCHORED, data, NULL)
+	                  : PCRE2_ERROR_NOMEMORY;
+	if (result > 0)
+		pattern_group_names(pattern, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		PCRE2_UCHAR *text = NULL;
+		PCRE2_SIZE length = 0;
+		if (pcre2_substring_get_byname(data, (PCRE2_SPTR)names.items[i], &text, &length) == 0)
+			strings_add_owned(groups, string_format("%s=%s", names.items[i], (const char *)text));
+		pcre2_substring_free(text);
+	}
+	strings_finish(&names);
+	pcre2_match_data_free(data);
+	return result > 0                      ? PATTERN_FOUND
+	       : result == PCRE2_ERROR_NOMATCH ? PATTERN_MISSING
+	                                       : PATTERN_TOO_HARD;
+}
+
 void pattern_destroy(struct pattern *pattern)
 {
 	if (!pattern)

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 struct pattern;
 
@@ -23,6 +24,10 @@ const char *pattern_source(const struct pattern *pattern);
 /* The first match from `offset` on. The text need not be UTF-8. `match` may be NULL. */
 enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
                                  size_t offset, struct pattern_match *match);
+/* The names of its named groups, sorted. */
+void pattern_group_names(const struct pattern *pattern, struct strings *names);
+/* Matches at the line's start. Adds NAME=text for each named group that took part. */
+enum pattern_result pattern_capture(const struct pattern *pattern, const char *line, struct strings *groups);
 /* Fine for NULL. */
 void pattern_destroy(struct pattern *pattern);
 

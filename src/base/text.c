@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -218,4 +219,49 @@ void strings_finish(struct strings *list)
 		free(list->items[i]);
 	free(list->items);
 	*list = (struct strings){0};
+}
+
+char *string_substitute(const char *string, const char *part, const char *replacement)
+{
+	struct text out = {0};
+	for (const char *found; (found = strstr(string, part)); string = found + strlen(part)) {
+		text_add_part(&out, string, (size_t)(found - string));
+		text_add(&out, replacement);
+	}
+	text_add(&out, string);
+	return text_take(&out);
+}
+
+char *string_trim(char *string)
+{
+	static const char blanks[] = " \t\r\n";
+	string += strspn(string, blanks);
+	for (size_t length = strlen(string); length > 0 && strchr(blanks, string[length - 1]);)
+		string[--length] = '\0';
+	return string;
+}
+
+char *string_digest(const char *string)
+{
+	unsigned long long digest = 0xcbf29ce484222325;
+	for (; *string; string++)
+		digest = (digest ^ (unsigned char)*string) * 0x100000001b3;
+	return string_format("%016llx", digest);
+}
+
+bool strings_match(const struct strings *globs, const char *string)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (strcmp(globs->items[i], string) == 0 || fnmatch(globs->items[i], string, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+size_t strings_index(const struct strings *list, const char *string)
+{
+	size_t index = 0;
+	while (index < list->count && strcmp(list->items[index], string) != 0)
+		index++;
+	return index;
 }

@@ -12,6 +12,12 @@ char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2)
 char *string_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 /* Frees *slot and stores a copy of value. */
 void string_replace(char **slot, const char *value);
+/* A copy with every `part` replaced. */
+char *string_substitute(const char *string, const char *part, const char *replacement);
+/* Cuts blanks off both ends, in place. */
+char *string_trim(char *string);
+/* 16 hexadecimal digits of 64-bit FNV-1a. They are stored, so the function never changes. */
+char *string_digest(const char *string);
 /* Two NULLs are equal. */
 bool string_equal(const char *a, const char *b);
 bool string_starts_with(const char *string, const char *prefix);
@@ -47,6 +53,10 @@ void strings_add_owned(struct strings *list, char *string);
 void strings_add_all(struct strings *list, const struct strings *more);
 void strings_remove(struct strings *list, size_t index);
 bool strings_contain(const struct strings *list, const char *string);
+/* Whether one of them is the string, or matches it as a glob. */
+bool strings_match(const struct strings *globs, const char *string);
+/* The list's count if it is not there. */
+size_t strings_index(const struct strings *list, const char *string);
 char *strings_join(const struct strings *list, const char *separator);
 /* The names of the bits that are set, with commas between. */
 char *choices_join(unsigned bits, const char *const *names, size_t count);

@@ -1,3 +1,5 @@
+#include "base/file.h"
+#include "base/memory.h"
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
@@ -5,10 +7,14 @@
 #include "cli/place_options.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
+#include "experiment/repository.h"
+#include "formats/result_folder.h"
+#include "report/progress.h"
 
 struct settings {
 	struct comparing comparing;
 	struct strings names, prepares, cleanups, experiments;
+	const char *range, *build;
 };
 
 static bool check_repeats(const char *option, const struct strings *given, size_t arm_count,
@@ -66,14 +72,83 @@ static bool make_plan(struct settings *settings, const struct strings *lines, st
 	return true;
 }
 
+static bool make_plan_of_commits(struct settings *settings, const struct strings *words, struct error *error)
+{
+	struct plan *plan = &settings->comparing.plan;
+	AUTO_FREE char *line = target_line_of(words, plan->options.through_shell);
+	if (words->count == 0) {
+		error_set(error, ERROR_INPUT, "--git needs one command, which runs in each worktree");
+		return error_hint(
+			error,
+			"for example: framelab ab --git main..HEAD --build 'make -j' -- ./game --demo");
+	}
+	if (settings->names.count == 0) {
+		strings_add(&settings->names, "base");
+		strings_add(&settings->names, "head");
+	}
+	plan->is_unbuilt = true;
+	return make_plan(settings, &(struct strings){(char *[]){line, line}, 2}, error) &&
+	       comparing_prepare(&settings->comparing, error);
+}
+
+static bool build_commits(struct settings *settings, struct repository *repository,
+                          const struct revision *ends, const char *folder, struct error *error)
+{
+	static const char *const names[] = {"base", "head"};
+	struct plan *plan = &settings->comparing.plan;
+	struct progress progress;
+	bool is_built = true;
+	comparing_warn_of_own_tree(&plan->arms[0].target, repository->root);
+	if (repository_hides_changes(repository, ends[1].commit))
+		output_warning("your tree has changes that the head commit lacks, and they are not measured");
+	progress_init(&progress, settings->comparing.output.quiet);
+	for (size_t i = 0; is_built && i < ARRAY_LENGTH(names); i++) {
+		AUTO_FREE char *log_path = string_format("%s/logs/build-%s.log", folder, names[i]);
+		AUTO_FREE char *milestone = string_format("building the %s, %.12s", names[i], ends[i].commit);
+		progress_milestone(&progress, milestone);
+		is_built = repository_build(repository, names[i], ends[i].commit, settings->build, log_path,
+		                            &plan->arms[i].target, error) ||
+		           error_place(error, "the %s, %.12s", names[i], ends[i].commit);
+	}
+	progress_clear(&progress);
+	return is_built;
+}
+
+static int compare_commits(struct settings *settings, const struct strings *words)
+{
+	struct comparing *comparing = &settings->comparing;
+	struct repository repository = {0};
+	struct revision ends[2] = {0};
+	struct result_folder folder = {0};
+	struct error error;
+	AUTO_FREE char *here = path_absolute(".");
+	bool is_ready =
+		make_plan_of_commits(settings, words, &error) && repository_open(&repository, here, &error) &&
+		repository_resolve_range(&repository, settings->range, ends, &error) &&
+		result_folder_claim(&folder, comparing->output.folder, comparing->plan.name, &error) &&
+		build_commits(settings, &repository, ends, folder.path, &error);
+	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
+	result_folder_release(&folder);
+	repository_close(&repository);
+	revision_finish(&ends[0]);
+	revision_finish(&ends[1]);
+	return exit_code;
+}
+
 static int ab(char **arguments)
 {
 	struct settings settings = {comparing_default()};
 	struct strings lines = {0};
 	struct error error;
-	bool ready = options_parse(&ab_command, arguments, &settings, &lines, &error) &&
-	             make_plan(&settings, &lines, &error);
-	int exit_code = ready ? comparing_run(&settings.comparing) : output_error(&error);
+	bool ready =
+		options_parse(&ab_command, arguments, &settings, &lines, &error) &&
+		(settings.range ||
+	         (settings.build ? error_set(&error, ERROR_INPUT,
+	                                     "--build needs --git; --prepare runs a command before each run")
+	                         : make_plan(&settings, &lines, &error)));
+	int exit_code = !ready           ? output_error(&error)
+	                : settings.range ? compare_commits(&settings, &lines)
+	                                 : comparing_run(&settings.comparing);
 	comparing_finish(&settings.comparing);
 	strings_finish(&settings.experiments);
 	strings_finish(&settings.names);
@@ -91,6 +166,11 @@ static const struct option arm_options[] = {
 	{"cleanup", "COMMAND", option_list, offsetof(struct settings, cleanups), "Likewise, after each run."},
 	{"experiment", "LIST", option_list, offsetof(struct settings, experiments),
          EXPERIMENT_HELP " Given once, or once an arm. A single arm is compared with itself, untouched."},
+	{"git", "BASE..HEAD", option_text, offsetof(struct settings, range),
+         "The arms are one command, given after --, in a worktree of each commit. With three dots, the base "
+         "is where they parted."},
+	{"build", "COMMAND", option_text, offsetof(struct settings, build),
+         "A shell command that builds, in each of those."},
 	{0},
 };
 

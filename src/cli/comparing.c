@@ -96,15 +96,8 @@ struct comparing comparing_default(void)
 static bool save(const struct session *session, const struct comparison *comparison, struct error *error)
 {
 	struct page page = {PAGE_MARKDOWN};
-	AUTO_FREE char *json_path = path_join(session->folder, COMPARISON_JSON);
-	AUTO_FREE char *summary_path = path_join(session->folder, "summary.md");
-	json_t *document = comparison_to_json(comparison);
 	comparison_report(&page, comparison, NULL);
-	bool saved = json_save(document, json_path, error) &&
-	             file_replace(summary_path, page.text.data, page.text.length, error);
-	json_decref(document);
-	text_finish(&page.text);
-	return saved;
+	return output_save(session->folder, COMPARISON_JSON, comparison_to_json(comparison), &page, error);
 }
 
 /* What stays on disk if framelab is killed. */
@@ -134,8 +127,13 @@ static bool note_pair(void *self, const struct comparison *comparison, struct er
 {
 	struct session *session = self;
 	const char *schedule = comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs";
+	AUTO_FREE char *changes = progress_of_comparison(comparison);
 	free(session->standing);
-	session->standing = progress_of_comparison(comparison);
+	/* One of several comparisons says which it is. */
+	session->standing =
+		session->plan->umpire.is_settled && *changes
+			? string_format("%s, %s: %s", comparison->name, comparison->metric, changes)
+			: string_copy(changes);
 	AUTO_FREE char *milestone =
 		comparison->last_pair < comparison->first_pair
 			? string_format("%s; going on in %s",
@@ -199,30 +197,61 @@ static int print(const struct comparing *comparing, const struct comparison *com
 	return output_print_page(&page, exit_code);
 }
 
-static int run_into(const struct comparing *comparing, const char *folder)
+/* Returns whether it ran. If it did, *is_saved says whether the error is about saving. */
+static bool measure(const struct plan *plan, bool is_quiet, const char *folder, struct comparison *comparison,
+                    bool *is_saved, struct error *error)
 {
-	struct session session = {&comparing->plan, folder, .started = identify_now()};
-	struct comparison comparison;
-	struct error error;
+	struct session session = {plan, folder, .started = identify_now()};
 	struct error later;
 	machine_identify(&session.host);
-	progress_init(&session.progress, comparing->output.quiet);
-	struct executor executor = live_create(&comparing->plan, folder,
-	                                       (struct live_observer){show_progress, show_hook, &session});
-	bool ran = experiment_run(&comparing->plan, executor,
-	                          (struct experiment_observer){note_pair, &session}, &comparison, &error);
+	progress_init(&session.progress, is_quiet);
+	struct executor executor =
+		live_create(plan, folder, (struct live_observer){show_progress, show_hook, &session});
+	bool ran = experiment_run(plan, executor, (struct experiment_observer){note_pair, &session},
+	                          comparison, error);
 	live_destroy(executor);
 	progress_clear(&session.progress);
-	comparison.host = session.host;
-	comparison.started = session.started;
-	bool saved = save(&session, &comparison, ran ? &error : &later);
+	comparison->host = session.host;
+	comparison->started = session.started;
+	*is_saved = save(&session, comparison, ran ? error : &later);
+	free(session.standing);
+	return ran;
+}
+
+int comparing_run_into(const struct comparing *comparing, const char *folder)
+{
+	struct comparison comparison;
+	struct error error;
+	bool saved = false;
+	bool ran = measure(&comparing->plan, comparing->output.quiet, folder, &comparison, &saved, &error);
 	/* A result that cannot be saved is still shown. */
 	int exit_code = ran ? print(comparing, &comparison, saved ? folder : NULL) : EXIT_INVALID;
 	if (!ran || !saved)
 		exit_code = output_error(&error);
 	comparison_finish(&comparison);
-	free(session.standing);
 	return exit_code;
+}
+
+static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,
+                    struct error *error)
+{
+	const struct comparing *comparing = self;
+	bool is_saved = false;
+	return path_remove(folder, error) && folder_make_with_parents(folder, error) &&
+	       measure(plan, comparing->output.quiet, folder, comparison, &is_saved, error) && is_saved;
+}
+
+struct comparer comparing_comparer(struct comparing *comparing)
+{
+	return (struct comparer){compare, comparing};
+}
+
+void comparing_warn_of_own_tree(const struct target *target, const char *root)
+{
+	if (path_within(root, target->arguments.items[0]))
+		output_warning("%s is in your own tree, so every commit runs that same file; a relative path "
+		               "runs each commit's own",
+		               target->arguments.items[0]);
 }
 
 /* What that choice of --fail-on lacks to ever come about, or NULL. */
@@ -254,12 +283,17 @@ static bool check_failures(const struct comparing *comparing, struct error *erro
 	return true;
 }
 
-bool comparing_prepare(struct comparing *comparing, struct error *error)
+void comparing_seed(struct plan *plan)
 {
-	struct plan *plan = &comparing->plan;
 	uint32_t seed = (uint32_t)monotonic_ns();
 	if (!plan->has_seed)
 		plan->seed = getrandom(&seed, sizeof(seed), 0) < 0 ? (uint32_t)monotonic_ns() : seed;
+}
+
+bool comparing_prepare(struct comparing *comparing, struct error *error)
+{
+	struct plan *plan = &comparing->plan;
+	comparing_seed(plan);
 	if (!plan->budget_ns && !plan->pairs)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
 	interrupt_install();
@@ -274,7 +308,7 @@ int comparing_run(struct comparing *comparing)
 	if (!comparing_prepare(comparing, &error) ||
 	    !result_folder_claim(&folder, comparing->output.folder, comparing->plan.name, &error))
 		return output_error(&error);
-	int exit_code = run_into(comparing, folder.path);
+	int exit_code = comparing_run_into(comparing, folder.path);
 	result_folder_release(&folder);
 	return exit_code;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "experiment/plan.h"
+#include "experiment/engine.h"
 
 struct comparing {
 	struct plan plan;
@@ -18,4 +18,11 @@ struct comparing comparing_default(void);
 int comparing_run(struct comparing *comparing);
 /* The part of that which comes before anything runs. */
 bool comparing_prepare(struct comparing *comparing, struct error *error);
+/* And the part after the folder has been claimed. */
+int comparing_run_into(const struct comparing *comparing, const char *folder);
+void comparing_seed(struct plan *plan);
+/* For commands that make several comparisons. */
+struct comparer comparing_comparer(struct comparing *comparing);
+/* For a target that is to run in worktrees of the repository at `root`. */
+void comparing_warn_of_own_tree(const struct target *target, const char *root);
 void comparing_finish(struct comparing *comparing);

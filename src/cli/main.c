@@ -10,10 +10,12 @@
 
 /* Those whose names have two words are a family, such as `trace`. */
 static const struct command *const commands[] = {
-	&ab_command,           &record_command,     &sweep_command,       &diagnose_command,
-	&watch_command,        &report_command,     &doctor_command,      &trace_slices_command,
-	&trace_frames_command, &trace_diff_command, &trace_merge_command, &trace_convert_command,
-	&trace_sql_command,    &image_diff_command,
+	&ab_command,           &record_command,          &sweep_command,       &diagnose_command,
+	&watch_command,        &report_command,          &doctor_command,      &trace_slices_command,
+	&trace_frames_command, &trace_diff_command,      &trace_merge_command, &trace_convert_command,
+	&trace_sql_command,    &image_diff_command,      &suite_list_command,  &suite_check_command,
+	&suite_run_command,    &suite_calibrate_command, &suite_gate_command,  &bisect_command,
+	&history_add_command,  &history_show_command,    &ci_init_command,     &ci_admit_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)
@@ -40,7 +42,7 @@ static void print_usage(FILE *to, const char *family)
 	fputs("Usage: framelab COMMAND [options]\n\n", to);
 	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
 		if (!family || is_in_family(commands[i], family))
-			fprintf(to, "  %-16s%s\n", commands[i]->name, commands[i]->summary);
+			fprintf(to, "  %-17s%s\n", commands[i]->name, commands[i]->summary);
 	}
 	if (!family)
 		fputs("\nFor example:\n"

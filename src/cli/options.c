@@ -176,6 +176,19 @@ bool options_parse(const struct command *command, char **arguments, void *settin
 	return true;
 }
 
+bool options_parse_alone(const struct command *command, char **arguments, void *settings, struct error *error)
+{
+	struct strings operands = {0};
+	bool is_parsed = options_parse(command, arguments, settings, &operands, error);
+	if (is_parsed && operands.count > 0) {
+		error_set(error, ERROR_INPUT, "%s takes only options, and not \"%s\"", command->name,
+		          operands.items[0]);
+		is_parsed = error_hint(error, "see `framelab %s --help`", command->name);
+	}
+	strings_finish(&operands);
+	return is_parsed;
+}
+
 bool options_ask_for_help(const struct command *command, char **arguments)
 {
 	for (char **cursor = arguments; *cursor && strcmp(*cursor, "--") != 0; cursor++) {

@@ -51,5 +51,8 @@ struct command {
 
 bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,
                    struct error *error);
+/* For a command that takes no operands. */
+bool options_parse_alone(const struct command *command, char **arguments, void *settings,
+                         struct error *error);
 bool options_ask_for_help(const struct command *command, char **arguments);
 void options_print_help(const struct command *command, FILE *to);

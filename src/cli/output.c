@@ -101,6 +101,18 @@ int output_print_json(json_t *document, int exit_code)
 	return print(text, exit_code);
 }
 
+bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,
+                 struct error *error)
+{
+	AUTO_FREE char *json_path = path_join(folder, name);
+	AUTO_FREE char *summary_path = path_join(folder, "summary.md");
+	AUTO_FREE char *text = text_take(&summary->text);
+	bool is_saved = json_save(document, json_path, error) &&
+	                file_replace(summary_path, text, strlen(text), error);
+	json_decref(document);
+	return is_saved;
+}
+
 int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,
                int exit_code)
 {

@@ -34,6 +34,9 @@ struct page output_page(void);
 int output_print_page(struct page *page, int exit_code);
 int output_print_json(json_t *document, int exit_code);
 
+/* Writes the document under that name and the page as summary.md, and frees both. */
+bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,
+                 struct error *error);
 /* `folder` may be NULL. */
 int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,
                int exit_code);

@@ -9,9 +9,12 @@
 #include "cli/run_options.h"
 #include "formats/comparison_json.h"
 #include "formats/diagnosis_json.h"
+#include "formats/gate_json.h"
 #include "formats/run_json.h"
+#include "formats/suite_json.h"
 #include "report/comparison_report.h"
 #include "report/diagnosis_report.h"
+#include "report/suite_report.h"
 #include "run/stored.h"
 
 struct settings {
@@ -23,7 +26,8 @@ struct settings {
 
 static char *find_result(const char *path, struct error *error)
 {
-	static const char *const names[] = {DIAGNOSIS_JSON, COMPARISON_JSON, RUN_JSON};
+	static const char *const names[] = {DIAGNOSIS_JSON, COMPARISON_JSON, RUN_JSON,
+	                                    REPORT_JSON,    GATE_JSON,       BISECT_JSON};
 	struct stat status;
 	if (stat(path, &status) != 0) {
 		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -36,7 +40,7 @@ static char *find_result(const char *path, struct error *error)
 		if (file_exists(candidate))
 			return string_copy(candidate);
 	}
-	error_set(error, ERROR_INPUT, "%s has no " RUN_JSON " or " COMPARISON_JSON, path);
+	error_set(error, ERROR_INPUT, "%s has no " RUN_JSON ", " COMPARISON_JSON " or other result", path);
 	error_hint(error, "give the folder that a command named after \"Results:\"");
 	return NULL;
 }
@@ -63,48 +67,54 @@ static bool check_unrevised(const struct settings *settings, const char *path, s
 {
 	return !(settings->stream || settings->length.has_warmup || settings->frame_budget_ns) ||
 	       error_set(error, ERROR_INPUT,
-	                 "--stream, --warmup-frames and --frame-budget are for a run, and %s is a comparison",
-	                 path);
+	                 "--stream, --warmup-frames and --frame-budget are for a run, and %s is none", path);
 }
 
-static int report_comparison(const struct settings *settings, json_t *document, const char *path)
-{
-	struct comparison comparison = {0};
-	struct page page = output_page();
-	struct error error;
-	int exit_code = EXIT_DONE;
-	if (!check_unrevised(settings, path, &error)) {
-		exit_code = output_error(&error);
-	} else if (!comparison_from_json(document, &comparison, &error)) {
-		error_place(&error, "%s", path);
-		exit_code = output_error(&error);
-	} else if (settings->output.json) {
-		exit_code = output_print_json(json_incref(document), EXIT_DONE);
-	} else {
-		comparison_report(&page, &comparison, NULL);
-		exit_code = output_print_page(&page, EXIT_DONE);
+/* Reads a result of one kind, and puts it on the page. */
+#define SHOWER(name, type, read, print, finish)                                                              \
+	static bool name(const json_t *document, struct page *page, struct error *error)                     \
+	{                                                                                                    \
+		struct type result = {0};                                                                    \
+		bool is_read = read(document, &result, error);                                               \
+		if (is_read)                                                                                 \
+			print(page, &result, NULL);                                                          \
+		finish(&result);                                                                             \
+		return is_read;                                                                              \
 	}
-	comparison_finish(&comparison);
-	return exit_code;
-}
 
-static int report_diagnosis(const struct settings *settings, json_t *document, const char *path)
+SHOWER(show_comparison, comparison, comparison_from_json, comparison_report, comparison_finish)
+SHOWER(show_diagnosis, diagnosis, diagnosis_from_json, diagnosis_report, diagnosis_finish)
+SHOWER(show_suite, suite_report, suite_from_json, suite_report_print, suite_report_finish)
+SHOWER(show_gate, gate, gate_from_json, gate_report, gate_finish)
+SHOWER(show_bisection, bisection, bisection_from_json, bisection_report, bisection_finish)
+
+static const struct {
+	const char *kind;
+	bool (*show)(const json_t *document, struct page *page, struct error *error);
+} showers[] = {
+	{"comparison", show_comparison}, {"diagnosis", show_diagnosis},
+	{"suite", show_suite},           {"gate", show_gate},
+	{"bisection", show_bisection},
+};
+
+static int report_other(const struct settings *settings, json_t *document, const char *path)
 {
-	struct diagnosis diagnosis = {0};
+	const char *kind = json_result_kind(document);
 	struct page page = output_page();
 	struct error error;
-	int exit_code = EXIT_DONE;
-	if (!check_unrevised(settings, path, &error) ||
-	    !(diagnosis_from_json(document, &diagnosis, &error) || error_place(&error, "%s", path))) {
-		exit_code = output_error(&error);
-	} else if (settings->output.json) {
-		exit_code = output_print_json(json_incref(document), EXIT_DONE);
-	} else {
-		diagnosis_report(&page, &diagnosis, NULL);
-		exit_code = output_print_page(&page, EXIT_DONE);
-	}
-	diagnosis_finish(&diagnosis);
-	return exit_code;
+	size_t i = 0;
+	while (i < ARRAY_LENGTH(showers) && strcmp(showers[i].kind, kind) != 0)
+		i++;
+	bool is_shown =
+		(i < ARRAY_LENGTH(showers) ||
+	         error_set(&error, ERROR_INPUT, "%s: this framelab cannot show a result of the kind \"%s\"",
+	                   path, kind)) &&
+		check_unrevised(settings, path, &error) &&
+		(showers[i].show(document, &page, &error) || error_place(&error, "%s", path));
+	if (is_shown && !settings->output.json)
+		return output_print_page(&page, EXIT_DONE);
+	text_finish(&page.text);
+	return is_shown ? output_print_json(json_incref(document), EXIT_DONE) : output_error(&error);
 }
 
 static int report_path(const struct settings *settings, const char *asked)
@@ -114,12 +124,8 @@ static int report_path(const struct settings *settings, const char *asked)
 	json_t *document = path ? json_load_result(path, &error) : NULL;
 	if (!document)
 		return output_error(&error);
-	const char *kind = json_result_kind(document);
-	error_set(&error, ERROR_INPUT, "%s: this framelab knows no result of the kind \"%s\"", path, kind);
-	int exit_code = strcmp(kind, "run") == 0          ? report_run(settings, document, path)
-	                : strcmp(kind, "comparison") == 0 ? report_comparison(settings, document, path)
-	                : strcmp(kind, "diagnosis") == 0  ? report_diagnosis(settings, document, path)
-	                                                  : output_error(&error);
+	int exit_code = (strcmp(json_result_kind(document), "run") == 0 ? report_run : report_other)(
+		settings, document, path);
 	json_decref(document);
 	return exit_code;
 }

@@ -323,6 +323,8 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 	bool is_clear = comparison_judge(comparison);
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
+	if (experiment->plan->umpire.is_settled)
+		is_clear = experiment->plan->umpire.is_settled(experiment->plan->umpire.self, comparison);
 	if (has_all_pairs(experiment))
 		comparison->stop = STOP_PAIRS;
 	else if (is_clear && !experiment->plan->pairs &&
@@ -364,7 +366,8 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 	else if (!sound)
 		review_error(comparison, error);
 	comparison_judge(comparison);
-	comparison_judge_others(comparison);
+	if (!plan->umpire.is_settled)
+		comparison_judge_others(comparison);
 	if (comparison->stop != STOP_FAILED) {
 		comparison_rank_scopes(comparison);
 		comparison_locate(comparison);

@@ -14,6 +14,7 @@
 #include "base/words.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
+#include "run/harvest.h"
 #include "run/identify.h"
 #include "run/run.h"
 #include "sample/machine.h"
@@ -34,6 +35,7 @@ struct live_arm {
 	char *folder, *relative_folder;
 	struct run run;
 	/* From the warm-up run. */
+	char *observed;
 	uint32_t stream_id;
 	int64_t startup_ns;
 	double rss_bytes;
@@ -168,6 +170,8 @@ static void remember_warmup(struct live_arm *arm)
 {
 	const struct run *run = &arm->run;
 	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
+	free(arm->observed);
+	arm->observed = strings_join(&run->result.observed, "; ");
 	arm->stream_id = run->result.stream_id;
 	arm->has_gpu_load = run->result.seen.gpu.name != NULL;
 	arm->startup_ns = run->first_frame_ns;
@@ -191,7 +195,8 @@ static void describe_arm(struct arm *arm, const struct run_result *result)
 }
 
 /* Each run of an arm has to be the same job. */
-static bool check_against_arm(struct run *run, const struct arm *arm, struct error *error)
+static bool check_against_arm(struct run *run, const struct arm *arm, const char *observed,
+                              struct error *error)
 {
 	struct run_result *result = &run->result;
 	size_t known = result->findings.count;
@@ -199,6 +204,7 @@ static bool check_against_arm(struct run *run, const struct arm *arm, struct err
 		view_check_same(result, &(struct surface){.renderer = arm->renderer,
 		                                          .width = arm->width,
 		                                          .height = arm->height});
+	harvest_check_observed(result, observed);
 	analysis_apply_allowances(result);
 	return result->findings.count == known || run_save(run, error);
 }
@@ -213,6 +219,7 @@ static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, stru
 		result->ending == ENDING_LENGTH_REACHED && result->window.count > 0
 			? MAX(stream->frames[result->window.end - 1].number, result->length.least_presents)
 			: UINT64_MAX;
+	kept->last_frame = last;
 	if (result->pin_hz > 0 && stream)
 		frame_ranges_keep(stream, &result->window, arm->options.metric, kept);
 	for (size_t i = 0; i < result->moments.screenshot_count; i++) {
@@ -235,7 +242,7 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	const struct run_result *result = &arm->run.result;
 	bool concluded = run_conclude(&arm->run, error);
 	if (concluded && arm->launch.pair > 0)
-		concluded = check_against_arm(&arm->run, described, error);
+		concluded = check_against_arm(&arm->run, described, arm->observed, error);
 	concluded = concluded && keep_evidence(arm, &outcome->run, error);
 	outcome->run.folder = string_copy(arm->relative_folder);
 	outcome->run.abandoned = result->ending == ENDING_ABANDONED || result->ending == ENDING_INTERRUPTED;
@@ -351,6 +358,7 @@ void live_destroy(struct executor executor)
 		struct live_arm *arm = &live->arms[i];
 		display_finish(&live->displays[i]);
 		source_cache_clear(&arm->source_cache);
+		free(arm->observed);
 		free(arm->file_name);
 		free(arm->folder);
 		free(arm->relative_folder);

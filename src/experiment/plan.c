@@ -82,7 +82,7 @@ static bool check_budget(const struct plan *plan, struct error *error)
 
 bool plan_check(const struct plan *plan, struct error *error)
 {
-	bool is_prepared = false;
+	bool is_prepared = plan->is_unbuilt;
 	for (size_t i = 0; i < plan->arm_count; i++) {
 		/* A prepare step may build the program. */
 		is_prepared = is_prepared || plan->arms[i].prepare;

@@ -24,6 +24,12 @@ struct invariant {
 	bool is_share; /* of the first arm's value */
 };
 
+/* For a comparison that asks another question than the chosen metric's verdict. */
+struct umpire {
+	bool (*is_settled)(const void *self, const struct comparison *comparison);
+	const void *self;
+};
+
 struct plan {
 	char *name;
 	struct arm_plan *arms;
@@ -42,6 +48,8 @@ struct plan {
 	size_t invariant_count;
 	const struct knobs *knobs; /* of a sweep; otherwise NULL */
 	struct strings shown;
+	struct umpire umpire; /* may be zeroed */
+	bool is_unbuilt;      /* its programs are not there yet */
 	bool explains;
 	bool has_seed;
 	uint64_t seed;

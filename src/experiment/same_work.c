@@ -100,12 +100,29 @@ static bool has_always(const struct comparison *comparison, size_t arm, const ch
 	return runs > 0;
 }
 
+/* Frames that are not measured make runs end at different frames, and a visit after the end is not missing.
+ */
+static bool went_as_far(const struct arm *lacking, const struct arm *having, const char *file)
+{
+	uint64_t needed = UINT64_MAX;
+	for (const struct arm_run *run = having->runs; run < having->runs + having->run_count; run++) {
+		if (arm_run_is_valid(run) && strings_contain(&run->screenshots, file))
+			needed = MIN(needed, run->last_frame);
+	}
+	for (const struct arm_run *run = lacking->runs; run < lacking->runs + lacking->run_count; run++) {
+		if (arm_run_is_valid(run) && run->last_frame >= needed)
+			return true;
+	}
+	return false;
+}
+
 /* A checkpoint that one arm always comes to, and the other never. */
 static void check_presence(struct comparison *comparison, size_t arm, const char *file)
 {
 	AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
 	AUTO_FREE char *candidate = next_copy(&comparison->arms[arm], file, &(size_t){0});
-	if ((!reference || !candidate) && has_always(comparison, reference ? 0 : arm, file))
+	if ((!reference || !candidate) && has_always(comparison, reference ? 0 : arm, file) &&
+	    went_as_far(&comparison->arms[reference ? arm : 0], &comparison->arms[reference ? 0 : arm], file))
 		add_check(comparison, (struct image_check){arm,
 		                                           false,
 		                                           {string_copy(path_name(file)),

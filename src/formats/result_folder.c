@@ -14,15 +14,35 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define DEFAULT_PARENT "framelab-out"
 #define MARKER ".framelab"
 
 static const char *const own_entries[] = {
-	"run.json",     "comparison.json", "summary.md",      "frames.csv",
-	"host.csv",     "window.csv",      "output.log",      "hooks.log",
-	"runs",         "trace.pftrace",   "screenshots",     "diffs",
-	"diff.png",     "stacks.folded",   "waits.folded",    "allocs.folded",
-	"locks.folded", "diagnosis.json",  "image-diff.json",
+	"run.json",
+	"comparison.json",
+	"summary.md",
+	"frames.csv",
+	"host.csv",
+	"window.csv",
+	"output.log",
+	"hooks.log",
+	"runs",
+	"trace.pftrace",
+	"screenshots",
+	"diffs",
+	"diff.png",
+	"stacks.folded",
+	"waits.folded",
+	"allocs.folded",
+	"locks.folded",
+	"diagnosis.json",
+	"image-diff.json",
+	"report.json",
+	"junit.xml",
+	"traces",
+	"logs",
+	"gate.json",
+	"bisect.json",
+	"comparisons",
 };
 
 static bool is_empty(const char *path)
@@ -60,7 +80,7 @@ static char *make_default(const char *name, struct error *error)
 	}
 }
 
-static bool take_over(struct result_folder *folder, struct error *error)
+static bool take_over(struct result_folder *folder, bool keeps_files, struct error *error)
 {
 	struct stat status;
 	AUTO_FREE char *marker = path_join(folder->path, MARKER);
@@ -74,7 +94,7 @@ static bool take_over(struct result_folder *folder, struct error *error)
 		return error_set(error, ERROR_INPUT, "cannot write in %s: %s", folder->path, strerror(errno));
 	if (flock(folder->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
 		return error_set(error, ERROR_INPUT, "another framelab is writing to %s", folder->path);
-	for (size_t i = 0; i < ARRAY_LENGTH(own_entries); i++) {
+	for (size_t i = 0; !keeps_files && i < ARRAY_LENGTH(own_entries); i++) {
 		AUTO_FREE char *path = path_join(folder->path, own_entries[i]);
 		if (!path_remove(path, error))
 			return false;
@@ -82,14 +102,25 @@ static bool take_over(struct result_folder *folder, struct error *error)
 	return true;
 }
 
-bool result_folder_claim(struct result_folder *folder, const char *asked, const char *name,
-                         struct error *error)
+static bool claim(struct result_folder *folder, char *path, bool keeps_files, struct error *error)
 {
-	*folder = (struct result_folder){asked ? string_copy(asked) : make_default(name, error), -1};
-	if (folder->path && folder_make_with_parents(folder->path, error) && take_over(folder, error))
+	*folder = (struct result_folder){path, -1};
+	if (folder->path && folder_make_with_parents(folder->path, error) &&
+	    take_over(folder, keeps_files, error))
 		return true;
 	result_folder_release(folder);
 	return false;
+}
+
+bool result_folder_claim(struct result_folder *folder, const char *asked, const char *name,
+                         struct error *error)
+{
+	return claim(folder, asked ? string_copy(asked) : make_default(name, error), false, error);
+}
+
+bool result_folder_resume(struct result_folder *folder, const char *path, struct error *error)
+{
+	return claim(folder, string_copy(path), true, error);
 }
 
 void result_folder_release(struct result_folder *folder)

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define DEFAULT_PARENT "framelab-out"
+
 struct result_folder {
 	char *path;
 	int lock_fd;
@@ -14,5 +16,7 @@ struct result_folder {
  */
 bool result_folder_claim(struct result_folder *folder, const char *asked, const char *name,
                          struct error *error);
+/* The same, but what is in it stays. */
+bool result_folder_resume(struct result_folder *folder, const char *path, struct error *error);
 /* Fine for zeroed storage. */
 void result_folder_release(struct result_folder *folder);

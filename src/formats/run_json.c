@@ -78,6 +78,8 @@ json_t *run_to_json(const struct run_result *result)
 	json_put_findings(document, &result->findings);
 	json_put_authority(document, result->authority);
 	put_surface(document, run_result_surface(result));
+	if (result->observed.count > 0)
+		json_put_assignments(document, "observed", &result->observed);
 	json_put_metrics(document, &result->metrics);
 	json_put_strings(document, "command", &result->identity.command);
 	json_put_assignments(document, "environment", &result->identity.environment);
@@ -139,6 +141,7 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	return json_get_rankings(document, &result->rankings, error) &&
 	       json_get_findings(document, &result->findings, error) &&
 	       json_get_metrics(document, &result->metrics, error) &&
+	       json_get_assignments(document, "observed", &result->observed, error) &&
 	       json_get_strings(document, "command", &result->identity.command, error) &&
 	       json_get_assignments(document, "environment", &result->identity.environment, error) &&
 	       json_get_authority(document, &result->authority, error) &&

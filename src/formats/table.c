@@ -161,3 +161,10 @@ void table_close(struct table *table)
 	free(table->cells);
 	*table = (struct table){0};
 }
+
+void table_split(const char *line, char separator, struct strings *cells)
+{
+	AUTO_FREE char *copy = string_copy(line);
+	for (char *cursor = copy; cursor;)
+		strings_add(cells, take_cell(&cursor, separator));
+}

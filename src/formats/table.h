@@ -35,4 +35,6 @@ int table_find_column(const struct table *table, const char *name);
 enum table_step table_next(struct table *table, struct error *error);
 /* Also as "12.0" or "1.2E+01", but not where a spreadsheet has rounded a long number to a few digits. */
 bool table_parse_whole(const char *cell, int64_t *value);
+/* The cells of one line. */
+void table_split(const char *line, char separator, struct strings *cells);
 void table_close(struct table *table);

@@ -52,7 +52,7 @@ static bool start_server(struct display *display, const char *size, const char *
 	words_split(line, &arguments, error);
 	strings_add(&arguments, authority);
 	environment_inherit(&environment);
-	AUTO_FREE char *executable = executable_find("Xvfb", &environment, error);
+	AUTO_FREE char *executable = executable_find("Xvfb", &environment, NULL, error);
 	struct process_spec spec = {executable,
 	                            &arguments,
 	                            &environment,

@@ -8,10 +8,13 @@ struct executable_facts {
 	bool is_static;
 	bool is_32_bit;
 	bool is_privileged; /* starting it would change the user, the group or the capabilities */
+	char compiler[128]; /* as its .comment section has it, or empty */
 	char build_id[129]; /* hexadecimal, or empty */
 };
 
-/* Looks a command up as a shell would, on the PATH of `environment`. The result holds a slash. */
-char *executable_find(const char *command, const struct strings *environment, struct error *error);
+/* Looks a command up as a shell would, on the PATH of `environment`. The result holds a slash. `directory` is
+ * the absolute one that it will run in, or NULL. */
+char *executable_find(const char *command, const struct strings *environment, const char *directory,
+                      struct error *error);
 /* All false for a script, or a file that cannot be read. */
 struct executable_facts executable_inspect(const char *path);

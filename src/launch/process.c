@@ -69,7 +69,10 @@ static int spawn_keeper(const char *path, const struct process_spec *spec, int s
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, spec->output_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, spec->output_fd, STDERR_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, spec->error_fd ? spec->error_fd : spec->output_fd,
+	                                 STDERR_FILENO);
+	if (spec->directory)
+		posix_spawn_file_actions_addchdir_np(&actions, spec->directory);
 	if (!spec->inherits_input)
 		posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, spare_socket, KEEPER_SOCKET_FD);
@@ -239,7 +242,7 @@ char *process_capture(const char *const *words, int64_t patience_ns)
 	for (const char *const *word = words; *word; word++)
 		strings_add(&arguments, *word);
 	environment_inherit(&environment);
-	AUTO_FREE char *executable = executable_find(words[0], &environment, &ignored);
+	AUTO_FREE char *executable = executable_find(words[0], &environment, NULL, &ignored);
 	AUTO_CLOSE int output = memfd_create("framelab-output", MFD_CLOEXEC);
 	struct process_spec spec = {executable, &arguments, &environment, .output_fd = output};
 	bool succeeded = executable && output >= 0 && process_start(&process, &spec, &ignored) &&

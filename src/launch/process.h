@@ -17,6 +17,8 @@ struct process_spec {
 	int output_fd;        /* for both standard output and standard error */
 	int extra_fd;         /* reaches the program as `extra_as`, if that is not 0 */
 	int extra_as;
+	int error_fd;            /* if not 0, standard error goes here instead */
+	const char *directory;   /* NULL for framelab's own */
 	const char *doomed_path; /* removed when the last process has gone; may be NULL */
 };
 

@@ -70,6 +70,10 @@ void target_environment(const struct target *target, const struct strings *chang
                         struct strings *environment)
 {
 	environment_inherit(environment);
+	for (size_t i = 0; i < target->removals.count; i++)
+		environment_set(environment, target->removals.items[i], NULL);
+	if (target->directory)
+		environment_set(environment, "PWD", target->directory);
 	for (size_t i = 0; changes && i < changes->count; i++) {
 		if (strchr(changes->items[i], '='))
 			environment_assign(environment, changes->items[i]);
@@ -83,8 +87,11 @@ void target_environment(const struct target *target, const struct strings *chang
 bool target_check(const struct target *target, struct error *error)
 {
 	struct strings environment = {0};
+	if (target->directory && !file_exists(target->directory))
+		return error_set(error, ERROR_INPUT, "there is no folder %s to run in", target->directory);
 	target_environment(target, NULL, &environment);
-	AUTO_FREE char *path = executable_find(target->arguments.items[0], &environment, error);
+	AUTO_FREE char *path =
+		executable_find(target->arguments.items[0], &environment, target->directory, error);
 	strings_finish(&environment);
 	return path != NULL;
 }
@@ -93,6 +100,8 @@ void target_finish(struct target *target)
 {
 	strings_finish(&target->assignments);
 	strings_finish(&target->arguments);
+	strings_finish(&target->removals);
+	free(target->directory);
 	free(target->label);
 	*target = (struct target){0};
 }

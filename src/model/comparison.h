@@ -46,6 +46,7 @@ struct arm_run {
 	struct findings findings;
 	/* These are not stored. */
 	struct strings screenshots; /* the files that every run should have alike */
+	uint64_t last_frame;        /* up to which it has those */
 	float *frame_ns;            /* under a pinned clock: by number, and 0 where not measured */
 	size_t frame_count;
 };

@@ -1,5 +1,6 @@
 #include "model/metrics.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,8 @@
 	COUNT(name "/voluntary_switches"), COUNT(name "/involuntary_switches"), COUNT(name "/peak_threads"), \
 	COUNT(name "/peak_descriptors")
 /* clang-format on */
+
+#define LONG_NUMBER 1e6
 
 struct entry {
 	const char *name;
@@ -194,8 +197,16 @@ double metrics_value(const struct metrics *metrics, const char *name)
 
 void metrics_add_all(struct metrics *metrics, const struct metrics *more)
 {
+	bool was_empty = metrics->count == 0;
 	for (size_t i = 0; i < more->count; i++)
-		metrics_set(metrics, more->items[i].name, more->items[i].value);
+		(was_empty ? metrics_append : metrics_set)(metrics, more->items[i].name,
+		                                           more->items[i].value);
+}
+
+void metrics_append(struct metrics *metrics, const char *name, double value)
+{
+	if (isfinite(value))
+		*ARRAY_APPEND(metrics->items, metrics->count) = (struct metric){string_copy(name), value};
 }
 
 void metrics_remove(struct metrics *metrics, const char *name)
@@ -270,6 +281,33 @@ char *scope_name_of(const char *metric)
 	                            : string_copy(NAME_OF_PRESENT);
 }
 
+/* Whether the last part of the name, with an underscore at each end, matches one of the globs. */
+static bool is_worded(const char *name, const char *const *globs)
+{
+	AUTO_FREE char *words = string_format("_%s_", strrchr(name, '/') ? strrchr(name, '/') + 1 : name);
+	while (*globs && fnmatch(*globs, words, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+		globs++;
+	return *globs != NULL;
+}
+
+static bool is_score(const char *name)
+{
+	return is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec|second|cycle)_",
+	                                             "*_@(fps|score|throughput|hz|mbps|gbps|gflops|higher)_*",
+	                                             "*_@(ops|mb|mib|gb|gib)_s_", NULL});
+}
+
+static bool is_cost(const char *name)
+{
+	bool is_rate = is_worded(
+		name, (const char *const[]){"*_per_@(ns|us|ms|s)_", "*_@(ops|mb|mib|gb|gib)_s_", NULL});
+	return !is_rate &&
+	       is_worded(name, (const char *const[]){"*_@(ns|us|ms|s|seconds|time|bytes|j|w|lower)_",
+	                                             "*_@(ns|us|ms|nanoseconds|microseconds|milliseconds|"
+	                                             "seconds|cycles)_@(per_*|median_|mean_|p+([0-9])_|)",
+	                                             NULL});
+}
+
 struct metric_traits metric_traits(const char *name)
 {
 	const struct entry *entry = entry_of(name);
@@ -281,13 +319,40 @@ struct metric_traits metric_traits(const char *name)
 			                     !string_ends_with(name, "/interval_p99_ns");
 		return traits;
 	}
-	static const char *const costs[] = {"_ns",   "_us",    "_ms", "_s", "_seconds",
-	                                    "_time", "_bytes", "_j",  "_w", "_lower"};
-	AUTO_FREE char *whole = string_format("_%s", name);
-	bool is_cost = false;
-	for (size_t i = 0; i < ARRAY_LENGTH(costs); i++)
-		is_cost = is_cost || string_ends_with(whole, costs[i]);
-	return (struct metric_traits){.higher_is_better = !is_cost};
+	return (struct metric_traits){.higher_is_better = !is_cost(name)};
+}
+
+enum direction metric_direction(const char *name)
+{
+	const struct entry *entry = entry_of(name);
+	if (entry)
+		return entry->traits.higher_is_better ? HIGHER_IS_BETTER : LOWER_IS_BETTER;
+	return is_cost(name) ? LOWER_IS_BETTER : is_score(name) ? HIGHER_IS_BETTER : DIRECTION_UNKNOWN;
+}
+
+bool metric_is_known(const char *name)
+{
+	return entry_of(name) != NULL;
+}
+
+bool metric_is_main(const char *name)
+{
+	static const char *const globs[] = {"frames/interval_mean_ns",
+	                                    "frames/interval_p95_ns",
+	                                    "frames/gpu_mean_ns",
+	                                    "process/wall_ns",
+	                                    "scope=*/median_ns",
+	                                    "scope=*/p95_ns",
+	                                    "phase=*/frames/interval_mean_ns"};
+	return !entry_of(name) || strings_match(&(struct strings){(char **)globs, ARRAY_LENGTH(globs)}, name);
+}
+
+bool metric_is_circumstantial(const char *name)
+{
+	const struct entry *entry = entry_of(name);
+	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
+	                  string_starts_with(name, "process/") || string_starts_with(name, "also/");
+	return entry && ((is_sampled && entry->traits.descriptive) || string_equal(name, "frames/warmup_ns"));
 }
 
 bool metric_needs_frames(const char *name)
@@ -361,8 +426,10 @@ struct formatted metric_format(const char *name, double value)
 		const char *suffix, *unit;
 	} units[] = {{"_hz", "Hz"}, {"_w", "W"}, {"_j", "J"}};
 	struct formatted out = format_number(value);
-	if (string_ends_with(name, "_ns"))
+	if (string_ends_with(name, "_ns") || strstr(name, "/ns_per_"))
 		return format_duration(value);
+	if (fabs(value) >= LONG_NUMBER && string_ends_with(name, "_per_second"))
+		return with_prefix(value, "/s");
 	if (string_ends_with(name, "_bytes") || string_ends_with(name, "/bytes_per_frame"))
 		return format_bytes(value);
 	if (string_ends_with(name, "_share"))

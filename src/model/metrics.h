@@ -21,6 +21,8 @@ struct metrics {
 };
 
 void metrics_set(struct metrics *metrics, const char *name, double value);
+/* For a name that it does not have. Takes no search. */
+void metrics_append(struct metrics *metrics, const char *name, double value);
 void metrics_set_under(struct metrics *metrics, const char *prefix, const char *figure, double value);
 bool metrics_get(const struct metrics *metrics, const char *name, double *value);
 /* NaN where absent. */
@@ -39,6 +41,21 @@ struct metric_traits {
 
 /* A name that is not framelab's own is a score, unless it ends in the unit of a cost. */
 struct metric_traits metric_traits(const char *name);
+
+enum direction {
+	DIRECTION_UNKNOWN,
+	LOWER_IS_BETTER,
+	HIGHER_IS_BETTER
+};
+
+/* The same without a guess, for names that a program chose. */
+enum direction metric_direction(const char *name);
+/* Whether it is one of framelab's own. */
+bool metric_is_known(const char *name);
+/* Whether it belongs in a short table: a program's own result, or one of a few of framelab's. */
+bool metric_is_main(const char *name);
+/* Whether it describes the host or the sitting, and so is not followed from one sitting to the next. */
+bool metric_is_circumstantial(const char *name);
 bool metric_needs_frames(const char *name);
 bool metric_is_reserved(const char *name);
 /* Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.

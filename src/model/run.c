@@ -28,6 +28,7 @@ void run_result_finish(struct run_result *result)
 	rankings_finish(&result->rankings);
 	moments_finish(&result->moments);
 	pacing_finish(&result->pacing);
+	strings_finish(&result->observed);
 	metrics_finish(&result->metrics);
 	findings_finish(&result->findings);
 	*result = (struct run_result){0};

@@ -52,6 +52,7 @@ struct run_result {
 	unsigned probes, experiments; /* a bit for each kind */
 	struct rankings rankings;
 	struct authority authority;
+	struct strings observed; /* TAG=text, from a parser */
 	struct metrics metrics;
 	struct findings findings;
 };

@@ -96,11 +96,23 @@ void page_picture(struct page *page, const char *lines)
 	text_printf(&page->text, page->style == PAGE_MARKDOWN ? "```\n%s```\n" : "%s", lines);
 }
 
+void page_results(struct page *page, const char *folder)
+{
+	AUTO_FREE char *line = folder ? string_format("Results: %s", folder) : NULL;
+	if (line)
+		page_statement(page, TONE_PLAIN, line);
+}
+
 void page_findings(struct page *page, const struct findings *findings)
 {
-	static const enum tone tones[] = {TONE_STRONG, TONE_DOUBTFUL, TONE_BAD};
 	if (findings->count > 0)
 		page_heading(page, 2, "Findings");
+	page_finding_list(page, findings);
+}
+
+void page_finding_list(struct page *page, const struct findings *findings)
+{
+	static const enum tone tones[] = {TONE_STRONG, TONE_DOUBTFUL, TONE_BAD};
 	begin_block(page);
 	for (int severity = SEVERITY_INVALID; severity >= SEVERITY_NOTE; severity--) {
 		for (size_t i = 0; i < findings->count; i++) {

@@ -38,6 +38,10 @@ void page_statement(struct page *page, enum tone tone, const char *statement);
 /* framelab's own characters in fixed columns, ending with a newline. */
 void page_picture(struct page *page, const char *lines);
 void page_findings(struct page *page, const struct findings *findings);
+/* The same without a heading. */
+void page_finding_list(struct page *page, const struct findings *findings);
+/* Names the result folder, unless it is NULL. */
+void page_results(struct page *page, const char *folder);
 
 /* `alignment` has an l or an r for each column. Cells fill rows in order; the first row is the header. */
 void page_table_begin(struct page *page, const char *alignment);

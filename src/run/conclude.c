@@ -14,6 +14,7 @@
 #include "base/words.h"
 #include "formats/run_json.h"
 #include "launch/executable.h"
+#include "run/harvest.h"
 #include "run/identify.h"
 #include "run/output_checks.h"
 #include "run/places.h"
@@ -249,7 +250,8 @@ static void identify(struct run *run)
 		return;
 	AUTO_FREE char *started = realpath(run->executable, NULL);
 	const char *executable = stream && stream->executable ? stream->executable : started;
-	identify_executable(identity, executable ? executable : run->executable, run->spec.source_cache);
+	identify_executable(identity, executable ? executable : run->executable, run->spec.target->directory,
+	                    run->spec.source_cache);
 	if (identity->source.commit)
 		run->result.authority.source = identity->source.dirty ? SOURCE_DIRTY : SOURCE_CLEAN;
 }
@@ -279,6 +281,8 @@ bool run_conclude(struct run *run, struct error *error)
 	judge(run, evidence);
 	findings_add_all(&run->result.findings, &of_analysis);
 	findings_finish(&of_analysis);
+	if (!harvest_run(run, error))
+		return false;
 	analysis_apply_allowances(&run->result);
 	identify(run);
 	return run_save(run, error) && timeline_save(run, error);

@@ -54,7 +54,7 @@ static void probe_displays(struct checkup *checkup, const struct strings *enviro
                            bool is_headless)
 {
 	struct error why;
-	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, &why);
+	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, NULL, &why);
 	error_hint(&why, "install xvfb");
 	add_probe(checkup, "headless", "--headless", xvfb ? NULL : &why);
 	bool can_watch =

@@ -112,7 +112,7 @@ void identify_launch(struct identity *identity, const struct target *target,
 	strings_finish(&redacted);
 	if (identity->environment.count > 0)
 		qsort(identity->environment.items, identity->environment.count, sizeof(char *), by_text);
-	AUTO_FREE char *directory = getcwd(NULL, 0);
+	AUTO_FREE char *directory = target->directory ? string_copy(target->directory) : getcwd(NULL, 0);
 	identity->directory = directory ? redact_text(directory, NULL) : NULL;
 	identity->started = identify_now();
 	machine_identify(&identity->host);
@@ -154,7 +154,8 @@ void source_cache_clear(struct source_cache *cache)
 	*cache = (struct source_cache){0};
 }
 
-void identify_executable(struct identity *identity, const char *path, struct source_cache *cache)
+void identify_executable(struct identity *identity, const char *path, const char *directory,
+                         struct source_cache *cache)
 {
 	struct source_cache own = {0};
 	struct executable_facts facts = executable_inspect(path);
@@ -165,7 +166,7 @@ void identify_executable(struct identity *identity, const char *path, struct sou
 		source_cache_clear(cache);
 		cache->executable = string_copy(path);
 		if (!ask_git(beside, &cache->source))
-			ask_git(".", &cache->source);
+			ask_git(directory ? directory : ".", &cache->source);
 	}
 	identity->executable = redact_text(path, NULL);
 	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;

@@ -6,8 +6,9 @@
 /* What is known before the start. Adds every secret in the command and the environment to `secrets`. */
 void identify_launch(struct identity *identity, const struct target *target,
                      const struct strings *environment, struct strings *secrets);
-/* The build id and the git state of the executable that did the work. `cache` may be NULL. */
-void identify_executable(struct identity *identity, const char *path, struct source_cache *cache);
+/* The build id and the git state of the executable that did the work. `directory` and `cache` may be NULL. */
+void identify_executable(struct identity *identity, const char *path, const char *directory,
+                         struct source_cache *cache);
 void source_cache_clear(struct source_cache *cache);
 /* ISO 8601, UTC. */
 char *identify_now(void);

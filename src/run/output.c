@@ -41,19 +41,25 @@ static bool open_terminal(int ends[2])
 	return true;
 }
 
-bool output_init(struct output *output, const char *folder, bool is_terminal, struct error *error)
+bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
+                 struct error *error)
 {
-	int ends[2] = {-1, -1};
+	int ends[4] = {-1, -1, -1, -1};
 	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .is_terminal = is_terminal};
 	output->file_fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	bool made =
-		output->file_fd >= 0 && ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0);
+	bool made = output->file_fd >= 0 &&
+	            ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0) &&
+	            (!parts_errors || pipe2(ends + 2, O_CLOEXEC) == 0);
+	output->error_read_fd = ends[2];
+	output->error_write_fd = ends[3];
 	output->read_fd = ends[0];
 	output->write_fd = ends[1];
 	if (!made)
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
-	fcntl(output->read_fd, F_SETFL, O_NONBLOCK);
-	fcntl(output->read_fd, F_SETPIPE_SZ, PIPE_BYTES);
+	for (size_t i = 0; i < ARRAY_LENGTH(ends) && ends[i] >= 0; i += 2) {
+		fcntl(ends[i], F_SETFL, O_NONBLOCK);
+		fcntl(ends[i], F_SETPIPE_SZ, PIPE_BYTES);
+	}
 	return true;
 }
 
@@ -102,15 +108,15 @@ static void pass_lines_on(struct output *output, const char *bytes, size_t lengt
 	}
 }
 
-bool output_pump(struct output *output, int64_t now_ns, struct error *error)
+static bool pump(struct output *output, int *fd, int64_t now_ns, struct error *error)
 {
 	char chunk[CHUNK_BYTES];
 	size_t total = 0;
 	/* At most a pipeful, so that a flood cannot keep framelab from its deadlines. */
-	while (output->read_fd >= 0 && total < PIPE_BYTES) {
-		ssize_t got = read(output->read_fd, chunk, sizeof(chunk));
+	while (*fd >= 0 && total < PIPE_BYTES) {
+		ssize_t got = read(*fd, chunk, sizeof(chunk));
 		if (got == 0 || (got < 0 && errno == EIO))
-			descriptor_close(&output->read_fd);
+			descriptor_close(fd);
 		if (got <= 0)
 			break;
 		size_t kept = MIN((uint64_t)got, KEPT_BYTES - output->kept_bytes);
@@ -120,6 +126,9 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 		remember(output, chunk, (size_t)got);
 		look_for_awaited(output, chunk, (size_t)got);
 		pass_lines_on(output, chunk, (size_t)got, now_ns);
+		if (fd == &output->error_read_fd && kept > 0)
+			*ARRAY_APPEND(output->errors, output->error_count) =
+				(struct output_span){output->kept_bytes, kept};
 		output->kept_bytes += kept;
 		output->dropped_bytes += (size_t)got - kept;
 		total += (size_t)got;
@@ -128,6 +137,12 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 	if (total > 0 && !output->is_terminal)
 		output->resting_until_ns = total < SMALL_READ_BYTES ? now_ns + REST_NS : 0;
 	return true;
+}
+
+bool output_pump(struct output *output, int64_t now_ns, struct error *error)
+{
+	return pump(output, &output->read_fd, now_ns, error) &&
+	       pump(output, &output->error_read_fd, now_ns, error);
 }
 
 char *output_last_line(const struct output *output)
@@ -149,7 +164,11 @@ void output_finish(struct output *output)
 		descriptor_close(&output->file_fd);
 		descriptor_close(&output->read_fd);
 		descriptor_close(&output->write_fd);
+		descriptor_close(&output->error_read_fd);
+		descriptor_close(&output->error_write_fd);
 	}
+	free(output->errors);
+	output->errors = NULL;
 	text_finish(&output->line);
 	text_finish(&output->heard);
 	free(output->path);

@@ -12,11 +12,20 @@ enum {
 	OUTPUT_TAIL_BYTES = 2048
 };
 
+/* A stretch of the log. */
+struct output_span {
+	uint64_t offset, length;
+};
+
 struct output {
 	char *path;
 	int file_fd;
 	int read_fd;
 	int write_fd; /* for the program; close it once that has started */
+	/* Where standard error is kept apart: its pipe, and what of the log came through it. */
+	int error_read_fd, error_write_fd;
+	struct output_span *errors;
+	size_t error_count;
 	bool is_terminal;
 	uint64_t kept_bytes;
 	uint64_t dropped_bytes;
@@ -35,7 +44,8 @@ struct output {
  * Into a pipe, the C library holds lines back until it has a bufferful: they come late, or never if the
  * program is ended. Into a terminal it does not.
  */
-bool output_init(struct output *output, const char *folder, bool is_terminal, struct error *error);
+bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
+                 struct error *error);
 /* What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
  * frame. */
 int output_descriptor(const struct output *output, int64_t now_ns);

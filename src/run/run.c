@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "launch/executable.h"
+#include "run/harvest.h"
 #include "run/identify.h"
 
 /* How often the rings are read. What a killed framelab loses is at most this old. */
@@ -68,13 +69,18 @@ static bool launch(struct run *run, struct error *error)
 {
 	const struct run_spec *spec = &run->spec;
 	struct strings injected = {0};
+	struct strings arguments = {0};
 	strings_add_all(&injected, &run->environment);
+	strings_add_all(&arguments, &spec->target->arguments);
+	harvest_add_arguments(run, &arguments);
 	struct process_spec process = {
 		.executable = run->executable,
-		.arguments = &spec->target->arguments,
+		.arguments = &arguments,
 		.environment = &injected,
 		.inherits_input = spec->inherits_input,
 		.output_fd = run->output.write_fd,
+		.error_fd = MAX(run->output.error_write_fd, 0),
+		.directory = spec->target->directory,
 		.extra_fd = run->channel.fd,
 		.extra_as = WIRE_INHERITED_FD,
 	};
@@ -90,7 +96,9 @@ static bool launch(struct run *run, struct error *error)
 	               timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
 	               process_start(&run->process, &process, error);
 	strings_finish(&injected);
+	strings_finish(&arguments);
 	descriptor_close(&run->output.write_fd);
+	descriptor_close(&run->output.error_write_fd);
 	return started;
 }
 
@@ -121,16 +129,16 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->experiments = options->experiments;
 	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
 		strings_add(&result->demands.allowed, "black_frames");
-	run->executable =
-		spec->window ? NULL
-			     : executable_find(spec->target->arguments.items[0], &run->environment, error);
+	run->executable = spec->window ? NULL
+	                               : executable_find(spec->target->arguments.items[0], &run->environment,
+	                                                 spec->target->directory, error);
 	if (!(run->executable || spec->window) ||
 	    !channel_init(&run->channel, options->frame_on,
 	                  options->screenshots.count + options->places.checkpoints.count > 0,
 	                  options->probes & TALLYING_PROBES, error) ||
 	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
-	    !output_init(&run->output, spec->folder, reads_output(options), error) || !run_save(run, error) ||
-	    !onlooker_begin(run, error))
+	    !output_init(&run->output, spec->folder, reads_output(options), options->parser != NULL, error) ||
+	    !run_save(run, error) || !onlooker_begin(run, error))
 		return false;
 	run->output.awaited = options->start.awaited_output;
 	run->collector.timeline = &run->timeline;
@@ -234,6 +242,7 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 		{run->channel.doorbell_fd, POLLIN, 0},
 		{run->process.socket, POLLIN, 0},
 		{output_fd, POLLIN, 0},
+		{now_ns >= run->output.resting_until_ns ? run->output.error_read_fd : -1, POLLIN, 0},
 		{interrupt_descriptor(), POLLIN, 0},
 	};
 	ppoll(watched, ARRAY_LENGTH(watched), &(struct timespec){.tv_nsec = wait_ns}, NULL);
@@ -243,7 +252,7 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 			(struct turn){run->gate_limit, run->channel.wire->header.gate.drain_ns};
 	}
 	/* First, as the time of a line is when it is read, and the program runs on while a reading waits. */
-	if (watched[2].revents && !output_pump(&run->output, monotonic_ns(), error))
+	if ((watched[2].revents || watched[3].revents) && !output_pump(&run->output, monotonic_ns(), error))
 		return false;
 	cues_step(run);
 	/* Before the rings are read, so that no frame of a process that has gone is missed. */

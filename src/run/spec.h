@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "launch/display.h"
 #include "launch/target.h"
+#include "model/parser.h"
 #include "model/run.h"
 #include "wire/wire.h"
 
@@ -75,6 +76,9 @@ struct run_options {
 	struct demands demands;
 	struct patterns expected_renderers; /* all must match */
 	struct output_rules output;
+	const struct parser *parser; /* may be NULL */
+	bool writes_trace;           /* the program is told where to */
+	bool refuses_software;       /* wherever the program names its adapter */
 	struct start_rule start;
 	struct pids also;
 	int64_t sample_period_ns; /* 0: the default */

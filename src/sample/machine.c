@@ -1,11 +1,14 @@
 #include "sample/machine.h"
 
+#include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "sample/sampler.h"
 
 enum {
 	READ_BYTES = 8192
@@ -70,4 +73,42 @@ int64_t machine_available_bytes(void)
 		available = MIN(available, allowed);
 	}
 	return available;
+}
+
+static void describe_gpu(const char *folder, struct text *list)
+{
+	static const char *const keys[] = {"DRIVER=", "PCI_ID=", "OF_COMPATIBLE_0="};
+	char lines[READ_BYTES] = "";
+	AUTO_FREE char *path = path_join(folder, "uevent");
+	file_read_start(path, lines, sizeof(lines));
+	text_add(list, list->length ? ";" : "");
+	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+		const char *value = strstr(lines, keys[i]) ? strstr(lines, keys[i]) + strlen(keys[i]) : NULL;
+		if (value)
+			text_printf(list, "%s%.*s", list->length ? " " : "", (int)strcspn(value, "\n"),
+			            value);
+	}
+}
+
+char *machine_list_gpus(void)
+{
+	struct text list = {0};
+	char lines[READ_BYTES];
+	glob_t found;
+	const char *root = getenv(HOST_ROOT_VARIABLE) ? getenv(HOST_ROOT_VARIABLE) : "";
+	AUTO_FREE char *pattern = string_format(
+		"%s/{sys/class/drm/renderD*/device,proc/driver/nvidia/gpus/*/information}", root);
+	bool has_any = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+	for (size_t i = 0; has_any && i < found.gl_pathc; i++) {
+		if (!file_read_start(found.gl_pathv[i], lines, sizeof(lines)) ||
+		    !string_starts_with(lines, "Model:")) {
+			describe_gpu(found.gl_pathv[i], &list);
+			continue;
+		}
+		lines[strcspn(lines, "\n")] = '\0';
+		text_printf(&list, "%s%s", list.length ? "; " : "", string_trim(lines + strlen("Model:")));
+	}
+	globfree(&found);
+	AUTO_FREE char *line = text_take(&list);
+	return *line ? string_copy(line) : NULL;
 }

@@ -4,5 +4,7 @@
 #include "model/identity.h"
 
 void machine_identify(struct host_identity *host);
+/* The GPUs that the kernel has a driver for, in one line; or NULL. */
+char *machine_list_gpus(void);
 /* The least of what the kernel and the control groups allow. Negative if unknown. */
 int64_t machine_available_bytes(void);

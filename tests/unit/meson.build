@@ -4,6 +4,7 @@ foreach name, helpers : {
   'bounds': [],
   'drm': [],
   'engine': ['mock_executor.c'],
+  'nights': ['mock_executor.c'],
   'places': [],
   'ring': [],
   'signals': ['mock_executor.c'],

@@ -1,0 +1,234 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "cli/commands.h"
+#include "cli/comparing.h"
+#include "cli/place_options.h"
+#include "cli/run_options.h"
+#include "experiment/bisect.h"
+#include "formats/gate_json.h"
+#include "formats/result_folder.h"
+#include "report/progress.h"
+#include "report/suite_report.h"
+#include "stats/sequence.h"
+
+#define FIELD(member) offsetof(struct settings, member)
+
+enum {
+	MOST_PAIRS = 100000
+};
+
+struct settings {
+	struct comparing comparing;
+	const char *build;
+	bool restarts;
+	/* While it runs. */
+	struct repository repository;
+	struct bisection bisection;
+	struct result_folder folder;
+	struct progress progress;
+};
+
+static bool save(void *self, const struct bisection *bisection, struct error *error)
+{
+	struct page page = {PAGE_MARKDOWN};
+	bisection_report(&page, bisection, NULL);
+	return output_save(((struct settings *)self)->folder.path, BISECT_JSON, bisection_to_json(bisection),
+	                   &page, error);
+}
+
+static void show_build(void *self, const char *commit)
+{
+	AUTO_FREE char *milestone = string_format("building %.12s", commit);
+	progress_milestone(&((struct settings *)self)->progress, milestone);
+}
+
+/* Of the commits, the folder and every argument but those that only say how long to go on and what to print.
+ */
+static char *fingerprint_of(const struct bisection *bisection, const char *here, char **arguments)
+{
+	static const char *const flags[] = {"--json", "-q", "--quiet", "--restart"};
+	static const char *const valued[] = {"-o", "--output", "--budget", "--pairs"};
+	struct text question = {0};
+	bool is_in_target = false;
+	text_printf(&question, "%s %s %s", bisection->good, bisection->bad, here);
+	for (char **word = arguments; *word; word++) {
+		AUTO_FREE char *name = string_copy_part(*word, strcspn(*word, "="));
+		is_in_target = is_in_target || string_equal(*word, "--");
+		if (!is_in_target &&
+		    strings_contain(&(struct strings){(char **)valued, ARRAY_LENGTH(valued)}, name))
+			word += !strchr(*word, '=') && word[1];
+		else if (is_in_target ||
+		         !strings_contain(&(struct strings){(char **)flags, ARRAY_LENGTH(flags)}, name))
+			text_printf(&question, "\n%s", *word);
+	}
+	AUTO_FREE char *all = text_take(&question);
+	return string_digest(all);
+}
+
+static bool find_ends(struct settings *settings, const struct strings *operands, struct error *error)
+{
+	struct bisection *bisection = &settings->bisection;
+	struct revision ends[2] = {0};
+	AUTO_FREE char *here = path_absolute(".");
+	bool is_found = repository_open(&settings->repository, here, error) &&
+	                repository_resolve(&settings->repository, operands->items[0], &ends[0], error) &&
+	                repository_resolve(&settings->repository, operands->items[1], &ends[1], error);
+	bisection->good = string_copy(ends[0].commit);
+	bisection->bad = string_copy(ends[1].commit);
+	revision_finish(&ends[0]);
+	revision_finish(&ends[1]);
+	if (!is_found)
+		return false;
+	AUTO_FREE char *fork = repository_ask(
+		&settings->repository,
+		(const char *const[]){"merge-base", bisection->good, bisection->bad, NULL}, error);
+	if (string_equal(fork, bisection->good) && !string_equal(fork, bisection->bad))
+		return true;
+	error_set(error, ERROR_INPUT, "%s does not come before %s", operands->items[0], operands->items[1]);
+	return error_hint(error, "give the older commit first, also to find where something got faster");
+}
+
+static bool prepare(struct settings *settings, char **arguments, const struct strings *operands,
+                    struct error *error)
+{
+	struct plan *plan = &settings->comparing.plan;
+	struct bisection *bisection = &settings->bisection;
+	if (operands->count < 3) {
+		error_set(error, ERROR_INPUT, "bisect needs a good commit, a bad one and a command");
+		return error_hint(
+			error, "for example: framelab bisect v1.2 HEAD --build 'make -j' -- ./game --demo");
+	}
+	AUTO_FREE char *here = path_absolute(".");
+	AUTO_FREE char *line = target_line_of(&(struct strings){operands->items + 2, operands->count - 2},
+	                                      plan->options.through_shell);
+	if (!bisect_add_arms(plan, line, error) || !comparing_prepare(&settings->comparing, error) ||
+	    !find_ends(settings, operands, error))
+		return false;
+	comparing_warn_of_own_tree(&plan->arms[0].target, settings->repository.root);
+	plan->name = string_copy("bisect");
+	bisection->metric = string_copy(plan->options.metric);
+	bisection->command = redact_text(line, NULL);
+	bisection->fingerprint = fingerprint_of(bisection, here, arguments);
+	bisection->whole = bisection->own = NO_ESTIMATE;
+	return true;
+}
+
+/* Takes over what an unfinished search with the same question has learnt. */
+static bool claim_folder(struct settings *settings, struct error *error)
+{
+	struct bisection *bisection = &settings->bisection;
+	struct bisection earlier = {0};
+	struct error ignored;
+	const char *asked = settings->comparing.output.folder;
+	AUTO_FREE char *folder =
+		asked ? string_copy(asked)
+		      : string_format(DEFAULT_PARENT "/bisect-%.8s-%.8s-%.8s", bisection->good,
+	                              bisection->bad, bisection->fingerprint);
+	AUTO_FREE char *path = path_join(folder, BISECT_JSON);
+	json_t *document = settings->restarts ? NULL : json_load_result(path, &ignored);
+	bool resumes = document && bisection_from_json(document, &earlier, &ignored) &&
+	               !earlier.is_finished && string_equal(earlier.fingerprint, bisection->fingerprint);
+	json_decref(document);
+	if (resumes) {
+		struct bisection fresh = *bisection;
+		AUTO_FREE char *milestone =
+			string_format("resuming after %s", format_count(earlier.step_count, "step").text);
+		progress_milestone(&settings->progress, milestone);
+		*bisection = earlier;
+		earlier = fresh;
+		strings_finish(&bisection->candidates);
+		findings_finish(&bisection->findings);
+	}
+	bisection_finish(&earlier);
+	return resumes ? result_folder_resume(&settings->folder, folder, error)
+	               : result_folder_claim(&settings->folder, folder, NULL, error);
+}
+
+static int search(struct settings *settings)
+{
+	struct bisection *bisection = &settings->bisection;
+	struct bisect_order order = {&settings->repository,
+	                             &settings->comparing.plan,
+	                             settings->build,
+	                             settings->folder.path,
+	                             comparing_comparer(&settings->comparing),
+	                             show_build,
+	                             save,
+	                             settings};
+	struct page page = output_page();
+	struct error error;
+	bool is_sound = bisect_run(&order, bisection, &error);
+	progress_clear(&settings->progress);
+	if ((!is_sound && error.kind != ERROR_INTERRUPTED) ||
+	    (is_sound && !save(settings, bisection, &error)))
+		return output_error(&error);
+	int exit_code = !is_sound ? EXIT_INTERRUPTED : bisection->commit ? EXIT_DONE : EXIT_INVALID;
+	if (settings->comparing.output.json)
+		return output_print_json(bisection_to_json(bisection), exit_code);
+	bisection_report(&page, bisection, settings->folder.path);
+	return output_print_page(&page, exit_code);
+}
+
+static int bisect(char **arguments)
+{
+	struct settings settings = {comparing_default()};
+	struct strings operands = {0};
+	struct error error;
+	bool is_ready = options_parse(&bisect_command, arguments, &settings, &operands, &error) &&
+	                prepare(&settings, arguments, &operands, &error);
+	progress_init(&settings.progress, settings.comparing.output.quiet);
+	int exit_code =
+		is_ready && claim_folder(&settings, &error) ? search(&settings) : output_error(&error);
+	repository_close(&settings.repository);
+	result_folder_release(&settings.folder);
+	bisection_finish(&settings.bisection);
+	comparing_finish(&settings.comparing);
+	strings_finish(&operands);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"build", "COMMAND", option_text, FIELD(build),
+         "A shell command that builds, in each worktree. A commit for which it fails is skipped."},
+	{"restart", NULL, option_flag, FIELD(restarts), "Do not resume an unfinished search."},
+	{"threshold", "P", option_percent, FIELD(comparing.plan.threshold),
+         "The smallest change that matters; by default 2%."},
+	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
+         "The most time for one commit's runs; by default 2m.", .least = 1},
+	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
+         "So many pairs a commit, in place of as many as it needs.", .least = SEQUENCE_LEAST_SAMPLES,
+         .most = MOST_PAIRS},
+	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
+         "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},
+	{"until-exit", NULL, option_flag, FIELD(comparing.plan.until_exit),
+         "Measure each program until it exits."},
+	{0},
+};
+
+const struct command bisect_command = {
+	.name = "bisect",
+	.summary = "Find the commit that made a program slower or faster",
+	.operands = "GOOD BAD -- [NAME=value...] COMMAND [ARGUMENT...]",
+	.description = "Builds commits in worktrees, and interleaves each with both ends. The command runs "
+                       "in the worktree.\nAfter an interruption, the same command resumes.",
+	.groups =
+		(const struct option_group[]){
+			{"The search", own_options, 0},
+			{"What to measure", frame_options, FIELD(comparing.plan.options)},
+			{NULL, timing_options, FIELD(comparing.plan.options)},
+			{NULL, pin_options, FIELD(comparing.plan.options)},
+			{NULL, place_options, FIELD(comparing.plan.options)},
+			{"What makes a run valid", renderer_options, FIELD(comparing.plan.options)},
+			{NULL, validity_options, FIELD(comparing.plan.options)},
+			{"How to run it", launch_options, FIELD(comparing.plan.options)},
+			{NULL, lockstep_options, FIELD(comparing)},
+			{"Output", result_options, FIELD(comparing.output)},
+			{NULL, print_options, FIELD(comparing.output)},
+			{0},
+		},
+	.run = bisect,
+};

@@ -1,0 +1,179 @@
+/* ci init and ci admit. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "formats/json.h"
+#include "launch/job.h"
+#include "suite/ci.h"
+#include "suite/manifest.h"
+
+struct init_settings {
+	struct output_settings output;
+	struct workflow workflow;
+	const char *path, *preset, *build;
+	bool forces;
+};
+
+/* The remote's default branch, or else the current one. */
+static char *guess_branch(void)
+{
+	struct error ignored;
+	AUTO_FREE char *remote =
+		job_capture(&(struct job){(const char *const[]){"git", "symbolic-ref", "--short",
+	                                                        "refs/remotes/origin/HEAD", NULL}},
+	                    &ignored);
+	char *branch = remote && strchr(remote, '/')
+	                       ? string_copy(strchr(remote, '/') + 1)
+	                       : job_capture(&(struct job){(const char *const[]){"git", "symbolic-ref",
+	                                                                         "--short", "HEAD", NULL}},
+	                                     &ignored);
+	return branch ? branch : string_copy("main");
+}
+
+static bool holds(const char *path, const char *text)
+{
+	AUTO_FREE char *start = memory_zeroed(strlen(text) + 2, 1);
+	return file_read_start(path, start, strlen(text) + 2) && strlen(start) + 1 == strlen(text) &&
+	       string_starts_with(text, start);
+}
+
+static bool write_workflow(const struct init_settings *settings, const char *path, const char *text,
+                           struct error *error)
+{
+	struct stat status;
+	AUTO_FREE char *folder = path_parent(path);
+	if (!settings->forces && lstat(path, &status) == 0 && !holds(path, text)) {
+		error_set(error, ERROR_INPUT, "%s is there already", path);
+		return error_hint(error, "--force replaces it, and -o names another file");
+	}
+	return folder_make_with_parents(folder, error) && file_replace(path, text, strlen(text), error);
+}
+
+static int tell(const struct init_settings *settings, const char *path)
+{
+	struct page page = output_page();
+	if (settings->output.json) {
+		json_t *document = json_result("workflow");
+		json_put(document, "provider", json_string(provider_names[settings->workflow.provider]));
+		json_put(document, "path", json_text(path));
+		return output_print_json(document, EXIT_DONE);
+	}
+	page_line(&page, TONE_STRONG, "Wrote %s", path);
+	if (settings->workflow.provider == PROVIDER_GITLAB && !string_equal(path, ".gitlab-ci.yml"))
+		page_line(&page, TONE_PLAIN, "Include it in .gitlab-ci.yml: include: {local: %s}", path);
+	page_line(&page, TONE_PLAIN,
+	          "Its first lines say what to set. Device lanes run only on the branch %s.",
+	          settings->workflow.branch);
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int make_workflow(struct init_settings *settings)
+{
+	struct workflow *workflow = &settings->workflow;
+	struct error error;
+	const char *const more[][2] = {{"--preset", settings->preset}, {"--build", settings->build}};
+	AUTO_FREE char *branch = workflow->branch ? NULL : guess_branch();
+	workflow->branch = branch ? branch : workflow->branch;
+	for (size_t i = 0; i < ARRAY_LENGTH(more); i++) {
+		if (more[i][1])
+			strings_add_all(&workflow->options, &(struct strings){(char **)more[i], 2});
+	}
+	AUTO_FREE char *text = workflow_text(workflow, &error);
+	strings_finish(&workflow->options);
+	bool is_github = workflow->provider == PROVIDER_GITHUB;
+	const char *path = settings->path ? settings->path
+	                   : is_github    ? ".github/workflows/framelab.yml"
+	                   : !text || !file_exists(".gitlab-ci.yml") || holds(".gitlab-ci.yml", text)
+	                           ? ".gitlab-ci.yml"
+	                           : ".gitlab/framelab.yml";
+	return text && write_workflow(settings, path, text, &error) ? tell(settings, path)
+	                                                            : output_error(&error);
+}
+
+static const struct option init_options[] = {
+	{"provider", "NAME", option_choice, offsetof(struct init_settings, workflow.provider),
+         "github, the default, or gitlab.", OPTION_CHOICES(provider_names)},
+	{"manifest", "FILE", option_text, offsetof(struct init_settings, workflow.manifest),
+         "As seen from the repository's root; by default " MANIFEST_NAME "."},
+	{"branch", "NAME", option_text, offsetof(struct init_settings, workflow.branch),
+         "The branch that gives baselines and may use device lanes; by default the repository's default "
+         "one."},
+	{"cron", "PATTERN", option_text, offsetof(struct init_settings, workflow.cron),
+         "When the nightly run starts; by default '17 3 * * *'."},
+	{"preset", "NAME", option_text, offsetof(struct init_settings, preset), "Passed on to `suite run`."},
+	{"build", "COMMAND", option_text, offsetof(struct init_settings, build), "Likewise."},
+	{"output", "FILE", option_text, offsetof(struct init_settings, path), "Where the workflow goes.",
+         'o'},
+	{"force", NULL, option_flag, offsetof(struct init_settings, forces), "Replace a file that is there."},
+	{0},
+};
+
+static int init(char **arguments)
+{
+	struct init_settings settings = {.workflow = {.manifest = MANIFEST_NAME, .cron = "17 3 * * *"}};
+	struct strings operands = {0};
+	struct error error;
+	bool is_ready =
+		options_parse(&ci_init_command, arguments, &settings, &operands, &error) &&
+		(operands.count <= 1 || error_set(&error, ERROR_INPUT, "ci init takes one provider")) &&
+		(operands.count == 0 ||
+	         option_choice(init_options, operands.items[0], &settings.workflow.provider, &error));
+	strings_finish(&operands);
+	return is_ready ? make_workflow(&settings) : output_error(&error);
+}
+
+const struct command ci_init_command = {
+	.name = "ci init",
+	.summary = "Write a nightly workflow for GitHub Actions or GitLab CI",
+	.operands = "[github|gitlab]",
+	.description = "Run it in the repository's root. The workflow runs the suite every night and on "
+                       "request, on a\nhosted lane and on the device lanes that you opt in, against each "
+                       "lane's previous report.",
+	.groups = (const struct option_group[]){{"Options", init_options, 0},
+                                                {NULL, print_options, offsetof(struct init_settings, output)},
+                                                {0}},
+	.run = init,
+};
+
+static int admit(char **arguments)
+{
+	struct admission admission = {0};
+	struct error error;
+	/* Whatever goes wrong, the job is refused in the same way. */
+	if (!options_parse_alone(&ci_admit_command, arguments, &admission, &error) ||
+	    !admission_check(&admission, &error)) {
+		error_place(&error, "the job is refused");
+		output_error(&error);
+		return EXIT_CHECK_FAILED;
+	}
+	struct page page = output_page();
+	page_line(&page, TONE_PLAIN, "The job is admitted.");
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static const struct option admit_options[] = {
+	{"config", "FILE", option_text, offsetof(struct admission, configuration),
+         "An absolute path outside the checkout; without any option, " ADMIT_CONFIGURATION
+         ". Its keys are repository, workflow_ref and branch."},
+	{"repository", "OWNER/NAME", option_text, offsetof(struct admission, repository),
+         "In place of the file's."},
+	{"workflow-ref", "REF", option_text, offsetof(struct admission, workflow_ref),
+         "Likewise, such as OWNER/NAME/.github/workflows/framelab.yml@refs/heads/main."},
+	{"branch", "NAME", option_text, offsetof(struct admission, branch), "Likewise."},
+	{0},
+};
+
+const struct command ci_admit_command = {
+	.name = "ci admit",
+	.summary = "Guard a self-hosted runner, as its job-started hook",
+	.operands = "",
+	.description = "Exits with 0 for a scheduled or manually started job of the configured repository, "
+                       "workflow and\nbranch, and with 1 for anything else.",
+	.groups = (const struct option_group[]){{"Options", admit_options, 0}, {0}},
+	.run = admit,
+};

@@ -1,0 +1,132 @@
+/* suite list and suite check, which only read the manifest. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/redact.h"
+#include "cli/commands.h"
+#include "cli/suites.h"
+#include "formats/model_json.h"
+
+struct settings {
+	struct suite suite;
+	struct output_settings output;
+};
+
+static json_t *list_to_json(const struct suite *suite)
+{
+	json_t *document = json_result("scenarios");
+	json_put_strings(document, "capabilities", &suite->selection.capabilities);
+	json_put(document, "scenarios", json_array());
+	for (size_t i = 0; i < suite->selection.count; i++) {
+		const struct choice *choice = &suite->selection.items[i];
+		const struct scenario *scenario = choice->scenario;
+		json_t *entry = json_append_object(document, "scenarios");
+		json_put(entry, "id", json_text(scenario->id));
+		json_put(entry, "owner", json_text(scenario->owner));
+		json_put(entry, "description", json_text(scenario->description));
+		json_put(entry, "target", json_text(scenario->target));
+		json_put(entry, "parser", json_string(parser_names[scenario->parser.kind]));
+		json_put_strings(entry, "requires", &scenario->requires);
+		json_put(entry, "runnable", json_boolean(!choice->lack));
+		json_put(entry, "lacks", json_text(choice->lack));
+	}
+	return document;
+}
+
+static int print_list(const struct suite *suite)
+{
+	struct page page = output_page();
+	AUTO_FREE char *capabilities = strings_join(&suite->selection.capabilities, ", ");
+	if (suite->manifest.description)
+		page_line(&page, TONE_STRONG, "%s", suite->manifest.description);
+	page_table_begin(&page, "llll");
+	page_cells(&page, (const char *const[]){"scenario", "owner", "here", "description", NULL});
+	for (size_t i = 0; i < suite->selection.count; i++) {
+		const struct choice *choice = &suite->selection.items[i];
+		const struct scenario *scenario = choice->scenario;
+		page_cells(&page,
+		           (const char *const[]){scenario->id, scenario->owner ? scenario->owner : "", NULL});
+		page_cell(&page, "%s%s", choice->lack ? "skipped: lacks " : "runs",
+		          choice->lack ? choice->lack : "");
+		page_cell(&page, "%s", scenario->description ? scenario->description : "");
+	}
+	page_table_end(&page);
+	page_gap(&page);
+	page_line(&page, TONE_FAINT, "This machine has: %s", capabilities);
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int list(char **arguments)
+{
+	struct settings settings = {0};
+	int exit_code = suite_open(&settings.suite, &suite_list_command, arguments, &settings);
+	if (exit_code == EXIT_DONE)
+		exit_code = settings.output.json ? output_print_json(list_to_json(&settings.suite), EXIT_DONE)
+		                                 : print_list(&settings.suite);
+	suite_finish(&settings.suite);
+	return exit_code;
+}
+
+static int print_check(const struct settings *settings)
+{
+	const struct manifest *manifest = &settings->suite.manifest;
+	struct page page = output_page();
+	int exit_code = suite_print_problems(&settings->suite);
+	if (!settings->output.json) {
+		if (exit_code == EXIT_DONE)
+			page_line(&page, TONE_GOOD, "%s has %s and no problem.", manifest->path,
+			          format_count(manifest->scenario_count, "scenario").text);
+		return output_print_page(&page, exit_code);
+	}
+	json_t *document = json_result("manifest-check");
+	json_put(document, "valid", json_boolean(exit_code == EXIT_DONE));
+	json_put(document, "scenario_count", json_integer((json_int_t)manifest->scenario_count));
+	json_put(document, "problems", json_array());
+	for (size_t i = 0; i < manifest->problem_count; i++) {
+		json_t *entry = json_append_object(document, "problems");
+		AUTO_FREE char *message = redact_text(manifest->problems[i].message, NULL);
+		json_put(entry, "line", json_integer(manifest->problems[i].line));
+		json_put(entry, "message", json_text(message));
+		json_put(entry, "hint", json_text(manifest->problems[i].hint));
+	}
+	return output_print_json(document, exit_code);
+}
+
+static int check(char **arguments)
+{
+	struct settings settings = {0};
+	struct strings paths = {0};
+	struct error error;
+	bool is_ready = options_parse(&suite_check_command, arguments, &settings, &paths, &error) &&
+	                (paths.count + (settings.suite.path != NULL) <= 1 ||
+	                 error_set(&error, ERROR_INPUT, "suite check takes one manifest"));
+	settings.suite.path = paths.count ? paths.items[0] : settings.suite.path;
+	int exit_code = is_ready && suite_read(&settings.suite, &error) ? print_check(&settings)
+	                                                                : output_error(&error);
+	suite_finish(&settings.suite);
+	strings_finish(&paths);
+	return exit_code;
+}
+
+const struct command suite_list_command = {
+	.name = "suite list",
+	.summary = "List a manifest's scenarios, and which of them run here",
+	.operands = "",
+	.description = "Also lists the capabilities that this machine has.",
+	.groups = (const struct option_group[]){{"Scenarios", manifest_options, 0},
+                                                {NULL, selection_options, 0},
+                                                {"Output", print_options, offsetof(struct settings, output)},
+                                                {0}},
+	.run = list,
+};
+
+const struct command suite_check_command = {
+	.name = "suite check",
+	.summary = "Report every problem of a manifest, with its line",
+	.operands = "[FILE]",
+	.description = "Builds and runs nothing. Exits with 2 if there is a problem.",
+	.groups = (const struct option_group[]){{"Options", manifest_options, 0},
+                                                {NULL, print_options, offsetof(struct settings, output)},
+                                                {0}},
+	.run = check,
+};

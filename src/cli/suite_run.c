@@ -1,0 +1,303 @@
+/* suite run, and suite calibrate, which is a run that also goes into a calibration. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "cli/commands.h"
+#include "cli/suites.h"
+#include "formats/model_json.h"
+#include "formats/result_folder.h"
+#include "formats/suite_json.h"
+#include "report/progress.h"
+#include "report/suite_report.h"
+#include "suite/calibration.h"
+#include "suite/sitting.h"
+
+#define FIELD(member) offsetof(struct settings, member)
+
+struct settings {
+	struct suite suite;
+	struct output_settings output;
+	uint64_t repetitions;
+	const char *lane, *baseline;
+	const char *calibration, *from;
+	bool restarts;
+	/* While it runs. */
+	struct result_folder folder;
+	struct suite_report report;
+	struct progress progress;
+};
+
+static bool save(const char *folder, const struct suite_report *report, struct error *error)
+{
+	struct page page = {PAGE_MARKDOWN};
+	AUTO_FREE char *junit = suite_to_junit(report);
+	AUTO_FREE char *junit_path = path_join(folder, "junit.xml");
+	suite_report_print(&page, report, NULL);
+	return output_save(folder, REPORT_JSON, suite_to_json(report), &page, error) &&
+	       file_replace(junit_path, junit, strlen(junit), error);
+}
+
+static void show_run(void *self, const char *id, const char *stage)
+{
+	AUTO_FREE char *status = string_format("%s: %s", id, stage);
+	progress_status(&((struct settings *)self)->progress, status);
+}
+
+/* What stays on disk if framelab is killed. */
+static bool note_scenario(void *self, const struct suite_report *report, struct error *error)
+{
+	struct settings *settings = self;
+	const struct scenario_result *last = &report->scenarios[report->scenario_count - 1];
+	struct suite_report copy = *report;
+	AUTO_FREE char *milestone = string_format("%s: %s", last->id, scenario_status_names[last->status]);
+	progress_milestone(&settings->progress, milestone);
+	copy.findings = (struct findings){0};
+	finding_hint(
+		findings_add(&copy.findings, "incomplete", SEVERITY_INVALID,
+	                     "framelab did not finish this suite: it was killed, or it is still running."),
+		"These are the scenarios so far.");
+	bool is_saved = report->scenario_count == settings->suite.selection.count ||
+	                save(settings->folder.path, &copy, error);
+	findings_finish(&copy.findings);
+	return is_saved;
+}
+
+static void identify(struct settings *settings, const char *unseen_file)
+{
+	const struct selection_request *request = &settings->suite.request;
+	struct suite_report *report = &settings->report;
+	sitting_identify(report, settings->suite.manifest.folder, request->device, unseen_file);
+	report->lane = string_copy(settings->lane                               ? settings->lane
+	                           : report->device.declared                    ? report->device.declared
+	                           : report->ci.count == 0 && report->host.name ? report->host.name
+	                                                                        : "default");
+	report->shard = request->shard_count
+	                        ? string_format("%" PRIu64 "/%" PRIu64, request->shard, request->shard_count)
+	                        : NULL;
+	report->baseline_path = settings->baseline ? redact_text(settings->baseline, NULL) : NULL;
+}
+
+/* NULL if it is the result folder, whose screenshots have just been removed. */
+static char *baseline_folder_of(const struct settings *settings)
+{
+	AUTO_FREE char *inside = path_join(settings->baseline, REPORT_JSON);
+	AUTO_FREE char *given =
+		file_exists(inside) ? string_copy(settings->baseline) : path_parent(settings->baseline);
+	AUTO_FREE char *folder = path_absolute(given);
+	AUTO_FREE char *own = path_absolute(settings->folder.path);
+	return string_equal(folder, own) ? NULL : string_copy(folder);
+}
+
+/* Builds, runs and saves. `baseline` may be NULL. */
+static bool sit(struct settings *settings, const struct suite_report *baseline, struct error *error)
+{
+	struct suite *suite = &settings->suite;
+	struct workspace workspace;
+	struct error later;
+	if (!result_folder_claim(&settings->folder, settings->output.folder, "suite", error))
+		return false;
+	AUTO_FREE char *here = path_absolute(".");
+	AUTO_FREE char *build_folder = suite->build.folder ? path_absolute(suite->build.folder) : NULL;
+	AUTO_FREE char *log_path = path_join(settings->folder.path, "logs/build.log");
+	AUTO_FREE char *baseline_folder = baseline ? baseline_folder_of(settings) : NULL;
+	AUTO_FREE char *logs = path_parent(log_path);
+	AUTO_FREE char *traces = path_join(settings->folder.path, "traces");
+	struct sitting sitting = {
+		&suite->manifest, &suite->selection, &workspace, settings->folder.path, settings->repetitions,
+		baseline,         baseline_folder,   show_run,   note_scenario,         settings};
+	interrupt_install();
+	progress_init(&settings->progress, settings->output.quiet);
+	workspace_init(&workspace, &suite->build, here, suite->manifest.folder, build_folder);
+	if (workspace_needs_build(&workspace, &suite->selection))
+		progress_milestone(&settings->progress, "building");
+	bool is_built = folder_make_with_parents(logs, error) && folder_make_with_parents(traces, error) &&
+	                workspace_build(&workspace, &suite->selection, log_path, error);
+	bool is_sound = is_built && sitting_run(&sitting, &settings->report, error);
+	if (is_built && (!is_sound || interrupt_count()))
+		finding_hint(findings_add(&settings->report.findings, "incomplete", SEVERITY_INVALID,
+		                          "framelab did not finish this suite: %s.",
+		                          is_sound ? "it was interrupted" : error->message),
+		             "These are the scenarios so far.");
+	progress_clear(&settings->progress);
+	workspace_finish(&workspace);
+	return is_built && save(settings->folder.path, &settings->report, is_sound ? error : &later) &&
+	       is_sound;
+}
+
+static int exit_code_of(const struct suite_report *report)
+{
+	return interrupt_count()                          ? EXIT_INTERRUPTED
+	       : suite_count(report, SCENARIO_FAILED) > 0 ? EXIT_INVALID
+	                                                  : EXIT_DONE;
+}
+
+static int print(const struct settings *settings)
+{
+	struct page page = output_page();
+	if (settings->output.json)
+		return output_print_json(suite_to_json(&settings->report), exit_code_of(&settings->report));
+	suite_report_print(&page, &settings->report, settings->folder.path);
+	return output_print_page(&page, exit_code_of(&settings->report));
+}
+
+static int finish(struct settings *settings, int exit_code)
+{
+	result_folder_release(&settings->folder);
+	suite_report_finish(&settings->report);
+	suite_finish(&settings->suite);
+	return exit_code;
+}
+
+static int run(char **arguments)
+{
+	struct settings settings = {0};
+	struct suite_report baseline = {0};
+	struct error error;
+	int exit_code = suite_open(&settings.suite, &suite_run_command, arguments, &settings);
+	if (exit_code != EXIT_DONE)
+		return finish(&settings, exit_code);
+	identify(&settings, NULL);
+	bool is_run = (!settings.baseline || suite_load(settings.baseline, &baseline, NULL, &error) ||
+	               error_place(&error, "--baseline")) &&
+	              sit(&settings, settings.baseline ? &baseline : NULL, &error);
+	suite_report_finish(&baseline);
+	return finish(&settings, is_run ? print(&settings) : output_error(&error));
+}
+
+static int print_calibration(const struct settings *settings, const json_t *calibration, const char *path,
+                             const struct findings *findings)
+{
+	struct page page = output_page();
+	const char *id = NULL;
+	json_t *scenario = NULL;
+	if (settings->output.json) {
+		json_t *document = json_copy((json_t *)calibration);
+		json_put_findings(document, findings);
+		return output_print_json(document, EXIT_DONE);
+	}
+	page_table_begin(&page, "lrl");
+	page_cells(&page, (const char *const[]){"scenario", "sittings", "", NULL});
+	json_object_foreach (json_object_get(calibration, "scenarios"), id, scenario) {
+		json_int_t count = json_integer_value(json_object_get(scenario, "sittings"));
+		page_cell(&page, "%s", id);
+		page_cell(&page, "%lld", count);
+		if (count < CALIBRATION_SITTINGS)
+			page_cell(&page, "needs %lld more", CALIBRATION_SITTINGS - count);
+		else
+			page_cell(
+				&page, "has bounds for %s",
+				format_count(json_object_size(json_object_get(scenario, "metrics")), "metric")
+					.text);
+	}
+	page_table_end(&page);
+	page_findings(&page, findings);
+	page_gap(&page);
+	page_line(&page, TONE_STRONG,
+	          "Added a sitting to %s. Spread the sittings over days, as the gate's will be.", path);
+	page_results(&page, settings->folder.path);
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int calibrate_into(struct settings *settings, json_t *calibration, const char *path)
+{
+	struct findings findings = {0};
+	struct error error;
+	AUTO_FREE char *digest = NULL;
+	if (settings->restarts)
+		calibration_restart(calibration, "--restart");
+	if (!settings->from) {
+		identify(settings, path);
+		if (!calibration_admits(calibration, &settings->report, &error) ||
+		    !sit(settings, NULL, &error))
+			return output_error(&error);
+		if (exit_code_of(&settings->report) != EXIT_DONE) {
+			output_warning("the sitting is not added to %s, as it is not whole", path);
+			return print(settings);
+		}
+		suite_report_finish(&settings->report);
+	}
+	bool is_added = suite_load(settings->from ? settings->from : settings->folder.path, &settings->report,
+	                           &digest, &error) &&
+	                calibration_add(calibration, &settings->report, digest, &findings, &error) &&
+	                json_save(calibration, path, &error);
+	int exit_code =
+		is_added ? print_calibration(settings, calibration, path, &findings) : output_error(&error);
+	findings_finish(&findings);
+	return exit_code;
+}
+
+static int calibrate(char **arguments)
+{
+	struct settings settings = {0};
+	struct error error;
+	int exit_code = suite_open(&settings.suite, &suite_calibrate_command, arguments, &settings);
+	if (exit_code != EXIT_DONE)
+		return finish(&settings, exit_code);
+	AUTO_FREE char *path = settings.calibration
+	                               ? string_copy(settings.calibration)
+	                               : path_join(settings.suite.manifest.folder, CALIBRATION_NAME);
+	AUTO_FREE char *folder = path_parent(path);
+	json_t *calibration = file_exists(path)                          ? calibration_load(path, &error)
+	                      : folder_make_with_parents(folder, &error) ? calibration_create()
+	                                                                 : NULL;
+	exit_code = calibration ? calibrate_into(&settings, calibration, path) : output_error(&error);
+	json_decref(calibration);
+	return finish(&settings, exit_code);
+}
+
+static const struct option sitting_options[] = {
+	{"repetitions", "N", option_count, FIELD(repetitions),
+         "Measured runs, in place of each scenario's own.", .least = 1, .most = MOST_REPETITIONS},
+	{"lane", "NAME", option_text, FIELD(lane),
+         "What the history files the report under; by default the device, or outside CI the host's name."},
+	{0},
+};
+
+static const struct option run_options[] = {
+	{"baseline", "FILE", option_text, FIELD(baseline),
+         "An earlier report.json, or its folder, against which metrics are marked as notable."},
+	{0},
+};
+
+static const struct option calibrate_options[] = {
+	{"calibration", "FILE", option_text, FIELD(calibration),
+         "By default " CALIBRATION_NAME " beside the manifest."},
+	{"from", "REPORT", option_text, FIELD(from),
+         "Add a sitting that `suite run` has made, in place of running one."},
+	{"restart", NULL, option_flag, FIELD(restarts),
+         "Put the sittings so far aside, as for a new commit."},
+	{0},
+};
+
+#define SITTING_GROUPS(own)                                                                                  \
+	{"Scenarios", manifest_options, 0}, {NULL, selection_options, 0}, {NULL, sitting_options, 0},        \
+		{NULL, own, 0}, {"The build", build_options, 0}, {"Output", result_options, FIELD(output)},  \
+	{                                                                                                    \
+		NULL, print_options, FIELD(output)                                                           \
+	}
+
+const struct command suite_run_command = {
+	.name = "suite run",
+	.summary = "Build and run a manifest's scenarios, into a report",
+	.operands = "",
+	.description =
+		"Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a run. A "
+                "scenario that\nis incorrect does, with exit code 3, after the others have run.",
+	.groups = (const struct option_group[]){SITTING_GROUPS(run_options), {0}},
+	.run = run,
+};
+
+const struct command suite_calibrate_command = {
+	.name = "suite calibrate",
+	.summary = "Add a sitting on an unchanged commit to a calibration",
+	.operands = "",
+	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
+                       "and the gate\nignores what is smaller.",
+	.groups = (const struct option_group[]){SITTING_GROUPS(calibrate_options), {0}},
+	.run = calibrate,
+};

@@ -1,0 +1,151 @@
+#include "cli/suites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/image_options.h"
+#include "cli/recording.h"
+#include "cli/run_options.h"
+
+#define FIELD(member) offsetof(struct suite, member)
+
+enum {
+	MOST_SHARDS = 100000
+};
+
+static bool option_shard(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct selection_request *request = field;
+	AUTO_FREE char *index = string_copy_part(value, strcspn(value, "/"));
+	return (strchr(value, '/') &&
+	        parse_count(strchr(value, '/') + 1, 1, MOST_SHARDS, &request->shard_count, error) &&
+	        parse_count(index, 1, request->shard_count, &request->shard, error)) ||
+	       error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
+}
+
+const struct option manifest_options[] = {
+	{"manifest", "FILE", option_text, FIELD(path), "By default " MANIFEST_NAME "."},
+	{0},
+};
+
+const struct option selection_options[] = {
+	{"scenario", "ID,...", option_list, FIELD(request.names),
+         "Only these; an id may be a glob. May be repeated."},
+	{"shard", "I/N", option_shard, FIELD(request), "Only every Nth of them, from the Ith on."},
+	{"capability", "NAME,...", option_list, FIELD(request.capabilities),
+         "Declare what this machine has, beside what is detected. A gpu-CLASS also gives gpu, and needs "
+         "--device."},
+	{"device", "TEXT", option_text, FIELD(request.device), "Names the GPU or the machine in the report."},
+	{"headless", NULL, option_flag, FIELD(request.headless), "Run every scenario on a private Xvfb."},
+	{0},
+};
+
+const struct option build_options[] = {
+	{"build-dir", "DIR", option_text, FIELD(build.folder),
+         "Where the build goes and executables are; by default the project's build, or build/PRESET."},
+	{"preset", "NAME", option_text, FIELD(build.preset), "CMake's configure preset."},
+	{"build", "COMMAND", option_text, FIELD(build.command),
+         "A shell command that builds, in place of CMake. {targets}, {cmake_options} and {build_dir} are "
+         "filled in."},
+	{"no-build", NULL, option_flag, FIELD(build.is_skipped), "Build nothing."},
+	{0},
+};
+
+/* Finds the scenario option of that key, with its struct's place in a scenario. The keys before it go to
+ * `keys`, if given. */
+static const struct option *walk_options(const char *key, struct strings *keys, size_t *offset)
+{
+	struct option_group images = {NULL, image_options};
+	for (const struct option_group *group = record_command.groups;; group++) {
+		const struct option_group *own = group->options ? group : &images;
+		*offset = own == &images ? offsetof(struct scenario, image_rules)
+		                         : offsetof(struct scenario, options);
+		for (const struct option *option = own->options;
+		     option->name && (own == &images || own->offset == offsetof(struct recording, run));
+		     option++) {
+			AUTO_FREE char *name = string_substitute(option->name, "-", "_");
+			if (string_equal(name, key))
+				return option;
+			if (keys)
+				strings_add(keys, name);
+		}
+		if (own == &images)
+			return NULL;
+	}
+}
+
+static bool is_flag(const char *key)
+{
+	return !walk_options(key, NULL, &(size_t){0})->value_name;
+}
+
+static bool take(struct scenario *scenario, const char *key, const char *value, struct error *error)
+{
+	size_t offset = 0;
+	const struct option *option = walk_options(key, NULL, &offset);
+	if (!value && option->value_name && !option->has_optional_value)
+		return error_set(error, ERROR_INPUT, "it needs a value, %s, and not true",
+		                 option->value_name);
+	return option->take(option, value, (char *)scenario + offset + option->offset, error);
+}
+
+bool suite_read(struct suite *suite, struct error *error)
+{
+	AUTO_FREE char *inside = path_join(suite->path ? suite->path : ".", MANIFEST_NAME);
+	suite->bridge = (struct option_bridge){{0},  run_options_default(), is_flag,
+	                                       take, run_options_complete,  run_options_finish};
+	walk_options(NULL, &suite->bridge.keys, &(size_t){0});
+	return manifest_load(&suite->manifest,
+	                     !suite->path          ? MANIFEST_NAME
+	                     : file_exists(inside) ? inside
+	                                           : suite->path,
+	                     &suite->bridge, error) ||
+	       (!suite->path && !file_exists(MANIFEST_NAME) &&
+	        error_hint(error, "--manifest names another. The least is {\"schema\": 1, \"scenarios\": "
+	                          "[{\"id\": \"start\", \"command\": \"./game --quit\"}]}"));
+}
+
+int suite_print_problems(const struct suite *suite)
+{
+	const struct manifest *manifest = &suite->manifest;
+	for (size_t i = 0; i < manifest->problem_count; i++) {
+		struct error error;
+		error_set(&error, ERROR_INPUT, "%s: line %u: %s", manifest->path, manifest->problems[i].line,
+		          manifest->problems[i].message);
+		if (manifest->problems[i].hint)
+			error_hint(&error, "%s", manifest->problems[i].hint);
+		output_error(&error);
+	}
+	return manifest->problem_count > 0 ? EXIT_BAD_INPUT : EXIT_DONE;
+}
+
+static bool check_build(const struct build_request *build, struct error *error)
+{
+	return !build->command || !build->preset ||
+	       error_set(error, ERROR_INPUT, "choose one of --preset and --build");
+}
+
+int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings)
+{
+	struct error error;
+	if (!options_parse_alone(command, arguments, settings, &error) ||
+	    !check_build(&suite->build, &error) || !suite_read(suite, &error))
+		return output_error(&error);
+	if (suite->manifest.problem_count > 0)
+		return suite_print_problems(suite);
+	return selection_make(&suite->selection, &suite->manifest, &suite->request, &error)
+	               ? EXIT_DONE
+	               : output_error(&error);
+}
+
+void suite_finish(struct suite *suite)
+{
+	selection_finish(&suite->selection);
+	manifest_finish(&suite->manifest);
+	strings_finish(&suite->bridge.keys);
+	strings_finish(&suite->request.names);
+	strings_finish(&suite->request.capabilities);
+}

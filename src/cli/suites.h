@@ -1,0 +1,27 @@
+/* What the suite commands share: their options, and the way from a manifest to the chosen scenarios. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/output.h"
+#include "suite/workspace.h"
+
+struct suite {
+	const char *path;
+	struct selection_request request;
+	struct build_request build;
+	struct option_bridge bridge;
+	struct manifest manifest;
+	struct selection selection;
+};
+
+/* For a struct suite. */
+extern const struct option manifest_options[], selection_options[], build_options[];
+
+/* Reads the manifest, which may then have problems. */
+bool suite_read(struct suite *suite, struct error *error);
+/* Prints them all, and returns the exit code. */
+int suite_print_problems(const struct suite *suite);
+/* Parses a command's options into `settings`, which holds the suite; reads it and chooses. Returns the exit
+ * code of a failure, which it has printed, or 0. */
+int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings);
+void suite_finish(struct suite *suite);

@@ -1,0 +1,19 @@
+/* A command that is not measured, such as a build or git, run to its end under a keeper. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct job {
+	const char *const *words;          /* up to a NULL */
+	const char *directory;             /* absolute, or NULL */
+	const struct strings *assignments; /* may be NULL */
+	bool is_cleaning_up;               /* it then goes on after the first Ctrl-C */
+};
+
+/* Appends the command and its output to the log. The error quotes what seems to be the cause. */
+bool job_run(const struct job *job, const char *log_path, struct error *error);
+/* Its standard output, without the last line end; or NULL. */
+char *job_capture(const struct job *job, struct error *error);

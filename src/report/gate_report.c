@@ -1,0 +1,184 @@
+/* The two searches for a regression: a gate, and a bisection. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/metrics.h"
+#include "report/suite_report.h"
+
+enum {
+	MOST_QUIET_ROWS = 12
+};
+
+static struct formatted change_of(const struct estimate *estimate)
+{
+	return isfinite(estimate->change) ? format_signed_percent(estimate->change) : (struct formatted){""};
+}
+
+static struct formatted interval_of(const struct estimate *estimate)
+{
+	struct formatted out = {""};
+	if (isfinite(estimate->low + estimate->high))
+		snprintf(out.text, sizeof(out.text), "%.28s to %.28s",
+		         format_signed_percent(estimate->low).text,
+		         format_signed_percent(estimate->high).text);
+	return out;
+}
+
+static void add_checks(struct page *page, const struct gate_scenario *scenario)
+{
+	size_t shown = 0;
+	page_table_begin(page, "lrrrrrrl");
+	page_cells(page, (const char *const[]){"metric", "base", "head", "change", "joint 95% interval",
+	                                       "threshold", "rerun", "", NULL});
+	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
+		for (size_t i = 0;
+		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < MOST_QUIET_ROWS);
+		     i++) {
+			const struct gate_check *check = &scenario->checks[i];
+			if ((int)check->outcome != outcome)
+				continue;
+			bool has_pairs = check->first.pairs > 0;
+			page_cells(page,
+			           (const char *const[]){
+					   check->metric,
+					   has_pairs ? metric_format(check->metric, check->base).text : "",
+					   has_pairs ? metric_format(check->metric, check->head).text : "",
+					   change_of(&check->first).text, interval_of(&check->first).text,
+					   check->threshold < 1e6 ? format_percent(check->threshold).text
+								  : "none",
+					   change_of(&check->rerun).text, gate_outcome_names[outcome], NULL});
+			shown++;
+		}
+	}
+	page_table_end(page);
+	if (shown < scenario->check_count)
+		page_line(page, TONE_FAINT, "  and %zu more in gate.json", scenario->check_count - shown);
+}
+
+static void add_scenario(struct page *page, const struct gate_scenario *scenario)
+{
+	static const enum tone tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
+	page_heading(page, 2, scenario->id);
+	page_line(page, tones[scenario->status], "%s: %s", scenario->id,
+	          scenario_status_names[scenario->status]);
+	if (scenario->reason)
+		page_line(page, TONE_PLAIN, "%s", scenario->reason);
+	if (scenario->check_count > 0)
+		add_checks(page, scenario);
+	for (size_t i = 0; i < scenario->budget_count; i++) {
+		const struct budget_check *budget = &scenario->budgets[i];
+		if (!isnan(budget->head))
+			page_line(page, budget->outcome == GATE_REGRESSED ? TONE_BAD : TONE_PLAIN,
+			          "%s is %s, and its budget is at %s %s: %s", budget->metric,
+			          metric_format(budget->metric, budget->head).text,
+			          budget->is_floor ? "least" : "most",
+			          metric_format(budget->metric, budget->limit).text,
+			          budget->outcome == GATE_REGRESSED ? "broken, in the rerun too"
+			          : budget->outcome == GATE_PASSED  ? "kept"
+			                                            : "broken, but not in the rerun");
+	}
+	if (gate_scenario_count(scenario, GATE_CHANGED) > 0)
+		page_line(page, TONE_FAINT,
+		          "A metric that only \"changed\" has no known direction: list it under "
+		          "lower_is_better or higher_is_better.");
+	page_finding_list(page, &scenario->findings);
+}
+
+static void add_answer(struct page *page, const struct gate *gate)
+{
+	struct text line = {0};
+	size_t counts[GATE_OUTCOME_COUNT] = {0};
+	size_t regressed = gate_count(gate, SCENARIO_REGRESSED);
+	bool is_invalid = findings_status(&gate->findings) == SEVERITY_INVALID;
+	for (size_t i = 0; i < gate->scenario_count * GATE_OUTCOME_COUNT; i++)
+		counts[i % GATE_OUTCOME_COUNT] +=
+			gate_scenario_count(&gate->scenarios[i / GATE_OUTCOME_COUNT], i % GATE_OUTCOME_COUNT);
+	if (regressed)
+		text_printf(&line, "%.12s regresses in %s", gate->head,
+		            format_count(regressed, "scenario").text);
+	else
+		text_printf(&line,
+		            is_invalid ? "%.12s could not be checked in full"
+		                       : "No regression was found in %.12s",
+		            gate->head);
+	text_printf(&line, " against %.12s", gate->base);
+	for (int i = GATE_REGRESSED, listed = 0; i >= 0; i--) {
+		if (counts[i] > 0)
+			text_printf(&line, "%s%zu %s", listed++ ? ", " : "; of its checks, ", counts[i],
+			            gate_outcome_names[i]);
+	}
+	page_gap(page);
+	page_statement(page,
+	               regressed || is_invalid     ? TONE_BAD
+	               : counts[GATE_INCONCLUSIVE] ? TONE_DOUBTFUL
+	                                           : TONE_GOOD,
+	               text_string(&line));
+	if (counts[GATE_INCONCLUSIVE] > 0)
+		page_line(page, TONE_FAINT,
+		          "An inconclusive metric may be worse by as much as its interval allows. --budget "
+		          "or --pairs gives it more runs.");
+	if (regressed && !gate->is_enforced)
+		page_line(page, TONE_FAINT, "The gate is advisory: with --enforce it exits with 1.");
+	text_finish(&line);
+}
+
+void gate_report(struct page *page, const struct gate *gate, const char *folder)
+{
+	bool is_document = page->style != PAGE_PLAIN && page->style != PAGE_COLOUR;
+	page_heading(page, 1, "framelab gate");
+	if (is_document)
+		add_answer(page, gate);
+	for (size_t i = 0; i < gate->scenario_count; i++)
+		add_scenario(page, &gate->scenarios[i]);
+	page_findings(page, &gate->findings);
+	if (!is_document)
+		add_answer(page, gate);
+	page_results(page, folder);
+}
+
+static void add_step(struct page *page, const char *commit, const char *side, const struct estimate *estimate,
+                     const char *words)
+{
+	page_cell(page, "%.12s", commit);
+	page_cells(page, (const char *const[]){
+				 side, change_of(estimate).text,
+				 estimate->pairs ? format_number((double)estimate->pairs).text : "", NULL});
+	page_cell(page, "%.70s", words ? words : "");
+}
+
+void bisection_report(struct page *page, const struct bisection *bisection, const char *folder)
+{
+	page_heading(page, 1, "framelab bisect");
+	page_line(page, TONE_PLAIN, "%s in %s after %.12s", bisection->metric,
+	          format_count(bisection->commit_count, "commit").text, bisection->good);
+	page_table_begin(page, "llrrl");
+	page_cells(page, (const char *const[]){"commit", "", "against good", "pairs", "", NULL});
+	add_step(page, bisection->bad, "the end", &bisection->whole, NULL);
+	for (size_t i = 0; i < bisection->step_count; i++) {
+		const struct bisect_step *step = &bisection->steps[i];
+		AUTO_FREE char *side =
+			string_format("%s%s", step->is_sure || step->side == SIDE_SKIPPED ? "" : "probably ",
+		                      side_names[step->side]);
+		add_step(page, step->commit, side, &step->estimate, step->subject);
+	}
+	page_table_end(page);
+	page_findings(page, &bisection->findings);
+	page_gap(page);
+	for (size_t i = 0; !bisection->commit && i < bisection->candidates.count; i++)
+		page_line(page, TONE_PLAIN, "Candidate: %s", bisection->candidates.items[i]);
+	AUTO_FREE char *answer =
+		bisection->commit
+			? string_format("%s is the commit: %s (95%% interval %s; %s)", bisection->commit,
+	                                change_of(&bisection->own).text, interval_of(&bisection->own).text,
+	                                format_count(bisection->own.pairs, "pair").text)
+			: string_copy(bisection->is_finished
+	                                      ? "No single commit was found."
+	                                      : "The search is not finished. The same command resumes it.");
+	page_statement(page, bisection->commit ? TONE_STRONG : TONE_DOUBTFUL, answer);
+	if (bisection->subject)
+		page_line(page, TONE_PLAIN, "  %s", bisection->subject);
+	page_results(page, folder);
+}

@@ -1,0 +1,155 @@
+#include "report/history_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/metrics.h"
+
+/* A series that strays less than this draws a flat line. */
+#define LEAST_DRAWN_RANGE 0.1
+
+enum {
+	LINE_COLUMNS = 24,
+	SHOWN_TRENDS = 20,
+	SHOWN_MOVEMENTS = 50
+};
+
+char *night_label(const struct night *night)
+{
+	return night->commit ? string_format("%.10s %.10s", night->started, night->commit)
+	                     : string_format("%.10s", night->started);
+}
+
+char *history_headline(const struct history *history)
+{
+	size_t counts[2] = {0};
+	for (size_t i = 0; i < history->series_count; i++) {
+		for (size_t m = 0; m < history->series[i].movement_count; m++)
+			counts[history->series[i].movements[m].is_step]++;
+	}
+	if (counts[0] + counts[1] == 0)
+		return string_format("No change point or creep of %g%% or more in %zu series.",
+		                     history->threshold * 100, history->series_count);
+	return string_format(
+		"%s and %s of %g%% or more in %zu series.", format_count(counts[1], "change point").text,
+		format_count(counts[0], "creep").text, history->threshold * 100, history->series_count);
+}
+
+static char *draw(const struct series *series)
+{
+	static const char *const heights[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+	double means[LINE_COLUMNS] = {0};
+	size_t columns = MIN(series->count, LINE_COLUMNS);
+	double low = INFINITY;
+	double high = -INFINITY;
+	struct text line = {0};
+	for (size_t column = 0; column < columns; column++) {
+		size_t first = column * series->count / columns;
+		size_t end = (column + 1) * series->count / columns;
+		for (size_t i = first; i < end; i++)
+			means[column] += series->values[i] / (double)(end - first);
+		low = fmin(low, means[column]);
+		high = fmax(high, means[column]);
+	}
+	double range = fmax(high - low, fabs(high) * LEAST_DRAWN_RANGE);
+	for (size_t column = 0; column < columns; column++)
+		text_add(&line, heights[(size_t)fmin(fmax((means[column] - low) / range * 8, 0), 7)]);
+	return text_take(&line);
+}
+
+static void add_movement(struct page *page, const struct history *history, const struct series *series,
+                         const struct movement *movement)
+{
+	AUTO_FREE char *from = night_label(&history->nights[series->nights[movement->first]]);
+	AUTO_FREE char *to = night_label(&history->nights[series->nights[movement->last]]);
+	enum direction direction = metric_direction(series->metric);
+	double change = movement_change(movement);
+	page_cells(page, (const char *const[]){
+				 series->scenario, series->metric, movement->is_step ? "step" : "creep",
+				 isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
+	page_cell(page, "%s%s",
+	          direction == DIRECTION_UNKNOWN                   ? ""
+	          : (change > 0) == (direction == LOWER_IS_BETTER) ? "worse"
+	                                                           : "better",
+	          movement->has_new_setup ? " (new set-up)" : "");
+	page_cells(page, (const char *const[]){from, to, NULL});
+}
+
+static void add_movements(struct page *page, const struct history *history, const struct series *first,
+                          const struct series *end, bool shows_all)
+{
+	size_t count = 0;
+	for (const struct series *series = first; series < end; series++) {
+		for (size_t i = 0; i < series->movement_count; i++) {
+			if (count == 0) {
+				page_gap(page);
+				page_table_begin(page, "lllrlll");
+				page_cells(page, (const char *const[]){"scenario", "metric", "", "change", "",
+				                                       "from", "to", NULL});
+			}
+			if (count++ < SHOWN_MOVEMENTS || shows_all)
+				add_movement(page, history, series, &series->movements[i]);
+		}
+	}
+	if (count > 0)
+		page_table_end(page);
+	if (count > SHOWN_MOVEMENTS && !shows_all)
+		page_line(page, TONE_FAINT, "  and %zu more", count - SHOWN_MOVEMENTS);
+}
+
+/* Those that moved come first, and then the program's own results and the main ones. */
+static int rank_of(const struct series *series)
+{
+	return series->movement_count > 0 ? 0 : metric_is_main(series->metric) ? 1 : 2;
+}
+
+static void add_trends(struct page *page, const struct series *first, const struct series *end,
+                       bool shows_all)
+{
+	size_t shown = 0;
+	page_gap(page);
+	page_table_begin(page, "llrlrr");
+	page_cells(page,
+	           (const char *const[]){"scenario", "metric", "reports", "trend", "first", "latest", NULL});
+	for (int rank = 0; rank <= 1 + (shows_all || shown == 0); rank++) {
+		for (const struct series *series = first; series < end && (shows_all || shown < SHOWN_TRENDS);
+		     series++) {
+			if (rank_of(series) != rank)
+				continue;
+			AUTO_FREE char *line = draw(series);
+			page_cells(
+				page,
+				(const char *const[]){
+					series->scenario, series->metric,
+					format_number((double)series->count).text, line,
+					metric_format(series->metric, series->values[0]).text,
+					metric_format(series->metric, series->values[series->count - 1]).text,
+					NULL});
+			shown++;
+		}
+	}
+	page_table_end(page);
+	if (shown < (size_t)(end - first))
+		page_line(page, TONE_FAINT, "  and %zu more series: see --all, --scenario and --metric",
+		          (size_t)(end - first) - shown);
+}
+
+void history_report(struct page *page, const struct history *history, bool shows_all)
+{
+	AUTO_FREE char *headline = history_headline(history);
+	for (size_t first = 0, end = 0; first < history->series_count; first = end) {
+		while (end < history->series_count &&
+		       string_equal(history->series[end].lane, history->series[first].lane))
+			end++;
+		page_gap(page);
+		page_line(page, TONE_STRONG, "Lane %s", history->series[first].lane);
+		add_trends(page, history->series + first, history->series + end, shows_all);
+		add_movements(page, history, history->series + first, history->series + end, shows_all);
+	}
+	page_gap(page);
+	page_statement(page, TONE_STRONG, headline);
+	page_line(
+		page, TONE_FAINT,
+		"These are figures of different sittings. `framelab bisect` or `ab --git` gives a verdict.");
+}

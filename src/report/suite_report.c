@@ -1,0 +1,189 @@
+#include "report/suite_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/metrics.h"
+
+/* GitHub cuts a job's summary off at a mebibyte. */
+enum {
+	MOST_TERMINAL_ROWS = 12,
+	MOST_ROWS = 100,
+	MOST_LISTED_NAMES = 10
+};
+
+static size_t most_rows(const struct page *page)
+{
+	return page->style == PAGE_PLAIN || page->style == PAGE_COLOUR ? MOST_TERMINAL_ROWS : MOST_ROWS;
+}
+
+static struct formatted change_of(const struct summary *summary)
+{
+	return isnan(summary->baseline_median) ? (struct formatted){""}
+	       : isfinite(summary->change)     ? format_signed_percent(summary->change)
+	                                       : (struct formatted){"from 0"};
+}
+
+static void add_names(struct page *page, const char *title, const struct strings *names)
+{
+	AUTO_FREE char *list =
+		strings_join(&(struct strings){names->items, MIN(names->count, MOST_LISTED_NAMES)}, ", ");
+	if (names->count > MOST_LISTED_NAMES)
+		page_line(page, TONE_PLAIN, "%s: %s, and %zu more", title, list,
+		          names->count - MOST_LISTED_NAMES);
+	else if (names->count > 0)
+		page_line(page, TONE_PLAIN, "%s: %s", title, list);
+}
+
+static void add_metrics(struct page *page, const struct scenario_result *scenario, bool has_baseline)
+{
+	size_t count = 0;
+	page_table_begin(page, has_baseline ? "lrrrrrrl" : "lrrrr");
+	page_cells(page, (const char *const[]){"metric", "median", "min", "max", "spread",
+	                                       has_baseline ? "baseline" : NULL, "change", "", NULL});
+	for (int round = 0; round < 2; round++) {
+		for (size_t i = 0; i < scenario->summary_count; i++) {
+			const struct summary *summary = &scenario->summaries[i];
+			const char *name = summary->name;
+			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)) ||
+			    count++ >= most_rows(page))
+				continue;
+			page_cells(page,
+			           (const char *const[]){name, metric_format(name, summary->median).text,
+			                                 metric_format(name, summary->min).text,
+			                                 metric_format(name, summary->max).text,
+			                                 isfinite(summary->spread)
+			                                         ? format_percent(summary->spread).text
+			                                         : "",
+			                                 NULL});
+			if (has_baseline)
+				page_cells(
+					page,
+					(const char *const[]){
+						isnan(summary->baseline_median)
+							? ""
+							: metric_format(name, summary->baseline_median).text,
+						change_of(summary).text, summary->is_notable ? "notable" : "",
+						NULL});
+		}
+	}
+	page_table_end(page);
+	if (count > most_rows(page))
+		page_line(page, TONE_FAINT, "  and %zu more in report.json", count - most_rows(page));
+}
+
+/* What holds for the whole host is spelt out once. */
+static void add_findings(struct page *page, const struct findings *findings, struct strings *told)
+{
+	struct findings fresh = {0};
+	struct strings again = {0};
+	for (struct finding *finding = findings->items;
+	     finding && finding < findings->items + findings->count; finding++) {
+		if (finding->severity != SEVERITY_INVALID && !string_equal(finding->code, "over_budget") &&
+		    strings_contain(told, finding->code))
+			strings_add(&again, finding->code);
+		else
+			findings_add_all(&fresh, &(struct findings){finding, 1});
+		strings_add(told, finding->code);
+	}
+	page_finding_list(page, &fresh);
+	add_names(page, "Findings like those above", &again);
+	findings_finish(&fresh);
+	strings_finish(&again);
+}
+
+static void add_scenario(struct page *page, const struct scenario_result *scenario, bool has_baseline,
+                         struct strings *told)
+{
+	static const enum tone tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
+	page_heading(page, 2, scenario->id);
+	if (scenario->status == SCENARIO_PASSED)
+		page_line(page, TONE_GOOD, "%s: passed (%s, %s)", scenario->id,
+		          format_count(scenario->repetitions, "run").text,
+		          format_rough_duration((double)scenario->elapsed_ns).text);
+	else
+		page_line(page, tones[scenario->status], "%s: %s%s%s", scenario->id,
+		          scenario_status_names[scenario->status], scenario->owner ? "; owner " : "",
+		          scenario->owner ? scenario->owner : "");
+	if (scenario->reason && findings_status(&scenario->findings) != SEVERITY_INVALID)
+		page_line(page, TONE_PLAIN, "%s", scenario->reason);
+	if (scenario->status == SCENARIO_PASSED)
+		add_metrics(page, scenario, has_baseline);
+	add_names(page, "Vanished since the baseline", &scenario->vanished);
+	add_names(page, "Not compared, as the method differs", &scenario->omitted);
+	add_findings(page, &scenario->findings, told);
+	if (scenario->status == SCENARIO_FAILED && scenario->logs.count > 0)
+		page_line(page, TONE_PLAIN, "Log: %s", scenario->logs.items[scenario->logs.count - 1]);
+}
+
+static void add_headline(struct page *page, const struct suite_report *report)
+{
+	struct text line = {0};
+	size_t notable = 0;
+	size_t failed = suite_count(report, SCENARIO_FAILED);
+	for (size_t s = 0; s < report->scenario_count; s++) {
+		for (size_t i = 0; i < report->scenarios[s].summary_count; i++)
+			notable += report->scenarios[s].summaries[i].is_notable;
+	}
+	text_printf(&line, "%zu passed, %zu failed, %zu skipped", suite_count(report, SCENARIO_PASSED),
+	            failed, suite_count(report, SCENARIO_SKIPPED));
+	if (report->baseline_path)
+		text_printf(&line, "; %s against the baseline", format_count(notable, "notable metric").text);
+	page_gap(page);
+	page_statement(page, failed ? TONE_BAD : notable ? TONE_DOUBTFUL : TONE_GOOD, text_string(&line));
+	if (notable)
+		page_line(page, TONE_FAINT,
+		          "Notable is a prompt to look, as the sittings differ. `framelab suite gate` gives "
+		          "a verdict.");
+	text_finish(&line);
+}
+
+static void add_identity(struct page *page, const struct suite_report *report)
+{
+	AUTO_FREE char *hardware = suite_hardware(&report->host, &report->device);
+	AUTO_FREE char *adapters = suite_adapters(report);
+	AUTO_FREE char *commit =
+		report->source.commit
+			? string_format("%.12s%s", report->source.commit,
+	                                report->source.dirty ? ", with uncommitted changes" : "")
+			: NULL;
+	AUTO_FREE char *baseline =
+		report->baseline_started
+			? string_format("%s %.12s", report->baseline_started,
+	                                report->baseline_commit ? report->baseline_commit : "")
+			: NULL;
+	const char *const rows[][2] = {{"Lane", report->lane}, {"Shard", report->shard},
+	                               {"Commit", commit},     {"Compiler", report->compiler},
+	                               {"Machine", hardware},  {"Adapter", adapters},
+	                               {"Baseline", baseline}};
+	page_table_begin(page, "ll");
+	page_cells(page, (const char *const[]){"Started", report->started ? report->started : "", NULL});
+	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
+		if (rows[i][1])
+			page_cells(page, (const char *const[]){rows[i][0], rows[i][1], NULL});
+	}
+	page_table_end(page);
+}
+
+void suite_report_print(struct page *page, const struct suite_report *report, const char *folder)
+{
+	/* A terminal is read from its end, and a document from its start. */
+	bool is_document = most_rows(page) == MOST_ROWS;
+	struct strings told = {0};
+	page_heading(page, 1, "framelab suite");
+	if (is_document) {
+		add_headline(page, report);
+		page_findings(page, &report->findings);
+	}
+	add_identity(page, report);
+	add_names(page, "Scenarios that vanished since the baseline", &report->vanished_scenarios);
+	for (size_t i = 0; i < report->scenario_count; i++)
+		add_scenario(page, &report->scenarios[i], report->baseline_path != NULL, &told);
+	strings_finish(&told);
+	if (!is_document) {
+		page_findings(page, &report->findings);
+		add_headline(page, report);
+	}
+	page_results(page, folder);
+}

@@ -1,0 +1,13 @@
+/* The results that a program gives itself: what it prints, and the trace that it writes. */
+#pragma once
+
+#include "run/run.h"
+
+#define PROGRAM_TRACE "program.trace"
+
+/* Tells the program where its trace goes, if it is to write one. */
+void harvest_add_arguments(const struct run *run, struct strings *arguments);
+/* For a run that has been judged: adds the metrics, or the findings that say why it cannot. */
+bool harvest_run(struct run *run, struct error *error);
+/* What is observed must be as in an earlier run: its `observed`, joined by "; ". */
+void harvest_check_observed(struct run_result *result, const char *earlier);

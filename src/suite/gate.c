@@ -1,0 +1,223 @@
+#include "suite/gate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyze/contrast.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "stats/sequence.h"
+#include "suite/calibration.h"
+#include "suite/sitting.h"
+
+static const char *const arm_names[] = {"base", "head"};
+
+static void conclude(struct gate_scenario *result, enum scenario_status status, char *reason)
+{
+	result->status = status;
+	result->reason = redact_text(reason, NULL);
+	free(reason);
+}
+
+/* A scenario that is new in the head is no failure of the head's. */
+static void conclude_unfit(struct gate_scenario *result, size_t side, const char *why)
+{
+	conclude(result, side == 0 ? SCENARIO_SKIPPED : SCENARIO_FAILED,
+	         string_format("The %s cannot run it: %s", arm_names[side], why));
+}
+
+static const struct finding *failure_of(const struct arm *arm)
+{
+	const struct arm_run *last = arm->run_count ? &arm->runs[arm->run_count - 1] : NULL;
+	return last && !last->abandoned && !arm_run_is_valid(last) ? findings_worst(&last->findings) : NULL;
+}
+
+/* Returns whether there is anything to judge. */
+static bool review(const struct comparison *comparison, struct gate_scenario *result)
+{
+	size_t side = comparison->arm_count > 1 && failure_of(&comparison->arms[1]);
+	const struct finding *failure =
+		comparison->stop == STOP_FAILED ? failure_of(&comparison->arms[side]) : NULL;
+	for (size_t i = 0; i < comparison->findings.count; i++) {
+		if (!findings_find(&result->findings, comparison->findings.items[i].code))
+			findings_add_all(&result->findings,
+			                 &(struct findings){&comparison->findings.items[i], 1});
+	}
+	if (comparison->stop == STOP_INTERRUPTED)
+		conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
+	else if (failure)
+		conclude_unfit(result, side, failure->message);
+	else if (findings_status(&comparison->findings) == SEVERITY_INVALID)
+		conclude(result, SCENARIO_FAILED,
+		         string_copy(findings_worst(&comparison->findings)->message));
+	else if (comparison->contrasts[0].pairs < SEQUENCE_LEAST_SAMPLES)
+		conclude(result, SCENARIO_FAILED,
+		         string_format("There was time for only %s, and a verdict needs 5: raise --budget.",
+		                       format_count(comparison->contrasts[0].pairs, "pair").text));
+	return result->status == SCENARIO_PASSED;
+}
+
+/* A check that was not made has not passed. */
+static void check_coverage(const struct gate_question *question, const struct comparison *comparison,
+                           struct gate_scenario *result)
+{
+	const struct strings *asked = &question->scenario->gate.metrics;
+	const struct metrics *of_base = &comparison->arms[0].runs[0].metrics;
+	const char *missing = result->check_count + result->budget_count == 0 ? "metric to gate" : NULL;
+	for (size_t a = 0; a < asked->count; a++) {
+		size_t i = 0;
+		while (i < result->check_count &&
+		       !strings_match(&(struct strings){&asked->items[a], 1}, result->checks[i].metric))
+			i++;
+		missing = i == result->check_count ? asked->items[a] : missing;
+	}
+	for (size_t i = 0; i < result->budget_count; i++)
+		missing = isnan(result->budgets[i].head) ? result->budgets[i].metric : missing;
+	if (missing)
+		conclude(result, SCENARIO_FAILED, string_format("The head's runs have no %s.", missing));
+	for (size_t i = 0; i < of_base->count && !findings_find(&result->findings, "metric_vanished"); i++) {
+		const char *name = of_base->items[i].name;
+		if (metric_is_programs_own(name, question->scenario->parser.kind) &&
+		    isnan(metrics_value(&comparison->arms[1].runs[0].metrics, name)))
+			finding_hint(findings_add(&result->findings, "metric_vanished", SEVERITY_NOTE,
+			                          "The base reports %s, and the head does not.", name),
+			             "What one side lacks is not compared.");
+	}
+	if (question->bounds.count > 0 && !gate_bounds_apply(question, comparison))
+		finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
+		                          "The calibration is not used: it is of another adapter."),
+		             "Run `framelab suite calibrate` in ten sittings.");
+}
+
+static bool compare(const struct plan *plan, const struct gate_question *question, struct comparer comparer,
+                    const char *folder, const char *name, struct gate_scenario *result,
+                    struct gate_scenario *judged, struct error *error)
+{
+	struct comparison comparison = {0};
+	AUTO_FREE char *relative = string_format("comparisons/%s.%d", name, question->first ? 2 : 1);
+	AUTO_FREE char *path = path_join(folder, relative);
+	strings_add(&result->comparisons, relative);
+	bool is_sound = comparer.compare(comparer.self, plan, path, &comparison, error);
+	if (!is_sound)
+		conclude(result, SCENARIO_FAILED, string_copy(error->message));
+	else if (review(&comparison, result))
+		gate_judge(question, &comparison, judged);
+	if (result->status == SCENARIO_PASSED && !question->first)
+		check_coverage(question, &comparison, result);
+	comparison_finish(&comparison);
+	return is_sound || error->kind == ERROR_INPUT;
+}
+
+bool gate_run_plan(struct plan *plan, struct gate_question *question, struct comparer comparer,
+                   const char *folder, const char *name, struct gate_scenario *result, struct error *error)
+{
+	struct gate_scenario rerun = {0};
+	plan->umpire = (struct umpire){gate_is_settled, question};
+	bool is_sound = compare(plan, question, comparer, folder, name, result, result, error);
+	if (result->status != SCENARIO_PASSED || gate_scenario_count(result, GATE_REGRESSED) == 0)
+		return is_sound;
+	question->first = result;
+	plan->seed++;
+	is_sound = compare(plan, question, comparer, folder, name, result, &rerun, error);
+	if (result->status == SCENARIO_PASSED)
+		gate_confirm(result, &rerun);
+	if (result->status == SCENARIO_PASSED && gate_scenario_count(result, GATE_REGRESSED) > 0)
+		result->status = SCENARIO_REGRESSED;
+	gate_scenario_finish(&rerun);
+	return is_sound;
+}
+
+static bool add_arms(const struct gate_order *order, size_t index, struct plan *plan,
+                     struct gate_scenario *result)
+{
+	const struct scenario *scenario = order->selection->items[index].scenario;
+	struct error why[2];
+	bool is_fit[2];
+	for (size_t side = 0; side < 2; side++) {
+		const char *failure = order->sides[side].failures.items[index];
+		AUTO_FREE char *line = workspace_command(&order->sides[side], scenario);
+		is_fit[side] = plan_add_arm(plan, arm_names[side], line, false, NULL, NULL, &why[side]) &&
+		               (!*failure || error_set(&why[side], ERROR_WORKLOAD,
+		                                       "the build failed (see logs/build-%s.log): %s",
+		                                       arm_names[side], failure)) &&
+		               workspace_place(&order->sides[side], order->manifest, scenario,
+		                               &plan->arms[side].target, &why[side]);
+	}
+	if (!is_fit[0] || !is_fit[1])
+		conclude_unfit(result, !is_fit[1], why[!is_fit[1]].message);
+	return is_fit[0] && is_fit[1];
+}
+
+static void calibrate(const json_t *calibration, struct gate_question *question, struct gate_scenario *result)
+{
+	const char *objection = calibration
+	                                ? calibration_bounds(calibration, question->scenario->id,
+	                                                     question->scenario->definition,
+	                                                     &question->bounds, &question->calibrated_adapter)
+	                                : NULL;
+	if (objection)
+		finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
+		                          "The calibration is not used: %s.", objection),
+		             "Run `framelab suite calibrate` in ten sittings.");
+}
+
+static bool gate_one(const struct gate_order *order, size_t index, double alpha, struct gate_scenario *result,
+                     struct error *error)
+{
+	const struct scenario *scenario = order->selection->items[index].scenario;
+	const struct run_options *options = &scenario->options;
+	struct plan plan = *order->model;
+	struct gate_question question = {
+		scenario, isnan(scenario->gate.threshold) ? plan.threshold : scenario->gate.threshold, alpha,
+		.is_open_ended = !plan.pairs && !plan.budget_ns};
+	AUTO_FREE char *name = scenario_file_name(scenario->id);
+	plan.name = string_copy(scenario->id);
+	plan.options = *options;
+	plan.image_rules = scenario->image_rules;
+	plan.threshold = question.threshold;
+	plan.until_exit = !length_is_limited(&options->length);
+	/* Lockstep gives only frame times, and those only for comparing. */
+	if (options->parser || options->writes_trace ||
+	    options->output.scores.count + scenario->gate.budget_count + scenario->gate.metrics.count > 0 ||
+	    !metric_traits(options->metric).per_frame)
+		plan.schedule = SCHEDULE_RUNS;
+	calibrate(order->calibration, &question, result);
+	bool is_sound = !add_arms(order, index, &plan, result) ||
+	                gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
+	plan.image_rules = (struct image_rules){0};
+	plan_finish(&plan);
+	metrics_finish(&question.bounds);
+	return is_sound;
+}
+
+bool gate_run(const struct gate_order *order, struct gate *gate, struct error *error)
+{
+	const struct selection *selection = order->selection;
+	size_t runnable = 0;
+	for (size_t i = 0; i < selection->count; i++)
+		runnable += !selection->items[i].lack;
+	for (size_t i = 0; i < selection->count; i++) {
+		struct gate_scenario *result = ARRAY_APPEND(gate->scenarios, gate->scenario_count);
+		result->id = string_copy(selection->items[i].scenario->id);
+		if (selection->items[i].lack)
+			conclude(result, SCENARIO_SKIPPED,
+			         string_format("This machine lacks %s.", selection->items[i].lack));
+		else if (interrupt_count())
+			conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
+		else if (!gate_one(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error))
+			return false;
+	}
+	size_t failed = gate_count(gate, SCENARIO_FAILED);
+	if (failed > 0)
+		finding_hint(findings_add(&gate->findings, "scenario_failed", SEVERITY_INVALID,
+		                          "%zu of %s failed.", failed,
+		                          format_count(gate->scenario_count, "scenario").text),
+		             "See logs/ and comparisons/ in the result folder.");
+	else if (gate->scenario_count > 0 && gate_count(gate, SCENARIO_SKIPPED) == gate->scenario_count)
+		finding_hint(findings_add(&gate->findings, "nothing_gated", SEVERITY_INVALID,
+		                          "Every scenario was skipped, so nothing was checked."),
+		             "See why in the table.");
+	return true;
+}

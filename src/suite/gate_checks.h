@@ -1,0 +1,27 @@
+/* A gate's statistics: from the pairs of a comparison to an outcome for each metric. docs/gates.md has the
+ * reasoning. */
+#pragma once
+
+#include "model/comparison.h"
+#include "model/gate.h"
+#include "suite/manifest.h"
+
+struct gate_question {
+	const struct scenario *scenario;
+	double threshold;
+	double alpha;                      /* this scenario's share of the false alarms */
+	struct metrics bounds;             /* calibrated */
+	const char *calibrated_adapter;    /* may be NULL */
+	bool is_open_ended;                /* neither pairs nor a budget were set */
+	const struct gate_scenario *first; /* in the rerun: only its regressions are looked at */
+};
+
+/* Adds the checks and the budgets. */
+void gate_judge(const struct gate_question *question, const struct comparison *comparison,
+                struct gate_scenario *into);
+/* For a plan's umpire, with a question. */
+bool gate_is_settled(const void *question, const struct comparison *comparison);
+/* What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed. */
+void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *rerun);
+/* Whether the bounds are of the adapter that drew. */
+bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison);

@@ -1,0 +1,38 @@
+/* Runs each chosen scenario so many times, into a report. */
+#pragma once
+
+#include "model/suite.h"
+#include "suite/workspace.h"
+
+struct sitting {
+	const struct manifest *manifest;
+	const struct selection *selection;
+	const struct workspace *workspace; /* built */
+	const char *folder;
+	uint64_t repetitions;                /* 0: each scenario's own */
+	const struct suite_report *baseline; /* may be NULL */
+	const char *baseline_folder;         /* with its screenshots; may be NULL */
+	void (*on_run)(void *observer, const char *id, const char *stage);
+	bool (*on_scenario)(void *observer, const struct suite_report *report, struct error *error);
+	void *observer;
+};
+
+/* All that is known before anything runs. `device` and `unseen_file`, whose changes do not make the source
+ * dirty, may be NULL. */
+void sitting_identify(struct suite_report *report, const char *folder, const char *device,
+                      const char *unseen_file);
+/* A scenario that fails is a result. This fails only where the result cannot be written. */
+bool sitting_run(const struct sitting *sitting, struct suite_report *report, struct error *error);
+/* A harmless name that no other id gives. */
+char *scenario_file_name(const char *id);
+
+/* For the files of this folder alone. */
+
+/* A link where the file system has them, and otherwise a copy. Makes the folder too. */
+bool sitting_keep_file(const struct sitting *sitting, const char *path, const char *relative,
+                       struct error *error);
+/* Keeps the first run's screenshots, and adds a finding where a run's are not what they should be. */
+bool sitting_check_pictures(const struct sitting *sitting, const struct scenario *scenario,
+                            const struct run_result *run, const char *run_folder,
+                            const struct suite_report *report, struct scenario_result *result,
+                            struct error *error);
