@@ -52,9 +52,10 @@ def probe_cost() -> Iterator[Row]:
 
 
 def diagnose() -> Iterator[Row]:
-    """The bound that diagnose names for each planted one, in GL and Vulkan by turns. TRIES sets how often."""
+    """The bound that diagnose names for each planted one, in GL and Vulkan by turns. TRIES and BOUNDS cut it short."""
     tries = int(os.environ.get("TRIES", "10"))
-    for bound, plants in PLANTS.items():
+    for bound in os.environ.get("BOUNDS", ",".join(PLANTS)).split(","):
+        plants = PLANTS[bound]
         results = [framelab("diagnose", "--", PROGRAMS / ("planted-gl", "planted-vulkan")[index % 2],
                             *plants[index % 2].split()) for index in range(tries)]
         named = Counter(result["bound"] for result in results)
