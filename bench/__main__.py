@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, history, images, probes, traces, verdicts
+from . import cost, history, images, logs, probes, traces, verdicts
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "probe-cost": probes.probe_cost,
     "diagnose": probes.diagnose,
     "history": history.show,
+    "logs": logs.speed,
 }
 
 

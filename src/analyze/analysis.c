@@ -96,7 +96,9 @@ static void judge_cap(struct run_result *result, const double *intervals_ns, str
 		text_printf(&message, ", which %s of the frames missed",
 		            format_percent(cap.missed_share).text);
 	text_add(&message, ", so they do not show how fast the program could draw. ");
-	if (isnan(cap.headroom))
+	if (isnan(load.thread))
+		text_add(&message, "The log does not show the headroom.");
+	else if (isnan(cap.headroom))
 		text_add(&message, "The headroom is unknown, as the presenting thread hardly sleeps.");
 	else
 		text_printf(&message, "The headroom is about %.0f%% of each frame%s.", cap.headroom * 100,

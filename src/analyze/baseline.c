@@ -10,8 +10,8 @@
 #include "model/metrics.h"
 #include "stats/summary.h"
 
-/* A tenth, less what rounding takes: 110 against 100 counts. */
-#define NOTABLE_CHANGE (0.1 - 1e-12)
+/* So that 110 against 100 is a tenth. */
+#define ROUNDING 1e-12
 
 void summary_compute(struct summary *summary)
 {
@@ -26,12 +26,15 @@ void summary_compute(struct summary *summary)
 	summary->baseline_median = summary->change = NAN;
 }
 
-bool summary_is_notable(const struct summary *baseline, const struct summary *summary, bool is_trace_timing)
+void summary_compare(const struct summary *baseline, struct summary *summary, double threshold,
+                     bool is_trace_timing)
 {
-	double moved = fabs(summary->median - baseline->median);
-	return moved >= NOTABLE_CHANGE * fabs(baseline->median) &&
-	       (summary->min > baseline->max || summary->max < baseline->min) &&
-	       (!is_trace_timing || moved >= LEAST_TRACE_CHANGE_NS);
+	double moved = summary->median - baseline->median;
+	summary->baseline_median = baseline->median;
+	summary->change = moved == 0 ? 0 : moved / fabs(baseline->median);
+	summary->is_notable = fabs(summary->change) >= threshold - ROUNDING &&
+	                      (summary->min > baseline->max || summary->max < baseline->min) &&
+	                      (!is_trace_timing || fabs(moved) >= LEAST_TRACE_CHANGE_NS);
 }
 
 /* One that the program worked out itself is made in the same way in both. */
@@ -58,13 +61,8 @@ static void compare_metrics(const struct scenario_result *baseline, struct scena
 		} else if (!is_same_method && is_framelabs_percentile(old->name, scenario->parser)) {
 			strings_add(&scenario->omitted, old->name);
 		} else {
-			struct summary *summary = &scenario->summaries[number - 1];
-			summary->baseline_median = old->median;
-			summary->change = summary->median == old->median
-			                          ? 0
-			                          : (summary->median - old->median) / fabs(old->median);
-			summary->is_notable = summary_is_notable(
-				old, summary, metric_is_trace_timing(old->name, scenario->parser));
+			summary_compare(old, &scenario->summaries[number - 1], NOTABLE_CHANGE,
+			                metric_is_trace_timing(old->name, scenario->parser));
 		}
 	}
 	names_finish(&names);

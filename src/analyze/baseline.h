@@ -5,7 +5,9 @@
 
 /* From its samples. */
 void summary_compute(struct summary *summary);
-/* Whether the two are far enough apart to look at. Figures of different sittings can say no more. */
-bool summary_is_notable(const struct summary *baseline, const struct summary *summary, bool is_trace_timing);
+/* Marks the summary where the two are far enough apart to look at. Figures of different sittings can say no
+ * more. */
+void summary_compare(const struct summary *baseline, struct summary *summary, double threshold,
+                     bool is_trace_timing);
 /* Marks the report's metrics, and adds a finding for each way in which the sittings differ. */
 void baseline_compare(const struct suite_report *baseline, struct suite_report *report);

@@ -73,7 +73,8 @@ static bool other_is_independent(const struct bound_evidence *evidence, const st
 /* A submit that is only made to be waited for is half of a round trip. */
 static double round_trip_submits_ns(const struct probed_run *run)
 {
-	static const char *const names[] = {"vkQueueSubmit", "vkQueueSubmit2", "vkQueueSubmit2KHR", "glFlush"};
+	static const char *const names[] = {"vkQueueSubmit", "vkQueueSubmit2", "vkQueueSubmit2KHR",
+	                                    "glFlush"};
 	double trips = fmax(figure(run, "calls/waits_per_frame") - ORDINARY_WAITS, 0);
 	double total_ns = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
@@ -93,7 +94,8 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 		return false;
 	double calls = figure(run, "calls/per_frame");
 	double in_calls_ns = figure(run, "calls/presenting_per_frame_ns");
-	double in_waits_ns = fmin(figure(run, "calls/presenting_wait_per_frame_ns") + round_trip_submits_ns(run), in_calls_ns);
+	double in_waits_ns = fmin(
+		figure(run, "calls/presenting_wait_per_frame_ns") + round_trip_submits_ns(run), in_calls_ns);
 	double in_present_ns = figure(run, "frames/present_mean_ns");
 	double outside_ns = fmax(frame_ns - in_calls_ns - in_present_ns - calls * OUTSIDE_CALL_NS, 0);
 	double off_ns = isnan(metrics_value(&run->metrics, "sched/blocked_per_frame_ns"))
@@ -151,8 +153,8 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	return true;
 }
 
-/* On a software renderer, the GPU is the threads' work that goes with the pixels and the vertices. What a draw costs
- * however small it is, is the driver's, on whichever thread. */
+/* On a software renderer, the GPU is the threads' work that goes with the pixels and the vertices. What a
+ * draw costs however small it is, is the driver's, on whichever thread. */
 static double hidden_share_of(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
 {
 	double lost_ns = busiest_other_ns(&evidence->untouched) - busiest_other_ns(&evidence->one_triangle);

@@ -1,6 +1,7 @@
 #include "analyze/cap.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -48,8 +49,9 @@ struct grid {
 /* The multiple of the period that a frame took, or 0 if it is off the grid. */
 static double periods_of(double interval_ns, double period_ns)
 {
-	double periods = round(interval_ns / period_ns);
-	return fabs(interval_ns / period_ns - periods) <= GRID_TOLERANCE ? periods : 0;
+	double exact = interval_ns / period_ns;
+	double periods = exact < 0x1p52 ? (double)(int64_t)(exact + 0.5) : exact;
+	return fabs(exact - periods) <= GRID_TOLERANCE ? periods : 0;
 }
 
 static double refine(const double *intervals_ns, size_t count, double period_ns)
@@ -76,7 +78,7 @@ static double guess_period(const double *intervals_ns, size_t count, double *scr
 
 static struct grid fit_grid(const double *intervals_ns, size_t count)
 {
-	AUTO_FREE double *scratch = memory_zeroed(count, sizeof(*scratch));
+	AUTO_FREE double *scratch = memory_for_bulk(count * sizeof(*scratch));
 	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch));
 	double periods_ns[MOST_BLOCKS];
 	double strays[MOST_BLOCKS];
@@ -123,6 +125,13 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	if (!(grid.on_grid >= LEAST_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
 	    (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate(grid.period_ns))))
 		return (struct cap){0};
+	/* Another tool's log does not say how busy the CPU was, so only the rate itself can show a cap. */
+	if (isnan(load->thread)) {
+		bool is_cap = (is_usual_rate(grid.period_ns) && grid.block_spread <= STEADY) ||
+		              (count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
+		               grid.frame_spread <= EXACT);
+		return (struct cap){is_cap, grid.period_ns, grid.missed, NAN};
+	}
 	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);
 	/* A program that waits, and is steady, may be waiting for a GPU that framelab cannot see. */
 	bool knows_all = !isnan(load->gpu);

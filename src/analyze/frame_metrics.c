@@ -1,5 +1,6 @@
 #include "analyze/frame_metrics.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,45 +33,51 @@ static size_t gather(const struct stream *stream, const struct frame_window *win
 
 double *frame_intervals(const struct stream *stream, const struct frame_window *window)
 {
-	double *intervals = memory_zeroed(window->count, sizeof(*intervals));
+	double *intervals = memory_for_bulk(window->count * sizeof(*intervals));
 	gather(stream, window, offsetof(struct frame, interval_ns), intervals);
 	return intervals;
 }
 
 static bool is_hitch(const double *intervals, size_t count, size_t index)
 {
-	double near[HITCH_NEIGHBOURS * 2 + 1];
-	if (intervals[index] < HITCH_LEAST_EXCESS_NS)
-		return false;
 	size_t first = index > HITCH_NEIGHBOURS ? index - HITCH_NEIGHBOURS : 0;
-	size_t length = MIN(index + HITCH_NEIGHBOURS + 1, count) - first;
-	memcpy(near, intervals + first, length * sizeof(*near));
-	double usual = summary_select(near, length, 500);
-	return intervals[index] > usual * HITCH_FACTOR && intervals[index] - usual >= HITCH_LEAST_EXCESS_NS;
+	size_t end = MIN(index + HITCH_NEIGHBOURS + 1, count);
+	double interval = intervals[index];
+	size_t far_quicker = 0;
+	/* Times are whole nanoseconds. The median is below the bound if half of the values are. */
+	double bound = fmin(interval / HITCH_FACTOR, interval - HITCH_LEAST_EXCESS_NS + 0.5);
+	for (size_t i = first; bound > 0 && i < end; i++) {
+		far_quicker += intervals[i] < bound;
+		if (i - first == HITCH_NEIGHBOURS && far_quicker == 0)
+			break;
+	}
+	return far_quicker * 2 >= end - first;
 }
 
 void frame_metrics_spread(struct metrics *into, const char *family, double *values, size_t count)
 {
-	static const struct {
-		const char *name;
-		unsigned thousandths;
-	} ranks[] = {{"median", 500}, {"p95", 950}, {"p99", 990}, {"p99.9", 999}, {"max", 1000}};
+	static const char *const names[] = {"median", "p95", "p99", "p99.9", "max"};
+	static const unsigned thousandths[] = {500, 950, 990, 999, 1000};
+	double percentiles[ARRAY_LENGTH(names)];
 	char name[64];
 	if (count == 0)
 		return;
-	summary_sort(values, count);
 	snprintf(name, sizeof(name), "frames/%s_mean_ns", family);
 	metrics_set(into, name, summary_mean(values, count));
-	for (size_t i = 0; i < ARRAY_LENGTH(ranks); i++) {
-		snprintf(name, sizeof(name), "frames/%s_%s_ns", family, ranks[i].name);
-		metrics_set(into, name, summary_percentile(values, count, ranks[i].thousandths));
+	summary_select_all(values, count, thousandths, ARRAY_LENGTH(names), percentiles);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		snprintf(name, sizeof(name), "frames/%s_%s_ns", family, names[i]);
+		metrics_set(into, name, percentiles[i]);
 	}
 }
 
-static double rate_of_worst(const double *sorted, size_t count, size_t one_in)
+/* After frame_metrics_spread(), which has left the slowest twentieth at the end. */
+static double rate_of_worst(double *values, size_t count, size_t one_in)
 {
 	size_t worst = (count + one_in - 1) / one_in;
-	return 1e9 / summary_mean(sorted + count - worst, worst);
+	size_t first = (count * 950 + 999) / 1000 - 1;
+	summary_select_at(values + first, count - first, count - worst - first);
+	return 1e9 / summary_mean(values + count - worst, worst);
 }
 
 void frame_metrics_compute(const struct stream *stream, const struct frame_window *window,

@@ -16,5 +16,5 @@ double *frame_intervals(const struct stream *stream, const struct frame_window *
 bool frame_would_hitch(const struct stream *stream, int64_t interval_ns);
 /* Whether each frame of the stream is a measured hitch. The caller frees them. */
 bool *frame_hitches(const struct stream *stream, const struct frame_window *window);
-/* frames/FAMILY_mean_ns and the percentiles. Sorts the values. */
+/* frames/FAMILY_mean_ns and the percentiles. Reorders the values. */
 void frame_metrics_spread(struct metrics *into, const char *family, double *values, size_t count);

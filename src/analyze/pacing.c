@@ -17,7 +17,7 @@ enum {
 void pacing_metrics(const struct stream *stream, const struct frame_window *window, int64_t budget_ns,
                     struct metrics *into)
 {
-	AUTO_FREE double *steps_ns = memory_zeroed(window->count, sizeof(*steps_ns));
+	AUTO_FREE double *steps_ns = memory_for_bulk(window->count * sizeof(*steps_ns));
 	size_t steps = 0;
 	double over_ns = 0;
 	double over_frames = 0;
@@ -53,15 +53,11 @@ static void describe_windows(double *intervals_ns, size_t count, struct pacing *
 		while (end < count && at_ns < start_ns + WINDOW_NS);
 		double *values = intervals_ns + first;
 		size_t frames = end - first;
-		summary_sort(values, frames);
+		double ranks[4];
+		summary_select_all(values, frames, (const unsigned[]){500, 950, 990, 1000},
+		                   ARRAY_LENGTH(ranks), ranks);
 		*ARRAY_APPEND(into->windows, into->window_count) = (struct pacing_window){
-			start_ns,
-			at_ns - begin_ns,
-			frames,
-			summary_percentile(values, frames, 500),
-			summary_percentile(values, frames, 950),
-			summary_percentile(values, frames, 990),
-			values[frames - 1],
+			start_ns, at_ns - begin_ns, frames, ranks[0], ranks[1], ranks[2], ranks[3],
 		};
 	}
 }

@@ -25,6 +25,7 @@ static const struct spread spreads[] = {
 	{FIELD_HOST_CPU_PRESSURE_NS, "host/cpu_pressure", "_share", 1},
 	{FIELD_HOST_MEMORY_PRESSURE_NS, "host/memory_pressure", "_share", 1},
 	{FIELD_HOST_IO_PRESSURE_NS, "host/io_pressure", "_share", 1},
+	{FIELD_HOST_LOAD, "host/load", "_share"},
 	{FIELD_HOST_CLOCK_HZ, "host/clock", "_hz"},
 	{FIELD_HOST_TEMPERATURE_C, "host/temperature", "_c"},
 	{FIELD_HOST_ENERGY_J, "host/power", "_w", 1e9, true},

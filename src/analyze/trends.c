@@ -41,7 +41,8 @@ static double trimmed_mean(const double *values, size_t count)
 	AUTO_FREE double *sorted =
 		memcpy(memory_zeroed(count, sizeof(*values)), values, count * sizeof(*values));
 	size_t cut = (count + 5) / 10;
-	summary_sort(sorted, count);
+	summary_select_at(sorted, count, cut);
+	summary_select_at(sorted + cut, count - cut, count - 2 * cut - 1);
 	return summary_mean(sorted + cut, count - 2 * cut);
 }
 

@@ -201,6 +201,7 @@ const struct command ab_command = {
                          offsetof(struct settings, comparing.plan.options)},
 			{NULL, lockstep_options, offsetof(struct settings, comparing)},
 			{"Output", result_options, offsetof(struct settings, comparing.output)},
+			{NULL, page_options, offsetof(struct settings, comparing.output)},
 			{NULL, print_options, offsetof(struct settings, comparing.output)},
 			{0},
 		},

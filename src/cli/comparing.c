@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
+#include "cli/showing.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
 #include "formats/comparison_json.h"
@@ -229,7 +230,7 @@ int comparing_run_into(const struct comparing *comparing, const char *folder)
 	if (!ran || !saved)
 		exit_code = output_error(&error);
 	comparison_finish(&comparison);
-	return exit_code;
+	return saved ? show_afterwards(&comparing->output, folder, exit_code) : exit_code;
 }
 
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,

@@ -12,6 +12,7 @@
 #include "cli/comparing.h"
 #include "cli/place_options.h"
 #include "cli/run_options.h"
+#include "cli/showing.h"
 #include "formats/comparison_json.h"
 #include "formats/diagnosis_json.h"
 #include "formats/result_folder.h"
@@ -115,7 +116,7 @@ static int run_into(const struct comparing *settings, const char *folder)
 	}
 	diagnosis_finish(&diagnosis);
 	comparison_finish(&comparison);
-	return exit_code;
+	return is_sound ? show_afterwards(&settings->output, folder, exit_code) : exit_code;
 }
 
 static bool prepare(struct comparing *settings, const struct strings *words, struct error *error)
@@ -180,6 +181,7 @@ const struct command diagnose_command = {
 			{NULL, validity_options, FIELD(plan.options)},
 			{"How to run it", launch_options, FIELD(plan.options)},
 			{"Output", result_options, FIELD(output)},
+			{NULL, page_options, FIELD(output)},
 			{NULL, print_options, FIELD(output)},
 			{0},
 		},

@@ -7,10 +7,12 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/showing.h"
 #include "experiment/plan.h"
 #include "formats/history_json.h"
 #include "formats/suite_json.h"
 #include "report/history_report.h"
+#include "report/html/result_charts.h"
 #include "suite/history.h"
 
 struct settings {
@@ -99,6 +101,14 @@ static int add(char **arguments)
 static int print(const struct settings *settings, const struct history *history)
 {
 	struct page page = output_page();
+	struct page html = {PAGE_HTML};
+	struct error error;
+	if (settings->output.html) {
+		history_charts(&html, history);
+		history_report(&html, history, settings->shows_all);
+		if (!show_save_page(&html, settings->output.html, "history", NULL, &error))
+			return output_error(&error);
+	}
 	if (settings->output.json)
 		return output_print_json(history_to_json(history, settings->has_points), EXIT_DONE);
 	history_report(&page, history, settings->shows_all);
@@ -165,7 +175,7 @@ const struct command history_add_command = {
 	.summary = "Put suite reports into the history",
 	.operands = "REPORT...",
 	.description = "Takes report.json files of any lane or shard, or folders with them. It adds all of "
-                       "them or none,\nand never one twice. Several may run at once.",
+		       "them or none,\nand never one twice. Several may run at once.",
 	.groups = (const struct option_group[]){{"Options", database_options, 0},
                                                 {NULL, add_options, 0},
                                                 {NULL, print_options, offsetof(struct settings, output)},
@@ -180,6 +190,7 @@ const struct command history_show_command = {
 	.description = "Follows each metric's median from report to report.",
 	.groups = (const struct option_group[]){{"Options", database_options, 0},
                                                 {NULL, show_options, 0},
+                                                {NULL, page_options, offsetof(struct settings, output)},
                                                 {NULL, print_options, offsetof(struct settings, output)},
                                                 {0}},
 	.run = show,

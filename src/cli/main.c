@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/invocation.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -10,12 +11,31 @@
 
 /* Those whose names have two words are a family, such as `trace`. */
 static const struct command *const commands[] = {
-	&ab_command,           &record_command,          &sweep_command,       &diagnose_command,
-	&watch_command,        &report_command,          &doctor_command,      &trace_slices_command,
-	&trace_frames_command, &trace_diff_command,      &trace_merge_command, &trace_convert_command,
-	&trace_sql_command,    &image_diff_command,      &suite_list_command,  &suite_check_command,
-	&suite_run_command,    &suite_calibrate_command, &suite_gate_command,  &bisect_command,
-	&history_add_command,  &history_show_command,    &ci_init_command,     &ci_admit_command,
+	&ab_command,
+	&record_command,
+	&sweep_command,
+	&diagnose_command,
+	&watch_command,
+	&report_command,
+	&compare_command,
+	&doctor_command,
+	&trace_slices_command,
+	&trace_frames_command,
+	&trace_diff_command,
+	&trace_merge_command,
+	&trace_convert_command,
+	&trace_sql_command,
+	&image_diff_command,
+	&suite_list_command,
+	&suite_check_command,
+	&suite_run_command,
+	&suite_calibrate_command,
+	&suite_gate_command,
+	&bisect_command,
+	&history_add_command,
+	&history_show_command,
+	&ci_init_command,
+	&ci_admit_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)
@@ -94,6 +114,7 @@ int main(int count, char **arguments)
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 	char **words = arguments + (count > 0);
+	invocation_set(words);
 	if (string_equal(*words, "--version"))
 		return puts("framelab " FRAMELAB_VERSION) < 0 ? EXIT_INVALID : EXIT_DONE;
 	bool helps = asks_for_help(*words);

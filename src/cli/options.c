@@ -153,9 +153,11 @@ static bool take_option(const struct command *command, char ***cursor, void *set
 	if (option->has_optional_value && !match.value && word && *word && !word[strspn(word, "0123456789.")])
 		return error_set(error, ERROR_INPUT, "write --%s=%s, with the equals sign", option->name,
 		                 word);
-	return option->take(option, match.value, (char *)settings + match.group->offset + option->offset,
-	                    error) ||
-	       error_place(error, "--%s", option->name);
+	void *field = (char *)settings + match.group->offset + option->offset;
+	bool is_taken = option->take(option, match.value, field, error);
+	while (is_taken && option->takes_several && (*cursor)[1] && !is_option((*cursor)[1]))
+		is_taken = option->take(option, *++*cursor, field, error);
+	return is_taken || error_place(error, "--%s", option->name);
 }
 
 bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,

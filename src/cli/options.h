@@ -22,6 +22,7 @@ struct option {
 	uint64_t least, most; /* of a count or a duration; no most means no limit that matters */
 	const char *const *choices;
 	size_t choice_count;
+	bool takes_several;      /* values, up to the next option */
 	bool has_optional_value; /* which is then given with = */
 };
 

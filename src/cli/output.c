@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyze/frame_metrics.h"
@@ -30,6 +31,28 @@ const struct option result_options[] = {
          "replaced.",
          'o'},
 	{"quiet", NULL, option_flag, offsetof(struct output_settings, quiet), "Show no progress.", 'q'},
+	{0},
+};
+
+/* Before minutes of measuring, and so that a slip of the hand replaces no log. */
+static bool option_page(const struct option *option, const char *value, void *field, struct error *error)
+{
+	char start[sizeof("<!DOCTYPE html")] = "";
+	struct stat status;
+	AUTO_FREE char *folder = path_parent(value);
+	if (stat(value, &status) == 0 &&
+	    (!S_ISREG(status.st_mode) ||
+	     (file_read_start(value, start, sizeof(start)) && *start &&
+	      strcasecmp(start, "<!DOCTYPE html") != 0 && !string_ends_with(value, ".html"))))
+		return error_set(error, ERROR_INPUT, "%s is there already, and is no page", value);
+	if (access(folder, W_OK | X_OK) != 0 && errno != ENOENT)
+		return error_set(error, ERROR_INPUT, "cannot write in %s: %s", folder, strerror(errno));
+	return option_text(option, value, field, error);
+}
+
+const struct option page_options[] = {
+	{"html", "FILE", option_page, offsetof(struct output_settings, html),
+         "Also write the result as one page with charts, which works offline."},
 	{0},
 };
 

@@ -20,10 +20,12 @@ struct output_settings {
 	bool quiet;
 	bool verbose;
 	const char *folder;
+	const char *html;
 };
 
-/* For every command, for those that also measure, and for those that print a run. */
-extern const struct option print_options[], result_options[], detail_options[];
+/* For every command, for those that also measure, for those that print a run, and for those that can make a
+ * page. */
+extern const struct option print_options[], result_options[], detail_options[], page_options[];
 
 /* Prints the error, and returns its exit code. */
 int output_error(const struct error *error);

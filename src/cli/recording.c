@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "cli/run_options.h"
+#include "cli/showing.h"
 #include "formats/result_folder.h"
 #include "report/progress.h"
 #include "run/run.h"
@@ -67,7 +68,7 @@ static int run_into(const struct recording *recording, const struct target *targ
 			 : output_error(&error);
 	run_finish(&run);
 	display_finish(&display);
-	return exit_code;
+	return recorded ? show_afterwards(&recording->output, folder, exit_code) : exit_code;
 }
 
 int recording_run(struct recording *recording, const struct strings *words)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/showing.h"
 #include "cli/suites.h"
 #include "experiment/repository.h"
 #include "formats/gate_json.h"
@@ -175,7 +176,8 @@ static int gate(char **arguments)
 		                                                settings.comparing.output.folder, "gate",
 		                                                &error) &&
 		                            run_gate(&settings, &error)
-		                    ? print(&settings)
+		                    ? show_afterwards(&settings.comparing.output, settings.folder.path,
+		                                      print(&settings))
 		                    : output_error(&error);
 	for (size_t side = 0; side < 2; side++) {
 		revision_finish(&settings.revisions[side]);
@@ -217,12 +219,13 @@ const struct command suite_gate_command = {
 	.operands = "",
 	.description =
 		"Builds both commits in worktrees, and interleaves them. A regression must survive the "
-                "correction for\nthe number of metrics, pass the threshold, and show again in a rerun.",
+		"correction for\nthe number of metrics, pass the threshold, and show again in a rerun.",
 	.groups = (const struct option_group[]){{"The gate", own_options, 0},
                                                 {"Scenarios", manifest_options, 0},
                                                 {NULL, selection_options, 0},
                                                 {"The build", build_options, 0},
                                                 {"Output", result_options, FIELD(comparing.output)},
+                                                {NULL, page_options, FIELD(comparing.output)},
                                                 {NULL, print_options, FIELD(comparing.output)},
                                                 {0}},
 	.run = gate,

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "cli/commands.h"
+#include "cli/showing.h"
 #include "cli/suites.h"
 #include "formats/model_json.h"
 #include "formats/result_folder.h"
@@ -166,7 +167,9 @@ static int run(char **arguments)
 	               error_place(&error, "--baseline")) &&
 	              sit(&settings, settings.baseline ? &baseline : NULL, &error);
 	suite_report_finish(&baseline);
-	return finish(&settings, is_run ? print(&settings) : output_error(&error));
+	return finish(&settings,
+	              is_run ? show_afterwards(&settings.output, settings.folder.path, print(&settings))
+	                     : output_error(&error));
 }
 
 static int print_calibration(const struct settings *settings, const json_t *calibration, const char *path,
@@ -287,8 +290,10 @@ const struct command suite_run_command = {
 	.operands = "",
 	.description =
 		"Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a run. A "
-                "scenario that\nis incorrect does, with exit code 3, after the others have run.",
-	.groups = (const struct option_group[]){SITTING_GROUPS(run_options), {0}},
+		"scenario that\nis incorrect does, with exit code 3, after the others have run.",
+	.groups = (const struct option_group[]){SITTING_GROUPS(run_options),
+                                                {NULL, page_options, FIELD(output)},
+                                                {0}},
 	.run = run,
 };
 
@@ -297,7 +302,7 @@ const struct command suite_calibrate_command = {
 	.summary = "Add a sitting on an unchanged commit to a calibration",
 	.operands = "",
 	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
-                       "and the gate\nignores what is smaller.",
+		       "and the gate\nignores what is smaller.",
 	.groups = (const struct option_group[]){SITTING_GROUPS(calibrate_options), {0}},
 	.run = calibrate,
 };

@@ -205,6 +205,7 @@ const struct command sweep_command = {
 			{"How to run them", launch_options, FIELD(comparing.plan.options)},
 			{NULL, lockstep_options, FIELD(comparing)},
 			{"Output", result_options, FIELD(comparing.output)},
+			{NULL, page_options, FIELD(comparing.output)},
 			{NULL, print_options, FIELD(comparing.output)},
 			{0},
 		},

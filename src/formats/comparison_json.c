@@ -135,7 +135,7 @@ static json_t *ranges_to_json(const struct comparison *comparison)
 
 json_t *comparison_to_json(const struct comparison *comparison)
 {
-	json_t *document = json_put_fields(json_result("comparison"), comparison_fields, comparison);
+	json_t *document = json_put_fields(json_measured_result("comparison"), comparison_fields, comparison);
 	json_t *contrasts = json_array();
 	json_t *arms = json_array();
 	for (size_t i = 0; i < comparison->contrast_count; i++)

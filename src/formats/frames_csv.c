@@ -104,7 +104,7 @@ bool frames_csv_read(const char *path, bool may_be_cut, struct streams *streams,
 	if (!table_open(&table, path, may_be_cut, error))
 		return false;
 	bool read = read_rows(&table, streams, error) ||
-	            error_place(error, "%s: line %zu", path, table.line_number);
+	            error_place(error, "%s: line %zu", path, table.rows.line_number);
 	table_close(&table);
 	return read;
 }

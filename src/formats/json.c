@@ -8,12 +8,15 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/invocation.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "config.h"
 
 /* Up to here a double holds every whole number. */
 #define LARGEST_EXACT 0x1p53
+/* It is held whole, at many times its size. */
+#define MOST_DOCUMENT_BYTES ((size_t)256 << 20)
 
 json_t *json_text(const char *string)
 {
@@ -86,6 +89,13 @@ json_t *json_result(const char *kind)
 {
 	return json_pack("{s:i, s:s, s:s}", "schema", RESULT_SCHEMA, "kind", kind, "framelab",
 	                 FRAMELAB_VERSION);
+}
+
+json_t *json_measured_result(const char *kind)
+{
+	json_t *document = json_result(kind);
+	json_put(document, "invocation", json_text(invocation_line()));
+	return document;
 }
 
 static bool get_name(const struct json_field *field, const json_t *value, int *into, struct error *error)
@@ -192,43 +202,45 @@ bool json_save(const json_t *document, const char *path, struct error *error)
 	return file_replace(path, printed, strlen(printed), error);
 }
 
-static json_t *load(const char *path, struct error *error)
+json_t *json_read_input(struct input *input, struct error *error)
 {
-	FILE *file = fopen(path, "re");
-	if (!file) {
-		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+	json_error_t why;
+	if (input_need(input, MOST_DOCUMENT_BYTES + 1))
+		input_fail(input, "it is larger than the limit of 256 MiB for a JSON document");
+	if (input->has_failed) {
+		*error = input->error;
 		return NULL;
 	}
-	/* Windows editors put a byte-order mark first. */
-	char mark[3];
-	if (fread(mark, 1, sizeof(mark), file) != sizeof(mark) ||
-	    memcmp(mark, "\xef\xbb\xbf", sizeof(mark)) != 0)
-		rewind(file);
-	json_error_t why;
-	json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &why);
-	fclose(file);
+	json_t *document = json_loadb(input->next, input_length(input), JSON_REJECT_DUPLICATES, &why);
 	if (!document)
-		error_set(error, ERROR_INPUT, "%s: line %d, column %d: this is not UTF-8 JSON: %s", path,
-		          why.line, why.column, why.text);
+		error_set(error, ERROR_INPUT, "line %d, column %d: this is not UTF-8 JSON: %s", why.line,
+		          why.column, why.text);
 	return document;
+}
+
+bool json_check_result(const json_t *document, struct error *error)
+{
+	json_int_t schema = json_integer_value(json_object_get(document, "schema"));
+	if (schema < 1 || !json_result_kind(document))
+		return error_set(error, ERROR_INPUT,
+		                 "this is not a framelab result: it lacks \"schema\" or \"kind\"");
+	if (schema <= RESULT_SCHEMA)
+		return true;
+	error_set(error, ERROR_INPUT, "it has schema %lld, and this framelab reads up to %d", schema,
+	          RESULT_SCHEMA);
+	return error_hint(error, "open it with a newer framelab");
 }
 
 json_t *json_load_result(const char *path, struct error *error)
 {
-	json_t *document = load(path, error);
-	if (!document)
+	struct input *input = input_open(path, error);
+	if (!input)
 		return NULL;
-	json_int_t schema = json_integer_value(json_object_get(document, "schema"));
-	if (schema < 1 || !json_result_kind(document)) {
-		error_set(error, ERROR_INPUT, "%s is not a framelab result: it lacks \"schema\" or \"kind\"",
-		          path);
-	} else if (schema > RESULT_SCHEMA) {
-		error_set(error, ERROR_INPUT, "%s has schema %lld, and this framelab reads up to %d", path,
-		          schema, RESULT_SCHEMA);
-		error_hint(error, "open it with a newer framelab");
-	} else {
+	json_t *document = json_read_input(input, error);
+	input_destroy(input);
+	if (document && json_check_result(document, error))
 		return document;
-	}
+	error_place(error, "%s", path);
 	json_decref(document);
 	return NULL;
 }

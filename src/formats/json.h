@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "formats/input.h"
 
 enum {
 	RESULT_SCHEMA = 1
@@ -55,6 +55,8 @@ json_t *json_put_fields(json_t *object, const struct json_field *fields, const v
 /* An object with `schema`, `kind` and framelab's version. */
 json_t *json_result(const char *kind);
 
+/* The same with `invocation`, the command line that is running. */
+json_t *json_measured_result(const char *kind);
 /* Keys that are missing or null leave their field zero, or NaN. Errors name the key. */
 bool json_get_fields(const json_t *object, const struct json_field *fields, void *into, struct error *error);
 /* The object or array under `key`. *member is NULL if there is none, which the other getters accept. */
@@ -67,6 +69,9 @@ bool json_get_each(const json_t *object, const char *key,
 /* Indented, with a last newline. */
 char *json_print(const json_t *document);
 bool json_save(const json_t *document, const char *path, struct error *error);
+/* All that is left of the input, which stays in its window. Errors do not name it, here or in the next. */
+json_t *json_read_input(struct input *input, struct error *error);
+bool json_check_result(const json_t *document, struct error *error);
 /* A framelab result of a schema that this version knows. Its `kind` is a string. */
 json_t *json_load_result(const char *path, struct error *error);
 const char *json_result_kind(const json_t *document);

@@ -208,6 +208,16 @@ bool json_get_authority(const json_t *object, struct authority *authority, struc
 	return json_get_nested(object, "authority", authority_fields, authority, error);
 }
 
+json_t *json_summary(const struct summary *summary)
+{
+	json_t *samples = json_array();
+	for (size_t i = 0; i < summary->count; i++)
+		json_array_append_new(samples, json_figure(summary->samples[i]));
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "median", json_figure(summary->median), "min",
+	                 json_figure(summary->min), "max", json_figure(summary->max), "spread",
+	                 json_figure(summary->spread), "samples", samples);
+}
+
 json_t *json_interval(double low, double high)
 {
 	return isfinite(low) && isfinite(high) ? json_pack("[o, o]", json_figure(low), json_figure(high))

@@ -9,6 +9,7 @@
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/metrics.h"
+#include "model/summaries.h"
 
 /* "status" and "findings" */
 void json_put_findings(json_t *object, const struct findings *findings);
@@ -43,6 +44,9 @@ bool json_get_assignments(const json_t *object, const char *key, struct strings 
 /* The fields of the object under `key`, if there is one. */
 bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,
                      struct error *error);
+
+/* Its median, min, max, spread and samples. */
+json_t *json_summary(const struct summary *summary);
 
 /* Two numbers, or null. */
 json_t *json_interval(double low, double high);

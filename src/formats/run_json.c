@@ -44,6 +44,18 @@ static const struct json_field run_fields[] = {
 	JSON_OPTIONAL("stream", struct run_result, stream_id),
 	{0},
 };
+static const struct json_field origin_fields[] = {
+	JSON_FIELD("path", struct origin, path),
+	JSON_FIELD("tool", struct origin, tool),
+	JSON_FIELD("column", struct origin, column),
+	JSON_FIELD("sampled", struct origin, counts.is_sampled),
+	JSON_FIELD("rows", struct origin, counts.rows),
+	JSON_FIELD("missing", struct origin, counts.missing),
+	JSON_FIELD("zero", struct origin, counts.zero),
+	JSON_FIELD("impossible", struct origin, counts.impossible),
+	{0},
+};
+
 static const struct json_field exit_field[] = {JSON_FIELD("exit_code", struct run_result, exit_code), {0}};
 
 static const struct json_field range_fields[] = {
@@ -74,10 +86,12 @@ static json_t *stream_to_json(const struct stream *stream)
 json_t *run_to_json(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
-	json_t *document = json_result("run");
+	json_t *document = result->origin.tool ? json_result("run") : json_measured_result("run");
 	json_put_findings(document, &result->findings);
 	json_put_authority(document, result->authority);
 	put_surface(document, run_result_surface(result));
+	if (result->origin.tool)
+		json_put(document, "log", json_put_fields(json_object(), origin_fields, &result->origin));
 	if (result->observed.count > 0)
 		json_put_assignments(document, "observed", &result->observed);
 	json_put_metrics(document, &result->metrics);
@@ -138,7 +152,8 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 		return error_set(error, ERROR_INPUT, "a run needs \"ending\" and \"findings\"");
 	result->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
 	result->experiments = json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
-	return json_get_rankings(document, &result->rankings, error) &&
+	return json_get_nested(document, "log", origin_fields, &result->origin, error) &&
+	       json_get_rankings(document, &result->rankings, error) &&
 	       json_get_findings(document, &result->findings, error) &&
 	       json_get_metrics(document, &result->metrics, error) &&
 	       json_get_assignments(document, "observed", &result->observed, error) &&

@@ -63,7 +63,7 @@ static bool read_number(const struct table *table, int column, double *value, st
 		return true;
 	AUTO_FREE char *text = string_copy(cell);
 	/* A spreadsheet that parts cells with semicolons writes decimal commas. */
-	if (table->separator == ';' && strchr(text, ','))
+	if (table->rows.separator == ';' && strchr(text, ','))
 		*strchr(text, ',') = '.';
 	*value = strtod(text, &end);
 	return (!*end && fabs(*value) <= LARGEST_VALUE) ||
@@ -109,7 +109,7 @@ static bool read_file(const char *path, bool may_be_cut, const struct timed_read
 	if (!table_open(&table, path, may_be_cut, error))
 		return false;
 	bool read = read_rows(&table, reader, into, error) ||
-	            error_place(error, "%s: line %zu", path, table.line_number);
+	            error_place(error, "%s: line %zu", path, table.rows.line_number);
 	table_close(&table);
 	return read;
 }

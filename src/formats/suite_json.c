@@ -72,11 +72,7 @@ static json_t *scenario_to_json(const struct scenario_result *scenario)
 	json_put_strings(object, "omitted", &scenario->omitted);
 	for (size_t i = 0; i < scenario->summary_count; i++) {
 		const struct summary *summary = &scenario->summaries[i];
-		json_t *entry = json_put_fields(json_object(), summary_fields, summary);
-		json_t *samples = json_array();
-		for (size_t s = 0; s < summary->count; s++)
-			json_array_append_new(samples, json_figure(summary->samples[s]));
-		json_put(entry, "samples", samples);
+		json_t *entry = json_put_fields(json_summary(summary), summary_fields, summary);
 		if (!isnan(summary->baseline_median))
 			json_put(entry, "notable", json_boolean(summary->is_notable));
 		json_put(metrics, summary->name, entry);
@@ -107,7 +103,7 @@ static json_t *baseline_to_json(const struct suite_report *report)
 
 json_t *suite_to_json(const struct suite_report *report)
 {
-	json_t *document = json_put_fields(json_result("suite"), report_fields, report);
+	json_t *document = json_put_fields(json_measured_result("suite"), report_fields, report);
 	json_t *device = json_put_fields(json_object(), device_fields, &report->device);
 	json_t *scenarios = json_array();
 	AUTO_FREE char *adapters = suite_adapters(report);

@@ -2,108 +2,49 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
-
-#define LONGEST_LINE_BYTES (16 << 20)
-#define LARGEST_FILE_BYTES (INT64_C(16) << 30)
 
 enum {
 	MOST_UNWRITTEN_ZEROS = 4
 };
 
-static enum table_step read_line(struct table *table, struct error *error)
+static enum table_step next_line(struct table *table, struct error *error)
 {
-	int c = 0;
-	table->line.length = 0;
-	table->line_number++;
-	text_add(&table->line, "");
-	while ((c = getc_unlocked(table->file)) != EOF && c != '\n' && c != '\r') {
-		if (c == '\0' || table->line.length >= LONGEST_LINE_BYTES) {
-			error_set(error, ERROR_INPUT,
-			          c ? "the line is longer than the limit of 16 MiB"
-			            : "this is not UTF-8 text");
-			return TABLE_FAILED;
-		}
-		text_add_char(&table->line, (char)c);
-	}
-	if (c == '\r' && (c = getc_unlocked(table->file)) != '\n') {
-		ungetc(c, table->file);
-		c = '\r';
-	}
-	if (ferror(table->file)) {
-		error_set(error, ERROR_INPUT, "%s", strerror(errno));
-		return TABLE_FAILED;
-	}
-	return c == EOF && (table->line.length == 0 || table->may_be_cut) ? TABLE_END : TABLE_ROW;
-}
-
-static enum table_step read_filled_line(struct table *table, struct error *error)
-{
-	enum table_step step = TABLE_ROW;
-	while ((step = read_line(table, error)) == TABLE_ROW) {
-		if (table->line.data[strspn(table->line.data, " \t,;\"")])
-			break;
-	}
-	return step;
-}
-
-/* Ends the cell at *cursor in place, without its quotes and padding. Leaves NULL after the last one. */
-static char *take_cell(char **cursor, char separator)
-{
-	char *from = *cursor + strspn(*cursor, " ");
-	char *cell = from;
-	char *to = from;
-	for (bool quoted = false; *from && (quoted || *from != separator); from++) {
-		if (*from != '"')
-			*to++ = *from;
-		else if (quoted && from[1] == '"')
-			*to++ = *from++;
-		else
-			quoted = !quoted;
-	}
-	*cursor = *from ? from + 1 : NULL;
-	while (to > cell && (to[-1] == ' ' || to[-1] == '\t'))
-		to--;
-	*to = '\0';
-	return cell;
+	struct rows *rows = &table->rows;
+	bool has_row = rows_next(rows);
+	if (rows->input->has_failed)
+		*error = rows->input->error;
+	else if (has_row && memchr(rows->line.start, '\0', cell_length(rows->line)))
+		error_set(error, ERROR_INPUT, "this is not UTF-8 text");
+	else
+		return has_row && (rows->is_whole || !table->may_be_cut) ? TABLE_ROW : TABLE_END;
+	return TABLE_FAILED;
 }
 
 static bool read_header(struct table *table, struct error *error)
 {
-	char mark[3];
-	if (fread(mark, 1, sizeof(mark), table->file) != sizeof(mark) ||
-	    memcmp(mark, "\xef\xbb\xbf", sizeof(mark)) != 0)
-		rewind(table->file);
-	enum table_step step = read_filled_line(table, error);
-	if (step == TABLE_ROW && string_starts_with(table->line.data, "sep="))
-		step = read_filled_line(table, error);
+	struct rows *rows = &table->rows;
+	enum table_step step = next_line(table, error);
+	if (step == TABLE_ROW && string_starts_with(rows->line.start, "sep="))
+		step = next_line(table, error);
 	if (step != TABLE_ROW)
 		return step == TABLE_END && error_set(error, ERROR_INPUT, "there is no header line");
-	const char *separator = strpbrk(table->line.data, ",;\t");
-	table->separator = (char)(separator ? *separator : ',');
-	for (char *cursor = table->line.data; cursor;)
-		strings_add(&table->header, take_cell(&cursor, table->separator));
-	while (table->header.count > 1 && !*table->header.items[table->header.count - 1])
-		strings_remove(&table->header, table->header.count - 1);
-	table->cell_count = table->header.count;
-	table->cells = memory_zeroed(table->cell_count, sizeof(*table->cells));
+	size_t place = strcspn(rows->line.start, ",;\t");
+	rows_cut(rows, (char)(place < cell_length(rows->line) ? rows->line.start[place] : ','));
+	for (size_t i = 0, count = rows_filled(rows); i < count; i++)
+		strings_add_owned(&table->header, cell_copy(rows_cell(rows, (int)i)));
+	table->cells = memory_zeroed(table->header.count, sizeof(*table->cells));
 	return true;
 }
 
 bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error)
 {
-	struct stat status;
-	*table = (struct table){.file = fopen(path, "re"), .may_be_cut = may_be_cut};
-	if (!table->file)
-		return error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-	if (fstat(fileno(table->file), &status) == 0 && status.st_size > LARGEST_FILE_BYTES)
-		error_set(error, ERROR_INPUT, "%s is larger than the limit of 16 GiB", path);
-	else if (read_header(table, error) || error_place(error, "%s: line %zu", path, table->line_number))
+	*table = (struct table){{input_open(path, error)}, may_be_cut};
+	if (table->rows.input && (read_header(table, error) ||
+	                          error_place(error, "%s: line %zu", path, MAX(table->rows.line_number, 1))))
 		return true;
 	table_close(table);
 	return false;
@@ -120,20 +61,24 @@ int table_find_column(const struct table *table, const char *name)
 
 enum table_step table_next(struct table *table, struct error *error)
 {
-	enum table_step step = read_filled_line(table, error);
+	const struct rows *rows = &table->rows;
+	size_t width = table->header.count;
+	enum table_step step = next_line(table, error);
 	if (step != TABLE_ROW)
 		return step;
-	size_t count = 0;
-	for (char *cursor = table->line.data; cursor;) {
-		char *cell = take_cell(&cursor, table->separator);
-		if (count < table->cell_count)
-			table->cells[count] = cell;
-		count += count < table->cell_count || *cell;
+	size_t count = rows->count > width ? MAX(rows_filled(rows), width) : rows->count;
+	if (count != width) {
+		error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", count, width);
+		return TABLE_FAILED;
 	}
-	if (count == table->cell_count)
-		return TABLE_ROW;
-	error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", count, table->cell_count);
-	return TABLE_FAILED;
+	table->row.length = 0;
+	text_add_part(&table->row, rows->text, rows->cuts[rows->count]);
+	for (size_t i = 0; i < width; i++) {
+		struct cell_text cell = rows_cell(rows, (int)i);
+		table->cells[i] = table->row.data + (cell.start - rows->text);
+		table->cells[i][cell_length(cell)] = '\0';
+	}
+	return TABLE_ROW;
 }
 
 bool table_parse_whole(const char *cell, int64_t *value)
@@ -152,19 +97,21 @@ bool table_parse_whole(const char *cell, int64_t *value)
 	       fabsl(number) < powl(10, (long double)written_digits + MOST_UNWRITTEN_ZEROS);
 }
 
-void table_close(struct table *table)
-{
-	if (table->file)
-		fclose(table->file);
-	strings_finish(&table->header);
-	text_finish(&table->line);
-	free(table->cells);
-	*table = (struct table){0};
-}
-
 void table_split(const char *line, char separator, struct strings *cells)
 {
-	AUTO_FREE char *copy = string_copy(line);
-	for (char *cursor = copy; cursor;)
-		strings_add(cells, take_cell(&cursor, separator));
+	struct rows rows = {.line = {line, line + strlen(line)}};
+	rows_cut(&rows, separator);
+	for (size_t i = 0; i < rows.count; i++)
+		strings_add_owned(cells, cell_copy(rows_cell(&rows, (int)i)));
+	rows_finish(&rows);
+}
+
+void table_close(struct table *table)
+{
+	input_destroy(table->rows.input);
+	rows_finish(&table->rows);
+	strings_finish(&table->header);
+	text_finish(&table->row);
+	free(table->cells);
+	*table = (struct table){0};
 }

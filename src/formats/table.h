@@ -1,24 +1,15 @@
-/*
- * Reads a table with a header line, a row at a time, also as a spreadsheet would have saved it: with a
- * byte-order mark, any line ending, semicolons or tabs, quotes, padding and empty lines.
- */
+/* Reads one of framelab's own tables, with its header line, a row at a time; also as a spreadsheet would have
+ * saved it. */
 #pragma once
 
-#include <stdint.h>
-#include <stdio.h>
-
-#include "base/error.h"
-#include "base/text.h"
+#include "formats/rows.h"
 
 struct table {
-	FILE *file;
+	struct rows rows;
 	bool may_be_cut;
-	char separator;
-	size_t line_number;
 	struct strings header;
-	struct text line;
+	struct text row;
 	char **cells; /* of the current row: one for each name in the header */
-	size_t cell_count;
 };
 
 enum table_step {
@@ -31,7 +22,7 @@ enum table_step {
 bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error);
 /* Ignores case. Negative if there is none. */
 int table_find_column(const struct table *table, const char *name);
-/* Errors leave the place to the caller: see `line_number`. */
+/* Errors leave the place to the caller: see `rows.line_number`. */
 enum table_step table_next(struct table *table, struct error *error);
 /* Also as "12.0" or "1.2E+01", but not where a spreadsheet has rounded a long number to a few digits. */
 bool table_parse_whole(const char *cell, int64_t *value);

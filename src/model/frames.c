@@ -15,7 +15,8 @@ enum {
 	MOST_DISORDER = 1 << 16
 };
 enum {
-	LISTED_STREAMS = 8
+	LISTED_STREAMS = 12,
+	LEAST_SELECTABLE_PID = 99 /* a lower number means a stream's */
 };
 
 /* A program that marks each frame and presents it has as many of both, give or take one. Presents say more.
@@ -59,12 +60,16 @@ static bool matches(const struct stream *stream, const char *selector)
 {
 	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
 	char id[16];
+	char pid[16];
 	char size[32];
+	snprintf(pid, sizeof(pid), "%d", stream->pid);
 	snprintf(id, sizeof(id), "%u", stream->id);
 	snprintf(size, sizeof(size), "%ux%u", surface->width, surface->height);
-	return strcmp(selector, id) == 0 || strcasecmp(selector, size) == 0 ||
-	       (surface->api && strcasecmp(selector, surface->api) == 0) ||
-	       (stream->executable && strcmp(selector, path_name(stream->executable)) == 0);
+	return strcmp(selector, id) == 0 ||
+	       (stream->pid > LEAST_SELECTABLE_PID && strcmp(selector, pid) == 0) ||
+	       strcasecmp(selector, size) == 0 || (surface->api && strcasecmp(selector, surface->api) == 0) ||
+	       (stream->executable && (strcasecmp(selector, path_name(stream->executable)) == 0 ||
+	                               strcmp(selector, stream->executable) == 0));
 }
 
 bool stream_is_of_marks(const struct stream *stream)
@@ -154,6 +159,8 @@ char *stream_label(const struct stream *stream)
 	text_printf(&label, "%u: ", stream->id);
 	if (stream->executable)
 		text_printf(&label, "%s, ", path_name(stream->executable));
+	if (stream->pid && stream->executable && strcasestr(stream->executable, ".exe"))
+		text_printf(&label, "process %d, ", stream->pid);
 	if (surface->api)
 		text_printf(&label, "%s, ", surface->api);
 	if (surface->width)

@@ -28,6 +28,9 @@ void run_result_finish(struct run_result *result)
 	rankings_finish(&result->rankings);
 	moments_finish(&result->moments);
 	pacing_finish(&result->pacing);
+	free(result->origin.path);
+	free(result->origin.tool);
+	free(result->origin.column);
 	strings_finish(&result->observed);
 	metrics_finish(&result->metrics);
 	findings_finish(&result->findings);
@@ -45,4 +48,5 @@ const char *const ending_names[ENDING_COUNT] = {
 	[ENDING_NEVER_STARTED] = "never_started",
 	[ENDING_INTERRUPTED] = "interrupted",
 	[ENDING_ABANDONED] = "abandoned",
+	[ENDING_IMPORTED] = "imported",
 };

@@ -22,6 +22,7 @@ enum ending {
 	ENDING_NEVER_STARTED, /* what --start-when waited for did not come */
 	ENDING_INTERRUPTED,
 	ENDING_ABANDONED, /* the comparison had no more use for it */
+	ENDING_IMPORTED,  /* another tool recorded it */
 	ENDING_COUNT,
 };
 
@@ -32,7 +33,22 @@ struct demands {
 	struct strings allowed;  /* codes of findings that are to be notes */
 };
 
+/* Of a log's stream: its rows, and those that gave no frame. */
+struct log_counts {
+	uint64_t rows, missing, zero, impossible;
+	uint64_t failed; /* runs of a command */
+	bool is_sampled;
+};
+
+/* Where another tool recorded the run. Otherwise the strings are NULL. */
+struct origin {
+	char *path, *tool;
+	char *column; /* that was read, where there was a choice */
+	struct log_counts counts;
+};
+
 struct run_result {
+	struct origin origin;
 	struct identity identity;
 	struct streams streams;
 	uint32_t stream_id; /* the measured one, or 0 */

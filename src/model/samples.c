@@ -17,6 +17,7 @@ const char *const sample_field_names[FIELD_COUNT] = {
 	TREE_NAMES("also_"),
 	[FIELD_RUNNING_NS] = "running_ns",
 	[FIELD_DISPLAY_CPU_NS] = "display_cpu_ns",
+	[FIELD_HOST_LOAD] = "host_load",
 	[FIELD_HOST_BUSY_NS] = "host_busy_ns",
 	[FIELD_HOST_OTHER_NS] = "host_other_ns",
 	[FIELD_HOST_STEAL_NS] = "host_steal_ns",

@@ -64,6 +64,7 @@ enum sample_field {
 	FIELD_WINDOW_BLACK,
 	FIELD_WINDOW_WIDTH,
 	FIELD_WINDOW_HEIGHT,
+	FIELD_HOST_LOAD, /* from other tools' logs alone */
 	FIELD_COUNT,
 };
 

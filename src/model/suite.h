@@ -4,6 +4,7 @@
 #include "model/findings.h"
 #include "model/identity.h"
 #include "model/parser.h"
+#include "model/summaries.h"
 
 #define PERCENTILE_METHOD "nearest-rank"
 
@@ -13,17 +14,6 @@ enum scenario_status {
 	SCENARIO_SKIPPED,
 	SCENARIO_REGRESSED, /* in a gate alone */
 	SCENARIO_STATUS_COUNT
-};
-
-/* A metric over the repetitions. */
-struct summary {
-	char *name;
-	double median, min, max;
-	double spread; /* from min to max, as a share of the median */
-	double *samples;
-	size_t count;
-	double baseline_median, change; /* NaN where it was not compared */
-	bool is_notable;
 };
 
 struct scenario_result {

@@ -56,10 +56,12 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 	struct text lines = {0};
 	size_t counts[BINS + 1] = {0};
 	size_t most = 1;
-	summary_sort(intervals_ns, count);
+	double ranks_ns[3];
+	summary_select_all(intervals_ns, count, (const unsigned[]){0, 990, 1000}, ARRAY_LENGTH(ranks_ns),
+	                   ranks_ns);
 	/* The slowest hundredth has a row of its own, or one hitch would squeeze all else into one bin. */
-	double low_ns = intervals_ns[0];
-	double high_ns = summary_percentile(intervals_ns, count, 990);
+	double low_ns = ranks_ns[0];
+	double high_ns = ranks_ns[1];
 	size_t bins = high_ns > low_ns ? BINS : 1;
 	double step_ns = (high_ns - low_ns) / (double)bins;
 	for (size_t i = 0; i < count; i++) {
@@ -73,8 +75,7 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 	for (size_t bin = 0; bin < bins + (counts[bins] > 0); bin++) {
 		add_label(&lines, low_ns + step_ns * (double)bin);
 		text_add(&lines, " to");
-		add_label(&lines,
-		          bin < bins ? low_ns + step_ns * (double)(bin + 1) : intervals_ns[count - 1]);
+		add_label(&lines, bin < bins ? low_ns + step_ns * (double)(bin + 1) : ranks_ns[2]);
 		add_bar(&lines, counts[bin], most, columns > LEGEND_COLUMNS ? columns - LEGEND_COLUMNS : 1);
 	}
 	return text_take(&lines);

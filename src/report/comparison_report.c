@@ -41,7 +41,7 @@ static void add_detail(struct page *page, const char *label, const char *detail)
 
 static void add_arms(struct page *page, const struct comparison *comparison)
 {
-	bool has_header = page->style == PAGE_MARKDOWN;
+	bool has_header = page_is_document(page);
 	page_heading(page, 2, "Arms");
 	page_table_begin(page, "ll");
 	page_cell(page, "%s", has_header ? "arm" : "");
@@ -166,7 +166,7 @@ static void add_chosen_table(struct page *page, const struct comparison *compari
 	page_table_end(page);
 }
 
-static void add_verdicts(struct page *page, const struct comparison *comparison)
+static bool add_verdicts(struct page *page, const struct comparison *comparison)
 {
 	static const enum tone tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
 	size_t count = MIN(comparison->arm_count - 1, comparison->contrast_count);
@@ -174,11 +174,11 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID &&
 	    comparison->stop != STOP_UNFINISHED) {
 		page_statement(page, TONE_BAD, "There is no verdict: the comparison is invalid.");
-		return;
+		return false;
 	}
 	if (comparison->last_pair < comparison->first_pair) {
 		page_statement(page, TONE_DOUBTFUL, "There is no verdict: no pair was finished.");
-		return;
+		return false;
 	}
 	if (comparison->knobs.count > 0)
 		sweep_report(page, comparison);
@@ -190,6 +190,11 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 		if (advice)
 			page_line(page, TONE_PLAIN, "%s", advice);
 		same_work_report_checks(page, comparison, contrast->arm);
+	}
+	page_slot(page, SLOT_ANSWER);
+	if (page->style == PAGE_HTML) {
+		page_findings(page, &comparison->findings);
+		page_heading(page, 2, "Figures");
 	}
 	if (count > 0 && comparison->contrasts[0].pairs > 0 && comparison->knobs.count == 0)
 		add_chosen_table(page, comparison, count);
@@ -206,6 +211,7 @@ static void add_verdicts(struct page *page, const struct comparison *comparison)
 		          "The host was unfit. The arms shared that, but do not quote their means.");
 	if (*label)
 		page_line(page, TONE_PLAIN, "Authority: %s", label);
+	return true;
 }
 
 static void add_other_metrics(struct page *page, const struct comparison *comparison)
@@ -233,7 +239,7 @@ static void add_method(struct page *page, const struct comparison *comparison)
 {
 	const struct length *length = &comparison->length;
 	struct text line = {0};
-	if (page->style == PAGE_MARKDOWN)
+	if (page_is_document(page))
 		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
 		            comparison->threshold * 100);
 	text_add(&line, "Each run measures ");
@@ -251,7 +257,7 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (length->lenient && length->frames)
 		text_add(&line, ". Whatever the program does later is not seen: --duration or --until-exit "
 		                "measures more");
-	if (page->style == PAGE_MARKDOWN && comparison->started && comparison->host.name)
+	if (page_is_document(page) && comparison->started && comparison->host.name)
 		text_printf(&line, ". Started at %s on %s", comparison->started, comparison->host.name);
 	page_line(page, TONE_PLAIN, "%s.", text_string(&line));
 	text_finish(&line);
@@ -259,11 +265,13 @@ static void add_method(struct page *page, const struct comparison *comparison)
 
 void comparison_report(struct page *page, const struct comparison *comparison, const char *folder)
 {
-	if (page->style == PAGE_MARKDOWN) {
+	if (page_is_document(page)) {
 		page_heading(page, 1, comparison->name ? comparison->name : "Comparison");
-		add_verdicts(page, comparison);
+		bool has_verdicts = add_verdicts(page, comparison);
 		add_method(page, comparison);
-		page_findings(page, &comparison->findings);
+		if (!has_verdicts || page->style != PAGE_HTML)
+			page_findings(page, &comparison->findings);
+		page_slot(page, SLOT_CHARTS);
 		add_arms(page, comparison);
 		add_other_metrics(page, comparison);
 		add_run_table(page, comparison);
@@ -276,8 +284,5 @@ void comparison_report(struct page *page, const struct comparison *comparison, c
 		add_method(page, comparison);
 	page_findings(page, &comparison->findings);
 	add_verdicts(page, comparison);
-	if (folder) {
-		AUTO_FREE char *line = string_format("Results: %s", folder);
-		page_statement(page, TONE_PLAIN, line);
-	}
+	page_results(page, folder);
 }

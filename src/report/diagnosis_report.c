@@ -84,17 +84,8 @@ static void add_tops(struct page *page, const struct diagnosis *diagnosis)
 	}
 }
 
-void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, const char *folder)
+static void add_answer(struct page *page, const struct diagnosis *diagnosis)
 {
-	if (diagnosis->command)
-		page_statement(page, TONE_STRONG, diagnosis->command);
-	if (isfinite(diagnosis->frame_ns))
-		page_line(page, TONE_PLAIN, "%s%s%s a frame", diagnosis->renderer ? diagnosis->renderer : "",
-		          diagnosis->renderer ? ", " : "", format_duration(diagnosis->frame_ns).text);
-	add_trials(page, diagnosis);
-	add_shares(page, diagnosis);
-	add_tops(page, diagnosis);
-	page_findings(page, &diagnosis->findings);
 	page_gap(page);
 	AUTO_FREE char *bound = string_format("Bound: %s", bound_names[diagnosis->bound]);
 	page_statement(page, diagnosis->bound == BOUND_UNKNOWN ? TONE_DOUBTFUL : TONE_STRONG, bound);
@@ -105,10 +96,32 @@ void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, cons
 		page_line(page, TONE_PLAIN,
 		          "This is a software renderer: its rasteriser plays the GPU, and a real one may be "
 		          "bound by something else.");
-	const char *const lines[][2] = {{"Next", diagnosis->next_command}, {"Results", folder}};
-	for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
-		AUTO_FREE char *line = lines[i][1] ? string_format("%s: %s", lines[i][0], lines[i][1]) : NULL;
-		if (line)
-			page_statement(page, TONE_PLAIN, line);
+	page_slot(page, SLOT_ANSWER);
+	if (diagnosis->next_command) {
+		AUTO_FREE char *line = string_format("Next: %s", diagnosis->next_command);
+		page_statement(page, TONE_PLAIN, line);
 	}
+}
+
+void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, const char *folder)
+{
+	if (page_is_document(page)) {
+		page_heading(page, 1, diagnosis->command);
+		add_answer(page, diagnosis);
+		page_findings(page, &diagnosis->findings);
+		page_heading(page, 2, "Evidence");
+	} else if (diagnosis->command) {
+		page_statement(page, TONE_STRONG, diagnosis->command);
+	}
+	if (isfinite(diagnosis->frame_ns))
+		page_line(page, TONE_PLAIN, "%s%s%s a frame", diagnosis->renderer ? diagnosis->renderer : "",
+		          diagnosis->renderer ? ", " : "", format_duration(diagnosis->frame_ns).text);
+	add_trials(page, diagnosis);
+	add_shares(page, diagnosis);
+	add_tops(page, diagnosis);
+	if (page_is_document(page))
+		return;
+	page_findings(page, &diagnosis->findings);
+	add_answer(page, diagnosis);
+	page_results(page, folder);
 }

@@ -24,6 +24,7 @@ void figures_add(struct page *page, const struct metrics *metrics, const char *t
 void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor)
 {
 	static const struct figure figures[] = {
+		{"host/load_median_share", "", " busy"},
 		{"host/other_cpu_median_cores", "others "},
 		{"host/steal_median_cores", "steal "},
 		{"host/clock_median_hz", ""},
@@ -47,6 +48,7 @@ void figures_add_gpu(struct page *page, const struct metrics *metrics, const cha
 		{"gpu/clock_median_hz", ""},
 		{"gpu/temperature_max_c", "up to "},
 		{"gpu/process_memory_max_bytes", "peak memory "},
+		{"gpu/memory_max_bytes", "", " used in all"},
 		{0},
 	};
 	AUTO_FREE char *title = name ? string_format("GPU (%s)", name) : string_copy("GPU");

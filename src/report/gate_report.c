@@ -127,10 +127,11 @@ static void add_answer(struct page *page, const struct gate *gate)
 
 void gate_report(struct page *page, const struct gate *gate, const char *folder)
 {
-	bool is_document = page->style != PAGE_PLAIN && page->style != PAGE_COLOUR;
+	bool is_document = page_is_document(page);
 	page_heading(page, 1, "framelab gate");
 	if (is_document)
 		add_answer(page, gate);
+	page_slot(page, SLOT_ANSWER);
 	for (size_t i = 0; i < gate->scenario_count; i++)
 		add_scenario(page, &gate->scenarios[i]);
 	page_findings(page, &gate->findings);

@@ -98,8 +98,7 @@ static void add_movements(struct page *page, const struct history *history, cons
 		page_line(page, TONE_FAINT, "  and %zu more", count - SHOWN_MOVEMENTS);
 }
 
-/* Those that moved come first, and then the program's own results and the main ones. */
-static int rank_of(const struct series *series)
+int series_rank(const struct series *series)
 {
 	return series->movement_count > 0 ? 0 : metric_is_main(series->metric) ? 1 : 2;
 }
@@ -115,7 +114,7 @@ static void add_trends(struct page *page, const struct series *first, const stru
 	for (int rank = 0; rank <= 1 + (shows_all || shown == 0); rank++) {
 		for (const struct series *series = first; series < end && (shows_all || shown < SHOWN_TRENDS);
 		     series++) {
-			if (rank_of(series) != rank)
+			if (series_rank(series) != rank)
 				continue;
 			AUTO_FREE char *line = draw(series);
 			page_cells(
@@ -138,17 +137,24 @@ static void add_trends(struct page *page, const struct series *first, const stru
 void history_report(struct page *page, const struct history *history, bool shows_all)
 {
 	AUTO_FREE char *headline = history_headline(history);
+	page_heading(page, 1, "framelab history");
+	if (page_is_document(page))
+		page_statement(page, TONE_STRONG, headline);
+	page_slot(page, SLOT_ANSWER);
 	for (size_t first = 0, end = 0; first < history->series_count; first = end) {
 		while (end < history->series_count &&
 		       string_equal(history->series[end].lane, history->series[first].lane))
 			end++;
-		page_gap(page);
-		page_line(page, TONE_STRONG, "Lane %s", history->series[first].lane);
+		AUTO_FREE char *title = string_format("Lane %s", history->series[first].lane);
+		page_heading(page, 2, title);
+		if (!page_is_document(page))
+			page_line(page, TONE_STRONG, "%s", title);
 		add_trends(page, history->series + first, history->series + end, shows_all);
 		add_movements(page, history, history->series + first, history->series + end, shows_all);
 	}
 	page_gap(page);
-	page_statement(page, TONE_STRONG, headline);
+	if (!page_is_document(page))
+		page_statement(page, TONE_STRONG, headline);
 	page_line(
 		page, TONE_FAINT,
 		"These are figures of different sittings. `framelab bisect` or `ab --git` gives a verdict.");

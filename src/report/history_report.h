@@ -10,3 +10,5 @@ void history_report(struct page *page, const struct history *history, bool shows
 char *history_headline(const struct history *history);
 /* The commit, or else the date. */
 char *night_label(const struct night *night);
+/* 0 for one that moved, 1 for a main metric, and otherwise 2. */
+int series_rank(const struct series *series);

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "report/html/html.h"
 
 static const char *const colours[] = {
 	[TONE_STRONG] = "\033[1m",      [TONE_GOOD] = "\033[1;32m", [TONE_BAD] = "\033[1;31m",
@@ -13,6 +14,11 @@ static const char *const colours[] = {
 
 static char *escape(const struct page *page, const char *raw)
 {
+	struct text html = {0};
+	if (page->style == PAGE_HTML) {
+		html_text(&html, raw);
+		return text_take(&html);
+	}
 	return page->style == PAGE_MARKDOWN ? escape_markdown(raw) : escape_terminal(raw);
 }
 
@@ -50,6 +56,13 @@ static void add_wrapped(struct page *page, enum tone tone, const char *raw, size
 	text_finish(&lines);
 }
 
+void page_slot(struct page *page, enum page_slot slot)
+{
+	if (page->slots[slot].length > 0)
+		text_add(&page->text, page->slots[slot].data);
+	text_finish(&page->slots[slot]);
+}
+
 void page_gap(struct page *page)
 {
 	if (page->text.length > 0 && !string_ends_with(text_string(&page->text), "\n\n"))
@@ -65,6 +78,8 @@ static void begin_block(struct page *page)
 void page_heading(struct page *page, unsigned level, const char *title)
 {
 	page_gap(page);
+	if (page->style == PAGE_HTML)
+		html_element(&page->text, level == 1 ? "h1" : "h2", NULL, title);
 	if (page->style != PAGE_MARKDOWN)
 		return;
 	text_repeat(&page->text, "#", level);
@@ -79,11 +94,19 @@ void page_line(struct page *page, enum tone tone, const char *format, ...)
 	AUTO_FREE char *line = string_vformat(format, arguments);
 	va_end(arguments);
 	begin_block(page);
-	add_wrapped(page, tone, line, 0, 2);
+	if (page->style == PAGE_HTML)
+		html_element(&page->text, "p", html_tones[tone], line);
+	else
+		add_wrapped(page, tone, line, 0, 2);
 }
 
 void page_statement(struct page *page, enum tone tone, const char *statement)
 {
+	if (page->style == PAGE_HTML) {
+		html_statement(&page->text, tone, statement, !page->has_answer);
+		page->has_answer = true;
+		return;
+	}
 	AUTO_FREE char *escaped = escape(page, statement);
 	begin_block(page);
 	add_toned(page, tone, escaped);
@@ -113,6 +136,10 @@ void page_findings(struct page *page, const struct findings *findings)
 void page_finding_list(struct page *page, const struct findings *findings)
 {
 	static const enum tone tones[] = {TONE_STRONG, TONE_DOUBTFUL, TONE_BAD};
+	if (page->style == PAGE_HTML) {
+		html_findings(&page->text, findings);
+		return;
+	}
 	begin_block(page);
 	for (int severity = SEVERITY_INVALID; severity >= SEVERITY_NOTE; severity--) {
 		for (size_t i = 0; i < findings->count; i++) {
@@ -193,7 +220,9 @@ static void add_terminal_table(struct page *page, size_t columns)
 void page_table_end(struct page *page)
 {
 	begin_block(page);
-	if (page->style == PAGE_MARKDOWN)
+	if (page->style == PAGE_HTML)
+		html_table(&page->text, page->alignment, &page->cells);
+	else if (page->style == PAGE_MARKDOWN)
 		add_markdown_table(page, strlen(page->alignment));
 	else
 		add_terminal_table(page, strlen(page->alignment));

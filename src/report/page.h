@@ -1,4 +1,5 @@
-/* A report, built once for the terminal and for Markdown. All text goes in raw and is escaped here. */
+/* A report, built once for the terminal, for Markdown and for HTML. All text goes in raw and is escaped here.
+ */
 #pragma once
 
 #include "base/text.h"
@@ -7,7 +8,15 @@
 enum page_style {
 	PAGE_PLAIN,
 	PAGE_COLOUR,
-	PAGE_MARKDOWN
+	PAGE_MARKDOWN,
+	PAGE_HTML
+};
+
+/* Where the charts of an HTML page go: below its answer, and below its findings. */
+enum page_slot {
+	SLOT_ANSWER,
+	SLOT_CHARTS,
+	SLOT_COUNT
 };
 enum tone {
 	TONE_PLAIN,
@@ -25,9 +34,20 @@ struct page {
 	/* The table that is being gathered. */
 	const char *alignment;
 	struct strings cells;
+	struct text slots[SLOT_COUNT]; /* filled before the report is built */
+	bool has_answer;
 };
 
-/* Shown in Markdown alone. */
+/* A terminal is read from its end, so its answer comes last. A document's comes first. */
+static inline bool page_is_document(const struct page *page)
+{
+	return page->style == PAGE_MARKDOWN || page->style == PAGE_HTML;
+}
+
+/* Moves what the slot holds to here. */
+void page_slot(struct page *page, enum page_slot slot);
+
+/* Shown in a document alone. */
 void page_heading(struct page *page, unsigned level, const char *title);
 /* Parts the blocks of a terminal page. */
 void page_gap(struct page *page);

@@ -17,6 +17,7 @@ enum {
 	SPARKLINE_LEGEND_COLUMNS = 18,
 	LEAST_CHART_COLUMNS = 40,
 	BRIEF_WINDOWS = 12,
+	PAGE_WINDOWS = 120,
 	BRIEF_WORST_FRAMES = 5
 };
 
@@ -29,7 +30,13 @@ static void add_headline(struct page *page, const struct run_result *result)
 	double distinct_fps = metrics_value(metrics, "window/distinct_fps");
 	AUTO_FREE char *label = authority_label(&result->authority);
 	struct text line = {0};
-	if (!isnan(fps))
+	if (!isnan(fps) && result->origin.counts.is_sampled)
+		text_printf(&line, "About %s fps, from %s", format_number(fps).text,
+		            format_count(result->origin.counts.rows, "sample").text);
+	else if (isnan(fps) && result->origin.tool)
+		text_printf(&line, "%s from %s, and no frames", format_count(metrics->count, "figure").text,
+		            result->origin.tool);
+	else if (!isnan(fps))
 		text_printf(&line, "%s fps%s, %s a frame, over %.0f frames", format_number(fps).text,
 		            isnan(distinct_fps) ? "" : " presented",
 		            format_duration(metrics_value(metrics, METRIC_DEFAULT)).text,
@@ -72,21 +79,26 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	static const char *const ranks[] = {"mean", "median", "p95", "p99", "p99.9", "max"};
 	static const struct {
 		const char *family, *title;
-	} rows[] = {
-		{"interval", "frame time"}, {"cpu", "thread CPU"}, {"present", "in present"}, {"gpu", "GPU"}};
+	} rows[] = {{"interval", "frame time"},
+	            {"cpu", "thread CPU"},
+	            {"present", "in present"},
+	            {"gpu", "GPU"},
+	            {"display", "on the display"}};
 	if (isnan(metrics_value(metrics, METRIC_DEFAULT)))
 		return;
 	page_gap(page);
-	page_table_begin(page, "lrrrrrr");
+	/* Samples have no tail. */
+	size_t count = isnan(metrics_value(metrics, "frames/interval_max_ns")) ? 2 : ARRAY_LENGTH(ranks);
+	page_table_begin(page, count == 2 ? "lrr" : "lrrrrrr");
 	page_cell(page, "%s", "");
-	for (size_t i = 0; i < ARRAY_LENGTH(ranks); i++)
+	for (size_t i = 0; i < count; i++)
 		page_cell(page, "%s", ranks[i]);
 	for (size_t row = 0; row < ARRAY_LENGTH(rows); row++) {
 		AUTO_FREE char *probe = string_format("frames/%s_mean_ns", rows[row].family);
 		if (isnan(metrics_value(metrics, probe)))
 			continue;
 		page_cell(page, "%s", rows[row].title);
-		for (size_t i = 0; i < ARRAY_LENGTH(ranks); i++) {
+		for (size_t i = 0; i < count; i++) {
 			AUTO_FREE char *name = string_format("frames/%s_%s_ns", rows[row].family, ranks[i]);
 			double value = metrics_value(metrics, name);
 			page_cell(page, "%s", isnan(value) ? "" : format_duration(value).text);
@@ -111,6 +123,8 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 		{"frames/low1_fps", "1% low ", " fps"},
 		{"frames/low0.1_fps", "0.1% low ", " fps"},
 		{"frames/hitches", "hitches "},
+		{"frames/dropped", "dropped "},
+		{"frames/generated", "generated "},
 		{"frames/jitter_mean_ns", "frame to frame ±"},
 		{0},
 	};
@@ -158,9 +172,18 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 static void add_details(struct page *page, const struct run_result *result, bool is_verbose)
 {
 	double hitches = fmax(metrics_value(&result->metrics, "frames/hitches"), 0);
-	run_details_windows(page, &result->pacing, is_verbose ? SIZE_MAX : BRIEF_WINDOWS);
+	if (result->pacing.window_count > 1 && page_is_document(page))
+		page_heading(page, 2, "Every five seconds");
+	run_details_windows(page, &result->pacing,
+	                    page_is_document(page) ? PAGE_WINDOWS
+	                    : is_verbose           ? SIZE_MAX
+	                                           : BRIEF_WINDOWS);
+	if (result->pacing.worst_count > 0 && page_is_document(page))
+		page_heading(page, 2, "Worst frames");
 	run_details_worst(page, &result->pacing,
 	                  is_verbose ? SIZE_MAX : (size_t)fmin(hitches, BRIEF_WORST_FRAMES));
+	if (result->seen.samples.count > 0 && page_is_document(page))
+		page_heading(page, 2, "Samples");
 	if (is_verbose) {
 		figures_add_spreads(page, &result->metrics);
 		run_details_processes(page, &result->seen);
@@ -177,7 +200,9 @@ static void add_charts(struct page *page, const struct frame_window *window, dou
 		chart_sparkline(intervals_ns, window->count, columns - SPARKLINE_LEGEND_COLUMNS);
 	AUTO_FREE char *histogram = chart_histogram(intervals_ns, window->count, columns);
 	page_gap(page);
-	page_line(page, TONE_FAINT, "Frame times in order, after a warm-up of %s:",
+	page_line(page, TONE_FAINT,
+	          window->warmup_frames ? "Frame times in order, after a warm-up of %s:"
+	                                : "Frame times in order:",
 	          format_count(window->warmup_frames, "frame").text);
 	page_picture(page, sparkline);
 	page_gap(page);
@@ -187,22 +212,36 @@ static void add_charts(struct page *page, const struct frame_window *window, dou
 void run_report(struct page *page, const struct run_result *result, double *intervals_ns, bool is_verbose,
                 const char *folder)
 {
-	AUTO_FREE char *command = words_join(&result->identity.command);
-	if (*command)
-		page_statement(page, TONE_STRONG, command);
+	const struct origin *origin = &result->origin;
+	AUTO_FREE char *title = origin->tool ? string_format("%s (%s%s)", origin->path ? origin->path : "",
+	                                                     origin->column ? "column " : origin->tool,
+	                                                     origin->column ? origin->column : "")
+	                                     : words_join(&result->identity.command);
+	if (page_is_document(page)) {
+		page_heading(page, 1, title);
+		add_headline(page, result);
+	} else if (*title) {
+		page_statement(page, TONE_STRONG, title);
+	}
 	add_setting(page, result);
+	page_slot(page, SLOT_ANSWER);
+	if (page_is_document(page)) {
+		page_findings(page, &result->findings);
+		page_slot(page, SLOT_CHARTS);
+		page_heading(page, 2, "Figures");
+	}
 	add_distributions(page, &result->metrics);
 	add_all_figures(page, result);
 	probe_report(page, &result->metrics, &result->rankings, is_verbose);
 	trace_figures_of_run(page, &result->metrics, is_verbose);
 	moments_report(page, &result->moments, is_verbose);
-	add_charts(page, &result->window, intervals_ns);
+	if (intervals_ns && !origin->counts.is_sampled)
+		add_charts(page, &result->window, intervals_ns);
 	add_details(page, result, is_verbose);
+	if (page_is_document(page))
+		return;
 	page_findings(page, &result->findings);
 	page_gap(page);
 	add_headline(page, result);
-	if (folder) {
-		AUTO_FREE char *line = string_format("Results: %s", folder);
-		page_statement(page, TONE_PLAIN, line);
-	}
+	page_results(page, folder);
 }

@@ -15,7 +15,7 @@ enum {
 
 static size_t most_rows(const struct page *page)
 {
-	return page->style == PAGE_PLAIN || page->style == PAGE_COLOUR ? MOST_TERMINAL_ROWS : MOST_ROWS;
+	return page_is_document(page) ? MOST_ROWS : MOST_TERMINAL_ROWS;
 }
 
 static struct formatted change_of(const struct summary *summary)
@@ -168,12 +168,12 @@ static void add_identity(struct page *page, const struct suite_report *report)
 
 void suite_report_print(struct page *page, const struct suite_report *report, const char *folder)
 {
-	/* A terminal is read from its end, and a document from its start. */
-	bool is_document = most_rows(page) == MOST_ROWS;
+	bool is_document = page_is_document(page);
 	struct strings told = {0};
 	page_heading(page, 1, "framelab suite");
 	if (is_document) {
 		add_headline(page, report);
+		page_slot(page, SLOT_ANSWER);
 		page_findings(page, &report->findings);
 	}
 	add_identity(page, report);

@@ -103,7 +103,8 @@ static void add_scaling(struct page *page, const char *metric, const struct knob
 void sweep_report(struct page *page, const struct comparison *comparison)
 {
 	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE;
-	add_table(page, comparison);
+	if (!page_is_document(page))
+		add_table(page, comparison);
 	page_gap(page);
 	for (size_t i = 0; i < comparison->knobs.count; i++) {
 		const struct knob *knob = &comparison->knobs.items[i];
@@ -130,6 +131,9 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 		if (knob->effect == EFFECT_CLEAR)
 			add_scaling(page, comparison->metric, knob);
 	}
+	page_slot(page, SLOT_ANSWER);
+	if (page_is_document(page))
+		add_table(page, comparison);
 }
 
 void explanation_report(struct page *page, const struct comparison *comparison, size_t arm)

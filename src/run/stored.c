@@ -107,7 +107,7 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 	bool unfinished = result->ending == ENDING_UNFINISHED;
 	*revised = unfinished || revision->stream || revision->has_warmup || revision->frame_budget_ns;
 	/* run.json is often passed on alone, and has every figure. */
-	if (!*revised && !file_exists(frames))
+	if (!*revised && (!file_exists(frames) || result->origin.tool))
 		return true;
 	if (!frames_csv_read(frames, unfinished, &result->streams, error))
 		return false;

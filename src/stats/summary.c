@@ -60,8 +60,20 @@ static size_t gather_below(double *values, size_t low, size_t high, double bound
 
 double summary_select(double *values, size_t count, unsigned thousandths)
 {
+	return summary_select_at(values, count, rank_index(count, thousandths));
+}
+
+void summary_select_all(double *values, size_t count, const unsigned *thousandths, size_t rank_count,
+                        double *into)
+{
+	for (size_t i = 0, low = 0; i < rank_count; low = rank_index(count, thousandths[i++]))
+		into[i] =
+			summary_select_at(values + low, count - low, rank_index(count, thousandths[i]) - low);
+}
+
+double summary_select_at(double *values, size_t count, size_t wanted)
+{
 	struct random random = {count};
-	size_t wanted = rank_index(count, thousandths);
 	size_t low = 0;
 	size_t high = count;
 	for (;;) {

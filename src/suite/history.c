@@ -22,15 +22,15 @@ enum {
 /* The points of a series lie together, as they are read together. */
 static const char schema[] =
 	"CREATE TABLE reports (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, lane TEXT NOT NULL, "
-        "shard TEXT, started TEXT NOT NULL, git_commit TEXT, dirty INTEGER NOT NULL, host TEXT, hardware "
-        "TEXT, compiler TEXT, percentile_method TEXT);"
+	"shard TEXT, started TEXT NOT NULL, git_commit TEXT, dirty INTEGER NOT NULL, host TEXT, hardware "
+	"TEXT, compiler TEXT, percentile_method TEXT);"
 	"CREATE TABLE scenarios (report INTEGER NOT NULL REFERENCES reports, scenario TEXT NOT NULL, status "
-        "TEXT NOT NULL, definition TEXT, adapter TEXT, PRIMARY KEY (report, scenario)) WITHOUT ROWID;"
+	"TEXT NOT NULL, definition TEXT, adapter TEXT, PRIMARY KEY (report, scenario)) WITHOUT ROWID;"
 	"CREATE TABLE series (id INTEGER PRIMARY KEY, lane TEXT NOT NULL, scenario TEXT NOT NULL, metric "
-        "TEXT NOT NULL, UNIQUE (lane, scenario, metric));"
+	"TEXT NOT NULL, UNIQUE (lane, scenario, metric));"
 	"CREATE TABLE points (series INTEGER NOT NULL REFERENCES series, report INTEGER NOT NULL REFERENCES "
-        "reports, median REAL NOT NULL, min REAL NOT NULL, max REAL NOT NULL, PRIMARY KEY (series, report)) "
-        "WITHOUT ROWID;";
+	"reports, median REAL NOT NULL, min REAL NOT NULL, max REAL NOT NULL, PRIMARY KEY (series, report)) "
+	"WITHOUT ROWID;";
 
 static void statement_finish(sqlite3_stmt **statement)
 {

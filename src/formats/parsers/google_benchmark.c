@@ -1,23 +1,11 @@
-/* Google Benchmark's JSON: NAME/real_time_ns, NAME/cpu_time_ns and each counter, as medians of its
- * repetitions. */
+/* Google Benchmark's JSON: NAME/real_time_ns, NAME/cpu_time_ns and each counter. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "formats/parsers/parsers.h"
 #include "stats/summary.h"
-
-struct repeats {
-	double *values;
-	size_t count;
-	int rank; /* of the rows that they are from */
-};
-
-struct gathering {
-	struct names names;
-	struct repeats *items;
-	size_t count;
-};
 
 static const char *text_of(const json_t *row, const char *key)
 {
@@ -50,13 +38,14 @@ static bool is_bookkeeping(const char *key)
 	       string_equal(key, "threads") || string_equal(key, "iterations");
 }
 
-static bool add_row(const json_t *row, struct gathering *gathering, struct error *error)
+/* `ranks` has that of the rows that each benchmark's values are from. */
+static bool add_row(const json_t *row, struct map *ranks, struct summaries *repeats, struct error *error)
 {
 	const char *name = text_of(row, "run_name") ? text_of(row, "run_name") : text_of(row, "name");
 	double unit_ns = nanoseconds_in(text_of(row, "time_unit"));
 	const char *key = NULL;
 	json_t *value = NULL;
-	int rank = rank_of(row);
+	uint32_t rank = (uint32_t)rank_of(row);
 	if (json_is_true(json_object_get(row, "error_occurred")))
 		return error_set(error, ERROR_WORKLOAD, "%s failed: %s", name ? name : "a benchmark",
 		                 text_of(row, "error_message") ? text_of(row, "error_message")
@@ -66,40 +55,41 @@ static bool add_row(const json_t *row, struct gathering *gathering, struct error
 	if (!name || unit_ns == 0 || !json_is_number(json_object_get(row, "real_time")))
 		return error_set(error, ERROR_WORKLOAD,
 		                 "a benchmark lacks its name, its real_time or a known time_unit");
+	uint32_t *best = map_place(ranks, hash_bytes(name, strlen(name)));
+	bool is_better = *best == MAP_ABSENT || rank > *best;
+	*best = is_better ? rank : *best;
 	json_object_foreach ((json_t *)row, key, value) {
 		bool is_time = string_equal(key, "real_time") || string_equal(key, "cpu_time");
-		if (!json_is_number(value) || is_bookkeeping(key))
+		if (!json_is_number(value) || is_bookkeeping(key) || rank < *best)
 			continue;
 		AUTO_FREE char *metric = string_format("%s/%s%s", name, key, is_time ? "_ns" : "");
-		uint32_t number = names_add_string(&gathering->names, metric);
-		struct repeats *repeats = number > gathering->count
-		                                  ? ARRAY_APPEND(gathering->items, gathering->count)
-		                                  : &gathering->items[number - 1];
-		if (rank > repeats->rank) {
-			free(repeats->values);
-			*repeats = (struct repeats){.rank = rank};
-		}
-		if (rank == repeats->rank)
-			*ARRAY_APPEND(repeats->values, repeats->count) =
-				json_number_value(value) * (is_time ? unit_ns : 1);
+		double figure = json_number_value(value) * (is_time ? unit_ns : 1);
+		if (is_better && isfinite(figure))
+			summaries_get(repeats, metric)->count = 0;
+		summaries_add(repeats, metric, figure);
 	}
 	return true;
 }
 
-bool google_benchmark_read(const json_t *document, struct parsed *parsed, struct error *error)
+bool google_benchmark_gather(const json_t *document, struct summaries *repeats, struct error *error)
 {
-	struct gathering gathering = {0};
+	struct map ranks = {0};
 	const json_t *rows = json_object_get(document, "benchmarks");
 	bool is_read = true;
 	for (size_t i = 0; is_read && i < json_array_size(rows); i++)
-		is_read = add_row(json_array_get(rows, i), &gathering, error);
-	for (size_t i = 0; i < gathering.count; i++) {
-		struct repeats *repeats = &gathering.items[i];
-		is_read = is_read && parsed_add(parsed, "", names_text(&gathering.names, (uint32_t)i + 1),
-		                                summary_select(repeats->values, repeats->count, 500), error);
-		free(repeats->values);
-	}
-	free(gathering.items);
-	names_finish(&gathering.names);
+		is_read = add_row(json_array_get(rows, i), &ranks, repeats, error);
+	map_finish(&ranks);
+	return is_read;
+}
+
+bool google_benchmark_read(const json_t *document, struct parsed *parsed, struct error *error)
+{
+	struct summaries repeats = {0};
+	bool is_read = google_benchmark_gather(document, &repeats, error);
+	for (size_t i = 0; is_read && i < repeats.count; i++)
+		is_read = parsed_add(parsed, "", repeats.items[i].name,
+		                     summary_select(repeats.items[i].samples, repeats.items[i].count, 500),
+		                     error);
+	summaries_finish(&repeats);
 	return is_read;
 }

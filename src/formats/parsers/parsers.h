@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "model/metrics.h"
 #include "model/parser.h"
+#include "model/summaries.h"
 
 /* Zeroed storage is empty. */
 struct parsed {
@@ -17,7 +18,8 @@ struct parsed {
 /* For the kinds that read output. Lines come from both streams, and JSON from the first. */
 bool parser_read(const struct parser *parser, const char *output, const char *errors, struct parsed *parsed,
                  struct error *error);
-bool google_benchmark_read(const json_t *document, struct parsed *parsed, struct error *error);
+/* Each of its repetitions. */
+bool google_benchmark_gather(const json_t *document, struct summaries *repeats, struct error *error);
 void parsed_finish(struct parsed *parsed);
 
 /* For the files of this folder alone. */
@@ -46,5 +48,6 @@ bool regex_read(const struct parser *parser, struct line_walk walk, struct parse
                 struct error *error);
 bool tagged_rows_read(const struct parser *parser, struct line_walk walk, struct parsed *parsed,
                       struct error *error);
+bool google_benchmark_read(const json_t *document, struct parsed *parsed, struct error *error);
 bool json_output_read(const struct parser *parser, const char *output, struct parsed *parsed,
                       struct error *error);

@@ -1,0 +1,142 @@
+#include <stdlib.h>
+
+#include "analyze/standing.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/exhibit.h"
+#include "cli/showing.h"
+#include "formats/standing_json.h"
+#include "formats/suite_json.h"
+#include "report/html/result_charts.h"
+#include "report/standing_report.h"
+
+#define FIELD(member) offsetof(struct settings, member)
+
+struct settings {
+	struct output_settings output;
+	struct run_revision revision;
+	struct log_hints hints;
+	struct strings paths[2];
+	const char *metric;
+	struct standing standing;
+	struct exhibit exhibit;
+};
+
+static bool add_other(struct settings *settings, size_t side, const struct source *source,
+                      struct error *error)
+{
+	struct suite_report report;
+	if (!string_equal(json_result_kind(source->document), "suite")) {
+		error_set(error, ERROR_INPUT, "%s is a %s, and no run", source->path,
+		          json_result_kind(source->document));
+		return error_hint(error, "give the folders of its runs, such as runs/A-[0-9]*");
+	}
+	bool is_read =
+		suite_from_json(source->document, &report, error) || error_place(error, "%s", source->path);
+	if (is_read)
+		standing_add_suite(&settings->standing, side, source->path, &report);
+	suite_report_finish(&report);
+	return is_read;
+}
+
+static bool add(struct settings *settings, size_t side, const char *path, struct error *error)
+{
+	struct source source;
+	bool is_added =
+		source_open(&source, path, &settings->hints, error) &&
+		(source_is_run(&source) ? source_analyse(&source, &settings->revision, &(bool){false}, error)
+	                                : add_other(settings, side, &source, error));
+	if (is_added && source_is_run(&source) &&
+	    standing_add_run(&settings->standing, side, path, &source.log.run, source_repeats(&source)) &&
+	    settings->output.html) {
+		AUTO_FREE char *folder = source.document ? path_parent(source.path) : NULL;
+		exhibit_add_run(&settings->exhibit, side, side ? "B" : "A", &source.log.run, folder, true);
+	}
+	source_finish(&source);
+	return is_added;
+}
+
+static bool prepare(struct settings *settings, char **arguments, struct error *error)
+{
+	struct strings operands = {0};
+	bool is_ready = options_parse(&compare_command, arguments, settings, &operands, error);
+	bool is_plain_pair = operands.count == 2 && settings->paths[0].count + settings->paths[1].count == 0;
+	for (size_t side = 0; is_plain_pair && side < 2; side++)
+		strings_add(&settings->paths[side], operands.items[side]);
+	if (is_ready && ((operands.count > 0 && !is_plain_pair) || settings->paths[0].count == 0 ||
+	                 settings->paths[1].count == 0)) {
+		error_set(error, ERROR_INPUT, "compare needs the runs of two sides");
+		is_ready = error_hint(
+			error,
+			"for example: framelab compare --a old-1.csv old-2.csv --b new-1.csv new-2.csv");
+	}
+	strings_finish(&operands);
+	for (size_t side = 0; side < 2; side++) {
+		for (size_t i = 0; is_ready && i < settings->paths[side].count; i++)
+			is_ready = add(settings, side, settings->paths[side].items[i], error);
+	}
+	return is_ready && standing_judge(&settings->standing, settings->metric, error);
+}
+
+static int show(const struct settings *settings)
+{
+	struct page page = output_page();
+	struct page html = {PAGE_HTML};
+	struct error error;
+	if (settings->output.html) {
+		standing_charts(&html, &settings->standing);
+		exhibit_draw_frames(
+			&settings->exhibit, &html,
+			"This is each side's first run. The distributions below have all of them.");
+		standing_report(&html, &settings->standing);
+		if (!show_save_page(&html, settings->output.html, "compare", NULL, &error))
+			return output_error(&error);
+	}
+	if (settings->output.json)
+		return output_print_json(standing_to_json(&settings->standing), EXIT_DONE);
+	standing_report(&page, &settings->standing);
+	return output_print_page(&page, EXIT_DONE);
+}
+
+static int compare(char **arguments)
+{
+	struct settings settings = {.standing.threshold = NOTABLE_CHANGE};
+	struct error error;
+	int exit_code = prepare(&settings, arguments, &error) ? show(&settings) : output_error(&error);
+	exhibit_finish(&settings.exhibit);
+	standing_finish(&settings.standing);
+	strings_finish(&settings.paths[0]);
+	strings_finish(&settings.paths[1]);
+	return exit_code;
+}
+
+static const struct option own_options[] = {
+	{"a", "PATH...", option_list, FIELD(paths[0]),
+         "The first side's runs: result folders, suite reports or logs.", .takes_several = true},
+	{"b", "PATH...", option_list, FIELD(paths[1]), "The second side's.", .takes_several = true},
+	{"metric", "NAME", option_text, FIELD(metric),
+         "The figure that matters; by default " METRIC_DEFAULT ", or else process/wall_ns."},
+	{"threshold", "P", option_percent, FIELD(standing.threshold),
+         "The smallest change that can be notable; by default 10%, as sittings differ by more than 2%."},
+	{0},
+};
+
+const struct command compare_command = {
+	.name = "compare",
+	.summary = "Hold stored runs or logs against each other; at most notable, never a verdict",
+	.operands = "--a PATH... --b PATH...",
+	.description =
+		"A metric is notable when its median has moved by the threshold, and the ranges of the two "
+		"sides' runs do\nnot overlap. Only `ab`, which interleaves the runs, gives a verdict.",
+	.groups =
+		(const struct option_group[]){
+			{"The sides", own_options, 0},
+			{"Which frames", revision_options, FIELD(revision)},
+			{"Where a table is ambiguous", hint_options, FIELD(hints)},
+			{"Output", print_options, FIELD(output)},
+			{NULL, page_options, FIELD(output)},
+			{0},
+		},
+	.run = compare,
+};

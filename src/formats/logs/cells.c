@@ -1,0 +1,152 @@
+#include "formats/logs/cells.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum {
+	LONGEST_NUMBER = 64,
+	GROUP_DIGITS = 3
+};
+
+double time_unit_ns(const char *word)
+{
+	static const struct {
+		const char *words;
+		double ns;
+	} units[] = {
+		{" ns nsec nanos nanoseconds ", 1},
+		{" us µs μs usec micros microseconds ", 1e3},
+		{" ms msec millis milliseconds ", 1e6},
+		{" s sec secs seconds ", 1e9},
+	};
+	AUTO_FREE char *spaced = string_format(" %s ", word);
+	for (size_t i = 0; !strchr(word, ' ') && i < ARRAY_LENGTH(units); i++) {
+		if (strcasestr(units[i].words, spaced))
+			return units[i].ns;
+	}
+	return 0;
+}
+
+/* The length of a mark between groups of digits, if one stands here before exactly three. */
+static size_t group_mark_length(const char *at, char decimal_mark)
+{
+	const char *const marks[] = {
+		decimal_mark == '.' ? "," : ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "’"};
+	for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
+		if (string_starts_with(at, marks[i]) &&
+		    strspn(at + strlen(marks[i]), "0123456789") == GROUP_DIGITS)
+			return strlen(marks[i]);
+	}
+	return 0;
+}
+
+long double cell_number_slowly(struct cell_text cell, char decimal_mark, double *unit_ns)
+{
+	char text[LONGEST_NUMBER + 1] = "";
+	char plain[LONGEST_NUMBER + 1] = "";
+	size_t length = 0;
+	char *end = NULL;
+	*unit_ns = 0;
+	if (cell_length(cell) - 1 >= LONGEST_NUMBER || isalpha((unsigned char)*cell.start))
+		return NAN;
+	memcpy(text, cell.start, cell_length(cell));
+	const char *at = text + (string_starts_with(text, "−") ? strlen("−") : *text == '-' || *text == '+');
+	bool is_negative = at > text && *text != '+';
+	for (; isdigit((unsigned char)*at); at += *plain == '0' ? 0 : group_mark_length(at, decimal_mark))
+		plain[length++] = *at++;
+	if (length == 0 && *at != decimal_mark)
+		return NAN;
+	for (; *at; at++)
+		plain[length++] = (char)(*at == decimal_mark                      ? '.'
+		                         : *at == '.' || *at == 'x' || *at == 'X' ? '?'
+		                                                                  : *at);
+	long double value = strtold(plain, &end);
+	const char *unit = end + strspn(end, " ");
+	*unit_ns = *unit ? time_unit_ns(unit) : 0;
+	bool is_unit = *unit_ns > 0 || !*unit || strcasestr("% W MiB MB MHz C °C fps", unit);
+	return end == plain || !is_unit || !isfinite((double)value) ? NAN : is_negative ? -value : value;
+}
+
+double cell_time_of_day(struct cell_text cell)
+{
+	const char *colon = memchr(cell.start, ':', cell_length(cell));
+	const char *hour = colon;
+	while (hour && hour > cell.start && colon - hour < 2 && isdigit((unsigned char)hour[-1]))
+		hour--;
+	if (!colon || hour == colon || cell.end - colon < (long)strlen(":00:00") || colon[3] != ':')
+		return NAN;
+	const char *end = colon + 4;
+	while (end < cell.end && (isdigit((unsigned char)*end) || *end == '.' || *end == ','))
+		end++;
+	double hours = cell_number_quickly((struct cell_text){hour, colon}, '.');
+	double minutes = cell_number_quickly((struct cell_text){colon + 1, colon + 3}, '.');
+	double seconds = cell_number_quickly((struct cell_text){colon + 4, end},
+	                                     memchr(colon, ',', (size_t)(end - colon)) ? ',' : '.');
+	struct cell_text half = {cell.end - 2, cell.end};
+	if (cell_is(half, "am") || cell_is(half, "pm"))
+		hours = fmod(hours, 12) + 12 * cell_is(half, "pm");
+	return ((hours * 60 + minutes) * 60 + seconds) * 1e9;
+}
+
+char *cell_key(struct cell_text cell)
+{
+	struct text key = {0};
+	for (const char *at = cell.start; at < cell.end; at++) {
+		/* The last byte of either mu in UTF-8, and the one of Latin-1. */
+		if (isalnum((unsigned char)*at) || *at == '\xb5' ||
+		    (*at == '\xbc' && at > cell.start && at[-1] == '\xce'))
+			text_add_char(&key, (char)(*at & 0x80 ? 'u' : tolower((unsigned char)*at)));
+	}
+	return text_take(&key);
+}
+
+bool cell_is(struct cell_text cell, const char *word)
+{
+	return cell_length(cell) == strlen(word) && strncasecmp(cell.start, word, cell_length(cell)) == 0;
+}
+
+bool row_is_units(const struct rows *rows)
+{
+	for (size_t i = 0; i < rows->count; i++) {
+		AUTO_FREE char *key = cell_key(rows_cell(rows, (int)i));
+		AUTO_FREE char *spaced = string_format(" %s ", key);
+		if (*key && time_unit_ns(key) == 0 &&
+		    !strstr(" fps hz mhz w c b kb mb gb mib gib count ", spaced))
+			return false;
+	}
+	return true;
+}
+
+bool cell_names_a_total(struct cell_text cell)
+{
+	static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+	cell.end -= cell.end > cell.start && cell.end[-1] == ':';
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+		if (cell_is(cell, words[i]))
+			return true;
+	}
+	return false;
+}
+
+void mark_evidence_add(struct mark_evidence *evidence, struct cell_text cell)
+{
+	AUTO_FREE char *text = cell_copy(cell);
+	char *number = text + strspn(text, "+-");
+	number[strspn(number, "0123456789.,")] = '\0';
+	const char *first = strpbrk(number, ".,");
+	const char *last = MAX(strrchr(number, '.') ? strrchr(number, '.') : number,
+	                       strrchr(number, ',') ? strrchr(number, ',') : number);
+	if (!first || !isdigit((unsigned char)last[1]) || memchr(cell.start, ':', cell_length(cell)))
+		return;
+	bool may_be_group = strlen(last + 1) == GROUP_DIGITS && first - number <= GROUP_DIGITS &&
+	                    first > number && *number != '0';
+	if (first != last && *first == *last)
+		*(*last == '.' ? &evidence->for_comma : &evidence->for_point) |= may_be_group;
+	else if (first != last || !may_be_group)
+		*(*last == '.' ? &evidence->for_point : &evidence->for_comma) = true;
+	else
+		*(*last == '.' ? &evidence->has_point : &evidence->has_comma) = true;
+}

@@ -1,0 +1,90 @@
+/* Another tool's log, as a run. docs/logs.md lists the tools and the rules. */
+#pragma once
+
+#include <jansson.h>
+
+#include "formats/input.h"
+#include "model/run.h"
+#include "model/summaries.h"
+
+/* What settles a doubt. Zeroed storage leaves all to the content. */
+struct log_hints {
+	const char *column;
+	double unit_ns;
+	char decimal_mark;
+};
+
+/* A value that only some frames have. */
+struct frame_note {
+	uint32_t frame; /* its number */
+	float value;
+};
+
+struct frame_notes {
+	struct frame_note *items;
+	size_t count;
+	bool is_logged;
+};
+
+enum note_kind {
+	NOTE_DISPLAY_NS,
+	NOTE_GPU_NS,
+	NOTE_DROPPED,
+	NOTE_GENERATED,
+	NOTE_KIND_COUNT
+};
+
+/* What a stream of the run has no place for. */
+struct log_stream {
+	struct log_counts counts;
+	size_t first_bad_line;
+	struct frame_notes notes[NOTE_KIND_COUNT];
+	struct samples samples;
+	struct summaries repeats; /* of a benchmark, which has no frames */
+	int64_t sample_period_ns;
+	int64_t longest_ns;
+	/* By the log's own clock. */
+	int64_t first_ns, last_ns;
+	uint64_t timed_rows, agreeing_rows;
+	uint32_t recording;
+};
+
+struct frame_log {
+	struct run_result run;      /* with its streams, its host and its origin */
+	struct log_stream *streams; /* beside the run's */
+	struct map by_key;
+	uint32_t recording;  /* counts the headers */
+	bool may_be_sampled; /* the tool has such a mode */
+	bool has_rates;      /* each interval stands for the mean rate of a period */
+	bool has_no_frames;  /* by its nature */
+};
+
+/* Errors do not name the file. The log is zeroed, and needs finishing in any case. */
+bool log_read_table(struct input *input, const struct log_hints *hints, struct frame_log *log,
+                    struct error *error);
+bool log_read_json(const json_t *document, struct frame_log *log, struct error *error);
+void frame_log_finish(struct frame_log *log);
+
+/* For the files of this folder alone. */
+
+/* One row. What it lacks is NaN. */
+struct log_row {
+	double interval_ns;
+	int64_t time_ns; /* of the frame's end; INT64_MIN if unknown */
+	double present_ns;
+	double notes[NOTE_KIND_COUNT];
+	size_t line;
+};
+
+#define NO_LOG_ROW ((struct log_row){NAN, INT64_MIN, NAN, {NAN, NAN, NAN, NAN}})
+
+/* The index of that key's stream in the current recording, or SIZE_MAX past the limit. */
+size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new);
+/* Returns the row's time, which without a clock follows from the intervals. */
+int64_t log_add_row(struct frame_log *log, size_t stream, const struct log_row *row);
+/* A sample to fill in, or NULL where the last is too recent. */
+struct sample *log_add_sample(struct log_stream *stream, int64_t time_ns);
+/* Takes out what the whole log shows to be impossible, and finds which streams are of samples. */
+void log_close(struct frame_log *log);
+/* Takes a fact about the machine by any tool's name for it, if it is one. */
+void log_note_fact(struct frame_log *log, struct surface *surface, const char *key, const char *value);

@@ -1,0 +1,346 @@
+/* The rows of a log that is a table. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "formats/logs/layout.h"
+
+#define DAY_NS 86400e9
+/* So that the difference of two cannot overflow. */
+#define LATEST_TIME_NS 4e18
+
+struct reading {
+	struct frame_log *log;
+	struct layout layout;
+	struct rows rows;
+	size_t stream;
+	struct text stream_key;   /* of the last row, as it was written */
+	enum role first_key_role; /* ROLE_COUNT where all rows are of one stream */
+	double day_ns, last_time_of_day_ns;
+	/* Of the rows so far, by which a cut-off one shows. */
+	size_t last_count, shortest_last_cell;
+	bool is_cut;
+};
+
+static inline struct cell_text cell(const struct reading *reading, enum role role)
+{
+	return rows_cell(&reading->rows, reading->layout.columns[role]);
+}
+
+/* A unit in the cell overrides the column's. */
+static inline double time_in(const struct reading *reading, enum role role, double unit_ns)
+{
+	if (reading->layout.columns[role] < 0)
+		return NAN;
+	struct cell_text text = cell(reading, role);
+	double value = cell_number_quickly(text, reading->layout.decimal_mark);
+	double own_unit_ns = 0;
+	if (isnan(value))
+		value = (double)cell_number_slowly(text, reading->layout.decimal_mark, &own_unit_ns);
+	return value * (own_unit_ns > 0 ? own_unit_ns : unit_ns);
+}
+
+static int64_t clock_time(struct reading *reading)
+{
+	double ns = cell_time_of_day(cell(reading, ROLE_TIME));
+	if (isnan(ns))
+		return INT64_MIN;
+	reading->day_ns =
+		fmin(reading->day_ns + (ns < reading->last_time_of_day_ns - DAY_NS / 2 ? DAY_NS : 0),
+	             LATEST_TIME_NS);
+	reading->last_time_of_day_ns = ns;
+	return (int64_t)reading->day_ns + llround(ns);
+}
+
+static inline int64_t row_time(struct reading *reading)
+{
+	const struct layout *layout = &reading->layout;
+	if (layout->has_clock_times)
+		return clock_time(reading);
+	double ns = layout->time_unit_ns > 0 ? time_in(reading, ROLE_TIME, layout->time_unit_ns) : NAN;
+	if (!(fabs(ns) < LATEST_TIME_NS))
+		return INT64_MIN;
+	/* A double has too few digits for the nanoseconds since 1970. */
+	if (fabs(ns) < 0x1p50 || layout->columns[ROLE_INTERVAL] >= 0)
+		return (int64_t)(ns + 0.5);
+	double unit_ns = 0;
+	long double exact = cell_number_slowly(cell(reading, ROLE_TIME), layout->decimal_mark, &unit_ns);
+	return llroundl(exact * (unit_ns > 0 ? unit_ns : layout->time_unit_ns));
+}
+
+static void describe_stream(struct reading *reading)
+{
+	const struct layout *layout = &reading->layout;
+	struct stream *stream = &reading->log->run.streams.items[reading->stream];
+	double pid = cell_number_of(cell(reading, ROLE_PROCESS), layout->decimal_mark);
+	stream->pid = pid > 0 && pid <= INT32_MAX ? (int)pid : 0;
+	stream->executable = cell_length(cell(reading, ROLE_APPLICATION))
+	                             ? cell_copy(cell(reading, ROLE_APPLICATION))
+	                             : NULL;
+	if (layout->tool == TOOL_NVIDIA_SMI)
+		stream->surfaces->renderer = string_copy(stream->executable);
+	for (size_t i = 0; layout->tool != TOOL_TABLE && i < layout->facts.count; i++) {
+		AUTO_FREE char *key =
+			string_copy_part(layout->facts.items[i], strcspn(layout->facts.items[i], "="));
+		log_note_fact(reading->log, stream->surfaces, key, layout->facts.items[i] + strlen(key) + 1);
+	}
+	for (size_t i = 0; layout->tool != TOOL_TABLE && i < layout->keys.count; i++) {
+		AUTO_FREE char *value = cell_copy(rows_cell(&reading->rows, (int)i));
+		/* "GPU #" has the key of "GPU". */
+		if (!strchr(layout->names.items[i], '#'))
+			log_note_fact(reading->log, stream->surfaces, layout->keys.items[i], value);
+	}
+}
+
+static inline bool is_same_stream(const struct reading *reading)
+{
+	const char *known = reading->stream_key.data;
+	const char *end = known + reading->stream_key.length;
+	for (enum role role = reading->first_key_role; role < ROLE_COUNT; role++) {
+		struct cell_text text = cell(reading, role);
+		if ((size_t)(end - known) <= cell_length(text) || known[cell_length(text)] ||
+		    memcmp(known, text.start, cell_length(text)) != 0)
+			return false;
+		known += cell_length(text) + 1;
+	}
+	return true;
+}
+
+static bool find_stream(struct reading *reading, struct error *error)
+{
+	struct text *key = &reading->stream_key;
+	bool is_new = false;
+	key->length = 0;
+	for (enum role role = reading->first_key_role; role < ROLE_COUNT; role++) {
+		text_add_part(key, cell(reading, role).start, cell_length(cell(reading, role)));
+		text_add_char(key, '\0');
+	}
+	reading->stream = log_stream_of(reading->log, hash_bytes(key->data, key->length), &is_new);
+	if (reading->stream == SIZE_MAX)
+		return error_set(error, ERROR_INPUT, "line %zu: it has more than the limit of %d streams",
+		                 reading->rows.line_number, STREAMS_MOST);
+	if (is_new)
+		describe_stream(reading);
+	return true;
+}
+
+static void read_gauges(const struct reading *reading, struct sample *sample)
+{
+	for (const struct gauge_column *gauge = reading->layout.gauges;
+	     gauge < reading->layout.gauges + reading->layout.gauge_count; gauge++) {
+		struct cell_text text = rows_cell(&reading->rows, gauge->column);
+		double *value = &sample->values[gauge->field];
+		if (gauge->scale > 0)
+			*value = cell_number_of(text, reading->layout.decimal_mark) * gauge->scale;
+		else if (cell_is(text, "Active") || cell_is(text, "Not Active"))
+			*value = fmax(*value, cell_is(text, "Active"));
+	}
+}
+
+static inline void read_presentation(const struct reading *reading, struct log_row *row)
+{
+	const int *columns = reading->layout.columns;
+	row->present_ns = time_in(reading, ROLE_PRESENT, 1e6);
+	row->notes[NOTE_DISPLAY_NS] = time_in(reading, ROLE_DISPLAY, 1e6);
+	row->notes[NOTE_GPU_NS] = time_in(reading, ROLE_GPU, 1e6);
+	if (columns[ROLE_WAIT] >= 0)
+		row->interval_ns += time_in(reading, ROLE_WAIT, reading->layout.interval_unit_ns);
+	if (columns[ROLE_DROPPED] >= 0) {
+		double flag = time_in(reading, ROLE_DROPPED, 1);
+		row->notes[NOTE_DROPPED] = isnan(flag) ? cell_is(cell(reading, ROLE_DROPPED), "true") ||
+		                                                 cell_is(cell(reading, ROLE_DROPPED), "error")
+		                                       : flag != 0;
+	} else if (columns[ROLE_SHOWN] >= 0) {
+		row->notes[NOTE_DROPPED] = !(time_in(reading, ROLE_SHOWN, 1) > 0);
+	}
+	if (columns[ROLE_TYPE] >= 0) {
+		struct cell_text type = cell(reading, ROLE_TYPE);
+		row->notes[NOTE_GENERATED] = cell_length(type) > 0 && !cell_is(type, "Application") &&
+		                             !cell_is(type, "Repeated") && !cell_is(type, "Unknown") &&
+		                             !cell_is(type, "NA");
+	}
+}
+
+static bool is_header_again(const struct reading *reading)
+{
+	const struct layout *layout = &reading->layout;
+	struct cell_text first = rows_cell(&reading->rows, 0);
+	if (layout->tool == TOOL_AFTERBURNER)
+		return cell_is(first, "02") || cell_is(first, "2");
+	return cell_is(first, layout->names.items[0]) && !(*first.start >= '0' && *first.start <= '9');
+}
+
+/* A tool that starts again starts another recording. The others repeat their header within one. */
+static void begin_recording(struct reading *reading)
+{
+	struct layout *layout = &reading->layout;
+	if (layout->tool == TOOL_AFTERBURNER)
+		layout_read_header(layout, &reading->rows);
+	if (layout->tool == TOOL_AFTERBURNER || layout->tool == TOOL_MANGOHUD ||
+	    layout->tool == TOOL_PRESENTMON) {
+		reading->log->recording++;
+		reading->stream = SIZE_MAX;
+	}
+}
+
+/* Whether a row that gave no interval is no frame's either: a header, a title, a total or a comment. */
+static bool is_aside(struct reading *reading)
+{
+	const struct layout *layout = &reading->layout;
+	if (is_header_again(reading)) {
+		begin_recording(reading);
+		return true;
+	}
+	if (layout->tool == TOOL_AFTERBURNER)
+		return !cell_is(rows_cell(&reading->rows, 0), "80");
+	if (layout->tool == TOOL_MANGOHUD)
+		return isnan(time_in(reading, ROLE_RATE, 1)) && isnan(time_in(reading, ROLE_TIME, 1));
+	return (reading->stream == SIZE_MAX && row_is_units(&reading->rows)) ||
+	       *reading->rows.line.start == '#' || *reading->rows.line.start == '/' ||
+	       (rows_filled(&reading->rows) == 1 && layout->names.count > 1 &&
+	        isnan(cell_number_of(rows_cell(&reading->rows, 0), layout->decimal_mark)));
+}
+
+static bool is_total(const struct reading *reading)
+{
+	struct cell_text first = rows_cell(&reading->rows, 0);
+	if ((unsigned char)*first.start <= '9')
+		return false;
+	if (!reading->layout.has_numbers_first)
+		return strchr("tgsam", *first.start | ' ') && cell_names_a_total(first);
+	return reading->layout.columns[ROLE_INTERVAL] != 0 && cell_length(first) > strlen("N/A") &&
+	       isnan(cell_time_of_day(first));
+}
+
+/* A last line without its ending is whole unless it is shorter than the others were. */
+static bool is_cut_off(const struct reading *reading)
+{
+	const struct rows *rows = &reading->rows;
+	return !rows->is_whole &&
+	       (rows->input->is_cut || rows->count < reading->last_count ||
+	        cell_length(rows_cell(rows, (int)rows->count - 1)) < reading->shortest_last_cell);
+}
+
+static bool refuse_width(const struct reading *reading, struct error *error)
+{
+	error_set(error, ERROR_INPUT, "line %zu has %zu cells, and the header %zu", reading->rows.line_number,
+	          rows_filled(&reading->rows), reading->layout.names.count);
+	return reading->layout.separator == ',' &&
+	       error_hint(error, "if commas both part the cells and mark the decimals, the numbers cannot be "
+	                         "told apart: save it with semicolons or points");
+}
+
+/* With timestamps alone, a stream's first row only starts its clock. */
+static bool take_step(struct reading *reading, struct log_row *row)
+{
+	struct log_stream *stream = &reading->log->streams[reading->stream];
+	if (row->time_ns == INT64_MIN)
+		return true;
+	row->interval_ns = (double)(row->time_ns - stream->last_ns);
+	/* After a clock that steps back, the steps count from where it now is. */
+	if (stream->timed_rows == 0 || row->interval_ns < 0)
+		stream->last_ns = row->time_ns;
+	if (stream->timed_rows > 0)
+		return true;
+	stream->first_ns = row->time_ns;
+	stream->timed_rows = 1;
+	return false;
+}
+
+static bool read_row(struct reading *reading, struct error *error)
+{
+	const struct layout *layout = &reading->layout;
+	struct frame_log *log = reading->log;
+	struct log_row row = NO_LOG_ROW;
+	double rate = log->has_rates ? time_in(reading, ROLE_RATE, 1) : NAN;
+	row.interval_ns = !log->has_rates ? time_in(reading, ROLE_INTERVAL, layout->interval_unit_ns)
+	                  : rate == 0     ? 0
+	                                  : 1e9 / rate;
+	row.line = reading->rows.line_number;
+	if (((isnan(row.interval_ns) || layout->tool == TOOL_AFTERBURNER) && is_aside(reading)) ||
+	    is_total(reading))
+		return true;
+	if ((reading->is_cut = is_cut_off(reading)))
+		return true;
+	if (reading->rows.count > layout->names.count && rows_filled(&reading->rows) > layout->names.count &&
+	    !string_equal(layout->tool_name, "OCAT"))
+		return refuse_width(reading, error);
+	reading->last_count = reading->rows.count;
+	reading->shortest_last_cell =
+		isnan(row.interval_ns) && layout->columns[ROLE_INTERVAL] >= 0
+			? reading->shortest_last_cell
+			: MIN(reading->shortest_last_cell ? reading->shortest_last_cell : SIZE_MAX,
+	                      cell_length(rows_cell(&reading->rows, (int)reading->rows.count - 1)));
+	if ((reading->stream == SIZE_MAX || !is_same_stream(reading)) && !find_stream(reading, error))
+		return false;
+	row.time_ns = row_time(reading);
+	if (layout->tool == TOOL_PRESENTMON)
+		read_presentation(reading, &row);
+	if (layout->columns[ROLE_INTERVAL] < 0 && !log->has_rates && !log->has_no_frames &&
+	    !take_step(reading, &row))
+		return true;
+	if (layout->has_start_times && row.time_ns != INT64_MIN && row.interval_ns > 0 &&
+	    row.interval_ns < 1e9)
+		row.time_ns += (int64_t)row.interval_ns;
+	int64_t time_ns = log_add_row(log, reading->stream, &row);
+	struct sample *sample =
+		layout->gauge_count > 0 ? log_add_sample(&log->streams[reading->stream], time_ns) : NULL;
+	if (sample)
+		read_gauges(reading, sample);
+	return true;
+}
+
+static void prepare(struct reading *reading, const struct log_hints *hints)
+{
+	const struct layout *layout = &reading->layout;
+	const int *columns = layout->columns;
+	struct frame_log *log = reading->log;
+	bool are_intervals = columns[ROLE_INTERVAL] >= 0;
+	log->run.origin.tool = string_copy(layout->tool_name);
+	log->has_rates = !are_intervals && columns[ROLE_RATE] >= 0;
+	log->has_no_frames = !are_intervals && !log->has_rates &&
+	                     (layout->tool == TOOL_NVIDIA_SMI || layout->tool == TOOL_AFTERBURNER);
+	log->may_be_sampled = layout->tool != TOOL_PRESENTMON;
+	reading->first_key_role = columns[ROLE_PROCESS] >= 0       ? ROLE_APPLICATION
+	                          : columns[ROLE_CHAIN] >= 0       ? ROLE_CHAIN
+	                          : columns[ROLE_APPLICATION] >= 0 ? ROLE_APPLICATION
+	                                                           : ROLE_COUNT;
+	reading->rows.separator = layout->separator;
+	if (layout->tool == TOOL_TABLE || hints->column)
+		log->run.origin.column =
+			string_copy(layout->names.items[columns[are_intervals    ? ROLE_INTERVAL
+		                                                : log->has_rates ? ROLE_RATE
+		                                                                 : ROLE_TIME]]);
+	if (layout->has_assumed_unit)
+		finding_hint(findings_add(&log->run.findings, "unit_assumed", SEVERITY_NOTE,
+		                          "The column names no unit. It was read in units of %s, which gives "
+		                          "a usual frame rate.",
+		                          format_duration(are_intervals ? layout->interval_unit_ns
+		                                                        : layout->time_unit_ns)
+		                                  .text),
+		             "--unit says which it is.");
+}
+
+bool log_read_table(struct input *input, const struct log_hints *hints, struct frame_log *log,
+                    struct error *error)
+{
+	struct reading reading = {log, .rows = {input}, .stream = SIZE_MAX};
+	bool is_read = layout_find(input, hints, &reading.layout, error);
+	if (is_read)
+		prepare(&reading, hints);
+	while (is_read && rows_next(&reading.rows))
+		is_read = reading.rows.line_number <= reading.layout.header_line || read_row(&reading, error);
+	if (input->has_failed)
+		*error = input->error;
+	if (is_read && (reading.is_cut || input->is_cut))
+		finding_hint(
+			findings_add(&log->run.findings, "truncated", SEVERITY_NOTE,
+		                     "The log is cut off in line %zu. This is what it holds up to there.",
+		                     reading.rows.line_number),
+			"Let the tool finish, or copy the file again.");
+	log_close(log);
+	layout_finish(&reading.layout);
+	rows_finish(&reading.rows);
+	text_finish(&reading.stream_key);
+	return is_read && !input->has_failed;
+}

@@ -1,0 +1,150 @@
+#include "formats/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "base/memory.h"
+
+enum {
+	BLOCK_BYTES = 16
+};
+
+/* A bit for each byte of the block that is one of the two. */
+static inline unsigned find_in_block(const char *block, char one, char other)
+{
+#ifdef __SSE2__
+	__m128i bytes = _mm_loadu_si128((const __m128i *)block);
+	/* NOLINTNEXTLINE(portability-simd-intrinsics): the portable way follows. */
+	return (unsigned)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(one)),
+	                                                _mm_cmpeq_epi8(bytes, _mm_set1_epi8(other))));
+#else
+	unsigned bits = 0;
+	for (unsigned i = 0; i < BLOCK_BYTES; i++)
+		bits |= (unsigned)(block[i] == one || block[i] == other) << i;
+	return bits;
+#endif
+}
+
+static inline void make_room(struct rows *rows, size_t count)
+{
+	if (count + BLOCK_BYTES + 2 <= rows->capacity)
+		return;
+	rows->capacity = 2 * (count + BLOCK_BYTES + 2);
+	rows->cuts = memory_resize(rows->cuts, rows->capacity, sizeof(*rows->cuts));
+}
+
+/* Finds the line's length and its separators in one pass. *is_plain says whether those are all that there is
+ * to it. */
+static size_t scan(struct rows *rows, bool *is_plain)
+{
+	const char *start = rows->input->next;
+	size_t held = input_length(rows->input);
+	char separator = (char)(rows->separator ? rows->separator : '\n');
+	size_t count = 1;
+	unsigned odd = 0;
+	for (size_t offset = 0;; offset += BLOCK_BYTES) {
+		unsigned ends = find_in_block(start + offset, '\n', '\r') |
+		                (held - offset < BLOCK_BYTES ? 1U << (held - offset) : 0);
+		unsigned within = ends ? (ends & -ends) - 1 : ~0U;
+		make_room(rows, count);
+		odd |= find_in_block(start + offset, '"', '\0') & within;
+		for (unsigned bits = find_in_block(start + offset, separator, separator) & within; bits;
+		     bits &= bits - 1)
+			rows->cuts[count++] = (uint32_t)(offset + (size_t)__builtin_ctz(bits) + 1);
+		if (!ends)
+			continue;
+		size_t length = offset + (size_t)__builtin_ctz(ends);
+		rows->cuts[0] = 0;
+		rows->cuts[count] = (uint32_t)length + 1;
+		rows->count = count;
+		*is_plain = !odd && separator != ' ';
+		return length;
+	}
+}
+
+void rows_cut(struct rows *rows, char separator)
+{
+	struct text *out = &rows->unquoted;
+	const char *at = rows->line.start;
+	const char *end = rows->line.end;
+	rows->separator = separator;
+	rows->count = out->length = 0;
+	for (bool has_more = true; has_more; at++) {
+		make_room(rows, rows->count);
+		rows->cuts[rows->count++] = (uint32_t)out->length;
+		while (at < end && (*at == ' ' || (*at == '\t' && separator != '\t')))
+			at++;
+		/* A quote elsewhere is a character, as in 27" monitor. */
+		bool is_quoted = at < end && *at == '"';
+		for (at += is_quoted;
+		     at < end &&
+		     (is_quoted || !(separator && (*at == separator || (separator == ' ' && *at == '\t'))));
+		     at++) {
+			if (!is_quoted || *at != '"' || (at + 1 < end && at[1] == '"' && at++))
+				text_add_char(out, (char)(*at ? *at : ' '));
+			else
+				is_quoted = false;
+		}
+		text_add_char(out, '\0');
+		has_more = at < end;
+	}
+	rows->cuts[rows->count] = (uint32_t)out->length;
+	rows->text = out->data;
+}
+
+static bool is_blank(struct cell_text line)
+{
+	while (line.start < line.end && (unsigned char)*line.start <= ';' &&
+	       strchr(" \t,;\"\x1a", *line.start))
+		line.start++;
+	return line.start == line.end;
+}
+
+bool rows_next(struct rows *rows)
+{
+	struct input *input = rows->input;
+	while (!input->has_failed) {
+		bool is_plain = false;
+		size_t length = scan(rows, &is_plain);
+		if (length > INPUT_LONGEST_LINE)
+			return input_fail(input, "line %zu is longer than the limit of 16 MiB",
+			                  rows->line_number + 1);
+		/* The byte after a CR decides whether it is half of an ending. */
+		if (length + 1 >= input_length(input) && !input->is_over) {
+			input_extend(input);
+			continue;
+		}
+		if (input_length(input) == 0)
+			break;
+		rows->line = (struct cell_text){input->next, input->next + length};
+		rows->text = input->next;
+		rows->is_whole = length < input_length(input);
+		rows->line_number++;
+		input->next += length + rows->is_whole +
+		               (input->next[length] == '\r' && input->next[length + 1] == '\n');
+		if (is_blank(rows->line))
+			continue;
+		if (!is_plain)
+			rows_cut(rows, rows->separator);
+		return true;
+	}
+	return false;
+}
+
+size_t rows_filled(const struct rows *rows)
+{
+	size_t count = rows->count;
+	while (count > 0 && cell_length(rows_cell(rows, (int)count - 1)) == 0)
+		count--;
+	return count;
+}
+
+void rows_finish(struct rows *rows)
+{
+	free(rows->cuts);
+	text_finish(&rows->unquoted);
+	*rows = (struct rows){0};
+}

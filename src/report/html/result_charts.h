@@ -1,0 +1,16 @@
+/* The charts that need only a result itself, and none of its runs' files. Each goes into the page's slots. */
+#pragma once
+
+#include "model/comparison.h"
+#include "model/diagnosis.h"
+#include "model/gate.h"
+#include "model/history.h"
+#include "model/standing.h"
+#include "report/page.h"
+
+void comparison_charts(struct page *page, const struct comparison *comparison);
+void diagnosis_charts(struct page *page, const struct diagnosis *diagnosis);
+void standing_charts(struct page *page, const struct standing *standing);
+void suite_charts(struct page *page, const struct suite_report *report);
+void gate_charts(struct page *page, const struct gate *gate);
+void history_charts(struct page *page, const struct history *history);

@@ -1,0 +1,152 @@
+/* The charts of figures from different sittings: compare, a suite against its baseline, and the history. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/metrics.h"
+#include "report/history_report.h"
+#include "report/html/plot.h"
+#include "report/html/result_charts.h"
+
+enum {
+	MOST_ROWS = 24,
+	MOST_OTHER_ROWS = 8,
+	MOST_PLOTS = 40,
+	DATE_TICKS = 4
+};
+
+static void add_change(struct forest *forest, const char *label, const struct summary *summary)
+{
+	double size = fabs(summary->baseline_median);
+	if (!isfinite(summary->change) || size == 0)
+		return;
+	AUTO_FREE char *words = string_format("%s%s", format_signed_percent(summary->change).text,
+	                                      summary->is_notable ? " notable" : "");
+	forest_add(forest, label, words, summary->is_notable ? TONE_DOUBTFUL : TONE_PLAIN, summary->change,
+	           (summary->min - summary->baseline_median) / size,
+	           (summary->max - summary->baseline_median) / size);
+}
+
+static void add_runs(struct plot *plot, const char *name, const struct summary *summary)
+{
+	struct plot_line *line = plot_add_line(plot, name, plot->line_count, STYLE_DOTS);
+	for (size_t i = 0; i < summary->count; i++) {
+		plot_add_point(line, (double)i + 1, summary->samples[i]);
+		strings_add_owned(&line->labels, string_format("run %zu", i + 1));
+		if (i == plot->tick_count && summary->count <= 10)
+			plot_add_tick(plot, (double)i + 1, format_number((double)i + 1).text);
+	}
+}
+
+void standing_charts(struct page *page, const struct standing *standing)
+{
+	const struct summaries *ours = &standing->sides[1].summaries;
+	const struct summary *chosen = summaries_find(ours, standing->metric);
+	AUTO_FREE char *note =
+		string_format("The bar is the range of B's runs, which is no confidence interval. Outside "
+	                      "the grey band of ±%g%%, a change can be notable.",
+	                      standing->threshold * 100);
+	struct forest forest = {"Change of B against A's median", note, standing->threshold};
+	struct plot plot = {standing->metric, standing->metric, "Run, in the order that they were given"};
+	add_change(&forest, chosen->name, chosen);
+	for (size_t i = 0; i < ours->count && forest.count < MOST_OTHER_ROWS; i++) {
+		if (&ours->items[i] != chosen &&
+		    (metric_is_main(ours->items[i].name) ||
+		     string_equal(ours->items[i].name, "frames/interval_p99_ns")))
+			add_change(&forest, ours->items[i].name, &ours->items[i]);
+	}
+	forest_draw(&page->slots[SLOT_ANSWER], &forest);
+	if (chosen->count + summaries_find(&standing->sides[0].summaries, standing->metric)->count == 2)
+		return;
+	add_runs(&plot, "A", summaries_find(&standing->sides[0].summaries, standing->metric));
+	add_runs(&plot, "B", chosen);
+	text_add(&page->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n");
+	plot_draw(&page->slots[SLOT_CHARTS], &plot);
+}
+
+/* The first of its own results, or else its frame time or its wall time. */
+static const struct summary *main_summary(const struct scenario_result *scenario)
+{
+	const struct summary *best = NULL;
+	for (size_t i = 0; i < scenario->summary_count; i++) {
+		if (metric_is_main(scenario->summaries[i].name) &&
+		    (!best || string_equal(best->name, "process/wall_ns")))
+			best = &scenario->summaries[i];
+	}
+	return scenario->status == SCENARIO_PASSED ? best : NULL;
+}
+
+void suite_charts(struct page *page, const struct suite_report *report)
+{
+	struct forest forest = {"Change against the baseline",
+	                        "What is notable, and each scenario's main metric. The bar is the range of "
+	                        "this sitting's runs; the grey band is ±10%.",
+	                        NOTABLE_CHANGE};
+	struct text plots = {0};
+	for (size_t s = 0; s < report->scenario_count * 2; s++) {
+		const struct scenario_result *scenario = &report->scenarios[s % report->scenario_count];
+		const struct summary *main = main_summary(scenario);
+		for (size_t i = 0; i < scenario->summary_count && forest.count < MOST_ROWS; i++) {
+			const struct summary *summary = &scenario->summaries[i];
+			AUTO_FREE char *label = string_format("%s: %s", scenario->id, summary->name);
+			if (s < report->scenario_count ? summary->is_notable
+			                               : summary == main && !summary->is_notable)
+				add_change(&forest, label, summary);
+		}
+		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MOST_PLOTS))
+			continue;
+		AUTO_FREE char *title = string_format("%s: %s", scenario->id, main->name);
+		struct plot plot = {title, main->name, "Run", .is_low = true};
+		add_runs(&plot, NULL, main);
+		plot_draw(&plots, &plot);
+	}
+	forest_draw(&page->slots[SLOT_ANSWER], &forest);
+	if (plots.length > 0)
+		text_printf(&page->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n<div class=pair>%s</div>\n",
+		            plots.data);
+	text_finish(&plots);
+}
+
+static void draw_series(struct text *html, const struct history *history, const struct series *series)
+{
+	AUTO_FREE char *title = string_format("%s, %s: %s", series->lane, series->scenario, series->metric);
+	struct plot plot = {title, series->metric, "Report, by date"};
+	struct plot_line *line = plot_add_line(&plot, NULL, 0, STYLE_DOTS);
+	for (size_t i = 0; i < series->count; i++) {
+		plot_add_point(line, (double)i, series->values[i]);
+		strings_add_owned(&line->labels, night_label(&history->nights[series->nights[i]]));
+	}
+	for (size_t step = (series->count + DATE_TICKS - 2) / (DATE_TICKS - 1), i = step / 2;
+	     i < series->count; i += step) {
+		AUTO_FREE char *date = string_format("%.10s", history->nights[series->nights[i]].started);
+		plot_add_tick(&plot, (double)i, date);
+	}
+	for (size_t i = 0; i < series->movement_count; i++) {
+		const struct movement *movement = &series->movements[i];
+		double change = movement_change(movement);
+		double middle = (double)movement->last - 0.5;
+		AUTO_FREE char *label =
+			string_format("%s %s", movement->is_step ? "step" : "creep",
+		                      isfinite(change) ? format_signed_percent(change).text : "from 0");
+		plot_add_band(&plot, movement->is_step ? middle : (double)movement->first,
+		              movement->is_step ? middle : (double)movement->last, label);
+	}
+	plot_draw(html, &plot);
+}
+
+void history_charts(struct page *page, const struct history *history)
+{
+	struct text *html = &page->slots[SLOT_ANSWER];
+	size_t drawn = 0;
+	text_add(html, "<div class=pair>");
+	/* Those that moved, then the main ones; or all, where they are few. */
+	for (int rank = 0; rank < 2 + (history->series_count <= MOST_OTHER_ROWS); rank++) {
+		for (size_t i = 0; i < history->series_count && drawn < MOST_PLOTS; i++) {
+			if (series_rank(&history->series[i]) != rank)
+				continue;
+			draw_series(html, history, &history->series[i]);
+			drawn++;
+		}
+	}
+	text_add(html, "</div>\n");
+}

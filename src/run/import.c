@@ -1,0 +1,210 @@
+/* From a log that has been read to the figures and findings of a run. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/analysis.h"
+#include "analyze/baseline.h"
+#include "analyze/frame_metrics.h"
+#include "analyze/window.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "run/source.h"
+
+enum {
+	LEAST_FRAMES = 10
+};
+
+static bool is_compositor(const struct stream *stream)
+{
+	static const char *const names[] = {"dwm.exe",     "dwm",          "csrss.exe", "gamescope",
+	                                    "gnome-shell", "kwin_wayland", "kwin_x11",  "Xorg",
+	                                    "Xwayland",    "weston"};
+	for (size_t i = 0; stream->executable && i < ARRAY_LENGTH(names); i++) {
+		if (strcasecmp(stream->executable, names[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* The way of a launcher's or a tool's window, and hardly of a game's. */
+static bool is_copied_by_gdi(const struct stream *stream)
+{
+	return stream->surfaces->present_mode && strcasestr(stream->surfaces->present_mode, "GDI");
+}
+
+static const struct stream *default_stream(const struct streams *streams)
+{
+	const struct stream *best = streams->items;
+	for (const struct stream *stream = best; stream < streams->items + streams->count; stream++) {
+		int rank = (stream->frame_count > 0) + (stream->frame_count > 0 && !is_compositor(stream));
+		int best_rank = (best->frame_count > 0) + (best->frame_count > 0 && !is_compositor(best));
+		if (rank != best_rank ? rank > best_rank
+		    : stream->frame_count != best->frame_count
+		            ? stream->frame_count > best->frame_count
+		            : is_copied_by_gdi(best) && !is_copied_by_gdi(stream))
+			best = stream;
+	}
+	return best;
+}
+
+static void measure_notes(const struct log_stream *details, const struct stream *stream,
+                          struct run_result *run)
+{
+	static const char *const names[NOTE_KIND_COUNT] = {"display", "gpu", "frames/dropped",
+	                                                   "frames/generated"};
+	uint64_t first = run->window.first > 0 ? stream->frames[run->window.first - 1].number + 1 : 0;
+	for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
+		const struct frame_notes *notes = &details->notes[kind];
+		AUTO_FREE double *values = memory_for_bulk(notes->count * sizeof(*values));
+		size_t count = 0;
+		for (size_t i = 0; i < notes->count; i++) {
+			values[count] = round((double)notes->items[i].value);
+			count += notes->items[i].frame >= first;
+		}
+		if (kind < NOTE_DROPPED)
+			frame_metrics_spread(&run->metrics, names[kind], values, count);
+		else if (notes->is_logged)
+			metrics_set(&run->metrics, names[kind], (double)count);
+	}
+}
+
+/* Samples say nothing of the frames between them, so only what is usual is kept. */
+static void keep_what_samples_show(const struct frame_log *log, const struct stream *stream,
+                                   struct run_result *run)
+{
+	static const char *const kept[] = {"frames/fps", METRIC_DEFAULT, "frames/interval_median_ns",
+	                                   "frames/cap_hz"};
+	double rates = 0;
+	for (size_t i = run->metrics.count; i-- > 0;) {
+		const char *name = run->metrics.items[i].name;
+		if (string_starts_with(name, "frames/") &&
+		    !strings_contain(&(struct strings){(char **)kept, ARRAY_LENGTH(kept)}, name))
+			metrics_remove(&run->metrics, name);
+	}
+	pacing_finish(&run->pacing);
+	if (run->authority.cap == CAP_UNCAPPED)
+		run->authority.cap = CAP_UNKNOWN;
+	/* The rates are of equal periods, so their mean is frames over time. */
+	for (size_t i = run->window.first; log->has_rates && i < run->window.end; i++)
+		rates += 1e9 / (double)stream->frames[i].interval_ns / (double)run->window.count;
+	if (rates > 0) {
+		metrics_set(&run->metrics, "frames/fps", rates);
+		metrics_set(&run->metrics, METRIC_DEFAULT, 1e9 / rates);
+	}
+}
+
+static void note_left_out(const struct log_stream *details, struct findings *findings)
+{
+	const struct log_counts *counts = &details->counts;
+	const uint64_t numbers[] = {counts->missing, counts->zero, counts->impossible};
+	static const char *const kinds[] = {"missing", "zero", "negative or longer than the log"};
+	struct text list = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+		if (numbers[i] > 0)
+			text_printf(&list, "%s%" PRIu64 " %s", list.length ? ", " : "", numbers[i], kinds[i]);
+	}
+	if (details->first_bad_line)
+		text_printf(&list, "; the first is in line %zu", details->first_bad_line);
+	if (list.length > 0)
+		finding_hint(findings_add(findings, "intervals_left_out", SEVERITY_NOTE,
+		                          "Of the intervals of %s, these were left out: %s.",
+		                          format_count(counts->rows, "row").text, list.data),
+		             "A few are usual, as at a log's start. Many point to another column, unit or "
+		             "decimal mark: see --column, --unit and --decimal.");
+	text_finish(&list);
+}
+
+static void add_findings(const struct frame_log *log, const struct log_stream *details,
+                         struct run_result *run)
+{
+	const struct log_counts *counts = &details->counts;
+	struct findings *findings = &run->findings;
+	AUTO_FREE char *list = streams_list(&run->streams);
+	if (counts->is_sampled || (log->has_no_frames && details->repeats.count == 0))
+		finding_hint(findings_add(findings, "sampled_log", SEVERITY_NOTE,
+		                          "This log has %s, and not every frame. It has no lows, tail "
+		                          "percentiles or hitches%s.",
+		                          format_count(counts->rows, "sample").text,
+		                          log->has_no_frames ? ", and no frame rate"
+		                                             : ", and its rate is an estimate"),
+		             "%s",
+		             string_equal(run->origin.tool, "MangoHud")
+		                     ? "MangoHud logs every frame with log_interval=0."
+		                     : "Record every frame, with `framelab record`, MangoHud or PresentMon.");
+	else if (!log->has_no_frames && run->window.count < LEAST_FRAMES)
+		finding_hint(findings_add(findings, "too_few_frames", SEVERITY_NOTE,
+		                          "The log has only %s, which say little.",
+		                          format_count(run->window.count, "frame").text),
+		             "Record for longer.");
+	note_left_out(details, findings);
+	if (counts->failed > 0)
+		finding_hint(findings_add(findings, "crashed", SEVERITY_INVALID,
+		                          "The command failed in %" PRIu64 " of %s.", counts->failed,
+		                          format_count(counts->rows, "run").text),
+		             "Its times are not those of the work.");
+	if (run->streams.count > 1)
+		finding_hint(findings_add(findings, "several_streams", SEVERITY_NOTE,
+		                          "Of %zu streams, stream %u was measured. They are %s.",
+		                          run->streams.count, run->stream_id, list),
+		             "--stream picks another.");
+}
+
+static bool choose_stream(struct frame_log *log, const char *selector, struct error *error)
+{
+	struct run_result *run = &log->run;
+	if (run->streams.count == 0)
+		return error_set(error, ERROR_INPUT, "it has no whole row of numbers");
+	const struct stream *stream =
+		selector ? streams_select(&run->streams, selector) : default_stream(&run->streams);
+	if (!stream) {
+		AUTO_FREE char *list = streams_list(&run->streams);
+		error_set(error, ERROR_INPUT, "no stream matches --stream %s", selector);
+		return error_hint(error, "the streams are %s", list);
+	}
+	const struct log_stream *details = &log->streams[stream->id - 1];
+	run->stream_id = stream->id;
+	if (stream->frame_count > 0 || log->has_no_frames || (log->has_rates && details->samples.count > 0))
+		return true;
+	error_set(error, ERROR_INPUT, "line %zu: none of its %s has a frame time that can be used",
+	          details->first_bad_line, format_count(details->counts.rows, "row").text);
+	return error_hint(error, "see --column, --unit and --decimal");
+}
+
+bool import_analyse(struct frame_log *log, const struct run_revision *revision, struct error *error)
+{
+	struct run_result *run = &log->run;
+	if (!choose_stream(log, revision->stream, error))
+		return false;
+	const struct stream *stream = run_result_stream(run);
+	struct log_stream *details = &log->streams[stream->id - 1];
+	if (revision->warmup_frames > 0 && revision->warmup_frames >= stream->frame_count)
+		return error_set(error, ERROR_INPUT, "--warmup-frames leaves none of its %s",
+		                 format_count(stream->frame_count, "frame").text);
+	run->ending = ENDING_IMPORTED;
+	run->pin_hz = NAN;
+	run->length = (struct length){.has_warmup = true, revision->warmup_frames, .lenient = true};
+	run->demands.frame_budget_ns = revision->frame_budget_ns;
+	run->origin.counts = details->counts;
+	run->seen.samples = details->samples;
+	details->samples = (struct samples){0};
+	run->seen.gpu.name = run->seen.samples.count ? string_copy(stream->surfaces->renderer) : NULL;
+	run->identity.executable = string_copy(stream->executable);
+	run->window = (struct frame_window){revision->warmup_frames, stream->frame_count,
+	                                    stream->frame_count - revision->warmup_frames, stream->total_ns,
+	                                    revision->warmup_frames};
+	for (size_t i = 0; i < run->window.first; i++)
+		run->window.total_ns -= stream->frames[i].interval_ns;
+	analysis_run(run);
+	measure_notes(details, stream, run);
+	if (details->counts.is_sampled)
+		keep_what_samples_show(log, stream, run);
+	for (size_t i = 0; i < details->repeats.count; i++) {
+		summary_compute(&details->repeats.items[i]);
+		metrics_append(&run->metrics, details->repeats.items[i].name,
+		               details->repeats.items[i].median);
+	}
+	add_findings(log, details, run);
+	return true;
+}

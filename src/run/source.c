@@ -1,0 +1,128 @@
+#include "run/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "formats/comparison_json.h"
+#include "formats/diagnosis_json.h"
+#include "formats/gate_json.h"
+#include "formats/json_document.h"
+#include "formats/run_json.h"
+#include "formats/suite_json.h"
+
+enum {
+	SNIFFED_BYTES = 4096,
+	MOST_STRAY_BYTES = 4
+};
+
+static char *find_result(const char *path, struct error *error)
+{
+	static const char *const names[] = {DIAGNOSIS_JSON, COMPARISON_JSON, RUN_JSON,
+	                                    REPORT_JSON,    GATE_JSON,       BISECT_JSON};
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+		return string_copy(path);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		AUTO_FREE char *candidate = path_join(path, names[i]);
+		if (file_exists(candidate))
+			return string_copy(candidate);
+	}
+	error_set(error, ERROR_INPUT, "%s has no " RUN_JSON ", " COMPARISON_JSON " or other result", path);
+	error_hint(error, "give the folder that a command named after \"Results:\", or a log's file");
+	return NULL;
+}
+
+static bool has_text(const struct input *input, const char *text)
+{
+	return memmem(input->next, MIN(input_length(input), SNIFFED_BYTES), text, strlen(text)) != NULL;
+}
+
+/* Other tools write NaN and the like. A result of framelab's own has no such excuse. */
+static bool read_json(struct source *source, struct input *input, struct error *error)
+{
+	struct json_document lenient = {0};
+	struct error ignored;
+	json_t *document = json_read_input(input, error);
+	if (!document && !input->has_failed && json_document_parse(&lenient, input->next, &ignored) &&
+	    !json_object_get(lenient.root, "kind"))
+		document = json_incref(lenient.root);
+	json_document_finish(&lenient);
+	if (!document || json_object_get(document, "schema") || json_object_get(document, "kind"))
+		return (source->document = document) && json_check_result(document, error);
+	bool is_read = log_read_json(document, &source->log, error);
+	json_decref(document);
+	return is_read;
+}
+
+static bool read_content(struct source *source, struct input *input, const struct log_hints *hints,
+                         struct error *error)
+{
+	input_need(input, SNIFFED_BYTES);
+	size_t controls = 0;
+	for (size_t i = 0; i < MIN(input_length(input), SNIFFED_BYTES); i++)
+		controls += (unsigned char)input->next[i] < '\t';
+	if (input->has_failed) {
+		*error = input->error;
+		return false;
+	}
+	if (input_length(input) == 0)
+		return error_set(error, ERROR_INPUT, "it is empty");
+	if (controls > MOST_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
+	    has_text(input, "# tracer:")) {
+		error_set(error, ERROR_INPUT, "this is no result or frame log");
+		return error_hint(error,
+		                  "for a trace, see `framelab trace frames` and `framelab trace slices`");
+	}
+	if (input->next[strspn(input->next, " \t\r\n")] == '{' || string_ends_with(source->path, ".json"))
+		return read_json(source, input, error);
+	return log_read_table(input, hints, &source->log, error);
+}
+
+bool source_open(struct source *source, const char *path, const struct log_hints *hints, struct error *error)
+{
+	*source = (struct source){find_result(path, error)};
+	struct input *input = source->path ? input_open(source->path, error) : NULL;
+	if (!input)
+		return false;
+	bool is_read = read_content(source, input, hints, error) || error_place(error, "%s", source->path);
+	input_destroy(input);
+	if (!source->document)
+		source->log.run.origin.path = redact_text(source->path, NULL);
+	return is_read;
+}
+
+bool source_is_run(const struct source *source)
+{
+	return !source->document || string_equal(json_result_kind(source->document), "run");
+}
+
+bool source_analyse(struct source *source, const struct run_revision *revision, bool *is_as_stored,
+                    struct error *error)
+{
+	bool is_revised = true;
+	bool is_analysed = source->document ? run_load(source->document, source->path, revision,
+	                                               &source->log.run, &is_revised, error)
+	                                    : import_analyse(&source->log, revision, error) ||
+	                                              error_place(error, "%s", source->path);
+	*is_as_stored = !is_revised;
+	return is_analysed;
+}
+
+const struct summaries *source_repeats(const struct source *source)
+{
+	const struct summaries *repeats =
+		source->document ? NULL : &source->log.streams[source->log.run.stream_id - 1].repeats;
+	return repeats && repeats->count > 0 ? repeats : NULL;
+}
+
+void source_finish(struct source *source)
+{
+	free(source->path);
+	json_decref(source->document);
+	frame_log_finish(&source->log);
+	*source = (struct source){0};
+}
