@@ -40,7 +40,7 @@ def show() -> Iterator[Row]:
         timed(FRAMELAB, "history", "add", *(f"{night}.json" for night in range(REPORTS)))
         peer = min(timed("sqlite3", "framelab-history.sqlite", "SELECT avg(median) FROM points GROUP BY series")
                    for _ in range(5))
-        for flags in ([], ["--json"]):
+        for flags in ((), ("--json",)):
             seconds = sorted(timed(FRAMELAB, "history", "show", *flags) for _ in range(5))[2]
             yield Row(" ".join(["show", *flags]),
                       f"{seconds:.2f} s: {seconds / peer:.1f}× SQLite's means of the series",

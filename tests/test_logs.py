@@ -121,7 +121,8 @@ def test_generated_frames_are_counted(lab):
 
 def test_samples_are_not_taken_for_frames(lab):
     mangohud = "\n".join([MANGOHUD, *(f"100,10.0,20,90,{i}00000000" for i in range(50)), ""])
-    afterburner = "00, 01-02-2024 10:00:00, Hardware monitoring log v1.5\n02, 01-02-2024 10:00:00, GPU usage, Framerate\n" + \
+    afterburner = "00, 01-02-2024 10:00:00, Hardware monitoring log v1.5\n" \
+        "02, 01-02-2024 10:00:00, GPU usage, Framerate\n" + \
         "".join(f"80, 01-02-2024 10:00:{i:02}, 90.000, {50 + i % 2 * 100}.000\n" for i in range(40))
     smi = "timestamp, name, utilization.gpu [%], power.draw [W]\n" + \
         "".join(f"2024/02/01 10:00:{i:02}.000, RTX, 90 %, [N/A]\n" for i in range(40))

@@ -91,7 +91,8 @@ def test_the_schema_agrees_with_the_reader(lab):
         jsonschema.validate({"schema": 1, "scenarios": [{"id": "a", "command": "b", "repetitons": 1}]}, SCHEMA)
     keys = set(SCHEMA["definitions"]["scenario"]["properties"])
     options = re.findall(r"^  (?:-\w, )?--([a-z-]+)", lab.run("record", "--help")[0], re.MULTILINE)
-    assert {option.replace("-", "_") for option in options} - keys == {"output", "quiet", "name", "json", "verbose"}
+    about_output = {"output", "quiet", "name", "json", "verbose", "html"}
+    assert {option.replace("-", "_") for option in options} - keys == about_output
     write_manifest(lab, {**dict.fromkeys(keys), "id": "a", "command": "true"})
     assert "no problem" in lab.run("suite", "check")[0]
 

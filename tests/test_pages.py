@@ -85,7 +85,8 @@ def test_a_run_has_phases_samples_stacks_and_tables_that_sort(lab, browser):
     browser.evaluate(f"{TIMED}.querySelector('[title=\"Zoom in\"]').click()")
     assert ticks(browser) == ticks(browser, 1) and ticks(browser)[0] > 0
     scopes = """(() => {
-        const table = [...document.querySelectorAll('table')].find(one => /physics/.test(one.innerText) && /median/.test(one.innerText));
+        const table = [...document.querySelectorAll('table')]
+            .find(one => /physics/.test(one.innerText) && /median/.test(one.innerText));
         [...table.querySelectorAll('th button')].find(button => /median/.test(button.innerText)).click();
         return [...table.tBodies[0].rows].map(row => row.innerText.match(/physics|onerror/)?.[0]).filter(Boolean);
     })()"""

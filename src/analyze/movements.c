@@ -142,6 +142,8 @@ static size_t choose_cuts(const struct sums *sums, size_t *places, size_t count)
 /* From the differences between neighbours, which neither a step nor a creep enlarges. */
 static double noise_of(const double *values, size_t count)
 {
+	if (count < 2)
+		return 0;
 	AUTO_FREE double *squares = memory_zeroed(count, sizeof(*squares));
 	size_t steps = count - 1;
 	double sum = 0;

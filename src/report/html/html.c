@@ -64,7 +64,7 @@ void html_table(struct text *html, const char *alignment, const struct strings *
 {
 	size_t columns = strlen(alignment);
 	text_add(html, "<div class=table tabindex=0><table><thead>");
-	for (size_t i = 0; i < cells->count; i++) {
+	for (size_t i = 0; columns && i < cells->count; i++) {
 		const char *tag = i < columns ? "th" : "td";
 		text_printf(html, "%s%s<%s%s>%s</%s>", i == columns ? "<tbody>" : "",
 		            i % columns ? "" : "\n<tr>", tag, alignment[i % columns] == 'r' ? " class=r" : "",

@@ -84,13 +84,14 @@ void suite_charts(struct page *page, const struct suite_report *report)
 	                        NOTABLE_CHANGE};
 	struct text plots = {0};
 	for (size_t s = 0; s < report->scenario_count * 2; s++) {
-		const struct scenario_result *scenario = &report->scenarios[s % report->scenario_count];
+		bool is_first_pass = s < report->scenario_count;
+		const struct scenario_result *scenario =
+			&report->scenarios[is_first_pass ? s : s - report->scenario_count];
 		const struct summary *main = main_summary(scenario);
 		for (size_t i = 0; i < scenario->summary_count && forest.count < MOST_ROWS; i++) {
 			const struct summary *summary = &scenario->summaries[i];
 			AUTO_FREE char *label = string_format("%s: %s", scenario->id, summary->name);
-			if (s < report->scenario_count ? summary->is_notable
-			                               : summary == main && !summary->is_notable)
+			if (is_first_pass ? summary->is_notable : summary == main && !summary->is_notable)
 				add_change(&forest, label, summary);
 		}
 		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MOST_PLOTS))
