@@ -281,6 +281,7 @@ host_sources = files(
   'suite/ci_workflow.c',
   'suite/gate.c',
   'suite/gate_checks.c',
+  'suite/gate_faults.c',
   'suite/history.c',
   'suite/manifest.c',
   'suite/manifest_gate.c',

@@ -4,9 +4,10 @@ import json
 import signal
 
 import pytest
+from PIL import Image
 
 from suites import Repository, by_id, codes, run_suite, shell, write_manifest
-from support import ROOT, SDK, wait_until
+from support import GL, ROOT, SDK, wait_until
 
 JSON = {"kind": "json"}
 # Prints the commit's values, with noise of up to half a percent.
@@ -208,3 +209,70 @@ def test_bisect_names_no_commit_that_it_is_not_sure_of(lab):
 def test_bisect_does_not_blame_one_commit_for_a_creep(lab):
     _, commits = history_of(lab, range(100, 117))
     assert "bisect_unconfirmed" in codes(lab.json(bisect(lab, commits[0], "--threshold", "10%", "--pairs", 5), code=3))
+
+
+def test_a_head_that_is_incorrect_now_and_then_fails_the_gate(lab):
+    repository = Repository(lab)
+    rows = {"kind": "tagged-rows", "observe": ["D"],
+            "tables": [{"tag": "R", "columns": ["k", "t_ns"], "key": ["k"], "metrics": ["t_ns"], "rows": 1}]}
+
+    def sometimes(name):
+        count = f"{lab.folder}/{name}.count"
+        return f"[ -e new ] && echo >> {count} && [ $(($(wc -l < {count}) % 4)) = 0 ]"
+
+    write_manifest(lab, shell(f"! ({sometimes('a')})", id="crash"),
+                   shell(f"echo t_ns=1 n=1; {sometimes('b')} || echo t_ns=1 n=2", id="samples",
+                         parser={"kind": "key-value", "identity": ["n"], "metrics": ["t_ns"]}),
+                   shell("echo D,$(cat new || echo old); echo R,a,1", id="device", parser=rows),
+                   shell("cat new", id="new", parser=JSON, budgets={"t_ns": 5}))
+    repository.commit("Start", old="")
+    repository.commit("Break", new='{"t_ns": 9}')
+    found = by_id(gate(lab, "--base", "HEAD~", "--pairs", 5, code=3))
+    assert [one["status"] for one in found.values()] == ["failed", "failed", "failed", "regressed"]
+    assert "failed in pair" in found["crash"]["reason"] and "lacks n=2/t_ns" in found["samples"]["reason"]
+    assert "The base said" in found["device"]["reason"] and outcomes(found["new"]) == {"t_ns": "regressed"}
+
+
+def test_the_gate_holds_screenshots_to_their_references(lab):
+    repository = Repository(lab)
+    write_manifest(lab, {"command": [str(GL)], "frames": 10, "warmup_frames": 0, "screenshot": "2", "references": "."})
+    Image.new("RGB", (4, 4)).save(lab.folder / "frame-2.png")
+    repository.git("add", "frame-2.png")
+    repository.commit("Start", notes="")
+    result = gate(lab, "--base", "HEAD", "--pairs", 5, "--headless", "--schedule", "runs", code=3)
+    assert "does not match its reference" in result["scenarios"][0]["reason"]
+
+
+def test_absolute_paths_into_the_tree_mean_each_side_s_own_file(lab):
+    repository = Repository(lab)
+    names = ["frameTimeMs", "nsPerOp", "elapsed_sec", "latency", "allocs", "opsPerSec", "MiB_s"]
+    write_manifest(lab, {"command": ["cat", f"{lab.folder}/values"], "parser": JSON})
+    repository.commit("Start", values=json.dumps(dict.fromkeys(names, 1)))
+    repository.commit("Double", values=json.dumps(dict.fromkeys(names, 2)))
+    found = outcomes(gate(lab, "--base", "HEAD~", "--pairs", 5)["scenarios"][0])
+    assert [found[name] for name in names] == ["regressed"] * 5 + ["improved"] * 2
+    (lab.folder / "mine").write_text("#!/bin/sh\n")
+    (lab.folder / "mine").chmod(0o755)
+    assert "only what is committed" in lab.run("ab", "--git", "HEAD~..HEAD", lab.folder / "mine", code=3)[1]
+
+
+def test_bisect_is_not_misled_by_what_an_earlier_build_left(lab):
+    repository = Repository(lab)
+    commits = [repository.commit(f"Step {i}", source=values(cost_ns=130 if i >= 5 else 100), step=i) for i in range(8)]
+    words = ["bisect", commits[0], commits[-1], "--json", "--build", "cp -n source values", "--shell", *SCORE]
+    assert lab.json(lab.start(*words, "-o", "clean", "--", MEASURE))["commit"] == commits[5]
+    assert lab.json(lab.start(*words, "-o", "kept", "--incremental", "--", MEASURE), 3)["commit"] is None
+
+
+def test_a_calibration_takes_zeros_a_file_outside_and_a_hook_s_variables(lab):
+    repository = Repository(lab)
+    write_manifest(lab, shell("echo \"{\\\"t_ns\\\": $LEVEL}\"", parser=JSON), folder="sub")
+    repository.git("add", "sub")
+    commit = repository.commit("Start", notes="")
+    outside = f"sub/../../{lab.folder.name}.json"
+    for level in range(10):
+        stored = lab.json(lab.start("suite", "calibrate", "--json", "-o", "out", "--manifest", "sub/framelab.json",
+                                    "--calibration", outside, env={"LEVEL": str(min(level, 1))}))
+    assert stored["scenarios"]["s0"]["metrics"]["t_ns"]["bound"] == 1
+    hooked = lab.start("record", "--json", "--metric", "process/wall_ns", "--", "true", env={"GIT_DIR": "/nowhere"})
+    assert lab.json(hooked)["git"]["commit"] == commit

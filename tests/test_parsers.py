@@ -27,7 +27,7 @@ def test_each_parser_names_its_metrics(lab):
         (KEY_VALUE, 'n=1 t_ns=9\r\n\x1b[32mrun\x1b[0m mode="a b" n=4, t_ns=1.5e3 other=x\n',
          {"n=4/mode=a b/t_ns": 1500}),
         ({"kind": "key-value", "identity": [], "metrics": ["a", "b"]}, "a=1\nb=2", {"a": 1, "b": 2}),
-        (CSV, 'a,b,1\ncase,note,t\nxxh3,"x, y",2.5\nsum,ff\nlog line\nfnv,,7\n\nname,b,c\nz,1,2\n',
+        (CSV, 'a,b,1\ncase,note,t\nxxh3,"x, y",2.5\nsum,ff\nlog\nso, on\nfnv,,7\n\nall,,9\nz,1,2\n',
          {"case=xxh3/t": 2.5, "case=fnv/t": 7}),
         (REGEX, "  ray: 12 max 20 \nnot first: 3\nbox: 4\n", {"ray/max_ns": 20, "ray/t_ns": 12, "box/t_ns": 4}),
         (ROWS, ROW_TEXT, {f"R7/layers={layers}/{name}": value for layers, values in ((2, (5, 5, 1, 1, 1)), (8, (
@@ -54,6 +54,7 @@ def test_output_that_cannot_be_trusted_fails_its_scenario(lab):
         (KEY_VALUE, "n=1 mode=a t_ns=nan", "not a plain, finite"), (KEY_VALUE, "n=1 mode=a t_ns=1,5", '"1,5"'),
         (KEY_VALUE, "n=1 mode=a t_ns=1\n" * 2, "comes twice"), (CSV, "case, note,t\na,b,1", "no line is the header"),
         (CSV, "case,note,t\na,b,1\nc,d", 'line "c,d"'), (CSV, "case,note,t\n", "no row follows"),
+        (CSV, "case,note,t\na,b,1\nlog\nc,d,x", "c,d,x"), (CSV, "case,note,t\na,b,1\nlog\nc,2", "has 2 cells"),
         (REGEX, "- ray: 3", "no line starts"), (ROWS, ROW_TEXT + "R7,8,0,1,1\n", "23 rows"),
         (ROWS, ROW_TEXT + "GPU,again\n", "starts 2"), (ROWS, ROW_TEXT[4:], "starts 0"), (ROWS, "R7,1,1\n", "2 cells"),
         ({"kind": "json"}, '{"a": 1,\n"b": {"c": 2}\n', "cut off"), ({"kind": "json"}, '{"a": 1, "a": 2}', "twice"),

@@ -166,8 +166,13 @@ char *path_from(const char *folder, const char *path)
 char *path_absolute(const char *path)
 {
 	char *real = realpath(path, NULL);
-	AUTO_FREE char *here = real ? NULL : getcwd(NULL, 0);
-	return real ? real : path_from(here, path);
+	if (real)
+		return real;
+	/* A file that is yet to be made may have ".." or a link on its way. */
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FREE char *folder = realpath(parent, NULL);
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	return folder && *path_name(path) ? path_from(folder, path_name(path)) : path_from(here, path);
 }
 
 const char *path_within(const char *folder, const char *path)

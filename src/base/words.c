@@ -138,3 +138,10 @@ void environment_prepend(struct strings *variables, const char *name, const char
 	AUTO_FREE char *list = old && *old ? string_format("%s:%s", value, old) : string_copy(value);
 	environment_set(variables, name, list);
 }
+
+void environment_leave_repository(struct strings *variables)
+{
+	environment_set(variables, "GIT_DIR", NULL);
+	environment_set(variables, "GIT_WORK_TREE", NULL);
+	environment_set(variables, "GIT_INDEX_FILE", NULL);
+}

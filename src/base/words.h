@@ -14,6 +14,8 @@ char *words_join(const struct strings *words);
 bool word_is_assignment(const char *word);
 
 void environment_inherit(struct strings *variables);
+/* A git hook passes on variables that would turn every git command to the user's own tree. */
+void environment_leave_repository(struct strings *variables);
 const char *environment_get(const struct strings *variables, const char *name);
 /* A NULL value removes the variable. */
 void environment_set(struct strings *variables, const char *name, const char *value);

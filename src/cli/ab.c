@@ -98,7 +98,6 @@ static bool build_commits(struct settings *settings, struct repository *reposito
 	struct plan *plan = &settings->comparing.plan;
 	struct progress progress;
 	bool is_built = true;
-	comparing_warn_of_own_tree(&plan->arms[0].target, repository->root);
 	if (repository_hides_changes(repository, ends[1].commit))
 		output_warning("your tree has changes that the head commit lacks, and they are not measured");
 	progress_init(&progress, settings->comparing.output.quiet);

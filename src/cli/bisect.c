@@ -26,6 +26,7 @@ struct settings {
 	const char *build;
 	bool restarts;
 	/* While it runs. */
+	bool is_incremental;
 	struct repository repository;
 	struct bisection bisection;
 	struct result_folder folder;
@@ -108,7 +109,7 @@ static bool prepare(struct settings *settings, char **arguments, const struct st
 	if (!bisect_add_arms(plan, line, error) || !comparing_prepare(&settings->comparing, error) ||
 	    !find_ends(settings, operands, error))
 		return false;
-	comparing_warn_of_own_tree(&plan->arms[0].target, settings->repository.root);
+	settings->repository.keeps_builds = settings->is_incremental;
 	plan->name = string_copy("bisect");
 	bisection->metric = string_copy(plan->options.metric);
 	bisection->command = redact_text(line, NULL);
@@ -194,6 +195,8 @@ static int bisect(char **arguments)
 static const struct option own_options[] = {
 	{"build", "COMMAND", option_text, FIELD(build),
          "A shell command that builds, in each worktree. A commit for which it fails is skipped."},
+	{"incremental", NULL, option_flag, FIELD(is_incremental),
+         "Keep what the last commit's build left. The confirmation is still built afresh."},
 	{"restart", NULL, option_flag, FIELD(restarts), "Do not resume an unfinished search."},
 	{"threshold", "P", option_percent, FIELD(comparing.plan.threshold),
          "The smallest change that matters; by default 2%."},

@@ -247,14 +247,6 @@ struct comparer comparing_comparer(struct comparing *comparing)
 	return (struct comparer){compare, comparing};
 }
 
-void comparing_warn_of_own_tree(const struct target *target, const char *root)
-{
-	if (path_within(root, target->arguments.items[0]))
-		output_warning("%s is in your own tree, so every commit runs that same file; a relative path "
-		               "runs each commit's own",
-		               target->arguments.items[0]);
-}
-
 /* What that choice of --fail-on lacks to ever come about, or NULL. */
 static const char *lack_of(const struct plan *plan, size_t failure)
 {

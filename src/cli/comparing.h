@@ -23,6 +23,4 @@ int comparing_run_into(const struct comparing *comparing, const char *folder);
 void comparing_seed(struct plan *plan);
 /* For commands that make several comparisons. */
 struct comparer comparing_comparer(struct comparing *comparing);
-/* For a target that is to run in worktrees of the repository at `root`. */
-void comparing_warn_of_own_tree(const struct target *target, const char *root);
 void comparing_finish(struct comparing *comparing);

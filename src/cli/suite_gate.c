@@ -115,6 +115,8 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 	AUTO_FREE char *build_folder = asked ? repository_place(repository, name, asked) : NULL;
 	workspace_init(&settings->sides[side], &suite->build, here ? here : manifest_folder,
 	               manifest_folder ? manifest_folder : here, build_folder);
+	settings->sides[side].origin = string_copy(repository->root);
+	settings->sides[side].tree = repository_place(repository, name, repository->root);
 	return folder_make_with_parents(settings->sides[side].here, error) &&
 	       workspace_build(&settings->sides[side], &suite->selection, log_path, error);
 }

@@ -309,6 +309,9 @@ static bool confirm(struct search *search, struct error *error)
 	enum verdict verdict = VERDICT_SLOWER;
 	struct revision revision = {0};
 	bisection->own = bisection->whole;
+	for (size_t i = 0; i < ARM_COUNT && search->order->repository->keeps_builds; i++)
+		string_replace(&search->built[i], NULL);
+	search->order->repository->keeps_builds = false;
 	if (bisection->step_count > 0 &&
 	    !compare_two(search, search->before, last, "confirmation", &bisection->own, &verdict, error))
 		return false;

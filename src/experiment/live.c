@@ -188,6 +188,8 @@ static void describe_arm(struct arm *arm, const struct run_result *result)
 	string_replace(&arm->renderer, surface->renderer);
 	string_replace(&arm->build_id, result->identity.build_id);
 	string_replace(&arm->source.commit, result->identity.source.commit);
+	free(arm->observed);
+	arm->observed = strings_join(&result->observed, "; ");
 	arm->source.dirty = result->identity.source.dirty;
 	authority_merge(&arm->authority, &result->authority);
 	arm->width = surface->width;

@@ -162,10 +162,19 @@ bool repository_check_out(struct repository *repository, const char *name, const
 	                        log_path, error);
 	if (!is_out && error->kind == ERROR_WORKLOAD)
 		error->kind = ERROR_SYSTEM;
-	return is_out && (!file_exists(modules) || tell(tree,
-	                                                (const char *const[]){"submodule", "update", "--init",
-	                                                                      "--recursive", "--force", NULL},
-	                                                log_path, error));
+	bool has_modules = file_exists(modules);
+	if (!is_out || (has_modules && !tell(tree,
+	                                     (const char *const[]){"submodule", "update", "--init",
+	                                                           "--recursive", "--force", NULL},
+	                                     log_path, error)))
+		return false;
+	/* What another commit's build has left, such as a CMake cache, would become part of this one. */
+	return !is_there || repository->keeps_builds ||
+	       (tell(tree, (const char *const[]){"clean", "-ffdxq", NULL}, log_path, error) &&
+	        (!has_modules ||
+	         tell(tree,
+	              (const char *const[]){"submodule", "foreach", "--recursive", "git clean -ffdxq", NULL},
+	              log_path, error)));
 }
 
 char *repository_place(const struct repository *repository, const char *name, const char *path)
@@ -190,6 +199,8 @@ bool repository_build(struct repository *repository, const char *name, const cha
 	     !job_run(&(struct job){(const char *const[]){"/bin/sh", "-c", command, NULL}, target->directory},
 	              log_path, error)))
 		return false;
+	AUTO_FREE char *tree = path_join(repository->scratch, name);
+	target_relocate(target, repository->root, tree);
 	if (target_check(target, error))
 		return true;
 	error->kind = ERROR_WORKLOAD;

@@ -13,6 +13,7 @@ struct repository {
 	char *root;
 	char *scratch; /* NULL until a worktree is needed */
 	struct strings trees;
+	bool keeps_builds;      /* in a worktree that moves to another commit */
 	struct process janitor; /* removes the scratch folder even if framelab is killed */
 };
 

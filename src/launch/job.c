@@ -72,10 +72,7 @@ static bool run(const struct job *job, int output_fd, int error_fd, struct error
 	off_t start = lseek(error_fd, 0, SEEK_END);
 	list_words(job, &arguments);
 	environment_inherit(&environment);
-	/* A git hook passes these on, and they would turn every git command to the user's own tree. */
-	environment_set(&environment, "GIT_DIR", NULL);
-	environment_set(&environment, "GIT_WORK_TREE", NULL);
-	environment_set(&environment, "GIT_INDEX_FILE", NULL);
+	environment_leave_repository(&environment);
 	if (job->directory)
 		environment_set(&environment, "PWD", job->directory);
 	for (size_t i = 0; job->assignments && i < job->assignments->count; i++)

@@ -242,6 +242,7 @@ char *process_capture(const char *const *words, int64_t patience_ns)
 	for (const char *const *word = words; *word; word++)
 		strings_add(&arguments, *word);
 	environment_inherit(&environment);
+	environment_leave_repository(&environment);
 	AUTO_FREE char *executable = executable_find(words[0], &environment, NULL, &ignored);
 	AUTO_CLOSE int output = memfd_create("framelab-output", MFD_CLOEXEC);
 	struct process_spec spec = {executable, &arguments, &environment, .output_fd = output};

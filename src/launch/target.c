@@ -105,3 +105,32 @@ void target_finish(struct target *target)
 	free(target->label);
 	*target = (struct target){0};
 }
+
+static void relocate(char **word, const char *root, const char *tree, bool is_program)
+{
+	static const char separators[] = " \t\n\"'`=:;,|&<>()";
+	struct text moved = {0};
+	const char *rest = *word;
+	size_t root_length = strlen(root);
+	for (const char *found; (found = strstr(rest, root)); rest = found + root_length) {
+		AUTO_FREE char *path =
+			string_copy_part(found, root_length + strcspn(found + root_length, separators));
+		AUTO_FREE char *copy = string_format("%s%s", tree, path + root_length);
+		bool moves = (found == *word || strchr(separators, found[-1])) && path_within(root, path) &&
+		             !path_within(tree, path) && (is_program || file_exists(copy));
+		text_printf(&moved, "%.*s%s", (int)(found - rest), rest, moves ? tree : root);
+	}
+	text_add(&moved, rest);
+	string_replace(word, text_string(&moved));
+	text_finish(&moved);
+}
+
+void target_relocate(struct target *target, const char *root, const char *tree)
+{
+	for (size_t i = 0; i < target->arguments.count; i++)
+		relocate(&target->arguments.items[i], root, tree, i == 0);
+	for (size_t i = 0; i < target->assignments.count; i++)
+		relocate(&target->assignments.items[i], root, tree, false);
+	if (target->directory)
+		relocate(&target->directory, root, tree, false);
+}

@@ -24,6 +24,9 @@ char *target_line_of(const struct strings *words, bool through_shell);
  * target's. */
 void target_environment(const struct target *target, const struct strings *changes,
                         struct strings *environment);
+/* Turns absolute paths in the folder `root` to its copy `tree`: the program's always, and others where the
+ * copy has such a file. */
+void target_relocate(struct target *target, const char *root, const char *tree);
 /* Fails if the command is not there to be run. */
 bool target_check(const struct target *target, struct error *error);
 void target_finish(struct target *target);

@@ -58,6 +58,7 @@ void arm_finish(struct arm *arm)
 	free(arm->cleanup);
 	free(arm->renderer);
 	free(arm->build_id);
+	free(arm->observed);
 	free(arm->source.commit);
 }
 

@@ -59,6 +59,7 @@ struct arm {
 	unsigned experiments; /* a bit for each kind */
 	char *renderer;       /* these describe its latest valid run */
 	uint32_t width, height;
+	char *observed; /* not stored */
 	char *build_id;
 	struct source_identity source;
 	struct authority authority; /* of all its valid runs */

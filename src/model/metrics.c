@@ -1,5 +1,6 @@
 #include "model/metrics.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
@@ -285,10 +286,19 @@ char *scope_name_of(const char *metric)
 	                            : string_copy(NAME_OF_PRESENT);
 }
 
-/* Whether the last part of the name, with an underscore at each end, matches one of the globs. */
+/* Whether the last part of the name, as words between underscores, matches one of the globs. */
 static bool is_worded(const char *name, const char *const *globs)
 {
-	AUTO_FREE char *words = string_format("_%s_", strrchr(name, '/') ? strrchr(name, '/') + 1 : name);
+	const char *part = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+	AUTO_FREE char *words = memory_zeroed(strlen(part) * 2 + 3, 1);
+	char *end = stpcpy(words, "_");
+	for (const unsigned char *at = (const unsigned char *)part; *at; at++) {
+		*end++ = strchr("- ", *at) ? '_' : (char)*at;
+		/* camelCase, but not MiB or kHz. */
+		if (islower(*at) && isupper(at[1]) && islower(at[2]) && !(at[1] == 'H' && at[2] == 'z'))
+			*end++ = '_';
+	}
+	*end = '_';
 	while (*globs && fnmatch(*globs, words, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
 		globs++;
 	return *globs != NULL;
@@ -298,18 +308,21 @@ static bool is_score(const char *name)
 {
 	return is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec|second|cycle)_",
 	                                             "*_@(fps|score|throughput|hz|mbps|gbps|gflops|higher)_*",
-	                                             "*_@(ops|mb|mib|gb|gib)_s_", NULL});
+	                                             "*_@(ops|mb|mib|gb|gib)_@(s|sec)_", NULL});
 }
 
 static bool is_cost(const char *name)
 {
-	bool is_rate = is_worded(
-		name, (const char *const[]){"*_per_@(ns|us|ms|s)_", "*_@(ops|mb|mib|gb|gib)_s_", NULL});
+	bool is_rate = is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec)_",
+	                                                     "*_@(ops|mb|mib|gb|gib)_@(s|sec)_", NULL});
 	return !is_rate &&
-	       is_worded(name, (const char *const[]){"*_@(ns|us|ms|s|seconds|time|bytes|j|w|lower)_",
-	                                             "*_@(ns|us|ms|nanoseconds|microseconds|milliseconds|"
-	                                             "seconds|cycles)_@(per_*|median_|mean_|p+([0-9])_|)",
-	                                             NULL});
+	       is_worded(name,
+	                 (const char *const[]){"*_@(ns|us|ms|s|sec|secs|seconds|time|bytes|j|w|lower)_",
+	                                       "*_@(latency|duration|elapsed|frametime|allocs|allocations|"
+	                                       "time)_@(per_*|median_|mean_|max_|p+([0-9])_|)",
+	                                       "*_@(ns|us|ms|nanoseconds|microseconds|milliseconds|"
+	                                       "seconds|cycles)_@(per_*|median_|mean_|p+([0-9])_|)",
+	                                       NULL});
 }
 
 struct metric_traits metric_traits(const char *name)

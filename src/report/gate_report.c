@@ -110,11 +110,14 @@ static void add_answer(struct page *page, const struct gate *gate)
 			text_printf(&line, "%s%zu %s", listed++ ? ", " : "; of its checks, ", counts[i],
 			            gate_outcome_names[i]);
 	}
+	size_t skipped = gate_count(gate, SCENARIO_SKIPPED);
+	if (skipped > 0)
+		text_printf(&line, "; %s skipped", format_count(skipped, "scenario").text);
 	page_gap(page);
 	page_statement(page,
-	               regressed || is_invalid     ? TONE_BAD
-	               : counts[GATE_INCONCLUSIVE] ? TONE_DOUBTFUL
-	                                           : TONE_GOOD,
+	               regressed || is_invalid                            ? TONE_BAD
+	               : counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED] ? TONE_DOUBTFUL
+	                                                                  : TONE_GOOD,
 	               text_string(&line));
 	if (counts[GATE_INCONCLUSIVE] > 0)
 		page_line(page, TONE_FAINT,

@@ -79,7 +79,14 @@ void calibration_restart(json_t *calibration, const char *reason)
 	json_put(calibration, "sittings", json_array());
 }
 
-/* Against the smaller of the two, as a gate may meet them in either order. */
+/* Against the smaller of the two, as a gate may meet them in either order. Against a zero it would have no
+ * bound, and nothing could fail the gate any more. */
+static double relative_difference(double a, double b)
+{
+	double smaller = fmin(fabs(a), fabs(b));
+	return a == b ? 0 : smaller == 0 ? 1 : fabs(a - b) / smaller;
+}
+
 static json_t *bound_of(const json_t *sittings, const char *metric)
 {
 	size_t count = json_array_size(sittings);
@@ -94,10 +101,7 @@ static json_t *bound_of(const json_t *sittings, const char *metric)
 			continue;
 		double value = medians[known++] = json_number_value(median);
 		for (size_t j = 0; j + 1 < known; j++)
-			differences[pairs++] =
-				value == medians[j]
-					? 0
-					: fabs(value - medians[j]) / fmin(fabs(value), fabs(medians[j]));
+			differences[pairs++] = relative_difference(value, medians[j]);
 	}
 	if (known < CALIBRATION_SITTINGS)
 		return NULL;

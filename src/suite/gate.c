@@ -10,6 +10,7 @@
 #include "base/redact.h"
 #include "stats/sequence.h"
 #include "suite/calibration.h"
+#include "suite/gate_faults.h"
 #include "suite/sitting.h"
 
 static const char *const arm_names[] = {"base", "head"};
@@ -35,9 +36,11 @@ static const struct finding *failure_of(const struct arm *arm)
 }
 
 /* Returns whether there is anything to judge. */
-static bool review(const struct comparison *comparison, struct gate_scenario *result)
+static bool review(const struct gate_question *question, const struct comparison *comparison,
+                   const char *path, struct gate_scenario *result)
 {
 	size_t side = comparison->arm_count > 1 && failure_of(&comparison->arms[1]);
+	char *fault = NULL;
 	const struct finding *failure =
 		comparison->stop == STOP_FAILED ? failure_of(&comparison->arms[side]) : NULL;
 	for (size_t i = 0; i < comparison->findings.count; i++) {
@@ -48,10 +51,12 @@ static bool review(const struct comparison *comparison, struct gate_scenario *re
 	if (comparison->stop == STOP_INTERRUPTED)
 		conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
 	else if (failure)
-		conclude_unfit(result, side, failure->message);
+		conclude_unfit(result, side || question->has_no_base, failure->message);
 	else if (findings_status(&comparison->findings) == SEVERITY_INVALID)
 		conclude(result, SCENARIO_FAILED,
 		         string_copy(findings_worst(&comparison->findings)->message));
+	else if ((fault = gate_find_fault(question, comparison, path)))
+		conclude(result, SCENARIO_FAILED, fault);
 	else if (comparison->contrasts[0].pairs < SEQUENCE_LEAST_SAMPLES)
 		conclude(result, SCENARIO_FAILED,
 		         string_format("There was time for only %s, and a verdict needs 5: raise --budget.",
@@ -66,7 +71,7 @@ static void check_coverage(const struct gate_question *question, const struct co
 	const struct strings *asked = &question->scenario->gate.metrics;
 	const struct metrics *of_base = &comparison->arms[0].runs[0].metrics;
 	const char *missing = result->check_count + result->budget_count == 0 ? "metric to gate" : NULL;
-	for (size_t a = 0; a < asked->count; a++) {
+	for (size_t a = 0; a < asked->count && !question->has_no_base; a++) {
 		size_t i = 0;
 		while (i < result->check_count &&
 		       !strings_match(&(struct strings){&asked->items[a], 1}, result->checks[i].metric))
@@ -96,13 +101,14 @@ static bool compare(const struct plan *plan, const struct gate_question *questio
                     struct gate_scenario *judged, struct error *error)
 {
 	struct comparison comparison = {0};
-	AUTO_FREE char *relative = string_format("comparisons/%s.%d", name, question->first ? 2 : 1);
+	AUTO_FREE char *relative =
+		string_format("comparisons/%s.%d", name, (int)result->comparisons.count + 1);
 	AUTO_FREE char *path = path_join(folder, relative);
 	strings_add(&result->comparisons, relative);
 	bool is_sound = comparer.compare(comparer.self, plan, path, &comparison, error);
 	if (!is_sound)
 		conclude(result, SCENARIO_FAILED, string_copy(error->message));
-	else if (review(&comparison, result))
+	else if (review(question, &comparison, path, result))
 		gate_judge(question, &comparison, judged);
 	if (result->status == SCENARIO_PASSED && !question->first)
 		check_coverage(question, &comparison, result);
@@ -129,21 +135,23 @@ bool gate_run_plan(struct plan *plan, struct gate_question *question, struct com
 	return is_sound;
 }
 
-static bool add_arms(const struct gate_order *order, size_t index, struct plan *plan,
+static bool add_arms(const struct gate_order *order, size_t index, bool has_no_base, struct plan *plan,
                      struct gate_scenario *result)
 {
 	const struct scenario *scenario = order->selection->items[index].scenario;
 	struct error why[2];
 	bool is_fit[2];
 	for (size_t side = 0; side < 2; side++) {
-		const char *failure = order->sides[side].failures.items[index];
-		AUTO_FREE char *line = workspace_command(&order->sides[side], scenario);
-		is_fit[side] = plan_add_arm(plan, arm_names[side], line, false, NULL, NULL, &why[side]) &&
+		const struct workspace *workspace = &order->sides[side || has_no_base];
+		const char *failure = workspace->failures.items[index];
+		AUTO_FREE char *line = workspace_command(workspace, scenario);
+		is_fit[side] = plan_add_arm(plan, has_no_base && side == 0 ? "head again" : arm_names[side],
+		                            line, false, NULL, NULL, &why[side]) &&
 		               (!*failure || error_set(&why[side], ERROR_WORKLOAD,
 		                                       "the build failed (see logs/build-%s.log): %s",
 		                                       arm_names[side], failure)) &&
-		               workspace_place(&order->sides[side], order->manifest, scenario,
-		                               &plan->arms[side].target, &why[side]);
+		               workspace_place(workspace, order->manifest, scenario, &plan->arms[side].target,
+		                               &why[side]);
 	}
 	if (!is_fit[0] || !is_fit[1])
 		conclude_unfit(result, !is_fit[1], why[!is_fit[1]].message);
@@ -163,15 +171,22 @@ static void calibrate(const json_t *calibration, struct gate_question *question,
 		             "Run `framelab suite calibrate` in ten sittings.");
 }
 
-static bool gate_one(const struct gate_order *order, size_t index, double alpha, struct gate_scenario *result,
-                     struct error *error)
+static bool gate_one(const struct gate_order *order, size_t index, double alpha, bool has_no_base,
+                     struct gate_scenario *result, struct error *error)
 {
 	const struct scenario *scenario = order->selection->items[index].scenario;
 	const struct run_options *options = &scenario->options;
 	struct plan plan = *order->model;
-	struct gate_question question = {
-		scenario, isnan(scenario->gate.threshold) ? plan.threshold : scenario->gate.threshold, alpha,
-		.is_open_ended = !plan.pairs && !plan.budget_ns};
+	AUTO_FREE char *references =
+		scenario->references ? path_from(order->sides[1].manifest_folder, scenario->references)
+				     : NULL;
+	struct gate_question question = {scenario,
+	                                 isnan(scenario->gate.threshold) ? plan.threshold
+	                                                                 : scenario->gate.threshold,
+	                                 alpha,
+	                                 .is_open_ended = !plan.pairs && !plan.budget_ns,
+	                                 .references = references,
+	                                 .has_no_base = has_no_base};
 	AUTO_FREE char *name = scenario_file_name(scenario->id);
 	plan.name = string_copy(scenario->id);
 	plan.options = *options;
@@ -184,11 +199,30 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	    !metric_traits(options->metric).per_frame)
 		plan.schedule = SCHEDULE_RUNS;
 	calibrate(order->calibration, &question, result);
-	bool is_sound = !add_arms(order, index, &plan, result) ||
+	bool is_sound = !add_arms(order, index, has_no_base, &plan, result) ||
 	                gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
 	plan.image_rules = (struct image_rules){0};
 	plan_finish(&plan);
 	metrics_finish(&question.bounds);
+	return is_sound;
+}
+
+/* A scenario that is new in the head is held to its budgets all the same. */
+static bool gate_scenario(const struct gate_order *order, size_t index, double alpha,
+                          struct gate_scenario *result, struct error *error)
+{
+	if (!gate_one(order, index, alpha, false, result, error))
+		return false;
+	if (result->status != SCENARIO_SKIPPED || interrupt_count() ||
+	    order->selection->items[index].scenario->gate.budget_count == 0)
+		return true;
+	struct gate_scenario alone = {string_copy(result->id)};
+	AUTO_FREE char *reason = string_format("Only its budgets were checked. %s", result->reason);
+	strings_add_all(&alone.comparisons, &result->comparisons);
+	gate_scenario_finish(result);
+	*result = alone;
+	bool is_sound = gate_one(order, index, alpha, true, result, error);
+	result->reason = result->reason ? result->reason : string_copy(reason);
 	return is_sound;
 }
 
@@ -206,7 +240,7 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 			         string_format("This machine lacks %s.", selection->items[i].lack));
 		else if (interrupt_count())
 			conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
-		else if (!gate_one(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error))
+		else if (!gate_scenario(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error))
 			return false;
 	}
 	size_t failed = gate_count(gate, SCENARIO_FAILED);

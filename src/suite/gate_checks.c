@@ -63,7 +63,7 @@ static void choose_metrics(const struct gate_question *question, const struct co
 		if (first->checks[i].outcome == GATE_REGRESSED)
 			names_add_string(names, first->checks[i].metric);
 	}
-	for (size_t i = 0; !first && i < metrics->count; i++) {
+	for (size_t i = 0; !first && !question->has_no_base && i < metrics->count; i++) {
 		if (is_gated(question, comparison, metrics->items[i].name))
 			names_add_string(names, metrics->items[i].name);
 	}

@@ -14,6 +14,8 @@ struct gate_question {
 	const char *calibrated_adapter;    /* may be NULL */
 	bool is_open_ended;                /* neither pairs nor a budget were set */
 	const struct gate_scenario *first; /* in the rerun: only its regressions are looked at */
+	const char *references;            /* the head's folder of screenshots, or NULL */
+	bool has_no_base;                  /* the head is in both arms, for its budgets alone */
 };
 
 /* Adds the checks and the budgets. */

@@ -106,7 +106,10 @@ bool section_require(const struct section *section, const char *key)
 	json_t *value = section_value(section, key);
 	if (value && !(json_is_array(value) && json_array_size(value) == 0))
 		return true;
-	section_refuse(section, key, "\"%s\" is %s", key, value ? "empty" : "missing");
+	section_refuse(section, key, "\"%s\" is %s", key,
+	               value                                    ? "empty"
+	               : json_object_get(section->members, key) ? "null"
+	                                                        : "missing");
 	return false;
 }
 

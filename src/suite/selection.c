@@ -142,10 +142,12 @@ static bool choose(struct selection *selection, const struct manifest *manifest,
 	size_t matches = 0;
 	for (size_t i = 0; i < manifest->scenario_count; i++) {
 		struct scenario *scenario = manifest->scenarios[i];
-		if (names->count > 0 && !strings_match(names, scenario->id))
-			continue;
 		scenario->options.headless |= request->headless;
 		AUTO_FREE char *lack = lack_of(scenario, &selection->capabilities);
+		if (!lack)
+			strings_add_all(&selection->cmake_options, &scenario->cmake_options);
+		if (names->count > 0 && !strings_match(names, scenario->id))
+			continue;
 		if (lack && strings_contain(names, scenario->id)) {
 			error_set(error, ERROR_INPUT, "scenario \"%s\" requires %s, which this machine lacks",
 			          scenario->id, lack);
@@ -192,5 +194,6 @@ void selection_finish(struct selection *selection)
 		free(selection->items[i].lack);
 	free(selection->items);
 	strings_finish(&selection->capabilities);
+	strings_finish(&selection->cmake_options);
 	*selection = (struct selection){0};
 }

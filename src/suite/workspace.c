@@ -91,12 +91,12 @@ static struct order order_of(const struct workspace *workspace, const struct sel
 			continue;
 		if (scenario->target && !strings_contain(&order.targets, scenario->target))
 			strings_add(&order.targets, scenario->target);
-		for (size_t o = 0; o < scenario->cmake_options.count; o++) {
-			AUTO_FREE char *option = string_format("-D%s", scenario->cmake_options.items[o]);
-			order.has_build_type |= string_starts_with(option, "-DCMAKE_BUILD_TYPE");
-			if (!strings_contain(&order.options, option))
-				strings_add(&order.options, option);
-		}
+	}
+	for (size_t i = 0; i < selection->cmake_options.count; i++) {
+		AUTO_FREE char *option = string_format("-D%s", selection->cmake_options.items[i]);
+		order.has_build_type |= string_starts_with(option, "-DCMAKE_BUILD_TYPE");
+		if (!strings_contain(&order.options, option))
+			strings_add(&order.options, option);
 	}
 	return order;
 }
@@ -290,6 +290,8 @@ bool workspace_place(const struct workspace *workspace, const struct manifest *m
 	if (scenario->parser.kind == PARSER_GOOGLE_BENCHMARK &&
 	    !environment_get(&target->assignments, "BENCHMARK_FORMAT"))
 		environment_set(&target->assignments, "BENCHMARK_FORMAT", "json");
+	if (workspace->tree)
+		target_relocate(target, workspace->origin, workspace->tree);
 	return target_check(target, error);
 }
 
@@ -300,6 +302,8 @@ void workspace_finish(struct workspace *workspace)
 	free(workspace->project_folder);
 	free(workspace->build_folder);
 	free(workspace->compiler);
+	free(workspace->origin);
+	free(workspace->tree);
 	strings_finish(&workspace->failures);
 	*workspace = (struct workspace){0};
 }

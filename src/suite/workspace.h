@@ -14,6 +14,7 @@ struct workspace {
 	const struct build_request *request;
 	char *here; /* where a build command runs */
 	char *manifest_folder, *project_folder, *build_folder;
+	char *origin, *tree;     /* of a worktree: the user's tree and its copy; otherwise NULL */
 	struct strings failures; /* for each choice: why it was not built, or "" */
 	char *compiler;          /* may be NULL */
 };

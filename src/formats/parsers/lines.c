@@ -112,7 +112,17 @@ static bool add_row(const struct parser *parser, const struct strings *columns, 
 	return true;
 }
 
-/* After a line without commas the table may go on, but what does not fit is then something else. */
+static bool has_number(const struct strings *cells)
+{
+	struct error ignored;
+	double value = 0;
+	size_t i = 0;
+	while (i < cells->count && !parsed_number("", cells->items[i], &value, &ignored))
+		i++;
+	return i < cells->count;
+}
+
+/* An empty line ends the table. A line without commas begins a gap of log lines, after which it may go on. */
 enum table_place {
 	BEFORE_TABLE,
 	IN_TABLE,
@@ -132,16 +142,15 @@ static bool read_csv_line(const struct parser *parser, const struct strings *col
 	if (*place == BEFORE_TABLE || *place == AFTER_TABLE)
 		return true;
 	table_split(line, ',', &cells);
-	if (!*line || (cells.count == 1 && columns->count > 1))
-		*place = AFTER_GAP;
-	else if (is_ignored(parser, columns, &cells))
-		*place = IN_TABLE;
-	else if (check_row(parser, columns, &cells, error))
-		*place = (is_read = add_row(parser, columns, &cells, parsed, error)) ? IN_TABLE : AFTER_TABLE;
-	else if (*place == AFTER_GAP)
-		*place = AFTER_TABLE;
+	bool is_log = cells.count != columns->count &&
+	              (cells.count == 1 || (*place == AFTER_GAP && !has_number(&cells)));
+	if (!*line)
+		*place = parsed->metrics.count > 0 ? AFTER_TABLE : *place;
 	else
-		is_read = false;
+		*place = is_log ? AFTER_GAP : IN_TABLE;
+	if (*line && !is_log && !is_ignored(parser, columns, &cells))
+		is_read = check_row(parser, columns, &cells, error) &&
+		          add_row(parser, columns, &cells, parsed, error);
 	strings_finish(&cells);
 	return is_read;
 }
