@@ -58,6 +58,9 @@ static struct load load_of(const struct run_result *result, struct period period
 	                    metrics_value(metrics, "gpu/utilization_median_share")),
 		.has_vsync = surface->has_swap_interval && surface->swap_interval != 0,
 	};
+	load.is_page = stream_is_of_page(run_result_stream(result));
+	if (load.is_page)
+		load.thread = 1 - metrics_value(metrics, "frames/present_mean_ns") / frame_ns;
 	if (renderer_is_software(surface->renderer))
 		load.gpu = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(workers); i++)

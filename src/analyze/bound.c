@@ -1,6 +1,7 @@
 #include "analyze/bound.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -9,6 +10,7 @@
 #define INSIDE_CALL_NS 10.0
 /* A fence and an image a frame are how any program keeps pace. More waits than this are round trips. */
 #define ORDINARY_WAITS 4.5
+#define ORDINARY_PAGE_WAITS 0.5
 /* A part bounds alone if it has this much of the frame, and the next has less than this much of it. */
 #define LEAST_BOUNDING_SHARE 0.35
 #define RIVAL_SHARE 0.6
@@ -96,7 +98,9 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 	double in_calls_ns = figure(run, "calls/presenting_per_frame_ns");
 	double in_waits_ns = fmin(
 		figure(run, "calls/presenting_wait_per_frame_ns") + round_trip_submits_ns(run), in_calls_ns);
-	double in_present_ns = figure(run, "frames/present_mean_ns");
+	/* A page's present is all but its animation callbacks, and so holds its other scripts too. */
+	double in_present_ns = fmin(figure(run, "frames/present_mean_ns"),
+	                            fmax(frame_ns - figure(run, "browser/script_per_frame_ns"), 0));
 	double outside_ns = fmax(frame_ns - in_calls_ns - in_present_ns - calls * OUTSIDE_CALL_NS, 0);
 	double off_ns = isnan(metrics_value(&run->metrics, "sched/blocked_per_frame_ns"))
 	                        ? frame_ns - figure(run, "frames/cpu_mean_ns")
@@ -135,7 +139,8 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	double without_geometry = left_after(diagnosis, TRIAL_ONE_TRIANGLE, without_fragments);
 	double without_draws = left_after(diagnosis, TRIAL_NO_DRAWS, without_geometry);
 	/* With nothing drawn, a round trip has nothing to wait for and would seem free. */
-	bool keeps_draws = figure(&evidence->one_triangle, "calls/waits_per_frame") > ORDINARY_WAITS;
+	bool keeps_draws = figure(&evidence->one_triangle, "calls/waits_per_frame") >
+	                   (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
 	shares[BOUND_FRAGMENT] = 1 - without_fragments;
 	shares[BOUND_GEOMETRY] = without_fragments - without_geometry;
 	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
@@ -214,7 +219,10 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	};
 	const char *special = special_advice(evidence, bound);
 	diagnosis->advice = string_copy(special ? special : steps[bound].advice);
-	diagnosis->next_command = string_copy(steps[bound].command);
+	diagnosis->next_command = string_copy(!evidence->is_page || bound == BOUND_CAPPED ||
+	                                                      strstr(steps[bound].command, "calls")
+	                                              ? steps[bound].command
+	                                              : "record --with browser-trace --duration 5s");
 }
 
 static void conclude(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound first,

@@ -12,8 +12,9 @@ struct probed_run {
 struct bound_evidence {
 	struct probed_run untouched, one_triangle, no_draws, delayed;
 	bool looks_capped; /* by its frame times alone */
-	double pixels;     /* of the window */
-	double gpu_load;   /* sampled, or NaN */
+	bool is_page;
+	double pixels;   /* of the window */
+	double gpu_load; /* sampled, or NaN */
 };
 
 /* For a diagnosis that has its trials: fills in the shares, the bound, the gain and the words. */

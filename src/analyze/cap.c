@@ -31,6 +31,9 @@
 #define BUSY 0.8
 #define GPU_BOUND 0.9
 #define USUAL_RATE_TOLERANCE 0.0015
+/* A browser's callbacks come up to a millisecond after each refresh, of a display of 60 Hz or more. */
+#define PAGE_RATE_TOLERANCE 0.012
+#define LONGEST_REFRESH_NS 17e6
 /* From a median absolute deviation to a standard deviation. */
 #define NORMAL_SCALE 1.4826
 
@@ -105,15 +108,20 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 	return grid;
 }
 
-static bool is_usual_rate(double period_ns)
+static bool is_near_usual_rate(double period_ns, double tolerance)
 {
 	static const double rates_hz[] = {20,  24,  25,  30,  40,  48,  50,  60,  72,  75,  90,  100,
 	                                  120, 144, 165, 180, 200, 240, 250, 300, 360, 500, 1000};
 	for (size_t i = 0; i < ARRAY_LENGTH(rates_hz); i++) {
-		if (fabs(period_ns * rates_hz[i] / 1e9 - 1) <= USUAL_RATE_TOLERANCE)
+		if (fabs(period_ns * rates_hz[i] / 1e9 - 1) <= tolerance)
 			return true;
 	}
 	return false;
+}
+
+static bool is_usual_rate(double period_ns)
+{
+	return is_near_usual_rate(period_ns, USUAL_RATE_TOLERANCE);
 }
 
 struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
@@ -148,7 +156,9 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                   grid.frame_spread <= EXACT);
 	bool is_exact = load->thread >= BUSY && is_usual_rate(grid.period_ns) && grid.block_spread <= EXACT;
-	if (!(idles || follows_vsync || waits || keeps_time || is_exact))
+	bool is_paced_page = load->is_page && load->has_vsync && grid.period_ns < LONGEST_REFRESH_NS &&
+	                     is_near_usual_rate(grid.period_ns, PAGE_RATE_TOLERANCE);
+	if (!(idles || is_paced_page || follows_vsync || waits || keeps_time || is_exact))
 		return (struct cap){.period_ns = grid.period_ns, .is_possible = seems_idle};
 	/* Several busy threads are no shortage, so all cores count only where they add up to less than one.
 	 */

@@ -10,6 +10,7 @@ struct load {
 	double cpu_cores; /* the program, the --also trees and the display server */
 	double gpu;       /* 0 for a software renderer */
 	bool has_vsync;
+	bool is_page;
 };
 
 struct cap {

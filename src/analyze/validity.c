@@ -52,7 +52,8 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 	struct finding *finding =
 		findings_add(&result->findings, "crashed", SEVERITY_INVALID,
 	                     "The program %s%s, so it did not do all of its work.%s", how, when, output);
-	finding_hint(finding, "See output.log in the run folder.%s",
+	finding_hint(finding, "See %s in the run folder.%s",
+	             evidence->page_awaited ? "browser.log" : "output.log",
 	             signal_number ? "" : " If that status is normal for it, add --ignore-exit-code.");
 }
 
@@ -109,6 +110,10 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 		                                    evidence->stream_selector, list),
 		                      "Give --stream a number, an API, a size or an executable's name"};
 	}
+	if (evidence->page_awaited && !evidence->display_problem)
+		return (struct cause){string_copy(evidence->page_awaited),
+		                      "See output.log and browser.log. Only the animation frames of the top "
+		                      "page count, and not those of a worker or an iframe"};
 	if (evidence->barrier != BARRIER_NONE && !graphical)
 		return cause_of_barrier(evidence);
 	if (evidence->display_problem && (failed || (graphical && result->ending == ENDING_EXITED)) &&
@@ -340,7 +345,8 @@ void validity_judge(struct run_result *result, const struct run_evidence *eviden
 		             "--frames or --duration ends a run by itself.");
 	judge_crash(result, evidence);
 	judge_deadlines(result, evidence);
-	judge_frames(result, evidence);
+	if (result->ending != ENDING_PAGE_FAILED)
+		judge_frames(result, evidence);
 	judge_view(result, evidence);
 	judge_sources(result);
 	judge_rest(result, evidence);

@@ -35,7 +35,8 @@ struct run_evidence {
 
 	bool watches_window, watches_only;
 	const char *watch_problem;
-	const char *unmet_start; /* what --start-when waited for in vain */
+	const char *unmet_start;  /* what --start-when waited for in vain */
+	const char *page_awaited; /* NULL unless the target is a URL */
 	bool output_is_rejected;
 	bool device_lost;
 	bool lifts_vsync;

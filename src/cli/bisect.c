@@ -228,6 +228,7 @@ const struct command bisect_command = {
 			{"What makes a run valid", renderer_options, FIELD(comparing.plan.options)},
 			{NULL, validity_options, FIELD(comparing.plan.options)},
 			{"How to run it", launch_options, FIELD(comparing.plan.options)},
+			{"For a URL", web_options, FIELD(comparing.plan.options)},
 			{NULL, lockstep_options, FIELD(comparing)},
 			{"Output", result_options, FIELD(comparing.output)},
 			{NULL, print_options, FIELD(comparing.output)},

@@ -37,6 +37,7 @@ const struct command record_command = {
 			{"What makes it valid", renderer_options, offsetof(struct recording, run)},
 			{NULL, validity_options, offsetof(struct recording, run)},
 			{"How to run it", launch_options, offsetof(struct recording, run)},
+			{"For a URL", web_options, offsetof(struct recording, run)},
 			{"Output", result_options, offsetof(struct recording, output)},
 			{NULL, page_options, offsetof(struct recording, output)},
 			{NULL, naming_options, 0},

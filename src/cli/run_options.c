@@ -20,9 +20,10 @@ enum {
 
 /* Those that can be right for some program or some purpose. */
 static const char *const allowable_codes[] = {
-	"host_busy",          "steal",          "swapping",    "throttled",       "on_battery",
-	"display_off",        "remote_display", "debug_layer", "overlapping_run", "renderer_changed",
-	"resolution_changed", "window_hidden",  "focus_lost",  "black_frames",    "screenshot_missing",
+	"host_busy",          "steal",          "swapping",       "throttled",       "on_battery",
+	"display_off",        "remote_display", "debug_layer",    "overlapping_run", "renderer_changed",
+	"resolution_changed", "window_hidden",  "focus_lost",     "black_frames",    "screenshot_missing",
+	"page_error",         "load_failed",    "page_throttled",
 };
 
 struct run_options run_options_default(void)
@@ -60,6 +61,7 @@ void run_options_finish(struct run_options *options)
 	place_options_finish(options);
 	strings_finish(&options->needed_metrics);
 	pids_finish(&options->also);
+	strings_finish(&options->page.browser_flags);
 	strings_finish(&options->demands.allowed);
 	patterns_finish(&options->expected_renderers);
 	patterns_finish(&options->output.required);
@@ -193,8 +195,9 @@ const struct option frame_options[] = {
 	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
          "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .least = 1},
 	{"with", "LIST", option_choice_set, FIELD(probes),
-         "Extra probes, which cost time: gpu (timestamps), calls (GL and Vulkan), allocs, locks, sched "
-         "(thread states), stacks (CPU samples), markers (the kernel's trace_marker).",
+         "Extra probes, which cost time: gpu (timestamps), calls (graphics APIs), allocs, locks, sched "
+         "(thread states), stacks (CPU samples), markers (the kernel's trace_marker), browser-trace "
+         "(Chromium's own).",
          OPTION_CHOICES(probe_names)},
 	{"trace-frames", "A..B", option_range, FIELD(traced_frames),
          "Keep a slice in the trace for each graphics call of these frames."},
@@ -260,5 +263,21 @@ const struct option launch_options[] = {
 	{"shell", NULL, option_flag, FIELD(through_shell), "Run the command line with /bin/sh."},
 	{"timeout", "T", option_duration, FIELD(timeout_ns),
          "The deadline for one run; the whole process tree is ended.", .least = 1},
+	{0},
+};
+
+const struct option web_options[] = {
+	{"browser", "PATH", option_text, FIELD(page.browser), "By default Chromium or Chrome from PATH."},
+	{"browser-flag", "FLAG", option_list, FIELD(page.browser_flags),
+         "A flag for it; may be repeated. Flags for one arm alone follow its URL."},
+	{"ready-js", "EXPR", option_text, FIELD(page.ready_js), "Wait until this is true."},
+	{"setup-js", "CODE", option_text, FIELD(page.setup_js),
+         "Then run this once, to park the camera or set a knob."},
+	{"expect-js", "EXPR", option_text, FIELD(page.expect_js),
+         "Then this must be true, to prove that the right build is loaded."},
+	{"frame-js", "CODE", option_text, FIELD(page.frame_js),
+         "Before each frame: a function of its index from 0, or code that has it as `frame`."},
+	{"stats-js", "EXPR", option_text, FIELD(page.stats_js),
+         "A number or an object of numbers, read four times a second as counters."},
 	{0},
 };

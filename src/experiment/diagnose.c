@@ -166,11 +166,14 @@ static bool examine(struct examination *examination, const char *folder, struct 
 	examination->scheduler.executor = executor;
 	bool is_sound = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
 	take_trials(examination, comparison);
+	/* A browser has no symbols, and takes no library. */
+	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
 	is_sound = is_sound &&
-	           probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error) &&
-	           probe(examination, TRIAL_UNTOUCHED, BREAKDOWN, &evidence->untouched, error) &&
-	           probe(examination, TRIAL_ONE_TRIANGLE, BREAKDOWN, &evidence->one_triangle, error) &&
-	           probe(examination, TRIAL_NO_DRAWS, BREAKDOWN, &evidence->no_draws, error) &&
+	           (evidence->is_page ||
+	            probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
+	           probe(examination, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
+	           probe(examination, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
+	           probe(examination, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
 	           probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
 	live_destroy(executor);
 	return is_sound;
@@ -202,6 +205,7 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	bool is_sound = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
 	live_destroy(examination.scheduler.executor);
 	diagnosis->renderer = string_copy(described[0].renderer);
+	evidence->is_page = target_is_page(&plan->arms[0].target);
 	evidence->pixels = (double)described[0].width * described[0].height;
 	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
 	if (is_sound && learn(&examination, &first, plan)) {

@@ -61,6 +61,8 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 		    plan_options_of(plan, i)->traced_frames.first)
 			return string_copy("--with sched, --with stacks and --trace-frames would take parked "
 			                   "time for the program's");
+		if (plan_options_of(plan, i)->probes & 1U << PROBE_BROWSER_TRACE)
+			return string_copy("the browser's trace would hold the parked time");
 		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
 			return string_copy("the arms need their own --prepare");
 		if (!string_equal(plan->arms[i].cleanup, plan->arms[0].cleanup))

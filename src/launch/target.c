@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -9,9 +10,23 @@
 #include "base/words.h"
 #include "launch/executable.h"
 
+static bool is_url(const char *word)
+{
+	return strncasecmp(word, "http:", 5) == 0 || strncasecmp(word, "https:", 6) == 0 ||
+	       strncasecmp(word, "file:", 5) == 0;
+}
+
+bool target_is_page(const struct target *target)
+{
+	return target->arguments.count > 0 && is_url(target->arguments.items[0]);
+}
+
 static char *label_of(const char *command)
 {
 	AUTO_FREE char *redacted = redact_text(command, NULL);
+	size_t end = is_url(command) ? strcspn(redacted, "?#") : 0;
+	while (end > 0 && (!redacted[end] || strchr("?#/", redacted[end])))
+		redacted[end--] = '\0';
 	return string_copy(path_name(redacted));
 }
 
@@ -23,6 +38,12 @@ static bool take_words(struct target *target, const struct strings *words, struc
 	}
 	if (target->arguments.count == 0 || !*target->arguments.items[0])
 		return error_set(error, ERROR_INPUT, "there is no command to run");
+	for (size_t i = 1; target_is_page(target) && i < target->arguments.count; i++) {
+		if (!string_starts_with(target->arguments.items[i], "-"))
+			return error_set(error, ERROR_INPUT,
+			                 "only browser flags can follow a URL, and \"%s\" is none",
+			                 target->arguments.items[i]);
+	}
 	target->label = label_of(target->arguments.items[0]);
 	return true;
 }
@@ -32,7 +53,11 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
 	struct strings words = {0};
 	bool split = true;
 	*target = (struct target){0};
-	if (through_shell && line[strspn(line, " \t\n")]) {
+	if (is_url(line)) {
+		/* Its & and ; are its own. */
+		strings_add_owned(&words, string_copy_part(line, strcspn(line, " \t")));
+		split = words_split(line + strcspn(line, " \t"), &words, error);
+	} else if (through_shell && line[strspn(line, " \t\n")]) {
 		strings_add(&words, "/bin/sh");
 		strings_add(&words, "-c");
 		strings_add(&words, line);
@@ -89,6 +114,8 @@ bool target_check(const struct target *target, struct error *error)
 	struct strings environment = {0};
 	if (target->directory && !file_exists(target->directory))
 		return error_set(error, ERROR_INPUT, "there is no folder %s to run in", target->directory);
+	if (target_is_page(target))
+		return true;
 	target_environment(target, NULL, &environment);
 	AUTO_FREE char *path =
 		executable_find(target->arguments.items[0], &environment, target->directory, error);
@@ -108,7 +135,7 @@ void target_finish(struct target *target)
 
 static void relocate(char **word, const char *root, const char *tree, bool is_program)
 {
-	static const char separators[] = " \t\n\"'`=:;,|&<>()";
+	static const char separators[] = " \t\n\"'`=:;,|&<>()?#";
 	struct text moved = {0};
 	const char *rest = *word;
 	size_t root_length = strlen(root);
@@ -116,8 +143,10 @@ static void relocate(char **word, const char *root, const char *tree, bool is_pr
 		AUTO_FREE char *path =
 			string_copy_part(found, root_length + strcspn(found + root_length, separators));
 		AUTO_FREE char *copy = string_format("%s%s", tree, path + root_length);
-		bool moves = (found == *word || strchr(separators, found[-1])) && path_within(root, path) &&
-		             !path_within(tree, path) && (is_program || file_exists(copy));
+		bool moves = (found == *word || (found == *word + strlen("file://") && is_url(*word)) ||
+		              strchr(separators, found[-1])) &&
+		             path_within(root, path) && !path_within(tree, path) &&
+		             (is_program || file_exists(copy));
 		text_printf(&moved, "%.*s%s", (int)(found - rest), rest, moves ? tree : root);
 	}
 	text_add(&moved, rest);

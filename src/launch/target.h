@@ -1,4 +1,4 @@
-/* What is to be measured: a command line and the variables that it sets. */
+/* What is to be measured: a command line or a URL, and the variables that it sets. */
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +18,8 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
  */
 bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
                        struct error *error);
+/* Its first word is then a URL, and the others are the browser's flags. */
+bool target_is_page(const struct target *target);
 /* The same words as one line. */
 char *target_line_of(const struct strings *words, bool through_shell);
 /* framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may be NULL), then the

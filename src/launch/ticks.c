@@ -40,6 +40,12 @@ void ticks_init(struct ticks *ticks)
 	ticks->base = ticks->latest = read_both(ticks);
 }
 
+void ticks_use_clock(struct ticks *ticks)
+{
+	*ticks = (struct ticks){.ns_per_tick = 1};
+	ticks->base = ticks->latest = read_both(ticks);
+}
+
 void ticks_update(struct ticks *ticks)
 {
 	struct tick_reading now = read_both(ticks);

@@ -19,6 +19,8 @@ struct ticks {
 
 /* Uses the processor's counter where the kernel trusts it to agree between cores. */
 void ticks_init(struct ticks *ticks);
+/* Ticks are then nanoseconds of CLOCK_MONOTONIC. */
+void ticks_use_clock(struct ticks *ticks);
 /* Before each batch of events, as the clock's rate is adjusted all the time. */
 void ticks_update(struct ticks *ticks);
 

@@ -72,6 +72,12 @@ static bool matches(const struct stream *stream, const char *selector)
 	                               strcmp(selector, stream->executable) == 0));
 }
 
+bool stream_is_of_page(const struct stream *stream)
+{
+	const char *api = stream ? stream_surface_at(stream, 0)->api : NULL;
+	return api && (string_starts_with(api, "web") || string_equal(api, "page"));
+}
+
 bool stream_is_of_marks(const struct stream *stream)
 {
 	return string_equal(stream_surface_at(stream, 0)->api, "sdk");

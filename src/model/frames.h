@@ -94,6 +94,8 @@ bool stream_add_frame(struct stream *stream, const struct frame *frame);
 struct surface *stream_add_surface(struct stream *stream);
 /* Whether its frames are the SDK's marks. */
 bool stream_is_of_marks(const struct stream *stream);
+/* False for NULL. */
+bool stream_is_of_page(const struct stream *stream);
 /* Its presents, as streams_select() counts them. */
 double stream_weight(const struct stream *stream);
 /* As it was at that present. Never NULL. */

@@ -51,6 +51,15 @@ static const struct entry catalogue[] = {
 	FRAME_TIMES("display"),
 	{"frames/dropped", {.is_count = true}},
 	COUNT("frames/generated"),
+	{"frames/presented", {.higher_is_better = true, .is_count = true, .descriptive = true}},
+	{"browser/main_thread_busy_share", {.descriptive = true}},
+	{"browser/main_thread_per_frame_ns"},
+	COUNT("browser/script_per_frame_ns"),
+	{"browser/js_heap_bytes"},
+	COUNT("browser/renderer_cpu_per_frame_ns"),
+	COUNT("browser/gpu_cpu_per_frame_ns"),
+	COUNT("browser/main_cpu_per_frame_ns"),
+	COUNT("browser/other_cpu_per_frame_ns"),
 	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
 	{"process/wall_ns", {0}},
 	TREE("process"),
@@ -92,6 +101,10 @@ static const struct entry catalogue[] = {
 	FRAME_COUNT("calls/vertices_per_frame"),
 	FRAME_COUNT("calls/dispatches_per_frame"),
 	FRAME_COUNT("calls/passes_per_frame"),
+	FRAME_COUNT("calls/instances_per_frame"),
+	FRAME_COUNT("calls/workgroups_per_frame"),
+	FRAME_COUNT("calls/readbacks_per_frame"),
+	FRAME_COUNT("calls/errors_per_frame"),
 	FRAME_COUNT("calls/uploaded_per_frame_bytes"),
 	FRAME_COUNT("calls/redundant_per_frame"),
 	FRAME_COUNT("calls/wait_per_frame_ns"),
@@ -141,6 +154,7 @@ static const struct entry named_catalogue[] = {
 	COUNT("counter/count"),
 	{"phase/wall_ns", {.descriptive = true}},
 	FRAME_DETAIL("call/per_frame"),
+	FRAME_DETAIL("dispatch/per_frame"),
 	FRAME_DETAIL("call/redundant_per_frame"),
 	FRAME_DETAIL("call/per_frame_ns"),
 	FRAME_DETAIL("allocs/count_per_frame"),
@@ -380,8 +394,8 @@ bool metric_needs_frames(const char *name)
 
 bool metric_is_reserved(const char *name)
 {
-	static const char *const families[] = {"frames/", "process/", "also/",  "gpu/",
-	                                       "host/",   "window/",  "alloc/", "lock/"};
+	static const char *const families[] = {"frames/", "process/", "also/", "gpu/",    "host/",
+	                                       "window/", "alloc/",   "lock/", "browser/"};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i]))
 			return true;

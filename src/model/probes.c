@@ -13,8 +13,8 @@ enum {
 	MOST_ROWS = 1000
 };
 
-const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",   "calls", "allocs",
-                                              "locks",   "sched", "stacks"};
+const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",   "calls",  "allocs",
+                                              "locks",   "sched", "stacks", "browser-trace"};
 const char *const experiment_names[EXPERIMENT_COUNT] = {"none",     "no-fragments",   "one-triangle",
                                                         "no-draws", "drop-redundant", "no-vsync"};
 
@@ -63,10 +63,10 @@ enum probe_kind probe_of_metric(const char *name)
 		const char *prefix;
 		enum probe_kind probe;
 	} families[] = {
-		{"frames/gpu_", PROBE_GPU},  {"calls/", PROBE_CALLS},   {"call=", PROBE_CALLS},
-		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS}, {"lock/", PROBE_LOCKS},
-		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},   {"thread=", PROBE_SCHED},
-		{"function=", PROBE_STACKS},
+		{"frames/gpu_", PROBE_GPU},  {"calls/", PROBE_CALLS},    {"call=", PROBE_CALLS},
+		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS},  {"lock/", PROBE_LOCKS},
+		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},    {"thread=", PROBE_SCHED},
+		{"function=", PROBE_STACKS}, {"dispatch=", PROBE_CALLS},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i].prefix))

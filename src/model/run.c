@@ -49,4 +49,5 @@ const char *const ending_names[ENDING_COUNT] = {
 	[ENDING_INTERRUPTED] = "interrupted",
 	[ENDING_ABANDONED] = "abandoned",
 	[ENDING_IMPORTED] = "imported",
+	[ENDING_PAGE_FAILED] = "page_failed",
 };

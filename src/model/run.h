@@ -23,6 +23,7 @@ enum ending {
 	ENDING_INTERRUPTED,
 	ENDING_ABANDONED, /* the comparison had no more use for it */
 	ENDING_IMPORTED,  /* another tool recorded it */
+	ENDING_PAGE_FAILED,
 	ENDING_COUNT,
 };
 

@@ -14,8 +14,9 @@
 #define FIELD_TEXT(field) field_text(field, sizeof(field))
 
 static const char *const api_names[WIRE_API_COUNT] = {
-	[WIRE_API_GLX] = "glx",       [WIRE_API_EGL] = "egl", [WIRE_API_GL] = "gl",
-	[WIRE_API_VULKAN] = "vulkan", [WIRE_API_SDK] = "sdk",
+	[WIRE_API_GLX] = "glx",       [WIRE_API_EGL] = "egl",       [WIRE_API_GL] = "gl",
+	[WIRE_API_VULKAN] = "vulkan", [WIRE_API_SDK] = "sdk",       [WIRE_API_WEBGL] = "webgl",
+	[WIRE_API_WEBGL2] = "webgl2", [WIRE_API_WEBGPU] = "webgpu", [WIRE_API_PAGE] = "page",
 };
 
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
@@ -133,7 +134,7 @@ static bool take_by_type(struct collector *collector, const union wire_any_recor
 	}
 }
 
-static void take(void *self, union wire_any_record *record)
+void collector_take(void *self, union wire_any_record *record)
 {
 	struct collector *collector = self;
 	if (record->record.stream == 0 || record->record.stream > STREAMS_MOST ||
@@ -143,5 +144,5 @@ static void take(void *self, union wire_any_record *record)
 
 void collector_drain(struct collector *collector, struct channel *channel)
 {
-	channel_drain(channel, take, collector);
+	channel_drain(channel, collector_take, collector);
 }

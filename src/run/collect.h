@@ -20,4 +20,6 @@ struct collector {
 /* The owner flushes and finishes `csv`. */
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
                     struct error *error);
+/* For a struct collector. */
+void collector_take(void *self, union wire_any_record *record);
 void collector_drain(struct collector *collector, struct channel *channel);

@@ -114,7 +114,7 @@ static void judge(struct run *run, struct run_evidence evidence)
 {
 	const struct run_options *options = run->spec.options;
 	bool lacks_frames = !run_stream(run) && run_needs_frames(run);
-	if (lacks_frames)
+	if (lacks_frames && !run->web)
 		run_note_barrier(run, run->executable);
 	/* The loader's complaint about framelab's library, where a 32-bit program came and went behind a
 	 * wrapper. */
@@ -151,6 +151,8 @@ static void judge(struct run *run, struct run_evidence evidence)
 	evidence.device_lost =
 		signs & WIRE_SIGN_DEVICE_LOST || span_max(all_samples(run), FIELD_GPU_LOST) > 0;
 	evidence.lifts_vsync = options->lifts_vsync;
+	evidence.page_awaited = web_awaited(run);
+	web_judge(run);
 	validity_judge(&run->result, &evidence);
 }
 
@@ -225,6 +227,7 @@ static bool analyse(struct run *run, struct error *error)
 		result->window = window_choose(stream, &result->length, true);
 	measure_process(run, &result->metrics);
 	analysis_run(result);
+	web_analyse(run);
 	timeline_analyse(run);
 	if (result->ending == ENDING_ABANDONED) {
 		findings_finish(&result->findings);
@@ -262,7 +265,8 @@ bool run_conclude(struct run *run, struct error *error)
 		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
 		run->ended_ns = run_clock_ns(run);
 	}
-	if (!onlooker_end(run, error) || !output_pump(&run->output, monotonic_ns(), error))
+	if (!onlooker_end(run, error) || !web_end(run, error) ||
+	    !output_pump(&run->output, monotonic_ns(), error))
 		return false;
 	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
 	struct run_evidence evidence = {

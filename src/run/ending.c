@@ -45,7 +45,7 @@ void run_check_start(struct run *run)
 	const struct stream *stream = run_stream(run);
 	if (run->is_measuring || (options->start.awaits_motion && !run->onlooker.is_animating) ||
 	    (options->start.awaited_output && !run->output.has_awaited) ||
-	    (options->watches_only && !has_shown(run)))
+	    (options->watches_only && !has_shown(run)) || !web_is_current(run))
 		return;
 	run->is_measuring = true;
 	run->result.measured_from_ns = monotonic_ns();
@@ -76,7 +76,7 @@ static void check_length(struct run *run)
 		return;
 	struct frame_window window = window_choose(stream, length, false);
 	if (length_is_reached(length, window.count, window.total_ns)) {
-		if (!awaits_present(run, stream))
+		if (!awaits_present(run, stream) && !web_awaits_picture(run))
 			end_as(run, ENDING_LENGTH_REACHED);
 	} else if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
 		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
@@ -135,7 +135,10 @@ static void check_deadlines(struct run *run, int64_t deadline_ns)
 
 void run_check_end(struct run *run, int64_t deadline_ns)
 {
-	if (run->process.empty || (run->spec.window && run->onlooker.window.is_gone))
+	if (web_has_failed(run))
+		end_as(run, ENDING_PAGE_FAILED);
+	else if (run->process.empty || (run->web && run->process.exited) || web_is_closed(run) ||
+	         (run->spec.window && run->onlooker.window.is_gone))
 		end_as(run, ENDING_EXITED);
 	else if (run->is_measuring)
 		check_length(run);

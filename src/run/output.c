@@ -108,6 +108,23 @@ static void pass_lines_on(struct output *output, const char *bytes, size_t lengt
 	}
 }
 
+bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
+                struct error *error)
+{
+	size_t kept = MIN((uint64_t)length, KEPT_BYTES - output->kept_bytes);
+	if (!descriptor_write_all(output->file_fd, bytes, kept))
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
+	remember(output, bytes, length);
+	look_for_awaited(output, bytes, length);
+	pass_lines_on(output, bytes, length, now_ns);
+	if (is_error && kept > 0)
+		*ARRAY_APPEND(output->errors, output->error_count) =
+			(struct output_span){output->kept_bytes, kept};
+	output->kept_bytes += kept;
+	output->dropped_bytes += length - kept;
+	return true;
+}
+
 static bool pump(struct output *output, int *fd, int64_t now_ns, struct error *error)
 {
 	char chunk[CHUNK_BYTES];
@@ -119,18 +136,8 @@ static bool pump(struct output *output, int *fd, int64_t now_ns, struct error *e
 			descriptor_close(fd);
 		if (got <= 0)
 			break;
-		size_t kept = MIN((uint64_t)got, KEPT_BYTES - output->kept_bytes);
-		if (!descriptor_write_all(output->file_fd, chunk, kept))
-			return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path,
-			                 strerror(errno));
-		remember(output, chunk, (size_t)got);
-		look_for_awaited(output, chunk, (size_t)got);
-		pass_lines_on(output, chunk, (size_t)got, now_ns);
-		if (fd == &output->error_read_fd && kept > 0)
-			*ARRAY_APPEND(output->errors, output->error_count) =
-				(struct output_span){output->kept_bytes, kept};
-		output->kept_bytes += kept;
-		output->dropped_bytes += (size_t)got - kept;
+		if (!output_add(output, chunk, (size_t)got, fd == &output->error_read_fd, now_ns, error))
+			return false;
 		total += (size_t)got;
 	}
 	/* A terminal holds too little to be left alone. */

@@ -51,6 +51,9 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
 int output_descriptor(const struct output *output, int64_t now_ns);
 /* Moves what has come, without waiting. */
 bool output_pump(struct output *output, int64_t now_ns, struct error *error);
+/* For output that comes by another way. */
+bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
+                struct error *error);
 /* The last line with text in it, or NULL. */
 char *output_last_line(const struct output *output);
 /* Fine for zeroed storage. */

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "launch/browser.h"
 #include "launch/executable.h"
 #include "run/harvest.h"
 #include "run/identify.h"
@@ -53,6 +54,7 @@ void run_set_gate(struct run *run, uint32_t stream, uint64_t limit)
 {
 	run->gate_limit = limit;
 	channel_set_gate(&run->channel, stream, limit, run->spec.gated_stream != 0);
+	web_pass_gate(run);
 }
 
 void run_set_first_gate(struct run *run)
@@ -63,6 +65,30 @@ void run_set_first_gate(struct run *run)
 		run_set_gate(run, run->spec.gated_stream, first);
 	else if (length->frames)
 		run_set_gate(run, 0, first + length->frames);
+}
+
+static bool is_page(const struct run *run)
+{
+	return target_is_page(run->spec.target) && !run->spec.options->watches_only;
+}
+
+static bool find_executable(struct run *run, struct error *error)
+{
+	const struct target *target = run->spec.target;
+	const struct run_options *options = run->spec.options;
+	if (!is_page(run) &&
+	    (page_options_have_scripts(&options->page) || options->probes & 1U << PROBE_BROWSER_TRACE))
+		return error_set(error, ERROR_INPUT,
+		                 "%s needs a URL as the target, such as http://localhost:8080/",
+		                 page_options_have_scripts(&options->page) ? "a --…-js option"
+		                                                           : "--with browser-trace");
+	if (run->spec.window)
+		return true;
+	run->executable = is_page(run) ? browser_find(options->page.browser, &run->environment,
+	                                              target->directory, error)
+	                               : executable_find(target->arguments.items[0], &run->environment,
+	                                                 target->directory, error);
+	return run->executable != NULL;
 }
 
 static bool launch(struct run *run, struct error *error)
@@ -91,10 +117,11 @@ static bool launch(struct run *run, struct error *error)
 	cues_begin(run);
 	if (spec->options->lifts_vsync)
 		channel_lift_vsync(&run->channel, &injected);
-	bool started = (spec->options->watches_only ||
-	                channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
-	               timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
-	               process_start(&run->process, &process, error);
+	bool started =
+		(spec->options->watches_only ||
+	         channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
+		timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
+		(is_page(run) ? web_launch(run, error) : process_start(&run->process, &process, error));
 	strings_finish(&injected);
 	strings_finish(&arguments);
 	descriptor_close(&run->output.write_fd);
@@ -129,10 +156,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->experiments = options->experiments;
 	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
 		strings_add(&result->demands.allowed, "black_frames");
-	run->executable = spec->window ? NULL
-	                               : executable_find(spec->target->arguments.items[0], &run->environment,
-	                                                 spec->target->directory, error);
-	if (!(run->executable || spec->window) ||
+	if (!find_executable(run, error) ||
 	    !channel_init(&run->channel, options->frame_on,
 	                  options->screenshots.count + options->places.checkpoints.count > 0,
 	                  options->probes & TALLYING_PROBES, error) ||
@@ -182,7 +206,7 @@ static void collect(struct run *run)
 static void look_for_barriers(struct run *run)
 {
 	const struct pids *tree = &run->onlooker.sampler.sampling.measured;
-	for (size_t i = 0; run->seen_presents == 0 && run_needs_frames(run) &&
+	for (size_t i = 0; run->seen_presents == 0 && !run->web && run_needs_frames(run) &&
 	                   i < MIN(tree->count, MOST_INSPECTED_PROCESSES);
 	     i++) {
 		const struct process_usage *usage =
@@ -244,9 +268,13 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 		{output_fd, POLLIN, 0},
 		{now_ns >= run->output.resting_until_ns ? run->output.error_read_fd : -1, POLLIN, 0},
 		{interrupt_descriptor(), POLLIN, 0},
+		{web_descriptor(run), POLLIN, 0},
 	};
 	ppoll(watched, ARRAY_LENGTH(watched), &(struct timespec){.tv_nsec = wait_ns}, NULL);
-	if (watched[0].revents && channel_gate_reached(&run->channel) && run->spec.gated_stream) {
+	if (!web_step(run, error))
+		return false;
+	if ((watched[0].revents || run->web) && channel_gate_reached(&run->channel) &&
+	    run->spec.gated_stream) {
 		park(run);
 		*ARRAY_APPEND(run->turns, run->turn_count) =
 			(struct turn){run->gate_limit, run->channel.wire->header.gate.drain_ns};
@@ -305,6 +333,7 @@ void run_finish(struct run *run)
 	timeline_finish(&run->timeline);
 	output_finish(&run->output);
 	probes_finish(&run->probes);
+	web_destroy(run->web);
 	cues_finish(&run->cues);
 	appender_finish(&run->collector.csv);
 	free(run->collector.pictures);

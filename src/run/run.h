@@ -14,6 +14,7 @@
 #include "run/probes/probes.h"
 #include "run/spec.h"
 #include "run/timeline.h"
+#include "run/web/web.h"
 
 struct run {
 	struct run_spec spec;
@@ -29,6 +30,7 @@ struct run {
 	struct timeline timeline;
 	struct cues cues;
 	struct probes probes;
+	struct web *web; /* NULL unless the target is a URL */
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;

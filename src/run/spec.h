@@ -60,6 +60,21 @@ struct frame_numbers {
 #define TALLYING_PROBES (1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
 #define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
 
+/* Those that need a library in the program. */
+#define NATIVE_PROBES (1U << PROBE_MARKERS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
+
+/* For a URL. Strings may be NULL. */
+struct page_options {
+	const char *browser;
+	struct strings browser_flags;
+	const char *ready_js, *setup_js, *expect_js, *frame_js, *stats_js;
+};
+
+static inline bool page_options_have_scripts(const struct page_options *page)
+{
+	return page->ready_js || page->setup_js || page->expect_js || page->frame_js || page->stats_js;
+}
+
 /* What the user can set, alike for every run of a command. */
 struct run_options {
 	struct length length;
@@ -86,6 +101,7 @@ struct run_options {
 	unsigned experiments;     /* and for each enum experiment_kind but the first */
 	struct count_range traced_frames;
 	int64_t delay_ns; /* added to each frame */
+	struct page_options page;
 	bool lifts_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */

@@ -66,7 +66,9 @@ void timeline_add_present(struct timeline *timeline, const struct stream *stream
 	struct trace *trace = &timeline->trace;
 	uint32_t thread = *map_place(&timeline->presenters, stream->id) =
 		trace_thread(trace, stream->pid, tid);
-	if (frame->present_ns == FRAME_ABSENT || frame->present_ns > frame->end_ns)
+	/* A page's present is no call, but the rest of its frame. */
+	if (stream_is_of_page(stream) || frame->present_ns == FRAME_ABSENT ||
+	    frame->present_ns > frame->end_ns)
 		return;
 	uint32_t index = trace_thread_track(trace, thread);
 	struct track *track = &trace->tracks[index];

@@ -1,6 +1,7 @@
 /* Adds what was seen from outside to a run's trace, and writes it. */
 #include <math.h>
 
+#include "analyze/trace_merge.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/trace/files.h"
@@ -128,7 +129,16 @@ bool timeline_save(struct run *run, struct error *error)
 	for (size_t i = 0; i < ARRAY_LENGTH(gauge_tracks); i++)
 		add_gauge(timeline, &result->seen.samples, &gauge_tracks[i]);
 	add_findings(trace, &result->findings, timeline_time_ns(timeline, run->collected_ns));
+	web_add_tracks(run);
 	trace_seal(trace);
 	AUTO_FREE char *path = path_join(run->spec.folder, RUN_TRACE);
-	return trace_write(trace, path, TRACE_PERFETTO, error);
+	if (!web_trace(run))
+		return trace_write(trace, path, TRACE_PERFETTO, error);
+	struct trace both = {0};
+	trace_merge(&both, trace, &(struct alignment){.is_same_boot = true});
+	trace_merge(&both, web_trace(run), &(struct alignment){.is_same_boot = true});
+	trace_seal(&both);
+	bool is_written = trace_write(&both, path, TRACE_PERFETTO, error);
+	trace_finish(&both);
+	return is_written;
 }

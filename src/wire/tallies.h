@@ -53,6 +53,10 @@ enum wire_fixed_subject {
 	WIRE_GPU_UNTIMED,
 	WIRE_UNSEEN_CALLS,  /* functions that could not be wrapped */
 	WIRE_UNKNOWN_LOCKS, /* waits whose stack could not be had */
+	/* Only pages have these, and workgroups as the amount of their dispatches. */
+	WIRE_INSTANCES,
+	WIRE_READBACKS,
+	WIRE_INVALID_CALLS,
 	WIRE_FIRST_ENTRY
 };
 
@@ -68,6 +72,7 @@ enum wire_role {
 	WIRE_ROLE_COMPILES,
 	WIRE_ROLE_CREATES, /* for these two the amount is objects */
 	WIRE_ROLE_DESTROYS,
+	WIRE_ROLE_DISPATCH_SIZE,    /* no call; the name is the size */
 	WIRE_ROLE_ALLOCATING_STACK, /* the count and the bytes are estimates */
 	WIRE_ROLE_LOCKING_STACK,
 	WIRE_ROLE_COUNT

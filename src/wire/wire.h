@@ -45,6 +45,10 @@ enum wire_api {
 	WIRE_API_GL,
 	WIRE_API_VULKAN,
 	WIRE_API_SDK,
+	WIRE_API_WEBGL,
+	WIRE_API_WEBGL2,
+	WIRE_API_WEBGPU,
+	WIRE_API_PAGE, /* with none of those */
 	WIRE_API_COUNT
 };
 enum wire_record_type {

@@ -30,7 +30,9 @@ static void measure_call(const struct account *call, const struct measured *meas
 		return;
 	/* A program has a few hundred at most, and a count is worth comparing however cheap the call. */
 	measured_add(measured, 0, "call", call->name, "per_frame", call->all.count / frames);
-	measured_add(measured, 0, "call", call->name, "redundant_per_frame", call->redundant.count / frames);
+	if (!stream_is_of_page(measured->stream))
+		measured_add(measured, 0, "call", call->name, "redundant_per_frame",
+		             call->redundant.count / frames);
 	measured_add(measured, 0, "call", call->name, "per_frame_ns", call->all.ns / frames);
 	measured_add(measured, 0, "call", call->name, "total_ns", call->all.ns);
 }
@@ -78,6 +80,31 @@ static void measure_totals(const struct ledger *ledger)
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
 		metrics_set_under(ledger->measured->metrics, "calls/", figures[i].name,
 		                  figures[i].sum / ledger->measured->frames);
+}
+
+/* A page's script counts other things than the wrappers of GL and Vulkan. */
+static void measure_page(const struct ledger *ledger, bool counts_errors)
+{
+	const struct measured *measured = ledger->measured;
+	const struct account *fixed = ledger->accounts;
+	struct metrics *metrics = measured->metrics;
+	size_t rank = 0;
+	metrics_remove(metrics, "calls/uploaded_per_frame_bytes");
+	metrics_remove(metrics, "calls/redundant_per_frame");
+	metrics_remove(metrics, "calls/redundant_per_frame_ns");
+	metrics_set(metrics, "calls/instances_per_frame",
+	            fixed[WIRE_INSTANCES].all.amount / measured->frames);
+	metrics_set(metrics, "calls/workgroups_per_frame",
+	            fixed[WIRE_DISPATCHES].all.amount / measured->frames);
+	metrics_set(metrics, "calls/readbacks_per_frame", fixed[WIRE_READBACKS].all.count / measured->frames);
+	if (counts_errors)
+		metrics_set(metrics, "calls/errors_per_frame",
+		            fixed[WIRE_INVALID_CALLS].all.count / measured->frames);
+	for (const struct account *size = fixed; size < fixed + ledger->account_count; size++) {
+		if (size->role == WIRE_ROLE_DISPATCH_SIZE && size->all.count > 0)
+			measured_add(measured, rank++, "dispatch", size->name, "per_frame",
+			             size->all.count / measured->frames);
+	}
 }
 
 /* Returns false for a kind that an earlier account has too. */
@@ -173,14 +200,19 @@ void figures_of_calls(const struct ledger *ledger, struct run_result *result)
 	}
 	if (!rankings->sheets[RANKING_CALLS].columns) {
 		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
-		                          "--with calls saw no GL or Vulkan call."),
-		             "The program has to load its graphics library dynamically.");
+		                          "--with calls saw no graphics call."),
+		             "A program has to load its graphics library dynamically, and a page has to draw "
+		             "from its main thread.");
 		return;
 	}
-	rankings_open(rankings, RANKING_REDUNDANT);
-	rankings_open(rankings, RANKING_OBJECTS);
 	measure_totals(ledger);
-	judge_objects(ledger, result->ending == ENDING_EXITED, findings);
+	if (stream_is_of_page(run_result_stream(result))) {
+		measure_page(ledger, !(result->probes & 1U << PROBE_SCHED));
+	} else {
+		rankings_open(rankings, RANKING_REDUNDANT);
+		rankings_open(rankings, RANKING_OBJECTS);
+		judge_objects(ledger, result->ending == ENDING_EXITED, findings);
+	}
 	judge_compiles(ledger, findings);
 	if (ledger->accounts[WIRE_UNSEEN_CALLS].whole_run.count > 0)
 		finding_hint(

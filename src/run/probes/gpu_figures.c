@@ -48,8 +48,8 @@ bool figures_of_gpu(const struct ledger *ledger, struct run_result *result)
 	if (count < 2) {
 		finding_hint(findings_add(&result->findings, "probe_unavailable", SEVERITY_NOTE,
 		                          "--with gpu got no timestamps."),
-		             "It needs GL 3.3, GL_EXT_disjoint_timer_query or a Vulkan queue with "
-		             "timestamps, and frames that draw.");
+		             "It needs GL 3.3, EXT_disjoint_timer_query, or timestamps in Vulkan or WebGPU; "
+		             "and frames that draw. A page that times its own frames is left alone.");
 		return false;
 	}
 	AUTO_FREE char *doubt =

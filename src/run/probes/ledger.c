@@ -100,7 +100,7 @@ static void take_row(struct ledger *ledger, const struct wire_sheet *sheet, stru
 {
 	const struct measured *measured = ledger->measured;
 	uint32_t subject = row.key & ~(WIRE_IS_REDUNDANT | WIRE_IS_SLICE);
-	if (subject == 0 || subject >= WIRE_SUBJECT_COUNT || row.count == 0)
+	if (subject == 0 || subject >= WIRE_SUBJECT_COUNT || (row.count == 0 && row.ticks == 0))
 		return;
 	struct account *account = account_of(ledger, subject);
 	struct sums sums = {(double)row.count, (double)row.ticks * ledger->ticks->ns_per_tick,

@@ -62,5 +62,5 @@ void ledger_finish(struct ledger *ledger);
 
 static inline bool account_is_of_call(const struct account *account)
 {
-	return account->name != NULL;
+	return account->name && account->role != WIRE_ROLE_DISPATCH_SIZE;
 }

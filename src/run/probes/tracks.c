@@ -24,7 +24,9 @@ void tracks_add_series(struct timeline *timeline, const struct ledger *ledger, u
 	const struct measured *measured = ledger->measured;
 	struct trace *trace = &timeline->trace;
 	for (size_t c = 0; measured->stream && c < ARRAY_LENGTH(counters); c++) {
-		if (!(probes & 1U << counters[c].probe))
+		bool is_native =
+			counters[c].series == SERIES_REDUNDANT || counters[c].series == SERIES_UPLOADED_BYTES;
+		if (!(probes & 1U << counters[c].probe) || (is_native && stream_is_of_page(measured->stream)))
 			continue;
 		uint32_t track = trace_add_track(trace, TRACK_COUNTER, TRACE_NONE,
 		                                 names_add_string(&trace->names, counters[c].name));

@@ -1,0 +1,30 @@
+/* Chromium's DevTools protocol over its pipe: JSON messages that end in NUL. Nothing here waits for an
+ * answer. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/text.h"
+
+enum {
+	DEVTOOLS_TAGS = 32
+};
+
+struct devtools {
+	int fd; /* -1 once the browser has gone */
+	struct text unread;
+	size_t taken, searched;
+	int sent_count;
+};
+
+/* Takes `parameters`, which may be NULL, as may `session`. The answer has the same tag. */
+void devtools_send(struct devtools *devtools, const char *session, int tag, const char *method,
+                   json_t *parameters);
+/* Reads what has come, up to a limit. */
+void devtools_read(struct devtools *devtools);
+/* The next whole message of those, or NULL. The caller releases it. */
+json_t *devtools_next(struct devtools *devtools);
+/* -1 for an event. */
+int devtools_tag(const json_t *message);
+void devtools_finish(struct devtools *devtools);

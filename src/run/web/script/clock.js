@@ -1,0 +1,67 @@
+// The time that a page sees: without the time that it was held for, or pinned.
+/* exported createClock */
+
+const PINNED_EPOCH_MS = Date.UTC(2024, 0, 1, 12);
+// A frame that reads the clock this often is waiting for it, and gets the real time since its thousandth reading.
+const POLLING_READS = 100000, FIRST_TIMED_READ = 1000;
+
+function seededRandom() {
+  let state = 1;
+  return () => {
+    state = state + 0x9e3779b9 | 0;
+    const mixed = Math.imul(state ^ state >>> 16, 0x85ebca6b);
+    const twice = Math.imul(mixed ^ mixed >>> 13, 0xc2b2ae35);
+    return ((twice ^ twice >>> 16) >>> 0) / 2 ** 32;
+  };
+}
+
+function replaceClocks(now, date) {
+  const RealDate = Date;
+  Performance.prototype.now = now;
+  RealDate.now = date;
+  window.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    construct: (target, values, made) => Reflect.construct(target, values.length ? values : [date()], made),
+    apply: () => String(new RealDate(date())),
+  });
+}
+
+function createPinnedClock({ config, realNow, outbox, scripts }) {
+  let time = 0, frameTime = 0, reads = 0, timedAt = 0, hasReleased = false;
+  function now() {
+    if (++reads === FIRST_TIMED_READ) timedAt = realNow();
+    if (reads < POLLING_READS) return time;
+    if (!hasReleased) outbox.flush({ released: hasReleased = true });
+    const real = realNow();
+    time += real - timedAt;
+    timedAt = real;
+    return time;
+  }
+  replaceClocks(now, () => PINNED_EPOCH_MS + Math.floor(now()));
+  Math.random = seededRandom();
+  return {
+    hide() {},
+    enter(index) {
+      // Uncounted frames have drawn any number of values.
+      if (index === 0 && (scripts.ready || scripts.setup)) Math.random = seededRandom();
+      frameTime = (index + 1) * config.stepMs;
+      time = Math.max(time, frameTime);
+    },
+    stamp() { reads = 0; return frameTime; },
+    toReal: () => NaN,
+  };
+}
+
+function createClock(page) {
+  if (page.config.stepMs) return createPinnedClock(page);
+  const realDate = Date.now;
+  const holds = page.config.parks || page.config.screenshots.length > 0 || page.config.checkpoints.length > 0;
+  let hidden = 0, last = 0, lastStamp = 0;
+  const now = () => last = Math.max(last, page.realNow() - hidden);
+  if (holds) replaceClocks(() => page.loop?.isHeld ? last : now(), () => Math.floor(realDate() - hidden));
+  return {
+    hide(ms) { hidden += ms; },
+    enter() {},
+    stamp: real => lastStamp = Math.max(lastStamp, real - hidden),
+    toReal: time => time + hidden,
+  };
+}

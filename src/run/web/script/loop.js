@@ -1,0 +1,138 @@
+// Animation frames. A frame runs from one round of the page's callbacks to the next, and what is left of it after
+// the callbacks is its present.
+/* exported createLoop */
+
+// The frames after a screenshot are slower.
+const DISTURBED_FRAMES = 2;
+const TRAILING_FRAMES = 4;
+
+function createLoop(page) {
+  const { config, outbox, realNow } = page;
+  const request = requestAnimationFrame.bind(window);
+  const pictures = new Set(config.screenshots);
+  let waiting = new Map(), running = new Map(), lastId = 0, announce, permit, proceed;
+  let mayRun = false, isMeasuring = false, isScheduled = false, isInFrame = false, hasDrawn = false;
+  let beganAt = 0, drawnAt = 0, askedAt = 0, heldAt = 0, stalledUntil = 0, stalled = 0;
+  let limit = config.limit ?? Infinity, parks = config.parks, turnFrames = 0, disturbed = 0, wantsPicture = false;
+
+  function schedule() {
+    if (isScheduled || isInFrame || !mayRun || loop.isHeld || !waiting.size || !page.queue.hasRoom(schedule)) return;
+    isScheduled = true;
+    askedAt = realNow();
+    request(tick);
+    // A callback of its own comes after the microtasks that the page's have queued.
+    request(finish);
+  }
+
+  async function hold(now, isPicture) {
+    const order = more => new Promise(done => { proceed = done; page.drain(more); });
+    loop.isHeld = true;
+    heldAt = now;
+    await page.queue.drained();
+    const drain = realNow() - now;
+    if (isPicture) {
+      await order({ picture: [loop.presents, now] });
+      disturbed = DISTURBED_FRAMES;
+    }
+    if (parks && loop.presents >= limit) await order({ gate: drain });
+    loop.isHeld = false;
+    schedule();
+  }
+
+  function endFrame(now) {
+    const number = ++loop.presents;
+    const isPicture = pictures.has(number) || wantsPicture;
+    outbox.frames.push(number, now, now - beganAt, Math.max(now - drawnAt - stalled, 0), now - askedAt, turnFrames++,
+      disturbed-- > 0 ? 1 : 0);
+    page.tallies.close(number);
+    wantsPicture = hasDrawn = false;
+    stalled = 0;
+    if (isPicture || (parks && number >= limit)) hold(now, isPicture);
+    else if (number === 1 || number === limit) page.drain();
+  }
+
+  function tick(stamp) {
+    let now = realNow();
+    isScheduled = false;
+    if (!waiting.size || loop.isHeld) return;
+    if (hasDrawn) endFrame(now);
+    if (loop.isHeld) return;
+    if (heldAt) {
+      outbox.pauses.push(heldAt, now = realNow());
+      page.clock.hide(now - heldAt);
+      heldAt = 0;
+    }
+    beganAt = now;
+    isInFrame = true;
+    if (isMeasuring) {
+      hasDrawn = true;
+      page.clock.enter(loop.presents);
+      for (const hook of page.beforeFrame) hook();
+      if (page.scripts.frame) page.attempt("frame", page.scripts.frame, loop.presents);
+    }
+    const time = page.clock.stamp(stamp);
+    [running, waiting] = [waiting, running];
+    for (const callback of running.values()) {
+      try { callback(time); } catch (error) { reportError(error); }
+    }
+    running.clear();
+  }
+
+  function finish() {
+    if (!isInFrame) return;
+    if (hasDrawn) for (const hook of page.afterFrame) hook();
+    page.queue.add();
+    drawnAt = realNow();
+    for (const until = drawnAt + config.delayMs; drawnAt < until;) drawnAt = realNow();
+    isInFrame = false;
+    schedule();
+  }
+
+  window.requestAnimationFrame = window.webkitRequestAnimationFrame = function requestAnimationFrame(callback) {
+    if (typeof callback !== "function") return request(callback);
+    waiting.set(++lastId, callback);
+    if (lastId === 1) announce();
+    schedule();
+    return lastId;
+  };
+  window.cancelAnimationFrame = window.webkitCancelAnimationFrame = function cancelAnimationFrame(id) {
+    if (!waiting.delete(id)) running.delete(id);
+  };
+
+  const loop = {
+    presents: 0,
+    isHeld: false,
+    firstRequest: new Promise(done => { announce = done; }),
+    permission: new Promise(done => { permit = done; }),
+    letRun() { mayRun = true; schedule(); },
+    begin() { isMeasuring = true; loop.letRun(); },
+    askForPicture() { wantsPicture = isMeasuring; },
+    /** For how long the loop has stood still for something that began then, and has just come. */
+    stallSince(time) {
+      if (waiting.size || isInFrame || !hasDrawn) return 0;
+      const from = Math.max(time, drawnAt, stalledUntil);
+      stalledUntil = realNow();
+      stalled += stalledUntil - from;
+      return stalledUntil - from;
+    },
+    orders: {
+      gate(newLimit, doesPark) {
+        limit = newLimit ?? Infinity;
+        parks = doesPark;
+        if (doesPark) turnFrames = 0;
+        if (!doesPark && loop.presents >= limit) page.drain();
+      },
+      permit() { permit(); },
+      proceed() { proceed?.(); },
+      askForPicture() { loop.askForPicture(); },
+      async stop() {
+        loop.isHeld = true;
+        await page.queue.drained();
+        // The compositor accounts for a frame only once it is on the screen.
+        for (let i = 0; i < TRAILING_FRAMES && !config.limitsQueue && !document.hidden; i++) await new Promise(request);
+        outbox.flush();
+      },
+    },
+  };
+  return loop;
+}

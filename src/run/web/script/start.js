@@ -1,0 +1,135 @@
+// The script that runs before a page's own: these files in one function, which ends with start(config).
+// config comes from script.c, and reports.c reads what is sent.
+/* exported start */
+/* global createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces, probeWebgl, probeWebgpu */
+
+const realNow = performance.now.bind(performance);
+const realTimeout = setTimeout.bind(window);
+
+function wrap(holder, name, make) {
+  if (holder?.[name]) holder[name] = make(holder[name]);
+}
+
+/** Buffers, because each message is a task on the page's thread. */
+function createOutbox(send) {
+  const empty = () => ({ frames: [], marks: [], rows: [], subjects: [], pauses: [] });
+  const outbox = {
+    ...empty(),
+    flush(more) {
+      const { frames, marks, rows, subjects, pauses } = outbox;
+      if (!more && !frames.length && !marks.length && !rows.length) return;
+      Object.assign(outbox, empty());
+      send(JSON.stringify({ frames, marks, rows, subjects, pauses, ...more },
+        more || marks.length ? (key, value) => value?.toWellFormed?.().replaceAll("\0", "") ?? value : undefined));
+    },
+  };
+  return outbox;
+}
+
+/** An expression or statements. A function that it gives is called. */
+function compile(code, isAsync) {
+  const Maker = isAsync ? (async () => {}).constructor : Function;
+  let body;
+  try {
+    body = new Maker("frame", `return (${code.replace(/;\s*$/, "")}\n)`);
+  } catch {
+    body = new Maker("frame", code);
+  }
+  return frame => {
+    const call = value => typeof value === "function" ? value(frame) : value;
+    return isAsync ? body(frame).then(call) : call(body(frame));
+  };
+}
+
+async function prepare(page) {
+  const { scripts, outbox, loop } = page;
+  const wait = what => outbox.flush({ awaits: what });
+  const pause = () => new Promise(done => realTimeout(done, 10));
+  const loaded = new Promise(done => addEventListener("load", done));
+  await loop.permission;
+  wait("the page did not finish loading");
+  if (scripts.ready || scripts.setup || scripts.expect) await loaded;
+  // Frames run uncounted only where they may be needed, so that frame N is the same in each run.
+  for (let last; scripts.ready; await pause()) {
+    let why = "--ready-js did not come true";
+    try {
+      if (await scripts.ready()) break;
+    } catch (error) {
+      why = `--ready-js kept failing with ${error}`;
+    }
+    loop.letRun();
+    if (why !== last) wait(last = why);
+  }
+  wait("the page never asked for an animation frame");
+  await loop.firstRequest;
+  wait("--setup-js or --expect-js did not finish");
+  realTimeout(loop.letRun, 0);
+  await page.attempt("setup", scripts.setup);
+  const seen = scripts.expect ? await page.attempt("expect", scripts.expect) : true;
+  if (!seen) page.fail("expectation_failed", `--expect-js gave ${seen === "" ? '""' : seen}`);
+  wait("the browser gave the page no animation frame");
+  if (!page.hasFailed) loop.begin();
+}
+
+function watchVisibility(page) {
+  const look = () => document.hidden && page.outbox.flush({ trouble: ["window_hidden", "The page was hidden"] });
+  document.addEventListener("visibilitychange", event => event.isTrusted && !page.isLeaving && look());
+  addEventListener("beforeunload", () => { page.isLeaving = true; page.outbox.flush(); });
+  addEventListener("load", look);
+}
+
+function start(config) {
+  const send = window.framelabReport;
+  delete window.framelabReport;
+  if (window !== window.top || !send || !/^(https?|file):/.test(location.protocol)) return;
+  const page = {
+    config, wrap, realNow, realTimeout,
+    outbox: createOutbox(send),
+    scripts: {},
+    beforeFrame: [], afterFrame: [],
+    isOwn: false, // the probes leave out framelab's own calls
+    own(work) {
+      const was = page.isOwn;
+      page.isOwn = true;
+      try { return work(); } finally { page.isOwn = was; }
+    },
+    fail(code, text) {
+      if (!page.hasFailed) page.outbox.flush({ trouble: [code, text] });
+      page.hasFailed = true;
+    },
+    attempt(name, script, frame) {
+      const refuse = error => page.fail("script_failed", `--${name}-js failed with ${error}`);
+      try {
+        const result = script?.(frame);
+        return result instanceof Promise ? result.catch(refuse) : result;
+      } catch (error) {
+        return refuse(error);
+      }
+    },
+  };
+  page.outbox.flush({ origin: performance.timeOrigin });
+  for (const [name, code] of Object.entries(config.scripts))
+    page.attempt(name, () => { page.scripts[name] = compile(code, name !== "frame" && name !== "stats"); });
+  page.clock = createClock(page);
+  page.tallies = createTallies(page);
+  page.surfaces = watchSurfaces(page);
+  page.queue = createQueue(page);
+  page.loop = createLoop(page);
+  const readStats = watchMarks(page);
+  if (config.calls || config.gpu || Object.values(config.experiments).includes(true)) {
+    probeWebgl(page);
+    probeWebgpu(page);
+  }
+  watchVisibility(page);
+  page.drain = more => {
+    const isDrawing = page.loop.presents > 0;
+    if (isDrawing) readStats();
+    const surface = isDrawing && page.surfaces.news();
+    page.outbox.flush(surface ? { ...more, surface } : more);
+  };
+  setInterval(() => page.loop.isHeld || page.drain(), config.drainMs);
+  Object.defineProperty(window, Symbol.for("framelab"), {
+    value: { ...page.loop.orders, sawError() { page.hasInvalidCalls = true; } },
+  });
+  prepare(page);
+}

@@ -1,0 +1,152 @@
+// Probes and experiments for WebGPU.
+/* exported probeWebgpu */
+
+const WEBGPU_TYPES = ["GPUDevice", "GPUQueue", "GPUBuffer", "GPUTexture", "GPUCommandEncoder", "GPURenderPassEncoder",
+  "GPUComputePassEncoder", "GPURenderBundleEncoder", "GPUCanvasContext"];
+const WEBGPU_WAITS = /^(mapAsync|onSubmittedWorkDone)$/;
+const WEBGPU_COMPILES = /^create(ShaderModule|RenderPipeline|ComputePipeline)$/;
+const MOST_TIMESTAMPS = 1024;
+
+function wrapWebgpuDraws(page, prototype, noteDraw) {
+  const { noDraws, oneTriangle } = page.config.experiments;
+  const draw = prototype.draw;
+  for (const name of ["draw", "drawIndexed"]) {
+    page.wrap(prototype, name, real => function (vertices, instances = 1, ...rest) {
+      noteDraw(this, vertices * instances, instances);
+      if (noDraws) return;
+      real.call(this, oneTriangle ? Math.min(vertices, 3) : vertices, oneTriangle ? Math.min(instances, 1) : instances,
+        ...rest);
+    });
+    page.wrap(prototype, `${name}Indirect`, real => function () {
+      noteDraw(this, 0, 0);
+      if (oneTriangle && !noDraws) draw.call(this, 0);
+      else if (!noDraws) real.apply(this, arguments);
+    });
+  }
+}
+
+/** A bundle's draws count each time that it is executed. */
+function countWebgpuDraws(page) {
+  const recorded = new WeakMap();
+  const note = (draws, vertices, instances) => {
+    page.tallies.count("draws", vertices, draws);
+    page.tallies.count("instances", instances);
+  };
+  wrapWebgpuDraws(page, GPURenderPassEncoder.prototype, (pass, vertices, instances) => note(1, vertices, instances));
+  wrapWebgpuDraws(page, GPURenderBundleEncoder.prototype, (encoder, vertices, instances) => {
+    const [a, b, c] = recorded.get(encoder) ?? [0, 0, 0];
+    recorded.set(encoder, [a + 1, b + vertices, c + instances]);
+  });
+  page.wrap(GPURenderBundleEncoder.prototype, "finish", real => function () {
+    const bundle = real.apply(this, arguments);
+    recorded.set(bundle, recorded.get(this));
+    return bundle;
+  });
+  page.wrap(GPURenderPassEncoder.prototype, "executeBundles", real => function (given) {
+    const bundles = [...given];
+    for (const bundle of bundles) if (recorded.get(bundle)) note(...recorded.get(bundle));
+    real.call(this, bundles);
+  });
+}
+
+function countDispatches(page) {
+  const { noDraws, oneTriangle } = page.config.experiments;
+  page.wrap(GPUComputePassEncoder.prototype, "dispatchWorkgroups", real => function (x, y = 1, z = 1) {
+    page.tallies.count("dispatches", x * y * z);
+    page.tallies.countDispatch(`${x}x${y}x${z}`);
+    if (!noDraws) real.apply(this, oneTriangle ? [1] : [x, y, z]);
+  });
+  page.wrap(GPUComputePassEncoder.prototype, "dispatchWorkgroupsIndirect", real => function () {
+    page.tallies.count("dispatches");
+    page.tallies.countDispatch("indirect");
+    if (!noDraws && !oneTriangle) real.apply(this, arguments);
+  });
+}
+
+/** Returns what adds timestamps to a pass. A frame's time is that in which any of its passes ran. */
+function timeWebgpuFrames(page) {
+  const owners = new WeakMap(), spares = [];
+  let open;
+
+  page.wrap(GPUDevice.prototype, "createCommandEncoder", real => function () {
+    const encoder = real.apply(this, arguments);
+    owners.set(encoder, this);
+    return encoder;
+  });
+
+  const create = device => ({
+    device,
+    querySet: device.createQuerySet({ type: "timestamp", count: MOST_TIMESTAMPS }),
+    resolved: device.createBuffer({
+      size: MOST_TIMESTAMPS * 8, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC }),
+    readable: device.createBuffer({
+      size: MOST_TIMESTAMPS * 8, usage: GPUBufferUsage.COPY_DST | GPUBufferUsage.MAP_READ }),
+  });
+
+  function read(set) {
+    const stamps = new BigUint64Array(set.readable.getMappedRange(), 0, set.used);
+    let total = 0n, reached = 0n;
+    for (let i = 0; i < set.used; i += 2) {
+      if (stamps[i + 1] <= reached || stamps[i + 1] < stamps[i]) continue;
+      total += stamps[i + 1] - (stamps[i] > reached ? stamps[i] : reached);
+      reached = stamps[i + 1];
+    }
+    page.tallies.addGpuTime(set.frame, set.isWhole ? Number(total) : NaN);
+    set.readable.unmap();
+    spares.push(set);
+  }
+
+  // At the next frame's start, as a page may submit long after its callback.
+  page.beforeFrame.push(() => open && page.own(() => {
+    const set = open, encoder = set.device.createCommandEncoder();
+    open = undefined;
+    encoder.resolveQuerySet(set.querySet, 0, set.used, set.resolved, 0);
+    encoder.copyBufferToBuffer(set.resolved, 0, set.readable, 0, set.used * 8);
+    set.device.queue.submit([encoder.finish()]);
+    set.readable.mapAsync(GPUMapMode.READ).then(() => page.own(() => read(set)), () => {});
+  }));
+
+  return (encoder, wishes) => {
+    const device = owners.get(encoder);
+    if (device !== page.surfaces.device || !device?.features.has("timestamp-query")) return wishes;
+    if (spares[0]?.device !== device) spares.length = 0;
+    open ??= Object.assign(spares.pop() ?? page.own(() => create(device)),
+      { frame: page.loop.presents + 1, used: 0, isWhole: true });
+    open.isWhole &&= !wishes?.timestampWrites && open.used < MOST_TIMESTAMPS && open.device === device;
+    if (!open.isWhole) return wishes;
+    const timestampWrites =
+      { querySet: open.querySet, beginningOfPassWriteIndex: open.used++, endOfPassWriteIndex: open.used++ };
+    return Object.create(wishes ?? null, { timestampWrites: { value: timestampWrites } });
+  };
+}
+
+function probeWebgpu(page) {
+  if (!window.GPUDevice) return;
+  const { config, tallies } = page;
+  const roleOf = name => WEBGPU_WAITS.test(name) ? "waits" : WEBGPU_COMPILES.test(name) ? "compiles" : "plain";
+  const scissor = GPURenderPassEncoder.prototype.setScissorRect;
+  if (config.experiments.noFragments) GPURenderPassEncoder.prototype.setScissorRect = () => {};
+  for (const type of config.calls ? WEBGPU_TYPES : []) tallies.timeMethods(window[type].prototype, `${type}.`, roleOf);
+  const addTimestamps = config.gpu ? timeWebgpuFrames(page) : (encoder, wishes) => wishes;
+  countWebgpuDraws(page);
+  countDispatches(page);
+  for (const name of ["beginRenderPass", "beginComputePass"]) {
+    page.wrap(GPUCommandEncoder.prototype, name, real => function (wishes) {
+      const pass = real.call(this, addTimestamps(this, wishes));
+      tallies.count("passes");
+      if (config.experiments.noFragments && pass.draw) scissor.call(pass, 0, 0, 1, 1);
+      return pass;
+    });
+  }
+  page.wrap(GPUBuffer.prototype, "mapAsync", real => function (mode) {
+    if (mode & GPUMapMode.READ) tallies.count("readbacks");
+    return real.apply(this, arguments);
+  });
+  page.wrap(GPUDevice.prototype, "popErrorScope", real => function () {
+    const result = real.call(this);
+    result.then(error => error && tallies.count("errors"), () => {});
+    return result;
+  });
+  page.surfaces.onDevice = device =>
+    page.own(() => device.addEventListener("uncapturederror", () => tallies.count("errors")));
+}
