@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, history, images, logs, probes, traces, verdicts
+from . import cost, history, images, logs, probes, traces, verdicts, web
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -23,6 +23,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "diagnose": probes.diagnose,
     "history": history.show,
     "logs": logs.speed,
+    "page-cost": web.script_cost,
+    "page-spread": web.spread,
 }
 
 

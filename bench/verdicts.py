@@ -13,7 +13,7 @@ GLXGEARS = "glxgears -geometry 800x600"
 GLMARK2 = "glmark2 -s 640x480 -b shading:duration=1000"
 
 
-def _spread_of(command: str, frames: int) -> tuple[float, float, float]:
+def spread_of(command: str, frames: int, *flags: str) -> tuple[float, float, float]:
     """Both schedules' spreads, and how long a pair of whole runs took for one in lockstep."""
     ratios: dict[str, list[float]] = {"lockstep": [], "runs": []}
     seconds: dict[str, list[float]] = {"lockstep": [], "runs": []}
@@ -21,7 +21,8 @@ def _spread_of(command: str, frames: int) -> tuple[float, float, float]:
     lengths = {"lockstep": frames, "runs": frames * 3 // 2}
     for _ in range(3):
         for schedule, length in lengths.items():
-            result = framelab("ab", "--schedule", schedule, "--frames", length, "--pairs", 8, command, command)
+            result = framelab("ab", "--schedule", schedule, "--frames", length, "--pairs", 8, *flags, command,
+                              command)
             ratios[schedule] += log_ratios(result)
             seconds[schedule].append(seconds_a_pair(result))
         lengths["runs"] = round(lengths["runs"] * seconds["lockstep"][-1] / seconds["runs"][-1])
@@ -35,7 +36,7 @@ def spread() -> Iterator[Row]:
     for name, command, frames in (("glxgears", GLXGEARS, 400), ("glmark2", GLMARK2, 200)):
         for setting in ("as found", "beside a hog"):
             with contextlib.nullcontext() if setting == "as found" else bursty_hog():
-                lockstep, runs, time_ratio = _spread_of(command, frames)
+                lockstep, runs, time_ratio = spread_of(command, frames)
             narrower = runs * math.sqrt(time_ratio) / lockstep
             yield Row(f"{name}, {setting}",
                       f"{narrower:.1f}× ({lockstep:.1%} against {runs:.1%}; time ratio {time_ratio:.2f})",

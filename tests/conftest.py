@@ -1,6 +1,7 @@
 import fcntl
 import os
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -63,3 +64,11 @@ def host(lab):
     lab.environment["FRAMELAB_HOST_ROOT"] = str(made.root)
     yield made
     made.close()
+
+
+@pytest.fixture
+def window_manager(lab, desktop):
+    with serve("openbox", env={**lab.environment, "LAB_MARK": ""}):
+        wait_until(lambda: "window id" in subprocess.run(["xprop", "-root", "_NET_SUPPORTING_WM_CHECK"], text=True,
+                                                         env=lab.environment, capture_output=True).stdout, "openbox")
+        yield

@@ -7,18 +7,10 @@ import subprocess
 
 import pytest
 
-from support import GL, PROGRAMS, VULKAN, Result, arm, faulty, find_window, read_rows, serve, wait_until
+from support import GL, PROGRAMS, VULKAN, Result, arm, faulty, find_window, read_rows, wait_until
 
 PACED = ("--sleep-us", 4000)
 BOTH = pytest.mark.parametrize("program", [GL, VULKAN], ids=["gl", "vulkan"])
-
-
-@pytest.fixture
-def window_manager(lab, desktop):
-    with serve("openbox", env={**lab.environment, "LAB_MARK": ""}):
-        wait_until(lambda: "window id" in subprocess.run(["xprop", "-root", "_NET_SUPPORTING_WM_CHECK"], text=True,
-                                                         env=lab.environment, capture_output=True).stdout, "openbox")
-        yield
 
 
 def disturb(lab, *commands, code=3, planted=()):

@@ -1,4 +1,5 @@
 // What both example pages share: knobs from the URL or from a script, and the frame loop.
+/* exported app */
 "use strict";
 
 const knobs = {

@@ -1,3 +1,4 @@
+/* global app, canvas, knobs */
 "use strict";
 
 (async () => {

@@ -88,7 +88,7 @@ static double round_trip_submits_ns(const struct probed_run *run)
 }
 
 /* Adds the parts of the presenting thread's frame, scaled to make up `rest` of the untouched one. */
-static bool share_out(const struct probed_run *run, double rest, bool may_await_other,
+static bool share_out(const struct probed_run *run, double rest, bool may_await_other, double *cap_share,
                       double shares[BOUND_PART_COUNT])
 {
 	double frame_ns = figure(run, METRIC_DEFAULT);
@@ -122,6 +122,7 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
 		shares[i] += rest * parts[i] / sum_ns;
+	*cap_share = rest * in_present_ns / sum_ns;
 	return true;
 }
 
@@ -131,7 +132,23 @@ static double left_after(const struct diagnosis *diagnosis, enum trial trial, do
 	return fmin(1 + diagnosis->trials[trial].change, before);
 }
 
-static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis)
+/*
+ * A program that misses its cap meets it once its drawing is taken away. What it then waits in the present is
+ * no cost of the API's: it was filled by the GPU's work. Returns the share that only lifting the cap would
+ * gain.
+ */
+static double move_cap_wait(const struct diagnosis *diagnosis, double wait, double shares[BOUND_PART_COUNT])
+{
+	enum bound filler =
+		shares[BOUND_FRAGMENT] >= shares[BOUND_GEOMETRY] ? BOUND_FRAGMENT : BOUND_GEOMETRY;
+	if (shares[filler] <= CAPPED_GAIN || !takes_delay_up(diagnosis))
+		return 0;
+	shares[BOUND_DRIVER] -= wait;
+	shares[filler] += wait;
+	return wait;
+}
+
+static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis, double *cap_share)
 {
 	double shares[BOUND_PART_COUNT] = {0};
 	bool has_trials = isfinite(diagnosis->trials[TRIAL_NO_DRAWS].change);
@@ -148,8 +165,9 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	               : keeps_draws ? &evidence->one_triangle
 	                             : &evidence->no_draws,
 	               keeps_draws ? without_geometry : without_draws,
-	               !other_is_independent(evidence, diagnosis), shares))
+	               !other_is_independent(evidence, diagnosis), cap_share, shares))
 		return false;
+	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
 	/* Without the experiments, time in the API could be any of the GPU's. */
 	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > LEAST_BOUNDING_SHARE)
 		return false;
@@ -226,12 +244,13 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 }
 
 static void conclude(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound first,
-                     enum bound second)
+                     enum bound second, double cap_share)
 {
 	const double *shares = diagnosis->shares;
 	bool is_gpus = first == BOUND_FRAGMENT || first == BOUND_GEOMETRY || first == BOUND_SYNC;
 	diagnosis->bound = BOUND_MIXED;
-	diagnosis->most_gain = is_gpus ? shares[first] : fmin(shares[first], 1 - diagnosis->hidden_share);
+	diagnosis->most_gain = is_gpus ? shares[first] - (first == BOUND_SYNC ? 0 : cap_share)
+	                               : fmin(shares[first], 1 - diagnosis->hidden_share);
 	if (is_capped(evidence, diagnosis, first)) {
 		diagnosis->bound = first = BOUND_CAPPED;
 		diagnosis->most_gain = NAN;
@@ -261,7 +280,8 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 
 void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis)
 {
-	if (!find_shares(evidence, diagnosis)) {
+	double cap_share = 0;
+	if (!find_shares(evidence, diagnosis, &cap_share)) {
 		diagnosis->summary = string_copy(
 			"The bound is unknown: the experiments or the probes did not work on this program.");
 		diagnosis->next_command = string_copy("record --with calls,stacks --duration 5s");
@@ -278,5 +298,5 @@ void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagno
 		}
 	}
 	diagnosis->hidden_share = hidden_share_of(evidence, diagnosis);
-	conclude(evidence, diagnosis, first, second);
+	conclude(evidence, diagnosis, first, second, cap_share);
 }

@@ -278,6 +278,6 @@ const struct option web_options[] = {
 	{"frame-js", "CODE", option_text, FIELD(page.frame_js),
          "Before each frame: a function of its index from 0, or code that has it as `frame`."},
 	{"stats-js", "EXPR", option_text, FIELD(page.stats_js),
-         "A number or an object of numbers, read four times a second as counters."},
+         "A number or an object of numbers, read about once a second as counters."},
 	{0},
 };

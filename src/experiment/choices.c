@@ -23,6 +23,9 @@ enum {
 	LEAST_RUN_FRAMES = 30,
 	LEAST_TURN_FRAMES = 4,
 	LEAST_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
+	/* A browser has more stages to fill. */
+	PAGE_SETTLING_FRAMES = 8,
+	PAGE_TURN_FRAMES = 12,
 };
 
 struct lessons lessons_none(void)
@@ -45,6 +48,7 @@ void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_
 		lessons->slowest_frame_ns = frame_ns;
 		lessons->slowest_arms_warmup_frames = warmup->warmup_frames;
 	}
+	lessons->has_page = lessons->has_page || warmup->is_page;
 	if (warmup->ended_by_itself) {
 		lessons->self_ending_arms++;
 		lessons->fewest_frames = fmin(lessons->fewest_frames, frames + (double)warmup->warmup_frames);
@@ -130,11 +134,15 @@ static double frames_in_lockstep(const struct lessons *lessons, const struct com
 char *choose_turns(const struct plan *plan, const struct lessons *lessons, struct comparison *comparison)
 {
 	double frame_ns = lessons->slowest_frame_ns;
-	comparison->settling_frames = plan->settling_frames
-	                                      ? plan->settling_frames
-	                                      : frames_in(SETTLING_NS, frame_ns, LEAST_SETTLING_FRAMES);
+	comparison->settling_frames =
+		plan->settling_frames
+			? plan->settling_frames
+			: frames_in(SETTLING_NS, frame_ns,
+	                            lessons->has_page ? PAGE_SETTLING_FRAMES : LEAST_SETTLING_FRAMES);
 	comparison->turn_frames =
-		plan->turn_frames ? plan->turn_frames : frames_in(TURN_NS, frame_ns, LEAST_TURN_FRAMES);
+		plan->turn_frames ? plan->turn_frames
+				  : frames_in(TURN_NS, frame_ns,
+	                                      lessons->has_page ? PAGE_TURN_FRAMES : LEAST_TURN_FRAMES);
 	if (metric_traits(comparison->metric).is_rare)
 		return string_format("%s is about rare frames, which lockstep may discard",
 		                     comparison->metric);

@@ -13,6 +13,7 @@ struct lessons {
 	double quickest_launch_ns; /* the first ones also fill caches and start a display */
 	size_t self_ending_arms;
 	double fewest_frames; /* in all, among the arms that end by themselves */
+	bool has_page;
 };
 
 struct lessons lessons_none(void);

@@ -28,7 +28,7 @@ struct outcome {
 	uint64_t warmup_frames;
 	bool ended_by_itself;
 	struct backlog backlog;
-	bool draws, draws_with_gl;
+	bool draws, draws_with_gl, is_page;
 	struct rankings rankings; /* where the launch had probes */
 };
 

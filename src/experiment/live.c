@@ -259,7 +259,8 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	if (arm_run_is_valid(&outcome->run))
 		describe_arm(described, result);
 	outcome->draws = run_result_stream(result) && !stream_is_of_marks(run_result_stream(result));
-	outcome->draws_with_gl = outcome->draws && !stream_is_of_page(run_result_stream(result)) &&
+	outcome->is_page = stream_is_of_page(run_result_stream(result));
+	outcome->draws_with_gl = outcome->draws && !outcome->is_page &&
 	                         !string_equal(run_result_surface(result)->api, "vulkan");
 	if (arm->launch.probes) {
 		outcome->rankings = result->rankings;

@@ -40,8 +40,8 @@ static const char *const usual_flags[] = {
 	"--disable-domain-reliability",
 	"--no-pings",
 	"--metrics-recording-only",
-	"--disable-features=Translate,MediaRouter,OptimizationHints,SpareRendererForSitePerProcess,"
-	"NetworkTimeServiceQuerying,AutofillServerCommunication,BackForwardCache",
+	("--disable-features=Translate,MediaRouter,OptimizationHints,SpareRendererForSitePerProcess,"
+         "NetworkTimeServiceQuerying,AutofillServerCommunication,BackForwardCache"),
 	/* In lockstep, the other arm's window covers it, and it is stopped for a while. */
 	"--disable-backgrounding-occluded-windows",
 	"--disable-hang-monitor",

@@ -84,7 +84,8 @@
 		show(at, reach = 0) {
 			const {xUnit, yUnit} = this.figure.dataset;
 			const found = this.series.map(one => [one, this.nearest(one, at, reach)]);
-			const [first, index] = found.reduce((a, b) => Math.abs(b[0].x[b[1]] - at) < Math.abs(a[0].x[a[1]] - at) ? b : a);
+			const [first, index] =
+				found.reduce((a, b) => Math.abs(b[0].x[b[1]] - at) < Math.abs(a[0].x[a[1]] - at) ? b : a);
 			const share = this.share(this.at = first.x[index]);
 			this.tip.textContent = [first.labels?.[index] ?? `${+this.at.toPrecision(this.isTimed ? 8 : 4)} ${xUnit}`,
 				...found.map(([one, i]) => `${one.name ? one.name + ': ' : ''}${one.y[i]} ${yUnit}` +
@@ -156,7 +157,8 @@
 			const pan = share => this.scale(1, this.from + (this.to - this.from) * share);
 			[['←', 'Earlier', () => pan(0)], ['→', 'Later', () => pan(1)], ['+', 'Zoom in', () => this.scale(0.5)],
 				['−', 'Zoom out', () => this.scale(2)], ['all', 'Show all', () => this.scale(Infinity)],
-			].forEach(([textContent, title, onclick]) => add(tools, 'button', {textContent, title, ariaLabel: title, onclick}));
+			].forEach(([textContent, title, onclick]) =>
+				add(tools, 'button', {textContent, title, ariaLabel: title, onclick}));
 			add(this.figure, 'p', {textContent: 'Drag to zoom, double-click for all. With the keyboard: ← → + − 0.'});
 		}
 
@@ -168,10 +170,12 @@
 			const words = [];
 			for (let i = Math.max(place(x, this.from) - 1, 0); i < end;) {
 				let [low, high] = [i, i];
-				for (const column = Math.floor(this.share(x[i]) * SIDE); i < end && this.share(x[i]) * SIDE < column + 1; i++)
+				for (const column = Math.floor(this.share(x[i]) * SIDE);
+					i < end && this.share(x[i]) * SIDE < column + 1; i++)
 					[low, high] = [y[i] < y[low] ? i : low, y[i] > y[high] ? i : high];
 				for (const kept of new Set([Math.min(low, high), Math.max(low, high)]))
-					words.push(`${(this.share(x[kept]) * SIDE).toFixed(1)} ${((top - scale(y[kept])) / (top - bottom) * SIDE).toFixed(1)}`);
+					words.push(`${(this.share(x[kept]) * SIDE).toFixed(1)} ` +
+						`${((top - scale(y[kept])) / (top - bottom) * SIDE).toFixed(1)}`);
 			}
 			path.setAttribute('d', `M${words.join(' ')}`);
 		}

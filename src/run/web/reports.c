@@ -11,6 +11,7 @@
 /* Chromium gives a page that it throttles one frame a second. */
 #define THROTTLED_LEAST_NS (900 * MILLISECOND_NS)
 #define THROTTLED_MOST_NS (1100 * MILLISECOND_NS)
+#define LARGEST_FIELD (1LL << 50)
 
 enum {
 	AT_NUMBER,
@@ -85,21 +86,26 @@ static void take_frames(struct run *run, const json_t *frames)
 {
 	struct web *web = run->web;
 	for (size_t at = 0; at + FRAME_FIELDS <= json_array_size(frames); at += FRAME_FIELDS) {
-		uint64_t number = (uint64_t)json_integer_value(json_array_get(frames, at + AT_NUMBER));
-		int64_t wait_ns = duration_of(json_array_get(frames, at + AT_WAIT));
+		int64_t fields[FRAME_FIELDS];
+		for (size_t i = 0; i < FRAME_FIELDS; i++)
+			fields[i] = MIN(MAX(json_integer_value(json_array_get(frames, at + i)), 0),
+			                LARGEST_FIELD);
+		uint64_t number = (uint64_t)fields[AT_NUMBER];
+		int64_t wait_ns = fields[AT_WAIT] * MICROSECOND_NS;
 		union wire_any_record record = {
 			.frame = {{WIRE_FRAME, .stream = stream_of(web)},
 		                  number,
-		                  time_of(web, json_array_get(frames, at + AT_END)),
-		                  duration_of(json_array_get(frames, at + AT_INTERVAL)),
-		                  duration_of(json_array_get(frames, at + AT_PRESENT)),
+		                  web->document.origin_ns + fields[AT_END] * MICROSECOND_NS,
+		                  fields[AT_INTERVAL] * MICROSECOND_NS,
+		                  fields[AT_PRESENT] * MICROSECOND_NS,
 		                  FRAME_ABSENT,
-		                  (uint32_t)json_integer_value(json_array_get(frames, at + AT_TURN_FRAMES)) &
-		                          INT32_MAX,
-		                  json_integer_value(json_array_get(frames, at + AT_DISTURBED)) != 0,
+		                  (uint32_t)fields[AT_TURN_FRAMES] & INT32_MAX,
+		                  fields[AT_DISTURBED] != 0,
 		                  .epoch = web->document.first_epoch + number}};
+		bool is_throttled = wait_ns >= THROTTLED_LEAST_NS && wait_ns <= THROTTLED_MOST_NS;
 		web->document.presents = number;
-		web->throttled_frames += wait_ns >= THROTTLED_LEAST_NS && wait_ns <= THROTTLED_MOST_NS;
+		web->throttled_in_a_row = is_throttled ? web->throttled_in_a_row + 1 : 0;
+		web->throttled_frames = MAX(web->throttled_frames, web->throttled_in_a_row);
 		web->is_current = true;
 		collector_take(&run->collector, &record);
 	}

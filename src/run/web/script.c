@@ -1,9 +1,6 @@
 #include "base/memory.h"
 #include "run/web/state.h"
 
-/* Rare enough to be no stall of its own, and what a crash loses at most. */
-#define DRAIN_MS 250
-
 extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], embedded_clock_js[],
 	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
 	embedded_webgpu_js[];
@@ -34,10 +31,10 @@ static json_t *config_of(const struct run *run)
 	uint32_t experiments = header->probing.experiments;
 	json_t *screenshots = json_array();
 	json_t *checkpoints = json_array();
-	json_t *config = json_pack("{s:i, s:o, s:o, s:o, s:[I, I]}", "drainMs", DRAIN_MS, "scripts",
-	                           scripts_of(&options->page), "screenshots", screenshots, "checkpoints",
-	                           checkpoints, "traced", (json_int_t)options->traced_frames.first,
-	                           (json_int_t)options->traced_frames.last);
+	json_t *config =
+		json_pack("{s:o, s:o, s:o, s:[I, I]}", "scripts", scripts_of(&options->page), "screenshots",
+	                  screenshots, "checkpoints", checkpoints, "traced",
+	                  (json_int_t)options->traced_frames.first, (json_int_t)options->traced_frames.last);
 	for (size_t i = 0; i < options->screenshots.count; i++)
 		json_array_append_new(screenshots, json_integer((json_int_t)options->screenshots.items[i]));
 	for (size_t i = 0; i < options->places.checkpoints.count; i++)

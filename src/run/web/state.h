@@ -72,7 +72,7 @@ struct web {
 	struct wire_picture picture;  /* that was asked for */
 	struct wire_tallies *tallies; /* NULL without a probe */
 	size_t row_count;
-	uint64_t unplaced_marks, throttled_frames;
+	uint64_t unplaced_marks, throttled_frames, throttled_in_a_row;
 
 	int64_t next_reading_ns;
 	struct web_series gauges[GAUGE_COUNT];

@@ -167,8 +167,10 @@ void web_judge(struct run *run)
 	AUTO_FREE char *text = string_format(
 		"The browser held back %s for about a second each, as it does for a page that is not in view",
 		format_count(web->throttled_frames, "frame").text);
-	/* A GPU that takes a second looks alike, but is not idle. */
-	if (web->throttled_frames >= LEAST_THROTTLED_FRAMES && !(web_gpu_load(run) > IDLE_GPU_SHARE))
+	/* A GPU or a task that takes a second looks alike, but is not idle. */
+	if (web->throttled_frames >= LEAST_THROTTLED_FRAMES &&
+	    !(fmax(web_gpu_load(run), metrics_value(&run->result.metrics, "browser/main_thread_busy_share")) >
+	      IDLE_GPU_SHARE))
 		web_trouble(run, "page_throttled", text);
 	findings_add_all(&run->result.findings, &web->findings);
 	if (web->unplaced_marks)

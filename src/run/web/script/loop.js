@@ -10,18 +10,19 @@ function createLoop(page) {
   const { config, outbox, realNow } = page;
   const request = requestAnimationFrame.bind(window);
   const pictures = new Set(config.screenshots);
-  let waiting = new Map(), running = new Map(), lastId = 0, announce, permit, proceed;
+  // Callbacks in the order of their ids, which end with the last one given. A cancelled one is a hole.
+  let waiting = [], running = [], runningFrom = 0, lastId = 0, isAsync = true, announce, permit, proceed;
   let mayRun = false, isMeasuring = false, isScheduled = false, isInFrame = false, hasDrawn = false;
   let beganAt = 0, drawnAt = 0, askedAt = 0, heldAt = 0, stalledUntil = 0, stalled = 0;
   let limit = config.limit ?? Infinity, parks = config.parks, turnFrames = 0, disturbed = 0, wantsPicture = false;
 
-  function schedule() {
-    if (isScheduled || isInFrame || !mayRun || loop.isHeld || !waiting.size || !page.queue.hasRoom(schedule)) return;
+  function schedule(since) {
+    if (isScheduled || isInFrame || !mayRun || loop.isHeld || !waiting.length || !page.queue.hasRoom(schedule)) return;
     isScheduled = true;
-    askedAt = realNow();
+    askedAt = since ?? realNow();
     request(tick);
-    // A callback of its own comes after the microtasks that the page's have queued.
-    request(finish);
+    // A callback of its own comes after the microtasks that the page's have queued, in which it may draw.
+    if (isAsync) request(finish);
   }
 
   async function hold(now, isPicture) {
@@ -41,10 +42,13 @@ function createLoop(page) {
 
   function endFrame(now) {
     const number = ++loop.presents;
-    const isPicture = pictures.has(number) || wantsPicture;
-    outbox.frames.push(number, now, now - beganAt, Math.max(now - drawnAt - stalled, 0), now - askedAt, turnFrames++,
+    const isPicture = wantsPicture || (pictures.size > 0 && pictures.has(number));
+    // In whole microseconds, which are much quicker to print.
+    const { round } = Math;
+    outbox.frames.push(number, round(now * 1000), round((now - beganAt) * 1000),
+      Math.max(round((now - drawnAt - stalled) * 1000), 0), round((now - askedAt) * 1000), turnFrames++,
       disturbed-- > 0 ? 1 : 0);
-    page.tallies.close(number);
+    if (config.calls) page.tallies.close(number);
     wantsPicture = hasDrawn = false;
     stalled = 0;
     if (isPicture || (parks && number >= limit)) hold(now, isPicture);
@@ -54,7 +58,8 @@ function createLoop(page) {
   function tick(stamp) {
     let now = realNow();
     isScheduled = false;
-    if (!waiting.size || loop.isHeld) return;
+    if (!waiting.some(Boolean)) waiting = [];
+    if (!waiting.length || loop.isHeld) return;
     if (hasDrawn) endFrame(now);
     if (loop.isHeld) return;
     if (heldAt) {
@@ -71,11 +76,15 @@ function createLoop(page) {
       if (page.scripts.frame) page.attempt("frame", page.scripts.frame, loop.presents);
     }
     const time = page.clock.stamp(stamp);
-    [running, waiting] = [waiting, running];
-    for (const callback of running.values()) {
-      try { callback(time); } catch (error) { reportError(error); }
+    const finishesLater = isAsync;
+    running = waiting;
+    runningFrom = lastId + 1 - running.length;
+    waiting = [];
+    for (let i = 0; i < running.length; i++) {
+      try { (0, running[i])?.(time); } catch (error) { reportError(error); }
     }
-    running.clear();
+    isAsync = !waiting.length || page.afterFrame.length > 0 || config.limitsQueue;
+    if (!finishesLater) finish();
   }
 
   function finish() {
@@ -85,18 +94,20 @@ function createLoop(page) {
     drawnAt = realNow();
     for (const until = drawnAt + config.delayMs; drawnAt < until;) drawnAt = realNow();
     isInFrame = false;
-    schedule();
+    schedule(drawnAt);
   }
 
   window.requestAnimationFrame = window.webkitRequestAnimationFrame = function requestAnimationFrame(callback) {
     if (typeof callback !== "function") return request(callback);
-    waiting.set(++lastId, callback);
-    if (lastId === 1) announce();
+    waiting.push(callback);
+    if (++lastId === 1) announce();
     schedule();
     return lastId;
   };
   window.cancelAnimationFrame = window.webkitCancelAnimationFrame = function cancelAnimationFrame(id) {
-    if (!waiting.delete(id)) running.delete(id);
+    const waitingFrom = lastId + 1 - waiting.length;
+    if (id >= waitingFrom && id <= lastId) waiting[id - waitingFrom] = undefined;
+    else if (id >= runningFrom && id < runningFrom + running.length) running[id - runningFrom] = undefined;
   };
 
   const loop = {
@@ -109,7 +120,7 @@ function createLoop(page) {
     askForPicture() { wantsPicture = isMeasuring; },
     /** For how long the loop has stood still for something that began then, and has just come. */
     stallSince(time) {
-      if (waiting.size || isInFrame || !hasDrawn) return 0;
+      if (waiting.length || isInFrame || !hasDrawn) return 0;
       const from = Math.max(time, drawnAt, stalledUntil);
       stalledUntil = realNow();
       stalled += stalledUntil - from;

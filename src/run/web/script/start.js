@@ -3,6 +3,9 @@
 /* exported start */
 /* global createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces, probeWebgl, probeWebgpu */
 
+// Each report costs the page some 0.3 ms. The first come sooner, so that a short run has readings and ends in time.
+const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8;
+
 const realNow = performance.now.bind(performance);
 const realTimeout = setTimeout.bind(window);
 
@@ -127,7 +130,11 @@ function start(config) {
     const surface = isDrawing && page.surfaces.news();
     page.outbox.flush(surface ? { ...more, surface } : more);
   };
-  setInterval(() => page.loop.isHeld || page.drain(), config.drainMs);
+  let drains = 0;
+  (function keepDraining() {
+    if (!page.loop.isHeld) page.drain();
+    realTimeout(keepDraining, page.loop.presents > 0 && ++drains > QUICK_DRAINS ? DRAIN_MS : QUICK_DRAIN_MS);
+  })();
   Object.defineProperty(window, Symbol.for("framelab"), {
     value: { ...page.loop.orders, sawError() { page.hasInvalidCalls = true; } },
   });
