@@ -5,14 +5,15 @@
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libpcre2-dev libdw-dev libelf-dev
 	libvulkan-dev libgl-dev libegl-dev libxcb1-dev libxcb-res0-dev libxcb-shm0-dev libxcb-damage0-dev
 	libxcb-composite0-dev libxcb-randr0-dev libxcb-dpms0-dev libxcb-screensaver0-dev zlib1g-dev libzstd-dev
-	libsqlite3-dev libspng-dev libdeflate-dev khronos-api python3)
+	libsqlite3-dev libspng-dev libdeflate-dev libdrm-dev khronos-api python3)
 demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
 program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
 	mesa-vulkan-drivers python3 python3-scipy python3-pil stress-ng glslang-tools)
 test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps bsdutils vulkan-tools
 	vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2 weston neverball apitrace
 	apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium protobuf-compiler zstd cmake
-	libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three)
+	libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth)
+slow_test_packages=(qemu-system-x86 qemu-system-gui kmscube busybox-static cpio)
 bench_packages=("${program_packages[@]}" mangohud time apitrace apitrace-tracers heaptrack sqlite3 chromium)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)
 if [ "$(uname -m)" = x86_64 ]; then

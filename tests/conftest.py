@@ -11,6 +11,14 @@ from fake_host import FakeHost
 from support import BUILD, Lab, serve, wait_until
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also the slow tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if config.getoption("--all") or not item.get_closest_marker("slow")]
+
+
 @pytest.fixture(autouse=True)
 def take_turns(request):
     """Tests run side by side, except those that need the machine to themselves."""

@@ -138,8 +138,9 @@ static void judge_warmup(struct run_result *result)
 
 static bool comes_from_analysis(const struct run_result *result, const char *name)
 {
-	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
-	                  string_starts_with(name, "also/") || strcmp(name, "process/cpu_per_frame_ns") == 0;
+	bool is_sampled = (string_starts_with(name, "host/") && !metric_comes_from_beside(name)) ||
+	                  string_starts_with(name, "gpu/") || string_starts_with(name, "also/") ||
+	                  strcmp(name, "process/cpu_per_frame_ns") == 0;
 	return is_sampled || (string_starts_with(name, "frames/") && probe_of_metric(name) == PROBE_COUNT) ||
 	       string_starts_with(name, "window/");
 }

@@ -300,6 +300,20 @@ static void judge_sources(struct run_result *result)
 			"`framelab doctor` says what each needs.");
 }
 
+static void need_metric(struct run_result *result, const char *metric)
+{
+	if (findings_status(&result->findings) == SEVERITY_INVALID || result->ending == ENDING_INTERRUPTED ||
+	    !isnan(metrics_value(&result->metrics, metric)))
+		return;
+	finding_hint(findings_add(&result->findings, "metric_missing", SEVERITY_INVALID,
+	                          "This run has no %s.", metric),
+	             metric_is_of_trace(metric)
+	                     ? "`framelab report` on the run's folder lists the names that it has. "
+	                       "Only the measured frames count."
+	                     : "Choose another metric. `framelab doctor` lists what can be sampled "
+	                       "here; sampled figures also need a run of half a second.");
+}
+
 static void judge_rest(struct run_result *result, const struct run_evidence *evidence)
 {
 	struct findings *findings = &result->findings;
@@ -317,17 +331,16 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 		             "Printing this much takes time. Turn the program's logging down.");
 	for (size_t i = 0; i < evidence->needed_metrics->count; i++) {
 		const char *metric = evidence->needed_metrics->items[i];
-		if (findings_status(findings) == SEVERITY_INVALID || result->ending == ENDING_INTERRUPTED ||
-		    evidence->output_is_rejected || !isnan(metrics_value(&result->metrics, metric)))
-			continue;
-		finding_hint(findings_add(findings, "metric_missing", SEVERITY_INVALID, "This run has no %s.",
-		                          metric),
-		             metric_is_of_trace(metric)
-		                     ? "`framelab report` on the run's folder lists the names that it has. "
-		                       "Only the measured frames count."
-		                     : "Choose another metric. `framelab doctor` lists what can be sampled "
-		                       "here; sampled figures also need a run of half a second.");
+		if (!evidence->output_is_rejected && !evidence->has_late_frames &&
+		    !metric_comes_from_beside(metric))
+			need_metric(result, metric);
 	}
+}
+
+void validity_need_metrics(struct run_result *result, const struct strings *needed)
+{
+	for (size_t i = 0; i < needed->count; i++)
+		need_metric(result, needed->items[i]);
 }
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence)

@@ -38,10 +38,13 @@ struct run_evidence {
 	const char *unmet_start;  /* what --start-when waited for in vain */
 	const char *page_awaited; /* NULL unless the target is a URL */
 	bool output_is_rejected;
+	bool has_late_frames; /* from a log that has yet to be read */
 	bool device_lost;
 	bool lifts_vsync;
 };
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence);
+/* `metric_missing`, for those that come after the judgement. */
+void validity_need_metrics(struct run_result *result, const struct strings *needed);
 /* The part of it that needs only the frames, for a stored run that is analysed anew. */
 void validity_judge_again(struct run_result *result);

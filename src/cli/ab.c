@@ -199,6 +199,8 @@ const struct command ab_command = {
 			{"How to run them", launch_options,
                          offsetof(struct settings, comparing.plan.options)},
 			{"For a URL", web_options, offsetof(struct settings, comparing.plan.options)},
+			{"VMs and other machines", far_options,
+                         offsetof(struct settings, comparing.plan.options)},
 			{NULL, lockstep_options, offsetof(struct settings, comparing)},
 			{"Output", result_options, offsetof(struct settings, comparing.output)},
 			{NULL, page_options, offsetof(struct settings, comparing.output)},

@@ -69,6 +69,8 @@ const struct option verdict_options[] = {
          "2s."},
 	{"strict", NULL, option_flag, FIELD(plan.is_strict),
          "Also drop whole-run pairs during which the host was unfit."},
+	{"rewarm", NULL, option_flag, FIELD(plan.rewarms),
+         "After each --prepare, such as a fresh boot, run once more and discard that."},
 	{"explain", NULL, option_flag, FIELD(plan.explains),
          "After the verdict, run each arm under the probes, and rank what differs."},
 	{"fail-on", "LIST", option_choice_set, FIELD(failures),

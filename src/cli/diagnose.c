@@ -181,6 +181,7 @@ const struct command diagnose_command = {
 			{NULL, validity_options, FIELD(plan.options)},
 			{"How to run it", launch_options, FIELD(plan.options)},
 			{"For a URL", web_options, FIELD(plan.options)},
+			{"VMs and other machines", far_options, FIELD(plan.options)},
 			{"Output", result_options, FIELD(output)},
 			{NULL, page_options, FIELD(output)},
 			{NULL, print_options, FIELD(output)},

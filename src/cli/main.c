@@ -36,6 +36,7 @@ static const struct command *const commands[] = {
 	&history_show_command,
 	&ci_init_command,
 	&ci_admit_command,
+	&agent_command,
 };
 
 static bool is_in_family(const struct command *command, const char *family)

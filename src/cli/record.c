@@ -38,6 +38,7 @@ const struct command record_command = {
 			{NULL, validity_options, offsetof(struct recording, run)},
 			{"How to run it", launch_options, offsetof(struct recording, run)},
 			{"For a URL", web_options, offsetof(struct recording, run)},
+			{"VMs and other machines", far_options, offsetof(struct recording, run)},
 			{"Output", result_options, offsetof(struct recording, output)},
 			{NULL, page_options, offsetof(struct recording, output)},
 			{NULL, naming_options, 0},

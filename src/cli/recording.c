@@ -52,13 +52,13 @@ static int run_into(const struct recording *recording, const struct target *targ
 		.window = recording->window,
 		.options = options,
 		.folder = folder,
-		.display = options->headless ? &display : NULL,
+		.display = run_options_need_display(options) ? &display : NULL,
 		.inherits_input = true,
 		.on_progress = show_progress,
 		.observer = &onscreen,
 	};
 	progress_init(&onscreen.progress, recording->output.quiet);
-	bool recorded = (!options->headless ||
+	bool recorded = (!run_options_need_display(options) ||
 	                 display_start(&display, options->screen.width, options->screen.height, &error)) &&
 	                run_start(&run, &spec, &error) && run_to_end(&run, INT64_MAX, &error) &&
 	                run_conclude(&run, &error);
@@ -80,7 +80,7 @@ int recording_run(struct recording *recording, const struct strings *words)
 	bool ready = run_options_complete(&recording->run, &error) &&
 	             (recording->window ||
 	              (target_from_words(&target, words, recording->run.through_shell, &error) &&
-	               target_check(&target, &error)));
+	               (run_options_is_remote(&recording->run) || target_check(&target, &error))));
 	AUTO_FREE char *name = redact_text(recording->name ? recording->name
 	                                   : target.label  ? target.label
 	                                                   : "window",

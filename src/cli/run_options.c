@@ -51,6 +51,13 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
 	run_options_need(options, metric);
 	options->probes |= options->traced_frames.first ? 1U << PROBE_CALLS : 0;
+	for (size_t i = 0; i < options->far.besides.count && !options->far.is_unprobed; i++)
+		options->probes |= *options->far.besides.items[i] ? 1U << PROBE_VIRGL : 0;
+	options->probes |= options->probes & 1U << PROBE_VIRGL ? 1U << PROBE_CALLS : 0;
+	if (options->frames_from && length_is_limited(&options->length))
+		return error_set(
+			error, ERROR_INPUT,
+			"--frames-from takes all of the log, so --frames and --duration do not apply");
 	options->experiments &= ~(1U << EXPERIMENT_NONE);
 	options->lifts_vsync = options->lifts_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
 	return place_options_complete(options, error);
@@ -62,6 +69,10 @@ void run_options_finish(struct run_options *options)
 	strings_finish(&options->needed_metrics);
 	pids_finish(&options->also);
 	strings_finish(&options->page.browser_flags);
+	strings_finish(&options->far.vias);
+	strings_finish(&options->far.sockets);
+	strings_finish(&options->far.besides);
+	pattern_destroy(options->far.beside_ready);
 	strings_finish(&options->demands.allowed);
 	patterns_finish(&options->expected_renderers);
 	patterns_finish(&options->output.required);
@@ -164,6 +175,14 @@ static bool option_start(const struct option *option, const char *value, void *f
 	return start->awaited_output != NULL;
 }
 
+static bool option_pattern(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct pattern **pattern = field;
+	pattern_destroy(*pattern);
+	*pattern = pattern_create(value, error);
+	return *pattern != NULL;
+}
+
 static bool option_allow(const struct option *option, const char *value, void *field, struct error *error)
 {
 	unsigned bits = 0;
@@ -197,7 +216,7 @@ const struct option frame_options[] = {
 	{"with", "LIST", option_choice_set, FIELD(probes),
          "Extra probes, which cost time: gpu (timestamps), calls (graphics APIs), allocs, locks, sched "
          "(thread states), stacks (CPU samples), markers (the kernel's trace_marker), browser-trace "
-         "(Chromium's own).",
+         "(Chromium's own), virgl (a guest's traffic to its host).",
          OPTION_CHOICES(probe_names)},
 	{"trace-frames", "A..B", option_range, FIELD(traced_frames),
          "Keep a slice in the trace for each graphics call of these frames."},
@@ -279,5 +298,22 @@ const struct option web_options[] = {
          "Before each frame: a function of its index from 0, or code that has it as `frame`."},
 	{"stats-js", "EXPR", option_text, FIELD(page.stats_js),
          "A number or an object of numbers, read about once a second as counters."},
+	{0},
+};
+
+const struct option far_options[] = {
+	{"via", "COMMAND", option_list, FIELD(far.vias),
+         "Run through this command, such as 'ssh vm', which gets `framelab agent` appended. In a comparison, "
+         "these three are given once, or once an arm; '' is none."},
+	{"via-socket", "PATH", option_list, FIELD(far.sockets),
+         "Run through the agent behind this Unix socket."},
+	{"beside", "COMMAND", option_list, FIELD(far.besides),
+         "Start this render server or VM for each run, and follow the frames into it."},
+	{"beside-ready", "REGEX", option_pattern, FIELD(far.beside_ready),
+         "It is ready when it prints this; by default, when it listens on a socket."},
+	{"no-beside-probes", NULL, option_flag, FIELD(far.is_unprobed),
+         "Only count its processes, which costs the frames nothing."},
+	{"frames-from", "FILE", option_text, FIELD(frames_from),
+         "Take the frames from this log of another tool, which the command leaves."},
 	{0},
 };

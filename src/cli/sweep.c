@@ -204,6 +204,7 @@ const struct command sweep_command = {
 			{"The verdict", verdict_options, FIELD(comparing)},
 			{"How to run them", launch_options, FIELD(comparing.plan.options)},
 			{"For a URL", web_options, FIELD(comparing.plan.options)},
+			{"VMs and other machines", far_options, FIELD(comparing.plan.options)},
 			{NULL, lockstep_options, FIELD(comparing)},
 			{"Output", result_options, FIELD(comparing.output)},
 			{NULL, page_options, FIELD(comparing.output)},

@@ -59,7 +59,8 @@ static bool chooses_length(const struct plan *plan)
 {
 	const struct run_options *options = &plan->options;
 	/* Benchmarks print their status and their score at the end. */
-	bool awaits_last_words = options->output.required.count + options->output.scores.count > 0;
+	bool awaits_last_words =
+		options->output.required.count + options->output.scores.count > 0 || options->frames_from;
 	bool is_of_whole_run =
 		!metric_needs_frames(options->metric) && (string_starts_with(options->metric, "process/") ||
 	                                                  string_starts_with(options->metric, "also/"));

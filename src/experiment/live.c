@@ -87,7 +87,7 @@ static bool provide_display(struct live *live, size_t slot, const struct run_opt
                             struct error *error)
 {
 	struct screen_size *size = &live->screens[slot];
-	if (!options->headless ||
+	if (!run_options_need_display(options) ||
 	    (display_is_running(&live->displays[slot]) && size->width == options->screen.width &&
 	     size->height == options->screen.height))
 		return true;
@@ -115,10 +115,24 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.experiments |= arm->experiments;
 	options.lifts_vsync = options.lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
 	options.delay_ns = arm->delay_ns;
+	options.far = plan_far_of(plan, launch->arm);
 	if (options.expected_renderers.count > 1)
 		options.expected_renderers =
 			(struct patterns){options.expected_renderers.items + launch->arm, 1};
 	return options;
+}
+
+/* A machine that --prepare has just booted has cold caches. */
+static bool rewarm(const struct live_arm *arm, struct run_spec spec, struct error *error)
+{
+	struct run run = {0};
+	AUTO_FREE char *folder = string_format("%s-warmup", arm->folder);
+	spec.folder = folder;
+	bool is_sound = path_remove(folder, error) && folder_make_with_parents(folder, error) &&
+	                run_start(&run, &spec, error) && run_to_end(&run, INT64_MAX, error) &&
+	                run_conclude(&run, error);
+	run_finish(&run);
+	return is_sound;
 }
 
 static bool live_start(void *self, const struct launch *launch, struct error *error)
@@ -133,7 +147,7 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 		.target = &live->plan->arms[launch->arm].target,
 		.options = &arm->options,
 		.folder = arm->folder,
-		.display = arm->options.headless ? &live->displays[launch->slot] : NULL,
+		.display = run_options_need_display(&arm->options) ? &live->displays[launch->slot] : NULL,
 		.source_cache = &arm->source_cache,
 		.on_progress = pass_progress_on,
 		.observer = arm,
@@ -144,7 +158,8 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 		spec.startup_patience_ns =
 			MAX(STARTUP_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
 	}
-	if (run_start(&arm->run, &spec, error))
+	if ((!live->plan->rewarms || !launch->pair || rewarm(arm, spec, error)) &&
+	    run_start(&arm->run, &spec, error))
 		return true;
 	run_finish(&arm->run);
 	return error_place(error, "arm %s", live->plan->arms[launch->arm].name);

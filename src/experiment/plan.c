@@ -50,6 +50,32 @@ const struct run_options *plan_options_of(const struct plan *plan, size_t arm)
 	return plan->arms[arm].options ? plan->arms[arm].options : &plan->options;
 }
 
+struct far_options plan_far_of(const struct plan *plan, size_t arm)
+{
+	struct far_options far = plan_options_of(plan, arm)->far;
+	struct strings *lists[] = {&far.vias, &far.sockets, &far.besides};
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+		if (lists[i]->count > 1 && arm < lists[i]->count)
+			*lists[i] = (struct strings){lists[i]->items + arm, 1};
+	}
+	return far;
+}
+
+static const char *far_obstacle(const struct plan *plan, size_t arm)
+{
+	struct far_options far = plan_far_of(plan, arm);
+	if (far_choice(&far.besides))
+		return "each run starts its own --beside command";
+	if (plan->rewarms || plan_options_of(plan, arm)->frames_from)
+		return "--rewarm and --frames-from are for whole runs";
+	for (size_t i = 0; far_choice(&far.sockets) && i < arm; i++) {
+		struct far_options other = plan_far_of(plan, i);
+		if (string_equal(far_choice(&other.sockets), far_choice(&far.sockets)))
+			return "an agent behind a socket serves one run at a time";
+	}
+	return NULL;
+}
+
 char *plan_lockstep_obstacle(const struct plan *plan)
 {
 	if (!metric_traits(plan->options.metric).per_frame)
@@ -63,6 +89,8 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 			                   "time for the program's");
 		if (plan_options_of(plan, i)->probes & 1U << PROBE_BROWSER_TRACE)
 			return string_copy("the browser's trace would hold the parked time");
+		if (far_obstacle(plan, i))
+			return string_copy(far_obstacle(plan, i));
 		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
 			return string_copy("the arms need their own --prepare");
 		if (!string_equal(plan->arms[i].cleanup, plan->arms[0].cleanup))
@@ -88,13 +116,20 @@ bool plan_check(const struct plan *plan, struct error *error)
 	for (size_t i = 0; i < plan->arm_count; i++) {
 		/* A prepare step may build the program. */
 		is_prepared = is_prepared || plan->arms[i].prepare;
-		if (!is_prepared && !target_check(&plan->arms[i].target, error))
+		struct far_options far = plan_far_of(plan, i);
+		if (!is_prepared && !far_choice(&far.vias) && !far_choice(&far.sockets) &&
+		    !target_check(&plan->arms[i].target, error))
 			return error_place(error, "arm %s", plan->arms[i].name);
 	}
-	size_t expected = plan->options.expected_renderers.count;
-	if (expected > 1 && expected != plan->arm_count)
-		return error_set(error, ERROR_INPUT, "--expect-renderer is given %zu times, for %zu arms",
-		                 expected, plan->arm_count);
+	const struct run_options *options = &plan->options;
+	const char *const names[] = {"expect-renderer", "via", "via-socket", "beside"};
+	const size_t counts[] = {options->expected_renderers.count, options->far.vias.count,
+	                         options->far.sockets.count, options->far.besides.count};
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		if (counts[i] > 1 && counts[i] != plan->arm_count)
+			return error_set(error, ERROR_INPUT, "--%s is given %zu times, for %zu arms",
+			                 names[i], counts[i], plan->arm_count);
+	}
 	if (plan->until_exit && length_is_limited(&plan->options.length))
 		return error_set(error, ERROR_INPUT, "--until-exit contradicts --frames and --duration");
 	if (string_equal(plan->options.metric, "frames/count") && !plan->until_exit &&

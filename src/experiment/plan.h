@@ -51,6 +51,7 @@ struct plan {
 	struct umpire umpire; /* may be zeroed */
 	bool is_unbuilt;      /* its programs are not there yet */
 	bool explains;
+	bool rewarms; /* each measured run follows a discarded one */
 	bool has_seed;
 	uint64_t seed;
 };
@@ -63,4 +64,6 @@ bool plan_check(const struct plan *plan, struct error *error);
 /* Why the plan itself rules lockstep out, or NULL. */
 char *plan_lockstep_obstacle(const struct plan *plan);
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm);
+/* With only that arm's of each list, borrowed. */
+struct far_options plan_far_of(const struct plan *plan, size_t arm);
 void plan_finish(struct plan *plan);

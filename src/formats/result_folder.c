@@ -17,11 +17,22 @@
 #define MARKER ".framelab"
 
 static const char *const own_entries[] = {
-	"run.json",       "comparison.json", "summary.md",    "frames.csv",   "host.csv",      "window.csv",
-	"output.log",     "hooks.log",       "browser.log",   "runs",         "trace.pftrace", "screenshots",
-	"diffs",          "diff.png",        "stacks.folded", "waits.folded", "allocs.folded", "locks.folded",
-	"diagnosis.json", "image-diff.json", "report.json",   "junit.xml",    "traces",        "logs",
-	"gate.json",      "bisect.json",     "comparisons",
+	"run.json",       "comparison.json",
+	"summary.md",     "frames.csv",
+	"host.csv",       "window.csv",
+	"output.log",     "hooks.log",
+	"browser.log",    "transport.log",
+	"agent.json",     "local",
+	"program.trace",  "runs",
+	"trace.pftrace",  "screenshots",
+	"diffs",          "diff.png",
+	"stacks.folded",  "waits.folded",
+	"allocs.folded",  "locks.folded",
+	"diagnosis.json", "image-diff.json",
+	"report.json",    "junit.xml",
+	"traces",         "logs",
+	"gate.json",      "bisect.json",
+	"comparisons",
 };
 
 static bool is_empty(const char *path)

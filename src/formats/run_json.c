@@ -56,6 +56,16 @@ static const struct json_field origin_fields[] = {
 	{0},
 };
 
+static const struct json_field remote_fields[] = {
+	JSON_FIELD("via", struct remote_facts, via),
+	JSON_FIELD("clock_at_ns", struct remote_facts, at_ns),
+	JSON_FIELD("clock_offset_ns", struct remote_facts, offset_ns),
+	JSON_FIELD("clock_drift", struct remote_facts, drift),
+	JSON_FIELD("clock_bound_ns", struct remote_facts, bound_ns),
+	JSON_FIELD("round_trips", struct remote_facts, round_trips),
+	{0},
+};
+
 static const struct json_field exit_field[] = {JSON_FIELD("exit_code", struct run_result, exit_code), {0}};
 
 static const struct json_field range_fields[] = {
@@ -92,6 +102,8 @@ json_t *run_to_json(const struct run_result *result)
 	put_surface(document, run_result_surface(result));
 	if (result->origin.tool)
 		json_put(document, "log", json_put_fields(json_object(), origin_fields, &result->origin));
+	if (result->remote.via)
+		json_put(document, "remote", json_put_fields(json_object(), remote_fields, &result->remote));
 	if (result->observed.count > 0)
 		json_put_assignments(document, "observed", &result->observed);
 	json_put_metrics(document, &result->metrics);
@@ -153,6 +165,7 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	result->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
 	result->experiments = json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
 	return json_get_nested(document, "log", origin_fields, &result->origin, error) &&
+	       json_get_nested(document, "remote", remote_fields, &result->remote, error) &&
 	       json_get_rankings(document, &result->rankings, error) &&
 	       json_get_findings(document, &result->findings, error) &&
 	       json_get_metrics(document, &result->metrics, error) &&

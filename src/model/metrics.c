@@ -118,6 +118,14 @@ static const struct entry catalogue[] = {
 	FRAME_DETAIL("calls/compiles_per_frame"),
 	FRAME_DETAIL("lock/waits_per_frame"),
 	FRAME_DETAIL("lock/presenting_wait_per_frame_ns"),
+	FRAME_COUNT("vm/guest_cpu_per_frame_ns"),
+	FRAME_COUNT("vm/guest_wait_per_frame_ns"),
+	FRAME_COUNT("vm/host_decode_per_frame_ns"),
+	FRAME_COUNT("vm/host_gl_per_frame_ns"),
+	FRAME_DETAIL("vm/submits_per_frame"),
+	{"vm/served_share", {.higher_is_better = true, .descriptive = true}},
+	{"beside/cpu_per_frame_ns"},
+	{"beside/peak_rss_bytes"},
 	COUNT("calls/object_growth"),
 	COUNT("alloc/run_count"),
 	COUNT("alloc/run_bytes"),
@@ -155,6 +163,13 @@ static const struct entry named_catalogue[] = {
 	{"phase/wall_ns", {.descriptive = true}},
 	FRAME_DETAIL("call/per_frame"),
 	FRAME_DETAIL("dispatch/per_frame"),
+	FRAME_DETAIL("virgl/per_frame"),
+	FRAME_DETAIL("virgl/per_frame_ns"),
+	FRAME_DETAIL("virgl/redundant_per_frame"),
+	FRAME_DETAIL("host/call/per_frame"),
+	FRAME_DETAIL("host/call/per_frame_ns"),
+	FRAME_DETAIL("host/call/redundant_per_frame"),
+	FRAME_DETAIL("virgl/gl_per_frame_ns"),
 	FRAME_DETAIL("call/redundant_per_frame"),
 	FRAME_DETAIL("call/per_frame_ns"),
 	FRAME_DETAIL("allocs/count_per_frame"),
@@ -263,7 +278,7 @@ bool metric_is_of_trace(const char *name)
 
 static bool is_named(const char *name)
 {
-	return metric_is_of_trace(name) ||
+	return metric_is_of_trace(name) || string_starts_with(name, "host/call=") ||
 	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
 }
 
@@ -284,6 +299,9 @@ const char *metric_of_part_frames(const char *name)
 
 static const struct entry *entry_of(const char *name)
 {
+	if (string_starts_with(name, METRIC_OF_LOCAL "host/") ||
+	    string_starts_with(name, METRIC_OF_LOCAL "gpu/"))
+		name += strlen(METRIC_OF_LOCAL);
 	if (!is_named(name) || metric_of_part_frames(name))
 		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
 		                metric_of_part_frames(name) ? metric_of_part_frames(name) : name);
@@ -382,8 +400,15 @@ bool metric_is_circumstantial(const char *name)
 {
 	const struct entry *entry = entry_of(name);
 	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
-	                  string_starts_with(name, "process/") || string_starts_with(name, "also/");
+	                  string_starts_with(name, "process/") || string_starts_with(name, "also/") ||
+	                  string_starts_with(name, METRIC_OF_LOCAL);
 	return entry && ((is_sampled && entry->traits.descriptive) || string_equal(name, "frames/warmup_ns"));
+}
+
+bool metric_comes_from_beside(const char *name)
+{
+	return probe_of_metric(name) == PROBE_VIRGL || string_starts_with(name, "beside/") ||
+	       string_starts_with(name, METRIC_OF_LOCAL);
 }
 
 bool metric_needs_frames(const char *name)
@@ -394,8 +419,8 @@ bool metric_needs_frames(const char *name)
 
 bool metric_is_reserved(const char *name)
 {
-	static const char *const families[] = {"frames/", "process/", "also/", "gpu/",    "host/",
-	                                       "window/", "alloc/",   "lock/", "browser/"};
+	static const char *const families[] = {"frames/", "process/", "also/", "gpu/",     "host/",
+	                                       "window/", "alloc/",   "lock/", "browser/", "beside/"};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i]))
 			return true;
@@ -424,6 +449,8 @@ bool metric_check_name(const char *name, struct error *error)
 {
 	if (is_named(name))
 		return entry_of(name) || refuse_named(name, error);
+	if (entry_of(name))
+		return true;
 	const char *names[ARRAY_LENGTH(catalogue)];
 	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++) {
 		names[i] = catalogue[i].name;

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/units.h"
 
+/* Before the sampled metrics of this machine, in a run that an agent makes on another. */
+#define METRIC_OF_LOCAL "local/"
 #define METRIC_DEFAULT "frames/interval_mean_ns"
 #define METRIC_PINNED_LOADING "process/pinned_loading_ns"
 
@@ -56,6 +58,8 @@ bool metric_is_known(const char *name);
 bool metric_is_main(const char *name);
 /* Whether it describes the host or the sitting, and so is not followed from one sitting to the next. */
 bool metric_is_circumstantial(const char *name);
+/* Whether only the join with the host's side gives it. */
+bool metric_comes_from_beside(const char *name);
 bool metric_needs_frames(const char *name);
 bool metric_is_reserved(const char *name);
 /* Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.

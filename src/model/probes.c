@@ -13,13 +13,26 @@ enum {
 	MOST_ROWS = 1000
 };
 
-const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",   "calls",  "allocs",
-                                              "locks",   "sched", "stacks", "browser-trace"};
+const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",    "calls",         "allocs", "locks",
+                                              "sched",   "stacks", "browser-trace", "virgl"};
 const char *const experiment_names[EXPERIMENT_COUNT] = {"none",     "no-fragments",   "one-triangle",
                                                         "no-draws", "drop-redundant", "no-vsync"};
 
 /* clang-format off */
 const struct ranking_facts ranking_facts[RANKING_COUNT] = {
+	[RANKING_VM_PARTS] = {"vm_parts", "A frame's parts; the host works while the guest works or waits", COLUMNS(
+		{"name", "part"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"share", "of the frame", COLUMN_SHARE})},
+	[RANKING_VIRGL_STATE] = {"virgl_state", "VirGL commands that set state, by count a frame", COLUMNS(
+		{"name", "command"}, {"per_frame", "count", COLUMN_NUMBER}, {"redundant_per_frame", "redundant", COLUMN_NUMBER},
+		{"per_frame_ns", "time", COLUMN_DURATION}, {"gl_per_frame", "GL calls caused", COLUMN_NUMBER},
+		{"gl_per_frame_ns", "their time", COLUMN_DURATION})},
+	[RANKING_VIRGL] = {"virgl", "VirGL commands, by time a frame", COLUMNS(
+		{"name", "command"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "count", COLUMN_NUMBER},
+		{"redundant_per_frame", "redundant", COLUMN_NUMBER}, {"gl_per_frame", "GL calls caused", COLUMN_NUMBER},
+		{"gl_per_frame_ns", "their time", COLUMN_DURATION})},
+	[RANKING_HOST_CALLS] = {"host_calls", "The host's GL calls, by time a frame", COLUMNS(
+		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
+		{"redundant_per_frame", "redundant", COLUMN_NUMBER})},
 	[RANKING_CALLS] = {"calls", "Graphics calls, by time a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
 		{"mean_ns", "each", COLUMN_DURATION}, {"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},
@@ -63,10 +76,11 @@ enum probe_kind probe_of_metric(const char *name)
 		const char *prefix;
 		enum probe_kind probe;
 	} families[] = {
-		{"frames/gpu_", PROBE_GPU},  {"calls/", PROBE_CALLS},    {"call=", PROBE_CALLS},
-		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS},  {"lock/", PROBE_LOCKS},
-		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},    {"thread=", PROBE_SCHED},
-		{"function=", PROBE_STACKS}, {"dispatch=", PROBE_CALLS},
+		{"frames/gpu_", PROBE_GPU},  {"calls/", PROBE_CALLS},     {"call=", PROBE_CALLS},
+		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS},   {"lock/", PROBE_LOCKS},
+		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},     {"thread=", PROBE_SCHED},
+		{"function=", PROBE_STACKS}, {"dispatch=", PROBE_CALLS},  {"vm/", PROBE_VIRGL},
+		{"virgl=", PROBE_VIRGL},     {"host/call=", PROBE_VIRGL},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i].prefix))

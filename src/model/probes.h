@@ -12,6 +12,7 @@ enum probe_kind {
 	PROBE_SCHED,
 	PROBE_STACKS,
 	PROBE_BROWSER_TRACE,
+	PROBE_VIRGL,
 	PROBE_COUNT
 };
 
@@ -27,6 +28,10 @@ enum experiment_kind {
 
 /* In each, the first column is the name, and the second what the rows are ranked by. */
 enum ranking {
+	RANKING_VM_PARTS,
+	RANKING_VIRGL_STATE,
+	RANKING_VIRGL,
+	RANKING_HOST_CALLS,
 	RANKING_CALLS,
 	RANKING_REDUNDANT,
 	RANKING_OBJECTS,

@@ -20,6 +20,7 @@ const struct surface *run_result_surface(const struct run_result *result)
 
 void run_result_finish(struct run_result *result)
 {
+	free(result->remote.via);
 	identity_finish(&result->identity);
 	streams_finish(&result->streams);
 	free(result->frame_on);
@@ -50,4 +51,5 @@ const char *const ending_names[ENDING_COUNT] = {
 	[ENDING_ABANDONED] = "abandoned",
 	[ENDING_IMPORTED] = "imported",
 	[ENDING_PAGE_FAILED] = "page_failed",
+	[ENDING_DISCONNECTED] = "disconnected",
 };

@@ -24,6 +24,7 @@ enum ending {
 	ENDING_ABANDONED, /* the comparison had no more use for it */
 	ENDING_IMPORTED,  /* another tool recorded it */
 	ENDING_PAGE_FAILED,
+	ENDING_DISCONNECTED,
 	ENDING_COUNT,
 };
 
@@ -48,7 +49,18 @@ struct origin {
 	struct log_counts counts;
 };
 
+/* Where an agent made the run; otherwise `via` is NULL. The offset is added to this machine's clock at that
+ * time. */
+struct remote_facts {
+	char *via;
+	int64_t at_ns, offset_ns;
+	double drift;
+	int64_t bound_ns;
+	uint64_t round_trips;
+};
+
 struct run_result {
+	struct remote_facts remote;
 	struct origin origin;
 	struct identity identity;
 	struct streams streams;

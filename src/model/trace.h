@@ -27,6 +27,15 @@
 /* After the name of a track of durations that the program measured. Each starts when it was reported. */
 #define TRACK_OF_REPORTS " (reported)"
 #define TRACK_OF_PROBE " (probe)"
+#define TRACK_OF_CALLS "Calls of thread "
+/* The categories of the slices on such a track. */
+#define CATEGORY_OF_CALLS "call"
+#define CATEGORY_OF_TRANSPORT "transport"
+#define CATEGORY_OF_ENTRIES "virglrenderer"
+#define CATEGORY_OF_COMMANDS "virgl"
+/* Slices with one number in these two arguments are written with a flow between them. */
+#define ARGUMENT_FLOW_OUT "flow_out"
+#define ARGUMENT_FLOW_IN "flow_in"
 #define NAME_OF_FRAME "frame"
 #define NAME_OF_UNMEASURED_FRAME "frame (not measured)"
 #define NAME_OF_PRESENT "[present]"

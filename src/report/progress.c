@@ -76,7 +76,9 @@ void progress_clear(struct progress *progress)
 char *progress_of_stream(const struct stream *stream)
 {
 	if (!stream || stream->total_ns <= 0)
-		return string_copy("no frames yet");
+		return string_copy(stream && stream->presents > 1
+		                           ? format_count(stream->presents, "present").text
+		                           : "no frames yet");
 	return string_format(
 		"%s, %s fps", format_count(stream->frame_count, "frame").text,
 		format_number((double)stream->frame_count * 1e9 / (double)stream->total_ns).text);

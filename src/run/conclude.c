@@ -14,6 +14,7 @@
 #include "base/words.h"
 #include "formats/run_json.h"
 #include "launch/executable.h"
+#include "run/fetched.h"
 #include "run/harvest.h"
 #include "run/identify.h"
 #include "run/output_checks.h"
@@ -259,7 +260,7 @@ static void identify(struct run *run)
 		run->result.authority.source = identity->source.dirty ? SOURCE_DIRTY : SOURCE_CLEAN;
 }
 
-bool run_conclude(struct run *run, struct error *error)
+static bool conclude_here(struct run *run, struct error *error)
 {
 	if (!run_is_over(run)) {
 		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
@@ -281,13 +282,28 @@ bool run_conclude(struct run *run, struct error *error)
 	/* How the run ended explains the rest, so it comes first. */
 	struct findings of_analysis = run->result.findings;
 	run->result.findings = (struct findings){0};
+	evidence.has_late_frames = run->spec.options->frames_from != NULL;
 	evidence.output_is_rejected = findings_find(&of_analysis, "output_rejected");
 	judge(run, evidence);
 	findings_add_all(&run->result.findings, &of_analysis);
 	findings_finish(&of_analysis);
-	if (!harvest_run(run, error))
+	if (!fetched_adopt(run, error) || !harvest_run(run, error))
 		return false;
 	analysis_apply_allowances(&run->result);
 	identify(run);
 	return run_save(run, error) && timeline_save(run, error);
+}
+
+bool run_conclude(struct run *run, struct error *error)
+{
+	struct clock_fit clock = {0};
+	if (!(run->remote ? remote_conclude(run, &clock, error) : conclude_here(run, error)) ||
+	    !beside_join(run, &clock, error))
+		return false;
+	if (!run->beside && !run->spec.options->frames_from && !(run->result.probes & 1U << PROBE_VIRGL))
+		return true;
+	if (!run->spec.is_agents)
+		validity_need_metrics(&run->result, &run->spec.options->needed_metrics);
+	analysis_apply_allowances(&run->result);
+	return run_save(run, error);
 }

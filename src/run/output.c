@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define KEPT_BYTES (256 * MEBIBYTE)
 /* Even a pipe of the default size takes 3 MB a second while framelab rests. */
 #define REST_NS (20 * MILLISECOND_NS)
 
@@ -111,7 +110,7 @@ static void pass_lines_on(struct output *output, const char *bytes, size_t lengt
 bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
                 struct error *error)
 {
-	size_t kept = MIN((uint64_t)length, KEPT_BYTES - output->kept_bytes);
+	size_t kept = MIN((uint64_t)length, OUTPUT_KEPT_BYTES - output->kept_bytes);
 	if (!descriptor_write_all(output->file_fd, bytes, kept))
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
 	remember(output, bytes, length);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define OUTPUT_LOG "output.log"
+#define OUTPUT_KEPT_BYTES (UINT64_C(256) << 20)
 
 enum {
 	OUTPUT_TAIL_BYTES = 2048

@@ -40,8 +40,9 @@ bool run_needs_frames(const struct run *run)
 	const struct run_options *options = run->spec.options;
 	/* A program with scopes may have no frames, and then a length that framelab chose asks for none. */
 	bool may_have_none = run->result.length.lenient && metric_is_of_trace(options->metric);
-	return !options->watches_only && (metric_needs_frames(options->metric) ||
-	                                  (length_is_limited(&run->result.length) && !may_have_none));
+	return !options->watches_only && !options->frames_from &&
+	       (metric_needs_frames(options->metric) ||
+	        (length_is_limited(&run->result.length) && !may_have_none));
 }
 
 int64_t run_clock_ns(const struct run *run)
@@ -82,7 +83,7 @@ static bool find_executable(struct run *run, struct error *error)
 		                 "%s needs a URL as the target, such as http://localhost:8080/",
 		                 page_options_have_scripts(&options->page) ? "a --…-js option"
 		                                                           : "--with browser-trace");
-	if (run->spec.window)
+	if (target->arguments.count == 0)
 		return true;
 	run->executable = is_page(run) ? browser_find(options->page.browser, &run->environment,
 	                                              target->directory, error)
@@ -136,6 +137,36 @@ static bool reads_output(const struct run_options *options)
 	       rules->required.count + rules->rejected.count + rules->scores.count > 0;
 }
 
+static bool start_here(struct run *run, struct error *error)
+{
+	const struct run_spec *spec = &run->spec;
+	const struct run_options *options = spec->options;
+	if (!find_executable(run, error) || !beside_start(run, error) ||
+	    !channel_init(&run->channel, options->frame_on,
+	                  options->screenshots.count + options->places.checkpoints.count > 0,
+	                  options->probes & TALLYING_PROBES, error) ||
+	    !collector_init(&run->collector, spec->folder, &run->result.streams, error) ||
+	    !output_init(&run->output, spec->folder, reads_output(options),
+	                 options->parser || options->parts_errors, error) ||
+	    !run_save(run, error) || !onlooker_begin(run, error))
+		return false;
+	run->output.awaited = options->start.awaited_output;
+	run->collector.timeline = &run->timeline;
+	run->collector.settling_frames = spec->settling_frames;
+	run->is_measuring =
+		!options->start.awaits_motion && !options->start.awaited_output && !options->watches_only;
+	if (run->is_measuring)
+		run_set_first_gate(run);
+	run->collected_ns = monotonic_ns();
+	if (!run->executable)
+		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
+	if (!(!run->executable ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error)
+	                       : launch(run, error)))
+		return false;
+	run->next_chores_ns = run->process.started_ns + TICK_NS;
+	return true;
+}
+
 bool run_start(struct run *run, const struct run_spec *spec, struct error *error)
 {
 	*run = (struct run){.spec = *spec};
@@ -156,29 +187,13 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->experiments = options->experiments;
 	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
 		strings_add(&result->demands.allowed, "black_frames");
-	if (!find_executable(run, error) ||
-	    !channel_init(&run->channel, options->frame_on,
-	                  options->screenshots.count + options->places.checkpoints.count > 0,
-	                  options->probes & TALLYING_PROBES, error) ||
-	    !collector_init(&run->collector, spec->folder, &result->streams, error) ||
-	    !output_init(&run->output, spec->folder, reads_output(options), options->parser != NULL, error) ||
-	    !run_save(run, error) || !onlooker_begin(run, error))
-		return false;
-	run->output.awaited = options->start.awaited_output;
-	run->collector.timeline = &run->timeline;
-	run->collector.settling_frames = spec->settling_frames;
-	run->is_measuring =
-		!options->start.awaits_motion && !options->start.awaited_output && !options->watches_only;
-	if (run->is_measuring)
-		run_set_first_gate(run);
-	run->collected_ns = monotonic_ns();
-	if (spec->window)
-		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
-	if (!(spec->window ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error)
-	                   : launch(run, error)))
-		return false;
-	run->next_chores_ns = run->process.started_ns + TICK_NS;
-	return true;
+	if (run_options_via(options) && run_options_via_socket(options))
+		return error_set(
+			error, ERROR_INPUT,
+			"--via and --via-socket both name the way to the agent; an empty one names none");
+	if (run_options_is_remote(options))
+		return run_save(run, error) && beside_start(run, error) && remote_start(run, error);
+	return start_here(run, error);
 }
 
 static void collect(struct run *run)
@@ -253,15 +268,14 @@ static bool look_around(struct run *run, struct error *error)
 	return now_ns < run->next_chores_ns || do_chores(run, error);
 }
 
-/* Waits for something to happen, and deals with it. */
-static bool step(struct run *run, int64_t deadline_ns, struct error *error)
+static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, struct error *error)
 {
 	int64_t now_ns = monotonic_ns();
 	int output_fd = output_descriptor(&run->output, now_ns);
 	int64_t wait_ns = output_fd == run->output.read_fd ? TICK_NS : run->output.resting_until_ns - now_ns;
 	if (!run->spec.gated_stream)
 		wait_ns = MIN(wait_ns, MAX(onlooker_due_ns(run) - now_ns, 0));
-	wait_ns = MIN(wait_ns, probes_patience_ns(run));
+	wait_ns = MIN(MIN(wait_ns, patience_ns), probes_patience_ns(run));
 	struct pollfd watched[] = {
 		{run->channel.doorbell_fd, POLLIN, 0},
 		{run->process.socket, POLLIN, 0},
@@ -293,16 +307,23 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 	return run_is_over(run) || look_around(run, error);
 }
 
+bool run_step(struct run *run, int64_t patience_ns, struct error *error)
+{
+	return step(run, patience_ns, INT64_MAX, error);
+}
+
 bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error)
 {
+	if (run->remote)
+		return remote_turn(run, 0, deadline_ns, error);
 	while (!run_is_over(run) && !run->parked_at_ns) {
-		if (!step(run, deadline_ns, error))
+		if (!step(run, TICK_NS, deadline_ns, error) || !beside_step(run, error))
 			return false;
 	}
 	/* A run can be over in the middle of its turn, and must not go on drawing in another's. */
 	if (run->spec.gated_stream && !run->parked_at_ns)
 		park(run);
-	return !run_is_over(run) || onlooker_end(run, error);
+	return !run_is_over(run) || (onlooker_end(run, error) && beside_stop_sampling(run, error));
 }
 
 static void release(struct run *run, uint64_t frames)
@@ -321,6 +342,8 @@ static void release(struct run *run, uint64_t frames)
 
 bool run_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error)
 {
+	if (run->remote)
+		return remote_turn(run, frames, deadline_ns, error);
 	if (run->parked_at_ns)
 		release(run, frames);
 	return run_to_end(run, deadline_ns, error);
@@ -334,6 +357,8 @@ void run_finish(struct run *run)
 	output_finish(&run->output);
 	probes_finish(&run->probes);
 	web_destroy(run->web);
+	remote_destroy(run->remote);
+	beside_destroy(run->beside);
 	cues_finish(&run->cues);
 	appender_finish(&run->collector.csv);
 	free(run->collector.pictures);

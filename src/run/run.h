@@ -7,11 +7,13 @@
 #include "analyze/backlog.h"
 #include "analyze/validity.h"
 #include "launch/channel.h"
+#include "run/beside.h"
 #include "run/collect.h"
 #include "run/cues.h"
 #include "run/onlooker.h"
 #include "run/output.h"
 #include "run/probes/probes.h"
+#include "run/remote/remote.h"
 #include "run/spec.h"
 #include "run/timeline.h"
 #include "run/web/web.h"
@@ -30,7 +32,10 @@ struct run {
 	struct timeline timeline;
 	struct cues cues;
 	struct probes probes;
-	struct web *web; /* NULL unless the target is a URL */
+	struct remote
+		*remote; /* NULL unless an agent makes the run, which then has none of the parts above */
+	struct beside *beside; /* may be NULL */
+	struct web *web;       /* NULL unless the target is a URL */
 
 	int64_t parked_at_ns; /* 0 while it runs */
 	int64_t parked_ns;
@@ -75,6 +80,8 @@ bool run_needs_frames(const struct run *run);
 int64_t run_clock_ns(const struct run *run);
 
 /* For the files of run/ alone. */
+/* Waits for something to happen, for that long at most, and deals with it. */
+bool run_step(struct run *run, int64_t patience_ns, struct error *error);
 void run_note_barrier(struct run *run, const char *executable);
 void run_set_gate(struct run *run, uint32_t stream, uint64_t limit);
 void run_set_first_gate(struct run *run);

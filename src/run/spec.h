@@ -57,7 +57,8 @@ struct frame_numbers {
 };
 
 /* Those that count inside the program, and those that watch its threads from outside. */
-#define TALLYING_PROBES (1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
+#define TALLYING_PROBES                                                                                      \
+	(1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS | 1U << PROBE_VIRGL)
 #define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
 
 /* Those that need a library in the program. */
@@ -74,6 +75,14 @@ static inline bool page_options_have_scripts(const struct page_options *page)
 {
 	return page->ready_js || page->setup_js || page->expect_js || page->frame_js || page->stats_js;
 }
+
+/* For VMs and other machines. A comparison may have one of each list for each arm, and a run has one. "" is
+ * none. */
+struct far_options {
+	struct strings vias, sockets, besides;
+	struct pattern *beside_ready;
+	bool is_unprobed;
+};
 
 /* What the user can set, alike for every run of a command. */
 struct run_options {
@@ -102,6 +111,9 @@ struct run_options {
 	struct count_range traced_frames;
 	int64_t delay_ns; /* added to each frame */
 	struct page_options page;
+	struct far_options far;
+	const char *frames_from; /* may be NULL */
+	bool parts_errors;       /* standard error from standard output, as for a parser */
 	bool lifts_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */
@@ -110,6 +122,37 @@ struct run_options {
 	bool headless;
 	struct screen_size screen;
 };
+
+static inline const char *far_choice(const struct strings *list)
+{
+	return list->count > 0 && *list->items[list->count - 1] ? list->items[list->count - 1] : NULL;
+}
+
+static inline const char *run_options_via(const struct run_options *options)
+{
+	return far_choice(&options->far.vias);
+}
+
+static inline const char *run_options_via_socket(const struct run_options *options)
+{
+	return far_choice(&options->far.sockets);
+}
+
+static inline const char *run_options_beside(const struct run_options *options)
+{
+	return far_choice(&options->far.besides);
+}
+
+static inline bool run_options_is_remote(const struct run_options *options)
+{
+	return run_options_via(options) || run_options_via_socket(options);
+}
+
+/* On this machine. */
+static inline bool run_options_need_display(const struct run_options *options)
+{
+	return options->headless && (!run_options_is_remote(options) || run_options_beside(options));
+}
 
 extern const char *const frame_on_names[WIRE_ON_COUNT];
 
@@ -126,6 +169,7 @@ struct run_spec {
 	const char *folder;            /* exists */
 	const struct display *display; /* NULL for the user's own */
 	bool inherits_input;
+	bool is_agents;                    /* its host adds its own side's metrics */
 	struct source_cache *source_cache; /* may be NULL */
 
 	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */

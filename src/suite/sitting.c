@@ -199,13 +199,13 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	                        0,
 	                        options,
 	                        folder,
-	                        options->headless ? &round->display : NULL,
+	                        run_options_need_display(options) ? &round->display : NULL,
 	                        .source_cache = &round->source_cache};
 	sitting->on_run(sitting->observer, result->id, stage);
 	if (!folder_make_with_parents(folder, error))
 		return false;
 	bool has_started =
-		(!options->headless || index > 0 ||
+		(!run_options_need_display(options) || index > 0 ||
 	         display_start(&round->display, options->screen.width, options->screen.height, error)) &&
 		run_start(&run, &spec, error);
 	bool is_sound = has_started ? run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error) &&

@@ -292,7 +292,7 @@ bool workspace_place(const struct workspace *workspace, const struct manifest *m
 		environment_set(&target->assignments, "BENCHMARK_FORMAT", "json");
 	if (workspace->tree)
 		target_relocate(target, workspace->origin, workspace->tree);
-	return target_check(target, error);
+	return run_options_is_remote(&scenario->options) || target_check(target, error);
 }
 
 void workspace_finish(struct workspace *workspace)

@@ -58,6 +58,8 @@ shared_library('framelab-markers', 'markers/redirect.c', 'libc.c', kwargs: injec
 stack_sources = files('libc.c', 'tally/stacks.c', 'tally/tally.c')
 shared_library('framelab-allocs', 'heap/allocs.c', stack_sources, kwargs: injected)
 shared_library('framelab-locks', 'heap/locks.c', stack_sources, kwargs: injected)
+shared_library('framelab-virgl', 'virgl/guest.c', 'virgl/host.c', 'virgl/slices.c', 'libc.c', 'tally/tally.c',
+  kwargs: injected)
 
 wrappers = custom_target('wrappers',
   output: ['gl_wrappers_1.c', 'gl_wrappers_2.c', 'vulkan_wrappers.c'],

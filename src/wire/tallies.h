@@ -13,6 +13,7 @@ enum wire_probe {
 	WIRE_PROBE_GPU = 1 << 1,
 	WIRE_PROBE_ALLOCS = 1 << 2,
 	WIRE_PROBE_LOCKS = 1 << 3,
+	WIRE_PROBE_VIRGL = 1 << 4,
 };
 
 enum wire_experiment {
@@ -72,7 +73,11 @@ enum wire_role {
 	WIRE_ROLE_COMPILES,
 	WIRE_ROLE_CREATES, /* for these two the amount is objects */
 	WIRE_ROLE_DESTROYS,
-	WIRE_ROLE_DISPATCH_SIZE,    /* no call; the name is the size */
+	WIRE_ROLE_DISPATCH_SIZE, /* no call; the name is the size */
+	/* These three have only slices, whose count is 1 more than the hash of what a submit holds. */
+	WIRE_ROLE_TRANSPORT,
+	WIRE_ROLE_VIRGL_ENTRY,
+	WIRE_ROLE_VIRGL_COMMAND,
 	WIRE_ROLE_ALLOCATING_STACK, /* the count and the bytes are estimates */
 	WIRE_ROLE_LOCKING_STACK,
 	WIRE_ROLE_COUNT

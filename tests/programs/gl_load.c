@@ -32,7 +32,7 @@ static GLuint make_program(void)
 static void draw_triangles(long triangles, long draws)
 {
 	if (!buffer) {
-		size_t bytes = (size_t)(triangles + 1) * 3 * 2 * sizeof(float);
+		size_t bytes = (size_t)(triangles + 2) * 3 * 2 * sizeof(float);
 		void *zeros = calloc(1, bytes);
 		glGenBuffers(1, &buffer);
 		glBindBuffer(GL_ARRAY_BUFFER, buffer);
@@ -45,6 +45,10 @@ static void draw_triangles(long triangles, long draws)
 		glMultiDrawArrays(GL_TRIANGLES, (GLint[]){0}, (GLsizei[]){(GLsizei)triangles * 3}, 1);
 	else if (triangles > 0)
 		glDrawArrays(GL_TRIANGLES, 0, (GLsizei)triangles * 3);
+	for (long i = 0; i < plant_number("churn", 0); i++) {
+		glVertexPointer(2, GL_FLOAT, 0, i % 2 ? NULL : (const void *)8);
+		glDrawArrays(GL_TRIANGLES, 0, 3);
+	}
 	for (long i = 0; i < draws; i++) {
 		glCullFace(i % 2 ? GL_FRONT : GL_BACK);
 		(i % 2 ? glEnable : glDisable)(GL_DEPTH_TEST);

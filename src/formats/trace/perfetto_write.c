@@ -232,6 +232,15 @@ static void put_annotation(struct text *out, uint32_t number, const char *name, 
 	protobuf_close(out, annotation);
 }
 
+static void put_flow(struct text *out, uint32_t number, const json_t *id)
+{
+	uint64_t bits = (uint64_t)json_integer_value(id);
+	double fixed = 0;
+	memcpy(&fixed, &bits, sizeof(fixed));
+	if (bits)
+		protobuf_put_double(out, number, fixed);
+}
+
 static void put_detail(struct writer *writer, uint32_t slice)
 {
 	struct detail detail = trace_detail(writer->trace, writer->track, slice);
@@ -244,6 +253,8 @@ static void put_detail(struct writer *writer, uint32_t slice)
 	     member = json_object_iter_next(arguments, member))
 		put_annotation(writer->out, EVENT_ANNOTATIONS, json_object_iter_key(member),
 		               json_object_iter_value(member));
+	put_flow(writer->out, EVENT_FLOWS, json_object_get(arguments, ARGUMENT_FLOW_OUT));
+	put_flow(writer->out, EVENT_ENDING_FLOWS, json_object_get(arguments, ARGUMENT_FLOW_IN));
 	if (writer->is_of_frames && !arguments) {
 		size_t annotation = protobuf_open(writer->out, EVENT_ANNOTATIONS);
 		protobuf_put_string(writer->out, ANNOTATION_NAME, "n");

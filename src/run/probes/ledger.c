@@ -1,5 +1,6 @@
 #include "run/probes/ledger.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,15 +83,52 @@ static void add_to_thread(struct ledger *ledger, const struct wire_sheet *sheet,
 	sums_add(&ledger->threads[index].sums, sums);
 }
 
-static void add_slice(const struct ledger *ledger, const struct wire_sheet *sheet,
-                      const struct wire_tally *row, const char *name, struct trace *trace)
+static uint32_t detail_of(const struct account *account, const struct wire_tally *row, struct trace *trace)
 {
-	AUTO_FREE char *title = string_format("Calls of thread %d", sheet->tid);
+	const char *category = account->role == WIRE_ROLE_TRANSPORT       ? CATEGORY_OF_TRANSPORT
+	                       : account->role == WIRE_ROLE_VIRGL_ENTRY   ? CATEGORY_OF_ENTRIES
+	                       : account->role == WIRE_ROLE_VIRGL_COMMAND ? CATEGORY_OF_COMMANDS
+	                                                                  : CATEGORY_OF_CALLS;
+	char content[32];
+	const char *arguments = row->count > 1                 ? content
+	                        : row->key & WIRE_IS_REDUNDANT ? "\"redundant\":1"
+	                                                       : "";
+	if (row->count > 1)
+		snprintf(content, sizeof(content), "\"content\":%u", (uint32_t)(row->count - 1));
+	return trace_add_detail(trace,
+	                        &(struct detail){category, arguments, strlen(category), strlen(arguments)});
+}
+
+static uint32_t track_of_calls(struct trace *trace, int64_t pid, int32_t tid)
+{
+	char title[32];
+	snprintf(title, sizeof(title), TRACK_OF_CALLS "%d", tid);
+	return trace_named_track(trace, TRACK_ASYNC, trace_process(trace, pid),
+	                         names_add_string(&trace->names, title));
+}
+
+void ledger_add_presents(const struct measured *measured, struct trace *trace)
+{
+	const struct stream *stream = measured->stream;
+	uint32_t track = stream ? track_of_calls(trace, stream->pid, measured->presenter) : 0;
+	uint32_t name = names_add_string(&trace->names, NAME_OF_PRESENT);
+	for (size_t i = 0; stream && i < stream->frame_count; i++) {
+		const struct frame *frame = &stream->frames[i];
+		if (frame->present_ns != FRAME_ABSENT)
+			track_add_slice(
+				&trace->tracks[track],
+				&(struct slice){frame->end_ns - frame->present_ns, frame->present_ns, name});
+	}
+}
+
+static void add_slice(const struct ledger *ledger, const struct wire_sheet *sheet,
+                      const struct wire_tally *row, const struct account *account, struct trace *trace)
+{
 	struct slice slice = {ticks_to_ns(ledger->ticks, row->amount),
 	                      (int64_t)MIN((double)row->ticks * ledger->ticks->ns_per_tick, FRAME_LONGEST_NS),
-	                      names_add_string(&trace->names, name)};
-	uint32_t track = trace_named_track(trace, TRACK_ASYNC, trace_process(trace, sheet->pid),
-	                                   names_add_string(&trace->names, title));
+	                      names_add_string(&trace->names, account->name),
+	                      .detail = detail_of(account, row, trace)};
+	uint32_t track = track_of_calls(trace, sheet->pid, sheet->tid);
 	if (slice.start_ns >= 0)
 		track_add_slice(&trace->tracks[track], &slice);
 }
@@ -106,7 +144,8 @@ static void take_row(struct ledger *ledger, const struct wire_sheet *sheet, stru
 	struct sums sums = {(double)row.count, (double)row.ticks * ledger->ticks->ns_per_tick,
 	                    (double)row.amount};
 	if (row.key & WIRE_IS_SLICE) {
-		add_slice(ledger, sheet, &row, account->name, trace);
+		if (account->name)
+			add_slice(ledger, sheet, &row, account, trace);
 		return;
 	}
 	size_t frame = measured_at_epoch(measured, row.epoch);

@@ -58,9 +58,11 @@ struct ledger {
 /* The calls of --trace-frames go into the trace. */
 void ledger_init(struct ledger *ledger, const struct wire_tallies *shared, const struct measured *measured,
                  const struct ticks *ticks, struct trace *trace);
+/* Among those calls, as a swap causes most of the traffic to a host. */
+void ledger_add_presents(const struct measured *measured, struct trace *trace);
 void ledger_finish(struct ledger *ledger);
 
 static inline bool account_is_of_call(const struct account *account)
 {
-	return account->name && account->role != WIRE_ROLE_DISPATCH_SIZE;
+	return account->name && account->role < WIRE_ROLE_DISPATCH_SIZE;
 }

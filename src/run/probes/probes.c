@@ -50,13 +50,15 @@ bool probes_begin(struct run *run, struct strings *environment, struct error *er
 	probing->probes = (has(run, PROBE_CALLS) ? WIRE_PROBE_CALLS : 0) |
 	                  (has(run, PROBE_GPU) ? WIRE_PROBE_GPU : 0) |
 	                  (has(run, PROBE_ALLOCS) ? WIRE_PROBE_ALLOCS : 0) |
-	                  (has(run, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0);
+	                  (has(run, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0) |
+	                  (has(run, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0);
 	probing->experiments = (tries(run, EXPERIMENT_NO_FRAGMENTS) ? WIRE_NO_FRAGMENTS : 0) |
 	                       (tries(run, EXPERIMENT_ONE_TRIANGLE) ? WIRE_ONE_TRIANGLE : 0) |
 	                       (tries(run, EXPERIMENT_NO_DRAWS) ? WIRE_NO_DRAWS : 0) |
 	                       (tries(run, EXPERIMENT_DROP_REDUNDANT) ? WIRE_DROP_REDUNDANT : 0);
-	probing->first_traced = options->traced_frames.first;
-	probing->last_traced = options->traced_frames.last;
+	bool traces_all = has(run, PROBE_VIRGL) && !options->traced_frames.first;
+	probing->first_traced = traces_all ? 1 : options->traced_frames.first;
+	probing->last_traced = traces_all ? UINT64_MAX : options->traced_frames.last;
 	probing->delay_ns = options->delay_ns;
 	probing->uses_ticks = run->timeline.events.ticks.is_counter;
 	if (has(run, PROBE_STACKS))
@@ -66,7 +68,8 @@ bool probes_begin(struct run *run, struct strings *environment, struct error *er
 	                "--with sched has its totals, but no states in the trace, wait stacks or wakers") &&
 	    open_source(run, PERF_WAITS, "--with sched has no wait stacks or wakers"))
 		open_source(run, PERF_WAKES, "--with sched has no wakers");
-	return preload(environment, has(run, PROBE_ALLOCS), "libframelab-allocs.so", error) &&
+	return preload(environment, has(run, PROBE_VIRGL), "libframelab-virgl.so", error) &&
+	       preload(environment, has(run, PROBE_ALLOCS), "libframelab-allocs.so", error) &&
 	       preload(environment, has(run, PROBE_LOCKS), "libframelab-locks.so", error) &&
 	       preload(environment, has(run, PROBE_CALLS) || has(run, PROBE_GPU) || probing->experiments,
 	               "libframelab-calls.so", error);
@@ -171,6 +174,8 @@ static bool analyse_tallies(struct run *run, const struct measured *measured, st
 		struct ledger ledger;
 		ticks_update(ticks);
 		ledger_init(&ledger, shared, measured, ticks, &run->timeline.trace);
+		if (has(run, PROBE_VIRGL))
+			ledger_add_presents(measured, &run->timeline.trace);
 		is_saved = analyse_ledger(run, &ledger, error);
 		ledger_finish(&ledger);
 	}

@@ -1,0 +1,261 @@
+#include "run/remote/connection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "base/units.h"
+#include "base/words.h"
+
+#define TRANSPORT_LOG "transport.log"
+#define PING_PERIOD_NS (250 * MILLISECOND_NS)
+#define SILENCE_PATIENCE_NS (30 * SECOND_NS)
+/* Enough for an emulated guest to boot. */
+#define GREETING_PATIENCE_NS (120 * SECOND_NS)
+#define BURST_PATIENCE_NS (2 * SECOND_NS)
+#define MOST_FILE_BYTES (UINT64_C(16) << 30)
+
+enum {
+	TRANSPORT_FD = 9,
+	TICK_MS = 50,
+	BURST_TRIPS = 40,
+	MOST_FILES = 1024,
+	QUOTED_BYTES = 400
+};
+
+void connection_lose(struct remote *remote, const char *why)
+{
+	remote->loss = remote->loss ? remote->loss : string_copy(why);
+}
+
+static void ping(struct remote *remote)
+{
+	json_t *question =
+		json_pack("{s:I, s:i}", "token",
+	                  (json_int_t)(remote->token + remote->is_greeted + (int64_t)remote->trip_count),
+	                  "version", LINK_VERSION);
+	remote->awaits_pong = remote->is_greeted;
+	remote->pinged_ns = monotonic_ns();
+	link_send_json(&remote->link, remote->is_greeted ? LINK_PING : LINK_HELLO, question);
+}
+
+static bool take_file(struct run *run, const struct link_message *message, struct error *error)
+{
+	struct remote *remote = run->remote;
+	size_t head = strnlen(message->bytes, message->length) + 1;
+	const char *name = message->bytes;
+	if (head > message->length || !link_allows_file(name)) {
+		connection_lose(remote, "the agent sent a file that no run has");
+		return true;
+	}
+	if (!strings_contain(&remote->files, name))
+		strings_add(&remote->files, name);
+	remote->file_bytes += message->length;
+	if (remote->files.count > MOST_FILES || remote->file_bytes > MOST_FILE_BYTES) {
+		connection_lose(remote, "the agent sent more than the limit of 1,024 files and 16 GiB");
+		return true;
+	}
+	AUTO_FREE char *path =
+		path_join(run->spec.folder, string_equal(name, "run.json") ? AGENT_JSON : name);
+	AUTO_FREE char *folder = path_parent(path);
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	AUTO_CLOSE int fd = open(path,
+	                         O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC |
+	                                 (head == message->length ? O_TRUNC : O_APPEND),
+	                         0666);
+	return (fd >= 0 && descriptor_write_all(fd, name + head, message->length - head)) ||
+	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+}
+
+static void take_progress(struct run *run, const json_t *state)
+{
+	int64_t id = link_number(state, "stream");
+	if (id == 0 || id > STREAMS_MOST)
+		return;
+	streams_get(&run->result.streams, (uint32_t)id)->presents = (uint64_t)link_number(state, "presents");
+	run->first_frame_ns = MIN(link_number(state, "first_frame_ns"), FRAME_LONGEST_NS);
+	run->is_measuring = true;
+}
+
+static void take_object(struct run *run, enum link_type type, json_t *object)
+{
+	struct remote *remote = run->remote;
+	int64_t token = link_number(object, "token") - remote->token;
+	if (type == LINK_HELLO && token == 0 && !remote->is_greeted) {
+		remote->is_greeted = true;
+		if (link_number(object, "version") != LINK_VERSION)
+			connection_lose(remote, "the agent speaks another version of the protocol; put the "
+			                        "same framelab on both sides");
+	}
+	/* Before that, whatever comes was meant for an earlier host. */
+	if (!remote->is_greeted || type == LINK_HELLO)
+		return;
+	if (!object)
+		connection_lose(remote, "the agent sent a damaged message");
+	if (type == LINK_PING && remote->awaits_pong && token == 1 + (int64_t)remote->trip_count) {
+		*ARRAY_APPEND(remote->trips, remote->trip_count) = (struct round_trip){
+			remote->pinged_ns, remote->heard_ns, link_number(object, "time_ns")};
+		remote->awaits_pong = false;
+	}
+	if (type == LINK_PROGRESS || type == LINK_STATE)
+		take_progress(run, object);
+	if (object && (type == LINK_STATE || type == LINK_DONE || type == LINK_ERROR)) {
+		json_decref(remote->answer);
+		remote->answer = json_incref(object);
+		remote->answer_type = type;
+	}
+}
+
+static bool take_messages(struct run *run, struct error *error)
+{
+	struct remote *remote = run->remote;
+	struct link_message message;
+	while (!remote->loss && link_next(&remote->link, &message)) {
+		if (remote->is_greeted && remote->link.skipped_bytes > 0)
+			break;
+		json_t *object = message.type == LINK_FILE ? NULL : link_json(&message);
+		if (message.type != LINK_FILE)
+			take_object(run, message.type, object);
+		json_decref(object);
+		if (message.type == LINK_FILE && remote->is_greeted && !take_file(run, &message, error))
+			return false;
+		remote->link.skipped_bytes = 0;
+	}
+	if (remote->is_greeted && remote->link.skipped_bytes > 0)
+		connection_lose(remote, "something other than the agent's messages came through it");
+	return true;
+}
+
+bool connection_step(struct run *run, struct error *error)
+{
+	struct remote *remote = run->remote;
+	struct pollfd watched = {remote->link.in_fd, POLLIN, 0};
+	if (!remote->awaits_pong && monotonic_ns() - remote->pinged_ns >= PING_PERIOD_NS)
+		ping(remote);
+	if (poll(&watched, 1, TICK_MS) > 0) {
+		bool is_open = link_read(&remote->link);
+		remote->heard_ns = monotonic_ns();
+		if (!take_messages(run, error))
+			return false;
+		if (!is_open)
+			connection_lose(remote, "the other side closed it");
+	} else if (remote->is_greeted &&
+	           monotonic_ns() - MAX(remote->heard_ns, remote->pinged_ns) > SILENCE_PATIENCE_NS) {
+		connection_lose(remote, "the agent was silent for 30 s");
+	}
+	return beside_step(run, error);
+}
+
+bool connection_read_clock(struct run *run, size_t *count, struct error *error)
+{
+	struct remote *remote = run->remote;
+	size_t known = remote->trip_count;
+	int64_t until_ns = monotonic_ns() + BURST_PATIENCE_NS;
+	while (!remote->loss && remote->trip_count - known < BURST_TRIPS && monotonic_ns() < until_ns) {
+		if (!remote->awaits_pong)
+			ping(remote);
+		if (!connection_step(run, error))
+			return false;
+	}
+	*count = remote->trip_count - known;
+	return true;
+}
+
+static bool start_transport(struct run *run, int *fd, struct error *error)
+{
+	struct strings words = {0};
+	struct strings environment = {0};
+	int ends[2];
+	AUTO_FREE char *path = path_join(run->spec.folder, TRANSPORT_LOG);
+	AUTO_CLOSE int log = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	AUTO_CLOSE int theirs = ends[1];
+	*fd = ends[0];
+	strings_add(&words, "sh");
+	strings_add(&words, "-c");
+	strings_add_owned(&words, string_format("exec env \"$@\" framelab agent <&%d >&%d %d>&-",
+	                                        TRANSPORT_FD, TRANSPORT_FD, TRANSPORT_FD));
+	strings_add(&words, "sh");
+	environment_inherit(&environment);
+	bool has_started =
+		words_split(run_options_via(run->spec.options), &words, error) &&
+		process_start(&run->remote->transport,
+	                      &(struct process_spec){"/bin/sh", &words, &environment, .output_fd = log,
+	                                             .extra_fd = theirs, .extra_as = TRANSPORT_FD},
+	                      error);
+	if (has_started)
+		beside_count_also(run, run->remote->transport.keeper);
+	strings_finish(&words);
+	strings_finish(&environment);
+	return has_started;
+}
+
+/* A VM that --prepare has started may not have made its socket yet. */
+static bool connect_socket(struct run *run, int64_t until_ns, int *fd, struct error *error)
+{
+	const char *path = run_options_via_socket(run->spec.options);
+	struct sockaddr_un address = {AF_UNIX};
+	if (strlen(path) >= sizeof(address.sun_path))
+		return error_set(error, ERROR_INPUT, "the socket's path is longer than 107 bytes: %s", path);
+	memcpy(address.sun_path, path, strlen(path));
+	*fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
+	while (connect(*fd, (const struct sockaddr *)&address, sizeof(address)) != 0) {
+		if ((errno != ENOENT && errno != ECONNREFUSED) || monotonic_ns() > until_ns ||
+		    interrupt_count())
+			return error_set(error, interrupt_count() ? ERROR_INTERRUPTED : ERROR_WORKLOAD,
+			                 "cannot connect to %s: %s", path, strerror(errno));
+		poll(NULL, 0, TICK_MS);
+	}
+	return true;
+}
+
+static bool refuse_silence(struct run *run, struct error *error)
+{
+	char said[QUOTED_BYTES] = "";
+	AUTO_FREE char *path = path_join(run->spec.folder, TRANSPORT_LOG);
+	process_end(&run->remote->transport);
+	file_read_start(path, said, sizeof(said));
+	AUTO_FREE char *quote = redact_known(said, &run->secrets);
+	error_set(error, interrupt_count() ? ERROR_INTERRUPTED : ERROR_WORKLOAD, "no agent answered: %s%s%s",
+	          run->remote->loss ? run->remote->loss : "the time ran out",
+	          *quote ? ". The transport said: " : "", quote);
+	return error_hint(error, "%s",
+	                  run_options_via(run->spec.options)
+	                          ? "framelab must be on the other side's PATH, and the command must ask for "
+	                            "no password"
+	                          : "start `framelab agent --serial PORT` in the guest");
+}
+
+bool connection_open(struct run *run, struct error *error)
+{
+	struct remote *remote = run->remote;
+	int64_t timeout_ns = run->spec.options->timeout_ns;
+	int64_t until_ns = monotonic_ns() + (timeout_ns ? timeout_ns : GREETING_PATIENCE_NS);
+	int *fd = &remote->link.in_fd;
+	remote->token = monotonic_ns();
+	if (!(run_options_via(run->spec.options)
+	              ? start_transport(run, fd, error)
+	              : connect_socket(run, MIN(until_ns, monotonic_ns() + SILENCE_PATIENCE_NS), fd, error)))
+		return false;
+	remote->link.out_fd = *fd;
+	setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
+	while (!remote->is_greeted && !remote->loss && monotonic_ns() < until_ns && !interrupt_count() &&
+	       !beside_has_gone(run)) {
+		if (!connection_step(run, error))
+			return false;
+	}
+	if (beside_has_gone(run))
+		connection_lose(remote, "the --beside command has exited; see local/output.log");
+	return (remote->is_greeted && !remote->loss) || refuse_silence(run, error);
+}

@@ -1,0 +1,91 @@
+#include <poll.h>
+
+#include "formats/json.h"
+#include "run/remote/agent.h"
+#include "run/remote/request.h"
+#include "run/run.h"
+
+struct worker {
+	struct link *link;
+	struct request request;
+	struct display display;
+	struct run run;
+};
+
+static void send_state(const struct worker *worker, enum link_type type)
+{
+	const struct run *run = &worker->run;
+	const struct stream *stream = run_stream(run);
+	link_send_json(worker->link, type,
+	               json_pack("{s:s, s:i, s:I, s:I, s:I}", "ending", ending_names[run->result.ending],
+	                         "exit_code", run->result.exit_code, "stream",
+	                         (json_int_t)(stream ? stream->id : 0), "presents",
+	                         (json_int_t)(stream ? stream->presents : 0), "first_frame_ns",
+	                         (json_int_t)run->first_frame_ns));
+}
+
+static void pass_progress_on(void *self, const struct stream *stream)
+{
+	send_state(self, LINK_PROGRESS);
+}
+
+/* What the host needs beside the files. */
+static json_t *leftovers_of(const struct run *run)
+{
+	json_t *turns = json_array();
+	json_t *errors = json_array();
+	for (size_t i = 0; i < run->turn_count; i++)
+		json_array_append_new(turns,
+		                      json_pack("{s:I, s:I}", "last", (json_int_t)run->turns[i].last_number,
+		                                "drain_ns", (json_int_t)run->turns[i].drain_ns));
+	for (size_t i = 0; i < run->output.error_count; i++)
+		json_array_append_new(errors,
+		                      json_pack("{s:I, s:I}", "at", (json_int_t)run->output.errors[i].offset,
+		                                "length", (json_int_t)run->output.errors[i].length));
+	return json_pack("{s:o, s:o, s:I}", "turns", turns, "errors", errors, "dropped_bytes",
+	                 (json_int_t)run->output.dropped_bytes);
+}
+
+static bool follow_orders(struct worker *worker, struct error *error)
+{
+	struct link_message message;
+	for (;;) {
+		send_state(worker, LINK_STATE);
+		while (!link_next(worker->link, &message)) {
+			if (!link_read(worker->link))
+				return error_set(error, ERROR_INTERRUPTED, "the agent has gone");
+		}
+		if (message.type != LINK_TURN)
+			return run_conclude(&worker->run, error);
+		json_t *order = link_json(&message);
+		uint64_t frames = (uint64_t)link_number(order, "frames");
+		json_decref(order);
+		if (!run_turn(&worker->run, frames, INT64_MAX, error))
+			return false;
+	}
+}
+
+void worker_serve(struct link *link, json_t *request, const char *folder)
+{
+	static struct worker worker;
+	const struct run_options *options = &worker.request.options;
+	struct run_spec *spec = &worker.request.spec;
+	struct error error;
+	worker.link = link;
+	bool is_sound = request_from_json(&worker.request, request, &error) &&
+	                (!options->headless || display_start(&worker.display, options->screen.width,
+	                                                     options->screen.height, &error));
+	spec->folder = folder;
+	spec->is_agents = true;
+	spec->display = options->headless ? &worker.display : NULL;
+	spec->on_progress = pass_progress_on;
+	spec->observer = &worker;
+	is_sound = is_sound && run_start(&worker.run, spec, &error) && follow_orders(&worker, &error);
+	json_t *last_words =
+		is_sound ? leftovers_of(&worker.run)
+			 : json_pack("{s:b, s:o, s:o}", "is_input", error.kind == ERROR_INPUT, "message",
+	                             json_text(error.message), "hint", json_text(error.hint));
+	run_finish(&worker.run);
+	display_finish(&worker.display);
+	link_send_json(link, is_sound ? LINK_DONE : LINK_ERROR, last_words);
+}

@@ -1,0 +1,7 @@
+/* Whether a server is up. */
+#pragma once
+
+#include "base/process_tree.h"
+
+/* Whether one of the processes listens on a Unix or TCP socket. */
+bool listeners_among(const struct pids *processes);

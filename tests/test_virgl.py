@@ -1,0 +1,108 @@
+"""Frames followed into a real VirGL host: virgl_test_server, and QEMU."""
+import json
+import os
+import subprocess
+
+import pytest
+
+from guest import qemu_command
+from support import BUILD, FRAMELAB, GL, ROOT, Result
+
+SERVER = ["--beside", "virgl_test_server --use-egl-surfaceless"]
+GUEST = "GALLIUM_DRIVER=virpipe"
+# The server's socket has a fixed place, so it gets a /tmp of its own, with the two folders put back.
+PRIVATE = ('exec 7<"$1" 8<"$2"; mount -t tmpfs none /tmp; mkdir -p "$1" "$2"; mount -c --rbind /proc/self/fd/7 "$1"; '
+           'mount -c --rbind /proc/self/fd/8 "$2"; cd "$2"; shift 2; exec "$@" 7<&- 8<&-')
+
+
+def record(lab, *words, code=0):
+    lab.run("-rm", "sh", "-c", PRIVATE, "sh", ROOT, lab.folder, FRAMELAB, "record", "-o", "run", "--headless",
+            "--timeout", "60s",
+            *words, command="unshare", code=code, env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    return Result(lab.folder / "run")
+
+
+def slices_of(lab, result):
+    lab.run("trace", "convert", result.folder, "-o", "trace.json")
+    events = json.loads((lab.folder / "trace.json").read_text())
+    opened, slices = {}, []
+    for event in events["traceEvents"] if isinstance(events, dict) else events:
+        stack = opened.setdefault(json.dumps([event.get("pid"), event.get("id2", event.get("id"))]), [])
+        if event["ph"] == "b":
+            slices.append(event | {"parent": stack[-1] if stack else None, "args": event.get("args", {})})
+            stack.append(slices[-1])
+        elif event["ph"] == "e":
+            stack.pop()["end"] = event["ts"]
+    return slices
+
+
+def flows_of(slices):
+    submits = {one["args"]["flow_out"]: one for one in slices if "flow_out" in one["args"]}
+    return [(submits[one["args"]["flow_in"]], one) for one in slices if "flow_in" in one["args"]]
+
+
+def check_frames(lab, result):
+    """Returns the slices. Times are microseconds."""
+    slices = slices_of(lab, result)
+    frames = {int(row["frame"]): ((int(row["time_ns"]) - int(row["interval_ns"])) / 1000, int(row["time_ns"]) / 1000)
+              for row in result.frames}
+    slack = 50 + result.get("remote", {}).get("clock_bound_ns", 0) / 1000
+    measured = [(submit, decode) for submit, decode in flows_of(slices) if "frame" in decode["args"]]
+    assert {decode["args"]["frame"] for _,
+            decode in measured} == set(range(result["first_frame"], result["last_frame"] + 1))
+    for submit, decode in measured:
+        start, end = frames[decode["args"]["frame"]]
+        assert start - slack <= submit["ts"] <= decode["ts"] + slack and decode["end"] <= end + slack
+    assert result["metrics"]["vm/served_share"] == 1
+    return slices
+
+
+@pytest.mark.parametrize("via", [[], ["--via", "unshare -T --monotonic 500 --fork"]], ids=["here", "agent"])
+def test_every_frame_of_glmark2_has_its_host_work_inside_it(lab, via):
+    display = ["xvfb-run", "-a"] if via else []
+    result = record(lab, *SERVER, *via, "--frames", 30, GUEST, *display, "glmark2", "-s", "320x240", "-b", "build")
+    slices, metrics = check_frames(lab, result), result["metrics"]
+    assert metrics["virgl=DRAW_VBO/per_frame"] == metrics["host/call=glDrawArrays/per_frame"] == 1
+    parents = {(one["name"], one["parent"]["name"]) for one in slices if one["parent"]}
+    assert {("vtest SUBMIT_CMD", "[present]"), ("DRAW_VBO", "virgl_renderer_submit_cmd"),
+            ("glDrawArrays", "DRAW_VBO")} <= parents
+    assert 0 < metrics["vm/host_decode_per_frame_ns"] < metrics["vm/host_gl_per_frame_ns"] < metrics[
+        "frames/interval_mean_ns"]
+    assert metrics["beside/peak_rss_bytes"] > 10e6
+    assert "waiting on the host" in lab.run("report", result.folder)[0]
+
+
+def test_planted_vertex_buffer_churn_ranks_first_in_a_replay(lab, desktop):
+    subprocess.run(["apitrace", "trace", "-o", "churn.trace", GL, "--frames", "40", "--draws", "1", "--churn", "300"],
+                   cwd=lab.folder,
+                   env=lab.environment, check=True, capture_output=True, timeout=60)
+    result = record(lab, *SERVER, "--frames", 20, "--warmup-frames", 5, GUEST, "glretrace", "-b", "churn.trace")
+    check_frames(lab, result)
+    first = result["probes"]["virgl_state"][0]
+    assert first["name"] == "SET_VERTEX_BUFFERS" and 299 <= first["per_frame"] <= first["gl_per_frame"] + 2
+    assert "SET_VERTEX_BUFFERS commands a frame" in result.said("virgl_churn")
+
+
+def test_a_beside_command_that_fails_or_is_no_renderer(lab):
+    assert "exited before it was ready. Its last output was: no" in lab.run("record", "--beside", "echo no", GL,
+                                                                            code=3)[1]
+    words = ["--beside-ready", "up", "--frames", 300, GL, "--sleep-us", 3000]
+    assert "sent no VirGL submit" in lab.record("--beside", "sh -c 'echo up; sleep 60'",
+                                                *words).said("probe_unavailable")
+    quiet = lab.record("--no-beside-probes", "--beside", "sh -c 'echo up; sleep 0.3'", *words, code=3)
+    assert "beside_failed" in quiet.invalid_codes and "diagnostic" not in quiet.codes
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_kmscube_in_a_real_guest(lab):
+    result = lab.record("--timeout", "170s", "--beside", qemu_command(lab.folder), "--via-socket", "agent.sock",
+                        "--frames", 100,
+                        "--warmup-frames", 20, "sh", "-c", "sleep 1000 | kmscube")
+    flows = flows_of(slices_of(lab, result))
+    bound = result["remote"]["clock_bound_ns"] / 1000
+    print(result["remote"], len(flows), min(decode["ts"] - submit["ts"] for submit, decode in flows))
+    assert "virgl" in result["renderer"].lower() and len(flows) >= 120 and bound < 2000
+    assert all(submit["name"] == "virtio-gpu EXECBUFFER" and decode["ts"] >= submit["ts"] - bound for submit,
+               decode in flows)
+    assert result["metrics"]["vm/served_share"] == 1 and result["metrics"]["virgl=DRAW_VBO/per_frame"] >= 1
