@@ -5,8 +5,8 @@ import subprocess
 
 from support import BUILD, FRAMELAB, arm
 
-MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_console 9pnet 9pnet_virtio "
-           "netfs fscache 9p virtio_dma_buf drm drm_shmem_helper drm_kms_helper virtio-gpu").split()
+MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_console 9pnet "
+           "9pnet_virtio netfs fscache 9p virtio_dma_buf drm drm_shmem_helper drm_kms_helper virtio-gpu").split()
 INIT = f"""#!/busybox sh
 /busybox mkdir -p /proc /dev /host
 /busybox mount -t proc none /proc

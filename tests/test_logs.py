@@ -193,3 +193,10 @@ def test_compare_is_notable_at_most(lab):
     text = lab.run("compare", "--a", "a1", "a2", "--b", "b1", "b2", "b3")[0]
     assert "not notable, as the runs overlap" in text and "never a verdict" in " ".join(text.split())
     assert "two sides" in lab.refuse("compare", "--a", "a1")
+
+
+def test_a_spreadsheet_s_own_rows_are_no_frames_and_a_remark_drops_none(lab):
+    rows = "".join(f'{"hitch" if i == 30 else i},"{120 if i == 30 else 16},5"\n' for i in range(60))
+    (lab.folder / "a.csv").write_text(f'frame,frametime_ms\n{rows},"1094,0"\nMax,120\nP99,120\n1% low,8\n')
+    metrics = lab.json(lab.start("report", "--json", "a.csv"))["metrics"]
+    assert (metrics["frames/count"], metrics["frames/interval_max_ns"]) == (60, 120.5e6)

@@ -62,10 +62,11 @@ def test_every_frame_of_glmark2_has_its_host_work_inside_it(lab, via):
     display = ["xvfb-run", "-a"] if via else []
     result = record(lab, *SERVER, *via, "--frames", 30, GUEST, *display, "glmark2", "-s", "320x240", "-b", "build")
     slices, metrics = check_frames(lab, result), result["metrics"]
-    assert metrics["virgl=DRAW_VBO/per_frame"] == metrics["host/call=glDrawArrays/per_frame"] == 1
+    draw = next(call["name"] for call in result["probes"]["host_calls"] if call["name"].startswith("glDraw"))
+    assert metrics["virgl=DRAW_VBO/per_frame"] == metrics[f"host/call={draw}/per_frame"] == 1
     parents = {(one["name"], one["parent"]["name"]) for one in slices if one["parent"]}
     assert {("vtest SUBMIT_CMD", "[present]"), ("DRAW_VBO", "virgl_renderer_submit_cmd"),
-            ("glDrawArrays", "DRAW_VBO")} <= parents
+            (draw, "DRAW_VBO")} <= parents
     assert 0 < metrics["vm/host_decode_per_frame_ns"] < metrics["vm/host_gl_per_frame_ns"] < metrics[
         "frames/interval_mean_ns"]
     assert metrics["beside/peak_rss_bytes"] > 10e6
@@ -101,7 +102,6 @@ def test_kmscube_in_a_real_guest(lab):
                         "--warmup-frames", 20, "sh", "-c", "sleep 1000 | kmscube")
     flows = flows_of(slices_of(lab, result))
     bound = result["remote"]["clock_bound_ns"] / 1000
-    print(result["remote"], len(flows), min(decode["ts"] - submit["ts"] for submit, decode in flows))
     assert "virgl" in result["renderer"].lower() and len(flows) >= 120 and bound < 2000
     assert all(submit["name"] == "virtio-gpu EXECBUFFER" and decode["ts"] >= submit["ts"] - bound for submit,
                decode in flows)

@@ -141,6 +141,31 @@ def test_the_pinned_clocks_and_an_unchanged_animation_api(lab, site):
     assert "clock_released" in result.codes
 
 
+def test_a_paused_page_with_timers_and_a_limiter_lives_through_a_screenshot(lab, site):
+    url = site.page("""<canvas></canvas><script>
+        const gl = document.querySelector("canvas").getContext("webgl");
+        setInterval(() => { for (const start = performance.now(); performance.now() < start + 1;); }, 10);
+        let count = 0;
+        function frame() {
+          if (++count % 3 === 0) gl.clear(gl.COLOR_BUFFER_BIT);
+          console.log("took", performance.measure("nothing", { start: performance.now() }).duration);
+          requestAnimationFrame(frame);
+        }
+        </script>""")
+    result = lab.record("--frames", 40, "--screenshot", 5, "--ready-js", "new Promise(requestAnimationFrame)",
+                        "--setup-js", "frame()", url)
+    assert "frames_unpresented" in result.codes and min(map(float, re.findall(r"took (.*)", result.output)[-9:])) < 5
+
+
+def test_a_second_canvas_has_no_gpu_time_and_can_be_lost(lab, site):
+    url = site.page("""<canvas></canvas><canvas width=9></canvas><script>
+        const all = [...document.querySelectorAll("canvas")].map(one => one.getContext("webgl2"));
+        </script>""" + LOOP % "for (const gl of all) gl.clear(gl.COLOR_BUFFER_BIT)")
+    result = lab.record("--frames", 500, "--with", "gpu", "--frame-js",
+                        "if (frame === 30) all[1].getExtension('WEBGL_lose_context').loseContext()", url, code=3)
+    assert {"device_lost", "probe_unavailable"} <= result.codes and "frames/gpu_mean_ns" not in result["metrics"]
+
+
 def test_an_unmodified_three_js_scene_with_the_browser_s_trace(lab, site):
     shutil.copy("/usr/share/javascript/three/three.min.js", site.folder)
     url = site.page("""<script src="three.min.js"></script><script>
@@ -159,11 +184,13 @@ def test_an_unmodified_three_js_scene_with_the_browser_s_trace(lab, site):
 @pytest.mark.parametrize("html, words, code, text", [
     (LOOP % "window.missing.member", [], "page_error", "TypeError: Cannot read properties of undefined"),
     ("<script>Promise.reject('no \\ud800')</script>", [], "page_error", "(in promise) no"),
+    ("<script>new Worker(URL.createObjectURL(new Blob(['throw Error(7)'])))</script>" + LOOP % "", ["--frames", 900],
+     "page_error", "Uncaught Error: 7"),
     (LOOP % "", ["--expect-js", "document.title === 'B'"], "expectation_failed", "gave false"),
     (LOOP % "", ["--setup-js", "park()"], "script_failed", "--setup-js failed with ReferenceError: park"),
     (LOOP % "", ["--frame-js", "if ("], "script_failed", "SyntaxError"),
     (LOOP % "", ["--ready-js", "app.ready", "--timeout", "6s"], "no_frames", "kept failing with ReferenceError"),
-], ids=range(6))
+], ids=range(7))
 def test_what_goes_wrong_in_a_page_is_quoted(lab, site, html, words, code, text):
     assert text in lab.record("--frames", 30, *words, site.page(html), code=3).said(code)
 

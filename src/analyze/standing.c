@@ -106,14 +106,19 @@ static void add_findings(struct standing *standing)
 {
 	const struct standing_side *a = &standing->sides[0];
 	const struct standing_side *b = &standing->sides[1];
+	bool has_even = summaries_find(&a->summaries, standing->metric)->count % 2 == 0 ||
+	                summaries_find(&b->summaries, standing->metric)->count % 2 == 0;
 	bool has_single = summaries_find(&a->summaries, standing->metric)->count == 1 ||
 	                  summaries_find(&b->summaries, standing->metric)->count == 1;
 	finding_hint(
-		findings_add(&standing->findings, "not_interleaved", SEVERITY_NOTE,
-	                     "These runs were not interleaved in one sitting, and a host drifts by more than "
-	                     "many changes. So a difference is at most notable, and never a verdict.%s",
-	                     has_single ? " A side with one run does not even show how far its runs stray."
-	                                : ""),
+		findings_add(
+			&standing->findings, "not_interleaved", SEVERITY_NOTE,
+			"These runs were not interleaved in one sitting, and a host drifts by more than "
+			"many changes. So a difference is at most notable, and never a verdict.%s%s",
+			has_single ? " A side with one run does not even show how far its runs stray." : "",
+			has_even ? " Of an even number of runs, the median is the lower middle value: the "
+				   "better run's time, but the worse run's rate. An odd number avoids that."
+				 : ""),
 		"`framelab ab` interleaves the two, and gives a verdict.");
 	note_difference(standing, "tools_differ", "how they were measured", &a->tools, &b->tools);
 	note_difference(standing, "host_differs", "the CPU", &a->hosts, &b->hosts);

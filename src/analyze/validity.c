@@ -332,7 +332,8 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 	for (size_t i = 0; i < evidence->needed_metrics->count; i++) {
 		const char *metric = evidence->needed_metrics->items[i];
 		if (!evidence->output_is_rejected && !evidence->has_late_frames &&
-		    !metric_comes_from_beside(metric))
+		    !metric_comes_from_beside(metric) &&
+		    !(evidence->is_agents && string_starts_with(metric, "also/")))
 			need_metric(result, metric);
 	}
 }

@@ -38,6 +38,7 @@ struct run_evidence {
 	const char *unmet_start;  /* what --start-when waited for in vain */
 	const char *page_awaited; /* NULL unless the target is a URL */
 	bool output_is_rejected;
+	bool is_agents;
 	bool has_late_frames; /* from a log that has yet to be read */
 	bool device_lost;
 	bool lifts_vsync;

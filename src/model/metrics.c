@@ -419,8 +419,9 @@ bool metric_needs_frames(const char *name)
 
 bool metric_is_reserved(const char *name)
 {
-	static const char *const families[] = {"frames/", "process/", "also/", "gpu/",     "host/",
-	                                       "window/", "alloc/",   "lock/", "browser/", "beside/"};
+	static const char *const families[] = {"frames/",  "process/", "also/",        "gpu/",
+	                                       "host/",    "window/",  "alloc/",       "lock/",
+	                                       "browser/", "beside/",  METRIC_OF_LOCAL};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i]))
 			return true;

@@ -107,6 +107,18 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	page_table_end(page);
 }
 
+static void add_other_side(struct page *page, const struct run_result *result)
+{
+	double beside_ns = metrics_value(&result->metrics, "beside/cpu_per_frame_ns");
+	if (result->remote.via)
+		page_line(page, TONE_PLAIN, "  Through %s, with the clocks aligned to ±%s",
+		          result->remote.via, format_duration((double)result->remote.bound_ns).text);
+	if (!isnan(beside_ns))
+		page_line(page, TONE_PLAIN, "  Beside it: CPU %s a frame, peak memory %s",
+		          format_duration(beside_ns).text,
+		          format_bytes(metrics_value(&result->metrics, "beside/peak_rss_bytes")).text);
+}
+
 static void add_scores(struct page *page, const struct metrics *metrics)
 {
 	for (size_t i = 0; i < metrics->count; i++) {
@@ -123,6 +135,7 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 		{"frames/low1_fps", "1% low ", " fps"},
 		{"frames/low0.1_fps", "0.1% low ", " fps"},
 		{"frames/hitches", "hitches "},
+		{"frames/presented", "presented "},
 		{"frames/dropped", "dropped "},
 		{"frames/generated", "generated "},
 		{"frames/jitter_mean_ns", "frame to frame ±"},
@@ -166,6 +179,7 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 	figures_add(page, metrics, "Also", also);
 	figures_add_gpu(page, metrics, result->seen.gpu.name);
 	figures_add_host(page, metrics, result->seen.governor);
+	add_other_side(page, result);
 	add_scores(page, metrics);
 }
 

@@ -282,6 +282,7 @@ static bool conclude_here(struct run *run, struct error *error)
 	/* How the run ended explains the rest, so it comes first. */
 	struct findings of_analysis = run->result.findings;
 	run->result.findings = (struct findings){0};
+	evidence.is_agents = run->spec.is_agents;
 	evidence.has_late_frames = run->spec.options->frames_from != NULL;
 	evidence.output_is_rejected = findings_find(&of_analysis, "output_rejected");
 	judge(run, evidence);

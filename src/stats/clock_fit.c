@@ -48,13 +48,15 @@ int64_t clock_fit_offset_ns(const struct clock_fit *fit, int64_t local_ns)
 void clock_fit_compute(struct clock_fit *fit, const struct round_trip *trips, size_t count, size_t before,
                        size_t after)
 {
+	*fit = (struct clock_fit){.drift = NAN};
+	if (!trips)
+		return;
 	const struct round_trip *first = fastest(trips, before);
 	const struct round_trip *last = fastest(trips + count - after, after);
 	size_t during = count - before - after;
 	size_t buckets = during / LEAST_BUCKET_TRIPS < CLOCK_FIT_KNOTS - 2 ? during / LEAST_BUCKET_TRIPS
 	                                                                   : CLOCK_FIT_KNOTS - 2;
 	int64_t excess_ns = 0;
-	*fit = (struct clock_fit){.drift = NAN};
 	add_knot(fit, first);
 	int64_t slowest_ns =
 		(last && half_ns(last) > fit->bound_ns ? half_ns(last) : fit->bound_ns) * SLOWNESS_FACTOR;

@@ -1,6 +1,7 @@
 #include "formats/logs/cells.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,13 +123,11 @@ bool row_is_units(const struct rows *rows)
 
 bool cell_names_a_total(struct cell_text cell)
 {
-	static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
-	cell.end -= cell.end > cell.start && cell.end[-1] == ':';
-	for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
-		if (cell_is(cell, words[i]))
-			return true;
-	}
-	return false;
+	AUTO_FREE char *text = cell_copy(cell);
+	return fnmatch("@(total?(s)|grand "
+	               "total|sum|average|avg|mean|median|min?(imum)|max?(imum)|st?(d)dev|p+([0-9.])|+([0-9.,"
+	               "])%*)?(:)",
+	               text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 void mark_evidence_add(struct mark_evidence *evidence, struct cell_text cell)

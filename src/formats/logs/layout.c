@@ -115,6 +115,7 @@ static char likeliest_separator(struct rows *rows)
 		rows_cut(rows, *separator);
 		bool is_decimal = *separator == ',' && count_numbers(rows) == rows->count &&
 		                  (best || (rows->count == 2 &&
+		                            !memchr(rows->line.start, '"', cell_length(rows->line)) &&
 		                            !memchr(rows->line.start, '.', cell_length(rows->line))));
 		best = (char)(rows->count > most && !is_decimal ? *separator : best);
 		most = best == *separator ? rows->count : most;

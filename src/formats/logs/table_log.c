@@ -9,6 +9,9 @@
 /* So that the difference of two cannot overflow. */
 #define LATEST_TIME_NS 4e18
 
+#define SUM_TOLERANCE 0.01
+#define LEAST_SUMMED_ROWS 10
+
 struct reading {
 	struct frame_log *log;
 	struct layout layout;
@@ -20,6 +23,8 @@ struct reading {
 	/* Of the rows so far, by which a cut-off one shows. */
 	size_t last_count, shortest_last_cell;
 	bool is_cut;
+	size_t row_count;
+	double sum_ns; /* of their intervals */
 };
 
 static inline struct cell_text cell(const struct reading *reading, enum role role)
@@ -201,15 +206,17 @@ static bool is_aside(struct reading *reading)
 	        isnan(cell_number_of(rows_cell(&reading->rows, 0), layout->decimal_mark)));
 }
 
-static bool is_total(const struct reading *reading)
+/* By its label; or, whatever its label, because it is about the sum of the rows above. */
+static bool is_total(const struct reading *reading, double interval_ns)
 {
 	struct cell_text first = rows_cell(&reading->rows, 0);
-	if ((unsigned char)*first.start <= '9')
+	bool is_number = cell_length(first) > 0 && (unsigned char)*first.start <= '9' &&
+	                 (first.end[-1] <= '9' && first.end[-1] != '%');
+	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 ||
+	    (!reading->layout.has_numbers_first && !strchr("tgsamp01", *first.start | ' ')))
 		return false;
-	if (!reading->layout.has_numbers_first)
-		return strchr("tgsam", *first.start | ' ') && cell_names_a_total(first);
-	return reading->layout.columns[ROLE_INTERVAL] != 0 && cell_length(first) > strlen("N/A") &&
-	       isnan(cell_time_of_day(first));
+	return cell_names_a_total(first) || (reading->row_count >= LEAST_SUMMED_ROWS &&
+	                                     fabs(interval_ns / reading->sum_ns - 1) < SUM_TOLERANCE);
 }
 
 /* A last line without its ending is whole unless it is shorter than the others were. */
@@ -258,8 +265,10 @@ static bool read_row(struct reading *reading, struct error *error)
 	                                  : 1e9 / rate;
 	row.line = reading->rows.line_number;
 	if (((isnan(row.interval_ns) || layout->tool == TOOL_AFTERBURNER) && is_aside(reading)) ||
-	    is_total(reading))
+	    is_total(reading, row.interval_ns))
 		return true;
+	reading->row_count++;
+	reading->sum_ns += row.interval_ns > 0 ? row.interval_ns : 0;
 	if ((reading->is_cut = is_cut_off(reading)))
 		return true;
 	if (reading->rows.count > layout->names.count && rows_filled(&reading->rows) > layout->names.count &&

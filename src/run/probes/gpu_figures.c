@@ -14,7 +14,8 @@
 /* Why the times cannot be true, or NULL. */
 static char *doubt_of(const struct run_result *result, double gpu_ns, double longest_ns, double frame_ns)
 {
-	double idle_ns = frame_ns - metrics_value(&result->metrics, "frames/cpu_mean_ns");
+	double idle_ns = frame_ns - fmax(metrics_value(&result->metrics, "frames/cpu_mean_ns"),
+	                                 metrics_value(&result->metrics, "browser/script_per_frame_ns"));
 	double waiting_ns = fmin(idle_ns, metrics_value(&result->metrics, "frames/present_mean_ns"));
 	if (gpu_ns > frame_ns * MOST_BUSY_SHARE ||
 	    longest_ns > metrics_value(&result->metrics, "process/wall_ns"))
@@ -49,7 +50,8 @@ bool figures_of_gpu(const struct ledger *ledger, struct run_result *result)
 		finding_hint(findings_add(&result->findings, "probe_unavailable", SEVERITY_NOTE,
 		                          "--with gpu got no timestamps."),
 		             "It needs GL 3.3, EXT_disjoint_timer_query, or timestamps in Vulkan or WebGPU; "
-		             "and frames that draw. A page that times its own frames is left alone.");
+		             "and frames that draw. A page that times its own frames, or shows several "
+		             "contexts, is left alone.");
 		return false;
 	}
 	AUTO_FREE char *doubt =

@@ -40,7 +40,7 @@ static void ping(struct remote *remote)
 {
 	json_t *question =
 		json_pack("{s:I, s:i}", "token",
-	                  (json_int_t)(remote->token + remote->is_greeted + (int64_t)remote->trip_count),
+	                  (json_int_t)remote->token + remote->is_greeted + (json_int_t)remote->trip_count,
 	                  "version", LINK_VERSION);
 	remote->awaits_pong = remote->is_greeted;
 	remote->pinged_ns = monotonic_ns();

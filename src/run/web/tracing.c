@@ -10,12 +10,14 @@
 #define FRAME_CATEGORY "disabled-by-default-devtools.timeline.frame"
 /* A refresh begins a little before the callbacks that it leads to. */
 #define REFRESH_LEAD_NS 3000000
+#define LEAST_PRESENTED_SHARE 0.75
 
 enum {
 	/* The first is some ten minutes at 60 frames a second. */
 	FRAME_BUFFER_KIB = 64 * 1024,
 	WHOLE_BUFFER_KIB = 256 * 1024,
-	PART_BYTES = 1 << 22
+	PART_BYTES = 1 << 22,
+	LEAST_JUDGED_FRAMES = 30
 };
 
 static bool is_asked_for(const struct run *run)
@@ -138,6 +140,13 @@ void web_measure_compositor(struct run *run, int64_t from_ns, int64_t to_ns)
 		metrics_set(&run->result.metrics, "frames/presented", (double)presented.count);
 		metrics_set(&run->result.metrics, "frames/dropped", (double)dropped.count);
 	}
+	if (presented.count > 0 && run->result.window.count >= LEAST_JUDGED_FRAMES &&
+	    (double)presented.count < (double)run->result.window.count * LEAST_PRESENTED_SHARE)
+		finding_hint(findings_add(&run->result.findings, "frames_unpresented", SEVERITY_NOT_QUOTABLE,
+		                          "Only %zu of the %zu animation frames changed the screen, so the "
+		                          "frame rate is that of the callbacks.",
+		                          (size_t)presented.count, run->result.window.count),
+		             "If the page limits its own rate, lift that limit.");
 	map_finish(&presented);
 	map_finish(&dropped);
 }

@@ -111,6 +111,9 @@ static bool take_log_entry(struct run *run, const json_t *entry, struct error *e
 	               string_equal(text_at(entry, "level"), "error");
 	if (is_lost && string_ends_with(file, "/favicon.ico"))
 		return true;
+	if (string_equal(text_at(entry, "source"), "worker") &&
+	    string_starts_with(text_at(entry, "text"), "Uncaught"))
+		web_trouble(run, "page_error", line);
 	if (is_lost && !web->has_failed)
 		web_trouble(run, "resource_failed", line);
 	if (is_lost && !web->lost_script &&

@@ -4,9 +4,10 @@
 const PINNED_EPOCH_MS = Date.UTC(2024, 0, 1, 12);
 // A frame that reads the clock this often is waiting for it, and gets the real time since its thousandth reading.
 const POLLING_READS = 100000, FIRST_TIMED_READ = 1000;
+const LONGEST_READING_GAP_MS = 2;
 
-function seededRandom() {
-  let state = 1;
+function seededRandom(seed) {
+  let state = seed;
   return () => {
     state = state + 0x9e3779b9 | 0;
     const mixed = Math.imul(state ^ state >>> 16, 0x85ebca6b);
@@ -37,12 +38,13 @@ function createPinnedClock({ config, realNow, outbox, scripts }) {
     return time;
   }
   replaceClocks(now, () => PINNED_EPOCH_MS + Math.floor(now()));
-  Math.random = seededRandom();
+  Math.random = seededRandom(1);
   return {
-    hide() {},
+    hold() {},
+    release() {},
     enter(index) {
       // Uncounted frames have drawn any number of values.
-      if (index === 0 && (scripts.ready || scripts.setup)) Math.random = seededRandom();
+      if (index === 0 && (scripts.ready || scripts.setup)) Math.random = seededRandom(2);
       frameTime = (index + 1) * config.stepMs;
       time = Math.max(time, frameTime);
     },
@@ -55,11 +57,21 @@ function createClock(page) {
   if (page.config.stepMs) return createPinnedClock(page);
   const realDate = Date.now;
   const holds = page.config.parks || page.config.screenshots.length > 0 || page.config.checkpoints.length > 0;
-  let hidden = 0, last = 0, lastStamp = 0;
-  const now = () => last = Math.max(last, page.realNow() - hidden);
-  if (holds) replaceClocks(() => page.loop?.isHeld ? last : now(), () => Math.floor(realDate() - hidden));
+  let hidden = 0, lastStamp = 0, readWhileHeld = 0;
+  // Timers still run during a hold. Only the gaps between their readings are hidden, so that a loop on the clock ends.
+  function now() {
+    const real = page.realNow();
+    if (readWhileHeld && real - readWhileHeld > LONGEST_READING_GAP_MS) hidden += real - readWhileHeld;
+    readWhileHeld &&= real;
+    return real - hidden;
+  }
+  if (holds) replaceClocks(now, () => { now(); return Math.floor(realDate() - hidden); });
   return {
-    hide(ms) { hidden += ms; },
+    hold() { readWhileHeld = page.realNow(); },
+    release(real) {
+      hidden += Math.max(real - readWhileHeld, 0);
+      readWhileHeld = 0;
+    },
     enter() {},
     stamp: real => lastStamp = Math.max(lastStamp, real - hidden),
     toReal: time => time + hidden,

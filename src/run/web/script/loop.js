@@ -29,6 +29,7 @@ function createLoop(page) {
     const order = more => new Promise(done => { proceed = done; page.drain(more); });
     loop.isHeld = true;
     heldAt = now;
+    page.clock.hold();
     await page.queue.drained();
     const drain = realNow() - now;
     if (isPicture) {
@@ -64,7 +65,7 @@ function createLoop(page) {
     if (loop.isHeld) return;
     if (heldAt) {
       outbox.pauses.push(heldAt, now = realNow());
-      page.clock.hide(now - heldAt);
+      page.clock.release(now);
       heldAt = 0;
     }
     beganAt = now;

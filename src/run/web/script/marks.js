@@ -9,13 +9,23 @@ function watchMarks(page) {
   const { outbox, config, clock } = page;
   let visits = 0;
 
+  // Times that the page gives are by its own clock, and those of marks and of the default end are real.
+  function inRealTime(options, keys) {
+    for (const key of keys) {
+      const given = options?.[key], time = typeof given === "number" ? clock.toReal(given) : given;
+      if (Number.isNaN(time)) return [options, false];
+      if (time !== given) options = { ...options, [key]: time };
+    }
+    return [options, true];
+  }
+
   page.wrap(Performance.prototype, "mark", real => function mark(name, options) {
-    const entry = real.apply(this, arguments);
+    const [moved, isPlaced] = inRealTime(options, ["startTime"]);
+    const entry = real.call(this, name, moved);
     const isPhase = entry.name.startsWith(PHASE_PREFIX);
     const title = isPhase ? entry.name.slice(PHASE_PREFIX.length) : entry.name;
     const isVisit = config.checkpoints.includes(title) && visits++ < MOST_VISITS;
-    outbox.marks.push([isPhase ? "phase" : "instant", title,
-      options?.startTime === undefined ? entry.startTime : clock.toReal(entry.startTime)]);
+    outbox.marks.push([isPhase ? "phase" : "instant", title, isPlaced ? entry.startTime : NaN]);
     if (isVisit) {
       page.loop.askForPicture();
       outbox.flush({ visit: true });
@@ -23,14 +33,10 @@ function watchMarks(page) {
     return entry;
   });
 
-  // Times that the page gives are by its own clock. Those of marks and the default end are real.
-  page.wrap(Performance.prototype, "measure", real => function measure(name, options) {
-    const entry = real.apply(this, arguments);
-    const move = (given, time) => typeof given === "number" ? clock.toReal(time) : time;
-    const hasDuration = options?.duration !== undefined;
-    const from = move(options?.start ?? (hasDuration ? options.end : undefined), entry.startTime);
-    const to = move(options?.end ?? (hasDuration ? options.start : undefined), entry.startTime + entry.duration);
-    outbox.marks.push(["scope", entry.name, from, to]);
+  page.wrap(Performance.prototype, "measure", real => function measure(name, options, ...rest) {
+    const [moved, isPlaced] = inRealTime(options, ["start", "end"]);
+    const entry = real.call(this, name, moved, ...rest);
+    outbox.marks.push(["scope", entry.name, isPlaced ? entry.startTime : NaN, entry.startTime + entry.duration]);
     return entry;
   });
 

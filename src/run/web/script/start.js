@@ -6,6 +6,8 @@
 // Each report costs the page some 0.3 ms. The first come sooner, so that a short run has readings and ends in time.
 const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8;
 
+const PAUSED_PAGE_MS = 3000;
+
 const realNow = performance.now.bind(performance);
 const realTimeout = setTimeout.bind(window);
 
@@ -30,13 +32,14 @@ function createOutbox(send) {
 }
 
 /** An expression or statements. A function that it gives is called. */
-function compile(code, isAsync) {
+function compile(code, name) {
+  const isAsync = name !== "frame" && name !== "stats", parameter = name === "frame" ? "frame" : "";
   const Maker = isAsync ? (async () => {}).constructor : Function;
   let body;
   try {
-    body = new Maker("frame", `return (${code.replace(/;\s*$/, "")}\n)`);
+    body = new Maker(parameter, `return (${code.replace(/;\s*$/, "")}\n)`);
   } catch {
-    body = new Maker("frame", code);
+    body = new Maker(parameter, code);
   }
   return frame => {
     const call = value => typeof value === "function" ? value(frame) : value;
@@ -55,23 +58,30 @@ async function prepare(page) {
   // Frames run uncounted only where they may be needed, so that frame N is the same in each run.
   for (let last; scripts.ready; await pause()) {
     let why = "--ready-js did not come true";
+    if (!last) wait(last = why);
+    const timer = realTimeout(loop.letRun, 0);
     try {
       if (await scripts.ready()) break;
     } catch (error) {
       why = `--ready-js kept failing with ${error}`;
+    } finally {
+      clearTimeout(timer);
     }
     loop.letRun();
     if (why !== last) wait(last = why);
   }
-  wait("the page never asked for an animation frame");
-  await loop.firstRequest;
+  // A page shows that it is ready by asking for a frame, unless it is waiting to be started.
+  if (!scripts.ready && (scripts.setup || scripts.expect))
+    await Promise.race([loop.firstRequest, new Promise(done => realTimeout(done, PAUSED_PAGE_MS))]);
   wait("--setup-js or --expect-js did not finish");
   realTimeout(loop.letRun, 0);
   await page.attempt("setup", scripts.setup);
   const seen = scripts.expect ? await page.attempt("expect", scripts.expect) : true;
   if (!seen) page.fail("expectation_failed", `--expect-js gave ${seen === "" ? '""' : seen}`);
-  wait("the browser gave the page no animation frame");
   if (!page.hasFailed) loop.begin();
+  wait("the page never asked for an animation frame");
+  await loop.firstRequest;
+  wait("the browser gave the page no animation frame");
 }
 
 function watchVisibility(page) {
@@ -112,7 +122,7 @@ function start(config) {
   };
   page.outbox.flush({ origin: performance.timeOrigin });
   for (const [name, code] of Object.entries(config.scripts))
-    page.attempt(name, () => { page.scripts[name] = compile(code, name !== "frame" && name !== "stats"); });
+    page.attempt(name, () => { page.scripts[name] = compile(code, name); });
   page.clock = createClock(page);
   page.tallies = createTallies(page);
   page.surfaces = watchSurfaces(page);

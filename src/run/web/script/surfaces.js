@@ -24,14 +24,17 @@ function watchSurfaces(page) {
   function choose() {
     const weight = ({ canvas }) => canvas ? canvas.width * canvas.height * (canvas.isConnected ? 1 : 1e-9) : 0;
     chosen = known.reduce((best, one) => weight(one) >= weight(best) ? one : best, known[0]);
+    const shown = known.filter(one => one.canvas?.isConnected);
+    surfaces.hasRivals = new Set(shown.map(one => one.gl ?? one.device)).size > 1;
     surfaces.gl = chosen?.gl;
     surfaces.device = chosen?.device;
   }
 
   function lose(isIt, why) {
     choose();
-    if (chosen && isIt(chosen) && !page.isLeaving && (page.loop.presents > 0 || chosen.canvas?.isConnected))
-      page.fail("device_lost", why);
+    const isDrawing = page.loop.presents > 0;
+    const matters = one => one === chosen ? isDrawing || one.canvas?.isConnected : isDrawing && one.canvas?.isConnected;
+    if (!page.isLeaving && known.some(one => isIt(one) && matters(one))) page.fail("device_lost", why);
     known = known.filter(one => !isIt(one));
     choose();
   }

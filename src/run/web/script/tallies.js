@@ -61,7 +61,9 @@ function createTallies(page) {
       if (one) add(one, 1, 0, 0);
     },
     /** For an earlier frame. Without a time, that frame has none. */
-    addGpuTime(frame, ns) {
+    addGpuTime(frame, time) {
+      // Only one context is timed, which would be a part of the work.
+      const ns = page.surfaces.hasRivals ? NaN : time;
       send(subject(ns >= 0 ? "gpu" : "untimed", "total"), frame, 1, 0, ns >= 0 ? ns : 0);
     },
     close(frame) {
