@@ -16,13 +16,23 @@ if get_option('b_sanitize') != 'none'
   add_project_arguments('-fno-sanitize-recover=all', language: 'c')
 endif
 
+if get_option('fuzzer')
+  # Clang's pointer check takes the end of an empty array, NULL + 0, for an overflow.
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize=pointer-overflow', language: 'c')
+endif
+
 # What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.
 private_folder = get_option('libdir') / 'framelab'
 
 public_headers = include_directories('include')
 subdir('src')
 
-framelab = executable('framelab', cli_sources, dependencies: host, install: true)
+framelab = executable('framelab', 'src/cli/main.c', dependencies: [cli, host], install: true)
+
+if not meson.is_cross_build()
+  meson.add_install_script(find_program('sh'), '-c', '"$0" manual "$MESON_INSTALL_DESTDIR_PREFIX/$1"',
+                           framelab.full_path(), get_option('datadir'))
+endif
 
 install_data('docs/manifest.schema.json', install_dir: get_option('datadir') / 'framelab')
 

@@ -12,7 +12,8 @@ program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libo
 test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps bsdutils vulkan-tools
 	vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2 weston neverball apitrace
 	apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium protobuf-compiler zstd cmake
-	libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth)
+	libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
+	groff-base zsh fish)
 slow_test_packages=(qemu-system-x86 qemu-system-gui kmscube busybox-static cpio)
 bench_packages=("${program_packages[@]}" mangohud time apitrace apitrace-tracers heaptrack sqlite3 chromium)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)

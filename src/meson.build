@@ -320,15 +320,18 @@ cli_sources = files(
   'cli/agent.c',
   'cli/bisect.c',
   'cli/ci.c',
+  'cli/commands.c',
   'cli/compare.c',
   'cli/comparing.c',
+  'cli/completions.c',
   'cli/diagnose.c',
   'cli/doctor.c',
   'cli/exhibit.c',
+  'cli/help.c',
   'cli/history.c',
   'cli/image_diff.c',
   'cli/image_options.c',
-  'cli/main.c',
+  'cli/manual.c',
   'cli/options.c',
   'cli/output.c',
   'cli/place_options.c',
@@ -392,6 +395,8 @@ host = declare_dependency(
   include_directories: source_root,
   dependencies: host_libraries,
 )
+
+cli = declare_dependency(link_with: static_library('cli', cli_sources, dependencies: host))
 
 keeper_sources = files('launch/keeper/main.c') + base_sources
 subdir('target')

@@ -1,2 +1,3 @@
 subdir('programs')
 subdir('unit')
+subdir('fuzz')

@@ -64,8 +64,15 @@ def test_suites_and_diagnose_work_through_it(lab):
     parser = {"kind": "key-value", "identity": [], "metrics": ["t_ns"]}
     write_manifest(lab, printing("t_ns=5", parser, via="env"))
     assert by_id(run_suite(lab))["s0"]["metrics"]["t_ns"]["median"] == 5
-    assert lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", SDK, "--work", 5000)[0])[
-        "bound"] == "cpu"
+    found = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", SDK, "--work", 5000)[0])
+    assert found["bound"] == "cpu" and "--via env" in found["next_command"]
+    write_manifest(lab, printing("t_ns=5", parser, via="env", directory="nowhere"))
+    assert "there is no folder" in by_id(run_suite(lab, code=3))["s0"]["reason"]
+
+
+def test_a_log_takes_the_place_of_the_frames_that_were_sent(lab):
+    command = f"{arm(*STEADY)} --frames 300; (echo frametime_ms; yes 10 | head -50) > log.csv"
+    assert len(lab.record("--via", "env", "--shell", "--frames-from", "log.csv", command).frames) == 50
 
 
 def test_a_cut_connection_keeps_what_arrived_and_ends_the_program(lab):

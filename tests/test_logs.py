@@ -140,7 +140,7 @@ def test_a_log_gets_the_findings_and_the_shape_of_a_run(lab):
     capped = report(lab, "frametime_ms\n" + "".join(f"{noise.gauss(16.667, 0.02):.3f}\n" for _ in range(900)))
     decaying = report(lab, "frametime_ms\n" + "".join(f"{noise.gauss(5 + i / 1000, 0.4):.3f}\n" for i in range(3000)))
     assert "frame_cap" in said(capped) and "decay" in said(decaying)
-    run = lab.record("--frames", 50, "--warmup-frames", 0, GL)
+    run = lab.record("--warmup-frames", 0, GL, "--frames", 50)
     again = lab.json(lab.start("report", "--json", run.folder / "frames.csv"))
     assert {"schema", "kind", "status", "metrics", "findings", "streams", "worst_frames"} <= set(again) & set(run)
     for name in ("count", "fps", "interval_p99_ns", "low1_fps", "hitches"):

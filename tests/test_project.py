@@ -1,4 +1,5 @@
 """Guards for the architecture, the installation and the manual."""
+import json
 import os
 import re
 import shutil
@@ -44,25 +45,39 @@ def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads
 
 
 @pytest.mark.unsanitized
-def test_an_installation_can_be_moved(lab, tmp_path_factory):
-    build = tmp_path_factory.mktemp("build")
-    subprocess.run(["meson", "setup", build, ROOT, "--prefix=/opt/any", "--libdir=lib/deep/er", "--buildtype=plain"],
-                   check=True, capture_output=True)
-    subprocess.run(["meson", "install", "-C", build], env={**os.environ, "DESTDIR": str(lab.folder / "staged")},
-                   check=True, capture_output=True)
-    shutil.rmtree(build)
-    moved = (lab.folder / "staged/opt/any").rename(lab.folder / "with space")
+@pytest.mark.parametrize("layout", ["as built", pytest.param("another", marks=pytest.mark.slow)])
+def test_an_installation_can_be_moved(lab, tmp_path_factory, layout):
+    def meson(*words, **options):
+        return subprocess.run(["meson", *words], check=True, capture_output=True, **options).stdout
+
+    build = BUILD if layout == "as built" else tmp_path_factory.mktemp("build")
+    if build != BUILD:
+        meson("setup", build, ROOT, "--prefix=/opt/any", "--libdir=lib/deep/er", "--buildtype=plain")
+    meson("install", "-C", build, env={**os.environ, "DESTDIR": str(lab.folder / "staged")})
+    settings = {one["name"]: one["value"] for one in json.loads(meson("introspect", "--buildoptions", build))}
+    libdir = settings["libdir"]
+    if build != BUILD:
+        shutil.rmtree(build)
+    moved = (lab.folder / f"staged{settings['prefix']}").rename(lab.folder / "with space")
     (lab.folder / "link").symlink_to(moved / "bin/framelab")
     for program in (GL, VULKAN):
         assert lab.record(program, "--frames", 30, command=lab.folder / "link").presents == [30]
     flags = subprocess.run(["pkg-config", "--define-variable=prefix=installed", "--cflags", "--libs", "framelab-trace"],
-                           env={**os.environ, "PKG_CONFIG_PATH": str(moved / "lib/deep/er/pkgconfig")}, check=True,
+                           env={**os.environ, "PKG_CONFIG_PATH": str(moved / libdir / "pkgconfig")}, check=True,
                            capture_output=True, text=True).stdout.split()
     (lab.folder / "installed").symlink_to(moved)
     source = "#include <framelab/trace.h>\nint main(void) { for (int i = 0; i < 30; i++) framelab_frame(); }"
-    subprocess.run(["cc", "-xc", "-", *flags, "-Wl,-rpath,installed/lib/deep/er"], cwd=lab.folder, check=True,
+    subprocess.run(["cc", "-xc", "-", *flags, f"-Wl,-rpath,installed/{libdir}"], cwd=lab.folder, check=True,
                    text=True, input=source)
     assert lab.record("./a.out", command=lab.folder / "link").presents == [30]
+    (lab.folder / "a.cc").write_text(source)
+    (lab.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(a CXX)\nfind_package(framelab REQUIRED)\n"
+        "add_executable(a a.cc)\ntarget_link_libraries(a framelab::trace)\n")
+    for words in (["-B", "b", f"-Dframelab_DIR={moved}/{libdir}/cmake/framelab"], ["--build", "b"]):
+        subprocess.run(["cmake", *words], cwd=lab.folder, check=True, capture_output=True)
+    assert lab.record("b/a", command=lab.folder / "link").presents == [30]
+    assert (moved / "share/man/man1/framelab-ab.1").exists()
     shutil.rmtree(moved / "lib")
     assert "meson install" in lab.run("record", "true", command=lab.folder / "link", code=3)[1]
 

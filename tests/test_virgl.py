@@ -69,7 +69,7 @@ def test_every_frame_of_glmark2_has_its_host_work_inside_it(lab, via):
             (draw, "DRAW_VBO")} <= parents
     assert 0 < metrics["vm/host_decode_per_frame_ns"] < metrics["vm/host_gl_per_frame_ns"] < metrics[
         "frames/interval_mean_ns"]
-    assert metrics["beside/peak_rss_bytes"] > 10e6
+    assert not {"beside/peak_rss_bytes", "also/peak_rss_bytes"} & set(metrics) and result["probes"]["host_counts"]
     assert "waiting on the host" in lab.run("report", result.folder)[0]
 
 
@@ -90,8 +90,11 @@ def test_a_beside_command_that_fails_or_is_no_renderer(lab):
     words = ["--beside-ready", "up", "--frames", 300, GL, "--sleep-us", 3000]
     assert "sent no VirGL submit" in lab.record("--beside", "sh -c 'echo up; sleep 60'",
                                                 *words).said("probe_unavailable")
-    quiet = lab.record("--no-beside-probes", "--beside", "sh -c 'echo up; sleep 0.3'", *words, code=3)
+    quiet = lab.record("--no-beside-probes", "--beside", "sh -c 'echo up; sleep 0.3'", "--beside-ready", "up", GL,
+                       "--sleep-us", 3000, "--frames", 300, code=3)
     assert "beside_failed" in quiet.invalid_codes and "diagnostic" not in quiet.codes
+    busy = lab.record("--no-beside-probes", "--beside", "sh -c 'echo up; while :; do :; done'", *words)["metrics"]
+    assert busy["beside/cpu_per_frame_ns"] > busy["frames/interval_mean_ns"] / 10 and busy["beside/peak_rss_bytes"] > 0
 
 
 @pytest.mark.slow

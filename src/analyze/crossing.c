@@ -215,6 +215,11 @@ static void rank(const struct crossing *crossing, uint32_t name)
 	measured_add(measured, 0, family, text, "redundant_per_frame", redundant);
 	rankings_add(measured->rankings, tally->is_command ? RANKING_VIRGL : RANKING_HOST_CALLS, text,
 	             (double[]){ns, count, redundant, gl_count, gl_ns}, NULL);
+	if (!tally->is_command)
+		rankings_add(measured->rankings, RANKING_HOST_COUNTS, text, (double[]){count, ns}, NULL);
+	if (!tally->is_command && redundant > 0)
+		rankings_add(measured->rankings, RANKING_HOST_REDUNDANT, text,
+		             (double[]){redundant, redundant / count}, NULL);
 	if (tally->is_command)
 		measured_add(measured, 0, family, text, "gl_per_frame_ns", gl_ns);
 	if (tally->is_command && (string_starts_with(text, "SET_") || string_starts_with(text, "BIND_")))

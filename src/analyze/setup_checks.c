@@ -40,12 +40,12 @@ void setup_check_renderer(const struct surface *surface, bool requires_gpu, stru
 		                          "--require-gpu is set, but no renderer was seen."),
 		             "Only a program whose frames are recorded names its renderer.");
 	if (kind)
-		finding_hint(
-			findings_add(findings, "virtual_gpu", SEVERITY_NOTE,
-		                     "%s is a virtual GPU (%s). Much of its work is done outside the "
-		                     "program, on the host.",
-		                     surface->renderer, kind),
-			"If the VM or the render server is on this machine, --also PID counts its share.");
+		finding_hint(findings_add(findings, "virtual_gpu", SEVERITY_NOTE,
+		                          "%s is a virtual GPU (%s). Much of its work is done outside the "
+		                          "program, on the host.",
+		                          surface->renderer, kind),
+		             "If the VM or the render server is on this machine, --beside or --also PID "
+		             "counts its share.");
 }
 
 void setup_expect_renderer(const struct surface *surface, const struct pattern *expected,

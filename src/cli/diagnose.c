@@ -55,6 +55,31 @@ static bool save_as(const char *folder, const char *name, json_t *document, stru
 	return is_saved;
 }
 
+/* `value` may be NULL. */
+static void add_option(struct text *line, const char *name, const char *value)
+{
+	char *redacted = value ? redact_text(value, NULL) : NULL;
+	AUTO_FREE char *word = value ? words_join(&(struct strings){&redacted, 1}) : NULL;
+	if (word)
+		text_printf(line, " --%s %s", name, word);
+	free(redacted);
+}
+
+static void add_whereabouts(struct text *line, const struct run_options *options)
+{
+	add_option(line, "via", run_options_via(options));
+	add_option(line, "via-socket", run_options_via_socket(options));
+	add_option(line, "beside", run_options_beside(options));
+	add_option(line, "beside-ready",
+	           options->far.beside_ready ? pattern_source(options->far.beside_ready) : NULL);
+	add_option(line, "browser", options->page.browser);
+	for (size_t i = 0; i < options->page.browser_flags.count; i++)
+		add_option(line, "browser-flag", options->page.browser_flags.items[i]);
+	add_option(line, "ready-js", options->page.ready_js);
+	add_option(line, "setup-js", options->page.setup_js);
+	add_option(line, "frame-js", options->page.frame_js);
+}
+
 static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *options)
 {
 	AUTO_FREE char *step = diagnosis->next_command;
@@ -64,6 +89,7 @@ static void spell_out_next(struct diagnosis *diagnosis, const struct run_options
 		return;
 	text_printf(&line, "framelab %s%s", step, options->headless ? " --headless" : "");
 	/* So that it looks at the same scene. */
+	add_whereabouts(&line, options);
 	if (options->pin_hz > 0)
 		text_printf(&line, " --pin-clock=%g", options->pin_hz);
 	if (options->length.has_warmup)

@@ -5,91 +5,35 @@
 
 #include "base/invocation.h"
 #include "base/memory.h"
-#include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/output.h"
 #include "config.h"
 
-/* Those whose names have two words are a family, such as `trace`. */
-static const struct command *const commands[] = {
-	&ab_command,
-	&record_command,
-	&sweep_command,
-	&diagnose_command,
-	&watch_command,
-	&report_command,
-	&compare_command,
-	&doctor_command,
-	&trace_slices_command,
-	&trace_frames_command,
-	&trace_diff_command,
-	&trace_merge_command,
-	&trace_convert_command,
-	&trace_sql_command,
-	&image_diff_command,
-	&suite_list_command,
-	&suite_check_command,
-	&suite_run_command,
-	&suite_calibrate_command,
-	&suite_gate_command,
-	&bisect_command,
-	&history_add_command,
-	&history_show_command,
-	&ci_init_command,
-	&ci_admit_command,
-	&agent_command,
-};
-
-static bool is_in_family(const struct command *command, const char *family)
-{
-	return string_starts_with(command->name, family) && command->name[strlen(family)] == ' ';
-}
-
 static bool is_family(const char *word)
 {
-	for (size_t i = 0; word && i < ARRAY_LENGTH(commands); i++) {
-		if (is_in_family(commands[i], word))
+	for (const struct listed_command *listed = commands; word && listed->command; listed++) {
+		if (command_is_in_family(listed->command, word))
 			return true;
 	}
 	return false;
 }
 
-/* `family` may be NULL. */
-static void print_usage(FILE *to, const char *family)
+static const struct listed_command *find_command(const char *name, struct error *error)
 {
-	if (!family)
-		fputs("framelab says whether a change made frames faster or slower, and whether to trust the "
-		      "number.\n\n",
-		      to);
-	fputs("Usage: framelab COMMAND [options]\n\n", to);
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
-		if (!family || is_in_family(commands[i], family))
-			fprintf(to, "  %-17s%s\n", commands[i]->name, commands[i]->summary);
+	struct strings names = {0};
+	for (const struct listed_command *listed = commands; listed->command; listed++) {
+		if (strcmp(listed->command->name, name) == 0)
+			return listed;
 	}
-	if (!family)
-		fputs("\nFor example:\n"
-		      "  framelab ab --headless 'glmark2 -s 640x480 -b shading' 'glmark2 -s 800x600 -b "
-		      "shading'\n",
-		      to);
-	fputs("\n`framelab COMMAND --help` lists a command's options.\n"
-	      "Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 invalid measurement, 130 "
-	      "interrupted.\n",
-	      to);
-}
-
-static const struct command *find_command(const char *name, struct error *error)
-{
-	const char *names[ARRAY_LENGTH(commands)];
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
-		names[i] = commands[i]->name;
-		if (strcmp(names[i], name) == 0)
-			return commands[i];
-	}
-	const char *closest = string_closest(name, names, ARRAY_LENGTH(names));
+	for (const struct listed_command *listed = commands; listed->command; listed++)
+		strings_add(&names, listed->command->name);
+	const char *closest = string_closest(name, (const char *const *)names.items, names.count);
 	error_set(error, ERROR_INPUT, "there is no command \"%s\"", name);
 	if (closest)
 		error_hint(error, "did you mean \"%s\"?", closest);
 	else
 		error_hint(error, "see `framelab --help`");
+	strings_finish(&names);
 	return NULL;
 }
 
@@ -126,16 +70,16 @@ int main(int count, char **arguments)
 		words++;
 	}
 	if (!*words) {
-		print_usage(helps ? stdout : stderr, family);
+		help_list_commands(family, helps ? stdout : stderr);
 		return helps ? EXIT_DONE : EXIT_BAD_INPUT;
 	}
 	AUTO_FREE char *name = family ? string_format("%s %s", family, *words) : string_copy(*words);
-	const struct command *command = find_command(name, &error);
-	if (!command)
+	const struct listed_command *listed = find_command(name, &error);
+	if (!listed)
 		return output_error(&error);
-	if (helps || options_ask_for_help(command, words + 1)) {
-		options_print_help(command, stdout);
+	if (helps || options_ask_for_help(listed->command, words + 1)) {
+		help_describe(listed, stdout);
 		return EXIT_DONE;
 	}
-	return command->run(words + 1);
+	return listed->command->run(words + 1);
 }

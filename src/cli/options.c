@@ -8,11 +8,6 @@
 /* Still exact in a JSON reader's double. */
 #define MOST_COUNT (UINT64_C(1) << 53)
 
-enum {
-	HELP_COLUMN = 28,
-	HELP_WIDTH = 100
-};
-
 bool option_flag(const struct option *option, const char *value, void *field, struct error *error)
 {
 	*(bool *)field = true;
@@ -204,32 +199,4 @@ bool options_ask_for_help(const struct command *command, char **arguments)
 			cursor++;
 	}
 	return false;
-}
-
-static void print_option(const struct option *option, FILE *to)
-{
-	int column = option->letter ? fprintf(to, "  -%c, --%s", option->letter, option->name)
-	                            : fprintf(to, "  --%s", option->name);
-	if (option->value_name)
-		column += fprintf(to, option->has_optional_value ? "[=%s]" : " %s", option->value_name);
-	for (const char *word = option->help; *word; word += strspn(word, " ")) {
-		int length = (int)strcspn(word, " ");
-		if (column + 1 + length > HELP_WIDTH || (word == option->help && column >= HELP_COLUMN))
-			column = fprintf(to, "\n") - 1;
-		column += fprintf(to, "%*s%.*s", MAX(HELP_COLUMN + 1 - column, 1), "", length, word);
-		word += length;
-	}
-	fputc('\n', to);
-}
-
-void options_print_help(const struct command *command, FILE *to)
-{
-	fprintf(to, "Usage: framelab %s [options]%s%s\n\n%s\n", command->name, *command->operands ? " " : "",
-	        command->operands, command->description);
-	for (const struct option_group *group = command->groups; group->options; group++) {
-		if (group->title)
-			fprintf(to, "\n%s:\n", group->title);
-		for (const struct option *option = group->options; option->name; option++)
-			print_option(option, to);
-	}
 }

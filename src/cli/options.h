@@ -56,4 +56,3 @@ bool options_parse(const struct command *command, char **arguments, void *settin
 bool options_parse_alone(const struct command *command, char **arguments, void *settings,
                          struct error *error);
 bool options_ask_for_help(const struct command *command, char **arguments);
-void options_print_help(const struct command *command, FILE *to);

@@ -7,9 +7,10 @@
 struct target {
 	struct strings assignments; /* NAME=value */
 	struct strings arguments;
-	struct strings removals; /* names that it does not inherit */
-	char *directory;         /* absolute; NULL for framelab's own */
-	char *label;             /* a short name for folders */
+	struct strings removals;    /* names that it does not inherit */
+	char *directory;            /* absolute; NULL for framelab's own */
+	bool is_directory_optional; /* an agent that lacks it may use its own */
+	char *label;                /* a short name for folders */
 };
 
 /* From one string, as an arm is given. With `through_shell`, the shell gets all of it. */

@@ -33,6 +33,10 @@ const struct ranking_facts ranking_facts[RANKING_COUNT] = {
 	[RANKING_HOST_CALLS] = {"host_calls", "The host's GL calls, by time a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
 		{"redundant_per_frame", "redundant", COLUMN_NUMBER})},
+	[RANKING_HOST_COUNTS] = {"host_counts", "The host's GL calls, by count a frame", COLUMNS(
+		{"name", "call"}, {"per_frame", "calls", COLUMN_NUMBER}, {"per_frame_ns", "time", COLUMN_DURATION})},
+	[RANKING_HOST_REDUNDANT] = {"host_redundant", "The host's GL calls that set what is set already, a frame", COLUMNS(
+		{"name", "call"}, {"per_frame", "calls", COLUMN_NUMBER}, {"share", "of its calls", COLUMN_SHARE})},
 	[RANKING_CALLS] = {"calls", "Graphics calls, by time a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
 		{"mean_ns", "each", COLUMN_DURATION}, {"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},

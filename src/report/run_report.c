@@ -110,13 +110,14 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 static void add_other_side(struct page *page, const struct run_result *result)
 {
 	double beside_ns = metrics_value(&result->metrics, "beside/cpu_per_frame_ns");
+	double beside_bytes = metrics_value(&result->metrics, "beside/peak_rss_bytes");
 	if (result->remote.via)
 		page_line(page, TONE_PLAIN, "  Through %s, with the clocks aligned to ±%s",
 		          result->remote.via, format_duration((double)result->remote.bound_ns).text);
 	if (!isnan(beside_ns))
-		page_line(page, TONE_PLAIN, "  Beside it: CPU %s a frame, peak memory %s",
-		          format_duration(beside_ns).text,
-		          format_bytes(metrics_value(&result->metrics, "beside/peak_rss_bytes")).text);
+		page_line(page, TONE_PLAIN, "  Beside it: CPU %s a frame%s%s",
+		          format_duration(beside_ns).text, isnan(beside_bytes) ? "" : ", peak memory ",
+		          isnan(beside_bytes) ? "" : format_bytes(beside_bytes).text);
 }
 
 static void add_scores(struct page *page, const struct metrics *metrics)

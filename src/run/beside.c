@@ -101,17 +101,6 @@ bool beside_step(struct run *run, struct error *error)
 	return run_step(&beside->run, 0, error);
 }
 
-pid_t beside_root(const struct run *run)
-{
-	return run->beside ? run->beside->run.process.keeper : 0;
-}
-
-void beside_count_also(struct run *run, pid_t root)
-{
-	struct pids *also = &run->beside->run.onlooker.also;
-	*ARRAY_APPEND(also->items, also->count) = root;
-}
-
 bool beside_has_gone(const struct run *run)
 {
 	return run->beside && run->beside->run.process.empty;
@@ -130,8 +119,10 @@ static void adopt_figures(struct run *run, const struct run_result *local, int64
 	if (run->beside->run.executable) {
 		metrics_set(metrics, "beside/cpu_per_frame_ns",
 		            span_change(span, FIELD_PROCESS + TREE_CPU_NS) * frame_ns);
-		metrics_set(metrics, "beside/peak_rss_bytes",
-		            metrics_value(&local->metrics, "process/peak_rss_bytes"));
+		/* The probes' rows are in its memory. */
+		if (!run->beside->options.probes)
+			metrics_set(metrics, "beside/peak_rss_bytes",
+			            metrics_value(&local->metrics, "process/peak_rss_bytes"));
 	}
 	if (run->remote && run->spec.options->also.count > 0 && !run->result.lockstep)
 		metrics_set(metrics, "also/cpu_per_frame_ns",
@@ -143,7 +134,7 @@ static void adopt_figures(struct run *run, const struct run_result *local, int64
 	}
 }
 
-static void adopt_findings(struct run *run, const struct run_result *local, bool had_gone)
+static void adopt_findings(struct run *run, const struct run_result *local, bool has_failed)
 {
 	struct findings *findings = &run->result.findings;
 	for (size_t i = 0; i < local->findings.count; i++) {
@@ -154,7 +145,7 @@ static void adopt_findings(struct run *run, const struct run_result *local, bool
 			                          "On the host's side: %s", finding->message),
 			             "%s", finding->hint);
 	}
-	if (had_gone && run->result.ending != ENDING_EXITED)
+	if (has_failed)
 		finding_hint(findings_add(findings, "beside_failed", SEVERITY_INVALID,
 		                          "The --beside command ended before the run did."),
 		             "See " LOCAL_FOLDER "/output.log in the run folder.");
@@ -222,7 +213,12 @@ bool beside_join(struct run *run, const struct clock_fit *clock, struct error *e
 	int64_t from_ns = first ? first->end_ns - first->interval_ns - clock->knots[0].offset_ns : 0;
 	int64_t to_ns =
 		first ? stream->frames[run->result.window.end - 1].end_ns - clock->knots[0].offset_ns : 0;
-	bool had_gone = beside_has_gone(run);
+	if (local->process.keeper)
+		process_update(&local->process);
+	/* A server may exit with its last client. */
+	bool has_failed =
+		beside_has_gone(run) && (local->process.status != 0 || local->process.empty_ns < to_ns ||
+	                                 run->result.ending != ENDING_EXITED);
 	local->result.measured_from_ns = MIN(MAX(from_ns, 0), monotonic_ns());
 	if (!run_is_over(local)) {
 		local->result.ending = ENDING_LENGTH_REACHED;
@@ -233,7 +229,7 @@ bool beside_join(struct run *run, const struct clock_fit *clock, struct error *e
 	if (run->result.ending == ENDING_ABANDONED)
 		return true;
 	adopt_figures(run, &local->result, from_ns, to_ns);
-	adopt_findings(run, &local->result, had_gone);
+	adopt_findings(run, &local->result, has_failed);
 	return join_traces(run, clock, error);
 }
 

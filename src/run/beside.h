@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/error.h"
 #include "stats/clock_fit.h"
 
@@ -16,10 +14,6 @@ struct beside;
 /* Waits until the command is ready. */
 bool beside_start(struct run *run, struct error *error);
 bool beside_step(struct run *run, struct error *error);
-/* The root of the command's processes, or 0. */
-pid_t beside_root(const struct run *run);
-/* A tree of this machine that is part of the work. */
-void beside_count_also(struct run *run, pid_t root);
 bool beside_has_gone(const struct run *run);
 bool beside_stop_sampling(struct run *run, struct error *error);
 /* For a run whose own result is complete: adds this side's to it and to its trace. */

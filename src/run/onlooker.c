@@ -87,8 +87,6 @@ bool onlooker_begin(struct run *run, struct error *error)
 	run->result.authority.display = run->spec.display ? DISPLAY_HEADLESS : self->display.kind;
 	for (size_t i = 0; i < options->also.count; i++)
 		*ARRAY_APPEND(self->also.items, self->also.count) = options->also.items[i];
-	if (beside_root(run))
-		*ARRAY_APPEND(self->also.items, self->also.count) = beside_root(run);
 	pid_t owner = run->spec.window ? x11_owner(&self->x11, run->spec.window) : 0;
 	if (owner)
 		*ARRAY_APPEND(self->also.items, self->also.count) = owner;

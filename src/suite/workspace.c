@@ -286,6 +286,7 @@ bool workspace_place(const struct workspace *workspace, const struct manifest *m
 	target->directory = given ? path_from(workspace->manifest_folder, given)
 	                          : string_copy(scenario->executable ? workspace->project_folder
 	                                                             : workspace->manifest_folder);
+	target->is_directory_optional = !given && !workspace->tree;
 	strings_add_all(&target->removals, &manifest->variables);
 	if (scenario->parser.kind == PARSER_GOOGLE_BENCHMARK &&
 	    !environment_get(&target->assignments, "BENCHMARK_FORMAT"))

@@ -11,6 +11,7 @@
 
 #define SUM_TOLERANCE 0.01
 #define LEAST_SUMMED_ROWS 10
+#define CHECKED_LINES 100
 
 struct reading {
 	struct frame_log *log;
@@ -339,6 +340,10 @@ bool log_read_table(struct input *input, const struct log_hints *hints, struct f
 		prepare(&reading, hints);
 	while (is_read && rows_next(&reading.rows))
 		is_read = reading.rows.line_number <= reading.layout.header_line || read_row(&reading, error);
+	/* The layout is looked for in the file's start, which a line beyond the limit may fill. */
+	while (!is_read && reading.stream == SIZE_MAX && reading.rows.line_number < CHECKED_LINES &&
+	       rows_next(&reading.rows))
+		continue;
 	if (input->has_failed)
 		*error = input->error;
 	if (is_read && (reading.is_cut || input->is_cut))

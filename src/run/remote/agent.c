@@ -38,6 +38,7 @@ struct agent {
 	pid_t pid; /* the worker's, or 0 */
 	char *folder;
 	off_t sent_bytes[ARRAY_LENGTH(growing_files)];
+	ino_t inodes[ARRAY_LENGTH(growing_files)];
 	off_t result_bytes;
 	bool is_running;
 	int64_t heard_ns, sent_ns;
@@ -65,8 +66,14 @@ static void send_growth(struct agent *agent)
 	AUTO_FREE char *path = path_join(agent->folder, "run.json");
 	if (stat(path, &status) == 0 && status.st_size != agent->result_bytes)
 		agent->result_bytes = send_file(agent, "run.json", 0);
-	for (size_t i = 0; i < ARRAY_LENGTH(growing_files); i++)
-		agent->sent_bytes[i] = send_file(agent, growing_files[i], agent->sent_bytes[i]);
+	for (size_t i = 0; i < ARRAY_LENGTH(growing_files); i++) {
+		/* --frames-from replaces frames.csv. */
+		AUTO_FREE char *growing = path_join(agent->folder, growing_files[i]);
+		ino_t inode = stat(growing, &status) == 0 ? status.st_ino : 0;
+		agent->sent_bytes[i] = send_file(agent, growing_files[i],
+		                                 inode == agent->inodes[i] ? agent->sent_bytes[i] : 0);
+		agent->inodes[i] = inode;
+	}
 	agent->sent_ns = monotonic_ns();
 }
 

@@ -193,8 +193,6 @@ static bool start_transport(struct run *run, int *fd, struct error *error)
 	                      &(struct process_spec){"/bin/sh", &words, &environment, .output_fd = log,
 	                                             .extra_fd = theirs, .extra_as = TRANSPORT_FD},
 	                      error);
-	if (has_started)
-		beside_count_also(run, run->remote->transport.keeper);
 	strings_finish(&words);
 	strings_finish(&environment);
 	return has_started;

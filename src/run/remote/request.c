@@ -131,6 +131,7 @@ json_t *request_to_json(const struct run_spec *spec)
 		         json_text(pattern_source(options->start.awaited_output)));
 	if (spec->target->directory)
 		json_put(document, "directory", json_text(spec->target->directory));
+	json_put(document, "is_directory_optional", json_boolean(spec->target->is_directory_optional));
 	json_put_choices(document, "with", options->probes, probe_names, PROBE_COUNT);
 	json_put_choices(document, "experiments", options->experiments, experiment_names, EXPERIMENT_COUNT);
 	put_places(document, &options->places);
@@ -200,6 +201,9 @@ bool request_from_json(struct request *request, json_t *document, struct error *
 	*request = (struct request){.spec = {&request->target, .options = options}, document};
 	/* A suite's folder is there only if the two machines share it. */
 	request->target.directory = directory && file_exists(directory) ? string_copy(directory) : NULL;
+	if (directory && !request->target.directory &&
+	    !json_is_true(json_object_get(document, "is_directory_optional")))
+		return error_set(error, ERROR_INPUT, "there is no folder %s to run in", directory);
 	options->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
 	options->experiments = json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
 	bool is_read = json_get_fields(document, option_fields, options, error) &&

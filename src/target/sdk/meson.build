@@ -9,3 +9,12 @@ sdk_library = both_libraries('framelab-trace', 'trace.c',
 sdk = declare_dependency(link_with: sdk_library.get_static_lib(), include_directories: public_headers)
 install_headers(meson.project_source_root() / 'include/framelab/trace.h', subdir: 'framelab')
 import('pkgconfig').generate(sdk_library, description: 'Scopes, counters and frame marks for framelab')
+configure_file(
+  input: 'framelab-config.cmake.in',
+  output: 'framelab-config.cmake',
+  configuration: {
+    'LIBDIR': get_option('prefix') / get_option('libdir'),
+    'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
+  },
+  install_dir: get_option('libdir') / 'cmake/framelab',
+)

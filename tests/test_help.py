@@ -1,0 +1,98 @@
+"""--help, man pages and completions."""
+import fcntl
+import os
+import pty
+import re
+import shlex
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from support import FRAMELAB, GL, ROOT, SDK
+
+
+def commands(lab):
+    return [name.split() for name in re.findall(r"^  (\w+(?: \w+)?)  ", lab.run("--help")[0], re.MULTILINE)]
+
+
+def in_terminal(lab, *words, columns=50, **variables):
+    master, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    with subprocess.Popen([FRAMELAB, *words], stdout=terminal, stderr=subprocess.DEVNULL, cwd=lab.folder,
+                          env={**lab.environment, "TERM": "xterm", **variables}):
+        os.close(terminal)
+        text = b""
+        try:
+            while True:
+                text += os.read(master, 65536)
+        except OSError:
+            os.close(master)
+    return text.decode()
+
+
+def test_every_help_opens_with_an_example_of_its_own_options(lab):
+    for words in [[], ["trace"], *commands(lab)]:
+        example, rest = lab.run(*words, "--help")[0].split("\n", 1)
+        assert example.startswith(" ".join(["Example: framelab", *words]))
+        assert words in ([], ["trace"]) or all(option in rest
+                                               for option in re.findall(r"--[a-z-]+", example.split(" -- ")[0]))
+
+
+def test_narrow_terminals_and_colour(lab):
+    assert max(len(line) for line in in_terminal(lab, "ab", "--help").splitlines()[3:]) <= 50
+    words = ["record", "-o", "out", "--frames", "20", SDK]
+    assert "\x1b[" in in_terminal(lab, *words)
+    assert "\x1b" not in in_terminal(lab, *words, NO_COLOR="1") + lab.run(*words)[0]
+
+
+def test_man_pages_and_completions(lab):
+    def shell(*words):
+        done = subprocess.run(words, cwd=lab.folder, env=lab.environment, capture_output=True, text=True, check=True)
+        assert done.stderr == ""
+        return done.stdout
+
+    lab.run("manual", "share")
+    pages = sorted((lab.folder / "share/man/man1").iterdir())
+    assert len(pages) == len(commands(lab)) + 1
+    assert "--fail-on LIST" in shell("groff", "-k", "-man", "-ww", "-Tascii", "-P-cbou", *pages)
+    for line, wanted in [("sui", "suite"), ("trace s", "sql"), ("ab --sched", "--schedule"),
+                         ("ab --schedule lo", "lockstep")]:
+        assert wanted in shell("fish", "-c", f"source share/fish/*/*; complete -C 'framelab {line}'").split()
+        assert wanted in shell("bash", "-c", f". share/bash-completion/*/*; COMP_WORDS=(framelab {line}); "
+                               "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _framelab; echo ${COMPREPLY[@]}").split()
+        assert wanted in shell(
+            "zsh", "-fc", f"words=(framelab {line}); CURRENT=$#words; compadd _arguments() echo $@; . share/zsh/*/*")
+
+
+@pytest.mark.parametrize("page", ["compare.md", "stutter.md"])
+def test_the_walk_throughs_work_as_written(lab, page):
+    for folder in (".", "old", "new"):
+        (lab.folder / folder).mkdir(exist_ok=True)
+        (lab.folder / folder / "game").write_text(f"#!/bin/sh\nexec {GL} --size 64x64\n")
+        (lab.folder / folder / "game").chmod(0o755)
+    lines = re.findall(r"^framelab (.*)", (ROOT / "docs" / page).read_text(), re.MULTILINE)
+    assert len(lines) >= 3
+    for name, *words in map(shlex.split, lines):
+        process = lab.start(name, *(["--pairs", 1] if name == "ab" else []), *words)
+        output = process.communicate(timeout=120)
+        assert process.returncode in ((0, 1) if name == "doctor" else (0,)), output
+
+
+def test_the_manual_s_commands_have_their_options_and_its_links_lead_somewhere(lab):
+    names = commands(lab)
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        text = page.read_text()
+        for line in re.findall(r"^(?:\$ )?framelab (.*)",
+                               "".join(re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL)), re.MULTILINE):
+            own = re.sub(r"'[^']*('|$)| -- .*|#.*", "", line).split()
+            name = next(name for name in names if own[:len(name)] == name)
+            assert {word.split("=")[0] for word in own
+                    if word.startswith("--")} <= set(re.findall(r"--[a-z-]+", lab.run(*name, "--help")[0])), line
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+            target = page.parent / file if file else page
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            assert target.exists()
+            assert (not anchor or anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                                             for title in titles]), (page, file, anchor)
