@@ -5,9 +5,11 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `option` */
 #define FOR_EACH_OPTION(option, command)                                                                     \
 	for (const struct option_group *group = (command)->groups; group->options; group++)                  \
 		for (const struct option *option = group->options; option->name; option++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static char *first_word(const struct command *command)
 {

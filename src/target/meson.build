@@ -21,6 +21,7 @@ injected = {
   ],
   'install': true,
   'install_dir': private_folder,
+  'install_rpath': '$ORIGIN',
 }
 
 hooks = shared_library('framelab-hooks',
