@@ -105,6 +105,13 @@ def test_focus_lost(lab, window_manager):
     assert not disturb(lab, "xdotool windowmove {} 50 50", code=0).invalid_codes
 
 
+def test_focus_lost_between_two_samples(lab, window_manager):
+    tree = subprocess.run(["xwininfo", "-root", "-int"], env=lab.environment, check=True, timeout=20,
+                          capture_output=True, text=True).stdout
+    root = tree.split("Window id:")[1].split()[0]
+    assert disturb(lab, f"xdotool windowfocus {root} windowfocus {{}}").invalid_codes == {"focus_lost"}
+
+
 def test_lockstep_on_a_desktop_is_not_taken_for_hiding(lab, window_manager):
     result = lab.ab("--schedule", "lockstep", "--pairs", 2, "--frames", 100, *[arm(GL, *PACED)] * 2, headless=False)
     assert result.chosen["dropped_pairs"] == 0

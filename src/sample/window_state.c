@@ -30,6 +30,22 @@ void window_state_init(struct window_state *state, const struct x11 *x11, xcb_wi
 	xcb_flush(x11->connection);
 }
 
+/* Not a passing grab of the keyboard, nor a move to a child of the window. */
+static bool moves_focus(const xcb_focus_in_event_t *event)
+{
+	return (event->mode == XCB_NOTIFY_MODE_NORMAL || event->mode == XCB_NOTIFY_MODE_WHILE_GRABBED) &&
+	       event->detail != XCB_NOTIFY_DETAIL_INFERIOR && event->detail != XCB_NOTIFY_DETAIL_POINTER;
+}
+
+/* The focus can leave and come back between two samples. */
+static void follow_focus(struct window_state *state, unsigned type, const xcb_focus_in_event_t *event)
+{
+	if (type == XCB_FOCUS_OUT && moves_focus(event))
+		state->focus_left = state->is_focused;
+	if (type == XCB_FOCUS_IN && moves_focus(event) && state->focus_left)
+		state->focus_came_back = true;
+}
+
 void window_state_update(struct window_state *state, const struct x11 *x11)
 {
 	for (xcb_generic_event_t *event; (event = xcb_poll_for_event(x11->connection)); free(event)) {
@@ -41,6 +57,7 @@ void window_state_update(struct window_state *state, const struct x11 *x11)
 		state->is_stale = true;
 		state->is_gone = state->is_gone || type == XCB_DESTROY_NOTIFY;
 		state->was_unmapped = state->was_unmapped || type == XCB_UNMAP_NOTIFY;
+		follow_focus(state, type, (const xcb_focus_in_event_t *)event);
 		state->may_be_covered = state->may_be_covered || type == XCB_VISIBILITY_NOTIFY ||
 		                        type == XCB_CONFIGURE_NOTIFY;
 		if (type == XCB_CONFIGURE_NOTIFY &&
@@ -118,10 +135,13 @@ void window_state_read(struct window_state *state, const struct x11 *x11, bool i
 		return;
 	into->values[FIELD_WINDOW_HIDDEN] =
 		state->is_hidden || state->was_unmapped || (state->is_covered && !is_among_own);
-	into->values[FIELD_WINDOW_FOCUSED] = is_among_own ? NAN : (double)state->is_focused;
+	into->values[FIELD_WINDOW_FOCUSED] =
+		is_among_own ? NAN : (double)(state->is_focused && !state->focus_came_back);
 	into->values[FIELD_WINDOW_NOT_FULLSCREEN] =
 		state->wants_fullscreen ? (double)!state->fills_screen : NAN;
 	into->values[FIELD_WINDOW_WIDTH] = state->width;
 	into->values[FIELD_WINDOW_HEIGHT] = state->height;
 	state->was_unmapped = false;
+	state->focus_left = false;
+	state->focus_came_back = false;
 }

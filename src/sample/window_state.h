@@ -12,7 +12,8 @@ struct window_state {
 	bool is_gone;
 	bool was_resized; /* the owner clears this */
 	bool is_stale;
-	bool was_unmapped; /* since the last sample */
+	bool was_unmapped;                /* since the last sample */
+	bool focus_left, focus_came_back; /* since the last sample */
 	bool may_be_covered, is_covered;
 	bool is_hidden, is_focused, fills_screen;
 	uint16_t width, height;
