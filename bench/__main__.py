@@ -13,6 +13,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "agreement": verdicts.agreement,
     "frame-cost": cost.frame_cost,
     "own-cpu": cost.own_cpu,
+    "flat-memory": cost.flat_memory,
     "watch": cost.watch,
     "scope-cost": traces.scope_cost,
     "scope-rate": traces.scope_rate,

@@ -1,4 +1,6 @@
 """What measuring costs."""
+import json
+import os
 import re
 import statistics
 import subprocess
@@ -7,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from .harness import FRAMELAB, PROGRAMS, Row, framelab
+from .harness import BUILD, FRAMELAB, PROGRAMS, Row, framelab
 
 
 def _added_ns(*wrapper: object, reads_clock: int = 0) -> float:
@@ -61,6 +63,31 @@ def own_cpu() -> Iterator[Row]:
     sampling = share - core_share("--sample-every", "1m", *program)
     yield Row("recording 1,000 fps, with sampling", f"{share:.2%} of a core", "at most 1%", share <= 0.01)
     yield Row("sampling alone", f"{sampling:.2%} of a core", "at most 1%", sampling <= 0.01)
+
+
+def _long_run(frames: int) -> tuple[float, float]:
+    """framelab's peak resident megabytes while the program runs, and to its own end."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        words = [FRAMELAB, "record", "--json", "--warmup-frames", 0, "--timeout", "10m", "-o", folder,
+                 PROGRAMS / "many-frames", frames, 150000]
+        with subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as process:
+            time.sleep(1)
+            own, recording = Path(f"/proc/{process.pid}"), 0
+            while (own / f"task/{process.pid}/children").read_text():
+                peak = (own / "status").read_text().partition("VmHWM:")[2].split()[0]
+                recording = int(peak) if (own / f"task/{process.pid}/children").read_text() else recording
+                time.sleep(0.2)
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0 or json.loads(Path(folder, "run.json").read_text())["metrics"]["frames/count"] != frames:
+            raise RuntimeError(f"{words} failed")
+        return recording * 1024 / 1e6, usage.ru_maxrss * 1024 / 1e6
+
+
+def flat_memory() -> Iterator[Row]:
+    """framelab's memory for 10 million frames, beside that for 1 million."""
+    for case, short, long in zip(("while recording", "with the analysis"), _long_run(10**6), _long_run(10**7)):
+        yield Row(case, f"{long:.0f} MB: {long / short:.2f}× the {short:.0f} MB of a tenth of the frames",
+                  "flat: at most 2×", long <= 2 * short)
 
 
 def watch() -> Iterator[Row]:

@@ -79,6 +79,8 @@ host_sources = files(
   'base/names.c',
   'base/order.c',
   'base/pattern.c',
+  'base/spill.c',
+  'base/thread.c',
   'experiment/bisect.c',
   'experiment/choices.c',
   'experiment/diagnose.c',

@@ -13,6 +13,7 @@
 #include "analyze/trends.h"
 #include "analyze/view_checks.h"
 #include "base/memory.h"
+#include "base/spill.h"
 
 /* Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
  */
@@ -190,7 +191,7 @@ void analysis_run(struct run_result *result)
 	}
 	setup_check_renderer(run_result_surface(result), result->demands.requires_gpu, &result->findings);
 	if (stream) {
-		AUTO_FREE double *intervals_ns = frame_intervals(stream, &result->window);
+		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
 		judge_warmup(result);
 		judge_cap(result, intervals_ns, period);
 		trends_judge_frames(intervals_ns, result->window.count, &result->findings);

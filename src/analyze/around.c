@@ -6,6 +6,7 @@
 #include "analyze/spans.h"
 #include "analyze/trace_metrics.h"
 #include "base/memory.h"
+#include "base/spill.h"
 
 enum {
 	/* The metrics cover all of them. */
@@ -91,7 +92,7 @@ static void describe(const struct stream *stream, const struct track *frames, co
 		                                 (double)frame->interval_ns});
 	}
 	frame_metrics_of_part(&part, "", &occurrence->metrics);
-	free(part.frames);
+	spill_free(part.frames);
 }
 
 static void measure_all(const struct stream *stream, const struct track *frames, const struct spans *windows,
@@ -104,7 +105,7 @@ static void measure_all(const struct stream *stream, const struct track *frames,
 			stream_add_frame(&part, &stream->frames[i]);
 	}
 	frame_metrics_of_part(&part, prefix, into);
-	free(part.frames);
+	spill_free(part.frames);
 }
 
 size_t around_measure(const struct trace *trace, const struct around_rule *rule, int64_t start_ns,

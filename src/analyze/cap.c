@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 /* A frame is on the grid within this share of a period from one of its multiples, and so many must be. */
@@ -81,7 +82,7 @@ static double guess_period(const double *intervals_ns, size_t count, double *scr
 
 static struct grid fit_grid(const double *intervals_ns, size_t count)
 {
-	AUTO_FREE double *scratch = memory_for_bulk(count * sizeof(*scratch));
+	AUTO_SPILL double *scratch = spill_resize(NULL, count, sizeof(*scratch));
 	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch));
 	double periods_ns[MOST_BLOCKS];
 	double strays[MOST_BLOCKS];

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 /* One missed refresh doubles a frame, and must count in spite of jitter. */
@@ -33,7 +34,7 @@ static size_t gather(const struct stream *stream, const struct frame_window *win
 
 double *frame_intervals(const struct stream *stream, const struct frame_window *window)
 {
-	double *intervals = memory_for_bulk(window->count * sizeof(*intervals));
+	double *intervals = spill_resize(NULL, window->count, sizeof(*intervals));
 	gather(stream, window, offsetof(struct frame, interval_ns), intervals);
 	return intervals;
 }
@@ -86,7 +87,7 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 	size_t count = window->count;
 	if (count == 0)
 		return;
-	AUTO_FREE double *values = frame_intervals(stream, window);
+	AUTO_SPILL double *values = frame_intervals(stream, window);
 	size_t hitches = 0;
 	for (size_t i = 0; i < count; i++)
 		hitches += is_hitch(values, count, i);
@@ -130,8 +131,8 @@ bool frame_would_hitch(const struct stream *stream, int64_t interval_ns)
 
 bool *frame_hitches(const struct stream *stream, const struct frame_window *window)
 {
-	AUTO_FREE double *intervals = frame_intervals(stream, window);
-	bool *hitches = memory_zeroed(stream->frame_count, sizeof(*hitches));
+	AUTO_SPILL double *intervals = frame_intervals(stream, window);
+	bool *hitches = spill_zeroed(stream->frame_count, sizeof(*hitches));
 	for (size_t i = window->first, place = 0; i < window->end; i++)
 		hitches[i] = !stream->frames[i].settling && is_hitch(intervals, window->count, place++);
 	return hitches;

@@ -5,6 +5,7 @@
 
 #include "analyze/frame_metrics.h"
 #include "base/memory.h"
+#include "base/spill.h"
 
 enum {
 	/* The tables have more. */
@@ -84,5 +85,5 @@ void measured_add_ranked(const struct measured *measured, enum ranking ranking, 
 
 void measured_finish(struct measured *measured)
 {
-	free(measured->is_hitch);
+	spill_free(measured->is_hitch);
 }

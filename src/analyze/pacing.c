@@ -6,6 +6,7 @@
 
 #include "analyze/frame_metrics.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 #define WINDOW_NS 5e9
@@ -17,7 +18,7 @@ enum {
 void pacing_metrics(const struct stream *stream, const struct frame_window *window, int64_t budget_ns,
                     struct metrics *into)
 {
-	AUTO_FREE double *steps_ns = memory_for_bulk(window->count * sizeof(*steps_ns));
+	AUTO_SPILL double *steps_ns = spill_resize(NULL, window->count, sizeof(*steps_ns));
 	size_t steps = 0;
 	double over_ns = 0;
 	double over_frames = 0;
@@ -121,6 +122,6 @@ void pacing_describe(const struct stream *stream, const struct frame_window *win
 	for (size_t i = 0; i < count; i++)
 		*ARRAY_APPEND(into->worst, into->worst_count) =
 			describe_frame(worst[i].frame, worst[i].at_ns, samples);
-	AUTO_FREE double *intervals_ns = frame_intervals(stream, window);
+	AUTO_SPILL double *intervals_ns = frame_intervals(stream, window);
 	describe_windows(intervals_ns, window->count, into);
 }

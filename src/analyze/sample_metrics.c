@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 /* Counters that move in steps of 10 ms give no useful rate over less. */
@@ -52,7 +53,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 		const char *name;
 		unsigned thousandths;
 	} ranks[] = {{"median", 500}, {"p90", 900}, {"max", 1000}};
-	AUTO_FREE double *values = memory_zeroed(span.count, sizeof(*values));
+	AUTO_SPILL double *values = spill_zeroed(span.count, sizeof(*values));
 	size_t count = 0;
 	span = span_trim(span, spread->field);
 	for (size_t i = 0, since = 0; i < span.count; i++) {

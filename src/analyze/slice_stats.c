@@ -1,5 +1,6 @@
 #include "analyze/slice_stats.h"
 
+#include "base/spill.h"
 #include "model/trace_walk.h"
 #include "stats/summary.h"
 
@@ -58,7 +59,7 @@ static void find_percentiles(const struct trace_view *view, struct name_stats *b
 		ends[name] = total;
 		total += by_name[name].count;
 	}
-	AUTO_FREE double *durations = memory_resize(NULL, total, sizeof(*durations));
+	AUTO_SPILL double *durations = spill_resize(NULL, total, sizeof(*durations));
 	for (size_t t = 0; t < view->trace->track_count; t++) {
 		const struct track *track = &view->trace->tracks[t];
 		for (size_t i = 0; view->has_track[t] && track->names && i < track->count; i++) {

@@ -188,7 +188,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_fra
 	size_t count = view->frame_count;
 	struct slow_frames slow = {.count = MIN(count, most_frames)};
 	struct blaming blaming = {view, &slow, .home = home_of(view)};
-	AUTO_FREE uint32_t *order = order_find(count, is_slower, view->frames);
+	AUTO_SPILL uint32_t *order = order_find(count, is_slower, view->frames);
 	AUTO_FREE bool *is_typical = memory_zeroed(count, sizeof(*is_typical));
 	measure(view, &slow.metrics);
 	slow.items = memory_zeroed(slow.count, sizeof(*slow.items));
@@ -207,7 +207,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_fra
 	slow.typical_ns =
 		(double)spans_overlap_ns(&blaming.typical, view->trace->start_ns, view->trace->end_ns) /
 		(double)blaming.typical_count;
-	AUTO_FREE uint32_t *by_time = order_find(slow.count, is_earlier, slow.items);
+	AUTO_SPILL uint32_t *by_time = order_find(slow.count, is_earlier, slow.items);
 	blaming.by_time = by_time;
 	bool blames_async = blames_async_tracks(view);
 	for (uint32_t t = 0; t < view->trace->track_count; t++) {

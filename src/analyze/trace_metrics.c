@@ -8,6 +8,7 @@
 #include "analyze/slice_stats.h"
 #include "base/escape.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 enum {
@@ -150,7 +151,7 @@ static void gather_readings(const struct trace_view *view, const struct track *t
 	int64_t end_ns = view->frame_count ? view->frames[view->frame_count - 1].end_ns : INT64_MAX;
 	for (size_t i = 0; i < track->count && track->start_ns[i] < end_ns; i++) {
 		if (trace_view_has_time(view, track->start_ns[i]))
-			*ARRAY_APPEND(readings->values, readings->count) = track->values[i];
+			*SPILL_APPEND(readings->values, readings->count) = track->values[i];
 		if (track->start_ns[i] >= readings->last_ns) {
 			readings->last = track->values[i];
 			readings->last_ns = track->start_ns[i];
@@ -196,7 +197,7 @@ static void measure_counters(const struct measuring *measuring)
 		AUTO_FREE char *prefix = prefix_of(measuring, "counter", all[i].name);
 		if (!isnan(all[i].last) && has_place(measuring, prefix, &placed, MOST_OTHER_NAMES))
 			measure_counter(measuring, prefix, &all[i]);
-		free(all[i].values);
+		spill_free(all[i].values);
 	}
 	map_finish(&index);
 }
@@ -220,7 +221,7 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 			stream_add_frame(&part, &stream->frames[i]);
 	}
 	frame_metrics_of_part(&part, prefix, measuring->metrics);
-	free(part.frames);
+	spill_free(part.frames);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -322,7 +323,7 @@ bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, st
 		measure_scopes(&measuring);
 		measure_counters(&measuring);
 	}
-	free(part.frames);
+	spill_free(part.frames);
 	trace_view_finish(view);
 	return is_seen;
 }

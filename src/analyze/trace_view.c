@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/pattern.h"
+#include "base/spill.h"
 
 enum {
 	LISTED_CANDIDATES = 12
@@ -121,7 +122,7 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame)
 {
-	*ARRAY_APPEND(view->frames, view->frame_count) = frame;
+	*SPILL_APPEND(view->frames, view->frame_count) = frame;
 	spans_add(&view->in_frames, frame.start_ns, frame.end_ns);
 }
 
@@ -157,7 +158,7 @@ void trace_view_finish(struct trace_view *view)
 {
 	free(view->has_track);
 	free(view->has_name);
-	free(view->frames);
+	spill_free(view->frames);
 	spans_finish(&view->in_frames);
 	*view = (struct trace_view){0};
 }

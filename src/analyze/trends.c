@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/units.h"
 #include "stats/summary.h"
 #include "stats/trend.h"
@@ -38,8 +39,8 @@ static bool is_trend(const struct trend *trend)
 /* Of the middle four fifths: hitches do not move it, and a growing share of missed refreshes does. */
 static double trimmed_mean(const double *values, size_t count)
 {
-	AUTO_FREE double *sorted =
-		memcpy(memory_zeroed(count, sizeof(*values)), values, count * sizeof(*values));
+	AUTO_SPILL double *sorted =
+		memcpy(spill_resize(NULL, count, sizeof(*values)), values, count * sizeof(*values));
 	size_t cut = (count + 5) / 10;
 	summary_select_at(sorted, count, cut);
 	summary_select_at(sorted + cut, count - cut, count - 2 * cut - 1);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 enum {
@@ -21,7 +22,7 @@ enum {
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
 {
-	AUTO_FREE double *intervals = memory_zeroed(count, sizeof(*intervals));
+	AUTO_SPILL double *intervals = spill_resize(NULL, count, sizeof(*intervals));
 	for (size_t i = 0; i < count; i++)
 		intervals[i] = (double)frames[i].interval_ns;
 	return summary_select(intervals, count, thousandths);

@@ -11,12 +11,24 @@
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define OWN_MAPPING_BYTES ((size_t)32 << 20)
 
+static void (*give_up)(void) = abort;
+
+void memory_on_exhaustion(void (*end)(void))
+{
+	give_up = end;
+}
+
+void memory_exhausted(void)
+{
+	fputs("framelab: out of memory\n", stderr);
+	give_up();
+	abort();
+}
+
 static void *require(void *memory)
 {
-	if (!memory) {
-		fputs("framelab: out of memory\n", stderr);
-		abort();
-	}
+	if (!memory)
+		memory_exhausted();
 	return memory;
 }
 
@@ -41,7 +53,7 @@ void *memory_for_bulk(size_t size)
 }
 
 /* The C library gives so large a block a mapping of its own. */
-static void *resize_for_bulk(void *items, size_t count, size_t size)
+void *memory_resize_for_bulk(void *items, size_t count, size_t size)
 {
 	char *memory = memory_resize(items, count, size);
 	size_t offset = (uintptr_t)memory % (size_t)getpagesize();
@@ -54,7 +66,7 @@ void *memory_grow(void *items, size_t count, size_t size)
 {
 	/* The capacity is implied: the next power of two. */
 	if ((count & (count - 1)) == 0)
-		items = resize_for_bulk(items, count * 2, size);
+		items = memory_resize_for_bulk(items, count * 2, size);
 	memset((char *)items + count * size, 0, size);
 	return items;
 }

@@ -67,8 +67,8 @@ uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
 		next++;
 	if (next >= count)
 		return NULL;
-	uint32_t *order = memory_resize(NULL, count, sizeof(*order));
-	AUTO_FREE uint32_t *spare = memory_resize(NULL, count / 2, sizeof(*spare));
+	uint32_t *order = spill_resize(NULL, count, sizeof(*order));
+	AUTO_SPILL uint32_t *spare = spill_resize(NULL, count / 2, sizeof(*spare));
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;
 	sort(&(struct sorting){precedes, data, spare}, order, count);
@@ -79,7 +79,7 @@ void order_apply(const uint32_t *order, size_t count, void *column, size_t size)
 {
 	if (!order || !column)
 		return;
-	AUTO_FREE char *before = memcpy(memory_resize(NULL, count, size), column, count * size);
+	AUTO_SPILL char *before = memcpy(spill_resize(NULL, count, size), column, count * size);
 	for (size_t i = 0; i < count; i++) {
 		if (size == 8)
 			memcpy((char *)column + i * 8, before + (size_t)order[i] * 8, 8);

@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "formats/run_json.h"
 #include "formats/samples_csv.h"
 #include "formats/trace/files.h"
@@ -81,7 +82,7 @@ void exhibit_add_run(struct exhibit *exhibit, size_t index, const char *name, st
 	exhibit->count = MAX(exhibit->count, index + 1);
 	arm->name = name;
 	if (stream && !run->origin.counts.is_sampled) {
-		AUTO_FREE double *intervals_ns = frame_intervals(stream, &run->window);
+		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &run->window);
 		arm->intervals_ns =
 			memory_resize(arm->intervals_ns, arm->count + run->window.count, sizeof(double));
 		memcpy(arm->intervals_ns + arm->count, intervals_ns, run->window.count * sizeof(double));
@@ -299,7 +300,7 @@ void exhibit_finish(struct exhibit *exhibit)
 {
 	for (size_t i = 0; i < exhibit->count; i++) {
 		free(exhibit->arms[i].intervals_ns);
-		free((void *)exhibit->arms[i].is_hitch);
+		spill_free((void *)exhibit->arms[i].is_hitch);
 		free((void *)exhibit->arms[i].phases);
 		run_result_finish(&exhibit->runs[i]);
 	}

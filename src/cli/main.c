@@ -1,5 +1,7 @@
 #include <fcntl.h>
+#include <jansson.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,10 +53,25 @@ static bool asks_for_help(const char *word)
 	return string_equal(word, "help") || string_equal(word, "--help") || string_equal(word, "-h");
 }
 
+static void end_for_lack_of_memory(void)
+{
+	fputs("  hint: a trace or a log is held in memory whole; give framelab more, or a smaller file\n",
+	      stderr);
+	_exit(EXIT_BAD_INPUT);
+}
+
+/* Jansson would go on without the value, or blame the document. */
+static void *allocate_for_json(size_t size)
+{
+	return memory_resize(NULL, size, 1);
+}
+
 int main(int count, char **arguments)
 {
 	struct error error;
 	fill_standard_descriptors();
+	memory_on_exhaustion(end_for_lack_of_memory);
+	json_set_alloc_funcs(allocate_for_json, free);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);

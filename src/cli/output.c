@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/spill.h"
 #include "formats/run_json.h"
 #include "report/run_report.h"
 
@@ -143,7 +144,7 @@ int output_run(const struct output_settings *settings, const struct run_result *
 		return output_print_json(run_to_json(result), exit_code);
 	struct page page = output_page();
 	const struct stream *stream = run_result_stream(result);
-	AUTO_FREE double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
+	AUTO_SPILL double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
 	run_report(&page, result, intervals_ns, settings->verbose, folder);
 	return output_print_page(&page, exit_code);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "formats/table.h"
 
 /* Far beyond any real count, and small enough that sums of them stay finite. */
@@ -142,7 +143,7 @@ static bool take_picture(const struct table *table, const int *columns, int64_t 
 	double is_black = 0;
 	if (!read_number(table, columns[0], &is_black, error))
 		return false;
-	*ARRAY_APPEND(pictures->items, pictures->count) = (struct picture){time_ns, is_black > 0};
+	*SPILL_APPEND(pictures->items, pictures->count) = (struct picture){time_ns, is_black > 0};
 	pictures->end_ns = MAX(pictures->end_ns, time_ns);
 	return true;
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -113,7 +114,7 @@ static void stream_finish(struct stream *stream)
 	free(stream->surfaces);
 	free(stream->executable);
 	free(stream->tool);
-	free(stream->frames);
+	spill_free(stream->frames);
 }
 
 void streams_finish(struct streams *streams)
@@ -135,7 +136,7 @@ bool stream_add_frame(struct stream *stream, const struct frame *frame)
 	}
 	if (__builtin_add_overflow(stream->total_ns, frame->interval_ns, &total_ns))
 		return false;
-	struct frame *last = ARRAY_APPEND(stream->frames, stream->frame_count);
+	struct frame *last = SPILL_APPEND(stream->frames, stream->frame_count);
 	struct frame *slot = &stream->frames[place];
 	memmove(slot + 1, slot, (size_t)(last - slot) * sizeof(*slot));
 	*slot = *frame;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 struct usage *usages_get(struct usages *usages, int id, const char *name)
 {
@@ -57,7 +58,7 @@ void observations_finish(struct observations *observations)
 		usages_finish(&observations->processes[i].engines);
 	}
 	free(observations->processes);
-	free(observations->samples.items);
+	spill_free(observations->samples.items);
 	usages_finish(&observations->others);
 	free(observations->governor);
 	free(observations->gpu.name);
@@ -65,6 +66,6 @@ void observations_finish(struct observations *observations)
 	strings_finish(&observations->gpu.throttle_reasons);
 	usages_finish(&observations->gpu.others);
 	strings_finish(&observations->unavailable);
-	free(observations->pictures.items);
+	spill_free(observations->pictures.items);
 	*observations = (struct observations){0};
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 /* clang-format off */
 #define TREE_NAMES(tree) \
@@ -62,7 +63,7 @@ const char *tree_field_name(enum tree_field field)
 
 struct sample *samples_add(struct samples *samples, int64_t time_ns)
 {
-	struct sample *sample = ARRAY_APPEND(samples->items, samples->count);
+	struct sample *sample = SPILL_APPEND(samples->items, samples->count);
 	sample->time_ns = time_ns;
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		sample->values[i] = NAN;

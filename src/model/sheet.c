@@ -48,7 +48,8 @@ void sheet_sort(struct sheet *sheet, size_t column, bool is_reversed)
 {
 	size_t rows = sheet_row_count(sheet);
 	size_t row_bytes = sheet->column_count * sizeof(*sheet->cells);
-	AUTO_FREE uint32_t *order = order_find(rows, precedes, &(struct sorting){sheet, column, is_reversed});
+	AUTO_SPILL uint32_t *order =
+		order_find(rows, precedes, &(struct sorting){sheet, column, is_reversed});
 	if (!order)
 		return;
 	AUTO_FREE char *before = memcpy(memory_resize(NULL, rows, row_bytes), sheet->cells, rows * row_bytes);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 /* Parts a detail's category from its arguments. JSON cannot hold it unescaped. */
 #define DETAIL_SEPARATOR '\x1f'
@@ -55,7 +56,7 @@ uint32_t trace_named_track(struct trace *trace, enum track_kind kind, uint32_t p
 	return *index;
 }
 
-#define RESIZE(column, capacity) ((column) = memory_resize(column, capacity, sizeof(*(column))))
+#define RESIZE(column, capacity) ((column) = spill_resize(column, capacity, sizeof(*(column))))
 
 __attribute__((noinline)) static void grow_columns(struct track *track)
 {
@@ -77,7 +78,7 @@ __attribute__((noinline)) static void grow_columns(struct track *track)
 static inline void set_optional(uint32_t **column, size_t index, size_t capacity, uint32_t value)
 {
 	if (value && !*column)
-		*column = memory_zeroed(capacity, sizeof(**column));
+		*column = spill_zeroed(capacity, sizeof(**column));
 	if (*column)
 		(*column)[index] = value;
 }
@@ -159,7 +160,7 @@ void trace_finish(struct trace *trace)
 		                   track->names,    track->parents,    track->details,
 		                   track->ends,     track->end_groups, track->end_details};
 		for (size_t c = 0; c < ARRAY_LENGTH(columns); c++)
-			free(columns[c]);
+			spill_free(columns[c]);
 	}
 	free(trace->tracks);
 	free(trace->threads);

@@ -73,7 +73,7 @@ static void add_end_detail(struct trace *trace, struct track *track, uint32_t sl
 	detail.arguments = both;
 	detail.arguments_length += later.arguments_length + (detail.arguments_length > 0);
 	if (!track->details)
-		track->details = memory_zeroed(track->count, sizeof(*track->details));
+		track->details = spill_zeroed(track->count, sizeof(*track->details));
 	track->details[slice] = trace_add_detail(trace, &detail);
 }
 
@@ -102,8 +102,8 @@ static void close_one(struct sealer *sealer, struct track *track, size_t end)
 
 static void pair_ends(struct sealer *sealer, struct track *track)
 {
-	AUTO_FREE uint32_t *begins = order_find(track->count, starts_earlier, track);
-	AUTO_FREE uint32_t *ends = order_find(track->end_count, ends_earlier, track);
+	AUTO_SPILL uint32_t *begins = order_find(track->count, starts_earlier, track);
+	AUTO_SPILL uint32_t *ends = order_find(track->end_count, ends_earlier, track);
 	uint32_t group = 0;
 	size_t next = 0;
 	for (size_t e = 0; e < track->end_count; e++) {
@@ -140,7 +140,7 @@ static void nest(struct sealer *sealer, struct track *track)
 {
 	uint32_t group = 0;
 	if (!track->parents)
-		track->parents = memory_zeroed(track->count, sizeof(*track->parents));
+		track->parents = spill_zeroed(track->count, sizeof(*track->parents));
 	for (uint32_t i = 0; i < track->count; i++) {
 		int64_t start_ns = track->start_ns[i];
 		int64_t duration_ns = MAX(track->duration_ns[i], 0);
@@ -168,9 +168,9 @@ static void seal_track(struct sealer *sealer, struct track *track)
 {
 	if (track->end_count > 0)
 		pair_ends(sealer, track);
-	free(track->ends);
-	free(track->end_groups);
-	free(track->end_details);
+	spill_free(track->ends);
+	spill_free(track->end_groups);
+	spill_free(track->end_details);
 	track->ends = NULL;
 	track->end_groups = track->end_details = NULL;
 	track->end_count = 0;
@@ -182,7 +182,7 @@ static void seal_track(struct sealer *sealer, struct track *track)
 	order_apply(order, track->count, track->names, sizeof(uint32_t));
 	order_apply(order, track->count, track->parents, sizeof(uint32_t));
 	order_apply(order, track->count, track->details, sizeof(uint32_t));
-	free(order);
+	spill_free(order);
 	if (track->kind != TRACK_COUNTER)
 		nest(sealer, track);
 	track->is_sealed = true;

@@ -72,13 +72,23 @@ static void check_length(struct run *run)
 	if (run->spec.options->watches_only && length->duration_ns &&
 	    monotonic_ns() - run->result.measured_from_ns >= length->duration_ns)
 		end_as(run, ENDING_LENGTH_REACHED);
-	if (!stream || !length_is_reached(length, stream->frame_count, stream->total_ns))
+	if (!stream)
+		return;
+	if (run->unmeasured.stream != stream->id)
+		run->unmeasured = (struct unmeasured){stream->id};
+	/* Choosing reads every frame, so it waits until what was lacking last time has come. */
+	if (!length_is_reached(length, stream->frame_count - run->unmeasured.frames,
+	                       stream->total_ns - run->unmeasured.ns))
 		return;
 	struct frame_window window = window_choose(stream, length, false);
 	if (length_is_reached(length, window.count, window.total_ns)) {
 		if (!awaits_present(run, stream) && !web_awaits_picture(run))
 			end_as(run, ENDING_LENGTH_REACHED);
-	} else if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
+		return;
+	}
+	run->unmeasured = (struct unmeasured){stream->id, stream->frame_count - window.count,
+	                                      stream->total_ns - window.total_ns};
+	if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
 		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
 }
 

@@ -7,10 +7,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/spill.h"
 #include "model/frames.h"
 
 enum {
-	/* About 1.2 GB in memory, and as much on disk. */
+	/* About 1.2 GB while it is recorded, and as much in the trace. */
 	MOST_KEPT_EVENTS = 50000000,
 	MOST_WRITERS = 1 << 22,
 	/* Labels may be left open, or be closed by another thread. */
@@ -179,7 +180,7 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 		return true;
 	case WIRE_PHASE:
 		if (has_room(reader))
-			*ARRAY_APPEND(reader->phases, reader->phase_count) =
+			*SPILL_APPEND(reader->phases, reader->phase_count) =
 				(struct phase_change){writer->last_ns, name};
 		return true;
 	case WIRE_THREAD_NAME:
@@ -341,7 +342,7 @@ void event_reader_finish(struct event_reader *reader)
 	for (size_t i = 0; i < reader->writer_count; i++)
 		destroy_writer(reader->writers[i]);
 	free(reader->writers);
-	free(reader->phases);
+	spill_free(reader->phases);
 	map_finish(&reader->redacted);
 	map_finish(&reader->joined_names);
 	*reader = (struct event_reader){0};

@@ -39,7 +39,7 @@ static bool changes_earlier(const void *phases, uint32_t a, uint32_t b)
 static void add_changes(struct run *run, const struct phase_change *changes, size_t count, uint32_t group)
 {
 	struct timeline *timeline = &run->timeline;
-	AUTO_FREE uint32_t *order = order_find(count, changes_earlier, changes);
+	AUTO_SPILL uint32_t *order = order_find(count, changes_earlier, changes);
 	for (size_t i = 0, next = 0; i < count; i = next) {
 		const struct phase_change *change = &changes[order_at(order, i)];
 		/* Programs may name their phase in every frame. */

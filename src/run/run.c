@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/words.h"
 #include "launch/browser.h"
 #include "launch/executable.h"
@@ -172,6 +173,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	*run = (struct run){.spec = *spec};
 	const struct run_options *options = spec->options;
 	struct run_result *result = &run->result;
+	spill_into(spec->folder);
 	result->length = spec->options->length;
 	result->frame_on = string_copy(frame_on_names[spec->options->frame_on]);
 	result->pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN;

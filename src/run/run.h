@@ -18,6 +18,13 @@
 #include "run/timeline.h"
 #include "run/web/web.h"
 
+/* What the last choice of the measured frames left out. */
+struct unmeasured {
+	uint32_t stream;
+	size_t frames;
+	int64_t ns;
+};
+
 struct run {
 	struct run_spec spec;
 	struct run_result result;
@@ -47,6 +54,7 @@ struct run {
 	/* On the run's own clock. */
 	int64_t first_frame_ns, last_frame_ns, ended_ns;
 	uint64_t seen_presents;
+	struct unmeasured unmeasured;
 
 	bool is_measuring; /* what --start-when waits for has come */
 	bool is_marked;    /* by a sample, at the first frame after that */

@@ -93,7 +93,7 @@ void perf_read(struct perf *perf, struct profile *profile, bool is_last)
 		perf_rings_read(&perf->rings[perf->reading], keep, perf);
 	if (!is_last && perf->waiting.length < MOST_WAITING_BYTES)
 		return;
-	AUTO_FREE uint32_t *order = order_find(perf->record_count, is_earlier, perf->records);
+	AUTO_SPILL uint32_t *order = order_find(perf->record_count, is_earlier, perf->records);
 	for (size_t i = 0; i < perf->record_count; i++)
 		perf_take(perf, profile, &perf->records[order_at(order, i)]);
 	perf->record_count = perf->waiting.length = 0;

@@ -8,6 +8,7 @@
 #include <xcb/damage.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/units.h"
 #include "sample/camera.h"
 #include "sample/x11_windows.h"
@@ -166,7 +167,7 @@ bool watcher_collect(struct watcher *watcher, struct pictures *into)
 	into->end_ns = is_gone ? news.end_ns : monotonic_ns();
 	pthread_mutex_unlock(&watcher->lock);
 	for (size_t i = 0; i < news.count; i++)
-		*ARRAY_APPEND(into->items, into->count) = news.items[i];
+		*SPILL_APPEND(into->items, into->count) = news.items[i];
 	into->updates += news.updates;
 	into->merged_updates += news.merged_updates;
 	free(news.items);

@@ -246,7 +246,7 @@ static bool read_points(const struct reader *reader, int64_t id, struct series *
 		*ARRAY_APPEND(series->nights, kept) = night;
 		*ARRAY_APPEND(series->values, series->count) = value;
 	}
-	AUTO_FREE uint32_t *order = order_find(kept, is_earlier, series->nights);
+	AUTO_SPILL uint32_t *order = order_find(kept, is_earlier, series->nights);
 	order_apply(order, kept, series->nights, sizeof(*series->nights));
 	order_apply(order, kept, series->values, sizeof(*series->values));
 	if (reader->query->last && kept > reader->query->last) {

@@ -31,6 +31,7 @@ executable('planted-sdk', 'sdk.c', dependencies: plant, kwargs: plain)
 executable('planted-clocks', 'clocks.c', dependencies: plant, kwargs: plain)
 executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
+executable('many-frames', 'many_frames.c', dependencies: sdk, kwargs: plain)
 
 shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)
 configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', configuration: {'unused': 0})

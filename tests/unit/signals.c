@@ -3,6 +3,7 @@
 #include "analyze/motion.h"
 #include "analyze/pictures.h"
 #include "analyze/trends.h"
+#include "base/spill.h"
 #include "mock_executor.h"
 #include "unit.h"
 
@@ -106,7 +107,7 @@ static bool grows(double mebibytes_a_sample, size_t until)
 	trends_judge_memory((struct span){samples.items, samples.count}, &findings);
 	size_t count = findings.count;
 	findings_finish(&findings);
-	free(samples.items);
+	spill_free(samples.items);
 	return count > 0;
 }
 

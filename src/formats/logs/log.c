@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/units.h"
 
 /* A row is a frame if the clock moved by its interval, give or take this much. */
@@ -212,7 +213,7 @@ void frame_log_finish(struct frame_log *log)
 	for (size_t i = 0; log->streams && i < log->run.streams.count; i++) {
 		for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
 			free(log->streams[i].notes[kind].items);
-		free(log->streams[i].samples.items);
+		spill_free(log->streams[i].samples.items);
 		summaries_finish(&log->streams[i].repeats);
 	}
 	free(log->streams);

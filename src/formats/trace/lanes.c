@@ -48,8 +48,8 @@ struct ancestor {
 
 static uint32_t *assign(const struct track *track)
 {
-	uint32_t *numbers = memory_zeroed(track->count, sizeof(*numbers));
-	AUTO_FREE struct ancestor *ancestors = memory_resize(NULL, track->count + 1, sizeof(*ancestors));
+	uint32_t *numbers = spill_zeroed(track->count, sizeof(*numbers));
+	AUTO_SPILL struct ancestor *ancestors = spill_resize(NULL, track->count + 1, sizeof(*ancestors));
 	struct lanes lanes = {0};
 	/* A thread keeps lane 0 for all that fits. */
 	bool has_own_lane = track->kind == TRACK_THREAD;
@@ -81,9 +81,9 @@ static bool is_in_earlier_lane(const void *numbers, uint32_t a, uint32_t b)
 void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event),
                 void *self)
 {
-	AUTO_FREE uint32_t *numbers = assign(track);
-	AUTO_FREE uint32_t *order = order_find(track->count, is_in_earlier_lane, numbers);
-	AUTO_FREE uint32_t *open = memory_resize(NULL, track->count, sizeof(*open));
+	AUTO_SPILL uint32_t *numbers = assign(track);
+	AUTO_SPILL uint32_t *order = order_find(track->count, is_in_earlier_lane, numbers);
+	AUTO_SPILL uint32_t *open = spill_resize(NULL, track->count, sizeof(*open));
 	size_t depth = 0;
 	for (size_t place = 0; place <= track->count; place++) {
 		uint32_t slice = place < track->count ? order_at(order, place) : TRACE_NONE;
