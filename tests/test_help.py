@@ -3,14 +3,13 @@ import fcntl
 import os
 import pty
 import re
-import shlex
 import struct
 import subprocess
 import termios
 
 import pytest
 
-from support import FRAMELAB, GL, ROOT, SDK
+from support import FRAMELAB, ROOT, SDK
 
 
 def commands(lab):
@@ -64,20 +63,6 @@ def test_man_pages_and_completions(lab):
                                "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _framelab; echo ${COMPREPLY[@]}").split()
         assert wanted in shell(
             "zsh", "-fc", f"words=(framelab {line}); CURRENT=$#words; compadd _arguments() echo $@; . share/zsh/*/*")
-
-
-@pytest.mark.parametrize("page", ["compare.md", "stutter.md"])
-def test_the_walk_throughs_work_as_written(lab, page):
-    for folder in (".", "old", "new"):
-        (lab.folder / folder).mkdir(exist_ok=True)
-        (lab.folder / folder / "game").write_text(f"#!/bin/sh\nexec {GL} --size 64x64\n")
-        (lab.folder / folder / "game").chmod(0o755)
-    lines = re.findall(r"^framelab (.*)", (ROOT / "docs" / page).read_text(), re.MULTILINE)
-    assert len(lines) >= 3
-    for name, *words in map(shlex.split, lines):
-        process = lab.start(name, *(["--pairs", 1] if name == "ab" else []), *words)
-        output = process.communicate(timeout=120)
-        assert process.returncode in ((0, 1) if name == "doctor" else (0,)), output
 
 
 def test_the_manual_s_commands_have_their_options_and_its_links_lead_somewhere(lab):

@@ -77,7 +77,7 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 	add_notes(details, counts->rows + 1, row->notes);
 	if (is_possible) {
 		bool has_present = row->present_ns >= 0 && row->present_ns <= (double)FRAME_LONGEST_NS;
-		*ARRAY_APPEND(stream->frames, stream->frame_count) = (struct frame){
+		*SPILL_APPEND(stream->frames, stream->frame_count) = (struct frame){
 			counts->rows + 1, end_ns, interval_ns,
 			has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT, FRAME_ABSENT};
 		stream->total_ns += interval_ns;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/spill.h"
 #include "base/units.h"
 #include "run/web/state.h"
 
@@ -133,7 +134,7 @@ static void take_mark(struct run *run, const json_t *mark)
 	uint32_t name = names_add_string(&trace->names, redacted);
 	uint32_t process = trace_process(trace, run->process.pid);
 	if (string_equal(kind, "phase")) {
-		*ARRAY_APPEND(events->phases, events->phase_count) = (struct phase_change){time_ns, name};
+		*SPILL_APPEND(events->phases, events->phase_count) = (struct phase_change){time_ns, name};
 	} else if (string_equal(kind, "counter")) {
 		uint32_t track = trace_named_track(trace, TRACK_COUNTER, process, name);
 		track_add_value(&trace->tracks[track], time_ns, json_number_value(operand));
