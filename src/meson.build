@@ -175,6 +175,8 @@ host_sources = files(
   'model/identity.c',
   'model/image.c',
   'model/knobs.c',
+  'model/metric_format.c',
+  'model/metric_names.c',
   'model/metrics.c',
   'model/moments.c',
   'model/observations.c',

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/spill.h"
 #include "stats/summary.h"
 
@@ -77,14 +78,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 /* With the part of the frame that was under way. */
 static double frames_drawn_by(const struct stream *stream, int64_t time_ns, bool takes_turns)
 {
-	size_t done = 0;
-	for (size_t high = stream->frame_count; done < high;) {
-		size_t middle = done + (high - done) / 2;
-		if (stream->frames[middle].end_ns <= time_ns)
-			done = middle + 1;
-		else
-			high = middle;
-	}
+	size_t done = COUNT_UP_TO(stream->frames, stream->frame_count, end_ns, time_ns);
 	const struct frame *frame = &stream->frames[MIN(done, stream->frame_count - 1)];
 	double past_end = (double)(time_ns - frame->end_ns) / fmax((double)frame->interval_ns, 1);
 	return (double)frame->number + fmin(fmax(past_end, -1), takes_turns ? 0 : 1);

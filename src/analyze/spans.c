@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/spill.h"
 
 void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
@@ -19,14 +20,7 @@ void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 /* The last that has begun by then, or NULL. */
 static const struct time_span *span_at(const struct spans *spans, int64_t time_ns)
 {
-	size_t begun = 0;
-	for (size_t high = spans->count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (spans->items[middle].from_ns <= time_ns)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	size_t begun = COUNT_UP_TO(spans->items, spans->count, from_ns, time_ns);
 	return begun ? &spans->items[begun - 1] : NULL;
 }
 

@@ -192,7 +192,7 @@ static void judge_length(struct run_result *result)
 	             "%s", hint);
 }
 
-static void judge_streams(struct run_result *result)
+void validity_note_streams(struct run_result *result)
 {
 	if (result->streams.count > 1) {
 		AUTO_FREE char *list = streams_list(&result->streams);
@@ -228,7 +228,7 @@ static void judge_frames(struct run_result *result, const struct run_evidence *e
 	}
 	if (evidence->needs_frames && !evidence->unmet_start)
 		judge_length(result);
-	judge_streams(result);
+	validity_note_streams(result);
 	judge_gated_stream(result, evidence);
 	enum severity severity = evidence->needs_frames ? SEVERITY_INVALID : SEVERITY_NOTE;
 	if (evidence->rings_damaged)
@@ -372,5 +372,5 @@ void validity_judge_again(struct run_result *result)
 	findings_remove(&result->findings, "too_few_frames");
 	findings_remove(&result->findings, "several_streams");
 	judge_length(result);
-	judge_streams(result);
+	validity_note_streams(result);
 }

@@ -49,3 +49,5 @@ void validity_judge(struct run_result *result, const struct run_evidence *eviden
 void validity_need_metrics(struct run_result *result, const struct strings *needed);
 /* The part of it that needs only the frames, for a stored run that is analysed anew. */
 void validity_judge_again(struct run_result *result);
+/* Says which stream was measured, if there are several. */
+void validity_note_streams(struct run_result *result);

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "base/search.h"
 
 /* An allocator's own slack comes and goes by about this much. */
 #define LEAST_MEMORY_GROWTH_BYTES (2.0 * MEBIBYTE)
@@ -18,16 +19,9 @@ void visit_read_counters(const struct trace *trace, int64_t time_ns, struct visi
 {
 	for (size_t t = 0; t < trace->track_count && visit->counters.count < MOST_COUNTERS; t++) {
 		const struct track *track = &trace->tracks[t];
-		size_t set = 0;
 		if (track->kind != TRACK_COUNTER || track_process(trace, track) == TRACE_NONE)
 			continue;
-		for (size_t high = track->count; set < high;) {
-			size_t middle = set + (high - set) / 2;
-			if (track->start_ns[middle] <= time_ns)
-				set = middle + 1;
-			else
-				high = middle;
-		}
+		size_t set = search_up_to(track->start_ns, track->count, sizeof(int64_t), 0, time_ns);
 		AUTO_FREE char *name = escape_utf8(trace_name(trace, track->name));
 		if (set > 0)
 			metrics_set(&visit->counters, name, track->values[set - 1]);

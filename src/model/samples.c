@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/spill.h"
 
 /* clang-format off */
@@ -73,16 +74,8 @@ struct sample *samples_add(struct samples *samples, int64_t time_ns)
 /* How many samples were taken before that time, or also at it. */
 static size_t count_before(const struct samples *samples, int64_t time_ns, bool or_at)
 {
-	size_t low = 0;
-	for (size_t high = samples->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (samples->items[middle].time_ns < time_ns ||
-		    (or_at && samples->items[middle].time_ns == time_ns))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_UP_TO(samples->items, samples->count, time_ns,
+	                   or_at ? time_ns : MAX(time_ns, INT64_MIN + 1) - 1);
 }
 
 struct span samples_between(const struct samples *samples, int64_t from_ns, int64_t to_ns)

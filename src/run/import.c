@@ -7,6 +7,7 @@
 #include "analyze/analysis.h"
 #include "analyze/baseline.h"
 #include "analyze/frame_metrics.h"
+#include "analyze/validity.h"
 #include "analyze/window.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -121,7 +122,6 @@ static void add_findings(const struct frame_log *log, const struct log_stream *d
 {
 	const struct log_counts *counts = &details->counts;
 	struct findings *findings = &run->findings;
-	AUTO_FREE char *list = streams_list(&run->streams);
 	if (counts->is_sampled || (log->has_no_frames && details->repeats.count == 0))
 		finding_hint(findings_add(findings, "sampled_log", SEVERITY_NOTE,
 		                          "This log has %s, and not every frame. It has no lows, tail "
@@ -144,11 +144,7 @@ static void add_findings(const struct frame_log *log, const struct log_stream *d
 		                          "The command failed in %" PRIu64 " of %s.", counts->failed,
 		                          format_count(counts->rows, "run").text),
 		             "Its times are not those of the work.");
-	if (run->streams.count > 1)
-		finding_hint(findings_add(findings, "several_streams", SEVERITY_NOTE,
-		                          "Of %zu streams, stream %u was measured. They are %s.",
-		                          run->streams.count, run->stream_id, list),
-		             "--stream picks another.");
+	validity_note_streams(run);
 }
 
 static bool choose_stream(struct frame_log *log, const char *selector, struct error *error)

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/search.h"
 #include "base/words.h"
 #include "launch/installation.h"
 
@@ -92,14 +93,7 @@ static int compare_pauses(const void *a, const void *b)
 
 int64_t timeline_time_ns(const struct timeline *timeline, int64_t monotonic_ns)
 {
-	size_t begun = 0;
-	for (size_t high = timeline->pause_count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (timeline->pauses[middle].begin_ns < monotonic_ns)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	size_t begun = COUNT_UP_TO(timeline->pauses, timeline->pause_count, begin_ns, monotonic_ns);
 	if (begun == 0)
 		return monotonic_ns;
 	const struct pause *last = &timeline->pauses[begun - 1];

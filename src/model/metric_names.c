@@ -1,0 +1,387 @@
+/* The catalogue of framelab's own metrics, and what any name says about its metric. */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/metrics.h"
+#include "model/probes.h"
+#include "model/trace.h"
+
+/* clang-format off */
+#define FRAME_TIME(name) {"frames/" name "_ns", {.per_frame = true}}
+#define RARE_FRAME_TIME(name) {"frames/" name "_ns", {.per_frame = true, .is_rare = true}}
+#define FRAME_TIMES(name) \
+	FRAME_TIME(name "_mean"), FRAME_TIME(name "_median"), FRAME_TIME(name "_p95"), FRAME_TIME(name "_p99"), \
+	RARE_FRAME_TIME(name "_p99.9"), RARE_FRAME_TIME(name "_max")
+#define COUNT(name) {name, {.is_count = true, .descriptive = true}}
+#define FRAME_COUNT(name) {name, {.per_frame = true, .is_count = true}}
+#define FRAME_DETAIL(name) {name, {.per_frame = true, .is_count = true, .descriptive = true}}
+#define SPREAD(name, unit, is_higher_better) \
+	{name "_median" unit, {is_higher_better, .descriptive = true}}, {name "_p90" unit, {is_higher_better, .descriptive = true}}, \
+	{name "_max" unit, {is_higher_better, .descriptive = true}}
+#define TREE(name) \
+	{name "/cpu_ns"}, {name "/peak_rss_bytes"}, {name "/cpu_per_frame_ns", {.per_frame = true}}, \
+	COUNT(name "/minor_faults"), COUNT(name "/major_faults"), COUNT(name "/read_bytes"), COUNT(name "/write_bytes"), \
+	COUNT(name "/voluntary_switches"), COUNT(name "/involuntary_switches"), COUNT(name "/peak_threads"), \
+	COUNT(name "/peak_descriptors")
+/* clang-format on */
+
+struct entry {
+	const char *name;
+	struct metric_traits traits;
+};
+
+static const struct entry catalogue[] = {
+	{"frames/count", {.higher_is_better = true, .descriptive = true}},
+	{"frames/warmup_ns", {.is_count = true, .descriptive = true}},
+	{"frames/fps", {.higher_is_better = true, .per_frame = true}},
+	FRAME_TIMES("interval"),
+	{"frames/low1_fps", {.higher_is_better = true, .per_frame = true}},
+	{"frames/low0.1_fps", {.higher_is_better = true, .per_frame = true, .is_rare = true}},
+	FRAME_TIMES("cpu"),
+	FRAME_TIMES("present"),
+	FRAME_TIMES("gpu"),
+	FRAME_TIMES("display"),
+	{"frames/dropped", {.is_count = true}},
+	COUNT("frames/generated"),
+	{"frames/presented", {.higher_is_better = true, .is_count = true, .descriptive = true}},
+	{"browser/main_thread_busy_share", {.descriptive = true}},
+	{"browser/main_thread_per_frame_ns"},
+	COUNT("browser/script_per_frame_ns"),
+	{"browser/js_heap_bytes"},
+	COUNT("browser/renderer_cpu_per_frame_ns"),
+	COUNT("browser/gpu_cpu_per_frame_ns"),
+	COUNT("browser/main_cpu_per_frame_ns"),
+	COUNT("browser/other_cpu_per_frame_ns"),
+	{"frames/hitches", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"process/wall_ns", {0}},
+	TREE("process"),
+	COUNT("process/events_lost"),
+	COUNT(METRIC_PINNED_LOADING),
+	TREE("also"),
+	FRAME_TIME("jitter_mean"),
+	FRAME_TIME("jitter_p99"),
+	{"frames/over_budget_count", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/over_budget_ns", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/over_budget_share", {.per_frame = true, .is_rare = true, .is_count = true}},
+	{"frames/cap_hz", {.higher_is_better = true, .descriptive = true}},
+	{"frames/headroom_share", {.higher_is_better = true, .descriptive = true}},
+	{"gpu/busy_per_frame_ns", {.per_frame = true}},
+	{"gpu/energy_per_frame_j"},
+	SPREAD("gpu/utilization", "_share", false),
+	SPREAD("gpu/power", "_w", false),
+	SPREAD("gpu/memory", "_bytes", false),
+	SPREAD("gpu/process_memory", "_bytes", false),
+	SPREAD("gpu/clock", "_hz", true),
+	SPREAD("gpu/memory_clock", "_hz", true),
+	SPREAD("gpu/temperature", "_c", false),
+	{"host/energy_per_frame_j"},
+	SPREAD("host/power", "_w", false),
+	SPREAD("host/load", "_share", false),
+	SPREAD("host/other_cpu", "_cores", false),
+	SPREAD("host/steal", "_cores", false),
+	SPREAD("host/cpu_pressure", "_share", false),
+	SPREAD("host/memory_pressure", "_share", false),
+	SPREAD("host/io_pressure", "_share", false),
+	SPREAD("host/clock", "_hz", true),
+	SPREAD("host/temperature", "_c", false),
+	COUNT("host/swapped_bytes"),
+	{"host/least_available_bytes", {.higher_is_better = true, .descriptive = true}},
+	{"host/least_free_disk_bytes", {.higher_is_better = true, .descriptive = true}},
+	FRAME_COUNT("calls/per_frame"),
+	FRAME_COUNT("calls/per_frame_ns"),
+	FRAME_COUNT("calls/draws_per_frame"),
+	FRAME_COUNT("calls/vertices_per_frame"),
+	FRAME_COUNT("calls/dispatches_per_frame"),
+	FRAME_COUNT("calls/passes_per_frame"),
+	FRAME_COUNT("calls/instances_per_frame"),
+	FRAME_COUNT("calls/workgroups_per_frame"),
+	FRAME_COUNT("calls/readbacks_per_frame"),
+	FRAME_COUNT("calls/errors_per_frame"),
+	FRAME_COUNT("calls/uploaded_per_frame_bytes"),
+	FRAME_COUNT("calls/redundant_per_frame"),
+	FRAME_COUNT("calls/wait_per_frame_ns"),
+	FRAME_COUNT("alloc/count_per_frame"),
+	FRAME_COUNT("alloc/bytes_per_frame"),
+	FRAME_COUNT("lock/wait_per_frame_ns"),
+	FRAME_DETAIL("calls/redundant_per_frame_ns"),
+	FRAME_DETAIL("calls/waits_per_frame"),
+	FRAME_DETAIL("calls/presenting_per_frame_ns"),
+	FRAME_DETAIL("calls/presenting_wait_per_frame_ns"),
+	FRAME_DETAIL("calls/compiles_per_frame"),
+	FRAME_DETAIL("lock/waits_per_frame"),
+	FRAME_DETAIL("lock/presenting_wait_per_frame_ns"),
+	FRAME_COUNT("vm/guest_cpu_per_frame_ns"),
+	FRAME_COUNT("vm/guest_wait_per_frame_ns"),
+	FRAME_COUNT("vm/host_decode_per_frame_ns"),
+	FRAME_COUNT("vm/host_gl_per_frame_ns"),
+	FRAME_DETAIL("vm/submits_per_frame"),
+	{"vm/served_share", {.higher_is_better = true, .descriptive = true}},
+	{"beside/cpu_per_frame_ns"},
+	{"beside/peak_rss_bytes"},
+	COUNT("calls/object_growth"),
+	COUNT("alloc/run_count"),
+	COUNT("alloc/run_bytes"),
+	COUNT("sched/running_per_frame_ns"),
+	COUNT("sched/runnable_per_frame_ns"),
+	COUNT("sched/blocked_per_frame_ns"),
+	{"window/distinct_fps", {.higher_is_better = true}},
+	{"window/distinct_count", {.higher_is_better = true, .descriptive = true}},
+	{"window/watched_ns", {.descriptive = true}},
+	{"window/longest_hold_ns"},
+	{"window/holds", {.is_count = true}},
+	{"window/black_share", {.is_count = true}},
+};
+
+/* FAMILY=NAME/FIGURE, written here without the name. Phases and windows also have every frames/ metric. */
+static const struct entry named_catalogue[] = {
+	{"scope/median_ns", {.per_frame = true}},
+	{"scope/p95_ns", {.per_frame = true}},
+	{"scope/mean_ns", {.per_frame = true, .descriptive = true}},
+	{"scope/max_ns", {.per_frame = true, .is_rare = true, .descriptive = true}},
+	{"scope/total_per_frame_ns", {.per_frame = true}},
+	{"scope/self_per_frame_ns", {.per_frame = true, .descriptive = true}},
+	{"scope/count_per_frame", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"scope/total_ns", {.descriptive = true}},
+	{"scope/self_ns", {.descriptive = true}},
+	COUNT("scope/count"),
+	COUNT("instant/count"),
+	{"counter/mean", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"counter/median", {.per_frame = true, .is_count = true, .descriptive = true}},
+	{"counter/sum_per_frame", {.per_frame = true, .is_count = true, .descriptive = true}},
+	COUNT("counter/min"),
+	COUNT("counter/max"),
+	COUNT("counter/last"),
+	COUNT("counter/count"),
+	{"phase/wall_ns", {.descriptive = true}},
+	FRAME_DETAIL("call/per_frame"),
+	FRAME_DETAIL("dispatch/per_frame"),
+	FRAME_DETAIL("virgl/per_frame"),
+	FRAME_DETAIL("virgl/per_frame_ns"),
+	FRAME_DETAIL("virgl/redundant_per_frame"),
+	FRAME_DETAIL("host/call/per_frame"),
+	FRAME_DETAIL("host/call/per_frame_ns"),
+	FRAME_DETAIL("host/call/redundant_per_frame"),
+	FRAME_DETAIL("virgl/gl_per_frame_ns"),
+	FRAME_DETAIL("call/redundant_per_frame"),
+	FRAME_DETAIL("call/per_frame_ns"),
+	FRAME_DETAIL("allocs/count_per_frame"),
+	FRAME_DETAIL("allocs/bytes_per_frame"),
+	FRAME_DETAIL("lock/wait_per_frame_ns"),
+	COUNT("call/total_ns"),
+	COUNT("thread/running_per_frame_ns"),
+	COUNT("thread/runnable_per_frame_ns"),
+	COUNT("thread/blocked_per_frame_ns"),
+	COUNT("function/self_per_frame_ns"),
+	COUNT("around/count"),
+	COUNT("checkpoint/count"),
+	{"checkpoint/memory_bytes"},
+	COUNT("checkpoint/memory_growth_bytes"),
+	COUNT("checkpoint/descriptors"),
+	COUNT("checkpoint/descriptor_growth"),
+};
+
+static const struct entry *entry_in(const struct entry *entries, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(entries[i].name, name) == 0)
+			return &entries[i];
+	}
+	return NULL;
+}
+
+bool metric_is_of_trace(const char *name)
+{
+	return string_starts_with(name, "scope=") || string_starts_with(name, "counter=") ||
+	       string_starts_with(name, "instant=") || string_starts_with(name, "phase=") ||
+	       string_starts_with(name, "around=") || string_starts_with(name, "checkpoint=");
+}
+
+static bool is_named(const char *name)
+{
+	return metric_is_of_trace(name) || string_starts_with(name, "host/call=") ||
+	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
+}
+
+static bool has_frame_figures(const char *name)
+{
+	return string_starts_with(name, "phase=") || string_starts_with(name, "around=");
+}
+
+/* Names may hold slashes. */
+const char *metric_of_part_frames(const char *name)
+{
+	const char *last = strrchr(name, '/');
+	size_t length = strlen("/frames");
+	bool is_one = has_frame_figures(name) && last && (size_t)(last - name) >= length &&
+	              strncmp(last - length, "/frames", length) == 0;
+	return is_one ? last - length + 1 : NULL;
+}
+
+static const struct entry *entry_of(const char *name)
+{
+	if (string_starts_with(name, METRIC_OF_LOCAL "host/") ||
+	    string_starts_with(name, METRIC_OF_LOCAL "gpu/"))
+		name += strlen(METRIC_OF_LOCAL);
+	if (!is_named(name) || metric_of_part_frames(name))
+		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
+		                metric_of_part_frames(name) ? metric_of_part_frames(name) : name);
+	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name,
+	                                         strrchr(name, '/') ? strrchr(name, '/') : "");
+	return entry_in(named_catalogue, ARRAY_LENGTH(named_catalogue), nameless);
+}
+
+char *scope_name_of(const char *metric)
+{
+	const char *start = strchr(metric, '=');
+	const char *end = strrchr(metric, '/');
+	return start && end > start ? string_copy_part(start + 1, (size_t)(end - start - 1))
+	                            : string_copy(NAME_OF_PRESENT);
+}
+
+/* Whether the last part of the name, as words between underscores, matches one of the globs. */
+static bool is_worded(const char *name, const char *const *globs)
+{
+	const char *part = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+	AUTO_FREE char *words = memory_zeroed(strlen(part) * 2 + 3, 1);
+	char *end = stpcpy(words, "_");
+	for (const unsigned char *at = (const unsigned char *)part; *at; at++) {
+		*end++ = strchr("- ", *at) ? '_' : (char)*at;
+		/* camelCase, but not MiB or kHz. */
+		if (islower(*at) && isupper(at[1]) && islower(at[2]) && !(at[1] == 'H' && at[2] == 'z'))
+			*end++ = '_';
+	}
+	*end = '_';
+	while (*globs && fnmatch(*globs, words, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+		globs++;
+	return *globs != NULL;
+}
+
+static bool is_score(const char *name)
+{
+	return is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec|second|cycle)_",
+	                                             "*_@(fps|score|throughput|hz|mbps|gbps|gflops|higher)_*",
+	                                             "*_@(ops|mb|mib|gb|gib)_@(s|sec)_", NULL});
+}
+
+static bool is_cost(const char *name)
+{
+	bool is_rate = is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec)_",
+	                                                     "*_@(ops|mb|mib|gb|gib)_@(s|sec)_", NULL});
+	return !is_rate &&
+	       is_worded(name,
+	                 (const char *const[]){"*_@(ns|us|ms|s|sec|secs|seconds|time|bytes|j|w|lower)_",
+	                                       "*_@(latency|duration|elapsed|frametime|allocs|allocations|"
+	                                       "time)_@(per_*|median_|mean_|max_|p+([0-9])_|)",
+	                                       "*_@(ns|us|ms|nanoseconds|microseconds|milliseconds|"
+	                                       "seconds|cycles)_@(per_*|median_|mean_|p+([0-9])_|)",
+	                                       NULL});
+}
+
+struct metric_traits metric_traits(const char *name)
+{
+	const struct entry *entry = entry_of(name);
+	if (entry) {
+		struct metric_traits traits = entry->traits;
+		/* Each more that is compared widens the intervals of all. */
+		if (metric_of_part_frames(name))
+			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
+			                     !string_ends_with(name, "/interval_p99_ns");
+		return traits;
+	}
+	return (struct metric_traits){.higher_is_better = !is_cost(name)};
+}
+
+enum direction metric_direction(const char *name)
+{
+	const struct entry *entry = entry_of(name);
+	if (entry)
+		return entry->traits.higher_is_better ? HIGHER_IS_BETTER : LOWER_IS_BETTER;
+	return is_cost(name) ? LOWER_IS_BETTER : is_score(name) ? HIGHER_IS_BETTER : DIRECTION_UNKNOWN;
+}
+
+bool metric_is_known(const char *name)
+{
+	return entry_of(name) != NULL;
+}
+
+bool metric_is_main(const char *name)
+{
+	static const char *const globs[] = {"frames/interval_mean_ns",
+	                                    "frames/interval_p95_ns",
+	                                    "frames/gpu_mean_ns",
+	                                    "process/wall_ns",
+	                                    "scope=*/median_ns",
+	                                    "scope=*/p95_ns",
+	                                    "phase=*/frames/interval_mean_ns"};
+	return !entry_of(name) || strings_match(&(struct strings){(char **)globs, ARRAY_LENGTH(globs)}, name);
+}
+
+bool metric_is_circumstantial(const char *name)
+{
+	const struct entry *entry = entry_of(name);
+	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
+	                  string_starts_with(name, "process/") || string_starts_with(name, "also/") ||
+	                  string_starts_with(name, METRIC_OF_LOCAL);
+	return entry && ((is_sampled && entry->traits.descriptive) || string_equal(name, "frames/warmup_ns"));
+}
+
+bool metric_comes_from_beside(const char *name)
+{
+	return probe_of_metric(name) == PROBE_VIRGL || string_starts_with(name, "beside/") ||
+	       string_starts_with(name, METRIC_OF_LOCAL);
+}
+
+bool metric_needs_frames(const char *name)
+{
+	return string_starts_with(name, "frames/") || metric_of_part_frames(name) ||
+	       (metric_is_reserved(name) && strstr(name, "per_frame"));
+}
+
+bool metric_is_reserved(const char *name)
+{
+	static const char *const families[] = {"frames/",  "process/", "also/",        "gpu/",
+	                                       "host/",    "window/",  "alloc/",       "lock/",
+	                                       "browser/", "beside/",  METRIC_OF_LOCAL};
+	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
+		if (string_starts_with(name, families[i]))
+			return true;
+	}
+	return metric_is_of_trace(name) || probe_of_metric(name) != PROBE_COUNT;
+}
+
+static bool refuse_named(const char *name, struct error *error)
+{
+	struct text figures = {0};
+	size_t length = strcspn(name, "=");
+	for (size_t i = 0; i < ARRAY_LENGTH(named_catalogue); i++) {
+		if (strncmp(named_catalogue[i].name, name, length) == 0 &&
+		    named_catalogue[i].name[length] == '/')
+			text_printf(&figures, "%s%s", figures.length ? ", " : "",
+			            named_catalogue[i].name + length + 1);
+	}
+	error_set(error, ERROR_INPUT, "unknown metric \"%s\"", name);
+	error_hint(error, "after %.*s=NAME/ comes one of %s%s", (int)length, name, text_string(&figures),
+	           has_frame_figures(name) ? ", or a metric such as " METRIC_DEFAULT : "");
+	text_finish(&figures);
+	return false;
+}
+
+bool metric_check_name(const char *name, struct error *error)
+{
+	if (is_named(name))
+		return entry_of(name) || refuse_named(name, error);
+	if (entry_of(name))
+		return true;
+	const char *names[ARRAY_LENGTH(catalogue)];
+	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++)
+		names[i] = catalogue[i].name;
+	const char *closest = string_closest(name, names, ARRAY_LENGTH(names));
+	error_set(error, ERROR_INPUT, "unknown metric \"%s\"", name);
+	if (closest)
+		return error_hint(error, "did you mean \"%s\"?", closest);
+	return error_hint(error, "try frames/interval_mean_ns, frames/interval_p99_ns, frames/cpu_mean_ns or "
+	                         "process/wall_ns; `framelab record --json` shows them all");
+}
