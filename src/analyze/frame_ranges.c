@@ -35,7 +35,8 @@ struct pairing {
 	size_t width;      /* frames a column */
 };
 
-const char *frame_ranges_metric(const char *metric)
+/* The frames/…_mean_ns metric that is located, for a comparison by `metric`. */
+static const char *located_metric(const char *metric)
 {
 	return string_starts_with(metric, "frames/cpu_")       ? CPU_METRIC
 	       : string_starts_with(metric, "frames/present_") ? PRESENT_METRIC
@@ -45,8 +46,8 @@ const char *frame_ranges_metric(const char *metric)
 void frame_ranges_keep(const struct stream *stream, const struct frame_window *window, const char *metric,
                        struct arm_run *run)
 {
-	bool is_cpu = strcmp(frame_ranges_metric(metric), CPU_METRIC) == 0;
-	bool is_present = strcmp(frame_ranges_metric(metric), PRESENT_METRIC) == 0;
+	bool is_cpu = strcmp(located_metric(metric), CPU_METRIC) == 0;
+	bool is_present = strcmp(located_metric(metric), PRESENT_METRIC) == 0;
 	run->frame_count =
 		window->count ? MIN(stream->frames[window->end - 1].number + 1, MOST_KEPT_FRAMES) : 0;
 	run->frame_ns = memory_zeroed(run->frame_count, sizeof(*run->frame_ns));
@@ -153,8 +154,8 @@ static size_t join_alike(const struct pairing *pairing, size_t *bounds, size_t c
 static void trim(const struct pairing *pairing, size_t *first, size_t *end)
 {
 	double level = log1p(contrast_of(pairing, *first, *end, CONTRAST_FAMILY_ALPHA).change);
-	for (size_t i = 0;
-	     fabs(level) > log(LEAST_TRIMMED_FACTOR) && i<2 * MOST_TRIMMED_FRAMES && * end - *first> 1; i++) {
+	size_t tries = fabs(level) > log(LEAST_TRIMMED_FACTOR) ? 2 * MOST_TRIMMED_FRAMES : 0;
+	for (size_t i = 0; i < tries && *first + 1 < *end; i++) {
 		size_t edge = i % 2 ? *first : *end - 1;
 		if (!(log1p(contrast_of(pairing, edge, edge + 1, CONTRAST_FAMILY_ALPHA).change) / level >
 		      ALIKE_SHARE))
@@ -202,7 +203,7 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 		    fabs(contrast.change) < comparison->threshold)
 			continue;
 		contrast.arm = arm;
-		contrast.metric = string_copy(frame_ranges_metric(comparison->metric));
+		contrast.metric = string_copy(located_metric(comparison->metric));
 		contrast.dropped_pairs = rounds - contrast.pairs;
 		*ARRAY_APPEND(comparison->ranges, comparison->range_count) =
 			(struct frame_range){first, end - 1, contrast};

@@ -3,8 +3,6 @@
 
 #include "model/comparison.h"
 
-/* The frames/…_mean_ns metric that is located, for a comparison by `metric`. */
-const char *frame_ranges_metric(const char *metric);
 /* Keeps what comparison_locate() needs of a run. */
 void frame_ranges_keep(const struct stream *stream, const struct frame_window *window, const char *metric,
                        struct arm_run *run);

@@ -32,7 +32,8 @@ static bool word_is_secret(const char *word)
 	       string_ends_with(word, "auth");
 }
 
-bool redact_name_is_secret(const char *name, size_t length)
+/* Of a variable, a flag or a URL parameter. */
+static bool name_is_secret(const char *name, size_t length)
 {
 	struct text word = {0};
 	bool secret = false;
@@ -184,7 +185,7 @@ char *redact_text(const char *text, struct strings *secrets)
 		if (length > 0 && string_starts_with(scan.cursor, "://")) {
 			keep(&scan, 3);
 			hide_url_user(&scan);
-		} else if (length > 0 && redact_name_is_secret(name, length)) {
+		} else if (length > 0 && name_is_secret(name, length)) {
 			/* A folder in a search path, or a host before its port, is no name of a value. */
 			bool is_place = name > text && name[-1] == '/' && *scan.cursor != '=';
 			if (!is_place)
@@ -204,7 +205,7 @@ void redact_words(const struct strings *words, struct strings *redacted, struct 
 	for (size_t i = 0; i < words->count; i++) {
 		const char *word = words->items[i];
 		size_t length = name_length(word);
-		bool secret = redact_name_is_secret(word, length);
+		bool secret = name_is_secret(word, length);
 		const char *before = i > 0 ? words->items[i - 1] : "";
 		bool is_login =
 			(strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':');

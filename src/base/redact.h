@@ -5,9 +5,6 @@
 
 #define REDACTED "REDACTED"
 
-/* Whether a variable, flag or URL parameter of this name holds a secret. */
-bool redact_name_is_secret(const char *name, size_t length);
-
 /*
  * Copies text without the values of secret names (NAME=v, --name v, "name": "v", ?name=v) and without the
  * user and password of URLs. The removed values are added to `secrets`, if given, for redact_known().

@@ -185,11 +185,7 @@ void strings_remove(struct strings *list, size_t index)
 
 bool strings_contain(const struct strings *list, const char *string)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		if (strcmp(list->items[i], string) == 0)
-			return true;
-	}
-	return false;
+	return strings_index(list, string) < list->count;
 }
 
 char *strings_join(const struct strings *list, const char *separator)

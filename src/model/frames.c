@@ -159,7 +159,8 @@ const struct surface *stream_surface_at(const struct stream *stream, uint64_t nu
 	return count > 0 ? &stream->surfaces[count - 1] : &unknown;
 }
 
-char *stream_label(const struct stream *stream)
+/* Such as "2: glxgears, glx, 300x300, 512 presents". */
+static char *stream_label(const struct stream *stream)
 {
 	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
 	struct text label = {0};

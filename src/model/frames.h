@@ -100,8 +100,6 @@ bool stream_is_of_page(const struct stream *stream);
 double stream_weight(const struct stream *stream);
 /* As it was at that present. Never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
-/* Such as "2: glxgears, glx, 300x300, 512 presents". */
-char *stream_label(const struct stream *stream);
 
 static inline bool length_is_limited(const struct length *length)
 {

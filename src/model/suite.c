@@ -65,7 +65,7 @@ bool metric_is_trace_timing(const char *name, enum parser_kind parser)
 	        (parser == PARSER_PERFETTO_SCOPES && string_starts_with(name, "frames/")));
 }
 
-void scenario_result_finish(struct scenario_result *result)
+static void scenario_result_finish(struct scenario_result *result)
 {
 	for (size_t i = 0; i < result->summary_count; i++) {
 		free(result->summaries[i].name);

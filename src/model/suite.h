@@ -65,7 +65,6 @@ char *suite_hardware(const struct host_identity *host, const struct device_ident
 bool metric_is_programs_own(const char *name, enum parser_kind parser);
 /* Whether it is a time from a trace, whose clock makes small differences meaningless. */
 bool metric_is_trace_timing(const char *name, enum parser_kind parser);
-void scenario_result_finish(struct scenario_result *result);
 void suite_report_finish(struct suite_report *report);
 
 /* Less is within a tracer's own cost. */

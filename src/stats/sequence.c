@@ -12,7 +12,8 @@ static double prior_variance(double alpha)
 	return 1 / sqrt(alpha);
 }
 
-double sequence_multiplier(size_t count, double alpha)
+/* How many standard errors the interval reaches to each side. Finite from SEQUENCE_LEAST_SAMPLES on. */
+static double sequence_multiplier(size_t count, double alpha)
 {
 	if (count < SEQUENCE_LEAST_SAMPLES)
 		return INFINITY;

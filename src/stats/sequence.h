@@ -12,11 +12,6 @@ enum {
 	SEQUENCE_LEAST_SAMPLES = 5
 };
 
-/*
- * How many standard errors the interval reaches to each side after `count` samples, if any of the intervals
- * may miss with probability `alpha`. Infinite below SEQUENCE_LEAST_SAMPLES, finite from there on.
- */
-double sequence_multiplier(size_t count, double alpha);
 double sequence_half_width(double deviation, size_t count, double alpha);
 /* The fewest samples with which the half width falls below `half_width`; 0 if a billion would not do. */
 size_t sequence_samples_needed(double deviation, double half_width, double alpha);
