@@ -61,16 +61,30 @@ def test_a_regression_must_show_in_the_rerun_too(lab):
     assert outcomes(gate(lab, "--base", "HEAD~", "--enforce", "--pairs", 5)["scenarios"][0]) == {"t_ns": "unconfirmed"}
 
 
+def test_a_rerun_that_fails_confirms_nothing(lab):
+    repository = Repository(lab)
+    dying = f"echo >> {lab.folder}/n; [ $(wc -l < {lab.folder}/n) -le 12 ] && cat values"
+    write_manifest(lab, shell(dying, parser=JSON, budgets={"t_ns": 1.5}))
+    repository.commit("Start", values='{"t_ns": 1}')
+    repository.commit("Regress", values='{"t_ns": 2}')
+    scenario = gate(lab, "--base", "HEAD~", "--pairs", 5, code=3)["scenarios"][0]
+    assert scenario["status"] == "failed" and "The base failed in the rerun" in scenario["reason"]
+    assert [one["outcome"] for one in scenario["checks"] + scenario["budgets"]] == ["unconfirmed"] * 2
+    assert "the rerun gave no figure" in lab.run("report", "out")[0]
+
+
 def test_budgets_and_scenarios_that_one_side_cannot_run(lab):
     repository = Repository(lab)
     repository.commit("Start", values=values(p95_ns=13e6, fps=50), old="")
     write_manifest(lab, shell(MEASURE, id="over", parser=JSON, budgets={"p95_ns": "12.5ms", "fps": 30}),
                    shell("cat new", id="new"), shell("cat old && ! cat new", id="broken"),
-                   shell(MEASURE, id="typo", parser=JSON, gate=["p59_ns"]))
+                   shell(MEASURE, id="typo", parser=JSON, gate=["p59_ns"]), shell("cat lost", id="stillborn"))
     repository.commit("Add a file", new="")
     result = gate(lab, "--base", "HEAD~", "--pairs", 5, code=3)
     assert {name: one["status"] for name, one in by_id(result).items()} == dict(
-        over="regressed", new="skipped", broken="failed", typo="failed")
+        over="regressed", new="skipped", broken="failed", typo="failed", stillborn="failed")
+    assert by_id(result)["stillborn"]["reason"].startswith("The head cannot run it")
+    assert by_id(result)["new"]["reason"].startswith("The base cannot run it")
     assert [budget["outcome"] for budget in result["scenarios"][0]["budgets"]] == ["regressed", "passed"]
     assert "nothing_gated" in codes(gate(lab, "--base", "HEAD~", "--scenario", "new", code=3))
     assert "is no commit" in lab.refuse("suite", "gate", "--base", "nope") and "--base" in lab.refuse("suite", "gate")
@@ -189,6 +203,14 @@ def test_bisect_spends_more_pairs_where_it_is_unsure(lab):
     assert result["commit"] == commits[2] and near["pairs"] > far["pairs"] and "bisect_partial" in codes(result)
 
 
+def test_bisect_gives_no_share_for_a_change_from_zero(lab):
+    _, commits = history_of(lab, [0, 0, 50, 50])
+    result = lab.json(bisect(lab, commits[0], "-o", "out"))
+    assert (result["commit"], result["change"]) == (commits[2], None)
+    assert {step["side"]: step["change"] for step in result["steps"]} == {"good": 0, "bad": None}
+    assert "is the commit: from 0 (" in lab.run("report", "out")[0]
+
+
 def test_bisect_follows_a_merged_branch(lab):
     repository, commits = history_of(lab, [100, 100])
     repository.git("checkout", "-qb", "topic", commits[0])
@@ -231,6 +253,12 @@ def test_a_head_that_is_incorrect_now_and_then_fails_the_gate(lab):
     assert [one["status"] for one in found.values()] == ["failed", "failed", "failed", "regressed"]
     assert "failed in pair" in found["crash"]["reason"] and "lacks n=2/t_ns" in found["samples"]["reason"]
     assert "The base said" in found["device"]["reason"] and outcomes(found["new"]) == {"t_ns": "regressed"}
+
+
+def test_each_side_of_a_gate_has_all_of_a_scenario_s_lists(lab):
+    write_manifest(lab, shell(MEASURE, parser=JSON, via=["no-such-transport", ""]))
+    Repository(lab).commit("Start", values=values(t_ns=100))
+    assert gate(lab, "--base", "HEAD", "--pairs", 5)["scenarios"][0]["status"] == "passed"
 
 
 def test_the_gate_holds_screenshots_to_their_references(lab):

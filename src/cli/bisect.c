@@ -11,8 +11,8 @@
 #include "experiment/bisect.h"
 #include "formats/gate_json.h"
 #include "formats/result_folder.h"
+#include "report/bisection_report.h"
 #include "report/progress.h"
-#include "report/suite_report.h"
 #include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct settings, member)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/estimate.h"
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
@@ -35,7 +36,7 @@ struct search {
 bool bisect_add_arms(struct plan *plan, const char *line, struct error *error)
 {
 	static const char *const names[ARM_COUNT] = {"good", "bad", "tried"};
-	plan->is_unbuilt = true;
+	plan->is_unbuilt = plan->shares_lists = true;
 	for (size_t i = 0; i < ARM_COUNT; i++) {
 		if (!plan_add_arm(plan, names[i], line, plan->options.through_shell, NULL, NULL, error))
 			return false;
@@ -69,21 +70,12 @@ static bool compare(const struct search *search, size_t arm_count, struct umpire
 	       (comparison->stop != STOP_INTERRUPTED || error_set(error, ERROR_INTERRUPTED, "interrupted"));
 }
 
-static struct estimate estimate_of(const struct comparison *comparison, size_t arm)
-{
-	const struct contrast *contrast = &comparison->contrasts[arm - 1];
-	/* From zero there is no share, and the search needs only the sign. */
-	double change = isnan(contrast->change) ? copysign(1, contrast->difference) : contrast->change;
-	return (struct estimate){change, contrast->low, contrast->high, contrast->pairs};
-}
-
 static bool refuse_failed(const struct comparison *comparison, struct error *error)
 {
-	const struct finding *last = &comparison->findings.items[0];
-	for (size_t i = 0; i < comparison->findings.count; i++)
-		last = comparison->findings.items[i].severity == SEVERITY_INVALID
-		               ? &comparison->findings.items[i]
-		               : last;
+	/* The first only says that an arm failed, and the last says how. */
+	const struct finding *last = &comparison->findings.items[comparison->findings.count - 1];
+	while (last->severity != SEVERITY_INVALID)
+		last--;
 	error_set(error, ERROR_WORKLOAD, "%s", last->message);
 	return error_hint(error, "%s", last->hint);
 }
@@ -98,7 +90,7 @@ static bool compare_two(struct search *search, const char *good, const char *bad
 	                (findings_status(&comparison.findings) != SEVERITY_INVALID ||
 	                 refuse_failed(&comparison, error));
 	if (is_sound) {
-		*estimate = estimate_of(&comparison, BAD_ARM);
+		*estimate = estimate_of_contrast(&comparison.contrasts[BAD_ARM - 1]);
 		*verdict = comparison.contrasts[0].verdict;
 	}
 	comparison_finish(&comparison);
@@ -158,7 +150,7 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 		double offset = offset_from_middle(search, &comparison, &half_width);
 		step->side = (offset > 0) == (bisection->whole.change > 0) ? SIDE_BAD : SIDE_GOOD;
 		step->is_sure = fabs(offset) > half_width;
-		step->estimate = estimate_of(&comparison, TRIED_ARM);
+		step->estimate = estimate_of_contrast(&comparison.contrasts[TRIED_ARM - 1]);
 		is_run = !isnan(offset) ||
 		         error_set(error, ERROR_WORKLOAD, "the budget had no time for one pair");
 	} else if (is_own_fault) {
@@ -291,7 +283,8 @@ static void note_doubts(struct bisection *bisection, bool is_confirmed)
 		                     "built and run.",
 		                     bisection->candidates.count),
 			"See logs/ in the result folder. A --build that mends them can tell them apart.");
-	else if (fabs(log1p(bisection->own.change)) <
+	else if (isfinite(bisection->whole.change) &&
+	         fabs(log1p(bisection->own.change)) <
 	                 fabs(log1p(bisection->whole.change)) * MAIN_CAUSE_SHARE &&
 	         (bisection->own.high < bisection->whole.low || bisection->own.low > bisection->whole.high))
 		finding_hint(findings_add(findings, "bisect_partial", SEVERITY_NOTE,
@@ -334,7 +327,8 @@ static bool search_all(struct search *search, struct error *error)
 		return false;
 	bisection->commit_count = search->chain.count;
 	search->alpha = CONTRAST_FAMILY_ALPHA / ceil(log2((double)search->chain.count + 1));
-	if (bisection->whole.pairs == 0 &&
+	/* A search that resumes knows the change, unless that was from zero. */
+	if (isnan(bisection->whole.change) &&
 	    !compare_two(search, bisection->good, bisection->bad, "ends", &bisection->whole, &verdict, error))
 		return false;
 	if (verdict == VERDICT_SAME || verdict == VERDICT_INCONCLUSIVE) {

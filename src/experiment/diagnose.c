@@ -38,6 +38,7 @@ bool diagnose_add_arms(struct plan *plan, const char *line, struct error *error)
 		[TRIAL_ONE_TRIANGLE] = EXPERIMENT_ONE_TRIANGLE,
 		[TRIAL_NO_DRAWS] = EXPERIMENT_NO_DRAWS,
 		[TRIAL_DROP_REDUNDANT] = EXPERIMENT_DROP_REDUNDANT};
+	plan->shares_lists = true;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		if (!plan_add_arm(plan, trial_names[i], line, plan->options.through_shell, NULL, NULL, error))
 			return false;

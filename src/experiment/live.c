@@ -116,7 +116,7 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.lifts_vsync = options.lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
 	options.delay_ns = arm->delay_ns;
 	options.far = plan_far_of(plan, launch->arm);
-	if (options.expected_renderers.count > 1)
+	if (!plan->shares_lists && options.expected_renderers.count > 1)
 		options.expected_renderers =
 			(struct patterns){options.expected_renderers.items + launch->arm, 1};
 	return options;

@@ -55,7 +55,7 @@ struct far_options plan_far_of(const struct plan *plan, size_t arm)
 	struct far_options far = plan_options_of(plan, arm)->far;
 	struct strings *lists[] = {&far.vias, &far.sockets, &far.besides};
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
-		if (lists[i]->count > 1 && arm < lists[i]->count)
+		if (!plan->shares_lists && lists[i]->count > 1 && arm < lists[i]->count)
 			*lists[i] = (struct strings){lists[i]->items + arm, 1};
 	}
 	return far;
@@ -126,7 +126,7 @@ bool plan_check(const struct plan *plan, struct error *error)
 	const size_t counts[] = {options->expected_renderers.count, options->far.vias.count,
 	                         options->far.sockets.count, options->far.besides.count};
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		if (counts[i] > 1 && counts[i] != plan->arm_count)
+		if (!plan->shares_lists && counts[i] > 1 && counts[i] != plan->arm_count)
 			return error_set(error, ERROR_INPUT, "--%s is given %zu times, for %zu arms",
 			                 names[i], counts[i], plan->arm_count);
 	}

@@ -50,6 +50,7 @@ struct plan {
 	struct strings shown;
 	struct umpire umpire; /* may be zeroed */
 	bool is_unbuilt;      /* its programs are not there yet */
+	bool shares_lists;    /* the options' lists are for every arm, and not an item an arm */
 	bool explains;
 	bool rewarms; /* each measured run follows a discarded one */
 	bool has_seed;

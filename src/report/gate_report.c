@@ -1,31 +1,16 @@
-/* The two searches for a regression: a gate, and a bisection. */
+#include "report/gate_report.h"
+
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "model/metrics.h"
-#include "report/suite_report.h"
+#include "report/headline.h"
 
 enum {
 	MOST_QUIET_ROWS = 12
 };
-
-static struct formatted change_of(const struct estimate *estimate)
-{
-	return isfinite(estimate->change) ? format_signed_percent(estimate->change) : (struct formatted){""};
-}
-
-static struct formatted interval_of(const struct estimate *estimate)
-{
-	struct formatted out = {""};
-	if (isfinite(estimate->low + estimate->high))
-		snprintf(out.text, sizeof(out.text), "%.28s to %.28s",
-		         format_signed_percent(estimate->low).text,
-		         format_signed_percent(estimate->high).text);
-	return out;
-}
 
 static void add_checks(struct page *page, const struct gate_scenario *scenario)
 {
@@ -46,10 +31,12 @@ static void add_checks(struct page *page, const struct gate_scenario *scenario)
 					   check->metric,
 					   has_pairs ? metric_format(check->metric, check->base).text : "",
 					   has_pairs ? metric_format(check->metric, check->head).text : "",
-					   change_of(&check->first).text, interval_of(&check->first).text,
+					   headline_estimate(&check->first).text,
+					   headline_estimate_interval(&check->first).text,
 					   check->threshold < 1e6 ? format_percent(check->threshold).text
 								  : "none",
-					   change_of(&check->rerun).text, gate_outcome_names[outcome], NULL});
+					   headline_estimate(&check->rerun).text, gate_outcome_names[outcome],
+					   NULL});
 			shown++;
 		}
 	}
@@ -78,6 +65,7 @@ static void add_scenario(struct page *page, const struct gate_scenario *scenario
 			          metric_format(budget->metric, budget->limit).text,
 			          budget->outcome == GATE_REGRESSED ? "broken, in the rerun too"
 			          : budget->outcome == GATE_PASSED  ? "kept"
+			          : isnan(budget->rerun)            ? "broken, and the rerun gave no figure"
 			                                            : "broken, but not in the rerun");
 	}
 	if (gate_scenario_count(scenario, GATE_CHANGED) > 0)
@@ -140,49 +128,5 @@ void gate_report(struct page *page, const struct gate *gate, const char *folder)
 	page_findings(page, &gate->findings);
 	if (!is_document)
 		add_answer(page, gate);
-	page_results(page, folder);
-}
-
-static void add_step(struct page *page, const char *commit, const char *side, const struct estimate *estimate,
-                     const char *words)
-{
-	page_cell(page, "%.12s", commit);
-	page_cells(page, (const char *const[]){
-				 side, change_of(estimate).text,
-				 estimate->pairs ? format_number((double)estimate->pairs).text : "", NULL});
-	page_cell(page, "%.70s", words ? words : "");
-}
-
-void bisection_report(struct page *page, const struct bisection *bisection, const char *folder)
-{
-	page_heading(page, 1, "framelab bisect");
-	page_line(page, TONE_PLAIN, "%s in %s after %.12s", bisection->metric,
-	          format_count(bisection->commit_count, "commit").text, bisection->good);
-	page_table_begin(page, "llrrl");
-	page_cells(page, (const char *const[]){"commit", "", "against good", "pairs", "", NULL});
-	add_step(page, bisection->bad, "the end", &bisection->whole, NULL);
-	for (size_t i = 0; i < bisection->step_count; i++) {
-		const struct bisect_step *step = &bisection->steps[i];
-		AUTO_FREE char *side =
-			string_format("%s%s", step->is_sure || step->side == SIDE_SKIPPED ? "" : "probably ",
-		                      side_names[step->side]);
-		add_step(page, step->commit, side, &step->estimate, step->subject);
-	}
-	page_table_end(page);
-	page_findings(page, &bisection->findings);
-	page_gap(page);
-	for (size_t i = 0; !bisection->commit && i < bisection->candidates.count; i++)
-		page_line(page, TONE_PLAIN, "Candidate: %s", bisection->candidates.items[i]);
-	AUTO_FREE char *answer =
-		bisection->commit
-			? string_format("%s is the commit: %s (95%% interval %s; %s)", bisection->commit,
-	                                change_of(&bisection->own).text, interval_of(&bisection->own).text,
-	                                format_count(bisection->own.pairs, "pair").text)
-			: string_copy(bisection->is_finished
-	                                      ? "No single commit was found."
-	                                      : "The search is not finished. The same command resumes it.");
-	page_statement(page, bisection->commit ? TONE_STRONG : TONE_DOUBTFUL, answer);
-	if (bisection->subject)
-		page_line(page, TONE_PLAIN, "  %s", bisection->subject);
 	page_results(page, folder);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -30,6 +31,23 @@ char *headline_interval(const struct contrast *contrast)
 	AUTO_FREE char *low = signed_amount(contrast->metric, contrast->difference_low);
 	AUTO_FREE char *high = signed_amount(contrast->metric, contrast->difference_high);
 	return string_format("%s to %s", low, high);
+}
+
+struct formatted headline_estimate(const struct estimate *estimate)
+{
+	return isfinite(estimate->change) ? format_signed_percent(estimate->change)
+	       : estimate->pairs > 0      ? (struct formatted){"from 0"}
+	                                  : (struct formatted){""};
+}
+
+struct formatted headline_estimate_interval(const struct estimate *estimate)
+{
+	struct formatted out = {""};
+	if (isfinite(estimate->low + estimate->high))
+		snprintf(out.text, sizeof(out.text), "%.28s to %.28s",
+		         format_signed_percent(estimate->low).text,
+		         format_signed_percent(estimate->high).text);
+	return out;
 }
 
 char *headline_range(const struct frame_range *range)

@@ -1,7 +1,9 @@
 /* A contrast in words. */
 #pragma once
 
+#include "base/units.h"
 #include "model/comparison.h"
+#include "model/gate.h"
 
 /* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
 char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast);
@@ -11,5 +13,8 @@ char *headline_advice(const struct comparison *comparison, const struct contrast
 char *headline_change(const struct contrast *contrast);
 /* "+9.8% to +14.5%", likewise. */
 char *headline_interval(const struct contrast *contrast);
+/* The same two of an estimate, which has only shares: "from 0", and no interval, where there are none. */
+struct formatted headline_estimate(const struct estimate *estimate);
+struct formatted headline_estimate_interval(const struct estimate *estimate);
 /* "frames 100 to 150". */
 char *headline_range(const struct frame_range *range);

@@ -1,9 +1,8 @@
-/* A suite's sitting, a gate and a bisection, for the terminal and for Markdown. `folder` may be NULL. */
+/* A suite's sitting. */
 #pragma once
 
-#include "model/bisection.h"
+#include "model/suite.h"
 #include "report/page.h"
 
+/* `folder` may be NULL. */
 void suite_report_print(struct page *page, const struct suite_report *report, const char *folder);
-void gate_report(struct page *page, const struct gate *gate, const char *folder);
-void bisection_report(struct page *page, const struct bisection *bisection, const char *folder);

@@ -35,6 +35,12 @@ static const struct finding *failure_of(const struct arm *arm)
 	return last && !last->abandoned && !arm_run_is_valid(last) ? findings_worst(&last->findings) : NULL;
 }
 
+/* Without a base or a budget, all that can be asked of a scenario is that it runs. */
+static bool only_tries_head(const struct gate_question *question)
+{
+	return question->has_no_base && question->scenario->gate.budget_count == 0;
+}
+
 /* Returns whether there is anything to judge. */
 static bool review(const struct gate_question *question, const struct comparison *comparison,
                    const char *path, struct gate_scenario *result)
@@ -50,6 +56,10 @@ static bool review(const struct gate_question *question, const struct comparison
 	}
 	if (comparison->stop == STOP_INTERRUPTED)
 		conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
+	else if (failure && question->first)
+		conclude(result, SCENARIO_FAILED,
+		         string_format("The %s failed in the rerun: %s", comparison->arms[side].name,
+		                       failure->message));
 	else if (failure)
 		conclude_unfit(result, side || question->has_no_base, failure->message);
 	else if (findings_status(&comparison->findings) == SEVERITY_INVALID)
@@ -57,11 +67,18 @@ static bool review(const struct gate_question *question, const struct comparison
 		         string_copy(findings_worst(&comparison->findings)->message));
 	else if ((fault = gate_find_fault(question, comparison, path)))
 		conclude(result, SCENARIO_FAILED, fault);
-	else if (comparison->contrasts[0].pairs < SEQUENCE_LEAST_SAMPLES)
+	else if (!only_tries_head(question) && comparison->contrasts[0].pairs < SEQUENCE_LEAST_SAMPLES)
 		conclude(result, SCENARIO_FAILED,
 		         string_format("There was time for only %s, and a verdict needs 5: raise --budget.",
 		                       format_count(comparison->contrasts[0].pairs, "pair").text));
 	return result->status == SCENARIO_PASSED;
+}
+
+static void note_void_calibration(struct gate_scenario *result, const char *objection)
+{
+	finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
+	                          "The calibration is not used: %s.", objection),
+	             "Run `framelab suite calibrate` in ten sittings.");
 }
 
 /* A check that was not made has not passed. */
@@ -91,9 +108,7 @@ static void check_coverage(const struct gate_question *question, const struct co
 			             "What one side lacks is not compared.");
 	}
 	if (question->bounds.count > 0 && !gate_bounds_apply(question, comparison))
-		finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
-		                          "The calibration is not used: it is of another adapter."),
-		             "Run `framelab suite calibrate` in ten sittings.");
+		note_void_calibration(result, "it is of another adapter");
 }
 
 static bool compare(const struct plan *plan, const struct gate_question *question, struct comparer comparer,
@@ -110,7 +125,7 @@ static bool compare(const struct plan *plan, const struct gate_question *questio
 		conclude(result, SCENARIO_FAILED, string_copy(error->message));
 	else if (review(question, &comparison, path, result))
 		gate_judge(question, &comparison, judged);
-	if (result->status == SCENARIO_PASSED && !question->first)
+	if (result->status == SCENARIO_PASSED && !question->first && !only_tries_head(question))
 		check_coverage(question, &comparison, result);
 	comparison_finish(&comparison);
 	return is_sound || error->kind == ERROR_INPUT;
@@ -127,8 +142,7 @@ bool gate_run_plan(struct plan *plan, struct gate_question *question, struct com
 	question->first = result;
 	plan->seed++;
 	is_sound = compare(plan, question, comparer, folder, name, result, &rerun, error);
-	if (result->status == SCENARIO_PASSED)
-		gate_confirm(result, &rerun);
+	gate_confirm(result, result->status == SCENARIO_PASSED ? &rerun : NULL);
 	if (result->status == SCENARIO_PASSED && gate_scenario_count(result, GATE_REGRESSED) > 0)
 		result->status = SCENARIO_REGRESSED;
 	gate_scenario_finish(&rerun);
@@ -166,9 +180,7 @@ static void calibrate(const json_t *calibration, struct gate_question *question,
 	                                                     &question->bounds, &question->calibrated_adapter)
 	                                : NULL;
 	if (objection)
-		finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
-		                          "The calibration is not used: %s.", objection),
-		             "Run `framelab suite calibrate` in ten sittings.");
+		note_void_calibration(result, objection);
 }
 
 static bool gate_one(const struct gate_order *order, size_t index, double alpha, bool has_no_base,
@@ -192,6 +204,8 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	plan.options = *options;
 	plan.image_rules = scenario->image_rules;
 	plan.threshold = question.threshold;
+	plan.shares_lists = true;
+	plan.pairs = only_tries_head(&question) ? 1 : plan.pairs;
 	plan.until_exit = !length_is_limited(&options->length);
 	/* Lockstep gives only frame times, and those only for comparing. */
 	if (options->parser || options->writes_trace ||
@@ -207,21 +221,24 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	return is_sound;
 }
 
-/* A scenario that is new in the head is held to its budgets all the same. */
+/* A scenario that the base cannot run is new only if the head can. It is held to its budgets all the same. */
 static bool gate_scenario(const struct gate_order *order, size_t index, double alpha,
                           struct gate_scenario *result, struct error *error)
 {
 	if (!gate_one(order, index, alpha, false, result, error))
 		return false;
-	if (result->status != SCENARIO_SKIPPED || interrupt_count() ||
-	    order->selection->items[index].scenario->gate.budget_count == 0)
+	if (result->status != SCENARIO_SKIPPED || interrupt_count())
 		return true;
+	bool has_budgets = order->selection->items[index].scenario->gate.budget_count > 0;
 	struct gate_scenario alone = {string_copy(result->id)};
-	AUTO_FREE char *reason = string_format("Only its budgets were checked. %s", result->reason);
+	AUTO_FREE char *reason =
+		string_format("%s%s", has_budgets ? "Only its budgets were checked. " : "", result->reason);
 	strings_add_all(&alone.comparisons, &result->comparisons);
 	gate_scenario_finish(result);
 	*result = alone;
 	bool is_sound = gate_one(order, index, alpha, true, result, error);
+	if (result->status == SCENARIO_PASSED && !has_budgets)
+		result->status = SCENARIO_SKIPPED;
 	result->reason = result->reason ? result->reason : string_copy(reason);
 	return is_sound;
 }
@@ -243,13 +260,8 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 		else if (!gate_scenario(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error))
 			return false;
 	}
-	size_t failed = gate_count(gate, SCENARIO_FAILED);
-	if (failed > 0)
-		finding_hint(findings_add(&gate->findings, "scenario_failed", SEVERITY_INVALID,
-		                          "%zu of %s failed.", failed,
-		                          format_count(gate->scenario_count, "scenario").text),
-		             "See logs/ and comparisons/ in the result folder.");
-	else if (gate->scenario_count > 0 && gate_count(gate, SCENARIO_SKIPPED) == gate->scenario_count)
+	scenarios_note_failures(&gate->findings, gate_count(gate, SCENARIO_FAILED), gate->scenario_count);
+	if (gate->scenario_count > 0 && gate_count(gate, SCENARIO_SKIPPED) == gate->scenario_count)
 		finding_hint(findings_add(&gate->findings, "nothing_gated", SEVERITY_INVALID,
 		                          "Every scenario was skipped, so nothing was checked."),
 		             "See why in the table.");

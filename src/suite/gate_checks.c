@@ -6,6 +6,7 @@
 #include "analyze/contrast.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "experiment/estimate.h"
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
@@ -91,12 +92,6 @@ static void fill(struct matrix *matrix, const struct comparison *comparison)
 	}
 }
 
-/* From nothing, any change is without bound. */
-static double share_of(double change, double difference)
-{
-	return !isnan(change) || isnan(difference) ? change : difference == 0 ? 0 : difference * INFINITY;
-}
-
 static void estimate(const struct matrix *matrix, uint32_t row, double alpha, struct gate_check *check)
 {
 	double *base = matrix->values[0] + row * matrix->pairs;
@@ -111,9 +106,7 @@ static void estimate(const struct matrix *matrix, uint32_t row, double alpha, st
 	contrast_compute(&contrast, base, head, pairs, metric_traits(check->metric), 0, alpha);
 	check->base = contrast.baseline_mean;
 	check->head = contrast.mean;
-	check->first = (struct estimate){share_of(contrast.change, contrast.difference),
-	                                 share_of(contrast.low, contrast.difference_low),
-	                                 share_of(contrast.high, contrast.difference_high), pairs};
+	check->first = estimate_of_contrast(&contrast);
 }
 
 /* Returns whether more pairs could no longer change it. */
@@ -224,18 +217,20 @@ bool gate_is_settled(const void *self, const struct comparison *comparison)
 
 void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *rerun)
 {
-	const struct gate_check *again = rerun->checks;
+	const struct gate_check *again = rerun ? rerun->checks : NULL;
 	for (struct gate_check *check = scenario->checks;
 	     check && check < scenario->checks + scenario->check_count; check++) {
 		if (check->outcome != GATE_REGRESSED)
 			continue;
-		check->rerun = again->first;
-		check->outcome = again++->outcome == GATE_REGRESSED ? GATE_REGRESSED : GATE_UNCONFIRMED;
+		check->rerun = again ? again->first : NO_ESTIMATE;
+		check->outcome =
+			again && again++->outcome == GATE_REGRESSED ? GATE_REGRESSED : GATE_UNCONFIRMED;
 	}
 	for (size_t i = 0; i < scenario->budget_count; i++) {
 		struct budget_check *budget = &scenario->budgets[i];
-		budget->rerun = rerun->budgets[i].head;
-		if (budget->outcome == GATE_REGRESSED && rerun->budgets[i].outcome != GATE_REGRESSED)
+		budget->rerun = rerun ? rerun->budgets[i].head : NAN;
+		if (budget->outcome == GATE_REGRESSED &&
+		    (!rerun || rerun->budgets[i].outcome != GATE_REGRESSED))
 			budget->outcome = GATE_UNCONFIRMED;
 	}
 }

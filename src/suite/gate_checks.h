@@ -15,7 +15,7 @@ struct gate_question {
 	bool is_open_ended;                /* neither pairs nor a budget were set */
 	const struct gate_scenario *first; /* in the rerun: only its regressions are looked at */
 	const char *references;            /* the head's folder of screenshots, or NULL */
-	bool has_no_base;                  /* the head is in both arms, for its budgets alone */
+	bool has_no_base;                  /* the head is in both arms, as the base cannot run it */
 };
 
 /* Adds the checks and the budgets. */
@@ -23,7 +23,8 @@ void gate_judge(const struct gate_question *question, const struct comparison *c
                 struct gate_scenario *into);
 /* For a plan's umpire, with a question. */
 bool gate_is_settled(const void *question, const struct comparison *comparison);
-/* What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed. */
+/* What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed.
+ * `rerun` is NULL where it gave no figures. */
 void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *rerun);
 /* Whether the bounds are of the adapter that drew. */
 bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison);

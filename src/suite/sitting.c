@@ -43,6 +43,15 @@ char *scenario_file_name(const char *id)
 	return strcmp(harmless, id) == 0 ? string_copy(id) : string_format("%s-%.8s", harmless, digest + 8);
 }
 
+void scenarios_note_failures(struct findings *findings, size_t failed, size_t count)
+{
+	if (failed > 0)
+		finding_hint(
+			findings_add(findings, "scenario_failed", SEVERITY_INVALID, "%zu of %s failed.",
+		                     failed, format_count(count, "scenario").text),
+			"Each gives its reason. The result folder has the logs of the builds and the runs.");
+}
+
 bool sitting_keep_file(const struct sitting *sitting, const char *path, const char *relative,
                        struct error *error)
 {
@@ -335,11 +344,7 @@ bool sitting_run(const struct sitting *sitting, struct suite_report *report, str
 		if (!manifest_find(sitting->manifest, sitting->baseline->scenarios[i].id))
 			strings_add(&report->vanished_scenarios, sitting->baseline->scenarios[i].id);
 	}
-	size_t failed = suite_count(report, SCENARIO_FAILED);
-	if (failed > 0)
-		finding_hint(findings_add(&report->findings, "scenario_failed", SEVERITY_INVALID,
-		                          "%zu of %s failed.", failed,
-		                          format_count(report->scenario_count, "scenario").text),
-		             "See their findings, and logs/ in the result folder.");
+	scenarios_note_failures(&report->findings, suite_count(report, SCENARIO_FAILED),
+	                        report->scenario_count);
 	return is_sound;
 }

@@ -25,6 +25,8 @@ void sitting_identify(struct suite_report *report, const char *folder, const cha
 bool sitting_run(const struct sitting *sitting, struct suite_report *report, struct error *error);
 /* A harmless name that no other id gives. */
 char *scenario_file_name(const char *id);
+/* Makes a sitting or a gate invalid, unless none has failed. */
+void scenarios_note_failures(struct findings *findings, size_t failed, size_t count);
 
 /* For the files of this folder alone. */
 
