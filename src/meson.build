@@ -160,6 +160,7 @@ host_sources = files(
   'launch/job.c',
   'launch/pixels.c',
   'launch/process.c',
+  'launch/scratch.c',
   'launch/target.c',
   'launch/ticks.c',
   'model/authority.c',

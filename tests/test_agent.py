@@ -88,6 +88,23 @@ def test_ctrl_c_reaches_the_agent(lab):
     assert Result(folder, *lab.finish(process, 130))["ending"] == "interrupted"
 
 
+def test_an_agent_that_is_killed_leaves_no_folder(lab):
+    process, folder = lab.begin("record", "--via", "sh -c 'echo $$ > agent.pid; exec \"$@\"' sh", *STEADY,
+                                headless=False)
+    wait_until((folder / "frames.csv").exists, "frames")
+    assert list(lab.folder.glob("framelab-agent-*"))
+    os.kill(int((lab.folder / "agent.pid").read_text()), signal.SIGKILL)
+    assert "connection_lost" in Result(folder, *lab.finish(process, 3)).invalid_codes
+    wait_until(lambda: not list(lab.folder.glob("framelab-agent-*")), "the folder to go")
+
+
+def test_an_agent_s_temporary_folder_may_have_any_name(lab):
+    (lab.folder / "[a]{b,c}").mkdir()
+    result = lab.record("--via", "env TMPDIR=[a]{b,c}", "--frames", 10, "--warmup-frames", 0, *STEADY, headless=False)
+    assert (result.folder / "trace.pftrace").exists()
+    assert "folder in nowhere" in lab.run("record", "--via", "env TMPDIR=nowhere", "true", code=3)[1]
+
+
 @pytest.mark.parametrize(
     "mode", ["name:../stolen", "name:screenshots/../../stolen.png", "name:local/run.json", "length", "picture"])
 def test_a_hostile_agent_writes_nothing_outside_the_result(lab, mode):

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,19 @@ bool files_are_equal(const char *path, const char *other)
 			return false;
 	}
 	return true;
+}
+
+void folder_glob(const char *folder, const char *pattern, struct strings *paths)
+{
+	struct text whole = {0};
+	glob_t found;
+	for (const char *at = folder; *at; at++)
+		text_printf(&whole, "%s%c", *at == '/' ? "" : "\\", *at);
+	text_printf(&whole, "/%s", pattern);
+	if (glob(text_string(&whole), GLOB_BRACE, NULL, &found) == 0)
+		strings_add_all(paths, &(struct strings){found.gl_pathv, found.gl_pathc});
+	globfree(&found);
+	text_finish(&whole);
 }
 
 bool folder_make_with_parents(const char *path, struct error *error)

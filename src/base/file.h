@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* Closes a descriptor when its variable leaves scope. */
 #define AUTO_CLOSE __attribute__((cleanup(descriptor_close)))
@@ -26,6 +27,9 @@ bool file_exists(const char *path);
 /* False where either cannot be read. */
 bool files_are_equal(const char *path, const char *other);
 bool folder_make_with_parents(const char *path, struct error *error);
+/* Appends the paths below the folder that match a glob, which may have braces. The folder's name is no glob.
+ */
+void folder_glob(const char *folder, const char *pattern, struct strings *paths);
 /* Removes a file, or a folder with its content. Follows no symbolic link. A missing path is fine. */
 bool path_remove(const char *path, struct error *error);
 

@@ -1,7 +1,5 @@
 /* history add and history show. */
-#include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -25,16 +23,10 @@ struct settings {
 /* A folder of downloaded artifacts holds a report in each folder below. */
 static void find_reports(const char *path, struct strings *reports)
 {
-	struct text pattern = {0};
-	glob_t found;
-	for (const char *c = path; *c; c++)
-		text_printf(&pattern, "%s%c", *c == '/' ? "" : "\\", *c);
-	text_add(&pattern, "/{,*/,*/*/}" REPORT_JSON);
-	bool has_any = glob(text_string(&pattern), GLOB_BRACE, NULL, &found) == 0;
-	strings_add_all(reports, &(struct strings){has_any ? found.gl_pathv : (char **)&path,
-	                                           has_any ? found.gl_pathc : 1});
-	globfree(&found);
-	text_finish(&pattern);
+	size_t known = reports->count;
+	folder_glob(path, "{,*/,*/*/}" REPORT_JSON, reports);
+	if (reports->count == known)
+		strings_add(reports, path);
 }
 
 /* The database is opened at the first good report, so that a mistyped name makes none. */

@@ -1,10 +1,7 @@
 #include "experiment/repository.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -129,27 +126,12 @@ static void forget_old_trees(const struct repository *repository)
 	}
 }
 
-static bool make_scratch(struct repository *repository, struct error *error)
-{
-	const char *parent = getenv("TMPDIR");
-	AUTO_FREE char *path = path_join(parent && *parent ? parent : "/tmp", SCRATCH_NAME "XXXXXX");
-	if (!mkdtemp(path))
-		return error_set(error, ERROR_SYSTEM, "cannot make %s: %s", path, strerror(errno));
-	repository->scratch = path_absolute(path);
-	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	struct strings words = {(char *[]){"sleep", "infinity", NULL}, 2};
-	return process_start(&repository->janitor,
-	                     &(struct process_spec){"/bin/sleep", &words, &(struct strings){0},
-	                                            .output_fd = nowhere, .doomed_path = repository->scratch},
-	                     error);
-}
-
 bool repository_check_out(struct repository *repository, const char *name, const char *commit,
                           const char *log_path, struct error *error)
 {
-	if (!repository->scratch && !make_scratch(repository, error))
+	if (!repository->scratch.path && !scratch_init(&repository->scratch, SCRATCH_NAME, error))
 		return false;
-	AUTO_FREE char *tree = path_join(repository->scratch, name);
+	AUTO_FREE char *tree = path_join(repository->scratch.path, name);
 	AUTO_FREE char *modules = path_join(tree, ".gitmodules");
 	bool is_there = strings_contain(&repository->trees, name);
 	if (!is_there)
@@ -180,9 +162,9 @@ bool repository_check_out(struct repository *repository, const char *name, const
 char *repository_place(const struct repository *repository, const char *name, const char *path)
 {
 	const char *relative = path_within(repository->root, path);
-	return relative
-	               ? string_format("%s/%s%s%s", repository->scratch, name, *relative ? "/" : "", relative)
-	               : NULL;
+	return relative ? string_format("%s/%s%s%s", repository->scratch.path, name, *relative ? "/" : "",
+	                                relative)
+	                : NULL;
 }
 
 bool repository_build(struct repository *repository, const char *name, const char *commit,
@@ -199,7 +181,7 @@ bool repository_build(struct repository *repository, const char *name, const cha
 	     !job_run(&(struct job){(const char *const[]){"/bin/sh", "-c", command, NULL}, target->directory},
 	              log_path, error)))
 		return false;
-	AUTO_FREE char *tree = path_join(repository->scratch, name);
+	AUTO_FREE char *tree = path_join(repository->scratch.path, name);
 	target_relocate(target, repository->root, tree);
 	if (target_check(target, error))
 		return true;
@@ -210,14 +192,11 @@ bool repository_build(struct repository *repository, const char *name, const cha
 
 void repository_close(struct repository *repository)
 {
-	struct error ignored;
-	process_finish(&repository->janitor);
-	if (repository->scratch) {
-		path_remove(repository->scratch, &ignored);
+	if (repository->scratch.path) {
+		scratch_finish(&repository->scratch);
 		forget_old_trees(repository);
 	}
 	free(repository->root);
-	free(repository->scratch);
 	strings_finish(&repository->trees);
 	*repository = (struct repository){0};
 }

@@ -2,7 +2,7 @@
  * touched. */
 #pragma once
 
-#include "launch/process.h"
+#include "launch/scratch.h"
 #include "launch/target.h"
 
 struct revision {
@@ -11,10 +11,9 @@ struct revision {
 
 struct repository {
 	char *root;
-	char *scratch; /* NULL until a worktree is needed */
+	struct scratch scratch; /* zeroed until a worktree is needed */
 	struct strings trees;
-	bool keeps_builds;      /* in a worktree that moves to another commit */
-	struct process janitor; /* removes the scratch folder even if framelab is killed */
+	bool keeps_builds; /* in a worktree that moves to another commit */
 };
 
 /* The one that holds that absolute folder. It needs closing in any case. */

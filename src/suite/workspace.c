@@ -1,6 +1,5 @@
 #include "suite/workspace.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -208,11 +207,11 @@ static char *cmake_setting(const char *lines, const char *suffix)
 static char *compiler_of_cmake(const char *build_folder)
 {
 	AUTO_FREE char *lines = memory_zeroed(SEARCHED_BYTES, 1);
-	AUTO_FREE char *pattern = path_join(build_folder, "CMakeFiles/*/CMake{CXX,C}Compiler.cmake");
-	glob_t found;
-	if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
-		file_read_start(found.gl_pathv[0], lines, SEARCHED_BYTES);
-	globfree(&found);
+	struct strings paths = {0};
+	folder_glob(build_folder, "CMakeFiles/*/CMake{CXX,C}Compiler.cmake", &paths);
+	if (paths.count > 0)
+		file_read_start(paths.items[0], lines, SEARCHED_BYTES);
+	strings_finish(&paths);
 	AUTO_FREE char *name = cmake_setting(lines, "_COMPILER_ID \"");
 	AUTO_FREE char *version = cmake_setting(lines, "_COMPILER_VERSION \"");
 	return name && version ? string_format("%s %s", name, version) : NULL;

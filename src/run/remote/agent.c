@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,6 +17,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/json.h"
+#include "launch/scratch.h"
 
 #define SENDING_PERIOD_NS (250 * MILLISECOND_NS)
 /* A host pings four times a second while a program runs. A parked one waits for the other arms. */
@@ -36,7 +36,7 @@ static const char *const growing_files[] = {"frames.csv", "host.csv", "window.cs
 struct agent {
 	struct link host, worker;
 	pid_t pid; /* the worker's, or 0 */
-	char *folder;
+	struct scratch folder;
 	off_t sent_bytes[ARRAY_LENGTH(growing_files)];
 	ino_t inodes[ARRAY_LENGTH(growing_files)];
 	off_t result_bytes;
@@ -47,7 +47,7 @@ struct agent {
 /* A part without bytes begins the file anew. Returns how far it has been sent. */
 static off_t send_file(const struct agent *agent, const char *name, off_t offset)
 {
-	AUTO_FREE char *path = path_join(agent->folder, name);
+	AUTO_FREE char *path = path_join(agent->folder.path, name);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	size_t head = strlen(name) + 1;
 	AUTO_FREE char *part = memory_zeroed(head + LINK_FILE_PART_BYTES, 1);
@@ -63,12 +63,12 @@ static void send_growth(struct agent *agent)
 {
 	/* It is replaced whenever a stream has described itself. */
 	struct stat status;
-	AUTO_FREE char *path = path_join(agent->folder, "run.json");
+	AUTO_FREE char *path = path_join(agent->folder.path, "run.json");
 	if (stat(path, &status) == 0 && status.st_size != agent->result_bytes)
 		agent->result_bytes = send_file(agent, "run.json", 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(growing_files); i++) {
 		/* --frames-from replaces frames.csv. */
-		AUTO_FREE char *growing = path_join(agent->folder, growing_files[i]);
+		AUTO_FREE char *growing = path_join(agent->folder.path, growing_files[i]);
 		ino_t inode = stat(growing, &status) == 0 ? status.st_ino : 0;
 		agent->sent_bytes[i] = send_file(agent, growing_files[i],
 		                                 inode == agent->inodes[i] ? agent->sent_bytes[i] : 0);
@@ -79,32 +79,28 @@ static void send_growth(struct agent *agent)
 
 static void send_rest(struct agent *agent)
 {
-	glob_t found;
-	AUTO_FREE char *pattern = path_join(agent->folder, "{*,*/*}");
+	struct strings paths = {0};
 	send_growth(agent);
-	for (size_t i = 0, count = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? found.gl_pathc : 0;
-	     i < count; i++) {
-		const char *name = path_within(agent->folder, found.gl_pathv[i]);
+	folder_glob(agent->folder.path, "{*,*/*}", &paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *name = path_within(agent->folder.path, paths.items[i]);
 		if (name && link_allows_file(name) &&
 		    !strings_contain(&(struct strings){(char **)growing_files, ARRAY_LENGTH(growing_files)},
 		                     name))
 			send_file(agent, name, 0);
 	}
-	globfree(&found);
+	strings_finish(&paths);
 }
 
 /* The program's keeper ends it when the worker has gone. */
 static void end_run(struct agent *agent)
 {
-	struct error ignored;
 	if (agent->pid) {
 		kill(agent->pid, SIGKILL);
 		waitpid(agent->pid, NULL, 0);
 		close(agent->worker.in_fd);
 	}
-	if (agent->folder)
-		path_remove(agent->folder, &ignored);
-	free(agent->folder);
+	scratch_finish(&agent->folder);
 	link_finish(&agent->worker);
 	*agent = (struct agent){agent->host, .heard_ns = agent->heard_ns};
 }
@@ -118,13 +114,15 @@ static void refuse(struct agent *agent, const char *what, const char *why)
 
 static void begin_run(struct agent *agent, const struct link_message *message)
 {
-	const char *parent = getenv("TMPDIR");
+	struct error error;
 	int ends[2];
 	end_run(agent);
-	AUTO_FREE char *folder = path_join(parent && *parent ? parent : "/tmp", "framelab-agent-XXXXXX");
-	agent->folder = string_copy(mkdtemp(folder));
-	if (!agent->folder || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-		refuse(agent, "cannot make a temporary folder", strerror(errno));
+	if (!scratch_init(&agent->folder, "framelab-agent-", &error)) {
+		refuse(agent, "the run has no temporary folder", error.message);
+		return;
+	}
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+		refuse(agent, "cannot make a socket", strerror(errno));
 		return;
 	}
 	pid_t pid = fork();
@@ -134,7 +132,7 @@ static void begin_run(struct agent *agent, const struct link_message *message)
 		close(agent->host.in_fd);
 		close(agent->host.out_fd);
 		interrupt_install();
-		worker_serve(&(struct link){ends[1], ends[1]}, link_json(message), agent->folder);
+		worker_serve(&(struct link){ends[1], ends[1]}, link_json(message), agent->folder.path);
 		_exit(0);
 	}
 	int reason = errno;

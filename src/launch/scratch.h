@@ -1,0 +1,17 @@
+/* A folder under $TMPDIR that does not outlive framelab, even after SIGKILL. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct scratch {
+	char *path; /* absolute; NULL in zeroed storage */
+	pid_t janitor;
+	int lifeline; /* the janitor removes the folder when this closes */
+};
+
+/* Its name begins with `prefix`. */
+bool scratch_init(struct scratch *scratch, const char *prefix, struct error *error);
+/* Removes it. Fine for zeroed storage. */
+void scratch_finish(struct scratch *scratch);
