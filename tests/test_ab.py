@@ -178,3 +178,10 @@ def test_a_program_that_ends_before_the_chosen_length(lab):
     script = f"[ -e again ] && exec {QUICK} --frames 40; touch again; exec {QUICK}"
     result = lab.ab("--shell", "--schedule", "runs", "--pairs", 1, "--warmup-frames", 0, QUICK, script)
     assert "B measured 39 frames" in result.said("lengths_differ")
+
+
+def test_a_sweep_does_not_count_the_pairs_that_it_dropped(lab):
+    failing_once = "echo >> runs; [ $(wc -l < runs) != 3 ] && echo cost {n}"
+    result = lab.measure("sweep", "--knob", "n=1,2", "--pairs", 5, "--shell", "--output-metric", r"t_ns=cost (\d+)",
+                         "--metric", "t_ns", failing_once, headless=False)
+    assert result.chosen["dropped_pairs"] == 1 and "(5 pairs, whole runs" in result.stdout

@@ -89,3 +89,8 @@ def test_admit_accepts_only_the_configured_job(lab):
         admit(1, words)
     configuration.chmod(0o666)
     assert "anyone may write" in admit(1)
+
+
+def test_a_workflow_that_could_never_run_is_refused(lab):
+    assert "choose one" in lab.refuse("ci", "init", "--preset", "release", "--build", "make")
+    assert not (lab.folder / ".github").exists()

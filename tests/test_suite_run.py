@@ -168,3 +168,23 @@ def test_an_interrupted_suite_keeps_what_it_has(lab):
     assert "incomplete" in codes(json.loads((lab.folder / "out/report.json").read_text()))
     process.send_signal(signal.SIGINT)
     assert [one["status"] for one in lab.json(process, code=130)["scenarios"]] == ["passed", "skipped", "skipped"]
+
+
+def test_the_browser_counts_as_a_capability_wherever_a_run_would_find_it(lab):
+    def is_detected(**variables):
+        listing = lab.start("suite", "list", "--json", env={"PATH": str(lab.folder), **variables})
+        return "chromium" in lab.json(listing)["capabilities"]
+
+    write_manifest(lab, shell("true"))
+    assert not is_detected() and is_detected(FRAMELAB_BROWSER="/bin/true")
+    (lab.folder / "chromium-browser").symlink_to("/bin/true")
+    assert is_detected()
+
+
+def test_the_headline_of_a_suite_that_was_killed_says_so(lab):
+    write_manifest(lab, shell("true"), shell("touch stuck; sleep 60"))
+    process = lab.start("suite", "run", "-o", "out")
+    wait_until((lab.folder / "stuck").exists, "the second scenario")
+    process.kill()
+    lab.finish(process, code=-9)
+    assert "1 passed, 0 failed, 0 skipped; the suite was not finished" in lab.run("report", "out")[0]

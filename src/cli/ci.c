@@ -11,6 +11,7 @@
 #include "launch/job.h"
 #include "suite/ci.h"
 #include "suite/manifest.h"
+#include "suite/workspace.h"
 
 struct init_settings {
 	struct output_settings output;
@@ -120,6 +121,9 @@ static int init(char **arguments)
 	struct error error;
 	bool is_ready =
 		options_parse(&ci_init_command, arguments, &settings, &operands, &error) &&
+		build_request_check(
+			&(struct build_request){.preset = settings.preset, .command = settings.build},
+			&error) &&
 		(operands.count <= 1 || error_set(&error, ERROR_INPUT, "ci init takes one provider")) &&
 		(operands.count == 0 ||
 	         option_choice(init_options, operands.items[0], &settings.workflow.provider, &error));

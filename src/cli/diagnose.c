@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -77,9 +78,33 @@ static void add_whereabouts(struct text *line, const struct run_options *options
 		add_option(line, "browser-flag", options->page.browser_flags.items[i]);
 	add_option(line, "ready-js", options->page.ready_js);
 	add_option(line, "setup-js", options->page.setup_js);
+	add_option(line, "expect-js", options->page.expect_js);
 	add_option(line, "frame-js", options->page.frame_js);
 }
 
+static void add_scene(struct text *line, const struct run_options *options)
+{
+	const struct pattern *awaited = options->start.awaited_output;
+	AUTO_FREE char *rule = awaited ? string_format("output:%s", pattern_source(awaited)) : NULL;
+	struct screen_size usual = run_options_default().screen;
+	if (options->screen.width != usual.width || options->screen.height != usual.height)
+		text_printf(line, " --screen %ux%u", options->screen.width, options->screen.height);
+	if (options->pin_hz > 0)
+		text_printf(line, " --pin-clock=%g", options->pin_hz);
+	if (options->length.has_warmup)
+		text_printf(line, " --warmup-frames %" PRIu64, options->length.warmup_frames);
+	if (options->frame_on != WIRE_ON_PRESENT)
+		text_printf(line, " --frame-on %s", frame_on_names[options->frame_on]);
+	if (options->lifts_vsync && !strstr(text_string(line), " --no-vsync"))
+		text_add(line, " --no-vsync");
+	if (options->ignores_exit_code)
+		text_add(line, " --ignore-exit-code");
+	add_option(line, "stream", options->stream);
+	add_option(line, "start-when", options->start.awaits_motion ? "animating" : NULL);
+	add_option(line, "start-when", rule);
+}
+
+/* With all that makes the next command look at the same frames. */
 static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *options)
 {
 	AUTO_FREE char *step = diagnosis->next_command;
@@ -88,22 +113,8 @@ static void spell_out_next(struct diagnosis *diagnosis, const struct run_options
 	if (!step)
 		return;
 	text_printf(&line, "framelab %s%s", step, options->headless ? " --headless" : "");
-	/* So that it looks at the same scene. */
+	add_scene(&line, options);
 	add_whereabouts(&line, options);
-	if (options->pin_hz > 0)
-		text_printf(&line, " --pin-clock=%g", options->pin_hz);
-	if (options->length.has_warmup)
-		text_printf(&line, " --warmup-frames %" PRIu64, options->length.warmup_frames);
-	if (options->frame_on != WIRE_ON_PRESENT)
-		text_printf(&line, " --frame-on %s", frame_on_names[options->frame_on]);
-	if (options->start.awaits_motion)
-		text_add(&line, " --start-when animating");
-	if (options->start.awaited_output) {
-		char *rule = string_format("output:%s", pattern_source(options->start.awaited_output));
-		AUTO_FREE char *word = words_join(&(struct strings){&rule, 1});
-		text_printf(&line, " --start-when %s", word);
-		free(rule);
-	}
 	text_printf(&line, "%s -- %s", options->through_shell ? " --shell" : "",
 	            options->through_shell ? quoted : diagnosis->command);
 	diagnosis->next_command = text_take(&line);

@@ -74,14 +74,9 @@ static void checkup_report(struct page *page, const struct checkup *checkup, boo
 static int doctor(char **arguments)
 {
 	struct settings settings = {.duration_ns = SECOND_NS};
-	struct strings operands = {0};
 	struct checkup checkup;
 	struct error error;
-	bool ready = options_parse(&doctor_command, arguments, &settings, &operands, &error) &&
-	             (operands.count == 0 ||
-	              error_set(&error, ERROR_INPUT, "doctor takes no \"%s\"", operands.items[0]));
-	strings_finish(&operands);
-	if (!ready)
+	if (!options_parse_alone(&doctor_command, arguments, &settings, &error))
 		return output_error(&error);
 	interrupt_install();
 	examine_host(settings.duration_ns, settings.headless, &checkup);

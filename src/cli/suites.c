@@ -122,17 +122,11 @@ int suite_print_problems(const struct suite *suite)
 	return manifest->problem_count > 0 ? EXIT_BAD_INPUT : EXIT_DONE;
 }
 
-static bool check_build(const struct build_request *build, struct error *error)
-{
-	return !build->command || !build->preset ||
-	       error_set(error, ERROR_INPUT, "choose one of --preset and --build");
-}
-
 int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings)
 {
 	struct error error;
 	if (!options_parse_alone(command, arguments, settings, &error) ||
-	    !check_build(&suite->build, &error) || !suite_read(suite, &error))
+	    !build_request_check(&suite->build, &error) || !suite_read(suite, &error))
 		return output_error(&error);
 	if (suite->manifest.problem_count > 0)
 		return suite_print_problems(suite);

@@ -130,8 +130,14 @@ static void add_headline(struct page *page, const struct suite_report *report)
 	            failed, suite_count(report, SCENARIO_SKIPPED));
 	if (report->baseline_path)
 		text_printf(&line, "; %s against the baseline", format_count(notable, "notable metric").text);
+	bool is_cut = findings_find(&report->findings, "incomplete");
+	text_add(&line, is_cut ? "; the suite was not finished" : "");
 	page_gap(page);
-	page_statement(page, failed ? TONE_BAD : notable ? TONE_DOUBTFUL : TONE_GOOD, text_string(&line));
+	page_statement(page,
+	               failed || is_cut ? TONE_BAD
+	               : notable        ? TONE_DOUBTFUL
+	                                : TONE_GOOD,
+	               text_string(&line));
 	if (notable)
 		page_line(page, TONE_FAINT,
 		          "Notable is a prompt to look, as the sittings differ. `framelab suite gate` gives "

@@ -100,6 +100,15 @@ static void add_scaling(struct page *page, const char *metric, const struct knob
 	text_finish(&line);
 }
 
+/* That any value has, without the dropped ones. */
+static size_t fewest_pairs(const struct comparison *comparison)
+{
+	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++)
+		fewest = MIN(fewest, comparison->contrasts[i].pairs);
+	return fewest;
+}
+
 void sweep_report(struct page *page, const struct comparison *comparison)
 {
 	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE;
@@ -119,8 +128,7 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 			text_printf(&line, "%s shows no clear effect yet: %s", knob->name,
 			            comparison->stop == STOP_PAIRS ? "raise --pairs, to 5 at the least"
 			                                           : "raise --budget or --threshold");
-		text_printf(&line, " (%s, %s, %s)",
-		            format_count(comparison->last_pair + 1 - comparison->first_pair, "pair").text,
+		text_printf(&line, " (%s, %s, %s)", format_count(fewest_pairs(comparison), "pair").text,
 		            comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
 		            format_rough_duration((double)comparison->elapsed_ns).text);
 		if (is_capped && knob->effect != EFFECT_CLEAR)

@@ -8,18 +8,21 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "launch/browser.h"
 #include "launch/executable.h"
 
 enum {
 	CPU_INFO_BYTES = 8192
 };
 
+/* NULL stands for the browser, as a run would find it. */
 static bool has_program(const char *name)
 {
 	struct strings environment = {0};
 	struct error ignored;
 	environment_inherit(&environment);
-	AUTO_FREE char *path = executable_find(name, &environment, NULL, &ignored);
+	AUTO_FREE char *path = name ? executable_find(name, &environment, NULL, &ignored)
+	                            : browser_find(NULL, &environment, NULL, &ignored);
 	strings_finish(&environment);
 	return path != NULL;
 }
@@ -70,7 +73,7 @@ static void detect(bool headless, struct strings *capabilities)
 		{"opengl", has_file("/usr/{lib,lib64,lib/*-linux-*}/lib{GL,EGL}.so.1")},
 		{"vulkan", is_set("VK_ICD_FILENAMES") || is_set("VK_DRIVER_FILES") ||
 	                           has_file("/{etc,usr/share,usr/local/share}/vulkan/icd.d/*.json")},
-		{"chromium", has_program("chromium") || has_program("google-chrome")},
+		{"chromium", has_program(NULL)},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(facts); i++) {
 		if (facts[i].is_there)

@@ -44,6 +44,12 @@ static char *find_project(const char *start, bool needs_presets)
 	return NULL;
 }
 
+bool build_request_check(const struct build_request *request, struct error *error)
+{
+	return !request->command || !request->preset ||
+	       error_set(error, ERROR_INPUT, "choose one of --preset and --build");
+}
+
 void workspace_init(struct workspace *workspace, const struct build_request *request, const char *here,
                     const char *manifest_folder, const char *build_folder)
 {

@@ -19,6 +19,7 @@ struct workspace {
 	char *compiler;          /* may be NULL */
 };
 
+bool build_request_check(const struct build_request *request, struct error *error);
 /* `build_folder` is NULL for the default. */
 void workspace_init(struct workspace *workspace, const struct build_request *request, const char *here,
                     const char *manifest_folder, const char *build_folder);
