@@ -195,6 +195,7 @@ host_sources = files(
   'report/charts.c',
   'report/comparison_report.c',
   'report/diagnosis_report.c',
+  'report/explanation_report.c',
   'report/figures.c',
   'report/gate_report.c',
   'report/headline.c',

@@ -17,10 +17,6 @@
 
 #define FIELD(member) offsetof(struct settings, member)
 
-enum {
-	MOST_PAIRS = 100000
-};
-
 struct settings {
 	struct comparing comparing;
 	const char *build;
@@ -204,7 +200,7 @@ static const struct option own_options[] = {
          "The most time for one commit's runs; by default 2m.", .least = 1},
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a commit, in place of as many as it needs.", .least = SEQUENCE_LEAST_SAMPLES,
-         .most = MOST_PAIRS},
+         .most = PLAN_MOST_PAIRS},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},
 	{"until-exit", NULL, option_flag, FIELD(comparing.plan.until_exit),

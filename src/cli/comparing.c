@@ -24,7 +24,6 @@
 /* Saving grows with the pairs, so it waits this many times as long as it last took. */
 enum {
 	SAVE_REST_FACTOR = 50,
-	MOST_PAIRS = 100000,
 	MOST_TURN_FRAMES = 1000000
 };
 
@@ -61,7 +60,7 @@ const struct option verdict_options[] = {
          OPTION_CHOICES(schedule_names)},
 	{"pairs", "N", option_count, FIELD(plan.pairs),
          "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .least = 1,
-         .most = MOST_PAIRS},
+         .most = PLAN_MOST_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
          "Stop after T at the latest; by default 2m, or with --pairs never.", .least = 1},
 	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),

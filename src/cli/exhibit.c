@@ -197,8 +197,7 @@ static void draw_image_checks(struct exhibit *exhibit, struct page *page, const 
 
 static bool counts(const struct comparison *comparison, const struct arm_run *run)
 {
-	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair &&
-	       arm_run_is_valid(run);
+	return comparison_counts(comparison, run) && arm_run_is_valid(run);
 }
 
 /* The one whose change is nearest to the result. 0 if there is none. */

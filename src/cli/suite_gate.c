@@ -20,10 +20,6 @@
 
 #define FIELD(member) offsetof(struct settings, member)
 
-enum {
-	MOST_PAIRS = 100000
-};
-
 static const char *const tree_names[] = {"base", "head"};
 
 struct settings {
@@ -206,7 +202,7 @@ static const struct option own_options[] = {
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a scenario. By default until every metric is decided, and at most 40, or 10 once "
          "that takes 2m.",
-         .least = SEQUENCE_LEAST_SAMPLES, .most = MOST_PAIRS},
+         .least = SEQUENCE_LEAST_SAMPLES, .most = PLAN_MOST_PAIRS},
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
          "In place of that limit, this much time a scenario, and as much for its rerun.", .least = 1},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),

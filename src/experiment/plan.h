@@ -4,6 +4,7 @@
 #include "model/comparison.h"
 #include "run/spec.h"
 
+#define PLAN_MOST_PAIRS 100000
 #define PLAN_DEFAULT_THRESHOLD 0.02
 #define PLAN_DEFAULT_BUDGET_NS (120 * SECOND_NS)
 

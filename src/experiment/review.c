@@ -81,15 +81,10 @@ char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
 	return NULL;
 }
 
-static bool counts(const struct comparison *comparison, const struct arm_run *run)
-{
-	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
-}
-
 /* What a run that --strict has dropped saw of the host is reported all the same. */
 static bool speaks(const struct comparison *comparison, const struct arm_run *run)
 {
-	return counts(comparison, run) &&
+	return comparison_counts(comparison, run) &&
 	       (arm_run_is_valid(run) || findings_find(&run->findings, "disturbed"));
 }
 
@@ -98,7 +93,7 @@ static void review_dropped(struct comparison *comparison, const struct arm *arm)
 	struct strings codes = {0};
 	size_t failures = 0;
 	for (size_t i = 0; i < arm->run_count; i++) {
-		if (!counts(comparison, &arm->runs[i]) || !has_failed(&arm->runs[i]))
+		if (!comparison_counts(comparison, &arm->runs[i]) || !has_failed(&arm->runs[i]))
 			continue;
 		const char *code = findings_worst(&arm->runs[i].findings)->code;
 		failures++;
@@ -192,7 +187,7 @@ static void review_coverage(struct comparison *comparison, size_t index)
 
 static double value_of(const struct comparison *comparison, const struct arm_run *run)
 {
-	return counts(comparison, run) && arm_run_is_valid(run)
+	return comparison_counts(comparison, run) && arm_run_is_valid(run)
 	               ? metrics_value(&run->metrics, comparison->metric)
 	               : NAN;
 }

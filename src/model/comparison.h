@@ -158,6 +158,12 @@ struct comparison {
 	struct findings findings;
 };
 
+/* Whether the run is of one of the pairs that count. */
+static inline bool comparison_counts(const struct comparison *comparison, const struct arm_run *run)
+{
+	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
+}
+
 /* The last one with that number, or NULL. */
 const struct arm_run *arm_find_run(const struct arm *arm, size_t pair);
 bool arm_run_is_valid(const struct arm_run *run);

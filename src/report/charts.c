@@ -15,9 +15,10 @@ enum {
 	LEGEND_COLUMNS = 36
 };
 
+const char *const chart_heights[EIGHTHS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
 char *chart_sparkline(const double *intervals_ns, size_t count, size_t columns)
 {
-	static const char *const heights[EIGHTHS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 	struct text line = {0};
 	double slowest_ns = 1;
 	for (size_t i = 0; i < count; i++)
@@ -29,7 +30,7 @@ char *chart_sparkline(const double *intervals_ns, size_t count, size_t columns)
 		for (size_t i = column * count / columns; i < (column + 1) * count / columns; i++)
 			worst_ns = MAX(worst_ns, intervals_ns[i]);
 		/* From zero, so that a steady run looks steady. */
-		text_add(&line, heights[(size_t)fmax(ceil(worst_ns / slowest_ns * EIGHTHS) - 1, 0)]);
+		text_add(&line, chart_heights[(size_t)fmax(ceil(worst_ns / slowest_ns * EIGHTHS) - 1, 0)]);
 	}
 	text_printf(&line, "  0 to %s\n", format_duration(slowest_ns).text);
 	return text_take(&line);

@@ -7,3 +7,6 @@
 char *chart_sparkline(const double *intervals_ns, size_t count, size_t columns);
 /* Reorders the values. */
 char *chart_histogram(double *intervals_ns, size_t count, size_t columns);
+
+/* A column of a sparkline, from one eighth to eight. */
+extern const char *const chart_heights[8];

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "model/probes.h"
+#include "report/explanation_report.h"
 #include "report/headline.h"
 #include "report/same_work_report.h"
 #include "report/sweep_report.h"
@@ -72,11 +73,6 @@ static char *run_value(const struct comparison *comparison, const struct arm_run
 	return string_copy(metric_format(comparison->metric, value).text);
 }
 
-static bool is_listed(const struct comparison *comparison, const struct arm_run *run)
-{
-	return run->pair >= comparison->first_pair && run->pair <= comparison->last_pair;
-}
-
 static void add_value_lines(struct page *page, const struct comparison *comparison)
 {
 	if (comparison->last_pair < comparison->first_pair)
@@ -90,7 +86,7 @@ static void add_value_lines(struct page *page, const struct comparison *comparis
 		struct text values = {0};
 		size_t count = 0;
 		for (size_t i = 0; i < arm->run_count; i++) {
-			if (!is_listed(comparison, &arm->runs[i]) || count++ >= MOST_TERMINAL_VALUES)
+			if (!comparison_counts(comparison, &arm->runs[i]) || count++ >= MOST_TERMINAL_VALUES)
 				continue;
 			AUTO_FREE char *value = run_value(comparison, &arm->runs[i]);
 			text_printf(&values, "%s %s", count > 1 ? "," : "", value);
@@ -120,7 +116,7 @@ static void add_run_table(struct page *page, const struct comparison *comparison
 				page_cell(page, "warm-up");
 			else
 				page_cell(page, "%zu%s", run->pair,
-				          is_listed(comparison, run) ? "" : " (not used)");
+				          comparison_counts(comparison, run) ? "" : " (not used)");
 			page_cell(page, "%zu", run->order);
 			page_cell(page, "%s", value);
 			page_cell(page, "%s", run->folder ? run->folder : "");
@@ -168,7 +164,6 @@ static void add_chosen_table(struct page *page, const struct comparison *compari
 
 static bool add_verdicts(struct page *page, const struct comparison *comparison)
 {
-	static const enum tone tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
 	size_t count = MIN(comparison->arm_count - 1, comparison->contrast_count);
 	page_gap(page);
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID &&
@@ -186,7 +181,7 @@ static bool add_verdicts(struct page *page, const struct comparison *comparison)
 		const struct contrast *contrast = &comparison->contrasts[i];
 		AUTO_FREE char *verdict = headline_verdict(comparison, contrast);
 		AUTO_FREE char *advice = headline_advice(comparison, contrast);
-		page_statement(page, tones[contrast->verdict], verdict);
+		page_statement(page, verdict_tones[contrast->verdict], verdict);
 		if (advice)
 			page_line(page, TONE_PLAIN, "%s", advice);
 		same_work_report_checks(page, comparison, contrast->arm);

@@ -47,9 +47,8 @@ static void add_checks(struct page *page, const struct gate_scenario *scenario)
 
 static void add_scenario(struct page *page, const struct gate_scenario *scenario)
 {
-	static const enum tone tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
 	page_heading(page, 2, scenario->id);
-	page_line(page, tones[scenario->status], "%s: %s", scenario->id,
+	page_line(page, scenario_tones[scenario->status], "%s: %s", scenario->id,
 	          scenario_status_names[scenario->status]);
 	if (scenario->reason)
 		page_line(page, TONE_PLAIN, "%s", scenario->reason);

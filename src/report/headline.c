@@ -8,6 +8,9 @@
 #include "base/memory.h"
 #include "stats/sequence.h"
 
+const enum tone verdict_tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
+const enum tone scenario_tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
+
 static char *signed_amount(const char *metric, double value)
 {
 	return string_format("%s%s", value < 0 ? "-" : "+", metric_format(metric, fabs(value)).text);

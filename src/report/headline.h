@@ -1,9 +1,10 @@
-/* A contrast in words. */
+/* Contrasts and outcomes in words and tones. */
 #pragma once
 
 #include "base/units.h"
 #include "model/comparison.h"
 #include "model/gate.h"
+#include "report/page.h"
 
 /* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
 char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast);
@@ -18,3 +19,5 @@ struct formatted headline_estimate(const struct estimate *estimate);
 struct formatted headline_estimate_interval(const struct estimate *estimate);
 /* "frames 100 to 150". */
 char *headline_range(const struct frame_range *range);
+
+extern const enum tone verdict_tones[VERDICT_COUNT], scenario_tones[SCENARIO_STATUS_COUNT];

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/charts.h"
 
 /* A series that strays less than this draws a flat line. */
 #define LEAST_DRAWN_RANGE 0.1
@@ -38,7 +39,6 @@ char *history_headline(const struct history *history)
 
 static char *draw(const struct series *series)
 {
-	static const char *const heights[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 	double means[LINE_COLUMNS] = {0};
 	size_t columns = MIN(series->count, LINE_COLUMNS);
 	double low = INFINITY;
@@ -54,7 +54,7 @@ static char *draw(const struct series *series)
 	}
 	double range = fmax(high - low, fabs(high) * LEAST_DRAWN_RANGE);
 	for (size_t column = 0; column < columns; column++)
-		text_add(&line, heights[(size_t)fmin(fmax((means[column] - low) / range * 8, 0), 7)]);
+		text_add(&line, chart_heights[(size_t)fmin(fmax((means[column] - low) / range * 8, 0), 7)]);
 	return text_take(&line);
 }
 

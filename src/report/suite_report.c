@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/headline.h"
 
 /* GitHub cuts a job's summary off at a mebibyte. */
 enum {
@@ -96,14 +97,13 @@ static void add_findings(struct page *page, const struct findings *findings, str
 static void add_scenario(struct page *page, const struct scenario_result *scenario, bool has_baseline,
                          struct strings *told)
 {
-	static const enum tone tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
 	page_heading(page, 2, scenario->id);
 	if (scenario->status == SCENARIO_PASSED)
 		page_line(page, TONE_GOOD, "%s: passed (%s, %s)", scenario->id,
 		          format_count(scenario->repetitions, "run").text,
 		          format_rough_duration((double)scenario->elapsed_ns).text);
 	else
-		page_line(page, tones[scenario->status], "%s: %s%s%s", scenario->id,
+		page_line(page, scenario_tones[scenario->status], "%s: %s%s%s", scenario->id,
 		          scenario_status_names[scenario->status], scenario->owner ? "; owner " : "",
 		          scenario->owner ? scenario->owner : "");
 	if (scenario->reason && findings_status(&scenario->findings) != SEVERITY_INVALID)

@@ -6,10 +6,6 @@
 #include "base/memory.h"
 #include "report/headline.h"
 
-enum {
-	EXPLAINING_ROWS = 8 /* of times, and of totals */
-};
-
 static bool has_column(const struct comparison *comparison, const char *metric)
 {
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
@@ -142,32 +138,4 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 	page_slot(page, SLOT_ANSWER);
 	if (page_is_document(page))
 		add_table(page, comparison);
-}
-
-void explanation_report(struct page *page, const struct comparison *comparison, size_t arm)
-{
-	size_t rows[2] = {0};
-	for (const struct difference *row = comparison->differences;
-	     row && row < comparison->differences + comparison->difference_count; row++) {
-		if (row->arm != arm || rows[difference_is_total(row)] == EXPLAINING_ROWS)
-			continue;
-		if (rows[0] + rows[1] == 0) {
-			page_gap(page);
-			page_line(page, TONE_FAINT,
-			          "What the probes saw differ in %s. These are single runs, and no verdicts:",
-			          comparison->arms[arm].name);
-			page_table_begin(page, "rrrl");
-			page_cells(page,
-			           (const char *const[]){comparison->arms[0].name, comparison->arms[arm].name,
-			                                 "change", "", NULL});
-		}
-		rows[difference_is_total(row)]++;
-		page_cell(page, "%s", metric_format(row->metric, row->baseline).text);
-		page_cell(page, "%s", metric_format(row->metric, row->value).text);
-		page_cell(page, "%s%s", row->value < row->baseline ? "-" : "+",
-		          metric_format(row->metric, fabs(row->value - row->baseline)).text);
-		page_cell(page, "%s", row->metric);
-	}
-	if (rows[0] + rows[1] > 0)
-		page_table_end(page);
 }

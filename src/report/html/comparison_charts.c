@@ -14,7 +14,6 @@ enum {
 
 static void draw_verdicts(struct text *html, const struct comparison *comparison)
 {
-	static const enum tone tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
 	bool is_frame_time = string_equal(comparison->metric, METRIC_DEFAULT);
 	AUTO_FREE char *title =
 		string_format("Change in %s against %s", is_frame_time ? "frame time" : comparison->metric,
@@ -30,7 +29,8 @@ static void draw_verdicts(struct text *html, const struct comparison *comparison
 		AUTO_FREE char *words = string_format("%s %s", change, verdict_names[contrast->verdict]);
 		if (isfinite(contrast->change))
 			forest_add(&forest, comparison->arms[contrast->arm].name, words,
-			           tones[contrast->verdict], contrast->change, contrast->low, contrast->high);
+			           verdict_tones[contrast->verdict], contrast->change, contrast->low,
+			           contrast->high);
 	}
 	forest_draw(html, &forest);
 }
@@ -47,8 +47,7 @@ static void draw_pairs(struct text *html, const struct comparison *comparison)
 		const struct arm *arm = &comparison->arms[a];
 		struct plot_line *line = plot_add_line(&plot, arm->name, a, STYLE_DOTS);
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
-			if (run->pair < comparison->first_pair || run->pair > comparison->last_pair ||
-			    !arm_run_is_valid(run) ||
+			if (!comparison_counts(comparison, run) || !arm_run_is_valid(run) ||
 			    !plot_add_point(line, (double)run->pair,
 			                    metrics_value(&run->metrics, comparison->metric)))
 				continue;

@@ -1,0 +1,7 @@
+/* For --explain: what the probes saw differ between an arm and the first. */
+#pragma once
+
+#include "model/comparison.h"
+#include "report/page.h"
+
+void explanation_report(struct page *page, const struct comparison *comparison, size_t arm);
