@@ -164,7 +164,8 @@ static const struct option arm_options[] = {
          "A shell command to run before each run; given once, or once an arm."},
 	{"cleanup", "COMMAND", option_list, offsetof(struct settings, cleanups), "Likewise, after each run."},
 	{"experiment", "LIST", option_list, offsetof(struct settings, experiments),
-         EXPERIMENT_HELP " Given once, or once an arm. A single arm is compared with itself, untouched."},
+         EXPERIMENT_HELP " Given once, or once an arm. A single arm is compared with itself, untouched.",
+         OPTION_CHOICES(experiment_names)},
 	{"git", "BASE..HEAD", option_text, offsetof(struct settings, range),
          "The arms are one command, given after --, in a worktree of each commit. With three dots, the base "
          "is where they parted."},

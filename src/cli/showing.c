@@ -45,12 +45,16 @@ static bool option_revised_warmup(const struct option *option, const char *value
 	return option_count(option, value, &revision->warmup_frames, error);
 }
 
+static const char *const unit_names[] = {"ns", "us", "ms", "s"};
+static const char *const mark_names[] = {"point", "comma"};
+
 const struct option hint_options[] = {
 	{"column", "NAME", option_text, offsetof(struct log_hints, column),
          "The column with frame times or timestamps, by name or number."},
-	{"unit", "UNIT", option_unit, offsetof(struct log_hints, unit_ns), "Its unit: ns, us, ms or s."},
+	{"unit", "UNIT", option_unit, offsetof(struct log_hints, unit_ns), "Its unit: ns, us, ms or s.",
+         OPTION_CHOICES(unit_names)},
 	{"decimal", "MARK", option_decimal, offsetof(struct log_hints, decimal_mark),
-         "The decimal mark: point or comma."},
+         "The decimal mark: point or comma.", OPTION_CHOICES(mark_names)},
 	{0},
 };
 
