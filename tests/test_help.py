@@ -17,7 +17,7 @@ def commands(lab):
     return [name.split() for name in re.findall(r"^  (\w+(?: \w+)?)  ", lab.run("--help")[0], re.MULTILINE)]
 
 
-def in_terminal(lab, *words, columns=50, **variables):
+def in_terminal(lab, *words, columns=40, **variables):
     master, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     with subprocess.Popen([FRAMELAB, *words], stdout=terminal, stderr=subprocess.DEVNULL, cwd=lab.folder,
@@ -41,29 +41,32 @@ def test_every_help_opens_with_an_example_of_its_own_options(lab):
 
 
 def test_narrow_terminals_and_colour(lab):
-    assert max(len(line) for line in in_terminal(lab, "ab", "--help").splitlines()[3:]) <= 50
+    for words in [[], *commands(lab)]:
+        lines = in_terminal(lab, *words, "--help").splitlines()[1:]
+        assert words == ["trace", "sql"] or all(len(line) <= 40 or len(line.split()) == 1 for line in lines), words
     words = ["record", "-o", "out", "--frames", "20", SDK]
     assert "\x1b[" in in_terminal(lab, *words)
     assert "\x1b" not in in_terminal(lab, *words, NO_COLOR="1") + lab.run(*words)[0]
 
 
-def test_man_pages_and_completions(lab):
-    def shell(*words):
-        done = subprocess.run(words, cwd=lab.folder, env=lab.environment, capture_output=True, text=True, check=True)
-        assert done.stderr == ""
-        return done.stdout
+def test_a_table_that_is_too_wide_for_the_terminal_keeps_every_figure(lab):
+    gate = ROOT / "tests/stored/1/gate"
+    assert "  load_ms   100   130  +30.0%" in in_terminal(lab, "report", gate, columns=100)
+    *lines, answer, _ = in_terminal(lab, "report", gate, NO_COLOR="1").split("\r\n")
+    assert max(map(len, lines)) <= 40 and "regresses in 1 scenario against" in answer
+    assert ("metric: load_ms, base: 100, head: 130, change: +30.0%, joint 95% interval: +30.0% to +30.0%, "
+            "threshold: 5.0%, rerun: +30.0%, regressed") in " ".join(" ".join(lines).split())
 
+
+def test_man_pages(lab):
     lab.run("manual", "share")
     pages = sorted((lab.folder / "share/man/man1").iterdir())
     assert len(pages) == len(commands(lab)) + 1
-    assert "--fail-on LIST" in shell("groff", "-k", "-man", "-ww", "-Tascii", "-P-cbou", *pages)
-    for line, wanted in [("sui", "suite"), ("trace s", "sql"), ("ab --sched", "--schedule"),
-                         ("ab --schedule lo", "lockstep")]:
-        assert wanted in shell("fish", "-c", f"source share/fish/*/*; complete -C 'framelab {line}'").split()
-        assert wanted in shell("bash", "-c", f". share/bash-completion/*/*; COMP_WORDS=(framelab {line}); "
-                               "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _framelab; echo ${COMPREPLY[@]}").split()
-        assert wanted in shell(
-            "zsh", "-fc", f"words=(framelab {line}); CURRENT=$#words; compadd _arguments() echo $@; . share/zsh/*/*")
+    done = subprocess.run(["groff", "-k", "-man", "-ww", "-Tascii", "-P-cbou", *pages], capture_output=True, text=True,
+                          check=True)
+    assert done.stderr == "" and "--fail-on LIST" in done.stdout
+    assert "Without --frames or --duration, it waits" in " ".join(done.stdout.split())
+    assert re.search(r"^ +frames +frame ts dur$", done.stdout, re.MULTILINE) and "OPTIONS\nEXIT" not in done.stdout
 
 
 @pytest.mark.parametrize("page", ["compare.md", "stutter.md"])

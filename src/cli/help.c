@@ -89,12 +89,19 @@ char *help_option_title(const struct option *option)
 	                     option->letter ? letter : "", option->name, option->value_name);
 }
 
+char *help_usage(const struct command *command)
+{
+	return string_format("framelab %s%s%s%s", command->name, command->groups->options ? " [options]" : "",
+	                     *command->operands ? " " : "", command->operands);
+}
+
 void help_describe(const struct listed_command *listed, FILE *to)
 {
 	const struct command *command = listed->command;
 	print_example(listed, to);
-	fprintf(to, "Usage: framelab %s [options]%s%s\n\n", command->name, *command->operands ? " " : "",
-	        command->operands);
+	AUTO_FREE char *usage = help_usage(command);
+	print_wrapped(usage, fprintf(to, "Usage:"), (int)strlen("Usage: "), to);
+	fputc('\n', to);
 	print_wrapped(command->description, 0, 0, to);
 	for (const struct option_group *group = command->groups; group->options; group++) {
 		if (group->title)

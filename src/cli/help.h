@@ -15,5 +15,7 @@ bool command_is_in_family(const struct command *command, const char *family);
 /* `family` may be NULL. */
 void help_list_commands(const char *family, FILE *to);
 void help_describe(const struct listed_command *listed, FILE *to);
+/* Such as "framelab report [options] PATH". */
+char *help_usage(const struct command *command);
 /* Such as "-o, --output DIR". */
 char *help_option_title(const struct option *option);

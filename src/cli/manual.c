@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "config.h"
 
-/* As one line of roff, or for indented lines, several that are kept as they are. */
+/* As one line of roff. */
 static void add_roff(struct text *page, const char *text)
 {
 	text_add(page, "\\&");
@@ -16,7 +16,6 @@ static void add_roff(struct text *page, const char *text)
 		                      : *at == '-'  ? "\\-"
 		                      : *at == '\'' ? "\\(aq"
 		                      : *at == '`'  ? "\\(ga"
-		                      : *at == '\n' ? "\n\\&"
 		                                    : NULL;
 		if (special)
 			text_add(page, special);
@@ -24,6 +23,19 @@ static void add_roff(struct text *page, const char *text)
 			text_add_char(page, *at);
 	}
 	text_add_char(page, '\n');
+}
+
+/* As in --help, a line that begins with a blank is kept as it is, and an empty one parts paragraphs. */
+static void add_description(struct text *page, const char *description)
+{
+	AUTO_FREE char *lines = string_copy(description);
+	text_add(page, ".SH DESCRIPTION\n");
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+		text_add(page, !*line ? ".PP\n" : *line == ' ' ? ".nf\n" : "");
+		if (*line)
+			add_roff(page, line);
+		text_add(page, *line == ' ' ? ".fi\n" : "");
+	}
 }
 
 static void add_part(struct text *page, const char *request, const char *text)
@@ -50,13 +62,12 @@ static void add_command_page(struct text *page, const struct listed_command *lis
 {
 	const struct command *command = listed->command;
 	AUTO_FREE char *name = page_name(command);
-	AUTO_FREE char *synopsis =
-		string_format("framelab %s [options] %s", command->name, command->operands);
+	AUTO_FREE char *synopsis = help_usage(command);
 	AUTO_FREE char *example = string_format("framelab %s %s", command->name, listed->example);
 	begin_page(page, name, command->summary, synopsis);
-	add_part(page, ".SH DESCRIPTION", command->description);
+	add_description(page, command->description);
 	add_part(page, ".SH EXAMPLE", example);
-	text_add(page, ".SH OPTIONS\n");
+	text_add(page, command->groups->options ? ".SH OPTIONS\n" : "");
 	for (const struct option_group *group = command->groups; group->options; group++) {
 		if (group->title)
 			text_printf(page, ".SS %s\n", group->title);
@@ -66,13 +77,16 @@ static void add_command_page(struct text *page, const struct listed_command *lis
 			add_roff(page, option->help);
 		}
 	}
+	add_part(page, ".SH EXIT STATUS", HELP_EXIT_CODES);
 	text_add(page, ".SH SEE ALSO\n.BR framelab (1)\n");
 }
 
 static void add_main_page(struct text *page)
 {
 	begin_page(page, "framelab", "measure and compare frame times", "framelab COMMAND [options]");
-	add_part(page, ".SH DESCRIPTION", HELP_PURPOSE);
+	add_description(page, HELP_PURPOSE);
+	AUTO_FREE char *example = string_format("framelab %s %s", commands->command->name, commands->example);
+	add_part(page, ".SH EXAMPLE", example);
 	text_add(page, ".SH COMMANDS\n");
 	for (const struct listed_command *listed = commands; listed->command; listed++) {
 		AUTO_FREE char *name = page_name(listed->command);
@@ -134,8 +148,8 @@ const struct command manual_command = {
 	.name = "manual",
 	.summary = "Write the man pages and the shell completions",
 	.operands = "FOLDER",
-	.description = "Writes them below a data folder, where man, bash, zsh and fish look. An installation "
-		       "has them already.",
+	.description = "Writes them below a data folder, where man, bash and fish look; zsh needs its "
+		       "zsh/site-functions in fpath. An installation has them already.",
 	.groups = (const struct option_group[]){{0}},
 	.run = write_manual,
 };

@@ -15,10 +15,6 @@
 #include "formats/run_json.h"
 #include "report/run_report.h"
 
-enum {
-	WIDEST_TEXT_COLUMNS = 120
-};
-
 const struct option print_options[] = {
 	{"json", NULL, option_flag, offsetof(struct output_settings, json),
          "Print the result's JSON, and nothing else, on standard output."},
@@ -98,7 +94,7 @@ struct page output_page(void)
 	const char *no_colour = getenv("NO_COLOR");
 	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
 	bool has_colour = is_terminal && !(no_colour && *no_colour) && !string_equal(getenv("TERM"), "dumb");
-	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, MIN(size.ws_col, WIDEST_TEXT_COLUMNS)};
+	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, size.ws_col};
 }
 
 static int print(const char *text, int exit_code)

@@ -187,8 +187,8 @@ const struct command sweep_command = {
 	.name = "sweep",
 	.summary = "Compare the values of a setting, and say how the cost scales",
 	.operands = "--knob NAME=V1,V2,... -- COMMAND [ARGUMENT...]",
-	.description = "Works as ab does, with an arm for each value. For example:\n"
-		       "  framelab sweep --knob size=320x240,640x480,1280x960 -- glmark2 -s {size}",
+	.description = "Works as ab does, with an arm for each value, or for each combination of several "
+		       "knobs' values.",
 	.groups =
 		(const struct option_group[]){
 			{"Knobs", own_options, 0},

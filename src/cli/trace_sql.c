@@ -78,7 +78,8 @@ const struct command trace_sql_command = {
 	.operands = "TRACE QUERY",
 	.description =
 		"Runs the query, or with - standard input, over these tables. Times are nanoseconds.\n\n"
-		"  slices     id name ts dur self track pid tid frame parent depth category args\n"
+		"  slices     id name ts dur self track pid tid frame parent depth\n"
+		"             category args\n"
 		"  instants   the same, without dur and self\n"
 		"  frames     frame ts dur\n"
 		"  counters   name ts value track pid tid frame\n"

@@ -108,7 +108,7 @@ static int write_and_tell(const struct settings *settings, struct trace *trace, 
 
 static struct settings settings_default(struct account *account)
 {
-	*account = (struct account){.inputs = json_array()};
+	*account = (struct account){.page.width = output_page().width, .inputs = json_array()};
 	return (struct settings){.format = ARRAY_LENGTH(format_names)};
 }
 

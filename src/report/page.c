@@ -7,6 +7,14 @@
 #include "base/memory.h"
 #include "report/html/html.h"
 
+enum {
+	WIDEST_TEXT_COLUMNS = 120,
+	CELL_GAP = 2,
+	/* The least in which a table's last column is still wrapped. */
+	LEAST_WRAPPED_COLUMNS = 16,
+	RECORD_INDENT = 4
+};
+
 static const char *const colours[] = {
 	[TONE_STRONG] = "\033[1m",      [TONE_GOOD] = "\033[1;32m", [TONE_BAD] = "\033[1;31m",
 	[TONE_DOUBTFUL] = "\033[1;33m", [TONE_FAINT] = "\033[2m",
@@ -32,25 +40,30 @@ static void add_toned(struct page *page, enum tone tone, const char *escaped)
 		text_add(&page->text, escaped);
 }
 
-/* Goes on from `column`, and indents further lines. */
+/* Goes on from *column, which it advances, and indents further lines. A width of 0 never breaks. */
+static void wrap(struct text *lines, const char *escaped, size_t *column, size_t indent, size_t width)
+{
+	for (const char *word = escaped; *word;) {
+		size_t length = strcspn(word + 1, " ") + 1;
+		AUTO_FREE char *part = string_copy_part(word, length);
+		bool breaks =
+			width && *word == ' ' && *column > indent && *column + escape_width(part) > width;
+		if (breaks) {
+			text_add_char(lines, '\n');
+			text_repeat(lines, " ", indent);
+			*column = indent;
+		}
+		text_add(lines, part + breaks);
+		*column += escape_width(part + breaks);
+		word += length;
+	}
+}
+
 static void add_wrapped(struct page *page, enum tone tone, const char *raw, size_t column, size_t indent)
 {
 	AUTO_FREE char *escaped = escape(page, raw);
 	struct text lines = {0};
-	for (const char *word = escaped; *word;) {
-		size_t length = strcspn(word + 1, " ") + 1;
-		AUTO_FREE char *part = string_copy_part(word, length);
-		bool breaks = page->width && page->style != PAGE_MARKDOWN && *word == ' ' &&
-		              column + escape_width(part) > page->width;
-		if (breaks) {
-			text_add_char(&lines, '\n');
-			text_repeat(&lines, " ", indent);
-			column = indent;
-		}
-		text_add(&lines, part + breaks);
-		column += escape_width(part + breaks);
-		word += length;
-	}
+	wrap(&lines, escaped, &column, indent, MIN(page->width, WIDEST_TEXT_COLUMNS));
 	add_toned(page, tone, text_string(&lines));
 	text_add_char(&page->text, '\n');
 	text_finish(&lines);
@@ -191,30 +204,73 @@ static void add_markdown_table(struct page *page, size_t columns)
 	}
 }
 
+/* Only the text of the last of the `shown` columns is wrapped. */
+static void add_row(struct page *page, char *const *cells, const size_t *widths, size_t shown, enum tone tone)
+{
+	struct text row = {0};
+	size_t at = 0;
+	for (size_t column = 0; column < shown; column++) {
+		size_t padding = widths[column] - escape_width(cells[column]);
+		bool is_right = page->alignment[column] == 'r';
+		size_t start = at + CELL_GAP;
+		text_repeat(&row, " ", CELL_GAP + (is_right ? padding : 0));
+		at = start + widths[column];
+		wrap(&row, cells[column], &(size_t){start}, start,
+		     column + 1 == shown && !is_right ? page->width : 0);
+		text_repeat(&row, " ", is_right ? 0 : padding);
+	}
+	while (row.length > 0 && row.data[row.length - 1] == ' ')
+		row.data[--row.length] = '\0';
+	if (row.length > 0) {
+		add_toned(page, tone, text_string(&row));
+		text_add_char(&page->text, '\n');
+	}
+	text_finish(&row);
+}
+
+/* A row as "title: value, title: value", broken between its cells where that is enough. */
+static void add_record(struct page *page, char *const *cells, size_t shown)
+{
+	size_t at = 0;
+	while (shown > 0 && !*cells[shown - 1])
+		shown--;
+	for (size_t column = 0; column < shown; column++) {
+		const char *title = page->cells.items[column];
+		AUTO_FREE char *item = string_format("%s%s%s%s", title, *title ? ": " : "", cells[column],
+		                                     column + 1 < shown ? "," : "");
+		if (!*cells[column])
+			continue;
+		bool breaks = at > 0 && at + 1 + escape_width(item) > page->width;
+		size_t blanks = breaks ? RECORD_INDENT : at ? 1 : CELL_GAP;
+		text_add(&page->text, breaks ? "\n" : "");
+		text_repeat(&page->text, " ", blanks);
+		at = (breaks ? 0 : at) + blanks;
+		wrap(&page->text, item, &at, RECORD_INDENT, page->width);
+	}
+	text_add(&page->text, at ? "\n" : "");
+}
+
+/* Columns that the terminal itself would break could not be told apart, so their rows become records. */
 static void add_terminal_table(struct page *page, size_t columns)
 {
 	AUTO_FREE size_t *widths = memory_zeroed(columns, sizeof(*widths));
-	struct text row = {0};
+	size_t shown = columns;
+	size_t needed = 0;
 	for (size_t i = 0; i < page->cells.count; i++)
 		widths[i % columns] = MAX(widths[i % columns], escape_width(page->cells.items[i]));
-	for (size_t i = 0; i < page->cells.count; i++) {
-		size_t column = i % columns;
-		size_t padding = widths[column] - escape_width(page->cells.items[i]);
-		bool is_right = page->alignment[column] == 'r';
-		text_repeat(&row, " ", 2 + (is_right ? padding : 0));
-		text_add(&row, page->cells.items[i]);
-		text_repeat(&row, " ", is_right ? 0 : padding);
-		if (column + 1 < columns)
-			continue;
-		while (row.length > 0 && row.data[row.length - 1] == ' ')
-			row.data[--row.length] = '\0';
-		if (row.length > 0) {
-			add_toned(page, i < columns ? TONE_FAINT : TONE_PLAIN, text_string(&row));
-			text_add_char(&page->text, '\n');
-		}
-		text_finish(&row);
+	while (shown > 0 && widths[shown - 1] == 0)
+		shown--;
+	for (size_t column = 0; column < shown; column++) {
+		bool wraps = column + 1 == shown && page->alignment[column] == 'l';
+		needed += CELL_GAP + (wraps ? MIN(widths[column], LEAST_WRAPPED_COLUMNS) : widths[column]);
 	}
-	text_finish(&row);
+	bool fits = !page->width || needed <= page->width || shown <= 2;
+	for (size_t i = fits ? 0 : columns; i + columns <= page->cells.count; i += columns) {
+		if (fits)
+			add_row(page, page->cells.items + i, widths, shown, i == 0 ? TONE_FAINT : TONE_PLAIN);
+		else
+			add_record(page, page->cells.items + i, shown);
+	}
 }
 
 void page_table_end(struct page *page)

@@ -29,7 +29,7 @@ enum tone {
 
 struct page {
 	enum page_style style;
-	size_t width; /* where running text is wrapped in a terminal; 0 for never */
+	size_t width; /* of the terminal, to which text and tables are fitted; 0 for none */
 	struct text text;
 	/* The table that is being gathered. */
 	const char *alignment;
