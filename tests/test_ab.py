@@ -185,3 +185,8 @@ def test_a_sweep_does_not_count_the_pairs_that_it_dropped(lab):
     result = lab.measure("sweep", "--knob", "n=1,2", "--pairs", 5, "--shell", "--output-metric", r"t_ns=cost (\d+)",
                          "--metric", "t_ns", failing_once, headless=False)
     assert result.chosen["dropped_pairs"] == 1 and "(5 pairs, whole runs" in result.stdout
+
+
+@pytest.mark.parametrize("option", ["--name", "--html", "--seed", "--tolerance"])
+def test_a_knob_in_an_option_of_the_whole_sweep_is_refused(lab, option):
+    assert "not how the runs are compared" in lab.refuse("sweep", "--knob", "n=1,2", option, "{n}", "true")

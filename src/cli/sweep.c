@@ -102,12 +102,20 @@ static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 	return text_take(&filled);
 }
 
-static bool judges_alike(const struct plan *a, const struct plan *b)
+/* Only the first point's are used, so a knob in one of these would seem to have no effect. */
+static bool shares_settings(const struct point *one, const struct point *other)
 {
+	const struct plan *a = &one->comparing.plan;
+	const struct plan *b = &other->comparing.plan;
 	return string_equal(a->options.metric, b->options.metric) && a->threshold == b->threshold &&
 	       a->pairs == b->pairs && a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
 	       a->turn_frames == b->turn_frames && a->settling_frames == b->settling_frames &&
-	       a->options.pin_hz == b->options.pin_hz;
+	       a->options.pin_hz == b->options.pin_hz && a->seed == b->seed &&
+	       a->image_rules.tolerance == b->image_rules.tolerance &&
+	       a->image_rules.most_fraction == b->image_rules.most_fraction &&
+	       one->comparing.failures == other->comparing.failures && string_equal(one->name, other->name) &&
+	       string_equal(one->comparing.output.folder, other->comparing.output.folder) &&
+	       string_equal(one->comparing.output.html, other->comparing.output.html);
 }
 
 static bool add_point(char **arguments, const struct knobs *knobs, struct point *points, size_t index,
@@ -124,8 +132,7 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 		return false;
 	if (point->words.count == 0)
 		return error_set(error, ERROR_INPUT, "sweep needs a command to run");
-	if (!judges_alike(plan, own) ||
-	    !string_equal(point->comparing.output.folder, points[0].comparing.output.folder))
+	if (!shares_settings(points, point))
 		return error_set(error, ERROR_INPUT,
 		                 "a knob can change how the program runs, but not how the runs are compared "
 		                 "or where they are kept");
