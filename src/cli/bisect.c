@@ -43,7 +43,8 @@ static void show_build(void *self, const char *commit)
 	progress_milestone(&((struct settings *)self)->progress, milestone);
 }
 
-/* Of the commits, the folder and every argument but those that only say how long to go on and what to print.
+/*
+ * Of the commits, the folder and every argument but those that only say how long to go on and what to print.
  */
 static char *fingerprint_of(const struct bisection *bisection, const char *here, char **arguments)
 {
@@ -213,7 +214,7 @@ const struct command bisect_command = {
 	.summary = "Find the commit that made a program slower or faster",
 	.operands = "GOOD BAD -- [NAME=value...] COMMAND [ARGUMENT...]",
 	.description = "Builds commits in worktrees, and interleaves each with both ends. The command runs "
-		       "in the worktree.\nAfter an interruption, the same command resumes.",
+                       "in the worktree. After an interruption, the same command resumes.",
 	.groups =
 		(const struct option_group[]){
 			{"The search", own_options, 0},

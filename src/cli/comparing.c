@@ -55,8 +55,7 @@ const struct option verdict_options[] = {
          "The smallest change that matters; by default 2%."},
 	{"schedule", "HOW", option_choice, FIELD(plan.schedule),
          "lockstep: the arms are alive together and take short turns. runs: whole runs in ABBA blocks. auto, "
-         "the "
-         "default: lockstep where it works.",
+         "the default: lockstep where it works.",
          OPTION_CHOICES(schedule_names)},
 	{"pairs", "N", option_count, FIELD(plan.pairs),
          "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .least = 1,

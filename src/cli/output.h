@@ -23,8 +23,8 @@ struct output_settings {
 	const char *html;
 };
 
-/* For every command, for those that also measure, for those that print a run, and for those that can make a
- * page. */
+/* For every command, for those that also measure,
+ * for those that print a run, and for those that can make a page. */
 extern const struct option print_options[], result_options[], detail_options[], page_options[];
 
 /* Prints the error, and returns its exit code. */

@@ -211,8 +211,7 @@ void place_options_finish(struct run_options *options)
 const struct option pin_options[] = {
 	{"pin-clock", "HZ", option_pin, FIELD(pin_hz),
          "The program sees time advance by a fixed step a present, by default 1/60 s, and gets the same "
-         "random seeds. "
-         "Frame N is then the same picture in every run.",
+         "random seeds. Frame N is then the same picture in every run.",
          .has_optional_value = true},
 	{0},
 };
@@ -222,12 +221,10 @@ const struct option place_options[] = {
          "Save these frames as screenshots/frame-N.png. N counts presents from 1."},
 	{"phase", "NAME=WHEN", option_phase, FIELD(places),
          "Also measure a part of the run: the frames FIRST..LAST, or from a line that matches output:REGEX "
-         "until "
-         "the next such phase. Without NAME=, the pattern's group names it."},
+         "until the next such phase. Without NAME=, the pattern's group names it."},
 	{"around", "EVENT:FROM..TO", option_around, FIELD(places),
          "Also measure a window such as -10s..5s around each occurrence of an event: an instant, scope or "
-         "phase, or "
-         "[NAME=]output:REGEX."},
+         "phase, or [NAME=]output:REGEX."},
 	{"checkpoint", "EVENT", option_checkpoint, FIELD(places),
          "At each occurrence, note memory, descriptors and counters, and take a screenshot."},
 	{0},

@@ -205,9 +205,7 @@ const struct option frame_options[] = {
          OPTION_CHOICES(frame_on_names)},
 	{"stream", "WHICH", option_text, FIELD(stream),
          "The window to measure: a stream's number, API (glx, egl, vulkan, sdk), size (640x480) or "
-         "executable's "
-         "name. By "
-         "default the one with most frames."},
+         "executable's name. By default the one with most frames."},
 	{"metric", "NAME", option_text, FIELD(metric),
          "The figure that matters; by default " METRIC_DEFAULT
          ". With process/wall_ns, a command needs no frames."},
@@ -240,12 +238,10 @@ const struct option timing_options[] = {
          "End a run after measuring for T, such as 500ms, 5s or 2m.", .least = 1},
 	{"start-when", "WHEN", option_start, FIELD(start),
          "Begin when loading is over: animating (the picture keeps changing, and not by a spinner or a "
-         "fade), or "
-         "output:REGEX."},
+         "fade), or output:REGEX."},
 	{"output-metric", "NAME=REGEX", option_score, FIELD(output),
          "Take the number in the pattern's group, at its last match in the output, as a metric. Higher is "
-         "better, "
-         "unless NAME ends in a unit such as _ms or _bytes, or in _lower."},
+         "better, unless NAME ends in a unit such as _ms or _bytes, or in _lower."},
 	{"also", "PID", option_pids, FIELD(also),
          "Sample this process tree too, such as a VM, a render server or a compositor."},
 	{"sample-every", "T", option_sample_period, FIELD(sample_period_ns),

@@ -1,4 +1,5 @@
-/* Finds the commit that moved a metric. Each commit that is tried runs between the good end and the bad one.
+/*
+ * Finds the commit that moved a metric. Each commit that is tried runs between the good end and the bad one.
  */
 #pragma once
 

@@ -12,7 +12,8 @@
 #define SHORTEST_RUN_NS (500 * MILLISECOND_NS)
 #define LONGEST_RUN_NS (2 * SECOND_NS)
 #define RUN_TO_LAUNCH_RATIO 2
-/* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
+/*
+ * The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
  */
 #define TURN_NS (16 * MILLISECOND_NS)
 #define SETTLING_NS (4 * MILLISECOND_NS)
@@ -84,7 +85,8 @@ static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
 	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)least) : least;
 }
 
-/* The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through it.
+/*
+ * The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through it.
  */
 static uint64_t shared_warmup_frames(const struct lessons *lessons)
 {

@@ -1,4 +1,5 @@
-/* For --explain: runs each arm under the probes, and ranks what differs. For the files of experiment/ alone.
+/*
+ * For --explain: runs each arm under the probes, and ranks what differs. For the files of experiment/ alone.
  */
 #pragma once
 

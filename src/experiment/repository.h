@@ -1,5 +1,5 @@
-/* A git repository, and worktrees of it in a temporary folder. The user's own tree and index are never
- * touched. */
+/* A git repository, and worktrees of it in a temporary folder.
+ * The user's own tree and index are never touched. */
 #pragma once
 
 #include "launch/scratch.h"

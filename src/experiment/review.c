@@ -12,7 +12,8 @@
 /* Of the measured time, or of the warm-up if that is longer. */
 #define WARMUP_NOTABLE_SHARE 0.1
 
-/* An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
+/*
+ * An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
  */
 #define OUTLIER_FACTOR 1.3
 #define OUTLIER_DEVIATIONS 4

@@ -100,7 +100,8 @@ static bool has_always(const struct comparison *comparison, size_t arm, const ch
 	return runs > 0;
 }
 
-/* Frames that are not measured make runs end at different frames, and a visit after the end is not missing.
+/*
+ * Frames that are not measured make runs end at different frames, and a visit after the end is not missing.
  */
 static bool went_as_far(const struct arm *lacking, const struct arm *having, const char *file)
 {

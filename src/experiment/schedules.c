@@ -86,7 +86,8 @@ bool pair_is_usable(const struct comparison *comparison, size_t pair)
 	return !pair_is_lost(states, comparison->arm_count);
 }
 
-/* A block is a random order and then its mirror image, which cancels a steady drift and the bias of a place.
+/*
+ * A block is a random order and then its mirror image, which cancels a steady drift and the bias of a place.
  */
 static void choose_order(struct scheduler *scheduler, size_t *order)
 {

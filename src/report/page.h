@@ -1,4 +1,5 @@
-/* A report, built once for the terminal, for Markdown and for HTML. All text goes in raw and is escaped here.
+/*
+ * A report, built once for the terminal, for Markdown and for HTML. All text goes in raw and is escaped here.
  */
 #pragma once
 

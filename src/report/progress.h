@@ -1,4 +1,5 @@
-/* What is going on, on standard error. A terminal gets one line that changes; a log gets only the milestones.
+/*
+ * What is going on, on standard error. A terminal gets one line that changes; a log gets only the milestones.
  */
 #pragma once
 

@@ -46,7 +46,8 @@ static void add_row(struct page *page, const struct comparison *comparison, cons
 	page_cells(page, (const char *const[]){change, interval, verdict_names[contrast->verdict], NULL});
 }
 
-/* "phase combat" for phase=combat/frames/interval_mean_ns; NULL for a metric of no part, or another figure.
+/*
+ * "phase combat" for phase=combat/frames/interval_mean_ns; NULL for a metric of no part, or another figure.
  */
 static char *part_label(const char *metric)
 {

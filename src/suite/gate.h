@@ -19,7 +19,8 @@ struct gate_order {
 
 /* Adds the scenarios. One that fails is a result; this fails only where nothing can go on. */
 bool gate_run(const struct gate_order *order, struct gate *gate, struct error *error);
-/* For a plan with both arms: compares them into `folder`/`name`, and once more where something has regressed.
+/*
+ * For a plan with both arms: compares them into `folder`/`name`, and once more where something has regressed.
  */
 bool gate_run_plan(struct plan *plan, struct gate_question *question, struct comparer comparer,
                    const char *folder, const char *name, struct gate_scenario *result, struct error *error);

@@ -1,5 +1,5 @@
-/* A gate's statistics: from the pairs of a comparison to an outcome for each metric. docs/gates.md has the
- * reasoning. */
+/* A gate's statistics: from the pairs of a comparison to an outcome for each metric.
+ * docs/gates.md has the reasoning. */
 #pragma once
 
 #include "model/comparison.h"

@@ -26,7 +26,8 @@ static const char *odd_metric(const struct scenario *scenario, const struct metr
 	return NULL;
 }
 
-/* A comparison drops a bad run's pair and goes on. A gate must not let a head pass that fails now and then.
+/*
+ * A comparison drops a bad run's pair and goes on. A gate must not let a head pass that fails now and then.
  */
 static char *fault_of_run(const struct scenario *scenario, const struct arm *arm, const struct arm_run *run)
 {

@@ -20,7 +20,8 @@ struct selection {
 	struct choice *items;
 	size_t count;
 	struct strings capabilities; /* detected and declared */
-	/* Of every scenario that this machine can run, chosen or not: a figure must not depend on the choice.
+	/*
+	 * Of every scenario that this machine can run, chosen or not: a figure must not depend on the choice.
 	 */
 	struct strings cmake_options;
 };

@@ -9,7 +9,8 @@
 #include "base/memory.h"
 #include "report/html/html.h"
 
-/* Where the highest point is this many times the usual one, a linear axis would flatten all but the spikes.
+/*
+ * Where the highest point is this many times the usual one, a linear axis would flatten all but the spikes.
  */
 #define LOG_RATIO 8
 /* An axis that does not start at zero still spans this share of its values, so that noise stays small. */

@@ -6,7 +6,8 @@
 
 /* Several queues can work at once, but not much more than this. */
 #define MOST_BUSY_SHARE 2.0
-/* A thread that mostly waits, with no cap to wait for, waits for the GPU: which then has at least this share.
+/*
+ * A thread that mostly waits, with no cap to wait for, waits for the GPU: which then has at least this share.
  */
 #define LEAST_SHARE_OF_WAIT 0.05
 #define LONG_WAIT_NS 5e6
