@@ -179,8 +179,8 @@ const struct command ab_command = {
 	.summary = "Interleave two or more commands, and say which is faster",
 	.operands = "'A' 'B' ['C'...]",
 	.description = "Interleaves the arms until the answer is clear, and gives a verdict for each against "
-                       "the first. An arm is one string, split as a shell splits words; leading NAME=value "
-                       "words set its environment.",
+		       "the first. An arm is one string, split as a shell splits words; leading NAME=value "
+		       "words set its environment.",
 	.groups =
 		(const struct option_group[]){
 			{"Arms", arm_options, 0},

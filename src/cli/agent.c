@@ -61,7 +61,7 @@ const struct command agent_command = {
 	.summary = "Serve runs to a framelab on another machine",
 	.operands = "",
 	.description = "Serves on standard input and output, for --via. It runs whatever its host asks for, "
-                       "and opens no network port.",
+		       "and opens no network port.",
 	.groups = (const struct option_group[]){{"Options", own_options, 0}, {0}},
 	.run = serve,
 };

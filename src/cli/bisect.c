@@ -214,7 +214,7 @@ const struct command bisect_command = {
 	.summary = "Find the commit that made a program slower or faster",
 	.operands = "GOOD BAD -- [NAME=value...] COMMAND [ARGUMENT...]",
 	.description = "Builds commits in worktrees, and interleaves each with both ends. The command runs "
-                       "in the worktree. After an interruption, the same command resumes.",
+		       "in the worktree. After an interruption, the same command resumes.",
 	.groups =
 		(const struct option_group[]){
 			{"The search", own_options, 0},

@@ -137,7 +137,7 @@ const struct command ci_init_command = {
 	.operands = "[github|gitlab]",
 	.description =
 		"Run it in the repository's root. The workflow runs the suite every night and on request, on "
-                "a hosted lane and on the device lanes that you opt in, against each lane's previous report.",
+		"a hosted lane and on the device lanes that you opt in, against each lane's previous report.",
 	.groups = (const struct option_group[]){{"Options", init_options, 0},
                                                 {NULL, print_options, offsetof(struct init_settings, output)},
                                                 {0}},
@@ -177,7 +177,7 @@ const struct command ci_admit_command = {
 	.summary = "Guard a self-hosted runner, as its job-started hook",
 	.operands = "",
 	.description = "Exits with 0 for a scheduled or manually started job of the configured repository, "
-                       "workflow and branch, and with 1 for anything else.",
+		       "workflow and branch, and with 1 for anything else.",
 	.groups = (const struct option_group[]){{"Options", admit_options, 0}, {0}},
 	.run = admit,
 };

@@ -128,7 +128,7 @@ const struct command compare_command = {
 	.operands = "--a PATH... --b PATH...",
 	.description =
 		"A metric is notable when its median has moved by the threshold, and the ranges of the two "
-                "sides' runs do not overlap. Only `ab`, which interleaves the runs, gives a verdict.",
+		"sides' runs do not overlap. Only `ab`, which interleaves the runs, gives a verdict.",
 	.groups =
 		(const struct option_group[]){
 			{"The sides", own_options, 0},

@@ -206,7 +206,7 @@ const struct command diagnose_command = {
 	.summary = "Find what bounds the frame rate, by experiment",
 	.operands = "-- [NAME=value...] COMMAND [ARGUMENT...]",
 	.description = "Takes work away from the program, step by step and in lockstep with the untouched "
-                       "one, and then looks inside what is left.",
+		       "one, and then looks inside what is left.",
 	.groups =
 		(const struct option_group[]){
 			{"The experiments", own_options, 0},

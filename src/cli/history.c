@@ -167,7 +167,7 @@ const struct command history_add_command = {
 	.summary = "Put suite reports into the history",
 	.operands = "REPORT...",
 	.description = "Takes report.json files of any lane or shard, or folders with them. It adds all of "
-                       "them or none, and never one twice. Several may run at once.",
+		       "them or none, and never one twice. Several may run at once.",
 	.groups = (const struct option_group[]){{"Options", database_options, 0},
                                                 {NULL, add_options, 0},
                                                 {NULL, print_options, offsetof(struct settings, output)},

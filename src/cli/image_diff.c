@@ -245,7 +245,7 @@ const struct command image_diff_command = {
 	.summary = "Compare two screenshots, or two folders of them",
 	.operands = "REFERENCE CANDIDATE",
 	.description = "Compares two PNG files, or the files of one name in two folders. Exits with 1 on a "
-                       "mismatch.",
+		       "mismatch.",
 	.groups =
 		(const struct option_group[]){
 			{"What counts as different", image_options, offsetof(struct settings, rules)},

@@ -149,7 +149,7 @@ const struct command manual_command = {
 	.summary = "Write the man pages and the shell completions",
 	.operands = "FOLDER",
 	.description = "Writes them below a data folder, where man, bash and fish look; zsh needs its "
-                       "zsh/site-functions in fpath. An installation has them already.",
+		       "zsh/site-functions in fpath. An installation has them already.",
 	.groups = (const struct option_group[]){{0}},
 	.run = write_manual,
 };

@@ -25,7 +25,7 @@ const struct command record_command = {
 	.summary = "Run a program once, and keep its frames, samples and findings",
 	.operands = "-- [NAME=value...] COMMAND [ARGUMENT...]",
 	.description = "Runs an unmodified GL or Vulkan program and records every frame. Without --frames or "
-                       "--duration, it waits for the program to exit.",
+		       "--duration, it waits for the program to exit.",
 	.groups =
 		(const struct option_group[]){
 			{"What to measure", frame_options, offsetof(struct recording, run)},

@@ -73,8 +73,8 @@ const struct command report_command = {
 	.summary = "Summarise a stored result, or another tool's log",
 	.operands = "PATH",
 	.description = "Takes a result folder or its JSON file; or a log of MangoHud, PresentMon, OCAT, "
-                       "FrameView, CapFrameX, Afterburner, nvidia-smi, Google Benchmark or hyperfine, or a "
-                       "plain table. The files are never changed.",
+		       "FrameView, CapFrameX, Afterburner, nvidia-smi, Google Benchmark or hyperfine, or a "
+		       "plain table. The files are never changed.",
 	.groups =
 		(const struct option_group[]){
 			{"Which frames", revision_options, offsetof(struct settings, revision)},

@@ -217,7 +217,7 @@ const struct command suite_gate_command = {
 	.operands = "",
 	.description =
 		"Builds both commits in worktrees, and interleaves them. A regression must survive the "
-                "correction for the number of metrics, pass the threshold, and show again in a rerun.",
+		"correction for the number of metrics, pass the threshold, and show again in a rerun.",
 	.groups = (const struct option_group[]){{"The gate", own_options, 0},
                                                 {"Scenarios", manifest_options, 0},
                                                 {NULL, selection_options, 0},

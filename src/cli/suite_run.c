@@ -289,7 +289,7 @@ const struct command suite_run_command = {
 	.summary = "Build and run a manifest's scenarios, into a report",
 	.operands = "",
 	.description = "Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a "
-                       "run. A scenario that is incorrect does, with exit code 3, after the others have run.",
+		       "run. A scenario that is incorrect does, with exit code 3, after the others have run.",
 	.groups = (const struct option_group[]){SITTING_GROUPS(run_options),
                                                 {NULL, page_options, FIELD(output)},
                                                 {0}},
@@ -301,7 +301,7 @@ const struct command suite_calibrate_command = {
 	.summary = "Add a sitting on an unchanged commit to a calibration",
 	.operands = "",
 	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
-                       "and the gate ignores what is smaller.",
+		       "and the gate ignores what is smaller.",
 	.groups = (const struct option_group[]){SITTING_GROUPS(calibrate_options), {0}},
 	.run = calibrate,
 };

@@ -195,7 +195,7 @@ const struct command sweep_command = {
 	.summary = "Compare the values of a setting, and say how the cost scales",
 	.operands = "--knob NAME=V1,V2,... -- COMMAND [ARGUMENT...]",
 	.description = "Works as ab does, with an arm for each value, or for each combination of several "
-                       "knobs' values.",
+		       "knobs' values.",
 	.groups =
 		(const struct option_group[]){
 			{"Knobs", own_options, 0},

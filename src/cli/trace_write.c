@@ -255,7 +255,7 @@ const struct command trace_convert_command = {
 	.summary = "Write a trace as Perfetto protobuf or Chrome JSON",
 	.operands = "TRACE FILE",
 	.description = "Keeps slices, instants, counters, names, categories and arguments, and counts what "
-                       "it leaves out.",
+		       "it leaves out.",
 	.groups = (const struct option_group[]){{"Options", writing_options, 0}, {0}},
 	.run = trace_convert,
 };

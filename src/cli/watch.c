@@ -58,7 +58,7 @@ const struct command watch_command = {
 	.summary = "Count the frames that really reach a window",
 	.operands = "--window ID | -- COMMAND [ARGUMENT...]",
 	.description = "Counts pixel-distinct pictures in an X11 window. Nothing is loaded into the program. "
-                       "Without --duration, it goes on until the program exits or the window closes.",
+		       "Without --duration, it goes on until the program exits or the window closes.",
 	.groups =
 		(const struct option_group[]){
 			{"What to measure", own_options, 0},
