@@ -117,7 +117,7 @@ def test_a_sweep_and_a_diagnosis(lab, browser):
                 "--pairs", 2,
                 "--", GL, "--spin-us", "{us}")
     assert "us=4000" in visit(browser, lab)[1]
-    lab.measure("diagnose", "--html", "page.html", "--budget", "8s", "--", GL, "--spin-us", 4000)
+    lab.measure("diagnose", "--html", "page.html", "--pairs", 1, "--", GL, "--spin-us", 4000)
     assert visit(browser, lab)[0].startswith("Bound: ") and count(browser, ".forest") > 0
 
 
