@@ -11,15 +11,11 @@
 #include "experiment/bisect.h"
 #include "formats/gate_json.h"
 #include "formats/result_folder.h"
+#include "report/bisection_report.h"
 #include "report/progress.h"
-#include "report/suite_report.h"
 #include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct settings, member)
-
-enum {
-	MOST_PAIRS = 100000
-};
 
 struct settings {
 	struct comparing comparing;
@@ -47,7 +43,8 @@ static void show_build(void *self, const char *commit)
 	progress_milestone(&((struct settings *)self)->progress, milestone);
 }
 
-/* Of the commits, the folder and every argument but those that only say how long to go on and what to print.
+/*
+ * Of the commits, the folder and every argument but those that only say how long to go on and what to print.
  */
 static char *fingerprint_of(const struct bisection *bisection, const char *here, char **arguments)
 {
@@ -204,7 +201,7 @@ static const struct option own_options[] = {
          "The most time for one commit's runs; by default 2m.", .least = 1},
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a commit, in place of as many as it needs.", .least = SEQUENCE_LEAST_SAMPLES,
-         .most = MOST_PAIRS},
+         .most = PLAN_MOST_PAIRS},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},
 	{"until-exit", NULL, option_flag, FIELD(comparing.plan.until_exit),
@@ -217,7 +214,7 @@ const struct command bisect_command = {
 	.summary = "Find the commit that made a program slower or faster",
 	.operands = "GOOD BAD -- [NAME=value...] COMMAND [ARGUMENT...]",
 	.description = "Builds commits in worktrees, and interleaves each with both ends. The command runs "
-		       "in the worktree.\nAfter an interruption, the same command resumes.",
+		       "in the worktree. After an interruption, the same command resumes.",
 	.groups =
 		(const struct option_group[]){
 			{"The search", own_options, 0},

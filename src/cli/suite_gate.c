@@ -11,18 +11,14 @@
 #include "experiment/repository.h"
 #include "formats/gate_json.h"
 #include "formats/result_folder.h"
+#include "report/gate_report.h"
 #include "report/progress.h"
-#include "report/suite_report.h"
 #include "stats/sequence.h"
 #include "suite/calibration.h"
 #include "suite/gate.h"
 #include "suite/sitting.h"
 
 #define FIELD(member) offsetof(struct settings, member)
-
-enum {
-	MOST_PAIRS = 100000
-};
 
 static const char *const tree_names[] = {"base", "head"};
 
@@ -206,7 +202,7 @@ static const struct option own_options[] = {
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a scenario. By default until every metric is decided, and at most 40, or 10 once "
          "that takes 2m.",
-         .least = SEQUENCE_LEAST_SAMPLES, .most = MOST_PAIRS},
+         .least = SEQUENCE_LEAST_SAMPLES, .most = PLAN_MOST_PAIRS},
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
          "In place of that limit, this much time a scenario, and as much for its rerun.", .least = 1},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
@@ -221,7 +217,7 @@ const struct command suite_gate_command = {
 	.operands = "",
 	.description =
 		"Builds both commits in worktrees, and interleaves them. A regression must survive the "
-		"correction for\nthe number of metrics, pass the threshold, and show again in a rerun.",
+		"correction for the number of metrics, pass the threshold, and show again in a rerun.",
 	.groups = (const struct option_group[]){{"The gate", own_options, 0},
                                                 {"Scenarios", manifest_options, 0},
                                                 {NULL, selection_options, 0},

@@ -4,6 +4,7 @@
 #include "model/comparison.h"
 #include "run/spec.h"
 
+#define PLAN_MOST_PAIRS 100000
 #define PLAN_DEFAULT_THRESHOLD 0.02
 #define PLAN_DEFAULT_BUDGET_NS (120 * SECOND_NS)
 
@@ -50,6 +51,7 @@ struct plan {
 	struct strings shown;
 	struct umpire umpire; /* may be zeroed */
 	bool is_unbuilt;      /* its programs are not there yet */
+	bool shares_lists;    /* the options' lists are for every arm, and not an item an arm */
 	bool explains;
 	bool rewarms; /* each measured run follows a discarded one */
 	bool has_seed;

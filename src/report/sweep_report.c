@@ -6,10 +6,6 @@
 #include "base/memory.h"
 #include "report/headline.h"
 
-enum {
-	EXPLAINING_ROWS = 8 /* of times, and of totals */
-};
-
 static bool has_column(const struct comparison *comparison, const char *metric)
 {
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
@@ -100,6 +96,15 @@ static void add_scaling(struct page *page, const char *metric, const struct knob
 	text_finish(&line);
 }
 
+/* That any value has, without the dropped ones. */
+static size_t fewest_pairs(const struct comparison *comparison)
+{
+	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++)
+		fewest = MIN(fewest, comparison->contrasts[i].pairs);
+	return fewest;
+}
+
 void sweep_report(struct page *page, const struct comparison *comparison)
 {
 	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE;
@@ -119,8 +124,7 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 			text_printf(&line, "%s shows no clear effect yet: %s", knob->name,
 			            comparison->stop == STOP_PAIRS ? "raise --pairs, to 5 at the least"
 			                                           : "raise --budget or --threshold");
-		text_printf(&line, " (%s, %s, %s)",
-		            format_count(comparison->last_pair + 1 - comparison->first_pair, "pair").text,
+		text_printf(&line, " (%s, %s, %s)", format_count(fewest_pairs(comparison), "pair").text,
 		            comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
 		            format_rough_duration((double)comparison->elapsed_ns).text);
 		if (is_capped && knob->effect != EFFECT_CLEAR)
@@ -134,32 +138,4 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 	page_slot(page, SLOT_ANSWER);
 	if (page_is_document(page))
 		add_table(page, comparison);
-}
-
-void explanation_report(struct page *page, const struct comparison *comparison, size_t arm)
-{
-	size_t rows[2] = {0};
-	for (const struct difference *row = comparison->differences;
-	     row && row < comparison->differences + comparison->difference_count; row++) {
-		if (row->arm != arm || rows[difference_is_total(row)] == EXPLAINING_ROWS)
-			continue;
-		if (rows[0] + rows[1] == 0) {
-			page_gap(page);
-			page_line(page, TONE_FAINT,
-			          "What the probes saw differ in %s. These are single runs, and no verdicts:",
-			          comparison->arms[arm].name);
-			page_table_begin(page, "rrrl");
-			page_cells(page,
-			           (const char *const[]){comparison->arms[0].name, comparison->arms[arm].name,
-			                                 "change", "", NULL});
-		}
-		rows[difference_is_total(row)]++;
-		page_cell(page, "%s", metric_format(row->metric, row->baseline).text);
-		page_cell(page, "%s", metric_format(row->metric, row->value).text);
-		page_cell(page, "%s%s", row->value < row->baseline ? "-" : "+",
-		          metric_format(row->metric, fabs(row->value - row->baseline)).text);
-		page_cell(page, "%s", row->metric);
-	}
-	if (rows[0] + rows[1] > 0)
-		page_table_end(page);
 }
