@@ -187,6 +187,7 @@ def test_a_sweep_does_not_count_the_pairs_that_it_dropped(lab):
     assert result.chosen["dropped_pairs"] == 1 and "(5 pairs, whole runs" in result.stdout
 
 
-@pytest.mark.parametrize("option", ["--name", "--html", "--seed", "--tolerance"])
+@pytest.mark.parametrize("option", ["--name={n}", "--html={n}", "--seed={n}", "--tolerance={n}", "--counter=c{n}",
+                                    "--invariant=counter=c{n}/max", "--ignore=0,0,{n},1", "--fail-on-block=1{n}"])
 def test_a_knob_in_an_option_of_the_whole_sweep_is_refused(lab, option):
-    assert "not how the runs are compared" in lab.refuse("sweep", "--knob", "n=1,2", option, "{n}", "true")
+    assert "not how the runs are compared" in lab.refuse("sweep", "--knob", "n=1,2", option, "true")

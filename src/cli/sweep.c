@@ -102,17 +102,38 @@ static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 	return text_take(&filled);
 }
 
+static bool shares_image_rules(const struct image_rules *a, const struct image_rules *b)
+{
+	bool is_same = a->tolerance == b->tolerance && a->most_fraction == b->most_fraction &&
+	               a->failing_block == b->failing_block && string_equal(a->mask_path, b->mask_path) &&
+	               a->ignored.count == b->ignored.count;
+	for (size_t i = 0; is_same && i < a->ignored.count; i++)
+		is_same = memcmp(&a->ignored.items[i], &b->ignored.items[i], sizeof(struct box)) == 0;
+	return is_same;
+}
+
+static bool shares_metrics(const struct plan *a, const struct plan *b)
+{
+	bool is_same = string_equal(a->options.metric, b->options.metric) &&
+	               a->shown.count == b->shown.count && a->invariant_count == b->invariant_count;
+	for (size_t i = 0; is_same && i < a->shown.count; i++)
+		is_same = string_equal(a->shown.items[i], b->shown.items[i]);
+	for (size_t i = 0; is_same && i < a->invariant_count; i++)
+		is_same = string_equal(a->invariants[i].metric, b->invariants[i].metric) &&
+		          a->invariants[i].tolerance == b->invariants[i].tolerance;
+	return is_same;
+}
+
 /* Only the first point's are used, so a knob in one of these would seem to have no effect. */
 static bool shares_settings(const struct point *one, const struct point *other)
 {
 	const struct plan *a = &one->comparing.plan;
 	const struct plan *b = &other->comparing.plan;
-	return string_equal(a->options.metric, b->options.metric) && a->threshold == b->threshold &&
-	       a->pairs == b->pairs && a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
+	return shares_metrics(a, b) && a->threshold == b->threshold && a->pairs == b->pairs &&
+	       a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
 	       a->turn_frames == b->turn_frames && a->settling_frames == b->settling_frames &&
 	       a->options.pin_hz == b->options.pin_hz && a->seed == b->seed &&
-	       a->image_rules.tolerance == b->image_rules.tolerance &&
-	       a->image_rules.most_fraction == b->image_rules.most_fraction &&
+	       shares_image_rules(&a->image_rules, &b->image_rules) &&
 	       one->comparing.failures == other->comparing.failures && string_equal(one->name, other->name) &&
 	       string_equal(one->comparing.output.folder, other->comparing.output.folder) &&
 	       string_equal(one->comparing.output.html, other->comparing.output.html);
