@@ -19,6 +19,9 @@
  */
 #define LONG_WARMUP_NS 5e8
 #define LONG_WARMUP_SHARE 0.33
+/* Of all cores, and what other processes have of that. */
+#define STARVED_SHARE 0.9
+#define STARVING_CORES 0.5
 enum {
 	LONG_WARMUP_FRAMES = 10
 };
@@ -62,6 +65,9 @@ static struct load load_of(const struct run_result *result, struct period period
 	load.is_page = stream_is_of_page(run_result_stream(result));
 	if (load.is_page)
 		load.thread = 1 - metrics_value(metrics, "frames/present_mean_ns") / frame_ns;
+	load.is_starved = span_rate(span, FIELD_HOST_BUSY_NS) >=
+	                          STARVED_SHARE * (double)result->identity.host.cpu_count &&
+	                  span_rate(span, FIELD_HOST_OTHER_NS) >= STARVING_CORES;
 	if (renderer_is_software(surface->renderer))
 		load.gpu = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(workers); i++)
@@ -78,9 +84,8 @@ static void judge_cap(struct run_result *result, const double *intervals_ns, str
 {
 	struct load load = load_of(result, period);
 	struct cap cap = cap_detect(intervals_ns, result->window.count, &load);
-	result->authority.cap = cap.is_capped                              ? CAP_CAPPED
-	                        : result->window.count >= CAP_LEAST_FRAMES ? CAP_UNCAPPED
-	                                                                   : CAP_UNKNOWN;
+	bool is_known = result->window.count >= CAP_LEAST_FRAMES && !cap.is_obscured;
+	result->authority.cap = cap.is_capped ? CAP_CAPPED : is_known ? CAP_UNCAPPED : CAP_UNKNOWN;
 	if (cap.is_possible) {
 		result->authority.cap = CAP_POSSIBLE;
 		finding_hint(findings_add(&result->findings, "frame_cap", SEVERITY_NOTE,

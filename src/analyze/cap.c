@@ -28,6 +28,8 @@
 #define EXACT 0.0007
 /* No display or limiter runs faster. */
 #define SHORTEST_PERIOD_NS 5e5
+/* A program that queues for a core gets its frames in multiples of the scheduler's slice or tick. */
+#define LONGEST_SLICE_NS 4.5e6
 #define MOSTLY_IDLE 0.55
 #define BUSY 0.8
 #define GPU_BOUND 0.9
@@ -134,6 +136,8 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	if (!(grid.on_grid >= LEAST_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
 	    (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate(grid.period_ns))))
 		return (struct cap){0};
+	if (load->is_starved && grid.period_ns < LONGEST_SLICE_NS && !(load->has_vsync && load->gpu != 0))
+		return (struct cap){.is_obscured = true};
 	/* Another tool's log does not say how busy the CPU was, so only the rate itself can show a cap. */
 	if (isnan(load->thread)) {
 		bool is_cap = (is_usual_rate(grid.period_ns) && grid.block_spread <= STEADY) ||

@@ -11,6 +11,7 @@ struct load {
 	double gpu;       /* 0 for a software renderer */
 	bool has_vsync;
 	bool is_page;
+	bool is_starved; /* others kept every core busy, so time off the CPU need not be idle time */
 };
 
 struct cap {
@@ -19,6 +20,7 @@ struct cap {
 	double missed_share; /* of frames that took two periods or more */
 	double headroom;  /* the busiest part's idle share; NaN where a limiter spins, or nothing is known */
 	bool is_possible; /* not capped for sure: it may as well wait for a GPU that cannot be sampled */
+	bool is_obscured; /* the frames are regular, but the scheduler alone could make them so */
 };
 
 enum {

@@ -183,6 +183,17 @@ TEST(steady_work_is_no_cap)
 	}
 }
 
+TEST(the_scheduler_s_slices_on_a_full_host_are_no_cap)
+{
+	struct random random = {1};
+	struct load load = {0.2, 0.4, 0, true};
+	assert_true(cap_of(505, 0.05, 0.37, load, &random).is_capped);
+	load.is_starved = true;
+	struct cap cap = cap_of(505, 0.05, 0.37, load, &random);
+	assert_true(!cap.is_capped && cap.is_obscured);
+	assert_true(cap_of(60, 0.05, 0.37, load, &random).is_capped);
+}
+
 typedef double painter(double x, double y, double seconds);
 
 static double scene(double x, double y, double seconds)
@@ -264,6 +275,7 @@ int main(void)
 		cmocka_unit_test(a_step_that_lasts_is_decay),
 		cmocka_unit_test(a_slow_end_is_no_trend),
 		cmocka_unit_test(a_leak_grows_and_a_cache_levels_off),
+		cmocka_unit_test(the_scheduler_s_slices_on_a_full_host_are_no_cap),
 		cmocka_unit_test(caps_are_found_at_any_rate_with_jitter_and_missed_refreshes),
 		cmocka_unit_test(caps_are_found_without_gpu_figures_and_where_the_limiter_spins),
 		cmocka_unit_test(steady_work_is_no_cap),
