@@ -13,3 +13,14 @@ foreach name, helpers : {
 }
   test(name, executable('test-' + name, name + '.c', helpers, dependencies: [host, cmocka]), timeout: 600)
 endforeach
+
+# Both ends of the shared memory are compiled anew, under ThreadSanitizer unless another sanitizer is in use.
+watches_threads = get_option('b_sanitize') == 'none' and not get_option('fuzzer') and not meson.is_cross_build()
+thread_arguments = watches_threads ? ['-fsanitize=thread'] : []
+both_ends = []
+foreach name : ['launch/channel', 'run/events', 'target/libc', 'target/recorder/events', 'target/recorder/pictures',
+                'target/recorder/recorder', 'target/recorder/tools']
+  both_ends += meson.project_source_root() / 'src' / name + '.c'
+endforeach
+test('threads', executable('test-threads', 'threads.c', both_ends, c_args: thread_arguments,
+                           link_args: thread_arguments, dependencies: [host, cmocka]), timeout: 600)

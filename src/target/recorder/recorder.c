@@ -214,15 +214,13 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
 		wire->header.lost_records++;
 		return NULL;
 	}
-	*stream = (struct recorder_stream){
-		.state = PLACE_TAKEN,
-		.api = api,
-		.owner = (uintptr_t)owner,
-		.window = window,
-		.last_end_ns = recorder_now_ns(),
-		.describe_wait_ns = FIRST_DESCRIBE_WAIT_NS,
-		.seen_picture_ns = picture_ns,
-	};
+	memset(&stream->api, 0, sizeof(*stream) - offsetof(struct recorder_stream, api));
+	stream->api = api;
+	stream->owner = (uintptr_t)owner;
+	stream->window = window;
+	stream->last_end_ns = recorder_now_ns();
+	stream->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
+	stream->seen_picture_ns = picture_ns;
 	stream->state = PLACE_READY;
 	return stream;
 }
@@ -314,6 +312,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int64_t parked_ns = atomic_load_explicit(&gate->parked_ns, memory_order_relaxed);
 	uint32_t turn = atomic_load_explicit(&gate->turn, memory_order_relaxed);
+	int64_t last_end_ns = atomic_load_explicit(&stream->last_end_ns, memory_order_relaxed);
 	int32_t thread_id = recorder_thread_id();
 	if (turn != stream->turn)
 		stream->turn_frames = 0;
@@ -321,8 +320,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		.record = {WIRE_FRAME, sizeof(frame), stream->id},
 		.number = stream->presents,
 		.end_ns = end_ns,
-		.interval_ns =
-			first ? -1 : end_ns - stream->last_end_ns - (parked_ns - stream->last_parked_ns),
+		.interval_ns = first ? -1 : end_ns - last_end_ns - (parked_ns - stream->last_parked_ns),
 		.present_ns = present_ns,
 		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
 		.turn_frames = stream->turn_frames++ & INT32_MAX,
@@ -334,7 +332,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	publish(&frame, sizeof(frame));
 	stream->turn = turn;
 	stream->last_thread = thread_id;
-	stream->last_end_ns = end_ns;
+	atomic_store_explicit(&stream->last_end_ns, end_ns, memory_order_relaxed);
 	stream->last_cpu_ns = cpu_ns;
 	stream->last_parked_ns = parked_ns;
 	if (wire->header.pin.step_ns && framelab_clock_step)

@@ -10,7 +10,10 @@
 
 /* One window of this process. The APIs forbid presenting to it from two threads at once. */
 struct recorder_stream {
+	/* Other threads read these two at any time, as they look for a place. */
+	_Atomic int64_t last_end_ns;
 	_Atomic uint32_t state;
+
 	uint32_t api;
 	uintptr_t owner;
 	uint64_t window;
@@ -21,7 +24,6 @@ struct recorder_stream {
 	uint32_t description_round;
 	int32_t last_thread;
 	uint64_t presents;
-	int64_t last_end_ns;
 	int64_t last_cpu_ns;
 	int64_t last_parked_ns;
 	int64_t describe_at_ns;
