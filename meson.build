@@ -24,6 +24,14 @@ endif
 # What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.
 private_folder = get_option('libdir') / 'framelab'
 
+inject_32_bit = get_option('inject_32_bit')
+# Old games keep their stack aligned to 4 bytes only. -Wpsabi would remark on each 64-bit atomic.
+arguments_32_bit = ['-m32', '-mstackrealign', '-Wno-psabi']
+if inject_32_bit and (host_machine.cpu_family() != 'x86_64' or
+                      not compiler.links('#include <errno.h>\nint main(void) { return errno; }', args: '-m32'))
+  error('-Dinject_32_bit=true needs x86-64 and a compiler that can build with -m32; on Debian, install gcc-multilib')
+endif
+
 public_headers = include_directories('include')
 subdir('src')
 

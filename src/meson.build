@@ -19,6 +19,7 @@ endforeach
 config = configuration_data()
 config.set_quoted('FRAMELAB_VERSION', meson.project_version())
 config.set_quoted('PRIVATE_FOLDER_FROM_BINDIR', '/'.join(['.'] + up + down))
+config.set10('INJECTS_32_BIT', inject_32_bit)
 configure_file(output: 'config.h', configuration: config)
 
 base_sources = files(

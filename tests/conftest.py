@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from fake_host import FakeHost
-from support import BUILD, Lab, serve, wait_until
+from support import BUILD, Lab, injects_32_bit, serve, wait_until
 
 
 def pytest_addoption(parser):
@@ -17,6 +17,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if config.getoption("--all") or not item.get_closest_marker("slow")]
+    items[:] = [item for item in items if injects_32_bit() or not item.get_closest_marker("injects_32_bit")]
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,10 @@ SDK = str(PROGRAMS / "planted-sdk")
 PATIENCE_S = 180
 
 
+def injects_32_bit():
+    return "INJECTS_32_BIT 1" in (BUILD / "src/config.h").read_text()
+
+
 def arm(*words):
     return shlex.join(str(word) for word in words)
 

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from support import GL, PROGRAMS, VULKAN, Result, arm, read_rows, wait_until
+from support import GL, PROGRAMS, Result, VULKAN, arm, injects_32_bit, read_rows, wait_until
 
 
 def await_frames(folder, count=20):
@@ -88,8 +88,8 @@ def test_output_is_capped(lab):
 
 CAUSES = [([PROGRAMS / "idle-static"], "statically linked"), ([GL, "--frames", 0], "never presents"),
           (["true"], "never presents")]
-if platform.machine() == "x86_64":
-    CAUSES.append(([PROGRAMS / "idle-32"], "32-bit"))
+if platform.machine() == "x86_64" and not injects_32_bit():
+    CAUSES += [([PROGRAMS / "idle-32"], "32-bit"), (["--shell", f"{PROGRAMS}/idle-32; true"], "-Dinject_32_bit=true")]
 
 
 @pytest.mark.parametrize("command, cause", CAUSES)

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from support import GL, PROGRAMS, VULKAN, arm, faulty
+from support import GL, PROGRAMS, SDK, VULKAN, arm, faulty
 
 ROUTES = ["linked", "dlsym", "default", "next", "proc", "dlsym-proc"]
 
@@ -90,6 +90,14 @@ def test_programs_that_never_present(lab, program, call):
     command = (program, "--end", call, "--frames", 30)
     assert lab.record("--frame-on", call, *command).presents == [30]
     assert f"--frame-on {call}" in lab.record(*command, code=3).said("no_frames")
+
+
+def test_probes_without_address_space_give_no_figures(lab):
+    # Room for the rings, and none for the probes' rows.
+    result = lab.record("--with", "locks", "--shell", f"ulimit -v 500000; exec {SDK} --frames 30 --lock-us 2000",
+                        headless=False)
+    assert result.presents == [30] and "lock/wait_per_frame_ns" not in result["metrics"]
+    assert "ulimit -v" in result.said("probe_incomplete")
 
 
 def test_the_layer_is_for_the_child_alone(lab):

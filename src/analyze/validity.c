@@ -90,7 +90,9 @@ static struct cause cause_of_barrier(const struct run_evidence *evidence)
 		const char *what, *remedy;
 	} barriers[] = {
 		[BARRIER_STATIC] = {"statically linked", "Use a dynamically linked build"},
-		[BARRIER_32_BIT] = {"a 32-bit program", "Use a 64-bit build"},
+		[BARRIER_32_BIT] =
+			{"a 32-bit program",
+	                 "Use a 64-bit build, or on x86-64 build framelab with -Dinject_32_bit=true"},
 		[BARRIER_SETUID] = {"setuid, setgid or has file capabilities",
 	                            "Run a copy without those privileges"},
 	};

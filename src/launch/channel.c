@@ -99,15 +99,6 @@ void channel_finish(struct channel *channel)
 	channel->wire = NULL;
 }
 
-static bool prepend_file(struct strings *environment, const char *variable, const char *name,
-                         struct error *error)
-{
-	AUTO_FREE char *path = installation_file(name, error);
-	if (path)
-		environment_prepend(environment, variable, path);
-	return path != NULL;
-}
-
 bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
                     struct error *error)
 {
@@ -129,10 +120,13 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 	if (!data_folders || !*data_folders)
 		environment_set(environment, "XDG_DATA_DIRS", "/usr/local/share:/usr/share");
 	environment_set(environment, "FRAMELAB_VULKAN", "1");
-	return prepend_file(environment, "XDG_DATA_DIRS", ".", error) &&
-	       (!clocks || prepend_file(environment, "LD_PRELOAD", clocks, error)) &&
-	       prepend_file(environment, "LD_PRELOAD", "libframelab-hooks.so", error) &&
-	       (!offscreen_gl || prepend_file(environment, "LD_PRELOAD", "libframelab-offscreen.so", error));
+	AUTO_FREE char *folder = installation_file(".", error);
+	if (!folder)
+		return false;
+	environment_prepend(environment, "XDG_DATA_DIRS", folder);
+	return (!clocks || installation_preload(environment, clocks, error)) &&
+	       installation_preload(environment, "libframelab-hooks.so", error) &&
+	       (!offscreen_gl || installation_preload(environment, "libframelab-offscreen.so", error));
 }
 
 void channel_drain(struct channel *channel, void (*take)(void *self, union wire_any_record *record),

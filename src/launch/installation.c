@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/words.h"
 #include "config.h"
 
 static char *find_folder(void)
@@ -45,4 +45,24 @@ char *installation_file(const char *name, struct error *error)
 		"with `meson install`, and do not copy the command alone");
 	free(path);
 	return NULL;
+}
+
+bool installation_injects_32_bit(void)
+{
+	return INJECTS_32_BIT;
+}
+
+bool installation_preload(struct strings *environment, const char *library, struct error *error)
+{
+	AUTO_FREE char *path = installation_file(library, error);
+	if (!path)
+		return false;
+	/*
+	 * With both libraries listed, each loader would complain of the other's. $LIB would do as well as
+	 * $PLATFORM, but that "lib" is 32-bit on some distributions and 64-bit on others.
+	 */
+	AUTO_FREE char *folder = path_parent(path);
+	AUTO_FREE char *for_either = string_format("%s/$PLATFORM/%s", folder, library);
+	environment_prepend(environment, "LD_PRELOAD", INJECTS_32_BIT ? for_either : path);
+	return true;
 }

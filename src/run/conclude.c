@@ -14,6 +14,7 @@
 #include "base/words.h"
 #include "formats/run_json.h"
 #include "launch/executable.h"
+#include "launch/installation.h"
 #include "run/fetched.h"
 #include "run/harvest.h"
 #include "run/identify.h"
@@ -41,10 +42,10 @@ void run_note_barrier(struct run *run, const char *executable)
 	if (!executable || run->barrier != BARRIER_NONE)
 		return;
 	struct executable_facts facts = executable_inspect(executable);
-	run->barrier = facts.is_32_bit       ? BARRIER_32_BIT
-	               : facts.is_static     ? BARRIER_STATIC
-	               : facts.is_privileged ? BARRIER_SETUID
-	                                     : BARRIER_NONE;
+	run->barrier = facts.is_static                                     ? BARRIER_STATIC
+	               : facts.is_privileged                               ? BARRIER_SETUID
+	               : facts.is_32_bit && !installation_injects_32_bit() ? BARRIER_32_BIT
+	                                                                   : BARRIER_NONE;
 	if (run->barrier != BARRIER_NONE)
 		run->barred_executable = redact_text(executable, NULL);
 }
@@ -119,7 +120,8 @@ static void judge(struct run *run, struct run_evidence evidence)
 		run_note_barrier(run, run->executable);
 	/* The loader's complaint about framelab's library, where a 32-bit program came and went behind a
 	 * wrapper. */
-	if (run->barrier == BARRIER_NONE && strstr(run->output.tail, "wrong ELF class")) {
+	if (run->barrier == BARRIER_NONE && !installation_injects_32_bit() &&
+	    strstr(run->output.tail, "wrong ELF class")) {
 		run->barrier = BARRIER_32_BIT;
 		run->barred_executable = string_copy("one of the processes");
 	}

@@ -40,11 +40,8 @@ bool timeline_begin(struct run *run, struct strings *environment, struct error *
 		return true;
 	}
 	AUTO_FREE char *marker = path_join(timeline->tracefs.instance, "trace_marker");
-	AUTO_FREE char *library = installation_file("libframelab-markers.so", error);
 	environment_set(environment, WIRE_MARKER_VARIABLE, marker);
-	if (library)
-		environment_prepend(environment, "LD_PRELOAD", library);
-	return library != NULL;
+	return installation_preload(environment, "libframelab-markers.so", error);
 }
 
 static void take_marker(void *self, const char *line, size_t length)

@@ -52,10 +52,11 @@ static void take_stack(struct perf *perf, struct profile *profile, const struct 
 {
 	struct stack_frame frames[MOST_STACK_DEPTH];
 	const uint64_t *stack = words + 1 + __builtin_popcountll(UNWIND_REGISTERS);
-	if (words[0] != PERF_SAMPLE_REGS_ABI_64)
+	if (words[0] == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
 	struct stack_copy copy = {words + 1, (const uint8_t *)(stack + 1),
-	                          stack[0] ? stack[1 + stack[0] / sizeof(*stack)] : 0};
+	                          stack[0] ? stack[1 + stack[0] / sizeof(*stack)] : 0,
+	                          words[0] == PERF_SAMPLE_REGS_ABI_32};
 	size_t depth = space_unwind(*space_of(perf, owner.pid), &copy, frames);
 	struct stack_sample sample = {place->time_ns, PERF_STACK_PERIOD_NS, owner.tid,
 	                              symbols_name_stack(profile, frames, depth)};

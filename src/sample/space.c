@@ -13,7 +13,9 @@
 #if defined(__x86_64__)
 /* For each of DWARF's registers, its place among the kernel's. */
 static const uint8_t register_places[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
+static const uint8_t register_places_32_bit[] = {0, 2, 3, 1, 7, 6, 4, 5, 8};
 enum {
+	FRAME_POINTER = 6,
 	STACK_POINTER = 7,
 	INSTRUCTION_POINTER = 8
 };
@@ -140,16 +142,53 @@ static bool read_stack(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *s
 {
 	const struct stack_copy *copy = ((struct space *)space)->copy;
 	uint64_t offset = address - copy->registers[STACK_POINTER];
-	if (offset > copy->length || copy->length - offset < sizeof(*word))
+	size_t size = copy->is_32_bit ? sizeof(uint32_t) : sizeof(*word);
+	if (offset > copy->length || copy->length - offset < size)
 		return false;
-	memcpy(word, copy->bytes + offset, sizeof(*word));
+	*word = 0;
+	memcpy(word, copy->bytes + offset, size);
 	return true;
 }
+
+#if defined(__x86_64__)
+/* System calls go through the vDSO, which has no file. It has pushed these, and unwinding starts past it. */
+static bool set_registers_32_bit(Dwfl_Thread *thread, const struct space *space)
+{
+	struct {
+		uint32_t ebp, edx, ecx, return_address;
+	} pushed;
+	const struct stack_copy *copy = space->copy;
+	uint64_t registers[ARRAY_LENGTH(register_places_32_bit)];
+	Dwarf_Word values[ARRAY_LENGTH(register_places_32_bit)];
+	memcpy(registers, copy->registers, sizeof(registers));
+	const struct mapping *mapping = space_mapping_at(space, registers[INSTRUCTION_POINTER]);
+	if (mapping && string_equal(mapping->path, "[vdso]") && copy->length >= sizeof(pushed)) {
+		memcpy(&pushed, copy->bytes, sizeof(pushed));
+		if (pushed.ebp == (uint32_t)registers[FRAME_POINTER] &&
+		    space_mapping_at(space, pushed.return_address)) {
+			registers[STACK_POINTER] += sizeof(pushed);
+			registers[INSTRUCTION_POINTER] = pushed.return_address - 1;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
+		values[i] = (uint32_t)registers[register_places_32_bit[i]];
+	dwfl_thread_state_register_pc(thread, registers[INSTRUCTION_POINTER]);
+	return dwfl_thread_state_registers(thread, 0, ARRAY_LENGTH(values), values);
+}
+#else
+/* The sample then has its innermost frame alone. */
+static bool set_registers_32_bit(Dwfl_Thread *thread, const struct space *space)
+{
+	return false;
+}
+#endif
 
 static bool set_registers(Dwfl_Thread *thread, void *space)
 {
 	const struct stack_copy *copy = ((struct space *)space)->copy;
 	Dwarf_Word values[ARRAY_LENGTH(register_places)];
+	if (copy->is_32_bit)
+		return set_registers_32_bit(thread, space);
 	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
 		values[i] = copy->registers[register_places[i]];
 	dwfl_thread_state_register_pc(thread, copy->registers[INSTRUCTION_POINTER]);

@@ -21,6 +21,7 @@ struct stack_copy {
 	const uint64_t *registers;
 	const uint8_t *bytes;
 	size_t length;
+	bool is_32_bit;
 };
 
 #if defined(__x86_64__)

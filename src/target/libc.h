@@ -2,13 +2,17 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define CALLER __builtin_return_address(0)
 
 /* dlsym as the C library has it. RTLD_NEXT counts from the calling library. */
 void *libc_dlsym(void *handle, const char *name);
+/* The loaded file that holds an address, or NULL. From glibc 2.35 on it is safe in a signal handler. */
+const struct link_map *libc_object_at(const void *address);
 
 struct libc_symbol {
 	const char *name;
@@ -18,13 +22,31 @@ struct libc_symbol {
 void *libc_resolve(struct libc_symbol *symbol);
 
 /*
+ * A 32-bit C library has a second function, for programs with a 64-bit time_t, of each that takes a time.
+ * With LIBC_TIME64 a file is compiled as such a program is, so that the headers give its wrappers those
+ * names.
+ */
+#ifdef LIBC_TIME64
+#define LIBC_IS(function, name) (__builtin_strcmp(#function, name) == 0)
+#define LIBC_NAME(function)                                                                                  \
+	(LIBC_IS(function, "__ppoll_chk") ? "__ppoll64_chk"                                                  \
+	 : LIBC_IS(function, "clock_nanosleep") || LIBC_IS(function, "mq_timedsend") ||                      \
+	                 LIBC_IS(function, "mq_timedreceive") || LIBC_IS(function, "wait3") ||               \
+	                 LIBC_IS(function, "wait4")                                                          \
+	         ? "__" #function "_time64"                                                                  \
+	         : "__" #function "64")
+#else
+#define LIBC_NAME(function) #function
+#endif
+
+/*
  * The function that a wrapper of this name hides. All are looked up at load time, by way of the section: a
  * later lookup could run in a signal handler, or wipe a dlerror() that the program has yet to read.
  */
 #define NEXT(function)                                                                                       \
 	({                                                                                                   \
 		__attribute__((section("libc_symbols"), used)) static struct libc_symbol symbol = {          \
-			#function, NULL};                                                                    \
+			LIBC_NAME(function), NULL};                                                          \
 		void *found = symbol.next;                                                                   \
 		(__typeof__(&(function)))(found ? found : libc_resolve(&symbol));                            \
 	})

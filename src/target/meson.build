@@ -24,44 +24,6 @@ injected = {
   'install_rpath': '$ORIGIN',
 }
 
-hooks = shared_library('framelab-hooks',
-  'gl/context.c',
-  'gl/dlsym.c',
-  'gl/egl.c',
-  'gl/glx.c',
-  'gl/hooks.c',
-  'gl/labels.c',
-  'gl/offscreen.c',
-  'gl/resets.c',
-  'gl/screenshot.c',
-  'libc.c',
-  'recorder/children.c',
-  'recorder/events.c',
-  'recorder/pictures.c',
-  'recorder/recorder.c',
-  'recorder/tools.c',
-  'sdk/connect.c',
-  'tally/tally.c',
-  'vulkan/devices.c',
-  'vulkan/frames.c',
-  'vulkan/labels.c',
-  'vulkan/layer.c',
-  'vulkan/objects.c',
-  'vulkan/screenshot.c',
-  'vulkan/timer.c',
-  kwargs: injected,
-)
-shared_library('framelab-offscreen', 'gl/offscreen_exports.c', link_with: hooks, kwargs: injected)
-clock_sources = files('clock/pin.c', 'clock/reads.c', 'clock/shift.c', 'clock/waits.c', 'libc.c')
-shared_library('framelab-clock', clock_sources, kwargs: injected)
-shared_library('framelab-pinned', clock_sources, 'clock/polls.c', 'clock/seeds.c', kwargs: injected)
-shared_library('framelab-markers', 'markers/redirect.c', 'libc.c', kwargs: injected)
-stack_sources = files('libc.c', 'tally/stacks.c', 'tally/tally.c')
-shared_library('framelab-allocs', 'heap/allocs.c', stack_sources, kwargs: injected)
-shared_library('framelab-locks', 'heap/locks.c', stack_sources, kwargs: injected)
-shared_library('framelab-virgl', 'virgl/guest.c', 'virgl/host.c', 'virgl/slices.c', 'libc.c', 'tally/tally.c',
-  kwargs: injected)
-
 wrappers = custom_target('wrappers',
   output: ['gl_wrappers_1.c', 'gl_wrappers_2.c', 'vulkan_wrappers.c'],
   command: [find_program('python3'), '-B', '-m', 'generate', get_option('gl_registry'), get_option('vulkan_registry'),
@@ -71,22 +33,83 @@ wrappers = custom_target('wrappers',
                       'calls/generate/vulkan.py'),
 )
 # Thousands of small functions, which gain nothing from the slow optimisations.
-shared_library('framelab-calls',
-  'calls/calls.c', 'calls/gl_state.c', 'calls/gl_timer.c', 'calls/gl_work.c', 'calls/vulkan_work.c', 'libc.c',
-  'tally/tally.c',
-  link_whole: static_library('wrappers', wrappers,
-    c_args: ['-O1', '-g0'],
-    include_directories: source_root,
-    gnu_symbol_visibility: 'hidden',
-    override_options: ['b_sanitize=none'],
-    dependencies: injected['dependencies'],
-  ),
-  link_with: hooks,
-  kwargs: injected + {
-    'c_args': injected['c_args'] + '-DCALLS_LIBRARY',
-    'link_args': injected['link_args'] + '-Wl,-Bsymbolic-functions',
+wrapper_arguments = ['-O1', '-g0']
+part = {
+  'include_directories': injected['include_directories'],
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none'],
+  'dependencies': injected['dependencies'],
+}
+
+# `timed` are the sources that wrap functions with a time in their arguments, which 32-bit code has twice.
+clock_sources = files('clock/pin.c', 'clock/shift.c', 'libc.c')
+clock_wrappers = files('clock/reads.c', 'clock/syscall.c', 'clock/waits.c')
+tally_sources = files('libc.c', 'tally/tally.c')
+libraries = {
+  'hooks': {'timed': files('recorder/children.c'), 'sources': files(
+    'gl/context.c',
+    'gl/dlsym.c',
+    'gl/egl.c',
+    'gl/glx.c',
+    'gl/hooks.c',
+    'gl/labels.c',
+    'gl/offscreen.c',
+    'gl/resets.c',
+    'gl/screenshot.c',
+    'libc.c',
+    'recorder/events.c',
+    'recorder/pictures.c',
+    'recorder/recorder.c',
+    'recorder/tools.c',
+    'sdk/connect.c',
+    'tally/tally.c',
+    'vulkan/devices.c',
+    'vulkan/frames.c',
+    'vulkan/labels.c',
+    'vulkan/layer.c',
+    'vulkan/objects.c',
+    'vulkan/screenshot.c',
+    'vulkan/timer.c',
+  )},
+  'offscreen': {'sources': files('gl/offscreen_exports.c'), 'needs_hooks': true},
+  'clock': {'sources': clock_sources, 'timed': clock_wrappers},
+  'pinned': {'sources': clock_sources + files('clock/seeds.c'), 'timed': clock_wrappers + files('clock/polls.c')},
+  'markers': {'sources': files('markers/redirect.c', 'libc.c')},
+  'allocs': {'sources': tally_sources + files('heap/allocs.c', 'tally/stacks.c')},
+  'locks': {'sources': tally_sources + files('tally/stacks.c'), 'timed': files('heap/locks.c')},
+  'virgl': {'sources': tally_sources + files('virgl/guest.c', 'virgl/host.c', 'virgl/slices.c')},
+  'calls': {
+    'sources': tally_sources + files('calls/calls.c', 'calls/gl_state.c', 'calls/gl_timer.c', 'calls/gl_work.c',
+                                     'calls/vulkan_work.c'),
+    'needs_hooks': true,
+    'has_wrappers': true,
+    'c_args': ['-DCALLS_LIBRARY'],
+    'link_args': ['-Wl,-Bsymbolic-functions'],
   },
-)
+}
+
+built = {}
+foreach name, library : libraries
+  built += {name: shared_library('framelab-' + name, library['sources'], library.get('timed', []),
+    link_whole: library.has_key('has_wrappers') ?
+      static_library('wrappers', wrappers, c_args: wrapper_arguments, kwargs: part) : [],
+    link_with: library.has_key('needs_hooks') ? built['hooks'] : [],
+    kwargs: injected + {
+      'c_args': injected['c_args'] + library.get('c_args', []),
+      'link_args': injected['link_args'] + library.get('link_args', []),
+    },
+  )}
+endforeach
+
+subdir('sdk')
+if inject_32_bit
+  # LD_PRELOAD then leads through $PLATFORM, which each process's loader replaces with its name for the processor.
+  foreach platform : ['x86_64', 'haswell', 'xeon_phi']
+    run_command('ln', '-sfn', '.', meson.current_build_dir() / platform, check: true)
+    install_symlink(platform, pointing_to: '.', install_dir: private_folder)
+  endforeach
+  subdir('i686')
+endif
 
 # Its memory counts towards the program's peak until the exec, so it stays small in every build.
 executable('run-keeper', keeper_sources,
@@ -99,4 +122,3 @@ executable('run-keeper', keeper_sources,
 )
 
 subdir('vulkan/implicit_layer.d')
-subdir('sdk')

@@ -193,6 +193,26 @@ union wire_any_record {
 	struct wire_description description;
 };
 
-static_assert(sizeof(struct wire_header) == 816, "the header has no padding");
-static_assert(sizeof(struct wire_frame) == 64, "a frame has no padding");
-static_assert(sizeof(struct wire_description) == 1000, "a description has no padding");
+/*
+ * i386 aligns 64-bit numbers to 4 bytes, so a structure has the same layout there only if it needs no padding
+ * before one. Padding would make the two sizes differ.
+ */
+#define WIRE_PIN_SIZE(type, bytes) static_assert(sizeof(struct type) == (bytes), #type " is alike everywhere")
+WIRE_PIN_SIZE(wire_gate, 40);
+WIRE_PIN_SIZE(wire_pin, 40);
+WIRE_PIN_SIZE(wire_probing, 48);
+WIRE_PIN_SIZE(wire_header, 816);
+WIRE_PIN_SIZE(wire_ring, 128 + WIRE_RING_BYTES);
+WIRE_PIN_SIZE(wire_pictures, 4112);
+WIRE_PIN_SIZE(wire_block, 32768);
+WIRE_PIN_SIZE(wire_subject, 200);
+WIRE_PIN_SIZE(wire_tally, 32);
+WIRE_PIN_SIZE(wire_sheet, 4096);
+WIRE_PIN_SIZE(wire_frame, 64);
+WIRE_PIN_SIZE(wire_description, 1000);
+WIRE_PIN_SIZE(wire_pause, 24);
+WIRE_PIN_SIZE(wire_picture, 48);
+/* The alignment of these two would hide it. */
+static_assert(offsetof(struct wire_events, states) == 16 && offsetof(struct wire_tallies, modules) == 16,
+              "the pools' heads are alike everywhere");
+static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "a lock would not be shared between processes");

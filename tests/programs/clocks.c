@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <framelab/trace.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -94,7 +95,8 @@ static void *watch(void *unused)
 {
 	for (;;) {
 		wait_until("condition", now_ns(CLOCK_MONOTONIC) + 100000000);
-		if (now_ns(CLOCK_MONOTONIC) - last_frame_ns > plant_number("watchdog-ms", 0) * 1000000)
+		if (now_ns(CLOCK_MONOTONIC) - last_frame_ns >
+		    plant_number("watchdog-ms", 0) * INT64_C(1000000))
 			plant_fail("the watchdog barked");
 	}
 	return NULL;
@@ -117,11 +119,12 @@ int main(int count, char **arguments)
 			usleep((useconds_t)plant_number("pause-us", 0));
 		else
 			wait_until(plant_text("pause", NULL),
-			           last_frame_ns + plant_number("pause-us", 0) * 1000);
-		wait_until(plant_text("wait", NULL), deadline_ns += plant_number("period-us", 20000) * 1000);
+			           last_frame_ns + plant_number("pause-us", 0) * INT64_C(1000));
+		wait_until(plant_text("wait", NULL),
+		           deadline_ns += plant_number("period-us", 20000) * INT64_C(1000));
 		gettimeofday(&day, NULL);
-		printf("time %ld %ld %ld\n", now_ns(CLOCK_MONOTONIC), now_ns(CLOCK_REALTIME),
-		       day.tv_sec * 1000000 + day.tv_usec);
+		printf("time %" PRId64 " %" PRId64 " %" PRId64 "\n", now_ns(CLOCK_MONOTONIC),
+		       now_ns(CLOCK_REALTIME), day.tv_sec * INT64_C(1000000) + day.tv_usec);
 		FRAMELAB_FRAME();
 	}
 	return plant_finish();

@@ -31,6 +31,7 @@ int main(void)
 	}
 	/* The version that programs built before glibc 2.34 ask libdl for. */
 	void *(*old_dlsym)(void *, const char *) = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
-	printf("through libdl: %s\n", old_dlsym && old_dlsym(egl, "eglSwapBuffers") ? "found" : "missing");
+	printf("through libdl: %s\n",
+	       egl && old_dlsym && old_dlsym(egl, "eglSwapBuffers") ? "found" : "missing");
 	return 0;
 }

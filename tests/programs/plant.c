@@ -65,7 +65,8 @@ static void work(long thousands)
 
 void plant_spin(long microseconds)
 {
-	int64_t end_ns = microseconds > 0 ? read_ns(CLOCK_THREAD_CPUTIME_ID) + microseconds * 1000 : 0;
+	int64_t end_ns =
+		microseconds > 0 ? read_ns(CLOCK_THREAD_CPUTIME_ID) + microseconds * INT64_C(1000) : 0;
 	while (end_ns && read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
 		work(1);
 }
@@ -150,7 +151,7 @@ static void watch_clock(void)
 	if (last_ns && now_ns - last_ns > longest_step_ns)
 		longest_step_ns = now_ns - last_ns;
 	last_ns = now_ns;
-	if (longest_step_ns > plant_number("most-step-ms", 1000000) * 1000000)
+	if (longest_step_ns > plant_number("most-step-ms", 1000000) * INT64_C(1000000))
 		plant_fail("the clock jumped");
 }
 

@@ -26,10 +26,7 @@ static bool tries(const struct run *run, enum experiment_kind experiment)
 
 static bool preload(struct strings *environment, bool is_needed, const char *library, struct error *error)
 {
-	AUTO_FREE char *path = is_needed ? installation_file(library, error) : NULL;
-	if (path)
-		environment_prepend(environment, "LD_PRELOAD", path);
-	return path || !is_needed;
+	return !is_needed || installation_preload(environment, library, error);
 }
 
 static bool open_source(struct run *run, enum perf_source source, const char *loss)
@@ -169,7 +166,8 @@ static bool analyse_tallies(struct run *run, const struct measured *measured, st
 		finding_hint(findings_add(&run->result.findings, "probe_incomplete", SEVERITY_NOTE,
 		                          "The probes ran out of room, so the figures of calls, allocations, "
 		                          "locks and the GPU are left out."),
-		             "A run keeps 16 million rows. Record for less long, or trace fewer frames.");
+		             "A run keeps 16 million rows, or 2 million of a 32-bit program. Record for less "
+		             "long, trace fewer frames, or raise `ulimit -v`.");
 	} else {
 		struct ledger ledger;
 		ticks_update(ticks);

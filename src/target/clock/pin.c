@@ -4,13 +4,6 @@
 
 #include "target/clock/shift.h"
 
-#define MILLISECOND_NS INT64_C(1000000)
-/* Where the clocks start: at an uptime of an hour, and at noon on 1 January 2024 UTC. */
-#define FIRST_UPTIME_S INT64_C(3600)
-#define FIRST_DATE_S INT64_C(1704110400)
-/* Thirty years. A later deadline means never. */
-#define LONGEST_NS INT64_C(1000000000000000000)
-
 /* A sleep that comes this soon after a reading may have been worked out from it. */
 #define RECENT_READING_NS INT64_C(50000)
 /* Limiters round to milliseconds. */
@@ -233,28 +226,6 @@ void pin_note_idling(void)
 		thread.readings = READINGS_OF_POLLING;
 }
 
-struct timespec pin_to_clock(clockid_t clock, int64_t ns)
-{
-	bool is_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI ||
-	               clock == CLOCK_REALTIME_ALARM;
-	return timespec_plus((struct timespec){.tv_sec = is_date ? FIRST_DATE_S : FIRST_UPTIME_S}, ns);
-}
-
-bool pin_deadline_is_of_date(const struct timespec *deadline)
-{
-	return deadline->tv_sec >= FIRST_DATE_S / 2;
-}
-
-int64_t pin_from_deadline(const struct timespec *deadline)
-{
-	int64_t first_s = pin_deadline_is_of_date(deadline) ? FIRST_DATE_S : FIRST_UPTIME_S;
-	if (deadline->tv_sec < first_s)
-		return 0;
-	return deadline->tv_sec - first_s >= LONGEST_NS / SECOND_NS
-	               ? LONGEST_NS
-	               : (deadline->tv_sec - first_s) * SECOND_NS + deadline->tv_nsec;
-}
-
 int64_t pin_wait_until(int64_t deadline_ns)
 {
 	catch_up();
@@ -303,7 +274,7 @@ void pin_slept(int64_t length_ns)
 	/* A long sleep while the program loads may be there to calibrate a counter. */
 	if ((thread.step == 0 && length_ns > LONGEST_FRAME_NS) || thread.sleeps > 1 ||
 	    thread.growths >= GROWTHS_OF_SCHEDULE)
-		move_after_wait(thread.read_ns + (length_ns < LONGEST_NS ? length_ns : 0));
+		move_after_wait(thread.read_ns + (length_ns < PIN_LONGEST_NS ? length_ns : 0));
 }
 
 int64_t pin_arm(int64_t deadline_ns)

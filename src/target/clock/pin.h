@@ -13,6 +13,12 @@
 
 #include "target/libc.h"
 
+/* Where the clocks start: at an uptime of an hour, and at noon on 1 January 2024 UTC. */
+#define PIN_FIRST_UPTIME_S INT64_C(3600)
+#define PIN_FIRST_DATE_S INT64_C(1704110400)
+/* Thirty years. A later deadline means never. */
+#define PIN_LONGEST_NS INT64_C(1000000000000000000)
+
 /* The place that a clock is read from. */
 struct reader {
 	const void *caller;
@@ -25,10 +31,6 @@ EXPORT void framelab_clock_step(uint64_t *seen);
 /* Whether the code at `caller` sees this clock pinned. */
 bool pin_applies(clockid_t clock, const void *caller);
 int64_t pin_read_ns(struct reader reader);
-struct timespec pin_to_clock(clockid_t clock, int64_t ns);
-/* A condition variable does not say which clock it uses, so the size of the deadline does. */
-int64_t pin_from_deadline(const struct timespec *deadline);
-bool pin_deadline_is_of_date(const struct timespec *deadline);
 
 /* Before a wait: how long it is to take in real time. After one that ran out: pin_reach() or pin_slept(). */
 int64_t pin_wait_until(int64_t deadline_ns);

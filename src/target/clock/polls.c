@@ -4,13 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
-#include "target/clock/pin.h"
-#include "target/clock/shift.h"
-
-enum {
-	MICROSECOND_NS = 1000,
-	MILLISECOND_NS = 1000000
-};
+#include "target/clock/timespec.h"
 
 struct patience {
 	int64_t asked_ns; /* negative for a wait that is left as it is */
@@ -36,7 +30,7 @@ static int noted(int ready, struct patience patience)
 #define IN_MILLISECONDS(name, parameters, arguments)                                                         \
 	EXPORT int name parameters                                                                           \
 	{                                                                                                    \
-		struct patience patience = patience_of(length * (int64_t)MILLISECOND_NS, CALLER);            \
+		struct patience patience = patience_of(length * MILLISECOND_NS, CALLER);                     \
 		if (patience.asked_ns > 0)                                                                   \
 			length = (int)((patience.real_ns + MILLISECOND_NS / 2) / MILLISECOND_NS);            \
 		__typeof__(&(name)) next = NEXT(name);                                                       \
@@ -55,15 +49,18 @@ static int noted(int ready, struct patience patience)
 
 #define LENGTH const struct timespec *length
 
+#ifdef LIBC_TIME64
+#define PPOLL_CHK "__ppoll64_chk"
+#else
+#define PPOLL_CHK "__ppoll_chk"
+#endif
+
 /* What poll() and ppoll() become with _FORTIFY_SOURCE. */
 EXPORT int __poll_chk(struct pollfd *fds, nfds_t count, int length, size_t size);
-EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, LENGTH, const sigset_t *mask, size_t size);
+EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, LENGTH, const sigset_t *mask,
+                       size_t size) __asm__(PPOLL_CHK);
 
 /* clang-format off */
-IN_MILLISECONDS(poll, (struct pollfd *f, nfds_t n, int length), (f, n, length))
-IN_MILLISECONDS(__poll_chk, (struct pollfd *f, nfds_t n, int length, size_t s), (f, n, length, s))
-IN_MILLISECONDS(epoll_wait, (int f, struct epoll_event *e, int n, int length), (f, e, n, length))
-IN_MILLISECONDS(epoll_pwait, (int f, struct epoll_event *e, int n, int length, const sigset_t *m), (f, e, n, length, m))
 IN_TIMESPEC(ppoll, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m), (f, n, length, m))
 IN_TIMESPEC(__ppoll_chk, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m, size_t s), (f, n, length, m, s))
 IN_TIMESPEC(pselect, (int n, fd_set *r, fd_set *w, fd_set *e, LENGTH, const sigset_t *m), (n, r, w, e, length, m))
@@ -83,6 +80,14 @@ EXPORT int select(int count, fd_set *restrict reads, fd_set *restrict writes, fd
 	return noted(NEXT(select)(count, reads, writes, errors, length), patience);
 }
 
+#ifndef LIBC_TIME64
+/* clang-format off */
+IN_MILLISECONDS(poll, (struct pollfd *f, nfds_t n, int length), (f, n, length))
+IN_MILLISECONDS(__poll_chk, (struct pollfd *f, nfds_t n, int length, size_t s), (f, n, length, s))
+IN_MILLISECONDS(epoll_wait, (int f, struct epoll_event *e, int n, int length), (f, e, n, length))
+IN_MILLISECONDS(epoll_pwait, (int f, struct epoll_event *e, int n, int length, const sigset_t *m), (f, e, n, length, m))
+/* clang-format on */
+
 EXPORT int sched_yield(void)
 {
 	if (pin_applies(CLOCK_MONOTONIC, CALLER))
@@ -97,3 +102,4 @@ EXPORT clock_t clock(void)
 		return NEXT(clock)();
 	return (clock_t)(pin_read_ns(READER) / (SECOND_NS / CLOCKS_PER_SEC));
 }
+#endif

@@ -15,8 +15,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "target/clock/pin.h"
-#include "target/clock/shift.h"
+#include "target/clock/timespec.h"
 #include "target/openers.h"
 
 enum {
@@ -114,7 +113,7 @@ static long without_pid(long seed, const void *caller)
 {
 	if (!pin_applies(CLOCK_REALTIME, caller))
 		return seed;
-	uint32_t now = (uint32_t)pin_to_clock(CLOCK_REALTIME, pin_read_ns((struct reader){caller})).tv_sec;
+	uint32_t now = (uint32_t)timespec_of_pin(CLOCK_REALTIME, pin_read_ns((struct reader){caller})).tv_sec;
 	uint32_t pid = (uint32_t)getpid();
 	const uint32_t usual[] = {pid, now ^ pid, now + pid, now - pid, now * pid, now ^ pid << 16};
 	for (size_t i = 0; i < sizeof(usual) / sizeof(usual[0]); i++) {
@@ -157,10 +156,10 @@ OPENERS(64)
 /* It may have been closed since, and its number given to a socket. */
 static bool is_random(int fd)
 {
-	struct stat status;
+	struct stat64 status;
 	if (fd < 0 || fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
 		return false;
-	bool is_random = fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+	bool is_random = fstat64(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
 	                 major(status.st_rdev) == MEMORY_DEVICES &&
 	                 (minor(status.st_rdev) == RANDOM_DEVICE || minor(status.st_rdev) == URANDOM_DEVICE);
 	may_be_random[fd] = is_random;

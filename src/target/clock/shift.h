@@ -12,7 +12,8 @@
 #include "wire/wire.h"
 
 #define SECOND_NS INT64_C(1000000000)
-#define CALLER __builtin_return_address(0)
+#define MILLISECOND_NS INT64_C(1000000)
+#define MICROSECOND_NS INT64_C(1000)
 #define READER ((struct reader){CALLER, __builtin_frame_address(0)})
 
 /* NULL outside framelab. */
@@ -23,9 +24,3 @@ bool shift_concerns(clockid_t clock, const void *caller);
 int64_t shift_ns(clockid_t clock, const void *caller);
 /* Real CLOCK_MONOTONIC, less parked time. */
 int64_t shift_running_ns(void);
-/* clock_gettime() as the reader is to see it: real, shifted or pinned. */
-int shift_read(clockid_t clock, struct timespec *time, struct reader reader);
-
-struct timespec timespec_plus(struct timespec time, int64_t ns);
-/* -1 for none, for a malformed one, and for one that is as good as for ever. */
-int64_t timespec_length_ns(const struct timespec *length);

@@ -1,65 +1,14 @@
-/* Deadlines from the program's clocks are moved to real time, and a wait that parking cut short goes on. */
+/* Waits, sleeps and timers. One that parking has cut short goes on. */
 #include <errno.h>
-#include <linux/futex.h>
 #include <mqueue.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <threads.h>
 #include <unistd.h>
 
-#include "target/clock/seeds.h"
-#include "target/clock/shift.h"
-
-/* All the clocks that a deadline can be on lag by the same amount. */
-struct deadline {
-	const struct timespec *asked;
-	const void *caller;
-	int64_t shift_ns;
-	struct timespec real;
-	bool is_pinned;
-};
-
-/* So long from now, on the real clock of the deadline's kind. */
-static struct timespec real_after(const struct timespec *pinned, int64_t wait_ns)
-{
-	struct timespec now = {0};
-	NEXT(clock_gettime)(pin_deadline_is_of_date(pinned) ? CLOCK_REALTIME : CLOCK_MONOTONIC, &now);
-	return timespec_plus(now, wait_ns);
-}
-
-static bool is_pinned(const struct timespec *asked, const void *caller)
-{
-	return timespec_length_ns(asked) >= 0 && pin_applies(CLOCK_MONOTONIC, caller);
-}
-
-static const struct timespec *deadline_real(struct deadline *deadline)
-{
-	deadline->shift_ns = shift_ns(CLOCK_MONOTONIC, deadline->caller);
-	deadline->is_pinned = is_pinned(deadline->asked, deadline->caller);
-	if (deadline->is_pinned) {
-		deadline->real =
-			real_after(deadline->asked, pin_wait_until(pin_from_deadline(deadline->asked)));
-		return &deadline->real;
-	}
-	if (!deadline->asked || deadline->shift_ns == 0)
-		return deadline->asked;
-	deadline->real = timespec_plus(*deadline->asked, deadline->shift_ns);
-	return &deadline->real;
-}
-
-/* After a wait has run out: whether parking has made that too early. */
-static bool deadline_moved(const struct deadline *deadline)
-{
-	if (shift_ns(CLOCK_MONOTONIC, deadline->caller) != deadline->shift_ns)
-		return true;
-	if (deadline->is_pinned)
-		pin_reach(pin_from_deadline(deadline->asked));
-	return false;
-}
+#include "target/clock/deadline.h"
 
 /* A function with a parameter `until`, which its arguments pass on as REAL. */
 #define REAL deadline_real(&deadline)
@@ -114,8 +63,8 @@ static int sleep_until(clockid_t clock, const struct timespec *until, const void
 	struct deadline deadline = {.asked = until, .caller = caller};
 	int result = 0;
 	/* The real deadline is on one of these two. */
-	if (is_pinned(until, caller))
-		clock = pin_deadline_is_of_date(until) ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+	if (deadline_is_pinned(until, caller))
+		clock = deadline_is_of_date(until) ? CLOCK_REALTIME : CLOCK_MONOTONIC;
 	do {
 		result = NEXT(clock_nanosleep)(clock, TIMER_ABSTIME, REAL, NULL);
 	} while (result == 0 && deadline_moved(&deadline));
@@ -164,16 +113,17 @@ EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
 	return in_errno(sleep_for(CLOCK_MONOTONIC, length, left, CALLER));
 }
 
-EXPORT int usleep(useconds_t microseconds)
-{
-	struct timespec length = timespec_plus((struct timespec){0}, microseconds * INT64_C(1000));
-	return in_errno(sleep_for(CLOCK_MONOTONIC, &length, NULL, CALLER));
-}
-
 EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left)
 {
 	int result = sleep_for(CLOCK_MONOTONIC, length, left, CALLER);
 	return result == 0 ? 0 : result == EINTR ? -1 : -2;
+}
+
+#ifndef LIBC_TIME64
+EXPORT int usleep(useconds_t microseconds)
+{
+	struct timespec length = timespec_plus((struct timespec){0}, microseconds * MICROSECOND_NS);
+	return in_errno(sleep_for(CLOCK_MONOTONIC, &length, NULL, CALLER));
 }
 
 EXPORT unsigned sleep(unsigned seconds)
@@ -182,6 +132,7 @@ EXPORT unsigned sleep(unsigned seconds)
 	int result = sleep_for(CLOCK_MONOTONIC, &(struct timespec){.tv_sec = seconds}, &left, CALLER);
 	return result != 0 ? (unsigned)left.tv_sec : 0;
 }
+#endif
 
 static const struct itimerspec *real_timer(const struct itimerspec *asked, bool absolute, const void *caller,
                                            struct itimerspec *real)
@@ -190,9 +141,10 @@ static const struct itimerspec *real_timer(const struct itimerspec *asked, bool 
 	if (!asked || !absolute || (asked->it_value.tv_sec == 0 && asked->it_value.tv_nsec == 0))
 		return asked;
 	real->it_interval = asked->it_interval;
-	real->it_value = is_pinned(&asked->it_value, caller)
-	                         ? real_after(&asked->it_value, pin_arm(pin_from_deadline(&asked->it_value)))
-	                         : timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
+	real->it_value =
+		deadline_is_pinned(&asked->it_value, caller)
+			? deadline_after(&asked->it_value, pin_arm(deadline_on_pin(&asked->it_value)))
+			: timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
 	return real;
 }
 
@@ -208,30 +160,4 @@ EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *aske
 	struct itimerspec real;
 	return NEXT(timer_settime)(timer, flags, real_timer(asked, flags & TIMER_ABSTIME, CALLER, &real),
 	                           old);
-}
-
-/* Rust's standard library and C++ futures wait on a futex with a deadline, through this. */
-EXPORT long syscall(long number, ...)
-{
-	long a[6];
-	va_list list;
-	va_start(list, number);
-	for (size_t i = 0; i < 6; i++)
-		a[i] = va_arg(list, long);
-	va_end(list);
-	if (number == SYS_clock_gettime)
-		return shift_read((clockid_t)a[0], (struct timespec *)a[1], READER);
-	if (number == SYS_getrandom && seeds_replace) {
-		long got = NEXT(syscall)(number, a[0], a[1], a[2]);
-		seeds_replace((void *)a[0], got, CALLER);
-		return got;
-	}
-	if (number != SYS_futex || (a[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET)
-		return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-	struct deadline deadline = {.asked = (const struct timespec *)a[3], .caller = CALLER};
-	long result = 0;
-	do {
-		result = NEXT(syscall)(number, a[0], a[1], a[2], REAL, a[4], a[5]);
-	} while (IN_ERRNO && deadline_moved(&deadline));
-	return result;
 }

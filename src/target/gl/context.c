@@ -44,9 +44,10 @@ void gl_context_finish(gl_lookup_function *lookup)
 
 static _Atomic bool has_swapped;
 
-int64_t gl_begin_swap(enum wire_api api, const struct gl_call *call, gl_finder *find)
+int64_t gl_begin_call(enum wire_api api, const struct gl_call *call, gl_finder *find)
 {
-	atomic_store_explicit(&has_swapped, true, memory_order_relaxed);
+	if (api != WIRE_API_GL)
+		atomic_store_explicit(&has_swapped, true, memory_order_relaxed);
 	if (framelab_calls_end_frame)
 		framelab_calls_end_frame();
 	if (pictures_are_wanted())

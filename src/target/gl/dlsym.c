@@ -3,8 +3,6 @@
  * depends on the caller's return address, so for every name that is not hooked the real dlsym must be jumped
  * to, not called. C cannot promise that; a few instructions for each architecture do.
  */
-#include <link.h>
-
 #include "target/gl/hooks.h"
 
 typedef void *dlsym_function(void *handle, const char *name);
@@ -23,7 +21,7 @@ static void *hooked_dlsym(void *handle, const char *name)
 	bool by_scope = handle == RTLD_NEXT || handle == RTLD_DEFAULT;
 	void *found = handle == RTLD_NEXT ? NULL : next_dlsym()(handle, name);
 	if (found ? symbol_is_ours(found) : by_scope) {
-		found = symbol_find_hidden(name, __builtin_return_address(0));
+		found = symbol_find_hidden(name, CALLER);
 		/* Fails, and so leaves the dlerror() that the program expects. */
 		if (!found)
 			libc_dlsym(RTLD_NEXT, name);
@@ -33,9 +31,8 @@ static void *hooked_dlsym(void *handle, const char *name)
 
 static bool is_in_executable(const void *address)
 {
-	Dl_info info;
-	struct link_map *object = NULL;
-	return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) && object && !object->l_prev;
+	const struct link_map *object = libc_object_at(address);
+	return object && !object->l_prev;
 }
 
 __attribute__((used)) dlsym_function *dlsym_route(void *handle, const char *name, const void *caller)
@@ -57,6 +54,15 @@ __attribute__((used)) dlsym_function *dlsym_route(void *handle, const char *name
 	"mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n"                                                             \
 	"add $24, %rsp\n .cfi_adjust_cfa_offset -24\n"                                                       \
 	"jmp *%rax\n"
+#elif defined(__i386__)
+#define TRAMPOLINE                                                                                           \
+	"endbr32\n"                                                                                          \
+	"pushl (%esp)\n .cfi_adjust_cfa_offset 4\n"                                                          \
+	"pushl 12(%esp)\n .cfi_adjust_cfa_offset 4\n"                                                        \
+	"pushl 12(%esp)\n .cfi_adjust_cfa_offset 4\n"                                                        \
+	"call dlsym_route\n"                                                                                 \
+	"add $12, %esp\n .cfi_adjust_cfa_offset -12\n"                                                       \
+	"jmp *%eax\n"
 #elif defined(__aarch64__)
 #define TRAMPOLINE                                                                                           \
 	"hint 34\n" /* bti c */                                                                              \

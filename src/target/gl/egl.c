@@ -144,7 +144,7 @@ static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGL
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface);
 	struct gl_call call = {real, display, (uintptr_t)surface};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface));
 }
 
@@ -154,7 +154,7 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface, boxes, count);
 	struct gl_call call = {real, display, (uintptr_t)surface};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface, boxes, count));
 }
 

@@ -103,7 +103,7 @@ static void swap(__typeof__(&glXSwapBuffers) real, Display *display, GLXDrawable
 		return;
 	}
 	struct gl_call call = {real, display, drawable};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_GLX, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_GLX, &call, find_drawable);
 	real(display, drawable);
 	gl_record(WIRE_API_GLX, &call, begin_ns, &source);
 	recorder_leave();
@@ -115,7 +115,7 @@ static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display,
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, drawable, target, divisor, remainder);
 	struct gl_call call = {real, display, drawable};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_GLX, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_GLX, &call, find_drawable);
 	int64_t count = real(display, drawable, target, divisor, remainder);
 	if (count >= 0)
 		gl_record(WIRE_API_GLX, &call, begin_ns, &source);

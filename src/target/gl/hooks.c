@@ -55,11 +55,8 @@ bool symbol_is_ours(const void *address)
 /* Never closed. A wrapper outlives dlclose(), and must not be left pointing at a library that is gone. */
 static void *open_holder(const void *address)
 {
-	Dl_info info;
-	struct link_map *object = NULL;
-	if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) || !object || !object->l_name[0])
-		return NULL;
-	return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+	const struct link_map *object = libc_object_at(address);
+	return object && object->l_name[0] ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
 static void *find_in(void *library, const char *name)

@@ -50,7 +50,7 @@ struct hook {
 	{                                                                                                    \
 		void *real = atomic_load_explicit(&hook_##symbol.linked, memory_order_relaxed);              \
 		if (!real)                                                                                   \
-			real = hook_resolve_linked(&hook_##symbol, __builtin_return_address(0));             \
+			real = hook_resolve_linked(&hook_##symbol, CALLER);                                  \
 		return real ? handler(real, HOOK_SPREAD arguments) : (type)(missing);                        \
 	}
 

@@ -4,7 +4,6 @@
 #include "target/calls/exports.h"
 #include "target/gl/context.h"
 #include "target/gl/hooks.h"
-#include "target/recorder/pictures.h"
 
 static void *find_loaded(const char *name)
 {
@@ -47,11 +46,7 @@ static void end_frame(void (*real)(void), enum wire_frame_on call)
 		return;
 	}
 	struct gl_call ending = {real, NULL, (uint64_t)recorder_thread_id()};
-	if (framelab_calls_end_frame)
-		framelab_calls_end_frame();
-	if (pictures_are_wanted())
-		gl_screenshot(WIRE_API_GL, &ending, find_drawable);
-	int64_t begin_ns = recorder_now_ns();
+	int64_t begin_ns = gl_begin_call(WIRE_API_GL, &ending, find_drawable);
 	real();
 	gl_record(WIRE_API_GL, &ending, begin_ns, &source);
 	recorder_leave();

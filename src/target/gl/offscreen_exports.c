@@ -14,11 +14,11 @@ static void forward(void (*_Atomic *wrapper)(void), const char *name, const void
 EXPORT void glFinish(void)
 {
 	static void (*_Atomic wrapper)(void);
-	forward(&wrapper, "glFinish", __builtin_return_address(0));
+	forward(&wrapper, "glFinish", CALLER);
 }
 
 EXPORT void glFlush(void)
 {
 	static void (*_Atomic wrapper)(void);
-	forward(&wrapper, "glFlush", __builtin_return_address(0));
+	forward(&wrapper, "glFlush", CALLER);
 }

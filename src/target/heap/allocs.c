@@ -4,8 +4,6 @@
 
 #include "target/tally/stacks.h"
 
-#define CALLER __builtin_return_address(0)
-
 enum {
 	/* On average. A thread's rare allocations are all taken, and the gap widens as they come faster. */
 	WIDEST_GAP = 1024,

@@ -13,15 +13,14 @@
 		int result = attempt(lock);                                                                  \
 		if (result != EBUSY)                                                                         \
 			return result;                                                                       \
-		uint32_t subject = stacks_subject(WIRE_ROLE_LOCKING_STACK, __builtin_return_address(0));     \
+		uint32_t subject = stacks_subject(WIRE_ROLE_LOCKING_STACK, CALLER);                          \
 		uint64_t start = tally_ticks();                                                              \
 		result = NEXT(function)(__VA_ARGS__);                                                        \
 		note_wait(subject, start);                                                                   \
 		return result;                                                                               \
 	}
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a type. */
-#define TIMED_FAMILY(type, prefix, verb)                                                                     \
-	TIMED(prefix##verb, prefix##try##verb, (type * lock), lock)                                          \
+#define WITH_DEADLINES(type, prefix, verb)                                                                   \
 	TIMED(prefix##timed##verb, prefix##try##verb, (type * lock, const struct timespec *until), lock,     \
 	      until)                                                                                         \
 	TIMED(prefix##clock##verb, prefix##try##verb,                                                        \
@@ -35,7 +34,12 @@ static void note_wait(uint32_t subject, uint64_t start)
 	row->count++;
 }
 
-TIMED_FAMILY(pthread_mutex_t, pthread_mutex_, lock)
-TIMED_FAMILY(pthread_rwlock_t, pthread_rwlock_, rdlock)
-TIMED_FAMILY(pthread_rwlock_t, pthread_rwlock_, wrlock)
+WITH_DEADLINES(pthread_mutex_t, pthread_mutex_, lock)
+WITH_DEADLINES(pthread_rwlock_t, pthread_rwlock_, rdlock)
+WITH_DEADLINES(pthread_rwlock_t, pthread_rwlock_, wrlock)
+#ifndef LIBC_TIME64
+TIMED(pthread_mutex_lock, pthread_mutex_trylock, (pthread_mutex_t * lock), lock)
+TIMED(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, (pthread_rwlock_t * lock), lock)
+TIMED(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, (pthread_rwlock_t * lock), lock)
 TIMED(pthread_spin_lock, pthread_spin_trylock, (pthread_spinlock_t * lock), lock)
+#endif

@@ -26,18 +26,6 @@ static pid_t noted(pid_t pid, const int *status, int *callers_status)
 	return pid;
 }
 
-EXPORT pid_t wait(int *status)
-{
-	int own = 0;
-	return noted(NEXT(wait)(&own), &own, status);
-}
-
-EXPORT pid_t waitpid(pid_t pid, int *status, int options)
-{
-	int own = 0;
-	return noted(NEXT(waitpid)(pid, &own, options), &own, status);
-}
-
 EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
 {
 	int own = 0;
@@ -50,6 +38,19 @@ EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
 	return noted(NEXT(wait4)(pid, &own, options, usage), &own, status);
 }
 
+#ifndef LIBC_TIME64
+EXPORT pid_t wait(int *status)
+{
+	int own = 0;
+	return noted(NEXT(wait)(&own), &own, status);
+}
+
+EXPORT pid_t waitpid(pid_t pid, int *status, int options)
+{
+	int own = 0;
+	return noted(NEXT(waitpid)(pid, &own, options), &own, status);
+}
+
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	int result = NEXT(waitid)(type, id, info, options);
@@ -58,3 +59,4 @@ EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 		recorder_child_died(info->si_pid, info->si_status);
 	return result;
 }
+#endif

@@ -1,4 +1,5 @@
-sdk_library = both_libraries('framelab-trace', 'trace.c',
+sdk_source = files('trace.c')
+sdk_library = both_libraries('framelab-trace', sdk_source,
   include_directories: public_headers,
   dependencies: dependency('dl'),
   gnu_symbol_visibility: 'hidden',

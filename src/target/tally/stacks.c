@@ -1,9 +1,7 @@
 #include "target/tally/stacks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <link.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,18 +25,6 @@ __attribute__((constructor)) static void load_unwinder(void)
 	stacks_is_busy = true;
 	can_unwind = tally_shared && backtrace(&address, 1) > 0;
 	stacks_is_busy = false;
-}
-
-static const struct link_map *object_at(const void *address)
-{
-#if __GLIBC_PREREQ(2, 35)
-	struct dl_find_object found;
-	return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
-#else
-	Dl_info info;
-	struct link_map *object = NULL;
-	return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
-#endif
 }
 
 static uint16_t module_of(const struct link_map *object)
@@ -67,7 +53,7 @@ static uint32_t describe(enum wire_role role, void *const *addresses, int depth)
 	if (!subject)
 		return 0;
 	for (int i = 0; i < depth; i++) {
-		const struct link_map *object = object_at(addresses[i]);
+		const struct link_map *object = libc_object_at(addresses[i]);
 		entry->modules[i] = module_of(object);
 		entry->addresses[i] = object ? (uint32_t)((uintptr_t)addresses[i] - object->l_addr) : 0;
 	}
@@ -100,7 +86,7 @@ static uint32_t find_or_describe(enum wire_role role, void *const *addresses, in
 uint32_t stacks_subject(enum wire_role role, const void *caller)
 {
 	void *addresses[OWN_FRAMES + WIRE_STACK_DEPTH];
-	const struct link_map *object = can_unwind ? object_at(caller) : NULL;
+	const struct link_map *object = can_unwind ? libc_object_at(caller) : NULL;
 	/* The unwinder allocates while it holds its own lock. */
 	if (!object || strstr(object->l_name, "/libgcc_s"))
 		return 0;

@@ -8,6 +8,12 @@
 
 #include "wire/attach.h"
 
+enum {
+	/* Each library maps the sheets anew. All of them, 512 MiB, would starve a 32-bit program of
+	 * addresses. */
+	MAPPED_SHEETS = sizeof(void *) < sizeof(uint64_t) ? WIRE_SHEET_COUNT / 8 : WIRE_SHEET_COUNT
+};
+
 static struct wire_probing no_probing;
 struct wire_probing *tally_probing = &no_probing;
 struct wire_tallies *tally_shared;
@@ -25,6 +31,19 @@ static void forget_parent(void)
 	thread.sheet = NULL;
 }
 
+static struct wire_tallies *map_tallies(void)
+{
+	struct wire_tallies *all =
+		wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, sheets) +
+	                                                    MAPPED_SHEETS * sizeof(struct wire_sheet));
+	/* The host must not take the want of rows for zero. */
+	struct wire_tallies *head =
+		all ? NULL : wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, modules));
+	if (head)
+		head->is_full = true;
+	return all;
+}
+
 __attribute__((constructor)) void tally_attach(void)
 {
 	static atomic_flag has_tried = ATOMIC_FLAG_INIT;
@@ -33,7 +52,7 @@ __attribute__((constructor)) void tally_attach(void)
 	int saved = errno;
 	struct wire_header *header = wire_attach(sizeof(*header));
 	if (header && header->probing.probes) {
-		tally_shared = wire_attach_at(WIRE_TALLIES_OFFSET, sizeof(*tally_shared));
+		tally_shared = map_tallies();
 		pthread_atfork(NULL, NULL, forget_parent);
 	}
 	if (header && (tally_shared || !header->probing.probes))
@@ -45,7 +64,7 @@ static void take_sheet(void)
 {
 	uint32_t index = tally_shared->is_full ? WIRE_SHEET_COUNT : tally_shared->sheet_count++;
 	thread.used = 0;
-	thread.sheet = index < WIRE_SHEET_COUNT ? &tally_shared->sheets[index] : NULL;
+	thread.sheet = index < MAPPED_SHEETS ? &tally_shared->sheets[index] : NULL;
 	if (!thread.sheet) {
 		tally_shared->is_full = true;
 		return;

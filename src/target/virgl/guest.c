@@ -66,19 +66,15 @@ static bool is_virtio_gpu(int fd)
 	return is_it;
 }
 
-EXPORT int ioctl(int fd, unsigned long code, ...)
+static int timed_ioctl(__typeof__(&ioctl) next, int fd, unsigned long code, void *argument)
 {
-	va_list rest;
-	va_start(rest, code);
-	void *argument = va_arg(rest, void *);
-	va_end(rest);
 	unsigned number = _IOC_NR(code) - DRM_COMMAND_BASE;
 	if (_IOC_TYPE(code) != DRM_IOCTL_BASE || number >= COUNT_OF(ioctls) || !virgl_is_probed() ||
 	    !is_virtio_gpu(fd))
-		return NEXT(ioctl)(fd, code, argument);
+		return next(fd, code, argument);
 	const struct drm_virtgpu_execbuffer *submit = argument;
 	uint64_t start = tally_ticks();
-	int result = NEXT(ioctl)(fd, code, argument);
+	int result = next(fd, code, argument);
 	bool is_submit = number == DRM_VIRTGPU_EXECBUFFER && result == 0;
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's structure holds it so */
 	uint32_t content =
@@ -133,12 +129,34 @@ EXPORT ssize_t read(int fd, void *bytes, size_t size)
 	return result;
 }
 
-EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+static ssize_t timed_recvmsg(__typeof__(&recvmsg) next, int fd, struct msghdr *message, int flags)
 {
 	if (fd != vtest_fd || fd < 0)
-		return NEXT(recvmsg)(fd, message, flags);
+		return next(fd, message, flags);
 	uint64_t start = tally_ticks();
-	ssize_t result = NEXT(recvmsg)(fd, message, flags);
+	ssize_t result = next(fd, message, flags);
 	virgl_add_slice(&requests[request], WIRE_ROLE_TRANSPORT, start, 0, false);
 	return result;
 }
+
+#define IOCTL_AND_RECVMSG(ioctl_name, recvmsg_name)                                                          \
+	EXPORT int ioctl_name(int fd, unsigned long code, ...)                                               \
+	{                                                                                                    \
+		va_list rest;                                                                                \
+		va_start(rest, code);                                                                        \
+		void *argument = va_arg(rest, void *);                                                       \
+		va_end(rest);                                                                                \
+		return timed_ioctl(NEXT(ioctl_name), fd, code, argument);                                    \
+	}                                                                                                    \
+	EXPORT ssize_t recvmsg_name(int fd, struct msghdr *message, int flags)                               \
+	{                                                                                                    \
+		return timed_recvmsg(NEXT(recvmsg_name), fd, message, flags);                                \
+	}
+
+IOCTL_AND_RECVMSG(ioctl, recvmsg)
+#if __TIMESIZE == 32
+/* Their names in a driver that has a 64-bit time_t. */
+__typeof__(ioctl) __ioctl_time64;
+__typeof__(recvmsg) __recvmsg64;
+IOCTL_AND_RECVMSG(__ioctl_time64, __recvmsg64)
+#endif

@@ -38,11 +38,10 @@ LABEL(marker_end, (VkCommandBuffer holder), (holder), END)
 
 void labels_find_next(struct device *device)
 {
-#define NEXT_IN_CHAIN(name) ((PFN_##name)device->get_proc_address(device->handle, #name))
 	device->labels = (struct label_functions){
-		NEXT_IN_CHAIN(vkCmdBeginDebugUtilsLabelEXT),  NEXT_IN_CHAIN(vkCmdEndDebugUtilsLabelEXT),
-		NEXT_IN_CHAIN(vkCmdInsertDebugUtilsLabelEXT), NEXT_IN_CHAIN(vkQueueBeginDebugUtilsLabelEXT),
-		NEXT_IN_CHAIN(vkQueueEndDebugUtilsLabelEXT),  NEXT_IN_CHAIN(vkQueueInsertDebugUtilsLabelEXT),
-		NEXT_IN_CHAIN(vkCmdDebugMarkerBeginEXT),      NEXT_IN_CHAIN(vkCmdDebugMarkerEndEXT),
+		OF_DEVICE(vkCmdBeginDebugUtilsLabelEXT),  OF_DEVICE(vkCmdEndDebugUtilsLabelEXT),
+		OF_DEVICE(vkCmdInsertDebugUtilsLabelEXT), OF_DEVICE(vkQueueBeginDebugUtilsLabelEXT),
+		OF_DEVICE(vkQueueEndDebugUtilsLabelEXT),  OF_DEVICE(vkQueueInsertDebugUtilsLabelEXT),
+		OF_DEVICE(vkCmdDebugMarkerBeginEXT),      OF_DEVICE(vkCmdDebugMarkerEndEXT),
 	};
 }

@@ -27,7 +27,7 @@ def _signature(api: str, command: Command) -> str:
 
 def _wrapper(api: str, index: int, command: Command, rule: Rule) -> str:
     has_result = command.result != "void"
-    source = "__builtin_return_address(0)" if api == "gl" else next(iter(command.parameters))
+    source = "CALLER" if api == "gl" else next(iter(command.parameters))
     return f"""
 {_signature(api, command)}
 {{

@@ -90,5 +90,6 @@ def hash_of(seed: str, names: list[str], command: Command) -> str:
     """A C expression for a hash of these arguments."""
     for name in names:
         is_real = command.parameters[name] in ("float", "double")
-        seed = f"HASH_OF({seed}, {name})" if is_real else f"tally_mix({seed}, (uint64_t){name})"
+        number = "uintptr_t" if "*" in command.parameters[name] else "uint64_t"
+        seed = f"HASH_OF({seed}, {name})" if is_real else f"tally_mix({seed}, ({number}){name})"
     return seed
