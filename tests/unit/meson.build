@@ -16,7 +16,8 @@ endforeach
 
 # Both ends of the shared memory are compiled anew, under ThreadSanitizer unless another sanitizer is in use.
 watches_threads = get_option('b_sanitize') == 'none' and not get_option('fuzzer') and not meson.is_cross_build()
-thread_arguments = watches_threads ? ['-fsanitize=thread'] : []
+# It does not see a memcpy that GCC has expanded in place.
+thread_arguments = watches_threads ? ['-fsanitize=thread', '-fno-builtin', '-U_FORTIFY_SOURCE'] : []
 both_ends = []
 foreach name : ['launch/channel', 'run/events', 'target/libc', 'target/recorder/events', 'target/recorder/pictures',
                 'target/recorder/recorder', 'target/recorder/tools']

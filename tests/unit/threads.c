@@ -25,6 +25,13 @@ static struct channel channel;
 static _Atomic uint64_t readings;
 static _Atomic unsigned finished_writers;
 
+/* Reporting the same race for every record would take hours. */
+const char *sanitizer_options(void) __asm__("__tsan_default_options");
+const char *sanitizer_options(void)
+{
+	return "halt_on_error=1";
+}
+
 /* Before the recorder's own constructor looks for it. */
 __attribute__((constructor(101))) static void open_channel(void)
 {

@@ -1,5 +1,6 @@
 /* ftrace's text: "TASK-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: TEXT", alone or inside systrace's HTML. */
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "formats/trace/files.h"
 #include "formats/trace/json_scan.h"
