@@ -113,8 +113,7 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 
 	/*
 	 * An implicit layer in a data folder is found by every loader version, whatever VK_LAYER_PATH and
-	 * VK_INSTANCE_LAYERS a wrapper sets. Setting the variable replaces its default, so that is spelled
-	 * out.
+	 * VK_INSTANCE_LAYERS a wrapper sets. Setting the variable would drop its default.
 	 */
 	const char *data_folders = environment_get(environment, "XDG_DATA_DIRS");
 	if (!data_folders || !*data_folders)

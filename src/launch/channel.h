@@ -25,8 +25,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
                   struct error *error);
 void channel_finish(struct channel *channel);
 
-/* Makes a program with this environment load the hooks and the Vulkan layer, and the clocks if it is to be
- * parked or they are pinned. */
+/* Makes a program load the hooks and the Vulkan layer, and the clocks if it is parked or pinned. */
 bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
                     struct error *error);
 

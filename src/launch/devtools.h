@@ -1,5 +1,4 @@
-/* Chromium's DevTools protocol over its pipe: JSON messages that end in NUL. Nothing here waits for an
- * answer. */
+/* Chromium's DevTools protocol over its pipe: JSON messages that end in NUL. Nothing here waits. */
 #pragma once
 
 #include <jansson.h>

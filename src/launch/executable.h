@@ -12,8 +12,10 @@ struct executable_facts {
 	char build_id[129]; /* hexadecimal, or empty */
 };
 
-/* Looks a command up as a shell would, on the PATH of `environment`. The result holds a slash. `directory` is
- * the absolute one that it will run in, or NULL. */
+/*
+ * Looks a command up as a shell would, on the PATH of `environment`. The result holds a slash. `directory` is
+ * the absolute one that it will run in, or NULL.
+ */
 char *executable_find(const char *command, const struct strings *environment, const char *directory,
                       struct error *error);
 /* All false for a script, or a file that cannot be read. */

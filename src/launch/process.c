@@ -21,8 +21,10 @@
 #include "launch/installation.h"
 #include "launch/keeper/protocol.h"
 
-/* Only a process stuck in the kernel, as after a GPU hang, survives SIGKILL this long. The keeper waits on
- * alone. */
+/*
+ * Only a process stuck in the kernel, as after a GPU hang, survives SIGKILL this long. The
+ * keeper then waits on alone.
+ */
 #define END_PATIENCE_NS (10 * SECOND_NS)
 
 enum {
@@ -99,8 +101,7 @@ bool process_start(struct process *process, const struct process_spec *spec, str
 {
 	int ends[2];
 	*process = (struct process){0};
-	/* Its name leaves "framelab" out, so that killing framelab by name spares those who clean up after
-	 * it. */
+	/* Its name leaves "framelab" out, so that killing framelab by name spares it. */
 	AUTO_FREE char *keeper = installation_file("run-keeper", error);
 	if (!keeper)
 		return false;

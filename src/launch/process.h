@@ -47,8 +47,7 @@ struct process {
 bool process_start(struct process *process, const struct process_spec *spec, struct error *error);
 /* Takes in the keeper's reports, without waiting. */
 void process_update(struct process *process);
-/* Waits for the started process. Gives up, with false, at the deadline or once more interrupts than that have
- * come. */
+/* Waits for the started process. False at the deadline, or after more interrupts than that. */
 bool process_wait(struct process *process, int64_t deadline_ns, int tolerated_interrupts);
 void process_list(const struct process *process, struct pids *into);
 /* SIGSTOP and SIGCONT for the whole tree. */
@@ -59,6 +58,5 @@ void process_end(struct process *process);
 /* Ends it too. Fine for zeroed storage. */
 void process_finish(struct process *process);
 
-/* Runs a short command from PATH. Returns its output, or NULL if it could not run or did not succeed in time.
- */
+/* Runs a short command from PATH. Returns its output, or NULL unless it succeeded in time. */
 char *process_capture(const char *const *words, int64_t patience_ns);

@@ -15,20 +15,23 @@ struct target {
 
 /* From one string, as an arm is given. With `through_shell`, the shell gets all of it. */
 bool target_from_line(struct target *target, const char *line, bool through_shell, struct error *error);
-/* From words that a shell has split already. A lone word with blanks that names no file is taken as a line.
- */
+/* From words that a shell has split. A lone word with blanks that names no file is taken as a line. */
 bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
                        struct error *error);
 /* Its first word is then a URL, and the others are the browser's flags. */
 bool target_is_page(const struct target *target);
 /* The same words as one line. */
 char *target_line_of(const struct strings *words, bool through_shell);
-/* framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may be NULL), then the
- * target's. */
+/*
+ * framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may
+ * be NULL), then the target's.
+ */
 void target_environment(const struct target *target, const struct strings *changes,
                         struct strings *environment);
-/* Turns absolute paths in the folder `root` to its copy `tree`: the program's always, and others where the
- * copy has such a file. */
+/*
+ * Turns absolute paths in the folder `root` to its copy `tree`: the program's always, and others
+ * where the copy has such a file.
+ */
 void target_relocate(struct target *target, const char *root, const char *tree);
 /* Fails if the command is not there to be run. */
 bool target_check(const struct target *target, struct error *error);

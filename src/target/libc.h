@@ -22,9 +22,8 @@ struct libc_symbol {
 void *libc_resolve(struct libc_symbol *symbol);
 
 /*
- * A 32-bit C library has a second function, for programs with a 64-bit time_t, of each that takes a time.
- * With LIBC_TIME64 a file is compiled as such a program is, so that the headers give its wrappers those
- * names.
+ * A 32-bit C library has a twin, for programs with a 64-bit time_t, of each function that takes a time. With
+ * LIBC_TIME64 a file is compiled as such a program is, so the headers give its wrappers the twins' names.
  */
 #ifdef LIBC_TIME64
 #define LIBC_IS(function, name) (__builtin_strcmp(#function, name) == 0)

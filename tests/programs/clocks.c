@@ -1,9 +1,8 @@
 /*
- * Prints what a program can learn of time and chance, with the SDK's marks as frames. --wait HOW waits in
- * each frame until --period-us after the last frame's deadline; --load HOW waits 50 ms before the first
- * frame.
- * --pause HOW waits --pause-us from whenever it begins; --watchdog-ms N fails if another thread sees no frame
- * for that long.
+ * Prints what a program can learn of time and chance, with the SDK's marks as frames. Options: --wait HOW
+ * waits in each frame until --period-us after the last frame's deadline; --load HOW waits 50 ms before the
+ * first frame; --pause HOW waits --pause-us from whenever it begins; --watchdog-ms N fails if another thread
+ * sees no frame for that long.
  */
 #include <fcntl.h>
 #include <framelab/trace.h>

@@ -1,10 +1,8 @@
 /*
- * Planted GL work: --triangles N in one draw, none of them visible; --draws N, with a change of state before
- * each;
- * --redundant N rounds of calls that change nothing; --readbacks N; --upload-kib; --leak-textures 1;
- * --compile-at N;
- * --offscreen-fill N; --own-query 1; --tricky 1, calls that look redundant and are not; --old-ways 1;
- * --attributes N; --multi 1, which makes the triangles a multiple draw.
+ * Planted GL work: --triangles N in one draw, none of them visible; --draws N, with a change of state
+ * before each; --redundant N rounds of calls that change nothing; --readbacks N; --upload-kib; a leak,
+ * with --leak-textures 1; --compile-at N; --offscreen-fill N; --own-query 1; --tricky 1, calls that look
+ * redundant and are not; --old-ways 1; --attributes N; --multi 1, which makes the triangles a multiple draw.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>

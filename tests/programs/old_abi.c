@@ -1,5 +1,4 @@
-/* What differs for 32-bit code: how C++ returns a time, a C library's first versions, and raw system calls.
- */
+/* What differs in 32-bit code: how C++ returns a time, glibc's first versions, and system calls. */
 #include <errno.h>
 #include <framelab/trace.h>
 #include <inttypes.h>

@@ -1,9 +1,8 @@
 /*
- * Planted work with functions of its own, for the probes to name: --hot N; --hot-hitch N in every
- * --hot-hitch-every frames;
- * --allocs N, and --worker-allocs N on another thread; --lock-us, for which another thread holds a lock in
- * each frame (--timed-lock 1: with a deadline), beside --quick-locks N that it holds for a moment; --job-us,
- * which the frame waits for.
+ * Planted work with functions of its own, for the probes to name: --hot N; --hot-hitch N in every so many
+ * frames, by --hot-hitch-every; --allocs N, and --worker-allocs N on another thread; --lock-us, for which
+ * another thread holds a lock in each frame (--timed-lock 1: with a deadline), beside --quick-locks N that it
+ * holds for a moment; --job-us, which the frame waits for.
  */
 #include <pthread.h>
 #include <semaphore.h>

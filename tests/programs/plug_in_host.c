@@ -1,5 +1,4 @@
-/* Links no GL, and opens the GL test program as a plug-in with RTLD_LOCAL, where RTLD_NEXT cannot see its GL.
- */
+/* Links no GL, and opens the GL test program with RTLD_LOCAL, where RTLD_NEXT cannot see its GL. */
 #include <dlfcn.h>
 #include <stdio.h>
 

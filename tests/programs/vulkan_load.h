@@ -1,5 +1,4 @@
-/* Planted Vulkan work, in a render pass: --fill N layers, --triangles N in one draw, --draws N, --redundant
- * N. */
+/* Planted work in a render pass: --fill N layers, --triangles N in one draw, --draws N, --redundant N. */
 #pragma once
 
 #include <vulkan/vulkan.h>

@@ -20,8 +20,7 @@
 #include "base/units.h"
 #include "launch/keeper/protocol.h"
 
-/* Enough to restore a video mode or write a profile, and short enough to spend on each run of a comparison.
- */
+/* Enough to restore a video mode or write a profile, and short enough to spend on every run. */
 #define TERMINATE_GRACE_NS (500 * MILLISECOND_NS)
 enum {
 	RECHECK_MS = 20
@@ -84,8 +83,7 @@ __attribute__((noreturn)) static void become_program(const struct request *reque
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	/* Should the keeper itself be killed, the kernel sends SIGHUP and SIGCONT to this group if it is
-	 * parked. */
+	/* If the keeper is killed, the kernel sends SIGHUP and SIGCONT to a parked group. */
 	if (!request->shares_terminal)
 		setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -14,13 +14,11 @@ enum {
 	KEEPER_REQUEST_FD = 4
 };
 
-/* Followed by strings that end in NUL: a path to remove at the end or "", the executable, arguments,
- * environment. */
+/* Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables. */
 struct keeper_request {
 	uint32_t argument_count;
 	uint32_t variable_count;
-	uint32_t shares_terminal; /* the keeper is then in framelab's session, and the program in its process
-	                             group */
+	uint32_t shares_terminal; /* in framelab's session, with the program in its process group */
 };
 
 enum keeper_event {

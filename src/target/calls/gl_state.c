@@ -33,8 +33,7 @@ static const struct {
 	[SELECTED_ARRAY_BUFFER] = {0, GROUP_BINDINGS},
 };
 
-/* Each is a hash of the key and the value. Keys hold their thread's generations, so threads share the table.
- */
+/* Hashes of a key and its value. Keys hold their thread's generations, so threads share the table. */
 static _Atomic uint64_t known[PLACES];
 static _Atomic uint64_t generation_count;
 static _Atomic uint32_t thread_count;

@@ -1,5 +1,4 @@
-/* The work in Vulkan command buffers, which counts when they are submitted, and the state that they have set.
- */
+/* The work in Vulkan command buffers, which counts when they are submitted, and the state they set. */
 #pragma once
 
 #define VK_NO_PROTOTYPES

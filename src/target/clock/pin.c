@@ -18,8 +18,7 @@
 
 enum {
 	POLL_GAIN_DIVISOR = 16,
-	/* Only the end of a loop tells a profiler from polling, so far more than a profiler reads in a frame.
-	 */
+	/* Far more than a profiler reads in a frame: nothing else tells it from polling. */
 	READINGS_OF_POLLING = 100000,
 	READINGS_AN_IDLING = 200,
 	/* Once a loop is known, by the places of so many readings, it is believed much sooner. */
@@ -48,8 +47,7 @@ static THREAD_LOCAL struct {
 	bool was_limited; /* its waits took it to the end of the last step */
 	struct reader pollers[KNOWN_READERS];
 	uint32_t poller_count;
-	/* The latest readers of a clock that has stood since `streak_real_ns`, and one that had to be let go.
-	 */
+	/* The latest readers of a clock that has stood since `streak_real_ns`, and one let go. */
 	struct reader recent[READERS_A_LOOP], released;
 	uint32_t streak, recent_count;
 	int64_t streak_real_ns, released_real_ns;
@@ -260,9 +258,9 @@ static void note_growth(int64_t length_ns)
 }
 
 /*
- * One sleep in a frame leaves the clock alone, so that a build which sleeps more still sees the same frames.
- * A sleep counts from the last reading, so a loop that waits for another thread gains no more by waiting
- * longer.
+ * One sleep in a frame leaves the clock alone, so that a build which sleeps more still sees the
+ * same frames. A sleep counts from the last reading, so a loop that waits for another thread gains
+ * no more by waiting longer.
  */
 void pin_slept(int64_t length_ns)
 {

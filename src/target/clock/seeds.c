@@ -1,7 +1,7 @@
 /*
- * Under a pinned clock the program's randomness is the same in every run. The real call is made first, so
- * that errors and lengths are as ever, and its bytes are then replaced. Drivers and TLS libraries keep
- * theirs.
+ * Under a pinned clock the program's randomness is the same in every run. The real call is made
+ * first, so that errors and lengths are as ever, and its bytes are then replaced. Drivers and
+ * TLS libraries keep theirs.
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS

@@ -29,8 +29,7 @@ typedef bool gl_finder(const struct gl_call *call, struct gl_drawable *into);
 
 /* Before the call, in a run that wants pictures: takes one if it is due. */
 void gl_screenshot(enum wire_api api, const struct gl_call *call, gl_finder *find);
-/* Before the call that ends a frame; WIRE_API_GL is for one that is no swap. Does that too. Returns the time.
- */
+/* Does that too, before any call that ends a frame; WIRE_API_GL is no swap. Returns the time. */
 int64_t gl_begin_call(enum wire_api api, const struct gl_call *call, gl_finder *find);
 /* True from the start of the first swap, as a driver's thread may present before that returns. */
 bool gl_has_swapped(void);

@@ -37,8 +37,7 @@ static bool is_in_executable(const void *address)
 
 __attribute__((used)) dlsym_function *dlsym_route(void *handle, const char *name, const void *caller)
 {
-	/* A library that asks for the next swap is a wrapper itself, and framelab has already seen the call.
-	 */
+	/* A library that asks for the next swap is a wrapper itself: framelab has seen the call. */
 	if (!hook_is_wanted(name) || (handle == RTLD_NEXT && !is_in_executable(caller)))
 		return next_dlsym();
 	return hooked_dlsym;

@@ -50,8 +50,7 @@ static gl_lookup_function *egl_lookup(const struct egl *egl)
 	return (gl_lookup_function *)(void *)egl->get_proc_address;
 }
 
-/* EGL cannot be asked for the interval, but it defines it: what was set, or 1, clamped to the config's range.
- */
+/* EGL cannot be asked for the interval, but defines it: what was set, or 1, in the config's range. */
 static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EGLSurface surface,
                                    struct recorder_stream *stream, struct wire_description *into)
 {

@@ -42,8 +42,7 @@ struct hook {
 	                     symbol##_wrapper_4, symbol##_wrapper_5},                                        \
 	};
 
-/* Also exports the symbol, for programs that link it. `missing` is the result where no library provides it.
- */
+/* Also exports the symbol, for programs that link it. `missing` is the result if no library has it. */
 #define HOOK_EXPORTED(type, symbol, handler, parameters, arguments, missing)                                 \
 	HOOK(type, symbol, WIRE_ON_PRESENT, handler, parameters, arguments)                                  \
 	EXPORT type symbol parameters                                                                        \

@@ -1,5 +1,4 @@
-/* Asking whether the GPU was reset would take the answer from the program, so framelab listens to it asking.
- */
+/* Asking whether the GPU was reset would take the answer from the program, so framelab only listens. */
 #include <GL/gl.h>
 
 #include "target/gl/hooks.h"

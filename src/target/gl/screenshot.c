@@ -81,8 +81,7 @@ static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
 		packed[i] = integer(gl, packing[i].name);
 		FUNCTION(glPixelStorei)(packing[i].name, packing[i].plain);
 	}
-	/* Setting these would go into a display list that is being made, so only those that need it are set.
-	 */
+	/* Setting these would go into an open display list, so only those that need it are set. */
 	for (size_t i = 0; i < transfer_count; i++) {
 		FUNCTION(glGetFloatv)(transfer[i].name, &transferred[i]);
 		if (transferred[i] != (GLfloat)transfer[i].plain)
@@ -99,8 +98,7 @@ static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
 		FUNCTION(glBindBuffer)(GL_PIXEL_PACK_BUFFER, (GLuint)buffer);
 }
 
-/* Whether the colours that are drawn to can be read as bytes: several samples a pixel, or integers, cannot.
- */
+/* Whether the colours drawn to can be read as bytes: several samples a pixel, or integers, cannot. */
 static bool is_readable(const struct gl *gl, GLint framebuffer)
 {
 	GLint type = GL_UNSIGNED_NORMALIZED;

@@ -68,8 +68,7 @@ __attribute__((destructor)) static void end_process(void)
 	end_thread(NULL);
 }
 
-/* Of the executable alone, which comes first: a library's could be unloaded, and another's put in their
- * place. */
+/* Of the executable alone, which comes first: a library could be unloaded, and another take its place. */
 static int find_constants(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
@@ -133,8 +132,7 @@ static void open_block(struct wire_block *block)
 __attribute__((noinline)) static bool renew(void)
 {
 	enum {
-		/* Searching a pool that is used up takes microseconds, which must not be spent on every
-		 * event. */
+		/* Searching a used-up pool takes microseconds: too long for every event. */
 		LOSSES_BETWEEN_TRIES = 256
 	};
 	static THREAD_LOCAL uint32_t losses;

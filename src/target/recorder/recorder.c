@@ -18,8 +18,7 @@
 
 enum {
 	STREAM_PLACES = 128,
-	/* The one that a screenshot lengthens, and those that refill the driver's queue, which it has
-	 * drained. */
+	/* The one that a screenshot lengthens, and those that refill the queue that it drained. */
 	DISTURBED_FRAMES = 4,
 };
 enum {
@@ -188,8 +187,7 @@ static struct recorder_stream *find_stream(enum wire_api api, const void *owner,
 	return NULL;
 }
 
-/* A free place, or else that of the stream which has been silent longest: GLX never says that a window is
- * gone. */
+/* A free place, or else that of the longest silent stream: GLX never says that a window is gone. */
 static struct recorder_stream *take_place(void)
 {
 	struct recorder_stream *stalest = streams;

@@ -57,8 +57,7 @@ void recorder_sign(enum wire_sign sign);
 bool recorder_has_seen_gl(void);
 void recorder_child_died(int32_t pid, int signal_number);
 
-/* Brackets a hooked call. recorder_enter() returns false inside another one, where layers of a driver call
- * on. */
+/* Brackets a hooked call. recorder_enter() is false inside another, where a driver's layers call on. */
 bool recorder_enter(void);
 void recorder_leave(void);
 

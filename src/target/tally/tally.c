@@ -9,8 +9,7 @@
 #include "wire/attach.h"
 
 enum {
-	/* Each library maps the sheets anew. All of them, 512 MiB, would starve a 32-bit program of
-	 * addresses. */
+	/* Each library maps the sheets anew, and a 32-bit program cannot spare 512 MiB each. */
 	MAPPED_SHEETS = sizeof(void *) < sizeof(uint64_t) ? WIRE_SHEET_COUNT / 8 : WIRE_SHEET_COUNT
 };
 

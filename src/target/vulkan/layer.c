@@ -228,8 +228,7 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction next)
 	return next;
 }
 
-/* `handle` is the instance's own, or one of its devices. Under GL, the calls are the driver's and not the
- * program's. */
+/* `handle` is the instance's own, or one of its devices. Under GL, the calls are the driver's. */
 static PFN_vkVoidFunction with_probe(const char *name, PFN_vkVoidFunction function,
                                      const struct instance *instance, const void *handle)
 {

@@ -136,8 +136,7 @@ VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *
 
 /* Lets the images be copied from, where that can be done. */
 bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *info);
-/* For the present's swapchain at `index`. May take the semaphores out of `present`, having waited for them.
- */
+/* For the swapchain at `index`. May take the semaphores out of `present`, having waited for them. */
 void screenshot_if_due(const struct device *device, VkQueue queue, const struct swapchain *swapchain,
                        VkPresentInfoKHR *present, uint32_t index);
 
