@@ -10,6 +10,7 @@
 
 #include "target/calls/exports.h"
 #include "target/calls/gl_work.h"
+#include "target/gl/version.h"
 
 enum {
 	MOST_CONTEXTS = 16,
@@ -64,14 +65,13 @@ static const char *string_of(GLenum name)
 /* Asks only what the context's version has, so that the program gets no error. */
 static void set_up(struct timer *timer)
 {
-	const char *version = string_of(GL_VERSION);
-	const char *digits = version + strcspn(version, "0123456789");
-	int number = strlen(digits) >= 3 ? (digits[0] - '0') * 10 + digits[2] - '0' : 0;
-	bool is_es = strstr(version, "OpenGL ES") != NULL;
+	struct gl_version version = gl_version_of(string_of(GL_VERSION));
+	bool is_es = version.is_es;
 	GLint bits = 0;
 	timer->is_tried = true;
 	if (is_es ? !strstr(string_of(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")
-	          : number < 33 && (number >= 30 || !strstr(string_of(GL_EXTENSIONS), "GL_ARB_timer_query")))
+	          : version.number < 33 &&
+	                    (version.number >= 30 || !strstr(string_of(GL_EXTENSIONS), "GL_ARB_timer_query")))
 		return;
 	PFNGLGENQUERIESPROC generate = framelab_find_gl(is_es ? "glGenQueriesEXT" : "glGenQueries");
 	PFNGLGETQUERYIVPROC describe = framelab_find_gl(is_es ? "glGetQueryivEXT" : "glGetQueryiv");
@@ -87,7 +87,7 @@ static void set_up(struct timer *timer)
 	generate(2 * FRAMES_IN_FLIGHT, &timer->queries[0][0]);
 	release(SPARED_NAMES, spared);
 	timer->needs_flushes = strstr(string_of(GL_RENDERER), "pipe") != NULL;
-	timer->has_query_buffer = !is_es && number >= 44;
+	timer->has_query_buffer = !is_es && version.number >= 44;
 	timer->stamp = framelab_find_gl(is_es ? "glQueryCounterEXT" : "glQueryCounter");
 }
 

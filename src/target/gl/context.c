@@ -7,6 +7,7 @@
 #include "target/calls/exports.h"
 #include "target/field.h"
 #include "target/gl/hooks.h"
+#include "target/gl/version.h"
 #include "target/recorder/pictures.h"
 
 void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
@@ -22,12 +23,11 @@ void gl_context_describe(gl_lookup_function *lookup, void *context, struct recor
 	stream->described_context = context;
 	FIELD_SET(into->renderer, (const char *)get_string(GL_RENDERER));
 
-	/* "[OpenGL ES ]MAJOR.MINOR[.RELEASE] [(Core Profile) ]DRIVER" */
-	const char *number = version + strcspn(version, "0123456789");
-	const char *driver = number + strcspn(number, " ");
+	struct gl_version parts = gl_version_of(version);
+	const char *driver = parts.digits + strcspn(parts.digits, " ");
 	char short_number[8] = {0};
-	memcpy(short_number, number, strnlen(number, 3));
-	FIELD_SET(into->api_version, strstr(version, "OpenGL ES") ? "OpenGL ES " : "OpenGL ");
+	memcpy(short_number, parts.digits, strnlen(parts.digits, 3));
+	FIELD_SET(into->api_version, parts.is_es ? "OpenGL ES " : "OpenGL ");
 	FIELD_APPEND(into->api_version, short_number);
 	if (strncmp(driver, " (", 2) == 0 && strchr(driver, ')'))
 		driver = strchr(driver, ')') + 1;

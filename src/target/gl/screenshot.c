@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "target/gl/context.h"
+#include "target/gl/version.h"
 #include "target/recorder/pictures.h"
 
 #define FUNCTION(name) ((__typeof__(&(name)))gl->lookup(#name))
@@ -47,14 +48,13 @@ static GLint integer(const struct gl *gl, GLenum name)
 
 static bool learn(struct gl *gl)
 {
-	const char *version =
-		gl->lookup && FUNCTION(glGetString) ? (const char *)FUNCTION(glGetString)(GL_VERSION) : NULL;
-	const char *number = version ? version + strcspn(version, "0123456789") : "";
-	if (strlen(number) < 3 || !FUNCTION(glGetIntegerv) || !FUNCTION(glReadPixels) ||
+	struct gl_version version = gl_version_of(
+		gl->lookup && FUNCTION(glGetString) ? (const char *)FUNCTION(glGetString)(GL_VERSION) : NULL);
+	if (!gl->lookup || !version.number || !FUNCTION(glGetIntegerv) || !FUNCTION(glReadPixels) ||
 	    !FUNCTION(glPixelStorei))
 		return false;
-	gl->is_es = strstr(version, "OpenGL ES") != NULL;
-	gl->version = (number[0] - '0') * 10 + number[2] - '0';
+	gl->is_es = version.is_es;
+	gl->version = version.number;
 	const char *extensions = gl->version < 30 ? (const char *)FUNCTION(glGetString)(GL_EXTENSIONS) : NULL;
 	gl->has_framebuffers = gl->version >= (gl->is_es ? 20 : 30) ||
 	                       (!gl->is_es && extensions && strstr(extensions, "_framebuffer_object"));
