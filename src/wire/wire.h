@@ -215,4 +215,4 @@ WIRE_PIN_SIZE(wire_picture, 48);
 /* The alignment of these two would hide it. */
 static_assert(offsetof(struct wire_events, states) == 16 && offsetof(struct wire_tallies, modules) == 16,
               "the pools' heads are alike everywhere");
-static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "a lock would not be shared between processes");
+static_assert(_Alignof(_Atomic uint64_t) == 8, "no atomic may span two cache lines");
