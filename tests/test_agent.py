@@ -64,8 +64,9 @@ def test_suites_and_diagnose_work_through_it(lab):
     parser = {"kind": "key-value", "identity": [], "metrics": ["t_ns"]}
     write_manifest(lab, printing("t_ns=5", parser, via="env"))
     assert by_id(run_suite(lab))["s0"]["metrics"]["t_ns"]["median"] == 5
-    found = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", SDK, "--work", 5000)[0])
-    assert found["bound"] == "cpu" and "--via env" in found["next_command"]
+    found = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", "--no-vsync", "--stream", "sdk",
+                               SDK, "--work", 5000)[0])
+    assert found["bound"] == "cpu" and "--screen 1024x768 --no-vsync --stream sdk --via env" in found["next_command"]
     write_manifest(lab, printing("t_ns=5", parser, via="env", directory="nowhere"))
     assert "there is no folder" in by_id(run_suite(lab, code=3))["s0"]["reason"]
 
@@ -86,6 +87,23 @@ def test_ctrl_c_reaches_the_agent(lab):
     wait_until(lambda: (folder / "frames.csv").exists() and len(read_rows(folder / "frames.csv")) > 20, "frames")
     process.send_signal(signal.SIGINT)
     assert Result(folder, *lab.finish(process, 130))["ending"] == "interrupted"
+
+
+def test_an_agent_that_is_killed_leaves_no_folder(lab):
+    process, folder = lab.begin("record", "--via", "sh -c 'echo $$ > agent.pid; exec \"$@\"' sh", *STEADY,
+                                headless=False)
+    wait_until((folder / "frames.csv").exists, "frames")
+    assert list(lab.folder.glob("framelab-agent-*"))
+    os.kill(int((lab.folder / "agent.pid").read_text()), signal.SIGKILL)
+    assert "connection_lost" in Result(folder, *lab.finish(process, 3)).invalid_codes
+    wait_until(lambda: not list(lab.folder.glob("framelab-agent-*")), "the folder to go")
+
+
+def test_an_agent_s_temporary_folder_may_have_any_name(lab):
+    (lab.folder / "[a]{b,c}").mkdir()
+    result = lab.record("--via", "env TMPDIR=[a]{b,c}", "--frames", 10, "--warmup-frames", 0, *STEADY, headless=False)
+    assert (result.folder / "trace.pftrace").exists()
+    assert "folder in nowhere" in lab.run("record", "--via", "env TMPDIR=nowhere", "true", code=3)[1]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/search.h"
+#include "base/spill.h"
 #include "stats/summary.h"
 
 /* Counters that move in steps of 10 ms give no useful rate over less. */
@@ -52,7 +54,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 		const char *name;
 		unsigned thousandths;
 	} ranks[] = {{"median", 500}, {"p90", 900}, {"max", 1000}};
-	AUTO_FREE double *values = memory_zeroed(span.count, sizeof(*values));
+	AUTO_SPILL double *values = spill_zeroed(span.count, sizeof(*values));
 	size_t count = 0;
 	span = span_trim(span, spread->field);
 	for (size_t i = 0, since = 0; i < span.count; i++) {
@@ -76,14 +78,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 /* With the part of the frame that was under way. */
 static double frames_drawn_by(const struct stream *stream, int64_t time_ns, bool takes_turns)
 {
-	size_t done = 0;
-	for (size_t high = stream->frame_count; done < high;) {
-		size_t middle = done + (high - done) / 2;
-		if (stream->frames[middle].end_ns <= time_ns)
-			done = middle + 1;
-		else
-			high = middle;
-	}
+	size_t done = COUNT_UP_TO(stream->frames, stream->frame_count, end_ns, time_ns);
 	const struct frame *frame = &stream->frames[MIN(done, stream->frame_count - 1)];
 	double past_end = (double)(time_ns - frame->end_ns) / fmax((double)frame->interval_ns, 1);
 	return (double)frame->number + fmin(fmax(past_end, -1), takes_turns ? 0 : 1);

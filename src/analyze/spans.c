@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/search.h"
+#include "base/spill.h"
 
 void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 {
@@ -12,20 +14,13 @@ void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 		return;
 	}
 	int64_t earlier_ns = last ? last->earlier_ns + (last->to_ns - last->from_ns) : 0;
-	*ARRAY_APPEND(spans->items, spans->count) = (struct time_span){from_ns, to_ns, earlier_ns};
+	*SPILL_APPEND(spans->items, spans->count) = (struct time_span){from_ns, to_ns, earlier_ns};
 }
 
 /* The last that has begun by then, or NULL. */
 static const struct time_span *span_at(const struct spans *spans, int64_t time_ns)
 {
-	size_t begun = 0;
-	for (size_t high = spans->count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (spans->items[middle].from_ns <= time_ns)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	size_t begun = COUNT_UP_TO(spans->items, spans->count, from_ns, time_ns);
 	return begun ? &spans->items[begun - 1] : NULL;
 }
 
@@ -57,6 +52,6 @@ int64_t spans_share_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns
 
 void spans_finish(struct spans *spans)
 {
-	free(spans->items);
+	spill_free(spans->items);
 	*spans = (struct spans){0};
 }

@@ -12,12 +12,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/spill.h"
 #include "formats/run_json.h"
 #include "report/run_report.h"
-
-enum {
-	WIDEST_TEXT_COLUMNS = 120
-};
 
 const struct option print_options[] = {
 	{"json", NULL, option_flag, offsetof(struct output_settings, json),
@@ -98,7 +95,7 @@ struct page output_page(void)
 	const char *no_colour = getenv("NO_COLOR");
 	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
 	bool has_colour = is_terminal && !(no_colour && *no_colour) && !string_equal(getenv("TERM"), "dumb");
-	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, MIN(size.ws_col, WIDEST_TEXT_COLUMNS)};
+	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, size.ws_col};
 }
 
 static int print(const char *text, int exit_code)
@@ -143,7 +140,7 @@ int output_run(const struct output_settings *settings, const struct run_result *
 		return output_print_json(run_to_json(result), exit_code);
 	struct page page = output_page();
 	const struct stream *stream = run_result_stream(result);
-	AUTO_FREE double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
+	AUTO_SPILL double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
 	run_report(&page, result, intervals_ns, settings->verbose, folder);
 	return output_print_page(&page, exit_code);
 }

@@ -102,12 +102,41 @@ static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 	return text_take(&filled);
 }
 
-static bool judges_alike(const struct plan *a, const struct plan *b)
+static bool shares_image_rules(const struct image_rules *a, const struct image_rules *b)
 {
-	return string_equal(a->options.metric, b->options.metric) && a->threshold == b->threshold &&
-	       a->pairs == b->pairs && a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
+	bool is_same = a->tolerance == b->tolerance && a->most_fraction == b->most_fraction &&
+	               a->failing_block == b->failing_block && string_equal(a->mask_path, b->mask_path) &&
+	               a->ignored.count == b->ignored.count;
+	for (size_t i = 0; is_same && i < a->ignored.count; i++)
+		is_same = memcmp(&a->ignored.items[i], &b->ignored.items[i], sizeof(struct box)) == 0;
+	return is_same;
+}
+
+static bool shares_metrics(const struct plan *a, const struct plan *b)
+{
+	bool is_same = string_equal(a->options.metric, b->options.metric) &&
+	               a->shown.count == b->shown.count && a->invariant_count == b->invariant_count;
+	for (size_t i = 0; is_same && i < a->shown.count; i++)
+		is_same = string_equal(a->shown.items[i], b->shown.items[i]);
+	for (size_t i = 0; is_same && i < a->invariant_count; i++)
+		is_same = string_equal(a->invariants[i].metric, b->invariants[i].metric) &&
+		          a->invariants[i].tolerance == b->invariants[i].tolerance;
+	return is_same;
+}
+
+/* Only the first point's are used, so a knob in one of these would seem to have no effect. */
+static bool shares_settings(const struct point *one, const struct point *other)
+{
+	const struct plan *a = &one->comparing.plan;
+	const struct plan *b = &other->comparing.plan;
+	return shares_metrics(a, b) && a->threshold == b->threshold && a->pairs == b->pairs &&
+	       a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
 	       a->turn_frames == b->turn_frames && a->settling_frames == b->settling_frames &&
-	       a->options.pin_hz == b->options.pin_hz;
+	       a->options.pin_hz == b->options.pin_hz && a->seed == b->seed &&
+	       shares_image_rules(&a->image_rules, &b->image_rules) &&
+	       one->comparing.failures == other->comparing.failures && string_equal(one->name, other->name) &&
+	       string_equal(one->comparing.output.folder, other->comparing.output.folder) &&
+	       string_equal(one->comparing.output.html, other->comparing.output.html);
 }
 
 static bool add_point(char **arguments, const struct knobs *knobs, struct point *points, size_t index,
@@ -124,8 +153,7 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 		return false;
 	if (point->words.count == 0)
 		return error_set(error, ERROR_INPUT, "sweep needs a command to run");
-	if (!judges_alike(plan, own) ||
-	    !string_equal(point->comparing.output.folder, points[0].comparing.output.folder))
+	if (!shares_settings(points, point))
 		return error_set(error, ERROR_INPUT,
 		                 "a knob can change how the program runs, but not how the runs are compared "
 		                 "or where they are kept");
@@ -187,8 +215,8 @@ const struct command sweep_command = {
 	.name = "sweep",
 	.summary = "Compare the values of a setting, and say how the cost scales",
 	.operands = "--knob NAME=V1,V2,... -- COMMAND [ARGUMENT...]",
-	.description = "Works as ab does, with an arm for each value. For example:\n"
-		       "  framelab sweep --knob size=320x240,640x480,1280x960 -- glmark2 -s {size}",
+	.description = "Works as ab does, with an arm for each value, or for each combination of several "
+		       "knobs' values.",
 	.groups =
 		(const struct option_group[]){
 			{"Knobs", own_options, 0},

@@ -19,8 +19,8 @@
 #include "run/run.h"
 #include "sample/machine.h"
 
-/* A second instance that waits for the first one's lock is given this long, and this many times its usual
- * start. */
+/* A second instance that waits for the first one's lock is given this long,
+ * and this many times its usual start. */
 #define STARTUP_PATIENCE_NS (5 * SECOND_NS)
 #define STARTUP_PATIENCE_FACTOR 5
 /* Of the available memory, so that no arm pushes another's pages or the files that they share out. */
@@ -116,7 +116,7 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.lifts_vsync = options.lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
 	options.delay_ns = arm->delay_ns;
 	options.far = plan_far_of(plan, launch->arm);
-	if (options.expected_renderers.count > 1)
+	if (!plan->shares_lists && options.expected_renderers.count > 1)
 		options.expected_renderers =
 			(struct patterns){options.expected_renderers.items + launch->arm, 1};
 	return options;

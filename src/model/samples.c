@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
+#include "base/spill.h"
 
 /* clang-format off */
 #define TREE_NAMES(tree) \
@@ -62,7 +64,7 @@ const char *tree_field_name(enum tree_field field)
 
 struct sample *samples_add(struct samples *samples, int64_t time_ns)
 {
-	struct sample *sample = ARRAY_APPEND(samples->items, samples->count);
+	struct sample *sample = SPILL_APPEND(samples->items, samples->count);
 	sample->time_ns = time_ns;
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		sample->values[i] = NAN;
@@ -72,16 +74,8 @@ struct sample *samples_add(struct samples *samples, int64_t time_ns)
 /* How many samples were taken before that time, or also at it. */
 static size_t count_before(const struct samples *samples, int64_t time_ns, bool or_at)
 {
-	size_t low = 0;
-	for (size_t high = samples->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (samples->items[middle].time_ns < time_ns ||
-		    (or_at && samples->items[middle].time_ns == time_ns))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_UP_TO(samples->items, samples->count, time_ns,
+	                   or_at ? time_ns : MAX(time_ns, INT64_MIN + 1) - 1);
 }
 
 struct span samples_between(const struct samples *samples, int64_t from_ns, int64_t to_ns)

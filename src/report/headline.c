@@ -2,10 +2,14 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "stats/sequence.h"
+
+const enum tone verdict_tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
+const enum tone scenario_tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
 
 static char *signed_amount(const char *metric, double value)
 {
@@ -30,6 +34,23 @@ char *headline_interval(const struct contrast *contrast)
 	AUTO_FREE char *low = signed_amount(contrast->metric, contrast->difference_low);
 	AUTO_FREE char *high = signed_amount(contrast->metric, contrast->difference_high);
 	return string_format("%s to %s", low, high);
+}
+
+struct formatted headline_estimate(const struct estimate *estimate)
+{
+	return isfinite(estimate->change) ? format_signed_percent(estimate->change)
+	       : estimate->pairs > 0      ? (struct formatted){"from 0"}
+	                                  : (struct formatted){""};
+}
+
+struct formatted headline_estimate_interval(const struct estimate *estimate)
+{
+	struct formatted out = {""};
+	if (isfinite(estimate->low + estimate->high))
+		snprintf(out.text, sizeof(out.text), "%.28s to %.28s",
+		         format_signed_percent(estimate->low).text,
+		         format_signed_percent(estimate->high).text);
+	return out;
 }
 
 char *headline_range(const struct frame_range *range)

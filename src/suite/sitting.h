@@ -17,14 +17,16 @@ struct sitting {
 	void *observer;
 };
 
-/* All that is known before anything runs. `device` and `unseen_file`, whose changes do not make the source
- * dirty, may be NULL. */
+/* All that is known before anything runs. `device` and `unseen_file`,
+ * whose changes do not make the source dirty, may be NULL. */
 void sitting_identify(struct suite_report *report, const char *folder, const char *device,
                       const char *unseen_file);
 /* A scenario that fails is a result. This fails only where the result cannot be written. */
 bool sitting_run(const struct sitting *sitting, struct suite_report *report, struct error *error);
 /* A harmless name that no other id gives. */
 char *scenario_file_name(const char *id);
+/* Makes a sitting or a gate invalid, unless none has failed. */
+void scenarios_note_failures(struct findings *findings, size_t failed, size_t count);
 
 /* For the files of this folder alone. */
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/units.h"
 
 /* A row is a frame if the clock moved by its interval, give or take this much. */
@@ -76,7 +77,7 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 	add_notes(details, counts->rows + 1, row->notes);
 	if (is_possible) {
 		bool has_present = row->present_ns >= 0 && row->present_ns <= (double)FRAME_LONGEST_NS;
-		*ARRAY_APPEND(stream->frames, stream->frame_count) = (struct frame){
+		*SPILL_APPEND(stream->frames, stream->frame_count) = (struct frame){
 			counts->rows + 1, end_ns, interval_ns,
 			has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT, FRAME_ABSENT};
 		stream->total_ns += interval_ns;
@@ -212,7 +213,7 @@ void frame_log_finish(struct frame_log *log)
 	for (size_t i = 0; log->streams && i < log->run.streams.count; i++) {
 		for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
 			free(log->streams[i].notes[kind].items);
-		free(log->streams[i].samples.items);
+		spill_free(log->streams[i].samples.items);
 		summaries_finish(&log->streams[i].repeats);
 	}
 	free(log->streams);
