@@ -4,13 +4,6 @@
 
 #include "target/clock/shift.h"
 
-#define MILLISECOND_NS INT64_C(1000000)
-/* Where the clocks start: at an uptime of an hour, and at noon on 1 January 2024 UTC. */
-#define FIRST_UPTIME_S INT64_C(3600)
-#define FIRST_DATE_S INT64_C(1704110400)
-/* Thirty years. A later deadline means never. */
-#define LONGEST_NS INT64_C(1000000000000000000)
-
 /* A sleep that comes this soon after a reading may have been worked out from it. */
 #define RECENT_READING_NS INT64_C(50000)
 /* Limiters round to milliseconds. */
@@ -25,8 +18,7 @@
 
 enum {
 	POLL_GAIN_DIVISOR = 16,
-	/* Only the end of a loop tells a profiler from polling, so far more than a profiler reads in a frame.
-	 */
+	/* Far more than a profiler reads in a frame: nothing else tells it from polling. */
 	READINGS_OF_POLLING = 100000,
 	READINGS_AN_IDLING = 200,
 	/* Once a loop is known, by the places of so many readings, it is believed much sooner. */
@@ -55,8 +47,7 @@ static THREAD_LOCAL struct {
 	bool was_limited; /* its waits took it to the end of the last step */
 	struct reader pollers[KNOWN_READERS];
 	uint32_t poller_count;
-	/* The latest readers of a clock that has stood since `streak_real_ns`, and one that had to be let go.
-	 */
+	/* The latest readers of a clock that has stood since `streak_real_ns`, and one let go. */
 	struct reader recent[READERS_A_LOOP], released;
 	uint32_t streak, recent_count;
 	int64_t streak_real_ns, released_real_ns;
@@ -233,28 +224,6 @@ void pin_note_idling(void)
 		thread.readings = READINGS_OF_POLLING;
 }
 
-struct timespec pin_to_clock(clockid_t clock, int64_t ns)
-{
-	bool is_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI ||
-	               clock == CLOCK_REALTIME_ALARM;
-	return timespec_plus((struct timespec){.tv_sec = is_date ? FIRST_DATE_S : FIRST_UPTIME_S}, ns);
-}
-
-bool pin_deadline_is_of_date(const struct timespec *deadline)
-{
-	return deadline->tv_sec >= FIRST_DATE_S / 2;
-}
-
-int64_t pin_from_deadline(const struct timespec *deadline)
-{
-	int64_t first_s = pin_deadline_is_of_date(deadline) ? FIRST_DATE_S : FIRST_UPTIME_S;
-	if (deadline->tv_sec < first_s)
-		return 0;
-	return deadline->tv_sec - first_s >= LONGEST_NS / SECOND_NS
-	               ? LONGEST_NS
-	               : (deadline->tv_sec - first_s) * SECOND_NS + deadline->tv_nsec;
-}
-
 int64_t pin_wait_until(int64_t deadline_ns)
 {
 	catch_up();
@@ -289,9 +258,9 @@ static void note_growth(int64_t length_ns)
 }
 
 /*
- * One sleep in a frame leaves the clock alone, so that a build which sleeps more still sees the same frames.
- * A sleep counts from the last reading, so a loop that waits for another thread gains no more by waiting
- * longer.
+ * One sleep in a frame leaves the clock alone, so that a build which sleeps more still sees the
+ * same frames. A sleep counts from the last reading, so a loop that waits for another thread gains
+ * no more by waiting longer.
  */
 void pin_slept(int64_t length_ns)
 {
@@ -303,7 +272,7 @@ void pin_slept(int64_t length_ns)
 	/* A long sleep while the program loads may be there to calibrate a counter. */
 	if ((thread.step == 0 && length_ns > LONGEST_FRAME_NS) || thread.sleeps > 1 ||
 	    thread.growths >= GROWTHS_OF_SCHEDULE)
-		move_after_wait(thread.read_ns + (length_ns < LONGEST_NS ? length_ns : 0));
+		move_after_wait(thread.read_ns + (length_ns < PIN_LONGEST_NS ? length_ns : 0));
 }
 
 int64_t pin_arm(int64_t deadline_ns)

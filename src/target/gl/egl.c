@@ -50,8 +50,7 @@ static gl_lookup_function *egl_lookup(const struct egl *egl)
 	return (gl_lookup_function *)(void *)egl->get_proc_address;
 }
 
-/* EGL cannot be asked for the interval, but it defines it: what was set, or 1, clamped to the config's range.
- */
+/* EGL cannot be asked for the interval, but defines it: what was set, or 1, in the config's range. */
 static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EGLSurface surface,
                                    struct recorder_stream *stream, struct wire_description *into)
 {
@@ -144,7 +143,7 @@ static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGL
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface);
 	struct gl_call call = {real, display, (uintptr_t)surface};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface));
 }
 
@@ -154,7 +153,7 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
 		return real(display, surface, boxes, count);
 	struct gl_call call = {real, display, (uintptr_t)surface};
-	int64_t begin_ns = gl_begin_swap(WIRE_API_EGL, &call, find_drawable);
+	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface, boxes, count));
 }
 

@@ -42,15 +42,14 @@ struct hook {
 	                     symbol##_wrapper_4, symbol##_wrapper_5},                                        \
 	};
 
-/* Also exports the symbol, for programs that link it. `missing` is the result where no library provides it.
- */
+/* Also exports the symbol, for programs that link it. `missing` is the result if no library has it. */
 #define HOOK_EXPORTED(type, symbol, handler, parameters, arguments, missing)                                 \
 	HOOK(type, symbol, WIRE_ON_PRESENT, handler, parameters, arguments)                                  \
 	EXPORT type symbol parameters                                                                        \
 	{                                                                                                    \
 		void *real = atomic_load_explicit(&hook_##symbol.linked, memory_order_relaxed);              \
 		if (!real)                                                                                   \
-			real = hook_resolve_linked(&hook_##symbol, __builtin_return_address(0));             \
+			real = hook_resolve_linked(&hook_##symbol, CALLER);                                  \
 		return real ? handler(real, HOOK_SPREAD arguments) : (type)(missing);                        \
 	}
 
