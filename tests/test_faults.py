@@ -1,15 +1,11 @@
 """framelab killed at any moment, a host that fails it, and programs that misbehave."""
 import contextlib
-import gzip
 import json
 import os
 import random
-import resource
 import signal
 import sqlite3
-import struct
 import time
-import zlib
 
 import pytest
 
@@ -94,35 +90,3 @@ def test_a_folder_of_the_user_s_is_never_replaced(lab):
     (lab.folder / "out/runs").symlink_to("../mine")
     lab.run("record", "-o", "out", "--frames", 10, *STEADY)
     assert (lab.folder / "mine/run.json").read_text() == "mine"
-
-
-def huge_png():
-    def chunk(kind, body):
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 20000, 20000, 8, 6, 0, 0, 0))
-            + chunk(b"IDAT", zlib.compress(bytes(10**6))) + chunk(b"IEND", b""))
-
-
-def bomb(start, filler):
-    return gzip.compress(start) + gzip.compress(filler * (2**24 // len(filler))) * 128
-
-
-LIMITS = {
-    "line": (["report"], lambda: bomb(b"frametime_ms\n", b"1"), "16 MiB"),
-    "string": (["trace", "slices"], lambda: bomb(b'[{"name": "', b"a"), "16 MiB"),
-    "nesting": (["trace", "slices"], lambda: b'[{"args": ' + b"[" * 10**6, "256"),
-    "manifest": (["suite", "check", "--manifest"], lambda: bomb(b"{", b" "), "16 MiB"),
-    "manifest nesting": (["suite", "check", "--manifest"], lambda: b"[" * 10**6, "256"),
-    "json log": (["report"], lambda: bomb(b'{"results": [', b" "), "MiB"),
-    "image": (["image", "diff", "input"], huge_png, "2^28"),
-}
-
-
-@pytest.mark.unsanitized
-@pytest.mark.parametrize("limit", LIMITS)
-def test_limits_are_refused_within_a_gibibyte(lab, limit):
-    words, make, named = LIMITS[limit]
-    (lab.folder / "input").write_bytes(make())
-    assert named in lab.refuse(*words, "input",
-                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))

@@ -126,7 +126,7 @@ static void utf16_destroy(void *decoding)
 }
 
 const struct decoder decoders[] = {
-	[CODING_DEFLATE] = {deflate_create, deflate_pull, deflate_destroy},
-	[CODING_ZSTD] = {zstd_create, zstd_pull, zstd_destroy},
+	[CODING_DEFLATE] = {deflate_create, deflate_pull, deflate_destroy, deflate_measure},
+	[CODING_ZSTD] = {zstd_create, zstd_pull, zstd_destroy, zstd_measure},
 	[CODING_UTF16] = {utf16_create, utf16_pull, utf16_destroy},
 };

@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "formats/decoders.h"
+#include "formats/foresight.h"
 
 enum {
 	/* Small enough to stay in the second-level cache. */
@@ -38,14 +40,17 @@ bool input_fail(struct input *input, const char *format, ...)
 
 static size_t pull(struct input *input, size_t room)
 {
-	if (input->decoder) {
-		size_t got = input->decoder->pull(input, input->end, room);
+	if (input->below) {
+		size_t got = decoders[input->coding].pull(input, input->end, room);
 		input->is_cut = input->is_cut || input->below->is_cut;
+		input->is_past_limit = input->is_past_limit || input->below->is_past_limit;
 		if (input->below->has_failed)
 			input_fail(input, "%s", input->below->error.message);
 		return got;
 	}
-	ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, input->end, room));
+	off_t place = (off_t)(input->start + input->delivered_bytes);
+	ssize_t got = TEMP_FAILURE_RETRY(input->shares_file ? pread(input->fd, input->end, room, place)
+	                                                    : read(input->fd, input->end, room));
 	return got < 0 ? input_fail(input, "%s", strerror(errno)) : (size_t)got;
 }
 
@@ -69,8 +74,8 @@ bool input_extend(struct input *input)
 		input->is_over = input->is_over || got == 0;
 	}
 	memset(input->end, 0, INPUT_PADDING);
-	if (input->delivered_bytes > INPUT_MOST_BYTES)
-		return input_fail(input, "it is over the limit of 16 GiB");
+	if (input->delivered_bytes > INPUT_MOST_BYTES || (input->below && foresight_sees_excess(input)))
+		return input_exceed(input, INPUT_TOO_LARGE);
 	return input_length(input) > held;
 }
 
@@ -83,6 +88,32 @@ bool input_need(struct input *input, size_t length)
 	return true;
 }
 
+bool input_skip(struct input *input, uint64_t length)
+{
+	while (length > input_length(input)) {
+		length -= input_length(input);
+		input->next = input->end;
+		if (!input_extend(input))
+			return false;
+	}
+	input->next += length;
+	return true;
+}
+
+bool input_hold_all(struct input *input, unsigned most_mebibytes, struct error *error)
+{
+	size_t most_bytes = (size_t)most_mebibytes << 20;
+	bool is_larger = input->file_bytes > input_offset(input, input->next) + most_bytes ||
+	                 input_need(input, most_bytes + 1) || input->is_past_limit;
+	if (is_larger) {
+		input->has_failed = false;
+		input_exceed(input, "it is larger than the limit of %u MiB", most_mebibytes);
+	}
+	if (input->has_failed)
+		*error = input->error;
+	return !input->has_failed;
+}
+
 char *input_line(struct input *input, size_t *length, bool *is_whole)
 {
 	char *end = NULL;
@@ -93,7 +124,7 @@ char *input_line(struct input *input, size_t *length, bool *is_whole)
 	*is_whole = end != NULL;
 	*length = (size_t)((end ? end : input->end) - line);
 	if (*length > INPUT_LONGEST_LINE)
-		input_fail(input, "a line is over the limit of 16 MiB");
+		input_exceed(input, "a line is over the limit of 16 MiB");
 	if (input->has_failed || (!end && *length == 0))
 		return NULL;
 	input->next += *length + *is_whole;
@@ -106,9 +137,10 @@ void input_decode(struct input *input, enum input_coding coding)
 {
 	struct input *below = memory_zeroed(1, sizeof(*below));
 	*below = *input;
-	*input = (struct input){.fd = -1, .below = below, .decoder = &decoders[coding]};
+	*input = (struct input){
+		.fd = -1, .start = input_offset(below, below->next), .below = below, .coding = coding};
 	init_window(input, WINDOW_BYTES);
-	input->decoding = input->decoder->create(below);
+	input->decoding = decoders[coding].create(below);
 }
 
 static bool begins_with(struct input *input, const char *bytes, size_t length)
@@ -131,12 +163,14 @@ static bool is_utf16(struct input *input)
 	return true;
 }
 
+/* pzstd puts a skippable frame first. */
 static void unwrap(struct input *input)
 {
 	for (size_t layers = 0; layers < MOST_LAYERS; layers++) {
 		if (begins_with(input, "\x1f\x8b", 2))
 			input_decode(input, CODING_DEFLATE);
-		else if (begins_with(input, "\x28\xb5\x2f\xfd", 4))
+		else if (begins_with(input, "\x28\xb5\x2f\xfd", 4) ||
+		         begins_with(input, "\x50\x2a\x4d\x18", 4))
 			input_decode(input, CODING_ZSTD);
 	}
 	if (is_utf16(input))
@@ -145,16 +179,32 @@ static void unwrap(struct input *input)
 		input->next += 3;
 }
 
+/* Takes the descriptor. */
+static struct input *input_of_descriptor(int fd)
+{
+	struct input *input = memory_zeroed(1, sizeof(*input));
+	input->fd = fd;
+	init_window(input, WINDOW_BYTES);
+	return input;
+}
+
 struct input *input_open(const char *path, struct error *error)
 {
+	struct stat status;
 	int fd = string_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0) {
 		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
 		return NULL;
 	}
-	struct input *input = memory_zeroed(1, sizeof(*input));
-	input->fd = fd;
-	init_window(input, WINDOW_BYTES);
+	struct input *input = input_of_descriptor(fd);
+	off_t start = lseek(fd, 0, SEEK_CUR);
+	input->is_file = start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	if (input->is_file) {
+		input->start = (uint64_t)start;
+		input->file_bytes = (uint64_t)MAX(status.st_size - start, 0);
+	}
+	if (input->file_bytes > INPUT_MOST_BYTES)
+		input_exceed(input, INPUT_TOO_LARGE);
 	unwrap(input);
 	return input;
 }
@@ -171,12 +221,36 @@ struct input *input_of_bytes(const void *bytes, size_t length)
 	return input;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the layers are few */
+struct input *input_again(const struct input *input)
+{
+	if (input->below) {
+		struct input *again = input_again(input->below);
+		if (again && input_skip(again, input->start) && input_need(again, 1)) {
+			input_decode(again, input->coding);
+			again->mark.is_counted = input->mark.is_counted;
+			return again;
+		}
+		input_destroy(again);
+		return NULL;
+	}
+	if (input->fd < 0)
+		return input_of_bytes(input->buffer, input->delivered_bytes);
+	if (!input->is_file)
+		return NULL;
+	struct input *again = input_of_descriptor(fcntl(input->fd, F_DUPFD_CLOEXEC, 0));
+	again->is_file = again->shares_file = true;
+	again->start = input->start;
+	again->file_bytes = input->file_bytes;
+	return again;
+}
+
 void input_destroy(struct input *input)
 {
 	while (input) {
 		struct input *below = input->below;
-		if (input->decoder)
-			input->decoder->destroy(input->decoding);
+		if (below)
+			decoders[input->coding].destroy(input->decoding);
 		descriptor_close(&input->fd);
 		free(input->buffer);
 		free(input);

@@ -7,9 +7,13 @@
 #include "base/error.h"
 
 #define INPUT_MOST_BYTES (UINT64_C(16) << 30)
+#define INPUT_TOO_LARGE "it is over the limit of 16 GiB"
+#define INPUT_STRING_TOO_LONG "a string is over the limit of 16 MiB"
+#define INPUT_TOO_DEEP "values nest deeper than the limit of 256"
 
 enum {
-	INPUT_LONGEST_LINE = 16 << 20,
+	INPUT_LONGEST_LINE = 16 << 20, /* or string */
+	INPUT_DEEPEST_NESTING = 256,
 	/* After `end` come so many zero bytes, so that scanners can look ahead without checking. */
 	INPUT_PADDING = 64,
 };
@@ -20,20 +24,32 @@ enum input_coding {
 	CODING_UTF16
 };
 
+/* Where a decoder stood when its size was last foreseen. */
+struct input_mark {
+	uint64_t delivered_bytes, taken_bytes;
+	bool is_counted;
+};
+
 struct input {
 	char *next, *end; /* the window; a reader advances `next` */
 	bool is_over;     /* nothing comes after the window */
 	bool is_cut;      /* compressed data stopped short */
 	bool has_failed;
+	bool is_past_limit; /* which is why it has failed */
 	struct error error;
 
 	char *buffer;
 	size_t capacity;
 	uint64_t delivered_bytes;
 	int fd;
+	bool is_file;        /* a regular one, which can be read again */
+	bool shares_file;    /* with another input, whose place in it must not move */
+	uint64_t start;      /* of its first byte, in the file or in what `below` delivers */
+	uint64_t file_bytes; /* from there on */
 	struct input *below;
-	const struct decoder *decoder;
+	enum input_coding coding;
 	void *decoding;
+	struct input_mark mark;
 };
 
 /* "-" is standard input. Takes off gzip, Zstandard, UTF-16 and a byte-order mark. NULL on failure. */
@@ -41,16 +57,25 @@ struct input *input_open(const char *path, struct error *error);
 struct input *input_of_bytes(const void *bytes, size_t length);
 /* From here on, the input gives what its remaining bytes decode to. */
 void input_decode(struct input *input, enum input_coding coding);
+/* Another input with the same bytes, from the first. NULL for a pipe. */
+struct input *input_again(const struct input *input);
 void input_destroy(struct input *input);
 
 /* Keeps the window's bytes, perhaps at another address, and adds to them. False if there are no more. */
 bool input_extend(struct input *input);
 /* Whether the window could be made that long. */
 bool input_need(struct input *input, size_t length);
+/* Whether there were that many bytes to pass over. */
+bool input_skip(struct input *input, uint64_t length);
+/* Takes all that is left into the window, or fails if that is more than so many MiB. */
+bool input_hold_all(struct input *input, unsigned most_mebibytes, struct error *error);
 /* The next line, without its ending, as a string that lives until the next call. NULL at the end. */
 char *input_line(struct input *input, size_t *length, bool *is_whole);
 /* Stops the input, with that error. Yields false. */
 bool input_fail(struct input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same, where the cause is a limit and no damage. */
+#define input_exceed(input, ...)                                                                             \
+	((input)->is_past_limit |= !(input)->has_failed, input_fail((input), __VA_ARGS__))
 
 static inline size_t input_length(const struct input *input)
 {

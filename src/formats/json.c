@@ -15,8 +15,11 @@
 
 /* Up to here a double holds every whole number. */
 #define LARGEST_EXACT 0x1p53
-/* It is held whole, at many times its size. */
-#define MOST_DOCUMENT_BYTES ((size_t)256 << 20)
+
+enum {
+	/* It is held whole, at many times its size. */
+	MOST_DOCUMENT_MEBIBYTES = 256
+};
 
 json_t *json_text(const char *string)
 {
@@ -202,12 +205,37 @@ bool json_save(const json_t *document, const char *path, struct error *error)
 	return file_replace(path, printed, strlen(printed), error);
 }
 
+/* Where the string or word that begins here ends. */
+static const char *end_of_scalar(const char *at)
+{
+	if (*at != '"')
+		return at + MAX(strcspn(at, "[]{},:\"/ \t\r\n"), 1);
+	for (at++; *(at += strcspn(at, "\"\\\n")) == '\\' && at[1];)
+		at += 2;
+	return at + (*at == '"');
+}
+
+/* Jansson's own limits are others. It gives up at a comment, and so may this. */
+static bool is_within_limits(struct input *input)
+{
+	size_t line = 1;
+	long depth = 0;
+	for (const char *at = input->next, *end = NULL; *at && *at != '/'; at = end) {
+		end = (unsigned char)*at <= ' ' ? at + 1 : end_of_scalar(at);
+		line += *at == '\n';
+		depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+		if (depth > INPUT_DEEPEST_NESTING)
+			return input_exceed(input, "line %zu: " INPUT_TOO_DEEP, line);
+		if ((size_t)(end - at) > INPUT_LONGEST_LINE + strlen("\"\""))
+			return input_exceed(input, "line %zu: " INPUT_STRING_TOO_LONG, line);
+	}
+	return true;
+}
+
 json_t *json_read_input(struct input *input, struct error *error)
 {
 	json_error_t why;
-	if (input_need(input, MOST_DOCUMENT_BYTES + 1))
-		input_fail(input, "it is larger than the limit of 256 MiB for a JSON document");
-	if (input->has_failed) {
+	if (!input_hold_all(input, MOST_DOCUMENT_MEBIBYTES, error) || !is_within_limits(input)) {
 		*error = input->error;
 		return NULL;
 	}

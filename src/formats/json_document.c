@@ -7,10 +7,6 @@
 #include "base/text.h"
 #include "formats/input.h"
 
-enum {
-	DEEPEST = 256
-};
-
 struct reader {
 	struct json_document *document;
 	const char *at;
@@ -52,6 +48,12 @@ static bool refuse(const struct reader *reader, const char *expected)
 	       error_hint(reader->error, "JSON has only straight double quotes");
 }
 
+static void exceed(const struct reader *reader, const char *limit)
+{
+	reader->document->is_past_limit = true;
+	error_set(reader->error, ERROR_INPUT, "line %u: %s", reader->line, limit);
+}
+
 static json_t *read_scalar(struct reader *reader)
 {
 	const char *start = reader->at;
@@ -59,6 +61,10 @@ static json_t *read_scalar(struct reader *reader)
 	while (*start == '"' && *end && !strchr("\"\n", *end))
 		end += *end == '\\' && end[1] ? 2 : 1;
 	end += *start == '"' && *end == '"';
+	if ((size_t)(end - start) > INPUT_LONGEST_LINE + strlen("\"\"")) {
+		exceed(reader, INPUT_STRING_TOO_LONG);
+		return NULL;
+	}
 	AUTO_FREE char *word = string_copy_part(start, (size_t)(end - start));
 	json_error_t why;
 	json_t *value = json_loads(word, JSON_DECODE_ANY, &why);
@@ -132,9 +138,8 @@ static json_t *read_value(struct reader *reader, unsigned depth)
 	if (*reader->at != '{' && *reader->at != '[')
 		return read_scalar(reader);
 	json_t *container = *reader->at == '{' ? json_object() : json_array();
-	if (depth == DEEPEST)
-		error_set(reader->error, ERROR_INPUT, "line %u: the JSON nests deeper than the limit of %d",
-		          reader->line, DEEPEST);
+	if (depth == INPUT_DEEPEST_NESTING)
+		exceed(reader, INPUT_TOO_DEEP);
 	else if (read_members(reader, container, depth + 1))
 		return container;
 	json_decref(container);
@@ -153,12 +158,8 @@ const char *json_document_parse(struct json_document *document, const char *text
 static bool load(struct json_document *document, struct input *input, unsigned most_mebibytes,
                  struct error *error)
 {
-	if (input_need(input, ((size_t)most_mebibytes << 20) + 1))
-		return error_set(error, ERROR_INPUT, "it is larger than the limit of %u MiB", most_mebibytes);
-	if (input->has_failed) {
-		*error = input->error;
+	if (!input_hold_all(input, most_mebibytes, error))
 		return false;
-	}
 	if (strlen(input->next) < input_length(input))
 		return error_set(error, ERROR_INPUT, "this is not text");
 	struct reader rest = {document, input->next, 1, error};

@@ -22,6 +22,7 @@ struct json_document {
 	struct json_duplicate *duplicates;
 	size_t duplicate_count;
 	json_t *discarded;
+	bool is_past_limit; /* which is why it was not read */
 };
 
 /* Reads one value, and returns where it ends, or NULL. The document needs finishing in any case. */

@@ -20,42 +20,11 @@
 
 enum {
 	SIGNATURE_BYTES = sizeof(SIGNATURE) - 1,
+	HEAD_BYTES = SIGNATURE_BYTES + PNG_CHUNK_FRAME_BYTES + 13, /* with IHDR */
 	PALETTE_COLOURS = 256,
 	/* Each row needs a byte of its own, and deflate packs no tighter than this. */
 	BEST_COMPRESSION = 1032,
 };
-
-/* Stops at once if it does not begin as a PNG does, as a device may have no end. */
-static bool read_bytes(const char *path, struct png_bytes *file, struct error *error)
-{
-	struct stat status;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || fstat(fd, &status) != 0)
-		return error_set(error, ERROR_INPUT, "%s", strerror(errno));
-	size_t room = MIN((size_t)status.st_size, MOST_FILE_BYTES) + MEBIBYTE;
-	file->data = memory_for_bulk(room);
-	for (;;) {
-		ssize_t got = read(fd, file->data + file->length,
-		                   file->length ? room - file->length : SIGNATURE_BYTES);
-		if (got < 0)
-			return error_set(error, ERROR_INPUT, "%s", strerror(errno));
-		file->length += (size_t)got;
-		if (file->length == 0)
-			return error_set(error, ERROR_INPUT, "the file is empty");
-		if (memcmp(file->data, SIGNATURE, MIN(file->length, SIGNATURE_BYTES)) != 0)
-			return error_set(error, ERROR_INPUT, "not a PNG file%s",
-			                 file->length > 4 && memcmp(file->data, SIGNATURE, 4) == 0
-			                         ? ": it was damaged by being copied as text"
-			                         : "");
-		if (file->length > MOST_FILE_BYTES)
-			return error_set(error, ERROR_INPUT,
-			                 "larger than any PNG within the limit of 2^28 pixels");
-		if (got == 0)
-			return true;
-		if (file->length == room)
-			file->data = memory_resize(file->data, room *= 2, 1);
-	}
-}
 
 static bool refuse(int failure, struct error *error)
 {
@@ -64,38 +33,110 @@ static bool refuse(int failure, struct error *error)
 	                 is_cut ? "the file is cut off" : spng_strerror(failure));
 }
 
-static bool decode(spng_ctx *decoder, const struct png_bytes *file, struct image *image, struct error *error)
+/* Until it has that many bytes, or the file ends. */
+static bool read_until(int fd, size_t length, struct png_bytes *file, struct error *error)
 {
-	struct spng_ihdr header;
-	spng_set_option(decoder, SPNG_CHUNK_COUNT_LIMIT, INT32_MAX);
-	spng_set_chunk_limits(decoder, INT32_MAX, 1024 * MEBIBYTE);
-	spng_set_png_buffer(decoder, file->data, file->length);
-	int failure = spng_get_ihdr(decoder, &header);
-	if (failure)
-		return refuse(failure, error);
-	*image = (struct image){header.width, header.height};
-	if (image_pixels(image) > IMAGE_MOST_PIXELS)
-		return error_set(error, ERROR_INPUT, "%ux%u is past the limit of 2^28 pixels", header.width,
-		                 header.height);
-	if (image_pixels(image) * header.bit_depth / 8 > file->length * BEST_COMPRESSION)
+	for (ssize_t got = 1; got > 0 && file->length < length; file->length += (size_t)got) {
+		got = read(fd, file->data + file->length, length - file->length);
+		if (got < 0)
+			return error_set(error, ERROR_INPUT, "%s", strerror(errno));
+	}
+	return true;
+}
+
+static bool check_head(const struct png_bytes *head, struct spng_ihdr *header, struct error *error)
+{
+	if (head->length == 0)
+		return error_set(error, ERROR_INPUT, "the file is empty");
+	if (memcmp(head->data, SIGNATURE, MIN(head->length, SIGNATURE_BYTES)) != 0)
+		return error_set(error, ERROR_INPUT, "not a PNG file%s",
+		                 head->length > 4 && memcmp(head->data, SIGNATURE, 4) == 0
+		                         ? ": it was damaged by being copied as text"
+		                         : "");
+	const uint8_t *chunk = head->data + SIGNATURE_BYTES;
+	size_t width = png_number(chunk + 8);
+	size_t height = png_number(chunk + 12);
+	/* Before libspng, which has limits of its own. */
+	if (memcmp(chunk + 4, "IHDR", 4) == 0 && (uint64_t)width * height > IMAGE_MOST_PIXELS)
+		return error_set(error, ERROR_INPUT, "%zux%zu is past the limit of 2^28 pixels", width,
+		                 height);
+	spng_ctx *decoder = spng_ctx_new(0);
+	spng_set_png_buffer(decoder, head->data, head->length);
+	int failure = spng_get_ihdr(decoder, header);
+	spng_ctx_free(decoder);
+	return !failure || refuse(failure, error);
+}
+
+/* Takes no memory before the header has passed, as the file may be huge, and a device may have no end. */
+static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihdr *header,
+                       struct error *error)
+{
+	struct stat status;
+	struct png_bytes head = {(uint8_t[HEAD_BYTES]){0}};
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_set(error, ERROR_INPUT, "%s", strerror(errno));
+	if (!read_until(fd, HEAD_BYTES, &head, error) || !check_head(&head, header, error))
+		return false;
+	for (size_t known = MAX((size_t)status.st_size, head.length); known <= MOST_FILE_BYTES;
+	     known = file->length) {
+		size_t room = known + (file->data ? known : MEBIBYTE);
+		if (file->data)
+			file->data = memory_resize(file->data, room, 1);
+		else
+			*file = (struct png_bytes){memcpy(memory_for_bulk(room), head.data, head.length),
+			                           head.length};
+		if (!read_until(fd, room, file, error))
+			return false;
+		if (file->length < room)
+			return true;
+	}
+	return error_set(error, ERROR_INPUT, "larger than any PNG within the limit of 2^28 pixels");
+}
+
+/* libspng would inflate every text and colour profile, and a small one can stand for gigabytes. */
+static void drop_remarks(struct png_bytes *file)
+{
+	size_t kept = SIGNATURE_BYTES;
+	for (size_t at = kept, size = 0; at < file->length; at += size) {
+		const uint8_t *chunk = file->data + at;
+		size_t rest = file->length - at;
+		size = rest < PNG_CHUNK_FRAME_BYTES ? SIZE_MAX : png_number(chunk) + PNG_CHUNK_FRAME_BYTES;
+		bool is_remark = size <= rest && !png_chunk_affects_pixels(chunk);
+		size = MIN(size, rest);
+		if (!is_remark && kept < at)
+			memmove(file->data + kept, chunk, size);
+		kept += is_remark ? 0 : size;
+	}
+	file->length = kept;
+}
+
+static bool decode(struct png_bytes *file, const struct spng_ihdr *header, struct image *image,
+                   struct error *error)
+{
+	*image = (struct image){header->width, header->height};
+	if (image_pixels(image) * header->bit_depth / 8 > file->length * BEST_COMPRESSION)
 		return refuse(SPNG_EOF, error);
 	if (png_decode_quickly(file, image))
 		return true;
+	drop_remarks(file);
+	spng_ctx *decoder = spng_ctx_new(0);
+	spng_set_png_buffer(decoder, file->data, file->length);
 	image->bytes = memory_for_bulk(image_pixels(image) * 4);
-	failure = spng_decode_image(decoder, image->bytes, image_pixels(image) * 4, SPNG_FMT_RGBA8,
-	                            SPNG_DECODE_TRNS);
+	int failure = spng_decode_image(decoder, image->bytes, image_pixels(image) * 4, SPNG_FMT_RGBA8,
+	                                SPNG_DECODE_TRNS);
 	if (!failure)
 		failure = spng_decode_chunks(decoder);
+	spng_ctx_free(decoder);
 	return !failure || refuse(failure, error);
 }
 
 bool png_read(const char *path, struct image *image, struct error *error)
 {
 	struct png_bytes file = {0};
-	spng_ctx *decoder = spng_ctx_new(0);
+	struct spng_ihdr header = {0};
 	*image = (struct image){0};
-	bool is_read = read_bytes(path, &file, error) && decode(decoder, &file, image, error);
-	spng_ctx_free(decoder);
+	bool is_read = read_bytes(path, &file, &header, error) && decode(&file, &header, image, error);
 	free(file.data);
 	if (!is_read)
 		image_finish(image);

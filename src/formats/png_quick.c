@@ -2,7 +2,6 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-#include <endian.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,6 @@ enum {
 	BIT_DEPTH = 24,
 	COLOUR_TYPE = 25,
 	INTERLACE = 28,
-	CHUNK_FRAME_BYTES = 12, /* its length, type and checksum */
 	COLOUR_RGB = 2,
 	COLOUR_RGBA = 6,
 	SLACK_BYTES = 16,
@@ -40,22 +38,21 @@ static uint32_t load(const uint8_t *bytes)
 /* Joins the IDAT chunks. */
 static bool gather(const struct png_bytes *file, struct png_bytes *packed)
 {
-	for (size_t at = FIRST_CHUNK; file->length - at >= CHUNK_FRAME_BYTES;) {
-		size_t length = be32toh(load(file->data + at));
+	for (size_t at = FIRST_CHUNK; file->length - at >= PNG_CHUNK_FRAME_BYTES;) {
+		size_t length = png_number(file->data + at);
 		const uint8_t *type = file->data + at + 4;
-		if (length > file->length - at - CHUNK_FRAME_BYTES ||
-		    libdeflate_crc32(0, type, length + 4) != be32toh(load(type + 4 + length)))
+		if (length > file->length - at - PNG_CHUNK_FRAME_BYTES ||
+		    libdeflate_crc32(0, type, length + 4) != png_number(type + 4 + length))
 			return false;
 		if (memcmp(type, "IEND", 4) == 0)
 			return true;
 		if (memcmp(type, "IDAT", 4) == 0) {
 			memcpy(packed->data + packed->length, type + 4, length);
 			packed->length += length;
-		} else if (memcmp(type, "tRNS", 4) == 0 || (at > FIRST_CHUNK && type[0] < 'a')) {
-			/* A capital marks a chunk that cannot be passed over. */
+		} else if (at > FIRST_CHUNK && png_chunk_affects_pixels(file->data + at)) {
 			return false;
 		}
-		at += length + CHUNK_FRAME_BYTES;
+		at += length + PNG_CHUNK_FRAME_BYTES;
 	}
 	return false;
 }

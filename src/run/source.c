@@ -45,11 +45,13 @@ static bool has_text(const struct input *input, const char *text)
 static bool read_json(struct source *source, struct input *input, struct error *error)
 {
 	struct json_document lenient = {0};
-	struct error ignored;
+	struct error why;
 	json_t *document = json_read_input(input, error);
-	if (!document && !input->has_failed && json_document_parse(&lenient, input->next, &ignored) &&
+	if (!document && !input->has_failed && json_document_parse(&lenient, input->next, &why) &&
 	    !json_object_get(lenient.root, "kind"))
 		document = json_incref(lenient.root);
+	if (lenient.is_past_limit)
+		*error = why;
 	json_document_finish(&lenient);
 	if (!document || json_object_get(document, "schema") || json_object_get(document, "kind"))
 		return (source->document = document) && json_check_result(document, error);

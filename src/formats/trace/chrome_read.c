@@ -9,7 +9,9 @@
 #define PHASE_KEY "\"ph\":"
 
 enum {
-	LARGEST_VALUE_BYTES = 1 << 30,
+	LARGEST_EVENT_MEBIBYTES = 256,
+	/* Of what stands beside the events, such as all of a kernel trace in one string. */
+	LARGEST_MEMBER_MEBIBYTES = 1024,
 	QUOTED_BYTES = 24
 };
 
@@ -48,15 +50,17 @@ static bool holds_several_events(const struct input *input)
 }
 
 /* After a scan has stopped: whether there is more input, with which to try it again. */
-static bool recover(struct reader *reader)
+static bool recover(struct reader *reader, unsigned most_mebibytes)
 {
 	struct input *input = reader->input;
 	const char *at = reader->scan.stopped_at;
 	uint64_t offset = input_offset(input, at);
 	AUTO_FREE char *quote = string_copy_part(at, strnlen(at, QUOTED_BYTES));
 	if (!reader->scan.is_over_limit && at == input->end) {
-		if (input_length(input) > LARGEST_VALUE_BYTES)
-			return input_fail(input, "a value is over the limit of 1 GiB");
+		if (input_length(input) >= (size_t)most_mebibytes << 20)
+			return input_exceed(input,
+			                    "after event %" PRIu64 ": a value is over the limit of %u MiB",
+			                    reader->event_count, most_mebibytes);
 		if (input_extend(input))
 			return true;
 		if (holds_several_events(input))
@@ -100,7 +104,7 @@ static bool read_events(struct reader *reader)
 		const char *after =
 			first == '{' ? chrome_event_scan(&reader->events, &reader->scan, input->next, &event)
 				     : scan_value(&reader->scan, input->next, &other);
-		if (!after && !recover(reader))
+		if (!after && !recover(reader, LARGEST_EVENT_MEBIBYTES))
 			return false;
 		if (!after)
 			continue;
@@ -180,7 +184,7 @@ static bool read_object(struct reader *reader)
 		reader->scan.allows_long_strings = token_is(&key, "systemTraceEvents");
 		at = at ? scan_value(&reader->scan, at, &value) : NULL;
 		reader->scan.allows_long_strings = false;
-		if (!at && !recover(reader))
+		if (!at && !recover(reader, LARGEST_MEMBER_MEBIBYTES))
 			return has_events;
 		if (at) {
 			take_member(reader, &key, &value);

@@ -11,7 +11,6 @@
 #include "formats/input.h"
 
 enum {
-	DEEPEST_NESTING = 256,
 	LONGEST_NUMBER = 400,
 	REPLACEMENT = 0xfffd
 };
@@ -36,7 +35,7 @@ const char *scan_long_string(struct scan *scan, const char *at, struct token *to
 	for (; *end == '\\'; end = scan_plain_text(end + (end[1] ? 2 : 1)))
 		has_escapes = true;
 	if (end - at - 1 > INPUT_LONGEST_LINE && !scan->allows_long_strings)
-		return stop_at_limit(scan, at, "a string is over the limit of 16 MiB");
+		return stop_at_limit(scan, at, INPUT_STRING_TOO_LONG);
 	if (*end != '"')
 		return scan_stop(scan, end, "a string does not end");
 	*token = (struct token){at + 1, (size_t)(end - at - 1), true, has_escapes};
@@ -54,8 +53,8 @@ const char *scan_container(struct scan *scan, const char *at, struct token *toke
 			continue;
 		}
 		/* Brackets differ from braces in this one bit. */
-		if ((byte | 0x20) == '{' && ++depth > DEEPEST_NESTING)
-			return stop_at_limit(scan, at, "values nest deeper than the limit of 256");
+		if ((byte | 0x20) == '{' && ++depth > INPUT_DEEPEST_NESTING)
+			return stop_at_limit(scan, at, INPUT_TOO_DEEP);
 		if (!byte)
 			return scan_stop(scan, at, "an object or array does not end");
 		at++;

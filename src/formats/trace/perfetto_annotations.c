@@ -7,7 +7,8 @@
 #include "formats/trace/perfetto_reader.h"
 
 enum {
-	DEEPEST_ANNOTATION = 250
+	/* An event's own annotations are in a packet and an event. */
+	ANNOTATION_NESTING = 3
 };
 
 void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into)
@@ -33,6 +34,12 @@ static const char *interned_text(const struct perfetto_reader *reader, const str
 static void quote_string(struct text *out, const char *string)
 {
 	json_quote(out, string, strlen(string));
+}
+
+static void quote_bytes(struct perfetto_reader *reader, struct message bytes)
+{
+	bytes = perfetto_string(reader, bytes);
+	json_quote(&reader->arguments, (const char *)bytes.next, message_length(bytes));
 }
 
 static void add_json(struct text *out, struct message bytes)
@@ -69,11 +76,11 @@ static bool add_scalar(struct perfetto_reader *reader, const struct sequence *se
 	else if (field->number == ANNOTATION_DOUBLE)
 		json_add_number(out, field_double(field->value));
 	else if (field->number == ANNOTATION_STRING)
-		json_quote(out, (const char *)field->bytes.next, message_length(field->bytes));
+		quote_bytes(reader, field->bytes);
 	else if (field->number == ANNOTATION_STRING_IID)
 		quote_string(out, interned_text(reader, sequence, INTERNED_ANNOTATION_STRINGS, field->value));
 	else if (field->number == ANNOTATION_JSON)
-		add_json(out, field->bytes);
+		add_json(out, perfetto_string(reader, field->bytes));
 	else
 		return false;
 	return true;
@@ -84,7 +91,7 @@ static void add_key(struct perfetto_reader *reader, const struct sequence *seque
 {
 	struct message name = message_find(annotation, ANNOTATION_NAME).bytes;
 	if (name.next)
-		json_quote(&reader->arguments, (const char *)name.next, message_length(name));
+		quote_bytes(reader, name);
 	else
 		quote_string(&reader->arguments,
 		             interned_text(reader, sequence, INTERNED_ANNOTATION_NAMES,
@@ -98,7 +105,11 @@ static void add_value(struct perfetto_reader *reader, const struct sequence *seq
 {
 	struct text *out = &reader->arguments;
 	uint32_t container = 0;
-	for (struct field field; depth < DEEPEST_ANNOTATION && message_next(&annotation, &field);) {
+	if (depth > INPUT_DEEPEST_NESTING) {
+		input_exceed(reader->input, INPUT_TOO_DEEP);
+		return;
+	}
+	for (struct field field; message_next(&annotation, &field);) {
 		if (!container && add_scalar(reader, sequence, &field))
 			return;
 		if (container ? field.number != container
@@ -128,11 +139,11 @@ void perfetto_describe(struct perfetto_reader *reader, const struct sequence *se
 		if (field.number == EVENT_CATEGORIES && field.bytes.next) {
 			text_add(&reader->category, reader->category.length ? "," : "");
 			text_add_part(&reader->category, (const char *)field.bytes.next,
-			              message_length(field.bytes));
+			              message_length(perfetto_string(reader, field.bytes)));
 		} else if (field.number == EVENT_ANNOTATIONS && with_arguments) {
 			text_add(&reader->arguments, reader->arguments.length ? "," : "");
 			add_key(reader, sequence, field.bytes);
-			add_value(reader, sequence, field.bytes, 0);
+			add_value(reader, sequence, field.bytes, ANNOTATION_NESTING);
 		}
 	}
 }

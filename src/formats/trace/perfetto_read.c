@@ -1,14 +1,11 @@
 /* Perfetto's protobuf traces: packets, and the state that each sequence of them builds up. */
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "formats/trace/files.h"
 #include "formats/trace/perfetto_reader.h"
 
 enum {
-	LARGEST_PACKET_BYTES = 1 << 28, /* as in Perfetto */
 	DEEPEST_COMPRESSION = 2
 };
 
@@ -120,7 +117,7 @@ static void take_ftrace(struct perfetto_reader *reader, struct sequence *sequenc
 	for (struct field field; message_next(&bundle, &field);) {
 		struct field print = field.number == BUNDLE_EVENT ? message_find(field.bytes, FTRACE_PRINT)
 		                                                  : (struct field){0};
-		struct message text = message_find(print.bytes, PRINT_TEXT).bytes;
+		struct message text = perfetto_string(reader, message_find(print.bytes, PRINT_TEXT).bytes);
 		int64_t time_ns = 0;
 		if (field.number == BUNDLE_LOST_EVENTS)
 			omissions[OMITTED_LOST_BY_TRACER] += field.value != 0;
@@ -232,54 +229,33 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 	}
 }
 
-/* The next packet, in the window. False at the end, which may be a cut or a failure. */
-static bool next_packet(struct input *input, struct trace *trace, struct message *packet)
+static void read_packets(struct perfetto_reader *reader, struct input *input, struct packing packing);
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is limited */
+static void read_compressed(struct perfetto_reader *reader, const struct packet *packet,
+                            struct packing packing)
 {
-	uint64_t length = 0;
-	if (input_length(input) <= VARINT_MOST_BYTES)
-		input_need(input, VARINT_MOST_BYTES + 1);
-	if (input_length(input) == 0 || input->has_failed)
-		return false;
-	struct message head = message_of(input->next + 1, input_length(input) - 1);
-	bool has_length = message_varint(&head, &length);
-	size_t head_bytes = (size_t)((const char *)head.next - input->next);
-	if (*input->next &&
-	    (*input->next != (TRACE_PACKET << 3 | FIELD_BYTES) || length > LARGEST_PACKET_BYTES))
-		return input_fail(input, "byte %" PRIu64 ": %s", input_offset(input, input->next) + 1,
-		                  *input->next == '\n' ? "a packet is over the limit of 256 MiB"
-		                                       : "the file is damaged: no packet begins here");
-	/* A crash can leave zeros in place of a file's end. */
-	if (!*input->next || !has_length ||
-	    (input_length(input) < head_bytes + length && !input_need(input, head_bytes + length))) {
-		trace->is_cut = true;
-		return false;
-	}
-	*packet = message_of(input->next + head_bytes, length);
-	input->next += head_bytes + length;
-	return true;
+	struct input *inner = packets_unpack(packet->kind, packet->data);
+	read_packets(reader, inner, packing);
+	reader->trace->omissions[OMITTED_MALFORMED] += inner->has_failed || inner->is_cut;
+	if (inner->is_past_limit)
+		input_exceed(reader->input, "in a compressed packet: %s", inner->error.message);
+	input_destroy(inner);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
-static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth)
+static void read_packets(struct perfetto_reader *reader, struct input *input, struct packing packing)
 {
 	struct sequence *sequence = NULL;
-	for (struct message whole = {0}; next_packet(input, reader->trace, &whole);) {
+	for (struct message whole = {0}; packets_next(input, &whole, &reader->trace->is_cut);) {
 		struct packet packet = {0};
 		bool is_sound = parse(whole, &packet);
-		bool is_compressed =
-			packet.kind == PACKET_COMPRESSED || packet.kind == PACKET_ZSTD_COMPRESSED;
-		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
+		bool is_compressed = packets_is_compressed(packet.kind);
+		if (packing.depth > 0 && !inflation_add(&reader->inflation, reader->input, input, &packing))
+			return;
+		if (!is_sound || (is_compressed && packing.depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
-			struct input *inner = input_of_bytes(packet.data.next, message_length(packet.data));
-			input_decode(inner, packet.kind == PACKET_COMPRESSED ? CODING_DEFLATE : CODING_ZSTD);
-			inner->delivered_bytes = reader->inflated_bytes;
-			read_packets(reader, inner, depth + 1);
-			reader->inflated_bytes = MAX(reader->inflated_bytes, inner->delivered_bytes);
-			reader->trace->omissions[OMITTED_MALFORMED] += inner->has_failed || inner->is_cut;
-			if (reader->inflated_bytes > INPUT_MOST_BYTES)
-				input_fail(input, "it is over the limit of 16 GiB");
-			input_destroy(inner);
+			read_compressed(reader, &packet, packing_within(&packing, input, whole));
 			sequence = NULL;
 		} else {
 			sequence = sequence && sequence->id == packet.sequence_id
@@ -291,12 +267,15 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 				reader->trace->omissions[OMITTED_LOST_STATE]++;
 		}
 	}
+	if (packing.depth > 0)
+		inflation_add(&reader->inflation, reader->input, input, &packing);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 void perfetto_read(struct input *input, struct trace *trace)
 {
-	struct perfetto_reader reader = {trace, {trace}, .last_descriptor = TRACE_NONE};
-	read_packets(&reader, input, 0);
+	struct perfetto_reader reader = {trace, {trace}, input, .last_descriptor = TRACE_NONE};
+	read_packets(&reader, input, (struct packing){0});
 	perfetto_finish_tracks(&reader);
 	perfetto_finish_clocks(&reader);
 	for (size_t i = 0; i < reader.sequence_count; i++) {

@@ -3,7 +3,7 @@
 
 #include "formats/trace/markers.h"
 #include "formats/trace/perfetto_fields.h"
-#include "formats/trace/protobuf.h"
+#include "formats/trace/perfetto_packets.h"
 
 /* A clock that belongs to one sequence, as of its latest snapshot. */
 struct sequence_clock {
@@ -61,6 +61,7 @@ struct descriptor {
 struct perfetto_reader {
 	struct trace *trace;
 	struct markers markers;
+	struct input *input; /* the file, which holds any error */
 	struct map legacy_groups;
 	struct map sequence_index, descriptor_index, clock_index, sibling_tracks;
 	struct sequence *sequences;
@@ -74,7 +75,7 @@ struct perfetto_reader {
 	uint32_t trace_clock; /* 0 until a snapshot or an event decides it */
 	bool has_primary_clock;
 	struct text category, arguments;
-	uint64_t inflated_bytes;
+	struct inflation inflation;
 };
 
 /* A packet's own time. */
@@ -113,7 +114,17 @@ static inline uint64_t interned_key(uint32_t table, uint64_t iid)
 	return iid * 32 + table;
 }
 
+/* A string as it is; past the limit an empty one, and the file has failed. */
+static inline struct message perfetto_string(struct perfetto_reader *reader, struct message bytes)
+{
+	if (message_length(bytes) <= INPUT_LONGEST_LINE)
+		return bytes;
+	input_exceed(reader->input, INPUT_STRING_TOO_LONG);
+	return message_of(bytes.next, 0);
+}
+
 static inline uint32_t perfetto_name(struct perfetto_reader *reader, struct message bytes)
 {
+	bytes = perfetto_string(reader, bytes);
 	return names_add(&reader->trace->names, (const char *)bytes.next, message_length(bytes));
 }
