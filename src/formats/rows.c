@@ -72,9 +72,12 @@ void rows_cut(struct rows *rows, char separator)
 	const char *end = rows->line.end;
 	rows->separator = separator;
 	rows->count = out->length = 0;
+	/* Only for the room: the cells and their NULs take no more than the line and its own. */
+	text_add_part(out, at, cell_length(rows->line));
+	char *into = out->data;
 	for (bool has_more = true; has_more; at++) {
 		make_room(rows, rows->count);
-		rows->cuts[rows->count++] = (uint32_t)out->length;
+		rows->cuts[rows->count++] = (uint32_t)(into - out->data);
 		while (at < end && (*at == ' ' || (*at == '\t' && separator != '\t')))
 			at++;
 		/* A quote elsewhere is a character, as in 27" monitor. */
@@ -84,14 +87,14 @@ void rows_cut(struct rows *rows, char separator)
 		     (is_quoted || !(separator && (*at == separator || (separator == ' ' && *at == '\t'))));
 		     at++) {
 			if (!is_quoted || *at != '"' || (at + 1 < end && at[1] == '"' && at++))
-				text_add_char(out, (char)(*at ? *at : ' '));
+				*into++ = (char)(*at ? *at : ' ');
 			else
 				is_quoted = false;
 		}
-		text_add_char(out, '\0');
+		*into++ = '\0';
 		has_more = at < end;
 	}
-	rows->cuts[rows->count] = (uint32_t)out->length;
+	rows->cuts[rows->count] = (uint32_t)(into - out->data);
 	rows->text = out->data;
 }
 
@@ -110,8 +113,8 @@ bool rows_next(struct rows *rows)
 		bool is_plain = false;
 		size_t length = scan(rows, &is_plain);
 		if (length > INPUT_LONGEST_LINE)
-			return input_fail(input, "line %zu is longer than the limit of 16 MiB",
-			                  rows->line_number + 1);
+			return input_exceed(input, "line %zu is longer than the limit of 16 MiB",
+			                    rows->line_number + 1);
 		/* The byte after a CR decides whether it is half of an ending. */
 		if (length + 1 >= input_length(input) && !input->is_over) {
 			input_extend(input);

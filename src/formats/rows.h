@@ -1,6 +1,7 @@
-/* The lines of a table, cut into cells: with any line ending, quotes and padding, and without the empty ones.
- */
+/* The lines of a table that are not empty, cut into cells: with any line ending, quotes and padding. */
 #pragma once
+
+#include <string.h>
 
 #include "base/text.h"
 #include "formats/input.h"
@@ -43,6 +44,11 @@ static inline struct cell_text rows_cell(const struct rows *rows, int column)
 	while (cell.start < cell.end && (unsigned char)cell.end[-1] <= ' ')
 		cell.end--;
 	return cell;
+}
+
+static inline struct cell_text cell_of(const char *string)
+{
+	return (struct cell_text){string, string + strlen(string)};
 }
 
 static inline size_t cell_length(struct cell_text cell)

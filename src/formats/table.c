@@ -99,7 +99,7 @@ bool table_parse_whole(const char *cell, int64_t *value)
 
 void table_split(const char *line, char separator, struct strings *cells)
 {
-	struct rows rows = {.line = {line, line + strlen(line)}};
+	struct rows rows = {.line = cell_of(line)};
 	rows_cut(&rows, separator);
 	for (size_t i = 0; i < rows.count; i++)
 		strings_add_owned(cells, cell_copy(rows_cell(&rows, (int)i)));

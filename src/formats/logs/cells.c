@@ -1,7 +1,6 @@
 #include "formats/logs/cells.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,18 +14,19 @@ enum {
 double time_unit_ns(const char *word)
 {
 	static const struct {
-		const char *words;
+		const char *words[8];
 		double ns;
 	} units[] = {
-		{" ns nsec nanos nanoseconds ", 1},
-		{" us µs μs usec micros microseconds ", 1e3},
-		{" ms msec millis milliseconds ", 1e6},
-		{" s sec secs seconds ", 1e9},
+		{{"ns", "nsec", "nanos", "nanoseconds"}, 1},
+		{{"us", "µs", "μs", "usec", "micros", "microseconds"}, 1e3},
+		{{"ms", "msec", "millis", "milliseconds"}, 1e6},
+		{{"s", "sec", "secs", "seconds"}, 1e9},
 	};
-	AUTO_FREE char *spaced = string_format(" %s ", word);
-	for (size_t i = 0; !strchr(word, ' ') && i < ARRAY_LENGTH(units); i++) {
-		if (strcasestr(units[i].words, spaced))
-			return units[i].ns;
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		for (const char *const *known = units[i].words; *known; known++) {
+			if ((**known | ' ') == (*word | ' ') && strcasecmp(*known, word) == 0)
+				return units[i].ns;
+		}
 	}
 	return 0;
 }
@@ -37,7 +37,7 @@ static size_t group_mark_length(const char *at, char decimal_mark)
 	const char *const marks[] = {
 		decimal_mark == '.' ? "," : ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "’"};
 	for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
-		if (string_starts_with(at, marks[i]) &&
+		if (*at == *marks[i] && string_starts_with(at, marks[i]) &&
 		    strspn(at + strlen(marks[i]), "0123456789") == GROUP_DIGITS)
 			return strlen(marks[i]);
 	}
@@ -92,6 +92,12 @@ double cell_time_of_day(struct cell_text cell)
 	return ((hours * 60 + minutes) * 60 + seconds) * 1e9;
 }
 
+bool cell_is_number(struct cell_text cell)
+{
+	return !isnan(cell_number_of(cell, '.')) || !isnan(cell_number_of(cell, ',')) ||
+	       !isnan(cell_time_of_day(cell));
+}
+
 char *cell_key(struct cell_text cell)
 {
 	struct text key = {0};
@@ -121,13 +127,30 @@ bool row_is_units(const struct rows *rows)
 	return true;
 }
 
+static const char *after_any(struct cell_text cell, const char *characters)
+{
+	while (cell.start < cell.end && *cell.start && strchr(characters, *cell.start))
+		cell.start++;
+	return cell.start;
+}
+
 bool cell_names_a_total(struct cell_text cell)
 {
-	AUTO_FREE char *text = cell_copy(cell);
-	return fnmatch("@(total?(s)|grand "
-	               "total|sum|average|avg|mean|median|min?(imum)|max?(imum)|st?(d)dev|p+([0-9.])|+([0-9.,"
-	               "])%*)?(:)",
-	               text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+	static const char *const words[] = {"total", "totals",  "grand total", "sum",   "average",
+	                                    "avg",   "mean",    "median",      "min",   "minimum",
+	                                    "max",   "maximum", "stdev",       "stddev"};
+	struct cell_text label = {cell.start, cell.end - (cell_length(cell) > 0 && cell.end[-1] == ':')};
+	const char *digits_end = after_any(cell, "0123456789.,");
+	/* As in "1% low" and "p99.9". */
+	if (digits_end > cell.start)
+		return digits_end < cell.end && *digits_end == '%';
+	if (cell_length(label) > 1 && (*label.start | ' ') == 'p')
+		return after_any((struct cell_text){label.start + 1, label.end}, "0123456789.") == label.end;
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+		if (cell_is(label, words[i]))
+			return true;
+	}
+	return false;
 }
 
 void mark_evidence_add(struct mark_evidence *evidence, struct cell_text cell)

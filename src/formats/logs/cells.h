@@ -38,6 +38,8 @@ static inline double cell_number_of(struct cell_text cell, char decimal_mark)
 
 /* Nanoseconds since midnight, of the first H:MM:SS in it; or NaN. */
 double cell_time_of_day(struct cell_text cell);
+/* With either decimal mark, or as a time of day. */
+bool cell_is_number(struct cell_text cell);
 /* Its letters and digits in lower case, with u for µ. */
 char *cell_key(struct cell_text cell);
 /* Whether it is that word, in any case. */

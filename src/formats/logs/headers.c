@@ -1,5 +1,4 @@
-/* Each tool's names for its columns, as cell_key() spells them. In a list, the first that the header has is
- * taken. */
+/* Each tool's names for its columns, as cell_key() spells them. Of a list, the first that is there counts. */
 #include <ctype.h>
 #include <string.h>
 
@@ -60,11 +59,13 @@ static const char *const role_keys[][ROLE_COUNT] = {
 static int find(const struct layout *layout, const char *keys)
 {
 	while (keys && *keys) {
-		AUTO_FREE char *key = string_copy_part(keys, strcspn(keys, " "));
-		size_t index = strings_index(&layout->keys, key);
-		if (index < layout->keys.count)
-			return (int)index;
-		keys += strlen(key) + (keys[strlen(key)] == ' ');
+		size_t length = strcspn(keys, " ");
+		for (size_t i = 0; i < layout->keys.count; i++) {
+			const char *key = layout->keys.items[i];
+			if (*key == *keys && strncmp(key, keys, length) == 0 && !key[length])
+				return (int)i;
+		}
+		keys += length + (keys[length] == ' ');
 	}
 	return -1;
 }
@@ -109,12 +110,12 @@ static const char *name_of(const struct layout *layout)
 static void add_gauges(struct layout *layout)
 {
 	layout->gauge_count = 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(gauge_names); i++) {
+	/* A plain table's units are unknown. */
+	for (size_t i = 0; layout->tool != TOOL_TABLE && i < ARRAY_LENGTH(gauge_names); i++) {
 		bool is_afterburners_power =
 			layout->tool == TOOL_AFTERBURNER && gauge_names[i].field == FIELD_GPU_POWER_W;
 		int column = find(layout, is_afterburners_power ? "power gpu1power" : gauge_names[i].keys);
-		/* A plain table's units are unknown. */
-		if (column >= 0 && layout->tool != TOOL_TABLE)
+		if (column >= 0)
 			layout->gauges[layout->gauge_count++] =
 				(struct gauge_column){column, gauge_names[i].field, gauge_names[i].scale};
 	}
@@ -144,6 +145,13 @@ bool layout_read_header(struct layout *layout, const struct rows *rows)
 	return layout->tool != TOOL_TABLE;
 }
 
+bool layout_is_asked_for(const struct layout *layout, size_t column, const char *asked)
+{
+	AUTO_FREE char *key = cell_key(cell_of(asked));
+	return string_equal(layout->names.items[column], asked) ||
+	       (*key && string_equal(layout->keys.items[column], key));
+}
+
 enum role layout_role_of(const char *key, double *unit_ns)
 {
 	static const char *const stems[][16] = {
@@ -154,12 +162,13 @@ enum role layout_role_of(const char *key, double *unit_ns)
 	};
 	for (size_t kind = 0; kind < ARRAY_LENGTH(stems); kind++) {
 		for (const char *const *stem = stems[kind]; *stem; stem++) {
-			const char *unit = string_starts_with(key, *stem) ? key + strlen(*stem) : "?";
+			if (**stem && (**stem != *key || !string_starts_with(key, *stem)))
+				continue;
+			const char *unit = key + strlen(*stem);
 			bool needs_unit =
 				string_equal(*stem, "frame") || string_equal(*stem, "present") || !**stem;
 			*unit_ns = time_unit_ns(unit + (string_starts_with(unit, "in") ? 2 : 0));
-			/* A lone s is a plural, unless the name sets it apart, which layout_unit_of() sees.
-			 */
+			/* A lone s is a plural, unless layout_unit_of() sees it set apart. */
 			bool is_plural = string_equal(unit, "s");
 			*unit_ns = is_plural ? 0 : *unit_ns;
 			if (*unit_ns > 0 || (!needs_unit && (!*unit || is_plural)))

@@ -40,7 +40,7 @@ static size_t add_stream(struct frame_log *log, const char *executable, const js
 	}
 	log->run.streams.items[index].executable = string_copy(executable);
 	json_object_foreach ((json_t *)facts, name, value) {
-		AUTO_FREE char *key = cell_key((struct cell_text){name, name + strlen(name)});
+		AUTO_FREE char *key = cell_key(cell_of(name));
 		if (json_is_string(value))
 			log_note_fact(log, log->run.streams.items[index].surfaces, key,
 			              json_string_value(value));

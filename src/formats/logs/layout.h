@@ -65,6 +65,8 @@ void layout_finish(struct layout *layout);
 
 /* Takes the row as a header, and returns whether it is a known tool's. Otherwise it is a plain table's. */
 bool layout_read_header(struct layout *layout, const struct rows *rows);
+/* Whether --column means that one, by its name. */
+bool layout_is_asked_for(const struct layout *layout, size_t column, const char *asked);
 /* What a plain table's column is by its name; ROLE_COUNT if nothing. *unit_ns is 0 where it names none. */
 enum role layout_role_of(const char *key, double *unit_ns);
 /* The unit that a column's name ends in, or 0. */

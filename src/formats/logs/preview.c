@@ -1,0 +1,242 @@
+#include "formats/logs/preview.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum {
+	MOST_TITLE_LINES = 500
+};
+
+static size_t count_numbers(const struct rows *rows)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < rows->count; i++)
+		count += cell_is_number(rows_cell(rows, (int)i));
+	return count;
+}
+
+/* CapFrameX's //Key=value, MangoHud's two lines of names and values, and Afterburner's line with the GPU. */
+static void note_title(struct rows *rows, struct strings *names, struct strings *facts)
+{
+	for (const char *separator = ",;\t"; *separator && rows->count == 1; separator++)
+		rows_cut(rows, *separator);
+	AUTO_FREE char *first = cell_copy(rows_cell(rows, 0));
+	AUTO_FREE char *key = cell_key((struct cell_text){first, first + strcspn(first, "=")});
+	AUTO_FREE char *third = cell_copy(rows_cell(rows, 2));
+	if (string_starts_with(first, "//") && strchr(first, '='))
+		strings_add_owned(
+			facts,
+			string_format("%s%s",
+		                      string_ends_with(first, "#") || strstr(first, "#=") ? "count" : key,
+		                      strchr(first, '=')));
+	if ((string_equal(key, "01") || string_equal(key, "1")) && *third)
+		strings_add_owned(facts, string_format("gpu=%s", third));
+	for (size_t i = 0; i < names->count && rows_filled(rows) <= names->count; i++) {
+		AUTO_FREE char *value = cell_copy(rows_cell(rows, (int)i));
+		strings_add_owned(facts, string_format("%s=%s", names->items[i], value));
+	}
+	strings_finish(names);
+	for (size_t i = 0; string_equal(key, "os") && i < rows->count; i++)
+		strings_add_owned(names, cell_key(rows_cell(rows, (int)i)));
+}
+
+static bool names_a_time(const struct layout *layout, const struct log_hints *hints)
+{
+	for (size_t i = 0; i < layout->keys.count; i++) {
+		if (hints->column ? layout_is_asked_for(layout, i, hints->column)
+		                  : layout_role_of(layout->keys.items[i], &(double){0}) != ROLE_COUNT ||
+		                            (int)i == layout->columns[ROLE_RATE])
+			return true;
+	}
+	return false;
+}
+
+/* The one that gives most cells; blanks only where nothing else parts it. */
+static char likeliest_separator(struct rows *rows)
+{
+	char best = 0;
+	size_t most = 1;
+	for (const char *separator = "\t;|,"; *separator; separator++) {
+		if (!memchr(rows->line.start, *separator, cell_length(rows->line)))
+			continue;
+		rows_cut(rows, *separator);
+		bool is_decimal = *separator == ',' &&
+		                  (best || (rows->count == 2 &&
+		                            !memchr(rows->line.start, '"', cell_length(rows->line)) &&
+		                            !memchr(rows->line.start, '.', cell_length(rows->line)))) &&
+		                  count_numbers(rows) == rows->count;
+		best = (char)(rows->count > most && !is_decimal ? *separator : best);
+		most = best == *separator ? rows->count : most;
+	}
+	return best;
+}
+
+struct search {
+	struct rows rows;
+	size_t line; /* of the best header so far; 0 for none */
+	char separator;
+	size_t numbers_line; /* the first that has only numbers */
+	char numbers_separator;
+	size_t last_words_line;
+	char last_words_separator;
+};
+
+static bool has_letter(struct cell_text line)
+{
+	while (line.start < line.end && !isalpha((unsigned char)*line.start))
+		line.start++;
+	return line.start < line.end;
+}
+
+/* A known tool's header wins at once. Otherwise it is the last line before the numbers that names a time. */
+static bool consider(struct search *search, const struct log_hints *hints, struct layout *layout)
+{
+	struct rows *rows = &search->rows;
+	bool has_plain_header = search->line && search->numbers_line;
+	if (has_plain_header && !has_letter(rows->line))
+		return false;
+	char separator = likeliest_separator(rows);
+	rows_cut(rows, separator);
+	if (layout_read_header(layout, rows))
+		return true;
+	if (has_plain_header || ((search->line || search->last_words_line) && row_is_units(rows)))
+		return false;
+	bool names_one = names_a_time(layout, hints);
+	if (!separator && !names_one) {
+		rows_cut(rows, separator = ' ');
+		layout_read_header(layout, rows);
+		names_one = names_a_time(layout, hints);
+	}
+	size_t numbers = count_numbers(rows);
+	if (names_one && numbers == 0) {
+		search->line = rows->line_number;
+		search->separator = separator;
+		search->numbers_line = 0;
+	} else if (!search->numbers_line && (search->line ? numbers > 0 : numbers * 2 >= rows_filled(rows))) {
+		search->numbers_line = rows->line_number;
+		search->numbers_separator = (char)(rows->count > 1 ? separator : 0);
+	} else if (!search->numbers_line && numbers == 0) {
+		search->last_words_line = rows->line_number;
+		search->last_words_separator = separator;
+	}
+	return false;
+}
+
+static void take_units(const struct rows *rows, struct layout *layout)
+{
+	for (size_t i = 0; i < layout->names.count; i++) {
+		AUTO_FREE char *unit = cell_key(rows_cell(rows, (int)i));
+		AUTO_FREE char *name = string_format("%s (%s)", layout->names.items[i], unit);
+		if (time_unit_ns(unit) > 0 && layout_unit_of(layout->names.items[i]) == 0)
+			string_replace(&layout->names.items[i], name);
+	}
+}
+
+static void take_rows(struct rows *rows, struct layout *layout, bool is_all, struct preview *preview)
+{
+	while (preview->count < SEEN_ROWS && rows_next(rows) &&
+	       (rows->is_whole || (is_all && preview->count == 0))) {
+		if (preview->count == 0 && layout->tool == TOOL_TABLE && row_is_units(rows))
+			take_units(rows, layout);
+		if (rows->line_number <= layout->header_line || cell_names_a_total(rows_cell(rows, 0)) ||
+		    (layout->tool == TOOL_AFTERBURNER && !cell_is(rows_cell(rows, 0), "80")) ||
+		    count_numbers(rows) == 0)
+			continue;
+		preview->lines[preview->count] = rows->line_number;
+		for (size_t i = 0; i < rows->count; i++)
+			strings_add_owned(&preview->rows[preview->count], cell_copy(rows_cell(rows, (int)i)));
+		preview->count++;
+	}
+}
+
+static void restart(struct rows *rows, const struct input *input, char separator)
+{
+	input_destroy(rows->input);
+	rows_finish(rows);
+	*rows = (struct rows){input_of_bytes(input->next, input_length(input)), separator};
+}
+
+/* Leaves the rows after the header. Columns without names get their numbers. */
+static void settle_for_plain(struct search *search, const struct input *input, struct layout *layout)
+{
+	struct rows *rows = &search->rows;
+	size_t line = search->line              ? search->line
+	              : search->last_words_line ? search->last_words_line
+	                                        : search->numbers_line;
+	/* A header of several words over one column of numbers is one name. */
+	char separator =
+		(char)(search->line                ? search->separator
+	               : search->numbers_separator ? (search->last_words_line ? search->last_words_separator
+	                                                                      : search->numbers_separator)
+	                                           : 0);
+	restart(rows, input, (char)(separator == ' ' && !search->numbers_separator ? 0 : separator));
+	while (rows->line_number < line && rows_next(rows))
+		continue;
+	layout_read_header(layout, rows);
+	if (line != search->numbers_line)
+		return;
+	for (size_t i = 0; i < layout->names.count; i++) {
+		free(layout->names.items[i]);
+		layout->names.items[i] = string_format("%zu", i + 1);
+		string_replace(&layout->keys.items[i], layout->names.items[i]);
+	}
+	layout->header_line = line - 1;
+	restart(rows, input, layout->separator);
+}
+
+bool preview_take(struct preview *preview, const struct input *input, const struct log_hints *hints,
+                  struct layout *layout, struct error *error)
+{
+	struct search search = {0};
+	struct strings names = {0};
+	bool is_known = false;
+	restart(&search.rows, input, 0);
+	while (!is_known && search.rows.line_number < MOST_TITLE_LINES && rows_next(&search.rows)) {
+		is_known = consider(&search, hints, layout);
+		if (!is_known && (names.count > 0 || has_letter(search.rows.line))) {
+			rows_cut(&search.rows, 0);
+			note_title(&search.rows, &names, &layout->facts);
+		}
+	}
+	bool is_found = is_known || search.numbers_line;
+	if (is_found && !is_known)
+		settle_for_plain(&search, input, layout);
+	if (is_found)
+		take_rows(&search.rows, layout, input->is_over, preview);
+	input_destroy(search.rows.input);
+	rows_finish(&search.rows);
+	strings_finish(&names);
+	if (!is_found)
+		error_set(error, ERROR_INPUT,
+		          search.line
+		                  ? "it has a header, and no row of numbers"
+		                  : "this is no result or log that framelab knows, and no table of numbers");
+	return is_found &&
+	       (preview->count > 0 ||
+	        error_set(error, ERROR_INPUT, "it has a header in line %zu, and no row of numbers",
+	                  layout->header_line));
+}
+
+struct glimpse preview_glimpse(const struct preview *preview, const struct layout *layout, int column)
+{
+	struct glimpse glimpse = {.first_line = preview->lines[0]};
+	for (size_t row = 0; row < preview->count; row++) {
+		struct cell_text cell = preview_cell(preview, row, column);
+		double unit_ns = 0;
+		double value = (double)cell_number_slowly(cell, layout->decimal_mark, &unit_ns);
+		glimpse.has_clock_times |= isnan(value) && !isnan(cell_time_of_day(cell));
+		glimpse.unit_ns = glimpse.unit_ns > 0 ? glimpse.unit_ns : unit_ns;
+		glimpse.values[glimpse.count] = isnan(value) ? cell_time_of_day(cell) : value;
+		glimpse.count += !isnan(glimpse.values[glimpse.count]);
+	}
+	return glimpse;
+}
+
+void preview_finish(struct preview *preview)
+{
+	for (size_t i = 0; i < preview->count; i++)
+		strings_finish(&preview->rows[i]);
+}
