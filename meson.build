@@ -17,8 +17,8 @@ if get_option('b_sanitize') != 'none'
 endif
 
 if get_option('fuzzer')
-  # Clang's pointer check takes the end of an empty array, NULL + 0, for an overflow.
-  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize=pointer-overflow', language: 'c')
+  # Clang's pointer check also reports NULL + 0, the end of an empty array. tests/fuzz/overflow.c lets only that pass.
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fsanitize-recover=pointer-overflow', language: 'c')
 endif
 
 # What only framelab itself starts or injects. It is found relative to the command, so a tree can be moved.

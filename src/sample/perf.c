@@ -73,11 +73,11 @@ static void keep(void *self, const struct perf_event_header *record)
 	struct perf *perf = self;
 	const uint64_t *words = (const uint64_t *)record;
 	size_t last = record->size / sizeof(*words) - 1;
-	if (last < 2)
+	int64_t time_ns = last < 2 ? -1 : (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
+	if (time_ns < 0)
 		return;
 	*ARRAY_APPEND(perf->records, perf->record_count) =
-		(struct perf_record){(int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last],
-	                             perf->waiting.length, perf->reading};
+		(struct perf_record){time_ns, perf->waiting.length, perf->reading};
 	text_add_part(&perf->waiting, (const char *)record, record->size);
 }
 

@@ -45,17 +45,19 @@ static void take_fork(struct perf *perf, struct profile *profile, const int32_t 
 		replace_space(perf, child.pid, space_create(*space_of(perf, parent.pid)));
 }
 
-/* `words` follow the sample's time: the ABI, the registers, the stack's room, the stack, and how much of it
- * is filled. */
+/* `words` are the ABI, the registers, the stack's room, the stack, and how much of it is filled. */
 static void take_stack(struct perf *perf, struct profile *profile, const struct perf_record *place,
-                       struct owner owner, const uint64_t *words)
+                       struct owner owner, const uint64_t *words, size_t word_count)
 {
 	struct stack_frame frames[MOST_STACK_DEPTH];
-	const uint64_t *stack = words + 1 + __builtin_popcountll(UNWIND_REGISTERS);
-	if (words[0] != PERF_SAMPLE_REGS_ABI_64)
+	size_t at = 1 + (size_t)__builtin_popcountll(UNWIND_REGISTERS);
+	if (word_count <= at || words[0] != PERF_SAMPLE_REGS_ABI_64)
 		return;
-	struct stack_copy copy = {words + 1, (const uint8_t *)(stack + 1),
-	                          stack[0] ? stack[1 + stack[0] / sizeof(*stack)] : 0};
+	uint64_t room = words[at++] / sizeof(*words);
+	if (room > 0 && room >= word_count - at)
+		return;
+	struct stack_copy copy = {words + 1, (const uint8_t *)(words + at),
+	                          room ? MIN(words[at + room], room * sizeof(*words)) : 0};
 	size_t depth = space_unwind(*space_of(perf, owner.pid), &copy, frames);
 	struct stack_sample sample = {place->time_ns, PERF_STACK_PERIOD_NS, owner.tid,
 	                              symbols_name_stack(profile, frames, depth)};
@@ -68,14 +70,12 @@ static void take_stack(struct perf *perf, struct profile *profile, const struct 
 
 /* `raw` is a length and then the tracepoint's own record. */
 static void take_wake(const struct perf *perf, struct profile *profile, int64_t time_ns, int32_t waker,
-                      const uint8_t *raw)
+                      const uint8_t *raw, size_t size)
 {
 	struct wake wake = {time_ns, waker};
-	uint32_t length = 0;
-	memcpy(&length, raw, sizeof(length));
-	raw += sizeof(length);
-	if (perf->woken_offset + sizeof(wake.woken) > length)
+	if (sizeof(uint32_t) + perf->woken_offset + sizeof(wake.woken) > size)
 		return;
+	raw += sizeof(uint32_t);
 	memcpy(&wake.woken, raw + perf->woken_offset, sizeof(wake.woken));
 	if (!(raw[FLAGS_OFFSET] & IN_INTERRUPT) && profile_find_thread(profile, wake.woken))
 		*ARRAY_APPEND(profile->wakes, profile->wake_count) = wake;
@@ -100,6 +100,7 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 {
 	const struct perf_event_header *record = (const void *)(perf->waiting.data + place->offset);
 	const uint64_t *words = (const uint64_t *)(record + 1);
+	size_t word_count = record->size / sizeof(*words) - 1; /* at least 2 */
 	struct owner owner;
 	memcpy(&owner, words, sizeof(owner));
 	if ((record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH) &&
@@ -110,17 +111,19 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 	} else if (record->type == PERF_RECORD_SWITCH) {
 		take_switch(profile, place->time_ns, owner, record->misc);
 	} else if (record->type == PERF_RECORD_SAMPLE && place->source == PERF_WAKES) {
-		take_wake(perf, profile, place->time_ns, owner.tid, (const uint8_t *)(words + 2));
+		take_wake(perf, profile, place->time_ns, owner.tid, (const uint8_t *)(words + 2),
+		          (word_count - 2) * sizeof(*words));
 	} else if (record->type == PERF_RECORD_SAMPLE) {
-		take_stack(perf, profile, place, owner, words + 2);
-	} else if (record->type == PERF_RECORD_MMAP) {
-		space_map(*space_of(perf, owner.pid), words[1], words[2], words[3],
-		          (const char *)(words + 4));
+		take_stack(perf, profile, place, owner, words + 2, word_count - 2);
+	} else if (record->type == PERF_RECORD_MMAP && word_count > 4) {
+		AUTO_FREE char *path =
+			string_copy_part((const char *)(words + 4), (word_count - 4) * sizeof(*words));
+		space_map(*space_of(perf, owner.pid), words[1], words[2], words[3], path);
 	} else if (record->type == PERF_RECORD_FORK) {
 		take_fork(perf, profile, (const int32_t *)words);
 	} else if (record->type == PERF_RECORD_COMM) {
-		snprintf(profile_thread(profile, owner.pid, owner.tid)->name, PROCESS_NAME_BYTES, "%.15s",
-		         (const char *)(words + 1));
+		snprintf(profile_thread(profile, owner.pid, owner.tid)->name, PROCESS_NAME_BYTES, "%.*s",
+		         (int)((word_count - 1) * sizeof(*words)), (const char *)(words + 1));
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
 			replace_space(perf, owner.pid, space_create(NULL));
 	}

@@ -70,13 +70,16 @@ void perf_rings_read(struct perf_rings *rings,
 			size_t offset = tail % ring->data_bytes;
 			const struct perf_event_header *record = (const void *)(data + offset);
 			size_t room = ring->data_bytes - offset;
+			if (record->size == 0 || record->size % sizeof(uint64_t) ||
+			    record->size > head - tail)
+				break;
 			if (record->size > room) {
 				memcpy(whole, record, room);
 				memcpy((char *)whole + room, data, record->size - room);
 				record = (const void *)whole;
 			}
 			take(self, record);
-			tail += MAX(record->size, sizeof(*record));
+			tail += record->size;
 		}
 		__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 	}

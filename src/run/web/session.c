@@ -111,7 +111,7 @@ static void take_answer(struct run *run, enum answer answer, const json_t *messa
 		web_trouble(run, "load_failed", text);
 		web->has_failed = true;
 	} else if (answer == ANSWER_ATTACHED) {
-		web->session = string_copy(text_at(result, "sessionId"));
+		string_replace(&web->session, text_at(result, "sessionId"));
 		prepare_page(run);
 	} else if (answer == ANSWER_NEEDED && --web->unanswered == 0) {
 		/* The browser answers some itself, out of order, and the script must be in place first. */

@@ -1,0 +1,183 @@
+/* The files that users name. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analyze/trace_metrics.h"
+#include "base/memory.h"
+#include "cli/showing.h"
+#include "cli/suites.h"
+#include "formats/comparison_json.h"
+#include "formats/foresight.h"
+#include "formats/frames_csv.h"
+#include "formats/parsers/parsers.h"
+#include "formats/png.h"
+#include "formats/run_json.h"
+#include "formats/samples_csv.h"
+#include "formats/suite_json.h"
+#include "formats/trace/arguments.h"
+#include "formats/trace/files.h"
+#include "launch/executable.h"
+#include "sample/symbols.h"
+#include "suite/calibration.h"
+#include "targets.h"
+
+enum {
+	MOST_PARSED_ARGUMENTS = 8,
+	NAMED_ADDRESSES = 16,
+	ADDRESS_STEP = 24,
+	CODE_ADDRESS = 0x1000 /* where linkers begin a small file's code */
+};
+
+static struct error error;
+
+/* The size that is counted ahead, against what the decoder gives. */
+void fuzz_compressed(const struct trial *trial)
+{
+	enum {
+		ENOUGH_BYTES = 1 << 20
+	};
+	struct input *input = input_open(trial->path, &error);
+	if (input->below && input->coding != CODING_UTF16) {
+		uint64_t counted = foresight_count(input, ENOUGH_BYTES);
+		bool is_sound = !input_skip(input, ENOUGH_BYTES + 1) && !input->has_failed;
+		trial_require(!is_sound || counted <= input->delivered_bytes, "no size is counted too high");
+		trial_require(!is_sound || input->is_cut || counted == input->delivered_bytes,
+		              "the size of whole data is exact");
+	}
+	input_destroy(input);
+}
+
+void fuzz_trace(const struct trial *trial)
+{
+	struct trace trace = {0};
+	struct metrics metrics = {0};
+	if (trace_read(trial->path, true, &trace, &error)) {
+		trace_metrics_of_file(&trace, NULL, &metrics, &error);
+		trace_write(&trace, "/dev/null", trial->size % 2 ? TRACE_PERFETTO : TRACE_CHROME, &error);
+		for (size_t i = 0; i < MIN(trace.track_count, MOST_PARSED_ARGUMENTS); i++) {
+			if (trace.tracks[i].kind == TRACK_COUNTER || trace.tracks[i].count == 0)
+				continue;
+			struct detail detail = trace_detail(&trace, &trace.tracks[i], 0);
+			json_decref(arguments_parse(&detail));
+		}
+	}
+	metrics_finish(&metrics);
+	trace_finish(&trace);
+}
+
+void fuzz_log(const struct trial *trial)
+{
+	struct source source = {0};
+	bool is_as_stored = false;
+	if (source_open(&source, trial->path, &(struct log_hints){0}, &error) && !source.document &&
+	    source_analyse(&source, &(struct run_revision){0}, &is_as_stored, &error))
+		json_decref(run_to_json(&source.log.run));
+	source_finish(&source);
+}
+
+static void read_tables(const struct trial *trial)
+{
+	struct run_result run = {0};
+	bool may_be_cut = trial->size % 2;
+	frames_csv_read(trial->path, may_be_cut, &run.streams, &error);
+	host_csv_read(trial->path, may_be_cut, &run.seen.samples, &error);
+	window_csv_read(trial->path, may_be_cut, &run.seen.pictures, &error);
+	run_result_finish(&run);
+}
+
+static void read_calibration(const char *path)
+{
+	struct summary summary = {.name = "m", .median = 1};
+	struct scenario_result scenario = {
+		.id = "a", .status = SCENARIO_PASSED, .summaries = &summary, .summary_count = 1};
+	struct suite_report sitting = {.scenarios = &scenario, .scenario_count = 1};
+	struct findings findings = {0};
+	struct metrics bounds = {0};
+	const char *adapter = NULL;
+	json_t *calibration = calibration_load(path, &error);
+	if (calibration) {
+		calibration_bounds(calibration, scenario.id, NULL, &bounds, &adapter);
+		calibration_add(calibration, &sitting, "digest", &findings, &error);
+	}
+	metrics_finish(&bounds);
+	findings_finish(&findings);
+	json_decref(calibration);
+}
+
+static void write_again(const json_t *document)
+{
+	struct run_result run = {0};
+	struct comparison comparison = {0};
+	struct suite_report report = {0};
+	const char *kind = json_result_kind(document);
+	if (string_equal(kind, "run") && run_from_json(document, &run, &(struct measured_range){0}, &error))
+		json_decref(run_to_json(&run));
+	if (string_equal(kind, "comparison") && comparison_from_json(document, &comparison, &error))
+		json_decref(comparison_to_json(&comparison));
+	if (string_equal(kind, "suite") && suite_from_json(document, &report, &error))
+		free(suite_to_junit(&report));
+	run_result_finish(&run);
+	comparison_finish(&comparison);
+	suite_report_finish(&report);
+}
+
+void fuzz_result(const struct trial *trial)
+{
+	struct source source = {string_copy(trial->path), json_load_result(trial->path, &error)};
+	struct page page = {trial->size % 2 ? PAGE_PLAIN : PAGE_MARKDOWN};
+	if (!source.document) {
+		read_tables(trial);
+	} else if (string_equal(json_result_kind(source.document), "calibration")) {
+		read_calibration(trial->path);
+	} else {
+		write_again(source.document);
+		show_result(&source, &page, &error);
+	}
+	text_finish(&page.text);
+	source_finish(&source);
+}
+
+void fuzz_png(const struct trial *trial)
+{
+	struct image image = {0};
+	if (png_read(trial->path, &image, &error))
+		image_finish(&image);
+}
+
+/* After a NUL comes the output for its scenarios' parsers. */
+void fuzz_manifest(const struct trial *trial)
+{
+	struct suite suite = {trial->path};
+	struct strings parts = {0};
+	trial_split(trial, &parts);
+	bool is_read = parts.count > 0 && ftruncate(trial->fd, (off_t)strlen(parts.items[0])) == 0 &&
+	               suite_read(&suite, &error) && suite.manifest.problem_count == 0;
+	for (size_t i = 0; is_read && parts.count > 1 && i < suite.manifest.scenario_count; i++) {
+		struct parsed parsed = {0};
+		const struct parser *parser = suite.manifest.scenarios[i]->options.parser;
+		if (parser && parser->kind != PARSER_PERFETTO_SCOPES)
+			parser_read(parser, parts.items[1], parts.count > 2 ? parts.items[2] : "", &parsed,
+			            &error);
+		parsed_finish(&parsed);
+	}
+	suite_finish(&suite);
+	strings_finish(&parts);
+}
+
+void fuzz_elf(const struct trial *trial)
+{
+	struct executable_facts facts = executable_inspect(trial->path);
+	trial_require(strnlen(facts.compiler, sizeof(facts.compiler)) < sizeof(facts.compiler) &&
+	                      strnlen(facts.build_id, sizeof(facts.build_id)) < sizeof(facts.build_id),
+	              "an executable's facts are strings");
+	struct profile profile = {0};
+	struct space *space = space_create(NULL);
+	struct stack_frame frames[NAMED_ADDRESSES];
+	space_map(space, CODE_ADDRESS, CODE_ADDRESS, CODE_ADDRESS, trial->path);
+	for (size_t i = 0; i < NAMED_ADDRESSES; i++)
+		frames[i] = (struct stack_frame){space, CODE_ADDRESS + i * ADDRESS_STEP};
+	symbols_name_stack(&profile, frames, NAMED_ADDRESSES);
+	space_destroy(space);
+	profile_finish(&profile);
+}

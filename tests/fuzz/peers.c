@@ -1,0 +1,209 @@
+/* What the other party of a run sends: the measured program, a browser, an agent or its host. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/run_options.h"
+#include "run/remote/connection.h"
+#include "run/remote/request.h"
+#include "run/web/state.h"
+#include "targets.h"
+
+/* A ring's input is a series of pieces: a byte that names one of these, two of length, and the bytes. */
+enum place {
+	PLACE_RING,
+	PLACE_EVENTS,
+	PLACE_ROWS,
+	PLACE_SUBJECTS,
+	PLACE_COUNT
+};
+
+enum {
+	PIECE_HEAD_BYTES = 3,
+	USED_SHEETS = 4,
+	USED_WRITERS = 4
+};
+
+struct bench {
+	struct run run;
+	struct run_options options;
+	struct target target;
+	char *folder;
+};
+
+static struct error error;
+
+/* A run that has launched nothing. All share one channel, as each has a thread. */
+static void bench_init(struct bench *bench, const struct trial *trial, unsigned probes)
+{
+	static struct channel channel;
+	struct run *run = &bench->run;
+	*bench = (struct bench){.options = run_options_default(), .folder = path_join(trial->folder, "run")};
+	bench->options.probes = probes;
+	trial_require(channel.wire || channel_init(&channel, WIRE_ON_PRESENT, true, true, &error),
+	              "a channel can be made");
+	fallocate(channel.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+	          WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES);
+	channel.wire->header.magic = WIRE_MAGIC;
+	*run = (struct run){
+		.spec = {&bench->target, .options = &bench->options, bench->folder},
+		.result.probes = probes,
+		.channel = {channel.wire, channel.fd, channel.doorbell_fd},
+		.output = {string_copy("/dev/null"), open("/dev/null", O_WRONLY | O_CLOEXEC), -1, -1, -1, -1},
+		.process.socket = -1,
+		.onlooker.has_ended = true,
+		.is_measuring = true,
+	};
+	trial_require(folder_make_with_parents(bench->folder, &error) &&
+	                      collector_init(&run->collector, bench->folder, &run->result.streams, &error) &&
+	                      timeline_begin(run, &run->environment, &error),
+	              "a run can begin");
+	run->collector.timeline = &run->timeline;
+	ticks_use_clock(&run->timeline.events.ticks);
+}
+
+static void bench_finish(struct bench *bench)
+{
+	if (!run_is_over(&bench->run))
+		bench->run.result.ending = ENDING_LENGTH_REACHED;
+	run_conclude(&bench->run, &error);
+	bench->run.channel.wire = NULL;
+	run_finish(&bench->run);
+	run_options_finish(&bench->options);
+	path_remove(bench->folder, &error);
+	free(bench->folder);
+}
+
+static void put_tallies(const struct run *run, size_t offset, const void *bytes, size_t length)
+{
+	trial_require(pwrite(run->channel.fd, bytes, length, (off_t)(WIRE_TALLIES_OFFSET + offset)) ==
+	                      (ssize_t)length,
+	              "the probes' rows can be written");
+}
+
+static void put_in_ring(struct wire *wire, const uint8_t *bytes, size_t length)
+{
+	struct wire_ring *ring = &wire->rings[0];
+	wire->header.ring_owners[0] = 1;
+	for (size_t i = 0; i < length; i++)
+		ring->bytes[(ring->written + i) % sizeof(ring->bytes)] = bytes[i];
+	ring->written += length;
+}
+
+static void put_in_block(struct wire_events *events, const uint8_t *bytes, size_t length)
+{
+	memcpy(&events->blocks[0], bytes, MIN(length, sizeof(events->blocks[0])));
+	events->writer_count = USED_WRITERS;
+	events->states[0] = length % 2 ? WIRE_BLOCK_LAST : WIRE_BLOCK_FULL;
+}
+
+void fuzz_ring(const struct trial *trial)
+{
+	struct bench bench;
+	struct run *run = &bench.run;
+	bench_init(&bench, trial, TALLYING_PROBES);
+	put_tallies(run, offsetof(struct wire_tallies, sheet_count), &(uint32_t){USED_SHEETS},
+	            sizeof(uint32_t));
+	for (size_t at = 0, length = 0; at + PIECE_HEAD_BYTES < trial->size;
+	     at += PIECE_HEAD_BYTES + length) {
+		const uint8_t *head = trial->data + at;
+		const uint8_t *bytes = head + PIECE_HEAD_BYTES;
+		enum place place = head[0] % PLACE_COUNT;
+		length = MIN((size_t)(head[1] | head[2] << 8), trial->size - at - PIECE_HEAD_BYTES);
+		if (place == PLACE_RING)
+			put_in_ring(run->channel.wire, bytes, length);
+		else if (place == PLACE_EVENTS)
+			put_in_block(&run->channel.wire->events, bytes, length);
+		else if (place == PLACE_ROWS)
+			put_tallies(run, offsetof(struct wire_tallies, sheets), bytes, length);
+		else
+			put_tallies(run, offsetof(struct wire_tallies, subjects[WIRE_FIRST_ENTRY]), bytes,
+			            length);
+		collector_drain(&run->collector, &run->channel);
+		timeline_collect(run);
+	}
+	bench_finish(&bench);
+}
+
+/* DevTools messages, between NULs. One that starts with an R is the payload of the page's script alone. */
+void fuzz_page(const struct trial *trial)
+{
+	struct bench bench;
+	struct run *run = &bench.run;
+	struct strings parts = {0};
+	bench_init(&bench, trial, 1U << PROBE_CALLS | 1U << PROBE_GPU | 1U << PROBE_BROWSER_TRACE);
+	bench.options.screenshots = (struct frame_numbers){{2}, 1};
+	struct web *web = run->web = memory_zeroed(1, sizeof(*web));
+	*web = (struct web){.devtools.fd = -1,
+	                    .url = string_copy("file:page"),
+	                    .script = string_copy(""),
+	                    .trace_fd = memfd_create("trace", MFD_CLOEXEC)};
+	trial_require(web_open_rows(run, &error), "the probes' rows can be mapped");
+	trial_split(trial, &parts);
+	for (size_t i = 0; i < parts.count; i++) {
+		if (*parts.items[i] == 'R')
+			web_take_report(run, parts.items[i] + 1);
+		else
+			text_add_part(&web->devtools.unread, parts.items[i], strlen(parts.items[i]) + 1);
+		web_step(run, &error);
+	}
+	strings_finish(&parts);
+	bench_finish(&bench);
+}
+
+static void read_request(json_t *document)
+{
+	struct request request;
+	const struct run_options *options = &request.options;
+	const struct page_options *page = &options->page;
+	if (request_from_json(&request, document, &error))
+		json_decref(request_to_json(&request.spec));
+	/* A worker leaves these to the end of its process. */
+	const char *texts[] = {options->stream, options->metric, options->frames_from,
+	                       page->browser,   page->ready_js,  page->setup_js,
+	                       page->expect_js, page->frame_js,  page->stats_js};
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+		free((char *)texts[i]);
+	run_options_finish(&request.options);
+	target_finish(&request.target);
+	json_decref(document);
+}
+
+static void read_as_host(const struct trial *trial)
+{
+	struct bench bench;
+	struct run *run = &bench.run;
+	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	bench_init(&bench, trial, 0);
+	output_finish(&run->output);
+	strings_add(&bench.options.far.vias, "transport");
+	run->remote = memory_zeroed(1, sizeof(*run->remote));
+	run->remote->link = (struct link){open(trial->path, O_RDONLY | O_CLOEXEC), nowhere};
+	remote_turn(run, 0, INT64_MAX, &error);
+	bench_finish(&bench);
+}
+
+/* The same bytes as an agent reads them, and if they begin with a greeting, as its host does. */
+void fuzz_link(const struct trial *trial)
+{
+	struct link link = {0};
+	struct link_message message;
+	bool has_greeting = false;
+	text_add_part(&link.unread, (const char *)trial->data, trial->size);
+	while (link_next(&link, &message)) {
+		AUTO_FREE char *name =
+			string_copy_part(message.bytes, strnlen(message.bytes, message.length));
+		trial_require(!link_allows_file(name) || !(strstr(name, "../") || *name == '/'),
+		              "an agent's files stay in the run's folder");
+		has_greeting = has_greeting || message.type == LINK_HELLO;
+		if (message.type == LINK_RUN)
+			read_request(link_json(&message));
+	}
+	link_finish(&link);
+	if (has_greeting)
+		read_as_host(trial);
+}
