@@ -230,6 +230,11 @@ def test_json_and_protobuf_may_nest_256_deep(lab):
     lab.run(*CONVERT)
     assert "[" * 253 + "1" in (lab.folder / "out.json").read_text()
     lab.run("trace", "slices", "out.json")
+    deepest = "[" * 255 + "1" + "]" * 255
+    write(lab, b'[{"ph": "i", "ts": 1, "name": "a", "args": {"k": %s}}]' % deepest.encode())
+    lab.run("trace", "convert", "input", "out.pftrace")
+    lab.run("trace", "convert", "out.pftrace", "out.json")
+    assert deepest in (lab.folder / "out.json").read_text()
     write(lab, annotated(257))
     assert_refused(lab, [CONVERT], "limit of 256")
 

@@ -49,6 +49,7 @@ FORMS = {
     "cut off": lambda text: (text + text.splitlines()[-1][:-3]).encode(),
     "no last ending": lambda text: text.rstrip().encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "pzstd": lambda text: subprocess.run(["pzstd", "-c"], input=text.encode(), capture_output=True, check=True).stdout,
 }
 
 

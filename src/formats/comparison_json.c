@@ -48,7 +48,7 @@ static const struct json_field run_fields[] = {
 };
 
 static const struct json_field contrast_fields[] = {
-	JSON_FIELD("metric", struct contrast, metric),
+	JSON_REQUIRED("metric", struct contrast, metric),
 	JSON_NAME("verdict", struct contrast, verdict, verdict_names),
 	JSON_FIELD("change", struct contrast, change),
 	JSON_FIELD("confidence", struct contrast, confidence),
@@ -195,7 +195,6 @@ static bool read_contrast(const json_t *object, const struct comparison *compari
 	if (contrast->arm == 0)
 		return error_set(error, ERROR_INPUT, "\"arm\" should name an arm after the first");
 	return json_get_fields(object, contrast_fields, contrast, error) &&
-	       (contrast->metric || error_set(error, ERROR_INPUT, "\"metric\" is missing")) &&
 	       json_get_interval(object, "interval", &contrast->low, &contrast->high, error) &&
 	       json_get_interval(object, "difference_interval", &contrast->difference_low,
 	                         &contrast->difference_high, error);

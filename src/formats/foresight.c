@@ -68,8 +68,7 @@ bool foresight_sees_excess(struct input *input)
 	struct input_mark now = {input->delivered_bytes, taken_bytes(input)};
 	double ratio = (double)(now.delivered_bytes - last.delivered_bytes) /
 	               (double)MAX(now.taken_bytes - last.taken_bytes, 1);
-	/* With one compression inside another, a few bytes that a decoder holds back can stand for any
-	 * amount. */
+	/* Under another compression, a few bytes that its decoder holds back can stand for any amount. */
 	now.is_counted = input->below->below ||
 	                 foresight_is_worth_counting((double)now.delivered_bytes +
 	                                             ratio * foresight_bytes_left(input->below));

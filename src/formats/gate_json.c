@@ -12,23 +12,20 @@ static const struct json_field estimate_fields[] = {
 };
 
 static const struct json_field gate_fields[] = {
-	JSON_FIELD("started", struct gate, started),
-	JSON_FIELD("base", struct gate, base),
-	JSON_FIELD("head", struct gate, head),
-	JSON_FIELD("calibration", struct gate, calibration),
-	JSON_FIELD("enforced", struct gate, is_enforced),
-	{0},
+	JSON_FIELD("started", struct gate, started),      JSON_REQUIRED("base", struct gate, base),
+	JSON_REQUIRED("head", struct gate, head),         JSON_FIELD("calibration", struct gate, calibration),
+	JSON_FIELD("enforced", struct gate, is_enforced), {0},
 };
 
 static const struct json_field scenario_fields[] = {
-	JSON_FIELD("id", struct gate_scenario, id),
+	JSON_REQUIRED("id", struct gate_scenario, id),
 	JSON_NAME("status", struct gate_scenario, status, scenario_status_names),
 	JSON_FIELD("reason", struct gate_scenario, reason),
 	{0},
 };
 
 static const struct json_field check_fields[] = {
-	JSON_FIELD("metric", struct gate_check, metric),
+	JSON_REQUIRED("metric", struct gate_check, metric),
 	JSON_NAME("outcome", struct gate_check, outcome, gate_outcome_names),
 	JSON_FIELD("threshold", struct gate_check, threshold),
 	JSON_FIELD("calibrated_bound", struct gate_check, calibrated_bound),
@@ -38,7 +35,7 @@ static const struct json_field check_fields[] = {
 };
 
 static const struct json_field budget_fields[] = {
-	JSON_FIELD("metric", struct budget_check, metric),
+	JSON_REQUIRED("metric", struct budget_check, metric),
 	JSON_NAME("outcome", struct budget_check, outcome, gate_outcome_names),
 	JSON_FIELD("limit", struct budget_check, limit),
 	JSON_FIELD("is_minimum", struct budget_check, is_floor),
@@ -50,9 +47,9 @@ static const struct json_field budget_fields[] = {
 static const struct json_field bisection_fields[] = {
 	JSON_FIELD("commit", struct bisection, commit),
 	JSON_FIELD("subject", struct bisection, subject),
-	JSON_FIELD("good", struct bisection, good),
-	JSON_FIELD("bad", struct bisection, bad),
-	JSON_FIELD("metric", struct bisection, metric),
+	JSON_REQUIRED("good", struct bisection, good),
+	JSON_REQUIRED("bad", struct bisection, bad),
+	JSON_REQUIRED("metric", struct bisection, metric),
 	JSON_FIELD("command", struct bisection, command),
 	JSON_FIELD("commit_count", struct bisection, commit_count),
 	JSON_FIELD("finished", struct bisection, is_finished),
@@ -61,7 +58,7 @@ static const struct json_field bisection_fields[] = {
 };
 
 static const struct json_field step_fields[] = {
-	JSON_FIELD("commit", struct bisect_step, commit),
+	JSON_REQUIRED("commit", struct bisect_step, commit),
 	JSON_FIELD("subject", struct bisect_step, subject),
 	JSON_NAME("side", struct bisect_step, side, side_names),
 	JSON_FIELD("sure", struct bisect_step, is_sure),
@@ -81,11 +78,6 @@ static bool get_estimate(const json_t *object, struct estimate *estimate, struct
 {
 	return json_get_fields(object, estimate_fields, estimate, error) &&
 	       json_get_interval(object, "interval", &estimate->low, &estimate->high, error);
-}
-
-static bool require(const char *value, const char *key, struct error *error)
-{
-	return value || error_set(error, ERROR_INPUT, "\"%s\" is missing", key);
 }
 
 static void put_scenario(json_t *object, const struct gate_scenario *scenario)
@@ -126,7 +118,7 @@ static bool get_check(const json_t *object, void *into, struct error *error)
 	struct gate_scenario *scenario = into;
 	struct gate_check *check = ARRAY_APPEND(scenario->checks, scenario->check_count);
 	return json_get_fields(object, check_fields, check, error) &&
-	       require(check->metric, "metric", error) && get_estimate(object, &check->first, error) &&
+	       get_estimate(object, &check->first, error) &&
 	       get_estimate(json_object_get(object, "rerun"), &check->rerun, error);
 }
 
@@ -134,8 +126,7 @@ static bool get_budget(const json_t *object, void *into, struct error *error)
 {
 	struct gate_scenario *scenario = into;
 	struct budget_check *budget = ARRAY_APPEND(scenario->budgets, scenario->budget_count);
-	return json_get_fields(object, budget_fields, budget, error) &&
-	       require(budget->metric, "metric", error);
+	return json_get_fields(object, budget_fields, budget, error);
 }
 
 static bool get_scenario(const json_t *object, void *into, struct error *error)
@@ -143,7 +134,7 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 	struct gate *gate = into;
 	struct gate_scenario *scenario = ARRAY_APPEND(gate->scenarios, gate->scenario_count);
 	return json_get_fields(object, scenario_fields, scenario, error) &&
-	       require(scenario->id, "id", error) && json_get_findings(object, &scenario->findings, error) &&
+	       json_get_findings(object, &scenario->findings, error) &&
 	       json_get_strings(object, "comparisons", &scenario->comparisons, error) &&
 	       json_get_each(object, "checks", get_check, scenario, error) &&
 	       json_get_each(object, "budgets", get_budget, scenario, error);
@@ -151,8 +142,8 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 
 bool gate_from_json(const json_t *document, struct gate *gate, struct error *error)
 {
-	return json_get_fields(document, gate_fields, gate, error) && require(gate->base, "base", error) &&
-	       require(gate->head, "head", error) && json_get_findings(document, &gate->findings, error) &&
+	return json_get_fields(document, gate_fields, gate, error) &&
+	       json_get_findings(document, &gate->findings, error) &&
 	       json_get_host(document, &gate->host, error) &&
 	       json_get_each(document, "scenarios", get_scenario, gate, error);
 }
@@ -177,15 +168,13 @@ static bool get_step(const json_t *object, void *into, struct error *error)
 {
 	struct bisection *bisection = into;
 	struct bisect_step *step = ARRAY_APPEND(bisection->steps, bisection->step_count);
-	return json_get_fields(object, step_fields, step, error) && require(step->commit, "commit", error) &&
+	return json_get_fields(object, step_fields, step, error) &&
 	       get_estimate(object, &step->estimate, error);
 }
 
 bool bisection_from_json(const json_t *document, struct bisection *bisection, struct error *error)
 {
 	return json_get_fields(document, bisection_fields, bisection, error) &&
-	       require(bisection->good, "good", error) && require(bisection->bad, "bad", error) &&
-	       require(bisection->metric, "metric", error) &&
 	       get_estimate(document, &bisection->own, error) &&
 	       get_estimate(json_object_get(document, "whole"), &bisection->whole, error) &&
 	       json_get_strings(document, "candidates", &bisection->candidates, error) &&

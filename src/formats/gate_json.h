@@ -1,5 +1,4 @@
-/* gate.json and bisect.json; docs/formats.md describes them. What is read needs finishing even after a
- * failure. */
+/* gate.json and bisect.json, as in docs/formats.md. What is read needs finishing in any case. */
 #pragma once
 
 #include "formats/json.h"

@@ -13,9 +13,6 @@
 #include "base/text.h"
 #include "config.h"
 
-/* Up to here a double holds every whole number. */
-#define LARGEST_EXACT 0x1p53
-
 enum {
 	/* It is held whole, at many times its size. */
 	MOST_DOCUMENT_MEBIBYTES = 256
@@ -27,12 +24,16 @@ json_t *json_text(const char *string)
 	return valid ? json_string(valid) : json_null();
 }
 
+bool figure_is_whole(double value)
+{
+	return value == floor(value) && fabs(value) <= 0x1p53;
+}
+
 json_t *json_figure(double value)
 {
 	if (!isfinite(value))
 		return json_null();
-	return value == floor(value) && fabs(value) <= LARGEST_EXACT ? json_integer((json_int_t)value)
-	                                                             : json_real(value);
+	return figure_is_whole(value) ? json_integer((json_int_t)value) : json_real(value);
 }
 
 void json_put(json_t *object, const char *key, json_t *value)
@@ -161,7 +162,10 @@ bool json_get_fields(const json_t *object, const struct json_field *fields, void
 		void *at = (char *)into + field->offset;
 		if (field->kind == KIND_NUMBER)
 			*(double *)at = NAN;
-		if (value && !json_is_null(value) && !get_field(field, value, at, error))
+		bool is_given = value && !json_is_null(value);
+		if (!is_given && field->is_required)
+			return error_set(error, ERROR_INPUT, "\"%s\" is missing", field->key);
+		if (is_given && !get_field(field, value, at, error))
 			return false;
 	}
 	return true;

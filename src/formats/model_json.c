@@ -1,7 +1,6 @@
 #include "formats/model_json.h"
 
 #include <math.h>
-
 #include <string.h>
 
 #include "base/memory.h"
@@ -242,4 +241,27 @@ bool json_get_arm(const json_t *object, const char *key, const struct comparison
 			return true;
 	}
 	return error_set(error, ERROR_INPUT, "\"%s\" should name an arm", key);
+}
+
+void json_put_choices(json_t *object, const char *key, unsigned bits, const char *const *names, size_t count)
+{
+	if (bits == 0)
+		return;
+	json_t *array = json_array();
+	for (size_t i = 0; i < count; i++) {
+		if (bits & 1U << i)
+			json_array_append_new(array, json_string(names[i]));
+	}
+	json_put(object, key, array);
+}
+
+unsigned json_get_choices(const json_t *object, const char *key, const char *const *names, size_t count)
+{
+	const json_t *array = json_object_get(object, key);
+	unsigned bits = 0;
+	for (size_t i = 0; i < json_array_size(array) * count; i++)
+		bits |= (unsigned)string_equal(json_string_value(json_array_get(array, i / count)),
+		                               names[i % count])
+		        << i % count;
+	return bits;
 }

@@ -1,5 +1,4 @@
-/* The parts that every kind of result shares. Each `put` adds its keys to an object, and each `get` reads
- * them. */
+/* The parts that all kinds of result share. A `put` adds its keys to an object, and a `get` reads them. */
 #pragma once
 
 #include "formats/json.h"
@@ -54,3 +53,8 @@ bool json_get_interval(const json_t *object, const char *key, double *low, doubl
 /* The arm that is named under `key`. */
 bool json_get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
                   struct error *error);
+
+/* The names of the bits that are set, as an array that is left out where it is empty. */
+void json_put_choices(json_t *object, const char *key, unsigned bits, const char *const *names, size_t count);
+/* Names that this version does not know are passed over. */
+unsigned json_get_choices(const json_t *object, const char *key, const char *const *names, size_t count);

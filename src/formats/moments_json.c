@@ -4,7 +4,7 @@
 #include "formats/model_json.h"
 
 static const struct json_field screenshot_fields[] = {
-	JSON_FIELD("file", struct screenshot, file),
+	JSON_REQUIRED("file", struct screenshot, file),
 	JSON_FIELD("frame", struct screenshot, frame),
 	JSON_FIELD("width", struct screenshot, width),
 	JSON_FIELD("height", struct screenshot, height),
@@ -20,7 +20,7 @@ static const struct json_field slow_fields[] = {
 };
 
 static const struct json_field occurrence_fields[] = {
-	JSON_FIELD("event", struct occurrence, event),
+	JSON_REQUIRED("event", struct occurrence, event),
 	JSON_FIELD("occurrence", struct occurrence, number),
 	JSON_OPTIONAL("frame", struct occurrence, frame),
 	JSON_FIELD("at_ns", struct occurrence, at_ns),
@@ -31,7 +31,7 @@ static const struct json_field occurrence_fields[] = {
 };
 
 static const struct json_field visit_fields[] = {
-	JSON_FIELD("checkpoint", struct visit, checkpoint),
+	JSON_REQUIRED("checkpoint", struct visit, checkpoint),
 	JSON_FIELD("visit", struct visit, number),
 	JSON_OPTIONAL("frame", struct visit, frame),
 	JSON_FIELD("at_ns", struct visit, at_ns),
@@ -66,8 +66,7 @@ static bool get_screenshot(const json_t *object, void *into, struct error *error
 {
 	struct moments *moments = into;
 	struct screenshot *screenshot = ARRAY_APPEND(moments->screenshots, moments->screenshot_count);
-	return json_get_fields(object, screenshot_fields, screenshot, error) &&
-	       (screenshot->file || error_set(error, ERROR_INPUT, "\"file\" is missing"));
+	return json_get_fields(object, screenshot_fields, screenshot, error);
 }
 
 static bool get_slow_frame(const json_t *object, void *into, struct error *error)
@@ -82,7 +81,6 @@ static bool get_occurrence(const json_t *object, void *into, struct error *error
 	struct moments *moments = into;
 	struct occurrence *occurrence = ARRAY_APPEND(moments->occurrences, moments->occurrence_count);
 	return json_get_fields(object, occurrence_fields, occurrence, error) &&
-	       (occurrence->event || error_set(error, ERROR_INPUT, "\"event\" is missing")) &&
 	       json_get_metrics(object, &occurrence->metrics, error) &&
 	       json_get_each(object, "worst_frames", get_slow_frame, occurrence, error);
 }
@@ -92,7 +90,6 @@ static bool get_visit(const json_t *object, void *into, struct error *error)
 	struct moments *moments = into;
 	struct visit *visit = ARRAY_APPEND(moments->visits, moments->visit_count);
 	return json_get_fields(object, visit_fields, visit, error) &&
-	       (visit->checkpoint || error_set(error, ERROR_INPUT, "\"checkpoint\" is missing")) &&
 	       json_get_figures(object, "counters", &visit->counters, error);
 }
 

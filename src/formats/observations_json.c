@@ -5,7 +5,7 @@
 
 /* clang-format off */
 #define USAGE_FIELDS(id_key, amount_key) \
-	{JSON_OPTIONAL(id_key, struct usage, id), JSON_FIELD("name", struct usage, name), \
+	{JSON_OPTIONAL(id_key, struct usage, id), JSON_REQUIRED("name", struct usage, name), \
 	 JSON_OPTIONAL(amount_key, struct usage, amount), {0}}
 #define WORST(member) JSON_OPTIONAL(#member, struct worst_frame, member)
 #define WINDOW(member) JSON_FIELD(#member, struct pacing_window, member)
@@ -18,7 +18,7 @@ static const struct json_field gpu_user_fields[] = USAGE_FIELDS("pid", "memory_b
 
 static const struct json_field process_fields[] = {
 	JSON_FIELD("pid", struct process_usage, pid),
-	JSON_FIELD("name", struct process_usage, name),
+	JSON_REQUIRED("name", struct process_usage, name),
 	JSON_OPTIONAL("also", struct process_usage, is_also),
 	JSON_FIELD("cpu_ns", struct process_usage, cpu_ns),
 	JSON_FIELD("peak_rss_bytes", struct process_usage, peak_rss_bytes),
@@ -113,8 +113,7 @@ static bool get_usage(const json_t *object, void *self, struct error *error)
 {
 	const struct usage_reader *reader = self;
 	struct usage *usage = ARRAY_APPEND(reader->into->items, reader->into->count);
-	return json_get_fields(object, reader->fields, usage, error) &&
-	       (usage->name || error_set(error, ERROR_INPUT, "\"name\" is missing"));
+	return json_get_fields(object, reader->fields, usage, error);
 }
 
 static bool get_usages(const json_t *object, const char *key, const struct json_field *fields,
@@ -128,7 +127,6 @@ static bool get_process(const json_t *object, void *into, struct error *error)
 	struct observations *seen = into;
 	struct process_usage *process = ARRAY_APPEND(seen->processes, seen->process_count);
 	return json_get_fields(object, process_fields, process, error) &&
-	       (process->name || error_set(error, ERROR_INPUT, "\"name\" is missing")) &&
 	       get_usages(object, "threads", thread_fields, &process->threads, error) &&
 	       get_usages(object, "gpu_engines", engine_fields, &process->engines, error);
 }

@@ -1,5 +1,4 @@
-/* The keys of run.json for what was seen from outside, and for the pacing. The samples and pictures are in
- * CSV files. */
+/* The keys of run.json for the pacing and for what was seen from outside. Samples are in CSV files. */
 #pragma once
 
 #include "formats/json.h"

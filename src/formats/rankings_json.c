@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "formats/sheet_formats.h"
 
 void json_put_rankings(json_t *object, const struct rankings *rankings)
@@ -50,27 +49,4 @@ bool json_get_rankings(const json_t *object, struct rankings *rankings, struct e
 			                          error);
 	}
 	return is_sound;
-}
-
-void json_put_choices(json_t *object, const char *key, unsigned bits, const char *const *names, size_t count)
-{
-	if (bits == 0)
-		return;
-	json_t *array = json_array();
-	for (size_t i = 0; i < count; i++) {
-		if (bits & 1U << i)
-			json_array_append_new(array, json_string(names[i]));
-	}
-	json_put(object, key, array);
-}
-
-unsigned json_get_choices(const json_t *object, const char *key, const char *const *names, size_t count)
-{
-	const json_t *array = json_object_get(object, key);
-	unsigned bits = 0;
-	for (size_t i = 0; i < json_array_size(array) * count; i++)
-		bits |= (unsigned)string_equal(json_string_value(json_array_get(array, i / count)),
-		                               names[i % count])
-		        << i % count;
-	return bits;
 }

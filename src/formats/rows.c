@@ -36,8 +36,7 @@ static inline void make_room(struct rows *rows, size_t count)
 	rows->cuts = memory_resize(rows->cuts, rows->capacity, sizeof(*rows->cuts));
 }
 
-/* Finds the line's length and its separators in one pass. *is_plain says whether those are all that there is
- * to it. */
+/* Finds the line's length and its separators in one pass. *is_plain: there is no more to it than those. */
 static size_t scan(struct rows *rows, bool *is_plain)
 {
 	const char *start = rows->input->next;

@@ -5,7 +5,7 @@
 #include "formats/model_json.h"
 
 static const struct json_field invariant_fields[] = {
-	JSON_FIELD("metric", struct invariant_check, metric),
+	JSON_REQUIRED("metric", struct invariant_check, metric),
 	JSON_FIELD("passed", struct invariant_check, holds),
 	JSON_FIELD("baseline_mean", struct invariant_check, baseline_mean),
 	JSON_FIELD("mean", struct invariant_check, mean),
@@ -53,8 +53,7 @@ static bool get_invariant(const json_t *object, void *into, struct error *error)
 	struct comparison *comparison = into;
 	struct invariant_check *check = ARRAY_APPEND(comparison->invariants, comparison->invariant_count);
 	return json_get_arm(object, "arm", comparison, &check->arm, error) &&
-	       json_get_fields(object, invariant_fields, check, error) &&
-	       (check->metric || error_set(error, ERROR_INPUT, "\"metric\" is missing"));
+	       json_get_fields(object, invariant_fields, check, error);
 }
 
 bool json_get_same_work(const json_t *document, struct comparison *comparison, struct error *error)

@@ -18,7 +18,7 @@ static const struct json_field knob_fields[] = {
 };
 
 static const struct json_field difference_fields[] = {
-	JSON_FIELD("metric", struct difference, metric),
+	JSON_REQUIRED("metric", struct difference, metric),
 	JSON_FIELD("baseline", struct difference, baseline),
 	JSON_FIELD("value", struct difference, value),
 	{0},
@@ -95,8 +95,7 @@ static bool get_difference(const json_t *object, void *into, struct error *error
 	struct comparison *comparison = into;
 	struct difference *difference = ARRAY_APPEND(comparison->differences, comparison->difference_count);
 	return json_get_arm(object, "arm", comparison, &difference->arm, error) &&
-	       json_get_fields(object, difference_fields, difference, error) &&
-	       (difference->metric || error_set(error, ERROR_INPUT, "\"metric\" is missing"));
+	       json_get_fields(object, difference_fields, difference, error);
 }
 
 bool json_get_sweep(const json_t *document, struct comparison *comparison, struct error *error)

@@ -1,5 +1,4 @@
-/* A comparison's "knobs", "counters" and "rows" from a sweep, and its "explanation". Each is left out where
- * it is empty. */
+/* A comparison's "explanation", and a sweep's "knobs", "counters" and "rows". Empty ones are left out. */
 #pragma once
 
 #include "formats/json.h"

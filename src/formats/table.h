@@ -1,5 +1,4 @@
-/* Reads one of framelab's own tables, with its header line, a row at a time; also as a spreadsheet would have
- * saved it. */
+/* Reads one of framelab's own tables a row at a time, also as a spreadsheet would have saved it. */
 #pragma once
 
 #include "formats/rows.h"

@@ -26,17 +26,14 @@ struct camera {
 bool camera_init(struct camera *camera, const struct x11 *x11, xcb_window_t window, struct error *error);
 /* After the window's size has changed. */
 bool camera_measure(struct camera *camera);
-/* Has the server keep the whole window, also where it is covered or off the screen. That costs it a copy a
- * frame. */
+/* Has the server keep the whole window, also what is covered or off the screen: a copy a frame. */
 void camera_redirect(struct camera *camera);
-/* The photo stays good while one more is taken. Fails for a window that is unmapped, or partly off the
- * screen. */
+/* The photo stays good while one more is taken. Fails if the window is unmapped or partly off screen. */
 bool camera_take(struct camera *camera, struct photo *photo);
 /* Fine for zeroed storage. */
 void camera_finish(struct camera *camera);
 
 bool photo_is_black(const struct photo *photo);
-/* Mostly reads one row, which does not hold the server up: *lit_row, at first 0, remembers which. NaN on
- * failure. */
+/* NaN on failure. Mostly reads one row, so as not to hold the server up: *lit_row, at first 0. */
 double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned width, unsigned height,
                        unsigned *lit_row);

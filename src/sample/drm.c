@@ -11,8 +11,7 @@
 #include "sample/procfs.h"
 #include "sample/source.h"
 
-/* One client can be open under several descriptors, in several processes. The first that is seen stands for
- * it. */
+/* A client can be open under several descriptors and processes. The first that is seen stands for it. */
 struct client {
 	pid_t pid;
 	int fd; /* negative once it has gone */
@@ -170,8 +169,7 @@ static double busiest_engine_ns(const struct gpu *gpu)
 	return most_ns;
 }
 
-/* Programs open every GPU to look at it. Theirs is the one that works for them, or else holds their memory.
- */
+/* Programs open every GPU to look at it. Theirs is the one that works for them, or holds their memory. */
 static void choose(struct drm *self, struct sampling *sampling)
 {
 	size_t best = self->chosen;

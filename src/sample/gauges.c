@@ -97,18 +97,6 @@ double gauges_max(const struct gauges *gauges)
 	return most;
 }
 
-double gauges_mean(const struct gauges *gauges)
-{
-	double sum = 0;
-	size_t count = 0;
-	for (size_t i = 0; i < gauges->count; i++) {
-		double number = gauge_number(&gauges->items[i]);
-		sum += isnan(number) ? 0 : number;
-		count += !isnan(number);
-	}
-	return count ? sum / (double)count : NAN;
-}
-
 double gauge_rise(struct gauge *gauge, double value)
 {
 	double rise = value > gauge->last ? value - gauge->last : 0;

@@ -36,6 +36,5 @@ const char *gauge_text(const struct gauge *gauge, char *buffer, size_t size);
 /* These give NaN where nothing could be read. */
 double gauge_number(const struct gauge *gauge);
 double gauges_max(const struct gauges *gauges);
-double gauges_mean(const struct gauges *gauges);
 /* Keeps `value` as the last, and returns by how much it has risen: 0 the first time, and after a fall. */
 double gauge_rise(struct gauge *gauge, double value);

@@ -33,8 +33,7 @@ static void memory_read(void *self, struct sampling *sampling, struct sample *in
 		gauge_text(&files[MEMINFO], lines, sizeof(lines));
 		if (lines_find_number(lines, "MemAvailable:", &kibibytes))
 			into->values[FIELD_HOST_AVAILABLE_BYTES] = (double)kibibytes * 1024;
-		/* Its `last` says whether there is any swap, without which the long vmstat need not be read
-		 * often. */
+		/* Its `last` says whether there is swap. If not, the long vmstat is seldom read. */
 		files[MEMINFO].last = !lines_find_number(lines, "SwapTotal:", &kibibytes) || kibibytes > 0;
 	}
 	if (!sampling->is_thorough && files[MEMINFO].last == 0)

@@ -117,8 +117,7 @@ static bool names_another_maker(const char *renderer)
 	       (strstr(renderer, "Intel") || strstr(renderer, "AMD") || strstr(renderer, "Radeon"));
 }
 
-/* The device that lists the program. In a container the ids differ, and the renderer's name has to do, if it
- * can. */
+/* The device that lists the program. In a container the ids differ, and the renderer's name must do. */
 static void choose(struct nvml *self, struct sampling *sampling)
 {
 	int best_rank = 0;

@@ -1,5 +1,4 @@
-/* The part of NVIDIA's management library that framelab calls. scripts/check-nvml compares it with NVIDIA's
- * header. */
+/* The part of NVML that framelab calls. scripts/check-nvml compares it with NVIDIA's header. */
 #pragma once
 
 /* That check supplies the real types in place of these. */

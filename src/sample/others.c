@@ -1,5 +1,4 @@
-/* Which other processes keep the host busy. Reading them all is costly, so it waits until the host is busy.
- */
+/* Which other processes keep the host busy. Reading them all is costly, so it waits until it is. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

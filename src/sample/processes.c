@@ -153,8 +153,7 @@ static bool read_thread(const char *folder, pid_t id, char *name, double *counts
 	return true;
 }
 
-/* Adds what the threads have done since the last look to `own`. With `counts_past`, new ones count from
- * birth. */
+/* Adds to `own` what the threads did since the last look. With `counts_past`, new ones count from birth. */
 static void read_threads(struct tracked *process, const char *proc, bool counts_past, double *own,
                          struct process_usage *usage)
 {

@@ -11,8 +11,7 @@
 
 enum {
 	THOROUGH_EVERY = 5,
-	/* Each kind of sample waits this many times its cost, so that both together stay under 1% of a core.
-	 */
+	/* Each kind of sample waits this many times its cost, so the two stay under 1% of a core. */
 	REST_FACTOR = 250,
 };
 

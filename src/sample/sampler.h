@@ -3,8 +3,7 @@
 
 #include "sample/source.h"
 
-/* Reads the host's /proc and /sys files below this folder, for a container that has them mounted elsewhere.
- */
+/* The folder that has the host's /proc and /sys, for a container that has them mounted elsewhere. */
 #define HOST_ROOT_VARIABLE "FRAMELAB_HOST_ROOT"
 
 enum {

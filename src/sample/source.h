@@ -18,8 +18,7 @@ struct sampling {
 	bool takes_any_gpu;      /* as there is no program */
 	struct observations *seen;
 
-	/* For the sample that is being taken. What is slow to read, or to change, waits for a thorough one.
-	 */
+	/* For the sample being taken. What is slow to read, or to change, waits for a thorough one. */
 	bool is_thorough;
 	bool is_last;
 	double elapsed_ns; /* since the sample before; 0 for the first */

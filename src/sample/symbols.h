@@ -1,5 +1,4 @@
-/* From addresses to functions, and from a copy of a stack to its addresses, by the ELF files' own DWARF data.
- */
+/* From addresses to functions, and from a stack's copy to its addresses, by the ELF files' DWARF data. */
 #pragma once
 
 #include "model/profile.h"

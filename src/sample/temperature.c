@@ -1,5 +1,4 @@
-/* The CPU's temperature. Other sensors are left alone: reading a disk's or the firmware's can take
- * milliseconds. */
+/* The CPU's temperature alone: to read a disk's sensor or the firmware's can take milliseconds. */
 #include <string.h>
 
 #include "base/memory.h"

@@ -19,6 +19,5 @@ void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *
                   void *self);
 /* Fine for zeroed storage. */
 void tracefs_finish(struct tracefs *tracefs);
-/* The number of a tracepoint such as "sched/sched_waking", and where a field such as " pid;" lies in its
- * records. */
+/* The number of a tracepoint such as "sched/sched_waking", and the offset of a field such as " pid;". */
 bool tracefs_find_event(const char *event, const char *field, int64_t *id, int64_t *offset);

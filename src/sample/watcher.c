@@ -14,8 +14,7 @@
 #include "sample/x11_windows.h"
 
 enum {
-	MORE_RECTANGLES_BIT = 0x80,
-	SENT_EVENT_BIT = 0x80
+	MORE_RECTANGLES_BIT = 0x80
 };
 
 struct watcher {
@@ -75,7 +74,7 @@ static void look(struct watcher *watcher, unsigned updates)
 static bool take_event(struct watcher *watcher, const xcb_generic_event_t *event, unsigned *updates)
 {
 	const xcb_configure_notify_event_t *configured = (const void *)event;
-	unsigned type = event->response_type & ~SENT_EVENT_BIT;
+	unsigned type = x11_event_type(event);
 	if (type == watcher->damage_event)
 		*updates += !(((const xcb_damage_notify_event_t *)event)->level & MORE_RECTANGLES_BIT);
 	if (type == XCB_VISIBILITY_NOTIFY)

@@ -1,5 +1,4 @@
-/* Notes each new picture in an X window. It has a thread and a connection of its own, so that it misses none.
- */
+/* Notes each new picture in an X window, on a thread and a connection of its own so as to miss none. */
 #pragma once
 
 #include "base/error.h"

@@ -8,8 +8,7 @@
 #include "sample/x11_windows.h"
 
 enum {
-	MOST_STATES = 32,
-	SENT_EVENT_BIT = 0x80
+	MOST_STATES = 32
 };
 
 void window_state_init(struct window_state *state, const struct x11 *x11, xcb_window_t window,
@@ -50,7 +49,7 @@ void window_state_update(struct window_state *state, const struct x11 *x11)
 {
 	for (xcb_generic_event_t *event; (event = xcb_poll_for_event(x11->connection)); free(event)) {
 		const xcb_configure_notify_event_t *configured = (void *)event;
-		unsigned type = event->response_type & ~SENT_EVENT_BIT;
+		unsigned type = x11_event_type(event);
 		/* In all of these events, this field has the window that they were selected on. */
 		if (type == 0 || configured->event != state->window)
 			continue;

@@ -1,5 +1,4 @@
-/* Whether an X window is shown, has the focus and fills the screen. The server is asked only after it has
- * told of a change. */
+/* Whether an X window is shown, focused and fills the screen. The server is asked only after a change. */
 #pragma once
 
 #include "model/samples.h"

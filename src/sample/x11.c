@@ -17,8 +17,7 @@ enum {
 	CONNECT_PATIENCE_S = 5
 };
 
-/* xcb waits for ever on a server that has hung, so a thread does the waiting. Whoever is done last frees
- * this. */
+/* xcb waits for ever on a server that has hung, so a thread does that. Whoever is done last frees this. */
 struct attempt {
 	char *name;
 	char cookie[COOKIE_BYTES];

@@ -14,10 +14,15 @@ bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
 /* Fine for zeroed storage. */
 void x11_disconnect(struct x11 *x11);
 
-/* These three are false without a connection. The first waits briefly, so that a hung server does not hang
- * framelab. */
+/* These three are false without a connection. The first waits only briefly, as a server may hang. */
 bool x11_answers(const struct x11 *x11);
 bool x11_is_local(const struct x11 *x11);
 bool x11_has(const struct x11 *x11, xcb_extension_t *extension);
 
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name);
+
+/* Without the bit that says a client sent it. */
+static inline unsigned x11_event_type(const xcb_generic_event_t *event)
+{
+	return event->response_type & 0x7f;
+}

@@ -8,6 +8,7 @@
 enum {
 	MOST_FRAME_DEPTH = 4, /* window managers put a program's window inside a few of their own */
 	ALPHA_DEPTH = 32,
+	FROM_PAGER = 2, /* a request that window managers obey, unlike a program's */
 };
 
 static xcb_window_t top_level_of(const struct x11 *x11, xcb_window_t window)
@@ -149,9 +150,6 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
 
 void x11_raise(const struct x11 *x11, xcb_window_t window)
 {
-	enum {
-		FROM_PAGER = 2
-	}; /* which window managers obey, unlike a request from a program */
 	xcb_connection_t *c = x11->connection;
 	xcb_client_message_event_t activate = {
 		.response_type = XCB_CLIENT_MESSAGE,

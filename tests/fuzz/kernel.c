@@ -111,8 +111,7 @@ static void edit_file(const char *edit)
 	write_file(index, text);
 }
 
-/* Edits between NULs. The first of them come before the sources are opened, and an empty one takes a sample.
- */
+/* Edits between NULs. An empty one takes a sample, and the first sample opens the sources. */
 static void read_files(const struct trial *trial)
 {
 	enum {

@@ -1,5 +1,4 @@
-/* In place of libFuzzer, for the tests: fuzz ROUNDS FILE... runs each file, and so many seeded changes of it.
- */
+/* The tests' stand-in for libFuzzer: `fuzz ROUNDS FILE...` runs each file, and so many changes of it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

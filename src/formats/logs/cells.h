@@ -5,8 +5,10 @@
 
 #include "formats/rows.h"
 
-/* For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it;
- * *unit_ns then gets that of a time, or 0. */
+/*
+ * For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it.
+ * *unit_ns then gets the nanoseconds in that unit, or 0 if it is not one of time.
+ */
 long double cell_number_slowly(struct cell_text cell, char decimal_mark, double *unit_ns);
 
 /* NaN unless it is a few digits with at most the mark among them. */

@@ -1,5 +1,4 @@
-/* Learns from a table's first rows what its header does not say: which columns to read, and its decimal mark.
- */
+/* Learns from a table's first rows what its header does not say: what to read, and the decimal mark. */
 #include "formats/logs/layout.h"
 
 #include <stdlib.h>

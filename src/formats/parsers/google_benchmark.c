@@ -12,8 +12,7 @@ static const char *text_of(const json_t *row, const char *key)
 	return json_string_value(json_object_get(row, key));
 }
 
-/* Single runs are best; with --benchmark_report_aggregates_only there is only their median. 0 is of no use.
- */
+/* Single runs are best; --benchmark_report_aggregates_only leaves only their median. 0 is of no use. */
 static int rank_of(const json_t *row)
 {
 	if (!string_equal(text_of(row, "run_type"), "aggregate"))

@@ -5,10 +5,6 @@
 #include "formats/json.h"
 #include "formats/trace/json_scan.h"
 
-enum {
-	PADDING = 32
-};
-
 static json_t *parse_value(const struct token *value, struct text *spare)
 {
 	json_t *parsed =
@@ -28,9 +24,7 @@ json_t *arguments_parse(const struct detail *detail)
 	if (detail->arguments_length == 0)
 		return NULL;
 	json_t *object = json_object();
-	AUTO_FREE char *padded = memory_zeroed(detail->arguments_length + PADDING, 1);
-	memcpy(padded, detail->arguments, detail->arguments_length);
-	padded[detail->arguments_length] = '}';
+	AUTO_FREE char *padded = scan_copy(detail->arguments, detail->arguments_length, '}');
 	for (const char *at = padded; token_next_member(&at, &key, &value);) {
 		key = token_unescape(&key, &spare);
 		AUTO_FREE char *raw = string_copy_part(key.text, key.length);

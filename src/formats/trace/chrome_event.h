@@ -26,8 +26,7 @@ struct chrome_event {
 	struct token values[KEY_COUNT];
 };
 
-/* The bytes from the end of one value to the start of the next, such as `,"ts":`, and what came after them.
- */
+/* The bytes between one value and the next, such as `,"ts":`, and what came after them. */
 struct known_lead {
 	uint64_t bytes[2], mask[2];
 	uint8_t length, key, next;
@@ -38,8 +37,7 @@ enum {
 };
 
 struct chrome_events {
-	/* A file's events have few shapes, so most keys can be foreseen. The first stands for an event's
-	 * start. */
+	/* Events have few shapes, so most keys can be foreseen. The first stands for an event's start. */
 	struct known_lead leads[MOST_KNOWN_LEADS];
 	uint8_t last_lead;
 	struct trace *trace;

@@ -7,20 +7,18 @@
 #include "model/trace_walk.h"
 
 #define TABLES "slices, instants, frames, counters, threads, tracks and processes"
+#define PLACE_COLUMNS "name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER, frame INTEGER"
+#define SLICE_COLUMNS                                                                                        \
+	"id INTEGER PRIMARY KEY, " PLACE_COLUMNS ", parent INTEGER, depth INTEGER, category TEXT, args TEXT"
 
 static const char schema[] =
 	"CREATE TABLE processes(pid INTEGER, name TEXT);"
 	"CREATE TABLE threads(pid INTEGER, tid INTEGER, name TEXT, process TEXT);"
 	"CREATE TABLE tracks(id INTEGER PRIMARY KEY, kind TEXT, name TEXT, pid INTEGER, tid INTEGER);"
 	"CREATE TABLE frames(frame INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER);"
-	"CREATE TABLE slices(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid "
-	"INTEGER,"
-	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT, dur INTEGER, self INTEGER);"
-	"CREATE TABLE instants(id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, "
-	"tid INTEGER,"
-	" frame INTEGER, parent INTEGER, depth INTEGER, category TEXT, args TEXT);"
-	"CREATE TABLE counters(value REAL, name TEXT, ts INTEGER, track INTEGER, pid INTEGER, tid INTEGER, "
-	"frame INTEGER);";
+	"CREATE TABLE slices(" SLICE_COLUMNS ", dur INTEGER, self INTEGER);"
+	"CREATE TABLE instants(" SLICE_COLUMNS ");"
+	"CREATE TABLE counters(value REAL, " PLACE_COLUMNS ");";
 
 enum table {
 	PROCESSES,
@@ -179,9 +177,9 @@ static void fill_all(struct filling *filling)
 	for (uint32_t i = 0; i < trace->thread_count; i++) {
 		const struct trace_thread *thread = &trace->threads[i];
 		/* A thread that both the kernel and the program named must not double the rows of a join. */
-		if (*map_place(&listed, hash_pair(thread->process, (uint64_t)thread->tid)) != MAP_ABSENT)
+		size_t known = listed.count;
+		if (map_number(&listed, hash_pair(thread->process, (uint64_t)thread->tid)) < known)
 			continue;
-		map_number(&listed, hash_pair(thread->process, (uint64_t)thread->tid));
 		begin_row(filling, THREADS);
 		put_owner(filling, thread->process, i);
 		put_name(filling, thread->name);

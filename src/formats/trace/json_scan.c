@@ -15,6 +15,15 @@ enum {
 	REPLACEMENT = 0xfffd
 };
 
+char *scan_copy(const void *bytes, size_t length, char last)
+{
+	char *copy = memory_zeroed(length + 1 + INPUT_PADDING, 1);
+	if (length > 0)
+		memcpy(copy, bytes, length);
+	copy[length] = last;
+	return copy;
+}
+
 const char *scan_stop(struct scan *scan, const char *at, const char *problem)
 {
 	scan->stopped_at = at;

@@ -28,6 +28,8 @@ struct token {
 	bool has_escapes;
 };
 
+/* Bytes from elsewhere, then `last`, and then the zeros that scanning relies on. */
+char *scan_copy(const void *bytes, size_t length, char last);
 const char *scan_stop(struct scan *scan, const char *at, const char *problem);
 const char *scan_long_string(struct scan *scan, const char *at, struct token *token);
 /* An object or an array. */

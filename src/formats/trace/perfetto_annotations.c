@@ -6,11 +6,6 @@
 #include "formats/trace/json_scan.h"
 #include "formats/trace/perfetto_reader.h"
 
-enum {
-	/* An event's own annotations are in a packet and an event. */
-	ANNOTATION_NESTING = 3
-};
-
 void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into)
 {
 	for (struct field field; message_next(&message, &field);) {
@@ -44,16 +39,10 @@ static void quote_bytes(struct perfetto_reader *reader, struct message bytes)
 
 static void add_json(struct text *out, struct message bytes)
 {
-	enum {
-		PADDING = 32
-	};
 	struct scan scan = {0};
 	struct token token;
 	size_t length = message_length(bytes);
-	AUTO_FREE char *copy = memory_zeroed(length + PADDING, 1);
-	if (length > 0)
-		memcpy(copy, bytes.next, length);
-	copy[length] = ' ';
+	AUTO_FREE char *copy = scan_copy(bytes.next, length, ' ');
 	if (scan_value(&scan, copy, &token) == copy + length)
 		text_add_part(out, copy, length);
 	else

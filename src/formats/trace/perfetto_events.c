@@ -194,15 +194,11 @@ static uint32_t legacy_thread(struct perfetto_reader *reader, const struct seque
 
 static void add_legacy_counters(struct perfetto_reader *reader, const struct legacy_event *legacy)
 {
-	enum {
-		PADDING = 32
-	};
 	AUTO_FREE char *id = legacy->id ? string_format("0x%" PRIx64, legacy->id) : string_copy("");
 	struct token series;
 	struct token token;
-	text_add_char(&reader->arguments, '}');
-	text_add_part(&reader->arguments, (char[PADDING]){0}, PADDING);
-	for (const char *at = reader->arguments.data; token_next_member(&at, &series, &token);) {
+	AUTO_FREE char *members = scan_copy(reader->arguments.data, reader->arguments.length, '}');
+	for (const char *at = members; token_next_member(&at, &series, &token);) {
 		double value = 0;
 		series = token_unescape(&series, &reader->category);
 		AUTO_FREE char *name = string_copy_part(series.text, series.length);

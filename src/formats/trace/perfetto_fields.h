@@ -143,3 +143,7 @@ enum {
 	LISTED_THREAD_PID = 3,
 	LISTED_COMMAND = 3,
 };
+
+enum {
+	ANNOTATION_NESTING = 3 /* of an event's own, which are in the event and its packet */
+};

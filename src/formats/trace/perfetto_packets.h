@@ -43,7 +43,6 @@ static inline bool packets_is_compressed(uint32_t field)
 struct input *packets_unpack(uint32_t field, struct message data);
 /* Of those in a compressed packet that has just been taken from `input`. */
 struct packing packing_within(const struct packing *outer, const struct input *input, struct message packet);
-/* Adds what `unpacked` has delivered since the last call. False once the file has failed, as past the limit.
- */
+/* Adds what `unpacked` has delivered since the last call. False once the file has failed. */
 bool inflation_add(struct inflation *inflation, struct input *file, const struct input *unpacked,
                    struct packing *packing);

@@ -2,17 +2,13 @@
  * Writes Perfetto's protobuf: descriptors for processes and threads, and then a sequence for each track, with
  * its own interned names, its own default track, and an incremental clock.
  */
-#include <math.h>
-
 #include "base/memory.h"
+#include "formats/json.h"
 #include "formats/trace/arguments.h"
 #include "formats/trace/files.h"
 #include "formats/trace/lanes.h"
 #include "formats/trace/perfetto_fields.h"
 #include "formats/trace/protobuf.h"
-
-/* Doubles hold every whole number up to here. */
-#define LARGEST_EXACT 9007199254740992.0
 
 enum {
 	FIRST_FRAME_NUMBER = 2,
@@ -205,9 +201,18 @@ static size_t open_event_packet(struct writer *writer, int64_t time_ns)
 	return packet;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the JSON, which is limited */
-static void put_annotation(struct text *out, uint32_t number, const char *name, json_t *value)
+/* For null, for what is empty, and for what would nest too deeply to be read again. */
+static void put_json(struct text *out, const json_t *value)
 {
+	AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+	protobuf_put_string(out, ANNOTATION_JSON, text ? text : "null");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
+static void put_annotation(struct text *out, uint32_t number, const char *name, json_t *value, size_t depth)
+{
+	bool has_members =
+		json_object_size(value) + json_array_size(value) > 0 && depth < INPUT_DEEPEST_NESTING;
 	size_t annotation = protobuf_open(out, number);
 	if (name)
 		protobuf_put_string(out, ANNOTATION_NAME, name);
@@ -219,16 +224,14 @@ static void put_annotation(struct text *out, uint32_t number, const char *name, 
 		protobuf_put_double(out, ANNOTATION_DOUBLE, json_real_value(value));
 	else if (json_is_string(value))
 		protobuf_put_string(out, ANNOTATION_STRING, json_string_value(value));
-	else if (json_object_size(value) + json_array_size(value) == 0)
-		protobuf_put_string(out, ANNOTATION_JSON,
-		                    json_is_null(value)    ? "null"
-		                    : json_is_array(value) ? "[]"
-		                                           : "{}");
-	for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
+	else if (!has_members)
+		put_json(out, value);
+	for (void *member = json_object_iter(value); has_members && member;
+	     member = json_object_iter_next(value, member))
 		put_annotation(out, ANNOTATION_ENTRIES, json_object_iter_key(member),
-		               json_object_iter_value(member));
-	for (size_t i = 0; i < json_array_size(value); i++)
-		put_annotation(out, ANNOTATION_ITEMS, NULL, json_array_get(value, i));
+		               json_object_iter_value(member), depth + 1);
+	for (size_t i = 0; has_members && i < json_array_size(value); i++)
+		put_annotation(out, ANNOTATION_ITEMS, NULL, json_array_get(value, i), depth + 1);
 	protobuf_close(out, annotation);
 }
 
@@ -252,7 +255,7 @@ static void put_detail(struct writer *writer, uint32_t slice)
 	for (void *member = json_object_iter(arguments); member;
 	     member = json_object_iter_next(arguments, member))
 		put_annotation(writer->out, EVENT_ANNOTATIONS, json_object_iter_key(member),
-		               json_object_iter_value(member));
+		               json_object_iter_value(member), ANNOTATION_NESTING);
 	put_flow(writer->out, EVENT_FLOWS, json_object_get(arguments, ARGUMENT_FLOW_OUT));
 	put_flow(writer->out, EVENT_ENDING_FLOWS, json_object_get(arguments, ARGUMENT_FLOW_IN));
 	if (writer->is_of_frames && !arguments) {
@@ -322,7 +325,7 @@ static void write_counter(struct writer *writer)
 		size_t packet = open_event_packet(writer, track->start_ns[i]);
 		size_t fields = protobuf_open(writer->out, PACKET_TRACK_EVENT);
 		protobuf_put_varint(writer->out, EVENT_TYPE, TYPE_COUNTER);
-		if (value == floor(value) && fabs(value) <= LARGEST_EXACT)
+		if (figure_is_whole(value))
 			protobuf_put_varint(writer->out, EVENT_COUNTER_VALUE, (uint64_t)(int64_t)value);
 		else
 			protobuf_put_double(writer->out, EVENT_DOUBLE_COUNTER_VALUE, value);

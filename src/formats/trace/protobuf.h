@@ -17,8 +17,7 @@ enum {
 	VARINT_MOST_BYTES = 10
 };
 
-/* What is left to read. `next` is NULL for a message that was absent. Two words, so it travels in registers.
- */
+/* What is left to read. `next` is NULL for an absent message. Two words, so it travels in registers. */
 struct message {
 	const unsigned char *next, *end;
 };

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "formats/json.h"
 #include "formats/model_json.h"
-#include "formats/rankings_json.h"
 
 #define OPTION(key, member) JSON_FIELD(key, struct run_options, member)
 #define TEXT(key, member)                                                                                    \
