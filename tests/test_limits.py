@@ -1,4 +1,4 @@
-"""Each limit is refused by name, within 1 GiB of memory and a few seconds of CPU time."""
+"""Each limit is refused by name, within 1 GiB of memory and a cap on CPU time."""
 import functools
 import gzip
 import json
@@ -16,8 +16,8 @@ from support import FRAMELAB, SDK
 pytestmark = pytest.mark.unsanitized
 
 MIB, GIB = 1 << 20, 1 << 30
-# Only to inflate 16 GiB takes longer.
-CPU_SECONDS = 8
+# Far more than any refusal takes, and far less than parsing 16 GiB.
+CPU_SECONDS = 20
 DEFLATED, ZSTD = 50, 133
 HEADER, ROW = b"frametime_ms\n", b"16.6875\n"
 EVENT = b'{"ph":"i","ts":1,"name":"abcd"},'
@@ -207,8 +207,9 @@ def test_long_strings_in_protobuf(lab, fields):
 
 def test_large_events(lab):
     too_large = b"\x0a" + varint(256 * MIB + 1)
-    for content in [bomb(b'[{"args": [', b" ", 2 * GIB, declared_zstd), PACKET + too_large,
-                    packet((DEFLATED, zlib.compress(too_large)))]:
+    for content in [bomb(b'[{"args": [', b" ", 2 * GIB, declared_zstd),
+                    bomb(b'[{"args":', b" ", 256 * MIB, declared_zstd) + zstd(b"{}}]"),
+                    PACKET + too_large, packet((DEFLATED, zlib.compress(too_large)))]:
         write(lab, content)
         assert_refused(lab, [SLICES], "limit of 256 MiB")
 

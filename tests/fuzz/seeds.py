@@ -1,6 +1,7 @@
 """Usage: python3 -m fuzz.seeds FRAMELAB FOLDER, which fills FOLDER/TARGET with sound inputs and past findings."""
 import gzip
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,8 @@ LOGS = {
     "capframex": '{"Info": {}, "Runs": [{"CaptureData": {"TimeInSeconds": [0, 1], "MsBetweenPresents": [9, 9]}}]}',
 }
 PARSED = {
-    "key-value": ({"kind": "key-value", "identity": ["n"], "metrics": ["t_ns"]}, 'n=1 t_ns=2,\n\x1b[1mn="a b" t_ns=3\n'),
+    "key-value": ({"kind": "key-value", "identity": ["n"], "metrics": ["t_ns"]},
+                  'n=1 t_ns=2,\n\x1b[1mn="a b" t_ns=3\n'),
     "csv": ({"kind": "csv", "header": "case,ns", "key": ["case"], "metrics": ["ns"]}, "case,ns\na,1\nlog\nb,2\n"),
     "regex": ({"kind": "regex", "pattern": r"(?<label>\w+): (?<ns>\S+)"}, "a: 1\nb: 2e3\n"),
     "json": ({"kind": "json"}, '[info]\n{"a": {"b": [1, NaN]}, /* c */ "d": 2,}\n'),
@@ -75,9 +77,11 @@ def compressed_seeds():
         return subprocess.run(["zstd", *words], input=data, capture_output=True, check=True).stdout
 
     text = (FTRACE + LOGS["mangohud"] + " " * 999).encode()
+    chance = random.Random(1)
     header = b"\x1f\x8b\x08\x1c" + bytes(6) + b"\x02\0ab" + b"name\0comment\0"
     return dict(members=gzip.compress(text) + gzip.compress(b"aaaaaaaab") + gzip.compress(b"stored", 0),
                 unchecked=header + zlib.compress(text)[2:-4], layers=gzip.compress(zstd(text)),
+                long_codes=gzip.compress(bytes(min(int(chance.expovariate(0.2)), 255) for _ in range(6000))),
                 frames=b"\x50\x2a\x4d\x18\x01\0\0\0x" + zstd(text, "--no-check") + zstd(bytes(300000), "--no-check"),
                 declared=zstd(text, "--no-check", f"--stream-size={len(text)}") + zstd(b"a", "--stream-size=1"))
 

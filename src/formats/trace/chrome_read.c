@@ -49,6 +49,14 @@ static bool holds_several_events(const struct input *input)
 	return first && memmem(first + 1, (size_t)(input->end - first - 1), PHASE_KEY, strlen(PHASE_KEY));
 }
 
+/* Of the value that begins the window. */
+static inline bool is_within(struct reader *reader, const char *end, unsigned most_mebibytes)
+{
+	return (size_t)(end - reader->input->next) <= (size_t)most_mebibytes << 20 ||
+	       input_exceed(reader->input, "after event %" PRIu64 ": a value is over the limit of %u MiB",
+	                    reader->event_count, most_mebibytes);
+}
+
 /* After a scan has stopped: whether there is more input, with which to try it again. */
 static bool recover(struct reader *reader, unsigned most_mebibytes)
 {
@@ -57,10 +65,8 @@ static bool recover(struct reader *reader, unsigned most_mebibytes)
 	uint64_t offset = input_offset(input, at);
 	AUTO_FREE char *quote = string_copy_part(at, strnlen(at, QUOTED_BYTES));
 	if (!reader->scan.is_over_limit && at == input->end) {
-		if (input_length(input) >= (size_t)most_mebibytes << 20)
-			return input_exceed(input,
-			                    "after event %" PRIu64 ": a value is over the limit of %u MiB",
-			                    reader->event_count, most_mebibytes);
+		if (!is_within(reader, input->end, most_mebibytes))
+			return false;
 		if (input_extend(input))
 			return true;
 		if (holds_several_events(input))
@@ -104,7 +110,8 @@ static bool read_events(struct reader *reader)
 		const char *after =
 			first == '{' ? chrome_event_scan(&reader->events, &reader->scan, input->next, &event)
 				     : scan_value(&reader->scan, input->next, &other);
-		if (!after && !recover(reader, LARGEST_EVENT_MEBIBYTES))
+		if (!(after ? is_within(reader, after, LARGEST_EVENT_MEBIBYTES)
+		            : recover(reader, LARGEST_EVENT_MEBIBYTES)))
 			return false;
 		if (!after)
 			continue;
@@ -184,7 +191,8 @@ static bool read_object(struct reader *reader)
 		reader->scan.allows_long_strings = token_is(&key, "systemTraceEvents");
 		at = at ? scan_value(&reader->scan, at, &value) : NULL;
 		reader->scan.allows_long_strings = false;
-		if (!at && !recover(reader, LARGEST_MEMBER_MEBIBYTES))
+		if (!(at ? is_within(reader, at, LARGEST_MEMBER_MEBIBYTES)
+		         : recover(reader, LARGEST_MEMBER_MEBIBYTES)))
 			return has_events;
 		if (at) {
 			take_member(reader, &key, &value);

@@ -54,7 +54,7 @@ struct packing packing_within(const struct packing *outer, const struct input *i
 static uint64_t count_inflated(struct input *input, size_t depth, uint64_t enough)
 {
 	uint64_t bytes = 0;
-	for (struct message packet; bytes <= enough && packets_next(input, &packet, &(bool){false});) {
+	for (struct message packet = {0}; bytes <= enough && packets_next(input, &packet, &(bool){false});) {
 		struct field data = {0};
 		for (struct field field; message_next(&packet, &field);)
 			data = field.type == FIELD_BYTES && data.number != PACKET_TRACK_EVENT ? field : data;
@@ -90,8 +90,6 @@ static bool foresee_excess(struct inflation *inflation, const struct input *file
 bool inflation_add(struct inflation *inflation, struct input *file, const struct input *unpacked,
                    struct packing *packing)
 {
-	if (unpacked->delivered_bytes == packing->added_bytes)
-		return !file->has_failed;
 	inflation->bytes += unpacked->delivered_bytes - packing->added_bytes;
 	packing->added_bytes = unpacked->delivered_bytes;
 	if (inflation->bytes > INPUT_MOST_BYTES || foresee_excess(inflation, file, unpacked, packing))

@@ -250,7 +250,8 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, st
 		struct packet packet = {0};
 		bool is_sound = parse(whole, &packet);
 		bool is_compressed = packets_is_compressed(packet.kind);
-		if (packing.depth > 0 && !inflation_add(&reader->inflation, reader->input, input, &packing))
+		if (packing.depth > 0 && input->delivered_bytes > packing.added_bytes &&
+		    !inflation_add(&reader->inflation, reader->input, input, &packing))
 			return;
 		if (!is_sound || (is_compressed && packing.depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
