@@ -7,8 +7,6 @@ import struct
 import subprocess
 import termios
 
-import pytest
-
 from support import FRAMELAB, ROOT, SDK
 
 

@@ -76,6 +76,13 @@ def test_each_threads_time_and_where_permitted_its_waits_and_wakers(lab):
 
 
 @pytest.mark.unsanitized
+def test_in_a_container_wakers_are_said_to_be_unavailable(lab):
+    run = json.loads(lab.run("-rpf", "--mount-proc", lab.command, "record", "--json", "-o", "out", *QUICK, "--with",
+                             "sched", SDK, "--sleep-us", 5000, command="unshare")[0])
+    assert "wakers" not in run["probes"] and any("PID namespace" in finding["message"] for finding in run["findings"])
+
+
+@pytest.mark.unsanitized
 def test_sched_without_privileges_has_its_totals_and_says_what_is_missing(lab):
     as_nobody = ["-U", "--map-user=1000", "--map-group=1000", "-m", lab.command]
     run = json.loads(lab.run(*as_nobody, "record", "--json", "-o", "out", *QUICK, "--with", "sched", SDK, "--sleep-us",

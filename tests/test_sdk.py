@@ -174,7 +174,8 @@ def test_markers_where_they_are_permitted(lab):
     marked = by_name(ask(lab, "slices", run.folder))["marked"]
     assert "diagnostic" in run.codes and marked["count"] == 31 and marked["median_ns"] >= 3e5
     assert run["metrics"]["counter=level/last"] == 31
-    assert "marked;update;physics" in lab.run("trace", "slices", "--folded", run.folder)[0]
+    nests = "marked;update;physics" in lab.run("trace", "slices", "--folded", run.folder)[0]
+    assert nests != ("PID namespace" in run.said("diagnostic"))
 
 
 @pytest.mark.unsanitized

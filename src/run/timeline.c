@@ -1,5 +1,6 @@
 #include "run/places.h"
 #include "run/run.h"
+#include "sample/procfs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -199,10 +200,15 @@ static void judge_probes(struct run *run)
 		                          timeline->marker_problem->message),
 		             "To allow it, %s.", timeline->marker_problem->hint);
 	} else if (timeline->tracefs.instance) {
+		const char *more = timeline->markers.threads.count == 0 ? " It wrote none."
+		                   : procfs_has_kernel_ids()
+		                           ? ""
+		                           : " In a PID namespace they get threads of their own, so they do "
+		                             "not nest with other scopes, and self times overlap.";
 		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
 		                          "--with markers costs the program a system call for each marker, "
 		                          "so its times are a little longer.%s",
-		                          timeline->markers.threads.count ? "" : " It wrote none."),
+		                          more),
 		             "Take figures from a run without --with. The program has to open trace_marker "
 		             "through the C library.");
 	}

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/order.h"
 #include "base/units.h"
+#include "sample/procfs.h"
 #include "sample/tracefs.h"
 
 #define MOST_WAITING_BYTES (512 * MEBIBYTE)
@@ -55,6 +56,11 @@ static int open_source(struct perf *perf, enum perf_source source)
 
 bool perf_open(struct perf *perf, enum perf_source source, struct error *why)
 {
+	if (source == PERF_WAKES && !procfs_has_kernel_ids()) {
+		error_set(why, ERROR_SYSTEM,
+		          "in a PID namespace, the kernel does not say which thread is woken");
+		return error_hint(why, "share the host's PID namespace, as with `docker run --pid=host`");
+	}
 	int failure = open_source(perf, source);
 	if (!failure)
 		return true;
@@ -73,11 +79,11 @@ static void keep(void *self, const struct perf_event_header *record)
 	struct perf *perf = self;
 	const uint64_t *words = (const uint64_t *)record;
 	size_t last = record->size / sizeof(*words) - 1;
-	if (last < 2)
+	int64_t time_ns = last < 2 ? -1 : (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
+	if (time_ns < 0)
 		return;
 	*ARRAY_APPEND(perf->records, perf->record_count) =
-		(struct perf_record){(int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last],
-	                             perf->waiting.length, perf->reading};
+		(struct perf_record){time_ns, perf->waiting.length, perf->reading};
 	text_add_part(&perf->waiting, (const char *)record, record->size);
 }
 

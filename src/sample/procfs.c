@@ -6,10 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+
+/* The inode that the kernel reserves for it. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
 /* As proc(5) numbers them. */
 enum {
@@ -69,4 +73,10 @@ void procfs_list(const char *folder, struct pids *into)
 			*ARRAY_APPEND(into->items, into->count) = (pid_t)strtol(entry->d_name, NULL, 10);
 	}
 	closedir(entries);
+}
+
+bool procfs_has_kernel_ids(void)
+{
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == FIRST_PID_NAMESPACE;
 }

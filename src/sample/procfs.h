@@ -18,3 +18,5 @@ bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat);
 bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size);
 /* The numbered entries of a folder: processes, threads or descriptors. */
 void procfs_list(const char *folder, struct pids *into);
+/* Whether the ids that framelab sees are those in the kernel's trace events, as outside a PID namespace. */
+bool procfs_has_kernel_ids(void);

@@ -5,8 +5,10 @@
 
 #include "formats/rows.h"
 
-/* For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it;
- * *unit_ns then gets that of a time, or 0. */
+/*
+ * For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it.
+ * *unit_ns then gets the nanoseconds in that unit, or 0 if it is not one of time.
+ */
 long double cell_number_slowly(struct cell_text cell, char decimal_mark, double *unit_ns);
 
 /* NaN unless it is a few digits with at most the mark among them. */
@@ -38,6 +40,8 @@ static inline double cell_number_of(struct cell_text cell, char decimal_mark)
 
 /* Nanoseconds since midnight, of the first H:MM:SS in it; or NaN. */
 double cell_time_of_day(struct cell_text cell);
+/* With either decimal mark, or as a time of day. */
+bool cell_is_number(struct cell_text cell);
 /* Its letters and digits in lower case, with u for µ. */
 char *cell_key(struct cell_text cell);
 /* Whether it is that word, in any case. */

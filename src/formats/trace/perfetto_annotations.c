@@ -6,10 +6,6 @@
 #include "formats/trace/json_scan.h"
 #include "formats/trace/perfetto_reader.h"
 
-enum {
-	DEEPEST_ANNOTATION = 250
-};
-
 void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into)
 {
 	for (struct field field; message_next(&message, &field);) {
@@ -35,18 +31,18 @@ static void quote_string(struct text *out, const char *string)
 	json_quote(out, string, strlen(string));
 }
 
+static void quote_bytes(struct perfetto_reader *reader, struct message bytes)
+{
+	bytes = perfetto_string(reader, bytes);
+	json_quote(&reader->arguments, (const char *)bytes.next, message_length(bytes));
+}
+
 static void add_json(struct text *out, struct message bytes)
 {
-	enum {
-		PADDING = 32
-	};
 	struct scan scan = {0};
 	struct token token;
 	size_t length = message_length(bytes);
-	AUTO_FREE char *copy = memory_zeroed(length + PADDING, 1);
-	if (length > 0)
-		memcpy(copy, bytes.next, length);
-	copy[length] = ' ';
+	AUTO_FREE char *copy = scan_copy(bytes.next, length, ' ');
 	if (scan_value(&scan, copy, &token) == copy + length)
 		text_add_part(out, copy, length);
 	else
@@ -69,11 +65,11 @@ static bool add_scalar(struct perfetto_reader *reader, const struct sequence *se
 	else if (field->number == ANNOTATION_DOUBLE)
 		json_add_number(out, field_double(field->value));
 	else if (field->number == ANNOTATION_STRING)
-		json_quote(out, (const char *)field->bytes.next, message_length(field->bytes));
+		quote_bytes(reader, field->bytes);
 	else if (field->number == ANNOTATION_STRING_IID)
 		quote_string(out, interned_text(reader, sequence, INTERNED_ANNOTATION_STRINGS, field->value));
 	else if (field->number == ANNOTATION_JSON)
-		add_json(out, field->bytes);
+		add_json(out, perfetto_string(reader, field->bytes));
 	else
 		return false;
 	return true;
@@ -84,7 +80,7 @@ static void add_key(struct perfetto_reader *reader, const struct sequence *seque
 {
 	struct message name = message_find(annotation, ANNOTATION_NAME).bytes;
 	if (name.next)
-		json_quote(&reader->arguments, (const char *)name.next, message_length(name));
+		quote_bytes(reader, name);
 	else
 		quote_string(&reader->arguments,
 		             interned_text(reader, sequence, INTERNED_ANNOTATION_NAMES,
@@ -98,7 +94,11 @@ static void add_value(struct perfetto_reader *reader, const struct sequence *seq
 {
 	struct text *out = &reader->arguments;
 	uint32_t container = 0;
-	for (struct field field; depth < DEEPEST_ANNOTATION && message_next(&annotation, &field);) {
+	if (depth > INPUT_DEEPEST_NESTING) {
+		input_exceed(reader->input, INPUT_TOO_DEEP);
+		return;
+	}
+	for (struct field field; message_next(&annotation, &field);) {
 		if (!container && add_scalar(reader, sequence, &field))
 			return;
 		if (container ? field.number != container
@@ -128,11 +128,11 @@ void perfetto_describe(struct perfetto_reader *reader, const struct sequence *se
 		if (field.number == EVENT_CATEGORIES && field.bytes.next) {
 			text_add(&reader->category, reader->category.length ? "," : "");
 			text_add_part(&reader->category, (const char *)field.bytes.next,
-			              message_length(field.bytes));
+			              message_length(perfetto_string(reader, field.bytes)));
 		} else if (field.number == EVENT_ANNOTATIONS && with_arguments) {
 			text_add(&reader->arguments, reader->arguments.length ? "," : "");
 			add_key(reader, sequence, field.bytes);
-			add_value(reader, sequence, field.bytes, 0);
+			add_value(reader, sequence, field.bytes, ANNOTATION_NESTING);
 		}
 	}
 }
