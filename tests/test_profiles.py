@@ -77,9 +77,10 @@ def test_each_threads_time_and_where_permitted_its_waits_and_wakers(lab):
 
 @pytest.mark.unsanitized
 def test_in_a_container_wakers_are_said_to_be_unavailable(lab):
-    run = json.loads(lab.run("-rpf", "--mount-proc", lab.command, "record", "--json", "-o", "out", *QUICK, "--with",
-                             "sched", SDK, "--sleep-us", 5000, command="unshare")[0])
-    assert "wakers" not in run["probes"] and any("PID namespace" in finding["message"] for finding in run["findings"])
+    doctor = lab.start("-rpf", "--mount-proc", lab.command, "doctor", "--json", "--headless", "--duration", "1ms",
+                       command="unshare")
+    wakers = next(probe for probe in json.loads(doctor.communicate()[0])["probes"] if probe["name"] == "wakers")
+    assert not wakers["works"] and "PID namespace" in str(wakers)
 
 
 @pytest.mark.unsanitized
