@@ -82,3 +82,8 @@ def test_the_manual_s_commands_have_their_options_and_its_links_lead_somewhere(l
             assert target.exists()
             assert (not anchor or anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
                                              for title in titles]), (page, file, anchor)
+
+
+def test_help_that_cannot_be_written_is_an_error(lab):
+    for words in ("--help", "--version", "ab --help"):
+        assert "No space" in lab.run("-c", f'"$0" {words} >/dev/full', FRAMELAB, command="sh", code=3)[1]

@@ -279,3 +279,9 @@ def test_many_arms(lab):
     assert "limit is 64 arms" in lab.refuse("ab", *["true"] * 65, preexec_fn=confine)
     write(lab, json.dumps({"schema": 1, "kind": "comparison", "arms": [{"name": "a", "command": "a"}] * 65}).encode())
     assert_refused(lab, [REPORT], "limit is 64 arms")
+
+
+def test_a_bomb_behind_a_milder_one(lab):
+    mild = gzip.compress(b"".join(b"%d\n" % random.Random(i).randint(1, 9) for i in range(20)) * 500000)
+    write(lab, gzip.compress(HEADER) + mild * 4 + bomb(b"", ROW))
+    assert_refused(lab, [REPORT], "16 GiB")

@@ -15,7 +15,8 @@
 #include "base/memory.h"
 #include "base/spill.h"
 
-/* Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
+/*
+ * Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
  */
 #define LONG_WARMUP_NS 5e8
 #define LONG_WARMUP_SHARE 0.33
@@ -26,8 +27,10 @@ enum {
 	LONG_WARMUP_FRAMES = 10
 };
 
-/* From the first measured frame to the last. Where the program did not end by itself, on to when it was
- * ended. */
+/*
+ * From the first measured frame to the last. Where the program did not end by itself, on to when it was
+ * ended.
+ */
 static struct period measured_period(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);

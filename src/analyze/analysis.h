@@ -1,4 +1,5 @@
-/* Everything that follows from a run's frames, samples and pictures, for a live run and a stored one alike.
+/*
+ * Everything that follows from a run's frames, samples and pictures, for a live run and a stored one alike.
  */
 #pragma once
 

@@ -79,8 +79,10 @@ static bool drain_grows(const struct backlog *b, double tolerance)
 	return slope > fmax(tolerance, STANDARD_ERRORS * sqrt(variance));
 }
 
-/* It fills among the measured frames, whose mean is then low by about half of the rise. Cold caches make a
- * fall. */
+/*
+ * It fills among the measured frames, whose mean is then low by about half of the rise. Cold caches make a
+ * fall.
+ */
 static bool frames_slow_down(const struct backlog *b, double tolerance)
 {
 	if (b->ramps < LEAST_TURNS)

@@ -22,6 +22,8 @@ struct backlog {
 
 struct backlog backlog_of_run(const struct stream *stream, const struct turn *turns, size_t count);
 void backlog_add(struct backlog *sum, const struct backlog *more);
-/* Whether the measured frames are clearly quicker than those of a whole run would be, by more than
- * `tolerance`. */
+/*
+ * Whether the measured frames are clearly quicker than those of a whole run would be, by more than
+ * `tolerance`.
+ */
 bool backlog_hides_work(const struct backlog *backlog, uint64_t settling_frames, double tolerance);

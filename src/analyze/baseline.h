@@ -5,8 +5,10 @@
 
 /* From its samples. */
 void summary_compute(struct summary *summary);
-/* Marks the summary where the two are far enough apart to look at. Figures of different sittings can say no
- * more. */
+/*
+ * Marks the summary where the two are far enough apart to look at. Figures of different sittings can say no
+ * more.
+ */
 void summary_compare(const struct summary *baseline, struct summary *summary, double threshold,
                      bool is_trace_timing);
 /* Marks the report's metrics, and adds a finding for each way in which the sittings differ. */

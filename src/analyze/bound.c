@@ -176,8 +176,10 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	return true;
 }
 
-/* On a software renderer, the GPU is the threads' work that goes with the pixels and the vertices. What a
- * draw costs however small it is, is the driver's, on whichever thread. */
+/*
+ * On a software renderer, the GPU is the threads' work that goes with the pixels and the vertices. What a
+ * draw costs however small it is, is the driver's, on whichever thread.
+ */
 static double hidden_share_of(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
 {
 	double lost_ns = busiest_other_ns(&evidence->untouched) - busiest_other_ns(&evidence->one_triangle);

@@ -13,16 +13,20 @@
 #define LEAST_ON_GRID 0.7
 /* With this many frames at half of the median, the median is a missed refresh. */
 #define LEAST_ON_TIME 0.15
-/* How far the period strays between parts of the run: for any cap, where all is mostly idle, and for a
- * spinning one. */
+/*
+ * How far the period strays between parts of the run: for any cap, where all is mostly idle, and for a
+ * spinning one.
+ */
 #define STEADY 0.005
 #define STEADY_IF_IDLE 0.02
 #define LOCKED 0.002
 /* A compositor that times itself, or a variable refresh rate, strays further. */
 #define STEADY_UNDER_VSYNC 0.1
 #define NEARLY_IDLE 0.4
-/* Frames that make up for each other keep to a clock: parts then stray by less than this share of what chance
- * gives. */
+/*
+ * Frames that make up for each other keep to a clock: parts then stray by less than this share of what chance
+ * gives.
+ */
 #define LOCKED_SHARE_OF_CHANCE 0.35
 /* Real work does not repeat to this precision. */
 #define EXACT 0.0007
@@ -165,7 +169,8 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	                     is_near_usual_rate(grid.period_ns, PAGE_RATE_TOLERANCE);
 	if (!(idles || is_paced_page || follows_vsync || waits || keeps_time || is_exact))
 		return (struct cap){.period_ns = grid.period_ns, .is_possible = seems_idle};
-	/* Several busy threads are no shortage, so all cores count only where they add up to less than one.
+	/*
+	 * Several busy threads are no shortage, so all cores count only where they add up to less than one.
 	 */
 	double needed = fmax(fmax(load->thread, load->gpu), load->cpu_cores < BUSY ? load->cpu_cores : NAN);
 	return (struct cap){true, grid.period_ns, grid.missed,

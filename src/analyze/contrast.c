@@ -128,7 +128,8 @@ void contrast_compute(struct contrast *contrast, const double *baseline, const d
 	if (c->verdict != VERDICT_INCONCLUSIVE) {
 		c->detectable_change = NAN;
 	} else if (pairs > 1) {
-		/* If the estimate stays put, the interval has to clear zero or to fit inside the threshold.
+		/*
+		 * If the estimate stays put, the interval has to clear zero or to fit inside the threshold.
 		 */
 		size_t needed =
 			sequence_samples_needed(deviation, MAX(fabs(mean), margin - fabs(mean)), alpha);

@@ -6,8 +6,10 @@
 /* For the chosen metric over all arms; and once more for each family of other metrics, all together. */
 #define CONTRAST_FAMILY_ALPHA 0.05
 
-/* `alpha`: how often this interval, looked at after every pair, may ever miss. Leaves `arm` and `metric`
- * alone. */
+/*
+ * `alpha`: how often this interval, looked at after every pair, may ever miss. Leaves `arm` and `metric`
+ * alone.
+ */
 void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
                       struct metric_traits traits, double threshold, double alpha);
 

@@ -108,8 +108,10 @@ static void set_arguments(struct trace *trace, struct track *track, size_t slice
 		trace, &(struct detail){category, arguments, strlen(category), strlen(arguments)});
 }
 
-/* A decode belongs to the frame of the submit with its content, whatever the clocks say. The rest goes by
- * time. */
+/*
+ * A decode belongs to the frame of the submit with its content, whatever the clocks say. The rest goes by
+ * time.
+ */
 static size_t frame_of(struct crossing *crossing, struct track *track, size_t slice, uint32_t content)
 {
 	const struct measured *measured = &crossing->measured;

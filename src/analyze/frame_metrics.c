@@ -10,8 +10,10 @@
 
 /* One missed refresh doubles a frame, and must count in spite of jitter. */
 #define HITCH_FACTOR 1.75
-/* At hundreds of frames a second every time slice lost would otherwise be a hitch, though nobody could see
- * it. */
+/*
+ * At hundreds of frames a second every time slice lost would otherwise be a hitch, though nobody could see
+ * it.
+ */
 #define HITCH_LEAST_EXCESS_NS 4e6
 /* To each side: few enough to follow a change of scene, and enough for a median among several hitches. */
 enum {

@@ -114,7 +114,8 @@ static size_t cut(const struct pairing *pairing, size_t *bounds)
 	return count;
 }
 
-/* A stretch that is merely noisier than the rest can get a cut, but the pairs do not agree on a step there.
+/*
+ * A stretch that is merely noisier than the rest can get a cut, but the pairs do not agree on a step there.
  */
 static bool is_step(const struct pairing *pairing, const size_t bounds[3])
 {

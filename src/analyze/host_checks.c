@@ -20,8 +20,10 @@
 #define QUOTA_WAIT_SHARE 0.02
 /* An idle host with swap moves a page now and then. */
 #define SWAP_BYTES_A_SECOND (1.0 * MEBIBYTE)
-/* The device's gauge and the engines' counters do not agree closely. In lockstep, the other arm is the other
- * work. */
+/*
+ * The device's gauge and the engines' counters do not agree closely. In lockstep, the other arm is the other
+ * work.
+ */
 #define SHARED_GPU_LOAD 0.3
 #define NEVER_PARKED 0.95
 #define LOW_DISK_BYTES (512.0 * MEBIBYTE)
@@ -47,8 +49,10 @@ static double length_ns(struct span span)
 	return span.count > 0 ? (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns) : 0;
 }
 
-/* What happened while the program loaded does not count, unless the samples within leave most of the period
- * out. */
+/*
+ * What happened while the program loaded does not count, unless the samples within leave most of the period
+ * out.
+ */
 static struct span during(const struct check *check, size_t field)
 {
 	struct span inside = span_trim(
@@ -105,7 +109,8 @@ static void check_steal(const struct check *check)
 {
 	struct span span = during(check, FIELD_HOST_STEAL_NS);
 	double steal_ns = span_change(span, FIELD_HOST_STEAL_NS);
-	/* A nearly idle host wants little, and loses a large share of that to nothing worse than waking up.
+	/*
+	 * A nearly idle host wants little, and loses a large share of that to nothing worse than waking up.
 	 */
 	double share = steal_ns / fmax(steal_ns + span_change(span, FIELD_HOST_BUSY_NS), length_ns(span));
 	if (share >= STEAL_SHARE && steal_ns >= ROUNDING_NS)

@@ -1,4 +1,5 @@
-/* Tells a scene that moves from a loading screen, with its spinner or its fade. docs/method.md has the rule.
+/*
+ * Tells a scene that moves from a loading screen, with its spinner or its fade. docs/method.md has the rule.
  */
 #pragma once
 

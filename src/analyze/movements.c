@@ -14,7 +14,8 @@
 #define LEAST_NOISE 5e-4
 /* In units of the noise: a night this far from its neighbours' median is an accident. */
 #define OUTLIER 3.5
-/* In units of its square: what a slope must explain, and a cut beyond the log of the number of places for it.
+/*
+ * In units of its square: what a slope must explain, and a cut beyond the log of the number of places for it.
  */
 #define SLOPE_PENALTY 13.0
 #define CUT_PENALTY 11.0
@@ -85,8 +86,10 @@ static size_t best_cut(const struct sums *sums, size_t from, size_t to, double *
 	return best;
 }
 
-/* The best cut of windows of several sizes, so that a short episode shows in a long series too. Returns how
- * many, with both ends. */
+/*
+ * The best cut of windows of several sizes, so that a short episode shows in a long series too. Returns how
+ * many, with both ends.
+ */
 static size_t find_candidates(const struct sums *sums, size_t *places)
 {
 	AUTO_FREE bool *is_candidate = memory_zeroed(sums->count, sizeof(*is_candidate));
@@ -110,8 +113,10 @@ static size_t find_candidates(const struct sums *sums, size_t *places)
 	return count;
 }
 
-/* Keeps the set of places that explains most for its penalties, and then moves each to its best between its
- * neighbours. */
+/*
+ * Keeps the set of places that explains most for its penalties, and then moves each to its best between its
+ * neighbours.
+ */
 static size_t choose_cuts(const struct sums *sums, size_t *places, size_t count)
 {
 	double gains[MOST_CANDIDATES + 2] = {0};

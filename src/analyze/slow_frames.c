@@ -150,7 +150,8 @@ static uint32_t home_of(const struct trace_view *view)
 	                                                             : trace->threads[thread].track;
 }
 
-/* In a run's trace these hold what the program measured. In others they mostly wait, and grow with any frame.
+/*
+ * In a run's trace these hold what the program measured. In others they mostly wait, and grow with any frame.
  */
 static bool blames_async_tracks(const struct trace_view *view)
 {

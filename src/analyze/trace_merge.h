@@ -14,6 +14,7 @@ struct alignment {
 bool trace_align(const struct trace *first, const struct trace *other, struct alignment *alignment);
 /* Adds a sealed trace to one that is not. The first also gives its clocks. False if a time would overflow. */
 bool trace_merge(struct trace *into, const struct trace *from, struct alignment *alignment);
-/* Moves all of a sealed trace, and keeps its clocks true. False, with nothing done, if a time would overflow.
+/*
+ * Moves all of a sealed trace, and keeps its clocks true. False, with nothing done, if a time would overflow.
  */
 bool trace_shift(struct trace *trace, int64_t offset_ns);

@@ -214,8 +214,10 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 	     times && i < times->count &&
 	     (i < result->window.end || stream->frames[i].number <= result->length.least_presents);
 	     i++) {
-		/* By its middle, so that it is the same whether the phase is named just before a mark or just
-		 * after. */
+		/*
+		 * By its middle, so that it is the same whether the phase is named just before a mark or just
+		 * after.
+		 */
 		if (!stream->frames[i].settling &&
 		    spans_contain(spans, times->start_ns[i] + times->duration_ns[i] / 2))
 			stream_add_frame(&part, &stream->frames[i]);

@@ -14,7 +14,8 @@ enum {
 	LEAST_FRAMES = 10
 };
 
-/* A run that meets its deadline this long after its last frame, and this many usual frames, had hung before.
+/*
+ * A run that meets its deadline this long after its last frame, and this many usual frames, had hung before.
  */
 #define HUNG_SILENCE_NS SECOND_NS
 #define HUNG_SILENCE_FRAMES 20
@@ -52,9 +53,13 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 	struct finding *finding =
 		findings_add(&result->findings, "crashed", SEVERITY_INVALID,
 	                     "The program %s%s, so it did not do all of its work.%s", how, when, output);
-	finding_hint(finding, "See %s in the run folder.%s",
+	finding_hint(finding, "See %s in the run folder.%s%s",
 	             evidence->page_awaited ? "browser.log" : "output.log",
-	             signal_number ? "" : " If that status is normal for it, add --ignore-exit-code.");
+	             signal_number ? "" : " If that status is normal for it, add --ignore-exit-code.",
+	             evidence->limits_address_space
+	                     ? " framelab may be the cause: its libraries take 260 MiB of the address space "
+	                       "that `ulimit -v` allows, and probes 550 MiB more."
+	                     : "");
 }
 
 static void judge_deadlines(struct run_result *result, const struct run_evidence *evidence)

@@ -42,6 +42,7 @@ struct run_evidence {
 	bool has_late_frames; /* from a log that has yet to be read */
 	bool device_lost;
 	bool lifts_vsync;
+	bool limits_address_space;
 };
 
 void validity_judge(struct run_result *result, const struct run_evidence *evidence);

@@ -14,8 +14,10 @@ enum {
 
 /* A block is steady up to this much slower than the slower blocks of the second half. */
 #define SLOW_TOLERANCE 1.10
-/* Being faster is warm-up only when it is another kind of frame, such as a loading screen's. Otherwise it is
- * decay. */
+/*
+ * Being faster is warm-up only when it is another kind of frame, such as a loading screen's. Otherwise it is
+ * decay.
+ */
 #define FAST_TOLERANCE 2.0
 /* A single leading frame is warm-up when it is this much slower than most of the second half. */
 #define SPIKE_FACTOR 1.5
@@ -28,8 +30,10 @@ static double interval_percentile(const struct frame *frames, size_t count, unsi
 	return summary_select(intervals, count, thousandths);
 }
 
-/* The first frame of the first steady blocks; 0 where the first half has none, as the work itself then
- * changes. */
+/*
+ * The first frame of the first steady blocks; 0 where the first half has none, as the work itself then
+ * changes.
+ */
 static size_t first_steady_block(const struct frame *frames, size_t count)
 {
 	size_t block_frames = MAX(count / BLOCKS, LEAST_BLOCK_FRAMES);

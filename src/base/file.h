@@ -27,7 +27,8 @@ bool file_exists(const char *path);
 /* False where either cannot be read. */
 bool files_are_equal(const char *path, const char *other);
 bool folder_make_with_parents(const char *path, struct error *error);
-/* Appends the paths below the folder that match a glob, which may have braces. The folder's name is no glob.
+/*
+ * Appends the paths below the folder that match a glob, which may have braces. The folder's name is no glob.
  */
 void folder_glob(const char *folder, const char *pattern, struct strings *paths);
 /* Removes a file, or a folder with its content. Follows no symbolic link. A missing path is fine. */

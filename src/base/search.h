@@ -13,6 +13,7 @@ static inline size_t search_up_to(const void *items, size_t count, size_t size, 
 	size_t low = 0;
 	for (size_t high = count; low < high;) {
 		size_t middle = low + (high - low) / 2;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): what is counted is there */
 		if (*(const int64_t *)((const char *)items + middle * size + offset) <= bound)
 			low = middle + 1;
 		else

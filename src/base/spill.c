@@ -20,6 +20,9 @@
 
 /* About 30,000 frames, so that the short runs of a comparison never touch the disk for it. */
 #define LEAST_FILE_BYTES ((size_t)2 << 20)
+/* The results need the disk more. They grow to about twice the size of the largest array. */
+#define DISK_FACTOR 3
+#define SPARED_DISK_BYTES (UINT64_C(1) << 30)
 /* Of framelab's own CPU time, in which a pass touches a few megabytes. */
 #define TRIM_PERIOD_NS 2000000
 enum {
@@ -84,7 +87,10 @@ static void start_trimmer(void)
 /* Blocks are reserved first: a write to a mapping that finds the disk full would end with SIGBUS. */
 static struct header *map_file(struct file *file, size_t bytes)
 {
-	if (fallocate(file->fd, 0, 0, (off_t)bytes) != 0)
+	struct statfs disk;
+	if (fstatfs(file->fd, &disk) != 0 ||
+	    (uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize < DISK_FACTOR * bytes + SPARED_DISK_BYTES ||
+	    fallocate(file->fd, 0, 0, (off_t)bytes) != 0)
 		return NULL;
 	struct header *header = file->mapping
 	                                ? mremap(file->mapping, file->bytes, bytes, MREMAP_MAYMOVE)

@@ -14,7 +14,7 @@
 #define SPILL_APPEND(items, count)                                                                           \
 	((items) = spill_grow((items), (count), sizeof(__typeof__(*(items)))), &(items)[(count)++])
 
-/* Where the folder cannot take such files, or its disk is full, arrays stay in memory. */
+/* Where the folder cannot take such files, or its disk is nearly full, arrays stay in memory. */
 void spill_into(const char *folder);
 
 void *spill_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,5 +1,7 @@
-/* What a page shows beside a result itself: its runs' frames,
- * stacks and screenshots, read from their folders. */
+/*
+ * What a page shows beside a result itself: its runs' frames, stacks and screenshots, read from their
+ * folders.
+ */
 #pragma once
 
 #include "model/comparison.h"
@@ -16,8 +18,10 @@ struct exhibit {
 	size_t picture_bytes;
 };
 
-/* Adds the run's frames to the arm's.
- * The one that `is_drawn` over time is taken, and left zeroed. `folder` may be NULL. */
+/*
+ * Adds the run's frames to the arm's. The one that `is_drawn` over time is taken, and left zeroed. `folder`
+ * may be NULL.
+ */
 void exhibit_add_run(struct exhibit *exhibit, size_t arm, const char *name, struct run_result *run,
                      const char *folder, bool is_drawn);
 void exhibit_draw_frames(const struct exhibit *exhibit, struct page *page, const char *note);

@@ -55,7 +55,8 @@ static bool asks_for_help(const char *word)
 
 static void end_for_lack_of_memory(void)
 {
-	fputs("  hint: a trace or a log is held in memory whole; give framelab more, or a smaller file\n",
+	fputs("  hint: files are read into memory whole, and probes keep their rows there; raise the limit, "
+	      "or use a smaller file or a shorter run\n",
 	      stderr);
 	_exit(EXIT_BAD_INPUT);
 }
@@ -77,8 +78,10 @@ int main(int count, char **arguments)
 	signal(SIGCHLD, SIG_DFL);
 	char **words = arguments + (count > 0);
 	invocation_set(words);
-	if (string_equal(*words, "--version"))
-		return puts("framelab " FRAMELAB_VERSION) < 0 ? EXIT_INVALID : EXIT_DONE;
+	if (string_equal(*words, "--version")) {
+		puts("framelab " FRAMELAB_VERSION);
+		return output_flush();
+	}
 	bool helps = asks_for_help(*words);
 	words += helps;
 	const char *family = is_family(*words) ? *words++ : NULL;
@@ -88,7 +91,7 @@ int main(int count, char **arguments)
 	}
 	if (!*words) {
 		help_list_commands(family, helps ? stdout : stderr);
-		return helps ? EXIT_DONE : EXIT_BAD_INPUT;
+		return helps ? output_flush() : EXIT_BAD_INPUT;
 	}
 	AUTO_FREE char *name = family ? string_format("%s %s", family, *words) : string_copy(*words);
 	const struct listed_command *listed = find_command(name, &error);
@@ -96,7 +99,7 @@ int main(int count, char **arguments)
 		return output_error(&error);
 	if (helps || options_ask_for_help(listed->command, words + 1)) {
 		help_describe(listed, stdout);
-		return EXIT_DONE;
+		return output_flush();
 	}
 	return listed->command->run(words + 1);
 }

@@ -28,8 +28,10 @@ struct option {
 
 #define OPTION_CHOICES(names) .choices = (names), .choice_count = sizeof(names) / sizeof((names)[0])
 
-/* The field's type: bool, const char *, struct strings, uint64_t,
- * int64_t, double, struct count_range, an enum, and a bit a choice. */
+/*
+ * The field's type: bool, const char *, struct strings, uint64_t, int64_t, double, struct count_range, an
+ * enum, and a bit a choice.
+ */
 option_taker option_flag, option_text, option_list, option_count, option_duration, option_percent,
 	option_range, option_choice, option_choice_set;
 

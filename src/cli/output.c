@@ -98,14 +98,19 @@ struct page output_page(void)
 	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, size.ws_col};
 }
 
-static int print(const char *text, int exit_code)
+/* A reader that has seen enough, such as `head`, is no failure. */
+static int after_writing(bool is_written, int exit_code)
 {
 	struct error error;
-	/* A reader that has seen enough, such as `head`, is no failure. */
-	if (descriptor_write_all(STDOUT_FILENO, text, strlen(text)) || errno == EPIPE)
+	if (is_written || errno == EPIPE)
 		return exit_code;
 	error_set(&error, ERROR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
 	return output_error(&error);
+}
+
+static int print(const char *text, int exit_code)
+{
+	return after_writing(descriptor_write_all(STDOUT_FILENO, text, strlen(text)), exit_code);
 }
 
 int output_print_page(struct page *page, int exit_code)
@@ -143,4 +148,9 @@ int output_run(const struct output_settings *settings, const struct run_result *
 	AUTO_SPILL double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
 	run_report(&page, result, intervals_ns, settings->verbose, folder);
 	return output_print_page(&page, exit_code);
+}
+
+int output_flush(void)
+{
+	return after_writing(fflush(stdout) == 0 && !ferror(stdout), EXIT_DONE);
 }

@@ -23,8 +23,10 @@ struct output_settings {
 	const char *html;
 };
 
-/* For every command, for those that also measure,
- * for those that print a run, and for those that can make a page. */
+/*
+ * For every command, for those that also measure, for those that print a run, and for those that can make a
+ * page.
+ */
 extern const struct option print_options[], result_options[], detail_options[], page_options[];
 
 /* Prints the error, and returns its exit code. */
@@ -42,3 +44,5 @@ bool output_save(const char *folder, const char *name, json_t *document, struct 
 /* `folder` may be NULL. */
 int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,
                int exit_code);
+/* After printing through stdio. Returns the exit code. */
+int output_flush(void);

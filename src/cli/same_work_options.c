@@ -8,8 +8,10 @@
 #include "base/memory.h"
 #include "cli/run_options.h"
 
-/* A name may hold a colon itself, so what follows the last
- * one is a tolerance only if it begins as a number does. */
+/*
+ * A name may hold a colon itself, so what follows the last one is a tolerance only if it begins as a number
+ * does.
+ */
 static bool option_invariant(const struct option *option, const char *value, void *field, struct error *error)
 {
 	struct plan *plan = field;

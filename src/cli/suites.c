@@ -54,8 +54,10 @@ const struct option build_options[] = {
 	{0},
 };
 
-/* Finds the scenario option of that key, with its struct's place in a scenario.
- * The keys before it go to `keys`, if given. */
+/*
+ * Finds the scenario option of that key, with its struct's place in a scenario. The keys before it go to
+ * `keys`, if given.
+ */
 static const struct option *walk_options(const char *key, struct strings *keys, size_t *offset)
 {
 	struct option_group images = {NULL, image_options};

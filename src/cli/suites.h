@@ -21,7 +21,9 @@ extern const struct option manifest_options[], selection_options[], build_option
 bool suite_read(struct suite *suite, struct error *error);
 /* Prints them all, and returns the exit code. */
 int suite_print_problems(const struct suite *suite);
-/* Parses a command's options into `settings`, which holds the suite; reads it and chooses. Returns the exit
- * code of a failure, which it has printed, or 0. */
+/*
+ * Parses a command's options into `settings`, which holds the suite; reads it and chooses. Returns the exit
+ * code of a failure, which it has printed, or 0.
+ */
 int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings);
 void suite_finish(struct suite *suite);

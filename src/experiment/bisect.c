@@ -97,8 +97,10 @@ static bool compare_two(struct search *search, const char *good, const char *bad
 	return is_sound;
 }
 
-/* How far the tried commit lies from halfway between the ends, with the half width of that. Both ends are in
- * every pair, so the host's state cancels. */
+/*
+ * How far the tried commit lies from halfway between the ends, with the half width of that. Both ends are in
+ * every pair, so the host's state cancels.
+ */
 static double offset_from_middle(const struct search *search, const struct comparison *comparison,
                                  double *half_width)
 {

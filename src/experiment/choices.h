@@ -1,5 +1,7 @@
-/* What the warm-up runs teach, and the length and the turns that follow from it.
- * For the files of experiment/ alone. */
+/*
+ * What the warm-up runs teach, and the length and the turns that follow from it. For the files of experiment/
+ * alone.
+ */
 #pragma once
 
 #include "experiment/executor.h"

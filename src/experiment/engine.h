@@ -17,8 +17,10 @@ struct experiment_observer {
 bool experiment_run(const struct plan *plan, struct executor executor, struct experiment_observer observer,
                     struct comparison *comparison, struct error *error);
 
-/* Runs a plan into a folder that exists, and saves the result there.
- * `comparison` needs finishing in any case. */
+/*
+ * Runs a plan into a folder that exists, and saves the result there. `comparison` needs finishing in any
+ * case.
+ */
 struct comparer {
 	bool (*compare)(void *self, const struct plan *plan, const char *folder,
 	                struct comparison *comparison, struct error *error);

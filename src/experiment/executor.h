@@ -1,5 +1,7 @@
-/* What the engine needs from the world.
- * live.c runs real programs; the tests' executor simulates a noisy host. */
+/*
+ * What the engine needs from the world. live.c runs real programs; the tests' executor simulates a noisy
+ * host.
+ */
 #pragma once
 
 #include "analyze/backlog.h"
@@ -48,8 +50,10 @@ struct executor_ops {
 	/* Follows every start that succeeded. It may also bring the arm's description up to date. */
 	bool (*finish)(void *self, size_t arm, struct arm *described, struct outcome *outcome,
 	               struct error *error);
-	/* Runs the arm's hook, if it has one.
-	 * Returns whether it succeeded; a failure of its own adds a finding. */
+	/*
+	 * Runs the arm's hook, if it has one. Returns whether it succeeded; a failure of its own adds a
+	 * finding.
+	 */
 	bool (*hook)(void *self, size_t arm, enum hook hook, int64_t deadline_ns, struct findings *findings);
 	/* After the warm-up runs: why the arms cannot be alive together, or NULL. */
 	char *(*lockstep_obstacle)(void *self);

@@ -103,8 +103,10 @@ static void rank(struct comparison *comparison, size_t arm, const struct metrics
 	if (comparison->difference_count > first)
 		qsort(comparison->differences + first, comparison->difference_count - first,
 		      sizeof(*comparison->differences), compare_sizes);
-	/* GL's GPU time includes waiting for the program,
-	 * so it says nothing where the program accounts for it. */
+	/*
+	 * GL's GPU time includes waiting for the program, so it says nothing where the program accounts for
+	 * it.
+	 */
 	double of_gpu = value_in(&all[arm], GPU_TIME) - value_in(&all[0], GPU_TIME);
 	double of_cpu = value_in(&all[arm], "frames/cpu_mean_ns") - value_in(&all[0], "frames/cpu_mean_ns");
 	if (!(of_cpu / of_gpu > ACCOUNTED_SHARE))

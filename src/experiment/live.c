@@ -19,8 +19,10 @@
 #include "run/run.h"
 #include "sample/machine.h"
 
-/* A second instance that waits for the first one's lock is given this long,
- * and this many times its usual start. */
+/*
+ * A second instance that waits for the first one's lock is given this long, and this many times its usual
+ * start.
+ */
 #define STARTUP_PATIENCE_NS (5 * SECOND_NS)
 #define STARTUP_PATIENCE_FACTOR 5
 /* Of the available memory, so that no arm pushes another's pages or the files that they share out. */

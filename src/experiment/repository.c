@@ -108,8 +108,10 @@ bool repository_hides_changes(const struct repository *repository, const char *c
 	return string_equal(head, commit) && changes && *changes;
 }
 
-/* Those whose folder is gone, also of a framelab that was killed.
- * `git worktree prune` would take the user's too. */
+/*
+ * Those whose folder is gone, also of a framelab that was killed. `git worktree prune` would take the user's
+ * too.
+ */
 static void forget_old_trees(const struct repository *repository)
 {
 	struct error ignored;

@@ -1,5 +1,7 @@
-/* A git repository, and worktrees of it in a temporary folder.
- * The user's own tree and index are never touched. */
+/*
+ * A git repository, and worktrees of it in a temporary folder. The user's own tree and index are never
+ * touched.
+ */
 #pragma once
 
 #include "launch/scratch.h"
@@ -32,8 +34,10 @@ bool repository_check_out(struct repository *repository, const char *name, const
                           const char *log_path, struct error *error);
 /* Where an absolute path of the user's tree is in that worktree; NULL if it lies outside. */
 char *repository_place(const struct repository *repository, const char *name, const char *path);
-/* Checks a commit out, runs the shell command there unless it is NULL, and turns the target to the worktree.
- * ERROR_WORKLOAD is the commit's own fault. */
+/*
+ * Checks a commit out, runs the shell command there unless it is NULL, and turns the target to the worktree.
+ * ERROR_WORKLOAD is the commit's own fault.
+ */
 bool repository_build(struct repository *repository, const char *name, const char *commit,
                       const char *command, const char *log_path, struct target *target, struct error *error);
 void repository_close(struct repository *repository);

@@ -5,6 +5,8 @@
 
 /* A rate wavers, even in data that repeats itself. */
 #define SUSPECT_SHARE 0.9
+/* Real logs and traces expand less. Counting such data costs little beside parsing it. */
+#define SUSPECT_RATIO 100
 
 static uint64_t taken_bytes(const struct input *input)
 {
@@ -69,7 +71,7 @@ bool foresight_sees_excess(struct input *input)
 	double ratio = (double)(now.delivered_bytes - last.delivered_bytes) /
 	               (double)MAX(now.taken_bytes - last.taken_bytes, 1);
 	/* Under another compression, a few bytes that its decoder holds back can stand for any amount. */
-	now.is_counted = input->below->below ||
+	now.is_counted = input->below->below || ratio > SUSPECT_RATIO ||
 	                 foresight_is_worth_counting((double)now.delivered_bytes +
 	                                             ratio * foresight_bytes_left(input->below));
 	input->mark = now;

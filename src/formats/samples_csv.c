@@ -34,8 +34,10 @@ void host_csv_add_row(struct text *rows, const struct sample *sample)
 			text_printf(rows, ",%.12g", value);
 	}
 	text_add_char(rows, ',');
-	/* Any process can choose its name, and a spreadsheet must not take that for a cell's end or a
-	 * formula. */
+	/*
+	 * Any process can choose its name, and a spreadsheet must not take that for a cell's end or a
+	 * formula.
+	 */
 	for (const char *c = sample->busiest_other; *c; c++) {
 		bool is_plain =
 			isalnum((unsigned char)*c) || (c > sample->busiest_other && strchr(" -+./:", *c));

@@ -70,6 +70,9 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 	channel->wire = memory;
 	if (memory == MAP_FAILED || !start_relay(channel)) {
 		error_set(error, ERROR_SYSTEM, "cannot set up shared memory: %s", strerror(errno));
+		if (errno == ENOMEM)
+			error_hint(error, "each live run reserves 260 MiB of address space: raise `ulimit "
+			                  "-v`, or use --schedule runs");
 		if (memory != MAP_FAILED)
 			munmap(memory, sizeof(struct wire));
 		descriptor_close(&channel->fd);

@@ -78,8 +78,10 @@ struct contrast {
 	double confidence; /* of this interval alone, after the correction for its siblings */
 	double baseline_mean, baseline_deviation, mean, deviation;
 	size_t pairs, dropped_pairs;
-	/* When inconclusive: the smallest change that it could have called, and what a decision would take in
-	 * all. */
+	/*
+	 * When inconclusive: the smallest change that it could have called, and what a decision would take in
+	 * all.
+	 */
 	double detectable_change;
 	double pairs_needed;
 	double time_needed_ns;
@@ -90,8 +92,10 @@ struct frame_range {
 	struct contrast contrast;
 };
 
-/* An arm's screenshot against the first arm's; or, kept only where it failed, against its own from another
- * run. */
+/*
+ * An arm's screenshot against the first arm's; or, kept only where it failed, against its own from another
+ * run.
+ */
 struct image_check {
 	size_t arm;
 	bool is_with_itself;

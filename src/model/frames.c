@@ -10,7 +10,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Frames come out of order only by what several presenting threads publish between two reads of their rings.
+/*
+ * Frames come out of order only by what several presenting threads publish between two reads of their rings.
  */
 enum {
 	MOST_DISORDER = 1 << 16
@@ -20,7 +21,8 @@ enum {
 	LEAST_SELECTABLE_PID = 99 /* a lower number means a stream's */
 };
 
-/* A program that marks each frame and presents it has as many of both, give or take one. Presents say more.
+/*
+ * A program that marks each frame and presents it has as many of both, give or take one. Presents say more.
  */
 #define MARK_WEIGHT 0.7
 

@@ -16,8 +16,10 @@ struct knob {
 	/* The rest is the result, over all values of the other knobs. Figures that do not exist are NaN. */
 	enum knob_effect effect;
 	double largest_change; /* of a value against the first */
-	/* Where the values are numbers, or sizes such as 640x480: the metric against them, or against their
-	 * pixels. */
+	/*
+	 * Where the values are numbers, or sizes such as 640x480: the metric against them, or against their
+	 * pixels.
+	 */
 	bool is_size;
 	double exponent, exponent_low, exponent_high;
 	double fixed, slope, slope_low, slope_high;

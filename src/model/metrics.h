@@ -62,7 +62,8 @@ bool metric_is_circumstantial(const char *name);
 bool metric_comes_from_beside(const char *name);
 bool metric_needs_frames(const char *name);
 bool metric_is_reserved(const char *name);
-/* Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.
+/*
+ * Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.
  */
 bool metric_is_of_trace(const char *name);
 /* The frames/… metric in that of a phase or of the windows around an event, or NULL. */

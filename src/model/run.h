@@ -49,8 +49,10 @@ struct origin {
 	struct log_counts counts;
 };
 
-/* Where an agent made the run; otherwise `via` is NULL. The offset is added to this machine's clock at that
- * time. */
+/*
+ * Where an agent made the run; otherwise `via` is NULL. The offset is added to this machine's clock at that
+ * time.
+ */
 struct remote_facts {
 	char *via;
 	int64_t at_ns, offset_ns;

@@ -151,8 +151,10 @@ void trace_finish(struct trace *trace);
 uint32_t track_process(const struct trace *trace, const struct track *track);
 /* The thread's name or id, or the track's name. The caller frees it. */
 char *track_label(const struct trace *trace, const struct track *track);
-/* Whether it holds a run's frames, and whether those or its phases, findings or what a probe saw from
- * outside. */
+/*
+ * Whether it holds a run's frames, and whether those or its phases, findings or what a probe saw from
+ * outside.
+ */
 bool track_is_of_frames(const struct trace *trace, const struct track *track);
 bool track_is_commentary(const struct trace *trace, const struct track *track);
 /* Its slices then belong, whole, to the frame that they start in. */

@@ -43,10 +43,9 @@ static char *describe_host(const struct worst_frame *frame)
 {
 	struct strings parts = {0};
 	if (frame->other_cores >= NOTABLE_CORES)
-		strings_add_owned(&parts,
-		                  string_format("%s used %.1f cores",
-		                                frame->busiest_other ? frame->busiest_other : "others",
-		                                frame->other_cores));
+		strings_add_owned(&parts, string_format("others used %.1f cores%s%s", frame->other_cores,
+		                                        frame->busiest_other ? ", led by " : "",
+		                                        frame->busiest_other ? frame->busiest_other : ""));
 	if (frame->steal_cores >= NOTABLE_CORES)
 		strings_add_owned(&parts, string_format("%.1f cores stolen", frame->steal_cores));
 	if (frame->memory_pressure >= NOTABLE_SHARE)

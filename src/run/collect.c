@@ -88,8 +88,10 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	/* A checkpoint often stands at the very work that makes a hitch, and a screenshot explains none. */
 	frame.settling =
 		frame.settling || (sent->is_disturbed && !frame_would_hitch(stream, frame.interval_ns));
-	/* A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
-	 * then. */
+	/*
+	 * A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
+	 * then.
+	 */
 	if (frame.settling)
 		frame.interval_ns = MAX(frame.interval_ns, 0);
 	if (!is_duration(frame.interval_ns) ||

@@ -118,8 +118,10 @@ static void judge(struct run *run, struct run_evidence evidence)
 	bool lacks_frames = !run_stream(run) && run_needs_frames(run);
 	if (lacks_frames && !run->web)
 		run_note_barrier(run, run->executable);
-	/* The loader's complaint about framelab's library, where a 32-bit program came and went behind a
-	 * wrapper. */
+	/*
+	 * The loader's complaint about framelab's library, where a 32-bit program came and went behind a
+	 * wrapper.
+	 */
 	if (run->barrier == BARRIER_NONE && !installation_injects_32_bit() &&
 	    strstr(run->output.tail, "wrong ELF class")) {
 		run->barrier = BARRIER_32_BIT;
@@ -153,6 +155,8 @@ static void judge(struct run *run, struct run_evidence evidence)
 	evidence.unmet_start = unmet_start(run);
 	evidence.device_lost =
 		signs & WIRE_SIGN_DEVICE_LOST || span_max(all_samples(run), FIELD_GPU_LOST) > 0;
+	struct rlimit space;
+	evidence.limits_address_space = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
 	evidence.lifts_vsync = options->lifts_vsync;
 	evidence.page_awaited = web_awaited(run);
 	web_judge(run);

@@ -1,5 +1,7 @@
-/* Looks at a run from outside: takes its samples, finds its window, and watches that. For the files of run/
- * alone. */
+/*
+ * Looks at a run from outside: takes its samples, finds its window, and watches that. For the files of run/
+ * alone.
+ */
 #pragma once
 
 #include "analyze/motion.h"

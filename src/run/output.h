@@ -47,8 +47,10 @@ struct output {
  */
 bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
                  struct error *error);
-/* What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
- * frame. */
+/*
+ * What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each
+ * frame.
+ */
 int output_descriptor(const struct output *output, int64_t now_ns);
 /* Moves what has come, without waiting. */
 bool output_pump(struct output *output, int64_t now_ns, struct error *error);

@@ -1,4 +1,5 @@
-/* Where in the run: the phases, the windows around events, and the checkpoints. For the files of run/ alone.
+/*
+ * Where in the run: the phases, the windows around events, and the checkpoints. For the files of run/ alone.
  */
 #pragma once
 

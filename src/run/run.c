@@ -179,8 +179,9 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN;
 	result->lockstep = spec->gated_stream != 0;
 	finding_hint(findings_add(&result->findings, "incomplete", SEVERITY_INVALID,
-	                          "framelab did not finish this run: it was killed, or it is still running."),
-	             "`framelab report` shows the frames so far.");
+	                          "framelab did not finish this run: it was killed, could not write to the "
+	                          "disk, or is still running."),
+	             "The frames so far are kept, and `framelab report` measures them.");
 	target_environment(spec->target, spec->display ? &spec->display->changes : NULL, &run->environment);
 	identify_launch(&result->identity, spec->target, &run->environment, &run->secrets);
 	result->demands = (struct demands){options->demands.requires_gpu, options->demands.frame_budget_ns};

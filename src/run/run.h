@@ -67,8 +67,10 @@ struct run {
 bool run_start(struct run *run, const struct run_spec *spec, struct error *error);
 /* These two fail only where the result cannot be written. At `deadline_ns` the run is abandoned. */
 bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error);
-/* Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever
- * `frames`. A run that is never parked goes to its end. */
+/*
+ * Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever
+ * `frames`. A run that is never parked goes to its end.
+ */
 bool run_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error);
 /* Ends the processes, analyses the frames and writes run.json. A run that is not over is abandoned. */
 bool run_conclude(struct run *run, struct error *error);

@@ -76,8 +76,10 @@ static inline bool page_options_have_scripts(const struct page_options *page)
 	return page->ready_js || page->setup_js || page->expect_js || page->frame_js || page->stats_js;
 }
 
-/* For VMs and other machines. A comparison may have one of each list for each arm, and a run has one. "" is
- * none. */
+/*
+ * For VMs and other machines. A comparison may have one of each list for each arm, and a run has one. "" is
+ * none.
+ */
 struct far_options {
 	struct strings vias, sockets, besides;
 	struct pattern *beside_ready;

@@ -82,9 +82,14 @@ static void keep(void *self, const struct perf_event_header *record)
 	int64_t time_ns = last < 2 ? -1 : (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
 	if (time_ns < 0)
 		return;
-	*ARRAY_APPEND(perf->records, perf->record_count) =
-		(struct perf_record){time_ns, perf->waiting.length, perf->reading};
-	text_add_part(&perf->waiting, (const char *)record, record->size);
+	*SPILL_APPEND(perf->records, perf->record_count) =
+		(struct perf_record){time_ns, perf->waiting_bytes, perf->reading};
+	if (perf->waiting_bytes + record->size > perf->waiting_room) {
+		perf->waiting_room = (perf->waiting_bytes + record->size) * 3 / 2;
+		perf->waiting = spill_resize(perf->waiting, perf->waiting_room, 1);
+	}
+	memcpy(perf->waiting + perf->waiting_bytes, record, record->size);
+	perf->waiting_bytes += record->size;
 }
 
 static bool is_earlier(const void *records, uint32_t a, uint32_t b)
@@ -97,12 +102,12 @@ void perf_read(struct perf *perf, struct profile *profile, bool is_last)
 {
 	for (perf->reading = 0; perf->reading < PERF_SOURCE_COUNT; perf->reading++)
 		perf_rings_read(&perf->rings[perf->reading], keep, perf);
-	if (!is_last && perf->waiting.length < MOST_WAITING_BYTES)
+	if (!is_last && perf->waiting_bytes < MOST_WAITING_BYTES)
 		return;
 	AUTO_SPILL uint32_t *order = order_find(perf->record_count, is_earlier, perf->records);
 	for (size_t i = 0; i < perf->record_count; i++)
 		perf_take(perf, profile, &perf->records[order_at(order, i)]);
-	perf->record_count = perf->waiting.length = 0;
+	perf->record_count = perf->waiting_bytes = 0;
 }
 
 void perf_finish(struct perf *perf)
@@ -112,8 +117,8 @@ void perf_finish(struct perf *perf)
 	for (size_t i = 0; i < perf->space_count; i++)
 		space_destroy(perf->spaces[i]);
 	free(perf->spaces);
-	free(perf->records);
+	spill_free(perf->records);
 	map_finish(&perf->space_index);
-	text_finish(&perf->waiting);
+	spill_free(perf->waiting);
 	*perf = (struct perf){0};
 }

@@ -99,7 +99,7 @@ static void take_switch(struct profile *profile, int64_t time_ns, struct owner o
 
 void perf_take(struct perf *perf, struct profile *profile, const struct perf_record *place)
 {
-	const struct perf_event_header *record = (const void *)(perf->waiting.data + place->offset);
+	const struct perf_event_header *record = (const void *)(perf->waiting + place->offset);
 	const uint64_t *words = (const uint64_t *)(record + 1);
 	size_t word_count = record->size / sizeof(*words) - 1; /* at least 2 */
 	struct owner owner;

@@ -11,7 +11,8 @@ void summary_sort(double *values, size_t count);
 double summary_percentile(const double *sorted, size_t count, unsigned thousandths);
 /* The same for unsorted values, which it reorders. Linear time. */
 double summary_select(double *values, size_t count, unsigned thousandths);
-/* The value that sorting would put at that index. None before it is then larger, and none after it smaller.
+/*
+ * The value that sorting would put at that index. None before it is then larger, and none after it smaller.
  */
 double summary_select_at(double *values, size_t count, size_t index);
 /* Several percentiles at once, in rising order. */

@@ -79,8 +79,10 @@ void calibration_restart(json_t *calibration, const char *reason)
 	json_put(calibration, "sittings", json_array());
 }
 
-/* Against the smaller of the two, as a gate may meet them in either order. Against a zero it would have no
- * bound, and nothing could fail the gate any more. */
+/*
+ * Against the smaller of the two, as a gate may meet them in either order. Against a zero it would have no
+ * bound, and nothing could fail the gate any more.
+ */
 static double relative_difference(double a, double b)
 {
 	double smaller = fmin(fabs(a), fabs(b));

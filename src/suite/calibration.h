@@ -17,13 +17,17 @@ json_t *calibration_load(const char *path, struct error *error);
 bool calibration_admits(const json_t *calibration, const struct suite_report *report, struct error *error);
 /* Puts the sittings aside, under "voided". */
 void calibration_restart(json_t *calibration, const char *reason);
-/* Starts anew where the identity is another, and says so in `findings`.
- * Fails on a report that is there already. */
+/*
+ * Starts anew where the identity is another, and says so in `findings`. Fails on a report that is there
+ * already.
+ */
 bool calibration_add(json_t *calibration, const struct suite_report *report, const char *digest,
                      struct findings *findings, struct error *error);
 /* Why it says nothing of this machine, or NULL. */
 char *calibration_objection(const json_t *calibration, const struct suite_report *identity);
-/* Fills in the scenario's bounds and the adapter that they are for,
- * which may be NULL; or returns why it has none. */
+/*
+ * Fills in the scenario's bounds and the adapter that they are for, which may be NULL; or returns why it has
+ * none.
+ */
 const char *calibration_bounds(const json_t *calibration, const char *id, const char *definition,
                                struct metrics *bounds, const char **adapter);

@@ -1,5 +1,7 @@
-/* The job-started hook of a GitHub runner.
- * All that a job can write is distrusted: its checkout, and any variable but GitHub's own. */
+/*
+ * The job-started hook of a GitHub runner. All that a job can write is distrusted: its checkout, and any
+ * variable but GitHub's own.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

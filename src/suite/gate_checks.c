@@ -10,8 +10,10 @@
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
-/* A noisy metric may never be decided.
- * The gate then stops after so many pairs, or after this time with the fewer. */
+/*
+ * A noisy metric may never be decided. The gate then stops after so many pairs, or after this time with the
+ * fewer.
+ */
 #define PATIENCE_NS (120 * SECOND_NS)
 
 enum {
@@ -19,8 +21,10 @@ enum {
 	ENOUGH_SLOW_PAIRS = 10
 };
 
-/* Others rise when a frame gets faster, as the time in a present does,
- * or are too noisy to be worth their share of alpha. */
+/*
+ * Others rise when a frame gets faster, as the time in a present does, or are too noisy to be worth their
+ * share of alpha.
+ */
 static const char *const usual_metrics[] = {
 	"frames/interval_mean_ns", "frames/interval_p95_ns",
 	"frames/gpu_mean_ns",      "phase=*/frames/interval_mean_ns",

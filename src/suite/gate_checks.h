@@ -1,5 +1,7 @@
-/* A gate's statistics: from the pairs of a comparison to an outcome for each metric.
- * docs/gates.md has the reasoning. */
+/*
+ * A gate's statistics: from the pairs of a comparison to an outcome for each metric. docs/gates.md has the
+ * reasoning.
+ */
 #pragma once
 
 #include "model/comparison.h"
@@ -23,8 +25,10 @@ void gate_judge(const struct gate_question *question, const struct comparison *c
                 struct gate_scenario *into);
 /* For a plan's umpire, with a question. */
 bool gate_is_settled(const void *question, const struct comparison *comparison);
-/* What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed.
- * `rerun` is NULL where it gave no figures. */
+/*
+ * What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed. `rerun` is
+ * NULL where it gave no figures.
+ */
 void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *rerun);
 /* Whether the bounds are of the adapter that drew. */
 bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison);

@@ -17,8 +17,10 @@ struct sitting {
 	void *observer;
 };
 
-/* All that is known before anything runs. `device` and `unseen_file`,
- * whose changes do not make the source dirty, may be NULL. */
+/*
+ * All that is known before anything runs. `device` and `unseen_file`, whose changes do not make the source
+ * dirty, may be NULL.
+ */
 void sitting_identify(struct suite_report *report, const char *folder, const char *device,
                       const char *unseen_file);
 /* A scenario that fails is a result. This fails only where the result cannot be written. */

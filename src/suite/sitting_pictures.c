@@ -1,5 +1,7 @@
-/* A scenario's screenshots against its references;
- * or under a pinned clock, against its first run's and the baseline's. */
+/*
+ * A scenario's screenshots against its references; or under a pinned clock, against its first run's and the
+ * baseline's.
+ */
 #include <stdlib.h>
 #include <string.h>
 

@@ -120,7 +120,8 @@ struct course {
 	size_t nights;
 };
 
-/* The share of series that are read as they were made. The noise is 1%, and one night in fifty is disturbed.
+/*
+ * The share of series that are read as they were made. The noise is 1%, and one night in fifty is disturbed.
  */
 static double read_often(struct course course)
 {

@@ -1,5 +1,7 @@
-/* Charts as SVG. Places are in percent,
- * so that they fit any width while their text keeps its size. Text goes in raw. */
+/*
+ * Charts as SVG. Places are in percent, so that they fit any width while their text keeps its size. Text goes
+ * in raw.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,7 @@
-/* The rows that the injected probes wrote, summed up by subject,
- * by thread and by frame. Nothing in them is trusted. */
+/*
+ * The rows that the injected probes wrote, summed up by subject, by thread and by frame. Nothing in them is
+ * trusted.
+ */
 #pragma once
 
 #include "analyze/measured.h"

@@ -31,8 +31,10 @@ static bool counts_frames(const struct run *run)
 	return !run->web->is_uncapped && !run->spec.gated_stream;
 }
 
-/* Begun before the page has its process, a trace often takes five seconds to end.
- * The first frame waits for it. */
+/*
+ * Begun before the page has its process, a trace often takes five seconds to end. The first frame waits for
+ * it.
+ */
 void web_start_tracing(struct run *run)
 {
 	static const char *const wider[] = {
