@@ -65,12 +65,12 @@ static bool measure_frame(struct input *coded, struct size_bounds *bounds)
 	if (!take_number(coded, 1, &flags) ||
 	    !input_skip(coded, dictionary_bytes[flags & 3] + size_bytes[flags >> 6] +
 	                               (!(flags & IS_SINGLE_SEGMENT) || flags >> 6 == 0)) ||
-	    !measure_blocks(coded, bounds))
+	    !measure_blocks(coded, bounds) || !input_skip(coded, flags & HAS_CHECKSUM ? CHECKSUM_BYTES : 0))
 		return false;
 	/* Only of a whole frame: one that is cut off holds less than it declares. */
 	if (declared >= bounds->least && declared <= bounds->most)
 		*bounds = (struct size_bounds){declared, declared};
-	return input_skip(coded, flags & HAS_CHECKSUM ? CHECKSUM_BYTES : 0);
+	return true;
 }
 
 struct size_bounds zstd_measure(struct input *coded, uint64_t enough)
