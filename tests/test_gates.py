@@ -163,7 +163,7 @@ def history_of(lab, costs):
 
 
 @pytest.mark.alone
-@pytest.mark.unsanitized
+@pytest.mark.slow
 def test_bisect_finds_a_real_slowdown_of_15_percent_among_32_commits(lab):
     repository = Repository(lab)
     source = ("#include <unistd.h>\n#include <framelab/trace.h>\n"

@@ -6,6 +6,8 @@ import pytest
 from support import BUILD, ROOT
 
 NAMES = sorted(path.stem for path in (ROOT / "tests/unit").glob("*.c") if "int main(" in path.read_text())
+# These take several times as long under the sanitizers, where shorter tests run the same code.
+LONG = ("nights", "simulation")
 
 
 def run_unit(name, *launcher):
@@ -13,7 +15,8 @@ def run_unit(name, *launcher):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "threads"])
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.unsanitized] * (name in LONG))
+                                  for name in NAMES if name != "threads"])
 def test_unit(name):
     run_unit(name)
 

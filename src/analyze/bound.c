@@ -148,6 +148,12 @@ static double move_cap_wait(const struct diagnosis *diagnosis, double wait, doub
 	return wait;
 }
 
+static bool makes_round_trips(const struct bound_evidence *evidence)
+{
+	return figure(&evidence->one_triangle, "calls/waits_per_frame") >
+	       (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
+}
+
 static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis, double *cap_share)
 {
 	double shares[BOUND_PART_COUNT] = {0};
@@ -156,8 +162,7 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	double without_geometry = left_after(diagnosis, TRIAL_ONE_TRIANGLE, without_fragments);
 	double without_draws = left_after(diagnosis, TRIAL_NO_DRAWS, without_geometry);
 	/* With nothing drawn, a round trip has nothing to wait for and would seem free. */
-	bool keeps_draws = figure(&evidence->one_triangle, "calls/waits_per_frame") >
-	                   (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
+	bool keeps_draws = makes_round_trips(evidence);
 	shares[BOUND_FRAGMENT] = 1 - without_fragments;
 	shares[BOUND_GEOMETRY] = without_fragments - without_geometry;
 	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
@@ -196,8 +201,11 @@ static bool is_capped(const struct bound_evidence *evidence, const struct diagno
 	const struct trial_result *trials = diagnosis->trials;
 	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
 	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
-	/* A wait for another thread takes a delay up too. */
-	bool may_be_cap = largest != BOUND_LOCK && (largest != BOUND_CPU || evidence->looks_capped || spins);
+	/* A wait for another thread takes a delay up too, and so does a readback of work that is under way.
+	 */
+	bool may_be_cap = largest != BOUND_LOCK &&
+	                  (largest != BOUND_CPU || evidence->looks_capped || spins) &&
+	                  (largest != BOUND_SYNC || evidence->looks_capped || !makes_round_trips(evidence));
 	return may_be_cap && !(trials[TRIAL_NO_DRAWS].change < -CAPPED_GAIN) && takes_delay_up(diagnosis);
 }
 

@@ -79,6 +79,12 @@ static void a_wait_is_told_by_what_it_is_for(void **state)
 	assert_bound((struct story){10, 10, 10, .blocked = 9, .worker = 10, .worker_if_delayed = 12.5},
 	             BOUND_SLEEP, 0.9);
 	assert_bound((struct story){10, 10, 10, .takes_delay_up = true}, BOUND_CAPPED, NAN);
+	assert_bound(
+		(struct story){10, 10, 10, .in_waits = 8, .waits = 2, .blocked = 8, .takes_delay_up = true},
+		BOUND_CAPPED, NAN);
+	assert_bound(
+		(struct story){10, 10, 10, .in_waits = 8, .waits = 30, .blocked = 8, .takes_delay_up = true},
+		BOUND_SYNC, 0.8);
 }
 
 static void two_sides_at_once_gain_little(void **state)
