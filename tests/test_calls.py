@@ -71,7 +71,8 @@ def test_the_counts_of_a_replay_agree_with_apitrace_dump(lab, desktop):
                    env=lab.environment, check=True, capture_output=True, timeout=120)
     dump = subprocess.run(["apitrace", "dump", "--verbose", trace], check=True, capture_output=True, text=True).stdout
     dumped = collections.Counter(re.findall(r"^\d+ (gl[A-WYZ]\w+)\((?!.*// fake)", dump, re.MULTILINE))
-    counted = table(lab.record("--with", "calls", "glretrace", "-b", trace), "calls")
+    # The scene begins in the dark.
+    counted = table(lab.record("--with", "calls", "--allow", "black_frames", "glretrace", "-b", trace), "calls")
     # The replayer answers queries from the trace, and sets the viewport of its own window.
     names = [name for name in dumped if not re.match("glGet|glViewport|glScissor", name)]
     assert len(names) > 20 and sum(dumped[name] for name in names) > 5000
@@ -157,8 +158,7 @@ def test_drop_redundant_leaves_real_pictures_unchanged(lab, program, frames):
     plain, dropped = (lab.record("--pin-clock", "--frames", 10, "--warmup-frames", 0, "--stream", 1, "--with", "calls",
                                  "--allow", "black_frames", "--screenshot", ",".join(map(str, frames)), "--experiment",
                                  experiment, *program) for experiment in ("none", "drop-redundant"))
-    calls = [sum(row["run_count"] for row in run["probes"]["calls"]) for run in (plain, dropped)]
-    assert calls[1] < calls[0]
+    assert dropped["metrics"]["calls/per_frame"] < plain["metrics"]["calls/per_frame"]
     assert f"{len(frames)} of {len(frames)} images passed" in lab.run(
         "image", "diff", "--tolerance", 0, "--max-fraction", 0, plain.folder, dropped.folder)[0]
 
