@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/words.h"
 #include "launch/installation.h"
 #include "wire/ring.h"
@@ -38,18 +39,6 @@ static void *relay_doorbell(void *self)
 	return NULL;
 }
 
-static bool start_relay(struct channel *channel)
-{
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int failure = pthread_create(&channel->doorbell_thread, NULL, relay_doorbell, channel);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = failure;
-	return failure == 0;
-}
-
 bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures, bool has_tallies,
                   struct error *error)
 {
@@ -68,7 +57,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 		sized ? mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0)
 		      : MAP_FAILED;
 	channel->wire = memory;
-	if (memory == MAP_FAILED || !start_relay(channel)) {
+	if (memory == MAP_FAILED || !thread_start(&channel->doorbell_thread, relay_doorbell, channel)) {
 		error_set(error, ERROR_SYSTEM, "cannot set up shared memory: %s", strerror(errno));
 		if (errno == ENOMEM)
 			error_hint(error, "each live run reserves 260 MiB of address space: raise `ulimit "

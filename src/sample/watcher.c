@@ -1,7 +1,6 @@
 #include "sample/watcher.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -9,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/spill.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "sample/camera.h"
 #include "sample/x11_windows.h"
@@ -141,17 +141,12 @@ struct watcher *watcher_create(const char *display, const unsigned char *cookie,
                                struct error *error)
 {
 	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
-	sigset_t all;
-	sigset_t before;
 	pthread_mutex_init(&watcher->lock, NULL);
-	sigfillset(&all);
 	bool is_ready = (x11_connect(&watcher->x11, display, cookie) ||
 	                 error_set(error, ERROR_WORKLOAD, "the X display cannot be opened")) &&
 	                subscribe(watcher, window, error);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	is_ready = is_ready && (pthread_create(&watcher->thread, NULL, watch, watcher) == 0 ||
+	is_ready = is_ready && (thread_start(&watcher->thread, watch, watcher) ||
 	                        error_set(error, ERROR_SYSTEM, "cannot start a thread"));
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!is_ready)
 		release(watcher);
 	return is_ready ? watcher : NULL;
