@@ -77,13 +77,17 @@ def _interval(ratios: list[float]) -> tuple[float, float]:
 
 def agreement() -> Iterator[Row]:
     """Lockstep's estimate of a real effect, beside that of many whole runs."""
-    cases = (("resolution", 200, GLMARK2, GLMARK2.replace("640x480", "800x600")),
-             ("CPU work", 200, f"{PLANTED} --work 2000", f"{PLANTED} --work 2400"))
-    for name, frames, a, b in cases:
+    larger = GLMARK2.replace("640x480", "800x600")
+    # With one rasterizer, no thread queues for a core, and it does not matter where the kernel puts them.
+    cases = (("resolution", GLMARK2, larger),
+             ("resolution, one rasterizer", f"LP_NUM_THREADS=1 {GLMARK2}", f"LP_NUM_THREADS=1 {larger}"),
+             ("CPU work", f"{PLANTED} --work 2000", f"{PLANTED} --work 2400"))
+    for name, a, b in cases:
         ratios: dict[str, list[float]] = {"lockstep": [], "runs": []}
         # The effect itself changes with the host's state, so the schedules take short turns too.
         for _ in range(12):
-            for schedule, pairs in (("lockstep", 1), ("runs", 4)):
+            # Lockstep discards every second frame, and both should see the same stretch of the scene.
+            for schedule, frames, pairs in (("lockstep", 100, 1), ("runs", 200, 4)):
                 ratios[schedule] += log_ratios(
                     framelab("ab", "--schedule", schedule, "--frames", frames, "--pairs", pairs, a, b))
         (low, high), (runs_low, runs_high) = _interval(ratios["lockstep"]), _interval(ratios["runs"])

@@ -1,5 +1,6 @@
 """Parking, and when lockstep gives way."""
 import itertools
+import os
 import signal
 import subprocess
 
@@ -110,6 +111,19 @@ def test_work_that_queues_up_is_not_missed(lab):
     assert "B runs further ahead of its GPU" in result.said("lockstep_unavailable")
     assert result["schedule"] == "runs" and result.chosen["change"] > 1
     assert "lockstep_unavailable" in lab.ab("--schedule", "lockstep", *words, code=3).invalid_codes
+
+
+@pytest.mark.alone
+def test_threads_that_queue_for_a_core_are_pointed_out(lab):
+    lone = arm(GL, "--work", 1000)
+    crowded = f"taskset -c {min(os.sched_getaffinity(0))} sh -c 'while :; do :; done & exec \"$@\"' sh {lone}"
+    words = ("--pairs", 1, "--frames", 100, "--warmup-frames", 5)
+    result = lab.ab(*words, "--schedule", "lockstep", crowded, crowded)
+    # A neighbour that the test cannot keep away takes the blame instead.
+    assert "host_busy" in result.codes or "--schedule runs" in result.said("threads_queued")
+    assert "threads_queued" not in lab.ab(*words, "--schedule", "runs", crowded, crowded).codes
+    idle = arm(GL, "--sleep-us", 2000)
+    assert "threads_queued" not in lab.ab(*words, "--schedule", "lockstep", idle, idle).codes
 
 
 def test_rare_frames_are_measured_in_whole_runs(lab):

@@ -17,6 +17,8 @@
  */
 #define OUTLIER_FACTOR 1.3
 #define OUTLIER_DEVIATIONS 4
+/* Of the time. Threads that have a core each wait about 3% of it, for wake-ups and the display server. */
+#define QUEUED_SHARE 0.08
 enum {
 	LEAST_SIBLINGS = 4
 };
@@ -253,6 +255,27 @@ static void review_cap(struct comparison *comparison, const struct arm *arm)
 		adopt(comparison, cap, cap->severity, arm->name);
 }
 
+/*
+ * The kernel spreads threads over cores by their load in the last tenth of a second. Short turns keep that
+ * from settling, so they miss a change that works through it.
+ */
+static void review_queueing(struct comparison *comparison, size_t index)
+{
+	struct contrast waits =
+		comparison_contrast(comparison, index, "host/cpu_pressure_median_share", WARMUP_ALPHA);
+	double share = fmax(waits.baseline_mean, waits.mean);
+	if (comparison->schedule != SCHEDULE_LOCKSTEP || waits.pairs == 0 || share < QUEUED_SHARE ||
+	    findings_find(&comparison->findings, "host_busy") ||
+	    findings_find(&comparison->findings, "threads_queued"))
+		return;
+	finding_hint(findings_add(&comparison->findings, "threads_queued", SEVERITY_NOTE,
+	                          "Threads waited for a core %s of the time. The kernel spreads them "
+	                          "differently in a long run than in short turns, so the change may be "
+	                          "larger or smaller there.",
+	                          format_percent(share).text),
+	             "Confirm it with --schedule runs, or give the program fewer threads or more cores.");
+}
+
 static void review_stop(struct comparison *comparison)
 {
 	bool lacks_pairs = false;
@@ -284,6 +307,8 @@ void review_comparison(struct comparison *comparison)
 	}
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		review_cap(comparison, &comparison->arms[arm]);
+	for (size_t arm = 1; arm < comparison->arm_count; arm++)
+		review_queueing(comparison, arm);
 	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
 		struct contrast *contrast = &comparison->contrasts[i];
 		contrast->verdict = VERDICT_INCONCLUSIVE;
