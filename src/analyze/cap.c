@@ -94,6 +94,7 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 	double strays[MOST_BLOCKS];
 	size_t blocks = MIN(count / LEAST_BLOCK_FRAMES, MOST_BLOCKS);
 	size_t on_grid = 0;
+	size_t missed = 0;
 	for (size_t i = 0; i < blocks; i++) {
 		size_t first = i * count / blocks;
 		periods_ns[i] = refine(intervals_ns + first, (i + 1) * count / blocks - first, guess_ns);
@@ -105,10 +106,11 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 	grid.block_spread = summary_select(strays, blocks, 680);
 	for (size_t i = 0; i < count; i++) {
 		double periods = periods_of(intervals_ns[i], grid.period_ns);
-		grid.missed += periods > 1 ? 1 / (double)count : 0;
+		missed += periods > 1;
 		if (periods > 0)
 			scratch[on_grid++] = fabs(intervals_ns[i] / grid.period_ns - periods);
 	}
+	grid.missed = (double)missed / (double)count;
 	grid.on_grid = (double)on_grid / (double)count;
 	grid.frame_spread = on_grid ? summary_select(scratch, on_grid, 500) * NORMAL_SCALE : INFINITY;
 	grid.chance_spread = grid.frame_spread / sqrt((double)count / (double)blocks);

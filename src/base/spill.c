@@ -120,7 +120,8 @@ static struct header *create_in_file(size_t bytes)
 		header = map_file(file, bytes);
 		break;
 	}
-	start_trimmer();
+	if (header)
+		start_trimmer();
 	pthread_mutex_unlock(&spills.lock);
 	if (!header)
 		close(fd);

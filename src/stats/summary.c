@@ -71,13 +71,35 @@ void summary_select_all(double *values, size_t count, const unsigned *thousandth
 			summary_select_at(values + low, count - low, rank_index(count, thousandths[i]) - low);
 }
 
+/*
+ * In a long range, a value a little beyond the wanted one towards the middle, judged from a sample. The
+ * larger part then mostly falls away, which halves the work of a random pivot.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): the sample is a short range */
+static double choose_pivot(const double *values, size_t count, size_t wanted, struct random *random)
+{
+	enum {
+		SAMPLES = 64,
+		MARGIN = 3,
+		LONG_RANGE = 32 * SAMPLES
+	};
+	double sample[SAMPLES];
+	if (count < LONG_RANGE)
+		return values[random_below(random, count)];
+	for (size_t i = 0; i < SAMPLES; i++)
+		sample[i] = values[random_below(random, count)];
+	size_t rank = wanted * SAMPLES / count;
+	return summary_select_at(sample, SAMPLES, rank < SAMPLES / 2 ? rank + MARGIN : rank - MARGIN);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 double summary_select_at(double *values, size_t count, size_t wanted)
 {
 	struct random random = {count};
 	size_t low = 0;
 	size_t high = count;
 	for (;;) {
-		double pivot = values[low + random_below(&random, high - low)];
+		double pivot = choose_pivot(values + low, high - low, wanted - low, &random);
 		size_t less = gather_below(values, low, high, pivot);
 		if (wanted < less) {
 			high = less;

@@ -2,6 +2,7 @@
 #include "analyze/contrast.h"
 #include "analyze/frame_metrics.h"
 #include "analyze/window.h"
+#include "stats/random.h"
 #include "stats/summary.h"
 #include "streams.h"
 #include "unit.h"
@@ -28,6 +29,28 @@ TEST(percentiles_are_nearest_rank)
 	assert_near(summary_percentile(values, 1000, 999), 999);
 	assert_near(summary_percentile(values, 1, 10), 1);
 	assert_near(summary_select((double[]){5, 1, 1, 4, 9, 1}, 6, 500), 1);
+}
+
+TEST(selecting_among_many_agrees_with_sorting)
+{
+	enum {
+		COUNT = 50000
+	};
+	static double values[COUNT], sorted[COUNT];
+	static const size_t ranks[] = {0, 1, COUNT / 2, COUNT * 99 / 100, COUNT - 1};
+	struct random random = {1};
+	/* From all equal to hardly any ties. */
+	for (uint64_t kinds = 1; kinds < 1 << 30; kinds = kinds * 30 + 1) {
+		for (size_t r = 0; r < sizeof(ranks) / sizeof(ranks[0]); r++) {
+			for (size_t i = 0; i < COUNT; i++)
+				values[i] = sorted[i] = (double)random_below(&random, kinds);
+			summary_sort(sorted, COUNT);
+			double chosen = summary_select_at(values, COUNT, ranks[r]);
+			assert_true(chosen == sorted[ranks[r]]);
+			for (size_t i = 0; i < COUNT; i++)
+				assert_true(i < ranks[r] ? values[i] <= chosen : values[i] >= chosen);
+		}
+	}
 }
 
 TEST(the_rate_is_not_a_mean_of_rates)
@@ -144,6 +167,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_are_nearest_rank),
+		cmocka_unit_test(selecting_among_many_agrees_with_sorting),
 		cmocka_unit_test(the_rate_is_not_a_mean_of_rates),
 		cmocka_unit_test(a_hitch_is_slow_among_its_neighbours),
 		cmocka_unit_test(settling_frames_are_in_no_metric),

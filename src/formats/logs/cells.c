@@ -127,9 +127,10 @@ bool row_is_units(const struct rows *rows)
 	return true;
 }
 
-static const char *after_any(struct cell_text cell, const char *characters)
+static const char *after_number(struct cell_text cell, char other_mark)
 {
-	while (cell.start < cell.end && *cell.start && strchr(characters, *cell.start))
+	while (cell.start < cell.end &&
+	       ((unsigned)(*cell.start - '0') <= 9 || *cell.start == '.' || *cell.start == other_mark))
 		cell.start++;
 	return cell.start;
 }
@@ -140,14 +141,15 @@ bool cell_names_a_total(struct cell_text cell)
 	                                    "avg",   "mean",    "median",      "min",   "minimum",
 	                                    "max",   "maximum", "stdev",       "stddev"};
 	struct cell_text label = {cell.start, cell.end - (cell_length(cell) > 0 && cell.end[-1] == ':')};
-	const char *digits_end = after_any(cell, "0123456789.,");
+	const char *digits_end = after_number(cell, ',');
 	/* As in "1% low" and "p99.9". */
 	if (digits_end > cell.start)
 		return digits_end < cell.end && *digits_end == '%';
 	if (cell_length(label) > 1 && (*label.start | ' ') == 'p')
-		return after_any((struct cell_text){label.start + 1, label.end}, "0123456789.") == label.end;
-	for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
-		if (cell_is(label, words[i]))
+		return after_number((struct cell_text){label.start + 1, label.end}, '.') == label.end;
+	/* This is asked of every row, so the first letter decides where it can. */
+	for (size_t i = 0; cell_length(label) > 0 && i < ARRAY_LENGTH(words); i++) {
+		if ((*label.start | ' ') == *words[i] && cell_is(label, words[i]))
 			return true;
 	}
 	return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/search.h"
 #include "formats/trace/arguments.h"
 #include "model/trace_walk.h"
 
@@ -94,14 +95,7 @@ static void end_row(struct filling *filling)
 /* The name, time, track, process, thread and frame. */
 static void put_place(struct filling *filling, const struct track *track, uint32_t name, int64_t time_ns)
 {
-	size_t begun = 0;
-	for (size_t high = filling->frame_count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (filling->frames[middle].start_ns <= time_ns)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	size_t begun = COUNT_UP_TO(filling->frames, filling->frame_count, start_ns, time_ns);
 	bool is_in_frame = begun > 0 && time_ns < filling->frames[begun - 1].end_ns;
 	put_name(filling, name);
 	put_integer(filling, true, time_ns);
