@@ -201,3 +201,15 @@ def test_a_spreadsheet_s_own_rows_are_no_frames_and_a_remark_drops_none(lab):
     (lab.folder / "a.csv").write_text(f'frame,frametime_ms\n{rows},"1094,0"\nMax,120\nP99,120\n1% low,8\n')
     metrics = lab.json(lab.start("report", "--json", "a.csv"))["metrics"]
     assert (metrics["frames/count"], metrics["frames/interval_max_ns"]) == (60, 120.5e6)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_quoted_cell_may_hold_line_breaks(lab, ending):
+    remark = '"the ""boss"" comes,\n\nand 3 more"'
+    text = table('remark,draws,"frame time\n(ms)",other', lambda ms, _: f"{remark if ms > 11 else ''},500,{ms},7")
+    check_frames(report(lab, text.replace("\n", ending)))
+
+
+@pytest.mark.parametrize("row", ['{},"', '{},"open', '{},27"', '{},"27'])
+def test_stray_quotes_swallow_no_rows(lab, row):
+    check_frames(report(lab, table("frametime_ms,remark", lambda ms, _: (row if ms > 9 else '{},a"').format(ms))))

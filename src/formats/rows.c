@@ -1,5 +1,6 @@
 #include "formats/rows.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #ifdef __SSE2__
@@ -9,7 +10,8 @@
 #include "base/memory.h"
 
 enum {
-	BLOCK_BYTES = 16
+	BLOCK_BYTES = 16,
+	LONGEST_RUN_ON = 4096 /* of a row, past its first line */
 };
 
 /* A bit for each byte of the block that is one of the two. */
@@ -64,6 +66,55 @@ static size_t scan(struct rows *rows, bool *is_plain)
 	}
 }
 
+static bool is_break(char byte)
+{
+	return byte == '\n' || byte == '\r';
+}
+
+/* Any of them, as lines are read before the table's own is known. */
+static bool is_separator(char byte)
+{
+	return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
+}
+
+/*
+ * In a remark, a word follows each comma, and after a number a blank comes first. What lies between two stray
+ * quotes or ditto marks is rows.
+ */
+static bool is_remark(const char *at, const char *end)
+{
+	for (; at < end; at++) {
+		if (!is_separator(*at))
+			continue;
+		unsigned char next = (unsigned char)at[1 + strspn(at + 1, " \r\n")];
+		if ((!isalpha(next) && next < 0x80) || (isdigit((unsigned char)at[-1]) && at[1] != ' '))
+			return false;
+	}
+	return true;
+}
+
+/* The length of a row whose quoted cells may hold line breaks, as spreadsheets write them. */
+static size_t run_on(const char *start, size_t line_length, size_t held)
+{
+	const char *end = start + MIN(held, line_length + LONGEST_RUN_ON);
+	const char *at = start;
+	for (bool may_open = true; at < end && !is_break(*at); at++) {
+		if (*at != '"' || !may_open) {
+			may_open = is_separator(*at) || (may_open && *at == ' ');
+			continue;
+		}
+		const char *opening = at;
+		bool is_broken = false;
+		while (++at < end && (*at != '"' || (at[1] == '"' && at++)))
+			is_broken = is_broken || is_break(*at);
+		if (at >= end || (is_broken && !((!at[1] || is_break(at[1]) || is_separator(at[1])) &&
+		                                 is_remark(opening, at))))
+			return line_length;
+		may_open = false;
+	}
+	return at < end || end == start + held ? (size_t)(at - start) : line_length;
+}
+
 void rows_cut(struct rows *rows, char separator)
 {
 	struct text *out = &rows->unquoted;
@@ -86,7 +137,7 @@ void rows_cut(struct rows *rows, char separator)
 		     (is_quoted || !(separator && (*at == separator || (separator == ' ' && *at == '\t'))));
 		     at++) {
 			if (!is_quoted || *at != '"' || (at + 1 < end && at[1] == '"' && at++))
-				*into++ = (char)(*at ? *at : ' ');
+				*into++ = (char)(*at && !is_break(*at) ? *at : ' ');
 			else
 				is_quoted = false;
 		}
@@ -114,13 +165,18 @@ bool rows_next(struct rows *rows)
 		if (length > INPUT_LONGEST_LINE)
 			return input_exceed(input, "line %zu is longer than the limit of 16 MiB",
 			                    rows->line_number + 1);
+		bool has_quote = !is_plain && memchr(input->next, '"', length);
 		/* The byte after a CR decides whether it is half of an ending. */
-		if (length + 1 >= input_length(input) && !input->is_over) {
+		if (length + (has_quote ? LONGEST_RUN_ON : 0) + 1 >= input_length(input) && !input->is_over) {
 			input_extend(input);
 			continue;
 		}
 		if (input_length(input) == 0)
 			break;
+		size_t first_length = length;
+		length = has_quote ? run_on(input->next, length, input_length(input)) : length;
+		for (const char *at = input->next + first_length; at < input->next + length; at++)
+			rows->line_number += *at == '\n' || (*at == '\r' && at[1] != '\n');
 		rows->line = (struct cell_text){input->next, input->next + length};
 		rows->text = input->next;
 		rows->is_whole = length < input_length(input);

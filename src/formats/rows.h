@@ -15,7 +15,7 @@ struct cell_text {
 struct rows {
 	struct input *input; /* borrowed; holds any error */
 	char separator;      /* a blank stands for any run of blanks; 0 for none */
-	size_t line_number;
+	size_t line_number;  /* the last, of a row with line breaks in a quoted cell */
 	/* The current line, until the next. */
 	struct cell_text line;
 	bool is_whole; /* it has its ending */
