@@ -35,6 +35,15 @@ def test_a_limiter_at_an_odd_rate_with_misses(lab):
 
 
 @pytest.mark.alone
+def test_waiting_in_hitches_is_no_cap_and_no_headroom(lab):
+    hitches = ("--hitch-every", 60, "--hitch-ms", 200)
+    assert "frame_cap" not in lab.record("--frames", 300, GL, "--work", 1000, *hitches).codes
+    capped = lab.record("--frames", 130, "--warmup-frames", 5, GL, "--cap-hz", 100, "--spin-us", 4000,
+                        "--hitch-every", 60, "--hitch-ms", 600)
+    assert 0.2 < capped["metrics"]["frames/headroom_share"] < 0.62
+
+
+@pytest.mark.alone
 def test_same_is_never_said_of_capped_arms_without_a_warning(lab):
     arms = [arm(GL, "--cap-hz", 100, "--spin-us", spin) for spin in (1000, 4000)]
     result = lab.ab("--threshold", "25%", "--frames", 20, "--schedule", "runs", *arms)

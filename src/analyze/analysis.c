@@ -23,6 +23,8 @@
 /* Of all cores, and what other processes have of that. */
 #define STARVED_SHARE 0.9
 #define STARVING_CORES 0.5
+/* Times the median frame. A few missed refreshes are still a cap at work. */
+#define STALL_FACTOR 4
 enum {
 	LONG_WARMUP_FRAMES = 10
 };
@@ -49,6 +51,21 @@ static struct period within_samples(struct period period, const struct samples *
 {
 	return (struct period){MAX(period.from_ns, samples->items[0].time_ns),
 	                       MIN(period.to_ns, samples->items[samples->count - 1].time_ns)};
+}
+
+/* The share of the measured time in which the presenting thread waited inside a stall. */
+static double stalled_share(const struct run_result *result)
+{
+	const struct frame *frames = run_result_stream(result)->frames;
+	double median_ns = metrics_value(&result->metrics, "frames/interval_median_ns");
+	double stalled_ns = 0;
+	for (size_t i = result->window.first; i < result->window.end; i++) {
+		if (!frames[i].settling && frames[i].cpu_ns != FRAME_ABSENT &&
+		    (double)frames[i].interval_ns > STALL_FACTOR * median_ns)
+			stalled_ns += fmax(
+				(double)frames[i].interval_ns - fmax((double)frames[i].cpu_ns, median_ns), 0);
+	}
+	return stalled_ns / (double)MAX(result->window.total_ns, 1);
 }
 
 static struct load load_of(const struct run_result *result, struct period period)
@@ -80,6 +97,11 @@ static struct load load_of(const struct run_result *result, struct period period
 	if (!isfinite(load.cpu_cores))
 		load.cpu_cores =
 			load.thread + fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns;
+	/* Waiting in a few long frames is no sign of a cap on the others, and no headroom. */
+	double running_share = isnan(load.thread) || load.is_page ? 1 : 1 - stalled_share(result);
+	load.thread /= running_share;
+	load.cpu_cores /= running_share;
+	load.gpu /= running_share;
 	return load;
 }
 
