@@ -1,5 +1,7 @@
 """Other tools' logs, and compare."""
+import csv
 import gzip
+import io
 import json
 import math
 import random
@@ -203,13 +205,35 @@ def test_a_spreadsheet_s_own_rows_are_no_frames_and_a_remark_drops_none(lab):
     assert (metrics["frames/count"], metrics["frames/interval_max_ns"]) == (60, 120.5e6)
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_a_quoted_cell_may_hold_line_breaks(lab, ending):
-    remark = '"the ""boss"" comes,\n\nand 3 more"'
-    text = table('remark,draws,"frame time\n(ms)",other', lambda ms, _: f"{remark if ms > 11 else ''},500,{ms},7")
-    check_frames(report(lab, text.replace("\n", ending)))
+@pytest.mark.parametrize("remark", ['the "boss" comes,\n\nand 3 more', "boss,\n", "see frames\r\n3, 400, 5", "\n3,5 ms",
+                                    "long\n" * 30000], ids=range(5))
+@pytest.mark.parametrize("separator", ",;")
+def test_a_quoted_cell_may_hold_line_breaks(lab, remark, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(
+        [["Draws\n(1,000s)", "remark", "frame time,\n(ms)", "other", "more"],
+         *([500, remark if ms > 11.9 else "", ms, 7, remark if ms < 8.1 else ""] for ms in MS)])
+    result = report(lab, text.getvalue())
+    check_frames(result)
+    assert not said(result)
 
 
-@pytest.mark.parametrize("row", ['{},"', '{},"open', '{},27"', '{},"27'])
-def test_stray_quotes_swallow_no_rows(lab, row):
-    check_frames(report(lab, table("frametime_ms,remark", lambda ms, _: (row if ms > 9 else '{},a"').format(ms))))
+@pytest.mark.parametrize("header, row", [("ms,remark", '{},"'), ("ms,remark", '{},"open'), ("ms,remark", '{},27"'),
+                                         ("scene,ms", '",{}'), ("scene,ms", '"open,{}')])
+def test_stray_quotes_and_ditto_marks_swallow_no_rows(lab, header, row):
+    plain = row.replace('"', "a")
+    text = table(header.replace("ms", "frametime_ms"), lambda ms, _: (row if ms > 9 else plain).format(ms))
+    check_frames(report(lab, text))
+
+
+@pytest.mark.parametrize("separator, usual", [(",", ",ok"), (", ", ", ok"), (";", "")])
+def test_rows_between_two_quotes_are_a_doubt(lab, separator, usual):
+    remarks = {MS[40]: f'{separator}"open', MS[60]: f'{separator}a monitor of 27"'}
+    text = table(f"frametime_ms{separator}remark", lambda ms, _: f"{ms}{remarks.get(ms, usual)}")
+    (lab.folder / "log").write_text(text)
+    assert "line 42 opens a quote" in lab.refuse("report", "log")
+
+
+def test_a_chain_of_stray_quotes_is_searched_once(lab):
+    text = "frametime,a,b\n" + "16.5 ms,x,y\n" * 1000 + '16.5 ms,x","\n' * 499000
+    assert report(lab, text)["metrics"]["frames/count"] == 500000

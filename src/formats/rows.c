@@ -10,8 +10,7 @@
 #include "base/memory.h"
 
 enum {
-	BLOCK_BYTES = 16,
-	LONGEST_RUN_ON = 4096 /* of a row, past its first line */
+	BLOCK_BYTES = 16
 };
 
 /* A bit for each byte of the block that is one of the two. */
@@ -77,42 +76,80 @@ static bool is_separator(char byte)
 	return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
 }
 
-/*
- * In a remark, a word follows each comma, and after a number a blank comes first. What lies between two stray
- * quotes or ditto marks is rows.
- */
-static bool is_remark(const char *at, const char *end)
+/* A bit for each of the line's first cells that is a number. */
+static uint64_t shape_of(const char *at)
 {
-	for (; at < end; at++) {
+	uint64_t shape = 0;
+	for (uint64_t bit = 1; bit; bit <<= 1, at++) {
+		at += strspn(at, " \"-");
+		size_t length = strcspn(at, ",;\t|\r\n");
+		shape |= isdigit((unsigned char)*at) && strspn(at, "0123456789.:eE+- ") == length ? bit : 0;
+		at += length;
 		if (!is_separator(*at))
-			continue;
-		unsigned char next = (unsigned char)at[1 + strspn(at + 1, " \r\n")];
-		if ((!isalpha(next) && next < 0x80) || (isdigit((unsigned char)at[-1]) && at[1] != ' '))
-			return false;
+			break;
 	}
-	return true;
+	return shape;
 }
 
-/* The length of a row whose quoted cells may hold line breaks, as spreadsheets write them. */
-static size_t run_on(const char *start, size_t line_length, size_t held)
+/* Whether the line after this one has its numbers in the same cells, as the next row would. */
+static bool is_followed_by_its_like(const char *line, size_t length)
 {
-	const char *end = start + MIN(held, line_length + LONGEST_RUN_ON);
-	const char *at = start;
-	for (bool may_open = true; at < end && !is_break(*at); at++) {
+	uint64_t shape = shape_of(line);
+	return shape != 0 && shape == shape_of(line + length + strspn(line + length, "\r\n"));
+}
+
+static bool ends_cell(const char *at)
+{
+	at += strspn(at, " ");
+	return !*at || is_break(*at) || is_separator(*at);
+}
+
+/* The quote that closes the one at `opening`, or `end`. */
+static const char *closing_of(const char *opening, const char *end)
+{
+	const char *at = opening + 1;
+	while (at < end && (*at != '"' || (at + 1 < end && at[1] == '"' && at++)))
+		at++;
+	return at;
+}
+
+enum reach {
+	REACH_KNOWN,
+	REACH_UNSEEN, /* the window ends too soon to tell */
+	REACH_DOUBTFUL
+};
+
+/* Lengthens a line to its row, whose quoted cells may hold line breaks. A stray quote joins nothing. */
+static enum reach run_on(struct rows *rows, size_t *length)
+{
+	const struct input *input = rows->input;
+	const char *line_end = input->next + *length;
+	const char *at = input->next;
+	bool may_wait = !input->is_over && input_length(input) <= INPUT_LONGEST_LINE;
+	for (bool may_open = true; at < input->end && !is_break(*at); at++) {
 		if (*at != '"' || !may_open) {
 			may_open = is_separator(*at) || (may_open && *at == ' ');
 			continue;
 		}
 		const char *opening = at;
-		bool is_broken = false;
-		while (++at < end && (*at != '"' || (at[1] == '"' && at++)))
-			is_broken = is_broken || is_break(*at);
-		if (at >= end || (is_broken && !((!at[1] || is_break(at[1]) || is_separator(at[1])) &&
-		                                 is_remark(opening, at))))
-			return line_length;
+		at = closing_of(opening, input->end);
 		may_open = false;
+		if (at < line_end)
+			continue;
+		if (at == input->end && may_wait)
+			return REACH_UNSEEN;
+		if (at == input->end || !ends_cell(at + 1)) {
+			rows->strays_end = input_offset(input, at);
+			return REACH_KNOWN;
+		}
+		/* A quote alone in its cell is a ditto mark. */
+		if (opening < line_end && is_followed_by_its_like(input->next, *length))
+			return ends_cell(opening + 1) ? REACH_KNOWN : REACH_DOUBTFUL;
 	}
-	return at < end || end == start + held ? (size_t)(at - start) : line_length;
+	if (at + 1 >= input->end && may_wait)
+		return REACH_UNSEEN;
+	*length = (size_t)(at - input->next);
+	return REACH_KNOWN;
 }
 
 void rows_cut(struct rows *rows, char separator)
@@ -130,8 +167,8 @@ void rows_cut(struct rows *rows, char separator)
 		rows->cuts[rows->count++] = (uint32_t)(into - out->data);
 		while (at < end && (*at == ' ' || (*at == '\t' && separator != '\t')))
 			at++;
-		/* A quote elsewhere is a character, as in 27" monitor. */
-		bool is_quoted = at < end && *at == '"';
+		/* A quote elsewhere is a character, as in 27" monitor; and so is one that nothing closes. */
+		bool is_quoted = at < end && *at == '"' && (!rows->is_whole || closing_of(at, end) < end);
 		for (at += is_quoted;
 		     at < end &&
 		     (is_quoted || !(separator && (*at == separator || (separator == ' ' && *at == '\t'))));
@@ -165,16 +202,22 @@ bool rows_next(struct rows *rows)
 		if (length > INPUT_LONGEST_LINE)
 			return input_exceed(input, "line %zu is longer than the limit of 16 MiB",
 			                    rows->line_number + 1);
-		bool has_quote = !is_plain && memchr(input->next, '"', length);
+		size_t first_length = length;
+		bool is_alone = is_plain || input_offset(input, input->next + length) < rows->strays_end;
+		enum reach reach = is_alone ? REACH_KNOWN : run_on(rows, &length);
 		/* The byte after a CR decides whether it is half of an ending. */
-		if (length + (has_quote ? LONGEST_RUN_ON : 0) + 1 >= input_length(input) && !input->is_over) {
+		if (reach == REACH_UNSEEN || (length + 1 >= input_length(input) && !input->is_over)) {
 			input_extend(input);
 			continue;
 		}
+		if (reach == REACH_DOUBTFUL)
+			return input_fail(
+				input,
+				"line %zu opens a quote that a later line closes, and what lies between "
+				"looks like rows: take out the quote, or the line break in that cell",
+				rows->line_number + 1);
 		if (input_length(input) == 0)
 			break;
-		size_t first_length = length;
-		length = has_quote ? run_on(input->next, length, input_length(input)) : length;
 		for (const char *at = input->next + first_length; at < input->next + length; at++)
 			rows->line_number += *at == '\n' || (*at == '\r' && at[1] != '\n');
 		rows->line = (struct cell_text){input->next, input->next + length};

@@ -24,6 +24,8 @@ struct rows {
 	uint32_t *cuts;   /* where each cell begins, and one past the last one's end */
 	size_t capacity;
 	struct text unquoted;
+	uint64_t strays_end; /* no line before this offset runs on: one search has failed there, and is enough
+	                      */
 };
 
 bool rows_next(struct rows *rows);
