@@ -18,6 +18,8 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if config.getoption("--all") or not item.get_closest_marker("slow")]
     items[:] = [item for item in items if injects_32_bit() or not item.get_closest_marker("injects_32_bit")]
+    # Together, as a worker idles while each of them waits for the machine to empty.
+    items.sort(key=lambda item: bool(item.get_closest_marker("alone")))
 
 
 @pytest.fixture(autouse=True)

@@ -100,8 +100,9 @@ def test_a_sweep_over_shader_cost_rises_in_order_and_never_outruns_the_gpu(lab, 
     assert result["schedule"] == "lockstep" and 0.3 < changes[0] < changes[1] and changes[1] > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api, query, bound", [
-    pytest.param("webgl2", "readbacks=20", "sync", marks=[pytest.mark.slow, pytest.mark.alone]),
+    pytest.param("webgl2", "readbacks=20", "sync", marks=pytest.mark.alone),
     ("webgpu", "busy=30", "cpu")])
 def test_diagnose_names_a_page_s_bound(lab, site, api, query, bound):
     url = site.example(api, f"cost=1&scale=0.05&{query}")
