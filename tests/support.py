@@ -15,6 +15,7 @@ FRAMELAB = BUILD / "framelab"
 PROGRAMS = BUILD / "tests/programs"
 GL = str(PROGRAMS / "planted-gl")
 VULKAN = str(PROGRAMS / "planted-vulkan")
+GAME = str(PROGRAMS / "planted-game")
 SDK = str(PROGRAMS / "planted-sdk")
 PATIENCE_S = 180
 
@@ -141,10 +142,13 @@ class Lab:
         assert stdout == "" and stderr.startswith("framelab: ")
         return stderr
 
-    def begin(self, name, *words, headless=True, **options):
+    def begin(self, name, *words, headless=True, finds_play=False, **options):
+        """A comparison spends seconds on looking for a splash, so it does that only where it is asked to."""
         self.count += 1
         folder = self.folder / f"result-{self.count}"
         flags = ["--headless", "--screen", "1024x768"] if headless else []
+        if name in ("ab", "sweep", "diagnose") and not finds_play:
+            flags += ["--start-when", "now"]
         return self.start(name, "-o", folder, "--timeout", "60s", *flags, *words, **options), folder
 
     def measure(self, name, *words, code=0, **options):

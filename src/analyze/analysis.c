@@ -3,12 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/cap.h"
+#include "analyze/cap_checks.h"
 #include "analyze/frame_metrics.h"
 #include "analyze/host_checks.h"
 #include "analyze/pacing.h"
 #include "analyze/pictures.h"
 #include "analyze/sample_metrics.h"
+#include "analyze/scenes.h"
 #include "analyze/setup_checks.h"
 #include "analyze/trends.h"
 #include "analyze/view_checks.h"
@@ -20,11 +21,8 @@
  */
 #define LONG_WARMUP_NS 5e8
 #define LONG_WARMUP_SHARE 0.33
-/* Of all cores, and what other processes have of that. */
-#define STARVED_SHARE 0.9
-#define STARVING_CORES 0.5
-/* Times the median frame. A few missed refreshes are still a cap at work. */
-#define STALL_FACTOR 4
+/* A run that goes on for longer after its last measured frame was looking for a later scene. */
+#define RAN_ON_NS (300 * MILLISECOND_NS)
 enum {
 	LONG_WARMUP_FRAMES = 10
 };
@@ -41,9 +39,14 @@ static struct period measured_period(const struct run_result *result)
 	if (!stream || window->count == 0)
 		return period;
 	period.from_ns = stream->frames[window->first].end_ns - stream->frames[window->first].interval_ns;
+	int64_t last_ns = stream->frames[window->end - 1].end_ns;
+	bool ran_on =
+		stream->frames[stream->frame_count - 1].end_ns - last_ns > RAN_ON_NS && !result->lockstep;
 	if (result->ending == ENDING_EXITED || result->ending == ENDING_SIGNALLED ||
 	    result->ending == ENDING_UNFINISHED)
-		period.to_ns = stream->frames[window->end - 1].end_ns;
+		period.to_ns = last_ns;
+	else if (ran_on)
+		period.to_ns = last_ns + RAN_ON_NS;
 	return period;
 }
 
@@ -53,96 +56,18 @@ static struct period within_samples(struct period period, const struct samples *
 	                       MIN(period.to_ns, samples->items[samples->count - 1].time_ns)};
 }
 
-/* The share of the measured time in which the presenting thread waited inside a stall. */
-static double stalled_share(const struct run_result *result)
+/* A heavier scene after a lighter one is no decay. */
+static void judge_trend(struct run_result *result)
 {
-	const struct frame *frames = run_result_stream(result)->frames;
-	double median_ns = metrics_value(&result->metrics, "frames/interval_median_ns");
-	double stalled_ns = 0;
-	for (size_t i = result->window.first; i < result->window.end; i++) {
-		if (!frames[i].settling && frames[i].cpu_ns != FRAME_ABSENT &&
-		    (double)frames[i].interval_ns > STALL_FACTOR * median_ns)
-			stalled_ns += fmax(
-				(double)frames[i].interval_ns - fmax((double)frames[i].cpu_ns, median_ns), 0);
-	}
-	return stalled_ns / (double)MAX(result->window.total_ns, 1);
-}
-
-static struct load load_of(const struct run_result *result, struct period period)
-{
-	static const size_t workers[] = {FIELD_PROCESS + TREE_CPU_NS, FIELD_ALSO + TREE_CPU_NS,
-	                                 FIELD_DISPLAY_CPU_NS};
-	const struct metrics *metrics = &result->metrics;
-	const struct surface *surface = run_result_surface(result);
-	struct span span = samples_between(&result->seen.samples, period.from_ns, period.to_ns);
-	double frame_ns = metrics_value(metrics, METRIC_DEFAULT);
-	struct load load = {
-		.thread = metrics_value(metrics, "frames/cpu_mean_ns") / frame_ns,
-		.gpu = fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / frame_ns,
-	                    metrics_value(metrics, "gpu/utilization_median_share")),
-		.has_vsync = surface->has_swap_interval && surface->swap_interval != 0,
-	};
-	load.is_page = stream_is_of_page(run_result_stream(result));
-	if (load.is_page)
-		load.thread = 1 - metrics_value(metrics, "frames/present_mean_ns") / frame_ns;
-	load.is_starved = span_rate(span, FIELD_HOST_BUSY_NS) >=
-	                          STARVED_SHARE * (double)result->identity.host.cpu_count &&
-	                  span_rate(span, FIELD_HOST_OTHER_NS) >= STARVING_CORES;
-	if (renderer_is_software(surface->renderer))
-		load.gpu = 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(workers); i++)
-		load.cpu_cores +=
-			fmax(span_change(span, workers[i]), 0) / span_change(span, FIELD_RUNNING_NS);
-	/* Too short to have samples. Whatever the thread waited for in present may have been work. */
-	if (!isfinite(load.cpu_cores))
-		load.cpu_cores =
-			load.thread + fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns;
-	/* Waiting in a few long frames is no sign of a cap on the others, and no headroom. */
-	double running_share = isnan(load.thread) || load.is_page ? 1 : 1 - stalled_share(result);
-	load.thread /= running_share;
-	load.cpu_cores /= running_share;
-	load.gpu /= running_share;
-	return load;
-}
-
-static void judge_cap(struct run_result *result, const double *intervals_ns, struct period period)
-{
-	struct load load = load_of(result, period);
-	struct cap cap = cap_detect(intervals_ns, result->window.count, &load);
-	bool is_known = result->window.count >= CAP_LEAST_FRAMES && !cap.is_obscured;
-	result->authority.cap = cap.is_capped ? CAP_CAPPED : is_known ? CAP_UNCAPPED : CAP_UNKNOWN;
-	if (cap.is_possible) {
-		result->authority.cap = CAP_POSSIBLE;
-		finding_hint(findings_add(&result->findings, "frame_cap", SEVERITY_NOTE,
-		                          "Frames are steady at %s Hz while the CPU mostly waits: for a cap, "
-		                          "or for the GPU, which could not be sampled.",
-		                          format_number(1e9 / cap.period_ns).text),
-		             "If a smaller window leaves the rate as it is, it is a cap. `framelab doctor` "
-		             "says what GPU sampling needs.");
-	}
-	if (!cap.is_capped)
+	const struct stream *stream = run_result_stream(result);
+	struct frame_window scene = scenes_longest(stream, &result->window, &result->segments);
+	size_t third = (scene.end - scene.first) / 3;
+	if (third == 0)
 		return;
-	struct text message = {0};
-	metrics_set(&result->metrics, "frames/cap_hz", 1e9 / cap.period_ns);
-	metrics_set(&result->metrics, "frames/headroom_share", cap.headroom);
-	text_printf(&message, "Frame times sit on a cap of %s Hz", format_number(1e9 / cap.period_ns).text);
-	if (cap.missed_share > 0)
-		text_printf(&message, ", which %s of the frames missed",
-		            format_percent(cap.missed_share).text);
-	text_add(&message, ", so they do not show how fast the program could draw. ");
-	if (isnan(load.thread))
-		text_add(&message, "The log does not show the headroom.");
-	else if (isnan(cap.headroom))
-		text_add(&message, "The headroom is unknown, as the presenting thread hardly sleeps.");
-	else
-		text_printf(&message, "The headroom is about %.0f%% of each frame%s.", cap.headroom * 100,
-		            isnan(load.gpu) ? " on the CPU; the GPU's is unknown" : "");
-	finding_hint(
-		findings_add(&result->findings, "frame_cap", SEVERITY_NOTE, "%s", text_string(&message)),
-		"Compare CPU time, GPU time or energy instead (--metric process/cpu_per_frame_ns, "
-		"gpu/busy_per_frame_ns or gpu/energy_per_frame_j), or lift the cap with --no-vsync or the "
-		"program's own setting.");
-	text_finish(&message);
+	struct work_level early = work_level_of(stream, scene.first, scene.first + third);
+	struct work_level late = work_level_of(stream, scene.end - third, scene.end);
+	AUTO_SPILL double *intervals_ns = frame_intervals(stream, &scene);
+	trends_judge_frames(intervals_ns, scene.count, late.vertices / early.vertices - 1, &result->findings);
 }
 
 static void judge_warmup(struct run_result *result)
@@ -173,7 +98,7 @@ static bool comes_from_analysis(const struct run_result *result, const char *nam
 	                  string_starts_with(name, "gpu/") || string_starts_with(name, "also/") ||
 	                  strcmp(name, "process/cpu_per_frame_ns") == 0;
 	return is_sampled || (string_starts_with(name, "frames/") && probe_of_metric(name) == PROBE_COUNT) ||
-	       string_starts_with(name, "window/");
+	       string_starts_with(name, "window/") || string_starts_with(name, METRIC_OF_SCENE);
 }
 
 static void forget(struct run_result *result, struct metrics *kept)
@@ -204,6 +129,11 @@ void analysis_run(struct run_result *result)
 	forget(result, &kept);
 	if (stream) {
 		frame_metrics_compute(stream, &result->window, &result->metrics);
+		scenes_mark_measured(stream, &result->window, &result->segments);
+		scenes_measure(stream, &result->window, &result->segments, &result->metrics);
+		if (result->window.count > 0 && !result->origin.tool)
+			metrics_set(&result->metrics, METRIC_SPAN,
+			            (double)(result->window.total_ns + result->window.discarded_ns));
 		pacing_metrics(stream, &result->window, result->demands.frame_budget_ns, &result->metrics);
 		pacing_describe(stream, &result->window, samples, &result->pacing);
 	}
@@ -223,8 +153,8 @@ void analysis_run(struct run_result *result)
 	if (stream) {
 		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
 		judge_warmup(result);
-		judge_cap(result, intervals_ns, period);
-		trends_judge_frames(intervals_ns, result->window.count, &result->findings);
+		cap_checks(result, intervals_ns, period);
+		judge_trend(result);
 	}
 }
 

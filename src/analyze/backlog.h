@@ -7,6 +7,11 @@
 
 #include "model/frames.h"
 
+struct turn_size {
+	uint64_t frames;
+	uint64_t discarded; /* the first of those */
+};
+
 struct turn {
 	uint64_t last_number; /* of the present that it ended on */
 	int64_t drain_ns;

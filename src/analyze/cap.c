@@ -40,6 +40,9 @@
 #define USUAL_RATE_TOLERANCE 0.0015
 /* A browser's callbacks come up to a millisecond after each refresh, of a display of 60 Hz or more. */
 #define PAGE_RATE_TOLERANCE 0.012
+/* Displays run at rates such as 59.94 and 143.86 Hz. */
+#define REFRESH_TOLERANCE 0.004
+#define TELLING_MISSES 0.03
 #define LONGEST_REFRESH_NS 17e6
 /* From a median absolute deviation to a standard deviation. */
 #define NORMAL_SCALE 1.4826
@@ -128,9 +131,18 @@ static bool is_near_usual_rate(double period_ns, double tolerance)
 	return false;
 }
 
-static bool is_usual_rate(double period_ns)
+bool cap_is_usual(double period_ns)
 {
 	return is_near_usual_rate(period_ns, USUAL_RATE_TOLERANCE);
+}
+
+bool cap_is_plausible(const double *intervals_ns, size_t count)
+{
+	if (count < CAP_LEAST_FRAMES)
+		return false;
+	struct grid grid = fit_grid(intervals_ns, count);
+	return grid.on_grid >= LEAST_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
+	       grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread;
 }
 
 struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
@@ -140,13 +152,13 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	struct grid grid = fit_grid(intervals_ns, count);
 	/* Under vsync a GPU lowers its clock until it is busy again. */
 	if (!(grid.on_grid >= LEAST_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
-	    (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate(grid.period_ns))))
+	    (load->gpu >= GPU_BOUND && !(load->has_vsync && cap_is_usual(grid.period_ns))))
 		return (struct cap){0};
 	if (load->is_starved && grid.period_ns < LONGEST_SLICE_NS && !(load->has_vsync && load->gpu != 0))
 		return (struct cap){.is_obscured = true};
 	/* Another tool's log does not say how busy the CPU was, so only the rate itself can show a cap. */
 	if (isnan(load->thread)) {
-		bool is_cap = (is_usual_rate(grid.period_ns) && grid.block_spread <= STEADY) ||
+		bool is_cap = (cap_is_usual(grid.period_ns) && grid.block_spread <= STEADY) ||
 		              (count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
 		               grid.frame_spread <= EXACT);
 		return (struct cap){is_cap, grid.period_ns, grid.missed, NAN};
@@ -154,7 +166,12 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);
 	/* A program that waits, and is steady, may be waiting for a GPU that framelab cannot see. */
 	bool knows_all = !isnan(load->gpu);
-	bool has_reason = is_usual_rate(grid.period_ns) || (load->has_vsync && load->gpu != 0);
+	/* Vsync may be on and not be what holds the frames, as under a variable refresh rate. Missed
+	 * refreshes show it. */
+	bool is_refresh = load->has_vsync && load->gpu != 0 &&
+	                  (knows_all || is_near_usual_rate(grid.period_ns, REFRESH_TOLERANCE) ||
+	                   grid.missed >= TELLING_MISSES);
+	bool has_reason = cap_is_usual(grid.period_ns) || is_refresh;
 	bool is_steady = grid.block_spread <= STEADY;
 	bool seems_idle = busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
 	                                        : busiest < BUSY && is_steady;
@@ -166,7 +183,7 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	                  (knows_all || has_reason || load->thread >= BUSY) &&
 	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                   grid.frame_spread <= EXACT);
-	bool is_exact = load->thread >= BUSY && is_usual_rate(grid.period_ns) && grid.block_spread <= EXACT;
+	bool is_exact = load->thread >= BUSY && cap_is_usual(grid.period_ns) && grid.block_spread <= EXACT;
 	bool is_paced_page = load->is_page && load->has_vsync && grid.period_ns < LONGEST_REFRESH_NS &&
 	                     is_near_usual_rate(grid.period_ns, PAGE_RATE_TOLERANCE);
 	if (!(idles || is_paced_page || follows_vsync || waits || keeps_time || is_exact))
@@ -174,7 +191,8 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	/*
 	 * Several busy threads are no shortage, so all cores count only where they add up to less than one.
 	 */
-	double needed = fmax(fmax(load->thread, load->gpu), load->cpu_cores < BUSY ? load->cpu_cores : NAN);
+	double needed = fmax(fmax(load->thread, load->gpu),
+	                     load->cpu_cores < BUSY ? load->cpu_cores : load->other_threads);
 	return (struct cap){true, grid.period_ns, grid.missed,
 	                    load->thread >= BUSY && !idles ? NAN : fmax(1 - needed, 0)};
 }

@@ -11,7 +11,9 @@ struct load {
 	double gpu;       /* 0 for a software renderer */
 	bool has_vsync;
 	bool is_page;
-	bool is_starved; /* others kept every core busy, so time off the CPU need not be idle time */
+	bool is_starved;      /* others kept every core busy, so time off the CPU need not be idle time */
+	double other_threads; /* the least that they need: the busiest one's time, or the time of all on all
+	                         cores */
 };
 
 struct cap {
@@ -27,4 +29,8 @@ enum {
 	CAP_LEAST_FRAMES = 10
 };
 
+/* Whether the frames keep to one period as well as any cap holds them. Steady work can do that too. */
+bool cap_is_plausible(const double *intervals_ns, size_t count);
+/* Whether displays and limiters are commonly set to that period. */
+bool cap_is_usual(double period_ns);
 struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load);

@@ -137,6 +137,13 @@ void contrast_compute(struct contrast *contrast, const double *baseline, const d
 	}
 }
 
+void contrast_widen(struct contrast *contrast, double change, double threshold)
+{
+	contrast->low = fmin(contrast->low, change);
+	contrast->high = fmax(contrast->high, change);
+	contrast->verdict = verdict_of(contrast->low, contrast->high, threshold, false);
+}
+
 struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
                                     double alpha)
 {
@@ -184,6 +191,9 @@ bool comparison_judge(struct comparison *comparison)
 /* So that a program with many scopes does not widen the intervals of its frame times. */
 enum family {
 	FAMILY_OF_RUN,
+	FAMILY_OF_STUTTER,
+	FAMILY_OF_STARTUP,
+	FAMILY_OF_SCENES,
 	FAMILY_OF_PHASES,
 	FAMILY_OF_SCOPES,
 	FAMILY_COUNT
@@ -191,9 +201,25 @@ enum family {
 
 static enum family family_of(const char *metric)
 {
-	return metric_of_part_frames(metric) ? FAMILY_OF_PHASES
-	       : metric_is_of_trace(metric)  ? FAMILY_OF_SCOPES
-	                                     : FAMILY_OF_RUN;
+	if (strcmp(metric, METRIC_HITCH_SHARE) == 0)
+		return FAMILY_OF_STUTTER;
+	if (string_starts_with(metric, "startup/"))
+		return FAMILY_OF_STARTUP;
+	if (string_starts_with(metric, METRIC_OF_SCENE))
+		return FAMILY_OF_SCENES;
+	if (metric_of_part_frames(metric))
+		return FAMILY_OF_PHASES;
+	return metric_is_of_trace(metric) ? FAMILY_OF_SCOPES : FAMILY_OF_RUN;
+}
+
+static bool is_compared(const struct comparison *comparison, const char *metric)
+{
+	if (strcmp(metric, comparison->metric) == 0 || metric_traits(metric).descriptive)
+		return false;
+	/* A delay in each frame is in every time but the busy one. */
+	if (comparison->cap.delay_ns)
+		return string_ends_with(metric, "_bytes") || strcmp(metric, METRIC_HITCH_SHARE) == 0;
+	return true;
 }
 
 void comparison_judge_others(struct comparison *comparison)
@@ -204,7 +230,7 @@ void comparison_judge_others(struct comparison *comparison)
 		const struct metrics *metrics = &baseline->runs[i].metrics;
 		for (size_t m = 0; m < metrics->count; m++) {
 			const char *name = metrics->items[m].name;
-			if (strcmp(name, comparison->metric) != 0 && !metric_traits(name).descriptive)
+			if (is_compared(comparison, name))
 				names_add_string(&names[family_of(name)], name);
 		}
 	}

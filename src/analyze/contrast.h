@@ -13,6 +13,9 @@
 void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
                       struct metric_traits traits, double threshold, double alpha);
 
+/* For a contrast of times: stretches its interval to that change, and judges it again. */
+void contrast_widen(struct contrast *contrast, double change, double threshold);
+
 /* Over the valid pairs. Leaves `metric` NULL. */
 struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
                                     double alpha);

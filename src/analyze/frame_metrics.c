@@ -57,6 +57,16 @@ static bool is_hitch(const double *intervals, size_t count, size_t index)
 	return far_quicker * 2 >= end - first;
 }
 
+/* By how much a frame is longer than the median of its neighbours. */
+static double excess_ns(const double *intervals, size_t count, size_t index)
+{
+	double neighbours[2 * HITCH_NEIGHBOURS + 1];
+	size_t first = index > HITCH_NEIGHBOURS ? index - HITCH_NEIGHBOURS : 0;
+	size_t end = MIN(index + HITCH_NEIGHBOURS + 1, count);
+	memcpy(neighbours, intervals + first, (end - first) * sizeof(*neighbours));
+	return intervals[index] - summary_select(neighbours, end - first, 500);
+}
+
 void frame_metrics_spread(struct metrics *into, const char *family, double *values, size_t count)
 {
 	static const char *const names[] = {"median", "p95", "p99", "p99.9", "max"};
@@ -91,8 +101,13 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 		return;
 	AUTO_SPILL double *values = frame_intervals(stream, window);
 	size_t hitches = 0;
-	for (size_t i = 0; i < count; i++)
-		hitches += is_hitch(values, count, i);
+	double hitch_ns = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!is_hitch(values, count, i))
+			continue;
+		hitches++;
+		hitch_ns += excess_ns(values, count, i);
+	}
 
 	metrics_set(into, "frames/count", (double)count);
 	double warmup_ns = 0;
@@ -104,6 +119,7 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 	metrics_set(into, "frames/low1_fps", rate_of_worst(values, count, 100));
 	metrics_set(into, "frames/low0.1_fps", rate_of_worst(values, count, 1000));
 	metrics_set(into, "frames/hitches", (double)hitches);
+	metrics_set(into, METRIC_HITCH_SHARE, hitch_ns / (double)window->total_ns);
 	frame_metrics_spread(into, "cpu", values,
 	                     gather(stream, window, offsetof(struct frame, cpu_ns), values));
 	frame_metrics_spread(into, "present", values,

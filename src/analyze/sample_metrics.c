@@ -42,6 +42,7 @@ static const struct spread spreads[] = {
 
 static const struct spread per_frame[] = {
 	{FIELD_PROCESS + TREE_CPU_NS, "process/cpu_per_frame_ns"},
+	{FIELD_BUSIEST_THREAD_NS, METRIC_BUSIEST_THREAD},
 	{FIELD_ALSO + TREE_CPU_NS, "also/cpu_per_frame_ns"},
 	{FIELD_GPU_BUSY_NS, "gpu/busy_per_frame_ns"},
 	{FIELD_GPU_ENERGY_J, "gpu/energy_per_frame_j", .is_of_device = true},

@@ -21,12 +21,21 @@ bool renderer_is_software(const char *renderer)
 	                                        "Software Raster", "Basic Render Driver", "Mesa X11", NULL});
 }
 
+static const char *virtual_kind(const char *renderer)
+{
+	return first_held(renderer,
+	                  (const char *const[]){"VirGL", "Venus", "Virtio-GPU", "SVGA3D", "gfxstream",
+	                                        "VirtualBox", "Parallels", "D3D12", "Direct3D12", NULL});
+}
+
+bool renderer_is_virtual(const char *renderer)
+{
+	return virtual_kind(renderer) != NULL;
+}
+
 void setup_check_renderer(const struct surface *surface, bool requires_gpu, struct findings *findings)
 {
-	const char *kind =
-		first_held(surface->renderer,
-	                   (const char *const[]){"VirGL", "Venus", "Virtio-GPU", "SVGA3D", "gfxstream",
-	                                         "VirtualBox", "Parallels", "D3D12", "Direct3D12", NULL});
+	const char *kind = virtual_kind(surface->renderer);
 	if (renderer_is_software(surface->renderer))
 		finding_hint(findings_add(findings, "software_renderer",
 		                          requires_gpu ? SEVERITY_INVALID : SEVERITY_NOTE,

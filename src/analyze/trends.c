@@ -77,7 +77,8 @@ static bool ends_higher(const double *levels, struct trend *trend)
 	return true;
 }
 
-void trends_judge_frames(const double *intervals_ns, size_t count, struct findings *findings)
+void trends_judge_frames(const double *intervals_ns, size_t count, double more_vertices,
+                         struct findings *findings)
 {
 	double levels[WINDOWS];
 	double total_ns = count ? summary_mean(intervals_ns, count) * (double)count : 0;
@@ -94,7 +95,11 @@ void trends_judge_frames(const double *intervals_ns, size_t count, struct findin
 		                          format_percent(expm1(trend.rise)).text,
 		                          format_duration(exp(trend.start)).text,
 		                          format_duration(exp(trend.start + trend.rise)).text),
-		             "Unless the scene gets heavier, look for heat, a leak, or a list that grows.");
+		             "%s",
+		             more_vertices >= LEAST_DECAY ? "The late frames draw more, so the scene gets "
+		                                            "heavier, or a list of things to draw grows."
+		                                          : "Unless the scene gets heavier, look for heat, a "
+		                                            "leak, or a list that grows.");
 }
 
 static void judge_growth(struct span span, size_t field, const char *what, struct findings *findings)
@@ -114,13 +119,15 @@ static void judge_growth(struct span span, size_t field, const char *what, struc
 	}
 	struct trend trend = trend_fit(levels, windows);
 	struct trend late = trend_fit(levels + windows / 2, windows - windows / 2);
-	double seconds = (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns) / 1e9;
+	double lasted_ns = span_change(span, FIELD_RUNNING_NS);
+	if (isnan(lasted_ns))
+		lasted_ns = (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
 	if (is_trend(&trend) && trend.rise >= fmax(LEAST_GROWTH_BYTES, LEAST_GROWTH * trend.start) &&
 	    2 * late.rise >= LEAST_LATE_PACE * trend.rise)
 		finding_hint(findings_add(findings, "memory_growth", SEVERITY_NOTE,
 		                          "%s grew by about %s over %s, and was still growing at the end.",
 		                          what, format_bytes(trend.rise).text,
-		                          format_rough_duration(seconds * 1e9).text),
+		                          format_rough_duration(lasted_ns).text),
 		             "A longer run shows whether it levels off. If not, look for a leak.");
 }
 

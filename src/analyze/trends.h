@@ -5,6 +5,8 @@
 #include "model/samples.h"
 
 /* Adds `decay`. */
-void trends_judge_frames(const double *intervals_ns, size_t count, struct findings *findings);
+/* `more_vertices` is the share by which the late frames draw more than the early ones, or NaN. */
+void trends_judge_frames(const double *intervals_ns, size_t count, double more_vertices,
+                         struct findings *findings);
 /* Adds `memory_growth`. */
 void trends_judge_memory(struct span span, struct findings *findings);

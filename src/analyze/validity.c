@@ -20,7 +20,7 @@ enum {
 #define HUNG_SILENCE_NS SECOND_NS
 #define HUNG_SILENCE_FRAMES 20
 /* Windows that are drawn in turn differ by a present or two. */
-#define CLEARLY_MORE_PRESENTS 1.25
+#define CLEARLY_MORE_WEIGHT 1.25
 
 static char *quote_output(const struct run_evidence *evidence)
 {
@@ -176,8 +176,8 @@ static void judge_length(struct run_result *result)
 {
 	const struct length *length = &result->length;
 	const struct frame_window *window = &result->window;
-	bool is_short = length_is_limited(length) && !length->lenient &&
-	                !length_is_reached(length, window->count, window->total_ns);
+	bool is_short =
+		length_is_limited(length) && !length->lenient && !length_is_reached_by(length, window);
 	if (!is_short && window->count >= LEAST_FRAMES)
 		return;
 	AUTO_FREE char *wanted = !is_short ? string_format("statistics need at least %d", LEAST_FRAMES)
@@ -216,7 +216,7 @@ static void judge_gated_stream(struct run_result *result, const struct run_evide
 	struct streams gated = {streams_find(&result->streams, result->stream_id), 1};
 	const struct stream *best = streams_select(&result->streams, evidence->stream_selector);
 	if (result->lockstep && (!streams_select(&gated, evidence->stream_selector) ||
-	                         stream_weight(best) > stream_weight(gated.items) * CLEARLY_MORE_PRESENTS))
+	                         stream_outweighs(best, gated.items) > CLEARLY_MORE_WEIGHT))
 		finding_hint(
 			findings_add(
 				&result->findings, "stream_changed", SEVERITY_INVALID,

@@ -21,6 +21,8 @@ enum {
 #define FAST_TOLERANCE 2.0
 /* A single leading frame is warm-up when it is this much slower than most of the second half. */
 #define SPIKE_FACTOR 1.5
+/* The start of a scene, in which its warm-up is looked for. */
+#define JUDGED_NS INT64_C(2000000000)
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
 {
@@ -77,14 +79,6 @@ size_t steady_state_start(const struct frame *frames, size_t count)
 	return start < half ? start : 0;
 }
 
-static size_t first_from(const struct stream *stream, uint64_t number)
-{
-	size_t index = 0;
-	while (index < stream->frame_count && stream->frames[index].number < number)
-		index++;
-	return index;
-}
-
 static struct frame_window window_from(const struct stream *stream, size_t first, uint64_t last_number,
                                        const struct length *length)
 {
@@ -92,10 +86,14 @@ static struct frame_window window_from(const struct stream *stream, size_t first
 	/* The first frame has the number 2. */
 	window.warmup_frames = first < stream->frame_count ? stream->frames[first].number - 2 : first;
 	while (window.end < stream->frame_count && stream->frames[window.end].number <= last_number &&
-	       !length_is_reached(length, window.count, window.total_ns)) {
+	       !length_is_reached_by(length, &window)) {
 		const struct frame *frame = &stream->frames[window.end++];
-		window.count += !frame->settling;
-		window.total_ns += frame->settling ? 0 : frame->interval_ns;
+		if (frame->settling) {
+			window.discarded_ns += frame->interval_ns;
+		} else {
+			window.count++;
+			window.total_ns += frame->interval_ns;
+		}
 	}
 	return window;
 }
@@ -118,7 +116,7 @@ static size_t latest_start(const struct stream *stream, const struct length *len
 static size_t after_early_changes(const struct stream *stream, size_t base, size_t first)
 {
 	for (size_t i = 1; i < stream->surface_count; i++) {
-		size_t index = first_from(stream, stream->surfaces[i].from_number + 1);
+		size_t index = stream_index_of(stream, stream->surfaces[i].from_number + 1);
 		if (index > first && index - base <= (stream->frame_count - base) / 2 &&
 		    stream->frames[index - 1].end_ns - stream->frames[base].end_ns <= WINDOW_SETTLING_NS)
 			first = index;
@@ -126,19 +124,34 @@ static size_t after_early_changes(const struct stream *stream, size_t base, size
 	return first;
 }
 
+/*
+ * Where draws are counted, they have told loading from play, and a later change of the frame time is part of
+ * the play. Elsewhere the frame time is the only sign of loading that there is.
+ */
+static size_t frames_to_judge(const struct stream *stream, size_t base)
+{
+	size_t end = base;
+	if (!stream->has_draws)
+		return stream->frame_count - base;
+	for (int64_t ns = 0; end < stream->frame_count && (ns < JUDGED_NS || end - base < BLOCKS); end++)
+		ns += stream->frames[end].interval_ns;
+	return end - base;
+}
+
 struct frame_window window_choose(const struct stream *stream, const struct length *length, bool is_over)
 {
-	size_t base = first_from(stream, length->skipped_frames +
-	                                         (length->has_warmup ? length->warmup_frames : 0) + 2);
+	size_t base = stream_index_of(stream, length->skipped_frames +
+	                                              (length->has_warmup ? length->warmup_frames : 0) + 2);
 	if (length->has_warmup || base == stream->frame_count)
 		return window_from(stream, base, UINT64_MAX, length);
 	size_t first = after_early_changes(
-		stream, base, base + steady_state_start(stream->frames + base, stream->frame_count - base));
+		stream, base,
+		base + steady_state_start(stream->frames + base, frames_to_judge(stream, base)));
 	size_t latest = is_over && !length->lenient ? latest_start(stream, length, first) : first;
 	return window_from(stream, latest >= base ? MIN(first, latest) : first, UINT64_MAX, length);
 }
 
 struct frame_window window_between(const struct stream *stream, uint64_t first, uint64_t last)
 {
-	return window_from(stream, first_from(stream, first), last, &(struct length){0});
+	return window_from(stream, stream_index_of(stream, first), last, &(struct length){0});
 }

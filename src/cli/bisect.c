@@ -204,6 +204,7 @@ static const struct option own_options[] = {
          .most = PLAN_MOST_PAIRS},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},
+	KEEP_VSYNC_OPTION(FIELD(comparing.plan.keeps_vsync)),
 	{"until-exit", NULL, option_flag, FIELD(comparing.plan.until_exit),
          "Measure each program until it exits."},
 	{0},

@@ -48,7 +48,8 @@ static bool option_seed(const struct option *option, const char *value, void *fi
 static const char *const failure_names[] = {"inconclusive",     "same",
                                             "slower",           "faster",
                                             "images_differ",    "images_unstable",
-                                            "workload_differs", "checkpoint_growth"};
+                                            "workload_differs", "checkpoint_growth",
+                                            "stutter"};
 
 const struct option verdict_options[] = {
 	{"threshold", "P", option_percent, FIELD(plan.threshold),
@@ -61,10 +62,14 @@ const struct option verdict_options[] = {
          "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .least = 1,
          .most = PLAN_MOST_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
-         "Stop after T at the latest; by default 2m, or with --pairs never.", .least = 1},
+         "Stop after T at the latest. By default 2m, or what eight pairs need if framelab chooses their "
+         "length; with --pairs never.",
+         .least = 1},
 	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),
-         "Measure each program until it exits. Otherwise a run without --frames or --duration lasts 0.5s to "
-         "2s."},
+         "Measure each program until it exits. Otherwise a run without --frames or --duration covers 10s of "
+         "play, "
+         "or more while its work keeps changing."},
+	KEEP_VSYNC_OPTION(FIELD(plan.keeps_vsync)),
 	{"strict", NULL, option_flag, FIELD(plan.is_strict),
          "Also drop whole-run pairs during which the host was unfit."},
 	{"rewarm", NULL, option_flag, FIELD(plan.rewarms),
@@ -72,7 +77,7 @@ const struct option verdict_options[] = {
 	{"explain", NULL, option_flag, FIELD(plan.explains),
          "After the verdict, run each arm under the probes, and rank what differs."},
 	{"fail-on", "LIST", option_choice_set, FIELD(failures),
-         "Verdicts and findings that give exit code 1, such as slower,images_differ.",
+         "Verdicts and findings that give exit code 1, such as slower,stutter,images_differ.",
          OPTION_CHOICES(failure_names)},
 	{0},
 };
@@ -138,7 +143,8 @@ static bool note_pair(void *self, const struct comparison *comparison, struct er
 	AUTO_FREE char *milestone =
 		comparison->last_pair < comparison->first_pair
 			? string_format("%s; going on in %s",
-	                                comparison->last_pair ? "lockstep failed" : "warmed up", schedule)
+	                                comparison->last_pair ? "the schedule changed" : "warmed up",
+	                                schedule)
 			: string_format("pair %zu: %s", comparison->last_pair, session->standing);
 	progress_milestone(&session->progress, milestone);
 	return save_unfinished(session, comparison, error);
@@ -151,7 +157,9 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 		return;
 	const char *standing = session->standing ? session->standing : "";
 	AUTO_FREE char *stage = launch->pair ? string_format("pair %zu", launch->pair)
-	                                     : string_copy(launch->probes ? "probes" : "warm-up");
+	                                     : string_copy(launch->probes    ? "probes"
+	                                                   : launch->purpose ? launch->purpose
+	                                                                     : "warm-up");
 	AUTO_FREE char *frames = progress_of_stream(stream);
 	AUTO_FREE char *status = string_format("%s%s%s, %s: %s", standing, *standing ? "; " : "", stage,
 	                                       session->plan->arms[launch->arm].name, frames);
@@ -181,6 +189,8 @@ static int exit_code_of(const struct comparing *comparing, const struct comparis
 		/* A check that was not made has not passed. */
 		bool is_unchecked = string_starts_with(failure_names[i], "images_") &&
 		                    findings_find(&comparison->findings, "images_not_compared");
+		if (string_equal(failure_names[i], "stutter"))
+			is_unchecked = !comparison_find_contrast(comparison, 1, METRIC_HITCH_SHARE);
 		if (comparing->failures & 1U << i &&
 		    (is_unchecked || findings_find(&comparison->findings, failure_names[i])))
 			return EXIT_CHECK_FAILED;
@@ -252,7 +262,7 @@ static const char *lack_of(const struct plan *plan, size_t failure)
 {
 	const struct run_options *options = &plan->options;
 	bool has_checkpoints = options->places.checkpoints.count > 0;
-	if (failure < VERDICT_COUNT)
+	if (failure < VERDICT_COUNT || string_equal(failure_names[failure], "stutter"))
 		return failure != VERDICT_INCONCLUSIVE && plan->pairs && plan->pairs < SEQUENCE_LEAST_SAMPLES
 		               ? "a verdict needs 5 pairs"
 		               : NULL;
@@ -288,7 +298,12 @@ bool comparing_prepare(struct comparing *comparing, struct error *error)
 	struct plan *plan = &comparing->plan;
 	comparing_seed(plan);
 	if (!plan->budget_ns && !plan->pairs)
+		plan->has_default_budget = true;
+	if (plan->has_default_budget)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
+	if (plan->keeps_vsync && plan->options.lifts_vsync)
+		return error_set(error, ERROR_INPUT, "--keep-vsync contradicts --no-vsync");
+	plan->looks_past_caps = !plan->keeps_vsync && !plan->options.has_metric && !plan->options.frames_from;
 	interrupt_install();
 	return run_options_complete(&plan->options, error) && invariants_complete(plan, error) &&
 	       check_failures(comparing, error) && plan_check(plan, error);

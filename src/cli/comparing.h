@@ -24,3 +24,10 @@ void comparing_seed(struct plan *plan);
 /* For commands that make several comparisons. */
 struct comparer comparing_comparer(struct comparing *comparing);
 void comparing_finish(struct comparing *comparing);
+
+#define KEEP_VSYNC_OPTION(offset)                                                                            \
+	{                                                                                                    \
+		"keep-vsync", NULL, option_flag, offset,                                                     \
+			"Compare frame times under the program's own cap. By default, arms that sit on one " \
+		        "are compared by their cost."                                                        \
+	}

@@ -102,6 +102,11 @@ static void add_scene(struct text *line, const struct run_options *options)
 	add_option(line, "stream", options->stream);
 	add_option(line, "start-when", options->start.awaits_motion ? "animating" : NULL);
 	add_option(line, "start-when", rule);
+	const struct start_rule *start = &options->start;
+	if (start->delay_ns)
+		text_printf(line, " --start-when %gs", (double)start->delay_ns / SECOND_NS);
+	else if (start->is_given && !start->awaits_motion && !rule && !options->length.has_warmup)
+		text_add(line, " --start-when now");
 }
 
 /* With all that makes the next command look at the same frames. */
@@ -195,7 +200,9 @@ static const struct option own_options[] = {
 	{"pairs", "N", option_count, FIELD(plan.pairs), "Rounds of the experiments; by default 6.",
          .least = 1, .most = MOST_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
-         "Stop the experiments after T at the latest; by default 2m, or with --pairs never.", .least = 1},
+         "End after T at the latest. By default 2m, and more for a program that loads slowly; with --pairs "
+         "never.",
+         .least = 1},
 	{"schedule", "HOW", option_choice, FIELD(plan.schedule), "lockstep, runs or auto, as for ab.",
          OPTION_CHOICES(schedule_names)},
 	{0},

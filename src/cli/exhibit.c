@@ -14,12 +14,14 @@
 #include "formats/samples_csv.h"
 #include "formats/trace/files.h"
 #include "report/html/html.h"
+#include "report/segments_report.h"
 #include "run/source.h"
 #include "stats/summary.h"
 
 enum {
 	MOST_POOLED_PAIRS = 20,
 	MOST_PHASES = 200,
+	MAX_PICTURED_ARMS = 2,
 	MOST_FILE_BYTES = 32 << 20,
 	MOST_PICTURE_BYTES = 24 << 20
 };
@@ -172,6 +174,22 @@ void exhibit_draw_screenshots(struct exhibit *exhibit, struct page *page, const 
 	add_gallery(page, &html);
 }
 
+void exhibit_draw_segments(struct exhibit *exhibit, struct page *page, const char *folder, const char *name,
+                           const struct segments *segments)
+{
+	struct text html = {0};
+	for (size_t i = 0; i < segments->count; i++) {
+		AUTO_FREE char *what = segment_title(segments, i);
+		AUTO_FREE char *title = string_format("%s%s%s", name ? name : "", name ? ": " : "", what);
+		draw_pictures(exhibit, &html, folder, title,
+		              (const char *const[]){segments->items[i].thumbnail, NULL},
+		              (const char *const[]){title, NULL}, NULL);
+	}
+	if (html.length > 0)
+		text_printf(&page->slots[SLOT_ANSWER], "<div class=segments>%s</div>\n", html.data);
+	text_finish(&html);
+}
+
 static void draw_image_checks(struct exhibit *exhibit, struct page *page, const char *folder,
                               const struct comparison *comparison)
 {
@@ -262,6 +280,8 @@ void exhibit_draw_comparison(struct exhibit *exhibit, struct page *page, const c
 	                1;
 	for (size_t a = 0; a < arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
+		if (a < MAX_PICTURED_ARMS)
+			exhibit_draw_segments(exhibit, page, folder, arm->name, &arm->segments);
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
 			if (counts(comparison, run) && run->pair % stride == pair % stride)
 				add_stored_run(exhibit, a, arm->name, folder, run->folder, run->pair == pair);

@@ -27,6 +27,9 @@ void exhibit_add_run(struct exhibit *exhibit, size_t arm, const char *name, stru
 void exhibit_draw_frames(const struct exhibit *exhibit, struct page *page, const char *note);
 /* The flame graphs of a run's folder. */
 void exhibit_draw_stacks(struct page *page, const char *folder, const char *name);
+/* Below the page's answer. `name` is an arm's, or NULL. */
+void exhibit_draw_segments(struct exhibit *exhibit, struct page *page, const char *folder, const char *name,
+                           const struct segments *segments);
 void exhibit_draw_screenshots(struct exhibit *exhibit, struct page *page, const char *folder,
                               const struct moments *moments);
 /* The frames, stacks and screenshots of its arms. */

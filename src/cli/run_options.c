@@ -1,5 +1,6 @@
 #include "cli/run_options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -39,6 +40,15 @@ void run_options_need(struct run_options *options, const char *metric)
 		options->probes |= 1U << probe_of_metric(metric);
 }
 
+static bool names_phases(const struct run_options *options)
+{
+	for (size_t i = 0; i < options->places.cue_count; i++) {
+		if (options->places.cues[i].is_phase)
+			return true;
+	}
+	return options->places.range_count > 0 || string_starts_with(options->metric, "phase=");
+}
+
 bool run_options_complete(struct run_options *options, struct error *error)
 {
 	const char *metric = options->metric;
@@ -60,6 +70,8 @@ bool run_options_complete(struct run_options *options, struct error *error)
 			"--frames-from takes all of the log, so --frames and --duration do not apply");
 	options->experiments &= ~(1U << EXPERIMENT_NONE);
 	options->lifts_vsync = options->lifts_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
+	if (options->length.has_warmup || names_phases(options))
+		options->start.is_given = true;
 	return place_options_complete(options, error);
 }
 
@@ -99,6 +111,13 @@ bool option_frame_budget(const struct option *option, const char *value, void *f
 		return error_set(error, ERROR_INPUT, "\"%s\" is not a rate such as 60fps", value);
 	*(int64_t *)field = (int64_t)(1e9 / rate_hz + 0.5);
 	return true;
+}
+
+static bool option_metric(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct run_options *options = field;
+	options->has_metric = true;
+	return option_text(option, value, &options->metric, error);
 }
 
 static bool option_screen(const struct option *option, const char *value, void *field, struct error *error)
@@ -164,12 +183,18 @@ static bool option_score(const struct option *option, const char *value, void *f
 static bool option_start(const struct option *option, const char *value, void *field, struct error *error)
 {
 	struct start_rule *start = field;
+	start->is_given = true;
+	if (strcmp(value, "now") == 0)
+		return true;
+	if (isdigit((unsigned char)*value) || *value == '.')
+		return parse_duration(value, &start->delay_ns, error);
 	if (strcmp(value, "animating") == 0) {
 		start->awaits_motion = true;
 		return true;
 	}
 	if (!string_starts_with(value, "output:"))
-		return error_set(error, ERROR_INPUT, "\"%s\" is neither animating nor output:REGEX", value);
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is not now, a time such as 10s, animating or output:REGEX", value);
 	pattern_destroy(start->awaited_output);
 	start->awaited_output = pattern_create(value + strlen("output:"), error);
 	return start->awaited_output != NULL;
@@ -198,15 +223,15 @@ static bool option_allow(const struct option *option, const char *value, void *f
 const struct option frame_options[] = {
 	{"frames", "N", option_count, FIELD(length.frames), "End a run after N measured frames.", .least = 1},
 	{"warmup-frames", "N", option_warmup, FIELD(length),
-         "Frames before the measured ones. By default the start of the steady state is detected."},
+         "Frames before the measured ones. By default loading screens and a slow start are detected."},
 	{"frame-on", "CALL", option_choice, FIELD(frame_on),
          "What ends a frame: present (the default), or for programs that never present, finish, flush or "
          "submit. The SDK's marks count beside presents, or with mark alone.",
          OPTION_CHOICES(frame_on_names)},
 	{"stream", "WHICH", option_text, FIELD(stream),
          "The window to measure: a stream's number, API (glx, egl, vulkan, sdk), size (640x480) or "
-         "executable's name. By default the one with most frames."},
-	{"metric", "NAME", option_text, FIELD(metric),
+         "executable's name. By default the one that is largest for longest."},
+	{"metric", "NAME", option_metric, 0,
          "The figure that matters; by default " METRIC_DEFAULT
          ". With process/wall_ns, a command needs no frames."},
 	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
@@ -237,8 +262,9 @@ const struct option timing_options[] = {
 	{"duration", "T", option_duration, FIELD(length.duration_ns),
          "End a run after measuring for T, such as 500ms, 5s or 2m.", .least = 1},
 	{"start-when", "WHEN", option_start, FIELD(start),
-         "Begin when loading is over: animating (the picture keeps changing, and not by a spinner or a "
-         "fade), or output:REGEX."},
+         "By default framelab finds the play, and leaves loading out. Otherwise begin: now, after a time "
+         "such as 10s, "
+         "when animating (the picture keeps changing, and not by a spinner or a fade), or at output:REGEX."},
 	{"output-metric", "NAME=REGEX", option_score, FIELD(output),
          "Take the number in the pattern's group, at its last match in the output, as a metric. Higher is "
          "better, unless NAME ends in a unit such as _ms or _bytes, or in _lower."},

@@ -176,6 +176,7 @@ void show_run_as_page(struct source *source, struct page *page)
 	AUTO_FREE char *folder = source->log.run.origin.tool ? NULL : path_parent(source->path);
 	exhibit_add_run(&exhibit, 0, NULL, &source->log.run, folder, true);
 	frame_tiles_draw(&page->slots[SLOT_ANSWER], &exhibit.runs->metrics);
+	exhibit_draw_segments(&exhibit, page, folder, NULL, &exhibit.runs->segments);
 	exhibit_draw_frames(&exhibit, page, NULL);
 	exhibit_draw_stacks(page, folder, NULL);
 	exhibit_draw_screenshots(&exhibit, page, folder, &exhibit.runs->moments);

@@ -92,6 +92,8 @@ static bool compare_two(struct search *search, const char *good, const char *bad
 	if (is_sound) {
 		*estimate = estimate_of_contrast(&comparison.contrasts[BAD_ARM - 1]);
 		*verdict = comparison.contrasts[0].verdict;
+		/* Under a cap it is the busy time. */
+		string_replace(&search->bisection->metric, comparison.metric);
 	}
 	comparison_finish(&comparison);
 	return is_sound;

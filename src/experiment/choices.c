@@ -2,61 +2,49 @@
 
 #include <math.h>
 
+#include "analyze/scenes.h"
 #include "base/memory.h"
 
-/*
- * Where nobody chose a length. The interval narrows with the number of pairs more than with their length, so
- * runs are short, but long enough that most of the time goes to measuring and not to launching.
- */
-#define WARMUP_RUN_NS SECOND_NS
-#define SHORTEST_RUN_NS (500 * MILLISECOND_NS)
-#define LONGEST_RUN_NS (2 * SECOND_NS)
-#define RUN_TO_LAUNCH_RATIO 2
-/*
- * The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
+/* Where nobody chose a length: so much of the play, and up to so much while its work keeps changing. */
+#define PLAY_NS (10 * SECOND_NS)
+#define CHANGING_PLAY_NS (15 * SECOND_NS)
+/* To draw the frames that a faster arm draws in that time, the slowest may play this many times as long. */
+#define MAX_SLOWER_PLAY 1.25
+/* With a large budget, a program is given this long to end by itself. */
+#define MAX_PLAY_NS (60 * SECOND_NS)
+/* For a metric that is about the launch. */
+#define STARTUP_PLAY_NS (500 * MILLISECOND_NS)
+/* Long enough that a splash has ended, and its end has been found. */
+#define LOOKAHEAD_NS (MAX_SPLASH_NS + 500 * MILLISECOND_NS)
+/* A slower arm may take this much longer than any arm did to get through their common warm-up. */
+#define WARMUP_ALLOWANCE_NS (2 * SECOND_NS)
+
+/* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
  */
 #define TURN_NS (16 * MILLISECOND_NS)
 #define SETTLING_NS (4 * MILLISECOND_NS)
+/* The kernel places threads by their load in the last tenth of a second. */
+#define LONG_TURN_NS (400 * MILLISECOND_NS)
+#define LONG_SETTLING_NS (100 * MILLISECOND_NS)
 /* A run's random turns reach this share of their mean length on average, but for very bad luck. */
 #define SURE_TURN_SHARE 0.8
 
 enum {
-	LEAST_RUN_FRAMES = 30,
-	LEAST_TURN_FRAMES = 4,
-	LEAST_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
+	/* Runs of each arm that a budget is to pay for: the warm-up and six pairs, or at least two. */
+	RUNS_FOR_VERDICT = 7,
+	MIN_RUNS = 3,
+	LOOKAHEADS_IN_BUDGET = 10,
+	MIN_RUN_FRAMES = 30,
+	MIN_TURNS = 4,
+	MIN_TURN_FRAMES = 4,
+	MIN_LONG_TURN_FRAMES = 8,
+	MIN_SETTLING_FRAMES = 4, /* a driver may queue three frames, which then present without waiting */
 	/* A browser has more stages to fill. */
 	PAGE_SETTLING_FRAMES = 8,
 	PAGE_TURN_FRAMES = 12,
 };
 
-struct lessons lessons_none(void)
-{
-	return (struct lessons){
-		.least_warmup_frames = UINT64_MAX, .quickest_launch_ns = INFINITY, .fewest_frames = INFINITY};
-}
-
-void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns)
-{
-	const struct metrics *metrics = &warmup->run.metrics;
-	double frames = metrics_value(metrics, "frames/count");
-	double frame_ns = metrics_value(metrics, METRIC_DEFAULT);
-	lessons->quickest_launch_ns = fmin(lessons->quickest_launch_ns, (double)took_ns - frames * frame_ns);
-	lessons->least_warmup_frames = MIN(lessons->least_warmup_frames, warmup->warmup_frames);
-	lessons->most_warmup_frames = MAX(lessons->most_warmup_frames, warmup->warmup_frames);
-	lessons->longest_warmup_ns =
-		fmax(lessons->longest_warmup_ns, metrics_value(metrics, "frames/warmup_ns"));
-	if (frame_ns > lessons->slowest_frame_ns) {
-		lessons->slowest_frame_ns = frame_ns;
-		lessons->slowest_arms_warmup_frames = warmup->warmup_frames;
-	}
-	lessons->has_page = lessons->has_page || warmup->is_page;
-	if (warmup->ended_by_itself) {
-		lessons->self_ending_arms++;
-		lessons->fewest_frames = fmin(lessons->fewest_frames, frames + (double)warmup->warmup_frames);
-	}
-}
-
-static bool chooses_length(const struct plan *plan)
+bool chooses_length(const struct plan *plan)
 {
 	const struct run_options *options = &plan->options;
 	/* Benchmarks print their status and their score at the end. */
@@ -69,14 +57,50 @@ static bool chooses_length(const struct plan *plan)
 	       !is_of_whole_run;
 }
 
-struct length choose_warmup_length(const struct plan *plan)
+static int64_t stated_budget_ns(const struct plan *plan)
+{
+	return plan->has_default_budget ? 0 : plan->budget_ns;
+}
+
+/* Sets the duration, and how far it may grow. */
+static void choose_play(const struct plan *plan, struct length *length)
+{
+	int64_t share_ns = stated_budget_ns(plan) / (int64_t)plan->arm_count;
+	length->duration_ns = PLAY_NS;
+	length->longest_ns = CHANGING_PLAY_NS;
+	if (share_ns) {
+		int64_t reach_ns = MIN(share_ns / RUNS_FOR_VERDICT, MAX_PLAY_NS);
+		length->duration_ns = MAX(reach_ns, MIN(PLAY_NS, share_ns / MIN_RUNS));
+		length->longest_ns = length->duration_ns;
+	}
+	if (plan->options.timeout_ns) {
+		length->duration_ns = MIN(length->duration_ns, plan->options.timeout_ns / 2);
+		length->longest_ns = MIN(length->longest_ns, plan->options.timeout_ns / 2);
+	}
+	if (string_starts_with(plan->options.metric, "startup/"))
+		length->duration_ns = length->longest_ns = STARTUP_PLAY_NS;
+}
+
+/* A short run may end within an animated splash. The first arm runs on to see, and the others if it had one.
+ */
+static int64_t choose_lookahead_ns(const struct plan *plan, const struct lessons *lessons)
+{
+	if (plan->options.start.knows_scene ||
+	    (lessons->count > 0 && scene_start_is_immediate(&lessons->arms[0].scene)))
+		return 0;
+	int64_t budget_ns = stated_budget_ns(plan);
+	return budget_ns ? MIN(LOOKAHEAD_NS, budget_ns / LOOKAHEADS_IN_BUDGET) : LOOKAHEAD_NS;
+}
+
+struct length choose_warmup_length(const struct plan *plan, const struct lessons *lessons)
 {
 	struct length length = plan->options.length;
 	if (chooses_length(plan)) {
-		length.duration_ns = WARMUP_RUN_NS;
-		length.least_frames = LEAST_RUN_FRAMES;
+		choose_play(plan, &length);
+		length.least_frames = MIN_RUN_FRAMES;
 		length.lenient = true;
 	}
+	length.lookahead_ns = choose_lookahead_ns(plan, lessons);
 	return length;
 }
 
@@ -85,79 +109,175 @@ static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
 	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)least) : least;
 }
 
-/*
- * The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through it.
- */
-static uint64_t shared_warmup_frames(const struct lessons *lessons)
+static uint64_t shortest_warmup_frames(const struct lessons *lessons)
 {
-	uint64_t affordable = frames_in(lessons->longest_warmup_ns + LONGEST_RUN_NS,
-	                                lessons->slowest_frame_ns, lessons->slowest_arms_warmup_frames);
-	return (uint64_t)fmin((double)MIN(lessons->most_warmup_frames, affordable),
-	                      lessons->fewest_frames / 2);
+	uint64_t frames = UINT64_MAX;
+	for (size_t i = 0; i < lessons->count; i++)
+		frames = MIN(frames, lessons->arms[i].warmup_frames);
+	return frames;
+}
+
+/* The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through it.
+ */
+static uint64_t longest_warmup_frames(const struct lessons *lessons)
+{
+	const struct arm_lessons *slowest = lessons_slowest(lessons);
+	uint64_t frames = 0;
+	double longest_ns = 0;
+	for (size_t i = 0; i < lessons->count; i++) {
+		frames = MAX(frames, lessons->arms[i].warmup_frames);
+		longest_ns = fmax(longest_ns, lessons->arms[i].warmup_ns);
+	}
+	uint64_t affordable =
+		frames_in(longest_ns + WARMUP_ALLOWANCE_NS, slowest->frame_ns, slowest->warmup_frames);
+	return (uint64_t)fmin((double)MIN(frames, affordable), lessons_fewest_frames(lessons) / 2);
+}
+
+static uint64_t choose_warmup_frames(const struct plan *plan, const struct lessons *lessons)
+{
+	const struct length *stated = &plan->options.length;
+	if (stated->has_warmup)
+		return stated->warmup_frames;
+	/* A slow part that only one arm has is part of its play. A short run, though, would measure little
+	 * else. */
+	if (!length_is_limited(stated))
+		return shortest_warmup_frames(lessons);
+	if (plan->options.pin_hz > 0)
+		return MIN(shortest_warmup_frames(lessons), longest_warmup_frames(lessons));
+	return longest_warmup_frames(lessons);
+}
+
+bool choose_by_frames(const struct plan *plan, const struct lessons *lessons)
+{
+	const struct length *stated = &plan->options.length;
+	if (length_is_limited(stated))
+		return stated->frames > 0;
+	return plan->options.pin_hz > 0 || lessons_follow_frames(lessons);
+}
+
+/* As much as the warm-up runs played. */
+static void cover_play(const struct plan *plan, const struct lessons *lessons, struct length *length)
+{
+	double frames = INFINITY;
+	double most_frames = 0;
+	double play_ns = 0;
+	struct length limits = {0};
+	choose_play(plan, &limits);
+	for (size_t i = 0; i < lessons->count; i++) {
+		if (lessons->arms[i].play.frames > 0)
+			frames = fmin(frames, lessons->arms[i].play.frames);
+		most_frames = fmax(most_frames, lessons->arms[i].play.frames);
+		play_ns = fmax(play_ns, lessons->arms[i].play.ns);
+	}
+	if (isfinite(frames))
+		frames = fmin(most_frames, MAX_SLOWER_PLAY * frames);
+	length->counts_discarded = true;
+	/* All of a program that ends by itself is measured in a slower arm too, unless that takes far too
+	 * long. */
+	if (isfinite(lessons_fewest_frames(lessons)))
+		frames = fmin(lessons_fewest_frames(lessons),
+		              (double)MAX_PLAY_NS / 2 / lessons_slowest(lessons)->frame_ns);
+	if (choose_by_frames(plan, lessons) && isfinite(frames)) {
+		length->frames = (uint64_t)fmax(frames - (double)length->warmup_frames, 1);
+		return;
+	}
+	int64_t whole_seconds_ns = (int64_t)play_ns / SECOND_NS * SECOND_NS;
+	length->duration_ns = MIN(MAX(whole_seconds_ns, limits.duration_ns), limits.longest_ns);
+	length->least_frames = MIN_RUN_FRAMES;
 }
 
 struct length choose_length(const struct plan *plan, const struct lessons *lessons)
 {
 	struct length length = plan->options.length;
-	bool is_whole = !length_is_limited(&length) && lessons->self_ending_arms == plan->arm_count;
-	/* Of a whole program or a pinned scene, a slow part that only one arm has is work and no warm-up. */
-	if (!length.has_warmup)
-		length.warmup_frames = is_whole                   ? lessons->least_warmup_frames
-		                       : plan->options.pin_hz > 0 ? MIN(lessons->least_warmup_frames,
-		                                                        shared_warmup_frames(lessons))
-		                                                  : shared_warmup_frames(lessons);
+	double frame_ns = lessons_slowest(lessons)->frame_ns;
+	length.warmup_frames = choose_warmup_frames(plan, lessons);
 	length.has_warmup = true;
 	length.lenient = chooses_length(plan);
-	double run_ns = fmin(fmax(lessons->quickest_launch_ns * RUN_TO_LAUNCH_RATIO, SHORTEST_RUN_NS),
-	                     LONGEST_RUN_NS);
-	uint64_t least = MAX(LEAST_RUN_FRAMES,
-	                     length.least_presents - MIN(length.least_presents, length.warmup_frames + 1));
-	if (length.lenient && !is_whole)
-		length.frames = (uint64_t)fmin((double)frames_in(run_ns, lessons->slowest_frame_ns, least),
-		                               lessons->fewest_frames - (double)length.warmup_frames);
+	if (length.lenient && lessons_count_ended(lessons) < lessons->count)
+		cover_play(plan, lessons, &length);
 	/* In the same time, a faster arm would get further into a pinned scene. */
-	if (plan->options.pin_hz > 0 && length.duration_ns && !length.frames &&
-	    lessons->slowest_frame_ns > 0 && lessons->self_ending_arms == 0 &&
-	    !string_equal(plan->options.metric, "frames/count")) {
-		length.frames =
-			frames_in((double)length.duration_ns, lessons->slowest_frame_ns, LEAST_RUN_FRAMES);
+	if (plan->options.pin_hz > 0 && length.duration_ns && !length.frames && frame_ns > 0 &&
+	    lessons_count_ended(lessons) == 0 && !string_equal(plan->options.metric, "frames/count")) {
+		length.frames = frames_in((double)length.duration_ns, frame_ns, MIN_RUN_FRAMES);
 		length.duration_ns = 0;
 	}
 	return length;
 }
 
-/* How many can surely be measured of the program that ends soonest, however the turns fall. */
-static double frames_in_lockstep(const struct lessons *lessons, const struct comparison *comparison)
+double length_play_ns(const struct length *length, const struct lessons *lessons)
 {
-	double turn = (double)comparison->turn_frames * SURE_TURN_SHARE;
-	double frames = lessons->fewest_frames - (double)comparison->length.warmup_frames;
-	return frames * turn / (turn + (double)comparison->settling_frames) - turn;
+	double by_frames_ns = (double)length->frames * lessons_slowest(lessons)->frame_ns;
+	double whole_ns = 0;
+	if (length->frames && length->duration_ns)
+		return fmin(by_frames_ns, (double)length->duration_ns);
+	if (length_is_limited(length))
+		return length->frames ? fmax(by_frames_ns, 0) : (double)length->duration_ns;
+	for (size_t i = 0; i < lessons->count; i++)
+		whole_ns = fmax(whole_ns, lessons->arms[i].play.ns);
+	return whole_ns;
 }
 
-char *choose_turns(const struct plan *plan, const struct lessons *lessons, struct comparison *comparison)
+struct length length_shorten(const struct length *length, const struct lessons *lessons, bool by_frames,
+                             double share)
 {
-	double frame_ns = lessons->slowest_frame_ns;
-	comparison->settling_frames =
-		plan->settling_frames
-			? plan->settling_frames
-			: frames_in(SETTLING_NS, frame_ns,
-	                            lessons->has_page ? PAGE_SETTLING_FRAMES : LEAST_SETTLING_FRAMES);
-	comparison->turn_frames =
-		plan->turn_frames ? plan->turn_frames
-				  : frames_in(TURN_NS, frame_ns,
-	                                      lessons->has_page ? PAGE_TURN_FRAMES : LEAST_TURN_FRAMES);
-	if (metric_traits(comparison->metric).is_rare)
+	struct length shorter = *length;
+	double frames = length->frames ? (double)length->frames : lessons_fewest_frames(lessons);
+	shorter.counts_discarded = true;
+	shorter.least_frames = MIN_RUN_FRAMES;
+	if (by_frames && isfinite(frames))
+		shorter.frames = (uint64_t)fmax(frames * share, MIN_RUN_FRAMES);
+	else
+		shorter.duration_ns = (int64_t)(length_play_ns(length, lessons) * share);
+	return shorter;
+}
+
+static bool has_page(const struct lessons *lessons)
+{
+	for (size_t i = 0; i < lessons->count; i++) {
+		if (lessons->arms[i].is_page)
+			return true;
+	}
+	return false;
+}
+
+struct turn_size choose_short_turns(const struct plan *plan, const struct lessons *lessons)
+{
+	double frame_ns = lessons_slowest(lessons)->frame_ns;
+	uint64_t settling = plan->settling_frames;
+	uint64_t measured = plan->turn_frames;
+	if (!settling)
+		settling = frames_in(SETTLING_NS, frame_ns,
+		                     has_page(lessons) ? PAGE_SETTLING_FRAMES : MIN_SETTLING_FRAMES);
+	if (!measured)
+		measured =
+			frames_in(TURN_NS, frame_ns, has_page(lessons) ? PAGE_TURN_FRAMES : MIN_TURN_FRAMES);
+	return (struct turn_size){.frames = settling + measured, .discarded = settling};
+}
+
+struct turn_size choose_long_turns(const struct plan *plan, const struct lessons *lessons)
+{
+	double frame_ns = lessons_slowest(lessons)->frame_ns;
+	struct turn_size shorter = choose_short_turns(plan, lessons);
+	uint64_t settling = frames_in(LONG_SETTLING_NS, frame_ns, shorter.discarded);
+	uint64_t measured = frames_in(LONG_TURN_NS, frame_ns,
+	                              MAX(shorter.frames - shorter.discarded, MIN_LONG_TURN_FRAMES));
+	return (struct turn_size){.frames = settling + measured, .discarded = settling};
+}
+
+char *turns_drawback(const struct plan *plan, const struct lessons *lessons, const struct length *length,
+                     struct turn_size turn)
+{
+	double measured = (double)(turn.frames - turn.discarded) * SURE_TURN_SHARE;
+	double frames = lessons_fewest_frames(lessons) - (double)length->warmup_frames;
+	double sure_frames = frames * measured / (measured + (double)turn.discarded) - measured;
+	double turn_ns = (double)turn.frames * lessons_slowest(lessons)->frame_ns;
+	if (metric_traits(plan->options.metric).is_rare)
 		return string_format("%s is about rare frames, which lockstep may discard",
-		                     comparison->metric);
-	return frames_in_lockstep(lessons, comparison) < LEAST_RUN_FRAMES
-	               ? string_format("a program ends after only %.0f frames", lessons->fewest_frames)
-	               : NULL;
-}
-
-void shorten_for_turns(const struct plan *plan, const struct lessons *lessons, struct comparison *comparison)
-{
-	struct length *length = &comparison->length;
-	if (chooses_length(plan) && length->frames)
-		length->frames = (uint64_t)fmax(
-			fmin((double)length->frames, frames_in_lockstep(lessons, comparison)), 1);
+		                     plan->options.metric);
+	if (sure_frames < MIN_RUN_FRAMES)
+		return string_format("a program ends after only %.0f frames", lessons_fewest_frames(lessons));
+	if (length->lenient && turn_ns * MIN_TURNS > length_play_ns(length, lessons))
+		return string_format("a turn would take %s, which leaves too few in a run",
+		                     format_duration(turn_ns).text);
+	return NULL;
 }

@@ -1,30 +1,26 @@
-/*
- * What the warm-up runs teach, and the length and the turns that follow from it. For the files of experiment/
- * alone.
- */
+/* The lengths of a comparison's runs and turns. For the files of experiment/ alone. */
 #pragma once
 
-#include "experiment/executor.h"
+#include "experiment/lessons.h"
 #include "experiment/plan.h"
 
-struct lessons {
-	uint64_t least_warmup_frames, most_warmup_frames;
-	double longest_warmup_ns;
-	double slowest_frame_ns;
-	uint64_t slowest_arms_warmup_frames;
-	double quickest_launch_ns; /* the first ones also fill caches and start a display */
-	size_t self_ending_arms;
-	double fewest_frames; /* in all, among the arms that end by themselves */
-	bool has_page;
-};
-
-struct lessons lessons_none(void);
-void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns);
-
-struct length choose_warmup_length(const struct plan *plan);
-/* Every arm skips the same frames and measures the same frames, so that they draw the same things. */
+/* Whether the user has left it to framelab. */
+bool chooses_length(const struct plan *plan);
+/* For the next arm, after those that the lessons are of. */
+struct length choose_warmup_length(const struct plan *plan, const struct lessons *lessons);
+/* Whether all arms are to draw the same frames, and not to play for the same time. */
+bool choose_by_frames(const struct plan *plan, const struct lessons *lessons);
+/* Every arm skips the same frames and measures the same part of the play. */
 struct length choose_length(const struct plan *plan, const struct lessons *lessons);
-/* Sets the comparison's turns. Returns why `auto` should do without lockstep, or NULL. */
-char *choose_turns(const struct plan *plan, const struct lessons *lessons, struct comparison *comparison);
-/* Once lockstep is sure: leaves a program that ends by itself the frames that will be discarded. */
-void shorten_for_turns(const struct plan *plan, const struct lessons *lessons, struct comparison *comparison);
+/* How long the slowest arm plays in a run of that length. */
+double length_play_ns(const struct length *length, const struct lessons *lessons);
+/* The first part of such a run. */
+struct length length_shorten(const struct length *length, const struct lessons *lessons, bool by_frames,
+                             double share);
+
+/* An average turn of the slowest arm. */
+struct turn_size choose_short_turns(const struct plan *plan, const struct lessons *lessons);
+struct turn_size choose_long_turns(const struct plan *plan, const struct lessons *lessons);
+/* Why `auto` should do without lockstep in such turns, or NULL. */
+char *turns_drawback(const struct plan *plan, const struct lessons *lessons, const struct length *length,
+                     struct turn_size turn);

@@ -6,19 +6,26 @@
 #include "analyze/setup_checks.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/choices.h"
 #include "experiment/schedules.h"
 
 #define FIRST_RUN_NS SECOND_NS
 /* The effects that matter here are large, so the runs are short. */
 #define TRIAL_NS 1.5e8
 #define PROBE_NS (700 * MILLISECOND_NS)
+/* The probes are left this many times what their runs should take, and at most this share of the time. */
+#define PROBE_RESERVE_FACTOR 1.5
+#define MAX_PROBE_SHARE 0.5
 #define DELAY_SHARE 0.25
 #define BREAKDOWN (1U << PROBE_CALLS | 1U << PROBE_LOCKS | 1U << PROBE_SCHED)
 
 enum {
 	LEAST_FRAMES = 12,
 	MOST_WARMUP_FRAMES = 100,
-	PAIRS = 6
+	PAIRS = 6,
+	PROBE_RUNS = 5,
+	/* The default budget grows by the time of so many, for a game that loads slowly. */
+	LAUNCHES_BEYOND_BUDGET = 24
 };
 
 struct examination {
@@ -29,6 +36,8 @@ struct examination {
 	struct diagnosis *diagnosis;
 	struct bound_evidence evidence;
 	struct length length;
+	double launch_ns;
+	bool has_failed_probe, ran_out_of_time;
 };
 
 bool diagnose_add_arms(struct plan *plan, const char *line, struct error *error)
@@ -79,6 +88,9 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	adopt(&diagnosis->findings, &first->run.findings, NULL);
 	if (!arm_run_is_valid(&first->run))
 		return false;
+	examination->plan.options.start.knows_scene = true;
+	examination->plan.options.start.scene = first->scene;
+	examination->plan.looks_past_caps = false;
 	diagnosis->frame_ns = metrics_value(metrics, METRIC_DEFAULT);
 	examination->evidence.looks_capped = findings_find(&first->run.findings, "frame_cap");
 	examination->evidence.gpu_load =
@@ -96,8 +108,8 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
 	examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
 	struct length *length = &examination->plan.options.length;
-	/* Lockstep discards up to two frames in three. */
-	double most = first->ended_by_itself ? metrics_value(metrics, "frames/count") / 4 : INFINITY;
+	/* Lockstep discards up to three frames in four. */
+	double most = first->ended_by_itself ? first->play.frames / 4 : INFINITY;
 	if (!length_is_limited(length))
 		length->frames = (uint64_t)fmax(fmin(TRIAL_NS / diagnosis->frame_ns, most), LEAST_FRAMES);
 	if (!length->has_warmup)
@@ -114,7 +126,8 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 static bool run_once(struct examination *examination, enum trial trial, unsigned probes,
                      struct outcome *outcome, struct error *error)
 {
-	struct launch launch = {examination->places[trial], .length = examination->length, .probes = probes};
+	struct launch launch = {
+		.arm = examination->places[trial], .length = examination->length, .probes = probes};
 	return schedule_run(&examination->scheduler, &launch, outcome, error);
 }
 
@@ -123,10 +136,15 @@ static bool probe(struct examination *examination, enum trial trial, unsigned pr
                   struct error *error)
 {
 	struct outcome outcome;
-	if ((trial != TRIAL_UNTOUCHED && !examination->places[trial]) ||
-	    scheduler_must_stop(&examination->scheduler))
+	if (trial != TRIAL_UNTOUCHED && !examination->places[trial])
 		return true;
+	if (scheduler_must_stop(&examination->scheduler)) {
+		examination->has_failed_probe = true;
+		return true;
+	}
 	bool is_sound = run_once(examination, trial, probes, &outcome, error);
+	if (!arm_run_is_valid(&outcome.run))
+		examination->has_failed_probe = true;
 	if (!outcome.run.abandoned && (trial == TRIAL_UNTOUCHED || !arm_run_is_valid(&outcome.run)))
 		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes: ");
 	for (size_t i = 0; arm_run_is_valid(&outcome.run) && i < RANKING_COUNT; i++) {
@@ -137,7 +155,7 @@ static bool probe(struct examination *examination, enum trial trial, unsigned pr
 	}
 	if (arm_run_is_valid(&outcome.run))
 		metrics_add_all(&into->metrics, &outcome.run.metrics);
-	rankings_finish(&outcome.rankings);
+	outcome_finish(&outcome);
 	arm_run_finish(&outcome.run);
 	return is_sound;
 }
@@ -147,6 +165,8 @@ static void take_trials(struct examination *examination, const struct comparison
 	struct diagnosis *diagnosis = examination->diagnosis;
 	adopt(&diagnosis->findings, &comparison->findings, "In the experiments: ");
 	diagnosis->schedule = comparison->schedule;
+	examination->ran_out_of_time =
+		comparison->stop == STOP_BUDGET && comparison->last_pair < comparison->first_pair;
 	for (size_t i = 1; comparison->stop != STOP_FAILED && i < TRIAL_COUNT; i++) {
 		const struct contrast *contrast =
 			examination->places[i] ? &comparison->contrasts[examination->places[i] - 1] : NULL;
@@ -159,14 +179,63 @@ static void take_trials(struct examination *examination, const struct comparison
 	}
 }
 
+static void leave_time_for_probes(struct examination *examination)
+{
+	int64_t deadline_ns = examination->scheduler.deadline_ns;
+	if (deadline_ns == INT64_MAX)
+		return;
+	double left_ns = (double)(deadline_ns - monotonic_ns());
+	double run_ns =
+		examination->launch_ns + fmax(PROBE_NS, LEAST_FRAMES * examination->diagnosis->frame_ns);
+	double reserve_ns = fmin(PROBE_RUNS * PROBE_RESERVE_FACTOR * run_ns, MAX_PROBE_SHARE * left_ns);
+	examination->plan.budget_ns = (int64_t)fmax(left_ns - reserve_ns, 1);
+	examination->plan.has_default_budget = false;
+}
+
+/* The bound follows from the experiments and the probes together, so without either there is none to state.
+ */
+static void judge(struct examination *examination)
+{
+	struct diagnosis *diagnosis = examination->diagnosis;
+	bool is_out_of_time = scheduler_must_stop(&examination->scheduler) || examination->ran_out_of_time;
+	const char *lack = NULL;
+	if (diagnosis->pairs == 0)
+		lack = is_out_of_time ? "the time ran out before a round of the experiments was finished"
+		                      : "the experiments did not work on this program";
+	else if (examination->has_failed_probe)
+		lack = is_out_of_time ? "the time ran out before the probes had run"
+		                      : "a run under the probes failed";
+	else
+		bound_judge(&examination->evidence, diagnosis);
+	if (diagnosis->bound != BOUND_UNKNOWN) {
+		/* A steady wait looks like a cap, and the experiments know better. */
+		if (diagnosis->bound != BOUND_CAPPED)
+			findings_remove(&diagnosis->findings, "frame_cap");
+		return;
+	}
+	if (lack) {
+		diagnosis->summary = string_format("The bound is unknown: %s.", lack);
+		diagnosis->next_command = string_copy("record --with calls,stacks --duration 5s");
+	}
+	finding_hint(findings_add(&diagnosis->findings, "bound_unknown", SEVERITY_INVALID, "%s",
+	                          diagnosis->summary),
+	             "%s",
+	             is_out_of_time
+	                     ? "Raise --budget."
+	                     : "The other findings say what failed, and the runs' folders have its output.");
+}
+
 static bool examine(struct examination *examination, const char *folder, struct diagnose_observers observers,
                     struct comparison *comparison, struct error *error)
 {
 	struct bound_evidence *evidence = &examination->evidence;
 	struct executor executor = live_create(&examination->plan, folder, observers.live);
 	examination->scheduler.executor = executor;
+	leave_time_for_probes(examination);
 	bool is_sound = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
 	take_trials(examination, comparison);
+	if (examination->diagnosis->pairs == 0)
+		return is_sound;
 	/* A browser has no symbols, and takes no library. */
 	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
 	is_sound = is_sound &&
@@ -176,7 +245,6 @@ static bool examine(struct examination *examination, const char *folder, struct 
 	           probe(examination, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
 	           probe(examination, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
 	           probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
-	live_destroy(executor);
 	return is_sound;
 }
 
@@ -202,8 +270,15 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	                                     plan->options.length.has_warmup,
 	                                     plan->options.length.warmup_frames,
 	                                     .lenient = true};
+	examination.length.lookahead_ns = choose_warmup_length(plan, &(struct lessons){0}).lookahead_ns;
+	if (plan->budget_ns)
+		examination.scheduler.deadline_ns = begin_ns + plan->budget_ns;
 	examination.scheduler.executor = live_create(plan, folder, observers.live);
 	bool is_sound = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
+	examination.launch_ns = fmax((double)(monotonic_ns() - begin_ns) - first.play.ns, 0);
+	if (plan->has_default_budget)
+		examination.scheduler.deadline_ns +=
+			(int64_t)(LAUNCHES_BEYOND_BUDGET * examination.launch_ns);
 	live_destroy(examination.scheduler.executor);
 	diagnosis->renderer = string_copy(described[0].renderer);
 	evidence->is_page = target_is_page(&plan->arms[0].target);
@@ -211,10 +286,8 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
 	if (is_sound && learn(&examination, &first, plan)) {
 		is_sound = examine(&examination, folder, observers, comparison, error);
-		bound_judge(evidence, diagnosis);
-		/* A steady wait looks like a cap, and the experiments know better. */
-		if (diagnosis->bound != BOUND_CAPPED && diagnosis->bound != BOUND_UNKNOWN)
-			findings_remove(&diagnosis->findings, "frame_cap");
+		judge(&examination);
+		live_destroy(examination.scheduler.executor);
 	}
 	diagnosis->metrics = evidence->untouched.metrics;
 	diagnosis->rankings = evidence->untouched.rankings;
@@ -228,5 +301,6 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	for (size_t i = 0; i < TRIAL_COUNT; i++)
 		arm_finish(&described[i]);
 	arm_run_finish(&first.run);
+	outcome_finish(&first);
 	return is_sound;
 }

@@ -10,14 +10,19 @@
 #include "analyze/scope_ranking.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/caps.h"
 #include "experiment/choices.h"
 #include "experiment/explain.h"
 #include "experiment/review.h"
 #include "experiment/same_work.h"
-#include "experiment/schedules.h"
+#include "experiment/steering.h"
 
-/* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
-#define LEAST_BACKLOG_TOLERANCE 0.01
+/* Where framelab chooses the length, the default budget grows to hold so many pairs, up to this time. */
+#define PAIRS_IN_DEFAULT_BUDGET 8.5
+#define MAX_DEFAULT_BUDGET_NS (1800 * SECOND_NS)
+/* A difference in hitch time that is worth more pairs, and how much of its interval it then has to span. */
+#define SUSPECTED_HITCH_SHARE 0.02
+#define SUSPECTED_REACH 0.5
 
 enum {
 	MOST_FAILURES_IN_A_ROW = 3,
@@ -39,7 +44,7 @@ struct experiment {
 	int64_t started_ns;
 	struct tally tallies[COMPARISON_MOST_ARMS];
 	size_t usable_pairs;
-	struct lessons lessons;
+	struct steering steering;
 };
 
 static int64_t now_ns(const struct experiment *experiment)
@@ -115,15 +120,22 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 {
 	struct comparison *comparison = experiment->comparison;
 	struct arm *arm = &comparison->arms[index];
-	struct launch launch = {index, .length = choose_warmup_length(experiment->plan)};
+	struct lessons *lessons = &experiment->scheduler.lessons;
+	const struct start_rule *start = &experiment->plan->options.start;
+	struct launch launch = {.arm = index, .length = choose_warmup_length(experiment->plan, lessons)};
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
 	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
 		struct outcome outcome;
 		int64_t begin_ns = now_ns(experiment);
 		bool sound = schedule_run(&experiment->scheduler, &launch, &outcome, error);
 		outcome.run.order = index + 1;
-		if (arm_run_is_valid(&outcome.run))
-			lessons_learn(&experiment->lessons, &outcome, now_ns(experiment) - begin_ns);
+		if (start->knows_scene)
+			outcome.scene = start->scene;
+		if (arm_run_is_valid(&outcome.run)) {
+			lessons_learn(lessons, &outcome, now_ns(experiment) - begin_ns);
+			segments_add_all(&arm->segments, &outcome.segments, NULL);
+		}
+		outcome_finish(&outcome);
 		bool replaces = tries == 1 || !outcome.run.abandoned;
 		arm_run_finish(replaces ? kept : &outcome.run);
 		if (replaces)
@@ -140,46 +152,42 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 	return true;
 }
 
-static void rule_lockstep_out(struct experiment *experiment, const char *reason)
-{
-	struct comparison *comparison = experiment->comparison;
-	if (experiment->plan->schedule == SCHEDULE_LOCKSTEP) {
-		comparison->stop = STOP_FAILED;
-		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
-		                          "Lockstep was asked for, but %s.", reason),
-		             "Use --schedule runs.");
-		return;
-	}
-	comparison->schedule = SCHEDULE_RUNS;
-	comparison->turn_frames = comparison->settling_frames = 0;
-	finding_hint(
-		findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_NOTE,
-	                     "Whole runs were used instead of lockstep, because %s.", reason),
-		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
-}
-
-static void choose_schedule(struct experiment *experiment)
-{
-	const struct plan *plan = experiment->plan;
-	const struct executor *executor = &experiment->scheduler.executor;
-	if (plan->schedule == SCHEDULE_RUNS)
-		return;
-	experiment->comparison->schedule = SCHEDULE_LOCKSTEP;
-	AUTO_FREE char *drawback = choose_turns(plan, &experiment->lessons, experiment->comparison);
-	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
-	if (!obstacle)
-		obstacle = executor->ops->lockstep_obstacle(executor->self);
-	if (obstacle || (drawback && plan->schedule == SCHEDULE_AUTO))
-		rule_lockstep_out(experiment, obstacle ? obstacle : drawback);
-	else
-		shorten_for_turns(plan, &experiment->lessons, experiment->comparison);
-}
-
 static bool tell_observer(struct experiment *experiment, struct error *error)
 {
 	const struct experiment_observer *observer = &experiment->observer;
 	experiment->comparison->elapsed_ns = now_ns(experiment) - experiment->started_ns;
 	return !observer->on_pair || observer->on_pair(observer->self, experiment->comparison, error);
+}
+
+static bool has_elastic_budget(const struct plan *plan)
+{
+	return plan->has_default_budget && chooses_length(plan);
+}
+
+/* A game that loads slowly and then plays for 10 s would never get a verdict in two minutes. */
+static void extend_budget(struct experiment *experiment)
+{
+	int64_t *deadline_ns = &experiment->scheduler.deadline_ns;
+	if (!has_elastic_budget(experiment->plan))
+		return;
+	double needed_ns = (double)now_ns(experiment) +
+	                   PAIRS_IN_DEFAULT_BUDGET * steering_pair_ns(&experiment->steering);
+	*deadline_ns =
+		MAX(*deadline_ns,
+	            (int64_t)fmin(needed_ns, (double)(experiment->started_ns + MAX_DEFAULT_BUDGET_NS)));
+}
+
+static void settle_budget(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	struct scheduler *scheduler = &experiment->scheduler;
+	if (has_elastic_budget(plan)) {
+		scheduler->deadline_ns = experiment->started_ns + plan->budget_ns;
+		extend_budget(experiment);
+	} else if (plan->budget_ns) {
+		steering_fit_budget(&experiment->steering,
+		                    (double)(scheduler->deadline_ns - now_ns(experiment)));
+	}
 }
 
 static bool prepare_pairs(struct experiment *experiment, struct error *error)
@@ -193,8 +201,14 @@ static bool prepare_pairs(struct experiment *experiment, struct error *error)
 		if (comparison->stop != STOP_UNFINISHED)
 			return true;
 	}
-	comparison->length = choose_length(experiment->plan, &experiment->lessons);
-	choose_schedule(experiment);
+	lessons_reconcile(&experiment->scheduler.lessons);
+	steering_choose_length(&experiment->steering);
+	if (experiment->plan->looks_past_caps && !caps_settle(&experiment->scheduler, error))
+		return false;
+	/* Without vsync, the frames may now be far shorter. */
+	steering_choose_length(&experiment->steering);
+	steering_choose_schedule(&experiment->steering);
+	settle_budget(experiment);
 	return comparison->stop != STOP_UNFINISHED || tell_observer(experiment, error);
 }
 
@@ -209,18 +223,6 @@ static bool pair_counts(const struct comparison *comparison, size_t pair)
 		failed += run && !run->abandoned && !arm_run_is_valid(run);
 	}
 	return valid == comparison->arm_count || failed > 0;
-}
-
-static void give_up_lockstep(struct experiment *experiment, const char *reason)
-{
-	struct comparison *comparison = experiment->comparison;
-	rule_lockstep_out(experiment, reason);
-	comparison->first_pair = comparison->last_pair + 1;
-	comparison->pairs_elapsed_ns = 0;
-	experiment->usable_pairs = 0;
-	experiment->scheduler.is_mid_block = experiment->scheduler.repeats_order = false;
-	for (size_t arm = 0; arm < comparison->arm_count; arm++)
-		experiment->tallies[arm] = (struct tally){0};
 }
 
 static void count_failures(struct experiment *experiment, size_t pair)
@@ -259,28 +261,10 @@ static void count_failures(struct experiment *experiment, size_t pair)
 	AUTO_FREE char *reason =
 		may_fall_back && keeps_failing ? review_lockstep_failure(comparison, pair) : NULL;
 	if (reason)
-		give_up_lockstep(experiment, reason);
+		steering_give_up_lockstep(&experiment->steering, reason);
 	else if (culprit != SIZE_MAX)
 		review_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
 		                  experiment->tallies[culprit].runs);
-}
-
-static void check_backlogs(struct experiment *experiment)
-{
-	const struct comparison *comparison = experiment->comparison;
-	double tolerance = fmax(comparison->threshold / 2, LEAST_BACKLOG_TOLERANCE);
-	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (comparison->schedule != SCHEDULE_LOCKSTEP || comparison->stop != STOP_UNFINISHED ||
-		    !backlog_hides_work(&experiment->scheduler.backlogs[arm], comparison->settling_frames,
-		                        tolerance))
-			continue;
-		AUTO_FREE char *reason =
-			string_format("%s runs further ahead of its GPU than %s let it, which hides the "
-		                      "GPU's time (more --settle-frames may do)",
-		                      comparison->arms[arm].name,
-		                      format_count(comparison->settling_frames, "settling frame").text);
-		give_up_lockstep(experiment, reason);
-	}
 }
 
 static bool has_all_pairs(const struct experiment *experiment)
@@ -304,6 +288,41 @@ static bool has_time_for_pair(const struct experiment *experiment)
 	       usual_ns <= experiment->scheduler.deadline_ns - now_ns(experiment);
 }
 
+/* After a change of schedule. */
+static void count_anew(struct experiment *experiment)
+{
+	experiment->usable_pairs = 0;
+	memset(experiment->tallies, 0, sizeof(experiment->tallies));
+	extend_budget(experiment);
+}
+
+/* Whether an arm seems to stutter much more or less than the first, although that is not sure yet. */
+static bool suspects_stutter(const struct comparison *comparison)
+{
+	for (size_t arm = 1; arm < comparison->arm_count && !comparison->cap.delay_ns; arm++) {
+		struct contrast hitches =
+			comparison_contrast(comparison, arm, METRIC_HITCH_SHARE,
+		                            CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		double reach = hitches.difference_high - hitches.difference;
+		if (!contrast_shows_stutter(&hitches) &&
+		    fabs(hitches.difference) >= fmax(SUSPECTED_HITCH_SHARE, SUSPECTED_REACH * reach))
+			return true;
+	}
+	return false;
+}
+
+static bool is_settled(const struct experiment *experiment, bool is_clear)
+{
+	const struct umpire *umpire = &experiment->plan->umpire;
+	const struct comparison *comparison = experiment->comparison;
+	if (umpire->is_settled ? !umpire->is_settled(umpire->self, comparison)
+	                       : !is_clear || suspects_stutter(comparison))
+		return false;
+	if (comparison->schedule == SCHEDULE_RUNS)
+		return !experiment->scheduler.is_mid_block;
+	return !steering_is_in_doubt(&experiment->steering);
+}
+
 static bool run_pair(struct experiment *experiment, struct error *error)
 {
 	struct comparison *comparison = experiment->comparison;
@@ -319,16 +338,16 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 	comparison->pairs_elapsed_ns += now_ns(experiment) - begin_ns;
 	experiment->usable_pairs += pair_is_usable(comparison, pair);
 	count_failures(experiment, pair);
-	check_backlogs(experiment);
+	steering_review_pair(&experiment->steering, pair);
+	if (comparison->first_pair > pair)
+		count_anew(experiment);
 	bool is_clear = comparison_judge(comparison);
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
-	if (experiment->plan->umpire.is_settled)
-		is_clear = experiment->plan->umpire.is_settled(experiment->plan->umpire.self, comparison);
+	is_clear = is_settled(experiment, is_clear);
 	if (has_all_pairs(experiment))
 		comparison->stop = STOP_PAIRS;
-	else if (is_clear && !experiment->plan->pairs &&
-	         (comparison->schedule == SCHEDULE_LOCKSTEP || !experiment->scheduler.is_mid_block))
+	else if (is_clear && !experiment->plan->pairs)
 		comparison->stop = STOP_CLEAR;
 	return tell_observer(experiment, error);
 }
@@ -344,9 +363,11 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),
-		.lessons = lessons_none(),
+		.steering = {.plan = plan, .scheduler = &experiment.scheduler},
 	};
-	if (plan->budget_ns)
+	if (has_elastic_budget(plan))
+		experiment.scheduler.deadline_ns = experiment.started_ns + MAX_DEFAULT_BUDGET_NS;
+	else if (plan->budget_ns)
 		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;
 	comparison_judge(comparison);
 	bool sound = prepare_pairs(&experiment, error);
@@ -366,6 +387,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 	else if (!sound)
 		review_error(comparison, error);
 	comparison_judge(comparison);
+	steering_conclude(&experiment.steering);
 	if (!plan->umpire.is_settled)
 		comparison_judge_others(comparison);
 	if (comparison->stop != STOP_FAILED) {
@@ -375,5 +397,6 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		same_work_check_invariants(plan, comparison);
 	}
 	review_comparison(comparison);
+	lessons_finish(&experiment.scheduler.lessons);
 	return sound || error->kind == ERROR_INTERRUPTED;
 }

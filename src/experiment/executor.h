@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/backlog.h"
+#include "analyze/play_summary.h"
 #include "base/error.h"
 #include "model/comparison.h"
 #include "model/probes.h"
@@ -16,8 +16,19 @@ struct launch {
 	struct length length;
 	bool parks;
 	uint64_t settling_frames;
-	unsigned probes; /* for a run outside the pairs */
+	unsigned probes;     /* for a run outside the pairs */
+	const char *purpose; /* names the folder of any other run outside the pairs, except the warm-up; or
+	                        NULL */
+	const struct scene_start *scene; /* where an earlier run has shown it; otherwise NULL */
+	bool slices_by_frames;
+	bool lifts_vsync;
+	int64_t delay_ns; /* added to each frame, after a wait for the GPU */
 };
+
+static inline bool launch_is_warmup(const struct launch *launch)
+{
+	return launch->pair == 0 && !launch->probes && !launch->purpose;
+}
 
 enum run_state {
 	RUN_PARKED,
@@ -30,9 +41,21 @@ struct outcome {
 	uint64_t warmup_frames;
 	bool ended_by_itself;
 	struct backlog backlog;
+	struct turn_sums turns;
+	struct play_slices slices;
+	struct segments
+		segments; /* with thumbnails relative to the comparison's folder; the engine owns them */
+	bool may_be_capped, has_vsync, is_gpu_known;
+	/* These are for a warm-up run. The play is all that came after the loading, measured or not. */
+	struct scene_start scene;
+	struct frame_sum play;
+	struct work_profile profile;
 	bool draws, draws_with_gl, is_page;
 	struct rankings rankings; /* where the launch had probes */
 };
+
+/* For an outcome whose run has been kept or finished. */
+void outcome_finish(struct outcome *outcome);
 
 enum hook {
 	HOOK_PREPARE,
@@ -44,9 +67,9 @@ struct executor_ops {
 	int64_t (*now_ns)(void *self);
 	bool (*interrupted)(void *self);
 	bool (*start)(void *self, const struct launch *launch, struct error *error);
-	/* A turn of so many frames for a run that parks, or else all of it. The first turn is the warm-up. */
-	bool (*advance)(void *self, size_t arm, uint64_t frames, int64_t deadline_ns, enum run_state *state,
-	                struct error *error);
+	/* A turn for a run that parks, or else all of it. The first turn is the launch and the warm-up. */
+	bool (*advance)(void *self, size_t arm, enum turn_kind kind, struct turn_size size,
+	                int64_t deadline_ns, enum run_state *state, struct error *error);
 	/* Follows every start that succeeded. It may also bring the arm's description up to date. */
 	bool (*finish)(void *self, size_t arm, struct arm *described, struct outcome *outcome,
 	               struct error *error);

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "run/spec.h"
+#include "experiment/choices.h"
 
 /* Of the first arm's frame for a time, and of its own value for a total. */
 #define LEAST_TIME_SHARE 0.005
 #define LEAST_TOTAL_SHARE 0.02
+#define MAX_PROBED_NS 1e10
 #define GPU_TIME "frames/gpu_mean_ns"
 #define ACCOUNTED_SHARE 0.5
 
@@ -19,6 +20,15 @@ static const char *const totals[] = {
 	"alloc/bytes_per_frame",     "sched/blocked_per_frame_ns",
 };
 
+/* The probes write up to 50 MB a second. */
+static struct length length_for_probes(const struct scheduler *scheduler)
+{
+	if (!scheduler->length.lenient || scheduler->play_ns <= MAX_PROBED_NS)
+		return scheduler->length;
+	return length_shorten(&scheduler->length, &scheduler->lessons, scheduler->by_frames,
+	                      MAX_PROBED_NS / scheduler->play_ns);
+}
+
 /* Apart, so that stacks do not show the other probes' own work. */
 static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *into, struct error *error)
 {
@@ -27,9 +37,10 @@ static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *i
 	bool is_sound = true;
 	for (size_t i = 0; is_sound && i < ARRAY_LENGTH(sets) && !scheduler_must_stop(scheduler); i++) {
 		struct outcome outcome;
-		is_sound = schedule_run(
-			scheduler, &(struct launch){arm, .length = comparison->length, .probes = sets[i]},
-			&outcome, error);
+		struct launch launch = schedule_launch(scheduler, arm, length_for_probes(scheduler));
+		launch.probes = sets[i];
+		launch.delay_ns = 0;
+		is_sound = schedule_run(scheduler, &launch, &outcome, error);
 		const struct finding *problem =
 			arm_run_is_valid(&outcome.run)
 				? findings_find(&outcome.run.findings, "probe_unavailable")
@@ -41,7 +52,7 @@ static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *i
 			                          "--explain, in %s: %s", comparison->arms[arm].name,
 			                          problem->message),
 			             "%s", problem->hint);
-		rankings_finish(&outcome.rankings);
+		outcome_finish(&outcome);
 		arm_run_finish(&outcome.run);
 	}
 	return is_sound;

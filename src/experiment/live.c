@@ -1,16 +1,22 @@
 #include "experiment/live.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analyze/analysis.h"
+#include "analyze/cap.h"
+#include "analyze/frame_metrics.h"
 #include "analyze/frame_ranges.h"
 #include "analyze/image_compare.h"
+#include "analyze/scene_start.h"
+#include "analyze/setup_checks.h"
 #include "analyze/view_checks.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/words.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
@@ -25,6 +31,8 @@
  */
 #define STARTUP_PATIENCE_NS (5 * SECOND_NS)
 #define STARTUP_PATIENCE_FACTOR 5
+/* For a whole run to reach its scene, at least. */
+#define LOADING_PATIENCE_NS (60 * SECOND_NS)
 /* Of the available memory, so that no arm pushes another's pages or the files that they share out. */
 #define MOST_MEMORY_SHARE 0.8
 
@@ -36,7 +44,10 @@ struct live_arm {
 	struct run_options options;
 	char *folder, *relative_folder;
 	struct run run;
+	enum turn_kind *turn_kinds;
+	size_t turn_count;
 	/* From the warm-up run. */
+	char *stream_size; /* where it had several streams */
 	char *observed;
 	uint32_t stream_id;
 	int64_t startup_ns;
@@ -77,9 +88,12 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 	free(arm->folder);
 	free(arm->relative_folder);
 	AUTO_FREE char *probes = choices_join(arm->launch.probes, probe_names, PROBE_COUNT);
-	arm->relative_folder =
-		arm->launch.pair ? string_format("runs/%s-%zu", arm->file_name, arm->launch.pair)
-				 : string_format("runs/%s-%s", arm->file_name, *probes ? probes : "warmup");
+	const char *purpose = launch_is_warmup(&arm->launch) ? "warmup" : arm->launch.purpose;
+	if (arm->launch.pair)
+		arm->relative_folder = string_format("runs/%s-%zu", arm->file_name, arm->launch.pair);
+	else
+		arm->relative_folder =
+			string_format("runs/%s-%s", arm->file_name, purpose ? purpose : probes);
 	arm->folder = path_join(live->folder, arm->relative_folder);
 	/* A warm-up run may be tried again. */
 	return path_remove(arm->folder, error) && folder_make_with_parents(arm->folder, error);
@@ -115,8 +129,24 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.length.least_presents = own->least_presents;
 	options.probes |= launch->probes;
 	options.experiments |= arm->experiments;
-	options.lifts_vsync = options.lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
-	options.delay_ns = arm->delay_ns;
+	options.lifts_vsync =
+		options.lifts_vsync || launch->lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
+	options.delay_ns = arm->delay_ns + launch->delay_ns;
+	options.drains_before_delay = launch->delay_ns > 0;
+	if (launch->scene && run_options_find_play(&options)) {
+		options.start.knows_scene = true;
+		options.start.scene = *launch->scene;
+	}
+	options.is_discarded = launch_is_warmup(launch);
+	options.skips_thumbnails = !options.is_discarded;
+	/* A short experiment has none of what the user asked for from the measured runs. */
+	if (launch->purpose) {
+		options.needed_metrics = (struct strings){0};
+		options.screenshots.count = 0;
+		options.length.least_presents = 0;
+		options.output = (struct output_rules){0};
+		options.parser = NULL;
+	}
 	options.far = plan_far_of(plan, launch->arm);
 	if (!plan->shares_lists && options.expected_renderers.count > 1)
 		options.expected_renderers =
@@ -143,6 +173,12 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	struct live_arm *arm = &live->arms[launch->arm];
 	arm->launch = *launch;
 	arm->options = options_for(live->plan, launch);
+	/* The main window may open last, and the start of the play is looked for in it alone. */
+	if (!launch_is_warmup(launch) && !launch->parks && !arm->options.stream)
+		arm->options.stream = arm->stream_size;
+	free(arm->turn_kinds);
+	arm->turn_kinds = NULL;
+	arm->turn_count = 0;
 	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, &arm->options, error))
 		return false;
 	struct run_spec spec = {
@@ -159,6 +195,9 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 		spec.settling_frames = launch->settling_frames;
 		spec.startup_patience_ns =
 			MAX(STARTUP_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
+	} else if (arm->options.start.knows_scene && !scene_start_is_immediate(&arm->options.start.scene)) {
+		spec.startup_patience_ns =
+			MAX(LOADING_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
 	}
 	if ((!live->plan->rewarms || !launch->pair || rewarm(arm, spec, error)) &&
 	    run_start(&arm->run, &spec, error))
@@ -167,12 +206,14 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	return error_place(error, "arm %s", live->plan->arms[launch->arm].name);
 }
 
-static bool live_advance(void *self, size_t index, uint64_t frames, int64_t deadline_ns,
-                         enum run_state *state, struct error *error)
+static bool live_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
+                         int64_t deadline_ns, enum run_state *state, struct error *error)
 {
-	struct run *run = &((struct live *)self)->arms[index].run;
+	struct live_arm *arm = &((struct live *)self)->arms[index];
+	struct run *run = &arm->run;
 	const struct run_result *result = &run->result;
-	if (!run_turn(run, frames, deadline_ns, error))
+	*ARRAY_APPEND(arm->turn_kinds, arm->turn_count) = kind;
+	if (!run_turn(run, size, deadline_ns, error))
 		return false;
 	bool exited_well = result->ending == ENDING_EXITED &&
 	                   (result->exit_code == 0 || run->spec.options->ignores_exit_code) &&
@@ -191,7 +232,14 @@ static void remember_warmup(struct live_arm *arm)
 	arm->observed = strings_join(&run->result.observed, "; ");
 	arm->stream_id = run->result.stream_id;
 	arm->has_gpu_load = run->result.seen.gpu.name != NULL;
-	arm->startup_ns = run->first_frame_ns;
+	arm->startup_ns =
+		(int64_t)fmax((double)run->first_frame_ns, metrics_value(&run->result.metrics, METRIC_LOAD));
+	const struct stream *stream = run_result_stream(&run->result);
+	const struct surface *surface = stream ? stream_surface_at(stream, UINT64_MAX) : NULL;
+	free(arm->stream_size);
+	arm->stream_size = NULL;
+	if (run->result.streams.count > 1 && surface && surface->width && !stream_is_of_page(stream))
+		arm->stream_size = string_format("%ux%u", surface->width, surface->height);
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
 	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
 	                     arm->options.frame_on == WIRE_ON_PRESENT &&
@@ -254,6 +302,42 @@ static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, stru
 	return true;
 }
 
+static void describe_play(const struct run_result *result, struct outcome *outcome)
+{
+	const struct stream *stream = run_result_stream(result);
+	size_t first = stream_index_of(stream, result->length.skipped_frames + 2);
+	if (result->length.skips_loading)
+		outcome->scene = scene_start_learn(stream, &result->segments);
+	work_profile_of(stream, first, &outcome->profile);
+	for (size_t i = first; i < stream->frame_count; i++)
+		frame_sum_add(&outcome->play,
+		              (struct frame_sum){.frames = 1, .ns = (double)stream->frames[i].interval_ns});
+}
+
+/* For a valid run that has frames. */
+static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
+{
+	const struct run *run = &arm->run;
+	const struct run_result *result = &run->result;
+	const struct stream *stream = run_result_stream(result);
+	const struct surface *surface = run_result_surface(result);
+	outcome->backlog = backlog_of_run(stream, run->turns, run->turn_count);
+	outcome->turns = turn_sums_of(stream, &result->window, &result->segments, run->turns, run->turn_count,
+	                              arm->turn_kinds, arm->turn_count);
+	outcome->slices = play_slices_of(stream, &result->window, arm->launch.slices_by_frames);
+	segments_add_all(&outcome->segments, &result->segments, arm->relative_folder);
+	if (arm->launch.pair > 0)
+		return;
+	AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
+	outcome->may_be_capped =
+		result->authority.cap >= CAP_POSSIBLE || cap_is_plausible(intervals_ns, result->window.count);
+	outcome->has_vsync = surface->has_swap_interval && surface->swap_interval != 0;
+	outcome->is_gpu_known =
+		!surface->renderer || result->seen.gpu.name ||
+		(renderer_is_software(surface->renderer) && !renderer_is_virtual(surface->renderer));
+	describe_play(result, outcome);
+}
+
 static bool live_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
                         struct error *error)
 {
@@ -270,10 +354,9 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	outcome->warmup_frames = result->window.warmup_frames -
 	                         MIN(result->length.skipped_frames, result->window.warmup_frames);
 	outcome->ended_by_itself = result->ending == ENDING_EXITED;
-	if (arm_run_is_valid(&outcome->run) && run_result_stream(result))
-		outcome->backlog =
-			backlog_of_run(run_result_stream(result), arm->run.turns, arm->run.turn_count);
-	if (arm_run_is_valid(&outcome->run))
+	if (arm_run_is_valid(&outcome->run) && run_result_stream(result) && !result->origin.tool)
+		describe_frames(arm, outcome);
+	if (arm_run_is_valid(&outcome->run) && !arm->launch.purpose)
 		describe_arm(described, result);
 	outcome->draws = run_result_stream(result) && !stream_is_of_marks(run_result_stream(result));
 	outcome->is_page = stream_is_of_page(run_result_stream(result));
@@ -282,7 +365,7 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	if (arm->launch.probes) {
 		outcome->rankings = result->rankings;
 		arm->run.result.rankings = (struct rankings){0};
-	} else if (arm->launch.pair == 0) {
+	} else if (launch_is_warmup(&arm->launch)) {
 		remember_warmup(arm);
 	}
 	run_finish(&arm->run);
@@ -380,6 +463,8 @@ void live_destroy(struct executor executor)
 		display_finish(&live->displays[i]);
 		source_cache_clear(&arm->source_cache);
 		free(arm->observed);
+		free(arm->stream_size);
+		free(arm->turn_kinds);
 		free(arm->file_name);
 		free(arm->folder);
 		free(arm->relative_folder);

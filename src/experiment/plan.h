@@ -40,8 +40,11 @@ struct plan {
 	bool is_strict; /* a disturbed host drops whole-run pairs */
 	double threshold;
 	enum schedule schedule;
-	uint64_t pairs;           /* 0: stop when the answer is clear */
-	int64_t budget_ns;        /* 0: none */
+	uint64_t pairs;          /* 0: stop when the answer is clear */
+	int64_t budget_ns;       /* 0: none */
+	bool has_default_budget; /* which grows where a few pairs need more */
+	bool looks_past_caps;    /* arms on a frame cap are compared by their cost */
+	bool keeps_vsync;
 	uint64_t turn_frames;     /* 0: chosen from the warm-up runs */
 	uint64_t settling_frames; /* likewise */
 	struct image_rules image_rules;

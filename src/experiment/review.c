@@ -11,14 +11,13 @@
 #define WARMUP_ALPHA 0.05
 /* Of the measured time, or of the warm-up if that is longer. */
 #define WARMUP_NOTABLE_SHARE 0.1
+#define UNEQUAL_COUNT_SHARE 0.05
 
 /*
  * An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
  */
 #define OUTLIER_FACTOR 1.3
 #define OUTLIER_DEVIATIONS 4
-/* Of the time. Threads that have a core each wait about 3% of it, for wake-ups and the display server. */
-#define QUEUED_SHARE 0.08
 enum {
 	LEAST_SIBLINGS = 4
 };
@@ -169,7 +168,10 @@ static void review_coverage(struct comparison *comparison, size_t index)
 	double unexplained_ns =
 		warmup.difference -
 		warmup.baseline_mean * (string_equal(comparison->metric, METRIC_DEFAULT) ? change : 0);
-	if (is_clear && fabs(unexplained_ns) > fmax(measured_ns, warmup.baseline_mean) * WARMUP_NOTABLE_SHARE)
+	/* Loading has verdicts of its own. */
+	bool is_loading = comparison->coverage.load_ns > 0;
+	if (is_clear && !is_loading &&
+	    fabs(unexplained_ns) > fmax(measured_ns, warmup.baseline_mean) * WARMUP_NOTABLE_SHARE)
 		finding_hint(findings_add(&comparison->findings, "warmup_differs", SEVERITY_NOTE,
 		                          "The %s that were skipped as warm-up took %s in %s and %s in %s. "
 		                          "The verdict leaves that out.",
@@ -178,8 +180,11 @@ static void review_coverage(struct comparison *comparison, size_t index)
 		                          format_duration(warmup.baseline_mean).text,
 		                          comparison->arms[0].name),
 		             "If those frames matter, add --warmup-frames 0.");
+	/* Where discarded frames count towards the length, a screenshot or a check can cost one arm a few
+	 * more. */
+	double slack = comparison->length.counts_discarded ? UNEQUAL_COUNT_SHARE * frames.baseline_mean : 0;
 	if (comparison->length.frames && !comparison->length.duration_ns && frames.pairs > 0 &&
-	    frames.mean != frames.baseline_mean)
+	    fabs(frames.mean - frames.baseline_mean) > slack)
 		finding_hint(findings_add(&comparison->findings, "lengths_differ", SEVERITY_NOTE,
 		                          "A program ended early, so %s measured %s frames a run and %s %s. "
 		                          "They may show different things.",
@@ -255,25 +260,50 @@ static void review_cap(struct comparison *comparison, const struct arm *arm)
 		adopt(comparison, cap, cap->severity, arm->name);
 }
 
-/*
- * The kernel spreads threads over cores by their load in the last tenth of a second. Short turns keep that
- * from settling, so they miss a change that works through it.
- */
-static void review_queueing(struct comparison *comparison, size_t index)
+/* What the experiments showed holds over what the rules for a single run made of the frames. */
+static void review_caps(struct comparison *comparison)
 {
-	struct contrast waits =
-		comparison_contrast(comparison, index, "host/cpu_pressure_median_share", WARMUP_ALPHA);
-	double share = fmax(waits.baseline_mean, waits.mean);
-	if (comparison->schedule != SCHEDULE_LOCKSTEP || waits.pairs == 0 || share < QUEUED_SHARE ||
-	    findings_find(&comparison->findings, "host_busy") ||
-	    findings_find(&comparison->findings, "threads_queued"))
+	const struct cap_decision *cap = &comparison->cap;
+	if (cap->remedy == CAP_REMEDY_NONE && !cap->is_refuted) {
+		for (size_t arm = 0; arm < comparison->arm_count; arm++)
+			review_cap(comparison, &comparison->arms[arm]);
 		return;
-	finding_hint(findings_add(&comparison->findings, "threads_queued", SEVERITY_NOTE,
-	                          "Threads waited for a core %s of the time. The kernel spreads them "
-	                          "differently in a long run than in short turns, so the change may be "
-	                          "larger or smaller there.",
-	                          format_percent(share).text),
-	             "Confirm it with --schedule runs, or give the program fewer threads or more cores.");
+	}
+	findings_remove(&comparison->findings, "frame_cap");
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		comparison->arms[arm].authority.cap =
+			cap->remedy == CAP_REMEDY_BUSY_TIME ? CAP_CAPPED : CAP_UNCAPPED;
+	if (cap->remedy == CAP_REMEDY_NO_VSYNC)
+		finding_hint(
+			findings_add(
+				&comparison->findings, "frame_cap", SEVERITY_NOTE,
+				"Vsync held the frames at %s Hz, so it was lifted to compare their cost.",
+				format_number(cap->hz).text),
+			"--keep-vsync compares the frame times under it.");
+	if (cap->remedy == CAP_REMEDY_BUSY_TIME)
+		finding_hint(findings_add(&comparison->findings, "frame_cap", SEVERITY_NOTE,
+		                          "A cap of %s Hz held the frames and could not be lifted, so their "
+		                          "busy time was compared.%s",
+		                          format_number(cap->hz).text,
+		                          cap->delay_ns
+		                                  ? " To tell it from the wait, each frame was delayed past "
+		                                    "the cap, so the runs' other times are not the program's."
+		                                  : ""),
+		             "--keep-vsync compares the frame times under the cap.");
+}
+
+static void review_stutter(struct comparison *comparison, size_t arm)
+{
+	const struct contrast *hitches = comparison_find_contrast(comparison, arm, METRIC_HITCH_SHARE);
+	if (comparison->stop == STOP_FAILED || !contrast_shows_stutter(hitches) ||
+	    hitches->verdict != VERDICT_SLOWER)
+		return;
+	finding_hint(findings_add(&comparison->findings, "stutter", SEVERITY_NOTE,
+	                          "%s loses %s of its time to hitches, and %s %s.",
+	                          comparison->arms[arm].name, format_percent(hitches->mean).text,
+	                          comparison->arms[0].name, format_percent(hitches->baseline_mean).text),
+	             "`framelab record --with calls,sched` shows what happens in its worst frames. --fail-on "
+	             "stutter makes this exit code 1.");
 }
 
 static void review_stop(struct comparison *comparison)
@@ -305,10 +335,9 @@ void review_comparison(struct comparison *comparison)
 		if (arm > 0)
 			review_coverage(comparison, arm);
 	}
-	for (size_t arm = 0; arm < comparison->arm_count; arm++)
-		review_cap(comparison, &comparison->arms[arm]);
+	review_caps(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++)
-		review_queueing(comparison, arm);
+		review_stutter(comparison, arm);
 	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
 		struct contrast *contrast = &comparison->contrasts[i];
 		contrast->verdict = VERDICT_INCONCLUSIVE;

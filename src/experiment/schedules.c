@@ -1,6 +1,8 @@
 #include "experiment/schedules.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -9,6 +11,40 @@
  * and so that a backlog which grows with their length shows.
  */
 #define TURN_JITTER 0.5
+
+/* A stretch that checks the usual turns, and the share of a run that it may take. A long turn gets a third of
+ * that. */
+#define STRETCH_NS (1500 * MILLISECOND_NS)
+#define STRETCH_SHARE 0.25
+#define LONG_TURN_SHARE (1.0 / 3)
+/* A check has to be this many times as long as what it checks. */
+#define CHECK_FACTOR 2
+/* A later launch's scene is the warm-up run's if their work and their lengths are within this factor. */
+#define SAME_SCENE_FACTOR 1.4
+
+/* The turns of one pair that check the others. */
+struct check_turns {
+	double frames[TURN_KIND_COUNT]; /* 0 for none */
+	size_t rounds[TURN_KIND_COUNT]; /* before which each comes */
+};
+
+void outcome_finish(struct outcome *outcome)
+{
+	segments_finish(&outcome->segments);
+	rankings_finish(&outcome->rankings);
+}
+
+struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, struct length length)
+{
+	return (struct launch){
+		.arm = arm,
+		.length = length,
+		.scene = &scheduler->lessons.arms[arm].scene,
+		.slices_by_frames = scheduler->by_frames,
+		.lifts_vsync = scheduler->comparison->cap.lifts_vsync,
+		.delay_ns = scheduler->comparison->cap.delay_ns,
+	};
+}
 
 bool scheduler_must_stop(const struct scheduler *scheduler)
 {
@@ -45,8 +81,8 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
 	bool prepared = run_hook(scheduler, launch->arm, HOOK_PREPARE, &of_hooks);
 	bool sound = !prepared || executor->ops->start(executor->self, launch, error);
 	if (prepared && sound) {
-		sound = executor->ops->advance(executor->self, launch->arm, 0, scheduler->deadline_ns, &state,
-		                               error);
+		sound = executor->ops->advance(executor->self, launch->arm, TURN_USUAL, (struct turn_size){0},
+		                               scheduler->deadline_ns, &state, error);
 		sound = finish_run(scheduler, launch->arm, outcome, sound, error);
 	}
 	outcome->run.abandoned = outcome->run.abandoned || !sound || (!prepared && of_hooks.count == 0);
@@ -56,12 +92,52 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
 	return sound;
 }
 
-static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, const struct arm_run *run)
+static bool is_near(double a, double b)
+{
+	return fabs(log(a / b)) <= log(SAME_SCENE_FACTOR);
+}
+
+static bool is_same_scene(const struct segment *known, const struct segment *scene, bool is_last)
+{
+	if (!known || work_level_distance(known->level, scene->level) > log(SAME_SCENE_FACTOR))
+		return false;
+	return is_last || is_near((double)known->duration_ns, (double)scene->duration_ns) ||
+	       is_near((double)(known->last_frame - known->first_frame),
+	               (double)(scene->last_frame - scene->first_frame));
+}
+
+/* Scenes are compared by their numbers, so a run keeps their figures only as far as it found the warm-up
+ * run's. */
+static void drop_other_scenes(const struct arm *arm, struct outcome *outcome)
+{
+	struct metrics *metrics = &outcome->run.metrics;
+	size_t count = segments_count_measured(&outcome->segments);
+	size_t known = segments_count_measured(&arm->segments);
+	size_t same = 0;
+	while (same < count && known > 1 &&
+	       is_same_scene(segments_measured_scene(&arm->segments, same + 1),
+	                     segments_measured_scene(&outcome->segments, same + 1),
+	                     same + 1 == MIN(known, count)))
+		same++;
+	for (size_t i = metrics->count; i-- > 0;) {
+		const char *name = metrics->items[i].name;
+		if (string_starts_with(name, METRIC_OF_SCENE) &&
+		    strtoul(name + strlen(METRIC_OF_SCENE), NULL, 10) > same)
+			metrics_remove(metrics, name);
+	}
+}
+
+/* Finishes the outcome. */
+static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, struct outcome *outcome)
 {
 	size_t index = scheduler->order[place];
 	struct arm *arm = &scheduler->comparison->arms[index];
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
-	*kept = *run;
+	drop_other_scenes(arm, outcome);
+	scheduler->turns[index] = outcome->turns;
+	scheduler->slices[index] = outcome->slices;
+	outcome_finish(outcome);
+	*kept = outcome->run;
 	kept->pair = pair;
 	kept->order = place + 1;
 	if (arm_run_is_valid(kept))
@@ -111,51 +187,116 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 	for (size_t place = 0; sound && place < comparison->arm_count; place++) {
 		if (scheduler_must_stop(scheduler) || pair_is_lost(states, comparison->arm_count))
 			break;
-		struct launch launch = {scheduler->order[place], pair, .length = comparison->length};
+		struct launch launch = schedule_launch(scheduler, scheduler->order[place], scheduler->length);
 		struct outcome outcome;
+		launch.pair = pair;
 		sound = schedule_run(scheduler, &launch, &outcome, error);
 		if (scheduler->is_strict && findings_status(&outcome.run.findings) == SEVERITY_NOT_QUOTABLE)
 			finding_hint(findings_add(&outcome.run.findings, "disturbed", SEVERITY_INVALID,
 			                          "--strict drops this run, because the host was unfit."),
 			             "Put the host right, or accept that cause with --allow.");
 		states[launch.arm] = arm_run_is_valid(&outcome.run) ? RUN_DONE : RUN_FAILED;
-		keep_run(scheduler, place, pair, &outcome.run);
+		keep_run(scheduler, place, pair, &outcome);
 	}
 	return sound;
 }
 
-/* To a number of frames, all arms draw the same frames. To a duration, they get the same time. */
-static uint64_t turn_of(const struct scheduler *scheduler, size_t arm, double stretch)
+static double slowest_frame_ns(const struct scheduler *scheduler)
+{
+	double slowest_ns = 0;
+	for (size_t i = 0; i < scheduler->comparison->arm_count; i++)
+		slowest_ns = MAX(slowest_ns, scheduler->frame_ns[i]);
+	return slowest_ns;
+}
+
+/* The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets more.
+ */
+static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, double measured,
+                                double discarded)
+{
+	double scale = 1;
+	if (!scheduler->by_frames && scheduler->frame_ns[arm] > 0)
+		scale = slowest_frame_ns(scheduler) / scheduler->frame_ns[arm];
+	struct turn_size size = {.discarded = (uint64_t)round(discarded * scale)};
+	size.frames = size.discarded;
+	if (measured > 0)
+		size.frames += (uint64_t)fmax(round(measured * scale), 1);
+	return size;
+}
+
+/* They come at random places, so that what the scene does there adds noise to a check, and no bias. */
+static struct check_turns plan_checks(struct scheduler *scheduler)
 {
 	const struct comparison *comparison = scheduler->comparison;
-	double frames = (double)comparison->turn_frames * stretch;
-	if (comparison->length.duration_ns && !comparison->length.frames) {
-		double slowest_ns = 0;
-		for (size_t i = 0; i < comparison->arm_count; i++)
-			slowest_ns = MAX(slowest_ns, scheduler->frame_ns[i]);
-		frames *= scheduler->frame_ns[arm] > 0 ? slowest_ns / scheduler->frame_ns[arm] : 1;
+	const struct length *length = &scheduler->length;
+	struct check_turns checks = {0};
+	double frame_ns = slowest_frame_ns(scheduler);
+	double usual = (double)(comparison->settling_frames + comparison->turn_frames);
+	double frames = scheduler->play_ns / frame_ns;
+	bool adds_discarded = length_is_limited(length) && !length->counts_discarded;
+	if (!isfinite(frames))
+		return checks;
+	if (adds_discarded)
+		frames *= usual / (double)comparison->turn_frames;
+	checks.frames[TURN_STRETCH] =
+		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames);
+	checks.frames[TURN_LONG] =
+		fmin((double)scheduler->long_turn.frames, LONG_TURN_SHARE * checks.frames[TURN_STRETCH]);
+	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
+		if (checks.frames[kind] < CHECK_FACTOR * usual)
+			checks.frames[kind] = 0;
+		frames -= adds_discarded ? 0 : checks.frames[kind];
 	}
-	return comparison->settling_frames + (uint64_t)MAX(round(frames), 1);
+	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++)
+		checks.rounds[kind] = (size_t)(random_uniform(&scheduler->random) * frames / usual);
+	return checks;
+}
+
+static bool is_any_parked(const struct scheduler *scheduler, const enum run_state *states)
+{
+	size_t count = scheduler->comparison->arm_count;
+	if (pair_is_lost(states, count) || scheduler_must_stop(scheduler))
+		return false;
+	for (size_t arm = 0; arm < count; arm++) {
+		if (states[arm] == RUN_PARKED)
+			return true;
+	}
+	return false;
 }
 
 /* Each arm always follows the same other one, so that all begin their turns equally cold. */
-static bool take_turns(struct scheduler *scheduler, enum run_state *states, struct error *error)
+static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double measured, double discarded,
+                       enum run_state *states, struct error *error)
 {
 	const struct executor *executor = &scheduler->executor;
-	size_t count = scheduler->comparison->arm_count;
-	for (bool any_parked = true; any_parked;) {
-		double stretch = 1 + TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1);
-		any_parked = false;
-		for (size_t place = 0; place < count; place++) {
-			size_t arm = scheduler->order[place];
-			if (pair_is_lost(states, count) || scheduler_must_stop(scheduler))
-				return true;
-			if (states[arm] == RUN_PARKED &&
-			    !executor->ops->advance(executor->self, arm, turn_of(scheduler, arm, stretch),
-			                            scheduler->deadline_ns, &states[arm], error))
+	for (size_t place = 0; place < scheduler->comparison->arm_count && is_any_parked(scheduler, states);
+	     place++) {
+		size_t arm = scheduler->order[place];
+		struct turn_size size = turn_of(scheduler, arm, measured, discarded);
+		if (states[arm] != RUN_PARKED)
+			continue;
+		if (!executor->ops->advance(executor->self, arm, kind, size, scheduler->deadline_ns,
+		                            &states[arm], error))
+			return false;
+	}
+	return true;
+}
+
+static bool take_turns(struct scheduler *scheduler, enum run_state *states, struct error *error)
+{
+	const struct comparison *comparison = scheduler->comparison;
+	struct check_turns checks = plan_checks(scheduler);
+	for (size_t round = 0; is_any_parked(scheduler, states); round++) {
+		for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
+			bool is_due = checks.frames[kind] > 0 && checks.rounds[kind] == round;
+			if (is_due && !take_round(scheduler, kind, 0, checks.frames[kind], states, error))
 				return false;
-			any_parked = any_parked || states[arm] == RUN_PARKED;
 		}
+		double measured = (double)comparison->turn_frames *
+		                  (1 + TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1));
+		if (!take_round(scheduler, TURN_USUAL, measured, (double)comparison->settling_frames, states,
+		                error))
+			return false;
 	}
 	return true;
 }
@@ -169,17 +310,16 @@ static bool launch_all(struct scheduler *scheduler, size_t pair, enum run_state 
 	size_t count = comparison->arm_count;
 	while (*started < count && !pair_is_lost(states, count) && !scheduler_must_stop(scheduler)) {
 		size_t arm = scheduler->order[*started];
-		struct launch launch = {arm,
-		                        pair,
-		                        scheduler->slots[arm],
-		                        comparison->length,
-		                        true,
-		                        comparison->settling_frames};
+		struct launch launch = schedule_launch(scheduler, arm, scheduler->length);
+		launch.pair = pair;
+		launch.slot = scheduler->slots[arm];
+		launch.parks = true;
+		launch.settling_frames = comparison->settling_frames;
 		if (!executor->ops->start(executor->self, &launch, error))
 			return false;
 		++*started;
-		if (!executor->ops->advance(executor->self, arm, 0, scheduler->deadline_ns, &states[arm],
-		                            error))
+		if (!executor->ops->advance(executor->self, arm, TURN_USUAL, (struct turn_size){0},
+		                            scheduler->deadline_ns, &states[arm], error))
 			return false;
 	}
 	return true;
@@ -199,13 +339,13 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		struct outcome outcome = {0};
 		sound = finish_run(scheduler, scheduler->order[place], &outcome, sound, error);
 		outcome.run.abandoned = outcome.run.abandoned || !sound;
-		keep_run(scheduler, place, pair, &outcome.run);
+		keep_run(scheduler, place, pair, &outcome);
 		backlog_add(&scheduler->backlogs[scheduler->order[place]], &outcome.backlog);
 	}
 	run_hook(scheduler, 0, HOOK_CLEANUP, &of_hooks);
 	if (of_hooks.count > 0) {
 		if (started == 0)
-			keep_run(scheduler, 0, pair, &(struct arm_run){0});
+			keep_run(scheduler, 0, pair, &(struct outcome){0});
 		for (size_t place = 0; place < MAX(started, 1); place++) {
 			struct arm *arm = &comparison->arms[scheduler->order[place]];
 			findings_add_all(&arm->runs[arm->run_count - 1].findings, &of_hooks);

@@ -1,7 +1,7 @@
 /* One pair, by either schedule. For the files of experiment/ alone. */
 #pragma once
 
-#include "experiment/executor.h"
+#include "experiment/lessons.h"
 #include "stats/random.h"
 
 struct scheduler {
@@ -16,10 +16,21 @@ struct scheduler {
 	bool repeats_order;                 /* the last pair was dropped */
 	struct backlog backlogs[COMPARISON_MOST_ARMS];
 	double frame_ns[COMPARISON_MOST_ARMS]; /* each arm's latest mean frame time */
+	struct lessons lessons;
+	struct length length; /* of the next pair */
+	double play_ns;       /* how long its slowest arm will play */
+	bool by_frames;       /* all arms draw the same frames; otherwise they play for the same time */
+	struct turn_size long_turn;
+	/* By arm, of the last pair. */
+	struct turn_sums turns[COMPARISON_MOST_ARMS];
+	struct play_slices slices[COMPARISON_MOST_ARMS];
 };
 
 /* Whether the budget is spent or the user has interrupted. */
 bool scheduler_must_stop(const struct scheduler *scheduler);
+/* A launch of that arm with all that the comparison has settled: where its play begins, and what is done
+ * about a cap. */
+struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, struct length length);
 /* One whole run between its hooks. `outcome` holds a run even after an error. */
 bool schedule_run(struct scheduler *scheduler, const struct launch *launch, struct outcome *outcome,
                   struct error *error);

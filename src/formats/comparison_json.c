@@ -6,6 +6,7 @@
 #include "formats/model_json.h"
 #include "formats/rankings_json.h"
 #include "formats/same_work_json.h"
+#include "formats/segments_json.h"
 #include "formats/sweep_json.h"
 
 static const struct json_field comparison_fields[] = {
@@ -36,6 +37,24 @@ static const struct json_field arm_fields[] = {
 	JSON_OPTIONAL("width", struct arm, width),
 	JSON_OPTIONAL("height", struct arm, height),
 	JSON_FIELD("build_id", struct arm, build_id),
+	JSON_OPTIONAL("misses_cap", struct arm, misses_cap),
+	{0},
+};
+
+static const struct json_field coverage_fields[] = {
+	JSON_FIELD("play_ns", struct coverage, play_ns),
+	JSON_OPTIONAL("load_ns", struct coverage, load_ns),
+	JSON_FIELD("whole_program", struct coverage, is_whole),
+	JSON_OPTIONAL("shortened_ns", struct coverage, shortened_ns),
+	{0},
+};
+
+static const struct json_field cap_fields[] = {
+	JSON_NAME("remedy", struct cap_decision, remedy, cap_remedy_names),
+	JSON_FIELD("hz", struct cap_decision, hz),
+	JSON_FIELD("vsync_lifted", struct cap_decision, lifts_vsync),
+	JSON_OPTIONAL("delay_ns", struct cap_decision, delay_ns),
+	JSON_OPTIONAL("gpu_unseen", struct cap_decision, is_gpu_unseen),
 	{0},
 };
 
@@ -87,6 +106,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	json_put_choices(object, "experiments", arm->experiments, experiment_names, EXPERIMENT_COUNT);
 	json_put_source(object, &arm->source);
 	json_put_authority(object, arm->authority);
+	json_put_segments(object, &arm->segments);
 	for (size_t i = 0; i < arm->run_count; i++) {
 		json_t *run = arm_run_to_json(&arm->runs[i], comparison->metric);
 		if (arm->runs[i].pair == 0)
@@ -133,6 +153,24 @@ static json_t *ranges_to_json(const struct comparison *comparison)
 	return ranges;
 }
 
+/* The first arm's, and with each scene its own verdicts. */
+static void put_segments(json_t *document, const struct comparison *comparison)
+{
+	const struct segments *segments = &comparison->arms[0].segments;
+	json_put_segments(document, segments);
+	for (size_t number = 1; number <= segments_count_measured(segments); number++) {
+		size_t index = (size_t)(segments_measured_scene(segments, number) - segments->items);
+		json_t *verdicts = json_array();
+		for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+			const struct contrast *contrast = comparison_scene_contrast(comparison, arm, number);
+			if (contrast)
+				json_array_append_new(verdicts, contrast_to_json(comparison, contrast));
+		}
+		json_put(json_array_get(json_object_get(document, "segments"), index), "comparisons",
+		         verdicts);
+	}
+}
+
 json_t *comparison_to_json(const struct comparison *comparison)
 {
 	json_t *document = json_put_fields(json_measured_result("comparison"), comparison_fields, comparison);
@@ -150,6 +188,12 @@ json_t *comparison_to_json(const struct comparison *comparison)
 		json_put(document, "frame_ranges", ranges_to_json(comparison));
 	json_put_sweep(document, comparison);
 	json_put_same_work(document, comparison);
+	put_segments(document, comparison);
+	if (comparison->coverage.play_ns)
+		json_put(document, "coverage",
+		         json_put_fields(json_object(), coverage_fields, &comparison->coverage));
+	if (comparison->cap.remedy != CAP_REMEDY_NONE)
+		json_put(document, "cap", json_put_fields(json_object(), cap_fields, &comparison->cap));
 	json_put_length(document, &comparison->length);
 	json_put_host(document, &comparison->host);
 	json_put(document, "arms", arms);
@@ -180,6 +224,7 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	        error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"")) &&
 	       json_get_source(object, &arm->source, error) &&
 	       json_get_authority(object, &arm->authority, error) &&
+	       json_get_segments(object, &arm->segments, error) &&
 	       json_get_member(object, "warmup", JSON_OBJECT, &warmup, error) &&
 	       (!warmup || get_run(warmup, arm, error) || error_place(error, "warmup")) &&
 	       json_get_each(object, "runs", get_run, arm, error);
@@ -229,6 +274,8 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       json_get_findings(document, &comparison->findings, error) &&
 	       json_get_length(document, &comparison->length, error) &&
 	       json_get_host(document, &comparison->host, error) &&
+	       json_get_nested(document, "coverage", coverage_fields, &comparison->coverage, error) &&
+	       json_get_nested(document, "cap", cap_fields, &comparison->cap, error) &&
 	       json_get_each(document, "arms", get_arm, comparison, error) &&
 	       ((comparison->arm_count >= 2 && comparison->metric) ||
 	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&

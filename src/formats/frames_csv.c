@@ -14,6 +14,9 @@ enum column {
 	PRESENT,
 	CPU,
 	SETTLING,
+	DRAWS,
+	VERTICES,
+	TEXELS,
 	COLUMN_COUNT
 };
 
@@ -29,6 +32,9 @@ static const struct {
 	[PRESENT] = {"present_ns", 0, FRAME_LONGEST_NS, true},
 	[CPU] = {"cpu_ns", 0, FRAME_LONGEST_NS, true},
 	[SETTLING] = {"settling", 0, 1, true},
+	[DRAWS] = {"draws", 0, UINT32_MAX, true},
+	[VERTICES] = {"vertices", 0, UINT32_MAX, true},
+	[TEXELS] = {"uploaded_texels", 0, UINT32_MAX, true},
 };
 
 void frames_csv_add_header(struct text *rows)
@@ -40,8 +46,17 @@ void frames_csv_add_header(struct text *rows)
 void frames_csv_add_row(struct text *rows, uint32_t stream, const struct frame *frame)
 {
 	const int64_t values[COLUMN_COUNT] = {
-		stream,        (int64_t)frame->number, frame->end_ns, frame->interval_ns, frame->present_ns,
-		frame->cpu_ns, frame->settling};
+		[STREAM] = stream,
+		[NUMBER] = (int64_t)frame->number,
+		[TIME] = frame->end_ns,
+		[INTERVAL] = frame->interval_ns,
+		[PRESENT] = frame->present_ns,
+		[CPU] = frame->cpu_ns,
+		[SETTLING] = frame->settling,
+		[DRAWS] = frame->has_work ? frame->work.draws : FRAME_ABSENT,
+		[VERTICES] = frame->has_work ? frame->work.vertices : FRAME_ABSENT,
+		[TEXELS] = frame->has_work ? frame->work.texels : FRAME_ABSENT,
+	};
 	/* Backwards, and without printf: this is most of what framelab does while it records. */
 	char row[COLUMN_COUNT * 21];
 	char *start = row + sizeof(row);
@@ -77,6 +92,11 @@ static bool read_row(const struct table *table, const int *places, struct stream
 	}
 	struct frame frame = {(uint64_t)values[NUMBER], values[TIME], values[INTERVAL],
 	                      values[PRESENT],          values[CPU],  values[SETTLING] == 1};
+	frame.has_work = values[DRAWS] >= 0 && values[VERTICES] >= 0 && values[TEXELS] >= 0;
+	if (frame.has_work)
+		frame.work = (struct work){.draws = (uint32_t)values[DRAWS],
+		                           .vertices = (uint32_t)values[VERTICES],
+		                           .texels = (uint32_t)values[TEXELS]};
 	return stream_add_frame(streams_get(streams, (uint32_t)values[STREAM]), &frame) ||
 	       error_set(error, ERROR_INPUT, "frame %lld is there twice, or far out of order",
 	                 (long long)values[NUMBER]);

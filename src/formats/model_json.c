@@ -39,6 +39,8 @@ static const struct json_field length_fields[] = {
 	JSON_OPTIONAL("skipped_frames", struct length, skipped_frames),
 	JSON_OPTIONAL("least_presents", struct length, least_presents),
 	JSON_FIELD("automatic", struct length, lenient),
+	JSON_OPTIONAL("skips_loading", struct length, skips_loading),
+	JSON_OPTIONAL("counts_discarded", struct length, counts_discarded),
 	{0},
 };
 

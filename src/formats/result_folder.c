@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/segments.h"
 
 #define MARKER ".framelab"
 
@@ -32,7 +33,7 @@ static const char *const own_entries[] = {
 	"report.json",    "junit.xml",
 	"traces",         "logs",
 	"gate.json",      "bisect.json",
-	"comparisons",
+	"comparisons",    THUMBNAIL_FOLDER,
 };
 
 static bool is_empty(const char *path)

@@ -5,6 +5,7 @@
 #include "formats/moments_json.h"
 #include "formats/observations_json.h"
 #include "formats/rankings_json.h"
+#include "formats/segments_json.h"
 
 static const struct json_field surface_fields[] = {
 	JSON_FIELD("renderer", struct surface, renderer),
@@ -42,6 +43,7 @@ static const struct json_field run_fields[] = {
 	JSON_OPTIONAL("frame_budget_ns", struct run_result, demands.frame_budget_ns),
 	JSON_OPTIONAL("measured_from_ns", struct run_result, measured_from_ns),
 	JSON_OPTIONAL("stream", struct run_result, stream_id),
+	JSON_OPTIONAL("delay_ns", struct run_result, delay_ns),
 	{0},
 };
 static const struct json_field origin_fields[] = {
@@ -121,6 +123,7 @@ json_t *run_to_json(const struct run_result *result)
 		json_put_fields(document, range_fields, &range);
 		json_put(document, "warmup_frames", json_integer((json_int_t)result->window.warmup_frames));
 	}
+	json_put_segments(document, &result->segments);
 	json_t *streams = json_array();
 	for (size_t i = 0; i < result->streams.count; i++)
 		json_array_append_new(streams, stream_to_json(&result->streams.items[i]));
@@ -174,6 +177,7 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	       json_get_assignments(document, "environment", &result->identity.environment, error) &&
 	       json_get_authority(document, &result->authority, error) &&
 	       json_get_strings(document, "allowed", &result->demands.allowed, error) &&
+	       json_get_segments(document, &result->segments, error) &&
 	       json_get_pacing(document, &result->pacing, error) &&
 	       json_get_moments(document, &result->moments, error) &&
 	       json_get_observations(document, &result->seen, error) &&

@@ -120,6 +120,11 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 	       (!offscreen_gl || installation_preload(environment, "libframelab-offscreen.so", error));
 }
 
+bool channel_inject_counters(struct strings *environment, struct error *error)
+{
+	return installation_preload(environment, "libframelab-work.so", error);
+}
+
 void channel_drain(struct channel *channel, void (*take)(void *self, union wire_any_record *record),
                    void *self)
 {

@@ -29,6 +29,9 @@ void channel_finish(struct channel *channel);
 bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
                     struct error *error);
 
+/* Adds the library that counts draws. It has to be the last that is added, as it is to be called first. */
+bool channel_inject_counters(struct strings *environment, struct error *error);
+
 /* Hands over every published record. Its size and type are checked; its fields are not. */
 void channel_drain(struct channel *channel, void (*take)(void *self, union wire_any_record *record),
                    void *self);

@@ -4,8 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
+/* 5 ms of hitches a second. */
+#define VISIBLE_HITCH_SHARE 0.005
+
 const char *const verdict_names[VERDICT_COUNT] = {"inconclusive", "same", "slower", "faster"};
 const char *const schedule_names[SCHEDULE_COUNT] = {"auto", "lockstep", "runs"};
+const char *const cap_remedy_names[CAP_REMEDY_COUNT] = {"none", "no_vsync", "busy_time"};
 const char *const stop_names[STOP_COUNT] = {"unfinished", "clear",       "pairs",
                                             "budget",     "interrupted", "failed"};
 
@@ -52,6 +58,7 @@ void arm_finish(struct arm *arm)
 	for (size_t i = 0; i < arm->run_count; i++)
 		arm_run_finish(&arm->runs[i]);
 	free(arm->runs);
+	segments_finish(&arm->segments);
 	free(arm->name);
 	free(arm->command);
 	free(arm->prepare);
@@ -100,6 +107,31 @@ double comparison_mean(const struct comparison *comparison, size_t arm, const ch
 		}
 	}
 	return count > 0 ? sum / count : NAN;
+}
+
+const struct contrast *comparison_find_contrast(const struct comparison *comparison, size_t arm,
+                                                const char *metric)
+{
+	for (size_t i = 0; i < comparison->contrast_count; i++) {
+		const struct contrast *contrast = &comparison->contrasts[i];
+		if (contrast->arm == arm && string_equal(contrast->metric, metric))
+			return contrast;
+	}
+	return NULL;
+}
+
+const struct contrast *comparison_scene_contrast(const struct comparison *comparison, size_t arm,
+                                                 size_t number)
+{
+	AUTO_FREE char *metric = string_format(METRIC_OF_SCENE "%zu/" METRIC_DEFAULT, number);
+	bool is_alone = segments_count_measured(&comparison->arms[0].segments) == 1;
+	return comparison_find_contrast(comparison, arm, is_alone ? comparison->metric : metric);
+}
+
+bool contrast_shows_stutter(const struct contrast *contrast)
+{
+	return contrast && (contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER) &&
+	       fabs(contrast->difference) >= VISIBLE_HITCH_SHARE;
 }
 
 bool difference_is_total(const struct difference *difference)

@@ -8,6 +8,7 @@
 #include "model/image.h"
 #include "model/knobs.h"
 #include "model/metrics.h"
+#include "model/segments.h"
 
 enum verdict {
 	VERDICT_INCONCLUSIVE,
@@ -30,6 +31,31 @@ enum stop {
 	STOP_INTERRUPTED,
 	STOP_FAILED,
 	STOP_COUNT
+};
+
+/* What a comparison does about arms that sit on a frame cap. */
+enum cap_remedy {
+	CAP_REMEDY_NONE,
+	CAP_REMEDY_NO_VSYNC,
+	CAP_REMEDY_BUSY_TIME,
+	CAP_REMEDY_COUNT
+};
+
+struct cap_decision {
+	enum cap_remedy remedy;
+	double hz;
+	bool lifts_vsync;
+	int64_t delay_ns;   /* added to each frame, where only that tells the work from the wait */
+	bool is_gpu_unseen; /* the busy time is the CPU's alone */
+	bool is_refuted;    /* an experiment showed that what looked like a cap is none. Not stored */
+};
+
+/* The part of the program that the verdict is about. Zeroed storage says nothing. */
+struct coverage {
+	int64_t play_ns;      /* of the slowest arm */
+	int64_t load_ns;      /* of the first arm, where there was a loading screen */
+	bool is_whole;        /* all of a program that ends by itself */
+	int64_t shortened_ns; /* of the later pairs, where the scene was shown to be steady */
 };
 
 enum {
@@ -63,6 +89,8 @@ struct arm {
 	char *build_id;
 	struct source_identity source;
 	struct authority authority; /* of all its valid runs */
+	struct segments segments;   /* of its warm-up run */
+	bool misses_cap;
 	struct arm_run *runs;
 	size_t run_count;
 };
@@ -135,9 +163,12 @@ struct comparison {
 	double threshold;
 	enum schedule schedule;
 	struct length length;
+	struct coverage coverage;
+	struct cap_decision cap;
 	uint64_t turn_frames, settling_frames;
 	uint64_t seed;
-	/* The pairs that count. Earlier ones were failed tries at lockstep, and a later one was cut short. */
+	/* The pairs that count. Earlier ones were of a schedule that was given up, and a later one was cut
+	 * short. */
 	size_t first_pair, last_pair;
 	int64_t elapsed_ns;
 	int64_t pairs_elapsed_ns; /* spent on the pairs that count */
@@ -178,6 +209,15 @@ const struct image_check *comparison_failed_image(const struct comparison *compa
                                                   bool with_itself, size_t *count);
 /* Over the valid runs that count. NaN if none has it. */
 double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric);
+/* NULL if that metric of that arm was not compared. */
+const struct contrast *comparison_find_contrast(const struct comparison *comparison, size_t arm,
+                                                const char *metric);
+/* The verdict on a measured scene, counted from 1, or NULL. That on a single scene is the chosen metric's. */
+const struct contrast *comparison_scene_contrast(const struct comparison *comparison, size_t arm,
+                                                 size_t number);
+/* Whether a contrast of frames/hitch_share shows a difference in stutter that is sure, and large enough to
+ * see. */
+bool contrast_shows_stutter(const struct contrast *contrast);
 bool difference_is_total(const struct difference *difference);
 void arm_finish(struct arm *arm);
 void comparison_clear_contrasts(struct comparison *comparison);
@@ -185,5 +225,6 @@ void comparison_finish(struct comparison *comparison);
 
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const schedule_names[SCHEDULE_COUNT];
+extern const char *const cap_remedy_names[CAP_REMEDY_COUNT];
 extern const char *const stop_names[STOP_COUNT];
 extern const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT];

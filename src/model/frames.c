@@ -1,11 +1,13 @@
 #include "model/frames.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/spill.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -25,6 +27,10 @@ enum {
  * A program that marks each frame and presents it has as many of both, give or take one. Presents say more.
  */
 #define MARK_WEIGHT 0.7
+/* Windows that are drawn in turn differ by less, and the choice between them must not flip. */
+#define CLEAR_WEIGHT 1.1
+/* A window that is drawn more rarely than this is a dialog, which nobody looks at for all of that time. */
+#define MAX_DRAWING_NS (500 * MILLISECOND_NS)
 
 static size_t place_of(const struct streams *streams, uint32_t id)
 {
@@ -86,9 +92,33 @@ bool stream_is_of_marks(const struct stream *stream)
 	return string_equal(stream_surface_at(stream, 0)->api, "sdk");
 }
 
-double stream_weight(const struct stream *stream)
+static double area_of(const struct stream *stream)
 {
-	return (double)stream->presents * (stream_is_of_marks(stream) ? MARK_WEIGHT : 1);
+	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
+	return (double)surface->width * surface->height;
+}
+
+static double presents_of(const struct stream *stream)
+{
+	return fmax((double)stream->presents, 1) * (stream_is_of_marks(stream) ? MARK_WEIGHT : 1);
+}
+
+double stream_outweighs(const struct stream *stream, const struct stream *other)
+{
+	bool have_frames = stream->drawing_ns > 0 && other->drawing_ns > 0;
+	if (!have_frames || area_of(stream) == 0 || area_of(other) == 0)
+		return presents_of(stream) / presents_of(other);
+	if (stream->is_hidden != other->is_hidden)
+		return stream->is_hidden ? 0 : INFINITY;
+	return area_of(stream) * (double)stream->drawing_ns / (area_of(other) * (double)other->drawing_ns);
+}
+
+static bool is_preferred(const struct stream *stream, const struct stream *earlier)
+{
+	double weight = stream_outweighs(stream, earlier);
+	if (weight > 1 / CLEAR_WEIGHT && weight < CLEAR_WEIGHT)
+		return presents_of(stream) > presents_of(earlier) * CLEAR_WEIGHT;
+	return weight > 1;
 }
 
 struct stream *streams_select(const struct streams *streams, const char *selector)
@@ -96,11 +126,19 @@ struct stream *streams_select(const struct streams *streams, const char *selecto
 	struct stream *best = NULL;
 	for (size_t i = 0; i < streams->count; i++) {
 		struct stream *stream = &streams->items[i];
-		if ((!best || stream_weight(stream) > stream_weight(best)) &&
-		    (!selector || matches(stream, selector)))
+		if (selector && !matches(stream, selector))
+			continue;
+		if (!best || is_preferred(stream, best))
 			best = stream;
 	}
 	return best;
+}
+
+size_t stream_index_of(const struct stream *stream, uint64_t number)
+{
+	if (number == 0)
+		return 0;
+	return COUNT_UP_TO(stream->frames, stream->frame_count, number, (int64_t)MIN(number - 1, INT64_MAX));
 }
 
 static void stream_finish(struct stream *stream)
@@ -144,6 +182,8 @@ bool stream_add_frame(struct stream *stream, const struct frame *frame)
 	*slot = *frame;
 	stream->presents = MAX(stream->presents, frame->number);
 	stream->total_ns = total_ns;
+	stream->drawing_ns += MIN(frame->interval_ns, MAX_DRAWING_NS);
+	stream->has_draws = stream->has_draws || frame->work.draws > 0;
 	return true;
 }
 
@@ -189,6 +229,14 @@ char *streams_list(const struct streams *streams)
 	if (streams->count > LISTED_STREAMS)
 		text_printf(&list, "; and %zu more", streams->count - LISTED_STREAMS);
 	return text_take(&list);
+}
+
+bool length_is_reached_by(const struct length *length, const struct frame_window *window)
+{
+	if (length->counts_discarded)
+		return length_is_reached(length, window->end - window->first,
+		                         window->total_ns + window->discarded_ns);
+	return length_is_reached(length, window->count, window->total_ns);
 }
 
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns)

@@ -13,6 +13,12 @@ enum {
 	STREAMS_MOST = 1 << 16
 };
 
+/* What a process asked its graphics API for, as far as that is counted in every run. */
+struct work {
+	uint32_t draws, vertices;
+	uint32_t texels; /* uploaded to textures */
+};
+
 /* From the return of one present to the return of the next. A stream's first present makes no frame. */
 struct frame {
 	uint64_t number; /* of the present that ends it, counted from 1 */
@@ -20,9 +26,14 @@ struct frame {
 	int64_t interval_ns;
 	int64_t present_ns; /* may be FRAME_ABSENT */
 	int64_t cpu_ns;     /* may be FRAME_ABSENT */
-	bool settling;      /* just after a lockstep turn began, or at a screenshot: never measured */
-	uint32_t epoch; /* in a live run with a probe: what was counted under a lower one came before its end
-	                 */
+	/* Never measured: early in a lockstep turn, at a screenshot, or in a loading screen between two
+	 * scenes. */
+	bool settling;
+	bool has_work;
+	bool is_new_window; /* in a live run: the stream's window was remade */
+	/* In a live run with a probe: what was counted under a lower one came before its end. */
+	uint32_t epoch;
+	struct work work;
 };
 
 /* What the program really got. Strings are NULL and sizes 0 where unknown. */
@@ -44,8 +55,13 @@ struct stream {
 	char *executable;
 	char *tool; /* a debugging library that the process had loaded, or NULL */
 	uint64_t presents;
-	uint32_t first_epoch;     /* of the first present */
-	int64_t total_ns;         /* of all frames */
+	uint32_t first_epoch; /* of the first present */
+	int64_t total_ns;     /* of all frames */
+	int64_t drawing_ns;   /* the same without its long silences */
+	bool has_draws;       /* any were counted */
+	/* In a live run: its X window, or 0; whether that has only been seen unmapped, or once mapped. */
+	uint32_t x_window;
+	bool is_hidden, was_shown;
 	struct surface *surfaces; /* one more at each change */
 	size_t surface_count;
 	struct frame *frames; /* by number */
@@ -67,6 +83,13 @@ struct length {
 	uint64_t skipped_frames; /* before the warm-up, while the program loaded */
 	uint64_t least_presents; /* the run goes on to this one, for a screenshot or a phase */
 	bool lenient;            /* framelab chose it, so a program that ends sooner has done nothing wrong */
+	bool skips_loading;      /* framelab finds the scenes, as the user has not said where to start */
+	bool counts_discarded; /* the length is a stretch of the play, with the frames that lockstep discards
+	                        */
+	/* These two are for a comparison's warm-up run. */
+	int64_t longest_ns;   /* the duration grows up to this while the work keeps changing */
+	int64_t lookahead_ns; /* the run goes on until its scene has lasted this long, in case that is a
+	                         splash */
 };
 
 /* The measured frames: those from `first` up to but not including `end`, less the settling ones. */
@@ -75,14 +98,15 @@ struct frame_window {
 	size_t count;
 	int64_t total_ns;
 	uint64_t warmup_frames;
+	int64_t discarded_ns; /* of the settling frames among them */
 };
 
 struct stream *streams_find(const struct streams *streams, uint32_t id);
 /* Finds or adds. Pointers to other streams become invalid. */
 struct stream *streams_get(struct streams *streams, uint32_t id);
 /*
- * The stream with most presents, the first in a tie, among those that `selector` matches: an id, an API,
- * WIDTHxHEIGHT or the executable's name. NULL matches all.
+ * The stream that a player looks at, among those that `selector` matches: an id, an API, WIDTHxHEIGHT or the
+ * executable's name. NULL matches all.
  */
 struct stream *streams_select(const struct streams *streams, const char *selector);
 /* The labels of the first few. */
@@ -96,8 +120,11 @@ struct surface *stream_add_surface(struct stream *stream);
 bool stream_is_of_marks(const struct stream *stream);
 /* False for NULL. */
 bool stream_is_of_page(const struct stream *stream);
-/* Its presents, as streams_select() counts them. */
-double stream_weight(const struct stream *stream);
+/* How many times as much a player looks at `stream` as at `other`: by visible area and by how long it is
+ * drawn. */
+double stream_outweighs(const struct stream *stream, const struct stream *other);
+/* The index of the first frame with that number or a later one. */
+size_t stream_index_of(const struct stream *stream, uint64_t number);
 /* As it was at that present. Never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
 
@@ -106,4 +133,5 @@ static inline bool length_is_limited(const struct length *length)
 	return length->frames > 0 || length->duration_ns > 0;
 }
 
+bool length_is_reached_by(const struct length *length, const struct frame_window *window);
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns);

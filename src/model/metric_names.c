@@ -36,6 +36,13 @@ struct entry {
 static const struct entry catalogue[] = {
 	{"frames/count", {.higher_is_better = true, .descriptive = true}},
 	{"frames/warmup_ns", {.is_count = true, .descriptive = true}},
+	{METRIC_SPAN, {.descriptive = true}},
+	{METRIC_BUSY, {.per_frame = true}},
+	{METRIC_HITCH_SHARE, {.per_frame = true, .is_rare = true, .is_count = true}},
+	{METRIC_FIRST_FRAME},
+	{METRIC_LOAD},
+	{METRIC_LOADING_FRAME},
+	{METRIC_BUSIEST_THREAD, {.per_frame = true, .descriptive = true}},
 	{"frames/fps", {.higher_is_better = true, .per_frame = true}},
 	FRAME_TIMES("interval"),
 	{"frames/low1_fps", {.higher_is_better = true, .per_frame = true}},
@@ -199,15 +206,17 @@ bool metric_is_of_trace(const char *name)
 	       string_starts_with(name, "around=") || string_starts_with(name, "checkpoint=");
 }
 
-static bool is_named(const char *name)
-{
-	return metric_is_of_trace(name) || string_starts_with(name, "host/call=") ||
-	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
-}
-
 static bool has_frame_figures(const char *name)
 {
-	return string_starts_with(name, "phase=") || string_starts_with(name, "around=");
+	return string_starts_with(name, "phase=") || string_starts_with(name, "around=") ||
+	       string_starts_with(name, METRIC_OF_SCENE);
+}
+
+static bool is_named(const char *name)
+{
+	return metric_is_of_trace(name) || has_frame_figures(name) ||
+	       string_starts_with(name, "host/call=") ||
+	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
 }
 
 /* Names may hold slashes. */
@@ -288,7 +297,8 @@ struct metric_traits metric_traits(const char *name)
 		/* Each more that is compared widens the intervals of all. */
 		if (metric_of_part_frames(name))
 			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
-			                     !string_ends_with(name, "/interval_p99_ns");
+			                     (!string_ends_with(name, "/interval_p99_ns") ||
+			                      string_starts_with(name, METRIC_OF_SCENE));
 		return traits;
 	}
 	return (struct metric_traits){.higher_is_better = !is_cost(name)};
@@ -325,7 +335,8 @@ bool metric_is_circumstantial(const char *name)
 	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
 	                  string_starts_with(name, "process/") || string_starts_with(name, "also/") ||
 	                  string_starts_with(name, METRIC_OF_LOCAL);
-	return entry && ((is_sampled && entry->traits.descriptive) || string_equal(name, "frames/warmup_ns"));
+	return entry && ((is_sampled && entry->traits.descriptive) ||
+	                 string_equal(name, "frames/warmup_ns") || string_equal(name, METRIC_SPAN));
 }
 
 bool metric_comes_from_beside(const char *name)
@@ -336,15 +347,15 @@ bool metric_comes_from_beside(const char *name)
 
 bool metric_needs_frames(const char *name)
 {
-	return string_starts_with(name, "frames/") || metric_of_part_frames(name) ||
-	       (metric_is_reserved(name) && strstr(name, "per_frame"));
+	return string_starts_with(name, "frames/") || string_starts_with(name, "startup/") ||
+	       metric_of_part_frames(name) || (metric_is_reserved(name) && strstr(name, "per_frame"));
 }
 
 bool metric_is_reserved(const char *name)
 {
-	static const char *const families[] = {"frames/",  "process/", "also/",        "gpu/",
-	                                       "host/",    "window/",  "alloc/",       "lock/",
-	                                       "browser/", "beside/",  METRIC_OF_LOCAL};
+	static const char *const families[] = {
+		"frames/", "process/", "also/",   "gpu/",     "host/",         "window/",      "alloc/",
+		"lock/",   "browser/", "beside/", "startup/", METRIC_OF_SCENE, METRIC_OF_LOCAL};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i]))
 			return true;

@@ -9,6 +9,15 @@
 /* Before the sampled metrics of this machine, in a run that an agent makes on another. */
 #define METRIC_OF_LOCAL "local/"
 #define METRIC_DEFAULT "frames/interval_mean_ns"
+#define METRIC_BUSY "frames/busy_mean_ns"
+#define METRIC_HITCH_SHARE "frames/hitch_share"
+#define METRIC_SPAN "frames/span_ns"
+#define METRIC_FIRST_FRAME "startup/first_frame_ns"
+#define METRIC_LOAD "startup/load_ns"
+#define METRIC_LOADING_FRAME "startup/loading_frame_ns"
+#define METRIC_BUSIEST_THREAD "process/busiest_thread_per_frame_ns"
+/* Before a scene's number. */
+#define METRIC_OF_SCENE "scene="
 #define METRIC_PINNED_LOADING "process/pinned_loading_ns"
 
 struct metric {
@@ -66,7 +75,7 @@ bool metric_is_reserved(const char *name);
  * Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.
  */
 bool metric_is_of_trace(const char *name);
-/* The frames/… metric in that of a phase or of the windows around an event, or NULL. */
+/* The frames/… metric in that of a scene, of a phase or of the windows around an event, or NULL. */
 const char *metric_of_part_frames(const char *name);
 /* The NAME of scope=NAME/…; the presents' name in a trace for their metric. The caller frees it. */
 char *scope_name_of(const char *metric);

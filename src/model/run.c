@@ -27,6 +27,7 @@ void run_result_finish(struct run_result *result)
 	strings_finish(&result->demands.allowed);
 	observations_finish(&result->seen);
 	rankings_finish(&result->rankings);
+	segments_finish(&result->segments);
 	moments_finish(&result->moments);
 	pacing_finish(&result->pacing);
 	free(result->origin.path);

@@ -10,6 +10,7 @@
 #include "model/observations.h"
 #include "model/pacing.h"
 #include "model/probes.h"
+#include "model/segments.h"
 
 enum ending {
 	ENDING_UNFINISHED, /* still running, or framelab was killed */
@@ -69,6 +70,8 @@ struct run_result {
 	uint32_t stream_id; /* the measured one, or 0 */
 	struct frame_window window;
 	struct length length;
+	struct segments segments; /* of the measured stream */
+	int64_t delay_ns;         /* added to each frame, after a wait for the GPU, so that no cap holds it */
 	char *frame_on;
 	bool lockstep;
 	double pin_hz; /* NaN where the clock was not pinned */

@@ -20,6 +20,7 @@ const char *const sample_field_names[FIELD_COUNT] = {
 	[FIELD_RUNNING_NS] = "running_ns",
 	[FIELD_DISPLAY_CPU_NS] = "display_cpu_ns",
 	[FIELD_HOST_LOAD] = "host_load",
+	[FIELD_BUSIEST_THREAD_NS] = "process_busiest_thread_ns",
 	[FIELD_HOST_BUSY_NS] = "host_busy_ns",
 	[FIELD_HOST_OTHER_NS] = "host_other_ns",
 	[FIELD_HOST_STEAL_NS] = "host_steal_ns",

@@ -64,7 +64,9 @@ enum sample_field {
 	FIELD_WINDOW_BLACK,
 	FIELD_WINDOW_WIDTH,
 	FIELD_WINDOW_HEIGHT,
-	FIELD_HOST_LOAD, /* from other tools' logs alone */
+	FIELD_HOST_LOAD,         /* from other tools' logs alone */
+	FIELD_BUSIEST_THREAD_NS, /* the CPU time of the program's thread that used most since the sample
+	                            before */
 	FIELD_COUNT,
 };
 

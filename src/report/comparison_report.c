@@ -9,6 +9,7 @@
 #include "report/explanation_report.h"
 #include "report/headline.h"
 #include "report/same_work_report.h"
+#include "report/segments_report.h"
 #include "report/sweep_report.h"
 #include "report/trace_figures.h"
 
@@ -193,6 +194,8 @@ static bool add_verdicts(struct page *page, const struct comparison *comparison)
 	}
 	if (count > 0 && comparison->contrasts[0].pairs > 0 && comparison->knobs.count == 0)
 		add_chosen_table(page, comparison, count);
+	if (comparison->knobs.count == 0)
+		segments_report_verdicts(page, comparison);
 	for (size_t arm = 1; arm <= count; arm++) {
 		same_work_report_places(page, comparison, arm);
 		explanation_report(page, comparison, arm);
@@ -237,7 +240,7 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (page_is_document(page))
 		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
 		            comparison->threshold * 100);
-	text_add(&line, "Each run measures ");
+	text_add(&line, length->counts_discarded ? "Each run plays " : "Each run measures ");
 	text_add(&line, length->frames        ? format_count(length->frames, "frame").text
 	                : length->duration_ns ? format_duration((double)length->duration_ns).text
 	                                      : "the whole program");
@@ -249,7 +252,10 @@ static void add_method(struct page *page, const struct comparison *comparison)
 		            format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
 	if (comparison->pin_hz > 0)
 		text_printf(&line, ", with the clock pinned at %g Hz", comparison->pin_hz);
-	if (length->lenient && length->frames)
+	if (comparison->coverage.shortened_ns)
+		text_printf(&line, ". The scene was steady, so later pairs were cut to %s",
+		            format_rough_duration((double)comparison->coverage.shortened_ns).text);
+	if (length->lenient && length_is_limited(length))
 		text_add(&line, ". Whatever the program does later is not seen: --duration or --until-exit "
 		                "measures more");
 	if (page_is_document(page) && comparison->started && comparison->host.name)

@@ -6,7 +6,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/segments_report.h"
 #include "stats/sequence.h"
+
+/* A change in the loading is named in the verdict's sentence from this size on. */
+#define NOTABLE_LOADING_CHANGE 0.1
 
 const enum tone verdict_tones[VERDICT_COUNT] = {TONE_DOUBTFUL, TONE_STRONG, TONE_BAD, TONE_GOOD};
 const enum tone scenario_tones[SCENARIO_STATUS_COUNT] = {TONE_GOOD, TONE_BAD, TONE_DOUBTFUL, TONE_BAD};
@@ -60,6 +64,11 @@ char *headline_range(const struct frame_range *range)
 	               : string_format("frames %" PRIu64 " to %" PRIu64, range->first, range->last);
 }
 
+static bool has_direction(const struct contrast *contrast)
+{
+	return contrast && (contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER);
+}
+
 static const char *direction_word(const struct contrast *contrast)
 {
 	bool is_speed =
@@ -93,8 +102,7 @@ static void add_figures(struct text *line, const struct comparison *comparison,
                         const struct contrast *contrast)
 {
 	const char *label = comparison->arm_count > 2 ? "joint 95% interval" : "95% interval";
-	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
-	if (has_direction && isfinite(contrast->change)) {
+	if (has_direction(contrast) && isfinite(contrast->change)) {
 		double low = fabs(contrast->low);
 		double high = fabs(contrast->high);
 		text_printf(line, "%s %s to %s; ", label, format_percent(MIN(low, high)).text,
@@ -161,18 +169,17 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	const struct arm *first = &comparison->arms[0];
 	const struct arm *arm = &comparison->arms[contrast->arm];
 	const char *metric = contrast->metric;
-	bool follows_cap = string_starts_with(metric, "frames/")
-	                           ? !string_starts_with(metric, "frames/cpu_")
-	                           : string_starts_with(metric, "window/") ||
-	                                     strcmp(metric, "process/wall_ns") == 0 ||
-	                                     !metric_is_reserved(metric) ||
-	                                     ((string_starts_with(metric, "phase=") ||
-	                                       string_starts_with(metric, "around=")) &&
-	                                      !strstr(metric, "/frames/cpu_"));
-	bool has_direction = contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER;
+	bool follows_cap =
+		string_starts_with(metric, "frames/")
+			? !string_starts_with(metric, "frames/cpu_") && strcmp(metric, METRIC_BUSY) != 0
+			: string_starts_with(metric, "window/") || strcmp(metric, "process/wall_ns") == 0 ||
+				  !metric_is_reserved(metric) ||
+				  ((string_starts_with(metric, "phase=") ||
+	                            string_starts_with(metric, "around=")) &&
+	                           !strstr(metric, "/frames/cpu_"));
 	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;
-	if (follows_cap && !has_direction && most >= CAP_POSSIBLE)
+	if (follows_cap && !has_direction(contrast) && most >= CAP_POSSIBLE)
 		text_printf(line, ", but %s %s on a frame cap, which hides changes",
 		            are_alike                    ? "both"
 		            : arm->authority.cap == most ? arm->name
@@ -180,6 +187,81 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 		            most == CAP_POSSIBLE ? "may sit"
 		            : are_alike          ? "sit"
 		                                 : "sits");
+}
+
+static void add_cap_remedy(struct text *line, const struct comparison *comparison, size_t arm)
+{
+	const struct cap_decision *cap = &comparison->cap;
+	const struct arm *arms[] = {&comparison->arms[0], &comparison->arms[arm]};
+	if (cap->remedy == CAP_REMEDY_NONE)
+		return;
+	text_printf(line,
+	            cap->remedy == CAP_REMEDY_NO_VSYNC ? ", with vsync lifted from %s Hz"
+	                                               : ", under a cap of %s Hz",
+	            format_number(cap->hz).text);
+	if (arms[0]->misses_cap == arms[1]->misses_cap)
+		text_add(line, arms[0]->misses_cap ? ", which both miss" : ", which both meet");
+	else
+		text_printf(line, ", which %s misses", arms[arms[1]->misses_cap]->name);
+	if (cap->is_gpu_unseen)
+		text_add(line, ", and with the GPU's time unknown");
+}
+
+/* A clause that agrees with the verdict follows "and", and one that does not follows "but". */
+static void add_aside(struct text *line, const struct contrast *chosen, const struct contrast *other,
+                      const char *clause)
+{
+	text_printf(line, ", %s %s", other->verdict == chosen->verdict ? "and" : "but", clause);
+}
+
+static void add_stutter(struct text *line, const struct comparison *comparison,
+                        const struct contrast *contrast)
+{
+	const struct contrast *hitches =
+		comparison_find_contrast(comparison, contrast->arm, METRIC_HITCH_SHARE);
+	if (hitches == contrast || !contrast_shows_stutter(hitches))
+		return;
+	size_t worse = hitches->verdict == VERDICT_SLOWER ? contrast->arm : 0;
+	AUTO_FREE char *clause = string_format("%s stutters more", comparison->arms[worse].name);
+	add_aside(line, contrast, hitches, clause);
+}
+
+static void add_other_parts(struct text *line, const struct comparison *comparison,
+                            const struct contrast *contrast)
+{
+	const struct contrast *load = comparison_find_contrast(comparison, contrast->arm, METRIC_LOAD);
+	const struct contrast *screen =
+		comparison_find_contrast(comparison, contrast->arm, METRIC_LOADING_FRAME);
+	for (size_t number = 1; number <= segments_count_measured(&comparison->arms[0].segments); number++) {
+		const struct contrast *scene = comparison_scene_contrast(comparison, contrast->arm, number);
+		if (!has_direction(scene) || scene->verdict == contrast->verdict)
+			continue;
+		AUTO_FREE char *clause =
+			string_format("scene %zu is %s %s", number, format_percent(fabs(scene->change)).text,
+		                      verdict_names[scene->verdict]);
+		add_aside(line, contrast, scene, clause);
+		break;
+	}
+	if (!comparison->coverage.load_ns)
+		return;
+	/* What was taken for a splash may have been the first scene, so a change in it is not passed over. */
+	const struct contrast *loading = has_direction(load) ? load : screen;
+	if (loading == contrast || !has_direction(loading) || fabs(loading->change) < NOTABLE_LOADING_CHANGE)
+		return;
+	AUTO_FREE char *clause =
+		string_format("%s %s %s", loading == load ? "it loads" : "its loading screen draws",
+	                      format_percent(fabs(loading->change)).text, verdict_names[loading->verdict]);
+	add_aside(line, contrast, loading, clause);
+}
+
+void headline_add_method(struct text *line, const struct comparison *comparison)
+{
+	AUTO_FREE char *coverage = coverage_describe(comparison);
+	text_printf(line, "%s, %s", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
+	            format_rough_duration((double)comparison->elapsed_ns).text);
+	if (coverage)
+		text_printf(line, "; %s", coverage);
+	text_add(line, ")");
 }
 
 char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast)
@@ -191,14 +273,19 @@ char *headline_verdict(const struct comparison *comparison, const struct contras
 	text_add(&line, format_count(contrast->pairs, "pair").text);
 	if (contrast->dropped_pairs)
 		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
-	text_printf(&line, ", %s, %s)", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
-	            format_rough_duration((double)comparison->elapsed_ns).text);
+	text_add(&line, ", ");
+	headline_add_method(&line, comparison);
+	add_cap_remedy(&line, comparison, contrast->arm);
+	add_stutter(&line, comparison, contrast);
+	add_other_parts(&line, comparison, contrast);
 	size_t plain_length = line.length;
 	add_cap_warning(&line, comparison, contrast);
 	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
 		add_but(&line, plain_length, "the warm-ups differ");
 	add_range_warning(&line, plain_length, comparison, contrast);
 	add_work_warnings(&line, plain_length, comparison, contrast);
+	if (segments_picture(&comparison->arms[0].segments) == PICTURE_STILL)
+		add_but(&line, plain_length, "the picture never moved: " STILL_ADVICE);
 	return text_take(&line);
 }
 

@@ -21,3 +21,5 @@ struct formatted headline_estimate_interval(const struct estimate *estimate);
 char *headline_range(const struct frame_range *range);
 
 extern const enum tone verdict_tones[VERDICT_COUNT], scenario_tones[SCENARIO_STATUS_COUNT];
+/* Ends a verdict's bracket with the schedule, the time taken and the part of the program that was covered. */
+void headline_add_method(struct text *line, const struct comparison *comparison);

@@ -10,6 +10,7 @@
 #include "report/moments_report.h"
 #include "report/probe_report.h"
 #include "report/run_details.h"
+#include "report/segments_report.h"
 #include "report/trace_figures.h"
 
 enum {
@@ -20,6 +21,17 @@ enum {
 	PAGE_WINDOWS = 120,
 	BRIEF_WORST_FRAMES = 5
 };
+
+static void add_coverage(struct text *line, const struct run_result *result)
+{
+	const struct segments *segments = &result->segments;
+	double load_ns = metrics_value(&result->metrics, METRIC_LOAD);
+	if (segments_count_measured(segments) > 1)
+		text_printf(line, " in %zu scenes", segments_count_measured(segments));
+	if (segments->count > 0 && segments->items[0].kind == SEGMENT_LOADING &&
+	    !segments->items[0].is_measured && !isnan(load_ns))
+		text_printf(line, " after %s of loading", format_rough_duration(load_ns).text);
+}
 
 static void add_headline(struct page *page, const struct run_result *result)
 {
@@ -41,12 +53,16 @@ static void add_headline(struct page *page, const struct run_result *result)
 		            isnan(distinct_fps) ? "" : " presented",
 		            format_duration(metrics_value(metrics, METRIC_DEFAULT)).text,
 		            metrics_value(metrics, "frames/count"));
+	if (!isnan(fps))
+		add_coverage(&line, result);
 	if (!isnan(distinct_fps))
 		text_printf(&line, "%s%s distinct fps seen", line.length ? "; " : "",
 		            format_number(distinct_fps).text);
 	text_printf(&line, "%s: %s", line.length ? "" : "No frames were measured", status_name(status));
 	if (*label)
 		text_printf(&line, " (%s)", label);
+	if (segments_picture(&result->segments) == PICTURE_STILL)
+		text_add(&line, ", but the picture never moved: " STILL_ADVICE);
 	page_statement(page, tones[status], text_string(&line));
 	text_finish(&line);
 }
@@ -136,6 +152,7 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 		{"frames/low1_fps", "1% low ", " fps"},
 		{"frames/low0.1_fps", "0.1% low ", " fps"},
 		{"frames/hitches", "hitches "},
+		{METRIC_HITCH_SHARE, "hitch time "},
 		{"frames/presented", "presented "},
 		{"frames/dropped", "dropped "},
 		{"frames/generated", "generated "},
@@ -163,6 +180,11 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 		{"process/peak_rss_bytes", "peak memory "},
 		{0},
 	};
+	static const struct figure startup[] = {
+		{METRIC_FIRST_FRAME, "first frame after "},
+		{METRIC_LOAD, "play after "},
+		{0},
+	};
 	static const struct figure also[] = {
 		{"also/cpu_ns", "CPU "},
 		{"also/cpu_per_frame_ns", "", " a frame"},
@@ -176,6 +198,7 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 	figures_add(page, metrics, "Pacing", pacing);
 	figures_add(page, metrics, over, budget);
 	figures_add(page, metrics, "Window", window);
+	figures_add(page, metrics, "Startup", startup);
 	figures_add(page, metrics, "Process", process);
 	figures_add(page, metrics, "Also", also);
 	figures_add_gpu(page, metrics, result->seen.gpu.name);
@@ -245,6 +268,7 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 		page_slot(page, SLOT_CHARTS);
 		page_heading(page, 2, "Figures");
 	}
+	segments_report(page, &result->segments);
 	add_distributions(page, &result->metrics);
 	add_all_figures(page, result);
 	probe_report(page, &result->metrics, &result->rankings, is_verbose);

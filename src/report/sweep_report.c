@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "report/headline.h"
+#include "report/segments_report.h"
 
 static bool has_column(const struct comparison *comparison, const char *metric)
 {
@@ -105,9 +106,25 @@ static size_t fewest_pairs(const struct comparison *comparison)
 	return fewest;
 }
 
+static void add_cap_remedy(struct text *line, const struct comparison *comparison)
+{
+	const struct cap_decision *cap = &comparison->cap;
+	size_t missing = 0;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		missing += comparison->arms[arm].misses_cap;
+	if (cap->remedy == CAP_REMEDY_NONE)
+		return;
+	text_printf(line,
+	            cap->remedy == CAP_REMEDY_NO_VSYNC ? ", with vsync lifted from %s Hz"
+	                                               : ", in busy time under a cap of %s Hz",
+	            format_number(cap->hz).text);
+	text_printf(line, ", which %zu of %zu meet", comparison->arm_count - missing, comparison->arm_count);
+}
+
 void sweep_report(struct page *page, const struct comparison *comparison)
 {
-	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE;
+	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE &&
+	                 !string_equal(comparison->metric, METRIC_BUSY);
 	if (!page_is_document(page))
 		add_table(page, comparison);
 	page_gap(page);
@@ -124,11 +141,13 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 			text_printf(&line, "%s shows no clear effect yet: %s", knob->name,
 			            comparison->stop == STOP_PAIRS ? "raise --pairs, to 5 at the least"
 			                                           : "raise --budget or --threshold");
-		text_printf(&line, " (%s, %s, %s)", format_count(fewest_pairs(comparison), "pair").text,
-		            comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
-		            format_rough_duration((double)comparison->elapsed_ns).text);
+		text_printf(&line, " (%s, ", format_count(fewest_pairs(comparison), "pair").text);
+		headline_add_method(&line, comparison);
+		add_cap_remedy(&line, comparison);
 		if (is_capped && knob->effect != EFFECT_CLEAR)
 			text_add(&line, ", but a frame cap hides changes");
+		if (segments_picture(&comparison->arms[0].segments) == PICTURE_STILL)
+			text_add(&line, ", but the picture never moved: " STILL_ADVICE);
 		page_statement(page, knob->effect == EFFECT_INCONCLUSIVE ? TONE_DOUBTFUL : TONE_STRONG,
 		               text_string(&line));
 		text_finish(&line);

@@ -44,6 +44,7 @@ static bool take_description(struct collector *collector, const struct wire_desc
 	if (!stream->tool)
 		stream->tool = FIELD_TEXT(sent->tool);
 	stream->pid = sent->pid;
+	stream->x_window = (uint32_t)sent->x_window;
 	*stream_add_surface(stream) = (struct surface){
 		.from_number = sent->from_number,
 		.api = string_copy(api_names[sent->api]),
@@ -84,10 +85,17 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 		.cpu_ns = sent->cpu_ns,
 		.epoch = (uint32_t)sent->epoch,
 		.settling = sent->turn_frames < collector->settling_frames,
+		.has_work = sent->has_work,
+		.is_new_window = sent->is_new_window,
+		.work = {.draws = sent->work.draws,
+	                 .vertices = sent->work.vertices,
+	                 .texels = sent->work.texels},
 	};
+	bool is_captured = sent->end_ns > collector->capture.from_ns &&
+	                   sent->end_ns - MAX(sent->interval_ns, 0) < collector->capture.to_ns;
 	/* A checkpoint often stands at the very work that makes a hitch, and a screenshot explains none. */
-	frame.settling =
-		frame.settling || (sent->is_disturbed && !frame_would_hitch(stream, frame.interval_ns));
+	if ((sent->is_disturbed || is_captured) && !frame_would_hitch(stream, frame.interval_ns))
+		frame.settling = true;
 	/*
 	 * A stream that is parked by way of another can be stopped anywhere, so its interval is not exact
 	 * then.

@@ -1,6 +1,7 @@
 /* From the channel's records to streams of frames, and to frames.csv. */
 #pragma once
 
+#include "analyze/period.h"
 #include "formats/appender.h"
 #include "launch/channel.h"
 #include "model/frames.h"
@@ -9,7 +10,9 @@
 struct collector {
 	struct streams *streams;
 	struct timeline *timeline;
-	uint64_t settling_frames;
+	uint64_t settling_frames; /* of the turn that is under way */
+	struct period
+		capture; /* when the window was last read, which the frames under way then may have felt */
 	struct appender csv;
 	struct wire_picture *pictures; /* the owner frees them */
 	size_t picture_count;

@@ -65,7 +65,11 @@ static const char *unmet_start(const struct run *run)
 	const struct start_rule *start = &run->spec.options->start;
 	if (start->awaited_output && !run->output.has_awaited)
 		return "the program did not print what --start-when waits for";
-	if (!start->awaits_motion || run->onlooker.is_animating)
+	if (play_awaits_scene(run) && run_stream(run))
+		return "the program did not reach the scene that its warm-up run showed";
+	if (!run->is_measuring && run->ended_ns < start->delay_ns)
+		return "the time that --start-when waits for did not pass";
+	if (!start->awaits_motion || run->thumbnails.has_animated)
 		return NULL;
 	return run->onlooker.window.window ? "the picture did not keep changing"
 	                                   : "no X11 window was found to watch";
@@ -230,6 +234,7 @@ static bool analyse(struct run *run, struct error *error)
 	findings_finish(&result->findings);
 	if (stream)
 		result->stream_id = stream->id;
+	play_conclude(run);
 	if (stream && run->is_measuring)
 		result->window = window_choose(stream, &result->length, true);
 	measure_process(run, &result->metrics);
@@ -247,8 +252,8 @@ static bool analyse(struct run *run, struct error *error)
 	if ((stream && !stream_is_of_marks(stream)) || options->watches_only)
 		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
 	judge_pin(run);
-	return screenshots_save_numbered(run, error) && places_analyse(run, error) &&
-	       probes_analyse(run, error) &&
+	return thumbnails_save(run, error) && screenshots_save_numbered(run, error) &&
+	       places_analyse(run, error) && probes_analyse(run, error) &&
 	       output_checks(run->output.path, &options->output, &run->secrets, result, error);
 }
 

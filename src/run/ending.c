@@ -13,9 +13,17 @@
 #define LEFTOVER_PATIENCE_NS (2 * SECOND_NS)
 #define LEFTOVER_STARTUP_PATIENCE_NS (10 * SECOND_NS)
 
+/* How often a run that has its length, but goes on, is looked at again. */
+#define HELD_REVIEW_NS (100 * MILLISECOND_NS)
+
 static void end_as(struct run *run, enum ending ending)
 {
 	const struct process *process = &run->process;
+	bool is_good_exit = ending == ENDING_EXITED && process->status == 0;
+	/* The frames that were asked for are there, and what happens to the program after them is no fault.
+	 */
+	if (run->play.is_looking_ahead && !is_good_exit && ending != ENDING_INTERRUPTED)
+		ending = ENDING_LENGTH_REACHED;
 	run->result.ending = ending;
 	run->ended_ns = run_clock_ns(run);
 	if (ending != ENDING_EXITED || !process->exited)
@@ -43,13 +51,16 @@ void run_check_start(struct run *run)
 {
 	const struct run_options *options = run->spec.options;
 	const struct stream *stream = run_stream(run);
-	if (run->is_measuring || (options->start.awaits_motion && !run->onlooker.is_animating) ||
+	if (run->is_measuring || (options->start.awaits_motion && !run->thumbnails.has_animated) ||
+	    run_clock_ns(run) < options->start.delay_ns || play_awaits_scene(run) ||
 	    (options->start.awaited_output && !run->output.has_awaited) ||
 	    (options->watches_only && !has_shown(run)) || !web_is_current(run))
 		return;
 	run->is_measuring = true;
 	run->result.measured_from_ns = monotonic_ns();
 	run->result.length.skipped_frames = stream ? stream->presents : 0;
+	if (options->start.knows_scene)
+		play_review(run);
 	run->last_frame_ns = run->first_frame_ns = run_clock_ns(run);
 	run_set_first_gate(run);
 }
@@ -80,14 +91,23 @@ static void check_length(struct run *run)
 	if (!length_is_reached(length, stream->frame_count - run->unmeasured.frames,
 	                       stream->total_ns - run->unmeasured.ns))
 		return;
+	if (run->play.is_held && monotonic_ns() < run->play.next_review_ns)
+		return;
+	run->play.next_review_ns = monotonic_ns() + HELD_REVIEW_NS;
+	play_review(run);
 	struct frame_window window = window_choose(stream, length, false);
-	if (length_is_reached(length, window.count, window.total_ns)) {
-		if (!awaits_present(run, stream) && !web_awaits_picture(run))
+	if (length_is_reached_by(length, &window)) {
+		if (!play_goes_on(run) && !awaits_present(run, stream) && !web_awaits_picture(run))
 			end_as(run, ENDING_LENGTH_REACHED);
 		return;
 	}
+	run->play.is_held = run->play.is_looking_ahead = false;
 	run->unmeasured = (struct unmeasured){stream->id, stream->frame_count - window.count,
 	                                      stream->total_ns - window.total_ns};
+	if (length->counts_discarded) {
+		run->unmeasured.frames = stream->frame_count - (window.end - window.first);
+		run->unmeasured.ns -= window.discarded_ns;
+	}
 	if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
 		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
 }
@@ -119,6 +139,18 @@ static void check_leftovers(struct run *run, int64_t now_ns)
 	end_as(run, ENDING_EXITED);
 }
 
+/* A game may draw nothing for long while it loads its level. */
+static bool has_hung(struct run *run, int64_t silence_ns)
+{
+	int64_t timeout_ns = run->spec.options->hang_timeout_ns;
+	if (!run->seen_presents || !run->is_measuring || !timeout_ns || !run_needs_frames(run) ||
+	    silence_ns <= timeout_ns)
+		return false;
+	if (!length_is_limited(&run->result.length) && !presenter_is_alive(run))
+		return false;
+	return silence_ns > STARTUP_PATIENCE_NS || !play_seems_to_load(run);
+}
+
 static void check_deadlines(struct run *run, int64_t deadline_ns)
 {
 	const struct run_options *options = run->spec.options;
@@ -133,11 +165,9 @@ static void check_deadlines(struct run *run, int64_t deadline_ns)
 		end_as(run, ENDING_TIMEOUT);
 	else if (monotonic_ns() > deadline_ns)
 		end_as(run, ENDING_ABANDONED);
-	else if (!(has_shown(run) && run->is_measuring) && now_ns > startup_ns)
+	else if (!(has_shown(run) && run->is_measuring) && now_ns - options->start.delay_ns > startup_ns)
 		end_as(run, has_shown(run) ? ENDING_NEVER_STARTED : ENDING_NEVER_PRESENTED);
-	else if (run->seen_presents && run->is_measuring && options->hang_timeout_ns &&
-	         run_needs_frames(run) && now_ns - run->last_frame_ns > options->hang_timeout_ns &&
-	         (limited || presenter_is_alive(run)))
+	else if (has_hung(run, now_ns - run->last_frame_ns))
 		end_as(run, ENDING_HANG);
 	else if (run->process.exited)
 		check_leftovers(run, now_ns);

@@ -15,6 +15,7 @@
 #define FIRST_SEARCH_WAIT_NS (40 * MILLISECOND_NS)
 #define LONGEST_SEARCH_WAIT_NS (30 * SECOND_NS)
 #define FIRST_LOOK_WAIT_NS (500 * MILLISECOND_NS)
+#define HIDDEN_PERIOD_NS (100 * MILLISECOND_NS)
 #define WATCHING_SEARCH_WAIT_NS (100 * MILLISECOND_NS)
 
 static const unsigned char *cookie_of(const struct run *run)
@@ -143,7 +144,6 @@ static bool adopt_window(struct run *run, xcb_window_t window, struct error *err
 	if (!collect_pictures(run, error))
 		return false;
 	window_state_init(&self->window, &self->x11, window, command_asks_for_fullscreen(run));
-	camera_finish(&self->camera);
 	watcher_destroy(self->watcher);
 	self->watcher = NULL;
 	if (run->spec.options->watches_window)
@@ -179,42 +179,38 @@ static bool find_window(struct run *run, struct error *error)
 	xcb_window_t window = x11_find_window(&self->x11, &tree, surface->width, surface->height);
 	pids_finish(&tree);
 	self->window_stream = stream_id;
+	/* The program may remake its window again and again. */
+	if (window)
+		self->search_wait_ns = 0;
 	self->search_wait_ns = MIN(MAX(self->search_wait_ns * 2, FIRST_SEARCH_WAIT_NS),
 	                           needs_pictures(run) ? WATCHING_SEARCH_WAIT_NS : LONGEST_SEARCH_WAIT_NS);
 	self->next_search_ns = monotonic_ns() + self->search_wait_ns;
 	return !window || (window == self->window.window && has_window) || adopt_window(run, window, error);
 }
 
-static void look_for_motion(struct onlooker *self)
+/* Only GLX names its X window. A stream that has stopped keeps what was last seen of it. */
+static void look_for_hidden_streams(struct run *run)
 {
-	struct error ignored;
-	struct photo photo;
-	self->next_motion_ns = monotonic_ns() + MOTION_STEP_NS;
-	if (!self->motion)
-		self->motion = memory_zeroed(1, sizeof(*self->motion));
-	if (!x11_answers(&self->x11) ||
-	    !(self->camera.x11 ? camera_measure(&self->camera)
-	                       : camera_init(&self->camera, &self->x11, self->window.window, &ignored)))
+	struct onlooker *self = &run->onlooker;
+	struct streams *streams = &run->result.streams;
+	int64_t now_ns = monotonic_ns();
+	if (streams->count < 2 || run->spec.gated_stream || now_ns < self->next_hidden_ns ||
+	    !x11_answers(&self->x11))
 		return;
-	if (!camera_take(&self->camera, &photo))
-		camera_redirect(&self->camera);
-	else
-		self->is_animating = motion_add(self->motion, photo.pixels, photo.width, photo.height,
-		                                self->camera.depth == 30 ? 10 : 8);
-	if (self->is_animating)
-		camera_finish(&self->camera);
-}
-
-static bool awaits_motion(const struct run *run)
-{
-	return run->spec.options->start.awaits_motion && !run->onlooker.is_animating &&
-	       run->onlooker.window.window;
+	self->next_hidden_ns = now_ns + HIDDEN_PERIOD_NS;
+	for (struct stream *stream = streams->items; stream < streams->items + streams->count; stream++) {
+		bool is_drawing = stream->frame_count > 0 &&
+		                  now_ns - stream->frames[stream->frame_count - 1].end_ns < HIDDEN_PERIOD_NS;
+		if (stream->x_window && is_drawing && !stream->was_shown) {
+			stream->is_hidden = x11_is_unmapped(&self->x11, stream->x_window);
+			stream->was_shown = !stream->is_hidden;
+		}
+	}
 }
 
 int64_t onlooker_due_ns(const struct run *run)
 {
-	const struct onlooker *self = &run->onlooker;
-	return MIN(self->sampler.next_ns, awaits_motion(run) ? self->next_motion_ns : INT64_MAX);
+	return MIN(run->onlooker.sampler.next_ns, thumbnails_due_ns(run));
 }
 
 bool onlooker_step(struct run *run, struct error *error)
@@ -226,10 +222,10 @@ bool onlooker_step(struct run *run, struct error *error)
 	if (self->window.was_resized)
 		channel_ask_for_descriptions(&run->channel);
 	self->window.was_resized = false;
+	look_for_hidden_streams(run);
 	if (!find_window(run, error) || !collect_pictures(run, error))
 		return false;
-	if (awaits_motion(run) && monotonic_ns() >= self->next_motion_ns)
-		look_for_motion(self);
+	thumbnails_step(run);
 	return monotonic_ns() < self->sampler.next_ns || take_sample(run, SAMPLE_ROUTINE, error);
 }
 
@@ -249,6 +245,7 @@ bool onlooker_end(struct run *run, struct error *error)
 		return false;
 	watcher_destroy(self->watcher);
 	self->watcher = NULL;
+	thumbnails_end(run);
 	usages_sort(&seen->others);
 	for (size_t i = 0; i < seen->process_count; i++)
 		usages_sort(&seen->processes[i].threads);
@@ -265,7 +262,6 @@ void onlooker_raise_window(struct run *run)
 void onlooker_finish(struct onlooker *onlooker)
 {
 	watcher_destroy(onlooker->watcher);
-	camera_finish(&onlooker->camera);
 	x11_disconnect(&onlooker->x11);
 	sampler_finish(&onlooker->sampler);
 	appender_finish(&onlooker->host_csv);
@@ -274,6 +270,5 @@ void onlooker_finish(struct onlooker *onlooker)
 	pids_finish(&onlooker->also);
 	free(onlooker->renderer);
 	free(onlooker->watch_problem);
-	free(onlooker->motion);
 	*onlooker = (struct onlooker){0};
 }

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "analyze/motion.h"
 #include "formats/appender.h"
 #include "sample/camera.h"
 #include "sample/display_facts.h"
@@ -25,16 +24,13 @@ struct onlooker {
 	struct window_state window; /* its id is 0 until it is found */
 	uint32_t window_stream;     /* the stream that it was looked for with */
 	int64_t next_search_ns, search_wait_ns;
+	int64_t next_hidden_ns;
 	unsigned lit_row;
 	int64_t next_look_ns, look_wait_ns;
 	struct pids also; /* the user's, and the owner of a window that was named */
 
 	struct watcher *watcher;
 	char *watch_problem;
-	struct camera camera; /* while the program has yet to animate */
-	struct motion *motion;
-	int64_t next_motion_ns;
-	bool is_animating;
 };
 
 /* Before the launch. */

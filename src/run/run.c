@@ -123,6 +123,7 @@ static bool launch(struct run *run, struct error *error)
 		(spec->options->watches_only ||
 	         channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
 		timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
+		(spec->options->watches_only || channel_inject_counters(&injected, error)) &&
 		(is_page(run) ? web_launch(run, error) : process_start(&run->process, &process, error));
 	strings_finish(&injected);
 	strings_finish(&arguments);
@@ -154,8 +155,8 @@ static bool start_here(struct run *run, struct error *error)
 	run->output.awaited = options->start.awaited_output;
 	run->collector.timeline = &run->timeline;
 	run->collector.settling_frames = spec->settling_frames;
-	run->is_measuring =
-		!options->start.awaits_motion && !options->start.awaited_output && !options->watches_only;
+	run->is_measuring = !options->start.awaits_motion && !options->start.awaited_output &&
+	                    !options->start.delay_ns && !play_awaits_scene(run) && !options->watches_only;
 	if (run->is_measuring)
 		run_set_first_gate(run);
 	run->collected_ns = monotonic_ns();
@@ -175,6 +176,8 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	struct run_result *result = &run->result;
 	spill_into(spec->folder);
 	result->length = spec->options->length;
+	result->length.skips_loading = run_options_find_play(options);
+	result->delay_ns = options->drains_before_delay ? options->delay_ns : 0;
 	result->frame_on = string_copy(frame_on_names[spec->options->frame_on]);
 	result->pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN;
 	result->lockstep = spec->gated_stream != 0;
@@ -205,6 +208,7 @@ static void collect(struct run *run)
 	collector_drain(&run->collector, &run->channel);
 	timeline_collect(run);
 	probes_step(run);
+	play_step(run);
 	run->collected_ns = monotonic_ns();
 	/* A program that moves on to another window has not hung, unless one stream was asked for. */
 	const struct stream *chosen =
@@ -318,7 +322,7 @@ bool run_step(struct run *run, int64_t patience_ns, struct error *error)
 bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error)
 {
 	if (run->remote)
-		return remote_turn(run, 0, deadline_ns, error);
+		return remote_turn(run, (struct turn_size){0}, deadline_ns, error);
 	while (!run_is_over(run) && !run->parked_at_ns) {
 		if (!step(run, TICK_NS, deadline_ns, error) || !beside_step(run, error))
 			return false;
@@ -329,7 +333,7 @@ bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error)
 	return !run_is_over(run) || (onlooker_end(run, error) && beside_stop_sampling(run, error));
 }
 
-static void release(struct run *run, uint64_t frames)
+static void release(struct run *run, struct turn_size size)
 {
 	const struct stream *stream = run_stream(run);
 	if (!run->spec.display)
@@ -337,23 +341,26 @@ static void release(struct run *run, uint64_t frames)
 	int64_t parked_ns = monotonic_ns() - run->parked_at_ns;
 	channel_add_parked_time(&run->channel, MAX(parked_ns - STOP_MARGIN_NS, 0));
 	run->parked_ns += parked_ns;
+	run->collector.settling_frames = size.discarded;
 	run->parked_at_ns = 0;
 	run->next_chores_ns = MAX(run->next_chores_ns, monotonic_ns());
-	run_set_gate(run, run->spec.gated_stream, (stream ? stream->presents : 0) + frames);
+	run_set_gate(run, run->spec.gated_stream, (stream ? stream->presents : 0) + size.frames);
 	process_continue(&run->process);
 }
 
-bool run_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error)
+bool run_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struct error *error)
 {
 	if (run->remote)
-		return remote_turn(run, frames, deadline_ns, error);
+		return remote_turn(run, size, deadline_ns, error);
 	if (run->parked_at_ns)
-		release(run, frames);
+		release(run, size);
 	return run_to_end(run, deadline_ns, error);
 }
 
 void run_finish(struct run *run)
 {
+	thumbnails_finish(&run->thumbnails);
+	play_finish(&run->play);
 	onlooker_finish(&run->onlooker);
 	process_finish(&run->process);
 	timeline_finish(&run->timeline);

@@ -12,9 +12,11 @@
 #include "run/cues.h"
 #include "run/onlooker.h"
 #include "run/output.h"
+#include "run/play.h"
 #include "run/probes/probes.h"
 #include "run/remote/remote.h"
 #include "run/spec.h"
+#include "run/thumbnails.h"
 #include "run/timeline.h"
 #include "run/web/web.h"
 
@@ -38,6 +40,8 @@ struct run {
 	struct onlooker onlooker;
 	struct timeline timeline;
 	struct cues cues;
+	struct play play;
+	struct thumbnails thumbnails;
 	struct probes probes;
 	struct remote
 		*remote; /* NULL unless an agent makes the run, which then has none of the parts above */
@@ -68,10 +72,10 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 /* These two fail only where the result cannot be written. At `deadline_ns` the run is abandoned. */
 bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error);
 /*
- * Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever
- * `frames`. A run that is never parked goes to its end.
+ * Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever its
+ * size. A run that is never parked goes to its end.
  */
-bool run_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error);
+bool run_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struct error *error);
 /* Ends the processes, analyses the frames and writes run.json. A run that is not over is abandoned. */
 bool run_conclude(struct run *run, struct error *error);
 /* Fine for zeroed storage. */

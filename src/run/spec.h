@@ -18,10 +18,14 @@ struct output_rules {
 	struct strings score_names;
 };
 
-/* With both, measuring begins after both. */
+/* When measuring starts. If several conditions are set, it starts once all have been met. */
 struct start_rule {
+	bool is_given; /* by the user, so framelab does not look for the play */
 	bool awaits_motion;
 	struct pattern *awaited_output;
+	int64_t delay_ns; /* from the launch */
+	bool knows_scene; /* from an earlier run */
+	struct scene_start scene;
 };
 
 /* A line of output that is an instant, or that begins a phase. */
@@ -111,7 +115,11 @@ struct run_options {
 	unsigned probes;          /* a bit for each enum probe_kind */
 	unsigned experiments;     /* and for each enum experiment_kind but the first */
 	struct count_range traced_frames;
-	int64_t delay_ns; /* added to each frame */
+	int64_t delay_ns;         /* added to each frame */
+	bool drains_before_delay; /* and the frame's cost is then its time less the delay */
+	bool is_discarded;        /* a warm-up run, whose window may be read at any time */
+	bool skips_thumbnails;
+	bool has_metric; /* the user chose it */
 	struct page_options page;
 	struct far_options far;
 	const char *frames_from; /* may be NULL */
@@ -154,6 +162,12 @@ static inline bool run_options_is_remote(const struct run_options *options)
 static inline bool run_options_need_display(const struct run_options *options)
 {
 	return options->headless && (!run_options_is_remote(options) || run_options_beside(options));
+}
+
+/* Whether framelab is to find the play by itself. */
+static inline bool run_options_find_play(const struct run_options *options)
+{
+	return !options->start.is_given && !options->watches_only && !options->frames_from;
 }
 
 extern const char *const frame_on_names[WIRE_ON_COUNT];

@@ -1,8 +1,10 @@
 #include "run/stored.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "analyze/analysis.h"
+#include "analyze/scenes.h"
 #include "analyze/trace_metrics.h"
 #include "analyze/validity.h"
 #include "analyze/window.h"
@@ -53,6 +55,27 @@ static void forget_probes(struct run_result *result)
 	}
 }
 
+/* For a run that framelab did not finish, or another of its streams. There are no pictures to go by. */
+static void find_scenes_again(struct run_result *result, struct stream *stream)
+{
+	struct step_finder finder = {0};
+	struct scene_evidence evidence = {
+		.stream = stream,
+		.finder = &finder,
+		.captures = &(struct captures){0},
+		.samples = &result->seen.samples,
+		.trusts_memory = !result->probes,
+	};
+	step_finder_update(&finder, stream);
+	step_finder_end(&finder, stream);
+	scenes_find(&evidence, &result->segments);
+	step_finder_finish(&finder);
+	if (!result->length.skips_loading)
+		return;
+	result->length.skipped_frames = scenes_loading_presents(&result->segments);
+	scenes_exclude_loading(stream, &result->segments, true);
+}
+
 static bool revise(struct run_result *result, const struct run_revision *revision, struct error *error)
 {
 	const struct stream *stream = run_result_stream(result);
@@ -71,8 +94,16 @@ static bool revise(struct run_result *result, const struct run_revision *revisio
 	if (revision->has_warmup || stream != run_result_stream(result))
 		forget_probes(result);
 	if (revision->has_warmup) {
+		if (result->length.skips_loading)
+			result->length.skipped_frames = 0;
+		result->length.skips_loading = false;
 		result->length.has_warmup = true;
 		result->length.warmup_frames = revision->warmup_frames;
+	}
+	if (stream && (stream != run_result_stream(result) || result->ending == ENDING_UNFINISHED)) {
+		metrics_remove(&result->metrics, METRIC_LOAD);
+		metrics_remove(&result->metrics, METRIC_LOADING_FRAME);
+		find_scenes_again(result, streams_find(&result->streams, stream->id));
 	}
 	if (revision->frame_budget_ns)
 		result->demands.frame_budget_ns = revision->frame_budget_ns;
@@ -111,11 +142,22 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		return true;
 	if (!frames_csv_read(frames, unfinished, &result->streams, error))
 		return false;
-	const struct stream *stream = run_result_stream(result);
-	if (stream)
+	struct stream *stream = streams_find(&result->streams, result->stream_id);
+	bool is_whole = false;
+	double count = metrics_value(&result->metrics, "frames/count");
+	if (stream) {
 		result->window = window_between(stream, range.first, range.last);
-	double count = 0;
-	if (metrics_get(&result->metrics, "frames/count", &count) && count != (double)result->window.count) {
+		is_whole = count == (double)result->window.count;
+	}
+	/* frames.csv is written before it is known which frames are those of a loading screen. */
+	if (stream && !is_whole && result->length.skips_loading) {
+		size_t loading = scenes_count_loading(stream, &result->window, &result->segments);
+		is_whole = count == (double)(result->window.count - loading);
+		if (!revision->has_warmup)
+			scenes_exclude_loading(stream, &result->segments, true);
+		result->window = window_between(stream, range.first, range.last);
+	}
+	if (!isnan(count) && !is_whole) {
 		error_set(error, ERROR_INPUT, "%s has %zu of the %.0f measured frames", frames,
 		          result->window.count, count);
 		return error_hint(error, "it was cut or edited; without it, the figures in " RUN_JSON

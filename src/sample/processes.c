@@ -56,6 +56,7 @@ struct processes {
 	struct tally tallies[GROUP_COUNT];
 	struct gauges load; /* ends with the newest process's id */
 	long newest_pid;
+	double busiest_thread_ns, busiest_threads_ns; /* in this sample, and in all together */
 	bool has_sampled;
 };
 
@@ -153,13 +154,17 @@ static bool read_thread(const char *folder, pid_t id, char *name, double *counts
 	return true;
 }
 
-/* Adds to `own` what the threads did since the last look. With `counts_past`, new ones count from birth. */
-static void read_threads(struct tracked *process, const char *proc, bool counts_past, double *own,
-                         struct process_usage *usage)
+/*
+ * Adds to `own` what the threads did since the last look, and returns the most CPU time that one of them
+ * used. With `counts_past`, new ones count from birth.
+ */
+static double read_threads(struct tracked *process, const char *proc, bool counts_past, double *own,
+                           struct process_usage *usage)
 {
 	AUTO_FREE char *folder = string_format("%s/%d/task", proc, process->pid);
 	struct pids ids = {0};
 	size_t count = 0;
+	double busiest_ns = 0;
 	procfs_list(folder, &ids);
 	struct thread *threads = memory_zeroed(ids.count, sizeof(*threads));
 	for (size_t i = 0; i < ids.count; i++) {
@@ -174,6 +179,7 @@ static void read_threads(struct tracked *process, const char *proc, bool counts_
 			before = process->threads[old].id == now->id ? process->threads[old] : before;
 		own[TREE_VOLUNTARY_SWITCHES] += fmax(now->counts[1] - before.counts[1], 0);
 		own[TREE_INVOLUNTARY_SWITCHES] += fmax(now->counts[2] - before.counts[2], 0);
+		busiest_ns = fmax(busiest_ns, now->counts[0] - before.counts[0]);
 		if (usage && usage->threads.count < MOST_LISTED_THREADS)
 			usages_get(&usage->threads, now->id, name)->amount +=
 				fmax(now->counts[0] - before.counts[0], 0);
@@ -182,6 +188,7 @@ static void read_threads(struct tracked *process, const char *proc, bool counts_
 	process->threads = threads;
 	process->thread_count = count;
 	pids_finish(&ids);
+	return busiest_ns;
 }
 
 /* Returns the number of descriptors. Another user's process shows neither these nor its I/O. */
@@ -255,7 +262,9 @@ static bool read_process(struct processes *self, struct sampling *sampling, stru
 	}
 	struct process_usage *usage = is_measured ? usage_of(sampling->seen, process) : NULL;
 	if (is_measured && sampling->is_thorough) {
-		read_threads(process, sampling->proc, counts_past, own, usage);
+		double busiest_ns = read_threads(process, sampling->proc, counts_past, own, usage);
+		if (process->groups & 1U << GROUP_PROGRAM)
+			self->busiest_thread_ns = fmax(self->busiest_thread_ns, busiest_ns);
 		gauges[TREE_DESCRIPTORS] = read_files(sampling->proc, process->pid, children);
 	}
 	if (process->is_new && !counts_past) {
@@ -315,6 +324,7 @@ static void processes_read(void *state, struct sampling *sampling, struct sample
 	struct processes *self = state;
 	double our_cpu_ns = self->tallies[GROUP_OURS].total[TREE_CPU_NS];
 	size_t kept = 0;
+	self->busiest_thread_ns = 0;
 	if (anything_was_forked(self))
 		find_processes(self, sampling);
 	pids_finish(&sampling->ours);
@@ -335,6 +345,9 @@ static void processes_read(void *state, struct sampling *sampling, struct sample
 	if (sampling->keeper)
 		write_tree(&self->tallies[GROUP_PROGRAM], sampling->is_thorough,
 		           into->values + FIELD_PROCESS);
+	self->busiest_threads_ns += self->busiest_thread_ns;
+	if (sampling->keeper && sampling->is_thorough)
+		into->values[FIELD_BUSIEST_THREAD_NS] = self->busiest_threads_ns;
 	if (sampling->also && sampling->also->count > 0)
 		write_tree(&self->tallies[GROUP_ALSO], sampling->is_thorough, into->values + FIELD_ALSO);
 	if (sampling->display_server)

@@ -41,6 +41,14 @@ static enum cover cover_by(const struct x11 *x11, xcb_window_t window, const xcb
 	                                                                                     : COVER_PART;
 }
 
+bool x11_is_unmapped(const struct x11 *x11, xcb_window_t window)
+{
+	xcb_connection_t *c = x11->connection;
+	AUTO_FREE xcb_get_window_attributes_reply_t *attributes =
+		xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, window), NULL);
+	return attributes && attributes->map_state != XCB_MAP_STATE_VIEWABLE;
+}
+
 bool x11_same_client(const struct x11 *x11, xcb_window_t a, xcb_window_t b)
 {
 	return ((a ^ b) & ~xcb_get_setup(x11->connection)->resource_id_mask) == 0;

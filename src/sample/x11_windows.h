@@ -10,6 +10,8 @@ enum cover {
 	COVER_PART,
 	COVER_FULL
 };
+/* False also for an id that is not a window's. */
+bool x11_is_unmapped(const struct x11 *x11, xcb_window_t window);
 enum cover x11_cover(const struct x11 *x11, xcb_window_t window);
 /* 0 if unknown. */
 pid_t x11_owner(const struct x11 *x11, xcb_window_t window);

@@ -42,7 +42,7 @@ void *libc_resolve(struct libc_symbol *symbol)
 	/* Here RTLD_NEXT finds a symbol's oldest version, and these have changed their meaning. */
 	if (strcmp(symbol->name, "pthread_cond_timedwait") == 0)
 		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.3.2");
-	else if (strcmp(symbol->name, "timer_settime") == 0)
+	else if (strcmp(symbol->name, "timer_settime") == 0 || strcmp(symbol->name, "timer_delete") == 0)
 		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.3.3");
 	else if (strcmp(symbol->name, "fopen") == 0)
 		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.1");

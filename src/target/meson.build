@@ -42,8 +42,8 @@ part = {
 }
 
 # `timed` are the sources that wrap functions with a time in their arguments, which 32-bit code has twice.
-clock_sources = files('clock/pin.c', 'clock/shift.c', 'libc.c')
-clock_wrappers = files('clock/reads.c', 'clock/syscall.c', 'clock/waits.c')
+clock_sources = files('clock/pin.c', 'clock/shift.c', 'clock/timers.c', 'libc.c')
+clock_wrappers = files('clock/polls.c', 'clock/reads.c', 'clock/syscall.c', 'clock/waits.c')
 tally_sources = files('libc.c', 'tally/tally.c')
 libraries = {
   'hooks': {'timed': files('recorder/children.c'), 'sources': files(
@@ -56,11 +56,14 @@ libraries = {
     'gl/offscreen.c',
     'gl/resets.c',
     'gl/screenshot.c',
+    'gl/windows.c',
+    'gl/work.c',
     'libc.c',
     'recorder/events.c',
     'recorder/pictures.c',
     'recorder/recorder.c',
     'recorder/tools.c',
+    'recorder/work.c',
     'sdk/connect.c',
     'tally/tally.c',
     'vulkan/devices.c',
@@ -70,10 +73,12 @@ libraries = {
     'vulkan/objects.c',
     'vulkan/screenshot.c',
     'vulkan/timer.c',
+    'vulkan/work.c',
   )},
+  'work': {'sources': files('gl/work_exports.c', 'libc.c'), 'needs_hooks': true},
   'offscreen': {'sources': files('gl/offscreen_exports.c'), 'needs_hooks': true},
   'clock': {'sources': clock_sources, 'timed': clock_wrappers},
-  'pinned': {'sources': clock_sources + files('clock/seeds.c'), 'timed': clock_wrappers + files('clock/polls.c')},
+  'pinned': {'sources': clock_sources + files('clock/idling.c', 'clock/seeds.c'), 'timed': clock_wrappers},
   'markers': {'sources': files('markers/redirect.c', 'libc.c')},
   'allocs': {'sources': tally_sources + files('heap/allocs.c', 'tally/stacks.c')},
   'locks': {'sources': tally_sources + files('tally/stacks.c'), 'timed': files('heap/locks.c')},

@@ -31,7 +31,8 @@ struct wire_probing {
 	/* With a probe on: the presents of the busiest stream, and of all streams together. */
 	_Atomic uint64_t presents;
 	_Atomic uint32_t epoch;
-	uint32_t uses_ticks;
+	uint16_t uses_ticks;
+	uint16_t drains_before_delay; /* so that the delay cannot pass while the GPU works */
 };
 
 enum {

@@ -21,13 +21,13 @@
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
-#define WIRE_MAGIC UINT64_C(0x33306c6562616c66)
+#define WIRE_MAGIC UINT64_C(0x34306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
 	WIRE_INHERITED_FD = 199, /* above what shells and programs assign by hand */
 	WIRE_RING_COUNT = 64,
-	WIRE_RING_BYTES = 1 << 21, /* 0.1 s at 400,000 frames a second; pages cost nothing until touched */
+	WIRE_RING_BYTES = 1 << 21, /* 0.1 s at 250,000 frames a second; pages cost nothing until touched */
 	WIRE_DEATH_COUNT = 16,
 };
 
@@ -137,6 +137,11 @@ struct wire_record {
 	uint32_t stream; /* from 1, in order of first present over all processes */
 };
 
+/* What the process asked its graphics API for, as far as it is counted in every run. */
+struct wire_work {
+	uint32_t draws, vertices, texels;
+};
+
 /* A frame runs from the return of one present to the return of the next, so a lost record spoils no other. */
 struct wire_frame {
 	struct wire_record record;
@@ -149,6 +154,10 @@ struct wire_frame {
 	uint32_t is_disturbed : 1; /* by a screenshot, whose own time is not in the interval */
 	int32_t thread;
 	uint64_t epoch; /* with a probe on: rows of lower epochs came before its end */
+	struct wire_work work;
+	uint16_t has_work;      /* a page's frames have none */
+	uint16_t is_new_window; /* the stream's window was destroyed, and this is the first present of the
+	                           next */
 };
 
 /* Sent with a stream's first present, and again when something in it has changed. */
@@ -160,6 +169,7 @@ struct wire_description {
 	uint32_t width, height; /* 0 if unknown */
 	int32_t swap_interval;
 	uint32_t has_swap_interval;
+	uint64_t x_window; /* 0 if unknown */
 	char present_mode[32];
 	char api_version[32];
 	char renderer[160];
@@ -208,8 +218,8 @@ WIRE_PIN_SIZE(wire_block, 32768);
 WIRE_PIN_SIZE(wire_subject, 200);
 WIRE_PIN_SIZE(wire_tally, 32);
 WIRE_PIN_SIZE(wire_sheet, 4096);
-WIRE_PIN_SIZE(wire_frame, 64);
-WIRE_PIN_SIZE(wire_description, 1000);
+WIRE_PIN_SIZE(wire_frame, 80);
+WIRE_PIN_SIZE(wire_description, 1008);
 WIRE_PIN_SIZE(wire_pause, 24);
 WIRE_PIN_SIZE(wire_picture, 48);
 /* The alignment of these two would hide it. */

@@ -76,7 +76,7 @@ def link_seeds(results):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         return b"\x01FLA" + struct.pack("<II", kind, len(body)) + body
 
-    greeting = message(HELLO, {"token": 0, "version": 1})
+    greeting = message(HELLO, {"token": 0, "version": 2})
     state = message(STATE, {"ending": "exited", "stream": 1, "presents": 9, "first_frame_ns": 5})
     return dict(request=message(RUN, REQUEST),
                 answers=b"banner" + greeting + message(PING, {"token": 1, "time_ns": 5}) + state

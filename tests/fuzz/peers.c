@@ -183,7 +183,7 @@ static void read_as_host(const struct trial *trial)
 	strings_add(&bench.options.far.vias, "transport");
 	run->remote = memory_zeroed(1, sizeof(*run->remote));
 	run->remote->link = (struct link){open(trial->path, O_RDONLY | O_CLOEXEC), nowhere};
-	remote_turn(run, 0, INT64_MAX, &error);
+	remote_turn(run, (struct turn_size){0}, INT64_MAX, &error);
 	bench_finish(&bench);
 }
 

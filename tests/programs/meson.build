@@ -19,6 +19,7 @@ executable('planted-gl', 'gl.c', 'gl_load.c', dependencies: gl, kwargs: plain)
 executable('planted-glvnd', 'gl.c', 'gl_load.c', c_args: '-DglBindBufferARB=glBindBuffer',
   dependencies: [plant, egl, dependency('glx'), dependency('opengl')], kwargs: plain)
 shared_module('planted-plug-in', 'gl.c', 'gl_load.c', c_args: '-DPLUG_IN', dependencies: gl, kwargs: plain)
+executable('planted-game', 'game.c', dependencies: gl, kwargs: plain)
 executable('plug-in-host', 'plug_in_host.c', dependencies: dl, kwargs: plain)
 shaders = []
 foreach stage : ['vert', 'frag']

@@ -26,7 +26,7 @@ def meddle(kind, payload):
         time.sleep(noise.expovariate(2000))
         return json.dumps(pong | {"time_ns": OFFSET_NS + round(pong["time_ns"] * (1 + DRIFT))}).encode()
     if mode == "version" and kind == HELLO:
-        return payload.replace(b'"version":1', b'"version":9')
+        return payload.replace(b'"version":2', b'"version":9')
     if mode == "cut" and kind == FILE and payload.startswith(b"frames.csv\0") and b"\n1,200," in payload:
         send(kind, payload[:-9])
         socket.socket(fileno=1).shutdown(socket.SHUT_RDWR)

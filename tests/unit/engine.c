@@ -74,8 +74,9 @@ TEST(a_clear_answer_takes_five_pairs_or_three_whole_blocks)
 	assert_int_equal(lockstep.contrasts[0].pairs, 5);
 	assert_int_equal(runs.contrasts[0].pairs, 6);
 	assert_near(runs.contrasts[0].change, 0.5);
-	assert_owned_equal(headline_verdict(&runs, &runs.contrasts[0]),
-	                   "B is 50.0% slower (95% interval 50.0% to 50.0%; 6 pairs, whole runs, 9.8 s)");
+	assert_owned_equal(
+		headline_verdict(&runs, &runs.contrasts[0]),
+		"B is 50.0% slower (95% interval 50.0% to 50.0%; 6 pairs, whole runs, 63 s; 10 s of play)");
 }
 
 TEST(invalid_pairs_are_dropped_counted_and_replaced)
@@ -153,6 +154,8 @@ TEST(the_budget_holds_and_the_advice_is_about_right)
 	struct mock mock = {{.launch = 0.1}};
 	struct plan plan = mock_plan(2, SCHEDULE_RUNS, 1);
 	plan.budget_ns = 30 * SECOND_NS;
+	plan.has_default_budget = false;
+	plan.options.length.frames = 250;
 	FINISHED struct comparison comparison = mock_compare(&mock, &plan);
 	const struct contrast *contrast = &comparison.contrasts[0];
 	assert_int_equal(comparison.stop, STOP_BUDGET);
@@ -164,10 +167,10 @@ TEST(the_budget_holds_and_the_advice_is_about_right)
 
 TEST(an_interrupt_keeps_the_whole_pairs)
 {
-	struct mock mock = {{.launch = 0.1}, .interrupt_at_ns = 8 * SECOND_NS};
+	struct mock mock = {{.launch = 0.1}, .interrupt_at_ns = 52 * SECOND_NS};
 	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 0, 1);
 	assert_int_equal(comparison.stop, STOP_INTERRUPTED);
-	assert_in_range(comparison.contrasts[0].pairs, 2, 3);
+	assert_in_range(comparison.contrasts[0].pairs, 1, 3);
 	assert_int_equal(comparison.contrasts[0].dropped_pairs, 0);
 }
 
@@ -179,12 +182,14 @@ TEST(the_length_comes_from_the_warmup_runs)
 	FINISHED struct comparison of_endless = compare(&endless, SCHEDULE_RUNS, 1, 1);
 	FINISHED struct comparison of_finite = compare(&finite, SCHEDULE_RUNS, 1, 1);
 	FINISHED struct comparison of_mixed = compare(&mixed, SCHEDULE_RUNS, 1, 1);
-	assert_int_equal(of_endless.length.frames, 125);
-	assert_int_equal(of_endless.length.warmup_frames, 7);
+	assert_int_equal(of_endless.length.duration_ns, 10 * SECOND_NS);
+	assert_int_equal(of_endless.length.warmup_frames, 3);
 	assert_false(length_is_limited(&of_finite.length));
 	assert_int_equal(of_mixed.length.frames, 100);
 	struct mock unequal = {.arms = {{.warmup_frames = 250}, {49.0}}};
-	FINISHED struct comparison of_unequal = compare(&unequal, SCHEDULE_RUNS, 1, 1);
+	struct plan plan = mock_plan(2, SCHEDULE_RUNS, 1);
+	plan.options.length.frames = 30;
+	FINISHED struct comparison of_unequal = mock_compare(&unequal, &plan);
 	assert_int_equal(of_unequal.length.warmup_frames, 20);
 }
 

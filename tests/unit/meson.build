@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 foreach name, helpers : {
   'analysis': [],
   'bounds': [],
+  'defaults': ['mock_executor.c'],
   'drm': [],
   'engine': ['mock_executor.c'],
   'nights': ['mock_executor.c'],
@@ -21,7 +22,7 @@ watches_threads = get_option('b_sanitize') == 'none' and not get_option('fuzzer'
 thread_arguments = watches_threads ? ['-fsanitize=thread', '-fno-builtin', '-U_FORTIFY_SOURCE'] : []
 both_ends = []
 foreach name : ['launch/channel', 'run/events', 'target/libc', 'target/recorder/events', 'target/recorder/pictures',
-                'target/recorder/recorder', 'target/recorder/tools']
+                'target/recorder/recorder', 'target/recorder/tools', 'target/recorder/work']
   both_ends += meson.project_source_root() / 'src' / name + '.c'
 endforeach
 test('threads', executable('test-threads', 'threads.c', both_ends, c_args: thread_arguments,

@@ -72,54 +72,162 @@ static bool mock_start(void *self, const struct launch *launch, struct error *er
 	arm->alive = true;
 	arm->launched = false;
 	arm->presents = arm->count = 0;
-	arm->total_ns = 0;
+	arm->total_ns = arm->played_ns = arm->hitches_ns = arm->busy_ns = 0;
+	arm->turns = (struct turn_sums){0};
 	mock->last_pair = launch->pair;
 	note(mock, 'A' + (int)launch->arm);
-	pass_time(mock, LAUNCH_NS);
+	pass_time(mock, LAUNCH_NS + arm->loading_ns);
+	/* A launch that is not told what the play looks like cannot be parked at its start. */
+	bool knows_scene = launch->scene && !scene_start_is_immediate(launch->scene);
+	assert_true(arm->loading_ns == 0 || launch_is_warmup(launch) || knows_scene);
 	return true;
 }
 
 static bool has_exited(const struct mock_arm *arm)
 {
-	return arm->program_frames && arm->presents >= arm->program_frames;
+	return (arm->program_frames && arm->presents >= arm->program_frames) ||
+	       (arm->program_ns > 0 && arm->played_ns >= arm->program_ns);
 }
 
 static bool is_done(const struct mock_arm *arm)
 {
-	return has_exited(arm) || length_is_reached(&arm->launch.length, arm->count, (int64_t)arm->total_ns);
+	struct frame_window window = {.end = arm->presents,
+	                              .count = arm->count,
+	                              .total_ns = (int64_t)arm->total_ns,
+	                              .discarded_ns = (int64_t)(arm->played_ns - arm->total_ns)};
+	return has_exited(arm) || length_is_reached_by(&arm->launch.length, &window);
 }
 
-static void draw(struct mock *mock, struct mock_arm *arm, uint64_t frames, bool measured)
+static double work_ns(const struct mock_arm *arm)
 {
+	double ns = FRAME_NS * (1 + arm->effect) * arm->bias;
+	if (arm->played_ns >= arm->late_from_ns)
+		ns *= 1 + arm->late_effect;
+	if (arm->launch.parks && arm->turn_ns < arm->early_ns)
+		ns *= 1 + arm->early_effect;
+	return arm->launch.parks ? ns : ns * (1 + arm->job_share);
+}
+
+static bool is_capped(const struct mock_arm *arm)
+{
+	return arm->cap_ns > 0 && !(arm->has_vsync && arm->launch.lifts_vsync);
+}
+
+/* Draws up to so many frames, and returns them. */
+static struct frame_sum draw_chunk(struct mock *mock, struct mock_arm *arm, uint64_t frames, double jobs,
+                                   bool measured)
+{
+	const struct length *length = &arm->launch.length;
+	frames = MIN(frames, STRETCH_FRAMES);
 	if (arm->program_frames)
 		frames = MIN(frames, arm->program_frames - arm->presents);
-	if (measured && arm->launch.length.frames)
-		frames = MIN(frames, arm->launch.length.frames - arm->count);
+	if (length->frames && (measured || length->counts_discarded))
+		frames =
+			MIN(frames, length->frames - (length->counts_discarded ? arm->presents : arm->count));
 	double jitter = mock->noise.turn > 0 ? exp(mock->noise.turn * mock_normal(&mock->random)) : 1;
-	double ns = FRAME_NS * (1 + arm->effect) * arm->bias * jitter * pass_time(mock, 0) * (double)frames;
+	double busy_ns = work_ns(arm) * jitter * pass_time(mock, 0);
+	double frame_ns = fmax(busy_ns + (double)arm->launch.delay_ns, is_capped(arm) ? arm->cap_ns : 0);
+	uint64_t hitches = 0;
+	if (arm->hitch_every)
+		hitches = (arm->presents + frames) / arm->hitch_every - arm->presents / arm->hitch_every;
+	double ns =
+		frame_ns * (double)frames + (double)hitches * arm->hitch_ns + jobs * arm->job_share * busy_ns;
 	pass_time(mock, ns);
 	arm->presents += frames;
-	arm->count += measured ? frames : 0;
-	arm->total_ns += measured ? ns : 0;
+	arm->played_ns += ns;
+	arm->turn_ns += ns;
+	if (measured) {
+		arm->count += frames;
+		arm->total_ns += ns;
+		arm->busy_ns += busy_ns * (double)frames;
+		arm->hitches_ns += (double)hitches * arm->hitch_ns;
+	}
+	struct frame_sum drawn = {.frames = (double)frames, .ns = ns};
+	*ARRAY_APPEND(arm->chunks, arm->chunk_count) =
+		(struct mock_chunk){.frames = drawn, .is_measured = measured};
+	return drawn;
 }
 
-static bool mock_advance(void *self, size_t index, uint64_t frames, int64_t deadline_ns,
-                         enum run_state *state, struct error *error)
+/* The jobs of so many frames land in the first of these. */
+static struct frame_sum draw(struct mock *mock, struct mock_arm *arm, uint64_t frames, double jobs,
+                             bool measured)
+{
+	struct frame_sum sum = {0};
+	while (sum.frames < (double)frames && !is_done(arm))
+		frame_sum_add(&sum, draw_chunk(mock, arm, frames - (uint64_t)sum.frames,
+		                               sum.frames == 0 ? jobs : 0, measured));
+	return sum;
+}
+
+static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind kind, struct turn_size size)
+{
+	uint64_t unsettled = kind == TURN_USUAL ? size.discarded : size.frames / 3;
+	arm->turn_ns = 0;
+	arm->check_chunks[kind][0] = arm->chunk_count;
+	struct frame_sum first = draw(mock, arm, unsettled, (double)size.frames, false);
+	if (kind == TURN_USUAL)
+		frame_sum_add(&arm->turns.discarded, first);
+	frame_sum_add(&arm->turns.settled[kind],
+	              draw(mock, arm, size.frames - unsettled, 0, kind == TURN_USUAL));
+	arm->check_chunks[kind][1] = arm->chunk_count;
+}
+
+static struct frame_sum measured_beside(const struct mock_arm *arm, enum turn_kind kind)
+{
+	struct frame_sum sum = {0};
+	size_t first = arm->check_chunks[kind][0];
+	size_t reach = arm->check_chunks[kind][1] - first;
+	for (size_t i = first - MIN(reach, first); i < MIN(first + 2 * reach, arm->chunk_count); i++) {
+		if (arm->chunks[i].is_measured)
+			frame_sum_add(&sum, arm->chunks[i].frames);
+	}
+	return sum;
+}
+
+static bool mock_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
+                         int64_t deadline_ns, enum run_state *state, struct error *error)
 {
 	struct mock *mock = self;
 	struct mock_arm *arm = &mock->arms[index];
 	assert_true(arm->alive);
 	if (arm->launch.parks && arm->launched) {
 		note(mock, 'a' + (int)index);
-		draw(mock, arm, arm->launch.settling_frames, false);
-		draw(mock, arm, frames - arm->launch.settling_frames, true);
+		take_turn(mock, arm, kind, size);
 	}
 	while (!arm->launch.parks && !arm->failed && !is_done(arm) && mock_now_ns(mock) < deadline_ns &&
 	       !mock_interrupted(mock))
-		draw(mock, arm, STRETCH_FRAMES, true);
+		draw_chunk(mock, arm, STRETCH_FRAMES, 0, true);
 	arm->launched = true;
 	*state = arm->failed ? RUN_FAILED : is_done(arm) ? RUN_DONE : RUN_PARKED;
 	return true;
+}
+
+static struct play_slices slices_of(const struct mock_arm *arm)
+{
+	struct play_slices slices = {0};
+	struct frame_sum passed = {0};
+	for (size_t i = 0; i < arm->chunk_count; i++) {
+		double share = arm->launch.slices_by_frames ? passed.frames / (double)arm->presents
+		                                            : passed.ns / arm->played_ns;
+		frame_sum_add(&slices.items[MIN((size_t)(share * PLAY_SLICES), PLAY_SLICES - 1)],
+		              arm->chunks[i].frames);
+		frame_sum_add(&passed, arm->chunks[i].frames);
+	}
+	return slices;
+}
+
+static void describe_cap(const struct mock_arm *arm, double mean_ns, struct outcome *outcome)
+{
+	struct metrics *metrics = &outcome->run.metrics;
+	bool is_held = is_capped(arm) && mean_ns < arm->cap_ns * 1.01;
+	outcome->may_be_capped = is_held;
+	outcome->has_vsync = arm->has_vsync && !arm->launch.lifts_vsync;
+	outcome->is_gpu_known = true;
+	metrics_set(metrics, "frames/interval_median_ns", mean_ns);
+	if (!is_held || !arm->cap_spins)
+		metrics_set(metrics, METRIC_BUSY, arm->busy_ns / (double)arm->count);
+	if (is_held)
+		findings_add(&outcome->run.findings, "frame_cap", SEVERITY_NOTE, "It is capped.");
 }
 
 static bool mock_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
@@ -127,6 +235,7 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 {
 	struct mock *mock = self;
 	struct mock_arm *arm = &mock->arms[index];
+	struct metrics *metrics = &outcome->run.metrics;
 	double step_ns = mock->noise.resolution * FRAME_NS;
 	double mean_ns = arm->total_ns / (double)arm->count;
 	assert_true(arm->alive);
@@ -134,12 +243,26 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	outcome->run.abandoned = !arm->failed && !is_done(arm);
 	outcome->ended_by_itself = has_exited(arm);
 	outcome->warmup_frames = arm->warmup_frames;
+	outcome->play = (struct frame_sum){.frames = (double)arm->presents, .ns = arm->played_ns};
+	outcome->turns = arm->turns;
+	outcome->turns.beside[TURN_LONG] = measured_beside(arm, TURN_LONG);
+	outcome->turns.beside[TURN_STRETCH] = measured_beside(arm, TURN_STRETCH);
+	outcome->slices = slices_of(arm);
+	outcome->scene.wait_ns = (int64_t)arm->loading_ns;
 	if (arm->failed)
 		findings_add(&outcome->run.findings, "crashed", SEVERITY_INVALID, "It crashed.");
-	metrics_set(&outcome->run.metrics, "frames/count", (double)arm->count);
-	metrics_set(&outcome->run.metrics, METRIC_DEFAULT,
-	            step_ns > 0 ? round(mean_ns / step_ns) * step_ns : mean_ns);
-	metrics_set(&outcome->run.metrics, "frames/fps", 1e9 / mean_ns);
+	metrics_set(metrics, "frames/count", (double)arm->count);
+	metrics_set(metrics, METRIC_DEFAULT, step_ns > 0 ? round(mean_ns / step_ns) * step_ns : mean_ns);
+	metrics_set(metrics, "frames/fps", 1e9 / mean_ns);
+	metrics_set(metrics, METRIC_SPAN, arm->played_ns);
+	metrics_set(metrics, METRIC_HITCH_SHARE, arm->hitches_ns / arm->total_ns);
+	metrics_set(metrics, "host/cpu_pressure_median_share", arm->queues ? 0.2 : 0.02);
+	if (arm->loading_ns > 0)
+		metrics_set(metrics, METRIC_LOAD, LAUNCH_NS + arm->loading_ns * arm->bias);
+	describe_cap(arm, mean_ns, outcome);
+	free(arm->chunks);
+	arm->chunks = NULL;
+	arm->chunk_count = 0;
 	return true;
 }
 
@@ -165,6 +288,8 @@ struct plan mock_plan(size_t arm_count, enum schedule schedule, uint64_t seed)
 		.options = {.metric = METRIC_DEFAULT},
 		.threshold = PLAN_DEFAULT_THRESHOLD,
 		.budget_ns = PLAN_DEFAULT_BUDGET_NS,
+		.has_default_budget = true,
+		.looks_past_caps = true,
 		.schedule = schedule,
 		.seed = seed,
 	};

@@ -29,13 +29,31 @@ struct mock_arm {
 	bool fails_to_prepare;
 	uint64_t program_frames; /* 0: endless */
 	uint64_t warmup_frames;
+	double program_ns;  /* it ends by the clock; 0: it does not */
+	double loading_ns;  /* before the play */
+	double late_effect; /* from so far into the play on */
+	double late_from_ns;
+	uint64_t hitch_every; /* frames */
+	double hitch_ns;
+	double early_effect; /* for so long after each park, and never in a run that is not parked */
+	double early_ns;
+	double job_share; /* of each frame. After a park, all of a turn's jobs land in its first frame */
+	double cap_ns;    /* a limiter's period */
+	bool cap_spins, has_vsync, queues;
 
 	bool alive, launched, failed;
 	unsigned launches;
 	struct launch launch;
 	double bias;
 	uint64_t presents, count;
-	double total_ns;
+	double total_ns, played_ns, turn_ns, hitches_ns, busy_ns;
+	struct turn_sums turns;
+	struct mock_chunk {
+		struct frame_sum frames;
+		bool is_measured;
+	} * chunks;
+	size_t chunk_count;
+	size_t check_chunks[TURN_KIND_COUNT][2]; /* the first and the end of each longer turn */
 };
 
 struct mock {

@@ -37,8 +37,8 @@ static bool start(void *self, const struct launch *launch, struct error *error)
 	return true;
 }
 
-static bool advance(void *self, size_t arm, uint64_t frames, int64_t deadline_ns, enum run_state *state,
-                    struct error *error)
+static bool advance(void *self, size_t arm, enum turn_kind kind, struct turn_size size, int64_t deadline_ns,
+                    enum run_state *state, struct error *error)
 {
 	((struct world *)self)->now_ns += SECOND_NS;
 	*state = RUN_DONE;

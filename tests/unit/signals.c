@@ -54,7 +54,7 @@ static double share_with_decay(const struct roughness *host, double decay)
 	for (size_t try = 0; try < TRIES; try++) {
 		struct findings findings = {0};
 		make_frames(host, decay, &random, intervals_ns);
-		trends_judge_frames(intervals_ns, FRAMES, &findings);
+		trends_judge_frames(intervals_ns, FRAMES, NAN, &findings);
 		share += (double)findings.count / TRIES;
 		findings_finish(&findings);
 	}
@@ -81,7 +81,7 @@ TEST(a_step_that_lasts_is_decay)
 	make_frames(&hosts[1], 0, &(struct random){1}, intervals_ns);
 	for (size_t i = FRAMES * 5 / 6; i < FRAMES; i++)
 		intervals_ns[i] *= 5;
-	trends_judge_frames(intervals_ns, FRAMES, &findings);
+	trends_judge_frames(intervals_ns, FRAMES, NAN, &findings);
 	assert_int_equal(findings.count, 1);
 	findings_finish(&findings);
 }
@@ -93,7 +93,7 @@ TEST(a_slow_end_is_no_trend)
 	make_frames(&hosts[0], 0, &(struct random){1}, intervals_ns);
 	for (size_t i = FRAMES * 9 / 10; i < FRAMES; i++)
 		intervals_ns[i] *= 2;
-	trends_judge_frames(intervals_ns, FRAMES, &findings);
+	trends_judge_frames(intervals_ns, FRAMES, NAN, &findings);
 	assert_int_equal(findings.count, 0);
 }
 

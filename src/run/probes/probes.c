@@ -57,6 +57,7 @@ bool probes_begin(struct run *run, struct strings *environment, struct error *er
 	probing->first_traced = traces_all ? 1 : options->traced_frames.first;
 	probing->last_traced = traces_all ? UINT64_MAX : options->traced_frames.last;
 	probing->delay_ns = options->delay_ns;
+	probing->drains_before_delay = options->drains_before_delay;
 	probing->uses_ticks = run->timeline.events.ticks.is_counter;
 	if (has(run, PROBE_STACKS))
 		open_source(run, PERF_STACKS, "--with stacks saw nothing");

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "model/segments.h"
 
 #define MARK                                                                                                 \
 	"\x01"                                                                                               \
@@ -105,9 +106,10 @@ bool link_allows_file(const char *name)
 	static const char *const names[] = {"run.json",      "frames.csv",   "host.csv",      "window.csv",
 	                                    "output.log",    "browser.log",  "trace.pftrace", "program.trace",
 	                                    "stacks.folded", "waits.folded", "allocs.folded", "locks.folded"};
-	if (!string_starts_with(name, PICTURE_FOLDER))
+	const char *folder = string_starts_with(name, PICTURE_FOLDER) ? PICTURE_FOLDER : THUMBNAIL_FOLDER "/";
+	if (!string_starts_with(name, folder))
 		return strings_contain(&(struct strings){(char **)names, ARRAY_LENGTH(names)}, name);
-	for (const unsigned char *at = (const unsigned char *)name + strlen(PICTURE_FOLDER); *at; at++) {
+	for (const unsigned char *at = (const unsigned char *)name + strlen(folder); *at; at++) {
 		if (*at == '/' || *at < ' ')
 			return false;
 	}

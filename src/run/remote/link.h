@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 enum {
-	LINK_VERSION = 1,
+	LINK_VERSION = 2,
 	LINK_LONGEST_BYTES = 1 << 22,
 	LINK_FILE_PART_BYTES = 1 << 16
 };

@@ -82,7 +82,7 @@ bool remote_start(struct run *run, struct error *error)
 	return error_hint(error, "%s", said(remote, "hint"));
 }
 
-bool remote_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct error *error)
+bool remote_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struct error *error)
 {
 	struct remote *remote = run->remote;
 	struct run_result *result = &run->result;
@@ -91,7 +91,9 @@ bool remote_turn(struct run *run, uint64_t frames, int64_t deadline_ns, struct e
 	int64_t overdue_ns = timeout_ns ? monotonic_ns() + timeout_ns + EXIT_PATIENCE_NS : INT64_MAX;
 	if (run_is_over(run))
 		return true;
-	if (!ask(run, LINK_TURN, json_pack("{s:I}", "frames", (json_int_t)frames),
+	if (!ask(run, LINK_TURN,
+	         json_pack("{s:I, s:I}", "frames", (json_int_t)size.frames, "discarded",
+	                   (json_int_t)size.discarded),
 	         MIN(deadline_ns, overdue_ns), error))
 		return false;
 	size_t ending =
@@ -135,9 +137,15 @@ static void take_leftovers(struct run *run, const json_t *leftovers)
 			(struct turn){(uint64_t)link_number(item, "last"), link_number(item, "drain_ns")};
 }
 
-static bool names_only_its_files(const struct remote *remote, const struct moments *moments,
+static bool names_only_its_files(const struct remote *remote, const struct run_result *result,
                                  struct error *error)
 {
+	const struct moments *moments = &result->moments;
+	for (size_t i = 0; i < result->segments.count; i++) {
+		const char *file = result->segments.items[i].thumbnail;
+		if (file && (!strings_contain(&remote->files, file) || !string_ends_with(file, ".png")))
+			return error_set(error, ERROR_WORKLOAD, "it names a thumbnail that was not sent");
+	}
 	for (size_t i = 0; i < moments->screenshot_count + moments->visit_count; i++) {
 		const char *file = i < moments->screenshot_count
 		                           ? moments->screenshots[i].file
@@ -158,7 +166,7 @@ static bool load(struct run *run, const char *name, struct error *error)
 	json_t *document = json_load_result(path, error);
 	bool is_loaded = document &&
 	                 run_load(document, path, &(struct run_revision){0}, &result, &is_revised, error) &&
-	                 names_only_its_files(run->remote, &result.moments, error);
+	                 names_only_its_files(run->remote, &result, error);
 	if (is_loaded && result.stream_id && !result.origin.tool &&
 	    (result.window.count > 0) != !isnan(metrics_value(&result.metrics, METRIC_DEFAULT)))
 		is_loaded = error_set(error, ERROR_WORKLOAD, "its frames were not sent");

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "formats/json.h"
 #include "formats/model_json.h"
+#include "formats/segments_json.h"
 
 #define OPTION(key, member) JSON_FIELD(key, struct run_options, member)
 #define TEXT(key, member)                                                                                    \
@@ -21,6 +22,14 @@ static const struct json_field option_fields[] = {
 	OPTION("warmup_frames", length.warmup_frames),
 	OPTION("least_presents", length.least_presents),
 	OPTION("lenient", length.lenient),
+	OPTION("counts_discarded", length.counts_discarded),
+	OPTION("longest_ns", length.longest_ns),
+	OPTION("lookahead_ns", length.lookahead_ns),
+	OPTION("start_is_given", start.is_given),
+	OPTION("start_delay_ns", start.delay_ns),
+	OPTION("drains_before_delay", drains_before_delay),
+	OPTION("is_discarded", is_discarded),
+	OPTION("skips_thumbnails", skips_thumbnails),
 	OPTION("timeout_ns", timeout_ns),
 	OPTION("hang_timeout_ns", hang_timeout_ns),
 	JSON_NAME("frame_on", struct run_options, frame_on, frame_on_names),
@@ -128,6 +137,8 @@ json_t *request_to_json(const struct run_spec *spec)
 	if (options->start.awaited_output)
 		json_put(document, "awaited_output",
 		         json_text(pattern_source(options->start.awaited_output)));
+	if (options->start.knows_scene)
+		json_put(document, "scene", scene_start_to_json(&options->start.scene));
 	if (spec->target->directory)
 		json_put(document, "directory", json_text(spec->target->directory));
 	json_put(document, "is_directory_optional", json_boolean(spec->target->is_directory_optional));
@@ -205,6 +216,10 @@ bool request_from_json(struct request *request, json_t *document, struct error *
 		return error_set(error, ERROR_INPUT, "there is no folder %s to run in", directory);
 	options->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
 	options->experiments = json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
+	const json_t *scene = json_object_get(document, "scene");
+	options->start.knows_scene = json_is_object(scene);
+	if (options->start.knows_scene && !scene_start_from_json(scene, &options->start.scene, error))
+		return false;
 	bool is_read = json_get_fields(document, option_fields, options, error) &&
 	               json_get_fields(document, spec_fields, &request->spec, error);
 	for (size_t i = 0; is_read && i < ARRAY_LENGTH(string_lists); i++)

@@ -58,9 +58,10 @@ static bool follow_orders(struct worker *worker, struct error *error)
 		if (message.type != LINK_TURN)
 			return run_conclude(&worker->run, error);
 		json_t *order = link_json(&message);
-		uint64_t frames = (uint64_t)link_number(order, "frames");
+		struct turn_size size = {.frames = (uint64_t)link_number(order, "frames"),
+		                         .discarded = (uint64_t)link_number(order, "discarded")};
 		json_decref(order);
-		if (!run_turn(&worker->run, frames, INT64_MAX, error))
+		if (!run_turn(&worker->run, size, INT64_MAX, error))
 			return false;
 	}
 }

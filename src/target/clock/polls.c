@@ -1,50 +1,58 @@
-/* Under a pinned clock, a wait for events whose time runs out is a sleep. */
+/* Waits for events, signals and sockets. timeout.h says what happens to them. */
 #include <poll.h>
-#include <sched.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/sem.h>
+#include <sys/socket.h>
 
-#include "target/clock/timespec.h"
+#include "target/clock/timeout.h"
 
-struct patience {
-	int64_t asked_ns; /* negative for a wait that is left as it is */
-	int64_t real_ns;
-};
+#define INTERRUPTED (result < 0 && errno == EINTR)
+#define NO_EVENT (result == 0)
+#define AGAIN (result < 0 && errno == EAGAIN)
+/* The kernel restarts poll() and select() after a stop by itself, so their EINTR is always a signal's. */
+#define NEVER false
 
-static struct patience patience_of(int64_t asked_ns, const void *caller)
-{
-	if (asked_ns < 0 || !pin_applies(CLOCK_MONOTONIC, caller))
-		return (struct patience){-1, asked_ns};
-	return (struct patience){asked_ns, asked_ns ? pin_wait_for(asked_ns) : 0};
-}
-
-static int noted(int ready, struct patience patience)
-{
-	if (ready == 0 && patience.asked_ns > 0)
-		pin_slept(patience.asked_ns);
-	else if (ready == 0 && patience.asked_ns == 0)
-		pin_note_idling();
-	return ready;
-}
-
-#define IN_MILLISECONDS(name, parameters, arguments)                                                         \
+/* A function with a parameter `length`, which its arguments pass on as LEFT. */
+#define IN_MILLISECONDS(name, parameters, arguments, is_interrupted)                                         \
 	EXPORT int name parameters                                                                           \
 	{                                                                                                    \
-		struct patience patience = patience_of(length * MILLISECOND_NS, CALLER);                     \
-		if (patience.asked_ns > 0)                                                                   \
-			length = (int)((patience.real_ns + MILLISECOND_NS / 2) / MILLISECOND_NS);            \
+		struct timeout timeout = timeout_begin(length * MILLISECOND_NS, CALLER);                     \
 		__typeof__(&(name)) next = NEXT(name);                                                       \
-		return noted(next arguments, patience);                                                      \
+		int result;                                                                                  \
+		do {                                                                                         \
+			int LEFT = timeout_as_milliseconds(&timeout, length);                                \
+			result = next arguments;                                                             \
+		} while (timeout_goes_on(&timeout, NO_EVENT, is_interrupted));                               \
+		return result;                                                                               \
 	}
 
-#define IN_TIMESPEC(name, parameters, arguments)                                                             \
+#define IN_TIMESPEC(name, parameters, arguments, has_run_out, is_interrupted)                                \
 	EXPORT int name parameters                                                                           \
 	{                                                                                                    \
-		struct patience patience = patience_of(timespec_length_ns(length), CALLER);                  \
-		struct timespec real = timespec_plus((struct timespec){0}, patience.real_ns);                \
-		length = patience.asked_ns > 0 ? &real : length;                                             \
+		struct timeout timeout = timeout_begin(timespec_length_ns(length), CALLER);                  \
 		__typeof__(&(name)) next = NEXT(name);                                                       \
-		return noted(next arguments, patience);                                                      \
+		struct timespec room;                                                                        \
+		int result;                                                                                  \
+		do {                                                                                         \
+			const struct timespec *LEFT = timeout_as_timespec(&timeout, length, &room);          \
+			result = next arguments;                                                             \
+		} while (timeout_goes_on(&timeout, has_run_out, is_interrupted));                            \
+		return result;                                                                               \
+	}
+
+/* These fail with EINTR after a stop, the sockets' only if they have SO_RCVTIMEO. */
+#define RESTARTED(type, name, parameters, arguments)                                                         \
+	EXPORT type name parameters                                                                          \
+	{                                                                                                    \
+		struct timeout timeout = timeout_begin(-1, CALLER);                                          \
+		__typeof__(&(name)) next = NEXT(name);                                                       \
+		type result;                                                                                 \
+		do {                                                                                         \
+			result = next arguments;                                                             \
+		} while (timeout_goes_on(&timeout, false, INTERRUPTED));                                     \
+		return result;                                                                               \
 	}
 
 #define LENGTH const struct timespec *length
@@ -61,45 +69,59 @@ EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, LENGTH, const sigset_t 
                        size_t size) __asm__(PPOLL_CHK);
 
 /* clang-format off */
-IN_TIMESPEC(ppoll, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m), (f, n, length, m))
-IN_TIMESPEC(__ppoll_chk, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m, size_t s), (f, n, length, m, s))
-IN_TIMESPEC(pselect, (int n, fd_set *r, fd_set *w, fd_set *e, LENGTH, const sigset_t *m), (n, r, w, e, length, m))
+IN_TIMESPEC(ppoll, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m), (f, n, LEFT, m), NO_EVENT, NEVER)
+IN_TIMESPEC(__ppoll_chk, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m, size_t s), (f, n, LEFT, m, s),
+	    NO_EVENT, NEVER)
+IN_TIMESPEC(sigtimedwait, (const sigset_t *s, siginfo_t *i, LENGTH), (s, i, LEFT), AGAIN, INTERRUPTED)
+IN_TIMESPEC(semtimedop, (int s, struct sembuf *o, size_t n, LENGTH), (s, o, n, LEFT), AGAIN, INTERRUPTED)
+#if __GLIBC_PREREQ(2, 35)
+IN_TIMESPEC(epoll_pwait2, (int f, struct epoll_event *e, int n, LENGTH, const sigset_t *m), (f, e, n, LEFT, m),
+	    NO_EVENT, INTERRUPTED)
+#endif
+
+#ifndef LIBC_TIME64
+IN_MILLISECONDS(poll, (struct pollfd *f, nfds_t n, int length), (f, n, LEFT), NEVER)
+IN_MILLISECONDS(__poll_chk, (struct pollfd *f, nfds_t n, int length, size_t s), (f, n, LEFT, s), NEVER)
+IN_MILLISECONDS(epoll_wait, (int f, struct epoll_event *e, int n, int length), (f, e, n, LEFT), INTERRUPTED)
+IN_MILLISECONDS(epoll_pwait, (int f, struct epoll_event *e, int n, int length, const sigset_t *m), (f, e, n, LEFT, m),
+		INTERRUPTED)
+RESTARTED(int, sigwaitinfo, (const sigset_t *s, siginfo_t *i), (s, i))
+RESTARTED(int, semop, (int s, struct sembuf *o, size_t n), (s, o, n))
+RESTARTED(int, accept, (int f, __SOCKADDR_ARG a, socklen_t *l), (f, a, l))
+RESTARTED(int, accept4, (int f, __SOCKADDR_ARG a, socklen_t *l, int g), (f, a, l, g))
+RESTARTED(ssize_t, recv, (int f, void *b, size_t n, int g), (f, b, n, g))
+RESTARTED(ssize_t, recvfrom, (int f, void *b, size_t n, int g, __SOCKADDR_ARG a, socklen_t *l), (f, b, n, g, a, l))
+RESTARTED(ssize_t, recvmsg, (int f, struct msghdr *m, int g), (f, m, g))
+#endif
 /* clang-format on */
+
+/*
+ * select() and pselect() need no second call: a stop interrupts them, and the kernel restarts them with the
+ * time that was then left.
+ */
+EXPORT int pselect(int count, fd_set *restrict reads, fd_set *restrict writes, fd_set *restrict errors,
+                   const struct timespec *restrict length, const sigset_t *restrict mask)
+{
+	struct timeout timeout = timeout_begin(timespec_length_ns(length), CALLER);
+	struct timespec room;
+	int result = NEXT(pselect)(count, reads, writes, errors, timeout_as_timespec(&timeout, length, &room),
+	                           mask);
+	timeout_end(&timeout, NO_EVENT);
+	return result;
+}
 
 EXPORT int select(int count, fd_set *restrict reads, fd_set *restrict writes, fd_set *restrict errors,
                   struct timeval *restrict length)
 {
 	bool is_sound = length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_usec >= 0 &&
 	                length->tv_usec < INT32_MAX;
-	struct patience patience = patience_of(
+	struct timeout timeout = timeout_begin(
 		is_sound ? length->tv_sec * SECOND_NS + length->tv_usec * MICROSECOND_NS : -1, CALLER);
 	/* Linux writes to it in any case. */
-	if (is_sound && patience.asked_ns > 0)
-		*length = (struct timeval){patience.real_ns / SECOND_NS,
-		                           patience.real_ns % SECOND_NS / MICROSECOND_NS};
-	return noted(NEXT(select)(count, reads, writes, errors, length), patience);
+	if (is_sound && timeout.is_changed)
+		*length = (struct timeval){timeout.left_ns / SECOND_NS,
+		                           timeout.left_ns % SECOND_NS / MICROSECOND_NS};
+	int result = NEXT(select)(count, reads, writes, errors, length);
+	timeout_end(&timeout, NO_EVENT);
+	return result;
 }
-
-#ifndef LIBC_TIME64
-/* clang-format off */
-IN_MILLISECONDS(poll, (struct pollfd *f, nfds_t n, int length), (f, n, length))
-IN_MILLISECONDS(__poll_chk, (struct pollfd *f, nfds_t n, int length, size_t s), (f, n, length, s))
-IN_MILLISECONDS(epoll_wait, (int f, struct epoll_event *e, int n, int length), (f, e, n, length))
-IN_MILLISECONDS(epoll_pwait, (int f, struct epoll_event *e, int n, int length, const sigset_t *m), (f, e, n, length, m))
-/* clang-format on */
-
-EXPORT int sched_yield(void)
-{
-	if (pin_applies(CLOCK_MONOTONIC, CALLER))
-		pin_note_idling();
-	return NEXT(sched_yield)();
-}
-
-/* Programs that came from Windows take it for the time that has passed. */
-EXPORT clock_t clock(void)
-{
-	if (!pin_applies(CLOCK_MONOTONIC, CALLER))
-		return NEXT(clock)();
-	return (clock_t)(pin_read_ns(READER) / (SECOND_NS / CLOCKS_PER_SEC));
-}
-#endif

@@ -66,14 +66,14 @@ bool shift_concerns(clockid_t clock, const void *caller)
 	       clock != CLOCK_THREAD_CPUTIME_ID && !keeps_real_time(caller);
 }
 
-static int64_t parked_ns(void)
+int64_t shift_parked_ns(void)
 {
 	return shift_header() ? shift_header()->gate.parked_ns : 0;
 }
 
 int64_t shift_ns(clockid_t clock, const void *caller)
 {
-	int64_t shift = parked_ns();
+	int64_t shift = shift_parked_ns();
 	return shift != 0 && shift_concerns(clock, caller) ? shift : 0;
 }
 
@@ -82,8 +82,8 @@ int64_t shift_running_ns(void)
 	struct timespec now = {0};
 	int64_t shift = 0;
 	do {
-		shift = parked_ns();
+		shift = shift_parked_ns();
 		NEXT(clock_gettime)(CLOCK_MONOTONIC, &now);
-	} while (shift != parked_ns());
+	} while (shift != shift_parked_ns());
 	return now.tv_sec * SECOND_NS + now.tv_nsec - shift;
 }

@@ -22,5 +22,7 @@ struct wire_header *shift_header(void);
 bool shift_concerns(clockid_t clock, const void *caller);
 /* How far `clock` lags real time for the code at `caller`. It grows only while the process is stopped. */
 int64_t shift_ns(clockid_t clock, const void *caller);
+/* The time that the process has been parked, in all. */
+int64_t shift_parked_ns(void);
 /* Real CLOCK_MONOTONIC, less parked time. */
 int64_t shift_running_ns(void);

@@ -4,11 +4,13 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/time.h>
 #include <sys/timerfd.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include "target/clock/deadline.h"
+#include "target/clock/timers.h"
 
 /* A function with a parameter `until`, which its arguments pass on as REAL. */
 #define REAL deadline_real(&deadline)
@@ -151,13 +153,48 @@ static const struct itimerspec *real_timer(const struct itimerspec *asked, bool 
 EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *asked, struct itimerspec *old)
 {
 	struct itimerspec real;
-	return NEXT(timerfd_settime)(fd, flags, real_timer(asked, flags & TFD_TIMER_ABSTIME, CALLER, &real),
-	                             old);
+	struct tracked_timer *timer = timers_enter(TIMER_OF_DESCRIPTOR, (uintptr_t)fd);
+	int result = NEXT(timerfd_settime)(fd, flags,
+	                                   real_timer(asked, flags & TFD_TIMER_ABSTIME, CALLER, &real), old);
+	/* One that watches for changes of the date would stop doing so if it were set again. */
+	bool watches_date = flags & TFD_TIMER_CANCEL_ON_SET;
+	timers_leave(timer, result == 0 && !watches_date && shift_concerns(CLOCK_MONOTONIC, CALLER));
+	return result;
 }
 
-EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *asked, struct itimerspec *old)
+EXPORT int timer_settime(timer_t id, int flags, const struct itimerspec *asked, struct itimerspec *old)
 {
 	struct itimerspec real;
-	return NEXT(timer_settime)(timer, flags, real_timer(asked, flags & TIMER_ABSTIME, CALLER, &real),
-	                           old);
+	struct tracked_timer *timer = timers_enter(TIMER_OF_POSIX, (uintptr_t)id);
+	int result =
+		NEXT(timer_settime)(id, flags, real_timer(asked, flags & TIMER_ABSTIME, CALLER, &real), old);
+	timers_leave(timer, result == 0 && shift_concerns(CLOCK_MONOTONIC, CALLER));
+	return result;
 }
+
+EXPORT int setitimer(__itimer_which_t which, const struct itimerval *restrict asked,
+                     struct itimerval *restrict old)
+{
+	struct tracked_timer *timer = which == ITIMER_REAL ? timers_enter(TIMER_OF_ALARM, 0) : NULL;
+	int result = NEXT(setitimer)(which, asked, old);
+	timers_leave(timer, true);
+	return result;
+}
+
+#ifndef LIBC_TIME64
+EXPORT unsigned alarm(unsigned seconds)
+{
+	struct tracked_timer *timer = timers_enter(TIMER_OF_ALARM, 0);
+	unsigned left = NEXT(alarm)(seconds);
+	timers_leave(timer, true);
+	return left;
+}
+
+EXPORT int timer_delete(timer_t id)
+{
+	struct tracked_timer *timer = timers_enter(TIMER_OF_POSIX, (uintptr_t)id);
+	int result = NEXT(timer_delete)(id);
+	timers_leave(timer, false);
+	return result;
+}
+#endif

@@ -176,7 +176,8 @@ static EGLBoolean set_swap_interval(__typeof__(&eglSwapInterval) real, EGLDispla
 
 static EGLBoolean destroy_surface(__typeof__(&eglDestroySurface) real, EGLDisplay display, EGLSurface surface)
 {
-	recorder_stream_retire(WIRE_API_EGL, display, (uintptr_t)surface);
+	if (surface)
+		recorder_streams_retire(WIRE_API_EGL, display, (uintptr_t)surface);
 	return real(display, surface);
 }
 

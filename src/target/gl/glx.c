@@ -57,6 +57,7 @@ static void describe(void *self, struct recorder_stream *stream, struct wire_des
 	/* Asking about any other drawable risks an X error, which by default ends the program. */
 	if (!query || !current_drawable || !call->window || current_drawable() != call->window)
 		return;
+	into->x_window = call->window;
 	query(call->display, call->window, GLX_WIDTH, &into->width);
 	query(call->display, call->window, GLX_HEIGHT, &into->height);
 	describe_swap_interval(call, into);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "target/calls/exports.h"
+#include "target/gl/work.h"
 
 static struct hook *const hooks[] = {
 	&hook_glXSwapBuffers,
@@ -29,15 +30,24 @@ static struct hook *const hooks[] = {
 	&hook_glPopDebugGroupKHR,
 	&hook_glPushGroupMarkerEXT,
 	&hook_glPopGroupMarkerEXT,
+	&hook_XDestroyWindow,
+	&hook_XCloseDisplay,
+	&hook_glXDestroyWindow,
 	NULL,
 };
 
 static const char *const gl_libraries[] = {"libGL.so.1",     "libGLX.so.0",    "libEGL.so.1",
                                            "libOpenGL.so.0", "libGLESv2.so.2", NULL};
 
+static bool is_of_xlib(const char *name)
+{
+	return name[0] == 'X';
+}
+
 struct hook *hook_find(const char *name)
 {
-	if (!name || !((name[0] == 'g' && name[1] == 'l') || (name[0] == 'e' && name[1] == 'g')))
+	if (!name ||
+	    !((name[0] == 'g' && name[1] == 'l') || (name[0] == 'e' && name[1] == 'g') || is_of_xlib(name)))
 		return NULL;
 	for (struct hook *const *hook = hooks; *hook; hook++) {
 		if (strcmp((*hook)->name, name) == 0)
@@ -95,11 +105,18 @@ static void keep_loaded(const void *function)
 	errno = saved;
 }
 
+/* Programs that never load GL call Xlib's hooks too. */
+static void sign_if_of_gl(const struct hook *hook)
+{
+	if (!is_of_xlib(hook->name))
+		recorder_sign(WIRE_SIGN_GL);
+}
+
 void *hook_wrap(struct hook *hook, void *real)
 {
 	if (!real)
 		return NULL;
-	recorder_sign(WIRE_SIGN_GL);
+	sign_if_of_gl(hook);
 	if (hook->needed_for != WIRE_ON_PRESENT && !recorder_counts(hook->needed_for))
 		return real;
 	for (size_t slot = 0; slot < HOOK_SLOTS; slot++) {
@@ -117,20 +134,26 @@ void *hook_wrap(struct hook *hook, void *real)
 
 bool hook_is_wanted(const char *name)
 {
-	return hook_find(name) || (name && framelab_calls_know && framelab_calls_know(name));
+	return hook_find(name) || work_hook_find(name) ||
+	       (name && framelab_calls_know && framelab_calls_know(name));
 }
 
 void *hook_wrap_lookup(const char *name, void *real)
 {
 	struct hook *hook = hook_find(name);
 	void *wrapped = hook ? hook_wrap(hook, real) : real;
-	return name && framelab_calls_wrap_gl ? framelab_calls_wrap_gl(name, wrapped) : wrapped;
+	if (name && framelab_calls_wrap_gl)
+		wrapped = framelab_calls_wrap_gl(name, wrapped);
+	struct hook *counter = work_hook_find(name);
+	return counter ? hook_wrap(counter, wrapped) : wrapped;
 }
 
 void *framelab_find_linked(const char *name, const void *caller)
 {
 	void *real = symbol_find_hidden(name, caller);
 	/* A tail call hides the caller. */
+	if (!real && is_of_xlib(name))
+		real = find_in(dlopen("libX11.so.6", RTLD_LAZY | RTLD_NOLOAD), name);
 	return real ? real : symbol_find_beside(NULL, name);
 }
 
@@ -150,7 +173,7 @@ void *hook_resolve_linked(struct hook *hook, const void *caller)
 	void *real = framelab_find_linked(hook->name, caller);
 	if (real) {
 		keep_loaded(real);
-		recorder_sign(WIRE_SIGN_GL);
+		sign_if_of_gl(hook);
 	}
 	hook->linked = real;
 	errno = saved;

@@ -59,7 +59,8 @@ extern struct hook hook_glXSwapBuffers, hook_glXSwapBuffersMscOML, hook_glXGetPr
 	hook_eglGetProcAddress, hook_glFinish, hook_glFlush, hook_glGetGraphicsResetStatus,
 	hook_glGetGraphicsResetStatusARB, hook_glGetGraphicsResetStatusEXT, hook_glGetGraphicsResetStatusKHR,
 	hook_glPushDebugGroup, hook_glPushDebugGroupKHR, hook_glPopDebugGroup, hook_glPopDebugGroupKHR,
-	hook_glPushGroupMarkerEXT, hook_glPopGroupMarkerEXT;
+	hook_glPushGroupMarkerEXT, hook_glPopGroupMarkerEXT, hook_XDestroyWindow, hook_XCloseDisplay,
+	hook_glXDestroyWindow;
 
 /* NULL for all but the hooked names. Calls nothing that could look up a symbol. */
 struct hook *hook_find(const char *name);

@@ -9,6 +9,7 @@
 
 #include "target/libc.h"
 #include "target/recorder/tools.h"
+#include "target/recorder/work.h"
 #include "wire/attach.h"
 #include "wire/ring.h"
 
@@ -20,15 +21,20 @@ enum {
 	STREAM_PLACES = 128,
 	/* The one that a screenshot lengthens, and those that refill the queue that it drained. */
 	DISTURBED_FRAMES = 4,
+	/* A window with fewer was made only to ask the driver what it can do. */
+	MIN_PRESENTS_TO_CARRY_ON = 3,
 };
 enum {
 	PLACE_FREE,
 	PLACE_TAKEN,
-	PLACE_READY
+	PLACE_READY,
+	PLACE_RETIRED
 };
 
 /* Only there beside the library for the clocks. */
 EXPORT void framelab_clock_step(uint64_t *seen) __attribute__((weak));
+EXPORT void framelab_timers_pause(void) __attribute__((weak));
+EXPORT void framelab_timers_resume(void) __attribute__((weak));
 
 static struct wire *wire;
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
@@ -187,7 +193,7 @@ static struct recorder_stream *find_stream(enum wire_api api, const void *owner,
 	return NULL;
 }
 
-/* A free place, or else that of the longest silent stream: GLX never says that a window is gone. */
+/* A free place, or else that of the longest silent stream: a window can go without a call that is hooked. */
 static struct recorder_stream *take_place(void)
 {
 	struct recorder_stream *stalest = streams;
@@ -198,13 +204,38 @@ static struct recorder_stream *take_place(void)
 		if (stream->last_end_ns < stalest->last_end_ns)
 			stalest = stream;
 	}
-	uint32_t expected = PLACE_READY;
+	uint32_t expected = stalest->state == PLACE_RETIRED ? PLACE_RETIRED : PLACE_READY;
 	return atomic_compare_exchange_strong(&stalest->state, &expected, PLACE_TAKEN) ? stalest : NULL;
+}
+
+/* Gives a new window the stream of the one that was destroyed last, if there is one. */
+static struct recorder_stream *carry_on(enum wire_api api, const void *owner, uint64_t window)
+{
+	struct recorder_stream *latest = NULL;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (stream->state == PLACE_RETIRED && stream->api == api &&
+		    (!latest || stream->last_end_ns > latest->last_end_ns))
+			latest = stream;
+	}
+	uint32_t expected = PLACE_RETIRED;
+	if (!latest || !atomic_compare_exchange_strong(&latest->state, &expected, PLACE_TAKEN))
+		return NULL;
+	latest->owner = (uintptr_t)owner;
+	latest->window = window;
+	latest->is_new_window = true;
+	latest->described_context = NULL;
+	latest->has_asked_swap_interval = false;
+	latest->describe_at_ns = 0;
+	latest->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
+	latest->state = PLACE_READY;
+	return latest;
 }
 
 struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window)
 {
 	struct recorder_stream *stream = find_stream(api, owner, window);
+	if (!stream)
+		stream = carry_on(api, owner, window);
 	if (stream)
 		return stream;
 	stream = take_place();
@@ -223,11 +254,17 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
 	return stream;
 }
 
-void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window)
+void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t window)
 {
-	struct recorder_stream *stream = find_stream(api, owner, window);
-	if (stream)
-		stream->state = PLACE_FREE;
+	if (!owner && !window)
+		return;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (stream->state != PLACE_READY || stream->api != api)
+			continue;
+		if ((owner && stream->owner != (uintptr_t)owner) || (window && stream->window != window))
+			continue;
+		stream->state = stream->presents >= MIN_PRESENTS_TO_CARRY_ON ? PLACE_RETIRED : PLACE_FREE;
+	}
 }
 
 __attribute__((noinline)) static void describe(struct recorder_stream *stream,
@@ -296,6 +333,17 @@ static uint32_t begin_epoch(const struct recorder_stream *stream)
 	return ++probing->epoch;
 }
 
+__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_source *source, void *self)
+{
+	const struct wire_probing *probing = &wire->header.probing;
+	if (probing->drains_before_delay) {
+		source->drain(self);
+		from_ns = recorder_now_ns();
+	}
+	while (recorder_now_ns() - from_ns < probing->delay_ns)
+		continue;
+}
+
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
                     const struct recorder_source *source, void *self)
 {
@@ -312,6 +360,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	uint32_t turn = atomic_load_explicit(&gate->turn, memory_order_relaxed);
 	int64_t last_end_ns = atomic_load_explicit(&stream->last_end_ns, memory_order_relaxed);
 	int32_t thread_id = recorder_thread_id();
+	struct wire_work work = work_read();
 	if (turn != stream->turn)
 		stream->turn_frames = 0;
 	struct wire_frame frame = {
@@ -324,19 +373,26 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		.turn_frames = stream->turn_frames++ & INT32_MAX,
 		.thread = thread_id,
 		.epoch = wire->header.probing.probes ? begin_epoch(stream) : 0,
+		.work = {.draws = work.draws - stream->last_work.draws,
+	                 .vertices = work.vertices - stream->last_work.vertices,
+	                 .texels = work.texels - stream->last_work.texels},
+		.has_work = true,
+		.is_new_window = stream->is_new_window,
 	};
 	if (wire->header.wants_pictures)
 		follow_pictures(stream, &frame);
 	publish(&frame, sizeof(frame));
 	stream->turn = turn;
+	stream->last_work = work;
+	stream->is_new_window = false;
 	stream->last_thread = thread_id;
 	atomic_store_explicit(&stream->last_end_ns, end_ns, memory_order_relaxed);
 	stream->last_cpu_ns = cpu_ns;
 	stream->last_parked_ns = parked_ns;
 	if (wire->header.pin.step_ns && framelab_clock_step)
 		framelab_clock_step(&stream->clock_step);
-	while (wire->header.probing.delay_ns && recorder_now_ns() - end_ns < wire->header.probing.delay_ns)
-		continue;
+	if (wire->header.probing.delay_ns)
+		delay(end_ns, source, self);
 	if (end_ns >= stream->describe_at_ns ||
 	    stream->description_round !=
 	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))
@@ -373,12 +429,16 @@ void recorder_gate(const struct recorder_stream *stream, const struct recorder_s
 	if (parks) {
 		source->drain(self);
 		gate->drain_ns = recorder_now_ns() - pause.begin_ns;
+		if (framelab_timers_pause)
+			framelab_timers_pause();
 	}
 	gate->reached_turn = turn;
 	recorder_ring_doorbell();
 	if (!parks)
 		return;
 	wait_for_turn_after(turn);
+	if (framelab_timers_resume)
+		framelab_timers_resume();
 	pause.end_ns = recorder_now_ns();
 	publish(&pause, sizeof(pause));
 }

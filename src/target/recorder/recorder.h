@@ -24,6 +24,8 @@ struct recorder_stream {
 	uint32_t description_round;
 	int32_t last_thread;
 	uint64_t presents;
+	struct wire_work last_work;
+	bool is_new_window;
 	int64_t last_cpu_ns;
 	int64_t last_parked_ns;
 	int64_t describe_at_ns;
@@ -67,8 +69,11 @@ int32_t recorder_thread_id(void);
 
 /* Finds or makes the stream. NULL only while other threads are taking every free place. */
 struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window);
-/* The window is gone, and its handle may be given to another. */
-void recorder_stream_retire(enum wire_api api, const void *owner, uint64_t window);
+/*
+ * The window is gone, and its handle may be given to another. The next new window of that API carries its
+ * stream on. An owner of NULL matches all owners, and a window of 0 all of the owner's windows.
+ */
+void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t window);
 
 /* In place of `begin_ns`, for a frame that no call ends. */
 #define RECORDER_NO_CALL INT64_C(-1)

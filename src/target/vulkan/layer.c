@@ -92,7 +92,8 @@ static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *all
 static void destroy_surface(VkInstance handle, VkSurfaceKHR surface, const VkAllocationCallbacks *allocator)
 {
 	struct instance *instance = instance_of(handle);
-	recorder_stream_retire(WIRE_API_VULKAN, instance, (uint64_t)surface);
+	if (surface)
+		recorder_streams_retire(WIRE_API_VULKAN, instance, (uint64_t)surface);
 	instance->destroy_surface(handle, surface, allocator);
 }
 
@@ -239,10 +240,11 @@ static PFN_vkVoidFunction with_probe(const char *name, PFN_vkVoidFunction functi
 
 static PFN_vkVoidFunction get_device_proc_address(VkDevice handle, const char *name)
 {
-	const struct device *device = handle ? device_of(handle) : NULL;
-	return device ? with_probe(name, intercept(name, device->get_proc_address(handle, name)),
-	                           device->instance, handle)
-	              : NULL;
+	struct device *device = handle ? device_of(handle) : NULL;
+	if (!device)
+		return NULL;
+	PFN_vkVoidFunction function = intercept(name, device->get_proc_address(handle, name));
+	return work_intercept(device, name, with_probe(name, function, device->instance, handle));
 }
 
 static PFN_vkVoidFunction get_instance_proc_address(VkInstance handle, const char *name)

@@ -53,6 +53,15 @@ struct label_functions {
 	PFN_vkCmdDebugMarkerEndEXT marker_end;
 };
 
+enum counted_command {
+	COUNTED_DRAW,
+	COUNTED_DRAW_INDEXED,
+	COUNTED_DRAW_INDIRECT,
+	COUNTED_DRAW_INDEXED_INDIRECT,
+	COUNTED_COPY_TO_IMAGE,
+	COUNTED_COUNT
+};
+
 enum {
 	MOST_QUEUE_FAMILIES = 16
 };
@@ -75,6 +84,7 @@ struct device {
 	PFN_vkWaitForFences wait_for_fences;
 	PFN_vkDestroyFence destroy_fence;
 	struct label_functions labels;
+	PFN_vkVoidFunction counted[COUNTED_COUNT];
 	uint32_t queue_counts[MOST_QUEUE_FAMILIES]; /* of those without flags */
 };
 
@@ -139,6 +149,9 @@ bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *inf
 /* For the swapchain at `index`. May take the semaphores out of `present`, having waited for them. */
 void screenshot_if_due(const struct device *device, VkQueue queue, const struct swapchain *swapchain,
                        VkPresentInfoKHR *present, uint32_t index);
+
+/* The counting wrapper for that command, which calls `next`; or `next` itself for any other command. */
+PFN_vkVoidFunction work_intercept(struct device *device, const char *name, PFN_vkVoidFunction next);
 
 void labels_find_next(struct device *device);
 void labels_begin(VkCommandBuffer holder, const VkDebugUtilsLabelEXT *label);

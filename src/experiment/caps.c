@@ -1,0 +1,259 @@
+/*
+ * Frames that are steady may be held by a cap, or be steady work. Two short runs tell which:
+ *
+ *     as it is       |work....wait....|                  one period
+ *     no vsync       |work|                              shorter: vsync held it, and stays lifted
+ *     with a delay   |work|=====delay======|             less the delay, shorter: a limiter holds it
+ *
+ * The delay begins when the GPU has finished, so a wait for the GPU cannot take it up.
+ */
+#include "experiment/caps.h"
+
+#include <math.h>
+
+#include "analyze/cap.h"
+#include "base/memory.h"
+
+#define EXPERIMENT_NS (500 * MILLISECOND_NS)
+/* Shares of the frame that an experiment shows to be waiting: enough by itself, and beside other signs of a
+ * cap. */
+#define SURE_WAIT 0.35
+#define LIKELY_WAIT 0.06
+/* Under a vsync that stays, a longer delay would only make frames miss it. */
+#define VSYNC_DELAY_SHARE 0.2
+/* Arms on one cap have the same period to this precision. Two that differ by the larger one have no common
+ * cap. */
+#define SAME_PERIOD 0.004
+#define OTHER_PERIOD 0.02
+/* Of a period: the busy time that is read from outside agrees with the experiment's within this share of
+ * either. */
+#define AGREEING_SHARE 0.25
+#define AGREEING_PERIODS 0.03
+#define SATURATED_SHARE 0.9
+/* An arm misses the cap if its typical frame is this much too long, or one in twenty is a whole period late.
+ */
+#define MISSING_MEDIAN 1.05
+#define MISSING_P95 1.5
+
+enum {
+	EXPERIMENT_FRAMES = 20,
+	MIN_WARMUP_FRAMES = 5
+};
+
+/* Of a warm-up run or an experiment. The times are NaN where it failed. */
+struct reading {
+	double median_ns, mean_ns, p95_ns, busy_ns, thread_ns, busiest_thread_ns;
+	bool looks_capped; /* to the rules for a single run */
+	bool may_be_capped, has_vsync;
+};
+
+static struct reading reading_of(const struct arm_run *run, bool may_be_capped, bool has_vsync)
+{
+	static const struct metrics none;
+	const struct metrics *metrics = arm_run_is_valid(run) ? &run->metrics : &none;
+	return (struct reading){
+		.median_ns = metrics_value(metrics, "frames/interval_median_ns"),
+		.mean_ns = metrics_value(metrics, METRIC_DEFAULT),
+		.p95_ns = metrics_value(metrics, "frames/interval_p95_ns"),
+		.busy_ns = metrics_value(metrics, METRIC_BUSY),
+		.thread_ns = metrics_value(metrics, "frames/cpu_mean_ns"),
+		.busiest_thread_ns = metrics_value(metrics, METRIC_BUSIEST_THREAD),
+		.looks_capped = findings_find(&run->findings, "frame_cap") != NULL,
+		.may_be_capped = may_be_capped,
+		.has_vsync = has_vsync,
+	};
+}
+
+static bool run_experiment(struct scheduler *scheduler, size_t arm, bool lifts_vsync, double delay_ns,
+                           struct reading *reading, struct error *error)
+{
+	struct length length = {.duration_ns = EXPERIMENT_NS,
+	                        .least_frames = EXPERIMENT_FRAMES,
+	                        .has_warmup = true,
+	                        .warmup_frames =
+	                                MAX(scheduler->comparison->length.warmup_frames, MIN_WARMUP_FRAMES),
+	                        .lenient = true};
+	struct launch launch = schedule_launch(scheduler, arm, length);
+	struct outcome outcome;
+	launch.purpose = delay_ns > 0 ? "delayed" : "no-vsync";
+	launch.lifts_vsync = lifts_vsync;
+	launch.delay_ns = (int64_t)delay_ns;
+	bool is_sound = schedule_run(scheduler, &launch, &outcome, error);
+	*reading = reading_of(&outcome.run, outcome.may_be_capped, outcome.has_vsync);
+	arm_run_finish(&outcome.run);
+	outcome_finish(&outcome);
+	return is_sound;
+}
+
+static size_t fastest_of(const struct reading *readings, size_t count)
+{
+	size_t fastest = 0;
+	for (size_t arm = 1; arm < count; arm++) {
+		if (readings[arm].median_ns < readings[fastest].median_ns)
+			fastest = arm;
+	}
+	return fastest;
+}
+
+static bool has_period(const struct reading *reading, double period_ns, double precision)
+{
+	return fabs(reading->median_ns / period_ns - 1) <= precision;
+}
+
+static void note_cap(struct comparison *comparison, const struct reading *readings, size_t fastest,
+                     enum cap_remedy remedy)
+{
+	const struct arm_run *warmup = arm_find_run(&comparison->arms[fastest], 0);
+	bool is_first = comparison->cap.remedy == CAP_REMEDY_NONE;
+	comparison->cap.remedy = remedy;
+	comparison->cap.hz = is_first ? metrics_value(&warmup->metrics, "frames/cap_hz") : NAN;
+	if (isnan(comparison->cap.hz))
+		comparison->cap.hz = 1e9 / readings[fastest].median_ns;
+	double period_ns = 1e9 / comparison->cap.hz;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		comparison->arms[arm].misses_cap = readings[arm].median_ns > MISSING_MEDIAN * period_ns ||
+		                                   readings[arm].p95_ns > MISSING_P95 * period_ns;
+}
+
+/* Replaces the readings by those without vsync, if that makes a difference or lets a limiter be tested for.
+ */
+static bool try_lifting(struct scheduler *scheduler, struct reading *readings, size_t fastest,
+                        struct error *error)
+{
+	struct comparison *comparison = scheduler->comparison;
+	struct reading lifted;
+	if (!run_experiment(scheduler, fastest, true, 0, &lifted, error))
+		return false;
+	double gain = 1 - lifted.mean_ns / readings[fastest].median_ns;
+	if (!(gain >= (readings[fastest].looks_capped ? LIKELY_WAIT : SURE_WAIT))) {
+		comparison->cap.lifts_vsync = !isnan(gain) && !lifted.has_vsync;
+		for (size_t arm = 0; comparison->cap.lifts_vsync && arm < comparison->arm_count; arm++)
+			readings[arm].has_vsync = false;
+		return true;
+	}
+	note_cap(comparison, readings, fastest, CAP_REMEDY_NO_VSYNC);
+	comparison->cap.lifts_vsync = true;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		readings[arm] = lifted;
+		if (arm != fastest && !run_experiment(scheduler, arm, true, 0, &readings[arm], error))
+			return false;
+		if (readings[arm].mean_ns > 0)
+			scheduler->frame_ns[arm] = scheduler->lessons.arms[arm].frame_ns =
+				readings[arm].mean_ns;
+	}
+	return true;
+}
+
+/* The frames wait for one of the program's own threads, which takes a delay up just as a cap does. */
+static bool waits_for_thread(const struct reading *reading)
+{
+	return reading->busiest_thread_ns >= SATURATED_SHARE * reading->mean_ns &&
+	       reading->thread_ns < SATURATED_SHARE * reading->mean_ns && !cap_is_usual(reading->median_ns);
+}
+
+static bool all_have_period(const struct reading *readings, size_t count, double period_ns)
+{
+	for (size_t arm = 0; arm < count; arm++) {
+		if (!has_period(&readings[arm], period_ns, SAME_PERIOD))
+			return false;
+	}
+	return true;
+}
+
+/* `wait` is the share of the arm's frame that the delay showed to be waiting. */
+static bool is_held(const struct reading *readings, size_t count, size_t arm, double wait)
+{
+	const struct reading *reading = &readings[arm];
+	bool share_period = all_have_period(readings, count, reading->median_ns);
+	if (waits_for_thread(reading))
+		return false;
+	if (wait >= SURE_WAIT || (wait >= LIKELY_WAIT && (reading->looks_capped || share_period)))
+		return true;
+	/* With CPU and GPU made to take turns, a frame that fits in the period may no longer do so. */
+	return reading->looks_capped && share_period && cap_is_usual(reading->median_ns);
+}
+
+static void judge_busy_time(struct comparison *comparison, const struct reading *readings, size_t fastest)
+{
+	note_cap(comparison, readings, fastest, CAP_REMEDY_BUSY_TIME);
+	string_replace(&comparison->metric, METRIC_BUSY);
+}
+
+static bool try_limiter(struct scheduler *scheduler, const struct reading *readings, size_t fastest,
+                        struct error *error)
+{
+	struct comparison *comparison = scheduler->comparison;
+	size_t count = comparison->arm_count;
+	double period_ns = readings[fastest].median_ns;
+	bool is_busy_time_seen = true;
+	for (size_t i = 0; i < count; i++) {
+		size_t arm = (fastest + i) % count;
+		const struct reading *reading = &readings[arm];
+		struct reading delayed;
+		if (!run_experiment(scheduler, arm, comparison->cap.lifts_vsync, period_ns, &delayed, error))
+			return false;
+		double work_ns = delayed.median_ns - period_ns;
+		bool is_capped = is_held(readings, count, arm, 1 - work_ns / reading->median_ns);
+		if (arm == fastest && !is_capped) {
+			comparison->cap.is_refuted = !isnan(work_ns);
+			return true;
+		}
+		/* Each arm has a cap of its own, and the difference between those is what a player gets. */
+		if (is_capped && reading->may_be_capped && !has_period(reading, period_ns, OTHER_PERIOD))
+			return true;
+		double tolerance_ns = fmax(AGREEING_SHARE * work_ns, AGREEING_PERIODS * period_ns);
+		is_busy_time_seen = is_busy_time_seen && scheduler->lessons.arms[arm].is_gpu_known &&
+		                    (isnan(work_ns) || fabs(reading->busy_ns - work_ns) <= tolerance_ns);
+	}
+	judge_busy_time(comparison, readings, fastest);
+	/* A limiter that spins looks busy, and work that waits looks idle. The delay tells them apart in
+	 * every run. */
+	if (!is_busy_time_seen)
+		comparison->cap.delay_ns = (int64_t)period_ns;
+	return true;
+}
+
+/* For a vsync that could not be lifted. */
+static bool try_vsync(struct scheduler *scheduler, const struct reading *readings, size_t fastest,
+                      struct error *error)
+{
+	struct comparison *comparison = scheduler->comparison;
+	const struct reading *reading = &readings[fastest];
+	double delay_ns = VSYNC_DELAY_SHARE * reading->median_ns;
+	struct reading delayed;
+	if (!run_experiment(scheduler, fastest, false, delay_ns, &delayed, error))
+		return false;
+	bool keeps_period = has_period(&delayed, reading->median_ns, OTHER_PERIOD);
+	bool misses_period = has_period(&delayed, 2 * reading->median_ns, OTHER_PERIOD);
+	/* A display without a real vsync may only claim one, with a limiter behind it. */
+	if (!(keeps_period || misses_period) || !(reading->busy_ns < SATURATED_SHARE * reading->mean_ns))
+		return try_limiter(scheduler, readings, fastest, error);
+	judge_busy_time(comparison, readings, fastest);
+	comparison->cap.is_gpu_unseen = !scheduler->lessons.arms[fastest].is_gpu_known;
+	return true;
+}
+
+bool caps_settle(struct scheduler *scheduler, struct error *error)
+{
+	struct comparison *comparison = scheduler->comparison;
+	struct reading readings[COMPARISON_MOST_ARMS] = {0};
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		const struct arm_lessons *lessons = &scheduler->lessons.arms[arm];
+		readings[arm] = reading_of(arm_find_run(&comparison->arms[arm], 0), lessons->may_be_capped,
+		                           lessons->has_vsync);
+	}
+	size_t fastest = fastest_of(readings, comparison->arm_count);
+	if (!readings[fastest].may_be_capped)
+		return true;
+	if (readings[fastest].has_vsync && !try_lifting(scheduler, readings, fastest, error))
+		return false;
+	fastest = fastest_of(readings, comparison->arm_count);
+	bool is_sound = true;
+	if (readings[fastest].may_be_capped && readings[fastest].has_vsync)
+		is_sound = try_vsync(scheduler, readings, fastest, error);
+	else if (readings[fastest].may_be_capped)
+		is_sound = try_limiter(scheduler, readings, fastest, error);
+	if (comparison->cap.remedy == CAP_REMEDY_NONE)
+		comparison->cap.lifts_vsync = false;
+	return is_sound;
+}

@@ -1,0 +1,391 @@
+#include "experiment/steering.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analyze/contrast.h"
+#include "base/memory.h"
+#include "experiment/choices.h"
+
+/* Of the time. Threads that have a core each wait about 3% of it, for wake-ups and the display server. */
+#define QUEUED_SHARE 0.08
+/* With this much hitch time, the half of the frames that short turns discard is too much to lose. */
+#define HITCHING_SHARE 0.02
+/* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
+#define MIN_BACKLOG_TOLERANCE 0.01
+/* A shortened run lasts this long at least, and has room for a check of its turns. */
+#define MIN_SHORTENED_NS (2 * SECOND_NS)
+#define MIN_FITTED_NS (500 * MILLISECOND_NS)
+#define MAX_SHORTENED_SHARE 0.75
+#define PAIRS_TO_FIT 6.5
+
+enum {
+	MIN_SHORTENED_TURNS = 8,
+	MAX_SHORTENED_SLICES = PLAY_SLICES / 2
+};
+
+static void set_length(struct steering *steering, struct length length)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	scheduler->length = length;
+	scheduler->play_ns = length_play_ns(&length, &scheduler->lessons);
+}
+
+void steering_choose_length(struct steering *steering)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	struct length length = choose_length(steering->plan, &scheduler->lessons);
+	scheduler->comparison->length = length;
+	scheduler->by_frames = length.frames > 0 || choose_by_frames(steering->plan, &scheduler->lessons);
+	set_length(steering, length);
+}
+
+static void set_turns(struct comparison *comparison, struct turn_size turn)
+{
+	comparison->settling_frames = turn.discarded;
+	comparison->turn_frames = turn.frames - turn.discarded;
+}
+
+/* The earlier pairs were those that led to the change, so the new schedule's error rate holds only without
+ * them. */
+static void begin_anew(struct steering *steering)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	struct comparison *comparison = scheduler->comparison;
+	comparison->first_pair = comparison->last_pair + 1;
+	comparison->pairs_elapsed_ns = 0;
+	scheduler->is_mid_block = scheduler->repeats_order = false;
+	memset(scheduler->backlogs, 0, sizeof(scheduler->backlogs));
+	memset(steering->checks, 0, sizeof(steering->checks));
+	memset(steering->steadiness, 0, sizeof(steering->steadiness));
+	if (steering->is_shortened)
+		set_length(steering, comparison->length);
+	steering->is_shortened = false;
+}
+
+void steering_give_up_lockstep(struct steering *steering, const char *reason)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	begin_anew(steering);
+	if (steering->plan->schedule == SCHEDULE_LOCKSTEP) {
+		comparison->stop = STOP_FAILED;
+		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
+		                          "Lockstep was asked for, but %s.", reason),
+		             "Use --schedule runs.");
+		return;
+	}
+	comparison->schedule = SCHEDULE_RUNS;
+	set_turns(comparison, (struct turn_size){0});
+	findings_remove(&comparison->findings, "threads_queued");
+	finding_hint(
+		findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_NOTE,
+	                     "Whole runs were used instead of lockstep, because %s.", reason),
+		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
+}
+
+static bool has_stated_turns(const struct plan *plan)
+{
+	return plan->turn_frames || plan->settling_frames;
+}
+
+/* Takes the turns, or whole runs where `auto` has something against them. */
+static void take_turns_of(struct steering *steering, struct turn_size turn)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	AUTO_FREE char *drawback =
+		turns_drawback(steering->plan, &scheduler->lessons, &scheduler->comparison->length, turn);
+	set_turns(scheduler->comparison, turn);
+	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
+		steering_give_up_lockstep(steering, drawback);
+}
+
+static void note_queueing(struct steering *steering, double pressure)
+{
+	struct findings *findings = &steering->scheduler->comparison->findings;
+	if (has_stated_turns(steering->plan))
+		finding_hint(
+			findings_add(
+				findings, "threads_queued", SEVERITY_NOTE,
+				"Threads waited for a core %s of the time. The kernel spreads them "
+		                "differently in a "
+				"long run than in short turns, so the change may be larger or smaller there.",
+				format_percent(pressure).text),
+			"Leave --turn-frames and --settle-frames out, or confirm it with --schedule runs.");
+	else
+		finding_hint(findings_add(findings, "threads_queued", SEVERITY_NOTE,
+		                          "Threads waited for a core %s of the time, so the arms took long "
+		                          "turns: the kernel "
+		                          "spreads threads differently in short ones.",
+		                          format_percent(pressure).text),
+		             "With more cores or fewer threads, a verdict comes sooner.");
+}
+
+void steering_choose_schedule(struct steering *steering)
+{
+	const struct plan *plan = steering->plan;
+	struct scheduler *scheduler = steering->scheduler;
+	const struct lessons *lessons = &scheduler->lessons;
+	double pressure = 0;
+	double hitch_share = 0;
+	if (plan->schedule == SCHEDULE_RUNS)
+		return;
+	scheduler->comparison->schedule = SCHEDULE_LOCKSTEP;
+	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
+	if (!obstacle)
+		obstacle = scheduler->executor.ops->lockstep_obstacle(scheduler->executor.self);
+	if (obstacle) {
+		steering_give_up_lockstep(steering, obstacle);
+		return;
+	}
+	for (size_t i = 0; i < lessons->count; i++) {
+		pressure = fmax(pressure, lessons->arms[i].cpu_pressure);
+		hitch_share = fmax(hitch_share, lessons->arms[i].hitch_share);
+	}
+	if (pressure >= QUEUED_SHARE)
+		note_queueing(steering, pressure);
+	bool hitches = hitch_share >= HITCHING_SHARE && scheduler->comparison->length.lenient;
+	scheduler->long_turn = choose_long_turns(plan, lessons);
+	steering->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
+	take_turns_of(steering,
+	              steering->has_long_turns ? scheduler->long_turn : choose_short_turns(plan, lessons));
+}
+
+static double launches_ns(const struct lessons *lessons)
+{
+	double total_ns = 0;
+	for (size_t i = 0; i < lessons->count; i++)
+		total_ns += lessons->arms[i].launch_ns;
+	return total_ns;
+}
+
+double steering_pair_ns(const struct steering *steering)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	return launches_ns(&scheduler->lessons) + scheduler->play_ns * (double)scheduler->lessons.count;
+}
+
+static bool may_shorten(const struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	const char *metric = steering->plan->options.metric;
+	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
+	if (steering->is_shortened || !comparison->length.lenient || comparison->length.least_presents ||
+	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
+	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, "frames/fps")))
+		return false;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (segments_count_measured(&comparison->arms[arm].segments) > 1)
+			return false;
+	}
+	return true;
+}
+
+static void shorten(struct steering *steering, double share)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	set_length(steering, length_shorten(&scheduler->comparison->length, &scheduler->lessons,
+	                                    scheduler->by_frames, share));
+	steering->is_shortened = true;
+}
+
+void steering_fit_budget(struct steering *steering, double left_ns)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	const struct lessons *lessons = &scheduler->lessons;
+	double play_ns =
+		fmax((left_ns / PAIRS_TO_FIT - launches_ns(lessons)) / (double)lessons->count, MIN_FITTED_NS);
+	double share = play_ns / scheduler->play_ns;
+	if (!may_shorten(steering) || !(share * PLAY_SLICES < PLAY_SLICES - 1))
+		return;
+	for (size_t arm = 1; arm < lessons->count; arm++) {
+		struct steadiness steadiness = {0};
+		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+		if (!steadiness_is_plausible(&steadiness, (size_t)ceil(share * PLAY_SLICES)))
+			return;
+	}
+	shorten(steering, share);
+}
+
+static bool is_steady_for(const struct steering *steering, size_t slices)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		if (!steadiness_is_shown(&steering->steadiness[arm], slices, comparison->threshold))
+			return false;
+	}
+	return true;
+}
+
+static void shorten_if_steady(struct steering *steering)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	const struct comparison *comparison = scheduler->comparison;
+	double turn_ns = (double)(comparison->turn_frames + comparison->settling_frames) *
+	                 lessons_slowest(&scheduler->lessons)->frame_ns;
+	double least_ns = fmax(MIN_SHORTENED_NS, MIN_SHORTENED_TURNS * turn_ns);
+	for (size_t slices = 1; slices <= MAX_SHORTENED_SLICES && may_shorten(steering); slices++) {
+		double share = (double)slices / PLAY_SLICES;
+		if (share * scheduler->play_ns >= least_ns && is_steady_for(steering, slices))
+			shorten(steering, share);
+	}
+}
+
+static bool review_backlogs(struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	double tolerance = fmax(comparison->threshold / 2, MIN_BACKLOG_TOLERANCE);
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		if (!backlog_hides_work(&steering->scheduler->backlogs[arm], comparison->settling_frames,
+		                        tolerance))
+			continue;
+		AUTO_FREE char *reason =
+			string_format("%s runs further ahead of its GPU than %s let it, which hides the "
+		                      "GPU's time (more --settle-frames may do)",
+		                      comparison->arms[arm].name,
+		                      format_count(comparison->settling_frames, "settling frame").text);
+		steering_give_up_lockstep(steering, reason);
+		return false;
+	}
+	return true;
+}
+
+static char *describe_check(const struct steering *steering, size_t arm, struct check_result result)
+{
+	return string_format("%s turns showed a change of %s in %s, and %s showed %s",
+	                     steering->has_long_turns ? "long" : "short",
+	                     format_signed_percent(result.measured).text,
+	                     steering->scheduler->comparison->arms[arm].name, turn_check_names[result.check],
+	                     format_signed_percent(result.other).text);
+}
+
+/* Returns whether the schedule stays. */
+static bool review_checks(struct steering *steering)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		struct check_result result = turn_checks_judge(&steering->checks[arm], comparison->threshold,
+		                                               steering->has_long_turns);
+		if (result.agreement != AGREEMENT_BROKEN)
+			continue;
+		AUTO_FREE char *reason = describe_check(steering, arm, result);
+		if (steering->has_long_turns || has_stated_turns(steering->plan)) {
+			steering_give_up_lockstep(steering, reason);
+			return false;
+		}
+		finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
+		                          "The comparison began again with long turns, because %s.", reason),
+		             "The verdict comes from the later pairs alone.");
+		begin_anew(steering);
+		steering->has_long_turns = true;
+		take_turns_of(steering, steering->scheduler->long_turn);
+		return false;
+	}
+	return true;
+}
+
+void steering_review_pair(struct steering *steering, size_t pair)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	const struct comparison *comparison = scheduler->comparison;
+	if (comparison->stop != STOP_UNFINISHED || pair < comparison->first_pair)
+		return;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		if (!arm_run_is_valid(arm_find_run(&comparison->arms[0], pair)) ||
+		    !arm_run_is_valid(arm_find_run(&comparison->arms[arm], pair)))
+			continue;
+		turn_checks_add(&steering->checks[arm], &scheduler->turns[0], &scheduler->turns[arm]);
+		if (!steering->is_shortened)
+			steadiness_add(&steering->steadiness[arm], &scheduler->slices[0],
+			               &scheduler->slices[arm]);
+	}
+	if (comparison->schedule == SCHEDULE_LOCKSTEP &&
+	    (!review_backlogs(steering) || !review_checks(steering)))
+		return;
+	shorten_if_steady(steering);
+}
+
+/* The checks are of the frame time. */
+static bool is_about_frame_time(const struct comparison *comparison)
+{
+	return comparison->schedule == SCHEDULE_LOCKSTEP && string_equal(comparison->metric, METRIC_DEFAULT);
+}
+
+/* Whether a check that is in doubt puts the change outside the interval. */
+static bool is_contested(const struct steering *steering, size_t arm, struct check_result *result)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	const struct contrast *contrast = &comparison->contrasts[arm - 1];
+	*result = turn_checks_judge(&steering->checks[arm], comparison->threshold, steering->has_long_turns);
+	return is_about_frame_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
+	       (result->other < contrast->low || result->other > contrast->high);
+}
+
+bool steering_is_in_doubt(const struct steering *steering)
+{
+	struct check_result result;
+	for (size_t arm = 1; arm < steering->scheduler->comparison->arm_count; arm++) {
+		if (is_contested(steering, arm, &result))
+			return true;
+	}
+	return false;
+}
+
+/* With no more pairs to settle it, the interval has to take in both answers. */
+static void widen_to_check(const struct steering *steering, size_t arm, struct check_result result)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	struct contrast *contrast = &comparison->contrasts[arm - 1];
+	AUTO_FREE char *reason = describe_check(steering, arm, result);
+	contrast_widen(contrast, result.other, comparison->threshold);
+	finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
+	                          "The interval was widened to hold both answers: %s.", reason),
+	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");
+}
+
+/* Of the arm that played for longest. 0 if none has a valid run in that pair. */
+static double span_of_pair(const struct comparison *comparison, size_t pair)
+{
+	double span_ns = 0;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
+		if (arm_run_is_valid(run))
+			span_ns = fmax(span_ns, metrics_value(&run->metrics, METRIC_SPAN));
+	}
+	return span_ns;
+}
+
+static struct coverage coverage_of(const struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	const struct arm *first = &comparison->arms[0];
+	struct coverage coverage = {0};
+	double shortest_ns = INFINITY;
+	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
+		double span_ns = span_of_pair(comparison, pair);
+		if (!coverage.play_ns)
+			coverage.play_ns = (int64_t)span_ns;
+		if (span_ns > 0)
+			shortest_ns = fmin(shortest_ns, span_ns);
+	}
+	if (!coverage.play_ns)
+		return coverage;
+	if (steering->is_shortened && shortest_ns < (double)coverage.play_ns * MAX_SHORTENED_SHARE)
+		coverage.shortened_ns = (int64_t)shortest_ns;
+	if (first->segments.count > 0 && !first->segments.items[0].is_measured &&
+	    first->segments.items[0].kind == SEGMENT_LOADING)
+		coverage.load_ns = (int64_t)fmax(comparison_mean(comparison, 0, METRIC_LOAD), 0);
+	coverage.is_whole =
+		!length_is_limited(&comparison->length) && (!steering->is_shortened || coverage.shortened_ns);
+	return coverage;
+}
+
+void steering_conclude(const struct steering *steering)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	struct check_result result;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		if (is_contested(steering, arm, &result))
+			widen_to_check(steering, arm, result);
+	}
+	comparison->coverage = coverage_of(steering);
+}

@@ -1,0 +1,45 @@
+/*
+ * Lockstep's check on itself. Each pair gives the change between the arms in the measured frames, and again
+ * with the discarded frames counted, in a long turn and in an uninterrupted stretch. For the files of
+ * experiment/ alone.
+ */
+#pragma once
+
+#include "experiment/executor.h"
+
+enum turn_check {
+	CHECK_DISCARDED,
+	CHECK_LONG_TURN,
+	CHECK_STRETCH,
+	CHECK_COUNT
+};
+
+enum agreement {
+	AGREEMENT_HOLDS,
+	AGREEMENT_DOUBTFUL, /* more pairs are needed to tell */
+	AGREEMENT_BROKEN
+};
+
+struct running_sum {
+	double count, sum, squares;
+};
+
+/* Of one arm against the first, in log ratios. Zeroed storage has seen no pair. */
+struct turn_checks {
+	struct running_sum change;
+	struct running_sum departures[CHECK_COUNT]; /* from that change */
+};
+
+struct check_result {
+	enum agreement agreement;
+	enum turn_check check;  /* the one that agrees least */
+	double measured, other; /* the two changes */
+};
+
+void turn_checks_add(struct turn_checks *checks, const struct turn_sums *baseline,
+                     const struct turn_sums *arm);
+struct check_result turn_checks_judge(const struct turn_checks *checks, double threshold,
+                                      bool has_long_turns);
+
+/* To follow "but … showed". */
+extern const char *const turn_check_names[CHECK_COUNT];

@@ -1,0 +1,118 @@
+#include "report/segments_report.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/memory.h"
+#include "report/headline.h"
+
+enum {
+	MAX_ROWS = 40
+};
+
+static char *segment_name(const struct segments *segments, size_t index)
+{
+	const struct segment *segment = &segments->items[index];
+	if (segment->kind == SEGMENT_LOADING)
+		return string_copy("loading");
+	for (size_t number = 1; segments_measured_scene(segments, number); number++) {
+		if (segments_measured_scene(segments, number) == segment)
+			return string_format("scene %zu", number);
+	}
+	return string_copy("scene");
+}
+
+char *segment_title(const struct segments *segments, size_t index)
+{
+	const struct segment *segment = &segments->items[index];
+	AUTO_FREE char *name = segment_name(segments, index);
+	return string_format("%s, %s%s%s", name, format_rough_duration((double)segment->duration_ns).text,
+	                     segment->picture == PICTURE_STILL ? ", still" : "",
+	                     segment->is_measured ? "" : ", not measured");
+}
+
+void segments_report(struct page *page, const struct segments *segments)
+{
+	if (segments->count < 2)
+		return;
+	page_gap(page);
+	page_table_begin(page, "lrrrrl");
+	page_cells(page,
+	           (const char *const[]){"segment", "frames", "time", "frame time", "vertices", "", NULL});
+	for (size_t i = 0; i < MIN(segments->count, MAX_ROWS); i++) {
+		const struct segment *segment = &segments->items[i];
+		AUTO_FREE char *name = segment_name(segments, i);
+		double frames = (double)(segment->last_frame - segment->first_frame + 1);
+		page_cell(page, "%s", name);
+		page_cell(page, "%" PRIu64 " to %" PRIu64, segment->first_frame, segment->last_frame);
+		page_cell(page, "%s", format_duration((double)segment->duration_ns).text);
+		page_cell(page, "%s", format_duration((double)segment->duration_ns / frames).text);
+		page_cell(page, "%s",
+		          isnan(segment->level.vertices) ? "" : format_number(segment->level.vertices).text);
+		page_cell(page, "%s", segment->is_measured ? "measured" : "");
+	}
+	page_table_end(page);
+	if (segments->count > MAX_ROWS)
+		page_line(page, TONE_FAINT, "run.json has %zu more.", segments->count - MAX_ROWS);
+}
+
+char *coverage_describe(const struct comparison *comparison)
+{
+	const struct coverage *coverage = &comparison->coverage;
+	size_t scenes = segments_count_measured(&comparison->arms[0].segments);
+	struct text line = {0};
+	if (!coverage->play_ns)
+		return NULL;
+	text_printf(&line, "%s%s of play", coverage->is_whole ? "all " : "",
+	            format_rough_duration((double)coverage->play_ns).text);
+	if (scenes > 1)
+		text_printf(&line, " in %zu scenes", scenes);
+	if (coverage->load_ns)
+		text_printf(&line, " after %s of loading",
+		            format_rough_duration((double)coverage->load_ns).text);
+	return text_take(&line);
+}
+
+static void add_verdict_row(struct page *page, const struct comparison *comparison, const char *title,
+                            const struct contrast *contrast)
+{
+	if (!contrast)
+		return;
+	AUTO_FREE char *change = headline_change(contrast);
+	AUTO_FREE char *interval = headline_interval(contrast);
+	page_cell(page, "%s", title);
+	page_cell(page, "%s", comparison->arms[contrast->arm].name);
+	page_cell(page, "%s", metric_format(contrast->metric, contrast->baseline_mean).text);
+	page_cell(page, "%s", metric_format(contrast->metric, contrast->mean).text);
+	page_cell(page, "%s", change);
+	page_cell(page, "%s", interval);
+	page_cell(page, "%s", verdict_names[contrast->verdict]);
+}
+
+void segments_report_verdicts(struct page *page, const struct comparison *comparison)
+{
+	size_t scenes = segments_count_measured(&comparison->arms[0].segments);
+	bool has_scenes = scenes > 1 && comparison_scene_contrast(comparison, 1, 1);
+	bool has_loading =
+		comparison->coverage.load_ns > 0 && comparison_find_contrast(comparison, 1, METRIC_LOAD);
+	if (!has_scenes && !has_loading)
+		return;
+	page_gap(page);
+	page_table_begin(page, "llrrrrl");
+	page_cells(page, (const char *const[]){"part", "arm", comparison->arms[0].name, "mean", "change",
+	                                       "95% interval", "verdict", NULL});
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		if (has_loading) {
+			add_verdict_row(page, comparison, "to the first frame",
+			                comparison_find_contrast(comparison, arm, METRIC_FIRST_FRAME));
+			add_verdict_row(page, comparison, "to the play",
+			                comparison_find_contrast(comparison, arm, METRIC_LOAD));
+		}
+		for (size_t number = 1; has_scenes && number <= scenes; number++) {
+			AUTO_FREE char *title = string_format("scene %zu", number);
+			add_verdict_row(page, comparison, title,
+			                comparison_scene_contrast(comparison, arm, number));
+		}
+	}
+	page_table_end(page);
+}

@@ -1,0 +1,171 @@
+/* Default options on simulated programs that mislead a short measurement, through the real engine. */
+#include "mock_executor.h"
+#include "report/headline.h"
+#include "unit.h"
+
+enum {
+	TRIES = 200
+};
+
+static const struct noise host = {"noisy", .launch = 0.01, .turn = 0.05, .wander = 0.03};
+
+struct rates {
+	double wrong; /* a direction that is not the truth's, or a false `same` */
+	double covered, decided;
+	double switched, shortened, stutters;
+	double seconds;
+};
+
+static bool is_wrong(enum verdict verdict, double truth)
+{
+	if (verdict == VERDICT_SAME)
+		return fabs(truth) > PLAN_DEFAULT_THRESHOLD;
+	return (verdict == VERDICT_SLOWER && truth <= 0) || (verdict == VERDICT_FASTER && truth >= 0);
+}
+
+static struct rates simulate(const char *name, struct mock_arm a, struct mock_arm b, double truth)
+{
+	struct rates rates = {0};
+	for (uint64_t seed = 1; seed <= TRIES; seed++) {
+		struct mock mock = {host, {a, b}};
+		struct plan plan = mock_plan(2, SCHEDULE_AUTO, seed);
+		struct comparison comparison = mock_compare(&mock, &plan);
+		const struct contrast *contrast = &comparison.contrasts[0];
+		rates.wrong += is_wrong(contrast->verdict, truth);
+		rates.covered += contrast->low <= truth && truth <= contrast->high;
+		rates.decided += contrast->verdict != VERDICT_INCONCLUSIVE;
+		rates.switched += comparison.first_pair > 1;
+		rates.shortened += comparison.coverage.shortened_ns > 0;
+		rates.stutters += findings_find(&comparison.findings, "stutter") != NULL;
+		rates.seconds += (double)comparison.elapsed_ns / 1e9;
+		comparison_finish(&comparison);
+	}
+	double *const all[] = {&rates.wrong,     &rates.covered,  &rates.decided, &rates.switched,
+	                       &rates.shortened, &rates.stutters, &rates.seconds};
+	for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
+		*all[i] /= TRIES;
+	print_message("%-28s %4.1f%% wrong, %5.1f%% covered, %5.1f%% decided, %5.1f%% switched, %5.1f%% "
+	              "shortened, %3.0f s\n",
+	              name, rates.wrong * 100, rates.covered * 100, rates.decided * 100, rates.switched * 100,
+	              rates.shortened * 100, rates.seconds);
+	assert_between(rates.wrong, 0, 0.05);
+	assert_between(rates.covered, 0.93, 1);
+	return rates;
+}
+
+TEST(identical_arms_seldom_change_their_schedule_or_stutter)
+{
+	struct rates rates = simulate("identical", (struct mock_arm){0}, (struct mock_arm){0}, 0);
+	assert_between(rates.switched, 0, 0.1);
+	assert_between(rates.stutters, 0, 0);
+}
+
+TEST(a_steady_scene_gets_shorter_pairs)
+{
+	struct rates rates = simulate("steady", (struct mock_arm){0}, (struct mock_arm){.effect = 0.2}, 0.2);
+	assert_between(rates.shortened, 0.9, 1);
+	assert_between(rates.decided, 0.99, 1);
+}
+
+TEST(slow_loading_gets_the_budget_that_a_verdict_needs)
+{
+	struct mock_arm a = {.loading_ns = 20e9};
+	struct mock_arm b = {.loading_ns = 30e9, .effect = 2};
+	assert_between(simulate("loading", a, b, 2).decided, 0.99, 1);
+}
+
+TEST(a_late_change_is_covered_and_keeps_the_pairs_long)
+{
+	/* In 8 s, B draws 3 s of frames at A's rate and 5 s at half of it. */
+	struct mock_arm a = {.program_ns = 8e9};
+	struct mock_arm b = {.program_ns = 8e9, .late_effect = 1, .late_from_ns = 3e9};
+	struct rates rates = simulate("late change", a, b, 8 / 5.5 - 1);
+	assert_between(rates.decided, 0.99, 1);
+	assert_between(rates.shortened, 0, 0);
+	assert_between(rates.switched, 0, 0.15);
+	b = (struct mock_arm){.late_effect = 0.1, .late_from_ns = 6e9};
+	assert_between(
+		simulate("small late change", (struct mock_arm){0}, b, 10 / (6 + 4 / 1.1) - 1).shortened, 0,
+		0.02);
+}
+
+TEST(rare_hitches_count_in_the_mean_and_as_stutter)
+{
+	/* 12 hitches fall in 10 s. */
+	struct mock_arm b = {.effect = -0.075, .hitch_every = 400, .hitch_ns = 80e6};
+	double truth = 10 / ((10 - 12 * 0.08) / 0.925) - 1;
+	assert_between(simulate("rare hitches", (struct mock_arm){0}, b, truth).stutters, 0.99, 1);
+}
+
+TEST(an_effect_of_short_turns_moves_the_comparison_to_long_ones)
+{
+	struct mock_arm b = {.early_effect = 0.15, .early_ns = 80e6};
+	assert_between(simulate("short-turn effect", (struct mock_arm){0}, b, 0).switched, 0.95, 1);
+	b.queues = true;
+	assert_between(simulate("the same, with queueing", (struct mock_arm){0}, b, 0).switched, 0, 0.1);
+}
+
+TEST(an_effect_of_long_turns_moves_it_to_whole_runs)
+{
+	struct mock_arm b = {.early_effect = 0.25, .early_ns = 500e6, .queues = true};
+	assert_between(simulate("long-turn effect", (struct mock_arm){0}, b, 0).switched, 0.95, 1);
+}
+
+TEST(work_that_lands_in_discarded_frames_is_found)
+{
+	struct rates rates =
+		simulate("timer jobs", (struct mock_arm){0}, (struct mock_arm){.job_share = 0.32}, 0.32);
+	assert_between(rates.decided, 0.99, 1);
+	assert_between(rates.switched, 0.99, 1);
+}
+
+static struct comparison compare_capped(struct mock_arm capped, double effect)
+{
+	struct mock mock = {host, {capped, capped}};
+	struct plan plan = mock_plan(2, SCHEDULE_AUTO, 1);
+	mock.arms[1].effect = effect;
+	return mock_compare(&mock, &plan);
+}
+
+static void assert_said(struct comparison comparison, const char *words, double truth)
+{
+	AUTO_FREE char *sentence = headline_verdict(&comparison, &comparison.contrasts[0]);
+	assert_non_null(strstr(sentence, words));
+	assert_between(comparison.contrasts[0].change, truth * 0.9, truth * 1.1);
+	comparison_finish(&comparison);
+}
+
+TEST(arms_on_a_cap_are_compared_by_their_cost)
+{
+	struct mock_arm limited = {.cap_ns = 1e9 / 60};
+	struct mock_arm spinning = {.cap_ns = 1e9 / 60, .cap_spins = true};
+	struct mock_arm synced = {.cap_ns = 1e9 / 60, .has_vsync = true};
+	assert_said(compare_capped(limited, 2), "slower in frames/busy_mean_ns", 2);
+	assert_said(compare_capped(spinning, 2), "under a cap of 60.0 Hz, which both meet", 2);
+	assert_said(compare_capped(limited, 11), "which B misses", 11);
+	assert_said(compare_capped(synced, 2), "with vsync lifted from 60.0 Hz, which both meet", 2);
+}
+
+TEST(caps_of_their_own_are_the_change_that_a_player_gets)
+{
+	struct mock mock = {host, {{.cap_ns = 1e9 / 60}, {.cap_ns = 1e9 / 30}}};
+	struct plan plan = mock_plan(2, SCHEDULE_AUTO, 1);
+	assert_said(mock_compare(&mock, &plan), "B is 100.0% slower (", 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(identical_arms_seldom_change_their_schedule_or_stutter),
+		cmocka_unit_test(a_steady_scene_gets_shorter_pairs),
+		cmocka_unit_test(slow_loading_gets_the_budget_that_a_verdict_needs),
+		cmocka_unit_test(a_late_change_is_covered_and_keeps_the_pairs_long),
+		cmocka_unit_test(rare_hitches_count_in_the_mean_and_as_stutter),
+		cmocka_unit_test(an_effect_of_short_turns_moves_the_comparison_to_long_ones),
+		cmocka_unit_test(an_effect_of_long_turns_moves_it_to_whole_runs),
+		cmocka_unit_test(work_that_lands_in_discarded_frames_is_found),
+		cmocka_unit_test(arms_on_a_cap_are_compared_by_their_cost),
+		cmocka_unit_test(caps_of_their_own_are_the_change_that_a_player_gets),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
