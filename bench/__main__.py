@@ -3,10 +3,11 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, history, images, logs, probes, traces, verdicts, web
+from . import cost, defaults, history, images, logs, probes, traces, verdicts, web
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+    "defaults": defaults.defaults,
     "spread": verdicts.spread,
     "planted": verdicts.planted,
     "identical": verdicts.identical,
@@ -33,6 +34,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--list", action="store_true", help="name the benchmarks")
+    parser.add_argument("--case", action="append", choices=defaults.CASES, help="for defaults: only this case")
+    parser.add_argument("--tries", type=int, default=defaults.TRIES, help="for defaults: comparisons of each case")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in BENCHMARKS:
@@ -42,6 +45,7 @@ def main() -> int:
             print(f"{name:14}{(benchmark.__doc__ or '').splitlines()[0]}")
         return 0
     all_met = True
+    BENCHMARKS["defaults"] = lambda: defaults.defaults(arguments.case or (), arguments.tries)
     print("| Benchmark | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     for name in arguments.names or BENCHMARKS:
         for row in BENCHMARKS[name]():

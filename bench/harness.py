@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 import contextlib
+import csv
 import json
 import math
 import multiprocessing
@@ -10,7 +11,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Iterator, NamedTuple, Sequence
 
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 FRAMELAB = BUILD / "framelab"
@@ -27,16 +28,19 @@ class Row(NamedTuple):
     met: bool
 
 
-def framelab(command: str, *arguments: object) -> Result:
-    """Runs headless into a throwaway folder. A run's output is added to its result."""
+def framelab(command: str, *arguments: object, under: Sequence[str] = (), with_frames: bool = False) -> Result:
+    """Runs headless into a throwaway folder. A run's output is added to its result, and its frames on request."""
     with tempfile.TemporaryDirectory() as folder:
-        words = [str(FRAMELAB), command, "--headless", "--json", "-q", "--timeout", "2m", "-o", folder]
+        words = [*under, str(FRAMELAB), command, "--headless", "--json", "-q", "--timeout", "2m", "-o", folder]
         done = subprocess.run(words + [str(word) for word in arguments], capture_output=True, text=True)
         if done.returncode != 0:
             raise RuntimeError(f"{shlex.join(done.args)} failed:\n{done.stderr}{done.stdout[:2000]}")
         result: Result = json.loads(done.stdout)
         if command == "record":
             result["output"] = Path(folder, "output.log").read_text(errors="replace")
+        if with_frames:
+            with open(Path(folder, "frames.csv"), newline="") as file:
+                result["frames"] = list(csv.DictReader(file))
         return result
 
 

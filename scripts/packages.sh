@@ -9,13 +9,16 @@ build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libp
 demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
 program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
 	mesa-vulkan-drivers python3 python3-scipy python3-pil stress-ng glslang-tools)
-test_packages=("${program_packages[@]}" python3-pytest python3-pytest-xdist git locales procps bsdutils vulkan-tools
-	vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2 weston neverball apitrace
-	apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium protobuf-compiler zstd cmake
-	libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
+quick_game_packages=(iproute2 love godot3 neverball)
+slow_game_packages=(supertuxkart openarena minetest)
+test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pytest python3-pytest-xdist git locales
+	procps bsdutils vulkan-tools vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2
+	weston apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
+	protobuf-compiler zstd cmake libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
 	groff-base zsh fish)
-slow_test_packages=(qemu-system-x86 qemu-system-gui kmscube busybox-static cpio)
-bench_packages=("${program_packages[@]}" mangohud time apitrace apitrace-tracers heaptrack sqlite3 chromium)
+slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio)
+bench_packages=("${program_packages[@]}" "${quick_game_packages[@]}" "${slow_game_packages[@]}" mangohud time
+	apitrace apitrace-tracers heaptrack sqlite3 chromium)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)
 clang_packages=(clang lld libclang-rt-dev)
 # These two are not installed: scripts/sysroot unpacks them for another architecture.

@@ -1,10 +1,16 @@
-"""Real games, each with a real setting to compare, and how to find its play without framelab's help."""
-import contextlib
-import shlex
+"""Real games and planted traps, each with a setting to compare, and their truth from uninterrupted runs."""
+import math
 import shutil
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from scipy import stats
+
+# Makes a command line in a folder of its own: the plain one, or the costly one.
+Arm = Callable[[Path, bool], list[str]]
 
 PROJECTS = Path(__file__).resolve().parent / "games"
 QUIET = ["SDL_AUDIODRIVER=dummy", "ALSOFT_DRIVERS=null"]
@@ -62,3 +68,92 @@ def neverball(folder: Path, is_costly: bool) -> list[str]:
     write(folder / ".neverball/neverballrc",
           f"fullscreen 0\nwidth 480\nheight 360\nvsync 0\naniso 0\nreflection {int(is_costly)}\nshadow {int(is_costly)}\n")
     return [*home_in(folder), "/usr/games/neverball", "--replay", "/usr/share/games/neverball/gui/demo1.nbr"]
+
+
+@dataclass(frozen=True)
+class Case:
+    arm: Arm
+    # Options for `record` that take exactly the play, so that framelab decides nothing about it.
+    play: Sequence[str]
+    # In a run with default options, the play follows the first frame that has these vertices and is this late.
+    min_vertices: int = 0
+    min_seconds: float = 0
+    # The arms without their limiter, where they have one.
+    uncapped: Arm | None = None
+
+
+def after(start: str, frames: int, *length: str) -> list[str]:
+    return ["--start-when", start, "--warmup-frames", str(frames), *(length or ["--duration", "10s"])]
+
+
+# Anisotropic filtering is off in all, because it makes llvmpipe 22.3 take seconds for a frame.
+GAMES = {
+    "supertuxkart": Case(supertuxkart, after("now", 27), min_vertices=50_000),
+    # A timedemo shows the same thing at the same frame.
+    "openarena": Case(openarena, after("now", 42, "--frames", "220"), min_vertices=20_000),
+    "minetest": Case(minetest, after(r"output:afterContentReceived\(\) done", 50), min_vertices=50_000),
+    "godot": Case(godot, after("output:^playing", 5), min_vertices=10_000),
+    "love": Case(love, after("output:^playing", 5), min_seconds=3.05),
+    "neverball": Case(neverball, after("now", 5)),
+}
+
+
+def traps(game: Path) -> dict[str, Case]:
+    """`game` is the test program planted-game."""
+    def planted(plain: str, costly: str, both: str = "") -> Arm:
+        return lambda _, is_costly: [str(game), "--script", *(costly if is_costly else plain).split(), *both.split()]
+
+    def glmark2(_: Path, is_costly: bool) -> list[str]:
+        return ["glmark2", "-s", "800x600" if is_costly else "640x480", "-b", "shading:duration=1000"]
+
+    splash = "splash:3000:2000:100,"
+    light, heavy = "play:0:3000:100", "play:0:9000:100"
+    whole = ["--start-when", "now", "--warmup-frames", "5"]
+    return {
+        "splash": Case(planted(splash + "play:0:2000:110", splash + "play:0:5000:110"), after("output:^play", 5)),
+        "late-change": Case(planted("play:3000:2000:100,more:5000:2000:100", "play:3000:2000:100,more:5000:5000:100"),
+                            whole),
+        "limiter": Case(planted(light, heavy, "--cap-hz 60"), after("now", 5), uncapped=planted(light, heavy)),
+        "hitches": Case(planted("play:0:2500:100", "play:0:2300:100 --hitch-every 400 --hitch-ms 80"),
+                        after("now", 5)),
+        "timer": Case(planted("play:0:4000:100 --job-us 0", "play:0:4000:100 --job-us 15000", "--timer timerfd"),
+                      after("now", 5)),
+        "small-window": Case(planted("play:0:4000:100", "play:0:6000:100", "--small-window 1"),
+                             ["--stream", "128x128", *after("now", 5)]),
+        "resolution": Case(glmark2, after("now", 20)),
+    }
+
+
+class Truth(NamedTuple):
+    change: float
+    low: float
+    high: float
+
+
+def truth_of(case: Case, folder: Path, record: Callable[..., dict[str, Any]], pairs: int) -> Truth:
+    """The ordinary 95% t interval over whole runs in the order ABBA. `record` takes options and gives a result."""
+    arm = case.uncapped or case.arm
+    ratios = []
+    for pair in range(pairs):
+        frame_ns = {}
+        for is_costly in (False, True) if pair % 2 == 0 else (True, False):
+            result = record(*case.play, "--", *arm(folder / str(is_costly), is_costly))
+            frame_ns[is_costly] = result["metrics"]["frames/interval_mean_ns"]
+        ratios.append(math.log(frame_ns[True] / frame_ns[False]))
+    middle = statistics.fmean(ratios)
+    low, high = stats.t.interval(0.95, pairs - 1, middle, stats.sem(ratios))
+    return Truth(math.expm1(middle), math.expm1(low), math.expm1(high))
+
+
+def play_of(case: Case, frames: list[dict[str, str]], run: dict[str, Any]) -> list[dict[str, str]]:
+    """The rows of a run's frames.csv that are play, up to its last measured frame."""
+    rows = [row for row in frames if int(row["stream"]) == run["stream"] and int(row["frame"]) <= run["last_frame"]]
+    begin_ns = int(rows[0]["time_ns"]) + case.min_seconds * 1e9
+    first = next(index for index, row in enumerate(rows)
+                 if int(row["vertices"]) >= case.min_vertices and int(row["time_ns"]) >= begin_ns)
+    # A game loads its level in the frame that first draws it, and the driver compiles in the next.
+    return rows[first + 2:]
+
+
+def rate_of(rows: list[dict[str, str]]) -> float:
+    return len(rows) / sum(int(row["interval_ns"]) for row in rows) * 1e9

@@ -122,9 +122,9 @@ class Lab:
                                 env={**self.environment, **(env or {})}, stdin=subprocess.DEVNULL,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace", **options)
 
-    def finish(self, process, code=0):
+    def finish(self, process, code=0, seconds=PATIENCE_S):
         try:
-            stdout, stderr = process.communicate(timeout=PATIENCE_S)
+            stdout, stderr = process.communicate(timeout=seconds)
         finally:
             process.kill()
         assert process.returncode == code, stdout + stderr
@@ -152,8 +152,10 @@ class Lab:
         return self.start(name, "-o", folder, "--timeout", "60s", *flags, *words, **options), folder
 
     def measure(self, name, *words, code=0, **options):
-        process, folder = self.begin(name, *words, **options)
-        return Result(folder, *self.finish(process, code))
+        return self.result(*self.begin(name, *words, **options), code=code)
+
+    def result(self, process, folder, **options):
+        return Result(folder, *self.finish(process, **options))
 
     def record(self, *words, **options):
         return self.measure("record", *words, **options)

@@ -1,4 +1,6 @@
 """sweep, diagnose and ab --explain."""
+import time
+
 import pytest
 
 from support import GL, SDK, VULKAN, arm
@@ -71,6 +73,20 @@ def test_diagnose_of_a_program_that_fails(lab):
     diagnosis = lab.json(process, code=3)
     assert diagnosis["bound"] == "unknown" and diagnosis["findings"][0]["code"] == "crashed"
     assert "its own probes" in lab.refuse("diagnose", "--with", "calls", GL)
+
+
+@pytest.mark.parametrize("library", ["calls", "locks"], ids=["experiments", "probes"])
+def test_diagnose_states_no_bound_if_its_instruments_fail(lab, library):
+    script = f'case "$LD_PRELOAD" in *framelab-{library}*) kill -SEGV $$; esac; exec {GL} --spin-us 3000'
+    diagnosis = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--", "sh", "-c", script)[0], code=3)
+    assert diagnosis["bound"] == "unknown" and "bound_unknown" in str(diagnosis["findings"])
+
+
+def test_the_budget_bounds_all_of_diagnose(lab):
+    """Each launch takes 3 s, and there would be a dozen."""
+    began = time.monotonic()
+    process, _ = lab.begin("diagnose", "--json", "--budget", "5s", "--", "sh", "-c", f"sleep 3; exec {GL}")
+    assert lab.json(process, code=3)["bound"] == "unknown" and time.monotonic() - began < 15
 
 
 def test_explain_ranks_what_differs(lab):

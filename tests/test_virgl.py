@@ -84,6 +84,13 @@ def test_planted_vertex_buffer_churn_ranks_first_in_a_replay(lab, desktop):
     assert "SET_VERTEX_BUFFERS commands a frame" in result.said("virgl_churn")
 
 
+def test_waiting_for_the_host_s_renderer_is_no_cap(lab, desktop):
+    subprocess.run(["apitrace", "trace", "-o", "steady.trace", GL, "--frames", "400", "--size", "640x480", "--fill",
+                    "2"], cwd=lab.folder, env=lab.environment, check=True, capture_output=True, timeout=60)
+    result = record(lab, *SERVER, GUEST, "glretrace", "-b", "steady.trace")
+    assert result["authority"]["cap"] != "capped" and "frames/cap_hz" not in result["metrics"]
+
+
 def test_a_beside_command_that_fails_or_is_no_renderer(lab):
     assert "exited before it was ready. Its last output was: no" in lab.run("record", "--beside", "echo no", GL,
                                                                             code=3)[1]

@@ -54,6 +54,12 @@ def site(lab):
         server.shutdown()
 
 
+def spinning_page(site):
+    """Each frame takes the milliseconds that the query gives."""
+    return site.page(LOOP % "const end = performance.now() + Number(location.search.slice(1)); "
+                            "while (performance.now() < end); document.body.textContent = end")
+
+
 def browser_processes(lab):
     """Its helpers have their titles in place of their environment."""
     lines = subprocess.run(["ps", "-eww", "-o", "pid=,args="], capture_output=True, text=True).stdout.splitlines()
@@ -255,3 +261,15 @@ def test_a_suite_takes_a_url_and_options_for_pages_take_nothing_else(lab, site):
     assert "does not work on a URL" in lab.refuse("record", "--with", "allocs", site.url)
     assert "only browser flags" in lab.refuse("ab", f"{site.url}?a&b other", site.url)
     assert "--browser" in lab.refuse("record", site.url, env={"PATH": str(lab.folder)})
+
+
+@pytest.mark.alone
+def test_a_page_s_headroom_counts_its_callbacks(lab, site):
+    run = lab.record("--duration", "2s", "--screen", "300x200", spinning_page(site) + "?10")
+    assert run["metrics"]["frames/headroom_share"] < 0.42
+
+
+@pytest.mark.alone
+def test_pages_that_keep_up_with_the_display_are_compared_by_their_cost(lab, site):
+    result = lab.ab("--frames", 60, "--pairs", 1, "--screen", "300x200", *(f"{spinning_page(site)}?{ms}" for ms in (3, 9)))
+    assert result["cap"]["remedy"] != "none" and result.chosen["change"] > 0.5

@@ -1,4 +1,4 @@
-/* The parts of a run: loading screens, and scenes. docs/method.md says how they are found. */
+/* The parts of a run: loading screens, and scenes. docs/play.md says how they are found. */
 #pragma once
 
 #include "model/frames.h"

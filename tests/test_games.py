@@ -1,0 +1,55 @@
+"""Real games with default options, beside what uninterrupted runs with a fixed start show."""
+import math
+import shlex
+
+import pytest
+
+from corpus import GAMES, OFFLINE, play_of, rate_of, truth_of
+from support import FRAMELAB, Result
+
+pytestmark = pytest.mark.unsanitized
+QUICK = ("godot", "love")
+ALL_GAMES = [pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in GAMES]
+
+
+def offline(lab, name, *words):
+    lab.count += 1
+    folder = lab.folder / f"result-{lab.count}"
+    process = lab.start(*OFFLINE[1:], FRAMELAB, name, "--headless", "--timeout", "2m", "-o", folder, *words,
+                        command=OFFLINE[0])
+    return Result(folder, *lab.finish(process, seconds=900))
+
+
+def arms_of(lab, case):
+    return [shlex.join(case.arm(lab.folder / str(is_costly), is_costly)) for is_costly in (False, True)]
+
+
+@pytest.mark.parametrize("name", ALL_GAMES)
+def test_record_measures_the_play(lab, name):
+    case = GAMES[name]
+    run = offline(lab, "record", "--duration", "5s", "--", *case.arm(lab.folder, False))
+    play = play_of(case, run.frames, run)
+    assert run["first_frame"] >= int(play[0]["frame"]) - 2
+    assert run["metrics"]["frames/fps"] == pytest.approx(rate_of(play), rel=0.1)
+    kinds = [segment["kind"] for segment in run["segments"]]
+    assert kinds[-1] == "scene" and (kinds[0] == "loading") == (name != "neverball")
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_a_short_comparison_is_of_the_play(lab, name):
+    result = offline(lab, "ab", "--duration", "500ms", "--pairs", 2, *arms_of(lab, GAMES[name]))
+    assert result.chosen["change"] > 0.4
+    for run in result.runs(0) + result.runs(1):
+        assert run["first_frame"] >= int(play_of(GAMES[name], run.frames, run)[0]["frame"]) - 2
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.parametrize("name", GAMES)
+def test_a_default_comparison_agrees_with_the_truth(lab, name):
+    result = offline(lab, "ab", *arms_of(lab, GAMES[name]))
+    truth = truth_of(GAMES[name], lab.folder, lambda *words: offline(lab, "record", *words), pairs=3)
+    assert result.chosen["verdict"] in (("slower",) if truth.change > 0.3 else ("slower", "inconclusive"))
+    # Three pairs of whole runs on a noisy host are good to about a fifth.
+    assert math.log1p(result.chosen["change"]) == pytest.approx(math.log1p(truth.change), abs=0.25)
+    assert result["coverage"]["play_ns"] > 9e9
