@@ -41,7 +41,8 @@ def openarena(folder: Path, is_costly: bool) -> list[str]:
     settings = {"net_enabled": 0, "com_hunkMegs": 512, "cl_renderer": "opengl2", "r_ssao": int(is_costly),
                 "timedemo": 1, "nextdemo": "quit"}
     return [*home_in(folder), "/usr/games/openarena",
-            *(word for name, value in settings.items() for word in ("+set", name, str(value))), "+demo", "demo088-test1"]
+            *(word for name, value in settings.items() for word in ("+set", name, str(value))),
+            "+demo", "demo088-test1"]
 
 
 def minetest(folder: Path, is_costly: bool) -> list[str]:
@@ -66,7 +67,8 @@ def love(folder: Path, is_costly: bool) -> list[str]:
 
 def neverball(folder: Path, is_costly: bool) -> list[str]:
     write(folder / ".neverball/neverballrc",
-          f"fullscreen 0\nwidth 480\nheight 360\nvsync 0\naniso 0\nreflection {int(is_costly)}\nshadow {int(is_costly)}\n")
+          "fullscreen 0\nwidth 480\nheight 360\nvsync 0\naniso 0\n"
+          f"reflection {int(is_costly)}\nshadow {int(is_costly)}\n")
     return [*home_in(folder), "/usr/games/neverball", "--replay", "/usr/share/games/neverball/gui/demo1.nbr"]
 
 
@@ -75,9 +77,8 @@ class Case:
     arm: Arm
     # Options for `record` that take exactly the play, so that framelab decides nothing about it.
     play: Sequence[str]
-    # In a run with default options, the play follows the first frame that has these vertices and is this late.
+    # In a run with default options, the play follows the first frame that has so many vertices.
     min_vertices: int = 0
-    min_seconds: float = 0
     # The arms without their limiter, where they have one.
     uncapped: Arm | None = None
 
@@ -93,7 +94,7 @@ GAMES = {
     "openarena": Case(openarena, after("now", 42, "--frames", "220"), min_vertices=20_000),
     "minetest": Case(minetest, after(r"output:afterContentReceived\(\) done", 50), min_vertices=50_000),
     "godot": Case(godot, after("output:^playing", 5), min_vertices=10_000),
-    "love": Case(love, after("output:^playing", 5), min_seconds=3.05),
+    "love": Case(love, after("output:^playing", 5), min_vertices=6_000),
     "neverball": Case(neverball, after("now", 5)),
 }
 
@@ -116,7 +117,7 @@ def traps(game: Path) -> dict[str, Case]:
         "limiter": Case(planted(light, heavy, "--cap-hz 60"), after("now", 5), uncapped=planted(light, heavy)),
         "hitches": Case(planted("play:0:2500:100", "play:0:2300:100 --hitch-every 400 --hitch-ms 80"),
                         after("now", 5)),
-        "timer": Case(planted("play:0:4000:100 --job-us 0", "play:0:4000:100 --job-us 15000", "--timer timerfd"),
+        "timer": Case(planted("play:0:4000:100", "play:0:4000:100 --timer-job-us 15000", "--timer timerfd"),
                       after("now", 5)),
         "small-window": Case(planted("play:0:4000:100", "play:0:6000:100", "--small-window 1"),
                              ["--stream", "128x128", *after("now", 5)]),
@@ -148,9 +149,7 @@ def truth_of(case: Case, folder: Path, record: Callable[..., dict[str, Any]], pa
 def play_of(case: Case, frames: list[dict[str, str]], run: dict[str, Any]) -> list[dict[str, str]]:
     """The rows of a run's frames.csv that are play, up to its last measured frame."""
     rows = [row for row in frames if int(row["stream"]) == run["stream"] and int(row["frame"]) <= run["last_frame"]]
-    begin_ns = int(rows[0]["time_ns"]) + case.min_seconds * 1e9
-    first = next(index for index, row in enumerate(rows)
-                 if int(row["vertices"]) >= case.min_vertices and int(row["time_ns"]) >= begin_ns)
+    first = next(index for index, row in enumerate(rows) if int(row["vertices"]) >= case.min_vertices)
     # A game loads its level in the frame that first draws it, and the driver compiles in the next.
     return rows[first + 2:]
 

@@ -108,7 +108,7 @@ def test_an_arm_that_begins_to_fail_takes_the_verdict_back(lab):
 
 def test_hooks_for_each_arm(lab):
     result = lab.ab("--pairs", 2, "--frames", 10, "--prepare", "echo -n '(a' >>log", "--prepare", "echo -n '(b' >>log",
-                    "--cleanup", "echo -n ')' >>log", QUICK, QUICK)
+                    "--keep-vsync", "--cleanup", "echo -n ')' >>log", QUICK, QUICK)
     assert (lab.folder / "log").read_text() in ("(a)(b)(a)(b)(b)(a)", "(a)(b)(b)(a)(a)(b)")
     assert result["schedule"] == "runs" and "their own --prepare" in result.said("lockstep_unavailable")
 
@@ -176,7 +176,8 @@ def test_on_a_terminal_progress_is_live_and_hooks_can_ask(lab):
 
 def test_a_program_that_ends_before_the_chosen_length(lab):
     script = f"[ -e again ] && exec {QUICK} --frames 40; touch again; exec {QUICK}"
-    result = lab.ab("--shell", "--schedule", "runs", "--pairs", 1, "--warmup-frames", 0, QUICK, script)
+    result = lab.ab("--shell", "--schedule", "runs", "--pairs", 1, "--warmup-frames", 0, "--budget", "12s",
+                    "--keep-vsync", QUICK, script)
     assert "B measured 39 frames" in result.said("lengths_differ")
 
 

@@ -66,7 +66,8 @@ def test_suites_and_diagnose_work_through_it(lab):
     assert by_id(run_suite(lab))["s0"]["metrics"]["t_ns"]["median"] == 5
     found = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", "--no-vsync", "--stream", "sdk",
                                SDK, "--work", 5000)[0])
-    assert found["bound"] == "cpu" and "--screen 1024x768 --no-vsync --stream sdk --via env" in found["next_command"]
+    assert found["bound"] == "cpu"
+    assert "--screen 1024x768 --no-vsync --stream sdk --start-when now --via env" in found["next_command"]
     write_manifest(lab, printing("t_ns=5", parser, via="env", directory="nowhere"))
     assert "there is no folder" in by_id(run_suite(lab, code=3))["s0"]["reason"]
 

@@ -39,7 +39,7 @@ from support import GL
     (["record", "--reject-output", "a(b", "true"], "at character"),
     (["record", "--output-metric", "frames/fps=(1)", "true"], "is taken"),
     (["record", "--output-metric", "(1)", "true"], "NAME=REGEX"),
-    (["record", "--start-when", "soon", "true"], "neither animating"),
+    (["record", "--start-when", "soon", "true"], "is not now, a time"),
     (["record", "--allow", "crashed", "true"], "not one of"),
     (["record", "--frame-budget", "0fps", "true"], "60fps"),
     (["record", "--metric", "frames/over_budget_ns", "true"], "needs --frame-budget"),

@@ -20,14 +20,14 @@ def arms(spins_us, *options):
 def test_under_a_limiter_the_cost_is_compared(lab, limiter):
     result = lab.ab(*SHORT, *arms((3000, 9000), limiter, 50))
     assert result["metric"] == "frames/busy_mean_ns" and result["cap"]["remedy"] == "busy_time"
-    assert result.chosen["change"] > 0.8 and "50 Hz" in result.stdout
-    assert not any(one["misses_cap"] for one in result["arms"])
+    assert result.chosen["change"] > 0.8 and "under a cap of" in result.stdout
+    assert not any(one.get("misses_cap") for one in result["arms"])
 
 
 @pytest.mark.alone
 def test_an_arm_that_misses_the_cap_is_named(lab):
     result = lab.ab(*SHORT, *arms((5000, 30000), "--cap-hz", 50))
-    assert [one["misses_cap"] for one in result["arms"]] == [False, True] and "B misses" in result.stdout
+    assert [one.get("misses_cap") for one in result["arms"]] == [None, True] and "B misses" in result.stdout
     assert result.chosen["change"] > 2
 
 

@@ -59,7 +59,8 @@ def test_a_duration_gives_each_arm_that_time(lab):
 
 
 def test_programs_that_end_by_themselves(lab):
-    result = lab.ab("--pairs", 1, "vkcube --c 150 --width 100 --height 100", "vkcube --c 150 --width 99 --height 99")
+    result = lab.ab("--pairs", 1, "--turn-frames", 8, "vkcube --c 150 --width 100 --height 100",
+                    "vkcube --c 150 --width 99 --height 99")
     assert result["schedule"] == "lockstep" and result.runs(1)[0].presents == [150]
 
 
@@ -114,13 +115,12 @@ def test_work_that_queues_up_is_not_missed(lab):
 
 
 @pytest.mark.alone
-def test_threads_that_queue_for_a_core_are_pointed_out(lab):
+def test_threads_that_queue_for_a_core_take_long_turns(lab):
     lone = arm(GL, "--work", 1000)
     crowded = f"taskset -c {min(os.sched_getaffinity(0))} sh -c 'while :; do :; done & exec \"$@\"' sh {lone}"
     words = ("--pairs", 1, "--frames", 100, "--warmup-frames", 5)
     result = lab.ab(*words, "--schedule", "lockstep", crowded, crowded)
-    # A neighbour that the test cannot keep away takes the blame instead.
-    assert "host_busy" in result.codes or "--schedule runs" in result.said("threads_queued")
+    assert "long turns" in result.said("threads_queued") and result["turn_frames"] > 50
     assert "threads_queued" not in lab.ab(*words, "--schedule", "runs", crowded, crowded).codes
     idle = arm(GL, "--sleep-us", 2000)
     assert "threads_queued" not in lab.ab(*words, "--schedule", "lockstep", idle, idle).codes
@@ -139,7 +139,7 @@ def test_an_arm_that_ends_by_itself_measures_the_same_frames_as_one_that_does_no
 
 
 def test_windows_that_open_in_another_order(lab):
-    script = f"if [ -e again ]; then {GL} --sleep-us 20000 & sleep 1; fi; touch again; exec {GL}"
+    script = f"if [ -e again ]; then {GL} --size 64x64 --sleep-us 20000 & sleep 1; fi; touch again; exec {GL}"
     result = lab.ab(*LOCKSTEP, "--shell", "--frames", 30, "--turn-frames", 30, "--warmup-frames", 70, GL, script,
                     code=3)
     assert "stream_changed" in result.invalid_codes

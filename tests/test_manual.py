@@ -38,6 +38,7 @@ def cut_short(line):
     line = re.sub(r"--screenshot [\d,]+", "--screenshot 10", re.sub(r"--pairs \d+ ", "", line))
     has_length = re.search(r"--frames|--duration|--output-metric|suite gate", line)
     limits = f" --pairs {5 if re.search(CHECKS, line) else 1}" + ("" if has_length else " --frames 20")
+    limits += "" if re.search("--start-when|suite gate", line) else " --start-when now"
     return re.sub(r"^framelab (ab|sweep|diagnose|suite gate)", rf"\g<0>{limits}", line)
 
 

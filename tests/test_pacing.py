@@ -46,7 +46,7 @@ def test_waiting_in_hitches_is_no_cap_and_no_headroom(lab):
 @pytest.mark.alone
 def test_same_is_never_said_of_capped_arms_without_a_warning(lab):
     arms = [arm(GL, "--cap-hz", 100, "--spin-us", spin) for spin in (1000, 4000)]
-    result = lab.ab("--threshold", "25%", "--frames", 20, "--schedule", "runs", *arms)
+    result = lab.ab("--threshold", "25%", "--frames", 20, "--schedule", "runs", "--keep-vsync", *arms)
     [headline] = [line for line in result.stdout.splitlines() if line.startswith("B is the same")]
     assert "both sit on a frame cap" in headline and headline in (result.folder / "summary.md").read_text()
     assert "frame_cap" in result.codes and "Authority: capped, headless" in result.stdout
@@ -134,7 +134,9 @@ def test_watch_notices_a_window_that_goes_early(lab):
 
 @pytest.mark.alone
 def test_a_cap_that_may_be_an_unseen_gpu_is_still_warned_of(lab):
-    result = lab.ab("--threshold", "25%", "--frames", 30, *[arm("force_gl_renderer=GPU", GL, "--cap-hz", 141)] * 2)
+    arms = [arm("force_gl_renderer=GPU", GL, "--cap-hz", 141)] * 2
+    assert "under a cap of 141 Hz" in lab.ab("--pairs", 1, "--frames", 30, *arms).stdout
+    result = lab.ab("--threshold", "25%", "--frames", 30, "--keep-vsync", *arms)
     assert "on a frame cap" in result.stdout and result["authority"]["cap"] in ("capped", "maybe_capped")
 
 

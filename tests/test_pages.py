@@ -102,9 +102,10 @@ def test_a_comparison_has_its_interval_its_pairs_and_a_slider(lab, browser):
     answer, text = visit(browser, lab)
     assert answer.startswith(HOSTILE + " is") and "slower" in answer
     assert text.index("Findings") < text.index("Pair by pair") and count(browser, ".forest .span") == 1
-    assert browser.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == 3
+    assert browser.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == 5
+    assert count(browser, ".segments img") == 2
     assert browser.evaluate("""(slider => (slider.value = 20, slider.dispatchEvent(new Event('input')),
-        getComputedStyle(document.images[1]).clipPath))(document.querySelector('.shot input'))""").endswith("20%)")
+        getComputedStyle(document.images[3]).clipPath))(document.querySelector('.shot input'))""").endswith("20%)")
     lab.run("report", result.folder, "--html", "page.html")
     assert visit(browser, lab)[1] == text
     lab.run("compare", "--html", "page.html", "--a", *result.folder.glob("runs/old-[12]"), "--b",

@@ -2,7 +2,7 @@
 import pytest
 from PIL import Image
 
-from support import GAME, arm
+from support import GAME, GL, arm
 
 LOADING = "load:1200:1000:10"
 PLAY = "play:0:3000:5000"
@@ -47,6 +47,15 @@ def test_a_short_comparison_looks_past_a_splash(lab):
     arms = [arm(*game(f"splash:1000:1000:100,play:0:{spin_us}:120")) for spin_us in (2000, 8000)]
     result = lab.ab("--frames", 30, "--pairs", 2, *arms, finds_play=True)
     assert result.chosen["change"] > 1 and "of loading" in result.stdout
+
+
+def test_a_splash_with_the_work_of_the_play_is_found_by_its_picture(lab):
+    arms = [arm(*game(f"splash:1500:1000:100,play:0:{spin_us}:100")) for spin_us in (2000, 8000)]
+    assert lab.ab("--frames", 30, "--pairs", 1, *arms, finds_play=True).chosen["change"] > 1
+
+
+def test_a_flickering_picture_has_no_splash(lab):
+    assert kinds(lab.ab("--frames", 30, "--pairs", 1, GL, GL, finds_play=True)) == [("scene", True)]
 
 
 def test_each_launch_finds_its_own_start_and_loading_gets_a_verdict(lab):

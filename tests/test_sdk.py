@@ -136,7 +136,7 @@ def test_lockstep_on_marks_ranks_the_scopes_and_hides_parked_time(lab):
 
 @pytest.mark.parametrize("marks, schedule", [(1, "lockstep"), (0, "runs")])
 def test_a_scope_as_the_metric(lab, marks, schedule):
-    result = lab.ab("--metric", "scope=render/median_ns", "--pairs", 5, *(
+    result = lab.ab("--metric", "scope=render/median_ns", "--pairs", 5, "--turn-frames", 12, *(
         arm(SDK, "--marks", marks, "--frames", 200, "--render-us", micros) for micros in (900, 200)), headless=False)
     assert (result["schedule"], result.chosen["verdict"]) == (schedule, "faster")
     assert result["scopes"][0]["name"] == "render"

@@ -6,14 +6,14 @@ from support import GAME, arm
 
 def arms(how):
     """A job of 30 ms, 30 ms after the last, doubles the frame time."""
-    return [arm(GAME, "--script", "play:0:3000:100", "--timer", how, "--pause-us", 30000, "--job-us", job_us)
+    return [arm(GAME, "--script", "play:0:3000:100", "--timer", how, "--pause-us", 30000, "--timer-job-us", job_us)
             for job_us in (0, 30000)]
 
 
 @pytest.mark.parametrize("how", ["timerfd", "posix", "poll", "epoll", "select", "futex", "waitv"])
 def test_a_job_on_a_timer_lands_in_the_measured_frames(lab, how):
     result = lab.ab("--schedule", "lockstep", "--turn-frames", 4, "--settle-frames", 4, "--frames", 100, "--pairs", 1,
-                    *arms(how))
+                    "--keep-vsync", *arms(how))
     assert result["schedule"] == "lockstep" and result.chosen["change"] > 0.35
 
 

@@ -271,5 +271,6 @@ def test_a_page_s_headroom_counts_its_callbacks(lab, site):
 
 @pytest.mark.alone
 def test_pages_that_keep_up_with_the_display_are_compared_by_their_cost(lab, site):
-    result = lab.ab("--frames", 60, "--pairs", 1, "--screen", "300x200", *(f"{spinning_page(site)}?{ms}" for ms in (3, 9)))
+    urls = [f"{spinning_page(site)}?{ms}" for ms in (3, 9)]
+    result = lab.ab("--frames", 60, "--pairs", 1, "--screen", "300x200", *urls)
     assert result["cap"]["remedy"] != "none" and result.chosen["change"] > 0.5

@@ -14,6 +14,7 @@
 #define ALIKE_DIFFERENCE 0.06
 /* A cut stands out by this factor from the steps around it, so that a flickering scene has none. */
 #define CUT_FACTOR 3
+#define CALM_FACTOR 2
 #define MAX_CUT_GAP_NS (500 * MILLISECOND_NS)
 /* A spinner, a clock or a frame counter covers less of the picture. */
 #define MOVING_SHARE 0.01
@@ -24,6 +25,7 @@ enum {
 	THUMBNAIL_SIDE = 192,
 	MAX_PROBES_A_SIDE = 3,
 	CHANGED_LEVELS = 6, /* of 255 */
+	MIN_CALM_CAPTURES = 4,
 	CUT_NEIGHBOURS = 5,
 	/* Sums of cells, so that small things that move hardly count towards a cut. */
 	COARSE_CELLS = 12,
@@ -112,18 +114,33 @@ static double median_difference(const struct captures *captures, size_t first, s
 	return summary_select(differences, end - first, 500);
 }
 
+/* Whether every difference in that range is well below the cut's. In a flickering picture, a few are by
+ * chance. */
+static bool is_calm_beside(const struct captures *captures, size_t first, size_t end, double cut)
+{
+	if (end - first < MIN_CALM_CAPTURES && first > 1)
+		return false;
+	for (size_t i = first; i < end; i++) {
+		if (captures->items[i].difference * CALM_FACTOR > cut)
+			return false;
+	}
+	return median_difference(captures, first, end) * CUT_FACTOR <= cut;
+}
+
 bool captures_cut_before(const struct captures *captures, size_t index)
 {
 	const struct capture *capture = &captures->items[index];
 	if (index < 2 || index + 2 >= captures->count || capture->difference < CUT_DIFFERENCE ||
 	    capture->time_ns - capture[-1].time_ns > MAX_CUT_GAP_NS)
 		return false;
-	double before = median_difference(captures, index - MIN(index - 1, CUT_NEIGHBOURS), index);
-	double after =
-		median_difference(captures, index + 1, MIN(index + 1 + CUT_NEIGHBOURS, captures->count));
+	size_t first = index - MIN(index - 1, CUT_NEIGHBOURS);
+	size_t end = MIN(index + 1 + CUT_NEIGHBOURS, captures->count);
+	double before = median_difference(captures, first, index);
+	double after = median_difference(captures, index + 1, end);
 	/* One side is enough: a calm splash may be followed by wild play. It must not be a flash, which comes
 	 * back. */
-	return capture->difference >= CUT_FACTOR * fmin(before, after) &&
+	return (is_calm_beside(captures, first, index, capture->difference) ||
+	        is_calm_beside(captures, index + 1, end, capture->difference)) &&
 	       capture->difference >= fmax(before, after) / CUT_FACTOR &&
 	       coarse_difference(&capture[-1].image, &capture[2].image) >= CUT_DIFFERENCE &&
 	       coarse_difference(&capture[-2].image, &capture->image) >= CUT_DIFFERENCE;

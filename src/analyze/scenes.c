@@ -190,14 +190,21 @@ static struct parts split(const struct scene_evidence *evidence)
 	return parts;
 }
 
+static bool is_light_beside_later(const struct parts *parts, size_t index)
+{
+	const struct part *part = &parts->items[index];
+	for (size_t later = index + 1; later < parts->count; later++) {
+		if (is_lighter(part->level, parts->items[later].level, LIGHT_SHARE))
+			return part->level.vertices < HEAVY_VERTICES;
+	}
+	return false;
+}
+
 /* Whether it is far lighter than something that follows, and behaves as no play does. */
 static bool is_loading_screen(const struct scene_evidence *evidence, const struct parts *parts, size_t index)
 {
 	const struct part *part = &parts->items[index];
-	bool is_light = false;
-	for (size_t later = index + 1; later < parts->count; later++)
-		is_light = is_light || is_lighter(part->level, parts->items[later].level, LIGHT_SHARE);
-	if (!is_light || part->level.vertices >= HEAVY_VERTICES)
+	if (!is_light_beside_later(parts, index))
 		return false;
 	struct period period = period_of(evidence->stream, part->first, part->end);
 	return is_busy(evidence, part) ||
@@ -205,12 +212,16 @@ static bool is_loading_screen(const struct scene_evidence *evidence, const struc
 	       part->duration_ns < MIN_SCENE_NS;
 }
 
-static bool may_be_splash(const struct part *part, const struct part *next)
+static bool may_be_splash(const struct scene_evidence *evidence, const struct parts *parts, size_t index)
 {
+	const struct part *part = &parts->items[index];
+	const struct part *next = part + 1;
 	if (next->began == STEP_WINDOW)
 		return true;
-	if (part->duration_ns > MAX_SPLASH_NS || is_lighter(next->level, part->level, LIGHT_SHARE))
+	if (part->duration_ns > MAX_SPLASH_NS)
 		return false;
+	if (is_lighter(next->level, part->level, LIGHT_SHARE))
+		return is_light_beside_later(parts, index) && is_loading_screen(evidence, parts, index + 1);
 	return part->level.vertices < HEAVY_VERTICES || is_lighter(part->level, next->level, STREAMED_SHARE);
 }
 
@@ -225,7 +236,7 @@ static size_t find_play(const struct scene_evidence *evidence, const struct part
 		if (is_loading_screen(evidence, parts, last)) {
 			sure = last + 1;
 			splashes_ns = 0;
-		} else if (may_be_splash(part, part + 1) &&
+		} else if (may_be_splash(evidence, parts, last) &&
 		           splashes_ns + part->duration_ns <= MAX_SPLASHES_NS) {
 			splashes_ns += part->duration_ns;
 		} else {

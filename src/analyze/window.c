@@ -10,6 +10,8 @@ enum {
 	BLOCKS = 60,            /* the run is judged in about this many blocks, */
 	LEAST_BLOCK_FRAMES = 5, /* each long enough that its median ignores a hitch */
 	STEADY_BLOCKS = 3,      /* in a row, so that one lucky block does not end the warm-up */
+	MIN_LOADING_FRAMES =
+		30, /* left out in a row: a loading screen that ends the scene, and no thumbnail */
 };
 
 /* A block is steady up to this much slower than the slower blocks of the second half. */
@@ -133,8 +135,13 @@ static size_t frames_to_judge(const struct stream *stream, size_t base)
 	size_t end = base;
 	if (!stream->has_draws)
 		return stream->frame_count - base;
-	for (int64_t ns = 0; end < stream->frame_count && (ns < JUDGED_NS || end - base < BLOCKS); end++)
+	size_t left_out = 0;
+	for (int64_t ns = 0; end < stream->frame_count && (ns < JUDGED_NS || end - base < BLOCKS); end++) {
 		ns += stream->frames[end].interval_ns;
+		left_out = stream->frames[end].settling ? left_out + 1 : 0;
+		if (left_out == MIN_LOADING_FRAMES)
+			return end + 1 - left_out - base;
+	}
 	return end - base;
 }
 

@@ -29,5 +29,5 @@ void comparing_finish(struct comparing *comparing);
 	{                                                                                                    \
 		"keep-vsync", NULL, option_flag, offset,                                                     \
 			"Compare frame times under the program's own cap. By default, arms that sit on one " \
-		        "are compared by their cost."                                                        \
+			"are compared by their cost."                                                        \
 	}

@@ -50,6 +50,13 @@ static bool holds_diffs(const char *folder)
 	return file_exists(path);
 }
 
+/* A run's thumbnails are of no fixed frame, so they differ between runs. */
+static bool is_passed_over(const FTSENT *entry)
+{
+	return entry->fts_name[0] == '.' || string_equal(entry->fts_name, THUMBNAIL_FOLDER) ||
+	       holds_diffs(entry->fts_path);
+}
+
 /* Appends the names of the PNG files below the folder, relative to it. */
 static bool list_images(char *folder, struct strings *names, struct error *error)
 {
@@ -60,7 +67,7 @@ static bool list_images(char *folder, struct strings *names, struct error *error
 		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
 			is_whole = error_set(error, ERROR_INPUT, "%s: %s", entry->fts_path,
 			                     strerror(entry->fts_errno));
-		else if (entry->fts_level > 0 && (entry->fts_name[0] == '.' || holds_diffs(entry->fts_path)))
+		else if (entry->fts_level > 0 && is_passed_over(entry))
 			fts_set(walk, entry, FTS_SKIP);
 		else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
 		         is_png_name(entry->fts_name))

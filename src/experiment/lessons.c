@@ -32,11 +32,21 @@ void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_
 	};
 }
 
+/* A cut in the picture may be seen in one arm alone, and the arms must still measure the same part. */
+static void share_wait(struct arm_lessons *arm, const struct scene_start *other)
+{
+	bool lasts_long_enough = !arm->ended_by_itself || arm->play.ns > 2 * (double)other->wait_ns;
+	if (arm->scene.wait_ns == 0 && arm->scene.loading_count <= other->loading_count && lasts_long_enough)
+		arm->scene.wait_ns = other->wait_ns;
+}
+
 void lessons_reconcile(struct lessons *lessons)
 {
 	for (size_t i = 0; i < lessons->count; i++) {
-		for (size_t other = 0; other < lessons->count; other++)
+		for (size_t other = 0; other < lessons->count; other++) {
 			scene_start_reconcile(&lessons->arms[i].scene, &lessons->arms[other].scene);
+			share_wait(&lessons->arms[i], &lessons->arms[other].scene);
+		}
 	}
 }
 

@@ -12,6 +12,7 @@
 /* Of the measured time, or of the warm-up if that is longer. */
 #define WARMUP_NOTABLE_SHARE 0.1
 #define UNEQUAL_COUNT_SHARE 0.05
+#define EARLY_END_SHARE 0.5
 
 /*
  * An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
@@ -180,16 +181,28 @@ static void review_coverage(struct comparison *comparison, size_t index)
 		                          format_duration(warmup.baseline_mean).text,
 		                          comparison->arms[0].name),
 		             "If those frames matter, add --warmup-frames 0.");
+}
+
+static void review_lengths(struct comparison *comparison, size_t index)
+{
+	const struct length *length = &comparison->length;
+	struct contrast frames = comparison_contrast(comparison, index, "frames/count", WARMUP_ALPHA);
+	struct contrast span = comparison_contrast(comparison, index, METRIC_SPAN, WARMUP_ALPHA);
 	/* Where discarded frames count towards the length, a screenshot or a check can cost one arm a few
 	 * more. */
-	double slack = comparison->length.counts_discarded ? UNEQUAL_COUNT_SHARE * frames.baseline_mean : 0;
-	if (comparison->length.frames && !comparison->length.duration_ns && frames.pairs > 0 &&
-	    fabs(frames.mean - frames.baseline_mean) > slack)
+	double slack = length->counts_discarded ? UNEQUAL_COUNT_SHARE * frames.baseline_mean : 0;
+	bool differ = false;
+	if (length->frames && !length->duration_ns)
+		differ = fabs(frames.mean - frames.baseline_mean) > slack;
+	else if (length->lenient && length->duration_ns && !length->frames)
+		differ = fmin(span.mean, span.baseline_mean) <
+		         EARLY_END_SHARE * fmax(span.mean, span.baseline_mean);
+	if (differ && frames.pairs > 0)
 		finding_hint(findings_add(&comparison->findings, "lengths_differ", SEVERITY_NOTE,
 		                          "A program ended early, so %s measured %s frames a run and %s %s. "
 		                          "They may show different things.",
-		                          name, format_number(frames.mean).text, comparison->arms[0].name,
-		                          format_number(frames.baseline_mean).text),
+		                          comparison->arms[index].name, format_number(frames.mean).text,
+		                          comparison->arms[0].name, format_number(frames.baseline_mean).text),
 		             "Set --frames to what both can draw.");
 }
 
@@ -332,8 +345,10 @@ void review_comparison(struct comparison *comparison)
 		/* In a sweep, they are meant to. */
 		if (comparison->knobs.count == 0)
 			review_difference(comparison, &comparison->arms[arm]);
-		if (arm > 0)
+		if (arm > 0) {
 			review_coverage(comparison, arm);
+			review_lengths(comparison, arm);
+		}
 	}
 	review_caps(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++)

@@ -107,7 +107,7 @@ static void note_queueing(struct steering *steering, double pressure)
 			findings_add(
 				findings, "threads_queued", SEVERITY_NOTE,
 				"Threads waited for a core %s of the time. The kernel spreads them "
-		                "differently in a "
+				"differently in a "
 				"long run than in short turns, so the change may be larger or smaller there.",
 				format_percent(pressure).text),
 			"Leave --turn-frames and --settle-frames out, or confirm it with --schedule runs.");

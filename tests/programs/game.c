@@ -8,8 +8,8 @@
  *
  * --remake-ms N destroys and remakes the window that often. --small-window 1 adds a small one that another
  * thread draws four times as often, and --hidden-window 1 a large one that is never mapped. --spin-cap-hz N
- * is a limiter that spins. --timer HOW runs a job of --job-us, which holds the frame up, --pause-us after the
- * last one.
+ * is a limiter that spins. --timer HOW runs a job of --timer-job-us, which holds the frame up, --pause-us
+ * after the last one.
  */
 #include <GL/glx.h>
 #include <errno.h>
@@ -172,7 +172,7 @@ static void *do_jobs(void *unused)
 		pause_by(plant_text("timer", ""), plant_number("pause-us", 45000) * 1000);
 		has_job = true;
 		pthread_mutex_lock(&world);
-		plant_spin(plant_number("job-us", 0));
+		plant_spin(plant_number("timer-job-us", 0));
 		has_job = false;
 		pthread_mutex_unlock(&world);
 	}

@@ -1,4 +1,5 @@
-/* Splitting runs into loading and scenes, by their work alone. The shapes are those of real games. All seeded. */
+/* Splitting runs into loading and scenes, by their work alone. The shapes are those of real games. All
+ * seeded. */
 #include "analyze/scenes.h"
 #include "analyze/scene_start.h"
 #include "base/spill.h"
@@ -14,7 +15,7 @@ enum {
 struct stretch {
 	unsigned frames;
 	double frame_ms, draws, vertices;
-	double swing; /* of the work, as the camera turns */
+	double swing;    /* of the work, as the camera turns */
 	unsigned texels; /* in every tenth frame */
 };
 
@@ -31,17 +32,20 @@ static const struct shape shapes[] = {
          "LS",
          28,
          {{25, 15, 6, 1200}, {1, 4000, 300, 174000}, {600, 17, 300, 174000, 0.2}}},
-	{"slow loading with uploads", "LS", 40, {{38, 100, 30, 1400, 0, 2000000}, {400, 26, 500, 160000, 0.4}}},
-	{"a thousand quick frames of loading", "LS", 1002, {{1000, 1.2, 8, 4600}, {1000, 9, 90, 120000, 0.05}}},
+	{"slow loading with uploads",
+         "LS",
+         40,
+         {{38, 100, 30, 1400, 0, 2000000}, {400, 26, 500, 160000, 0.4}}},
+	{"a thousand quick frames of loading",
+         "LS",
+         1002,
+         {{1000, 1.2, 8, 4600}, {1000, 9, 90, 120000, 0.05}}},
 	{"a splash with about as many draws", "LS", 1002, {{1000, 3, 2, 5070}, {1500, 5, 2, 6306}}},
 	{"a splash and then loading",
          "LS",
          302,
          {{200, 10, 3, 3000}, {100, 20, 10, 200, 0, 1000000}, {800, 10, 200, 90000, 0.2}}},
-	{"a benchmark's scenes",
-         "SSS",
-         2,
-         {{300, 10, 1, 21000}, {300, 10, 1, 36}, {300, 10, 40, 100000}}},
+	{"a benchmark's scenes", "SSS", 2, {{300, 10, 1, 21000}, {300, 10, 1, 36}, {300, 10, 40, 100000}}},
 	{"loading between levels",
          "SLS",
          2,

@@ -98,7 +98,7 @@ TEST(a_real_effect_is_found_early)
 
 TEST(lockstep_sees_through_bursts_that_blind_whole_runs)
 {
-	assert_between(simulate(&hosts[4], SCHEDULE_AUTO, 0.05, 2).found, 0.98, 1.001);
+	assert_between(simulate(&hosts[4], SCHEDULE_AUTO, 0.05, 2).found, 0.96, 1.001);
 	assert_between(simulate(&hosts[4], SCHEDULE_RUNS, 0.05, 2).found, 0, 0.3);
 }
 

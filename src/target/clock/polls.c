@@ -74,6 +74,7 @@ IN_TIMESPEC(__ppoll_chk, (struct pollfd *f, nfds_t n, LENGTH, const sigset_t *m,
 	    NO_EVENT, NEVER)
 IN_TIMESPEC(sigtimedwait, (const sigset_t *s, siginfo_t *i, LENGTH), (s, i, LEFT), AGAIN, INTERRUPTED)
 IN_TIMESPEC(semtimedop, (int s, struct sembuf *o, size_t n, LENGTH), (s, o, n, LEFT), AGAIN, INTERRUPTED)
+RESTARTED(ssize_t, recvmsg, (int f, struct msghdr *m, int g), (f, m, g))
 #if __GLIBC_PREREQ(2, 35)
 IN_TIMESPEC(epoll_pwait2, (int f, struct epoll_event *e, int n, LENGTH, const sigset_t *m), (f, e, n, LEFT, m),
 	    NO_EVENT, INTERRUPTED)
@@ -91,7 +92,6 @@ RESTARTED(int, accept, (int f, __SOCKADDR_ARG a, socklen_t *l), (f, a, l))
 RESTARTED(int, accept4, (int f, __SOCKADDR_ARG a, socklen_t *l, int g), (f, a, l, g))
 RESTARTED(ssize_t, recv, (int f, void *b, size_t n, int g), (f, b, n, g))
 RESTARTED(ssize_t, recvfrom, (int f, void *b, size_t n, int g, __SOCKADDR_ARG a, socklen_t *l), (f, b, n, g, a, l))
-RESTARTED(ssize_t, recvmsg, (int f, struct msghdr *m, int g), (f, m, g))
 #endif
 /* clang-format on */
 
