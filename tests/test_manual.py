@@ -37,9 +37,10 @@ def cut_short(line):
     line = re.sub(r"--frames \d+", "--frames 20", re.sub(r"--duration \w+", "--duration 300ms", line))
     line = re.sub(r"--screenshot [\d,]+", "--screenshot 10", re.sub(r"--pairs \d+ ", "", line))
     has_length = re.search(r"--frames|--duration|--output-metric|suite gate", line)
-    limits = f" --pairs {5 if re.search(CHECKS, line) else 1}" + ("" if has_length else " --frames 20")
+    limits = "" if "framelab bisect" in line else f" --pairs {5 if re.search(CHECKS, line) else 1}"
+    limits += "" if has_length else " --frames 20"
     limits += "" if re.search("--start-when|suite gate", line) else " --start-when now"
-    return re.sub(r"^framelab (ab|sweep|diagnose|suite gate)", rf"\g<0>{limits}", line)
+    return re.sub(r"^framelab (ab|sweep|diagnose|bisect|suite gate)", rf"\g<0>{limits}", line)
 
 
 def write_program(path, text):

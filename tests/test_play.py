@@ -2,6 +2,7 @@
 import pytest
 from PIL import Image
 
+from suites import by_id, run_suite, write_manifest
 from support import GAME, GL, arm
 
 LOADING = "load:1200:1000:10"
@@ -52,6 +53,12 @@ def test_a_short_comparison_looks_past_a_splash(lab):
 def test_a_splash_with_the_work_of_the_play_is_found_by_its_picture(lab):
     arms = [arm(*game(f"splash:1500:1000:100,play:0:{spin_us}:100")) for spin_us in (2000, 8000)]
     assert lab.ab("--frames", 30, "--pairs", 1, *arms, finds_play=True).chosen["change"] > 1
+
+
+def test_a_suite_looks_past_a_splash(lab):
+    write_manifest(lab, {"command": game("splash:1000:1000:100,play:0:8000:120"), "frames": 20, "headless": True,
+                         "warmup": 1, "repetitions": 1})
+    assert by_id(run_suite(lab))["s0"]["metrics"]["frames/interval_median_ns"]["median"] > 8e6
 
 
 def test_a_flickering_picture_has_no_splash(lab):

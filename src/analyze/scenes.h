@@ -16,6 +16,8 @@
 
 /* What lasts longer is no splash. */
 #define MAX_SPLASH_NS (5 * SECOND_NS)
+/* Long enough that a splash has ended, and its end has been found. */
+#define SPLASH_LOOKAHEAD_NS (MAX_SPLASH_NS + 500 * MILLISECOND_NS)
 
 struct scene_evidence {
 	const struct stream *stream;

@@ -14,8 +14,6 @@
 #define MAX_PLAY_NS (60 * SECOND_NS)
 /* For a metric that is about the launch. */
 #define STARTUP_PLAY_NS (500 * MILLISECOND_NS)
-/* Long enough that a splash has ended, and its end has been found. */
-#define LOOKAHEAD_NS (MAX_SPLASH_NS + 500 * MILLISECOND_NS)
 /* A slower arm may take this much longer than any arm did to get through their common warm-up. */
 #define WARMUP_ALLOWANCE_NS (2 * SECOND_NS)
 
@@ -89,7 +87,7 @@ static int64_t choose_lookahead_ns(const struct plan *plan, const struct lessons
 	    (lessons->count > 0 && scene_start_is_immediate(&lessons->arms[0].scene)))
 		return 0;
 	int64_t budget_ns = stated_budget_ns(plan);
-	return budget_ns ? MIN(LOOKAHEAD_NS, budget_ns / LOOKAHEADS_IN_BUDGET) : LOOKAHEAD_NS;
+	return budget_ns ? MIN(SPLASH_LOOKAHEAD_NS, budget_ns / LOOKAHEADS_IN_BUDGET) : SPLASH_LOOKAHEAD_NS;
 }
 
 struct length choose_warmup_length(const struct plan *plan, const struct lessons *lessons)

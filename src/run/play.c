@@ -94,7 +94,8 @@ bool play_goes_on(struct run *run)
 		return true;
 	}
 	bool is_loading = play_seems_to_load(run);
-	play->is_looking_ahead = !is_loading && length->skips_loading &&
+	bool may_see_splash = run_stream(run)->has_draws || run->onlooker.window.window;
+	play->is_looking_ahead = !is_loading && length->skips_loading && may_see_splash &&
 	                         played_ns(&run->result.segments) < length->lookahead_ns;
 	play->is_held = is_loading || play->is_looking_ahead;
 	return play->is_held;

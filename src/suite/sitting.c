@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "analyze/baseline.h"
+#include "analyze/scene_start.h"
+#include "analyze/scenes.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -34,6 +36,8 @@ struct round {
 	struct names names; /* of the summaries */
 	char *observed;     /* NULL before the first run */
 	size_t measured_runs;
+	bool knows_scene; /* from the first warm-up run */
+	struct scene_start scene;
 };
 
 char *scenario_file_name(const char *id)
@@ -191,12 +195,34 @@ static bool take_in(struct round *round, struct run *run, const char *stage, boo
 	                              round->report, result, error);
 }
 
+/* The first warm-up run looks past a splash, and tells the later runs where the play begins. */
+static struct run_options options_of_run(const struct round *round, bool is_measured)
+{
+	struct run_options options = round->scenario->options;
+	options.start.knows_scene = round->knows_scene;
+	options.start.scene = round->scene;
+	options.is_discarded = !is_measured;
+	if (!is_measured && !round->knows_scene)
+		options.length.lookahead_ns = SPLASH_LOOKAHEAD_NS;
+	return options;
+}
+
+static void learn_scene(struct round *round, const struct run_result *warmup)
+{
+	const struct stream *stream = run_result_stream(warmup);
+	if (round->knows_scene || !stream || !warmup->length.skips_loading)
+		return;
+	round->scene = scene_start_learn(stream, &warmup->segments);
+	round->knows_scene = true;
+}
+
 static bool run_once(struct round *round, uint64_t index, struct error *error)
 {
 	const struct sitting *sitting = round->sitting;
-	const struct run_options *options = &round->scenario->options;
 	struct scenario_result *result = round->result;
 	bool is_measured = index >= result->warmup;
+	const struct run_options own_options = options_of_run(round, is_measured);
+	const struct run_options *options = &own_options;
 	uint64_t number = 1 + (is_measured ? index - result->warmup : index);
 	AUTO_FREE char *file_name = scenario_file_name(result->id);
 	AUTO_FREE char *name =
@@ -223,6 +249,8 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	                            : error->kind != ERROR_SYSTEM;
 	if (!has_started && error->kind != ERROR_INTERRUPTED)
 		reject(result, error);
+	if (has_started && is_sound && !is_measured)
+		learn_scene(round, &run.result);
 	run_finish(&run);
 	return is_sound;
 }
