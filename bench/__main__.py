@@ -34,8 +34,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--list", action="store_true", help="name the benchmarks")
-    parser.add_argument("--case", action="append", choices=defaults.CASES, help="for defaults: only this case")
-    parser.add_argument("--tries", type=int, default=defaults.TRIES, help="for defaults: comparisons of each case")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in BENCHMARKS:
@@ -45,7 +43,6 @@ def main() -> int:
             print(f"{name:14}{(benchmark.__doc__ or '').splitlines()[0]}")
         return 0
     all_met = True
-    BENCHMARKS["defaults"] = lambda: defaults.defaults(arguments.case or (), arguments.tries)
     print("| Benchmark | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     for name in arguments.names or BENCHMARKS:
         for row in BENCHMARKS[name]():

@@ -1,17 +1,17 @@
 """Whether default options give the right answer, on real games and on planted traps."""
 import functools
+import os
 import shlex
 import statistics
 import tempfile
 from pathlib import Path
-from typing import Iterator, NamedTuple, Sequence
+from typing import Iterator, NamedTuple
 
 from tests.corpus import GAMES, OFFLINE, Case, Truth, play_of, rate_of, traps, truth_of
 
 from .harness import PROGRAMS, Result, Row, framelab
 
 CASES = {**GAMES, **traps(PROGRAMS / "planted-game")}
-TRIES = 5
 TRUTH_PAIRS = 6
 THRESHOLD = 0.02
 
@@ -47,10 +47,11 @@ def share_row(case: str, marks: list[bool]) -> Row:
     return Row(case, f"{sum(marks)} of {len(marks)}", "at least 90%", statistics.fmean(marks) >= 0.9)
 
 
-def defaults(names: Sequence[str] = (), tries: int = TRIES) -> Iterator[Row]:
-    """`ab` and `record` with default options, beside the truth from uninterrupted runs."""
+def defaults() -> Iterator[Row]:
+    """Default `ab` and `record`, beside the truth from uninterrupted runs. TRIES and CASES cut it short."""
+    tries = int(os.environ.get("TRIES", "5"))
     everything: list[Try] = []
-    for name in names or CASES:
+    for name in os.environ.get("CASES", ",".join(CASES)).split(","):
         case = CASES[name]
         with tempfile.TemporaryDirectory() as made:
             folder = Path(made)

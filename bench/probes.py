@@ -22,11 +22,11 @@ PLANTS = {
 
 
 def _costs_ns(options: list[str], wrapper: list[str]) -> list[float]:
-    """Of a plain GL call, of one whose state is followed, and of an allocation."""
+    """Of a plain GL call, of one whose state is followed, of an allocation and of an empty draw."""
     output = framelab("record", "--metric", "process/wall_ns", "--hang-timeout", 0, *options, "--", *wrapper,
                       PROGRAMS / "call-cost")["output"]
-    lines = re.findall(r"^costs (\S+) (\S+) (\S+)$", output, re.MULTILINE)
-    return [statistics.median(float(line[kind]) for line in lines) for kind in range(3)]
+    lines = re.findall(r"^costs (\S+) (\S+) (\S+) (\S+)$", output, re.MULTILINE)
+    return [statistics.median(float(line[kind]) for line in lines) for kind in range(4)]
 
 
 def probe_cost() -> Iterator[Row]:
@@ -34,7 +34,8 @@ def probe_cost() -> Iterator[Row]:
     alone = ["env", "-u", "LD_PRELOAD"]
     with tempfile.TemporaryDirectory() as folder:
         ways: dict[str, tuple[list[str], list[str]]] = {
-            "bare": ([], []), "calls": (["--with", "calls"], []), "allocs": (["--with", "allocs"], []),
+            "alone": ([], alone), "bare": ([], []),
+            "calls": (["--with", "calls"], []), "allocs": (["--with", "allocs"], []),
             "apitrace": ([], [*alone, "apitrace", "trace", "-o", f"{folder}/calls.trace"]),
             "heaptrack": ([], [*alone, "heaptrack", "-o", f"{folder}/heap"])}
         rounds = [{name: _costs_ns(*way) for name, way in ways.items()} for _ in range(5)]
@@ -42,6 +43,8 @@ def probe_cost() -> Iterator[Row]:
     def added(name: str, kind: int) -> float:
         return statistics.median(costs[name][kind] - costs["bare"][kind] for costs in rounds)
 
+    counting = -added("alone", 3)
+    yield Row("counting a draw, in every run", f"{counting:.0f} ns", "at most 10 ns", counting <= 10)
     for kind, case in enumerate(("a plain call", "a call whose state is followed")):
         cost, peer = added("calls", kind), added("apitrace", kind)
         yield Row(f"`calls`, {case}", f"{cost:.0f} ns: {cost / peer:.2f}× apitrace's {peer:.0f} ns", "at most 50 ns",

@@ -11,6 +11,8 @@ from .harness import PLANTED, Row, bursty_hog, framelab, log_ratios, seconds_a_p
 
 GLXGEARS = "glxgears -geometry 800x600"
 GLMARK2 = "glmark2 -s 640x480 -b shading:duration=1000"
+# Looking for one would take most of the time of these many short comparisons.
+NO_SPLASH = ("--start-when", "now")
 
 
 def spread_of(command: str, frames: int, *flags: str) -> tuple[float, float, float]:
@@ -21,8 +23,8 @@ def spread_of(command: str, frames: int, *flags: str) -> tuple[float, float, flo
     lengths = {"lockstep": frames, "runs": frames * 3 // 2}
     for _ in range(3):
         for schedule, length in lengths.items():
-            result = framelab("ab", "--schedule", schedule, "--frames", length, "--pairs", 8, *flags, command,
-                              command)
+            result = framelab("ab", "--schedule", schedule, "--frames", length, "--pairs", 8, *NO_SPLASH, *flags,
+                              command, command)
             ratios[schedule] += log_ratios(result)
             seconds[schedule].append(seconds_a_pair(result))
         lengths["runs"] = round(lengths["runs"] * seconds["lockstep"][-1] / seconds["runs"][-1])
@@ -86,10 +88,10 @@ def agreement() -> Iterator[Row]:
         ratios: dict[str, list[float]] = {"lockstep": [], "runs": []}
         # The effect itself changes with the host's state, so the schedules take short turns too.
         for _ in range(12):
-            # Lockstep discards every second frame, and both should see the same stretch of the scene.
+            # Lockstep discards frames, and both should see about the same stretch of the scene.
             for schedule, frames, pairs in (("lockstep", 100, 1), ("runs", 200, 4)):
                 ratios[schedule] += log_ratios(
-                    framelab("ab", "--schedule", schedule, "--frames", frames, "--pairs", pairs, a, b))
+                    framelab("ab", "--schedule", schedule, "--frames", frames, "--pairs", pairs, *NO_SPLASH, a, b))
         (low, high), (runs_low, runs_high) = _interval(ratios["lockstep"]), _interval(ratios["runs"])
         yield Row(name, f"lockstep {low:+.1%} to {high:+.1%}; whole runs {runs_low:+.1%} to {runs_high:+.1%}",
                   "the intervals overlap", low <= runs_high and runs_low <= high)

@@ -1,4 +1,4 @@
-/* Prints what a cheap GL call and an allocation cost. */
+/* Prints what cheap GL calls and an allocation cost. */
 #include <GL/glx.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +8,8 @@
 
 enum {
 	BATCH = 20000,
-	FRAMES = 41
+	FRAMES = 41,
+	KINDS = 4
 };
 
 static double now_ns(void)
@@ -34,10 +35,15 @@ static void allocate(int i)
 	free(memory);
 }
 
+static void draw_nothing(int i)
+{
+	glDrawArrays(GL_POINTS, i, 0);
+}
+
 int main(int count, char **arguments)
 {
-	void (*const kinds[])(int) = {call_plainly, set_state, allocate};
-	double costs[3][FRAMES];
+	void (*const kinds[])(int) = {call_plainly, set_state, allocate, draw_nothing};
+	double costs[KINDS][FRAMES];
 	int wanted[] = {GLX_RGBA, GLX_DOUBLEBUFFER, None};
 	plant_init(count, arguments);
 	Display *display = XOpenDisplay(NULL);
@@ -48,7 +54,7 @@ int main(int count, char **arguments)
 	glXMakeCurrent(display, window, glXCreateContext(display, visual, NULL, True));
 	glClearColor(1, 1, 1, 1);
 	for (int frame = 0; frame < FRAMES; frame++) {
-		for (int kind = 0; kind < 3; kind++) {
+		for (int kind = 0; kind < KINDS; kind++) {
 			double begin_ns = now_ns();
 			for (int i = 0; i < BATCH; i++)
 				kinds[kind](i);
@@ -58,6 +64,7 @@ int main(int count, char **arguments)
 		glXSwapBuffers(display, window);
 	}
 	for (int frame = 0; frame < FRAMES; frame++)
-		printf("costs %f %f %f\n", costs[0][frame], costs[1][frame], costs[2][frame]);
+		printf("costs %f %f %f %f\n", costs[0][frame], costs[1][frame], costs[2][frame],
+		       costs[3][frame]);
 	return 0;
 }

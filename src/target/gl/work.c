@@ -8,6 +8,7 @@
 #include "target/recorder/work.h"
 
 /* Defines the hook of a command that counts by `note` and calls on. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is a list in parentheses. */
 #define COUNTED(symbol, parameters, arguments, note)                                                         \
 	extern struct hook hook_##symbol;                                                                    \
 	static inline void count_##symbol(void(*real) parameters, HOOK_SPREAD parameters)                    \
@@ -16,6 +17,7 @@
 		real arguments;                                                                              \
 	}                                                                                                    \
 	HOOK(void, symbol, WIRE_ON_PRESENT, count_##symbol, parameters, arguments)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DRAW(vertices, instances) work_add_draws(1, (uint32_t)(vertices) * (uint32_t)(instances))
 #define UPLOAD(width, height, depth)                                                                         \
