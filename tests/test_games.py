@@ -30,7 +30,7 @@ def test_record_measures_the_play(lab, name):
     run = offline(lab, "record", "--duration", "5s", "--", *case.arm(lab.folder, False))
     play = play_of(case, run.frames, run)
     assert run["first_frame"] >= int(play[0]["frame"]) - 2
-    assert run["metrics"]["frames/fps"] == pytest.approx(rate_of(play), rel=0.1)
+    assert run["metrics"]["frames/fps"] == pytest.approx(rate_of(play), rel=0.05)
     kinds = [segment["kind"] for segment in run["segments"]]
     assert kinds[-1] == "scene" and (kinds[0] == "loading") == (name != "neverball")
 

@@ -44,10 +44,15 @@ def test_the_count_begins_again_after_a_splash(lab):
     assert fewest_vertices(run) == 360 and run["metrics"]["frames/span_ns"] >= 1.9e9
 
 
-def test_a_short_comparison_looks_past_a_splash(lab):
-    arms = [arm(*game(f"splash:1000:1000:100,play:0:{spin_us}:120")) for spin_us in (2000, 8000)]
+def test_a_short_comparison_looks_past_a_splash_that_only_the_second_arm_has(lab):
+    arms = [arm(*game("play:0:2000:120")), arm(*game("splash:1000:500:100,play:0:8000:120"))]
     result = lab.ab("--frames", 30, "--pairs", 2, *arms, finds_play=True)
-    assert result.chosen["change"] > 1 and "of loading" in result.stdout
+    assert result.chosen["change"] > 1
+
+
+def test_a_late_change_in_the_work_is_no_splash(lab):
+    arms = [arm(*game("play:3000:2000:2000")), arm(*game("play:1000:2000:2100,more:2000:6000:3000"))]
+    assert fewest_vertices(lab.ab("--pairs", 1, *arms, finds_play=True).runs(1)[0]) == 6300
 
 
 def test_a_splash_with_the_work_of_the_play_is_found_by_its_picture(lab):
@@ -77,7 +82,8 @@ def test_each_launch_finds_its_own_start_and_loading_gets_a_verdict(lab):
 @pytest.mark.parametrize("options, fewest", [
     (["--start-when", "now"], 30), (["--warmup-frames", 3], 30), (["--start-when", "2s"], 15000)])
 def test_a_given_start_decides(lab, options, fewest):
-    assert fewest_vertices(lab.record("--frames", 20, *options, *game(f"{LOADING},{PLAY}"))) == fewest
+    run = lab.record("--frames", 20, *options, *game(f"{LOADING},{PLAY}"))
+    assert fewest_vertices(run) == fewest and run["metrics"]["startup/load_ns"] < 1.99e9
 
 
 def test_a_hitch_in_the_play_is_play(lab):

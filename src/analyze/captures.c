@@ -15,6 +15,7 @@
 /* A cut stands out by this factor from the steps around it, so that a flickering scene has none. */
 #define CUT_FACTOR 3
 #define CALM_FACTOR 2
+#define OWN_MOTION_FACTOR 1.25
 #define MAX_CUT_GAP_NS (500 * MILLISECOND_NS)
 /* A spinner, a clock or a frame counter covers less of the picture. */
 #define MOVING_SHARE 0.01
@@ -159,7 +160,17 @@ bool captures_are_alike_around(const struct captures *captures, int64_t time_ns)
 	/* One more to each side, as a capture can show a frame that is a little older than itself. */
 	const struct capture *earlier = &captures->items[after - MIN(after, 2)];
 	const struct capture *later = &captures->items[MIN(after + 1, captures->count - 1)];
-	return coarse_difference(&earlier->image, &later->image) < ALIKE_DIFFERENCE;
+	double difference = coarse_difference(&earlier->image, &later->image);
+	if (difference < ALIKE_DIFFERENCE)
+		return true;
+	/* A picture that moves much differs as much from itself, over the same time, before the step. */
+	ptrdiff_t gap = later - earlier;
+	for (const struct capture *own = earlier;
+	     own - captures->items >= gap && earlier - own < CUT_NEIGHBOURS; own--) {
+		if (coarse_difference(&own[-gap].image, &own->image) * OWN_MOTION_FACTOR >= difference)
+			return true;
+	}
+	return false;
 }
 
 static bool has_moved(const struct image *a, const struct image *b)

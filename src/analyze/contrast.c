@@ -141,7 +141,8 @@ void contrast_widen(struct contrast *contrast, double change, double threshold)
 {
 	contrast->low = fmin(contrast->low, change);
 	contrast->high = fmax(contrast->high, change);
-	contrast->verdict = verdict_of(contrast->low, contrast->high, threshold, false);
+	contrast->verdict = verdict_of(contrast->low, contrast->high, threshold,
+	                               metric_traits(contrast->metric).higher_is_better);
 }
 
 struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,

@@ -9,6 +9,8 @@
 
 /* Levels of work that are nearer than this factor cannot be told apart. */
 #define SAME_WORK 1.03
+/* The change under test may move the work of a scene this far. */
+#define CHANGED_WORK 1.5
 #define FIRST_PLAY_NS (300 * MILLISECOND_NS)
 
 enum {
@@ -59,7 +61,9 @@ void scene_start_reconcile(struct scene_start *start, const struct scene_start *
 	if (start->loading_count <= other->loading_count)
 		return;
 	struct work_level last = start->loading[start->loading_count - 1];
-	if (work_level_distance(last, other->play) >= log(SAME_WORK))
+	double distance = work_level_distance(last, other->play);
+	bool is_nearer = distance < fmin(work_level_distance(start->play, other->play), log(CHANGED_WORK));
+	if (distance >= log(SAME_WORK) && !is_nearer)
 		return;
 	start->play = last;
 	start->loading_count--;

@@ -21,6 +21,7 @@
 #define MAX_SPLASHES_NS (2 * MAX_SPLASH_NS)
 /* A shorter scene is counted with the one before it. */
 #define MIN_SCENE_NS (500 * MILLISECOND_NS)
+#define MAX_BURST_NS (2 * SECOND_NS)
 /* The first frame of a scene belongs to its loading if it takes this many times as long as the next few. */
 #define STALL_FACTOR 3
 /* Loading screens whose work is nearer than this factor are one segment. */
@@ -78,14 +79,19 @@ static bool uploads_textures(const struct stream *stream, size_t first, size_t e
 	AUTO_SPILL double *texels = spill_resize(NULL, end - first, sizeof(*texels));
 	for (size_t i = first; i < end; i++)
 		total += texels[i - first] = stream->frames[i].work.texels;
-	return total - summary_select(texels, end - first, 500) * (double)(end - first) >= LOADING_TEXELS;
+	double beyond_usual = total - summary_select(texels, end - first, 500) * (double)(end - first);
+	double periods = (double)duration_of(stream, first, end) / (double)RECENT_NS;
+	return beyond_usual >= LOADING_TEXELS * fmax(periods, 1);
 }
 
 static bool grows(const struct scene_evidence *evidence, struct period period, size_t field)
 {
 	struct span span = span_trim(samples_between(evidence->samples, period.from_ns, period.to_ns), field);
-	return span.count >= 2 &&
-	       span.items[span.count - 1].values[field] - span.items[0].values[field] >= LOADING_BYTES;
+	if (span.count < 2)
+		return false;
+	double growth = span.items[span.count - 1].values[field] - span.items[0].values[field];
+	double periods = span_change(span, FIELD_RUNNING_NS) / (double)RECENT_NS;
+	return growth >= LOADING_BYTES * fmax(periods, 1);
 }
 
 static bool reads_files(const struct scene_evidence *evidence, struct period period)
@@ -190,14 +196,18 @@ static struct parts split(const struct scene_evidence *evidence)
 	return parts;
 }
 
+/* What is heavy for a moment only, and then gives way to the light work again, is a burst in the play. */
 static bool is_light_beside_later(const struct parts *parts, size_t index)
 {
 	const struct part *part = &parts->items[index];
+	int64_t heavy_ns = 0;
+	bool ends_heavy = false;
 	for (size_t later = index + 1; later < parts->count; later++) {
-		if (is_lighter(part->level, parts->items[later].level, LIGHT_SHARE))
-			return part->level.vertices < HEAVY_VERTICES;
+		ends_heavy = is_lighter(part->level, parts->items[later].level, LIGHT_SHARE);
+		heavy_ns += ends_heavy ? parts->items[later].duration_ns : 0;
 	}
-	return false;
+	return part->level.vertices < HEAVY_VERTICES &&
+	       (ends_heavy || heavy_ns >= MIN(part->duration_ns, MAX_SPLASH_NS));
 }
 
 /* Whether it is far lighter than something that follows, and behaves as no play does. */
@@ -280,7 +290,9 @@ static void classify(const struct scene_evidence *evidence, struct parts *parts)
 	for (size_t i = play + 1, scene = play; i < parts->count; i++) {
 		parts->items[i].is_loading =
 			is_loading_between(evidence, &parts->items[scene], &parts->items[i]);
-		if (!parts->items[i].is_loading)
+		/* A burst is no measure of the play. */
+		if (!parts->items[i].is_loading &&
+		    parts->items[i].duration_ns >= MIN(parts->items[scene].duration_ns, MAX_BURST_NS))
 			scene = i;
 	}
 }
@@ -438,6 +450,15 @@ uint64_t scenes_loading_presents(const struct segments *segments)
 	return scene && scene != segments->items ? scene->first_frame - 2 : 0;
 }
 
+void scenes_bound_warmup(const struct segments *segments, struct length *length)
+{
+	length->scene_last_frame = 0;
+	for (size_t i = 0; i + 1 < segments->count && !length->scene_last_frame; i++) {
+		if (segments->items[i].last_frame >= length->skipped_frames + 2)
+			length->scene_last_frame = segments->items[i].last_frame;
+	}
+}
+
 size_t scenes_count_loading(const struct stream *stream, const struct frame_window *window,
                             const struct segments *segments)
 {
@@ -452,8 +473,13 @@ size_t scenes_count_loading(const struct stream *stream, const struct frame_wind
 void scenes_mark_measured(const struct stream *stream, const struct frame_window *window,
                           struct segments *segments)
 {
-	for (size_t i = 0; i < segments->count; i++)
-		segments->items[i].is_measured = within(stream, window, &segments->items[i]).count > 0;
+	for (size_t i = 0; i < segments->count; i++) {
+		struct segment *segment = &segments->items[i];
+		struct frame_window part = within(stream, window, segment);
+		/* A scene that fell wholly into one of lockstep's checks keeps its number. */
+		segment->is_measured =
+			part.count > 0 || (segment->kind == SEGMENT_SCENE && part.first < part.end);
+	}
 }
 
 struct frame_window scenes_longest(const struct stream *stream, const struct frame_window *window,
@@ -478,6 +504,8 @@ void scenes_measure(const struct stream *stream, const struct frame_window *wind
 	size_t count = segments_count_measured(segments);
 	for (size_t number = 1; count > 1 && number <= MIN(count, MAX_SCENE_METRICS); number++) {
 		struct frame_window part = within(stream, window, segments_measured_scene(segments, number));
+		if (part.count == 0)
+			continue;
 		struct metrics all = {0};
 		AUTO_FREE char *prefix = string_format(METRIC_OF_SCENE "%zu/", number);
 		frame_metrics_compute(stream, &part, &all);

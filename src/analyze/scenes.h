@@ -46,6 +46,8 @@ struct period segment_period(const struct stream *stream, const struct segments 
 void scenes_exclude_loading(struct stream *stream, const struct segments *segments, bool includes_last);
 /* The presents before the first scene. */
 uint64_t scenes_loading_presents(const struct segments *segments);
+/* Keeps the warm-up within the segment in which measuring begins. */
+void scenes_bound_warmup(const struct segments *segments, struct length *length);
 /* How many of the window's measured frames are those of loading screens. */
 size_t scenes_count_loading(const struct stream *stream, const struct frame_window *window,
                             const struct segments *segments);

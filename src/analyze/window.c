@@ -10,8 +10,6 @@ enum {
 	BLOCKS = 60,            /* the run is judged in about this many blocks, */
 	LEAST_BLOCK_FRAMES = 5, /* each long enough that its median ignores a hitch */
 	STEADY_BLOCKS = 3,      /* in a row, so that one lucky block does not end the warm-up */
-	MIN_LOADING_FRAMES =
-		30, /* left out in a row: a loading screen that ends the scene, and no thumbnail */
 };
 
 /* A block is steady up to this much slower than the slower blocks of the second half. */
@@ -130,18 +128,16 @@ static size_t after_early_changes(const struct stream *stream, size_t base, size
  * Where draws are counted, they have told loading from play, and a later change of the frame time is part of
  * the play. Elsewhere the frame time is the only sign of loading that there is.
  */
-static size_t frames_to_judge(const struct stream *stream, size_t base)
+static size_t frames_to_judge(const struct stream *stream, const struct length *length, size_t base)
 {
 	size_t end = base;
+	size_t scene_end = stream->frame_count;
 	if (!stream->has_draws)
 		return stream->frame_count - base;
-	size_t left_out = 0;
-	for (int64_t ns = 0; end < stream->frame_count && (ns < JUDGED_NS || end - base < BLOCKS); end++) {
+	if (length->scene_last_frame)
+		scene_end = stream_index_of(stream, length->scene_last_frame + 1);
+	for (int64_t ns = 0; end < scene_end && (ns < JUDGED_NS || end - base < BLOCKS); end++)
 		ns += stream->frames[end].interval_ns;
-		left_out = stream->frames[end].settling ? left_out + 1 : 0;
-		if (left_out == MIN_LOADING_FRAMES)
-			return end + 1 - left_out - base;
-	}
 	return end - base;
 }
 
@@ -153,7 +149,7 @@ struct frame_window window_choose(const struct stream *stream, const struct leng
 		return window_from(stream, base, UINT64_MAX, length);
 	size_t first = after_early_changes(
 		stream, base,
-		base + steady_state_start(stream->frames + base, frames_to_judge(stream, base)));
+		base + steady_state_start(stream->frames + base, frames_to_judge(stream, length, base)));
 	size_t latest = is_over && !length->lenient ? latest_start(stream, length, first) : first;
 	return window_from(stream, latest >= base ? MIN(first, latest) : first, UINT64_MAX, length);
 }

@@ -69,7 +69,7 @@ static void choose_play(const struct plan *plan, struct length *length)
 	if (share_ns) {
 		int64_t reach_ns = MIN(share_ns / RUNS_FOR_VERDICT, MAX_PLAY_NS);
 		length->duration_ns = MAX(reach_ns, MIN(PLAY_NS, share_ns / MIN_RUNS));
-		length->longest_ns = length->duration_ns;
+		length->longest_ns = MAX(length->duration_ns, MIN(CHANGING_PLAY_NS, share_ns / MIN_RUNS));
 	}
 	if (plan->options.timeout_ns) {
 		length->duration_ns = MIN(length->duration_ns, plan->options.timeout_ns / 2);
@@ -79,12 +79,12 @@ static void choose_play(const struct plan *plan, struct length *length)
 		length->duration_ns = length->longest_ns = STARTUP_PLAY_NS;
 }
 
-/* A short run may end within an animated splash. The first arm runs on to see, and the others if it had one.
+/* A short run may end within an animated splash, so each arm runs on to see. A sweep's arms are one program.
  */
 static int64_t choose_lookahead_ns(const struct plan *plan, const struct lessons *lessons)
 {
 	if (plan->options.start.knows_scene ||
-	    (lessons->count > 0 && scene_start_is_immediate(&lessons->arms[0].scene)))
+	    (plan->knobs && lessons->count > 0 && scene_start_is_immediate(&lessons->arms[0].scene)))
 		return 0;
 	int64_t budget_ns = stated_budget_ns(plan);
 	return budget_ns ? MIN(SPLASH_LOOKAHEAD_NS, budget_ns / LOOKAHEADS_IN_BUDGET) : SPLASH_LOOKAHEAD_NS;

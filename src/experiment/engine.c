@@ -299,7 +299,7 @@ static void count_anew(struct experiment *experiment)
 /* Whether an arm seems to stutter much more or less than the first, although that is not sure yet. */
 static bool suspects_stutter(const struct comparison *comparison)
 {
-	for (size_t arm = 1; arm < comparison->arm_count && !comparison->cap.delay_ns; arm++) {
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		struct contrast hitches =
 			comparison_contrast(comparison, arm, METRIC_HITCH_SHARE,
 		                            CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));

@@ -238,8 +238,10 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 		return checks;
 	if (adds_discarded)
 		frames *= usual / (double)comparison->turn_frames;
+	/* Its frames are not measured, so it must leave most of every scene. */
+	double scenes = fmax((double)segments_count_measured(&comparison->arms[0].segments), 1);
 	checks.frames[TURN_STRETCH] =
-		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames);
+		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames / scenes);
 	checks.frames[TURN_LONG] =
 		fmin((double)scheduler->long_turn.frames, LONG_TURN_SHARE * checks.frames[TURN_STRETCH]);
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {

@@ -304,10 +304,22 @@ void steering_review_pair(struct steering *steering, size_t pair)
 	shorten_if_steady(steering);
 }
 
+static bool is_about_rate(const struct comparison *comparison)
+{
+	return string_equal(comparison->metric, "frames/fps");
+}
+
 /* The checks are of the frame time. */
 static bool is_about_frame_time(const struct comparison *comparison)
 {
-	return comparison->schedule == SCHEDULE_LOCKSTEP && string_equal(comparison->metric, METRIC_DEFAULT);
+	return comparison->schedule == SCHEDULE_LOCKSTEP &&
+	       (string_equal(comparison->metric, METRIC_DEFAULT) || is_about_rate(comparison));
+}
+
+/* What the check showed, as a change in the comparison's metric. */
+static double change_of_check(const struct comparison *comparison, const struct check_result *result)
+{
+	return is_about_rate(comparison) ? 1 / (1 + result->other) - 1 : result->other;
 }
 
 /* Whether a check that is in doubt puts the change outside the interval. */
@@ -316,8 +328,9 @@ static bool is_contested(const struct steering *steering, size_t arm, struct che
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const struct contrast *contrast = &comparison->contrasts[arm - 1];
 	*result = turn_checks_judge(&steering->checks[arm], comparison->threshold, steering->has_long_turns);
+	double other = change_of_check(comparison, result);
 	return is_about_frame_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
-	       (result->other < contrast->low || result->other > contrast->high);
+	       (other < contrast->low || other > contrast->high);
 }
 
 bool steering_is_in_doubt(const struct steering *steering)
@@ -336,7 +349,7 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 	struct comparison *comparison = steering->scheduler->comparison;
 	struct contrast *contrast = &comparison->contrasts[arm - 1];
 	AUTO_FREE char *reason = describe_check(steering, arm, result);
-	contrast_widen(contrast, result.other, comparison->threshold);
+	contrast_widen(contrast, change_of_check(comparison, &result), comparison->threshold);
 	finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
 	                          "The interval was widened to hold both answers: %s.", reason),
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");

@@ -80,10 +80,11 @@ struct length {
 	uint64_t least_frames; /* the duration is not over before this many */
 	bool has_warmup;       /* otherwise the steady state is detected */
 	uint64_t warmup_frames;
-	uint64_t skipped_frames; /* before the warm-up, while the program loaded */
-	uint64_t least_presents; /* the run goes on to this one, for a screenshot or a phase */
-	bool lenient;            /* framelab chose it, so a program that ends sooner has done nothing wrong */
-	bool skips_loading;      /* framelab finds the scenes, as the user has not said where to start */
+	uint64_t skipped_frames;   /* before the warm-up, while the program loaded */
+	uint64_t scene_last_frame; /* of the first scene, if another segment follows; otherwise 0 */
+	uint64_t least_presents;   /* the run goes on to this one, for a screenshot or a phase */
+	bool lenient;          /* framelab chose it, so a program that ends sooner has done nothing wrong */
+	bool skips_loading;    /* framelab finds the scenes, as the user has not said where to start */
 	bool counts_discarded; /* the length is a stretch of the play, with the frames that lockstep discards
 	                        */
 	/* These two are for a comparison's warm-up run. */

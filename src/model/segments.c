@@ -42,6 +42,15 @@ const struct segment *segments_measured_scene(const struct segments *segments, s
 	return NULL;
 }
 
+bool segments_measure_loading(const struct segments *segments)
+{
+	for (size_t i = 0; i < segments->count; i++) {
+		if (segments->items[i].kind == SEGMENT_LOADING && segments->items[i].is_measured)
+			return true;
+	}
+	return false;
+}
+
 size_t segments_count_measured(const struct segments *segments)
 {
 	size_t count = 0;

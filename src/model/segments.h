@@ -71,6 +71,8 @@ const struct segment *segments_first_scene(const struct segments *segments);
 /* The measured scene with that number, counted from 1, or NULL. */
 const struct segment *segments_measured_scene(const struct segments *segments, size_t number);
 size_t segments_count_measured(const struct segments *segments);
+/* Whether frames of a loading screen were measured, as when the user chose the start. */
+bool segments_measure_loading(const struct segments *segments);
 /* Whether the picture moved in any measured segment. It is still only if it was seen to be in all of them. */
 enum picture_state segments_picture(const struct segments *segments);
 /* Appends copies, whose thumbnails are in `folder`. That may be NULL. */

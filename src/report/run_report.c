@@ -31,6 +31,8 @@ static void add_coverage(struct text *line, const struct run_result *result)
 	if (segments->count > 0 && segments->items[0].kind == SEGMENT_LOADING &&
 	    !segments->items[0].is_measured && !isnan(load_ns))
 		text_printf(line, " after %s of loading", format_rough_duration(load_ns).text);
+	if (segments_measure_loading(segments))
+		text_add(line, ", " LOADING_CLAUSE);
 }
 
 static void add_headline(struct page *page, const struct run_result *result)

@@ -53,7 +53,8 @@ static char *part_label(const char *metric)
 {
 	const char *figure = metric_of_part_frames(metric);
 	size_t family = strcspn(metric, "=");
-	if (!figure || strcmp(figure, METRIC_DEFAULT) != 0)
+	/* Scenes have a table of their own. */
+	if (!figure || strcmp(figure, METRIC_DEFAULT) != 0 || string_starts_with(metric, METRIC_OF_SCENE))
 		return NULL;
 	return string_format("%.*s %.*s", (int)family, metric,
 	                     (int)MAX(figure - metric - (long)family - 2, 0), metric + family + 1);

@@ -70,6 +70,8 @@ char *coverage_describe(const struct comparison *comparison)
 	if (coverage->load_ns)
 		text_printf(&line, " after %s of loading",
 		            format_rough_duration((double)coverage->load_ns).text);
+	if (segments_measure_loading(&comparison->arms[0].segments))
+		text_add(&line, ", " LOADING_CLAUSE);
 	return text_take(&line);
 }
 
@@ -107,6 +109,8 @@ void segments_report_verdicts(struct page *page, const struct comparison *compar
 			                comparison_find_contrast(comparison, arm, METRIC_FIRST_FRAME));
 			add_verdict_row(page, comparison, "to the play",
 			                comparison_find_contrast(comparison, arm, METRIC_LOAD));
+			add_verdict_row(page, comparison, "a frame before it",
+			                comparison_find_contrast(comparison, arm, METRIC_LOADING_FRAME));
 		}
 		for (size_t number = 1; has_scenes && number <= scenes; number++) {
 			AUTO_FREE char *title = string_format("scene %zu", number);

@@ -4,6 +4,7 @@
 #include "model/comparison.h"
 #include "report/page.h"
 
+#define LOADING_CLAUSE "with frames of a loading screen"
 #define STILL_ADVICE                                                                                         \
 	"if that is a menu, give the program the options that start a level, a demo or a benchmark"
 

@@ -7,6 +7,7 @@
 
 /* The work counts as changing while it has left its earlier range within this time. */
 #define CHANGING_NS (3 * SECOND_NS)
+#define LOOK_PERIOD_NS (100 * MILLISECOND_NS)
 #define EXTENSION_NS SECOND_NS
 
 static struct scene_evidence evidence_of(const struct run *run)
@@ -31,6 +32,17 @@ bool play_awaits_scene(const struct run *run)
 	return rule->knows_scene && !scene_start_is_immediate(&rule->scene) && !run->play.has_start;
 }
 
+/* A loading screen may have its picture taken at once, as its frames will not count. */
+static void look_for_loading(struct run *run)
+{
+	struct play *play = &run->play;
+	if (play->has_shown_loading || play->steps.step_count > 0 || run->spec.options->skips_thumbnails ||
+	    play->steps.seen_ns < play->next_look_ns || play->steps.seen_ns > MAX_SPLASH_NS)
+		return;
+	play->next_look_ns = play->steps.seen_ns + LOOK_PERIOD_NS;
+	play->has_shown_loading = play_seems_to_load(run);
+}
+
 void play_step(struct run *run)
 {
 	struct play *play = &run->play;
@@ -47,6 +59,7 @@ void play_step(struct run *run)
 		                                      &play->start_index);
 	if (play->steps.step_count != play->reviewed_steps)
 		play_review(run);
+	look_for_loading(run);
 }
 
 void play_review(struct run *run)
@@ -60,6 +73,7 @@ void play_review(struct run *run)
 	if (!result->length.skips_loading || play_awaits_scene(run))
 		return;
 	result->length.skipped_frames = scenes_loading_presents(&result->segments);
+	scenes_bound_warmup(&result->segments, &result->length);
 	/* The program's own phases say what each frame is for, and have figures of their own. */
 	if (run->timeline.events.phase_count == 0)
 		scenes_exclude_loading(streams_find(&result->streams, evidence.stream->id), &result->segments,
@@ -121,8 +135,8 @@ static void measure_startup(const struct run *run, const struct stream *stream, 
 	if (!run->is_measuring || !scene)
 		return;
 	uint64_t first_frame = result->length.skipped_frames + 2;
-	/* --warmup-frames says where to measure, and not where the loading ends. */
-	if (result->length.skipped_frames == 0)
+	/* --warmup-frames and a time say where to measure, and not where the loading ends. */
+	if (result->length.skipped_frames == 0 || run->spec.options->start.delay_ns)
 		first_frame = scene->first_frame;
 	size_t first = stream_index_of(stream, first_frame);
 	for (size_t i = 0; i < first; i++)

@@ -17,6 +17,8 @@ struct play {
 	/* The length has been reached, but the run goes on: it may be loading, or in a splash. */
 	bool is_held, is_looking_ahead;
 	int64_t next_review_ns;
+	bool has_shown_loading; /* before the first step in the work */
+	int64_t next_look_ns;   /* in the time of the frames */
 };
 
 /* After new frames have come. */

@@ -19,6 +19,7 @@ static void measure_again(struct run_result *result, const struct stream *stream
 {
 	if (stream) {
 		result->stream_id = stream->id;
+		scenes_bound_warmup(&result->segments, &result->length);
 		result->window = window_choose(stream, &result->length, true);
 	}
 	analysis_run(result);

@@ -32,7 +32,8 @@ static bool may_spare_frames(const struct run *run)
 {
 	const struct length *length = &run->result.length;
 	return !run->is_measuring ||
-	       (length->skips_loading && (!length->frames || run->play.steps.step_count > 0));
+	       (length->skips_loading &&
+	        (!length->frames || run->play.steps.step_count > 0 || run->play.has_shown_loading));
 }
 
 int64_t thumbnails_due_ns(const struct run *run)
