@@ -169,7 +169,7 @@ def test_nothing_is_prepared_after_an_interrupt(lab):
 
 def test_on_a_terminal_progress_is_live_and_hooks_can_ask(lab):
     command = arm(FRAMELAB, "ab", "--headless", "--timeout", "1m", "--pairs", 1, "--duration", "600ms", "--prepare",
-                  "echo Password: >/dev/tty", QUICK, QUICK)
+                  "echo Password: >/dev/tty", "--start-when", "now", QUICK, QUICK)
     shown, _ = lab.run("-qec", command, "/dev/null", command="script", env={"TERM": "xterm"})
     assert "Password:" in shown and re.search(r"warm-up, A: \d+ frames, \d+ fps\033\[K", shown)
 

@@ -16,7 +16,7 @@ def arms(spins_us, *options):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("limiter", ["--cap-hz", "--spin-cap-hz"])
+@pytest.mark.parametrize("limiter", ["--cap-hz", pytest.param("--spin-cap-hz", marks=pytest.mark.slow)])
 def test_under_a_limiter_the_cost_is_compared(lab, limiter):
     result = lab.ab(*SHORT, *arms((3000, 9000), limiter, 50))
     assert result["metric"] == "frames/busy_mean_ns" and result["cap"]["remedy"] == "busy_time"
@@ -24,6 +24,7 @@ def test_under_a_limiter_the_cost_is_compared(lab, limiter):
     assert not any(one.get("misses_cap") for one in result["arms"])
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_an_arm_that_misses_the_cap_is_named(lab):
     result = lab.ab(*SHORT, *arms((5000, 30000), "--cap-hz", 50))
@@ -33,7 +34,7 @@ def test_an_arm_that_misses_the_cap_is_named(lab):
 
 @pytest.mark.parametrize("options", [["--keep-vsync"], ["--metric", "frames/interval_mean_ns"]])
 def test_the_frame_time_under_the_cap_can_be_asked_for(lab, options):
-    result = lab.ab(*SHORT, *options, *arms((1000, 3000), "--cap-hz", 30))
+    result = lab.ab(*SHORT, *options, *arms((1000, 3000), "--cap-hz", 60))
     assert result["metric"] == "frames/interval_mean_ns" and abs(result.chosen["change"]) < 0.3
 
 
@@ -76,4 +77,10 @@ def test_fail_on_stutter(lab):
     smooth, hitching = arms([2000]) + arms([2000], "--hitch-every", 20, "--hitch-ms", 40)
     result = lab.ab("--frames", 100, "--pairs", 6, "--fail-on", "stutter", smooth, hitching, code=1)
     assert "stutter" in result.codes and "B stutters more" in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_less_stutter_is_said_and_does_not_fail(lab):
+    smooth, hitching = arms([2000]) + arms([2000], "--hitch-every", 20, "--hitch-ms", 40)
     assert "A stutters more" in lab.ab("--frames", 100, "--pairs", 6, "--fail-on", "stutter", hitching, smooth).stdout

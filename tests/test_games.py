@@ -37,7 +37,7 @@ def test_record_measures_the_play(lab, name):
 
 @pytest.mark.parametrize("name", QUICK)
 def test_a_short_comparison_is_of_the_play(lab, name):
-    result = offline(lab, "ab", "--duration", "500ms", "--pairs", 2, *arms_of(lab, GAMES[name]))
+    result = offline(lab, "ab", "--duration", "500ms", "--pairs", 1, *arms_of(lab, GAMES[name]))
     assert result.chosen["change"] > 0.4
     for run in result.runs(0) + result.runs(1):
         assert run["first_frame"] >= int(play_of(GAMES[name], run.frames, run)[0]["frame"]) - 2

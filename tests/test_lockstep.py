@@ -133,7 +133,7 @@ def test_rare_frames_are_measured_in_whole_runs(lab):
 
 def test_an_arm_that_ends_by_itself_measures_the_same_frames_as_one_that_does_not(lab):
     endless = arm(GL, "--sleep-us", 2000)
-    result = lab.ab("--pairs", 2, endless + " --frames 170", endless)
+    result = lab.ab("--pairs", 2, "--turn-frames", 8, "--budget", "15s", endless + " --frames 170", endless)
     assert result["schedule"] == "lockstep" and "lengths_differ" not in result.codes
     assert [run["last_frame"] for run in result.runs(0)] == [run["last_frame"] for run in result.runs(1)]
 

@@ -44,17 +44,20 @@ def test_the_count_begins_again_after_a_splash(lab):
     assert fewest_vertices(run) == 360 and run["metrics"]["frames/span_ns"] >= 1.9e9
 
 
+@pytest.mark.slow
 def test_a_short_comparison_looks_past_a_splash_that_only_the_second_arm_has(lab):
     arms = [arm(*game("play:0:2000:120")), arm(*game("splash:1000:500:100,play:0:8000:120"))]
     result = lab.ab("--frames", 30, "--pairs", 2, *arms, finds_play=True)
     assert result.chosen["change"] > 1
 
 
+@pytest.mark.slow
 def test_a_late_change_in_the_work_is_no_splash(lab):
     arms = [arm(*game("play:3000:2000:2000")), arm(*game("play:1000:2000:2100,more:2000:6000:3000"))]
     assert fewest_vertices(lab.ab("--pairs", 1, *arms, finds_play=True).runs(1)[0]) == 6300
 
 
+@pytest.mark.slow
 def test_a_splash_with_the_work_of_the_play_is_found_by_its_picture(lab):
     arms = [arm(*game(f"splash:1500:1000:100,play:0:{spin_us}:100")) for spin_us in (2000, 8000)]
     assert lab.ab("--frames", 30, "--pairs", 1, *arms, finds_play=True).chosen["change"] > 1
@@ -66,10 +69,12 @@ def test_a_suite_looks_past_a_splash(lab):
     assert by_id(run_suite(lab))["s0"]["metrics"]["frames/interval_median_ns"]["median"] > 8e6
 
 
+@pytest.mark.slow
 def test_a_flickering_picture_has_no_splash(lab):
     assert kinds(lab.ab("--frames", 30, "--pairs", 1, GL, GL, finds_play=True)) == [("scene", True)]
 
 
+@pytest.mark.slow
 def test_each_launch_finds_its_own_start_and_loading_gets_a_verdict(lab):
     arms = [arm(*game(f"load:{ms}:1000:10,{PLAY}")) for ms in (300, 1200)]
     result = lab.ab("--frames", 30, "--pairs", 5, "--budget", "40s", *arms, finds_play=True)

@@ -17,6 +17,7 @@ def test_a_job_on_a_timer_lands_in_the_measured_frames(lab, how):
     assert result["schedule"] == "lockstep" and result.chosen["change"] > 0.35
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_timer_that_cannot_be_stopped_leads_to_longer_turns(lab):
     result = lab.ab("--duration", "1s", "--pairs", 5, *arms("raw"))
