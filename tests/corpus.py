@@ -84,7 +84,9 @@ class Case:
 
 
 def after(start: str, frames: int, *length: str) -> list[str]:
-    return ["--start-when", start, "--warmup-frames", str(frames), *(length or ["--duration", "10s"])]
+    """One frame of loading can take longer than the usual time-out for a hang."""
+    return ["--start-when", start, "--warmup-frames", str(frames), "--hang-timeout", "1m",
+            *(length or ["--duration", "10s"])]
 
 
 # Anisotropic filtering is off in all, because it makes llvmpipe 22.3 take seconds for a frame.
