@@ -101,7 +101,7 @@ def test_calls_and_gpu_time(lab, site, api):
 def test_a_sweep_over_shader_cost_rises_in_order_and_never_outruns_the_gpu(lab, site):
     result = lab.measure("sweep", "--no-vsync", "--frames", 10, "--warmup-frames", 4, "--pairs", 1, "--schedule",
                          "lockstep", "--knob", "cost=1,100,300", "--setup-js", "app.set({ cost: {cost} })",
-                         "--keep-vsync", site.example("webgl2", "scale=0.8"))
+                         site.example("webgl2", "scale=0.8"))
     changes = [one["change"] for one in result["comparisons"][:2]]
     assert result["schedule"] == "lockstep" and 0.3 < changes[0] < changes[1] and changes[1] > 3
 

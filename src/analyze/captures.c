@@ -26,8 +26,9 @@ enum {
 	THUMBNAIL_SIDE = 192,
 	MAX_PROBES_A_SIDE = 3,
 	CHANGED_LEVELS = 6, /* of 255 */
-	MIN_CALM_CAPTURES = 4,
 	CUT_NEIGHBOURS = 5,
+	MIN_CALM_CAPTURES = 4,
+	MAX_LATER_CUTS = 2,
 	/* Sums of cells, so that small things that move hardly count towards a cut. */
 	COARSE_CELLS = 12,
 };
@@ -119,7 +120,7 @@ static double median_difference(const struct captures *captures, size_t first, s
  * chance. */
 static bool is_calm_beside(const struct captures *captures, size_t first, size_t end, double cut)
 {
-	if (end - first < MIN_CALM_CAPTURES && first > 1)
+	if (end - first < MIN_CALM_CAPTURES)
 		return false;
 	for (size_t i = first; i < end; i++) {
 		if (captures->items[i].difference * CALM_FACTOR > cut)
@@ -128,11 +129,20 @@ static bool is_calm_beside(const struct captures *captures, size_t first, size_t
 	return median_difference(captures, first, end) * CUT_FACTOR <= cut;
 }
 
+/* A picture that keeps jumping as far has not left a splash behind. */
+static bool keeps_cutting(const struct captures *captures, size_t index)
+{
+	size_t cuts = 0;
+	for (size_t i = index + 1; i < captures->count; i++)
+		cuts += captures->items[i].difference * CALM_FACTOR > captures->items[index].difference;
+	return cuts > MAX_LATER_CUTS;
+}
+
 bool captures_cut_before(const struct captures *captures, size_t index)
 {
 	const struct capture *capture = &captures->items[index];
 	if (index < 2 || index + 2 >= captures->count || capture->difference < CUT_DIFFERENCE ||
-	    capture->time_ns - capture[-1].time_ns > MAX_CUT_GAP_NS)
+	    capture->time_ns - capture[-1].time_ns > MAX_CUT_GAP_NS || keeps_cutting(captures, index))
 		return false;
 	size_t first = index - MIN(index - 1, CUT_NEIGHBOURS);
 	size_t end = MIN(index + 1 + CUT_NEIGHBOURS, captures->count);

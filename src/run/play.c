@@ -108,7 +108,7 @@ bool play_goes_on(struct run *run)
 		return true;
 	}
 	bool is_loading = play_seems_to_load(run);
-	bool may_see_splash = run_stream(run)->has_draws || run->onlooker.window.window;
+	bool may_see_splash = run_stream(run)->has_draws || !stream_is_of_marks(run_stream(run));
 	play->is_looking_ahead = !is_loading && length->skips_loading && may_see_splash &&
 	                         played_ns(&run->result.segments) < length->lookahead_ns;
 	play->is_held = is_loading || play->is_looking_ahead;
