@@ -41,7 +41,7 @@ static struct load load_of(const struct run_result *result, struct period period
 		.thread = metrics_value(metrics, "frames/cpu_mean_ns") / frame_ns,
 		.gpu = fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / frame_ns,
 	                    metrics_value(metrics, "gpu/utilization_median_share")),
-		.has_vsync = surface->has_swap_interval && surface->swap_interval != 0,
+		.has_vsync = surface_has_vsync(surface),
 	};
 	load.is_page = stream_is_of_page(run_result_stream(result));
 	if (load.is_page)

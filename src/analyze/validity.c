@@ -288,7 +288,7 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 		                          "The GPU was lost or reset, and what was drawn after that is not "
 		                          "the workload."),
 		             "See the kernel's log (dmesg) for a GPU hang.");
-	if (evidence->lifts_vsync && surface->has_swap_interval && surface->swap_interval != 0)
+	if (evidence->lifts_vsync && surface_has_vsync(surface))
 		finding_hint(findings_add(findings, "vsync_kept", SEVERITY_NOTE,
 		                          "--no-vsync had no effect: the driver offers this window no other "
 		                          "way to present."),

@@ -331,7 +331,7 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
 	outcome->may_be_capped =
 		result->authority.cap >= CAP_POSSIBLE || cap_is_plausible(intervals_ns, result->window.count);
-	outcome->has_vsync = surface->has_swap_interval && surface->swap_interval != 0;
+	outcome->has_vsync = surface_has_vsync(surface);
 	outcome->is_gpu_known =
 		!surface->renderer || result->seen.gpu.name ||
 		(renderer_is_software(surface->renderer) && !renderer_is_virtual(surface->renderer));

@@ -49,6 +49,11 @@ struct surface {
 	int swap_interval;
 };
 
+static inline bool surface_has_vsync(const struct surface *surface)
+{
+	return surface->has_swap_interval && surface->swap_interval != 0;
+}
+
 struct stream {
 	uint32_t id;
 	int pid;

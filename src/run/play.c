@@ -81,13 +81,19 @@ void play_review(struct run *run)
 	run->unmeasured = (struct unmeasured){0};
 }
 
-bool play_seems_to_load(struct run *run)
+/* By the segments of the last review. */
+static bool seems_to_load(const struct run *run)
 {
 	struct scene_evidence evidence = evidence_of(run);
-	if (!run->result.length.skips_loading || !evidence.stream)
+	return run->result.length.skips_loading && scenes_seem_to_load(&evidence, &run->result.segments);
+}
+
+bool play_seems_to_load(struct run *run)
+{
+	if (!run->result.length.skips_loading || !run_stream(run))
 		return false;
 	play_review(run);
-	return scenes_seem_to_load(&evidence, &run->result.segments);
+	return seems_to_load(run);
 }
 
 static int64_t played_ns(const struct segments *segments)
@@ -107,7 +113,7 @@ bool play_goes_on(struct run *run)
 		length->duration_ns = MIN(length->duration_ns + EXTENSION_NS, length->longest_ns);
 		return true;
 	}
-	bool is_loading = play_seems_to_load(run);
+	bool is_loading = seems_to_load(run);
 	bool may_see_splash = run_stream(run)->has_draws || !stream_is_of_marks(run_stream(run));
 	play->is_looking_ahead = !is_loading && length->skips_loading && may_see_splash &&
 	                         played_ns(&run->result.segments) < length->lookahead_ns;

@@ -27,7 +27,7 @@ void play_step(struct run *run);
 bool play_awaits_scene(const struct run *run);
 /* Finds the segments anew, and moves the start of the measured frames to the first scene. */
 void play_review(struct run *run);
-/* When the length has been reached: whether the run is to go on all the same. */
+/* After a review that found the length reached: whether the run is to go on all the same. */
 bool play_goes_on(struct run *run);
 bool play_seems_to_load(struct run *run);
 /* At the end, before the measured frames are chosen. Also sets the startup/ metrics. */
