@@ -16,6 +16,7 @@ struct capture {
 struct captures {
 	struct capture *items; /* by time */
 	size_t count;
+	size_t late_count; /* the last so many were taken after the run had ended */
 };
 
 /* Makes a thumbnail of a window's pixels, which have `bits` a channel. */

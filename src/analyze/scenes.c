@@ -155,9 +155,11 @@ static struct step *gather_steps(const struct scene_evidence *evidence, size_t *
 		    !captures_are_alike_around(captures, stream->frames[step.index].end_ns))
 			*ARRAY_APPEND(steps, *count) = step;
 	}
-	for (size_t i = 0; i < captures->count; i++) {
+	/* A cut that only a late capture confirms would move the start when no frames can follow. */
+	struct captures timely = {.items = captures->items, .count = captures->count - captures->late_count};
+	for (size_t i = 0; i < timely.count; i++) {
 		if (captures->items[i].time_ns - stream->frames[0].end_ns > MAX_SPLASHES_NS ||
-		    !captures_cut_before(captures, i))
+		    !captures_cut_before(&timely, i))
 			continue;
 		size_t index = frames_up_to(stream, captures->items[i].time_ns);
 		size_t earliest = frames_up_to(stream, captures->items[i - 2].time_ns);

@@ -111,11 +111,14 @@ void thumbnails_step(struct run *run)
 
 void thumbnails_end(struct run *run)
 {
+	struct captures *captures = &run->thumbnails.captures;
+	size_t timely_count = captures->count;
 	const struct window_state *window = &run->onlooker.window;
 	if (!run->spec.options->skips_thumbnails && window->window && !window->is_gone &&
 	    !run->process.exited && run_stream(run))
 		capture(run);
 	camera_finish(&run->thumbnails.camera);
+	captures->late_count = captures->count - timely_count;
 }
 
 bool thumbnails_save(struct run *run, struct error *error)
