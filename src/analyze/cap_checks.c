@@ -50,7 +50,7 @@ static struct load load_of(const struct run_result *result, struct period period
 	                          STARVED_SHARE * (double)result->identity.host.cpu_count &&
 	                  span_rate(span, FIELD_HOST_OTHER_NS) >= STARVING_CORES;
 	/* A virtual GPU draws in another process or machine, and waiting for that is no idle time. */
-	if (renderer_is_software(surface->renderer) && !renderer_is_virtual(surface->renderer))
+	if (renderer_draws_in_process(surface->renderer))
 		load.gpu = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(workers); i++)
 		load.cpu_cores +=

@@ -23,42 +23,55 @@ static bool is_of_loading(const struct segments *segments, uint64_t number)
 	return false;
 }
 
-/* As far to each side as the turn is long. */
-static struct frame_sum measured_beside(const struct stream *stream, const struct frame_window *window,
-                                        size_t first, size_t end)
+static void add_frame(const struct turn_record *record, const struct frame *frame, struct frame_sum *sum)
 {
+	int64_t ns = frame->interval_ns;
+	if (record->delay_ns > 0)
+		ns -= record->delay_ns;
+	else if (record->sums_busy_time && frame->cpu_ns != FRAME_ABSENT)
+		ns = frame->cpu_ns;
+	else if (record->sums_busy_time)
+		ns -= MAX(frame->present_ns, 0);
+	frame_sum_add(sum, (struct frame_sum){.frames = 1, .ns = (double)ns});
+}
+
+/* As far to each side as the turn is long. */
+static struct frame_sum measured_beside(const struct turn_record *record, size_t first, size_t end)
+{
+	const struct frame_window *window = record->window;
 	struct frame_sum sum = {0};
 	size_t reach = end - first;
 	for (size_t i = first - MIN(reach, first - window->first); i < MIN(end + reach, window->end); i++) {
-		if (!stream->frames[i].settling)
-			frame_sum_add(&sum, (struct frame_sum){.frames = 1,
-			                                       .ns = (double)stream->frames[i].interval_ns});
+		const struct frame *frame = &record->stream->frames[i];
+		if (!frame->settling && (i < first || i >= end))
+			add_frame(record, frame, &sum);
 	}
 	return sum;
 }
 
-struct turn_sums turn_sums_of(const struct stream *stream, const struct frame_window *window,
-                              const struct segments *segments, const struct turn *turns, size_t turn_count,
-                              const enum turn_kind *kinds, size_t kind_count)
+struct turn_sums turn_sums_of(const struct turn_record *record)
 {
+	const struct stream *stream = record->stream;
+	const struct turn *turns = record->turns;
 	struct turn_sums sums = {0};
 	/* The first turn is the launch. */
-	for (size_t turn = 1; turn < kind_count && turn <= turn_count; turn++) {
-		size_t first = MAX(stream_index_of(stream, turns[turn - 1].last_number + 1), window->first);
-		size_t end = window->end;
-		if (turn < turn_count)
+	for (size_t turn = 1; turn < record->kind_count && turn <= record->turn_count; turn++) {
+		enum turn_kind kind = record->kinds[turn];
+		size_t first =
+			MAX(stream_index_of(stream, turns[turn - 1].last_number + 1), record->window->first);
+		size_t end = record->window->end;
+		if (turn < record->turn_count)
 			end = MIN(stream_index_of(stream, turns[turn].last_number + 1), end);
-		if (kinds[turn] != TURN_USUAL && first < end) {
-			sums.beside[kinds[turn]] = measured_beside(stream, window, first, end);
+		if (kind != TURN_USUAL && first < end) {
+			sums.beside[kind] = measured_beside(record, first, end);
 			first += (end - first) / 3;
 		}
 		for (size_t i = first; i < end; i++) {
 			const struct frame *frame = &stream->frames[i];
-			bool is_discarded = kinds[turn] == TURN_USUAL && frame->settling;
-			if (frame->settling && is_of_loading(segments, frame->number))
+			bool is_discarded = kind == TURN_USUAL && frame->settling;
+			if (frame->settling && is_of_loading(record->segments, frame->number))
 				continue;
-			frame_sum_add(is_discarded ? &sums.discarded : &sums.settled[kinds[turn]],
-			              (struct frame_sum){.frames = 1, .ns = (double)frame->interval_ns});
+			add_frame(record, frame, is_discarded ? &sums.discarded : &sums.settled[kind]);
 		}
 	}
 	return sums;

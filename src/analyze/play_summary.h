@@ -4,8 +4,7 @@
 #include "analyze/backlog.h"
 #include "model/segments.h"
 
-/* Of a turn in lockstep. The frames of the longer kinds only check those of the usual turns, and are not
- * measured. */
+/* Of a turn in lockstep. The longer kinds check the usual ones. */
 enum turn_kind {
 	TURN_USUAL,
 	TURN_LONG,
@@ -50,10 +49,22 @@ static inline void frame_sum_add(struct frame_sum *sum, struct frame_sum more)
 	sum->ns += more.ns;
 }
 
-/* `kinds` has an item for each turn that was begun, and `turns` one for each that was finished. */
-struct turn_sums turn_sums_of(const struct stream *stream, const struct frame_window *window,
-                              const struct segments *segments, const struct turn *turns, size_t turn_count,
-                              const enum turn_kind *kinds, size_t kind_count);
+/* A run in lockstep. */
+struct turn_record {
+	const struct stream *stream;
+	const struct frame_window *window;
+	const struct segments *segments;
+	const struct turn *turns; /* those that were finished */
+	size_t turn_count;
+	const enum turn_kind *kinds; /* of those that were begun */
+	size_t kind_count;
+	/* Under a cap, frame times agree whatever the turns do, so the sums are of the presenting thread's
+	 * busy time. */
+	bool sums_busy_time;
+	int64_t delay_ns; /* added to each frame to fill a cap, and left out of the sums */
+};
+
+struct turn_sums turn_sums_of(const struct turn_record *record);
 struct play_slices play_slices_of(const struct stream *stream, const struct frame_window *window,
                                   bool by_frames);
 void work_profile_of(const struct stream *stream, size_t first, struct work_profile *profile);

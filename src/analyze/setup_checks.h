@@ -5,7 +5,9 @@
 #include "model/run.h"
 
 bool renderer_is_software(const char *renderer);
-bool renderer_is_virtual(const char *renderer);
+/* Whether it is software that runs in the program itself, and not in another process or machine as VirGL
+ * does. */
+bool renderer_draws_in_process(const char *renderer);
 /* `software_renderer` and `virtual_gpu`. */
 void setup_check_renderer(const struct surface *surface, bool requires_gpu, struct findings *findings);
 /* `wrong_renderer`, unless the renderer or the driver matches. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/work_steps.h"
 #include "base/memory.h"
 #include "base/spill.h"
 #include "stats/summary.h"
@@ -21,6 +22,8 @@ enum {
 #define FAST_TOLERANCE 2.0
 /* A single leading frame is warm-up when it is this much slower than most of the second half. */
 #define SPIKE_FACTOR 1.5
+/* After loading, a world is still building up while it draws less than this share of what follows. */
+#define BUILT_UP_SHARE 0.75
 /* The start of a scene, in which its warm-up is looked for. */
 #define JUDGED_NS INT64_C(2000000000)
 
@@ -141,15 +144,33 @@ static size_t frames_to_judge(const struct stream *stream, const struct length *
 	return end - base;
 }
 
+/* Terrain may stream in for a while, and frames that lack it can be faster or slower than the play's. */
+static size_t after_build_up(const struct stream *stream, size_t base, size_t count)
+{
+	size_t middle = base + count / 2;
+	double least = BUILT_UP_SHARE * work_level_of(stream, middle, base + count).vertices;
+	size_t first = base;
+	while (first < middle && stream->frames[first].work.vertices < least)
+		first++;
+	return first;
+}
+
+static size_t after_warmup(const struct stream *stream, const struct length *length, size_t base)
+{
+	size_t count = frames_to_judge(stream, length, base);
+	size_t first = base + steady_state_start(stream->frames + base, count);
+	if (length->skips_loading && length->skipped_frames > 0 && count > 0)
+		first = MAX(first, after_build_up(stream, base, count));
+	return after_early_changes(stream, base, first);
+}
+
 struct frame_window window_choose(const struct stream *stream, const struct length *length, bool is_over)
 {
 	size_t base = stream_index_of(stream, length->skipped_frames +
 	                                              (length->has_warmup ? length->warmup_frames : 0) + 2);
 	if (length->has_warmup || base == stream->frame_count)
 		return window_from(stream, base, UINT64_MAX, length);
-	size_t first = after_early_changes(
-		stream, base,
-		base + steady_state_start(stream->frames + base, frames_to_judge(stream, length, base)));
+	size_t first = after_warmup(stream, length, base);
 	size_t latest = is_over && !length->lenient ? latest_start(stream, length, first) : first;
 	return window_from(stream, latest >= base ? MIN(first, latest) : first, UINT64_MAX, length);
 }

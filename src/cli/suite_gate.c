@@ -208,6 +208,7 @@ static const struct option own_options[] = {
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab, where a scenario allows a choice.",
          OPTION_CHOICES(schedule_names)},
+	KEEP_VSYNC_OPTION(FIELD(comparing.plan.keeps_vsync)),
 	{0},
 };
 

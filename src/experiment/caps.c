@@ -138,8 +138,7 @@ static bool try_lifting(struct scheduler *scheduler, struct reading *readings, s
 		if (arm != fastest && !run_experiment(scheduler, arm, true, 0, &readings[arm], error))
 			return false;
 		if (readings[arm].mean_ns > 0)
-			scheduler->frame_ns[arm] = scheduler->lessons.arms[arm].frame_ns =
-				readings[arm].mean_ns;
+			scheduler->lessons.arms[arm].frame_ns = readings[arm].mean_ns;
 	}
 	return true;
 }

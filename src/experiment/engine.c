@@ -140,7 +140,6 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 		arm_run_finish(replaces ? kept : &outcome.run);
 		if (replaces)
 			*kept = outcome.run;
-		metrics_get(&kept->metrics, METRIC_DEFAULT, &experiment->scheduler.frame_ns[index]);
 		if (!sound || arm_run_is_valid(kept))
 			return sound;
 		if (scheduler_must_stop(&experiment->scheduler))

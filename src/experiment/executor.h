@@ -22,6 +22,7 @@ struct launch {
 	const struct scene_start *scene; /* where an earlier run has shown it; otherwise NULL */
 	bool slices_by_frames;
 	bool lifts_vsync;
+	bool judges_busy_time;
 	int64_t delay_ns; /* added to each frame, after a wait for the GPU */
 };
 

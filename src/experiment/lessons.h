@@ -7,7 +7,7 @@ struct arm_lessons {
 	struct scene_start scene;
 	uint64_t warmup_frames;
 	double warmup_ns;
-	double frame_ns;       /* NaN without frames */
+	double frame_ns;       /* of the latest run; NaN without frames */
 	double launch_ns;      /* all of the run that was not play */
 	struct frame_sum play; /* measured or not */
 	bool ended_by_itself;

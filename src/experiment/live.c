@@ -322,8 +322,15 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	const struct stream *stream = run_result_stream(result);
 	const struct surface *surface = run_result_surface(result);
 	outcome->backlog = backlog_of_run(stream, run->turns, run->turn_count);
-	outcome->turns = turn_sums_of(stream, &result->window, &result->segments, run->turns, run->turn_count,
-	                              arm->turn_kinds, arm->turn_count);
+	outcome->turns = turn_sums_of(&(struct turn_record){.stream = stream,
+	                                                    .window = &result->window,
+	                                                    .segments = &result->segments,
+	                                                    .turns = run->turns,
+	                                                    .turn_count = run->turn_count,
+	                                                    .kinds = arm->turn_kinds,
+	                                                    .kind_count = arm->turn_count,
+	                                                    .sums_busy_time = arm->launch.judges_busy_time,
+	                                                    .delay_ns = result->delay_ns});
 	outcome->slices = play_slices_of(stream, &result->window, arm->launch.slices_by_frames);
 	segments_add_all(&outcome->segments, &result->segments, arm->relative_folder);
 	if (arm->launch.pair > 0)
@@ -333,8 +340,7 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 		result->authority.cap >= CAP_POSSIBLE || cap_is_plausible(intervals_ns, result->window.count);
 	outcome->has_vsync = surface_has_vsync(surface);
 	outcome->is_gpu_known =
-		!surface->renderer || result->seen.gpu.name ||
-		(renderer_is_software(surface->renderer) && !renderer_is_virtual(surface->renderer));
+		!surface->renderer || result->seen.gpu.name || renderer_draws_in_process(surface->renderer);
 	describe_play(result, outcome);
 }
 

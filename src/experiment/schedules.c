@@ -43,6 +43,7 @@ struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, str
 		.slices_by_frames = scheduler->by_frames,
 		.lifts_vsync = scheduler->comparison->cap.lifts_vsync,
 		.delay_ns = scheduler->comparison->cap.delay_ns,
+		.judges_busy_time = scheduler->comparison->cap.remedy == CAP_REMEDY_BUSY_TIME,
 	};
 }
 
@@ -141,7 +142,7 @@ static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, str
 	kept->pair = pair;
 	kept->order = place + 1;
 	if (arm_run_is_valid(kept))
-		metrics_get(&kept->metrics, METRIC_DEFAULT, &scheduler->frame_ns[index]);
+		metrics_get(&kept->metrics, METRIC_DEFAULT, &scheduler->lessons.arms[index].frame_ns);
 }
 
 /* Nothing more can be learnt from a pair that has lost the first arm, or all of the others. */
@@ -201,22 +202,15 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 	return sound;
 }
 
-static double slowest_frame_ns(const struct scheduler *scheduler)
-{
-	double slowest_ns = 0;
-	for (size_t i = 0; i < scheduler->comparison->arm_count; i++)
-		slowest_ns = MAX(slowest_ns, scheduler->frame_ns[i]);
-	return slowest_ns;
-}
-
 /* The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets more.
  */
 static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, double measured,
                                 double discarded)
 {
 	double scale = 1;
-	if (!scheduler->by_frames && scheduler->frame_ns[arm] > 0)
-		scale = slowest_frame_ns(scheduler) / scheduler->frame_ns[arm];
+	double frame_ns = scheduler->lessons.arms[arm].frame_ns;
+	if (!scheduler->by_frames && frame_ns > 0)
+		scale = lessons_slowest(&scheduler->lessons)->frame_ns / frame_ns;
 	struct turn_size size = {.discarded = (uint64_t)round(discarded * scale)};
 	size.frames = size.discarded;
 	if (measured > 0)
@@ -230,7 +224,7 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	const struct comparison *comparison = scheduler->comparison;
 	const struct length *length = &scheduler->length;
 	struct check_turns checks = {0};
-	double frame_ns = slowest_frame_ns(scheduler);
+	double frame_ns = lessons_slowest(&scheduler->lessons)->frame_ns;
 	double usual = (double)(comparison->settling_frames + comparison->turn_frames);
 	double frames = scheduler->play_ns / frame_ns;
 	bool adds_discarded = length_is_limited(length) && !length->counts_discarded;
@@ -238,7 +232,7 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 		return checks;
 	if (adds_discarded)
 		frames *= usual / (double)comparison->turn_frames;
-	/* Its frames are not measured, so it must leave most of every scene. */
+	/* Its frames may go unmeasured, so it must leave most of every scene. */
 	double scenes = fmax((double)segments_count_measured(&comparison->arms[0].segments), 1);
 	checks.frames[TURN_STRETCH] =
 		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames / scenes);
@@ -247,7 +241,8 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
 		if (checks.frames[kind] < CHECK_FACTOR * usual)
 			checks.frames[kind] = 0;
-		frames -= adds_discarded ? 0 : checks.frames[kind];
+		if (!adds_discarded || scheduler->measures_checks)
+			frames -= checks.frames[kind];
 	}
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++)
 		checks.rounds[kind] = (size_t)(random_uniform(&scheduler->random) * frames / usual);
@@ -284,6 +279,19 @@ static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double 
 	return true;
 }
 
+/* If it counts, it discards the same share as the usual turns, so that all of the play has the same weight.
+ */
+static bool take_check(struct scheduler *scheduler, enum turn_kind kind, double frames,
+                       enum run_state *states, struct error *error)
+{
+	const struct comparison *comparison = scheduler->comparison;
+	double measured = 0;
+	if (scheduler->measures_checks)
+		measured = frames * (double)comparison->turn_frames /
+		           (double)(comparison->settling_frames + comparison->turn_frames);
+	return take_round(scheduler, kind, measured, frames - measured, states, error);
+}
+
 static bool take_turns(struct scheduler *scheduler, enum run_state *states, struct error *error)
 {
 	const struct comparison *comparison = scheduler->comparison;
@@ -291,7 +299,7 @@ static bool take_turns(struct scheduler *scheduler, enum run_state *states, stru
 	for (size_t round = 0; is_any_parked(scheduler, states); round++) {
 		for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
 			bool is_due = checks.frames[kind] > 0 && checks.rounds[kind] == round;
-			if (is_due && !take_round(scheduler, kind, 0, checks.frames[kind], states, error))
+			if (is_due && !take_check(scheduler, kind, checks.frames[kind], states, error))
 				return false;
 		}
 		double measured = (double)comparison->turn_frames *

@@ -15,12 +15,12 @@ struct scheduler {
 	bool is_mid_block;                  /* the mirror image of the last pair is still to come */
 	bool repeats_order;                 /* the last pair was dropped */
 	struct backlog backlogs[COMPARISON_MOST_ARMS];
-	double frame_ns[COMPARISON_MOST_ARMS]; /* each arm's latest mean frame time */
 	struct lessons lessons;
 	struct length length; /* of the next pair */
 	double play_ns;       /* how long its slowest arm will play */
 	bool by_frames;       /* all arms draw the same frames; otherwise they play for the same time */
 	struct turn_size long_turn;
+	bool measures_checks; /* the turns that check the usual ones count towards the verdict too */
 	/* By arm, of the last pair. */
 	struct turn_sums turns[COMPARISON_MOST_ARMS];
 	struct play_slices slices[COMPARISON_MOST_ARMS];

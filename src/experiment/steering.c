@@ -88,6 +88,18 @@ static bool has_stated_turns(const struct plan *plan)
 	return plan->turn_frames || plan->settling_frames;
 }
 
+/* Whether the warm-up runs showed about the same change early in the play as in all of it. */
+static bool seemed_steady(const struct lessons *lessons, size_t slices)
+{
+	for (size_t arm = 1; arm < lessons->count; arm++) {
+		struct steadiness steadiness = {0};
+		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+		if (!steadiness_is_plausible(&steadiness, slices))
+			return false;
+	}
+	return true;
+}
+
 /* Takes the turns, or whole runs where `auto` has something against them. */
 static void take_turns_of(struct steering *steering, struct turn_size turn)
 {
@@ -95,6 +107,13 @@ static void take_turns_of(struct steering *steering, struct turn_size turn)
 	AUTO_FREE char *drawback =
 		turns_drawback(steering->plan, &scheduler->lessons, &scheduler->comparison->length, turn);
 	set_turns(scheduler->comparison, turn);
+	/*
+	 * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though,
+	 * where the change depends on the place in the play.
+	 */
+	scheduler->measures_checks =
+		steering->has_long_turns || (scheduler->comparison->length.lenient &&
+	                                     !seemed_steady(&scheduler->lessons, PLAY_SLICES / 2));
 	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
 		steering_give_up_lockstep(steering, drawback);
 }
@@ -195,15 +214,9 @@ void steering_fit_budget(struct steering *steering, double left_ns)
 	double play_ns =
 		fmax((left_ns / PAIRS_TO_FIT - launches_ns(lessons)) / (double)lessons->count, MIN_FITTED_NS);
 	double share = play_ns / scheduler->play_ns;
-	if (!may_shorten(steering) || !(share * PLAY_SLICES < PLAY_SLICES - 1))
-		return;
-	for (size_t arm = 1; arm < lessons->count; arm++) {
-		struct steadiness steadiness = {0};
-		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
-		if (!steadiness_is_plausible(&steadiness, (size_t)ceil(share * PLAY_SLICES)))
-			return;
-	}
-	shorten(steering, share);
+	if (may_shorten(steering) && share * PLAY_SLICES < PLAY_SLICES - 1 &&
+	    seemed_steady(lessons, (size_t)ceil(share * PLAY_SLICES)))
+		shorten(steering, share);
 }
 
 static bool is_steady_for(const struct steering *steering, size_t slices)
@@ -309,16 +322,23 @@ static bool is_about_rate(const struct comparison *comparison)
 	return string_equal(comparison->metric, "frames/fps");
 }
 
-/* The checks are of the frame time. */
-static bool is_about_frame_time(const struct comparison *comparison)
+/* The checks are of the frame time, or under a cap of the busy time. */
+static bool is_about_checked_time(const struct comparison *comparison)
 {
 	return comparison->schedule == SCHEDULE_LOCKSTEP &&
-	       (string_equal(comparison->metric, METRIC_DEFAULT) || is_about_rate(comparison));
+	       (string_equal(comparison->metric, METRIC_DEFAULT) || is_about_rate(comparison) ||
+	        comparison->cap.remedy == CAP_REMEDY_BUSY_TIME);
 }
 
 /* What the check showed, as a change in the comparison's metric. */
-static double change_of_check(const struct comparison *comparison, const struct check_result *result)
+static double change_of_check(const struct comparison *comparison, size_t arm,
+                              const struct check_result *result)
 {
+	/* The busiest thread need not be the presenting one, so only the departure carries over. */
+	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME)
+		return (1 + comparison->contrasts[arm - 1].change) * (1 + result->other) /
+		               (1 + result->measured) -
+		       1;
 	return is_about_rate(comparison) ? 1 / (1 + result->other) - 1 : result->other;
 }
 
@@ -328,8 +348,8 @@ static bool is_contested(const struct steering *steering, size_t arm, struct che
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const struct contrast *contrast = &comparison->contrasts[arm - 1];
 	*result = turn_checks_judge(&steering->checks[arm], comparison->threshold, steering->has_long_turns);
-	double other = change_of_check(comparison, result);
-	return is_about_frame_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
+	double other = change_of_check(comparison, arm, result);
+	return is_about_checked_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
 	       (other < contrast->low || other > contrast->high);
 }
 
@@ -349,7 +369,7 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 	struct comparison *comparison = steering->scheduler->comparison;
 	struct contrast *contrast = &comparison->contrasts[arm - 1];
 	AUTO_FREE char *reason = describe_check(steering, arm, result);
-	contrast_widen(contrast, change_of_check(comparison, &result), comparison->threshold);
+	contrast_widen(contrast, change_of_check(comparison, arm, &result), comparison->threshold);
 	finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
 	                          "The interval was widened to hold both answers: %s.", reason),
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");

@@ -231,12 +231,18 @@ char *streams_list(const struct streams *streams)
 	return text_take(&list);
 }
 
-bool length_is_reached_by(const struct length *length, const struct frame_window *window)
+struct counted_frames length_count(const struct length *length, const struct frame_window *window)
 {
 	if (length->counts_discarded)
-		return length_is_reached(length, window->end - window->first,
-		                         window->total_ns + window->discarded_ns);
-	return length_is_reached(length, window->count, window->total_ns);
+		return (struct counted_frames){.frames = window->end - window->first,
+		                               .ns = window->total_ns + window->discarded_ns};
+	return (struct counted_frames){.frames = window->count, .ns = window->total_ns};
+}
+
+bool length_is_reached_by(const struct length *length, const struct frame_window *window)
+{
+	struct counted_frames counted = length_count(length, window);
+	return length_is_reached(length, counted.frames, counted.ns);
 }
 
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns)

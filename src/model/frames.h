@@ -139,5 +139,12 @@ static inline bool length_is_limited(const struct length *length)
 	return length->frames > 0 || length->duration_ns > 0;
 }
 
+/* What counts towards a length. */
+struct counted_frames {
+	size_t frames;
+	int64_t ns;
+};
+
+struct counted_frames length_count(const struct length *length, const struct frame_window *window);
 bool length_is_reached_by(const struct length *length, const struct frame_window *window);
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns);

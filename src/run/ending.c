@@ -102,12 +102,10 @@ static void check_length(struct run *run)
 		return;
 	}
 	run->play.is_held = run->play.is_looking_ahead = false;
-	run->unmeasured = (struct unmeasured){stream->id, stream->frame_count - window.count,
-	                                      stream->total_ns - window.total_ns};
-	if (length->counts_discarded) {
-		run->unmeasured.frames = stream->frame_count - (window.end - window.first);
-		run->unmeasured.ns -= window.discarded_ns;
-	}
+	struct counted_frames counted = length_count(length, &window);
+	run->unmeasured = (struct unmeasured){.stream = stream->id,
+	                                      .frames = stream->frame_count - counted.frames,
+	                                      .ns = stream->total_ns - counted.ns};
 	if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
 		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
 }

@@ -183,6 +183,14 @@ static void calibrate(const json_t *calibration, struct gate_question *question,
 		note_void_calibration(result, objection);
 }
 
+/* Such a scenario asks about the program as it is, with its cap. */
+static bool names_its_metrics(const struct scenario *scenario)
+{
+	const struct run_options *options = &scenario->options;
+	return options->has_metric || options->parser || options->frames_from ||
+	       options->output.scores.count + scenario->gate.budget_count + scenario->gate.metrics.count > 0;
+}
+
 static bool gate_one(const struct gate_order *order, size_t index, double alpha, bool has_no_base,
                      struct gate_scenario *result, struct error *error)
 {
@@ -212,6 +220,7 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	    options->output.scores.count + scenario->gate.budget_count + scenario->gate.metrics.count > 0 ||
 	    !metric_traits(options->metric).per_frame)
 		plan.schedule = SCHEDULE_RUNS;
+	plan.looks_past_caps = !plan.keeps_vsync && !names_its_metrics(scenario);
 	calibrate(order->calibration, &question, result);
 	bool is_sound = !add_arms(order, index, has_no_base, &plan, result) ||
 	                gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);

@@ -49,6 +49,8 @@ static bool is_gated(const struct gate_question *question, const struct comparis
 		return strings_match(&scenario->gate.metrics, metric);
 	if (comparison->schedule == SCHEDULE_LOCKSTEP && (!traits.per_frame || traits.is_rare))
 		return false;
+	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME && string_equal(metric, METRIC_BUSY))
+		return true;
 	if (!metric_is_known(metric))
 		return !string_ends_with(metric, "/samples");
 	/* A benchmark may choose its own length. */

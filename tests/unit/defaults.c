@@ -13,7 +13,7 @@ struct rates {
 	double wrong; /* a direction that is not the truth's, or a false `same` */
 	double covered, decided;
 	double switched, shortened, stutters;
-	double seconds;
+	double seconds, width;
 };
 
 static bool is_wrong(enum verdict verdict, double truth)
@@ -38,16 +38,17 @@ static struct rates simulate(const char *name, struct mock_arm a, struct mock_ar
 		rates.shortened += comparison.coverage.shortened_ns > 0;
 		rates.stutters += findings_find(&comparison.findings, "stutter") != NULL;
 		rates.seconds += (double)comparison.elapsed_ns / 1e9;
+		rates.width += contrast->high - contrast->low;
 		comparison_finish(&comparison);
 	}
 	double *const all[] = {&rates.wrong,     &rates.covered,  &rates.decided, &rates.switched,
-	                       &rates.shortened, &rates.stutters, &rates.seconds};
+	                       &rates.shortened, &rates.stutters, &rates.seconds, &rates.width};
 	for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
 		*all[i] /= TRIES;
 	print_message("%-28s %4.1f%% wrong, %5.1f%% covered, %5.1f%% decided, %5.1f%% switched, %5.1f%% "
-	              "shortened, %3.0f s\n",
+	              "shortened, %3.0f s, %4.1f%% wide\n",
 	              name, rates.wrong * 100, rates.covered * 100, rates.decided * 100, rates.switched * 100,
-	              rates.shortened * 100, rates.seconds);
+	              rates.shortened * 100, rates.seconds, rates.width * 100);
 	assert_between(rates.wrong, 0, 0.05);
 	assert_between(rates.covered, 0.93, 1);
 	return rates;
@@ -119,6 +120,13 @@ TEST(work_that_lands_in_discarded_frames_is_found)
 	assert_between(rates.switched, 0.99, 1);
 }
 
+TEST(under_a_cap_the_busy_time_is_checked)
+{
+	struct mock_arm a = {.cap_ns = 1e9 / 60};
+	struct mock_arm b = {.cap_ns = 1e9 / 60, .early_effect = 0.3, .early_ns = 150e6};
+	assert_between(simulate("short-turn effect, capped", a, b, 0).switched, 0.95, 1);
+}
+
 static struct comparison compare_capped(struct mock_arm capped, double effect)
 {
 	struct mock mock = {host, {capped, capped}};
@@ -164,6 +172,7 @@ int main(void)
 		cmocka_unit_test(an_effect_of_short_turns_moves_the_comparison_to_long_ones),
 		cmocka_unit_test(an_effect_of_long_turns_moves_it_to_whole_runs),
 		cmocka_unit_test(work_that_lands_in_discarded_frames_is_found),
+		cmocka_unit_test(under_a_cap_the_busy_time_is_checked),
 		cmocka_unit_test(arms_on_a_cap_are_compared_by_their_cost),
 		cmocka_unit_test(caps_of_their_own_are_the_change_that_a_player_gets),
 	};

@@ -143,6 +143,8 @@ static struct frame_sum draw_chunk(struct mock *mock, struct mock_arm *arm, uint
 		arm->hitches_ns += (double)hitches * arm->hitch_ns;
 	}
 	struct frame_sum drawn = {.frames = (double)frames, .ns = ns};
+	if (arm->launch.judges_busy_time)
+		drawn.ns -= (frame_ns - busy_ns) * (double)frames;
 	*ARRAY_APPEND(arm->chunks, arm->chunk_count) =
 		(struct mock_chunk){.frames = drawn, .is_measured = measured};
 	return drawn;
@@ -162,13 +164,17 @@ static struct frame_sum draw(struct mock *mock, struct mock_arm *arm, uint64_t f
 static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind kind, struct turn_size size)
 {
 	uint64_t unsettled = kind == TURN_USUAL ? size.discarded : size.frames / 3;
+	uint64_t early = MIN(unsettled, size.discarded);
+	uint64_t late = MAX(unsettled, size.discarded);
 	arm->turn_ns = 0;
 	arm->check_chunks[kind][0] = arm->chunk_count;
-	struct frame_sum first = draw(mock, arm, unsettled, (double)size.frames, false);
+	struct frame_sum first = draw(mock, arm, early, (double)size.frames, false);
 	if (kind == TURN_USUAL)
 		frame_sum_add(&arm->turns.discarded, first);
-	frame_sum_add(&arm->turns.settled[kind],
-	              draw(mock, arm, size.frames - unsettled, 0, kind == TURN_USUAL));
+	struct frame_sum between = draw(mock, arm, late - early, 0, size.discarded < unsettled);
+	if (size.discarded > unsettled)
+		frame_sum_add(&arm->turns.settled[kind], between);
+	frame_sum_add(&arm->turns.settled[kind], draw(mock, arm, size.frames - late, 0, true));
 	arm->check_chunks[kind][1] = arm->chunk_count;
 }
 
@@ -178,7 +184,7 @@ static struct frame_sum measured_beside(const struct mock_arm *arm, enum turn_ki
 	size_t first = arm->check_chunks[kind][0];
 	size_t reach = arm->check_chunks[kind][1] - first;
 	for (size_t i = first - MIN(reach, first); i < MIN(first + 2 * reach, arm->chunk_count); i++) {
-		if (arm->chunks[i].is_measured)
+		if (arm->chunks[i].is_measured && (i < first || i >= first + reach))
 			frame_sum_add(&sum, arm->chunks[i].frames);
 	}
 	return sum;

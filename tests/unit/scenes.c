@@ -2,6 +2,7 @@
  * seeded. */
 #include "analyze/scenes.h"
 #include "analyze/scene_start.h"
+#include "analyze/window.h"
 #include "base/spill.h"
 #include "base/text.h"
 #include "mock_executor.h"
@@ -146,11 +147,29 @@ TEST(a_later_launch_finds_its_own_start)
 	spill_free(first.frames);
 }
 
+TEST(a_world_that_builds_up_is_warm_up)
+{
+	static const struct shape shape = {
+		.stretches = {{700, 2, 8, 3000}, {50, 7, 60, 41000}, {900, 10, 90, 80000, 0.05}}};
+	struct random random = {1};
+	for (size_t try = 0; try < TRIES; try++) {
+		struct stream stream = draw(&shape, &random);
+		struct segments segments = split(&stream);
+		struct length length = {.skips_loading = true,
+		                        .skipped_frames = scenes_loading_presents(&segments)};
+		scenes_bound_warmup(&segments, &length);
+		assert_in_range(window_choose(&stream, &length, false).first, 750, 820);
+		segments_finish(&segments);
+		spill_free(stream.frames);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(runs_are_split_where_their_work_changes),
 		cmocka_unit_test(a_later_launch_finds_its_own_start),
+		cmocka_unit_test(a_world_that_builds_up_is_warm_up),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
