@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from suites import Repository, by_id, codes, run_suite, shell, write_manifest
-from support import GL, ROOT, SDK, wait_until
+from support import GAME, GL, ROOT, SDK, wait_until
 
 JSON = {"kind": "json"}
 # Prints the commit's values, with noise of up to half a percent.
@@ -49,6 +49,19 @@ def test_the_gate_passes_an_unchanged_head_and_fails_a_regressed_one(lab):
     assert (lab.folder / "values").read_text() == "mine 1\n"
     assert "regresses in 1 scenario" in lab.run("report", "out")[0]
     assert not gate(lab, "--base", "HEAD~")["passed"]
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.parametrize("options, code", [([], 1), (["--keep-vsync"], 0)])
+def test_the_gate_looks_past_a_cap(lab, options, code):
+    repository = Repository(lab)
+    write_manifest(lab, shell(f"exec {GAME} --cap-hz 50 --script play:0:$(cat spin):100", headless=True, frames=25,
+                              start_when="now", threshold="30%"))
+    repository.commit("Start", spin="3000")
+    repository.commit("Triple the work", spin="9000")
+    scenario = gate(lab, "--base", "HEAD~", "--enforce", "--pairs", 6, *options, code=code)["scenarios"][0]
+    assert outcomes(scenario).get("frames/busy_mean_ns") == ("regressed" if code else None)
 
 
 def test_a_regression_must_show_in_the_rerun_too(lab):

@@ -85,6 +85,47 @@ def test_a_page_gives_frames_marks_counters_and_the_browser_s_figures(lab, site,
     assert metrics["browser/renderer_cpu_per_frame_ns"] > metrics["browser/main_cpu_per_frame_ns"]
 
 
+def loading_page(site):
+    """For a second and a half it draws one triangle. Then each frame draws 300, and takes the query's milliseconds."""
+    return site.page("""<canvas></canvas><script>
+        const gl = document.querySelector("canvas").getContext("webgl2"), program = gl.createProgram();
+        for (const kind of [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER]) {
+          const shader = gl.createShader(kind);
+          gl.shaderSource(shader, "void main() {}");
+          gl.compileShader(shader);
+          gl.attachShader(program, shader);
+        }
+        gl.linkProgram(program);
+        gl.useProgram(program);
+        let first;
+        requestAnimationFrame(function frame(time) {
+          const plays = time - (first ??= time) > 1500, end = performance.now() + Number(location.search.slice(1));
+          gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+          gl.texImage2D(gl.TEXTURE_2D, 0, gl.R8, 4, 4, 0, gl.RED, gl.UNSIGNED_BYTE, null);
+          if (!plays && time % 100 < 30)
+            gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, new ImageData(512, 512));
+          for (let i = 0; i < (plays ? 30 : 1); i++) gl.drawArrays(gl.TRIANGLES, 0, plays ? 30 : 3);
+          while (plays && performance.now() < end);
+          requestAnimationFrame(frame);
+        });</script>""")
+
+
+def test_a_page_s_loading_screen_is_not_measured(lab, site):
+    result = lab.record("--frames", 20, loading_page(site) + "?40")
+    assert [segment["kind"] for segment in result["segments"]] == ["loading", "scene"]
+    assert result["metrics"]["frames/interval_mean_ns"] > 39e6 and result["metrics"]["startup/load_ns"] > 1.5e9
+    assert {int(row["uploaded_texels"]) for row in result.frames} == {0, 512 * 512}
+    assert (result.frames[-1]["draws"], result.frames[-1]["vertices"]) == ("30", "900")
+    assert all((result.folder / segment["thumbnail"]).exists() for segment in result["segments"])
+
+
+@pytest.mark.slow
+def test_pages_are_compared_after_their_loading(lab, site):
+    page = loading_page(site)
+    result = lab.ab("--frames", 20, "--pairs", 2, page + "?30", page + "?60", finds_play=True)
+    assert result["schedule"] == "lockstep" and 0.6 < result.chosen["change"] < 1.3
+
+
 @pytest.mark.parametrize("api", APIS)
 def test_calls_and_gpu_time(lab, site, api):
     result = lab.record("--frames", 15, "--warmup-frames", 10, "--with", "calls,gpu",

@@ -85,7 +85,7 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 		.cpu_ns = sent->cpu_ns,
 		.epoch = (uint32_t)sent->epoch,
 		.settling = sent->turn_frames < collector->settling_frames,
-		.has_work = sent->has_work,
+		.has_work = true,
 		.is_new_window = sent->is_new_window,
 		.work = {.draws = sent->work.draws,
 	                 .vertices = sent->work.vertices,

@@ -155,9 +155,8 @@ struct wire_frame {
 	int32_t thread;
 	uint64_t epoch; /* with a probe on: rows of lower epochs came before its end */
 	struct wire_work work;
-	uint16_t has_work;      /* a page's frames have none */
-	uint16_t is_new_window; /* the stream's window was destroyed, and this is the first present of the
-	                           next */
+	/* The stream's window was destroyed, and this is the first present of the next. */
+	uint32_t is_new_window;
 };
 
 /* Sent with a stream's first present, and again when something in it has changed. */

@@ -84,7 +84,7 @@ static struct stream draw(const struct shape *shape, struct random *random)
 	return stream;
 }
 
-static struct segments split(const struct stream *stream)
+static struct segments split_with(const struct stream *stream, const struct captures *captures)
 {
 	struct step_finder finder = {0};
 	struct segments segments = {0};
@@ -92,11 +92,17 @@ static struct segments split(const struct stream *stream)
 	step_finder_end(&finder, stream);
 	scenes_find(&(struct scene_evidence){.stream = stream,
 	                                     .finder = &finder,
-	                                     .captures = &(struct captures){0},
-	                                     .samples = &(struct samples){0}},
+	                                     .captures = captures,
+	                                     .samples = &(struct samples){0},
+	                                     .is_open = captures->count > 0},
 	            &segments);
 	step_finder_finish(&finder);
 	return segments;
+}
+
+static struct segments split(const struct stream *stream)
+{
+	return split_with(stream, &(struct captures){0});
 }
 
 static char *kinds_of(const struct segments *segments)
@@ -164,12 +170,33 @@ TEST(a_world_that_builds_up_is_warm_up)
 	}
 }
 
+/* No frames can follow it, so the run would be left with too few. */
+TEST(a_picture_from_after_the_end_does_not_move_the_start)
+{
+	struct stream stream = draw(&(struct shape){.stretches = {{300, 10, 2, 600}}}, &(struct random){1});
+	struct captures captures = {0};
+	for (int64_t i = 0; i < 15; i++) {
+		uint32_t pixel = i < 12 ? 0 : 0xffffff;
+		captures_add(&captures, (struct capture){.time_ns = (i + 1) * 200 * MILLISECOND_NS,
+		                                         .image = capture_shrink(&pixel, 1, 1, 8)});
+	}
+	for (captures.late_count = 0; captures.late_count < 2; captures.late_count++) {
+		struct segments segments = split_with(&stream, &captures);
+		AUTO_FREE char *kinds = kinds_of(&segments);
+		assert_string_equal(kinds, captures.late_count ? "S" : "LS");
+		segments_finish(&segments);
+	}
+	captures_finish(&captures);
+	spill_free(stream.frames);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(runs_are_split_where_their_work_changes),
 		cmocka_unit_test(a_later_launch_finds_its_own_start),
 		cmocka_unit_test(a_world_that_builds_up_is_warm_up),
+		cmocka_unit_test(a_picture_from_after_the_end_does_not_move_the_start),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,6 +22,9 @@ enum {
 	AT_WAIT,
 	AT_TURN_FRAMES,
 	AT_DISTURBED,
+	AT_DRAWS,
+	AT_VERTICES,
+	AT_TEXELS,
 	FRAME_FIELDS
 };
 
@@ -102,7 +105,10 @@ static void take_frames(struct run *run, const json_t *frames)
 		                  FRAME_ABSENT,
 		                  (uint32_t)fields[AT_TURN_FRAMES] & INT32_MAX,
 		                  fields[AT_DISTURBED] != 0,
-		                  .epoch = web->document.first_epoch + number}};
+		                  .epoch = web->document.first_epoch + number,
+		                  .work = {.draws = (uint32_t)MIN(fields[AT_DRAWS], UINT32_MAX),
+		                           .vertices = (uint32_t)MIN(fields[AT_VERTICES], UINT32_MAX),
+		                           .texels = (uint32_t)MIN(fields[AT_TEXELS], UINT32_MAX)}}};
 		bool is_throttled = wait_ns >= THROTTLED_LEAST_NS && wait_ns <= THROTTLED_MOST_NS;
 		web->document.presents = number;
 		web->throttled_in_a_row = is_throttled ? web->throttled_in_a_row + 1 : 0;

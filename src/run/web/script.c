@@ -3,7 +3,7 @@
 
 extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], embedded_clock_js[],
 	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
-	embedded_webgpu_js[];
+	embedded_webgpu_js[], embedded_work_js[];
 
 /* It costs a round trip a call, which would be all that a breakdown of the frame's time shows. */
 bool web_counts_errors(const struct run *run)
@@ -59,7 +59,8 @@ char *web_script(const struct run *run)
 {
 	const char *const parts[] = {embedded_start_js,   embedded_loop_js,  embedded_queue_js,
 	                             embedded_clock_js,   embedded_marks_js, embedded_surfaces_js,
-	                             embedded_tallies_js, embedded_webgl_js, embedded_webgpu_js};
+	                             embedded_tallies_js, embedded_webgl_js, embedded_webgpu_js,
+	                             embedded_work_js};
 	struct text script = {0};
 	json_t *config = config_of(run);
 	AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);

@@ -376,7 +376,6 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		.work = {.draws = work.draws - stream->last_work.draws,
 	                 .vertices = work.vertices - stream->last_work.vertices,
 	                 .texels = work.texels - stream->last_work.texels},
-		.has_work = true,
 		.is_new_window = stream->is_new_window,
 	};
 	if (wire->header.wants_pictures)

@@ -45,10 +45,11 @@ function createLoop(page) {
     const number = ++loop.presents;
     const isPicture = wantsPicture || (pictures.size > 0 && pictures.has(number));
     // In whole microseconds, which are much quicker to print.
-    const { round } = Math;
+    const { round } = Math, { work } = page;
     outbox.frames.push(number, round(now * 1000), round((now - beganAt) * 1000),
       Math.max(round((now - drawnAt - stalled) * 1000), 0), round((now - askedAt) * 1000), turnFrames++,
-      disturbed-- > 0 ? 1 : 0);
+      disturbed-- > 0 ? 1 : 0, work.draws, round(work.vertices), round(work.texels));
+    work.draws = work.vertices = work.texels = 0;
     if (config.calls) page.tallies.close(number);
     wantsPicture = hasDrawn = false;
     stalled = 0;
@@ -116,6 +117,7 @@ function createLoop(page) {
     isHeld: false,
     firstRequest: new Promise(done => { announce = done; }),
     permission: new Promise(done => { permit = done; }),
+    awaitsGate: () => parks && limit === Infinity,
     letRun() { mayRun = true; schedule(); },
     begin() { isMeasuring = true; loop.letRun(); },
     askForPicture() { wantsPicture = isMeasuring; },

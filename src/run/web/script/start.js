@@ -1,10 +1,11 @@
 // The script that runs before a page's own: these files in one function, which ends with start(config).
 // config comes from script.c, and reports.c reads what is sent.
 /* exported start */
-/* global createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces, probeWebgl, probeWebgpu */
+/* global countWork, createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces */
+/* global probeWebgl, probeWebgpu */
 
 // Each report costs the page some 0.3 ms. The first come sooner, so that a short run has readings and ends in time.
-const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8;
+const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8, LOADING_DRAIN_MS = 50;
 
 const PAUSED_PAGE_MS = 3000;
 
@@ -133,6 +134,7 @@ function start(config) {
     probeWebgl(page);
     probeWebgpu(page);
   }
+  page.work = countWork(page);
   watchVisibility(page);
   page.drain = more => {
     const isDrawing = page.loop.presents > 0;
@@ -143,7 +145,9 @@ function start(config) {
   let drains = 0;
   (function keepDraining() {
     if (!page.loop.isHeld) page.drain();
-    realTimeout(keepDraining, page.loop.presents > 0 && ++drains > QUICK_DRAINS ? DRAIN_MS : QUICK_DRAIN_MS);
+    // Lockstep cannot park the page before it has seen the loading end.
+    if (page.loop.awaitsGate()) realTimeout(keepDraining, LOADING_DRAIN_MS);
+    else realTimeout(keepDraining, page.loop.presents > 0 && ++drains > QUICK_DRAINS ? DRAIN_MS : QUICK_DRAIN_MS);
   })();
   Object.defineProperty(window, Symbol.for("framelab"), {
     value: { ...page.loop.orders, sawError() { page.hasInvalidCalls = true; } },

@@ -1,28 +1,18 @@
 // Probes and experiments for WebGL.
 /* exported probeWebgl */
+/* global forWebglPrototypes, WEBGL_DRAWS, WEBGL_MULTI_DRAWS */
 
-// Where a draw's arguments have its vertices and its instances.
-const WEBGL_DRAWS = {
-  drawArrays: [2], drawElements: [1], drawRangeElements: [3],
-  drawArraysInstanced: [2, 3], drawElementsInstanced: [1, 4],
-  drawArraysInstancedANGLE: [2, 3], drawElementsInstancedANGLE: [1, 4],
-};
-// The same for lists, each followed by an offset. The number of draws comes last.
-const WEBGL_MULTI_DRAWS = {
-  multiDrawArraysWEBGL: [3], multiDrawElementsWEBGL: [1],
-  multiDrawArraysInstancedWEBGL: [3, 5], multiDrawElementsInstancedWEBGL: [1, 6],
-};
 const WEBGL_WAITS = /^(readPixels|getBufferSubData|getError|clientWaitSync|checkFramebufferStatus)$/;
 const WEBGL_COMPILES = /^(compileShader|linkProgram)$/;
 const TIME_ELAPSED = 0x88bf, GPU_DISJOINT = 0x8fbb, QUERY_RESULT = 0x8866, QUERY_RESULT_AVAILABLE = 0x8867;
 
-function wrapWebglDraws(page, holder, noteDraw) {
+function shrinkWebglDraws(page, holder) {
   const { noDraws, oneTriangle } = page.config.experiments;
+  if (!noDraws && !oneTriangle) return;
   // An empty draw still marks the canvas as changed, without which Chromium would fall back to 60 frames a second.
-  const most = noDraws ? 0 : oneTriangle ? 3 : Infinity;
+  const most = noDraws ? 0 : 3;
   for (const [name, [vertices, instances]] of Object.entries(WEBGL_DRAWS)) {
     page.wrap(holder, name, real => function (...values) {
-      noteDraw(values[vertices], instances ? values[instances] : 1);
       values[vertices] = Math.min(values[vertices], most);
       if (instances && oneTriangle) values[instances] = Math.min(values[instances], 1);
       return real.apply(this, values);
@@ -30,9 +20,7 @@ function wrapWebglDraws(page, holder, noteDraw) {
   }
   for (const [name, [vertices, instances]] of Object.entries(WEBGL_MULTI_DRAWS)) {
     page.wrap(holder, name, real => function (...values) {
-      const at = (place, i) => values[place][values[place + 1] + i];
-      for (let i = 0; i < values.at(-1); i++) noteDraw(at(vertices, i), instances ? at(instances, i) : 1);
-      if (most < Infinity) values[vertices] = Int32Array.from(values[vertices], count => Math.min(count, most));
+      values[vertices] = Int32Array.from(values[vertices], count => Math.min(count, most));
       if (instances && oneTriangle) values[instances] = Int32Array.from(values[instances], n => Math.min(n, 1));
       return real.apply(this, values);
     });
@@ -111,33 +99,24 @@ function probeWebgl(page) {
   const { config, tallies } = page;
   const roleOf = name => WEBGL_WAITS.test(name) ? "waits" : WEBGL_COMPILES.test(name) ? "compiles" : "plain";
   const yieldTimer = config.gpu ? timeWebglFrames(page) : real => real;
-  const wrapped = new WeakSet();
   let isInPass = false;
 
-  function noteDraw(vertices, instances) {
+  page.onWebglDraw = () => {
     if (!isInPass) tallies.count("passes");
     isInPass = true;
-    tallies.count("draws", vertices * instances);
-    tallies.count("instances", instances);
-  }
+  };
 
-  function instrument(prototype, afterCall) {
-    wrapped.add(prototype);
+  forWebglPrototypes(page, (prototype, isContext) => {
+    if (isContext && config.experiments.noFragments) pinScissor(page, prototype);
+    const afterCall = isContext && config.countsErrors ? countErrors(page, prototype) : undefined;
     if (config.calls) tallies.timeMethods(prototype, "", roleOf, afterCall);
-    wrapWebglDraws(page, prototype, noteDraw);
+    shrinkWebglDraws(page, prototype);
     page.wrap(prototype, "beginQuery", yieldTimer);
     page.wrap(prototype, "beginQueryEXT", yieldTimer);
-  }
+  });
 
   for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
     const bound = new WeakMap();
-    if (config.experiments.noFragments) pinScissor(page, prototype);
-    instrument(prototype, config.countsErrors ? countErrors(page, prototype) : undefined);
-    page.wrap(prototype, "getExtension", real => function () {
-      const extension = real.apply(this, arguments);
-      if (extension && !wrapped.has(Object.getPrototypeOf(extension))) instrument(Object.getPrototypeOf(extension));
-      return extension;
-    });
     page.wrap(prototype, "bindFramebuffer", real => function (target, framebuffer) {
       if (target !== this.READ_FRAMEBUFFER && (bound.get(this) ?? null) !== framebuffer) {
         bound.set(this, framebuffer);

@@ -7,46 +7,18 @@ const WEBGPU_WAITS = /^(mapAsync|onSubmittedWorkDone)$/;
 const WEBGPU_COMPILES = /^create(ShaderModule|RenderPipeline|ComputePipeline)$/;
 const MOST_TIMESTAMPS = 1024;
 
-function wrapWebgpuDraws(page, prototype, noteDraw) {
+function shrinkWebgpuDraws(page, prototype) {
   const { noDraws, oneTriangle } = page.config.experiments;
+  if (!noDraws && !oneTriangle) return;
   const draw = prototype.draw;
   for (const name of ["draw", "drawIndexed"]) {
     page.wrap(prototype, name, real => function (vertices, instances = 1, ...rest) {
-      noteDraw(this, vertices * instances, instances);
-      if (noDraws) return;
-      real.call(this, oneTriangle ? Math.min(vertices, 3) : vertices, oneTriangle ? Math.min(instances, 1) : instances,
-        ...rest);
+      if (!noDraws) real.call(this, Math.min(vertices, 3), Math.min(instances, 1), ...rest);
     });
-    page.wrap(prototype, `${name}Indirect`, real => function () {
-      noteDraw(this, 0, 0);
-      if (oneTriangle && !noDraws) draw.call(this, 0);
-      else if (!noDraws) real.apply(this, arguments);
+    page.wrap(prototype, `${name}Indirect`, () => function () {
+      if (!noDraws) draw.call(this, 0);
     });
   }
-}
-
-/** A bundle's draws count each time that it is executed. */
-function countWebgpuDraws(page) {
-  const recorded = new WeakMap();
-  const note = (draws, vertices, instances) => {
-    page.tallies.count("draws", vertices, draws);
-    page.tallies.count("instances", instances);
-  };
-  wrapWebgpuDraws(page, GPURenderPassEncoder.prototype, (pass, vertices, instances) => note(1, vertices, instances));
-  wrapWebgpuDraws(page, GPURenderBundleEncoder.prototype, (encoder, vertices, instances) => {
-    const [a, b, c] = recorded.get(encoder) ?? [0, 0, 0];
-    recorded.set(encoder, [a + 1, b + vertices, c + instances]);
-  });
-  page.wrap(GPURenderBundleEncoder.prototype, "finish", real => function () {
-    const bundle = real.apply(this, arguments);
-    recorded.set(bundle, recorded.get(this));
-    return bundle;
-  });
-  page.wrap(GPURenderPassEncoder.prototype, "executeBundles", real => function (given) {
-    const bundles = [...given];
-    for (const bundle of bundles) if (recorded.get(bundle)) note(...recorded.get(bundle));
-    real.call(this, bundles);
-  });
 }
 
 function countDispatches(page) {
@@ -128,7 +100,8 @@ function probeWebgpu(page) {
   if (config.experiments.noFragments) GPURenderPassEncoder.prototype.setScissorRect = () => {};
   for (const type of config.calls ? WEBGPU_TYPES : []) tallies.timeMethods(window[type].prototype, `${type}.`, roleOf);
   const addTimestamps = config.gpu ? timeWebgpuFrames(page) : (encoder, wishes) => wishes;
-  countWebgpuDraws(page);
+  shrinkWebgpuDraws(page, GPURenderPassEncoder.prototype);
+  shrinkWebgpuDraws(page, GPURenderBundleEncoder.prototype);
   countDispatches(page);
   for (const name of ["beginRenderPass", "beginComputePass"]) {
     page.wrap(GPUCommandEncoder.prototype, name, real => function (wishes) {
