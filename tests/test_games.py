@@ -31,6 +31,7 @@ def test_record_measures_the_play(lab, name):
     play = play_of(case, run.frames, run)
     assert run["first_frame"] >= int(play[0]["frame"]) - 2
     assert run["metrics"]["frames/fps"] == pytest.approx(rate_of(play), rel=0.05)
+    assert run["first_frame"] <= int(play[0]["frame"]) + len(play) // 5
     kinds = [segment["kind"] for segment in run["segments"]]
     assert kinds[-1] == "scene" and (kinds[0] == "loading") == (name != "neverball")
 

@@ -234,7 +234,10 @@ static bool may_be_splash(const struct scene_evidence *evidence, const struct pa
 		return false;
 	if (is_lighter(next->level, part->level, LIGHT_SHARE))
 		return is_light_beside_later(parts, index) && is_loading_screen(evidence, parts, index + 1);
-	return part->level.vertices < HEAVY_VERTICES || is_lighter(part->level, next->level, STREAMED_SHARE);
+	if (part->level.vertices < HEAVY_VERTICES)
+		return true;
+	return is_lighter(part->level, next->level, STREAMED_SHARE) &&
+	       !work_ever_falls(evidence->stream, part->first, part->end);
 }
 
 /* The index of the part with which the play begins. */

@@ -152,6 +152,8 @@ static size_t after_build_up(const struct stream *stream, size_t base, size_t co
 	size_t first = base;
 	while (first < middle && stream->frames[first].work.vertices < least)
 		first++;
+	if (first == middle || work_ever_falls(stream, base, first))
+		return base;
 	return first;
 }
 

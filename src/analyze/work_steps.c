@@ -15,6 +15,7 @@
 #define FAINT_STEP 1.05
 #define CONSTANT_RANGE 1.01
 #define NEW_WORK 1.1
+#define FALLEN_WORK 1.15
 /* A clear step is this many times as large as the range before it. */
 #define CLEAR_RANGES 3
 /* Later on, a faint step is one more thing in the scene. */
@@ -26,6 +27,7 @@ enum {
 	CONSTANT_BLOCKS = 5,
 	MAX_STEPS = 256,
 	LEVEL_SAMPLES = 32,
+	FALL_BLOCKS = 8,
 	/* Above the middle, so that work which comes in every second frame is seen in every block. */
 	LEVEL_THOUSANDTHS = 700,
 };
@@ -47,6 +49,19 @@ struct work_level work_level_of(const struct stream *stream, size_t first, size_
 	}
 	return (struct work_level){.draws = summary_select(draws, count, LEVEL_THOUSANDTHS),
 	                           .vertices = summary_select(vertices, count, LEVEL_THOUSANDTHS)};
+}
+
+bool work_ever_falls(const struct stream *stream, size_t first, size_t end)
+{
+	size_t block_frames = MAX((end - first) / FALL_BLOCKS, MIN_BLOCK_FRAMES);
+	double most = 0;
+	for (size_t from = first; from + block_frames <= end; from += block_frames) {
+		double vertices = work_level_of(stream, from, from + block_frames).vertices;
+		if (vertices * FALLEN_WORK < most)
+			return true;
+		most = fmax(most, vertices);
+	}
+	return false;
 }
 
 static struct range range_of(const struct work_block *blocks, size_t count, bool of_draws)

@@ -55,6 +55,10 @@ void step_finder_finish(struct step_finder *finder);
 /* Of the frames from `first` up to but not including `end`, which must not be empty. */
 struct work_level work_level_of(const struct stream *stream, size_t first, size_t end);
 
+/* The vertices rise and fall as a camera moves through a level. Those of a splash stay, and those of a world
+ * that streams in only rise. */
+bool work_ever_falls(const struct stream *stream, size_t first, size_t end);
+
 static inline struct work_level work_level_of_frame(const struct frame *frame)
 {
 	return (struct work_level){.draws = frame->work.draws, .vertices = frame->work.vertices};

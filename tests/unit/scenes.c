@@ -153,20 +153,39 @@ TEST(a_later_launch_finds_its_own_start)
 	spill_free(first.frames);
 }
 
+static size_t first_measured(const struct shape *shape, struct random *random)
+{
+	struct stream stream = draw(shape, random);
+	struct segments segments = split(&stream);
+	struct length length = {.skips_loading = true, .skipped_frames = scenes_loading_presents(&segments)};
+	scenes_bound_warmup(&segments, &length);
+	size_t first = window_choose(&stream, &length, false).first;
+	segments_finish(&segments);
+	spill_free(stream.frames);
+	return first;
+}
+
 TEST(a_world_that_builds_up_is_warm_up)
 {
 	static const struct shape shape = {
 		.stretches = {{700, 2, 8, 3000}, {50, 7, 60, 41000}, {900, 10, 90, 80000, 0.05}}};
 	struct random random = {1};
-	for (size_t try = 0; try < TRIES; try++) {
-		struct stream stream = draw(&shape, &random);
-		struct segments segments = split(&stream);
-		struct length length = {.skips_loading = true,
-		                        .skipped_frames = scenes_loading_presents(&segments)};
-		scenes_bound_warmup(&segments, &length);
-		assert_in_range(window_choose(&stream, &length, false).first, 750, 820);
-		segments_finish(&segments);
-		spill_free(stream.frames);
+	for (size_t try = 0; try < TRIES; try++)
+		assert_in_range(first_measured(&shape, &random), 750, 820);
+}
+
+TEST(a_camera_that_begins_in_a_corridor_is_play)
+{
+	struct shape shape = {.stretches = {{38, 100, 30, 1400, 0, 2000000},
+	                                    {15, 0, 300, 100000},
+	                                    {11, 0, 300, 70000},
+	                                    {12, 0, 300, 94000},
+	                                    {300, 0, 300, 270000, 0.05}}};
+	struct random random = {1};
+	for (unsigned frame_ms = 5; frame_ms < 60; frame_ms++) {
+		for (size_t i = 1; i < MAX_STRETCHES; i++)
+			shape.stretches[i].frame_ms = frame_ms;
+		assert_in_range(first_measured(&shape, &random), 38, 63);
 	}
 }
 
@@ -196,6 +215,7 @@ int main(void)
 		cmocka_unit_test(runs_are_split_where_their_work_changes),
 		cmocka_unit_test(a_later_launch_finds_its_own_start),
 		cmocka_unit_test(a_world_that_builds_up_is_warm_up),
+		cmocka_unit_test(a_camera_that_begins_in_a_corridor_is_play),
 		cmocka_unit_test(a_picture_from_after_the_end_does_not_move_the_start),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
