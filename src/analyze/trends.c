@@ -13,6 +13,8 @@
 #define LEAST_NS (2 * SECOND_NS)
 #define LEAST_DECAY 0.10
 #define LEAST_STEP 0.15
+/* A start that is this much slower than the line says was no passing burst. */
+#define SLOW_START_FACTOR 1.5
 /* A trend is an orderly rise that stands well out of the noise, or a very orderly one of any shape. */
 #define ORDERLY_TAU 0.35
 #define LEAST_STRENGTH 2.5
@@ -26,6 +28,7 @@
 enum {
 	WINDOWS = 20,
 	LASTING_WINDOWS = 7, /* longer than a burst */
+	START_WINDOWS = 3,
 	LEAST_WINDOW_FRAMES = 4,
 	LEAST_MEMORY_SAMPLES = 8
 };
@@ -77,6 +80,18 @@ static bool ends_higher(const double *levels, struct trend *trend)
 	return true;
 }
 
+/* A scene that gets lighter and then heavier again fits a line once its start is left out as a burst. */
+static void begin_at_slow_start(const double *levels, struct trend *trend)
+{
+	double first[START_WINDOWS];
+	memcpy(first, levels, sizeof(first));
+	double start = summary_select(first, START_WINDOWS, 500);
+	if (start - trend->start < log(SLOW_START_FACTOR))
+		return;
+	trend->rise -= start - trend->start;
+	trend->start = start;
+}
+
 void trends_judge_frames(const double *intervals_ns, size_t count, double more_vertices,
                          struct findings *findings)
 {
@@ -87,8 +102,9 @@ void trends_judge_frames(const double *intervals_ns, size_t count, double more_v
 	find_levels(intervals_ns, count, total_ns, levels);
 	struct trend trend = trend_fit(levels, WINDOWS);
 	bool is_straight = trend.tau >= VERY_ORDERLY_TAU;
-	if ((!is_straight && ends_higher(levels, &trend)) ||
-	    (is_trend(&trend) && expm1(trend.rise) >= LEAST_DECAY))
+	bool rises = (!is_straight && ends_higher(levels, &trend)) || is_trend(&trend);
+	begin_at_slow_start(levels, &trend);
+	if (rises && expm1(trend.rise) >= LEAST_DECAY)
 		finding_hint(findings_add(findings, "decay", SEVERITY_NOTE,
 		                          "Frames got %s slower over the run, from about %s to %s, so the "
 		                          "figures depend on its length.",

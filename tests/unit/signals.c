@@ -86,6 +86,17 @@ TEST(a_step_that_lasts_is_decay)
 	findings_finish(&findings);
 }
 
+TEST(a_scene_that_ends_as_slow_as_it_began_is_no_decay)
+{
+	double intervals_ns[FRAMES];
+	struct findings findings = {0};
+	make_frames(&hosts[0], 0.8, &(struct random){1}, intervals_ns);
+	for (size_t i = 0; i < FRAMES / 8; i++)
+		intervals_ns[i] *= 2;
+	trends_judge_frames(intervals_ns, FRAMES, NAN, &findings);
+	assert_int_equal(findings.count, 0);
+}
+
 TEST(a_slow_end_is_no_trend)
 {
 	double intervals_ns[FRAMES];
@@ -273,6 +284,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(decay_of_a_fifth_is_found_and_steady_runs_are_left_alone),
 		cmocka_unit_test(a_step_that_lasts_is_decay),
+		cmocka_unit_test(a_scene_that_ends_as_slow_as_it_began_is_no_decay),
 		cmocka_unit_test(a_slow_end_is_no_trend),
 		cmocka_unit_test(a_leak_grows_and_a_cache_levels_off),
 		cmocka_unit_test(the_scheduler_s_slices_on_a_full_host_are_no_cap),
