@@ -1,10 +1,11 @@
 /*
  * Tells loading from play, for the segments between the steps in a run's work. No rule knows any one program.
  *
- *     light, then heavy        __|""""""""""       loading, if it was short, still, or busy reading and
- * uploading short, then far longer   ---|~~~~~~~~~~~~    a splash several alike            ---|~~~|---|~~~
- * all scenes, as in a benchmark light and busy, between  """""|__|"""""      loading a long frame """"" !
- * """""       no step, so a hitch in the play
+ *     light, then heavy         __|""""""""""     loading, if it was short, still or busy
+ *     short, then far longer    ---|~~~~~~~~~     a splash
+ *     several alike             ---|~~~|---|~~    all scenes, as in a benchmark
+ *     light and busy, between   """""|__|"""""    loading
+ *     a long frame              """"" ! """""     no step, so a hitch in the play
  */
 #pragma once
 
