@@ -136,7 +136,8 @@ def test_watch_notices_a_window_that_goes_early(lab):
 def test_a_cap_that_may_be_an_unseen_gpu_is_still_warned_of(lab):
     arms = [arm("force_gl_renderer=GPU", GL, "--cap-hz", 141)] * 2
     result = lab.ab("--pairs", 1, "--frames", 30, *arms)
-    assert "under a cap of" in result.stdout and result["cap"]["hz"] == pytest.approx(141, rel=0.02)
+    assert result["cap"]["hz"] == pytest.approx(141, rel=0.02)
+    assert f"under a cap of {result['cap']['hz']:.0f} Hz" in result.stdout
     result = lab.ab("--threshold", "25%", "--frames", 30, "--keep-vsync", *arms)
     assert "on a frame cap" in result.stdout and result["authority"]["cap"] in ("capped", "maybe_capped")
 

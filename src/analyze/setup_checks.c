@@ -28,14 +28,9 @@ static const char *virtual_kind(const char *renderer)
 	                                        "VirtualBox", "Parallels", "D3D12", "Direct3D12", NULL});
 }
 
-static bool renderer_is_virtual(const char *renderer)
-{
-	return virtual_kind(renderer) != NULL;
-}
-
 bool renderer_draws_in_process(const char *renderer)
 {
-	return renderer_is_software(renderer) && !renderer_is_virtual(renderer);
+	return renderer_is_software(renderer) && !virtual_kind(renderer);
 }
 
 void setup_check_renderer(const struct surface *surface, bool requires_gpu, struct findings *findings)
