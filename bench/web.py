@@ -20,7 +20,8 @@ STOPWATCH = ("window.spent = 0; const timed = call => value => { const start = p
              "const took = performance.now() - start; "
              "spent += took; }; for (const [holder, name] of [[window, `requestAnimationFrame`], "
              "[window, `setTimeout`], [scheduler, `postTask`]]) { const real = holder[name].bind(holder); "
-             "holder[name] = (call, more) => real(timed(call), more); } window.bareRequest = requestAnimationFrame;")
+             "holder[name] = (call, more) => real(timed(call), more); } window.bareRequest = requestAnimationFrame; "
+             "window.bareDraw = WebGL2RenderingContext.prototype.drawArrays;")
 # Goes through framelab and past it by turns. Its own drawing is taken off, but not its request for the next frame.
 PAGE = """<!doctype html><canvas width=64 height=64></canvas><script>
 const gl = document.querySelector("canvas").getContext("webgl2"), sums = [0, 0];
@@ -32,6 +33,31 @@ requestAnimationFrame(function frame() {
   if (count === 1600) console.log("us", sums[0] / 0.54, sums[1] / 0.54, crossOriginIsolated);
   spent = start - performance.now();
   (side ? bareRequest : requestAnimationFrame)(frame);
+});
+</script>"""
+
+# Draws of no vertices, through framelab and past it by turns.
+DRAWING_PAGE = """<!doctype html><canvas width=64 height=64></canvas><script>
+const gl = document.querySelector("canvas").getContext("webgl2"), program = gl.createProgram(), times = [[], []];
+for (const type of [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER]) {
+  const shader = gl.createShader(type);
+  gl.shaderSource(shader, "void main() {}");
+  gl.compileShader(shader);
+  gl.attachShader(program, shader);
+}
+gl.linkProgram(program);
+gl.useProgram(program);
+WebGL2RenderingContext.prototype.bareDraw = bareDraw;
+const sides = [() => { for (let i = 0; i < 2000; i++) gl.drawArrays(gl.TRIANGLES, 0, 0); },
+               () => { for (let i = 0; i < 2000; i++) gl.bareDraw(gl.TRIANGLES, 0, 0); }];
+const medianNs = list => list.sort((a, b) => a - b)[list.length >> 1] * 1e6 / 2000;
+let count = 0;
+requestAnimationFrame(function frame() {
+  const start = performance.now(), side = ++count % 2;
+  sides[side]();
+  if (count > 100) times[side].push(performance.now() - start);
+  if (count === 300) console.log("ns", ...times.map(medianNs), crossOriginIsolated);
+  requestAnimationFrame(frame);
 });
 </script>"""
 
@@ -72,6 +98,11 @@ def script_cost() -> Iterator[Row]:
             added = statistics.median(float(through) - float(bare) for through, bare in pairs)
             yield Row(case, f"{added:.1f} µs, beside {float(pairs[0][1]):.1f} µs for the bare request",
                       "at most 20 µs", added <= 20)
+        (folder / "index.html").write_text(DRAWING_PAGE)
+        run = framelab("record", "--frames", 320, "--warmup-frames", 0, "--browser", folder / "browser", url)
+        through, bare = map(float, re.findall(r"ns (\S+) (\S+) true", run["output"])[0])
+        yield Row("counting a draw, in every run", f"{through - bare:.0f} ns, beside {bare:.0f} ns for the bare call",
+                  "at most 10 ns", through - bare <= 10)
 
 
 def spread() -> Iterator[Row]:

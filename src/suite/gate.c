@@ -183,12 +183,17 @@ static void calibrate(const json_t *calibration, struct gate_question *question,
 		note_void_calibration(result, objection);
 }
 
+static bool lists_metrics(const struct scenario *scenario)
+{
+	const struct run_options *options = &scenario->options;
+	return options->parser || options->output.scores.count > 0 || scenario->gate.budget_count > 0 ||
+	       scenario->gate.metrics.count > 0;
+}
+
 /* Such a scenario asks about the program as it is, with its cap. */
 static bool names_its_metrics(const struct scenario *scenario)
 {
-	const struct run_options *options = &scenario->options;
-	return options->has_metric || options->parser || options->frames_from ||
-	       options->output.scores.count + scenario->gate.budget_count + scenario->gate.metrics.count > 0;
+	return scenario->options.has_metric || scenario->options.frames_from || lists_metrics(scenario);
 }
 
 static bool gate_one(const struct gate_order *order, size_t index, double alpha, bool has_no_base,
@@ -216,9 +221,7 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	plan.pairs = only_tries_head(&question) ? 1 : plan.pairs;
 	plan.until_exit = !length_is_limited(&options->length);
 	/* Lockstep gives only frame times, and those only for comparing. */
-	if (options->parser || options->writes_trace ||
-	    options->output.scores.count + scenario->gate.budget_count + scenario->gate.metrics.count > 0 ||
-	    !metric_traits(options->metric).per_frame)
+	if (lists_metrics(scenario) || options->writes_trace || !metric_traits(options->metric).per_frame)
 		plan.schedule = SCHEDULE_RUNS;
 	plan.looks_past_caps = !plan.keeps_vsync && !names_its_metrics(scenario);
 	calibrate(order->calibration, &question, result);

@@ -51,10 +51,10 @@ function countWebglWork(page, work, prototype) {
     });
   }
   for (const [name, width] of Object.entries(WEBGL_UPLOADS)) {
-    page.wrap(prototype, name, real => function (...values) {
-      const pixels = values.at(-1);
-      if (pixels !== null) work.upload(pixels?.width ?? values[width], pixels?.height ?? values[width + 1]);
-      return real.apply(this, values);
+    page.wrap(prototype, name, real => function () {
+      const pixels = arguments[arguments.length - 1];
+      if (pixels !== null) work.upload(pixels?.width ?? arguments[width], pixels?.height ?? arguments[width + 1]);
+      return real.apply(this, arguments);
     });
   }
 }
@@ -87,7 +87,8 @@ function countWebgpuWork(page, work) {
     return bundle;
   });
   page.wrap(GPURenderPassEncoder.prototype, "executeBundles", real => function (given) {
-    const bundles = [...given];
+    // An iterator can be read only once.
+    const bundles = Array.isArray(given) ? given : [...given];
     for (const bundle of bundles) if (recorded.get(bundle)) work.add(...recorded.get(bundle));
     real.call(this, bundles);
   });
