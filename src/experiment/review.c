@@ -141,15 +141,39 @@ static void adopt_from_runs(struct comparison *comparison, const struct finding 
 	strings_finish(&names);
 }
 
+static bool is_in_most_runs(const struct comparison *comparison, const struct arm *arm, const char *code)
+{
+	size_t with = 0;
+	size_t all = 0;
+	for (size_t i = 0; i < arm->run_count; i++) {
+		if (!speaks(comparison, &arm->runs[i]))
+			continue;
+		all++;
+		with += findings_find(&arm->runs[i].findings, code) != NULL;
+	}
+	return 2 * with > all;
+}
+
+static bool concerns_comparison(const struct comparison *comparison, const struct arm *arm,
+                                const struct finding *finding)
+{
+	/* A comparison by a metric that needs no frames has no need to say so. */
+	if (finding->severity == SEVERITY_INVALID || string_equal(finding->code, "no_frames"))
+		return false;
+	/* One run cannot tell its own decay from the host's drift, but only its own recurs. */
+	if (string_equal(finding->code, "decay"))
+		return is_in_most_runs(comparison, arm, finding->code);
+	return true;
+}
+
 static void review_runs(struct comparison *comparison, const struct arm *arm)
 {
 	for (size_t i = 0; i < arm->run_count; i++) {
 		const struct arm_run *run = &arm->runs[i];
 		for (size_t f = 0; speaks(comparison, run) && f < run->findings.count; f++) {
 			const struct finding *finding = &run->findings.items[f];
-			/* A comparison by a metric that needs no frames has no need to say so. */
 			if (!findings_find(&comparison->findings, finding->code) &&
-			    strcmp(finding->code, "no_frames") != 0 && finding->severity != SEVERITY_INVALID)
+			    concerns_comparison(comparison, arm, finding))
 				adopt_from_runs(comparison, finding);
 		}
 	}

@@ -91,6 +91,18 @@ TEST(invalid_pairs_are_dropped_counted_and_replaced)
 	}
 }
 
+TEST(decay_is_the_programs_only_if_it_recurs)
+{
+	struct mock drifting = {.arms = {{.decays_every = 4}, {0.1, .decays_every = 3}}};
+	FINISHED struct comparison seldom = compare(&drifting, SCHEDULE_LOCKSTEP, 6, 1);
+	assert_null(findings_find(&seldom.findings, "decay"));
+
+	struct mock leaking = {.arms = {{0}, {0.1, .decays_every = 1}}};
+	FINISHED struct comparison always = compare(&leaking, SCHEDULE_LOCKSTEP, 6, 1);
+	assert_string_equal(findings_find(&always.findings, "decay")->message,
+	                    "In 6 of 12 runs (B): It got slower.");
+}
+
 TEST(a_third_arm_that_fails_costs_the_second_no_pairs)
 {
 	struct mock mock = {.arms = {{0}, {0.1}, {0.2, .fails_every = 4}}};
@@ -241,6 +253,7 @@ int main(void)
 		cmocka_unit_test(lockstep_mirrors_its_launch_order_and_displays_too),
 		cmocka_unit_test(a_clear_answer_takes_five_pairs_or_three_whole_blocks),
 		cmocka_unit_test(invalid_pairs_are_dropped_counted_and_replaced),
+		cmocka_unit_test(decay_is_the_programs_only_if_it_recurs),
 		cmocka_unit_test(a_third_arm_that_fails_costs_the_second_no_pairs),
 		cmocka_unit_test(an_arm_that_keeps_failing_ends_the_comparison),
 		cmocka_unit_test(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not),

@@ -58,7 +58,8 @@ static bool mock_start(void *self, const struct launch *launch, struct error *er
 	if (noise->heavy_tails)
 		draw = fmax(fmin(draw / sqrt(-log(random_uniform(&mock->random))), 50), -50);
 	assert_false(arm->alive);
-	arm->failed = arm->fails_every && ++arm->launches % arm->fails_every == 0;
+	arm->launches++;
+	arm->failed = arm->fails_every && arm->launches % arm->fails_every == 0;
 	for (size_t i = 0; i < MOCK_ARMS; i++) {
 		if (!mock->arms[i].alive)
 			continue;
@@ -257,6 +258,8 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	outcome->scene.wait_ns = (int64_t)arm->loading_ns;
 	if (arm->failed)
 		findings_add(&outcome->run.findings, "crashed", SEVERITY_INVALID, "It crashed.");
+	if (arm->decays_every && arm->launches % arm->decays_every == 0)
+		findings_add(&outcome->run.findings, "decay", SEVERITY_NOTE, "It got slower.");
 	metrics_set(metrics, "frames/count", (double)arm->count);
 	metrics_set(metrics, METRIC_DEFAULT, step_ns > 0 ? round(mean_ns / step_ns) * step_ns : mean_ns);
 	metrics_set(metrics, "frames/fps", 1e9 / mean_ns);

@@ -25,6 +25,7 @@ struct noise {
 struct mock_arm {
 	double effect;
 	unsigned fails_every; /* launches */
+	unsigned decays_every;
 	bool fails_beside_another;
 	bool fails_to_prepare;
 	uint64_t program_frames; /* 0: endless */
