@@ -85,3 +85,14 @@ def test_fail_on_stutter(lab, limiter):
 def test_less_stutter_is_said_and_does_not_fail(lab):
     smooth, hitching = arms([2000]) + arms([2000], "--hitch-every", 20, "--hitch-ms", 40)
     assert "A stutters more" in lab.ab("--frames", 100, "--pairs", 6, "--fail-on", "stutter", hitching, smooth).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_under_a_limiter_each_scene_is_compared_by_its_cost(lab):
+    scripts = [f"play:2000:2000:10000,play:2000:{spin_us}:100" for spin_us in (2000, 12000)]
+    process, folder = lab.begin("ab", "--pairs", 2, *(arm(GAME, "--cap-hz", 50, "--script", one) for one in scripts),
+                                finds_play=True)
+    result = lab.result(process, folder, seconds=200)
+    changes = {one["metric"]: one["change"] for one in result["comparisons"]}
+    assert abs(changes["scene=1/frames/busy_mean_ns"]) < 0.4 and changes["scene=2/frames/busy_mean_ns"] > 1

@@ -53,10 +53,11 @@ def test_the_gate_passes_an_unchanged_head_and_fails_a_regressed_one(lab):
 
 @pytest.mark.slow
 @pytest.mark.alone
-@pytest.mark.parametrize("options, code", [([], 1), (["--keep-vsync"], 0)])
-def test_the_gate_looks_past_a_cap(lab, options, code):
+@pytest.mark.parametrize("limiter, options, code", [
+    ("--cap-hz", [], 1), ("--spin-cap-hz", [], 1), ("--cap-hz", ["--keep-vsync"], 0)])
+def test_the_gate_looks_past_a_cap(lab, limiter, options, code):
     repository = Repository(lab)
-    write_manifest(lab, shell(f"exec {GAME} --cap-hz 50 --script play:0:$(cat spin):100", headless=True, frames=25,
+    write_manifest(lab, shell(f"exec {GAME} {limiter} 50 --script play:0:$(cat spin):100", headless=True, frames=25,
                               start_when="now", threshold="30%"))
     repository.commit("Start", spin="3000")
     repository.commit("Triple the work", spin="9000")

@@ -130,7 +130,8 @@ void analysis_run(struct run_result *result)
 	if (stream) {
 		frame_metrics_compute(stream, &result->window, &result->metrics);
 		scenes_mark_measured(stream, &result->window, &result->segments);
-		scenes_measure(stream, &result->window, &result->segments, &result->metrics);
+		scenes_measure(stream, &result->window, &result->segments, result->delay_ns,
+		               &result->metrics);
 		if (result->window.count > 0 && !result->origin.tool)
 			metrics_set(&result->metrics, METRIC_SPAN,
 			            (double)(result->window.total_ns + result->window.discarded_ns));

@@ -219,7 +219,8 @@ static bool is_compared(const struct comparison *comparison, const char *metric)
 		return false;
 	/* A delay in each frame is in every time but the busy one. */
 	if (comparison->cap.delay_ns)
-		return string_ends_with(metric, "_bytes") || strcmp(metric, METRIC_HITCH_SHARE) == 0;
+		return string_ends_with(metric, "_bytes") || string_ends_with(metric, METRIC_BUSY) ||
+		       string_equal(metric, METRIC_HITCH_SHARE) || string_equal(metric, METRIC_FIRST_FRAME);
 	return true;
 }
 

@@ -19,6 +19,8 @@
 /* What follows a splash is this much longer than it. Otherwise both may be scenes of a benchmark. */
 #define SPLASH_FACTOR 1.25
 #define MAX_SPLASHES_NS (2 * MAX_SPLASH_NS)
+/* A splash that draws next to nothing may be longer. Benchmarks' scenes often last 10 s. */
+#define MAX_LIGHT_SPLASH_NS (9 * SECOND_NS)
 /* A shorter scene is counted with the one before it. */
 #define MIN_SCENE_NS (500 * MILLISECOND_NS)
 #define MAX_BURST_NS (2 * SECOND_NS)
@@ -224,6 +226,19 @@ static bool is_loading_screen(const struct scene_evidence *evidence, const struc
 	       part->duration_ns < MIN_SCENE_NS;
 }
 
+/* Whether something heavy and far heavier follows it, for longer than a burst. */
+static bool leads_to_world(const struct parts *parts, size_t index)
+{
+	const struct part *part = &parts->items[index];
+	int64_t heavy_ns = 0;
+	for (const struct part *later = part + 1; later < parts->items + parts->count; later++) {
+		if (later->level.vertices >= HEAVY_VERTICES &&
+		    is_lighter(part->level, later->level, LIGHT_SHARE))
+			heavy_ns += later->duration_ns;
+	}
+	return part->level.vertices < HEAVY_VERTICES && heavy_ns >= MAX_BURST_NS;
+}
+
 static bool may_be_splash(const struct scene_evidence *evidence, const struct parts *parts, size_t index)
 {
 	const struct part *part = &parts->items[index];
@@ -231,7 +246,7 @@ static bool may_be_splash(const struct scene_evidence *evidence, const struct pa
 	if (next->began == STEP_WINDOW)
 		return true;
 	if (part->duration_ns > MAX_SPLASH_NS)
-		return false;
+		return part->duration_ns <= MAX_LIGHT_SPLASH_NS && leads_to_world(parts, index);
 	if (is_lighter(next->level, part->level, LIGHT_SHARE))
 		return is_light_beside_later(parts, index) && is_loading_screen(evidence, parts, index + 1);
 	if (part->level.vertices < HEAVY_VERTICES)
@@ -502,7 +517,7 @@ struct frame_window scenes_longest(const struct stream *stream, const struct fra
 }
 
 void scenes_measure(const struct stream *stream, const struct frame_window *window,
-                    const struct segments *segments, struct metrics *into)
+                    const struct segments *segments, int64_t delay_ns, struct metrics *into)
 {
 	static const char *const figures[] = {"frames/count", "frames/fps", METRIC_DEFAULT,
 	                                      "frames/interval_p99_ns"};
@@ -516,6 +531,9 @@ void scenes_measure(const struct stream *stream, const struct frame_window *wind
 		frame_metrics_compute(stream, &part, &all);
 		for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
 			metrics_set_under(into, prefix, figures[i], metrics_value(&all, figures[i]));
+		if (delay_ns > 0)
+			metrics_set_under(into, prefix, METRIC_BUSY,
+			                  metrics_value(&all, METRIC_DEFAULT) - (double)delay_ns);
 		metrics_finish(&all);
 	}
 }

@@ -15,7 +15,7 @@
 #include "model/metrics.h"
 #include "model/samples.h"
 
-/* What lasts longer is no splash. */
+/* What lasts longer is no splash, unless it is very light. */
 #define MAX_SPLASH_NS (5 * SECOND_NS)
 /* Long enough that a splash has ended, and its end has been found. */
 #define SPLASH_LOOKAHEAD_NS (MAX_SPLASH_NS + 500 * MILLISECOND_NS)
@@ -57,6 +57,6 @@ void scenes_mark_measured(const struct stream *stream, const struct frame_window
 /* The part of the window that lies in its longest scene. */
 struct frame_window scenes_longest(const struct stream *stream, const struct frame_window *window,
                                    const struct segments *segments);
-/* Sets scene=N/frames/… where several scenes were measured. */
+/* Sets scene=N/frames/… where several scenes were measured. `delay_ns` was added to each frame. */
 void scenes_measure(const struct stream *stream, const struct frame_window *window,
-                    const struct segments *segments, struct metrics *into);
+                    const struct segments *segments, int64_t delay_ns, struct metrics *into);

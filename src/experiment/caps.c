@@ -29,6 +29,8 @@
  * either. */
 #define AGREEING_SHARE 0.25
 #define AGREEING_PERIODS 0.03
+/* And so does the change between the arms, within twice the threshold or this share of it. */
+#define AGREEING_CHANGE_SHARE 0.15
 #define SATURATED_SHARE 0.9
 /* An arm misses the cap if its typical frame is this much too long, or one in twenty is a whole period late.
  */
@@ -178,13 +180,24 @@ static void judge_busy_time(struct comparison *comparison, const struct reading 
 	string_replace(&comparison->metric, METRIC_BUSY);
 }
 
+/* A frame that waits for a job on another thread grows with the job, and its busiest thread does not. */
+static bool show_same_change(double busy_ratio, double work_ratio, double threshold)
+{
+	if (isnan(work_ratio))
+		return true;
+	double tolerance = fmax(2 * threshold, AGREEING_CHANGE_SHARE * fabs(log(work_ratio)));
+	return fabs(log(busy_ratio / work_ratio)) <= tolerance;
+}
+
 static bool try_limiter(struct scheduler *scheduler, const struct reading *readings, size_t fastest,
                         struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
 	size_t count = comparison->arm_count;
 	double period_ns = readings[fastest].median_ns;
-	bool is_busy_time_seen = true;
+	double fastest_work_ns = NAN;
+	/* From outside, it is seen only for the run as a whole. */
+	bool is_busy_time_seen = segments_count_measured(&comparison->arms[0].segments) <= 1;
 	for (size_t i = 0; i < count; i++) {
 		size_t arm = (fastest + i) % count;
 		const struct reading *reading = &readings[arm];
@@ -203,6 +216,11 @@ static bool try_limiter(struct scheduler *scheduler, const struct reading *readi
 		double tolerance_ns = fmax(AGREEING_SHARE * work_ns, AGREEING_PERIODS * period_ns);
 		is_busy_time_seen = is_busy_time_seen && scheduler->lessons.arms[arm].is_gpu_known &&
 		                    (isnan(work_ns) || fabs(reading->busy_ns - work_ns) <= tolerance_ns);
+		if (arm == fastest)
+			fastest_work_ns = work_ns;
+		else if (!show_same_change(reading->busy_ns / readings[fastest].busy_ns,
+		                           work_ns / fastest_work_ns, comparison->threshold))
+			is_busy_time_seen = false;
 	}
 	judge_busy_time(comparison, readings, fastest);
 	/* A limiter that spins looks busy, and work that waits looks idle. The delay tells them apart in

@@ -189,6 +189,28 @@ static void settle_budget(struct experiment *experiment)
 	}
 }
 
+/* Under vsync all arms advance alike, so the warm-up runs cannot show whether the play follows frames or
+ * time. */
+static bool play_without_vsync(struct experiment *experiment, struct error *error)
+{
+	struct scheduler *scheduler = &experiment->scheduler;
+	struct length length = choose_warmup_length(experiment->plan, &scheduler->lessons);
+	bool is_sound = true;
+	length.lookahead_ns = 0;
+	for (size_t arm = 0; is_sound && arm < scheduler->lessons.count && !scheduler_must_stop(scheduler);
+	     arm++) {
+		struct launch launch = schedule_launch(scheduler, arm, length);
+		struct outcome outcome;
+		launch.purpose = "uncapped";
+		is_sound = schedule_run(scheduler, &launch, &outcome, error);
+		if (arm_run_is_valid(&outcome.run))
+			lessons_learn_play(&scheduler->lessons.arms[arm], &outcome);
+		arm_run_finish(&outcome.run);
+		outcome_finish(&outcome);
+	}
+	return is_sound;
+}
+
 static bool prepare_pairs(struct experiment *experiment, struct error *error)
 {
 	struct comparison *comparison = experiment->comparison;
@@ -203,6 +225,9 @@ static bool prepare_pairs(struct experiment *experiment, struct error *error)
 	lessons_reconcile(&experiment->scheduler.lessons);
 	steering_choose_length(&experiment->steering);
 	if (experiment->plan->looks_past_caps && !caps_settle(&experiment->scheduler, error))
+		return false;
+	if (comparison->cap.remedy == CAP_REMEDY_NO_VSYNC && chooses_length(experiment->plan) &&
+	    !play_without_vsync(experiment, error))
 		return false;
 	/* Without vsync, the frames may now be far shorter. */
 	steering_choose_length(&experiment->steering);

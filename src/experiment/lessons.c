@@ -10,6 +10,15 @@
  * begin. */
 #define SAME_COUNT_SHARE 0.02
 
+void lessons_learn_play(struct arm_lessons *arm, const struct outcome *outcome)
+{
+	arm->frame_ns = metrics_value(&outcome->run.metrics, METRIC_DEFAULT);
+	arm->play = outcome->play;
+	arm->ended_by_itself = outcome->ended_by_itself;
+	arm->slices = outcome->slices;
+	arm->profile = outcome->profile;
+}
+
 void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns)
 {
 	const struct metrics *metrics = &warmup->run.metrics;
@@ -17,19 +26,15 @@ void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_
 		.scene = warmup->scene,
 		.warmup_frames = warmup->warmup_frames,
 		.warmup_ns = metrics_value(metrics, "frames/warmup_ns"),
-		.frame_ns = metrics_value(metrics, METRIC_DEFAULT),
 		.launch_ns = fmax((double)took_ns - warmup->play.ns, 0),
-		.play = warmup->play,
-		.ended_by_itself = warmup->ended_by_itself,
 		.cpu_pressure = metrics_value(metrics, "host/cpu_pressure_median_share"),
 		.hitch_share = metrics_value(metrics, METRIC_HITCH_SHARE),
 		.may_be_capped = warmup->may_be_capped,
 		.has_vsync = warmup->has_vsync,
 		.is_gpu_known = warmup->is_gpu_known,
 		.is_page = warmup->is_page,
-		.slices = warmup->slices,
-		.profile = warmup->profile,
 	};
+	lessons_learn_play(&lessons->arms[lessons->count - 1], warmup);
 }
 
 /* A cut in the picture may be seen in one arm alone, and the arms must still measure the same part. */

@@ -23,6 +23,8 @@ struct lessons {
 };
 
 void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns);
+/* Replaces what is known of the arm's play by what this run of it showed. */
+void lessons_learn_play(struct arm_lessons *arm, const struct outcome *outcome);
 /* After the last arm: makes the arms agree on where the play begins. */
 void lessons_reconcile(struct lessons *lessons);
 /* The arm with the longest frames. */

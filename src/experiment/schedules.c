@@ -236,6 +236,9 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	double scenes = fmax((double)segments_count_measured(&comparison->arms[0].segments), 1);
 	checks.frames[TURN_STRETCH] =
 		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames / scenes);
+	/* One that is measured takes nothing from a scene. */
+	if (scheduler->measures_checks && CHECK_FACTOR * usual <= frames / 2)
+		checks.frames[TURN_STRETCH] = fmax(checks.frames[TURN_STRETCH], CHECK_FACTOR * usual);
 	checks.frames[TURN_LONG] =
 		fmin((double)scheduler->long_turn.frames, LONG_TURN_SHARE * checks.frames[TURN_STRETCH]);
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {

@@ -58,6 +58,7 @@ static void begin_anew(struct steering *steering)
 	memset(scheduler->backlogs, 0, sizeof(scheduler->backlogs));
 	memset(steering->checks, 0, sizeof(steering->checks));
 	memset(steering->steadiness, 0, sizeof(steering->steadiness));
+	memset(steering->departures, 0, sizeof(steering->departures));
 	if (steering->is_shortened)
 		set_length(steering, comparison->length);
 	steering->is_shortened = false;
@@ -214,9 +215,17 @@ void steering_fit_budget(struct steering *steering, double left_ns)
 	double play_ns =
 		fmax((left_ns / PAIRS_TO_FIT - launches_ns(lessons)) / (double)lessons->count, MIN_FITTED_NS);
 	double share = play_ns / scheduler->play_ns;
-	if (may_shorten(steering) && share * PLAY_SLICES < PLAY_SLICES - 1 &&
-	    seemed_steady(lessons, (size_t)ceil(share * PLAY_SLICES)))
-		shorten(steering, share);
+	if (!may_shorten(steering) || !(share * PLAY_SLICES < PLAY_SLICES - 1))
+		return;
+	size_t slices = (size_t)ceil(share * PLAY_SLICES);
+	if (!seemed_steady(lessons, slices))
+		return;
+	for (size_t arm = 1; arm < lessons->count; arm++) {
+		struct steadiness steadiness = {0};
+		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+		steering->departures[arm] = steadiness.departures[slices];
+	}
+	shorten(steering, share);
 }
 
 static bool is_steady_for(const struct steering *steering, size_t slices)
@@ -375,6 +384,25 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");
 }
 
+/* `same` must not rest on the first part of a play whose rest may differ. */
+static void widen_to_whole_play(const struct steering *steering, size_t arm)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	struct contrast *contrast = &comparison->contrasts[arm - 1];
+	double departure = is_about_rate(comparison) ? -steering->departures[arm] : steering->departures[arm];
+	double change = (1 + contrast->change) * exp(-departure) - 1;
+	if (contrast->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
+		return;
+	contrast_widen(contrast, change, comparison->threshold);
+	finding_hint(
+		findings_add(
+			&comparison->findings, "play_cut_short", SEVERITY_NOTE,
+			"The budget paid only for the first part of the play. By the warm-up runs, all of it "
+			"may differ by %s in %s, so the interval was widened.",
+			format_signed_percent(change).text, comparison->arms[arm].name),
+		"Raise --budget, or leave it out.");
+}
+
 /* Of the arm that played for longest. 0 if none has a valid run in that pair. */
 static double span_of_pair(const struct comparison *comparison, size_t pair)
 {
@@ -419,6 +447,7 @@ void steering_conclude(const struct steering *steering)
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (is_contested(steering, arm, &result))
 			widen_to_check(steering, arm, result);
+		widen_to_whole_play(steering, arm);
 	}
 	comparison->coverage = coverage_of(steering);
 }

@@ -20,6 +20,9 @@ struct steering {
 	/* By arm, over the pairs that count. */
 	struct turn_checks checks[COMPARISON_MOST_ARMS];
 	struct steadiness steadiness[COMPARISON_MOST_ARMS];
+	/* Where a budget cut the pairs short: the log ratio in that part of the warm-up runs, less that in
+	 * all. */
+	double departures[COMPARISON_MOST_ARMS];
 };
 
 /* After the warm-up runs: the length, and then the schedule. */

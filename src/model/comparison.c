@@ -123,7 +123,8 @@ const struct contrast *comparison_find_contrast(const struct comparison *compari
 const struct contrast *comparison_scene_contrast(const struct comparison *comparison, size_t arm,
                                                  size_t number)
 {
-	AUTO_FREE char *metric = string_format(METRIC_OF_SCENE "%zu/" METRIC_DEFAULT, number);
+	const char *figure = comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ? METRIC_BUSY : METRIC_DEFAULT;
+	AUTO_FREE char *metric = string_format(METRIC_OF_SCENE "%zu/%s", number, figure);
 	bool is_alone = segments_count_measured(&comparison->arms[0].segments) == 1;
 	return comparison_find_contrast(comparison, arm, is_alone ? comparison->metric : metric);
 }

@@ -297,6 +297,7 @@ struct metric_traits metric_traits(const char *name)
 		/* Each more that is compared widens the intervals of all. */
 		if (metric_of_part_frames(name))
 			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
+			                     !string_ends_with(name, METRIC_BUSY) &&
 			                     (!string_ends_with(name, "/interval_p99_ns") ||
 			                      string_starts_with(name, METRIC_OF_SCENE));
 		return traits;

@@ -49,8 +49,9 @@ static bool is_gated(const struct gate_question *question, const struct comparis
 		return strings_match(&scenario->gate.metrics, metric);
 	if (comparison->schedule == SCHEDULE_LOCKSTEP && (!traits.per_frame || traits.is_rare))
 		return false;
-	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME && string_equal(metric, METRIC_BUSY))
-		return true;
+	/* A delay in each frame is in every time but the busy one. */
+	if (comparison->cap.delay_ns && string_ends_with(metric, "_ns"))
+		return false;
 	if (!metric_is_known(metric))
 		return !string_ends_with(metric, "/samples");
 	/* A benchmark may choose its own length. */
@@ -70,7 +71,12 @@ static void choose_metrics(const struct gate_question *question, const struct co
 		if (first->checks[i].outcome == GATE_REGRESSED)
 			names_add_string(names, first->checks[i].metric);
 	}
-	for (size_t i = 0; !first && !question->has_no_base && i < metrics->count; i++) {
+	if (first || question->has_no_base)
+		return;
+	/* The warm-up run lacks it where the limiter spins. */
+	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME)
+		names_add_string(names, METRIC_BUSY);
+	for (size_t i = 0; i < metrics->count; i++) {
 		if (is_gated(question, comparison, metrics->items[i].name))
 			names_add_string(names, metrics->items[i].name);
 	}

@@ -112,6 +112,26 @@ TEST(an_effect_of_long_turns_moves_it_to_whole_runs)
 	assert_between(simulate("long-turn effect", (struct mock_arm){0}, b, 0).switched, 0.95, 1);
 }
 
+TEST(long_turns_are_checked_in_a_short_play_too)
+{
+	struct mock_arm a = {.program_ns = 3.5e9, .queues = true};
+	struct mock_arm b = {.program_ns = 3.5e9, .early_effect = 0.6, .early_ns = 300e6, .queues = true};
+	assert_between(simulate("long-turn effect, short play", a, b, 0).switched, 0.9, 1);
+}
+
+TEST(pairs_that_a_budget_cuts_short_give_no_false_same)
+{
+	struct mock mock = {.arms = {{0}, {.late_effect = 0.2, .late_from_ns = 5e9}}};
+	struct plan plan = mock_plan(2, SCHEDULE_AUTO, 1);
+	plan.budget_ns = 60 * SECOND_NS;
+	plan.has_default_budget = false;
+	struct comparison comparison = mock_compare(&mock, &plan);
+	assert_non_null(findings_find(&comparison.findings, "play_cut_short"));
+	assert_int_equal(comparison.contrasts[0].verdict, VERDICT_INCONCLUSIVE);
+	assert_between(comparison.contrasts[0].high, 0.08, 0.1);
+	comparison_finish(&comparison);
+}
+
 TEST(work_that_lands_in_discarded_frames_is_found)
 {
 	struct rates rates =
@@ -154,6 +174,20 @@ TEST(arms_on_a_cap_are_compared_by_their_cost)
 	assert_said(compare_capped(synced, 2), "with vsync lifted from 60.0 Hz, which both meet", 2);
 }
 
+TEST(a_job_that_the_frame_waits_for_counts_under_a_cap)
+{
+	assert_said(compare_capped((struct mock_arm){.cap_ns = 1e9 / 60, .effect_is_job = true}, 0.2),
+	            "slower", 0.2);
+}
+
+TEST(a_timedemo_under_vsync_is_compared_on_the_same_frames)
+{
+	struct mock_arm demo = {.cap_ns = 1e9 / 60, .has_vsync = true, .program_frames = 3000};
+	struct comparison comparison = compare_capped(demo, 1.5);
+	assert_int_equal(comparison.length.frames, 3000);
+	comparison_finish(&comparison);
+}
+
 TEST(caps_of_their_own_are_the_change_that_a_player_gets)
 {
 	struct mock mock = {host, {{.cap_ns = 1e9 / 60}, {.cap_ns = 1e9 / 30}}};
@@ -171,9 +205,13 @@ int main(void)
 		cmocka_unit_test(rare_hitches_count_in_the_mean_and_as_stutter),
 		cmocka_unit_test(an_effect_of_short_turns_moves_the_comparison_to_long_ones),
 		cmocka_unit_test(an_effect_of_long_turns_moves_it_to_whole_runs),
+		cmocka_unit_test(long_turns_are_checked_in_a_short_play_too),
+		cmocka_unit_test(pairs_that_a_budget_cuts_short_give_no_false_same),
 		cmocka_unit_test(work_that_lands_in_discarded_frames_is_found),
 		cmocka_unit_test(under_a_cap_the_busy_time_is_checked),
 		cmocka_unit_test(arms_on_a_cap_are_compared_by_their_cost),
+		cmocka_unit_test(a_job_that_the_frame_waits_for_counts_under_a_cap),
+		cmocka_unit_test(a_timedemo_under_vsync_is_compared_on_the_same_frames),
 		cmocka_unit_test(caps_of_their_own_are_the_change_that_a_player_gets),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

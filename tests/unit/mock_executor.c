@@ -231,8 +231,11 @@ static void describe_cap(const struct mock_arm *arm, double mean_ns, struct outc
 	outcome->has_vsync = arm->has_vsync && !arm->launch.lifts_vsync;
 	outcome->is_gpu_known = true;
 	metrics_set(metrics, "frames/interval_median_ns", mean_ns);
+	double busy_ns = arm->busy_ns / (double)arm->count;
+	if (is_held && arm->effect_is_job)
+		busy_ns /= 1 + arm->effect;
 	if (!is_held || !arm->cap_spins)
-		metrics_set(metrics, METRIC_BUSY, arm->busy_ns / (double)arm->count);
+		metrics_set(metrics, METRIC_BUSY, busy_ns);
 	if (is_held)
 		findings_add(&outcome->run.findings, "frame_cap", SEVERITY_NOTE, "It is capped.");
 }

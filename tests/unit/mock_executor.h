@@ -38,8 +38,9 @@ struct mock_arm {
 	double hitch_ns;
 	double early_effect; /* for so long after each park, and never in a run that is not parked */
 	double early_ns;
-	double job_share; /* of each frame. After a park, all of a turn's jobs land in its first frame */
-	double cap_ns;    /* a limiter's period */
+	double job_share;   /* of each frame. After a park, all of a turn's jobs land in its first frame */
+	double cap_ns;      /* a limiter's period */
+	bool effect_is_job; /* on another thread, which the frame waits for */
 	bool cap_spins, has_vsync, queues;
 
 	bool alive, launched, failed;

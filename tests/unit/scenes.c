@@ -42,6 +42,7 @@ static const struct shape shapes[] = {
          1002,
          {{1000, 1.2, 8, 4600}, {1000, 9, 90, 120000, 0.05}}},
 	{"a splash with about as many draws", "LS", 1002, {{1000, 3, 2, 5070}, {1500, 5, 2, 6306}}},
+	{"a long, light splash", "LS", 3002, {{3000, 2, 2, 600}, {500, 20, 200, 90000, 0.2}}},
 	{"a splash and then loading",
          "LS",
          302,
