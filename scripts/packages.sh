@@ -10,7 +10,7 @@ demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
 program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
 	mesa-vulkan-drivers python3 python3-scipy python3-pil stress-ng glslang-tools)
 quick_game_packages=(iproute2 love godot3 neverball)
-slow_game_packages=(supertuxkart openarena minetest)
+slow_game_packages=(supertuxkart openarena minetest dsda-doom freedoom)
 test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pytest python3-pytest-xdist git locales
 	procps bsdutils vulkan-tools vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2
 	weston apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium

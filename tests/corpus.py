@@ -2,6 +2,7 @@
 import math
 import shutil
 import statistics
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +73,21 @@ def neverball(folder: Path, is_costly: bool) -> list[str]:
     return [*home_in(folder), "/usr/games/neverball", "--replay", "/usr/share/games/neverball/gui/demo1.nbr"]
 
 
+def lump_of(wad: Path, name: bytes) -> bytes:
+    data = wad.read_bytes()
+    count, directory = struct.unpack_from("<ii", data, 4)
+    entries = struct.iter_unpack("<ii8s", data[directory:directory + 16 * count])
+    return next(data[start:start + size] for start, size, label in entries if label.rstrip(b"\0") == name)
+
+
+def doom(folder: Path, is_costly: bool) -> list[str]:
+    wad = Path("/usr/share/games/doom/freedoom2.wad")
+    home = home_in(folder)
+    (folder / "demo.lmp").write_bytes(lump_of(wad, b"DEMO1"))
+    return [*home, "/usr/games/dsda-doom", "-iwad", str(wad), "-nosound", "-vidmode", "gl",
+            "-geom", "800x600w" if is_costly else "480x360w", "-timedemo", f"{folder}/demo.lmp"]
+
+
 @dataclass(frozen=True)
 class Case:
     arm: Arm
@@ -79,6 +95,8 @@ class Case:
     play: Sequence[str]
     # In a run with default options, the play follows the first frame that has so many vertices.
     min_vertices: int = 0
+    # No frame before this one is play, whatever it draws.
+    min_frame: int = 0
     # The arms without their limiter, where they have one.
     uncapped: Arm | None = None
 
@@ -98,6 +116,8 @@ GAMES = {
     "godot": Case(godot, after("output:^playing", 5), min_vertices=10_000),
     "love": Case(love, after("output:^playing", 5), min_vertices=6_000),
     "neverball": Case(neverball, after("now", 5)),
+    # It draws its level once, and then melts the title away in about 42 frames.
+    "doom": Case(doom, after("now", 50, "--frames", "1390"), min_vertices=100, min_frame=10),
 }
 
 
@@ -151,7 +171,8 @@ def truth_of(case: Case, folder: Path, record: Callable[..., dict[str, Any]], pa
 def play_of(case: Case, frames: list[dict[str, str]], run: dict[str, Any]) -> list[dict[str, str]]:
     """The rows of a run's frames.csv that are play, up to its last measured frame."""
     rows = [row for row in frames if int(row["stream"]) == run["stream"] and int(row["frame"]) <= run["last_frame"]]
-    first = next(index for index, row in enumerate(rows) if int(row["vertices"]) >= case.min_vertices)
+    first = next(index for index, row in enumerate(rows)
+                 if int(row["vertices"]) >= case.min_vertices and int(row["frame"]) >= case.min_frame)
     # A game loads its level in the frame that first draws it, and the driver compiles in the next.
     return rows[first + 2:]
 

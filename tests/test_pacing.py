@@ -55,7 +55,9 @@ def test_same_is_never_said_of_capped_arms_without_a_warning(lab):
 
 
 def test_decay_and_memory_growth(lab):
-    result = lab.record("--duration", "3s", GL, "--sleep-us", 5000, "--decay-ns", 50000, "--leak-kib", 512)
+    # Where a sample is costly, the default period grows until three seconds hold too few for a trend.
+    result = lab.record("--duration", "3s", "--sample-every", "100ms", GL, "--sleep-us", 5000, "--decay-ns", 50000,
+                        "--leak-kib", 512)
     assert {"decay", "memory_growth"} <= result.codes
 
 

@@ -139,6 +139,7 @@ def test_calls_and_gpu_time(lab, site, api):
     assert "calls/redundant_per_frame" not in result["metrics"]
 
 
+@pytest.mark.slow
 def test_a_sweep_over_shader_cost_rises_in_order_and_never_outruns_the_gpu(lab, site):
     result = lab.measure("sweep", "--no-vsync", "--frames", 10, "--warmup-frames", 4, "--pairs", 1, "--schedule",
                          "lockstep", "--knob", "cost=1,100,300", "--setup-js", "app.set({ cost: {cost} })",

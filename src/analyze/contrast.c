@@ -213,15 +213,19 @@ static enum family family_of(const char *metric)
 	return metric_is_of_trace(metric) ? FAMILY_OF_SCOPES : FAMILY_OF_RUN;
 }
 
+bool comparison_spoils(const struct comparison *comparison, const char *metric)
+{
+	bool survives_delay = string_ends_with(metric, "_bytes") || string_ends_with(metric, "per_frame") ||
+	                      string_ends_with(metric, METRIC_BUSY) ||
+	                      string_equal(metric, METRIC_HITCH_SHARE) ||
+	                      string_equal(metric, METRIC_FIRST_FRAME);
+	return comparison->cap.delay_ns > 0 && !survives_delay;
+}
+
 static bool is_compared(const struct comparison *comparison, const char *metric)
 {
-	if (strcmp(metric, comparison->metric) == 0 || metric_traits(metric).descriptive)
-		return false;
-	/* A delay in each frame is in every time but the busy one. */
-	if (comparison->cap.delay_ns)
-		return string_ends_with(metric, "_bytes") || string_ends_with(metric, METRIC_BUSY) ||
-		       string_equal(metric, METRIC_HITCH_SHARE) || string_equal(metric, METRIC_FIRST_FRAME);
-	return true;
+	return strcmp(metric, comparison->metric) != 0 && !metric_traits(metric).descriptive &&
+	       !comparison_spoils(comparison, metric);
 }
 
 void comparison_judge_others(struct comparison *comparison)

@@ -23,3 +23,5 @@ struct contrast comparison_contrast(const struct comparison *comparison, size_t 
 bool comparison_judge(struct comparison *comparison);
 /* After comparison_judge(): appends the contrasts of the other metrics. */
 void comparison_judge_others(struct comparison *comparison);
+/* Whether the delay that was added to each frame, to get past a cap, is in that metric. */
+bool comparison_spoils(const struct comparison *comparison, const char *metric);

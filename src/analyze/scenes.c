@@ -255,6 +255,17 @@ static bool may_be_splash(const struct scene_evidence *evidence, const struct pa
 	       !work_ever_falls(evidence->stream, part->first, part->end);
 }
 
+/* A level's first view can be as steady as a splash, until the player moves. */
+static bool is_like_later_play(const struct stream *stream, const struct parts *parts, size_t index)
+{
+	for (const struct part *later = parts->items + index + 1; later < parts->items + parts->count;
+	     later++) {
+		if (work_wanders_near(stream, later->first, later->end, parts->items[index].level))
+			return true;
+	}
+	return false;
+}
+
 /* The index of the part with which the play begins. */
 static size_t find_play(const struct scene_evidence *evidence, const struct parts *parts)
 {
@@ -266,6 +277,9 @@ static size_t find_play(const struct scene_evidence *evidence, const struct part
 		if (is_loading_screen(evidence, parts, last)) {
 			sure = last + 1;
 			splashes_ns = 0;
+		} else if (sure > 0 && sure == last && part->level.vertices < HEAVY_VERTICES &&
+		           is_like_later_play(evidence->stream, parts, last)) {
+			return last;
 		} else if (may_be_splash(evidence, parts, last) &&
 		           splashes_ns + part->duration_ns <= MAX_SPLASHES_NS) {
 			splashes_ns += part->duration_ns;

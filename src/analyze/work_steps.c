@@ -75,13 +75,54 @@ static struct range range_of(const struct work_block *blocks, size_t count, bool
 	return range;
 }
 
+static double gap_between(struct range old, struct range new)
+{
+	return fmax(new.low - old.high, old.low - new.high);
+}
+
+static bool is_near(const struct work_block *blocks, size_t count, struct work_level level, bool of_draws)
+{
+	struct range range = range_of(blocks, count, of_draws);
+	struct range point = range_of(&(struct work_block){.level = level}, 1, of_draws);
+	return gap_between(range, point) <= range.high - range.low;
+}
+
+bool work_wanders_near(const struct stream *stream, size_t first, size_t end, struct work_level level)
+{
+	struct work_block blocks[FALL_BLOCKS];
+	size_t block_frames = (end - first) / FALL_BLOCKS;
+	if (block_frames < MIN_BLOCK_FRAMES || !work_ever_falls(stream, first, end))
+		return false;
+	for (size_t i = 0; i < FALL_BLOCKS; i++)
+		blocks[i].level =
+			work_level_of(stream, first + i * block_frames, first + (i + 1) * block_frames);
+	return is_near(blocks, FALL_BLOCKS, level, true) && is_near(blocks, FALL_BLOCKS, level, false);
+}
+
+/*
+ * The widest gap that is left when one of the first `before` blocks is left out. A game may draw its level
+ * once in the middle of its loading screen. The last few stay, as they show the level that the step leaves.
+ */
+static double gap_without_one(const struct work_block *blocks, size_t before, struct range new, bool of_draws)
+{
+	double widest = -INFINITY;
+	for (size_t odd = 0; odd + LASTING_BLOCKS < before; odd++) {
+		struct range earlier = range_of(blocks, odd, of_draws);
+		struct range later = range_of(blocks + odd + 1, before - odd - 1, of_draws);
+		struct range old = {.low = fmin(earlier.low, later.low),
+		                    .high = fmax(earlier.high, later.high)};
+		widest = fmax(widest, gap_between(old, new));
+	}
+	return widest;
+}
+
 /* Whether draws or vertices step before the last `after` blocks. */
 static bool has_step(const struct step_finder *finder, size_t after, bool of_draws, enum step_kind *kind)
 {
 	size_t before = finder->block_count - after;
 	struct range old = range_of(finder->blocks, before, of_draws);
 	struct range new = range_of(finder->blocks + before, after, of_draws);
-	double gap = fmax(new.low - old.high, old.low - new.high);
+	double gap = gap_between(old, new);
 	double width = old.high - old.low;
 	if (gap >= log(LARGE_STEP)) {
 		*kind = STEP_CLEAR;
@@ -89,7 +130,8 @@ static bool has_step(const struct step_finder *finder, size_t after, bool of_dra
 	}
 	if (after < LASTING_BLOCKS || before < LASTING_BLOCKS)
 		return false;
-	if (gap >= log(CLEAR_STEP) && gap >= CLEAR_RANGES * width) {
+	if ((gap >= log(CLEAR_STEP) && gap >= CLEAR_RANGES * width) ||
+	    gap_without_one(finder->blocks, before, new, of_draws) >= log(LARGE_STEP)) {
 		*kind = STEP_CLEAR;
 		return true;
 	}

@@ -58,6 +58,8 @@ struct work_level work_level_of(const struct stream *stream, size_t first, size_
 /* The vertices rise and fall as a camera moves through a level. Those of a splash stay, and those of a world
  * that streams in only rise. */
 bool work_ever_falls(const struct stream *stream, size_t first, size_t end);
+/* Whether the work rises and falls, and that level is no further from its range than the range is wide. */
+bool work_wanders_near(const struct stream *stream, size_t first, size_t end, struct work_level level);
 
 static inline struct work_level work_level_of_frame(const struct frame *frame)
 {

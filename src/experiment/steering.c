@@ -58,7 +58,7 @@ static void begin_anew(struct steering *steering)
 	memset(scheduler->backlogs, 0, sizeof(scheduler->backlogs));
 	memset(steering->checks, 0, sizeof(steering->checks));
 	memset(steering->steadiness, 0, sizeof(steering->steadiness));
-	memset(steering->departures, 0, sizeof(steering->departures));
+	steering->fitted_slices = 0;
 	if (steering->is_shortened)
 		set_length(steering, comparison->length);
 	steering->is_shortened = false;
@@ -89,12 +89,18 @@ static bool has_stated_turns(const struct plan *plan)
 	return plan->turn_frames || plan->settling_frames;
 }
 
+static struct steadiness steadiness_of_warmups(const struct lessons *lessons, size_t arm)
+{
+	struct steadiness steadiness = {0};
+	steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+	return steadiness;
+}
+
 /* Whether the warm-up runs showed about the same change early in the play as in all of it. */
 static bool seemed_steady(const struct lessons *lessons, size_t slices)
 {
 	for (size_t arm = 1; arm < lessons->count; arm++) {
-		struct steadiness steadiness = {0};
-		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+		struct steadiness steadiness = steadiness_of_warmups(lessons, arm);
 		if (!steadiness_is_plausible(&steadiness, slices))
 			return false;
 	}
@@ -220,11 +226,7 @@ void steering_fit_budget(struct steering *steering, double left_ns)
 	size_t slices = (size_t)ceil(share * PLAY_SLICES);
 	if (!seemed_steady(lessons, slices))
 		return;
-	for (size_t arm = 1; arm < lessons->count; arm++) {
-		struct steadiness steadiness = {0};
-		steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
-		steering->departures[arm] = steadiness.departures[slices];
-	}
+	steering->fitted_slices = slices;
 	shorten(steering, share);
 }
 
@@ -389,7 +391,12 @@ static void widen_to_whole_play(const struct steering *steering, size_t arm)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
 	struct contrast *contrast = &comparison->contrasts[arm - 1];
-	double departure = is_about_rate(comparison) ? -steering->departures[arm] : steering->departures[arm];
+	if (!steering->fitted_slices)
+		return;
+	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->lessons, arm);
+	double departure = steadiness.departures[steering->fitted_slices];
+	if (is_about_rate(comparison))
+		departure = -departure;
 	double change = (1 + contrast->change) * exp(-departure) - 1;
 	if (contrast->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
 		return;

@@ -22,7 +22,7 @@ struct steering {
 	struct steadiness steadiness[COMPARISON_MOST_ARMS];
 	/* Where a budget cut the pairs short: the log ratio in that part of the warm-up runs, less that in
 	 * all. */
-	double departures[COMPARISON_MOST_ARMS];
+	size_t fitted_slices; /* of the play, if the budget pays for no more; otherwise 0 */
 };
 
 /* After the warm-up runs: the length, and then the schedule. */

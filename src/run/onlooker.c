@@ -243,6 +243,11 @@ bool onlooker_end(struct run *run, struct error *error)
 	self->has_ended = true;
 	if (!collect_pictures(run, error) || !take_sample(run, SAMPLE_LAST, error))
 		return false;
+	/* A short run can be over before the first search, and its thumbnail needs the window. */
+	self->next_search_ns = 0;
+	if (!self->window.window && !run->spec.options->skips_thumbnails && !needs_pictures(run) &&
+	    !find_window(run, error))
+		return false;
 	watcher_destroy(self->watcher);
 	self->watcher = NULL;
 	thumbnails_end(run);

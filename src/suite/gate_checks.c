@@ -49,8 +49,7 @@ static bool is_gated(const struct gate_question *question, const struct comparis
 		return strings_match(&scenario->gate.metrics, metric);
 	if (comparison->schedule == SCHEDULE_LOCKSTEP && (!traits.per_frame || traits.is_rare))
 		return false;
-	/* A delay in each frame is in every time but the busy one. */
-	if (comparison->cap.delay_ns && string_ends_with(metric, "_ns"))
+	if (comparison_spoils(comparison, metric))
 		return false;
 	if (!metric_is_known(metric))
 		return !string_ends_with(metric, "/samples");
@@ -66,14 +65,15 @@ static void choose_metrics(const struct gate_question *question, const struct co
                            struct names *names)
 {
 	const struct gate_scenario *first = question->first;
-	const struct metrics *metrics = &comparison->arms[1].runs[0].metrics;
 	for (size_t i = 0; first && i < first->check_count; i++) {
 		if (first->checks[i].outcome == GATE_REGRESSED)
 			names_add_string(names, first->checks[i].metric);
 	}
 	if (first || question->has_no_base)
 		return;
-	/* The warm-up run lacks it where the limiter spins. */
+	/* The names come from the warm-up run, so that they stay as pairs are added. It has no busy time
+	 * where the limiter spins. */
+	const struct metrics *metrics = &comparison->arms[1].runs[0].metrics;
 	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME)
 		names_add_string(names, METRIC_BUSY);
 	for (size_t i = 0; i < metrics->count; i++) {
