@@ -30,6 +30,8 @@ base_sources = files(
   'base/memory.c',
   'base/process_tree.c',
   'base/redact.c',
+  'base/secret_names.c',
+  'base/secrets.c',
   'base/text.c',
   'base/units.c',
   'base/words.c',
@@ -81,13 +83,16 @@ host_sources = files(
   'analyze/visits.c',
   'analyze/window.c',
   'analyze/work_steps.c',
+  'base/inputs.c',
   'base/invocation.c',
+  'base/journal.c',
   'base/map.c',
   'base/names.c',
   'base/order.c',
   'base/pattern.c',
   'base/spill.c',
   'base/thread.c',
+  'base/writing.c',
   'experiment/bisect.c',
   'experiment/caps.c',
   'experiment/choices.c',
@@ -121,7 +126,9 @@ host_sources = files(
   'formats/json.c',
   'formats/json_document.c',
   'formats/junit.c',
+  'formats/logs/android_logs.c',
   'formats/logs/cells.c',
+  'formats/logs/evidence.c',
   'formats/logs/headers.c',
   'formats/logs/json_logs.c',
   'formats/logs/layout.c',
@@ -140,6 +147,7 @@ host_sources = files(
   'formats/png.c',
   'formats/png_quick.c',
   'formats/rankings_json.c',
+  'formats/replacing.c',
   'formats/result_folder.c',
   'formats/rows.c',
   'formats/run_json.c',
@@ -163,6 +171,7 @@ host_sources = files(
   'formats/trace/lanes.c',
   'formats/trace/legacy.c',
   'formats/trace/markers.c',
+  'formats/trace/numbered.c',
   'formats/trace/perfetto_annotations.c',
   'formats/trace/perfetto_clocks.c',
   'formats/trace/perfetto_events.c',
@@ -181,6 +190,7 @@ host_sources = files(
   'launch/job.c',
   'launch/pixels.c',
   'launch/process.c',
+  'launch/relocation.c',
   'launch/scratch.c',
   'launch/target.c',
   'launch/ticks.c',
@@ -280,6 +290,7 @@ host_sources = files(
   'run/thumbnails.c',
   'run/timeline.c',
   'run/timeline_save.c',
+  'run/tree_check.c',
   'run/web/gauges.c',
   'run/web/pictures.c',
   'run/web/reports.c',
@@ -339,6 +350,7 @@ host_sources = files(
   'suite/manifest_gate.c',
   'suite/manifest_parser.c',
   'suite/manifest_reader.c',
+  'suite/presets.c',
   'suite/selection.c',
   'suite/sitting.c',
   'suite/sitting_identity.c',
@@ -428,7 +440,10 @@ host = declare_dependency(
   dependencies: host_libraries,
 )
 
-cli = declare_dependency(link_with: static_library('cli', cli_sources, dependencies: host))
+# --git-dir, because an unpacked archive may lie in another project's repository.
+commit = vcs_tag(input: 'cli/commit.h.in', output: 'commit.h', fallback: '',
+                 command: ['sh', '-c', 'git --git-dir "$0/.git" rev-parse HEAD 2>/dev/null', meson.project_source_root()])
+cli = declare_dependency(link_with: static_library('cli', cli_sources, commit, dependencies: host))
 
-keeper_sources = files('launch/keeper/main.c') + base_sources
+keeper_sources = files('launch/keeper/main.c', 'launch/keeper/relay.c') + base_sources
 subdir('target')

@@ -28,6 +28,8 @@
  * gives.
  */
 #define LOCKED_SHARE_OF_CHANCE 0.35
+/* A limiter that catches up after late frames holds the mean of each part this well, however they jitter. */
+#define STEADY_IF_CATCHING_UP 0.01
 /* Real work does not repeat to this precision. */
 #define EXACT 0.0007
 /* No display or limiter runs faster. */
@@ -120,6 +122,30 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 	return grid;
 }
 
+/* The period of frames that make up for each other, or 0. Their sum keeps to a clock, and no single one need.
+ */
+static double caught_up_period(const double *intervals_ns, size_t count)
+{
+	double means_ns[MOST_BLOCKS];
+	double strays[MOST_BLOCKS];
+	if (count < LEAST_LOCKED_FRAMES)
+		return 0;
+	for (size_t i = 0; i < MOST_BLOCKS; i++) {
+		size_t first = i * count / MOST_BLOCKS;
+		means_ns[i] = summary_mean(intervals_ns + first, (i + 1) * count / MOST_BLOCKS - first);
+	}
+	double period_ns = summary_select(means_ns, MOST_BLOCKS, 500);
+	for (size_t i = 0; i < MOST_BLOCKS; i++)
+		strays[i] = fabs(means_ns[i] / period_ns - 1);
+	double block_spread = summary_select(strays, MOST_BLOCKS, 680);
+	AUTO_SPILL double *jitters = spill_resize(NULL, count, sizeof(*jitters));
+	for (size_t i = 0; i < count; i++)
+		jitters[i] = fabs(intervals_ns[i] / period_ns - 1);
+	double chance_spread = summary_select(jitters, count, 680) / sqrt((double)count / MOST_BLOCKS);
+	bool keeps_time = block_spread <= fmin(STEADY_IF_CATCHING_UP, LOCKED_SHARE_OF_CHANCE * chance_spread);
+	return keeps_time && period_ns >= SHORTEST_PERIOD_NS ? period_ns : 0;
+}
+
 static bool is_near_usual_rate(double period_ns, double tolerance)
 {
 	static const double rates_hz[] = {20,  24,  25,  30,  40,  48,  50,  60,  72,  75,  90,  100,
@@ -141,11 +167,12 @@ bool cap_is_plausible(const double *intervals_ns, size_t count)
 	if (count < CAP_LEAST_FRAMES)
 		return false;
 	struct grid grid = fit_grid(intervals_ns, count);
-	return grid.on_grid >= LEAST_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
-	       grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread;
+	return (grid.on_grid >= LEAST_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
+	        grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread) ||
+	       caught_up_period(intervals_ns, count) > 0;
 }
 
-struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
+static struct cap detect_on_grid(const double *intervals_ns, size_t count, const struct load *load)
 {
 	if (count < CAP_LEAST_FRAMES)
 		return (struct cap){0};
@@ -195,4 +222,17 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	                     load->cpu_cores < BUSY ? load->cpu_cores : load->other_threads);
 	return (struct cap){true, grid.period_ns, grid.missed,
 	                    load->thread >= BUSY && !idles ? NAN : fmax(1 - needed, 0)};
+}
+
+struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
+{
+	struct cap cap = detect_on_grid(intervals_ns, count, load);
+	/* A queue in front of steady work makes frames catch up too, so every part must be seen to have time
+	 * left. */
+	double needed = fmax(fmax(load->thread + load->presenting, load->other_threads), load->gpu);
+	if (cap.is_capped || load->is_starved || isnan(load->thread + load->gpu) || needed >= BUSY)
+		return cap;
+	double period_ns = caught_up_period(intervals_ns, count);
+	return period_ns > 0 ? (struct cap){.is_capped = true, .period_ns = period_ns, .headroom = 1 - needed}
+	                     : cap;
 }

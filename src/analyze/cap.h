@@ -14,6 +14,7 @@ struct load {
 	bool is_starved;      /* others kept every core busy, so time off the CPU need not be idle time */
 	double other_threads; /* the least that they need: the busiest one's time, or the time of all on all
 	                         cores */
+	double presenting;    /* inside the present, where a renderer may be at work */
 };
 
 struct cap {

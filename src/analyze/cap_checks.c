@@ -42,6 +42,7 @@ static struct load load_of(const struct run_result *result, struct period period
 		.gpu = fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / frame_ns,
 	                    metrics_value(metrics, "gpu/utilization_median_share")),
 		.has_vsync = surface_has_vsync(surface),
+		.presenting = fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns,
 	};
 	load.is_page = stream_is_of_page(run_result_stream(result));
 	if (load.is_page)

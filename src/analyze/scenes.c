@@ -294,7 +294,8 @@ static size_t find_play(const struct scene_evidence *evidence, const struct part
 	/* Heavy play has steps of its own. */
 	int64_t play_ns = play->duration_ns;
 	if (play->level.vertices >= HEAVY_VERTICES) {
-		play_ns = duration_of(evidence->stream, play->first, evidence->stream->frame_count);
+		for (const struct part *later = play + 1; later < parts->items + parts->count; later++)
+			play_ns += later->level.vertices >= HEAVY_VERTICES ? later->duration_ns : 0;
 		goes_on = evidence->is_open;
 	}
 	if (is_play && (goes_on || (double)play_ns >= SPLASH_FACTOR * (double)splashes_ns))

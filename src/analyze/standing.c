@@ -33,7 +33,7 @@ bool standing_add_run(struct standing *standing, size_t index, const char *given
 {
 	struct standing_side *side = &standing->sides[index];
 	const struct surface *surface = run_result_surface(run);
-	AUTO_FREE char *path = redact_text(given, NULL);
+	AUTO_FREE char *path = redact_text(given);
 	AUTO_FREE char *size =
 		surface->width ? string_format("%ux%u", surface->width, surface->height) : NULL;
 	AUTO_FREE char *tool = string_format("%s%s", run->origin.tool ? run->origin.tool : "framelab",
@@ -67,7 +67,7 @@ void standing_add_suite(struct standing *standing, size_t index, const char *giv
                         const struct suite_report *report)
 {
 	struct standing_side *side = &standing->sides[index];
-	AUTO_FREE char *path = redact_text(given, NULL);
+	AUTO_FREE char *path = redact_text(given);
 	AUTO_FREE char *adapters = suite_adapters(report);
 	strings_add(&side->paths, path);
 	note(&side->tools, "framelab");

@@ -1,5 +1,6 @@
 /* Finds a trace's frames: those of a framelab run, or those that slices or instants of one name mark. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analyze/trace_view.h"
@@ -13,22 +14,34 @@ enum {
 
 /* What programs and their tracers call a frame. */
 static const char *const usual_names[] = {"frame", "Frame", "FRAME", "FrameMark", "Choreographer#doFrame"};
+/* Where a trace is read with its details, these keep their ids. */
+#define NUMBERED_FRAMES "^Choreographer#doFrame -?[0-9]+$"
 
-static bool is_mark(const struct track *track, size_t slice, uint32_t name)
+/* By name, whether it is that one; NULL if the trace lacks it. */
+static bool *only_name(const struct trace *trace, const char *name)
 {
-	return track->names[slice] == name && track->duration_ns[slice] != SLICE_UNCLOSED;
+	uint32_t number = names_find(&trace->names, name);
+	bool *is_it = number == MAP_ABSENT ? NULL : memory_zeroed(names_count(&trace->names), sizeof(*is_it));
+	if (is_it)
+		is_it[number] = true;
+	return is_it;
+}
+
+static bool is_mark(const struct track *track, size_t slice, const bool *names)
+{
+	return names[track->names[slice]] && track->duration_ns[slice] != SLICE_UNCLOSED;
 }
 
 /* The track with most, among the view's if any of those has one. */
-static uint32_t busiest_track(const struct trace_view *view, uint32_t name)
+static uint32_t busiest_track(const struct trace_view *view, const bool *names)
 {
 	uint32_t best = TRACE_NONE;
 	uint64_t best_rank = 0;
-	for (uint32_t t = 0; name != MAP_ABSENT && t < view->trace->track_count; t++) {
+	for (uint32_t t = 0; names && t < view->trace->track_count; t++) {
 		const struct track *track = &view->trace->tracks[t];
 		uint64_t count = 0;
 		for (size_t i = 0; track->names && i < track->count; i++)
-			count += is_mark(track, i, name);
+			count += is_mark(track, i, names);
 		uint64_t rank = count ? (uint64_t)view->has_track[t] << 32 | count : 0;
 		best = rank > best_rank ? t : best;
 		best_rank = MAX(best_rank, rank);
@@ -54,7 +67,7 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
                                   const struct track *track)
 {
 	AUTO_SPILL uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
-	uint32_t measured = names_find(&view->trace->names, NAME_OF_FRAME);
+	AUTO_FREE bool *measured = only_name(view->trace, NAME_OF_FRAME);
 	bool takes_all = query->frames.first || busiest_track(view, measured) == TRACE_NONE;
 	int64_t last_end_ns = INT64_MIN;
 	for (size_t place = 0; place < track->count; place++) {
@@ -62,7 +75,7 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 		struct trace_frame frame = {place + FIRST_NUMBER_OF_RUN, track->start_ns[i],
 		                            slice_end_ns(track, i)};
 		if (track->duration_ns[i] < 0 || frame.start_ns < last_end_ns ||
-		    !(takes_all || track->names[i] == measured))
+		    !(takes_all || measured[track->names[i]]))
 			continue;
 		last_end_ns = frame.end_ns;
 		if (is_wanted(view, query, &frame))
@@ -72,7 +85,7 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 }
 
 static uint64_t add_marked_frames(struct trace_view *view, const struct trace_query *query,
-                                  const struct track *track)
+                                  const struct track *track, const bool *names)
 {
 	AUTO_SPILL uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
 	AUTO_FREE struct trace_frame *marks = NULL;
@@ -84,7 +97,7 @@ static uint64_t add_marked_frames(struct trace_view *view, const struct trace_qu
 		/* A function that calls itself makes one frame. */
 		bool is_inside = !slice_is_root(track, i) && track->start_ns[i] < last_end_ns &&
 		                 slice_end_ns(track, i) <= last_end_ns;
-		if (!is_mark(track, i, view->frame_name) || is_inside)
+		if (!is_mark(track, i, names) || is_inside)
 			continue;
 		view->is_start_to_start = view->is_start_to_start || track->duration_ns[i] == SLICE_INSTANT ||
 		                          track->start_ns[i] < last_end_ns;
@@ -141,38 +154,91 @@ bool trace_view_lacks_frames(const struct trace *trace, struct error *error)
 	return suggest(trace, NULL, error);
 }
 
-static void choose_marks(struct trace_view *view, const struct trace_query *query)
+/* Takes the names, and gives them back in *chosen if a track has such marks. */
+static bool try_marks(struct trace_view *view, bool *names, bool **chosen)
+{
+	view->frame_track = busiest_track(view, names);
+	if (view->frame_track == TRACE_NONE) {
+		free(names);
+		return false;
+	}
+	const struct track *track = &view->trace->tracks[view->frame_track];
+	for (size_t i = 0; !view->frame_name && i < track->count; i++)
+		view->frame_name = is_mark(track, i, names) ? track->names[i] : 0;
+	*chosen = names;
+	return true;
+}
+
+static bool differ_in_numbers_alone(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, "0123456789");
+		b += strspn(b, "0123456789");
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
+/* A bare word that is part of BeginFrame and of EndFrame would count each frame twice. */
+static bool check_one_kind(const struct trace_view *view, const char *wanted, const bool *names,
+                           struct error *error)
+{
+	const struct track *track = &view->trace->tracks[view->frame_track];
+	const char *first = trace_name(view->trace, view->frame_name);
+	for (size_t i = 0; !strpbrk(wanted, "|[(*+?\\") && i < track->count; i++) {
+		const char *name = trace_name(view->trace, track->names[i]);
+		if (is_mark(track, i, names) && !differ_in_numbers_alone(first, name)) {
+			error_set(error, ERROR_INPUT, "--frame \"%s\" matches both \"%s\" and \"%s\"", wanted,
+			          first, name);
+			return suggest(view->trace, wanted, error);
+		}
+	}
+	return true;
+}
+
+static bool choose_asked_marks(struct trace_view *view, const char *wanted, bool **names, struct error *error)
+{
+	if (try_marks(view, only_name(view->trace, wanted), names))
+		return true;
+	bool *matches = trace_match_names(view->trace, wanted, error);
+	if (!matches)
+		return error_place(error, "--frame");
+	matches[0] = false;
+	if (try_marks(view, matches, names))
+		return check_one_kind(view, wanted, *names, error);
+	error_set(error, ERROR_INPUT, "no closed slice or instant is called \"%s\", or matches it", wanted);
+	return suggest(view->trace, wanted, error);
+}
+
+static void choose_usual_marks(struct trace_view *view, bool **names)
 {
 	const struct trace *trace = view->trace;
-	for (uint32_t t = 0; !query->frame_name && t < trace->track_count; t++) {
+	struct error ignored;
+	for (uint32_t t = 0; t < trace->track_count; t++) {
 		if (track_is_of_frames(trace, &trace->tracks[t]) &&
 		    string_equal(trace_name(trace, trace->tracks[t].name), TRACK_OF_FRAMES) &&
 		    (view->frame_track == TRACE_NONE ||
 		     view->has_track[t] > view->has_track[view->frame_track]))
 			view->frame_track = t;
 	}
-	for (size_t i = 0;
-	     view->frame_track == TRACE_NONE && i < (query->frame_name ? 1 : ARRAY_LENGTH(usual_names));
-	     i++) {
-		view->frame_name =
-			names_find(&trace->names, query->frame_name ? query->frame_name : usual_names[i]);
-		view->frame_track = busiest_track(view, view->frame_name);
-	}
+	for (size_t i = 0; view->frame_track == TRACE_NONE && i < ARRAY_LENGTH(usual_names); i++)
+		try_marks(view, only_name(trace, usual_names[i]), names);
+	if (view->frame_track == TRACE_NONE && trace->keeps_details)
+		try_marks(view, trace_match_names(trace, NUMBERED_FRAMES, &ignored), names);
 }
 
 bool trace_view_find_frames(struct trace_view *view, const struct trace_query *query, struct error *error)
 {
-	choose_marks(view, query);
-	if (view->frame_track == TRACE_NONE && query->frame_name) {
-		error_set(error, ERROR_INPUT, "no closed slice or instant is called \"%s\"",
-		          query->frame_name);
-		return suggest(view->trace, query->frame_name, error);
-	}
+	AUTO_FREE bool *names = NULL;
+	if (!query->frame_name)
+		choose_usual_marks(view, &names);
+	else if (!choose_asked_marks(view, query->frame_name, &names, error))
+		return false;
 	if (view->frame_track == TRACE_NONE)
 		return !query->frames.first || trace_view_lacks_frames(view->trace, error);
 	const struct track *track = &view->trace->tracks[view->frame_track];
-	uint64_t last = view->frame_name ? add_marked_frames(view, query, track)
-	                                 : add_frames_of_run(view, query, track);
+	uint64_t last =
+		names ? add_marked_frames(view, query, track, names) : add_frames_of_run(view, query, track);
 	if (!query->frames.first)
 		return true;
 	if (view->frame_count == 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyze/frame_metrics.h"
+#include "analyze/period.h"
 #include "analyze/slice_stats.h"
 #include "base/escape.h"
 #include "base/memory.h"
@@ -93,21 +94,39 @@ static void measure_scopes(const struct measuring *measuring)
 {
 	struct slice_stats stats = slice_stats_of(&measuring->view);
 	size_t scopes = 0;
-	size_t instants = 0;
 	qsort(stats.items, stats.count, sizeof(*stats.items), compare_self_times);
 	for (const struct name_stats *row = stats.items; row < stats.items + stats.count; row++) {
 		AUTO_FREE char *scope = prefix_of(measuring, "scope", row->name);
-		AUTO_FREE char *instant = prefix_of(measuring, "instant", row->name);
 		if (string_equal(trace_name(measuring->trace, row->name), NAME_OF_PRESENT))
 			continue;
 		if ((row->count > 0 || row->total_in_frames_ns > 0) &&
 		    has_place(measuring, scope, &scopes, MOST_SCOPE_METRICS))
 			measure_scope(measuring, scope, row);
-		if (row->instants > 0 && measuring->is_whole &&
-		    has_place(measuring, instant, &instants, MOST_OTHER_NAMES))
-			set(measuring, instant, "count", (double)row->instants);
 	}
 	free(stats.items);
+}
+
+/* A screenshot spoils the times of the frames around it, but what happened in them still happened. */
+static void measure_instants(const struct measuring *measuring, struct period whole_span)
+{
+	const struct trace *trace = measuring->trace;
+	AUTO_FREE uint64_t *counts = memory_zeroed(names_count(&trace->names), sizeof(*counts));
+	size_t placed = 0;
+	for (size_t t = 0; measuring->is_whole && t < trace->track_count; t++) {
+		const struct track *track = &trace->tracks[t];
+		for (size_t i = 0; measuring->view.has_track[t] && track->names && i < track->count; i++) {
+			int64_t time_ns = track->start_ns[i];
+			if (track->duration_ns[i] == SLICE_INSTANT &&
+			    ((time_ns >= whole_span.from_ns && time_ns < whole_span.to_ns) ||
+			     trace_view_has_time(&measuring->view, time_ns)))
+				counts[track->names[i]]++;
+		}
+	}
+	for (uint32_t name = 0; name < names_count(&trace->names); name++) {
+		AUTO_FREE char *prefix = counts[name] ? prefix_of(measuring, "instant", name) : NULL;
+		if (prefix && has_place(measuring, prefix, &placed, MOST_OTHER_NAMES))
+			set(measuring, prefix, "count", (double)counts[name]);
+	}
 }
 
 /* So that a change in code without scopes is not put down to one that has them. */
@@ -294,7 +313,12 @@ void trace_metrics(const struct trace *trace, const struct strings *needed, stru
 	}
 	view->only_in_frames = view->frame_count > 0;
 	view->from_ns = view->only_in_frames ? INT64_MIN : result->measured_from_ns;
+	struct period whole_span = {0};
+	if (times && view->only_in_frames && !result->lockstep)
+		whole_span = (struct period){.from_ns = times->start_ns[result->window.first],
+		                             .to_ns = slice_end_ns(times, result->window.end - 1)};
 	measure_scopes(&measuring);
+	measure_instants(&measuring, whole_span);
 	measure_unscoped(&measuring, times);
 	measure_counters(&measuring);
 	for (size_t t = 0; t < trace->track_count; t++) {
@@ -323,6 +347,7 @@ bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, st
 		frame_metrics_of_part(&part, "", into);
 		trace_view_drop_commentary(view);
 		measure_scopes(&measuring);
+		measure_instants(&measuring, (struct period){0});
 		measure_counters(&measuring);
 	}
 	spill_free(part.frames);

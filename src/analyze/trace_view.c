@@ -13,8 +13,7 @@ enum {
 	LISTED_CANDIDATES = 12
 };
 
-/* Names such as "draw()" or "a[0]" are patterns by accident, so one that is given whole matches itself. */
-static bool *match_names(const struct trace *trace, const char *wanted, struct error *error)
+bool *trace_match_names(const struct trace *trace, const char *wanted, struct error *error)
 {
 	size_t count = names_count(&trace->names);
 	uint32_t exact = names_find(&trace->names, wanted);
@@ -75,7 +74,7 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 		return true;
 	char *end = NULL;
 	int64_t id = strtoll(wanted, &end, 10);
-	AUTO_FREE bool *names = *end ? match_names(trace, wanted, error) : NULL;
+	AUTO_FREE bool *names = *end ? trace_match_names(trace, wanted, error) : NULL;
 	AUTO_FREE bool *kept = memory_zeroed(trace->track_count, sizeof(*kept));
 	bool has_any = false;
 	if (*end && !names)
@@ -114,7 +113,7 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 	}
 	view->from_ns = trace->start_ns + query->from_ns;
 	view->to_ns = query->to_ns ? trace->start_ns + MIN(query->to_ns, TRACE_LONGEST_NS) : INT64_MAX;
-	if (query->name && !(view->has_name = match_names(trace, query->name, error)))
+	if (query->name && !(view->has_name = trace_match_names(trace, query->name, error)))
 		return error_place(error, "--name");
 	return keep_owner(view, query->process, true, error) &&
 	       keep_owner(view, query->thread, false, error) && trace_view_find_frames(view, query, error);

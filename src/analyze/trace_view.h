@@ -63,3 +63,8 @@ static inline bool trace_view_has_time(const struct trace_view *view, int64_t st
 	return start_ns >= view->from_ns && start_ns < view->to_ns &&
 	       (!view->only_in_frames || spans_contain(&view->in_frames, start_ns));
 }
+/*
+ * By name, whether the pattern matches it; or NULL. Names such as "draw()" or "a[0]" are patterns by
+ * accident, so one that is given whole matches itself.
+ */
+bool *trace_match_names(const struct trace *trace, const char *wanted, struct error *error);

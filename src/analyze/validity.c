@@ -65,7 +65,8 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 static void judge_deadlines(struct run_result *result, const struct run_evidence *evidence)
 {
 	double usual_ns = metrics_value(&result->metrics, "frames/interval_mean_ns");
-	bool was_silent = evidence->needs_frames && evidence->silence_ns > HUNG_SILENCE_NS &&
+	bool was_silent = evidence->looks_for_hangs && evidence->needs_frames &&
+	                  evidence->silence_ns > HUNG_SILENCE_NS &&
 	                  (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
 	if (result->ending == ENDING_TIMEOUT)
 		finding_hint(
@@ -313,7 +314,7 @@ static void need_metric(struct run_result *result, const char *metric)
 	    !isnan(metrics_value(&result->metrics, metric)))
 		return;
 	finding_hint(findings_add(&result->findings, "metric_missing", SEVERITY_INVALID,
-	                          "This run has no %s.", metric),
+	                          METRIC_MISSING_WORDS "%s.", metric),
 	             metric_is_of_trace(metric)
 	                     ? "`framelab report` on the run's folder lists the names that it has. "
 	                       "Only the measured frames count."

@@ -4,6 +4,9 @@
 #include "model/run.h"
 
 /* Why a program cannot take framelab's library. */
+/* How the message of `metric_missing` begins. The name and a full stop follow. */
+#define METRIC_MISSING_WORDS "This run has no "
+
 enum barrier {
 	BARRIER_NONE,
 	BARRIER_STATIC,
@@ -16,6 +19,7 @@ struct run_evidence {
 	const char *metric;
 	const struct strings *needed_metrics;
 	const char *stream_selector;
+	bool looks_for_hangs;
 	bool needs_frames;
 	bool ignores_exit_code;
 	int64_t timeout_ns;

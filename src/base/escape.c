@@ -2,10 +2,11 @@
 
 #include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/secrets.h"
 
 enum {
 	REPLACEMENT = 0xfffd,
@@ -40,17 +41,24 @@ static bool is_control(uint32_t point)
 	return point < 0x20 || (point >= 0x7f && point < 0xa0) || reorders;
 }
 
-static char *sanitize(const char *string, bool spell_controls)
+enum spelling {
+	SPELL_NONE,
+	SPELL_ALL_BUT_BLANKS,
+	SPELL_ALL
+};
+
+static char *sanitize(const char *string, enum spelling spelling)
 {
 	struct text out = {0};
 	while (*string) {
 		const char *start = string;
 		uint32_t point = decode(&string);
+		bool is_blank = point == '\n' || point == '\t';
 		if (point == REPLACEMENT)
 			text_add(&out, "\xef\xbf\xbd");
-		else if (!spell_controls || !is_control(point))
+		else if (spelling == SPELL_NONE || !is_control(point) || (is_blank && spelling != SPELL_ALL))
 			text_add_part(&out, start, (size_t)(string - start));
-		else if (point == '\n' || point == '\t')
+		else if (is_blank)
 			text_add(&out, point == '\n' ? "\\n" : "\\t");
 		else
 			text_printf(&out, point < 0x100 ? "\\x%02x" : "\\u%04x", point);
@@ -60,17 +68,44 @@ static char *sanitize(const char *string, bool spell_controls)
 
 char *escape_utf8(const char *string)
 {
-	return sanitize(string, false);
+	return sanitize(string, SPELL_NONE);
 }
 
 char *escape_terminal(const char *string)
 {
-	return sanitize(string, true);
+	AUTO_FREE char *masked = secrets_mask(string);
+	return sanitize(masked, SPELL_ALL);
+}
+
+char *escape_lines(const char *string)
+{
+	AUTO_FREE char *masked = secrets_mask(string);
+	return sanitize(masked, SPELL_ALL_BUT_BLANKS);
+}
+
+static bool is_in_name(char c)
+{
+	return isalnum((unsigned char)c) || c & 0x80 || c == '_' || c == '-';
+}
+
+char *escape_for_posting(const char *string)
+{
+	AUTO_FREE char *plain = escape_terminal(string);
+	const char *home = getenv("HOME");
+	size_t length = home ? strlen(home) - string_ends_with(home, "/") : 0;
+	struct text out = {0};
+	for (const char *at = plain; *at;) {
+		bool is_home = length > 1 && *at == '/' && strncmp(at, home, length) == 0 &&
+		               (at == plain || !is_in_name(at[-1])) && !is_in_name(at[length]);
+		text_add_char(&out, is_home ? '~' : *at);
+		at += is_home ? length : 1;
+	}
+	return text_take(&out);
 }
 
 char *escape_markdown(const char *string)
 {
-	AUTO_FREE char *plain = escape_terminal(string);
+	AUTO_FREE char *plain = escape_for_posting(string);
 	struct text out = {0};
 	for (const char *c = plain; *c; c++) {
 		bool inside_word = c > plain && isalnum((unsigned char)c[-1]) && isalnum((unsigned char)c[1]);
@@ -85,8 +120,10 @@ char *escape_markdown(const char *string)
 	return text_take(&out);
 }
 
-char *escape_xml(const char *string)
+char *escape_xml(const char *raw)
 {
+	AUTO_FREE char *masked = secrets_mask(raw);
+	const char *string = masked;
 	struct text out = {0};
 	while (*string) {
 		const char *start = string;

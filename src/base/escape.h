@@ -5,12 +5,16 @@
 
 /* Bytes that are not UTF-8 become U+FFFD. */
 char *escape_utf8(const char *string);
-/* Also spells out control characters, so that a name cannot move the cursor or reorder a line. */
+/* Also masks the known secrets, and spells out control characters so that a name cannot move the cursor. */
 char *escape_terminal(const char *string);
+/* The same, but line ends and tabs stay. */
+char *escape_lines(const char *string);
+/* escape_terminal(), with ~ for the home folder. */
+char *escape_for_posting(const char *string);
 /* For running text and table cells. */
 char *escape_markdown(const char *string);
 /* For the text and the attributes of XML, HTML and SVG. Line ends stay. */
-char *escape_xml(const char *string);
+char *escape_xml(const char *raw);
 /* One harmless path component, never empty. */
 char *escape_file_name(const char *string);
 /* Columns that valid UTF-8 takes in a terminal. */

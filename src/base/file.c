@@ -14,6 +14,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+enum {
+	MAX_LINKS = 40 /* as in Linux */
+};
+
 void descriptor_close(int *fd)
 {
 	int saved = errno;
@@ -74,20 +78,6 @@ bool lines_find_number(const char *lines, const char *key, int64_t *value)
 	return false;
 }
 
-bool file_replace(const char *path, const char *bytes, size_t length, struct error *error)
-{
-	AUTO_FREE char *partial = string_format("%s.part", path);
-	int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
-	bool written = fd >= 0 && descriptor_write_all(fd, bytes, length);
-	if (fd >= 0 && close(fd) != 0)
-		written = false;
-	if (written && rename(partial, path) == 0)
-		return true;
-	error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
-	unlink(partial);
-	return false;
-}
-
 bool file_exists(const char *path)
 {
 	return access(path, F_OK) == 0;
@@ -118,22 +108,6 @@ void folder_glob(const char *folder, const char *pattern, struct strings *paths)
 		strings_add_all(paths, &(struct strings){found.gl_pathv, found.gl_pathc});
 	globfree(&found);
 	text_finish(&whole);
-}
-
-bool folder_make_with_parents(const char *path, struct error *error)
-{
-	struct stat status;
-	AUTO_FREE char *prefix = string_copy(path);
-	for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(prefix, 0777);
-		*slash = '/';
-	}
-	if (mkdir(path, 0777) != 0 && errno != EEXIST)
-		return error_set(error, ERROR_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
-	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-		return error_set(error, ERROR_INPUT, "%s exists and is not a folder", path);
-	return true;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -177,16 +151,33 @@ char *path_from(const char *folder, const char *path)
 	return folder && *path != '/' ? path_join(folder, path) : string_copy(path);
 }
 
+char *path_follow_links(const char *path)
+{
+	char *followed = string_copy(path);
+	for (int i = 0; i < MAX_LINKS; i++) {
+		AUTO_FREE char *target = path_read_link(followed);
+		if (!target)
+			break;
+		AUTO_FREE char *parent = path_parent(followed);
+		free(followed);
+		followed = path_from(parent, target);
+	}
+	return followed;
+}
+
 char *path_absolute(const char *path)
 {
-	char *real = realpath(path, NULL);
-	if (real)
-		return real;
-	/* A file that is yet to be made may have ".." or a link on its way. */
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FREE char *folder = realpath(parent, NULL);
 	AUTO_FREE char *here = getcwd(NULL, 0);
-	return folder && *path_name(path) ? path_from(folder, path_name(path)) : path_from(here, path);
+	AUTO_FREE char *whole = path_from(here, path);
+	/* What is yet to be made may have ".." or a link on its way. */
+	for (const char *rest = whole + strlen(whole); rest && rest > whole;
+	     rest = memrchr(whole, '/', (size_t)(rest - whole))) {
+		AUTO_FREE char *start = string_copy_part(whole, (size_t)(rest - whole));
+		AUTO_FREE char *real = realpath(start, NULL);
+		if (real)
+			return *rest ? path_join(real, rest + 1) : string_copy(real);
+	}
+	return string_copy(whole);
 }
 
 const char *path_within(const char *folder, const char *path)

@@ -20,13 +20,10 @@ bool file_read_start(const char *path, char *buffer, size_t size);
 bool file_read_number(const char *path, int64_t *value);
 /* The number after `key` at the start of a line, as in /proc/meminfo. */
 bool lines_find_number(const char *lines, const char *key, int64_t *value);
-/* Readers see the old file or the whole new one, whenever framelab is killed. */
-bool file_replace(const char *path, const char *bytes, size_t length, struct error *error);
 bool file_exists(const char *path);
 
 /* False where either cannot be read. */
 bool files_are_equal(const char *path, const char *other);
-bool folder_make_with_parents(const char *path, struct error *error);
 /*
  * Appends the paths below the folder that match a glob, which may have braces. The folder's name is no glob.
  */
@@ -37,6 +34,8 @@ bool path_remove(const char *path, struct error *error);
 char *path_join(const char *folder, const char *name);
 /* `path` as seen from `folder`, which may be NULL. */
 char *path_from(const char *folder, const char *path);
+/* Where a symbolic link leads in the end, which need not exist; or else a copy. */
+char *path_follow_links(const char *path);
 /* It need not exist. */
 char *path_absolute(const char *path);
 /* What follows `folder` in `path`, without a leading slash; NULL if it does not lie there. */

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 static volatile sig_atomic_t requests;
+static volatile sig_atomic_t resumptions;
 static int event_fd = -1;
 
 static void on_signal(int signal_number)
@@ -16,6 +17,11 @@ static void on_signal(int signal_number)
 	errno = saved;
 }
 
+static void on_resumption(int signal_number)
+{
+	resumptions++;
+}
+
 void interrupt_install(void)
 {
 	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
@@ -24,6 +30,7 @@ void interrupt_install(void)
 	sigfillset(&action.sa_mask);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_resumption, .sa_flags = SA_RESTART}, NULL);
 	/* Under nohup, the terminal's end is no request. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
@@ -37,4 +44,9 @@ int interrupt_count(void)
 int interrupt_descriptor(void)
 {
 	return event_fd;
+}
+
+int interrupt_resumptions(void)
+{
+	return resumptions;
 }

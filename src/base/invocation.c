@@ -1,5 +1,6 @@
 #include "base/invocation.h"
 
+#include "base/memory.h"
 #include "base/redact.h"
 #include "base/words.h"
 
@@ -9,11 +10,20 @@ void invocation_set(char *const *words)
 {
 	struct strings all = {0};
 	struct strings redacted = {0};
+	struct strings environment = {0};
 	strings_add(&all, "framelab");
-	/* An arm is a line of its own. */
 	for (; *words; words++)
-		strings_add_owned(&all, redact_text(*words, NULL));
-	redact_words(&all, &redacted, NULL);
+		strings_add(&all, *words);
+	environment_inherit(&environment);
+	redact_learn_words(&environment);
+	strings_finish(&environment);
+	redact_learn_words(&all);
+	/* An arm is a line of its own. */
+	for (size_t i = 0; i < all.count; i++) {
+		AUTO_FREE char *word = redact_text(all.items[i]);
+		string_replace(&all.items[i], word);
+	}
+	redact_words(&all, &redacted);
 	line = words_join(&redacted);
 	strings_finish(&all);
 	strings_finish(&redacted);

@@ -43,6 +43,13 @@ const char *pattern_source(const struct pattern *pattern)
 	return pattern->source;
 }
 
+bool pattern_has_group(const struct pattern *pattern)
+{
+	uint32_t count = 0;
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &count);
+	return count > 0;
+}
+
 enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
                                  size_t offset, struct pattern_match *match)
 {

@@ -24,6 +24,7 @@ const char *pattern_source(const struct pattern *pattern);
 /* The first match from `offset` on. The text need not be UTF-8. `match` may be NULL. */
 enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
                                  size_t offset, struct pattern_match *match);
+bool pattern_has_group(const struct pattern *pattern);
 /* The names of its named groups, sorted. */
 void pattern_group_names(const struct pattern *pattern, struct strings *names);
 /* Matches at the line's start. Adds NAME=text for each named group that took part. */

@@ -5,51 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-
-/* A shorter value, such as the "1" of USE_AUTH=1, would blank innocent text if it were sought everywhere. */
-enum {
-	SHORTEST_KNOWN_SECRET = 4
-};
-
-static bool word_is_secret(const char *word)
-{
-	static const char *const anywhere[] = {"token",  "password",   "passwd", "passphrase",
-	                                       "secret", "credential", "apikey"};
-	static const char *const innocent[] = {"keyboard", "keyframe", "keymap", "keyword", "keysym",
-	                                       "keycode",  "monkey",   "donkey", "hotkey",  "turkey"};
-	for (size_t i = 0; i < ARRAY_LENGTH(anywhere); i++) {
-		if (strstr(word, anywhere[i]))
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_LENGTH(innocent); i++) {
-		if (string_starts_with(word, innocent[i]))
-			return false;
-	}
-	if (string_starts_with(word, "author"))
-		return string_starts_with(word, "authoriz") || string_starts_with(word, "authoris");
-	return string_starts_with(word, "key") || string_ends_with(word, "key") ||
-	       string_ends_with(word, "keys") || string_starts_with(word, "auth") ||
-	       string_ends_with(word, "auth");
-}
-
-/* Of a variable, a flag or a URL parameter. */
-static bool name_is_secret(const char *name, size_t length)
-{
-	struct text word = {0};
-	bool secret = false;
-	for (size_t i = 0; i <= length && !secret; i++) {
-		unsigned char c = i < length ? (unsigned char)name[i] : 0;
-		bool hump = i > 0 && isupper(c) && islower((unsigned char)name[i - 1]);
-		if (!isalpha(c) || hump) {
-			secret = word_is_secret(text_string(&word));
-			text_finish(&word);
-		}
-		if (isalpha(c))
-			text_add_char(&word, (char)tolower(c));
-	}
-	text_finish(&word);
-	return secret;
-}
+#include "base/secret_names.h"
+#include "base/words.h"
 
 static size_t name_length(const char *text)
 {
@@ -62,8 +19,8 @@ static size_t name_length(const char *text)
 struct scan {
 	const char *cursor;
 	struct text out;
-	struct strings *secrets;
-	char quote; /* the quotation that the cursor stands in, or 0 */
+	struct strings *found; /* gets the values that are taken out; may be NULL */
+	char quote;            /* the quotation that the cursor stands in, or 0 */
 	bool in_url;
 };
 
@@ -81,19 +38,30 @@ static void keep(struct scan *scan, size_t length)
 	}
 }
 
-static void remember(struct strings *secrets, const char *value, size_t length)
+/* With its parts that are secret alone: the token after "Bearer", and each cookie's value. */
+static void remember(struct strings *found, const char *value, size_t length)
 {
-	if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
+	if (length >= 2 && strchr("\"'`", value[0]) && value[length - 1] == value[0]) {
 		value++;
 		length -= 2;
 	}
-	if (secrets && length >= SHORTEST_KNOWN_SECRET)
-		strings_add_owned(secrets, string_copy_part(value, length));
+	if (!found || length == 0)
+		return;
+	AUTO_FREE char *whole = string_copy_part(value, length);
+	strings_add(found, whole);
+	if (string_starts_with(whole, "Bearer ") || string_starts_with(whole, "Basic "))
+		strings_add(found, strchr(whole, ' ') + 1);
+	for (char *rest = whole, *part; (part = strsep(&rest, ";"));) {
+		const char *sign = strchr(part, '=');
+		if (sign && sign[1] && sign[1] != '=' && !strcasestr(part, "path=") &&
+		    !strcasestr(part, "domain="))
+			strings_add(found, sign + 1);
+	}
 }
 
 static void hide(struct scan *scan, size_t length)
 {
-	remember(scan->secrets, scan->cursor, length);
+	remember(scan->found, scan->cursor, length);
 	text_add(&scan->out, length ? REDACTED : "");
 	scan->cursor += length;
 }
@@ -130,30 +98,78 @@ static void hide_url_user(struct scan *scan)
 	if (at) {
 		const char *colon = memchr(scan->cursor, ':', (size_t)(at - scan->cursor));
 		if (colon)
-			remember(scan->secrets, colon + 1, (size_t)(at - colon - 1));
+			remember(scan->found, colon + 1, (size_t)(at - colon - 1));
 		hide(scan, (size_t)(at - scan->cursor));
 	}
 	scan->in_url = true;
 }
 
-/* The cursor stands after a secret name. `opens_quote`: the name is the first thing in a quotation. */
-static void hide_value(struct scan *scan, bool is_flag, bool opens_quote)
+/* The length of the string literal that begins here, or 0. */
+static size_t literal_length(const char *text)
+{
+	if (!*text || !strchr("\"'`", *text))
+		return 0;
+	size_t length = 1;
+	while (text[length] && text[length] != *text)
+		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+	return text[length] ? length + 1 : 0;
+}
+
+struct name {
+	const char *text;
+	size_t length;
+	bool is_flag;
+	bool opens_quote; /* it is the first thing in a quotation */
+};
+
+/* In a script, a literal is the whole value. In a shell's word, more may follow it. */
+static void hide_value(struct scan *scan, struct name name, char sign, const char *stops)
+{
+	size_t literal = *scan->cursor == scan->quote ? 0 : literal_length(scan->cursor);
+	bool is_whole = literal > 0 && strchr(",;)} \t\n", scan->cursor[literal]);
+	size_t length = is_whole ? literal : value_length(scan, stops);
+	if (!value_is_innocent(name.text, name.length, sign, scan->cursor, length))
+		hide(scan, length);
+}
+
+/* The cursor stands after a secret name. */
+static void hide_after_name(struct scan *scan, struct name name)
 {
 	if (*scan->cursor == '[' && strchr(scan->cursor, ']'))
 		keep(scan, strcspn(scan->cursor, "]") + 1);
 	const char *c = scan->cursor;
-	size_t closing = *c && *c == scan->quote && (c[1 + strspn(c + 1, " ")] == ':' || is_flag);
+	bool is_closed = *c && *c == scan->quote;
+	/* As in storage['token'] = 'x'. */
+	size_t closing = is_closed ? 1 + (c[1] == ']') : 0;
 	size_t blanks = strspn(c + closing, " \t");
 	size_t before = closing + blanks;
-	if (c[before] == '=') {
-		keep(scan, before + 1 + (blanks ? strspn(c + before + 1, " \t") : 0));
-		hide(scan, value_length(scan, scan->in_url ? "&# \t\n" : opens_quote ? "" : " \t\n;"));
+	size_t after = c[before] ? before + 1 + strspn(c + before + 1, " \t") : before;
+	if (c[before] == '=' && c[before + 1] != '=' && c[before + 1] != '>') {
+		const char *stops = name.opens_quote && !is_closed ? "" : " \t\n;";
+		keep(scan, blanks ? after : before + 1);
+		hide_value(scan, name, '=', scan->in_url ? "&# \t\n" : stops);
 	} else if (c[before] == ':') {
-		keep(scan, before + 1 + strspn(c + before + 1, " \t"));
-		hide(scan, value_length(scan, closing ? ",}\n" : "\n"));
-	} else if (is_flag && blanks > 0 && !string_starts_with(c + before, "--")) {
+		keep(scan, after);
+		hide_value(scan, name, ':', is_closed ? ",}\n" : "\n");
+	} else if (c[before] == ',' && is_closed && literal_length(c + after) > 0) {
+		/* As in setItem('token', 'x'). */
+		keep(scan, after);
+		hide_value(scan, name, ',', "");
+	} else if (name.is_flag && blanks > 0 && !string_starts_with(c + before, "--")) {
 		keep(scan, before);
-		hide(scan, value_length(scan, " \t\n"));
+		hide_value(scan, name, ' ', " \t\n");
+	}
+}
+
+/* The cursor stands on the opening bracket of a call. */
+static void hide_arguments(struct scan *scan)
+{
+	while (*scan->cursor && *scan->cursor != ')' && *scan->cursor != '\n') {
+		size_t literal = *scan->cursor == scan->quote ? 0 : literal_length(scan->cursor);
+		if (literal > 0)
+			hide(scan, literal);
+		else
+			keep(scan, 1);
 	}
 }
 
@@ -174,24 +190,29 @@ static size_t password_length(const char *text, const char *name, const char *co
 	return follows_flag || precedes_host ? length : 0;
 }
 
-char *redact_text(const char *text, struct strings *secrets)
+static char *scan_text(const char *text, struct strings *found)
 {
-	struct scan scan = {.cursor = text, .secrets = secrets};
+	struct scan scan = {.cursor = text, .found = found};
 	while (*scan.cursor) {
-		const char *name = scan.cursor;
-		size_t length = name_length(name);
-		bool opens_quote = name > text && name[-1] == scan.quote;
-		keep(&scan, MAX(length, 1));
-		if (length > 0 && string_starts_with(scan.cursor, "://")) {
+		struct name name = {.text = scan.cursor,
+		                    .length = name_length(scan.cursor),
+		                    .is_flag = takes_value(scan.cursor),
+		                    .opens_quote = scan.cursor > text && scan.cursor[-1] == scan.quote};
+		keep(&scan, MAX(name.length, 1));
+		if (name.length == 0)
+			continue;
+		if (string_starts_with(scan.cursor, "://")) {
 			keep(&scan, 3);
 			hide_url_user(&scan);
-		} else if (length > 0 && name_is_secret(name, length)) {
+		} else if (*scan.cursor == '(' && function_takes_secrets(name.text, name.length)) {
+			hide_arguments(&scan);
+		} else if (name_is_secret(name.text, name.length, scan.in_url)) {
 			/* A folder in a search path, or a host before its port, is no name of a value. */
-			bool is_place = name > text && name[-1] == '/' && *scan.cursor != '=';
+			bool is_place = name.text > text && name.text[-1] == '/' && *scan.cursor != '=';
 			if (!is_place)
-				hide_value(&scan, takes_value(name), opens_quote);
-		} else if (length > 0 && !scan.in_url && password_length(text, name, scan.cursor) > 0) {
-			size_t password = password_length(text, name, scan.cursor);
+				hide_after_name(&scan, name);
+		} else if (!scan.in_url && password_length(text, name.text, scan.cursor) > 0) {
+			size_t password = password_length(text, name.text, scan.cursor);
 			keep(&scan, 1);
 			hide(&scan, password);
 		}
@@ -199,41 +220,83 @@ char *redact_text(const char *text, struct strings *secrets)
 	return text_take(&scan.out);
 }
 
-void redact_words(const struct strings *words, struct strings *redacted, struct strings *secrets)
+/* NULL if the word at that index is no secret as a whole, and assigns none. */
+static char *hide_word(const struct strings *words, size_t index, struct strings *found)
 {
-	bool after_secret_flag = false;
+	const char *word = words->items[index];
+	const char *before = index > 0 ? words->items[index - 1] : "";
+	bool is_login = (strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':');
+	bool follows_flag = takes_value(before) && !before[name_length(before)] &&
+	                    name_is_secret(before, strlen(before), false) &&
+	                    !value_is_innocent(before, strlen(before), ' ', word, strlen(word));
+	if ((follows_flag || is_login) && !string_starts_with(word, "--")) {
+		const char *secret = is_login ? strchr(word, ':') + 1 : word;
+		remember(found, secret, strlen(secret));
+		return string_copy(REDACTED);
+	}
+	size_t length = name_length(word);
+	if (word[length] != '=' || strcmp(before, "-c") == 0 || !name_is_secret(word, length, false))
+		return NULL;
+	const char *value = word + length + 1;
+	if (value_is_innocent(word, length, '=', value, strlen(value)))
+		return NULL;
+	remember(found, value, strlen(value));
+	return string_format("%.*s=" REDACTED, (int)length, word);
+}
+
+char *redact_text(const char *text)
+{
+	AUTO_FREE char *masked = secrets_mask(text);
+	return scan_text(masked, NULL);
+}
+
+char *redact_quote(const char *text)
+{
+	AUTO_FREE char *masked = secrets_mask_quote(text);
+	return scan_text(masked, NULL);
+}
+
+void redact_words(const struct strings *words, struct strings *redacted)
+{
 	for (size_t i = 0; i < words->count; i++) {
-		const char *word = words->items[i];
-		size_t length = name_length(word);
-		bool secret = name_is_secret(word, length);
-		const char *before = i > 0 ? words->items[i - 1] : "";
-		bool is_login =
-			(strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':');
-		if ((after_secret_flag || is_login) && !string_starts_with(word, "--")) {
-			remember(secrets, word, strlen(word));
-			strings_add(redacted, REDACTED);
-		} else if (secret && word[length] == '=' && strcmp(before, "-c") != 0) {
-			remember(secrets, word + length + 1, strlen(word + length + 1));
-			strings_add_owned(redacted, string_format("%.*s=" REDACTED, (int)length, word));
-		} else {
-			strings_add_owned(redacted, redact_text(word, secrets));
-		}
-		after_secret_flag = secret && !word[length] && takes_value(word);
+		char *hidden = hide_word(words, i, NULL);
+		strings_add_owned(redacted, hidden ? hidden : redact_text(words->items[i]));
 	}
 }
 
-char *redact_known(const char *text, const struct strings *secrets)
+static void learn(struct strings *found)
 {
-	struct text out = {0};
-	while (*text) {
-		size_t longest = 0;
-		for (size_t i = 0; i < secrets->count; i++) {
-			if (string_starts_with(text, secrets->items[i]))
-				longest = MAX(longest, strlen(secrets->items[i]));
-		}
-		text_add_part(&out, longest ? REDACTED : text, longest ? strlen(REDACTED) : 1);
-		text += MAX(longest, 1);
+	for (size_t i = 0; i < found->count; i++)
+		secrets_add(found->items[i], strlen(found->items[i]));
+	strings_finish(found);
+}
+
+void redact_learn(const char *text)
+{
+	struct strings found = {0};
+	free(scan_text(text, &found));
+	learn(&found);
+}
+
+void redact_learn_words(const struct strings *words)
+{
+	struct strings found = {0};
+	for (size_t i = 0; i < words->count; i++) {
+		free(hide_word(words, i, &found));
+		free(scan_text(words->items[i], &found));
 	}
-	AUTO_FREE char *known = text_take(&out);
-	return redact_text(known, NULL);
+	learn(&found);
+}
+
+bool redact_finds_literal(const char *command)
+{
+	struct strings found = {0};
+	AUTO_FREE char *masked = secrets_mask(command);
+	bool has_literal = strcmp(masked, command) != 0;
+	free(scan_text(command, &found));
+	/* A reference may be part of the value, as in "Bearer $TOKEN". */
+	for (size_t i = 0; i < found.count; i++)
+		has_literal = has_literal || !strchr(found.items[i], '$');
+	strings_finish(&found);
+	return has_literal;
 }

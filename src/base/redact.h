@@ -1,16 +1,21 @@
-/* Keeps secrets out of what framelab writes. Results get attached to bug reports and CI logs. */
+/* Finds secrets by their names, and keeps them out of what framelab writes. Results get attached to bug
+ * reports. */
 #pragma once
 
-#include "base/text.h"
-
-#define REDACTED "REDACTED"
+#include "base/secrets.h"
 
 /*
- * Copies text without the values of secret names (NAME=v, --name v, "name": "v", ?name=v) and without the
- * user and password of URLs. The removed values are added to `secrets`, if given, for redact_known().
+ * Copies text without the known secrets, the values of secret names (NAME=v, --name v, "name": "v", ?name=v),
+ * and the user and password of URLs.
  */
-char *redact_text(const char *text, struct strings *secrets);
+char *redact_text(const char *text);
+/* The same for a line of a program's output, from which short known secrets go too. */
+char *redact_quote(const char *text);
 /* The same for an argument vector or an environment, where a value runs to the end of its word. */
-void redact_words(const struct strings *words, struct strings *redacted, struct strings *secrets);
-/* redact_text(), and also the known secrets wherever they stand: for quoting a program's output. */
-char *redact_known(const char *text, const struct strings *secrets);
+void redact_words(const struct strings *words, struct strings *redacted);
+
+/* These make the values that the two above would take out known secrets. They are for what the user gives. */
+void redact_learn(const char *text);
+void redact_learn_words(const struct strings *words);
+/* Whether a command spells a secret out, and does not just refer to one. */
+bool redact_finds_literal(const char *command);

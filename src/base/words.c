@@ -145,3 +145,11 @@ void environment_leave_repository(struct strings *variables)
 	environment_set(variables, "GIT_WORK_TREE", NULL);
 	environment_set(variables, "GIT_INDEX_FILE", NULL);
 }
+
+bool word_is_reference(const char *word)
+{
+	if (word[0] != '$')
+		return false;
+	size_t name_length = strspn(word + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+	return word[1] == '{' || word[1] == '(' || (name_length > 0 && !word[1 + name_length]);
+}

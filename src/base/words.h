@@ -12,6 +12,8 @@ bool words_split(const char *line, struct strings *words, struct error *error);
 /* A line that words_split() or a shell reads back as these words. */
 char *words_join(const struct strings *words);
 bool word_is_assignment(const char *word);
+/* Whether a shell would put something else in its place: $NAME, ${…} or $(…). */
+bool word_is_reference(const char *word);
 
 void environment_inherit(struct strings *variables);
 /* A git hook passes on variables that would turn every git command to the user's own tree. */

@@ -67,8 +67,8 @@ static bool make_plan(struct settings *settings, const struct strings *lines, st
 		             is_alone && i == 0 ? NULL : given_for(&settings->experiments, i), error))
 			return false;
 	}
-	plan->name = redact_text(
-		settings->names.count == 1 ? settings->names.items[0] : plan->arms[0].target.label, NULL);
+	plan->name = redact_text(settings->names.count == 1 ? settings->names.items[0]
+	                                                    : plan->arms[0].target.label);
 	return true;
 }
 
@@ -124,7 +124,7 @@ static int compare_commits(struct settings *settings, const struct strings *word
 	bool is_ready =
 		make_plan_of_commits(settings, words, &error) && repository_open(&repository, here, &error) &&
 		repository_resolve_range(&repository, settings->range, ends, &error) &&
-		result_folder_claim(&folder, comparing->output.folder, comparing->plan.name, &error) &&
+		output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, &folder, &error) &&
 		build_commits(settings, &repository, ends, folder.path, &error);
 	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
 	result_folder_release(&folder);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "cli/commands.h"
@@ -48,7 +49,7 @@ static void show_build(void *self, const char *commit)
  */
 static char *fingerprint_of(const struct bisection *bisection, const char *here, char **arguments)
 {
-	static const char *const flags[] = {"--json", "-q", "--quiet", "--restart"};
+	static const char *const flags[] = {"--json", "-q", "--quiet", "--restart", "--force"};
 	static const char *const valued[] = {"-o", "--output", "--budget", "--pairs"};
 	struct text question = {0};
 	bool is_in_target = false;
@@ -109,7 +110,7 @@ static bool prepare(struct settings *settings, char **arguments, const struct st
 	settings->repository.keeps_builds = settings->is_incremental;
 	plan->name = string_copy("bisect");
 	bisection->metric = string_copy(plan->options.metric);
-	bisection->command = redact_text(line, NULL);
+	bisection->command = redact_text(line);
 	bisection->fingerprint = fingerprint_of(bisection, here, arguments);
 	bisection->whole = bisection->own = NO_ESTIMATE;
 	return true;
@@ -131,6 +132,7 @@ static bool claim_folder(struct settings *settings, struct error *error)
 	bool resumes = document && bisection_from_json(document, &earlier, &ignored) &&
 	               !earlier.is_finished && string_equal(earlier.fingerprint, bisection->fingerprint);
 	json_decref(document);
+	inputs_forget(path);
 	if (resumes) {
 		struct bisection fresh = *bisection;
 		AUTO_FREE char *milestone =
@@ -142,8 +144,11 @@ static bool claim_folder(struct settings *settings, struct error *error)
 		findings_finish(&bisection->findings);
 	}
 	bisection_finish(&earlier);
-	return resumes ? result_folder_resume(&settings->folder, folder, error)
-	               : result_folder_claim(&settings->folder, folder, NULL, error);
+	struct folder_request request = {.kind = RESULT_BISECTION,
+	                                 .path = folder,
+	                                 .forces = settings->comparing.output.forces,
+	                                 .keeps_files = resumes};
+	return result_folder_claim(&settings->folder, &request, error) && save(settings, bisection, error);
 }
 
 static int search(struct settings *settings)

@@ -1,13 +1,15 @@
 /* ci init and ci admit. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "commit.h"
 #include "formats/json.h"
+#include "formats/replacing.h"
 #include "launch/job.h"
 #include "suite/ci.h"
 #include "suite/manifest.h"
@@ -16,7 +18,7 @@
 struct init_settings {
 	struct output_settings output;
 	struct workflow workflow;
-	const char *path, *preset, *build;
+	const char *path;
 	bool forces;
 };
 
@@ -46,12 +48,10 @@ static bool holds(const char *path, const char *text)
 static bool write_workflow(const struct init_settings *settings, const char *path, const char *text,
                            struct error *error)
 {
-	struct stat status;
 	AUTO_FREE char *folder = path_parent(path);
-	if (!settings->forces && lstat(path, &status) == 0 && !holds(path, text)) {
-		error_set(error, ERROR_INPUT, "%s is there already", path);
-		return error_hint(error, "--force replaces it, and -o names another file");
-	}
+	/* A workflow is there to be edited, so only the very same one is known to be framelab's. */
+	if (!replacing_check(path, NULL, settings->forces || holds(path, text), error))
+		return false;
 	return folder_make_with_parents(folder, error) && file_replace(path, text, strlen(text), error);
 }
 
@@ -70,6 +70,10 @@ static int tell(const struct init_settings *settings, const char *path)
 	page_line(&page, TONE_PLAIN,
 	          "Its first lines say what to set. Device lanes run only on the branch %s.",
 	          settings->workflow.branch);
+	if (!*settings->workflow.commit)
+		page_line(&page, TONE_PLAIN,
+		          "This framelab was built outside its git repository: set FRAMELAB_COMMIT in the "
+		          "file.");
 	return output_print_page(&page, EXIT_DONE);
 }
 
@@ -77,15 +81,9 @@ static int make_workflow(struct init_settings *settings)
 {
 	struct workflow *workflow = &settings->workflow;
 	struct error error;
-	const char *const more[][2] = {{"--preset", settings->preset}, {"--build", settings->build}};
 	AUTO_FREE char *branch = workflow->branch ? NULL : guess_branch();
 	workflow->branch = branch ? branch : workflow->branch;
-	for (size_t i = 0; i < ARRAY_LENGTH(more); i++) {
-		if (more[i][1])
-			strings_add_all(&workflow->options, &(struct strings){(char **)more[i], 2});
-	}
 	AUTO_FREE char *text = workflow_text(workflow, &error);
-	strings_finish(&workflow->options);
 	bool is_github = workflow->provider == PROVIDER_GITHUB;
 	const char *path = settings->path ? settings->path
 	                   : is_github    ? ".github/workflows/framelab.yml"
@@ -106,24 +104,33 @@ static const struct option init_options[] = {
          "one."},
 	{"cron", "PATTERN", option_text, offsetof(struct init_settings, workflow.cron),
          "When the nightly run starts; by default '17 3 * * *'."},
-	{"preset", "NAME", option_text, offsetof(struct init_settings, preset), "Passed on to `suite run`."},
-	{"build", "COMMAND", option_text, offsetof(struct init_settings, build), "Likewise."},
+	{"preset", "NAME", option_text, offsetof(struct init_settings, workflow.preset),
+         "CMake's preset, for the lanes that name none."},
+	{"build", "COMMAND", option_text, offsetof(struct init_settings, workflow.build),
+         "Passed on to `suite run`."},
+	{"setup", "COMMAND", option_text, offsetof(struct init_settings, workflow.setup),
+         "What the hosted lane runs first, such as installing the project's packages."},
+	{"capability", "NAME,...", option_text, offsetof(struct init_settings, workflow.capability),
+         "What the hosted lane declares."},
+	{"commit", "ID", option_text, offsetof(struct init_settings, workflow.commit),
+         "The commit of framelab that the hosted lane builds; by default this one's."},
 	{"output", "FILE", option_text, offsetof(struct init_settings, path), "Where the workflow goes.",
          'o'},
-	{"force", NULL, option_flag, offsetof(struct init_settings, forces), "Replace a file that is there."},
+	FORCE_OPTION(offsetof(struct init_settings, forces)),
 	{0},
 };
 
 static int init(char **arguments)
 {
-	struct init_settings settings = {.workflow = {.manifest = MANIFEST_NAME, .cron = "17 3 * * *"}};
+	struct init_settings settings = {
+		.workflow = {.manifest = MANIFEST_NAME, .cron = "17 3 * * *", .commit = FRAMELAB_COMMIT}};
 	struct strings operands = {0};
 	struct error error;
 	bool is_ready =
 		options_parse(&ci_init_command, arguments, &settings, &operands, &error) &&
-		build_request_check(
-			&(struct build_request){.preset = settings.preset, .command = settings.build},
-			&error) &&
+		build_request_check(&(struct build_request){.preset = settings.workflow.preset,
+	                                                    .command = settings.workflow.build},
+	                            &error) &&
 		(operands.count <= 1 || error_set(&error, ERROR_INPUT, "ci init takes one provider")) &&
 		(operands.count == 0 ||
 	         option_choice(init_options, operands.items[0], &settings.workflow.provider, &error));
@@ -153,6 +160,8 @@ static int admit(char **arguments)
 	    !admission_check(&admission, &error)) {
 		error_place(&error, "the job is refused");
 		output_error(&error);
+		if (!admission_end_worker(&error))
+			output_error(&error);
 		return EXIT_CHECK_FAILED;
 	}
 	struct page page = output_page();
@@ -176,8 +185,9 @@ const struct command ci_admit_command = {
 	.name = "ci admit",
 	.summary = "Guard a self-hosted runner, as its job-started hook",
 	.operands = "",
-	.description = "Exits with 0 for a scheduled or manually started job of the configured repository, "
-		       "workflow and branch, and with 1 for anything else.",
+	.description =
+		"Exits with 0 for a scheduled or manually started job of the configured repository, "
+		"workflow and branch, and with 1 for anything else. A refusal also kills the job's worker.",
 	.groups = (const struct option_group[]){{"Options", admit_options, 0}, {0}},
 	.run = admit,
 };

@@ -90,7 +90,7 @@ static int show(const struct settings *settings)
 			&settings->exhibit, &html,
 			"This is each side's first run. The distributions below have all of them.");
 		standing_report(&html, &settings->standing);
-		if (!show_save_page(&html, settings->output.html, "compare", NULL, &error))
+		if (!show_save_page(&html, &settings->output, "compare", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
@@ -135,7 +135,7 @@ const struct command compare_command = {
 			{"Which frames", revision_options, FIELD(revision)},
 			{"Where a table is ambiguous", hint_options, FIELD(hints)},
 			{"Output", print_options, FIELD(output)},
-			{NULL, page_options, FIELD(output)},
+			{NULL, lone_page_options, FIELD(output)},
 			{0},
 		},
 	.run = compare,

@@ -5,7 +5,9 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/journal.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
 #include "cli/showing.h"
@@ -248,7 +250,8 @@ static bool compare(void *self, const struct plan *plan, const char *folder, str
 {
 	const struct comparing *comparing = self;
 	bool is_saved = false;
-	return path_remove(folder, error) && folder_make_with_parents(folder, error) &&
+	journal_remove_below(folder);
+	return folder_make_with_parents(folder, error) &&
 	       measure(plan, comparing->output.quiet, folder, comparison, &is_saved, error) && is_saved;
 }
 
@@ -314,7 +317,7 @@ int comparing_run(struct comparing *comparing)
 	struct result_folder folder = {0};
 	struct error error;
 	if (!comparing_prepare(comparing, &error) ||
-	    !result_folder_claim(&folder, comparing->output.folder, comparing->plan.name, &error))
+	    !output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, &folder, &error))
 		return output_error(&error);
 	int exit_code = comparing_run_into(comparing, folder.path);
 	result_folder_release(&folder);

@@ -59,7 +59,7 @@ static bool save_as(const char *folder, const char *name, json_t *document, stru
 /* `value` may be NULL. */
 static void add_option(struct text *line, const char *name, const char *value)
 {
-	char *redacted = value ? redact_text(value, NULL) : NULL;
+	char *redacted = value ? redact_text(value) : NULL;
 	AUTO_FREE char *word = value ? words_join(&(struct strings){&redacted, 1}) : NULL;
 	if (word)
 		text_printf(line, " --%s %s", name, word);
@@ -125,6 +125,19 @@ static void spell_out_next(struct diagnosis *diagnosis, const struct run_options
 	diagnosis->next_command = text_take(&line);
 }
 
+/* What stays on disk if framelab is killed. */
+static bool save_start(const struct plan *plan, const char *folder, struct error *error)
+{
+	struct diagnosis diagnosis = diagnosis_empty();
+	diagnosis.command = redact_text(plan->arms[0].line);
+	diagnosis.summary = string_copy("No experiment has been judged.");
+	findings_add_unfinished(&diagnosis.findings, "diagnosis",
+	                        "`framelab report` opens each of the runs so far, under runs/.");
+	bool is_saved = save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), error);
+	diagnosis_finish(&diagnosis);
+	return is_saved;
+}
+
 static int run_into(const struct comparing *settings, const char *folder)
 {
 	struct diagnosis diagnosis;
@@ -176,7 +189,7 @@ static bool prepare(struct comparing *settings, const struct strings *words, str
 	AUTO_FREE char *line = target_line_of(words, plan->options.through_shell);
 	if (!diagnose_add_arms(plan, line, error))
 		return false;
-	plan->name = redact_text(plan->arms[0].target.label, NULL);
+	plan->name = redact_text(plan->arms[0].target.label);
 	return comparing_prepare(settings, error);
 }
 
@@ -186,9 +199,11 @@ static int diagnose(char **arguments)
 	struct result_folder folder = {0};
 	struct strings words = {0};
 	struct error error;
-	bool is_ready = options_parse(&diagnose_command, arguments, &settings, &words, &error) &&
-	                prepare(&settings, &words, &error) &&
-	                result_folder_claim(&folder, settings.output.folder, settings.plan.name, &error);
+	bool is_ready =
+		options_parse(&diagnose_command, arguments, &settings, &words, &error) &&
+		prepare(&settings, &words, &error) &&
+		output_claim(&settings.output, RESULT_DIAGNOSIS, settings.plan.name, &folder, &error) &&
+		save_start(&settings.plan, folder.path, &error);
 	int exit_code = is_ready ? run_into(&settings, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	comparing_finish(&settings);

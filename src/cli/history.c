@@ -98,7 +98,7 @@ static int print(const struct settings *settings, const struct history *history)
 	if (settings->output.html) {
 		history_charts(&html, history);
 		history_report(&html, history, settings->shows_all);
-		if (!show_save_page(&html, settings->output.html, "history", NULL, &error))
+		if (!show_save_page(&html, &settings->output, "history", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
@@ -182,7 +182,7 @@ const struct command history_show_command = {
 	.description = "Follows each metric's median from report to report.",
 	.groups = (const struct option_group[]){{"Options", database_options, 0},
                                                 {NULL, show_options, 0},
-                                                {NULL, page_options, offsetof(struct settings, output)},
+                                                {NULL, lone_page_options, offsetof(struct settings, output)},
                                                 {NULL, print_options, offsetof(struct settings, output)},
                                                 {0}},
 	.run = show,

@@ -7,12 +7,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/image_options.h"
 #include "cli/output.h"
 #include "experiment/image_files.h"
 #include "formats/image_json.h"
+#include "formats/png.h"
+#include "formats/replacing.h"
 #include "formats/result_folder.h"
 #include "report/image_report.h"
 
@@ -152,14 +155,18 @@ static bool check_destination(struct job *job, struct error *error)
 	if (job->picture_path && (job->of_folders || settings->skips_picture))
 		return error_set(error, ERROR_INPUT, "-o %s names one picture, but %s", asked,
 		                 job->of_folders ? "two folders give several" : "--no-picture asks for none");
-	return true;
+	for (size_t i = 0; i < job->count; i++) {
+		inputs_note(job->diffs[i].reference ? job->diffs[i].reference : "");
+		inputs_note(job->diffs[i].candidate ? job->diffs[i].candidate : "");
+	}
+	return !job->picture_path || replacing_check(asked, PNG_DIFF_MARK, settings->output.forces, error);
 }
 
 /* Only once there is something to put in it, so that bad input costs no earlier result. */
 static bool provide_folder(struct job *job, struct error *error)
 {
 	return job->folder.path ||
-	       result_folder_claim(&job->folder, job->settings->output.folder, "image-diff", error);
+	       output_claim(&job->settings->output, RESULT_IMAGE_DIFF, "image-diff", &job->folder, error);
 }
 
 static bool save_picture(struct job *job, struct image_diff *diff, const struct image *picture,
@@ -243,6 +250,7 @@ static const struct option picture_options[] = {
          "The diff picture, if PATH ends in .png; or else the result folder. By default one is made under "
          "framelab-out if a pixel differs.",
          .letter = 'o'},
+	FORCE_OPTION(offsetof(struct settings, output.forces)),
 	{"no-picture", NULL, option_flag, offsetof(struct settings, skips_picture), "Write no diff picture."},
 	{0},
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/png.h"
@@ -28,6 +29,7 @@ static bool option_mask(const struct option *option, const char *value, void *fi
 	if (rules->mask_path)
 		return error_set(error, ERROR_INPUT, "there can be only one mask");
 	rules->mask_path = value;
+	inputs_note(value);
 	return png_read(value, &rules->mask, error);
 }
 

@@ -10,6 +10,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "config.h"
+#include "launch/process.h"
 
 static bool is_family(const char *word)
 {
@@ -71,6 +72,7 @@ int main(int count, char **arguments)
 {
 	struct error error;
 	fill_standard_descriptors();
+	process_raise_descriptor_limit();
 	memory_on_exhaustion(end_for_lack_of_memory);
 	json_set_alloc_funcs(allocate_for_json, free);
 	signal(SIGPIPE, SIG_IGN);

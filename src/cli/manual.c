@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/completions.h"
 #include "cli/help.h"
 #include "cli/output.h"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyze/frame_metrics.h"
@@ -13,7 +12,10 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/spill.h"
+#include "base/writing.h"
+#include "formats/replacing.h"
 #include "formats/run_json.h"
+#include "report/html/html.h"
 #include "report/run_report.h"
 
 const struct option print_options[] = {
@@ -24,34 +26,22 @@ const struct option print_options[] = {
 
 const struct option result_options[] = {
 	{"output", "DIR", option_text, offsetof(struct output_settings, folder),
-         "The result folder; by default framelab-out/<time>-<name>. Only a folder that framelab made is "
-         "replaced.",
+         "The result folder; by default framelab-out/<time>-<name>. An earlier result there is replaced.",
          'o'},
+	FORCE_OPTION(offsetof(struct output_settings, forces)),
 	{"quiet", NULL, option_flag, offsetof(struct output_settings, quiet), "Show no progress.", 'q'},
 	{0},
 };
 
-/* Before minutes of measuring, and so that a slip of the hand replaces no log. */
-static bool option_page(const struct option *option, const char *value, void *field, struct error *error)
-{
-	char start[sizeof("<!DOCTYPE html")] = "";
-	struct stat status;
-	AUTO_FREE char *folder = path_parent(value);
-	if (stat(value, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) ||
-	     (file_read_start(value, start, sizeof(start)) && *start &&
-	      strcasecmp(start, "<!DOCTYPE html") != 0 && !string_ends_with(value, ".html"))))
-		return error_set(error, ERROR_INPUT, "%s is there already, and is no page", value);
-	if (access(folder, W_OK | X_OK) != 0 && errno != ENOENT)
-		return error_set(error, ERROR_INPUT, "cannot write in %s: %s", folder, strerror(errno));
-	return option_text(option, value, field, error);
-}
+#define PAGE_OPTION                                                                                          \
+	{                                                                                                    \
+		"html", "FILE", option_text, offsetof(struct output_settings, html),                         \
+			"Also write the result as one page with charts, which works offline."                \
+	}
 
-const struct option page_options[] = {
-	{"html", "FILE", option_page, offsetof(struct output_settings, html),
-         "Also write the result as one page with charts, which works offline."},
-	{0},
-};
+const struct option page_options[] = {PAGE_OPTION, {0}};
+const struct option lone_page_options[] = {
+	PAGE_OPTION, FORCE_OPTION(offsetof(struct output_settings, forces)), {0}};
 
 const struct option detail_options[] = {
 	{"verbose", NULL, option_flag, offsetof(struct output_settings, verbose),
@@ -61,7 +51,7 @@ const struct option detail_options[] = {
 
 static void print_safely(const char *label, const char *raw)
 {
-	AUTO_FREE char *redacted = redact_text(raw, NULL);
+	AUTO_FREE char *redacted = redact_text(raw);
 	AUTO_FREE char *escaped = escape_terminal(redacted);
 	fprintf(stderr, "%s%s\n", label, escaped);
 }
@@ -124,6 +114,26 @@ int output_print_json(json_t *document, int exit_code)
 	AUTO_FREE char *text = json_print(document);
 	json_decref(document);
 	return print(text, exit_code);
+}
+
+bool output_check_page(const struct output_settings *settings, struct error *error)
+{
+	if (!settings->html)
+		return true;
+	AUTO_FREE char *folder = path_parent(settings->html);
+	if (access(folder, W_OK | X_OK) != 0 && errno != ENOENT)
+		return error_set(error, ERROR_INPUT, "--html: cannot write in %s: %s", folder,
+		                 strerror(errno));
+	return replacing_check(settings->html, HTML_MARK, settings->forces, error) ||
+	       error_place(error, "--html");
+}
+
+bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,
+                  struct result_folder *folder, struct error *error)
+{
+	struct folder_request request = {
+		.kind = kind, .path = settings->folder, .name = name, .forces = settings->forces};
+	return output_check_page(settings, error) && result_folder_claim(folder, &request, error);
 }
 
 bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "formats/json.h"
+#include "formats/result_folder.h"
 #include "model/comparison.h"
 #include "model/run.h"
 #include "report/page.h"
@@ -19,15 +20,21 @@ struct output_settings {
 	bool json;
 	bool quiet;
 	bool verbose;
+	bool forces;
 	const char *folder;
 	const char *html;
 };
 
-/*
- * For every command, for those that also measure, for those that print a run, and for those that can make a
- * page.
- */
-extern const struct option print_options[], result_options[], detail_options[], page_options[];
+#define FORCE_OPTION(offset)                                                                                 \
+	{                                                                                                    \
+		"force", NULL, option_flag, (offset),                                                        \
+			"Also replace files that framelab did not write, but never an input."                \
+	}
+
+/* For every command, for those that also measure, and for those that print a run. */
+extern const struct option print_options[], result_options[], detail_options[];
+/* For commands that can make a page: with `result_options`, and without. */
+extern const struct option page_options[], lone_page_options[];
 
 /* Prints the error, and returns its exit code. */
 int output_error(const struct error *error);
@@ -38,6 +45,12 @@ struct page output_page(void);
 int output_print_page(struct page *page, int exit_code);
 int output_print_json(json_t *document, int exit_code);
 
+/* Whether the page of --html may be written. */
+bool output_check_page(const struct output_settings *settings, struct error *error);
+/* Checks the page too, so that no time is spent on a result that has no place. Call it once the inputs are
+ * known. */
+bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,
+                  struct result_folder *folder, struct error *error);
 /* Writes the document under that name and the page as summary.md, and frees both. */
 bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,
                  struct error *error);

@@ -55,7 +55,7 @@ static bool option_frames(const struct option *option, const char *value, void *
 static char *clean_name(const char *text, size_t length)
 {
 	AUTO_FREE char *name = string_copy_part(text, length);
-	AUTO_FREE char *redacted = redact_text(name, NULL);
+	AUTO_FREE char *redacted = redact_text(name);
 	return escape_utf8(redacted);
 }
 
@@ -158,6 +158,11 @@ static bool option_checkpoint(const struct option *option, const char *value, vo
 	AUTO_FREE char *name = take_event(rules, value, error);
 	if (!name || strings_contain(&rules->checkpoints, name))
 		return name != NULL;
+	for (size_t i = 0; string_starts_with(value, OUTPUT_PREFIX) && i < rules->cue_count; i++) {
+		struct output_cue *cue = &rules->cues[i];
+		if (string_equal(cue->name, name) && !cue->is_phase)
+			cue->names_checkpoints = pattern_has_group(cue->pattern);
+	}
 	AUTO_FREE char *file_name = escape_file_name(name);
 	for (size_t i = 0; i <= rules->checkpoints.count; i++) {
 		AUTO_FREE char *other = escape_file_name(i ? rules->checkpoints.items[i - 1] : "frame");

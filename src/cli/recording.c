@@ -83,9 +83,8 @@ int recording_run(struct recording *recording, const struct strings *words)
 	               (run_options_is_remote(&recording->run) || target_check(&target, &error))));
 	AUTO_FREE char *name = redact_text(recording->name ? recording->name
 	                                   : target.label  ? target.label
-	                                                   : "window",
-	                                   NULL);
-	ready = ready && result_folder_claim(&folder, recording->output.folder, name, &error);
+	                                                   : "window");
+	ready = ready && output_claim(&recording->output, RESULT_RUN, name, &folder, &error);
 	int exit_code = ready ? run_into(recording, &target, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	target_finish(&target);

@@ -21,8 +21,8 @@ static int report_run(const struct settings *settings, struct source *source)
 	if (!settings->output.html)
 		return exit_code;
 	show_run_as_page(source, &page);
-	return show_save_page(&page, settings->output.html, path_name(source->path),
-	                      is_as_stored ? source : NULL, &error)
+	return show_save_page(&page, &settings->output, path_name(source->path), is_as_stored ? source : NULL,
+	                      &error)
 	               ? exit_code
 	               : output_error(&error);
 }
@@ -42,8 +42,8 @@ static int report_other(const struct settings *settings, const struct source *so
 	bool is_shown = show_result(source, &page, &error) &&
 	                (!settings->output.html ||
 	                 (show_result(source, &html, &error) &&
-	                  show_save_page(&html, settings->output.html, json_result_kind(source->document),
-	                                 source, &error)));
+	                  show_save_page(&html, &settings->output, json_result_kind(source->document), source,
+	                                 &error)));
 	if (is_shown && !settings->output.json)
 		return output_print_page(&page, EXIT_DONE);
 	text_finish(&page.text);
@@ -59,7 +59,8 @@ static int report(char **arguments)
 	bool is_open = options_parse(&report_command, arguments, &settings, &paths, &error) &&
 	               (paths.count == 1 ||
 	                error_set(&error, ERROR_INPUT, "report needs one result folder or file")) &&
-	               source_open(&source, paths.items[0], &settings.hints, &error);
+	               source_open(&source, paths.items[0], &settings.hints, &error) &&
+	               output_check_page(&settings.output, &error);
 	int exit_code = !is_open                 ? output_error(&error)
 	                : source_is_run(&source) ? report_run(&settings, &source)
 	                                         : report_other(&settings, &source);
@@ -80,7 +81,7 @@ const struct command report_command = {
 			{"Which frames", revision_options, offsetof(struct settings, revision)},
 			{"Where a table is ambiguous", hint_options, offsetof(struct settings, hints)},
 			{"Output", print_options, offsetof(struct settings, output)},
-			{NULL, page_options, offsetof(struct settings, output)},
+			{NULL, lone_page_options, offsetof(struct settings, output)},
 			{NULL, detail_options, offsetof(struct settings, output)},
 			{0},
 		},

@@ -24,7 +24,7 @@ static const char *const allowable_codes[] = {
 	"host_busy",          "steal",          "swapping",       "throttled",       "on_battery",
 	"display_off",        "remote_display", "debug_layer",    "overlapping_run", "renderer_changed",
 	"resolution_changed", "window_hidden",  "focus_lost",     "black_frames",    "screenshot_missing",
-	"page_error",         "load_failed",    "page_throttled",
+	"page_error",         "load_failed",    "page_throttled", "wrong_tree",
 };
 
 struct run_options run_options_default(void)

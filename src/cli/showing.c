@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/invocation.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/exhibit.h"
 #include "cli/run_options.h"
 #include "formats/comparison_json.h"
@@ -37,6 +38,15 @@ static bool option_decimal(const struct option *option, const char *value, void 
 	return *(char *)field || error_set(error, ERROR_INPUT, "\"%s\" is neither point nor comma", value);
 }
 
+static bool option_rates(const struct option *option, const char *value, void *field, struct error *error)
+{
+	unsigned index = 0;
+	if (!option_choice(option, value, &index, error))
+		return false;
+	*(enum rate_kind *)field = index == 0 ? RATES_OF_FRAMES : RATES_OF_PERIODS;
+	return true;
+}
+
 static bool option_revised_warmup(const struct option *option, const char *value, void *field,
                                   struct error *error)
 {
@@ -46,6 +56,7 @@ static bool option_revised_warmup(const struct option *option, const char *value
 }
 
 static const char *const unit_names[] = {"ns", "us", "ms", "s"};
+static const char *const rate_names[] = {"frames", "periods"};
 static const char *const mark_names[] = {"point", "comma"};
 
 const struct option hint_options[] = {
@@ -55,6 +66,8 @@ const struct option hint_options[] = {
          OPTION_CHOICES(unit_names)},
 	{"decimal", "MARK", option_decimal, offsetof(struct log_hints, decimal_mark),
          "The decimal mark: point or comma.", OPTION_CHOICES(mark_names)},
+	{"rates", "KIND", option_rates, offsetof(struct log_hints, rates),
+         "What each value in a column of frame rates is of: frames or periods.", OPTION_CHOICES(rate_names)},
 	{0},
 };
 
@@ -184,15 +197,16 @@ void show_run_as_page(struct source *source, struct page *page)
 	exhibit_finish(&exhibit);
 }
 
-bool show_save_page(struct page *page, const char *path, const char *title, const struct source *source,
-                    struct error *error)
+bool show_save_page(struct page *page, const struct output_settings *settings, const char *title,
+                    const struct source *source, struct error *error)
 {
 	const char *stored =
 		source ? json_string_value(json_object_get(source->document, "invocation")) : NULL;
 	AUTO_FREE char *name = string_format("framelab: %s", title);
 	AUTO_FREE char *html = html_document(page, name, stored ? stored : invocation_line());
-	AUTO_FREE char *folder = path_parent(path);
-	return folder_make_with_parents(folder, error) && file_replace(path, html, strlen(html), error);
+	AUTO_FREE char *folder = path_parent(settings->html);
+	return output_check_page(settings, error) && folder_make_with_parents(folder, error) &&
+	       file_replace(settings->html, html, strlen(html), error);
 }
 
 int show_afterwards(const struct output_settings *settings, const char *folder, int exit_code)
@@ -208,7 +222,7 @@ int show_afterwards(const struct output_settings *settings, const char *folder, 
 	                         : show_result(&source, &page, &error));
 	if (is_shown && source_is_run(&source))
 		show_run_as_page(&source, &page);
-	is_shown = is_shown && show_save_page(&page, settings->html, path_name(folder), &source, &error);
+	is_shown = is_shown && show_save_page(&page, settings, path_name(folder), &source, &error);
 	source_finish(&source);
 	int page_code = is_shown ? EXIT_DONE : output_error(&error);
 	return exit_code == EXIT_DONE ? page_code : exit_code;

@@ -12,8 +12,8 @@ bool show_result(const struct source *source, struct page *page, struct error *e
 /* Of a run that has been analysed, which it takes. */
 void show_run_as_page(struct source *source, struct page *page);
 /* Writes the page, with the command that made the source, or else this one. `source` may be NULL. */
-bool show_save_page(struct page *page, const char *path, const char *title, const struct source *source,
-                    struct error *error);
+bool show_save_page(struct page *page, const struct output_settings *settings, const char *title,
+                    const struct source *source, struct error *error);
 /*
  * For a command that has just saved and printed its result: writes the page, if it was asked for. Returns the
  * exit code.

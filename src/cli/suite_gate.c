@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/showing.h"
@@ -109,25 +110,47 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 	AUTO_FREE char *manifest_folder = repository_place(repository, name, suite->manifest.folder);
 	AUTO_FREE char *here = repository_place(repository, name, cwd);
 	AUTO_FREE char *build_folder = asked ? repository_place(repository, name, asked) : NULL;
+	AUTO_FREE char *tree = repository_place(repository, name, repository->root);
 	workspace_init(&settings->sides[side], &suite->build, here ? here : manifest_folder,
-	               manifest_folder ? manifest_folder : here, build_folder);
+	               manifest_folder ? manifest_folder : here, build_folder, tree);
 	settings->sides[side].origin = string_copy(repository->root);
-	settings->sides[side].tree = repository_place(repository, name, repository->root);
 	return folder_make_with_parents(settings->sides[side].here, error) &&
 	       workspace_build(&settings->sides[side], &suite->selection, log_path, error);
+}
+
+static bool save(const struct settings *settings, const struct gate *gate, struct error *error)
+{
+	struct page page = {PAGE_MARKDOWN};
+	gate_report(&page, gate, NULL);
+	return output_save(settings->folder.path, GATE_JSON, gate_to_json(gate), &page, error);
+}
+
+/* What stays on disk if framelab is killed. */
+static bool save_unfinished(void *self, const struct gate *gate, struct error *error)
+{
+	struct gate copy = *gate;
+	copy.findings = (struct findings){0};
+	findings_add_all(&copy.findings, &gate->findings);
+	findings_add_unfinished(&copy.findings, "gate", "These are the scenarios so far.");
+	bool is_saved = save(self, &copy, error);
+	findings_finish(&copy.findings);
+	return is_saved;
 }
 
 static bool run_gate(struct settings *settings, struct error *error)
 {
 	struct progress progress;
-	struct page page = {PAGE_MARKDOWN};
 	struct gate_order order = {&settings->suite.manifest,
 	                           &settings->suite.selection,
 	                           settings->sides,
 	                           &settings->comparing.plan,
 	                           settings->calibration,
 	                           settings->folder.path,
-	                           comparing_comparer(&settings->comparing)};
+	                           comparing_comparer(&settings->comparing),
+	                           save_unfinished,
+	                           settings};
+	if (!save_unfinished(settings, &settings->gate, error))
+		return false;
 	progress_init(&progress, settings->comparing.output.quiet);
 	for (size_t side = 0; side < 2; side++) {
 		AUTO_FREE char *milestone = string_format("building the %s, %.12s", tree_names[side],
@@ -144,8 +167,7 @@ static bool run_gate(struct settings *settings, struct error *error)
 		finding_hint(findings_add(&settings->gate.findings, "incomplete", SEVERITY_INVALID,
 		                          "The gate was interrupted."),
 		             "These are the scenarios so far.");
-	gate_report(&page, &settings->gate, NULL);
-	return output_save(settings->folder.path, GATE_JSON, gate_to_json(&settings->gate), &page, error);
+	return save(settings, &settings->gate, error);
 }
 
 static int print(const struct settings *settings)
@@ -170,9 +192,8 @@ static int gate(char **arguments)
 	interrupt_install();
 	if (exit_code == EXIT_DONE)
 		exit_code = prepare(&settings, &error) &&
-		                            result_folder_claim(&settings.folder,
-		                                                settings.comparing.output.folder, "gate",
-		                                                &error) &&
+		                            suite_claim(&settings.suite, &settings.comparing.output,
+		                                        RESULT_GATE, &settings.folder, &error) &&
 		                            run_gate(&settings, &error)
 		                    ? show_afterwards(&settings.comparing.output, settings.folder.path,
 		                                      print(&settings))
@@ -215,7 +236,7 @@ static const struct option own_options[] = {
 const struct command suite_gate_command = {
 	.name = "suite gate",
 	.summary = "Hold a commit's scenarios against those of its base",
-	.operands = "",
+	.operands = "[FILE]",
 	.description =
 		"Builds both commits in worktrees, and interleaves them. A regression must survive the "
 		"correction for the number of metrics, pass the threshold, and show again in a rerun.",

@@ -84,7 +84,7 @@ static int print_check(const struct settings *settings)
 	json_put(document, "problems", json_array());
 	for (size_t i = 0; i < manifest->problem_count; i++) {
 		json_t *entry = json_append_object(document, "problems");
-		AUTO_FREE char *message = redact_text(manifest->problems[i].message, NULL);
+		AUTO_FREE char *message = redact_text(manifest->problems[i].message);
 		json_put(entry, "line", json_integer(manifest->problems[i].line));
 		json_put(entry, "message", json_text(message));
 		json_put(entry, "hint", json_text(manifest->problems[i].hint));
@@ -95,23 +95,17 @@ static int print_check(const struct settings *settings)
 static int check(char **arguments)
 {
 	struct settings settings = {0};
-	struct strings paths = {0};
 	struct error error;
-	bool is_ready = options_parse(&suite_check_command, arguments, &settings, &paths, &error) &&
-	                (paths.count + (settings.suite.path != NULL) <= 1 ||
-	                 error_set(&error, ERROR_INPUT, "suite check takes one manifest"));
-	settings.suite.path = paths.count ? paths.items[0] : settings.suite.path;
-	int exit_code = is_ready && suite_read(&settings.suite, &error) ? print_check(&settings)
-	                                                                : output_error(&error);
+	bool is_read = suite_parse(&settings.suite, &suite_check_command, arguments, &settings, &error);
+	int exit_code = is_read ? print_check(&settings) : output_error(&error);
 	suite_finish(&settings.suite);
-	strings_finish(&paths);
 	return exit_code;
 }
 
 const struct command suite_list_command = {
 	.name = "suite list",
 	.summary = "List a manifest's scenarios, and which of them run here",
-	.operands = "",
+	.operands = "[FILE]",
 	.description = "Also lists the capabilities that this machine has.",
 	.groups = (const struct option_group[]){{"Scenarios", manifest_options, 0},
                                                 {NULL, selection_options, 0},

@@ -1,12 +1,17 @@
 /* suite run, and suite calibrate, which is a run that also goes into a calibration. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/interrupt.h"
+#include "base/journal.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "cli/suites.h"
@@ -20,6 +25,10 @@
 
 #define FIELD(member) offsetof(struct settings, member)
 
+/* Saving on the way may take this long, and beyond that a twentieth of the scenarios' own time. */
+#define FREE_SAVING_NS (20 * MILLISECOND_NS)
+#define SAVING_FACTOR 20
+
 struct settings {
 	struct suite suite;
 	struct output_settings output;
@@ -31,6 +40,7 @@ struct settings {
 	struct result_folder folder;
 	struct suite_report report;
 	struct progress progress;
+	int64_t saving_ns;
 };
 
 static bool save(const char *folder, const struct suite_report *report, struct error *error)
@@ -50,22 +60,29 @@ static void show_run(void *self, const char *id, const char *stage)
 }
 
 /* What stays on disk if framelab is killed. */
+static bool save_unfinished(struct settings *settings, const struct suite_report *report, struct error *error)
+{
+	struct suite_report copy = *report;
+	int64_t begin_ns = monotonic_ns();
+	copy.findings = (struct findings){0};
+	findings_add_unfinished(&copy.findings, "suite", "These are the scenarios so far.");
+	bool is_saved = save(settings->folder.path, &copy, error);
+	findings_finish(&copy.findings);
+	settings->saving_ns += monotonic_ns() - begin_ns;
+	return is_saved;
+}
+
 static bool note_scenario(void *self, const struct suite_report *report, struct error *error)
 {
 	struct settings *settings = self;
 	const struct scenario_result *last = &report->scenarios[report->scenario_count - 1];
-	struct suite_report copy = *report;
 	AUTO_FREE char *milestone = string_format("%s: %s", last->id, scenario_status_names[last->status]);
 	progress_milestone(&settings->progress, milestone);
-	copy.findings = (struct findings){0};
-	finding_hint(
-		findings_add(&copy.findings, "incomplete", SEVERITY_INVALID,
-	                     "framelab did not finish this suite: it was killed, or it is still running."),
-		"These are the scenarios so far.");
-	bool is_saved = report->scenario_count == settings->suite.selection.count ||
-	                save(settings->folder.path, &copy, error);
-	findings_finish(&copy.findings);
-	return is_saved;
+	/* Each save writes all scenarios so far, so many quick ones cannot have a save each. */
+	bool is_affordable = settings->saving_ns <= FREE_SAVING_NS + report->elapsed_ns / SAVING_FACTOR;
+	if (!is_affordable || report->scenario_count == settings->suite.selection.count)
+		return true;
+	return save_unfinished(settings, report, error);
 }
 
 static void identify(struct settings *settings, const char *unseen_file)
@@ -80,18 +97,27 @@ static void identify(struct settings *settings, const char *unseen_file)
 	report->shard = request->shard_count
 	                        ? string_format("%" PRIu64 "/%" PRIu64, request->shard, request->shard_count)
 	                        : NULL;
-	report->baseline_path = settings->baseline ? redact_text(settings->baseline, NULL) : NULL;
+	report->baseline_path = settings->baseline ? redact_text(settings->baseline) : NULL;
 }
 
-/* NULL if it is the result folder, whose screenshots have just been removed. */
 static char *baseline_folder_of(const struct settings *settings)
 {
 	AUTO_FREE char *inside = path_join(settings->baseline, REPORT_JSON);
 	AUTO_FREE char *given =
 		file_exists(inside) ? string_copy(settings->baseline) : path_parent(settings->baseline);
-	AUTO_FREE char *folder = path_absolute(given);
-	AUTO_FREE char *own = path_absolute(settings->folder.path);
-	return string_equal(folder, own) ? NULL : string_copy(folder);
+	return path_absolute(given);
+}
+
+/* The report may be a copy beside the pictures of the result that it names. */
+static void note_baseline_pictures(const struct suite_report *baseline, const char *folder)
+{
+	for (size_t i = 0; i < baseline->scenario_count; i++) {
+		const struct strings *pictures = &baseline->scenarios[i].screenshots;
+		for (size_t p = 0; p < pictures->count; p++) {
+			AUTO_FREE char *path = path_join(folder, pictures->items[p]);
+			inputs_note(path);
+		}
+	}
 }
 
 /* Builds, runs and saves. `baseline` may be NULL. */
@@ -100,12 +126,15 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 	struct suite *suite = &settings->suite;
 	struct workspace workspace;
 	struct error later;
-	if (!result_folder_claim(&settings->folder, settings->output.folder, "suite", error))
+	AUTO_FREE char *baseline_folder = baseline ? baseline_folder_of(settings) : NULL;
+	if (baseline)
+		note_baseline_pictures(baseline, baseline_folder);
+	if (!suite_claim(suite, &settings->output, RESULT_SUITE, &settings->folder, error) ||
+	    !save_unfinished(settings, &settings->report, error))
 		return false;
 	AUTO_FREE char *here = path_absolute(".");
 	AUTO_FREE char *build_folder = suite->build.folder ? path_absolute(suite->build.folder) : NULL;
 	AUTO_FREE char *log_path = path_join(settings->folder.path, "logs/build.log");
-	AUTO_FREE char *baseline_folder = baseline ? baseline_folder_of(settings) : NULL;
 	AUTO_FREE char *logs = path_parent(log_path);
 	AUTO_FREE char *traces = path_join(settings->folder.path, "traces");
 	struct sitting sitting = {
@@ -113,7 +142,7 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 		baseline,         baseline_folder,   show_run,   note_scenario,         settings};
 	interrupt_install();
 	progress_init(&settings->progress, settings->output.quiet);
-	workspace_init(&workspace, &suite->build, here, suite->manifest.folder, build_folder);
+	workspace_init(&workspace, &suite->build, here, suite->manifest.folder, build_folder, NULL);
 	if (workspace_needs_build(&workspace, &suite->selection))
 		progress_milestone(&settings->progress, "building");
 	bool is_built = folder_make_with_parents(logs, error) && folder_make_with_parents(traces, error) &&
@@ -206,32 +235,54 @@ static int print_calibration(const struct settings *settings, const json_t *cali
 	return output_print_page(&page, EXIT_DONE);
 }
 
-static int calibrate_into(struct settings *settings, json_t *calibration, const char *path)
+/* NULL on failure. */
+static json_t *open_calibration(const struct settings *settings, const char *path, struct error *error)
+{
+	json_t *calibration = file_exists(path) ? calibration_load(path, error) : calibration_create();
+	if (calibration && settings->restarts)
+		calibration_restart(calibration, "--restart");
+	return calibration;
+}
+
+/* It is read again under a lock, as other sittings may have been added meanwhile. */
+static int add_sitting(struct settings *settings, const char *path)
 {
 	struct findings findings = {0};
 	struct error error;
 	AUTO_FREE char *digest = NULL;
-	if (settings->restarts)
-		calibration_restart(calibration, "--restart");
-	if (!settings->from) {
-		identify(settings, path);
-		if (!calibration_admits(calibration, &settings->report, &error) ||
-		    !sit(settings, NULL, &error))
-			return output_error(&error);
-		if (exit_code_of(&settings->report) != EXIT_DONE) {
-			output_warning("the sitting is not added to %s, as it is not whole", path);
-			return print(settings);
-		}
-		suite_report_finish(&settings->report);
-	}
-	bool is_added = suite_load(settings->from ? settings->from : settings->folder.path, &settings->report,
+	AUTO_FREE char *target = path_follow_links(path);
+	AUTO_FREE char *folder = path_parent(target);
+	AUTO_CLOSE int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	flock(lock, LOCK_EX);
+	json_t *calibration = open_calibration(settings, path, &error);
+	bool is_added = calibration &&
+	                suite_load(settings->from ? settings->from : settings->folder.path, &settings->report,
 	                           &digest, &error) &&
 	                calibration_add(calibration, &settings->report, digest, &findings, &error) &&
 	                json_save(calibration, path, &error);
+	descriptor_close(&lock);
 	int exit_code =
 		is_added ? print_calibration(settings, calibration, path, &findings) : output_error(&error);
 	findings_finish(&findings);
+	json_decref(calibration);
 	return exit_code;
+}
+
+static int sit_and_add(struct settings *settings, const char *path)
+{
+	struct error error;
+	json_t *calibration = open_calibration(settings, path, &error);
+	identify(settings, path);
+	bool is_admitted = calibration && calibration_admits(calibration, &settings->report, &error);
+	json_decref(calibration);
+	if (!is_admitted || !sit(settings, NULL, &error))
+		return output_error(&error);
+	if (exit_code_of(&settings->report) != EXIT_DONE) {
+		output_warning("the sitting is not added to %s, as it is not whole", path);
+		return print(settings);
+	}
+	suite_report_finish(&settings->report);
+	return add_sitting(settings, path);
 }
 
 static int calibrate(char **arguments)
@@ -245,12 +296,10 @@ static int calibrate(char **arguments)
 	                               ? string_copy(settings.calibration)
 	                               : path_join(settings.suite.manifest.folder, CALIBRATION_NAME);
 	AUTO_FREE char *folder = path_parent(path);
-	json_t *calibration = file_exists(path)                          ? calibration_load(path, &error)
-	                      : folder_make_with_parents(folder, &error) ? calibration_create()
-	                                                                 : NULL;
-	exit_code = calibration ? calibrate_into(&settings, calibration, path) : output_error(&error);
-	json_decref(calibration);
-	return finish(&settings, exit_code);
+	journal_exempt(path);
+	if (!folder_make_with_parents(folder, &error))
+		return finish(&settings, output_error(&error));
+	return finish(&settings, settings.from ? add_sitting(&settings, path) : sit_and_add(&settings, path));
 }
 
 static const struct option sitting_options[] = {
@@ -287,7 +336,7 @@ static const struct option calibrate_options[] = {
 const struct command suite_run_command = {
 	.name = "suite run",
 	.summary = "Build and run a manifest's scenarios, into a report",
-	.operands = "",
+	.operands = "[FILE]",
 	.description = "Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a "
 		       "run. A scenario that is incorrect does, with exit code 3, after the others have run.",
 	.groups = (const struct option_group[]){SITTING_GROUPS(run_options),
@@ -299,7 +348,7 @@ const struct command suite_run_command = {
 const struct command suite_calibrate_command = {
 	.name = "suite calibrate",
 	.summary = "Add a sitting on an unchanged commit to a calibration",
-	.operands = "",
+	.operands = "[FILE]",
 	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
 		       "and the gate ignores what is smaller.",
 	.groups = (const struct option_group[]){SITTING_GROUPS(calibrate_options), {0}},

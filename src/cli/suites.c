@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
+#include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/image_options.h"
 #include "cli/recording.h"
@@ -45,7 +47,8 @@ const struct option selection_options[] = {
 
 const struct option build_options[] = {
 	{"build-dir", "DIR", option_text, FIELD(build.folder),
-         "Where the build goes and executables are; by default the project's build, or build/PRESET."},
+         "Where the build goes and executables are; by default the preset's binaryDir, or else in the "
+         "project's build."},
 	{"preset", "NAME", option_text, FIELD(build.preset), "CMake's configure preset."},
 	{"build", "COMMAND", option_text, FIELD(build.command),
          "A shell command that builds, in place of CMake. {targets}, {cmake_options} and {build_dir} are "
@@ -124,21 +127,80 @@ int suite_print_problems(const struct suite *suite)
 	return manifest->problem_count > 0 ? EXIT_BAD_INPUT : EXIT_DONE;
 }
 
+bool suite_parse(struct suite *suite, const struct command *command, char **arguments, void *settings,
+                 struct error *error)
+{
+	if (!options_parse(command, arguments, settings, &suite->operands, error))
+		return false;
+	if (suite->operands.count + (suite->path != NULL) > 1)
+		return error_set(error, ERROR_INPUT, "%s takes one manifest, and options", command->name);
+	if (suite->operands.count == 1)
+		suite->path = suite->operands.items[0];
+	return build_request_check(&suite->build, error) && suite_read(suite, error);
+}
+
+/* Before the build, which may print them. */
+static void learn_secrets(const struct scenario *scenario)
+{
+	redact_learn_words(&scenario->environment);
+	redact_learn_words(&scenario->words);
+	redact_learn_words(&scenario->cmake_options);
+}
+
 int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings)
 {
 	struct error error;
-	if (!options_parse_alone(command, arguments, settings, &error) ||
-	    !build_request_check(&suite->build, &error) || !suite_read(suite, &error))
+	if (!suite_parse(suite, command, arguments, settings, &error))
 		return output_error(&error);
 	if (suite->manifest.problem_count > 0)
 		return suite_print_problems(suite);
+	for (size_t i = 0; i < suite->manifest.scenario_count; i++)
+		learn_secrets(suite->manifest.scenarios[i]);
 	return selection_make(&suite->selection, &suite->manifest, &suite->request, &error)
 	               ? EXIT_DONE
 	               : output_error(&error);
 }
 
+/* Where framelab puts new pictures, a reference would be compared with itself. */
+static bool check_references(const struct suite *suite, const struct scenario *scenario, const char *asked,
+                             struct error *error)
+{
+	static const char *const parts[] = {SCREENSHOT_FOLDER, "diffs", "runs", "comparisons"};
+	struct strings pictures = {0};
+	AUTO_FREE char *given = path_from(suite->manifest.folder, scenario->references);
+	AUTO_FREE char *followed = path_follow_links(given);
+	AUTO_FREE char *references = path_absolute(followed);
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		AUTO_FREE char *part = path_join(asked, parts[i]);
+		AUTO_FREE char *own = path_absolute(part);
+		if (!path_within(own, references))
+			continue;
+		error_set(error, ERROR_INPUT, "the references of %s lie in %s, where the new pictures go",
+		          scenario->id, part);
+		return error_hint(
+			error, "copy them to a folder outside the result, and name that as \"references\"");
+	}
+	folder_glob(references, "*.png", &pictures);
+	for (size_t i = 0; i < pictures.count; i++)
+		inputs_note(pictures.items[i]);
+	strings_finish(&pictures);
+	return true;
+}
+
+bool suite_claim(const struct suite *suite, const struct output_settings *output, enum result_kind kind,
+                 struct result_folder *folder, struct error *error)
+{
+	for (size_t i = 0; output->folder && i < suite->manifest.scenario_count; i++) {
+		const struct scenario *scenario = suite->manifest.scenarios[i];
+		if (scenario->references && !check_references(suite, scenario, output->folder, error))
+			return false;
+	}
+	return output_claim(output, kind, kind == RESULT_GATE ? "gate" : "suite", folder, error);
+}
+
 void suite_finish(struct suite *suite)
 {
+	strings_finish(&suite->operands);
 	selection_finish(&suite->selection);
 	manifest_finish(&suite->manifest);
 	strings_finish(&suite->bridge.keys);

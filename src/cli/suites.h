@@ -7,6 +7,7 @@
 
 struct suite {
 	const char *path;
+	struct strings operands;
 	struct selection_request request;
 	struct build_request build;
 	struct option_bridge bridge;
@@ -19,11 +20,15 @@ extern const struct option manifest_options[], selection_options[], build_option
 
 /* Reads the manifest, which may then have problems. */
 bool suite_read(struct suite *suite, struct error *error);
+/* First parses a command's options into `settings`, which holds the suite. */
+bool suite_parse(struct suite *suite, const struct command *command, char **arguments, void *settings,
+                 struct error *error);
 /* Prints them all, and returns the exit code. */
 int suite_print_problems(const struct suite *suite);
-/*
- * Parses a command's options into `settings`, which holds the suite; reads it and chooses. Returns the exit
- * code of a failure, which it has printed, or 0.
+/* suite_parse(), and the choice of scenarios. Returns the exit code of a failure, which it has printed, or 0.
  */
 int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings);
+/* output_claim(), which also spares the scenarios' references. */
+bool suite_claim(const struct suite *suite, const struct output_settings *output, enum result_kind kind,
+                 struct result_folder *folder, struct error *error);
 void suite_finish(struct suite *suite);

@@ -162,7 +162,7 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 			&name, string_format("%s=%s", knobs->items[i].name,
 		                             knobs->items[i].values.items[knobs_level_at(knobs, i, index)]));
 	AUTO_FREE char *plain = strings_join(&name, ",");
-	AUTO_FREE char *redacted = redact_text(plain, NULL);
+	AUTO_FREE char *redacted = redact_text(plain);
 	/* Secrets all read alike, and names have to differ. */
 	AUTO_FREE char *label = string_equal(plain, redacted) ? string_copy(plain)
 	                                                      : string_format("combination %zu", index + 1);
@@ -187,7 +187,7 @@ static int sweep(char **arguments)
 	if (is_ready) {
 		struct plan *plan = &points[0].comparing.plan;
 		plan->knobs = &knobs;
-		plan->name = redact_text(points[0].name ? points[0].name : plan->arms[0].target.label, NULL);
+		plan->name = redact_text(points[0].name ? points[0].name : plan->arms[0].target.label);
 	}
 	int exit_code = is_ready ? comparing_run(&points[0].comparing) : output_error(&error);
 	for (size_t i = 0; i < count; i++) {

@@ -1,13 +1,15 @@
 /* `trace convert` and `trace merge`. */
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyze/trace_merge.h"
+#include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
+#include "formats/replacing.h"
 #include "formats/trace/chrome_names.h"
 #include "formats/trace/files.h"
 
@@ -47,20 +49,17 @@ static bool choose_format(struct settings *settings, struct error *error)
 	return true;
 }
 
-/* A trace loses flows and more on its way through, so it is never written over itself. */
 static bool check_paths(const struct settings *settings, const struct strings *paths, struct error *error)
 {
-	struct stat out;
-	struct stat in;
-	for (size_t i = 0; stat(settings->destination, &out) == 0 && i < paths->count; i++) {
-		AUTO_FREE char *in_folder = string_format("%s/" RUN_TRACE, paths->items[i]);
-		bool exists = string_equal(paths->items[i], "-")
-		                      ? fstat(STDIN_FILENO, &in) == 0 && S_ISREG(in.st_mode)
-		                      : stat(in_folder, &in) == 0 || stat(paths->items[i], &in) == 0;
-		if (exists && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-			return error_set(error, ERROR_INPUT, "%s is also an input: write to another file",
-			                 settings->destination);
+	for (size_t i = 0; i < paths->count; i++) {
+		AUTO_FREE char *in_folder = path_join(paths->items[i], RUN_TRACE);
+		inputs_note(paths->items[i]);
+		inputs_note(in_folder);
 	}
+	if (!string_equal(settings->destination, "-") &&
+	    !replacing_check(settings->destination, TRACE_CONVERTED_MARK, settings->tracing.output.forces,
+	                     error))
+		return false;
 	if (string_ends_with(settings->destination, ".zst") || string_ends_with(settings->destination, ".xz"))
 		return error_set(error, ERROR_INPUT, "%s: only .gz is compressed", settings->destination);
 	bool floods_terminal = settings->format == TRACE_PERFETTO &&
@@ -87,6 +86,7 @@ static int write_and_tell(const struct settings *settings, struct trace *trace, 
 		error_set(&error, ERROR_INPUT, "the times span more than a Perfetto trace can hold");
 		return output_error(&error);
 	}
+	trace->is_converted = true;
 	if (!trace_write(trace, settings->destination, settings->format, &error))
 		return output_error(&error);
 	if (settings->tracing.output.json) {
@@ -238,6 +238,7 @@ static const struct option writing_options[] = {
 	{"format", "FORMAT", option_choice, offsetof(struct settings, format),
          "perfetto or json; by default json for a name with .json, and otherwise perfetto.",
          OPTION_CHOICES(format_names)},
+	FORCE_OPTION(offsetof(struct settings, tracing.output.forces)),
 	{"json", NULL, option_flag, offsetof(struct settings, tracing.output.json),
          "Print what was done as JSON."},
 	{0},

@@ -17,8 +17,9 @@ enum {
 };
 
 const struct option trace_frame_options[] = {
-	{"frame", "NAME", option_text, FIELD(query.frame_name),
-         "Each slice of this name is a frame, or each stretch between two instants. By default a run's "
+	{"frame", "PATTERN", option_text, FIELD(query.frame_name),
+         "Each slice of this name, or else each that matches, is a frame; or each stretch between two "
+         "instants. By default a run's "
          "measured frames, or what is called frame."},
 	{"start-to-start", NULL, option_flag, FIELD(query.start_to_start),
          "A frame runs from the start of one such slice to the start of the next."},

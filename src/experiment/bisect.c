@@ -159,7 +159,7 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 		         error_set(error, ERROR_WORKLOAD, "the budget had no time for one pair");
 	} else if (is_own_fault) {
 		step->side = SIDE_SKIPPED;
-		step->reason = redact_text(error->message, NULL);
+		step->reason = redact_text(error->message);
 	}
 	comparison_finish(&comparison);
 	return is_run || is_own_fault;

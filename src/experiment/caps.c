@@ -87,11 +87,23 @@ static bool run_experiment(struct scheduler *scheduler, size_t arm, bool lifts_v
 	return is_sound;
 }
 
+/* A limiter that catches up holds the mean, and vsync with missed refreshes holds the median. */
+static bool share_period(const struct reading *a, const struct reading *b, double precision)
+{
+	return fabs(a->median_ns / b->median_ns - 1) <= precision ||
+	       fabs(a->mean_ns / b->mean_ns - 1) <= precision;
+}
+
+/* Of arms with one period, the least busy has the most waiting to show. */
 static size_t fastest_of(const struct reading *readings, size_t count)
 {
 	size_t fastest = 0;
 	for (size_t arm = 1; arm < count; arm++) {
-		if (readings[arm].median_ns < readings[fastest].median_ns)
+		const struct reading *reading = &readings[arm];
+		const struct reading *best = &readings[fastest];
+		bool is_tie = share_period(reading, best, SAME_PERIOD) && reading->may_be_capped &&
+		              best->may_be_capped && !isnan(reading->busy_ns + best->busy_ns);
+		if (is_tie ? reading->busy_ns < best->busy_ns : reading->median_ns < best->median_ns)
 			fastest = arm;
 	}
 	return fastest;
@@ -152,26 +164,27 @@ static bool waits_for_thread(const struct reading *reading)
 	       reading->thread_ns < SATURATED_SHARE * reading->mean_ns && !cap_is_usual(reading->median_ns);
 }
 
-static bool all_have_period(const struct reading *readings, size_t count, double period_ns)
-{
-	for (size_t arm = 0; arm < count; arm++) {
-		if (!has_period(&readings[arm], period_ns, SAME_PERIOD))
-			return false;
-	}
-	return true;
-}
-
 /* `wait` is the share of the arm's frame that the delay showed to be waiting. */
 static bool is_held(const struct reading *readings, size_t count, size_t arm, double wait)
 {
 	const struct reading *reading = &readings[arm];
-	bool share_period = all_have_period(readings, count, reading->median_ns);
+	bool have_one_period = true;
+	bool differ_in_work = false;
+	for (const struct reading *other = readings; other < readings + count; other++) {
+		have_one_period = have_one_period && share_period(other, reading, SAME_PERIOD);
+		differ_in_work = differ_in_work ||
+		                 fabs(other->busy_ns - reading->busy_ns) >= LIKELY_WAIT * reading->mean_ns;
+	}
 	if (waits_for_thread(reading))
 		return false;
-	if (wait >= SURE_WAIT || (wait >= LIKELY_WAIT && (reading->looks_capped || share_period)))
+	if (wait >= SURE_WAIT || (wait >= LIKELY_WAIT && (reading->looks_capped || have_one_period)))
 		return true;
-	/* With CPU and GPU made to take turns, a frame that fits in the period may no longer do so. */
-	return reading->looks_capped && share_period && cap_is_usual(reading->median_ns);
+	/*
+	 * A frame that fits in the period may no longer do so when CPU and GPU take turns, or when a late
+	 * frame has more steps of the game to make up.
+	 */
+	return reading->looks_capped && have_one_period &&
+	       (cap_is_usual(reading->median_ns) || differ_in_work);
 }
 
 static void judge_busy_time(struct comparison *comparison, const struct reading *readings, size_t fastest)
@@ -211,7 +224,8 @@ static bool try_limiter(struct scheduler *scheduler, const struct reading *readi
 			return true;
 		}
 		/* Each arm has a cap of its own, and the difference between those is what a player gets. */
-		if (is_capped && reading->may_be_capped && !has_period(reading, period_ns, OTHER_PERIOD))
+		if (is_capped && reading->may_be_capped &&
+		    !share_period(reading, &readings[fastest], OTHER_PERIOD))
 			return true;
 		double tolerance_ns = fmax(AGREEING_SHARE * work_ns, AGREEING_PERIODS * period_ns);
 		is_busy_time_seen = is_busy_time_seen && scheduler->lessons.arms[arm].is_gpu_known &&

@@ -261,7 +261,7 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	int64_t begin_ns = monotonic_ns();
 	*diagnosis = diagnosis_empty();
 	*comparison = (struct comparison){0};
-	diagnosis->command = redact_text(plan->arms[0].line, NULL);
+	diagnosis->command = redact_text(plan->arms[0].line);
 	examination.plan.arms = examination.arms;
 	examination.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
 	examination.length = (struct length){0,

@@ -71,7 +71,7 @@ static void describe_knobs(const struct plan *plan, struct comparison *compariso
 		for (size_t v = 0; v < given->values.count; v++) {
 			AUTO_FREE char *assignment =
 				string_format("%s=%s", given->name, given->values.items[v]);
-			AUTO_FREE char *redacted = redact_text(assignment, NULL);
+			AUTO_FREE char *redacted = redact_text(assignment);
 			strings_add(&knob->values,
 			            redacted + strcspn(redacted, "=") + (strchr(redacted, '=') != NULL));
 		}
@@ -95,9 +95,9 @@ static void describe_plan(const struct plan *plan, struct comparison *comparison
 		*ARRAY_APPEND(comparison->arms, comparison->arm_count) = (struct arm){
 			.name = string_copy(arm->name),
 			.experiments = arm->experiments | plan_options_of(plan, i)->experiments,
-			.command = redact_text(arm->line, NULL),
-			.prepare = arm->prepare ? redact_text(arm->prepare, NULL) : NULL,
-			.cleanup = arm->cleanup ? redact_text(arm->cleanup, NULL) : NULL,
+			.command = redact_text(arm->line),
+			.prepare = arm->prepare ? redact_text(arm->prepare) : NULL,
+			.cleanup = arm->cleanup ? redact_text(arm->cleanup) : NULL,
 		};
 	}
 }

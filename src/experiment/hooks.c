@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "base/writing.h"
 
 static const char *const hook_names[] = {[HOOK_PREPARE] = "prepare", [HOOK_CLEANUP] = "cleanup"};
 
@@ -19,8 +20,10 @@ static bool start_shell(const struct hooks *hooks, const char *heading, const ch
                         struct process *process, struct error *error)
 {
 	AUTO_FREE char *path = path_join(hooks->folder, HOOKS_LOG);
-	AUTO_CLOSE int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (log < 0 || !descriptor_write_all(log, heading, strlen(heading)))
+	AUTO_CLOSE int log = file_create(path, O_WRONLY | O_APPEND, error);
+	if (log < 0)
+		return false;
+	if (!descriptor_write_all(log, heading, strlen(heading)))
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 	struct strings arguments = {0};
 	struct strings environment = {0};
@@ -29,8 +32,9 @@ static bool start_shell(const struct hooks *hooks, const char *heading, const ch
 	strings_add(&arguments, command);
 	environment_inherit(&environment);
 	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
-	struct process_spec spec = {"/bin/sh", &arguments, &environment, .shares_terminal = terminal >= 0,
-	                            .output_fd = log};
+	struct process_spec spec = {"/bin/sh",        &arguments,
+	                            &environment,     .shares_terminal = terminal >= 0,
+	                            .output_fd = log, .masks_output = true};
 	bool started = process_start(process, &spec, error);
 	strings_finish(&arguments);
 	strings_finish(&environment);

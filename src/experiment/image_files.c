@@ -3,6 +3,7 @@
 #include "analyze/image_compare.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "formats/png.h"
 
 bool image_files_compare(const char *reference, const char *candidate, const struct image_rules *rules,

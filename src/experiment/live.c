@@ -15,9 +15,11 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/journal.h"
 #include "base/memory.h"
 #include "base/spill.h"
 #include "base/words.h"
+#include "base/writing.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
 #include "run/harvest.h"
@@ -96,7 +98,8 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 			string_format("runs/%s-%s", arm->file_name, purpose ? purpose : probes);
 	arm->folder = path_join(live->folder, arm->relative_folder);
 	/* A warm-up run may be tried again. */
-	return path_remove(arm->folder, error) && folder_make_with_parents(arm->folder, error);
+	journal_remove_below(arm->folder);
+	return folder_make_with_parents(arm->folder, error);
 }
 
 static bool provide_display(struct live *live, size_t slot, const struct run_options *options,
@@ -160,9 +163,9 @@ static bool rewarm(const struct live_arm *arm, struct run_spec spec, struct erro
 	struct run run = {0};
 	AUTO_FREE char *folder = string_format("%s-warmup", arm->folder);
 	spec.folder = folder;
-	bool is_sound = path_remove(folder, error) && folder_make_with_parents(folder, error) &&
-	                run_start(&run, &spec, error) && run_to_end(&run, INT64_MAX, error) &&
-	                run_conclude(&run, error);
+	journal_remove_below(folder);
+	bool is_sound = folder_make_with_parents(folder, error) && run_start(&run, &spec, error) &&
+	                run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error);
 	run_finish(&run);
 	return is_sound;
 }

@@ -30,7 +30,7 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 	if (index == COMPARISON_MOST_ARMS)
 		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MOST_ARMS);
 	struct arm_plan *arm = ARRAY_APPEND(plan->arms, plan->arm_count);
-	AUTO_FREE char *redacted = name ? redact_text(name, NULL) : default_name(index);
+	AUTO_FREE char *redacted = name ? redact_text(name) : default_name(index);
 	arm->name = escape_utf8(redacted);
 	arm->line = string_copy(line);
 	arm->prepare = hook_or_null(prepare);

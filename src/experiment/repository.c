@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "launch/job.h"
 
 #define SCRATCH_NAME "framelab-worktrees-"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analyze/contrast.h"
+#include "analyze/validity.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "stats/summary.h"
@@ -56,7 +57,7 @@ void review_failed_arm(struct comparison *comparison, size_t index, size_t failu
 
 void review_error(struct comparison *comparison, const struct error *error)
 {
-	AUTO_FREE char *message = redact_text(error->message, NULL);
+	AUTO_FREE char *message = redact_text(error->message);
 	comparison->stop = STOP_FAILED;
 	finding_hint(findings_add(&comparison->findings, "incomplete", SEVERITY_INVALID,
 	                          "framelab could not go on: %s.", message),
@@ -71,8 +72,15 @@ char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
 		if (!has_failed(run))
 			continue;
 		const char *code = findings_worst(&run->findings)->code;
-		if (string_ends_with(code, "_failed"))
+		if (string_ends_with(code, "_failed") || strcmp(code, "suspended") == 0)
 			return NULL;
+		const char *message = findings_worst(&run->findings)->message;
+		if (strcmp(code, "metric_missing") == 0 &&
+		    string_starts_with(message, METRIC_MISSING_WORDS)) {
+			const char *metric = message + strlen(METRIC_MISSING_WORDS);
+			return string_format("%.*s is not measured in lockstep", (int)strlen(metric) - 1,
+			                     metric);
+		}
 		if (strcmp(code, "too_few_frames") == 0 &&
 		    !isnan(metrics_value(&run->metrics, "frames/count")))
 			return string_format("%s ends too soon to spare the frames that lockstep discards",

@@ -6,13 +6,13 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/writing.h"
 
 bool appender_init(struct appender *appender, const char *folder, const char *name, struct error *error)
 {
 	*appender = (struct appender){path_join(folder, name)};
-	appender->fd = open(appender->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	return appender->fd >= 0 ||
-	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", appender->path, strerror(errno));
+	appender->fd = file_create(appender->path, O_WRONLY | O_EXCL, error);
+	return appender->fd >= 0;
 }
 
 bool appender_flush(struct appender *appender, struct error *error)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "formats/decoders.h"
@@ -196,6 +197,7 @@ struct input *input_open(const char *path, struct error *error)
 		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
 		return NULL;
 	}
+	inputs_note(path);
 	struct input *input = input_of_descriptor(fd);
 	off_t start = lseek(fd, 0, SEEK_CUR);
 	input->is_file = start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);

@@ -10,7 +10,9 @@
 #include "base/file.h"
 #include "base/invocation.h"
 #include "base/memory.h"
+#include "base/secrets.h"
 #include "base/text.h"
+#include "base/writing.h"
 #include "config.h"
 
 enum {
@@ -197,9 +199,28 @@ bool json_get_each(const json_t *object, const char *key,
 	return true;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): no document nests deeper than the limit for reading */
+static void mask_strings(json_t *value)
+{
+	const char *key = NULL;
+	json_t *member = NULL;
+	if (json_is_string(value)) {
+		AUTO_FREE char *masked = secrets_mask(json_string_value(value));
+		json_string_set(value, masked);
+	}
+	for (size_t i = 0; i < json_array_size(value); i++)
+		mask_strings(json_array_get(value, i));
+	json_object_foreach (value, key, member)
+		mask_strings(member);
+}
+
 char *json_print(const json_t *document)
 {
-	AUTO_FREE char *bare = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_t *masked = secrets_list()->count > 0 ? json_deep_copy(document) : NULL;
+	mask_strings(masked);
+	AUTO_FREE char *bare =
+		json_dumps(masked ? masked : document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_decref(masked);
 	return string_format("%s\n", bare ? bare : "null");
 }
 

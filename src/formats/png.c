@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/writing.h"
 #include "formats/png_quick.h"
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
@@ -190,8 +191,14 @@ static int encode(spng_ctx *encoder, const struct image *image)
 	spng_set_ihdr(encoder, &header);
 	for (size_t i = 0; image->palette && i < PALETTE_COLOURS; i++)
 		memcpy(&palette.entries[i], image->palette + i * 3, 3);
-	if (image->palette)
+	static struct spng_text mark = {.keyword = "Software",
+	                                .type = SPNG_TEXT,
+	                                .length = sizeof(PNG_DIFF_MARK) - 1,
+	                                .text = PNG_DIFF_MARK};
+	if (image->palette) {
 		spng_set_plte(encoder, &palette);
+		spng_set_text(encoder, &mark, 1);
+	}
 	return spng_encode_image(encoder, image->bytes, image_pixels(image) * (image->palette ? 1 : 4),
 	                         SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
 }

@@ -5,18 +5,36 @@
 
 #define DEFAULT_PARENT "framelab-out"
 
+enum result_kind {
+	RESULT_RUN,
+	RESULT_COMPARISON,
+	RESULT_DIAGNOSIS,
+	RESULT_SUITE,
+	RESULT_GATE,
+	RESULT_BISECTION,
+	RESULT_IMAGE_DIFF,
+	RESULT_KIND_COUNT
+};
+
+struct folder_request {
+	enum result_kind kind;
+	const char *path; /* NULL for framelab-out/<time>-<name> */
+	const char *name;
+	bool forces;      /* files that framelab did not write may be replaced */
+	bool keeps_files; /* of the earlier result */
+};
+
 struct result_folder {
 	char *path;
 	int lock_fd;
 };
 
 /*
- * Makes `asked`, or if that is NULL framelab-out/<time>-<name>. An existing folder is taken only if it is
- * empty or framelab's own, and then only framelab's files are removed from it.
+ * Makes the folder, or takes one that is empty or framelab's own, and opens its journal. It removes what
+ * framelab wrote there before. It fails, and changes nothing, if an input or a file of the user's is in the
+ * way.
  */
-bool result_folder_claim(struct result_folder *folder, const char *asked, const char *name,
+bool result_folder_claim(struct result_folder *folder, const struct folder_request *request,
                          struct error *error);
-/* The same, but what is in it stays. */
-bool result_folder_resume(struct result_folder *folder, const char *path, struct error *error);
 /* Fine for zeroed storage. */
 void result_folder_release(struct result_folder *folder);

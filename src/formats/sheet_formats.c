@@ -26,7 +26,7 @@ json_t *sheet_to_json(const struct sheet *sheet)
 
 static void add_text(struct text *out, const char *raw)
 {
-	AUTO_FREE char *text = escape_utf8(raw);
+	AUTO_FREE char *text = escape_lines(raw);
 	bool is_quoted = strpbrk(text, ",;\"\r\n\t");
 	text_add(out, is_quoted ? "\"" : "");
 	text_add(out, *text && strchr("=+-@\t\r", *text) ? "'" : "");

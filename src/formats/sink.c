@@ -1,11 +1,8 @@
 #include "formats/sink.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -16,27 +13,21 @@ static void release(struct sink *sink)
 {
 	text_finish(&sink->text);
 	free(sink->path);
-	free(sink->partial);
 	*sink = (struct sink){0};
 }
 
 bool sink_open(struct sink *sink, const char *path, struct error *error)
 {
-	struct stat status;
-	int fd = -1;
 	*sink = (struct sink){.path = string_copy(path)};
-	if (string_equal(path, "-")) {
-		fd = dup(STDOUT_FILENO);
-	} else if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	} else {
-		sink->partial = string_format("%s.part", path);
-		fd = open(sink->partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
-	}
+	int fd = string_equal(path, "-") ? dup(STDOUT_FILENO)
+	                                 : replacement_begin(&sink->replacement, path, error);
 	sink->file = fd < 0 ? NULL : gzdopen(fd, string_ends_with(path, ".gz") ? "wb3" : "wbT");
 	if (sink->file)
 		return true;
-	error_set(error, ERROR_INPUT, "cannot write %s: %s", path, strerror(errno));
+	if (fd >= 0 || string_equal(path, "-"))
+		error_set(error, ERROR_INPUT, "cannot write %s: %s", path, strerror(errno));
+	error->kind = ERROR_INPUT;
+	replacement_end(&sink->replacement, false);
 	release(sink);
 	return false;
 }
@@ -60,14 +51,12 @@ bool sink_close(struct sink *sink, struct error *error)
 	flush(sink);
 	if (gzclose(sink->file) != Z_OK && !sink->failure)
 		sink->failure = errno ? errno : EIO;
-	if (!sink->failure && sink->partial && rename(sink->partial, sink->path) != 0)
+	if (!replacement_end(&sink->replacement, !sink->failure) && !sink->failure)
 		sink->failure = errno;
 	/* A reader that has seen enough is no failure. */
 	bool is_whole = !sink->failure || sink->failure == EPIPE;
 	if (!is_whole)
 		error_set(error, ERROR_SYSTEM, "cannot write %s: %s", sink->path, strerror(sink->failure));
-	if (!is_whole && sink->partial)
-		unlink(sink->partial);
 	release(sink);
 	return is_whole;
 }

@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/writing.h"
 
 struct sink {
 	struct text text; /* add to this, and call sink_step() often */
 	char *path;
-	char *partial; /* NULL for standard output or a device */
+	struct replacement replacement; /* zeroed for standard output */
 	gzFile file;
 	int failure; /* an errno */
 };

@@ -110,7 +110,7 @@ static void add_flag(struct strings *words, const char *flag)
 static void list_words(const struct browser_spec *spec, const char *profile, struct strings *words)
 {
 	const struct strings *given = &spec->target->arguments;
-	/* Its pipe is descriptors 3 and 4, which the keeper needs until the start. */
+	/* Its pipe is descriptors 3 and 4. */
 	strings_add(words, "sh");
 	strings_add(words, "-c");
 	strings_add_owned(words,
@@ -159,7 +159,7 @@ bool browser_start(const struct browser_spec *spec, struct process *process, str
 	bool has_started = process_start(
 		process,
 		&(struct process_spec){"/bin/sh", &words, &environment, .output_fd = spec->output_fd,
-	                               .extra_fd = theirs, .extra_as = PIPE_FD,
+	                               .masks_output = true, .extra_fd = theirs, .extra_as = PIPE_FD,
 	                               .directory = spec->target->directory, .doomed_path = profile},
 		error);
 	if (!has_started)

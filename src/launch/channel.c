@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,7 +44,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
                   struct error *error)
 {
 	*channel = (struct channel){
-		.fd = memfd_create("framelab-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING),
+		.fd = memfd_create(WIRE_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING),
 		.doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.frame_on = frame_on,
 	};
@@ -168,6 +169,17 @@ void channel_lift_vsync(struct channel *channel, struct strings *environment)
 	channel->wire->header.lifts_vsync = true;
 	environment_set(environment, "vblank_mode", "0");
 	environment_set(environment, "__GL_SYNC_TO_VBLANK", "0");
+}
+
+void channel_name_output(struct channel *channel, int fd, struct strings *environment)
+{
+	struct stat status;
+	if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
+		return;
+	channel->wire->header.output_inode = status.st_ino;
+	/* Python has buffers of its own. */
+	if (!environment_get(environment, "PYTHONUNBUFFERED"))
+		environment_set(environment, "PYTHONUNBUFFERED", "1");
 }
 
 void channel_pin_clock(struct channel *channel, double rate_hz)

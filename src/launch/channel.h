@@ -54,3 +54,5 @@ void channel_ask_for_descriptions(struct channel *channel);
 void channel_add_parked_time(struct channel *channel, int64_t ns);
 /* The fault that a wrapper saw this process die of, or 0. */
 int channel_death_of(const struct channel *channel, int pid);
+/* Has the program write each line to that pipe at once, as to a terminal, so that ending it loses none. */
+void channel_name_output(struct channel *channel, int fd, struct strings *environment);

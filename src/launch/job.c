@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/words.h"
+#include "base/writing.h"
 #include "launch/executable.h"
 #include "launch/process.h"
 
@@ -78,9 +79,13 @@ static bool run(const struct job *job, int output_fd, int error_fd, struct error
 	for (size_t i = 0; job->assignments && i < job->assignments->count; i++)
 		environment_assign(&environment, job->assignments->items[i]);
 	AUTO_FREE char *executable = executable_find(job->words[0], &environment, job->directory, error);
-	struct process_spec spec = {executable,           &arguments,
-	                            &environment,         .output_fd = output_fd,
-	                            .error_fd = error_fd, .directory = job->directory};
+	struct process_spec spec = {executable,
+	                            &arguments,
+	                            &environment,
+	                            .output_fd = output_fd,
+	                            .error_fd = error_fd,
+	                            .directory = job->directory,
+	                            .masks_output = output_fd == error_fd};
 	bool has_started = executable && process_start(&process, &spec, error);
 	if (has_started)
 		process_wait(&process, INT64_MAX, job->is_cleaning_up);
@@ -96,14 +101,16 @@ bool job_run(const struct job *job, const char *log_path, struct error *error)
 	struct strings words = {0};
 	list_words(job, &words);
 	AUTO_FREE char *line = words_join(&words);
-	AUTO_FREE char *redacted = redact_text(line, NULL);
+	AUTO_FREE char *redacted = redact_text(line);
 	AUTO_FREE char *heading = string_format("$ %s\n", redacted);
 	AUTO_FREE char *folder = path_parent(log_path);
 	strings_finish(&words);
 	if (!folder_make_with_parents(folder, error))
 		return false;
-	AUTO_CLOSE int log = open(log_path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (log < 0 || !descriptor_write_all(log, heading, strlen(heading)))
+	AUTO_CLOSE int log = file_create(log_path, O_RDWR | O_APPEND, error);
+	if (log < 0)
+		return false;
+	if (!descriptor_write_all(log, heading, strlen(heading)))
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", log_path, strerror(errno));
 	return run(job, log, log, error) ||
 	       (error->kind == ERROR_WORKLOAD && error_hint(error, "see %s", log_path));

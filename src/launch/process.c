@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/secrets.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "launch/executable.h"
@@ -28,10 +29,23 @@
 #define END_PATIENCE_NS (10 * SECOND_NS)
 
 enum {
-	SPARE_FD = 10, /* descriptors wait from here up, so that placing one cannot overwrite another */
+	SPARE_FD = 200, /* descriptors wait from here up, so that placing one cannot overwrite another */
 	WAIT_SLICE_MS = 100,
 	CAPTURE_BYTES = 1 << 16,
 };
+
+/* 0 while framelab's own is unchanged. */
+static rlim_t given_descriptor_limit;
+
+void process_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+		return;
+	given_descriptor_limit = limit.rlim_cur;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 static void add_strings(struct text *request, const struct strings *strings)
 {
@@ -42,8 +56,14 @@ static void add_strings(struct text *request, const struct strings *strings)
 /* A file and not the keeper's own arguments and environment, where LD_PRELOAD would act on the keeper. */
 static int write_request(const struct process_spec *spec)
 {
-	struct keeper_request head = {(uint32_t)spec->arguments->count, (uint32_t)spec->environment->count,
-	                              spec->shares_terminal};
+	const struct strings *secrets = spec->masks_output ? secrets_list() : &(struct strings){0};
+	struct keeper_request head = {.argument_count = (uint32_t)spec->arguments->count,
+	                              .variable_count = (uint32_t)spec->environment->count,
+	                              .secret_count = (uint32_t)secrets->count,
+	                              .shares_terminal = spec->shares_terminal,
+	                              .masks_output = spec->masks_output,
+	                              .reports_stops = spec->reports_stops,
+	                              .descriptor_limit = given_descriptor_limit};
 	struct text request = {0};
 	text_add_part(&request, (const char *)&head, sizeof(head));
 	text_add(&request, spec->doomed_path ? spec->doomed_path : "");
@@ -51,6 +71,7 @@ static int write_request(const struct process_spec *spec)
 	text_add_part(&request, spec->executable, strlen(spec->executable) + 1);
 	add_strings(&request, spec->arguments);
 	add_strings(&request, spec->environment);
+	add_strings(&request, secrets);
 	int fd = memfd_create("framelab-request", MFD_CLOEXEC);
 	if (fd >= 0 && !descriptor_write_all(fd, request.data, request.length))
 		descriptor_close(&fd);
@@ -138,6 +159,8 @@ static void take_report(struct process *process, const struct keeper_report *rep
 		process->exited = true;
 		process->status = report->status;
 		process->exited_ns = report->time_ns;
+	} else if (report->event == KEEPER_STOPPED) {
+		process->was_stopped = true;
 	} else if (report->event == KEEPER_ORPHAN_KILLED) {
 		*ARRAY_APPEND(process->orphan_deaths, process->orphan_death_count) =
 			(struct process_death){report->pid, WTERMSIG(report->status)};

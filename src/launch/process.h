@@ -20,6 +20,8 @@ struct process_spec {
 	int error_fd;            /* if not 0, standard error goes here instead */
 	const char *directory;   /* NULL for framelab's own */
 	const char *doomed_path; /* removed when the last process has gone; may be NULL */
+	bool masks_output;       /* `output_fd` is a log, which must get no known secret */
+	bool reports_stops;      /* for `was_stopped`; not with process_stop() */
 };
 
 struct process_death {
@@ -33,6 +35,7 @@ struct process {
 	pid_t pid;
 	int64_t started_ns;
 	bool exited; /* the process that was started */
+	bool was_stopped;
 	int status;
 	int64_t exited_ns;
 	bool empty; /* and all the others; then the totals are known, unless the keeper was killed */
@@ -44,6 +47,8 @@ struct process {
 	struct pids stopped;
 };
 
+/* Each arm takes about 20 descriptors. Programs keep the limit that framelab was given. */
+void process_raise_descriptor_limit(void);
 bool process_start(struct process *process, const struct process_spec *spec, struct error *error);
 /* Takes in the keeper's reports, without waiting. */
 void process_update(struct process *process);

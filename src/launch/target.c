@@ -1,10 +1,12 @@
 #include "launch/target.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/words.h"
@@ -21,13 +23,42 @@ bool target_is_page(const struct target *target)
 	return target->arguments.count > 0 && is_url(target->arguments.items[0]);
 }
 
+static char *url_decode(const char *url)
+{
+	struct text plain = {0};
+	for (const char *at = url; *at; at++) {
+		bool is_escape =
+			at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+		text_add_char(&plain, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
+		at += is_escape ? 2 : 0;
+	}
+	return text_take(&plain);
+}
+
 static char *label_of(const char *command)
 {
-	AUTO_FREE char *redacted = redact_text(command, NULL);
+	AUTO_FREE char *redacted = redact_text(command);
 	size_t end = is_url(command) ? strcspn(redacted, "?#") : 0;
 	while (end > 0 && (!redacted[end] || strchr("?#/", redacted[end])))
 		redacted[end--] = '\0';
 	return string_copy(path_name(redacted));
+}
+
+/* Whatever file a word may name, also within a shell's line, after an equals sign, or as a URL. */
+static void note_inputs(const struct strings *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		AUTO_FREE char *word =
+			is_url(words->items[i]) ? url_decode(words->items[i]) : string_copy(words->items[i]);
+		const char *path =
+			strncasecmp(word, "file:", strlen("file:")) == 0 ? word + strlen("file:") : word;
+		AUTO_FREE char *before_query = string_copy_part(path, strcspn(path, "?#"));
+		inputs_note(before_query);
+		for (char *rest = word, *part; (part = strsep(&rest, TARGET_SEPARATORS));) {
+			if (!string_equal(part, "-"))
+				inputs_note(part);
+		}
+	}
 }
 
 static bool take_words(struct target *target, const struct strings *words, struct error *error)
@@ -44,6 +75,8 @@ static bool take_words(struct target *target, const struct strings *words, struc
 			                 "only browser flags can follow a URL, and \"%s\" is none",
 			                 target->arguments.items[i]);
 	}
+	redact_learn_words(words);
+	note_inputs(words);
 	target->label = label_of(target->arguments.items[0]);
 	return true;
 }
@@ -130,36 +163,7 @@ void target_finish(struct target *target)
 	strings_finish(&target->removals);
 	free(target->directory);
 	free(target->label);
+	free(target->origin);
+	free(target->tree);
 	*target = (struct target){0};
-}
-
-static void relocate(char **word, const char *root, const char *tree, bool is_program)
-{
-	static const char separators[] = " \t\n\"'`=:;,|&<>()?#";
-	struct text moved = {0};
-	const char *rest = *word;
-	size_t root_length = strlen(root);
-	for (const char *found; (found = strstr(rest, root)); rest = found + root_length) {
-		AUTO_FREE char *path =
-			string_copy_part(found, root_length + strcspn(found + root_length, separators));
-		AUTO_FREE char *copy = string_format("%s%s", tree, path + root_length);
-		bool moves = (found == *word || (found == *word + strlen("file://") && is_url(*word)) ||
-		              strchr(separators, found[-1])) &&
-		             path_within(root, path) && !path_within(tree, path) &&
-		             (is_program || file_exists(copy));
-		text_printf(&moved, "%.*s%s", (int)(found - rest), rest, moves ? tree : root);
-	}
-	text_add(&moved, rest);
-	string_replace(word, text_string(&moved));
-	text_finish(&moved);
-}
-
-void target_relocate(struct target *target, const char *root, const char *tree)
-{
-	for (size_t i = 0; i < target->arguments.count; i++)
-		relocate(&target->arguments.items[i], root, tree, i == 0);
-	for (size_t i = 0; i < target->assignments.count; i++)
-		relocate(&target->assignments.items[i], root, tree, false);
-	if (target->directory)
-		relocate(&target->directory, root, tree, false);
 }

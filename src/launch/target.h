@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* What may stand around a path within a word. */
+#define TARGET_SEPARATORS " \t\n\"'`=:;,|&<>()?#"
+
 struct target {
 	struct strings assignments; /* NAME=value */
 	struct strings arguments;
@@ -11,6 +14,8 @@ struct target {
 	char *directory;            /* absolute; NULL for framelab's own */
 	bool is_directory_optional; /* an agent that lacks it may use its own */
 	char *label;                /* a short name for folders */
+	char *origin,
+		*tree; /* after target_relocate(): the user's tree, and the worktree that stands for it */
 };
 
 /* From one string, as an arm is given. With `through_shell`, the shell gets all of it. */
@@ -29,8 +34,8 @@ char *target_line_of(const struct strings *words, bool through_shell);
 void target_environment(const struct target *target, const struct strings *changes,
                         struct strings *environment);
 /*
- * Turns absolute paths in the folder `root` to its copy `tree`: the program's always, and others
- * where the copy has such a file.
+ * Turns paths that lead into the folder `root`, by whatever links, to its copy `tree`: the program's always,
+ * and others where the copy has such a file. That includes the search paths which the target inherits.
  */
 void target_relocate(struct target *target, const char *root, const char *tree);
 /* Fails if the command is not there to be run. */

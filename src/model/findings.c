@@ -90,3 +90,11 @@ const char *status_name(enum severity status)
 {
 	return status == SEVERITY_NOTE ? "valid" : severity_names[status];
 }
+
+void findings_add_unfinished(struct findings *findings, const char *what, const char *hint)
+{
+	finding_hint(findings_add(findings, "incomplete", SEVERITY_INVALID,
+	                          "framelab did not finish this %s: it was killed, or it is still running.",
+	                          what),
+	             "%s", hint);
+}

@@ -37,3 +37,5 @@ void findings_finish(struct findings *findings);
 
 extern const char *const severity_names[3];
 const char *status_name(enum severity status);
+/* Adds `incomplete`, for the state of a result that is saved in case framelab is killed. */
+void findings_add_unfinished(struct findings *findings, const char *what, const char *hint);

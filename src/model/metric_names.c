@@ -51,6 +51,7 @@ static const struct entry catalogue[] = {
 	FRAME_TIMES("present"),
 	FRAME_TIMES("gpu"),
 	FRAME_TIMES("display"),
+	FRAME_TIMES("render"),
 	{"frames/dropped", {.is_count = true}},
 	COUNT("frames/generated"),
 	{"frames/presented", {.higher_is_better = true, .is_count = true, .descriptive = true}},

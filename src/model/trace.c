@@ -95,6 +95,30 @@ void track_add_slice(struct track *track, const struct slice *slice)
 	set_optional(&track->details, index, track->capacity, slice->detail);
 }
 
+void track_remove_named(struct track *track, uint32_t name)
+{
+	/* For each slice, what its children have as their parent afterwards. */
+	AUTO_FREE uint32_t *heirs = memory_zeroed(track->count + 1, sizeof(*heirs));
+	uint32_t kept = 0;
+	bool begins_group = false;
+	for (size_t i = 0; i < track->count; i++) {
+		uint32_t parent = slice_is_root(track, i) ? SLICE_ROOT : heirs[track->parents[i]];
+		begins_group = begins_group || track->parents[i] == SLICE_FIRST;
+		heirs[i] = parent;
+		if (track->names[i] == name)
+			continue;
+		track->start_ns[kept] = track->start_ns[i];
+		track->duration_ns[kept] = track->duration_ns[i];
+		track->names[kept] = track->names[i];
+		track->parents[kept] = begins_group ? SLICE_FIRST : parent;
+		if (track->details)
+			track->details[kept] = track->details[i];
+		begins_group = false;
+		heirs[i] = kept++;
+	}
+	track->count = kept;
+}
+
 void track_add_end(struct track *track, const struct slice *end)
 {
 	if (track->end_count == track->end_capacity) {

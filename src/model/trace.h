@@ -95,6 +95,7 @@ struct track {
 struct trace {
 	struct names names;
 	struct names details;
+	bool is_converted;  /* it is written by `trace convert` or `trace merge` */
 	bool keeps_details; /* readers then also fill in categories and arguments */
 	struct trace_process *processes;
 	size_t process_count;
@@ -131,6 +132,8 @@ uint32_t trace_add_thread(struct trace *trace, uint32_t process, int64_t tid);
 uint32_t trace_add_track(struct trace *trace, enum track_kind kind, uint32_t process, uint32_t name);
 
 void track_add_slice(struct track *track, const struct slice *slice);
+/* Of a sealed track of slices. What lay in one passes to that one's parent. */
+void track_remove_named(struct track *track, uint32_t name);
 void track_add_end(struct track *track, const struct slice *end);
 void track_add_value(struct track *track, int64_t time_ns, double value);
 

@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/units.h"
+#include "base/writing.h"
 #include "formats/trace/files.h"
 #include "run/run.h"
 #include "sample/listeners.h"
@@ -53,7 +54,7 @@ static bool await_ready(struct run *run, struct error *error)
 		if (!beside_has_gone(run) && monotonic_ns() < until_ns)
 			continue;
 		AUTO_FREE char *line = output_last_line(&beside->run.output);
-		AUTO_FREE char *quote = redact_known(line ? line : "", &beside->run.secrets);
+		AUTO_FREE char *quote = redact_quote(line ? line : "");
 		error_set(error, ERROR_WORKLOAD, "the --beside command %s%s%s",
 		          beside_has_gone(run) ? "exited before it was ready" : "did not get ready in time",
 		          *quote ? ". Its last output was: " : "", quote);

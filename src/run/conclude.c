@@ -47,7 +47,7 @@ void run_note_barrier(struct run *run, const char *executable)
 	               : facts.is_32_bit && !installation_injects_32_bit() ? BARRIER_32_BIT
 	                                                                   : BARRIER_NONE;
 	if (run->barrier != BARRIER_NONE)
-		run->barred_executable = redact_text(executable, NULL);
+		run->barred_executable = redact_text(executable);
 }
 
 static char *display_problem(const struct run *run)
@@ -105,7 +105,7 @@ static int presenter_signal(const struct run *run)
 static char *quote_output(const struct run *run)
 {
 	AUTO_FREE char *line = output_last_line(&run->output);
-	char *quote = line ? redact_known(line, &run->secrets) : NULL;
+	char *quote = line ? redact_quote(line) : NULL;
 	if (quote && strlen(quote) > QUOTED_OUTPUT_BYTES)
 		memcpy(quote + QUOTED_OUTPUT_BYTES - 3, "...", 4);
 	return quote;
@@ -140,6 +140,7 @@ static void judge(struct run *run, struct run_evidence evidence)
 	evidence.needs_frames = run_needs_frames(run);
 	evidence.ignores_exit_code = options->ignores_exit_code;
 	evidence.timeout_ns = options->timeout_ns;
+	evidence.looks_for_hangs = options->hang_timeout_ns > 0;
 	evidence.running_ns = run->ended_ns;
 	evidence.silence_ns = run->ended_ns - run->last_frame_ns;
 	evidence.leftover_count = run->leftover_count;
@@ -254,7 +255,7 @@ static bool analyse(struct run *run, struct error *error)
 	judge_pin(run);
 	return thumbnails_save(run, error) && screenshots_save_numbered(run, error) &&
 	       places_analyse(run, error) && probes_analyse(run, error) &&
-	       output_checks(run->output.path, &options->output, &run->secrets, result, error);
+	       output_checks(&run->output, &options->output, result, error);
 }
 
 static void identify(struct run *run)
@@ -265,10 +266,23 @@ static void identify(struct run *run)
 		return;
 	AUTO_FREE char *started = realpath(run->executable, NULL);
 	const char *executable = stream && stream->executable ? stream->executable : started;
-	identify_executable(identity, executable ? executable : run->executable, run->spec.target->directory,
-	                    run->spec.source_cache);
+	if (!executable)
+		executable = run->executable;
+	tree_check_judge(run, executable);
+	identify_executable(identity, executable, run->spec.target->directory, run->spec.source_cache);
 	if (identity->source.commit)
 		run->result.authority.source = identity->source.dirty ? SOURCE_DIRTY : SOURCE_CLEAN;
+}
+
+static void note_suspension(struct run *run)
+{
+	finding_hint(
+		findings_add(
+			&run->result.findings, "suspended", SEVERITY_INVALID,
+			"%s was stopped during the run, as by Ctrl-Z, so the times hold a pause that is not "
+			"the program's.",
+			run->process.was_stopped ? "The program" : "framelab"),
+		"Run it again. Ctrl-C ends a measurement early and keeps what it has.");
 }
 
 static bool conclude_here(struct run *run, struct error *error)
@@ -285,10 +299,11 @@ static bool conclude_here(struct run *run, struct error *error)
 		.presenter_signal = presenter_signal(run),
 		.lost_records = run->channel.wire->header.lost_records,
 	};
+	tree_check_end(run);
 	channel_set_gate(&run->channel, 0, WIRE_NO_LIMIT, false);
 	process_end(&run->process);
 	run->output.hear_line = NULL;
-	if (!output_pump(&run->output, 0, error) || !analyse(run, error))
+	if (!output_end(&run->output, error) || !analyse(run, error))
 		return false;
 	/* How the run ended explains the rest, so it comes first. */
 	struct findings of_analysis = run->result.findings;
@@ -297,12 +312,14 @@ static bool conclude_here(struct run *run, struct error *error)
 	evidence.has_late_frames = run->spec.options->frames_from != NULL;
 	evidence.output_is_rejected = findings_find(&of_analysis, "output_rejected");
 	judge(run, evidence);
+	if (run->process.was_stopped || run->was_suspended)
+		note_suspension(run);
 	findings_add_all(&run->result.findings, &of_analysis);
 	findings_finish(&of_analysis);
 	if (!fetched_adopt(run, error) || !harvest_run(run, error))
 		return false;
-	analysis_apply_allowances(&run->result);
 	identify(run);
+	analysis_apply_allowances(&run->result);
 	return run_save(run, error) && timeline_save(run, error);
 }
 

@@ -18,18 +18,18 @@ enum {
 
 static void note_visit(struct run *run, const char *name)
 {
-	if (strings_contain(&run->spec.options->places.checkpoints, name) &&
-	    run->cues.read_round < MOST_VISITS)
+	bool is_checkpoint = strings_contain(&run->spec.options->places.checkpoints, name) ||
+	                     strings_contain(&run->cues.checkpoints, name);
+	if (is_checkpoint && run->cues.read_round < MOST_VISITS)
 		channel_ask_for_picture(&run->channel);
 }
 
 /* From the redacted line, as only the whole of it shows what is a secret. */
-static char *phase_in_line(const struct run *run, const struct pattern *pattern, const char *line,
-                           size_t length)
+static char *name_in_line(const struct pattern *pattern, const char *line, size_t length)
 {
 	struct pattern_match match;
 	AUTO_FREE char *whole = string_copy_part(line, length);
-	AUTO_FREE char *redacted = redact_known(whole, &run->secrets);
+	AUTO_FREE char *redacted = redact_quote(whole);
 	if (pattern_find(pattern, redacted, strlen(redacted), 0, &match) != PATTERN_FOUND)
 		return string_copy(REDACTED);
 	return string_copy_part(redacted + match.group_start,
@@ -47,7 +47,7 @@ static void change_phase(struct run *run, const char *name, int64_t time_ns)
 	note_visit(run, name);
 }
 
-static void add_instant(struct run *run, const char *name, int64_t time_ns)
+static void put_instant(struct run *run, const char *name, int64_t time_ns)
 {
 	struct trace *trace = &run->timeline.trace;
 	uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE,
@@ -55,7 +55,29 @@ static void add_instant(struct run *run, const char *name, int64_t time_ns)
 	track_add_slice(&trace->tracks[track],
 	                &(struct slice){time_ns, SLICE_INSTANT, names_add_string(&trace->names, name)});
 	run->cues.kept_lines++;
+}
+
+static void add_instant(struct run *run, const char *name, int64_t time_ns)
+{
+	put_instant(run, name, time_ns);
 	note_visit(run, name);
+}
+
+static void add_named_checkpoint(struct run *run, const struct output_cue *cue, const char *name,
+                                 int64_t time_ns)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	struct strings *known = &run->cues.checkpoints;
+	if (*name && known->count < MOST_VISITS && !strings_contain(known, name) &&
+	    !strings_contain(&rules->checkpoints, name))
+		strings_add(known, name);
+	if (*name)
+		add_instant(run, name, time_ns);
+	/* A window of --around may have the same pattern, and goes by its text. */
+	for (size_t i = 0; i < rules->around_count; i++) {
+		if (string_equal(rules->arounds[i].event, cue->name))
+			put_instant(run, cue->name, time_ns);
+	}
 }
 
 static void hear_line(void *self, const char *line, size_t length, int64_t time_ns)
@@ -70,8 +92,15 @@ static void hear_line(void *self, const char *line, size_t length, int64_t time_
 			run->timeline.events.dropped++;
 			continue;
 		}
-		AUTO_FREE char *found = cue->name ? NULL : phase_in_line(run, cue->pattern, line, length);
-		(cue->is_phase ? change_phase : add_instant)(run, cue->name ? cue->name : found, time_ns);
+		AUTO_FREE char *name = cue->name && !cue->names_checkpoints
+		                               ? string_copy(cue->name)
+		                               : name_in_line(cue->pattern, line, length);
+		if (cue->names_checkpoints)
+			add_named_checkpoint(run, cue, name, time_ns);
+		else if (cue->is_phase)
+			change_phase(run, name, time_ns);
+		else
+			add_instant(run, name, time_ns);
 	}
 }
 
@@ -128,5 +157,6 @@ void cues_finish(struct cues *cues)
 {
 	free(cues->phases);
 	free(cues->readings);
+	strings_finish(&cues->checkpoints);
 	*cues = (struct cues){0};
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "run/events.h"
 
 struct run;
@@ -21,6 +22,7 @@ struct cues {
 	struct reading *readings;
 	size_t reading_count;
 	uint32_t read_round;
+	struct strings checkpoints; /* that a pattern's group has named */
 };
 
 /* Before the launch. */

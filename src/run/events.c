@@ -36,10 +36,9 @@ struct event_writer {
 	uint32_t names[WIRE_NAME_SLOTS];
 };
 
-void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace,
-                       const struct strings *secrets)
+void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace)
 {
-	*reader = (struct event_reader){trace, shared, secrets};
+	*reader = (struct event_reader){trace, shared};
 	ticks_init(&reader->ticks);
 	shared->uses_ticks = reader->ticks.is_counter;
 }
@@ -50,7 +49,7 @@ static uint32_t name_of(struct event_reader *reader, const char *shared_text, si
 	memcpy(text, shared_text, most);
 	uint32_t *name = map_place(&reader->redacted, hash_bytes(text, strlen(text)));
 	if (*name == MAP_ABSENT) {
-		AUTO_FREE char *redacted = redact_known(text, reader->secrets);
+		AUTO_FREE char *redacted = redact_quote(text);
 		*name = names_add_string(&reader->trace->names, redacted);
 	}
 	return *name;

@@ -12,7 +12,6 @@ struct phase_change {
 struct event_reader {
 	struct trace *trace;
 	struct wire_events *shared;
-	const struct strings *secrets;
 	struct ticks ticks;
 	struct event_writer **writers; /* by number; NULL before a thread's first block and after its last */
 	size_t writer_count;
@@ -25,8 +24,7 @@ struct event_reader {
 };
 
 /* Before the launch. */
-void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace,
-                       const struct strings *secrets);
+void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace);
 void event_reader_drain(struct event_reader *reader);
 /* Fine for zeroed storage. */
 void event_reader_finish(struct event_reader *reader);

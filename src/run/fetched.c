@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/writing.h"
 #include "formats/frames_csv.h"
 #include "run/run.h"
 #include "run/source.h"

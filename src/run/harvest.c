@@ -9,18 +9,21 @@
 #include "analyze/setup_checks.h"
 #include "analyze/trace_metrics.h"
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "formats/parsers/parsers.h"
 #include "formats/trace/files.h"
 
-void harvest_add_arguments(const struct run *run, struct strings *arguments)
+bool harvest_add_arguments(const struct run *run, struct strings *arguments, struct error *error)
 {
 	if (!run->spec.options->writes_trace)
-		return;
+		return true;
+	AUTO_FREE char *path = path_join(run->spec.folder, PROGRAM_TRACE);
 	AUTO_FREE char *folder = path_absolute(run->spec.folder);
 	strings_add(arguments, "--trace-output");
 	strings_add_owned(arguments, path_join(folder, PROGRAM_TRACE));
+	return journal_admit(path, error);
 }
 
 /* Standard output and standard error, each whole again. */
@@ -100,7 +103,7 @@ static bool adopt_parsed(const struct run *run, const struct parsed *parsed, str
 		metrics_append(&result->metrics, parsed->metrics.items[i].name,
 		               parsed->metrics.items[i].value);
 	for (size_t i = 0; i < parsed->observed.count; i++)
-		strings_add_owned(&result->observed, redact_known(parsed->observed.items[i], &run->secrets));
+		strings_add_owned(&result->observed, redact_quote(parsed->observed.items[i]));
 	return true;
 }
 
@@ -114,7 +117,7 @@ static bool parse(struct run *run, struct error *error)
 	if (is_sound &&
 	    !(parser_read(parser, text_string(&streams[0]), text_string(&streams[1]), &parsed, &why) &&
 	      adopt_parsed(run, &parsed, &run->result, &why))) {
-		AUTO_FREE char *message = redact_known(why.message, &run->secrets);
+		AUTO_FREE char *message = redact_quote(why.message);
 		finding_hint(findings_add(&run->result.findings, "output_unparsable", SEVERITY_INVALID,
 		                          "The %s parser cannot read the output: %s.",
 		                          parser_names[parser->kind], message),

@@ -6,7 +6,7 @@
 #define PROGRAM_TRACE "program.trace"
 
 /* Tells the program where its trace goes, if it is to write one. */
-void harvest_add_arguments(const struct run *run, struct strings *arguments);
+bool harvest_add_arguments(const struct run *run, struct strings *arguments, struct error *error);
 /* For a run that has been judged: adds the metrics, or the findings that say why it cannot. */
 bool harvest_run(struct run *run, struct error *error);
 /* What is observed must be as in an earlier run: its `observed`, joined by "; ". */

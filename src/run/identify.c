@@ -100,11 +100,13 @@ char *identify_now(void)
 }
 
 void identify_launch(struct identity *identity, const struct target *target,
-                     const struct strings *environment, struct strings *secrets)
+                     const struct strings *environment)
 {
 	struct strings redacted = {0};
-	redact_words(&target->arguments, &identity->command, secrets);
-	redact_words(environment, &redacted, secrets);
+	redact_learn_words(&target->arguments);
+	redact_learn_words(environment);
+	redact_words(&target->arguments, &identity->command);
+	redact_words(environment, &redacted);
 	for (size_t i = 0; i < redacted.count; i++) {
 		if (is_recorded(redacted.items[i], target))
 			strings_add(&identity->environment, redacted.items[i]);
@@ -113,7 +115,7 @@ void identify_launch(struct identity *identity, const struct target *target,
 	if (identity->environment.count > 0)
 		qsort(identity->environment.items, identity->environment.count, sizeof(char *), by_text);
 	AUTO_FREE char *directory = target->directory ? string_copy(target->directory) : getcwd(NULL, 0);
-	identity->directory = directory ? redact_text(directory, NULL) : NULL;
+	identity->directory = directory ? redact_text(directory) : NULL;
 	identity->started = identify_now();
 	machine_identify(&identity->host);
 }
@@ -168,7 +170,7 @@ void identify_executable(struct identity *identity, const char *path, const char
 		if (!ask_git(beside, &cache->source))
 			ask_git(directory ? directory : ".", &cache->source);
 	}
-	identity->executable = redact_text(path, NULL);
+	identity->executable = redact_text(path);
 	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;
 	identity->source = (struct source_identity){string_copy(cache->source.commit), cache->source.dirty};
 	source_cache_clear(&own);

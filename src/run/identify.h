@@ -3,9 +3,9 @@
 
 #include "run/spec.h"
 
-/* What is known before the start. Adds every secret in the command and the environment to `secrets`. */
+/* What is known before the start. The secrets in the command and the environment become known ones. */
 void identify_launch(struct identity *identity, const struct target *target,
-                     const struct strings *environment, struct strings *secrets);
+                     const struct strings *environment);
 /* The build id and the git state of the executable that did the work. `directory` and `cache` may be NULL. */
 void identify_executable(struct identity *identity, const char *path, const char *directory,
                          struct source_cache *cache);

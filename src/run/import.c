@@ -53,7 +53,7 @@ static const struct stream *default_stream(const struct streams *streams)
 static void measure_notes(const struct log_stream *details, const struct stream *stream,
                           struct run_result *run)
 {
-	static const char *const names[NOTE_KIND_COUNT] = {"display", "gpu", "frames/dropped",
+	static const char *const names[NOTE_KIND_COUNT] = {"display", "gpu", "render", "frames/dropped",
 	                                                   "frames/generated"};
 	uint64_t first = run->window.first > 0 ? stream->frames[run->window.first - 1].number + 1 : 0;
 	for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
@@ -64,11 +64,37 @@ static void measure_notes(const struct log_stream *details, const struct stream 
 			values[count] = round((double)notes->items[i].value);
 			count += notes->items[i].frame >= first;
 		}
+		/* A frame that follows an idle time has no interval, and is a frame all the same. */
+		if (kind == NOTE_RENDER_NS && count > 0)
+			metrics_set(&run->metrics, "frames/count", (double)count);
 		if (kind < NOTE_DROPPED)
 			frame_metrics_spread(&run->metrics, names[kind], values, count);
 		else if (notes->is_logged)
 			metrics_set(&run->metrics, names[kind], (double)count);
 	}
+}
+
+/*
+ * Frames over time, from the rates of periods. A period without a frame counts, unless it comes before the
+ * first frame or after the last: the program may not have been running.
+ */
+static double overall_rate(const struct frame_log *log, const struct stream *stream,
+                           const struct frame_window *window)
+{
+	const struct log_counts *counts = &log->streams[stream->id - 1].counts;
+	double frames = 0;
+	double length = 0;
+	for (size_t i = window->first; i < window->end; i++) {
+		const struct frame *sample = &stream->frames[i];
+		double period = 1;
+		if (log->rates == RATES_OF_TIMED_PERIODS)
+			period = (double)(sample->end_ns - (i > 0 ? sample[-1].end_ns : 0));
+		else if (i > window->first && counts->missing + counts->impossible == 0)
+			length += (double)(sample->number - sample[-1].number - 1);
+		frames += period * 1e9 / (double)sample->interval_ns;
+		length += period;
+	}
+	return frames / length;
 }
 
 /* Samples say nothing of the frames between them, so only what is usual is kept. */
@@ -77,7 +103,6 @@ static void keep_what_samples_show(const struct frame_log *log, const struct str
 {
 	static const char *const kept[] = {"frames/fps", METRIC_DEFAULT, "frames/interval_median_ns",
 	                                   "frames/cap_hz"};
-	double rates = 0;
 	for (size_t i = run->metrics.count; i-- > 0;) {
 		const char *name = run->metrics.items[i].name;
 		if (string_starts_with(name, "frames/") &&
@@ -87,12 +112,10 @@ static void keep_what_samples_show(const struct frame_log *log, const struct str
 	pacing_finish(&run->pacing);
 	if (run->authority.cap == CAP_UNCAPPED)
 		run->authority.cap = CAP_UNKNOWN;
-	/* The rates are of equal periods, so their mean is frames over time. */
-	for (size_t i = run->window.first; log->has_rates && i < run->window.end; i++)
-		rates += 1e9 / (double)stream->frames[i].interval_ns / (double)run->window.count;
-	if (rates > 0) {
-		metrics_set(&run->metrics, "frames/fps", rates);
-		metrics_set(&run->metrics, METRIC_DEFAULT, 1e9 / rates);
+	double rate = log->has_rates ? overall_rate(log, stream, &run->window) : NAN;
+	if (rate > 0) {
+		metrics_set(&run->metrics, "frames/fps", rate);
+		metrics_set(&run->metrics, METRIC_DEFAULT, 1e9 / rate);
 	}
 }
 
@@ -159,13 +182,8 @@ static bool choose_stream(struct frame_log *log, const char *selector, struct er
 		error_set(error, ERROR_INPUT, "no stream matches --stream %s", selector);
 		return error_hint(error, "the streams are %s", list);
 	}
-	const struct log_stream *details = &log->streams[stream->id - 1];
 	run->stream_id = stream->id;
-	if (stream->frame_count > 0 || log->has_no_frames || (log->has_rates && details->samples.count > 0))
-		return true;
-	error_set(error, ERROR_INPUT, "line %zu: none of its %s has a frame time that can be used",
-	          details->first_bad_line, format_count(details->counts.rows, "row").text);
-	return error_hint(error, "see --column, --unit and --decimal");
+	return log_check_stream(log, stream->id - 1, error);
 }
 
 bool import_analyse(struct frame_log *log, const struct run_revision *revision, struct error *error)

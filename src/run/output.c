@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/writing.h"
 
 /* Even a pipe of the default size takes 3 MB a second while framelab rests. */
 #define REST_NS (20 * MILLISECOND_NS)
@@ -45,7 +47,9 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
 {
 	int ends[4] = {-1, -1, -1, -1};
 	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .is_terminal = is_terminal};
-	output->file_fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	output->file_fd = file_create(output->path, O_RDWR | O_EXCL, error);
+	output->has_copy = is_terminal && secrets_list()->count > 0;
+	output->copy_fd = output->has_copy ? memfd_create("framelab-output", MFD_CLOEXEC) : -1;
 	bool made = output->file_fd >= 0 &&
 	            ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0) &&
 	            (!parts_errors || pipe2(ends + 2, O_CLOEXEC) == 0);
@@ -53,6 +57,8 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
 	output->error_write_fd = ends[3];
 	output->read_fd = ends[0];
 	output->write_fd = ends[1];
+	if (output->file_fd < 0)
+		return false;
 	if (!made)
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
 	for (size_t i = 0; i < ARRAY_LENGTH(ends) && ends[i] >= 0; i += 2) {
@@ -107,21 +113,34 @@ static void pass_lines_on(struct output *output, const char *bytes, size_t lengt
 	}
 }
 
-bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
-                struct error *error)
+static bool write_log(struct output *output, const struct text *masked, bool is_error, struct error *error)
 {
-	size_t kept = MIN((uint64_t)length, OUTPUT_KEPT_BYTES - output->kept_bytes);
-	if (!descriptor_write_all(output->file_fd, bytes, kept))
+	size_t kept = MIN((uint64_t)masked->length, OUTPUT_KEPT_BYTES - output->kept_bytes);
+	if (!descriptor_write_all(output->file_fd, masked->data, kept))
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
-	remember(output, bytes, length);
-	look_for_awaited(output, bytes, length);
-	pass_lines_on(output, bytes, length, now_ns);
+	remember(output, text_string(masked), masked->length);
 	if (is_error && kept > 0)
 		*ARRAY_APPEND(output->errors, output->error_count) =
 			(struct output_span){output->kept_bytes, kept};
 	output->kept_bytes += kept;
-	output->dropped_bytes += length - kept;
+	output->dropped_bytes += masked->length - kept;
 	return true;
+}
+
+bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
+                struct error *error)
+{
+	struct text masked = {0};
+	if (output->has_copy && !output->dropped_bytes &&
+	    !descriptor_write_all(output->copy_fd, bytes, length))
+		return error_set(error, ERROR_SYSTEM, "cannot keep the program's output: %s",
+		                 strerror(errno));
+	look_for_awaited(output, bytes, length);
+	pass_lines_on(output, bytes, length, now_ns);
+	secrets_filter_add(&output->filters[is_error], bytes, length, &masked);
+	bool is_written = write_log(output, &masked, is_error, error);
+	text_finish(&masked);
+	return is_written;
 }
 
 static bool pump(struct output *output, int *fd, int64_t now_ns, struct error *error)
@@ -151,6 +170,23 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error)
 	       pump(output, &output->error_read_fd, now_ns, error);
 }
 
+bool output_end(struct output *output, struct error *error)
+{
+	bool is_written = output_pump(output, 0, error);
+	for (size_t i = 0; is_written && i < ARRAY_LENGTH(output->filters); i++) {
+		struct text rest = {0};
+		secrets_filter_end(&output->filters[i], &rest);
+		is_written = write_log(output, &rest, i == 1, error);
+		text_finish(&rest);
+	}
+	return is_written;
+}
+
+int output_unmasked(const struct output *output)
+{
+	return output->has_copy ? output->copy_fd : output->file_fd;
+}
+
 char *output_last_line(const struct output *output)
 {
 	const char *end = output->tail + strlen(output->tail);
@@ -173,6 +209,10 @@ void output_finish(struct output *output)
 		descriptor_close(&output->error_read_fd);
 		descriptor_close(&output->error_write_fd);
 	}
+	if (output->has_copy)
+		descriptor_close(&output->copy_fd);
+	for (size_t i = 0; i < ARRAY_LENGTH(output->filters); i++)
+		text_finish(&output->filters[i].held);
 	free(output->errors);
 	output->errors = NULL;
 	text_finish(&output->line);

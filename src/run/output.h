@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "base/pattern.h"
-#include "base/text.h"
+#include "base/secrets.h"
 
 #define OUTPUT_LOG "output.log"
 #define OUTPUT_KEPT_BYTES (UINT64_C(256) << 20)
@@ -28,6 +28,10 @@ struct output {
 	struct output_span *errors;
 	size_t error_count;
 	bool is_terminal;
+	struct secrets_filter filters[2]; /* of standard output and error */
+	/* Where patterns are looked for, they get the output as it was printed. */
+	bool has_copy;
+	int copy_fd;
 	uint64_t kept_bytes;
 	uint64_t dropped_bytes;
 	int64_t resting_until_ns;
@@ -41,10 +45,7 @@ struct output {
 	char tail[OUTPUT_TAIL_BYTES + 1];
 };
 
-/*
- * Into a pipe, the C library holds lines back until it has a bufferful: they come late, or never if the
- * program is ended. Into a terminal it does not.
- */
+/* A terminal is for output that is read during the run: into a pipe, some runtimes hold lines back. */
 bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
                  struct error *error);
 /*
@@ -57,6 +58,10 @@ bool output_pump(struct output *output, int64_t now_ns, struct error *error);
 /* For output that comes by another way. */
 bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
                 struct error *error);
+/* After the program has gone: takes the rest. */
+bool output_end(struct output *output, struct error *error);
+/* A descriptor of the output with its secrets, if it went to a terminal. It stays the output's. */
+int output_unmasked(const struct output *output);
 /* The last line with text in it, or NULL. */
 char *output_last_line(const struct output *output);
 /* Fine for zeroed storage. */

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +20,6 @@ enum {
 struct log {
 	const char *text;
 	size_t length;
-	const struct strings *secrets;
 	struct run_result *result;
 };
 
@@ -33,12 +31,12 @@ static char *quote_line(const struct log *log, size_t place)
 	const char *after = memchr(log->text + place, '\n', log->length - place);
 	size_t length = (size_t)((after ? after : log->text + log->length) - start);
 	AUTO_FREE char *line = string_copy_part(start, MIN(length, LONGEST_QUOTED_LINE));
-	return redact_known(line, log->secrets);
+	return redact_quote(line);
 }
 
 static void reject(const struct log *log, const char *option, const struct pattern *pattern, const char *what)
 {
-	AUTO_FREE char *source = redact_known(pattern_source(pattern), log->secrets);
+	AUTO_FREE char *source = redact_quote(pattern_source(pattern));
 	bool was_ended =
 		log->result->ending == ENDING_LENGTH_REACHED && strcmp(option, "--reject-output") != 0;
 	finding_hint(findings_add(&log->result->findings, "output_rejected", SEVERITY_INVALID, "%s %s %s",
@@ -101,19 +99,19 @@ static void take_metric(const struct log *log, const char *name, const struct pa
 	metrics_set(&log->result->metrics, name, value);
 }
 
-bool output_checks(const char *path, const struct output_rules *rules, const struct strings *secrets,
-                   struct run_result *result, struct error *error)
+bool output_checks(const struct output *output, const struct output_rules *rules, struct run_result *result,
+                   struct error *error)
 {
 	struct stat status;
 	if (rules->required.count + rules->rejected.count + rules->scores.count == 0)
 		return true;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool is_open = fd >= 0 && fstat(fd, &status) == 0;
+	int fd = output_unmasked(output);
+	bool is_open = fstat(fd, &status) == 0;
 	size_t length = is_open ? (size_t)status.st_size : 0;
 	void *text = length ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
 	if (!is_open || text == MAP_FAILED)
-		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
-	struct log log = {text ? text : "", length, secrets, result};
+		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", output->path, strerror(errno));
+	struct log log = {text ? text : "", length, result};
 	for (size_t i = 0; i < rules->required.count; i++)
 		check_pattern(&log, rules->required.items[i], true);
 	for (size_t i = 0; i < rules->rejected.count; i++)

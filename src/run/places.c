@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyze/trace_metrics.h"
 #include "analyze/visits.h"
@@ -147,12 +148,32 @@ static bool comes_from_output(const struct run *run, const char *name)
 {
 	const struct place_rules *rules = &run->spec.options->places;
 	uint32_t number = names_find(&run->timeline.trace.names, name);
-	bool is_found = false;
+	bool is_found = strings_contain(&run->cues.checkpoints, name);
 	for (size_t i = 0; i < rules->cue_count; i++)
 		is_found = is_found || string_equal(rules->cues[i].name, name);
 	for (size_t i = 0; i < run->cues.phase_count; i++)
 		is_found = is_found || run->cues.phases[i].name == number;
 	return is_found;
+}
+
+/* The names that the user gave were checked for clashes. Those from the output were not. */
+static char *file_name_of(const struct run *run, const char *name)
+{
+	AUTO_FREE char *harmless = escape_file_name(name);
+	AUTO_FREE char *digest = string_digest(name);
+	bool may_clash = strings_contain(&run->cues.checkpoints, name) &&
+	                 (strcmp(harmless, name) != 0 || strcmp(name, "frame") == 0);
+	return may_clash ? string_format("%s-%.8s", harmless, digest) : string_copy(harmless);
+}
+
+static bool stands_for_others(const struct run *run, const char *name)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	for (size_t i = 0; i < rules->cue_count; i++) {
+		if (rules->cues[i].names_checkpoints && string_equal(rules->cues[i].name, name))
+			return run->cues.checkpoints.count > 0;
+	}
+	return false;
 }
 
 static bool visit_checkpoint(struct run *run, const char *name, struct error *error)
@@ -162,7 +183,7 @@ static bool visit_checkpoint(struct run *run, const char *name, struct error *er
 	struct moments *moments = &run->result.moments;
 	struct times times = event_times(trace, name, false);
 	AUTO_FREE char *prefix = string_format("checkpoint=%s/", name);
-	AUTO_FREE char *file_name = escape_file_name(name);
+	AUTO_FREE char *file_name = file_name_of(run, name);
 	size_t count = MIN(times.count, MOST_VISITS);
 	bool follows_output = comes_from_output(run, name);
 	bool is_saved = true;
@@ -200,7 +221,12 @@ bool places_analyse(struct run *run, struct error *error)
 			note_missing(run, "around", rules->arounds[i].event, "the event never came");
 	}
 	for (size_t i = 0; i < rules->checkpoints.count; i++) {
-		if (!visit_checkpoint(run, rules->checkpoints.items[i], error))
+		const char *name = rules->checkpoints.items[i];
+		if (!stands_for_others(run, name) && !visit_checkpoint(run, name, error))
+			return false;
+	}
+	for (size_t i = 0; i < run->cues.checkpoints.count; i++) {
+		if (!visit_checkpoint(run, run->cues.checkpoints.items[i], error))
 			return false;
 	}
 	return true;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/redact.h"
 #include "base/spill.h"
 #include "base/words.h"
 #include "launch/browser.h"
@@ -100,7 +101,6 @@ static bool launch(struct run *run, struct error *error)
 	struct strings arguments = {0};
 	strings_add_all(&injected, &run->environment);
 	strings_add_all(&arguments, &spec->target->arguments);
-	harvest_add_arguments(run, &arguments);
 	struct process_spec process = {
 		.executable = run->executable,
 		.arguments = &arguments,
@@ -111,15 +111,18 @@ static bool launch(struct run *run, struct error *error)
 		.directory = spec->target->directory,
 		.extra_fd = run->channel.fd,
 		.extra_as = WIRE_INHERITED_FD,
+		.reports_stops = !spec->gated_stream,
 	};
 	if (spec->options->pin_hz > 0)
 		channel_pin_clock(&run->channel, spec->options->pin_hz);
 	channel_order_pictures(&run->channel, spec->options->screenshots.items,
 	                       spec->options->screenshots.count, &spec->options->places.checkpoints);
 	cues_begin(run);
+	channel_name_output(&run->channel, run->output.write_fd, &injected);
 	if (spec->options->lifts_vsync)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started =
+		harvest_add_arguments(run, &arguments, error) &&
 		(spec->options->watches_only ||
 	         channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
 		timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
@@ -159,6 +162,7 @@ static bool start_here(struct run *run, struct error *error)
 	                    !options->start.delay_ns && !play_awaits_scene(run) && !options->watches_only;
 	if (run->is_measuring)
 		run_set_first_gate(run);
+	tree_check_begin(run);
 	run->collected_ns = monotonic_ns();
 	if (!run->executable)
 		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
@@ -169,9 +173,18 @@ static bool start_here(struct run *run, struct error *error)
 	return true;
 }
 
+static void learn_secrets_of_page(const struct page_options *page)
+{
+	const char *const scripts[] = {page->ready_js, page->setup_js, page->expect_js, page->frame_js,
+	                               page->stats_js};
+	for (size_t i = 0; i < ARRAY_LENGTH(scripts); i++)
+		redact_learn(scripts[i] ? scripts[i] : "");
+	redact_learn_words(&page->browser_flags);
+}
+
 bool run_start(struct run *run, const struct run_spec *spec, struct error *error)
 {
-	*run = (struct run){.spec = *spec};
+	*run = (struct run){.spec = *spec, .resumptions = interrupt_resumptions()};
 	const struct run_options *options = spec->options;
 	struct run_result *result = &run->result;
 	spill_into(spec->folder);
@@ -186,7 +199,8 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	                          "disk, or is still running."),
 	             "The frames so far are kept, and `framelab report` measures them.");
 	target_environment(spec->target, spec->display ? &spec->display->changes : NULL, &run->environment);
-	identify_launch(&result->identity, spec->target, &run->environment, &run->secrets);
+	identify_launch(&result->identity, spec->target, &run->environment);
+	learn_secrets_of_page(&options->page);
 	result->demands = (struct demands){options->demands.requires_gpu, options->demands.frame_budget_ns};
 	strings_add_all(&result->demands.allowed, &options->demands.allowed);
 	result->probes = options->probes;
@@ -310,6 +324,7 @@ static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, stru
 	collect(run);
 	if (!appender_flush(&run->collector.csv, error))
 		return false;
+	run->was_suspended = interrupt_resumptions() != run->resumptions;
 	run_check_end(run, deadline_ns);
 	return run_is_over(run) || look_around(run, error);
 }
@@ -361,6 +376,7 @@ void run_finish(struct run *run)
 {
 	thumbnails_finish(&run->thumbnails);
 	play_finish(&run->play);
+	tree_check_finish(&run->tree_check);
 	onlooker_finish(&run->onlooker);
 	process_finish(&run->process);
 	timeline_finish(&run->timeline);
@@ -375,7 +391,6 @@ void run_finish(struct run *run)
 	channel_finish(&run->channel);
 	run_result_finish(&run->result);
 	strings_finish(&run->environment);
-	strings_finish(&run->secrets);
 	free(run->turns);
 	free(run->executable);
 	free(run->barred_executable);

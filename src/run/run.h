@@ -18,6 +18,7 @@
 #include "run/spec.h"
 #include "run/thumbnails.h"
 #include "run/timeline.h"
+#include "run/tree_check.h"
 #include "run/web/web.h"
 
 /* What the last choice of the measured frames left out. */
@@ -31,7 +32,9 @@ struct run {
 	struct run_spec spec;
 	struct run_result result;
 	struct strings environment; /* the program's, before the injection */
-	struct strings secrets;
+	struct tree_check tree_check;
+	int resumptions; /* of framelab itself, before the run */
+	bool was_suspended;
 	char *executable;
 	struct channel channel;
 	struct collector collector;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "formats/png.h"
 #include "launch/pixels.h"
 

@@ -16,6 +16,7 @@
 
 enum {
 	SNIFFED_BYTES = 4096,
+	DUMP_SNIFFED_BYTES = 1 << 16,
 	MOST_STRAY_BYTES = 4
 };
 
@@ -81,6 +82,9 @@ static bool read_content(struct source *source, struct input *input, const struc
 	}
 	if (input->next[strspn(input->next, " \t\r\n")] == '{' || string_ends_with(source->path, ".json"))
 		return read_json(source, input, error);
+	input_need(input, DUMP_SNIFFED_BYTES);
+	if (log_is_of_android(input))
+		return log_read_android(input, &source->log, error);
 	return log_read_table(input, hints, &source->log, error);
 }
 
@@ -93,7 +97,7 @@ bool source_open(struct source *source, const char *path, const struct log_hints
 	bool is_read = read_content(source, input, hints, error) || error_place(error, "%s", source->path);
 	input_destroy(input);
 	if (!source->document)
-		source->log.run.origin.path = redact_text(source->path, NULL);
+		source->log.run.origin.path = redact_text(source->path);
 	return is_read;
 }
 

@@ -33,6 +33,8 @@ struct output_cue {
 	char *name; /* NULL: the pattern's group names the phase */
 	struct pattern *pattern;
 	bool is_phase;
+	bool names_checkpoints; /* by its group; `name` then only stands for them in the list of checkpoints
+	                         */
 };
 
 struct frame_phase {

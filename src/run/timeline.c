@@ -33,7 +33,7 @@ bool timeline_begin(struct run *run, struct strings *environment, struct error *
 	timeline->markers.trace = trace;
 	timeline->markers.shares_threads = true;
 	timeline->present_name = names_add_string(&trace->names, NAME_OF_PRESENT);
-	event_reader_init(&timeline->events, &run->channel.wire->events, trace, &run->secrets);
+	event_reader_init(&timeline->events, &run->channel.wire->events, trace);
 	if (!(run->spec.options->probes & 1U << PROBE_MARKERS))
 		return true;
 	if (!tracefs_init(&timeline->tracefs, &why)) {
@@ -49,7 +49,7 @@ bool timeline_begin(struct run *run, struct strings *environment, struct error *
 static void take_marker(void *self, const char *line, size_t length)
 {
 	struct run *run = self;
-	AUTO_FREE char *redacted = redact_known(line, &run->secrets);
+	AUTO_FREE char *redacted = redact_quote(line);
 	markers_add_line(&run->timeline.markers, redacted, strlen(redacted));
 }
 

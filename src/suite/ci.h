@@ -15,7 +15,9 @@ enum provider {
 struct workflow {
 	enum provider provider;
 	const char *manifest, *branch, *cron;
-	struct strings options; /* more words for `suite run` */
+	const char *commit;             /* of framelab; empty where it is not known */
+	const char *preset, *build;     /* these and the next may be NULL */
+	const char *setup, *capability; /* of the hosted lane */
 };
 
 /* NULL where a value cannot stand in a workflow. */
@@ -29,5 +31,11 @@ struct admission {
 
 /* Whether the job that the environment describes may run. */
 bool admission_check(const struct admission *admission, struct error *error);
+
+/*
+ * The runner takes its hook for a step like any other, and after a failed one still runs the steps with
+ * `if: always()` and the actions' `pre:` steps. This kills the worker, if one is among framelab's ancestors.
+ */
+bool admission_end_worker(struct error *error);
 
 extern const char *const provider_names[PROVIDER_COUNT];

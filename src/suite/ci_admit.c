@@ -3,15 +3,22 @@
  * variable but GitHub's own.
  */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/json_document.h"
 #include "suite/ci.h"
 
+#define WORKER_NAME "Runner.Worker"
+
+enum {
+	STATUS_BYTES = 1024
+};
 enum {
 	REPOSITORY,
 	WORKFLOW_REF,
@@ -120,4 +127,23 @@ bool admission_check(const struct admission *admission, struct error *error)
 	bool is_admitted = is_loaded && check_job(settings, error);
 	json_document_finish(&document);
 	return is_admitted;
+}
+
+bool admission_end_worker(struct error *error)
+{
+	char status[STATUS_BYTES];
+	for (int64_t pid = getppid(); pid > 1;) {
+		AUTO_FREE char *path = string_format("/proc/%d/status", (int)pid);
+		if (!file_read_start(path, status, sizeof(status)))
+			break;
+		/* On SIGINT and SIGTERM it cancels the job, and `if: always()` holds in a cancelled one too.
+		 */
+		if (string_starts_with(status, "Name:\t" WORKER_NAME "\n"))
+			return kill((pid_t)pid, SIGKILL) == 0 ||
+			       error_set(error, ERROR_SYSTEM, "cannot end the job's worker: %s",
+			                 strerror(errno));
+		if (!lines_find_number(status, "PPid:", &pid))
+			break;
+	}
+	return true;
 }

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "base/redact.h"
 #include "base/words.h"
 #include "suite/ci.h"
 
@@ -10,52 +11,89 @@ extern const char embedded_github_yml[], embedded_gitlab_yml[];
 
 const char *const provider_names[PROVIDER_COUNT] = {"github", "gitlab"};
 
+/* A mark in a template, and the option's value that takes its place. */
+struct blank {
+	const char *mark, *option;
+	const char *value; /* may be NULL */
+	bool is_shell;     /* it becomes a word of a script, and not a YAML string */
+};
+
 /* GitHub would evaluate ${{ }} wherever it stands, and GitLab a $ in a variable. */
-static bool check_value(const char *value, bool is_variable, struct error *error)
+static bool check_blank(const struct blank *blank, struct error *error)
 {
-	AUTO_FREE char *shown = escape_terminal(value);
-	return (strcmp(shown, value) == 0 && !strstr(value, is_variable ? "$" : "${{")) ||
-	       error_set(error, ERROR_INPUT,
-	                 "\"%s\" cannot stand in a workflow: it has a control character, or a $ that would "
-	                 "be expanded",
-	                 value);
+	if (!blank->value)
+		return true;
+	AUTO_FREE char *shown = escape_terminal(blank->value);
+	if (redact_finds_literal(blank->value)) {
+		error_set(error, ERROR_INPUT, "--%s has a secret in it, and the workflow would publish that",
+		          blank->option);
+		return error_hint(error,
+		                  "keep it among your CI's secrets, and write $NAME in single quotes here");
+	}
+	if (strcmp(shown, blank->value) != 0 || strstr(blank->value, blank->is_shell ? "${{" : "$"))
+		return error_set(
+			error, ERROR_INPUT,
+			"--%s: \"%s\" cannot stand in a workflow: it has a control character, or a $ "
+			"that would be expanded",
+			blank->option, blank->value);
+	return true;
 }
 
-static char *quote(const char *value)
+static char *quote(const struct blank *blank)
 {
+	const char *value = blank->value ? blank->value : "";
+	if (blank->is_shell)
+		return words_join(&(struct strings){(char **)&value, 1});
 	AUTO_FREE char *doubled = string_substitute(value, "'", "''");
 	return string_format("'%s'", doubled);
 }
 
+static bool check_cron(const char *cron, struct error *error)
+{
+	struct strings fields = {0};
+	bool is_cron = words_split(cron, &fields, error) && fields.count == 5;
+	strings_finish(&fields);
+	return is_cron ||
+	       error_set(error, ERROR_INPUT, "--cron: \"%s\" is not five fields, such as '17 3 * * *'", cron);
+}
+
+/* In one pass, because a value may look like a mark. */
+static char *fill_in(const char *template, const struct blank *blanks, size_t count)
+{
+	struct text text = {0};
+	while (*template) {
+		const struct blank *blank = blanks;
+		while (blank < blanks + count && !string_starts_with(template, blank->mark))
+			blank++;
+		if (blank == blanks + count) {
+			text_add_char(&text, *template ++);
+			continue;
+		}
+		AUTO_FREE char *quoted = quote(blank);
+		text_add(&text, quoted);
+		template += strlen(blank->mark);
+	}
+	return text_take(&text);
+}
+
 char *workflow_text(const struct workflow *workflow, struct error *error)
 {
-	static const char *const marks[] = {"@MANIFEST@", "@BRANCH@", "@CRON@", "@OPTIONS@"};
-	struct strings fields = {0};
-	struct text text = {0};
-	AUTO_FREE char *options = words_join(&workflow->options);
-	bool is_cron = words_split(workflow->cron, &fields, error) && fields.count == 5;
-	strings_finish(&fields);
-	if (!(is_cron ||
-	      error_set(error, ERROR_INPUT, "--cron: \"%s\" is not five fields, such as '17 3 * * *'",
-	                workflow->cron)) ||
-	    !check_value(workflow->cron, true, error) || !check_value(workflow->manifest, true, error) ||
-	    !check_value(workflow->branch, true, error) || !check_value(options, false, error))
+	const struct blank blanks[] = {
+		{"@MANIFEST@", "manifest", workflow->manifest},
+		{"@BRANCH@", "branch", workflow->branch},
+		{"@CRON@", "cron", workflow->cron},
+		{"@COMMIT@", "commit", workflow->commit},
+		{"@PRESET@", "preset", workflow->preset},
+		{"@CAPABILITY@", "capability", workflow->capability},
+		{"@BUILD@", "build", workflow->build, .is_shell = true},
+		{"@SETUP@", "setup", workflow->setup, .is_shell = true},
+	};
+	if (!check_cron(workflow->cron, error))
 		return NULL;
-	char *values[] = {quote(workflow->manifest), quote(workflow->branch), quote(workflow->cron),
-	                  string_format("%s%s", *options ? " " : "", options)};
-	for (const char *at = workflow->provider == PROVIDER_GITHUB ? embedded_github_yml
-	                                                            : embedded_gitlab_yml;
-	     *at;) {
-		size_t i = 0;
-		while (i < ARRAY_LENGTH(marks) && !string_starts_with(at, marks[i]))
-			i++;
-		if (i < ARRAY_LENGTH(marks))
-			text_add(&text, values[i]);
-		else
-			text_add_char(&text, *at);
-		at += i < ARRAY_LENGTH(marks) ? strlen(marks[i]) : 1;
+	for (size_t i = 0; i < ARRAY_LENGTH(blanks); i++) {
+		if (!check_blank(&blanks[i], error))
+			return NULL;
 	}
-	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
-		free(values[i]);
-	return text_take(&text);
+	return fill_in(workflow->provider == PROVIDER_GITHUB ? embedded_github_yml : embedded_gitlab_yml,
+	               blanks, ARRAY_LENGTH(blanks));
 }

@@ -18,7 +18,7 @@ static const char *const arm_names[] = {"base", "head"};
 static void conclude(struct gate_scenario *result, enum scenario_status status, char *reason)
 {
 	result->status = status;
-	result->reason = redact_text(reason, NULL);
+	result->reason = redact_text(reason);
 	free(reason);
 }
 
@@ -269,7 +269,8 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 			         string_format("This machine lacks %s.", selection->items[i].lack));
 		else if (interrupt_count())
 			conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
-		else if (!gate_scenario(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error))
+		else if (!gate_scenario(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error) ||
+		         !order->on_scenario(order->observer, gate, error))
 			return false;
 	}
 	scenarios_note_failures(&gate->findings, gate_count(gate, SCENARIO_FAILED), gate->scenario_count);

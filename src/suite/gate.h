@@ -15,6 +15,8 @@ struct gate_order {
 	const json_t *calibration;     /* may be NULL */
 	const char *folder;
 	struct comparer comparer;
+	bool (*on_scenario)(void *observer, const struct gate *gate, struct error *error);
+	void *observer;
 };
 
 /* Adds the scenarios. One that fails is a result; this fails only where nothing can go on. */

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/order.h"
+#include "base/writing.h"
 #include "model/metrics.h"
 
 #define AUTO_STATEMENT __attribute__((cleanup(statement_finish)))

@@ -15,9 +15,11 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/journal.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/redact.h"
+#include "base/writing.h"
 #include "formats/trace/files.h"
 #include "run/harvest.h"
 #include "run/identify.h"
@@ -61,12 +63,14 @@ bool sitting_keep_file(const struct sitting *sitting, const char *path, const ch
 {
 	AUTO_FREE char *copy = path_join(sitting->folder, relative);
 	AUTO_FREE char *folder = path_parent(copy);
-	if (!folder_make_with_parents(folder, error))
+	if (!folder_make_with_parents(folder, error) || !journal_admit(copy, error))
 		return false;
 	if (link(path, copy) == 0)
 		return true;
 	AUTO_CLOSE int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	AUTO_CLOSE int to = open(copy, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	AUTO_CLOSE int to = file_create(copy, O_WRONLY | O_TRUNC, error);
+	if (to < 0)
+		return false;
 	ssize_t sent = 0;
 	while ((sent = sendfile(to, from, NULL, INT32_MAX)) > 0)
 		continue;
@@ -172,7 +176,7 @@ static void adopt_findings(struct scenario_result *result, const struct findings
 
 static void reject(struct scenario_result *result, const struct error *error)
 {
-	AUTO_FREE char *message = redact_text(error->message, NULL);
+	AUTO_FREE char *message = redact_text(error->message);
 	finding_hint(findings_add(&result->findings, "cannot_run", SEVERITY_INVALID,
 	                          "The scenario cannot be started: %s.", message),
 	             "%s",
@@ -325,12 +329,12 @@ static bool run_scenario(const struct sitting *sitting, size_t index, struct sui
 	                      ARRAY_APPEND(report->scenarios, report->scenario_count)};
 	struct scenario_result *result = round.result;
 	AUTO_FREE char *line = workspace_command(sitting->workspace, scenario);
-	AUTO_FREE char *failure = redact_text(sitting->workspace->failures.items[index], NULL);
+	AUTO_FREE char *failure = redact_text(sitting->workspace->failures.items[index]);
 	int64_t begin_ns = monotonic_ns();
 	*result = (struct scenario_result){string_copy(scenario->id),
 	                                   string_copy(scenario->owner),
 	                                   string_copy(scenario->description),
-	                                   redact_text(line, NULL),
+	                                   redact_text(line),
 	                                   string_copy(scenario->definition),
 	                                   scenario->parser.kind,
 	                                   .warmup = scenario->warmup,

@@ -67,12 +67,11 @@ void sitting_identify(struct suite_report *report, const char *folder, const cha
 {
 	*report = (struct suite_report){identify_now(), .percentile_method = string_copy(PERCENTILE_METHOD)};
 	machine_identify(&report->host);
-	report->device =
-		(struct device_identity){device ? redact_text(device, NULL) : NULL, machine_list_gpus()};
+	report->device = (struct device_identity){device ? redact_text(device) : NULL, machine_list_gpus()};
 	identify_source(&report->source, folder, unseen_file);
 	for (size_t i = 0; i < ARRAY_LENGTH(ci_variables); i++) {
 		const char *value = getenv(ci_variables[i]);
-		AUTO_FREE char *redacted = value && *value ? redact_text(value, NULL) : NULL;
+		AUTO_FREE char *redacted = value && *value ? redact_text(value) : NULL;
 		if (redacted)
 			strings_add_owned(&report->ci, string_format("%s=%s", ci_variables[i], redacted));
 	}

@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "launch/executable.h"
 #include "launch/job.h"
+#include "suite/presets.h"
 
 enum {
 	SEARCHED_BYTES = 1 << 16
@@ -50,17 +51,28 @@ bool build_request_check(const struct build_request *request, struct error *erro
 	       error_set(error, ERROR_INPUT, "choose one of --preset and --build");
 }
 
+static char *default_build_folder(const struct workspace *workspace)
+{
+	const char *preset = workspace->request->preset;
+	if (!preset)
+		return path_join(workspace->project_folder, "build");
+	char *folder = preset_build_folder(workspace->project_folder, preset);
+	/* Outside its worktree, two commits would be built into one folder. */
+	if (folder && (!workspace->tree || path_within(workspace->tree, folder)))
+		return folder;
+	free(folder);
+	return string_format("%s/build/%s", workspace->project_folder, preset);
+}
+
 void workspace_init(struct workspace *workspace, const struct build_request *request, const char *here,
-                    const char *manifest_folder, const char *build_folder)
+                    const char *manifest_folder, const char *build_folder, const char *tree)
 {
 	char *project = find_project(manifest_folder, request->preset != NULL);
 	project = project ? project : find_project(here, request->preset != NULL);
 	*workspace = (struct workspace){request, string_copy(here), string_copy(manifest_folder),
 	                                project ? project : string_copy(manifest_folder)};
-	workspace->build_folder = build_folder ? string_copy(build_folder)
-	                                       : string_format("%s/build%s%s", workspace->project_folder,
-	                                                       request->preset ? "/" : "",
-	                                                       request->preset ? request->preset : "");
+	workspace->tree = tree ? string_copy(tree) : NULL;
+	workspace->build_folder = build_folder ? string_copy(build_folder) : default_build_folder(workspace);
 }
 
 static bool is_built(const struct workspace *workspace, const struct choice *choice)

@@ -20,9 +20,9 @@ struct workspace {
 };
 
 bool build_request_check(const struct build_request *request, struct error *error);
-/* `build_folder` is NULL for the default. */
+/* `build_folder` is NULL for the default, and `tree` outside a worktree. */
 void workspace_init(struct workspace *workspace, const struct build_request *request, const char *here,
-                    const char *manifest_folder, const char *build_folder);
+                    const char *manifest_folder, const char *build_folder, const char *tree);
 bool workspace_needs_build(const struct workspace *workspace, const struct selection *selection);
 /* What does not build is among the failures. This fails only where nothing can go on. */
 bool workspace_build(struct workspace *workspace, const struct selection *selection, const char *log_path,

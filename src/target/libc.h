@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -13,6 +14,15 @@
 void *libc_dlsym(void *handle, const char *name);
 /* The loaded file that holds an address, or NULL. From glibc 2.35 on it is safe in a signal handler. */
 const struct link_map *libc_object_at(const void *address);
+
+/*
+ * Without a call into the C library. A sanitizer looks functions such as strcmp() and glob() up through
+ * dlsym(), and none of them can be called until it has.
+ */
+static inline bool symbol_is_of_gl(const char *name)
+{
+	return name[0] == 'g' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
+}
 
 struct libc_symbol {
 	const char *name;

@@ -60,6 +60,7 @@ libraries = {
     'gl/work.c',
     'libc.c',
     'recorder/events.c',
+    'recorder/locking.c',
     'recorder/pictures.c',
     'recorder/recorder.c',
     'recorder/tools.c',

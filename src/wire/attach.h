@@ -17,10 +17,17 @@ static inline void *wire_map(int fd, uint64_t offset, size_t size)
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size < offset + size ||
 	    pread(fd, &magic, sizeof(magic), 0) != sizeof(magic) || magic != WIRE_MAGIC)
 		return NULL;
-	void *memory =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, (off_t)offset);
-	if (memory == MAP_FAILED)
+	/* After mlockall(MCL_FUTURE), a new mapping is made resident. One that is unlocked and then grows is
+	 * not. */
+	void *start = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, (off_t)offset);
+	if (start == MAP_FAILED)
 		return NULL;
+	munlock(start, 1);
+	void *memory = mremap(start, 1, size, MREMAP_MAYMOVE);
+	if (memory == MAP_FAILED) {
+		munmap(start, 1);
+		return NULL;
+	}
 	madvise(memory, size, MADV_DONTDUMP);
 	return memory;
 }

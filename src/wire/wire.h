@@ -21,7 +21,8 @@
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
-#define WIRE_MAGIC UINT64_C(0x34306c6562616c66)
+#define WIRE_FILE_NAME "framelab-channel"
+#define WIRE_MAGIC UINT64_C(0x35306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
@@ -95,6 +96,7 @@ struct wire_header {
 	uint64_t magic;
 	uint32_t frame_on;
 	int32_t host_pid;
+	uint64_t output_inode; /* of the pipe that leads to output.log; 0 for a terminal */
 	uint16_t lifts_vsync;
 	uint16_t wants_pictures;
 	_Atomic uint32_t
@@ -210,7 +212,7 @@ union wire_any_record {
 WIRE_PIN_SIZE(wire_gate, 40);
 WIRE_PIN_SIZE(wire_pin, 40);
 WIRE_PIN_SIZE(wire_probing, 48);
-WIRE_PIN_SIZE(wire_header, 816);
+WIRE_PIN_SIZE(wire_header, 824);
 WIRE_PIN_SIZE(wire_ring, 128 + WIRE_RING_BYTES);
 WIRE_PIN_SIZE(wire_pictures, 4112);
 WIRE_PIN_SIZE(wire_block, 32768);

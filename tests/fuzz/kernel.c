@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "sample/machine.h"
 #include "sample/perf.h"
 #include "sample/sampler.h"

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/writing.h"
 #include "cli/run_options.h"
 #include "run/remote/connection.h"
 #include "run/remote/request.h"

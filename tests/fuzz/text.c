@@ -1,10 +1,12 @@
 /* The small parsers of what users type and programs print, and the escapes that such text leaves by. */
+#include <fcntl.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "base/redact.h"
@@ -52,13 +54,12 @@ static void read_command(const char *line, const struct strings *parts)
 
 static void redact(const char *text, const struct strings *parts)
 {
-	struct strings secrets = {0};
 	struct strings redacted = {0};
-	free(redact_text(text, &secrets));
-	redact_words(parts, &redacted, &secrets);
-	free(redact_known(text, &secrets));
+	free(redact_text(text));
+	redact_words(parts, &redacted);
+	free(redact_quote(text));
 	strings_finish(&redacted);
-	strings_finish(&secrets);
+	redact_finds_literal(text);
 }
 
 static void escape(const char *text)
@@ -88,7 +89,8 @@ static void search_output(const char *source, const char *path, const char *line
 		return;
 	rules.required = rules.rejected = rules.scores;
 	strings_add(&rules.score_names, "score");
-	output_checks(path, &rules, &(struct strings){0}, &result, &error);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	output_checks(&(struct output){.path = (char *)path, .file_fd = fd}, &rules, &result, &error);
 	pattern_group_names(rules.scores.items[0], &groups);
 	pattern_capture(rules.scores.items[0], line, &groups);
 	strings_finish(&groups);

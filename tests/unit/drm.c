@@ -5,6 +5,7 @@
 #include "analyze/host_checks.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "base/writing.h"
 #include "sample/source.h"
 #include "unit.h"
 

@@ -74,7 +74,7 @@ TEST(secrets_go_and_the_rest_stays)
 		{"RENDER_PASS=3 --keyframe 7 --author x", "RENDER_PASS=3 --keyframe 7 --author x"},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
-		assert_owned_equal(redact_text(cases[i][0], NULL), cases[i][1]);
+		assert_owned_equal(redact_text(cases[i][0]), cases[i][1]);
 }
 
 TEST(text_stays_text)

@@ -138,7 +138,7 @@ TEST(scopes_arrive_whole_and_in_order_while_blocks_change_hands)
 	struct wire_events *shared = &recorder_wire()->events;
 	struct event_reader reader;
 	struct trace trace = {0};
-	event_reader_init(&reader, shared, &trace, &(struct strings){0});
+	event_reader_init(&reader, shared, &trace);
 	run_both_ends(open_scopes, read_events, &reader);
 	assert_false(reader.saw_nonsense);
 	assert_int_equal(shared->lost, 0);

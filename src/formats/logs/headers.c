@@ -32,7 +32,9 @@ static const struct gauge_name gauge_names[] = {
 };
 
 static const char *const role_keys[][ROLE_COUNT] = {
-	[TOOL_TABLE] = {[ROLE_RATE] = "fps framerate framespersecond", [ROLE_CHAIN] = "stream"},
+	[TOOL_TABLE] = {[ROLE_RATE] = "fps framerate framespersecond",
+                        [ROLE_COUNTER] = "frame framenumber frameindex frameno framenum frameid",
+                        [ROLE_CHAIN] = "stream"},
 	[TOOL_MANGOHUD] = {[ROLE_INTERVAL] = "frametime", [ROLE_RATE] = "fps", [ROLE_TIME] = "elapsed"},
 	[TOOL_PRESENTMON] =
 		{
@@ -54,6 +56,8 @@ static const char *const role_keys[][ROLE_COUNT] = {
 	[TOOL_NVIDIA_SMI] = {[ROLE_TIME] = "timestamp",
                              [ROLE_APPLICATION] = "name",
                              [ROLE_CHAIN] = "index uuid pcibusid"},
+	[TOOL_UNREAL] = {[ROLE_INTERVAL] = "frametime", [ROLE_GPU] = "gputime"},
+	[TOOL_MESA] = {[ROLE_RATE] = "fps", [ROLE_PERIOD] = "frametimingus"},
 };
 
 static int find(const struct layout *layout, const char *keys)
@@ -70,7 +74,7 @@ static int find(const struct layout *layout, const char *keys)
 	return -1;
 }
 
-static bool has(const struct layout *layout, const char *keys)
+bool layout_has(const struct layout *layout, const char *keys)
 {
 	return find(layout, keys) >= 0;
 }
@@ -81,30 +85,37 @@ static enum tool tool_of(const struct layout *layout)
 	if (keys->count > 2 && (string_equal(keys->items[0], "02") || string_equal(keys->items[0], "2")) &&
 	    strchr(layout->names.items[1], ':') && isalpha((unsigned char)*keys->items[2]))
 		return TOOL_AFTERBURNER;
-	if (has(layout, "msbetweenpresents") ||
-	    (has(layout, "application processid") &&
-	     (has(layout, "frametime") || (has(layout, "cpubusy") && has(layout, "cpuwait")))))
+	if (layout_has(layout, "msbetweenpresents") ||
+	    (layout_has(layout, "application processid") &&
+	     (layout_has(layout, "frametime") ||
+	      (layout_has(layout, "cpubusy") && layout_has(layout, "cpuwait")))))
 		return TOOL_PRESENTMON;
-	if (has(layout, "fps") && has(layout, "frametime") && has(layout, "cpuload") &&
-	    has(layout, "gpuload"))
+	if (keys->count > 1 && string_equal(keys->items[0], "events") && layout_has(layout, "frametime"))
+		return TOOL_UNREAL;
+	if (layout_has(layout, "frametimingus") && layout_has(layout, "fps"))
+		return TOOL_MESA;
+	if (layout_has(layout, "fps") && layout_has(layout, "frametime elapsed") &&
+	    layout_has(layout, "cpuload") && layout_has(layout, "gpuload"))
 		return TOOL_MANGOHUD;
-	return has(layout, "utilizationgpu temperaturegpu memoryusedmib powerdraww clockscurrentgraphicsmhz")
+	return layout_has(layout,
+	                  "utilizationgpu temperaturegpu memoryusedmib powerdraww clockscurrentgraphicsmhz")
 	               ? TOOL_NVIDIA_SMI
 	               : TOOL_TABLE;
 }
 
 static const char *name_of(const struct layout *layout)
 {
-	static const char *const names[] = {"table", "MangoHud", "PresentMon", "Afterburner", "nvidia-smi"};
+	static const char *const names[] = {"table",      "MangoHud", "PresentMon",  "Afterburner",
+	                                    "nvidia-smi", "Unreal",   "Mesa overlay"};
 	if (layout->tool != TOOL_PRESENTMON)
 		return names[layout->tool];
 	for (size_t i = 0; i < layout->facts.count; i++) {
 		if (string_starts_with(layout->facts.items[i], "gamename="))
 			return "CapFrameX";
 	}
-	return has(layout, "gpu0clkmhz renderqueuedepth") ? "FrameView"
-	       : has(layout, "motherboard")               ? "OCAT"
-	                                                  : names[layout->tool];
+	return layout_has(layout, "gpu0clkmhz renderqueuedepth") ? "FrameView"
+	       : layout_has(layout, "motherboard")               ? "OCAT"
+	                                                         : names[layout->tool];
 }
 
 static void add_gauges(struct layout *layout)
@@ -143,6 +154,32 @@ bool layout_read_header(struct layout *layout, const struct rows *rows)
 	if (layout->tool == TOOL_AFTERBURNER)
 		layout->columns[ROLE_TIME] = 1;
 	return layout->tool != TOOL_TABLE;
+}
+
+void layout_assume_header(struct layout *layout, const char *names, size_t line)
+{
+	struct rows rows = {input_of_bytes(names, strlen(names)), ','};
+	rows_next(&rows);
+	layout_read_header(layout, &rows);
+	layout->header_line = line;
+	input_destroy(rows.input);
+	rows_finish(&rows);
+}
+
+bool layout_is_other_header(const struct layout *layout, const struct rows *rows)
+{
+	bool is_same = true;
+	bool names_a_figure = false;
+	for (size_t i = 0; layout->tool == TOOL_TABLE && i < rows->count; i++) {
+		struct cell_text cell = rows_cell(rows, (int)i);
+		if (cell_is_number(cell))
+			return false;
+		AUTO_FREE char *key = cell_key(cell);
+		is_same = is_same && string_equal(key, i < layout->keys.count ? layout->keys.items[i] : "");
+		names_a_figure = names_a_figure || strstr(key, "fps") ||
+		                 layout_role_of(key, &(double){0}) != ROLE_COUNT;
+	}
+	return names_a_figure && !is_same && rows_filled(rows) > 1 && !row_is_units(rows);
 }
 
 bool layout_is_asked_for(const struct layout *layout, size_t column, const char *asked)

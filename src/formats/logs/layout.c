@@ -60,6 +60,49 @@ static bool take_asked_column(struct layout *layout, const struct preview *previ
 	return true;
 }
 
+static bool refuse_summary(const struct layout *layout, struct error *error)
+{
+	bool is_frameviews = layout_has(layout, "logname");
+	error_set(error, ERROR_INPUT,
+	          "line %zu: this is a summary%s, with a row for each run and not for each frame",
+	          MAX(layout->header_line, 1), is_frameviews ? " of FrameView's" : "");
+	return error_hint(error, "%s",
+	                  is_frameviews
+	                          ? "give the file that its column \"Log Name\" names, which ends in _Log.csv"
+	                          : "give the log that it was made from");
+}
+
+/* Any monitor's rows have timestamps. They are frames if nothing else is logged, or if the table says so. */
+static bool times_are_of_frames(const struct layout *layout)
+{
+	const char *key = layout->keys.items[layout->columns[ROLE_TIME]];
+	size_t other_columns = layout->keys.count - 1 - (layout->columns[ROLE_CHAIN] >= 0);
+	return other_columns == 0 || layout->columns[ROLE_COUNTER] >= 0 || string_starts_with(key, "present");
+}
+
+static bool counts_frames(const struct layout *layout, const struct preview *preview)
+{
+	struct glimpse numbers = preview_glimpse(preview, layout, layout->columns[ROLE_COUNTER]);
+	size_t steps = 0;
+	for (size_t i = 1; i < numbers.count; i++)
+		steps += numbers.values[i] == numbers.values[i - 1] + 1;
+	return steps * 2 > numbers.count;
+}
+
+/* Mesa's overlay writes a row for each period of fps_sampling_period. If that is 0, each holds one frame. */
+static void choose_mesa_columns(struct layout *layout, const struct preview *preview)
+{
+	struct glimpse rates = preview_glimpse(preview, layout, layout->columns[ROLE_RATE]);
+	struct glimpse periods_us = preview_glimpse(preview, layout, layout->columns[ROLE_PERIOD]);
+	double most_frames = 0;
+	for (size_t i = 0; i < MIN(rates.count, periods_us.count); i++)
+		most_frames = fmax(most_frames, round(rates.values[i] * periods_us.values[i] / 1e6));
+	if (most_frames > 1)
+		layout->rates = RATES_OF_TIMED_PERIODS;
+	else
+		layout->columns[ROLE_INTERVAL] = layout->columns[ROLE_PERIOD];
+}
+
 static bool choose_plain_columns(struct layout *layout, const struct preview *preview,
                                  const struct log_hints *hints, struct error *error)
 {
@@ -82,6 +125,9 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 	}
 	if (hints->column)
 		return take_asked_column(layout, preview, hints->column, error);
+	if (layout_has(layout, "avgfps averagefps fpsavg meanfps 1lowfps") && columns[ROLE_COUNTER] < 0 &&
+	    !layout_has(layout, "frametime frametimems"))
+		return refuse_summary(layout, error);
 	if (rival >= 0) {
 		AUTO_FREE char *cause = string_format("both \"%s\" and \"%s\" could be the frame time",
 		                                      layout->names.items[columns[ROLE_INTERVAL]],
@@ -91,8 +137,13 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 	if (columns[ROLE_INTERVAL] < 0 && vague >= 0 &&
 	    (columns[ROLE_TIME] < 0 || !string_starts_with(layout->keys.items[vague], "present")))
 		columns[ROLE_INTERVAL] = vague;
-	return columns[ROLE_INTERVAL] >= 0 || columns[ROLE_TIME] >= 0 || columns[ROLE_RATE] >= 0 ||
-	       refuse_columns(layout, "no column is named like a frame time or a timestamp", error);
+	if (columns[ROLE_INTERVAL] >= 0 || columns[ROLE_RATE] >= 0)
+		return true;
+	if (columns[ROLE_TIME] < 0)
+		return refuse_columns(layout, "no column is named like a frame time or a timestamp", error);
+	return times_are_of_frames(layout) ||
+	       refuse_columns(layout, "the rows have timestamps, but nothing says that they are frames",
+	                      error);
 }
 
 /* Of the columns that are read, or where there are none yet, of all. */
@@ -143,6 +194,11 @@ static bool learn(struct layout *layout, const struct preview *preview, const st
 	layout->decimal_mark = (char)(hints->decimal_mark ? hints->decimal_mark : is_comma ? ',' : '.');
 	layout->has_numbers_first =
 		layout->tool == TOOL_TABLE && preview_glimpse(preview, layout, 0).count * 2 > preview->count;
+	layout->rates = layout->tool == TOOL_TABLE ? hints->rates : RATES_OF_PERIODS;
+	if (layout->rates == RATES_UNKNOWN && counts_frames(layout, preview))
+		layout->rates = RATES_OF_FRAMES;
+	if (layout->tool == TOOL_MESA)
+		choose_mesa_columns(layout, preview);
 	if (!(layout->tool == TOOL_TABLE
 	              ? choose_plain_columns(layout, preview, hints, error)
 	              : !hints->column || take_asked_column(layout, preview, hints->column, error)) ||

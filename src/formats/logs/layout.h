@@ -9,7 +9,9 @@ enum tool {
 	TOOL_MANGOHUD,
 	TOOL_PRESENTMON,
 	TOOL_AFTERBURNER,
-	TOOL_NVIDIA_SMI
+	TOOL_NVIDIA_SMI,
+	TOOL_UNREAL,
+	TOOL_MESA
 };
 
 enum role {
@@ -23,6 +25,8 @@ enum role {
 	ROLE_DROPPED,
 	ROLE_SHOWN, /* has no value where the frame was dropped */
 	ROLE_TYPE,
+	ROLE_PERIOD,  /* that the row's rate is of */
+	ROLE_COUNTER, /* numbers the frames */
 	/* These three tell the streams apart. */
 	ROLE_APPLICATION,
 	ROLE_PROCESS,
@@ -56,6 +60,7 @@ struct layout {
 	bool has_start_times;
 	bool has_numbers_first; /* so a row that starts with a word is a total or a title */
 	bool has_assumed_unit;
+	enum rate_kind rates;
 };
 
 /* Looks at the input's start without taking any of it. The layout needs finishing in any case. */
@@ -65,6 +70,12 @@ void layout_finish(struct layout *layout);
 
 /* Takes the row as a header, and returns whether it is a known tool's. Otherwise it is a plain table's. */
 bool layout_read_header(struct layout *layout, const struct rows *rows);
+/* For a tool that wrote no header: takes these names, with commas between, as if they stood in that line. */
+void layout_assume_header(struct layout *layout, const char *names, size_t line);
+/* Whether one of these keys, with blanks between, is that of a column. */
+bool layout_has(const struct layout *layout, const char *keys);
+/* Whether the row is the header of another table that follows a plain one. */
+bool layout_is_other_header(const struct layout *layout, const struct rows *rows);
 /* Whether --column means that one, by its name. */
 bool layout_is_asked_for(const struct layout *layout, size_t column, const char *asked);
 /* What a plain table's column is by its name; ROLE_COUNT if nothing. *unit_ns is 0 where it names none. */

@@ -43,7 +43,9 @@ static inline void add_notes(struct log_stream *details, uint64_t number, const 
 		if (isnan(values[i]))
 			continue;
 		notes->is_logged = true;
-		if (values[i] > 0 && values[i] <= (double)FRAME_LONGEST_NS)
+		/* A frame may give the GPU no work. Elsewhere, 0 says that something did not happen. */
+		bool is_value = values[i] > 0 || (values[i] == 0 && i == NOTE_GPU_NS);
+		if (is_value && values[i] <= (double)FRAME_LONGEST_NS)
 			*ARRAY_APPEND(notes->items, notes->count) =
 				(struct frame_note){(uint32_t)number, (float)values[i]};
 	}
@@ -82,7 +84,7 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 			has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT, FRAME_ABSENT};
 		stream->total_ns += interval_ns;
 		details->longest_ns = MAX(details->longest_ns, interval_ns);
-	} else if (!log->has_no_frames && !(row->notes[NOTE_GENERATED] > 0)) {
+	} else if (!log->has_no_frames && !row->is_first && !(row->notes[NOTE_GENERATED] > 0)) {
 		++*(isnan(row->interval_ns)        ? &counts->missing
 		    : fabs(row->interval_ns) < 0.5 ? &counts->zero
 		                                   : &counts->impossible);
@@ -153,6 +155,30 @@ static void drop_dead_sensors(struct samples *samples)
 	}
 }
 
+/* A tool that was told not to track the GPU writes 0 for every frame. */
+static void drop_dead_times(struct frame_notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++) {
+		if (notes->items[i].value > 0)
+			return;
+	}
+	notes->count = 0;
+}
+
+static bool is_sampled(const struct frame_log *log, const struct stream *stream,
+                       const struct log_stream *details)
+{
+	double rows = (double)details->timed_rows;
+	double covered = (double)stream->total_ns / (double)stream->frame_count * (rows - 1) /
+	                 (double)(details->last_ns - details->first_ns);
+	bool has_clock = rows >= LEAST_JUDGED_ROWS && details->last_ns > details->first_ns;
+	bool covers_clock = has_clock && fabs(covered - 1) <= COVERING_SHARE;
+	if (log->has_rates)
+		return log->rates == RATES_UNKNOWN ? !covers_clock : log->rates != RATES_OF_FRAMES;
+	return log->may_be_sampled && has_clock && !covers_clock &&
+	       (double)details->agreeing_rows < (rows - 1) / 2;
+}
+
 void log_close(struct frame_log *log)
 {
 	double length_ns = 0;
@@ -164,14 +190,8 @@ void log_close(struct frame_log *log)
 		drop_impossible(stream, details, length_ns);
 		if (!log->has_no_frames)
 			drop_dead_sensors(&details->samples);
-		double rows = (double)details->timed_rows;
-		double covered = (double)stream->total_ns / (double)stream->frame_count * (rows - 1) /
-		                 (double)(details->last_ns - details->first_ns);
-		details->counts.is_sampled =
-			log->has_rates || (log->may_be_sampled && rows >= LEAST_JUDGED_ROWS &&
-		                           details->last_ns > details->first_ns &&
-		                           (double)details->agreeing_rows < (rows - 1) / 2 &&
-		                           fabs(covered - 1) > COVERING_SHARE);
+		drop_dead_times(&details->notes[NOTE_GPU_NS]);
+		details->counts.is_sampled = is_sampled(log, stream, details);
 	}
 }
 

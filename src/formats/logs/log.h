@@ -7,11 +7,20 @@
 #include "model/run.h"
 #include "model/summaries.h"
 
+/* What each value in a column of frame rates is the rate of. */
+enum rate_kind {
+	RATES_UNKNOWN,
+	RATES_OF_FRAMES,
+	RATES_OF_PERIODS,      /* of equal length */
+	RATES_OF_TIMED_PERIODS /* each lasts from the time of the row before */
+};
+
 /* What settles a doubt. Zeroed storage leaves all to the content. */
 struct log_hints {
 	const char *column;
 	double unit_ns;
 	char decimal_mark;
+	enum rate_kind rates;
 };
 
 /* A value that only some frames have. */
@@ -29,6 +38,7 @@ struct frame_notes {
 enum note_kind {
 	NOTE_DISPLAY_NS,
 	NOTE_GPU_NS,
+	NOTE_RENDER_NS,
 	NOTE_DROPPED,
 	NOTE_GENERATED,
 	NOTE_KIND_COUNT
@@ -43,6 +53,7 @@ struct log_stream {
 	struct summaries repeats; /* of a benchmark, which has no frames */
 	int64_t sample_period_ns;
 	int64_t longest_ns;
+	int64_t last_shown_ns; /* 0 before the first frame that reached the display */
 	/* By the log's own clock. */
 	int64_t first_ns, last_ns;
 	uint64_t timed_rows, agreeing_rows;
@@ -55,13 +66,21 @@ struct frame_log {
 	struct map by_key;
 	uint32_t recording;  /* counts the headers */
 	bool may_be_sampled; /* the tool has such a mode */
-	bool has_rates;      /* each interval stands for the mean rate of a period */
+	bool has_rates;      /* the intervals come from a column of rates */
+	enum rate_kind rates;
+	bool is_plain;       /* a table of no known tool, whose columns were chosen by their names */
+	bool has_only_times; /* the intervals are the steps of a clock */
 	bool has_no_frames;  /* by its nature */
 };
 
 /* Errors do not name the file. The log is zeroed, and needs finishing in any case. */
 bool log_read_table(struct input *input, const struct log_hints *hints, struct frame_log *log,
                     struct error *error);
+/* The dumps of Android's `dumpsys gfxinfo` and `dumpsys SurfaceFlinger --latency`. */
+bool log_is_of_android(const struct input *input);
+bool log_read_android(struct input *input, struct frame_log *log, struct error *error);
+/* Whether a stream gives frame figures that can be believed. The error names the cause. */
+bool log_check_stream(const struct frame_log *log, size_t index, struct error *error);
 bool log_read_json(const json_t *document, struct frame_log *log, struct error *error);
 void frame_log_finish(struct frame_log *log);
 
@@ -74,9 +93,10 @@ struct log_row {
 	double present_ns;
 	double notes[NOTE_KIND_COUNT];
 	size_t line;
+	bool is_first; /* no frame came just before it, so it has no interval and lacks none */
 };
 
-#define NO_LOG_ROW ((struct log_row){NAN, INT64_MIN, NAN, {NAN, NAN, NAN, NAN}})
+#define NO_LOG_ROW ((struct log_row){NAN, INT64_MIN, NAN, {NAN, NAN, NAN, NAN, NAN}})
 
 /* The index of that key's stream in the current recording, or SIZE_MAX past the limit. */
 size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new);

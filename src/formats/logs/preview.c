@@ -74,6 +74,11 @@ static char likeliest_separator(struct rows *rows)
 	return best;
 }
 
+struct table_start {
+	size_t line, numbers_line, row_count;
+	char separator, numbers_separator;
+};
+
 struct search {
 	struct rows rows;
 	size_t line; /* of the best header so far; 0 for none */
@@ -82,7 +87,34 @@ struct search {
 	char numbers_separator;
 	size_t last_words_line;
 	char last_words_separator;
+	/* A file may hold several tables, such as a summary and then the frames. The longest one counts. */
+	size_t row_count;
+	struct table_start longest;
+	char *header; /* the text of the current table's */
 };
+
+/* Keeps the current table as the longest, if it is. */
+static void end_table(struct search *search)
+{
+	if (search->line && search->row_count > search->longest.row_count)
+		search->longest = (struct table_start){.line = search->line,
+		                                       .separator = search->separator,
+		                                       .numbers_line = search->numbers_line,
+		                                       .numbers_separator = search->numbers_separator,
+		                                       .row_count = search->row_count};
+	search->row_count = 0;
+}
+
+static void choose_longest_table(struct search *search)
+{
+	end_table(search);
+	if (search->longest.row_count == 0)
+		return;
+	search->line = search->longest.line;
+	search->separator = search->longest.separator;
+	search->numbers_line = search->longest.numbers_line;
+	search->numbers_separator = search->longest.numbers_separator;
+}
 
 static bool has_letter(struct cell_text line)
 {
@@ -96,15 +128,20 @@ static bool consider(struct search *search, const struct log_hints *hints, struc
 {
 	struct rows *rows = &search->rows;
 	bool has_plain_header = search->line && search->numbers_line;
+	search->row_count += has_plain_header;
 	if (has_plain_header && !has_letter(rows->line))
 		return false;
 	char separator = likeliest_separator(rows);
 	rows_cut(rows, separator);
 	if (layout_read_header(layout, rows))
 		return true;
-	if (has_plain_header || ((search->line || search->last_words_line) && row_is_units(rows)))
+	if ((search->line || search->last_words_line) && row_is_units(rows))
 		return false;
 	bool names_one = names_a_time(layout, hints);
+	AUTO_FREE char *header = strings_join(&layout->keys, ",");
+	if (has_plain_header &&
+	    (!names_one || count_numbers(rows) > 0 || string_equal(header, search->header)))
+		return false;
 	if (!separator && !names_one) {
 		rows_cut(rows, separator = ' ');
 		layout_read_header(layout, rows);
@@ -112,17 +149,36 @@ static bool consider(struct search *search, const struct log_hints *hints, struc
 	}
 	size_t numbers = count_numbers(rows);
 	if (names_one && numbers == 0) {
+		end_table(search);
+		string_replace(&search->header, header);
 		search->line = rows->line_number;
 		search->separator = separator;
 		search->numbers_line = 0;
 	} else if (!search->numbers_line && (search->line ? numbers > 0 : numbers * 2 >= rows_filled(rows))) {
 		search->numbers_line = rows->line_number;
+		search->row_count = 1;
 		search->numbers_separator = (char)(rows->count > 1 ? separator : 0);
 	} else if (!search->numbers_line && numbers == 0) {
 		search->last_words_line = rows->line_number;
 		search->last_words_separator = separator;
 	}
 	return false;
+}
+
+/* In 2020 it named the machine in two lines, and then began its rows without a header. */
+static bool is_early_mangohud(struct rows *rows, struct layout *layout)
+{
+	static const char names[] = "fps,cpu_load,gpu_load,elapsed";
+	const struct strings *facts = &layout->facts;
+	if (rows->line_number != 3 || facts->count < 2 || !string_starts_with(facts->items[0], "os="))
+		return false;
+	char separator = likeliest_separator(rows);
+	rows_cut(rows, separator);
+	if (rows_filled(rows) != 4 || count_numbers(rows) != 4)
+		return false;
+	layout_assume_header(layout, names, rows->line_number - 1);
+	layout->separator = separator;
+	return true;
 }
 
 static void take_units(const struct rows *rows, struct layout *layout)
@@ -141,6 +197,8 @@ static void take_rows(struct rows *rows, struct layout *layout, bool is_all, str
 	       (rows->is_whole || (is_all && preview->count == 0))) {
 		if (preview->count == 0 && layout->tool == TOOL_TABLE && row_is_units(rows))
 			take_units(rows, layout);
+		if (preview->count > 0 && layout_is_other_header(layout, rows))
+			return;
 		if (rows->line_number <= layout->header_line || cell_names_a_total(rows_cell(rows, 0)) ||
 		    (layout->tool == TOOL_AFTERBURNER && !cell_is(rows_cell(rows, 0), "80")) ||
 		    count_numbers(rows) == 0)
@@ -195,12 +253,14 @@ bool preview_take(struct preview *preview, const struct input *input, const stru
 	bool is_known = false;
 	restart(&search.rows, input, 0);
 	while (!is_known && search.rows.line_number < MOST_TITLE_LINES && rows_next(&search.rows)) {
-		is_known = consider(&search, hints, layout);
+		is_known = is_early_mangohud(&search.rows, layout) || consider(&search, hints, layout);
 		if (!is_known && (names.count > 0 || has_letter(search.rows.line))) {
 			rows_cut(&search.rows, 0);
 			note_title(&search.rows, &names, &layout->facts);
 		}
 	}
+	free(search.header);
+	choose_longest_table(&search);
 	bool is_found = is_known || search.numbers_line;
 	if (is_found && !is_known)
 		settle_for_plain(&search, input, layout);

@@ -26,6 +26,8 @@ struct reading {
 	bool is_cut;
 	size_t row_count;
 	double sum_ns; /* of their intervals */
+	double periods_ns;
+	bool is_in_other_table;
 };
 
 static inline struct cell_text cell(const struct reading *reading, enum role role)
@@ -63,6 +65,11 @@ static inline int64_t row_time(struct reading *reading)
 	const struct layout *layout = &reading->layout;
 	if (layout->has_clock_times)
 		return clock_time(reading);
+	if (layout->rates == RATES_OF_TIMED_PERIODS) {
+		reading->periods_ns = fmin(reading->periods_ns + fmax(time_in(reading, ROLE_PERIOD, 1e3), 0),
+		                           LATEST_TIME_NS);
+		return (int64_t)reading->periods_ns;
+	}
 	double ns = layout->time_unit_ns > 0 ? time_in(reading, ROLE_TIME, layout->time_unit_ns) : NAN;
 	if (!(fabs(ns) < LATEST_TIME_NS))
 		return INT64_MIN;
@@ -143,6 +150,24 @@ static void read_gauges(const struct reading *reading, struct sample *sample)
 	}
 }
 
+/* A dropped frame changes no display. Where a shown one lacks its interval, the times of showing give it. */
+static inline void settle_display_time(const struct reading *reading, struct log_row *row)
+{
+	const struct layout *layout = &reading->layout;
+	struct log_stream *stream = &reading->log->streams[reading->stream];
+	double *display_ns = &row->notes[NOTE_DISPLAY_NS];
+	if (row->notes[NOTE_DROPPED] > 0) {
+		*display_ns = NAN;
+		return;
+	}
+	double latency_ns = layout->has_start_times ? NAN : time_in(reading, ROLE_SHOWN, 1e6);
+	bool has_time = row->time_ns != INT64_MIN && latency_ns > 0 && latency_ns < 1e9;
+	int64_t shown_ns = has_time ? row->time_ns + (int64_t)latency_ns : 0;
+	if (*display_ns == 0 && shown_ns && stream->last_shown_ns)
+		*display_ns = (double)(shown_ns - stream->last_shown_ns);
+	stream->last_shown_ns = shown_ns;
+}
+
 static inline void read_presentation(const struct reading *reading, struct log_row *row)
 {
 	const int *columns = reading->layout.columns;
@@ -159,6 +184,7 @@ static inline void read_presentation(const struct reading *reading, struct log_r
 	} else if (columns[ROLE_SHOWN] >= 0) {
 		row->notes[NOTE_DROPPED] = !(time_in(reading, ROLE_SHOWN, 1) > 0);
 	}
+	settle_display_time(reading, row);
 	if (columns[ROLE_TYPE] >= 0) {
 		struct cell_text type = cell(reading, ROLE_TYPE);
 		row->notes[NOTE_GENERATED] = cell_length(type) > 0 && !cell_is(type, "Application") &&
@@ -207,13 +233,47 @@ static bool is_aside(struct reading *reading)
 	        isnan(cell_number_of(rows_cell(&reading->rows, 0), layout->decimal_mark)));
 }
 
+/* Unreal ends with a row of facts: "[name],value,[name],value". An event's text may be in brackets too. */
+static bool take_unreal_footer(struct reading *reading)
+{
+	const struct rows *rows = &reading->rows;
+	struct cell_text first = rows_cell(rows, 0);
+	if (cell_length(first) == 0 || *first.start != '[' || cell_is_number(rows_cell(rows, 2)))
+		return false;
+	for (int i = 0; reading->stream != SIZE_MAX && i + 1 < (int)rows->count; i += 2) {
+		AUTO_FREE char *key = cell_key(rows_cell(rows, i));
+		AUTO_FREE char *value = cell_copy(rows_cell(rows, i + 1));
+		log_note_fact(reading->log, reading->log->run.streams.items[reading->stream].surfaces, key,
+		              value);
+	}
+	return true;
+}
+
+/* From the header of another table until this one's comes again. */
+static bool is_in_other_table(struct reading *reading, bool has_interval)
+{
+	if (reading->is_in_other_table)
+		reading->is_in_other_table =
+			!is_header_again(reading) || layout_is_other_header(&reading->layout, &reading->rows);
+	else if (!has_interval && reading->layout.tool == TOOL_TABLE && reading->row_count > 0)
+		reading->is_in_other_table = layout_is_other_header(&reading->layout, &reading->rows);
+	return reading->is_in_other_table;
+}
+
+/* OCAT's first row has the machine's facts too, and Unreal's rows widen as each new statistic first appears.
+ */
+static bool may_be_wider(const struct layout *layout)
+{
+	return layout->tool == TOOL_UNREAL || string_equal(layout->tool_name, "OCAT");
+}
+
 /* By its label; or, whatever its label, because it is about the sum of the rows above. */
 static bool is_total(const struct reading *reading, double interval_ns)
 {
 	struct cell_text first = rows_cell(&reading->rows, 0);
 	bool is_number = cell_length(first) > 0 && (unsigned char)*first.start <= '9' &&
 	                 (first.end[-1] <= '9' && first.end[-1] != '%');
-	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 ||
+	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 || reading->layout.tool == TOOL_UNREAL ||
 	    (!reading->layout.has_numbers_first && !strchr("tgsamp01", *first.start | ' ')))
 		return false;
 	return cell_names_a_total(first) || (reading->row_count >= LEAST_SUMMED_ROWS &&
@@ -265,6 +325,9 @@ static bool read_row(struct reading *reading, struct error *error)
 	                  : rate == 0     ? 0
 	                                  : 1e9 / rate;
 	row.line = reading->rows.line_number;
+	if (is_in_other_table(reading, !isnan(row.interval_ns)) ||
+	    (layout->tool == TOOL_UNREAL && take_unreal_footer(reading)))
+		return true;
 	if (((isnan(row.interval_ns) || layout->tool == TOOL_AFTERBURNER) && is_aside(reading)) ||
 	    is_total(reading, row.interval_ns))
 		return true;
@@ -273,7 +336,7 @@ static bool read_row(struct reading *reading, struct error *error)
 	if ((reading->is_cut = is_cut_off(reading)))
 		return true;
 	if (reading->rows.count > layout->names.count && rows_filled(&reading->rows) > layout->names.count &&
-	    !string_equal(layout->tool_name, "OCAT"))
+	    !may_be_wider(layout))
 		return refuse_width(reading, error);
 	reading->last_count = reading->rows.count;
 	reading->shortest_last_cell =
@@ -286,6 +349,8 @@ static bool read_row(struct reading *reading, struct error *error)
 	row.time_ns = row_time(reading);
 	if (layout->tool == TOOL_PRESENTMON)
 		read_presentation(reading, &row);
+	else if (layout->tool == TOOL_UNREAL)
+		row.notes[NOTE_GPU_NS] = time_in(reading, ROLE_GPU, 1e6);
 	if (layout->columns[ROLE_INTERVAL] < 0 && !log->has_rates && !log->has_no_frames &&
 	    !take_step(reading, &row))
 		return true;
@@ -311,6 +376,9 @@ static void prepare(struct reading *reading, const struct log_hints *hints)
 	log->has_no_frames = !are_intervals && !log->has_rates &&
 	                     (layout->tool == TOOL_NVIDIA_SMI || layout->tool == TOOL_AFTERBURNER);
 	log->may_be_sampled = layout->tool != TOOL_PRESENTMON;
+	log->rates = layout->rates;
+	log->is_plain = layout->tool == TOOL_TABLE && !hints->column && hints->unit_ns == 0;
+	log->has_only_times = !are_intervals && !log->has_rates;
 	reading->first_key_role = columns[ROLE_PROCESS] >= 0       ? ROLE_APPLICATION
 	                          : columns[ROLE_CHAIN] >= 0       ? ROLE_CHAIN
 	                          : columns[ROLE_APPLICATION] >= 0 ? ROLE_APPLICATION

@@ -79,7 +79,10 @@ bool layout_find_units(struct layout *layout, const struct preview *preview, con
 	struct glimpse times = preview_glimpse(preview, layout, time);
 	double *unit_ns = &layout->interval_unit_ns;
 	layout->has_clock_times = times.has_clock_times;
-	layout->time_unit_ns = layout->tool == TOOL_MANGOHUD ? 1 : named_unit(layout, &times, time);
+	layout->time_unit_ns = named_unit(layout, &times, time);
+	/* Until it had a column of frame times, MangoHud's clock was in microseconds. */
+	if (layout->tool == TOOL_MANGOHUD)
+		layout->time_unit_ns = layout_has(layout, "frametime") ? 1 : 1e3;
 	if (interval < 0) {
 		layout->time_unit_ns =
 			hints->unit_ns > 0 && !times.has_clock_times ? hints->unit_ns : layout->time_unit_ns;
@@ -89,7 +92,8 @@ bool layout_find_units(struct layout *layout, const struct preview *preview, con
 	}
 	double per_step = usual_ratio(layout, preview, ROLE_TIME);
 	*unit_ns = hints->unit_ns > 0 ? hints->unit_ns
-	           : layout->tool == TOOL_PRESENTMON || layout->tool == TOOL_AFTERBURNER
+	           : layout->tool == TOOL_PRESENTMON || layout->tool == TOOL_AFTERBURNER ||
+	                           layout->tool == TOOL_UNREAL
 	                   ? 1e6
 	                   : named_unit(layout, &intervals, interval);
 	/* MangoHud has changed its unit under one header. */

@@ -202,6 +202,7 @@ static void take_identity(struct chrome_events *events, const struct chrome_even
 	struct token local = token_member(value_of(event, KEY_ID2), "local");
 	const struct token *id = global.text ? &global : local.text ? &local : value_of(event, KEY_ID);
 	legacy->is_global = global.text != NULL;
+	legacy->is_unscoped = !global.text && !local.text;
 	legacy->id = hash_bytes(id->text, id->length);
 	legacy->category = name_of(events, value_of(event, KEY_CATEGORY));
 	legacy->scope = name_of(events, value_of(event, KEY_SCOPE));
@@ -258,5 +259,5 @@ void chrome_event_add(struct chrome_events *events, const struct chrome_event *e
 	if (trace->keeps_details)
 		legacy.slice.detail = detail_of(events, event);
 	trace->omissions[OMITTED_FLOW] += event->keys >> KEY_FLOW & 1;
-	legacy_add(trace, &events->groups, &legacy);
+	legacy_add(trace, &events->legacy, &legacy);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/trace/json_scan.h"
+#include "formats/trace/legacy.h"
 #include "model/trace.h"
 
 enum event_key {
@@ -41,7 +42,7 @@ struct chrome_events {
 	struct known_lead leads[MOST_KNOWN_LEADS];
 	uint8_t last_lead;
 	struct trace *trace;
-	struct map groups;
+	struct legacy_state legacy;
 	struct text spare;
 	uint64_t last_pid, last_tid; /* as they were written */
 	uint32_t last_thread;

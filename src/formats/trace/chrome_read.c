@@ -244,6 +244,6 @@ void chrome_read(struct input *input, struct trace *trace)
 		input_fail(input, "it is JSON without \"traceEvents\"");
 	if (reader.event_count > 0 && reader.event_count == trace->omissions[OMITTED_MALFORMED])
 		input_fail(input, "it is JSON, but none of its items is a trace event with a \"ph\"");
-	map_finish(&reader.events.groups);
+	legacy_finish(trace, &reader.events.legacy);
 	text_finish(&reader.events.spare);
 }

@@ -137,6 +137,8 @@ static void write_head(const struct trace *trace, struct text *out)
 {
 	const char *separator = "";
 	text_add(out, "{\"displayTimeUnit\":\"ns\",\"metadata\":{");
+	if (trace->is_converted)
+		text_add(out, "\"origin\":\"" TRACE_CONVERTED_MARK "\",");
 	if (trace->clock == TRACE_CLOCK_MONOTONIC)
 		text_add(out, "\"" CHROME_CLOCK_DOMAIN "\":\"" CHROME_MONOTONIC "\",");
 	text_add(out, "\"" CHROME_CLOCK_OFFSETS "\":{");

@@ -192,11 +192,20 @@ static void fill_all(struct filling *filling)
 	map_finish(&listed);
 }
 
+/* VACUUM INTO attaches its file too. The pragmas that name a folder would move temporary files. */
+static int keep_in_memory(void *unused, int action, const char *subject, const char *argument,
+                          const char *database, const char *trigger)
+{
+	bool names_folder = action == SQLITE_PRAGMA && strcasestr(subject, "_directory");
+	return action == SQLITE_ATTACH || names_folder ? SQLITE_DENY : SQLITE_OK;
+}
+
 sqlite3 *database_create(struct error *error)
 {
 	sqlite3 *database = NULL;
 	if (sqlite3_open(":memory:", &database) == SQLITE_OK &&
-	    sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK)
+	    sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK &&
+	    sqlite3_set_authorizer(database, keep_in_memory, NULL) == SQLITE_OK)
 		return database;
 	error_set(error, ERROR_SYSTEM, "SQLite: %s", sqlite3_errmsg(database));
 	sqlite3_close(database);
@@ -225,6 +234,8 @@ bool database_fill(sqlite3 *database, const struct trace *trace, const struct da
 static bool refuse(sqlite3 *database, struct error *error)
 {
 	const char *message = sqlite3_errmsg(database);
+	if (sqlite3_errcode(database) == SQLITE_AUTH)
+		return error_set(error, ERROR_INPUT, "SQL: a query may not open or write any file");
 	error_set(error, ERROR_INPUT, "SQL: %s", message);
 	return string_starts_with(message, "no such") &&
 	       error_hint(error,

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "formats/trace/numbered.h"
 #include "formats/trace/protobuf.h"
 
 #define ATRACE_BANNER "TRACE:\n"
@@ -111,6 +112,8 @@ bool trace_read_input(struct input *input, struct trace *trace, struct error *er
 	trace->is_cut = trace->is_cut || input->is_cut;
 	trace_seal(trace);
 	note_losses(trace);
+	if (!trace->keeps_details)
+		trace_drop_frame_ids(trace);
 	return true;
 }
 

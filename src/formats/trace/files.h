@@ -6,6 +6,8 @@
 #include "model/trace.h"
 
 #define RUN_TRACE "trace.pftrace"
+/* Near the start of a converted trace. A run's own trace cannot be made again, so it has no such mark. */
+#define TRACE_CONVERTED_MARK "Converted by framelab"
 
 enum trace_format {
 	TRACE_PERFETTO,

@@ -1,18 +1,76 @@
 #include "formats/trace/legacy.h"
 
+#include <stdlib.h>
+
 #include "base/memory.h"
 
-static uint32_t async_track(struct trace *trace, struct map *groups, struct legacy_event *event)
+static uint32_t async_track(struct trace *trace, const struct legacy_event *event)
 {
 	uint32_t process = event->is_global ? TRACE_NONE : trace->threads[event->thread].process;
-	uint32_t track =
-		trace_named_track(trace, TRACK_ASYNC, process, event->scope ? event->scope : event->category);
+	return trace_named_track(trace, TRACK_ASYNC, process, event->scope ? event->scope : event->category);
+}
+
+/* What a begin and its end have in common, but for their process. */
+static uint64_t identity_of(const struct legacy_event *event)
+{
 	/* The old kind does not nest: its name is part of its identity. */
 	bool nests = event->phase == 'b' || event->phase == 'e' || event->phase == 'n';
 	uint64_t kind =
 		(uint64_t)(event->scope ? 0 : event->category) << 32 | (nests ? 0 : event->slice.name + 1);
-	event->slice.group = map_number(groups, hash_pair(hash_pair(kind, track), event->id));
-	return track;
+	return hash_pair(hash_pair(kind, event->scope), event->id);
+}
+
+static uint64_t group_key(const struct trace *trace, const struct legacy_event *event)
+{
+	return hash_pair(identity_of(event),
+	                 event->is_global ? TRACE_NONE : trace->threads[event->thread].process);
+}
+
+static bool is_stray(const struct trace *trace, const struct legacy_state *state,
+                     const struct legacy_event *end)
+{
+	return end->is_unscoped && map_get(&state->begun, group_key(trace, end)) == MAP_ABSENT;
+}
+
+static void put_async(struct trace *trace, struct legacy_state *state, struct legacy_event *event,
+                      bool is_end)
+{
+	uint32_t track = async_track(trace, event);
+	event->slice.group = map_number(&state->groups, group_key(trace, event));
+	(is_end ? track_add_end : track_add_slice)(&trace->tracks[track], &event->slice);
+}
+
+/*
+ * The format makes a plain id global, yet many writers count in each process from 1. So an end looks for its
+ * begin in its own process first.
+ */
+static void add_async(struct trace *trace, struct legacy_state *state, struct legacy_event *event,
+                      bool is_end)
+{
+	if (is_end && is_stray(trace, state, event)) {
+		*ARRAY_APPEND(state->strays, state->stray_count) = *event;
+		return;
+	}
+	if (event->is_unscoped && !is_end && event->slice.duration_ns == SLICE_UNCLOSED) {
+		*map_place(&state->begun, group_key(trace, event)) = event->thread;
+		*map_place(&state->begun, identity_of(event)) = event->thread;
+	}
+	put_async(trace, state, event, is_end);
+}
+
+void legacy_finish(struct trace *trace, struct legacy_state *state)
+{
+	for (size_t i = 0; i < state->stray_count; i++) {
+		struct legacy_event *end = &state->strays[i];
+		uint32_t opener = map_get(&state->begun, identity_of(end));
+		if (is_stray(trace, state, end) && opener != MAP_ABSENT)
+			end->thread = opener;
+		put_async(trace, state, end, true);
+	}
+	map_finish(&state->groups);
+	map_finish(&state->begun);
+	free(state->strays);
+	*state = (struct legacy_state){0};
 }
 
 static bool take_duration(struct trace *trace, struct legacy_event *event)
@@ -27,7 +85,7 @@ static bool take_duration(struct trace *trace, struct legacy_event *event)
 	return false;
 }
 
-void legacy_add(struct trace *trace, struct map *groups, struct legacy_event *event)
+void legacy_add(struct trace *trace, struct legacy_state *state, struct legacy_event *event)
 {
 	bool is_end = false;
 	switch (event->phase) {
@@ -62,8 +120,11 @@ void legacy_add(struct trace *trace, struct map *groups, struct legacy_event *ev
 		trace->omissions[OMITTED_OTHER_EVENT]++;
 		return;
 	}
-	uint32_t track = legacy_is_async(event->phase) ? async_track(trace, groups, event)
-	                                               : trace_thread_track(trace, event->thread);
+	if (legacy_is_async(event->phase)) {
+		add_async(trace, state, event, is_end);
+		return;
+	}
+	uint32_t track = trace_thread_track(trace, event->thread);
 	(is_end ? track_add_end : track_add_slice)(&trace->tracks[track], &event->slice);
 }
 

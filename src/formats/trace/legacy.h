@@ -12,6 +12,15 @@ struct legacy_event {
 	uint32_t category, scope;
 	uint64_t id;
 	bool is_global;
+	bool is_unscoped; /* a plain id: it may end in another process than it began in */
+};
+
+/* Zeroed storage is ready. */
+struct legacy_state {
+	struct map groups; /* numbers the asynchronous ids */
+	struct map begun;  /* an unscoped id, with its process and without, to a thread that began it */
+	struct legacy_event *strays; /* ends whose own process had not begun them so far */
+	size_t stray_count;
 };
 
 static inline bool legacy_is_async(char phase)
@@ -20,8 +29,10 @@ static inline bool legacy_is_async(char phase)
 	       phase == 'p';
 }
 
-/* Any phase but counters and metadata. `groups` numbers the asynchronous ids. */
-void legacy_add(struct trace *trace, struct map *groups, struct legacy_event *event);
+/* Any phase but counters and metadata. */
+void legacy_add(struct trace *trace, struct legacy_state *state, struct legacy_event *event);
+/* After the last event. Frees the state. */
+void legacy_finish(struct trace *trace, struct legacy_state *state);
 /* One series of a counter event. `id` may be empty. */
 void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id,
                       const char *series, double value);

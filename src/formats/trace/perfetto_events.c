@@ -230,6 +230,7 @@ static void add_legacy(struct perfetto_reader *reader, const struct sequence *se
 		.id = global.value | message_find(fields, LEGACY_LOCAL_ID).value |
 	              message_find(fields, LEGACY_UNSCOPED_ID).value,
 		.is_global = global.number != 0,
+		.is_unscoped = message_find(fields, LEGACY_UNSCOPED_ID).number != 0,
 	};
 	bool is_on_own_track = event->uuid && !message_find(fields, LEGACY_TID_OVERRIDE).number &&
 	                       !message_find(fields, LEGACY_PID_OVERRIDE).number;
@@ -249,7 +250,7 @@ static void add_legacy(struct perfetto_reader *reader, const struct sequence *se
 	legacy.slice.detail = detail_of(reader, sequence, event);
 	perfetto_describe(reader, sequence, event->whole, false);
 	legacy.category = names_add(&reader->trace->names, reader->category.data, reader->category.length);
-	legacy_add(reader->trace, &reader->legacy_groups, &legacy);
+	legacy_add(reader->trace, &reader->legacy, &legacy);
 }
 
 void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequence, struct message fields,

@@ -277,6 +277,7 @@ void perfetto_read(struct input *input, struct trace *trace)
 {
 	struct perfetto_reader reader = {trace, {trace}, input, .last_descriptor = TRACE_NONE};
 	read_packets(&reader, input, (struct packing){0});
+	legacy_finish(trace, &reader.legacy);
 	perfetto_finish_tracks(&reader);
 	perfetto_finish_clocks(&reader);
 	for (size_t i = 0; i < reader.sequence_count; i++) {
@@ -285,7 +286,6 @@ void perfetto_read(struct input *input, struct trace *trace)
 	}
 	free(reader.sequences);
 	map_finish(&reader.sequence_index);
-	map_finish(&reader.legacy_groups);
 	markers_finish(&reader.markers);
 	text_finish(&reader.category);
 	text_finish(&reader.arguments);

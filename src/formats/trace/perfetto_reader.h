@@ -1,6 +1,7 @@
 /* What the parts of the Perfetto reader share. */
 #pragma once
 
+#include "formats/trace/legacy.h"
 #include "formats/trace/markers.h"
 #include "formats/trace/perfetto_fields.h"
 #include "formats/trace/perfetto_packets.h"
@@ -62,7 +63,7 @@ struct perfetto_reader {
 	struct trace *trace;
 	struct markers markers;
 	struct input *input; /* the file, which holds any error */
-	struct map legacy_groups;
+	struct legacy_state legacy;
 	struct map sequence_index, descriptor_index, clock_index, sibling_tracks;
 	struct sequence *sequences;
 	size_t sequence_count;

@@ -334,6 +334,16 @@ static void write_counter(struct writer *writer)
 	}
 }
 
+/* As the name of a track without events, which no viewer shows. */
+static void write_mark(struct writer *writer)
+{
+	size_t opened[2];
+	open_descriptor(writer, 0, opened);
+	protobuf_put_string(writer->out, DESCRIPTOR_NAME, TRACE_CONVERTED_MARK);
+	protobuf_close(writer->out, opened[1]);
+	protobuf_close(writer->out, opened[0]);
+}
+
 void perfetto_write(const struct trace *trace, struct sink *sink)
 {
 	AUTO_FREE uint64_t *process_uuids = memory_zeroed(trace->process_count, sizeof(*process_uuids));
@@ -350,6 +360,8 @@ void perfetto_write(const struct trace *trace, struct sink *sink)
 		.sequence = 1,
 	};
 	write_clocks(&writer);
+	if (trace->is_converted)
+		write_mark(&writer);
 	/* Threads first, as only the first track of each can be its own. */
 	for (size_t i = 0; i < trace->track_count * 2; i++) {
 		writer.track = &trace->tracks[i < trace->track_count ? i : i - trace->track_count];

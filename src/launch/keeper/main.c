@@ -17,8 +17,10 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/process_tree.h"
+#include "base/secrets.h"
 #include "base/units.h"
 #include "launch/keeper/protocol.h"
+#include "launch/keeper/relay.h"
 
 /* Enough to restore a video mode or write a profile, and short enough to spend on every run. */
 #define TERMINATE_GRACE_NS (500 * MILLISECOND_NS)
@@ -31,7 +33,7 @@ struct request {
 	const char *executable;
 	char **arguments;
 	char **variables;
-	bool shares_terminal;
+	const struct keeper_request *head;
 };
 
 static char *next_string(char **cursor)
@@ -60,11 +62,15 @@ static bool read_request(struct request *request)
 		return false;
 	close(KEEPER_REQUEST_FD);
 	char *cursor = (char *)(head + 1);
-	request->shares_terminal = head->shares_terminal;
+	request->head = head;
 	request->doomed_path = next_string(&cursor);
 	request->executable = next_string(&cursor);
 	request->arguments = next_strings(&cursor, head->argument_count);
 	request->variables = next_strings(&cursor, head->variable_count);
+	for (size_t i = 0; i < head->secret_count; i++) {
+		const char *secret = next_string(&cursor);
+		secrets_add(secret, strlen(secret));
+	}
 	return true;
 }
 
@@ -84,8 +90,13 @@ __attribute__((noreturn)) static void become_program(const struct request *reque
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* If the keeper is killed, the kernel sends SIGHUP and SIGCONT to a parked group. */
-	if (!request->shares_terminal)
+	if (!request->head->shares_terminal)
 		setpgid(0, 0);
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (request->head->descriptor_limit)
+		limit.rlim_cur = request->head->descriptor_limit;
+	setrlimit(RLIMIT_NOFILE, &limit);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() == keeper)
 		execvpe(request->executable, request->arguments, request->variables);
@@ -107,7 +118,7 @@ static pid_t start(const struct request *request)
 		report(KEEPER_FAILED, 0, errno, start_ns);
 		return pid;
 	}
-	if (request->shares_terminal)
+	if (request->head->shares_terminal)
 		setpgid(0, 0);
 	close(failure[1]);
 	bool failed = read(failure[0], &reason, sizeof(reason)) > 0;
@@ -117,12 +128,16 @@ static pid_t start(const struct request *request)
 }
 
 /* Returns whether any process is left. */
-static bool reap(pid_t program)
+static bool reap(pid_t program, int options)
 {
 	int status = 0;
 	pid_t pid = 0;
-	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-		if (pid == program || WIFSIGNALED(status))
+	while ((pid = waitpid(-1, &status, WNOHANG | __WALL | options)) > 0) {
+		/* framelab reads the log as soon as it hears of the exit. */
+		relay_pump();
+		if (WIFSTOPPED(status) && pid == program)
+			report(KEEPER_STOPPED, pid, status, monotonic_ns());
+		else if (pid == program || WIFSIGNALED(status))
 			report(pid == program ? KEEPER_EXITED : KEEPER_ORPHAN_KILLED, pid, status,
 			       monotonic_ns());
 	}
@@ -132,9 +147,12 @@ static bool reap(pid_t program)
 /* Returns whether the keeper has been told to end. */
 static bool wait_for_event(int signals, bool watch_socket, int timeout_ms)
 {
-	struct pollfd watched[] = {{signals, POLLIN, 0}, {watch_socket ? KEEPER_SOCKET_FD : -1, POLLIN, 0}};
+	struct pollfd watched[] = {{signals, POLLIN, 0},
+	                           {watch_socket ? KEEPER_SOCKET_FD : -1, POLLIN, 0},
+	                           {relay_descriptor(), POLLIN, 0}};
 	struct signalfd_siginfo info;
 	poll(watched, ARRAY_LENGTH(watched), timeout_ms);
+	relay_pump();
 	bool ends = watched[1].revents != 0;
 	while (read(signals, &info, sizeof(info)) == sizeof(info))
 		ends = ends || info.ssi_signo != SIGCHLD;
@@ -154,7 +172,7 @@ static void end_all(int signals, pid_t program)
 {
 	int64_t patient_until_ns = monotonic_ns() + TERMINATE_GRACE_NS;
 	signal_all(SIGTERM);
-	while (reap(program)) {
+	while (reap(program, 0)) {
 		if (monotonic_ns() > patient_until_ns)
 			signal_all(SIGKILL);
 		wait_for_event(signals, false, RECHECK_MS);
@@ -173,16 +191,23 @@ int main(void)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	int signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 	/* Without this, each lockstep turn would wake the keeper twice. */
-	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+	if (!request.head->reports_stops)
+		sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
+		          NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 
+	if (request.head->masks_output && !relay_begin()) {
+		report(KEEPER_FAILED, 0, errno, monotonic_ns());
+		return 1;
+	}
 	pid_t program = start(&request);
-	while (reap(program)) {
+	while (reap(program, request.head->reports_stops ? WUNTRACED : 0)) {
 		if (wait_for_event(signals, true, -1))
 			end_all(signals, program);
 	}
 	int64_t empty_ns = monotonic_ns();
 	struct error ignored;
+	relay_end();
 	if (*request.doomed_path)
 		path_remove(request.doomed_path, &ignored);
 	report(KEEPER_EMPTY, 0, 0, empty_ns);

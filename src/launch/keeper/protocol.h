@@ -10,15 +10,21 @@
 #include <sys/resource.h>
 
 enum {
-	KEEPER_SOCKET_FD = 3,
-	KEEPER_REQUEST_FD = 4
+	/* Above those that shells and programs assign by hand, which the program inherits. */
+	KEEPER_SOCKET_FD = 197,
+	KEEPER_REQUEST_FD = 198
 };
 
-/* Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables. */
+/* Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables, secrets.
+ */
 struct keeper_request {
 	uint32_t argument_count;
 	uint32_t variable_count;
+	uint32_t secret_count;
 	uint32_t shares_terminal; /* in framelab's session, with the program in its process group */
+	uint32_t masks_output;    /* the program's output then passes through the keeper */
+	uint32_t reports_stops;
+	rlim_t descriptor_limit; /* the soft one, as it was before framelab raised its own */
 };
 
 enum keeper_event {
@@ -26,7 +32,8 @@ enum keeper_event {
 	KEEPER_FAILED, /* `status` is an errno */
 	KEEPER_EXITED, /* the process that was started; `status` as from wait() */
 	KEEPER_ORPHAN_KILLED,
-	KEEPER_EMPTY, /* no process is left; has the totals */
+	KEEPER_STOPPED, /* the process that was started, by a signal */
+	KEEPER_EMPTY,   /* no process is left; has the totals */
 };
 
 struct keeper_report {

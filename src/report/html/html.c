@@ -14,7 +14,7 @@ const char *const html_tones[] = {[TONE_PLAIN] = "",  [TONE_STRONG] = "strong", 
 
 void html_text(struct text *html, const char *raw)
 {
-	AUTO_FREE char *spelt = escape_terminal(raw ? raw : "");
+	AUTO_FREE char *spelt = escape_for_posting(raw ? raw : "");
 	AUTO_FREE char *escaped = escape_xml(spelt);
 	text_add(html, escaped);
 }

@@ -4,6 +4,9 @@
 #include "model/findings.h"
 #include "report/page.h"
 
+/* Near the start of every page. */
+#define HTML_MARK "\"data:,\">\n<title>framelab: "
+
 void html_text(struct text *html, const char *raw);
 /* Nothing where `raw` is NULL. */
 void html_element(struct text *html, const char *tag, const char *class, const char *raw);

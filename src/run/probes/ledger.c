@@ -112,6 +112,12 @@ void ledger_add_presents(const struct measured *measured, struct trace *trace)
 	const struct stream *stream = measured->stream;
 	uint32_t track = stream ? track_of_calls(trace, stream->pid, measured->presenter) : 0;
 	uint32_t name = names_add_string(&trace->names, NAME_OF_PRESENT);
+	/* They move here from the thread's own track, so that the calls nest in them and none counts twice.
+	 */
+	for (struct track *own = trace->tracks; stream && own < trace->tracks + trace->track_count; own++) {
+		if (own->kind == TRACK_THREAD && trace->threads[own->thread].tid == measured->presenter)
+			track_remove_named(own, name);
+	}
 	for (size_t i = 0; stream && i < stream->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
 		if (frame->present_ns != FRAME_ABSENT)

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "base/writing.h"
 #include "launch/installation.h"
 #include "run/probes/figures.h"
 #include "run/probes/tracks.h"

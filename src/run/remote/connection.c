@@ -14,6 +14,7 @@
 #include "base/redact.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "base/writing.h"
 
 #define TRANSPORT_LOG "transport.log"
 #define PING_PERIOD_NS (250 * MILLISECOND_NS)
@@ -68,11 +69,11 @@ static bool take_file(struct run *run, const struct link_message *message, struc
 	AUTO_FREE char *folder = path_parent(path);
 	if (!folder_make_with_parents(folder, error))
 		return false;
-	AUTO_CLOSE int fd = open(path,
-	                         O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC |
-	                                 (head == message->length ? O_TRUNC : O_APPEND),
-	                         0666);
-	return (fd >= 0 && descriptor_write_all(fd, name + head, message->length - head)) ||
+	AUTO_CLOSE int fd =
+		file_create(path, O_WRONLY | (head == message->length ? O_TRUNC : O_APPEND), error);
+	if (fd < 0)
+		return false;
+	return descriptor_write_all(fd, name + head, message->length - head) ||
 	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 }
 
@@ -176,9 +177,11 @@ static bool start_transport(struct run *run, int *fd, struct error *error)
 	struct strings environment = {0};
 	int ends[2];
 	AUTO_FREE char *path = path_join(run->spec.folder, TRANSPORT_LOG);
-	AUTO_CLOSE int log = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	AUTO_CLOSE int log = file_create(path, O_WRONLY | O_EXCL, error);
+	if (log < 0)
+		return false;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_set(error, ERROR_SYSTEM, "cannot make a socket: %s", strerror(errno));
 	AUTO_CLOSE int theirs = ends[1];
 	*fd = ends[0];
 	strings_add(&words, "sh");
@@ -187,12 +190,12 @@ static bool start_transport(struct run *run, int *fd, struct error *error)
 	                                        TRANSPORT_FD, TRANSPORT_FD, TRANSPORT_FD));
 	strings_add(&words, "sh");
 	environment_inherit(&environment);
-	bool has_started =
-		words_split(run_options_via(run->spec.options), &words, error) &&
-		process_start(&run->remote->transport,
-	                      &(struct process_spec){"/bin/sh", &words, &environment, .output_fd = log,
-	                                             .extra_fd = theirs, .extra_as = TRANSPORT_FD},
-	                      error);
+	bool has_started = words_split(run_options_via(run->spec.options), &words, error) &&
+	                   process_start(&run->remote->transport,
+	                                 &(struct process_spec){"/bin/sh", &words, &environment,
+	                                                        .output_fd = log, .masks_output = true,
+	                                                        .extra_fd = theirs, .extra_as = TRANSPORT_FD},
+	                                 error);
 	strings_finish(&words);
 	strings_finish(&environment);
 	return has_started;
@@ -224,7 +227,7 @@ static bool refuse_silence(struct run *run, struct error *error)
 	AUTO_FREE char *path = path_join(run->spec.folder, TRANSPORT_LOG);
 	process_end(&run->remote->transport);
 	file_read_start(path, said, sizeof(said));
-	AUTO_FREE char *quote = redact_known(said, &run->secrets);
+	AUTO_FREE char *quote = redact_quote(said);
 	error_set(error, interrupt_count() ? ERROR_INTERRUPTED : ERROR_WORKLOAD, "no agent answered: %s%s%s",
 	          run->remote->loss ? run->remote->loss : "the time ran out",
 	          *quote ? ". The transport said: " : "", quote);

@@ -240,8 +240,7 @@ bool remote_conclude(struct run *run, struct clock_fit *clock, struct error *err
 	free(result->remote.via);
 	result->remote = (struct remote_facts){
 		redact_text(run_options_via(run->spec.options) ? run_options_via(run->spec.options)
-	                                                       : run_options_via_socket(run->spec.options),
-	                    NULL),
+	                                                       : run_options_via_socket(run->spec.options)),
 		clock->knots[0].local_ns,
 		clock->knots[0].offset_ns,
 		clock->drift,

@@ -67,9 +67,11 @@ static const struct json_field spec_fields[] = {
 	JSON_FIELD("startup_patience_ns", struct run_spec, startup_patience_ns),
 	{0},
 };
-static const struct json_field cue_fields[] = {JSON_FIELD("name", struct output_cue, name),
-                                               JSON_FIELD("is_phase", struct output_cue, is_phase),
-                                               {0}};
+static const struct json_field cue_fields[] = {
+	JSON_FIELD("name", struct output_cue, name),
+	JSON_FIELD("is_phase", struct output_cue, is_phase),
+	JSON_FIELD("names_checkpoints", struct output_cue, names_checkpoints),
+	{0}};
 static const struct json_field range_fields[] = {JSON_FIELD("name", struct frame_phase, name),
                                                  JSON_FIELD("first", struct frame_phase, frames.first),
                                                  JSON_FIELD("last", struct frame_phase, frames.last),

@@ -136,7 +136,7 @@ static void take_mark(struct run *run, const json_t *mark)
 		events->dropped++;
 		return;
 	}
-	AUTO_FREE char *redacted = redact_known(title, &run->secrets);
+	AUTO_FREE char *redacted = redact_quote(title);
 	uint32_t name = names_add_string(&trace->names, redacted);
 	uint32_t process = trace_process(trace, run->process.pid);
 	if (string_equal(kind, "phase")) {
@@ -184,7 +184,7 @@ static void take_news(struct run *run, const json_t *report)
 	}
 	if (*text_at(report, "awaits")) {
 		free(web->awaited);
-		web->awaited = redact_known(text_at(report, "awaits"), &run->secrets);
+		web->awaited = redact_quote(text_at(report, "awaits"));
 	}
 	if (json_is_string(json_array_get(trouble, 1)))
 		web_trouble(run, json_string_value(json_array_get(trouble, 0)),

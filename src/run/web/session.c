@@ -10,6 +10,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/writing.h"
 #include "run/web/state.h"
 
 #define BROWSER_LOG "browser.log"
@@ -54,7 +55,7 @@ bool web_launch(struct run *run, struct error *error)
 	const struct run_options *options = run->spec.options;
 	struct web *web = run->web = memory_zeroed(1, sizeof(*web));
 	AUTO_FREE char *log_path = path_join(run->spec.folder, BROWSER_LOG);
-	AUTO_CLOSE int log = open(log_path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+	AUTO_CLOSE int log = file_create(log_path, O_WRONLY | O_EXCL | O_APPEND, error);
 	struct browser_spec spec = {
 		run->executable,
 		run->spec.target,
@@ -70,7 +71,7 @@ bool web_launch(struct run *run, struct error *error)
 	                    .awaited = string_copy("the browser opened no window"),
 	                    .trace_fd = -1};
 	if (log < 0)
-		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", log_path, strerror(errno));
+		return false;
 	web->script = web_script(run);
 	ticks_use_clock(&run->timeline.events.ticks);
 	if (!check_options(options, error) || !web_open_rows(run, error) ||

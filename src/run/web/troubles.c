@@ -48,7 +48,7 @@ void web_trouble(struct run *run, const char *code, const char *text)
 		i++;
 	if (i == ARRAY_LENGTH(troubles) || findings_find(&web->findings, code))
 		return;
-	AUTO_FREE char *redacted = redact_known(text, &run->secrets);
+	AUTO_FREE char *redacted = redact_quote(text);
 	finding_hint(findings_add(&web->findings, troubles[i].code, troubles[i].severity, "%.*s.",
 	                          LONGEST_QUOTE, redacted),
 	             "%s", troubles[i].hint);

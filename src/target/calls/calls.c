@@ -24,6 +24,8 @@ static int compare_name(const void *name, const void *command)
 
 static struct command *find_gl(const char *name)
 {
+	if (!symbol_is_of_gl(name))
+		return NULL;
 	return bsearch(name, gl_commands, gl_command_count, sizeof(*gl_commands), compare_name);
 }
 

@@ -47,7 +47,7 @@ static bool is_of_xlib(const char *name)
 struct hook *hook_find(const char *name)
 {
 	if (!name ||
-	    !((name[0] == 'g' && name[1] == 'l') || (name[0] == 'e' && name[1] == 'g') || is_of_xlib(name)))
+	    !(symbol_is_of_gl(name) || (name[0] == 'e' && symbol_is_of_gl(name + 1)) || is_of_xlib(name)))
 		return NULL;
 	for (struct hook *const *hook = hooks; *hook; hook++) {
 		if (strcmp((*hook)->name, name) == 0)

@@ -120,7 +120,7 @@ static bool is_twin_suffix(const char *suffix)
 struct hook *work_hook_find(const char *name)
 {
 	/* That one has a parameter more than the core command. */
-	if (!name || name[0] != 'g' || name[1] != 'l' || strcmp(name, "glTextureSubImage2DEXT") == 0)
+	if (!name || !symbol_is_of_gl(name) || strcmp(name, "glTextureSubImage2DEXT") == 0)
 		return NULL;
 	for (struct hook *const *hook = hooks; *hook; hook++) {
 		size_t length = strlen((*hook)->name);

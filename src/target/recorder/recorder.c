@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -85,10 +86,22 @@ static bool is_attached(void)
 	return wire != NULL;
 }
 
+/* framelab ends most programs by a signal, and what the C library had held back would be lost. */
+static void flush_by_lines(void)
+{
+	int saved = errno;
+	struct stat64 status;
+	if (fstat64(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+	    status.st_ino == wire->header.output_inode)
+		setvbuf(stdout, NULL, _IOLBF, 0);
+	errno = saved;
+}
+
 /* Before the program can close descriptors, clear its environment or enter a sandbox. */
 __attribute__((constructor)) static void attach_early(void)
 {
-	is_attached();
+	if (is_attached())
+		flush_by_lines();
 }
 
 struct wire *recorder_wire(void)

@@ -1,0 +1,10 @@
+/* The files that this command reads or measures. Nothing that it writes may replace one. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Anything but an existing regular file is ignored. "-" is standard input. */
+void inputs_note(const char *path);
+void inputs_forget(const char *path);
+/* By whatever links it is reached. */
+bool inputs_contain(const char *path);
