@@ -129,10 +129,9 @@ def test_allocations_and_locks(lab, built):
 
 def test_stacks_are_unwound_also_from_a_system_call(lab, built):
     run = lab.record(*QUICK, "--with", "stacks,sched", built("sdk"), "--hot", 3000, "--lock-us", 10000, headless=False)
-    refused = " ".join(finding["message"] for finding in run["findings"] if finding["code"] == "probe_unavailable")
-    assert ("saw nothing" in refused
-            or ";plant_frame;plant_threads_frame;planted_hot_function " in (run.folder / "stacks.folded").read_text())
-    assert "wait stacks" in refused or run["probes"]["waits"][0]["name"] == "planted_slow_lock"
+    assert "probe_unavailable" not in run.codes, run["findings"]
+    assert ";plant_frame;plant_threads_frame;planted_hot_function " in (run.folder / "stacks.folded").read_text()
+    assert run["probes"]["waits"][0]["name"] == "planted_slow_lock"
 
 
 def test_an_installation_serves_both_sizes_from_a_path_with_a_space(lab, built):

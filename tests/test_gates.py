@@ -67,7 +67,7 @@ def test_the_gate_looks_past_a_cap(lab, limiter, options, code):
 
 def test_a_regression_must_show_in_the_rerun_too(lab):
     repository = Repository(lab)
-    fading = (f"echo >> {lab.folder}/n; [ -e slow ] && [ $(wc -l < {lab.folder}/n) -le 12 ] && "
+    fading = (f"cat notes; echo >> {lab.folder}/n; [ -e slow ] && [ $(wc -l < {lab.folder}/n) -le 12 ] && "
               "echo '{\"t_ns\": 2}' || echo '{\"t_ns\": 1}'")
     write_manifest(lab, shell(fading, parser=JSON))
     repository.commit("Start", notes="")
@@ -256,10 +256,10 @@ def test_a_head_that_is_incorrect_now_and_then_fails_the_gate(lab):
         count = f"{lab.folder}/{name}.count"
         return f"[ -e new ] && echo >> {count} && [ $(($(wc -l < {count}) % 4)) = 0 ]"
 
-    write_manifest(lab, shell(f"! ({sometimes('a')})", id="crash"),
-                   shell(f"echo t_ns=1 n=1; {sometimes('b')} || echo t_ns=1 n=2", id="samples",
+    write_manifest(lab, shell(f"cat old; ! ({sometimes('a')})", id="crash"),
+                   shell(f"cat old; echo t_ns=1 n=1; {sometimes('b')} || echo t_ns=1 n=2", id="samples",
                          parser={"kind": "key-value", "identity": ["n"], "metrics": ["t_ns"]}),
-                   shell("echo D,$(cat new || echo old); echo R,a,1", id="device", parser=rows),
+                   shell("cat old; echo D,$(cat new || echo old); echo R,a,1", id="device", parser=rows),
                    shell("cat new", id="new", parser=JSON, budgets={"t_ns": 5}))
     repository.commit("Start", old="")
     repository.commit("Break", new='{"t_ns": 9}')
@@ -277,7 +277,8 @@ def test_each_side_of_a_gate_has_all_of_a_scenario_s_lists(lab):
 
 def test_the_gate_holds_screenshots_to_their_references(lab):
     repository = Repository(lab)
-    write_manifest(lab, {"command": [str(GL)], "frames": 10, "warmup_frames": 0, "screenshot": "2", "references": "."})
+    write_manifest(lab, {"command": [str(GL)], "frames": 10, "warmup_frames": 0, "screenshot": "2", "references": ".",
+                         "allow": "wrong_tree"})
     Image.new("RGB", (4, 4)).save(lab.folder / "frame-2.png")
     repository.git("add", "frame-2.png")
     repository.commit("Start", notes="")

@@ -83,14 +83,15 @@ def test_a_busy_host_and_who_keeps_it_so(lab):
 
 @pytest.mark.alone
 def test_the_measurement_itself_does_not_make_the_host_busy(lab):
-    def is_quiet(result):
-        return not {"host_busy", "overlapping_run"} & result.codes
-
+    """Each case keeps a core or more busy, so half a core tells it from whatever else the machine does."""
     forking = f"{GL} --size 800x600 & while :; do /bin/true; done"
-    wait_until(lambda: is_quiet(lab.record(*SECOND, "--shell", forking)), "a quiet run")
-    wait_until(lambda: is_quiet(lab.ab(*SECOND, "--pairs", 1, "--schedule", "lockstep", GL, GL)), "a quiet pair")
+    runs = [lab.record(*SECOND, "--shell", forking)]
+    pair = lab.ab(*SECOND, "--pairs", 1, "--schedule", "lockstep", *[arm(GL, "--busy-thread", 1)] * 2)
+    runs += pair.runs(0) + pair.runs(1)
     with stress() as helper:
-        wait_until(lambda: is_quiet(lab.record(*SECOND, "--also", helper.pid, *LIGHT)), "a quiet run with --also")
+        runs.append(lab.record(*SECOND, "--also", helper.pid, *LIGHT))
+    assert [run["metrics"]["host/other_cpu_median_cores"] < 0.5 for run in runs] == [True] * 4
+    assert not any("overlapping_run" in run.codes for run in runs)
 
 
 def test_cpu_by_process_and_thread_and_also(lab):

@@ -13,7 +13,8 @@ LOCKSTEP = ("--schedule", "lockstep", "--pairs", 1)
 
 def measured_spans(run, label):
     return [(int(row["time_ns"]) - int(row["interval_ns"]), int(row["time_ns"]), label) for row in run.frames
-            if row["settling"] == "0" and run["first_frame"] <= int(row["frame"]) <= run["last_frame"]]
+            if row["settling"] == "0" and int(row["stream"]) == run["stream"]
+            and run["first_frame"] <= int(row["frame"]) <= run["last_frame"]]
 
 
 @pytest.mark.parametrize("options, command", [
@@ -25,12 +26,11 @@ def measured_spans(run, label):
 def test_arms_take_turns_and_never_overlap(lab, options, command):
     result = lab.ab(*LOCKSTEP, "--frames", 60, "--turn-frames", 6, "--settle-frames", 2, *options, command, command)
     runs = [result.runs(index)[0] for index in (0, 1)]
-    spans = sorted(span for index, run in enumerate(runs) for span in measured_spans(run, index)
-                   if "--stream" not in options)
+    spans = sorted(span for index, run in enumerate(runs) for span in measured_spans(run, index))
     assert [run["metrics"]["frames/count"] for run in runs] == [60, 60]
     assert runs[0]["environment"]["DISPLAY"] != runs[1]["environment"]["DISPLAY"]
     assert all(earlier[1] <= later[0] for earlier, later in itertools.pairwise(spans))
-    assert "--stream" in options or len(list(itertools.groupby(span[2] for span in spans))) >= 14
+    assert len(spans) == 120 and len(list(itertools.groupby(span[2] for span in spans))) >= 14
 
 
 def test_parked_time_is_in_no_metric_deadline_or_clock(lab):
@@ -59,8 +59,8 @@ def test_a_duration_gives_each_arm_that_time(lab):
 
 
 def test_programs_that_end_by_themselves(lab):
-    result = lab.ab("--pairs", 1, "--turn-frames", 8, "vkcube --c 150 --width 100 --height 100",
-                    "vkcube --c 150 --width 99 --height 99")
+    result = lab.ab("--pairs", 1, "--turn-frames", 8, "--settle-frames", 4, "--warmup-frames", 5,
+                    "vkcube --c 150 --width 100 --height 100", "vkcube --c 150 --width 99 --height 99")
     assert result["schedule"] == "lockstep" and result.runs(1)[0].presents == [150]
 
 

@@ -31,8 +31,8 @@ LOGS = {
     "PresentMon 2.0": table("Application,ProcessID,CPUBusy,CPUWait", lambda ms, _: f"game.exe,7,{ms - 1:.3f},1.000"),
     "PresentMon 2": table("Application,ProcessID,FrameTime,CPUBusy", lambda ms, _: f"game.exe,7,{ms:.3f},1.000"),
     "table of frame times": table("scene,Frame time (ms)", lambda ms, _: f"intro,{ms:.3f}"),
-    "table of timestamps": table("timestamp_ns,scene\n1800000000000000000,intro",
-                                 lambda _, end: f"{1800000000000000000 + round(end * 1e6)},intro"),
+    "table of timestamps": table("timestamp_ns,frame,scene\n1800000000000000000,0,intro", lambda _, end:
+                                 f"{1800000000000000000 + round(end * 1e6)},{ENDS.index(end) + 1},intro"),
 }
 
 

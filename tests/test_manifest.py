@@ -91,7 +91,7 @@ def test_the_schema_agrees_with_the_reader(lab):
         jsonschema.validate({"schema": 1, "scenarios": [{"id": "a", "command": "b", "repetitons": 1}]}, SCHEMA)
     keys = set(SCHEMA["definitions"]["scenario"]["properties"])
     options = re.findall(r"^  (?:-\w, )?--([a-z-]+)", lab.run("record", "--help")[0], re.MULTILINE)
-    about_output = {"output", "quiet", "name", "json", "verbose", "html"}
+    about_output = {"output", "quiet", "name", "json", "verbose", "html", "force"}
     assert {option.replace("-", "_") for option in options} - keys == about_output
     write_manifest(lab, {**dict.fromkeys(keys), "id": "a", "command": "true"})
     assert "no problem" in lab.run("suite", "check")[0]
@@ -111,5 +111,5 @@ def test_choosing_scenarios(lab):
     assert listed("--scenario", "s2,other", "--capability", "audio") == {"s2": True, "other": True}
     for words, cause in ((["--scenario", "s1"], "requires gpu"), (["--scenario", "othre"], 'mean "other"'),
                          (["--capability", "gpu"], "gpu-CLASS"), (["--capability", "gpu-amd"], "needs --device"),
-                         (["--shard", "3/2"], "I/N"), (["--shard", "0/2"], "I/N"), (["s0"], "only options")):
+                         (["--shard", "3/2"], "I/N"), (["--shard", "0/2"], "I/N"), (["a", "b"], "one manifest")):
         assert cause in lab.refuse("suite", "run", *words)

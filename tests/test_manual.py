@@ -79,7 +79,7 @@ def bring_pictures(lab):
 
 def bring_repository(lab):
     """The last commit is much slower, but not in the manifest's scenario."""
-    write_manifest(lab, {"command": [SDK], "frames": 20})
+    write_manifest(lab, {"command": ["sh", "-c", f"cat Makefile; exec {SDK}"], "frames": 20})
     repository = Repository(lab)
     game = f"#!/bin/sh\nexec {SDK} --sleep-us %d\n"
     repository.commit("Begin", Makefile="all:\n", game=game % 1000)

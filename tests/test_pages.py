@@ -137,6 +137,6 @@ def test_a_suite_and_a_history(lab, browser):
 
 def test_a_page_replaces_no_other_file(lab):
     (lab.folder / "frames.csv").write_text("frametime_ms\n16\n17\n")
-    assert "is no page" in lab.refuse("report", "frames.csv", "--html", "frames.csv")
+    assert "also an input" in lab.refuse("report", "frames.csv", "--html", "frames.csv")
     assert "cannot write" in lab.refuse("record", "--html", "frames.csv/page.html", GL)
     assert (lab.folder / "frames.csv").read_text().startswith("frametime_ms")

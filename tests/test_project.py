@@ -53,7 +53,8 @@ def test_an_installation_can_be_moved(lab, tmp_path_factory, layout):
     build = BUILD if layout == "as built" else tmp_path_factory.mktemp("build")
     if build != BUILD:
         meson("setup", build, ROOT, "--prefix=/opt/any", "--libdir=lib/deep/er", "--buildtype=plain")
-    meson("install", "-C", build, env={**os.environ, "DESTDIR": str(lab.folder / "staged")})
+        meson("compile", "-C", build)
+    meson("install", "--no-rebuild", "-C", build, env={**os.environ, "DESTDIR": str(lab.folder / "staged")})
     settings = {one["name"]: one["value"] for one in json.loads(meson("introspect", "--buildoptions", build))}
     libdir = settings["libdir"]
     if build != BUILD:

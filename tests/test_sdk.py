@@ -97,7 +97,8 @@ def test_many_scopes_are_all_there_and_are_no_memory_growth(lab):
 
 @pytest.mark.unsanitized
 def test_lost_events_are_counted_and_give_no_false_sums(lab):
-    run = record(lab, "--warmup-frames", 0, "--hang-timeout", 0, SDK, "--frames", 30, "--stop-host-at", 15)
+    run = record(lab, "--warmup-frames", 0, "--hang-timeout", 0, SDK, "--frames", 30, "--stop-host-at", 15, code=3)
+    assert run.invalid_codes == {"suspended"}
     assert run.finding("events_lost")["severity"] == "note" and run["metrics"]["process/events_lost"] > 1e6
     assert "scope=physics/median_ns" in run["metrics"] and "scope=physics/count" not in run["metrics"]
     assert run["metrics"]["frames/count"] == 29

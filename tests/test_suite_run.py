@@ -152,7 +152,7 @@ def test_what_is_notable_against_a_baseline(lab):
     old["host"]["cpu"], old["percentile_method"] = "Another CPU", "linear"
     (lab.folder / "old/report.json").write_text(json.dumps(old))
     write_manifest(lab, {**listed, "environment": {"MODE": "fast"}}, trace_scenario("traced"))
-    report = sitting(lab, *now, "--baseline", "old", "--device", "Another GPU", folder="old")
+    report = sitting(lab, *now, "--baseline", "old", "--device", "Another GPU")
     first, traced = report["scenarios"]
     assert codes(report) == {"host_differs", "device_differs", "method_differs"}
     assert "definition_differs" in codes(first) - codes(traced)

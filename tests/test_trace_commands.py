@@ -123,7 +123,7 @@ def test_names_stay_text(lab):
     path = save(lab, [complete('=cmd|"a",\n\033[2J', 0, 1)])
     assert "\033" not in lab.run("trace", "slices", path)[0]
     assert next(csv.DictReader(io.StringIO(lab.run("trace", "slices", "--csv", path)[0])))["name"] == \
-        '\'=cmd|"a",\n\033[2J'
+        '\'=cmd|"a",\n\\x1b[2J'
 
 
 @pytest.mark.parametrize("words, expected", [

@@ -67,6 +67,8 @@ def test_every_frame_of_glmark2_has_its_host_work_inside_it(lab, via):
     parents = {(one["name"], one["parent"]["name"]) for one in slices if one["parent"]}
     assert {("vtest SUBMIT_CMD", "[present]"), ("DRAW_VBO", "virgl_renderer_submit_cmd"),
             (draw, "DRAW_VBO")} <= parents
+    presents = [one["ts"] for one in slices if one["name"] == "[present]"]
+    assert 30 <= len(set(presents)) == len(presents) <= result.presents[0]
     assert 0 < metrics["vm/host_decode_per_frame_ns"] < metrics["vm/host_gl_per_frame_ns"] < metrics[
         "frames/interval_mean_ns"]
     assert not {"beside/peak_rss_bytes", "also/peak_rss_bytes"} & set(metrics) and result["probes"]["host_counts"]

@@ -317,3 +317,14 @@ def test_pages_that_keep_up_with_the_display_are_compared_by_their_cost(lab, sit
     urls = [f"{spinning_page(site)}?{ms}" for ms in (3, 9)]
     result = lab.ab("--frames", 60, "--pairs", 1, "--screen", "300x200", *urls)
     assert result["cap"]["remedy"] != "none" and result.chosen["change"] > 0.5
+
+
+@pytest.mark.parametrize("script", ["login('me', 'hunter2-Vq81')", "sessionStorage.setItem('token', 'hunter2-Vq81')",
+                                    "const password = 'hunter2-Vq81'"])
+def test_a_secret_in_a_script_is_not_stored_nor_an_exception_that_quotes_it(lab, site, script):
+    page = site.page("<script>function login(name, word) { throw Error('bad login ' + word); }</script>" + LOOP % "0")
+    telling = "; console.log(sessionStorage.token || password); throw Error(sessionStorage.token || password)"
+    result = lab.record("--frames", 10, "--html", "page.html", "--setup-js", script + telling, page, code=3)
+    assert "REDACTED" in result.said("script_failed")
+    written = [path.read_bytes() for path in (lab.folder / "page.html", *result.folder.iterdir()) if path.is_file()]
+    assert not any(b"hunter2" in text for text in (*written, (result.stdout + result.stderr).encode()))

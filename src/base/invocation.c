@@ -17,7 +17,7 @@ void invocation_set(char *const *words)
 	environment_inherit(&environment);
 	redact_learn_words(&environment);
 	strings_finish(&environment);
-	redact_learn_words(&all);
+	redact_learn_lines(&all);
 	/* An arm is a line of its own. */
 	for (size_t i = 0; i < all.count; i++) {
 		AUTO_FREE char *word = redact_text(all.items[i]);

@@ -235,7 +235,8 @@ static char *hide_word(const struct strings *words, size_t index, struct strings
 		return string_copy(REDACTED);
 	}
 	size_t length = name_length(word);
-	if (word[length] != '=' || strcmp(before, "-c") == 0 || !name_is_secret(word, length, false))
+	bool is_script = before[0] == '-' && before[1] != '-' && string_ends_with(before, "c");
+	if (word[length] != '=' || is_script || !name_is_secret(word, length, false))
 		return NULL;
 	const char *value = word + length + 1;
 	if (value_is_innocent(word, length, '=', value, strlen(value)))
@@ -283,6 +284,17 @@ void redact_learn_words(const struct strings *words)
 	struct strings found = {0};
 	for (size_t i = 0; i < words->count; i++) {
 		free(hide_word(words, i, &found));
+		free(scan_text(words->items[i], &found));
+	}
+	learn(&found);
+}
+
+void redact_learn_lines(const struct strings *words)
+{
+	struct strings found = {0};
+	for (size_t i = 0; i < words->count; i++) {
+		if (!word_is_assignment(words->items[i]))
+			free(hide_word(words, i, &found));
 		free(scan_text(words->items[i], &found));
 	}
 	learn(&found);

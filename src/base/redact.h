@@ -17,5 +17,7 @@ void redact_words(const struct strings *words, struct strings *redacted);
 /* These make the values that the two above would take out known secrets. They are for what the user gives. */
 void redact_learn(const char *text);
 void redact_learn_words(const struct strings *words);
+/* For words of which some are whole command lines, so that a value may end before its word does. */
+void redact_learn_lines(const struct strings *words);
 /* Whether a command spells a secret out, and does not just refer to one. */
 bool redact_finds_literal(const char *command);

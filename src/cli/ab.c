@@ -121,11 +121,11 @@ static int compare_commits(struct settings *settings, const struct strings *word
 	struct result_folder folder = {0};
 	struct error error;
 	AUTO_FREE char *here = path_absolute(".");
-	bool is_ready =
-		make_plan_of_commits(settings, words, &error) && repository_open(&repository, here, &error) &&
-		repository_resolve_range(&repository, settings->range, ends, &error) &&
-		output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, &folder, &error) &&
-		build_commits(settings, &repository, ends, folder.path, &error);
+	bool is_ready = make_plan_of_commits(settings, words, &error) &&
+	                repository_open(&repository, here, &error) &&
+	                repository_resolve_range(&repository, settings->range, ends, &error) &&
+	                comparing_claim(comparing, &folder, &error) &&
+	                build_commits(settings, &repository, ends, folder.path, &error);
 	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	repository_close(&repository);

@@ -32,10 +32,18 @@ struct settings {
 
 static bool save(void *self, const struct bisection *bisection, struct error *error)
 {
+	const struct settings *settings = self;
 	struct page page = {PAGE_MARKDOWN};
-	bisection_report(&page, bisection, NULL);
-	return output_save(((struct settings *)self)->folder.path, BISECT_JSON, bisection_to_json(bisection),
-	                   &page, error);
+	struct bisection copy = *bisection;
+	copy.findings = (struct findings){0};
+	findings_add_all(&copy.findings, &bisection->findings);
+	if (!bisection->is_finished)
+		findings_add_unfinished(&copy.findings, "search", "The same command resumes it.");
+	bisection_report(&page, &copy, NULL);
+	bool is_saved =
+		output_save(settings->folder.path, BISECT_JSON, bisection_to_json(&copy), &page, error);
+	findings_finish(&copy.findings);
+	return is_saved;
 }
 
 static void show_build(void *self, const char *commit)

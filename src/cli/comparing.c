@@ -120,15 +120,27 @@ static bool save_unfinished(struct session *session, const struct comparison *co
 	copy.stop = STOP_UNFINISHED;
 	copy.findings = (struct findings){0};
 	findings_add_all(&copy.findings, &comparison->findings);
-	finding_hint(
-		findings_add(
-			&copy.findings, "incomplete", SEVERITY_INVALID,
-			"framelab did not finish this comparison: it was killed, or it is still running."),
-		"These are the pairs so far.");
+	findings_add_unfinished(&copy.findings, "comparison", "These are the pairs so far.");
 	bool saved = save(session, &copy, error);
 	findings_finish(&copy.findings);
 	session->next_save_ns = monotonic_ns() + (monotonic_ns() - begin_ns) * SAVE_REST_FACTOR;
 	return saved;
+}
+
+bool comparing_claim(const struct comparing *comparing, struct result_folder *folder, struct error *error)
+{
+	struct comparison comparison;
+	if (!output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, folder, error))
+		return false;
+	struct session session = {
+		.plan = &comparing->plan, .folder = folder->path, .started = identify_now()};
+	machine_identify(&session.host);
+	experiment_describe(&comparing->plan, &comparison);
+	comparison.host = session.host;
+	comparison.started = session.started;
+	bool is_saved = save_unfinished(&session, &comparison, error);
+	comparison_finish(&comparison);
+	return is_saved;
 }
 
 static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
@@ -316,10 +328,8 @@ int comparing_run(struct comparing *comparing)
 {
 	struct result_folder folder = {0};
 	struct error error;
-	if (!comparing_prepare(comparing, &error) ||
-	    !output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, &folder, &error))
-		return output_error(&error);
-	int exit_code = comparing_run_into(comparing, folder.path);
+	bool is_ready = comparing_prepare(comparing, &error) && comparing_claim(comparing, &folder, &error);
+	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	return exit_code;
 }

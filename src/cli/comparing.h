@@ -18,6 +18,8 @@ struct comparing comparing_default(void);
 int comparing_run(struct comparing *comparing);
 /* The part of that which comes before anything runs. */
 bool comparing_prepare(struct comparing *comparing, struct error *error);
+/* Claims the folder, and saves a result there that `report` opens if framelab gets no further. */
+bool comparing_claim(const struct comparing *comparing, struct result_folder *folder, struct error *error);
 /* And the part after the folder has been claimed. */
 int comparing_run_into(const struct comparing *comparing, const char *folder);
 void comparing_seed(struct plan *plan);

@@ -143,7 +143,7 @@ bool suite_parse(struct suite *suite, const struct command *command, char **argu
 static void learn_secrets(const struct scenario *scenario)
 {
 	redact_learn_words(&scenario->environment);
-	redact_learn_words(&scenario->words);
+	redact_learn_lines(&scenario->words);
 	redact_learn_words(&scenario->cmake_options);
 }
 

@@ -57,6 +57,18 @@ static bool build(struct search *search, size_t arm, const char *commit, struct 
 	return is_built || error_place(error, "commit %.12s", commit);
 }
 
+/* The host's troubles during any comparison are those of the whole search. */
+static void adopt_troubles(struct bisection *bisection, const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->findings.count; i++) {
+		struct finding *finding = &comparison->findings.items[i];
+		if (finding->severity == SEVERITY_NOT_QUOTABLE &&
+		    !findings_find(&bisection->findings, finding->code))
+			findings_add_all(&bisection->findings,
+			                 &(struct findings){.items = finding, .count = 1});
+	}
+}
+
 static bool compare(const struct search *search, size_t arm_count, struct umpire umpire, const char *name,
                     struct comparison *comparison, struct error *error)
 {
@@ -66,8 +78,10 @@ static bool compare(const struct search *search, size_t arm_count, struct umpire
 	plan.arm_count = arm_count;
 	plan.umpire = umpire;
 	plan.seed += search->bisection->step_count;
-	return order->comparer.compare(order->comparer.self, &plan, folder, comparison, error) &&
-	       (comparison->stop != STOP_INTERRUPTED || error_set(error, ERROR_INTERRUPTED, "interrupted"));
+	if (!order->comparer.compare(order->comparer.self, &plan, folder, comparison, error))
+		return false;
+	adopt_troubles(search->bisection, comparison);
+	return comparison->stop != STOP_INTERRUPTED || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
 static bool refuse_failed(const struct comparison *comparison, struct error *error)

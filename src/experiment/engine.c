@@ -78,7 +78,7 @@ static void describe_knobs(const struct plan *plan, struct comparison *compariso
 	}
 }
 
-static void describe_plan(const struct plan *plan, struct comparison *comparison)
+void experiment_describe(const struct plan *plan, struct comparison *comparison)
 {
 	*comparison = (struct comparison){
 		.name = string_copy(plan->name),
@@ -100,6 +100,8 @@ static void describe_plan(const struct plan *plan, struct comparison *comparison
 			.cleanup = arm->cleanup ? redact_text(arm->cleanup) : NULL,
 		};
 	}
+	describe_knobs(plan, comparison);
+	comparison_judge(comparison);
 }
 
 static void stop_early(struct experiment *experiment)
@@ -379,8 +381,7 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 bool experiment_run(const struct plan *plan, struct executor executor, struct experiment_observer observer,
                     struct comparison *comparison, struct error *error)
 {
-	describe_plan(plan, comparison);
-	describe_knobs(plan, comparison);
+	experiment_describe(plan, comparison);
 	struct experiment experiment = {
 		.plan = plan,
 		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX, plan->is_strict},
@@ -393,7 +394,6 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		experiment.scheduler.deadline_ns = experiment.started_ns + MAX_DEFAULT_BUDGET_NS;
 	else if (plan->budget_ns)
 		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;
-	comparison_judge(comparison);
 	bool sound = prepare_pairs(&experiment, error);
 	while (sound && comparison->stop == STOP_UNFINISHED) {
 		if (has_time_for_pair(&experiment))

@@ -10,6 +10,8 @@ struct experiment_observer {
 	void *self;
 };
 
+/* The comparison as it is before any run. */
+void experiment_describe(const struct plan *plan, struct comparison *comparison);
 /*
  * Fills in the comparison, except for its host and date. Arms that fail are a result, with STOP_FAILED. After
  * an error too, the comparison holds what there is, and needs finishing.

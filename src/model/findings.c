@@ -94,7 +94,8 @@ const char *status_name(enum severity status)
 void findings_add_unfinished(struct findings *findings, const char *what, const char *hint)
 {
 	finding_hint(findings_add(findings, "incomplete", SEVERITY_INVALID,
-	                          "framelab did not finish this %s: it was killed, or it is still running.",
+	                          "framelab did not finish this %s: it was killed or could not go on, or is "
+	                          "still running.",
 	                          what),
 	             "%s", hint);
 }

@@ -97,11 +97,9 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	static const char *const ranks[] = {"mean", "median", "p95", "p99", "p99.9", "max"};
 	static const struct {
 		const char *family, *title;
-	} rows[] = {{"interval", "frame time"},
-	            {"cpu", "thread CPU"},
-	            {"present", "in present"},
-	            {"gpu", "GPU"},
-	            {"display", "on the display"}};
+	} rows[] = {{"interval", "frame time"}, {"cpu", "thread CPU"},
+	            {"present", "in present"},  {"gpu", "GPU"},
+	            {"render", "to render"},    {"display", "on the display"}};
 	if (isnan(metrics_value(metrics, METRIC_DEFAULT)))
 		return;
 	page_gap(page);

@@ -75,7 +75,7 @@ static bool read_content(struct source *source, struct input *input, const struc
 	if (input_length(input) == 0)
 		return error_set(error, ERROR_INPUT, "it is empty");
 	if (controls > MOST_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
-	    has_text(input, "# tracer:")) {
+	    has_text(input, "# tracer:") || has_text(input, " tracing_mark_write: ")) {
 		error_set(error, ERROR_INPUT, "this is no result or frame log");
 		return error_hint(error,
 		                  "for a trace, see `framelab trace frames` and `framelab trace slices`");

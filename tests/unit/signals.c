@@ -157,6 +157,16 @@ TEST(caps_are_found_at_any_rate_with_jitter_and_missed_refreshes)
 	}
 }
 
+TEST(a_limiter_that_catches_up_is_found_however_its_frames_jitter)
+{
+	struct random random = {1};
+	for (size_t try = 0; try < TRIES; try++) {
+		struct cap cap = cap_of(66.7, 0.15, 0, (struct load){0.3, 0.5, 0}, &random);
+		assert_true(cap.is_capped);
+		assert_between(1e9 / cap.period_ns, 63, 70);
+	}
+}
+
 TEST(caps_are_found_without_gpu_figures_and_where_the_limiter_spins)
 {
 	struct random random = {1};
@@ -290,6 +300,7 @@ int main(void)
 		cmocka_unit_test(the_scheduler_s_slices_on_a_full_host_are_no_cap),
 		cmocka_unit_test(caps_are_found_at_any_rate_with_jitter_and_missed_refreshes),
 		cmocka_unit_test(caps_are_found_without_gpu_figures_and_where_the_limiter_spins),
+		cmocka_unit_test(a_limiter_that_catches_up_is_found_however_its_frames_jitter),
 		cmocka_unit_test(steady_work_is_no_cap),
 		cmocka_unit_test(a_scene_animates_and_a_loading_screen_does_not),
 		cmocka_unit_test(holds_count_up_to_the_end_and_missed_updates_are_owned_up_to),

@@ -21,6 +21,9 @@ static bool rises(const struct glimpse *glimpse)
 		falls += glimpse->values[i] < glimpse->values[i - 1];
 		steps += glimpse->values[i] > glimpse->values[i - 1];
 	}
+	/* Several rows may share each time, as those of a monitor's counters do. */
+	if (falls == 0 && steps >= LEAST_RISING_ROWS)
+		return true;
 	return glimpse->has_clock_times ||
 	       (steps > falls * LEAST_RISING_ROWS && steps * 2 >= glimpse->count - 1);
 }
@@ -116,7 +119,7 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 		       : layout->keys.count == 1 && role == ROLE_COUNT && columns[ROLE_RATE] < 0 ? ROLE_TIME
 		                                                                                 : role;
 		/* "time" may be either. */
-		if (role == ROLE_TIME && !rises(&glimpse))
+		if (role == ROLE_TIME && !rises(&glimpse) && !strstr(layout->keys.items[i], "stamp"))
 			vague = vague == -1 ? i : -2;
 		else if (role == ROLE_INTERVAL && columns[role] >= 0)
 			rival = i;

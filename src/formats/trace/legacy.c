@@ -29,7 +29,7 @@ static uint64_t group_key(const struct trace *trace, const struct legacy_event *
 static bool is_stray(const struct trace *trace, const struct legacy_state *state,
                      const struct legacy_event *end)
 {
-	return end->is_unscoped && map_get(&state->begun, group_key(trace, end)) == MAP_ABSENT;
+	return end->is_unscoped && map_get(&state->unclosed, group_key(trace, end)) == MAP_ABSENT;
 }
 
 static void put_async(struct trace *trace, struct legacy_state *state, struct legacy_event *event,
@@ -51,24 +51,44 @@ static void add_async(struct trace *trace, struct legacy_state *state, struct le
 		*ARRAY_APPEND(state->strays, state->stray_count) = *event;
 		return;
 	}
-	if (event->is_unscoped && !is_end && event->slice.duration_ns == SLICE_UNCLOSED) {
-		*map_place(&state->begun, group_key(trace, event)) = event->thread;
-		*map_place(&state->begun, identity_of(event)) = event->thread;
+	if (event->is_unscoped && (is_end || event->slice.duration_ns == SLICE_UNCLOSED)) {
+		uint32_t *unclosed = map_place(&state->unclosed, group_key(trace, event));
+		if (*unclosed == MAP_ABSENT)
+			*unclosed = 0;
+		if (!is_end) {
+			++*unclosed;
+			*map_place(&state->openers, identity_of(event)) = event->thread;
+		} else if (*unclosed > 0) {
+			--*unclosed;
+		}
 	}
 	put_async(trace, state, event, is_end);
+}
+
+/* Moves an end to the process that began its id, if that has a begin left over. */
+static void adopt_stray(const struct trace *trace, struct legacy_state *state, struct legacy_event *end)
+{
+	struct legacy_event moved = *end;
+	moved.thread = map_get(&state->openers, identity_of(end));
+	if (moved.thread == MAP_ABSENT)
+		return;
+	uint32_t *unclosed = map_place(&state->unclosed, group_key(trace, &moved));
+	if (*unclosed == 0)
+		return;
+	--*unclosed;
+	*end = moved;
 }
 
 void legacy_finish(struct trace *trace, struct legacy_state *state)
 {
 	for (size_t i = 0; i < state->stray_count; i++) {
-		struct legacy_event *end = &state->strays[i];
-		uint32_t opener = map_get(&state->begun, identity_of(end));
-		if (is_stray(trace, state, end) && opener != MAP_ABSENT)
-			end->thread = opener;
-		put_async(trace, state, end, true);
+		if (is_stray(trace, state, &state->strays[i]))
+			adopt_stray(trace, state, &state->strays[i]);
+		put_async(trace, state, &state->strays[i], true);
 	}
 	map_finish(&state->groups);
-	map_finish(&state->begun);
+	map_finish(&state->unclosed);
+	map_finish(&state->openers);
 	free(state->strays);
 	*state = (struct legacy_state){0};
 }

@@ -17,8 +17,9 @@ struct legacy_event {
 
 /* Zeroed storage is ready. */
 struct legacy_state {
-	struct map groups; /* numbers the asynchronous ids */
-	struct map begun;  /* an unscoped id, with its process and without, to a thread that began it */
+	struct map groups;           /* numbers the asynchronous ids */
+	struct map unclosed;         /* for each plain id in each process: its begins less its ends */
+	struct map openers;          /* for each plain id: the thread that last began it */
 	struct legacy_event *strays; /* ends whose own process had not begun them so far */
 	size_t stray_count;
 };

@@ -169,8 +169,7 @@ jobs:
           [ ! -f baseline/history.sqlite ] || cp baseline/history.sqlite result
           [ ! -f result/summary.md ] || head -c 900000 result/summary.md >>"$GITHUB_STEP_SUMMARY"
           framelab history add --db result/history.sqlite result/report.json
-          framelab history show --db result/history.sqlite --markdown >history.md || exit 0
-          head -c 100000 history.md >>"$GITHUB_STEP_SUMMARY"
+          { echo; framelab history show --db result/history.sqlite | head -n 300 | sed 's/^/    /'; } >>"$GITHUB_STEP_SUMMARY" || true
 
       # A run with fewer scenarios or other repetitions goes by another name, so that the next does not build on it.
       - uses: actions/upload-artifact@v4
