@@ -90,7 +90,8 @@ static enum tool tool_of(const struct layout *layout)
 	     (layout_has(layout, "frametime") ||
 	      (layout_has(layout, "cpubusy") && layout_has(layout, "cpuwait")))))
 		return TOOL_PRESENTMON;
-	if (keys->count > 1 && string_equal(keys->items[0], "events") && layout_has(layout, "frametime"))
+	if (layout_has(layout, "frametime") &&
+	    (string_equal(keys->items[0], "events") || layout_has(layout, "gamethreadtime")))
 		return TOOL_UNREAL;
 	if (layout_has(layout, "frametimingus") && layout_has(layout, "fps"))
 		return TOOL_MESA;

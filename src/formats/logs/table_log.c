@@ -237,8 +237,11 @@ static bool is_aside(struct reading *reading)
 static bool take_unreal_footer(struct reading *reading)
 {
 	const struct rows *rows = &reading->rows;
-	struct cell_text first = rows_cell(rows, 0);
-	if (cell_length(first) == 0 || *first.start != '[' || cell_is_number(rows_cell(rows, 2)))
+	size_t names = 0;
+	for (int i = 0; i < (int)rows->count; i++)
+		names += cell_length(rows_cell(rows, i)) > 0 && *rows_cell(rows, i).start == '[';
+	bool begins_with_name = cell_length(rows_cell(rows, 0)) > 0 && *rows_cell(rows, 0).start == '[';
+	if (names == 0 || (names == 1 && begins_with_name && cell_is_number(rows_cell(rows, 2))))
 		return false;
 	for (int i = 0; reading->stream != SIZE_MAX && i + 1 < (int)rows->count; i += 2) {
 		AUTO_FREE char *key = cell_key(rows_cell(rows, i));
