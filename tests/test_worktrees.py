@@ -80,3 +80,12 @@ def test_a_preset_says_where_the_build_goes(lab, tree, preset, folder):
     run_suite(tree, "--preset", preset, folder="../night", env={"WHO": "me"})
     assert (lab.folder / folder / "game").exists()
     tree.run("suite", "gate", "--preset", preset, "--base", "HEAD~", "--enforce", "--pairs", 5, code=1)
+
+
+def test_cmake_reports_presets_that_go_in_a_circle(tree):
+    write_manifest(tree, {"target": "game", "executable": "game"})
+    (tree.folder / "CMakePresets.json").write_text("""{"version": 4, "include": ["CMakePresets.json"],
+        "configurePresets": [{"name": "a", "inherits": ["a", "a"]},
+        {"name": "b", "binaryDir": "$env{X}", "environment": {"X": "$env{X}$env{X}"}}]}""")
+    for preset in "ab":
+        assert "build_failed" in codes(run_suite(tree, "--preset", preset, code=3)["scenarios"][0])

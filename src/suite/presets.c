@@ -8,13 +8,14 @@
 #include "formats/json.h"
 
 enum {
-	MAX_DEPTH = 32 /* CMake refuses cycles, but only later */
+	MAX_STEPS = 4000 /* CMake refuses a cycle, but only after these have been read */
 };
 
 struct presets {
 	const char *project_folder, *chosen;
 	json_t *by_name; /* each has gained "fileDir" */
 	struct strings files;
+	size_t steps;
 	const char *file_folder; /* the value of ${fileDir} */
 };
 
@@ -25,28 +26,29 @@ static const char *string_at(const json_t *object, const char *key)
 
 /* A field of a preset, or with `variable` one of its environment. Of several parents, the first that has it
  * wins. */
-static const json_t *inherit(const struct presets *presets, const char *name, const char *field,
-                             const char *variable, int depth)
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_STEPS ends it */
+static const json_t *inherit(struct presets *presets, const char *name, const char *field,
+                             const char *variable)
 {
-	const json_t *preset = name && depth < MAX_DEPTH ? json_object_get(presets->by_name, name) : NULL;
+	const json_t *preset =
+		name && presets->steps++ < MAX_STEPS ? json_object_get(presets->by_name, name) : NULL;
 	const json_t *parents = json_object_get(preset, "inherits");
 	const json_t *value = json_object_get(preset, field);
 	if (variable)
 		value = json_object_get(value, variable);
 	if (!value && json_is_string(parents))
-		return inherit(presets, json_string_value(parents), field, variable, depth + 1);
+		return inherit(presets, json_string_value(parents), field, variable);
 	for (size_t i = 0; !value && i < json_array_size(parents); i++)
-		value = inherit(presets, json_string_value(json_array_get(parents, i)), field, variable,
-		                depth + 1);
+		value = inherit(presets, json_string_value(json_array_get(parents, i)), field, variable);
 	return value;
 }
 
-static const char *setting(const struct presets *presets, const char *field, const char *variable)
+static const char *setting(struct presets *presets, const char *field, const char *variable)
 {
-	return json_string_value(inherit(presets, presets->chosen, field, variable, 0));
+	return json_string_value(inherit(presets, presets->chosen, field, variable));
 }
 
-static void add_builtin(const struct presets *presets, const char *name, struct text *text)
+static void add_builtin(struct presets *presets, const char *name, struct text *text)
 {
 	AUTO_FREE char *parent = path_parent(presets->project_folder);
 	const char *const macros[][2] = {
@@ -66,9 +68,10 @@ static void add_builtin(const struct presets *presets, const char *name, struct 
 	}
 }
 
-static void expand(const struct presets *presets, const char *at, int depth, struct text *text)
+/* NOLINTNEXTLINE(misc-no-recursion): each level takes one of the steps */
+static void expand(struct presets *presets, const char *at, struct text *text)
 {
-	while (*at && depth < MAX_DEPTH) {
+	while (*at) {
 		bool is_builtin = string_starts_with(at, "${");
 		bool is_own = string_starts_with(at, "$env{");
 		if (!(is_builtin || is_own || string_starts_with(at, "$penv{")) || !strchr(at, '}')) {
@@ -82,17 +85,17 @@ static void expand(const struct presets *presets, const char *at, int depth, str
 		if (is_builtin)
 			add_builtin(presets, name, text);
 		else if (own)
-			expand(presets, own, depth + 1, text);
+			expand(presets, own, text);
 		else if (inherited)
 			text_add(text, inherited);
 		at = start + strlen(name) + 1;
 	}
 }
 
-static char *expand_path(const struct presets *presets, const char *folder, const char *path)
+static char *expand_path(struct presets *presets, const char *folder, const char *path)
 {
 	struct text text = {0};
-	expand(presets, path, 0, &text);
+	expand(presets, path, &text);
 	AUTO_FREE char *expanded = text_take(&text);
 	AUTO_FREE char *joined = path_from(folder, expanded);
 	return path_absolute(joined);
@@ -109,6 +112,7 @@ static json_t *load(const char *path)
 	return document;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): each file is read once */
 static void read_file(struct presets *presets, const char *from, const char *name)
 {
 	AUTO_FREE char *path = expand_path(presets, from, name);

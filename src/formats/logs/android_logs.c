@@ -113,7 +113,6 @@ static int column_of(const struct rows *rows, const char *name)
 
 static bool begin_table(struct gfxinfo *dump, const struct rows *rows, struct error *error)
 {
-	bool is_new = false;
 	dump->flags = column_of(rows, "Flags");
 	dump->vsync = column_of(rows, "IntendedVsync");
 	dump->completed = column_of(rows, "FrameCompleted");
@@ -122,11 +121,11 @@ static bool begin_table(struct gfxinfo *dump, const struct rows *rows, struct er
 		                 rows->line_number);
 	const char *title = dump->title ? dump->title : "";
 	dump->stream = log_stream_of(
-		dump->log, hash_pair(hash_bytes(title, strlen(title)), (uint64_t)dump->pid), &is_new);
+		dump->log, hash_pair(hash_bytes(title, strlen(title)), (uint64_t)dump->pid), &(bool){false});
 	if (dump->stream == SIZE_MAX)
 		return error_set(error, ERROR_INPUT, "line %zu: it has more than the limit of %d windows",
 		                 rows->line_number, STREAMS_MOST);
-	if (is_new) {
+	if (dump->stream >= dump->window_count) {
 		ARRAY_APPEND(dump->windows, dump->window_count);
 		dump->log->run.streams.items[dump->stream].executable = string_copy(dump->title);
 		dump->log->run.streams.items[dump->stream].pid = dump->pid;
