@@ -21,7 +21,7 @@ def compile_c(lab, source, *flags):
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
-@pytest.mark.parametrize("probe", ["calls", "gpu"])
+@pytest.mark.parametrize("probe", ["calls", "gpu", "allocs"])
 def test_a_sanitized_program_reaches_main(lab, sanitizer, probe):
     program = compile_c(lab, '#include <stdio.h>\nint main(void) { puts("in main"); }', f"-fsanitize={sanitizer}")
     # ThreadSanitizer cannot start where the kernel spreads mappings more widely than it expects.
@@ -61,14 +61,15 @@ def test_many_headless_arms_fit_the_usual_descriptor_limit_and_keep_it(lab):
     assert result["schedule"] == "lockstep" and result.runs(19)[0].output.startswith("256\n")
 
 
-@pytest.mark.parametrize("whom", ["framelab", "planted-sdk"])
+@pytest.mark.parametrize("whom", ["framelab", "sh", "planted-sdk"])
 def test_a_run_that_was_stopped_is_invalid(lab, whom):
-    process, folder = lab.begin("record", "--start-when", "now", SDK, "--sleep-us", 5000, headless=False)
+    process, folder = lab.begin("record", "--start-when", "now", "--shell", f"{SDK} --sleep-us 5000; true",
+                                headless=False)
     wait_until(lambda: (folder / "frames.csv").exists() and len(read_rows(folder / "frames.csv")) > 20, "frames")
     [pid] = [pid for pid, name in lab.processes().items() if name == whom]
     os.kill(pid, signal.SIGSTOP)
     wait_until(lambda: process_state(pid) == "T", "the stop")
-    time.sleep(0.3)
+    time.sleep(1)
     os.kill(pid, signal.SIGCONT)
     time.sleep(0.3)
     process.send_signal(signal.SIGINT)
@@ -93,6 +94,21 @@ def test_an_early_kill_leaves_a_result(lab, words):
     process.kill()
     lab.finish(process, -signal.SIGKILL)
     assert "incomplete" in codes(lab.json(lab.start("report", "--json", "out")))
+
+
+@pytest.mark.alone
+def test_sigcont_without_a_stop_spoils_nothing(lab):
+    process, folder = lab.begin("record", "--duration", "1s", SDK, "--sleep-us", 5000, headless=False)
+    wait_until(lambda: (folder / "frames.csv").exists() and len(read_rows(folder / "frames.csv")) > 20, "frames")
+    process.send_signal(signal.SIGCONT)
+    assert "suspended" not in lab.result(process, folder).codes
+
+
+def test_a_program_without_frames_keeps_its_buffers(lab):
+    program = compile_c(lab, """
+        #include <stdio_ext.h>
+        int main(void) { puts("a line"); printf("%zu\\n", __fpending(stdout)); }""")
+    assert lab.record(*WALL, program, headless=False).output == "a line\n7\n"
 
 
 def test_no_hang_is_claimed_where_the_check_is_off(lab):

@@ -137,6 +137,18 @@ def test_a_baseline_or_references_in_the_result_folder_are_kept(lab):
     write_manifest(lab, {**scenario, "references": "last/screenshots/s0"})
     assert "references" in lab.refuse("suite", "run", "--headless", "-o", "night")
     assert picture.read_bytes() == before
+    write_manifest(lab, scenario)
+    shutil.copy(lab.folder / "night/report.json", lab.folder / "moved.json")
+    assert "missing" in run_suite(lab, "--headless", "--baseline", "moved.json", code=3)["scenarios"][0]["reason"]
+
+
+def test_a_result_that_was_private_stays_so(lab):
+    lab.run("record", "-o", "out", *QUICK, SDK)
+    paths = [lab.folder / "out" / name for name in ("run.json", "output.log", "trace.pftrace")]
+    for path in paths:
+        path.chmod(0o600)
+    lab.run("record", "-o", "out", *QUICK, SDK)
+    assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o600] * 3
 
 
 def test_calibrations_at_once_all_count(lab):

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from suites import Repository, run_suite, shell, write_manifest
-from support import SDK, Result, arm
+from suites import Repository, codes, run_suite, shell, write_manifest
+from support import GL, SDK, Result, arm
 
 SECRET = "s3cr3t-Vq81zzTop"
 QUICK = ["--frames", 12, "--warmup-frames", 0]
@@ -61,6 +61,7 @@ def test_a_short_value_or_a_path_garbles_no_log(lab):
     ["GAME_TEST_PASS={}", "echo"], ["echo", "--pass", "{}"], ["echo", "--pass={}"], ["echo", "--pwd", "{}"],
     ["echo", "Server=db;Uid=me;Pwd={};"], ["echo", "-H", "Cookie: sid={}"], ["echo", "--cookie", "sid={}"],
     ["echo", "https://cdn.invalid/a.pak?se=2027&sig={}"], ["echo", "https://cdn.invalid/a?X-Amz-Signature={}"],
+    ["echo", "+set", "rcon_password", "{}"], ["GH_PAT={}", "echo"], ["SLACK_WEBHOOK_URL=https://a.invalid/{}", "echo"],
     ["echo", "-H", "Authorization: Bearer {}"], ["echo", "https://me:{}@host.invalid/"]], ids=" ".join)
 def test_a_secret_on_the_command_line_is_not_stored(lab, words):
     words = [word.format(SECRET) for word in words]
@@ -72,9 +73,26 @@ def test_a_secret_on_the_command_line_is_not_stored(lab, words):
 
 def test_graphics_terms_and_keys_are_no_secrets(lab):
     words = ["RENDER_PASS=deferred1", "SHADOW_PASS=cascade2", "Z_PREPASS=enabled3", "echo", "--trigger", "key:F12",
-             "--keyframe", "123456789", "--skip-pass", "bloom_down"]
+             "--keyframe", "123456789", "--skip-pass", "bloom_down", "--pass", "lighting", "--sort-key=material",
+             "--my-pass=disabled", "--key-light", "0.750000", "--cookie-texture", "spotlight.png", '{key:"ArrowUp"}']
     result = lab.record("--metric", "process/wall_ns", *words, headless=False)
     assert "REDACTED" not in json.dumps(result) + result.output and result["command"] == words[3:]
+
+
+def test_a_secret_that_is_one_of_framelabs_words_spoils_no_result(lab):
+    lab.environment.update(A_PASS="headless", B_PASS="software", C_PASS="framelab", D_PASS="scene001")
+    write_manifest(lab, {"id": "scene001", "command": [GL], "frames": 12, "warmup_frames": 0})
+    for _ in range(2):
+        report = run_suite(lab, "--headless", "--html", "page.html")
+    assert report["scenarios"][0]["id"] == "scene001" and "software_renderer" in codes(report["scenarios"][0])
+    lab.run("report", "out")
+    lab.run("report", next((lab.folder / "out/runs").iterdir()))
+
+
+def test_a_short_secret_is_not_quoted_from_a_build(lab):
+    write_manifest(lab, shell("true"))
+    lab.run("suite", "run", "-o", "out", "--build", "echo $A_PASS; false", env={"A_PASS": "hushed"}, code=3)
+    assert leaks(lab, [], "hushed") == ["build.log"]
 
 
 def test_pages_and_markdown_show_the_home_folder_as_a_tilde(lab):
@@ -102,4 +120,5 @@ def test_a_workflow_takes_no_secret(exposed, option):
     for command in (f"make SIGNING_KEY={SECRET}x", f"./sign {SECRET}", "fetch --pass hunter2"):
         said = exposed.refuse("ci", "init", option, command)
         assert "secret" in said and SECRET not in said and not (exposed.folder / ".github").exists()
-    exposed.run("ci", "init", option, 'fetch --token "$DEPLOY_TOKEN" RENDER_PASS=1')
+    exposed.run("ci", "init", option, 'fetch --token "$DEPLOY_TOKEN"; cmake -DRENDER_PASS=2 -DUSE_AUTH=OFF; '
+                                      "docker run -u 1000:1000 image")

@@ -68,6 +68,8 @@ def test_framestats_leave_out_flagged_frames_and_idle_time(lab):
 def test_rates_of_periods_give_frames_over_time(lab):
     mesa = lines("device, format, fps, frame_timing(us)", ["0, 0, 100.00, 500000", "0, 0, 2.00, 1500000"] * 5)
     assert report(lab, mesa)["metrics"]["frames/fps"] == pytest.approx(53 / 2)
+    stalled = lines("time_s,fps", (f"{i},{60 * (i < 10)}" for i in range(20)))
+    assert report(lab, stalled)["metrics"]["frames/fps"] == pytest.approx(30)
     early = lines("os,cpu,gpu,ram,kernel,driver", "Linux,Zen,,16,5.6,Mesa",
                   (f"{rate},12,99,{i * 100000}" for i, rate in enumerate([40, 80] * 10)))
     result = report(lab, early)
@@ -88,16 +90,21 @@ def test_zero_is_a_gpu_time_and_a_dropped_frame_has_no_display_time(lab):
 
 
 @pytest.mark.parametrize("text, cause", [
-    (lines("gpu,duration (ms),frames", "Big,400,40"), "only one interval"),
+    (lines("gpu,frametime_ms,frames", "Big,400,40"), "only one interval"),
     (lines("Log Name,Avg FPS,Time (ms)", "a_Log.csv,45,20", "b_Log.csv,42,27"), "_Log.csv"),
     (lines("Timestamp (ms),Counter,Value", (f"{100 + i // 20},c{i % 20},3" for i in range(40))), "nothing says"),
     (lines("Time (ms),Counter,Value", (f"{100 + i // 3},c{i % 3},3" for i in range(40))), "nothing says"),
+    (lines("frame,gpu_ms", (f"{i},{12 + i % 3}" for i in range(40))), "no column is named"),
+    (lines("frame,timestamp_ms", (f"{10 * i},{167 * i}" for i in range(40))), "nothing says"),
+    (lines("frame,pass,ms", (f"{i // 4},p{i % 4},4" for i in range(40))), "several rows"),
+    (lines("id,url,ms", (f"{i},/a,{20 + i % 7}" for i in range(40))), "nothing says"),
+    (lines("benchmark,frametime_ms", "cave,8.1", "forest,9.4", "town,7.7"), "summary"),
+    (lines("scene,fps", "cave,81", "forest,94", "town,77"), "summary"),
     (lines("timestamp_s", map(str, range(1, 41))), "1 frames a second"),
     (lines("frametime_ms", ["0.002"] * 40), "hardly are frames"),
     (lines("frametime_ms", ["0", "0", "NA", "10"] * 10), "30 of its 40 rows"),
     (framestats([]).split("---")[0], "framestats"), (latencies([10**12]), "no two frames"),
-], ids=["one row", "summary", "counters", "vague counters", "monitor", "absurd", "mostly left out",
-        "no table", "no frames"])
+], ids=lambda value: value[:20])
 def test_what_is_unclear_is_refused_with_its_cause(lab, text, cause):
     (lab.folder / "log").write_text(text)
     assert cause in lab.refuse("report", "log")

@@ -328,3 +328,10 @@ def test_a_secret_in_a_script_is_not_stored_nor_an_exception_that_quotes_it(lab,
     assert "REDACTED" in result.said("script_failed")
     written = [path.read_bytes() for path in (lab.folder / "page.html", *result.folder.iterdir()) if path.is_file()]
     assert not any(b"hunter2" in text for text in (*written, (result.stdout + result.stderr).encode()))
+
+
+def test_the_browsers_trace_has_no_secret_of_the_url(lab, site):
+    page = site.page("<script>console.log(decodeURIComponent(location.search))</script>" + LOOP % "0")
+    result = lab.record("--frames", 10, "--with", "browser-trace", page + "?token=hunter2%2BVq81")
+    trace = (result.folder / "trace.pftrace").read_bytes()
+    assert b"token=REDACTED" in trace and b"hunter2" not in trace + result.output.encode()

@@ -1,6 +1,7 @@
 """Each arm of a comparison of commits runs its own commit's files, or gets no verdict."""
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -58,7 +59,25 @@ def test_a_wrapper_that_starts_the_users_own_build_gives_none(lab, tree):
     Repository(tree).commit("Go on", notes="")
     result = compare(tree, "--start-when", "now", "--frames", 12, "--pairs", 1, "bin/game", code=3,
                      env={"LD_LIBRARY_PATH": os.path.dirname(SDK) + "/../../src/target"})
-    assert "in your own tree" in str(result["findings"])
+    assert f"{tree.folder}/built" in str(result["findings"])
+
+
+@pytest.mark.parametrize("program", ["{}/bin/game", "tool"])
+def test_a_launcher_that_starts_a_twin_without_frames_gives_none(lab, tree, program):
+    shutil.copy("/bin/echo", lab.folder / "tool")
+    repository = Repository(tree)
+    repository.commit("Wrap", **{"run.sh": program.format(tree.folder) + " cost 1; true"})
+    repository.commit("Go on", notes="")
+    result = compare(tree, "--build", "cp /bin/echo tool", *SCORE, "sh", "run.sh", code=3,
+                     env={"PATH": f"{lab.folder}:{os.environ['PATH']}"})
+    assert "wrong_tree" in codes(result)
+
+
+def test_a_library_that_only_the_users_tree_has_is_a_dependency(tree):
+    subprocess.run(["cc", "-xc", "-shared", "-", "-o", "libdep.so"], input=b"int dep;", cwd=tree.folder, check=True)
+    Repository(tree).commit("Wrap", **{"run.sh": f"LD_PRELOAD=$LD_PRELOAD:{tree.folder}/libdep.so exec {SDK}"})
+    Repository(tree).commit("Go on", notes="")
+    compare(tree, "--start-when", "now", "--frames", 12, "--pairs", 1, "sh", "run.sh")
 
 
 PRESETS = """{"version": 4, "include": ["cmake/base.json"], "configurePresets": [

@@ -77,6 +77,12 @@ char *escape_terminal(const char *string)
 	return sanitize(masked, SPELL_ALL);
 }
 
+bool text_is_printable(const char *string)
+{
+	AUTO_FREE char *shown = sanitize(string, SPELL_ALL);
+	return strcmp(shown, string) == 0;
+}
+
 char *escape_lines(const char *string)
 {
 	AUTO_FREE char *masked = secrets_mask(string);
@@ -168,4 +174,16 @@ size_t escape_width(const char *string)
 		width += combining ? 0 : 1 + wide;
 	}
 	return width;
+}
+
+char *url_decode(const char *url)
+{
+	struct text plain = {0};
+	for (const char *at = url; *at; at++) {
+		bool is_escape =
+			at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+		text_add_char(&plain, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
+		at += is_escape ? 2 : 0;
+	}
+	return text_take(&plain);
 }

@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <sys/eventfd.h>
 
+#include "base/units.h"
+
+#define MIN_PAUSE_NS (120 * MILLISECOND_NS)
+
 static volatile sig_atomic_t requests;
 static volatile sig_atomic_t resumptions;
 static int event_fd = -1;
@@ -48,5 +52,14 @@ int interrupt_descriptor(void)
 
 int interrupt_resumptions(void)
 {
-	return resumptions;
+	static int signals_seen, pauses;
+	static int64_t last_call_ns;
+	int signals = resumptions;
+	int64_t now_ns = monotonic_ns();
+	/* timeout(1) and service managers send SIGCONT to a process that was never stopped. */
+	if (signals != signals_seen && now_ns - last_call_ns >= MIN_PAUSE_NS)
+		pauses++;
+	signals_seen = signals;
+	last_call_ns = now_ns;
+	return pauses;
 }

@@ -6,5 +6,5 @@ void interrupt_install(void);
 int interrupt_count(void);
 /* Readable from the first request on, for poll(); -1 before interrupt_install(). */
 int interrupt_descriptor(void);
-/* How often framelab has gone on after being stopped, as by Ctrl-Z. */
+/* How often framelab has gone on after being stopped, as by Ctrl-Z. Call it at least every 100 ms. */
 int interrupt_resumptions(void);

@@ -24,6 +24,7 @@ static struct {
 	int fd;
 	bool forces, is_blank, has_begun;
 	struct names entries; /* a folder comes before its files */
+	struct map modes;     /* of the files that were removed, by the hash of their entry */
 } journal;
 
 static struct strings exempt_paths;
@@ -109,8 +110,13 @@ static void remove_entries(const char *below)
 	for (uint32_t number = (uint32_t)journal.entries.stored; number > 0; number--) {
 		const char *entry = names_text(&journal.entries, number);
 		AUTO_FREE char *path = path_join(journal.folder, entry);
-		if (!below || path_within(below, entry))
-			remove(path);
+		struct stat status;
+		if (below && !path_within(below, entry))
+			continue;
+		if (lstat(path, &status) == 0)
+			*map_place(&journal.modes, hash_bytes(entry, strlen(entry))) =
+				status.st_mode & ACCESSPERMS;
+		remove(path);
 	}
 }
 
@@ -166,6 +172,7 @@ void journal_close(void)
 		append(lines.data, &ignored);
 	text_finish(&lines);
 	names_finish(&journal.entries);
+	map_finish(&journal.modes);
 	free(journal.folder);
 	free(journal.real_folder);
 	memset(&journal, 0, sizeof(journal));
@@ -203,6 +210,13 @@ bool journal_admit(const char *path, struct error *error)
 	if (unlink(path) != 0)
 		return error_set(error, ERROR_INPUT, "cannot replace %s: %s", path, strerror(errno));
 	return add_entry(entry, error);
+}
+
+mode_t journal_mode(const char *path, mode_t usual)
+{
+	const char *entry = entry_of(path);
+	uint32_t mode = entry ? map_get(&journal.modes, hash_bytes(entry, strlen(entry))) : MAP_ABSENT;
+	return mode == MAP_ABSENT ? usual : mode | (usual & S_IRWXU);
 }
 
 void journal_note_folder(const char *path)

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -28,6 +30,8 @@ void journal_close(void);
 /* Call it before a file is made or replaced. It fails if the path is in the folder and holds a user's file.
  */
 bool journal_admit(const char *path, struct error *error);
+/* For a new file or folder: the permissions of the one that was removed there, or else the usual ones. */
+mode_t journal_mode(const char *path, mode_t usual);
 void journal_note_folder(const char *path);
 /* Keeps a file that the user has named off the list, should it lie in the folder. */
 void journal_exempt(const char *path);

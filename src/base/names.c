@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/secrets.h"
 
 enum {
 	BLOCK_BYTES = 1 << 16
@@ -47,6 +48,17 @@ uint32_t names_find(const struct names *names, const char *string)
 {
 	uint64_t key = 0;
 	return *string ? search(names, string, strlen(string), &key) : 0;
+}
+
+void names_mask_secrets(struct names *names)
+{
+	for (size_t i = 0, count = names->stored; secrets_list()->count > 0 && i < count; i++) {
+		AUTO_FREE char *masked = secrets_mask(names->items[i].text);
+		if (strcmp(masked, names->items[i].text) == 0)
+			continue;
+		uint32_t number = names_add_string(names, masked);
+		names->items[i] = names->items[number - 1];
+	}
 }
 
 void names_finish(struct names *names)

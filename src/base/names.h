@@ -23,6 +23,8 @@ uint32_t names_add(struct names *names, const char *bytes, size_t length);
 uint32_t names_add_string(struct names *names, const char *string);
 /* MAP_ABSENT if it was never added. */
 uint32_t names_find(const struct names *names, const char *string);
+/* Masks the known secrets in each. Every number stays. */
+void names_mask_secrets(struct names *names);
 void names_finish(struct names *names);
 
 /* Stays where it is until names_finish(). */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/memory.h"
 #include "base/secret_names.h"
 #include "base/words.h"
@@ -49,6 +50,8 @@ static void remember(struct strings *found, const char *value, size_t length)
 		return;
 	AUTO_FREE char *whole = string_copy_part(value, length);
 	strings_add(found, whole);
+	if (strchr(whole, '%'))
+		strings_add_owned(found, url_decode(whole));
 	if (string_starts_with(whole, "Bearer ") || string_starts_with(whole, "Basic "))
 		strings_add(found, strchr(whole, ' ') + 1);
 	for (char *rest = whole, *part; (part = strsep(&rest, ";"));) {
@@ -173,6 +176,24 @@ static void hide_arguments(struct scan *scan)
 	}
 }
 
+/* As in docker run -u 1000:1000. */
+static bool is_user_and_group(const char *text)
+{
+	return strspn(text, "0123456789:") == strcspn(text, " \t\n");
+}
+
+/* As in Quake's +set rcon_password x. */
+static bool follows_set(const char *text, const char *name)
+{
+	static const char *const commands[] = {"+set ", "+seta ", "+sets "};
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+		size_t length = strlen(commands[i]);
+		if ((size_t)(name - text) >= length && string_starts_with(name - length, commands[i]))
+			return true;
+	}
+	return false;
+}
+
 static bool takes_value(const char *name)
 {
 	return (*name == '-' || *name == '+') && !string_starts_with(name, "--no-");
@@ -187,7 +208,7 @@ static size_t password_length(const char *text, const char *name, const char *co
 	/* An image's "name:tag@sha256:…" is none. */
 	bool precedes_host =
 		length > 0 && colon[1 + length] == '@' && !string_starts_with(colon + 1 + length, "@sha");
-	return follows_flag || precedes_host ? length : 0;
+	return (follows_flag && !is_user_and_group(name)) || precedes_host ? length : 0;
 }
 
 static char *scan_text(const char *text, struct strings *found)
@@ -196,7 +217,7 @@ static char *scan_text(const char *text, struct strings *found)
 	while (*scan.cursor) {
 		struct name name = {.text = scan.cursor,
 		                    .length = name_length(scan.cursor),
-		                    .is_flag = takes_value(scan.cursor),
+		                    .is_flag = takes_value(scan.cursor) || follows_set(text, scan.cursor),
 		                    .opens_quote = scan.cursor > text && scan.cursor[-1] == scan.quote};
 		keep(&scan, MAX(name.length, 1));
 		if (name.length == 0)
@@ -225,8 +246,10 @@ static char *hide_word(const struct strings *words, size_t index, struct strings
 {
 	const char *word = words->items[index];
 	const char *before = index > 0 ? words->items[index - 1] : "";
-	bool is_login = (strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':');
-	bool follows_flag = takes_value(before) && !before[name_length(before)] &&
+	bool is_login = (strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':') &&
+	                !is_user_and_group(word);
+	bool is_set = index > 1 && string_starts_with(words->items[index - 2], "+set");
+	bool follows_flag = (takes_value(before) || is_set) && !before[name_length(before)] &&
 	                    name_is_secret(before, strlen(before), false) &&
 	                    !value_is_innocent(before, strlen(before), ' ', word, strlen(word));
 	if ((follows_flag || is_login) && !string_starts_with(word, "--")) {

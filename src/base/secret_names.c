@@ -6,16 +6,35 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* Next to "pass", as a word or as its prefix, one of these makes it no password. */
+/* Next to "pass", as a word, as its prefix or as its value, one of these makes it no password. */
 static const char *const pass_terms[] = {
-	"render",   "rendering", "shadow",   "shadows",  "depth",   "z",           "pre",         "post",
-	"sub",      "multi",     "single",   "main",     "base",    "color",       "colour",      "light",
-	"lighting", "forward",   "deferred", "gbuffer",  "buffer",  "geometry",    "compute",     "draw",
-	"blur",     "bloom",     "ao",       "ssao",     "opaque",  "transparent", "translucent", "gpu",
-	"shader",   "raster",    "resolve",  "velocity", "stencil", "nir",         "llvm",        "skip",
-	"first",    "second",    "one",      "two",      "low",     "high",        "count",       "index",
-	"name",     "time",      "timing",   "through",  "by",      "com",
+	"render",      "rendering",   "shadow",   "shadows",   "shadowing",  "depth",       "z",
+	"pre",         "prepass",     "post",     "sub",       "multi",      "single",      "main",
+	"base",        "color",       "colour",   "light",     "lights",     "lighting",    "forward",
+	"deferred",    "gbuffer",     "buffer",   "geometry",  "compute",    "draw",        "blur",
+	"bloom",       "ao",          "ssao",     "ssr",       "taa",        "fxaa",        "smaa",
+	"tonemap",     "tonemapping", "particle", "particles", "sky",        "skybox",      "water",
+	"fog",         "terrain",     "decal",    "decals",    "reflection", "reflections", "composite",
+	"ui",          "hud",         "upscale",  "cull",      "culling",    "opaque",      "transparent",
+	"translucent", "gpu",         "shader",   "raster",    "resolve",    "velocity",    "stencil",
+	"nir",         "llvm",        "opt",      "skip",      "first",      "second",      "one",
+	"two",         "low",         "high",     "count",     "index",      "name",        "order",
+	"time",        "timing",      "through",  "by",        "com",
 };
+
+/* Likewise next to "key", "auth" or "cookie". */
+static const char *const key_terms[] = {
+	"sort",   "light", "color",  "colour", "chroma", "luma",   "texture", "frame",
+	"frames", "cache", "repeat", "toggle", "mode",   "method", "type",
+};
+
+/* No secret has one of these as its value. */
+static const char *const switches[] = {"0",   "1",  "on",   "off",     "true",    "false",
+                                       "yes", "no", "none", "enabled", "disabled"};
+
+static const char *const key_names[] = {"Enter",   "Return",    "Escape",    "Space",      "Tab",
+                                        "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Up",
+                                        "Down",    "Left",      "Right"};
 
 enum {
 	MAX_KEY_NAME_LENGTH = 12 /* "Scroll_Lock" */
@@ -28,7 +47,10 @@ static struct strings words_of(const char *name, size_t length)
 {
 	struct strings words = {0};
 	struct text word = {0};
-	for (size_t i = 0; i <= length; i++) {
+	/* A compiler's and CMake's -DNAME. */
+	size_t first =
+		length > 2 && string_starts_with(name, "-D") && isupper((unsigned char)name[2]) ? 2 : 0;
+	for (size_t i = first; i <= length; i++) {
 		unsigned char c = i < length ? (unsigned char)name[i] : 0;
 		bool is_hump = i > 0 && isupper(c) && islower((unsigned char)name[i - 1]);
 		if ((!isalpha(c) || is_hump) && word.length > 0)
@@ -42,8 +64,8 @@ static struct strings words_of(const char *name, size_t length)
 static bool word_is_secret(const char *word)
 {
 	static const char *const anywhere[] = {"token",      "password", "passwd", "passphrase", "secret",
-	                                       "credential", "apikey",   "cookie", "sessionid"};
-	static const char *const whole[] = {"pwd", "jwt"};
+	                                       "credential", "apikey",   "cookie", "sessionid",  "webhook"};
+	static const char *const whole[] = {"pwd", "jwt", "pat", "dsn"};
 	static const char *const innocent[] = {"keyboard", "keyframe", "keymap", "keyword",
 	                                       "keysym",   "keycode",  "monkey", "donkey",
 	                                       "hotkey",   "turkey",   "tokeniz"};
@@ -62,6 +84,20 @@ static bool word_is_secret(const char *word)
 	       string_ends_with(word, "auth");
 }
 
+static bool has_neighbour(const struct strings *words, size_t index, const char *const *terms, size_t count)
+{
+	struct strings list = {.items = (char **)terms, .count = count};
+	return (index > 0 && strings_contain(&list, words->items[index - 1])) ||
+	       (index + 1 < words->count && strings_contain(&list, words->items[index + 1]));
+}
+
+static bool is_ordinary_key(const struct strings *words, size_t index)
+{
+	static const char *const ambiguous[] = {"key", "keys", "auth", "cookie"};
+	return IS_AMONG(words->items[index], ambiguous) &&
+	       has_neighbour(words, index, key_terms, ARRAY_LENGTH(key_terms));
+}
+
 static bool is_password(const struct strings *words, size_t index)
 {
 	const char *word = words->items[index];
@@ -70,8 +106,7 @@ static bool is_password(const struct strings *words, size_t index)
 	AUTO_FREE char *prefix = string_copy_part(word, strlen(word) - strlen("pass"));
 	if (*prefix)
 		return !IS_AMONG(prefix, pass_terms);
-	return !(index > 0 && IS_AMONG(words->items[index - 1], pass_terms)) &&
-	       !(index + 1 < words->count && IS_AMONG(words->items[index + 1], pass_terms));
+	return !has_neighbour(words, index, pass_terms, ARRAY_LENGTH(pass_terms));
 }
 
 bool name_is_secret(const char *name, size_t length, bool is_in_url)
@@ -81,8 +116,8 @@ bool name_is_secret(const char *name, size_t length, bool is_in_url)
 	struct strings words = words_of(name, length);
 	bool is_secret = false;
 	for (size_t i = 0; i < words.count && !is_secret; i++)
-		is_secret = word_is_secret(words.items[i]) || is_password(&words, i) ||
-		            (is_in_url && IS_AMONG(words.items[i], of_urls));
+		is_secret = (word_is_secret(words.items[i]) && !is_ordinary_key(&words, i)) ||
+		            is_password(&words, i) || (is_in_url && IS_AMONG(words.items[i], of_urls));
 	strings_finish(&words);
 	return is_secret;
 }
@@ -93,6 +128,29 @@ static bool is_function_key(const char *value)
 	return *value == 'F' && digits >= 1 && digits <= 2 && !value[1 + digits];
 }
 
+/* As in --pass lighting,bloom. */
+static bool names_passes(const char *name, const char *value)
+{
+	size_t length = strlen(name);
+	struct strings words = words_of(value, strlen(value));
+	bool are_passes = length >= strlen("pass") &&
+	                  strcasecmp(name + length - strlen("pass"), "pass") == 0 && words.count > 0 &&
+	                  !strpbrk(value, "0123456789");
+	for (size_t i = 0; i < words.count; i++)
+		are_passes = are_passes && IS_AMONG(words.items[i], pass_terms);
+	strings_finish(&words);
+	return are_passes;
+}
+
+static bool is_switch(const char *value)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(switches); i++) {
+		if (strcasecmp(value, switches[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 bool value_is_innocent(const char *name, size_t name_length, char sign, const char *value,
                        size_t value_length)
 {
@@ -100,6 +158,11 @@ bool value_is_innocent(const char *name, size_t name_length, char sign, const ch
 	AUTO_FREE char *own_value = string_copy_part(value, value_length);
 	AUTO_FREE char *first_word = string_copy_part(own_value, strcspn(own_value, " \t,"));
 	bool is_quoted = *own_value == '"' || *own_value == '\'';
+	AUTO_FREE char *bare = is_quoted ? string_copy_part(own_value + 1, MAX(value_length, 2) - 2) : NULL;
+	const char *text = bare ? bare : own_value;
+	if (is_switch(text) || names_passes(own_name, text) ||
+	    (strcasestr(own_name, "key") && IS_AMONG(text, key_names)))
+		return true;
 	if (string_equal(own_name, "PWD"))
 		return *own_value == '/';
 	/* As a test's output has it. */

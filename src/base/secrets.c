@@ -21,6 +21,8 @@ struct secrets {
 };
 
 static struct secrets long_secrets, all_secrets;
+/* The long ones that are no plain words. */
+static struct secrets odd_secrets;
 
 static void keep(struct secrets *secrets, const char *value)
 {
@@ -51,6 +53,8 @@ static void add_line(const char *value)
 	keep(&all_secrets, value);
 	if (is_long(value))
 		keep(&long_secrets, value);
+	if (is_long(value) && value[strspn(value, "abcdefghijklmnopqrstuvwxyz_")])
+		keep(&odd_secrets, value);
 }
 
 void secrets_add(const char *value, size_t length)
@@ -97,6 +101,13 @@ char *secrets_mask(const char *text)
 {
 	struct text out = {0};
 	mask(&long_secrets, text, strlen(text), false, &out);
+	return text_take(&out);
+}
+
+char *secrets_mask_field(const char *text)
+{
+	struct text out = {0};
+	mask(strchr(text, ' ') ? &long_secrets : &odd_secrets, text, strlen(text), false, &out);
 	return text_take(&out);
 }
 

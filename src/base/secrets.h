@@ -14,6 +14,11 @@ void secrets_add(const char *value, size_t length);
 /* Those that are long enough to be masked wherever they stand. */
 const struct strings *secrets_list(void);
 char *secrets_mask(const char *text);
+/*
+ * For a value in JSON. Without a blank it may be one of framelab's own words, such as "headless", which must
+ * stay even if that is someone's password. What came from the user was masked when it was taken in.
+ */
+char *secrets_mask_field(const char *text);
 /* For a line that is quoted from a program. It masks short secrets too, which could garble a whole log. */
 char *secrets_mask_quote(const char *text);
 

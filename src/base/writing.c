@@ -34,8 +34,9 @@ int replacement_begin(struct replacement *replacement, const char *path, struct 
 		return -1;
 	bool exists = stat(path, &old) == 0;
 	replacement->path = path_follow_links(path);
-	int fd = exists && !S_ISREG(old.st_mode) ? open(path, O_WRONLY | O_CLOEXEC)
-	                                         : open_partial(replacement, exists ? 0600 : 0666);
+	int fd = exists && !S_ISREG(old.st_mode)
+	                 ? open(path, O_WRONLY | O_CLOEXEC)
+	                 : open_partial(replacement, exists ? 0600 : journal_mode(path, 0666));
 	if (fd < 0) {
 		error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 		replacement_end(replacement, false);
@@ -78,7 +79,7 @@ int file_create(const char *path, int flags, struct error *error)
 {
 	if (!journal_admit(path, error))
 		return -1;
-	int fd = open(path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+	int fd = open(path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, journal_mode(path, 0666));
 	if (fd < 0)
 		error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 	return fd;
@@ -86,7 +87,7 @@ int file_create(const char *path, int flags, struct error *error)
 
 static bool make_folder(const char *path)
 {
-	if (mkdir(path, 0777) != 0)
+	if (mkdir(path, journal_mode(path, 0777)) != 0)
 		return false;
 	journal_note_folder(path);
 	return true;

@@ -202,8 +202,7 @@ bool show_save_page(struct page *page, const struct output_settings *settings, c
 {
 	const char *stored =
 		source ? json_string_value(json_object_get(source->document, "invocation")) : NULL;
-	AUTO_FREE char *name = string_format("framelab: %s", title);
-	AUTO_FREE char *html = html_document(page, name, stored ? stored : invocation_line());
+	AUTO_FREE char *html = html_document(page, title, stored ? stored : invocation_line());
 	AUTO_FREE char *folder = path_parent(settings->html);
 	return output_check_page(settings, error) && folder_make_with_parents(folder, error) &&
 	       file_replace(settings->html, html, strlen(html), error);

@@ -205,13 +205,16 @@ static void mask_strings(json_t *value)
 	const char *key = NULL;
 	json_t *member = NULL;
 	if (json_is_string(value)) {
-		AUTO_FREE char *masked = secrets_mask(json_string_value(value));
+		AUTO_FREE char *masked = secrets_mask_field(json_string_value(value));
 		json_string_set(value, masked);
 	}
 	for (size_t i = 0; i < json_array_size(value); i++)
 		mask_strings(json_array_get(value, i));
-	json_object_foreach (value, key, member)
-		mask_strings(member);
+	json_object_foreach (value, key, member) {
+		/* A baseline finds its scenarios by these, and the manifest that has them is no secret. */
+		if (strcmp(key, "id") != 0)
+			mask_strings(member);
+	}
 }
 
 char *json_print(const json_t *document)

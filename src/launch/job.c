@@ -48,7 +48,7 @@ static bool judge(const struct job *job, const struct process *process, int erro
                   struct error *error)
 {
 	AUTO_FREE char *output = read_from(error_fd, start, SEARCHED_BYTES);
-	const char *cause = cause_in(output);
+	AUTO_FREE char *cause = redact_quote(cause_in(output));
 	if (!process->exited)
 		return error_set(error, ERROR_INTERRUPTED, "interrupted");
 	bool was_killed = WIFSIGNALED(process->status);

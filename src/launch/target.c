@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/inputs.h"
 #include "base/memory.h"
@@ -21,18 +22,6 @@ static bool is_url(const char *word)
 bool target_is_page(const struct target *target)
 {
 	return target->arguments.count > 0 && is_url(target->arguments.items[0]);
-}
-
-static char *url_decode(const char *url)
-{
-	struct text plain = {0};
-	for (const char *at = url; *at; at++) {
-		bool is_escape =
-			at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-		text_add_char(&plain, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
-		at += is_escape ? 2 : 0;
-	}
-	return text_take(&plain);
 }
 
 static char *label_of(const char *command)

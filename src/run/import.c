@@ -75,8 +75,8 @@ static void measure_notes(const struct log_stream *details, const struct stream 
 }
 
 /*
- * Frames over time, from the rates of periods. A period without a frame counts, unless it comes before the
- * first frame or after the last: the program may not have been running.
+ * Frames over time, from the rates of periods. A period without a frame counts. In a monitor's log, those
+ * before the first frame and after the last do not: the program was not running.
  */
 static double overall_rate(const struct frame_log *log, const struct stream *stream,
                            const struct frame_window *window)
@@ -94,6 +94,9 @@ static double overall_rate(const struct frame_log *log, const struct stream *str
 		frames += period * 1e9 / (double)sample->interval_ns;
 		length += period;
 	}
+	/* A plain table has no time before or after the program. */
+	if (log->is_plain && window->count == stream->frame_count)
+		length = (double)(window->count + counts->zero);
 	return frames / length;
 }
 

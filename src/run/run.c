@@ -3,6 +3,7 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -118,7 +119,9 @@ static bool launch(struct run *run, struct error *error)
 	channel_order_pictures(&run->channel, spec->options->screenshots.items,
 	                       spec->options->screenshots.count, &spec->options->places.checkpoints);
 	cues_begin(run);
-	channel_name_output(&run->channel, run->output.write_fd, &injected);
+	/* Any other program ends by itself and flushes then, and printing may be much of its work. */
+	if (run_needs_frames(run))
+		channel_name_output(&run->channel, run->output.write_fd, &injected);
 	if (spec->options->lifts_vsync)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started =
@@ -289,6 +292,19 @@ static bool look_around(struct run *run, struct error *error)
 	return now_ns < run->next_chores_ns || do_chores(run, error);
 }
 
+/* The keeper hears only of its own child's stops, and a launcher may stand between. */
+static void look_for_stopped_presenter(struct run *run)
+{
+	const struct stream *stream = run_stream(run);
+	char status[256];
+	if (!stream || run->spec.gated_stream || run->web ||
+	    run_clock_ns(run) - run->last_frame_ns < 2 * TICK_NS)
+		return;
+	AUTO_FREE char *path = string_format("/proc/%d/status", stream->pid);
+	if (file_read_start(path, status, sizeof(status)) && strstr(status, "\nState:\tT"))
+		run->process.was_stopped = true;
+}
+
 static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, struct error *error)
 {
 	int64_t now_ns = monotonic_ns();
@@ -324,6 +340,7 @@ static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, stru
 	collect(run);
 	if (!appender_flush(&run->collector.csv, error))
 		return false;
+	look_for_stopped_presenter(run);
 	run->was_suspended = interrupt_resumptions() != run->resumptions;
 	run_check_end(run, deadline_ns);
 	return run_is_over(run) || look_around(run, error);

@@ -9,6 +9,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/names.h"
+#include "launch/executable.h"
 #include "run/run.h"
 
 enum {
@@ -20,17 +22,49 @@ static FTS *open_walk(const char *tree)
 	return fts_open((char *const[]){(char *)tree, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 }
 
+static bool is_compiled(const char *path)
+{
+	char magic[sizeof("\177ELF")];
+	return file_read_start(path, magic, sizeof(magic)) && strcmp(magic, "\177ELF") == 0;
+}
+
+static void watch_twin(struct tree_check *check, const char *path, const char *tree)
+{
+	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+	int watch =
+		real && !path_within(tree, real) ? inotify_add_watch(check->inotify_fd, real, IN_OPEN) : -1;
+	if (watch < 0)
+		return;
+	*map_place(&check->twin_index, (uint64_t)watch) = (uint32_t)check->twins.count;
+	strings_add(&check->twins, real);
+}
+
+/* A launcher may start a program's twin, which is gone before anything could look at its process. */
+static void watch_twins(struct run *run, const char *tree, const char *path)
+{
+	struct error ignored;
+	if (access(path, X_OK) != 0)
+		return;
+	AUTO_FREE char *own = path_join(run->spec.target->origin, path_within(tree, path));
+	AUTO_FREE char *installed = executable_find(path_name(path), &run->environment, NULL, &ignored);
+	watch_twin(&run->tree_check, own, tree);
+	if (installed && is_compiled(path))
+		watch_twin(&run->tree_check, installed, tree);
+}
+
 void tree_check_begin(struct run *run)
 {
 	struct tree_check *check = &run->tree_check;
-	const char *tree = run->spec.target->tree;
-	if (!tree || !run->spec.options->is_discarded)
+	if (!run->spec.target->tree || !run->spec.options->is_discarded)
 		return;
+	AUTO_FREE char *tree = path_absolute(run->spec.target->tree);
 	FTS *walk = open_walk(tree);
 	check->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	check->is_watching = walk && check->inotify_fd >= 0;
 	/* After each folder has been listed, so that the listing makes no event. */
 	for (FTSENT *entry; check->is_watching && (entry = fts_read(walk));) {
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_NSOK)
+			watch_twins(run, tree, entry->fts_path);
 		if (entry->fts_info == FTS_DP)
 			check->is_watching = inotify_add_watch(check->inotify_fd, entry->fts_path,
 			                                       IN_ACCESS | IN_CLOSE_NOWRITE) >= 0;
@@ -41,29 +75,54 @@ void tree_check_begin(struct run *run)
 		fts_close(walk);
 }
 
-/* An overflow of the queue counts as a read. */
-static bool has_read_a_file(int fd)
+/* An overflow of the queue counts as a read, and leaves open which files were read. */
+static void read_events(struct tree_check *check)
 {
 	_Alignas(struct inotify_event) char bytes[EVENT_BYTES];
-	for (ssize_t length; (length = read(fd, bytes, sizeof(bytes))) > 0;) {
+	struct names read_names = {0};
+	struct strings opened_twins = {0};
+	bool is_whole = true;
+	for (ssize_t length; (length = read(check->inotify_fd, bytes, sizeof(bytes))) > 0;) {
 		for (const char *at = bytes; at < bytes + length;) {
 			const struct inotify_event *event = (const void *)at;
-			if (!(event->mask & (IN_ISDIR | IN_IGNORED)))
-				return true;
+			uint32_t twin = map_get(&check->twin_index, (uint64_t)event->wd);
+			is_whole = is_whole && !(event->mask & IN_Q_OVERFLOW);
+			if (twin != MAP_ABSENT && event->mask & IN_OPEN)
+				strings_add(&opened_twins, check->twins.items[twin]);
+			else if (event->len > 0 && !(event->mask & IN_ISDIR))
+				names_add_string(&read_names, event->name);
 			at += sizeof(*event) + event->len;
 		}
 	}
-	return false;
+	check->has_read_nothing = is_whole && read_names.stored == 0;
+	for (size_t i = 0; is_whole && i < opened_twins.count; i++) {
+		if (names_find(&read_names, path_name(opened_twins.items[i])) == MAP_ABSENT)
+			string_replace(&check->stray_file, opened_twins.items[i]);
+	}
+	names_finish(&read_names);
+	strings_finish(&opened_twins);
 }
 
-static void note_if_stray(struct run *run, const char *path)
+/* An interpreter or a tool that a package manager has put into the user's tree. */
+static bool is_dependency(const char *path)
+{
+	AUTO_FREE char *folder = path_parent(path);
+	AUTO_FREE char *mark = path_join(folder, "../pyvenv.cfg");
+	return file_exists(mark) || strstr(path, "/node_modules/") || strstr(path, "/site-packages/");
+}
+
+/* A library that the worktree lacks is a dependency. A program that it lacks is a stale build. */
+static void note_if_stray(struct run *run, const char *path, bool is_library)
 {
 	const struct target *target = run->spec.target;
 	AUTO_FREE char *real = path_absolute(path);
 	AUTO_FREE char *tree = path_absolute(target->tree);
-	/* framelab may itself be built or installed there. */
-	if (!run->tree_check.stray_file && path_within(target->origin, real) && !path_within(tree, real) &&
-	    !string_starts_with(path_name(real), "libframelab-"))
+	const char *inside = path_within(target->origin, real);
+	if (run->tree_check.stray_file || !inside || path_within(tree, real) || is_dependency(real))
+		return;
+	AUTO_FREE char *counterpart = path_join(tree, inside);
+	/* framelab may itself be built there. */
+	if (!is_library || (file_exists(counterpart) && !string_starts_with(path_name(real), "libframelab-")))
 		run->tree_check.stray_file = string_copy(real);
 }
 
@@ -77,7 +136,7 @@ static void look_at_code_of(struct run *run, pid_t pid)
 		return;
 	while (getline(&line, &capacity, maps) > 0) {
 		if (strstr(line, " r-x") && strchr(line, '/'))
-			note_if_stray(run, string_trim(strchr(line, '/')));
+			note_if_stray(run, string_trim(strchr(line, '/')), strstr(line, ".so"));
 	}
 	fclose(maps);
 }
@@ -92,7 +151,8 @@ void tree_check_end(struct run *run)
 	for (size_t i = 0; i < tree.count; i++)
 		look_at_code_of(run, tree.items[i]);
 	pids_finish(&tree);
-	check->has_read_nothing = check->is_watching && !has_read_a_file(check->inotify_fd);
+	if (check->is_watching)
+		read_events(check);
 }
 
 /* A compiled program of that name in the worktree, or NULL. */
@@ -101,9 +161,8 @@ static char *find_namesake(const char *tree, const char *name)
 	char *found = NULL;
 	FTS *walk = open_walk(tree);
 	for (FTSENT *entry; walk && !found && (entry = fts_read(walk));) {
-		char magic[sizeof("\177ELF")];
 		if (entry->fts_info != FTS_SL && strcmp(entry->fts_name, name) == 0 &&
-		    file_read_start(entry->fts_path, magic, sizeof(magic)) && strcmp(magic, "\177ELF") == 0) {
+		    is_compiled(entry->fts_path)) {
 			AUTO_FREE char *real = path_absolute(entry->fts_path);
 			found = string_copy(path_within(tree, real));
 		}
@@ -118,7 +177,7 @@ static char *describe_fault(struct run *run, const char *executable)
 	const struct tree_check *check = &run->tree_check;
 	AUTO_FREE char *tree = path_absolute(run->spec.target->tree);
 	if (check->stray_file)
-		return string_format("it ran %s, which is in your own tree", check->stray_file);
+		return string_format("it ran %s, which is not in the commit's worktree", check->stray_file);
 	if (run->spec.options->is_discarded && !path_within(tree, executable)) {
 		AUTO_FREE char *namesake = find_namesake(tree, path_name(executable));
 		if (namesake)
@@ -135,8 +194,8 @@ void tree_check_judge(struct run *run, const char *executable)
 	if (!run->spec.target->tree || run->result.ending == ENDING_ABANDONED ||
 	    run->result.ending == ENDING_INTERRUPTED)
 		return;
-	note_if_stray(run, run->executable);
-	note_if_stray(run, executable);
+	note_if_stray(run, run->executable, false);
+	note_if_stray(run, executable, false);
 	AUTO_FREE char *fault = describe_fault(run, executable);
 	if (fault)
 		finding_hint(findings_add(&run->result.findings, "wrong_tree", SEVERITY_INVALID,
@@ -150,6 +209,8 @@ void tree_check_finish(struct tree_check *check)
 {
 	if (check->is_watching)
 		descriptor_close(&check->inotify_fd);
+	strings_finish(&check->twins);
+	map_finish(&check->twin_index);
 	free(check->stray_file);
 	*check = (struct tree_check){0};
 }

@@ -4,14 +4,17 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "base/map.h"
+#include "base/text.h"
 
 struct run;
 
 struct tree_check {
 	bool is_watching; /* every folder of the worktree, for files that are read */
 	int inotify_fd;
-	char *stray_file; /* code that the run used from the user's tree; may be NULL */
+	struct strings twins;  /* the user's own and the installed copies of the worktree's programs */
+	struct map twin_index; /* by their watch */
+	char *stray_file;      /* code that the run used from the user's tree; may be NULL */
 	bool has_read_nothing;
 };
 

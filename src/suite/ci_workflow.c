@@ -23,14 +23,13 @@ static bool check_blank(const struct blank *blank, struct error *error)
 {
 	if (!blank->value)
 		return true;
-	AUTO_FREE char *shown = escape_terminal(blank->value);
 	if (redact_finds_literal(blank->value)) {
 		error_set(error, ERROR_INPUT, "--%s has a secret in it, and the workflow would publish that",
 		          blank->option);
 		return error_hint(error,
 		                  "keep it among your CI's secrets, and write $NAME in single quotes here");
 	}
-	if (strcmp(shown, blank->value) != 0 || strstr(blank->value, blank->is_shell ? "${{" : "$"))
+	if (!text_is_printable(blank->value) || strstr(blank->value, blank->is_shell ? "${{" : "$"))
 		return error_set(
 			error, ERROR_INPUT,
 			"--%s: \"%s\" cannot stand in a workflow: it has a control character, or a $ "

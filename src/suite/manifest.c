@@ -262,9 +262,8 @@ static void read_id(const struct section *section, struct scenario *scenario, st
 	scenario->id = section_require(section, "id") ? section_text(section, "id") : NULL;
 	if (!scenario->id)
 		return;
-	AUTO_FREE char *shown = escape_terminal(scenario->id);
 	json_t *earlier = json_object_get(all->lines, scenario->id);
-	if (strcmp(shown, scenario->id) != 0)
+	if (!text_is_printable(scenario->id))
 		section_refuse(section, "id", "the id has a control character");
 	else if (earlier)
 		section_refuse(section, "id", "duplicate id; the first is in line %lld",

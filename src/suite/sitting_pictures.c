@@ -62,8 +62,7 @@ static char *baseline_copy(const struct viewing *viewing, const struct suite_rep
 	    !string_equal(old->adapter, viewing->result->adapter) ||
 	    !string_equal(sitting->baseline->device.declared, report->device.declared))
 		return NULL;
-	AUTO_FREE char *path = path_join(sitting->baseline_folder, viewing->kept);
-	return file_exists(path) ? string_copy(path) : NULL;
+	return path_join(sitting->baseline_folder, viewing->kept);
 }
 
 static bool check(const struct viewing *viewing, const char *path, const struct suite_report *report,
@@ -83,8 +82,14 @@ static bool check(const struct viewing *viewing, const char *path, const struct 
 	}
 	AUTO_FREE char *earlier = is_first ? baseline_copy(viewing, report)
 	                                   : path_join(viewing->sitting->folder, viewing->kept);
-	return !earlier || scenario->options.pin_hz == 0 ||
-	       compare(viewing, earlier, path, is_first ? "the baseline's" : "that of the first run", error);
+	if (!earlier || scenario->options.pin_hz == 0)
+		return true;
+	if (!file_exists(earlier)) {
+		reject(viewing, "the baseline's", "that file is missing",
+		       "Keep the baseline's folder screenshots/ beside its report.");
+		return true;
+	}
+	return compare(viewing, earlier, path, is_first ? "the baseline's" : "that of the first run", error);
 }
 
 bool sitting_check_pictures(const struct sitting *sitting, const struct scenario *scenario,

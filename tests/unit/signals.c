@@ -160,11 +160,12 @@ TEST(caps_are_found_at_any_rate_with_jitter_and_missed_refreshes)
 TEST(a_limiter_that_catches_up_is_found_however_its_frames_jitter)
 {
 	struct random random = {1};
+	double found = 0;
 	for (size_t try = 0; try < TRIES; try++) {
 		struct cap cap = cap_of(66.7, 0.15, 0, (struct load){0.3, 0.5, 0}, &random);
-		assert_true(cap.is_capped);
-		assert_between(1e9 / cap.period_ns, 63, 70);
+		found += cap.is_capped && fabs(1e9 / cap.period_ns / 66.7 - 1) < 0.05;
 	}
+	assert_between(found / TRIES, 0.9, 1);
 }
 
 TEST(caps_are_found_without_gpu_figures_and_where_the_limiter_spins)

@@ -1,6 +1,7 @@
 /* Learns from a table's first rows what its header does not say: what to read, and the decimal mark. */
 #include "formats/logs/layout.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,21 +76,71 @@ static bool refuse_summary(const struct layout *layout, struct error *error)
 	                          : "give the log that it was made from");
 }
 
-/* Any monitor's rows have timestamps. They are frames if nothing else is logged, or if the table says so. */
-static bool times_are_of_frames(const struct layout *layout)
-{
-	const char *key = layout->keys.items[layout->columns[ROLE_TIME]];
-	size_t other_columns = layout->keys.count - 1 - (layout->columns[ROLE_CHAIN] >= 0);
-	return other_columns == 0 || layout->columns[ROLE_COUNTER] >= 0 || string_starts_with(key, "present");
-}
-
-static bool counts_frames(const struct layout *layout, const struct preview *preview)
+/* How many rows of the preview have a frame number that is `step` more than the one before. */
+static size_t count_steps(const struct layout *layout, const struct preview *preview, double step)
 {
 	struct glimpse numbers = preview_glimpse(preview, layout, layout->columns[ROLE_COUNTER]);
 	size_t steps = 0;
 	for (size_t i = 1; i < numbers.count; i++)
-		steps += numbers.values[i] == numbers.values[i - 1] + 1;
-	return steps * 2 > numbers.count;
+		steps += numbers.values[i] == numbers.values[i - 1] + step;
+	return steps;
+}
+
+static bool counts_frames(const struct layout *layout, const struct preview *preview)
+{
+	return layout->columns[ROLE_COUNTER] >= 0 && count_steps(layout, preview, 1) * 2 >= preview->count;
+}
+
+/* Any monitor's rows have a "time" or "ms". They are frames if nothing else is logged, or if the table says
+ * so. */
+static bool times_are_of_frames(const struct layout *layout, const struct preview *preview, int column)
+{
+	const int *columns = layout->columns;
+	size_t known = (columns[ROLE_INTERVAL] >= 0) + (columns[ROLE_TIME] >= 0) + (columns[ROLE_RATE] >= 0) +
+	               (columns[ROLE_CHAIN] >= 0);
+	if (layout->keys.count <= known || string_starts_with(layout->keys.items[column], "present"))
+		return true;
+	if (columns[ROLE_COUNTER] < 0)
+		return columns[ROLE_RATE] >= 0;
+	return columns[ROLE_CHAIN] >= 0 || counts_frames(layout, preview);
+}
+
+/* A column of words, each of them once: the rows are scenes or benchmarks. -1 if there is none. */
+static int column_of_titles(const struct layout *layout, const struct preview *preview)
+{
+	for (int column = 0; column < (int)layout->keys.count; column++) {
+		struct strings titles = {0};
+		for (size_t row = 0; row < preview->count; row++) {
+			const char *title = preview_cell(preview, row, column).start;
+			if (isalpha((unsigned char)*title) && !strings_contain(&titles, title))
+				strings_add(&titles, title);
+		}
+		bool are_titles = titles.count == preview->count && titles.count > 1 &&
+		                  preview_glimpse(preview, layout, column).count == 0;
+		strings_finish(&titles);
+		if (are_titles)
+			return column;
+	}
+	return -1;
+}
+
+static bool check_rows_are_frames(const struct layout *layout, const struct preview *preview, bool is_vague,
+                                  struct error *error)
+{
+	const int *columns = layout->columns;
+	int column = columns[columns[ROLE_INTERVAL] >= 0 ? ROLE_INTERVAL : ROLE_TIME];
+	if (columns[ROLE_COUNTER] >= 0 && columns[ROLE_CHAIN] < 0 &&
+	    count_steps(layout, preview, 0) * 3 > preview->count)
+		return refuse_columns(layout, "each frame has several rows", error);
+	if (columns[ROLE_COUNTER] < 0 && columns[ROLE_TIME] < 0 && column_of_titles(layout, preview) >= 0)
+		return refuse_summary(layout, error);
+	if (columns[ROLE_INTERVAL] < 0 && columns[ROLE_RATE] >= 0)
+		return true;
+	if ((is_vague || columns[ROLE_INTERVAL] < 0) && column >= 0 &&
+	    !times_are_of_frames(layout, preview, column))
+		return refuse_columns(layout, "the rows have times, but nothing says that each is a frame",
+		                      error);
+	return true;
 }
 
 /* Mesa's overlay writes a row for each period of fps_sampling_period. If that is 0, each holds one frame. */
@@ -140,13 +191,12 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 	if (columns[ROLE_INTERVAL] < 0 && vague >= 0 &&
 	    (columns[ROLE_TIME] < 0 || !string_starts_with(layout->keys.items[vague], "present")))
 		columns[ROLE_INTERVAL] = vague;
-	if (columns[ROLE_INTERVAL] >= 0 || columns[ROLE_RATE] >= 0)
-		return true;
-	if (columns[ROLE_TIME] < 0)
+	if (columns[ROLE_INTERVAL] < 0 && columns[ROLE_RATE] < 0 && columns[ROLE_TIME] < 0)
 		return refuse_columns(layout, "no column is named like a frame time or a timestamp", error);
-	return times_are_of_frames(layout) ||
-	       refuse_columns(layout, "the rows have timestamps, but nothing says that they are frames",
-	                      error);
+	bool is_vague = columns[ROLE_INTERVAL] == vague ||
+	                (columns[ROLE_INTERVAL] >= 0 &&
+	                 string_starts_with(layout->keys.items[columns[ROLE_INTERVAL]], "duration"));
+	return check_rows_are_frames(layout, preview, is_vague, error);
 }
 
 /* Of the columns that are read, or where there are none yet, of all. */

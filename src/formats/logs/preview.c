@@ -224,6 +224,9 @@ static void settle_for_plain(struct search *search, const struct input *input, s
 	size_t line = search->line              ? search->line
 	              : search->last_words_line ? search->last_words_line
 	                                        : search->numbers_line;
+	/* Under two names with a comma between, "0,12" is two numbers and no fraction. */
+	if (search->last_words_separator == ',' && !search->numbers_separator)
+		search->numbers_separator = ',';
 	/* A header of several words over one column of numbers is one name. */
 	char separator =
 		(char)(search->line                ? search->separator

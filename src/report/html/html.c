@@ -118,9 +118,9 @@ char *html_document(struct page *page, const char *title, const char *invocation
 	                "content=\"width=device-width, initial-scale=1\">\n"
 	                "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src "
 	                "data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<link rel=icon "
-	                "href=\"data:,\">\n");
-	html_element(&html, "title", NULL, title);
-	text_printf(&html, "\n<style>\n%s</style>\n<main>\n", embedded_page_css);
+	                "href=" HTML_MARK);
+	html_text(&html, title);
+	text_printf(&html, "</title>\n<style>\n%s</style>\n<main>\n", embedded_page_css);
 	for (size_t slot = 0; slot < SLOT_COUNT; slot++)
 		page_slot(page, slot);
 	text_add(&html, text_string(&page->text));

@@ -79,6 +79,8 @@ void web_take_trace_part(struct web *web, const json_t *answer)
 	struct error ignored;
 	AUTO_FREE char *path = string_format("/proc/self/fd/%d", web->trace_fd);
 	web->has_trace = is_kept && trace_read(path, true, &web->trace, &ignored);
+	names_mask_secrets(&web->trace.names);
+	names_mask_secrets(&web->trace.details);
 	web->is_tracing = false;
 	descriptor_close(&web->trace_fd);
 }

@@ -53,6 +53,9 @@ static inline void *counted(void *memory, size_t size, const void *caller)
 
 EXPORT void *malloc(size_t size)
 {
+	/* A tail call, because LeakSanitizer knows the loader's lasting blocks by their caller. */
+	if (!tally_shared || stacks_is_busy)
+		return NEXT(malloc)(size);
 	return counted(NEXT(malloc)(size), size, CALLER);
 }
 
