@@ -23,6 +23,7 @@ HEADER, ROW = b"frametime_ms\n", b"16.6875\n"
 EVENT = b'{"ph":"i","ts":1,"name":"abcd"},'
 PACKET = event(5, INSTANT, "abc")
 
+EXPANSION = "limit of 250 times"
 REPORT = ["report", "input"]
 SLICES = ["trace", "slices", "input"]
 CONVERT = ["trace", "convert", "input", "out.json"]
@@ -114,13 +115,11 @@ def test_a_large_file_is_refused_by_its_size(lab):
 @pytest.mark.parametrize("commands, start, filler", [(LOG_READERS, HEADER, ROW), (TRACE_READERS, b"[", EVENT)])
 def test_every_command_refuses_a_bomb_of_sound_content(lab, commands, start, filler):
     write(lab, bomb(start, filler, pack=declared_zstd))
-    assert_refused(lab, commands, "limit of 16 GiB")
+    assert_refused(lab, commands, EXPANSION)
 
 
 BOMBS = {
     "gzip": (REPORT, lambda: bomb(HEADER, ROW)),
-    "gzip after a start that hardly expands":
-        (REPORT, lambda: bomb(HEADER + ROW * 999 + noise(6), ROW)),
     "zstd without sizes": (SLICES, lambda: bomb(b"[", EVENT, pack=zstd)),
     "layers": (SLICES, lambda: gzip.compress(zstd(bomb(b"", PACKET, pack=declared_zstd))) * 50),
     "an inner layer that holds nothing":
@@ -137,42 +136,25 @@ BOMBS = {
 
 
 @pytest.mark.parametrize("kind", BOMBS)
-def test_bombs_are_counted_before_they_are_parsed(lab, kind):
+def test_a_bomb_is_refused_early(lab, kind):
     words, make = BOMBS[kind]
     write(lab, make())
-    assert_refused(lab, [words], "limit of 16 GiB")
-
-
-@pytest.mark.parametrize("pack", [gzip.compress, declared_zstd])
-def test_the_count_is_exact_to_the_byte(lab, pack):
-    """What is within the limit is parsed, up to a fault that comes after the count."""
-    start = (b"frame," + HEADER + b"1,16.6\n" * 999).ljust(8 * MIB - 7) + b"\n1,2,3\n"
-    content = bomb(start, ROW, 16 * GIB - len(start), pack)
-    write(lab, content)
-    assert_refused(lab, [REPORT], "has 3 cells")
-    write(lab, content + pack(b"\n"))
-    assert_refused(lab, [REPORT], "limit of 16 GiB")
+    assert_refused(lab, [words], EXPANSION)
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd])
-def test_a_start_that_expands_like_a_bomb_refuses_nothing(lab, pack):
-    write(lab, pack(HEADER + ROW * 999 + b" " * 12 * MIB + b"\n") + pack(noise(1)) * 48 + pack(ROW))
-    assert lab.json(lab.start(*REPORT, "--json", preexec_fn=confine))["metrics"]["frames/count"] == 1000
-
-
-def test_a_size_that_a_cut_frame_declares_refuses_nothing(lab):
-    content = HEADER + ROW * 999 + b" " * 12 * MIB + b"\n" + ROW * MIB
-    cut = subprocess.run(["zstd", "-c", f"--stream-size={20 * GIB}"], input=content, capture_output=True).stdout
-    write(lab, gzip.compress(cut[:-20]))
-    result = lab.json(lab.start(*REPORT, "--json", preexec_fn=confine))
-    assert result["metrics"]["frames/count"] > 999 and "truncated" in str(result["findings"])
+def test_a_small_file_may_expand_without_bound_and_a_large_one_as_real_files_do(lab, pack):
+    blanks = b" " * 12 * MIB + b"\n"
+    for content in (blanks * 2, noise(1) + blanks * 9):
+        write(lab, pack(HEADER + ROW * 999 + content + ROW))
+        assert lab.json(lab.start(*REPORT, "--json", preexec_fn=confine))["metrics"]["frames/count"] == 1000
 
 
 def test_the_tables_of_a_run_have_the_limits_of_a_log(lab):
     lab.run("record", "-o", "run", "--frames", "12", "--", SDK, "--sleep-us", "9000")
     for name in ["host.csv", "frames.csv"]:
         header = (lab.folder / "run" / name).read_bytes().splitlines(keepends=True)[0]
-        for content, size, limit in [(header, 17 * GIB, "16 GiB"), (bomb(header, b"1", GIB), None, "16 MiB")]:
+        for content, size, limit in [(header, 17 * GIB, "16 GiB"), (header + b"1" * 20 * MIB, None, "16 MiB")]:
             write(lab, content, size, f"run/{name}")
             assert_refused(lab, [["report", "run", "--warmup-frames", "1"]], f"limit of {limit}", name)
 
@@ -194,7 +176,7 @@ LONG = {
 @pytest.mark.parametrize("kind", LONG)
 def test_long_lines_and_strings(lab, kind):
     commands, start, filler = LONG[kind]
-    write(lab, bomb(start, filler, 20 * MIB if start.startswith(b"{") else 2 * GIB, declared_zstd))
+    write(lab, start + filler * (20 * MIB // len(filler)))
     assert_refused(lab, commands, "limit of 16 MiB")
 
 
@@ -207,9 +189,8 @@ def test_long_strings_in_protobuf(lab, fields):
 
 def test_large_events(lab):
     too_large = b"\x0a" + varint(256 * MIB + 1)
-    for content in [bomb(b'[{"args": [', b" ", 2 * GIB, declared_zstd),
-                    bomb(b'[{"args":', b" ", 256 * MIB, declared_zstd) + zstd(b"{}}]"),
-                    PACKET + too_large, packet((DEFLATED, zlib.compress(too_large)))]:
+    for content in [b'[{"args":' + b" " * 256 * MIB + b"{}}]", PACKET + too_large,
+                    packet((DEFLATED, zlib.compress(too_large)))]:
         write(lab, content)
         assert_refused(lab, [SLICES], "limit of 256 MiB")
 
@@ -244,15 +225,13 @@ def test_json_and_protobuf_may_nest_256_deep(lab):
 def test_large_documents(lab, commands, mebibytes):
     write(lab, b"{".ljust(MIB), mebibytes * MIB + 1)
     assert_refused(lab, commands, f"limit of {mebibytes} MiB")
-    for size in [GIB, 17 * GIB]:
-        write(lab, bomb(b'{"a": [', b"1,", size, declared_zstd))
-        assert_refused(lab, commands[:1], f"limit of {mebibytes} MiB")
+    write(lab, bomb(b'{"a": [', b"1,", GIB, declared_zstd))
+    assert_refused(lab, commands[:1], "limit of")
 
 
-def test_a_pipe_is_read_up_to_the_limit(lab):
-    done = subprocess.run([FRAMELAB, "report", "-"], input=gzip.compress(bomb(HEADER, b"1", GIB)), preexec_fn=confine,
-                          capture_output=True)
-    assert done.returncode == 2 and b"limit of 16 MiB" in done.stderr
+def test_a_bomb_in_a_pipe_is_refused_too(lab):
+    done = subprocess.run([FRAMELAB, "report", "-"], input=bomb(HEADER, ROW), preexec_fn=confine, capture_output=True)
+    assert done.returncode == 2 and EXPANSION.encode() in done.stderr
 
 
 @pytest.mark.parametrize("side, size", [(16385, None), (2**31 - 1, None), (16385, 2 * GIB), (9, 4 * GIB)])
@@ -279,9 +258,3 @@ def test_many_arms(lab):
     assert "limit is 64 arms" in lab.refuse("ab", *["true"] * 65, preexec_fn=confine)
     write(lab, json.dumps({"schema": 1, "kind": "comparison", "arms": [{"name": "a", "command": "a"}] * 65}).encode())
     assert_refused(lab, [REPORT], "limit is 64 arms")
-
-
-def test_a_bomb_behind_a_milder_one(lab):
-    mild = gzip.compress(b"".join(b"%d\n" % random.Random(i).randint(1, 9) for i in range(20)) * 500000)
-    write(lab, gzip.compress(HEADER) + mild * 4 + bomb(b"", ROW))
-    assert_refused(lab, [REPORT], "16 GiB")

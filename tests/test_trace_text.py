@@ -78,7 +78,7 @@ def test_a_trace_that_chromium_writes(lab, kind, name):
     json.dumps({"other": {"traceEvents": [1]}, "text": 'a"]}\\', "traceEvents": EVENTS, "more": [[]]}),
     json.dumps(EVENTS[::-1]), "\n" + json.dumps(EVENTS[:2]) + json.dumps(EVENTS[2:]),
     "\n" + json.dumps(EVENTS, indent=1).replace("\n", "\r\n"), TEXT.encode("utf-8-sig"), TEXT.encode("utf-16"),
-    TEXT.encode("utf-16-be"), gzip.compress(TEXT.encode()), gzip.compress(TEXT.encode("utf-16")),
+    ("\ufeff" + TEXT).encode("utf-16-be"), gzip.compress(TEXT.encode()), gzip.compress(TEXT.encode("utf-16")),
     gzip.compress(TEXT[:50].encode()) + gzip.compress(TEXT[50:].encode()), TEXT.replace('"pid": 1', '"pid": "gpu"'),
     re.sub(r'"ts": (\d+)', r'"ts": "\1"', TEXT), re.sub(r'"ts": (\d+)', r'"ts": \g<1>000e-3', TEXT),
     f'<html>\n<script class="trace-data" type="application/text">\n{TEXT}\n</script></html>',

@@ -93,7 +93,7 @@ static void zstd_destroy(void *decoding)
 
 static void *utf16_create(struct input *below)
 {
-	bool is_big_endian = below->next[0] == '\xfe' || below->next[0] == 0;
+	bool is_big_endian = below->next[0] == '\xfe';
 	return iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
 }
 
@@ -126,7 +126,7 @@ static void utf16_destroy(void *decoding)
 }
 
 const struct decoder decoders[] = {
-	[CODING_DEFLATE] = {deflate_create, deflate_pull, deflate_destroy, deflate_measure},
-	[CODING_ZSTD] = {zstd_create, zstd_pull, zstd_destroy, zstd_measure},
+	[CODING_DEFLATE] = {deflate_create, deflate_pull, deflate_destroy},
+	[CODING_ZSTD] = {zstd_create, zstd_pull, zstd_destroy},
 	[CODING_UTF16] = {utf16_create, utf16_pull, utf16_destroy},
 };

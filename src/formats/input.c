@@ -12,12 +12,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "formats/decoders.h"
-#include "formats/foresight.h"
 
 enum {
 	/* Small enough to stay in the second-level cache. */
 	WINDOW_BYTES = 1 << 18,
-	MOST_LAYERS = 4
+	MOST_LAYERS = 4,
+	/* Traces and logs compress 5 to 60 times. A small file of equal rows does far better, and is harmless. */
+	MAX_EXPANSION = 250,
+	FREE_EXPANSION_BYTES = 32 << 20,
 };
 
 static void init_window(struct input *input, size_t capacity)
@@ -39,20 +41,38 @@ bool input_fail(struct input *input, const char *format, ...)
 	return false;
 }
 
+/* The layer that reads the file, below all decoders. */
+static struct input *file_of(struct input *input)
+{
+	while (input->below || input->container)
+		input = input->below ? input->below : input->container;
+	return input;
+}
+
+/* One count serves every layer and every compressed packet of a file, so that nesting gains a bomb nothing. */
+static void count_decoded(struct input *input, size_t length)
+{
+	struct input *file = file_of(input);
+	file->decoded_bytes += length;
+	if (file->decoded_bytes > INPUT_MOST_BYTES)
+		input_exceed(input, INPUT_TOO_LARGE);
+	if (file->decoded_bytes > FREE_EXPANSION_BYTES + MAX_EXPANSION * input_offset(file, file->next))
+		input_exceed(input, "it expands beyond the limit of %d times its size", MAX_EXPANSION);
+}
+
 static size_t pull(struct input *input, size_t room)
 {
-	if (input->below) {
-		size_t got = decoders[input->coding].pull(input, input->end, room);
-		input->is_cut = input->is_cut || input->below->is_cut;
-		input->is_past_limit = input->is_past_limit || input->below->is_past_limit;
-		if (input->below->has_failed)
-			input_fail(input, "%s", input->below->error.message);
-		return got;
+	if (!input->below) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, input->end, room));
+		return got < 0 ? input_fail(input, "%s", strerror(errno)) : (size_t)got;
 	}
-	off_t place = (off_t)(input->start + input->delivered_bytes);
-	ssize_t got = TEMP_FAILURE_RETRY(input->shares_file ? pread(input->fd, input->end, room, place)
-	                                                    : read(input->fd, input->end, room));
-	return got < 0 ? input_fail(input, "%s", strerror(errno)) : (size_t)got;
+	size_t got = decoders[input->coding].pull(input, input->end, room);
+	input->is_cut = input->is_cut || input->below->is_cut;
+	input->is_past_limit = input->is_past_limit || input->below->is_past_limit;
+	if (input->below->has_failed)
+		input_fail(input, "%s", input->below->error.message);
+	count_decoded(input, got);
+	return got;
 }
 
 bool input_extend(struct input *input)
@@ -75,9 +95,9 @@ bool input_extend(struct input *input)
 		input->is_over = input->is_over || got == 0;
 	}
 	memset(input->end, 0, INPUT_PADDING);
-	if (input->delivered_bytes > INPUT_MOST_BYTES || (input->below && foresight_sees_excess(input)))
-		return input_exceed(input, INPUT_TOO_LARGE);
-	return input_length(input) > held;
+	if (input->delivered_bytes > INPUT_MOST_BYTES)
+		input_exceed(input, INPUT_TOO_LARGE);
+	return !input->is_past_limit && input_length(input) > held;
 }
 
 bool input_need(struct input *input, size_t length)
@@ -138,8 +158,7 @@ void input_decode(struct input *input, enum input_coding coding)
 {
 	struct input *below = memory_zeroed(1, sizeof(*below));
 	*below = *input;
-	*input = (struct input){
-		.fd = -1, .start = input_offset(below, below->next), .below = below, .coding = coding};
+	*input = (struct input){.fd = -1, .below = below, .coding = coding};
 	init_window(input, WINDOW_BYTES);
 	input->decoding = decoders[coding].create(below);
 }
@@ -147,21 +166,6 @@ void input_decode(struct input *input, enum input_coding coding)
 static bool begins_with(struct input *input, const char *bytes, size_t length)
 {
 	return input_need(input, length) && memcmp(input->next, bytes, length) == 0;
-}
-
-/* Without a mark, by the zero bytes that ASCII has in UTF-16. */
-static bool is_utf16(struct input *input)
-{
-	if (begins_with(input, "\xff\xfe", 2) || begins_with(input, "\xfe\xff", 2))
-		return true;
-	if (!input_need(input, 16))
-		return false;
-	size_t zero = input->next[0] ? 1 : 0;
-	for (size_t i = 0; i < 16; i += 2) {
-		if (input->next[i + zero] || !input->next[i + 1 - zero])
-			return false;
-	}
-	return true;
 }
 
 /* pzstd puts a skippable frame first. */
@@ -174,19 +178,10 @@ static void unwrap(struct input *input)
 		         begins_with(input, "\x50\x2a\x4d\x18", 4))
 			input_decode(input, CODING_ZSTD);
 	}
-	if (is_utf16(input))
+	if (begins_with(input, "\xff\xfe", 2) || begins_with(input, "\xfe\xff", 2))
 		input_decode(input, CODING_UTF16);
 	if (begins_with(input, "\xef\xbb\xbf", 3))
 		input->next += 3;
-}
-
-/* Takes the descriptor. */
-static struct input *input_of_descriptor(int fd)
-{
-	struct input *input = memory_zeroed(1, sizeof(*input));
-	input->fd = fd;
-	init_window(input, WINDOW_BYTES);
-	return input;
 }
 
 struct input *input_open(const char *path, struct error *error)
@@ -198,13 +193,12 @@ struct input *input_open(const char *path, struct error *error)
 		return NULL;
 	}
 	inputs_note(path);
-	struct input *input = input_of_descriptor(fd);
+	struct input *input = memory_zeroed(1, sizeof(*input));
+	input->fd = fd;
+	init_window(input, WINDOW_BYTES);
 	off_t start = lseek(fd, 0, SEEK_CUR);
-	input->is_file = start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	if (input->is_file) {
-		input->start = (uint64_t)start;
+	if (start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
 		input->file_bytes = (uint64_t)MAX(status.st_size - start, 0);
-	}
 	if (input->file_bytes > INPUT_MOST_BYTES)
 		input_exceed(input, INPUT_TOO_LARGE);
 	unwrap(input);
@@ -221,30 +215,6 @@ struct input *input_of_bytes(const void *bytes, size_t length)
 	input->end += length;
 	memset(input->end, 0, INPUT_PADDING);
 	return input;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the layers are few */
-struct input *input_again(const struct input *input)
-{
-	if (input->below) {
-		struct input *again = input_again(input->below);
-		if (again && input_skip(again, input->start) && input_need(again, 1)) {
-			input_decode(again, input->coding);
-			again->mark.is_counted = input->mark.is_counted;
-			return again;
-		}
-		input_destroy(again);
-		return NULL;
-	}
-	if (input->fd < 0)
-		return input_of_bytes(input->buffer, input->delivered_bytes);
-	if (!input->is_file)
-		return NULL;
-	struct input *again = input_of_descriptor(fcntl(input->fd, F_DUPFD_CLOEXEC, 0));
-	again->is_file = again->shares_file = true;
-	again->start = input->start;
-	again->file_bytes = input->file_bytes;
-	return again;
 }
 
 void input_destroy(struct input *input)

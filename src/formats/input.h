@@ -24,12 +24,6 @@ enum input_coding {
 	CODING_UTF16
 };
 
-/* Where a decoder stood when its size was last foreseen. */
-struct input_mark {
-	uint64_t delivered_bytes, taken_bytes;
-	bool is_counted;
-};
-
 struct input {
 	char *next, *end; /* the window; a reader advances `next` */
 	bool is_over;     /* nothing comes after the window */
@@ -42,14 +36,12 @@ struct input {
 	size_t capacity;
 	uint64_t delivered_bytes;
 	int fd;
-	bool is_file;        /* a regular one, which can be read again */
-	bool shares_file;    /* with another input, whose place in it must not move */
-	uint64_t start;      /* of its first byte, in the file or in what `below` delivers */
-	uint64_t file_bytes; /* from there on */
-	struct input *below;
+	uint64_t file_bytes;     /* of a regular file; otherwise 0 */
+	uint64_t decoded_bytes;  /* all that has been made of this one's bytes */
+	struct input *below;     /* what it decodes */
+	struct input *container; /* the input whose record these bytes are; may be NULL */
 	enum input_coding coding;
 	void *decoding;
-	struct input_mark mark;
 };
 
 /* "-" is standard input. Takes off gzip, Zstandard, UTF-16 and a byte-order mark. NULL on failure. */
@@ -57,8 +49,6 @@ struct input *input_open(const char *path, struct error *error);
 struct input *input_of_bytes(const void *bytes, size_t length);
 /* From here on, the input gives what its remaining bytes decode to. */
 void input_decode(struct input *input, enum input_coding coding);
-/* Another input with the same bytes, from the first. NULL for a pipe. */
-struct input *input_again(const struct input *input);
 void input_destroy(struct input *input);
 
 /* Keeps the window's bytes, perhaps at another address, and adds to them. False if there are no more. */

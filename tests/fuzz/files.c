@@ -8,7 +8,6 @@
 #include "cli/showing.h"
 #include "cli/suites.h"
 #include "formats/comparison_json.h"
-#include "formats/foresight.h"
 #include "formats/frames_csv.h"
 #include "formats/parsers/parsers.h"
 #include "formats/png.h"
@@ -31,20 +30,14 @@ enum {
 
 static struct error error;
 
-/* The size that is counted ahead, against what the decoder gives. */
 void fuzz_compressed(const struct trial *trial)
 {
 	enum {
 		ENOUGH_BYTES = 1 << 20
 	};
 	struct input *input = input_open(trial->path, &error);
-	if (input->below && input->coding != CODING_UTF16) {
-		uint64_t counted = foresight_count(input, ENOUGH_BYTES);
-		bool is_sound = !input_skip(input, ENOUGH_BYTES + 1) && !input->has_failed;
-		trial_require(!is_sound || counted <= input->delivered_bytes, "no size is counted too high");
-		trial_require(!is_sound || input->is_cut || counted == input->delivered_bytes,
-		              "the size of whole data is exact");
-	}
+	input_skip(input, ENOUGH_BYTES);
+	trial_require(!input->has_failed || *input->error.message, "a failure has its cause");
 	input_destroy(input);
 }
 

@@ -229,34 +229,33 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 	}
 }
 
-static void read_packets(struct perfetto_reader *reader, struct input *input, struct packing packing);
+static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth);
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is limited */
 static void read_compressed(struct perfetto_reader *reader, const struct packet *packet,
-                            struct packing packing)
+                            size_t depth)
 {
-	struct input *inner = packets_unpack(packet->kind, packet->data);
-	read_packets(reader, inner, packing);
+	struct input *inner = packets_unpack(reader->input, packet->kind, packet->data);
+	read_packets(reader, inner, depth);
 	reader->trace->omissions[OMITTED_MALFORMED] += inner->has_failed || inner->is_cut;
 	if (inner->is_past_limit)
 		input_exceed(reader->input, "in a compressed packet: %s", inner->error.message);
 	input_destroy(inner);
 }
 
-static void read_packets(struct perfetto_reader *reader, struct input *input, struct packing packing)
+static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth)
 {
 	struct sequence *sequence = NULL;
 	for (struct message whole = {0}; packets_next(input, &whole, &reader->trace->is_cut);) {
 		struct packet packet = {0};
 		bool is_sound = parse(whole, &packet);
 		bool is_compressed = packets_is_compressed(packet.kind);
-		if (packing.depth > 0 && input->delivered_bytes > packing.added_bytes &&
-		    !inflation_add(&reader->inflation, reader->input, input, &packing))
+		if (depth > 0 && reader->input->has_failed)
 			return;
-		if (!is_sound || (is_compressed && packing.depth == DEEPEST_COMPRESSION)) {
+		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
-			read_compressed(reader, &packet, packing_within(&packing, input, whole));
+			read_compressed(reader, &packet, depth + 1);
 			sequence = NULL;
 		} else {
 			sequence = sequence && sequence->id == packet.sequence_id
@@ -268,15 +267,13 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, st
 				reader->trace->omissions[OMITTED_LOST_STATE]++;
 		}
 	}
-	if (packing.depth > 0)
-		inflation_add(&reader->inflation, reader->input, input, &packing);
 }
 /* NOLINTEND(misc-no-recursion) */
 
 void perfetto_read(struct input *input, struct trace *trace)
 {
 	struct perfetto_reader reader = {trace, {trace}, input, .last_descriptor = TRACE_NONE};
-	read_packets(&reader, input, (struct packing){0});
+	read_packets(&reader, input, 0);
 	legacy_finish(trace, &reader.legacy);
 	perfetto_finish_tracks(&reader);
 	perfetto_finish_clocks(&reader);

@@ -76,7 +76,6 @@ struct perfetto_reader {
 	uint32_t trace_clock; /* 0 until a snapshot or an event decides it */
 	bool has_primary_clock;
 	struct text category, arguments;
-	struct inflation inflation;
 };
 
 /* A packet's own time. */
