@@ -13,19 +13,36 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/writing.h"
-#include "formats/png_quick.h"
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
 /* The largest image at 16 bits, uncompressed, and half as much again. */
 #define MOST_FILE_BYTES (IMAGE_MOST_PIXELS * 12)
 
 enum {
+	PNG_CHUNK_FRAME_BYTES = 12, /* its length, type and checksum */
 	SIGNATURE_BYTES = sizeof(SIGNATURE) - 1,
 	HEAD_BYTES = SIGNATURE_BYTES + PNG_CHUNK_FRAME_BYTES + 13, /* with IHDR */
 	PALETTE_COLOURS = 256,
 	/* Each row needs a byte of its own, and deflate packs no tighter than this. */
 	BEST_COMPRESSION = 1032,
 };
+
+struct png_bytes {
+	uint8_t *data;
+	size_t length;
+};
+
+/* Such as the length of a chunk's data, with which it begins. */
+static size_t png_number(const uint8_t *bytes)
+{
+	return (size_t)bytes[0] << 24 | (size_t)bytes[1] << 16 | (size_t)bytes[2] << 8 | bytes[3];
+}
+
+/* A capital marks a chunk that cannot be passed over. */
+static bool png_chunk_affects_pixels(const uint8_t *chunk)
+{
+	return chunk[4] < 'a' || memcmp(chunk + 4, "tRNS", 4) == 0;
+}
 
 static bool refuse(int failure, struct error *error)
 {
@@ -85,7 +102,7 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
 		if (file->data)
 			file->data = memory_resize(file->data, room, 1);
 		else
-			*file = (struct png_bytes){memcpy(memory_for_bulk(room), head.data, head.length),
+			*file = (struct png_bytes){memcpy(memory_resize(NULL, room, 1), head.data, head.length),
 			                           head.length};
 		if (!read_until(fd, room, file, error))
 			return false;
@@ -118,12 +135,10 @@ static bool decode(struct png_bytes *file, const struct spng_ihdr *header, struc
 	*image = (struct image){header->width, header->height};
 	if (image_pixels(image) * header->bit_depth / 8 > file->length * BEST_COMPRESSION)
 		return refuse(SPNG_EOF, error);
-	if (png_decode_quickly(file, image))
-		return true;
 	drop_remarks(file);
 	spng_ctx *decoder = spng_ctx_new(0);
 	spng_set_png_buffer(decoder, file->data, file->length);
-	image->bytes = memory_for_bulk(image_pixels(image) * 4);
+	image->bytes = memory_resize(NULL, image_pixels(image), 4);
 	int failure = spng_decode_image(decoder, image->bytes, image_pixels(image) * 4, SPNG_FMT_RGBA8,
 	                                SPNG_DECODE_TRNS);
 	if (!failure)
