@@ -31,7 +31,7 @@ static bool exclude(const struct image_rules *rules, struct image *states, uint6
 	if (mask->bytes && (mask->width != states->width || mask->height != states->height))
 		return error_set(error, ERROR_INPUT, "the mask %s is %ux%u, and the image %ux%u",
 		                 rules->mask_path, mask->width, mask->height, states->width, states->height);
-	states->bytes = memory_for_bulk(count);
+	states->bytes = memory_resize(NULL, count, 1);
 	memset(states->bytes, PIXEL_SAME, count);
 	for (size_t i = 0; mask->bytes && i < count; i++)
 		states->bytes[i] = mask->bytes[i * 4 + 3] ? PIXEL_MASKED : PIXEL_SAME;

@@ -16,9 +16,6 @@
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-/* Not zeroed. In huge pages where it is large, which saves a page fault for every 4 KiB. */
-void *memory_for_bulk(size_t size) __attribute__((returns_nonnull));
-void *memory_resize_for_bulk(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void memory_free_indirect(void *pointer_to_pointer);
 

@@ -1,63 +1,24 @@
 #include "base/order.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-enum {
-	SHORT_RUN = 12
-};
-
 struct sorting {
 	order_rule *precedes;
 	const void *data;
-	uint32_t *spare;
 };
 
-static void insert_each(const struct sorting *sorting, uint32_t *items, size_t count)
+/* Equal items keep their order. */
+static int compare(const void *left, const void *right, void *self)
 {
-	for (size_t i = 1; i < count; i++) {
-		uint32_t item = items[i];
-		size_t place = i;
-		for (; place > 0 && sorting->precedes(sorting->data, item, items[place - 1]); place--)
-			items[place] = items[place - 1];
-		items[place] = item;
-	}
-}
-
-static void merge(const struct sorting *sorting, uint32_t *items, size_t middle, size_t count)
-{
-	if (!sorting->precedes(sorting->data, items[middle], items[middle - 1]))
-		return;
-	/* What comes before all of the right part stays where it is. */
-	size_t out = 0;
-	for (size_t high = middle - 1; out < high;) {
-		size_t probe = out + (high - out) / 2;
-		if (sorting->precedes(sorting->data, items[middle], items[probe]))
-			high = probe;
-		else
-			out = probe + 1;
-	}
-	size_t left_count = middle - out;
-	size_t right = middle;
-	memcpy(sorting->spare, items + out, left_count * sizeof(*items));
-	for (size_t left = 0; left < left_count;) {
-		bool takes_right =
-			right < count && sorting->precedes(sorting->data, items[right], sorting->spare[left]);
-		items[out++] = takes_right ? items[right++] : sorting->spare[left++];
-	}
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): at most 32 deep */
-static void sort(const struct sorting *sorting, uint32_t *items, size_t count)
-{
-	if (count <= SHORT_RUN) {
-		insert_each(sorting, items, count);
-		return;
-	}
-	sort(sorting, items, count / 2);
-	sort(sorting, items + count / 2, count - count / 2);
-	merge(sorting, items, count / 2, count);
+	const struct sorting *sorting = self;
+	uint32_t a = *(const uint32_t *)left;
+	uint32_t b = *(const uint32_t *)right;
+	if (a < b)
+		return sorting->precedes(sorting->data, b, a) ? 1 : -1;
+	return sorting->precedes(sorting->data, a, b) ? -1 : a > b;
 }
 
 uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
@@ -68,10 +29,22 @@ uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
 	if (next >= count)
 		return NULL;
 	uint32_t *order = spill_resize(NULL, count, sizeof(*order));
-	AUTO_SPILL uint32_t *spare = spill_resize(NULL, count / 2, sizeof(*spare));
-	for (uint32_t i = 0; i < count; i++)
+	/* Until its place is filled in, each holds the least item from there on. */
+	order[count - 1] = (uint32_t)count - 1;
+	for (uint32_t i = (uint32_t)count - 1; i-- > 0;)
+		order[i] = precedes(data, order[i + 1], i) ? order[i + 1] : i;
+	/* A trace is out of order only within each frame, so it falls into short runs that can be sorted apart. */
+	uint32_t first = 0;
+	uint32_t greatest = 0;
+	for (uint32_t i = 0; i < count; i++) {
 		order[i] = i;
-	sort(&(struct sorting){precedes, data, spare}, order, count);
+		if (!precedes(data, i, greatest))
+			greatest = i;
+		if (i + 1 < count && precedes(data, order[i + 1], greatest))
+			continue;
+		qsort_r(order + first, i + 1 - first, sizeof(*order), compare, &(struct sorting){precedes, data});
+		first = i + 1;
+	}
 	return order;
 }
 

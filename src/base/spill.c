@@ -138,7 +138,7 @@ static struct header *resize_in_file(struct file *file, size_t bytes)
 
 static struct header *resize_in_memory(struct header *header, size_t bytes)
 {
-	header = memory_resize_for_bulk(header, bytes, 1);
+	header = memory_resize(header, bytes, 1);
 	*header = (struct header){bytes};
 	return header;
 }

@@ -62,7 +62,7 @@ bool pixels_read(const struct channel *channel, const struct wire_picture *pictu
 	size_t stride = (size_t)picture->width * wire_pixel_bytes(picture->pixels);
 	AUTO_FREE uint8_t *row = memory_zeroed(stride, 1);
 	*image = (struct image){picture->width, picture->height};
-	image->bytes = memory_for_bulk(image_pixels(image) * 4);
+	image->bytes = memory_resize(NULL, image_pixels(image), 4);
 	for (size_t y = 0; y < image->height; y++) {
 		size_t place = picture->offset + (picture->is_bottom_up ? image->height - 1 - y : y) * stride;
 		if (pread(channel->fd, row, stride, (off_t)(WIRE_PICTURES_OFFSET + place)) !=

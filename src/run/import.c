@@ -58,7 +58,7 @@ static void measure_notes(const struct log_stream *details, const struct stream 
 	uint64_t first = run->window.first > 0 ? stream->frames[run->window.first - 1].number + 1 : 0;
 	for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
 		const struct frame_notes *notes = &details->notes[kind];
-		AUTO_FREE double *values = memory_for_bulk(notes->count * sizeof(*values));
+		AUTO_FREE double *values = memory_resize(NULL, notes->count, sizeof(*values));
 		size_t count = 0;
 		for (size_t i = 0; i < notes->count; i++) {
 			values[count] = round((double)notes->items[i].value);
