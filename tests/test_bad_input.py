@@ -76,22 +76,13 @@ def test_damaged_results(lab, name, damage, expected):
     assert expected in lab.refuse("report", "--warmup-frames", 1, path.parent)
 
 
-def test_long_numbers_in_a_spreadsheets_notation(lab):
-    path = lab.record(GL, "--frames", 50).folder / "host.csv"
-    before = lab.run("report", "--warmup-frames", 1, path.parent)
-    text = path.read_text()
-    path.write_text(re.sub(r"(?m)^\d+", lambda match: f"{int(match[0]):.15E}", text))
-    assert lab.run("report", "--warmup-frames", 1, path.parent) == before
-    path.write_text(re.sub(r"(?m)^\d+", lambda match: f"{int(match[0]):.2E}", text))
-    assert "host.csv: line 2: time_ns" in lab.refuse("report", "--warmup-frames", 1, path.parent)
-
-
-def test_frames_saved_by_a_spreadsheet(lab):
+def test_a_table_that_a_spreadsheet_has_changed_is_refused_with_its_place(lab):
     folder = lab.record(GL, "--frames", 50).folder
-    before = lab.run("report", "--warmup-frames", 3, folder)
-    text = (folder / "frames.csv").read_text()
-    (folder / "frames.csv").write_bytes(("\ufeff" + text.replace(",", ";").replace("\n", "\r\n")).encode())
-    assert lab.run("report", "--warmup-frames", 3, folder) == before
+    path = folder / "host.csv"
+    path.write_text(re.sub(r"(?m)^\d+", lambda match: f"{int(match[0]):.2E}", path.read_text()))
+    assert "host.csv: line 2: time_ns" in lab.refuse("report", "--warmup-frames", 1, folder)
+    (folder / "frames.csv").write_text((folder / "frames.csv").read_text().replace(",", ";"))
+    assert "frames.csv: line 1" in lab.refuse("report", "--warmup-frames", 1, folder)
 
 
 def places(value):

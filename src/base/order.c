@@ -33,7 +33,8 @@ uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
 	order[count - 1] = (uint32_t)count - 1;
 	for (uint32_t i = (uint32_t)count - 1; i-- > 0;)
 		order[i] = precedes(data, order[i + 1], i) ? order[i + 1] : i;
-	/* A trace is out of order only within each frame, so it falls into short runs that can be sorted apart. */
+	/* A trace is out of order only within each frame, so it falls into short runs that can be sorted
+	 * apart. */
 	uint32_t first = 0;
 	uint32_t greatest = 0;
 	for (uint32_t i = 0; i < count; i++) {
@@ -42,7 +43,8 @@ uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
 			greatest = i;
 		if (i + 1 < count && precedes(data, order[i + 1], greatest))
 			continue;
-		qsort_r(order + first, i + 1 - first, sizeof(*order), compare, &(struct sorting){precedes, data});
+		qsort_r(order + first, i + 1 - first, sizeof(*order), compare,
+		        &(struct sorting){precedes, data});
 		first = i + 1;
 	}
 	return order;

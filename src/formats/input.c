@@ -17,7 +17,8 @@ enum {
 	/* Small enough to stay in the second-level cache. */
 	WINDOW_BYTES = 1 << 18,
 	MOST_LAYERS = 4,
-	/* Traces and logs compress 5 to 60 times. A small file of equal rows does far better, and is harmless. */
+	/* Traces and logs compress 5 to 60 times. A small file of equal rows does far better, and is
+	 * harmless. */
 	MAX_EXPANSION = 250,
 	FREE_EXPANSION_BYTES = 32 << 20,
 };
@@ -49,7 +50,8 @@ static struct input *file_of(struct input *input)
 	return input;
 }
 
-/* One count serves every layer and every compressed packet of a file, so that nesting gains a bomb nothing. */
+/* One count serves every layer and every compressed packet of a file, so that nesting gains a bomb nothing.
+ */
 static void count_decoded(struct input *input, size_t length)
 {
 	struct input *file = file_of(input);

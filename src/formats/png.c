@@ -102,8 +102,8 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
 		if (file->data)
 			file->data = memory_resize(file->data, room, 1);
 		else
-			*file = (struct png_bytes){memcpy(memory_resize(NULL, room, 1), head.data, head.length),
-			                           head.length};
+			*file = (struct png_bytes){
+				memcpy(memory_resize(NULL, room, 1), head.data, head.length), head.length};
 		if (!read_until(fd, room, file, error))
 			return false;
 		if (file->length < room)

@@ -64,11 +64,7 @@ static bool read_number(const struct table *table, int column, double *value, st
 	*value = NAN;
 	if (!*cell)
 		return true;
-	AUTO_FREE char *text = string_copy(cell);
-	/* A spreadsheet that parts cells with semicolons writes decimal commas. */
-	if (table->rows.separator == ';' && strchr(text, ','))
-		*strchr(text, ',') = '.';
-	*value = strtod(text, &end);
+	*value = strtod(cell, &end);
 	return (!*end && fabs(*value) <= LARGEST_VALUE) ||
 	       error_set(error, ERROR_INPUT, "%s is \"%.40s\", and should be a number",
 	                 table->header.items[column], cell);

@@ -1,15 +1,10 @@
 #include "formats/table.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-
-enum {
-	MOST_UNWRITTEN_ZEROS = 4
-};
 
 static enum table_step next_line(struct table *table, struct error *error)
 {
@@ -28,13 +23,10 @@ static bool read_header(struct table *table, struct error *error)
 {
 	struct rows *rows = &table->rows;
 	enum table_step step = next_line(table, error);
-	if (step == TABLE_ROW && string_starts_with(rows->line.start, "sep="))
-		step = next_line(table, error);
 	if (step != TABLE_ROW)
 		return step == TABLE_END && error_set(error, ERROR_INPUT, "there is no header line");
-	size_t place = strcspn(rows->line.start, ",;\t");
-	rows_cut(rows, (char)(place < cell_length(rows->line) ? rows->line.start[place] : ','));
-	for (size_t i = 0, count = rows_filled(rows); i < count; i++)
+	rows_cut(rows, ',');
+	for (size_t i = 0, count = rows->count; i < count; i++)
 		strings_add_owned(&table->header, cell_copy(rows_cell(rows, (int)i)));
 	table->cells = memory_zeroed(table->header.count, sizeof(*table->cells));
 	return true;
@@ -52,11 +44,7 @@ bool table_open(struct table *table, const char *path, bool may_be_cut, struct e
 
 int table_find_column(const struct table *table, const char *name)
 {
-	for (size_t i = 0; i < table->header.count; i++) {
-		if (strcasecmp(table->header.items[i], name) == 0)
-			return (int)i;
-	}
-	return -1;
+	return strings_contain(&table->header, name) ? (int)strings_index(&table->header, name) : -1;
 }
 
 enum table_step table_next(struct table *table, struct error *error)
@@ -66,9 +54,9 @@ enum table_step table_next(struct table *table, struct error *error)
 	enum table_step step = next_line(table, error);
 	if (step != TABLE_ROW)
 		return step;
-	size_t count = rows->count > width ? MAX(rows_filled(rows), width) : rows->count;
-	if (count != width) {
-		error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", count, width);
+	if (rows->count != width) {
+		error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", rows->count,
+		          width);
 		return TABLE_FAILED;
 	}
 	table->row.length = 0;
@@ -86,15 +74,7 @@ bool table_parse_whole(const char *cell, int64_t *value)
 	char *end = NULL;
 	errno = 0;
 	*value = strtoll(cell, &end, 10);
-	if (end == cell || !*end)
-		return end != cell && !errno;
-	long double number = strtold(cell, &end);
-	if (*end || strpbrk(cell, "xX") || !(fabsl(number) < (long double)INT64_MAX))
-		return false;
-	*value = (int64_t)roundl(number);
-	size_t written_digits = strcspn(cell, "eE") - (strchr(cell, '.') != NULL);
-	return fabsl(number - (long double)*value) < 1e-3L &&
-	       fabsl(number) < powl(10, (long double)written_digits + MOST_UNWRITTEN_ZEROS);
+	return end != cell && !*end && !errno;
 }
 
 void table_split(const char *line, char separator, struct strings *cells)

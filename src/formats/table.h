@@ -1,4 +1,4 @@
-/* Reads one of framelab's own tables a row at a time, also as a spreadsheet would have saved it. */
+/* Reads one of framelab's own tables a row at a time. */
 #pragma once
 
 #include "formats/rows.h"
@@ -19,11 +19,10 @@ enum table_step {
 
 /* If the file `may_be_cut`, a last line without its ending is left out. */
 bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error);
-/* Ignores case. Negative if there is none. */
+/* Negative if there is none. */
 int table_find_column(const struct table *table, const char *name);
 /* Errors leave the place to the caller: see `rows.line_number`. */
 enum table_step table_next(struct table *table, struct error *error);
-/* Also as "12.0" or "1.2E+01", but not where a spreadsheet has rounded a long number to a few digits. */
 bool table_parse_whole(const char *cell, int64_t *value);
 /* The cells of one line. */
 void table_split(const char *line, char separator, struct strings *cells);

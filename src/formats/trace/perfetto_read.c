@@ -232,8 +232,7 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 static void read_packets(struct perfetto_reader *reader, struct input *input, size_t depth);
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is limited */
-static void read_compressed(struct perfetto_reader *reader, const struct packet *packet,
-                            size_t depth)
+static void read_compressed(struct perfetto_reader *reader, const struct packet *packet, size_t depth)
 {
 	struct input *inner = packets_unpack(reader->input, packet->kind, packet->data);
 	read_packets(reader, inner, depth);
