@@ -23,9 +23,9 @@ def write_launcher(path, program):
 def emulated(lab):
     """The kernel is not told of the emulator, so each program, and the keeper too, is started through it."""
     tree = lab.folder / "tree"
-    shutil.copytree(BUILD / "src/target", tree / "src/target", ignore=shutil.ignore_patterns("*.p", "*.[ac]"))
+    shutil.copytree(BUILD / "src/inject", tree / "src/inject", ignore=shutil.ignore_patterns("*.p", "*.[ac]"))
     shutil.copy(BUILD / "framelab", tree)
-    write_launcher(tree / "src/target/run-keeper", BUILD / "src/target/run-keeper")
+    write_launcher(tree / "src/inject/run-keeper", BUILD / "src/inject/run-keeper")
     write_launcher(tree / "command", tree / "framelab")
     driver = {"library_path": f"{SYSROOT}/usr/lib/aarch64-linux-gnu/libvulkan_lvp.so", "api_version": "1.3.0"}
     (tree / "driver.json").write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))

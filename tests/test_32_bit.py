@@ -12,7 +12,7 @@ from support import BUILD, GL, PROGRAMS, ROOT, SDK, VULKAN, arm
 
 pytestmark = [pytest.mark.injects_32_bit, pytest.mark.unsanitized]
 
-LIBRARIES = BUILD / "src/target/i686"
+LIBRARIES = BUILD / "src/inject/i686"
 SYSROOT = ROOT / "build-sysroot-i386"
 MESA = SYSROOT / "usr/lib/i386-linux-gnu"
 LIBRARY_PATH = f"{MESA}:{SYSROOT}/lib/i386-linux-gnu"

@@ -184,7 +184,7 @@ def test_bisect_finds_a_real_slowdown_of_15_percent_among_32_commits(lab):
               "int main(void) { for (;;) { usleep(%s); framelab_frame(); } }")
     commits = [repository.commit(f"Commit {index}", **{"game.c": source % (
         "broken" if index in (15, 16) else 4600 if index >= 21 else 4000)}) for index in range(32)]
-    library = next((ROOT / SDK).parents[2].glob("src/target/sdk/*.a"))
+    library = next((ROOT / SDK).parents[2].glob("src/inject/sdk/*.a"))
     state = repository.state()
     result = lab.json(lab.start("bisect", commits[0], "HEAD", "--json", "--frames", 30, "--warmup-frames", 1, "--build",
                                 f"cc -I{ROOT}/include -o game game.c {library}", "--", "./game"))

@@ -34,7 +34,7 @@ def test_includes_follow_the_architecture():
 
 
 def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads():
-    libraries = list((BUILD / "src/target").rglob("*.so"))
+    libraries = list((BUILD / "src/inject").rglob("*.so"))
     assert len(libraries) >= 5
     for library in libraries:
         facts = subprocess.run(["readelf", "-dsW", library], capture_output=True, text=True, check=True).stdout

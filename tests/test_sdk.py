@@ -49,7 +49,7 @@ def test_the_header_in_c_and_cpp_linked_and_compiled_out(lab, compiler):
         assert subprocess.run(lab.folder / name).returncode == 0
         return lab.folder / name
 
-    run = record(lab, "--warmup-frames", 0, build("linked", BUILD / "src/target/sdk/libframelab-trace.a"))
+    run = record(lab, "--warmup-frames", 0, build("linked", BUILD / "src/inject/sdk/libframelab-trace.a"))
     assert rows(lab, run.folder, "SELECT name, depth, count(dur) FROM slices WHERE name IN ('inner', 'outer') "
                 "GROUP BY 1, 2") == [("inner", 1, 12), ("outer", 0, 12)]
     assert "no_frames" in record(lab, build("bare", "-DFRAMELAB_DISABLE"), code=3).codes

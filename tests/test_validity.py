@@ -36,7 +36,7 @@ def test_a_hardware_renderer_that_cannot_be_sampled(lab):
 
 def test_a_virtual_gpu_is_named(lab):
     # The server's socket has a fixed place, so it gets a /tmp of its own, which may hide the build folder.
-    script = ('mkdir private; cp -r --parents "$0" "${0%/*}"/src/target private; cd private; '
+    script = ('mkdir private; cp -r --parents "$0" "${0%/*}"/src/inject private; cd private; '
               'mount -t tmpfs none /tmp; export TMPDIR=/tmp; virgl_test_server --use-egl-surfaceless & '
               'until [ -S /tmp/.virgl_test ]; do sleep 0.05; done; '
               'cp -r . /tmp/tree; cd /tmp; "tree/$0" record --headless --json --timeout 60s --duration 500ms '

@@ -58,7 +58,7 @@ def test_a_wrapper_that_starts_the_users_own_build_gives_none(lab, tree):
     Repository(tree).commit("Wrap", **{"bin/game": f"#!/bin/sh\nexec {tree.folder}/built\n"})
     Repository(tree).commit("Go on", notes="")
     result = compare(tree, "--start-when", "now", "--frames", 12, "--pairs", 1, "bin/game", code=3,
-                     env={"LD_LIBRARY_PATH": os.path.dirname(SDK) + "/../../src/target"})
+                     env={"LD_LIBRARY_PATH": os.path.dirname(SDK) + "/../../src/inject"})
     assert f"{tree.folder}/built" in str(result["findings"])
 
 

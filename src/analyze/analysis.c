@@ -3,16 +3,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/cap_checks.h"
-#include "analyze/frame_metrics.h"
-#include "analyze/host_checks.h"
-#include "analyze/pacing.h"
-#include "analyze/pictures.h"
-#include "analyze/sample_metrics.h"
-#include "analyze/scenes.h"
-#include "analyze/setup_checks.h"
-#include "analyze/trends.h"
-#include "analyze/view_checks.h"
+#include "analyze/frames/cap_checks.h"
+#include "analyze/frames/frame_metrics.h"
+#include "analyze/host/host_checks.h"
+#include "analyze/frames/pacing.h"
+#include "analyze/frames/pictures.h"
+#include "analyze/host/sample_metrics.h"
+#include "analyze/frames/scenes.h"
+#include "analyze/host/setup_checks.h"
+#include "analyze/frames/trends.h"
+#include "analyze/host/view_checks.h"
 #include "base/memory.h"
 #include "base/spill.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/setup_checks.h"
+#include "analyze/host/setup_checks.h"
 #include "base/memory.h"
 
 #define ANY_COMMAND "any command can be compared with --metric process/wall_ns"

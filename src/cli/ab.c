@@ -4,11 +4,11 @@
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/image_options.h"
-#include "cli/place_options.h"
+#include "cli/region_options.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
 #include "experiment/repository.h"
-#include "formats/result_folder.h"
+#include "formats/io/result_folder.h"
 #include "report/progress.h"
 
 struct settings {

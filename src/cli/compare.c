@@ -1,15 +1,15 @@
 #include <stdlib.h>
 
-#include "analyze/standing.h"
+#include "analyze/compare/offline_comparison.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/exhibit.h"
-#include "cli/showing.h"
-#include "formats/standing_json.h"
-#include "formats/suite_json.h"
+#include "cli/html_assets.h"
+#include "cli/render.h"
+#include "formats/json/offline_comparison_json.h"
+#include "formats/json/suite_json.h"
 #include "report/html/result_charts.h"
-#include "report/standing_report.h"
+#include "report/offline_comparison_report.h"
 
 #define FIELD(member) offsetof(struct settings, member)
 

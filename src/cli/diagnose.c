@@ -11,16 +11,16 @@
 #include "base/words.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/place_options.h"
+#include "cli/region_options.h"
 #include "cli/run_options.h"
-#include "cli/showing.h"
-#include "formats/comparison_json.h"
-#include "formats/diagnosis_json.h"
-#include "formats/result_folder.h"
+#include "cli/render.h"
+#include "formats/json/comparison_json.h"
+#include "formats/json/diagnosis_json.h"
+#include "formats/io/result_folder.h"
 #include "report/diagnosis_report.h"
 #include "report/progress.h"
 #include "run/identify.h"
-#include "sample/machine.h"
+#include "host/machine.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
 

@@ -2,9 +2,9 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "formats/model_json.h"
+#include "formats/json/model_json.h"
 #include "report/figures.h"
-#include "run/examine.h"
+#include "run/doctor.h"
 
 struct settings {
 	struct output_settings output;

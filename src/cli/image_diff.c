@@ -13,10 +13,10 @@
 #include "cli/image_options.h"
 #include "cli/output.h"
 #include "experiment/image_files.h"
-#include "formats/image_json.h"
+#include "formats/json/image_json.h"
 #include "formats/png.h"
-#include "formats/replacing.h"
-#include "formats/result_folder.h"
+#include "formats/io/replacing.h"
+#include "formats/io/result_folder.h"
 #include "report/image_report.h"
 
 struct settings {

@@ -10,7 +10,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "config.h"
-#include "launch/process.h"
+#include "process/process.h"
 
 static bool is_family(const char *word)
 {

@@ -6,15 +6,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "analyze/frame_metrics.h"
+#include "analyze/frames/frame_metrics.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/spill.h"
 #include "base/writing.h"
-#include "formats/replacing.h"
-#include "formats/run_json.h"
+#include "formats/io/replacing.h"
+#include "formats/json/run_json.h"
 #include "report/html/html.h"
 #include "report/run_report.h"
 

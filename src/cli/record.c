@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/place_options.h"
+#include "cli/region_options.h"
 #include "cli/recording.h"
 #include "cli/run_options.h"
 

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "cli/run_options.h"
-#include "cli/showing.h"
-#include "formats/result_folder.h"
+#include "cli/render.h"
+#include "formats/io/result_folder.h"
 #include "report/progress.h"
 #include "run/run.h"
 

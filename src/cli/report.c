@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/showing.h"
+#include "cli/render.h"
 
 struct settings {
 	struct output_settings output;

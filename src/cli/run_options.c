@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/place_options.h"
+#include "cli/region_options.h"
 
 #define FIELD(member) offsetof(struct run_options, member)
 #define SHORTEST_SAMPLE_PERIOD_NS (10 * MILLISECOND_NS)

@@ -7,17 +7,17 @@
 #include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/showing.h"
+#include "cli/render.h"
 #include "cli/suites.h"
 #include "experiment/repository.h"
-#include "formats/gate_json.h"
-#include "formats/result_folder.h"
+#include "formats/json/gate_json.h"
+#include "formats/io/result_folder.h"
 #include "report/gate_report.h"
 #include "report/progress.h"
 #include "stats/sequence.h"
 #include "suite/calibration.h"
 #include "suite/gate.h"
-#include "suite/sitting.h"
+#include "suite/suite_run.h"
 
 #define FIELD(member) offsetof(struct settings, member)
 

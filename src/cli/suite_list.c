@@ -5,7 +5,7 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/suites.h"
-#include "formats/model_json.h"
+#include "formats/json/model_json.h"
 
 struct settings {
 	struct suite suite;

@@ -13,15 +13,15 @@
 #include "base/redact.h"
 #include "base/writing.h"
 #include "cli/commands.h"
-#include "cli/showing.h"
+#include "cli/render.h"
 #include "cli/suites.h"
-#include "formats/model_json.h"
-#include "formats/result_folder.h"
-#include "formats/suite_json.h"
+#include "formats/json/model_json.h"
+#include "formats/io/result_folder.h"
+#include "formats/json/suite_json.h"
 #include "report/progress.h"
 #include "report/suite_report.h"
 #include "suite/calibration.h"
-#include "suite/sitting.h"
+#include "suite/suite_run.h"
 
 #define FIELD(member) offsetof(struct settings, member)
 

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/image_options.h"
-#include "cli/place_options.h"
+#include "cli/region_options.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
 

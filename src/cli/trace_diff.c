@@ -1,4 +1,4 @@
-#include "analyze/trace_diff.h"
+#include "analyze/trace/trace_diff.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
-#include "formats/sheet_formats.h"
-#include "report/sheet_table.h"
+#include "formats/table_formats.h"
+#include "report/table_report.h"
 
 enum {
 	TABLE_ROWS = 20,

@@ -1,14 +1,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/slow_frames.h"
+#include "analyze/trace/slow_frames.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
-#include "formats/model_json.h"
-#include "formats/sheet_formats.h"
+#include "formats/json/model_json.h"
+#include "formats/table_formats.h"
 #include "report/figures.h"
-#include "report/sheet_table.h"
+#include "report/table_report.h"
 
 #define OUTSIDE_SLICES "(outside any slice)"
 

@@ -2,14 +2,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analyze/call_tree.h"
-#include "analyze/slice_stats.h"
+#include "analyze/trace/call_tree.h"
+#include "analyze/trace/slice_stats.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
-#include "formats/sheet_formats.h"
-#include "report/sheet_table.h"
+#include "formats/table_formats.h"
+#include "report/table_report.h"
 
 enum {
 	TABLE_ROWS = 30,

@@ -1,10 +1,10 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
-#include "formats/sheet_formats.h"
+#include "formats/table_formats.h"
 #include "formats/trace/database.h"
 #include "formats/trace/files.h"
-#include "report/sheet_table.h"
+#include "report/table_report.h"
 
 static char *read_query(const char *operand, struct error *error)
 {

@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analyze/trace_merge.h"
+#include "analyze/trace/trace_merge.h"
 #include "base/file.h"
 #include "base/inputs.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
-#include "formats/replacing.h"
+#include "formats/io/replacing.h"
 #include "formats/trace/chrome_names.h"
 #include "formats/trace/files.h"
 

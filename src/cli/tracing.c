@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "formats/model_json.h"
-#include "formats/sheet_formats.h"
+#include "formats/json/model_json.h"
+#include "formats/table_formats.h"
 #include "formats/trace/files.h"
 
 #define FIELD(member) offsetof(struct tracing, member)

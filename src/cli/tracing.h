@@ -1,9 +1,9 @@
 /* What the `trace` commands share. */
 #pragma once
 
-#include "analyze/trace_view.h"
+#include "analyze/trace/trace_view.h"
 #include "cli/output.h"
-#include "model/sheet.h"
+#include "model/table.h"
 
 struct tracing {
 	struct output_settings output;

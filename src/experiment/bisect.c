@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/contrast.h"
+#include "analyze/compare/effect.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"

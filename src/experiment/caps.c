@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-#include "analyze/cap.h"
+#include "analyze/frames/cap.h"
 #include "base/memory.h"
 
 #define EXPERIMENT_NS (500 * MILLISECOND_NS)

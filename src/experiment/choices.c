@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyze/scenes.h"
+#include "analyze/frames/scenes.h"
 #include "base/memory.h"
 
 /* Where nobody chose a length: so much of the play, and up to so much while its work keeps changing. */

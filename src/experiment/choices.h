@@ -1,7 +1,7 @@
 /* The lengths of a comparison's runs and turns. For the files of experiment/ alone. */
 #pragma once
 
-#include "experiment/lessons.h"
+#include "experiment/warmup_stats.h"
 #include "experiment/plan.h"
 
 /* Whether the user has left it to framelab. */

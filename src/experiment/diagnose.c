@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analyze/bound.h"
-#include "analyze/setup_checks.h"
+#include "analyze/probes/bound.h"
+#include "analyze/host/setup_checks.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"

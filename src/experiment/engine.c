@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/contrast.h"
-#include "analyze/frame_ranges.h"
-#include "analyze/knob_effects.h"
-#include "analyze/scope_ranking.h"
+#include "analyze/compare/effect.h"
+#include "analyze/compare/frame_ranges.h"
+#include "analyze/compare/knob_effects.h"
+#include "analyze/compare/scope_ranking.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/caps.h"
 #include "experiment/choices.h"
 #include "experiment/explain.h"
-#include "experiment/review.h"
+#include "experiment/comparison_checks.h"
 #include "experiment/same_work.h"
 #include "experiment/steering.h"
 

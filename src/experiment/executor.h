@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/play_summary.h"
+#include "analyze/frames/play_summary.h"
 #include "base/error.h"
 #include "model/comparison.h"
 #include "model/probes.h"

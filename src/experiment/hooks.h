@@ -2,7 +2,7 @@
 #pragma once
 
 #include "experiment/executor.h"
-#include "launch/process.h"
+#include "process/process.h"
 
 #define HOOKS_LOG "hooks.log"
 

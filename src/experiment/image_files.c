@@ -1,6 +1,6 @@
 #include "experiment/image_files.h"
 
-#include "analyze/image_compare.h"
+#include "analyze/image/image_compare.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/writing.h"

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "analyze/analysis.h"
-#include "analyze/cap.h"
-#include "analyze/frame_metrics.h"
-#include "analyze/frame_ranges.h"
-#include "analyze/image_compare.h"
-#include "analyze/scene_start.h"
-#include "analyze/setup_checks.h"
-#include "analyze/view_checks.h"
+#include "analyze/frames/cap.h"
+#include "analyze/frames/frame_metrics.h"
+#include "analyze/compare/frame_ranges.h"
+#include "analyze/image/image_compare.h"
+#include "analyze/frames/scene_start.h"
+#include "analyze/host/setup_checks.h"
+#include "analyze/host/view_checks.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -22,10 +22,10 @@
 #include "base/writing.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
-#include "run/harvest.h"
+#include "run/program_results.h"
 #include "run/identify.h"
 #include "run/run.h"
-#include "sample/machine.h"
+#include "host/machine.h"
 
 /*
  * A second instance that waits for the first one's lock is given this long, and this many times its usual

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/writing.h"
-#include "launch/job.h"
+#include "process/job.h"
 
 #define SCRATCH_NAME "framelab-worktrees-"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "launch/scratch.h"
-#include "launch/target.h"
+#include "process/scratch.h"
+#include "process/target.h"
 
 struct revision {
 	char *commit, *subject;

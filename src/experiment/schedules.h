@@ -1,7 +1,7 @@
 /* One pair, by either schedule. For the files of experiment/ alone. */
 #pragma once
 
-#include "experiment/lessons.h"
+#include "experiment/warmup_stats.h"
 #include "stats/random.h"
 
 struct scheduler {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/contrast.h"
+#include "analyze/compare/effect.h"
 #include "base/memory.h"
 #include "experiment/choices.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
-#include "formats/suite_json.h"
+#include "formats/json/suite_json.h"
 #include "model/metrics.h"
 
 static void add_attribute(struct text *xml, const char *name, const char *value)

@@ -1,7 +1,7 @@
 /* The probes and experiments by name, and the ranked tables that probes give. */
 #pragma once
 
-#include "model/sheet.h"
+#include "model/table.h"
 
 enum probe_kind {
 	PROBE_MARKERS,

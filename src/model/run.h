@@ -6,7 +6,7 @@
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/metrics.h"
-#include "model/moments.h"
+#include "model/captures.h"
 #include "model/observations.h"
 #include "model/pacing.h"
 #include "model/probes.h"

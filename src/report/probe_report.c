@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "report/figures.h"
-#include "report/sheet_table.h"
+#include "report/table_report.h"
 
 enum {
 	BRIEF_ROWS = 8,

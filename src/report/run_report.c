@@ -7,7 +7,7 @@
 #include "base/words.h"
 #include "report/charts.h"
 #include "report/figures.h"
-#include "report/moments_report.h"
+#include "report/captures_report.h"
 #include "report/probe_report.h"
 #include "report/run_details.h"
 #include "report/segments_report.h"

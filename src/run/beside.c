@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "analyze/analysis.h"
-#include "analyze/crossing.h"
-#include "analyze/trace_merge.h"
+#include "analyze/probes/correlation.h"
+#include "analyze/trace/trace_merge.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -16,7 +16,7 @@
 #include "base/writing.h"
 #include "formats/trace/files.h"
 #include "run/run.h"
-#include "sample/listeners.h"
+#include "host/listeners.h"
 
 #define LOCAL_FOLDER "local"
 #define READY_PATIENCE_NS (60 * SECOND_NS)

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "analyze/frame_metrics.h"
+#include "analyze/frames/frame_metrics.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "formats/frames_csv.h"
+#include "formats/csv/frames_csv.h"
 
 /* Centuries of frames at any rate. A larger number was not written by the recorder. */
 #define MOST_PRESENTS (UINT64_C(1) << 56)

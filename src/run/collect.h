@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyze/period.h"
-#include "formats/appender.h"
-#include "launch/channel.h"
+#include "formats/io/appender.h"
+#include "process/channel.h"
 #include "model/frames.h"
 #include "run/timeline.h"
 

@@ -1,7 +1,7 @@
 /* When measuring begins, and when a run is over. */
 #include <sys/wait.h>
 
-#include "analyze/window.h"
+#include "analyze/frames/window.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "run/run.h"

@@ -1,7 +1,7 @@
 /* From the blocks of events that the program writes to slices and counters. Nothing in them is trusted. */
 #pragma once
 
-#include "launch/ticks.h"
+#include "process/ticks.h"
 #include "model/trace.h"
 
 struct phase_change {

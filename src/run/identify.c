@@ -11,8 +11,8 @@
 #include "base/redact.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "launch/executable.h"
-#include "sample/machine.h"
+#include "process/executable.h"
+#include "host/machine.h"
 
 #define GIT_PATIENCE_NS (10 * SECOND_NS)
 

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "analyze/analysis.h"
-#include "analyze/baseline.h"
-#include "analyze/frame_metrics.h"
+#include "analyze/compare/baseline.h"
+#include "analyze/frames/frame_metrics.h"
 #include "analyze/validity.h"
-#include "analyze/window.h"
+#include "analyze/frames/window.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "run/source.h"

@@ -1,8 +1,8 @@
 /* Follows a live run's loading screens and scenes. For the files of run/ alone. */
 #pragma once
 
-#include "analyze/scene_start.h"
-#include "analyze/scenes.h"
+#include "analyze/frames/scene_start.h"
+#include "analyze/frames/scenes.h"
 #include "base/error.h"
 
 struct run;

@@ -11,9 +11,9 @@
 #include "base/redact.h"
 #include "base/spill.h"
 #include "base/words.h"
-#include "launch/browser.h"
-#include "launch/executable.h"
-#include "run/harvest.h"
+#include "process/browser.h"
+#include "process/executable.h"
+#include "run/program_results.h"
 #include "run/identify.h"
 
 /* How often the rings are read. What a killed framelab loses is at most this old. */

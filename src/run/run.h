@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "analyze/backlog.h"
+#include "analyze/frames/queue_depth.h"
 #include "analyze/validity.h"
-#include "launch/channel.h"
+#include "process/channel.h"
 #include "run/beside.h"
 #include "run/collect.h"
-#include "run/cues.h"
-#include "run/onlooker.h"
+#include "run/triggers.h"
+#include "run/host_monitor.h"
 #include "run/output.h"
 #include "run/play.h"
 #include "run/probes/probes.h"

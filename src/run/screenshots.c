@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/writing.h"
 #include "formats/png.h"
-#include "launch/pixels.h"
+#include "process/pixels.h"
 
 static const char *const problems[WIRE_PICTURE_PROBLEM_COUNT] = {
 	[WIRE_PICTURE_TAKEN] = "its pixels could not be read back",

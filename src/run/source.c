@@ -7,12 +7,12 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "formats/comparison_json.h"
-#include "formats/diagnosis_json.h"
-#include "formats/gate_json.h"
-#include "formats/json_document.h"
-#include "formats/run_json.h"
-#include "formats/suite_json.h"
+#include "formats/json/comparison_json.h"
+#include "formats/json/diagnosis_json.h"
+#include "formats/json/gate_json.h"
+#include "formats/json/json_document.h"
+#include "formats/json/run_json.h"
+#include "formats/json/suite_json.h"
 
 enum {
 	SNIFFED_BYTES = 4096,

@@ -1,10 +1,10 @@
 /* What a run is to be. Everything here is borrowed, and must outlive the run. */
 #pragma once
 
-#include "analyze/around.h"
+#include "analyze/frames/event_windows.h"
 #include "base/pattern.h"
-#include "launch/display.h"
-#include "launch/target.h"
+#include "process/display.h"
+#include "process/target.h"
 #include "model/parser.h"
 #include "model/run.h"
 #include "wire/wire.h"

@@ -4,15 +4,15 @@
 #include <stdlib.h>
 
 #include "analyze/analysis.h"
-#include "analyze/scenes.h"
-#include "analyze/trace_metrics.h"
+#include "analyze/frames/scenes.h"
+#include "analyze/trace/trace_metrics.h"
 #include "analyze/validity.h"
-#include "analyze/window.h"
+#include "analyze/frames/window.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "formats/frames_csv.h"
-#include "formats/run_json.h"
-#include "formats/samples_csv.h"
+#include "formats/csv/frames_csv.h"
+#include "formats/json/run_json.h"
+#include "formats/csv/samples_csv.h"
 #include "formats/trace/files.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)

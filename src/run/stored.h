@@ -1,7 +1,7 @@
 /* A run folder, read back. */
 #pragma once
 
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "model/run.h"
 
 /* Another view of the same frames. */

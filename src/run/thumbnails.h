@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analyze/captures.h"
-#include "analyze/motion.h"
-#include "sample/camera.h"
+#include "analyze/frames/snapshots.h"
+#include "analyze/frames/motion.h"
+#include "host/x11/window_capture.h"
 
 struct run;
 

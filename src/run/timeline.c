@@ -1,18 +1,18 @@
-#include "run/places.h"
+#include "run/regions.h"
 #include "run/run.h"
-#include "sample/procfs.h"
+#include "host/procfs.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "analyze/trace_metrics.h"
+#include "analyze/trace/trace_metrics.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/search.h"
 #include "base/words.h"
-#include "launch/installation.h"
+#include "process/installation.h"
 
 static void note_clock(struct trace *trace, enum trace_clock clock, clockid_t id)
 {

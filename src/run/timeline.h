@@ -4,7 +4,7 @@
 #include "formats/trace/markers.h"
 #include "model/frames.h"
 #include "run/events.h"
-#include "sample/tracefs.h"
+#include "host/perf/tracefs.h"
 
 struct run;
 

@@ -1,7 +1,7 @@
 /* Adds what was seen from outside to a run's trace, and writes it. */
 #include <math.h>
 
-#include "analyze/trace_merge.h"
+#include "analyze/trace/trace_merge.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/trace/files.h"

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/names.h"
-#include "launch/executable.h"
+#include "process/executable.h"
 #include "run/run.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "formats/model_json.h"
+#include "formats/json/model_json.h"
 #include "stats/summary.h"
 
 enum {

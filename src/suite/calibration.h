@@ -1,7 +1,7 @@
 /* How far a machine's figures stray between sittings on one commit. docs/formats.md describes the file. */
 #pragma once
 
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "model/metrics.h"
 #include "model/suite.h"
 

@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "formats/json_document.h"
+#include "formats/json/json_document.h"
 #include "suite/ci.h"
 
 #define WORKER_NAME "Runner.Worker"

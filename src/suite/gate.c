@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analyze/contrast.h"
+#include "analyze/compare/effect.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -11,7 +11,7 @@
 #include "stats/sequence.h"
 #include "suite/calibration.h"
 #include "suite/gate_faults.h"
-#include "suite/sitting.h"
+#include "suite/suite_run.h"
 
 static const char *const arm_names[] = {"base", "head"};
 

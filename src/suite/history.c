@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/movements.h"
+#include "analyze/compare/history_changes.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/table.h"
+#include "formats/csv/csv_reader.h"
 #include "suite/manifest_reader.h"
 
 static void check_unique(const struct section *section, const char *key, const struct strings *list)

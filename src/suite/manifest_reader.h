@@ -1,7 +1,7 @@
 /* Typed values out of a manifest. A fault is noted with its place, and the reading goes on. */
 #pragma once
 
-#include "formats/json_document.h"
+#include "formats/json/json_document.h"
 #include "suite/manifest.h"
 
 /* An object of the manifest. */

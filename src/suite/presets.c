@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "formats/json.h"
+#include "formats/json/json.h"
 
 enum {
 	MAX_STEPS = 4000 /* CMake refuses a cycle, but only after these have been read */

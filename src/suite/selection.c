@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "launch/browser.h"
-#include "launch/executable.h"
+#include "process/browser.h"
+#include "process/executable.h"
 
 enum {
 	CPU_INFO_BYTES = 8192

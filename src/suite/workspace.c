@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "launch/executable.h"
-#include "launch/job.h"
+#include "process/executable.h"
+#include "process/job.h"
 #include "suite/presets.h"
 
 enum {

@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/writing.h"
-#include "sample/machine.h"
-#include "sample/perf.h"
-#include "sample/sampler.h"
+#include "host/machine.h"
+#include "host/perf/perf.h"
+#include "host/sampler.h"
 #include "targets.h"
 
 #define CPU "sys/devices/system/cpu/"

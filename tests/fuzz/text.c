@@ -12,9 +12,9 @@
 #include "base/redact.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "formats/json_document.h"
-#include "formats/table.h"
-#include "launch/target.h"
+#include "formats/json/json_document.h"
+#include "formats/csv/csv_reader.h"
+#include "process/target.h"
 #include "run/output_checks.h"
 #include "targets.h"
 

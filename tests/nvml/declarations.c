@@ -14,7 +14,7 @@ typedef nvmlDevice_t nvml_device;
 typedef nvmlUtilization_t nvml_utilization_type;
 typedef nvmlMemory_t nvml_memory_type;
 typedef nvmlProcessInfo_t nvml_process_type;
-#include "sample/nvml_api.h"
+#include "host/sources/nvml_api.h"
 
 #define SAME_FUNCTION(member, symbol, older, parameters)                                                     \
 	static_assert(__builtin_types_compatible_p(__typeof__(symbol), nvml_result parameters), #symbol);    \

@@ -1,7 +1,7 @@
 /* From frames to metrics, and from pairs to verdicts. */
-#include "analyze/contrast.h"
-#include "analyze/frame_metrics.h"
-#include "analyze/window.h"
+#include "analyze/compare/effect.h"
+#include "analyze/frames/frame_metrics.h"
+#include "analyze/frames/window.h"
 #include "stats/random.h"
 #include "stats/summary.h"
 #include "streams.h"

@@ -1,7 +1,7 @@
 /* The rules of `diagnose`, on evidence that a software renderer cannot give. */
 #include <math.h>
 
-#include "analyze/bound.h"
+#include "analyze/probes/bound.h"
 #include "base/memory.h"
 #include "unit.h"
 

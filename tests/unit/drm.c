@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analyze/host_checks.h"
+#include "analyze/host/host_checks.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "base/writing.h"
-#include "sample/source.h"
+#include "host/sources/source.h"
 #include "unit.h"
 
 #define PCI "drm-pdev:\t0000:03:00.0\n"

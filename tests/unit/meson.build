@@ -22,8 +22,8 @@ watches_threads = get_option('b_sanitize') == 'none' and not get_option('fuzzer'
 # It does not see a memcpy that GCC has expanded in place.
 thread_arguments = watches_threads ? ['-fsanitize=thread', '-fno-builtin', '-U_FORTIFY_SOURCE'] : []
 both_ends = []
-foreach name : ['launch/channel', 'run/events', 'target/libc', 'target/recorder/events', 'target/recorder/pictures',
-                'target/recorder/recorder', 'target/recorder/tools', 'target/recorder/work']
+foreach name : ['process/channel', 'run/events', 'inject/libc', 'inject/recorder/events', 'inject/recorder/pictures',
+                'inject/recorder/recorder', 'inject/recorder/tools', 'inject/recorder/work']
   both_ends += meson.project_source_root() / 'src' / name + '.c'
 endforeach
 test('threads', executable('test-threads', 'threads.c', both_ends, c_args: thread_arguments,

@@ -1,7 +1,7 @@
 /* Seeded simulations of a gate over many metrics, on the real engine, and of a history. */
 #include <stdio.h>
 
-#include "analyze/movements.h"
+#include "analyze/compare/history_changes.h"
 #include "mock_executor.h"
 #include "suite/gate.h"
 #include "unit.h"

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyze/frame_ranges.h"
+#include "analyze/compare/frame_ranges.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "launch/pixels.h"
+#include "process/pixels.h"
 #include "stats/random.h"
 #include "unit.h"
 

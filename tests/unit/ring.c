@@ -1,7 +1,7 @@
 /* The shared memory, with a writer that is fast, and one that is mad. */
 #include "wire/ring.h"
 
-#include "launch/channel.h"
+#include "process/channel.h"
 #include "stats/random.h"
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 /* Splitting runs into loading and scenes, by their work alone. The shapes are those of real games. All
  * seeded. */
-#include "analyze/scenes.h"
-#include "analyze/scene_start.h"
-#include "analyze/window.h"
+#include "analyze/frames/scenes.h"
+#include "analyze/frames/scene_start.h"
+#include "analyze/frames/window.h"
 #include "base/spill.h"
 #include "base/text.h"
 #include "mock_executor.h"

@@ -1,8 +1,8 @@
 /* Caps, trends and motion: found where planted, and not where not. All seeded. */
-#include "analyze/cap.h"
-#include "analyze/motion.h"
-#include "analyze/pictures.h"
-#include "analyze/trends.h"
+#include "analyze/frames/cap.h"
+#include "analyze/frames/motion.h"
+#include "analyze/frames/pictures.h"
+#include "analyze/frames/trends.h"
 #include "base/spill.h"
 #include "mock_executor.h"
 #include "unit.h"

@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "launch/channel.h"
+#include "process/channel.h"
 #include "run/events.h"
-#include "target/recorder/events.h"
-#include "target/recorder/recorder.h"
+#include "inject/recorder/events.h"
+#include "inject/recorder/recorder.h"
 #include "unit.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "formats/rows.h"
+#include "formats/csv/rows.h"
 
 /*
  * For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it.

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "formats/input.h"
+#include "formats/io/input.h"
 #include "model/run.h"
 #include "model/summaries.h"
 

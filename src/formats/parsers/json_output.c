@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/json_document.h"
+#include "formats/json/json_document.h"
 #include "formats/parsers/parsers.h"
 
 struct walk {

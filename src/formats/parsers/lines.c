@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "formats/parsers/parsers.h"
-#include "formats/table.h"
+#include "formats/csv/csv_reader.h"
 
 static bool add_cell(struct parsed *parsed, const char *prefix, const char *name, const char *text,
                      struct error *error)

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "formats/parsers/parsers.h"
-#include "formats/table.h"
+#include "formats/csv/csv_reader.h"
 #include "stats/summary.h"
 
 /* The rows of one key: a value for each metric, row after row. */

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "formats/trace/json_scan.h"
 
 static json_t *parse_value(const struct token *value, struct text *spare)

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #include "base/error.h"
-#include "model/sheet.h"
+#include "model/table.h"
 #include "model/trace.h"
 
 struct database_frame {

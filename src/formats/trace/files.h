@@ -1,8 +1,8 @@
 /* Trace files of every format, to and from the model. */
 #pragma once
 
-#include "formats/input.h"
-#include "formats/sink.h"
+#include "formats/io/input.h"
+#include "formats/io/sink.h"
 #include "model/trace.h"
 
 #define RUN_TRACE "trace.pftrace"

@@ -8,7 +8,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
-#include "formats/input.h"
+#include "formats/io/input.h"
 
 enum {
 	LONGEST_NUMBER = 400,

@@ -1,7 +1,7 @@
 /* How a Perfetto trace is cut into packets, some of which hold more of them, compressed. */
 #pragma once
 
-#include "formats/input.h"
+#include "formats/io/input.h"
 #include "formats/trace/perfetto_fields.h"
 #include "formats/trace/protobuf.h"
 

@@ -3,7 +3,7 @@
  * its own interned names, its own default track, and an incremental clock.
  */
 #include "base/memory.h"
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "formats/trace/arguments.h"
 #include "formats/trace/files.h"
 #include "formats/trace/lanes.h"

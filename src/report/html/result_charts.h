@@ -5,7 +5,7 @@
 #include "model/diagnosis.h"
 #include "model/gate.h"
 #include "model/history.h"
-#include "model/standing.h"
+#include "model/offline_comparison.h"
 #include "report/page.h"
 
 void comparison_charts(struct page *page, const struct comparison *comparison);

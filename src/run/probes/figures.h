@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
-#include "run/probes/ledger.h"
+#include "run/probes/totals.h"
 
 void figures_of_calls(const struct ledger *ledger, struct run_result *result);
 /* Returns whether the times can be believed. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analyze/frame_metrics.h"
+#include "analyze/frames/frame_metrics.h"
 #include "base/memory.h"
 #include "run/probes/figures.h"
 

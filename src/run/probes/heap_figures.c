@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "run/probes/figures.h"
-#include "sample/symbols.h"
+#include "host/perf/symbols.h"
 
 struct site {
 	struct stack stack;

@@ -2,16 +2,16 @@
 
 #include <sys/mman.h>
 
-#include "analyze/profile_figures.h"
+#include "analyze/probes/profile_figures.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "base/writing.h"
-#include "launch/installation.h"
+#include "process/installation.h"
 #include "run/probes/figures.h"
 #include "run/probes/tracks.h"
 #include "run/run.h"
-#include "sample/schedstat.h"
+#include "host/perf/schedstat.h"
 
 #define READING_NS (20 * MILLISECOND_NS)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/findings.h"
-#include "sample/perf.h"
+#include "host/perf/perf.h"
 
 struct run;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
-#include "run/probes/ledger.h"
+#include "run/probes/totals.h"
 #include "run/timeline.h"
 
 /* A counter for each series of these probes. */

@@ -16,8 +16,8 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "formats/json.h"
-#include "launch/scratch.h"
+#include "formats/json/json.h"
+#include "process/scratch.h"
 
 #define SENDING_PERIOD_NS (250 * MILLISECOND_NS)
 /* A host pings four times a second while a program runs. A parked one waits for the other arms. */

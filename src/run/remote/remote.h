@@ -1,7 +1,7 @@
 /* A run that an agent makes on another machine. For run/ alone. Nothing that the agent sends is trusted. */
 #pragma once
 
-#include "analyze/backlog.h"
+#include "analyze/frames/queue_depth.h"
 #include "base/error.h"
 #include "stats/clock_fit.h"
 

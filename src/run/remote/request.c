@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "formats/json.h"
-#include "formats/model_json.h"
-#include "formats/segments_json.h"
+#include "formats/json/json.h"
+#include "formats/json/model_json.h"
+#include "formats/json/segments_json.h"
 
 #define OPTION(key, member) JSON_FIELD(key, struct run_options, member)
 #define TEXT(key, member)                                                                                    \

@@ -1,6 +1,6 @@
 #include <poll.h>
 
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "run/remote/agent.h"
 #include "run/remote/request.h"
 #include "run/run.h"

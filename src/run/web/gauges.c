@@ -1,7 +1,7 @@
 /* The browser's own readings: how busy the page's thread is, its heap, and CPU time by process. */
 #include <strings.h>
 
-#include "analyze/setup_checks.h"
+#include "analyze/host/setup_checks.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "run/web/state.h"

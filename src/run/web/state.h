@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "formats/json.h"
-#include "launch/browser.h"
+#include "formats/json/json.h"
+#include "process/browser.h"
 #include "run/run.h"
 
 #define IDLE_GPU_SHARE 0.6

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "sample/nvml_api.h"
+#include "host/sources/nvml_api.h"
 
 #define DECLARE(member, symbol, older, parameters) nvml_result older parameters;
 NVML_FUNCTIONS(DECLARE)

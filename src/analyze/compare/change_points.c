@@ -1,0 +1,191 @@
+#include "analyze/compare/change_points.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "stats/random.h"
+#include "stats/summary.h"
+
+/* In median distances from the median; about three standard deviations. A stray hitch weighs no more. */
+#define LARGEST_SCORE 4.5
+
+enum {
+	/* A cut stands if at most one of the shifts looks as good: a chance of 1% where nothing is shared. */
+	SHIFTS = 199,
+	MOST_RIVALS = 1,
+	LEAST_COLUMNS = 4,
+	MOST_LENGTHS = 64,
+};
+
+/* Some columns of the table, with each row centred and scaled. */
+struct part {
+	size_t rows, columns;
+	double *scores;  /* 0 where missing */
+	double *weights; /* summed over the rows, and over the columns before each */
+	double *sums;    /* room for twice the columns, and one more */
+	size_t lengths[MOST_LENGTHS];
+	double variances[MOST_LENGTHS]; /* of the sum of a window of that length, whatever the shifts */
+	size_t length_count;
+};
+
+struct stretch {
+	size_t first, end;
+};
+
+static void score_row(const double *values, size_t count, double *scores)
+{
+	AUTO_FREE double *known = memory_zeroed(count, sizeof(*known));
+	size_t used = 0;
+	double total = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!isnan(values[i]))
+			known[used++] = values[i];
+	}
+	if (used == 0)
+		return;
+	double median = summary_select(known, used, 500);
+	for (size_t i = 0; i < used; i++)
+		known[i] = fabs(known[i] - median);
+	double scale = fmax(summary_select(known, used, 500), 1e-9);
+	for (size_t i = 0; i < count; i++) {
+		scores[i] = isnan(values[i])
+		                    ? 0
+		                    : fmax(fmin((values[i] - median) / scale, LARGEST_SCORE), -LARGEST_SCORE);
+		total += scores[i];
+	}
+	for (size_t i = 0; i < count; i++)
+		scores[i] -= isnan(values[i]) ? 0 : total / (double)used;
+}
+
+/* Running sums of some rows, twice round, so that a window may wrap. `random` shifts each row, or is NULL. */
+static void sum_rows(struct part *part, size_t first_row, size_t end_row, struct random *random)
+{
+	size_t count = part->columns;
+	memset(part->sums, 0, (count + 1) * sizeof(*part->sums));
+	for (size_t row = first_row; row < end_row; row++) {
+		const double *scores = part->scores + row * count;
+		size_t shift = random ? random_below(random, count) : 0;
+		for (size_t i = 0; i < count; i++)
+			part->sums[1 + i] += scores[i + shift < count ? i + shift : i + shift - count];
+	}
+	memcpy(part->sums + 1 + count, part->sums + 1, count * sizeof(*part->sums));
+	for (size_t i = 1; i <= 2 * count; i++)
+		part->sums[i] += part->sums[i - 1];
+}
+
+static void part_init(struct part *part, const struct series_table *table, struct stretch stretch)
+{
+	size_t count = stretch.end - stretch.first;
+	*part = (struct part){table->rows, count, memory_zeroed(table->rows * count, sizeof(double)),
+	                      memory_zeroed(count + 1, sizeof(double)),
+	                      memory_zeroed(2 * count + 1, sizeof(double))};
+	for (size_t length = 1; length <= count / 2 && part->length_count < MOST_LENGTHS;
+	     length += MAX(length / 3, 1))
+		part->lengths[part->length_count++] = length;
+	for (size_t row = 0; row < table->rows; row++) {
+		const double *values = table->values + row * table->columns + stretch.first;
+		score_row(values, count, part->scores + row * count);
+		sum_rows(part, row, row + 1, NULL);
+		for (size_t i = 0; i < count; i++) {
+			part->weights[i + 1] += !isnan(values[i]);
+			for (size_t l = 0; l < part->length_count; l++)
+				part->variances[l] +=
+					pow(part->sums[i + part->lengths[l]] - part->sums[i], 2) /
+					(double)count;
+		}
+	}
+	for (size_t i = 1; i <= count; i++)
+		part->weights[i] += part->weights[i - 1];
+}
+
+/* Each length is judged against its own noise, so that slow drift cannot drown a single frame. */
+static double best_window(const struct part *part, size_t *middle)
+{
+	double best = 0;
+	for (size_t l = 0; l < part->length_count; l++) {
+		for (size_t i = 0; part->variances[l] > 1e-9 && i < part->columns; i++) {
+			double sum = part->sums[i + part->lengths[l]] - part->sums[i];
+			if (sum * sum > best * part->variances[l]) {
+				best = sum * sum / part->variances[l];
+				*middle = (i + part->lengths[l] / 2) % part->columns;
+			}
+		}
+	}
+	return best;
+}
+
+/* The stretch around that column which, given a level of its own, leaves the least squared error. */
+static struct stretch fit_stretch(const struct part *part, size_t middle)
+{
+	struct stretch best = {0, part->columns};
+	double total = part->weights[part->columns];
+	double best_gain = 0;
+	for (size_t first = 0; first <= middle; first++) {
+		for (size_t end = middle + 1; end <= part->columns; end++) {
+			double sum = part->sums[end] - part->sums[first];
+			double inside = part->weights[end] - part->weights[first];
+			if (inside > 0 && inside < total &&
+			    sum * sum > best_gain * inside * (total - inside)) {
+				best_gain = sum * sum / (inside * (total - inside));
+				best = (struct stretch){first, end};
+			}
+		}
+	}
+	return best;
+}
+
+/* The stretch that stands out of `whole`, or all of it. */
+static struct stretch find_inner(const struct series_table *table, struct stretch whole,
+                                 struct random *random)
+{
+	struct part part;
+	size_t middle = 0;
+	size_t unused = 0;
+	size_t rivals = 0;
+	part_init(&part, table, whole);
+	sum_rows(&part, 0, part.rows, NULL);
+	double found = best_window(&part, &middle);
+	struct stretch inner = fit_stretch(&part, middle);
+	for (size_t i = 0; i < SHIFTS && rivals <= MOST_RIVALS; i++) {
+		sum_rows(&part, 0, part.rows, random);
+		rivals += best_window(&part, &unused) >= found * (1 - 1e-9);
+	}
+	free(part.scores);
+	free(part.weights);
+	free(part.sums);
+	return rivals <= MOST_RIVALS ? (struct stretch){whole.first + inner.first, whole.first + inner.end}
+	                             : whole;
+}
+
+static void insert(size_t *cuts, size_t *count, size_t cut)
+{
+	size_t place = (*count)++;
+	for (; place > 0 && cuts[place - 1] > cut; place--)
+		cuts[place] = cuts[place - 1];
+	cuts[place] = cut;
+}
+
+size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MOST])
+{
+	struct stretch waiting[2 * CHANGE_POINTS_MOST + 1] = {{0, table->columns}};
+	struct random random = {1};
+	size_t count = 0;
+	for (size_t next = 0, end = 1; next < end && count + 2 <= CHANGE_POINTS_MOST; next++) {
+		struct stretch whole = waiting[next];
+		struct stretch inner =
+			whole.end - whole.first >= LEAST_COLUMNS ? find_inner(table, whole, &random) : whole;
+		if (inner.first > whole.first) {
+			insert(cuts, &count, inner.first);
+			waiting[end++] = (struct stretch){whole.first, inner.first};
+		}
+		if (inner.end < whole.end) {
+			insert(cuts, &count, inner.end);
+			waiting[end++] = (struct stretch){inner.end, whole.end};
+		}
+		if (inner.first > whole.first || inner.end < whole.end)
+			waiting[end++] = inner;
+	}
+	return count;
+}

@@ -1,0 +1,252 @@
+#include "analyze/compare/effect.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/names.h"
+#include "stats/sequence.h"
+#include "stats/summary.h"
+
+/* Values nearer than this share of their size differ by rounding alone. */
+#define TIE_TOLERANCE 1e-12
+
+/* The smallest step between distinct values, or infinity. Sorts the values. */
+static double smallest_step(double *values, size_t count, bool *has_ties)
+{
+	double smallest = INFINITY;
+	summary_sort(values, count);
+	for (size_t i = 1; i < count; i++) {
+		double step = values[i] - values[i - 1];
+		if (step <= TIE_TOLERANCE * MAX(fabs(values[i]), 1))
+			*has_ties = true;
+		else
+			smallest = MIN(smallest, step);
+	}
+	return smallest;
+}
+
+/*
+ * A coarse metric can give the same difference several times by luck, which would pass for certainty. So
+ * where differences tie, their spread is taken to be at least half of the smallest step that an arm was seen
+ * to make.
+ */
+static double deviation_of(double *baseline, double *values, double *differences, size_t pairs)
+{
+	bool has_ties = false;
+	bool ignored = false;
+	double deviation = summary_deviation(differences, pairs);
+	double step = fmin(smallest_step(baseline, pairs, &ignored), smallest_step(values, pairs, &ignored));
+	smallest_step(differences, pairs, &has_ties);
+	return has_ties && isfinite(step) ? MAX(deviation, step / 2) : deviation;
+}
+
+static enum verdict verdict_of(double low, double high, double margin, bool higher_is_better)
+{
+	if (low >= -margin && high <= margin)
+		return VERDICT_SAME;
+	if (low > 0 || high < 0)
+		return (low > 0) == higher_is_better ? VERDICT_FASTER : VERDICT_SLOWER;
+	return VERDICT_INCONCLUSIVE;
+}
+
+static double finite_or_absent(double value)
+{
+	return isfinite(value) ? value : NAN;
+}
+
+static void set_from_ratios(struct contrast *contrast, double mean, double half_width)
+{
+	contrast->change = expm1(mean);
+	if (isfinite(expm1(mean + half_width))) {
+		contrast->low = expm1(mean - half_width);
+		contrast->high = expm1(mean + half_width);
+		contrast->detectable_change = expm1(half_width);
+	}
+}
+
+static void set_from_differences(struct contrast *contrast, double mean, double half_width)
+{
+	double size = fabs(contrast->baseline_mean);
+	contrast->difference = mean;
+	contrast->difference_low = finite_or_absent(mean - half_width);
+	contrast->difference_high = finite_or_absent(mean + half_width);
+	if (size == 0 && mean == 0 && !(half_width > 0 && isfinite(half_width)))
+		size = 1; /* nothing in either arm is no change */
+	contrast->change = finite_or_absent(mean / size);
+	contrast->low = finite_or_absent(contrast->difference_low / size);
+	contrast->high = finite_or_absent(contrast->difference_high / size);
+	/* What cannot be negative cannot fall by more than all of it. */
+	if (contrast->low < -1 && contrast->baseline_mean > 0 && contrast->mean >= 0)
+		contrast->low = -1;
+	contrast->detectable_change = finite_or_absent(half_width / size);
+}
+
+void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
+                      struct metric_traits traits, double threshold, double alpha)
+{
+	struct contrast *c = contrast;
+	c->change = c->low = c->high = c->difference = c->difference_low = c->difference_high = NAN;
+	c->baseline_mean = c->baseline_deviation = c->mean = c->deviation = NAN;
+	c->detectable_change = c->pairs_needed = c->time_needed_ns = NAN;
+	c->verdict = VERDICT_INCONCLUSIVE;
+	c->confidence = 1 - alpha;
+	c->pairs = pairs;
+	if (pairs == 0)
+		return;
+	c->baseline_mean = summary_mean(baseline, pairs);
+	c->mean = summary_mean(values, pairs);
+	if (pairs > 1) {
+		c->baseline_deviation = summary_deviation(baseline, pairs);
+		c->deviation = summary_deviation(values, pairs);
+	}
+
+	bool by_ratio = !traits.is_count;
+	for (size_t i = 0; i < pairs; i++)
+		by_ratio = by_ratio && baseline[i] > 0 && values[i] > 0;
+	AUTO_FREE double *a = memory_zeroed(pairs * 3, sizeof(*a));
+	double *b = a + pairs;
+	double *differences = b + pairs;
+	for (size_t i = 0; i < pairs; i++) {
+		a[i] = by_ratio ? log(baseline[i]) : baseline[i];
+		b[i] = by_ratio ? log(values[i]) : values[i];
+		differences[i] = by_ratio ? log(values[i] / baseline[i]) : values[i] - baseline[i];
+	}
+	double mean = summary_mean(differences, pairs);
+	double deviation = deviation_of(a, b, differences, pairs);
+	double half_width = sequence_half_width(deviation, pairs, alpha);
+	double margin = by_ratio ? log1p(threshold) : threshold * fabs(c->baseline_mean);
+	if (by_ratio) {
+		set_from_ratios(c, mean, half_width);
+		c->verdict = verdict_of(c->low, c->high, threshold, traits.higher_is_better);
+	} else {
+		set_from_differences(c, mean, half_width);
+		c->verdict =
+			verdict_of(c->difference_low, c->difference_high, margin, traits.higher_is_better);
+	}
+
+	if (c->verdict != VERDICT_INCONCLUSIVE) {
+		c->detectable_change = NAN;
+	} else if (pairs > 1) {
+		/*
+		 * If the estimate stays put, the interval has to clear zero or to fit inside the threshold.
+		 */
+		size_t needed =
+			sequence_samples_needed(deviation, MAX(fabs(mean), margin - fabs(mean)), alpha);
+		c->pairs_needed = needed ? (double)MAX(needed, pairs + 1) : NAN;
+	}
+}
+
+void contrast_widen(struct contrast *contrast, double change, double threshold)
+{
+	contrast->low = fmin(contrast->low, change);
+	contrast->high = fmax(contrast->high, change);
+	contrast->verdict = verdict_of(contrast->low, contrast->high, threshold,
+	                               metric_traits(contrast->metric).higher_is_better);
+}
+
+struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
+                                    double alpha)
+{
+	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
+	AUTO_FREE double *baseline = memory_zeroed(rounds, sizeof(*baseline));
+	AUTO_FREE double *values = memory_zeroed(rounds, sizeof(*values));
+	size_t pairs = 0;
+	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
+		const struct arm_run *a = arm_find_run(&comparison->arms[0], pair);
+		const struct arm_run *b = arm_find_run(&comparison->arms[arm], pair);
+		pairs += arm_run_is_valid(a) && arm_run_is_valid(b) &&
+		         metrics_get(&a->metrics, metric, &baseline[pairs]) &&
+		         metrics_get(&b->metrics, metric, &values[pairs]);
+	}
+	struct contrast contrast = {.arm = arm, .dropped_pairs = rounds - pairs};
+	contrast_compute(&contrast, baseline, values, pairs, metric_traits(metric), comparison->threshold,
+	                 alpha);
+	if (pairs > 0)
+		contrast.time_needed_ns =
+			contrast.pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
+	return contrast;
+}
+
+static void add_contrast(struct comparison *comparison, size_t arm, const char *metric, double alpha)
+{
+	struct contrast contrast = comparison_contrast(comparison, arm, metric, alpha);
+	if (contrast.pairs == 0 && strcmp(metric, comparison->metric) != 0)
+		return;
+	contrast.metric = string_copy(metric);
+	*ARRAY_APPEND(comparison->contrasts, comparison->contrast_count) = contrast;
+}
+
+bool comparison_judge(struct comparison *comparison)
+{
+	bool all_clear = true;
+	comparison_clear_contrasts(comparison);
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		add_contrast(comparison, arm, comparison->metric,
+		             CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		all_clear = all_clear && comparison->contrasts[arm - 1].verdict != VERDICT_INCONCLUSIVE;
+	}
+	return all_clear;
+}
+
+/* So that a program with many scopes does not widen the intervals of its frame times. */
+enum family {
+	FAMILY_OF_RUN,
+	FAMILY_OF_STUTTER,
+	FAMILY_OF_STARTUP,
+	FAMILY_OF_SCENES,
+	FAMILY_OF_PHASES,
+	FAMILY_OF_SCOPES,
+	FAMILY_COUNT
+};
+
+static enum family family_of(const char *metric)
+{
+	if (strcmp(metric, METRIC_HITCH_SHARE) == 0)
+		return FAMILY_OF_STUTTER;
+	if (string_starts_with(metric, "startup/"))
+		return FAMILY_OF_STARTUP;
+	if (string_starts_with(metric, METRIC_OF_SCENE))
+		return FAMILY_OF_SCENES;
+	if (metric_of_part_frames(metric))
+		return FAMILY_OF_PHASES;
+	return metric_is_of_trace(metric) ? FAMILY_OF_SCOPES : FAMILY_OF_RUN;
+}
+
+bool comparison_spoils(const struct comparison *comparison, const char *metric)
+{
+	bool survives_delay = string_ends_with(metric, "_bytes") || string_ends_with(metric, "per_frame") ||
+	                      string_ends_with(metric, METRIC_BUSY) ||
+	                      string_equal(metric, METRIC_HITCH_SHARE) ||
+	                      string_equal(metric, METRIC_FIRST_FRAME);
+	return comparison->cap.delay_ns > 0 && !survives_delay;
+}
+
+static bool is_compared(const struct comparison *comparison, const char *metric)
+{
+	return strcmp(metric, comparison->metric) != 0 && !metric_traits(metric).descriptive &&
+	       !comparison_spoils(comparison, metric);
+}
+
+void comparison_judge_others(struct comparison *comparison)
+{
+	struct names names[FAMILY_COUNT] = {0};
+	const struct arm *baseline = &comparison->arms[0];
+	for (size_t i = 0; i < baseline->run_count; i++) {
+		const struct metrics *metrics = &baseline->runs[i].metrics;
+		for (size_t m = 0; m < metrics->count; m++) {
+			const char *name = metrics->items[m].name;
+			if (is_compared(comparison, name))
+				names_add_string(&names[family_of(name)], name);
+		}
+	}
+	for (struct names *family = names; family < names + FAMILY_COUNT; family++) {
+		for (uint32_t m = 1; m < names_count(family); m++) {
+			for (size_t arm = 1; arm < comparison->arm_count; arm++)
+				add_contrast(comparison, arm, names_text(family, m),
+				             CONTRAST_FAMILY_ALPHA /
+				                     (double)(family->stored * (comparison->arm_count - 1)));
+		}
+		names_finish(family);
+	}
+}

@@ -1,0 +1,89 @@
+#include "analyze/frames/measured.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyze/frames/frame_metrics.h"
+#include "base/memory.h"
+#include "base/spill.h"
+
+enum {
+	/* The tables have more. */
+	MOST_NAMED_METRICS = 64
+};
+
+void measured_init(struct measured *measured, struct run_result *result, int32_t presenter,
+                   const struct strings *needed_metrics)
+{
+	const struct stream *stream = result->window.count > 0 ? run_result_stream(result) : NULL;
+	*measured = (struct measured){stream,
+	                              result->window,
+	                              stream ? (double)result->window.count : NAN,
+	                              .presenter = presenter,
+	                              .needed_metrics = needed_metrics,
+	                              .metrics = &result->metrics,
+	                              .rankings = &result->rankings};
+	if (!stream)
+		return;
+	const struct frame *first = &stream->frames[result->window.first];
+	measured->from_ns = first->end_ns - first->interval_ns;
+	measured->to_ns = stream->frames[result->window.end - 1].end_ns;
+	measured->is_hitch = frame_hitches(stream, &result->window);
+	for (size_t i = 0; i < stream->frame_count; i++)
+		measured->hitch_count += measured->is_hitch[i];
+}
+
+/* The first frame of the window that ends after that time, or after that epoch. */
+static size_t first_after(const struct measured *measured, int64_t value, bool is_epoch)
+{
+	size_t low = measured->window.first;
+	for (size_t high = measured->window.end; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		const struct frame *frame = &measured->stream->frames[middle];
+		if ((is_epoch ? frame->epoch : frame->end_ns) <= value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < measured->window.end && !measured->stream->frames[low].settling ? low : NOT_MEASURED;
+}
+
+size_t measured_at_time(const struct measured *measured, int64_t time_ns)
+{
+	return measured->stream && time_ns >= measured->from_ns ? first_after(measured, time_ns, false)
+	                                                        : NOT_MEASURED;
+}
+
+size_t measured_at_epoch(const struct measured *measured, uint32_t epoch)
+{
+	const struct stream *stream = measured->stream;
+	size_t first = measured->window.first;
+	return stream && epoch >= (first > 0 ? stream->frames[first - 1].epoch : stream->first_epoch)
+	               ? first_after(measured, epoch, true)
+	               : NOT_MEASURED;
+}
+
+void measured_add(const struct measured *measured, size_t rank, const char *family, const char *name,
+                  const char *figure, double value)
+{
+	AUTO_FREE char *metric = string_format("%s=%s/%s", family, name, figure);
+	double earlier = 0;
+	if (metrics_get(measured->metrics, metric, &earlier) || rank < MOST_NAMED_METRICS ||
+	    strings_contain(measured->needed_metrics, metric))
+		metrics_set(measured->metrics, metric, earlier + value);
+}
+
+void measured_add_ranked(const struct measured *measured, enum ranking ranking, const char *key,
+                         const char *family, const char *figure)
+{
+	struct sheet *sheet = rankings_open(measured->rankings, ranking);
+	sheet_sort(sheet, 1, false);
+	for (size_t row = 0; row < sheet_row_count(sheet); row++)
+		measured_add(measured, row, family, ranking_name(sheet, row), figure,
+		             ranking_figure(sheet, row, key));
+}
+
+void measured_finish(struct measured *measured)
+{
+	spill_free(measured->is_hitch);
+}

@@ -1,0 +1,101 @@
+#include "analyze/frames/queue_depth.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "stats/summary.h"
+
+/* It is looked at after every pair, and a false alarm costs lockstep. */
+#define STANDARD_ERRORS 4.5
+enum {
+	LEAST_TURNS = 12,
+	LEAST_TURNS_FOR_DRAIN = 3
+};
+
+struct backlog backlog_of_run(const struct stream *stream, const struct turn *turns, size_t count)
+{
+	struct backlog backlog = {0};
+	AUTO_FREE double *lengths = memory_zeroed(count * 3, sizeof(*lengths));
+	double *drains = lengths + count;
+	double *ramps = drains + count;
+	double total_ns = 0;
+	size_t used = 0;
+	size_t index = 0;
+	for (size_t turn = 0; turn < count; turn++) {
+		double first_ns = 0;
+		for (; index < stream->frame_count && stream->frames[index].number <= turns[turn].last_number;
+		     index++) {
+			double interval_ns = (double)stream->frames[index].interval_ns;
+			/* The first turn is the warm-up. */
+			if (turn == 0 || stream->frames[index].settling)
+				continue;
+			first_ns = lengths[used]++ == 0 ? interval_ns : first_ns;
+			ramps[used] = interval_ns - first_ns;
+			total_ns += interval_ns;
+		}
+		drains[used] = (double)turns[turn].drain_ns;
+		used += lengths[used] > 0;
+	}
+	if (used == 0 || total_ns <= 0)
+		return backlog;
+	double mean_length = summary_mean(lengths, used);
+	double mean_drain_ns = summary_mean(drains, used);
+	double frame_ns = total_ns / mean_length / (double)used;
+	for (size_t i = 0; i < used; i++) {
+		double length = lengths[i] - mean_length;
+		double drain = (drains[i] - mean_drain_ns) / frame_ns;
+		double ramp = ramps[i] / frame_ns;
+		backlog_add(&backlog, &(struct backlog){1, 0, 0, length * length, length * drain,
+		                                        drain * drain, lengths[i] > 1, ramp, ramp * ramp});
+	}
+	backlog.runs = 1;
+	/* By the median, which one lost time slice cannot move. */
+	backlog.drain = summary_select(drains, used, 500) / frame_ns * (double)used;
+	return backlog;
+}
+
+void backlog_add(struct backlog *sum, const struct backlog *more)
+{
+	sum->turns += more->turns;
+	sum->runs += more->runs;
+	sum->drain += more->drain;
+	sum->length_squares += more->length_squares;
+	sum->length_drain_products += more->length_drain_products;
+	sum->drain_squares += more->drain_squares;
+	sum->ramps += more->ramps;
+	sum->ramp += more->ramp;
+	sum->ramp_squares += more->ramp_squares;
+}
+
+/* The queue never fills: each further frame leaves more to drain. */
+static bool drain_grows(const struct backlog *b, double tolerance)
+{
+	double freedom = b->turns - b->runs - 1;
+	if (freedom < LEAST_TURNS || b->length_squares <= 0)
+		return false;
+	double slope = b->length_drain_products / b->length_squares;
+	double variance =
+		fmax(b->drain_squares - slope * b->length_drain_products, 0) / freedom / b->length_squares;
+	return slope > fmax(tolerance, STANDARD_ERRORS * sqrt(variance));
+}
+
+/*
+ * It fills among the measured frames, whose mean is then low by about half of the rise. Cold caches make a
+ * fall.
+ */
+static bool frames_slow_down(const struct backlog *b, double tolerance)
+{
+	if (b->ramps < LEAST_TURNS)
+		return false;
+	double mean = b->ramp / b->ramps;
+	double variance = fmax(b->ramp_squares - mean * b->ramp, 0) / (b->ramps - 1) / b->ramps;
+	return mean > fmax(2 * tolerance, STANDARD_ERRORS * sqrt(variance));
+}
+
+bool backlog_hides_work(const struct backlog *backlog, uint64_t settling_frames, double tolerance)
+{
+	/* The settling frames cannot have queued more than their number. */
+	bool drain_is_long = backlog->turns >= LEAST_TURNS_FOR_DRAIN &&
+	                     backlog->drain / backlog->turns > (double)settling_frames + 1;
+	return drain_is_long || drain_grows(backlog, tolerance) || frames_slow_down(backlog, tolerance);
+}

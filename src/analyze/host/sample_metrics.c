@@ -1,0 +1,132 @@
+#include "analyze/host/sample_metrics.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/search.h"
+#include "base/spill.h"
+#include "stats/summary.h"
+
+/* Counters that move in steps of 10 ms give no useful rate over less. */
+#define LEAST_RATE_NS (90 * MILLISECOND_NS)
+
+enum {
+	LEAST_FRAMES_A_SPAN = 5
+};
+
+struct spread {
+	size_t field;
+	const char *name, *unit;
+	double rate_scale; /* 0 for a gauge; otherwise from a counter's change a nanosecond to the unit */
+	bool is_of_device;
+};
+
+static const struct spread spreads[] = {
+	{FIELD_HOST_OTHER_NS, "host/other_cpu", "_cores", 1},
+	{FIELD_HOST_STEAL_NS, "host/steal", "_cores", 1},
+	{FIELD_HOST_CPU_PRESSURE_NS, "host/cpu_pressure", "_share", 1},
+	{FIELD_HOST_MEMORY_PRESSURE_NS, "host/memory_pressure", "_share", 1},
+	{FIELD_HOST_IO_PRESSURE_NS, "host/io_pressure", "_share", 1},
+	{FIELD_HOST_LOAD, "host/load", "_share"},
+	{FIELD_HOST_CLOCK_HZ, "host/clock", "_hz"},
+	{FIELD_HOST_TEMPERATURE_C, "host/temperature", "_c"},
+	{FIELD_HOST_ENERGY_J, "host/power", "_w", 1e9, true},
+	{FIELD_GPU_UTILIZATION, "gpu/utilization", "_share", 0, true},
+	{FIELD_GPU_POWER_W, "gpu/power", "_w", 0, true},
+	{FIELD_GPU_MEMORY_BYTES, "gpu/memory", "_bytes", 0, true},
+	{FIELD_GPU_PROCESS_MEMORY_BYTES, "gpu/process_memory", "_bytes"},
+	{FIELD_GPU_CLOCK_HZ, "gpu/clock", "_hz"},
+	{FIELD_GPU_MEMORY_CLOCK_HZ, "gpu/memory_clock", "_hz"},
+	{FIELD_GPU_TEMPERATURE_C, "gpu/temperature", "_c"},
+};
+
+static const struct spread per_frame[] = {
+	{FIELD_PROCESS + TREE_CPU_NS, "process/cpu_per_frame_ns"},
+	{FIELD_BUSIEST_THREAD_NS, METRIC_BUSIEST_THREAD},
+	{FIELD_ALSO + TREE_CPU_NS, "also/cpu_per_frame_ns"},
+	{FIELD_GPU_BUSY_NS, "gpu/busy_per_frame_ns"},
+	{FIELD_GPU_ENERGY_J, "gpu/energy_per_frame_j", .is_of_device = true},
+	{FIELD_HOST_ENERGY_J, "host/energy_per_frame_j", .is_of_device = true},
+};
+
+static void set_spread(struct span span, const struct spread *spread, struct metrics *into)
+{
+	static const struct {
+		const char *name;
+		unsigned thousandths;
+	} ranks[] = {{"median", 500}, {"p90", 900}, {"max", 1000}};
+	AUTO_SPILL double *values = spill_zeroed(span.count, sizeof(*values));
+	size_t count = 0;
+	span = span_trim(span, spread->field);
+	for (size_t i = 0, since = 0; i < span.count; i++) {
+		if (isnan(span.items[i].values[spread->field]))
+			continue;
+		if (spread->rate_scale == 0) {
+			values[count++] = span.items[i].values[spread->field];
+		} else if (span.items[i].time_ns - span.items[since].time_ns >= LEAST_RATE_NS) {
+			values[count++] =
+				span_rate((struct span){span.items + since, i + 1 - since}, spread->field) *
+				spread->rate_scale;
+			since = i;
+		}
+	}
+	for (size_t i = 0; count > 0 && i < ARRAY_LENGTH(ranks); i++) {
+		AUTO_FREE char *name = string_format("%s_%s%s", spread->name, ranks[i].name, spread->unit);
+		metrics_set(into, name, summary_select(values, count, ranks[i].thousandths));
+	}
+}
+
+/* With the part of the frame that was under way. */
+static double frames_drawn_by(const struct stream *stream, int64_t time_ns, bool takes_turns)
+{
+	size_t done = COUNT_UP_TO(stream->frames, stream->frame_count, end_ns, time_ns);
+	const struct frame *frame = &stream->frames[MIN(done, stream->frame_count - 1)];
+	double past_end = (double)(time_ns - frame->end_ns) / fmax((double)frame->interval_ns, 1);
+	return (double)frame->number + fmin(fmax(past_end, -1), takes_turns ? 0 : 1);
+}
+
+static void set_per_frame(struct span span, const struct spread *spread, const struct stream *stream,
+                          bool takes_turns, struct metrics *into)
+{
+	span = span_trim(span, spread->field);
+	if (span.count < 2 || span.items[span.count - 1].time_ns - span.items[0].time_ns < LEAST_RATE_NS)
+		return;
+	double frames = frames_drawn_by(stream, span.items[span.count - 1].time_ns, takes_turns) -
+	                frames_drawn_by(stream, span.items[0].time_ns, takes_turns);
+	/* A counter that stands still is too coarse for this run, or switched off. */
+	if (frames >= LEAST_FRAMES_A_SPAN && span_change(span, spread->field) > 0)
+		metrics_set(into, spread->name, span_change(span, spread->field) / frames);
+}
+
+/* Of the whole run. The program's own counts come exact from the kernel when it ends. */
+static void set_trees(struct span all, struct metrics *into)
+{
+	metrics_set(into, "process/peak_threads", span_max(all, FIELD_PROCESS + TREE_THREADS));
+	metrics_set(into, "process/peak_descriptors", span_max(all, FIELD_PROCESS + TREE_DESCRIPTORS));
+	for (size_t i = 0; i < TREE_FIELD_COUNT; i++) {
+		bool is_counter = i < TREE_COUNTER_COUNT;
+		AUTO_FREE char *name =
+			string_format("also/%s%s", is_counter ? "" : "peak_", tree_field_name(i));
+		if (i != TREE_PROCESSES)
+			metrics_set(into, name, (is_counter ? span_change : span_max)(all, FIELD_ALSO + i));
+	}
+}
+
+void sample_metrics(const struct samples *samples, struct period period, const struct stream *stream,
+                    bool takes_turns, struct metrics *into)
+{
+	struct span all = {samples->items, samples->count};
+	struct span span = samples_between(samples, period.from_ns, period.to_ns);
+	set_trees(all, into);
+	for (size_t i = 0; stream && stream->frame_count > 0 && i < ARRAY_LENGTH(per_frame); i++) {
+		if (!takes_turns || !per_frame[i].is_of_device)
+			set_per_frame(span, &per_frame[i], stream, takes_turns, into);
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(spreads); i++) {
+		if (!takes_turns || !spreads[i].is_of_device)
+			set_spread(span, &spreads[i], into);
+	}
+	metrics_set(into, "host/swapped_bytes", span_change(all, FIELD_HOST_SWAPPED_BYTES));
+	metrics_set(into, "host/least_available_bytes", span_min(all, FIELD_HOST_AVAILABLE_BYTES));
+	metrics_set(into, "host/least_free_disk_bytes", span_min(all, FIELD_HOST_FREE_DISK_BYTES));
+}

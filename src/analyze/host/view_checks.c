@@ -1,0 +1,173 @@
+#include "analyze/host/view_checks.h"
+
+#include <math.h>
+
+#include "analyze/frames/window.h"
+#include "base/memory.h"
+
+/* Fades between scenes take less. */
+#define BLACK_SHARE 0.25
+/* A window that shows fewer is a probe of what the driver can do. */
+enum {
+	LEAST_PRESENTS = 10
+};
+
+static void report_renderer(struct run_result *result, const char *before, const char *after,
+                            const char *when)
+{
+	if (before && after && !string_equal(before, after) &&
+	    !findings_find(&result->findings, "renderer_changed"))
+		finding_hint(findings_add(&result->findings, "renderer_changed", SEVERITY_INVALID,
+		                          "The renderer changed from %s to %s %s.", before, after, when),
+		             "It probably lost its GPU and fell back. See output.log and the kernel's log.");
+}
+
+static void report_size(struct run_result *result, const struct surface *before, const struct surface *after,
+                        const char *when)
+{
+	if (before->width && after->width &&
+	    (before->width != after->width || before->height != after->height) &&
+	    !findings_find(&result->findings, "resolution_changed"))
+		finding_hint(findings_add(&result->findings, "resolution_changed", SEVERITY_INVALID,
+		                          "The window changed from %ux%u to %ux%u %s.", before->width,
+		                          before->height, after->width, after->height, when),
+		             "Leave it alone while it runs. If the program does this as it starts, raise "
+		             "--warmup-frames.");
+}
+
+/* A program that falls back makes a new window, and so a new stream. */
+static void check_successors(struct run_result *result, const struct stream *stream)
+{
+	const struct surface *own = stream_surface_at(stream, UINT64_MAX);
+	for (size_t i = 0; i < result->streams.count; i++) {
+		const struct stream *other = &result->streams.items[i];
+		const struct surface *surface = stream_surface_at(other, UINT64_MAX);
+		if (other->pid != stream->pid || other->frame_count < LEAST_PRESENTS ||
+		    !string_equal(surface->api, own->api))
+			continue;
+		if (other->frames[0].end_ns > stream->frames[stream->frame_count - 1].end_ns)
+			report_renderer(result, own->renderer, surface->renderer, "while the program ran");
+		else if (other->frames[other->frame_count - 1].end_ns < stream->frames[0].end_ns)
+			report_renderer(result, surface->renderer, own->renderer, "while the program ran");
+	}
+}
+
+void view_check_surfaces(struct run_result *result)
+{
+	const struct stream *stream = run_result_stream(result);
+	if (!stream || result->window.count == 0)
+		return;
+	uint64_t first = stream->frames[result->window.first].number;
+	uint64_t last = stream->frames[result->window.end - 1].number;
+	for (size_t i = 1; i < stream->surface_count; i++) {
+		const struct surface *surface = &stream->surfaces[i];
+		if (surface->from_number <= first || surface->from_number > last)
+			continue;
+		report_renderer(result, surface[-1].renderer, surface->renderer, "while the program ran");
+		report_size(result, surface - 1, surface, "while the program ran");
+	}
+	check_successors(result, stream);
+}
+
+void view_check_same(struct run_result *result, const struct surface *earlier)
+{
+	const struct surface *surface = run_result_surface(result);
+	report_renderer(result, earlier->renderer, surface->renderer, "since this arm's last run");
+	report_size(result, earlier, surface, "since this arm's last run");
+}
+
+static bool lost_focus(const struct samples *samples, struct period period)
+{
+	bool had_it = false;
+	for (size_t i = 0; i < samples->count && samples->items[i].time_ns <= period.to_ns; i++) {
+		double is_focused = samples->items[i].values[FIELD_WINDOW_FOCUSED];
+		if (had_it && is_focused == 0 && samples->items[i].time_ns >= period.from_ns)
+			return true;
+		had_it = had_it || is_focused > 0;
+	}
+	return false;
+}
+
+/* Of the time, counting what lies between two black looks. */
+static double black_share(struct span span)
+{
+	double black_ns = 0;
+	for (size_t i = 1, last = 0; i < span.count; i++) {
+		if (span.items[i].values[FIELD_WINDOW_BLACK] > 0 &&
+		    span.items[last].values[FIELD_WINDOW_BLACK] > 0)
+			black_ns += (double)(span.items[i].time_ns - span.items[last].time_ns);
+		last = isnan(span.items[i].values[FIELD_WINDOW_BLACK]) ? last : i;
+	}
+	return span.count < 2
+	               ? NAN
+	               : black_ns / (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
+}
+
+/* Where no program describes itself. */
+static void check_window_size(struct run_result *result, struct span span)
+{
+	struct surface first = {0};
+	for (size_t i = 0; i < span.count; i++) {
+		const double *values = span.items[i].values;
+		if (!(values[FIELD_WINDOW_WIDTH] >= 0 && values[FIELD_WINDOW_HEIGHT] >= 0))
+			continue;
+		struct surface now = {.width = (uint32_t)fmin(values[FIELD_WINDOW_WIDTH], UINT16_MAX),
+		                      .height = (uint32_t)fmin(values[FIELD_WINDOW_HEIGHT], UINT16_MAX)};
+		if (!first.width || span.items[i].time_ns - span.items[0].time_ns < WINDOW_SETTLING_NS)
+			first = now;
+		report_size(result, &first, &now, "while it was watched");
+	}
+}
+
+static void check_black(struct run_result *result, struct period period)
+{
+	const struct samples *samples = &result->seen.samples;
+	struct span span = samples_between(samples, period.from_ns, period.to_ns);
+	if (span_count(span, FIELD_WINDOW_BLACK) < 2)
+		span = samples_around(samples, period.from_ns, period.to_ns, FIELD_WINDOW_BLACK);
+	double share = black_share(span_trim(span, FIELD_WINDOW_BLACK));
+	metrics_get(&result->metrics, "window/black_share", &share);
+	const char *hint =
+		"The program may have failed to load its scene or shaders: see output.log. If it is still "
+		"loading, use --start-when. If black is right, add --allow black_frames.";
+	if (share >= BLACK_SHARE)
+		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_INVALID,
+		                          "The window was black %s of the time, and drawing nothing is fast.",
+		                          format_percent(share).text),
+		             "%s", hint);
+	else if (isnan(share) && span_mean(span, FIELD_WINDOW_BLACK) == 1)
+		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_NOTE,
+		                          "The window was black the one time that framelab looked."),
+		             "--watch-window looks at every frame.");
+}
+
+void view_check_window(struct run_result *result, struct period period)
+{
+	struct findings *findings = &result->findings;
+	const struct pictures *pictures = &result->seen.pictures;
+	/* Without frames to go by: a program hides its window as it exits. */
+	if (period.to_ns == INT64_MAX && result->ending == ENDING_EXITED)
+		period.to_ns =
+			pictures->count ? pictures->items[pictures->count - 1].time_ns : period.from_ns;
+	struct span span = samples_between(&result->seen.samples, period.from_ns, period.to_ns);
+	if (span_max(span, FIELD_WINDOW_HIDDEN) > 0)
+		finding_hint(findings_add(findings, "window_hidden", SEVERITY_INVALID,
+		                          "The window was unmapped, minimised or covered, where drivers skip "
+		                          "or slow presents."),
+		             "Keep it in view, or use --headless.");
+	else if (lost_focus(&result->seen.samples, period))
+		finding_hint(
+			findings_add(findings, "focus_lost", SEVERITY_INVALID,
+		                     "The window lost the focus, at which many programs pause or slow down."),
+			"Leave the desktop alone while it runs. If this program does not care, add --allow "
+			"focus_lost.");
+	if (span_max(span, FIELD_WINDOW_NOT_FULLSCREEN) > 0 && !findings_find(findings, "resolution_changed"))
+		finding_hint(findings_add(findings, "resolution_changed", SEVERITY_INVALID,
+		                          "Fullscreen was asked for, but the program drew in a window that "
+		                          "does not fill a monitor."),
+		             "Fullscreen needs a window manager, and --headless has none: give the program a "
+		             "size instead.");
+	if (!run_result_stream(result))
+		check_window_size(result, span);
+	check_black(result, period);
+}

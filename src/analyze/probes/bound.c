@@ -1,0 +1,312 @@
+#include "analyze/probes/bound.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* What the probe adds to each call, outside the time that it gives for it and inside. */
+#define OUTSIDE_CALL_NS 20.0
+#define INSIDE_CALL_NS 10.0
+/* A fence and an image a frame are how any program keeps pace. More waits than this are round trips. */
+#define ORDINARY_WAITS 4.5
+#define ORDINARY_PAGE_WAITS 0.5
+/* A part bounds alone if it has this much of the frame, and the next has less than this much of it. */
+#define LEAST_BOUNDING_SHARE 0.35
+#define RIVAL_SHARE 0.6
+/* A side that is this busy beside the bounding one takes its place at once. */
+#define SECOND_SIDE_SHARE 0.75
+/* Under a cap, frames with no drawing are at most this much shorter, and this much of a delay is taken up. */
+#define CAPPED_GAIN 0.15
+#define TAKEN_UP_SHARE 0.6
+/* Of a blocked thread's time: if another runs for this much of it, that is what it waits for. */
+#define AWAITED_WORK_SHARE 0.7
+/* A thread that stays this busy in frames that a delay has made longer is not what they wait for. */
+#define INDEPENDENT_SHARE 0.92
+/* A thread that spins until its time has come keeps the frame time this well, whatever its work. */
+#define SPINNING_CAP_CHANGE 0.03
+/* With fewer, it is not their number that costs. */
+#define MANY_CALLS 100
+/* Triangles a pixel, from which rasterising them may cost more than shading. */
+#define SMALL_TRIANGLES 0.25
+
+static double figure(const struct probed_run *run, const char *name)
+{
+	return fmax(metrics_value(&run->metrics, name), 0);
+}
+
+static bool presents(const struct sheet *threads, size_t row)
+{
+	return sheet_cell(threads, row, threads->column_count - 1)->kind == CELL_TEXT;
+}
+
+static double of_busiest_other(const struct probed_run *run, const char *column)
+{
+	const struct sheet *threads = &run->rankings.sheets[RANKING_THREADS];
+	for (size_t row = 0; row < sheet_row_count(threads); row++) {
+		if (!presents(threads, row))
+			return ranking_figure(threads, row, column);
+	}
+	return 0;
+}
+
+static double busiest_other_ns(const struct probed_run *run)
+{
+	return of_busiest_other(run, "running_per_frame_ns");
+}
+
+static bool takes_delay_up(const struct diagnosis *diagnosis)
+{
+	const struct trial_result *bare = &diagnosis->trials[TRIAL_NO_DRAWS];
+	double grown_ns = diagnosis->trials[TRIAL_DELAYED].mean_ns -
+	                  (isnan(bare->mean_ns) ? diagnosis->frame_ns : bare->mean_ns);
+	return grown_ns < diagnosis->delay_ns * (1 - TAKEN_UP_SHARE);
+}
+
+/* Whether the busiest other thread just works all the time, beside frames that do not depend on it. */
+static bool other_is_independent(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
+{
+	const struct probed_run *run = &evidence->delayed;
+	return !takes_delay_up(diagnosis) &&
+	       busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns") >
+	               figure(run, METRIC_DEFAULT) * INDEPENDENT_SHARE;
+}
+
+/* A submit that is only made to be waited for is half of a round trip. */
+static double round_trip_submits_ns(const struct probed_run *run)
+{
+	static const char *const names[] = {"vkQueueSubmit", "vkQueueSubmit2", "vkQueueSubmit2KHR",
+	                                    "glFlush"};
+	double trips = fmax(figure(run, "calls/waits_per_frame") - ORDINARY_WAITS, 0);
+	double total_ns = 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		AUTO_FREE char *count = string_format("call=%s/per_frame", names[i]);
+		AUTO_FREE char *time = string_format("call=%s/per_frame_ns", names[i]);
+		total_ns += figure(run, time) * fmin(trips / fmax(figure(run, count), 1), 1);
+	}
+	return total_ns;
+}
+
+/* Adds the parts of the presenting thread's frame, scaled to make up `rest` of the untouched one. */
+static bool share_out(const struct probed_run *run, double rest, bool may_await_other, double *cap_share,
+                      double shares[BOUND_PART_COUNT])
+{
+	double frame_ns = figure(run, METRIC_DEFAULT);
+	if (frame_ns == 0)
+		return false;
+	double calls = figure(run, "calls/per_frame");
+	double in_calls_ns = figure(run, "calls/presenting_per_frame_ns");
+	double in_waits_ns = fmin(
+		figure(run, "calls/presenting_wait_per_frame_ns") + round_trip_submits_ns(run), in_calls_ns);
+	/* A page's present is all but its animation callbacks, and so holds its other scripts too. */
+	double in_present_ns = fmin(figure(run, "frames/present_mean_ns"),
+	                            fmax(frame_ns - figure(run, "browser/script_per_frame_ns"), 0));
+	double outside_ns = fmax(frame_ns - in_calls_ns - in_present_ns - calls * OUTSIDE_CALL_NS, 0);
+	double off_ns = isnan(metrics_value(&run->metrics, "sched/blocked_per_frame_ns"))
+	                        ? frame_ns - figure(run, "frames/cpu_mean_ns")
+	                        : figure(run, "sched/blocked_per_frame_ns");
+	/* The least that it can have been blocked outside the graphics API. */
+	double blocked_ns =
+		fmin(outside_ns,
+	             fmax(fmax(off_ns - in_waits_ns - in_present_ns, outside_ns - (frame_ns - off_ns)), 0));
+	double parts[BOUND_PART_COUNT] = {
+		[BOUND_DRIVER] = fmax(in_calls_ns - in_waits_ns - calls * INSIDE_CALL_NS, 0) + in_present_ns,
+		[BOUND_SYNC] = in_waits_ns,
+		[BOUND_LOCK] = fmin(figure(run, "lock/presenting_wait_per_frame_ns"), outside_ns),
+	};
+	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
+	parts[BOUND_SLEEP] = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE
+	                             ? 0
+	                             : other_wait_ns;
+	parts[BOUND_CPU] = outside_ns - parts[BOUND_LOCK] - parts[BOUND_SLEEP];
+	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
+	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
+		shares[i] += rest * parts[i] / sum_ns;
+	*cap_share = rest * in_present_ns / sum_ns;
+	return true;
+}
+
+/* Taking more away cannot make a frame longer, so what says so is noise. */
+static double left_after(const struct diagnosis *diagnosis, enum trial trial, double before)
+{
+	return fmin(1 + diagnosis->trials[trial].change, before);
+}
+
+/*
+ * A program that misses its cap meets it once its drawing is taken away. What it then waits in the present is
+ * no cost of the API's: it was filled by the GPU's work. Returns the share that only lifting the cap would
+ * gain.
+ */
+static double move_cap_wait(const struct diagnosis *diagnosis, double wait, double shares[BOUND_PART_COUNT])
+{
+	enum bound filler =
+		shares[BOUND_FRAGMENT] >= shares[BOUND_GEOMETRY] ? BOUND_FRAGMENT : BOUND_GEOMETRY;
+	if (shares[filler] <= CAPPED_GAIN || !takes_delay_up(diagnosis))
+		return 0;
+	shares[BOUND_DRIVER] -= wait;
+	shares[filler] += wait;
+	return wait;
+}
+
+static bool makes_round_trips(const struct bound_evidence *evidence)
+{
+	return figure(&evidence->one_triangle, "calls/waits_per_frame") >
+	       (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
+}
+
+static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis, double *cap_share)
+{
+	double shares[BOUND_PART_COUNT] = {0};
+	bool has_trials = isfinite(diagnosis->trials[TRIAL_NO_DRAWS].change);
+	double without_fragments = left_after(diagnosis, TRIAL_NO_FRAGMENTS, 1);
+	double without_geometry = left_after(diagnosis, TRIAL_ONE_TRIANGLE, without_fragments);
+	double without_draws = left_after(diagnosis, TRIAL_NO_DRAWS, without_geometry);
+	/* With nothing drawn, a round trip has nothing to wait for and would seem free. */
+	bool keeps_draws = makes_round_trips(evidence);
+	shares[BOUND_FRAGMENT] = 1 - without_fragments;
+	shares[BOUND_GEOMETRY] = without_fragments - without_geometry;
+	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
+	if (!share_out(!has_trials   ? &evidence->untouched
+	               : keeps_draws ? &evidence->one_triangle
+	                             : &evidence->no_draws,
+	               keeps_draws ? without_geometry : without_draws,
+	               !other_is_independent(evidence, diagnosis), cap_share, shares))
+		return false;
+	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
+	/* Without the experiments, time in the API could be any of the GPU's. */
+	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > LEAST_BOUNDING_SHARE)
+		return false;
+	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
+		diagnosis->shares[i] = shares[i];
+	return true;
+}
+
+/*
+ * On a software renderer, the GPU is the threads' work that goes with the pixels and the vertices. What a
+ * draw costs however small it is, is the driver's, on whichever thread.
+ */
+static double hidden_share_of(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
+{
+	double lost_ns = busiest_other_ns(&evidence->untouched) - busiest_other_ns(&evidence->one_triangle);
+	if (!diagnosis->is_software)
+		return evidence->gpu_load;
+	return evidence->one_triangle.metrics.count
+	               ? fmin(fmax(lost_ns, 0) / figure(&evidence->untouched, METRIC_DEFAULT), 1)
+	               : NAN;
+}
+
+static bool is_capped(const struct bound_evidence *evidence, const struct diagnosis *diagnosis,
+                      enum bound largest)
+{
+	const struct trial_result *trials = diagnosis->trials;
+	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
+	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
+	/* A wait for another thread takes a delay up too, and so does a readback of work that is under way.
+	 */
+	bool may_be_cap = largest != BOUND_LOCK &&
+	                  (largest != BOUND_CPU || evidence->looks_capped || spins) &&
+	                  (largest != BOUND_SYNC || evidence->looks_capped || !makes_round_trips(evidence));
+	return may_be_cap && !(trials[TRIAL_NO_DRAWS].change < -CAPPED_GAIN) && takes_delay_up(diagnosis);
+}
+
+/* Where the usual advice for that bound would mislead. */
+static const char *special_advice(const struct bound_evidence *evidence, enum bound bound)
+{
+	const struct metrics *metrics = &evidence->untouched.metrics;
+	if (bound == BOUND_DRIVER && metrics_value(metrics, "calls/per_frame") < MANY_CALLS)
+		return "The calls are few, so see which of them takes the time, or whether the present does.";
+	if (bound == BOUND_FRAGMENT &&
+	    metrics_value(metrics, "calls/vertices_per_frame") / 3 > evidence->pixels * SMALL_TRIANGLES)
+		return "That includes rasterising, and the triangles are many for the pixels: fewer of them "
+		       "may gain more than cheaper pixels. `framelab sweep` over the resolution tells which.";
+	return NULL;
+}
+
+static void advise(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound bound)
+{
+	static const struct {
+		const char *advice, *command;
+	} steps[BOUND_CAPPED + 1] = {
+		[BOUND_CPU] = {"Look at the functions that take the time.",
+	                       "record --with stacks --duration 5s"},
+		[BOUND_DRIVER] = {"Make fewer calls: batch the draws, and leave out redundant state changes.",
+	                          "record --with calls --duration 5s"},
+		[BOUND_FRAGMENT] = {"Draw fewer or cheaper pixels. `framelab sweep` over the resolution "
+	                            "shows how the cost scales.",
+	                            "record --with gpu,calls --duration 5s"},
+		[BOUND_GEOMETRY] = {"Draw fewer or cheaper vertices, or dispatch less.",
+	                            "record --with gpu,calls --duration 5s"},
+		[BOUND_SYNC] = {"Read results a frame or two later, through a buffer and a fence.",
+	                        "record --with calls,sched --duration 5s"},
+		[BOUND_LOCK] = {"Hold the lock for less long.", "record --with locks,sched --duration 5s"},
+		[BOUND_SLEEP] = {"See what the presenting thread waits for.",
+	                         "record --with sched --duration 5s"},
+		[BOUND_CAPPED] = {"Lift the cap, by the program's own setting if it is a limiter, to see "
+	                          "what lies behind it.",
+	                          "diagnose --no-vsync"},
+	};
+	const char *special = special_advice(evidence, bound);
+	diagnosis->advice = string_copy(special ? special : steps[bound].advice);
+	diagnosis->next_command = string_copy(!evidence->is_page || bound == BOUND_CAPPED ||
+	                                                      strstr(steps[bound].command, "calls")
+	                                              ? steps[bound].command
+	                                              : "record --with browser-trace --duration 5s");
+}
+
+static void conclude(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound first,
+                     enum bound second, double cap_share)
+{
+	const double *shares = diagnosis->shares;
+	bool is_gpus = first == BOUND_FRAGMENT || first == BOUND_GEOMETRY || first == BOUND_SYNC;
+	diagnosis->bound = BOUND_MIXED;
+	diagnosis->most_gain = is_gpus ? shares[first] - (first == BOUND_SYNC ? 0 : cap_share)
+	                               : fmin(shares[first], 1 - diagnosis->hidden_share);
+	if (is_capped(evidence, diagnosis, first)) {
+		diagnosis->bound = first = BOUND_CAPPED;
+		diagnosis->most_gain = NAN;
+		diagnosis->summary = string_format(
+			"The frame rate is capped at %s Hz: neither less work nor more changes it.",
+			format_number(1e9 / diagnosis->frame_ns).text);
+	} else if (!is_gpus && diagnosis->hidden_share >= SECOND_SIDE_SHARE) {
+		diagnosis->summary = string_format(
+			"Both sides bound the frame at once: %s, and the GPU, which is busy for %.0f%% of "
+			"it. Fixing one gains little: at most %.0f%%.",
+			bound_meanings[first], diagnosis->hidden_share * 100, diagnosis->most_gain * 100);
+	} else if (shares[first] < LEAST_BOUNDING_SHARE || shares[second] >= shares[first] * RIVAL_SHARE) {
+		diagnosis->summary =
+			string_format("No one part bounds the frame: the largest are %s (%.0f%%) and %s "
+		                      "(%.0f%%). Fixing one gains little alone: at most %.0f%%.",
+		                      bound_meanings[first], shares[first] * 100, bound_meanings[second],
+		                      shares[second] * 100, diagnosis->most_gain * 100);
+	} else {
+		diagnosis->bound = first;
+		diagnosis->summary = string_format(
+			"The frame is bound by %s. Fixing that could save at most %.0f%% of it, or %s.",
+			bound_meanings[first], diagnosis->most_gain * 100,
+			format_duration(diagnosis->most_gain * diagnosis->frame_ns).text);
+	}
+	advise(evidence, diagnosis, first);
+}
+
+void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis)
+{
+	double cap_share = 0;
+	if (!find_shares(evidence, diagnosis, &cap_share)) {
+		diagnosis->summary = string_copy(
+			"The bound is unknown: the experiments or the probes did not work on this program.");
+		diagnosis->next_command = string_copy("record --with calls,stacks --duration 5s");
+		return;
+	}
+	enum bound first = 0;
+	enum bound second = 1;
+	for (enum bound part = 1; part < BOUND_PART_COUNT; part++) {
+		if (diagnosis->shares[part] > diagnosis->shares[first]) {
+			second = first;
+			first = part;
+		} else if (diagnosis->shares[part] > diagnosis->shares[second]) {
+			second = part;
+		}
+	}
+	diagnosis->hidden_share = hidden_share_of(evidence, diagnosis);
+	conclude(evidence, diagnosis, first, second, cap_share);
+}

@@ -1,0 +1,318 @@
+#include "analyze/probes/correlation.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/frames/measured.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+/* What the host decoded this long before the guest's first submit was another program's. */
+#define FOREIGN_BEFORE_NS SECOND_NS
+#define CHURN_A_FRAME 100
+#define NONE UINT32_MAX
+
+/* A state command only notes its state, and the next draw applies it. These calls are then the command's. */
+static const struct {
+	const char *command, *calls[3];
+} deferrals[] = {
+	{"SET_VERTEX_BUFFERS", {"glBindVertexBuffer", "glVertexAttribPointer", "glVertexAttribIPointer"}},
+	{"SET_SAMPLER_VIEWS", {"glBindTexture", "glActiveTexture"}},
+	{"SET_CONSTANT_BUFFER", {"glUniform4uiv"}},
+	{"SET_UNIFORM_BUFFER", {"glBindBufferRange"}},
+	{"BIND_SAMPLER_STATES", {"glBindSampler"}},
+};
+
+struct submit {
+	int64_t time_ns;
+	uint32_t track, slice, content;
+	uint32_t next; /* with the same content */
+};
+
+/* Of one name of the host's trace, over the measured frames. */
+struct tally {
+	double count, ns, redundant, gl_count, gl_ns;
+	bool is_command, is_pending;
+	uint32_t deferred_from; /* for a GL call: the command's name, or 0 */
+};
+
+struct crossing {
+	struct trace *guest, *host;
+	struct measured measured;
+	struct submit *submits;
+	size_t submit_count;
+	struct map unmatched; /* a content to its first submit that has no decode yet */
+	struct tally *tallies;
+	bool *is_served; /* by frame */
+	double wait_ns, host_ns, gl_ns, decoded, sent;
+};
+
+static bool is_in(const struct detail *detail, const char *category)
+{
+	return detail->category_length == strlen(category) &&
+	       memcmp(detail->category, category, detail->category_length) == 0;
+}
+
+static uint32_t argument(const struct detail *detail, const char *quoted_key)
+{
+	const char *end = detail->arguments + detail->arguments_length;
+	const char *at = detail->arguments_length ? memmem(detail->arguments, detail->arguments_length,
+	                                                   quoted_key, strlen(quoted_key))
+	                                          : NULL;
+	uint32_t value = 0;
+	for (at = at ? at + strlen(quoted_key) : NULL; at && at < end && *at >= '0' && *at <= '9'; at++)
+		value = value * 10 + (uint32_t)(*at - '0');
+	return value;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return (((const struct submit *)a)->time_ns > ((const struct submit *)b)->time_ns) -
+	       (((const struct submit *)a)->time_ns < ((const struct submit *)b)->time_ns);
+}
+
+static void read_guest(struct crossing *crossing)
+{
+	const struct trace *guest = crossing->guest;
+	for (uint32_t t = 0; t < guest->track_count; t++) {
+		const struct track *track = &guest->tracks[t];
+		for (uint32_t i = 0; track->details && i < track->count; i++) {
+			struct detail detail = trace_detail(guest, track, i);
+			if (!is_in(&detail, CATEGORY_OF_TRANSPORT))
+				continue;
+			uint32_t content = argument(&detail, "\"content\":");
+			bool counts =
+				measured_at_time(&crossing->measured, track->start_ns[i]) != NOT_MEASURED;
+			crossing->wait_ns += counts ? (double)MAX(track->duration_ns[i], 0) : 0;
+			crossing->sent += counts && content;
+			if (content)
+				*ARRAY_APPEND(crossing->submits, crossing->submit_count) =
+					(struct submit){track->start_ns[i], t, i, content};
+		}
+	}
+	if (crossing->submit_count > 0)
+		qsort(crossing->submits, crossing->submit_count, sizeof(*crossing->submits), by_time);
+	for (size_t i = crossing->submit_count; i-- > 0;) {
+		uint32_t *first = map_place(&crossing->unmatched, crossing->submits[i].content);
+		crossing->submits[i].next = *first == MAP_ABSENT ? NONE : *first - 1;
+		*first = (uint32_t)i + 1;
+	}
+}
+
+static void set_arguments(struct trace *trace, struct track *track, size_t slice, const char *category,
+                          const char *arguments)
+{
+	track->details[slice] = trace_add_detail(
+		trace, &(struct detail){category, arguments, strlen(category), strlen(arguments)});
+}
+
+/*
+ * A decode belongs to the frame of the submit with its content, whatever the clocks say. The rest goes by
+ * time.
+ */
+static size_t frame_of(struct crossing *crossing, struct track *track, size_t slice, uint32_t content)
+{
+	const struct measured *measured = &crossing->measured;
+	uint32_t place = content ? map_get(&crossing->unmatched, content) : MAP_ABSENT;
+	if (place == MAP_ABSENT || place == 0 ||
+	    track->start_ns[slice] < crossing->submits[0].time_ns - FOREIGN_BEFORE_NS)
+		return measured_at_time(measured, track->start_ns[slice]);
+	const struct submit *submit = &crossing->submits[place - 1];
+	size_t frame = measured_at_time(measured, submit->time_ns);
+	*map_place(&crossing->unmatched, content) = submit->next + 1;
+	AUTO_FREE char *out = string_format("\"" ARGUMENT_FLOW_OUT "\":%u", place);
+	AUTO_FREE char *in = frame == NOT_MEASURED
+	                             ? string_format("\"" ARGUMENT_FLOW_IN "\":%u", place)
+	                             : string_format("\"" ARGUMENT_FLOW_IN "\":%u,\"frame\":%" PRIu64, place,
+	                                             measured->stream->frames[frame].number);
+	set_arguments(crossing->guest, &crossing->guest->tracks[submit->track], submit->slice,
+	              CATEGORY_OF_TRANSPORT, out);
+	set_arguments(crossing->host, track, slice, CATEGORY_OF_ENTRIES, in);
+	crossing->decoded += frame != NOT_MEASURED;
+	return frame;
+}
+
+static void find_deferrals(struct crossing *crossing)
+{
+	const struct names *names = &crossing->host->names;
+	for (uint32_t name = 1; name < names_count(names); name++) {
+		for (size_t i = 0; i < ARRAY_LENGTH(deferrals) * 3; i++) {
+			const char *prefix = deferrals[i / 3].calls[i % 3];
+			uint32_t command = prefix && string_starts_with(names_text(names, name), prefix)
+			                           ? names_find(names, deferrals[i / 3].command)
+			                           : MAP_ABSENT;
+			if (command != MAP_ABSENT)
+				crossing->tallies[name].deferred_from = command;
+		}
+	}
+}
+
+static void add_call(struct crossing *crossing, const struct track *track, size_t slice, uint32_t command)
+{
+	struct tally *tallies = crossing->tallies;
+	uint32_t from = tallies[track->names[slice]].deferred_from;
+	double ns = (double)MAX(track->duration_ns[slice], 0);
+	struct tally *cause =
+		&tallies[from && tallies[from].is_pending &&
+	                                 string_equal(trace_name(crossing->host, command), "DRAW_VBO")
+	                         ? from
+	                         : command];
+	crossing->gl_ns += ns;
+	cause->gl_count++;
+	cause->gl_ns += ns;
+}
+
+static void read_host_track(struct crossing *crossing, struct track *track)
+{
+	const struct trace *host = crossing->host;
+	size_t frame = NOT_MEASURED;
+	uint32_t command = 0;
+	int64_t command_end_ns = 0;
+	for (size_t i = 0; i < track->count; i++) {
+		struct detail detail = trace_detail(host, track, i);
+		struct tally *tally = &crossing->tallies[track->names[i]];
+		bool is_call = is_in(&detail, CATEGORY_OF_CALLS);
+		bool is_command = is_in(&detail, CATEGORY_OF_COMMANDS);
+		bool is_redundant = argument(&detail, "\"redundant\":");
+		if (!is_call && !is_command && !is_in(&detail, CATEGORY_OF_ENTRIES))
+			continue;
+		if (slice_is_root(track, i))
+			frame = frame_of(crossing, track, i, argument(&detail, "\"content\":"));
+		for (size_t d = 0; is_command && d < ARRAY_LENGTH(deferrals) &&
+		                   string_equal(trace_name(host, command), "DRAW_VBO");
+		     d++) {
+			uint32_t applied = names_find(&host->names, deferrals[d].command);
+			crossing->tallies[applied == MAP_ABSENT ? 0 : applied].is_pending = false;
+		}
+		command = is_command ? track->names[i] : command;
+		command_end_ns = is_command ? slice_end_ns(track, i) : command_end_ns;
+		tally->is_pending = tally->is_command = is_command;
+		if (frame == NOT_MEASURED)
+			continue;
+		crossing->is_served[frame] = crossing->is_served[frame] || is_command;
+		crossing->host_ns += slice_is_root(track, i) ? (double)MAX(track->duration_ns[i], 0) : 0;
+		tally->count += is_call || is_command;
+		tally->ns += (double)MAX(track->duration_ns[i], 0);
+		tally->redundant += is_redundant;
+		if (is_call)
+			add_call(crossing, track, i, track->start_ns[i] < command_end_ns ? command : 0);
+	}
+}
+
+static void rank(const struct crossing *crossing, uint32_t name)
+{
+	const struct measured *measured = &crossing->measured;
+	const struct tally *tally = &crossing->tallies[name];
+	const char *text = trace_name(crossing->host, name);
+	const char *family = tally->is_command ? "virgl" : "host/call";
+	double count = tally->count / measured->frames;
+	double ns = tally->ns / measured->frames;
+	double redundant = tally->redundant / measured->frames;
+	double gl_count = tally->gl_count / measured->frames;
+	double gl_ns = tally->gl_ns / measured->frames;
+	measured_add(measured, 0, family, text, "per_frame", count);
+	measured_add(measured, 0, family, text, "per_frame_ns", ns);
+	measured_add(measured, 0, family, text, "redundant_per_frame", redundant);
+	rankings_add(measured->rankings, tally->is_command ? RANKING_VIRGL : RANKING_HOST_CALLS, text,
+	             (double[]){ns, count, redundant, gl_count, gl_ns}, NULL);
+	if (!tally->is_command)
+		rankings_add(measured->rankings, RANKING_HOST_COUNTS, text, (double[]){count, ns}, NULL);
+	if (!tally->is_command && redundant > 0)
+		rankings_add(measured->rankings, RANKING_HOST_REDUNDANT, text,
+		             (double[]){redundant, redundant / count}, NULL);
+	if (tally->is_command)
+		measured_add(measured, 0, family, text, "gl_per_frame_ns", gl_ns);
+	if (tally->is_command && (string_starts_with(text, "SET_") || string_starts_with(text, "BIND_")))
+		rankings_add(measured->rankings, RANKING_VIRGL_STATE, text,
+		             (double[]){count, redundant, ns, gl_count, gl_ns}, NULL);
+}
+
+static void split_frame(const struct crossing *crossing)
+{
+	const struct measured *measured = &crossing->measured;
+	double served = 0;
+	const struct {
+		const char *title, *metric;
+		double ns;
+	} parts[] = {
+		{"guest CPU", "vm/guest_cpu_per_frame_ns",
+	         metrics_value(measured->metrics, "frames/cpu_mean_ns")},
+		{"waiting on the host", "vm/guest_wait_per_frame_ns", crossing->wait_ns / measured->frames},
+		{"host decode", "vm/host_decode_per_frame_ns",
+	         fmax(crossing->host_ns - crossing->gl_ns, 0) / measured->frames},
+		{"host GL", "vm/host_gl_per_frame_ns", crossing->gl_ns / measured->frames},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		metrics_set(measured->metrics, parts[i].metric, parts[i].ns);
+		if (!isnan(parts[i].ns))
+			rankings_add(measured->rankings, RANKING_VM_PARTS, parts[i].title,
+			             (double[]){parts[i].ns, parts[i].ns / metrics_value(measured->metrics,
+			                                                                 METRIC_DEFAULT)},
+			             NULL);
+	}
+	for (size_t i = measured->window.first; i < measured->window.end; i++)
+		served += crossing->is_served[i];
+	metrics_set(measured->metrics, "vm/submits_per_frame", crossing->sent / measured->frames);
+	metrics_set(measured->metrics, "vm/served_share", served / measured->frames);
+}
+
+static void judge(const struct crossing *crossing, struct run_result *result)
+{
+	const struct sheet *state = &result->rankings.sheets[RANKING_VIRGL_STATE];
+	if (crossing->decoded < crossing->sent)
+		finding_hint(findings_add(&result->findings, "probe_incomplete", SEVERITY_NOTE,
+		                          "%.0f of the guest's %.0f submits were not seen on the host.",
+		                          crossing->sent - crossing->decoded, crossing->sent),
+		             "The last ones may still have been on their way.");
+	if (state->cell_count > 0 && ranking_figure(state, 0, "per_frame") >= CHURN_A_FRAME)
+		finding_hint(findings_add(&result->findings, "virgl_churn", SEVERITY_NOTE,
+		                          "%.0f %s commands a frame, of which %.0f repeat the last, take %s "
+		                          "to decode and cause %.0f GL calls and %s on the host.",
+		                          ranking_figure(state, 0, "per_frame"), ranking_name(state, 0),
+		                          ranking_figure(state, 0, "redundant_per_frame"),
+		                          format_duration(ranking_figure(state, 0, "per_frame_ns")).text,
+		                          ranking_figure(state, 0, "gl_per_frame"),
+		                          format_duration(ranking_figure(state, 0, "gl_per_frame_ns")).text),
+		             "Change that state less often in the guest: sort or batch the draws.");
+}
+
+void crossing_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
+                      struct run_result *result)
+{
+	struct crossing crossing = {guest, host};
+	measured_init(&crossing.measured, result, 0, needed_metrics);
+	crossing.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*crossing.tallies));
+	crossing.is_served = memory_zeroed(result->window.end + 1, sizeof(bool));
+	read_guest(&crossing);
+	find_deferrals(&crossing);
+	for (size_t t = 0; t < host->track_count; t++) {
+		if (host->tracks[t].details)
+			read_host_track(&crossing, &host->tracks[t]);
+	}
+	for (uint32_t name = 1; crossing.decoded > 0 && name < names_count(&host->names); name++) {
+		if (crossing.tallies[name].count > 0)
+			rank(&crossing, name);
+	}
+	if (crossing.decoded > 0) {
+		split_frame(&crossing);
+		rankings_close(&result->rankings);
+		judge(&crossing, result);
+	} else if (crossing.measured.stream) {
+		finding_hint(
+			findings_add(
+				&result->findings, "probe_unavailable", SEVERITY_NOTE,
+				crossing.sent > 0
+					? "The --beside command decoded none of the guest's VirGL submits."
+					: "The program sent no VirGL submit, so no frame was followed to the "
+					  "host."),
+			"The guest needs a virtio-gpu with 3D, or GALLIUM_DRIVER=virpipe; the host must load "
+			"virglrenderer dynamically.");
+	}
+	measured_finish(&crossing.measured);
+	map_finish(&crossing.unmatched);
+	free(crossing.submits);
+	free(crossing.tallies);
+	free(crossing.is_served);
+}

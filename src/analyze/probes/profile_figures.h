@@ -1,0 +1,16 @@
+/* The tables and metrics of --with stacks and --with sched. */
+#pragma once
+
+#include "analyze/frames/measured.h"
+#include "model/profile.h"
+
+void profile_measure_functions(const struct profile *profile, const struct measured *measured);
+void profile_measure_threads(const struct profile *profile, const struct measured *measured);
+void profile_measure_waits(const struct profile *profile, const struct measured *measured);
+void profile_measure_wakes(const struct profile *profile, const struct measured *measured);
+/*
+ * Folded stacks under their threads' names, in nanoseconds: of the measured frames, or of all where there are
+ * none.
+ */
+void profile_fold(const struct profile *profile, const struct stack_samples *samples,
+                  const struct measured *measured, struct text *into);

@@ -1,0 +1,327 @@
+#include "cli/html_assets.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analyze/frames/frame_metrics.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/spill.h"
+#include "formats/json/run_json.h"
+#include "formats/csv/samples_csv.h"
+#include "formats/trace/files.h"
+#include "report/html/html.h"
+#include "report/segments_report.h"
+#include "run/source.h"
+#include "stats/summary.h"
+
+enum {
+	MOST_POOLED_PAIRS = 20,
+	MOST_PHASES = 200,
+	MAX_PICTURED_ARMS = 2,
+	MOST_FILE_BYTES = 32 << 20,
+	MOST_PICTURE_BYTES = 24 << 20
+};
+
+/* A result may come from anyone, so its paths reach only plain files in its own folder. NULL otherwise. */
+static char *file_in(const char *folder, const char *relative)
+{
+	struct stat status;
+	AUTO_FREE char *root = folder && relative ? path_absolute(folder) : NULL;
+	AUTO_FREE char *given = root ? path_join(root, relative) : NULL;
+	AUTO_FREE char *path = given ? realpath(given, NULL) : NULL;
+	return path && path_within(root, path) && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+	               ? string_copy(path)
+	               : NULL;
+}
+
+/* With all of the file in its window; or NULL. */
+static struct input *read_whole(const char *folder, const char *relative)
+{
+	struct error ignored;
+	AUTO_FREE char *path = file_in(folder, relative);
+	struct input *input = path ? input_open(path, &ignored) : NULL;
+	if (input && !input_need(input, MOST_FILE_BYTES) && !input->has_failed)
+		return input;
+	input_destroy(input);
+	return NULL;
+}
+
+static void read_phases(struct exhibit *exhibit, struct shown_arm *arm, const char *folder)
+{
+	struct trace trace = {0};
+	struct error ignored;
+	struct shown_phase *phases = NULL;
+	bool has_phases = false;
+	for (size_t i = 0; i < arm->run->metrics.count; i++)
+		has_phases = has_phases || string_starts_with(arm->run->metrics.items[i].name, "phase=");
+	AUTO_FREE char *path = has_phases && !arm->run->lockstep ? file_in(folder, RUN_TRACE) : NULL;
+	size_t track_count = path && trace_read(path, false, &trace, &ignored) ? trace.track_count : 0;
+	for (size_t t = 0; t < track_count; t++) {
+		const struct track *track = &trace.tracks[t];
+		bool is_of_phases = track_is_commentary(&trace, track) &&
+		                    string_equal(trace_name(&trace, track->name), TRACK_OF_PHASES);
+		for (size_t i = 0; is_of_phases && i < track->count && arm->phase_count < MOST_PHASES; i++) {
+			strings_add(&exhibit->phase_names, trace_name(&trace, track->names[i]));
+			*ARRAY_APPEND(phases, arm->phase_count) = (struct shown_phase){
+				exhibit->phase_names.items[exhibit->phase_names.count - 1],
+				track->start_ns[i], slice_end_ns(track, i)};
+		}
+	}
+	arm->phases = phases;
+	trace_finish(&trace);
+}
+
+void exhibit_add_run(struct exhibit *exhibit, size_t index, const char *name, struct run_result *run,
+                     const char *folder, bool is_drawn)
+{
+	struct shown_arm *arm = &exhibit->arms[index];
+	const struct stream *stream = run->window.count > 0 ? run_result_stream(run) : NULL;
+	struct error ignored;
+	exhibit->count = MAX(exhibit->count, index + 1);
+	arm->name = name;
+	if (stream && !run->origin.counts.is_sampled) {
+		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &run->window);
+		arm->intervals_ns =
+			memory_resize(arm->intervals_ns, arm->count + run->window.count, sizeof(double));
+		memcpy(arm->intervals_ns + arm->count, intervals_ns, run->window.count * sizeof(double));
+		arm->count += run->window.count;
+	}
+	if (!is_drawn || arm->run)
+		return;
+	AUTO_FREE char *samples =
+		run->seen.samples.count == 0 && !run->origin.tool ? file_in(folder, HOST_CSV) : NULL;
+	if (samples)
+		host_csv_read(samples, true, &run->seen.samples, &ignored);
+	arm->is_hitch = stream ? frame_hitches(stream, &run->window) : NULL;
+	exhibit->runs[index] = *run;
+	*run = (struct run_result){0};
+	arm->run = &exhibit->runs[index];
+	if (index == 0)
+		read_phases(exhibit, arm, folder);
+}
+
+void exhibit_draw_frames(const struct exhibit *exhibit, struct page *page, const char *note)
+{
+	if (exhibit->count > 0)
+		frame_charts_draw(&page->slots[SLOT_CHARTS], exhibit->arms, exhibit->count, note);
+}
+
+void exhibit_draw_stacks(struct page *page, const char *folder, const char *name)
+{
+	static const char *const kinds[][3] = {{"stacks.folded", "CPU time", "_ns"},
+	                                       {"waits.folded", "Blocked time", "_ns"},
+	                                       {"locks.folded", "Waits for locks", "_ns"},
+	                                       {"allocs.folded", "Allocations", ""}};
+	struct text *html = &page->slots[SLOT_CHARTS];
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+		struct input *input = read_whole(folder, kinds[i][0]);
+		AUTO_FREE char *title =
+			string_format("%s by stack%s%s", kinds[i][1], name ? ": " : "", name ? name : "");
+		if (input && !strstr(text_string(html), "<h2>Stacks</h2>"))
+			text_add(html, "<h2>Stacks</h2>\n");
+		if (input)
+			flame_draw(html, title, kinds[i][2], input->next);
+		input_destroy(input);
+	}
+}
+
+/* The second file and its label may be NULL. */
+static void draw_pictures(struct exhibit *exhibit, struct text *html, const char *folder, const char *title,
+                          const char *const files[2], const char *const labels[2], const char *note)
+{
+	struct input *inputs[2] = {0};
+	struct html_picture pictures[2] = {0};
+	size_t count = 0;
+	for (size_t i = 0; i < 2 && exhibit->picture_bytes < MOST_PICTURE_BYTES; i++) {
+		inputs[i] = read_whole(folder, files[i]);
+		if (inputs[i] && string_starts_with(inputs[i]->next, "\x89PNG"))
+			pictures[count++] =
+				(struct html_picture){labels[i], inputs[i]->next, input_length(inputs[i])};
+	}
+	AUTO_FREE char *excuse = string_format("%s is left out, to keep the page small.", title);
+	if (count > 0)
+		html_pictures(html, title, pictures, note);
+	else if (exhibit->picture_bytes >= MOST_PICTURE_BYTES && files[0])
+		html_element(html, "p", "faint", excuse);
+	exhibit->picture_bytes += pictures[0].length + pictures[1].length;
+	input_destroy(inputs[0]);
+	input_destroy(inputs[1]);
+}
+
+static void add_gallery(struct page *page, struct text *pictures)
+{
+	if (pictures->length > 0)
+		text_printf(&page->slots[SLOT_CHARTS], "<h2>Screenshots</h2>\n<div class=pair>%s</div>\n",
+		            pictures->data);
+	text_finish(pictures);
+}
+
+void exhibit_draw_screenshots(struct exhibit *exhibit, struct page *page, const char *folder,
+                              const struct moments *moments)
+{
+	struct text html = {0};
+	for (size_t i = 0; i < moments->screenshot_count; i++) {
+		const char *file = moments->screenshots[i].file;
+		if (file)
+			draw_pictures(exhibit, &html, folder, path_name(file),
+			              (const char *const[]){file, NULL}, (const char *const[]){file, NULL},
+			              NULL);
+	}
+	add_gallery(page, &html);
+}
+
+void exhibit_draw_segments(struct exhibit *exhibit, struct page *page, const char *folder, const char *name,
+                           const struct segments *segments)
+{
+	struct text html = {0};
+	for (size_t i = 0; i < segments->count; i++) {
+		AUTO_FREE char *what = segment_title(segments, i);
+		AUTO_FREE char *title = string_format("%s%s%s", name ? name : "", name ? ": " : "", what);
+		draw_pictures(exhibit, &html, folder, title,
+		              (const char *const[]){segments->items[i].thumbnail, NULL},
+		              (const char *const[]){title, NULL}, NULL);
+	}
+	if (html.length > 0)
+		text_printf(&page->slots[SLOT_ANSWER], "<div class=segments>%s</div>\n", html.data);
+	text_finish(&html);
+}
+
+static void draw_image_checks(struct exhibit *exhibit, struct page *page, const char *folder,
+                              const struct comparison *comparison)
+{
+	struct text html = {0};
+	/* Those that failed come first. */
+	for (size_t i = 0; i < comparison->image_count * 2; i++) {
+		const struct image_check *check = &comparison->images[i % comparison->image_count];
+		const struct image_diff *diff = &check->diff;
+		const char *name = comparison->arms[check->arm].name;
+		if ((diff->outcome == IMAGE_MATCH) == (i < comparison->image_count) || !diff->name)
+			continue;
+		AUTO_FREE char *how = image_diff_describe(diff);
+		AUTO_FREE char *title = string_format("Where %s differs", diff->name);
+		draw_pictures(exhibit, &html, folder, diff->name,
+		              (const char *const[]){diff->reference, diff->candidate},
+		              (const char *const[]){check->is_with_itself ? name : comparison->arms[0].name,
+		                                    check->is_with_itself ? "another of its runs" : name},
+		              how);
+		draw_pictures(exhibit, &html, folder, title, (const char *const[]){diff->picture, NULL},
+		              (const char *const[]){title, NULL}, NULL);
+	}
+	add_gallery(page, &html);
+}
+
+static bool counts(const struct comparison *comparison, const struct arm_run *run)
+{
+	return comparison_counts(comparison, run) && arm_run_is_valid(run);
+}
+
+/* The one whose change is nearest to the result. 0 if there is none. */
+static size_t typical_pair(const struct comparison *comparison)
+{
+	const struct arm *baseline = &comparison->arms[0];
+	size_t best = 0;
+	double least = INFINITY;
+	for (const struct arm_run *run = baseline->runs; run && run < baseline->runs + baseline->run_count;
+	     run++) {
+		const struct arm_run *other =
+			comparison->arm_count > 1 ? arm_find_run(&comparison->arms[1], run->pair) : NULL;
+		if (!counts(comparison, run) || !other || !counts(comparison, other) ||
+		    comparison->contrast_count == 0)
+			continue;
+		double distance = fabs(metrics_value(&other->metrics, comparison->metric) /
+		                               metrics_value(&run->metrics, comparison->metric) -
+		                       1 - comparison->contrasts[0].change);
+		best = !best || distance < least ? run->pair : best;
+		least = fmin(least, distance);
+	}
+	return best;
+}
+
+static void add_stored_run(struct exhibit *exhibit, size_t arm, const char *name, const char *folder,
+                           const char *relative, bool is_drawn)
+{
+	struct source source = {0};
+	struct error ignored;
+	AUTO_FREE char *file = relative ? path_join(relative, RUN_JSON) : NULL;
+	AUTO_FREE char *path = file_in(folder, file);
+	AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
+	if (path && source_open(&source, path, &(struct log_hints){0}, &ignored) && source_is_run(&source) &&
+	    source_analyse(&source, &(struct run_revision){0}, &(bool){false}, &ignored))
+		exhibit_add_run(exhibit, arm, name, &source.log.run, run_folder, is_drawn);
+	source_finish(&source);
+}
+
+/* Of the run that diagnose made under that probe, and of the drawn one. */
+static void draw_stacks_of(struct page *page, const char *folder, const struct arm *arm, size_t pair)
+{
+	const struct arm_run *drawn = arm_find_run(arm, pair);
+	const char *relative = drawn ? drawn->folder : NULL;
+	const char *dash = relative ? strrchr(relative, '-') : NULL;
+	for (size_t i = 0; dash && i < 2; i++) {
+		AUTO_FREE char *file = string_format("%.*s-%s/" RUN_JSON, (int)(dash - relative), relative,
+		                                     i == 0 ? "stacks" : dash + 1);
+		AUTO_FREE char *path = file_in(folder, file);
+		AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
+		exhibit_draw_stacks(page, run_folder, arm->name);
+	}
+}
+
+void exhibit_draw_comparison(struct exhibit *exhibit, struct page *page, const char *folder,
+                             const struct comparison *comparison)
+{
+	size_t pair = typical_pair(comparison);
+	size_t arm_count = MIN(comparison->arm_count, PLOT_COLOURS);
+	size_t stride = (comparison->last_pair - MIN(comparison->first_pair, comparison->last_pair)) /
+	                        MOST_POOLED_PAIRS +
+	                1;
+	for (size_t a = 0; a < arm_count; a++) {
+		const struct arm *arm = &comparison->arms[a];
+		if (a < MAX_PICTURED_ARMS)
+			exhibit_draw_segments(exhibit, page, folder, arm->name, &arm->segments);
+		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
+			if (counts(comparison, run) && run->pair % stride == pair % stride)
+				add_stored_run(exhibit, a, arm->name, folder, run->folder, run->pair == pair);
+		}
+	}
+	AUTO_FREE char *note =
+		string_format("This is pair %zu, whose change is the nearest to the result%s. The "
+	                      "distributions below have %s.",
+	                      pair, arm_count < comparison->arm_count ? ", for the first eight arms" : "",
+	                      stride > 1 ? "up to twenty pairs, evenly chosen" : "all pairs");
+	exhibit_draw_frames(exhibit, page, note);
+	for (size_t a = 0; a < arm_count; a++)
+		draw_stacks_of(page, folder, &comparison->arms[a], pair);
+	draw_image_checks(exhibit, page, folder, comparison);
+}
+
+void exhibit_draw_suite(struct exhibit *exhibit, struct page *page, const char *folder,
+                        const struct suite_report *report)
+{
+	struct text html = {0};
+	for (const struct scenario_result *scenario = report->scenarios;
+	     scenario && scenario < report->scenarios + report->scenario_count; scenario++) {
+		for (size_t i = 0; i < scenario->screenshots.count; i++) {
+			const char *file = scenario->screenshots.items[i];
+			AUTO_FREE char *diff = string_format("diffs%s", file + strcspn(file, "/"));
+			AUTO_FREE char *title = string_format("%s: %s", scenario->id, path_name(file));
+			draw_pictures(exhibit, &html, folder, title, (const char *const[]){file, diff},
+			              (const char *const[]){title, "where it differs"}, NULL);
+		}
+	}
+	add_gallery(page, &html);
+}
+
+void exhibit_finish(struct exhibit *exhibit)
+{
+	for (size_t i = 0; i < exhibit->count; i++) {
+		free(exhibit->arms[i].intervals_ns);
+		spill_free((void *)exhibit->arms[i].is_hitch);
+		free((void *)exhibit->arms[i].phases);
+		run_result_finish(&exhibit->runs[i]);
+	}
+	strings_finish(&exhibit->phase_names);
+}

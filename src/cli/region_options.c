@@ -1,0 +1,236 @@
+#include "cli/region_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/redact.h"
+
+#define FIELD(member) offsetof(struct run_options, member)
+#define OUTPUT_PREFIX "output:"
+#define DEFAULT_PIN_HZ 60
+#define LOWEST_PIN_HZ 0.01
+#define HIGHEST_PIN_HZ 100000
+
+static bool option_pin(const struct option *option, const char *value, void *field, struct error *error)
+{
+	char *unit = "";
+	double rate_hz = value ? strtod(value, &unit) : DEFAULT_PIN_HZ;
+	if (!(rate_hz >= LOWEST_PIN_HZ && rate_hz <= HIGHEST_PIN_HZ) ||
+	    (*unit && strcasecmp(unit, "hz") != 0 && strcasecmp(unit, "fps") != 0))
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is not a rate from %g to %d Hz, such as 60 or 59.94", value,
+		                 LOWEST_PIN_HZ, HIGHEST_PIN_HZ);
+	*(double *)field = rate_hz;
+	return true;
+}
+
+static bool option_frames(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct frame_numbers *numbers = field;
+	for (const char *rest = value;; rest += strcspn(rest, ",") + 1) {
+		const char *start = rest + strspn(rest, " ");
+		AUTO_FREE char *word = string_copy_part(start, strcspn(start, ","));
+		uint64_t number = 0;
+		size_t place = 0;
+		if (!parse_count(word, 1, UINT32_MAX, &number, error))
+			return false;
+		while (place < numbers->count && numbers->items[place] < number)
+			place++;
+		if (place == numbers->count || numbers->items[place] != number) {
+			if (numbers->count == WIRE_MOST_SCREENSHOTS)
+				return error_set(error, ERROR_INPUT, "the limit is %d frames",
+				                 WIRE_MOST_SCREENSHOTS);
+			memmove(numbers->items + place + 1, numbers->items + place,
+			        (numbers->count++ - place) * sizeof(number));
+			numbers->items[place] = number;
+		}
+		if (!strchr(rest, ','))
+			return true;
+	}
+}
+
+static char *clean_name(const char *text, size_t length)
+{
+	AUTO_FREE char *name = string_copy_part(text, length);
+	AUTO_FREE char *redacted = redact_text(name);
+	return escape_utf8(redacted);
+}
+
+/* The REGEX of [NAME=]output:REGEX, or NULL. *name is then the NAME, or NULL. */
+static const char *split_cue(const char *value, char **name)
+{
+	const char *sign = strstr(value, "=" OUTPUT_PREFIX);
+	if (string_starts_with(value, OUTPUT_PREFIX))
+		return value + strlen(OUTPUT_PREFIX);
+	*name = sign && sign > value ? clean_name(value, (size_t)(sign - value)) : NULL;
+	return sign ? sign + strlen("=" OUTPUT_PREFIX) : NULL;
+}
+
+static bool add_cue(struct place_rules *rules, const char *name, const char *source, bool is_phase,
+                    struct error *error)
+{
+	if (!*source)
+		return error_set(error, ERROR_INPUT, "the pattern after " OUTPUT_PREFIX " is empty");
+	for (size_t i = 0; i < rules->cue_count; i++) {
+		const struct output_cue *cue = &rules->cues[i];
+		if (string_equal(cue->name, name) && cue->is_phase == is_phase &&
+		    string_equal(pattern_source(cue->pattern), source))
+			return true;
+	}
+	struct pattern *pattern = pattern_create(source, error);
+	if (pattern)
+		*ARRAY_APPEND(rules->cues, rules->cue_count) =
+			(struct output_cue){string_copy(name), pattern, is_phase};
+	return pattern != NULL;
+}
+
+static bool option_phase(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct place_rules *rules = field;
+	AUTO_FREE char *name = NULL;
+	const char *source = split_cue(value, &name);
+	const char *sign = strrchr(value, '=');
+	struct count_range frames;
+	if (source)
+		return add_cue(rules, name, source, true, error);
+	if (!sign || sign == value) {
+		error_set(error, ERROR_INPUT, "\"%s\" is not NAME=FIRST..LAST or [NAME=]output:REGEX", value);
+		return error_hint(error, "for example: combat=100..150, or 'combat=output:^Round begins'");
+	}
+	if (!parse_range(sign + 1, &frames, error))
+		return false;
+	if (frames.last == 1)
+		return error_set(error, ERROR_INPUT, "the first present ends no frame, so %s would be empty",
+		                 value);
+	*ARRAY_APPEND(rules->ranges, rules->range_count) =
+		(struct frame_phase){clean_name(value, (size_t)(sign - value)), frames};
+	return true;
+}
+
+/* Returns the event's name, or NULL. A pattern without a name goes by its own text. */
+static char *take_event(struct place_rules *rules, const char *value, struct error *error)
+{
+	AUTO_FREE char *name = NULL;
+	const char *source = split_cue(value, &name);
+	if (!name)
+		name = source ? clean_name(source, strlen(source)) : clean_name(value, strlen(value));
+	bool is_taken = source ? add_cue(rules, name, source, false, error)
+	                       : *name || error_set(error, ERROR_INPUT, "the event has no name");
+	return is_taken ? string_copy(name) : NULL;
+}
+
+static bool option_around(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct place_rules *rules = field;
+	struct around_rule rule = {0};
+	const char *colon = strrchr(value, ':');
+	const char *dots = colon ? strstr(colon, "..") : NULL;
+	if (!dots) {
+		error_set(error, ERROR_INPUT, "\"%s\" is not EVENT:FROM..TO", value);
+		return error_hint(error, "for example: autosave:-10s..5s, or 'output:^Saved:-1s..1s'");
+	}
+	AUTO_FREE char *from = string_copy_part(colon + 1, (size_t)(dots - colon - 1));
+	AUTO_FREE char *event = string_copy_part(value, (size_t)(colon - value));
+	if (!parse_signed_duration(from, &rule.from_ns, error) ||
+	    !parse_signed_duration(dots + 2, &rule.to_ns, error))
+		return false;
+	if (rule.from_ns >= rule.to_ns || rule.from_ns < -FRAME_LONGEST_NS || rule.to_ns > FRAME_LONGEST_NS)
+		return error_set(error, ERROR_INPUT,
+		                 "the window %s has to end after it begins, within 13 days", colon + 1);
+	rule.event = take_event(rules, event, error);
+	if (!rule.event)
+		return false;
+	*ARRAY_APPEND(rules->arounds, rules->around_count) = rule;
+	for (size_t i = 0; i + 1 < rules->around_count; i++) {
+		if (string_equal(rules->arounds[i].event, rule.event))
+			return error_set(error, ERROR_INPUT, "the event %s has a window already", rule.event);
+	}
+	return true;
+}
+
+static bool option_checkpoint(const struct option *option, const char *value, void *field,
+                              struct error *error)
+{
+	struct place_rules *rules = field;
+	AUTO_FREE char *name = take_event(rules, value, error);
+	if (!name || strings_contain(&rules->checkpoints, name))
+		return name != NULL;
+	for (size_t i = 0; string_starts_with(value, OUTPUT_PREFIX) && i < rules->cue_count; i++) {
+		struct output_cue *cue = &rules->cues[i];
+		if (string_equal(cue->name, name) && !cue->is_phase)
+			cue->names_checkpoints = pattern_has_group(cue->pattern);
+	}
+	AUTO_FREE char *file_name = escape_file_name(name);
+	for (size_t i = 0; i <= rules->checkpoints.count; i++) {
+		AUTO_FREE char *other = escape_file_name(i ? rules->checkpoints.items[i - 1] : "frame");
+		if (strcasecmp(other, file_name) == 0)
+			return error_set(error, ERROR_INPUT, "other screenshots are named %s-N.png already",
+			                 other);
+	}
+	if (strlen(name) >= WIRE_CHECKPOINT_NAME_BYTES || rules->checkpoints.count == WIRE_MOST_CHECKPOINTS)
+		return error_set(error, ERROR_INPUT, "the limits are %d checkpoints, and %d bytes a name",
+		                 WIRE_MOST_CHECKPOINTS, WIRE_CHECKPOINT_NAME_BYTES - 1);
+	strings_add(&rules->checkpoints, name);
+	return true;
+}
+
+bool place_options_complete(struct run_options *options, struct error *error)
+{
+	const struct frame_numbers *screenshots = &options->screenshots;
+	uint64_t *last = &options->length.least_presents;
+	*last = screenshots->count ? screenshots->items[screenshots->count - 1] : 0;
+	for (size_t i = 0; i < options->places.range_count; i++) {
+		const struct frame_phase *phase = &options->places.ranges[i];
+		*last = MAX(*last,
+		            phase->frames.last == INT64_MAX ? phase->frames.first : phase->frames.last);
+		if (strings_contain(&options->places.checkpoints, phase->name)) {
+			error_set(error, ERROR_INPUT,
+			          "--checkpoint %s is a range of frames, which is visited only once",
+			          phase->name);
+			return error_hint(error, "--screenshot takes a picture of a frame");
+		}
+	}
+	return true;
+}
+
+void place_options_finish(struct run_options *options)
+{
+	struct place_rules *rules = &options->places;
+	for (size_t i = 0; i < rules->cue_count; i++) {
+		free(rules->cues[i].name);
+		pattern_destroy(rules->cues[i].pattern);
+	}
+	for (size_t i = 0; i < rules->range_count; i++)
+		free(rules->ranges[i].name);
+	for (size_t i = 0; i < rules->around_count; i++)
+		free(rules->arounds[i].event);
+	free(rules->cues);
+	free(rules->ranges);
+	free(rules->arounds);
+	strings_finish(&rules->checkpoints);
+}
+
+const struct option pin_options[] = {
+	{"pin-clock", "HZ", option_pin, FIELD(pin_hz),
+         "The program sees time advance by a fixed step a present, by default 1/60 s, and gets the same "
+         "random seeds. Frame N is then the same picture in every run.",
+         .has_optional_value = true},
+	{0},
+};
+
+const struct option place_options[] = {
+	{"screenshot", "N,...", option_frames, FIELD(screenshots),
+         "Save these frames as screenshots/frame-N.png. N counts presents from 1."},
+	{"phase", "NAME=WHEN", option_phase, FIELD(places),
+         "Also measure a part of the run: the frames FIRST..LAST, or from a line that matches output:REGEX "
+         "until the next such phase. Without NAME=, the pattern's group names it."},
+	{"around", "EVENT:FROM..TO", option_around, FIELD(places),
+         "Also measure a window such as -10s..5s around each occurrence of an event: an instant, scope or "
+         "phase, or [NAME=]output:REGEX."},
+	{"checkpoint", "EVENT", option_checkpoint, FIELD(places),
+         "At each occurrence, note memory, descriptors and counters, and take a screenshot."},
+	{0},
+};

@@ -1,0 +1,11 @@
+/* diagnosis.json. */
+#pragma once
+
+#include "formats/json/json.h"
+#include "model/diagnosis.h"
+
+#define DIAGNOSIS_JSON "diagnosis.json"
+
+json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
+/* It needs finishing even after a failure. */
+bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, struct error *error);

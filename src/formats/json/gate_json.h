@@ -1,0 +1,13 @@
+/* gate.json and bisect.json, as in docs/formats.md. What is read needs finishing in any case. */
+#pragma once
+
+#include "formats/json/json.h"
+#include "model/bisection.h"
+
+#define GATE_JSON "gate.json"
+#define BISECT_JSON "bisect.json"
+
+json_t *gate_to_json(const struct gate *gate);
+bool gate_from_json(const json_t *document, struct gate *gate, struct error *error);
+json_t *bisection_to_json(const struct bisection *bisection);
+bool bisection_from_json(const json_t *document, struct bisection *bisection, struct error *error);

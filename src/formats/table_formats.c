@@ -1,0 +1,56 @@
+#include "formats/table_formats.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "formats/trace/json_scan.h"
+
+json_t *sheet_to_json(const struct sheet *sheet)
+{
+	json_t *rows = json_array();
+	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+		json_t *object = json_object();
+		for (size_t column = 0; column < sheet->column_count; column++) {
+			const struct cell *cell = sheet_cell(sheet, row, column);
+			json_put(object, sheet->columns[column].key,
+			         cell->kind == CELL_TEXT      ? json_text(cell->text)
+			         : cell->kind == CELL_INTEGER ? json_integer(cell->integer)
+			         : cell->kind == CELL_REAL    ? json_figure(cell->real)
+			                                      : json_null());
+		}
+		json_array_append_new(rows, object);
+	}
+	return rows;
+}
+
+static void add_text(struct text *out, const char *raw)
+{
+	AUTO_FREE char *text = escape_lines(raw);
+	bool is_quoted = strpbrk(text, ",;\"\r\n\t");
+	text_add(out, is_quoted ? "\"" : "");
+	text_add(out, *text && strchr("=+-@\t\r", *text) ? "'" : "");
+	for (const char *at = text; *at; at++) {
+		text_add(out, *at == '"' ? "\"" : "");
+		text_add_char(out, *at);
+	}
+	text_add(out, is_quoted ? "\"" : "");
+}
+
+void sheet_to_csv(const struct sheet *sheet, struct text *out)
+{
+	for (size_t column = 0; column < sheet->column_count; column++) {
+		add_text(out, sheet->columns[column].key);
+		text_add_char(out, column + 1 < sheet->column_count ? ',' : '\n');
+	}
+	for (size_t i = 0; sheet->column_count > 0 && i < sheet->cell_count; i++) {
+		const struct cell *cell = &sheet->cells[i];
+		if (cell->kind == CELL_TEXT)
+			add_text(out, cell->text);
+		else if (cell->kind == CELL_INTEGER)
+			text_printf(out, "%" PRId64, cell->integer);
+		else if (cell->kind == CELL_REAL)
+			json_add_number(out, cell->real);
+		text_add_char(out, (i + 1) % sheet->column_count ? ',' : '\n');
+	}
+}

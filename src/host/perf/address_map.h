@@ -1,0 +1,35 @@
+/* For space.c and symbols.c alone. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "host/perf/symbols.h"
+
+struct mapping {
+	uint64_t start, end, offset;
+	char *path;
+};
+
+struct symbol {
+	uint32_t name;
+	uint32_t location; /* 0 until it is needed */
+	bool is_library;   /* of the C or C++ library */
+	bool is_framelabs;
+};
+
+struct space {
+	struct mapping *mappings;
+	size_t mapping_count, reported_count;
+	bool is_of_file;
+	Dwfl *dwfl;
+	bool is_attached;
+	const struct stack_copy *copy; /* while it unwinds */
+	struct map symbol_index;
+	struct symbol *symbols;
+	size_t symbol_count;
+};
+
+/* With all the mappings so far. May be NULL. */
+Dwfl *space_dwfl(struct space *space);
+/* NULL outside all files. */
+const struct mapping *space_mapping_at(const struct space *space, uint64_t address);

@@ -1,0 +1,48 @@
+/* Stacks, thread states and wake-ups from the kernel, for the processes that are started next. */
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+#include "host/perf/perf_rings.h"
+#include "host/perf/symbols.h"
+
+enum perf_source {
+	PERF_STACKS,
+	PERF_STATES,
+	PERF_WAITS, /* these two need privileges */
+	PERF_WAKES,
+	PERF_SOURCE_COUNT
+};
+
+struct perf_record {
+	int64_t time_ns;
+	size_t offset;
+	enum perf_source source;
+};
+
+/* Zeroed storage has no source open. */
+struct perf {
+	struct perf_rings rings[PERF_SOURCE_COUNT];
+	enum perf_source reading;
+	int64_t woken_offset; /* in a wake-up's record */
+	/* Unwinding would take a core from the program, so records wait here until there are very many. */
+	char *waiting; /* from spill.h */
+	size_t waiting_bytes, waiting_room;
+	struct perf_record *records;
+	size_t record_count;
+	struct map space_index; /* by process */
+	struct space **spaces;
+	size_t space_count;
+	uint64_t kept;
+};
+
+/* In the order of the enum. Fails, with a hint, where it is not permitted. */
+bool perf_open(struct perf *perf, enum perf_source source, struct error *why);
+/* Takes in what has come. With `is_last`, all of it is then in the profile. */
+void perf_read(struct perf *perf, struct profile *profile, bool is_last);
+void perf_finish(struct perf *perf);
+
+/* For perf.c alone. */
+void perf_take(struct perf *perf, struct profile *profile, const struct perf_record *place);
+
+#define PERF_STACK_PERIOD_NS 1003000 /* so that it falls in step with no frame rate */

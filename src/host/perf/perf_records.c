@@ -1,0 +1,131 @@
+/* From the kernel's records, as linux/perf_event.h lays them out, to the profile. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "host/perf/perf.h"
+
+enum {
+	/* About half a gigabyte. */
+	MOST_KEPT_RECORDS = 20000000,
+	/* In a tracepoint's common flags: it came in an interrupt, which has nothing to do with the task. */
+	FLAGS_OFFSET = 2,
+	IN_INTERRUPT = 0x08 | 0x10,
+};
+
+struct owner {
+	int32_t pid, tid;
+};
+
+static struct space **space_of(struct perf *perf, int32_t pid)
+{
+	uint32_t index = map_number(&perf->space_index, (uint32_t)pid);
+	if (index == perf->space_count)
+		*ARRAY_APPEND(perf->spaces, perf->space_count) = space_create(NULL);
+	return &perf->spaces[index];
+}
+
+static void replace_space(struct perf *perf, int32_t pid, struct space *space)
+{
+	struct space **place = space_of(perf, pid);
+	space_destroy(*place);
+	*place = space;
+}
+
+static void take_fork(struct perf *perf, struct profile *profile, const int32_t *ids)
+{
+	struct owner child = {ids[0], ids[2]};
+	struct owner parent = {ids[1], ids[3]};
+	char name[PROCESS_NAME_BYTES];
+	memcpy(name, profile_thread(profile, parent.pid, parent.tid)->name, sizeof(name));
+	struct profiled_thread *thread = profile_thread(profile, child.pid, child.tid);
+	if (!thread->name[0])
+		memcpy(thread->name, name, sizeof(name));
+	if (child.pid != parent.pid)
+		replace_space(perf, child.pid, space_create(*space_of(perf, parent.pid)));
+}
+
+/* `words` are the ABI, the registers, the stack's room, the stack, and how much of it is filled. */
+static void take_stack(struct perf *perf, struct profile *profile, const struct perf_record *place,
+                       struct owner owner, const uint64_t *words, size_t word_count)
+{
+	struct stack_frame frames[MOST_STACK_DEPTH];
+	size_t at = 1 + (size_t)__builtin_popcountll(UNWIND_REGISTERS);
+	if (word_count <= at || words[0] == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	uint64_t room = words[at++] / sizeof(*words);
+	if (room > 0 && room >= word_count - at)
+		return;
+	struct stack_copy copy = {words + 1, (const uint8_t *)(words + at),
+	                          room ? MIN(words[at + room], room * sizeof(*words)) : 0,
+	                          words[0] == PERF_SAMPLE_REGS_ABI_32};
+	size_t depth = space_unwind(*space_of(perf, owner.pid), &copy, frames);
+	struct stack_sample sample = {place->time_ns, PERF_STACK_PERIOD_NS, owner.tid,
+	                              symbols_name_stack(profile, frames, depth)};
+	struct profiled_thread *thread = profile_thread(profile, owner.pid, owner.tid);
+	if (place->source == PERF_STACKS)
+		*ARRAY_APPEND(profile->running.items, profile->running.count) = sample;
+	else
+		thread->leaving = sample;
+}
+
+/* `raw` is a length and then the tracepoint's own record. */
+static void take_wake(const struct perf *perf, struct profile *profile, int64_t time_ns, int32_t waker,
+                      const uint8_t *raw, size_t size)
+{
+	struct wake wake = {time_ns, waker};
+	if (sizeof(uint32_t) + perf->woken_offset + sizeof(wake.woken) > size)
+		return;
+	raw += sizeof(uint32_t);
+	memcpy(&wake.woken, raw + perf->woken_offset, sizeof(wake.woken));
+	if (!(raw[FLAGS_OFFSET] & IN_INTERRUPT) && profile_find_thread(profile, wake.woken))
+		*ARRAY_APPEND(profile->wakes, profile->wake_count) = wake;
+}
+
+static void take_switch(struct profile *profile, int64_t time_ns, struct owner owner, uint16_t flags)
+{
+	struct profiled_thread *thread = profile_thread(profile, owner.pid, owner.tid);
+	enum thread_state state = !(flags & PERF_RECORD_MISC_SWITCH_OUT)        ? THREAD_RUNNING
+	                          : flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_RUNNABLE
+	                                                                        : THREAD_BLOCKED;
+	*ARRAY_APPEND(thread->changes, thread->change_count) = (struct state_change){time_ns, state};
+	if (state == THREAD_RUNNING && thread->leaving.time_ns) {
+		thread->leaving.weight_ns = time_ns - thread->leaving.time_ns;
+		*ARRAY_APPEND(profile->blocked.items, profile->blocked.count) = thread->leaving;
+	}
+	if (state != THREAD_BLOCKED)
+		thread->leaving.time_ns = 0;
+}
+
+void perf_take(struct perf *perf, struct profile *profile, const struct perf_record *place)
+{
+	const struct perf_event_header *record = (const void *)(perf->waiting + place->offset);
+	const uint64_t *words = (const uint64_t *)(record + 1);
+	size_t word_count = record->size / sizeof(*words) - 1; /* at least 2 */
+	struct owner owner;
+	memcpy(&owner, words, sizeof(owner));
+	if ((record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH) &&
+	    perf->kept++ >= MOST_KEPT_RECORDS) {
+		profile->lost_records++;
+	} else if (record->type == PERF_RECORD_LOST) {
+		profile->lost_records += words[1];
+	} else if (record->type == PERF_RECORD_SWITCH) {
+		take_switch(profile, place->time_ns, owner, record->misc);
+	} else if (record->type == PERF_RECORD_SAMPLE && place->source == PERF_WAKES) {
+		take_wake(perf, profile, place->time_ns, owner.tid, (const uint8_t *)(words + 2),
+		          (word_count - 2) * sizeof(*words));
+	} else if (record->type == PERF_RECORD_SAMPLE) {
+		take_stack(perf, profile, place, owner, words + 2, word_count - 2);
+	} else if (record->type == PERF_RECORD_MMAP && word_count > 4) {
+		AUTO_FREE char *path =
+			string_copy_part((const char *)(words + 4), (word_count - 4) * sizeof(*words));
+		space_map(*space_of(perf, owner.pid), words[1], words[2], words[3], path);
+	} else if (record->type == PERF_RECORD_FORK) {
+		take_fork(perf, profile, (const int32_t *)words);
+	} else if (record->type == PERF_RECORD_COMM) {
+		snprintf(profile_thread(profile, owner.pid, owner.tid)->name, PROCESS_NAME_BYTES, "%.*s",
+		         (int)((word_count - 1) * sizeof(*words)), (const char *)(words + 1));
+		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+			replace_space(perf, owner.pid, space_create(NULL));
+	}
+}

@@ -1,0 +1,139 @@
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "host/perf/address_map.h"
+
+#define NO_FILE "[generated code]"
+
+enum {
+	LONGEST_NAME = 200
+};
+
+/* With the C++ library's own help, where there is one. */
+static char *demangle(const char *symbol)
+{
+	static char *(*cxa_demangle)(const char *, char *, size_t *, int *);
+	static bool has_looked;
+	if (!has_looked && string_starts_with(symbol, "_Z")) {
+		void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+		cxa_demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
+		has_looked = true;
+	}
+	/* A version, or the compiler's mark on a part or a copy of the function. */
+	AUTO_FREE char *bare = string_copy_part(symbol, *symbol ? 1 + strcspn(symbol + 1, "@.") : 0);
+	AUTO_FREE char *plain =
+		cxa_demangle && string_starts_with(bare, "_Z") ? cxa_demangle(bare, NULL, NULL, NULL) : NULL;
+	const char *name = plain ? plain : bare;
+	return string_copy_part(name, strnlen(name, LONGEST_NAME));
+}
+
+static bool is_of_library(const char *file, const char *name)
+{
+	static const char *const files[] = {"libc.so", "libc-",    "libpthread", "libstdc++",
+	                                    "libc++",  "libgcc_s", "ld-linux",   "[vdso]"};
+	static const char *const names[] = {"std::", "void std::", "__gthread",
+	                                    "__gnu_cxx::", "operator new"};
+	bool is_found = false;
+	for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+		is_found = is_found || string_starts_with(file, files[i]);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		is_found = is_found || string_starts_with(name, names[i]);
+	return is_found;
+}
+
+static Dwfl_Module *module_of(struct stack_frame frame)
+{
+	return space_dwfl(frame.space) ? dwfl_addrmodule(frame.space->dwfl, frame.address) : NULL;
+}
+
+static uint32_t add_name(struct profile *profile, const char *text)
+{
+	AUTO_FREE char *valid = escape_utf8(text);
+	/* Folded stacks give these a meaning. */
+	for (char *at = valid; (at = strpbrk(at, ";\n"));)
+		*at = ' ';
+	return names_add_string(&profile->names, valid);
+}
+
+/* Valid until the next call. In a stripped file, all that is not exported goes by the file's name. */
+static struct symbol *symbol_of(struct profile *profile, struct stack_frame frame)
+{
+	struct space *space = frame.space;
+	uint32_t index = map_number(&space->symbol_index, frame.address);
+	if (index < space->symbol_count)
+		return &space->symbols[index];
+	const struct mapping *mapping = space_mapping_at(space, frame.address);
+	Dwfl_Module *module = mapping ? module_of(frame) : NULL;
+	GElf_Off offset = 0;
+	GElf_Sym entry;
+	const char *found =
+		module ? dwfl_module_addrinfo(module, frame.address, &offset, &entry, NULL, NULL, NULL)
+		       : NULL;
+	const char *file = mapping ? path_name(mapping->path) : NO_FILE;
+	AUTO_FREE char *name = found && offset < entry.st_size
+	                               ? demangle(found)
+	                               : string_format(*file == '[' ? "%s" : "[%s]", file);
+	struct symbol *symbol = ARRAY_APPEND(space->symbols, space->symbol_count);
+	*symbol = (struct symbol){add_name(profile, name), 0, is_of_library(file, name),
+	                          string_starts_with(file, "libframelab-")};
+	return symbol;
+}
+
+static uint32_t location_of(struct profile *profile, struct stack_frame frame)
+{
+	struct symbol *symbol = symbol_of(profile, frame);
+	const struct mapping *mapping =
+		symbol->location ? NULL : space_mapping_at(frame.space, frame.address);
+	if (!mapping)
+		return symbol->location;
+	Dwfl_Module *module = module_of(frame);
+	Dwfl_Line *line = module ? dwfl_module_getsrc(module, frame.address) : NULL;
+	Dwarf_Addr bias = 0;
+	int number = 0;
+	const char *source = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
+	if (module)
+		dwfl_module_getelf(module, &bias);
+	/* A line of the C++ library's headers says nothing. */
+	AUTO_FREE char *text =
+		source && !strstr(source, "/c++/")
+			? string_format("%s:%d", path_name(source), number)
+			: string_format("%s+0x%" PRIx64, path_name(mapping->path), frame.address - bias);
+	return symbol->location = add_name(profile, text);
+}
+
+uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count)
+{
+	uint32_t names[MOST_STACK_DEPTH];
+	struct stack stack = {0};
+	struct text folded = {0};
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct symbol symbol = frames[i].space ? *symbol_of(profile, frames[i])
+		                                       : (struct symbol){add_name(profile, NO_FILE)};
+		/* Its wrappers are no part of the program, unless the time is theirs. */
+		if (symbol.is_framelabs && i > 0)
+			continue;
+		if (symbol.is_framelabs)
+			symbol.name = add_name(profile, "[framelab]");
+		if (!stack.site && !symbol.is_library && !symbol.is_framelabs) {
+			stack.site = symbol.name;
+			stack.location = frames[i].space ? location_of(profile, frames[i]) : 0;
+			stack.callee = kept > 0 ? names[kept - 1] : 0;
+		}
+		if (kept == 0 || names[kept - 1] != symbol.name ||
+		    *names_text(&profile->names, symbol.name) != '[')
+			names[kept++] = symbol.name;
+	}
+	stack.leaf = kept > 0 ? names[0] : add_name(profile, NO_FILE);
+	stack.site = stack.site ? stack.site : stack.leaf;
+	while (kept-- > 0)
+		text_printf(&folded, "%s%s", names_text(&profile->names, names[kept]), kept > 0 ? ";" : "");
+	stack.folded = names_add_string(&profile->names, text_string(&folded));
+	text_finish(&folded);
+	return profile_stack(profile, stack);
+}

@@ -1,0 +1,82 @@
+#include "host/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+/* The inode that the kernel reserves for it. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+
+/* As proc(5) numbers them. */
+enum {
+	FIRST_NUMBER = 4,
+	MINOR_FAULTS = 10,
+	MAJOR_FAULTS = 12,
+	USER_TICKS = 14,
+	CHILDREN_USER_TICKS = 16,
+	THREADS = 20,
+	START = 22,
+	RSS_PAGES = 24,
+};
+
+bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/%d/%s", proc, pid, name);
+	return file_read_start(path, buffer, size);
+}
+
+bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat)
+{
+	char line[1024];
+	double field[RSS_PAGES + 1] = {0};
+	/* "pid (name) state numbers…", where the name may hold anything. */
+	char *name = procfs_read(proc, pid, "stat", line, sizeof(line)) ? strchr(line, '(') : NULL;
+	char *cursor = name ? strrchr(name, ')') : NULL;
+	if (!cursor || strlen(cursor) < strlen(") S "))
+		return false;
+	*cursor = '\0';
+	cursor += strlen(") S");
+	for (size_t i = FIRST_NUMBER; i <= RSS_PAGES; i++)
+		field[i] = (double)strtoll(cursor, &cursor, 10);
+	double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
+	*stat = (struct process_stat){
+		.cpu_ns = (field[USER_TICKS] + field[USER_TICKS + 1]) * tick_ns,
+		.children_cpu_ns = (field[CHILDREN_USER_TICKS] + field[CHILDREN_USER_TICKS + 1]) * tick_ns,
+		.minor_faults = field[MINOR_FAULTS],
+		.children_minor_faults = field[MINOR_FAULTS + 1],
+		.major_faults = field[MAJOR_FAULTS],
+		.children_major_faults = field[MAJOR_FAULTS + 1],
+		.threads = field[THREADS],
+		.rss_bytes = field[RSS_PAGES] * (double)sysconf(_SC_PAGESIZE),
+		.start = field[START],
+	};
+	memcpy(stat->name, name + 1, strnlen(name + 1, sizeof(stat->name) - 1));
+	return true;
+}
+
+void procfs_list(const char *folder, struct pids *into)
+{
+	DIR *entries = opendir(folder);
+	if (!entries)
+		return;
+	for (struct dirent *entry; (entry = readdir(entries));) {
+		if (isdigit((unsigned char)entry->d_name[0]))
+			*ARRAY_APPEND(into->items, into->count) = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+	closedir(entries);
+}
+
+bool procfs_has_kernel_ids(void)
+{
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == FIRST_PID_NAMESPACE;
+}

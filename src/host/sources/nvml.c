@@ -1,0 +1,220 @@
+/* NVIDIA GPUs, through a library that is loaded at run time. Any call may be missing or unsupported. */
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "host/sources/nvml_api.h"
+#include "host/procfs.h"
+#include "host/sources/source.h"
+
+enum {
+	MOST_PROCESSES = 512,
+	MOST_DEVICES = 64
+};
+
+#define DECLARE(member, symbol, older, parameters)                                                           \
+	nvml_result(*member) parameters; /* NOLINT(bugprone-macro-*) */
+#define LOAD(member, symbol, older, parameters) api.member = find(library, #symbol, #older);
+#define CALL(member, ...) (api.member && api.member(__VA_ARGS__) == NVML_DONE)
+
+/* Starting it takes up to seconds, so that is done once, and it stays. */
+static struct {
+	NVML_FUNCTIONS(DECLARE)
+} api;
+
+struct nvml {
+	nvml_device devices[MOST_DEVICES];
+	char names[MOST_DEVICES][NVML_NAME_BYTES];
+	unsigned count;
+	nvml_device chosen;
+	double energy_j, last_counter_j, last_power_w;
+};
+
+static void *find(void *library, const char *symbol, const char *older)
+{
+	void *function = dlsym(library, symbol);
+	return function ? function : dlsym(library, older);
+}
+
+static bool load(struct error *why)
+{
+	static bool is_loaded;
+	static struct error failure;
+	if (!is_loaded && !*failure.message) {
+		void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+		if (library) {
+			NVML_FUNCTIONS(LOAD)
+		}
+		is_loaded = api.init && api.init() == NVML_DONE;
+		error_set(&failure, ERROR_SYSTEM,
+		          library ? "NVML does not start" : "there is no libnvidia-ml.so.1");
+		error_hint(&failure,
+		           library ? "see whether nvidia-smi works; after a driver update, reboot"
+		                   : "for an NVIDIA GPU, install the driver's utilities; in a container, add "
+		                     "\"utility\" to NVIDIA_DRIVER_CAPABILITIES");
+	}
+	*why = failure;
+	return is_loaded;
+}
+
+static void *nvml_open(const struct sampling *sampling, struct error *why)
+{
+	unsigned count = 0;
+	if (!load(why) || !CALL(count, &count))
+		return NULL;
+	struct nvml *self = memory_zeroed(1, sizeof(*self));
+	self->last_counter_j = self->last_power_w = NAN;
+	for (unsigned i = 0; i < count && self->count < MOST_DEVICES; i++) {
+		if (CALL(device, i, &self->devices[self->count]) &&
+		    CALL(name, self->devices[self->count], self->names[self->count], NVML_NAME_BYTES - 1))
+			self->count++;
+	}
+	return self;
+}
+
+struct users {
+	bool has_ours;
+	double our_bytes; /* NaN if unknown */
+};
+
+/* With `facts`, also notes the other processes. */
+static struct users list_users(nvml_device device, const struct sampling *sampling, struct gpu_facts *facts)
+{
+	struct users users = {false, NAN};
+	struct pids counted = {0};
+	for (int computes = 0; computes <= 1; computes++) {
+		struct nvml_process processes[MOST_PROCESSES];
+		unsigned count = MOST_PROCESSES;
+		bool listed = computes ? CALL(computing, device, &count, processes)
+		                       : CALL(drawing, device, &count, processes);
+		for (unsigned i = 0; listed && i < MIN(count, MOST_PROCESSES); i++) {
+			pid_t pid = (pid_t)processes[i].pid;
+			double bytes =
+				processes[i].memory_bytes == ~0ULL ? NAN : (double)processes[i].memory_bytes;
+			struct process_stat stat;
+			if (pids_contain(&sampling->measured, pid) && !pids_contain(&counted, pid)) {
+				users = (struct users){true, isnan(users.our_bytes)
+				                                     ? bytes
+				                                     : users.our_bytes + fmax(bytes, 0)};
+				*ARRAY_APPEND(counted.items, counted.count) = pid;
+			} else if (facts && !pids_contain(&sampling->ours, pid)) {
+				bool is_named = procfs_read_stat(sampling->proc, pid, &stat);
+				usages_get(&facts->others, pid, is_named ? stat.name : "unknown")->amount =
+					bytes;
+				facts->others_compute = facts->others_compute || computes;
+			}
+		}
+	}
+	pids_finish(&counted);
+	return users;
+}
+
+static bool names_another_maker(const char *renderer)
+{
+	return renderer &&
+	       (strstr(renderer, "Intel") || strstr(renderer, "AMD") || strstr(renderer, "Radeon"));
+}
+
+/* The device that lists the program. In a container the ids differ, and the renderer's name must do. */
+static void choose(struct nvml *self, struct sampling *sampling)
+{
+	int best_rank = 0;
+	unsigned best = 0;
+	unsigned equals = 0;
+	if (!sampling->renderer && sampling->awaits_renderer)
+		return;
+	for (unsigned i = 0; i < self->count && !names_another_maker(sampling->renderer); i++) {
+		bool is_named =
+			sampling->renderer && *self->names[i] && strstr(sampling->renderer, self->names[i]);
+		int rank = 2 * list_users(self->devices[i], sampling, NULL).has_ours + is_named +
+		           (sampling->takes_any_gpu && i == 0);
+		equals = rank > best_rank ? 1 : equals + (rank == best_rank);
+		best = rank > best_rank ? i : best;
+		best_rank = MAX(best_rank, rank);
+	}
+	if (best_rank == 0 || equals > 1)
+		return;
+	self->chosen = self->devices[best];
+	string_replace(&sampling->seen->gpu.name, self->names[best]);
+	string_replace(&sampling->seen->gpu.source, "nvml");
+}
+
+/* Sitting at the power limit is how these GPUs run under any full load, so it is noted and no more. */
+static double read_throttling(nvml_device device, struct gpu_facts *facts)
+{
+	static const struct {
+		unsigned bit;
+		const char *name;
+	} known[] = {
+		{NVML_POWER_CAP, "power limit"},   {NVML_HARDWARE_SLOWDOWN, "hardware slowdown"},
+		{NVML_SOFTWARE_THERMAL, "heat"},   {NVML_HARDWARE_THERMAL, "heat"},
+		{NVML_POWER_BRAKE, "power brake"},
+	};
+	unsigned long long reasons = 0;
+	bool is_throttled = false;
+	if (!CALL(reasons, device, &reasons))
+		return NAN;
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
+		if (reasons & known[i].bit && !strings_contain(&facts->throttle_reasons, known[i].name))
+			strings_add(&facts->throttle_reasons, known[i].name);
+		is_throttled = is_throttled || (reasons & known[i].bit && known[i].bit != NVML_POWER_CAP);
+	}
+	return is_throttled;
+}
+
+/* Older GPUs have no energy counter. */
+static void read_energy(struct nvml *self, double elapsed_ns, double *values)
+{
+	unsigned milliwatts = 0;
+	unsigned long long millijoules = 0;
+	double power_w = CALL(power_mw, self->chosen, &milliwatts) ? milliwatts / 1e3 : NAN;
+	if (CALL(energy_mj, self->chosen, &millijoules)) {
+		self->energy_j += fmax((double)millijoules / 1e3 - self->last_counter_j, 0);
+		self->last_counter_j = (double)millijoules / 1e3;
+		values[FIELD_GPU_ENERGY_J] = self->energy_j;
+	} else if (isnan(self->last_counter_j) && !isnan(power_w)) {
+		self->energy_j += fmax((power_w + self->last_power_w) / 2 * elapsed_ns / 1e9, 0);
+		values[FIELD_GPU_ENERGY_J] = self->energy_j;
+	}
+	values[FIELD_GPU_POWER_W] = self->last_power_w = power_w;
+}
+
+static void nvml_read(void *state, struct sampling *sampling, struct sample *into)
+{
+	struct nvml *self = state;
+	double *values = into->values;
+	struct nvml_utilization utilization;
+	struct nvml_memory memory;
+	unsigned number = 0;
+	if (!self->chosen && sampling->is_thorough)
+		choose(self, sampling);
+	if (!self->chosen)
+		return;
+	sampling->has_gpu = true;
+	nvml_result result = api.utilization ? api.utilization(self->chosen, &utilization) : NVML_TOO_SMALL;
+	values[FIELD_GPU_LOST] = result == NVML_LOST;
+	values[FIELD_GPU_UTILIZATION] = result == NVML_DONE ? utilization.gpu_percent / 100.0 : NAN;
+	values[FIELD_GPU_CLOCK_HZ] =
+		CALL(clock_mhz, self->chosen, NVML_GRAPHICS_CLOCK, &number) ? number * 1e6 : NAN;
+	values[FIELD_GPU_THROTTLED] = read_throttling(self->chosen, &sampling->seen->gpu);
+	read_energy(self, sampling->elapsed_ns, values);
+	if (!sampling->is_thorough)
+		return;
+	values[FIELD_GPU_MEMORY_BYTES] =
+		CALL(memory, self->chosen, &memory) ? (double)memory.used_bytes : NAN;
+	values[FIELD_GPU_MEMORY_CLOCK_HZ] =
+		CALL(clock_mhz, self->chosen, NVML_MEMORY_CLOCK, &number) ? number * 1e6 : NAN;
+	values[FIELD_GPU_TEMPERATURE_C] =
+		CALL(temperature_c, self->chosen, NVML_CORE_SENSOR, &number) ? (double)number : NAN;
+	/* Where the program is not listed under its own id, it would be taken for another. */
+	struct users users = list_users(self->chosen, sampling, NULL);
+	values[FIELD_GPU_PROCESS_MEMORY_BYTES] = users.our_bytes;
+	if (users.has_ours || sampling->takes_any_gpu)
+		list_users(self->chosen, sampling, &sampling->seen->gpu);
+}
+
+const struct sample_source nvml_source = {
+	"nvml", "NVIDIA GPUs: load, memory, power, energy, clocks, throttling", nvml_open, nvml_read, free,
+};

@@ -1,0 +1,100 @@
+/* Which other processes keep the host busy. Reading them all is costly, so it waits until it is. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "host/procfs.h"
+#include "host/sources/source.h"
+
+/* Below what makes a finding, so that the names are there when it comes. */
+#define BUSY_CORES 0.2
+/* A scan waits this many times as long as the last one took. */
+enum {
+	REST_FACTOR = 300,
+	MOST_LISTED = 1024
+};
+
+struct known {
+	pid_t pid;
+	double start, cpu_ns;
+};
+
+struct others {
+	struct known *items; /* by pid */
+	size_t count;
+	int64_t next_scan_ns;
+	bool owes_scan;
+	char busiest[PROCESS_NAME_BYTES];
+};
+
+static int by_pid(const void *a, const void *b)
+{
+	return ((const struct known *)a)->pid - ((const struct known *)b)->pid;
+}
+
+/* Without `into`, it only notes where everyone stands. */
+static void scan(struct others *self, const struct sampling *sampling, struct usages *into)
+{
+	struct pids all = {0};
+	size_t count = 0;
+	double most_ns = 0;
+	int64_t begin_ns = monotonic_ns();
+	procfs_list(sampling->proc, &all);
+	struct known *items = memory_zeroed(all.count, sizeof(*items));
+	self->busiest[0] = '\0';
+	for (size_t i = 0; i < all.count; i++) {
+		struct process_stat stat;
+		if (pids_contain(&sampling->ours, all.items[i]) ||
+		    !procfs_read_stat(sampling->proc, all.items[i], &stat))
+			continue;
+		struct known *now = &items[count++];
+		*now = (struct known){all.items[i], stat.start, stat.cpu_ns};
+		const struct known *before =
+			self->count ? bsearch(now, self->items, self->count, sizeof(*now), by_pid) : NULL;
+		double used_ns = now->cpu_ns - (before && before->start == now->start ? before->cpu_ns : 0);
+		if (into && used_ns > 0 && into->count < MOST_LISTED)
+			usages_get(into, now->pid, stat.name)->amount += used_ns;
+		if (into && used_ns > most_ns)
+			memcpy(self->busiest, stat.name, sizeof(stat.name));
+		most_ns = fmax(most_ns, used_ns);
+	}
+	qsort(items, count, sizeof(*items), by_pid);
+	free(self->items);
+	self->items = items;
+	self->count = count;
+	self->owes_scan = false;
+	self->next_scan_ns = into ? monotonic_ns() + (monotonic_ns() - begin_ns) * REST_FACTOR : 0;
+	pids_finish(&all);
+}
+
+static void *others_open(const struct sampling *sampling, struct error *why)
+{
+	struct others *self = memory_zeroed(1, sizeof(*self));
+	scan(self, sampling, NULL);
+	return self;
+}
+
+static void others_read(void *state, struct sampling *sampling, struct sample *into)
+{
+	struct others *self = state;
+	bool is_busy = sampling->elapsed_ns > 0 &&
+	               span_rate((struct span){into - 1, 2}, FIELD_HOST_OTHER_NS) >= BUSY_CORES;
+	self->owes_scan = self->owes_scan || is_busy;
+	if (self->owes_scan && (into->time_ns >= self->next_scan_ns || sampling->is_last))
+		scan(self, sampling, &sampling->seen->others);
+	if (!is_busy)
+		self->busiest[0] = '\0';
+	memcpy(into->busiest_other, self->busiest, sizeof(self->busiest));
+}
+
+static void others_close(void *state)
+{
+	free(((struct others *)state)->items);
+	free(state);
+}
+
+const struct sample_source others_source = {
+	"others", "names of the processes that keep the host busy", others_open, others_read, others_close,
+};

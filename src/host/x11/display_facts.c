@@ -1,0 +1,105 @@
+#include "host/x11/display_facts.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <xcb/dpms.h>
+#include <xcb/screensaver.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "host/procfs.h"
+
+static pid_t peer_of(int socket_fd)
+{
+	struct ucred peer = {0};
+	socklen_t size = sizeof(peer);
+	return getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+static pid_t wayland_server(const struct strings *environment, const char *name)
+{
+	const char *folder = environment_get(environment, "XDG_RUNTIME_DIR");
+	struct sockaddr_un address = {AF_UNIX};
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s", *name == '/' || !folder ? "" : folder,
+	         name);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	return fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ? peer_of(fd) : 0;
+}
+
+/* Its arguments, parted by blanks. */
+static char *command_of(pid_t pid)
+{
+	char line[1024] = {0};
+	if (!pid || !procfs_read("/proc", pid, "cmdline", line, sizeof(line) - 1))
+		return string_copy("");
+	for (size_t i = 0; line[i] || line[i + 1]; i++)
+		line[i] = (char)(line[i] ? line[i] : ' ');
+	return string_copy(line);
+}
+
+static bool has_extension(const struct x11 *x11, const char *name)
+{
+	xcb_connection_t *c = x11->connection;
+	AUTO_FREE xcb_query_extension_reply_t *reply =
+		c ? xcb_query_extension_reply(c, xcb_query_extension(c, (uint16_t)strlen(name), name), NULL)
+		  : NULL;
+	return reply && reply->present;
+}
+
+/* A shell over ssh that draws on the machine's own screen is local. */
+static char *remote_reason(const struct strings *environment, const struct x11 *x11, const char *command)
+{
+	static const char *const variables[] = {"XRDP_SESSION", "X2GO_SESSION", "NXSESSIONID", "VNCDESKTOP",
+	                                        "CHROME_REMOTE_DESKTOP_SESSION"};
+	static const char *const servers[] = {"Xvnc",      "Xtigervnc",   "Xtightvnc",  "nxagent",
+	                                      "x2goagent", "Xpra",        "xpra",       "xrdp",
+	                                      "waypipe",   "rdp-backend", "vnc-backend"};
+	const char *display = environment_get(environment, "DISPLAY");
+	if (x11->connection && !x11_is_local(x11))
+		return string_format("DISPLAY=%s goes over the network, as with ssh -X", display);
+	for (size_t i = 0; i < ARRAY_LENGTH(servers); i++) {
+		if (strstr(command, servers[i]))
+			return string_format("its server is %s", servers[i]);
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
+		if (environment_get(environment, variables[i]))
+			return string_format("%s is set", variables[i]);
+	}
+	return has_extension(x11, "VNC-EXTENSION") ? string_copy("the X server is a VNC server") : NULL;
+}
+
+struct display_facts display_facts_find(const struct strings *environment, const struct x11 *x11)
+{
+	const char *wayland = environment_get(environment, "WAYLAND_DISPLAY");
+	pid_t compositor = wayland && *wayland ? wayland_server(environment, wayland) : 0;
+	pid_t x_server = x11->connection ? peer_of(xcb_get_file_descriptor(x11->connection)) : 0;
+	struct display_facts facts = {.server = compositor ? compositor : x_server};
+	AUTO_FREE char *command = command_of(facts.server);
+	bool has_display = x11->connection || (wayland && *wayland);
+	bool is_virtual = strstr(command, "Xvfb") || strstr(command, "headless");
+	facts.remote_reason = has_display && !is_virtual ? remote_reason(environment, x11, command) : NULL;
+	facts.kind = facts.remote_reason          ? DISPLAY_REMOTE
+	             : has_display && !is_virtual ? DISPLAY_LOCAL
+	                                          : DISPLAY_HEADLESS;
+	return facts;
+}
+
+double display_is_off(const struct x11 *x11)
+{
+	xcb_connection_t *c = x11->connection;
+	double is_off = NAN;
+	if (x11_has(x11, &xcb_dpms_id)) {
+		AUTO_FREE xcb_dpms_info_reply_t *power = xcb_dpms_info_reply(c, xcb_dpms_info(c), NULL);
+		is_off = power && power->state && power->power_level != XCB_DPMS_DPMS_MODE_ON;
+	}
+	if (x11_has(x11, &xcb_screensaver_id)) {
+		AUTO_FREE xcb_screensaver_query_info_reply_t *saver =
+			xcb_screensaver_query_info_reply(c, xcb_screensaver_query_info(c, x11->root), NULL);
+		is_off = fmax(is_off, saver && saver->state == XCB_SCREENSAVER_STATE_ON);
+	}
+	return is_off;
+}

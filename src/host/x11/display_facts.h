@@ -1,0 +1,19 @@
+/* What kind of display a program gets. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/text.h"
+#include "model/authority.h"
+#include "host/x11/x11.h"
+
+struct display_facts {
+	enum display_kind kind;
+	char *remote_reason; /* with DISPLAY_REMOTE */
+	pid_t server;        /* 0 if unknown */
+};
+
+/* `x11` is the connection to the environment's DISPLAY, and need not be open. */
+struct display_facts display_facts_find(const struct strings *environment, const struct x11 *x11);
+/* Whether the X server has its monitors off or its screen saver on. NaN if it cannot say. */
+double display_is_off(const struct x11 *x11);

@@ -1,0 +1,179 @@
+#include "host/x11/watcher.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <xcb/damage.h>
+
+#include "base/memory.h"
+#include "base/spill.h"
+#include "base/thread.h"
+#include "base/units.h"
+#include "host/x11/window_capture.h"
+#include "host/x11/x11_windows.h"
+
+enum {
+	MORE_RECTANGLES_BIT = 0x80
+};
+
+struct watcher {
+	struct x11 x11;
+	struct camera camera;
+	uint8_t damage_event;
+	struct photo last;
+	pthread_t thread;
+	pthread_mutex_t lock; /* of the rest */
+	struct pictures news;
+	bool is_gone;
+};
+
+/* The spare byte of a pixel may hold anything. */
+static bool differ(const struct photo *a, const struct photo *b)
+{
+	if (a->width != b->width || a->height != b->height)
+		return true;
+	for (unsigned i = 0; i < a->height; i++) {
+		size_t row = (size_t)((i + a->height / 2) % a->height) * a->width;
+		uint32_t changed_bits = 0;
+		if (memcmp(a->pixels + row, b->pixels + row, a->width * sizeof(*a->pixels)) == 0)
+			continue;
+		for (size_t x = row; x < row + a->width; x++)
+			changed_bits |= a->pixels[x] ^ b->pixels[x];
+		if (changed_bits & a->colour_bits)
+			return true;
+	}
+	return false;
+}
+
+static void look(struct watcher *watcher, unsigned updates)
+{
+	struct photo photo;
+	int64_t time_ns = monotonic_ns();
+	if (!camera_take(&watcher->camera, &photo)) {
+		/* The window has shrunk, left the screen or been unmapped. */
+		const void *memory = watcher->camera.memory;
+		camera_redirect(&watcher->camera);
+		bool is_there = camera_measure(&watcher->camera);
+		watcher->last = memory == watcher->camera.memory ? watcher->last : (struct photo){0};
+		if (!is_there || !camera_take(&watcher->camera, &photo))
+			return;
+	}
+	bool is_new = differ(&photo, &watcher->last);
+	bool is_black = is_new && photo_is_black(&photo);
+	watcher->last = photo;
+	pthread_mutex_lock(&watcher->lock);
+	if (is_new)
+		*ARRAY_APPEND(watcher->news.items, watcher->news.count) = (struct picture){time_ns, is_black};
+	watcher->news.updates += updates;
+	watcher->news.merged_updates += is_new && updates > 1 ? updates - 1 : 0;
+	pthread_mutex_unlock(&watcher->lock);
+}
+
+/* Counts finished drawing operations in *updates. Returns false if the window is destroyed. */
+static bool take_event(struct watcher *watcher, const xcb_generic_event_t *event, unsigned *updates)
+{
+	const xcb_configure_notify_event_t *configured = (const void *)event;
+	unsigned type = x11_event_type(event);
+	if (type == watcher->damage_event)
+		*updates += !(((const xcb_damage_notify_event_t *)event)->level & MORE_RECTANGLES_BIT);
+	if (type == XCB_VISIBILITY_NOTIFY)
+		camera_redirect(&watcher->camera);
+	if (type == XCB_CONFIGURE_NOTIFY &&
+	    (configured->width != watcher->camera.width || configured->height != watcher->camera.height)) {
+		watcher->last = (struct photo){0};
+		camera_measure(&watcher->camera);
+	}
+	return type != XCB_DESTROY_NOTIFY;
+}
+
+static void *watch(void *self)
+{
+	struct watcher *watcher = self;
+	xcb_connection_t *c = watcher->x11.connection;
+	for (bool is_there = true; is_there;) {
+		unsigned updates = 0;
+		xcb_generic_event_t *event = xcb_wait_for_event(c);
+		is_there = event != NULL;
+		for (; event; free(event), event = xcb_poll_for_event(c))
+			is_there = take_event(watcher, event, &updates) && is_there;
+		if (is_there && updates > 0)
+			look(watcher, updates);
+	}
+	pthread_mutex_lock(&watcher->lock);
+	watcher->is_gone = true;
+	watcher->news.end_ns = monotonic_ns();
+	pthread_mutex_unlock(&watcher->lock);
+	return NULL;
+}
+
+static bool subscribe(struct watcher *watcher, xcb_window_t window, struct error *error)
+{
+	xcb_connection_t *c = watcher->x11.connection;
+	uint32_t events = XCB_EVENT_MASK_STRUCTURE_NOTIFY | XCB_EVENT_MASK_VISIBILITY_CHANGE;
+	if (!x11_has(&watcher->x11, &xcb_damage_id))
+		return error_set(error, ERROR_WORKLOAD, "the X server lacks the DAMAGE extension");
+	if (!camera_init(&watcher->camera, &watcher->x11, window, error))
+		return false;
+	watcher->damage_event = xcb_get_extension_data(c, &xcb_damage_id)->first_event + XCB_DAMAGE_NOTIFY;
+	free(xcb_damage_query_version_reply(c, xcb_damage_query_version(c, 1, 1), NULL));
+	xcb_change_window_attributes(c, window, XCB_CW_EVENT_MASK, &events);
+	if (x11_cover(&watcher->x11, window) != COVER_NONE)
+		camera_redirect(&watcher->camera);
+	xcb_damage_create(c, xcb_generate_id(c), window, XCB_DAMAGE_REPORT_LEVEL_RAW_RECTANGLES);
+	look(watcher, 0);
+	if (watcher->news.count > 0)
+		return true;
+	error_set(error, ERROR_WORKLOAD, "window 0x%x cannot be read", window);
+	return error_hint(error, "it must be mapped; under Wayland, the root window holds no picture");
+}
+
+static void release(struct watcher *watcher)
+{
+	camera_finish(&watcher->camera);
+	x11_disconnect(&watcher->x11);
+	pthread_mutex_destroy(&watcher->lock);
+	free(watcher->news.items);
+	free(watcher);
+}
+
+struct watcher *watcher_create(const char *display, const unsigned char *cookie, xcb_window_t window,
+                               struct error *error)
+{
+	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
+	pthread_mutex_init(&watcher->lock, NULL);
+	bool is_ready = (x11_connect(&watcher->x11, display, cookie) ||
+	                 error_set(error, ERROR_WORKLOAD, "the X display cannot be opened")) &&
+	                subscribe(watcher, window, error);
+	is_ready = is_ready && (thread_start(&watcher->thread, watch, watcher) ||
+	                        error_set(error, ERROR_SYSTEM, "cannot start a thread"));
+	if (!is_ready)
+		release(watcher);
+	return is_ready ? watcher : NULL;
+}
+
+bool watcher_collect(struct watcher *watcher, struct pictures *into)
+{
+	pthread_mutex_lock(&watcher->lock);
+	struct pictures news = watcher->news;
+	bool is_gone = watcher->is_gone;
+	watcher->news = (struct pictures){.end_ns = news.end_ns};
+	into->end_ns = is_gone ? news.end_ns : monotonic_ns();
+	pthread_mutex_unlock(&watcher->lock);
+	for (size_t i = 0; i < news.count; i++)
+		*SPILL_APPEND(into->items, into->count) = news.items[i];
+	into->updates += news.updates;
+	into->merged_updates += news.merged_updates;
+	free(news.items);
+	return !is_gone;
+}
+
+void watcher_destroy(struct watcher *watcher)
+{
+	if (!watcher)
+		return;
+	/* Wakes the thread wherever it waits, even on a server that has hung. */
+	shutdown(xcb_get_file_descriptor(watcher->x11.connection), SHUT_RDWR);
+	pthread_join(watcher->thread, NULL);
+	release(watcher);
+}

@@ -1,0 +1,24 @@
+/* Between the hooks and the library for calls, which is there only for a probe or an experiment. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "inject/libc.h"
+
+#ifdef CALLS_LIBRARY
+#define OF_CALLS EXPORT
+#else
+#define OF_CALLS EXPORT __attribute__((weak))
+#endif
+
+OF_CALLS bool framelab_calls_know(const char *name);
+/* What a lookup that found `real` should return. */
+OF_CALLS void *framelab_calls_wrap_gl(const char *name, void *real);
+/* `handle` is the instance or the device that was asked. */
+OF_CALLS void *framelab_calls_wrap_vulkan(const char *name, void *real, const void *handle, bool is_device);
+/* Before the call that ends a GL frame. */
+OF_CALLS void framelab_calls_end_frame(void);
+
+/* The hooks' side: what `caller` would have been linked to, and a function of any loaded GL library. */
+EXPORT void *framelab_find_linked(const char *name, const void *caller);
+EXPORT void *framelab_find_gl(const char *name);

@@ -1,0 +1,146 @@
+/*
+ * GPU time a frame: a timestamp before its first drawing, and one before its swap. Timestamps, unlike elapsed
+ * time, can stand beside the program's own queries. They are read only once they are there.
+ */
+#define GL_GLEXT_PROTOTYPES
+#include <GL/gl.h>
+#include <GL/glext.h>
+#include <errno.h>
+#include <string.h>
+
+#include "inject/calls/exports.h"
+#include "inject/calls/gl_work.h"
+#include "inject/gl/version.h"
+
+enum {
+	MOST_CONTEXTS = 16,
+	FRAMES_IN_FLIGHT = 16,
+	/* An old program may use low names for its queries without asking for them. */
+	SPARED_NAMES = 1024
+};
+
+struct timer {
+	_Atomic(const void *) context;
+	bool is_tried, is_running;
+	/* llvmpipe stamps the time at the end of a batch, wherever in it the query stands. */
+	bool needs_flushes;
+	bool has_query_buffer;
+	PFNGLQUERYCOUNTERPROC stamp; /* NULL where there is none */
+	PFNGLGETQUERYOBJECTUIVPROC ask;
+	PFNGLGETQUERYOBJECTUI64VPROC read;
+	GLuint queries[FRAMES_IN_FLIGHT][2];
+	uint32_t epochs[FRAMES_IN_FLIGHT];
+	uint32_t started, collected;
+};
+
+static struct timer timers[MOST_CONTEXTS];
+static THREAD_LOCAL struct timer *current;
+
+void gl_timer_switch_context(const void *context)
+{
+	current = NULL;
+	for (size_t i = 0; context && !current && i < 2 * MOST_CONTEXTS; i++) {
+		struct timer *timer = &timers[i % MOST_CONTEXTS];
+		const void *none = NULL;
+		if (timer->context == context ||
+		    (i >= MOST_CONTEXTS && atomic_compare_exchange_strong(&timer->context, &none, context)))
+			current = timer;
+	}
+}
+
+void gl_timer_forget_context(const void *context)
+{
+	for (struct timer *timer = timers; context && timer < timers + MOST_CONTEXTS; timer++) {
+		if (timer->context == context)
+			*timer = (struct timer){NULL};
+	}
+}
+
+static const char *string_of(GLenum name)
+{
+	const char *string = GL_FUNCTION(glGetString) ? (const char *)GL_FUNCTION(glGetString)(name) : NULL;
+	return string ? string : "";
+}
+
+/* Asks only what the context's version has, so that the program gets no error. */
+static void set_up(struct timer *timer)
+{
+	struct gl_version version = gl_version_of(string_of(GL_VERSION));
+	bool is_es = version.is_es;
+	GLint bits = 0;
+	timer->is_tried = true;
+	if (is_es ? !strstr(string_of(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")
+	          : version.number < 33 &&
+	                    (version.number >= 30 || !strstr(string_of(GL_EXTENSIONS), "GL_ARB_timer_query")))
+		return;
+	PFNGLGENQUERIESPROC generate = framelab_find_gl(is_es ? "glGenQueriesEXT" : "glGenQueries");
+	PFNGLGETQUERYIVPROC describe = framelab_find_gl(is_es ? "glGetQueryivEXT" : "glGetQueryiv");
+	timer->ask = framelab_find_gl(is_es ? "glGetQueryObjectuivEXT" : "glGetQueryObjectuiv");
+	timer->read = framelab_find_gl(is_es ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
+	PFNGLDELETEQUERIESPROC release = framelab_find_gl(is_es ? "glDeleteQueriesEXT" : "glDeleteQueries");
+	GLuint spared[SPARED_NAMES];
+	if (generate && release && describe && timer->ask && timer->read)
+		describe(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
+	if (bits == 0)
+		return;
+	generate(SPARED_NAMES, spared);
+	generate(2 * FRAMES_IN_FLIGHT, &timer->queries[0][0]);
+	release(SPARED_NAMES, spared);
+	timer->needs_flushes = strstr(string_of(GL_RENDERER), "pipe") != NULL;
+	timer->has_query_buffer = !is_es && version.number >= 44;
+	timer->stamp = framelab_find_gl(is_es ? "glQueryCounterEXT" : "glQueryCounter");
+}
+
+void gl_timer_start(void)
+{
+	struct timer *timer = current;
+	if (!timer || !timer->stamp || timer->is_running ||
+	    timer->started - timer->collected == FRAMES_IN_FLIGHT)
+		return;
+	timer->is_running = true;
+	timer->stamp(timer->queries[timer->started % FRAMES_IN_FLIGHT][0], GL_TIMESTAMP);
+	if (timer->needs_flushes)
+		GL_FUNCTION(glFlush)();
+}
+
+static void collect(struct timer *timer)
+{
+	GLint buffer = 0;
+	if (timer->has_query_buffer)
+		GL_FUNCTION(glGetIntegerv)(GL_QUERY_BUFFER_BINDING, &buffer);
+	if (buffer)
+		GL_FUNCTION(glBindBuffer)(GL_QUERY_BUFFER, 0);
+	for (; timer->collected != timer->started; timer->collected++) {
+		const GLuint *queries = timer->queries[timer->collected % FRAMES_IN_FLIGHT];
+		GLuint is_there = GL_FALSE;
+		GLuint64 times_ns[2] = {0};
+		timer->ask(queries[1], GL_QUERY_RESULT_AVAILABLE, &is_there);
+		if (!is_there)
+			break;
+		timer->read(queries[0], GL_QUERY_RESULT, &times_ns[0]);
+		timer->read(queries[1], GL_QUERY_RESULT, &times_ns[1]);
+		tally_add_late(WIRE_GPU_TIME, timer->epochs[timer->collected % FRAMES_IN_FLIGHT],
+		               times_ns[1] - times_ns[0]);
+	}
+	if (buffer)
+		GL_FUNCTION(glBindBuffer)(GL_QUERY_BUFFER, (GLuint)buffer);
+}
+
+/* Only a context that ends frames is timed. */
+void gl_timer_stop(void)
+{
+	struct timer *timer = current;
+	int saved = errno;
+	if (timer && !timer->is_tried)
+		set_up(timer);
+	if (timer && timer->stamp)
+		collect(timer);
+	if (timer && timer->stamp && timer->is_running) {
+		if (timer->needs_flushes)
+			GL_FUNCTION(glFlush)();
+		timer->epochs[timer->started % FRAMES_IN_FLIGHT] = tally_epoch();
+		timer->stamp(timer->queries[timer->started++ % FRAMES_IN_FLIGHT][1], GL_TIMESTAMP);
+		timer->is_running = false;
+	}
+	errno = saved;
+}

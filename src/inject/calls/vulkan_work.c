@@ -1,0 +1,161 @@
+#include "inject/calls/vulkan_work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	KNOWN_BUFFERS = 1 << 16,
+	PROBES = 64,
+	MOST_SCISSORS = 16
+};
+
+struct work {
+	uint64_t draws, vertices, dispatches, passes, uploaded_bytes;
+};
+
+/* The API lets only one thread at a time record a command buffer. */
+static struct recorded {
+	_Atomic(const void *) handle;
+	struct work work;
+	uint64_t states[STATE_COUNT];
+} buffers[KNOWN_BUFFERS];
+
+static THREAD_LOCAL struct recorded unknown;
+
+static struct recorded *recorded_of(const void *handle)
+{
+	uint64_t hash = tally_mix(0, (uintptr_t)handle) >> 32;
+	for (uint64_t i = 0; calls_are_counted() && i < PROBES; i++) {
+		struct recorded *buffer = &buffers[(hash + i) % KNOWN_BUFFERS];
+		const void *held = atomic_load_explicit(&buffer->handle, memory_order_relaxed);
+		if (held == handle ||
+		    (!held && atomic_compare_exchange_strong(&buffer->handle, &held, handle)))
+			return buffer;
+	}
+	calls_count(WIRE_UNSEEN_CALLS, 1, 0);
+	unknown = (struct recorded){.handle = NULL};
+	return &unknown;
+}
+
+void vulkan_state_forget(const void *buffer)
+{
+	memset(recorded_of(buffer)->states, 0, sizeof(unknown.states));
+}
+
+void vulkan_work_begin(const void *buffer)
+{
+	recorded_of(buffer)->work = (struct work){0};
+	vulkan_state_forget(buffer);
+}
+
+void vulkan_work_draw(struct call *call, const void *buffer, uint64_t draws, uint64_t vertices)
+{
+	struct work *work = &recorded_of(buffer)->work;
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
+	work->draws += call->is_skipped ? 0 : draws;
+	work->vertices += call->is_skipped ? 0 : vertices;
+}
+
+void vulkan_work_dispatch(struct call *call, const void *buffer)
+{
+	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
+	recorded_of(buffer)->work.dispatches += !call->is_skipped;
+}
+
+void vulkan_work_pass(const void *buffer)
+{
+	recorded_of(buffer)->work.passes++;
+}
+
+void vulkan_work_upload(const void *buffer, uint64_t bytes)
+{
+	recorded_of(buffer)->work.uploaded_bytes += bytes;
+}
+
+void vulkan_work_copy(const void *buffer, uint32_t count, const VkBufferCopy *regions)
+{
+	for (uint32_t i = 0; i < count; i++)
+		vulkan_work_upload(buffer, regions[i].size);
+}
+
+void vulkan_work_execute(const void *buffer, uint32_t count, const VkCommandBuffer *others)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct work more = recorded_of(others[i])->work;
+		struct work *work = &recorded_of(buffer)->work;
+		*work = (struct work){work->draws + more.draws, work->vertices + more.vertices,
+		                      work->dispatches + more.dispatches, work->passes + more.passes,
+		                      work->uploaded_bytes + more.uploaded_bytes};
+	}
+	vulkan_state_forget(buffer);
+}
+
+static void count_work(const void *buffer)
+{
+	const struct work *work = &recorded_of(buffer)->work;
+	calls_count(WIRE_DRAWS, work->draws, work->vertices);
+	calls_count(WIRE_DISPATCHES, work->dispatches, 0);
+	calls_count(WIRE_PASSES, work->passes, 0);
+	calls_count(WIRE_UPLOADS, work->uploaded_bytes > 0, work->uploaded_bytes);
+}
+
+void vulkan_work_submit(uint32_t count, const VkSubmitInfo *submits)
+{
+	for (uint32_t s = 0; s < count; s++) {
+		for (uint32_t i = 0; i < submits[s].commandBufferCount; i++)
+			count_work(submits[s].pCommandBuffers[i]);
+	}
+}
+
+void vulkan_work_submit2(uint32_t count, const VkSubmitInfo2 *submits)
+{
+	for (uint32_t s = 0; s < count; s++) {
+		for (uint32_t i = 0; i < submits[s].commandBufferInfoCount; i++)
+			count_work(submits[s].pCommandBufferInfos[i].commandBuffer);
+	}
+}
+
+void vulkan_state_set(struct call *call, const void *buffer, enum vulkan_state state, uint64_t value)
+{
+	uint64_t *held = &recorded_of(buffer)->states[state];
+	call->is_redundant = *held == (value | 1);
+	*held = value | 1;
+}
+
+void vulkan_state_bind_pipeline(struct call *call, const void *buffer, uint32_t point, uint64_t pipeline)
+{
+	uint64_t *states = recorded_of(buffer)->states;
+	vulkan_state_set(call, buffer, STATE_PIPELINE + (point < 2 ? point : 2), tally_mix(point, pipeline));
+	if (!call->is_redundant)
+		states[STATE_VIEWPORT] = states[STATE_SCISSOR] = 0;
+}
+
+const VkRect2D *vulkan_scissors(const VkRect2D *scissors, uint32_t count)
+{
+	static const VkRect2D dots[MOST_SCISSORS] = {[0 ... MOST_SCISSORS - 1] = {{0, 0}, {1, 1}}};
+	return calls_try(WIRE_NO_FRAGMENTS) && count <= MOST_SCISSORS ? dots : scissors;
+}
+
+const void *vulkan_pipelines(const VkGraphicsPipelineCreateInfo *infos, uint32_t count, void **copy)
+{
+	*copy = calls_try(WIRE_NO_FRAGMENTS)
+	                ? calloc(count + 1, sizeof(*infos) + sizeof(*infos->pViewportState))
+	                : NULL;
+	if (!*copy)
+		return infos;
+	VkGraphicsPipelineCreateInfo *changed = *copy;
+	VkPipelineViewportStateCreateInfo *viewports = (void *)(changed + count);
+	for (uint32_t i = 0; i < count; i++) {
+		changed[i] = infos[i];
+		/* Where nothing is rasterised, the pointer may lead anywhere. */
+		if (!infos[i].pRasterizationState || infos[i].pRasterizationState->rasterizerDiscardEnable ||
+		    !infos[i].pViewportState)
+			continue;
+		viewports[i] = *infos[i].pViewportState;
+		if (viewports[i].scissorCount > 0)
+			viewports[i].pScissors =
+				vulkan_scissors(viewports[i].pScissors, viewports[i].scissorCount);
+		changed[i].pViewportState = &viewports[i];
+	}
+	return changed;
+}

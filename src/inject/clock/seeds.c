@@ -1,0 +1,205 @@
+/*
+ * Under a pinned clock the program's randomness is the same in every run. The real call is made
+ * first, so that errors and lengths are as ever, and its bytes are then replaced. Drivers and
+ * TLS libraries keep theirs.
+ */
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+#include "inject/clock/seeds.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "inject/clock/timespec.h"
+#include "inject/openers.h"
+
+enum {
+	WATCHED_DESCRIPTORS = 1024,
+	MEMORY_DEVICES = 1, /* the major number, and the minor ones of /dev/random and /dev/urandom */
+	RANDOM_DEVICE = 8,
+	URANDOM_DEVICE = 9,
+	STAND_IN_PID = 4242,
+};
+
+static _Atomic bool may_be_random[WATCHED_DESCRIPTORS];
+
+/* The first thread has a sequence of its own, which others cannot disturb. */
+static uint64_t next_word(void)
+{
+	static _Atomic uint64_t counts[2];
+	bool is_first = gettid() == getpid();
+	uint64_t word = (++counts[is_first] * 2 + is_first) * UINT64_C(0x9e3779b97f4a7c15);
+	word = (word ^ word >> 32) * UINT64_C(0xd6e8feb86659fd93);
+	word = (word ^ word >> 32) * UINT64_C(0xd6e8feb86659fd93);
+	return word ^ word >> 32;
+}
+
+void seeds_replace(void *bytes, long length, const void *caller)
+{
+	if (length <= 0 || !pin_applies(CLOCK_MONOTONIC, caller))
+		return;
+	uint64_t state = next_word();
+	for (long i = 0; i < length; i++) {
+		state = state * UINT64_C(6364136223846793005) + 1;
+		((unsigned char *)bytes)[i] = (unsigned char)(state >> 56);
+	}
+}
+
+EXPORT ssize_t getrandom(void *bytes, size_t length, unsigned flags)
+{
+	ssize_t got = NEXT(getrandom)(bytes, length, flags);
+	seeds_replace(bytes, got, CALLER);
+	return got;
+}
+
+EXPORT int getentropy(void *bytes, size_t length)
+{
+	int result = NEXT(getentropy)(bytes, length);
+	seeds_replace(bytes, result == 0 ? (long)length : 0, CALLER);
+	return result;
+}
+
+static uint32_t number_for(const void *caller)
+{
+	uint32_t number = 0;
+	NEXT(getrandom)(&number, sizeof(number), 0);
+	seeds_replace(&number, sizeof(number), caller);
+	return number;
+}
+
+/* Older C libraries lack these three. The last is std::random_device, which would ask the processor. */
+EXPORT uint32_t any_number(void) __asm__("arc4random");
+EXPORT uint32_t number_below(uint32_t bound) __asm__("arc4random_uniform");
+EXPORT void any_bytes(void *bytes, size_t length) __asm__("arc4random_buf");
+EXPORT unsigned random_device_value(void *device) __asm__("_ZNSt13random_device9_M_getvalEv");
+
+uint32_t any_number(void)
+{
+	return number_for(CALLER);
+}
+
+uint32_t number_below(uint32_t bound)
+{
+	uint32_t number = number_for(CALLER);
+	/* The few numbers that would favour the small results are drawn again. */
+	while (bound > 0 && number < -bound % bound)
+		number = number_for(CALLER);
+	return bound > 0 ? number % bound : 0;
+}
+
+void any_bytes(void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t got = NEXT(getrandom)((char *)bytes + done, length - done, 0);
+		if (got < 0 && errno != EINTR)
+			break;
+		done += got > 0 ? (size_t)got : 0;
+	}
+	seeds_replace(bytes, (long)length, CALLER);
+}
+
+unsigned random_device_value(void *device)
+{
+	return number_for(CALLER);
+}
+
+/* The time is pinned already. A seed that the program chose on purpose stays. */
+static long without_pid(long seed, const void *caller)
+{
+	if (!pin_applies(CLOCK_REALTIME, caller))
+		return seed;
+	uint32_t now = (uint32_t)timespec_of_pin(CLOCK_REALTIME, pin_read_ns((struct reader){caller})).tv_sec;
+	uint32_t pid = (uint32_t)getpid();
+	const uint32_t usual[] = {pid, now ^ pid, now + pid, now - pid, now * pid, now ^ pid << 16};
+	for (size_t i = 0; i < sizeof(usual) / sizeof(usual[0]); i++) {
+		if ((uint32_t)seed == usual[i])
+			return now + STAND_IN_PID;
+	}
+	return seed;
+}
+
+EXPORT void srand(unsigned seed)
+{
+	NEXT(srand)((unsigned)without_pid(seed, CALLER));
+}
+
+EXPORT void srandom(unsigned seed)
+{
+	NEXT(srandom)((unsigned)without_pid(seed, CALLER));
+}
+
+EXPORT void srand48(long seed)
+{
+	NEXT(srand48)(without_pid(seed, CALLER));
+}
+
+static const char *path_to_open(const char *path)
+{
+	return path;
+}
+
+static int opened(const char *path, int fd)
+{
+	if (fd >= 0 && fd < WATCHED_DESCRIPTORS)
+		may_be_random[fd] = strstr(path, "random") != NULL;
+	return fd;
+}
+
+OPENERS()
+OPENERS(64)
+
+/* It may have been closed since, and its number given to a socket. */
+static bool is_random(int fd)
+{
+	struct stat64 status;
+	if (fd < 0 || fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
+		return false;
+	bool is_random = fstat64(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+	                 major(status.st_rdev) == MEMORY_DEVICES &&
+	                 (minor(status.st_rdev) == RANDOM_DEVICE || minor(status.st_rdev) == URANDOM_DEVICE);
+	may_be_random[fd] = is_random;
+	return is_random;
+}
+
+EXPORT ssize_t __read_chk(int fd, void *bytes, size_t length, size_t room);
+EXPORT size_t __fread_chk(void *restrict bytes, size_t room, size_t size, size_t count, FILE *restrict file);
+
+static ssize_t after_read(int fd, void *bytes, ssize_t got, const void *caller)
+{
+	if (got > 0 && is_random(fd))
+		seeds_replace(bytes, got, caller);
+	return got;
+}
+
+static size_t after_fread(FILE *file, void *bytes, size_t size, size_t got, const void *caller)
+{
+	int saved = errno;
+	after_read(fileno(file), bytes, (ssize_t)(size * got), caller);
+	errno = saved;
+	return got;
+}
+
+EXPORT ssize_t read(int fd, void *bytes, size_t length)
+{
+	return after_read(fd, bytes, NEXT(read)(fd, bytes, length), CALLER);
+}
+
+ssize_t __read_chk(int fd, void *bytes, size_t length, size_t room)
+{
+	return after_read(fd, bytes, NEXT(__read_chk)(fd, bytes, length, room), CALLER);
+}
+
+EXPORT size_t fread(void *restrict bytes, size_t size, size_t count, FILE *restrict file)
+{
+	return after_fread(file, bytes, size, NEXT(fread)(bytes, size, count, file), CALLER);
+}
+
+size_t __fread_chk(void *restrict bytes, size_t room, size_t size, size_t count, FILE *restrict file)
+{
+	return after_fread(file, bytes, size, NEXT(__fread_chk)(bytes, room, size, count, file), CALLER);
+}

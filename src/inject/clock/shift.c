@@ -1,0 +1,89 @@
+#include "inject/clock/shift.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "wire/attach.h"
+
+enum {
+	PAGE_BITS = 12,
+	REMEMBERED_PAGES = 256
+};
+
+/* Another library's constructor may read a clock before this one's has run. */
+struct wire_header *shift_header(void)
+{
+	static struct wire_header *_Atomic header;
+	static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+	if (!header && !atomic_flag_test_and_set(&has_tried)) {
+		int saved = errno;
+		header = wire_attach(sizeof(*header));
+		errno = saved;
+	}
+	return header;
+}
+
+__attribute__((constructor)) static void attach_early(void)
+{
+	shift_header();
+}
+
+static bool is_system_library(const char *path)
+{
+	static const char *const parts[] = {
+		"_dri.so",    "/libgallium", "/libvulkan",   "/libVkLayer", "/amdvlk",       "/libGL.",
+		"/libGLX",    "/libEGL",     "/libGLES",     "/libnvidia",  "/libcuda",      "/libmali",
+		"/libdrm",    "/libgbm",     "/libLLVM",     "/libX11",     "/libxcb",       "/libwayland-",
+		"/libasound", "/libpulse",   "/libpipewire", "/libspa-",    "/libframelab-", "_drv_video.so",
+		"/libdbus-",  "/libsystemd", "/libudev",     "/libresolv",  "/libnss",       "/libssl",
+		"/libcrypto", "/libgnutls",  "/libgcrypt",   "/libsodium",  "/libuuid",      "/libjack",
+	};
+	for (size_t i = 0; i < sizeof(parts) / sizeof(parts[0]); i++) {
+		if (strstr(path, parts[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool keeps_real_time(const void *caller)
+{
+	/* page << 1 | answer */
+	static _Atomic uintptr_t remembered[REMEMBERED_PAGES];
+	uintptr_t page = (uintptr_t)caller >> PAGE_BITS;
+	_Atomic uintptr_t *place = &remembered[page % REMEMBERED_PAGES];
+	uintptr_t entry = atomic_load_explicit(place, memory_order_relaxed);
+	if (entry >> 1 != page) {
+		const struct link_map *object = libc_object_at(caller);
+		entry = page << 1 | (object && is_system_library(object->l_name));
+		atomic_store_explicit(place, entry, memory_order_relaxed);
+	}
+	return entry & 1;
+}
+
+bool shift_concerns(clockid_t clock, const void *caller)
+{
+	return clock >= 0 && clock <= CLOCK_TAI && clock != CLOCK_PROCESS_CPUTIME_ID &&
+	       clock != CLOCK_THREAD_CPUTIME_ID && !keeps_real_time(caller);
+}
+
+int64_t shift_parked_ns(void)
+{
+	return shift_header() ? shift_header()->gate.parked_ns : 0;
+}
+
+int64_t shift_ns(clockid_t clock, const void *caller)
+{
+	int64_t shift = shift_parked_ns();
+	return shift != 0 && shift_concerns(clock, caller) ? shift : 0;
+}
+
+int64_t shift_running_ns(void)
+{
+	struct timespec now = {0};
+	int64_t shift = 0;
+	do {
+		shift = shift_parked_ns();
+		NEXT(clock_gettime)(CLOCK_MONOTONIC, &now);
+	} while (shift != shift_parked_ns());
+	return now.tv_sec * SECOND_NS + now.tv_nsec - shift;
+}

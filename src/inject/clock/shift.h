@@ -1,0 +1,28 @@
+/*
+ * In lockstep the program's clocks leave out the time that it was parked. Drivers and system libraries keep
+ * real time, because they hand deadlines to the kernel and compare with its timestamps.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "inject/clock/pin.h"
+#include "wire/wire.h"
+
+#define SECOND_NS INT64_C(1000000000)
+#define MILLISECOND_NS INT64_C(1000000)
+#define MICROSECOND_NS INT64_C(1000)
+#define READER ((struct reader){CALLER, __builtin_frame_address(0)})
+
+/* NULL outside framelab. */
+struct wire_header *shift_header(void);
+/* Whether it is a clock on the wall, and the code at `caller` is the program's own. */
+bool shift_concerns(clockid_t clock, const void *caller);
+/* How far `clock` lags real time for the code at `caller`. It grows only while the process is stopped. */
+int64_t shift_ns(clockid_t clock, const void *caller);
+/* The time that the process has been parked, in all. */
+int64_t shift_parked_ns(void);
+/* Real CLOCK_MONOTONIC, less parked time. */
+int64_t shift_running_ns(void);

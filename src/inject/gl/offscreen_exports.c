@@ -1,0 +1,24 @@
+/* A library of its own, preloaded only for --frame-on, so that otherwise no call but present is wrapped. */
+#include <GL/gl.h>
+
+#include "inject/gl/hooks.h"
+
+static void forward(void (*_Atomic *wrapper)(void), const char *name, const void *caller)
+{
+	if (!*wrapper)
+		*wrapper = framelab_linked_wrapper(name, caller);
+	if (*wrapper)
+		(*wrapper)();
+}
+
+EXPORT void glFinish(void)
+{
+	static void (*_Atomic wrapper)(void);
+	forward(&wrapper, "glFinish", CALLER);
+}
+
+EXPORT void glFlush(void)
+{
+	static void (*_Atomic wrapper)(void);
+	forward(&wrapper, "glFlush", CALLER);
+}

@@ -1,0 +1,17 @@
+/* Asking whether the GPU was reset would take the answer from the program, so framelab only listens. */
+#include <GL/gl.h>
+
+#include "inject/gl/hooks.h"
+
+static GLenum overhear(GLenum (*real)(void), enum wire_sign sign)
+{
+	GLenum status = real();
+	if (status != GL_NO_ERROR)
+		recorder_sign(sign);
+	return status;
+}
+
+HOOK(GLenum, glGetGraphicsResetStatus, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusARB, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusEXT, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusKHR, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))

@@ -1,0 +1,456 @@
+#include "inject/recorder/recorder.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "inject/libc.h"
+#include "inject/recorder/tools.h"
+#include "inject/recorder/work.h"
+#include "wire/attach.h"
+#include "wire/ring.h"
+
+/* Asking for a window's size costs a round trip. Windows settle early, so ask soon and then once a second. */
+#define FIRST_DESCRIBE_WAIT_NS INT64_C(20000000)
+#define LAST_DESCRIBE_WAIT_NS INT64_C(1000000000)
+
+enum {
+	STREAM_PLACES = 128,
+	/* The one that a screenshot lengthens, and those that refill the queue that it drained. */
+	DISTURBED_FRAMES = 4,
+	/* A window with fewer was made only to ask the driver what it can do. */
+	MIN_PRESENTS_TO_CARRY_ON = 3,
+};
+enum {
+	PLACE_FREE,
+	PLACE_TAKEN,
+	PLACE_READY,
+	PLACE_RETIRED
+};
+
+/* Only there beside the library for the clocks. */
+EXPORT void framelab_clock_step(uint64_t *seen) __attribute__((weak));
+EXPORT void framelab_timers_pause(void) __attribute__((weak));
+EXPORT void framelab_timers_resume(void) __attribute__((weak));
+
+static struct wire *wire;
+static int (*real_clock_gettime)(clockid_t, struct timespec *);
+static pthread_once_t attached = PTHREAD_ONCE_INIT;
+static _Atomic bool ready;
+static _Atomic uint32_t own_signs;
+static _Atomic int64_t picture_ns; /* spent on all of them */
+
+static struct recorder_stream streams[STREAM_PLACES];
+static struct wire_description descriptions[STREAM_PLACES];
+
+static THREAD_LOCAL struct {
+	struct wire_ring *ring;
+	int32_t id;
+	bool inside_hook;
+} thread;
+
+static void forget_parent(void)
+{
+	thread.ring = NULL;
+	thread.id = 0;
+	for (size_t i = 0; i < STREAM_PLACES; i++) {
+		if (streams[i].state != PLACE_FREE)
+			streams[i].state = PLACE_FREE;
+	}
+}
+
+static void attach(void)
+{
+	int saved = errno;
+	wire = wire_attach(sizeof(*wire));
+	if (wire) {
+		void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+		void *found = libc ? libc_dlsym(libc, "clock_gettime") : NULL;
+		real_clock_gettime = found ? found : (void *)clock_gettime;
+		pthread_atfork(NULL, NULL, forget_parent);
+		wire->header.signs |= WIRE_SIGN_INJECTED;
+	}
+	ready = true;
+	errno = saved;
+}
+
+/* Also called from the hooks, as another library's constructor may run before this one's. */
+static bool is_attached(void)
+{
+	if (!atomic_load_explicit(&ready, memory_order_acquire))
+		pthread_once(&attached, attach);
+	return wire != NULL;
+}
+
+/* framelab ends most programs by a signal, and what the C library had held back would be lost. */
+static void flush_by_lines(void)
+{
+	int saved = errno;
+	struct stat64 status;
+	if (fstat64(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+	    status.st_ino == wire->header.output_inode)
+		setvbuf(stdout, NULL, _IOLBF, 0);
+	errno = saved;
+}
+
+/* Before the program can close descriptors, clear its environment or enter a sandbox. */
+__attribute__((constructor)) static void attach_early(void)
+{
+	if (is_attached())
+		flush_by_lines();
+}
+
+struct wire *recorder_wire(void)
+{
+	return is_attached() ? wire : NULL;
+}
+
+bool recorder_counts(enum wire_frame_on call)
+{
+	return is_attached() && wire->header.frame_on == call;
+}
+
+bool recorder_lifts_vsync(void)
+{
+	return is_attached() && wire->header.lifts_vsync;
+}
+
+bool recorder_has_seen_gl(void)
+{
+	return own_signs & WIRE_SIGN_GL;
+}
+
+void recorder_sign(enum wire_sign sign)
+{
+	own_signs |= sign;
+	if (is_attached())
+		wire->header.signs |= sign;
+}
+
+void recorder_child_died(int32_t pid, int signal_number)
+{
+	if (is_attached())
+		wire->header.deaths[wire->header.death_count++ % WIRE_DEATH_COUNT] =
+			(uint64_t)pid << 32 | (uint32_t)signal_number;
+}
+
+bool recorder_enter(void)
+{
+	bool outermost = !thread.inside_hook;
+	thread.inside_hook = true;
+	return outermost;
+}
+
+void recorder_leave(void)
+{
+	thread.inside_hook = false;
+}
+
+static int64_t read_clock_ns(clockid_t clock)
+{
+	struct timespec time = {0};
+	real_clock_gettime(clock, &time);
+	return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+int64_t recorder_now_ns(void)
+{
+	return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+int32_t recorder_thread_id(void)
+{
+	if (!thread.id)
+		thread.id = (int32_t)syscall(SYS_gettid);
+	return thread.id;
+}
+
+static bool owner_is_dead(uint64_t owner)
+{
+	return syscall(SYS_tgkill, (pid_t)(owner >> 32), (pid_t)(uint32_t)owner, 0) != 0 && errno == ESRCH;
+}
+
+static struct wire_ring *claim_ring(void)
+{
+	uint64_t self = (uint64_t)getpid() << 32 | (uint32_t)recorder_thread_id();
+	/* Unused rings first: a thread in another PID namespace only looks dead. */
+	for (size_t i = 0; i < (size_t)WIRE_RING_COUNT * 2; i++) {
+		_Atomic uint64_t *place = &wire->header.ring_owners[i % WIRE_RING_COUNT];
+		uint64_t owner = *place;
+		bool usable = owner == 0 || (i >= WIRE_RING_COUNT && (owner == self || owner_is_dead(owner)));
+		if (usable && atomic_compare_exchange_strong(place, &owner, self))
+			return &wire->rings[i % WIRE_RING_COUNT];
+	}
+	return NULL;
+}
+
+static inline void publish(const void *record, size_t size)
+{
+	if (!thread.ring)
+		thread.ring = claim_ring();
+	if (!thread.ring || !wire_ring_write(thread.ring, record, size))
+		wire->header.lost_records++;
+}
+
+static struct recorder_stream *find_stream(enum wire_api api, const void *owner, uint64_t window)
+{
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (atomic_load_explicit(&stream->state, memory_order_acquire) == PLACE_READY &&
+		    stream->window == window && stream->api == api && stream->owner == (uintptr_t)owner)
+			return stream;
+	}
+	return NULL;
+}
+
+/* A free place, or else that of the longest silent stream: a window can go without a call that is hooked. */
+static struct recorder_stream *take_place(void)
+{
+	struct recorder_stream *stalest = streams;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		uint32_t expected = PLACE_FREE;
+		if (atomic_compare_exchange_strong(&stream->state, &expected, PLACE_TAKEN))
+			return stream;
+		if (stream->last_end_ns < stalest->last_end_ns)
+			stalest = stream;
+	}
+	uint32_t expected = stalest->state == PLACE_RETIRED ? PLACE_RETIRED : PLACE_READY;
+	return atomic_compare_exchange_strong(&stalest->state, &expected, PLACE_TAKEN) ? stalest : NULL;
+}
+
+/* Gives a new window the stream of the one that was destroyed last, if there is one. */
+static struct recorder_stream *carry_on(enum wire_api api, const void *owner, uint64_t window)
+{
+	struct recorder_stream *latest = NULL;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (stream->state == PLACE_RETIRED && stream->api == api &&
+		    (!latest || stream->last_end_ns > latest->last_end_ns))
+			latest = stream;
+	}
+	uint32_t expected = PLACE_RETIRED;
+	if (!latest || !atomic_compare_exchange_strong(&latest->state, &expected, PLACE_TAKEN))
+		return NULL;
+	latest->owner = (uintptr_t)owner;
+	latest->window = window;
+	latest->is_new_window = true;
+	latest->described_context = NULL;
+	latest->has_asked_swap_interval = false;
+	latest->describe_at_ns = 0;
+	latest->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
+	latest->state = PLACE_READY;
+	return latest;
+}
+
+struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, uint64_t window)
+{
+	struct recorder_stream *stream = find_stream(api, owner, window);
+	if (!stream)
+		stream = carry_on(api, owner, window);
+	if (stream)
+		return stream;
+	stream = take_place();
+	if (!stream) {
+		wire->header.lost_records++;
+		return NULL;
+	}
+	memset(&stream->api, 0, sizeof(*stream) - offsetof(struct recorder_stream, api));
+	stream->api = api;
+	stream->owner = (uintptr_t)owner;
+	stream->window = window;
+	stream->last_end_ns = recorder_now_ns();
+	stream->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
+	stream->seen_picture_ns = picture_ns;
+	stream->state = PLACE_READY;
+	return stream;
+}
+
+void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t window)
+{
+	if (!owner && !window)
+		return;
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
+		if (stream->state != PLACE_READY || stream->api != api)
+			continue;
+		if ((owner && stream->owner != (uintptr_t)owner) || (window && stream->window != window))
+			continue;
+		stream->state = stream->presents >= MIN_PRESENTS_TO_CARRY_ON ? PLACE_RETIRED : PLACE_FREE;
+	}
+}
+
+__attribute__((noinline)) static void describe(struct recorder_stream *stream,
+                                               const struct recorder_source *source, void *self)
+{
+	struct wire_description *sent = &descriptions[stream - streams];
+	if (stream->presents == 1) {
+		stream->id = ++wire->header.stream_count;
+		*sent = (struct wire_description){
+			.record = {WIRE_DESCRIPTION, sizeof(*sent), stream->id},
+			.pid = getpid(),
+			.api = stream->api,
+		};
+		if (readlink("/proc/self/exe", sent->executable, sizeof(sent->executable) - 1) < 0)
+			sent->executable[0] = '\0';
+		tools_find(sent->tool, sizeof(sent->tool));
+	}
+	stream->description_round = wire->header.description_round;
+	struct wire_description current = *sent;
+	source->describe(self, stream, &current);
+	if (stream->presents == 1 || memcmp(&current, sent, sizeof(current)) != 0) {
+		current.from_number = stream->presents;
+		*sent = current;
+		publish(sent, sizeof(*sent));
+	}
+	stream->describe_at_ns = recorder_now_ns() + stream->describe_wait_ns;
+	if (stream->describe_wait_ns < LAST_DESCRIBE_WAIT_NS)
+		stream->describe_wait_ns *= 2;
+}
+
+void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture)
+{
+	stream->picture = *picture;
+	picture_ns += recorder_now_ns() - picture->time_ns + 1;
+}
+
+/* A picture of any of the process's windows holds all of them up. */
+__attribute__((noinline)) static void follow_pictures(struct recorder_stream *stream,
+                                                      struct wire_frame *frame)
+{
+	if (stream->picture.number == stream->presents) {
+		stream->picture.record.stream = stream->id;
+		publish(&stream->picture, sizeof(stream->picture));
+	}
+	int64_t spent_ns = picture_ns - stream->seen_picture_ns;
+	stream->seen_picture_ns += spent_ns;
+	if (spent_ns > 0) {
+		stream->disturbed_frames = DISTURBED_FRAMES;
+		frame->interval_ns -= frame->interval_ns > spent_ns ? spent_ns : 0;
+		frame->cpu_ns = -1;
+	}
+	frame->is_disturbed = stream->disturbed_frames > 0 && stream->disturbed_frames-- > 0;
+}
+
+void recorder_ring_doorbell(void)
+{
+	wire->header.doorbell++;
+	syscall(SYS_futex, &wire->header.doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+static uint32_t begin_epoch(const struct recorder_stream *stream)
+{
+	struct wire_probing *probing = &wire->header.probing;
+	if (stream->presents > probing->presents)
+		probing->presents = stream->presents;
+	return ++probing->epoch;
+}
+
+__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_source *source, void *self)
+{
+	const struct wire_probing *probing = &wire->header.probing;
+	if (probing->drains_before_delay) {
+		source->drain(self);
+		from_ns = recorder_now_ns();
+	}
+	while (recorder_now_ns() - from_ns < probing->delay_ns)
+		continue;
+}
+
+void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
+                    const struct recorder_source *source, void *self)
+{
+	const struct wire_gate *gate = &wire->header.gate;
+	bool first = ++stream->presents == 1;
+	int64_t present_ns = begin_ns == RECORDER_NO_CALL ? -1 : end_ns - begin_ns;
+	if (first) {
+		/* The first description looks up functions, which should not lengthen the first frame. */
+		describe(stream, source, self);
+		end_ns = recorder_now_ns();
+	}
+	int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t parked_ns = atomic_load_explicit(&gate->parked_ns, memory_order_relaxed);
+	uint32_t turn = atomic_load_explicit(&gate->turn, memory_order_relaxed);
+	int64_t last_end_ns = atomic_load_explicit(&stream->last_end_ns, memory_order_relaxed);
+	int32_t thread_id = recorder_thread_id();
+	struct wire_work work = work_read();
+	if (turn != stream->turn)
+		stream->turn_frames = 0;
+	struct wire_frame frame = {
+		.record = {WIRE_FRAME, sizeof(frame), stream->id},
+		.number = stream->presents,
+		.end_ns = end_ns,
+		.interval_ns = first ? -1 : end_ns - last_end_ns - (parked_ns - stream->last_parked_ns),
+		.present_ns = present_ns,
+		.cpu_ns = thread_id == stream->last_thread ? cpu_ns - stream->last_cpu_ns : -1,
+		.turn_frames = stream->turn_frames++ & INT32_MAX,
+		.thread = thread_id,
+		.epoch = wire->header.probing.probes ? begin_epoch(stream) : 0,
+		.work = {.draws = work.draws - stream->last_work.draws,
+	                 .vertices = work.vertices - stream->last_work.vertices,
+	                 .texels = work.texels - stream->last_work.texels},
+		.is_new_window = stream->is_new_window,
+	};
+	if (wire->header.wants_pictures)
+		follow_pictures(stream, &frame);
+	publish(&frame, sizeof(frame));
+	stream->turn = turn;
+	stream->last_work = work;
+	stream->is_new_window = false;
+	stream->last_thread = thread_id;
+	atomic_store_explicit(&stream->last_end_ns, end_ns, memory_order_relaxed);
+	stream->last_cpu_ns = cpu_ns;
+	stream->last_parked_ns = parked_ns;
+	if (wire->header.pin.step_ns && framelab_clock_step)
+		framelab_clock_step(&stream->clock_step);
+	if (wire->header.probing.delay_ns)
+		delay(end_ns, source, self);
+	if (end_ns >= stream->describe_at_ns ||
+	    stream->description_round !=
+	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))
+		describe(stream, source, self);
+}
+
+static void wait_for_turn_after(uint32_t turn)
+{
+	struct wire_header *header = &wire->header;
+	while (header->gate.turn == turn) {
+		struct timespec patience = {.tv_sec = 1};
+		long woken = syscall(SYS_futex, &header->gate.turn, FUTEX_WAIT, turn, &patience, NULL, 0);
+		bool timed_out = woken != 0 && errno == ETIMEDOUT;
+		/* With nobody left to give the next turn, the program runs free. */
+		if (timed_out && header->gate.turn == turn && kill(header->host_pid, 0) != 0 &&
+		    errno == ESRCH) {
+			header->gate.limit = WIRE_NO_LIMIT;
+			return;
+		}
+	}
+}
+
+void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self)
+{
+	struct wire_gate *gate = &wire->header.gate;
+	uint32_t turn = gate->turn;
+	if (stream->presents < gate->limit)
+		return;
+	uint32_t gated = gate->stream;
+	bool parks = gate->parks;
+	if ((gated != 0 && gated != stream->id) || (!parks && gate->reached_turn == turn))
+		return;
+	struct wire_pause pause = {{WIRE_PAUSE, sizeof(pause), stream->id}, recorder_now_ns()};
+	if (parks) {
+		source->drain(self);
+		gate->drain_ns = recorder_now_ns() - pause.begin_ns;
+		if (framelab_timers_pause)
+			framelab_timers_pause();
+	}
+	gate->reached_turn = turn;
+	recorder_ring_doorbell();
+	if (!parks)
+		return;
+	wait_for_turn_after(turn);
+	if (framelab_timers_resume)
+		framelab_timers_resume();
+	pause.end_ns = recorder_now_ns();
+	publish(&pause, sizeof(pause));
+}

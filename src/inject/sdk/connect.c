@@ -1,0 +1,64 @@
+/* The injected library's end of the SDK. */
+#include <errno.h>
+#include <framelab/trace.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include "inject/gl/context.h"
+#include "inject/libc.h"
+#include "inject/recorder/events.h"
+
+EXPORT const struct framelab_calls *framelab_connect(unsigned version);
+
+/* A process has one stream of marks, whichever of its threads make them. */
+static atomic_flag is_marking = ATOMIC_FLAG_INIT;
+
+static void describe(void *self, struct recorder_stream *stream, struct wire_description *into)
+{
+	/* Looking for GL where there is none is slow, so it gets one try. */
+	if ((stream->presents == 1 && recorder_has_seen_gl()) || stream->described_context)
+		(void)(glx_describe_current(stream, into) || egl_describe_current(stream, into));
+}
+
+static void drain(void *self)
+{
+	if (((const struct recorder_stream *)self)->described_context)
+		gl_finish_current();
+}
+
+static const struct recorder_source source = {describe, drain};
+
+static void mark_frame(void)
+{
+	if (!recorder_counts(WIRE_ON_PRESENT) && !recorder_counts(WIRE_ON_MARK))
+		return;
+	int saved = errno;
+	while (atomic_flag_test_and_set_explicit(&is_marking, memory_order_acquire))
+		sched_yield();
+	struct recorder_stream *stream = recorder_stream(WIRE_API_SDK, NULL, 0);
+	if (stream)
+		recorder_frame(stream, RECORDER_NO_CALL, recorder_now_ns(), &source, stream);
+	atomic_flag_clear_explicit(&is_marking, memory_order_release);
+	if (stream)
+		recorder_gate(stream, &source, stream);
+	errno = saved;
+}
+
+static void forget_marking_thread(void)
+{
+	atomic_flag_clear(&is_marking);
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_marking_thread);
+}
+
+const struct framelab_calls *framelab_connect(unsigned version)
+{
+	static const struct framelab_calls calls = {
+		events_begin,   events_end,   mark_frame,         events_counter,
+		events_instant, events_phase, events_thread_name, events_duration,
+	};
+	return version <= FRAMELAB_CALLS_VERSION && recorder_wire() ? &calls : NULL;
+}

@@ -1,0 +1,102 @@
+#include "inject/tally/tally.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "wire/attach.h"
+
+enum {
+	/* Each library maps the sheets anew, and a 32-bit program cannot spare 512 MiB each. */
+	MAPPED_SHEETS = sizeof(void *) < sizeof(uint64_t) ? WIRE_SHEET_COUNT / 8 : WIRE_SHEET_COUNT
+};
+
+static struct wire_probing no_probing;
+struct wire_probing *tally_probing = &no_probing;
+struct wire_tallies *tally_shared;
+THREAD_LOCAL struct wire_tally *tally_places[TALLY_PLACES];
+
+static THREAD_LOCAL struct {
+	struct wire_sheet *sheet;
+	uint32_t used;
+	struct wire_tally unread;
+} thread;
+
+static void forget_parent(void)
+{
+	memset(tally_places, 0, sizeof(tally_places));
+	thread.sheet = NULL;
+}
+
+static struct wire_tallies *map_tallies(void)
+{
+	struct wire_tallies *all =
+		wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, sheets) +
+	                                                    MAPPED_SHEETS * sizeof(struct wire_sheet));
+	/* The host must not take the want of rows for zero. */
+	struct wire_tallies *head =
+		all ? NULL : wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, modules));
+	if (head)
+		head->is_full = true;
+	return all;
+}
+
+__attribute__((constructor)) void tally_attach(void)
+{
+	static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+	if (atomic_flag_test_and_set(&has_tried))
+		return;
+	int saved = errno;
+	struct wire_header *header = wire_attach(sizeof(*header));
+	if (header && header->probing.probes) {
+		tally_shared = map_tallies();
+		pthread_atfork(NULL, NULL, forget_parent);
+	}
+	if (header && (tally_shared || !header->probing.probes))
+		tally_probing = &header->probing;
+	errno = saved;
+}
+
+static void take_sheet(void)
+{
+	uint32_t index = tally_shared->is_full ? WIRE_SHEET_COUNT : tally_shared->sheet_count++;
+	thread.used = 0;
+	thread.sheet = index < MAPPED_SHEETS ? &tally_shared->sheets[index] : NULL;
+	if (!thread.sheet) {
+		tally_shared->is_full = true;
+		return;
+	}
+	thread.sheet->pid = getpid();
+	thread.sheet->tid = gettid();
+	prctl(PR_GET_NAME, thread.sheet->thread_name);
+}
+
+struct wire_tally *tally_new_row(uint32_t key, uint32_t epoch)
+{
+	if (tally_shared && (!thread.sheet || thread.used >= WIRE_SHEET_ROWS))
+		take_sheet();
+	struct wire_tally *row = thread.sheet ? &thread.sheet->rows[thread.used++] : &thread.unread;
+	row->epoch = epoch;
+	row->key = key;
+	return row;
+}
+
+uint32_t tally_new_subject(struct wire_subject **entry)
+{
+	uint32_t subject = tally_shared->subject_count < WIRE_SUBJECT_COUNT
+	                           ? WIRE_FIRST_ENTRY + tally_shared->subject_count++
+	                           : WIRE_SUBJECT_COUNT;
+	if (subject >= WIRE_SUBJECT_COUNT)
+		return 0;
+	*entry = &tally_shared->subjects[subject];
+	return subject;
+}
+
+uint64_t tally_clock_ns(void)
+{
+	struct timespec now = {0};
+	NEXT(clock_gettime)(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

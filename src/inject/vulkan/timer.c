@@ -1,0 +1,216 @@
+/*
+ * GPU time: a timestamp before and after each submitted batch, inside it, so that a wait for its semaphores
+ * does not count. The GPU copies them to memory that is looked at later, because asking for them can stall.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/tally/tally.h"
+#include "inject/vulkan/objects.h"
+
+enum {
+	BATCHES_IN_FLIGHT = 256,
+	MOST_BATCHES = 16, /* in one call */
+	MOST_BUFFERS = 256,
+};
+
+/* A query's result as the GPU writes it. */
+struct stamp {
+	uint64_t ticks, is_there;
+};
+
+struct timer {
+	struct object object;
+	bool works;
+	struct readback readback;
+	VkQueryPool queries;
+	double tick_ns;
+	uint64_t tick_mask;
+	VkCommandBuffer commands[BATCHES_IN_FLIGHT][2]; /* made when first needed */
+	uint32_t epochs[BATCHES_IN_FLIGHT];
+	uint32_t started, collected;
+};
+
+static struct objects timers;
+
+static bool set_up(const struct device *device, VkQueue queue, struct timer *timer)
+{
+	VkQueueFamilyProperties family;
+	VkPhysicalDeviceProperties properties;
+	VkQueryPoolCreateInfo queries = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+	                                 .queryType = VK_QUERY_TYPE_TIMESTAMP,
+	                                 .queryCount = 2 * BATCHES_IN_FLIGHT};
+	size_t size_bytes = sizeof(struct stamp) * queries.queryCount;
+	uint32_t index = device_family_of(device, queue, &family);
+	if (!family.timestampValidBits ||
+	    !(family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) ||
+	    !readback_init(device, &timer->readback, index, size_bytes) ||
+	    OF_DEVICE(vkCreateQueryPool)(device->handle, &queries, NULL, &timer->queries) != VK_SUCCESS)
+		return false;
+	device->instance->properties(device->physical, &properties);
+	timer->tick_ns = properties.limits.timestampPeriod;
+	timer->tick_mask = UINT64_MAX >> (64 - family.timestampValidBits);
+	memset(timer->readback.bytes, 0, size_bytes);
+	return true;
+}
+
+/* The API lets only one thread at a time use a queue. */
+static struct timer *timer_of(const struct device *device, VkQueue queue)
+{
+	struct timer *timer = object_find(&timers, device, (uintptr_t)queue);
+	if (!timer && (timer = object_reserve(&timers, sizeof(*timer)))) {
+		timer->works = set_up(device, queue, timer);
+		object_publish(&timer->object, device, (uintptr_t)queue);
+	}
+	return timer && timer->works ? timer : NULL;
+}
+
+static void collect(struct timer *timer)
+{
+	for (; timer->collected != timer->started; timer->collected++) {
+		uint32_t slot = timer->collected % BATCHES_IN_FLIGHT;
+		volatile struct stamp *stamps = (struct stamp *)timer->readback.bytes + (size_t)slot * 2;
+		if (!stamps[0].is_there || !stamps[1].is_there)
+			return;
+		atomic_thread_fence(memory_order_acquire);
+		tally_add_late(WIRE_GPU_TIME, timer->epochs[slot],
+		               (uint64_t)((double)((stamps[1].ticks - stamps[0].ticks) & timer->tick_mask) *
+		                          timer->tick_ns));
+		stamps[0].is_there = stamps[1].is_there = 0;
+	}
+}
+
+static bool record(const struct device *device, struct timer *timer, uint32_t slot)
+{
+	VkCommandBuffer before = readback_begin(device, &timer->readback);
+	VkCommandBuffer after = readback_begin(device, &timer->readback);
+	if (!before || !after)
+		return false;
+	OF_DEVICE(vkCmdResetQueryPool)(before, timer->queries, slot * 2, 2);
+	OF_DEVICE(vkCmdWriteTimestamp)
+	(before, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer->queries, slot * 2);
+	OF_DEVICE(vkCmdWriteTimestamp)
+	(after, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer->queries, slot * 2 + 1);
+	OF_DEVICE(vkCmdCopyQueryPoolResults)
+	(after, timer->queries, slot * 2, 2, timer->readback.buffer, sizeof(struct stamp) * slot * 2,
+	 sizeof(struct stamp),
+	 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
+	if (OF_DEVICE(vkEndCommandBuffer)(before) != VK_SUCCESS || !readback_end(device, after))
+		return false;
+	timer->commands[slot][0] = before;
+	timer->commands[slot][1] = after;
+	return true;
+}
+
+/* The other structures that can hang on a batch count or restrict its command buffers. */
+static bool is_plain(const VkBaseInStructure *chain)
+{
+	while (chain && chain->sType == VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO)
+		chain = chain->pNext;
+	return !chain;
+}
+
+/* The two command buffers to put around a batch, or NULL. `room` is how many more fit. */
+static const VkCommandBuffer *take_pair(const struct device *device, struct timer *timer, const void *chain,
+                                        uint32_t count, size_t room)
+{
+	uint32_t slot = timer->started % BATCHES_IN_FLIGHT;
+	if (count == 0)
+		return NULL;
+	if (!is_plain(chain) || count + 2 > room || timer->started - timer->collected == BATCHES_IN_FLIGHT ||
+	    (!timer->commands[slot][0] && !record(device, timer, slot))) {
+		tally_add(WIRE_GPU_UNTIMED, 1, 0);
+		return NULL;
+	}
+	timer->epochs[slot] = tally_epoch();
+	timer->started++;
+	return timer->commands[slot];
+}
+
+static struct timer *begin(const struct device *device, VkQueue queue, uint32_t count)
+{
+	struct timer *timer = tally_probing->probes & WIRE_PROBE_GPU && !device->instance->serves_gl
+	                              ? timer_of(device, queue)
+	                              : NULL;
+	if (timer)
+		collect(timer);
+	if (timer && count > MOST_BATCHES)
+		tally_add(WIRE_GPU_UNTIMED, 1, 0);
+	return count <= MOST_BATCHES ? timer : NULL;
+}
+
+/* What was not submitted never comes, and would hold up all after it. */
+static VkResult end(struct timer *timer, uint32_t started, VkResult result)
+{
+	timer->started = result == VK_SUCCESS ? timer->started : started;
+	return result;
+}
+
+VkResult timer_submit(const struct device *device, VkQueue queue, uint32_t count, const VkSubmitInfo *submits,
+                      VkFence fence)
+{
+	struct timer *timer = begin(device, queue, count);
+	if (!timer)
+		return device->submit(queue, count, submits, fence);
+	VkSubmitInfo timed[MOST_BATCHES];
+	VkCommandBuffer buffers[MOST_BUFFERS];
+	uint32_t started = timer->started;
+	for (uint32_t i = 0, used = 0; i < count; i++) {
+		uint32_t own = submits[i].commandBufferCount;
+		const VkCommandBuffer *pair =
+			take_pair(device, timer, submits[i].pNext, own, MOST_BUFFERS - used);
+		timed[i] = submits[i];
+		if (!pair)
+			continue;
+		timed[i].pCommandBuffers = buffers + used;
+		timed[i].commandBufferCount += 2;
+		buffers[used++] = pair[0];
+		for (uint32_t b = 0; b < own; b++)
+			buffers[used++] = submits[i].pCommandBuffers[b];
+		buffers[used++] = pair[1];
+	}
+	return end(timer, started, device->submit(queue, count, timed, fence));
+}
+
+VkResult timer_submit2(const struct device *device, VkQueue queue, uint32_t count,
+                       const VkSubmitInfo2 *submits, VkFence fence)
+{
+	struct timer *timer = begin(device, queue, count);
+	if (!timer)
+		return device->submit2(queue, count, submits, fence);
+	VkSubmitInfo2 timed[MOST_BATCHES];
+	VkCommandBufferSubmitInfo buffers[MOST_BUFFERS];
+	uint32_t started = timer->started;
+	for (uint32_t i = 0, used = 0; i < count; i++) {
+		uint32_t own = submits[i].commandBufferInfoCount;
+		const VkCommandBuffer *pair = take_pair(device, timer, submits[i].pNext, own,
+		                                        submits[i].flags ? 0 : MOST_BUFFERS - used);
+		timed[i] = submits[i];
+		if (!pair)
+			continue;
+		timed[i].pCommandBufferInfos = buffers + used;
+		timed[i].commandBufferInfoCount += 2;
+		buffers[used++] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+		                                              NULL, pair[0]};
+		for (uint32_t b = 0; b < own; b++)
+			buffers[used++] = submits[i].pCommandBufferInfos[b];
+		buffers[used++] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+		                                              NULL, pair[1]};
+	}
+	return end(timer, started, device->submit2(queue, count, timed, fence));
+}
+
+void timer_finish(const struct device *device)
+{
+	for (struct object *object = timers.first; object; object = object->next) {
+		struct timer *timer = (struct timer *)object;
+		if (object->owner != device || !object->key)
+			continue;
+		if (timer->works)
+			collect(timer);
+		readback_finish(device, &timer->readback);
+		OF_DEVICE(vkDestroyQueryPool)(device->handle, timer->queries, NULL);
+		object->owner = NULL;
+		object_release(object);
+	}
+}

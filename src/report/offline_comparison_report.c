@@ -1,0 +1,91 @@
+#include "report/offline_comparison_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/metrics.h"
+
+enum {
+	MOST_TERMINAL_ROWS = 25
+};
+
+static void add_answer(struct page *page, const struct standing *standing)
+{
+	const struct summary *a = summaries_find(&standing->sides[0].summaries, standing->metric);
+	const struct summary *b = summaries_find(&standing->sides[1].summaries, standing->metric);
+	const char *name = standing->metric;
+	bool is_large = !(fabs(b->change) < standing->threshold);
+	AUTO_FREE char *line = string_format(
+		"B's %s is %s %s than A's (%s against %s; %s and %zu): %s",
+		string_equal(name, METRIC_DEFAULT) ? "frame time" : name,
+		isfinite(b->change) ? format_percent(fabs(b->change)).text : "far",
+		b->change < 0 ? "lower" : "higher", metric_format(name, b->median).text,
+		metric_format(name, a->median).text, format_count(b->count, "run").text, a->count,
+		b->is_notable ? "notable, but no verdict"
+		: is_large    ? "not notable, as the runs overlap"
+			      : "not notable");
+	page_gap(page);
+	page_statement(page, b->is_notable ? TONE_DOUBTFUL : TONE_STRONG, line);
+	page_slot(page, SLOT_ANSWER);
+}
+
+static void add_side(struct page *page, const struct summary *summary)
+{
+	page_cell(page, "%s", metric_format(summary->name, summary->median).text);
+	page_cell(page, "%s%s%s", summary->count > 1 ? metric_format(summary->name, summary->min).text : "",
+	          summary->count > 1 ? " to " : "",
+	          summary->count > 1 ? metric_format(summary->name, summary->max).text : "");
+}
+
+static void add_metrics(struct page *page, const struct standing *standing)
+{
+	static const char *const usual[] = {"frames/fps", "frames/low1_fps", "frames/interval_p99_ns",
+	                                    "frames/hitches"};
+	const struct summaries *ours = &standing->sides[1].summaries;
+	size_t rows = 0;
+	page_heading(page, 2, "Metrics");
+	page_table_begin(page, "lrrrrrl");
+	page_cells(page, (const char *const[]){"metric", "A", "range", "B", "range", "change", "", NULL});
+	for (const struct summary *summary = ours->items; summary < ours->items + ours->count; summary++) {
+		bool is_usual = metric_is_main(summary->name) ||
+		                strings_contain(&(struct strings){(char **)usual, ARRAY_LENGTH(usual)},
+		                                summary->name);
+		if (isnan(summary->baseline_median) ||
+		    !(page_is_document(page) || string_equal(summary->name, standing->metric) ||
+		      ((is_usual || summary->is_notable) && rows++ < MOST_TERMINAL_ROWS)))
+			continue;
+		page_cell(page, "%s", summary->name);
+		add_side(page, summaries_find(&standing->sides[0].summaries, summary->name));
+		add_side(page, summary);
+		page_cells(page, (const char *const[]){isfinite(summary->change)
+		                                               ? format_signed_percent(summary->change).text
+		                                               : "from 0",
+		                                       summary->is_notable ? "notable" : "", NULL});
+	}
+	page_table_end(page);
+	if (rows > MOST_TERMINAL_ROWS)
+		page_line(page, TONE_FAINT, "  and %zu more, with --json or --html",
+		          rows - MOST_TERMINAL_ROWS);
+}
+
+void standing_report(struct page *page, const struct standing *standing)
+{
+	page_heading(page, 1, "framelab compare");
+	if (page_is_document(page)) {
+		add_answer(page, standing);
+		page_findings(page, &standing->findings);
+		page_slot(page, SLOT_CHARTS);
+	}
+	page_heading(page, 2, "Sides");
+	for (size_t side = 0; side < 2; side++) {
+		AUTO_FREE char *paths = strings_join(&standing->sides[side].paths, ", ");
+		AUTO_FREE char *tools = strings_join(&standing->sides[side].tools, ", ");
+		page_line(page, TONE_PLAIN, "%s: %s (%s)", side ? "B" : "A", paths, tools);
+	}
+	add_metrics(page, standing);
+	if (!page_is_document(page)) {
+		page_findings(page, &standing->findings);
+		add_answer(page, standing);
+	}
+}

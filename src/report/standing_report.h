@@ -1,7 +1,0 @@
-/* Two sides of stored runs. */
-#pragma once
-
-#include "model/standing.h"
-#include "report/page.h"
-
-void standing_report(struct page *page, const struct standing *standing);

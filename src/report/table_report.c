@@ -1,0 +1,72 @@
+#include "report/table_report.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+static bool is_empty(const struct sheet *sheet, size_t column)
+{
+	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+		const struct cell *cell = sheet_cell(sheet, row, column);
+		if (cell->kind == CELL_TEXT || (cell->kind != CELL_ABSENT && cell_number(cell) != 0))
+			return false;
+	}
+	return true;
+}
+
+static void add_cell(struct page *page, enum column_kind kind, const struct cell *cell)
+{
+	if (cell->kind == CELL_TEXT || cell->kind == CELL_ABSENT) {
+		page_cell(page, "%s", cell->kind == CELL_TEXT ? cell->text : "");
+		return;
+	}
+	double value = cell_number(cell);
+	if (kind == COLUMN_DURATION)
+		page_cell(page, "%s", format_duration(value).text);
+	else if (kind == COLUMN_DURATION_CHANGE)
+		page_cell(page, "%s%s",
+		          value > 0   ? "+"
+		          : value < 0 ? "-"
+		                      : "",
+		          format_duration(fabs(value)).text);
+	else if (kind == COLUMN_BYTES)
+		page_cell(page, "%s", format_bytes(value).text);
+	else if (kind == COLUMN_SHARE)
+		page_cell(page, "%s", format_percent(value).text);
+	else if (kind == COLUMN_SHARE_CHANGE)
+		page_cell(page, "%s", format_signed_percent(value).text);
+	else if (cell->kind == CELL_INTEGER)
+		page_cell(page, "%" PRId64, cell->integer);
+	else if (kind == COLUMN_NUMBER)
+		page_cell(page, "%s", format_number(value).text);
+	else
+		page_cell(page, "%.15g", value);
+}
+
+void sheet_table(struct page *page, const struct sheet *sheet, bool hides_empty)
+{
+	AUTO_FREE size_t *shown = memory_zeroed(sheet->column_count, sizeof(*shown));
+	AUTO_FREE char *alignment = memory_zeroed(sheet->column_count + 1, 1);
+	size_t count = 0;
+	/* Names can be very long, so where they come first in the data, they come last in the table. */
+	for (size_t place = 0; place < sheet->column_count; place++) {
+		size_t column = (place + (hides_empty && sheet->columns[0].kind == COLUMN_TEXT)) %
+		                sheet->column_count;
+		if (!sheet->columns[column].title || (hides_empty && is_empty(sheet, column)))
+			continue;
+		alignment[count] = sheet->columns[column].kind == COLUMN_TEXT ? 'l' : 'r';
+		shown[count++] = column;
+	}
+	if (count == 0)
+		return;
+	page_table_begin(page, alignment);
+	for (size_t i = 0; i < count; i++)
+		page_cell(page, "%s", sheet->columns[shown[i]].title);
+	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+		for (size_t i = 0; i < count; i++)
+			add_cell(page, sheet->columns[shown[i]].kind, sheet_cell(sheet, row, shown[i]));
+	}
+	page_table_end(page);
+}

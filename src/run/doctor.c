@@ -1,0 +1,178 @@
+#include "run/doctor.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xcb/damage.h>
+#include <xcb/res.h>
+
+#include "analyze/host/host_checks.h"
+#include "analyze/host/sample_metrics.h"
+#include "analyze/host/setup_checks.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "process/executable.h"
+#include "process/installation.h"
+#include "host/x11/display_facts.h"
+#include "host/sources/gauges.h"
+#include "host/machine.h"
+#include "host/perf/perf.h"
+#include "host/sampler.h"
+#include "host/perf/tracefs.h"
+
+/* `why` is NULL for one that works. */
+static void add_probe(struct checkup *checkup, const char *name, const char *provides,
+                      const struct error *why)
+{
+	*ARRAY_APPEND(checkup->probes, checkup->probe_count) = (struct probe){
+		string_copy(name),
+		string_copy(provides),
+		!why,
+		why ? string_copy(why->message) : NULL,
+		why ? string_copy(why->hint) : NULL,
+	};
+}
+
+static void probe_library(struct checkup *checkup, const char *name, const char *library, const char *package)
+{
+	struct error why;
+	AUTO_FREE char *provides = string_format("frames of %s programs", name);
+	AUTO_FREE char *hooks = installation_file("libframelab-hooks.so", &why);
+	/* Left open, as graphics libraries do not unload cleanly. */
+	void *loaded = hooks ? dlopen(library, RTLD_LAZY | RTLD_LOCAL) : NULL;
+	if (hooks && !loaded) {
+		error_set(&why, ERROR_SYSTEM, "there is no %s", library);
+		error_hint(&why, "unless the program brings its own, install %s", package);
+	}
+	add_probe(checkup, name, provides, loaded ? NULL : &why);
+}
+
+static void probe_displays(struct checkup *checkup, const struct strings *environment, const struct x11 *x11,
+                           bool is_headless)
+{
+	struct error why;
+	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, NULL, &why);
+	error_hint(&why, "install xvfb");
+	add_probe(checkup, "headless", "--headless", xvfb ? NULL : &why);
+	bool can_watch =
+		is_headless ? xvfb != NULL
+			    : x11->connection && x11_has(x11, &xcb_damage_id) && x11_has(x11, &xcb_res_id);
+	error_set(&why, ERROR_SYSTEM,
+	          x11->connection ? "the X server lacks DAMAGE or X-Resource" : "there is no X display");
+	error_hint(&why,
+	           "set DISPLAY, or use --headless; under Wayland, only Xwayland's windows can be watched");
+	add_probe(checkup, "window", "watch, --watch-window, hidden and black windows",
+	          can_watch ? NULL : &why);
+}
+
+/* These drivers count GPU time only on request. */
+static void probe_mali(struct checkup *checkup, const char *root)
+{
+	struct gauges switches = {0};
+	struct error why;
+	if (gauges_add(&switches, root, "sys/bus/platform/drivers/{panfrost,panthor}/*/profiling")) {
+		error_set(&why, ERROR_SYSTEM, "profiling is switched off");
+		error_hint(&why, "as root: echo %d >%s", strstr(switches.items->path, "panthor") ? 3 : 1,
+		           switches.items->path);
+		add_probe(checkup, "mali", "engine time on Mali GPUs",
+		          gauges_max(&switches) > 0 ? NULL : &why);
+	}
+	gauges_finish(&switches);
+}
+
+static void probe_markers(struct checkup *checkup)
+{
+	struct tracefs tracefs;
+	struct error why;
+	add_probe(checkup, "markers", "--with markers", tracefs_init(&tracefs, &why) ? NULL : &why);
+	tracefs_finish(&tracefs);
+}
+
+static void probe_perf(struct checkup *checkup)
+{
+	static const char *const names[PERF_SOURCE_COUNT][2] = {
+		{"stacks", "--with stacks"},
+		{"thread states", "--with sched: states in the trace"},
+		{"wait stacks", "--with sched: where threads block"},
+		{"wakers", "--with sched: who woke whom"}};
+	for (enum perf_source source = 0; source < PERF_SOURCE_COUNT; source++) {
+		struct perf perf = {0};
+		struct error why;
+		add_probe(checkup, names[source][0], names[source][1],
+		          perf_open(&perf, source, &why) ? NULL : &why);
+		perf_finish(&perf);
+	}
+}
+
+static void sample_for(struct sampler *sampler, int64_t duration_ns, const struct x11 *x11, bool is_local)
+{
+	int64_t end_ns = monotonic_ns() + duration_ns;
+	for (enum sample_occasion occasion = SAMPLE_MILESTONE;;) {
+		double *is_off = &sampler_take(sampler, occasion)->values[FIELD_DISPLAY_OFF];
+		*is_off = fmax(is_local ? *is_off : NAN, x11_answers(x11) ? display_is_off(x11) : NAN);
+		if (occasion == SAMPLE_LAST)
+			return;
+		int64_t wait_ns = MAX(MIN(sampler->next_ns, end_ns) - monotonic_ns(), 0);
+		poll(&(struct pollfd){interrupt_descriptor(), POLLIN, 0}, 1,
+		     (int)(wait_ns / MILLISECOND_NS) + 1);
+		occasion = monotonic_ns() >= end_ns || interrupt_count() ? SAMPLE_LAST : SAMPLE_ROUTINE;
+	}
+}
+
+static void check_layers(const struct strings *environment, struct findings *findings)
+{
+	static const char *const lists[] = {"VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"};
+	const char *layer = NULL;
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+		const char *value = environment_get(environment, lists[i]);
+		layer = value && strstr(value, "validation") ? "The Vulkan validation layer" : layer;
+	}
+	setup_check_debugging(layer, environment, findings);
+}
+
+void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup)
+{
+	struct observations seen = {0};
+	struct strings environment = {0};
+	struct x11 x11 = {0};
+	struct sampler sampler;
+	struct error whys[SOURCE_COUNT];
+	*checkup = (struct checkup){0};
+	machine_identify(&checkup->host);
+	environment_inherit(&environment);
+	if (!is_headless)
+		x11_connect(&x11, environment_get(&environment, "DISPLAY"), NULL);
+	struct display_facts display = is_headless ? (struct display_facts){DISPLAY_HEADLESS}
+	                                           : display_facts_find(&environment, &x11);
+	checkup->display = display.kind;
+	probe_library(checkup, "GLX", "libGLX.so.0", "libglx0");
+	probe_library(checkup, "EGL", "libEGL.so.1", "libegl1");
+	probe_library(checkup, "Vulkan", "libvulkan.so.1", "libvulkan1");
+	probe_displays(checkup, &environment, &x11, is_headless);
+
+	sampler_init(&sampler, &(struct sampling){.folder = ".", .takes_any_gpu = true, .seen = &seen}, 0,
+	             whys);
+	for (size_t i = 0; i < SOURCE_COUNT; i++)
+		add_probe(checkup, sample_sources[i]->name, sample_sources[i]->provides,
+		          sampler.states[i] ? NULL : &whys[i]);
+	probe_mali(checkup, sampler.sampling.root);
+	probe_markers(checkup);
+	probe_perf(checkup);
+	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
+	struct period period = {seen.samples.items[0].time_ns,
+	                        seen.samples.items[seen.samples.count - 1].time_ns};
+	sample_metrics(&seen.samples, period, NULL, false, &checkup->metrics);
+	host_checks(&seen, period, checkup->host.cpu_count, &checkup->findings);
+	setup_check_remote(display.remote_reason, &checkup->findings);
+	check_layers(&environment, &checkup->findings);
+	checkup->governor = string_copy(seen.governor);
+
+	sampler_finish(&sampler);
+	observations_finish(&seen);
+	free(display.remote_reason);
+	x11_disconnect(&x11);
+	strings_finish(&environment);
+}

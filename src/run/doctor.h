@@ -1,0 +1,7 @@
+/* The host checks of a run, without a run; and which probes work. */
+#pragma once
+
+#include "model/doctor.h"
+
+/* With `is_headless`, the user's own display is left out. Returns early if interrupted. */
+void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup);

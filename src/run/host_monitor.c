@@ -1,0 +1,279 @@
+#include "run/host_monitor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/host/setup_checks.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "formats/csv/samples_csv.h"
+#include "run/run.h"
+#include "host/x11/x11_windows.h"
+
+/* A search walks the server's whole tree. A program that draws mostly has its window at once, or never. */
+#define FIRST_SEARCH_WAIT_NS (40 * MILLISECOND_NS)
+#define LONGEST_SEARCH_WAIT_NS (30 * SECOND_NS)
+#define FIRST_LOOK_WAIT_NS (500 * MILLISECOND_NS)
+#define HIDDEN_PERIOD_NS (100 * MILLISECOND_NS)
+#define WATCHING_SEARCH_WAIT_NS (100 * MILLISECOND_NS)
+
+static const unsigned char *cookie_of(const struct run *run)
+{
+	return run->spec.display ? run->spec.display->cookie : NULL;
+}
+
+static bool needs_pictures(const struct run *run)
+{
+	return run->spec.options->watches_window || run->spec.options->start.awaits_motion;
+}
+
+/* Reading a window back can stall a GPU, so there the looks get rarer for as long as they find a picture. */
+static double look_for_black(struct run *run, enum sample_occasion occasion)
+{
+	struct onlooker *self = &run->onlooker;
+	bool is_harmless = run->parked_at_ns ||
+	                   (renderer_is_software(self->renderer) && self->display.kind != DISPLAY_REMOTE);
+	if (occasion == SAMPLE_ROUTINE && !is_harmless && monotonic_ns() < self->next_look_ns)
+		return NAN;
+	double is_black = window_is_black(&self->x11, self->window.window, self->window.width,
+	                                  self->window.height, &self->lit_row);
+	if (is_black != 1) {
+		self->look_wait_ns =
+			MIN(MAX(self->look_wait_ns * 2, FIRST_LOOK_WAIT_NS), LONGEST_SEARCH_WAIT_NS);
+		self->next_look_ns = monotonic_ns() + self->look_wait_ns;
+	}
+	return is_black;
+}
+
+static bool take_sample(struct run *run, enum sample_occasion occasion, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	const struct stream *stream = run_stream(run);
+	struct sampling *sampling = &self->sampler.sampling;
+	string_replace(&self->renderer, stream ? stream_surface_at(stream, UINT64_MAX)->renderer : NULL);
+	sampling->renderer = self->renderer;
+	sampling->keeper = run->process.keeper;
+	struct sample *sample = sampler_take(&self->sampler, occasion);
+	double *values = sample->values;
+	values[FIELD_RUNNING_NS] = run->process.started_ns ? (double)run_clock_ns(run) : 0;
+	bool is_shown =
+		run->spec.options->frame_on == WIRE_ON_PRESENT && !(stream && stream_is_of_marks(stream));
+	if (run->spec.display || !is_shown || self->display.kind != DISPLAY_LOCAL)
+		values[FIELD_DISPLAY_OFF] = NAN;
+	if (is_shown && x11_answers(&self->x11)) {
+		if (sampling->is_thorough && !run->spec.display)
+			values[FIELD_DISPLAY_OFF] =
+				fmax(values[FIELD_DISPLAY_OFF], display_is_off(&self->x11));
+		if (self->window.window)
+			window_state_read(&self->window, &self->x11, sampling->is_thorough,
+			                  run->spec.gated_stream || run->spec.display, sample);
+		if (values[FIELD_WINDOW_HIDDEN] == 0 && !self->watcher)
+			values[FIELD_WINDOW_BLACK] = look_for_black(run, occasion);
+	}
+	host_csv_add_row(&self->host_csv.rows, sample);
+	return appender_flush(&self->host_csv, error);
+}
+
+bool onlooker_begin(struct run *run, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	const struct run_options *options = run->spec.options;
+	x11_connect(&self->x11, environment_get(&run->environment, "DISPLAY"), cookie_of(run));
+	if (!self->x11.connection && needs_pictures(run)) {
+		error_set(error, ERROR_INPUT, "watching a window needs an X display, and none can be opened");
+		return error_hint(error, "set DISPLAY, or add --headless");
+	}
+	self->display = display_facts_find(&run->environment, &self->x11);
+	run->result.authority.display = run->spec.display ? DISPLAY_HEADLESS : self->display.kind;
+	for (size_t i = 0; i < options->also.count; i++)
+		*ARRAY_APPEND(self->also.items, self->also.count) = options->also.items[i];
+	pid_t owner = run->spec.window ? x11_owner(&self->x11, run->spec.window) : 0;
+	if (owner)
+		*ARRAY_APPEND(self->also.items, self->also.count) = owner;
+	struct sampling sampling = {
+		.folder = run->spec.folder,
+		.also = &self->also,
+		.display_server = self->display.server,
+		.awaits_renderer = run_needs_frames(run),
+		.seen = &run->result.seen,
+	};
+	sampler_init(&self->sampler, &sampling, options->sample_period_ns, NULL);
+	if (!appender_init(&self->host_csv, run->spec.folder, HOST_CSV, error) ||
+	    (options->watches_window &&
+	     !appender_init(&self->window_csv, run->spec.folder, WINDOW_CSV, error)))
+		return false;
+	host_csv_add_header(&self->host_csv.rows);
+	window_csv_add_header(&self->window_csv.rows);
+	return take_sample(run, SAMPLE_MILESTONE, error);
+}
+
+static bool command_asks_for_fullscreen(const struct run *run)
+{
+	const struct strings *words = &run->result.identity.command;
+	for (size_t i = 1; i < words->count; i++) {
+		const char *next = i + 1 < words->count ? words->items[i + 1] : "";
+		bool is_denied = !strcmp(next, "0") || !strcmp(next, "false") || !strcmp(next, "no") ||
+		                 !strcmp(next, "off");
+		if ((!strcmp(words->items[i], "--fullscreen") || !strcmp(words->items[i], "-fullscreen")) &&
+		    !is_denied)
+			return true;
+	}
+	return false;
+}
+
+static bool collect_pictures(struct run *run, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	struct pictures *pictures = &run->result.seen.pictures;
+	size_t known = pictures->count;
+	if (!self->watcher)
+		return true;
+	if (!watcher_collect(self->watcher, pictures)) {
+		watcher_destroy(self->watcher);
+		self->watcher = NULL;
+	}
+	for (size_t i = known; i < pictures->count; i++)
+		window_csv_add_row(&self->window_csv.rows, &pictures->items[i]);
+	return appender_flush(&self->window_csv, error);
+}
+
+static bool adopt_window(struct run *run, xcb_window_t window, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	if (!collect_pictures(run, error))
+		return false;
+	window_state_init(&self->window, &self->x11, window, command_asks_for_fullscreen(run));
+	watcher_destroy(self->watcher);
+	self->watcher = NULL;
+	if (run->spec.options->watches_window)
+		self->watcher = watcher_create(environment_get(&run->environment, "DISPLAY"), cookie_of(run),
+		                               window, error);
+	if (self->watcher || !run->spec.options->watches_window)
+		return collect_pictures(run, error);
+	/* A window that the user named is the whole job. One that was found may have gone again. */
+	string_replace(&self->watch_problem, error->message);
+	self->window.is_gone = true;
+	return !run->spec.window;
+}
+
+/* A splash screen's window is followed by the program's real one. */
+static bool find_window(struct run *run, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	const struct stream *stream = run_stream(run);
+	uint32_t stream_id = stream ? stream->id : 0;
+	bool has_window = self->window.window && !self->window.is_gone;
+	if (run->spec.window)
+		return self->window.window || adopt_window(run, run->spec.window, error);
+	if (stream_id != self->window_stream)
+		self->next_search_ns = self->search_wait_ns = 0;
+	else if (has_window && !(self->window.is_hidden && !stream))
+		return true;
+	if ((!stream && !needs_pictures(run)) || monotonic_ns() < self->next_search_ns ||
+	    !x11_answers(&self->x11))
+		return true;
+	struct pids tree = {0};
+	const struct surface *surface = stream ? stream_surface_at(stream, UINT64_MAX) : &(struct surface){0};
+	process_list(&run->process, &tree);
+	xcb_window_t window = x11_find_window(&self->x11, &tree, surface->width, surface->height);
+	pids_finish(&tree);
+	self->window_stream = stream_id;
+	/* The program may remake its window again and again. */
+	if (window)
+		self->search_wait_ns = 0;
+	self->search_wait_ns = MIN(MAX(self->search_wait_ns * 2, FIRST_SEARCH_WAIT_NS),
+	                           needs_pictures(run) ? WATCHING_SEARCH_WAIT_NS : LONGEST_SEARCH_WAIT_NS);
+	self->next_search_ns = monotonic_ns() + self->search_wait_ns;
+	return !window || (window == self->window.window && has_window) || adopt_window(run, window, error);
+}
+
+/* Only GLX names its X window. A stream that has stopped keeps what was last seen of it. */
+static void look_for_hidden_streams(struct run *run)
+{
+	struct onlooker *self = &run->onlooker;
+	struct streams *streams = &run->result.streams;
+	int64_t now_ns = monotonic_ns();
+	if (streams->count < 2 || run->spec.gated_stream || now_ns < self->next_hidden_ns ||
+	    !x11_answers(&self->x11))
+		return;
+	self->next_hidden_ns = now_ns + HIDDEN_PERIOD_NS;
+	for (struct stream *stream = streams->items; stream < streams->items + streams->count; stream++) {
+		bool is_drawing = stream->frame_count > 0 &&
+		                  now_ns - stream->frames[stream->frame_count - 1].end_ns < HIDDEN_PERIOD_NS;
+		if (stream->x_window && is_drawing && !stream->was_shown) {
+			stream->is_hidden = x11_is_unmapped(&self->x11, stream->x_window);
+			stream->was_shown = !stream->is_hidden;
+		}
+	}
+}
+
+int64_t onlooker_due_ns(const struct run *run)
+{
+	return MIN(run->onlooker.sampler.next_ns, thumbnails_due_ns(run));
+}
+
+bool onlooker_step(struct run *run, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	if (self->window.window)
+		window_state_update(&self->window, &self->x11);
+	/* GL has to be asked for its size, which the program's side otherwise does only once a second. */
+	if (self->window.was_resized)
+		channel_ask_for_descriptions(&run->channel);
+	self->window.was_resized = false;
+	look_for_hidden_streams(run);
+	if (!find_window(run, error) || !collect_pictures(run, error))
+		return false;
+	thumbnails_step(run);
+	return monotonic_ns() < self->sampler.next_ns || take_sample(run, SAMPLE_ROUTINE, error);
+}
+
+bool onlooker_mark(struct run *run, struct error *error)
+{
+	return take_sample(run, SAMPLE_MILESTONE, error);
+}
+
+bool onlooker_end(struct run *run, struct error *error)
+{
+	struct onlooker *self = &run->onlooker;
+	struct observations *seen = &run->result.seen;
+	if (self->has_ended)
+		return true;
+	self->has_ended = true;
+	if (!collect_pictures(run, error) || !take_sample(run, SAMPLE_LAST, error))
+		return false;
+	/* A short run can be over before the first search, and its thumbnail needs the window. */
+	self->next_search_ns = 0;
+	if (!self->window.window && !run->spec.options->skips_thumbnails && !needs_pictures(run) &&
+	    !find_window(run, error))
+		return false;
+	watcher_destroy(self->watcher);
+	self->watcher = NULL;
+	thumbnails_end(run);
+	usages_sort(&seen->others);
+	for (size_t i = 0; i < seen->process_count; i++)
+		usages_sort(&seen->processes[i].threads);
+	return true;
+}
+
+void onlooker_raise_window(struct run *run)
+{
+	struct onlooker *self = &run->onlooker;
+	if (self->window.window && x11_answers(&self->x11))
+		x11_raise(&self->x11, self->window.window);
+}
+
+void onlooker_finish(struct onlooker *onlooker)
+{
+	watcher_destroy(onlooker->watcher);
+	x11_disconnect(&onlooker->x11);
+	sampler_finish(&onlooker->sampler);
+	appender_finish(&onlooker->host_csv);
+	appender_finish(&onlooker->window_csv);
+	free(onlooker->display.remote_reason);
+	pids_finish(&onlooker->also);
+	free(onlooker->renderer);
+	free(onlooker->watch_problem);
+	*onlooker = (struct onlooker){0};
+}

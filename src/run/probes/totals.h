@@ -1,0 +1,70 @@
+/*
+ * The rows that the injected probes wrote, summed up by subject, by thread and by frame. Nothing in them is
+ * trusted.
+ */
+#pragma once
+
+#include "analyze/frames/measured.h"
+#include "process/ticks.h"
+#include "model/trace.h"
+#include "wire/tallies.h"
+
+struct sums {
+	double count, ns, amount;
+};
+
+/* Of the measured frames, unless it says otherwise. */
+struct account {
+	enum wire_role role;
+	char *name, *object; /* a command's */
+	uint32_t subject;
+	struct sums all, redundant, in_hitches, whole_run;
+	double presenter_ns, first_half_amount;
+};
+
+struct allocating_thread {
+	int32_t tid;
+	char *name;
+	struct sums sums;
+};
+
+enum series {
+	SERIES_CALLS,
+	SERIES_CALL_NS,
+	SERIES_REDUNDANT,
+	SERIES_DRAWS,
+	SERIES_VERTICES,
+	SERIES_UPLOADED_BYTES,
+	SERIES_ALLOCATIONS,
+	SERIES_ALLOCATED_BYTES,
+	SERIES_LOCK_NS,
+	SERIES_GPU_NS,
+	SERIES_GPU_SPANS,
+	SERIES_GPU_UNTIMED,
+	SERIES_COUNT
+};
+
+struct ledger {
+	const struct wire_tallies *shared;
+	const struct measured *measured;
+	const struct ticks *ticks;
+	/* The fixed subjects first, by their numbers. A command has one, whichever processes called it. */
+	struct account *accounts;
+	size_t account_count;
+	struct map by_subject, by_name, by_thread;
+	struct allocating_thread *threads;
+	size_t thread_count;
+	double (*series)[SERIES_COUNT]; /* for each frame of the stream */
+};
+
+/* The calls of --trace-frames go into the trace. */
+void ledger_init(struct ledger *ledger, const struct wire_tallies *shared, const struct measured *measured,
+                 const struct ticks *ticks, struct trace *trace);
+/* Among those calls, as a swap causes most of the traffic to a host. */
+void ledger_add_presents(const struct measured *measured, struct trace *trace);
+void ledger_finish(struct ledger *ledger);
+
+static inline bool account_is_of_call(const struct account *account)
+{
+	return account->name && account->role < WIRE_ROLE_DISPATCH_SIZE;
+}

@@ -1,0 +1,233 @@
+#include "run/regions.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/trace/trace_metrics.h"
+#include "analyze/frames/visits.h"
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/order.h"
+#include "run/run.h"
+#include "run/screenshots.h"
+
+/* The program's events are timed by a counter, which is converted with an error of less than this. */
+#define CLOCK_SLACK_NS (50 * MICROSECOND_NS)
+/* A reading that comes later is of something else. */
+#define LATEST_READING_NS (100 * MILLISECOND_NS)
+
+/* Each source of phases has a group of its own on the track, as they may overlap. */
+enum {
+	GROUP_OF_SDK,
+	GROUP_OF_OUTPUT,
+	FIRST_GROUP_OF_RANGES
+};
+
+static void add_phase(struct trace *trace, struct slice phase)
+{
+	uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE,
+	                                   names_add_string(&trace->names, TRACK_OF_PHASES));
+	track_add_slice(&trace->tracks[track], &phase);
+}
+
+static bool changes_earlier(const void *phases, uint32_t a, uint32_t b)
+{
+	return ((const struct phase_change *)phases)[a].time_ns <
+	       ((const struct phase_change *)phases)[b].time_ns;
+}
+
+static void add_changes(struct run *run, const struct phase_change *changes, size_t count, uint32_t group)
+{
+	struct timeline *timeline = &run->timeline;
+	AUTO_SPILL uint32_t *order = order_find(count, changes_earlier, changes);
+	for (size_t i = 0, next = 0; i < count; i = next) {
+		const struct phase_change *change = &changes[order_at(order, i)];
+		/* Programs may name their phase in every frame. */
+		while (next < count && changes[order_at(order, next)].name == change->name)
+			next++;
+		int64_t from_ns = timeline_time_ns(timeline, change->time_ns);
+		int64_t to_ns = timeline_time_ns(
+			timeline, next < count ? changes[order_at(order, next)].time_ns : run->collected_ns);
+		if (change->name)
+			add_phase(&timeline->trace,
+			          (struct slice){from_ns, MAX(to_ns - from_ns, 0), change->name, group});
+	}
+}
+
+static void add_range(struct run *run, const struct frame_phase *phase, uint32_t group)
+{
+	struct trace *trace = &run->timeline.trace;
+	const struct stream *stream = run_result_stream(&run->result);
+	const struct track *frames = trace_frames_of(trace, stream);
+	struct slice slice = {.duration_ns = -1, .group = group};
+	for (size_t i = 0; frames && i < frames->count && stream->frames[i].number <= phase->frames.last;
+	     i++) {
+		if (stream->frames[i].number < phase->frames.first)
+			continue;
+		slice.start_ns = slice.duration_ns < 0 ? frames->start_ns[i] : slice.start_ns;
+		slice.duration_ns = slice_end_ns(frames, i) - slice.start_ns;
+	}
+	slice.name = names_add_string(&trace->names, phase->name);
+	if (slice.duration_ns >= 0)
+		add_phase(trace, slice);
+}
+
+void places_add_phases(struct run *run)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	add_changes(run, run->timeline.events.phases, run->timeline.events.phase_count, GROUP_OF_SDK);
+	add_changes(run, run->cues.phases, run->cues.phase_count, GROUP_OF_OUTPUT);
+	for (size_t i = 0; i < rules->range_count; i++)
+		add_range(run, &rules->ranges[i], FIRST_GROUP_OF_RANGES + (uint32_t)i);
+}
+
+static void note_missing(struct run *run, const char *option, const char *name, const char *what)
+{
+	finding_hint(findings_add(&run->result.findings, "event_missing", SEVERITY_NOTE, "--%s %s: %s.",
+	                          option, name, what),
+	             "Check the name or the pattern against `framelab trace slices` and output.log, or run "
+	             "for longer.");
+}
+
+static void check_phases(struct run *run)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	const struct stream *stream = run_result_stream(&run->result);
+	for (size_t i = 0; stream && i < rules->range_count; i++) {
+		const struct count_range *frames = &rules->ranges[i].frames;
+		AUTO_FREE char *what =
+			string_format("the program presented only %s, so the phase is %s",
+		                      format_count(stream->presents, "time").text,
+		                      stream->presents < frames->first ? "missing" : "cut short");
+		if (stream->presents < (frames->last == INT64_MAX ? frames->first : frames->last))
+			note_missing(run, "phase", rules->ranges[i].name, what);
+	}
+	for (size_t i = 0; i < rules->cue_count; i++) {
+		const struct output_cue *cue = &rules->cues[i];
+		bool is_seen = !cue->is_phase || (!cue->name && run->cues.phase_count > 0);
+		for (size_t p = 0; !is_seen && p < run->cues.phase_count; p++)
+			is_seen = string_equal(trace_name(&run->timeline.trace, run->cues.phases[p].name),
+			                       cue->name);
+		if (!is_seen)
+			note_missing(run, "phase",
+			             cue->name ? cue->name : "output:", "no line of the output matched");
+	}
+}
+
+static void find_reading(const struct run *run, int64_t time_ns, struct visit *visit)
+{
+	visit->memory_bytes = visit->descriptors = NAN;
+	for (size_t i = 0; i < run->cues.reading_count; i++) {
+		const struct reading *reading = &run->cues.readings[i];
+		int64_t delay_ns = timeline_time_ns(&run->timeline, reading->time_ns) - time_ns;
+		if (delay_ns < -CLOCK_SLACK_NS || delay_ns > LATEST_READING_NS)
+			continue;
+		visit->memory_bytes = reading->memory_bytes;
+		visit->descriptors = reading->descriptors;
+		return;
+	}
+}
+
+/* The first one after the visit. If a present was already under way, it is of the one after that. */
+static const struct wire_picture *find_picture(const struct run *run, int64_t time_ns)
+{
+	const struct stream *stream = screenshots_stream(run);
+	uint64_t frame = frame_at(stream, trace_frames_of(&run->timeline.trace, stream), time_ns);
+	for (size_t i = 0; stream && i < run->collector.picture_count; i++) {
+		const struct wire_picture *picture = &run->collector.pictures[i];
+		if (picture->record.stream == stream->id && picture->number >= frame &&
+		    picture->number <= frame + 1 &&
+		    timeline_time_ns(&run->timeline, picture->time_ns) >= time_ns - CLOCK_SLACK_NS)
+			return picture;
+	}
+	return NULL;
+}
+
+static bool comes_from_output(const struct run *run, const char *name)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	uint32_t number = names_find(&run->timeline.trace.names, name);
+	bool is_found = strings_contain(&run->cues.checkpoints, name);
+	for (size_t i = 0; i < rules->cue_count; i++)
+		is_found = is_found || string_equal(rules->cues[i].name, name);
+	for (size_t i = 0; i < run->cues.phase_count; i++)
+		is_found = is_found || run->cues.phases[i].name == number;
+	return is_found;
+}
+
+/* The names that the user gave were checked for clashes. Those from the output were not. */
+static char *file_name_of(const struct run *run, const char *name)
+{
+	AUTO_FREE char *harmless = escape_file_name(name);
+	AUTO_FREE char *digest = string_digest(name);
+	bool may_clash = strings_contain(&run->cues.checkpoints, name) &&
+	                 (strcmp(harmless, name) != 0 || strcmp(name, "frame") == 0);
+	return may_clash ? string_format("%s-%.8s", harmless, digest) : string_copy(harmless);
+}
+
+static bool stands_for_others(const struct run *run, const char *name)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	for (size_t i = 0; i < rules->cue_count; i++) {
+		if (rules->cues[i].names_checkpoints && string_equal(rules->cues[i].name, name))
+			return run->cues.checkpoints.count > 0;
+	}
+	return false;
+}
+
+static bool visit_checkpoint(struct run *run, const char *name, struct error *error)
+{
+	const struct trace *trace = &run->timeline.trace;
+	const struct stream *stream = run_result_stream(&run->result);
+	struct moments *moments = &run->result.moments;
+	struct times times = event_times(trace, name, false);
+	AUTO_FREE char *prefix = string_format("checkpoint=%s/", name);
+	AUTO_FREE char *file_name = file_name_of(run, name);
+	size_t count = MIN(times.count, MOST_VISITS);
+	bool follows_output = comes_from_output(run, name);
+	bool is_saved = true;
+	metrics_set_under(&run->result.metrics, prefix, "count", (double)times.count);
+	for (size_t i = 0; i < count; i++) {
+		struct visit *visit = ARRAY_APPEND(moments->visits, moments->visit_count);
+		*visit = (struct visit){string_copy(name), i + 1,
+		                        frame_at(stream, trace_frames_of(trace, stream), times.items[i]),
+		                        (double)(times.items[i] - run->process.started_ns)};
+		find_reading(run, times.items[i], visit);
+		visit_read_counters(trace, times.items[i], visit);
+		const struct wire_picture *picture = find_picture(run, times.items[i]);
+		AUTO_FREE char *title = string_format("%s-%zu", file_name, i + 1);
+		size_t known = moments->screenshot_count;
+		is_saved = is_saved &&
+		           (!picture || screenshots_save(run, picture, title, follows_output, error));
+		if (moments->screenshot_count > known)
+			visit->screenshot = string_copy(moments->screenshots[known].file);
+	}
+	if (count > 0)
+		visits_judge(moments->visits + moments->visit_count - count, count, &run->result);
+	else
+		note_missing(run, "checkpoint", name, "no instant, phase or line of output had that name");
+	free(times.items);
+	return is_saved;
+}
+
+bool places_analyse(struct run *run, struct error *error)
+{
+	const struct place_rules *rules = &run->spec.options->places;
+	check_phases(run);
+	for (size_t i = 0; i < rules->around_count; i++) {
+		if (around_measure(&run->timeline.trace, &rules->arounds[i], run->process.started_ns,
+		                   &run->result) == 0)
+			note_missing(run, "around", rules->arounds[i].event, "the event never came");
+	}
+	for (size_t i = 0; i < rules->checkpoints.count; i++) {
+		const char *name = rules->checkpoints.items[i];
+		if (!stands_for_others(run, name) && !visit_checkpoint(run, name, error))
+			return false;
+	}
+	for (size_t i = 0; i < run->cues.checkpoints.count; i++) {
+		if (!visit_checkpoint(run, run->cues.checkpoints.items[i], error))
+			return false;
+	}
+	return true;
+}

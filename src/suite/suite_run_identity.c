@@ -1,0 +1,78 @@
+/* Which commit, which machine and which CI job a sitting is of. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "process/job.h"
+#include "run/identify.h"
+#include "host/machine.h"
+#include "suite/suite_run.h"
+
+/* A job's environment is full of secrets, so nothing else of it is kept. */
+static const char *const ci_variables[] = {
+	"GITHUB_SERVER_URL",
+	"GITHUB_REPOSITORY",
+	"GITHUB_WORKFLOW",
+	"GITHUB_JOB",
+	"GITHUB_RUN_ID",
+	"GITHUB_RUN_ATTEMPT",
+	"GITHUB_EVENT_NAME",
+	"GITHUB_REF",
+	"GITHUB_SHA",
+	"RUNNER_NAME",
+	"RUNNER_ENVIRONMENT",
+	"ImageOS",
+	"ImageVersion",
+	"CI_PROJECT_PATH",
+	"CI_PIPELINE_ID",
+	"CI_PIPELINE_SOURCE",
+	"CI_JOB_ID",
+	"CI_JOB_NAME",
+	"CI_JOB_URL",
+	"CI_COMMIT_REF_NAME",
+	"CI_COMMIT_SHA",
+	"CI_RUNNER_ID",
+	"CI_RUNNER_DESCRIPTION",
+	"BUILDKITE_BUILD_URL",
+	"BUILD_URL",
+	"NODE_NAME",
+};
+
+static void identify_source(struct source_identity *source, const char *folder, const char *unseen_file)
+{
+	struct error ignored;
+	AUTO_FREE char *root = job_capture(
+		&(struct job){(const char *const[]){"git", "rev-parse", "--show-toplevel", NULL}, folder},
+		&ignored);
+	if (!root)
+		return;
+	AUTO_FREE char *unseen = unseen_file ? path_absolute(unseen_file) : NULL;
+	AUTO_FREE char *exclusion = unseen && path_within(root, unseen)
+	                                    ? string_format(":(exclude,literal)%s", path_within(root, unseen))
+	                                    : NULL;
+	AUTO_FREE char *changes = job_capture(
+		&(struct job){(const char *const[]){"git", "--no-optional-locks", "status", "--porcelain",
+	                                            "-uno", "--", ".", exclusion, NULL},
+	                      root},
+		&ignored);
+	source->commit = job_capture(
+		&(struct job){(const char *const[]){"git", "rev-parse", "--verify", "HEAD", NULL}, root},
+		&ignored);
+	source->dirty = source->commit && (!changes || *changes);
+}
+
+void sitting_identify(struct suite_report *report, const char *folder, const char *device,
+                      const char *unseen_file)
+{
+	*report = (struct suite_report){identify_now(), .percentile_method = string_copy(PERCENTILE_METHOD)};
+	machine_identify(&report->host);
+	report->device = (struct device_identity){device ? redact_text(device) : NULL, machine_list_gpus()};
+	identify_source(&report->source, folder, unseen_file);
+	for (size_t i = 0; i < ARRAY_LENGTH(ci_variables); i++) {
+		const char *value = getenv(ci_variables[i]);
+		AUTO_FREE char *redacted = value && *value ? redact_text(value) : NULL;
+		if (redacted)
+			strings_add_owned(&report->ci, string_format("%s=%s", ci_variables[i], redacted));
+	}
+}
