@@ -3,6 +3,7 @@ import contextlib
 import csv
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -22,6 +23,12 @@ PATIENCE_S = 180
 
 def injects_32_bit():
     return "INJECTS_32_BIT 1" in (BUILD / "src/config.h").read_text()
+
+
+def declared_findings():
+    """The usual severity of each code."""
+    table = (ROOT / "src/model/finding_table.inc").read_text()
+    return {code: severity.lower() for code, severity in re.findall(r'"(\w+)", (\w+),', table)}
 
 
 def arm(*words):

@@ -7,15 +7,15 @@ import subprocess
 
 import pytest
 
-from support import BUILD, GL, ROOT, VULKAN
+from support import BUILD, GL, ROOT, VULKAN, declared_findings
 
 SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 # Each folder may include itself, these, and whatever these may.
 ARROWS = {
-    "wire": [], "base": [], "stats": [], "target": ["wire"], "model": ["base"], "formats": ["model", "stats"],
-    "sample": ["model"], "launch": ["model", "wire"], "analyze": ["model", "stats"],
-    "run": ["launch", "sample", "analyze", "formats"], "experiment": ["run"], "report": ["model", "stats"],
-    "suite": ["experiment"], "cli": ["suite", "report"],
+    "wire": [], "base": [], "stats": [], "inject": ["wire"], "model": ["base"], "formats": ["model", "stats"],
+    "host": ["model"], "process": ["model", "wire"], "analyze": ["model", "stats"],
+    "run": ["process", "host", "analyze", "formats"], "experiment": ["run"], "report": ["model", "stats"],
+    "render": ["run", "report"], "suite": ["experiment"], "cli": ["suite", "render"],
 }
 
 
@@ -84,11 +84,14 @@ def test_an_installation_can_be_moved(lab, tmp_path_factory, layout):
 
 
 def test_every_finding_is_in_the_manual_and_in_a_test():
-    codes = {code for path in SOURCES for code in re.findall(r'findings_add\(\s*[^,]+,\s*"(\w+)"', path.read_text())}
-    assert len(codes) > 15
-    assert codes <= set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text()))
+    rows = re.findall(r"^\| (`.*?`) \| (note|not_quotable|invalid) \|", (ROOT / "docs/findings.md").read_text(), re.M)
+    codes = declared_findings()
+    assert len(codes) > 100 and codes == {code: severity for names, severity in rows
+                                          for code in re.findall(r"\w+", names)}
+    used = {name for path in SOURCES for name in re.findall(r"FINDING_(\w+)", path.read_text())}
+    assert {code.upper() for code in codes} <= used
     tests = "".join(path.read_text() for pattern in ("*.py", "unit/*.c") for path in (ROOT / "tests").glob(pattern))
-    assert codes <= set(re.findall(r"\w+", tests))
+    assert set(codes) <= set(re.findall(r"\w+", tests.lower().replace("finding_", "")))
 
 
 def test_the_manual_has_every_option(lab):

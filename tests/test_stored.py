@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from suites import Repository, by_id, run_suite, write_manifest
-from support import ROOT, read_rows
+from support import ROOT, declared_findings, read_rows
 
 STORED = ROOT / "tests/stored/1"
 # What `report` says of each folder, with runs of blanks as one.
@@ -131,8 +131,7 @@ def test_no_command_or_option_has_gone(lab):
 
 
 def test_no_finding_code_has_gone():
-    literals = {word for path in (ROOT / "src").rglob("*.c") for word in re.findall(r'"(\w+)"', path.read_text())}
-    assert "host_busy" in pinned_names()["findings"] <= literals
+    assert "host_busy" in pinned_names()["findings"] <= set(declared_findings())
 
 
 def test_no_metric_has_gone(lab):

@@ -5,13 +5,13 @@
 
 #include "analyze/frames/cap_checks.h"
 #include "analyze/frames/frame_metrics.h"
-#include "analyze/host/host_checks.h"
 #include "analyze/frames/pacing.h"
 #include "analyze/frames/pictures.h"
-#include "analyze/host/sample_metrics.h"
 #include "analyze/frames/scenes.h"
-#include "analyze/host/setup_checks.h"
 #include "analyze/frames/trends.h"
+#include "analyze/host/host_checks.h"
+#include "analyze/host/sample_metrics.h"
+#include "analyze/host/setup_checks.h"
 #include "analyze/host/view_checks.h"
 #include "base/memory.h"
 #include "base/spill.h"
@@ -82,7 +82,7 @@ static void judge_warmup(struct run_result *result)
 	}
 	if (dropped >= LONG_WARMUP_FRAMES &&
 	    dropped_ns >= fmax(LONG_WARMUP_NS, LONG_WARMUP_SHARE * (double)result->window.total_ns))
-		finding_hint(findings_add(&result->findings, "long_warmup", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_LONG_WARMUP,
 		                          "The first %s (%s) were unlike the rest, and were left out as "
 		                          "warm-up. The figures are of the next %s.",
 		                          format_count(dropped, "frame").text,
@@ -103,15 +103,10 @@ static bool comes_from_analysis(const struct run_result *result, const char *nam
 
 static void forget(struct run_result *result, struct metrics *kept)
 {
-	static const char *const of_frames[] = {
-		"frame_cap", "decay", "long_warmup", "renderer_changed", "software_renderer", "virtual_gpu"};
-	static const char *const of_samples[] = {"memory_growth", "resolution_changed", "window_hidden",
-	                                         "focus_lost",    "black_frames",       "watch_overrun"};
-	for (size_t i = 0; i < ARRAY_LENGTH(of_frames); i++)
-		findings_remove(&result->findings, of_frames[i]);
+	findings_remove_flagged(&result->findings, FINDING_FROM_FRAMES);
 	/* Without host.csv, what the samples showed cannot be found again. */
-	for (size_t i = 0; result->seen.samples.count > 0 && i < ARRAY_LENGTH(of_samples); i++)
-		findings_remove(&result->findings, of_samples[i]);
+	if (result->seen.samples.count > 0)
+		findings_remove_flagged(&result->findings, FINDING_FROM_SAMPLES);
 	for (size_t i = 0; i < result->metrics.count; i++) {
 		if (!comes_from_analysis(result, result->metrics.items[i].name))
 			metrics_set(kept, result->metrics.items[i].name, result->metrics.items[i].value);

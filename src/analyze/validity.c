@@ -11,7 +11,7 @@
 
 /* Below this, a mean says little and a percentile nothing. */
 enum {
-	LEAST_FRAMES = 10
+	MIN_FRAMES = 10
 };
 
 /*
@@ -51,7 +51,7 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 			: string_copy("");
 	AUTO_FREE char *output = quote_output(evidence);
 	struct finding *finding =
-		findings_add(&result->findings, "crashed", SEVERITY_INVALID,
+		findings_add(&result->findings, FINDING_CRASHED,
 	                     "The program %s%s, so it did not do all of its work.%s", how, when, output);
 	finding_hint(finding, "See %s in the run folder.%s%s",
 	             evidence->page_awaited ? "browser.log" : "output.log",
@@ -71,13 +71,13 @@ static void judge_deadlines(struct run_result *result, const struct run_evidence
 	if (result->ending == ENDING_TIMEOUT)
 		finding_hint(
 			findings_add(
-				&result->findings, "timeout", SEVERITY_INVALID,
+				&result->findings, FINDING_TIMEOUT,
 				"The run was not over after %s, and was ended with all of its processes.",
 				format_rough_duration((double)evidence->timeout_ns).text),
 			"Raise --timeout. For a program that never exits, end the run with --frames or "
 			"--duration.");
 	if (result->ending == ENDING_HANG || (result->ending == ENDING_TIMEOUT && was_silent))
-		finding_hint(findings_add(&result->findings, "hang", SEVERITY_INVALID,
+		finding_hint(findings_add(&result->findings, FINDING_HANG,
 		                          "The program stopped drawing after %s, and showed nothing for %s.",
 		                          format_count(presents_of(result), "present").text,
 		                          format_rough_duration((double)evidence->silence_ns).text),
@@ -90,21 +90,21 @@ struct cause {
 	const char *remedy;
 };
 
-static struct cause cause_of_barrier(const struct run_evidence *evidence)
+static struct cause cause_of_blocker(const struct run_evidence *evidence)
 {
 	static const struct {
 		const char *what, *remedy;
-	} barriers[] = {
-		[BARRIER_STATIC] = {"statically linked", "Use a dynamically linked build"},
-		[BARRIER_32_BIT] =
+	} blockers[] = {
+		[BLOCKER_STATIC] = {"statically linked", "Use a dynamically linked build"},
+		[BLOCKER_32_BIT] =
 			{"a 32-bit program",
 	                 "Use a 64-bit build, or on x86-64 build framelab with -Dinject_32_bit=true"},
-		[BARRIER_SETUID] = {"setuid, setgid or has file capabilities",
+		[BLOCKER_SETUID] = {"setuid, setgid or has file capabilities",
 	                            "Run a copy without those privileges"},
 	};
 	return (struct cause){string_format("%s is %s, so framelab's library cannot be loaded into it",
-	                                    evidence->barred_executable, barriers[evidence->barrier].what),
-	                      barriers[evidence->barrier].remedy};
+	                                    evidence->barred_executable, blockers[evidence->blocker].what),
+	                      blockers[evidence->blocker].remedy};
 }
 
 static struct cause likely_cause(const struct run_result *result, const struct run_evidence *evidence)
@@ -122,8 +122,8 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 		return (struct cause){string_copy(evidence->page_awaited),
 		                      "See output.log and browser.log. Only the animation frames of the top "
 		                      "page count, and not those of a worker or an iframe"};
-	if (evidence->barrier != BARRIER_NONE && !graphical)
-		return cause_of_barrier(evidence);
+	if (evidence->blocker != BLOCKER_NONE && !graphical)
+		return cause_of_blocker(evidence);
 	if (evidence->display_problem && (failed || (graphical && result->ending == ENDING_EXITED)) &&
 	    string_equal(result->frame_on, "present"))
 		return (struct cause){string_format("there is no display (%s)", evidence->display_problem),
@@ -156,8 +156,8 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 static void judge_no_frames(struct run_result *result, const struct run_evidence *evidence)
 {
 	if (!evidence->needs_frames) {
-		finding_hint(findings_add(&result->findings, "no_frames", SEVERITY_NOTE,
-		                          "No frames were seen, so there are no frame metrics."),
+		finding_hint(findings_add_as(&result->findings, FINDING_NO_FRAMES, SEVERITY_NOTE,
+		                             "No frames were seen, so there are no frame metrics."),
 		             "The chosen metric needs none.");
 		return;
 	}
@@ -167,7 +167,7 @@ static void judge_no_frames(struct run_result *result, const struct run_evidence
 		result->ending == ENDING_NEVER_PRESENTED
 			? string_format(" in %s", format_rough_duration((double)evidence->running_ns).text)
 			: string_copy("");
-	finding_hint(findings_add(&result->findings, "no_frames", SEVERITY_INVALID,
+	finding_hint(findings_add(&result->findings, FINDING_NO_FRAMES,
 	                          "No frames were seen%s. The likely cause: %s.", wait, what),
 	             "%s.%s Without frames, " ANY_COMMAND ".", cause.remedy,
 	             *wait ? " If it only loads slowly, set a longer --timeout." : "");
@@ -179,9 +179,9 @@ static void judge_length(struct run_result *result)
 	const struct frame_window *window = &result->window;
 	bool is_short =
 		length_is_limited(length) && !length->lenient && !length_is_reached_by(length, window);
-	if (!is_short && window->count >= LEAST_FRAMES)
+	if (!is_short && window->count >= MIN_FRAMES)
 		return;
-	AUTO_FREE char *wanted = !is_short ? string_format("statistics need at least %d", LEAST_FRAMES)
+	AUTO_FREE char *wanted = !is_short ? string_format("statistics need at least %d", MIN_FRAMES)
 	                         : length->frames
 	                                 ? string_format("%" PRIu64 " were asked for", length->frames)
 	                                 : string_format("they last %s of the %s asked for",
@@ -193,7 +193,7 @@ static void judge_length(struct run_result *result)
 		       "lower --frames.";
 	if (result->ending == ENDING_LENGTH_REACHED)
 		hint = "Raise --frames or --duration.";
-	finding_hint(findings_add(&result->findings, "too_few_frames", SEVERITY_INVALID,
+	finding_hint(findings_add(&result->findings, FINDING_TOO_FEW_FRAMES,
 	                          "The run has %s after a warm-up of %" PRIu64 ", but %s.",
 	                          format_count(window->count, "measured frame").text, window->warmup_frames,
 	                          wanted),
@@ -204,7 +204,7 @@ void validity_note_streams(struct run_result *result)
 {
 	if (result->streams.count > 1) {
 		AUTO_FREE char *list = streams_list(&result->streams);
-		finding_hint(findings_add(&result->findings, "several_streams", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_SEVERAL_STREAMS,
 		                          "Of %zu streams, stream %u was measured. They are %s.",
 		                          result->streams.count, result->stream_id, list),
 		             "--stream picks another.");
@@ -220,7 +220,7 @@ static void judge_gated_stream(struct run_result *result, const struct run_evide
 	                         stream_outweighs(best, gated.items) > CLEARLY_MORE_WEIGHT))
 		finding_hint(
 			findings_add(
-				&result->findings, "stream_changed", SEVERITY_INVALID,
+				&result->findings, FINDING_STREAM_CHANGED,
 				"Stream %u took the turns, but it is another window than in the warm-up run.",
 				result->stream_id),
 			"The program opens its windows in no fixed order. Use --schedule runs.");
@@ -241,16 +241,16 @@ static void judge_frames(struct run_result *result, const struct run_evidence *e
 	enum severity severity = evidence->needs_frames ? SEVERITY_INVALID : SEVERITY_NOTE;
 	if (evidence->rings_damaged)
 		finding_hint(
-			findings_add(
-				&result->findings, "events_lost", severity,
+			findings_add_as(
+				&result->findings, FINDING_EVENTS_LOST, severity,
 				"The program wrote over the memory that it shares with framelab, so frames "
 				"are missing or wrong."),
 			"Look for a stray write in the program.");
 	else if (evidence->lost_records)
 		finding_hint(
-			findings_add(&result->findings, "events_lost", severity,
-		                     "%s did not reach framelab, so frames are missing.",
-		                     format_count(evidence->lost_records, "record").text),
+			findings_add_as(&result->findings, FINDING_EVENTS_LOST, severity,
+		                        "%s did not reach framelab, so frames are missing.",
+		                        format_count(evidence->lost_records, "record").text),
 			"framelab was stopped or starved, or over 64 threads presented at once. Run again.");
 }
 
@@ -260,17 +260,18 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 	const struct surface *surface = run_result_surface(result);
 	bool lacks_window = evidence->watches_window && result->seen.pictures.count == 0;
 	if (lacks_window)
-		finding_hint(findings_add(findings, "no_window",
-		                          string_starts_with(evidence->metric, "window/") ? SEVERITY_INVALID
-		                                                                          : SEVERITY_NOTE,
-		                          "No window could be watched: %s.",
-		                          evidence->watch_problem
-		                                  ? evidence->watch_problem
-		                                  : "the program was not seen to have one on the X display"),
-		             "Wayland windows cannot be watched. For a window that another process makes, "
-		             "use `framelab watch --window ID`.");
+		finding_hint(
+			findings_add_as(findings, FINDING_NO_WINDOW,
+		                        string_starts_with(evidence->metric, "window/") ? SEVERITY_INVALID
+		                                                                        : SEVERITY_NOTE,
+		                        "No window could be watched: %s.",
+		                        evidence->watch_problem
+		                                ? evidence->watch_problem
+		                                : "the program was not seen to have one on the X display"),
+			"Wayland windows cannot be watched. For a window that another process makes, "
+			"use `framelab watch --window ID`.");
 	else if (evidence->unmet_start)
-		finding_hint(findings_add(findings, "never_started", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_NEVER_STARTED,
 		                          "Measuring never began: in %s, %s.",
 		                          format_rough_duration((double)evidence->running_ns).text,
 		                          evidence->unmet_start),
@@ -279,18 +280,18 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 	double watched_ns = metrics_value(&result->metrics, "window/watched_ns");
 	if (evidence->watches_only && result->ending == ENDING_EXITED &&
 	    watched_ns < (double)result->length.duration_ns)
-		finding_hint(findings_add(findings, "too_few_frames", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_TOO_FEW_FRAMES,
 		                          "The window went away after %s of the %s asked for.",
 		                          format_duration(watched_ns).text,
 		                          format_duration((double)result->length.duration_ns).text),
 		             "See whether its program crashed, or lower --duration.");
 	if (evidence->device_lost)
-		finding_hint(findings_add(findings, "device_lost", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_DEVICE_LOST,
 		                          "The GPU was lost or reset, and what was drawn after that is not "
 		                          "the workload."),
 		             "See the kernel's log (dmesg) for a GPU hang.");
-	if (evidence->lifts_vsync && surface_has_vsync(surface))
-		finding_hint(findings_add(findings, "vsync_kept", SEVERITY_NOTE,
+	if (evidence->disable_vsync && surface_has_vsync(surface))
+		finding_hint(findings_add(findings, FINDING_VSYNC_KEPT,
 		                          "--no-vsync had no effect: the driver offers this window no other "
 		                          "way to present."),
 		             "Try another display server, or the program's own setting.");
@@ -302,7 +303,7 @@ static void judge_sources(struct run_result *result)
 	if (renderer && !renderer_is_software(renderer) && !result->seen.gpu.name)
 		finding_hint(
 			findings_add(
-				&result->findings, "gpu_not_sampled", SEVERITY_NOTE,
+				&result->findings, FINDING_GPU_NOT_SAMPLED,
 				"Neither NVML nor a DRM driver reported on %s, so there are no gpu/ metrics.",
 				renderer),
 			"`framelab doctor` says what each needs.");
@@ -313,27 +314,27 @@ static void need_metric(struct run_result *result, const char *metric)
 	if (findings_status(&result->findings) == SEVERITY_INVALID || result->ending == ENDING_INTERRUPTED ||
 	    !isnan(metrics_value(&result->metrics, metric)))
 		return;
-	finding_hint(findings_add(&result->findings, "metric_missing", SEVERITY_INVALID,
-	                          METRIC_MISSING_WORDS "%s.", metric),
-	             metric_is_of_trace(metric)
-	                     ? "`framelab report` on the run's folder lists the names that it has. "
-	                       "Only the measured frames count."
-	                     : "Choose another metric. `framelab doctor` lists what can be sampled "
-	                       "here; sampled figures also need a run of half a second.");
+	finding_hint(
+		findings_add(&result->findings, FINDING_METRIC_MISSING, METRIC_MISSING_WORDS "%s.", metric),
+		metric_is_of_trace(metric)
+			? "`framelab report` on the run's folder lists the names that it has. "
+			  "Only the measured frames count."
+			: "Choose another metric. `framelab doctor` lists what can be sampled "
+			  "here; sampled figures also need a run of half a second.");
 }
 
 static void judge_rest(struct run_result *result, const struct run_evidence *evidence)
 {
 	struct findings *findings = &result->findings;
 	if (evidence->leftover_count)
-		finding_hint(findings_add(findings, "leftover_processes", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_LEFTOVER_PROCESSES,
 		                          "When the program exited it left %zu of its processes running, "
 		                          "without frames. "
 		                          "They were ended.",
 		                          evidence->leftover_count),
 		             "If they are the real work, make the launcher wait for them.");
 	if (evidence->output_dropped_bytes)
-		finding_hint(findings_add(findings, "output_truncated", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_OUTPUT_TRUNCATED,
 		                          "output.log is full; a further %s of output was not kept.",
 		                          format_bytes((double)evidence->output_dropped_bytes).text),
 		             "Printing this much takes time. Turn the program's logging down.");
@@ -341,7 +342,7 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 		const char *metric = evidence->needed_metrics->items[i];
 		if (!evidence->output_is_rejected && !evidence->has_late_frames &&
 		    !metric_comes_from_beside(metric) &&
-		    !(evidence->is_agents && string_starts_with(metric, "also/")))
+		    !(evidence->runs_in_agent && string_starts_with(metric, "also/")))
 			need_metric(result, metric);
 	}
 }
@@ -355,14 +356,14 @@ void validity_need_metrics(struct run_result *result, const struct strings *need
 void validity_judge(struct run_result *result, const struct run_evidence *evidence)
 {
 	if (result->ending == ENDING_ABANDONED) {
-		finding_hint(findings_add(&result->findings, "abandoned", SEVERITY_INVALID,
+		finding_hint(findings_add(&result->findings, FINDING_ABANDONED,
 		                          "The comparison ended this run early: its budget was spent, or "
 		                          "another arm failed."),
 		             "See the comparison's findings.");
 		return;
 	}
 	if (result->ending == ENDING_INTERRUPTED)
-		finding_hint(findings_add(&result->findings, "interrupted", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_INTERRUPTED,
 		                          "The run was interrupted; the frames so far are kept."),
 		             "--frames or --duration ends a run by itself.");
 	judge_crash(result, evidence);
@@ -376,9 +377,7 @@ void validity_judge(struct run_result *result, const struct run_evidence *eviden
 
 void validity_judge_again(struct run_result *result)
 {
-	findings_remove(&result->findings, "no_frames");
-	findings_remove(&result->findings, "too_few_frames");
-	findings_remove(&result->findings, "several_streams");
+	findings_remove_flagged(&result->findings, FINDING_FROM_LENGTH);
 	judge_length(result);
 	validity_note_streams(result);
 }

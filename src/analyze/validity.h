@@ -7,11 +7,11 @@
 /* How the message of `metric_missing` begins. The name and a full stop follow. */
 #define METRIC_MISSING_WORDS "This run has no "
 
-enum barrier {
-	BARRIER_NONE,
-	BARRIER_STATIC,
-	BARRIER_32_BIT,
-	BARRIER_SETUID
+enum blocker {
+	BLOCKER_NONE,
+	BLOCKER_STATIC,
+	BLOCKER_32_BIT,
+	BLOCKER_SETUID
 };
 
 /* What was seen while a run went on, beside its frames. Text is redacted, and NULL where there is none. */
@@ -32,7 +32,7 @@ struct run_evidence {
 	uint64_t output_dropped_bytes;
 	const char *last_output;
 
-	enum barrier barrier;
+	enum blocker blocker;
 	const char *barred_executable;
 	bool injected, used_gl, used_vulkan, present_failed;
 	const char *display_problem;
@@ -42,10 +42,10 @@ struct run_evidence {
 	const char *unmet_start;  /* what --start-when waited for in vain */
 	const char *page_awaited; /* NULL unless the target is a URL */
 	bool output_is_rejected;
-	bool is_agents;
+	bool runs_in_agent;
 	bool has_late_frames; /* from a log that has yet to be read */
 	bool device_lost;
-	bool lifts_vsync;
+	bool disable_vsync;
 	bool limits_address_space;
 };
 

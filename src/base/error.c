@@ -22,7 +22,7 @@ void error_format_hint(struct error *error, const char *format, ...)
 	va_end(arguments);
 }
 
-void error_format_place(struct error *error, const char *format, ...)
+void error_format_context(struct error *error, const char *format, ...)
 {
 	char place[400];
 	char message[sizeof(error->message)];

@@ -20,7 +20,7 @@ void error_format(struct error *error, enum error_kind kind, const char *format,
 	__attribute__((format(printf, 3, 4)));
 void error_format_hint(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Puts "PLACE: " before the message. */
-void error_format_place(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void error_format_context(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline bool error_failure(void)
 {
@@ -30,4 +30,4 @@ static inline bool error_failure(void)
 /* Each of these yields false, so that a function can end with `return error_set(…)`. */
 #define error_set(...) (error_format(__VA_ARGS__), error_failure())
 #define error_hint(...) (error_format_hint(__VA_ARGS__), error_failure())
-#define error_place(...) (error_format_place(__VA_ARGS__), error_failure())
+#define error_add_context(...) (error_format_context(__VA_ARGS__), error_failure())

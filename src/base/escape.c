@@ -16,7 +16,7 @@ enum {
 /* Reads one code point and advances. A byte that begins no valid sequence reads as REPLACEMENT. */
 static uint32_t decode(const char **cursor)
 {
-	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	static const uint32_t min[] = {0, 0, 0x80, 0x800, 0x10000};
 	const unsigned char *bytes = (const unsigned char *)(*cursor)++;
 	if (bytes[0] < 0x80)
 		return bytes[0];
@@ -29,7 +29,7 @@ static uint32_t decode(const char **cursor)
 			return REPLACEMENT;
 		point = point << 6 | (bytes[i] & 0x3f);
 	}
-	if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+	if (point < min[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
 		return REPLACEMENT;
 	*cursor += length - 1;
 	return point;

@@ -114,7 +114,7 @@ static void remove_entries(const char *below)
 		if (below && !path_within(below, entry))
 			continue;
 		if (lstat(path, &status) == 0)
-			*map_place(&journal.modes, hash_bytes(entry, strlen(entry))) =
+			*map_slot(&journal.modes, hash_bytes(entry, strlen(entry))) =
 				status.st_mode & ACCESSPERMS;
 		remove(path);
 	}

@@ -22,12 +22,14 @@ void journal_adopt(const char *path);
 bool journal_has(const char *path);
 /* For a file in the folder that is not on the list. */
 bool journal_may_replace(const char *path, struct error *error);
-/* Begins to keep the list. Unless `keeps_files`, first removes what is on it; it fails if that is an input.
+/*
+ * Begins to keep the list. Unless `keeps_files`, first removes what is on it; it fails if that is an input.
  */
 bool journal_begin(bool keeps_files, struct error *error);
 void journal_close(void);
 
-/* Call it before a file is made or replaced. It fails if the path is in the folder and holds a user's file.
+/*
+ * Call it before a file is made or replaced. It fails if the path is in the folder and holds a user's file.
  */
 bool journal_admit(const char *path, struct error *error);
 /* For a new file or folder: the permissions of the one that was removed there, or else the usual ones. */

@@ -56,7 +56,7 @@ static void grow(struct map *map)
 	*map = larger;
 }
 
-uint32_t *map_place(struct map *map, uint64_t key)
+uint32_t *map_slot(struct map *map, uint64_t key)
 {
 	if (map->count * 4 >= map->capacity * 3)
 		grow(map);
@@ -70,7 +70,7 @@ uint32_t *map_place(struct map *map, uint64_t key)
 
 uint32_t map_number(struct map *map, uint64_t key)
 {
-	uint32_t *number = map_place(map, key);
+	uint32_t *number = map_slot(map, key);
 	if (*number == MAP_ABSENT)
 		*number = (uint32_t)map->count - 1;
 	return *number;

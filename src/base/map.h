@@ -35,7 +35,7 @@ uint64_t hash_bytes(const char *bytes, size_t length);
 
 uint32_t map_get(const struct map *map, uint64_t key);
 /* The key's value, which is MAP_ABSENT for a new key. Valid until the next call. */
-uint32_t *map_place(struct map *map, uint64_t key);
+uint32_t *map_slot(struct map *map, uint64_t key);
 /* Numbers keys from 0 in the order that they are first seen. */
 uint32_t map_number(struct map *map, uint64_t key);
 void map_finish(struct map *map);

@@ -36,7 +36,7 @@ uint32_t names_add(struct names *names, const char *bytes, size_t length)
 		(struct name){memcpy(names->room, bytes, length), length};
 	names->room += length + 1;
 	names->room_bytes -= length + 1;
-	return *map_place(&names->by_hash, key) = (uint32_t)names->stored;
+	return *map_slot(&names->by_hash, key) = (uint32_t)names->stored;
 }
 
 uint32_t names_add_string(struct names *names, const char *string)

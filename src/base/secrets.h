@@ -8,7 +8,8 @@
 
 #define REDACTED "REDACTED"
 
-/* A path that exists is no secret, and nor is a reference such as $TOKEN. Each line of a value counts alone.
+/*
+ * A path that exists is no secret, and nor is a reference such as $TOKEN. Each line of a value counts alone.
  */
 void secrets_add(const char *value, size_t length);
 /* Those that are long enough to be masked wherever they stand. */

@@ -19,14 +19,14 @@
 #include "base/thread.h"
 
 /* About 30,000 frames, so that the short runs of a comparison never touch the disk for it. */
-#define LEAST_FILE_BYTES ((size_t)2 << 20)
+#define MIN_FILE_BYTES ((size_t)2 << 20)
 /* The results need the disk more. They grow to about twice the size of the largest array. */
 #define DISK_FACTOR 3
 #define SPARED_DISK_BYTES (UINT64_C(1) << 30)
 /* Of framelab's own CPU time, in which a pass touches a few megabytes. */
 #define TRIM_PERIOD_NS 2000000
 enum {
-	MOST_FILES = 256 /* each keeps a descriptor */
+	MAX_FILES = 256 /* each keeps a descriptor */
 };
 
 /* Stands before the items. */
@@ -45,7 +45,7 @@ static struct {
 	pthread_mutex_t lock; /* keeps the trimmer from an address that has become something else */
 	int folder_fd;
 	bool has_trimmer;
-	struct file files[MOST_FILES];
+	struct file files[MAX_FILES];
 } spills = {PTHREAD_MUTEX_INITIALIZER, -1};
 
 void spill_into(const char *folder)
@@ -66,7 +66,7 @@ static void *trim(void *unused)
 		if (clock_nanosleep(CLOCK_PROCESS_CPUTIME_ID, 0, &(struct timespec){0, TRIM_PERIOD_NS}, NULL))
 			sleep(1);
 		pthread_mutex_lock(&spills.lock);
-		for (const struct file *file = spills.files; file < spills.files + MOST_FILES; file++) {
+		for (const struct file *file = spills.files; file < spills.files + MAX_FILES; file++) {
 			if (file->mapping)
 				madvise(file->mapping, file->bytes, MADV_DONTNEED);
 		}
@@ -104,7 +104,7 @@ static struct header *map_file(struct file *file, size_t bytes)
 
 static struct header *create_in_file(size_t bytes)
 {
-	if (bytes < LEAST_FILE_BYTES || spills.folder_fd < 0)
+	if (bytes < MIN_FILE_BYTES || spills.folder_fd < 0)
 		return NULL;
 	int fd = openat(spills.folder_fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
@@ -113,7 +113,7 @@ static struct header *create_in_file(size_t bytes)
 	ioctl(fd, FS_IOC_SETFLAGS, &(int){FS_NOCOW_FL});
 	struct header *header = NULL;
 	pthread_mutex_lock(&spills.lock);
-	for (struct file *file = spills.files; file < spills.files + MOST_FILES; file++) {
+	for (struct file *file = spills.files; file < spills.files + MAX_FILES; file++) {
 		if (file->mapping)
 			continue;
 		file->fd = fd;

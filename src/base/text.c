@@ -93,11 +93,11 @@ static const char *first_holding(const char *word, const char *const *candidates
 const char *string_closest(const char *word, const char *const *candidates, size_t count)
 {
 	const char *closest = NULL;
-	size_t least = MAX(strlen(word) / 3, 2) + 1;
+	size_t min = MAX(strlen(word) / 3, 2) + 1;
 	for (size_t i = 0; i < count; i++) {
 		size_t distance = edit_distance(word, candidates[i]);
-		if (distance < least) {
-			least = distance;
+		if (distance < min) {
+			min = distance;
 			closest = candidates[i];
 		}
 	}

@@ -1,3 +1,4 @@
+/* Starts framelab's own helper threads. */
 #pragma once
 
 #include <pthread.h>

@@ -203,15 +203,15 @@ bool parse_percent(const char *string, double *fraction, struct error *error)
 	return true;
 }
 
-bool parse_count(const char *string, uint64_t least, uint64_t most, uint64_t *count, struct error *error)
+bool parse_count(const char *string, uint64_t min, uint64_t max, uint64_t *count, struct error *error)
 {
 	char *end = NULL;
 	errno = 0;
 	uint64_t value = strtoull(string, &end, 10);
-	if (!isdigit((unsigned char)string[0]) || *end || errno || value < least || value > most)
+	if (!isdigit((unsigned char)string[0]) || *end || errno || value < min || value > max)
 		return error_set(error, ERROR_INPUT,
-		                 "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, string, least,
-		                 most);
+		                 "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, string, min,
+		                 max);
 	*count = value;
 	return true;
 }

@@ -39,7 +39,7 @@ struct count_range {
 
 /* "100..150", "100..", "..150" or "7". */
 bool parse_range(const char *string, struct count_range *range, struct error *error);
-bool parse_count(const char *string, uint64_t least, uint64_t most, uint64_t *count, struct error *error);
+bool parse_count(const char *string, uint64_t min, uint64_t max, uint64_t *count, struct error *error);
 
 /* CLOCK_MONOTONIC, the clock of every time in framelab. */
 int64_t monotonic_ns(void);

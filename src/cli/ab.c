@@ -42,7 +42,7 @@ static bool add_arm(struct settings *settings, size_t index, const char *line, c
 		return false;
 	if (experiments &&
 	    !option_choice_set(experiment_options, experiments, &plan->arms[index].experiments, error))
-		return error_place(error, "--experiment");
+		return error_add_context(error, "--experiment");
 	plan->arms[index].experiments &= ~(1U << EXPERIMENT_NONE);
 	return true;
 }
@@ -107,7 +107,7 @@ static bool build_commits(struct settings *settings, struct repository *reposito
 		progress_milestone(&progress, milestone);
 		is_built = repository_build(repository, names[i], ends[i].commit, settings->build, log_path,
 		                            &plan->arms[i].target, error) ||
-		           error_place(error, "the %s, %.12s", names[i], ends[i].commit);
+		           error_add_context(error, "the %s, %.12s", names[i], ends[i].commit);
 	}
 	progress_clear(&progress);
 	return is_built;
@@ -188,7 +188,7 @@ const struct command ab_command = {
 			{NULL, timing_options, offsetof(struct settings, comparing.plan.options)},
 			{"Which frames they are", pin_options,
                          offsetof(struct settings, comparing.plan.options)},
-			{NULL, place_options, offsetof(struct settings, comparing.plan.options)},
+			{NULL, region_options, offsetof(struct settings, comparing.plan.options)},
 			{"Whether the work is the same", invariant_options,
                          offsetof(struct settings, comparing.plan)},
 			{NULL, image_options, offsetof(struct settings, comparing.plan.image_rules)},
@@ -199,7 +199,7 @@ const struct command ab_command = {
 			{"How to run them", launch_options,
                          offsetof(struct settings, comparing.plan.options)},
 			{"For a URL", web_options, offsetof(struct settings, comparing.plan.options)},
-			{"VMs and other machines", far_options,
+			{"VMs and other machines", remote_options,
                          offsetof(struct settings, comparing.plan.options)},
 			{NULL, lockstep_options, offsetof(struct settings, comparing)},
 			{"Output", result_options, offsetof(struct settings, comparing.output)},

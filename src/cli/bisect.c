@@ -10,8 +10,8 @@
 #include "cli/region_options.h"
 #include "cli/run_options.h"
 #include "experiment/bisect.h"
-#include "formats/json/gate_json.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/gate_json.h"
 #include "report/bisection_report.h"
 #include "report/progress.h"
 #include "stats/sequence.h"
@@ -172,12 +172,11 @@ static int search(struct settings *settings)
 	                             settings};
 	struct page page = output_page();
 	struct error error;
-	bool is_sound = bisect_run(&order, bisection, &error);
+	bool ok = bisect_run(&order, bisection, &error);
 	progress_clear(&settings->progress);
-	if ((!is_sound && error.kind != ERROR_INTERRUPTED) ||
-	    (is_sound && !save(settings, bisection, &error)))
+	if ((!ok && error.kind != ERROR_INTERRUPTED) || (ok && !save(settings, bisection, &error)))
 		return output_error(&error);
-	int exit_code = !is_sound ? EXIT_INTERRUPTED : bisection->commit ? EXIT_DONE : EXIT_INVALID;
+	int exit_code = !ok ? EXIT_INTERRUPTED : bisection->commit ? EXIT_DONE : EXIT_INVALID;
 	if (settings->comparing.output.json)
 		return output_print_json(bisection_to_json(bisection), exit_code);
 	bisection_report(&page, bisection, settings->folder.path);
@@ -211,10 +210,10 @@ static const struct option own_options[] = {
 	{"threshold", "P", option_percent, FIELD(comparing.plan.threshold),
          "The smallest change that matters; by default 2%."},
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
-         "The most time for one commit's runs; by default 2m.", .least = 1},
+         "The most time for one commit's runs; by default 2m.", .min = 1},
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
-         "So many pairs a commit, in place of as many as it needs.", .least = SEQUENCE_LEAST_SAMPLES,
-         .most = PLAN_MOST_PAIRS},
+         "So many pairs a commit, in place of as many as it needs.", .min = SEQUENCE_MIN_SAMPLES,
+         .max = PLAN_MAX_PAIRS},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},
 	KEEP_VSYNC_OPTION(FIELD(comparing.plan.keeps_vsync)),
@@ -235,7 +234,7 @@ const struct command bisect_command = {
 			{"What to measure", frame_options, FIELD(comparing.plan.options)},
 			{NULL, timing_options, FIELD(comparing.plan.options)},
 			{NULL, pin_options, FIELD(comparing.plan.options)},
-			{NULL, place_options, FIELD(comparing.plan.options)},
+			{NULL, region_options, FIELD(comparing.plan.options)},
 			{"What makes a run valid", renderer_options, FIELD(comparing.plan.options)},
 			{NULL, validity_options, FIELD(comparing.plan.options)},
 			{"How to run it", launch_options, FIELD(comparing.plan.options)},

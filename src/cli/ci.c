@@ -8,8 +8,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "commit.h"
-#include "formats/json/json.h"
 #include "formats/io/replacing.h"
+#include "formats/json/json.h"
 #include "process/job.h"
 #include "suite/ci.h"
 #include "suite/manifest.h"
@@ -158,7 +158,7 @@ static int admit(char **arguments)
 	/* Whatever goes wrong, the job is refused in the same way. */
 	if (!options_parse_alone(&ci_admit_command, arguments, &admission, &error) ||
 	    !admission_check(&admission, &error)) {
-		error_place(&error, "the job is refused");
+		error_add_context(&error, "the job is refused");
 		output_error(&error);
 		if (!admission_end_worker(&error))
 			output_error(&error);

@@ -4,10 +4,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/html_assets.h"
-#include "cli/render.h"
+#include "cli/log_options.h"
+#include "cli/page_output.h"
 #include "formats/json/offline_comparison_json.h"
 #include "formats/json/suite_json.h"
+#include "render/html_assets.h"
 #include "report/html/result_charts.h"
 #include "report/offline_comparison_report.h"
 
@@ -19,23 +20,23 @@ struct settings {
 	struct log_hints hints;
 	struct strings paths[2];
 	const char *metric;
-	struct standing standing;
-	struct exhibit exhibit;
+	struct offline_comparison offline_comparison;
+	struct html_assets html_assets;
 };
 
 static bool add_other(struct settings *settings, size_t side, const struct source *source,
                       struct error *error)
 {
 	struct suite_report report;
-	if (!string_equal(json_result_kind(source->document), "suite")) {
+	if (!string_equal(json_result_kind(source->document), result_kinds[RESULT_SUITE].name)) {
 		error_set(error, ERROR_INPUT, "%s is a %s, and no run", source->path,
 		          json_result_kind(source->document));
 		return error_hint(error, "give the folders of its runs, such as runs/A-[0-9]*");
 	}
-	bool is_read =
-		suite_from_json(source->document, &report, error) || error_place(error, "%s", source->path);
+	bool is_read = suite_from_json(source->document, &report, error) ||
+	               error_add_context(error, "%s", source->path);
 	if (is_read)
-		standing_add_suite(&settings->standing, side, source->path, &report);
+		offline_comparison_add_suite(&settings->offline_comparison, side, source->path, &report);
 	suite_report_finish(&report);
 	return is_read;
 }
@@ -48,10 +49,12 @@ static bool add(struct settings *settings, size_t side, const char *path, struct
 		(source_is_run(&source) ? source_analyse(&source, &settings->revision, &(bool){false}, error)
 	                                : add_other(settings, side, &source, error));
 	if (is_added && source_is_run(&source) &&
-	    standing_add_run(&settings->standing, side, path, &source.log.run, source_repeats(&source)) &&
+	    offline_comparison_add_run(&settings->offline_comparison, side, path, &source.log.run,
+	                               source_repeats(&source)) &&
 	    settings->output.html) {
 		AUTO_FREE char *folder = source.document ? path_parent(source.path) : NULL;
-		exhibit_add_run(&settings->exhibit, side, side ? "B" : "A", &source.log.run, folder, true);
+		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &source.log.run, folder,
+		                    true);
 	}
 	source_finish(&source);
 	return is_added;
@@ -76,7 +79,7 @@ static bool prepare(struct settings *settings, char **arguments, struct error *e
 		for (size_t i = 0; is_ready && i < settings->paths[side].count; i++)
 			is_ready = add(settings, side, settings->paths[side].items[i], error);
 	}
-	return is_ready && standing_judge(&settings->standing, settings->metric, error);
+	return is_ready && offline_comparison_judge(&settings->offline_comparison, settings->metric, error);
 }
 
 static int show(const struct settings *settings)
@@ -85,27 +88,28 @@ static int show(const struct settings *settings)
 	struct page html = {PAGE_HTML};
 	struct error error;
 	if (settings->output.html) {
-		standing_charts(&html, &settings->standing);
-		exhibit_draw_frames(
-			&settings->exhibit, &html,
+		offline_charts(&html, &settings->offline_comparison);
+		html_assets_draw_frames(
+			&settings->html_assets, &html,
 			"This is each side's first run. The distributions below have all of them.");
-		standing_report(&html, &settings->standing);
-		if (!show_save_page(&html, &settings->output, "compare", NULL, &error))
+		offline_comparison_report(&html, &settings->offline_comparison);
+		if (!page_output_save(&html, &settings->output, "compare", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
-		return output_print_json(standing_to_json(&settings->standing), EXIT_DONE);
-	standing_report(&page, &settings->standing);
+		return output_print_json(offline_comparison_to_json(&settings->offline_comparison),
+		                         EXIT_DONE);
+	offline_comparison_report(&page, &settings->offline_comparison);
 	return output_print_page(&page, EXIT_DONE);
 }
 
 static int compare(char **arguments)
 {
-	struct settings settings = {.standing.threshold = NOTABLE_CHANGE};
+	struct settings settings = {.offline_comparison.threshold = NOTABLE_CHANGE};
 	struct error error;
 	int exit_code = prepare(&settings, arguments, &error) ? show(&settings) : output_error(&error);
-	exhibit_finish(&settings.exhibit);
-	standing_finish(&settings.standing);
+	html_assets_finish(&settings.html_assets);
+	offline_comparison_finish(&settings.offline_comparison);
 	strings_finish(&settings.paths[0]);
 	strings_finish(&settings.paths[1]);
 	return exit_code;
@@ -117,7 +121,7 @@ static const struct option own_options[] = {
 	{"b", "PATH...", option_list, FIELD(paths[1]), "The second side's.", .takes_several = true},
 	{"metric", "NAME", option_text, FIELD(metric),
          "The figure that matters; by default " METRIC_DEFAULT ", or else process/wall_ns."},
-	{"threshold", "P", option_percent, FIELD(standing.threshold),
+	{"threshold", "P", option_percent, FIELD(offline_comparison.threshold),
          "The smallest change that can be notable; by default 10%, as sittings differ by more than 2%."},
 	{0},
 };

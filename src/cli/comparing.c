@@ -8,17 +8,17 @@
 #include "base/journal.h"
 #include "base/memory.h"
 #include "base/writing.h"
+#include "cli/page_output.h"
 #include "cli/run_options.h"
 #include "cli/same_work_options.h"
-#include "cli/render.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
-#include "formats/json/comparison_json.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/comparison_json.h"
+#include "host/machine.h"
 #include "report/comparison_report.h"
 #include "report/progress.h"
 #include "run/identify.h"
-#include "host/machine.h"
 #include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
@@ -26,7 +26,7 @@
 /* Saving grows with the pairs, so it waits this many times as long as it last took. */
 enum {
 	SAVE_REST_FACTOR = 50,
-	MOST_TURN_FRAMES = 1000000
+	MAX_TURN_FRAMES = 1000000
 };
 
 struct session {
@@ -35,7 +35,7 @@ struct session {
 	struct host_identity host;
 	char *started;
 	struct progress progress;
-	char *standing; /* the changes so far, in words */
+	char *progress_so_far; /* the changes so far, in words */
 	int64_t next_save_ns;
 };
 
@@ -61,12 +61,12 @@ const struct option verdict_options[] = {
          "the default: lockstep where it works.",
          OPTION_CHOICES(schedule_names)},
 	{"pairs", "N", option_count, FIELD(plan.pairs),
-         "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .least = 1,
-         .most = PLAN_MOST_PAIRS},
+         "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .min = 1,
+         .max = PLAN_MAX_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
          "Stop after T at the latest. By default 2m, or what eight pairs need if framelab chooses their "
          "length; with --pairs never.",
-         .least = 1},
+         .min = 1},
 	{"until-exit", NULL, option_flag, FIELD(plan.until_exit),
          "Measure each program until it exits. Otherwise a run without --frames or --duration covers 10s of "
          "play, "
@@ -86,10 +86,10 @@ const struct option verdict_options[] = {
 
 const struct option lockstep_options[] = {
 	{"turn-frames", "N", option_count, FIELD(plan.turn_frames),
-         "Measured frames in an average turn; by default chosen from the frame time.", .least = 1,
-         .most = MOST_TURN_FRAMES},
+         "Measured frames in an average turn; by default chosen from the frame time.", .min = 1,
+         .max = MAX_TURN_FRAMES},
 	{"settle-frames", "N", option_count, FIELD(plan.settling_frames),
-         "Frames discarded at the start of each turn; likewise.", .least = 1, .most = MOST_TURN_FRAMES},
+         "Frames discarded at the start of each turn; likewise.", .min = 1, .max = MAX_TURN_FRAMES},
 	{"seed", "N", option_seed, FIELD(plan), "Repeats the random orders of an earlier comparison."},
 	{0},
 };
@@ -148,10 +148,10 @@ static bool note_pair(void *self, const struct comparison *comparison, struct er
 	struct session *session = self;
 	const char *schedule = comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs";
 	AUTO_FREE char *changes = progress_of_comparison(comparison);
-	free(session->standing);
+	free(session->progress_so_far);
 	/* One of several comparisons says which it is. */
-	session->standing =
-		session->plan->umpire.is_settled && *changes
+	session->progress_so_far =
+		session->plan->stop_rule.is_settled && *changes
 			? string_format("%s, %s: %s", comparison->name, comparison->metric, changes)
 			: string_copy(changes);
 	AUTO_FREE char *milestone =
@@ -159,7 +159,7 @@ static bool note_pair(void *self, const struct comparison *comparison, struct er
 			? string_format("%s; going on in %s",
 	                                comparison->last_pair ? "the schedule changed" : "warmed up",
 	                                schedule)
-			: string_format("pair %zu: %s", comparison->last_pair, session->standing);
+			: string_format("pair %zu: %s", comparison->last_pair, session->progress_so_far);
 	progress_milestone(&session->progress, milestone);
 	return save_unfinished(session, comparison, error);
 }
@@ -169,14 +169,15 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 	struct session *session = self;
 	if (!progress_is_due(&session->progress))
 		return;
-	const char *standing = session->standing ? session->standing : "";
+	const char *progress_so_far = session->progress_so_far ? session->progress_so_far : "";
 	AUTO_FREE char *stage = launch->pair ? string_format("pair %zu", launch->pair)
 	                                     : string_copy(launch->probes    ? "probes"
 	                                                   : launch->purpose ? launch->purpose
 	                                                                     : "warm-up");
 	AUTO_FREE char *frames = progress_of_stream(stream);
-	AUTO_FREE char *status = string_format("%s%s%s, %s: %s", standing, *standing ? "; " : "", stage,
-	                                       session->plan->arms[launch->arm].name, frames);
+	AUTO_FREE char *status =
+		string_format("%s%s%s, %s: %s", progress_so_far, *progress_so_far ? "; " : "", stage,
+	                      session->plan->arms[launch->arm].name, frames);
 	progress_status(&session->progress, status);
 }
 
@@ -196,17 +197,17 @@ static int exit_code_of(const struct comparing *comparing, const struct comparis
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID)
 		return EXIT_INVALID;
 	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
-		if (comparing->failures & 1U << comparison->contrasts[i].verdict)
+		if (comparing->failures & 1U << comparison->effects[i].verdict)
 			return EXIT_CHECK_FAILED;
 	}
 	for (size_t i = VERDICT_COUNT; i < ARRAY_LENGTH(failure_names); i++) {
 		/* A check that was not made has not passed. */
 		bool is_unchecked = string_starts_with(failure_names[i], "images_") &&
-		                    findings_find(&comparison->findings, "images_not_compared");
+		                    findings_find(&comparison->findings, FINDING_IMAGES_NOT_COMPARED);
 		if (string_equal(failure_names[i], "stutter"))
-			is_unchecked = !comparison_find_contrast(comparison, 1, METRIC_HITCH_SHARE);
+			is_unchecked = !comparison_find_effect(comparison, 1, METRIC_HITCH_SHARE);
 		if (comparing->failures & 1U << i &&
-		    (is_unchecked || findings_find(&comparison->findings, failure_names[i])))
+		    (is_unchecked || findings_find(&comparison->findings, finding_id_of(failure_names[i]))))
 			return EXIT_CHECK_FAILED;
 	}
 	return EXIT_DONE;
@@ -239,7 +240,7 @@ static bool measure(const struct plan *plan, bool is_quiet, const char *folder, 
 	comparison->host = session.host;
 	comparison->started = session.started;
 	*is_saved = save(&session, comparison, ran ? error : &later);
-	free(session.standing);
+	free(session.progress_so_far);
 	return ran;
 }
 
@@ -254,7 +255,7 @@ int comparing_run_into(const struct comparing *comparing, const char *folder)
 	if (!ran || !saved)
 		exit_code = output_error(&error);
 	comparison_finish(&comparison);
-	return saved ? show_afterwards(&comparing->output, folder, exit_code) : exit_code;
+	return saved ? page_output_afterwards(&comparing->output, folder, exit_code) : exit_code;
 }
 
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,
@@ -276,9 +277,9 @@ struct comparer comparing_comparer(struct comparing *comparing)
 static const char *lack_of(const struct plan *plan, size_t failure)
 {
 	const struct run_options *options = &plan->options;
-	bool has_checkpoints = options->places.checkpoints.count > 0;
+	bool has_checkpoints = options->regions.checkpoints.count > 0;
 	if (failure < VERDICT_COUNT || string_equal(failure_names[failure], "stutter"))
-		return failure != VERDICT_INCONCLUSIVE && plan->pairs && plan->pairs < SEQUENCE_LEAST_SAMPLES
+		return failure != VERDICT_INCONCLUSIVE && plan->pairs && plan->pairs < SEQUENCE_MIN_SAMPLES
 		               ? "a verdict needs 5 pairs"
 		               : NULL;
 	if (string_starts_with(failure_names[failure], "images_"))
@@ -316,7 +317,7 @@ bool comparing_prepare(struct comparing *comparing, struct error *error)
 		plan->has_default_budget = true;
 	if (plan->has_default_budget)
 		plan->budget_ns = PLAN_DEFAULT_BUDGET_NS;
-	if (plan->keeps_vsync && plan->options.lifts_vsync)
+	if (plan->keeps_vsync && plan->options.disable_vsync)
 		return error_set(error, ERROR_INPUT, "--keep-vsync contradicts --no-vsync");
 	plan->looks_past_caps = !plan->keeps_vsync && !plan->options.has_metric && !plan->options.frames_from;
 	interrupt_install();

@@ -11,21 +11,21 @@
 #include "base/words.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/page_output.h"
 #include "cli/region_options.h"
 #include "cli/run_options.h"
-#include "cli/render.h"
+#include "formats/io/result_folder.h"
 #include "formats/json/comparison_json.h"
 #include "formats/json/diagnosis_json.h"
-#include "formats/io/result_folder.h"
+#include "host/machine.h"
 #include "report/diagnosis_report.h"
 #include "report/progress.h"
 #include "run/identify.h"
-#include "host/machine.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
 
 enum {
-	MOST_PAIRS = 1000
+	MAX_PAIRS = 1000
 };
 
 static void show_progress(void *self, const struct launch *launch, const struct stream *stream)
@@ -41,9 +41,10 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 
 static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
 {
-	AUTO_FREE char *standing = progress_of_comparison(comparison);
-	AUTO_FREE char *milestone = *standing ? string_format("pair %zu: %s", comparison->last_pair, standing)
-	                                      : string_copy("warmed up");
+	AUTO_FREE char *offline_comparison = progress_of_comparison(comparison);
+	AUTO_FREE char *milestone =
+		*offline_comparison ? string_format("pair %zu: %s", comparison->last_pair, offline_comparison)
+				    : string_copy("warmed up");
 	progress_milestone(self, milestone);
 	return true;
 }
@@ -72,7 +73,7 @@ static void add_whereabouts(struct text *line, const struct run_options *options
 	add_option(line, "via-socket", run_options_via_socket(options));
 	add_option(line, "beside", run_options_beside(options));
 	add_option(line, "beside-ready",
-	           options->far.beside_ready ? pattern_source(options->far.beside_ready) : NULL);
+	           options->remote.beside_ready ? pattern_source(options->remote.beside_ready) : NULL);
 	add_option(line, "browser", options->page.browser);
 	for (size_t i = 0; i < options->page.browser_flags.count; i++)
 		add_option(line, "browser-flag", options->page.browser_flags.items[i]);
@@ -95,7 +96,7 @@ static void add_scene(struct text *line, const struct run_options *options)
 		text_printf(line, " --warmup-frames %" PRIu64, options->length.warmup_frames);
 	if (options->frame_on != WIRE_ON_PRESENT)
 		text_printf(line, " --frame-on %s", frame_on_names[options->frame_on]);
-	if (options->lifts_vsync && !strstr(text_string(line), " --no-vsync"))
+	if (options->disable_vsync && !strstr(text_string(line), " --no-vsync"))
 		text_add(line, " --no-vsync");
 	if (options->ignores_exit_code)
 		text_add(line, " --ignore-exit-code");
@@ -146,7 +147,7 @@ static int run_into(const struct comparing *settings, const char *folder)
 	struct error error;
 	progress_init(&progress, settings->output.quiet);
 	char *started = identify_now();
-	bool is_sound = diagnose_run(
+	bool ok = diagnose_run(
 		&settings->plan, folder,
 		(struct diagnose_observers){{show_progress, NULL, &progress}, {note_pair, &progress}},
 		&diagnosis, &comparison, &error);
@@ -154,13 +155,13 @@ static int run_into(const struct comparing *settings, const char *folder)
 	comparison.started = started;
 	machine_identify(&comparison.host);
 	spell_out_next(&diagnosis, &settings->plan.options);
-	is_sound = is_sound && save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error) &&
-	           (comparison.arm_count == 0 ||
-	            save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error));
+	ok = ok && save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error) &&
+	     (comparison.arm_count == 0 ||
+	      save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error));
 	int exit_code = interrupt_count()                                          ? EXIT_INTERRUPTED
 	                : findings_status(&diagnosis.findings) == SEVERITY_INVALID ? EXIT_INVALID
 	                                                                           : EXIT_DONE;
-	if (!is_sound) {
+	if (!ok) {
 		exit_code = output_error(&error);
 	} else if (settings->output.json) {
 		exit_code = output_print_json(diagnosis_to_json(&diagnosis), exit_code);
@@ -171,7 +172,7 @@ static int run_into(const struct comparing *settings, const char *folder)
 	}
 	diagnosis_finish(&diagnosis);
 	comparison_finish(&comparison);
-	return is_sound ? show_afterwards(&settings->output, folder, exit_code) : exit_code;
+	return ok ? page_output_afterwards(&settings->output, folder, exit_code) : exit_code;
 }
 
 static bool prepare(struct comparing *settings, const struct strings *words, struct error *error)
@@ -212,12 +213,12 @@ static int diagnose(char **arguments)
 }
 
 static const struct option own_options[] = {
-	{"pairs", "N", option_count, FIELD(plan.pairs), "Rounds of the experiments; by default 6.",
-         .least = 1, .most = MOST_PAIRS},
+	{"pairs", "N", option_count, FIELD(plan.pairs), "Rounds of the experiments; by default 6.", .min = 1,
+         .max = MAX_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
          "End after T at the latest. By default 2m, and more for a program that loads slowly; with --pairs "
          "never.",
-         .least = 1},
+         .min = 1},
 	{"schedule", "HOW", option_choice, FIELD(plan.schedule), "lockstep, runs or auto, as for ab.",
          OPTION_CHOICES(schedule_names)},
 	{0},
@@ -239,7 +240,7 @@ const struct command diagnose_command = {
 			{NULL, validity_options, FIELD(plan.options)},
 			{"How to run it", launch_options, FIELD(plan.options)},
 			{"For a URL", web_options, FIELD(plan.options)},
-			{"VMs and other machines", far_options, FIELD(plan.options)},
+			{"VMs and other machines", remote_options, FIELD(plan.options)},
 			{"Output", result_options, FIELD(output)},
 			{NULL, page_options, FIELD(output)},
 			{NULL, print_options, FIELD(output)},

@@ -1,10 +1,10 @@
+#include "run/doctor.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "formats/json/model_json.h"
 #include "report/figures.h"
-#include "run/doctor.h"
 
 struct settings {
 	struct output_settings output;
@@ -12,11 +12,11 @@ struct settings {
 	bool headless;
 };
 
-static json_t *checkup_to_json(const struct checkup *checkup)
+static json_t *doctor_to_json(const struct doctor *doctor)
 {
 	static const struct json_field own_fields[] = {
-		JSON_NAME("display", struct checkup, display, display_names),
-		JSON_FIELD("governor", struct checkup, governor),
+		JSON_NAME("display", struct doctor, display, display_names),
+		JSON_FIELD("governor", struct doctor, governor),
 		{0},
 	};
 	static const struct json_field probe_fields[] = {
@@ -26,23 +26,23 @@ static json_t *checkup_to_json(const struct checkup *checkup)
 	};
 	json_t *document = json_result("doctor");
 	json_t *probes = json_array();
-	for (size_t i = 0; i < checkup->probe_count; i++)
+	for (size_t i = 0; i < doctor->probe_count; i++)
 		json_array_append_new(probes,
-		                      json_put_fields(json_object(), probe_fields, &checkup->probes[i]));
-	json_put_findings(document, &checkup->findings);
-	json_put_metrics(document, &checkup->metrics);
-	json_put_host(document, &checkup->host);
-	json_put(json_put_fields(document, own_fields, checkup), "probes", probes);
+		                      json_put_fields(json_object(), probe_fields, &doctor->probes[i]));
+	json_put_findings(document, &doctor->findings);
+	json_put_metrics(document, &doctor->metrics);
+	json_put_host(document, &doctor->host);
+	json_put(json_put_fields(document, own_fields, doctor), "probes", probes);
 	return document;
 }
 
-static void add_probes(struct page *page, const struct checkup *checkup, bool works)
+static void add_probes(struct page *page, const struct doctor *doctor, bool works)
 {
 	page_gap(page);
 	page_table_begin(page, "ll");
 	page_cells(page, (const char *const[]){works ? "works here" : "does not", "", NULL});
-	for (size_t i = 0; i < checkup->probe_count; i++) {
-		const struct probe *probe = &checkup->probes[i];
+	for (size_t i = 0; i < doctor->probe_count; i++) {
+		const struct probe *probe = &doctor->probes[i];
 		if (probe->works != works)
 			continue;
 		page_cells(page, (const char *const[]){probe->name, probe->provides, NULL});
@@ -54,17 +54,17 @@ static void add_probes(struct page *page, const struct checkup *checkup, bool wo
 	page_table_end(page);
 }
 
-static void checkup_report(struct page *page, const struct checkup *checkup, bool is_fit)
+static void doctor_report(struct page *page, const struct doctor *doctor, bool is_fit)
 {
-	const struct host_identity *host = &checkup->host;
+	const struct host_identity *host = &doctor->host;
 	page_line(page, TONE_STRONG, "%s, %s, %s, %s display", host->cpu ? host->cpu : "Unknown CPU",
 	          format_count((uint64_t)host->cpu_count, "core").text,
-	          format_bytes((double)host->memory_bytes).text, display_names[checkup->display]);
-	figures_add_host(page, &checkup->metrics, checkup->governor);
-	figures_add_gpu(page, &checkup->metrics, NULL);
-	add_probes(page, checkup, true);
-	add_probes(page, checkup, false);
-	page_findings(page, &checkup->findings);
+	          format_bytes((double)host->memory_bytes).text, display_names[doctor->display]);
+	figures_add_host(page, &doctor->metrics, doctor->governor);
+	figures_add_gpu(page, &doctor->metrics, NULL);
+	add_probes(page, doctor, true);
+	add_probes(page, doctor, false);
+	page_findings(page, &doctor->findings);
 	page_gap(page);
 	page_statement(page, is_fit ? TONE_GOOD : TONE_BAD,
 	               is_fit ? "This host is fit to measure on."
@@ -74,28 +74,28 @@ static void checkup_report(struct page *page, const struct checkup *checkup, boo
 static int doctor(char **arguments)
 {
 	struct settings settings = {.duration_ns = SECOND_NS};
-	struct checkup checkup;
+	struct doctor doctor;
 	struct error error;
 	if (!options_parse_alone(&doctor_command, arguments, &settings, &error))
 		return output_error(&error);
 	interrupt_install();
-	examine_host(settings.duration_ns, settings.headless, &checkup);
-	bool is_fit = findings_status(&checkup.findings) == SEVERITY_NOTE;
+	doctor_check_host(settings.duration_ns, settings.headless, &doctor);
+	bool is_fit = findings_status(&doctor.findings) == SEVERITY_NOTE;
 	int exit_code = interrupt_count() ? EXIT_INTERRUPTED : is_fit ? EXIT_DONE : EXIT_CHECK_FAILED;
 	if (settings.output.json) {
-		exit_code = output_print_json(checkup_to_json(&checkup), exit_code);
+		exit_code = output_print_json(doctor_to_json(&doctor), exit_code);
 	} else {
 		struct page page = output_page();
-		checkup_report(&page, &checkup, is_fit);
+		doctor_report(&page, &doctor, is_fit);
 		exit_code = output_print_page(&page, exit_code);
 	}
-	checkup_finish(&checkup);
+	doctor_finish(&doctor);
 	return exit_code;
 }
 
 static const struct option own_options[] = {
 	{"duration", "T", option_duration, offsetof(struct settings, duration_ns),
-         "How long to sample; by default 1s.", .least = 1},
+         "How long to sample; by default 1s.", .min = 1},
 	{"headless", NULL, option_flag, offsetof(struct settings, headless),
          "Leave the display out, as runs will have their own."},
 	{0},

@@ -9,7 +9,7 @@ enum {
 	WIDEST = 100,
 	NARROWEST = 30,
 	/* Below this width, a text starts under its title and not beside it. */
-	LEAST_TWO_COLUMNS = 70,
+	MIN_TWO_COLUMNS = 70,
 	STACKED_COLUMN = 6,
 	COMMAND_COLUMN = 19,
 	OPTION_COLUMN = 29
@@ -48,7 +48,7 @@ static void print_wrapped(const char *text, int column, int indent, FILE *to)
 static void print_entry(const char *title, const char *text, int indent, FILE *to)
 {
 	int column = fprintf(to, "  %s", title);
-	indent = width_of(to) < LEAST_TWO_COLUMNS ? STACKED_COLUMN : indent;
+	indent = width_of(to) < MIN_TWO_COLUMNS ? STACKED_COLUMN : indent;
 	print_wrapped(text, column + 1 < indent ? column : fprintf(to, "\n") - 1, indent, to);
 }
 

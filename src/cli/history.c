@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/render.h"
+#include "cli/page_output.h"
 #include "experiment/plan.h"
 #include "formats/json/history_json.h"
 #include "formats/json/suite_json.h"
@@ -39,7 +39,7 @@ static bool add_report(const struct settings *settings, const char *path, sqlite
 	bool is_added = suite_load(path, &report, &digest, error) &&
 	                (*database || (*database = history_open(settings->path, true, error))) &&
 	                (history_add(*database, &report, digest, settings->lane, &is_new, error) ||
-	                 error_place(error, "%s into %s", path, settings->path));
+	                 error_add_context(error, "%s into %s", path, settings->path));
 	*added += is_new;
 	suite_report_finish(&report);
 	return is_added;
@@ -53,8 +53,8 @@ static int add_all(const struct settings *settings, const struct strings *report
 	bool is_added = true;
 	for (size_t i = 0; is_added && i < reports->count; i++)
 		is_added = add_report(settings, reports->items[i], &database, &added, &error);
-	is_added =
-		is_added && (history_commit(database, &error) || error_place(&error, "%s", settings->path));
+	is_added = is_added &&
+	           (history_commit(database, &error) || error_add_context(&error, "%s", settings->path));
 	sqlite3_close(database);
 	if (!is_added && !*error.hint)
 		error_hint(&error, "nothing was added");
@@ -98,7 +98,7 @@ static int print(const struct settings *settings, const struct history *history)
 	if (settings->output.html) {
 		history_charts(&html, history);
 		history_report(&html, history, settings->shows_all);
-		if (!show_save_page(&html, &settings->output, "history", NULL, &error))
+		if (!page_output_save(&html, &settings->output, "history", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
@@ -117,7 +117,7 @@ static int show(char **arguments)
 	                            ? history_open(settings.path, false, &error)
 	                            : NULL;
 	bool is_read = database && (history_read(database, query, &history, &error) ||
-	                            error_place(&error, "%s", settings.path));
+	                            error_add_context(&error, "%s", settings.path));
 	sqlite3_close(database);
 	if (is_read && history.series_count == 0 &&
 	    query->lanes.count + query->scenarios.count + query->metrics.count > 0) {
@@ -153,7 +153,7 @@ static const struct option show_options[] = {
 	{"metric", "GLOB", option_list, offsetof(struct settings, query.metrics),
          "Only these metrics; by default all but those that describe the host."},
 	{"last", "N", option_count, offsetof(struct settings, query.last),
-         "Only the latest N values of each series.", .least = 1},
+         "Only the latest N values of each series.", .min = 1},
 	{"threshold", "P", option_percent, offsetof(struct settings, query.threshold),
          "The smallest step or creep that matters; by default 2%."},
 	{"all", NULL, option_flag, offsetof(struct settings, shows_all), "List every series."},

@@ -13,10 +13,10 @@
 #include "cli/image_options.h"
 #include "cli/output.h"
 #include "experiment/image_files.h"
-#include "formats/json/image_json.h"
-#include "formats/png.h"
 #include "formats/io/replacing.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/image_json.h"
+#include "formats/png.h"
 #include "report/image_report.h"
 
 struct settings {
@@ -228,14 +228,14 @@ static int image_diff(char **arguments)
 	struct settings settings = {image_rules_default()};
 	struct strings operands = {0};
 	struct error error;
-	bool is_sound = options_parse(&image_diff_command, arguments, &settings, &operands, &error) &&
-	                (operands.count == 2 ||
-	                 error_set(&error, ERROR_INPUT, "image diff needs two PNG files, or two folders"));
+	bool ok = options_parse(&image_diff_command, arguments, &settings, &operands, &error) &&
+	          (operands.count == 2 ||
+	           error_set(&error, ERROR_INPUT, "image diff needs two PNG files, or two folders"));
 	struct job job = {&settings, operands.items};
-	is_sound = is_sound && pair_up(&job, &error) && check_destination(&job, &error);
-	for (size_t i = 0; is_sound && i < job.count; i++)
-		is_sound = compare(&job, &job.diffs[i], &error);
-	int exit_code = is_sound ? finish(&job) : output_error(&error);
+	ok = ok && pair_up(&job, &error) && check_destination(&job, &error);
+	for (size_t i = 0; ok && i < job.count; i++)
+		ok = compare(&job, &job.diffs[i], &error);
+	int exit_code = ok ? finish(&job) : output_error(&error);
 	for (size_t i = 0; i < job.count; i++)
 		image_diff_finish(&job.diffs[i]);
 	free(job.diffs);

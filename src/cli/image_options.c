@@ -45,8 +45,8 @@ static bool option_rectangle(const struct option *option, const char *value, voi
 		if ((rest[length] == ',') != (i + 1 < ARRAY_LENGTH(numbers)))
 			return error_set(error, ERROR_INPUT, "\"%s\" is not X,Y,W,H, such as 0,0,200,40",
 			                 value);
-		if (!parse_count(word, i >= 2, IMAGE_MOST_PIXELS, &numbers[i], error))
-			return error_place(error, "%c of %s", "XYWH"[i], value);
+		if (!parse_count(word, i >= 2, IMAGE_MAX_PIXELS, &numbers[i], error))
+			return error_add_context(error, "%c of %s", "XYWH"[i], value);
 		rest += length + 1;
 	}
 	*ARRAY_APPEND(boxes->items, boxes->count) = (struct box){(uint32_t)numbers[0], (uint32_t)numbers[1],
@@ -57,8 +57,8 @@ static bool option_rectangle(const struct option *option, const char *value, voi
 const struct option image_options[] = {
 	{"tolerance", "N", option_count, FIELD(tolerance),
          "A pixel differs when its R, G, B or A, from 0 to 255, differs by more than this; by default 2.",
-         .most = UINT8_MAX},
-	{"max-fraction", "SHARE", option_fraction, FIELD(most_fraction),
+         .max = UINT8_MAX},
+	{"max-fraction", "SHARE", option_fraction, FIELD(max_fraction),
          "The share of compared pixels that may differ; by default 0.001."},
 	{"mask", "FILE", option_mask, 0, "Leave out the pixels where this PNG's alpha is not zero."},
 	{"ignore", "X,Y,W,H", option_rectangle, FIELD(ignored),
@@ -66,6 +66,6 @@ const struct option image_options[] = {
 	{"ignore-antialiasing", NULL, option_flag, FIELD(ignores_antialiasing),
          "Do not count the pixels that only smooth an edge."},
 	{"fail-on-block", "N", option_count, FIELD(failing_block),
-         "Also fail on a solid square of NxN differing pixels, however small its share.", .least = 1},
+         "Also fail on a solid square of NxN differing pixels, however small its share.", .min = 1},
 	{0},
 };

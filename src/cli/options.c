@@ -6,7 +6,7 @@
 #include "base/units.h"
 
 /* Still exact in a JSON reader's double. */
-#define MOST_COUNT (UINT64_C(1) << 53)
+#define MAX_COUNT (UINT64_C(1) << 53)
 
 bool option_flag(const struct option *option, const char *value, void *field, struct error *error)
 {
@@ -28,13 +28,13 @@ bool option_list(const struct option *option, const char *value, void *field, st
 
 bool option_count(const struct option *option, const char *value, void *field, struct error *error)
 {
-	return parse_count(value, option->least, option->most ? option->most : MOST_COUNT, field, error);
+	return parse_count(value, option->min, option->max ? option->max : MAX_COUNT, field, error);
 }
 
 bool option_duration(const struct option *option, const char *value, void *field, struct error *error)
 {
 	return parse_duration(value, field, error) &&
-	       (*(int64_t *)field >= (int64_t)option->least ||
+	       (*(int64_t *)field >= (int64_t)option->min ||
 	        error_set(error, ERROR_INPUT, "it must be above zero"));
 }
 
@@ -152,7 +152,7 @@ static bool take_option(const struct command *command, char ***cursor, void *set
 	bool is_taken = option->take(option, match.value, field, error);
 	while (is_taken && option->takes_several && (*cursor)[1] && !is_option((*cursor)[1]))
 		is_taken = option->take(option, *++*cursor, field, error);
-	return is_taken || error_place(error, "--%s", option->name);
+	return is_taken || error_add_context(error, "--%s", option->name);
 }
 
 bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,

@@ -19,7 +19,7 @@ struct option {
 	size_t offset;
 	const char *help;
 	char letter;
-	uint64_t least, most;       /* of a count or a duration; no most means no limit that matters */
+	uint64_t min, max;          /* of a count or a duration; no most means no limit that matters */
 	const char *const *choices; /* which the shells complete, whatever `take` is */
 	size_t choice_count;
 	bool takes_several;      /* values, up to the next option */

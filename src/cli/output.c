@@ -125,7 +125,7 @@ bool output_check_page(const struct output_settings *settings, struct error *err
 		return error_set(error, ERROR_INPUT, "--html: cannot write in %s: %s", folder,
 		                 strerror(errno));
 	return replacing_check(settings->html, HTML_MARK, settings->forces, error) ||
-	       error_place(error, "--html");
+	       error_add_context(error, "--html");
 }
 
 bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "formats/json/json.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/json.h"
 #include "model/comparison.h"
 #include "model/run.h"
 #include "report/page.h"

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/region_options.h"
 #include "cli/recording.h"
+#include "cli/region_options.h"
 #include "cli/run_options.h"
 
 static int record(char **arguments)
@@ -32,12 +32,12 @@ const struct command record_command = {
 			{NULL, experiment_options, offsetof(struct recording, run)},
 			{NULL, timing_options, offsetof(struct recording, run)},
 			{"Which frames they are", pin_options, offsetof(struct recording, run)},
-			{NULL, place_options, offsetof(struct recording, run)},
+			{NULL, region_options, offsetof(struct recording, run)},
 			{"What makes it valid", renderer_options, offsetof(struct recording, run)},
 			{NULL, validity_options, offsetof(struct recording, run)},
 			{"How to run it", launch_options, offsetof(struct recording, run)},
 			{"For a URL", web_options, offsetof(struct recording, run)},
-			{"VMs and other machines", far_options, offsetof(struct recording, run)},
+			{"VMs and other machines", remote_options, offsetof(struct recording, run)},
 			{"Output", result_options, offsetof(struct recording, output)},
 			{NULL, page_options, offsetof(struct recording, output)},
 			{NULL, naming_options, 0},

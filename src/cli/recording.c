@@ -3,8 +3,8 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "cli/page_output.h"
 #include "cli/run_options.h"
-#include "cli/render.h"
 #include "formats/io/result_folder.h"
 #include "report/progress.h"
 #include "run/run.h"
@@ -68,7 +68,7 @@ static int run_into(const struct recording *recording, const struct target *targ
 			 : output_error(&error);
 	run_finish(&run);
 	display_finish(&display);
-	return recorded ? show_afterwards(&recording->output, folder, exit_code) : exit_code;
+	return recorded ? page_output_afterwards(&recording->output, folder, exit_code) : exit_code;
 }
 
 int recording_run(struct recording *recording, const struct strings *words)

@@ -40,9 +40,9 @@ static bool option_frames(const struct option *option, const char *value, void *
 		while (place < numbers->count && numbers->items[place] < number)
 			place++;
 		if (place == numbers->count || numbers->items[place] != number) {
-			if (numbers->count == WIRE_MOST_SCREENSHOTS)
+			if (numbers->count == WIRE_MAX_SCREENSHOTS)
 				return error_set(error, ERROR_INPUT, "the limit is %d frames",
-				                 WIRE_MOST_SCREENSHOTS);
+				                 WIRE_MAX_SCREENSHOTS);
 			memmove(numbers->items + place + 1, numbers->items + place,
 			        (numbers->count++ - place) * sizeof(number));
 			numbers->items[place] = number;
@@ -60,7 +60,7 @@ static char *clean_name(const char *text, size_t length)
 }
 
 /* The REGEX of [NAME=]output:REGEX, or NULL. *name is then the NAME, or NULL. */
-static const char *split_cue(const char *value, char **name)
+static const char *split_trigger(const char *value, char **name)
 {
 	const char *sign = strstr(value, "=" OUTPUT_PREFIX);
 	if (string_starts_with(value, OUTPUT_PREFIX))
@@ -69,33 +69,33 @@ static const char *split_cue(const char *value, char **name)
 	return sign ? sign + strlen("=" OUTPUT_PREFIX) : NULL;
 }
 
-static bool add_cue(struct place_rules *rules, const char *name, const char *source, bool is_phase,
-                    struct error *error)
+static bool add_trigger(struct region_rules *rules, const char *name, const char *source, bool is_phase,
+                        struct error *error)
 {
 	if (!*source)
 		return error_set(error, ERROR_INPUT, "the pattern after " OUTPUT_PREFIX " is empty");
-	for (size_t i = 0; i < rules->cue_count; i++) {
-		const struct output_cue *cue = &rules->cues[i];
-		if (string_equal(cue->name, name) && cue->is_phase == is_phase &&
-		    string_equal(pattern_source(cue->pattern), source))
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		const struct output_trigger *trigger = &rules->triggers[i];
+		if (string_equal(trigger->name, name) && trigger->is_phase == is_phase &&
+		    string_equal(pattern_source(trigger->pattern), source))
 			return true;
 	}
 	struct pattern *pattern = pattern_create(source, error);
 	if (pattern)
-		*ARRAY_APPEND(rules->cues, rules->cue_count) =
-			(struct output_cue){string_copy(name), pattern, is_phase};
+		*ARRAY_APPEND(rules->triggers, rules->trigger_count) =
+			(struct output_trigger){string_copy(name), pattern, is_phase};
 	return pattern != NULL;
 }
 
 static bool option_phase(const struct option *option, const char *value, void *field, struct error *error)
 {
-	struct place_rules *rules = field;
+	struct region_rules *rules = field;
 	AUTO_FREE char *name = NULL;
-	const char *source = split_cue(value, &name);
+	const char *source = split_trigger(value, &name);
 	const char *sign = strrchr(value, '=');
 	struct count_range frames;
 	if (source)
-		return add_cue(rules, name, source, true, error);
+		return add_trigger(rules, name, source, true, error);
 	if (!sign || sign == value) {
 		error_set(error, ERROR_INPUT, "\"%s\" is not NAME=FIRST..LAST or [NAME=]output:REGEX", value);
 		return error_hint(error, "for example: combat=100..150, or 'combat=output:^Round begins'");
@@ -111,21 +111,21 @@ static bool option_phase(const struct option *option, const char *value, void *f
 }
 
 /* Returns the event's name, or NULL. A pattern without a name goes by its own text. */
-static char *take_event(struct place_rules *rules, const char *value, struct error *error)
+static char *take_event(struct region_rules *rules, const char *value, struct error *error)
 {
 	AUTO_FREE char *name = NULL;
-	const char *source = split_cue(value, &name);
+	const char *source = split_trigger(value, &name);
 	if (!name)
 		name = source ? clean_name(source, strlen(source)) : clean_name(value, strlen(value));
-	bool is_taken = source ? add_cue(rules, name, source, false, error)
+	bool is_taken = source ? add_trigger(rules, name, source, false, error)
 	                       : *name || error_set(error, ERROR_INPUT, "the event has no name");
 	return is_taken ? string_copy(name) : NULL;
 }
 
 static bool option_around(const struct option *option, const char *value, void *field, struct error *error)
 {
-	struct place_rules *rules = field;
-	struct around_rule rule = {0};
+	struct region_rules *rules = field;
+	struct event_window_rule rule = {0};
 	const char *colon = strrchr(value, ':');
 	const char *dots = colon ? strstr(colon, "..") : NULL;
 	if (!dots) {
@@ -143,9 +143,9 @@ static bool option_around(const struct option *option, const char *value, void *
 	rule.event = take_event(rules, event, error);
 	if (!rule.event)
 		return false;
-	*ARRAY_APPEND(rules->arounds, rules->around_count) = rule;
-	for (size_t i = 0; i + 1 < rules->around_count; i++) {
-		if (string_equal(rules->arounds[i].event, rule.event))
+	*ARRAY_APPEND(rules->event_windows, rules->event_window_count) = rule;
+	for (size_t i = 0; i + 1 < rules->event_window_count; i++) {
+		if (string_equal(rules->event_windows[i].event, rule.event))
 			return error_set(error, ERROR_INPUT, "the event %s has a window already", rule.event);
 	}
 	return true;
@@ -154,14 +154,14 @@ static bool option_around(const struct option *option, const char *value, void *
 static bool option_checkpoint(const struct option *option, const char *value, void *field,
                               struct error *error)
 {
-	struct place_rules *rules = field;
+	struct region_rules *rules = field;
 	AUTO_FREE char *name = take_event(rules, value, error);
 	if (!name || strings_contain(&rules->checkpoints, name))
 		return name != NULL;
-	for (size_t i = 0; string_starts_with(value, OUTPUT_PREFIX) && i < rules->cue_count; i++) {
-		struct output_cue *cue = &rules->cues[i];
-		if (string_equal(cue->name, name) && !cue->is_phase)
-			cue->names_checkpoints = pattern_has_group(cue->pattern);
+	for (size_t i = 0; string_starts_with(value, OUTPUT_PREFIX) && i < rules->trigger_count; i++) {
+		struct output_trigger *trigger = &rules->triggers[i];
+		if (string_equal(trigger->name, name) && !trigger->is_phase)
+			trigger->names_checkpoints = pattern_has_group(trigger->pattern);
 	}
 	AUTO_FREE char *file_name = escape_file_name(name);
 	for (size_t i = 0; i <= rules->checkpoints.count; i++) {
@@ -170,23 +170,23 @@ static bool option_checkpoint(const struct option *option, const char *value, vo
 			return error_set(error, ERROR_INPUT, "other screenshots are named %s-N.png already",
 			                 other);
 	}
-	if (strlen(name) >= WIRE_CHECKPOINT_NAME_BYTES || rules->checkpoints.count == WIRE_MOST_CHECKPOINTS)
+	if (strlen(name) >= WIRE_CHECKPOINT_NAME_BYTES || rules->checkpoints.count == WIRE_MAX_CHECKPOINTS)
 		return error_set(error, ERROR_INPUT, "the limits are %d checkpoints, and %d bytes a name",
-		                 WIRE_MOST_CHECKPOINTS, WIRE_CHECKPOINT_NAME_BYTES - 1);
+		                 WIRE_MAX_CHECKPOINTS, WIRE_CHECKPOINT_NAME_BYTES - 1);
 	strings_add(&rules->checkpoints, name);
 	return true;
 }
 
-bool place_options_complete(struct run_options *options, struct error *error)
+bool region_options_complete(struct run_options *options, struct error *error)
 {
 	const struct frame_numbers *screenshots = &options->screenshots;
-	uint64_t *last = &options->length.least_presents;
+	uint64_t *last = &options->length.min_presents;
 	*last = screenshots->count ? screenshots->items[screenshots->count - 1] : 0;
-	for (size_t i = 0; i < options->places.range_count; i++) {
-		const struct frame_phase *phase = &options->places.ranges[i];
+	for (size_t i = 0; i < options->regions.range_count; i++) {
+		const struct frame_phase *phase = &options->regions.ranges[i];
 		*last = MAX(*last,
 		            phase->frames.last == INT64_MAX ? phase->frames.first : phase->frames.last);
-		if (strings_contain(&options->places.checkpoints, phase->name)) {
+		if (strings_contain(&options->regions.checkpoints, phase->name)) {
 			error_set(error, ERROR_INPUT,
 			          "--checkpoint %s is a range of frames, which is visited only once",
 			          phase->name);
@@ -196,20 +196,20 @@ bool place_options_complete(struct run_options *options, struct error *error)
 	return true;
 }
 
-void place_options_finish(struct run_options *options)
+void region_options_finish(struct run_options *options)
 {
-	struct place_rules *rules = &options->places;
-	for (size_t i = 0; i < rules->cue_count; i++) {
-		free(rules->cues[i].name);
-		pattern_destroy(rules->cues[i].pattern);
+	struct region_rules *rules = &options->regions;
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		free(rules->triggers[i].name);
+		pattern_destroy(rules->triggers[i].pattern);
 	}
 	for (size_t i = 0; i < rules->range_count; i++)
 		free(rules->ranges[i].name);
-	for (size_t i = 0; i < rules->around_count; i++)
-		free(rules->arounds[i].event);
-	free(rules->cues);
+	for (size_t i = 0; i < rules->event_window_count; i++)
+		free(rules->event_windows[i].event);
+	free(rules->triggers);
 	free(rules->ranges);
-	free(rules->arounds);
+	free(rules->event_windows);
 	strings_finish(&rules->checkpoints);
 }
 
@@ -221,16 +221,16 @@ const struct option pin_options[] = {
 	{0},
 };
 
-const struct option place_options[] = {
+const struct option region_options[] = {
 	{"screenshot", "N,...", option_frames, FIELD(screenshots),
          "Save these frames as screenshots/frame-N.png. N counts presents from 1."},
-	{"phase", "NAME=WHEN", option_phase, FIELD(places),
+	{"phase", "NAME=WHEN", option_phase, FIELD(regions),
          "Also measure a part of the run: the frames FIRST..LAST, or from a line that matches output:REGEX "
          "until the next such phase. Without NAME=, the pattern's group names it."},
-	{"around", "EVENT:FROM..TO", option_around, FIELD(places),
+	{"around", "EVENT:FROM..TO", option_around, FIELD(regions),
          "Also measure a window such as -10s..5s around each occurrence of an event: an instant, scope or "
          "phase, or [NAME=]output:REGEX."},
-	{"checkpoint", "EVENT", option_checkpoint, FIELD(places),
+	{"checkpoint", "EVENT", option_checkpoint, FIELD(regions),
          "At each occurrence, note memory, descriptors and counters, and take a screenshot."},
 	{0},
 };

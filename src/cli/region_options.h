@@ -5,8 +5,8 @@
 #include "run/spec.h"
 
 /* For a struct run_options. */
-extern const struct option pin_options[], place_options[];
+extern const struct option pin_options[], region_options[];
 
 /* After parsing. */
-bool place_options_complete(struct run_options *options, struct error *error);
-void place_options_finish(struct run_options *options);
+bool region_options_complete(struct run_options *options, struct error *error);
+void region_options_finish(struct run_options *options);

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/render.h"
+#include "cli/log_options.h"
+#include "cli/page_output.h"
 
 struct settings {
 	struct output_settings output;
@@ -20,9 +21,9 @@ static int report_run(const struct settings *settings, struct source *source)
 	                        : output_run(&settings->output, &source->log.run, NULL, EXIT_DONE);
 	if (!settings->output.html)
 		return exit_code;
-	show_run_as_page(source, &page);
-	return show_save_page(&page, &settings->output, path_name(source->path), is_as_stored ? source : NULL,
-	                      &error)
+	render_run_as_page(source, &page);
+	return page_output_save(&page, &settings->output, path_name(source->path),
+	                        is_as_stored ? source : NULL, &error)
 	               ? exit_code
 	               : output_error(&error);
 }
@@ -39,11 +40,11 @@ static int report_other(const struct settings *settings, const struct source *so
 		          source->path);
 		return output_error(&error);
 	}
-	bool is_shown = show_result(source, &page, &error) &&
+	bool is_shown = render_result(source, &page, &error) &&
 	                (!settings->output.html ||
-	                 (show_result(source, &html, &error) &&
-	                  show_save_page(&html, &settings->output, json_result_kind(source->document), source,
-	                                 &error)));
+	                 (render_result(source, &html, &error) &&
+	                  page_output_save(&html, &settings->output, json_result_kind(source->document),
+	                                   source, &error)));
 	if (is_shown && !settings->output.json)
 		return output_print_page(&page, EXIT_DONE);
 	text_finish(&page.text);

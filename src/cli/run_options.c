@@ -19,13 +19,14 @@ enum {
 	HIGHEST_RATE_HZ = 1000000
 };
 
-/* Those that can be right for some program or some purpose. */
+#define CODE_IF_ALLOWABLE(code) code,
+#define CODE_IF_FIXED(code)
 static const char *const allowable_codes[] = {
-	"host_busy",          "steal",          "swapping",       "throttled",       "on_battery",
-	"display_off",        "remote_display", "debug_layer",    "overlapping_run", "renderer_changed",
-	"resolution_changed", "window_hidden",  "focus_lost",     "black_frames",    "screenshot_missing",
-	"page_error",         "load_failed",    "page_throttled", "wrong_tree",
+#define FINDING(name, code, severity, allowance, flags) CODE_IF_##allowance(code)
+#include "model/finding_table.inc"
+#undef FINDING
 };
+_Static_assert(ARRAY_LENGTH(allowable_codes) <= 32, "option_choice_set() gives each a bit");
 
 struct run_options run_options_default(void)
 {
@@ -42,18 +43,18 @@ void run_options_need(struct run_options *options, const char *metric)
 
 static bool names_phases(const struct run_options *options)
 {
-	for (size_t i = 0; i < options->places.cue_count; i++) {
-		if (options->places.cues[i].is_phase)
+	for (size_t i = 0; i < options->regions.trigger_count; i++) {
+		if (options->regions.triggers[i].is_phase)
 			return true;
 	}
-	return options->places.range_count > 0 || string_starts_with(options->metric, "phase=");
+	return options->regions.range_count > 0 || string_starts_with(options->metric, "phase=");
 }
 
 bool run_options_complete(struct run_options *options, struct error *error)
 {
 	const char *metric = options->metric;
 	if (!strings_contain(&options->output.score_names, metric) && !metric_check_name(metric, error))
-		return error_place(error, "--metric");
+		return error_add_context(error, "--metric");
 	if (string_starts_with(metric, "frames/over_budget") && !options->demands.frame_budget_ns)
 		return error_set(error, ERROR_INPUT, "--metric %s needs --frame-budget", metric);
 	if (string_starts_with(metric, "also/") && options->also.count == 0)
@@ -61,30 +62,30 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
 	run_options_need(options, metric);
 	options->probes |= options->traced_frames.first ? 1U << PROBE_CALLS : 0;
-	for (size_t i = 0; i < options->far.besides.count && !options->far.is_unprobed; i++)
-		options->probes |= *options->far.besides.items[i] ? 1U << PROBE_VIRGL : 0;
+	for (size_t i = 0; i < options->remote.besides.count && !options->remote.is_unprobed; i++)
+		options->probes |= *options->remote.besides.items[i] ? 1U << PROBE_VIRGL : 0;
 	options->probes |= options->probes & 1U << PROBE_VIRGL ? 1U << PROBE_CALLS : 0;
 	if (options->frames_from && length_is_limited(&options->length))
 		return error_set(
 			error, ERROR_INPUT,
 			"--frames-from takes all of the log, so --frames and --duration do not apply");
 	options->experiments &= ~(1U << EXPERIMENT_NONE);
-	options->lifts_vsync = options->lifts_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
+	options->disable_vsync = options->disable_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
 	if (options->length.has_warmup || names_phases(options))
 		options->start.is_given = true;
-	return place_options_complete(options, error);
+	return region_options_complete(options, error);
 }
 
 void run_options_finish(struct run_options *options)
 {
-	place_options_finish(options);
+	region_options_finish(options);
 	strings_finish(&options->needed_metrics);
 	pids_finish(&options->also);
 	strings_finish(&options->page.browser_flags);
-	strings_finish(&options->far.vias);
-	strings_finish(&options->far.sockets);
-	strings_finish(&options->far.besides);
-	pattern_destroy(options->far.beside_ready);
+	strings_finish(&options->remote.vias);
+	strings_finish(&options->remote.sockets);
+	strings_finish(&options->remote.besides);
+	pattern_destroy(options->remote.beside_ready);
 	strings_finish(&options->demands.allowed);
 	patterns_finish(&options->expected_renderers);
 	patterns_finish(&options->output.required);
@@ -221,7 +222,7 @@ static bool option_allow(const struct option *option, const char *value, void *f
 }
 
 const struct option frame_options[] = {
-	{"frames", "N", option_count, FIELD(length.frames), "End a run after N measured frames.", .least = 1},
+	{"frames", "N", option_count, FIELD(length.frames), "End a run after N measured frames.", .min = 1},
 	{"warmup-frames", "N", option_warmup, FIELD(length),
          "Frames before the measured ones. By default loading screens and a slow start are detected."},
 	{"frame-on", "CALL", option_choice, FIELD(frame_on),
@@ -235,7 +236,7 @@ const struct option frame_options[] = {
          "The figure that matters; by default " METRIC_DEFAULT
          ". With process/wall_ns, a command needs no frames."},
 	{"frame-budget", "T", option_frame_budget, FIELD(demands.frame_budget_ns),
-         "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .least = 1},
+         "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .min = 1},
 	{"with", "LIST", option_choice_set, FIELD(probes),
          "Extra probes, which cost time: gpu (timestamps), calls (graphics APIs), allocs, locks, sched "
          "(thread states), stacks (CPU samples), markers (the kernel's trace_marker), browser-trace "
@@ -243,7 +244,7 @@ const struct option frame_options[] = {
          OPTION_CHOICES(probe_names)},
 	{"trace-frames", "A..B", option_range, FIELD(traced_frames),
          "Keep a slice in the trace for each graphics call of these frames."},
-	{"no-vsync", NULL, option_flag, FIELD(lifts_vsync), "Turn vsync off, where the API can."},
+	{"no-vsync", NULL, option_flag, FIELD(disable_vsync), "Turn vsync off, where the API can."},
 	{"hang-timeout", "T", option_duration, FIELD(hang_timeout_ns),
          "How long the program may go without a frame, once it has drawn one; by default 10s. 0 turns this "
          "off."},
@@ -260,7 +261,7 @@ const struct option experiment_options[] = {
 
 const struct option timing_options[] = {
 	{"duration", "T", option_duration, FIELD(length.duration_ns),
-         "End a run after measuring for T, such as 500ms, 5s or 2m.", .least = 1},
+         "End a run after measuring for T, such as 500ms, 5s or 2m.", .min = 1},
 	{"start-when", "WHEN", option_start, FIELD(start),
          "By default framelab finds the play, and leaves loading out. Otherwise begin: now, after a time "
          "such as 10s, "
@@ -303,7 +304,7 @@ const struct option launch_options[] = {
          "The size of that Xvfb's screen; by default 1920x1080."},
 	{"shell", NULL, option_flag, FIELD(through_shell), "Run the command line with /bin/sh."},
 	{"timeout", "T", option_duration, FIELD(timeout_ns),
-         "The deadline for one run; the whole process tree is ended.", .least = 1},
+         "The deadline for one run; the whole process tree is ended.", .min = 1},
 	{0},
 };
 
@@ -323,17 +324,17 @@ const struct option web_options[] = {
 	{0},
 };
 
-const struct option far_options[] = {
-	{"via", "COMMAND", option_list, FIELD(far.vias),
+const struct option remote_options[] = {
+	{"via", "COMMAND", option_list, FIELD(remote.vias),
          "Run through this command, such as 'ssh vm', which gets `framelab agent` appended. In a comparison, "
          "these three are given once, or once an arm; '' is none."},
-	{"via-socket", "PATH", option_list, FIELD(far.sockets),
+	{"via-socket", "PATH", option_list, FIELD(remote.sockets),
          "Run through the agent behind this Unix socket."},
-	{"beside", "COMMAND", option_list, FIELD(far.besides),
+	{"beside", "COMMAND", option_list, FIELD(remote.besides),
          "Start this render server or VM for each run, and follow the frames into it."},
-	{"beside-ready", "REGEX", option_pattern, FIELD(far.beside_ready),
+	{"beside-ready", "REGEX", option_pattern, FIELD(remote.beside_ready),
          "It is ready when it prints this; by default, when it listens on a socket."},
-	{"no-beside-probes", NULL, option_flag, FIELD(far.is_unprobed),
+	{"no-beside-probes", NULL, option_flag, FIELD(remote.is_unprobed),
          "Only count its processes, which costs the frames nothing."},
 	{"frames-from", "FILE", option_text, FIELD(frames_from),
          "Take the frames from this log of another tool, which the command leaves."},

@@ -6,7 +6,7 @@
 
 /* All are for a struct run_options. */
 extern const struct option frame_options[], timing_options[], renderer_options[], validity_options[],
-	launch_options[], web_options[], far_options[], experiment_options[];
+	launch_options[], web_options[], remote_options[], experiment_options[];
 
 #define EXPERIMENT_HELP                                                                                      \
 	"Take work away, to see what it costs: no-fragments, one-triangle, no-draws, drop-redundant (GL), "  \

@@ -48,11 +48,11 @@ bool invariants_complete(struct plan *plan, struct error *error)
 {
 	for (size_t i = 0; i < plan->invariant_count; i++) {
 		if (!complete_name(&plan->options, &plan->invariants[i].metric, error))
-			return error_place(error, "--invariant");
+			return error_add_context(error, "--invariant");
 	}
 	for (size_t i = 0; i < plan->shown.count; i++) {
 		if (!complete_name(&plan->options, &plan->shown.items[i], error))
-			return error_place(error, "--counter");
+			return error_add_context(error, "--counter");
 	}
 	return true;
 }

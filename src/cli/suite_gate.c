@@ -7,11 +7,11 @@
 #include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/render.h"
+#include "cli/page_output.h"
 #include "cli/suites.h"
 #include "experiment/repository.h"
-#include "formats/json/gate_json.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/gate_json.h"
 #include "report/gate_report.h"
 #include "report/progress.h"
 #include "stats/sequence.h"
@@ -47,14 +47,14 @@ static bool load_calibration(struct settings *settings, struct error *error)
 	bool is_there = settings->calibration_path || file_exists(path);
 	if (is_there && !(settings->calibration = calibration_load(path, error)))
 		return false;
-	sitting_identify(&identity, settings->repository.root, settings->suite.request.device, NULL);
+	suite_run_identify(&identity, settings->repository.root, settings->suite.request.device, NULL);
 	AUTO_FREE char *objection = calibration_objection(settings->calibration, &identity);
 	gate->started = string_copy(identity.started);
 	gate->host = identity.host;
 	identity.host = (struct host_identity){0};
 	suite_report_finish(&identity);
 	if (objection) {
-		finding_hint(findings_add(&gate->findings, "calibration_void", SEVERITY_NOTE,
+		finding_hint(findings_add(&gate->findings, FINDING_CALIBRATION_VOID,
 		                          "The calibration is not used: %s.", objection),
 		             "The thresholds are the scenarios' own. Give each machine a --calibration of "
 		             "its own.");
@@ -84,12 +84,12 @@ static bool prepare(struct settings *settings, struct error *error)
 	}
 	for (size_t side = 0; side < 2; side++) {
 		if (!repository_resolve(repository, settings->names[side], &settings->revisions[side], error))
-			return error_place(error, "--%s", tree_names[side]);
+			return error_add_context(error, "--%s", tree_names[side]);
 	}
 	gate->base = string_copy(settings->revisions[0].commit);
 	gate->head = string_copy(settings->revisions[1].commit);
 	if (repository_hides_changes(repository, gate->head))
-		finding_hint(findings_add(&gate->findings, "uncommitted_changes", SEVERITY_NOTE,
+		finding_hint(findings_add(&gate->findings, FINDING_UNCOMMITTED_CHANGES,
 		                          "Your tree has changes that the head commit lacks, and they were "
 		                          "not measured."),
 		             "Commit them first.");
@@ -164,7 +164,7 @@ static bool run_gate(struct settings *settings, struct error *error)
 	if (!gate_run(&order, &settings->gate, error))
 		return false;
 	if (interrupt_count())
-		finding_hint(findings_add(&settings->gate.findings, "incomplete", SEVERITY_INVALID,
+		finding_hint(findings_add(&settings->gate.findings, FINDING_INCOMPLETE,
 		                          "The gate was interrupted."),
 		             "These are the scenarios so far.");
 	return save(settings, &settings->gate, error);
@@ -195,8 +195,8 @@ static int gate(char **arguments)
 		                            suite_claim(&settings.suite, &settings.comparing.output,
 		                                        RESULT_GATE, &settings.folder, &error) &&
 		                            run_gate(&settings, &error)
-		                    ? show_afterwards(&settings.comparing.output, settings.folder.path,
-		                                      print(&settings))
+		                    ? page_output_afterwards(&settings.comparing.output, settings.folder.path,
+		                                             print(&settings))
 		                    : output_error(&error);
 	for (size_t side = 0; side < 2; side++) {
 		revision_finish(&settings.revisions[side]);
@@ -223,9 +223,9 @@ static const struct option own_options[] = {
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a scenario. By default until every metric is decided, and at most 40, or 10 once "
          "that takes 2m.",
-         .least = SEQUENCE_LEAST_SAMPLES, .most = PLAN_MOST_PAIRS},
+         .min = SEQUENCE_MIN_SAMPLES, .max = PLAN_MAX_PAIRS},
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
-         "In place of that limit, this much time a scenario, and as much for its rerun.", .least = 1},
+         "In place of that limit, this much time a scenario, and as much for its rerun.", .min = 1},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab, where a scenario allows a choice.",
          OPTION_CHOICES(schedule_names)},

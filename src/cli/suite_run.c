@@ -13,10 +13,10 @@
 #include "base/redact.h"
 #include "base/writing.h"
 #include "cli/commands.h"
-#include "cli/render.h"
+#include "cli/page_output.h"
 #include "cli/suites.h"
-#include "formats/json/model_json.h"
 #include "formats/io/result_folder.h"
+#include "formats/json/model_json.h"
 #include "formats/json/suite_json.h"
 #include "report/progress.h"
 #include "report/suite_report.h"
@@ -89,7 +89,7 @@ static void identify(struct settings *settings, const char *unseen_file)
 {
 	const struct selection_request *request = &settings->suite.request;
 	struct suite_report *report = &settings->report;
-	sitting_identify(report, settings->suite.manifest.folder, request->device, unseen_file);
+	suite_run_identify(report, settings->suite.manifest.folder, request->device, unseen_file);
 	report->lane = string_copy(settings->lane                               ? settings->lane
 	                           : report->device.declared                    ? report->device.declared
 	                           : report->ci.count == 0 && report->host.name ? report->host.name
@@ -137,7 +137,7 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 	AUTO_FREE char *log_path = path_join(settings->folder.path, "logs/build.log");
 	AUTO_FREE char *logs = path_parent(log_path);
 	AUTO_FREE char *traces = path_join(settings->folder.path, "traces");
-	struct sitting sitting = {
+	struct suite_run suite_run = {
 		&suite->manifest, &suite->selection, &workspace, settings->folder.path, settings->repetitions,
 		baseline,         baseline_folder,   show_run,   note_scenario,         settings};
 	interrupt_install();
@@ -147,16 +147,15 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 		progress_milestone(&settings->progress, "building");
 	bool is_built = folder_make_with_parents(logs, error) && folder_make_with_parents(traces, error) &&
 	                workspace_build(&workspace, &suite->selection, log_path, error);
-	bool is_sound = is_built && sitting_run(&sitting, &settings->report, error);
-	if (is_built && (!is_sound || interrupt_count()))
-		finding_hint(findings_add(&settings->report.findings, "incomplete", SEVERITY_INVALID,
+	bool ok = is_built && suite_run_execute(&suite_run, &settings->report, error);
+	if (is_built && (!ok || interrupt_count()))
+		finding_hint(findings_add(&settings->report.findings, FINDING_INCOMPLETE,
 		                          "framelab did not finish this suite: %s.",
-		                          is_sound ? "it was interrupted" : error->message),
+		                          ok ? "it was interrupted" : error->message),
 		             "These are the scenarios so far.");
 	progress_clear(&settings->progress);
 	workspace_finish(&workspace);
-	return is_built && save(settings->folder.path, &settings->report, is_sound ? error : &later) &&
-	       is_sound;
+	return is_built && save(settings->folder.path, &settings->report, ok ? error : &later) && ok;
 }
 
 static int exit_code_of(const struct suite_report *report)
@@ -193,12 +192,12 @@ static int run(char **arguments)
 		return finish(&settings, exit_code);
 	identify(&settings, NULL);
 	bool is_run = (!settings.baseline || suite_load(settings.baseline, &baseline, NULL, &error) ||
-	               error_place(&error, "--baseline")) &&
+	               error_add_context(&error, "--baseline")) &&
 	              sit(&settings, settings.baseline ? &baseline : NULL, &error);
 	suite_report_finish(&baseline);
-	return finish(&settings,
-	              is_run ? show_afterwards(&settings.output, settings.folder.path, print(&settings))
-	                     : output_error(&error));
+	return finish(&settings, is_run ? page_output_afterwards(&settings.output, settings.folder.path,
+	                                                         print(&settings))
+	                                : output_error(&error));
 }
 
 static int print_calibration(const struct settings *settings, const json_t *calibration, const char *path,
@@ -244,7 +243,7 @@ static json_t *open_calibration(const struct settings *settings, const char *pat
 	return calibration;
 }
 
-/* It is read again under a lock, as other sittings may have been added meanwhile. */
+/* It is read again under a lock, as other suite runs may have been added meanwhile. */
 static int add_sitting(struct settings *settings, const char *path)
 {
 	struct findings findings = {0};
@@ -302,9 +301,9 @@ static int calibrate(char **arguments)
 	return finish(&settings, settings.from ? add_sitting(&settings, path) : sit_and_add(&settings, path));
 }
 
-static const struct option sitting_options[] = {
+static const struct option suite_run_options[] = {
 	{"repetitions", "N", option_count, FIELD(repetitions),
-         "Measured runs, in place of each scenario's own.", .least = 1, .most = MOST_REPETITIONS},
+         "Measured runs, in place of each scenario's own.", .min = 1, .max = MAX_REPETITIONS},
 	{"lane", "NAME", option_text, FIELD(lane),
          "What the history files the report under; by default the device, or outside CI the host's name."},
 	{0},
@@ -326,8 +325,8 @@ static const struct option calibrate_options[] = {
 	{0},
 };
 
-#define SITTING_GROUPS(own)                                                                                  \
-	{"Scenarios", manifest_options, 0}, {NULL, selection_options, 0}, {NULL, sitting_options, 0},        \
+#define SUITE_RUN_GROUPS(own)                                                                                \
+	{"Scenarios", manifest_options, 0}, {NULL, selection_options, 0}, {NULL, suite_run_options, 0},      \
 		{NULL, own, 0}, {"The build", build_options, 0}, {"Output", result_options, FIELD(output)},  \
 	{                                                                                                    \
 		NULL, print_options, FIELD(output)                                                           \
@@ -339,7 +338,7 @@ const struct command suite_run_command = {
 	.operands = "[FILE]",
 	.description = "Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a "
 		       "run. A scenario that is incorrect does, with exit code 3, after the others have run.",
-	.groups = (const struct option_group[]){SITTING_GROUPS(run_options),
+	.groups = (const struct option_group[]){SUITE_RUN_GROUPS(run_options),
                                                 {NULL, page_options, FIELD(output)},
                                                 {0}},
 	.run = run,
@@ -351,6 +350,6 @@ const struct command suite_calibrate_command = {
 	.operands = "[FILE]",
 	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
 		       "and the gate ignores what is smaller.",
-	.groups = (const struct option_group[]){SITTING_GROUPS(calibrate_options), {0}},
+	.groups = (const struct option_group[]){SUITE_RUN_GROUPS(calibrate_options), {0}},
 	.run = calibrate,
 };

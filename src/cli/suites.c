@@ -15,7 +15,7 @@
 #define FIELD(member) offsetof(struct suite, member)
 
 enum {
-	MOST_SHARDS = 100000
+	MAX_SHARDS = 100000
 };
 
 static bool option_shard(const struct option *option, const char *value, void *field, struct error *error)
@@ -23,7 +23,7 @@ static bool option_shard(const struct option *option, const char *value, void *f
 	struct selection_request *request = field;
 	AUTO_FREE char *index = string_copy_part(value, strcspn(value, "/"));
 	return (strchr(value, '/') &&
-	        parse_count(strchr(value, '/') + 1, 1, MOST_SHARDS, &request->shard_count, error) &&
+	        parse_count(strchr(value, '/') + 1, 1, MAX_SHARDS, &request->shard_count, error) &&
 	        parse_count(index, 1, request->shard_count, &request->shard, error)) ||
 	       error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
 }

@@ -25,7 +25,9 @@ bool suite_parse(struct suite *suite, const struct command *command, char **argu
                  struct error *error);
 /* Prints them all, and returns the exit code. */
 int suite_print_problems(const struct suite *suite);
-/* suite_parse(), and the choice of scenarios. Returns the exit code of a failure, which it has printed, or 0.
+/*
+ * suite_parse(), and the choice of scenarios. Returns the exit code of a failure, which it has printed, or
+ * 0.
  */
 int suite_open(struct suite *suite, const struct command *command, char **arguments, void *settings);
 /* output_claim(), which also spares the scenarios' references. */

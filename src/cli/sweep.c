@@ -46,9 +46,9 @@ static bool add_knob(struct knobs *knobs, const char *text, struct error *error)
 	if (knob->values.count < 2)
 		return error_set(error, ERROR_INPUT,
 		                 "--knob %s needs at least two values, with commas between", knob->name);
-	return knobs_point_count(knobs) <= COMPARISON_MOST_ARMS ||
+	return knobs_point_count(knobs) <= COMPARISON_MAX_ARMS ||
 	       error_set(error, ERROR_INPUT, "the knobs make %zu combinations, and the limit is %d",
-	                 knobs_point_count(knobs), COMPARISON_MOST_ARMS);
+	                 knobs_point_count(knobs), COMPARISON_MAX_ARMS);
 }
 
 /* Before the parsing, which an option with a knob in it would not get through. */
@@ -104,7 +104,7 @@ static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 
 static bool shares_image_rules(const struct image_rules *a, const struct image_rules *b)
 {
-	bool is_same = a->tolerance == b->tolerance && a->most_fraction == b->most_fraction &&
+	bool is_same = a->tolerance == b->tolerance && a->max_fraction == b->max_fraction &&
 	               a->failing_block == b->failing_block && string_equal(a->mask_path, b->mask_path) &&
 	               a->ignored.count == b->ignored.count;
 	for (size_t i = 0; is_same && i < a->ignored.count; i++)
@@ -224,7 +224,7 @@ const struct command sweep_command = {
 			{NULL, experiment_options, FIELD(comparing.plan.options)},
 			{NULL, timing_options, FIELD(comparing.plan.options)},
 			{"Which frames they are", pin_options, FIELD(comparing.plan.options)},
-			{NULL, place_options, FIELD(comparing.plan.options)},
+			{NULL, region_options, FIELD(comparing.plan.options)},
 			{"Whether the work is the same", invariant_options, FIELD(comparing.plan)},
 			{NULL, image_options, FIELD(comparing.plan.image_rules)},
 			{"What makes a run valid", renderer_options, FIELD(comparing.plan.options)},
@@ -232,7 +232,7 @@ const struct command sweep_command = {
 			{"The verdict", verdict_options, FIELD(comparing)},
 			{"How to run them", launch_options, FIELD(comparing.plan.options)},
 			{"For a URL", web_options, FIELD(comparing.plan.options)},
-			{"VMs and other machines", far_options, FIELD(comparing.plan.options)},
+			{"VMs and other machines", remote_options, FIELD(comparing.plan.options)},
 			{NULL, lockstep_options, FIELD(comparing)},
 			{"Output", result_options, FIELD(comparing.output)},
 			{NULL, page_options, FIELD(comparing.output)},

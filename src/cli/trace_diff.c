@@ -28,27 +28,27 @@ static const struct column columns[] = {
 	{"status", "", COLUMN_TEXT},
 };
 
-static struct sheet sheet_of(const struct trace_diff *diff, size_t most, bool is_table)
+static struct table table_of(const struct trace_diff *diff, size_t max, bool is_table)
 {
-	struct sheet sheet = SHEET_OF(columns);
-	for (size_t i = 0; i < MIN(diff->count, most); i++) {
+	struct table table = TABLE_OF(columns);
+	for (size_t i = 0; i < MIN(diff->count, max); i++) {
 		const struct name_change *change = &diff->items[i];
-		sheet_text(&sheet, change->name);
-		sheet_real(&sheet, change->self_ns[1] - change->self_ns[0]);
-		sheet_real(&sheet, change->self_ns[1] / change->self_ns[0] - 1);
+		table_text(&table, change->name);
+		table_real(&table, change->self_ns[1] - change->self_ns[0]);
+		table_real(&table, change->self_ns[1] / change->self_ns[0] - 1);
 		for (size_t side = 0; side < 2; side++)
-			sheet_real(&sheet, change->self_ns[side]);
+			table_real(&table, change->self_ns[side]);
 		for (size_t side = 0; side < 2; side++)
-			sheet_real(&sheet, change->counts[side]);
+			table_real(&table, change->counts[side]);
 		for (size_t side = 0; side < 2; side++)
-			sheet_real(&sheet,
+			table_real(&table,
 			           change->stats[side].count ? (double)change->stats[side].median_ns : NAN);
-		sheet_text(&sheet, !change->is_in[0]   ? "new"
+		table_text(&table, !change->is_in[0]   ? "new"
 		                   : !change->is_in[1] ? "vanished"
 		                   : is_table          ? NULL
 		                                       : "both");
 	}
-	return sheet;
+	return table;
 }
 
 static double frame_ns(const struct trace_view *view)
@@ -58,7 +58,7 @@ static double frame_ns(const struct trace_view *view)
 }
 
 static json_t *to_json(const struct opened_trace *opened, const struct trace_diff *diff,
-                       const struct sheet *sheet)
+                       const struct table *table)
 {
 	json_t *document = json_result("trace_diff");
 	for (size_t side = 0; side < 2; side++) {
@@ -73,7 +73,7 @@ static json_t *to_json(const struct opened_trace *opened, const struct trace_dif
 		json_put(document, side ? "vanished" : "new", lacking);
 	}
 	json_put(document, "per_frame", json_boolean(diff->is_per_frame));
-	json_put(document, "changes", sheet_to_json(sheet));
+	json_put(document, "changes", table_to_json(table));
 	return document;
 }
 
@@ -93,7 +93,7 @@ static void add_lacking(struct page *page, const struct trace_diff *diff, size_t
 }
 
 static int print_table(const struct opened_trace *opened, const struct trace_diff *diff,
-                       const struct sheet *sheet)
+                       const struct table *table)
 {
 	struct page page = output_page();
 	tracing_add_title(&page, "A is ", &opened[0]);
@@ -110,13 +110,13 @@ static int print_table(const struct opened_trace *opened, const struct trace_dif
 		          opened[0].view.frame_count   ? "B has"
 		          : opened[1].view.frame_count ? "A has"
 		                                       : "The traces have");
-	sheet_table(&page, sheet, true);
+	table_report(&page, table, true);
 	page_gap(&page);
 	add_lacking(&page, diff, 0);
 	add_lacking(&page, diff, 1);
-	if (diff->count > sheet_row_count(sheet))
+	if (diff->count > table_row_count(table))
 		page_line(&page, TONE_FAINT, "These are %zu of %zu names; --top shows more.",
-		          sheet_row_count(sheet), diff->count);
+		          table_row_count(table), diff->count);
 	tracing_add_omissions(&page, "A: ", &opened[0].trace);
 	tracing_add_omissions(&page, "B: ", &opened[1].trace);
 	page_line(&page, TONE_FAINT,
@@ -130,15 +130,15 @@ static int print(const struct tracing *settings, struct opened_trace *opened)
 	trace_view_drop_commentary(&opened[0].view);
 	trace_view_drop_commentary(&opened[1].view);
 	struct trace_diff diff = trace_diff_of(&opened[0].view, &opened[1].view);
-	struct sheet sheet = sheet_of(&diff,
+	struct table table = table_of(&diff,
 	                              settings->top ? settings->top
 	                              : is_table    ? TABLE_ROWS
 	                                            : SIZE_MAX,
 	                              is_table);
-	int exit_code = is_table        ? print_table(opened, &diff, &sheet)
-	                : settings->csv ? tracing_print_csv(&sheet, opened, 2)
-	                                : output_print_json(to_json(opened, &diff, &sheet), EXIT_DONE);
-	sheet_finish(&sheet);
+	int exit_code = is_table        ? print_table(opened, &diff, &table)
+	                : settings->csv ? tracing_print_csv(&table, opened, 2)
+	                                : output_print_json(to_json(opened, &diff, &table), EXIT_DONE);
+	table_finish(&table);
 	free(diff.items);
 	return exit_code;
 }
@@ -162,7 +162,7 @@ static int trace_diff(char **arguments)
 
 static const struct option own_options[] = {
 	{"top", "N", option_count, offsetof(struct tracing, top),
-         "Only the N largest changes; by default 20 in a table, and otherwise all.", .least = 1},
+         "Only the N largest changes; by default 20 in a table, and otherwise all.", .min = 1},
 	{0},
 };
 

@@ -34,47 +34,47 @@ struct settings {
 	uint64_t culprits;
 };
 
-static void add_frame(struct sheet *sheet, const struct trace *trace, const struct slow_frames *slow,
+static void add_frame(struct table *table, const struct trace *trace, const struct slow_frames *slow,
                       const struct trace_frame *frame)
 {
-	sheet_integer(sheet, (int64_t)frame->number);
-	sheet_integer(sheet, frame->start_ns - trace->start_ns);
-	sheet_integer(sheet, frame->end_ns - frame->start_ns);
-	sheet_real(sheet, (double)(frame->end_ns - frame->start_ns) - slow->typical_ns);
+	table_integer(table, (int64_t)frame->number);
+	table_integer(table, frame->start_ns - trace->start_ns);
+	table_integer(table, frame->end_ns - frame->start_ns);
+	table_real(table, (double)(frame->end_ns - frame->start_ns) - slow->typical_ns);
 }
 
-static void add_culprit(struct sheet *sheet, const struct trace *trace, const struct culprit *culprit)
+static void add_culprit(struct table *table, const struct trace *trace, const struct culprit *culprit)
 {
 	AUTO_FREE char *thread = track_label(trace, &trace->tracks[culprit->track]);
-	sheet_real(sheet, (double)culprit->self_ns - culprit->typical_ns);
-	sheet_integer(sheet, culprit->self_ns);
-	sheet_real(sheet, culprit->typical_ns);
-	sheet_text(sheet, thread);
-	sheet_text(sheet, culprit->name == TRACE_NONE ? OUTSIDE_SLICES : trace_name(trace, culprit->name));
+	table_real(table, (double)culprit->self_ns - culprit->typical_ns);
+	table_integer(table, culprit->self_ns);
+	table_real(table, culprit->typical_ns);
+	table_text(table, thread);
+	table_text(table, culprit->name == TRACE_NONE ? OUTSIDE_SLICES : trace_name(trace, culprit->name));
 }
 
-static void add_blanks(struct sheet *sheet, size_t count)
+static void add_blanks(struct table *table, size_t count)
 {
 	while (count-- > 0)
-		sheet_text(sheet, NULL);
+		table_text(table, NULL);
 }
 
-static struct sheet sheet_of(const struct trace *trace, const struct slow_frames *slow, bool repeats_frames)
+static struct table table_of(const struct trace *trace, const struct slow_frames *slow, bool repeats_frames)
 {
-	struct sheet sheet = SHEET_OF(columns);
+	struct table table = TABLE_OF(columns);
 	for (const struct slow_frame *item = slow->items; item < slow->items + slow->count; item++) {
 		for (size_t i = 0; i < MAX(item->culprit_count, 1); i++) {
 			if (i == 0 || repeats_frames)
-				add_frame(&sheet, trace, slow, &item->frame);
+				add_frame(&table, trace, slow, &item->frame);
 			else
-				add_blanks(&sheet, FRAME_COLUMNS);
+				add_blanks(&table, FRAME_COLUMNS);
 			if (i < item->culprit_count)
-				add_culprit(&sheet, trace, &item->culprits[i]);
+				add_culprit(&table, trace, &item->culprits[i]);
 			else
-				add_blanks(&sheet, ARRAY_LENGTH(columns) - FRAME_COLUMNS);
+				add_blanks(&table, ARRAY_LENGTH(columns) - FRAME_COLUMNS);
 		}
 	}
-	return sheet;
+	return table;
 }
 
 static json_t *to_json(const struct opened_trace *opened, const struct slow_frames *slow)
@@ -82,7 +82,7 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 	json_t *document = tracing_put_facts(json_result("trace_frames"), opened);
 	json_t *worst = json_array();
 	for (const struct slow_frame *item = slow->items; item < slow->items + slow->count; item++) {
-		struct sheet slices = {columns + FRAME_COLUMNS, ARRAY_LENGTH(columns) - FRAME_COLUMNS};
+		struct table slices = {columns + FRAME_COLUMNS, ARRAY_LENGTH(columns) - FRAME_COLUMNS};
 		int64_t duration_ns = item->frame.end_ns - item->frame.start_ns;
 		for (size_t i = 0; i < item->culprit_count; i++)
 			add_culprit(&slices, &opened->trace, &item->culprits[i]);
@@ -91,8 +91,8 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 		                         (json_int_t)(item->frame.start_ns - opened->trace.start_ns),
 		                         "duration_ns", (json_int_t)duration_ns, "excess_ns",
 		                         json_figure((double)duration_ns - slow->typical_ns), "slices",
-		                         sheet_to_json(&slices)));
-		sheet_finish(&slices);
+		                         table_to_json(&slices)));
+		table_finish(&slices);
 	}
 	json_put_metrics(document, &slow->metrics);
 	json_put(document, "typical_ns", json_figure(slow->typical_ns));
@@ -101,7 +101,7 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 }
 
 static int print_table(const struct opened_trace *opened, const struct slow_frames *slow,
-                       const struct sheet *sheet)
+                       const struct table *table)
 {
 	static const struct figure figures[] = {
 		{"frames/interval_mean_ns", "mean "},
@@ -119,7 +119,7 @@ static int print_table(const struct opened_trace *opened, const struct slow_fram
 	page_line(&page, TONE_FAINT,
 	          "The worst frames, with the slices that had more self time than in a typical frame of %s:",
 	          format_duration(slow->typical_ns).text);
-	sheet_table(&page, sheet, true);
+	table_report(&page, table, true);
 	page_gap(&page);
 	tracing_add_omissions(&page, "", &opened->trace);
 	return output_print_page(&page, EXIT_DONE);
@@ -129,11 +129,11 @@ static int print(const struct settings *settings, struct opened_trace *opened)
 {
 	trace_view_drop_commentary(&opened->view);
 	struct slow_frames slow = slow_frames_of(&opened->view, settings->tracing.top, settings->culprits);
-	struct sheet sheet = sheet_of(&opened->trace, &slow, settings->tracing.csv);
+	struct table table = table_of(&opened->trace, &slow, settings->tracing.csv);
 	int exit_code = settings->tracing.output.json ? output_print_json(to_json(opened, &slow), EXIT_DONE)
-	                : settings->tracing.csv       ? tracing_print_csv(&sheet, opened, 1)
-	                                              : print_table(opened, &slow, &sheet);
-	sheet_finish(&sheet);
+	                : settings->tracing.csv       ? tracing_print_csv(&table, opened, 1)
+	                                              : print_table(opened, &slow, &table);
+	table_finish(&table);
 	slow_frames_finish(&slow);
 	return exit_code;
 }
@@ -146,7 +146,7 @@ static bool has_frames(const struct opened_trace *opened, struct error *error)
 		trace_view_lacks_frames(&opened->trace, error);
 	else
 		error_set(error, ERROR_INPUT, "no whole frame lies in that time");
-	return error_place(error, "%s", opened->path);
+	return error_add_context(error, "%s", opened->path);
 }
 
 static int trace_frames(char **arguments)
@@ -167,7 +167,7 @@ static int trace_frames(char **arguments)
 
 static const struct option own_options[] = {
 	{"top", "N", option_count, offsetof(struct settings, tracing.top), "How many frames; by default 10.",
-         .least = 1},
+         .min = 1},
 	{"slices", "N", option_count, offsetof(struct settings, culprits),
          "How many slices for each; by default 3."},
 	{0},

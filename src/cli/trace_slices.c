@@ -63,36 +63,36 @@ struct settings {
 	uint64_t depth;
 };
 
-static void add_name(struct sheet *sheet, const struct trace_view *view, const struct name_stats *stats)
+static void add_name(struct table *table, const struct trace_view *view, const struct name_stats *stats)
 {
 	double frames = (double)view->frame_count;
 	const int64_t ranks_ns[] = {stats->median_ns, stats->p95_ns, stats->max_ns};
-	sheet_text(sheet, trace_name(view->trace, stats->name));
-	sheet_integer(sheet, (int64_t)stats->count);
-	sheet_integer(sheet, stats->total_ns);
-	sheet_integer(sheet, stats->self_ns);
-	sheet_real(sheet, (double)stats->total_ns / (double)stats->count);
+	table_text(table, trace_name(view->trace, stats->name));
+	table_integer(table, (int64_t)stats->count);
+	table_integer(table, stats->total_ns);
+	table_integer(table, stats->self_ns);
+	table_real(table, (double)stats->total_ns / (double)stats->count);
 	for (size_t i = 0; i < ARRAY_LENGTH(ranks_ns); i++)
-		stats->count ? sheet_integer(sheet, ranks_ns[i]) : sheet_real(sheet, NAN);
-	sheet_real(sheet, (double)stats->count_in_frames / frames);
-	sheet_real(sheet, (double)stats->total_in_frames_ns / frames);
-	sheet_real(sheet, (double)stats->self_in_frames_ns / frames);
-	sheet_integer(sheet, (int64_t)stats->instants);
-	sheet_integer(sheet, (int64_t)stats->unclosed);
+		stats->count ? table_integer(table, ranks_ns[i]) : table_real(table, NAN);
+	table_real(table, (double)stats->count_in_frames / frames);
+	table_real(table, (double)stats->total_in_frames_ns / frames);
+	table_real(table, (double)stats->self_in_frames_ns / frames);
+	table_integer(table, (int64_t)stats->instants);
+	table_integer(table, (int64_t)stats->unclosed);
 }
 
-static int print_table(const struct opened_trace *opened, const struct sheet *sheet, size_t all_rows,
+static int print_table(const struct opened_trace *opened, const struct table *table, size_t all_rows,
                        const char *summary)
 {
 	struct page page = output_page();
 	tracing_add_title(&page, "", opened);
 	page_gap(&page);
 	if (all_rows > 0)
-		sheet_table(&page, sheet, true);
+		table_report(&page, table, true);
 	page_gap(&page);
-	if (all_rows > sheet_row_count(sheet))
+	if (all_rows > table_row_count(table))
 		page_line(&page, TONE_FAINT, "These are %zu of %zu rows; --top shows more.",
-		          sheet_row_count(sheet), all_rows);
+		          table_row_count(table), all_rows);
 	if (summary || all_rows == 0)
 		page_line(&page, TONE_FAINT, "%s", all_rows ? summary : "There are no slices here.");
 	tracing_add_omissions(&page, "", &opened->trace);
@@ -104,14 +104,14 @@ static bool is_table(const struct settings *settings)
 	return !settings->tracing.csv && !settings->tracing.output.json;
 }
 
-static size_t most_rows(const struct settings *settings, size_t of_table)
+static size_t max_rows(const struct settings *settings, size_t of_table)
 {
 	return settings->tracing.top ? settings->tracing.top : is_table(settings) ? of_table : SIZE_MAX;
 }
 
 static int print_by_name(const struct settings *settings, struct opened_trace *opened)
 {
-	struct sheet sheet = SHEET_OF(slice_columns);
+	struct table table = TABLE_OF(slice_columns);
 	struct name_stats all = {0};
 	/* The title has the frames, which would otherwise head every table. */
 	if (!settings->tracing.query.thread && ((is_table(settings) && !settings->tracing.query.name) ||
@@ -119,15 +119,15 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 		trace_view_drop_commentary(&opened->view);
 	struct slice_stats stats = slice_stats_of(&opened->view);
 	for (size_t i = 0; i < stats.count; i++) {
-		add_name(&sheet, &opened->view, &stats.items[i]);
+		add_name(&table, &opened->view, &stats.items[i]);
 		all.count += stats.items[i].count;
 		all.instants += stats.items[i].instants;
 		all.unclosed += stats.items[i].unclosed;
 	}
 	free(stats.items);
-	sheet_sort(&sheet, BY_NAME, false);
-	sheet_sort(&sheet, settings->sort, settings->is_reversed);
-	sheet_cut(&sheet, most_rows(settings, TABLE_ROWS));
+	table_sort(&table, BY_NAME, false);
+	table_sort(&table, settings->sort, settings->is_reversed);
+	table_cut(&table, max_rows(settings, TABLE_ROWS));
 	AUTO_FREE char *summary = string_format("In all: %s, %s, %" PRIu64 " unclosed.",
 	                                        format_count(all.count, "closed slice").text,
 	                                        format_count(all.instants, "instant").text, all.unclosed);
@@ -137,13 +137,13 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 		json_put(document, "closed", json_integer((json_int_t)all.count));
 		json_put(document, "instants", json_integer((json_int_t)all.instants));
 		json_put(document, "unclosed", json_integer((json_int_t)all.unclosed));
-		json_put(document, "slices", sheet_to_json(&sheet));
+		json_put(document, "slices", table_to_json(&table));
 		exit_code = output_print_json(document, EXIT_DONE);
 	} else {
-		exit_code = settings->tracing.csv ? tracing_print_csv(&sheet, opened, 1)
-		                                  : print_table(opened, &sheet, stats.count, summary);
+		exit_code = settings->tracing.csv ? tracing_print_csv(&table, opened, 1)
+		                                  : print_table(opened, &table, stats.count, summary);
 	}
-	sheet_finish(&sheet);
+	table_finish(&table);
 	return exit_code;
 }
 
@@ -172,7 +172,7 @@ static int compare_falling(const void *a, const void *b)
 }
 
 /* For each node, its row, or TRACE_NONE where it is cut: the largest stay, with all above them. */
-static uint32_t *choose_rows(const struct call_tree *tree, size_t most)
+static uint32_t *choose_rows(const struct call_tree *tree, size_t max)
 {
 	AUTO_FREE int64_t *weights_ns = memory_zeroed(tree->count, sizeof(*weights_ns));
 	AUTO_FREE int64_t *sorted_ns = memory_zeroed(tree->count, sizeof(*sorted_ns));
@@ -184,14 +184,14 @@ static uint32_t *choose_rows(const struct call_tree *tree, size_t most)
 			weights_ns[parent] = MAX(weights_ns[parent], weights_ns[i]);
 	}
 	qsort(sorted_ns, tree->count, sizeof(*sorted_ns), compare_falling);
-	int64_t least_ns = most < tree->count ? sorted_ns[most - 1] : 0;
+	int64_t min_ns = max < tree->count ? sorted_ns[max - 1] : 0;
 	size_t ties = 0;
-	for (size_t i = 0; i < MIN(most, tree->count); i++)
-		ties += sorted_ns[i] == least_ns;
+	for (size_t i = 0; i < MIN(max, tree->count); i++)
+		ties += sorted_ns[i] == min_ns;
 	for (uint32_t i = 0, row = 0; i < tree->count; i++) {
-		bool is_tie = weights_ns[i] == least_ns && ties > 0;
+		bool is_tie = weights_ns[i] == min_ns && ties > 0;
 		ties -= is_tie;
-		rows[i] = weights_ns[i] > least_ns || is_tie ? row++ : TRACE_NONE;
+		rows[i] = weights_ns[i] > min_ns || is_tie ? row++ : TRACE_NONE;
 	}
 	return rows;
 }
@@ -199,32 +199,32 @@ static uint32_t *choose_rows(const struct call_tree *tree, size_t most)
 static int print_tree(const struct settings *settings, const struct opened_trace *opened,
                       const struct call_tree *tree)
 {
-	struct sheet sheet = SHEET_OF(tree_columns);
-	AUTO_FREE uint32_t *rows = choose_rows(tree, most_rows(settings, TREE_ROWS));
+	struct table table = TABLE_OF(tree_columns);
+	AUTO_FREE uint32_t *rows = choose_rows(tree, max_rows(settings, TREE_ROWS));
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct call_node *node = &tree->nodes[i];
 		if (rows[i] == TRACE_NONE)
 			continue;
 		AUTO_FREE char *name =
 			string_format("%*s%s", is_table(settings) ? (int)node->depth * 2 : 0, "", node->name);
-		sheet_text(&sheet, name);
-		sheet_integer(&sheet, node->depth);
-		sheet_real(&sheet, node->parent == TRACE_NONE ? NAN : (double)rows[node->parent]);
-		sheet_integer(&sheet, (int64_t)node->count);
-		node->count ? sheet_integer(&sheet, node->total_ns) : sheet_real(&sheet, NAN);
-		node->count ? sheet_integer(&sheet, node->self_ns) : sheet_real(&sheet, NAN);
-		sheet_real(&sheet,
+		table_text(&table, name);
+		table_integer(&table, node->depth);
+		table_real(&table, node->parent == TRACE_NONE ? NAN : (double)rows[node->parent]);
+		table_integer(&table, (int64_t)node->count);
+		node->count ? table_integer(&table, node->total_ns) : table_real(&table, NAN);
+		node->count ? table_integer(&table, node->self_ns) : table_real(&table, NAN);
+		table_real(&table,
 		           node->count ? (double)node->total_in_frames_ns / (double)opened->view.frame_count
 		                       : NAN);
 	}
 	json_t *document =
 		settings->tracing.output.json ? tracing_put_facts(json_result("trace_tree"), opened) : NULL;
 	if (document)
-		json_put(document, "tree", sheet_to_json(&sheet));
+		json_put(document, "tree", table_to_json(&table));
 	int exit_code = document                ? output_print_json(document, EXIT_DONE)
-	                : settings->tracing.csv ? tracing_print_csv(&sheet, opened, 1)
-	                                        : print_table(opened, &sheet, tree->count, NULL);
-	sheet_finish(&sheet);
+	                : settings->tracing.csv ? tracing_print_csv(&table, opened, 1)
+	                                        : print_table(opened, &table, tree->count, NULL);
+	table_finish(&table);
 	return exit_code;
 }
 
@@ -277,14 +277,14 @@ static const struct option own_options[] = {
          "self (the default), total, count, mean, median, p95, max or name.", OPTION_CHOICES(sort_names)},
 	{"reverse", NULL, option_flag, offsetof(struct settings, is_reversed), "The smallest first."},
 	{"top", "N", option_count, offsetof(struct settings, tracing.top),
-         "Only the first N rows; by default 30 in a table, and otherwise all.", .least = 1},
+         "Only the first N rows; by default 30 in a table, and otherwise all.", .min = 1},
 	{"tree", NULL, option_flag, offsetof(struct settings, as_tree), "A call tree."},
 	{"folded", NULL, option_flag, offsetof(struct settings, as_folded),
          "Folded stacks with self times in nanoseconds, for flame graphs."},
 	{"by-thread", NULL, option_flag, offsetof(struct settings, by_thread),
          "Begin each stack with its thread."},
-	{"depth", "N", option_count, offsetof(struct settings, depth), "Stacks end at this depth.",
-         .least = 1, .most = CALL_TREE_DEEPEST},
+	{"depth", "N", option_count, offsetof(struct settings, depth), "Stacks end at this depth.", .min = 1,
+         .max = CALL_TREE_DEEPEST},
 	{0},
 };
 

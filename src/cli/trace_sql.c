@@ -32,21 +32,21 @@ static bool fill(sqlite3 *database, const struct opened_trace *opened, struct er
 	return database_fill(database, &opened->trace, frames, view->frame_count, error);
 }
 
-static int print(const struct tracing *settings, const struct opened_trace *opened, const struct sheet *sheet)
+static int print(const struct tracing *settings, const struct opened_trace *opened, const struct table *table)
 {
 	if (settings->csv)
-		return tracing_print_csv(sheet, opened, 1);
+		return tracing_print_csv(table, opened, 1);
 	if (settings->output.json) {
 		json_t *document = tracing_put_facts(json_result("trace_sql"), opened);
 		json_t *columns = json_array();
-		for (size_t i = 0; i < sheet->column_count; i++)
-			json_array_append_new(columns, json_text(sheet->columns[i].key));
+		for (size_t i = 0; i < table->column_count; i++)
+			json_array_append_new(columns, json_text(table->columns[i].key));
 		json_put(document, "columns", columns);
-		json_put(document, "rows", sheet_to_json(sheet));
+		json_put(document, "rows", table_to_json(table));
 		return output_print_json(document, EXIT_DONE);
 	}
 	struct page page = output_page();
-	sheet_table(&page, sheet, false);
+	table_report(&page, table, false);
 	return tracing_print_text(&page.text, opened, 1);
 }
 
@@ -64,7 +64,7 @@ static int trace_sql(char **arguments)
 	ready = database && database_check(database, query, &error) &&
 	        tracing_open(&opened, operands.items[0], &settings.query, true, &error) &&
 	        fill(database, &opened, &error) && database_query(database, query, &result, &error);
-	int exit_code = ready ? print(&settings, &opened, &result.sheet) : output_error(&error);
+	int exit_code = ready ? print(&settings, &opened, &result.table) : output_error(&error);
 	query_result_finish(&result);
 	sqlite3_close(database);
 	tracing_close(&opened);

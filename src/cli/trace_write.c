@@ -158,7 +158,7 @@ static bool align(const char *offset, const struct trace *merged, const struct o
 	}
 	if (!string_equal(offset, "auto"))
 		return parse_signed_duration(offset, &alignment->offset_ns, error) ||
-		       error_place(error, "--offset");
+		       error_add_context(error, "--offset");
 	if (trace_align(merged, &opened->trace, alignment))
 		return true;
 	error_set(error, ERROR_INPUT, "%s and the first trace have no clock snapshot in common",

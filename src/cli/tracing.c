@@ -31,7 +31,7 @@ const struct option trace_frame_options[] = {
 const struct option trace_filter_options[] = {
 	{"from", "T", option_duration, FIELD(query.from_ns),
          "Only slices that begin this long after the trace's start, or later."},
-	{"to", "T", option_duration, FIELD(query.to_ns), "Only slices that begin before then.", .least = 1},
+	{"to", "T", option_duration, FIELD(query.to_ns), "Only slices that begin before then.", .min = 1},
 	{"process", "WHICH", option_text, FIELD(query.process),
          "Only this process: an id, or a pattern for its name."},
 	{"thread", "WHICH", option_text, FIELD(query.thread), "Only this thread or track, likewise."},
@@ -74,7 +74,7 @@ bool tracing_open(struct opened_trace *opened, const char *path, const struct tr
 	if (opened->trace.is_cut)
 		output_warning("%s is cut off; this is what it holds up to there", opened->path);
 	return trace_view_init(&opened->view, &opened->trace, query, error) ||
-	       error_place(error, "%s", opened->path);
+	       error_add_context(error, "%s", opened->path);
 }
 
 void tracing_close(struct opened_trace *opened)
@@ -99,7 +99,7 @@ json_t *tracing_put_facts(json_t *object, const struct opened_trace *opened)
 	const struct trace *trace = &opened->trace;
 	struct findings findings = {0};
 	if (trace->is_cut)
-		finding_hint(findings_add(&findings, "truncated", SEVERITY_NOTE, CUT_MESSAGE),
+		finding_hint(findings_add(&findings, FINDING_TRUNCATED, CUT_MESSAGE),
 		             "Let the tracer finish, or copy the file again.");
 	json_put(object, "path", json_text(opened->path));
 	json_put(object, "format", json_text(trace->format));
@@ -168,9 +168,9 @@ int tracing_print_text(struct text *text, const struct opened_trace *opened, siz
 	return output_print_page(&page, EXIT_DONE);
 }
 
-int tracing_print_csv(const struct sheet *sheet, const struct opened_trace *opened, size_t trace_count)
+int tracing_print_csv(const struct table *table, const struct opened_trace *opened, size_t trace_count)
 {
 	struct text text = {0};
-	sheet_to_csv(sheet, &text);
+	table_to_csv(table, &text);
 	return tracing_print_text(&text, opened, trace_count);
 }

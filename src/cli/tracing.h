@@ -36,4 +36,4 @@ void tracing_add_title(struct page *page, const char *label, const struct opened
 void tracing_add_omissions(struct page *page, const char *label, const struct trace *trace);
 /* With what was left out on standard error. Both print and free the text. */
 int tracing_print_text(struct text *text, const struct opened_trace *opened, size_t trace_count);
-int tracing_print_csv(const struct sheet *sheet, const struct opened_trace *opened, size_t trace_count);
+int tracing_print_csv(const struct table *table, const struct opened_trace *opened, size_t trace_count);

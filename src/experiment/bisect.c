@@ -54,33 +54,32 @@ static bool build(struct search *search, size_t arm, const char *commit, struct 
 	bool is_built = repository_build(order->repository, tree_names[arm], commit, order->build, log_path,
 	                                 &order->plan->arms[arm].target, error);
 	string_replace(&search->built[arm], is_built ? commit : NULL);
-	return is_built || error_place(error, "commit %.12s", commit);
+	return is_built || error_add_context(error, "commit %.12s", commit);
 }
 
-/* The host's troubles during any comparison are those of the whole search. */
-static void adopt_troubles(struct bisection *bisection, const struct comparison *comparison)
+/* The host's disturbances during any comparison are those of the whole search. */
+static void adopt_host_findings(struct bisection *bisection, const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->findings.count; i++) {
 		struct finding *finding = &comparison->findings.items[i];
 		if (finding->severity == SEVERITY_NOT_QUOTABLE &&
-		    !findings_find(&bisection->findings, finding->code))
-			findings_add_all(&bisection->findings,
-			                 &(struct findings){.items = finding, .count = 1});
+		    !findings_find_like(&bisection->findings, finding))
+			findings_adopt(&bisection->findings, finding, finding->severity, NULL);
 	}
 }
 
-static bool compare(const struct search *search, size_t arm_count, struct umpire umpire, const char *name,
-                    struct comparison *comparison, struct error *error)
+static bool compare(const struct search *search, size_t arm_count, struct stop_rule stop_rule,
+                    const char *name, struct comparison *comparison, struct error *error)
 {
 	const struct bisect_order *order = search->order;
 	struct plan plan = *order->plan;
 	AUTO_FREE char *folder = string_format("%s/comparisons/%.12s", order->folder, name);
 	plan.arm_count = arm_count;
-	plan.umpire = umpire;
+	plan.stop_rule = stop_rule;
 	plan.seed += search->bisection->step_count;
 	if (!order->comparer.compare(order->comparer.self, &plan, folder, comparison, error))
 		return false;
-	adopt_troubles(search->bisection, comparison);
+	adopt_host_findings(search->bisection, comparison);
 	return comparison->stop != STOP_INTERRUPTED || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
@@ -99,18 +98,18 @@ static bool compare_two(struct search *search, const char *good, const char *bad
                         struct estimate *estimate, enum verdict *verdict, struct error *error)
 {
 	struct comparison comparison = {0};
-	bool is_sound = build(search, GOOD_ARM, good, error) && build(search, BAD_ARM, bad, error) &&
-	                compare(search, 2, (struct umpire){0}, name, &comparison, error) &&
-	                (findings_status(&comparison.findings) != SEVERITY_INVALID ||
-	                 refuse_failed(&comparison, error));
-	if (is_sound) {
-		*estimate = estimate_of_contrast(&comparison.contrasts[BAD_ARM - 1]);
-		*verdict = comparison.contrasts[0].verdict;
+	bool ok = build(search, GOOD_ARM, good, error) && build(search, BAD_ARM, bad, error) &&
+	          compare(search, 2, (struct stop_rule){0}, name, &comparison, error) &&
+	          (findings_status(&comparison.findings) != SEVERITY_INVALID ||
+	           refuse_failed(&comparison, error));
+	if (ok) {
+		*estimate = estimate_of_effect(&comparison.effects[BAD_ARM - 1]);
+		*verdict = comparison.effects[0].verdict;
 		/* Under a cap it is the busy time. */
 		string_replace(&search->bisection->metric, comparison.metric);
 	}
 	comparison_finish(&comparison);
-	return is_sound;
+	return ok;
 }
 
 /*
@@ -155,7 +154,7 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 	    !build(search, BAD_ARM, bisection->bad, error))
 		return false;
 	bool is_built = build(search, TRIED_ARM, commit, error);
-	bool is_run = is_built && compare(search, ARM_COUNT, (struct umpire){is_settled, search}, commit,
+	bool is_run = is_built && compare(search, ARM_COUNT, (struct stop_rule){is_settled, search}, commit,
 	                                  &comparison, error);
 	bool is_own_fault = !is_built && error->kind == ERROR_WORKLOAD;
 	if (is_run && findings_status(&comparison.findings) == SEVERITY_INVALID) {
@@ -168,7 +167,7 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 		double offset = offset_from_middle(search, &comparison, &half_width);
 		step->side = (offset > 0) == (bisection->whole.change > 0) ? SIDE_BAD : SIDE_GOOD;
 		step->is_sure = fabs(offset) > half_width;
-		step->estimate = estimate_of_contrast(&comparison.contrasts[TRIED_ARM - 1]);
+		step->estimate = estimate_of_effect(&comparison.effects[TRIED_ARM - 1]);
 		is_run = !isnan(offset) ||
 		         error_set(error, ERROR_WORKLOAD, "the budget had no time for one pair");
 	} else if (is_own_fault) {
@@ -288,7 +287,7 @@ static void note_doubts(struct bisection *bisection, bool is_confirmed)
 {
 	struct findings *findings = &bisection->findings;
 	if (!is_confirmed)
-		finding_hint(findings_add(findings, "bisect_unconfirmed", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_BISECT_UNCONFIRMED,
 		                          "The search led to %.12s, but a comparison with what came before "
 		                          "it does not show the change.",
 		                          bisection->candidates.items[bisection->candidates.count - 1]),
@@ -296,7 +295,7 @@ static void note_doubts(struct bisection *bisection, bool is_confirmed)
 		             "raise --budget.");
 	else if (bisection->candidates.count > 1)
 		finding_hint(
-			findings_add(findings, "bisect_ambiguous", SEVERITY_INVALID,
+			findings_add(findings, FINDING_BISECT_AMBIGUOUS,
 		                     "The change is in one of %zu commits, of which only the last can be "
 		                     "built and run.",
 		                     bisection->candidates.count),
@@ -305,7 +304,7 @@ static void note_doubts(struct bisection *bisection, bool is_confirmed)
 	         fabs(log1p(bisection->own.change)) <
 	                 fabs(log1p(bisection->whole.change)) * MAIN_CAUSE_SHARE &&
 	         (bisection->own.high < bisection->whole.low || bisection->own.low > bisection->whole.high))
-		finding_hint(findings_add(findings, "bisect_partial", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_BISECT_PARTIAL,
 		                          "This commit makes %s of the whole %s, so others have a part too.",
 		                          format_signed_percent(bisection->own.change).text,
 		                          format_signed_percent(bisection->whole.change).text),
@@ -330,11 +329,11 @@ static bool confirm(struct search *search, struct error *error)
 	                    (bisection->own.change > 0) == (bisection->whole.change > 0);
 	strings_add_all(&bisection->candidates, &search->chain);
 	note_doubts(bisection, is_confirmed);
-	bool is_sound = !is_confirmed || search->chain.count > 1 ||
-	                repository_resolve(search->order->repository, last, &revision, error);
+	bool ok = !is_confirmed || search->chain.count > 1 ||
+	          repository_resolve(search->order->repository, last, &revision, error);
 	bisection->commit = revision.commit;
 	bisection->subject = revision.subject;
-	return is_sound;
+	return ok;
 }
 
 static bool search_all(struct search *search, struct error *error)
@@ -344,7 +343,7 @@ static bool search_all(struct search *search, struct error *error)
 	if (!list_chain(search, bisection->bad, error))
 		return false;
 	bisection->commit_count = search->chain.count;
-	search->alpha = CONTRAST_FAMILY_ALPHA / ceil(log2((double)search->chain.count + 1));
+	search->alpha = EFFECT_FAMILY_ALPHA / ceil(log2((double)search->chain.count + 1));
 	/* A search that resumes knows the change, unless that was from zero. */
 	if (isnan(bisection->whole.change) &&
 	    !compare_two(search, bisection->good, bisection->bad, "ends", &bisection->whole, &verdict, error))
@@ -352,7 +351,7 @@ static bool search_all(struct search *search, struct error *error)
 	if (verdict == VERDICT_SAME || verdict == VERDICT_INCONCLUSIVE) {
 		finding_hint(
 			findings_add(
-				&bisection->findings, "bisect_no_change", SEVERITY_INVALID,
+				&bisection->findings, FINDING_BISECT_NO_CHANGE,
 				verdict == VERDICT_SAME
 					? "The two ends are the same in %s, so there is no commit to find."
 					: "No clear change in %s was seen between the two ends.",
@@ -362,10 +361,10 @@ static bool search_all(struct search *search, struct error *error)
 				: "Raise --budget.");
 		return true;
 	}
-	bool is_sound = search->order->on_step(search->order->observer, bisection, error);
-	for (bool has_descended = true; is_sound && has_descended;)
-		is_sound = narrow(search, error) && descend(search, &has_descended, error);
-	return is_sound && confirm(search, error);
+	bool ok = search->order->on_step(search->order->observer, bisection, error);
+	for (bool has_descended = true; ok && has_descended;)
+		ok = narrow(search, error) && descend(search, &has_descended, error);
+	return ok && confirm(search, error);
 }
 
 bool bisect_run(const struct bisect_order *order, struct bisection *bisection, struct error *error)

@@ -32,7 +32,8 @@
 /* And so does the change between the arms, within twice the threshold or this share of it. */
 #define AGREEING_CHANGE_SHARE 0.15
 #define SATURATED_SHARE 0.9
-/* An arm misses the cap if its typical frame is this much too long, or one in twenty is a whole period late.
+/*
+ * An arm misses the cap if its typical frame is this much too long, or one in twenty is a whole period late.
  */
 #define MISSING_MEDIAN 1.05
 #define MISSING_P95 1.5
@@ -60,17 +61,17 @@ static struct reading reading_of(const struct arm_run *run, bool may_be_capped, 
 		.busy_ns = metrics_value(metrics, METRIC_BUSY),
 		.thread_ns = metrics_value(metrics, "frames/cpu_mean_ns"),
 		.busiest_thread_ns = metrics_value(metrics, METRIC_BUSIEST_THREAD),
-		.looks_capped = findings_find(&run->findings, "frame_cap") != NULL,
+		.looks_capped = findings_find(&run->findings, FINDING_FRAME_CAP) != NULL,
 		.may_be_capped = may_be_capped,
 		.has_vsync = has_vsync,
 	};
 }
 
-static bool run_experiment(struct scheduler *scheduler, size_t arm, bool lifts_vsync, double delay_ns,
+static bool run_experiment(struct scheduler *scheduler, size_t arm, bool disable_vsync, double delay_ns,
                            struct reading *reading, struct error *error)
 {
 	struct length length = {.duration_ns = EXPERIMENT_NS,
-	                        .least_frames = EXPERIMENT_FRAMES,
+	                        .min_frames = EXPERIMENT_FRAMES,
 	                        .has_warmup = true,
 	                        .warmup_frames =
 	                                MAX(scheduler->comparison->length.warmup_frames, MIN_WARMUP_FRAMES),
@@ -78,13 +79,13 @@ static bool run_experiment(struct scheduler *scheduler, size_t arm, bool lifts_v
 	struct launch launch = schedule_launch(scheduler, arm, length);
 	struct outcome outcome;
 	launch.purpose = delay_ns > 0 ? "delayed" : "no-vsync";
-	launch.lifts_vsync = lifts_vsync;
+	launch.disable_vsync = disable_vsync;
 	launch.delay_ns = (int64_t)delay_ns;
-	bool is_sound = schedule_run(scheduler, &launch, &outcome, error);
+	bool ok = schedule_run(scheduler, &launch, &outcome, error);
 	*reading = reading_of(&outcome.run, outcome.may_be_capped, outcome.has_vsync);
 	arm_run_finish(&outcome.run);
 	outcome_finish(&outcome);
-	return is_sound;
+	return ok;
 }
 
 /* A limiter that catches up holds the mean, and vsync with missed refreshes holds the median. */
@@ -129,7 +130,8 @@ static void note_cap(struct comparison *comparison, const struct reading *readin
 		                                   readings[arm].p95_ns > MISSING_P95 * period_ns;
 }
 
-/* Replaces the readings by those without vsync, if that makes a difference or lets a limiter be tested for.
+/*
+ * Replaces the readings by those without vsync, if that makes a difference or lets a limiter be tested for.
  */
 static bool try_lifting(struct scheduler *scheduler, struct reading *readings, size_t fastest,
                         struct error *error)
@@ -140,19 +142,19 @@ static bool try_lifting(struct scheduler *scheduler, struct reading *readings, s
 		return false;
 	double gain = 1 - lifted.mean_ns / readings[fastest].median_ns;
 	if (!(gain >= (readings[fastest].looks_capped ? LIKELY_WAIT : SURE_WAIT))) {
-		comparison->cap.lifts_vsync = !isnan(gain) && !lifted.has_vsync;
-		for (size_t arm = 0; comparison->cap.lifts_vsync && arm < comparison->arm_count; arm++)
+		comparison->cap.disable_vsync = !isnan(gain) && !lifted.has_vsync;
+		for (size_t arm = 0; comparison->cap.disable_vsync && arm < comparison->arm_count; arm++)
 			readings[arm].has_vsync = false;
 		return true;
 	}
 	note_cap(comparison, readings, fastest, CAP_REMEDY_NO_VSYNC);
-	comparison->cap.lifts_vsync = true;
+	comparison->cap.disable_vsync = true;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		readings[arm] = lifted;
 		if (arm != fastest && !run_experiment(scheduler, arm, true, 0, &readings[arm], error))
 			return false;
 		if (readings[arm].mean_ns > 0)
-			scheduler->lessons.arms[arm].frame_ns = readings[arm].mean_ns;
+			scheduler->warmup_stats.arms[arm].frame_ns = readings[arm].mean_ns;
 	}
 	return true;
 }
@@ -215,7 +217,8 @@ static bool try_limiter(struct scheduler *scheduler, const struct reading *readi
 		size_t arm = (fastest + i) % count;
 		const struct reading *reading = &readings[arm];
 		struct reading delayed;
-		if (!run_experiment(scheduler, arm, comparison->cap.lifts_vsync, period_ns, &delayed, error))
+		if (!run_experiment(scheduler, arm, comparison->cap.disable_vsync, period_ns, &delayed,
+		                    error))
 			return false;
 		double work_ns = delayed.median_ns - period_ns;
 		bool is_capped = is_held(readings, count, arm, 1 - work_ns / reading->median_ns);
@@ -228,7 +231,7 @@ static bool try_limiter(struct scheduler *scheduler, const struct reading *readi
 		    !share_period(reading, &readings[fastest], OTHER_PERIOD))
 			return true;
 		double tolerance_ns = fmax(AGREEING_SHARE * work_ns, AGREEING_PERIODS * period_ns);
-		is_busy_time_seen = is_busy_time_seen && scheduler->lessons.arms[arm].is_gpu_known &&
+		is_busy_time_seen = is_busy_time_seen && scheduler->warmup_stats.arms[arm].is_gpu_known &&
 		                    (isnan(work_ns) || fabs(reading->busy_ns - work_ns) <= tolerance_ns);
 		if (arm == fastest)
 			fastest_work_ns = work_ns;
@@ -260,18 +263,18 @@ static bool try_vsync(struct scheduler *scheduler, const struct reading *reading
 	if (!(keeps_period || misses_period) || !(reading->busy_ns < SATURATED_SHARE * reading->mean_ns))
 		return try_limiter(scheduler, readings, fastest, error);
 	judge_busy_time(comparison, readings, fastest);
-	comparison->cap.is_gpu_unseen = !scheduler->lessons.arms[fastest].is_gpu_known;
+	comparison->cap.is_gpu_unseen = !scheduler->warmup_stats.arms[fastest].is_gpu_known;
 	return true;
 }
 
 bool caps_settle(struct scheduler *scheduler, struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
-	struct reading readings[COMPARISON_MOST_ARMS] = {0};
+	struct reading readings[COMPARISON_MAX_ARMS] = {0};
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		const struct arm_lessons *lessons = &scheduler->lessons.arms[arm];
-		readings[arm] = reading_of(arm_find_run(&comparison->arms[arm], 0), lessons->may_be_capped,
-		                           lessons->has_vsync);
+		const struct arm_warmup_stats *warmup_stats = &scheduler->warmup_stats.arms[arm];
+		readings[arm] = reading_of(arm_find_run(&comparison->arms[arm], 0),
+		                           warmup_stats->may_be_capped, warmup_stats->has_vsync);
 	}
 	size_t fastest = fastest_of(readings, comparison->arm_count);
 	if (!readings[fastest].may_be_capped)
@@ -279,12 +282,12 @@ bool caps_settle(struct scheduler *scheduler, struct error *error)
 	if (readings[fastest].has_vsync && !try_lifting(scheduler, readings, fastest, error))
 		return false;
 	fastest = fastest_of(readings, comparison->arm_count);
-	bool is_sound = true;
+	bool ok = true;
 	if (readings[fastest].may_be_capped && readings[fastest].has_vsync)
-		is_sound = try_vsync(scheduler, readings, fastest, error);
+		ok = try_vsync(scheduler, readings, fastest, error);
 	else if (readings[fastest].may_be_capped)
-		is_sound = try_limiter(scheduler, readings, fastest, error);
+		ok = try_limiter(scheduler, readings, fastest, error);
 	if (comparison->cap.remedy == CAP_REMEDY_NONE)
-		comparison->cap.lifts_vsync = false;
-	return is_sound;
+		comparison->cap.disable_vsync = false;
+	return ok;
 }

@@ -17,7 +17,8 @@
 /* A slower arm may take this much longer than any arm did to get through their common warm-up. */
 #define WARMUP_ALLOWANCE_NS (2 * SECOND_NS)
 
-/* The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
+/*
+ * The measured part of a turn, and the part before it that is discarded. docs/benchmarks.md has the tuning.
  */
 #define TURN_NS (16 * MILLISECOND_NS)
 #define SETTLING_NS (4 * MILLISECOND_NS)
@@ -79,59 +80,62 @@ static void choose_play(const struct plan *plan, struct length *length)
 		length->duration_ns = length->longest_ns = STARTUP_PLAY_NS;
 }
 
-/* A short run may end within an animated splash, so each arm runs on to see. A sweep's arms are one program.
+/*
+ * A short run may end within an animated splash, so each arm runs on to see. A sweep's arms are one program.
  */
-static int64_t choose_lookahead_ns(const struct plan *plan, const struct lessons *lessons)
+static int64_t choose_lookahead_ns(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
-	if (plan->options.start.knows_scene ||
-	    (plan->knobs && lessons->count > 0 && scene_start_is_immediate(&lessons->arms[0].scene)))
+	if (plan->options.start.knows_scene || (plan->knobs && warmup_stats->count > 0 &&
+	                                        scene_start_is_immediate(&warmup_stats->arms[0].scene)))
 		return 0;
 	int64_t budget_ns = stated_budget_ns(plan);
 	return budget_ns ? MIN(SPLASH_LOOKAHEAD_NS, budget_ns / LOOKAHEADS_IN_BUDGET) : SPLASH_LOOKAHEAD_NS;
 }
 
-struct length choose_warmup_length(const struct plan *plan, const struct lessons *lessons)
+struct length choose_warmup_length(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
 	struct length length = plan->options.length;
 	if (chooses_length(plan)) {
 		choose_play(plan, &length);
-		length.least_frames = MIN_RUN_FRAMES;
+		length.min_frames = MIN_RUN_FRAMES;
 		length.lenient = true;
 	}
-	length.lookahead_ns = choose_lookahead_ns(plan, lessons);
+	length.lookahead_ns = choose_lookahead_ns(plan, warmup_stats);
 	return length;
 }
 
-static uint64_t frames_in(double ns, double frame_ns, uint64_t least)
+static uint64_t frames_in(double ns, double frame_ns, uint64_t min)
 {
-	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)least) : least;
+	return frame_ns > 0 ? (uint64_t)fmax(round(ns / frame_ns), (double)min) : min;
 }
 
-static uint64_t shortest_warmup_frames(const struct lessons *lessons)
+static uint64_t shortest_warmup_frames(const struct warmup_stats *warmup_stats)
 {
 	uint64_t frames = UINT64_MAX;
-	for (size_t i = 0; i < lessons->count; i++)
-		frames = MIN(frames, lessons->arms[i].warmup_frames);
+	for (size_t i = 0; i < warmup_stats->count; i++)
+		frames = MIN(frames, warmup_stats->arms[i].warmup_frames);
 	return frames;
 }
 
-/* The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through it.
+/*
+ * The longest of any arm, unless a far slower arm would need seconds more than any arm did to get through
+ * it.
  */
-static uint64_t longest_warmup_frames(const struct lessons *lessons)
+static uint64_t longest_warmup_frames(const struct warmup_stats *warmup_stats)
 {
-	const struct arm_lessons *slowest = lessons_slowest(lessons);
+	const struct arm_warmup_stats *slowest = warmup_stats_slowest(warmup_stats);
 	uint64_t frames = 0;
 	double longest_ns = 0;
-	for (size_t i = 0; i < lessons->count; i++) {
-		frames = MAX(frames, lessons->arms[i].warmup_frames);
-		longest_ns = fmax(longest_ns, lessons->arms[i].warmup_ns);
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		frames = MAX(frames, warmup_stats->arms[i].warmup_frames);
+		longest_ns = fmax(longest_ns, warmup_stats->arms[i].warmup_ns);
 	}
 	uint64_t affordable =
 		frames_in(longest_ns + WARMUP_ALLOWANCE_NS, slowest->frame_ns, slowest->warmup_frames);
-	return (uint64_t)fmin((double)MIN(frames, affordable), lessons_fewest_frames(lessons) / 2);
+	return (uint64_t)fmin((double)MIN(frames, affordable), warmup_stats_fewest_frames(warmup_stats) / 2);
 }
 
-static uint64_t choose_warmup_frames(const struct plan *plan, const struct lessons *lessons)
+static uint64_t choose_warmup_frames(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
 	const struct length *stated = &plan->options.length;
 	if (stated->has_warmup)
@@ -139,142 +143,145 @@ static uint64_t choose_warmup_frames(const struct plan *plan, const struct lesso
 	/* A slow part that only one arm has is part of its play. A short run, though, would measure little
 	 * else. */
 	if (!length_is_limited(stated))
-		return shortest_warmup_frames(lessons);
+		return shortest_warmup_frames(warmup_stats);
 	if (plan->options.pin_hz > 0)
-		return MIN(shortest_warmup_frames(lessons), longest_warmup_frames(lessons));
-	return longest_warmup_frames(lessons);
+		return MIN(shortest_warmup_frames(warmup_stats), longest_warmup_frames(warmup_stats));
+	return longest_warmup_frames(warmup_stats);
 }
 
-bool choose_by_frames(const struct plan *plan, const struct lessons *lessons)
+bool choose_by_frames(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
 	const struct length *stated = &plan->options.length;
 	if (length_is_limited(stated))
 		return stated->frames > 0;
-	return plan->options.pin_hz > 0 || lessons_follow_frames(lessons);
+	return plan->options.pin_hz > 0 || warmup_stats_follow_frames(warmup_stats);
 }
 
 /* As much as the warm-up runs played. */
-static void cover_play(const struct plan *plan, const struct lessons *lessons, struct length *length)
+static void cover_play(const struct plan *plan, const struct warmup_stats *warmup_stats,
+                       struct length *length)
 {
 	double frames = INFINITY;
-	double most_frames = 0;
+	double max_frames = 0;
 	double play_ns = 0;
 	struct length limits = {0};
 	choose_play(plan, &limits);
-	for (size_t i = 0; i < lessons->count; i++) {
-		if (lessons->arms[i].play.frames > 0)
-			frames = fmin(frames, lessons->arms[i].play.frames);
-		most_frames = fmax(most_frames, lessons->arms[i].play.frames);
-		play_ns = fmax(play_ns, lessons->arms[i].play.ns);
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		if (warmup_stats->arms[i].play.frames > 0)
+			frames = fmin(frames, warmup_stats->arms[i].play.frames);
+		max_frames = fmax(max_frames, warmup_stats->arms[i].play.frames);
+		play_ns = fmax(play_ns, warmup_stats->arms[i].play.ns);
 	}
 	if (isfinite(frames))
-		frames = fmin(most_frames, MAX_SLOWER_PLAY * frames);
+		frames = fmin(max_frames, MAX_SLOWER_PLAY * frames);
 	length->counts_discarded = true;
 	/* All of a program that ends by itself is measured in a slower arm too, unless that takes far too
 	 * long. */
-	if (isfinite(lessons_fewest_frames(lessons)))
-		frames = fmin(lessons_fewest_frames(lessons),
-		              (double)MAX_PLAY_NS / 2 / lessons_slowest(lessons)->frame_ns);
-	if (choose_by_frames(plan, lessons) && isfinite(frames)) {
+	if (isfinite(warmup_stats_fewest_frames(warmup_stats)))
+		frames = fmin(warmup_stats_fewest_frames(warmup_stats),
+		              (double)MAX_PLAY_NS / 2 / warmup_stats_slowest(warmup_stats)->frame_ns);
+	if (choose_by_frames(plan, warmup_stats) && isfinite(frames)) {
 		length->frames = (uint64_t)fmax(frames - (double)length->warmup_frames, 1);
 		return;
 	}
 	int64_t whole_seconds_ns = (int64_t)play_ns / SECOND_NS * SECOND_NS;
 	length->duration_ns = MIN(MAX(whole_seconds_ns, limits.duration_ns), limits.longest_ns);
-	length->least_frames = MIN_RUN_FRAMES;
+	length->min_frames = MIN_RUN_FRAMES;
 }
 
-struct length choose_length(const struct plan *plan, const struct lessons *lessons)
+struct length choose_length(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
 	struct length length = plan->options.length;
-	double frame_ns = lessons_slowest(lessons)->frame_ns;
-	length.warmup_frames = choose_warmup_frames(plan, lessons);
+	double frame_ns = warmup_stats_slowest(warmup_stats)->frame_ns;
+	length.warmup_frames = choose_warmup_frames(plan, warmup_stats);
 	length.has_warmup = true;
 	length.lenient = chooses_length(plan);
-	if (length.lenient && lessons_count_ended(lessons) < lessons->count)
-		cover_play(plan, lessons, &length);
+	if (length.lenient && warmup_stats_count_ended(warmup_stats) < warmup_stats->count)
+		cover_play(plan, warmup_stats, &length);
 	/* In the same time, a faster arm would get further into a pinned scene. */
 	if (plan->options.pin_hz > 0 && length.duration_ns && !length.frames && frame_ns > 0 &&
-	    lessons_count_ended(lessons) == 0 && !string_equal(plan->options.metric, "frames/count")) {
+	    warmup_stats_count_ended(warmup_stats) == 0 &&
+	    !string_equal(plan->options.metric, "frames/count")) {
 		length.frames = frames_in((double)length.duration_ns, frame_ns, MIN_RUN_FRAMES);
 		length.duration_ns = 0;
 	}
 	return length;
 }
 
-double length_play_ns(const struct length *length, const struct lessons *lessons)
+double length_play_ns(const struct length *length, const struct warmup_stats *warmup_stats)
 {
-	double by_frames_ns = (double)length->frames * lessons_slowest(lessons)->frame_ns;
+	double by_frames_ns = (double)length->frames * warmup_stats_slowest(warmup_stats)->frame_ns;
 	double whole_ns = 0;
 	if (length->frames && length->duration_ns)
 		return fmin(by_frames_ns, (double)length->duration_ns);
 	if (length_is_limited(length))
 		return length->frames ? fmax(by_frames_ns, 0) : (double)length->duration_ns;
-	for (size_t i = 0; i < lessons->count; i++)
-		whole_ns = fmax(whole_ns, lessons->arms[i].play.ns);
+	for (size_t i = 0; i < warmup_stats->count; i++)
+		whole_ns = fmax(whole_ns, warmup_stats->arms[i].play.ns);
 	return whole_ns;
 }
 
-struct length length_shorten(const struct length *length, const struct lessons *lessons, bool by_frames,
-                             double share)
+struct length length_shorten(const struct length *length, const struct warmup_stats *warmup_stats,
+                             bool by_frames, double share)
 {
 	struct length shorter = *length;
-	double frames = length->frames ? (double)length->frames : lessons_fewest_frames(lessons);
+	double frames = length->frames ? (double)length->frames : warmup_stats_fewest_frames(warmup_stats);
 	shorter.counts_discarded = true;
-	shorter.least_frames = MIN_RUN_FRAMES;
+	shorter.min_frames = MIN_RUN_FRAMES;
 	if (by_frames && isfinite(frames))
 		shorter.frames = (uint64_t)fmax(frames * share, MIN_RUN_FRAMES);
 	else
-		shorter.duration_ns = (int64_t)(length_play_ns(length, lessons) * share);
+		shorter.duration_ns = (int64_t)(length_play_ns(length, warmup_stats) * share);
 	return shorter;
 }
 
-static bool has_page(const struct lessons *lessons)
+static bool has_page(const struct warmup_stats *warmup_stats)
 {
-	for (size_t i = 0; i < lessons->count; i++) {
-		if (lessons->arms[i].is_page)
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		if (warmup_stats->arms[i].is_page)
 			return true;
 	}
 	return false;
 }
 
-struct turn_size choose_short_turns(const struct plan *plan, const struct lessons *lessons)
+struct turn_size choose_short_turns(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
-	double frame_ns = lessons_slowest(lessons)->frame_ns;
+	double frame_ns = warmup_stats_slowest(warmup_stats)->frame_ns;
 	uint64_t settling = plan->settling_frames;
 	uint64_t measured = plan->turn_frames;
 	if (!settling)
 		settling = frames_in(SETTLING_NS, frame_ns,
-		                     has_page(lessons) ? PAGE_SETTLING_FRAMES : MIN_SETTLING_FRAMES);
+		                     has_page(warmup_stats) ? PAGE_SETTLING_FRAMES : MIN_SETTLING_FRAMES);
 	if (!measured)
-		measured =
-			frames_in(TURN_NS, frame_ns, has_page(lessons) ? PAGE_TURN_FRAMES : MIN_TURN_FRAMES);
+		measured = frames_in(TURN_NS, frame_ns,
+		                     has_page(warmup_stats) ? PAGE_TURN_FRAMES : MIN_TURN_FRAMES);
 	return (struct turn_size){.frames = settling + measured, .discarded = settling};
 }
 
-struct turn_size choose_long_turns(const struct plan *plan, const struct lessons *lessons)
+struct turn_size choose_long_turns(const struct plan *plan, const struct warmup_stats *warmup_stats)
 {
-	double frame_ns = lessons_slowest(lessons)->frame_ns;
-	struct turn_size shorter = choose_short_turns(plan, lessons);
+	double frame_ns = warmup_stats_slowest(warmup_stats)->frame_ns;
+	struct turn_size shorter = choose_short_turns(plan, warmup_stats);
 	uint64_t settling = frames_in(LONG_SETTLING_NS, frame_ns, shorter.discarded);
 	uint64_t measured = frames_in(LONG_TURN_NS, frame_ns,
 	                              MAX(shorter.frames - shorter.discarded, MIN_LONG_TURN_FRAMES));
 	return (struct turn_size){.frames = settling + measured, .discarded = settling};
 }
 
-char *turns_drawback(const struct plan *plan, const struct lessons *lessons, const struct length *length,
-                     struct turn_size turn)
+char *turns_drawback(const struct plan *plan, const struct warmup_stats *warmup_stats,
+                     const struct length *length, struct turn_size turn)
 {
 	double measured = (double)(turn.frames - turn.discarded) * SURE_TURN_SHARE;
-	double frames = lessons_fewest_frames(lessons) - (double)length->warmup_frames;
+	double frames = warmup_stats_fewest_frames(warmup_stats) - (double)length->warmup_frames;
 	double sure_frames = frames * measured / (measured + (double)turn.discarded) - measured;
-	double turn_ns = (double)turn.frames * lessons_slowest(lessons)->frame_ns;
+	double turn_ns = (double)turn.frames * warmup_stats_slowest(warmup_stats)->frame_ns;
 	if (metric_traits(plan->options.metric).is_rare)
 		return string_format("%s is about rare frames, which lockstep may discard",
 		                     plan->options.metric);
 	if (sure_frames < MIN_RUN_FRAMES)
-		return string_format("a program ends after only %.0f frames", lessons_fewest_frames(lessons));
-	if (length->lenient && turn_ns * MIN_TURNS > length_play_ns(length, lessons))
+		return string_format("a program ends after only %.0f frames",
+		                     warmup_stats_fewest_frames(warmup_stats));
+	if (length->lenient && turn_ns * MIN_TURNS > length_play_ns(length, warmup_stats))
 		return string_format("a turn would take %s, which leaves too few in a run",
 		                     format_duration(turn_ns).text);
 	return NULL;

@@ -21,7 +21,7 @@
 #define OUTLIER_FACTOR 1.3
 #define OUTLIER_DEVIATIONS 4
 enum {
-	LEAST_SIBLINGS = 4
+	MIN_SIBLINGS = 4
 };
 
 static bool has_failed(const struct arm_run *run)
@@ -29,65 +29,56 @@ static bool has_failed(const struct arm_run *run)
 	return run && !run->abandoned && !arm_run_is_valid(run);
 }
 
-static void adopt(struct comparison *comparison, const struct finding *finding, enum severity severity,
-                  const char *where)
-{
-	finding_hint(findings_add(&comparison->findings, finding->code, severity, "%s: %s", where,
-	                          finding->message),
-	             "%s", finding->hint);
-}
-
-void review_failed_arm(struct comparison *comparison, size_t index, size_t failures, size_t runs)
+void check_failed_arm(struct comparison *comparison, size_t index, size_t failures, size_t runs)
 {
 	const struct arm *arm = &comparison->arms[index];
 	const struct arm_run *last = &arm->runs[arm->run_count - 1];
 	bool only_in_lockstep = comparison->schedule == SCHEDULE_LOCKSTEP && last->pair > 0;
 	comparison->stop = STOP_FAILED;
-	finding_hint(findings_add(&comparison->findings, "arm_failed", SEVERITY_INVALID,
+	finding_hint(findings_add(&comparison->findings, FINDING_ARM_FAILED,
 	                          "%s failed in %zu of %s, so there is no verdict.", arm->name, failures,
 	                          format_count(runs, last->pair ? "run" : "warm-up run").text),
 	             "See %s in the result folder.%s", last->folder ? last->folder : "hooks.log",
 	             only_in_lockstep ? " It ran well alone, so try --schedule runs." : "");
 	for (size_t i = 0; i < last->findings.count; i++) {
 		if (last->findings.items[i].severity != SEVERITY_NOTE)
-			adopt(comparison, &last->findings.items[i], last->findings.items[i].severity,
-			      arm->name);
+			findings_adopt(&comparison->findings, &last->findings.items[i],
+			               last->findings.items[i].severity, arm->name);
 	}
 }
 
-void review_error(struct comparison *comparison, const struct error *error)
+void check_error(struct comparison *comparison, const struct error *error)
 {
 	AUTO_FREE char *message = redact_text(error->message);
 	comparison->stop = STOP_FAILED;
-	finding_hint(findings_add(&comparison->findings, "incomplete", SEVERITY_INVALID,
-	                          "framelab could not go on: %s.", message),
+	finding_hint(findings_add(&comparison->findings, FINDING_INCOMPLETE, "framelab could not go on: %s.",
+	                          message),
 	             "%s", *error->hint ? error->hint : "Put that right, and run again.");
 }
 
-char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
+char *check_lockstep_failure(const struct comparison *comparison, size_t pair)
 {
 	for (size_t i = 0; i < comparison->arm_count; i++) {
 		const struct arm *arm = &comparison->arms[i];
 		const struct arm_run *run = arm_find_run(arm, pair);
 		if (!has_failed(run))
 			continue;
-		const char *code = findings_worst(&run->findings)->code;
-		if (string_ends_with(code, "_failed") || strcmp(code, "suspended") == 0)
+		const struct finding *worst = findings_worst(&run->findings);
+		if (finding_kinds[worst->id].flags & FINDING_NOT_LOCKSTEP)
 			return NULL;
-		const char *message = findings_worst(&run->findings)->message;
-		if (strcmp(code, "metric_missing") == 0 &&
-		    string_starts_with(message, METRIC_MISSING_WORDS)) {
-			const char *metric = message + strlen(METRIC_MISSING_WORDS);
+		if (worst->id == FINDING_METRIC_MISSING &&
+		    string_starts_with(worst->message, METRIC_MISSING_WORDS)) {
+			const char *metric = worst->message + strlen(METRIC_MISSING_WORDS);
 			return string_format("%.*s is not measured in lockstep", (int)strlen(metric) - 1,
 			                     metric);
 		}
-		if (strcmp(code, "too_few_frames") == 0 &&
+		if (worst->id == FINDING_TOO_FEW_FRAMES &&
 		    !isnan(metrics_value(&run->metrics, "frames/count")))
 			return string_format("%s ends too soon to spare the frames that lockstep discards",
 			                     arm->name);
 		return string_format("%s: %s ran well alone, but not beside another arm (%s)",
 		                     run->order > 1 ? "a second instance fails" : "parking fails", arm->name,
-		                     code);
+		                     worst->code);
 	}
 	return NULL;
 }
@@ -96,10 +87,10 @@ char *review_lockstep_failure(const struct comparison *comparison, size_t pair)
 static bool speaks(const struct comparison *comparison, const struct arm_run *run)
 {
 	return comparison_counts(comparison, run) &&
-	       (arm_run_is_valid(run) || findings_find(&run->findings, "disturbed"));
+	       (arm_run_is_valid(run) || findings_find(&run->findings, FINDING_DISTURBED));
 }
 
-static void review_dropped(struct comparison *comparison, const struct arm *arm)
+static void check_dropped(struct comparison *comparison, const struct arm *arm)
 {
 	struct strings codes = {0};
 	size_t failures = 0;
@@ -113,7 +104,7 @@ static void review_dropped(struct comparison *comparison, const struct arm *arm)
 	}
 	AUTO_FREE char *list = strings_join(&codes, ", ");
 	if (failures > 0)
-		finding_hint(findings_add(&comparison->findings, "pairs_dropped", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_PAIRS_DROPPED,
 		                          "%s had %s (%s). Those pairs were dropped.", arm->name,
 		                          format_count(failures, "invalid run").text, list),
 		             "The verdict is about the runs that worked. See the others' folders.");
@@ -133,7 +124,7 @@ static void adopt_from_runs(struct comparison *comparison, const struct finding 
 			const struct arm_run *run = &arm->runs[i];
 			if (!speaks(comparison, run))
 				continue;
-			const struct finding *finding = findings_find(&run->findings, example->code);
+			const struct finding *finding = findings_find_like(&run->findings, example);
 			all++;
 			with += finding != NULL;
 			if (finding && finding->severity > example->severity)
@@ -145,11 +136,11 @@ static void adopt_from_runs(struct comparison *comparison, const struct finding 
 	AUTO_FREE char *list = strings_join(&names, ", ");
 	AUTO_FREE char *where = with == all ? string_copy("In every run")
 	                                    : string_format("In %zu of %zu runs (%s)", with, all, list);
-	adopt(comparison, example, example->severity, where);
+	findings_adopt(&comparison->findings, example, example->severity, where);
 	strings_finish(&names);
 }
 
-static bool is_in_most_runs(const struct comparison *comparison, const struct arm *arm, const char *code)
+static bool is_in_most_runs(const struct comparison *comparison, const struct arm *arm, enum finding_id id)
 {
 	size_t with = 0;
 	size_t all = 0;
@@ -157,7 +148,7 @@ static bool is_in_most_runs(const struct comparison *comparison, const struct ar
 		if (!speaks(comparison, &arm->runs[i]))
 			continue;
 		all++;
-		with += findings_find(&arm->runs[i].findings, code) != NULL;
+		with += findings_find(&arm->runs[i].findings, id) != NULL;
 	}
 	return 2 * with > all;
 }
@@ -166,21 +157,21 @@ static bool concerns_comparison(const struct comparison *comparison, const struc
                                 const struct finding *finding)
 {
 	/* A comparison by a metric that needs no frames has no need to say so. */
-	if (finding->severity == SEVERITY_INVALID || string_equal(finding->code, "no_frames"))
+	if (finding->severity == SEVERITY_INVALID || finding->id == FINDING_NO_FRAMES)
 		return false;
 	/* One run cannot tell its own decay from the host's drift, but only its own recurs. */
-	if (string_equal(finding->code, "decay"))
-		return is_in_most_runs(comparison, arm, finding->code);
+	if (finding->id == FINDING_DECAY)
+		return is_in_most_runs(comparison, arm, finding->id);
 	return true;
 }
 
-static void review_runs(struct comparison *comparison, const struct arm *arm)
+static void check_runs(struct comparison *comparison, const struct arm *arm)
 {
 	for (size_t i = 0; i < arm->run_count; i++) {
 		const struct arm_run *run = &arm->runs[i];
 		for (size_t f = 0; speaks(comparison, run) && f < run->findings.count; f++) {
 			const struct finding *finding = &run->findings.items[f];
-			if (!findings_find(&comparison->findings, finding->code) &&
+			if (!findings_find_like(&comparison->findings, finding) &&
 			    concerns_comparison(comparison, arm, finding))
 				adopt_from_runs(comparison, finding);
 		}
@@ -188,16 +179,15 @@ static void review_runs(struct comparison *comparison, const struct arm *arm)
 }
 
 /* The verdict is about the measured frames, and the change may lie before them or between their ends. */
-static void review_coverage(struct comparison *comparison, size_t index)
+static void check_coverage(struct comparison *comparison, size_t index)
 {
 	const char *name = comparison->arms[index].name;
-	struct contrast warmup = comparison_contrast(comparison, index, "frames/warmup_ns", WARMUP_ALPHA);
-	struct contrast frames = comparison_contrast(comparison, index, "frames/count", WARMUP_ALPHA);
-	double measured_ns =
-		frames.baseline_mean *
-		comparison_contrast(comparison, index, METRIC_DEFAULT, WARMUP_ALPHA).baseline_mean;
+	struct effect warmup = comparison_effect(comparison, index, "frames/warmup_ns", WARMUP_ALPHA);
+	struct effect frames = comparison_effect(comparison, index, "frames/count", WARMUP_ALPHA);
+	double measured_ns = frames.baseline_mean *
+	                     comparison_effect(comparison, index, METRIC_DEFAULT, WARMUP_ALPHA).baseline_mean;
 	bool is_clear = warmup.verdict == VERDICT_SLOWER || warmup.verdict == VERDICT_FASTER;
-	double change = comparison->contrasts[index - 1].change;
+	double change = comparison->effects[index - 1].change;
 	double unexplained_ns =
 		warmup.difference -
 		warmup.baseline_mean * (string_equal(comparison->metric, METRIC_DEFAULT) ? change : 0);
@@ -205,7 +195,7 @@ static void review_coverage(struct comparison *comparison, size_t index)
 	bool is_loading = comparison->coverage.load_ns > 0;
 	if (is_clear && !is_loading &&
 	    fabs(unexplained_ns) > fmax(measured_ns, warmup.baseline_mean) * WARMUP_NOTABLE_SHARE)
-		finding_hint(findings_add(&comparison->findings, "warmup_differs", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_WARMUP_DIFFERS,
 		                          "The %s that were skipped as warm-up took %s in %s and %s in %s. "
 		                          "The verdict leaves that out.",
 		                          format_count(comparison->length.warmup_frames, "frame").text,
@@ -215,11 +205,11 @@ static void review_coverage(struct comparison *comparison, size_t index)
 		             "If those frames matter, add --warmup-frames 0.");
 }
 
-static void review_lengths(struct comparison *comparison, size_t index)
+static void check_lengths(struct comparison *comparison, size_t index)
 {
 	const struct length *length = &comparison->length;
-	struct contrast frames = comparison_contrast(comparison, index, "frames/count", WARMUP_ALPHA);
-	struct contrast span = comparison_contrast(comparison, index, METRIC_SPAN, WARMUP_ALPHA);
+	struct effect frames = comparison_effect(comparison, index, "frames/count", WARMUP_ALPHA);
+	struct effect span = comparison_effect(comparison, index, METRIC_SPAN, WARMUP_ALPHA);
 	/* Where discarded frames count towards the length, a screenshot or a check can cost one arm a few
 	 * more. */
 	double slack = length->counts_discarded ? UNEQUAL_COUNT_SHARE * frames.baseline_mean : 0;
@@ -230,7 +220,7 @@ static void review_lengths(struct comparison *comparison, size_t index)
 		differ = fmin(span.mean, span.baseline_mean) <
 		         EARLY_END_SHARE * fmax(span.mean, span.baseline_mean);
 	if (differ && frames.pairs > 0)
-		finding_hint(findings_add(&comparison->findings, "lengths_differ", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_LENGTHS_DIFFER,
 		                          "A program ended early, so %s measured %s frames a run and %s %s. "
 		                          "They may show different things.",
 		                          comparison->arms[index].name, format_number(frames.mean).text,
@@ -245,7 +235,7 @@ static double value_of(const struct comparison *comparison, const struct arm_run
 	               : NAN;
 }
 
-static void review_outliers(struct comparison *comparison, const struct arm *arm)
+static void check_outliers(struct comparison *comparison, const struct arm *arm)
 {
 	struct metric_traits traits = metric_traits(comparison->metric);
 	double direction = traits.higher_is_better ? -1 : 1;
@@ -256,7 +246,7 @@ static void review_outliers(struct comparison *comparison, const struct arm *arm
 		if (value_of(comparison, &arm->runs[i]) > 0)
 			logs[count++] = log(value_of(comparison, &arm->runs[i]));
 	}
-	if (count < LEAST_SIBLINGS)
+	if (count < MIN_SIBLINGS)
 		return;
 	double median = summary_select(logs, count, 500);
 	for (size_t i = 0; i < count; i++)
@@ -271,7 +261,7 @@ static void review_outliers(struct comparison *comparison, const struct arm *arm
 	if (list.length)
 		finding_hint(
 			findings_add(
-				&comparison->findings, "outlier_run", SEVERITY_NOTE,
+				&comparison->findings, FINDING_OUTLIER_RUN,
 				"%s had %s, far worse than its median of %s. It stays in the statistics.",
 				arm->name, text_string(&list),
 				metric_format(comparison->metric, exp(median)).text),
@@ -279,54 +269,54 @@ static void review_outliers(struct comparison *comparison, const struct arm *arm
 	text_finish(&list);
 }
 
-static void review_difference(struct comparison *comparison, const struct arm *arm)
+static void check_difference(struct comparison *comparison, const struct arm *arm)
 {
 	const struct arm *first = &comparison->arms[0];
 	const char *hint = "That is fine if it is the change that you meant to measure.";
 	if (first->renderer && arm->renderer && !string_equal(first->renderer, arm->renderer))
-		finding_hint(findings_add(&comparison->findings, "arms_differ", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_ARMS_DIFFER,
 		                          "The renderer is %s in %s, and %s in %s.", first->renderer,
 		                          first->name, arm->renderer, arm->name),
 		             "%s", hint);
 	if (first->width && arm->width && (first->width != arm->width || first->height != arm->height))
-		finding_hint(findings_add(&comparison->findings, "arms_differ", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_ARMS_DIFFER,
 		                          "The window is %ux%u in %s, and %ux%u in %s.", first->width,
 		                          first->height, first->name, arm->width, arm->height, arm->name),
 		             "%s", hint);
 }
 
 /* A cap that only the warm-up run was long or steady enough to show is a cap all the same. */
-static void review_cap(struct comparison *comparison, const struct arm *arm)
+static void check_cap(struct comparison *comparison, const struct arm *arm)
 {
 	const struct arm_run *warmup = arm_find_run(arm, 0);
 	const struct finding *cap =
-		arm_run_is_valid(warmup) ? findings_find(&warmup->findings, "frame_cap") : NULL;
-	if (cap && !findings_find(&comparison->findings, "frame_cap"))
-		adopt(comparison, cap, cap->severity, arm->name);
+		arm_run_is_valid(warmup) ? findings_find(&warmup->findings, FINDING_FRAME_CAP) : NULL;
+	if (cap && !findings_find(&comparison->findings, FINDING_FRAME_CAP))
+		findings_adopt(&comparison->findings, cap, cap->severity, arm->name);
 }
 
 /* What the experiments showed holds over what the rules for a single run made of the frames. */
-static void review_caps(struct comparison *comparison)
+static void check_caps(struct comparison *comparison)
 {
 	const struct cap_decision *cap = &comparison->cap;
 	if (cap->remedy == CAP_REMEDY_NONE && !cap->is_refuted) {
 		for (size_t arm = 0; arm < comparison->arm_count; arm++)
-			review_cap(comparison, &comparison->arms[arm]);
+			check_cap(comparison, &comparison->arms[arm]);
 		return;
 	}
-	findings_remove(&comparison->findings, "frame_cap");
+	findings_remove(&comparison->findings, FINDING_FRAME_CAP);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		comparison->arms[arm].authority.cap =
 			cap->remedy == CAP_REMEDY_BUSY_TIME ? CAP_CAPPED : CAP_UNCAPPED;
 	if (cap->remedy == CAP_REMEDY_NO_VSYNC)
 		finding_hint(
 			findings_add(
-				&comparison->findings, "frame_cap", SEVERITY_NOTE,
+				&comparison->findings, FINDING_FRAME_CAP,
 				"Vsync held the frames at %s Hz, so it was lifted to compare their cost.",
 				format_number(cap->hz).text),
 			"--keep-vsync compares the frame times under it.");
 	if (cap->remedy == CAP_REMEDY_BUSY_TIME)
-		finding_hint(findings_add(&comparison->findings, "frame_cap", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_FRAME_CAP,
 		                          "A cap of %s Hz held the frames and could not be lifted, so their "
 		                          "busy time was compared.%s",
 		                          format_number(cap->hz).text,
@@ -337,13 +327,13 @@ static void review_caps(struct comparison *comparison)
 		             "--keep-vsync compares the frame times under the cap.");
 }
 
-static void review_stutter(struct comparison *comparison, size_t arm)
+static void check_stutter(struct comparison *comparison, size_t arm)
 {
-	const struct contrast *hitches = comparison_find_contrast(comparison, arm, METRIC_HITCH_SHARE);
-	if (comparison->stop == STOP_FAILED || !contrast_shows_stutter(hitches) ||
+	const struct effect *hitches = comparison_find_effect(comparison, arm, METRIC_HITCH_SHARE);
+	if (comparison->stop == STOP_FAILED || !effect_shows_stutter(hitches) ||
 	    hitches->verdict != VERDICT_SLOWER)
 		return;
-	finding_hint(findings_add(&comparison->findings, "stutter", SEVERITY_NOTE,
+	finding_hint(findings_add(&comparison->findings, FINDING_STUTTER,
 	                          "%s loses %s of its time to hitches, and %s %s.",
 	                          comparison->arms[arm].name, format_percent(hitches->mean).text,
 	                          comparison->arms[0].name, format_percent(hitches->baseline_mean).text),
@@ -351,43 +341,43 @@ static void review_stutter(struct comparison *comparison, size_t arm)
 	             "stutter makes this exit code 1.");
 }
 
-static void review_stop(struct comparison *comparison)
+static void check_stop(struct comparison *comparison)
 {
 	bool lacks_pairs = false;
 	for (size_t i = 0; i + 1 < comparison->arm_count; i++)
-		lacks_pairs = lacks_pairs || comparison->contrasts[i].pairs == 0;
+		lacks_pairs = lacks_pairs || comparison->effects[i].pairs == 0;
 	if (comparison->stop == STOP_INTERRUPTED)
-		finding_hint(findings_add(&comparison->findings, "interrupted", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_INTERRUPTED,
 		                          "The comparison was interrupted; this is what it had."),
 		             "The intervals hold wherever it stops.");
 	if (comparison->stop == STOP_BUDGET && lacks_pairs)
-		finding_hint(findings_add(&comparison->findings, "no_pairs", SEVERITY_INVALID,
+		finding_hint(findings_add(&comparison->findings, FINDING_NO_PAIRS,
 		                          "The budget was spent before there was a valid pair."),
 		             "Raise --budget. A program that never exits needs --frames or --duration.");
 }
 
-void review_comparison(struct comparison *comparison)
+void check_comparison(struct comparison *comparison)
 {
-	review_stop(comparison);
+	check_stop(comparison);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		if (comparison->stop != STOP_FAILED)
-			review_dropped(comparison, &comparison->arms[arm]);
-		review_runs(comparison, &comparison->arms[arm]);
-		review_outliers(comparison, &comparison->arms[arm]);
+			check_dropped(comparison, &comparison->arms[arm]);
+		check_runs(comparison, &comparison->arms[arm]);
+		check_outliers(comparison, &comparison->arms[arm]);
 		/* In a sweep, they are meant to. */
 		if (comparison->knobs.count == 0)
-			review_difference(comparison, &comparison->arms[arm]);
+			check_difference(comparison, &comparison->arms[arm]);
 		if (arm > 0) {
-			review_coverage(comparison, arm);
-			review_lengths(comparison, arm);
+			check_coverage(comparison, arm);
+			check_lengths(comparison, arm);
 		}
 	}
-	review_caps(comparison);
+	check_caps(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++)
-		review_stutter(comparison, arm);
-	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->contrast_count; i++) {
-		struct contrast *contrast = &comparison->contrasts[i];
-		contrast->verdict = VERDICT_INCONCLUSIVE;
-		contrast->detectable_change = contrast->pairs_needed = contrast->time_needed_ns = NAN;
+		check_stutter(comparison, arm);
+	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->effect_count; i++) {
+		struct effect *effect = &comparison->effects[i];
+		effect->verdict = VERDICT_INCONCLUSIVE;
+		effect->detectable_change = effect->pairs_needed = effect->time_needed_ns = NAN;
 	}
 }

@@ -4,12 +4,12 @@
 #include "model/comparison.h"
 
 /* These two end the comparison as failed. */
-void review_failed_arm(struct comparison *comparison, size_t arm, size_t failures, size_t runs);
-void review_error(struct comparison *comparison, const struct error *error);
+void check_failed_arm(struct comparison *comparison, size_t arm, size_t failures, size_t runs);
+void check_error(struct comparison *comparison, const struct error *error);
 /*
  * Why that pair failed in lockstep, to follow "because"; NULL where a hook failed, which is no fault of
  * lockstep.
  */
-char *review_lockstep_failure(const struct comparison *comparison, size_t pair);
+char *check_lockstep_failure(const struct comparison *comparison, size_t pair);
 /* Once, when all is judged. Takes the verdicts of a failed comparison back. */
-void review_comparison(struct comparison *comparison);
+void check_comparison(struct comparison *comparison);

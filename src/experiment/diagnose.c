@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analyze/probes/bound.h"
 #include "analyze/host/setup_checks.h"
+#include "analyze/probes/bound.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"
@@ -20,8 +20,8 @@
 #define BREAKDOWN (1U << PROBE_CALLS | 1U << PROBE_LOCKS | 1U << PROBE_SCHED)
 
 enum {
-	LEAST_FRAMES = 12,
-	MOST_WARMUP_FRAMES = 100,
+	MIN_FRAMES = 12,
+	MAX_WARMUP_FRAMES = 100,
 	PAIRS = 6,
 	PROBE_RUNS = 5,
 	/* The default budget grows by the time of so many, for a game that loads slowly. */
@@ -62,21 +62,13 @@ static void adopt(struct findings *into, const struct findings *findings, const 
 {
 	for (const struct finding *finding = findings->items;
 	     finding && finding < findings->items + findings->count; finding++) {
-		/* Every trial is diagnostic, and how they differ is the point. */
-		static const char *const expected[] = {"diagnostic",     "black_frames", "frame_cap",
-		                                       "warmup_differs", "outlier_run",  "decay",
-		                                       "long_warmup"};
-		bool is_news = !findings_find(into, finding->code);
-		for (size_t i = 0; where && i < ARRAY_LENGTH(expected); i++)
-			is_news = is_news && !string_equal(finding->code, expected[i]);
-		if (is_news)
-			finding_hint(findings_add(into, finding->code,
-			                          where ? MIN(finding->severity, SEVERITY_NOT_QUOTABLE)
-			                                : finding->severity,
-			                          "%s%s",
-			                          where && finding->severity == SEVERITY_INVALID ? where : "",
-			                          finding->message),
-			             "%s", finding->hint);
+		bool is_usual = where && finding_kinds[finding->id].flags & FINDING_USUAL_IN_DIAGNOSIS;
+		if (is_usual || findings_find_like(into, finding))
+			continue;
+		if (where && finding->severity == SEVERITY_INVALID)
+			findings_adopt(into, finding, SEVERITY_NOT_QUOTABLE, where);
+		else
+			findings_adopt(into, finding, finding->severity, NULL);
 	}
 }
 
@@ -92,7 +84,7 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	examination->plan.options.start.scene = first->scene;
 	examination->plan.looks_past_caps = false;
 	diagnosis->frame_ns = metrics_value(metrics, METRIC_DEFAULT);
-	examination->evidence.looks_capped = findings_find(&first->run.findings, "frame_cap");
+	examination->evidence.looks_capped = findings_find(&first->run.findings, FINDING_FRAME_CAP);
 	examination->evidence.gpu_load =
 		fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / diagnosis->frame_ns,
 	             metrics_value(metrics, "gpu/utilization_median_share"));
@@ -109,14 +101,14 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
 	struct length *length = &examination->plan.options.length;
 	/* Lockstep discards up to three frames in four. */
-	double most = first->ended_by_itself ? first->play.frames / 4 : INFINITY;
+	double max = first->ended_by_itself ? first->play.frames / 4 : INFINITY;
 	if (!length_is_limited(length))
-		length->frames = (uint64_t)fmax(fmin(TRIAL_NS / diagnosis->frame_ns, most), LEAST_FRAMES);
+		length->frames = (uint64_t)fmax(fmin(TRIAL_NS / diagnosis->frame_ns, max), MIN_FRAMES);
 	if (!length->has_warmup)
-		length->warmup_frames = MIN(MAX(first->warmup_frames, 3), MOST_WARMUP_FRAMES);
+		length->warmup_frames = MIN(MAX(first->warmup_frames, 3), MAX_WARMUP_FRAMES);
 	length->has_warmup = true;
 	examination->length = (struct length){.duration_ns = PROBE_NS,
-	                                      .least_frames = LEAST_FRAMES,
+	                                      .min_frames = MIN_FRAMES,
 	                                      .has_warmup = true,
 	                                      length->warmup_frames,
 	                                      .lenient = true};
@@ -142,40 +134,40 @@ static bool probe(struct examination *examination, enum trial trial, unsigned pr
 		examination->has_failed_probe = true;
 		return true;
 	}
-	bool is_sound = run_once(examination, trial, probes, &outcome, error);
+	bool ok = run_once(examination, trial, probes, &outcome, error);
 	if (!arm_run_is_valid(&outcome.run))
 		examination->has_failed_probe = true;
 	if (!outcome.run.abandoned && (trial == TRIAL_UNTOUCHED || !arm_run_is_valid(&outcome.run)))
-		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes: ");
+		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes");
 	for (size_t i = 0; arm_run_is_valid(&outcome.run) && i < RANKING_COUNT; i++) {
-		if (!into->rankings.sheets[i].columns) {
-			into->rankings.sheets[i] = outcome.rankings.sheets[i];
-			outcome.rankings.sheets[i] = (struct sheet){0};
+		if (!into->rankings.tables[i].columns) {
+			into->rankings.tables[i] = outcome.rankings.tables[i];
+			outcome.rankings.tables[i] = (struct table){0};
 		}
 	}
 	if (arm_run_is_valid(&outcome.run))
 		metrics_add_all(&into->metrics, &outcome.run.metrics);
 	outcome_finish(&outcome);
 	arm_run_finish(&outcome.run);
-	return is_sound;
+	return ok;
 }
 
 static void take_trials(struct examination *examination, const struct comparison *comparison)
 {
 	struct diagnosis *diagnosis = examination->diagnosis;
-	adopt(&diagnosis->findings, &comparison->findings, "In the experiments: ");
+	adopt(&diagnosis->findings, &comparison->findings, "In the experiments");
 	diagnosis->schedule = comparison->schedule;
 	examination->ran_out_of_time =
 		comparison->stop == STOP_BUDGET && comparison->last_pair < comparison->first_pair;
 	for (size_t i = 1; comparison->stop != STOP_FAILED && i < TRIAL_COUNT; i++) {
-		const struct contrast *contrast =
-			examination->places[i] ? &comparison->contrasts[examination->places[i] - 1] : NULL;
-		if (!contrast || contrast->pairs == 0)
+		const struct effect *effect =
+			examination->places[i] ? &comparison->effects[examination->places[i] - 1] : NULL;
+		if (!effect || effect->pairs == 0)
 			continue;
-		diagnosis->trials[i] = (struct trial_result){contrast->mean, contrast->change, contrast->low,
-		                                             contrast->high};
-		diagnosis->frame_ns = diagnosis->trials[TRIAL_UNTOUCHED].mean_ns = contrast->baseline_mean;
-		diagnosis->pairs = contrast->pairs;
+		diagnosis->trials[i] =
+			(struct trial_result){effect->mean, effect->change, effect->low, effect->high};
+		diagnosis->frame_ns = diagnosis->trials[TRIAL_UNTOUCHED].mean_ns = effect->baseline_mean;
+		diagnosis->pairs = effect->pairs;
 	}
 }
 
@@ -186,13 +178,14 @@ static void leave_time_for_probes(struct examination *examination)
 		return;
 	double left_ns = (double)(deadline_ns - monotonic_ns());
 	double run_ns =
-		examination->launch_ns + fmax(PROBE_NS, LEAST_FRAMES * examination->diagnosis->frame_ns);
+		examination->launch_ns + fmax(PROBE_NS, MIN_FRAMES * examination->diagnosis->frame_ns);
 	double reserve_ns = fmin(PROBE_RUNS * PROBE_RESERVE_FACTOR * run_ns, MAX_PROBE_SHARE * left_ns);
 	examination->plan.budget_ns = (int64_t)fmax(left_ns - reserve_ns, 1);
 	examination->plan.has_default_budget = false;
 }
 
-/* The bound follows from the experiments and the probes together, so without either there is none to state.
+/*
+ * The bound follows from the experiments and the probes together, so without either there is none to state.
  */
 static void judge(struct examination *examination)
 {
@@ -210,15 +203,14 @@ static void judge(struct examination *examination)
 	if (diagnosis->bound != BOUND_UNKNOWN) {
 		/* A steady wait looks like a cap, and the experiments know better. */
 		if (diagnosis->bound != BOUND_CAPPED)
-			findings_remove(&diagnosis->findings, "frame_cap");
+			findings_remove(&diagnosis->findings, FINDING_FRAME_CAP);
 		return;
 	}
 	if (lack) {
 		diagnosis->summary = string_format("The bound is unknown: %s.", lack);
 		diagnosis->next_command = string_copy("record --with calls,stacks --duration 5s");
 	}
-	finding_hint(findings_add(&diagnosis->findings, "bound_unknown", SEVERITY_INVALID, "%s",
-	                          diagnosis->summary),
+	finding_hint(findings_add(&diagnosis->findings, FINDING_BOUND_UNKNOWN, "%s", diagnosis->summary),
 	             "%s",
 	             is_out_of_time
 	                     ? "Raise --budget."
@@ -232,20 +224,20 @@ static bool examine(struct examination *examination, const char *folder, struct 
 	struct executor executor = live_create(&examination->plan, folder, observers.live);
 	examination->scheduler.executor = executor;
 	leave_time_for_probes(examination);
-	bool is_sound = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
+	bool ok = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
 	take_trials(examination, comparison);
 	if (examination->diagnosis->pairs == 0)
-		return is_sound;
+		return ok;
 	/* A browser has no symbols, and takes no library. */
 	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
-	is_sound = is_sound &&
-	           (evidence->is_page ||
-	            probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
-	           probe(examination, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
-	           probe(examination, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
-	           probe(examination, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
-	           probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
-	return is_sound;
+	ok = ok &&
+	     (evidence->is_page ||
+	      probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
+	     probe(examination, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
+	     probe(examination, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
+	     probe(examination, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
+	     probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
+	return ok;
 }
 
 bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_observers observers,
@@ -266,15 +258,15 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	examination.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
 	examination.length = (struct length){0,
 	                                     FIRST_RUN_NS,
-	                                     LEAST_FRAMES,
+	                                     MIN_FRAMES,
 	                                     plan->options.length.has_warmup,
 	                                     plan->options.length.warmup_frames,
 	                                     .lenient = true};
-	examination.length.lookahead_ns = choose_warmup_length(plan, &(struct lessons){0}).lookahead_ns;
+	examination.length.lookahead_ns = choose_warmup_length(plan, &(struct warmup_stats){0}).lookahead_ns;
 	if (plan->budget_ns)
 		examination.scheduler.deadline_ns = begin_ns + plan->budget_ns;
 	examination.scheduler.executor = live_create(plan, folder, observers.live);
-	bool is_sound = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
+	bool ok = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
 	examination.launch_ns = fmax((double)(monotonic_ns() - begin_ns) - first.play.ns, 0);
 	if (plan->has_default_budget)
 		examination.scheduler.deadline_ns +=
@@ -284,8 +276,8 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	evidence->is_page = target_is_page(&plan->arms[0].target);
 	evidence->pixels = (double)described[0].width * described[0].height;
 	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
-	if (is_sound && learn(&examination, &first, plan)) {
-		is_sound = examine(&examination, folder, observers, comparison, error);
+	if (ok && learn(&examination, &first, plan)) {
+		ok = examine(&examination, folder, observers, comparison, error);
 		judge(&examination);
 		live_destroy(examination.scheduler.executor);
 	}
@@ -302,5 +294,5 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 		arm_finish(&described[i]);
 	arm_run_finish(&first.run);
 	outcome_finish(&first);
-	return is_sound;
+	return ok;
 }

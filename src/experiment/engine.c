@@ -12,8 +12,8 @@
 #include "base/redact.h"
 #include "experiment/caps.h"
 #include "experiment/choices.h"
-#include "experiment/explain.h"
 #include "experiment/comparison_checks.h"
+#include "experiment/explain.h"
 #include "experiment/same_work.h"
 #include "experiment/steering.h"
 
@@ -25,10 +25,10 @@
 #define SUSPECTED_REACH 0.5
 
 enum {
-	MOST_FAILURES_IN_A_ROW = 3,
-	MOST_DISTURBED_IN_A_ROW = 10, /* a busy host is no fault of the arm, and often passes */
-	MANY_FAILURES = 5,            /* from here on, failing more often than not is too often */
-	LOCKSTEP_TRIES = 2,           /* before `auto` gives it up */
+	MAX_FAILURES_IN_A_ROW = 3,
+	MAX_DISTURBED_IN_A_ROW = 10, /* a busy host is no fault of the arm, and often passes */
+	MANY_FAILURES = 5,           /* from here on, failing more often than not is too often */
+	LOCKSTEP_TRIES = 2,          /* before `auto` gives it up */
 };
 
 struct tally {
@@ -42,7 +42,7 @@ struct experiment {
 	struct comparison *comparison;
 	struct experiment_observer observer;
 	int64_t started_ns;
-	struct tally tallies[COMPARISON_MOST_ARMS];
+	struct tally tallies[COMPARISON_MAX_ARMS];
 	size_t usable_pairs;
 	struct steering steering;
 };
@@ -114,7 +114,8 @@ static void stop_early(struct experiment *experiment)
 /* A program that ran well and drew nothing will do the same again. */
 static bool is_hopeless(const struct arm_run *run)
 {
-	return findings_find(&run->findings, "no_frames") && !findings_find(&run->findings, "crashed");
+	return findings_find(&run->findings, FINDING_NO_FRAMES) &&
+	       !findings_find(&run->findings, FINDING_CRASHED);
 }
 
 /* The arm keeps its last try that was not cut short. */
@@ -122,19 +123,19 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 {
 	struct comparison *comparison = experiment->comparison;
 	struct arm *arm = &comparison->arms[index];
-	struct lessons *lessons = &experiment->scheduler.lessons;
+	struct warmup_stats *warmup_stats = &experiment->scheduler.warmup_stats;
 	const struct start_rule *start = &experiment->plan->options.start;
-	struct launch launch = {.arm = index, .length = choose_warmup_length(experiment->plan, lessons)};
+	struct launch launch = {.arm = index, .length = choose_warmup_length(experiment->plan, warmup_stats)};
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
 	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
 		struct outcome outcome;
 		int64_t begin_ns = now_ns(experiment);
-		bool sound = schedule_run(&experiment->scheduler, &launch, &outcome, error);
+		bool ok = schedule_run(&experiment->scheduler, &launch, &outcome, error);
 		outcome.run.order = index + 1;
 		if (start->knows_scene)
 			outcome.scene = start->scene;
 		if (arm_run_is_valid(&outcome.run)) {
-			lessons_learn(lessons, &outcome, now_ns(experiment) - begin_ns);
+			warmup_stats_add_run(warmup_stats, &outcome, now_ns(experiment) - begin_ns);
 			segments_add_all(&arm->segments, &outcome.segments, NULL);
 		}
 		outcome_finish(&outcome);
@@ -142,13 +143,13 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 		arm_run_finish(replaces ? kept : &outcome.run);
 		if (replaces)
 			*kept = outcome.run;
-		if (!sound || arm_run_is_valid(kept))
-			return sound;
+		if (!ok || arm_run_is_valid(kept))
+			return ok;
 		if (scheduler_must_stop(&experiment->scheduler))
 			stop_early(experiment);
 		if (comparison->stop != STOP_INTERRUPTED && !kept->abandoned &&
-		    (comparison->stop == STOP_BUDGET || tries == MOST_FAILURES_IN_A_ROW || is_hopeless(kept)))
-			review_failed_arm(comparison, index, tries, tries);
+		    (comparison->stop == STOP_BUDGET || tries == MAX_FAILURES_IN_A_ROW || is_hopeless(kept)))
+			check_failed_arm(comparison, index, tries, tries);
 	}
 	return true;
 }
@@ -196,21 +197,21 @@ static void settle_budget(struct experiment *experiment)
 static bool play_without_vsync(struct experiment *experiment, struct error *error)
 {
 	struct scheduler *scheduler = &experiment->scheduler;
-	struct length length = choose_warmup_length(experiment->plan, &scheduler->lessons);
-	bool is_sound = true;
+	struct length length = choose_warmup_length(experiment->plan, &scheduler->warmup_stats);
+	bool ok = true;
 	length.lookahead_ns = 0;
-	for (size_t arm = 0; is_sound && arm < scheduler->lessons.count && !scheduler_must_stop(scheduler);
+	for (size_t arm = 0; ok && arm < scheduler->warmup_stats.count && !scheduler_must_stop(scheduler);
 	     arm++) {
 		struct launch launch = schedule_launch(scheduler, arm, length);
 		struct outcome outcome;
 		launch.purpose = "uncapped";
-		is_sound = schedule_run(scheduler, &launch, &outcome, error);
+		ok = schedule_run(scheduler, &launch, &outcome, error);
 		if (arm_run_is_valid(&outcome.run))
-			lessons_learn_play(&scheduler->lessons.arms[arm], &outcome);
+			warmup_stats_add_play(&scheduler->warmup_stats.arms[arm], &outcome);
 		arm_run_finish(&outcome.run);
 		outcome_finish(&outcome);
 	}
-	return is_sound;
+	return ok;
 }
 
 static bool prepare_pairs(struct experiment *experiment, struct error *error)
@@ -224,7 +225,7 @@ static bool prepare_pairs(struct experiment *experiment, struct error *error)
 		if (comparison->stop != STOP_UNFINISHED)
 			return true;
 	}
-	lessons_reconcile(&experiment->scheduler.lessons);
+	warmup_stats_reconcile(&experiment->scheduler.warmup_stats);
 	steering_choose_length(&experiment->steering);
 	if (experiment->plan->looks_past_caps && !caps_settle(&experiment->scheduler, error))
 		return false;
@@ -264,16 +265,16 @@ static void count_failures(struct experiment *experiment, size_t pair)
 		if (!run || run->abandoned)
 			continue;
 		tally->disturbed_in_a_row =
-			findings_find(&run->findings, "disturbed") ? tally->disturbed_in_a_row + 1 : 0;
-		if (tally->disturbed_in_a_row == MOST_DISTURBED_IN_A_ROW)
-			review_failed_arm(comparison, arm, MOST_DISTURBED_IN_A_ROW,
-			                  tally->runs + MOST_DISTURBED_IN_A_ROW);
+			findings_find(&run->findings, FINDING_DISTURBED) ? tally->disturbed_in_a_row + 1 : 0;
+		if (tally->disturbed_in_a_row == MAX_DISTURBED_IN_A_ROW)
+			check_failed_arm(comparison, arm, MAX_DISTURBED_IN_A_ROW,
+			                 tally->runs + MAX_DISTURBED_IN_A_ROW);
 		if (tally->disturbed_in_a_row > 0)
 			continue;
 		tally->runs++;
 		tally->failures += !arm_run_is_valid(run);
 		tally->in_a_row = arm_run_is_valid(run) ? 0 : tally->in_a_row + 1;
-		if (tally->in_a_row >= MOST_FAILURES_IN_A_ROW ||
+		if (tally->in_a_row >= MAX_FAILURES_IN_A_ROW ||
 		    (tally->failures >= MANY_FAILURES && tally->failures * 2 > tally->runs))
 			culprit = arm;
 	}
@@ -285,19 +286,19 @@ static void count_failures(struct experiment *experiment, size_t pair)
 	}
 	bool keeps_failing = (pair == LOCKSTEP_TRIES && !any_pair_whole) || culprit != SIZE_MAX;
 	AUTO_FREE char *reason =
-		may_fall_back && keeps_failing ? review_lockstep_failure(comparison, pair) : NULL;
+		may_fall_back && keeps_failing ? check_lockstep_failure(comparison, pair) : NULL;
 	if (reason)
 		steering_give_up_lockstep(&experiment->steering, reason);
 	else if (culprit != SIZE_MAX)
-		review_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
-		                  experiment->tallies[culprit].runs);
+		check_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
+		                 experiment->tallies[culprit].runs);
 }
 
 static bool has_all_pairs(const struct experiment *experiment)
 {
 	const struct comparison *comparison = experiment->comparison;
 	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
-		if (comparison->contrasts[i].pairs < experiment->plan->pairs)
+		if (comparison->effects[i].pairs < experiment->plan->pairs)
 			return false;
 	}
 	return experiment->plan->pairs > 0;
@@ -326,11 +327,11 @@ static void count_anew(struct experiment *experiment)
 static bool suspects_stutter(const struct comparison *comparison)
 {
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		struct contrast hitches =
-			comparison_contrast(comparison, arm, METRIC_HITCH_SHARE,
-		                            CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		struct effect hitches =
+			comparison_effect(comparison, arm, METRIC_HITCH_SHARE,
+		                          EFFECT_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
 		double reach = hitches.difference_high - hitches.difference;
-		if (!contrast_shows_stutter(&hitches) &&
+		if (!effect_shows_stutter(&hitches) &&
 		    fabs(hitches.difference) >= fmax(SUSPECTED_HITCH_SHARE, SUSPECTED_REACH * reach))
 			return true;
 	}
@@ -339,10 +340,10 @@ static bool suspects_stutter(const struct comparison *comparison)
 
 static bool is_settled(const struct experiment *experiment, bool is_clear)
 {
-	const struct umpire *umpire = &experiment->plan->umpire;
+	const struct stop_rule *stop_rule = &experiment->plan->stop_rule;
 	const struct comparison *comparison = experiment->comparison;
-	if (umpire->is_settled ? !umpire->is_settled(umpire->self, comparison)
-	                       : !is_clear || suspects_stutter(comparison))
+	if (stop_rule->is_settled ? !stop_rule->is_settled(stop_rule->self, comparison)
+	                          : !is_clear || suspects_stutter(comparison))
 		return false;
 	if (comparison->schedule == SCHEDULE_RUNS)
 		return !experiment->scheduler.is_mid_block;
@@ -364,7 +365,7 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 	comparison->pairs_elapsed_ns += now_ns(experiment) - begin_ns;
 	experiment->usable_pairs += pair_is_usable(comparison, pair);
 	count_failures(experiment, pair);
-	steering_review_pair(&experiment->steering, pair);
+	steering_check_pair(&experiment->steering, pair);
 	if (comparison->first_pair > pair)
 		count_anew(experiment);
 	bool is_clear = comparison_judge(comparison);
@@ -394,25 +395,25 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		experiment.scheduler.deadline_ns = experiment.started_ns + MAX_DEFAULT_BUDGET_NS;
 	else if (plan->budget_ns)
 		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;
-	bool sound = prepare_pairs(&experiment, error);
-	while (sound && comparison->stop == STOP_UNFINISHED) {
+	bool ok = prepare_pairs(&experiment, error);
+	while (ok && comparison->stop == STOP_UNFINISHED) {
 		if (has_time_for_pair(&experiment))
-			sound = run_pair(&experiment, error);
+			ok = run_pair(&experiment, error);
 		else
 			stop_early(&experiment);
 	}
 	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
-	if (sound && plan->explains && comparison->stop != STOP_FAILED && comparison->last_pair > 0)
-		sound = explain_run(&experiment.scheduler, error);
-	if (sound && comparison->stop != STOP_FAILED && executor.ops->compare_images)
-		sound = executor.ops->compare_images(executor.self, comparison, error);
-	if (!sound && error->kind == ERROR_INTERRUPTED)
+	if (ok && plan->explains && comparison->stop != STOP_FAILED && comparison->last_pair > 0)
+		ok = explain_run(&experiment.scheduler, error);
+	if (ok && comparison->stop != STOP_FAILED && executor.ops->compare_images)
+		ok = executor.ops->compare_images(executor.self, comparison, error);
+	if (!ok && error->kind == ERROR_INTERRUPTED)
 		comparison->stop = STOP_INTERRUPTED;
-	else if (!sound)
-		review_error(comparison, error);
+	else if (!ok)
+		check_error(comparison, error);
 	comparison_judge(comparison);
 	steering_conclude(&experiment.steering);
-	if (!plan->umpire.is_settled)
+	if (!plan->stop_rule.is_settled)
 		comparison_judge_others(comparison);
 	if (comparison->stop != STOP_FAILED) {
 		comparison_rank_scopes(comparison);
@@ -420,7 +421,7 @@ bool experiment_run(const struct plan *plan, struct executor executor, struct ex
 		comparison_judge_knobs(comparison);
 		same_work_check_invariants(plan, comparison);
 	}
-	review_comparison(comparison);
-	lessons_finish(&experiment.scheduler.lessons);
-	return sound || error->kind == ERROR_INTERRUPTED;
+	check_comparison(comparison);
+	warmup_stats_finish(&experiment.scheduler.warmup_stats);
+	return ok || error->kind == ERROR_INTERRUPTED;
 }

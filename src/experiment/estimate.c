@@ -7,9 +7,9 @@ static double share_of(double change, double difference)
 	return !isnan(change) || isnan(difference) ? change : difference == 0 ? 0 : difference * INFINITY;
 }
 
-struct estimate estimate_of_contrast(const struct contrast *contrast)
+struct estimate estimate_of_effect(const struct effect *effect)
 {
-	return (struct estimate){share_of(contrast->change, contrast->difference),
-	                         share_of(contrast->low, contrast->difference_low),
-	                         share_of(contrast->high, contrast->difference_high), contrast->pairs};
+	return (struct estimate){share_of(effect->change, effect->difference),
+	                         share_of(effect->low, effect->difference_low),
+	                         share_of(effect->high, effect->difference_high), effect->pairs};
 }

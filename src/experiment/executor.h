@@ -21,7 +21,7 @@ struct launch {
 	                        NULL */
 	const struct scene_start *scene; /* where an earlier run has shown it; otherwise NULL */
 	bool slices_by_frames;
-	bool lifts_vsync;
+	bool disable_vsync;
 	bool judges_busy_time;
 	int64_t delay_ns; /* added to each frame, after a wait for the GPU */
 };
@@ -41,7 +41,7 @@ struct outcome {
 	struct arm_run run; /* the engine fills in `pair` and `order`, and owns the rest */
 	uint64_t warmup_frames;
 	bool ended_by_itself;
-	struct backlog backlog;
+	struct queue_depth queue_depth;
 	struct turn_sums turns;
 	struct play_slices slices;
 	struct segments

@@ -7,8 +7,8 @@
 #include "experiment/choices.h"
 
 /* Of the first arm's frame for a time, and of its own value for a total. */
-#define LEAST_TIME_SHARE 0.005
-#define LEAST_TOTAL_SHARE 0.02
+#define MIN_TIME_SHARE 0.005
+#define MIN_TOTAL_SHARE 0.02
 #define MAX_PROBED_NS 1e10
 #define GPU_TIME "frames/gpu_mean_ns"
 #define ACCOUNTED_SHARE 0.5
@@ -25,7 +25,7 @@ static struct length length_for_probes(const struct scheduler *scheduler)
 {
 	if (!scheduler->length.lenient || scheduler->play_ns <= MAX_PROBED_NS)
 		return scheduler->length;
-	return length_shorten(&scheduler->length, &scheduler->lessons, scheduler->by_frames,
+	return length_shorten(&scheduler->length, &scheduler->warmup_stats, scheduler->by_frames,
 	                      MAX_PROBED_NS / scheduler->play_ns);
 }
 
@@ -34,28 +34,28 @@ static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *i
 {
 	static const unsigned sets[] = {TALLYING_PROBES, WATCHING_PROBES};
 	struct comparison *comparison = scheduler->comparison;
-	bool is_sound = true;
-	for (size_t i = 0; is_sound && i < ARRAY_LENGTH(sets) && !scheduler_must_stop(scheduler); i++) {
+	bool ok = true;
+	for (size_t i = 0; ok && i < ARRAY_LENGTH(sets) && !scheduler_must_stop(scheduler); i++) {
 		struct outcome outcome;
 		struct launch launch = schedule_launch(scheduler, arm, length_for_probes(scheduler));
 		launch.probes = sets[i];
 		launch.delay_ns = 0;
-		is_sound = schedule_run(scheduler, &launch, &outcome, error);
+		ok = schedule_run(scheduler, &launch, &outcome, error);
 		const struct finding *problem =
 			arm_run_is_valid(&outcome.run)
-				? findings_find(&outcome.run.findings, "probe_unavailable")
+				? findings_find(&outcome.run.findings, FINDING_PROBE_UNAVAILABLE)
 				: findings_worst(&outcome.run.findings);
 		if (arm_run_is_valid(&outcome.run))
 			metrics_add_all(into, &outcome.run.metrics);
-		if (problem && !findings_find(&comparison->findings, "probe_unavailable"))
-			finding_hint(findings_add(&comparison->findings, "probe_unavailable", SEVERITY_NOTE,
+		if (problem && !findings_find(&comparison->findings, FINDING_PROBE_UNAVAILABLE))
+			finding_hint(findings_add(&comparison->findings, FINDING_PROBE_UNAVAILABLE,
 			                          "--explain, in %s: %s", comparison->arms[arm].name,
 			                          problem->message),
 			             "%s", problem->hint);
 		outcome_finish(&outcome);
 		arm_run_finish(&outcome.run);
 	}
-	return is_sound;
+	return ok;
 }
 
 static bool is_ranked(const char *metric)
@@ -85,11 +85,10 @@ static void add_if_large(struct comparison *comparison, size_t arm, const struct
                          const char *metric)
 {
 	struct difference difference = {arm, NULL, value_in(&all[0], metric), value_in(&all[arm], metric)};
-	double least = string_ends_with(metric, "_ns")
-	                       ? metrics_value(&all[0], METRIC_DEFAULT) * LEAST_TIME_SHARE
-	                       : 0;
+	double min =
+		string_ends_with(metric, "_ns") ? metrics_value(&all[0], METRIC_DEFAULT) * MIN_TIME_SHARE : 0;
 	if (!(fabs(difference.value - difference.baseline) >
-	      fmax(least, is_ranked(metric) ? 0 : difference.baseline * LEAST_TOTAL_SHARE)))
+	      fmax(min, is_ranked(metric) ? 0 : difference.baseline * MIN_TOTAL_SHARE)))
 		return;
 	difference.metric = string_copy(metric);
 	*ARRAY_APPEND(comparison->differences, comparison->difference_count) = difference;
@@ -129,16 +128,16 @@ static void rank(struct comparison *comparison, size_t arm, const struct metrics
 bool explain_run(struct scheduler *scheduler, struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
-	struct metrics all[COMPARISON_MOST_ARMS] = {0};
-	bool is_sound = true;
+	struct metrics all[COMPARISON_MAX_ARMS] = {0};
+	bool ok = true;
 	/* The budget is the verdict's. */
 	scheduler->deadline_ns = INT64_MAX;
-	for (size_t arm = 0; is_sound && arm < comparison->arm_count; arm++) {
-		is_sound = probe_arm(scheduler, arm, &all[arm], error);
+	for (size_t arm = 0; ok && arm < comparison->arm_count; arm++) {
+		ok = probe_arm(scheduler, arm, &all[arm], error);
 		if (arm > 0)
 			rank(comparison, arm, all);
 	}
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		metrics_finish(&all[arm]);
-	return is_sound;
+	return ok;
 }

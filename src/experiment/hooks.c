@@ -56,8 +56,8 @@ static void forget_the_gone(struct hooks *hooks)
 
 static void report_failure(struct findings *findings, enum hook hook, const char *how)
 {
-	finding_hint(findings_add(findings, hook == HOOK_PREPARE ? "prepare_failed" : "cleanup_failed",
-	                          SEVERITY_INVALID,
+	finding_hint(findings_add(findings,
+	                          hook == HOOK_PREPARE ? FINDING_PREPARE_FAILED : FINDING_CLEANUP_FAILED,
 	                          "The --%s command %s, so the host may not be as the arm needs it.",
 	                          hook_names[hook], how),
 	             "See " HOOKS_LOG " in the result folder.");

@@ -15,7 +15,7 @@ bool image_files_compare(const char *reference, const char *candidate, const str
 	if (!png_read_both((const char *const[]){reference, candidate}, images, error))
 		return false;
 	bool is_compared = image_compare(&images[0], &images[1], rules, diff, &states, error) ||
-	                   error_place(error, "%s", reference);
+	                   error_add_context(error, "%s", reference);
 	if (picture && states.bytes && (diff->different_pixels > 0 || !only_if_different)) {
 		image_paint_states(&states, &images[0]);
 		*picture = states;

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "analyze/analysis.h"
+#include "analyze/compare/frame_ranges.h"
 #include "analyze/frames/cap.h"
 #include "analyze/frames/frame_metrics.h"
-#include "analyze/compare/frame_ranges.h"
-#include "analyze/image/image_compare.h"
 #include "analyze/frames/scene_start.h"
 #include "analyze/host/setup_checks.h"
 #include "analyze/host/view_checks.h"
+#include "analyze/image/image_compare.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -22,21 +22,21 @@
 #include "base/writing.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
-#include "run/program_results.h"
-#include "run/identify.h"
-#include "run/run.h"
 #include "host/machine.h"
+#include "run/identify.h"
+#include "run/program_results.h"
+#include "run/run.h"
 
 /*
  * A second instance that waits for the first one's lock is given this long, and this many times its usual
  * start.
  */
-#define STARTUP_PATIENCE_NS (5 * SECOND_NS)
-#define STARTUP_PATIENCE_FACTOR 5
+#define STARTUP_TIMEOUT_NS (5 * SECOND_NS)
+#define STARTUP_TIMEOUT_FACTOR 5
 /* For a whole run to reach its scene, at least. */
-#define LOADING_PATIENCE_NS (60 * SECOND_NS)
+#define LOADING_TIMEOUT_NS (60 * SECOND_NS)
 /* Of the available memory, so that no arm pushes another's pages or the files that they share out. */
-#define MOST_MEMORY_SHARE 0.8
+#define MAX_MEMORY_SHARE 0.8
 
 struct live_arm {
 	struct live *live;
@@ -63,7 +63,7 @@ struct live {
 	struct live_observer observer;
 	struct live_arm *arms;
 	struct display *displays; /* by slot */
-	struct screen_size screens[COMPARISON_MOST_ARMS];
+	struct screen_size screens[COMPARISON_MAX_ARMS];
 	struct hooks hooks;
 };
 
@@ -129,11 +129,11 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.length.warmup_frames = own->warmup_frames != first->warmup_frames
 	                                       ? own->warmup_frames
 	                                       : options.length.warmup_frames;
-	options.length.least_presents = own->least_presents;
+	options.length.min_presents = own->min_presents;
 	options.probes |= launch->probes;
 	options.experiments |= arm->experiments;
-	options.lifts_vsync =
-		options.lifts_vsync || launch->lifts_vsync || options.experiments & 1U << EXPERIMENT_NO_VSYNC;
+	options.disable_vsync = options.disable_vsync || launch->disable_vsync ||
+	                        options.experiments & 1U << EXPERIMENT_NO_VSYNC;
 	options.delay_ns = arm->delay_ns + launch->delay_ns;
 	options.drains_before_delay = launch->delay_ns > 0;
 	if (launch->scene && run_options_find_play(&options)) {
@@ -146,11 +146,11 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	if (launch->purpose) {
 		options.needed_metrics = (struct strings){0};
 		options.screenshots.count = 0;
-		options.length.least_presents = 0;
+		options.length.min_presents = 0;
 		options.output = (struct output_rules){0};
 		options.parser = NULL;
 	}
-	options.far = plan_far_of(plan, launch->arm);
+	options.remote = plan_remote_of(plan, launch->arm);
 	if (!plan->shares_lists && options.expected_renderers.count > 1)
 		options.expected_renderers =
 			(struct patterns){options.expected_renderers.items + launch->arm, 1};
@@ -164,10 +164,10 @@ static bool rewarm(const struct live_arm *arm, struct run_spec spec, struct erro
 	AUTO_FREE char *folder = string_format("%s-warmup", arm->folder);
 	spec.folder = folder;
 	journal_remove_below(folder);
-	bool is_sound = folder_make_with_parents(folder, error) && run_start(&run, &spec, error) &&
-	                run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error);
+	bool ok = folder_make_with_parents(folder, error) && run_start(&run, &spec, error) &&
+	          run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error);
 	run_finish(&run);
-	return is_sound;
+	return ok;
 }
 
 static bool live_start(void *self, const struct launch *launch, struct error *error)
@@ -196,17 +196,15 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	if (launch->parks) {
 		spec.gated_stream = arm->stream_id;
 		spec.settling_frames = launch->settling_frames;
-		spec.startup_patience_ns =
-			MAX(STARTUP_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
+		spec.startup_timeout_ns = MAX(STARTUP_TIMEOUT_NS, arm->startup_ns * STARTUP_TIMEOUT_FACTOR);
 	} else if (arm->options.start.knows_scene && !scene_start_is_immediate(&arm->options.start.scene)) {
-		spec.startup_patience_ns =
-			MAX(LOADING_PATIENCE_NS, arm->startup_ns * STARTUP_PATIENCE_FACTOR);
+		spec.startup_timeout_ns = MAX(LOADING_TIMEOUT_NS, arm->startup_ns * STARTUP_TIMEOUT_FACTOR);
 	}
 	if ((!live->plan->rewarms || !launch->pair || rewarm(arm, spec, error)) &&
 	    run_start(&arm->run, &spec, error))
 		return true;
 	run_finish(&arm->run);
-	return error_place(error, "arm %s", live->plan->arms[launch->arm].name);
+	return error_add_context(error, "arm %s", live->plan->arms[launch->arm].name);
 }
 
 static bool live_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
@@ -244,7 +242,7 @@ static void remember_warmup(struct live_arm *arm)
 	if (run->result.streams.count > 1 && surface && surface->width && !stream_is_of_page(stream))
 		arm->stream_size = string_format("%ux%u", surface->width, surface->height);
 	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
-	arm->is_on_wayland = wayland && *wayland && !run->onlooker.window.window &&
+	arm->is_on_wayland = wayland && *wayland && !run->host_monitor.window.window &&
 	                     arm->options.frame_on == WIRE_ON_PRESENT &&
 	                     !string_equal(run_result_surface(&run->result)->api, "sdk") &&
 	                     !string_equal(run_result_surface(&run->result)->api, "glx");
@@ -274,7 +272,7 @@ static bool check_against_arm(struct run *run, const struct arm *arm, const char
 		view_check_same(result, &(struct surface){.renderer = arm->renderer,
 		                                          .width = arm->width,
 		                                          .height = arm->height});
-	harvest_check_observed(result, observed);
+	program_results_check_observed(result, observed);
 	analysis_apply_allowances(result);
 	return result->findings.count == known || run_save(run, error);
 }
@@ -287,20 +285,20 @@ static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, stru
 	const struct stream *stream = run_result_stream(result);
 	uint64_t last =
 		result->ending == ENDING_LENGTH_REACHED && result->window.count > 0
-			? MAX(stream->frames[result->window.end - 1].number, result->length.least_presents)
+			? MAX(stream->frames[result->window.end - 1].number, result->length.min_presents)
 			: UINT64_MAX;
 	kept->last_frame = last;
 	if (result->pin_hz > 0 && stream)
 		frame_ranges_keep(stream, &result->window, arm->options.metric, kept);
-	for (size_t i = 0; i < result->moments.screenshot_count; i++) {
-		const struct screenshot *screenshot = &result->moments.screenshots[i];
+	for (size_t i = 0; i < result->captures.screenshot_count; i++) {
+		const struct screenshot *screenshot = &result->captures.screenshots[i];
 		/* How far a run gets beyond its last measured frame is chance. */
 		if (screenshot->follows_output || screenshot->frame > last)
 			continue;
 		strings_add(&kept->screenshots, screenshot->file);
 		if (arm->launch.pair == 0 &&
 		    !image_rules_fit(rules, screenshot->width, screenshot->height, error))
-			return error_place(error, "%s/%s", arm->relative_folder, screenshot->file);
+			return error_add_context(error, "%s/%s", arm->relative_folder, screenshot->file);
 	}
 	return true;
 }
@@ -324,7 +322,7 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	const struct run_result *result = &run->result;
 	const struct stream *stream = run_result_stream(result);
 	const struct surface *surface = run_result_surface(result);
-	outcome->backlog = backlog_of_run(stream, run->turns, run->turn_count);
+	outcome->queue_depth = queue_depth_of_run(stream, run->turns, run->turn_count);
 	outcome->turns = turn_sums_of(&(struct turn_record){.stream = stream,
 	                                                    .window = &result->window,
 	                                                    .segments = &result->segments,
@@ -419,7 +417,7 @@ static char *live_lockstep_obstacle(void *self)
 			return string_copy("the GPU's load and power at each value need it to itself");
 		needed_bytes += live->arms[i].rss_bytes;
 	}
-	if (available_bytes >= 0 && needed_bytes > available_bytes * MOST_MEMORY_SHARE)
+	if (available_bytes >= 0 && needed_bytes > available_bytes * MAX_MEMORY_SHARE)
 		return string_format("memory is short: the arms need %s together, and %s is available",
 		                     format_bytes(needed_bytes).text, format_bytes(available_bytes).text);
 	return NULL;

@@ -27,8 +27,8 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
                   const char *prepare, const char *cleanup, struct error *error)
 {
 	size_t index = plan->arm_count;
-	if (index == COMPARISON_MOST_ARMS)
-		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MOST_ARMS);
+	if (index == COMPARISON_MAX_ARMS)
+		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MAX_ARMS);
 	struct arm_plan *arm = ARRAY_APPEND(plan->arms, plan->arm_count);
 	AUTO_FREE char *redacted = name ? redact_text(name) : default_name(index);
 	arm->name = escape_utf8(redacted);
@@ -42,7 +42,7 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 			return error_set(error, ERROR_INPUT, "two arms are named \"%s\"", arm->name);
 	}
 	return target_from_line(&arm->target, line, through_shell, error) ||
-	       error_place(error, "arm %s", arm->name);
+	       error_add_context(error, "arm %s", arm->name);
 }
 
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm)
@@ -50,27 +50,27 @@ const struct run_options *plan_options_of(const struct plan *plan, size_t arm)
 	return plan->arms[arm].options ? plan->arms[arm].options : &plan->options;
 }
 
-struct far_options plan_far_of(const struct plan *plan, size_t arm)
+struct remote_options plan_remote_of(const struct plan *plan, size_t arm)
 {
-	struct far_options far = plan_options_of(plan, arm)->far;
-	struct strings *lists[] = {&far.vias, &far.sockets, &far.besides};
+	struct remote_options remote = plan_options_of(plan, arm)->remote;
+	struct strings *lists[] = {&remote.vias, &remote.sockets, &remote.besides};
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
 		if (!plan->shares_lists && lists[i]->count > 1 && arm < lists[i]->count)
 			*lists[i] = (struct strings){lists[i]->items + arm, 1};
 	}
-	return far;
+	return remote;
 }
 
-static const char *far_obstacle(const struct plan *plan, size_t arm)
+static const char *remote_obstacle(const struct plan *plan, size_t arm)
 {
-	struct far_options far = plan_far_of(plan, arm);
-	if (far_choice(&far.besides))
+	struct remote_options remote = plan_remote_of(plan, arm);
+	if (remote_choice(&remote.besides))
 		return "each run starts its own --beside command";
 	if (plan->rewarms || plan_options_of(plan, arm)->frames_from)
 		return "--rewarm and --frames-from are for whole runs";
-	for (size_t i = 0; far_choice(&far.sockets) && i < arm; i++) {
-		struct far_options other = plan_far_of(plan, i);
-		if (string_equal(far_choice(&other.sockets), far_choice(&far.sockets)))
+	for (size_t i = 0; remote_choice(&remote.sockets) && i < arm; i++) {
+		struct remote_options other = plan_remote_of(plan, i);
+		if (string_equal(remote_choice(&other.sockets), remote_choice(&remote.sockets)))
 			return "an agent behind a socket serves one run at a time";
 	}
 	return NULL;
@@ -89,8 +89,8 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 			                   "time for the program's");
 		if (plan_options_of(plan, i)->probes & 1U << PROBE_BROWSER_TRACE)
 			return string_copy("the browser's trace would hold the parked time");
-		if (far_obstacle(plan, i))
-			return string_copy(far_obstacle(plan, i));
+		if (remote_obstacle(plan, i))
+			return string_copy(remote_obstacle(plan, i));
 		if (!string_equal(plan->arms[i].prepare, plan->arms[0].prepare))
 			return string_copy("the arms need their own --prepare");
 		if (!string_equal(plan->arms[i].cleanup, plan->arms[0].cleanup))
@@ -102,11 +102,11 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 static bool check_budget(const struct plan *plan, struct error *error)
 {
 	const struct length *length = &plan->options.length;
-	double least_ns = (double)length->duration_ns * (double)plan->arm_count * 2;
-	if (!plan->budget_ns || length->frames || least_ns < (double)plan->budget_ns)
+	double min_ns = (double)length->duration_ns * (double)plan->arm_count * 2;
+	if (!plan->budget_ns || length->frames || min_ns < (double)plan->budget_ns)
 		return true;
 	error_set(error, ERROR_INPUT, "the warm-up and one pair take %s, and the budget is %s",
-	          format_rough_duration(least_ns).text, format_rough_duration((double)plan->budget_ns).text);
+	          format_rough_duration(min_ns).text, format_rough_duration((double)plan->budget_ns).text);
 	return error_hint(error, "raise --budget, set --pairs, or lower --duration");
 }
 
@@ -116,15 +116,15 @@ bool plan_check(const struct plan *plan, struct error *error)
 	for (size_t i = 0; i < plan->arm_count; i++) {
 		/* A prepare step may build the program. */
 		is_prepared = is_prepared || plan->arms[i].prepare;
-		struct far_options far = plan_far_of(plan, i);
-		if (!is_prepared && !far_choice(&far.vias) && !far_choice(&far.sockets) &&
+		struct remote_options remote = plan_remote_of(plan, i);
+		if (!is_prepared && !remote_choice(&remote.vias) && !remote_choice(&remote.sockets) &&
 		    !target_check(&plan->arms[i].target, error))
-			return error_place(error, "arm %s", plan->arms[i].name);
+			return error_add_context(error, "arm %s", plan->arms[i].name);
 	}
 	const struct run_options *options = &plan->options;
 	const char *const names[] = {"expect-renderer", "via", "via-socket", "beside"};
-	const size_t counts[] = {options->expected_renderers.count, options->far.vias.count,
-	                         options->far.sockets.count, options->far.besides.count};
+	const size_t counts[] = {options->expected_renderers.count, options->remote.vias.count,
+	                         options->remote.sockets.count, options->remote.besides.count};
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
 		if (!plan->shares_lists && counts[i] > 1 && counts[i] != plan->arm_count)
 			return error_set(error, ERROR_INPUT, "--%s is given %zu times, for %zu arms",

@@ -4,7 +4,7 @@
 #include "model/comparison.h"
 #include "run/spec.h"
 
-#define PLAN_MOST_PAIRS 100000
+#define PLAN_MAX_PAIRS 100000
 #define PLAN_DEFAULT_THRESHOLD 0.02
 #define PLAN_DEFAULT_BUDGET_NS (120 * SECOND_NS)
 
@@ -26,7 +26,7 @@ struct invariant {
 };
 
 /* For a comparison that asks another question than the chosen metric's verdict. */
-struct umpire {
+struct stop_rule {
 	bool (*is_settled)(const void *self, const struct comparison *comparison);
 	const void *self;
 };
@@ -52,9 +52,9 @@ struct plan {
 	size_t invariant_count;
 	const struct knobs *knobs; /* of a sweep; otherwise NULL */
 	struct strings shown;
-	struct umpire umpire; /* may be zeroed */
-	bool is_unbuilt;      /* its programs are not there yet */
-	bool shares_lists;    /* the options' lists are for every arm, and not an item an arm */
+	struct stop_rule stop_rule; /* may be zeroed */
+	bool is_unbuilt;            /* its programs are not there yet */
+	bool shares_lists;          /* the options' lists are for every arm, and not an item an arm */
 	bool explains;
 	bool rewarms; /* each measured run follows a discarded one */
 	bool has_seed;
@@ -70,5 +70,5 @@ bool plan_check(const struct plan *plan, struct error *error);
 char *plan_lockstep_obstacle(const struct plan *plan);
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm);
 /* With only that arm's of each list, borrowed. */
-struct far_options plan_far_of(const struct plan *plan, size_t arm);
+struct remote_options plan_remote_of(const struct plan *plan, size_t arm);
 void plan_finish(struct plan *plan);

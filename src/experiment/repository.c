@@ -51,7 +51,7 @@ bool repository_open(struct repository *repository, const char *folder, struct e
 		ask(folder, (const char *const[]){"rev-parse", "--show-toplevel", NULL}, false, error)};
 	if (!repository->root && error->kind == ERROR_WORKLOAD)
 		error->kind = ERROR_INPUT;
-	return repository->root || error_place(error, "%s", folder);
+	return repository->root || error_add_context(error, "%s", folder);
 }
 
 bool repository_resolve(const struct repository *repository, const char *name, struct revision *revision,

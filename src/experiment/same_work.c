@@ -40,18 +40,18 @@ static bool compare(const struct inspection *inspection, const char *reference, 
 	image_diff_finish(diff);
 	*diff = (struct image_diff){string_copy(path_name(reference)), string_copy(reference),
 	                            string_copy(candidate)};
-	bool is_sound = image_files_compare(reference_path, candidate_path, inspection->rules, diff, &picture,
-	                                    true, error);
-	if (is_sound && picture.bytes && diff->outcome != IMAGE_MATCH) {
+	bool ok = image_files_compare(reference_path, candidate_path, inspection->rules, diff, &picture, true,
+	                              error);
+	if (ok && picture.bytes && diff->outcome != IMAGE_MATCH) {
 		/* The run's folder has a harmless name that no other arm's has. */
 		const char *run = strchr(candidate, '/') + 1;
 		diff->picture = string_format("diffs/%.*s-%s%s", (int)strcspn(run, "/"), run,
 		                              check->is_with_itself ? "itself-" : "", diff->name);
 		AUTO_FREE char *path = path_join(inspection->folder, diff->picture);
-		is_sound = image_files_save(path, &picture, error);
+		ok = image_files_save(path, &picture, error);
 	}
 	image_finish(&picture);
-	return is_sound;
+	return ok;
 }
 
 static struct image_check *add_check(struct comparison *comparison, struct image_check check)
@@ -68,24 +68,24 @@ static bool check_arm(const struct inspection *inspection, size_t arm, const cha
 	const struct arm *runs = &inspection->comparison->arms[arm];
 	struct image_check check = {arm, true};
 	size_t index = 0;
-	bool is_sound = true;
+	bool ok = true;
 	AUTO_FREE char *first = next_copy(runs, file, &index);
 	AUTO_FREE char *first_path = first ? path_join(inspection->folder, first) : NULL;
 	*is_steady = false;
-	while (is_sound && check.diff.outcome == IMAGE_MATCH) {
+	while (ok && check.diff.outcome == IMAGE_MATCH) {
 		AUTO_FREE char *other = next_copy(runs, file, &index);
 		if (!other)
 			break;
 		AUTO_FREE char *other_path = path_join(inspection->folder, other);
-		is_sound = files_are_equal(first_path, other_path) ||
-		           compare(inspection, first, other, &check, error);
+		ok = files_are_equal(first_path, other_path) ||
+		     compare(inspection, first, other, &check, error);
 		*is_steady = check.diff.outcome == IMAGE_MATCH;
 	}
-	if (is_sound && check.diff.outcome != IMAGE_MATCH)
+	if (ok && check.diff.outcome != IMAGE_MATCH)
 		add_check(inspection->comparison, check);
 	else
 		image_diff_finish(&check.diff);
-	return is_sound;
+	return ok;
 }
 
 static bool has_always(const struct comparison *comparison, size_t arm, const char *file)
@@ -135,7 +135,7 @@ static void check_presence(struct comparison *comparison, size_t arm, const char
 static bool check_file(const struct inspection *inspection, const char *file, struct error *error)
 {
 	struct comparison *comparison = inspection->comparison;
-	bool is_steady[COMPARISON_MOST_ARMS];
+	bool is_steady[COMPARISON_MAX_ARMS];
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		if (!check_arm(inspection, arm, file, &is_steady[arm], error))
 			return false;
@@ -171,7 +171,7 @@ static void report_failures(struct comparison *comparison, size_t arm, bool with
 			  : string_copy("");
 	AUTO_FREE char *see = diff->picture ? string_format("See %s. ", diff->picture) : string_copy("");
 	if (with_itself)
-		finding_hint(findings_add(&comparison->findings, "images_unstable", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_IMAGES_UNSTABLE,
 		                          "%s does not draw the same picture in every run, so it cannot be "
 		                          "compared with another arm in %s (%s)%s.",
 		                          comparison->arms[arm].name, diff->name, description, more),
@@ -181,7 +181,7 @@ static void report_failures(struct comparison *comparison, size_t arm, bool with
 		                       "threads that race. Leave that part out with --ignore or --mask."
 		                     : "A scene that follows the clock needs --pin-clock.");
 	else
-		finding_hint(findings_add(&comparison->findings, "images_differ", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_IMAGES_DIFFER,
 		                          "%s draws another picture than %s in %s (%s)%s.",
 		                          comparison->arms[arm].name, comparison->arms[0].name, diff->name,
 		                          description, more),
@@ -199,7 +199,7 @@ static void report_silence(struct comparison *comparison, size_t arm)
 			return;
 	}
 	finding_hint(
-		findings_add(&comparison->findings, "images_not_compared", SEVERITY_NOTE,
+		findings_add(&comparison->findings, FINDING_IMAGES_NOT_COMPARED,
 	                     "No screenshot of %s could be compared with one of %s.",
 	                     comparison->arms[arm].name, comparison->arms[0].name),
 		"That needs two valid runs of each, with a --screenshot or with a checkpoint of the SDK's.");
@@ -210,7 +210,7 @@ bool same_work_compare_images(const struct plan *plan, const char *folder, struc
 {
 	struct inspection inspection = {&plan->image_rules, folder, comparison};
 	struct names files = {0};
-	bool is_sound = true;
+	bool ok = true;
 	for (const struct arm *arm = comparison->arms; arm < comparison->arms + comparison->arm_count;
 	     arm++) {
 		for (size_t i = 0; i < arm->run_count; i++) {
@@ -218,34 +218,34 @@ bool same_work_compare_images(const struct plan *plan, const char *folder, struc
 				names_add_string(&files, arm->runs[i].screenshots.items[f]);
 		}
 	}
-	for (uint32_t file = 1; is_sound && file < names_count(&files); file++)
-		is_sound = check_file(&inspection, names_text(&files, file), error);
+	for (uint32_t file = 1; ok && file < names_count(&files); file++)
+		ok = check_file(&inspection, names_text(&files, file), error);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		report_failures(comparison, arm, true);
 		report_failures(comparison, arm, false);
-		if (arm > 0 && plan->options.screenshots.count + plan->options.places.checkpoints.count > 0)
+		if (arm > 0 && plan->options.screenshots.count + plan->options.regions.checkpoints.count > 0)
 			report_silence(comparison, arm);
 	}
 	names_finish(&files);
-	return is_sound;
+	return ok;
 }
 
 static void check_invariant(const struct invariant *rule, size_t arm, struct comparison *comparison)
 {
-	struct contrast contrast = comparison_contrast(comparison, arm, rule->metric, CONTRAST_FAMILY_ALPHA);
-	if (contrast.pairs == 0)
+	struct effect effect = comparison_effect(comparison, arm, rule->metric, EFFECT_FAMILY_ALPHA);
+	if (effect.pairs == 0)
 		return;
-	double allowed = rule->tolerance * (rule->is_share ? fabs(contrast.baseline_mean) : 1);
-	double gap = fabs(contrast.mean - contrast.baseline_mean);
-	bool holds = gap <= allowed + ROUNDING * fabs(contrast.baseline_mean);
+	double allowed = rule->tolerance * (rule->is_share ? fabs(effect.baseline_mean) : 1);
+	double gap = fabs(effect.mean - effect.baseline_mean);
+	bool holds = gap <= allowed + ROUNDING * fabs(effect.baseline_mean);
 	*ARRAY_APPEND(comparison->invariants, comparison->invariant_count) = (struct invariant_check){
-		arm, string_copy(rule->metric), contrast.baseline_mean, contrast.mean, allowed, holds};
+		arm, string_copy(rule->metric), effect.baseline_mean, effect.mean, allowed, holds};
 	if (holds)
 		return;
-	double spread = fmax(contrast.deviation, contrast.baseline_deviation);
-	finding_hint(findings_add(&comparison->findings, "workload_differs", SEVERITY_NOTE,
-	                          "%s is %.9g in %s, and %.9g in %s.", rule->metric, contrast.baseline_mean,
-	                          comparison->arms[0].name, contrast.mean, comparison->arms[arm].name),
+	double spread = fmax(effect.deviation, effect.baseline_deviation);
+	finding_hint(findings_add(&comparison->findings, FINDING_WORKLOAD_DIFFERS,
+	                          "%s is %.9g in %s, and %.9g in %s.", rule->metric, effect.baseline_mean,
+	                          comparison->arms[0].name, effect.mean, comparison->arms[arm].name),
 	             "%s",
 	             spread > gap / 2 ? "It varies about as much between the runs of one arm. Use "
 	                                "--pin-clock and --frames, or give it a tolerance."

@@ -39,9 +39,9 @@ struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, str
 	return (struct launch){
 		.arm = arm,
 		.length = length,
-		.scene = &scheduler->lessons.arms[arm].scene,
+		.scene = &scheduler->warmup_stats.arms[arm].scene,
 		.slices_by_frames = scheduler->by_frames,
-		.lifts_vsync = scheduler->comparison->cap.lifts_vsync,
+		.disable_vsync = scheduler->comparison->cap.disable_vsync,
 		.delay_ns = scheduler->comparison->cap.delay_ns,
 		.judges_busy_time = scheduler->comparison->cap.remedy == CAP_REMEDY_BUSY_TIME,
 	};
@@ -62,14 +62,14 @@ static bool run_hook(struct scheduler *scheduler, size_t arm, enum hook hook, st
 }
 
 /* Keeps the first error. */
-static bool finish_run(struct scheduler *scheduler, size_t arm, struct outcome *outcome, bool sound,
+static bool finish_run(struct scheduler *scheduler, size_t arm, struct outcome *outcome, bool ok,
                        struct error *error)
 {
 	struct error later;
 	return scheduler->executor.ops->finish(scheduler->executor.self, arm,
 	                                       &scheduler->comparison->arms[arm], outcome,
-	                                       sound ? error : &later) &&
-	       sound;
+	                                       ok ? error : &later) &&
+	       ok;
 }
 
 bool schedule_run(struct scheduler *scheduler, const struct launch *launch, struct outcome *outcome,
@@ -80,17 +80,17 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
 	enum run_state state = RUN_PARKED;
 	*outcome = (struct outcome){0};
 	bool prepared = run_hook(scheduler, launch->arm, HOOK_PREPARE, &of_hooks);
-	bool sound = !prepared || executor->ops->start(executor->self, launch, error);
-	if (prepared && sound) {
-		sound = executor->ops->advance(executor->self, launch->arm, TURN_USUAL, (struct turn_size){0},
-		                               scheduler->deadline_ns, &state, error);
-		sound = finish_run(scheduler, launch->arm, outcome, sound, error);
+	bool ok = !prepared || executor->ops->start(executor->self, launch, error);
+	if (prepared && ok) {
+		ok = executor->ops->advance(executor->self, launch->arm, TURN_USUAL, (struct turn_size){0},
+		                            scheduler->deadline_ns, &state, error);
+		ok = finish_run(scheduler, launch->arm, outcome, ok, error);
 	}
-	outcome->run.abandoned = outcome->run.abandoned || !sound || (!prepared && of_hooks.count == 0);
+	outcome->run.abandoned = outcome->run.abandoned || !ok || (!prepared && of_hooks.count == 0);
 	run_hook(scheduler, launch->arm, HOOK_CLEANUP, &of_hooks);
 	findings_add_all(&outcome->run.findings, &of_hooks);
 	findings_finish(&of_hooks);
-	return sound;
+	return ok;
 }
 
 static bool is_near(double a, double b)
@@ -142,7 +142,7 @@ static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, str
 	kept->pair = pair;
 	kept->order = place + 1;
 	if (arm_run_is_valid(kept))
-		metrics_get(&kept->metrics, METRIC_DEFAULT, &scheduler->lessons.arms[index].frame_ns);
+		metrics_get(&kept->metrics, METRIC_DEFAULT, &scheduler->warmup_stats.arms[index].frame_ns);
 }
 
 /* Nothing more can be learnt from a pair that has lost the first arm, or all of the others. */
@@ -156,7 +156,7 @@ static bool pair_is_lost(const enum run_state *states, size_t arm_count)
 
 bool pair_is_usable(const struct comparison *comparison, size_t pair)
 {
-	enum run_state states[COMPARISON_MOST_ARMS] = {0};
+	enum run_state states[COMPARISON_MAX_ARMS] = {0};
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		states[arm] =
 			arm_run_is_valid(arm_find_run(&comparison->arms[arm], pair)) ? RUN_DONE : RUN_FAILED;
@@ -183,34 +183,36 @@ static void choose_order(struct scheduler *scheduler, size_t *order)
 static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
-	enum run_state states[COMPARISON_MOST_ARMS] = {0};
-	bool sound = true;
-	for (size_t place = 0; sound && place < comparison->arm_count; place++) {
+	enum run_state states[COMPARISON_MAX_ARMS] = {0};
+	bool ok = true;
+	for (size_t place = 0; ok && place < comparison->arm_count; place++) {
 		if (scheduler_must_stop(scheduler) || pair_is_lost(states, comparison->arm_count))
 			break;
 		struct launch launch = schedule_launch(scheduler, scheduler->order[place], scheduler->length);
 		struct outcome outcome;
 		launch.pair = pair;
-		sound = schedule_run(scheduler, &launch, &outcome, error);
+		ok = schedule_run(scheduler, &launch, &outcome, error);
 		if (scheduler->is_strict && findings_status(&outcome.run.findings) == SEVERITY_NOT_QUOTABLE)
-			finding_hint(findings_add(&outcome.run.findings, "disturbed", SEVERITY_INVALID,
+			finding_hint(findings_add(&outcome.run.findings, FINDING_DISTURBED,
 			                          "--strict drops this run, because the host was unfit."),
 			             "Put the host right, or accept that cause with --allow.");
 		states[launch.arm] = arm_run_is_valid(&outcome.run) ? RUN_DONE : RUN_FAILED;
 		keep_run(scheduler, place, pair, &outcome);
 	}
-	return sound;
+	return ok;
 }
 
-/* The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets more.
+/*
+ * The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets
+ * more.
  */
 static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, double measured,
                                 double discarded)
 {
 	double scale = 1;
-	double frame_ns = scheduler->lessons.arms[arm].frame_ns;
+	double frame_ns = scheduler->warmup_stats.arms[arm].frame_ns;
 	if (!scheduler->by_frames && frame_ns > 0)
-		scale = lessons_slowest(&scheduler->lessons)->frame_ns / frame_ns;
+		scale = warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns / frame_ns;
 	struct turn_size size = {.discarded = (uint64_t)round(discarded * scale)};
 	size.frames = size.discarded;
 	if (measured > 0)
@@ -224,7 +226,7 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	const struct comparison *comparison = scheduler->comparison;
 	const struct length *length = &scheduler->length;
 	struct check_turns checks = {0};
-	double frame_ns = lessons_slowest(&scheduler->lessons)->frame_ns;
+	double frame_ns = warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
 	double usual = (double)(comparison->settling_frames + comparison->turn_frames);
 	double frames = scheduler->play_ns / frame_ns;
 	bool adds_discarded = length_is_limited(length) && !length->counts_discarded;
@@ -282,7 +284,8 @@ static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double 
 	return true;
 }
 
-/* If it counts, it discards the same share as the usual turns, so that all of the play has the same weight.
+/*
+ * If it counts, it discards the same share as the usual turns, so that all of the play has the same weight.
  */
 static bool take_check(struct scheduler *scheduler, enum turn_kind kind, double frames,
                        enum run_state *states, struct error *error)
@@ -341,19 +344,19 @@ static bool launch_all(struct scheduler *scheduler, size_t pair, enum run_state 
 static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
-	enum run_state states[COMPARISON_MOST_ARMS] = {0};
+	enum run_state states[COMPARISON_MAX_ARMS] = {0};
 	struct findings of_hooks = {0};
 	size_t started = 0;
-	bool sound = !run_hook(scheduler, 0, HOOK_PREPARE, &of_hooks) ||
-	             (launch_all(scheduler, pair, states, &started, error) &&
-	              (started < comparison->arm_count || take_turns(scheduler, states, error)));
+	bool ok = !run_hook(scheduler, 0, HOOK_PREPARE, &of_hooks) ||
+	          (launch_all(scheduler, pair, states, &started, error) &&
+	           (started < comparison->arm_count || take_turns(scheduler, states, error)));
 	/* Only now, as tearing one arm down would disturb another's last turn. */
 	for (size_t place = 0; place < started; place++) {
 		struct outcome outcome = {0};
-		sound = finish_run(scheduler, scheduler->order[place], &outcome, sound, error);
-		outcome.run.abandoned = outcome.run.abandoned || !sound;
+		ok = finish_run(scheduler, scheduler->order[place], &outcome, ok, error);
+		outcome.run.abandoned = outcome.run.abandoned || !ok;
 		keep_run(scheduler, place, pair, &outcome);
-		backlog_add(&scheduler->backlogs[scheduler->order[place]], &outcome.backlog);
+		queue_depth_add(&scheduler->queue_depths[scheduler->order[place]], &outcome.queue_depth);
 	}
 	run_hook(scheduler, 0, HOOK_CLEANUP, &of_hooks);
 	if (of_hooks.count > 0) {
@@ -365,18 +368,18 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		}
 	}
 	findings_finish(&of_hooks);
-	return sound;
+	return ok;
 }
 
 bool schedule_pair(struct scheduler *scheduler, size_t pair, struct error *error)
 {
 	choose_order(scheduler, scheduler->order);
 	choose_order(scheduler, scheduler->slots);
-	bool sound = scheduler->comparison->schedule == SCHEDULE_LOCKSTEP
-	                     ? pair_in_lockstep(scheduler, pair, error)
-	                     : pair_of_runs(scheduler, pair, error);
+	bool ok = scheduler->comparison->schedule == SCHEDULE_LOCKSTEP
+	                  ? pair_in_lockstep(scheduler, pair, error)
+	                  : pair_of_runs(scheduler, pair, error);
 	scheduler->repeats_order = !pair_is_usable(scheduler->comparison, pair);
 	if (!scheduler->repeats_order)
 		scheduler->is_mid_block = !scheduler->is_mid_block;
-	return sound;
+	return ok;
 }

@@ -10,20 +10,20 @@ struct scheduler {
 	struct random random;
 	int64_t deadline_ns;
 	bool is_strict;
-	size_t order[COMPARISON_MOST_ARMS]; /* the arms, as they are launched */
-	size_t slots[COMPARISON_MOST_ARMS]; /* by arm */
-	bool is_mid_block;                  /* the mirror image of the last pair is still to come */
-	bool repeats_order;                 /* the last pair was dropped */
-	struct backlog backlogs[COMPARISON_MOST_ARMS];
-	struct lessons lessons;
+	size_t order[COMPARISON_MAX_ARMS]; /* the arms, as they are launched */
+	size_t slots[COMPARISON_MAX_ARMS]; /* by arm */
+	bool is_mid_block;                 /* the mirror image of the last pair is still to come */
+	bool repeats_order;                /* the last pair was dropped */
+	struct queue_depth queue_depths[COMPARISON_MAX_ARMS];
+	struct warmup_stats warmup_stats;
 	struct length length; /* of the next pair */
 	double play_ns;       /* how long its slowest arm will play */
 	bool by_frames;       /* all arms draw the same frames; otherwise they play for the same time */
 	struct turn_size long_turn;
 	bool measures_checks; /* the turns that check the usual ones count towards the verdict too */
 	/* By arm, of the last pair. */
-	struct turn_sums turns[COMPARISON_MOST_ARMS];
-	struct play_slices slices[COMPARISON_MOST_ARMS];
+	struct turn_sums turns[COMPARISON_MAX_ARMS];
+	struct play_slices slices[COMPARISON_MAX_ARMS];
 };
 
 /* Whether the budget is spent or the user has interrupted. */

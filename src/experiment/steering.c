@@ -12,7 +12,7 @@
 /* With this much hitch time, the half of the frames that short turns discard is too much to lose. */
 #define HITCHING_SHARE 0.02
 /* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
-#define MIN_BACKLOG_TOLERANCE 0.01
+#define MIN_QUEUE_DEPTH_TOLERANCE 0.01
 /* A shortened run lasts this long at least, and has room for a check of its turns. */
 #define MIN_SHORTENED_NS (2 * SECOND_NS)
 #define MIN_FITTED_NS (500 * MILLISECOND_NS)
@@ -28,15 +28,16 @@ static void set_length(struct steering *steering, struct length length)
 {
 	struct scheduler *scheduler = steering->scheduler;
 	scheduler->length = length;
-	scheduler->play_ns = length_play_ns(&length, &scheduler->lessons);
+	scheduler->play_ns = length_play_ns(&length, &scheduler->warmup_stats);
 }
 
 void steering_choose_length(struct steering *steering)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	struct length length = choose_length(steering->plan, &scheduler->lessons);
+	struct length length = choose_length(steering->plan, &scheduler->warmup_stats);
 	scheduler->comparison->length = length;
-	scheduler->by_frames = length.frames > 0 || choose_by_frames(steering->plan, &scheduler->lessons);
+	scheduler->by_frames =
+		length.frames > 0 || choose_by_frames(steering->plan, &scheduler->warmup_stats);
 	set_length(steering, length);
 }
 
@@ -55,7 +56,7 @@ static void begin_anew(struct steering *steering)
 	comparison->first_pair = comparison->last_pair + 1;
 	comparison->pairs_elapsed_ns = 0;
 	scheduler->is_mid_block = scheduler->repeats_order = false;
-	memset(scheduler->backlogs, 0, sizeof(scheduler->backlogs));
+	memset(scheduler->queue_depths, 0, sizeof(scheduler->queue_depths));
 	memset(steering->checks, 0, sizeof(steering->checks));
 	memset(steering->steadiness, 0, sizeof(steering->steadiness));
 	steering->fitted_slices = 0;
@@ -70,16 +71,16 @@ void steering_give_up_lockstep(struct steering *steering, const char *reason)
 	begin_anew(steering);
 	if (steering->plan->schedule == SCHEDULE_LOCKSTEP) {
 		comparison->stop = STOP_FAILED;
-		finding_hint(findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_INVALID,
-		                          "Lockstep was asked for, but %s.", reason),
+		finding_hint(findings_add_as(&comparison->findings, FINDING_LOCKSTEP_UNAVAILABLE,
+		                             SEVERITY_INVALID, "Lockstep was asked for, but %s.", reason),
 		             "Use --schedule runs.");
 		return;
 	}
 	comparison->schedule = SCHEDULE_RUNS;
 	set_turns(comparison, (struct turn_size){0});
-	findings_remove(&comparison->findings, "threads_queued");
+	findings_remove(&comparison->findings, FINDING_THREADS_QUEUED);
 	finding_hint(
-		findings_add(&comparison->findings, "lockstep_unavailable", SEVERITY_NOTE,
+		findings_add(&comparison->findings, FINDING_LOCKSTEP_UNAVAILABLE,
 	                     "Whole runs were used instead of lockstep, because %s.", reason),
 		"The verdict is as sound, but takes longer on a noisy host. --schedule runs asks for this.");
 }
@@ -89,18 +90,18 @@ static bool has_stated_turns(const struct plan *plan)
 	return plan->turn_frames || plan->settling_frames;
 }
 
-static struct steadiness steadiness_of_warmups(const struct lessons *lessons, size_t arm)
+static struct steadiness steadiness_of_warmups(const struct warmup_stats *warmup_stats, size_t arm)
 {
 	struct steadiness steadiness = {0};
-	steadiness_add(&steadiness, &lessons->arms[0].slices, &lessons->arms[arm].slices);
+	steadiness_add(&steadiness, &warmup_stats->arms[0].slices, &warmup_stats->arms[arm].slices);
 	return steadiness;
 }
 
 /* Whether the warm-up runs showed about the same change early in the play as in all of it. */
-static bool seemed_steady(const struct lessons *lessons, size_t slices)
+static bool seemed_steady(const struct warmup_stats *warmup_stats, size_t slices)
 {
-	for (size_t arm = 1; arm < lessons->count; arm++) {
-		struct steadiness steadiness = steadiness_of_warmups(lessons, arm);
+	for (size_t arm = 1; arm < warmup_stats->count; arm++) {
+		struct steadiness steadiness = steadiness_of_warmups(warmup_stats, arm);
 		if (!steadiness_is_plausible(&steadiness, slices))
 			return false;
 	}
@@ -111,8 +112,8 @@ static bool seemed_steady(const struct lessons *lessons, size_t slices)
 static void take_turns_of(struct steering *steering, struct turn_size turn)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	AUTO_FREE char *drawback =
-		turns_drawback(steering->plan, &scheduler->lessons, &scheduler->comparison->length, turn);
+	AUTO_FREE char *drawback = turns_drawback(steering->plan, &scheduler->warmup_stats,
+	                                          &scheduler->comparison->length, turn);
 	set_turns(scheduler->comparison, turn);
 	/*
 	 * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though,
@@ -120,7 +121,7 @@ static void take_turns_of(struct steering *steering, struct turn_size turn)
 	 */
 	scheduler->measures_checks =
 		steering->has_long_turns || (scheduler->comparison->length.lenient &&
-	                                     !seemed_steady(&scheduler->lessons, PLAY_SLICES / 2));
+	                                     !seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2));
 	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
 		steering_give_up_lockstep(steering, drawback);
 }
@@ -131,14 +132,14 @@ static void note_queueing(struct steering *steering, double pressure)
 	if (has_stated_turns(steering->plan))
 		finding_hint(
 			findings_add(
-				findings, "threads_queued", SEVERITY_NOTE,
+				findings, FINDING_THREADS_QUEUED,
 				"Threads waited for a core %s of the time. The kernel spreads them "
 				"differently in a "
 				"long run than in short turns, so the change may be larger or smaller there.",
 				format_percent(pressure).text),
 			"Leave --turn-frames and --settle-frames out, or confirm it with --schedule runs.");
 	else
-		finding_hint(findings_add(findings, "threads_queued", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_THREADS_QUEUED,
 		                          "Threads waited for a core %s of the time, so the arms took long "
 		                          "turns: the kernel "
 		                          "spreads threads differently in short ones.",
@@ -150,7 +151,7 @@ void steering_choose_schedule(struct steering *steering)
 {
 	const struct plan *plan = steering->plan;
 	struct scheduler *scheduler = steering->scheduler;
-	const struct lessons *lessons = &scheduler->lessons;
+	const struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
 	double pressure = 0;
 	double hitch_share = 0;
 	if (plan->schedule == SCHEDULE_RUNS)
@@ -163,31 +164,32 @@ void steering_choose_schedule(struct steering *steering)
 		steering_give_up_lockstep(steering, obstacle);
 		return;
 	}
-	for (size_t i = 0; i < lessons->count; i++) {
-		pressure = fmax(pressure, lessons->arms[i].cpu_pressure);
-		hitch_share = fmax(hitch_share, lessons->arms[i].hitch_share);
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		pressure = fmax(pressure, warmup_stats->arms[i].cpu_pressure);
+		hitch_share = fmax(hitch_share, warmup_stats->arms[i].hitch_share);
 	}
 	if (pressure >= QUEUED_SHARE)
 		note_queueing(steering, pressure);
 	bool hitches = hitch_share >= HITCHING_SHARE && scheduler->comparison->length.lenient;
-	scheduler->long_turn = choose_long_turns(plan, lessons);
+	scheduler->long_turn = choose_long_turns(plan, warmup_stats);
 	steering->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
-	take_turns_of(steering,
-	              steering->has_long_turns ? scheduler->long_turn : choose_short_turns(plan, lessons));
+	take_turns_of(steering, steering->has_long_turns ? scheduler->long_turn
+	                                                 : choose_short_turns(plan, warmup_stats));
 }
 
-static double launches_ns(const struct lessons *lessons)
+static double launches_ns(const struct warmup_stats *warmup_stats)
 {
 	double total_ns = 0;
-	for (size_t i = 0; i < lessons->count; i++)
-		total_ns += lessons->arms[i].launch_ns;
+	for (size_t i = 0; i < warmup_stats->count; i++)
+		total_ns += warmup_stats->arms[i].launch_ns;
 	return total_ns;
 }
 
 double steering_pair_ns(const struct steering *steering)
 {
 	const struct scheduler *scheduler = steering->scheduler;
-	return launches_ns(&scheduler->lessons) + scheduler->play_ns * (double)scheduler->lessons.count;
+	return launches_ns(&scheduler->warmup_stats) +
+	       scheduler->play_ns * (double)scheduler->warmup_stats.count;
 }
 
 static bool may_shorten(const struct steering *steering)
@@ -195,7 +197,7 @@ static bool may_shorten(const struct steering *steering)
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const char *metric = steering->plan->options.metric;
 	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
-	if (steering->is_shortened || !comparison->length.lenient || comparison->length.least_presents ||
+	if (steering->is_shortened || !comparison->length.lenient || comparison->length.min_presents ||
 	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
 	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, "frames/fps")))
 		return false;
@@ -209,7 +211,7 @@ static bool may_shorten(const struct steering *steering)
 static void shorten(struct steering *steering, double share)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	set_length(steering, length_shorten(&scheduler->comparison->length, &scheduler->lessons,
+	set_length(steering, length_shorten(&scheduler->comparison->length, &scheduler->warmup_stats,
 	                                    scheduler->by_frames, share));
 	steering->is_shortened = true;
 }
@@ -217,14 +219,15 @@ static void shorten(struct steering *steering, double share)
 void steering_fit_budget(struct steering *steering, double left_ns)
 {
 	const struct scheduler *scheduler = steering->scheduler;
-	const struct lessons *lessons = &scheduler->lessons;
+	const struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
 	double play_ns =
-		fmax((left_ns / PAIRS_TO_FIT - launches_ns(lessons)) / (double)lessons->count, MIN_FITTED_NS);
+		fmax((left_ns / PAIRS_TO_FIT - launches_ns(warmup_stats)) / (double)warmup_stats->count,
+	             MIN_FITTED_NS);
 	double share = play_ns / scheduler->play_ns;
 	if (!may_shorten(steering) || !(share * PLAY_SLICES < PLAY_SLICES - 1))
 		return;
 	size_t slices = (size_t)ceil(share * PLAY_SLICES);
-	if (!seemed_steady(lessons, slices))
+	if (!seemed_steady(warmup_stats, slices))
 		return;
 	steering->fitted_slices = slices;
 	shorten(steering, share);
@@ -245,22 +248,22 @@ static void shorten_if_steady(struct steering *steering)
 	const struct scheduler *scheduler = steering->scheduler;
 	const struct comparison *comparison = scheduler->comparison;
 	double turn_ns = (double)(comparison->turn_frames + comparison->settling_frames) *
-	                 lessons_slowest(&scheduler->lessons)->frame_ns;
-	double least_ns = fmax(MIN_SHORTENED_NS, MIN_SHORTENED_TURNS * turn_ns);
+	                 warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
+	double min_ns = fmax(MIN_SHORTENED_NS, MIN_SHORTENED_TURNS * turn_ns);
 	for (size_t slices = 1; slices <= MAX_SHORTENED_SLICES && may_shorten(steering); slices++) {
 		double share = (double)slices / PLAY_SLICES;
-		if (share * scheduler->play_ns >= least_ns && is_steady_for(steering, slices))
+		if (share * scheduler->play_ns >= min_ns && is_steady_for(steering, slices))
 			shorten(steering, share);
 	}
 }
 
-static bool review_backlogs(struct steering *steering)
+static bool check_queue_depths(struct steering *steering)
 {
 	const struct comparison *comparison = steering->scheduler->comparison;
-	double tolerance = fmax(comparison->threshold / 2, MIN_BACKLOG_TOLERANCE);
+	double tolerance = fmax(comparison->threshold / 2, MIN_QUEUE_DEPTH_TOLERANCE);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (!backlog_hides_work(&steering->scheduler->backlogs[arm], comparison->settling_frames,
-		                        tolerance))
+		if (!queue_depth_hides_work(&steering->scheduler->queue_depths[arm],
+		                            comparison->settling_frames, tolerance))
 			continue;
 		AUTO_FREE char *reason =
 			string_format("%s runs further ahead of its GPU than %s let it, which hides the "
@@ -283,7 +286,7 @@ static char *describe_check(const struct steering *steering, size_t arm, struct 
 }
 
 /* Returns whether the schedule stays. */
-static bool review_checks(struct steering *steering)
+static bool check_turn_checks(struct steering *steering)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
@@ -296,7 +299,7 @@ static bool review_checks(struct steering *steering)
 			steering_give_up_lockstep(steering, reason);
 			return false;
 		}
-		finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
+		finding_hint(findings_add(&comparison->findings, FINDING_TURNS_DISAGREE,
 		                          "The comparison began again with long turns, because %s.", reason),
 		             "The verdict comes from the later pairs alone.");
 		begin_anew(steering);
@@ -307,7 +310,7 @@ static bool review_checks(struct steering *steering)
 	return true;
 }
 
-void steering_review_pair(struct steering *steering, size_t pair)
+void steering_check_pair(struct steering *steering, size_t pair)
 {
 	const struct scheduler *scheduler = steering->scheduler;
 	const struct comparison *comparison = scheduler->comparison;
@@ -323,7 +326,7 @@ void steering_review_pair(struct steering *steering, size_t pair)
 			               &scheduler->slices[arm]);
 	}
 	if (comparison->schedule == SCHEDULE_LOCKSTEP &&
-	    (!review_backlogs(steering) || !review_checks(steering)))
+	    (!check_queue_depths(steering) || !check_turn_checks(steering)))
 		return;
 	shorten_if_steady(steering);
 }
@@ -347,7 +350,7 @@ static double change_of_check(const struct comparison *comparison, size_t arm,
 {
 	/* The busiest thread need not be the presenting one, so only the departure carries over. */
 	if (comparison->cap.remedy == CAP_REMEDY_BUSY_TIME)
-		return (1 + comparison->contrasts[arm - 1].change) * (1 + result->other) /
+		return (1 + comparison->effects[arm - 1].change) * (1 + result->other) /
 		               (1 + result->measured) -
 		       1;
 	return is_about_rate(comparison) ? 1 / (1 + result->other) - 1 : result->other;
@@ -357,11 +360,11 @@ static double change_of_check(const struct comparison *comparison, size_t arm,
 static bool is_contested(const struct steering *steering, size_t arm, struct check_result *result)
 {
 	const struct comparison *comparison = steering->scheduler->comparison;
-	const struct contrast *contrast = &comparison->contrasts[arm - 1];
+	const struct effect *effect = &comparison->effects[arm - 1];
 	*result = turn_checks_judge(&steering->checks[arm], comparison->threshold, steering->has_long_turns);
 	double other = change_of_check(comparison, arm, result);
 	return is_about_checked_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
-	       (other < contrast->low || other > contrast->high);
+	       (other < effect->low || other > effect->high);
 }
 
 bool steering_is_in_doubt(const struct steering *steering)
@@ -378,10 +381,10 @@ bool steering_is_in_doubt(const struct steering *steering)
 static void widen_to_check(const struct steering *steering, size_t arm, struct check_result result)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
-	struct contrast *contrast = &comparison->contrasts[arm - 1];
+	struct effect *effect = &comparison->effects[arm - 1];
 	AUTO_FREE char *reason = describe_check(steering, arm, result);
-	contrast_widen(contrast, change_of_check(comparison, arm, &result), comparison->threshold);
-	finding_hint(findings_add(&comparison->findings, "turns_disagree", SEVERITY_NOTE,
+	effect_widen(effect, change_of_check(comparison, arm, &result), comparison->threshold);
+	finding_hint(findings_add(&comparison->findings, FINDING_TURNS_DISAGREE,
 	                          "The interval was widened to hold both answers: %s.", reason),
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");
 }
@@ -390,20 +393,20 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 static void widen_to_whole_play(const struct steering *steering, size_t arm)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
-	struct contrast *contrast = &comparison->contrasts[arm - 1];
+	struct effect *effect = &comparison->effects[arm - 1];
 	if (!steering->fitted_slices)
 		return;
-	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->lessons, arm);
+	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->warmup_stats, arm);
 	double departure = steadiness.departures[steering->fitted_slices];
 	if (is_about_rate(comparison))
 		departure = -departure;
-	double change = (1 + contrast->change) * exp(-departure) - 1;
-	if (contrast->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
+	double change = (1 + effect->change) * exp(-departure) - 1;
+	if (effect->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
 		return;
-	contrast_widen(contrast, change, comparison->threshold);
+	effect_widen(effect, change, comparison->threshold);
 	finding_hint(
 		findings_add(
-			&comparison->findings, "play_cut_short", SEVERITY_NOTE,
+			&comparison->findings, FINDING_PLAY_CUT_SHORT,
 			"The budget paid only for the first part of the play. By the warm-up runs, all of it "
 			"may differ by %s in %s, so the interval was widened.",
 			format_signed_percent(change).text, comparison->arms[arm].name),

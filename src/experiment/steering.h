@@ -18,8 +18,8 @@ struct steering {
 	bool has_long_turns;
 	bool is_shortened;
 	/* By arm, over the pairs that count. */
-	struct turn_checks checks[COMPARISON_MOST_ARMS];
-	struct steadiness steadiness[COMPARISON_MOST_ARMS];
+	struct turn_checks checks[COMPARISON_MAX_ARMS];
+	struct steadiness steadiness[COMPARISON_MAX_ARMS];
 	/* Where a budget cut the pairs short: the log ratio in that part of the warm-up runs, less that in
 	 * all. */
 	size_t fitted_slices; /* of the play, if the budget pays for no more; otherwise 0 */
@@ -35,7 +35,7 @@ void steering_fit_budget(struct steering *steering, double left_ns);
 /* Goes on in whole runs. If lockstep was asked for, the comparison fails instead. */
 void steering_give_up_lockstep(struct steering *steering, const char *reason);
 /* After each pair. It may change the schedule, and so the comparison's first pair. */
-void steering_review_pair(struct steering *steering, size_t pair);
+void steering_check_pair(struct steering *steering, size_t pair);
 /* Whether lockstep's checks need more pairs before a verdict can stand. */
 bool steering_is_in_doubt(const struct steering *steering);
 /* At the end: takes back a verdict that the checks still contradict, and says what was covered. */

@@ -10,7 +10,7 @@
  * begin. */
 #define SAME_COUNT_SHARE 0.02
 
-void lessons_learn_play(struct arm_lessons *arm, const struct outcome *outcome)
+void warmup_stats_add_play(struct arm_warmup_stats *arm, const struct outcome *outcome)
 {
 	arm->frame_ns = metrics_value(&outcome->run.metrics, METRIC_DEFAULT);
 	arm->play = outcome->play;
@@ -19,10 +19,10 @@ void lessons_learn_play(struct arm_lessons *arm, const struct outcome *outcome)
 	arm->profile = outcome->profile;
 }
 
-void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns)
+void warmup_stats_add_run(struct warmup_stats *warmup_stats, const struct outcome *warmup, int64_t took_ns)
 {
 	const struct metrics *metrics = &warmup->run.metrics;
-	*ARRAY_APPEND(lessons->arms, lessons->count) = (struct arm_lessons){
+	*ARRAY_APPEND(warmup_stats->arms, warmup_stats->count) = (struct arm_warmup_stats){
 		.scene = warmup->scene,
 		.warmup_frames = warmup->warmup_frames,
 		.warmup_ns = metrics_value(metrics, "frames/warmup_ns"),
@@ -34,64 +34,64 @@ void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_
 		.is_gpu_known = warmup->is_gpu_known,
 		.is_page = warmup->is_page,
 	};
-	lessons_learn_play(&lessons->arms[lessons->count - 1], warmup);
+	warmup_stats_add_play(&warmup_stats->arms[warmup_stats->count - 1], warmup);
 }
 
 /* A cut in the picture may be seen in one arm alone, and the arms must still measure the same part. */
-static void share_wait(struct arm_lessons *arm, const struct scene_start *other)
+static void share_wait(struct arm_warmup_stats *arm, const struct scene_start *other)
 {
 	bool lasts_long_enough = !arm->ended_by_itself || arm->play.ns > 2 * (double)other->wait_ns;
 	if (arm->scene.wait_ns == 0 && arm->scene.loading_count <= other->loading_count && lasts_long_enough)
 		arm->scene.wait_ns = other->wait_ns;
 }
 
-void lessons_reconcile(struct lessons *lessons)
+void warmup_stats_reconcile(struct warmup_stats *warmup_stats)
 {
-	for (size_t i = 0; i < lessons->count; i++) {
-		for (size_t other = 0; other < lessons->count; other++) {
-			scene_start_reconcile(&lessons->arms[i].scene, &lessons->arms[other].scene);
-			share_wait(&lessons->arms[i], &lessons->arms[other].scene);
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		for (size_t other = 0; other < warmup_stats->count; other++) {
+			scene_start_reconcile(&warmup_stats->arms[i].scene, &warmup_stats->arms[other].scene);
+			share_wait(&warmup_stats->arms[i], &warmup_stats->arms[other].scene);
 		}
 	}
 }
 
-const struct arm_lessons *lessons_slowest(const struct lessons *lessons)
+const struct arm_warmup_stats *warmup_stats_slowest(const struct warmup_stats *warmup_stats)
 {
-	const struct arm_lessons *slowest = lessons->arms;
-	for (size_t i = 1; i < lessons->count; i++) {
-		if (lessons->arms[i].frame_ns > slowest->frame_ns || isnan(slowest->frame_ns))
-			slowest = &lessons->arms[i];
+	const struct arm_warmup_stats *slowest = warmup_stats->arms;
+	for (size_t i = 1; i < warmup_stats->count; i++) {
+		if (warmup_stats->arms[i].frame_ns > slowest->frame_ns || isnan(slowest->frame_ns))
+			slowest = &warmup_stats->arms[i];
 	}
 	return slowest;
 }
 
-size_t lessons_count_ended(const struct lessons *lessons)
+size_t warmup_stats_count_ended(const struct warmup_stats *warmup_stats)
 {
 	size_t count = 0;
-	for (size_t i = 0; i < lessons->count; i++)
-		count += lessons->arms[i].ended_by_itself;
+	for (size_t i = 0; i < warmup_stats->count; i++)
+		count += warmup_stats->arms[i].ended_by_itself;
 	return count;
 }
 
-double lessons_fewest_frames(const struct lessons *lessons)
+double warmup_stats_fewest_frames(const struct warmup_stats *warmup_stats)
 {
 	double fewest = INFINITY;
-	for (size_t i = 0; i < lessons->count; i++) {
-		if (lessons->arms[i].ended_by_itself && lessons->arms[i].play.frames > 0)
-			fewest = fmin(fewest, lessons->arms[i].play.frames);
+	for (size_t i = 0; i < warmup_stats->count; i++) {
+		if (warmup_stats->arms[i].ended_by_itself && warmup_stats->arms[i].play.frames > 0)
+			fewest = fmin(fewest, warmup_stats->arms[i].play.frames);
 	}
 	return fewest;
 }
 
-bool lessons_follow_frames(const struct lessons *lessons)
+bool warmup_stats_follow_frames(const struct warmup_stats *warmup_stats)
 {
-	size_t ended = lessons_count_ended(lessons);
-	const struct arm_lessons *first = lessons->arms;
+	size_t ended = warmup_stats_count_ended(warmup_stats);
+	const struct arm_warmup_stats *first = warmup_stats->arms;
 	bool have_one_count = true;
 	/* One that ended by the clock would have ended in every arm. */
-	if (ended > 0 && ended < lessons->count)
+	if (ended > 0 && ended < warmup_stats->count)
 		return true;
-	for (const struct arm_lessons *arm = first + 1; arm < first + lessons->count; arm++) {
+	for (const struct arm_warmup_stats *arm = first + 1; arm < first + warmup_stats->count; arm++) {
 		if (work_profiles_follow_frames(&first->profile, &arm->profile))
 			return true;
 		have_one_count = have_one_count && fabs(arm->play.frames - first->play.frames) <=
@@ -100,8 +100,8 @@ bool lessons_follow_frames(const struct lessons *lessons)
 	return ended > 0 && have_one_count;
 }
 
-void lessons_finish(struct lessons *lessons)
+void warmup_stats_finish(struct warmup_stats *warmup_stats)
 {
-	free(lessons->arms);
-	*lessons = (struct lessons){0};
+	free(warmup_stats->arms);
+	*warmup_stats = (struct warmup_stats){0};
 }

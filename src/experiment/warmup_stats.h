@@ -1,9 +1,9 @@
-/* What the warm-up runs teach. For the files of experiment/ alone. */
+/* What the warm-up runs show. For the files of experiment/ alone. */
 #pragma once
 
 #include "experiment/executor.h"
 
-struct arm_lessons {
+struct arm_warmup_stats {
 	struct scene_start scene;
 	uint64_t warmup_frames;
 	double warmup_ns;
@@ -17,21 +17,21 @@ struct arm_lessons {
 	struct work_profile profile;
 };
 
-struct lessons {
-	struct arm_lessons *arms; /* those that have been warmed up, in order */
+struct warmup_stats {
+	struct arm_warmup_stats *arms; /* those that have been warmed up, in order */
 	size_t count;
 };
 
-void lessons_learn(struct lessons *lessons, const struct outcome *warmup, int64_t took_ns);
+void warmup_stats_add_run(struct warmup_stats *warmup_stats, const struct outcome *warmup, int64_t took_ns);
 /* Replaces what is known of the arm's play by what this run of it showed. */
-void lessons_learn_play(struct arm_lessons *arm, const struct outcome *outcome);
+void warmup_stats_add_play(struct arm_warmup_stats *arm, const struct outcome *outcome);
 /* After the last arm: makes the arms agree on where the play begins. */
-void lessons_reconcile(struct lessons *lessons);
+void warmup_stats_reconcile(struct warmup_stats *warmup_stats);
 /* The arm with the longest frames. */
-const struct arm_lessons *lessons_slowest(const struct lessons *lessons);
-size_t lessons_count_ended(const struct lessons *lessons);
+const struct arm_warmup_stats *warmup_stats_slowest(const struct warmup_stats *warmup_stats);
+size_t warmup_stats_count_ended(const struct warmup_stats *warmup_stats);
 /* In all, among the arms that end by themselves. Infinite if none does. */
-double lessons_fewest_frames(const struct lessons *lessons);
+double warmup_stats_fewest_frames(const struct warmup_stats *warmup_stats);
 /* Whether the arms show the same things at the same frame, and not at the same time. */
-bool lessons_follow_frames(const struct lessons *lessons);
-void lessons_finish(struct lessons *lessons);
+bool warmup_stats_follow_frames(const struct warmup_stats *warmup_stats);
+void warmup_stats_finish(struct warmup_stats *warmup_stats);

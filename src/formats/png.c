@@ -16,7 +16,7 @@
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
 /* The largest image at 16 bits, uncompressed, and half as much again. */
-#define MOST_FILE_BYTES (IMAGE_MOST_PIXELS * 12)
+#define MAX_FILE_BYTES (IMAGE_MAX_PIXELS * 12)
 
 enum {
 	PNG_CHUNK_FRAME_BYTES = 12, /* its length, type and checksum */
@@ -75,7 +75,7 @@ static bool check_head(const struct png_bytes *head, struct spng_ihdr *header, s
 	size_t width = png_number(chunk + 8);
 	size_t height = png_number(chunk + 12);
 	/* Before libspng, which has limits of its own. */
-	if (memcmp(chunk + 4, "IHDR", 4) == 0 && (uint64_t)width * height > IMAGE_MOST_PIXELS)
+	if (memcmp(chunk + 4, "IHDR", 4) == 0 && (uint64_t)width * height > IMAGE_MAX_PIXELS)
 		return error_set(error, ERROR_INPUT, "%zux%zu is past the limit of 2^28 pixels", width,
 		                 height);
 	spng_ctx *decoder = spng_ctx_new(0);
@@ -96,7 +96,7 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
 		return error_set(error, ERROR_INPUT, "%s", strerror(errno));
 	if (!read_until(fd, HEAD_BYTES, &head, error) || !check_head(&head, header, error))
 		return false;
-	for (size_t known = MAX((size_t)status.st_size, head.length); known <= MOST_FILE_BYTES;
+	for (size_t known = MAX((size_t)status.st_size, head.length); known <= MAX_FILE_BYTES;
 	     known = file->length) {
 		size_t room = known + (file->data ? known : MEBIBYTE);
 		if (file->data)
@@ -156,7 +156,7 @@ bool png_read(const char *path, struct image *image, struct error *error)
 	free(file.data);
 	if (!is_read)
 		image_finish(image);
-	return is_read || error_place(error, "%s", path);
+	return is_read || error_add_context(error, "%s", path);
 }
 
 struct errand {

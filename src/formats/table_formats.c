@@ -6,14 +6,14 @@
 #include "base/memory.h"
 #include "formats/trace/json_scan.h"
 
-json_t *sheet_to_json(const struct sheet *sheet)
+json_t *table_to_json(const struct table *table)
 {
 	json_t *rows = json_array();
-	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+	for (size_t row = 0; row < table_row_count(table); row++) {
 		json_t *object = json_object();
-		for (size_t column = 0; column < sheet->column_count; column++) {
-			const struct cell *cell = sheet_cell(sheet, row, column);
-			json_put(object, sheet->columns[column].key,
+		for (size_t column = 0; column < table->column_count; column++) {
+			const struct cell *cell = table_cell(table, row, column);
+			json_put(object, table->columns[column].key,
 			         cell->kind == CELL_TEXT      ? json_text(cell->text)
 			         : cell->kind == CELL_INTEGER ? json_integer(cell->integer)
 			         : cell->kind == CELL_REAL    ? json_figure(cell->real)
@@ -37,20 +37,20 @@ static void add_text(struct text *out, const char *raw)
 	text_add(out, is_quoted ? "\"" : "");
 }
 
-void sheet_to_csv(const struct sheet *sheet, struct text *out)
+void table_to_csv(const struct table *table, struct text *out)
 {
-	for (size_t column = 0; column < sheet->column_count; column++) {
-		add_text(out, sheet->columns[column].key);
-		text_add_char(out, column + 1 < sheet->column_count ? ',' : '\n');
+	for (size_t column = 0; column < table->column_count; column++) {
+		add_text(out, table->columns[column].key);
+		text_add_char(out, column + 1 < table->column_count ? ',' : '\n');
 	}
-	for (size_t i = 0; sheet->column_count > 0 && i < sheet->cell_count; i++) {
-		const struct cell *cell = &sheet->cells[i];
+	for (size_t i = 0; table->column_count > 0 && i < table->cell_count; i++) {
+		const struct cell *cell = &table->cells[i];
 		if (cell->kind == CELL_TEXT)
 			add_text(out, cell->text);
 		else if (cell->kind == CELL_INTEGER)
 			text_printf(out, "%" PRId64, cell->integer);
 		else if (cell->kind == CELL_REAL)
 			json_add_number(out, cell->real);
-		text_add_char(out, (i + 1) % sheet->column_count ? ',' : '\n');
+		text_add_char(out, (i + 1) % table->column_count ? ',' : '\n');
 	}
 }

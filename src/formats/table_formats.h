@@ -1,4 +1,4 @@
-/* A sheet as JSON and as CSV. */
+/* A table as JSON and as CSV. */
 #pragma once
 
 #include "base/text.h"
@@ -6,6 +6,6 @@
 #include "model/table.h"
 
 /* An array of objects. Absent cells are null. */
-json_t *sheet_to_json(const struct sheet *sheet);
+json_t *table_to_json(const struct table *table);
 /* Text that a spreadsheet would take for a formula gets an apostrophe before it. */
-void sheet_to_csv(const struct sheet *sheet, struct text *out);
+void table_to_csv(const struct table *table, struct text *out);

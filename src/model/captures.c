@@ -2,29 +2,29 @@
 
 #include <stdlib.h>
 
-void moments_forget_occurrences(struct moments *moments)
+void captures_forget_occurrences(struct captures *captures)
 {
-	for (size_t i = 0; i < moments->occurrence_count; i++) {
-		free(moments->occurrences[i].event);
-		free(moments->occurrences[i].worst);
-		metrics_finish(&moments->occurrences[i].metrics);
+	for (size_t i = 0; i < captures->occurrence_count; i++) {
+		free(captures->occurrences[i].event);
+		free(captures->occurrences[i].worst);
+		metrics_finish(&captures->occurrences[i].metrics);
 	}
-	free(moments->occurrences);
-	moments->occurrences = NULL;
-	moments->occurrence_count = 0;
+	free(captures->occurrences);
+	captures->occurrences = NULL;
+	captures->occurrence_count = 0;
 }
 
-void moments_finish(struct moments *moments)
+void captures_finish(struct captures *captures)
 {
-	moments_forget_occurrences(moments);
-	for (size_t i = 0; i < moments->screenshot_count; i++)
-		free(moments->screenshots[i].file);
-	for (size_t i = 0; i < moments->visit_count; i++) {
-		free(moments->visits[i].checkpoint);
-		free(moments->visits[i].screenshot);
-		metrics_finish(&moments->visits[i].counters);
+	captures_forget_occurrences(captures);
+	for (size_t i = 0; i < captures->screenshot_count; i++)
+		free(captures->screenshots[i].file);
+	for (size_t i = 0; i < captures->visit_count; i++) {
+		free(captures->visits[i].checkpoint);
+		free(captures->visits[i].screenshot);
+		metrics_finish(&captures->visits[i].counters);
 	}
-	free(moments->screenshots);
-	free(moments->visits);
-	*moments = (struct moments){0};
+	free(captures->screenshots);
+	free(captures->visits);
+	*captures = (struct captures){0};
 }

@@ -39,7 +39,7 @@ struct visit {
 	char *screenshot; /* may be NULL */
 };
 
-struct moments {
+struct captures {
 	struct screenshot *screenshots;
 	size_t screenshot_count;
 	struct occurrence *occurrences; /* by event, then by time */
@@ -48,5 +48,5 @@ struct moments {
 	size_t visit_count;
 };
 
-void moments_forget_occurrences(struct moments *moments);
-void moments_finish(struct moments *moments);
+void captures_forget_occurrences(struct captures *captures);
+void captures_finish(struct captures *captures);

@@ -109,30 +109,29 @@ double comparison_mean(const struct comparison *comparison, size_t arm, const ch
 	return count > 0 ? sum / count : NAN;
 }
 
-const struct contrast *comparison_find_contrast(const struct comparison *comparison, size_t arm,
-                                                const char *metric)
+const struct effect *comparison_find_effect(const struct comparison *comparison, size_t arm,
+                                            const char *metric)
 {
-	for (size_t i = 0; i < comparison->contrast_count; i++) {
-		const struct contrast *contrast = &comparison->contrasts[i];
-		if (contrast->arm == arm && string_equal(contrast->metric, metric))
-			return contrast;
+	for (size_t i = 0; i < comparison->effect_count; i++) {
+		const struct effect *effect = &comparison->effects[i];
+		if (effect->arm == arm && string_equal(effect->metric, metric))
+			return effect;
 	}
 	return NULL;
 }
 
-const struct contrast *comparison_scene_contrast(const struct comparison *comparison, size_t arm,
-                                                 size_t number)
+const struct effect *comparison_scene_effect(const struct comparison *comparison, size_t arm, size_t number)
 {
 	const char *figure = comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ? METRIC_BUSY : METRIC_DEFAULT;
 	AUTO_FREE char *metric = string_format(METRIC_OF_SCENE "%zu/%s", number, figure);
 	bool is_alone = segments_count_measured(&comparison->arms[0].segments) == 1;
-	return comparison_find_contrast(comparison, arm, is_alone ? comparison->metric : metric);
+	return comparison_find_effect(comparison, arm, is_alone ? comparison->metric : metric);
 }
 
-bool contrast_shows_stutter(const struct contrast *contrast)
+bool effect_shows_stutter(const struct effect *effect)
 {
-	return contrast && (contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER) &&
-	       fabs(contrast->difference) >= VISIBLE_HITCH_SHARE;
+	return effect && (effect->verdict == VERDICT_SLOWER || effect->verdict == VERDICT_FASTER) &&
+	       fabs(effect->difference) >= VISIBLE_HITCH_SHARE;
 }
 
 bool difference_is_total(const struct difference *difference)
@@ -140,13 +139,13 @@ bool difference_is_total(const struct difference *difference)
 	return !strchr(difference->metric, '=');
 }
 
-void comparison_clear_contrasts(struct comparison *comparison)
+void comparison_clear_effects(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->contrast_count; i++)
-		free(comparison->contrasts[i].metric);
-	free(comparison->contrasts);
-	comparison->contrasts = NULL;
-	comparison->contrast_count = 0;
+	for (size_t i = 0; i < comparison->effect_count; i++)
+		free(comparison->effects[i].metric);
+	free(comparison->effects);
+	comparison->effects = NULL;
+	comparison->effect_count = 0;
 }
 
 void comparison_finish(struct comparison *comparison)
@@ -158,12 +157,12 @@ void comparison_finish(struct comparison *comparison)
 	free(comparison->started);
 	free(comparison->metric);
 	host_identity_finish(&comparison->host);
-	comparison_clear_contrasts(comparison);
+	comparison_clear_effects(comparison);
 	for (size_t i = 0; i < comparison->scope_count; i++)
 		free(comparison->scopes[i].metric);
 	free(comparison->scopes);
 	for (size_t i = 0; i < comparison->range_count; i++)
-		free(comparison->ranges[i].contrast.metric);
+		free(comparison->ranges[i].effect.metric);
 	free(comparison->ranges);
 	for (size_t i = 0; i < comparison->image_count; i++)
 		image_diff_finish(&comparison->images[i].diff);

@@ -44,7 +44,7 @@ enum cap_remedy {
 struct cap_decision {
 	enum cap_remedy remedy;
 	double hz;
-	bool lifts_vsync;
+	bool disable_vsync;
 	int64_t delay_ns;   /* added to each frame, where only that tells the work from the wait */
 	bool is_gpu_unseen; /* the busy time is the CPU's alone */
 	bool is_refuted;    /* an experiment showed that what looked like a cap is none. Not stored */
@@ -59,7 +59,7 @@ struct coverage {
 };
 
 enum {
-	COMPARISON_MOST_ARMS = 64
+	COMPARISON_MAX_ARMS = 64
 };
 
 /* What a comparison keeps of a run. */
@@ -96,7 +96,7 @@ struct arm {
 };
 
 /* One metric of one arm against the first. Figures that do not exist are NaN. */
-struct contrast {
+struct effect {
 	size_t arm;
 	char *metric;
 	enum verdict verdict;
@@ -117,7 +117,7 @@ struct contrast {
 
 struct frame_range {
 	uint64_t first, last;
-	struct contrast contrast;
+	struct effect effect;
 };
 
 /*
@@ -173,9 +173,9 @@ struct comparison {
 	int64_t elapsed_ns;
 	int64_t pairs_elapsed_ns; /* spent on the pairs that count */
 	enum stop stop;
-	struct contrast *contrasts; /* the chosen metric for each arm in order, then the other metrics */
-	size_t contrast_count;
-	struct contrast *scopes; /* of self time: for each arm in order, the largest change first */
+	struct effect *effects; /* the chosen metric for each arm in order, then the other metrics */
+	size_t effect_count;
+	struct effect *scopes; /* of self time: for each arm in order, the largest change first */
 	size_t scope_count;
 	double pin_hz;              /* NaN where the clock was not pinned */
 	uint64_t last_paired_frame; /* 0 where frames were not paired */
@@ -210,17 +210,16 @@ const struct image_check *comparison_failed_image(const struct comparison *compa
 /* Over the valid runs that count. NaN if none has it. */
 double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric);
 /* NULL if that metric of that arm was not compared. */
-const struct contrast *comparison_find_contrast(const struct comparison *comparison, size_t arm,
-                                                const char *metric);
+const struct effect *comparison_find_effect(const struct comparison *comparison, size_t arm,
+                                            const char *metric);
 /* The verdict on a measured scene, counted from 1, or NULL. That on a single scene is the chosen metric's. */
-const struct contrast *comparison_scene_contrast(const struct comparison *comparison, size_t arm,
-                                                 size_t number);
-/* Whether a contrast of frames/hitch_share shows a difference in stutter that is sure, and large enough to
+const struct effect *comparison_scene_effect(const struct comparison *comparison, size_t arm, size_t number);
+/* Whether an effect of frames/hitch_share shows a difference in stutter that is sure, and large enough to
  * see. */
-bool contrast_shows_stutter(const struct contrast *contrast);
+bool effect_shows_stutter(const struct effect *effect);
 bool difference_is_total(const struct difference *difference);
 void arm_finish(struct arm *arm);
-void comparison_clear_contrasts(struct comparison *comparison);
+void comparison_clear_effects(struct comparison *comparison);
 void comparison_finish(struct comparison *comparison);
 
 extern const char *const verdict_names[VERDICT_COUNT];

@@ -2,18 +2,18 @@
 
 #include <stdlib.h>
 
-void checkup_finish(struct checkup *checkup)
+void doctor_finish(struct doctor *doctor)
 {
-	for (size_t i = 0; i < checkup->probe_count; i++) {
-		free(checkup->probes[i].name);
-		free(checkup->probes[i].provides);
-		free(checkup->probes[i].reason);
-		free(checkup->probes[i].hint);
+	for (size_t i = 0; i < doctor->probe_count; i++) {
+		free(doctor->probes[i].name);
+		free(doctor->probes[i].provides);
+		free(doctor->probes[i].reason);
+		free(doctor->probes[i].hint);
 	}
-	free(checkup->probes);
-	free(checkup->governor);
-	host_identity_finish(&checkup->host);
-	metrics_finish(&checkup->metrics);
-	findings_finish(&checkup->findings);
-	*checkup = (struct checkup){0};
+	free(doctor->probes);
+	free(doctor->governor);
+	host_identity_finish(&doctor->host);
+	metrics_finish(&doctor->metrics);
+	findings_finish(&doctor->findings);
+	*doctor = (struct doctor){0};
 }

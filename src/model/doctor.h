@@ -13,7 +13,7 @@ struct probe {
 	char *reason, *hint; /* unless it works */
 };
 
-struct checkup {
+struct doctor {
 	struct host_identity host;
 	char *governor;
 	enum display_kind display;
@@ -23,4 +23,4 @@ struct checkup {
 	size_t probe_count;
 };
 
-void checkup_finish(struct checkup *checkup);
+void doctor_finish(struct doctor *doctor);

@@ -16,11 +16,11 @@
  * Frames come out of order only by what several presenting threads publish between two reads of their rings.
  */
 enum {
-	MOST_DISORDER = 1 << 16
+	MAX_DISORDER = 1 << 16
 };
 enum {
 	LISTED_STREAMS = 12,
-	LEAST_SELECTABLE_PID = 99 /* a lower number means a stream's */
+	MIN_SELECTABLE_PID = 99 /* a lower number means a stream's */
 };
 
 /*
@@ -75,7 +75,7 @@ static bool matches(const struct stream *stream, const char *selector)
 	snprintf(id, sizeof(id), "%u", stream->id);
 	snprintf(size, sizeof(size), "%ux%u", surface->width, surface->height);
 	return strcmp(selector, id) == 0 ||
-	       (stream->pid > LEAST_SELECTABLE_PID && strcmp(selector, pid) == 0) ||
+	       (stream->pid > MIN_SELECTABLE_PID && strcmp(selector, pid) == 0) ||
 	       strcasecmp(selector, size) == 0 || (surface->api && strcasecmp(selector, surface->api) == 0) ||
 	       (stream->executable && (strcasecmp(selector, path_name(stream->executable)) == 0 ||
 	                               strcmp(selector, stream->executable) == 0));
@@ -171,7 +171,7 @@ bool stream_add_frame(struct stream *stream, const struct frame *frame)
 	int64_t total_ns = 0;
 	for (; place > 0 && stream->frames[place - 1].number >= frame->number; place--) {
 		if (stream->frames[place - 1].number == frame->number ||
-		    stream->frame_count - place > MOST_DISORDER)
+		    stream->frame_count - place > MAX_DISORDER)
 			return false;
 	}
 	if (__builtin_add_overflow(stream->total_ns, frame->interval_ns, &total_ns))
@@ -248,5 +248,5 @@ bool length_is_reached_by(const struct length *length, const struct frame_window
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns)
 {
 	return (length->frames > 0 && frames >= length->frames) ||
-	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->least_frames);
+	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->min_frames);
 }

@@ -10,7 +10,7 @@
 #define FRAME_LONGEST_NS (INT64_C(1) << 50)
 
 enum {
-	STREAMS_MOST = 1 << 16
+	STREAMS_MAX = 1 << 16
 };
 
 /* What a process asked its graphics API for, as far as that is counted in every run. */
@@ -80,14 +80,14 @@ struct streams {
 
 /* How much of a stream to measure. */
 struct length {
-	uint64_t frames;       /* 0: no limit */
-	int64_t duration_ns;   /* 0: no limit; with both, whichever comes first */
-	uint64_t least_frames; /* the duration is not over before this many */
-	bool has_warmup;       /* otherwise the steady state is detected */
+	uint64_t frames;     /* 0: no limit */
+	int64_t duration_ns; /* 0: no limit; with both, whichever comes first */
+	uint64_t min_frames; /* the duration is not over before this many */
+	bool has_warmup;     /* otherwise the steady state is detected */
 	uint64_t warmup_frames;
 	uint64_t skipped_frames;   /* before the warm-up, while the program loaded */
 	uint64_t scene_last_frame; /* of the first scene, if another segment follows; otherwise 0 */
-	uint64_t least_presents;   /* the run goes on to this one, for a screenshot or a phase */
+	uint64_t min_presents;     /* the run goes on to this one, for a screenshot or a phase */
 	bool lenient;          /* framelab chose it, so a program that ends sooner has done nothing wrong */
 	bool skips_loading;    /* framelab finds the scenes, as the user has not said where to start */
 	bool counts_discarded; /* the length is a stretch of the play, with the frames that lockstep discards

@@ -15,7 +15,7 @@ void history_finish(struct history *history)
 		free(series->metric);
 		free(series->values);
 		free(series->nights);
-		free(series->movements);
+		free(series->history_changes);
 	}
 	free(history->nights);
 	free(history->series);

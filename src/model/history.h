@@ -10,7 +10,7 @@ struct night {
 };
 
 /* A step, from the value at `first` to the one after it; or a creep, from `first` to `last`. */
-struct movement {
+struct history_change {
 	bool is_step;
 	size_t first, last;
 	double before, after; /* fitted */
@@ -23,8 +23,8 @@ struct series {
 	double *values;   /* medians, oldest first */
 	uint32_t *nights; /* of each */
 	double noise;     /* from one to the next, as a share */
-	struct movement *movements;
-	size_t movement_count;
+	struct history_change *history_changes;
+	size_t history_change_count;
 };
 
 struct history {
@@ -35,10 +35,10 @@ struct history {
 	size_t series_count;
 };
 
-static inline double movement_change(const struct movement *movement)
+static inline double history_change_change(const struct history_change *history_change)
 {
-	return (movement->after - movement->before) /
-	       (movement->before < 0 ? -movement->before : movement->before);
+	return (history_change->after - history_change->before) /
+	       (history_change->before < 0 ? -history_change->before : history_change->before);
 }
 
 void history_finish(struct history *history);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define IMAGE_MOST_PIXELS (UINT64_C(1) << 28)
+#define IMAGE_MAX_PIXELS (UINT64_C(1) << 28)
 #define IMAGE_DEFAULT_TOLERANCE 2
 #define IMAGE_DEFAULT_FRACTION 0.001
 
@@ -28,7 +28,7 @@ struct boxes {
 
 struct image_rules {
 	uint64_t tolerance;
-	double most_fraction;
+	double max_fraction;
 	struct image mask;
 	const char *mask_path;
 	struct boxes ignored;

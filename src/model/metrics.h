@@ -65,7 +65,7 @@ enum direction metric_direction(const char *name);
 bool metric_is_known(const char *name);
 /* Whether it belongs in a short table: a program's own result, or one of a few of framelab's. */
 bool metric_is_main(const char *name);
-/* Whether it describes the host or the sitting, and so is not followed from one sitting to the next. */
+/* Whether it describes the host or the suite run, and so is not followed from one suite run to the next. */
 bool metric_is_circumstantial(const char *name);
 /* Whether only the join with the host's side gives it. */
 bool metric_comes_from_beside(const char *name);

@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
-void standing_finish(struct standing *standing)
+void offline_comparison_finish(struct offline_comparison *offline_comparison)
 {
-	for (struct standing_side *side = standing->sides; side < standing->sides + 2; side++) {
+	for (struct offline_side *side = offline_comparison->sides; side < offline_comparison->sides + 2;
+	     side++) {
 		strings_finish(&side->paths);
 		strings_finish(&side->tools);
 		strings_finish(&side->hosts);
@@ -12,6 +13,6 @@ void standing_finish(struct standing *standing)
 		strings_finish(&side->sizes);
 		summaries_finish(&side->summaries);
 	}
-	free(standing->metric);
-	findings_finish(&standing->findings);
+	free(offline_comparison->metric);
+	findings_finish(&offline_comparison->findings);
 }

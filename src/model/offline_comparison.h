@@ -4,18 +4,18 @@
 #include "model/findings.h"
 #include "model/summaries.h"
 
-struct standing_side {
+struct offline_side {
 	struct strings paths;
 	/* What its runs have, once each. */
 	struct strings tools, hosts, renderers, sizes;
 	struct summaries summaries; /* the second side's are compared with the first's */
 };
 
-struct standing {
-	struct standing_side sides[2];
+struct offline_comparison {
+	struct offline_side sides[2];
 	char *metric; /* which both sides have */
 	double threshold;
 	struct findings findings;
 };
 
-void standing_finish(struct standing *standing);
+void offline_comparison_finish(struct offline_comparison *offline_comparison);

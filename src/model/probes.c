@@ -10,7 +10,7 @@
 	(const struct column[]){__VA_ARGS__}, ARRAY_LENGTH(((const struct column[]){__VA_ARGS__}))
 
 enum {
-	MOST_ROWS = 1000
+	MAX_ROWS = 1000
 };
 
 const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",    "calls",         "allocs", "locks",
@@ -93,42 +93,42 @@ enum probe_kind probe_of_metric(const char *name)
 	return PROBE_COUNT;
 }
 
-struct sheet *rankings_open(struct rankings *rankings, enum ranking ranking)
+struct table *rankings_open(struct rankings *rankings, enum ranking ranking)
 {
-	struct sheet *sheet = &rankings->sheets[ranking];
-	sheet->columns = ranking_facts[ranking].columns;
-	sheet->column_count = ranking_facts[ranking].column_count;
-	return sheet;
+	struct table *table = &rankings->tables[ranking];
+	table->columns = ranking_facts[ranking].columns;
+	table->column_count = ranking_facts[ranking].column_count;
+	return table;
 }
 
 void rankings_add(struct rankings *rankings, enum ranking ranking, const char *name, const double *figures,
                   const char *const *texts)
 {
-	struct sheet *sheet = rankings_open(rankings, ranking);
-	sheet_text(sheet, name);
-	for (size_t i = 1; i < sheet->column_count; i++) {
-		if (sheet->columns[i].kind == COLUMN_TEXT)
-			sheet_text(sheet, texts ? *texts++ : NULL);
+	struct table *table = rankings_open(rankings, ranking);
+	table_text(table, name);
+	for (size_t i = 1; i < table->column_count; i++) {
+		if (table->columns[i].kind == COLUMN_TEXT)
+			table_text(table, texts ? *texts++ : NULL);
 		else
-			sheet_real(sheet, *figures++);
+			table_real(table, *figures++);
 	}
 }
 
 void rankings_close(struct rankings *rankings)
 {
-	for (struct sheet *sheet = rankings->sheets; sheet < rankings->sheets + RANKING_COUNT; sheet++) {
-		if (sheet->cell_count == 0)
+	for (struct table *table = rankings->tables; table < rankings->tables + RANKING_COUNT; table++) {
+		if (table->cell_count == 0)
 			continue;
-		sheet_sort(sheet, 1, false);
-		sheet_cut(sheet, MOST_ROWS);
+		table_sort(table, 1, false);
+		table_cut(table, MAX_ROWS);
 	}
 }
 
-double ranking_figure(const struct sheet *sheet, size_t row, const char *key)
+double ranking_figure(const struct table *table, size_t row, const char *key)
 {
-	for (size_t i = 0; i < sheet->column_count; i++) {
-		const struct cell *cell = sheet_cell(sheet, row, i);
-		if (strcmp(sheet->columns[i].key, key) == 0 &&
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+		if (strcmp(table->columns[i].key, key) == 0 &&
 		    (cell->kind == CELL_REAL || cell->kind == CELL_INTEGER))
 			return cell_number(cell);
 	}
@@ -138,6 +138,6 @@ double ranking_figure(const struct sheet *sheet, size_t row, const char *key)
 void rankings_finish(struct rankings *rankings)
 {
 	for (size_t i = 0; i < RANKING_COUNT; i++)
-		sheet_finish(&rankings->sheets[i]);
+		table_finish(&rankings->tables[i]);
 	*rankings = (struct rankings){0};
 }

@@ -56,7 +56,7 @@ struct ranking_facts {
 
 /* Zeroed storage has no tables. */
 struct rankings {
-	struct sheet sheets[RANKING_COUNT];
+	struct table tables[RANKING_COUNT];
 };
 
 extern const char *const probe_names[PROBE_COUNT];
@@ -70,14 +70,14 @@ enum probe_kind probe_of_metric(const char *name);
 void rankings_add(struct rankings *rankings, enum ranking ranking, const char *name, const double *figures,
                   const char *const *texts);
 /* Makes it one of the tables, even with no rows. */
-struct sheet *rankings_open(struct rankings *rankings, enum ranking ranking);
+struct table *rankings_open(struct rankings *rankings, enum ranking ranking);
 /* Ranks each table, and cuts it. */
 void rankings_close(struct rankings *rankings);
 /* NaN where the cell is absent or there is no such column. */
-double ranking_figure(const struct sheet *sheet, size_t row, const char *key);
+double ranking_figure(const struct table *table, size_t row, const char *key);
 void rankings_finish(struct rankings *rankings);
 
-static inline const char *ranking_name(const struct sheet *sheet, size_t row)
+static inline const char *ranking_name(const struct table *table, size_t row)
 {
-	return sheet_cell(sheet, row, 0)->kind == CELL_TEXT ? sheet_cell(sheet, row, 0)->text : "";
+	return table_cell(table, row, 0)->kind == CELL_TEXT ? table_cell(table, row, 0)->text : "";
 }

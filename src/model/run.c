@@ -28,7 +28,7 @@ void run_result_finish(struct run_result *result)
 	observations_finish(&result->seen);
 	rankings_finish(&result->rankings);
 	segments_finish(&result->segments);
-	moments_finish(&result->moments);
+	captures_finish(&result->captures);
 	pacing_finish(&result->pacing);
 	free(result->origin.path);
 	free(result->origin.tool);

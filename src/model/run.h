@@ -2,11 +2,11 @@
 #pragma once
 
 #include "model/authority.h"
+#include "model/captures.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
 #include "model/metrics.h"
-#include "model/captures.h"
 #include "model/observations.h"
 #include "model/pacing.h"
 #include "model/probes.h"
@@ -82,7 +82,7 @@ struct run_result {
 	int64_t measured_from_ns; /* for a run without frames; 0 is its start */
 	struct observations seen;
 	struct pacing pacing;
-	struct moments moments;
+	struct captures captures;
 	unsigned probes, experiments; /* a bit for each kind */
 	struct rankings rankings;
 	struct authority authority;

@@ -1,4 +1,4 @@
-/* One sitting of a suite's scenarios: report.json. Strings are NULL where unknown. */
+/* One run of a suite's scenarios: report.json. Strings are NULL where unknown. */
 #pragma once
 
 #include "model/findings.h"
@@ -68,6 +68,6 @@ bool metric_is_trace_timing(const char *name, enum parser_kind parser);
 void suite_report_finish(struct suite_report *report);
 
 /* Less is within a tracer's own cost. */
-#define LEAST_TRACE_CHANGE_NS 250
+#define MIN_TRACE_CHANGE_NS 250
 
 extern const char *const scenario_status_names[SCENARIO_STATUS_COUNT];

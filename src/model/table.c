@@ -8,25 +8,25 @@
 #include "base/order.h"
 #include "base/text.h"
 
-void sheet_text(struct sheet *sheet, const char *text)
+void table_text(struct table *table, const char *text)
 {
-	*ARRAY_APPEND(sheet->cells, sheet->cell_count) =
+	*ARRAY_APPEND(table->cells, table->cell_count) =
 		(struct cell){text ? CELL_TEXT : CELL_ABSENT, .text = string_copy(text)};
 }
 
-void sheet_integer(struct sheet *sheet, int64_t value)
+void table_integer(struct table *table, int64_t value)
 {
-	*ARRAY_APPEND(sheet->cells, sheet->cell_count) = (struct cell){CELL_INTEGER, .integer = value};
+	*ARRAY_APPEND(table->cells, table->cell_count) = (struct cell){CELL_INTEGER, .integer = value};
 }
 
-void sheet_real(struct sheet *sheet, double value)
+void table_real(struct table *table, double value)
 {
-	*ARRAY_APPEND(sheet->cells, sheet->cell_count) =
+	*ARRAY_APPEND(table->cells, table->cell_count) =
 		(struct cell){isfinite(value) ? CELL_REAL : CELL_ABSENT, .real = value};
 }
 
 struct sorting {
-	const struct sheet *sheet;
+	const struct table *table;
 	size_t column;
 	bool is_reversed;
 };
@@ -34,8 +34,8 @@ struct sorting {
 static bool precedes(const void *data, uint32_t a, uint32_t b)
 {
 	const struct sorting *sorting = data;
-	const struct cell *first = sheet_cell(sorting->sheet, a, sorting->column);
-	const struct cell *second = sheet_cell(sorting->sheet, b, sorting->column);
+	const struct cell *first = table_cell(sorting->table, a, sorting->column);
+	const struct cell *second = table_cell(sorting->table, b, sorting->column);
 	if (first->kind == CELL_ABSENT || second->kind == CELL_ABSENT)
 		return first->kind != CELL_ABSENT;
 	const struct cell *left = sorting->is_reversed ? second : first;
@@ -44,31 +44,31 @@ static bool precedes(const void *data, uint32_t a, uint32_t b)
 	                               : cell_number(left) > cell_number(right);
 }
 
-void sheet_sort(struct sheet *sheet, size_t column, bool is_reversed)
+void table_sort(struct table *table, size_t column, bool is_reversed)
 {
-	size_t rows = sheet_row_count(sheet);
-	size_t row_bytes = sheet->column_count * sizeof(*sheet->cells);
+	size_t rows = table_row_count(table);
+	size_t row_bytes = table->column_count * sizeof(*table->cells);
 	AUTO_SPILL uint32_t *order =
-		order_find(rows, precedes, &(struct sorting){sheet, column, is_reversed});
+		order_find(rows, precedes, &(struct sorting){table, column, is_reversed});
 	if (!order)
 		return;
-	AUTO_FREE char *before = memcpy(memory_resize(NULL, rows, row_bytes), sheet->cells, rows * row_bytes);
+	AUTO_FREE char *before = memcpy(memory_resize(NULL, rows, row_bytes), table->cells, rows * row_bytes);
 	for (size_t row = 0; row < rows; row++)
-		memcpy(sheet->cells + row * sheet->column_count, before + order[row] * row_bytes, row_bytes);
+		memcpy(table->cells + row * table->column_count, before + order[row] * row_bytes, row_bytes);
 }
 
-void sheet_cut(struct sheet *sheet, size_t most_rows)
+void table_cut(struct table *table, size_t max_rows)
 {
-	size_t kept = MIN(sheet_row_count(sheet), most_rows) * sheet->column_count;
-	for (; sheet->cell_count > kept; sheet->cell_count--) {
-		if (sheet->cells[sheet->cell_count - 1].kind == CELL_TEXT)
-			free(sheet->cells[sheet->cell_count - 1].text);
+	size_t kept = MIN(table_row_count(table), max_rows) * table->column_count;
+	for (; table->cell_count > kept; table->cell_count--) {
+		if (table->cells[table->cell_count - 1].kind == CELL_TEXT)
+			free(table->cells[table->cell_count - 1].text);
 	}
 }
 
-void sheet_finish(struct sheet *sheet)
+void table_finish(struct table *table)
 {
-	sheet_cut(sheet, 0);
-	free(sheet->cells);
-	*sheet = (struct sheet){0};
+	table_cut(table, 0);
+	free(table->cells);
+	*table = (struct table){0};
 }

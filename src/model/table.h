@@ -37,32 +37,32 @@ struct cell {
 	};
 };
 
-struct sheet {
+struct table {
 	const struct column *columns;
 	size_t column_count;
 	struct cell *cells; /* row by row */
 	size_t cell_count;
 };
 
-#define SHEET_OF(columns) ((struct sheet){columns, sizeof(columns) / sizeof((columns)[0])})
+#define TABLE_OF(columns) ((struct table){columns, sizeof(columns) / sizeof((columns)[0])})
 
 /* Each fills the next cell. NULL and what is not finite are absent. */
-void sheet_text(struct sheet *sheet, const char *text);
-void sheet_integer(struct sheet *sheet, int64_t value);
-void sheet_real(struct sheet *sheet, double value);
+void table_text(struct table *table, const char *text);
+void table_integer(struct table *table, int64_t value);
+void table_real(struct table *table, double value);
 /* Text rises and numbers fall, unless `is_reversed`; what is absent comes last. Stable. */
-void sheet_sort(struct sheet *sheet, size_t column, bool is_reversed);
-void sheet_cut(struct sheet *sheet, size_t most_rows);
-void sheet_finish(struct sheet *sheet);
+void table_sort(struct table *table, size_t column, bool is_reversed);
+void table_cut(struct table *table, size_t max_rows);
+void table_finish(struct table *table);
 
-static inline size_t sheet_row_count(const struct sheet *sheet)
+static inline size_t table_row_count(const struct table *table)
 {
-	return sheet->column_count ? sheet->cell_count / sheet->column_count : 0;
+	return table->column_count ? table->cell_count / table->column_count : 0;
 }
 
-static inline const struct cell *sheet_cell(const struct sheet *sheet, size_t row, size_t column)
+static inline const struct cell *table_cell(const struct table *table, size_t row, size_t column)
 {
-	return &sheet->cells[row * sheet->column_count + column];
+	return &table->cells[row * table->column_count + column];
 }
 
 static inline double cell_number(const struct cell *cell)

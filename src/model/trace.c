@@ -27,7 +27,7 @@ uint32_t trace_add_thread(struct trace *trace, uint32_t process, int64_t tid)
 
 uint32_t trace_thread(struct trace *trace, int64_t pid, int64_t tid)
 {
-	uint32_t *index = map_place(&trace->thread_index, hash_pair((uint64_t)pid, (uint64_t)tid));
+	uint32_t *index = map_slot(&trace->thread_index, hash_pair((uint64_t)pid, (uint64_t)tid));
 	if (*index == MAP_ABSENT)
 		*index = trace_add_thread(trace, trace_process(trace, pid), tid);
 	return *index;
@@ -50,7 +50,7 @@ uint32_t trace_thread_track(struct trace *trace, uint32_t thread)
 
 uint32_t trace_named_track(struct trace *trace, enum track_kind kind, uint32_t process, uint32_t name)
 {
-	uint32_t *index = map_place(&trace->track_index, hash_pair((uint64_t)process << 32 | name, kind));
+	uint32_t *index = map_slot(&trace->track_index, hash_pair((uint64_t)process << 32 | name, kind));
 	if (*index == MAP_ABSENT)
 		*index = trace_add_track(trace, kind, process, name);
 	return *index;

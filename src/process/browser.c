@@ -87,7 +87,7 @@ char *browser_url(const struct target *target)
 
 bool browser_is_uncapped(const struct browser_spec *spec)
 {
-	return spec->lifts_vsync || strings_contain(spec->flags, UNCAPPING_FLAG) ||
+	return spec->disable_vsync || strings_contain(spec->flags, UNCAPPING_FLAG) ||
 	       strings_contain(&spec->target->arguments, UNCAPPING_FLAG);
 }
 
@@ -125,7 +125,7 @@ static void list_words(const struct browser_spec *spec, const char *profile, str
 	/* Or a page on the disk could load no module and no texture. */
 	if (strncasecmp(given->items[0], "file:", strlen("file:")) == 0)
 		strings_add(words, "--allow-file-access-from-files");
-	if (spec->lifts_vsync) {
+	if (spec->disable_vsync) {
 		strings_add(words, UNCAPPING_FLAG);
 		strings_add(words, "--disable-gpu-vsync");
 	}

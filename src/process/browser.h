@@ -11,7 +11,7 @@ struct browser_spec {
 	const struct strings *flags;
 	const struct strings *environment;
 	unsigned width, height; /* of the window */
-	bool lifts_vsync;
+	bool disable_vsync;
 	int output_fd;
 };
 

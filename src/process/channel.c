@@ -166,7 +166,7 @@ bool channel_gate_reached(const struct channel *channel)
 
 void channel_lift_vsync(struct channel *channel, struct strings *environment)
 {
-	channel->wire->header.lifts_vsync = true;
+	channel->wire->header.disable_vsync = true;
 	environment_set(environment, "vblank_mode", "0");
 	environment_set(environment, "__GL_SYNC_TO_VBLANK", "0");
 }

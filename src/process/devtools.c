@@ -10,9 +10,9 @@
 enum {
 	CHUNK_BYTES = 1 << 16,
 	/* At a time, so that a page that floods its console cannot keep framelab from its deadlines. */
-	MOST_CHUNKS = 64,
+	MAX_CHUNKS = 64,
 	LONGEST_MESSAGE_BYTES = 1 << 28,
-	PATIENCE_S = 10
+	TIMEOUT_S = 10
 };
 
 void devtools_send(struct devtools *devtools, const char *session, int tag, const char *method,
@@ -24,7 +24,7 @@ void devtools_send(struct devtools *devtools, const char *session, int tag, cons
 	AUTO_FREE char *text = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
 	json_decref(message);
 	if (devtools->sent_count == 1)
-		setsockopt(devtools->fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){PATIENCE_S},
+		setsockopt(devtools->fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){TIMEOUT_S},
 		           sizeof(struct timeval));
 	for (size_t done = 0, length = strlen(text) + 1; devtools->fd >= 0 && done < length;) {
 		ssize_t sent = send(devtools->fd, text + done, length - done, MSG_NOSIGNAL);
@@ -44,7 +44,7 @@ void devtools_read(struct devtools *devtools)
 		memmove(unread->data, unread->data + devtools->taken, unread->length);
 		devtools->taken = 0;
 	}
-	for (size_t i = 0; devtools->fd >= 0 && i < MOST_CHUNKS; i++) {
+	for (size_t i = 0; devtools->fd >= 0 && i < MAX_CHUNKS; i++) {
 		ssize_t got = recv(devtools->fd, chunk, sizeof(chunk), MSG_DONTWAIT);
 		if (got < 0 && (errno == EAGAIN || errno == EINTR))
 			return;

@@ -16,7 +16,7 @@
 #include "base/words.h"
 #include "process/executable.h"
 
-#define START_PATIENCE_NS (30 * SECOND_NS)
+#define START_TIMEOUT_NS (30 * SECOND_NS)
 
 enum {
 	NUMBER_FD = 9
@@ -71,7 +71,7 @@ static bool start_server(struct display *display, const char *size, const char *
 /* The server writes its number and a newline once it accepts connections. */
 static bool await_number(struct display *display, int fd, char *number, size_t size)
 {
-	int64_t deadline_ns = monotonic_ns() + START_PATIENCE_NS;
+	int64_t deadline_ns = monotonic_ns() + START_TIMEOUT_NS;
 	size_t length = 0;
 	while (display_is_running(display) && !interrupt_count() && monotonic_ns() < deadline_ns) {
 		struct pollfd watched[] = {{fd, POLLIN, 0}, {display->server.socket, POLLIN, 0}};

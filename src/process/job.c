@@ -21,10 +21,10 @@ enum {
 };
 
 /* At most so many bytes from the end. */
-static char *read_from(int fd, off_t start, size_t most)
+static char *read_from(int fd, off_t start, size_t max)
 {
 	off_t end = MAX(lseek(fd, 0, SEEK_END), start);
-	size_t length = MIN((size_t)(end - start), most);
+	size_t length = MIN((size_t)(end - start), max);
 	char *text = memory_zeroed(length + 1, 1);
 	if (pread(fd, text, length, end - (off_t)length) < 0)
 		*text = '\0';

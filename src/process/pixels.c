@@ -8,8 +8,8 @@
 
 static uint8_t field(uint64_t pixel, unsigned shift, unsigned bits)
 {
-	uint32_t most = (1U << bits) - 1;
-	return (uint8_t)(((pixel >> shift & most) * UINT8_MAX + most / 2) / most);
+	uint32_t max = (1U << bits) - 1;
+	return (uint8_t)(((pixel >> shift & max) * UINT8_MAX + max / 2) / max);
 }
 
 /* A linear half-precision value in sRGB. What is brighter than white is white. */

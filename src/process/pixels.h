@@ -1,8 +1,8 @@
 /* Reads a picture out of the channel, as opaque 8-bit RGBA. */
 #pragma once
 
-#include "process/channel.h"
 #include "model/image.h"
+#include "process/channel.h"
 
 void pixels_convert_row(enum wire_pixels format, const uint8_t *from, uint32_t width, uint8_t *to);
 /* Fails for a picture whose place, size or format is nonsense. */

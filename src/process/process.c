@@ -26,7 +26,7 @@
  * Only a process stuck in the kernel, as after a GPU hang, survives SIGKILL this long. The
  * keeper then waits on alone.
  */
-#define END_PATIENCE_NS (10 * SECOND_NS)
+#define END_TIMEOUT_NS (10 * SECOND_NS)
 
 enum {
 	SPARE_FD = 200, /* descriptors wait from here up, so that placing one cannot overwrite another */
@@ -240,7 +240,7 @@ void process_end(struct process *process)
 {
 	if (!process->keeper)
 		return;
-	int64_t deadline_ns = monotonic_ns() + END_PATIENCE_NS;
+	int64_t deadline_ns = monotonic_ns() + END_TIMEOUT_NS;
 	shutdown(process->socket, SHUT_WR);
 	while (!process->empty && monotonic_ns() < deadline_ns)
 		await_report(process);
@@ -257,7 +257,7 @@ void process_finish(struct process *process)
 	*process = (struct process){0};
 }
 
-char *process_capture(const char *const *words, int64_t patience_ns)
+char *process_capture(const char *const *words, int64_t timeout_ns)
 {
 	struct strings arguments = {0};
 	struct strings environment = {0};
@@ -271,7 +271,7 @@ char *process_capture(const char *const *words, int64_t patience_ns)
 	AUTO_CLOSE int output = memfd_create("framelab-output", MFD_CLOEXEC);
 	struct process_spec spec = {executable, &arguments, &environment, .output_fd = output};
 	bool succeeded = executable && output >= 0 && process_start(&process, &spec, &ignored) &&
-	                 process_wait(&process, monotonic_ns() + patience_ns, 0) && process.status == 0;
+	                 process_wait(&process, monotonic_ns() + timeout_ns, 0) && process.status == 0;
 	process_finish(&process);
 	strings_finish(&arguments);
 	strings_finish(&environment);

@@ -64,4 +64,4 @@ void process_end(struct process *process);
 void process_finish(struct process *process);
 
 /* Runs a short command from PATH. Returns its output, or NULL unless it succeeded in time. */
-char *process_capture(const char *const *words, int64_t patience_ns);
+char *process_capture(const char *const *words, int64_t timeout_ns);

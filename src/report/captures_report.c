@@ -47,16 +47,16 @@ static void add_occurrence(struct page *page, const struct occurrence *occurrenc
 	text_finish(&worst);
 }
 
-static void add_occurrences(struct page *page, const struct moments *moments, bool is_verbose)
+static void add_occurrences(struct page *page, const struct captures *captures, bool is_verbose)
 {
 	size_t hidden = 0;
 	page_gap(page);
 	page_table_begin(page, "lrrrrrrl");
 	page_cells(page, (const char *const[]){"around", "at", "frame", "frames", "median", "p95", "p99",
 	                                       "worst frames", NULL});
-	for (size_t i = 0; i < moments->occurrence_count; i++) {
-		if (is_verbose || moments->occurrences[i].number <= BRIEF_ROWS)
-			add_occurrence(page, &moments->occurrences[i], is_verbose);
+	for (size_t i = 0; i < captures->occurrence_count; i++) {
+		if (is_verbose || captures->occurrences[i].number <= BRIEF_ROWS)
+			add_occurrence(page, &captures->occurrences[i], is_verbose);
 		else
 			hidden++;
 	}
@@ -78,37 +78,37 @@ static void add_visit(struct page *page, const struct visit *visit, bool is_verb
 	text_finish(&counters);
 }
 
-static void add_visits(struct page *page, const struct moments *moments, bool is_verbose)
+static void add_visits(struct page *page, const struct captures *captures, bool is_verbose)
 {
 	size_t hidden = 0;
 	page_gap(page);
 	page_table_begin(page, "lrrrrl");
-	page_cells(page,
-	           (const char *const[]){
-			   "checkpoint", "at", "frame", "memory", "descriptors",
-			   moments->visits[moments->visit_count - 1].counters.count ? "counters" : "", NULL});
-	for (size_t i = 0; i < moments->visit_count; i++) {
-		bool is_last = i + 1 == moments->visit_count || moments->visits[i + 1].number == 1;
-		if (is_verbose || is_last || moments->visits[i].number < BRIEF_ROWS)
-			add_visit(page, &moments->visits[i], is_verbose);
+	page_cells(page, (const char *const[]){
+				 "checkpoint", "at", "frame", "memory", "descriptors",
+				 captures->visits[captures->visit_count - 1].counters.count ? "counters" : "",
+				 NULL});
+	for (size_t i = 0; i < captures->visit_count; i++) {
+		bool is_last = i + 1 == captures->visit_count || captures->visits[i + 1].number == 1;
+		if (is_verbose || is_last || captures->visits[i].number < BRIEF_ROWS)
+			add_visit(page, &captures->visits[i], is_verbose);
 		else
 			hidden++;
 	}
 	end_table(page, hidden);
 }
 
-void moments_report(struct page *page, const struct moments *moments, bool is_verbose)
+void captures_report(struct page *page, const struct captures *captures, bool is_verbose)
 {
-	if (moments->occurrence_count > 0)
-		add_occurrences(page, moments, is_verbose);
-	if (moments->visit_count > 0)
-		add_visits(page, moments, is_verbose);
-	if (moments->screenshot_count == 0)
+	if (captures->occurrence_count > 0)
+		add_occurrences(page, captures, is_verbose);
+	if (captures->visit_count > 0)
+		add_visits(page, captures, is_verbose);
+	if (captures->screenshot_count == 0)
 		return;
 	page_gap(page);
-	if (moments->screenshot_count == 1)
-		page_line(page, TONE_PLAIN, "Screenshot: %s", moments->screenshots[0].file);
+	if (captures->screenshot_count == 1)
+		page_line(page, TONE_PLAIN, "Screenshot: %s", captures->screenshots[0].file);
 	else
-		page_line(page, TONE_PLAIN, "Screenshots: %s and %zu more", moments->screenshots[0].file,
-		          moments->screenshot_count - 1);
+		page_line(page, TONE_PLAIN, "Screenshots: %s and %zu more", captures->screenshots[0].file,
+		          captures->screenshot_count - 1);
 }

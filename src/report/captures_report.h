@@ -4,4 +4,4 @@
 #include "model/captures.h"
 #include "report/page.h"
 
-void moments_report(struct page *page, const struct moments *moments, bool is_verbose);
+void captures_report(struct page *page, const struct captures *captures, bool is_verbose);

@@ -43,10 +43,10 @@ static void add_label(struct text *lines, double ns)
 	text_add(lines, label.text);
 }
 
-static void add_bar(struct text *lines, size_t count, size_t most, size_t columns)
+static void add_bar(struct text *lines, size_t count, size_t max, size_t columns)
 {
 	static const char *const parts[EIGHTHS] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-	size_t eighths = (count * columns * EIGHTHS + most - 1) / most;
+	size_t eighths = (count * columns * EIGHTHS + max - 1) / max;
 	text_add(lines, "  ");
 	text_repeat(lines, "█", eighths / EIGHTHS);
 	text_printf(lines, "%s%s%zu\n", parts[eighths % EIGHTHS], count ? " " : "", count);
@@ -56,7 +56,7 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 {
 	struct text lines = {0};
 	size_t counts[BINS + 1] = {0};
-	size_t most = 1;
+	size_t max = 1;
 	double ranks_ns[3];
 	summary_select_all(intervals_ns, count, (const unsigned[]){0, 990, 1000}, ARRAY_LENGTH(ranks_ns),
 	                   ranks_ns);
@@ -71,13 +71,13 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 		                     : 0;
 		size_t *counted = &counts[intervals_ns[i] > high_ns ? bins : bin];
 		++*counted;
-		most = MAX(most, *counted);
+		max = MAX(max, *counted);
 	}
 	for (size_t bin = 0; bin < bins + (counts[bins] > 0); bin++) {
 		add_label(&lines, low_ns + step_ns * (double)bin);
 		text_add(&lines, " to");
 		add_label(&lines, bin < bins ? low_ns + step_ns * (double)(bin + 1) : ranks_ns[2]);
-		add_bar(&lines, counts[bin], most, columns > LEGEND_COLUMNS ? columns - LEGEND_COLUMNS : 1);
+		add_bar(&lines, counts[bin], max, columns > LEGEND_COLUMNS ? columns - LEGEND_COLUMNS : 1);
 	}
 	return text_take(&lines);
 }

@@ -14,7 +14,7 @@
 #include "report/trace_figures.h"
 
 enum {
-	MOST_TERMINAL_VALUES = 100,
+	MAX_TERMINAL_VALUES = 100,
 	SHORT_COMMIT = 12
 };
 
@@ -87,13 +87,13 @@ static void add_value_lines(struct page *page, const struct comparison *comparis
 		struct text values = {0};
 		size_t count = 0;
 		for (size_t i = 0; i < arm->run_count; i++) {
-			if (!comparison_counts(comparison, &arm->runs[i]) || count++ >= MOST_TERMINAL_VALUES)
+			if (!comparison_counts(comparison, &arm->runs[i]) || count++ >= MAX_TERMINAL_VALUES)
 				continue;
 			AUTO_FREE char *value = run_value(comparison, &arm->runs[i]);
 			text_printf(&values, "%s %s", count > 1 ? "," : "", value);
 		}
-		if (count > MOST_TERMINAL_VALUES)
-			text_printf(&values, ", and %zu more in summary.md", count - MOST_TERMINAL_VALUES);
+		if (count > MAX_TERMINAL_VALUES)
+			text_printf(&values, ", and %zu more in summary.md", count - MAX_TERMINAL_VALUES);
 		page_line(page, TONE_PLAIN, "  %s:%s", arm->name, text_string(&values));
 		text_finish(&values);
 	}
@@ -136,19 +136,19 @@ static void add_mean(struct page *page, const char *metric, double mean, double 
 }
 
 /* The cells from the mean to the verdict. */
-static void add_contrast(struct page *page, const struct contrast *contrast)
+static void add_effect(struct page *page, const struct effect *effect)
 {
-	AUTO_FREE char *change = headline_change(contrast);
-	AUTO_FREE char *interval = headline_interval(contrast);
-	add_mean(page, contrast->metric, contrast->mean, contrast->deviation);
+	AUTO_FREE char *change = headline_change(effect);
+	AUTO_FREE char *interval = headline_interval(effect);
+	add_mean(page, effect->metric, effect->mean, effect->deviation);
 	page_cell(page, "%s", change);
 	page_cell(page, "%s", interval);
-	page_cell(page, "%s", verdict_names[contrast->verdict]);
+	page_cell(page, "%s", verdict_names[effect->verdict]);
 }
 
 static void add_chosen_table(struct page *page, const struct comparison *comparison, size_t count)
 {
-	const struct contrast *first = &comparison->contrasts[0];
+	const struct effect *first = &comparison->effects[0];
 	page_gap(page);
 	page_table_begin(page, "lrrrl");
 	page_cells(page,
@@ -157,15 +157,15 @@ static void add_chosen_table(struct page *page, const struct comparison *compari
 	add_mean(page, first->metric, first->baseline_mean, first->baseline_deviation);
 	page_cells(page, (const char *const[]){"", "", "", NULL});
 	for (size_t i = 0; i < count; i++) {
-		page_cell(page, "%s", comparison->arms[comparison->contrasts[i].arm].name);
-		add_contrast(page, &comparison->contrasts[i]);
+		page_cell(page, "%s", comparison->arms[comparison->effects[i].arm].name);
+		add_effect(page, &comparison->effects[i]);
 	}
 	page_table_end(page);
 }
 
 static bool add_verdicts(struct page *page, const struct comparison *comparison)
 {
-	size_t count = MIN(comparison->arm_count - 1, comparison->contrast_count);
+	size_t count = MIN(comparison->arm_count - 1, comparison->effect_count);
 	page_gap(page);
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID &&
 	    comparison->stop != STOP_UNFINISHED) {
@@ -179,25 +179,25 @@ static bool add_verdicts(struct page *page, const struct comparison *comparison)
 	if (comparison->knobs.count > 0)
 		sweep_report(page, comparison);
 	for (size_t i = 0; comparison->knobs.count == 0 && i < count; i++) {
-		const struct contrast *contrast = &comparison->contrasts[i];
-		AUTO_FREE char *verdict = headline_verdict(comparison, contrast);
-		AUTO_FREE char *advice = headline_advice(comparison, contrast);
-		page_statement(page, verdict_tones[contrast->verdict], verdict);
+		const struct effect *effect = &comparison->effects[i];
+		AUTO_FREE char *verdict = headline_verdict(comparison, effect);
+		AUTO_FREE char *advice = headline_advice(comparison, effect);
+		page_statement(page, verdict_tones[effect->verdict], verdict);
 		if (advice)
 			page_line(page, TONE_PLAIN, "%s", advice);
-		same_work_report_checks(page, comparison, contrast->arm);
+		same_work_report_checks(page, comparison, effect->arm);
 	}
 	page_slot(page, SLOT_ANSWER);
 	if (page->style == PAGE_HTML) {
 		page_findings(page, &comparison->findings);
 		page_heading(page, 2, "Figures");
 	}
-	if (count > 0 && comparison->contrasts[0].pairs > 0 && comparison->knobs.count == 0)
+	if (count > 0 && comparison->effects[0].pairs > 0 && comparison->knobs.count == 0)
 		add_chosen_table(page, comparison, count);
 	if (comparison->knobs.count == 0)
 		segments_report_verdicts(page, comparison);
 	for (size_t arm = 1; arm <= count; arm++) {
-		same_work_report_places(page, comparison, arm);
+		same_work_report_regions(page, comparison, arm);
 		explanation_report(page, comparison, arm);
 	}
 	trace_figures_of_comparison(page, comparison);
@@ -214,7 +214,7 @@ static bool add_verdicts(struct page *page, const struct comparison *comparison)
 
 static void add_other_metrics(struct page *page, const struct comparison *comparison)
 {
-	if (comparison->contrast_count < comparison->arm_count)
+	if (comparison->effect_count < comparison->arm_count)
 		return;
 	page_heading(page, 2, "Other metrics");
 	page_line(
@@ -223,12 +223,12 @@ static void add_other_metrics(struct page *page, const struct comparison *compar
 	page_table_begin(page, "llrrrrl");
 	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
 	                                       "change", "95% interval", "verdict", NULL});
-	for (size_t i = comparison->arm_count - 1; i < comparison->contrast_count; i++) {
-		const struct contrast *contrast = &comparison->contrasts[i];
-		page_cell(page, "%s", contrast->metric);
-		page_cell(page, "%s", comparison->arms[contrast->arm].name);
-		add_mean(page, contrast->metric, contrast->baseline_mean, contrast->baseline_deviation);
-		add_contrast(page, contrast);
+	for (size_t i = comparison->arm_count - 1; i < comparison->effect_count; i++) {
+		const struct effect *effect = &comparison->effects[i];
+		page_cell(page, "%s", effect->metric);
+		page_cell(page, "%s", comparison->arms[effect->arm].name);
+		add_mean(page, effect->metric, effect->baseline_mean, effect->baseline_deviation);
+		add_effect(page, effect);
 	}
 	page_table_end(page);
 }

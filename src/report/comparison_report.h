@@ -1,3 +1,4 @@
+/* A comparison's verdict and figures, for people to read. */
 #pragma once
 
 #include "model/comparison.h"

@@ -7,8 +7,8 @@
 #include "report/probe_report.h"
 
 /* Less is within the noise. */
-#define LEAST_SHOWN_SHARE 0.02
-#define LEAST_EXAMINED_SHARE 0.2
+#define MIN_SHOWN_SHARE 0.02
+#define MIN_EXAMINED_SHARE 0.2
 
 enum {
 	TOP_ROWS = 5
@@ -34,7 +34,7 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 	for (size_t i = 1; i < TRIAL_COUNT; i++) {
 		const struct trial_result *trial = &diagnosis->trials[i];
 		AUTO_FREE char *interval = headline_interval(
-			&(struct contrast){.low = trial->low, .high = trial->high, .difference_low = NAN});
+			&(struct effect){.low = trial->low, .high = trial->high, .difference_low = NAN});
 		if (!isnan(trial->change))
 			page_cells(page, (const char *const[]){trial_names[i], meanings[i],
 			                                       format_duration(trial->mean_ns).text,
@@ -52,7 +52,7 @@ static void add_shares(struct page *page, const struct diagnosis *diagnosis)
 	page_table_begin(page, "lrrl");
 	page_cells(page, (const char *const[]){"part", "share", "a frame", "", NULL});
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
-		if (!(diagnosis->shares[i] >= LEAST_SHOWN_SHARE))
+		if (!(diagnosis->shares[i] >= MIN_SHOWN_SHARE))
 			continue;
 		page_cell(page, "%s", bound_names[i]);
 		page_cell(page, "%.0f%%", diagnosis->shares[i] * 100);
@@ -77,7 +77,7 @@ static void add_tops(struct page *page, const struct diagnosis *diagnosis)
 	};
 	unsigned shown = diagnosis->bound == BOUND_UNKNOWN ? tables[BOUND_CPU] | tables[BOUND_SYNC] : 0;
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
-		shown |= diagnosis->shares[i] >= LEAST_EXAMINED_SHARE ? tables[i] : 0;
+		shown |= diagnosis->shares[i] >= MIN_EXAMINED_SHARE ? tables[i] : 0;
 	for (size_t i = 0; i < RANKING_COUNT; i++) {
 		if (shown & 1U << i)
 			probe_report_ranking(page, &diagnosis->rankings, i, TOP_ROWS);

@@ -9,7 +9,7 @@
 #include "report/headline.h"
 
 enum {
-	MOST_QUIET_ROWS = 12
+	MAX_QUIET_ROWS = 12
 };
 
 static void add_checks(struct page *page, const struct gate_scenario *scenario)
@@ -20,7 +20,7 @@ static void add_checks(struct page *page, const struct gate_scenario *scenario)
 	                                       "threshold", "rerun", "", NULL});
 	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
 		for (size_t i = 0;
-		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < MOST_QUIET_ROWS);
+		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < MAX_QUIET_ROWS);
 		     i++) {
 			const struct gate_check *check = &scenario->checks[i];
 			if ((int)check->outcome != outcome)

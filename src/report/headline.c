@@ -20,23 +20,23 @@ static char *signed_amount(const char *metric, double value)
 	return string_format("%s%s", value < 0 ? "-" : "+", metric_format(metric, fabs(value)).text);
 }
 
-char *headline_change(const struct contrast *contrast)
+char *headline_change(const struct effect *effect)
 {
-	if (isfinite(contrast->change))
-		return string_copy(format_signed_percent(contrast->change).text);
-	return isfinite(contrast->difference) ? signed_amount(contrast->metric, contrast->difference)
-	                                      : string_copy("");
+	if (isfinite(effect->change))
+		return string_copy(format_signed_percent(effect->change).text);
+	return isfinite(effect->difference) ? signed_amount(effect->metric, effect->difference)
+	                                    : string_copy("");
 }
 
-char *headline_interval(const struct contrast *contrast)
+char *headline_interval(const struct effect *effect)
 {
-	if (isfinite(contrast->low))
-		return string_format("%s to %s", format_signed_percent(contrast->low).text,
-		                     format_signed_percent(contrast->high).text);
-	if (!isfinite(contrast->difference_low))
+	if (isfinite(effect->low))
+		return string_format("%s to %s", format_signed_percent(effect->low).text,
+		                     format_signed_percent(effect->high).text);
+	if (!isfinite(effect->difference_low))
 		return string_copy("");
-	AUTO_FREE char *low = signed_amount(contrast->metric, contrast->difference_low);
-	AUTO_FREE char *high = signed_amount(contrast->metric, contrast->difference_high);
+	AUTO_FREE char *low = signed_amount(effect->metric, effect->difference_low);
+	AUTO_FREE char *high = signed_amount(effect->metric, effect->difference_high);
 	return string_format("%s to %s", low, high);
 }
 
@@ -64,53 +64,51 @@ char *headline_range(const struct frame_range *range)
 	               : string_format("frames %" PRIu64 " to %" PRIu64, range->first, range->last);
 }
 
-static bool has_direction(const struct contrast *contrast)
+static bool has_direction(const struct effect *effect)
 {
-	return contrast && (contrast->verdict == VERDICT_SLOWER || contrast->verdict == VERDICT_FASTER);
+	return effect && (effect->verdict == VERDICT_SLOWER || effect->verdict == VERDICT_FASTER);
 }
 
-static const char *direction_word(const struct contrast *contrast)
+static const char *direction_word(const struct effect *effect)
 {
-	bool is_speed =
-		string_ends_with(contrast->metric, "_ns") || string_ends_with(contrast->metric, "fps");
-	if (contrast->verdict == VERDICT_SLOWER)
+	bool is_speed = string_ends_with(effect->metric, "_ns") || string_ends_with(effect->metric, "fps");
+	if (effect->verdict == VERDICT_SLOWER)
 		return is_speed ? "slower" : "worse";
 	return is_speed ? "faster" : "better";
 }
 
-static void add_claim(struct text *line, const struct comparison *comparison, const struct contrast *contrast)
+static void add_claim(struct text *line, const struct comparison *comparison, const struct effect *effect)
 {
 	const char *baseline = comparison->arms[0].name;
-	text_add(line, comparison->arms[contrast->arm].name);
-	if (contrast->verdict == VERDICT_SAME)
+	text_add(line, comparison->arms[effect->arm].name);
+	if (effect->verdict == VERDICT_SAME)
 		text_printf(line, " is the same as %s to within %g%%", baseline, comparison->threshold * 100);
-	else if (contrast->verdict == VERDICT_INCONCLUSIVE)
+	else if (effect->verdict == VERDICT_INCONCLUSIVE)
 		text_printf(line, " against %s is inconclusive", baseline);
-	else if (isfinite(contrast->change))
-		text_printf(line, " is %s %s", format_percent(fabs(contrast->change)).text,
-		            direction_word(contrast));
+	else if (isfinite(effect->change))
+		text_printf(line, " is %s %s", format_percent(fabs(effect->change)).text,
+		            direction_word(effect));
 	else
-		text_printf(line, " is %s", direction_word(contrast));
-	if (strcmp(contrast->metric, METRIC_DEFAULT) != 0)
-		text_printf(line, " in %s", contrast->metric);
-	if (!metric_is_reserved(contrast->metric) || string_starts_with(contrast->metric, "counter="))
+		text_printf(line, " is %s", direction_word(effect));
+	if (strcmp(effect->metric, METRIC_DEFAULT) != 0)
+		text_printf(line, " in %s", effect->metric);
+	if (!metric_is_reserved(effect->metric) || string_starts_with(effect->metric, "counter="))
 		text_printf(line, ", where %s is better",
-		            metric_traits(contrast->metric).higher_is_better ? "higher" : "lower");
+		            metric_traits(effect->metric).higher_is_better ? "higher" : "lower");
 }
 
-static void add_figures(struct text *line, const struct comparison *comparison,
-                        const struct contrast *contrast)
+static void add_figures(struct text *line, const struct comparison *comparison, const struct effect *effect)
 {
 	const char *label = comparison->arm_count > 2 ? "joint 95% interval" : "95% interval";
-	if (has_direction(contrast) && isfinite(contrast->change)) {
-		double low = fabs(contrast->low);
-		double high = fabs(contrast->high);
+	if (has_direction(effect) && isfinite(effect->change)) {
+		double low = fabs(effect->low);
+		double high = fabs(effect->high);
 		text_printf(line, "%s %s to %s; ", label, format_percent(MIN(low, high)).text,
 		            format_percent(MAX(low, high)).text);
 		return;
 	}
-	AUTO_FREE char *change = headline_change(contrast);
-	AUTO_FREE char *interval = headline_interval(contrast);
+	AUTO_FREE char *change = headline_change(effect);
+	AUTO_FREE char *interval = headline_interval(effect);
 	if (*interval)
 		text_printf(line, "change %s, %s %s; ", change, label, interval);
 	else if (*change)
@@ -123,52 +121,52 @@ static void add_but(struct text *line, size_t plain_length, const char *clause)
 }
 
 static void add_work_warnings(struct text *line, size_t plain_length, const struct comparison *comparison,
-                              const struct contrast *contrast)
+                              const struct effect *effect)
 {
 	bool workload_differs = false;
 	for (size_t i = 0; i < comparison->invariant_count; i++)
-		workload_differs = workload_differs || (comparison->invariants[i].arm == contrast->arm &&
+		workload_differs = workload_differs || (comparison->invariants[i].arm == effect->arm &&
 		                                        !comparison->invariants[i].holds);
-	if (comparison_failed_image(comparison, contrast->arm, false, NULL))
+	if (comparison_failed_image(comparison, effect->arm, false, NULL))
 		add_but(line, plain_length, "the images differ");
-	else if (comparison_failed_image(comparison, contrast->arm, true, NULL) ||
+	else if (comparison_failed_image(comparison, effect->arm, true, NULL) ||
 	         comparison_failed_image(comparison, 0, true, NULL))
 		add_but(line, plain_length, "the scene is not the same in every run");
 	if (workload_differs)
 		add_but(line, plain_length, "the workload differs");
-	if (comparison->pin_hz > 0 && !metric_is_reserved(contrast->metric))
+	if (comparison->pin_hz > 0 && !metric_is_reserved(effect->metric))
 		add_but(line, plain_length, "the program's own timing is false under a pinned clock");
 }
 
 /* The verdict may leave those frames out as warm-up, or drown them in the rest. */
 static void add_range_warning(struct text *line, size_t plain_length, const struct comparison *comparison,
-                              const struct contrast *contrast)
+                              const struct effect *effect)
 {
 	const struct frame_range *largest = NULL;
-	double most_ns = 0;
+	double max_ns = 0;
 	for (size_t i = 0; i < comparison->range_count; i++) {
 		const struct frame_range *range = &comparison->ranges[i];
-		double ns = fabs(range->contrast.difference) * (double)(range->last + 1 - range->first);
-		if (range->contrast.arm == contrast->arm && range->contrast.verdict != contrast->verdict &&
-		    ns > most_ns) {
+		double ns = fabs(range->effect.difference) * (double)(range->last + 1 - range->first);
+		if (range->effect.arm == effect->arm && range->effect.verdict != effect->verdict &&
+		    ns > max_ns) {
 			largest = range;
-			most_ns = ns;
+			max_ns = ns;
 		}
 	}
 	if (!largest)
 		return;
 	AUTO_FREE char *frames = headline_range(largest);
 	AUTO_FREE char *clause =
-		string_format("it is %s in %s", verdict_names[largest->contrast.verdict], frames);
+		string_format("it is %s in %s", verdict_names[largest->effect.verdict], frames);
 	add_but(line, plain_length, clause);
 }
 
 static void add_cap_warning(struct text *line, const struct comparison *comparison,
-                            const struct contrast *contrast)
+                            const struct effect *effect)
 {
 	const struct arm *first = &comparison->arms[0];
-	const struct arm *arm = &comparison->arms[contrast->arm];
-	const char *metric = contrast->metric;
+	const struct arm *arm = &comparison->arms[effect->arm];
+	const char *metric = effect->metric;
 	bool follows_cap =
 		string_starts_with(metric, "frames/")
 			? !string_starts_with(metric, "frames/cpu_") && strcmp(metric, METRIC_BUSY) != 0
@@ -177,16 +175,16 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 				  ((string_starts_with(metric, "phase=") ||
 	                            string_starts_with(metric, "around=")) &&
 	                           !strstr(metric, "/frames/cpu_"));
-	enum cap_state most = MAX(first->authority.cap, arm->authority.cap);
+	enum cap_state max = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;
-	if (follows_cap && !has_direction(contrast) && most >= CAP_POSSIBLE)
+	if (follows_cap && !has_direction(effect) && max >= CAP_POSSIBLE)
 		text_printf(line, ", but %s %s on a frame cap, which hides changes",
-		            are_alike                    ? "both"
-		            : arm->authority.cap == most ? arm->name
-		                                         : first->name,
-		            most == CAP_POSSIBLE ? "may sit"
-		            : are_alike          ? "sit"
-		                                 : "sits");
+		            are_alike                   ? "both"
+		            : arm->authority.cap == max ? arm->name
+		                                        : first->name,
+		            max == CAP_POSSIBLE ? "may sit"
+		            : are_alike         ? "sit"
+		                                : "sits");
 }
 
 static void add_cap_remedy(struct text *line, const struct comparison *comparison, size_t arm)
@@ -208,50 +206,47 @@ static void add_cap_remedy(struct text *line, const struct comparison *compariso
 }
 
 /* A clause that agrees with the verdict follows "and", and one that does not follows "but". */
-static void add_aside(struct text *line, const struct contrast *chosen, const struct contrast *other,
+static void add_aside(struct text *line, const struct effect *chosen, const struct effect *other,
                       const char *clause)
 {
 	text_printf(line, ", %s %s", other->verdict == chosen->verdict ? "and" : "but", clause);
 }
 
-static void add_stutter(struct text *line, const struct comparison *comparison,
-                        const struct contrast *contrast)
+static void add_stutter(struct text *line, const struct comparison *comparison, const struct effect *effect)
 {
-	const struct contrast *hitches =
-		comparison_find_contrast(comparison, contrast->arm, METRIC_HITCH_SHARE);
-	if (hitches == contrast || !contrast_shows_stutter(hitches))
+	const struct effect *hitches = comparison_find_effect(comparison, effect->arm, METRIC_HITCH_SHARE);
+	if (hitches == effect || !effect_shows_stutter(hitches))
 		return;
-	size_t worse = hitches->verdict == VERDICT_SLOWER ? contrast->arm : 0;
+	size_t worse = hitches->verdict == VERDICT_SLOWER ? effect->arm : 0;
 	AUTO_FREE char *clause = string_format("%s stutters more", comparison->arms[worse].name);
-	add_aside(line, contrast, hitches, clause);
+	add_aside(line, effect, hitches, clause);
 }
 
 static void add_other_parts(struct text *line, const struct comparison *comparison,
-                            const struct contrast *contrast)
+                            const struct effect *effect)
 {
-	const struct contrast *load = comparison_find_contrast(comparison, contrast->arm, METRIC_LOAD);
-	const struct contrast *screen =
-		comparison_find_contrast(comparison, contrast->arm, METRIC_LOADING_FRAME);
+	const struct effect *load = comparison_find_effect(comparison, effect->arm, METRIC_LOAD);
+	const struct effect *screen = comparison_find_effect(comparison, effect->arm, METRIC_LOADING_FRAME);
 	for (size_t number = 1; number <= segments_count_measured(&comparison->arms[0].segments); number++) {
-		const struct contrast *scene = comparison_scene_contrast(comparison, contrast->arm, number);
-		if (!has_direction(scene) || scene->verdict == contrast->verdict)
+		const struct effect *scene = comparison_scene_effect(comparison, effect->arm, number);
+		if (!has_direction(scene) || scene->verdict == effect->verdict)
 			continue;
 		AUTO_FREE char *clause =
 			string_format("scene %zu is %s %s", number, format_percent(fabs(scene->change)).text,
 		                      verdict_names[scene->verdict]);
-		add_aside(line, contrast, scene, clause);
+		add_aside(line, effect, scene, clause);
 		break;
 	}
 	if (!comparison->coverage.load_ns)
 		return;
 	/* What was taken for a splash may have been the first scene, so a change in it is not passed over. */
-	const struct contrast *loading = has_direction(load) ? load : screen;
-	if (loading == contrast || !has_direction(loading) || fabs(loading->change) < NOTABLE_LOADING_CHANGE)
+	const struct effect *loading = has_direction(load) ? load : screen;
+	if (loading == effect || !has_direction(loading) || fabs(loading->change) < NOTABLE_LOADING_CHANGE)
 		return;
 	AUTO_FREE char *clause =
 		string_format("%s %s %s", loading == load ? "it loads" : "its loading screen draws",
 	                      format_percent(fabs(loading->change)).text, verdict_names[loading->verdict]);
-	add_aside(line, contrast, loading, clause);
+	add_aside(line, effect, loading, clause);
 }
 
 void headline_add_method(struct text *line, const struct comparison *comparison)
@@ -264,49 +259,48 @@ void headline_add_method(struct text *line, const struct comparison *comparison)
 	text_add(line, ")");
 }
 
-char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast)
+char *headline_verdict(const struct comparison *comparison, const struct effect *effect)
 {
 	struct text line = {0};
-	add_claim(&line, comparison, contrast);
+	add_claim(&line, comparison, effect);
 	text_add(&line, " (");
-	add_figures(&line, comparison, contrast);
-	text_add(&line, format_count(contrast->pairs, "pair").text);
-	if (contrast->dropped_pairs)
-		text_printf(&line, " and %zu dropped", contrast->dropped_pairs);
+	add_figures(&line, comparison, effect);
+	text_add(&line, format_count(effect->pairs, "pair").text);
+	if (effect->dropped_pairs)
+		text_printf(&line, " and %zu dropped", effect->dropped_pairs);
 	text_add(&line, ", ");
 	headline_add_method(&line, comparison);
-	add_cap_remedy(&line, comparison, contrast->arm);
-	add_stutter(&line, comparison, contrast);
-	add_other_parts(&line, comparison, contrast);
+	add_cap_remedy(&line, comparison, effect->arm);
+	add_stutter(&line, comparison, effect);
+	add_other_parts(&line, comparison, effect);
 	size_t plain_length = line.length;
-	add_cap_warning(&line, comparison, contrast);
-	if (contrast->verdict == VERDICT_SAME && findings_find(&comparison->findings, "warmup_differs"))
+	add_cap_warning(&line, comparison, effect);
+	if (effect->verdict == VERDICT_SAME && findings_find(&comparison->findings, FINDING_WARMUP_DIFFERS))
 		add_but(&line, plain_length, "the warm-ups differ");
-	add_range_warning(&line, plain_length, comparison, contrast);
-	add_work_warnings(&line, plain_length, comparison, contrast);
+	add_range_warning(&line, plain_length, comparison, effect);
+	add_work_warnings(&line, plain_length, comparison, effect);
 	if (segments_picture(&comparison->arms[0].segments) == PICTURE_STILL)
 		add_but(&line, plain_length, "the picture never moved: " STILL_ADVICE);
 	return text_take(&line);
 }
 
-char *headline_advice(const struct comparison *comparison, const struct contrast *contrast)
+char *headline_advice(const struct comparison *comparison, const struct effect *effect)
 {
 	struct text advice = {0};
-	if (contrast->verdict != VERDICT_INCONCLUSIVE || comparison->stop == STOP_FAILED ||
-	    contrast->pairs == 0)
+	if (effect->verdict != VERDICT_INCONCLUSIVE || comparison->stop == STOP_FAILED || effect->pairs == 0)
 		return NULL;
-	if (contrast->pairs < SEQUENCE_LEAST_SAMPLES)
-		text_printf(&advice, "No change can be seen in fewer than %d pairs.", SEQUENCE_LEAST_SAMPLES);
-	else if (isfinite(contrast->detectable_change))
+	if (effect->pairs < SEQUENCE_MIN_SAMPLES)
+		text_printf(&advice, "No change can be seen in fewer than %d pairs.", SEQUENCE_MIN_SAMPLES);
+	else if (isfinite(effect->detectable_change))
 		text_printf(&advice, "It could have seen a change of %s or more.",
-		            format_percent(contrast->detectable_change).text);
+		            format_percent(effect->detectable_change).text);
 	const char *space = advice.length ? " " : "";
-	if (isfinite(contrast->time_needed_ns))
+	if (isfinite(effect->time_needed_ns))
 		text_printf(&advice, "%sA decision needs roughly %s (%.0f pairs): raise --%s%s.", space,
-		            format_rough_duration(contrast->time_needed_ns).text, contrast->pairs_needed,
+		            format_rough_duration(effect->time_needed_ns).text, effect->pairs_needed,
 		            comparison->stop == STOP_PAIRS ? "pairs" : "budget",
-		            contrast->pairs < SEQUENCE_LEAST_SAMPLES ? "" : " or --threshold");
-	else if (contrast->pairs > 1)
+		            effect->pairs < SEQUENCE_MIN_SAMPLES ? "" : " or --threshold");
+	else if (effect->pairs > 1)
 		text_printf(&advice,
 		            "%sAt this noise, no amount of time is likely to decide it: raise --threshold.",
 		            space);

@@ -1,4 +1,4 @@
-/* Contrasts and outcomes in words and tones. */
+/* Effects and outcomes in words and tones. */
 #pragma once
 
 #include "base/units.h"
@@ -7,13 +7,13 @@
 #include "report/page.h"
 
 /* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
-char *headline_verdict(const struct comparison *comparison, const struct contrast *contrast);
+char *headline_verdict(const struct comparison *comparison, const struct effect *effect);
 /* For an inconclusive one: what it could have seen, and what a decision needs. Otherwise NULL. */
-char *headline_advice(const struct comparison *comparison, const struct contrast *contrast);
+char *headline_advice(const struct comparison *comparison, const struct effect *effect);
 /* "+12.1%"; in the metric's own unit where the first arm has none of it; empty where there is no figure. */
-char *headline_change(const struct contrast *contrast);
+char *headline_change(const struct effect *effect);
 /* "+9.8% to +14.5%", likewise. */
-char *headline_interval(const struct contrast *contrast);
+char *headline_interval(const struct effect *effect);
 /* The same two of an estimate, which has only shares: "from 0", and no interval, where there are none. */
 struct formatted headline_estimate(const struct estimate *estimate);
 struct formatted headline_estimate_interval(const struct estimate *estimate);

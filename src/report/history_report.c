@@ -8,12 +8,12 @@
 #include "report/charts.h"
 
 /* A series that strays less than this draws a flat line. */
-#define LEAST_DRAWN_RANGE 0.1
+#define MIN_DRAWN_RANGE 0.1
 
 enum {
 	LINE_COLUMNS = 24,
 	SHOWN_TRENDS = 20,
-	SHOWN_MOVEMENTS = 50
+	SHOWN_HISTORY_CHANGES = 50
 };
 
 char *night_label(const struct night *night)
@@ -26,8 +26,8 @@ char *history_headline(const struct history *history)
 {
 	size_t counts[2] = {0};
 	for (size_t i = 0; i < history->series_count; i++) {
-		for (size_t m = 0; m < history->series[i].movement_count; m++)
-			counts[history->series[i].movements[m].is_step]++;
+		for (size_t m = 0; m < history->series[i].history_change_count; m++)
+			counts[history->series[i].history_changes[m].is_step]++;
 	}
 	if (counts[0] + counts[1] == 0)
 		return string_format("No change point or creep of %g%% or more in %zu series.",
@@ -52,55 +52,55 @@ static char *draw(const struct series *series)
 		low = fmin(low, means[column]);
 		high = fmax(high, means[column]);
 	}
-	double range = fmax(high - low, fabs(high) * LEAST_DRAWN_RANGE);
+	double range = fmax(high - low, fabs(high) * MIN_DRAWN_RANGE);
 	for (size_t column = 0; column < columns; column++)
 		text_add(&line, chart_heights[(size_t)fmin(fmax((means[column] - low) / range * 8, 0), 7)]);
 	return text_take(&line);
 }
 
-static void add_movement(struct page *page, const struct history *history, const struct series *series,
-                         const struct movement *movement)
+static void add_history_change(struct page *page, const struct history *history, const struct series *series,
+                               const struct history_change *history_change)
 {
-	AUTO_FREE char *from = night_label(&history->nights[series->nights[movement->first]]);
-	AUTO_FREE char *to = night_label(&history->nights[series->nights[movement->last]]);
+	AUTO_FREE char *from = night_label(&history->nights[series->nights[history_change->first]]);
+	AUTO_FREE char *to = night_label(&history->nights[series->nights[history_change->last]]);
 	enum direction direction = metric_direction(series->metric);
-	double change = movement_change(movement);
+	double change = history_change_change(history_change);
 	page_cells(page, (const char *const[]){
-				 series->scenario, series->metric, movement->is_step ? "step" : "creep",
+				 series->scenario, series->metric, history_change->is_step ? "step" : "creep",
 				 isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
 	page_cell(page, "%s%s",
 	          direction == DIRECTION_UNKNOWN                   ? ""
 	          : (change > 0) == (direction == LOWER_IS_BETTER) ? "worse"
 	                                                           : "better",
-	          movement->has_new_setup ? " (new set-up)" : "");
+	          history_change->has_new_setup ? " (new set-up)" : "");
 	page_cells(page, (const char *const[]){from, to, NULL});
 }
 
-static void add_movements(struct page *page, const struct history *history, const struct series *first,
-                          const struct series *end, bool shows_all)
+static void add_history_changes(struct page *page, const struct history *history, const struct series *first,
+                                const struct series *end, bool shows_all)
 {
 	size_t count = 0;
 	for (const struct series *series = first; series < end; series++) {
-		for (size_t i = 0; i < series->movement_count; i++) {
+		for (size_t i = 0; i < series->history_change_count; i++) {
 			if (count == 0) {
 				page_gap(page);
 				page_table_begin(page, "lllrlll");
 				page_cells(page, (const char *const[]){"scenario", "metric", "", "change", "",
 				                                       "from", "to", NULL});
 			}
-			if (count++ < SHOWN_MOVEMENTS || shows_all)
-				add_movement(page, history, series, &series->movements[i]);
+			if (count++ < SHOWN_HISTORY_CHANGES || shows_all)
+				add_history_change(page, history, series, &series->history_changes[i]);
 		}
 	}
 	if (count > 0)
 		page_table_end(page);
-	if (count > SHOWN_MOVEMENTS && !shows_all)
-		page_line(page, TONE_FAINT, "  and %zu more", count - SHOWN_MOVEMENTS);
+	if (count > SHOWN_HISTORY_CHANGES && !shows_all)
+		page_line(page, TONE_FAINT, "  and %zu more", count - SHOWN_HISTORY_CHANGES);
 }
 
 int series_rank(const struct series *series)
 {
-	return series->movement_count > 0 ? 0 : metric_is_main(series->metric) ? 1 : 2;
+	return series->history_change_count > 0 ? 0 : metric_is_main(series->metric) ? 1 : 2;
 }
 
 static void add_trends(struct page *page, const struct series *first, const struct series *end,
@@ -150,7 +150,7 @@ void history_report(struct page *page, const struct history *history, bool shows
 		if (!page_is_document(page))
 			page_line(page, TONE_STRONG, "%s", title);
 		add_trends(page, history->series + first, history->series + end, shows_all);
-		add_movements(page, history, history->series + first, history->series + end, shows_all);
+		add_history_changes(page, history, history->series + first, history->series + end, shows_all);
 	}
 	page_gap(page);
 	if (!page_is_document(page))

@@ -48,7 +48,7 @@ void image_report_pair(struct page *page, const struct image_diff *diff, const s
 		          format_count(diff->masked_pixels, "pixel").text, diff->antialiased_pixels);
 	text_printf(&line, "The images %s: %s", has_passed ? "match" : "differ", description);
 	if (diff->different_pixels > 0 && diff->outcome != IMAGE_SOLID_BLOCK)
-		text_printf(&line, ", and %g%% may", rules->most_fraction * 100);
+		text_printf(&line, ", and %g%% may", rules->max_fraction * 100);
 	page_statement(page, has_passed ? TONE_GOOD : TONE_BAD, text_string(&line));
 	add_path(page, "Picture", diff->picture);
 	text_finish(&line);

@@ -7,15 +7,17 @@
 #include "model/metrics.h"
 
 enum {
-	MOST_TERMINAL_ROWS = 25
+	MAX_TERMINAL_ROWS = 25
 };
 
-static void add_answer(struct page *page, const struct standing *standing)
+static void add_answer(struct page *page, const struct offline_comparison *offline_comparison)
 {
-	const struct summary *a = summaries_find(&standing->sides[0].summaries, standing->metric);
-	const struct summary *b = summaries_find(&standing->sides[1].summaries, standing->metric);
-	const char *name = standing->metric;
-	bool is_large = !(fabs(b->change) < standing->threshold);
+	const struct summary *a =
+		summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric);
+	const struct summary *b =
+		summaries_find(&offline_comparison->sides[1].summaries, offline_comparison->metric);
+	const char *name = offline_comparison->metric;
+	bool is_large = !(fabs(b->change) < offline_comparison->threshold);
 	AUTO_FREE char *line = string_format(
 		"B's %s is %s %s than A's (%s against %s; %s and %zu): %s",
 		string_equal(name, METRIC_DEFAULT) ? "frame time" : name,
@@ -38,11 +40,11 @@ static void add_side(struct page *page, const struct summary *summary)
 	          summary->count > 1 ? metric_format(summary->name, summary->max).text : "");
 }
 
-static void add_metrics(struct page *page, const struct standing *standing)
+static void add_metrics(struct page *page, const struct offline_comparison *offline_comparison)
 {
 	static const char *const usual[] = {"frames/fps", "frames/low1_fps", "frames/interval_p99_ns",
 	                                    "frames/hitches"};
-	const struct summaries *ours = &standing->sides[1].summaries;
+	const struct summaries *ours = &offline_comparison->sides[1].summaries;
 	size_t rows = 0;
 	page_heading(page, 2, "Metrics");
 	page_table_begin(page, "lrrrrrl");
@@ -52,11 +54,11 @@ static void add_metrics(struct page *page, const struct standing *standing)
 		                strings_contain(&(struct strings){(char **)usual, ARRAY_LENGTH(usual)},
 		                                summary->name);
 		if (isnan(summary->baseline_median) ||
-		    !(page_is_document(page) || string_equal(summary->name, standing->metric) ||
-		      ((is_usual || summary->is_notable) && rows++ < MOST_TERMINAL_ROWS)))
+		    !(page_is_document(page) || string_equal(summary->name, offline_comparison->metric) ||
+		      ((is_usual || summary->is_notable) && rows++ < MAX_TERMINAL_ROWS)))
 			continue;
 		page_cell(page, "%s", summary->name);
-		add_side(page, summaries_find(&standing->sides[0].summaries, summary->name));
+		add_side(page, summaries_find(&offline_comparison->sides[0].summaries, summary->name));
 		add_side(page, summary);
 		page_cells(page, (const char *const[]){isfinite(summary->change)
 		                                               ? format_signed_percent(summary->change).text
@@ -64,28 +66,28 @@ static void add_metrics(struct page *page, const struct standing *standing)
 		                                       summary->is_notable ? "notable" : "", NULL});
 	}
 	page_table_end(page);
-	if (rows > MOST_TERMINAL_ROWS)
+	if (rows > MAX_TERMINAL_ROWS)
 		page_line(page, TONE_FAINT, "  and %zu more, with --json or --html",
-		          rows - MOST_TERMINAL_ROWS);
+		          rows - MAX_TERMINAL_ROWS);
 }
 
-void standing_report(struct page *page, const struct standing *standing)
+void offline_comparison_report(struct page *page, const struct offline_comparison *offline_comparison)
 {
 	page_heading(page, 1, "framelab compare");
 	if (page_is_document(page)) {
-		add_answer(page, standing);
-		page_findings(page, &standing->findings);
+		add_answer(page, offline_comparison);
+		page_findings(page, &offline_comparison->findings);
 		page_slot(page, SLOT_CHARTS);
 	}
 	page_heading(page, 2, "Sides");
 	for (size_t side = 0; side < 2; side++) {
-		AUTO_FREE char *paths = strings_join(&standing->sides[side].paths, ", ");
-		AUTO_FREE char *tools = strings_join(&standing->sides[side].tools, ", ");
+		AUTO_FREE char *paths = strings_join(&offline_comparison->sides[side].paths, ", ");
+		AUTO_FREE char *tools = strings_join(&offline_comparison->sides[side].tools, ", ");
 		page_line(page, TONE_PLAIN, "%s: %s (%s)", side ? "B" : "A", paths, tools);
 	}
-	add_metrics(page, standing);
+	add_metrics(page, offline_comparison);
 	if (!page_is_document(page)) {
-		page_findings(page, &standing->findings);
-		add_answer(page, standing);
+		page_findings(page, &offline_comparison->findings);
+		add_answer(page, offline_comparison);
 	}
 }

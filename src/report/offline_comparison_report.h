@@ -4,4 +4,4 @@
 #include "model/offline_comparison.h"
 #include "report/page.h"
 
-void standing_report(struct page *page, const struct standing *standing);
+void offline_comparison_report(struct page *page, const struct offline_comparison *offline_comparison);

@@ -11,7 +11,7 @@ enum {
 	WIDEST_TEXT_COLUMNS = 120,
 	CELL_GAP = 2,
 	/* The least in which a table's last column is still wrapped. */
-	LEAST_WRAPPED_COLUMNS = 16,
+	MIN_WRAPPED_COLUMNS = 16,
 	RECORD_INDENT = 4
 };
 
@@ -262,7 +262,7 @@ static void add_terminal_table(struct page *page, size_t columns)
 		shown--;
 	for (size_t column = 0; column < shown; column++) {
 		bool wraps = column + 1 == shown && page->alignment[column] == 'l';
-		needed += CELL_GAP + (wraps ? MIN(widths[column], LEAST_WRAPPED_COLUMNS) : widths[column]);
+		needed += CELL_GAP + (wraps ? MIN(widths[column], MIN_WRAPPED_COLUMNS) : widths[column]);
 	}
 	bool fits = !page->width || needed <= page->width || shown <= 2;
 	for (size_t i = fits ? 0 : columns; i + columns <= page->cells.count; i += columns) {

@@ -10,12 +10,12 @@ enum {
 };
 
 void probe_report_ranking(struct page *page, const struct rankings *rankings, enum ranking ranking,
-                          size_t most_rows)
+                          size_t max_rows)
 {
-	struct sheet shown = rankings->sheets[ranking];
+	struct table shown = rankings->tables[ranking];
 	size_t rows = 0;
 	/* What is ranked by nothing did not happen in the measured frames. */
-	while (rows < MIN(sheet_row_count(&shown), most_rows) &&
+	while (rows < MIN(table_row_count(&shown), max_rows) &&
 	       (ranking == RANKING_OBJECTS || ranking_figure(&shown, rows, shown.columns[1].key) > 0))
 		rows++;
 	if (rows == 0)
@@ -23,7 +23,7 @@ void probe_report_ranking(struct page *page, const struct rankings *rankings, en
 	shown.cell_count = rows * shown.column_count;
 	page_gap(page);
 	page_line(page, TONE_FAINT, "%s:", ranking_facts[ranking].title);
-	sheet_table(page, &shown, true);
+	table_report(page, &shown, true);
 }
 
 void probe_report(struct page *page, const struct metrics *metrics, const struct rankings *rankings,

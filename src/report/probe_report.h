@@ -7,6 +7,6 @@
 
 /* The first rows of one table, under its title. Nothing if it has none. */
 void probe_report_ranking(struct page *page, const struct rankings *rankings, enum ranking ranking,
-                          size_t most_rows);
+                          size_t max_rows);
 void probe_report(struct page *page, const struct metrics *metrics, const struct rankings *rankings,
                   bool is_verbose);

@@ -87,17 +87,17 @@ char *progress_of_stream(const struct stream *stream)
 char *progress_of_comparison(const struct comparison *comparison)
 {
 	struct text line = {0};
-	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++) {
-		const struct contrast *contrast = &comparison->contrasts[i];
-		AUTO_FREE char *change = headline_change(contrast);
-		AUTO_FREE char *interval = headline_interval(contrast);
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++) {
+		const struct effect *effect = &comparison->effects[i];
+		AUTO_FREE char *change = headline_change(effect);
+		AUTO_FREE char *interval = headline_interval(effect);
 		if (*change)
 			text_printf(&line, "%s%s %s", line.length ? ", " : "",
-			            comparison->arms[contrast->arm].name, change);
+			            comparison->arms[effect->arm].name, change);
 		if (*interval)
 			text_printf(&line, " (%s)", interval);
-		if (contrast->dropped_pairs)
-			text_printf(&line, "%s%zu dropped", line.length ? ", " : "", contrast->dropped_pairs);
+		if (effect->dropped_pairs)
+			text_printf(&line, "%s%zu dropped", line.length ? ", " : "", effect->dropped_pairs);
 	}
 	return text_take(&line);
 }

@@ -10,7 +10,7 @@
 #define NOTABLE_SHARE 0.1
 
 enum {
-	MOST_THREADS = 8
+	MAX_THREADS = 8
 };
 
 static void add_time(struct page *page, double ns)
@@ -18,14 +18,14 @@ static void add_time(struct page *page, double ns)
 	page_cell(page, "%s", isnan(ns) ? "" : format_duration(ns).text);
 }
 
-void run_details_windows(struct page *page, const struct pacing *pacing, size_t most)
+void run_details_windows(struct page *page, const struct pacing *pacing, size_t max)
 {
 	if (pacing->window_count < 2)
 		return;
 	page_gap(page);
 	page_table_begin(page, "rrrrrr");
 	page_cells(page, (const char *const[]){"from", "fps", "median", "p95", "p99", "max", NULL});
-	for (size_t i = 0; i < MIN(pacing->window_count, most); i++) {
+	for (size_t i = 0; i < MIN(pacing->window_count, max); i++) {
 		const struct pacing_window *window = &pacing->windows[i];
 		page_cell(page, "%.0f s", window->start_ns / 1e9);
 		page_cell(page, "%s", format_number((double)window->frames * 1e9 / window->duration_ns).text);
@@ -35,8 +35,8 @@ void run_details_windows(struct page *page, const struct pacing *pacing, size_t 
 		add_time(page, window->max_ns);
 	}
 	page_table_end(page);
-	if (pacing->window_count > most)
-		page_line(page, TONE_FAINT, "  --verbose shows %zu more.", pacing->window_count - most);
+	if (pacing->window_count > max)
+		page_line(page, TONE_FAINT, "  --verbose shows %zu more.", pacing->window_count - max);
 }
 
 static char *describe_host(const struct worst_frame *frame)
@@ -65,15 +65,15 @@ static char *describe_host(const struct worst_frame *frame)
 	return description;
 }
 
-void run_details_worst(struct page *page, const struct pacing *pacing, size_t most)
+void run_details_worst(struct page *page, const struct pacing *pacing, size_t max)
 {
-	if (MIN(pacing->worst_count, most) == 0)
+	if (MIN(pacing->worst_count, max) == 0)
 		return;
 	page_gap(page);
 	page_table_begin(page, "rrrrrl");
 	page_cells(page, (const char *const[]){"worst frame", "at", "took", "thread CPU", "in present",
 	                                       "the host then", NULL});
-	for (size_t i = 0; i < MIN(pacing->worst_count, most); i++) {
+	for (size_t i = 0; i < MIN(pacing->worst_count, max); i++) {
 		const struct worst_frame *frame = &pacing->worst[i];
 		AUTO_FREE char *host = describe_host(frame);
 		page_cell(page, "%" PRIu64, frame->number);
@@ -88,7 +88,7 @@ void run_details_worst(struct page *page, const struct pacing *pacing, size_t mo
 
 static void add_usages(struct page *page, const char *kind, const struct usages *usages)
 {
-	for (size_t i = 0; i < MIN(usages->count, MOST_THREADS) && usages->items[i].amount > 0; i++) {
+	for (size_t i = 0; i < MIN(usages->count, MAX_THREADS) && usages->items[i].amount > 0; i++) {
 		page_cell(page, "  %s %s", kind, usages->items[i].name);
 		page_cell(page, "%.0d", usages->items[i].id);
 		add_time(page, usages->items[i].amount);

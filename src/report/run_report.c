@@ -5,9 +5,9 @@
 
 #include "base/memory.h"
 #include "base/words.h"
+#include "report/captures_report.h"
 #include "report/charts.h"
 #include "report/figures.h"
-#include "report/captures_report.h"
 #include "report/probe_report.h"
 #include "report/run_details.h"
 #include "report/segments_report.h"
@@ -16,7 +16,7 @@
 enum {
 	CHART_COLUMNS = 80,
 	SPARKLINE_LEGEND_COLUMNS = 18,
-	LEAST_CHART_COLUMNS = 40,
+	MIN_CHART_COLUMNS = 40,
 	BRIEF_WINDOWS = 12,
 	PAGE_WINDOWS = 120,
 	BRIEF_WORST_FRAMES = 5
@@ -231,7 +231,7 @@ static void add_details(struct page *page, const struct run_result *result, bool
 static void add_charts(struct page *page, const struct frame_window *window, double *intervals_ns)
 {
 	size_t columns =
-		page->width ? MAX(MIN(page->width, CHART_COLUMNS), LEAST_CHART_COLUMNS) : CHART_COLUMNS;
+		page->width ? MAX(MIN(page->width, CHART_COLUMNS), MIN_CHART_COLUMNS) : CHART_COLUMNS;
 	if (window->count == 0)
 		return;
 	AUTO_FREE char *sparkline =
@@ -273,7 +273,7 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 	add_all_figures(page, result);
 	probe_report(page, &result->metrics, &result->rankings, is_verbose);
 	trace_figures_of_run(page, &result->metrics, is_verbose);
-	moments_report(page, &result->moments, is_verbose);
+	captures_report(page, &result->captures, is_verbose);
 	if (intervals_ns && !origin->counts.is_sampled)
 		add_charts(page, &result->window, intervals_ns);
 	add_details(page, result, is_verbose);

@@ -1,3 +1,4 @@
+/* A run's figures and findings, for people to read. */
 #pragma once
 
 #include "model/run.h"

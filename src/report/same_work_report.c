@@ -29,21 +29,21 @@ void same_work_report_checks(struct page *page, const struct comparison *compari
 
 /* Begins the table at its first row. */
 static void add_row(struct page *page, const struct comparison *comparison, const char *place,
-                    const struct contrast *contrast, size_t *rows)
+                    const struct effect *effect, size_t *rows)
 {
-	AUTO_FREE char *change = headline_change(contrast);
-	AUTO_FREE char *interval = headline_interval(contrast);
+	AUTO_FREE char *change = headline_change(effect);
+	AUTO_FREE char *interval = headline_interval(effect);
 	if ((*rows)++ == 0) {
 		page_gap(page);
 		page_table_begin(page, "lrrrrl");
 		page_cells(page, (const char *const[]){"where", comparison->arms[0].name,
-		                                       comparison->arms[contrast->arm].name, "change",
+		                                       comparison->arms[effect->arm].name, "change",
 		                                       "joint 95% interval", "verdict", NULL});
 	}
 	page_cell(page, "%s", place);
-	page_cell(page, "%s", metric_format(contrast->metric, contrast->baseline_mean).text);
-	page_cell(page, "%s", metric_format(contrast->metric, contrast->mean).text);
-	page_cells(page, (const char *const[]){change, interval, verdict_names[contrast->verdict], NULL});
+	page_cell(page, "%s", metric_format(effect->metric, effect->baseline_mean).text);
+	page_cell(page, "%s", metric_format(effect->metric, effect->mean).text);
+	page_cells(page, (const char *const[]){change, interval, verdict_names[effect->verdict], NULL});
 }
 
 /*
@@ -60,20 +60,20 @@ static char *part_label(const char *metric)
 	                     (int)MAX(figure - metric - (long)family - 2, 0), metric + family + 1);
 }
 
-void same_work_report_places(struct page *page, const struct comparison *comparison, size_t arm)
+void same_work_report_regions(struct page *page, const struct comparison *comparison, size_t arm)
 {
-	enum verdict verdict = comparison->contrasts[arm - 1].verdict;
+	enum verdict verdict = comparison->effects[arm - 1].verdict;
 	size_t rows = 0;
 	for (size_t i = 0; i < comparison->range_count; i++) {
 		AUTO_FREE char *label = headline_range(&comparison->ranges[i]);
-		if (comparison->ranges[i].contrast.arm == arm)
-			add_row(page, comparison, label, &comparison->ranges[i].contrast, &rows);
+		if (comparison->ranges[i].effect.arm == arm)
+			add_row(page, comparison, label, &comparison->ranges[i].effect, &rows);
 	}
 	size_t ranges = rows;
-	for (size_t i = 0; i < comparison->contrast_count; i++) {
-		AUTO_FREE char *label = part_label(comparison->contrasts[i].metric);
-		if (label && comparison->contrasts[i].arm == arm)
-			add_row(page, comparison, label, &comparison->contrasts[i], &rows);
+	for (size_t i = 0; i < comparison->effect_count; i++) {
+		AUTO_FREE char *label = part_label(comparison->effects[i].metric);
+		if (label && comparison->effects[i].arm == arm)
+			add_row(page, comparison, label, &comparison->effects[i], &rows);
 	}
 	if (rows > 0)
 		page_table_end(page);

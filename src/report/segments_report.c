@@ -76,27 +76,27 @@ char *coverage_describe(const struct comparison *comparison)
 }
 
 static void add_verdict_row(struct page *page, const struct comparison *comparison, const char *title,
-                            const struct contrast *contrast)
+                            const struct effect *effect)
 {
-	if (!contrast)
+	if (!effect)
 		return;
-	AUTO_FREE char *change = headline_change(contrast);
-	AUTO_FREE char *interval = headline_interval(contrast);
+	AUTO_FREE char *change = headline_change(effect);
+	AUTO_FREE char *interval = headline_interval(effect);
 	page_cell(page, "%s", title);
-	page_cell(page, "%s", comparison->arms[contrast->arm].name);
-	page_cell(page, "%s", metric_format(contrast->metric, contrast->baseline_mean).text);
-	page_cell(page, "%s", metric_format(contrast->metric, contrast->mean).text);
+	page_cell(page, "%s", comparison->arms[effect->arm].name);
+	page_cell(page, "%s", metric_format(effect->metric, effect->baseline_mean).text);
+	page_cell(page, "%s", metric_format(effect->metric, effect->mean).text);
 	page_cell(page, "%s", change);
 	page_cell(page, "%s", interval);
-	page_cell(page, "%s", verdict_names[contrast->verdict]);
+	page_cell(page, "%s", verdict_names[effect->verdict]);
 }
 
 void segments_report_verdicts(struct page *page, const struct comparison *comparison)
 {
 	size_t scenes = segments_count_measured(&comparison->arms[0].segments);
-	bool has_scenes = scenes > 1 && comparison_scene_contrast(comparison, 1, 1);
+	bool has_scenes = scenes > 1 && comparison_scene_effect(comparison, 1, 1);
 	bool has_loading =
-		comparison->coverage.load_ns > 0 && comparison_find_contrast(comparison, 1, METRIC_LOAD);
+		comparison->coverage.load_ns > 0 && comparison_find_effect(comparison, 1, METRIC_LOAD);
 	if (!has_scenes && !has_loading)
 		return;
 	page_gap(page);
@@ -106,16 +106,16 @@ void segments_report_verdicts(struct page *page, const struct comparison *compar
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (has_loading) {
 			add_verdict_row(page, comparison, "to the first frame",
-			                comparison_find_contrast(comparison, arm, METRIC_FIRST_FRAME));
+			                comparison_find_effect(comparison, arm, METRIC_FIRST_FRAME));
 			add_verdict_row(page, comparison, "to the play",
-			                comparison_find_contrast(comparison, arm, METRIC_LOAD));
+			                comparison_find_effect(comparison, arm, METRIC_LOAD));
 			add_verdict_row(page, comparison, "a frame before it",
-			                comparison_find_contrast(comparison, arm, METRIC_LOADING_FRAME));
+			                comparison_find_effect(comparison, arm, METRIC_LOADING_FRAME));
 		}
 		for (size_t number = 1; has_scenes && number <= scenes; number++) {
 			AUTO_FREE char *title = string_format("scene %zu", number);
 			add_verdict_row(page, comparison, title,
-			                comparison_scene_contrast(comparison, arm, number));
+			                comparison_scene_effect(comparison, arm, number));
 		}
 	}
 	page_table_end(page);

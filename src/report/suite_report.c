@@ -9,14 +9,14 @@
 
 /* GitHub cuts a job's summary off at a mebibyte. */
 enum {
-	MOST_TERMINAL_ROWS = 12,
-	MOST_ROWS = 100,
-	MOST_LISTED_NAMES = 10
+	MAX_TERMINAL_ROWS = 12,
+	MAX_ROWS = 100,
+	MAX_LISTED_NAMES = 10
 };
 
-static size_t most_rows(const struct page *page)
+static size_t max_rows(const struct page *page)
 {
-	return page_is_document(page) ? MOST_ROWS : MOST_TERMINAL_ROWS;
+	return page_is_document(page) ? MAX_ROWS : MAX_TERMINAL_ROWS;
 }
 
 static struct formatted change_of(const struct summary *summary)
@@ -29,10 +29,10 @@ static struct formatted change_of(const struct summary *summary)
 static void add_names(struct page *page, const char *title, const struct strings *names)
 {
 	AUTO_FREE char *list =
-		strings_join(&(struct strings){names->items, MIN(names->count, MOST_LISTED_NAMES)}, ", ");
-	if (names->count > MOST_LISTED_NAMES)
+		strings_join(&(struct strings){names->items, MIN(names->count, MAX_LISTED_NAMES)}, ", ");
+	if (names->count > MAX_LISTED_NAMES)
 		page_line(page, TONE_PLAIN, "%s: %s, and %zu more", title, list,
-		          names->count - MOST_LISTED_NAMES);
+		          names->count - MAX_LISTED_NAMES);
 	else if (names->count > 0)
 		page_line(page, TONE_PLAIN, "%s: %s", title, list);
 }
@@ -48,7 +48,7 @@ static void add_metrics(struct page *page, const struct scenario_result *scenari
 			const struct summary *summary = &scenario->summaries[i];
 			const char *name = summary->name;
 			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)) ||
-			    count++ >= most_rows(page))
+			    count++ >= max_rows(page))
 				continue;
 			page_cells(page,
 			           (const char *const[]){name, metric_format(name, summary->median).text,
@@ -70,8 +70,8 @@ static void add_metrics(struct page *page, const struct scenario_result *scenari
 		}
 	}
 	page_table_end(page);
-	if (count > most_rows(page))
-		page_line(page, TONE_FAINT, "  and %zu more in report.json", count - most_rows(page));
+	if (count > max_rows(page))
+		page_line(page, TONE_FAINT, "  and %zu more in report.json", count - max_rows(page));
 }
 
 /* What holds for the whole host is spelt out once. */
@@ -81,7 +81,7 @@ static void add_findings(struct page *page, const struct findings *findings, str
 	struct strings again = {0};
 	for (struct finding *finding = findings->items;
 	     finding && finding < findings->items + findings->count; finding++) {
-		if (finding->severity != SEVERITY_INVALID && !string_equal(finding->code, "over_budget") &&
+		if (finding->severity != SEVERITY_INVALID && finding->id != FINDING_OVER_BUDGET &&
 		    strings_contain(told, finding->code))
 			strings_add(&again, finding->code);
 		else
@@ -130,7 +130,7 @@ static void add_headline(struct page *page, const struct suite_report *report)
 	            failed, suite_count(report, SCENARIO_SKIPPED));
 	if (report->baseline_path)
 		text_printf(&line, "; %s against the baseline", format_count(notable, "notable metric").text);
-	bool is_cut = findings_find(&report->findings, "incomplete");
+	bool is_cut = findings_find(&report->findings, FINDING_INCOMPLETE);
 	text_add(&line, is_cut ? "; the suite was not finished" : "");
 	page_gap(page);
 	page_statement(page,

@@ -1,4 +1,4 @@
-/* A suite's sitting. */
+/* A suite's report, for people to read. */
 #pragma once
 
 #include "model/suite.h"

@@ -25,17 +25,17 @@ static void add_mean(struct page *page, const struct comparison *comparison, siz
 static void add_row(struct page *page, const struct comparison *comparison, size_t arm,
                     const struct strings *metrics)
 {
-	const struct contrast *contrast =
-		arm > 0 && arm <= comparison->contrast_count ? &comparison->contrasts[arm - 1] : NULL;
-	AUTO_FREE char *change = contrast ? headline_change(contrast) : string_copy("");
-	AUTO_FREE char *interval = contrast ? headline_interval(contrast) : string_copy("");
+	const struct effect *effect =
+		arm > 0 && arm <= comparison->effect_count ? &comparison->effects[arm - 1] : NULL;
+	AUTO_FREE char *change = effect ? headline_change(effect) : string_copy("");
+	AUTO_FREE char *interval = effect ? headline_interval(effect) : string_copy("");
 	for (size_t i = 0; i < comparison->knobs.count; i++)
 		page_cell(
 			page, "%s",
 			comparison->knobs.items[i].values.items[knobs_level_at(&comparison->knobs, i, arm)]);
 	add_mean(page, comparison, arm, comparison->metric);
-	page_cells(page, (const char *const[]){change, interval,
-	                                       contrast ? verdict_names[contrast->verdict] : "", NULL});
+	page_cells(page, (const char *const[]){change, interval, effect ? verdict_names[effect->verdict] : "",
+	                                       NULL});
 	for (size_t i = 0; i < metrics->count; i++)
 		add_mean(page, comparison, arm, metrics->items[i]);
 }
@@ -101,8 +101,8 @@ static void add_scaling(struct page *page, const char *metric, const struct knob
 static size_t fewest_pairs(const struct comparison *comparison)
 {
 	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;
-	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++)
-		fewest = MIN(fewest, comparison->contrasts[i].pairs);
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++)
+		fewest = MIN(fewest, comparison->effects[i].pairs);
 	return fewest;
 }
 

@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-static bool is_empty(const struct sheet *sheet, size_t column)
+static bool is_empty(const struct table *table, size_t column)
 {
-	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
-		const struct cell *cell = sheet_cell(sheet, row, column);
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		const struct cell *cell = table_cell(table, row, column);
 		if (cell->kind == CELL_TEXT || (cell->kind != CELL_ABSENT && cell_number(cell) != 0))
 			return false;
 	}
@@ -45,28 +45,28 @@ static void add_cell(struct page *page, enum column_kind kind, const struct cell
 		page_cell(page, "%.15g", value);
 }
 
-void sheet_table(struct page *page, const struct sheet *sheet, bool hides_empty)
+void table_report(struct page *page, const struct table *table, bool hides_empty)
 {
-	AUTO_FREE size_t *shown = memory_zeroed(sheet->column_count, sizeof(*shown));
-	AUTO_FREE char *alignment = memory_zeroed(sheet->column_count + 1, 1);
+	AUTO_FREE size_t *shown = memory_zeroed(table->column_count, sizeof(*shown));
+	AUTO_FREE char *alignment = memory_zeroed(table->column_count + 1, 1);
 	size_t count = 0;
 	/* Names can be very long, so where they come first in the data, they come last in the table. */
-	for (size_t place = 0; place < sheet->column_count; place++) {
-		size_t column = (place + (hides_empty && sheet->columns[0].kind == COLUMN_TEXT)) %
-		                sheet->column_count;
-		if (!sheet->columns[column].title || (hides_empty && is_empty(sheet, column)))
+	for (size_t place = 0; place < table->column_count; place++) {
+		size_t column = (place + (hides_empty && table->columns[0].kind == COLUMN_TEXT)) %
+		                table->column_count;
+		if (!table->columns[column].title || (hides_empty && is_empty(table, column)))
 			continue;
-		alignment[count] = sheet->columns[column].kind == COLUMN_TEXT ? 'l' : 'r';
+		alignment[count] = table->columns[column].kind == COLUMN_TEXT ? 'l' : 'r';
 		shown[count++] = column;
 	}
 	if (count == 0)
 		return;
 	page_table_begin(page, alignment);
 	for (size_t i = 0; i < count; i++)
-		page_cell(page, "%s", sheet->columns[shown[i]].title);
-	for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+		page_cell(page, "%s", table->columns[shown[i]].title);
+	for (size_t row = 0; row < table_row_count(table); row++) {
 		for (size_t i = 0; i < count; i++)
-			add_cell(page, sheet->columns[shown[i]].kind, sheet_cell(sheet, row, shown[i]));
+			add_cell(page, table->columns[shown[i]].kind, table_cell(table, row, shown[i]));
 	}
 	page_table_end(page);
 }

@@ -1,8 +1,8 @@
-/* A sheet as a table. */
+/* Lays a table's rows out on a page. */
 #pragma once
 
 #include "model/table.h"
 #include "report/page.h"
 
 /* With `hides_empty`, columns in which no row has anything but zero are left out. */
-void sheet_table(struct page *page, const struct sheet *sheet, bool hides_empty);
+void table_report(struct page *page, const struct table *table, bool hides_empty);

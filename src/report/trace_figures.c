@@ -9,18 +9,18 @@
 enum {
 	BRIEF_ROWS = 10,
 	EXPLAINING_SCOPES = 5,
-	MOST_COLUMNS = 6
+	MAX_COLUMNS = 6
 };
 
 /* Of the largest change. What is less explains nothing. */
-#define LEAST_EXPLAINING_SHARE 0.05
+#define MIN_EXPLAINING_SHARE 0.05
 
 struct family {
 	const char *name;
 	const char *key; /* a figure that every name of the family has */
 	struct {
 		const char *figure, *title;
-	} columns[MOST_COLUMNS];
+	} columns[MAX_COLUMNS];
 };
 
 static const struct family families[] = {
@@ -62,10 +62,10 @@ static bool has_column(const struct metrics *metrics, const struct family *famil
 static void add_table(struct page *page, const struct metrics *metrics, const struct family *family,
                       const struct strings *names)
 {
-	size_t shown[MOST_COLUMNS];
+	size_t shown[MAX_COLUMNS];
 	size_t count = 0;
-	char alignment[MOST_COLUMNS + 2] = "l";
-	for (size_t column = 0; column < MOST_COLUMNS; column++) {
+	char alignment[MAX_COLUMNS + 2] = "l";
+	for (size_t column = 0; column < MAX_COLUMNS; column++) {
 		if (has_column(metrics, family, names, column)) {
 			shown[count++] = column;
 			alignment[count] = 'r';
@@ -88,7 +88,7 @@ static void add_table(struct page *page, const struct metrics *metrics, const st
 }
 
 static void add_family(struct page *page, const struct metrics *metrics, const struct family *family,
-                       size_t most)
+                       size_t max)
 {
 	struct strings names = {0};
 	AUTO_FREE char *prefix = string_format("%s=", family->name);
@@ -98,7 +98,7 @@ static void add_family(struct page *page, const struct metrics *metrics, const s
 		if (!string_starts_with(name, prefix) ||
 		    !string_ends_with(name + strlen(prefix), family->key))
 			continue;
-		if (names.count < most)
+		if (names.count < max)
 			strings_add_owned(&names, string_copy_part(name + strlen(prefix),
 			                                           strlen(name) - strlen(prefix) -
 			                                                   strlen(family->key)));
@@ -118,9 +118,9 @@ void trace_figures_of_run(struct page *page, const struct metrics *metrics, bool
 		add_family(page, metrics, &families[i], is_verbose ? SIZE_MAX : BRIEF_ROWS);
 }
 
-static void add_scope(struct page *page, const struct contrast *scope)
+static void add_scope(struct page *page, const struct effect *scope)
 {
-	struct contrast in_time = *scope;
+	struct effect in_time = *scope;
 	in_time.change = in_time.low = NAN;
 	AUTO_FREE char *name = scope_name_of(scope->metric);
 	AUTO_FREE char *change = headline_change(&in_time);
@@ -136,16 +136,16 @@ static void add_scope(struct page *page, const struct contrast *scope)
 
 static void add_scopes_of_arm(struct page *page, const struct comparison *comparison, size_t arm)
 {
-	const struct contrast *largest = NULL;
-	enum verdict verdict = comparison->contrasts[arm - 1].verdict;
+	const struct effect *largest = NULL;
+	enum verdict verdict = comparison->effects[arm - 1].verdict;
 	size_t rows = 0;
 	for (size_t i = 0; i < comparison->scope_count && rows < EXPLAINING_SCOPES; i++) {
-		const struct contrast *scope = &comparison->scopes[i];
+		const struct effect *scope = &comparison->scopes[i];
 		bool is_clear = scope->verdict == VERDICT_SLOWER || scope->verdict == VERDICT_FASTER;
 		largest = !largest && scope->arm == arm ? scope : largest;
 		/* Without a change to explain, only a scope that clearly moved is news. */
 		if (scope->arm != arm ||
-		    fabs(scope->difference) <= fabs(largest->difference) * LEAST_EXPLAINING_SHARE ||
+		    fabs(scope->difference) <= fabs(largest->difference) * MIN_EXPLAINING_SHARE ||
 		    !(is_clear || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
 			continue;
 		if (rows++ == 0) {
@@ -166,6 +166,6 @@ static void add_scopes_of_arm(struct page *page, const struct comparison *compar
 
 void trace_figures_of_comparison(struct page *page, const struct comparison *comparison)
 {
-	for (size_t arm = 1; arm < comparison->arm_count && arm <= comparison->contrast_count; arm++)
+	for (size_t arm = 1; arm < comparison->arm_count && arm <= comparison->effect_count; arm++)
 		add_scopes_of_arm(page, comparison, arm);
 }

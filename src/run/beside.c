@@ -15,11 +15,11 @@
 #include "base/units.h"
 #include "base/writing.h"
 #include "formats/trace/files.h"
-#include "run/run.h"
 #include "host/listeners.h"
+#include "run/run.h"
 
 #define LOCAL_FOLDER "local"
-#define READY_PATIENCE_NS (60 * SECOND_NS)
+#define READY_TIMEOUT_NS (60 * SECOND_NS)
 #define STEP_PERIOD_NS (20 * MILLISECOND_NS)
 
 struct beside {
@@ -44,8 +44,8 @@ static bool is_ready(const struct beside *beside)
 static bool await_ready(struct run *run, struct error *error)
 {
 	struct beside *beside = run->beside;
-	int64_t until_ns = monotonic_ns() + (run->spec.options->timeout_ns ? run->spec.options->timeout_ns
-	                                                                   : READY_PATIENCE_NS);
+	int64_t until_ns = monotonic_ns() +
+	                   (run->spec.options->timeout_ns ? run->spec.options->timeout_ns : READY_TIMEOUT_NS);
 	while (!is_ready(beside)) {
 		if (!run_step(&beside->run, STEP_PERIOD_NS, error))
 			return false;
@@ -77,25 +77,25 @@ bool beside_start(struct run *run, struct error *error)
 	beside->options = (struct run_options){.stream = "0",
 	                                       .metric = "process/wall_ns",
 	                                       .demands.allowed = options->demands.allowed,
-	                                       .start.awaited_output = options->far.beside_ready,
+	                                       .start.awaited_output = options->remote.beside_ready,
 	                                       .also = options->also,
 	                                       .sample_period_ns = options->sample_period_ns,
 	                                       .probes = command ? options->probes & 1U << PROBE_VIRGL : 0};
 	beside->options.probes |= beside->options.probes ? 1U << PROBE_CALLS : 0;
 	if (command && !target_from_line(&beside->target, command, options->through_shell, error))
-		return error_place(error, "--beside");
+		return error_add_context(error, "--beside");
 	beside->target.directory = string_copy(run->spec.target->directory);
 	struct run_spec spec = {&beside->target, .options = &beside->options, beside->folder,
 	                        run->spec.display};
 	return folder_make_with_parents(beside->folder, error) &&
-	       (run_start(&beside->run, &spec, error) || error_place(error, "--beside")) &&
+	       (run_start(&beside->run, &spec, error) || error_add_context(error, "--beside")) &&
 	       (!command || await_ready(run, error));
 }
 
 bool beside_step(struct run *run, struct error *error)
 {
 	struct beside *beside = run->beside;
-	if (!beside || run_is_over(&beside->run) || beside->run.onlooker.has_ended ||
+	if (!beside || run_is_over(&beside->run) || beside->run.host_monitor.has_ended ||
 	    monotonic_ns() < beside->next_step_ns)
 		return true;
 	beside->next_step_ns = monotonic_ns() + STEP_PERIOD_NS;
@@ -109,7 +109,7 @@ bool beside_has_gone(const struct run *run)
 
 bool beside_stop_sampling(struct run *run, struct error *error)
 {
-	return !run->beside || onlooker_end(&run->beside->run, error);
+	return !run->beside || host_monitor_end(&run->beside->run, error);
 }
 
 static void adopt_figures(struct run *run, const struct run_result *local, int64_t from_ns, int64_t to_ns)
@@ -141,13 +141,11 @@ static void adopt_findings(struct run *run, const struct run_result *local, bool
 	for (size_t i = 0; i < local->findings.count; i++) {
 		const struct finding *finding = &local->findings.items[i];
 		if ((run->remote && finding->severity == SEVERITY_NOT_QUOTABLE) ||
-		    string_equal(finding->code, "probe_incomplete"))
-			finding_hint(findings_add(findings, finding->code, finding->severity,
-			                          "On the host's side: %s", finding->message),
-			             "%s", finding->hint);
+		    finding->id == FINDING_PROBE_INCOMPLETE)
+			findings_adopt(findings, finding, finding->severity, "On the host's side");
 	}
 	if (has_failed)
-		finding_hint(findings_add(findings, "beside_failed", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_BESIDE_FAILED,
 		                          "The --beside command ended before the run did."),
 		             "See " LOCAL_FOLDER "/output.log in the run folder.");
 }
@@ -187,21 +185,21 @@ static bool join_traces(struct run *run, const struct clock_fit *clock, struct e
 	/* In lockstep the run's trace leaves parked time out, and this side's does not. */
 	bool joins = !run->result.lockstep && file_exists(path) && trace_read(path, true, &own, &ignored) &&
 	             own.start_ns >= 0;
-	bool is_sound = true;
+	bool ok = true;
 	if (joins) {
 		move_trace(local, clock);
 		if (run->result.probes & 1U << PROBE_VIRGL && run->beside->run.executable &&
-		    !findings_find(&run->result.findings, "probe_incomplete"))
-			crossing_measure(&own, local, &run->spec.options->needed_metrics, &run->result);
+		    !findings_find(&run->result.findings, FINDING_PROBE_INCOMPLETE))
+			correlation_measure(&own, local, &run->spec.options->needed_metrics, &run->result);
 		trace_merge(&both, &own, &(struct alignment){.is_same_boot = true});
 		trace_merge(&both, local, &(struct alignment){.is_same_boot = !run->remote});
 		trace_seal(&both);
-		is_sound = trace_write(&both, path, TRACE_PERFETTO, error);
+		ok = trace_write(&both, path, TRACE_PERFETTO, error);
 		unlink(local_path);
 	}
 	trace_finish(&own);
 	trace_finish(&both);
-	return is_sound;
+	return ok;
 }
 
 bool beside_join(struct run *run, const struct clock_fit *clock, struct error *error)

@@ -8,9 +8,9 @@
 #include "formats/csv/frames_csv.h"
 
 /* Centuries of frames at any rate. A larger number was not written by the recorder. */
-#define MOST_PRESENTS (UINT64_C(1) << 56)
+#define MAX_PRESENTS (UINT64_C(1) << 56)
 
-#define MOST_PICTURES (WIRE_PICTURE_ROOM_BYTES / WIRE_PICTURE_ALIGNMENT)
+#define MAX_PICTURES (WIRE_PICTURE_ROOM_BYTES / WIRE_PICTURE_ALIGNMENT)
 #define FIELD_TEXT(field) field_text(field, sizeof(field))
 
 static const char *const api_names[WIRE_API_COUNT] = {
@@ -36,7 +36,7 @@ static char *field_text(const char *field, size_t size)
 
 static bool take_description(struct collector *collector, const struct wire_description *sent)
 {
-	if (sent->api >= WIRE_API_COUNT || sent->from_number > MOST_PRESENTS)
+	if (sent->api >= WIRE_API_COUNT || sent->from_number > MAX_PRESENTS)
 		return false;
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (!stream->executable)
@@ -68,7 +68,7 @@ static bool is_duration(int64_t ns)
 
 static bool take_frame(struct collector *collector, const struct wire_frame *sent)
 {
-	if (sent->number == 0 || sent->number > MOST_PRESENTS || sent->end_ns < 0 ||
+	if (sent->number == 0 || sent->number > MAX_PRESENTS || sent->end_ns < 0 ||
 	    !trace_time_is_sane(sent->end_ns))
 		return false;
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
@@ -125,7 +125,7 @@ static bool take_picture(struct collector *collector, const struct wire_picture 
 	if (sent->problem >= WIRE_PICTURE_PROBLEM_COUNT || sent->time_ns < 0 ||
 	    sent->time_ns > monotonic_ns())
 		return false;
-	if (collector->picture_count < MOST_PICTURES)
+	if (collector->picture_count < MAX_PICTURES)
 		*ARRAY_APPEND(collector->pictures, collector->picture_count) = *sent;
 	return true;
 }
@@ -147,7 +147,7 @@ static bool take_by_type(struct collector *collector, const union wire_any_recor
 void collector_take(void *self, union wire_any_record *record)
 {
 	struct collector *collector = self;
-	if (record->record.stream == 0 || record->record.stream > STREAMS_MOST ||
+	if (record->record.stream == 0 || record->record.stream > STREAMS_MAX ||
 	    !take_by_type(collector, record))
 		collector->saw_nonsense = true;
 }

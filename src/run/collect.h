@@ -3,8 +3,8 @@
 
 #include "analyze/period.h"
 #include "formats/io/appender.h"
-#include "process/channel.h"
 #include "model/frames.h"
+#include "process/channel.h"
 #include "run/timeline.h"
 
 struct collector {

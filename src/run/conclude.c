@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analyze/analysis.h"
-#include "analyze/host/setup_checks.h"
 #include "analyze/frames/window.h"
+#include "analyze/host/setup_checks.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -16,9 +16,9 @@
 #include "process/executable.h"
 #include "process/installation.h"
 #include "run/external_log.h"
-#include "run/program_results.h"
 #include "run/identify.h"
 #include "run/output_checks.h"
+#include "run/program_results.h"
 #include "run/regions.h"
 #include "run/run.h"
 #include "run/screenshots.h"
@@ -37,16 +37,16 @@ bool run_save(const struct run *run, struct error *error)
 	return saved;
 }
 
-void run_note_barrier(struct run *run, const char *executable)
+void run_note_blocker(struct run *run, const char *executable)
 {
-	if (!executable || run->barrier != BARRIER_NONE)
+	if (!executable || run->blocker != BLOCKER_NONE)
 		return;
 	struct executable_facts facts = executable_inspect(executable);
-	run->barrier = facts.is_static                                     ? BARRIER_STATIC
-	               : facts.is_privileged                               ? BARRIER_SETUID
-	               : facts.is_32_bit && !installation_injects_32_bit() ? BARRIER_32_BIT
-	                                                                   : BARRIER_NONE;
-	if (run->barrier != BARRIER_NONE)
+	run->blocker = facts.is_static                                     ? BLOCKER_STATIC
+	               : facts.is_privileged                               ? BLOCKER_SETUID
+	               : facts.is_32_bit && !installation_injects_32_bit() ? BLOCKER_32_BIT
+	                                                                   : BLOCKER_NONE;
+	if (run->blocker != BLOCKER_NONE)
 		run->barred_executable = redact_text(executable);
 }
 
@@ -56,8 +56,8 @@ static char *display_problem(const struct run *run)
 	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
 	if (!name || !*name)
 		return wayland && *wayland ? NULL : string_copy("DISPLAY and WAYLAND_DISPLAY are not set");
-	return x11_answers(&run->onlooker.x11) ? NULL
-	                                       : string_format("the X display %s cannot be opened", name);
+	return x11_answers(&run->host_monitor.x11) ? NULL
+	                                           : string_format("the X display %s cannot be opened", name);
 }
 
 static const char *unmet_start(const struct run *run)
@@ -71,8 +71,8 @@ static const char *unmet_start(const struct run *run)
 		return "the time that --start-when waits for did not pass";
 	if (!start->awaits_motion || run->thumbnails.has_animated)
 		return NULL;
-	return run->onlooker.window.window ? "the picture did not keep changing"
-	                                   : "no X11 window was found to watch";
+	return run->host_monitor.window.window ? "the picture did not keep changing"
+	                                       : "no X11 window was found to watch";
 }
 
 /* A wrapper can outlive the program's crash and exit with 0. */
@@ -121,19 +121,19 @@ static void judge(struct run *run, struct run_evidence evidence)
 	const struct run_options *options = run->spec.options;
 	bool lacks_frames = !run_stream(run) && run_needs_frames(run);
 	if (lacks_frames && !run->web)
-		run_note_barrier(run, run->executable);
+		run_note_blocker(run, run->executable);
 	/*
 	 * The loader's complaint about framelab's library, where a 32-bit program came and went behind a
 	 * wrapper.
 	 */
-	if (run->barrier == BARRIER_NONE && !installation_injects_32_bit() &&
+	if (run->blocker == BLOCKER_NONE && !installation_injects_32_bit() &&
 	    strstr(run->output.tail, "wrong ELF class")) {
-		run->barrier = BARRIER_32_BIT;
+		run->blocker = BLOCKER_32_BIT;
 		run->barred_executable = string_copy("one of the processes");
 	}
 	AUTO_FREE char *problem = lacks_frames ? display_problem(run) : NULL;
 	AUTO_FREE char *last_output = quote_output(run);
-	uint32_t signs = run->channel.wire->header.signs;
+	uint32_t flags = run->channel.wire->header.flags;
 	evidence.metric = options->metric;
 	evidence.needed_metrics = &options->needed_metrics;
 	evidence.stream_selector = options->stream;
@@ -147,22 +147,22 @@ static void judge(struct run *run, struct run_evidence evidence)
 	evidence.rings_damaged = run->channel.damaged || run->collector.saw_nonsense;
 	evidence.output_dropped_bytes = run->output.dropped_bytes;
 	evidence.last_output = last_output;
-	evidence.barrier = run->barrier;
+	evidence.blocker = run->blocker;
 	evidence.barred_executable = run->barred_executable;
-	evidence.injected = signs & WIRE_SIGN_INJECTED;
-	evidence.used_gl = signs & WIRE_SIGN_GL;
-	evidence.used_vulkan = signs & WIRE_SIGN_VULKAN;
-	evidence.present_failed = signs & WIRE_SIGN_FAILED_PRESENT;
+	evidence.injected = flags & WIRE_FLAG_INJECTED;
+	evidence.used_gl = flags & WIRE_FLAG_GL;
+	evidence.used_vulkan = flags & WIRE_FLAG_VULKAN;
+	evidence.present_failed = flags & WIRE_FLAG_FAILED_PRESENT;
 	evidence.display_problem = problem;
 	evidence.watches_window = options->watches_window;
 	evidence.watches_only = options->watches_only;
-	evidence.watch_problem = run->onlooker.watch_problem;
+	evidence.watch_problem = run->host_monitor.watch_problem;
 	evidence.unmet_start = unmet_start(run);
 	evidence.device_lost =
-		signs & WIRE_SIGN_DEVICE_LOST || span_max(all_samples(run), FIELD_GPU_LOST) > 0;
+		flags & WIRE_FLAG_DEVICE_LOST || span_max(all_samples(run), FIELD_GPU_LOST) > 0;
 	struct rlimit space;
 	evidence.limits_address_space = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
-	evidence.lifts_vsync = options->lifts_vsync;
+	evidence.disable_vsync = options->disable_vsync;
 	evidence.page_awaited = web_awaited(run);
 	web_judge(run);
 	validity_judge(&run->result, &evidence);
@@ -201,19 +201,19 @@ static void judge_pin(struct run *run)
 	if (pin->loading_ns > 0)
 		metrics_set(&run->result.metrics, METRIC_PINNED_LOADING, (double)pin->loading_ns);
 	if (pin->has_limiter)
-		finding_hint(findings_add(findings, "limiter_pinned", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_LIMITER_PINNED,
 		                          "The program seems to limit its frame rate by the pinned clock, so "
 		                          "its frame times are not those of an unpinned run."),
 		             "Lift the limit, or compare frames/cpu_mean_ns.");
 	if (pin->has_released)
-		finding_hint(findings_add(findings, "clock_released", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_CLOCK_RELEASED,
 		                          "A loop works or blocks until the clock moves, and was given real "
 		                          "time so that it ends."),
 		             "What it gets done in a frame can differ between runs. --screenshot shows "
 		             "whether the picture does.");
 	if (pin->long_steps > 0)
 		finding_hint(
-			findings_add(findings, "clock_stretched", SEVERITY_NOTE,
+			findings_add(findings, FINDING_CLOCK_STRETCHED,
 		                     "In %s the program waited for longer than the pinned step, so its clock "
 		                     "went %s further.",
 		                     format_count(pin->long_steps, "frame").text,
@@ -221,7 +221,7 @@ static void judge_pin(struct run *run)
 			"Frame N is still the same picture wherever the waits are the same. If the program "
 			"limits its frame rate, lift the limit, or give its rate as --pin-clock=HZ.");
 	if (run->spec.options->output.scores.count > 0)
-		finding_hint(findings_add(findings, "score_pinned", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_SCORE_PINNED,
 		                          "The program's clock was pinned, so any time or rate in its output "
 		                          "is false."),
 		             "Use --output-metric with --pin-clock only for counts.");
@@ -251,10 +251,10 @@ static bool analyse(struct run *run, struct error *error)
 		                      &result->findings);
 	setup_check_debugging(stream ? stream->tool : NULL, &run->environment, &result->findings);
 	if ((stream && !stream_is_of_marks(stream)) || options->watches_only)
-		setup_check_remote(run->onlooker.display.remote_reason, &result->findings);
+		setup_check_remote(run->host_monitor.display.remote_reason, &result->findings);
 	judge_pin(run);
 	return thumbnails_save(run, error) && screenshots_save_numbered(run, error) &&
-	       places_analyse(run, error) && probes_analyse(run, error) &&
+	       regions_analyse(run, error) && probes_analyse(run, error) &&
 	       output_checks(&run->output, &options->output, result, error);
 }
 
@@ -278,7 +278,7 @@ static void note_suspension(struct run *run)
 {
 	finding_hint(
 		findings_add(
-			&run->result.findings, "suspended", SEVERITY_INVALID,
+			&run->result.findings, FINDING_SUSPENDED,
 			"%s was stopped during the run, as by Ctrl-Z, so the times hold a pause that is not "
 			"the program's.",
 			run->process.was_stopped ? "The program" : "framelab"),
@@ -291,7 +291,7 @@ static bool conclude_here(struct run *run, struct error *error)
 		run->result.ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
 		run->ended_ns = run_clock_ns(run);
 	}
-	if (!onlooker_end(run, error) || !web_end(run, error) ||
+	if (!host_monitor_end(run, error) || !web_end(run, error) ||
 	    !output_pump(&run->output, monotonic_ns(), error))
 		return false;
 	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
@@ -308,15 +308,15 @@ static bool conclude_here(struct run *run, struct error *error)
 	/* How the run ended explains the rest, so it comes first. */
 	struct findings of_analysis = run->result.findings;
 	run->result.findings = (struct findings){0};
-	evidence.is_agents = run->spec.is_agents;
+	evidence.runs_in_agent = run->spec.runs_in_agent;
 	evidence.has_late_frames = run->spec.options->frames_from != NULL;
-	evidence.output_is_rejected = findings_find(&of_analysis, "output_rejected");
+	evidence.output_is_rejected = findings_find(&of_analysis, FINDING_OUTPUT_REJECTED);
 	judge(run, evidence);
 	if (run->process.was_stopped || run->was_suspended)
 		note_suspension(run);
 	findings_add_all(&run->result.findings, &of_analysis);
 	findings_finish(&of_analysis);
-	if (!fetched_adopt(run, error) || !harvest_run(run, error))
+	if (!external_log_adopt(run, error) || !program_results_collect(run, error))
 		return false;
 	identify(run);
 	analysis_apply_allowances(&run->result);
@@ -331,7 +331,7 @@ bool run_conclude(struct run *run, struct error *error)
 		return false;
 	if (!run->beside && !run->spec.options->frames_from && !(run->result.probes & 1U << PROBE_VIRGL))
 		return true;
-	if (!run->spec.is_agents)
+	if (!run->spec.runs_in_agent)
 		validity_need_metrics(&run->result, &run->spec.options->needed_metrics);
 	analysis_apply_allowances(&run->result);
 	return run_save(run, error);

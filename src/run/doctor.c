@@ -14,20 +14,19 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "process/executable.h"
-#include "process/installation.h"
-#include "host/x11/display_facts.h"
-#include "host/sources/gauges.h"
 #include "host/machine.h"
 #include "host/perf/perf.h"
-#include "host/sampler.h"
 #include "host/perf/tracefs.h"
+#include "host/sampler.h"
+#include "host/sources/gauges.h"
+#include "host/x11/display_facts.h"
+#include "process/executable.h"
+#include "process/installation.h"
 
 /* `why` is NULL for one that works. */
-static void add_probe(struct checkup *checkup, const char *name, const char *provides,
-                      const struct error *why)
+static void add_probe(struct doctor *doctor, const char *name, const char *provides, const struct error *why)
 {
-	*ARRAY_APPEND(checkup->probes, checkup->probe_count) = (struct probe){
+	*ARRAY_APPEND(doctor->probes, doctor->probe_count) = (struct probe){
 		string_copy(name),
 		string_copy(provides),
 		!why,
@@ -36,7 +35,7 @@ static void add_probe(struct checkup *checkup, const char *name, const char *pro
 	};
 }
 
-static void probe_library(struct checkup *checkup, const char *name, const char *library, const char *package)
+static void probe_library(struct doctor *doctor, const char *name, const char *library, const char *package)
 {
 	struct error why;
 	AUTO_FREE char *provides = string_format("frames of %s programs", name);
@@ -47,16 +46,16 @@ static void probe_library(struct checkup *checkup, const char *name, const char 
 		error_set(&why, ERROR_SYSTEM, "there is no %s", library);
 		error_hint(&why, "unless the program brings its own, install %s", package);
 	}
-	add_probe(checkup, name, provides, loaded ? NULL : &why);
+	add_probe(doctor, name, provides, loaded ? NULL : &why);
 }
 
-static void probe_displays(struct checkup *checkup, const struct strings *environment, const struct x11 *x11,
+static void probe_displays(struct doctor *doctor, const struct strings *environment, const struct x11 *x11,
                            bool is_headless)
 {
 	struct error why;
 	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, NULL, &why);
 	error_hint(&why, "install xvfb");
-	add_probe(checkup, "headless", "--headless", xvfb ? NULL : &why);
+	add_probe(doctor, "headless", "--headless", xvfb ? NULL : &why);
 	bool can_watch =
 		is_headless ? xvfb != NULL
 			    : x11->connection && x11_has(x11, &xcb_damage_id) && x11_has(x11, &xcb_res_id);
@@ -64,12 +63,12 @@ static void probe_displays(struct checkup *checkup, const struct strings *enviro
 	          x11->connection ? "the X server lacks DAMAGE or X-Resource" : "there is no X display");
 	error_hint(&why,
 	           "set DISPLAY, or use --headless; under Wayland, only Xwayland's windows can be watched");
-	add_probe(checkup, "window", "watch, --watch-window, hidden and black windows",
+	add_probe(doctor, "window", "watch, --watch-window, hidden and black windows",
 	          can_watch ? NULL : &why);
 }
 
 /* These drivers count GPU time only on request. */
-static void probe_mali(struct checkup *checkup, const char *root)
+static void probe_mali(struct doctor *doctor, const char *root)
 {
 	struct gauges switches = {0};
 	struct error why;
@@ -77,21 +76,21 @@ static void probe_mali(struct checkup *checkup, const char *root)
 		error_set(&why, ERROR_SYSTEM, "profiling is switched off");
 		error_hint(&why, "as root: echo %d >%s", strstr(switches.items->path, "panthor") ? 3 : 1,
 		           switches.items->path);
-		add_probe(checkup, "mali", "engine time on Mali GPUs",
+		add_probe(doctor, "mali", "engine time on Mali GPUs",
 		          gauges_max(&switches) > 0 ? NULL : &why);
 	}
 	gauges_finish(&switches);
 }
 
-static void probe_markers(struct checkup *checkup)
+static void probe_markers(struct doctor *doctor)
 {
 	struct tracefs tracefs;
 	struct error why;
-	add_probe(checkup, "markers", "--with markers", tracefs_init(&tracefs, &why) ? NULL : &why);
+	add_probe(doctor, "markers", "--with markers", tracefs_init(&tracefs, &why) ? NULL : &why);
 	tracefs_finish(&tracefs);
 }
 
-static void probe_perf(struct checkup *checkup)
+static void probe_perf(struct doctor *doctor)
 {
 	static const char *const names[PERF_SOURCE_COUNT][2] = {
 		{"stacks", "--with stacks"},
@@ -101,7 +100,7 @@ static void probe_perf(struct checkup *checkup)
 	for (enum perf_source source = 0; source < PERF_SOURCE_COUNT; source++) {
 		struct perf perf = {0};
 		struct error why;
-		add_probe(checkup, names[source][0], names[source][1],
+		add_probe(doctor, names[source][0], names[source][1],
 		          perf_open(&perf, source, &why) ? NULL : &why);
 		perf_finish(&perf);
 	}
@@ -133,42 +132,42 @@ static void check_layers(const struct strings *environment, struct findings *fin
 	setup_check_debugging(layer, environment, findings);
 }
 
-void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup)
+void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doctor)
 {
 	struct observations seen = {0};
 	struct strings environment = {0};
 	struct x11 x11 = {0};
 	struct sampler sampler;
 	struct error whys[SOURCE_COUNT];
-	*checkup = (struct checkup){0};
-	machine_identify(&checkup->host);
+	*doctor = (struct doctor){0};
+	machine_identify(&doctor->host);
 	environment_inherit(&environment);
 	if (!is_headless)
 		x11_connect(&x11, environment_get(&environment, "DISPLAY"), NULL);
 	struct display_facts display = is_headless ? (struct display_facts){DISPLAY_HEADLESS}
 	                                           : display_facts_find(&environment, &x11);
-	checkup->display = display.kind;
-	probe_library(checkup, "GLX", "libGLX.so.0", "libglx0");
-	probe_library(checkup, "EGL", "libEGL.so.1", "libegl1");
-	probe_library(checkup, "Vulkan", "libvulkan.so.1", "libvulkan1");
-	probe_displays(checkup, &environment, &x11, is_headless);
+	doctor->display = display.kind;
+	probe_library(doctor, "GLX", "libGLX.so.0", "libglx0");
+	probe_library(doctor, "EGL", "libEGL.so.1", "libegl1");
+	probe_library(doctor, "Vulkan", "libvulkan.so.1", "libvulkan1");
+	probe_displays(doctor, &environment, &x11, is_headless);
 
 	sampler_init(&sampler, &(struct sampling){.folder = ".", .takes_any_gpu = true, .seen = &seen}, 0,
 	             whys);
 	for (size_t i = 0; i < SOURCE_COUNT; i++)
-		add_probe(checkup, sample_sources[i]->name, sample_sources[i]->provides,
+		add_probe(doctor, sample_sources[i]->name, sample_sources[i]->provides,
 		          sampler.states[i] ? NULL : &whys[i]);
-	probe_mali(checkup, sampler.sampling.root);
-	probe_markers(checkup);
-	probe_perf(checkup);
+	probe_mali(doctor, sampler.sampling.root);
+	probe_markers(doctor);
+	probe_perf(doctor);
 	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
 	struct period period = {seen.samples.items[0].time_ns,
 	                        seen.samples.items[seen.samples.count - 1].time_ns};
-	sample_metrics(&seen.samples, period, NULL, false, &checkup->metrics);
-	host_checks(&seen, period, checkup->host.cpu_count, &checkup->findings);
-	setup_check_remote(display.remote_reason, &checkup->findings);
-	check_layers(&environment, &checkup->findings);
-	checkup->governor = string_copy(seen.governor);
+	sample_metrics(&seen.samples, period, NULL, false, &doctor->metrics);
+	host_checks(&seen, period, doctor->host.cpu_count, &doctor->findings);
+	setup_check_remote(display.remote_reason, &doctor->findings);
+	check_layers(&environment, &doctor->findings);
+	doctor->governor = string_copy(seen.governor);
 
 	sampler_finish(&sampler);
 	observations_finish(&seen);

@@ -4,4 +4,4 @@
 #include "model/doctor.h"
 
 /* With `is_headless`, the user's own display is left out. Returns early if interrupted. */
-void examine_host(int64_t duration_ns, bool is_headless, struct checkup *checkup);
+void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doctor);

@@ -8,10 +8,10 @@
 #include "run/screenshots.h"
 
 /* A run that is to end by its frames would otherwise wait for ever on a program that draws none. */
-#define STARTUP_PATIENCE_NS (60 * SECOND_NS)
+#define STARTUP_TIMEOUT_NS (60 * SECOND_NS)
 /* How long the processes that a launcher leaves behind may go without a frame: after one, and before any. */
-#define LEFTOVER_PATIENCE_NS (2 * SECOND_NS)
-#define LEFTOVER_STARTUP_PATIENCE_NS (10 * SECOND_NS)
+#define LEFTOVER_TIMEOUT_NS (2 * SECOND_NS)
+#define LEFTOVER_STARTUP_TIMEOUT_NS (10 * SECOND_NS)
 
 /* How often a run that has its length, but goes on, is looked at again. */
 #define HELD_REVIEW_NS (100 * MILLISECOND_NS)
@@ -20,7 +20,8 @@ static void end_as(struct run *run, enum ending ending)
 {
 	const struct process *process = &run->process;
 	bool is_good_exit = ending == ENDING_EXITED && process->status == 0;
-	/* The frames that were asked for are there, and what happens to the program after them is no fault.
+	/*
+	 * The frames that were asked for are there, and what happens to the program after them is no fault.
 	 */
 	if (run->play.is_looking_ahead && !is_good_exit && ending != ENDING_INTERRUPTED)
 		ending = ENDING_LENGTH_REACHED;
@@ -69,11 +70,11 @@ void run_check_start(struct run *run)
 static bool awaits_present(const struct run *run, const struct stream *stream)
 {
 	const struct stream *shown = screenshots_stream(run);
-	uint64_t wanted = run->result.length.least_presents;
+	uint64_t wanted = run->result.length.min_presents;
 	return stream->presents < wanted || (shown && shown->presents < wanted && shown->frame_count > 0 &&
 	                                     stream->frames[stream->frame_count - 1].end_ns -
 	                                                     shown->frames[shown->frame_count - 1].end_ns <
-	                                             LEFTOVER_PATIENCE_NS);
+	                                             LEFTOVER_TIMEOUT_NS);
 }
 
 static void check_length(struct run *run)
@@ -124,11 +125,11 @@ static void check_leftovers(struct run *run, int64_t now_ns)
 {
 	const struct process *process = &run->process;
 	int64_t exit_ns = process->exited_ns - process->started_ns - run->parked_ns;
-	int64_t patience_ns = has_shown(run) ? LEFTOVER_PATIENCE_NS : LEFTOVER_STARTUP_PATIENCE_NS;
+	int64_t timeout_ns = has_shown(run) ? LEFTOVER_TIMEOUT_NS : LEFTOVER_STARTUP_TIMEOUT_NS;
 	bool watches_only = run->spec.options->watches_only;
 	bool may_draw = process->status == 0 && (run_needs_frames(run) || watches_only);
-	if (may_draw && (now_ns - MAX(exit_ns, run->last_frame_ns) < patience_ns || presenter_is_alive(run) ||
-	                 (watches_only && run->onlooker.watcher)))
+	if (may_draw && (now_ns - MAX(exit_ns, run->last_frame_ns) < timeout_ns || presenter_is_alive(run) ||
+	                 (watches_only && run->host_monitor.watcher)))
 		return;
 	struct pids tree = {0};
 	process_list(process, &tree);
@@ -146,7 +147,7 @@ static bool has_hung(struct run *run, int64_t silence_ns)
 		return false;
 	if (!length_is_limited(&run->result.length) && !presenter_is_alive(run))
 		return false;
-	return silence_ns > STARTUP_PATIENCE_NS || !play_seems_to_load(run);
+	return silence_ns > STARTUP_TIMEOUT_NS || !play_seems_to_load(run);
 }
 
 static void check_deadlines(struct run *run, int64_t deadline_ns)
@@ -154,8 +155,8 @@ static void check_deadlines(struct run *run, int64_t deadline_ns)
 	const struct run_options *options = run->spec.options;
 	bool limited = length_is_limited(&run->result.length);
 	int64_t now_ns = run_clock_ns(run);
-	int64_t startup_ns = run->spec.startup_patience_ns     ? run->spec.startup_patience_ns
-	                     : limited && !options->timeout_ns ? STARTUP_PATIENCE_NS
+	int64_t startup_ns = run->spec.startup_timeout_ns      ? run->spec.startup_timeout_ns
+	                     : limited && !options->timeout_ns ? STARTUP_TIMEOUT_NS
 	                                                       : INT64_MAX;
 	if (interrupt_count())
 		end_as(run, ENDING_INTERRUPTED);
@@ -176,7 +177,7 @@ void run_check_end(struct run *run, int64_t deadline_ns)
 	if (web_has_failed(run))
 		end_as(run, ENDING_PAGE_FAILED);
 	else if (run->process.empty || (run->web && run->process.exited) || web_is_closed(run) ||
-	         (run->spec.window && run->onlooker.window.is_gone))
+	         (run->spec.window && run->host_monitor.window.is_gone))
 		end_as(run, ENDING_EXITED);
 	else if (run->is_measuring)
 		check_length(run);

@@ -12,10 +12,10 @@
 
 enum {
 	/* About 1.2 GB while it is recorded, and as much in the trace. */
-	MOST_KEPT_EVENTS = 50000000,
-	MOST_WRITERS = 1 << 22,
+	MAX_KEPT_EVENTS = 50000000,
+	MAX_WRITERS = 1 << 22,
 	/* Labels may be left open, or be closed by another thread. */
-	MOST_OPEN_LABELS = 256,
+	MAX_OPEN_LABELS = 256,
 };
 
 struct open_label {
@@ -43,11 +43,11 @@ void event_reader_init(struct event_reader *reader, struct wire_events *shared, 
 	shared->uses_ticks = reader->ticks.is_counter;
 }
 
-static uint32_t name_of(struct event_reader *reader, const char *shared_text, size_t most)
+static uint32_t name_of(struct event_reader *reader, const char *shared_text, size_t max)
 {
 	char text[WIRE_LONGEST_NAME + 1] = {0};
-	memcpy(text, shared_text, most);
-	uint32_t *name = map_place(&reader->redacted, hash_bytes(text, strlen(text)));
+	memcpy(text, shared_text, max);
+	uint32_t *name = map_slot(&reader->redacted, hash_bytes(text, strlen(text)));
 	if (*name == MAP_ABSENT) {
 		AUTO_FREE char *redacted = redact_quote(text);
 		*name = names_add_string(&reader->trace->names, redacted);
@@ -57,7 +57,7 @@ static uint32_t name_of(struct event_reader *reader, const char *shared_text, si
 
 static bool has_room(struct event_reader *reader)
 {
-	bool fits = reader->kept < MOST_KEPT_EVENTS;
+	bool fits = reader->kept < MAX_KEPT_EVENTS;
 	++*(fits ? &reader->kept : &reader->dropped);
 	return fits;
 }
@@ -90,7 +90,7 @@ static void close_slice(struct event_reader *reader, struct event_writer *writer
 static void begin_scope(struct event_reader *reader, struct event_writer *writer, uint32_t name)
 {
 	if (writer->depth == writer->capacity) {
-		writer->depth = writer->depth < MOST_KEPT_EVENTS ? writer->depth : 0;
+		writer->depth = writer->depth < MAX_KEPT_EVENTS ? writer->depth : 0;
 		writer->capacity = MAX(writer->depth * 2, 16);
 		writer->open = memory_resize(writer->open, writer->capacity, sizeof(*writer->open));
 	}
@@ -107,8 +107,8 @@ static void begin_label(struct event_reader *reader, struct event_writer *writer
                         uint64_t holder)
 {
 	if (!writer->labels)
-		writer->labels = memory_zeroed(MOST_OPEN_LABELS, sizeof(*writer->labels));
-	if (writer->label_count == MOST_OPEN_LABELS)
+		writer->labels = memory_zeroed(MAX_OPEN_LABELS, sizeof(*writer->labels));
+	if (writer->label_count == MAX_OPEN_LABELS)
 		remove_label(writer, 0);
 	writer->labels[writer->label_count++] =
 		(struct open_label){holder, add_slice(reader, writer, name, SLICE_UNCLOSED)};
@@ -130,7 +130,7 @@ static void end_label(struct event_reader *reader, struct event_writer *writer, 
 static uint32_t joined_name(struct event_reader *reader, uint32_t track, uint32_t name)
 {
 	const struct trace *trace = reader->trace;
-	uint32_t *joined = map_place(&reader->joined_names, (uint64_t)track << 32 | name);
+	uint32_t *joined = map_slot(&reader->joined_names, (uint64_t)track << 32 | name);
 	if (*joined == MAP_ABSENT) {
 		AUTO_FREE char *text = string_format("%s%s%s", trace_name(trace, track),
 		                                     name ? "/" : TRACK_OF_REPORTS, trace_name(trace, name));
@@ -243,7 +243,7 @@ static void destroy_writer(struct event_writer *writer)
 static struct event_writer **writer_of(struct event_reader *reader, const struct wire_block *block)
 {
 	uint32_t number = *(const volatile uint32_t *)&block->writer;
-	if (number >= MOST_WRITERS) {
+	if (number >= MAX_WRITERS) {
 		reader->saw_nonsense = true;
 		return NULL;
 	}

@@ -1,8 +1,8 @@
 /* From the blocks of events that the program writes to slices and counters. Nothing in them is trusted. */
 #pragma once
 
-#include "process/ticks.h"
 #include "model/trace.h"
+#include "process/ticks.h"
 
 struct phase_change {
 	int64_t time_ns;

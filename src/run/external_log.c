@@ -50,7 +50,7 @@ static bool take_frames(struct run *run, struct run_result *log, struct error *e
 			metrics_set(&result->metrics, log->metrics.items[i].name,
 			            log->metrics.items[i].value);
 	}
-	findings_remove(&result->findings, "no_frames");
+	findings_remove(&result->findings, FINDING_NO_FRAMES);
 	findings_add_all(&result->findings, &log->findings);
 	frames_csv_add_header(&rows);
 	for (const struct stream *stream = result->streams.items;
@@ -64,7 +64,7 @@ static bool take_frames(struct run *run, struct run_result *log, struct error *e
 	return is_saved;
 }
 
-bool fetched_adopt(struct run *run, struct error *error)
+bool external_log_adopt(struct run *run, struct error *error)
 {
 	const struct run_options *options = run->spec.options;
 	if (!options->frames_from || findings_status(&run->result.findings) == SEVERITY_INVALID ||
@@ -83,11 +83,11 @@ bool fetched_adopt(struct run *run, struct error *error)
 		(source.log.run.window.count > 0 ||
 	         error_set(&why, ERROR_WORKLOAD, "%s has no frames", path));
 	if (!is_read)
-		finding_hint(findings_add(&run->result.findings, "log_unreadable", SEVERITY_INVALID,
+		finding_hint(findings_add(&run->result.findings, FINDING_LOG_UNREADABLE,
 		                          "--frames-from gave no frames: %s.", why.message),
 		             "The command must write the log before it exits. `framelab report` shows how a "
 		             "log is read.");
-	bool is_sound = !is_read || take_frames(run, &source.log.run, error);
+	bool ok = !is_read || take_frames(run, &source.log.run, error);
 	source_finish(&source);
-	return is_sound;
+	return ok;
 }

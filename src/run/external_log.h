@@ -6,4 +6,4 @@
 struct run;
 
 /* For a run that has been judged. Fails only where the result cannot be written. */
-bool fetched_adopt(struct run *run, struct error *error);
+bool external_log_adopt(struct run *run, struct error *error);

@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "formats/csv/samples_csv.h"
-#include "run/run.h"
 #include "host/x11/x11_windows.h"
+#include "run/run.h"
 
 /* A search walks the server's whole tree. A program that draws mostly has its window at once, or never. */
 #define FIRST_SEARCH_WAIT_NS (40 * MILLISECOND_NS)
@@ -31,7 +31,7 @@ static bool needs_pictures(const struct run *run)
 /* Reading a window back can stall a GPU, so there the looks get rarer for as long as they find a picture. */
 static double look_for_black(struct run *run, enum sample_occasion occasion)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	bool is_harmless = run->parked_at_ns ||
 	                   (renderer_is_software(self->renderer) && self->display.kind != DISPLAY_REMOTE);
 	if (occasion == SAMPLE_ROUTINE && !is_harmless && monotonic_ns() < self->next_look_ns)
@@ -48,7 +48,7 @@ static double look_for_black(struct run *run, enum sample_occasion occasion)
 
 static bool take_sample(struct run *run, enum sample_occasion occasion, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	const struct stream *stream = run_stream(run);
 	struct sampling *sampling = &self->sampler.sampling;
 	string_replace(&self->renderer, stream ? stream_surface_at(stream, UINT64_MAX)->renderer : NULL);
@@ -75,9 +75,9 @@ static bool take_sample(struct run *run, enum sample_occasion occasion, struct e
 	return appender_flush(&self->host_csv, error);
 }
 
-bool onlooker_begin(struct run *run, struct error *error)
+bool host_monitor_begin(struct run *run, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	const struct run_options *options = run->spec.options;
 	x11_connect(&self->x11, environment_get(&run->environment, "DISPLAY"), cookie_of(run));
 	if (!self->x11.connection && needs_pictures(run)) {
@@ -124,7 +124,7 @@ static bool command_asks_for_fullscreen(const struct run *run)
 
 static bool collect_pictures(struct run *run, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	struct pictures *pictures = &run->result.seen.pictures;
 	size_t known = pictures->count;
 	if (!self->watcher)
@@ -140,7 +140,7 @@ static bool collect_pictures(struct run *run, struct error *error)
 
 static bool adopt_window(struct run *run, xcb_window_t window, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	if (!collect_pictures(run, error))
 		return false;
 	window_state_init(&self->window, &self->x11, window, command_asks_for_fullscreen(run));
@@ -160,7 +160,7 @@ static bool adopt_window(struct run *run, xcb_window_t window, struct error *err
 /* A splash screen's window is followed by the program's real one. */
 static bool find_window(struct run *run, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	const struct stream *stream = run_stream(run);
 	uint32_t stream_id = stream ? stream->id : 0;
 	bool has_window = self->window.window && !self->window.is_gone;
@@ -191,7 +191,7 @@ static bool find_window(struct run *run, struct error *error)
 /* Only GLX names its X window. A stream that has stopped keeps what was last seen of it. */
 static void look_for_hidden_streams(struct run *run)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	struct streams *streams = &run->result.streams;
 	int64_t now_ns = monotonic_ns();
 	if (streams->count < 2 || run->spec.gated_stream || now_ns < self->next_hidden_ns ||
@@ -208,14 +208,14 @@ static void look_for_hidden_streams(struct run *run)
 	}
 }
 
-int64_t onlooker_due_ns(const struct run *run)
+int64_t host_monitor_due_ns(const struct run *run)
 {
-	return MIN(run->onlooker.sampler.next_ns, thumbnails_due_ns(run));
+	return MIN(run->host_monitor.sampler.next_ns, thumbnails_due_ns(run));
 }
 
-bool onlooker_step(struct run *run, struct error *error)
+bool host_monitor_step(struct run *run, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	if (self->window.window)
 		window_state_update(&self->window, &self->x11);
 	/* GL has to be asked for its size, which the program's side otherwise does only once a second. */
@@ -229,14 +229,14 @@ bool onlooker_step(struct run *run, struct error *error)
 	return monotonic_ns() < self->sampler.next_ns || take_sample(run, SAMPLE_ROUTINE, error);
 }
 
-bool onlooker_mark(struct run *run, struct error *error)
+bool host_monitor_mark(struct run *run, struct error *error)
 {
 	return take_sample(run, SAMPLE_MILESTONE, error);
 }
 
-bool onlooker_end(struct run *run, struct error *error)
+bool host_monitor_end(struct run *run, struct error *error)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	struct observations *seen = &run->result.seen;
 	if (self->has_ended)
 		return true;
@@ -257,23 +257,23 @@ bool onlooker_end(struct run *run, struct error *error)
 	return true;
 }
 
-void onlooker_raise_window(struct run *run)
+void host_monitor_raise_window(struct run *run)
 {
-	struct onlooker *self = &run->onlooker;
+	struct host_monitor *self = &run->host_monitor;
 	if (self->window.window && x11_answers(&self->x11))
 		x11_raise(&self->x11, self->window.window);
 }
 
-void onlooker_finish(struct onlooker *onlooker)
+void host_monitor_finish(struct host_monitor *host_monitor)
 {
-	watcher_destroy(onlooker->watcher);
-	x11_disconnect(&onlooker->x11);
-	sampler_finish(&onlooker->sampler);
-	appender_finish(&onlooker->host_csv);
-	appender_finish(&onlooker->window_csv);
-	free(onlooker->display.remote_reason);
-	pids_finish(&onlooker->also);
-	free(onlooker->renderer);
-	free(onlooker->watch_problem);
-	*onlooker = (struct onlooker){0};
+	watcher_destroy(host_monitor->watcher);
+	x11_disconnect(&host_monitor->x11);
+	sampler_finish(&host_monitor->sampler);
+	appender_finish(&host_monitor->host_csv);
+	appender_finish(&host_monitor->window_csv);
+	free(host_monitor->display.remote_reason);
+	pids_finish(&host_monitor->also);
+	free(host_monitor->renderer);
+	free(host_monitor->watch_problem);
+	*host_monitor = (struct host_monitor){0};
 }

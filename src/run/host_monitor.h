@@ -5,15 +5,15 @@
 #pragma once
 
 #include "formats/io/appender.h"
-#include "host/x11/window_capture.h"
-#include "host/x11/display_facts.h"
 #include "host/sampler.h"
+#include "host/x11/display_facts.h"
 #include "host/x11/watcher.h"
+#include "host/x11/window_capture.h"
 #include "host/x11/window_state.h"
 
 struct run;
 
-struct onlooker {
+struct host_monitor {
 	struct sampler sampler;
 	struct appender host_csv, window_csv;
 	char *renderer;
@@ -34,15 +34,15 @@ struct onlooker {
 };
 
 /* Before the launch. */
-bool onlooker_begin(struct run *run, struct error *error);
+bool host_monitor_begin(struct run *run, struct error *error);
 /* When it next has something to do. */
-int64_t onlooker_due_ns(const struct run *run);
-bool onlooker_step(struct run *run, struct error *error);
+int64_t host_monitor_due_ns(const struct run *run);
+bool host_monitor_step(struct run *run, struct error *error);
 /* Takes a thorough sample now, because measuring begins. */
-bool onlooker_mark(struct run *run, struct error *error);
+bool host_monitor_mark(struct run *run, struct error *error);
 /* While the program is still there. Does nothing the second time. */
-bool onlooker_end(struct run *run, struct error *error);
+bool host_monitor_end(struct run *run, struct error *error);
 /* Before a turn on a display that the arms share. */
-void onlooker_raise_window(struct run *run);
+void host_monitor_raise_window(struct run *run);
 /* Fine for zeroed storage. */
-void onlooker_finish(struct onlooker *onlooker);
+void host_monitor_finish(struct host_monitor *host_monitor);

@@ -11,10 +11,10 @@
 #include "base/redact.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "process/executable.h"
 #include "host/machine.h"
+#include "process/executable.h"
 
-#define GIT_PATIENCE_NS (10 * SECOND_NS)
+#define GIT_TIMEOUT_NS (10 * SECOND_NS)
 
 /* Variables that drivers, loaders, toolkits and translation layers read. */
 static const char *const graphics_variables[] = {
@@ -139,7 +139,7 @@ static bool ask_git(const char *folder, struct source_identity *source)
 	const char *const words[] = {
 		"git",      "-C",   folder, "--no-optional-locks", "status", "--porcelain=v2",
 		"--branch", "-uno", NULL};
-	AUTO_FREE char *answer = is_in_repository(folder) ? process_capture(words, GIT_PATIENCE_NS) : NULL;
+	AUTO_FREE char *answer = is_in_repository(folder) ? process_capture(words, GIT_TIMEOUT_NS) : NULL;
 	const char *commit = answer ? strstr(answer, key) : NULL;
 	size_t length = commit ? strspn(commit + strlen(key), "0123456789abcdef") : 0;
 	if (length == 0)

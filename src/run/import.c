@@ -7,14 +7,14 @@
 #include "analyze/analysis.h"
 #include "analyze/compare/baseline.h"
 #include "analyze/frames/frame_metrics.h"
-#include "analyze/validity.h"
 #include "analyze/frames/window.h"
+#include "analyze/validity.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "run/source.h"
 
 enum {
-	LEAST_FRAMES = 10
+	MIN_FRAMES = 10
 };
 
 static bool is_compositor(const struct stream *stream)
@@ -135,7 +135,7 @@ static void note_left_out(const struct log_stream *details, struct findings *fin
 	if (details->first_bad_line)
 		text_printf(&list, "; the first is in line %zu", details->first_bad_line);
 	if (list.length > 0)
-		finding_hint(findings_add(findings, "intervals_left_out", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_INTERVALS_LEFT_OUT,
 		                          "Of the intervals of %s, these were left out: %s.",
 		                          format_count(counts->rows, "row").text, list.data),
 		             "A few are usual, as at a log's start. Many point to another column, unit or "
@@ -149,7 +149,7 @@ static void add_findings(const struct frame_log *log, const struct log_stream *d
 	const struct log_counts *counts = &details->counts;
 	struct findings *findings = &run->findings;
 	if (counts->is_sampled || (log->has_no_frames && details->repeats.count == 0))
-		finding_hint(findings_add(findings, "sampled_log", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_SAMPLED_LOG,
 		                          "This log has %s, and not every frame. It has no lows, tail "
 		                          "percentiles or hitches%s.",
 		                          format_count(counts->rows, "sample").text,
@@ -159,14 +159,14 @@ static void add_findings(const struct frame_log *log, const struct log_stream *d
 		             string_equal(run->origin.tool, "MangoHud")
 		                     ? "MangoHud logs every frame with log_interval=0."
 		                     : "Record every frame, with `framelab record`, MangoHud or PresentMon.");
-	else if (!log->has_no_frames && run->window.count < LEAST_FRAMES)
-		finding_hint(findings_add(findings, "too_few_frames", SEVERITY_NOTE,
-		                          "The log has only %s, which say little.",
-		                          format_count(run->window.count, "frame").text),
+	else if (!log->has_no_frames && run->window.count < MIN_FRAMES)
+		finding_hint(findings_add_as(findings, FINDING_TOO_FEW_FRAMES, SEVERITY_NOTE,
+		                             "The log has only %s, which say little.",
+		                             format_count(run->window.count, "frame").text),
 		             "Record for longer.");
 	note_left_out(details, findings);
 	if (counts->failed > 0)
-		finding_hint(findings_add(findings, "crashed", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_CRASHED,
 		                          "The command failed in %" PRIu64 " of %s.", counts->failed,
 		                          format_count(counts->rows, "run").text),
 		             "Its times are not those of the work.");

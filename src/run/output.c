@@ -42,7 +42,7 @@ static bool open_terminal(int ends[2])
 	return true;
 }
 
-bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
+bool output_init(struct output *output, const char *folder, bool is_terminal, bool split_stderr,
                  struct error *error)
 {
 	int ends[4] = {-1, -1, -1, -1};
@@ -52,7 +52,7 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
 	output->copy_fd = output->has_copy ? memfd_create("framelab-output", MFD_CLOEXEC) : -1;
 	bool made = output->file_fd >= 0 &&
 	            ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0) &&
-	            (!parts_errors || pipe2(ends + 2, O_CLOEXEC) == 0);
+	            (!split_stderr || pipe2(ends + 2, O_CLOEXEC) == 0);
 	output->error_read_fd = ends[2];
 	output->error_write_fd = ends[3];
 	output->read_fd = ends[0];

@@ -46,7 +46,7 @@ struct output {
 };
 
 /* A terminal is for output that is read during the run: into a pipe, some runtimes hold lines back. */
-bool output_init(struct output *output, const char *folder, bool is_terminal, bool parts_errors,
+bool output_init(struct output *output, const char *folder, bool is_terminal, bool split_stderr,
                  struct error *error);
 /*
  * What to poll. It is -1 for a moment after a small read, or a line a frame would wake framelab at each

@@ -39,8 +39,8 @@ static void reject(const struct log *log, const char *option, const struct patte
 	AUTO_FREE char *source = redact_quote(pattern_source(pattern));
 	bool was_ended =
 		log->result->ending == ENDING_LENGTH_REACHED && strcmp(option, "--reject-output") != 0;
-	finding_hint(findings_add(&log->result->findings, "output_rejected", SEVERITY_INVALID, "%s %s %s",
-	                          option, source, what),
+	finding_hint(findings_add(&log->result->findings, FINDING_OUTPUT_REJECTED, "%s %s %s", option, source,
+	                          what),
 	             "See output.log in the run folder.%s",
 	             was_ended ? " framelab ended the program, which may print this only when it exits."
 	                       : "");

@@ -17,7 +17,7 @@ static struct scene_evidence evidence_of(const struct run *run)
 	return (struct scene_evidence){
 		.stream = run_stream(run),
 		.finder = &run->play.steps,
-		.captures = &run->thumbnails.captures,
+		.snapshots = &run->thumbnails.snapshots,
 		.samples = &run->result.seen.samples,
 		.trusts_memory = !(options->probes & TALLYING_PROBES),
 		.is_open = ending == ENDING_UNFINISHED || ending == ENDING_LENGTH_REACHED,

@@ -15,7 +15,7 @@
 #include "formats/parsers/parsers.h"
 #include "formats/trace/files.h"
 
-bool harvest_add_arguments(const struct run *run, struct strings *arguments, struct error *error)
+bool program_results_add_arguments(const struct run *run, struct strings *arguments, struct error *error)
 {
 	if (!run->spec.options->writes_trace)
 		return true;
@@ -113,12 +113,11 @@ static bool parse(struct run *run, struct error *error)
 	struct text streams[2] = {0};
 	struct parsed parsed = {0};
 	struct error why = {0};
-	bool is_sound = read_streams(&run->output, streams, error);
-	if (is_sound &&
-	    !(parser_read(parser, text_string(&streams[0]), text_string(&streams[1]), &parsed, &why) &&
-	      adopt_parsed(run, &parsed, &run->result, &why))) {
+	bool ok = read_streams(&run->output, streams, error);
+	if (ok && !(parser_read(parser, text_string(&streams[0]), text_string(&streams[1]), &parsed, &why) &&
+	            adopt_parsed(run, &parsed, &run->result, &why))) {
 		AUTO_FREE char *message = redact_quote(why.message);
-		finding_hint(findings_add(&run->result.findings, "output_unparsable", SEVERITY_INVALID,
+		finding_hint(findings_add(&run->result.findings, FINDING_OUTPUT_UNPARSABLE,
 		                          "The %s parser cannot read the output: %s.",
 		                          parser_names[parser->kind], message),
 		             "%s", *why.hint ? why.hint : "Compare the log with the scenario's parser.");
@@ -126,7 +125,7 @@ static bool parse(struct run *run, struct error *error)
 	parsed_finish(&parsed);
 	text_finish(&streams[0]);
 	text_finish(&streams[1]);
-	return is_sound;
+	return ok;
 }
 
 static void check_adapter(struct run_result *result)
@@ -136,12 +135,13 @@ static void check_adapter(struct run_result *result)
 	for (size_t i = 0; !software && i < result->observed.count; i++)
 		software = renderer_is_software(result->observed.items[i]) ? result->observed.items[i] : NULL;
 	if (software) {
-		findings_remove(&result->findings, "software_renderer");
-		finding_hint(findings_add(&result->findings, "software_renderer", SEVERITY_INVALID,
-		                          "The scenario requires a GPU, and %s draws on the CPU.", software),
+		findings_remove(&result->findings, FINDING_SOFTWARE_RENDERER);
+		finding_hint(findings_add_as(&result->findings, FINDING_SOFTWARE_RENDERER, SEVERITY_INVALID,
+		                             "The scenario requires a GPU, and %s draws on the CPU.",
+		                             software),
 		             "Check the driver, access to /dev/dri and LIBGL_ALWAYS_SOFTWARE.");
 	} else if (!renderer && result->observed.count == 0) {
-		finding_hint(findings_add(&result->findings, "adapter_unknown", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(&result->findings, FINDING_ADAPTER_UNKNOWN,
 		                          "The scenario requires a GPU, but the program drew no frame and "
 		                          "named no adapter, so it may have used a software renderer."),
 		             "Set frame_on for off-screen drawing, or let the parser observe a line that "
@@ -149,7 +149,7 @@ static void check_adapter(struct run_result *result)
 	}
 }
 
-bool harvest_run(struct run *run, struct error *error)
+bool program_results_collect(struct run *run, struct error *error)
 {
 	const struct run_options *options = run->spec.options;
 	struct run_result *result = &run->result;
@@ -159,7 +159,7 @@ bool harvest_run(struct run *run, struct error *error)
 		return true;
 	if (options->writes_trace && !read_trace(run, &traced, &why))
 		finding_hint(
-			findings_add(&result->findings, "trace_invalid", SEVERITY_INVALID,
+			findings_add(&result->findings, FINDING_TRACE_INVALID,
 		                     "The trace that --trace-output asked for is of no use: %s.",
 		                     why.message),
 			"The program must write a whole trace with events to that path before it exits.");
@@ -172,12 +172,12 @@ bool harvest_run(struct run *run, struct error *error)
 	return true;
 }
 
-void harvest_check_observed(struct run_result *result, const char *earlier)
+void program_results_check_observed(struct run_result *result, const char *earlier)
 {
 	AUTO_FREE char *observed = strings_join(&result->observed, "; ");
 	if (earlier && findings_status(&result->findings) != SEVERITY_INVALID &&
 	    strcmp(observed, earlier) != 0)
-		finding_hint(findings_add(&result->findings, "observed_changed", SEVERITY_INVALID,
+		finding_hint(findings_add(&result->findings, FINDING_OBSERVED_CHANGED,
 		                          "The program said %s, and in an earlier run %s.", observed,
 		                          earlier),
 		             "Every run must use the same adapter and settings. Observe only lines that "

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/trace/trace_metrics.h"
 #include "analyze/frames/visits.h"
+#include "analyze/trace/trace_metrics.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "base/order.h"
@@ -73,26 +73,26 @@ static void add_range(struct run *run, const struct frame_phase *phase, uint32_t
 		add_phase(trace, slice);
 }
 
-void places_add_phases(struct run *run)
+void regions_add_phases(struct run *run)
 {
-	const struct place_rules *rules = &run->spec.options->places;
+	const struct region_rules *rules = &run->spec.options->regions;
 	add_changes(run, run->timeline.events.phases, run->timeline.events.phase_count, GROUP_OF_SDK);
-	add_changes(run, run->cues.phases, run->cues.phase_count, GROUP_OF_OUTPUT);
+	add_changes(run, run->triggers.phases, run->triggers.phase_count, GROUP_OF_OUTPUT);
 	for (size_t i = 0; i < rules->range_count; i++)
 		add_range(run, &rules->ranges[i], FIRST_GROUP_OF_RANGES + (uint32_t)i);
 }
 
 static void note_missing(struct run *run, const char *option, const char *name, const char *what)
 {
-	finding_hint(findings_add(&run->result.findings, "event_missing", SEVERITY_NOTE, "--%s %s: %s.",
-	                          option, name, what),
+	finding_hint(findings_add(&run->result.findings, FINDING_EVENT_MISSING, "--%s %s: %s.", option, name,
+	                          what),
 	             "Check the name or the pattern against `framelab trace slices` and output.log, or run "
 	             "for longer.");
 }
 
 static void check_phases(struct run *run)
 {
-	const struct place_rules *rules = &run->spec.options->places;
+	const struct region_rules *rules = &run->spec.options->regions;
 	const struct stream *stream = run_result_stream(&run->result);
 	for (size_t i = 0; stream && i < rules->range_count; i++) {
 		const struct count_range *frames = &rules->ranges[i].frames;
@@ -103,23 +103,23 @@ static void check_phases(struct run *run)
 		if (stream->presents < (frames->last == INT64_MAX ? frames->first : frames->last))
 			note_missing(run, "phase", rules->ranges[i].name, what);
 	}
-	for (size_t i = 0; i < rules->cue_count; i++) {
-		const struct output_cue *cue = &rules->cues[i];
-		bool is_seen = !cue->is_phase || (!cue->name && run->cues.phase_count > 0);
-		for (size_t p = 0; !is_seen && p < run->cues.phase_count; p++)
-			is_seen = string_equal(trace_name(&run->timeline.trace, run->cues.phases[p].name),
-			                       cue->name);
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		const struct output_trigger *trigger = &rules->triggers[i];
+		bool is_seen = !trigger->is_phase || (!trigger->name && run->triggers.phase_count > 0);
+		for (size_t p = 0; !is_seen && p < run->triggers.phase_count; p++)
+			is_seen = string_equal(trace_name(&run->timeline.trace, run->triggers.phases[p].name),
+			                       trigger->name);
 		if (!is_seen)
-			note_missing(run, "phase",
-			             cue->name ? cue->name : "output:", "no line of the output matched");
+			note_missing(run, "phase", trigger->name ? trigger->name : "output:",
+			             "no line of the output matched");
 	}
 }
 
 static void find_reading(const struct run *run, int64_t time_ns, struct visit *visit)
 {
 	visit->memory_bytes = visit->descriptors = NAN;
-	for (size_t i = 0; i < run->cues.reading_count; i++) {
-		const struct reading *reading = &run->cues.readings[i];
+	for (size_t i = 0; i < run->triggers.reading_count; i++) {
+		const struct reading *reading = &run->triggers.readings[i];
 		int64_t delay_ns = timeline_time_ns(&run->timeline, reading->time_ns) - time_ns;
 		if (delay_ns < -CLOCK_SLACK_NS || delay_ns > LATEST_READING_NS)
 			continue;
@@ -146,13 +146,13 @@ static const struct wire_picture *find_picture(const struct run *run, int64_t ti
 
 static bool comes_from_output(const struct run *run, const char *name)
 {
-	const struct place_rules *rules = &run->spec.options->places;
+	const struct region_rules *rules = &run->spec.options->regions;
 	uint32_t number = names_find(&run->timeline.trace.names, name);
-	bool is_found = strings_contain(&run->cues.checkpoints, name);
-	for (size_t i = 0; i < rules->cue_count; i++)
-		is_found = is_found || string_equal(rules->cues[i].name, name);
-	for (size_t i = 0; i < run->cues.phase_count; i++)
-		is_found = is_found || run->cues.phases[i].name == number;
+	bool is_found = strings_contain(&run->triggers.checkpoints, name);
+	for (size_t i = 0; i < rules->trigger_count; i++)
+		is_found = is_found || string_equal(rules->triggers[i].name, name);
+	for (size_t i = 0; i < run->triggers.phase_count; i++)
+		is_found = is_found || run->triggers.phases[i].name == number;
 	return is_found;
 }
 
@@ -161,17 +161,17 @@ static char *file_name_of(const struct run *run, const char *name)
 {
 	AUTO_FREE char *harmless = escape_file_name(name);
 	AUTO_FREE char *digest = string_digest(name);
-	bool may_clash = strings_contain(&run->cues.checkpoints, name) &&
+	bool may_clash = strings_contain(&run->triggers.checkpoints, name) &&
 	                 (strcmp(harmless, name) != 0 || strcmp(name, "frame") == 0);
 	return may_clash ? string_format("%s-%.8s", harmless, digest) : string_copy(harmless);
 }
 
 static bool stands_for_others(const struct run *run, const char *name)
 {
-	const struct place_rules *rules = &run->spec.options->places;
-	for (size_t i = 0; i < rules->cue_count; i++) {
-		if (rules->cues[i].names_checkpoints && string_equal(rules->cues[i].name, name))
-			return run->cues.checkpoints.count > 0;
+	const struct region_rules *rules = &run->spec.options->regions;
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		if (rules->triggers[i].names_checkpoints && string_equal(rules->triggers[i].name, name))
+			return run->triggers.checkpoints.count > 0;
 	}
 	return false;
 }
@@ -180,16 +180,16 @@ static bool visit_checkpoint(struct run *run, const char *name, struct error *er
 {
 	const struct trace *trace = &run->timeline.trace;
 	const struct stream *stream = run_result_stream(&run->result);
-	struct moments *moments = &run->result.moments;
+	struct captures *captures = &run->result.captures;
 	struct times times = event_times(trace, name, false);
 	AUTO_FREE char *prefix = string_format("checkpoint=%s/", name);
 	AUTO_FREE char *file_name = file_name_of(run, name);
-	size_t count = MIN(times.count, MOST_VISITS);
+	size_t count = MIN(times.count, MAX_VISITS);
 	bool follows_output = comes_from_output(run, name);
 	bool is_saved = true;
 	metrics_set_under(&run->result.metrics, prefix, "count", (double)times.count);
 	for (size_t i = 0; i < count; i++) {
-		struct visit *visit = ARRAY_APPEND(moments->visits, moments->visit_count);
+		struct visit *visit = ARRAY_APPEND(captures->visits, captures->visit_count);
 		*visit = (struct visit){string_copy(name), i + 1,
 		                        frame_at(stream, trace_frames_of(trace, stream), times.items[i]),
 		                        (double)(times.items[i] - run->process.started_ns)};
@@ -197,36 +197,36 @@ static bool visit_checkpoint(struct run *run, const char *name, struct error *er
 		visit_read_counters(trace, times.items[i], visit);
 		const struct wire_picture *picture = find_picture(run, times.items[i]);
 		AUTO_FREE char *title = string_format("%s-%zu", file_name, i + 1);
-		size_t known = moments->screenshot_count;
+		size_t known = captures->screenshot_count;
 		is_saved = is_saved &&
 		           (!picture || screenshots_save(run, picture, title, follows_output, error));
-		if (moments->screenshot_count > known)
-			visit->screenshot = string_copy(moments->screenshots[known].file);
+		if (captures->screenshot_count > known)
+			visit->screenshot = string_copy(captures->screenshots[known].file);
 	}
 	if (count > 0)
-		visits_judge(moments->visits + moments->visit_count - count, count, &run->result);
+		visits_judge(captures->visits + captures->visit_count - count, count, &run->result);
 	else
 		note_missing(run, "checkpoint", name, "no instant, phase or line of output had that name");
 	free(times.items);
 	return is_saved;
 }
 
-bool places_analyse(struct run *run, struct error *error)
+bool regions_analyse(struct run *run, struct error *error)
 {
-	const struct place_rules *rules = &run->spec.options->places;
+	const struct region_rules *rules = &run->spec.options->regions;
 	check_phases(run);
-	for (size_t i = 0; i < rules->around_count; i++) {
-		if (around_measure(&run->timeline.trace, &rules->arounds[i], run->process.started_ns,
-		                   &run->result) == 0)
-			note_missing(run, "around", rules->arounds[i].event, "the event never came");
+	for (size_t i = 0; i < rules->event_window_count; i++) {
+		if (event_window_measure(&run->timeline.trace, &rules->event_windows[i],
+		                         run->process.started_ns, &run->result) == 0)
+			note_missing(run, "around", rules->event_windows[i].event, "the event never came");
 	}
 	for (size_t i = 0; i < rules->checkpoints.count; i++) {
 		const char *name = rules->checkpoints.items[i];
 		if (!stands_for_others(run, name) && !visit_checkpoint(run, name, error))
 			return false;
 	}
-	for (size_t i = 0; i < run->cues.checkpoints.count; i++) {
-		if (!visit_checkpoint(run, run->cues.checkpoints.items[i], error))
+	for (size_t i = 0; i < run->triggers.checkpoints.count; i++) {
+		if (!visit_checkpoint(run, run->triggers.checkpoints.items[i], error))
 			return false;
 	}
 	return true;

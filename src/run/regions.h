@@ -8,6 +8,6 @@
 struct run;
 
 /* Into the trace, after its frames and before it is sealed. */
-void places_add_phases(struct run *run);
+void regions_add_phases(struct run *run);
 /* Once the trace is sealed. Also saves the checkpoints' screenshots. */
-bool places_analyse(struct run *run, struct error *error);
+bool regions_analyse(struct run *run, struct error *error);

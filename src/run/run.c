@@ -13,17 +13,17 @@
 #include "base/words.h"
 #include "process/browser.h"
 #include "process/executable.h"
-#include "run/program_results.h"
 #include "run/identify.h"
+#include "run/program_results.h"
 
 /* How often the rings are read. What a killed framelab loses is at most this old. */
 #define TICK_NS (50 * MILLISECOND_NS)
-#define CHORES_NS (250 * MILLISECOND_NS)
+#define HOUSEKEEPING_NS (250 * MILLISECOND_NS)
 /* SIGSTOP takes a moment to reach every thread. Counting that as parked could make a clock step backwards. */
 #define STOP_MARGIN_NS (50 * MICROSECOND_NS)
 
 enum {
-	MOST_INSPECTED_PROCESSES = 16
+	MAX_INSPECTED_PROCESSES = 16
 };
 
 const char *const frame_on_names[WIRE_ON_COUNT] = {
@@ -117,15 +117,15 @@ static bool launch(struct run *run, struct error *error)
 	if (spec->options->pin_hz > 0)
 		channel_pin_clock(&run->channel, spec->options->pin_hz);
 	channel_order_pictures(&run->channel, spec->options->screenshots.items,
-	                       spec->options->screenshots.count, &spec->options->places.checkpoints);
-	cues_begin(run);
+	                       spec->options->screenshots.count, &spec->options->regions.checkpoints);
+	triggers_begin(run);
 	/* Any other program ends by itself and flushes then, and printing may be much of its work. */
 	if (run_needs_frames(run))
 		channel_name_output(&run->channel, run->output.write_fd, &injected);
-	if (spec->options->lifts_vsync)
+	if (spec->options->disable_vsync)
 		channel_lift_vsync(&run->channel, &injected);
 	bool started =
-		harvest_add_arguments(run, &arguments, error) &&
+		program_results_add_arguments(run, &arguments, error) &&
 		(spec->options->watches_only ||
 	         channel_inject(&run->channel, spec->gated_stream != 0, &injected, error)) &&
 		timeline_begin(run, &injected, error) && probes_begin(run, &injected, error) &&
@@ -141,7 +141,7 @@ static bool launch(struct run *run, struct error *error)
 static bool reads_output(const struct run_options *options)
 {
 	const struct output_rules *rules = &options->output;
-	return options->start.awaited_output || options->places.cue_count > 0 ||
+	return options->start.awaited_output || options->regions.trigger_count > 0 ||
 	       rules->required.count + rules->rejected.count + rules->scores.count > 0;
 }
 
@@ -151,12 +151,12 @@ static bool start_here(struct run *run, struct error *error)
 	const struct run_options *options = spec->options;
 	if (!find_executable(run, error) || !beside_start(run, error) ||
 	    !channel_init(&run->channel, options->frame_on,
-	                  options->screenshots.count + options->places.checkpoints.count > 0,
+	                  options->screenshots.count + options->regions.checkpoints.count > 0,
 	                  options->probes & TALLYING_PROBES, error) ||
 	    !collector_init(&run->collector, spec->folder, &run->result.streams, error) ||
 	    !output_init(&run->output, spec->folder, reads_output(options),
-	                 options->parser || options->parts_errors, error) ||
-	    !run_save(run, error) || !onlooker_begin(run, error))
+	                 options->parser || options->split_stderr, error) ||
+	    !run_save(run, error) || !host_monitor_begin(run, error))
 		return false;
 	run->output.awaited = options->start.awaited_output;
 	run->collector.timeline = &run->timeline;
@@ -169,10 +169,11 @@ static bool start_here(struct run *run, struct error *error)
 	run->collected_ns = monotonic_ns();
 	if (!run->executable)
 		run->process = (struct process){.socket = -1, .started_ns = monotonic_ns()};
-	if (!(!run->executable ? timeline_begin(run, &run->environment, error) && onlooker_step(run, error)
-	                       : launch(run, error)))
+	if (!(!run->executable
+	              ? timeline_begin(run, &run->environment, error) && host_monitor_step(run, error)
+	              : launch(run, error)))
 		return false;
-	run->next_chores_ns = run->process.started_ns + TICK_NS;
+	run->next_housekeeping_ns = run->process.started_ns + TICK_NS;
 	return true;
 }
 
@@ -197,7 +198,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->frame_on = string_copy(frame_on_names[spec->options->frame_on]);
 	result->pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN;
 	result->lockstep = spec->gated_stream != 0;
-	finding_hint(findings_add(&result->findings, "incomplete", SEVERITY_INVALID,
+	finding_hint(findings_add(&result->findings, FINDING_INCOMPLETE,
 	                          "framelab did not finish this run: it was killed, could not write to the "
 	                          "disk, or is still running."),
 	             "The frames so far are kept, and `framelab report` measures them.");
@@ -209,7 +210,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	result->probes = options->probes;
 	result->experiments = options->experiments;
 	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
-		strings_add(&result->demands.allowed, "black_frames");
+		strings_add(&result->demands.allowed, finding_kinds[FINDING_BLACK_FRAMES].code);
 	if (run_options_via(options) && run_options_via_socket(options))
 		return error_set(
 			error, ERROR_INPUT,
@@ -242,24 +243,24 @@ static void collect(struct run *run)
 }
 
 /* Only a program without frames needs explaining. */
-static void look_for_barriers(struct run *run)
+static void look_for_blockers(struct run *run)
 {
-	const struct pids *tree = &run->onlooker.sampler.sampling.measured;
+	const struct pids *tree = &run->host_monitor.sampler.sampling.measured;
 	for (size_t i = 0; run->seen_presents == 0 && !run->web && run_needs_frames(run) &&
-	                   i < MIN(tree->count, MOST_INSPECTED_PROCESSES);
+	                   i < MIN(tree->count, MAX_INSPECTED_PROCESSES);
 	     i++) {
 		const struct process_usage *usage =
 			observations_find_process(&run->result.seen, tree->items[i]);
 		AUTO_FREE char *link = string_format("/proc/%d/exe", tree->items[i]);
 		AUTO_FREE char *executable = usage && !usage->is_also ? path_read_link(link) : NULL;
-		run_note_barrier(run, executable);
+		run_note_blocker(run, executable);
 	}
 }
 
-static bool do_chores(struct run *run, struct error *error)
+static bool do_housekeeping(struct run *run, struct error *error)
 {
-	run->next_chores_ns = monotonic_ns() + CHORES_NS;
-	look_for_barriers(run);
+	run->next_housekeeping_ns = monotonic_ns() + HOUSEKEEPING_NS;
+	look_for_blockers(run);
 	if (run->spec.on_progress)
 		run->spec.on_progress(run->spec.observer, run_stream(run));
 	bool has_news = run->collector.has_news;
@@ -273,23 +274,23 @@ static void park(struct run *run)
 	run->parked_at_ns = monotonic_ns();
 }
 
-static bool look_around(struct run *run, struct error *error)
+static bool monitor_run(struct run *run, struct error *error)
 {
 	int64_t now_ns = monotonic_ns();
 	/* In lockstep, what takes time waits until all arms are parked, unless the turn is a long one. */
 	if (run->spec.gated_stream && !run->parked_at_ns && run->is_measuring &&
-	    now_ns <= run->next_chores_ns + CHORES_NS)
+	    now_ns <= run->next_housekeeping_ns + HOUSEKEEPING_NS)
 		return true;
-	if (!onlooker_step(run, error))
+	if (!host_monitor_step(run, error))
 		return false;
 	run_check_start(run);
 	if (run->is_measuring && !run->is_marked &&
 	    (run->seen_presents > 0 || run->spec.options->watches_only)) {
 		run->is_marked = true;
-		if (!onlooker_mark(run, error))
+		if (!host_monitor_mark(run, error))
 			return false;
 	}
-	return now_ns < run->next_chores_ns || do_chores(run, error);
+	return now_ns < run->next_housekeeping_ns || do_housekeeping(run, error);
 }
 
 /* The keeper hears only of its own child's stops, and a launcher may stand between. */
@@ -305,14 +306,14 @@ static void look_for_stopped_presenter(struct run *run)
 		run->process.was_stopped = true;
 }
 
-static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, struct error *error)
+static bool step(struct run *run, int64_t timeout_ns, int64_t deadline_ns, struct error *error)
 {
 	int64_t now_ns = monotonic_ns();
 	int output_fd = output_descriptor(&run->output, now_ns);
 	int64_t wait_ns = output_fd == run->output.read_fd ? TICK_NS : run->output.resting_until_ns - now_ns;
 	if (!run->spec.gated_stream)
-		wait_ns = MIN(wait_ns, MAX(onlooker_due_ns(run) - now_ns, 0));
-	wait_ns = MIN(MIN(wait_ns, patience_ns), probes_patience_ns(run));
+		wait_ns = MIN(wait_ns, MAX(host_monitor_due_ns(run) - now_ns, 0));
+	wait_ns = MIN(MIN(wait_ns, timeout_ns), probes_timeout_ns(run));
 	struct pollfd watched[] = {
 		{run->channel.doorbell_fd, POLLIN, 0},
 		{run->process.socket, POLLIN, 0},
@@ -333,7 +334,7 @@ static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, stru
 	/* First, as the time of a line is when it is read, and the program runs on while a reading waits. */
 	if ((watched[2].revents || watched[3].revents) && !output_pump(&run->output, monotonic_ns(), error))
 		return false;
-	cues_step(run);
+	triggers_step(run);
 	/* Before the rings are read, so that no frame of a process that has gone is missed. */
 	if (watched[1].revents)
 		process_update(&run->process);
@@ -343,12 +344,12 @@ static bool step(struct run *run, int64_t patience_ns, int64_t deadline_ns, stru
 	look_for_stopped_presenter(run);
 	run->was_suspended = interrupt_resumptions() != run->resumptions;
 	run_check_end(run, deadline_ns);
-	return run_is_over(run) || look_around(run, error);
+	return run_is_over(run) || monitor_run(run, error);
 }
 
-bool run_step(struct run *run, int64_t patience_ns, struct error *error)
+bool run_step(struct run *run, int64_t timeout_ns, struct error *error)
 {
-	return step(run, patience_ns, INT64_MAX, error);
+	return step(run, timeout_ns, INT64_MAX, error);
 }
 
 bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error)
@@ -362,20 +363,20 @@ bool run_to_end(struct run *run, int64_t deadline_ns, struct error *error)
 	/* A run can be over in the middle of its turn, and must not go on drawing in another's. */
 	if (run->spec.gated_stream && !run->parked_at_ns)
 		park(run);
-	return !run_is_over(run) || (onlooker_end(run, error) && beside_stop_sampling(run, error));
+	return !run_is_over(run) || (host_monitor_end(run, error) && beside_stop_sampling(run, error));
 }
 
 static void release(struct run *run, struct turn_size size)
 {
 	const struct stream *stream = run_stream(run);
 	if (!run->spec.display)
-		onlooker_raise_window(run);
+		host_monitor_raise_window(run);
 	int64_t parked_ns = monotonic_ns() - run->parked_at_ns;
 	channel_add_parked_time(&run->channel, MAX(parked_ns - STOP_MARGIN_NS, 0));
 	run->parked_ns += parked_ns;
 	run->collector.settling_frames = size.discarded;
 	run->parked_at_ns = 0;
-	run->next_chores_ns = MAX(run->next_chores_ns, monotonic_ns());
+	run->next_housekeeping_ns = MAX(run->next_housekeeping_ns, monotonic_ns());
 	run_set_gate(run, run->spec.gated_stream, (stream ? stream->presents : 0) + size.frames);
 	process_continue(&run->process);
 }
@@ -394,7 +395,7 @@ void run_finish(struct run *run)
 	thumbnails_finish(&run->thumbnails);
 	play_finish(&run->play);
 	tree_check_finish(&run->tree_check);
-	onlooker_finish(&run->onlooker);
+	host_monitor_finish(&run->host_monitor);
 	process_finish(&run->process);
 	timeline_finish(&run->timeline);
 	output_finish(&run->output);
@@ -402,7 +403,7 @@ void run_finish(struct run *run)
 	web_destroy(run->web);
 	remote_destroy(run->remote);
 	beside_destroy(run->beside);
-	cues_finish(&run->cues);
+	triggers_finish(&run->triggers);
 	appender_finish(&run->collector.csv);
 	free(run->collector.pictures);
 	channel_finish(&run->channel);

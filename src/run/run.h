@@ -9,7 +9,6 @@
 #include "process/channel.h"
 #include "run/beside.h"
 #include "run/collect.h"
-#include "run/triggers.h"
 #include "run/host_monitor.h"
 #include "run/output.h"
 #include "run/play.h"
@@ -19,6 +18,7 @@
 #include "run/thumbnails.h"
 #include "run/timeline.h"
 #include "run/tree_check.h"
+#include "run/triggers.h"
 #include "run/web/web.h"
 
 /* What the last choice of the measured frames left out. */
@@ -40,9 +40,9 @@ struct run {
 	struct collector collector;
 	struct output output;
 	struct process process;
-	struct onlooker onlooker;
+	struct host_monitor host_monitor;
 	struct timeline timeline;
-	struct cues cues;
+	struct triggers triggers;
 	struct play play;
 	struct thumbnails thumbnails;
 	struct probes probes;
@@ -56,7 +56,7 @@ struct run {
 	uint64_t gate_limit;
 	struct turn *turns;
 	size_t turn_count;
-	int64_t next_chores_ns;
+	int64_t next_housekeeping_ns;
 	int64_t collected_ns; /* when the rings were last read */
 	/* On the run's own clock. */
 	int64_t first_frame_ns, last_frame_ns, ended_ns;
@@ -66,7 +66,7 @@ struct run {
 	bool is_measuring; /* what --start-when waits for has come */
 	bool is_marked;    /* by a sample, at the first frame after that */
 	size_t leftover_count;
-	enum barrier barrier;
+	enum blocker blocker;
 	char *barred_executable;
 };
 
@@ -98,8 +98,8 @@ int64_t run_clock_ns(const struct run *run);
 
 /* For the files of run/ alone. */
 /* Waits for something to happen, for that long at most, and deals with it. */
-bool run_step(struct run *run, int64_t patience_ns, struct error *error);
-void run_note_barrier(struct run *run, const char *executable);
+bool run_step(struct run *run, int64_t timeout_ns, struct error *error);
+void run_note_blocker(struct run *run, const char *executable);
 void run_set_gate(struct run *run, uint32_t stream, uint64_t limit);
 void run_set_first_gate(struct run *run);
 void run_check_start(struct run *run);

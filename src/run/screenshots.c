@@ -35,9 +35,9 @@ const struct stream *screenshots_stream(const struct run *run)
 /* One finding says it for all. */
 static void note_missing(struct run *run, const char *title, const char *why, const char *hint)
 {
-	if (!findings_find(&run->result.findings, "screenshot_missing") &&
+	if (!findings_find(&run->result.findings, FINDING_SCREENSHOT_MISSING) &&
 	    run->result.ending != ENDING_INTERRUPTED)
-		finding_hint(findings_add(&run->result.findings, "screenshot_missing", SEVERITY_INVALID,
+		finding_hint(findings_add(&run->result.findings, FINDING_SCREENSHOT_MISSING,
 		                          "There is no screenshot %s: %s.", title, why),
 		             "%s", hint);
 }
@@ -45,7 +45,7 @@ static void note_missing(struct run *run, const char *title, const char *why, co
 bool screenshots_save(struct run *run, const struct wire_picture *picture, const char *title,
                       bool follows_output, struct error *error)
 {
-	struct moments *moments = &run->result.moments;
+	struct captures *captures = &run->result.captures;
 	struct image image = {0};
 	if (picture->problem != WIRE_PICTURE_TAKEN || !pixels_read(&run->channel, picture, &image)) {
 		note_missing(run, title, problems[picture->problem],
@@ -57,7 +57,7 @@ bool screenshots_save(struct run *run, const struct wire_picture *picture, const
 	AUTO_FREE char *path = path_join(run->spec.folder, file);
 	bool is_saved = folder_make_with_parents(folder, error) && png_write(path, &image, error);
 	if (is_saved)
-		*ARRAY_APPEND(moments->screenshots, moments->screenshot_count) = (struct screenshot){
+		*ARRAY_APPEND(captures->screenshots, captures->screenshot_count) = (struct screenshot){
 			string_copy(file), picture->number, image.width, image.height, follows_output};
 	image_finish(&image);
 	return is_saved;

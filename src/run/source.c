@@ -7,28 +7,22 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "formats/json/comparison_json.h"
-#include "formats/json/diagnosis_json.h"
-#include "formats/json/gate_json.h"
 #include "formats/json/json_document.h"
 #include "formats/json/run_json.h"
-#include "formats/json/suite_json.h"
 
 enum {
 	SNIFFED_BYTES = 4096,
 	DUMP_SNIFFED_BYTES = 1 << 16,
-	MOST_STRAY_BYTES = 4
+	MAX_STRAY_BYTES = 4
 };
 
 static char *find_result(const char *path, struct error *error)
 {
-	static const char *const names[] = {DIAGNOSIS_JSON, COMPARISON_JSON, RUN_JSON,
-	                                    REPORT_JSON,    GATE_JSON,       BISECT_JSON};
 	struct stat status;
 	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
 		return string_copy(path);
-	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		AUTO_FREE char *candidate = path_join(path, names[i]);
+	for (size_t i = 0; i < RESULT_KIND_COUNT; i++) {
+		AUTO_FREE char *candidate = path_join(path, result_kinds[i].json);
 		if (file_exists(candidate))
 			return string_copy(candidate);
 	}
@@ -74,7 +68,7 @@ static bool read_content(struct source *source, struct input *input, const struc
 	}
 	if (input_length(input) == 0)
 		return error_set(error, ERROR_INPUT, "it is empty");
-	if (controls > MOST_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
+	if (controls > MAX_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
 	    has_text(input, "# tracer:") || has_text(input, " tracing_mark_write: ")) {
 		error_set(error, ERROR_INPUT, "this is no result or frame log");
 		return error_hint(error,
@@ -94,7 +88,8 @@ bool source_open(struct source *source, const char *path, const struct log_hints
 	struct input *input = source->path ? input_open(source->path, error) : NULL;
 	if (!input)
 		return false;
-	bool is_read = read_content(source, input, hints, error) || error_place(error, "%s", source->path);
+	bool is_read =
+		read_content(source, input, hints, error) || error_add_context(error, "%s", source->path);
 	input_destroy(input);
 	if (!source->document)
 		source->log.run.origin.path = redact_text(source->path);
@@ -103,7 +98,8 @@ bool source_open(struct source *source, const char *path, const struct log_hints
 
 bool source_is_run(const struct source *source)
 {
-	return !source->document || string_equal(json_result_kind(source->document), "run");
+	return !source->document ||
+	       string_equal(json_result_kind(source->document), result_kinds[RESULT_RUN].name);
 }
 
 bool source_analyse(struct source *source, const struct run_revision *revision, bool *is_as_stored,
@@ -113,7 +109,7 @@ bool source_analyse(struct source *source, const struct run_revision *revision, 
 	bool is_analysed = source->document ? run_load(source->document, source->path, revision,
 	                                               &source->log.run, &is_revised, error)
 	                                    : import_analyse(&source->log, revision, error) ||
-	                                              error_place(error, "%s", source->path);
+	                                              error_add_context(error, "%s", source->path);
 	*is_as_stored = !is_revised;
 	return is_analysed;
 }

@@ -3,10 +3,10 @@
 
 #include "analyze/frames/event_windows.h"
 #include "base/pattern.h"
-#include "process/display.h"
-#include "process/target.h"
 #include "model/parser.h"
 #include "model/run.h"
+#include "process/display.h"
+#include "process/target.h"
 #include "wire/wire.h"
 
 struct screen_size {
@@ -29,7 +29,7 @@ struct start_rule {
 };
 
 /* A line of output that is an instant, or that begins a phase. */
-struct output_cue {
+struct output_trigger {
 	char *name; /* NULL: the pattern's group names the phase */
 	struct pattern *pattern;
 	bool is_phase;
@@ -42,23 +42,23 @@ struct frame_phase {
 	struct count_range frames;
 };
 
-struct place_rules {
-	struct output_cue *cues;
-	size_t cue_count;
+struct region_rules {
+	struct output_trigger *triggers;
+	size_t trigger_count;
 	struct frame_phase *ranges;
 	size_t range_count;
-	struct around_rule *arounds;
-	size_t around_count;
+	struct event_window_rule *event_windows;
+	size_t event_window_count;
 	struct strings checkpoints;
 };
 
 enum {
 	/* To all checkpoints together. Each costs a screenshot. */
-	MOST_VISITS = 256
+	MAX_VISITS = 256
 };
 
 struct frame_numbers {
-	uint64_t items[WIRE_MOST_SCREENSHOTS]; /* rising */
+	uint64_t items[WIRE_MAX_SCREENSHOTS]; /* rising */
 	size_t count;
 };
 
@@ -86,7 +86,7 @@ static inline bool page_options_have_scripts(const struct page_options *page)
  * For VMs and other machines. A comparison may have one of each list for each arm, and a run has one. "" is
  * none.
  */
-struct far_options {
+struct remote_options {
 	struct strings vias, sockets, besides;
 	struct pattern *beside_ready;
 	bool is_unprobed;
@@ -103,7 +103,7 @@ struct run_options {
 	struct strings needed_metrics; /* that one and others, without which a run is invalid */
 	double pin_hz;                 /* 0: the clock is not pinned */
 	struct frame_numbers screenshots;
-	struct place_rules places;
+	struct region_rules regions;
 	bool ignores_exit_code;
 	struct demands demands;
 	struct patterns expected_renderers; /* all must match */
@@ -123,10 +123,10 @@ struct run_options {
 	bool skips_thumbnails;
 	bool has_metric; /* the user chose it */
 	struct page_options page;
-	struct far_options far;
+	struct remote_options remote;
 	const char *frames_from; /* may be NULL */
-	bool parts_errors;       /* standard error from standard output, as for a parser */
-	bool lifts_vsync;
+	bool split_stderr;       /* standard error from standard output, as for a parser */
+	bool disable_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */
 	/* For whoever makes the target and the display. */
@@ -135,24 +135,24 @@ struct run_options {
 	struct screen_size screen;
 };
 
-static inline const char *far_choice(const struct strings *list)
+static inline const char *remote_choice(const struct strings *list)
 {
 	return list->count > 0 && *list->items[list->count - 1] ? list->items[list->count - 1] : NULL;
 }
 
 static inline const char *run_options_via(const struct run_options *options)
 {
-	return far_choice(&options->far.vias);
+	return remote_choice(&options->remote.vias);
 }
 
 static inline const char *run_options_via_socket(const struct run_options *options)
 {
-	return far_choice(&options->far.sockets);
+	return remote_choice(&options->remote.sockets);
 }
 
 static inline const char *run_options_beside(const struct run_options *options)
 {
-	return far_choice(&options->far.besides);
+	return remote_choice(&options->remote.besides);
 }
 
 static inline bool run_options_is_remote(const struct run_options *options)
@@ -187,13 +187,13 @@ struct run_spec {
 	const char *folder;            /* exists */
 	const struct display *display; /* NULL for the user's own */
 	bool inherits_input;
-	bool is_agents;                    /* its host adds its own side's metrics */
+	bool runs_in_agent;                /* its host adds its own side's metrics */
 	struct source_cache *source_cache; /* may be NULL */
 
 	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */
 	uint32_t gated_stream;
 	uint64_t settling_frames;
-	int64_t startup_patience_ns; /* for the first frame; 0 for the default */
+	int64_t startup_timeout_ns; /* for the first frame; 0 for the default */
 
 	/* Called several times a second while the program runs. May be NULL. */
 	void (*on_progress)(void *observer, const struct stream *stream);

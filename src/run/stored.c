@@ -5,14 +5,14 @@
 
 #include "analyze/analysis.h"
 #include "analyze/frames/scenes.h"
+#include "analyze/frames/window.h"
 #include "analyze/trace/trace_metrics.h"
 #include "analyze/validity.h"
-#include "analyze/frames/window.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/csv/frames_csv.h"
-#include "formats/json/run_json.h"
 #include "formats/csv/samples_csv.h"
+#include "formats/json/run_json.h"
 #include "formats/trace/files.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)
@@ -39,7 +39,7 @@ static bool read_samples(const char *folder, bool may_be_cut, struct observation
 /* They are of the stream that was measured. */
 static void forget_windows(struct run_result *result)
 {
-	moments_forget_occurrences(&result->moments);
+	captures_forget_occurrences(&result->captures);
 	for (size_t i = result->metrics.count; i-- > 0;) {
 		if (string_starts_with(result->metrics.items[i].name, "around="))
 			metrics_remove(&result->metrics, result->metrics.items[i].name);
@@ -63,7 +63,7 @@ static void find_scenes_again(struct run_result *result, struct stream *stream)
 	struct scene_evidence evidence = {
 		.stream = stream,
 		.finder = &finder,
-		.captures = &(struct captures){0},
+		.snapshots = &(struct snapshots){0},
 		.samples = &result->seen.samples,
 		.trusts_memory = !result->probes,
 	};
@@ -133,7 +133,7 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 {
 	struct measured_range range;
 	if (!run_from_json(document, result, &range, error))
-		return error_place(error, "%s", path);
+		return error_add_context(error, "%s", path);
 	AUTO_FREE char *folder = path_parent(path);
 	AUTO_FREE char *frames = path_join(folder, FRAMES_CSV);
 	bool unfinished = result->ending == ENDING_UNFINISHED;

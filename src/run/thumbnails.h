@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "analyze/frames/snapshots.h"
 #include "analyze/frames/motion.h"
+#include "analyze/frames/snapshots.h"
 #include "host/x11/window_capture.h"
 
 struct run;
 
 struct thumbnails {
-	struct captures captures;
-	struct camera camera;
+	struct snapshots snapshots;
+	struct window_capture window_capture;
 	struct motion *motion;
 	bool has_animated;
 	int64_t next_ns;

@@ -1,6 +1,6 @@
+#include "host/procfs.h"
 #include "run/regions.h"
 #include "run/run.h"
-#include "host/procfs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +63,7 @@ void timeline_add_present(struct timeline *timeline, const struct stream *stream
                           const struct frame *frame)
 {
 	struct trace *trace = &timeline->trace;
-	uint32_t thread = *map_place(&timeline->presenters, stream->id) =
+	uint32_t thread = *map_slot(&timeline->presenters, stream->id) =
 		trace_thread(trace, stream->pid, tid);
 	/* A page's present is no call, but the rest of its frame. */
 	if (stream_is_of_page(stream) || frame->present_ns == FRAME_ABSENT ||
@@ -170,8 +170,9 @@ static void judge_losses(struct run *run)
 		       : string_copy("The kernel dropped markers");
 	if (lost || gaps || events->saw_nonsense)
 		finding_hint(
-			findings_add(&run->result.findings, "events_lost", severity,
-		                     "%s, so the counts and sums of scopes and counters are left out.", what),
+			findings_add_as(&run->result.findings, FINDING_EVENTS_LOST, severity,
+		                        "%s, so the counts and sums of scopes and counters are left out.",
+		                        what),
 			events->dropped
 				? "A run keeps 50 million events. Record for less long, or with fewer scopes."
 				: "Events came faster than framelab could take them. Use fewer scopes, or "
@@ -181,7 +182,7 @@ static void judge_losses(struct run *run)
 	uint64_t unmatched = timeline->trace.omissions[OMITTED_UNMATCHED_END];
 	uint64_t bad = timeline->trace.omissions[OMITTED_BAD_VALUE];
 	if ((unmatched || bad) && !lost && !gaps)
-		finding_hint(findings_add(&run->result.findings, "events_skipped", SEVERITY_NOTE,
+		finding_hint(findings_add(&run->result.findings, FINDING_EVENTS_SKIPPED,
 		                          "The trace leaves out %s without a begin, and %s.",
 		                          format_count(unmatched, "end").text,
 		                          format_count(bad, "impossible value").text),
@@ -195,7 +196,7 @@ static void judge_probes(struct run *run)
 	const struct timeline *timeline = &run->timeline;
 	struct findings *findings = &run->result.findings;
 	if (timeline->marker_problem) {
-		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
 		                          "--with markers saw nothing: %s.",
 		                          timeline->marker_problem->message),
 		             "To allow it, %s.", timeline->marker_problem->hint);
@@ -205,7 +206,7 @@ static void judge_probes(struct run *run)
 		                           ? ""
 		                           : " In a PID namespace they get threads of their own, so they do "
 		                             "not nest with other scopes, and self times overlap.";
-		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC,
 		                          "--with markers costs the program a system call for each marker, "
 		                          "so its times are a little longer.%s",
 		                          more),
@@ -221,7 +222,7 @@ void timeline_analyse(struct run *run)
 	take_pauses_out(timeline);
 	for (size_t i = 0; i < result->streams.count; i++)
 		add_frames(timeline, result, &result->streams.items[i]);
-	places_add_phases(run);
+	regions_add_phases(run);
 	trace_seal(&timeline->trace);
 	judge_losses(run);
 	judge_probes(run);

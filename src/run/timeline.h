@@ -2,9 +2,9 @@
 #pragma once
 
 #include "formats/trace/markers.h"
+#include "host/perf/tracefs.h"
 #include "model/frames.h"
 #include "run/events.h"
-#include "host/perf/tracefs.h"
 
 struct run;
 

@@ -35,7 +35,7 @@ static void watch_twin(struct tree_check *check, const char *path, const char *t
 		real && !path_within(tree, real) ? inotify_add_watch(check->inotify_fd, real, IN_OPEN) : -1;
 	if (watch < 0)
 		return;
-	*map_place(&check->twin_index, (uint64_t)watch) = (uint32_t)check->twins.count;
+	*map_slot(&check->twin_index, (uint64_t)watch) = (uint32_t)check->twins.count;
 	strings_add(&check->twins, real);
 }
 
@@ -198,7 +198,7 @@ void tree_check_judge(struct run *run, const char *executable)
 	note_if_stray(run, executable, false);
 	AUTO_FREE char *fault = describe_fault(run, executable);
 	if (fault)
-		finding_hint(findings_add(&run->result.findings, "wrong_tree", SEVERITY_INVALID,
+		finding_hint(findings_add(&run->result.findings, FINDING_WRONG_TREE,
 		                          "The run is not of its commit: %s.", fault),
 		             "The command runs in a worktree. Build the program there, and name it by a "
 		             "relative path. "

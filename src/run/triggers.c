@@ -7,20 +7,20 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "run/run.h"
 #include "host/procfs.h"
+#include "run/run.h"
 
 enum {
-	MOST_KEPT_LINES = 1000000,
+	MAX_KEPT_LINES = 1000000,
 	LONGEST_PHASE_NAME = 128,
 	STATUS_BYTES = 8192,
 };
 
 static void note_visit(struct run *run, const char *name)
 {
-	bool is_checkpoint = strings_contain(&run->spec.options->places.checkpoints, name) ||
-	                     strings_contain(&run->cues.checkpoints, name);
-	if (is_checkpoint && run->cues.read_round < MOST_VISITS)
+	bool is_checkpoint = strings_contain(&run->spec.options->regions.checkpoints, name) ||
+	                     strings_contain(&run->triggers.checkpoints, name);
+	if (is_checkpoint && run->triggers.read_round < MAX_VISITS)
 		channel_ask_for_picture(&run->channel);
 }
 
@@ -38,12 +38,12 @@ static char *name_in_line(const struct pattern *pattern, const char *line, size_
 
 static void change_phase(struct run *run, const char *name, int64_t time_ns)
 {
-	struct cues *cues = &run->cues;
+	struct triggers *triggers = &run->triggers;
 	uint32_t number = names_add_string(&run->timeline.trace.names, name);
-	if (cues->phase_count > 0 && cues->phases[cues->phase_count - 1].name == number)
+	if (triggers->phase_count > 0 && triggers->phases[triggers->phase_count - 1].name == number)
 		return;
-	*ARRAY_APPEND(cues->phases, cues->phase_count) = (struct phase_change){time_ns, number};
-	cues->kept_lines++;
+	*ARRAY_APPEND(triggers->phases, triggers->phase_count) = (struct phase_change){time_ns, number};
+	triggers->kept_lines++;
 	note_visit(run, name);
 }
 
@@ -54,7 +54,7 @@ static void put_instant(struct run *run, const char *name, int64_t time_ns)
 	                                   names_add_string(&trace->names, TRACK_OF_OUTPUT));
 	track_add_slice(&trace->tracks[track],
 	                &(struct slice){time_ns, SLICE_INSTANT, names_add_string(&trace->names, name)});
-	run->cues.kept_lines++;
+	run->triggers.kept_lines++;
 }
 
 static void add_instant(struct run *run, const char *name, int64_t time_ns)
@@ -63,50 +63,50 @@ static void add_instant(struct run *run, const char *name, int64_t time_ns)
 	note_visit(run, name);
 }
 
-static void add_named_checkpoint(struct run *run, const struct output_cue *cue, const char *name,
+static void add_named_checkpoint(struct run *run, const struct output_trigger *trigger, const char *name,
                                  int64_t time_ns)
 {
-	const struct place_rules *rules = &run->spec.options->places;
-	struct strings *known = &run->cues.checkpoints;
-	if (*name && known->count < MOST_VISITS && !strings_contain(known, name) &&
+	const struct region_rules *rules = &run->spec.options->regions;
+	struct strings *known = &run->triggers.checkpoints;
+	if (*name && known->count < MAX_VISITS && !strings_contain(known, name) &&
 	    !strings_contain(&rules->checkpoints, name))
 		strings_add(known, name);
 	if (*name)
 		add_instant(run, name, time_ns);
 	/* A window of --around may have the same pattern, and goes by its text. */
-	for (size_t i = 0; i < rules->around_count; i++) {
-		if (string_equal(rules->arounds[i].event, cue->name))
-			put_instant(run, cue->name, time_ns);
+	for (size_t i = 0; i < rules->event_window_count; i++) {
+		if (string_equal(rules->event_windows[i].event, trigger->name))
+			put_instant(run, trigger->name, time_ns);
 	}
 }
 
 static void hear_line(void *self, const char *line, size_t length, int64_t time_ns)
 {
 	struct run *run = self;
-	const struct place_rules *rules = &run->spec.options->places;
-	for (size_t i = 0; i < rules->cue_count; i++) {
-		const struct output_cue *cue = &rules->cues[i];
-		if (pattern_find(cue->pattern, line, length, 0, NULL) != PATTERN_FOUND)
+	const struct region_rules *rules = &run->spec.options->regions;
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		const struct output_trigger *trigger = &rules->triggers[i];
+		if (pattern_find(trigger->pattern, line, length, 0, NULL) != PATTERN_FOUND)
 			continue;
-		if (run->cues.kept_lines >= MOST_KEPT_LINES) {
+		if (run->triggers.kept_lines >= MAX_KEPT_LINES) {
 			run->timeline.events.dropped++;
 			continue;
 		}
-		AUTO_FREE char *name = cue->name && !cue->names_checkpoints
-		                               ? string_copy(cue->name)
-		                               : name_in_line(cue->pattern, line, length);
-		if (cue->names_checkpoints)
-			add_named_checkpoint(run, cue, name, time_ns);
-		else if (cue->is_phase)
+		AUTO_FREE char *name = trigger->name && !trigger->names_checkpoints
+		                               ? string_copy(trigger->name)
+		                               : name_in_line(trigger->pattern, line, length);
+		if (trigger->names_checkpoints)
+			add_named_checkpoint(run, trigger, name, time_ns);
+		else if (trigger->is_phase)
 			change_phase(run, name, time_ns);
 		else
 			add_instant(run, name, time_ns);
 	}
 }
 
-void cues_begin(struct run *run)
+void triggers_begin(struct run *run)
 {
-	if (run->spec.options->places.cue_count == 0)
+	if (run->spec.options->regions.trigger_count == 0)
 		return;
 	run->output.hear_line = hear_line;
 	run->output.listener = run;
@@ -140,23 +140,23 @@ static struct reading read_tree(const struct run *run)
 	return reading;
 }
 
-void cues_step(struct run *run)
+void triggers_step(struct run *run)
 {
-	struct cues *cues = &run->cues;
+	struct triggers *triggers = &run->triggers;
 	uint32_t round = channel_picture_round(&run->channel);
-	if (run->spec.options->places.checkpoints.count == 0 || round == cues->read_round ||
-	    cues->read_round >= MOST_VISITS)
+	if (run->spec.options->regions.checkpoints.count == 0 || round == triggers->read_round ||
+	    triggers->read_round >= MAX_VISITS)
 		return;
-	cues->read_round = round;
-	*ARRAY_APPEND(cues->readings, cues->reading_count) = read_tree(run);
-	if (round >= MOST_VISITS)
+	triggers->read_round = round;
+	*ARRAY_APPEND(triggers->readings, triggers->reading_count) = read_tree(run);
+	if (round >= MAX_VISITS)
 		channel_forget_checkpoints(&run->channel);
 }
 
-void cues_finish(struct cues *cues)
+void triggers_finish(struct triggers *triggers)
 {
-	free(cues->phases);
-	free(cues->readings);
-	strings_finish(&cues->checkpoints);
-	*cues = (struct cues){0};
+	free(triggers->phases);
+	free(triggers->readings);
+	strings_finish(&triggers->checkpoints);
+	*triggers = (struct triggers){0};
 }

@@ -15,7 +15,7 @@ struct reading {
 	double memory_bytes, descriptors;
 };
 
-struct cues {
+struct triggers {
 	struct phase_change *phases;
 	size_t phase_count;
 	size_t kept_lines;
@@ -26,7 +26,7 @@ struct cues {
 };
 
 /* Before the launch. */
-void cues_begin(struct run *run);
+void triggers_begin(struct run *run);
 /* Takes a reading if a checkpoint has been visited. */
-void cues_step(struct run *run);
-void cues_finish(struct cues *cues);
+void triggers_step(struct run *run);
+void triggers_finish(struct triggers *triggers);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-	LEAST_BUCKET_TRIPS = 4,
+	MIN_BUCKET_TRIPS = 4,
 	/* A trip during the run that is slower than the ends' by more would only widen the bound. */
 	SLOWNESS_FACTOR = 2
 };
@@ -54,8 +54,8 @@ void clock_fit_compute(struct clock_fit *fit, const struct round_trip *trips, si
 	const struct round_trip *first = fastest(trips, before);
 	const struct round_trip *last = fastest(trips + count - after, after);
 	size_t during = count - before - after;
-	size_t buckets = during / LEAST_BUCKET_TRIPS < CLOCK_FIT_KNOTS - 2 ? during / LEAST_BUCKET_TRIPS
-	                                                                   : CLOCK_FIT_KNOTS - 2;
+	size_t buckets = during / MIN_BUCKET_TRIPS < CLOCK_FIT_KNOTS - 2 ? during / MIN_BUCKET_TRIPS
+	                                                                 : CLOCK_FIT_KNOTS - 2;
 	int64_t excess_ns = 0;
 	add_knot(fit, first);
 	int64_t slowest_ns =

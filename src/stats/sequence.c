@@ -12,10 +12,10 @@ static double prior_variance(double alpha)
 	return 1 / sqrt(alpha);
 }
 
-/* How many standard errors the interval reaches to each side. Finite from SEQUENCE_LEAST_SAMPLES on. */
+/* How many standard errors the interval reaches to each side. Finite from SEQUENCE_MIN_SAMPLES on. */
 static double sequence_multiplier(size_t count, double alpha)
 {
-	if (count < SEQUENCE_LEAST_SAMPLES)
+	if (count < SEQUENCE_MIN_SAMPLES)
 		return INFINITY;
 	double n = (double)count;
 	double spread = 1 + n * prior_variance(alpha);
@@ -31,7 +31,7 @@ double sequence_half_width(double deviation, size_t count, double alpha)
 
 size_t sequence_samples_needed(double deviation, double half_width, double alpha)
 {
-	size_t too_few = SEQUENCE_LEAST_SAMPLES - 1;
+	size_t too_few = SEQUENCE_MIN_SAMPLES - 1;
 	size_t enough = 1000000000;
 	if (sequence_half_width(deviation, enough, alpha) >= half_width)
 		return 0;

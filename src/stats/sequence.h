@@ -9,7 +9,7 @@
 
 /* Fewer samples say too little about their own spread. */
 enum {
-	SEQUENCE_LEAST_SAMPLES = 5
+	SEQUENCE_MIN_SAMPLES = 5
 };
 
 double sequence_half_width(double deviation, size_t count, double alpha);

@@ -6,7 +6,7 @@
 #include "stats/summary.h"
 
 /* Beyond this the estimate says more about the curve's shape than about noise. */
-#define MOST_CORRELATION 0.9
+#define MAX_CORRELATION 0.9
 /* A stretch is a burst if leaving it out removes this much of the scatter about the line. */
 #define BURST_SHARE_OF_SCATTER 0.5
 /* In median deviations: about three standard ones, so that a stray value does not drown the rest. */
@@ -14,11 +14,11 @@
 
 enum {
 	LONGEST_BURST_ONE_IN = 4,
-	LEAST_VALUES_FOR_BURSTS = 12
+	MIN_VALUES_FOR_BURSTS = 12
 };
 
 struct points {
-	double x[TREND_MOST_VALUES], y[TREND_MOST_VALUES];
+	double x[TREND_MAX_VALUES], y[TREND_MAX_VALUES];
 	size_t count;
 };
 
@@ -59,8 +59,8 @@ static struct line line_through(const struct points *points)
 static struct points points_without_burst(const double *values, size_t count)
 {
 	struct points best = points_without(values, count, 0, 0);
-	double least_scatter = line_through(&best).scatter * (1 - BURST_SHARE_OF_SCATTER);
-	for (size_t length = 1; count >= LEAST_VALUES_FOR_BURSTS && length <= count / LONGEST_BURST_ONE_IN;
+	double min_scatter = line_through(&best).scatter * (1 - BURST_SHARE_OF_SCATTER);
+	for (size_t length = 1; count >= MIN_VALUES_FOR_BURSTS && length <= count / LONGEST_BURST_ONE_IN;
 	     length++) {
 		for (size_t first = 0; first + length <= count; first++) {
 			struct points rest = points_without(values, count, first, length);
@@ -69,8 +69,8 @@ static struct points points_without_burst(const double *values, size_t count)
 			for (size_t i = first; i < first + length; i++)
 				lies_above =
 					lies_above && values[i] > line.start + line.slope * ((double)i + 0.5);
-			if (lies_above && line.scatter < least_scatter) {
-				least_scatter = line.scatter;
+			if (lies_above && line.scatter < min_scatter) {
+				min_scatter = line.scatter;
 				best = rest;
 			}
 		}
@@ -80,8 +80,8 @@ static struct points points_without_burst(const double *values, size_t count)
 
 static double strength_of(const struct points *points, double start, double slope)
 {
-	double residuals[TREND_MOST_VALUES] = {0};
-	double sizes[TREND_MOST_VALUES];
+	double residuals[TREND_MAX_VALUES] = {0};
+	double sizes[TREND_MAX_VALUES];
 	double squares = 0;
 	double products = 0;
 	for (size_t i = 0; i < points->count; i++)
@@ -92,7 +92,7 @@ static double strength_of(const struct points *points, double start, double slop
 		squares += residuals[i] * residuals[i];
 		products += i > 0 ? residuals[i] * residuals[i - 1] : 0;
 	}
-	double correlation = fmin(fmax(products / squares, 0), MOST_CORRELATION);
+	double correlation = fmin(fmax(products / squares, 0), MAX_CORRELATION);
 	double variance = squares / ((double)points->count - 2) / line_through(points).x_squares *
 	                  (1 + correlation) / (1 - correlation);
 	return slope == 0 ? 0 : slope / sqrt(variance);
@@ -101,8 +101,8 @@ static double strength_of(const struct points *points, double start, double slop
 struct trend trend_fit(const double *values, size_t count)
 {
 	struct points points = points_without_burst(values, count);
-	double slopes[TREND_MOST_VALUES * TREND_MOST_VALUES / 2];
-	double starts[TREND_MOST_VALUES];
+	double slopes[TREND_MAX_VALUES * TREND_MAX_VALUES / 2];
+	double starts[TREND_MAX_VALUES];
 	size_t pairs = 0;
 	double agreement = 0;
 	for (size_t later = 1; later < points.count; later++) {

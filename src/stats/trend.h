@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 enum {
-	TREND_MOST_VALUES = 32
+	TREND_MAX_VALUES = 32
 };
 
 struct trend {
@@ -13,5 +13,5 @@ struct trend {
 	double strength; /* the rise in standard errors, allowing for neighbours that stray together */
 };
 
-/* From 4 values to TREND_MOST_VALUES. */
+/* From 4 values to TREND_MAX_VALUES. */
 struct trend trend_fit(const double *values, size_t count);

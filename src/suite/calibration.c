@@ -11,7 +11,7 @@
 enum {
 	BOUND_THOUSANDTHS = 990,
 	/* The differences grow with the square. */
-	MOST_USED_SITTINGS = 100
+	MAX_USED_SITTINGS = 100
 };
 
 static const char *text_of(const json_t *object, const char *key)
@@ -112,7 +112,7 @@ static json_t *bound_of(const json_t *sittings, const char *metric)
 	                 (json_int_t)known, "differences", (json_int_t)pairs);
 }
 
-/* From the latest sittings in which the scenario was as it is in `latest`. */
+/* From the latest suite runs in which the scenario was as it is in `latest`. */
 static json_t *calibrate_scenario(const json_t *sittings, const char *id, const json_t *latest)
 {
 	json_t *alike = json_array();
@@ -120,7 +120,7 @@ static json_t *calibrate_scenario(const json_t *sittings, const char *id, const 
 	json_t *result = json_copy((json_t *)latest);
 	const char *metric = NULL;
 	json_t *median = NULL;
-	for (size_t i = json_array_size(sittings); i-- > 0 && json_array_size(alike) < MOST_USED_SITTINGS;) {
+	for (size_t i = json_array_size(sittings); i-- > 0 && json_array_size(alike) < MAX_USED_SITTINGS;) {
 		json_t *one = json_object_get(json_object_get(json_array_get(sittings, i), "scenarios"), id);
 		if (string_equal(text_of(one, "definition"), text_of(latest, "definition")) &&
 		    string_equal(text_of(one, "adapter"), text_of(latest, "adapter")))
@@ -135,7 +135,7 @@ static json_t *calibrate_scenario(const json_t *sittings, const char *id, const 
 	return result;
 }
 
-static json_t *scenario_of_sitting(const struct scenario_result *scenario)
+static json_t *scenario_of_suite_run(const struct scenario_result *scenario)
 {
 	json_t *medians = json_object();
 	for (size_t i = 0; i < scenario->summary_count; i++) {
@@ -149,13 +149,13 @@ static json_t *scenario_of_sitting(const struct scenario_result *scenario)
 
 static void add_sitting(json_t *calibration, const struct suite_report *report, const char *digest)
 {
-	json_t *sitting = json_append_object(calibration, "sittings");
+	json_t *suite_run = json_append_object(calibration, "sittings");
 	json_t *sittings = json_object_get(calibration, "sittings");
 	json_t *scenarios = json_object();
 	AUTO_FREE char *hardware = suite_hardware(&report->host, &report->device);
-	json_put(sitting, "started", json_text(report->started));
-	json_put(sitting, "report", json_text(digest));
-	json_put(sitting, "scenarios", scenarios);
+	json_put(suite_run, "started", json_text(report->started));
+	json_put(suite_run, "report", json_text(digest));
+	json_put(suite_run, "scenarios", scenarios);
 	json_put(calibration, "identity", json_text(hardware));
 	json_put_host(calibration, &report->host);
 	json_put(calibration, "device",
@@ -170,7 +170,7 @@ static void add_sitting(json_t *calibration, const struct suite_report *report, 
 		const char *id = report->scenarios[i].id;
 		if (report->scenarios[i].status != SCENARIO_PASSED)
 			continue;
-		json_put(scenarios, id, scenario_of_sitting(&report->scenarios[i]));
+		json_put(scenarios, id, scenario_of_suite_run(&report->scenarios[i]));
 		json_put(json_object_get(calibration, "scenarios"), id,
 		         calibrate_scenario(sittings, id, json_object_get(scenarios, id)));
 	}
@@ -190,7 +190,7 @@ bool calibration_add(json_t *calibration, const struct suite_report *report, con
 			return error_set(error, ERROR_INPUT, "the calibration has this sitting already");
 	}
 	if (objection) {
-		finding_hint(findings_add(findings, "calibration_void", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_CALIBRATION_VOID,
 		                          "The calibration begins anew: %s.", objection),
 		             "The earlier sittings are under \"voided\" in its file. Give each machine a "
 		             "--calibration of its own.");

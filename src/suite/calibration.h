@@ -1,4 +1,4 @@
-/* How far a machine's figures stray between sittings on one commit. docs/formats.md describes the file. */
+/* How far a machine's figures stray between suite runs on one commit. docs/formats.md describes the file. */
 #pragma once
 
 #include "formats/json/json.h"
@@ -13,9 +13,9 @@ enum {
 
 json_t *calibration_create(void);
 json_t *calibration_load(const char *path, struct error *error);
-/* Whether a sitting with this identity could be added. */
+/* Whether a suite run with this identity could be added. */
 bool calibration_admits(const json_t *calibration, const struct suite_report *report, struct error *error);
-/* Puts the sittings aside, under "voided". */
+/* Puts the suite runs aside, under "voided". */
 void calibration_restart(json_t *calibration, const char *reason);
 /*
  * Starts anew where the identity is another, and says so in `findings`. Fails on a report that is there

@@ -136,7 +136,8 @@ bool admission_end_worker(struct error *error)
 		AUTO_FREE char *path = string_format("/proc/%d/status", (int)pid);
 		if (!file_read_start(path, status, sizeof(status)))
 			break;
-		/* On SIGINT and SIGTERM it cancels the job, and `if: always()` holds in a cancelled one too.
+		/*
+		 * On SIGINT and SIGTERM it cancels the job, and `if: always()` holds in a cancelled one too.
 		 */
 		if (string_starts_with(status, "Name:\t" WORKER_NAME "\n"))
 			return kill((pid_t)pid, SIGKILL) == 0 ||

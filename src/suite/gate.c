@@ -50,7 +50,7 @@ static bool review(const struct gate_question *question, const struct comparison
 	const struct finding *failure =
 		comparison->stop == STOP_FAILED ? failure_of(&comparison->arms[side]) : NULL;
 	for (size_t i = 0; i < comparison->findings.count; i++) {
-		if (!findings_find(&result->findings, comparison->findings.items[i].code))
+		if (!findings_find_like(&result->findings, &comparison->findings.items[i]))
 			findings_add_all(&result->findings,
 			                 &(struct findings){&comparison->findings.items[i], 1});
 	}
@@ -67,16 +67,16 @@ static bool review(const struct gate_question *question, const struct comparison
 		         string_copy(findings_worst(&comparison->findings)->message));
 	else if ((fault = gate_find_fault(question, comparison, path)))
 		conclude(result, SCENARIO_FAILED, fault);
-	else if (!only_tries_head(question) && comparison->contrasts[0].pairs < SEQUENCE_LEAST_SAMPLES)
+	else if (!only_tries_head(question) && comparison->effects[0].pairs < SEQUENCE_MIN_SAMPLES)
 		conclude(result, SCENARIO_FAILED,
 		         string_format("There was time for only %s, and a verdict needs 5: raise --budget.",
-		                       format_count(comparison->contrasts[0].pairs, "pair").text));
+		                       format_count(comparison->effects[0].pairs, "pair").text));
 	return result->status == SCENARIO_PASSED;
 }
 
 static void note_void_calibration(struct gate_scenario *result, const char *objection)
 {
-	finding_hint(findings_add(&result->findings, "calibration_void", SEVERITY_NOTE,
+	finding_hint(findings_add(&result->findings, FINDING_CALIBRATION_VOID,
 	                          "The calibration is not used: %s.", objection),
 	             "Run `framelab suite calibrate` in ten sittings.");
 }
@@ -99,11 +99,12 @@ static void check_coverage(const struct gate_question *question, const struct co
 		missing = isnan(result->budgets[i].head) ? result->budgets[i].metric : missing;
 	if (missing)
 		conclude(result, SCENARIO_FAILED, string_format("The head's runs have no %s.", missing));
-	for (size_t i = 0; i < of_base->count && !findings_find(&result->findings, "metric_vanished"); i++) {
+	for (size_t i = 0; i < of_base->count && !findings_find(&result->findings, FINDING_METRIC_VANISHED);
+	     i++) {
 		const char *name = of_base->items[i].name;
 		if (metric_is_programs_own(name, question->scenario->parser.kind) &&
 		    isnan(metrics_value(&comparison->arms[1].runs[0].metrics, name)))
-			finding_hint(findings_add(&result->findings, "metric_vanished", SEVERITY_NOTE,
+			finding_hint(findings_add(&result->findings, FINDING_METRIC_VANISHED,
 			                          "The base reports %s, and the head does not.", name),
 			             "What one side lacks is not compared.");
 	}
@@ -120,33 +121,33 @@ static bool compare(const struct plan *plan, const struct gate_question *questio
 		string_format("comparisons/%s.%d", name, (int)result->comparisons.count + 1);
 	AUTO_FREE char *path = path_join(folder, relative);
 	strings_add(&result->comparisons, relative);
-	bool is_sound = comparer.compare(comparer.self, plan, path, &comparison, error);
-	if (!is_sound)
+	bool ok = comparer.compare(comparer.self, plan, path, &comparison, error);
+	if (!ok)
 		conclude(result, SCENARIO_FAILED, string_copy(error->message));
 	else if (review(question, &comparison, path, result))
 		gate_judge(question, &comparison, judged);
 	if (result->status == SCENARIO_PASSED && !question->first && !only_tries_head(question))
 		check_coverage(question, &comparison, result);
 	comparison_finish(&comparison);
-	return is_sound || error->kind == ERROR_INPUT;
+	return ok || error->kind == ERROR_INPUT;
 }
 
 bool gate_run_plan(struct plan *plan, struct gate_question *question, struct comparer comparer,
                    const char *folder, const char *name, struct gate_scenario *result, struct error *error)
 {
 	struct gate_scenario rerun = {0};
-	plan->umpire = (struct umpire){gate_is_settled, question};
-	bool is_sound = compare(plan, question, comparer, folder, name, result, result, error);
+	plan->stop_rule = (struct stop_rule){gate_is_settled, question};
+	bool ok = compare(plan, question, comparer, folder, name, result, result, error);
 	if (result->status != SCENARIO_PASSED || gate_scenario_count(result, GATE_REGRESSED) == 0)
-		return is_sound;
+		return ok;
 	question->first = result;
 	plan->seed++;
-	is_sound = compare(plan, question, comparer, folder, name, result, &rerun, error);
+	ok = compare(plan, question, comparer, folder, name, result, &rerun, error);
 	gate_confirm(result, result->status == SCENARIO_PASSED ? &rerun : NULL);
 	if (result->status == SCENARIO_PASSED && gate_scenario_count(result, GATE_REGRESSED) > 0)
 		result->status = SCENARIO_REGRESSED;
 	gate_scenario_finish(&rerun);
-	return is_sound;
+	return ok;
 }
 
 static bool add_arms(const struct gate_order *order, size_t index, bool has_no_base, struct plan *plan,
@@ -225,12 +226,12 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 		plan.schedule = SCHEDULE_RUNS;
 	plan.looks_past_caps = !plan.keeps_vsync && !names_its_metrics(scenario);
 	calibrate(order->calibration, &question, result);
-	bool is_sound = !add_arms(order, index, has_no_base, &plan, result) ||
-	                gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
+	bool ok = !add_arms(order, index, has_no_base, &plan, result) ||
+	          gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
 	plan.image_rules = (struct image_rules){0};
 	plan_finish(&plan);
 	metrics_finish(&question.bounds);
-	return is_sound;
+	return ok;
 }
 
 /* A scenario that the base cannot run is new only if the head can. It is held to its budgets all the same. */
@@ -248,11 +249,11 @@ static bool gate_scenario(const struct gate_order *order, size_t index, double a
 	strings_add_all(&alone.comparisons, &result->comparisons);
 	gate_scenario_finish(result);
 	*result = alone;
-	bool is_sound = gate_one(order, index, alpha, true, result, error);
+	bool ok = gate_one(order, index, alpha, true, result, error);
 	if (result->status == SCENARIO_PASSED && !has_budgets)
 		result->status = SCENARIO_SKIPPED;
 	result->reason = result->reason ? result->reason : string_copy(reason);
-	return is_sound;
+	return ok;
 }
 
 bool gate_run(const struct gate_order *order, struct gate *gate, struct error *error)
@@ -269,13 +270,13 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 			         string_format("This machine lacks %s.", selection->items[i].lack));
 		else if (interrupt_count())
 			conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
-		else if (!gate_scenario(order, i, CONTRAST_FAMILY_ALPHA / (double)runnable, result, error) ||
+		else if (!gate_scenario(order, i, EFFECT_FAMILY_ALPHA / (double)runnable, result, error) ||
 		         !order->on_scenario(order->observer, gate, error))
 			return false;
 	}
 	scenarios_note_failures(&gate->findings, gate_count(gate, SCENARIO_FAILED), gate->scenario_count);
 	if (gate->scenario_count > 0 && gate_count(gate, SCENARIO_SKIPPED) == gate->scenario_count)
-		finding_hint(findings_add(&gate->findings, "nothing_gated", SEVERITY_INVALID,
+		finding_hint(findings_add(&gate->findings, FINDING_NOTHING_GATED,
 		                          "Every scenario was skipped, so nothing was checked."),
 		             "See why in the table.");
 	return true;

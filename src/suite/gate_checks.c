@@ -14,10 +14,10 @@
  * A noisy metric may never be decided. The gate then stops after so many pairs, or after this time with the
  * fewer.
  */
-#define PATIENCE_NS (120 * SECOND_NS)
+#define TIMEOUT_NS (120 * SECOND_NS)
 
 enum {
-	MOST_PAIRS = 40,
+	MAX_PAIRS = 40,
 	ENOUGH_SLOW_PAIRS = 10
 };
 
@@ -108,17 +108,17 @@ static void estimate(const struct matrix *matrix, uint32_t row, double alpha, st
 {
 	double *base = matrix->values[0] + row * matrix->pairs;
 	double *head = matrix->values[1] + row * matrix->pairs;
-	struct contrast contrast;
+	struct effect effect;
 	size_t pairs = 0;
 	for (size_t i = 0; i < matrix->pairs; i++) {
 		base[pairs] = base[i];
 		head[pairs] = head[i];
 		pairs += !isnan(base[i] + head[i]);
 	}
-	contrast_compute(&contrast, base, head, pairs, metric_traits(check->metric), 0, alpha);
-	check->base = contrast.baseline_mean;
-	check->head = contrast.mean;
-	check->first = estimate_of_contrast(&contrast);
+	effect_compute(&effect, base, head, pairs, metric_traits(check->metric), 0, alpha);
+	check->base = effect.baseline_mean;
+	check->head = effect.mean;
+	check->first = estimate_of_effect(&effect);
 }
 
 /* Returns whether more pairs could no longer change it. */
@@ -127,16 +127,16 @@ static bool decide(struct gate_check *check, enum direction direction)
 	const struct estimate *seen = &check->first;
 	bool is_rise_worse = direction == DIRECTION_UNKNOWN ? seen->change > 0 : direction == LOWER_IS_BETTER;
 	double harm = is_rise_worse ? seen->change : -seen->change;
-	double least = is_rise_worse ? seen->low : -seen->high;
-	double most = is_rise_worse ? seen->high : -seen->low;
-	if (least > 0 && harm > check->threshold)
+	double min = is_rise_worse ? seen->low : -seen->high;
+	double max = is_rise_worse ? seen->high : -seen->low;
+	if (min > 0 && harm > check->threshold)
 		check->outcome = direction == DIRECTION_UNKNOWN ? GATE_CHANGED : GATE_REGRESSED;
-	else if (most <= check->threshold)
-		check->outcome = most < 0 && -harm > check->threshold ? GATE_IMPROVED : GATE_PASSED;
+	else if (max <= check->threshold)
+		check->outcome = max < 0 && -harm > check->threshold ? GATE_IMPROVED : GATE_PASSED;
 	else
 		check->outcome = GATE_INCONCLUSIVE;
-	return least > check->threshold || most <= check->threshold ||
-	       (direction == DIRECTION_UNKNOWN && seen->pairs >= SEQUENCE_LEAST_SAMPLES);
+	return min > check->threshold || max <= check->threshold ||
+	       (direction == DIRECTION_UNKNOWN && seen->pairs >= SEQUENCE_MIN_SAMPLES);
 }
 
 bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison)
@@ -169,7 +169,7 @@ static bool add_checks(const struct gate_question *question, const struct compar
 		                             .rerun = NO_ESTIMATE};
 		estimate(&matrix, row, question->alpha / (double)matrix.names.stored, check);
 		if (metric_is_trace_timing(check->metric, scenario->parser.kind) && check->base > 0)
-			check->threshold = fmax(check->threshold, LEAST_TRACE_CHANGE_NS / check->base);
+			check->threshold = fmax(check->threshold, MIN_TRACE_CHANGE_NS / check->base);
 		/* One that the base lacks will never have a pair. */
 		is_decided = (decide(check, gate_rules_direction(&scenario->gate, check->metric)) ||
 		              check->first.pairs == 0) &&
@@ -216,11 +216,11 @@ bool gate_is_settled(const void *self, const struct comparison *comparison)
 {
 	const struct gate_question *question = self;
 	struct gate_scenario trial = {0};
-	size_t pairs = comparison->contrasts[0].pairs;
-	if (pairs < SEQUENCE_LEAST_SAMPLES)
+	size_t pairs = comparison->effects[0].pairs;
+	if (pairs < SEQUENCE_MIN_SAMPLES)
 		return false;
 	if (question->is_open_ended &&
-	    pairs >= (comparison->pairs_elapsed_ns >= PATIENCE_NS ? ENOUGH_SLOW_PAIRS : MOST_PAIRS))
+	    pairs >= (comparison->pairs_elapsed_ns >= TIMEOUT_NS ? ENOUGH_SLOW_PAIRS : MAX_PAIRS))
 		return true;
 	bool is_decided = add_checks(question, comparison, &trial);
 	gate_scenario_finish(&trial);

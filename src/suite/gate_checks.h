@@ -23,7 +23,7 @@ struct gate_question {
 /* Adds the checks and the budgets. */
 void gate_judge(const struct gate_question *question, const struct comparison *comparison,
                 struct gate_scenario *into);
-/* For a plan's umpire, with a question. */
+/* For a plan's stop rule, with a question. */
 bool gate_is_settled(const void *question, const struct comparison *comparison);
 /*
  * What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed. `rerun` is

@@ -71,7 +71,7 @@ char *gate_find_fault(const struct gate_question *question, const struct compari
 	for (size_t a = question->has_no_base ? BASE : HEAD; a <= HEAD; a++) {
 		for (size_t pair = comparison->first_pair; !fault && pair <= comparison->last_pair; pair++) {
 			const struct arm_run *run = arm_find_run(&arms[a], pair);
-			if (run && !run->abandoned && !findings_find(&run->findings, "disturbed"))
+			if (run && !run->abandoned && !findings_find(&run->findings, FINDING_DISTURBED))
 				fault = fault_of_run(question->scenario, &arms[a], run);
 		}
 	}

@@ -17,7 +17,7 @@
 enum {
 	APPLICATION_ID = 0x666c6162, /* "flab" */
 	HISTORY_SCHEMA = 1,
-	PATIENCE_MS = 10 * 60 * 1000
+	TIMEOUT_MS = 10 * 60 * 1000
 };
 
 /* The points of a series lie together, as they are read together. */
@@ -108,12 +108,12 @@ sqlite3 *history_open(const char *path, bool is_writing, struct error *error)
 	                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
 	                                (is_writing ? SQLITE_OPEN_CREATE : 0),
 	                        NULL) == SQLITE_OK &&
-		sqlite3_busy_timeout(database, PATIENCE_MS) == SQLITE_OK &&
+		sqlite3_busy_timeout(database, TIMEOUT_MS) == SQLITE_OK &&
 		sqlite3_exec(database, is_writing ? "PRAGMA cache_size = -65536; BEGIN IMMEDIATE" : "BEGIN",
 	                     NULL, NULL, NULL) == SQLITE_OK;
 	if (is_open ? check_schema(database, is_writing, error) : fail(database, error))
 		return database;
-	error_place(error, "%s", path);
+	error_add_context(error, "%s", path);
 	sqlite3_close(database);
 	return NULL;
 }
@@ -219,7 +219,7 @@ static bool read_nights(struct reader *reader)
 	size_t count = 0;
 	int status = 0;
 	while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
-		*map_place(&reader->nights, (uint64_t)sqlite3_column_int64(rows, 0)) = (uint32_t)count;
+		*map_slot(&reader->nights, (uint64_t)sqlite3_column_int64(rows, 0)) = (uint32_t)count;
 		*ARRAY_APPEND(reader->ids, count) = sqlite3_column_int64(rows, 0);
 		*ARRAY_APPEND(history->nights, history->night_count) =
 			(struct night){string_copy(text_at(rows, 1)),
@@ -261,11 +261,11 @@ static bool read_points(const struct reader *reader, int64_t id, struct series *
 }
 
 static bool has_new_setup(const struct reader *reader, const struct series *series,
-                          const struct movement *movement)
+                          const struct history_change *history_change)
 {
 	sqlite3_reset(reader->setup);
-	sqlite3_bind_int64(reader->setup, 2, reader->ids[series->nights[movement->first]]);
-	sqlite3_bind_int64(reader->setup, 3, reader->ids[series->nights[movement->last]]);
+	sqlite3_bind_int64(reader->setup, 2, reader->ids[series->nights[history_change->first]]);
+	sqlite3_bind_int64(reader->setup, 3, reader->ids[series->nights[history_change->last]]);
 	return step_with(reader->setup, (const char *const[]){series->scenario}, 1) == SQLITE_ROW &&
 	       sqlite3_column_int(reader->setup, 0) > 1;
 }
@@ -295,14 +295,14 @@ static bool read_series(const struct reader *reader)
 			series.lane = string_copy(text_at(rows, 1));
 			series.scenario = string_copy(text_at(rows, 2));
 			series.metric = string_copy(text_at(rows, 3));
-			movements_find(&series, query->threshold);
+			history_changes_find(&series, query->threshold);
 			*ARRAY_APPEND(history->series, history->series_count) = series;
 		}
 		if (!is_read)
 			return false;
-		for (size_t i = 0; i < series.movement_count; i++)
-			series.movements[i].has_new_setup =
-				has_new_setup(reader, &series, &series.movements[i]);
+		for (size_t i = 0; i < series.history_change_count; i++)
+			series.history_changes[i].has_new_setup =
+				has_new_setup(reader, &series, &series.history_changes[i]);
 	}
 	return status == SQLITE_DONE;
 }

@@ -15,7 +15,7 @@
 
 enum {
 	MANIFEST_SCHEMA = 1,
-	MOST_MEBIBYTES = 16,
+	MAX_MEBIBYTES = 16,
 	DEFAULT_WARMUP = 1,
 	DEFAULT_REPETITIONS = 5
 };
@@ -196,8 +196,8 @@ static void read_limits(const struct section *section, struct scenario *scenario
 {
 	json_t *timeout = section_value(section, "timeout_seconds");
 	double seconds = json_number_value(timeout);
-	section_count(section, "warmup", 0, MOST_REPETITIONS, &scenario->warmup);
-	section_count(section, "repetitions", 1, MOST_REPETITIONS, &scenario->repetitions);
+	section_count(section, "warmup", 0, MAX_REPETITIONS, &scenario->warmup);
+	section_count(section, "repetitions", 1, MAX_REPETITIONS, &scenario->repetitions);
 	if (timeout && section_value(section, "timeout"))
 		section_refuse(section, "timeout", "it has both \"timeout\" and \"timeout_seconds\"");
 	else if (timeout && !(seconds > 0 && seconds <= LONGEST_TIMEOUT_S))
@@ -231,7 +231,7 @@ static void complete_options(const struct section *section, struct scenario *sce
 	if (options->writes_trace && strings_contain(&scenario->words, "--trace-output"))
 		section_refuse(section, "trace",
 		               "\"trace\" adds --trace-output, and the arguments have it already");
-	if (scenario->references && options->screenshots.count + options->places.checkpoints.count == 0)
+	if (scenario->references && options->screenshots.count + options->regions.checkpoints.count == 0)
 		section_refuse(section, "references",
 		               "\"references\" needs \"screenshot\" or \"checkpoint\"");
 	for (size_t i = 0; i < scenario->requires.count; i++)
@@ -367,7 +367,7 @@ bool manifest_load(struct manifest *manifest, const char *path, const struct opt
 	struct json_document document;
 	AUTO_FREE char *parent = path_parent(path);
 	*manifest = (struct manifest){bridge, string_copy(path), path_absolute(parent)};
-	bool is_json = json_document_load(&document, path, MOST_MEBIBYTES, error) &&
+	bool is_json = json_document_load(&document, path, MAX_MEBIBYTES, error) &&
 	               (json_is_object(document.root) ||
 	                error_set(error, ERROR_INPUT,
 	                          "%s should hold an object: {\"schema\": 1, \"scenarios\": […]}", path));

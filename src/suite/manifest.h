@@ -9,7 +9,7 @@
 #define MANIFEST_NAME "framelab.json"
 
 enum {
-	MOST_REPETITIONS = 10000
+	MAX_REPETITIONS = 10000
 };
 
 struct budget {

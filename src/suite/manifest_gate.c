@@ -46,15 +46,15 @@ static bool add_budget(struct gate_rules *rules, const char *metric, const json_
 static bool read_budget(struct gate_rules *rules, const char *metric, const json_t *value,
                         struct error *error)
 {
-	const json_t *most = json_object_get(value, "max");
-	const json_t *least = json_object_get(value, "min");
-	if (!most && !least)
+	const json_t *max = json_object_get(value, "max");
+	const json_t *min = json_object_get(value, "min");
+	if (!max && !min)
 		return add_budget(rules, metric, value,
 		                  gate_rules_direction(rules, metric) == HIGHER_IS_BETTER, error);
-	if (json_object_size(value) > (size_t)(most != NULL) + (least != NULL))
+	if (json_object_size(value) > (size_t)(max != NULL) + (min != NULL))
 		return error_set(error, ERROR_INPUT, "its keys are \"min\" and \"max\"");
-	return (!most || add_budget(rules, metric, most, false, error)) &&
-	       (!least || add_budget(rules, metric, least, true, error));
+	return (!max || add_budget(rules, metric, max, false, error)) &&
+	       (!min || add_budget(rules, metric, min, true, error));
 }
 
 static void read_threshold(const struct section *scenario, struct gate_rules *rules)
@@ -87,7 +87,7 @@ void manifest_read_gate(const struct section *scenario, struct gate_rules *rules
 		bool is_framelabs =
 			string_starts_with(metric, "frames/") || string_starts_with(metric, "process/");
 		if ((is_framelabs && !metric_check_name(metric, &error)) ||
-		    (!read_budget(rules, metric, value, &error) && !error_place(&error, "%s", metric)))
+		    (!read_budget(rules, metric, value, &error) && !error_add_context(&error, "%s", metric)))
 			section_refuse_error(scenario, "budgets", &error);
 	}
 }

@@ -55,7 +55,7 @@ static void read_csv(const struct section *section, struct parser *parser)
 	AUTO_FREE char *header = strings_join(&parts, ",");
 	parser->header = string_copy(string_trim(header));
 	if (parts.count > 0)
-		table_split(parser->header, ',', &columns);
+		csv_split(parser->header, ',', &columns);
 	section_list(section, "ignore", &parser->ignore);
 	read_key_and_metrics(section, "key", &columns, &parser->key, &parser->metrics);
 	if (parser->ignore.count > 0 && parser->key.count == 0)

@@ -160,13 +160,12 @@ void section_list(const struct section *section, const char *key, struct strings
 	}
 }
 
-void section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
-                   uint64_t *into)
+void section_count(const struct section *section, const char *key, uint64_t min, uint64_t max, uint64_t *into)
 {
 	json_t *value = section_value(section, key);
 	AUTO_FREE char *text = scalar_text(value);
 	struct error error;
-	if (value && !(text ? parse_count(text, least, most, into, &error)
+	if (value && !(text ? parse_count(text, min, max, into, &error)
 	                    : error_set(&error, ERROR_INPUT, "it should be a whole number")))
 		section_refuse_error(section, key, &error);
 }

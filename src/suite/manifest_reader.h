@@ -32,7 +32,7 @@ json_t *section_object(const struct section *section, const char *key);
 char *section_text(const struct section *section, const char *key);
 /* A list, or a single value. Numbers are taken as their text. */
 void section_list(const struct section *section, const char *key, struct strings *into);
-void section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
+void section_count(const struct section *section, const char *key, uint64_t min, uint64_t max,
                    uint64_t *into);
 /* A string, number or truth value as text; otherwise NULL. */
 char *scalar_text(const json_t *value);

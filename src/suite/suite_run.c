@@ -21,14 +21,14 @@
 #include "base/redact.h"
 #include "base/writing.h"
 #include "formats/trace/files.h"
-#include "run/program_results.h"
 #include "run/identify.h"
+#include "run/program_results.h"
 
 #define WALL_TIME "process/wall_ns"
 
 /* One scenario's runs so far. */
 struct round {
-	const struct sitting *sitting;
+	const struct suite_run *suite_run;
 	const struct scenario *scenario;
 	const struct suite_report *report;
 	struct scenario_result *result;
@@ -53,15 +53,15 @@ void scenarios_note_failures(struct findings *findings, size_t failed, size_t co
 {
 	if (failed > 0)
 		finding_hint(
-			findings_add(findings, "scenario_failed", SEVERITY_INVALID, "%zu of %s failed.",
-		                     failed, format_count(count, "scenario").text),
+			findings_add(findings, FINDING_SCENARIO_FAILED, "%zu of %s failed.", failed,
+		                     format_count(count, "scenario").text),
 			"Each gives its reason. The result folder has the logs of the builds and the runs.");
 }
 
-bool sitting_keep_file(const struct sitting *sitting, const char *path, const char *relative,
-                       struct error *error)
+bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, const char *relative,
+                         struct error *error)
 {
-	AUTO_FREE char *copy = path_join(sitting->folder, relative);
+	AUTO_FREE char *copy = path_join(suite_run->folder, relative);
 	AUTO_FREE char *folder = path_parent(copy);
 	if (!folder_make_with_parents(folder, error) || !journal_admit(copy, error))
 		return false;
@@ -89,8 +89,8 @@ static bool keep_files(const struct round *round, const char *folder, const char
 	strings_add(&round->result->logs, kept_log);
 	if (keeps_trace)
 		strings_add(&round->result->traces, kept_trace);
-	return sitting_keep_file(round->sitting, log, kept_log, error) &&
-	       (!keeps_trace || sitting_keep_file(round->sitting, trace, kept_trace, error));
+	return suite_run_keep_file(round->suite_run, log, kept_log, error) &&
+	       (!keeps_trace || suite_run_keep_file(round->suite_run, trace, kept_trace, error));
 }
 
 static void check_adapter(struct round *round, struct run_result *run)
@@ -107,13 +107,13 @@ static void check_adapter(struct round *round, struct run_result *run)
 		round->observed = strings_join(&run->observed, "; ");
 	}
 	if (findings_status(&run->findings) != SEVERITY_INVALID && !string_equal(adapter, result->adapter) &&
-	    !strings_contain(&run->demands.allowed, "renderer_changed"))
-		finding_hint(findings_add(&run->findings, "renderer_changed", SEVERITY_INVALID,
+	    !strings_contain(&run->demands.allowed, finding_kinds[FINDING_RENDERER_CHANGED].code))
+		finding_hint(findings_add(&run->findings, FINDING_RENDERER_CHANGED,
 		                          "The adapter was %s, and in an earlier run %s.",
 		                          adapter ? adapter : "not seen",
 		                          result->adapter ? result->adapter : "not seen"),
 		             "Make the program select the same one each time.");
-	harvest_check_observed(run, round->observed);
+	program_results_check_observed(run, round->observed);
 }
 
 /* The host's and the SDK's figures may come and go; the program's results and its frames may not. */
@@ -150,7 +150,7 @@ static void add_samples(struct round *round, struct run_result *run)
 		              ? result->summaries[i].name
 		              : NULL;
 	if (odd && findings_status(&run->findings) != SEVERITY_INVALID)
-		finding_hint(findings_add(&run->findings, "samples_changed", SEVERITY_INVALID,
+		finding_hint(findings_add(&run->findings, FINDING_SAMPLES_CHANGED,
 		                          "The sample set changed: this run %s %s, unlike the first.",
 		                          is_extra ? "has" : "lacks", odd),
 		             "Every run must report the same things. Keep values that vary out of the "
@@ -162,22 +162,21 @@ static void adopt_findings(struct scenario_result *result, const struct findings
 {
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
-		const struct finding *known = findings_find(&result->findings, finding->code);
+		const struct finding *known = findings_find_like(&result->findings, finding);
 		bool is_invalid = finding->severity == SEVERITY_INVALID;
 		if ((known && known->severity >= finding->severity) ||
-		    (!is_invalid && (!is_measured || string_equal(finding->code, "no_frames"))))
+		    (!is_invalid && (!is_measured || finding->id == FINDING_NO_FRAMES)))
 			continue;
-		findings_remove(&result->findings, finding->code);
-		finding_hint(findings_add(&result->findings, finding->code, finding->severity, "In %s: %s",
-		                          stage, finding->message),
-		             "%s", finding->hint);
+		findings_remove(&result->findings, finding->id);
+		AUTO_FREE char *where = string_format("In %s", stage);
+		findings_adopt(&result->findings, finding, finding->severity, where);
 	}
 }
 
 static void reject(struct scenario_result *result, const struct error *error)
 {
 	AUTO_FREE char *message = redact_text(error->message);
-	finding_hint(findings_add(&result->findings, "cannot_run", SEVERITY_INVALID,
+	finding_hint(findings_add(&result->findings, FINDING_CANNOT_RUN,
 	                          "The scenario cannot be started: %s.", message),
 	             "%s",
 	             *error->hint ? error->hint
@@ -195,8 +194,8 @@ static bool take_in(struct round *round, struct run *run, const char *stage, boo
 		add_samples(round, &run->result);
 	adopt_findings(result, &run->result.findings, stage, is_measured);
 	return !is_measured || findings_status(&result->findings) == SEVERITY_INVALID ||
-	       sitting_check_pictures(round->sitting, round->scenario, &run->result, run->spec.folder,
-	                              round->report, result, error);
+	       suite_run_check_pictures(round->suite_run, round->scenario, &run->result, run->spec.folder,
+	                                round->report, result, error);
 }
 
 /* The first warm-up run looks past a splash, and tells the later runs where the play begins. */
@@ -222,7 +221,7 @@ static void learn_scene(struct round *round, const struct run_result *warmup)
 
 static bool run_once(struct round *round, uint64_t index, struct error *error)
 {
-	const struct sitting *sitting = round->sitting;
+	const struct suite_run *suite_run = round->suite_run;
 	struct scenario_result *result = round->result;
 	bool is_measured = index >= result->warmup;
 	const struct run_options own_options = options_of_run(round, is_measured);
@@ -231,7 +230,7 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	AUTO_FREE char *file_name = scenario_file_name(result->id);
 	AUTO_FREE char *name =
 		string_format("%s.%s%" PRIu64, file_name, is_measured ? "" : "warmup-", number);
-	AUTO_FREE char *folder = string_format("%s/runs/%s", sitting->folder, name);
+	AUTO_FREE char *folder = string_format("%s/runs/%s", suite_run->folder, name);
 	AUTO_FREE char *stage = string_format("%s %" PRIu64, is_measured ? "run" : "warm-up", number);
 	struct run run = {0};
 	struct run_spec spec = {&round->target,
@@ -240,23 +239,23 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	                        folder,
 	                        run_options_need_display(options) ? &round->display : NULL,
 	                        .source_cache = &round->source_cache};
-	sitting->on_run(sitting->observer, result->id, stage);
+	suite_run->on_run(suite_run->observer, result->id, stage);
 	if (!folder_make_with_parents(folder, error))
 		return false;
 	bool has_started =
 		(!run_options_need_display(options) || index > 0 ||
 	         display_start(&round->display, options->screen.width, options->screen.height, error)) &&
 		run_start(&run, &spec, error);
-	bool is_sound = has_started ? run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error) &&
-	                                      keep_files(round, folder, name, is_measured, error) &&
-	                                      take_in(round, &run, stage, is_measured, error)
-	                            : error->kind != ERROR_SYSTEM;
+	bool ok = has_started ? run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error) &&
+	                                keep_files(round, folder, name, is_measured, error) &&
+	                                take_in(round, &run, stage, is_measured, error)
+	                      : error->kind != ERROR_SYSTEM;
 	if (!has_started && error->kind != ERROR_INTERRUPTED)
 		reject(result, error);
-	if (has_started && is_sound && !is_measured)
+	if (has_started && ok && !is_measured)
 		learn_scene(round, &run.result);
 	run_finish(&run);
-	return is_sound;
+	return ok;
 }
 
 /* Of a scenario that did not pass, only the time that it took is kept. */
@@ -286,7 +285,7 @@ static void note_budgets(const struct scenario *scenario, struct scenario_result
 			double value = result->summaries[i].median;
 			if (string_equal(result->summaries[i].name, budget->metric) &&
 			    budget_is_broken(budget, value))
-				finding_hint(findings_add(&result->findings, "over_budget", SEVERITY_NOTE,
+				finding_hint(findings_add(&result->findings, FINDING_OVER_BUDGET,
 				                          "%s is %s, and its budget is at %s %s.",
 				                          budget->metric,
 				                          metric_format(budget->metric, value).text,
@@ -300,15 +299,15 @@ static void note_budgets(const struct scenario *scenario, struct scenario_result
 
 static bool run_rounds(struct round *round, const char *line, const char *build_failure, struct error *error)
 {
-	const struct sitting *sitting = round->sitting;
+	const struct suite_run *suite_run = round->suite_run;
 	struct scenario_result *result = round->result;
 	struct error why;
 	if (*build_failure)
-		finding_hint(findings_add(&result->findings, "build_failed", SEVERITY_INVALID,
-		                          "The build failed: %s", build_failure),
+		finding_hint(findings_add(&result->findings, FINDING_BUILD_FAILED, "The build failed: %s",
+		                          build_failure),
 		             "See logs/build.log in the result folder.");
 	else if (!target_from_line(&round->target, line, false, &why) ||
-	         !workspace_place(sitting->workspace, sitting->manifest, round->scenario, &round->target,
+	         !workspace_place(suite_run->workspace, suite_run->manifest, round->scenario, &round->target,
 	                          &why))
 		reject(result, &why);
 	for (uint64_t i = 0; i < result->warmup + result->repetitions &&
@@ -320,16 +319,16 @@ static bool run_rounds(struct round *round, const char *line, const char *build_
 	return true;
 }
 
-static bool run_scenario(const struct sitting *sitting, size_t index, struct suite_report *report,
+static bool run_scenario(const struct suite_run *suite_run, size_t index, struct suite_report *report,
                          struct error *error)
 {
-	const struct choice *choice = &sitting->selection->items[index];
+	const struct choice *choice = &suite_run->selection->items[index];
 	const struct scenario *scenario = choice->scenario;
-	struct round round = {sitting, scenario, report,
+	struct round round = {suite_run, scenario, report,
 	                      ARRAY_APPEND(report->scenarios, report->scenario_count)};
 	struct scenario_result *result = round.result;
-	AUTO_FREE char *line = workspace_command(sitting->workspace, scenario);
-	AUTO_FREE char *failure = redact_text(sitting->workspace->failures.items[index]);
+	AUTO_FREE char *line = workspace_command(suite_run->workspace, scenario);
+	AUTO_FREE char *failure = redact_text(suite_run->workspace->failures.items[index]);
 	int64_t begin_ns = monotonic_ns();
 	*result = (struct scenario_result){string_copy(scenario->id),
 	                                   string_copy(scenario->owner),
@@ -338,13 +337,13 @@ static bool run_scenario(const struct sitting *sitting, size_t index, struct sui
 	                                   string_copy(scenario->definition),
 	                                   scenario->parser.kind,
 	                                   .warmup = scenario->warmup,
-	                                   .repetitions = sitting->repetitions ? sitting->repetitions
-	                                                                       : scenario->repetitions};
-	bool is_sound = choice->lack || interrupt_count() || run_rounds(&round, line, failure, error);
-	if (findings_status(&result->findings) == SEVERITY_INVALID || !is_sound) {
+	                                   .repetitions = suite_run->repetitions ? suite_run->repetitions
+	                                                                         : scenario->repetitions};
+	bool ok = choice->lack || interrupt_count() || run_rounds(&round, line, failure, error);
+	if (findings_status(&result->findings) == SEVERITY_INVALID || !ok) {
 		result->status = SCENARIO_FAILED;
 		result->reason =
-			string_copy(is_sound ? findings_worst(&result->findings)->message : error->message);
+			string_copy(ok ? findings_worst(&result->findings)->message : error->message);
 	} else if (round.measured_runs < result->repetitions) {
 		result->status = SCENARIO_SKIPPED;
 		result->reason = choice->lack ? string_format("This machine lacks %s.", choice->lack)
@@ -359,24 +358,24 @@ static bool run_scenario(const struct sitting *sitting, size_t index, struct sui
 	source_cache_clear(&round.source_cache);
 	names_finish(&round.names);
 	free(round.observed);
-	return is_sound;
+	return ok;
 }
 
-bool sitting_run(const struct sitting *sitting, struct suite_report *report, struct error *error)
+bool suite_run_execute(const struct suite_run *suite_run, struct suite_report *report, struct error *error)
 {
-	bool is_sound = true;
-	report->compiler = string_copy(sitting->workspace->compiler);
-	strings_add_all(&report->capabilities, &sitting->selection->capabilities);
-	for (size_t i = 0; is_sound && i < sitting->selection->count; i++)
-		is_sound = run_scenario(sitting, i, report, error) &&
-		           sitting->on_scenario(sitting->observer, report, error);
-	if (sitting->baseline)
-		baseline_compare(sitting->baseline, report);
-	for (size_t i = 0; sitting->baseline && i < sitting->baseline->scenario_count; i++) {
-		if (!manifest_find(sitting->manifest, sitting->baseline->scenarios[i].id))
-			strings_add(&report->vanished_scenarios, sitting->baseline->scenarios[i].id);
+	bool ok = true;
+	report->compiler = string_copy(suite_run->workspace->compiler);
+	strings_add_all(&report->capabilities, &suite_run->selection->capabilities);
+	for (size_t i = 0; ok && i < suite_run->selection->count; i++)
+		ok = run_scenario(suite_run, i, report, error) &&
+		     suite_run->on_scenario(suite_run->observer, report, error);
+	if (suite_run->baseline)
+		baseline_compare(suite_run->baseline, report);
+	for (size_t i = 0; suite_run->baseline && i < suite_run->baseline->scenario_count; i++) {
+		if (!manifest_find(suite_run->manifest, suite_run->baseline->scenarios[i].id))
+			strings_add(&report->vanished_scenarios, suite_run->baseline->scenarios[i].id);
 	}
 	scenarios_note_failures(&report->findings, suite_count(report, SCENARIO_FAILED),
 	                        report->scenario_count);
-	return is_sound;
+	return ok;
 }

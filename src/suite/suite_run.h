@@ -4,7 +4,7 @@
 #include "model/suite.h"
 #include "suite/workspace.h"
 
-struct sitting {
+struct suite_run {
 	const struct manifest *manifest;
 	const struct selection *selection;
 	const struct workspace *workspace; /* built */
@@ -21,22 +21,22 @@ struct sitting {
  * All that is known before anything runs. `device` and `unseen_file`, whose changes do not make the source
  * dirty, may be NULL.
  */
-void sitting_identify(struct suite_report *report, const char *folder, const char *device,
-                      const char *unseen_file);
+void suite_run_identify(struct suite_report *report, const char *folder, const char *device,
+                        const char *unseen_file);
 /* A scenario that fails is a result. This fails only where the result cannot be written. */
-bool sitting_run(const struct sitting *sitting, struct suite_report *report, struct error *error);
+bool suite_run_execute(const struct suite_run *suite_run, struct suite_report *report, struct error *error);
 /* A harmless name that no other id gives. */
 char *scenario_file_name(const char *id);
-/* Makes a sitting or a gate invalid, unless none has failed. */
+/* Makes a suite run or a gate invalid, unless none has failed. */
 void scenarios_note_failures(struct findings *findings, size_t failed, size_t count);
 
 /* For the files of this folder alone. */
 
 /* A link where the file system has them, and otherwise a copy. Makes the folder too. */
-bool sitting_keep_file(const struct sitting *sitting, const char *path, const char *relative,
-                       struct error *error);
+bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, const char *relative,
+                         struct error *error);
 /* Keeps the first run's screenshots, and adds a finding where a run's are not what they should be. */
-bool sitting_check_pictures(const struct sitting *sitting, const struct scenario *scenario,
-                            const struct run_result *run, const char *run_folder,
-                            const struct suite_report *report, struct scenario_result *result,
-                            struct error *error);
+bool suite_run_check_pictures(const struct suite_run *suite_run, const struct scenario *scenario,
+                              const struct run_result *run, const char *run_folder,
+                              const struct suite_report *report, struct scenario_result *result,
+                              struct error *error);

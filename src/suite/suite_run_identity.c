@@ -1,12 +1,12 @@
-/* Which commit, which machine and which CI job a sitting is of. */
+/* Which commit, which machine and which CI job a suite run is of. */
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "host/machine.h"
 #include "process/job.h"
 #include "run/identify.h"
-#include "host/machine.h"
 #include "suite/suite_run.h"
 
 /* A job's environment is full of secrets, so nothing else of it is kept. */
@@ -62,8 +62,8 @@ static void identify_source(struct source_identity *source, const char *folder, 
 	source->dirty = source->commit && (!changes || *changes);
 }
 
-void sitting_identify(struct suite_report *report, const char *folder, const char *device,
-                      const char *unseen_file)
+void suite_run_identify(struct suite_report *report, const char *folder, const char *device,
+                        const char *unseen_file)
 {
 	*report = (struct suite_report){identify_now(), .percentile_method = string_copy(PERCENTILE_METHOD)};
 	machine_identify(&report->host);

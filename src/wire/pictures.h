@@ -10,8 +10,8 @@
 #define WIRE_PICTURE_ROOM_BYTES (UINT64_C(4) << 30)
 
 enum {
-	WIRE_MOST_SCREENSHOTS = 256,
-	WIRE_MOST_CHECKPOINTS = 16,
+	WIRE_MAX_SCREENSHOTS = 256,
+	WIRE_MAX_CHECKPOINTS = 16,
 	WIRE_CHECKPOINT_NAME_BYTES = 128,
 	WIRE_PICTURE_ALIGNMENT = 1 << 16, /* the largest page size */
 	WIRE_LONGEST_PICTURE_SIDE = 16384,
@@ -44,9 +44,9 @@ struct wire_pictures {
 	/* Counts visits to checkpoints. When it has changed, each window's next present is taken. */
 	_Atomic uint32_t round;
 	_Atomic uint64_t used_bytes;
-	uint64_t numbers[WIRE_MOST_SCREENSHOTS]; /* of presents, rising */
+	uint64_t numbers[WIRE_MAX_SCREENSHOTS]; /* of presents, rising */
 	/* Instants and phases of these names are visits. */
-	char checkpoints[WIRE_MOST_CHECKPOINTS][WIRE_CHECKPOINT_NAME_BYTES];
+	char checkpoints[WIRE_MAX_CHECKPOINTS][WIRE_CHECKPOINT_NAME_BYTES];
 };
 
 static inline uint32_t wire_pixel_bytes(enum wire_pixels pixels)

@@ -36,8 +36,8 @@ struct wire_probing {
 };
 
 enum {
-	WIRE_SHEET_ROWS = 127,
-	WIRE_SHEET_COUNT = 1 << 17, /* 16 million rows; pages cost nothing until touched */
+	WIRE_TALLY_BLOCK_ROWS = 127,
+	WIRE_TALLY_BLOCK_COUNT = 1 << 17, /* 16 million rows; pages cost nothing until touched */
 	WIRE_SUBJECT_COUNT = 1 << 15,
 	WIRE_MODULE_COUNT = 2048,
 	WIRE_STACK_DEPTH = 32,
@@ -106,16 +106,16 @@ struct wire_tally {
 };
 
 /* One thread's. */
-struct wire_sheet {
+struct wire_tally_block {
 	int32_t pid, tid;
 	char thread_name[24];
-	struct wire_tally rows[WIRE_SHEET_ROWS];
+	struct wire_tally rows[WIRE_TALLY_BLOCK_ROWS];
 };
 
 struct wire_tallies {
-	_Atomic uint32_t sheet_count, subject_count, module_count;
+	_Atomic uint32_t tally_block_count, subject_count, module_count;
 	_Atomic uint32_t is_full;
 	char modules[WIRE_MODULE_COUNT][512];
 	struct wire_subject subjects[WIRE_SUBJECT_COUNT]; /* from WIRE_FIRST_ENTRY on */
-	_Alignas(4096) struct wire_sheet sheets[WIRE_SHEET_COUNT];
+	_Alignas(4096) struct wire_tally_block tally_blocks[WIRE_TALLY_BLOCK_COUNT];
 };

@@ -60,12 +60,12 @@ enum wire_record_type {
 };
 
 /* What the processes were seen to do, beside presenting. */
-enum wire_sign {
-	WIRE_SIGN_INJECTED = 1 << 0,
-	WIRE_SIGN_GL = 1 << 1,
-	WIRE_SIGN_VULKAN = 1 << 2,
-	WIRE_SIGN_FAILED_PRESENT = 1 << 3,
-	WIRE_SIGN_DEVICE_LOST = 1 << 4,
+enum wire_flag {
+	WIRE_FLAG_INJECTED = 1 << 0,
+	WIRE_FLAG_GL = 1 << 1,
+	WIRE_FLAG_VULKAN = 1 << 2,
+	WIRE_FLAG_FAILED_PRESENT = 1 << 3,
+	WIRE_FLAG_DEVICE_LOST = 1 << 4,
 };
 
 /*
@@ -97,7 +97,7 @@ struct wire_header {
 	uint32_t frame_on;
 	int32_t host_pid;
 	uint64_t output_inode; /* of the pipe that leads to output.log; 0 for a terminal */
-	uint16_t lifts_vsync;
+	uint16_t disable_vsync;
 	uint16_t wants_pictures;
 	_Atomic uint32_t
 		description_round; /* when it changes, every stream describes itself at its next present */
@@ -106,7 +106,7 @@ struct wire_header {
 	struct wire_probing probing;
 	_Atomic uint64_t lost_records;
 	_Atomic uint32_t doorbell; /* a futex */
-	_Atomic uint32_t signs;
+	_Atomic uint32_t flags;
 	_Atomic uint32_t stream_count;
 	_Atomic uint32_t death_count;
 	/* The last children that a wrapper saw die of a fault: pid << 32 | signal. */
@@ -218,7 +218,7 @@ WIRE_PIN_SIZE(wire_pictures, 4112);
 WIRE_PIN_SIZE(wire_block, 32768);
 WIRE_PIN_SIZE(wire_subject, 200);
 WIRE_PIN_SIZE(wire_tally, 32);
-WIRE_PIN_SIZE(wire_sheet, 4096);
+WIRE_PIN_SIZE(wire_tally_block, 4096);
 WIRE_PIN_SIZE(wire_frame, 80);
 WIRE_PIN_SIZE(wire_description, 1008);
 WIRE_PIN_SIZE(wire_pause, 24);

@@ -5,24 +5,24 @@
 
 #include "analyze/trace/trace_metrics.h"
 #include "base/memory.h"
-#include "cli/render.h"
+#include "cli/page_output.h"
 #include "cli/suites.h"
-#include "formats/json/comparison_json.h"
 #include "formats/csv/frames_csv.h"
+#include "formats/csv/samples_csv.h"
+#include "formats/json/comparison_json.h"
+#include "formats/json/run_json.h"
+#include "formats/json/suite_json.h"
 #include "formats/parsers/parsers.h"
 #include "formats/png.h"
-#include "formats/json/run_json.h"
-#include "formats/csv/samples_csv.h"
-#include "formats/json/suite_json.h"
 #include "formats/trace/arguments.h"
 #include "formats/trace/files.h"
-#include "process/executable.h"
 #include "host/perf/symbols.h"
+#include "process/executable.h"
 #include "suite/calibration.h"
 #include "targets.h"
 
 enum {
-	MOST_PARSED_ARGUMENTS = 8,
+	MAX_PARSED_ARGUMENTS = 8,
 	NAMED_ADDRESSES = 16,
 	ADDRESS_STEP = 24,
 	CODE_ADDRESS = 0x1000 /* where linkers begin a small file's code */
@@ -48,7 +48,7 @@ void fuzz_trace(const struct trial *trial)
 	if (trace_read(trial->path, true, &trace, &error)) {
 		trace_metrics_of_file(&trace, NULL, &metrics, &error);
 		trace_write(&trace, "/dev/null", trial->size % 2 ? TRACE_PERFETTO : TRACE_CHROME, &error);
-		for (size_t i = 0; i < MIN(trace.track_count, MOST_PARSED_ARGUMENTS); i++) {
+		for (size_t i = 0; i < MIN(trace.track_count, MAX_PARSED_ARGUMENTS); i++) {
 			if (trace.tracks[i].kind == TRACK_COUNTER || trace.tracks[i].count == 0)
 				continue;
 			struct detail detail = trace_detail(&trace, &trace.tracks[i], 0);
@@ -84,14 +84,14 @@ static void read_calibration(const char *path)
 	struct summary summary = {.name = "m", .median = 1};
 	struct scenario_result scenario = {
 		.id = "a", .status = SCENARIO_PASSED, .summaries = &summary, .summary_count = 1};
-	struct suite_report sitting = {.scenarios = &scenario, .scenario_count = 1};
+	struct suite_report suite_run = {.scenarios = &scenario, .scenario_count = 1};
 	struct findings findings = {0};
 	struct metrics bounds = {0};
 	const char *adapter = NULL;
 	json_t *calibration = calibration_load(path, &error);
 	if (calibration) {
 		calibration_bounds(calibration, scenario.id, NULL, &bounds, &adapter);
-		calibration_add(calibration, &sitting, "digest", &findings, &error);
+		calibration_add(calibration, &suite_run, "digest", &findings, &error);
 	}
 	metrics_finish(&bounds);
 	findings_finish(&findings);
@@ -125,7 +125,7 @@ void fuzz_result(const struct trial *trial)
 		read_calibration(trial->path);
 	} else {
 		write_again(source.document);
-		show_result(&source, &page, &error);
+		render_result(&source, &page, &error);
 	}
 	text_finish(&page.text);
 	source_finish(&source);
@@ -165,12 +165,12 @@ void fuzz_elf(const struct trial *trial)
 	                      strnlen(facts.build_id, sizeof(facts.build_id)) < sizeof(facts.build_id),
 	              "an executable's facts are strings");
 	struct profile profile = {0};
-	struct space *space = space_create(NULL);
+	struct address_map *address_map = address_map_create(NULL);
 	struct stack_frame frames[NAMED_ADDRESSES];
-	space_map(space, CODE_ADDRESS, CODE_ADDRESS, CODE_ADDRESS, trial->path);
+	address_map_map(address_map, CODE_ADDRESS, CODE_ADDRESS, CODE_ADDRESS, trial->path);
 	for (size_t i = 0; i < NAMED_ADDRESSES; i++)
-		frames[i] = (struct stack_frame){space, CODE_ADDRESS + i * ADDRESS_STEP};
+		frames[i] = (struct stack_frame){address_map, CODE_ADDRESS + i * ADDRESS_STEP};
 	symbols_name_stack(&profile, frames, NAMED_ADDRESSES);
-	space_destroy(space);
+	address_map_destroy(address_map);
 	profile_finish(&profile);
 }

@@ -116,7 +116,7 @@ static void edit_file(const char *edit)
 static void read_files(const struct trial *trial)
 {
 	enum {
-		MOST_SAMPLES = 3
+		MAX_SAMPLES = 3
 	};
 	struct strings edits = {0};
 	struct observations seen = {0};
@@ -129,7 +129,7 @@ static void read_files(const struct trial *trial)
 		write_file(i, files[i].healthy);
 	trial_split(trial, &edits);
 	strings_add(&edits, "");
-	for (size_t i = 0; i < edits.count && seen.samples.count < MOST_SAMPLES; i++) {
+	for (size_t i = 0; i < edits.count && seen.samples.count < MAX_SAMPLES; i++) {
 		if (strlen(edits.items[i]) >= EDIT_HEAD_BYTES) {
 			edit_file(edits.items[i]);
 			continue;

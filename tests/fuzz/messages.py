@@ -54,7 +54,7 @@ def page_seeds(picture):
                        answer(1, sessionId="s"), answer(2), answer(3, errorText="e"), answer(4, product="p"),
                        event("Runtime.bindingCalled", payload='{"awaits": "a", "gate": 1}')),
         marks=series(frames, report(marks=[["scope", "a", 17, 18], ["counter", "b", 20, 2], ["phase", "c", 30]],
-                                    pauses=[40, 41], trouble=["device_lost", "t"], visit=1, released=1)),
+                                    pauses=[40, 41], pageError=["device_lost", "t"], visit=1, released=1)),
         rows=series(frames, report(subjects=[["clear", "waits"], ["gpu", "total"]],
                                    rows=[0, 2, 1, 0.5, 0, 0, 1, 2, 1, 0, 900, 0, 0, 2, 1, 0.5, 20, 1])),
         picture=series(frames, report(picture=[2, 32]), answer(8, data=base64.b64encode(picture).decode())),

@@ -25,7 +25,7 @@ enum place {
 
 enum {
 	PIECE_HEAD_BYTES = 3,
-	USED_SHEETS = 4,
+	USED_TALLY_BLOCKS = 4,
 	USED_WRITERS = 4
 };
 
@@ -56,7 +56,7 @@ static void bench_init(struct bench *bench, const struct trial *trial, unsigned 
 		.channel = {channel.wire, channel.fd, channel.doorbell_fd},
 		.output = {string_copy("/dev/null"), open("/dev/null", O_WRONLY | O_CLOEXEC), -1, -1, -1, -1},
 		.process.socket = -1,
-		.onlooker.has_ended = true,
+		.host_monitor.has_ended = true,
 		.is_measuring = true,
 	};
 	trial_require(folder_make_with_parents(bench->folder, &error) &&
@@ -107,7 +107,7 @@ void fuzz_ring(const struct trial *trial)
 	struct bench bench;
 	struct run *run = &bench.run;
 	bench_init(&bench, trial, TALLYING_PROBES);
-	put_tallies(run, offsetof(struct wire_tallies, sheet_count), &(uint32_t){USED_SHEETS},
+	put_tallies(run, offsetof(struct wire_tallies, tally_block_count), &(uint32_t){USED_TALLY_BLOCKS},
 	            sizeof(uint32_t));
 	for (size_t at = 0, length = 0; at + PIECE_HEAD_BYTES < trial->size;
 	     at += PIECE_HEAD_BYTES + length) {
@@ -120,7 +120,7 @@ void fuzz_ring(const struct trial *trial)
 		else if (place == PLACE_EVENTS)
 			put_in_block(&run->channel.wire->events, bytes, length);
 		else if (place == PLACE_ROWS)
-			put_tallies(run, offsetof(struct wire_tallies, sheets), bytes, length);
+			put_tallies(run, offsetof(struct wire_tallies, tally_blocks), bytes, length);
 		else
 			put_tallies(run, offsetof(struct wire_tallies, subjects[WIRE_FIRST_ENTRY]), bytes,
 			            length);
@@ -181,7 +181,7 @@ static void read_as_host(const struct trial *trial)
 	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	bench_init(&bench, trial, 0);
 	output_finish(&run->output);
-	strings_add(&bench.options.far.vias, "transport");
+	strings_add(&bench.options.remote.vias, "transport");
 	run->remote = memory_zeroed(1, sizeof(*run->remote));
 	run->remote->link = (struct link){open(trial->path, O_RDONLY | O_CLOEXEC), nowhere};
 	remote_turn(run, (struct turn_size){0}, INT64_MAX, &error);

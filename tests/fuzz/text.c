@@ -12,8 +12,8 @@
 #include "base/redact.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "formats/json/json_document.h"
 #include "formats/csv/csv_reader.h"
+#include "formats/json/json_document.h"
 #include "process/target.h"
 #include "run/output_checks.h"
 #include "targets.h"
@@ -35,7 +35,7 @@ static void read_quantities(const char *text)
 	                      (count >= 1 && count <= UINT32_MAX),
 	              "a count is within its bounds");
 	parse_signed_duration(text, &ns, &error);
-	table_parse_whole(text, &ns);
+	csv_parse_whole(text, &ns);
 }
 
 static void read_command(const char *line, const struct strings *parts)

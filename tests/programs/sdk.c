@@ -20,7 +20,7 @@
 #include "plant.h"
 
 enum {
-	MOST_WORKERS = 200,
+	MAX_WORKERS = 200,
 	JOBS = 1000
 };
 
@@ -39,10 +39,10 @@ static void *do_jobs(void *number)
 
 static void run_workers(long count)
 {
-	pthread_t threads[MOST_WORKERS];
-	for (long i = 0; i < count && i < MOST_WORKERS; i++)
+	pthread_t threads[MAX_WORKERS];
+	for (long i = 0; i < count && i < MAX_WORKERS; i++)
 		pthread_create(&threads[i], NULL, do_jobs, (void *)i);
-	for (long i = 0; i < count && i < MOST_WORKERS; i++)
+	for (long i = 0; i < count && i < MAX_WORKERS; i++)
 		pthread_join(threads[i], NULL);
 }
 

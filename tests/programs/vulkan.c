@@ -13,14 +13,14 @@
 #define CHECK(call) ((call) >= VK_SUCCESS ? (void)0 : plant_fail(#call))
 
 enum {
-	MOST_IMAGES = 16
+	MAX_IMAGES = 16
 };
 
 struct view {
 	struct plant_window window;
 	VkSurfaceKHR surface;
 	VkSwapchainKHR swapchain;
-	VkImage images[MOST_IMAGES];
+	VkImage images[MAX_IMAGES];
 };
 
 static VkInstance instance;
@@ -64,7 +64,7 @@ static void open_device(void)
 static void make_swapchain(struct view *view)
 {
 	VkSurfaceCapabilitiesKHR able;
-	uint32_t count = MOST_IMAGES;
+	uint32_t count = MAX_IMAGES;
 	CHECK(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(physical, view->surface, &able));
 	VkSwapchainCreateInfoKHR info = {
 		VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -105,7 +105,7 @@ static void await_fence(void)
 static void clear(VkImage image, long frame)
 {
 	VkClearColorValue colour = {.float32 = {0, 0, 0, 1}};
-	VkImageMemoryBarrier barrier = {
+	VkImageMemoryBarrier blocker = {
 		VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
 		.newLayout = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
 		.image = image,
@@ -113,11 +113,11 @@ static void clear(VkImage image, long frame)
 	};
 	VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 	plant_colour(frame, colour.float32);
-	vkCmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 1, &barrier);
-	vkCmdClearColorImage(commands, image, barrier.newLayout, &colour, 1, &barrier.subresourceRange);
-	barrier.oldLayout = barrier.newLayout;
-	barrier.newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
-	vkCmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 1, &barrier);
+	vkCmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 1, &blocker);
+	vkCmdClearColorImage(commands, image, blocker.newLayout, &colour, 1, &blocker.subresourceRange);
+	blocker.oldLayout = blocker.newLayout;
+	blocker.newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
+	vkCmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 1, &blocker);
 }
 
 #define OF_INSTANCE(name) ((PFN_##name)vkGetInstanceProcAddr(instance, #name))

@@ -5,7 +5,7 @@
 #include "plant.h"
 
 enum {
-	MOST_TARGETS = 16
+	MAX_TARGETS = 16
 };
 
 static VkRenderPass pass;
@@ -15,7 +15,7 @@ static struct target {
 	VkImage image;
 	VkImageView view;
 	VkFramebuffer framebuffer;
-} targets[MOST_TARGETS];
+} targets[MAX_TARGETS];
 
 static VkPipelineShaderStageCreateInfo stage_of(VkDevice device, VkShaderStageFlagBits stage,
                                                 const uint32_t *code, size_t size)

@@ -116,34 +116,34 @@ TEST(a_detected_warmup_gives_way_to_the_frames_asked_for)
 		105);
 }
 
-static struct contrast contrast_of(const char *metric, double factor, double spread, size_t pairs)
+static struct effect effect_of(const char *metric, double factor, double spread, size_t pairs)
 {
 	double baseline[32];
 	double values[32];
-	struct contrast contrast = {0};
+	struct effect effect = {0};
 	for (size_t i = 0; i < pairs; i++) {
 		baseline[i] = 100;
 		values[i] = 100 * factor * exp(spread * sin((double)i * 2.4));
 	}
-	contrast_compute(&contrast, baseline, values, pairs, metric_traits(metric), 0.02, 0.05);
-	return contrast;
+	effect_compute(&effect, baseline, values, pairs, metric_traits(metric), 0.02, 0.05);
+	return effect;
 }
 
 TEST(there_are_four_verdicts_and_metrics_have_a_direction)
 {
-	assert_int_equal(contrast_of(METRIC_DEFAULT, 1.1, 0.01, 8).verdict, VERDICT_SLOWER);
-	assert_int_equal(contrast_of(METRIC_DEFAULT, 0.9, 0.01, 8).verdict, VERDICT_FASTER);
-	assert_int_equal(contrast_of("frames/fps", 1.1, 0.01, 8).verdict, VERDICT_FASTER);
-	assert_int_equal(contrast_of(METRIC_DEFAULT, 1.01, 0.001, 8).verdict, VERDICT_SAME);
-	assert_int_equal(contrast_of(METRIC_DEFAULT, 1.01, 0.2, 8).verdict, VERDICT_INCONCLUSIVE);
+	assert_int_equal(effect_of(METRIC_DEFAULT, 1.1, 0.01, 8).verdict, VERDICT_SLOWER);
+	assert_int_equal(effect_of(METRIC_DEFAULT, 0.9, 0.01, 8).verdict, VERDICT_FASTER);
+	assert_int_equal(effect_of("frames/fps", 1.1, 0.01, 8).verdict, VERDICT_FASTER);
+	assert_int_equal(effect_of(METRIC_DEFAULT, 1.01, 0.001, 8).verdict, VERDICT_SAME);
+	assert_int_equal(effect_of(METRIC_DEFAULT, 1.01, 0.2, 8).verdict, VERDICT_INCONCLUSIVE);
 }
 
 TEST(four_pairs_give_no_interval)
 {
-	struct contrast contrast = contrast_of(METRIC_DEFAULT, 2, 0, 4);
-	assert_int_equal(contrast.verdict, VERDICT_INCONCLUSIVE);
-	assert_true(isnan(contrast.low));
-	assert_near(contrast.change, 1);
+	struct effect effect = effect_of(METRIC_DEFAULT, 2, 0, 4);
+	assert_int_equal(effect.verdict, VERDICT_INCONCLUSIVE);
+	assert_true(isnan(effect.low));
+	assert_near(effect.change, 1);
 }
 
 TEST(counts_may_be_zero)
@@ -151,16 +151,16 @@ TEST(counts_may_be_zero)
 	const double none[6] = {0};
 	const double some[6] = {5, 6, 5, 7, 6, 5};
 	struct metric_traits traits = metric_traits("frames/hitches");
-	struct contrast contrast = {0};
-	contrast_compute(&contrast, none, some, 6, traits, 0.02, 0.05);
-	assert_int_equal(contrast.verdict, VERDICT_SLOWER);
-	assert_true(isnan(contrast.change));
-	assert_near(contrast.difference, 34.0 / 6);
-	contrast_compute(&contrast, some, none, 6, traits, 0.02, 0.05);
-	assert_int_equal(contrast.verdict, VERDICT_FASTER);
-	assert_near(contrast.change, -1);
-	contrast_compute(&contrast, none, none, 6, traits, 0.02, 0.05);
-	assert_int_equal(contrast.verdict, VERDICT_SAME);
+	struct effect effect = {0};
+	effect_compute(&effect, none, some, 6, traits, 0.02, 0.05);
+	assert_int_equal(effect.verdict, VERDICT_SLOWER);
+	assert_true(isnan(effect.change));
+	assert_near(effect.difference, 34.0 / 6);
+	effect_compute(&effect, some, none, 6, traits, 0.02, 0.05);
+	assert_int_equal(effect.verdict, VERDICT_FASTER);
+	assert_near(effect.change, -1);
+	effect_compute(&effect, none, none, 6, traits, 0.02, 0.05);
+	assert_int_equal(effect.verdict, VERDICT_SAME);
 }
 
 int main(void)

@@ -30,15 +30,15 @@ static struct rates simulate(const char *name, struct mock_arm a, struct mock_ar
 		struct mock mock = {host, {a, b}};
 		struct plan plan = mock_plan(2, SCHEDULE_AUTO, seed);
 		struct comparison comparison = mock_compare(&mock, &plan);
-		const struct contrast *contrast = &comparison.contrasts[0];
-		rates.wrong += is_wrong(contrast->verdict, truth);
-		rates.covered += contrast->low <= truth && truth <= contrast->high;
-		rates.decided += contrast->verdict != VERDICT_INCONCLUSIVE;
+		const struct effect *effect = &comparison.effects[0];
+		rates.wrong += is_wrong(effect->verdict, truth);
+		rates.covered += effect->low <= truth && truth <= effect->high;
+		rates.decided += effect->verdict != VERDICT_INCONCLUSIVE;
 		rates.switched += comparison.first_pair > 1;
 		rates.shortened += comparison.coverage.shortened_ns > 0;
-		rates.stutters += findings_find(&comparison.findings, "stutter") != NULL;
+		rates.stutters += findings_find(&comparison.findings, FINDING_STUTTER) != NULL;
 		rates.seconds += (double)comparison.elapsed_ns / 1e9;
-		rates.width += contrast->high - contrast->low;
+		rates.width += effect->high - effect->low;
 		comparison_finish(&comparison);
 	}
 	double *const all[] = {&rates.wrong,     &rates.covered,  &rates.decided, &rates.switched,
@@ -126,9 +126,9 @@ TEST(pairs_that_a_budget_cuts_short_give_no_false_same)
 	plan.budget_ns = 60 * SECOND_NS;
 	plan.has_default_budget = false;
 	struct comparison comparison = mock_compare(&mock, &plan);
-	assert_non_null(findings_find(&comparison.findings, "play_cut_short"));
-	assert_int_equal(comparison.contrasts[0].verdict, VERDICT_INCONCLUSIVE);
-	assert_between(comparison.contrasts[0].high, 0.08, 0.1);
+	assert_non_null(findings_find(&comparison.findings, FINDING_PLAY_CUT_SHORT));
+	assert_int_equal(comparison.effects[0].verdict, VERDICT_INCONCLUSIVE);
+	assert_between(comparison.effects[0].high, 0.08, 0.1);
 	comparison_finish(&comparison);
 }
 
@@ -157,9 +157,9 @@ static struct comparison compare_capped(struct mock_arm capped, double effect)
 
 static void assert_said(struct comparison comparison, const char *words, double truth)
 {
-	AUTO_FREE char *sentence = headline_verdict(&comparison, &comparison.contrasts[0]);
+	AUTO_FREE char *sentence = headline_verdict(&comparison, &comparison.effects[0]);
 	assert_non_null(strstr(sentence, words));
-	assert_between(comparison.contrasts[0].change, truth * 0.9, truth * 1.1);
+	assert_between(comparison.effects[0].change, truth * 0.9, truth * 1.1);
 	comparison_finish(&comparison);
 }
 

@@ -195,7 +195,7 @@ TEST(load_that_is_not_the_programs_is_pointed_out)
 			take(machine);
 		}
 		host_checks(&machine->seen, (struct period){from_ns, from_ns + 2 * SECOND_NS}, 2, &findings);
-		assert_int_equal(findings_find(&findings, "gpu_shared") != NULL, percent == 90);
+		assert_int_equal(findings_find(&findings, FINDING_GPU_SHARED) != NULL, percent == 90);
 		findings_finish(&findings);
 	}
 }

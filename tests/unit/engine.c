@@ -60,7 +60,7 @@ TEST(lockstep_mirrors_its_launch_order_and_displays_too)
 	for (uint64_t seed = 0; seed < 20; seed++) {
 		struct mock mock = {{.late = 0.1, .slot = 0.05}};
 		FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 6, seed);
-		assert_near(comparison.contrasts[0].change, 0);
+		assert_near(comparison.effects[0].change, 0);
 	}
 }
 
@@ -71,11 +71,11 @@ TEST(a_clear_answer_takes_five_pairs_or_three_whole_blocks)
 	FINISHED struct comparison runs = compare(&mock, SCHEDULE_RUNS, 0, 1);
 	assert_int_equal(lockstep.schedule, SCHEDULE_LOCKSTEP);
 	assert_int_equal(lockstep.stop, STOP_CLEAR);
-	assert_int_equal(lockstep.contrasts[0].pairs, 5);
-	assert_int_equal(runs.contrasts[0].pairs, 6);
-	assert_near(runs.contrasts[0].change, 0.5);
+	assert_int_equal(lockstep.effects[0].pairs, 5);
+	assert_int_equal(runs.effects[0].pairs, 6);
+	assert_near(runs.effects[0].change, 0.5);
 	assert_owned_equal(
-		headline_verdict(&runs, &runs.contrasts[0]),
+		headline_verdict(&runs, &runs.effects[0]),
 		"B is 50.0% slower (95% interval 50.0% to 50.0%; 6 pairs, whole runs, 63 s; 10 s of play)");
 }
 
@@ -84,10 +84,10 @@ TEST(invalid_pairs_are_dropped_counted_and_replaced)
 	for (enum schedule schedule = SCHEDULE_LOCKSTEP; schedule <= SCHEDULE_RUNS; schedule++) {
 		struct mock mock = {.arms = {{0}, {0.1, .fails_every = 4}}};
 		FINISHED struct comparison comparison = compare(&mock, schedule, 9, 1);
-		assert_int_equal(comparison.contrasts[0].pairs, 9);
-		assert_int_equal(comparison.contrasts[0].dropped_pairs, 3);
-		assert_int_equal(comparison.contrasts[0].verdict, VERDICT_SLOWER);
-		assert_non_null(findings_find(&comparison.findings, "pairs_dropped"));
+		assert_int_equal(comparison.effects[0].pairs, 9);
+		assert_int_equal(comparison.effects[0].dropped_pairs, 3);
+		assert_int_equal(comparison.effects[0].verdict, VERDICT_SLOWER);
+		assert_non_null(findings_find(&comparison.findings, FINDING_PAIRS_DROPPED));
 	}
 }
 
@@ -95,11 +95,11 @@ TEST(decay_is_the_programs_only_if_it_recurs)
 {
 	struct mock drifting = {.arms = {{.decays_every = 4}, {0.1, .decays_every = 3}}};
 	FINISHED struct comparison seldom = compare(&drifting, SCHEDULE_LOCKSTEP, 6, 1);
-	assert_null(findings_find(&seldom.findings, "decay"));
+	assert_null(findings_find(&seldom.findings, FINDING_DECAY));
 
 	struct mock leaking = {.arms = {{0}, {0.1, .decays_every = 1}}};
 	FINISHED struct comparison always = compare(&leaking, SCHEDULE_LOCKSTEP, 6, 1);
-	assert_string_equal(findings_find(&always.findings, "decay")->message,
+	assert_string_equal(findings_find(&always.findings, FINDING_DECAY)->message,
 	                    "In 6 of 12 runs (B): It got slower.");
 }
 
@@ -109,9 +109,9 @@ TEST(a_third_arm_that_fails_costs_the_second_no_pairs)
 	struct plan plan = mock_plan(3, SCHEDULE_RUNS, 1);
 	plan.pairs = 6;
 	FINISHED struct comparison comparison = mock_compare(&mock, &plan);
-	assert_int_equal(comparison.contrasts[0].dropped_pairs, 0);
-	assert_int_equal(comparison.contrasts[1].pairs, 6);
-	assert_true(comparison.contrasts[1].dropped_pairs > 0);
+	assert_int_equal(comparison.effects[0].dropped_pairs, 0);
+	assert_int_equal(comparison.effects[1].pairs, 6);
+	assert_true(comparison.effects[1].dropped_pairs > 0);
 }
 
 TEST(an_arm_that_keeps_failing_ends_the_comparison)
@@ -120,8 +120,8 @@ TEST(an_arm_that_keeps_failing_ends_the_comparison)
 	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_AUTO, 0, 1);
 	assert_int_equal(comparison.stop, STOP_FAILED);
 	assert_int_equal(mock.arms[1].launches, 3);
-	assert_non_null(findings_find(&comparison.findings, "arm_failed"));
-	assert_non_null(findings_find(&comparison.findings, "crashed"));
+	assert_non_null(findings_find(&comparison.findings, FINDING_ARM_FAILED));
+	assert_non_null(findings_find(&comparison.findings, FINDING_CRASHED));
 }
 
 TEST(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not)
@@ -130,9 +130,9 @@ TEST(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not)
 	FINISHED struct comparison automatic = compare(&mock, SCHEDULE_AUTO, 0, 1);
 	FINISHED struct comparison insisted = compare(&mock, SCHEDULE_LOCKSTEP, 0, 1);
 	assert_int_equal(automatic.schedule, SCHEDULE_RUNS);
-	assert_int_equal(automatic.contrasts[0].verdict, VERDICT_SLOWER);
-	assert_int_equal(automatic.contrasts[0].dropped_pairs, 0);
-	assert_non_null(strstr(findings_find(&automatic.findings, "lockstep_unavailable")->message,
+	assert_int_equal(automatic.effects[0].verdict, VERDICT_SLOWER);
+	assert_int_equal(automatic.effects[0].dropped_pairs, 0);
+	assert_non_null(strstr(findings_find(&automatic.findings, FINDING_LOCKSTEP_UNAVAILABLE)->message,
 	                       "second instance"));
 	assert_int_equal(insisted.stop, STOP_FAILED);
 }
@@ -142,7 +142,7 @@ TEST(auto_says_what_the_host_has_against_lockstep)
 	struct mock mock = {.obstacle = "memory is short"};
 	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_AUTO, 0, 1);
 	assert_int_equal(comparison.schedule, SCHEDULE_RUNS);
-	assert_int_equal(comparison.contrasts[0].verdict, VERDICT_SAME);
+	assert_int_equal(comparison.effects[0].verdict, VERDICT_SAME);
 	assert_non_null(strstr(comparison.findings.items[0].message, "because memory is short"));
 }
 
@@ -158,7 +158,7 @@ TEST(hooks_surround_each_run_or_each_lockstep_pair)
 	mock.arms[1].fails_to_prepare = true;
 	FINISHED struct comparison failed = compare(&mock, SCHEDULE_RUNS, 1, 1);
 	assert_owned_equal(events(&mock, "<AB>"), "<A><><><>");
-	assert_non_null(findings_find(&failed.findings, "prepare_failed"));
+	assert_non_null(findings_find(&failed.findings, FINDING_PREPARE_FAILED));
 }
 
 TEST(the_budget_holds_and_the_advice_is_about_right)
@@ -169,12 +169,12 @@ TEST(the_budget_holds_and_the_advice_is_about_right)
 	plan.has_default_budget = false;
 	plan.options.length.frames = 250;
 	FINISHED struct comparison comparison = mock_compare(&mock, &plan);
-	const struct contrast *contrast = &comparison.contrasts[0];
+	const struct effect *effect = &comparison.effects[0];
 	assert_int_equal(comparison.stop, STOP_BUDGET);
 	assert_between((double)comparison.elapsed_ns, 27e9, 30.1e9);
-	assert_int_equal(contrast->verdict, VERDICT_INCONCLUSIVE);
-	assert_between(contrast->detectable_change, 0.06, 0.3);
-	assert_between(contrast->time_needed_ns / contrast->pairs_needed, 1.2e9, 1.6e9);
+	assert_int_equal(effect->verdict, VERDICT_INCONCLUSIVE);
+	assert_between(effect->detectable_change, 0.06, 0.3);
+	assert_between(effect->time_needed_ns / effect->pairs_needed, 1.2e9, 1.6e9);
 }
 
 TEST(an_interrupt_keeps_the_whole_pairs)
@@ -182,8 +182,8 @@ TEST(an_interrupt_keeps_the_whole_pairs)
 	struct mock mock = {{.launch = 0.1}, .interrupt_at_ns = 52 * SECOND_NS};
 	FINISHED struct comparison comparison = compare(&mock, SCHEDULE_LOCKSTEP, 0, 1);
 	assert_int_equal(comparison.stop, STOP_INTERRUPTED);
-	assert_in_range(comparison.contrasts[0].pairs, 1, 3);
-	assert_int_equal(comparison.contrasts[0].dropped_pairs, 0);
+	assert_in_range(comparison.effects[0].pairs, 1, 3);
+	assert_int_equal(comparison.effects[0].dropped_pairs, 0);
 }
 
 TEST(the_length_comes_from_the_warmup_runs)
@@ -228,9 +228,9 @@ static bool hides_work(double gpu_ms, size_t depth)
 		}
 		turns[turn] = (struct turn){stream->presents, (int64_t)((done_ms[frames] - now_ms) * 1e6)};
 	}
-	struct backlog backlog = backlog_of_run(stream, turns, ARRAY_LENGTH(turns));
+	struct queue_depth queue_depth = queue_depth_of_run(stream, turns, ARRAY_LENGTH(turns));
 	streams_finish(&streams);
-	return backlog_hides_work(&backlog, 4, 0.01);
+	return queue_depth_hides_work(&queue_depth, 4, 0.01);
 }
 
 TEST(a_gpu_queue_that_fills_too_slowly_is_noticed)

@@ -111,7 +111,7 @@ static double work_ns(const struct mock_arm *arm)
 
 static bool is_capped(const struct mock_arm *arm)
 {
-	return arm->cap_ns > 0 && !(arm->has_vsync && arm->launch.lifts_vsync);
+	return arm->cap_ns > 0 && !(arm->has_vsync && arm->launch.disable_vsync);
 }
 
 /* Draws up to so many frames, and returns them. */
@@ -228,7 +228,7 @@ static void describe_cap(const struct mock_arm *arm, double mean_ns, struct outc
 	struct metrics *metrics = &outcome->run.metrics;
 	bool is_held = is_capped(arm) && mean_ns < arm->cap_ns * 1.01;
 	outcome->may_be_capped = is_held;
-	outcome->has_vsync = arm->has_vsync && !arm->launch.lifts_vsync;
+	outcome->has_vsync = arm->has_vsync && !arm->launch.disable_vsync;
 	outcome->is_gpu_known = true;
 	metrics_set(metrics, "frames/interval_median_ns", mean_ns);
 	double busy_ns = arm->busy_ns / (double)arm->count;
@@ -237,7 +237,7 @@ static void describe_cap(const struct mock_arm *arm, double mean_ns, struct outc
 	if (!is_held || !arm->cap_spins)
 		metrics_set(metrics, METRIC_BUSY, busy_ns);
 	if (is_held)
-		findings_add(&outcome->run.findings, "frame_cap", SEVERITY_NOTE, "It is capped.");
+		findings_add(&outcome->run.findings, FINDING_FRAME_CAP, "It is capped.");
 }
 
 static bool mock_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
@@ -260,9 +260,9 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	outcome->slices = slices_of(arm);
 	outcome->scene.wait_ns = (int64_t)arm->loading_ns;
 	if (arm->failed)
-		findings_add(&outcome->run.findings, "crashed", SEVERITY_INVALID, "It crashed.");
+		findings_add(&outcome->run.findings, FINDING_CRASHED, "It crashed.");
 	if (arm->decays_every && arm->launches % arm->decays_every == 0)
-		findings_add(&outcome->run.findings, "decay", SEVERITY_NOTE, "It got slower.");
+		findings_add(&outcome->run.findings, FINDING_DECAY, "It got slower.");
 	metrics_set(metrics, "frames/count", (double)arm->count);
 	metrics_set(metrics, METRIC_DEFAULT, step_ns > 0 ? round(mean_ns / step_ns) * step_ns : mean_ns);
 	metrics_set(metrics, "frames/fps", 1e9 / mean_ns);
@@ -284,7 +284,7 @@ static bool mock_hook(void *self, size_t arm, enum hook hook, int64_t deadline_n
 	note(mock, hook == HOOK_PREPARE ? '<' : '>');
 	if (hook == HOOK_CLEANUP || !mock->arms[arm].fails_to_prepare)
 		return true;
-	findings_add(findings, "prepare_failed", SEVERITY_INVALID, "It failed.");
+	findings_add(findings, FINDING_PREPARE_FAILED, "It failed.");
 	return false;
 }
 

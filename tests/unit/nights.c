@@ -137,17 +137,17 @@ static double read_often(struct course course)
 				(night < middle ? 1
 			                        : (1 + course.step) *
 			                                  pow(1 + course.creep, (double)(night - middle)));
-		movements_find(&series, PLAN_DEFAULT_THRESHOLD);
-		const struct movement *found = series.movements;
+		history_changes_find(&series, PLAN_DEFAULT_THRESHOLD);
+		const struct history_change *found = series.history_changes;
 		if (course.step == 0 && course.creep == 0)
-			right += series.movement_count == 0;
-		else if (series.movement_count == 1 && course.step != 0)
+			right += series.history_change_count == 0;
+		else if (series.history_change_count == 1 && course.step != 0)
 			right += found->is_step && found->last + 1 >= middle && found->last <= middle + 1 &&
-			         fabs(movement_change(found) - course.step) < 0.015;
-		else if (series.movement_count == 1)
+			         fabs(history_change_change(found) - course.step) < 0.015;
+		else if (series.history_change_count == 1)
 			right += !found->is_step &&
-			         fabs(movement_change(found) - course.creep * (double)middle) < 0.04;
-		free(series.movements);
+			         fabs(history_change_change(found) - course.creep * (double)middle) < 0.04;
+		free(series.history_changes);
 	}
 	printf("history: %zu of %d right, %zu nights, step %g, creep %g\n", right, SERIES, course.nights,
 	       course.step, course.creep);

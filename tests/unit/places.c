@@ -86,12 +86,12 @@ static size_t count_located(struct plant plant, long slack)
 		struct comparison comparison = simulate(seed, plant);
 		const struct frame_range *largest = comparison.ranges;
 		for (size_t i = 1; i < comparison.range_count; i++) {
-			if (fabs(comparison.ranges[i].contrast.change) > fabs(largest->contrast.change))
+			if (fabs(comparison.ranges[i].effect.change) > fabs(largest->effect.change))
 				largest = &comparison.ranges[i];
 		}
 		located += largest && labs((long)(largest->first - plant.first)) <= slack &&
 		           labs((long)(largest->last - plant.last)) <= slack &&
-		           largest->contrast.verdict == (plant.factor > 1 ? VERDICT_SLOWER : VERDICT_FASTER);
+		           largest->effect.verdict == (plant.factor > 1 ? VERDICT_SLOWER : VERDICT_FASTER);
 		comparison_finish(&comparison);
 	}
 	printf("x%g in frames %zu to %zu%s: located in %zu of 100\n", plant.factor, plant.first, plant.last,

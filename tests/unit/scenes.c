@@ -97,7 +97,7 @@ static struct stream draw(const struct shape *shape, struct random *random)
 	return stream;
 }
 
-static struct segments split_with(const struct stream *stream, const struct captures *captures)
+static struct segments split_with(const struct stream *stream, const struct snapshots *snapshots)
 {
 	struct step_finder finder = {0};
 	struct segments segments = {0};
@@ -105,9 +105,9 @@ static struct segments split_with(const struct stream *stream, const struct capt
 	step_finder_end(&finder, stream);
 	scenes_find(&(struct scene_evidence){.stream = stream,
 	                                     .finder = &finder,
-	                                     .captures = captures,
+	                                     .snapshots = snapshots,
 	                                     .samples = &(struct samples){0},
-	                                     .is_open = captures->count > 0},
+	                                     .is_open = snapshots->count > 0},
 	            &segments);
 	step_finder_finish(&finder);
 	return segments;
@@ -115,7 +115,7 @@ static struct segments split_with(const struct stream *stream, const struct capt
 
 static struct segments split(const struct stream *stream)
 {
-	return split_with(stream, &(struct captures){0});
+	return split_with(stream, &(struct snapshots){0});
 }
 
 static char *kinds_of(const struct segments *segments)
@@ -206,19 +206,19 @@ TEST(a_camera_that_begins_in_a_corridor_is_play)
 TEST(a_picture_from_after_the_end_does_not_move_the_start)
 {
 	struct stream stream = draw(&(struct shape){.stretches = {{300, 10, 2, 600}}}, &(struct random){1});
-	struct captures captures = {0};
+	struct snapshots snapshots = {0};
 	for (int64_t i = 0; i < 15; i++) {
 		uint32_t pixel = i < 12 ? 0 : 0xffffff;
-		captures_add(&captures, (struct capture){.time_ns = (i + 1) * 200 * MILLISECOND_NS,
-		                                         .image = capture_shrink(&pixel, 1, 1, 8)});
+		snapshots_add(&snapshots, (struct snapshot){.time_ns = (i + 1) * 200 * MILLISECOND_NS,
+		                                            .image = snapshot_shrink(&pixel, 1, 1, 8)});
 	}
-	for (captures.late_count = 0; captures.late_count < 2; captures.late_count++) {
-		struct segments segments = split_with(&stream, &captures);
+	for (snapshots.late_count = 0; snapshots.late_count < 2; snapshots.late_count++) {
+		struct segments segments = split_with(&stream, &snapshots);
 		AUTO_FREE char *kinds = kinds_of(&segments);
-		assert_string_equal(kinds, captures.late_count ? "S" : "LS");
+		assert_string_equal(kinds, snapshots.late_count ? "S" : "LS");
 		segments_finish(&segments);
 	}
-	captures_finish(&captures);
+	snapshots_finish(&snapshots);
 	spill_free(stream.frames);
 }
 

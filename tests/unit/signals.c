@@ -64,14 +64,14 @@ static double share_with_decay(const struct roughness *host, double decay)
 
 TEST(decay_of_a_fifth_is_found_and_steady_runs_are_left_alone)
 {
-	double least_found = 1;
-	double most_flagged = 0;
+	double min_found = 1;
+	double max_flagged = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(hosts); i++) {
-		least_found = fmin(least_found, share_with_decay(&hosts[i], 0.2));
-		most_flagged = fmax(most_flagged, share_with_decay(&hosts[i], 0));
+		min_found = fmin(min_found, share_with_decay(&hosts[i], 0.2));
+		max_flagged = fmax(max_flagged, share_with_decay(&hosts[i], 0));
 	}
-	assert_between(least_found, 0.95, 1.001);
-	assert_between(most_flagged, 0, 0.02);
+	assert_between(min_found, 0.95, 1.001);
+	assert_between(max_flagged, 0, 0.02);
 }
 
 TEST(a_step_that_lasts_is_decay)
@@ -285,7 +285,7 @@ TEST(holds_count_up_to_the_end_and_missed_updates_are_owned_up_to)
 	assert_int_equal(findings.count, 0);
 	pictures.updates += pictures.merged_updates = 5;
 	pictures_analyse(&pictures, (struct period){0, INT64_MAX}, &metrics, &findings);
-	assert_non_null(findings_find(&findings, "watch_overrun"));
+	assert_non_null(findings_find(&findings, FINDING_WATCH_OVERRUN));
 	metrics_finish(&metrics);
 	findings_finish(&findings);
 }

@@ -38,17 +38,16 @@ static struct rates simulate(const struct noise *noise, enum schedule schedule, 
 		bool wrong = false;
 		bool covered = true;
 		for (size_t i = 0; i + 1 < arm_count; i++) {
-			const struct contrast *contrast = &comparison.contrasts[i];
+			const struct effect *found = &comparison.effects[i];
 			/* A change of schedule can come just before the budget is spent. */
-			assert_true(contrast->pairs >= 5 || comparison.first_pair > 1);
-			wrong = wrong || contrast->verdict == VERDICT_FASTER ||
-			        contrast->verdict == (effect > 0 ? VERDICT_SAME : VERDICT_SLOWER);
-			covered = covered && !(contrast->low > effect + 1e-9) &&
-			          !(contrast->high < effect - 1e-9);
+			assert_true(found->pairs >= 5 || comparison.first_pair > 1);
+			wrong = wrong || found->verdict == VERDICT_FASTER ||
+			        found->verdict == (effect > 0 ? VERDICT_SAME : VERDICT_SLOWER);
+			covered = covered && !(found->low > effect + 1e-9) && !(found->high < effect - 1e-9);
 		}
 		rates.wrong += (double)wrong / TRIES;
 		rates.covered += (double)covered / TRIES;
-		rates.found += (double)(comparison.contrasts[0].verdict == VERDICT_SLOWER) / TRIES;
+		rates.found += (double)(comparison.effects[0].verdict == VERDICT_SLOWER) / TRIES;
 		rates.pairs += (double)comparison.last_pair / TRIES;
 		comparison_finish(&comparison);
 	}

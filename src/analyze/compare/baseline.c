@@ -34,7 +34,7 @@ void summary_compare(const struct summary *baseline, struct summary *summary, do
 	summary->change = moved == 0 ? 0 : moved / fabs(baseline->median);
 	summary->is_notable = fabs(summary->change) >= threshold - ROUNDING &&
 	                      (summary->min > baseline->max || summary->max < baseline->min) &&
-	                      (!is_trace_timing || fabs(moved) >= LEAST_TRACE_CHANGE_NS);
+	                      (!is_trace_timing || fabs(moved) >= MIN_TRACE_CHANGE_NS);
 }
 
 /* One that the program worked out itself is made in the same way in both. */
@@ -75,12 +75,12 @@ static void note_difference(struct text *list, const char *what, const char *bef
 		            before ? before : "unknown", now ? now : "unknown");
 }
 
-static void warn(struct findings *findings, const char *code, const char *what, struct text *list)
+static void warn(struct findings *findings, enum finding_id id, const char *what, struct text *list)
 {
 	if (list->length > 0)
-		finding_hint(findings_add(findings, code, SEVERITY_NOTE, "%s not the baseline's: %s.", what,
-		                          text_string(list)),
-		             "What is notable may come from that, and not from the code.");
+		finding_hint(
+			findings_add(findings, id, "%s not the baseline's: %s.", what, text_string(list)),
+			"What is notable may come from that, and not from the code.");
 	text_finish(list);
 }
 
@@ -99,10 +99,10 @@ static void compare_identities(const struct suite_report *baseline, struct suite
 	note_difference(&list, "the kernel", old->kernel, host->kernel);
 	note_difference(&list, "the system", old->system, host->system);
 	note_difference(&list, "the compiler", baseline->compiler, report->compiler);
-	warn(&report->findings, "host_differs", "The host is", &list);
+	warn(&report->findings, FINDING_HOST_DIFFERS, "The host is", &list);
 	note_difference(&list, "as declared, it", baseline->device.declared, report->device.declared);
 	note_difference(&list, "by the system, it", baseline->device.system, report->device.system);
-	warn(&report->findings, "device_differs", "The device is", &list);
+	warn(&report->findings, FINDING_DEVICE_DIFFERS, "The device is", &list);
 }
 
 static void compare_scenario(const struct scenario_result *old, struct scenario_result *scenario,
@@ -114,9 +114,9 @@ static void compare_scenario(const struct scenario_result *old, struct scenario_
 	note_difference(&list, "the adapter", old->adapter, scenario->adapter);
 	if (list.length == 0)
 		note_difference(&list, "what is observed", before, now);
-	warn(&scenario->findings, "device_differs", "The device is", &list);
+	warn(&scenario->findings, FINDING_DEVICE_DIFFERS, "The device is", &list);
 	note_difference(&list, "its digest", old->definition, scenario->definition);
-	warn(&scenario->findings, "definition_differs", "The scenario's definition is", &list);
+	warn(&scenario->findings, FINDING_DEFINITION_DIFFERS, "The scenario's definition is", &list);
 	compare_metrics(old, scenario, is_same_method);
 }
 
@@ -127,7 +127,7 @@ void baseline_compare(const struct suite_report *baseline, struct suite_report *
 	report->baseline_commit = string_copy(baseline->source.commit);
 	compare_identities(baseline, report);
 	if (!is_same_method)
-		finding_hint(findings_add(&report->findings, "method_differs", SEVERITY_NOTE,
+		finding_hint(findings_add(&report->findings, FINDING_METHOD_DIFFERS,
 		                          "The baseline's percentiles were made by %s, and these by %s, so "
 		                          "they are not compared.",
 		                          baseline->percentile_method ? baseline->percentile_method
@@ -142,7 +142,7 @@ void baseline_compare(const struct suite_report *baseline, struct suite_report *
 		if (old && old->status == SCENARIO_PASSED)
 			compare_scenario(old, scenario, is_same_method);
 		else
-			finding_hint(findings_add(&scenario->findings, "no_baseline", SEVERITY_NOTE,
+			finding_hint(findings_add(&scenario->findings, FINDING_NO_BASELINE,
 			                          "The baseline has no figures for this scenario, so nothing "
 			                          "was compared."),
 			             "It is new, or it was skipped, failed or in another shard.");

@@ -1,4 +1,4 @@
-/* A sitting's figures, and how they stand against another sitting's. */
+/* A suite run's figures, and how they stand against another suite run's. */
 #pragma once
 
 #include "model/suite.h"
@@ -6,10 +6,10 @@
 /* From its samples. */
 void summary_compute(struct summary *summary);
 /*
- * Marks the summary where the two are far enough apart to look at. Figures of different sittings can say no
+ * Marks the summary where the two are far enough apart to look at. Figures of different suite runs can say no
  * more.
  */
 void summary_compare(const struct summary *baseline, struct summary *summary, double threshold,
                      bool is_trace_timing);
-/* Marks the report's metrics, and adds a finding for each way in which the sittings differ. */
+/* Marks the report's metrics, and adds a finding for each way in which the suite runs differ. */
 void baseline_compare(const struct suite_report *baseline, struct suite_report *report);

@@ -14,9 +14,9 @@
 enum {
 	/* A cut stands if at most one of the shifts looks as good: a chance of 1% where nothing is shared. */
 	SHIFTS = 199,
-	MOST_RIVALS = 1,
-	LEAST_COLUMNS = 4,
-	MOST_LENGTHS = 64,
+	MAX_RIVALS = 1,
+	MIN_COLUMNS = 4,
+	MAX_LENGTHS = 64,
 };
 
 /* Some columns of the table, with each row centred and scaled. */
@@ -25,8 +25,8 @@ struct part {
 	double *scores;  /* 0 where missing */
 	double *weights; /* summed over the rows, and over the columns before each */
 	double *sums;    /* room for twice the columns, and one more */
-	size_t lengths[MOST_LENGTHS];
-	double variances[MOST_LENGTHS]; /* of the sum of a window of that length, whatever the shifts */
+	size_t lengths[MAX_LENGTHS];
+	double variances[MAX_LENGTHS]; /* of the sum of a window of that length, whatever the shifts */
 	size_t length_count;
 };
 
@@ -81,7 +81,7 @@ static void part_init(struct part *part, const struct series_table *table, struc
 	*part = (struct part){table->rows, count, memory_zeroed(table->rows * count, sizeof(double)),
 	                      memory_zeroed(count + 1, sizeof(double)),
 	                      memory_zeroed(2 * count + 1, sizeof(double))};
-	for (size_t length = 1; length <= count / 2 && part->length_count < MOST_LENGTHS;
+	for (size_t length = 1; length <= count / 2 && part->length_count < MAX_LENGTHS;
 	     length += MAX(length / 3, 1))
 		part->lengths[part->length_count++] = length;
 	for (size_t row = 0; row < table->rows; row++) {
@@ -148,15 +148,15 @@ static struct stretch find_inner(const struct series_table *table, struct stretc
 	sum_rows(&part, 0, part.rows, NULL);
 	double found = best_window(&part, &middle);
 	struct stretch inner = fit_stretch(&part, middle);
-	for (size_t i = 0; i < SHIFTS && rivals <= MOST_RIVALS; i++) {
+	for (size_t i = 0; i < SHIFTS && rivals <= MAX_RIVALS; i++) {
 		sum_rows(&part, 0, part.rows, random);
 		rivals += best_window(&part, &unused) >= found * (1 - 1e-9);
 	}
 	free(part.scores);
 	free(part.weights);
 	free(part.sums);
-	return rivals <= MOST_RIVALS ? (struct stretch){whole.first + inner.first, whole.first + inner.end}
-	                             : whole;
+	return rivals <= MAX_RIVALS ? (struct stretch){whole.first + inner.first, whole.first + inner.end}
+	                            : whole;
 }
 
 static void insert(size_t *cuts, size_t *count, size_t cut)
@@ -167,15 +167,15 @@ static void insert(size_t *cuts, size_t *count, size_t cut)
 	cuts[place] = cut;
 }
 
-size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MOST])
+size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MAX])
 {
-	struct stretch waiting[2 * CHANGE_POINTS_MOST + 1] = {{0, table->columns}};
+	struct stretch waiting[2 * CHANGE_POINTS_MAX + 1] = {{0, table->columns}};
 	struct random random = {1};
 	size_t count = 0;
-	for (size_t next = 0, end = 1; next < end && count + 2 <= CHANGE_POINTS_MOST; next++) {
+	for (size_t next = 0, end = 1; next < end && count + 2 <= CHANGE_POINTS_MAX; next++) {
 		struct stretch whole = waiting[next];
 		struct stretch inner =
-			whole.end - whole.first >= LEAST_COLUMNS ? find_inner(table, whole, &random) : whole;
+			whole.end - whole.first >= MIN_COLUMNS ? find_inner(table, whole, &random) : whole;
 		if (inner.first > whole.first) {
 			insert(cuts, &count, inner.first);
 			waiting[end++] = (struct stretch){whole.first, inner.first};

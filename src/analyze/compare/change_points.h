@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 enum {
-	CHANGE_POINTS_MOST = 32
+	CHANGE_POINTS_MAX = 32
 };
 
 /* A row a series. NaN is a value that is missing. */
@@ -18,4 +18,4 @@ struct series_table {
 };
 
 /* Fills `cuts` with the columns at which a new level begins, rising, and returns how many. */
-size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MOST]);
+size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MAX]);

@@ -55,37 +55,37 @@ static double finite_or_absent(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-static void set_from_ratios(struct contrast *contrast, double mean, double half_width)
+static void set_from_ratios(struct effect *effect, double mean, double half_width)
 {
-	contrast->change = expm1(mean);
+	effect->change = expm1(mean);
 	if (isfinite(expm1(mean + half_width))) {
-		contrast->low = expm1(mean - half_width);
-		contrast->high = expm1(mean + half_width);
-		contrast->detectable_change = expm1(half_width);
+		effect->low = expm1(mean - half_width);
+		effect->high = expm1(mean + half_width);
+		effect->detectable_change = expm1(half_width);
 	}
 }
 
-static void set_from_differences(struct contrast *contrast, double mean, double half_width)
+static void set_from_differences(struct effect *effect, double mean, double half_width)
 {
-	double size = fabs(contrast->baseline_mean);
-	contrast->difference = mean;
-	contrast->difference_low = finite_or_absent(mean - half_width);
-	contrast->difference_high = finite_or_absent(mean + half_width);
+	double size = fabs(effect->baseline_mean);
+	effect->difference = mean;
+	effect->difference_low = finite_or_absent(mean - half_width);
+	effect->difference_high = finite_or_absent(mean + half_width);
 	if (size == 0 && mean == 0 && !(half_width > 0 && isfinite(half_width)))
 		size = 1; /* nothing in either arm is no change */
-	contrast->change = finite_or_absent(mean / size);
-	contrast->low = finite_or_absent(contrast->difference_low / size);
-	contrast->high = finite_or_absent(contrast->difference_high / size);
+	effect->change = finite_or_absent(mean / size);
+	effect->low = finite_or_absent(effect->difference_low / size);
+	effect->high = finite_or_absent(effect->difference_high / size);
 	/* What cannot be negative cannot fall by more than all of it. */
-	if (contrast->low < -1 && contrast->baseline_mean > 0 && contrast->mean >= 0)
-		contrast->low = -1;
-	contrast->detectable_change = finite_or_absent(half_width / size);
+	if (effect->low < -1 && effect->baseline_mean > 0 && effect->mean >= 0)
+		effect->low = -1;
+	effect->detectable_change = finite_or_absent(half_width / size);
 }
 
-void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
-                      struct metric_traits traits, double threshold, double alpha)
+void effect_compute(struct effect *effect, const double *baseline, const double *values, size_t pairs,
+                    struct metric_traits traits, double threshold, double alpha)
 {
-	struct contrast *c = contrast;
+	struct effect *c = effect;
 	c->change = c->low = c->high = c->difference = c->difference_low = c->difference_high = NAN;
 	c->baseline_mean = c->baseline_deviation = c->mean = c->deviation = NAN;
 	c->detectable_change = c->pairs_needed = c->time_needed_ns = NAN;
@@ -137,16 +137,16 @@ void contrast_compute(struct contrast *contrast, const double *baseline, const d
 	}
 }
 
-void contrast_widen(struct contrast *contrast, double change, double threshold)
+void effect_widen(struct effect *effect, double change, double threshold)
 {
-	contrast->low = fmin(contrast->low, change);
-	contrast->high = fmax(contrast->high, change);
-	contrast->verdict = verdict_of(contrast->low, contrast->high, threshold,
-	                               metric_traits(contrast->metric).higher_is_better);
+	effect->low = fmin(effect->low, change);
+	effect->high = fmax(effect->high, change);
+	effect->verdict = verdict_of(effect->low, effect->high, threshold,
+	                             metric_traits(effect->metric).higher_is_better);
 }
 
-struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
-                                    double alpha)
+struct effect comparison_effect(const struct comparison *comparison, size_t arm, const char *metric,
+                                double alpha)
 {
 	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
 	AUTO_FREE double *baseline = memory_zeroed(rounds, sizeof(*baseline));
@@ -159,32 +159,31 @@ struct contrast comparison_contrast(const struct comparison *comparison, size_t 
 		         metrics_get(&a->metrics, metric, &baseline[pairs]) &&
 		         metrics_get(&b->metrics, metric, &values[pairs]);
 	}
-	struct contrast contrast = {.arm = arm, .dropped_pairs = rounds - pairs};
-	contrast_compute(&contrast, baseline, values, pairs, metric_traits(metric), comparison->threshold,
-	                 alpha);
+	struct effect effect = {.arm = arm, .dropped_pairs = rounds - pairs};
+	effect_compute(&effect, baseline, values, pairs, metric_traits(metric), comparison->threshold, alpha);
 	if (pairs > 0)
-		contrast.time_needed_ns =
-			contrast.pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
-	return contrast;
+		effect.time_needed_ns =
+			effect.pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
+	return effect;
 }
 
-static void add_contrast(struct comparison *comparison, size_t arm, const char *metric, double alpha)
+static void add_effect(struct comparison *comparison, size_t arm, const char *metric, double alpha)
 {
-	struct contrast contrast = comparison_contrast(comparison, arm, metric, alpha);
-	if (contrast.pairs == 0 && strcmp(metric, comparison->metric) != 0)
+	struct effect effect = comparison_effect(comparison, arm, metric, alpha);
+	if (effect.pairs == 0 && strcmp(metric, comparison->metric) != 0)
 		return;
-	contrast.metric = string_copy(metric);
-	*ARRAY_APPEND(comparison->contrasts, comparison->contrast_count) = contrast;
+	effect.metric = string_copy(metric);
+	*ARRAY_APPEND(comparison->effects, comparison->effect_count) = effect;
 }
 
 bool comparison_judge(struct comparison *comparison)
 {
 	bool all_clear = true;
-	comparison_clear_contrasts(comparison);
+	comparison_clear_effects(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		add_contrast(comparison, arm, comparison->metric,
-		             CONTRAST_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
-		all_clear = all_clear && comparison->contrasts[arm - 1].verdict != VERDICT_INCONCLUSIVE;
+		add_effect(comparison, arm, comparison->metric,
+		           EFFECT_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		all_clear = all_clear && comparison->effects[arm - 1].verdict != VERDICT_INCONCLUSIVE;
 	}
 	return all_clear;
 }
@@ -243,9 +242,9 @@ void comparison_judge_others(struct comparison *comparison)
 	for (struct names *family = names; family < names + FAMILY_COUNT; family++) {
 		for (uint32_t m = 1; m < names_count(family); m++) {
 			for (size_t arm = 1; arm < comparison->arm_count; arm++)
-				add_contrast(comparison, arm, names_text(family, m),
-				             CONTRAST_FAMILY_ALPHA /
-				                     (double)(family->stored * (comparison->arm_count - 1)));
+				add_effect(comparison, arm, names_text(family, m),
+				           EFFECT_FAMILY_ALPHA /
+				                   (double)(family->stored * (comparison->arm_count - 1)));
 		}
 		names_finish(family);
 	}

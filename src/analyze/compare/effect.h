@@ -4,24 +4,24 @@
 #include "model/comparison.h"
 
 /* For the chosen metric over all arms; and once more for each family of other metrics, all together. */
-#define CONTRAST_FAMILY_ALPHA 0.05
+#define EFFECT_FAMILY_ALPHA 0.05
 
 /*
  * `alpha`: how often this interval, looked at after every pair, may ever miss. Leaves `arm` and `metric`
  * alone.
  */
-void contrast_compute(struct contrast *contrast, const double *baseline, const double *values, size_t pairs,
-                      struct metric_traits traits, double threshold, double alpha);
+void effect_compute(struct effect *effect, const double *baseline, const double *values, size_t pairs,
+                    struct metric_traits traits, double threshold, double alpha);
 
-/* For a contrast of times: stretches its interval to that change, and judges it again. */
-void contrast_widen(struct contrast *contrast, double change, double threshold);
+/* For an effect of times: stretches its interval to that change, and judges it again. */
+void effect_widen(struct effect *effect, double change, double threshold);
 
 /* Over the valid pairs. Leaves `metric` NULL. */
-struct contrast comparison_contrast(const struct comparison *comparison, size_t arm, const char *metric,
-                                    double alpha);
-/* Replaces the comparison's contrasts by those of its chosen metric. Returns whether each has a verdict. */
+struct effect comparison_effect(const struct comparison *comparison, size_t arm, const char *metric,
+                                double alpha);
+/* Replaces the comparison's effects by those of its chosen metric. Returns whether each has a verdict. */
 bool comparison_judge(struct comparison *comparison);
-/* After comparison_judge(): appends the contrasts of the other metrics. */
+/* After comparison_judge(): appends the effects of the other metrics. */
 void comparison_judge_others(struct comparison *comparison);
 /* Whether the delay that was added to each frame, to get past a cap, is in that metric. */
 bool comparison_spoils(const struct comparison *comparison, const char *metric);

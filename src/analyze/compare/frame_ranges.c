@@ -17,14 +17,14 @@
 /* So are those that differ by fewer standard errors than this. */
 #define STEP_ERRORS 3
 /* From here on a single frame shows whether it is part of the change. */
-#define LEAST_TRIMMED_FACTOR 2
+#define MIN_TRIMMED_FACTOR 2
 
 enum {
 	/* Longer runs are cut only between groups of frames. */
-	MOST_COLUMNS = 4096,
-	MOST_KEPT_FRAMES = 1 << 20,
+	MAX_COLUMNS = 4096,
+	MAX_KEPT_FRAMES = 1 << 20,
 	FIRST_FRAME = 2,
-	MOST_TRIMMED_FRAMES = 4, /* at each end */
+	MAX_TRIMMED_FRAMES = 4, /* at each end */
 };
 
 struct pairing {
@@ -49,7 +49,7 @@ void frame_ranges_keep(const struct stream *stream, const struct frame_window *w
 	bool is_cpu = strcmp(located_metric(metric), CPU_METRIC) == 0;
 	bool is_present = strcmp(located_metric(metric), PRESENT_METRIC) == 0;
 	run->frame_count =
-		window->count ? MIN(stream->frames[window->end - 1].number + 1, MOST_KEPT_FRAMES) : 0;
+		window->count ? MIN(stream->frames[window->end - 1].number + 1, MAX_KEPT_FRAMES) : 0;
 	run->frame_ns = memory_zeroed(run->frame_count, sizeof(*run->frame_ns));
 	for (size_t i = 0; i < window->end && stream->frames[i].number < run->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
@@ -77,18 +77,18 @@ static bool means_of(const struct arm_run *const runs[2], size_t first, size_t e
 	return count > 0;
 }
 
-static struct contrast contrast_of(const struct pairing *pairing, size_t first, size_t end, double alpha)
+static struct effect effect_of(const struct pairing *pairing, size_t first, size_t end, double alpha)
 {
 	AUTO_FREE double *baseline = memory_zeroed(2 * pairing->pairs, sizeof(*baseline));
 	double *values = baseline + pairing->pairs;
-	struct contrast contrast = {0};
+	struct effect effect = {0};
 	size_t pairs = 0;
 	for (size_t i = 0; i < pairing->pairs; i++)
 		pairs += means_of(pairing->runs[i], first, end, &baseline[pairs], &values[pairs]);
-	contrast_compute(&contrast, baseline, values, pairs, (struct metric_traits){0},
-	                 pairing->comparison->threshold, alpha);
-	contrast.difference = contrast.mean - contrast.baseline_mean;
-	return contrast;
+	effect_compute(&effect, baseline, values, pairs, (struct metric_traits){0},
+	               pairing->comparison->threshold, alpha);
+	effect.difference = effect.mean - effect.baseline_mean;
+	return effect;
 }
 
 /* Fills in the first frame of each range, and the end of the last. Returns how many ranges there are. */
@@ -154,11 +154,11 @@ static size_t join_alike(const struct pairing *pairing, size_t *bounds, size_t c
 /* Where few pairs have measured a frame, a cut beside a large change can be a frame or two off. */
 static void trim(const struct pairing *pairing, size_t *first, size_t *end)
 {
-	double level = log1p(contrast_of(pairing, *first, *end, CONTRAST_FAMILY_ALPHA).change);
-	size_t tries = fabs(level) > log(LEAST_TRIMMED_FACTOR) ? 2 * MOST_TRIMMED_FRAMES : 0;
+	double level = log1p(effect_of(pairing, *first, *end, EFFECT_FAMILY_ALPHA).change);
+	size_t tries = fabs(level) > log(MIN_TRIMMED_FACTOR) ? 2 * MAX_TRIMMED_FRAMES : 0;
 	for (size_t i = 0; i < tries && *first + 1 < *end; i++) {
 		size_t edge = i % 2 ? *first : *end - 1;
-		if (!(log1p(contrast_of(pairing, edge, edge + 1, CONTRAST_FAMILY_ALPHA).change) / level >
+		if (!(log1p(effect_of(pairing, edge, edge + 1, EFFECT_FAMILY_ALPHA).change) / level >
 		      ALIKE_SHARE))
 			i % 2 ? ++*first : --*end;
 	}
@@ -177,37 +177,37 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
 	AUTO_FREE const struct arm_run *(*runs)[2] = memory_zeroed(rounds, sizeof(*runs));
 	struct pairing pairing = {comparison, runs, .first = FIRST_FRAME, .end = FIRST_FRAME};
-	size_t bounds[CHANGE_POINTS_MOST + 2];
+	size_t bounds[CHANGE_POINTS_MAX + 2];
 	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
 		const struct arm_run **both = runs[pairing.pairs];
 		both[0] = arm_find_run(&comparison->arms[0], pair);
 		both[1] = arm_find_run(&comparison->arms[arm], pair);
 		pairing.pairs += arm_run_is_valid(both[0]) && arm_run_is_valid(both[1]);
 	}
-	while (pairing.pairs >= SEQUENCE_LEAST_SAMPLES &&
+	while (pairing.pairs >= SEQUENCE_MIN_SAMPLES &&
 	       pairs_reaching(&pairing, pairing.end) * 2 > pairing.pairs)
 		pairing.end++;
 	if (pairing.end == pairing.first)
 		return;
 	comparison->last_paired_frame = MAX(comparison->last_paired_frame, pairing.end - 1);
-	pairing.width = (pairing.end - pairing.first - 1) / MOST_COLUMNS + 1;
+	pairing.width = (pairing.end - pairing.first - 1) / MAX_COLUMNS + 1;
 	size_t count = join_alike(&pairing, bounds, cut(&pairing, bounds));
 	for (size_t i = 0; i < count; i++) {
 		size_t first = bounds[i];
 		size_t end = bounds[i + 1];
 		if (count > 1)
 			trim(&pairing, &first, &end);
-		struct contrast contrast =
-			contrast_of(&pairing, first, end,
-		                    CONTRAST_FAMILY_ALPHA / (double)(count * (comparison->arm_count - 1)));
-		if ((contrast.verdict != VERDICT_SLOWER && contrast.verdict != VERDICT_FASTER) ||
-		    fabs(contrast.change) < comparison->threshold)
+		struct effect effect =
+			effect_of(&pairing, first, end,
+		                  EFFECT_FAMILY_ALPHA / (double)(count * (comparison->arm_count - 1)));
+		if ((effect.verdict != VERDICT_SLOWER && effect.verdict != VERDICT_FASTER) ||
+		    fabs(effect.change) < comparison->threshold)
 			continue;
-		contrast.arm = arm;
-		contrast.metric = string_copy(located_metric(comparison->metric));
-		contrast.dropped_pairs = rounds - contrast.pairs;
+		effect.arm = arm;
+		effect.metric = string_copy(located_metric(comparison->metric));
+		effect.dropped_pairs = rounds - effect.pairs;
 		*ARRAY_APPEND(comparison->ranges, comparison->range_count) =
-			(struct frame_range){first, end - 1, contrast};
+			(struct frame_range){first, end - 1, effect};
 	}
 }
 

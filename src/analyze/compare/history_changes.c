@@ -11,7 +11,7 @@
 #define TRIMMED_SHARE 0.9
 #define TRIMMED_SCALE 0.7893
 /* Exact counts have no noise, and still need a scale. */
-#define LEAST_NOISE 5e-4
+#define MIN_NOISE 5e-4
 /* In units of the noise: a night this far from its neighbours' median is an accident. */
 #define OUTLIER 3.5
 /*
@@ -32,7 +32,7 @@ enum {
 	SHORTEST_SLOPE = 8,
 	NEIGHBOURS = 2,
 	SMALLEST_WINDOW = 16,
-	MOST_CANDIDATES = 256
+	MAX_CANDIDATES = 256
 };
 
 /* Sums of the scaled values before each place: of themselves, and of each times its place. */
@@ -96,7 +96,7 @@ static size_t find_candidates(const struct sums *sums, size_t *places)
 	size_t found = 0;
 	for (size_t size = sums->count, previous = SIZE_MAX; previous > SMALLEST_WINDOW;
 	     previous = size, size = MAX(size / 3, SMALLEST_WINDOW)) {
-		for (size_t from = 0, to = 0; to < sums->count && found < MOST_CANDIDATES;
+		for (size_t from = 0, to = 0; to < sums->count && found < MAX_CANDIDATES;
 		     from += size * 2 / 3) {
 			double gain = 0;
 			to = MIN(from + size, sums->count);
@@ -119,9 +119,9 @@ static size_t find_candidates(const struct sums *sums, size_t *places)
  */
 static size_t choose_cuts(const struct sums *sums, size_t *places, size_t count)
 {
-	double gains[MOST_CANDIDATES + 2] = {0};
-	size_t previous[MOST_CANDIDATES + 2] = {0};
-	bool is_kept[MOST_CANDIDATES + 2] = {true};
+	double gains[MAX_CANDIDATES + 2] = {0};
+	size_t previous[MAX_CANDIDATES + 2] = {0};
+	bool is_kept[MAX_CANDIDATES + 2] = {true};
 	double scratch = 0;
 	size_t kept = 0;
 	for (size_t to = 1; to < count; to++) {
@@ -188,22 +188,22 @@ static double tamed(const double *values, size_t count, size_t index, double noi
 struct reading {
 	struct series *series;
 	bool is_log;
-	double origin, noise, size; /* what undoes the scaling */
-	double least;               /* the threshold, scaled */
-	struct movement creep;      /* so far, scaled; it has no `last` until something moves */
+	double origin, noise, size;  /* what undoes the scaling */
+	double min;                  /* the threshold, scaled */
+	struct history_change creep; /* so far, scaled; it has no `last` until something moves */
 };
 
-static void report(const struct reading *reading, struct movement movement)
+static void report(const struct reading *reading, struct history_change history_change)
 {
 	struct series *series = reading->series;
-	double *levels[] = {&movement.before, &movement.after};
-	if (fabs(movement.after - movement.before) < reading->least)
+	double *levels[] = {&history_change.before, &history_change.after};
+	if (fabs(history_change.after - history_change.before) < reading->min)
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++) {
 		double level = reading->origin + *levels[i] * reading->noise;
 		*levels[i] = reading->is_log ? exp(level) : fabs(level) < 1e-9 ? 0 : level * reading->size;
 	}
-	*ARRAY_APPEND(series->movements, series->movement_count) = movement;
+	*ARRAY_APPEND(series->history_changes, series->history_change_count) = history_change;
 }
 
 static void end_creep(struct reading *reading)
@@ -216,13 +216,13 @@ static void end_creep(struct reading *reading)
 /* Slopes and small jumps add up for as long as they go one way. */
 static void add_drift(struct reading *reading, size_t first, size_t last, double before, double after)
 {
-	struct movement *creep = &reading->creep;
+	struct history_change *creep = &reading->creep;
 	if (after == before)
 		return;
-	if ((after > before) != (creep->after > creep->before) && fabs(after - before) >= reading->least / 2)
+	if ((after > before) != (creep->after > creep->before) && fabs(after - before) >= reading->min / 2)
 		end_creep(reading);
 	if (creep->last == 0)
-		*creep = (struct movement){.first = first, .before = before};
+		*creep = (struct history_change){.first = first, .before = before};
 	creep->last = last;
 	creep->after = after;
 }
@@ -236,10 +236,10 @@ static void read_pieces(struct reading *reading, const struct sums *sums, const 
 		bool is_between_levels = left.slope == 0 && piece.slope == 0;
 		bool is_clear = jump >= CLEAR_JUMP * sqrt(left.end_variance + piece.end_variance) &&
 		                jump * jump * jump / 3 >= BEND_PENALTY * fabs(piece.slope - left.slope);
-		if (i > 0 && jump >= reading->least && (is_between_levels || is_clear)) {
+		if (i > 0 && jump >= reading->min && (is_between_levels || is_clear)) {
 			end_creep(reading);
-			report(reading,
-			       (struct movement){true, places[i] - 1, places[i], left.end, piece.start});
+			report(reading, (struct history_change){true, places[i] - 1, places[i], left.end,
+			                                        piece.start});
 		} else if (i > 0 && piece.slope != 0) {
 			piece.start = left.end;
 		} else if (i > 0 && reading->creep.last + 1 == places[i]) {
@@ -253,11 +253,11 @@ static void read_pieces(struct reading *reading, const struct sums *sums, const 
 	end_creep(reading);
 }
 
-void movements_find(struct series *series, double threshold)
+void history_changes_find(struct series *series, double threshold)
 {
 	size_t count = series->count;
 	struct reading reading = {series, true};
-	size_t places[MOST_CANDIDATES + 2];
+	size_t places[MAX_CANDIDATES + 2];
 	series->noise = NAN;
 	for (size_t i = 0; i < count; i++) {
 		reading.is_log = reading.is_log && series->values[i] > 0;
@@ -271,9 +271,9 @@ void movements_find(struct series *series, double threshold)
 	for (size_t i = 0; i < count; i++)
 		values[i] = reading.is_log ? log(series->values[i]) : series->values[i] / reading.size;
 	series->noise = noise_of(values, count);
-	reading.noise = fmax(series->noise, LEAST_NOISE);
+	reading.noise = fmax(series->noise, MIN_NOISE);
 	reading.origin = values[0];
-	reading.least = fmax(log1p(threshold) * (1 - 1e-9) / reading.noise, 1e-3);
+	reading.min = fmax(log1p(threshold) * (1 - 1e-9) / reading.noise, 1e-3);
 	for (size_t i = 0; i < count; i++) {
 		double scaled = (tamed(values, count, i, reading.noise) - reading.origin) / reading.noise;
 		sums.plain[i + 1] = sums.plain[i] + scaled;

@@ -13,7 +13,7 @@
 
 /* For each pair in which every arm ran, the mean at each of the knob's values. */
 struct levels {
-	double (*means)[COMPARISON_MOST_ARMS];
+	double (*means)[COMPARISON_MAX_ARMS];
 	size_t pairs, count;
 };
 
@@ -51,20 +51,19 @@ static void judge_effect(const struct comparison *comparison, const struct level
 	double *values = baseline + levels->pairs;
 	size_t same = 0;
 	for (size_t level = 1; level < levels->count; level++) {
-		struct contrast contrast;
+		struct effect effect;
 		for (size_t i = 0; i < levels->pairs; i++) {
 			baseline[i] = levels->means[i][0];
 			values[i] = levels->means[i][level];
 		}
-		contrast_compute(&contrast, baseline, values, levels->pairs,
-		                 metric_traits(comparison->metric), comparison->threshold,
-		                 CONTRAST_FAMILY_ALPHA /
-		                         (double)((levels->count - 1) * comparison->knobs.count));
-		same += contrast.verdict == VERDICT_SAME;
-		if (contrast.verdict == VERDICT_SLOWER || contrast.verdict == VERDICT_FASTER)
+		effect_compute(&effect, baseline, values, levels->pairs, metric_traits(comparison->metric),
+		               comparison->threshold,
+		               EFFECT_FAMILY_ALPHA / (double)((levels->count - 1) * comparison->knobs.count));
+		same += effect.verdict == VERDICT_SAME;
+		if (effect.verdict == VERDICT_SLOWER || effect.verdict == VERDICT_FASTER)
 			knob->effect = EFFECT_CLEAR;
-		if (!(fabs(contrast.change) <= fabs(knob->largest_change)))
-			knob->largest_change = contrast.change;
+		if (!(fabs(effect.change) <= fabs(knob->largest_change)))
+			knob->largest_change = effect.change;
 	}
 	knob->effect = same == levels->count - 1 ? EFFECT_NONE : knob->effect;
 }
@@ -109,7 +108,7 @@ static struct line fit_all(const struct levels *levels, const double *amounts, b
 	}
 	mean.slope = summary_mean(slopes, levels->pairs);
 	double half_width = sequence_half_width(summary_deviation(slopes, levels->pairs), levels->pairs,
-	                                        CONTRAST_FAMILY_ALPHA);
+	                                        EFFECT_FAMILY_ALPHA);
 	*low = mean.slope - half_width;
 	*high = mean.slope + half_width;
 	return mean;
@@ -117,9 +116,9 @@ static struct line fit_all(const struct levels *levels, const double *amounts, b
 
 static void judge_scaling(const struct levels *levels, struct knob *knob)
 {
-	double amounts[COMPARISON_MOST_ARMS];
-	double least = INFINITY;
-	double most = -INFINITY;
+	double amounts[COMPARISON_MAX_ARMS];
+	double min = INFINITY;
+	double max = -INFINITY;
 	double miss = 0;
 	for (size_t i = 0; i < levels->count; i++)
 		amounts[i] = amount_of(knob->values.items[i], &knob->is_size);
@@ -131,13 +130,13 @@ static void judge_scaling(const struct levels *levels, struct knob *knob)
 		double mean = 0;
 		for (size_t i = 0; i < levels->pairs; i++)
 			mean += levels->means[i][level] / (double)levels->pairs;
-		least = fmin(least, mean);
-		most = fmax(most, mean);
+		min = fmin(min, mean);
+		max = fmax(max, mean);
 		miss = fmax(miss, fabs(mean - line.start - line.slope * amounts[level]));
 	}
 	/* A line with a clearly negative fixed cost is a curve. */
-	knob->is_linear = isfinite(line.slope) && miss <= (most - least) * LINEAR_MISS &&
-	                  line.start >= -least * LINEAR_MISS;
+	knob->is_linear =
+		isfinite(line.slope) && miss <= (max - min) * LINEAR_MISS && line.start >= -min * LINEAR_MISS;
 }
 
 void comparison_judge_knobs(struct comparison *comparison)

@@ -15,23 +15,23 @@ static void note(struct strings *list, const char *value)
 		strings_add(list, value);
 }
 
-static void adopt(struct standing *standing, const char *path, const struct findings *findings)
+static void adopt(struct offline_comparison *offline_comparison, const char *path,
+                  const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
-		if (!findings_find(&standing->findings, finding->code) &&
-		    !string_equal(finding->code, "no_frames"))
-			finding_hint(findings_add(&standing->findings, finding->code,
-			                          MIN(finding->severity, SEVERITY_NOT_QUOTABLE), "%s: %s",
-			                          path, finding->message),
-			             "%s", finding->hint);
+		if (!findings_find_like(&offline_comparison->findings, finding) &&
+		    finding->id != FINDING_NO_FRAMES)
+			findings_adopt(&offline_comparison->findings, finding,
+			               MIN(finding->severity, SEVERITY_NOT_QUOTABLE), path);
 	}
 }
 
-bool standing_add_run(struct standing *standing, size_t index, const char *given,
-                      const struct run_result *run, const struct summaries *repeats)
+bool offline_comparison_add_run(struct offline_comparison *offline_comparison, size_t index,
+                                const char *given, const struct run_result *run,
+                                const struct summaries *repeats)
 {
-	struct standing_side *side = &standing->sides[index];
+	struct offline_side *side = &offline_comparison->sides[index];
 	const struct surface *surface = run_result_surface(run);
 	AUTO_FREE char *path = redact_text(given);
 	AUTO_FREE char *size =
@@ -42,7 +42,7 @@ bool standing_add_run(struct standing *standing, size_t index, const char *given
 	                                     : run->probes                 ? " (with probes)"
 	                                                                   : "");
 	if (findings_status(&run->findings) == SEVERITY_INVALID) {
-		finding_hint(findings_add(&standing->findings, "run_left_out", SEVERITY_NOTE,
+		finding_hint(findings_add(&offline_comparison->findings, FINDING_RUN_LEFT_OUT,
 		                          "%s is invalid, and was left out: %s", path,
 		                          findings_worst(&run->findings)->message),
 		             "See `framelab report` on it.");
@@ -53,7 +53,7 @@ bool standing_add_run(struct standing *standing, size_t index, const char *given
 	note(&side->hosts, run->identity.host.cpu);
 	note(&side->renderers, surface->renderer);
 	note(&side->sizes, size);
-	adopt(standing, path, &run->findings);
+	adopt(offline_comparison, path, &run->findings);
 	for (size_t i = 0; !repeats && i < run->metrics.count; i++)
 		summaries_add(&side->summaries, run->metrics.items[i].name, run->metrics.items[i].value);
 	for (size_t i = 0; repeats && i < repeats->count; i++) {
@@ -63,17 +63,17 @@ bool standing_add_run(struct standing *standing, size_t index, const char *given
 	return true;
 }
 
-void standing_add_suite(struct standing *standing, size_t index, const char *given,
-                        const struct suite_report *report)
+void offline_comparison_add_suite(struct offline_comparison *offline_comparison, size_t index,
+                                  const char *given, const struct suite_report *report)
 {
-	struct standing_side *side = &standing->sides[index];
+	struct offline_side *side = &offline_comparison->sides[index];
 	AUTO_FREE char *path = redact_text(given);
 	AUTO_FREE char *adapters = suite_adapters(report);
 	strings_add(&side->paths, path);
 	note(&side->tools, "framelab");
 	note(&side->hosts, report->host.cpu);
 	note(&side->renderers, adapters);
-	adopt(standing, path, &report->findings);
+	adopt(offline_comparison, path, &report->findings);
 	for (const struct scenario_result *scenario = report->scenarios;
 	     scenario && scenario < report->scenarios + report->scenario_count; scenario++) {
 		for (size_t i = 0; scenario->status == SCENARIO_PASSED && i < scenario->summary_count; i++) {
@@ -86,8 +86,8 @@ void standing_add_suite(struct standing *standing, size_t index, const char *giv
 	}
 }
 
-static void note_difference(struct standing *standing, const char *code, const char *what,
-                            const struct strings *of_a, const struct strings *of_b)
+static void note_difference(struct offline_comparison *offline_comparison, enum finding_id id,
+                            const char *what, const struct strings *of_a, const struct strings *of_b)
 {
 	struct strings all = {0};
 	for (size_t i = 0; i < of_a->count + of_b->count; i++)
@@ -95,24 +95,24 @@ static void note_difference(struct standing *standing, const char *code, const c
 	AUTO_FREE char *a = strings_join(of_a, " and ");
 	AUTO_FREE char *b = strings_join(of_b, " and ");
 	if (all.count > 1)
-		finding_hint(findings_add(&standing->findings, code, SEVERITY_NOTE,
+		finding_hint(findings_add(&offline_comparison->findings, id,
 		                          "The runs differ in %s: %s in A, and %s in B.", what,
 		                          *a ? a : "unknown", *b ? b : "unknown"),
 		             "What is notable may come from that.");
 	strings_finish(&all);
 }
 
-static void add_findings(struct standing *standing)
+static void add_findings(struct offline_comparison *offline_comparison)
 {
-	const struct standing_side *a = &standing->sides[0];
-	const struct standing_side *b = &standing->sides[1];
-	bool has_even = summaries_find(&a->summaries, standing->metric)->count % 2 == 0 ||
-	                summaries_find(&b->summaries, standing->metric)->count % 2 == 0;
-	bool has_single = summaries_find(&a->summaries, standing->metric)->count == 1 ||
-	                  summaries_find(&b->summaries, standing->metric)->count == 1;
+	const struct offline_side *a = &offline_comparison->sides[0];
+	const struct offline_side *b = &offline_comparison->sides[1];
+	bool has_even = summaries_find(&a->summaries, offline_comparison->metric)->count % 2 == 0 ||
+	                summaries_find(&b->summaries, offline_comparison->metric)->count % 2 == 0;
+	bool has_single = summaries_find(&a->summaries, offline_comparison->metric)->count == 1 ||
+	                  summaries_find(&b->summaries, offline_comparison->metric)->count == 1;
 	finding_hint(
 		findings_add(
-			&standing->findings, "not_interleaved", SEVERITY_NOTE,
+			&offline_comparison->findings, FINDING_NOT_INTERLEAVED,
 			"These runs were not interleaved in one sitting, and a host drifts by more than "
 			"many changes. So a difference is at most notable, and never a verdict.%s%s",
 			has_single ? " A side with one run does not even show how far its runs stray." : "",
@@ -120,53 +120,58 @@ static void add_findings(struct standing *standing)
 				   "better run's time, but the worse run's rate. An odd number avoids that."
 				 : ""),
 		"`framelab ab` interleaves the two, and gives a verdict.");
-	note_difference(standing, "tools_differ", "how they were measured", &a->tools, &b->tools);
-	note_difference(standing, "host_differs", "the CPU", &a->hosts, &b->hosts);
-	note_difference(standing, "device_differs", "the GPU", &a->renderers, &b->renderers);
-	note_difference(standing, "arms_differ", "the resolution", &a->sizes, &b->sizes);
+	note_difference(offline_comparison, FINDING_TOOLS_DIFFER, "how they were measured", &a->tools,
+	                &b->tools);
+	note_difference(offline_comparison, FINDING_HOST_DIFFERS, "the CPU", &a->hosts, &b->hosts);
+	note_difference(offline_comparison, FINDING_DEVICE_DIFFERS, "the GPU", &a->renderers, &b->renderers);
+	note_difference(offline_comparison, FINDING_ARMS_DIFFER, "the resolution", &a->sizes, &b->sizes);
 }
 
-static bool is_compared(const struct standing *standing, const char *metric)
+static bool is_compared(const struct offline_comparison *offline_comparison, const char *metric)
 {
-	const struct summary *summary = summaries_find(&standing->sides[1].summaries, metric);
+	const struct summary *summary = summaries_find(&offline_comparison->sides[1].summaries, metric);
 	return summary && !isnan(summary->baseline_median);
 }
 
-bool standing_judge(struct standing *standing, const char *metric, struct error *error)
+bool offline_comparison_judge(struct offline_comparison *offline_comparison, const char *metric,
+                              struct error *error)
 {
 	const char *first = NULL;
 	for (size_t side = 0; side < 2; side++) {
-		if (standing->sides[side].summaries.count == 0)
+		if (offline_comparison->sides[side].summaries.count == 0)
 			return error_set(
 				error, ERROR_WORKLOAD,
 				"side %s has no valid run with figures; see `framelab report` on each",
 				letters[side]);
-		for (size_t i = 0; i < standing->sides[side].summaries.count; i++)
-			summary_compute(&standing->sides[side].summaries.items[i]);
+		for (size_t i = 0; i < offline_comparison->sides[side].summaries.count; i++)
+			summary_compute(&offline_comparison->sides[side].summaries.items[i]);
 	}
-	for (size_t i = 0; i < standing->sides[1].summaries.count; i++) {
-		struct summary *summary = &standing->sides[1].summaries.items[i];
-		const struct summary *baseline = summaries_find(&standing->sides[0].summaries, summary->name);
+	for (size_t i = 0; i < offline_comparison->sides[1].summaries.count; i++) {
+		struct summary *summary = &offline_comparison->sides[1].summaries.items[i];
+		const struct summary *baseline =
+			summaries_find(&offline_comparison->sides[0].summaries, summary->name);
 		if (!baseline || string_equal(summary->name, "frames/warmup_ns"))
 			continue;
-		summary_compare(baseline, summary, standing->threshold,
+		summary_compare(baseline, summary, offline_comparison->threshold,
 		                metric_is_trace_timing(summary->name, PARSER_NONE));
 		summary->is_notable &= !(metric_is_circumstantial(summary->name) ||
 		                         string_equal(summary->name, "frames/count")) ||
 		                       string_equal(summary->name, metric);
 		first = first ? first : summary->name;
 	}
-	if (metric && !is_compared(standing, metric)) {
+	if (metric && !is_compared(offline_comparison, metric)) {
 		error_set(error, ERROR_INPUT, "--metric: side %s has no %s",
-		          letters[summaries_find(&standing->sides[0].summaries, metric) != NULL], metric);
+		          letters[summaries_find(&offline_comparison->sides[0].summaries, metric) != NULL],
+		          metric);
 		return error_hint(error, "without --metric, --json lists what both have");
 	}
 	if (!first)
 		return error_set(error, ERROR_INPUT, "the two sides have no metric in common");
-	standing->metric = string_copy(metric                                     ? metric
-	                               : is_compared(standing, METRIC_DEFAULT)    ? METRIC_DEFAULT
-	                               : is_compared(standing, "process/wall_ns") ? "process/wall_ns"
-	                                                                          : first);
-	add_findings(standing);
+	offline_comparison->metric =
+		string_copy(metric                                               ? metric
+	                    : is_compared(offline_comparison, METRIC_DEFAULT)    ? METRIC_DEFAULT
+	                    : is_compared(offline_comparison, "process/wall_ns") ? "process/wall_ns"
+	                                                                         : first);
+	add_findings(offline_comparison);
 	return true;
 }

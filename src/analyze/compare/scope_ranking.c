@@ -32,14 +32,14 @@ static size_t list_scopes(const struct arm_run *run, const char *figure, struct 
 static double value_in(const struct side *side, const char *metric)
 {
 	double value = metrics_value(&side->run->metrics, metric);
-	return isnan(value) && side->scope_count < MOST_SCOPE_METRICS && metric_is_of_trace(metric) ? 0
-	                                                                                            : value;
+	return isnan(value) && side->scope_count < MAX_SCOPE_METRICS && metric_is_of_trace(metric) ? 0
+	                                                                                           : value;
 }
 
 static int compare_sizes(const void *a, const void *b)
 {
-	double left = fabs(((const struct contrast *)a)->difference);
-	double right = fabs(((const struct contrast *)b)->difference);
+	double left = fabs(((const struct effect *)a)->difference);
+	double right = fabs(((const struct effect *)b)->difference);
 	return (left < right) - (left > right);
 }
 
@@ -66,7 +66,7 @@ static void rank_for_arm(struct comparison *comparison, size_t arm, const char *
 		names_add_string(&names, PRESENT_METRIC);
 	size_t first = comparison->scope_count;
 	for (uint32_t name = 1; name < names_count(&names); name++) {
-		struct contrast contrast = {.arm = arm};
+		struct effect effect = {.arm = arm};
 		size_t pairs = 0;
 		for (size_t i = 0; i < usable; i++) {
 			baseline[pairs] = value_in(&sides[i][0], names_text(&names, name));
@@ -75,13 +75,12 @@ static void rank_for_arm(struct comparison *comparison, size_t arm, const char *
 		}
 		if (pairs == 0)
 			continue;
-		contrast_compute(&contrast, baseline, values, pairs, (struct metric_traits){.is_count = true},
-		                 comparison->threshold,
-		                 CONTRAST_FAMILY_ALPHA /
-		                         (double)(names.stored * (comparison->arm_count - 1)));
-		contrast.metric = string_copy(names_text(&names, name));
-		contrast.dropped_pairs = rounds - pairs;
-		*ARRAY_APPEND(comparison->scopes, comparison->scope_count) = contrast;
+		effect_compute(&effect, baseline, values, pairs, (struct metric_traits){.is_count = true},
+		               comparison->threshold,
+		               EFFECT_FAMILY_ALPHA / (double)(names.stored * (comparison->arm_count - 1)));
+		effect.metric = string_copy(names_text(&names, name));
+		effect.dropped_pairs = rounds - pairs;
+		*ARRAY_APPEND(comparison->scopes, comparison->scope_count) = effect;
 	}
 	if (comparison->scope_count > first)
 		qsort(comparison->scopes + first, comparison->scope_count - first,

@@ -10,9 +10,9 @@
 
 /* A frame is on the grid within this share of a period from one of its multiples, and so many must be. */
 #define GRID_TOLERANCE 0.25
-#define LEAST_ON_GRID 0.7
+#define MIN_ON_GRID 0.7
 /* With this many frames at half of the median, the median is a missed refresh. */
-#define LEAST_ON_TIME 0.15
+#define MIN_ON_TIME 0.15
 /*
  * How far the period strays between parts of the run: for any cap, where all is mostly idle, and for a
  * spinning one.
@@ -50,9 +50,9 @@
 #define NORMAL_SCALE 1.4826
 
 enum {
-	MOST_BLOCKS = 12,
-	LEAST_BLOCK_FRAMES = 5,
-	LEAST_LOCKED_FRAMES = 60
+	MAX_BLOCKS = 12,
+	MIN_BLOCK_FRAMES = 5,
+	MIN_LOCKED_FRAMES = 60
 };
 
 struct grid {
@@ -88,16 +88,16 @@ static double guess_period(const double *intervals_ns, size_t count, double *scr
 	double median_ns = fmax(summary_select(scratch, count, 500), 1);
 	for (size_t i = 0; i < count; i++)
 		at_half += periods_of(intervals_ns[i], median_ns / 2) == 1;
-	return (double)at_half >= LEAST_ON_TIME * (double)count ? median_ns / 2 : median_ns;
+	return (double)at_half >= MIN_ON_TIME * (double)count ? median_ns / 2 : median_ns;
 }
 
 static struct grid fit_grid(const double *intervals_ns, size_t count)
 {
 	AUTO_SPILL double *scratch = spill_resize(NULL, count, sizeof(*scratch));
 	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch));
-	double periods_ns[MOST_BLOCKS];
-	double strays[MOST_BLOCKS];
-	size_t blocks = MIN(count / LEAST_BLOCK_FRAMES, MOST_BLOCKS);
+	double periods_ns[MAX_BLOCKS];
+	double strays[MAX_BLOCKS];
+	size_t blocks = MIN(count / MIN_BLOCK_FRAMES, MAX_BLOCKS);
 	size_t on_grid = 0;
 	size_t missed = 0;
 	for (size_t i = 0; i < blocks; i++) {
@@ -122,26 +122,28 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 	return grid;
 }
 
-/* The period of frames that make up for each other, or 0. Their sum keeps to a clock, and no single one need.
+/*
+ * The period of frames that make up for each other, or 0. Their sum keeps to a clock, and no single one
+ * need.
  */
 static double caught_up_period(const double *intervals_ns, size_t count)
 {
-	double means_ns[MOST_BLOCKS];
-	double strays[MOST_BLOCKS];
-	if (count < LEAST_LOCKED_FRAMES)
+	double means_ns[MAX_BLOCKS];
+	double strays[MAX_BLOCKS];
+	if (count < MIN_LOCKED_FRAMES)
 		return 0;
-	for (size_t i = 0; i < MOST_BLOCKS; i++) {
-		size_t first = i * count / MOST_BLOCKS;
-		means_ns[i] = summary_mean(intervals_ns + first, (i + 1) * count / MOST_BLOCKS - first);
+	for (size_t i = 0; i < MAX_BLOCKS; i++) {
+		size_t first = i * count / MAX_BLOCKS;
+		means_ns[i] = summary_mean(intervals_ns + first, (i + 1) * count / MAX_BLOCKS - first);
 	}
-	double period_ns = summary_select(means_ns, MOST_BLOCKS, 500);
-	for (size_t i = 0; i < MOST_BLOCKS; i++)
+	double period_ns = summary_select(means_ns, MAX_BLOCKS, 500);
+	for (size_t i = 0; i < MAX_BLOCKS; i++)
 		strays[i] = fabs(means_ns[i] / period_ns - 1);
-	double block_spread = summary_select(strays, MOST_BLOCKS, 680);
+	double block_spread = summary_select(strays, MAX_BLOCKS, 680);
 	AUTO_SPILL double *jitters = spill_resize(NULL, count, sizeof(*jitters));
 	for (size_t i = 0; i < count; i++)
 		jitters[i] = fabs(intervals_ns[i] / period_ns - 1);
-	double chance_spread = summary_select(jitters, count, 680) / sqrt((double)count / MOST_BLOCKS);
+	double chance_spread = summary_select(jitters, count, 680) / sqrt((double)count / MAX_BLOCKS);
 	bool keeps_time = block_spread <= fmin(STEADY_IF_CATCHING_UP, LOCKED_SHARE_OF_CHANCE * chance_spread);
 	return keeps_time && period_ns >= SHORTEST_PERIOD_NS ? period_ns : 0;
 }
@@ -164,21 +166,21 @@ bool cap_is_usual(double period_ns)
 
 bool cap_is_plausible(const double *intervals_ns, size_t count)
 {
-	if (count < CAP_LEAST_FRAMES)
+	if (count < CAP_MIN_FRAMES)
 		return false;
 	struct grid grid = fit_grid(intervals_ns, count);
-	return (grid.on_grid >= LEAST_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
+	return (grid.on_grid >= MIN_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
 	        grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread) ||
 	       caught_up_period(intervals_ns, count) > 0;
 }
 
 static struct cap detect_on_grid(const double *intervals_ns, size_t count, const struct load *load)
 {
-	if (count < CAP_LEAST_FRAMES)
+	if (count < CAP_MIN_FRAMES)
 		return (struct cap){0};
 	struct grid grid = fit_grid(intervals_ns, count);
 	/* Under vsync a GPU lowers its clock until it is busy again. */
-	if (!(grid.on_grid >= LEAST_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
+	if (!(grid.on_grid >= MIN_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
 	    (load->gpu >= GPU_BOUND && !(load->has_vsync && cap_is_usual(grid.period_ns))))
 		return (struct cap){0};
 	if (load->is_starved && grid.period_ns < LONGEST_SLICE_NS && !(load->has_vsync && load->gpu != 0))
@@ -186,7 +188,7 @@ static struct cap detect_on_grid(const double *intervals_ns, size_t count, const
 	/* Another tool's log does not say how busy the CPU was, so only the rate itself can show a cap. */
 	if (isnan(load->thread)) {
 		bool is_cap = (cap_is_usual(grid.period_ns) && grid.block_spread <= STEADY) ||
-		              (count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
+		              (count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
 		               grid.frame_spread <= EXACT);
 		return (struct cap){is_cap, grid.period_ns, grid.missed, NAN};
 	}
@@ -206,7 +208,7 @@ static struct cap detect_on_grid(const double *intervals_ns, size_t count, const
 	bool follows_vsync = load->has_vsync && knows_all && busiest < NEARLY_IDLE &&
 	                     grid.block_spread <= STEADY_UNDER_VSYNC;
 	bool waits = is_steady && has_reason && load->thread < BUSY;
-	bool keeps_time = count >= LEAST_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
+	bool keeps_time = count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
 	                  (knows_all || has_reason || load->thread >= BUSY) &&
 	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                   grid.frame_spread <= EXACT);

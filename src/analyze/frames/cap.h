@@ -27,7 +27,7 @@ struct cap {
 };
 
 enum {
-	CAP_LEAST_FRAMES = 10
+	CAP_MIN_FRAMES = 10
 };
 
 /* Whether the frames keep to one period as well as any cap holds them. Steady work can do that too. */

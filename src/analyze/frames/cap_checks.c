@@ -95,12 +95,12 @@ void cap_checks(struct run_result *result, const double *intervals_ns, struct pe
 {
 	struct load load = load_of(result, period);
 	struct cap cap = cap_detect(intervals_ns, result->window.count, &load);
-	bool is_known = result->window.count >= CAP_LEAST_FRAMES && !cap.is_obscured;
+	bool is_known = result->window.count >= CAP_MIN_FRAMES && !cap.is_obscured;
 	metrics_set(&result->metrics, METRIC_BUSY, busy_ns(result, &load, &cap));
 	result->authority.cap = cap.is_capped ? CAP_CAPPED : is_known ? CAP_UNCAPPED : CAP_UNKNOWN;
 	if (cap.is_possible) {
 		result->authority.cap = CAP_POSSIBLE;
-		finding_hint(findings_add(&result->findings, "frame_cap", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_FRAME_CAP,
 		                          "Frames are steady at %s Hz while the CPU mostly waits: for a cap, "
 		                          "or for the GPU, which could not be sampled.",
 		                          format_number(1e9 / cap.period_ns).text),
@@ -124,7 +124,7 @@ void cap_checks(struct run_result *result, const double *intervals_ns, struct pe
 	else
 		text_printf(&message, "The headroom is at most %.0f%% of each frame%s.", cap.headroom * 100,
 		            isnan(load.gpu) ? " on the CPU; the GPU's is unknown" : "");
-	finding_hint(findings_add(&result->findings, "frame_cap", SEVERITY_NOTE, "%s", text_string(&message)),
+	finding_hint(findings_add(&result->findings, FINDING_FRAME_CAP, "%s", text_string(&message)),
 	             "frames/busy_mean_ns, CPU time and energy show the cost, and `framelab ab` compares "
 	             "that by itself. "
 	             "--no-vsync or the program's own setting lifts the cap.");

@@ -10,7 +10,7 @@
 
 enum {
 	/* The metrics cover all of them. */
-	MOST_LISTED_OCCURRENCES = 256,
+	MAX_LISTED_OCCURRENCES = 256,
 	WORST_FRAMES = 5
 };
 
@@ -73,8 +73,8 @@ static void note_if_slow(struct occurrence *occurrence, struct near_frame frame)
 }
 
 /* A frame counts if any of it lies in the window, so that a freeze across the edge is not lost. */
-static void describe(const struct stream *stream, const struct track *frames, const struct around_rule *rule,
-                     int64_t time_ns, struct occurrence *occurrence)
+static void describe(const struct stream *stream, const struct track *frames,
+                     const struct event_window_rule *rule, int64_t time_ns, struct occurrence *occurrence)
 {
 	struct stream part = {0};
 	occurrence->frame = frame_at(stream, frames, time_ns);
@@ -108,19 +108,20 @@ static void measure_all(const struct stream *stream, const struct track *frames,
 	spill_free(part.frames);
 }
 
-size_t around_measure(const struct trace *trace, const struct around_rule *rule, int64_t start_ns,
-                      struct run_result *result)
+size_t event_window_measure(const struct trace *trace, const struct event_window_rule *rule, int64_t start_ns,
+                            struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
 	const struct track *frames = trace_frames_of(trace, stream);
-	struct moments *moments = &result->moments;
+	struct captures *captures = &result->captures;
 	struct times times = event_times(trace, rule->event, true);
 	struct spans windows = {0};
 	for (size_t i = 0; i < times.count; i++) {
 		spans_add(&windows, times.items[i] + rule->from_ns, times.items[i] + rule->to_ns);
-		if (i >= MOST_LISTED_OCCURRENCES)
+		if (i >= MAX_LISTED_OCCURRENCES)
 			continue;
-		struct occurrence *occurrence = ARRAY_APPEND(moments->occurrences, moments->occurrence_count);
+		struct occurrence *occurrence =
+			ARRAY_APPEND(captures->occurrences, captures->occurrence_count);
 		*occurrence = (struct occurrence){string_copy(rule->event), i + 1,
 		                                  .at_ns = (double)(times.items[i] - start_ns),
 		                                  (double)rule->from_ns, (double)rule->to_ns};

@@ -4,7 +4,7 @@
 #include "model/run.h"
 #include "model/trace.h"
 
-struct around_rule {
+struct event_window_rule {
 	char *event;
 	int64_t from_ns, to_ns;
 };
@@ -19,5 +19,5 @@ struct times event_times(const struct trace *trace, const char *name, bool with_
 /* The number of the frame that was being drawn then, or 0 after the last. Both may be NULL. */
 uint64_t frame_at(const struct stream *stream, const struct track *frames, int64_t time_ns);
 /* Adds the occurrences and the around= metrics. Returns how often the event came. */
-size_t around_measure(const struct trace *trace, const struct around_rule *rule, int64_t start_ns,
-                      struct run_result *result);
+size_t event_window_measure(const struct trace *trace, const struct event_window_rule *rule, int64_t start_ns,
+                            struct run_result *result);

@@ -14,7 +14,7 @@
  * At hundreds of frames a second every time slice lost would otherwise be a hitch, though nobody could see
  * it.
  */
-#define HITCH_LEAST_EXCESS_NS 4e6
+#define HITCH_MIN_EXCESS_NS 4e6
 /* To each side: few enough to follow a change of scene, and enough for a median among several hitches. */
 enum {
 	HITCH_NEIGHBOURS = 15
@@ -48,7 +48,7 @@ static bool is_hitch(const double *intervals, size_t count, size_t index)
 	double interval = intervals[index];
 	size_t far_quicker = 0;
 	/* Times are whole nanoseconds. The median is below the bound if half of the values are. */
-	double bound = MIN(interval / HITCH_FACTOR, interval - HITCH_LEAST_EXCESS_NS + 0.5);
+	double bound = MIN(interval / HITCH_FACTOR, interval - HITCH_MIN_EXCESS_NS + 0.5);
 	for (size_t i = first; bound > 0 && i < end; i++) {
 		far_quicker += intervals[i] < bound;
 		if (i - first == HITCH_NEIGHBOURS && far_quicker == 0)

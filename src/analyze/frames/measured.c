@@ -9,7 +9,7 @@
 
 enum {
 	/* The tables have more. */
-	MOST_NAMED_METRICS = 64
+	MAX_NAMED_METRICS = 64
 };
 
 void measured_init(struct measured *measured, struct run_result *result, int32_t presenter,
@@ -68,7 +68,7 @@ void measured_add(const struct measured *measured, size_t rank, const char *fami
 {
 	AUTO_FREE char *metric = string_format("%s=%s/%s", family, name, figure);
 	double earlier = 0;
-	if (metrics_get(measured->metrics, metric, &earlier) || rank < MOST_NAMED_METRICS ||
+	if (metrics_get(measured->metrics, metric, &earlier) || rank < MAX_NAMED_METRICS ||
 	    strings_contain(measured->needed_metrics, metric))
 		metrics_set(measured->metrics, metric, earlier + value);
 }
@@ -76,11 +76,11 @@ void measured_add(const struct measured *measured, size_t rank, const char *fami
 void measured_add_ranked(const struct measured *measured, enum ranking ranking, const char *key,
                          const char *family, const char *figure)
 {
-	struct sheet *sheet = rankings_open(measured->rankings, ranking);
-	sheet_sort(sheet, 1, false);
-	for (size_t row = 0; row < sheet_row_count(sheet); row++)
-		measured_add(measured, row, family, ranking_name(sheet, row), figure,
-		             ranking_figure(sheet, row, key));
+	struct table *table = rankings_open(measured->rankings, ranking);
+	table_sort(table, 1, false);
+	for (size_t row = 0; row < table_row_count(table); row++)
+		measured_add(measured, row, family, ranking_name(table, row), figure,
+		             ranking_figure(table, row, key));
 }
 
 void measured_finish(struct measured *measured)

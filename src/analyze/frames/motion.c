@@ -6,18 +6,18 @@
 #include "base/memory.h"
 
 /* Of 255. Below this, rounding alone can bend a fade. */
-#define LEAST_CHANGE 4
+#define MIN_CHANGE 4
 /* In a fade each pixel keeps going one way, so a tile's change points along its last one. */
-#define MOST_ALIGNMENT 0.95
+#define MAX_ALIGNMENT 0.95
 /* A spinner or a progress bar covers less. */
-#define LEAST_MOVING_SHARE 0.07
+#define MIN_MOVING_SHARE 0.07
 
 enum {
 	TILE_CELLS = 4,
 	TILES = MOTION_CELLS / TILE_CELLS,
 	RECENT_STEPS = 5,
-	LEAST_MOVING_STEPS = 4,
-	MOST_PROBES_A_SIDE = 6,
+	MIN_MOVING_STEPS = 4,
+	MAX_PROBES_A_SIDE = 6,
 };
 
 struct picture_view {
@@ -33,8 +33,8 @@ static void average_cell(const struct picture_view *view, unsigned row, unsigned
 	unsigned bottom = MAX((row + 1) * view->height / MOTION_CELLS, top + 1);
 	unsigned sums[3] = {0};
 	unsigned count = 0;
-	for (unsigned y = top; y < bottom; y += 1 + (bottom - top) / MOST_PROBES_A_SIDE) {
-		for (unsigned x = left; x < right; x += 1 + (right - left) / MOST_PROBES_A_SIDE, count++) {
+	for (unsigned y = top; y < bottom; y += 1 + (bottom - top) / MAX_PROBES_A_SIDE) {
+		for (unsigned x = left; x < right; x += 1 + (right - left) / MAX_PROBES_A_SIDE, count++) {
 			for (unsigned channel = 0; channel < 3; channel++)
 				sums[channel] += view->pixels[(size_t)y * view->width + x] >>
 				                         ((channel + 1) * view->bits - 8) &
@@ -70,8 +70,8 @@ static bool tile_moves(struct motion *motion, const struct picture_view *view, u
 		}
 		memcpy(motion->colours[row][column], colour, sizeof(colour));
 	}
-	return fmin(largest, earlier_largest) >= LEAST_CHANGE &&
-	       along < MOST_ALIGNMENT * sqrt(squares * earlier_squares);
+	return fmin(largest, earlier_largest) >= MIN_CHANGE &&
+	       along < MAX_ALIGNMENT * sqrt(squares * earlier_squares);
 }
 
 bool motion_add(struct motion *motion, const uint32_t *pixels, unsigned width, unsigned height, unsigned bits)
@@ -81,7 +81,7 @@ bool motion_add(struct motion *motion, const uint32_t *pixels, unsigned width, u
 	for (unsigned tile = 0; tile < TILES * TILES; tile++)
 		moving += tile_moves(motion, &view, tile);
 	motion->steps++;
-	motion->history = motion->history << 1 | (moving >= LEAST_MOVING_SHARE * TILES * TILES);
+	motion->history = motion->history << 1 | (moving >= MIN_MOVING_SHARE * TILES * TILES);
 	return motion->history & 1 &&
-	       __builtin_popcount(motion->history & ((1U << RECENT_STEPS) - 1)) >= LEAST_MOVING_STEPS;
+	       __builtin_popcount(motion->history & ((1U << RECENT_STEPS) - 1)) >= MIN_MOVING_STEPS;
 }

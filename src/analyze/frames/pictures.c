@@ -42,7 +42,7 @@ void pictures_analyse(const struct pictures *pictures, struct period period, str
 	double updates = (double)pictures->updates;
 	double merged = (double)pictures->merged_updates;
 	if (merged > OVERRUN_SHARE * updates && (double)pictures->count >= NEARLY_ALL * (updates - merged))
-		finding_hint(findings_add(findings, "watch_overrun", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_WATCH_OVERRUN,
 		                          "%s of the window's updates were drawn over before framelab could "
 		                          "read them, so "
 		                          "the distinct rate may be higher.",

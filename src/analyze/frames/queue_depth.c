@@ -8,13 +8,13 @@
 /* It is looked at after every pair, and a false alarm costs lockstep. */
 #define STANDARD_ERRORS 4.5
 enum {
-	LEAST_TURNS = 12,
-	LEAST_TURNS_FOR_DRAIN = 3
+	MIN_TURNS = 12,
+	MIN_TURNS_FOR_DRAIN = 3
 };
 
-struct backlog backlog_of_run(const struct stream *stream, const struct turn *turns, size_t count)
+struct queue_depth queue_depth_of_run(const struct stream *stream, const struct turn *turns, size_t count)
 {
-	struct backlog backlog = {0};
+	struct queue_depth queue_depth = {0};
 	AUTO_FREE double *lengths = memory_zeroed(count * 3, sizeof(*lengths));
 	double *drains = lengths + count;
 	double *ramps = drains + count;
@@ -37,7 +37,7 @@ struct backlog backlog_of_run(const struct stream *stream, const struct turn *tu
 		used += lengths[used] > 0;
 	}
 	if (used == 0 || total_ns <= 0)
-		return backlog;
+		return queue_depth;
 	double mean_length = summary_mean(lengths, used);
 	double mean_drain_ns = summary_mean(drains, used);
 	double frame_ns = total_ns / mean_length / (double)used;
@@ -45,16 +45,17 @@ struct backlog backlog_of_run(const struct stream *stream, const struct turn *tu
 		double length = lengths[i] - mean_length;
 		double drain = (drains[i] - mean_drain_ns) / frame_ns;
 		double ramp = ramps[i] / frame_ns;
-		backlog_add(&backlog, &(struct backlog){1, 0, 0, length * length, length * drain,
-		                                        drain * drain, lengths[i] > 1, ramp, ramp * ramp});
+		queue_depth_add(&queue_depth,
+		                &(struct queue_depth){1, 0, 0, length * length, length * drain, drain * drain,
+		                                      lengths[i] > 1, ramp, ramp * ramp});
 	}
-	backlog.runs = 1;
+	queue_depth.runs = 1;
 	/* By the median, which one lost time slice cannot move. */
-	backlog.drain = summary_select(drains, used, 500) / frame_ns * (double)used;
-	return backlog;
+	queue_depth.drain = summary_select(drains, used, 500) / frame_ns * (double)used;
+	return queue_depth;
 }
 
-void backlog_add(struct backlog *sum, const struct backlog *more)
+void queue_depth_add(struct queue_depth *sum, const struct queue_depth *more)
 {
 	sum->turns += more->turns;
 	sum->runs += more->runs;
@@ -68,10 +69,10 @@ void backlog_add(struct backlog *sum, const struct backlog *more)
 }
 
 /* The queue never fills: each further frame leaves more to drain. */
-static bool drain_grows(const struct backlog *b, double tolerance)
+static bool drain_grows(const struct queue_depth *b, double tolerance)
 {
 	double freedom = b->turns - b->runs - 1;
-	if (freedom < LEAST_TURNS || b->length_squares <= 0)
+	if (freedom < MIN_TURNS || b->length_squares <= 0)
 		return false;
 	double slope = b->length_drain_products / b->length_squares;
 	double variance =
@@ -83,19 +84,20 @@ static bool drain_grows(const struct backlog *b, double tolerance)
  * It fills among the measured frames, whose mean is then low by about half of the rise. Cold caches make a
  * fall.
  */
-static bool frames_slow_down(const struct backlog *b, double tolerance)
+static bool frames_slow_down(const struct queue_depth *b, double tolerance)
 {
-	if (b->ramps < LEAST_TURNS)
+	if (b->ramps < MIN_TURNS)
 		return false;
 	double mean = b->ramp / b->ramps;
 	double variance = fmax(b->ramp_squares - mean * b->ramp, 0) / (b->ramps - 1) / b->ramps;
 	return mean > fmax(2 * tolerance, STANDARD_ERRORS * sqrt(variance));
 }
 
-bool backlog_hides_work(const struct backlog *backlog, uint64_t settling_frames, double tolerance)
+bool queue_depth_hides_work(const struct queue_depth *queue_depth, uint64_t settling_frames, double tolerance)
 {
 	/* The settling frames cannot have queued more than their number. */
-	bool drain_is_long = backlog->turns >= LEAST_TURNS_FOR_DRAIN &&
-	                     backlog->drain / backlog->turns > (double)settling_frames + 1;
-	return drain_is_long || drain_grows(backlog, tolerance) || frames_slow_down(backlog, tolerance);
+	bool drain_is_long = queue_depth->turns >= MIN_TURNS_FOR_DRAIN &&
+	                     queue_depth->drain / queue_depth->turns > (double)settling_frames + 1;
+	return drain_is_long || drain_grows(queue_depth, tolerance) ||
+	       frames_slow_down(queue_depth, tolerance);
 }

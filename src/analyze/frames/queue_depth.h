@@ -18,17 +18,18 @@ struct turn {
 };
 
 /* Sums over turns, with times in units of their run's mean frame time. Zeroed storage has none. */
-struct backlog {
+struct queue_depth {
 	double turns, runs;
 	double drain;
 	double length_squares, length_drain_products, drain_squares; /* about each run's means */
 	double ramps, ramp, ramp_squares;                            /* last measured frame less the first */
 };
 
-struct backlog backlog_of_run(const struct stream *stream, const struct turn *turns, size_t count);
-void backlog_add(struct backlog *sum, const struct backlog *more);
+struct queue_depth queue_depth_of_run(const struct stream *stream, const struct turn *turns, size_t count);
+void queue_depth_add(struct queue_depth *sum, const struct queue_depth *more);
 /*
  * Whether the measured frames are clearly quicker than those of a whole run would be, by more than
  * `tolerance`.
  */
-bool backlog_hides_work(const struct backlog *backlog, uint64_t settling_frames, double tolerance);
+bool queue_depth_hides_work(const struct queue_depth *queue_depth, uint64_t settling_frames,
+                            double tolerance);

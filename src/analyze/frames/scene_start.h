@@ -16,7 +16,8 @@ struct scene_start scene_start_learn(const struct stream *stream, const struct s
  * more. That is a late change and no splash, so `start` is moved back to it.
  */
 void scene_start_reconcile(struct scene_start *start, const struct scene_start *other);
-/* Takes the frames that the stream has gained. Returns true, with the index of the play's first frame, once.
+/*
+ * Takes the frames that the stream has gained. Returns true, with the index of the play's first frame, once.
  */
 bool start_finder_update(struct start_finder *finder, const struct scene_start *start,
                          const struct stream *stream, size_t *index);

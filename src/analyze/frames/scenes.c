@@ -148,23 +148,24 @@ static size_t frames_up_to(const struct stream *stream, int64_t time_ns)
 static struct step *gather_steps(const struct scene_evidence *evidence, size_t *count)
 {
 	const struct stream *stream = evidence->stream;
-	const struct captures *captures = evidence->captures;
+	const struct snapshots *snapshots = evidence->snapshots;
 	struct step *steps = NULL;
 	*count = 0;
 	for (size_t i = 0; i < evidence->finder->step_count; i++) {
 		struct step step = evidence->finder->steps[i];
 		if (step.kind != STEP_FAINT ||
-		    !captures_are_alike_around(captures, stream->frames[step.index].end_ns))
+		    !snapshots_are_alike_around(snapshots, stream->frames[step.index].end_ns))
 			*ARRAY_APPEND(steps, *count) = step;
 	}
 	/* A cut that only a late capture confirms would move the start when no frames can follow. */
-	struct captures timely = {.items = captures->items, .count = captures->count - captures->late_count};
+	struct snapshots timely = {.items = snapshots->items,
+	                           .count = snapshots->count - snapshots->late_count};
 	for (size_t i = 0; i < timely.count; i++) {
-		if (captures->items[i].time_ns - stream->frames[0].end_ns > MAX_SPLASHES_NS ||
-		    !captures_cut_before(&timely, i))
+		if (snapshots->items[i].time_ns - stream->frames[0].end_ns > MAX_SPLASHES_NS ||
+		    !snapshots_cut_before(&timely, i))
 			continue;
-		size_t index = frames_up_to(stream, captures->items[i].time_ns);
-		size_t earliest = frames_up_to(stream, captures->items[i - 2].time_ns);
+		size_t index = frames_up_to(stream, snapshots->items[i].time_ns);
+		size_t earliest = frames_up_to(stream, snapshots->items[i - 2].time_ns);
 		if (index > 0 && index < stream->frame_count &&
 		    !has_step_within(steps, *count, earliest, index))
 			*ARRAY_APPEND(steps, *count) = (struct step){.index = index, .kind = STEP_PICTURE};
@@ -222,7 +223,7 @@ static bool is_loading_screen(const struct scene_evidence *evidence, const struc
 		return false;
 	struct period period = period_of(evidence->stream, part->first, part->end);
 	return is_busy(evidence, part) ||
-	       captures_state(evidence->captures, period, part->duration_ns) == PICTURE_STILL ||
+	       snapshots_state(evidence->snapshots, period, part->duration_ns) == PICTURE_STILL ||
 	       part->duration_ns < MIN_SCENE_NS;
 }
 
@@ -410,15 +411,15 @@ void scenes_find(const struct scene_evidence *evidence, struct segments *segment
 	}
 	for (size_t i = 0; i < segments->count; i++)
 		segments->items[i].picture =
-			captures_state(evidence->captures, segment_period(stream, segments, i),
-		                       segments->items[i].duration_ns);
+			snapshots_state(evidence->snapshots, segment_period(stream, segments, i),
+		                        segments->items[i].duration_ns);
 	free(parts.items);
 }
 
-static bool is_animating(const struct captures *captures, int64_t since_ns)
+static bool is_animating(const struct snapshots *snapshots, int64_t since_ns)
 {
-	for (size_t i = captures->count; i > 0 && captures->items[i - 1].time_ns > since_ns; i--) {
-		if (captures->items[i - 1].is_animating)
+	for (size_t i = snapshots->count; i > 0 && snapshots->items[i - 1].time_ns > since_ns; i--) {
+		if (snapshots->items[i - 1].is_animating)
 			return true;
 	}
 	return false;
@@ -440,7 +441,7 @@ bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct seg
 		return false;
 	if (step_finder_is_unsure(evidence->finder, stream))
 		return true;
-	if (is_animating(evidence->captures, recent.from_ns))
+	if (is_animating(evidence->snapshots, recent.from_ns))
 		return false;
 	recent.from_ns = MAX(recent.from_ns, latest_ns - RECENT_NS);
 	first = MAX(first + FIRST_USE_FRAMES, frames_up_to(stream, recent.from_ns));

@@ -23,7 +23,7 @@
 struct scene_evidence {
 	const struct stream *stream;
 	const struct step_finder *finder;
-	const struct captures *captures;
+	const struct snapshots *snapshots;
 	const struct samples *samples;
 	bool trusts_memory; /* no probe makes the program's memory grow */
 	bool is_open;       /* the program had not ended, so its last segment would have gone on */
@@ -34,7 +34,8 @@ struct scene_evidence {
 
 /* Replaces the segments. Leaves `is_measured` and the thumbnails to others. */
 void scenes_find(const struct scene_evidence *evidence, struct segments *segments);
-/* Whether the latest frames may well be those of a loading screen, although no scene has followed them yet.
+/*
+ * Whether the latest frames may well be those of a loading screen, although no scene has followed them yet.
  */
 bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct segments *segments);
 /* The time from the first frame's start to the last one's end. The last segment goes on for ever. */

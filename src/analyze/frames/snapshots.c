@@ -27,7 +27,7 @@ enum {
 	MAX_PROBES_A_SIDE = 3,
 	CHANGED_LEVELS = 6, /* of 255 */
 	CUT_NEIGHBOURS = 5,
-	MIN_CALM_CAPTURES = 4,
+	MIN_CALM_SNAPSHOTS = 4,
 	MAX_LATER_CUTS = 2,
 	/* Sums of cells, so that small things that move hardly count towards a cut. */
 	COARSE_CELLS = 12,
@@ -56,7 +56,7 @@ static void average_box(struct pixel_view view, struct box box, uint8_t *colour)
 	colour[3] = UINT8_MAX;
 }
 
-struct image capture_shrink(const uint32_t *pixels, unsigned width, unsigned height, unsigned bits)
+struct image snapshot_shrink(const uint32_t *pixels, unsigned width, unsigned height, unsigned bits)
 {
 	unsigned longer = MAX(MAX(width, height), THUMBNAIL_SIDE);
 	struct pixel_view view = {.pixels = pixels, .width = width, .bits = bits};
@@ -100,83 +100,83 @@ static double coarse_difference(const struct image *a, const struct image *b)
 	return total / ((double)image_pixels(a) * 3 * UINT8_MAX);
 }
 
-void captures_add(struct captures *captures, struct capture capture)
+void snapshots_add(struct snapshots *snapshots, struct snapshot snapshot)
 {
-	if (captures->count > 0)
-		capture.difference =
-			coarse_difference(&captures->items[captures->count - 1].image, &capture.image);
-	*ARRAY_APPEND(captures->items, captures->count) = capture;
+	if (snapshots->count > 0)
+		snapshot.difference =
+			coarse_difference(&snapshots->items[snapshots->count - 1].image, &snapshot.image);
+	*ARRAY_APPEND(snapshots->items, snapshots->count) = snapshot;
 }
 
-static double median_difference(const struct captures *captures, size_t first, size_t end)
+static double median_difference(const struct snapshots *snapshots, size_t first, size_t end)
 {
 	double differences[CUT_NEIGHBOURS];
 	for (size_t i = first; i < end; i++)
-		differences[i - first] = captures->items[i].difference;
+		differences[i - first] = snapshots->items[i].difference;
 	return summary_select(differences, end - first, 500);
 }
 
 /* Whether every difference in that range is well below the cut's. In a flickering picture, a few are by
  * chance. */
-static bool is_calm_beside(const struct captures *captures, size_t first, size_t end, double cut)
+static bool is_calm_beside(const struct snapshots *snapshots, size_t first, size_t end, double cut)
 {
-	if (end - first < MIN_CALM_CAPTURES)
+	if (end - first < MIN_CALM_SNAPSHOTS)
 		return false;
 	for (size_t i = first; i < end; i++) {
-		if (captures->items[i].difference * CALM_FACTOR > cut)
+		if (snapshots->items[i].difference * CALM_FACTOR > cut)
 			return false;
 	}
-	return median_difference(captures, first, end) * CUT_FACTOR <= cut;
+	return median_difference(snapshots, first, end) * CUT_FACTOR <= cut;
 }
 
 /* A picture that keeps jumping as far has not left a splash behind. */
-static bool keeps_cutting(const struct captures *captures, size_t index)
+static bool keeps_cutting(const struct snapshots *snapshots, size_t index)
 {
 	size_t cuts = 0;
-	for (size_t i = index + 1; i < captures->count; i++)
-		cuts += captures->items[i].difference * CALM_FACTOR > captures->items[index].difference;
+	for (size_t i = index + 1; i < snapshots->count; i++)
+		cuts += snapshots->items[i].difference * CALM_FACTOR > snapshots->items[index].difference;
 	return cuts > MAX_LATER_CUTS;
 }
 
-bool captures_cut_before(const struct captures *captures, size_t index)
+bool snapshots_cut_before(const struct snapshots *snapshots, size_t index)
 {
-	const struct capture *capture = &captures->items[index];
-	if (index < 2 || index + 2 >= captures->count || capture->difference < CUT_DIFFERENCE ||
-	    capture->time_ns - capture[-1].time_ns > MAX_CUT_GAP_NS || keeps_cutting(captures, index))
+	const struct snapshot *snapshot = &snapshots->items[index];
+	if (index < 2 || index + 2 >= snapshots->count || snapshot->difference < CUT_DIFFERENCE ||
+	    snapshot->time_ns - snapshot[-1].time_ns > MAX_CUT_GAP_NS || keeps_cutting(snapshots, index))
 		return false;
 	size_t first = index - MIN(index - 1, CUT_NEIGHBOURS);
-	size_t end = MIN(index + 1 + CUT_NEIGHBOURS, captures->count);
-	double before = median_difference(captures, first, index);
-	double after = median_difference(captures, index + 1, end);
+	size_t end = MIN(index + 1 + CUT_NEIGHBOURS, snapshots->count);
+	double before = median_difference(snapshots, first, index);
+	double after = median_difference(snapshots, index + 1, end);
 	/* One side is enough: a calm splash may be followed by wild play. It must not be a flash, which comes
 	 * back. */
-	return (is_calm_beside(captures, first, index, capture->difference) ||
-	        is_calm_beside(captures, index + 1, end, capture->difference)) &&
-	       capture->difference >= fmax(before, after) / CUT_FACTOR &&
-	       coarse_difference(&capture[-1].image, &capture[2].image) >= CUT_DIFFERENCE &&
-	       coarse_difference(&capture[-2].image, &capture->image) >= CUT_DIFFERENCE;
+	return (is_calm_beside(snapshots, first, index, snapshot->difference) ||
+	        is_calm_beside(snapshots, index + 1, end, snapshot->difference)) &&
+	       snapshot->difference >= fmax(before, after) / CUT_FACTOR &&
+	       coarse_difference(&snapshot[-1].image, &snapshot[2].image) >= CUT_DIFFERENCE &&
+	       coarse_difference(&snapshot[-2].image, &snapshot->image) >= CUT_DIFFERENCE;
 }
 
-static size_t count_up_to(const struct captures *captures, int64_t time_ns)
+static size_t count_up_to(const struct snapshots *snapshots, int64_t time_ns)
 {
-	return COUNT_UP_TO(captures->items, captures->count, time_ns, time_ns);
+	return COUNT_UP_TO(snapshots->items, snapshots->count, time_ns, time_ns);
 }
 
-bool captures_are_alike_around(const struct captures *captures, int64_t time_ns)
+bool snapshots_are_alike_around(const struct snapshots *snapshots, int64_t time_ns)
 {
-	size_t after = count_up_to(captures, time_ns);
-	if (after == 0 || after == captures->count)
+	size_t after = count_up_to(snapshots, time_ns);
+	if (after == 0 || after == snapshots->count)
 		return false;
 	/* One more to each side, as a capture can show a frame that is a little older than itself. */
-	const struct capture *earlier = &captures->items[after - MIN(after, 2)];
-	const struct capture *later = &captures->items[MIN(after + 1, captures->count - 1)];
+	const struct snapshot *earlier = &snapshots->items[after - MIN(after, 2)];
+	const struct snapshot *later = &snapshots->items[MIN(after + 1, snapshots->count - 1)];
 	double difference = coarse_difference(&earlier->image, &later->image);
 	if (difference < ALIKE_DIFFERENCE)
 		return true;
 	/* A picture that moves much differs as much from itself, over the same time, before the step. */
 	ptrdiff_t gap = later - earlier;
-	for (const struct capture *own = earlier;
-	     own - captures->items >= gap && earlier - own < CUT_NEIGHBOURS; own--) {
+	for (const struct snapshot *own = earlier;
+	     own - snapshots->items >= gap && earlier - own < CUT_NEIGHBOURS; own--) {
 		if (coarse_difference(&own[-gap].image, &own->image) * OWN_MOTION_FACTOR >= difference)
 			return true;
 	}
@@ -197,32 +197,34 @@ static bool has_moved(const struct image *a, const struct image *b)
 	return (double)changed >= MOVING_SHARE * (double)image_pixels(a);
 }
 
-enum picture_state captures_state(const struct captures *captures, struct period period, int64_t duration_ns)
+enum picture_state snapshots_state(const struct snapshots *snapshots, struct period period,
+                                   int64_t duration_ns)
 {
-	size_t first = count_up_to(captures, period.from_ns);
-	size_t end = count_up_to(captures, period.to_ns);
+	size_t first = count_up_to(snapshots, period.from_ns);
+	size_t end = count_up_to(snapshots, period.to_ns);
 	/* The first may still show what came before. */
 	if (first + 3 < end)
 		first++;
 	for (size_t i = first + 1; i < end; i++) {
-		if (has_moved(&captures->items[first].image, &captures->items[i].image))
+		if (has_moved(&snapshots->items[first].image, &snapshots->items[i].image))
 			return PICTURE_MOVING;
 	}
-	int64_t span_ns = first < end ? captures->items[end - 1].time_ns - captures->items[first].time_ns : 0;
+	int64_t span_ns =
+		first < end ? snapshots->items[end - 1].time_ns - snapshots->items[first].time_ns : 0;
 	return span_ns >= MAX(MIN_STILL_NS, duration_ns / 2) ? PICTURE_STILL : PICTURE_UNKNOWN;
 }
 
-const struct capture *captures_typical(const struct captures *captures, struct period period)
+const struct snapshot *snapshots_typical(const struct snapshots *snapshots, struct period period)
 {
-	size_t first = count_up_to(captures, period.from_ns);
-	size_t end = count_up_to(captures, period.to_ns);
-	return first < end ? &captures->items[(first + end) / 2] : NULL;
+	size_t first = count_up_to(snapshots, period.from_ns);
+	size_t end = count_up_to(snapshots, period.to_ns);
+	return first < end ? &snapshots->items[(first + end) / 2] : NULL;
 }
 
-void captures_finish(struct captures *captures)
+void snapshots_finish(struct snapshots *snapshots)
 {
-	for (size_t i = 0; i < captures->count; i++)
-		image_finish(&captures->items[i].image);
-	free(captures->items);
-	*captures = (struct captures){0};
+	for (size_t i = 0; i < snapshots->count; i++)
+		image_finish(&snapshots->items[i].image);
+	free(snapshots->items);
+	*snapshots = (struct snapshots){0};
 }

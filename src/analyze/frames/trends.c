@@ -10,33 +10,33 @@
 #include "stats/trend.h"
 
 /* Over less, a noisy host's own wandering looks like a trend. */
-#define LEAST_NS (2 * SECOND_NS)
-#define LEAST_DECAY 0.10
-#define LEAST_STEP 0.15
+#define MIN_NS (2 * SECOND_NS)
+#define MIN_DECAY 0.10
+#define MIN_STEP 0.15
 /* A start that is this much slower than the line says was no passing burst. */
 #define SLOW_START_FACTOR 1.5
 /* A trend is an orderly rise that stands well out of the noise, or a very orderly one of any shape. */
 #define ORDERLY_TAU 0.35
-#define LEAST_STRENGTH 2.5
+#define MIN_STRENGTH 2.5
 #define VERY_ORDERLY_TAU 0.8
 /* framelab's own ring can add 2 MiB. */
-#define LEAST_GROWTH_BYTES (8.0 * MEBIBYTE)
-#define LEAST_GROWTH 0.05
+#define MIN_GROWTH_BYTES (8.0 * MEBIBYTE)
+#define MIN_GROWTH 0.05
 /* Caches fill and level off. A leak goes on in the second half at this share of its overall pace. */
-#define LEAST_LATE_PACE 0.25
+#define MIN_LATE_PACE 0.25
 
 enum {
 	WINDOWS = 20,
 	LASTING_WINDOWS = 7, /* longer than a burst */
 	START_WINDOWS = 3,
-	LEAST_WINDOW_FRAMES = 4,
-	LEAST_MEMORY_SAMPLES = 8
+	MIN_WINDOW_FRAMES = 4,
+	MIN_MEMORY_SAMPLES = 8
 };
 
 static bool is_trend(const struct trend *trend)
 {
 	return trend->tau >= VERY_ORDERLY_TAU ||
-	       (trend->tau >= ORDERLY_TAU && trend->strength >= LEAST_STRENGTH);
+	       (trend->tau >= ORDERLY_TAU && trend->strength >= MIN_STRENGTH);
 }
 
 /* Of the middle four fifths: hitches do not move it, and a growing share of missed refreshes does. */
@@ -74,7 +74,7 @@ static bool ends_higher(const double *levels, struct trend *trend)
 	summary_sort(early, LASTING_WINDOWS);
 	summary_sort(late, LASTING_WINDOWS);
 	double before = summary_percentile(early, LASTING_WINDOWS, 500);
-	if (expm1(late[0] - before) < LEAST_STEP)
+	if (expm1(late[0] - before) < MIN_STEP)
 		return false;
 	*trend = (struct trend){before, summary_percentile(late, LASTING_WINDOWS, 500) - before};
 	return true;
@@ -97,25 +97,25 @@ void trends_judge_frames(const double *intervals_ns, size_t count, double more_v
 {
 	double levels[WINDOWS];
 	double total_ns = count ? summary_mean(intervals_ns, count) * (double)count : 0;
-	if (count < WINDOWS * LEAST_WINDOW_FRAMES || total_ns < LEAST_NS)
+	if (count < WINDOWS * MIN_WINDOW_FRAMES || total_ns < MIN_NS)
 		return;
 	find_levels(intervals_ns, count, total_ns, levels);
 	struct trend trend = trend_fit(levels, WINDOWS);
 	bool is_straight = trend.tau >= VERY_ORDERLY_TAU;
 	bool rises = (!is_straight && ends_higher(levels, &trend)) || is_trend(&trend);
 	begin_at_slow_start(levels, &trend);
-	if (rises && expm1(trend.rise) >= LEAST_DECAY)
-		finding_hint(findings_add(findings, "decay", SEVERITY_NOTE,
+	if (rises && expm1(trend.rise) >= MIN_DECAY)
+		finding_hint(findings_add(findings, FINDING_DECAY,
 		                          "Frames got %s slower over the run, from about %s to %s, so the "
 		                          "figures depend on its length.",
 		                          format_percent(expm1(trend.rise)).text,
 		                          format_duration(exp(trend.start)).text,
 		                          format_duration(exp(trend.start + trend.rise)).text),
 		             "%s",
-		             more_vertices >= LEAST_DECAY ? "The late frames draw more, so the scene gets "
-		                                            "heavier, or a list of things to draw grows."
-		                                          : "Unless the scene gets heavier, look for heat, a "
-		                                            "leak, or a list that grows.");
+		             more_vertices >= MIN_DECAY ? "The late frames draw more, so the scene gets "
+		                                          "heavier, or a list of things to draw grows."
+		                                        : "Unless the scene gets heavier, look for heat, a "
+		                                          "leak, or a list that grows.");
 }
 
 static void judge_growth(struct span span, size_t field, const char *what, struct findings *findings)
@@ -123,8 +123,8 @@ static void judge_growth(struct span span, size_t field, const char *what, struc
 	double levels[WINDOWS];
 	span = span_trim(span, field);
 	size_t windows = MIN(span_count(span, field), WINDOWS);
-	if (windows < LEAST_MEMORY_SAMPLES ||
-	    span.items[span.count - 1].time_ns - span.items[0].time_ns < LEAST_NS * 9 / 10)
+	if (windows < MIN_MEMORY_SAMPLES ||
+	    span.items[span.count - 1].time_ns - span.items[0].time_ns < MIN_NS * 9 / 10)
 		return;
 	for (size_t i = 0; i < windows; i++) {
 		size_t first = i * span.count / windows;
@@ -138,9 +138,9 @@ static void judge_growth(struct span span, size_t field, const char *what, struc
 	double lasted_ns = span_change(span, FIELD_RUNNING_NS);
 	if (isnan(lasted_ns))
 		lasted_ns = (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
-	if (is_trend(&trend) && trend.rise >= fmax(LEAST_GROWTH_BYTES, LEAST_GROWTH * trend.start) &&
-	    2 * late.rise >= LEAST_LATE_PACE * trend.rise)
-		finding_hint(findings_add(findings, "memory_growth", SEVERITY_NOTE,
+	if (is_trend(&trend) && trend.rise >= fmax(MIN_GROWTH_BYTES, MIN_GROWTH * trend.start) &&
+	    2 * late.rise >= MIN_LATE_PACE * trend.rise)
+		finding_hint(findings_add(findings, FINDING_MEMORY_GROWTH,
 		                          "%s grew by about %s over %s, and was still growing at the end.",
 		                          what, format_bytes(trend.rise).text,
 		                          format_rough_duration(lasted_ns).text),

@@ -7,17 +7,17 @@
 #include "base/search.h"
 
 /* An allocator's own slack comes and goes by about this much. */
-#define LEAST_MEMORY_GROWTH_BYTES (2.0 * MEBIBYTE)
-#define LEAST_GROWTH_SHARE 0.01
+#define MIN_MEMORY_GROWTH_BYTES (2.0 * MEBIBYTE)
+#define MIN_GROWTH_SHARE 0.01
 
 enum {
-	MOST_COUNTERS = 64,
-	MOST_NAMED_GROWTHS = 6
+	MAX_COUNTERS = 64,
+	MAX_NAMED_GROWTHS = 6
 };
 
 void visit_read_counters(const struct trace *trace, int64_t time_ns, struct visit *visit)
 {
-	for (size_t t = 0; t < trace->track_count && visit->counters.count < MOST_COUNTERS; t++) {
+	for (size_t t = 0; t < trace->track_count && visit->counters.count < MAX_COUNTERS; t++) {
 		const struct track *track = &trace->tracks[t];
 		if (track->kind != TRACK_COUNTER || track_process(trace, track) == TRACE_NONE)
 			continue;
@@ -41,14 +41,14 @@ static void series_add(struct series *series, double value)
 }
 
 /* A cache that fills once is no leak, so with three visits or more it has to grow in both halves. */
-static bool keeps_growing(const struct series *series, double least, double least_share)
+static bool keeps_growing(const struct series *series, double min, double min_share)
 {
 	if (series->count < 2)
 		return false;
 	double first = series->values[0];
 	double middle = series->values[series->count / 2];
 	double last = series->values[series->count - 1];
-	double needed = fmax(least, fabs(first) * least_share);
+	double needed = fmax(min, fabs(first) * min_share);
 	return last > first && last - first >= needed &&
 	       (series->count == 2 || (middle - first > needed / 4 && last - middle > needed / 4));
 }
@@ -56,7 +56,7 @@ static bool keeps_growing(const struct series *series, double least, double leas
 static void name_growth(struct strings *growths, const char *what, const char *unit,
                         const struct series *series)
 {
-	if (growths->count < MOST_NAMED_GROWTHS)
+	if (growths->count < MAX_NAMED_GROWTHS)
 		strings_add_owned(growths,
 		                  string_format("%s from %s to %s", what,
 		                                metric_format(unit, series->values[0]).text,
@@ -87,7 +87,7 @@ void visits_judge(const struct visit *visits, size_t count, struct run_result *r
 	}
 	set_series(&result->metrics, prefix, "memory_bytes", "memory_growth_bytes", &memory);
 	set_series(&result->metrics, prefix, "descriptors", "descriptor_growth", &descriptors);
-	if (keeps_growing(&memory, LEAST_MEMORY_GROWTH_BYTES, LEAST_GROWTH_SHARE))
+	if (keeps_growing(&memory, MIN_MEMORY_GROWTH_BYTES, MIN_GROWTH_SHARE))
 		name_growth(&growths, "memory", "_bytes", &memory);
 	if (keeps_growing(&descriptors, 1, 0))
 		name_growth(&growths, "descriptors", "", &descriptors);
@@ -97,12 +97,12 @@ void visits_judge(const struct visit *visits, size_t count, struct run_result *r
 		for (size_t i = 0; i < count; i++)
 			series_add(&counter, metrics_value(&visits[i].counters, name));
 		AUTO_FREE char *what = string_format("the counter %s", name);
-		if (keeps_growing(&counter, 0, LEAST_GROWTH_SHARE))
+		if (keeps_growing(&counter, 0, MIN_GROWTH_SHARE))
 			name_growth(&growths, what, name, &counter);
 	}
 	AUTO_FREE char *list = strings_join(&growths, "; ");
 	if (growths.count > 0)
-		finding_hint(findings_add(&result->findings, "checkpoint_growth", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_CHECKPOINT_GROWTH,
 		                          "Over %zu visits to the checkpoint %s, this grew: %s.", count,
 		                          visits->checkpoint, list),
 		             "What the program keeps each time round may be a leak.%s",

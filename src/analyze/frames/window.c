@@ -8,9 +8,9 @@
 #include "stats/summary.h"
 
 enum {
-	BLOCKS = 60,            /* the run is judged in about this many blocks, */
-	LEAST_BLOCK_FRAMES = 5, /* each long enough that its median ignores a hitch */
-	STEADY_BLOCKS = 3,      /* in a row, so that one lucky block does not end the warm-up */
+	BLOCKS = 60,          /* the run is judged in about this many blocks, */
+	MIN_BLOCK_FRAMES = 5, /* each long enough that its median ignores a hitch */
+	STEADY_BLOCKS = 3,    /* in a row, so that one lucky block does not end the warm-up */
 };
 
 /* A block is steady up to this much slower than the slower blocks of the second half. */
@@ -41,7 +41,7 @@ static double interval_percentile(const struct frame *frames, size_t count, unsi
  */
 static size_t first_steady_block(const struct frame *frames, size_t count)
 {
-	size_t block_frames = MAX(count / BLOCKS, LEAST_BLOCK_FRAMES);
+	size_t block_frames = MAX(count / BLOCKS, MIN_BLOCK_FRAMES);
 	size_t blocks = count / block_frames;
 	size_t half = blocks / 2;
 	if (half < STEADY_BLOCKS)
@@ -148,9 +148,9 @@ static size_t frames_to_judge(const struct stream *stream, const struct length *
 static size_t after_build_up(const struct stream *stream, size_t base, size_t count)
 {
 	size_t middle = base + count / 2;
-	double least = BUILT_UP_SHARE * work_level_of(stream, middle, base + count).vertices;
+	double min = BUILT_UP_SHARE * work_level_of(stream, middle, base + count).vertices;
 	size_t first = base;
-	while (first < middle && stream->frames[first].work.vertices < least)
+	while (first < middle && stream->frames[first].work.vertices < min)
 		first++;
 	if (first == middle || work_ever_falls(stream, base, first))
 		return base;

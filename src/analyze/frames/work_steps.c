@@ -54,12 +54,12 @@ struct work_level work_level_of(const struct stream *stream, size_t first, size_
 bool work_ever_falls(const struct stream *stream, size_t first, size_t end)
 {
 	size_t block_frames = MAX((end - first) / FALL_BLOCKS, MIN_BLOCK_FRAMES);
-	double most = 0;
+	double max = 0;
 	for (size_t from = first; from + block_frames <= end; from += block_frames) {
 		double vertices = work_level_of(stream, from, from + block_frames).vertices;
-		if (vertices * FALLEN_WORK < most)
+		if (vertices * FALLEN_WORK < max)
 			return true;
-		most = fmax(most, vertices);
+		max = fmax(max, vertices);
 	}
 	return false;
 }
@@ -183,13 +183,13 @@ static void look_for_step(struct step_finder *finder, const struct stream *strea
 }
 
 /* Returns whether the range had to grow. */
-static bool widen(double value, double *least, double *most)
+static bool widen(double value, double *min, double *max)
 {
-	bool is_new = work_logarithm(value) > work_logarithm(*most) + log(NEW_WORK) ||
-	              work_logarithm(value) < work_logarithm(*least) - log(NEW_WORK);
+	bool is_new = work_logarithm(value) > work_logarithm(*max) + log(NEW_WORK) ||
+	              work_logarithm(value) < work_logarithm(*min) - log(NEW_WORK);
 	if (is_new) {
-		*least = fmin(*least, value);
-		*most = fmax(*most, value);
+		*min = fmin(*min, value);
+		*max = fmax(*max, value);
 	}
 	return is_new;
 }
@@ -206,10 +206,10 @@ static void close_block(struct step_finder *finder, const struct stream *stream)
 	size_t known_steps = finder->step_count;
 	look_for_step(finder, stream, LASTING_BLOCKS);
 	if (finder->block_count == 1 || finder->step_count > known_steps)
-		finder->least = finder->most = level;
-	if (widen(level.draws, &finder->least.draws, &finder->most.draws))
+		finder->min = finder->max = level;
+	if (widen(level.draws, &finder->min.draws, &finder->max.draws))
 		finder->new_work_ns = finder->seen_ns;
-	if (widen(level.vertices, &finder->least.vertices, &finder->most.vertices))
+	if (widen(level.vertices, &finder->min.vertices, &finder->max.vertices))
 		finder->new_work_ns = finder->seen_ns;
 }
 

@@ -40,7 +40,7 @@ struct step_finder {
 	size_t block_first, next;
 	int64_t block_ns, seen_ns;
 	/* The range of work so far, and when it last grew. */
-	struct work_level least, most;
+	struct work_level min, max;
 	int64_t new_work_ns;
 };
 

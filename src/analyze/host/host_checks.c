@@ -10,8 +10,8 @@
 #define BUSY_CORES 0.25
 #define BUSY_SHARE 0.10
 /* A burst is twice that. Bursts count if they last this long, and this share of the run. */
-#define LEAST_BURST_NS 1e9
-#define LEAST_BURST_SHARE 0.10
+#define MIN_BURST_NS 1e9
+#define MIN_BURST_SHARE 0.10
 /* The kernel counts in steps of 10 ms on each core, so less than this may be rounding. */
 #define ROUNDING_NS 80e6
 #define ROUNDING_A_CORE_NS 2e6
@@ -39,7 +39,7 @@ struct check {
 	struct findings *findings;
 };
 
-static struct span around(const struct check *check, size_t field)
+static struct span event_window(const struct check *check, size_t field)
 {
 	return samples_around(&check->seen->samples, check->period.from_ns, check->period.to_ns, field);
 }
@@ -60,7 +60,7 @@ static struct span during(const struct check *check, size_t field)
 	return inside.count > 1 && length_ns(inside) >=
 	                                   0.7 * (double)(check->period.to_ns - check->period.from_ns)
 	               ? inside
-	               : around(check, field);
+	               : event_window(check, field);
 }
 
 /* Workers of one name count as one. */
@@ -91,7 +91,7 @@ static void check_others(const struct check *check)
 		struct span step = {span.items + i - 1, 2};
 		burst_ns += span_rate(step, FIELD_HOST_OTHER_NS) >= 2 * limit ? length_ns(step) : 0;
 	}
-	bool bursts = burst_ns >= fmax(LEAST_BURST_NS, LEAST_BURST_SHARE * length_ns(span));
+	bool bursts = burst_ns >= fmax(MIN_BURST_NS, MIN_BURST_SHARE * length_ns(span));
 	if (!bursts && !(cores >= limit && other_ns >= ROUNDING_NS + ROUNDING_A_CORE_NS * check->cpu_count))
 		return;
 	AUTO_FREE char *names = name_others(check->seen, other_ns);
@@ -99,7 +99,7 @@ static void check_others(const struct check *check)
 	                                      : string_format(", in bursts of %s in all",
 	                                                      format_rough_duration(burst_ns).text);
 	finding_hint(
-		findings_add(check->findings, "host_busy", SEVERITY_NOT_QUOTABLE,
+		findings_add(check->findings, FINDING_HOST_BUSY,
 	                     "Other processes used %.2f of %.0f cores on average%s, which slows frames. %s",
 	                     cores, check->cpu_count, when, names),
 		"Stop them, or wait. If one of them works for the program, name it with --also PID.");
@@ -114,7 +114,7 @@ static void check_steal(const struct check *check)
 	 */
 	double share = steal_ns / fmax(steal_ns + span_change(span, FIELD_HOST_BUSY_NS), length_ns(span));
 	if (share >= STEAL_SHARE && steal_ns >= ROUNDING_NS)
-		finding_hint(findings_add(check->findings, "steal", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(check->findings, FINDING_STEAL,
 		                          "The hypervisor withheld %s of the CPU time that this virtual "
 		                          "machine wanted.",
 		                          format_percent(share).text),
@@ -127,7 +127,7 @@ static void check_swap(const struct check *check)
 	struct span span = during(check, FIELD_HOST_SWAPPED_BYTES);
 	double bytes = span_change(span, FIELD_HOST_SWAPPED_BYTES);
 	if (bytes >= SWAP_BYTES_A_SECOND * fmax(length_ns(span) / 1e9, 1))
-		finding_hint(findings_add(check->findings, "swapping", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(check->findings, FINDING_SWAPPING,
 		                          "The host moved %s to or from swap, and a frame that touches such "
 		                          "a page waits.",
 		                          format_bytes(bytes).text),
@@ -137,12 +137,13 @@ static void check_swap(const struct check *check)
 static void check_throttling(const struct check *check)
 {
 	struct strings causes = {0};
-	double events = span_change(around(check, FIELD_HOST_THROTTLE_EVENTS), FIELD_HOST_THROTTLE_EVENTS);
+	double events =
+		span_change(event_window(check, FIELD_HOST_THROTTLE_EVENTS), FIELD_HOST_THROTTLE_EVENTS);
 	double waiting = span_rate(during(check, FIELD_HOST_QUOTA_WAIT_NS), FIELD_HOST_QUOTA_WAIT_NS);
 	AUTO_FREE char *reasons = strings_join(&check->seen->gpu.throttle_reasons, ", ");
 	if (events > 0)
 		strings_add(&causes, "the CPU reached its thermal limit");
-	if (span_max(around(check, FIELD_HOST_COOLING), FIELD_HOST_COOLING) > 0)
+	if (span_max(event_window(check, FIELD_HOST_COOLING), FIELD_HOST_COOLING) > 0)
 		strings_add(&causes, "the kernel slowed the CPU to cool it");
 	if (span_max(during(check, FIELD_GPU_THROTTLED), FIELD_GPU_THROTTLED) > 0)
 		strings_add_owned(&causes, string_format("the GPU lowered its clocks (%s)", reasons));
@@ -151,14 +152,14 @@ static void check_throttling(const struct check *check)
 		strings_add(&causes, "the control group ran out of its CPU quota");
 	AUTO_FREE char *list = strings_join(&causes, "; ");
 	if (causes.count > 0)
-		finding_hint(findings_add(check->findings, "throttled", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(check->findings, FINDING_THROTTLED,
 		                          "The host ran below its speed: %s.", list),
 		             is_hot ? "Let it cool, or fix its clocks at what it can sustain."
 		                    : "Raise the container's CPU limit, or give it whole cores.");
 	strings_finish(&causes);
 }
 
-static double most(const struct check *check, size_t field)
+static double max(const struct check *check, size_t field)
 {
 	return span_max(during(check, field), field);
 }
@@ -166,22 +167,22 @@ static double most(const struct check *check, size_t field)
 static void check_states(const struct check *check)
 {
 	struct findings *findings = check->findings;
-	if (most(check, FIELD_HOST_ON_BATTERY) > 0)
+	if (max(check, FIELD_HOST_ON_BATTERY) > 0)
 		finding_hint(
-			findings_add(findings, "on_battery", SEVERITY_NOT_QUOTABLE,
+			findings_add(findings, FINDING_ON_BATTERY,
 		                     "The host ran on its battery, where firmware lowers the power limits."),
 			"Plug it in.");
-	if (most(check, FIELD_DISPLAY_OFF) > 0)
+	if (max(check, FIELD_DISPLAY_OFF) > 0)
 		finding_hint(
 			findings_add(
-				findings, "display_off", SEVERITY_NOT_QUOTABLE,
+				findings, FINDING_DISPLAY_OFF,
 				"The display was off or blanked, and drivers then present at another rate."),
 			"Wake it and keep it on, for example with `xset s off -dpms`; or use --headless.");
-	if (most(check, FIELD_OTHER_FRAMELAB_PID) > 0)
-		finding_hint(findings_add(findings, "overlapping_run", SEVERITY_NOT_QUOTABLE,
+	if (max(check, FIELD_OTHER_FRAMELAB_PID) > 0)
+		finding_hint(findings_add(findings, FINDING_OVERLAPPING_RUN,
 		                          "Another framelab (process %.0f) was measuring on this host at the "
 		                          "same time.",
-		                          most(check, FIELD_OTHER_FRAMELAB_PID)),
+		                          max(check, FIELD_OTHER_FRAMELAB_PID)),
 		             "Run one at a time, for example under flock(1).");
 }
 
@@ -192,7 +193,7 @@ static void check_gpu_load(const struct check *check)
 	double others = span_mean(span, FIELD_GPU_UTILIZATION) - span_rate(span, FIELD_GPU_BUSY_NS);
 	if (others >= SHARED_GPU_LOAD && span_change(span, FIELD_GPU_BUSY_NS) > 0 &&
 	    span_rate(span, FIELD_RUNNING_NS) > NEVER_PARKED)
-		finding_hint(findings_add(check->findings, "gpu_shared", SEVERITY_NOTE,
+		finding_hint(findings_add(check->findings, FINDING_GPU_SHARED,
 		                          "The GPU was busy with other work about %.0f%% of the time. Its "
 		                          "load and power include that.",
 		                          others * 100),
@@ -206,14 +207,14 @@ static void add_notes(const struct check *check)
 		span_min((struct span){seen->samples.items, seen->samples.count}, FIELD_HOST_FREE_DISK_BYTES);
 	if (free_bytes < LOW_DISK_BYTES)
 		finding_hint(
-			findings_add(check->findings, "low_disk", SEVERITY_NOTE,
+			findings_add(check->findings, FINDING_LOW_DISK,
 		                     "Only %s of disk space is free, which results and shader caches need.",
 		                     format_bytes(free_bytes).text),
 			"Free some, or choose another place with -o.");
 	/* With an energy preference beside it, "powersave" is only the name of the usual governor. */
 	if (string_equal(seen->governor, "powersave") ||
 	    (seen->governor && string_ends_with(seen->governor, "(power)")))
-		finding_hint(findings_add(check->findings, "power_saving", SEVERITY_NOTE,
+		finding_hint(findings_add(check->findings, FINDING_POWER_SAVING,
 		                          "The CPU governor is %s, which holds the clock down.",
 		                          seen->governor),
 		             "For example: sudo cpupower frequency-set -g performance");
@@ -223,7 +224,7 @@ static void add_notes(const struct check *check)
 			text_printf(&names, "%s%s", i ? ", " : "", seen->gpu.others.items[i].name);
 		finding_hint(
 			findings_add(
-				check->findings, "gpu_shared", SEVERITY_NOTE,
+				check->findings, FINDING_GPU_SHARED,
 				"Other processes were on the GPU (%s), at least one to compute. Its load and "
 				"power include theirs.",
 				text_string(&names)),
@@ -235,12 +236,7 @@ static void add_notes(const struct check *check)
 void host_checks(const struct observations *seen, struct period period, int64_t cpu_count,
                  struct findings *findings)
 {
-	static const char *const codes[] = {"host_busy",    "steal",       "swapping",        "throttled",
-	                                    "on_battery",   "display_off", "overlapping_run", "low_disk",
-	                                    "power_saving", "gpu_shared"};
 	struct check check = {seen, period, (double)MAX(cpu_count, 1), findings};
-	for (size_t i = 0; i < ARRAY_LENGTH(codes); i++)
-		findings_remove(findings, codes[i]);
 	check_others(&check);
 	check_steal(&check);
 	check_swap(&check);

@@ -8,10 +8,10 @@
 #include "stats/summary.h"
 
 /* Counters that move in steps of 10 ms give no useful rate over less. */
-#define LEAST_RATE_NS (90 * MILLISECOND_NS)
+#define MIN_RATE_NS (90 * MILLISECOND_NS)
 
 enum {
-	LEAST_FRAMES_A_SPAN = 5
+	MIN_FRAMES_A_SPAN = 5
 };
 
 struct spread {
@@ -63,7 +63,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 			continue;
 		if (spread->rate_scale == 0) {
 			values[count++] = span.items[i].values[spread->field];
-		} else if (span.items[i].time_ns - span.items[since].time_ns >= LEAST_RATE_NS) {
+		} else if (span.items[i].time_ns - span.items[since].time_ns >= MIN_RATE_NS) {
 			values[count++] =
 				span_rate((struct span){span.items + since, i + 1 - since}, spread->field) *
 				spread->rate_scale;
@@ -89,12 +89,12 @@ static void set_per_frame(struct span span, const struct spread *spread, const s
                           bool takes_turns, struct metrics *into)
 {
 	span = span_trim(span, spread->field);
-	if (span.count < 2 || span.items[span.count - 1].time_ns - span.items[0].time_ns < LEAST_RATE_NS)
+	if (span.count < 2 || span.items[span.count - 1].time_ns - span.items[0].time_ns < MIN_RATE_NS)
 		return;
 	double frames = frames_drawn_by(stream, span.items[span.count - 1].time_ns, takes_turns) -
 	                frames_drawn_by(stream, span.items[0].time_ns, takes_turns);
 	/* A counter that stands still is too coarse for this run, or switched off. */
-	if (frames >= LEAST_FRAMES_A_SPAN && span_change(span, spread->field) > 0)
+	if (frames >= MIN_FRAMES_A_SPAN && span_change(span, spread->field) > 0)
 		metrics_set(into, spread->name, span_change(span, spread->field) / frames);
 }
 

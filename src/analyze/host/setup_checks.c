@@ -37,19 +37,19 @@ void setup_check_renderer(const struct surface *surface, bool requires_gpu, stru
 {
 	const char *kind = virtual_kind(surface->renderer);
 	if (renderer_is_software(surface->renderer))
-		finding_hint(findings_add(findings, "software_renderer",
-		                          requires_gpu ? SEVERITY_INVALID : SEVERITY_NOTE,
-		                          "%s draws on the CPU, so these figures say nothing about a GPU.",
-		                          surface->renderer),
+		finding_hint(findings_add_as(findings, FINDING_SOFTWARE_RENDERER,
+		                             requires_gpu ? SEVERITY_INVALID : SEVERITY_NOTE,
+		                             "%s draws on the CPU, so these figures say nothing about a GPU.",
+		                             surface->renderer),
 		             requires_gpu ? "Check the driver, access to /dev/dri and LIBGL_ALWAYS_SOFTWARE. "
 		                            "Xvfb has no GPU for GLX."
 		                          : "--require-gpu makes this an error.");
 	else if (requires_gpu && !surface->renderer)
-		finding_hint(findings_add(findings, "software_renderer", SEVERITY_INVALID,
-		                          "--require-gpu is set, but no renderer was seen."),
+		finding_hint(findings_add_as(findings, FINDING_SOFTWARE_RENDERER, SEVERITY_INVALID,
+		                             "--require-gpu is set, but no renderer was seen."),
 		             "Only a program whose frames are recorded names its renderer.");
 	if (kind)
-		finding_hint(findings_add(findings, "virtual_gpu", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_VIRTUAL_GPU,
 		                          "%s is a virtual GPU (%s). Much of its work is done outside the "
 		                          "program, on the host.",
 		                          surface->renderer, kind),
@@ -65,7 +65,7 @@ void setup_expect_renderer(const struct surface *surface, const struct pattern *
 	if (surface->renderer && pattern_find(expected, lines, strlen(lines), 0, NULL) == PATTERN_FOUND)
 		return;
 	finding_hint(
-		findings_add(findings, "wrong_renderer", SEVERITY_INVALID,
+		findings_add(findings, FINDING_WRONG_RENDERER,
 	                     "The renderer was %s, which does not match --expect-renderer %s.",
 	                     surface->renderer ? surface->renderer : "not seen", pattern_source(expected)),
 		"The program fell back to another back end, or the variable that selects one had no effect.");
@@ -93,13 +93,13 @@ void setup_check_debugging(const char *library, const struct strings *environmen
 {
 	const char *variable = debugging_variable(environment);
 	if (library)
-		finding_hint(findings_add(findings, "debug_layer", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(findings, FINDING_DEBUG_LAYER,
 		                          "%s checks or records what the program does, at a cost that users "
 		                          "do not pay.",
 		                          library),
 		             "Use a release build, and check VK_INSTANCE_LAYERS, LD_PRELOAD and vkconfig.");
 	else if (variable)
-		finding_hint(findings_add(findings, "debug_layer", SEVERITY_NOT_QUOTABLE,
+		finding_hint(findings_add(findings, FINDING_DEBUG_LAYER,
 		                          "%s puts the driver in a slow debugging mode.", variable),
 		             "Unset it.");
 }
@@ -109,7 +109,7 @@ void setup_check_remote(const char *reason, struct findings *findings)
 	if (reason)
 		finding_hint(
 			findings_add(
-				findings, "remote_display", SEVERITY_NOT_QUOTABLE,
+				findings, FINDING_REMOTE_DISPLAY,
 				"The display is remote (%s), so frames are copied and sent instead of shown.",
 				reason),
 			"Use the machine's own display, or --headless.");

@@ -9,15 +9,15 @@
 #define BLACK_SHARE 0.25
 /* A window that shows fewer is a probe of what the driver can do. */
 enum {
-	LEAST_PRESENTS = 10
+	MIN_PRESENTS = 10
 };
 
 static void report_renderer(struct run_result *result, const char *before, const char *after,
                             const char *when)
 {
 	if (before && after && !string_equal(before, after) &&
-	    !findings_find(&result->findings, "renderer_changed"))
-		finding_hint(findings_add(&result->findings, "renderer_changed", SEVERITY_INVALID,
+	    !findings_find(&result->findings, FINDING_RENDERER_CHANGED))
+		finding_hint(findings_add(&result->findings, FINDING_RENDERER_CHANGED,
 		                          "The renderer changed from %s to %s %s.", before, after, when),
 		             "It probably lost its GPU and fell back. See output.log and the kernel's log.");
 }
@@ -27,8 +27,8 @@ static void report_size(struct run_result *result, const struct surface *before,
 {
 	if (before->width && after->width &&
 	    (before->width != after->width || before->height != after->height) &&
-	    !findings_find(&result->findings, "resolution_changed"))
-		finding_hint(findings_add(&result->findings, "resolution_changed", SEVERITY_INVALID,
+	    !findings_find(&result->findings, FINDING_RESOLUTION_CHANGED))
+		finding_hint(findings_add(&result->findings, FINDING_RESOLUTION_CHANGED,
 		                          "The window changed from %ux%u to %ux%u %s.", before->width,
 		                          before->height, after->width, after->height, when),
 		             "Leave it alone while it runs. If the program does this as it starts, raise "
@@ -42,7 +42,7 @@ static void check_successors(struct run_result *result, const struct stream *str
 	for (size_t i = 0; i < result->streams.count; i++) {
 		const struct stream *other = &result->streams.items[i];
 		const struct surface *surface = stream_surface_at(other, UINT64_MAX);
-		if (other->pid != stream->pid || other->frame_count < LEAST_PRESENTS ||
+		if (other->pid != stream->pid || other->frame_count < MIN_PRESENTS ||
 		    !string_equal(surface->api, own->api))
 			continue;
 		if (other->frames[0].end_ns > stream->frames[stream->frame_count - 1].end_ns)
@@ -131,13 +131,13 @@ static void check_black(struct run_result *result, struct period period)
 		"The program may have failed to load its scene or shaders: see output.log. If it is still "
 		"loading, use --start-when. If black is right, add --allow black_frames.";
 	if (share >= BLACK_SHARE)
-		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_INVALID,
+		finding_hint(findings_add(&result->findings, FINDING_BLACK_FRAMES,
 		                          "The window was black %s of the time, and drawing nothing is fast.",
 		                          format_percent(share).text),
 		             "%s", hint);
 	else if (isnan(share) && span_mean(span, FIELD_WINDOW_BLACK) == 1)
-		finding_hint(findings_add(&result->findings, "black_frames", SEVERITY_NOTE,
-		                          "The window was black the one time that framelab looked."),
+		finding_hint(findings_add_as(&result->findings, FINDING_BLACK_FRAMES, SEVERITY_NOTE,
+		                             "The window was black the one time that framelab looked."),
 		             "--watch-window looks at every frame.");
 }
 
@@ -151,18 +151,19 @@ void view_check_window(struct run_result *result, struct period period)
 			pictures->count ? pictures->items[pictures->count - 1].time_ns : period.from_ns;
 	struct span span = samples_between(&result->seen.samples, period.from_ns, period.to_ns);
 	if (span_max(span, FIELD_WINDOW_HIDDEN) > 0)
-		finding_hint(findings_add(findings, "window_hidden", SEVERITY_INVALID,
+		finding_hint(findings_add(findings, FINDING_WINDOW_HIDDEN,
 		                          "The window was unmapped, minimised or covered, where drivers skip "
 		                          "or slow presents."),
 		             "Keep it in view, or use --headless.");
 	else if (lost_focus(&result->seen.samples, period))
 		finding_hint(
-			findings_add(findings, "focus_lost", SEVERITY_INVALID,
+			findings_add(findings, FINDING_FOCUS_LOST,
 		                     "The window lost the focus, at which many programs pause or slow down."),
 			"Leave the desktop alone while it runs. If this program does not care, add --allow "
 			"focus_lost.");
-	if (span_max(span, FIELD_WINDOW_NOT_FULLSCREEN) > 0 && !findings_find(findings, "resolution_changed"))
-		finding_hint(findings_add(findings, "resolution_changed", SEVERITY_INVALID,
+	if (span_max(span, FIELD_WINDOW_NOT_FULLSCREEN) > 0 &&
+	    !findings_find(findings, FINDING_RESOLUTION_CHANGED))
+		finding_hint(findings_add(findings, FINDING_RESOLUTION_CHANGED,
 		                          "Fullscreen was asked for, but the program drew in a window that "
 		                          "does not fill a monitor."),
 		             "Fullscreen needs a window manager, and --headless has none: give the program a "

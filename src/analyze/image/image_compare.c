@@ -99,10 +99,10 @@ static void compare_block(const uint8_t *a, const uint8_t *b, uint8_t tolerance,
 	for (size_t at = 0; at < BLOCK_PIXELS; at += VECTOR_PIXELS) {
 		channels first = load(a + at * 4);
 		channels second = load(b + at * 4);
-		channels most = larger(first, second);
+		channels max = larger(first, second);
 		pixels counts =
 			(pixels){states[at], states[at + 1], states[at + 2], states[at + 3]} == PIXEL_SAME;
-		channels difference = ((most - first) | (most - second)) & (channels)counts;
+		channels difference = ((max - first) | (max - second)) & (channels)counts;
 		pixels is_different = ((pixels)(difference > tolerance) != 0) & PIXEL_DIFFERENT;
 		tally->largest = larger(tally->largest, difference);
 		sums += ((halves)difference & 0xff) + ((halves)difference >> 8);
@@ -161,7 +161,7 @@ bool image_compare(const struct image *reference, const struct image *candidate,
 	diff->different_pixels = tally.different - diff->antialiased_pixels;
 	if (diff->different_pixels > 0)
 		shapes_describe(states, diff);
-	diff->outcome = (double)diff->different_pixels / (double)diff->compared_pixels > rules->most_fraction
+	diff->outcome = (double)diff->different_pixels / (double)diff->compared_pixels > rules->max_fraction
 	                        ? IMAGE_TOO_MANY_PIXELS
 	                : rules->failing_block && diff->largest_block >= rules->failing_block
 	                        ? IMAGE_SOLID_BLOCK

@@ -9,7 +9,7 @@
 enum {
 	/* Pixels in cells that touch are one region, so that speckle does not make thousands. */
 	CELL_PIXELS = 8,
-	MOST_BOXES = 100,
+	MAX_BOXES = 100,
 	/* Neighbours with a pixel's own colour. With this many it is inside an area, and not on an edge. */
 	FLAT_NEIGHBOURS = 3,
 };
@@ -153,7 +153,7 @@ static void keep_if_large(struct boxes *boxes, struct box region)
 	for (; place > 0 && boxes->items[place - 1].pixels < region.pixels; place--)
 		boxes->items[place] = boxes->items[place - 1];
 	boxes->items[place] = region;
-	boxes->count = MIN(boxes->count + 1, MOST_BOXES);
+	boxes->count = MIN(boxes->count + 1, MAX_BOXES);
 }
 
 void shapes_describe(const struct image *states, struct image_diff *diff)
@@ -170,7 +170,7 @@ void shapes_describe(const struct image *states, struct image_diff *diff)
 			                cells.items + y / CELL_PIXELS * cells.width);
 		diff->largest_block = MAX(diff->largest_block, side);
 	}
-	diff->boxes.items = memory_zeroed(MOST_BOXES + 1, sizeof(*diff->boxes.items));
+	diff->boxes.items = memory_zeroed(MAX_BOXES + 1, sizeof(*diff->boxes.items));
 	for (size_t i = 0; i < cells.width * cells.height; i++) {
 		if (cells.items[i].pixels == 0)
 			continue;

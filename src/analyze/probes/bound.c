@@ -12,7 +12,7 @@
 #define ORDINARY_WAITS 4.5
 #define ORDINARY_PAGE_WAITS 0.5
 /* A part bounds alone if it has this much of the frame, and the next has less than this much of it. */
-#define LEAST_BOUNDING_SHARE 0.35
+#define MIN_BOUNDING_SHARE 0.35
 #define RIVAL_SHARE 0.6
 /* A side that is this busy beside the bounding one takes its place at once. */
 #define SECOND_SIDE_SHARE 0.75
@@ -35,15 +35,15 @@ static double figure(const struct probed_run *run, const char *name)
 	return fmax(metrics_value(&run->metrics, name), 0);
 }
 
-static bool presents(const struct sheet *threads, size_t row)
+static bool presents(const struct table *threads, size_t row)
 {
-	return sheet_cell(threads, row, threads->column_count - 1)->kind == CELL_TEXT;
+	return table_cell(threads, row, threads->column_count - 1)->kind == CELL_TEXT;
 }
 
 static double of_busiest_other(const struct probed_run *run, const char *column)
 {
-	const struct sheet *threads = &run->rankings.sheets[RANKING_THREADS];
-	for (size_t row = 0; row < sheet_row_count(threads); row++) {
+	const struct table *threads = &run->rankings.tables[RANKING_THREADS];
+	for (size_t row = 0; row < table_row_count(threads); row++) {
 		if (!presents(threads, row))
 			return ranking_figure(threads, row, column);
 	}
@@ -174,7 +174,7 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 		return false;
 	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
 	/* Without the experiments, time in the API could be any of the GPU's. */
-	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > LEAST_BOUNDING_SHARE)
+	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > MIN_BOUNDING_SHARE)
 		return false;
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
 		diagnosis->shares[i] = shares[i];
@@ -201,7 +201,8 @@ static bool is_capped(const struct bound_evidence *evidence, const struct diagno
 	const struct trial_result *trials = diagnosis->trials;
 	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
 	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
-	/* A wait for another thread takes a delay up too, and so does a readback of work that is under way.
+	/*
+	 * A wait for another thread takes a delay up too, and so does a readback of work that is under way.
 	 */
 	bool may_be_cap = largest != BOUND_LOCK &&
 	                  (largest != BOUND_CPU || evidence->looks_capped || spins) &&
@@ -272,7 +273,7 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 			"Both sides bound the frame at once: %s, and the GPU, which is busy for %.0f%% of "
 			"it. Fixing one gains little: at most %.0f%%.",
 			bound_meanings[first], diagnosis->hidden_share * 100, diagnosis->most_gain * 100);
-	} else if (shares[first] < LEAST_BOUNDING_SHARE || shares[second] >= shares[first] * RIVAL_SHARE) {
+	} else if (shares[first] < MIN_BOUNDING_SHARE || shares[second] >= shares[first] * RIVAL_SHARE) {
 		diagnosis->summary =
 			string_format("No one part bounds the frame: the largest are %s (%.0f%%) and %s "
 		                      "(%.0f%%). Fixing one gains little alone: at most %.0f%%.",

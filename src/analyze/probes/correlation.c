@@ -38,7 +38,7 @@ struct tally {
 	uint32_t deferred_from; /* for a GL call: the command's name, or 0 */
 };
 
-struct crossing {
+struct correlation {
 	struct trace *guest, *host;
 	struct measured measured;
 	struct submit *submits;
@@ -73,9 +73,9 @@ static int by_time(const void *a, const void *b)
 	       (((const struct submit *)a)->time_ns < ((const struct submit *)b)->time_ns);
 }
 
-static void read_guest(struct crossing *crossing)
+static void read_guest(struct correlation *correlation)
 {
-	const struct trace *guest = crossing->guest;
+	const struct trace *guest = correlation->guest;
 	for (uint32_t t = 0; t < guest->track_count; t++) {
 		const struct track *track = &guest->tracks[t];
 		for (uint32_t i = 0; track->details && i < track->count; i++) {
@@ -84,19 +84,20 @@ static void read_guest(struct crossing *crossing)
 				continue;
 			uint32_t content = argument(&detail, "\"content\":");
 			bool counts =
-				measured_at_time(&crossing->measured, track->start_ns[i]) != NOT_MEASURED;
-			crossing->wait_ns += counts ? (double)MAX(track->duration_ns[i], 0) : 0;
-			crossing->sent += counts && content;
+				measured_at_time(&correlation->measured, track->start_ns[i]) != NOT_MEASURED;
+			correlation->wait_ns += counts ? (double)MAX(track->duration_ns[i], 0) : 0;
+			correlation->sent += counts && content;
 			if (content)
-				*ARRAY_APPEND(crossing->submits, crossing->submit_count) =
+				*ARRAY_APPEND(correlation->submits, correlation->submit_count) =
 					(struct submit){track->start_ns[i], t, i, content};
 		}
 	}
-	if (crossing->submit_count > 0)
-		qsort(crossing->submits, crossing->submit_count, sizeof(*crossing->submits), by_time);
-	for (size_t i = crossing->submit_count; i-- > 0;) {
-		uint32_t *first = map_place(&crossing->unmatched, crossing->submits[i].content);
-		crossing->submits[i].next = *first == MAP_ABSENT ? NONE : *first - 1;
+	if (correlation->submit_count > 0)
+		qsort(correlation->submits, correlation->submit_count, sizeof(*correlation->submits),
+		      by_time);
+	for (size_t i = correlation->submit_count; i-- > 0;) {
+		uint32_t *first = map_slot(&correlation->unmatched, correlation->submits[i].content);
+		correlation->submits[i].next = *first == MAP_ABSENT ? NONE : *first - 1;
 		*first = (uint32_t)i + 1;
 	}
 }
@@ -112,31 +113,31 @@ static void set_arguments(struct trace *trace, struct track *track, size_t slice
  * A decode belongs to the frame of the submit with its content, whatever the clocks say. The rest goes by
  * time.
  */
-static size_t frame_of(struct crossing *crossing, struct track *track, size_t slice, uint32_t content)
+static size_t frame_of(struct correlation *correlation, struct track *track, size_t slice, uint32_t content)
 {
-	const struct measured *measured = &crossing->measured;
-	uint32_t place = content ? map_get(&crossing->unmatched, content) : MAP_ABSENT;
+	const struct measured *measured = &correlation->measured;
+	uint32_t place = content ? map_get(&correlation->unmatched, content) : MAP_ABSENT;
 	if (place == MAP_ABSENT || place == 0 ||
-	    track->start_ns[slice] < crossing->submits[0].time_ns - FOREIGN_BEFORE_NS)
+	    track->start_ns[slice] < correlation->submits[0].time_ns - FOREIGN_BEFORE_NS)
 		return measured_at_time(measured, track->start_ns[slice]);
-	const struct submit *submit = &crossing->submits[place - 1];
+	const struct submit *submit = &correlation->submits[place - 1];
 	size_t frame = measured_at_time(measured, submit->time_ns);
-	*map_place(&crossing->unmatched, content) = submit->next + 1;
+	*map_slot(&correlation->unmatched, content) = submit->next + 1;
 	AUTO_FREE char *out = string_format("\"" ARGUMENT_FLOW_OUT "\":%u", place);
 	AUTO_FREE char *in = frame == NOT_MEASURED
 	                             ? string_format("\"" ARGUMENT_FLOW_IN "\":%u", place)
 	                             : string_format("\"" ARGUMENT_FLOW_IN "\":%u,\"frame\":%" PRIu64, place,
 	                                             measured->stream->frames[frame].number);
-	set_arguments(crossing->guest, &crossing->guest->tracks[submit->track], submit->slice,
+	set_arguments(correlation->guest, &correlation->guest->tracks[submit->track], submit->slice,
 	              CATEGORY_OF_TRANSPORT, out);
-	set_arguments(crossing->host, track, slice, CATEGORY_OF_ENTRIES, in);
-	crossing->decoded += frame != NOT_MEASURED;
+	set_arguments(correlation->host, track, slice, CATEGORY_OF_ENTRIES, in);
+	correlation->decoded += frame != NOT_MEASURED;
 	return frame;
 }
 
-static void find_deferrals(struct crossing *crossing)
+static void find_deferrals(struct correlation *correlation)
 {
-	const struct names *names = &crossing->host->names;
+	const struct names *names = &correlation->host->names;
 	for (uint32_t name = 1; name < names_count(names); name++) {
 		for (size_t i = 0; i < ARRAY_LENGTH(deferrals) * 3; i++) {
 			const char *prefix = deferrals[i / 3].calls[i % 3];
@@ -144,68 +145,69 @@ static void find_deferrals(struct crossing *crossing)
 			                           ? names_find(names, deferrals[i / 3].command)
 			                           : MAP_ABSENT;
 			if (command != MAP_ABSENT)
-				crossing->tallies[name].deferred_from = command;
+				correlation->tallies[name].deferred_from = command;
 		}
 	}
 }
 
-static void add_call(struct crossing *crossing, const struct track *track, size_t slice, uint32_t command)
+static void add_call(struct correlation *correlation, const struct track *track, size_t slice,
+                     uint32_t command)
 {
-	struct tally *tallies = crossing->tallies;
+	struct tally *tallies = correlation->tallies;
 	uint32_t from = tallies[track->names[slice]].deferred_from;
 	double ns = (double)MAX(track->duration_ns[slice], 0);
 	struct tally *cause =
 		&tallies[from && tallies[from].is_pending &&
-	                                 string_equal(trace_name(crossing->host, command), "DRAW_VBO")
+	                                 string_equal(trace_name(correlation->host, command), "DRAW_VBO")
 	                         ? from
 	                         : command];
-	crossing->gl_ns += ns;
+	correlation->gl_ns += ns;
 	cause->gl_count++;
 	cause->gl_ns += ns;
 }
 
-static void read_host_track(struct crossing *crossing, struct track *track)
+static void read_host_track(struct correlation *correlation, struct track *track)
 {
-	const struct trace *host = crossing->host;
+	const struct trace *host = correlation->host;
 	size_t frame = NOT_MEASURED;
 	uint32_t command = 0;
 	int64_t command_end_ns = 0;
 	for (size_t i = 0; i < track->count; i++) {
 		struct detail detail = trace_detail(host, track, i);
-		struct tally *tally = &crossing->tallies[track->names[i]];
+		struct tally *tally = &correlation->tallies[track->names[i]];
 		bool is_call = is_in(&detail, CATEGORY_OF_CALLS);
 		bool is_command = is_in(&detail, CATEGORY_OF_COMMANDS);
 		bool is_redundant = argument(&detail, "\"redundant\":");
 		if (!is_call && !is_command && !is_in(&detail, CATEGORY_OF_ENTRIES))
 			continue;
 		if (slice_is_root(track, i))
-			frame = frame_of(crossing, track, i, argument(&detail, "\"content\":"));
+			frame = frame_of(correlation, track, i, argument(&detail, "\"content\":"));
 		for (size_t d = 0; is_command && d < ARRAY_LENGTH(deferrals) &&
 		                   string_equal(trace_name(host, command), "DRAW_VBO");
 		     d++) {
 			uint32_t applied = names_find(&host->names, deferrals[d].command);
-			crossing->tallies[applied == MAP_ABSENT ? 0 : applied].is_pending = false;
+			correlation->tallies[applied == MAP_ABSENT ? 0 : applied].is_pending = false;
 		}
 		command = is_command ? track->names[i] : command;
 		command_end_ns = is_command ? slice_end_ns(track, i) : command_end_ns;
 		tally->is_pending = tally->is_command = is_command;
 		if (frame == NOT_MEASURED)
 			continue;
-		crossing->is_served[frame] = crossing->is_served[frame] || is_command;
-		crossing->host_ns += slice_is_root(track, i) ? (double)MAX(track->duration_ns[i], 0) : 0;
+		correlation->is_served[frame] = correlation->is_served[frame] || is_command;
+		correlation->host_ns += slice_is_root(track, i) ? (double)MAX(track->duration_ns[i], 0) : 0;
 		tally->count += is_call || is_command;
 		tally->ns += (double)MAX(track->duration_ns[i], 0);
 		tally->redundant += is_redundant;
 		if (is_call)
-			add_call(crossing, track, i, track->start_ns[i] < command_end_ns ? command : 0);
+			add_call(correlation, track, i, track->start_ns[i] < command_end_ns ? command : 0);
 	}
 }
 
-static void rank(const struct crossing *crossing, uint32_t name)
+static void rank(const struct correlation *correlation, uint32_t name)
 {
-	const struct measured *measured = &crossing->measured;
-	const struct tally *tally = &crossing->tallies[name];
-	const char *text = trace_name(crossing->host, name);
+	const struct measured *measured = &correlation->measured;
+	const struct tally *tally = &correlation->tallies[name];
+	const char *text = trace_name(correlation->host, name);
 	const char *family = tally->is_command ? "virgl" : "host/call";
 	double count = tally->count / measured->frames;
 	double ns = tally->ns / measured->frames;
@@ -229,9 +231,9 @@ static void rank(const struct crossing *crossing, uint32_t name)
 		             (double[]){count, redundant, ns, gl_count, gl_ns}, NULL);
 }
 
-static void split_frame(const struct crossing *crossing)
+static void split_frame(const struct correlation *correlation)
 {
-	const struct measured *measured = &crossing->measured;
+	const struct measured *measured = &correlation->measured;
 	double served = 0;
 	const struct {
 		const char *title, *metric;
@@ -239,10 +241,11 @@ static void split_frame(const struct crossing *crossing)
 	} parts[] = {
 		{"guest CPU", "vm/guest_cpu_per_frame_ns",
 	         metrics_value(measured->metrics, "frames/cpu_mean_ns")},
-		{"waiting on the host", "vm/guest_wait_per_frame_ns", crossing->wait_ns / measured->frames},
+		{"waiting on the host", "vm/guest_wait_per_frame_ns",
+	         correlation->wait_ns / measured->frames},
 		{"host decode", "vm/host_decode_per_frame_ns",
-	         fmax(crossing->host_ns - crossing->gl_ns, 0) / measured->frames},
-		{"host GL", "vm/host_gl_per_frame_ns", crossing->gl_ns / measured->frames},
+	         fmax(correlation->host_ns - correlation->gl_ns, 0) / measured->frames},
+		{"host GL", "vm/host_gl_per_frame_ns", correlation->gl_ns / measured->frames},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
 		metrics_set(measured->metrics, parts[i].metric, parts[i].ns);
@@ -253,21 +256,21 @@ static void split_frame(const struct crossing *crossing)
 			             NULL);
 	}
 	for (size_t i = measured->window.first; i < measured->window.end; i++)
-		served += crossing->is_served[i];
-	metrics_set(measured->metrics, "vm/submits_per_frame", crossing->sent / measured->frames);
+		served += correlation->is_served[i];
+	metrics_set(measured->metrics, "vm/submits_per_frame", correlation->sent / measured->frames);
 	metrics_set(measured->metrics, "vm/served_share", served / measured->frames);
 }
 
-static void judge(const struct crossing *crossing, struct run_result *result)
+static void judge(const struct correlation *correlation, struct run_result *result)
 {
-	const struct sheet *state = &result->rankings.sheets[RANKING_VIRGL_STATE];
-	if (crossing->decoded < crossing->sent)
-		finding_hint(findings_add(&result->findings, "probe_incomplete", SEVERITY_NOTE,
+	const struct table *state = &result->rankings.tables[RANKING_VIRGL_STATE];
+	if (correlation->decoded < correlation->sent)
+		finding_hint(findings_add(&result->findings, FINDING_PROBE_INCOMPLETE,
 		                          "%.0f of the guest's %.0f submits were not seen on the host.",
-		                          crossing->sent - crossing->decoded, crossing->sent),
+		                          correlation->sent - correlation->decoded, correlation->sent),
 		             "The last ones may still have been on their way.");
 	if (state->cell_count > 0 && ranking_figure(state, 0, "per_frame") >= CHURN_A_FRAME)
-		finding_hint(findings_add(&result->findings, "virgl_churn", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_VIRGL_CHURN,
 		                          "%.0f %s commands a frame, of which %.0f repeat the last, take %s "
 		                          "to decode and cause %.0f GL calls and %s on the host.",
 		                          ranking_figure(state, 0, "per_frame"), ranking_name(state, 0),
@@ -278,41 +281,41 @@ static void judge(const struct crossing *crossing, struct run_result *result)
 		             "Change that state less often in the guest: sort or batch the draws.");
 }
 
-void crossing_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
-                      struct run_result *result)
+void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
+                         struct run_result *result)
 {
-	struct crossing crossing = {guest, host};
-	measured_init(&crossing.measured, result, 0, needed_metrics);
-	crossing.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*crossing.tallies));
-	crossing.is_served = memory_zeroed(result->window.end + 1, sizeof(bool));
-	read_guest(&crossing);
-	find_deferrals(&crossing);
+	struct correlation correlation = {guest, host};
+	measured_init(&correlation.measured, result, 0, needed_metrics);
+	correlation.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*correlation.tallies));
+	correlation.is_served = memory_zeroed(result->window.end + 1, sizeof(bool));
+	read_guest(&correlation);
+	find_deferrals(&correlation);
 	for (size_t t = 0; t < host->track_count; t++) {
 		if (host->tracks[t].details)
-			read_host_track(&crossing, &host->tracks[t]);
+			read_host_track(&correlation, &host->tracks[t]);
 	}
-	for (uint32_t name = 1; crossing.decoded > 0 && name < names_count(&host->names); name++) {
-		if (crossing.tallies[name].count > 0)
-			rank(&crossing, name);
+	for (uint32_t name = 1; correlation.decoded > 0 && name < names_count(&host->names); name++) {
+		if (correlation.tallies[name].count > 0)
+			rank(&correlation, name);
 	}
-	if (crossing.decoded > 0) {
-		split_frame(&crossing);
+	if (correlation.decoded > 0) {
+		split_frame(&correlation);
 		rankings_close(&result->rankings);
-		judge(&crossing, result);
-	} else if (crossing.measured.stream) {
+		judge(&correlation, result);
+	} else if (correlation.measured.stream) {
 		finding_hint(
 			findings_add(
-				&result->findings, "probe_unavailable", SEVERITY_NOTE,
-				crossing.sent > 0
+				&result->findings, FINDING_PROBE_UNAVAILABLE,
+				correlation.sent > 0
 					? "The --beside command decoded none of the guest's VirGL submits."
 					: "The program sent no VirGL submit, so no frame was followed to the "
 					  "host."),
 			"The guest needs a virtio-gpu with 3D, or GALLIUM_DRIVER=virpipe; the host must load "
 			"virglrenderer dynamically.");
 	}
-	measured_finish(&crossing.measured);
-	map_finish(&crossing.unmatched);
-	free(crossing.submits);
-	free(crossing.tallies);
-	free(crossing.is_served);
+	measured_finish(&correlation.measured);
+	map_finish(&correlation.unmatched);
+	free(correlation.submits);
+	free(correlation.tallies);
+	free(correlation.is_served);
 }

@@ -8,5 +8,5 @@
  * For two sealed traces on one clock. Adds metrics, rankings and findings, and flows to the two ends of each
  * submit.
  */
-void crossing_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
-                      struct run_result *result);
+void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
+                         struct run_result *result);

@@ -36,7 +36,7 @@ static inline void add_self(void *self, uint32_t slice, int64_t from_ns, int64_t
 		sum_ns(&growing->tree->nodes[growing->node_of[slice]].self_ns, to_ns - from_ns);
 }
 
-static void add_track(struct growing *growing, const struct track *track, uint32_t top, size_t most_depth)
+static void add_track(struct growing *growing, const struct track *track, uint32_t top, size_t max_depth)
 {
 	const struct trace_view *view = growing->view;
 	AUTO_FREE uint32_t *node_of = memory_resize(NULL, track->count, sizeof(*node_of));
@@ -48,7 +48,7 @@ static void add_track(struct growing *growing, const struct track *track, uint32
 		    (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i])) ||
 		    (parent != TRACE_NONE &&
 		     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a parent is a node */
-		     growing->tree->nodes[parent].depth + 1 >= most_depth + (top != TRACE_NONE)))
+		     growing->tree->nodes[parent].depth + 1 >= max_depth + (top != TRACE_NONE)))
 			continue;
 		node_of[i] = child_of(growing, parent == TRACE_NONE ? top : parent, track->names[i],
 		                      trace_name(view->trace, track->names[i]));
@@ -117,7 +117,7 @@ static void put_in_order(struct call_tree *tree)
 	tree->count = next_top;
 }
 
-struct call_tree call_tree_of(const struct trace_view *view, size_t most_depth, bool by_thread)
+struct call_tree call_tree_of(const struct trace_view *view, size_t max_depth, bool by_thread)
 {
 	struct call_tree tree = {0};
 	struct growing growing = {view, &tree};
@@ -131,7 +131,7 @@ struct call_tree call_tree_of(const struct trace_view *view, size_t most_depth, 
 			uint32_t label = names_add_string(&tree.labels, text);
 			top = child_of(&growing, LABEL_PARENT, label, names_text(&tree.labels, label));
 		}
-		add_track(&growing, track, top, most_depth);
+		add_track(&growing, track, top, max_depth);
 	}
 	map_finish(&growing.children);
 	put_in_order(&tree);

@@ -26,5 +26,5 @@ struct call_tree {
  * With a filter by name, stacks begin at the outermost slice that matches. `by_thread` puts the thread or
  * track above them. The names are borrowed from the trace.
  */
-struct call_tree call_tree_of(const struct trace_view *view, size_t most_depth, bool by_thread);
+struct call_tree call_tree_of(const struct trace_view *view, size_t max_depth, bool by_thread);
 void call_tree_finish(struct call_tree *tree);

@@ -6,8 +6,8 @@
 #include "model/trace_walk.h"
 
 /* Of the frame's own excess. What is less explains nothing. */
-#define LEAST_EXCESS_SHARE 0.01
-#define LEAST_COVERED_SHARE 0.99
+#define MIN_EXCESS_SHARE 0.01
+#define MIN_COVERED_SHARE 0.99
 
 struct blaming {
 	const struct trace_view *view;
@@ -60,7 +60,7 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 	}
 	for (; place < blaming->slow->count && slow_at(blaming, place)->frame.start_ns < reach_ns; place++) {
 		struct slow_frame *slow = slow_at(blaming, place);
-		uint32_t *index = map_place(&blaming->culprit_index, (uint64_t)place << 32 | name);
+		uint32_t *index = map_slot(&blaming->culprit_index, (uint64_t)place << 32 | name);
 		if (*index == MAP_ABSENT) {
 			*index = (uint32_t)slow->culprit_count;
 			*ARRAY_APPEND(slow->culprits, slow->culprit_count) =
@@ -127,14 +127,13 @@ static int compare_culprits(const void *a, const void *b)
 	return (excess_ns(a) < excess_ns(b)) - (excess_ns(a) > excess_ns(b));
 }
 
-static void keep_largest(struct slow_frame *slow, double typical_ns, size_t most)
+static void keep_largest(struct slow_frame *slow, double typical_ns, size_t max)
 {
-	double least_ns =
-		((double)(slow->frame.end_ns - slow->frame.start_ns) - typical_ns) * LEAST_EXCESS_SHARE;
+	double min_ns = ((double)(slow->frame.end_ns - slow->frame.start_ns) - typical_ns) * MIN_EXCESS_SHARE;
 	size_t kept = 0;
 	if (slow->culprits)
 		qsort(slow->culprits, slow->culprit_count, sizeof(*slow->culprits), compare_culprits);
-	while (kept < MIN(slow->culprit_count, most) && excess_ns(&slow->culprits[kept]) > MAX(least_ns, 0))
+	while (kept < MIN(slow->culprit_count, max) && excess_ns(&slow->culprits[kept]) > MAX(min_ns, 0))
 		kept++;
 	slow->culprit_count = kept;
 }
@@ -177,17 +176,17 @@ static void measure(const struct trace_view *view, struct metrics *into)
 	/* Slices with idle time between them say how long frames took, and not how fast they came. */
 	int64_t span_ns = window.count ? view->frames[window.count - 1].end_ns - view->frames[0].start_ns : 0;
 	if (track_is_of_frames(view->trace, &view->trace->tracks[view->frame_track]) ||
-	    (double)window.total_ns >= (double)span_ns * LEAST_COVERED_SHARE)
+	    (double)window.total_ns >= (double)span_ns * MIN_COVERED_SHARE)
 		return;
 	metrics_remove(into, "frames/fps");
 	metrics_remove(into, "frames/low1_fps");
 	metrics_remove(into, "frames/low0.1_fps");
 }
 
-struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_frames, size_t most_culprits)
+struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_frames, size_t max_culprits)
 {
 	size_t count = view->frame_count;
-	struct slow_frames slow = {.count = MIN(count, most_frames)};
+	struct slow_frames slow = {.count = MIN(count, max_frames)};
 	struct blaming blaming = {view, &slow, .home = home_of(view)};
 	AUTO_SPILL uint32_t *order = order_find(count, is_slower, view->frames);
 	AUTO_FREE bool *is_typical = memory_zeroed(count, sizeof(*is_typical));
@@ -216,7 +215,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_fra
 			blame_track(&blaming, t);
 	}
 	for (size_t i = 0; i < slow.count; i++)
-		keep_largest(&slow.items[i], slow.typical_ns, most_culprits);
+		keep_largest(&slow.items[i], slow.typical_ns, max_culprits);
 	spans_finish(&blaming.typical);
 	free(blaming.typical_ns);
 	return slow;

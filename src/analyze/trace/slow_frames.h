@@ -25,5 +25,5 @@ struct slow_frames {
 };
 
 /* For a view with frames. */
-struct slow_frames slow_frames_of(const struct trace_view *view, size_t most_frames, size_t most_culprits);
+struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_frames, size_t max_culprits);
 void slow_frames_finish(struct slow_frames *slow);

@@ -202,7 +202,7 @@ static bool choose_asked_marks(struct trace_view *view, const char *wanted, bool
 		return true;
 	bool *matches = trace_match_names(view->trace, wanted, error);
 	if (!matches)
-		return error_place(error, "--frame");
+		return error_add_context(error, "--frame");
 	matches[0] = false;
 	if (try_marks(view, matches, names))
 		return check_one_kind(view, wanted, *names, error);

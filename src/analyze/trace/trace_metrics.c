@@ -13,7 +13,7 @@
 #include "stats/summary.h"
 
 enum {
-	MOST_OTHER_NAMES = 64
+	MAX_OTHER_NAMES = 64
 };
 
 struct measuring {
@@ -46,9 +46,9 @@ static char *prefix_of(const struct measuring *measuring, const char *family, ui
 }
 
 /* Counts the name in *count. */
-static bool has_place(const struct measuring *measuring, const char *prefix, size_t *count, size_t most)
+static bool has_place(const struct measuring *measuring, const char *prefix, size_t *count, size_t max)
 {
-	bool has_room = (*count)++ < most || measuring->keeps_all;
+	bool has_room = (*count)++ < max || measuring->keeps_all;
 	for (size_t i = 0; i < measuring->needed->count; i++)
 		has_room = has_room || string_starts_with(measuring->needed->items[i], prefix);
 	return has_room;
@@ -100,7 +100,7 @@ static void measure_scopes(const struct measuring *measuring)
 		if (string_equal(trace_name(measuring->trace, row->name), NAME_OF_PRESENT))
 			continue;
 		if ((row->count > 0 || row->total_in_frames_ns > 0) &&
-		    has_place(measuring, scope, &scopes, MOST_SCOPE_METRICS))
+		    has_place(measuring, scope, &scopes, MAX_SCOPE_METRICS))
 			measure_scope(measuring, scope, row);
 	}
 	free(stats.items);
@@ -124,7 +124,7 @@ static void measure_instants(const struct measuring *measuring, struct period wh
 	}
 	for (uint32_t name = 0; name < names_count(&trace->names); name++) {
 		AUTO_FREE char *prefix = counts[name] ? prefix_of(measuring, "instant", name) : NULL;
-		if (prefix && has_place(measuring, prefix, &placed, MOST_OTHER_NAMES))
+		if (prefix && has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			set(measuring, prefix, "count", (double)counts[name]);
 	}
 }
@@ -214,7 +214,7 @@ static void measure_counters(const struct measuring *measuring)
 	}
 	for (size_t i = 0; i < count; i++) {
 		AUTO_FREE char *prefix = prefix_of(measuring, "counter", all[i].name);
-		if (!isnan(all[i].last) && has_place(measuring, prefix, &placed, MOST_OTHER_NAMES))
+		if (!isnan(all[i].last) && has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			measure_counter(measuring, prefix, &all[i]);
 		spill_free(all[i].values);
 	}
@@ -231,7 +231,7 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 	set(measuring, prefix, "wall_ns", (double)spans_overlap_ns(spans, 0, TRACE_LONGEST_NS));
 	for (size_t i = 0;
 	     times && i < times->count &&
-	     (i < result->window.end || stream->frames[i].number <= result->length.least_presents);
+	     (i < result->window.end || stream->frames[i].number <= result->length.min_presents);
 	     i++) {
 		/*
 		 * By its middle, so that it is the same whether the phase is named just before a mark or just
@@ -276,7 +276,7 @@ static void measure_phases(const struct measuring *measuring, const struct track
 		if (map_number(&seen, track->names[i]) < placed)
 			continue;
 		AUTO_FREE char *prefix = prefix_of(measuring, "phase", track->names[i]);
-		if (!has_place(measuring, prefix, &placed, MOST_OTHER_NAMES))
+		if (!has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			continue;
 		struct spans spans = spans_named(track, track->names[i]);
 		measure_phase(measuring, prefix, &spans, result);
@@ -300,7 +300,7 @@ void trace_metrics(const struct trace *trace, const struct strings *needed, stru
 	const struct stream *stream = run_result_stream(result);
 	const struct track *times = trace_frames_of(trace, stream);
 	struct measuring measuring = {trace, needed, &result->metrics,
-	                              .is_whole = !findings_find(&result->findings, "events_lost")};
+	                              .is_whole = !findings_find(&result->findings, FINDING_EVENTS_LOST)};
 	struct trace_view *view = &measuring.view;
 	trace_metrics_forget(&result->metrics);
 	trace_view_init_whole(view, trace);

@@ -6,7 +6,7 @@
 
 enum {
 	/* The trace has them all. */
-	MOST_SCOPE_METRICS = 128
+	MAX_SCOPE_METRICS = 128
 };
 
 /*

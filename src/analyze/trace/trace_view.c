@@ -78,7 +78,7 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 	AUTO_FREE bool *kept = memory_zeroed(trace->track_count, sizeof(*kept));
 	bool has_any = false;
 	if (*end && !names)
-		return error_place(error, is_process ? "--process" : "--thread");
+		return error_add_context(error, is_process ? "--process" : "--thread");
 	for (size_t i = 0; i < trace->track_count; i++) {
 		struct owner owner = owner_of(trace, &trace->tracks[i], is_process);
 		kept[i] = view->has_track[i] &&
@@ -114,7 +114,7 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 	view->from_ns = trace->start_ns + query->from_ns;
 	view->to_ns = query->to_ns ? trace->start_ns + MIN(query->to_ns, TRACE_LONGEST_NS) : INT64_MAX;
 	if (query->name && !(view->has_name = trace_match_names(trace, query->name, error)))
-		return error_place(error, "--name");
+		return error_add_context(error, "--name");
 	return keep_owner(view, query->process, true, error) &&
 	       keep_owner(view, query->thread, false, error) && trace_view_find_frames(view, query, error);
 }

@@ -6,70 +6,73 @@
 
 #include "base/memory.h"
 
-static enum table_step next_line(struct table *table, struct error *error)
+static enum csv_reader_step next_line(struct csv_reader *csv_reader, struct error *error)
 {
-	struct rows *rows = &table->rows;
+	struct rows *rows = &csv_reader->rows;
 	bool has_row = rows_next(rows);
 	if (rows->input->has_failed)
 		*error = rows->input->error;
 	else if (has_row && memchr(rows->line.start, '\0', cell_length(rows->line)))
 		error_set(error, ERROR_INPUT, "this is not UTF-8 text");
 	else
-		return has_row && (rows->is_whole || !table->may_be_cut) ? TABLE_ROW : TABLE_END;
-	return TABLE_FAILED;
+		return has_row && (rows->is_whole || !csv_reader->may_be_cut) ? CSV_READER_ROW
+		                                                              : CSV_READER_END;
+	return CSV_READER_FAILED;
 }
 
-static bool read_header(struct table *table, struct error *error)
+static bool read_header(struct csv_reader *csv_reader, struct error *error)
 {
-	struct rows *rows = &table->rows;
-	enum table_step step = next_line(table, error);
-	if (step != TABLE_ROW)
-		return step == TABLE_END && error_set(error, ERROR_INPUT, "there is no header line");
+	struct rows *rows = &csv_reader->rows;
+	enum csv_reader_step step = next_line(csv_reader, error);
+	if (step != CSV_READER_ROW)
+		return step == CSV_READER_END && error_set(error, ERROR_INPUT, "there is no header line");
 	rows_cut(rows, ',');
 	for (size_t i = 0, count = rows->count; i < count; i++)
-		strings_add_owned(&table->header, cell_copy(rows_cell(rows, (int)i)));
-	table->cells = memory_zeroed(table->header.count, sizeof(*table->cells));
+		strings_add_owned(&csv_reader->header, cell_copy(rows_cell(rows, (int)i)));
+	csv_reader->cells = memory_zeroed(csv_reader->header.count, sizeof(*csv_reader->cells));
 	return true;
 }
 
-bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error)
+bool csv_reader_open(struct csv_reader *csv_reader, const char *path, bool may_be_cut, struct error *error)
 {
-	*table = (struct table){{input_open(path, error)}, may_be_cut};
-	if (table->rows.input && (read_header(table, error) ||
-	                          error_place(error, "%s: line %zu", path, MAX(table->rows.line_number, 1))))
+	*csv_reader = (struct csv_reader){{input_open(path, error)}, may_be_cut};
+	if (csv_reader->rows.input &&
+	    (read_header(csv_reader, error) ||
+	     error_add_context(error, "%s: line %zu", path, MAX(csv_reader->rows.line_number, 1))))
 		return true;
-	table_close(table);
+	csv_reader_close(csv_reader);
 	return false;
 }
 
-int table_find_column(const struct table *table, const char *name)
+int csv_reader_find_column(const struct csv_reader *csv_reader, const char *name)
 {
-	return strings_contain(&table->header, name) ? (int)strings_index(&table->header, name) : -1;
+	return strings_contain(&csv_reader->header, name) ? (int)strings_index(&csv_reader->header, name)
+	                                                  : -1;
 }
 
-enum table_step table_next(struct table *table, struct error *error)
+enum csv_reader_step csv_reader_next(struct csv_reader *csv_reader, struct error *error)
 {
-	const struct rows *rows = &table->rows;
-	size_t width = table->header.count;
-	enum table_step step = next_line(table, error);
-	if (step != TABLE_ROW)
+	const struct rows *rows = &csv_reader->rows;
+	size_t width = csv_reader->header.count;
+	enum csv_reader_step step = next_line(csv_reader, error);
+	if (step != CSV_READER_ROW)
 		return step;
 	if (rows->count != width) {
 		error_set(error, ERROR_INPUT, "the row has %zu cells, and the header %zu", rows->count,
 		          width);
-		return TABLE_FAILED;
+		return CSV_READER_FAILED;
 	}
-	table->row.length = 0;
-	text_add_part(&table->row, rows->text, rows->cuts[rows->count]);
+	csv_reader->row.length = 0;
+	text_add_part(&csv_reader->row, rows->text, rows->cuts[rows->count]);
 	for (size_t i = 0; i < width; i++) {
 		struct cell_text cell = rows_cell(rows, (int)i);
-		table->cells[i] = table->row.data + (cell.start - rows->text);
-		table->cells[i][cell_length(cell)] = '\0';
+		csv_reader->cells[i] = csv_reader->row.data + (cell.start - rows->text);
+		csv_reader->cells[i][cell_length(cell)] = '\0';
 	}
-	return TABLE_ROW;
+	return CSV_READER_ROW;
 }
 
-bool table_parse_whole(const char *cell, int64_t *value)
+bool csv_parse_whole(const char *cell, int64_t *value)
 {
 	char *end = NULL;
 	errno = 0;
@@ -77,7 +80,7 @@ bool table_parse_whole(const char *cell, int64_t *value)
 	return end != cell && !*end && !errno;
 }
 
-void table_split(const char *line, char separator, struct strings *cells)
+void csv_split(const char *line, char separator, struct strings *cells)
 {
 	struct rows rows = {.line = cell_of(line)};
 	rows_cut(&rows, separator);
@@ -86,12 +89,12 @@ void table_split(const char *line, char separator, struct strings *cells)
 	rows_finish(&rows);
 }
 
-void table_close(struct table *table)
+void csv_reader_close(struct csv_reader *csv_reader)
 {
-	input_destroy(table->rows.input);
-	rows_finish(&table->rows);
-	strings_finish(&table->header);
-	text_finish(&table->row);
-	free(table->cells);
-	*table = (struct table){0};
+	input_destroy(csv_reader->rows.input);
+	rows_finish(&csv_reader->rows);
+	strings_finish(&csv_reader->header);
+	text_finish(&csv_reader->row);
+	free(csv_reader->cells);
+	*csv_reader = (struct csv_reader){0};
 }

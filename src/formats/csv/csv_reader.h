@@ -3,7 +3,7 @@
 
 #include "formats/csv/rows.h"
 
-struct table {
+struct csv_reader {
 	struct rows rows;
 	bool may_be_cut;
 	struct strings header;
@@ -11,19 +11,19 @@ struct table {
 	char **cells; /* of the current row: one for each name in the header */
 };
 
-enum table_step {
-	TABLE_ROW,
-	TABLE_END,
-	TABLE_FAILED
+enum csv_reader_step {
+	CSV_READER_ROW,
+	CSV_READER_END,
+	CSV_READER_FAILED
 };
 
 /* If the file `may_be_cut`, a last line without its ending is left out. */
-bool table_open(struct table *table, const char *path, bool may_be_cut, struct error *error);
+bool csv_reader_open(struct csv_reader *csv_reader, const char *path, bool may_be_cut, struct error *error);
 /* Negative if there is none. */
-int table_find_column(const struct table *table, const char *name);
+int csv_reader_find_column(const struct csv_reader *csv_reader, const char *name);
 /* Errors leave the place to the caller: see `rows.line_number`. */
-enum table_step table_next(struct table *table, struct error *error);
-bool table_parse_whole(const char *cell, int64_t *value);
+enum csv_reader_step csv_reader_next(struct csv_reader *csv_reader, struct error *error);
+bool csv_parse_whole(const char *cell, int64_t *value);
 /* The cells of one line. */
-void table_split(const char *line, char separator, struct strings *cells);
-void table_close(struct table *table);
+void csv_split(const char *line, char separator, struct strings *cells);
+void csv_reader_close(struct csv_reader *csv_reader);

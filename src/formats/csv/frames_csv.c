@@ -22,10 +22,10 @@ enum column {
 
 static const struct {
 	const char *name;
-	int64_t least, most;
+	int64_t min, max;
 	bool optional;
 } columns[COLUMN_COUNT] = {
-	[STREAM] = {"stream", 1, STREAMS_MOST, false},
+	[STREAM] = {"stream", 1, STREAMS_MAX, false},
 	[NUMBER] = {"frame", 2, INT64_MAX, false},
 	[TIME] = {"time_ns", 0, INT64_MAX, false},
 	[INTERVAL] = {"interval_ns", 0, FRAME_LONGEST_NS, false},
@@ -73,21 +73,19 @@ static bool read_cell(const char *cell, enum column column, int64_t *value, stru
 	*value = FRAME_ABSENT;
 	if (!*cell && columns[column].optional)
 		return true;
-	if (table_parse_whole(cell, value) && *value >= columns[column].least &&
-	    *value <= columns[column].most)
+	if (csv_parse_whole(cell, value) && *value >= columns[column].min && *value <= columns[column].max)
 		return true;
-	return error_set(error, ERROR_INPUT,
-	                 "%s is \"%.40s\", and should be a whole number from %lld to %lld",
-	                 columns[column].name, cell, (long long)columns[column].least,
-	                 (long long)columns[column].most);
+	return error_set(
+		error, ERROR_INPUT, "%s is \"%.40s\", and should be a whole number from %lld to %lld",
+		columns[column].name, cell, (long long)columns[column].min, (long long)columns[column].max);
 }
 
-static bool read_row(const struct table *table, const int *places, struct streams *streams,
+static bool read_row(const struct csv_reader *csv_reader, const int *places, struct streams *streams,
                      struct error *error)
 {
 	int64_t values[COLUMN_COUNT];
 	for (size_t i = 0; i < COLUMN_COUNT; i++) {
-		if (!read_cell(places[i] < 0 ? "" : table->cells[places[i]], i, &values[i], error))
+		if (!read_cell(places[i] < 0 ? "" : csv_reader->cells[places[i]], i, &values[i], error))
 			return false;
 	}
 	struct frame frame = {(uint64_t)values[NUMBER], values[TIME], values[INTERVAL],
@@ -102,29 +100,29 @@ static bool read_row(const struct table *table, const int *places, struct stream
 	                 (long long)values[NUMBER]);
 }
 
-static bool read_rows(struct table *table, struct streams *streams, struct error *error)
+static bool read_rows(struct csv_reader *csv_reader, struct streams *streams, struct error *error)
 {
 	int places[COLUMN_COUNT];
 	for (size_t i = 0; i < COLUMN_COUNT; i++) {
-		places[i] = table_find_column(table, columns[i].name);
+		places[i] = csv_reader_find_column(csv_reader, columns[i].name);
 		if (places[i] < 0 && !columns[i].optional)
 			return error_set(error, ERROR_INPUT, "there is no column \"%s\"", columns[i].name);
 	}
-	enum table_step step = TABLE_ROW;
-	while ((step = table_next(table, error)) == TABLE_ROW) {
-		if (!read_row(table, places, streams, error))
+	enum csv_reader_step step = CSV_READER_ROW;
+	while ((step = csv_reader_next(csv_reader, error)) == CSV_READER_ROW) {
+		if (!read_row(csv_reader, places, streams, error))
 			return false;
 	}
-	return step == TABLE_END;
+	return step == CSV_READER_END;
 }
 
 bool frames_csv_read(const char *path, bool may_be_cut, struct streams *streams, struct error *error)
 {
-	struct table table;
-	if (!table_open(&table, path, may_be_cut, error))
+	struct csv_reader csv_reader;
+	if (!csv_reader_open(&csv_reader, path, may_be_cut, error))
 		return false;
-	bool read = read_rows(&table, streams, error) ||
-	            error_place(error, "%s: line %zu", path, table.rows.line_number);
-	table_close(&table);
+	bool read = read_rows(&csv_reader, streams, error) ||
+	            error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
+	csv_reader_close(&csv_reader);
 	return read;
 }

@@ -57,9 +57,9 @@ void window_csv_add_row(struct text *rows, const struct picture *picture)
 }
 
 /* A missing column or an empty cell gives NaN. */
-static bool read_number(const struct table *table, int column, double *value, struct error *error)
+static bool read_number(const struct csv_reader *csv_reader, int column, double *value, struct error *error)
 {
-	const char *cell = column < 0 ? "" : table->cells[column];
+	const char *cell = column < 0 ? "" : csv_reader->cells[column];
 	char *end = NULL;
 	*value = NAN;
 	if (!*cell)
@@ -67,60 +67,61 @@ static bool read_number(const struct table *table, int column, double *value, st
 	*value = strtod(cell, &end);
 	return (!*end && fabs(*value) <= LARGEST_VALUE) ||
 	       error_set(error, ERROR_INPUT, "%s is \"%.40s\", and should be a number",
-	                 table->header.items[column], cell);
+	                 csv_reader->header.items[column], cell);
 }
 
 struct timed_reader {
-	bool (*take)(const struct table *table, const int *columns, int64_t time_ns, void *into,
+	bool (*take)(const struct csv_reader *csv_reader, const int *columns, int64_t time_ns, void *into,
 	             struct error *error);
 	const char *const *names;
 	size_t name_count;
 };
 
-static bool read_rows(struct table *table, const struct timed_reader *reader, void *into, struct error *error)
+static bool read_rows(struct csv_reader *csv_reader, const struct timed_reader *reader, void *into,
+                      struct error *error)
 {
 	int columns[FIELD_COUNT + 1];
-	int time_column = table_find_column(table, "time_ns");
+	int time_column = csv_reader_find_column(csv_reader, "time_ns");
 	int64_t last_ns = 0;
-	enum table_step step = TABLE_ROW;
+	enum csv_reader_step step = CSV_READER_ROW;
 	if (time_column < 0)
 		return error_set(error, ERROR_INPUT, "there is no column \"time_ns\"");
 	for (size_t i = 0; i < reader->name_count; i++)
-		columns[i] = table_find_column(table, reader->names[i]);
-	while ((step = table_next(table, error)) == TABLE_ROW) {
-		const char *cell = table->cells[time_column];
+		columns[i] = csv_reader_find_column(csv_reader, reader->names[i]);
+	while ((step = csv_reader_next(csv_reader, error)) == CSV_READER_ROW) {
+		const char *cell = csv_reader->cells[time_column];
 		int64_t time_ns = 0;
-		if (!table_parse_whole(cell, &time_ns) || time_ns < last_ns)
+		if (!csv_parse_whole(cell, &time_ns) || time_ns < last_ns)
 			return error_set(error, ERROR_INPUT,
 			                 "time_ns is \"%.40s\", and should be a whole number that rises",
 			                 cell);
-		if (!reader->take(table, columns, time_ns, into, error))
+		if (!reader->take(csv_reader, columns, time_ns, into, error))
 			return false;
 		last_ns = time_ns;
 	}
-	return step == TABLE_END;
+	return step == CSV_READER_END;
 }
 
 static bool read_file(const char *path, bool may_be_cut, const struct timed_reader *reader, void *into,
                       struct error *error)
 {
-	struct table table;
-	if (!table_open(&table, path, may_be_cut, error))
+	struct csv_reader csv_reader;
+	if (!csv_reader_open(&csv_reader, path, may_be_cut, error))
 		return false;
-	bool read = read_rows(&table, reader, into, error) ||
-	            error_place(error, "%s: line %zu", path, table.rows.line_number);
-	table_close(&table);
+	bool read = read_rows(&csv_reader, reader, into, error) ||
+	            error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
+	csv_reader_close(&csv_reader);
 	return read;
 }
 
-static bool take_sample(const struct table *table, const int *columns, int64_t time_ns, void *into,
+static bool take_sample(const struct csv_reader *csv_reader, const int *columns, int64_t time_ns, void *into,
                         struct error *error)
 {
 	struct sample *sample = samples_add(into, time_ns);
-	const char *other = columns[FIELD_COUNT] < 0 ? "" : table->cells[columns[FIELD_COUNT]];
+	const char *other = columns[FIELD_COUNT] < 0 ? "" : csv_reader->cells[columns[FIELD_COUNT]];
 	memcpy(sample->busiest_other, other, strnlen(other, PROCESS_NAME_BYTES - 1));
 	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		if (!read_number(table, columns[i], &sample->values[i], error))
+		if (!read_number(csv_reader, columns[i], &sample->values[i], error))
 			return false;
 	}
 	return true;
@@ -134,12 +135,12 @@ bool host_csv_read(const char *path, bool may_be_cut, struct samples *samples, s
 	                 samples, error);
 }
 
-static bool take_picture(const struct table *table, const int *columns, int64_t time_ns, void *into,
+static bool take_picture(const struct csv_reader *csv_reader, const int *columns, int64_t time_ns, void *into,
                          struct error *error)
 {
 	struct pictures *pictures = into;
 	double is_black = 0;
-	if (!read_number(table, columns[0], &is_black, error))
+	if (!read_number(csv_reader, columns[0], &is_black, error))
 		return false;
 	*SPILL_APPEND(pictures->items, pictures->count) = (struct picture){time_ns, is_black > 0};
 	pictures->end_ns = MAX(pictures->end_ns, time_ns);

@@ -11,7 +11,7 @@
 
 enum {
 	ANY_HEADER_WINDOW_BITS = 15 + 32,
-	MOST_STEP_BYTES = 1 << 30
+	MAX_STEP_BYTES = 1 << 30
 };
 
 static void *deflate_create(struct input *below)
@@ -26,11 +26,11 @@ static size_t deflate_pull(struct input *input, char *into, size_t room)
 	z_stream *stream = input->decoding;
 	struct input *below = input->below;
 	stream->next_out = (Bytef *)into;
-	stream->avail_out = (uInt)MIN(room, (size_t)MOST_STEP_BYTES);
+	stream->avail_out = (uInt)MIN(room, (size_t)MAX_STEP_BYTES);
 	while (!input->is_over && stream->next_out == (Bytef *)into) {
 		input_need(below, 1);
 		stream->next_in = (Bytef *)below->next;
-		stream->avail_in = (uInt)MIN(input_length(below), (size_t)MOST_STEP_BYTES);
+		stream->avail_in = (uInt)MIN(input_length(below), (size_t)MAX_STEP_BYTES);
 		int result = inflate(stream, Z_NO_FLUSH);
 		below->next = (char *)stream->next_in;
 		/* gzip files may be joined, and padded. */

@@ -16,7 +16,7 @@
 enum {
 	/* Small enough to stay in the second-level cache. */
 	WINDOW_BYTES = 1 << 18,
-	MOST_LAYERS = 4,
+	MAX_LAYERS = 4,
 	/* Traces and logs compress 5 to 60 times. A small file of equal rows does far better, and is
 	 * harmless. */
 	MAX_EXPANSION = 250,
@@ -50,13 +50,14 @@ static struct input *file_of(struct input *input)
 	return input;
 }
 
-/* One count serves every layer and every compressed packet of a file, so that nesting gains a bomb nothing.
+/*
+ * One count serves every layer and every compressed packet of a file, so that nesting gains a bomb nothing.
  */
 static void count_decoded(struct input *input, size_t length)
 {
 	struct input *file = file_of(input);
 	file->decoded_bytes += length;
-	if (file->decoded_bytes > INPUT_MOST_BYTES)
+	if (file->decoded_bytes > INPUT_MAX_BYTES)
 		input_exceed(input, INPUT_TOO_LARGE);
 	if (file->decoded_bytes > FREE_EXPANSION_BYTES + MAX_EXPANSION * input_offset(file, file->next))
 		input_exceed(input, "it expands beyond the limit of %d times its size", MAX_EXPANSION);
@@ -97,7 +98,7 @@ bool input_extend(struct input *input)
 		input->is_over = input->is_over || got == 0;
 	}
 	memset(input->end, 0, INPUT_PADDING);
-	if (input->delivered_bytes > INPUT_MOST_BYTES)
+	if (input->delivered_bytes > INPUT_MAX_BYTES)
 		input_exceed(input, INPUT_TOO_LARGE);
 	return !input->is_past_limit && input_length(input) > held;
 }
@@ -123,14 +124,14 @@ bool input_skip(struct input *input, uint64_t length)
 	return true;
 }
 
-bool input_hold_all(struct input *input, unsigned most_mebibytes, struct error *error)
+bool input_hold_all(struct input *input, unsigned max_mebibytes, struct error *error)
 {
-	size_t most_bytes = (size_t)most_mebibytes << 20;
-	bool is_larger = input->file_bytes > input_offset(input, input->next) + most_bytes ||
-	                 input_need(input, most_bytes + 1) || input->is_past_limit;
+	size_t max_bytes = (size_t)max_mebibytes << 20;
+	bool is_larger = input->file_bytes > input_offset(input, input->next) + max_bytes ||
+	                 input_need(input, max_bytes + 1) || input->is_past_limit;
 	if (is_larger) {
 		input->has_failed = false;
-		input_exceed(input, "it is larger than the limit of %u MiB", most_mebibytes);
+		input_exceed(input, "it is larger than the limit of %u MiB", max_mebibytes);
 	}
 	if (input->has_failed)
 		*error = input->error;
@@ -173,7 +174,7 @@ static bool begins_with(struct input *input, const char *bytes, size_t length)
 /* pzstd puts a skippable frame first. */
 static void unwrap(struct input *input)
 {
-	for (size_t layers = 0; layers < MOST_LAYERS; layers++) {
+	for (size_t layers = 0; layers < MAX_LAYERS; layers++) {
 		if (begins_with(input, "\x1f\x8b", 2))
 			input_decode(input, CODING_DEFLATE);
 		else if (begins_with(input, "\x28\xb5\x2f\xfd", 4) ||
@@ -201,7 +202,7 @@ struct input *input_open(const char *path, struct error *error)
 	off_t start = lseek(fd, 0, SEEK_CUR);
 	if (start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
 		input->file_bytes = (uint64_t)MAX(status.st_size - start, 0);
-	if (input->file_bytes > INPUT_MOST_BYTES)
+	if (input->file_bytes > INPUT_MAX_BYTES)
 		input_exceed(input, INPUT_TOO_LARGE);
 	unwrap(input);
 	return input;

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-#define INPUT_MOST_BYTES (UINT64_C(16) << 30)
+#define INPUT_MAX_BYTES (UINT64_C(16) << 30)
 #define INPUT_TOO_LARGE "it is over the limit of 16 GiB"
 #define INPUT_STRING_TOO_LONG "a string is over the limit of 16 MiB"
 #define INPUT_TOO_DEEP "values nest deeper than the limit of 256"
@@ -58,7 +58,7 @@ bool input_need(struct input *input, size_t length);
 /* Whether there were that many bytes to pass over. */
 bool input_skip(struct input *input, uint64_t length);
 /* Takes all that is left into the window, or fails if that is more than so many MiB. */
-bool input_hold_all(struct input *input, unsigned most_mebibytes, struct error *error);
+bool input_hold_all(struct input *input, unsigned max_mebibytes, struct error *error);
 /* The next line, without its ending, as a string that lives until the next call. NULL at the end. */
 char *input_line(struct input *input, size_t *length, bool *is_whole);
 /* Stops the input, with that error. Yields false. */

@@ -15,39 +15,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/writing.h"
-#include "model/segments.h"
 
 #define MARKER ".framelab"
-
-#define RESULT_NAMES "{run,comparison,diagnosis,report,gate,bisect,image-diff}.json"
-
-/* What each kind of result is made of, as globs. */
-static const struct {
-	const char *json;
-	const char *fixed;    /* the names that are known before it is made */
-	const char *numbered; /* the others, and their folders */
-	const char *inner;    /* the folders of the results within it */
-} layouts[RESULT_KIND_COUNT] = {
-	[RESULT_RUN] = {"run.json",
-                        "{{frames,host,window}.csv,{output,browser,transport}.log,agent.json,program.trace,"
-                        "trace.pftrace,{stacks,waits,allocs,locks}.folded}",
-                        "{screenshots,screenshots/*-[0-9]*.png," THUMBNAIL_FOLDER "," THUMBNAIL_FOLDER
-                        "/[0-9]*.png}",
-                        "local"},
-	[RESULT_COMPARISON] = {"comparison.json", "{summary.md,hooks.log}",
-                               "{runs,logs,logs/build-{base,head}.log,diffs,diffs/*.png,diffs/*/*.png}",
-                               "runs/*"},
-	[RESULT_DIAGNOSIS] = {"diagnosis.json", "comparison.json", "runs", "runs/*"},
-	[RESULT_SUITE] = {"report.json", "{summary.md,junit.xml,logs/build.log}",
-                          "{runs,logs,logs/*.{,warmup-}[0-9]*.log,traces,traces/*.[0-9]*.{,pf}trace,"
-                          "{screenshots,diffs}{,/*/*-[0-9]*.png}}",
-                          "runs/*"},
-	[RESULT_GATE] = {"gate.json", "{summary.md,logs/build-{base,head}.log}", "{logs,comparisons}",
-                         "comparisons/*"},
-	[RESULT_BISECTION] = {"bisect.json", "summary.md", "{logs,logs/build-*.log,comparisons}",
-                              "comparisons/*"},
-	[RESULT_IMAGE_DIFF] = {"image-diff.json", "diff.png", "{diffs,diffs/*.png}", NULL},
-};
 
 static bool is_empty(const char *path)
 {
@@ -92,15 +61,15 @@ static void adopt_unlisted(const char *root)
 	strings_add(&folders, root);
 	for (size_t i = 0; i < folders.count; i++) {
 		for (size_t kind = 0; kind < RESULT_KIND_COUNT; kind++) {
-			AUTO_FREE char *json = path_join(folders.items[i], layouts[kind].json);
+			AUTO_FREE char *json = path_join(folders.items[i], result_kinds[kind].json);
 			if (!file_exists(json))
 				continue;
 			strings_add(&paths, folders.items[i]);
 			strings_add(&paths, json);
-			folder_glob(folders.items[i], layouts[kind].numbered, &paths);
-			folder_glob(folders.items[i], layouts[kind].fixed, &paths);
-			if (layouts[kind].inner)
-				folder_glob(folders.items[i], layouts[kind].inner, &folders);
+			folder_glob(folders.items[i], result_kinds[kind].numbered, &paths);
+			folder_glob(folders.items[i], result_kinds[kind].fixed, &paths);
+			if (result_kinds[kind].inner)
+				folder_glob(folders.items[i], result_kinds[kind].inner, &folders);
 		}
 	}
 	for (size_t i = 0; i < paths.count; i++)
@@ -114,8 +83,9 @@ static bool make_way(const char *folder, const struct folder_request *request, s
 {
 	struct strings paths = {0};
 	bool is_clear = true;
-	folder_glob(folder, RESULT_NAMES, &paths);
-	folder_glob(folder, layouts[request->kind].fixed, &paths);
+	for (size_t kind = 0; kind < RESULT_KIND_COUNT; kind++)
+		folder_glob(folder, result_kinds[kind].json, &paths);
+	folder_glob(folder, result_kinds[request->kind].fixed, &paths);
 	for (size_t i = 0; is_clear && i < paths.count; i++) {
 		const char *path = paths.items[i];
 		if (journal_has(path))

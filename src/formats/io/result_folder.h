@@ -2,19 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/result_kinds.h"
 
 #define DEFAULT_PARENT "framelab-out"
-
-enum result_kind {
-	RESULT_RUN,
-	RESULT_COMPARISON,
-	RESULT_DIAGNOSIS,
-	RESULT_SUITE,
-	RESULT_GATE,
-	RESULT_BISECTION,
-	RESULT_IMAGE_DIFF,
-	RESULT_KIND_COUNT
-};
 
 struct folder_request {
 	enum result_kind kind;

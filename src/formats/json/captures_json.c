@@ -46,26 +46,26 @@ static json_t *append(json_t *object, const char *key, const struct json_field *
 	return json_put_fields(json_append_object(object, key), fields, from);
 }
 
-void json_put_moments(json_t *object, const struct moments *moments)
+void json_put_captures(json_t *object, const struct captures *captures)
 {
-	for (size_t i = 0; i < moments->screenshot_count; i++)
-		append(object, "screenshots", screenshot_fields, &moments->screenshots[i]);
-	for (size_t i = 0; i < moments->occurrence_count; i++) {
-		const struct occurrence *occurrence = &moments->occurrences[i];
+	for (size_t i = 0; i < captures->screenshot_count; i++)
+		append(object, "screenshots", screenshot_fields, &captures->screenshots[i]);
+	for (size_t i = 0; i < captures->occurrence_count; i++) {
+		const struct occurrence *occurrence = &captures->occurrences[i];
 		json_t *item = append(object, "around", occurrence_fields, occurrence);
 		json_put_metrics(item, &occurrence->metrics);
 		for (size_t w = 0; w < occurrence->worst_count; w++)
 			append(item, "worst_frames", slow_fields, &occurrence->worst[w]);
 	}
-	for (size_t i = 0; i < moments->visit_count; i++)
-		json_put_figures(append(object, "checkpoints", visit_fields, &moments->visits[i]), "counters",
-		                 &moments->visits[i].counters);
+	for (size_t i = 0; i < captures->visit_count; i++)
+		json_put_figures(append(object, "checkpoints", visit_fields, &captures->visits[i]),
+		                 "counters", &captures->visits[i].counters);
 }
 
 static bool get_screenshot(const json_t *object, void *into, struct error *error)
 {
-	struct moments *moments = into;
-	struct screenshot *screenshot = ARRAY_APPEND(moments->screenshots, moments->screenshot_count);
+	struct captures *captures = into;
+	struct screenshot *screenshot = ARRAY_APPEND(captures->screenshots, captures->screenshot_count);
 	return json_get_fields(object, screenshot_fields, screenshot, error);
 }
 
@@ -78,8 +78,8 @@ static bool get_slow_frame(const json_t *object, void *into, struct error *error
 
 static bool get_occurrence(const json_t *object, void *into, struct error *error)
 {
-	struct moments *moments = into;
-	struct occurrence *occurrence = ARRAY_APPEND(moments->occurrences, moments->occurrence_count);
+	struct captures *captures = into;
+	struct occurrence *occurrence = ARRAY_APPEND(captures->occurrences, captures->occurrence_count);
 	return json_get_fields(object, occurrence_fields, occurrence, error) &&
 	       json_get_metrics(object, &occurrence->metrics, error) &&
 	       json_get_each(object, "worst_frames", get_slow_frame, occurrence, error);
@@ -87,15 +87,15 @@ static bool get_occurrence(const json_t *object, void *into, struct error *error
 
 static bool get_visit(const json_t *object, void *into, struct error *error)
 {
-	struct moments *moments = into;
-	struct visit *visit = ARRAY_APPEND(moments->visits, moments->visit_count);
+	struct captures *captures = into;
+	struct visit *visit = ARRAY_APPEND(captures->visits, captures->visit_count);
 	return json_get_fields(object, visit_fields, visit, error) &&
 	       json_get_figures(object, "counters", &visit->counters, error);
 }
 
-bool json_get_moments(const json_t *object, struct moments *moments, struct error *error)
+bool json_get_captures(const json_t *object, struct captures *captures, struct error *error)
 {
-	return json_get_each(object, "screenshots", get_screenshot, moments, error) &&
-	       json_get_each(object, "around", get_occurrence, moments, error) &&
-	       json_get_each(object, "checkpoints", get_visit, moments, error);
+	return json_get_each(object, "screenshots", get_screenshot, captures, error) &&
+	       json_get_each(object, "around", get_occurrence, captures, error) &&
+	       json_get_each(object, "checkpoints", get_visit, captures, error);
 }

@@ -4,5 +4,5 @@
 #include "formats/json/json.h"
 #include "model/captures.h"
 
-void json_put_moments(json_t *object, const struct moments *moments);
-bool json_get_moments(const json_t *object, struct moments *moments, struct error *error);
+void json_put_captures(json_t *object, const struct captures *captures);
+bool json_get_captures(const json_t *object, struct captures *captures, struct error *error);

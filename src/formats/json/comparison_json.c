@@ -52,7 +52,7 @@ static const struct json_field coverage_fields[] = {
 static const struct json_field cap_fields[] = {
 	JSON_NAME("remedy", struct cap_decision, remedy, cap_remedy_names),
 	JSON_FIELD("hz", struct cap_decision, hz),
-	JSON_FIELD("vsync_lifted", struct cap_decision, lifts_vsync),
+	JSON_FIELD("vsync_lifted", struct cap_decision, disable_vsync),
 	JSON_OPTIONAL("delay_ns", struct cap_decision, delay_ns),
 	JSON_OPTIONAL("gpu_unseen", struct cap_decision, is_gpu_unseen),
 	{0},
@@ -66,21 +66,21 @@ static const struct json_field run_fields[] = {
 	{0},
 };
 
-static const struct json_field contrast_fields[] = {
-	JSON_REQUIRED("metric", struct contrast, metric),
-	JSON_NAME("verdict", struct contrast, verdict, verdict_names),
-	JSON_FIELD("change", struct contrast, change),
-	JSON_FIELD("confidence", struct contrast, confidence),
-	JSON_FIELD("pairs", struct contrast, pairs),
-	JSON_FIELD("dropped_pairs", struct contrast, dropped_pairs),
-	JSON_FIELD("baseline_mean", struct contrast, baseline_mean),
-	JSON_FIELD("baseline_stddev", struct contrast, baseline_deviation),
-	JSON_FIELD("mean", struct contrast, mean),
-	JSON_FIELD("stddev", struct contrast, deviation),
-	JSON_OPTIONAL("difference", struct contrast, difference),
-	JSON_OPTIONAL("detectable_change", struct contrast, detectable_change),
-	JSON_OPTIONAL("pairs_needed", struct contrast, pairs_needed),
-	JSON_OPTIONAL("time_needed_ns", struct contrast, time_needed_ns),
+static const struct json_field effect_fields[] = {
+	JSON_REQUIRED("metric", struct effect, metric),
+	JSON_NAME("verdict", struct effect, verdict, verdict_names),
+	JSON_FIELD("change", struct effect, change),
+	JSON_FIELD("confidence", struct effect, confidence),
+	JSON_FIELD("pairs", struct effect, pairs),
+	JSON_FIELD("dropped_pairs", struct effect, dropped_pairs),
+	JSON_FIELD("baseline_mean", struct effect, baseline_mean),
+	JSON_FIELD("baseline_stddev", struct effect, baseline_deviation),
+	JSON_FIELD("mean", struct effect, mean),
+	JSON_FIELD("stddev", struct effect, deviation),
+	JSON_OPTIONAL("difference", struct effect, difference),
+	JSON_OPTIONAL("detectable_change", struct effect, detectable_change),
+	JSON_OPTIONAL("pairs_needed", struct effect, pairs_needed),
+	JSON_OPTIONAL("time_needed_ns", struct effect, time_needed_ns),
 	{0},
 };
 
@@ -118,15 +118,15 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	return object;
 }
 
-static json_t *contrast_to_json(const struct comparison *comparison, const struct contrast *contrast)
+static json_t *effect_to_json(const struct comparison *comparison, const struct effect *effect)
 {
 	json_t *object = json_object();
-	json_put(object, "arm", json_text(comparison->arms[contrast->arm].name));
-	json_put_fields(object, contrast_fields, contrast);
-	json_put(object, "interval", json_interval(contrast->low, contrast->high));
-	if (isfinite(contrast->difference))
+	json_put(object, "arm", json_text(comparison->arms[effect->arm].name));
+	json_put_fields(object, effect_fields, effect);
+	json_put(object, "interval", json_interval(effect->low, effect->high));
+	if (isfinite(effect->difference))
 		json_put(object, "difference_interval",
-		         json_interval(contrast->difference_low, contrast->difference_high));
+		         json_interval(effect->difference_low, effect->difference_high));
 	return object;
 }
 
@@ -134,7 +134,7 @@ static json_t *scopes_to_json(const struct comparison *comparison)
 {
 	json_t *scopes = json_array();
 	for (size_t i = 0; i < comparison->scope_count; i++) {
-		json_t *object = contrast_to_json(comparison, &comparison->scopes[i]);
+		json_t *object = effect_to_json(comparison, &comparison->scopes[i]);
 		AUTO_FREE char *name = scope_name_of(comparison->scopes[i].metric);
 		json_put(object, "name", json_text(name));
 		json_array_append_new(scopes, object);
@@ -147,7 +147,7 @@ static json_t *ranges_to_json(const struct comparison *comparison)
 	json_t *ranges = json_array();
 	for (size_t i = 0; i < comparison->range_count; i++) {
 		const struct frame_range *range = &comparison->ranges[i];
-		json_array_append_new(ranges, json_put_fields(contrast_to_json(comparison, &range->contrast),
+		json_array_append_new(ranges, json_put_fields(effect_to_json(comparison, &range->effect),
 		                                              range_fields, range));
 	}
 	return ranges;
@@ -162,9 +162,9 @@ static void put_segments(json_t *document, const struct comparison *comparison)
 		size_t index = (size_t)(segments_measured_scene(segments, number) - segments->items);
 		json_t *verdicts = json_array();
 		for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-			const struct contrast *contrast = comparison_scene_contrast(comparison, arm, number);
-			if (contrast)
-				json_array_append_new(verdicts, contrast_to_json(comparison, contrast));
+			const struct effect *effect = comparison_scene_effect(comparison, arm, number);
+			if (effect)
+				json_array_append_new(verdicts, effect_to_json(comparison, effect));
 		}
 		json_put(json_array_get(json_object_get(document, "segments"), index), "comparisons",
 		         verdicts);
@@ -173,16 +173,17 @@ static void put_segments(json_t *document, const struct comparison *comparison)
 
 json_t *comparison_to_json(const struct comparison *comparison)
 {
-	json_t *document = json_put_fields(json_measured_result("comparison"), comparison_fields, comparison);
-	json_t *contrasts = json_array();
+	json_t *document = json_put_fields(json_measured_result(result_kinds[RESULT_COMPARISON].name),
+	                                   comparison_fields, comparison);
+	json_t *effects = json_array();
 	json_t *arms = json_array();
-	for (size_t i = 0; i < comparison->contrast_count; i++)
-		json_array_append_new(contrasts, contrast_to_json(comparison, &comparison->contrasts[i]));
+	for (size_t i = 0; i < comparison->effect_count; i++)
+		json_array_append_new(effects, effect_to_json(comparison, &comparison->effects[i]));
 	for (size_t i = 0; i < comparison->arm_count; i++)
 		json_array_append_new(arms, arm_to_json(comparison, &comparison->arms[i]));
 	json_put_findings(document, &comparison->findings);
 	json_put_authority(document, comparison_authority(comparison));
-	json_put(document, "comparisons", contrasts);
+	json_put(document, "comparisons", effects);
 	json_put(document, "scopes", scopes_to_json(comparison));
 	if (comparison->pin_hz > 0)
 		json_put(document, "frame_ranges", ranges_to_json(comparison));
@@ -215,8 +216,8 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	json_t *warmup = NULL;
-	if (comparison->arm_count == COMPARISON_MOST_ARMS)
-		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MOST_ARMS);
+	if (comparison->arm_count == COMPARISON_MAX_ARMS)
+		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MAX_ARMS);
 	struct arm *arm = ARRAY_APPEND(comparison->arms, comparison->arm_count);
 	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
 	return json_get_fields(object, arm_fields, arm, error) &&
@@ -226,44 +227,44 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	       json_get_authority(object, &arm->authority, error) &&
 	       json_get_segments(object, &arm->segments, error) &&
 	       json_get_member(object, "warmup", JSON_OBJECT, &warmup, error) &&
-	       (!warmup || get_run(warmup, arm, error) || error_place(error, "warmup")) &&
+	       (!warmup || get_run(warmup, arm, error) || error_add_context(error, "warmup")) &&
 	       json_get_each(object, "runs", get_run, arm, error);
 }
 
-static bool read_contrast(const json_t *object, const struct comparison *comparison,
-                          struct contrast *contrast, struct error *error)
+static bool read_effect(const json_t *object, const struct comparison *comparison, struct effect *effect,
+                        struct error *error)
 {
 	for (size_t i = 1; i < comparison->arm_count; i++) {
 		if (string_equal(comparison->arms[i].name, json_string_value(json_object_get(object, "arm"))))
-			contrast->arm = i;
+			effect->arm = i;
 	}
-	if (contrast->arm == 0)
+	if (effect->arm == 0)
 		return error_set(error, ERROR_INPUT, "\"arm\" should name an arm after the first");
-	return json_get_fields(object, contrast_fields, contrast, error) &&
-	       json_get_interval(object, "interval", &contrast->low, &contrast->high, error) &&
-	       json_get_interval(object, "difference_interval", &contrast->difference_low,
-	                         &contrast->difference_high, error);
+	return json_get_fields(object, effect_fields, effect, error) &&
+	       json_get_interval(object, "interval", &effect->low, &effect->high, error) &&
+	       json_get_interval(object, "difference_interval", &effect->difference_low,
+	                         &effect->difference_high, error);
 }
 
-static bool get_contrast(const json_t *object, void *into, struct error *error)
+static bool get_effect(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_contrast(object, comparison,
-	                     ARRAY_APPEND(comparison->contrasts, comparison->contrast_count), error);
+	return read_effect(object, comparison, ARRAY_APPEND(comparison->effects, comparison->effect_count),
+	                   error);
 }
 
 static bool get_scope(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_contrast(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count),
-	                     error);
+	return read_effect(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count),
+	                   error);
 }
 
 static bool get_range(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct frame_range *range = ARRAY_APPEND(comparison->ranges, comparison->range_count);
-	return read_contrast(object, comparison, &range->contrast, error) &&
+	return read_effect(object, comparison, &range->effect, error) &&
 	       json_get_fields(object, range_fields, range, error);
 }
 
@@ -279,7 +280,7 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	       json_get_each(document, "arms", get_arm, comparison, error) &&
 	       ((comparison->arm_count >= 2 && comparison->metric) ||
 	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&
-	       json_get_each(document, "comparisons", get_contrast, comparison, error) &&
+	       json_get_each(document, "comparisons", get_effect, comparison, error) &&
 	       json_get_each(document, "scopes", get_scope, comparison, error) &&
 	       json_get_each(document, "frame_ranges", get_range, comparison, error) &&
 	       json_get_same_work(document, comparison, error) && json_get_sweep(document, comparison, error);

@@ -3,8 +3,7 @@
 
 #include "formats/json/json.h"
 #include "model/comparison.h"
-
-#define COMPARISON_JSON "comparison.json"
+#include "model/result_kinds.h"
 
 json_t *comparison_to_json(const struct comparison *comparison);
 /* `comparison` needs finishing even after a failure. */

@@ -31,7 +31,8 @@ static const struct json_field trial_fields[] = {
 
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 {
-	json_t *document = json_put_fields(json_measured_result("diagnosis"), diagnosis_fields, diagnosis);
+	json_t *document = json_put_fields(json_measured_result(result_kinds[RESULT_DIAGNOSIS].name),
+	                                   diagnosis_fields, diagnosis);
 	json_t *shares = json_object();
 	json_put_findings(document, &diagnosis->findings);
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)

@@ -3,8 +3,7 @@
 
 #include "formats/json/json.h"
 #include "model/diagnosis.h"
-
-#define DIAGNOSIS_JSON "diagnosis.json"
+#include "model/result_kinds.h"
 
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
 /* It needs finishing even after a failure. */

@@ -101,7 +101,8 @@ static void put_scenario(json_t *object, const struct gate_scenario *scenario)
 
 json_t *gate_to_json(const struct gate *gate)
 {
-	json_t *document = json_put_fields(json_measured_result("gate"), gate_fields, gate);
+	json_t *document =
+		json_put_fields(json_measured_result(result_kinds[RESULT_GATE].name), gate_fields, gate);
 	json_put(document, "passed",
 	         json_boolean(gate_count(gate, SCENARIO_REGRESSED) == 0 &&
 	                      findings_status(&gate->findings) != SEVERITY_INVALID));
@@ -150,7 +151,7 @@ bool gate_from_json(const json_t *document, struct gate *gate, struct error *err
 
 json_t *bisection_to_json(const struct bisection *bisection)
 {
-	json_t *document = json_measured_result("bisection");
+	json_t *document = json_measured_result(result_kinds[RESULT_BISECTION].name);
 	json_put(document, "commit", json_null());
 	put_estimate(json_put_fields(document, bisection_fields, bisection), &bisection->own);
 	json_put_strings(document, "candidates", &bisection->candidates);

@@ -3,9 +3,7 @@
 
 #include "formats/json/json.h"
 #include "model/bisection.h"
-
-#define GATE_JSON "gate.json"
-#define BISECT_JSON "bisect.json"
+#include "model/result_kinds.h"
 
 json_t *gate_to_json(const struct gate *gate);
 bool gate_from_json(const json_t *document, struct gate *gate, struct error *error);

@@ -21,15 +21,16 @@ static void put_series(json_t *object, const struct history *history, const stru
 	json_put(object, "noise", json_figure(series->noise));
 	json_put(object, "change_points", json_array());
 	json_put(object, "creep", json_array());
-	for (size_t i = 0; i < series->movement_count; i++) {
-		const struct movement *movement = &series->movements[i];
-		json_t *entry = json_append_object(object, movement->is_step ? "change_points" : "creep");
-		json_put(entry, "change", json_figure(movement_change(movement)));
-		json_put(entry, "before", json_figure(movement->before));
-		json_put(entry, "after", json_figure(movement->after));
-		json_put(entry, "from", night_to_json(history, series, movement->first));
-		json_put(entry, "to", night_to_json(history, series, movement->last));
-		json_put(entry, "setup_changed", json_boolean(movement->has_new_setup));
+	for (size_t i = 0; i < series->history_change_count; i++) {
+		const struct history_change *history_change = &series->history_changes[i];
+		json_t *entry =
+			json_append_object(object, history_change->is_step ? "change_points" : "creep");
+		json_put(entry, "change", json_figure(history_change_change(history_change)));
+		json_put(entry, "before", json_figure(history_change->before));
+		json_put(entry, "after", json_figure(history_change->after));
+		json_put(entry, "from", night_to_json(history, series, history_change->first));
+		json_put(entry, "to", night_to_json(history, series, history_change->last));
+		json_put(entry, "setup_changed", json_boolean(history_change->has_new_setup));
 	}
 	json_t *points = has_points ? json_array() : NULL;
 	for (size_t i = 0; points && i < series->count; i++)

@@ -39,7 +39,7 @@ static const struct json_field box_fields[] = {
 
 static const struct json_field rule_fields[] = {
 	JSON_FIELD("tolerance", struct image_rules, tolerance),
-	JSON_FIELD("max_fraction", struct image_rules, most_fraction),
+	JSON_FIELD("max_fraction", struct image_rules, max_fraction),
 	JSON_OPTIONAL("ignore_antialiasing", struct image_rules, ignores_antialiasing),
 	JSON_OPTIONAL("fail_on_block", struct image_rules, failing_block),
 	{0},
@@ -119,7 +119,7 @@ static void put_folders(json_t *document, const struct image_diff *diffs, size_t
 json_t *image_diffs_to_json(const struct image_diff *diffs, size_t count, bool of_folders,
                             const struct image_rules *rules)
 {
-	json_t *document = json_result("image_diff");
+	json_t *document = json_result(result_kinds[RESULT_IMAGE_DIFF].name);
 	if (of_folders)
 		put_folders(document, diffs, count);
 	else

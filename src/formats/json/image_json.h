@@ -3,8 +3,7 @@
 
 #include "formats/json/json.h"
 #include "model/image.h"
-
-#define IMAGE_DIFF_JSON "image-diff.json"
+#include "model/result_kinds.h"
 
 /* Returns `object`. */
 json_t *json_put_image_diff(json_t *object, const struct image_diff *diff);

@@ -17,7 +17,7 @@
 
 enum {
 	/* It is held whole, at many times its size. */
-	MOST_DOCUMENT_MEBIBYTES = 256
+	MAX_DOCUMENT_MEBIBYTES = 256
 };
 
 json_t *json_text(const char *string)
@@ -119,13 +119,11 @@ static bool get_name(const struct json_field *field, const json_t *value, int *i
 static bool get_whole(const struct json_field *field, const json_t *value, void *at, struct error *error)
 {
 	json_int_t whole = json_integer_value(value);
-	json_int_t least = field->kind == KIND_INT ? INT_MIN : field->kind == KIND_I64 ? INT64_MIN : 0;
-	json_int_t most = field->kind == KIND_INT   ? INT_MAX
-	                  : field->kind == KIND_U32 ? UINT32_MAX
-	                                            : INT64_MAX;
-	if (!json_is_integer(value) || whole < least || whole > most)
+	json_int_t min = field->kind == KIND_INT ? INT_MIN : field->kind == KIND_I64 ? INT64_MIN : 0;
+	json_int_t max = field->kind == KIND_INT ? INT_MAX : field->kind == KIND_U32 ? UINT32_MAX : INT64_MAX;
+	if (!json_is_integer(value) || whole < min || whole > max)
 		return error_set(error, ERROR_INPUT, "\"%s\" should be a whole number from %lld to %lld",
-		                 field->key, least, most);
+		                 field->key, min, max);
 	if (field->kind == KIND_INT)
 		*(int *)at = (int)whole;
 	else if (field->kind == KIND_U32)
@@ -194,7 +192,7 @@ bool json_get_each(const json_t *object, const char *key,
 		if (!json_is_object(item))
 			return error_set(error, ERROR_INPUT, "%s[%zu] should be an object", key, i);
 		if (!read(item, into, error))
-			return error_place(error, "%s[%zu]", key, i);
+			return error_add_context(error, "%s[%zu]", key, i);
 	}
 	return true;
 }
@@ -263,7 +261,7 @@ static bool is_within_limits(struct input *input)
 json_t *json_read_input(struct input *input, struct error *error)
 {
 	json_error_t why;
-	if (!input_hold_all(input, MOST_DOCUMENT_MEBIBYTES, error) || !is_within_limits(input)) {
+	if (!input_hold_all(input, MAX_DOCUMENT_MEBIBYTES, error) || !is_within_limits(input)) {
 		*error = input->error;
 		return NULL;
 	}
@@ -296,7 +294,7 @@ json_t *json_load_result(const char *path, struct error *error)
 	input_destroy(input);
 	if (document && json_check_result(document, error))
 		return document;
-	error_place(error, "%s", path);
+	error_add_context(error, "%s", path);
 	json_decref(document);
 	return NULL;
 }

@@ -107,7 +107,7 @@ static bool read_member(struct reader *reader, json_t *object, unsigned depth)
 		/* Lines go by address, so none may be used twice. */
 		json_array_append_new(document->discarded, value);
 	} else if (value) {
-		*map_place(&document->lines, place_of(object, key)) = line;
+		*map_slot(&document->lines, place_of(object, key)) = line;
 		json_object_set_new(object, key, value);
 	}
 	return value != NULL;
@@ -116,7 +116,7 @@ static bool read_member(struct reader *reader, json_t *object, unsigned depth)
 static bool read_members(struct reader *reader, json_t *container, unsigned depth)
 {
 	char closer = json_is_object(container) ? '}' : ']';
-	*map_place(&reader->document->lines, place_of(container, NULL)) = reader->line;
+	*map_slot(&reader->document->lines, place_of(container, NULL)) = reader->line;
 	reader->at++;
 	for (skip_blanks(reader); *reader->at != closer; skip_blanks(reader)) {
 		if (json_is_object(container)
@@ -155,10 +155,10 @@ const char *json_document_parse(struct json_document *document, const char *text
 	return document->root ? reader.at : NULL;
 }
 
-static bool load(struct json_document *document, struct input *input, unsigned most_mebibytes,
+static bool load(struct json_document *document, struct input *input, unsigned max_mebibytes,
                  struct error *error)
 {
-	if (!input_hold_all(input, most_mebibytes, error))
+	if (!input_hold_all(input, max_mebibytes, error))
 		return false;
 	if (strlen(input->next) < input_length(input))
 		return error_set(error, ERROR_INPUT, "this is not text");
@@ -171,14 +171,14 @@ static bool load(struct json_document *document, struct input *input, unsigned m
 	return !*rest.at || refuse(&rest, "its end");
 }
 
-bool json_document_load(struct json_document *document, const char *path, unsigned most_mebibytes,
+bool json_document_load(struct json_document *document, const char *path, unsigned max_mebibytes,
                         struct error *error)
 {
 	*document = (struct json_document){0};
 	struct input *input = input_open(path, error);
 	if (!input)
 		return false;
-	bool is_loaded = load(document, input, most_mebibytes, error) || error_place(error, "%s", path);
+	bool is_loaded = load(document, input, max_mebibytes, error) || error_add_context(error, "%s", path);
 	input_destroy(input);
 	return is_loaded;
 }

@@ -28,7 +28,7 @@ struct json_document {
 /* Reads one value, and returns where it ends, or NULL. The document needs finishing in any case. */
 const char *json_document_parse(struct json_document *document, const char *text, struct error *error);
 /* A whole file in any encoding that input.h reads, of at most so many MiB. */
-bool json_document_load(struct json_document *document, const char *path, unsigned most_mebibytes,
+bool json_document_load(struct json_document *document, const char *path, unsigned max_mebibytes,
                         struct error *error);
 /* Of an object's member; with a NULL key, or one that it lacks, of the object or array itself. */
 unsigned json_document_line(const struct json_document *document, const json_t *container, const char *key);

@@ -33,11 +33,11 @@ static const struct json_field source_fields[] = {
 static const struct json_field length_fields[] = {
 	JSON_OPTIONAL("frames", struct length, frames),
 	JSON_OPTIONAL("duration_ns", struct length, duration_ns),
-	JSON_OPTIONAL("least_frames", struct length, least_frames),
+	JSON_OPTIONAL("least_frames", struct length, min_frames),
 	JSON_FIELD("fixed_warmup", struct length, has_warmup),
 	JSON_OPTIONAL("warmup_frames", struct length, warmup_frames),
 	JSON_OPTIONAL("skipped_frames", struct length, skipped_frames),
-	JSON_OPTIONAL("least_presents", struct length, least_presents),
+	JSON_OPTIONAL("least_presents", struct length, min_presents),
 	JSON_FIELD("automatic", struct length, lenient),
 	JSON_OPTIONAL("skips_loading", struct length, skips_loading),
 	JSON_OPTIONAL("counts_discarded", struct length, counts_discarded),
@@ -49,7 +49,7 @@ bool json_get_nested(const json_t *object, const char *key, const struct json_fi
 {
 	json_t *member = NULL;
 	return json_get_member(object, key, JSON_OBJECT, &member, error) &&
-	       (json_get_fields(member, fields, into, error) || error_place(error, "%s", key));
+	       (json_get_fields(member, fields, into, error) || error_add_context(error, "%s", key));
 }
 
 void json_put_findings(json_t *object, const struct findings *findings)
@@ -64,10 +64,12 @@ void json_put_findings(json_t *object, const struct findings *findings)
 
 static bool get_finding(const json_t *object, void *into, struct error *error)
 {
-	struct finding *finding = findings_add(into, "", SEVERITY_NOTE, "%s", "");
-	return json_get_fields(object, finding_fields, finding, error) &&
-	       ((*finding->code && json_is_string(json_object_get(object, "severity"))) ||
-	        error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\""));
+	struct finding *finding = findings_add(into, FINDING_UNKNOWN, "%s", "");
+	if (!json_get_fields(object, finding_fields, finding, error))
+		return false;
+	finding->id = finding_id_of(finding->code);
+	return (*finding->code && json_is_string(json_object_get(object, "severity"))) ||
+	       error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\"");
 }
 
 bool json_get_findings(const json_t *object, struct findings *findings, struct error *error)

@@ -4,4 +4,4 @@
 #include "formats/json/json.h"
 #include "model/offline_comparison.h"
 
-json_t *standing_to_json(const struct standing *standing);
+json_t *offline_comparison_to_json(const struct offline_comparison *offline_comparison);

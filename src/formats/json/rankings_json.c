@@ -8,8 +8,8 @@ void json_put_rankings(json_t *object, const struct rankings *rankings)
 {
 	json_t *tables = json_object();
 	for (size_t i = 0; i < RANKING_COUNT; i++) {
-		if (rankings->sheets[i].columns)
-			json_put(tables, ranking_facts[i].key, sheet_to_json(&rankings->sheets[i]));
+		if (rankings->tables[i].columns)
+			json_put(tables, ranking_facts[i].key, table_to_json(&rankings->tables[i]));
 	}
 	if (json_object_size(tables) > 0)
 		json_put(object, "probes", json_incref(tables));
@@ -18,35 +18,34 @@ void json_put_rankings(json_t *object, const struct rankings *rankings)
 
 static bool get_row(const json_t *object, void *into, struct error *error)
 {
-	struct sheet *sheet = into;
+	struct table *table = into;
 	const char *wrong = NULL;
-	for (const struct column *column = sheet->columns; column < sheet->columns + sheet->column_count;
+	for (const struct column *column = table->columns; column < table->columns + table->column_count;
 	     column++) {
 		const json_t *value = json_object_get(object, column->key);
 		if (value && !json_is_null(value) &&
 		    (column->kind == COLUMN_TEXT ? !json_is_string(value) : !json_is_number(value)))
 			wrong = column->key;
 		if (column->kind == COLUMN_TEXT)
-			sheet_text(sheet, json_string_value(value));
+			table_text(table, json_string_value(value));
 		else
-			sheet_real(sheet, json_is_number(value) ? json_number_value(value) : NAN);
+			table_real(table, json_is_number(value) ? json_number_value(value) : NAN);
 	}
 	return !wrong || error_set(error, ERROR_INPUT, "\"%s\" is of the wrong type", wrong);
 }
 
-bool json_get_sheet(const json_t *object, const char *key, struct sheet *sheet, struct error *error)
+bool json_get_table(const json_t *object, const char *key, struct table *table, struct error *error)
 {
-	return json_get_each(object, key, get_row, sheet, error);
+	return json_get_each(object, key, get_row, table, error);
 }
 
 bool json_get_rankings(const json_t *object, struct rankings *rankings, struct error *error)
 {
 	json_t *tables = NULL;
-	bool is_sound = json_get_member(object, "probes", JSON_OBJECT, &tables, error);
-	for (size_t i = 0; is_sound && tables && i < RANKING_COUNT; i++) {
+	bool ok = json_get_member(object, "probes", JSON_OBJECT, &tables, error);
+	for (size_t i = 0; ok && tables && i < RANKING_COUNT; i++) {
 		if (json_object_get(tables, ranking_facts[i].key))
-			is_sound = json_get_sheet(tables, ranking_facts[i].key, rankings_open(rankings, i),
-			                          error);
+			ok = json_get_table(tables, ranking_facts[i].key, rankings_open(rankings, i), error);
 	}
-	return is_sound;
+	return ok;
 }

@@ -6,5 +6,5 @@
 
 void json_put_rankings(json_t *object, const struct rankings *rankings);
 bool json_get_rankings(const json_t *object, struct rankings *rankings, struct error *error);
-/* The rows under `key`, into a sheet that has its columns. */
-bool json_get_sheet(const json_t *object, const char *key, struct sheet *sheet, struct error *error);
+/* The rows under `key`, into a table that has its columns. */
+bool json_get_table(const json_t *object, const char *key, struct table *table, struct error *error);

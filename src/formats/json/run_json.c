@@ -1,8 +1,8 @@
 #include "formats/json/run_json.h"
 
 #include "base/memory.h"
-#include "formats/json/model_json.h"
 #include "formats/json/captures_json.h"
+#include "formats/json/model_json.h"
 #include "formats/json/observations_json.h"
 #include "formats/json/rankings_json.h"
 #include "formats/json/segments_json.h"
@@ -98,7 +98,8 @@ static json_t *stream_to_json(const struct stream *stream)
 json_t *run_to_json(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
-	json_t *document = result->origin.tool ? json_result("run") : json_measured_result("run");
+	json_t *document = result->origin.tool ? json_result(result_kinds[RESULT_RUN].name)
+	                                       : json_measured_result(result_kinds[RESULT_RUN].name);
 	json_put_findings(document, &result->findings);
 	json_put_authority(document, result->authority);
 	put_surface(document, run_result_surface(result));
@@ -133,7 +134,7 @@ json_t *run_to_json(const struct run_result *result)
 	json_put_choices(document, "with", result->probes, probe_names, PROBE_COUNT);
 	json_put_choices(document, "experiments", result->experiments, experiment_names, EXPERIMENT_COUNT);
 	json_put_rankings(document, &result->rankings);
-	json_put_moments(document, &result->moments);
+	json_put_captures(document, &result->captures);
 	json_put_observations(document, &result->seen);
 	return document;
 }
@@ -179,7 +180,7 @@ bool run_from_json(const json_t *document, struct run_result *result, struct mea
 	       json_get_strings(document, "allowed", &result->demands.allowed, error) &&
 	       json_get_segments(document, &result->segments, error) &&
 	       json_get_pacing(document, &result->pacing, error) &&
-	       json_get_moments(document, &result->moments, error) &&
+	       json_get_captures(document, &result->captures, error) &&
 	       json_get_observations(document, &result->seen, error) &&
 	       json_get_fields(document, run_fields, result, error) &&
 	       json_get_fields(document, exit_field, result, error) &&

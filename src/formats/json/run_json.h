@@ -2,9 +2,8 @@
 #pragma once
 
 #include "formats/json/json.h"
+#include "model/result_kinds.h"
 #include "model/run.h"
-
-#define RUN_JSON "run.json"
 
 /* Which frames were measured, by number. It becomes a window once the frames have been read. */
 struct measured_range {

@@ -103,7 +103,8 @@ static json_t *baseline_to_json(const struct suite_report *report)
 
 json_t *suite_to_json(const struct suite_report *report)
 {
-	json_t *document = json_put_fields(json_measured_result("suite"), report_fields, report);
+	json_t *document =
+		json_put_fields(json_measured_result(result_kinds[RESULT_SUITE].name), report_fields, report);
 	json_t *device = json_put_fields(json_object(), device_fields, &report->device);
 	json_t *scenarios = json_array();
 	AUTO_FREE char *adapters = suite_adapters(report);
@@ -164,7 +165,7 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 		struct summary *summary = ARRAY_APPEND(scenario->summaries, scenario->summary_count);
 		summary->name = string_copy(name);
 		if (!get_summary(entry, summary, error))
-			return error_place(error, "metrics: %s", name);
+			return error_add_context(error, "metrics: %s", name);
 	}
 	return true;
 }
@@ -172,7 +173,7 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 bool suite_from_json(const json_t *document, struct suite_report *report, struct error *error)
 {
 	*report = (struct suite_report){0};
-	if (!string_equal(json_result_kind(document), "suite"))
+	if (!string_equal(json_result_kind(document), result_kinds[RESULT_SUITE].name))
 		return error_set(error, ERROR_INPUT,
 		                 "this is a result of the kind \"%s\", and no suite's report",
 		                 json_result_kind(document));
@@ -199,8 +200,8 @@ bool suite_load(const char *path, struct suite_report *report, char **digest, st
 		AUTO_FREE char *canonical = json_dumps(document, JSON_COMPACT | JSON_SORT_KEYS);
 		*digest = string_digest(canonical);
 	}
-	bool is_read =
-		document && (suite_from_json(document, report, error) || error_place(error, "%s", file));
+	bool is_read = document &&
+	               (suite_from_json(document, report, error) || error_add_context(error, "%s", file));
 	json_decref(document);
 	return is_read;
 }

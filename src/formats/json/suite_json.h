@@ -2,9 +2,8 @@
 #pragma once
 
 #include "formats/json/json.h"
+#include "model/result_kinds.h"
 #include "model/suite.h"
-
-#define REPORT_JSON "report.json"
 
 json_t *suite_to_json(const struct suite_report *report);
 /* `report` needs finishing even after a failure. */

@@ -26,8 +26,8 @@ static const struct json_field difference_fields[] = {
 
 static void put_row(json_t *document, const struct comparison *comparison, size_t arm)
 {
-	const struct contrast *contrast =
-		arm > 0 && arm <= comparison->contrast_count ? &comparison->contrasts[arm - 1] : NULL;
+	const struct effect *effect =
+		arm > 0 && arm <= comparison->effect_count ? &comparison->effects[arm - 1] : NULL;
 	json_t *row = json_append_object(document, "rows");
 	json_t *values = json_object();
 	struct metrics means = {0};
@@ -38,10 +38,10 @@ static void put_row(json_t *document, const struct comparison *comparison, size_
 		         json_text(knob->values.items[knobs_level_at(&comparison->knobs, i, arm)]));
 	}
 	json_put(row, "knobs", values);
-	if (contrast) {
-		json_put(row, "verdict", json_text(verdict_names[contrast->verdict]));
-		json_put(row, "change", json_figure(contrast->change));
-		json_put(row, "interval", json_interval(contrast->low, contrast->high));
+	if (effect) {
+		json_put(row, "verdict", json_text(verdict_names[effect->verdict]));
+		json_put(row, "change", json_figure(effect->change));
+		json_put(row, "interval", json_interval(effect->low, effect->high));
 	}
 	for (size_t i = 0; i < SWEEP_COLUMN_COUNT + comparison->shown.count + 1; i++) {
 		const char *metric = i == 0 ? comparison->metric

@@ -124,7 +124,7 @@ static bool begin_table(struct gfxinfo *dump, const struct rows *rows, struct er
 		dump->log, hash_pair(hash_bytes(title, strlen(title)), (uint64_t)dump->pid), &(bool){false});
 	if (dump->stream == SIZE_MAX)
 		return error_set(error, ERROR_INPUT, "line %zu: it has more than the limit of %d windows",
-		                 rows->line_number, STREAMS_MOST);
+		                 rows->line_number, STREAMS_MAX);
 	if (dump->stream >= dump->window_count) {
 		ARRAY_APPEND(dump->windows, dump->window_count);
 		dump->log->run.streams.items[dump->stream].executable = string_copy(dump->title);

@@ -35,7 +35,7 @@ static size_t add_stream(struct frame_log *log, const char *executable, const js
 	log->recording++;
 	size_t index = log_stream_of(log, 0, &(bool){false});
 	if (index == SIZE_MAX) {
-		error_set(error, ERROR_INPUT, "it has more than the limit of %d streams", STREAMS_MOST);
+		error_set(error, ERROR_INPUT, "it has more than the limit of %d streams", STREAMS_MAX);
 		return index;
 	}
 	log->run.streams.items[index].executable = string_copy(executable);

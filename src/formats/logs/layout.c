@@ -10,7 +10,7 @@
 
 enum {
 	SEEN_BYTES = 1 << 18,
-	LEAST_RISING_ROWS = 8
+	MIN_RISING_ROWS = 8
 };
 
 /* Whether it rises like a clock. So may a few frame times, by chance. */
@@ -23,10 +23,10 @@ static bool rises(const struct glimpse *glimpse)
 		steps += glimpse->values[i] > glimpse->values[i - 1];
 	}
 	/* Several rows may share each time, as those of a monitor's counters do. */
-	if (falls == 0 && steps >= LEAST_RISING_ROWS)
+	if (falls == 0 && steps >= MIN_RISING_ROWS)
 		return true;
 	return glimpse->has_clock_times ||
-	       (steps > falls * LEAST_RISING_ROWS && steps * 2 >= glimpse->count - 1);
+	       (steps > falls * MIN_RISING_ROWS && steps * 2 >= glimpse->count - 1);
 }
 
 static bool refuse_columns(const struct layout *layout, const char *cause, struct error *error)
@@ -52,7 +52,7 @@ static bool take_asked_column(struct layout *layout, const struct preview *previ
 	enum role role = layout_role_of(layout->keys.items[column], &(double){0});
 	bool is_rate = (int)column == layout->columns[ROLE_RATE];
 	bool is_time = role != ROLE_INTERVAL && !is_rate && rises(&glimpse) &&
-	               (role == ROLE_TIME || glimpse.count >= LEAST_RISING_ROWS);
+	               (role == ROLE_TIME || glimpse.count >= MIN_RISING_ROWS);
 	if ((int)column != layout->columns[ROLE_INTERVAL])
 		layout->columns[ROLE_WAIT] = -1;
 	layout->columns[ROLE_INTERVAL] = is_time || is_rate ? -1 : (int)column;
@@ -148,10 +148,10 @@ static void choose_mesa_columns(struct layout *layout, const struct preview *pre
 {
 	struct glimpse rates = preview_glimpse(preview, layout, layout->columns[ROLE_RATE]);
 	struct glimpse periods_us = preview_glimpse(preview, layout, layout->columns[ROLE_PERIOD]);
-	double most_frames = 0;
+	double max_frames = 0;
 	for (size_t i = 0; i < MIN(rates.count, periods_us.count); i++)
-		most_frames = fmax(most_frames, round(rates.values[i] * periods_us.values[i] / 1e6));
-	if (most_frames > 1)
+		max_frames = fmax(max_frames, round(rates.values[i] * periods_us.values[i] / 1e6));
+	if (max_frames > 1)
 		layout->rates = RATES_OF_TIMED_PERIODS;
 	else
 		layout->columns[ROLE_INTERVAL] = layout->columns[ROLE_PERIOD];

@@ -35,7 +35,7 @@ enum role {
 };
 
 enum {
-	MOST_GAUGES = 16
+	MAX_GAUGES = 16
 };
 
 struct gauge_column {
@@ -53,7 +53,7 @@ struct layout {
 	struct strings keys;     /* the same, by cell_key() */
 	struct strings facts;    /* key=value, from before the header */
 	int columns[ROLE_COUNT]; /* -1 where absent */
-	struct gauge_column gauges[MOST_GAUGES];
+	struct gauge_column gauges[MAX_GAUGES];
 	size_t gauge_count;
 	double interval_unit_ns, time_unit_ns; /* 0 where unknown */
 	bool has_clock_times;                  /* H:MM:SS */

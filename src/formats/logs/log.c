@@ -14,8 +14,8 @@
 #define COVERING_SHARE 0.1
 
 enum {
-	MOST_SAMPLES = 1 << 15,
-	LEAST_JUDGED_ROWS = 3
+	MAX_SAMPLES = 1 << 15,
+	MIN_JUDGED_ROWS = 3
 };
 
 size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new)
@@ -24,7 +24,7 @@ size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new)
 	size_t count = streams->count;
 	size_t index = map_number(&log->by_key, hash_pair(key, log->recording));
 	*is_new = index == count;
-	if (index >= STREAMS_MOST)
+	if (index >= STREAMS_MAX)
 		return SIZE_MAX;
 	if (*is_new) {
 		*ARRAY_APPEND(log->streams, count) = (struct log_stream){
@@ -101,7 +101,7 @@ struct sample *log_add_sample(struct log_stream *stream, int64_t time_ns)
 	if (samples->count > 0 &&
 	    time_ns - samples->items[samples->count - 1].time_ns < stream->sample_period_ns)
 		return NULL;
-	if (samples->count == MOST_SAMPLES) {
+	if (samples->count == MAX_SAMPLES) {
 		samples->count /= 2;
 		for (size_t i = 0; i < samples->count; i++)
 			samples->items[i] = samples->items[2 * i];
@@ -171,7 +171,7 @@ static bool is_sampled(const struct frame_log *log, const struct stream *stream,
 	double rows = (double)details->timed_rows;
 	double covered = (double)stream->total_ns / (double)stream->frame_count * (rows - 1) /
 	                 (double)(details->last_ns - details->first_ns);
-	bool has_clock = rows >= LEAST_JUDGED_ROWS && details->last_ns > details->first_ns;
+	bool has_clock = rows >= MIN_JUDGED_ROWS && details->last_ns > details->first_ns;
 	bool covers_clock = has_clock && fabs(covered - 1) <= COVERING_SHARE;
 	if (log->has_rates)
 		return log->rates == RATES_UNKNOWN ? !covers_clock : log->rates != RATES_OF_FRAMES;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 enum {
-	MOST_TITLE_LINES = 500
+	MAX_TITLE_LINES = 500
 };
 
 static size_t count_numbers(const struct rows *rows)
@@ -58,7 +58,7 @@ static bool names_a_time(const struct layout *layout, const struct log_hints *hi
 static char likeliest_separator(struct rows *rows)
 {
 	char best = 0;
-	size_t most = 1;
+	size_t max = 1;
 	for (const char *separator = "\t;|,"; *separator; separator++) {
 		if (!memchr(rows->line.start, *separator, cell_length(rows->line)))
 			continue;
@@ -68,8 +68,8 @@ static char likeliest_separator(struct rows *rows)
 		                            !memchr(rows->line.start, '"', cell_length(rows->line)) &&
 		                            !memchr(rows->line.start, '.', cell_length(rows->line)))) &&
 		                  count_numbers(rows) == rows->count;
-		best = (char)(rows->count > most && !is_decimal ? *separator : best);
-		most = best == *separator ? rows->count : most;
+		best = (char)(rows->count > max && !is_decimal ? *separator : best);
+		max = best == *separator ? rows->count : max;
 	}
 	return best;
 }
@@ -255,7 +255,7 @@ bool preview_take(struct preview *preview, const struct input *input, const stru
 	struct strings names = {0};
 	bool is_known = false;
 	restart(&search.rows, input, 0);
-	while (!is_known && search.rows.line_number < MOST_TITLE_LINES && rows_next(&search.rows)) {
+	while (!is_known && search.rows.line_number < MAX_TITLE_LINES && rows_next(&search.rows)) {
 		is_known = is_early_mangohud(&search.rows, layout) || consider(&search, hints, layout);
 		if (!is_known && (names.count > 0 || has_letter(search.rows.line))) {
 			rows_cut(&search.rows, 0);

@@ -10,7 +10,7 @@
 #define LATEST_TIME_NS 4e18
 
 #define SUM_TOLERANCE 0.01
-#define LEAST_SUMMED_ROWS 10
+#define MIN_SUMMED_ROWS 10
 #define CHECKED_LINES 100
 
 struct reading {
@@ -131,7 +131,7 @@ static bool find_stream(struct reading *reading, struct error *error)
 	reading->stream = log_stream_of(reading->log, hash_bytes(key->data, key->length), &is_new);
 	if (reading->stream == SIZE_MAX)
 		return error_set(error, ERROR_INPUT, "line %zu: it has more than the limit of %d streams",
-		                 reading->rows.line_number, STREAMS_MOST);
+		                 reading->rows.line_number, STREAMS_MAX);
 	if (is_new)
 		describe_stream(reading);
 	return true;
@@ -263,7 +263,8 @@ static bool is_in_other_table(struct reading *reading, bool has_interval)
 	return reading->is_in_other_table;
 }
 
-/* OCAT's first row has the machine's facts too, and Unreal's rows widen as each new statistic first appears.
+/*
+ * OCAT's first row has the machine's facts too, and Unreal's rows widen as each new statistic first appears.
  */
 static bool may_be_wider(const struct layout *layout)
 {
@@ -279,7 +280,7 @@ static bool is_total(const struct reading *reading, double interval_ns)
 	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 || reading->layout.tool == TOOL_UNREAL ||
 	    (!reading->layout.has_numbers_first && !strchr("tgsamp01", *first.start | ' ')))
 		return false;
-	return cell_names_a_total(first) || (reading->row_count >= LEAST_SUMMED_ROWS &&
+	return cell_names_a_total(first) || (reading->row_count >= MIN_SUMMED_ROWS &&
 	                                     fabs(interval_ns / reading->sum_ns - 1) < SUM_TOLERANCE);
 }
 
@@ -393,7 +394,7 @@ static void prepare(struct reading *reading, const struct log_hints *hints)
 		                                                : log->has_rates ? ROLE_RATE
 		                                                                 : ROLE_TIME]]);
 	if (layout->has_assumed_unit)
-		finding_hint(findings_add(&log->run.findings, "unit_assumed", SEVERITY_NOTE,
+		finding_hint(findings_add(&log->run.findings, FINDING_UNIT_ASSUMED,
 		                          "The column names no unit. It was read in units of %s, which gives "
 		                          "a usual frame rate.",
 		                          format_duration(are_intervals ? layout->interval_unit_ns
@@ -419,7 +420,7 @@ bool log_read_table(struct input *input, const struct log_hints *hints, struct f
 		*error = input->error;
 	if (is_read && (reading.is_cut || input->is_cut))
 		finding_hint(
-			findings_add(&log->run.findings, "truncated", SEVERITY_NOTE,
+			findings_add(&log->run.findings, FINDING_TRUNCATED,
 		                     "The log is cut off in line %zu. This is what it holds up to there.",
 		                     reading.rows.line_number),
 			"Let the tool finish, or copy the file again.");

@@ -54,7 +54,7 @@ static bool add_row(const json_t *row, struct map *ranks, struct summaries *repe
 	if (!name || unit_ns == 0 || !json_is_number(json_object_get(row, "real_time")))
 		return error_set(error, ERROR_WORKLOAD,
 		                 "a benchmark lacks its name, its real_time or a known time_unit");
-	uint32_t *best = map_place(ranks, hash_bytes(name, strlen(name)));
+	uint32_t *best = map_slot(ranks, hash_bytes(name, strlen(name)));
 	bool is_better = *best == MAP_ABSENT || rank > *best;
 	*best = is_better ? rank : *best;
 	json_object_foreach ((json_t *)row, key, value) {

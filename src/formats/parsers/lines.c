@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "base/words.h"
-#include "formats/parsers/parsers.h"
 #include "formats/csv/csv_reader.h"
+#include "formats/parsers/parsers.h"
 
 static bool add_cell(struct parsed *parsed, const char *prefix, const char *name, const char *text,
                      struct error *error)
@@ -141,7 +141,7 @@ static bool read_csv_line(const struct parser *parser, const struct strings *col
 	}
 	if (*place == BEFORE_TABLE || *place == AFTER_TABLE)
 		return true;
-	table_split(line, ',', &cells);
+	csv_split(line, ',', &cells);
 	bool is_log = cells.count != columns->count &&
 	              (cells.count == 1 || (*place == AFTER_GAP && !has_number(&cells)));
 	if (!*line)
@@ -160,7 +160,7 @@ bool csv_read(const struct parser *parser, struct line_walk walk, struct parsed 
 	struct strings columns = {0};
 	enum table_place place = BEFORE_TABLE;
 	bool is_read = true;
-	table_split(parser->header, ',', &columns);
+	csv_split(parser->header, ',', &columns);
 	for (const char *next = walk.next; is_read && line_walk_step(&walk); next = walk.next) {
 		/* A table does not run on into the other stream. */
 		place = next != walk.next && place != BEFORE_TABLE ? AFTER_TABLE : place;

@@ -35,7 +35,7 @@ bool line_walk_step(struct line_walk *walk)
 
 bool line_walk_fail(struct line_walk *walk, struct error *error)
 {
-	error_place(error, "in the line \"%.300s\"", walk->line);
+	error_add_context(error, "in the line \"%.300s\"", walk->line);
 	text_finish(&walk->kept);
 	return false;
 }

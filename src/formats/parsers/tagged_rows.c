@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/parsers/parsers.h"
 #include "formats/csv/csv_reader.h"
+#include "formats/parsers/parsers.h"
 #include "stats/summary.h"
 
 /* The rows of one key: a value for each metric, row after row. */
@@ -117,7 +117,7 @@ static bool gather(struct gathering *gathering, struct line_walk walk, struct er
 		struct strings cells = {0};
 		if (!string_starts_with(walk.line, start))
 			continue;
-		table_split(walk.line + strlen(start), ',', &cells);
+		csv_split(walk.line + strlen(start), ',', &cells);
 		bool is_added = add_row(gathering, &cells, error);
 		strings_finish(&cells);
 		if (!is_added)

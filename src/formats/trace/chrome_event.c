@@ -59,7 +59,7 @@ static uint8_t learn_lead(struct chrome_events *events, const char *at, size_t l
 		if (events->leads[i].length == length && is_lead(&events->leads[i], at))
 			return i;
 	}
-	if (events->last_lead == MOST_KNOWN_LEADS - 1)
+	if (events->last_lead == MAX_KNOWN_LEADS - 1)
 		return 0;
 	memcpy(lead.bytes, at, length);
 	memset(lead.mask, 0xff, length);

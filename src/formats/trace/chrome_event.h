@@ -34,12 +34,12 @@ struct known_lead {
 };
 
 enum {
-	MOST_KNOWN_LEADS = 64
+	MAX_KNOWN_LEADS = 64
 };
 
 struct chrome_events {
 	/* Events have few shapes, so most keys can be foreseen. The first stands for an event's start. */
-	struct known_lead leads[MOST_KNOWN_LEADS];
+	struct known_lead leads[MAX_KNOWN_LEADS];
 	uint8_t last_lead;
 	struct trace *trace;
 	struct legacy_state legacy;

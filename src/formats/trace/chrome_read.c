@@ -50,22 +50,22 @@ static bool holds_several_events(const struct input *input)
 }
 
 /* Of the value that begins the window. */
-static inline bool is_within(struct reader *reader, const char *end, unsigned most_mebibytes)
+static inline bool is_within(struct reader *reader, const char *end, unsigned max_mebibytes)
 {
-	return (size_t)(end - reader->input->next) <= (size_t)most_mebibytes << 20 ||
+	return (size_t)(end - reader->input->next) <= (size_t)max_mebibytes << 20 ||
 	       input_exceed(reader->input, "after event %" PRIu64 ": a value is over the limit of %u MiB",
-	                    reader->event_count, most_mebibytes);
+	                    reader->event_count, max_mebibytes);
 }
 
 /* After a scan has stopped: whether there is more input, with which to try it again. */
-static bool recover(struct reader *reader, unsigned most_mebibytes)
+static bool recover(struct reader *reader, unsigned max_mebibytes)
 {
 	struct input *input = reader->input;
 	const char *at = reader->scan.stopped_at;
 	uint64_t offset = input_offset(input, at);
 	AUTO_FREE char *quote = string_copy_part(at, strnlen(at, QUOTED_BYTES));
 	if (!reader->scan.is_over_limit && at == input->end) {
-		if (!is_within(reader, input->end, most_mebibytes))
+		if (!is_within(reader, input->end, max_mebibytes))
 			return false;
 		if (input_extend(input))
 			return true;

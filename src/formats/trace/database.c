@@ -21,7 +21,7 @@ static const char schema[] =
 	"CREATE TABLE instants(" SLICE_COLUMNS ");"
 	"CREATE TABLE counters(value REAL, " PLACE_COLUMNS ");";
 
-enum table {
+enum sql_table {
 	PROCESSES,
 	THREADS,
 	TRACKS,
@@ -53,7 +53,7 @@ struct filling {
 	int64_t next_id;
 };
 
-static void begin_row(struct filling *filling, enum table table)
+static void begin_row(struct filling *filling, enum sql_table table)
 {
 	filling->row = filling->statements[table];
 	filling->column = 0;
@@ -256,7 +256,7 @@ static void take_columns(sqlite3_stmt *statement, struct query_result *result)
 	size_t count = (size_t)sqlite3_column_count(statement);
 	query_result_finish(result);
 	result->columns = memory_zeroed(count, sizeof(*result->columns));
-	result->sheet = (struct sheet){result->columns, count};
+	result->table = (struct table){result->columns, count};
 	for (size_t i = 0; i < count; i++) {
 		char *key = escape_utf8(sqlite3_column_name(statement, (int)i));
 		/* A JSON object would lose one of two columns with the same name. */
@@ -272,14 +272,14 @@ static void take_columns(sqlite3_stmt *statement, struct query_result *result)
 
 static void take_row(sqlite3_stmt *statement, struct query_result *result)
 {
-	for (int i = 0; i < (int)result->sheet.column_count; i++) {
+	for (int i = 0; i < (int)result->table.column_count; i++) {
 		int type = sqlite3_column_type(statement, i);
 		if (type == SQLITE_INTEGER)
-			sheet_integer(&result->sheet, sqlite3_column_int64(statement, i));
+			table_integer(&result->table, sqlite3_column_int64(statement, i));
 		else if (type == SQLITE_FLOAT)
-			sheet_real(&result->sheet, sqlite3_column_double(statement, i));
+			table_real(&result->table, sqlite3_column_double(statement, i));
 		else
-			sheet_text(&result->sheet, (const char *)sqlite3_column_text(statement, i));
+			table_text(&result->table, (const char *)sqlite3_column_text(statement, i));
 		if (type == SQLITE_TEXT)
 			result->columns[i].kind = COLUMN_TEXT;
 	}
@@ -305,7 +305,7 @@ bool database_query(sqlite3 *database, const char *sql, struct query_result *res
 
 void query_result_finish(struct query_result *result)
 {
-	sheet_finish(&result->sheet);
+	table_finish(&result->table);
 	strings_finish(&result->keys);
 	free(result->columns);
 	result->columns = NULL;

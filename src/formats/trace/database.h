@@ -20,7 +20,7 @@ bool database_fill(sqlite3 *database, const struct trace *trace, const struct da
                    size_t frame_count, struct error *error);
 
 struct query_result {
-	struct sheet sheet;
+	struct table table;
 	struct column *columns;
 	struct strings keys;
 };

@@ -143,7 +143,7 @@ bool trace_read(const char *path, bool keeps_details, struct trace *trace, struc
 		return false;
 	bool is_read = trace_read_input(input, trace, error);
 	input_destroy(input);
-	return is_read || error_place(error, "%s", string_equal(file, "-") ? "standard input" : file);
+	return is_read || error_add_context(error, "%s", string_equal(file, "-") ? "standard input" : file);
 }
 
 bool trace_write(const struct trace *trace, const char *path, enum trace_format format, struct error *error)

@@ -13,7 +13,7 @@
 enum {
 	SECOND_DECIMALS = 9,
 	/* Other text may come first, but not this much. */
-	MOST_LINES_BEFORE_ANY = 1000
+	MAX_LINES_BEFORE_ANY = 1000
 };
 
 struct event_line {
@@ -116,7 +116,7 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 	trace->omissions[DOUBTED_UNIT] += parsed.is_counted;
 	if (markers->shares_threads && text[0] && text[1] == '|' &&
 	    map_get(&markers->threads, (uint64_t)parsed.tid) == MAP_ABSENT)
-		*map_place(&markers->threads, (uint64_t)parsed.tid) = trace_thread(
+		*map_slot(&markers->threads, (uint64_t)parsed.tid) = trace_thread(
 			trace, parsed.pid ? parsed.pid : strtoll(text + 2, NULL, 10), parsed.tid);
 	uint32_t thread = markers_thread(markers, parsed.tid);
 	if (!token_is(&parsed.task, "<...>") && !(markers->shares_threads && trace->threads[thread].name))
@@ -138,7 +138,7 @@ bool ftrace_read(struct input *input, struct trace *trace)
 	bool is_whole = true;
 	size_t length = 0;
 	size_t count = 0;
-	for (char *line; (has_found || count++ < MOST_LINES_BEFORE_ANY) &&
+	for (char *line; (has_found || count++ < MAX_LINES_BEFORE_ANY) &&
 	                 (line = input_line(input, &length, &is_whole));) {
 		struct event_line parsed = {0};
 		const char *text = !is_whole && parse_line(line, &parsed) ? marker_text(parsed.event) : NULL;

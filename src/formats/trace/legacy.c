@@ -52,12 +52,12 @@ static void add_async(struct trace *trace, struct legacy_state *state, struct le
 		return;
 	}
 	if (event->is_unscoped && (is_end || event->slice.duration_ns == SLICE_UNCLOSED)) {
-		uint32_t *unclosed = map_place(&state->unclosed, group_key(trace, event));
+		uint32_t *unclosed = map_slot(&state->unclosed, group_key(trace, event));
 		if (*unclosed == MAP_ABSENT)
 			*unclosed = 0;
 		if (!is_end) {
 			++*unclosed;
-			*map_place(&state->openers, identity_of(event)) = event->thread;
+			*map_slot(&state->openers, identity_of(event)) = event->thread;
 		} else if (*unclosed > 0) {
 			--*unclosed;
 		}
@@ -72,7 +72,7 @@ static void adopt_stray(const struct trace *trace, struct legacy_state *state, s
 	moved.thread = map_get(&state->openers, identity_of(end));
 	if (moved.thread == MAP_ABSENT)
 		return;
-	uint32_t *unclosed = map_place(&state->unclosed, group_key(trace, &moved));
+	uint32_t *unclosed = map_slot(&state->unclosed, group_key(trace, &moved));
 	if (*unclosed == 0)
 		return;
 	--*unclosed;

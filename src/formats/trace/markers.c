@@ -7,7 +7,7 @@
 
 uint32_t markers_thread(struct markers *markers, int64_t tid)
 {
-	uint32_t *thread = map_place(&markers->threads, (uint64_t)tid);
+	uint32_t *thread = map_slot(&markers->threads, (uint64_t)tid);
 	if (*thread == MAP_ABSENT)
 		*thread = trace_add_thread(markers->trace, TRACE_NONE, tid);
 	return *thread;
@@ -89,7 +89,7 @@ static void take_clock(struct trace *trace, int64_t time_ns, struct token text)
 /* Returns false for an end whose begin came before a loss. */
 static bool follow_depth(struct markers *markers, uint32_t thread, char letter)
 {
-	uint32_t *depth = map_place(&markers->depths, thread);
+	uint32_t *depth = map_slot(&markers->depths, thread);
 	*depth = *depth == MAP_ABSENT ? 0 : *depth;
 	if (letter == 'E' && *depth == 0)
 		return false;

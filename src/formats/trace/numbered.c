@@ -25,7 +25,7 @@ void trace_drop_frame_ids(struct trace *trace)
 	for (uint32_t name = 1; name < names_count(&trace->names); name++) {
 		const char *stem = stem_of(trace_name(trace, name));
 		if (stem)
-			*map_place(&renamed, name) = names_add_string(&trace->names, stem);
+			*map_slot(&renamed, name) = names_add_string(&trace->names, stem);
 	}
 	for (size_t t = 0; renamed.count > 0 && t < trace->track_count; t++) {
 		struct track *track = &trace->tracks[t];

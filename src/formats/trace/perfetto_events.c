@@ -258,14 +258,14 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 {
 	uint64_t *omissions = reader->trace->omissions;
 	struct event event = {fields, .uuid = sequence->default_track};
-	bool is_sound = parse(reader, sequence, fields, &event);
+	bool ok = parse(reader, sequence, fields, &event);
 	if (event.has_time_us) {
 		time.is_given = true;
 		time.is_known = perfetto_time(reader, sequence, TRACE_CLOCK_MONOTONIC,
 		                              event.time_us * MICROSECOND_NS, &time.ns);
 	}
-	if (!is_sound || !time.is_known || !trace_time_is_sane(time.ns)) {
-		omissions[!is_sound        ? OMITTED_MALFORMED
+	if (!ok || !time.is_known || !trace_time_is_sane(time.ns)) {
+		omissions[!ok              ? OMITTED_MALFORMED
 		          : !time.is_given ? OMITTED_NO_TIME
 		          : !time.is_known ? OMITTED_UNKNOWN_CLOCK
 		                           : OMITTED_BAD_VALUE]++;

@@ -9,7 +9,7 @@ enum {
 bool packets_next_slowly(struct input *input, struct message *packet, bool *is_cut)
 {
 	uint64_t length = 0;
-	input_need(input, VARINT_MOST_BYTES + 1);
+	input_need(input, VARINT_MAX_BYTES + 1);
 	if (input_length(input) == 0 || input->has_failed)
 		return false;
 	struct message head = message_of(input->next + 1, input_length(input) - 1);

@@ -85,7 +85,7 @@ static void take_interned(struct perfetto_reader *reader, struct sequence *seque
 			    !(entry.number == INTERNED_ANNOTATION_STRINGS && reader->trace->keeps_details))
 				continue;
 			uint64_t key = interned_key(entry.number, message_find(entry.bytes, ENTRY_IID).value);
-			*map_place(&sequence->interned, key) =
+			*map_slot(&sequence->interned, key) =
 				perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes);
 		}
 	}
@@ -247,11 +247,11 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 	struct sequence *sequence = NULL;
 	for (struct message whole = {0}; packets_next(input, &whole, &reader->trace->is_cut);) {
 		struct packet packet = {0};
-		bool is_sound = parse(whole, &packet);
+		bool ok = parse(whole, &packet);
 		bool is_compressed = packets_is_compressed(packet.kind);
 		if (depth > 0 && reader->input->has_failed)
 			return;
-		if (!is_sound || (is_compressed && depth == DEEPEST_COMPRESSION)) {
+		if (!ok || (is_compressed && depth == DEEPEST_COMPRESSION)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
 			read_compressed(reader, &packet, depth + 1);

@@ -89,7 +89,7 @@ static uint32_t make_track(struct perfetto_reader *reader, const struct descript
 	if (descriptor->thread != TRACE_NONE)
 		return trace_thread_track(trace, descriptor->thread);
 	uint32_t *track =
-		map_place(&reader->sibling_tracks, hash_pair(descriptor->parent_uuid, descriptor->name));
+		map_slot(&reader->sibling_tracks, hash_pair(descriptor->parent_uuid, descriptor->name));
 	if (*track == MAP_ABSENT)
 		*track = trace_add_track(trace, TRACK_ASYNC, TRACE_NONE, 0);
 	return *track;

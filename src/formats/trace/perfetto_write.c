@@ -194,7 +194,7 @@ static char *encode_head(struct writer *writer, char *at, int64_t time_ns)
 
 static size_t open_event_packet(struct writer *writer, int64_t time_ns)
 {
-	char head[VARINT_MOST_BYTES * 6];
+	char head[VARINT_MAX_BYTES * 6];
 	sink_step(writer->sink);
 	size_t packet = protobuf_open(writer->out, TRACE_PACKET);
 	text_add_part(writer->out, head, (size_t)(encode_head(writer, head, time_ns) - head));
@@ -270,7 +270,7 @@ static void put_detail(struct writer *writer, uint32_t slice)
 /* Nearly all events are this small, and their lengths fit one byte. */
 static void write_plain_event(struct writer *writer, int64_t time_ns, uint64_t type, uint32_t name)
 {
-	char packet[VARINT_MOST_BYTES * 10] = {TRACE_PACKET << 3 | FIELD_BYTES};
+	char packet[VARINT_MAX_BYTES * 10] = {TRACE_PACKET << 3 | FIELD_BYTES};
 	char *event = encode_head(writer, packet + 2, time_ns);
 	char *end = varint_field_encode(event + 2, EVENT_TYPE, type);
 	end = name ? varint_field_encode(end, EVENT_NAME_IID, name) : end;

@@ -7,13 +7,13 @@ const unsigned char message_damage[1];
 
 static void put_tag(struct text *out, uint32_t number, enum field_type type)
 {
-	char bytes[VARINT_MOST_BYTES];
+	char bytes[VARINT_MAX_BYTES];
 	text_add_part(out, bytes, (size_t)(varint_encode(bytes, (uint64_t)number << 3 | type) - bytes));
 }
 
 void protobuf_put_varint(struct text *out, uint32_t number, uint64_t value)
 {
-	char bytes[VARINT_MOST_BYTES * 2];
+	char bytes[VARINT_MAX_BYTES * 2];
 	text_add_part(out, bytes, (size_t)(varint_field_encode(bytes, number, value) - bytes));
 }
 
@@ -43,7 +43,7 @@ size_t protobuf_open(struct text *out, uint32_t number)
 
 void protobuf_close(struct text *out, size_t opened)
 {
-	char bytes[VARINT_MOST_BYTES];
+	char bytes[VARINT_MAX_BYTES];
 	size_t length = out->length - opened;
 	size_t size = (size_t)(varint_encode(bytes, length) - bytes);
 	if (size > 1) {

@@ -14,7 +14,7 @@ enum field_type {
 };
 
 enum {
-	VARINT_MOST_BYTES = 10
+	VARINT_MAX_BYTES = 10
 };
 
 /* What is left to read. `next` is NULL for an absent message. Two words, so it travels in registers. */
@@ -80,17 +80,17 @@ __attribute__((always_inline)) static inline bool message_next(struct message *m
 	uint64_t length = 0;
 	if (message->next == message->end)
 		return false;
-	bool is_sound = message_varint(message, &tag) && tag >= 8 && tag <= UINT32_MAX;
+	bool ok = message_varint(message, &tag) && tag >= 8 && tag <= UINT32_MAX;
 	*field = (struct field){(uint32_t)tag >> 3, tag & 7};
-	if (is_sound && field->type == FIELD_VARINT && message_varint(message, &field->value))
+	if (ok && field->type == FIELD_VARINT && message_varint(message, &field->value))
 		return true;
-	if (is_sound && field->type == FIELD_BYTES && message_varint(message, &length) &&
+	if (ok && field->type == FIELD_BYTES && message_varint(message, &length) &&
 	    length <= (size_t)(message->end - message->next)) {
 		field->bytes = message_of(message->next, length);
 		message->next += length;
 		return true;
 	}
-	if (is_sound && (field->type == FIELD_FIXED64 || field->type == FIELD_FIXED32) &&
+	if (ok && (field->type == FIELD_FIXED64 || field->type == FIELD_FIXED32) &&
 	    message_fixed(message, field->type == FIELD_FIXED64 ? 8 : 4, &field->value))
 		return true;
 	*message = (struct message){message_damage, message_damage};

@@ -28,57 +28,58 @@ enum {
 };
 #endif
 
-struct space *space_create(const struct space *parent)
+struct address_map *address_map_create(const struct address_map *parent)
 {
-	struct space *space = memory_zeroed(1, sizeof(*space));
+	struct address_map *address_map = memory_zeroed(1, sizeof(*address_map));
 	for (size_t i = 0; parent && i < parent->mapping_count; i++) {
 		const struct mapping *mapping = &parent->mappings[i];
-		space_map(space, mapping->start, mapping->end - mapping->start, mapping->offset,
-		          mapping->path);
+		address_map_map(address_map, mapping->start, mapping->end - mapping->start, mapping->offset,
+		                mapping->path);
 	}
-	return space;
+	return address_map;
 }
 
-struct space *space_of_file(const char *path)
+struct address_map *address_map_of_file(const char *path)
 {
-	struct space *space = space_create(NULL);
-	space->is_of_file = true;
-	space_map(space, 0, UINT64_MAX, 0, path);
-	return space;
+	struct address_map *address_map = address_map_create(NULL);
+	address_map->is_of_file = true;
+	address_map_map(address_map, 0, UINT64_MAX, 0, path);
+	return address_map;
 }
 
-static void start_over(struct space *space)
+static void start_over(struct address_map *address_map)
 {
-	dwfl_end(space->dwfl);
-	space->dwfl = NULL;
-	space->is_attached = false;
-	space->reported_count = space->symbol_count = 0;
-	map_finish(&space->symbol_index);
+	dwfl_end(address_map->dwfl);
+	address_map->dwfl = NULL;
+	address_map->is_attached = false;
+	address_map->reported_count = address_map->symbol_count = 0;
+	map_finish(&address_map->symbol_index);
 }
 
-void space_map(struct space *space, uint64_t start, uint64_t length, uint64_t offset, const char *path)
+void address_map_map(struct address_map *address_map, uint64_t start, uint64_t length, uint64_t offset,
+                     const char *path)
 {
 	size_t kept = 0;
-	for (size_t i = 0; i < space->mapping_count; i++) {
-		if (space->mappings[i].start < start + length && start < space->mappings[i].end)
-			free(space->mappings[i].path);
+	for (size_t i = 0; i < address_map->mapping_count; i++) {
+		if (address_map->mappings[i].start < start + length && start < address_map->mappings[i].end)
+			free(address_map->mappings[i].path);
 		else
-			space->mappings[kept++] = space->mappings[i];
+			address_map->mappings[kept++] = address_map->mappings[i];
 	}
-	if (kept < space->mapping_count)
-		start_over(space);
-	space->mapping_count = kept;
+	if (kept < address_map->mapping_count)
+		start_over(address_map);
+	address_map->mapping_count = kept;
 	/* Code that was made at run time has no file, and comes and goes all the time. */
 	if (!string_starts_with(path, "//"))
-		*ARRAY_APPEND(space->mappings, space->mapping_count) =
+		*ARRAY_APPEND(address_map->mappings, address_map->mapping_count) =
 			(struct mapping){start, start + length, offset, string_copy(path)};
 }
 
-const struct mapping *space_mapping_at(const struct space *space, uint64_t address)
+const struct mapping *address_map_mapping_at(const struct address_map *address_map, uint64_t address)
 {
-	for (size_t i = 0; i < space->mapping_count; i++) {
-		if (address >= space->mappings[i].start && address < space->mappings[i].end)
-			return &space->mappings[i];
+	for (size_t i = 0; i < address_map->mapping_count; i++) {
+		if (address >= address_map->mappings[i].start && address < address_map->mappings[i].end)
+			return &address_map->mappings[i];
 	}
 	return NULL;
 }
@@ -98,49 +99,49 @@ static bool find_bias(int fd, const struct mapping *mapping, uint64_t *bias)
 	return is_found;
 }
 
-static void report(struct space *space, const struct mapping *mapping)
+static void report(struct address_map *address_map, const struct mapping *mapping)
 {
 	struct stat status;
 	uint64_t bias = 0;
 	if (stat(mapping->path, &status) != 0 || !S_ISREG(status.st_mode))
 		return;
 	int fd = open(mapping->path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0 && !((space->is_of_file || find_bias(fd, mapping, &bias)) &&
-	                 dwfl_report_elf(space->dwfl, mapping->path, mapping->path, fd, bias, true)))
+	if (fd >= 0 && !((address_map->is_of_file || find_bias(fd, mapping, &bias)) &&
+	                 dwfl_report_elf(address_map->dwfl, mapping->path, mapping->path, fd, bias, true)))
 		close(fd);
 }
 
-Dwfl *space_dwfl(struct space *space)
+Dwfl *address_map_dwfl(struct address_map *address_map)
 {
 	/* Debugging data comes from this machine's files alone. */
 	static const Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo};
-	if (!space->dwfl) {
+	if (!address_map->dwfl) {
 		unsetenv("DEBUGINFOD_URLS");
-		space->dwfl = dwfl_begin(&callbacks);
+		address_map->dwfl = dwfl_begin(&callbacks);
 	}
-	if (!space->dwfl || space->reported_count == space->mapping_count)
-		return space->dwfl;
-	dwfl_report_begin_add(space->dwfl);
-	while (space->reported_count < space->mapping_count)
-		report(space, &space->mappings[space->reported_count++]);
-	dwfl_report_end(space->dwfl, NULL, NULL);
-	return space->dwfl;
+	if (!address_map->dwfl || address_map->reported_count == address_map->mapping_count)
+		return address_map->dwfl;
+	dwfl_report_begin_add(address_map->dwfl);
+	while (address_map->reported_count < address_map->mapping_count)
+		report(address_map, &address_map->mappings[address_map->reported_count++]);
+	dwfl_report_end(address_map->dwfl, NULL, NULL);
+	return address_map->dwfl;
 }
 
-static pid_t next_thread(Dwfl *dwfl, void *space, void **thread)
+static pid_t next_thread(Dwfl *dwfl, void *address_map, void **thread)
 {
 	return 0;
 }
 
-static bool get_thread(Dwfl *dwfl, pid_t tid, void *space, void **thread)
+static bool get_thread(Dwfl *dwfl, pid_t tid, void *address_map, void **thread)
 {
-	*thread = space;
+	*thread = address_map;
 	return true;
 }
 
-static bool read_stack(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *space)
+static bool read_stack(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *address_map)
 {
-	const struct stack_copy *copy = ((struct space *)space)->copy;
+	const struct stack_copy *copy = ((struct address_map *)address_map)->copy;
 	uint64_t offset = address - copy->registers[STACK_POINTER];
 	size_t size = copy->is_32_bit ? sizeof(uint32_t) : sizeof(*word);
 	if (offset > copy->length || copy->length - offset < size)
@@ -152,20 +153,20 @@ static bool read_stack(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *s
 
 #if defined(__x86_64__)
 /* System calls go through the vDSO, which has no file. It has pushed these, and unwinding starts past it. */
-static bool set_registers_32_bit(Dwfl_Thread *thread, const struct space *space)
+static bool set_registers_32_bit(Dwfl_Thread *thread, const struct address_map *address_map)
 {
 	struct {
 		uint32_t ebp, edx, ecx, return_address;
 	} pushed;
-	const struct stack_copy *copy = space->copy;
+	const struct stack_copy *copy = address_map->copy;
 	uint64_t registers[ARRAY_LENGTH(register_places_32_bit)];
 	Dwarf_Word values[ARRAY_LENGTH(register_places_32_bit)];
 	memcpy(registers, copy->registers, sizeof(registers));
-	const struct mapping *mapping = space_mapping_at(space, registers[INSTRUCTION_POINTER]);
+	const struct mapping *mapping = address_map_mapping_at(address_map, registers[INSTRUCTION_POINTER]);
 	if (mapping && string_equal(mapping->path, "[vdso]") && copy->length >= sizeof(pushed)) {
 		memcpy(&pushed, copy->bytes, sizeof(pushed));
 		if (pushed.ebp == (uint32_t)registers[FRAME_POINTER] &&
-		    space_mapping_at(space, pushed.return_address)) {
+		    address_map_mapping_at(address_map, pushed.return_address)) {
 			registers[STACK_POINTER] += sizeof(pushed);
 			registers[INSTRUCTION_POINTER] = pushed.return_address - 1;
 		}
@@ -177,18 +178,18 @@ static bool set_registers_32_bit(Dwfl_Thread *thread, const struct space *space)
 }
 #else
 /* The sample then has its innermost frame alone. */
-static bool set_registers_32_bit(Dwfl_Thread *thread, const struct space *space)
+static bool set_registers_32_bit(Dwfl_Thread *thread, const struct address_map *address_map)
 {
 	return false;
 }
 #endif
 
-static bool set_registers(Dwfl_Thread *thread, void *space)
+static bool set_registers(Dwfl_Thread *thread, void *address_map)
 {
-	const struct stack_copy *copy = ((struct space *)space)->copy;
+	const struct stack_copy *copy = ((struct address_map *)address_map)->copy;
 	Dwarf_Word values[ARRAY_LENGTH(register_places)];
 	if (copy->is_32_bit)
-		return set_registers_32_bit(thread, space);
+		return set_registers_32_bit(thread, address_map);
 	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
 		values[i] = copy->registers[register_places[i]];
 	dwfl_thread_state_register_pc(thread, copy->registers[INSTRUCTION_POINTER]);
@@ -196,7 +197,7 @@ static bool set_registers(Dwfl_Thread *thread, void *space)
 }
 
 struct walk {
-	struct space *space;
+	struct address_map *address_map;
 	struct stack_frame *frames;
 	size_t count;
 };
@@ -210,36 +211,37 @@ static int take_frame(Dwfl_Frame *state, void *self)
 		return DWARF_CB_ABORT;
 	address -= !is_exact;
 	/* Past code without unwinding data, libdw guesses. */
-	if (walk->count > 0 && !space_mapping_at(walk->space, address))
+	if (walk->count > 0 && !address_map_mapping_at(walk->address_map, address))
 		return DWARF_CB_ABORT;
-	walk->frames[walk->count++] = (struct stack_frame){walk->space, address};
-	return walk->count < MOST_STACK_DEPTH ? DWARF_CB_OK : DWARF_CB_ABORT;
+	walk->frames[walk->count++] = (struct stack_frame){walk->address_map, address};
+	return walk->count < MAX_STACK_DEPTH ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-size_t space_unwind(struct space *space, const struct stack_copy *copy,
-                    struct stack_frame frames[MOST_STACK_DEPTH])
+size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
+                          struct stack_frame frames[MAX_STACK_DEPTH])
 {
 	static const Dwfl_Thread_Callbacks callbacks = {next_thread, get_thread, read_stack, set_registers};
-	struct walk walk = {space, frames};
-	Dwfl *dwfl = space_dwfl(space);
-	space->copy = copy;
-	space->is_attached =
-		space->is_attached || (dwfl && dwfl_attach_state(dwfl, NULL, 1, &callbacks, space));
-	if (space->is_attached)
+	struct walk walk = {address_map, frames};
+	Dwfl *dwfl = address_map_dwfl(address_map);
+	address_map->copy = copy;
+	address_map->is_attached = address_map->is_attached ||
+	                           (dwfl && dwfl_attach_state(dwfl, NULL, 1, &callbacks, address_map));
+	if (address_map->is_attached)
 		dwfl_getthread_frames(dwfl, 1, take_frame, &walk);
 	if (walk.count == 0)
-		frames[walk.count++] = (struct stack_frame){space, copy->registers[INSTRUCTION_POINTER]};
+		frames[walk.count++] =
+			(struct stack_frame){address_map, copy->registers[INSTRUCTION_POINTER]};
 	return walk.count;
 }
 
-void space_destroy(struct space *space)
+void address_map_destroy(struct address_map *address_map)
 {
-	if (!space)
+	if (!address_map)
 		return;
-	start_over(space);
-	for (size_t i = 0; i < space->mapping_count; i++)
-		free(space->mappings[i].path);
-	free(space->mappings);
-	free(space->symbols);
-	free(space);
+	start_over(address_map);
+	for (size_t i = 0; i < address_map->mapping_count; i++)
+		free(address_map->mappings[i].path);
+	free(address_map->mappings);
+	free(address_map->symbols);
+	free(address_map);
 }

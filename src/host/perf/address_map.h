@@ -1,4 +1,4 @@
-/* For space.c and symbols.c alone. */
+/* Which file a process has mapped at each address. For address_map.c and symbols.c alone. */
 #pragma once
 
 #include <elfutils/libdwfl.h>
@@ -17,7 +17,7 @@ struct symbol {
 	bool is_framelabs;
 };
 
-struct space {
+struct address_map {
 	struct mapping *mappings;
 	size_t mapping_count, reported_count;
 	bool is_of_file;
@@ -30,6 +30,6 @@ struct space {
 };
 
 /* With all the mappings so far. May be NULL. */
-Dwfl *space_dwfl(struct space *space);
+Dwfl *address_map_dwfl(struct address_map *address_map);
 /* NULL outside all files. */
-const struct mapping *space_mapping_at(const struct space *space, uint64_t address);
+const struct mapping *address_map_mapping_at(const struct address_map *address_map, uint64_t address);

@@ -7,10 +7,10 @@
 #include "base/memory.h"
 #include "base/order.h"
 #include "base/units.h"
-#include "host/procfs.h"
 #include "host/perf/tracefs.h"
+#include "host/procfs.h"
 
-#define MOST_WAITING_BYTES (512 * MEBIBYTE)
+#define MAX_WAITING_BYTES (512 * MEBIBYTE)
 
 enum {
 	RUNNING_STACK_BYTES = 16384,
@@ -102,7 +102,7 @@ void perf_read(struct perf *perf, struct profile *profile, bool is_last)
 {
 	for (perf->reading = 0; perf->reading < PERF_SOURCE_COUNT; perf->reading++)
 		perf_rings_read(&perf->rings[perf->reading], keep, perf);
-	if (!is_last && perf->waiting_bytes < MOST_WAITING_BYTES)
+	if (!is_last && perf->waiting_bytes < MAX_WAITING_BYTES)
 		return;
 	AUTO_SPILL uint32_t *order = order_find(perf->record_count, is_earlier, perf->records);
 	for (size_t i = 0; i < perf->record_count; i++)
@@ -114,11 +114,11 @@ void perf_finish(struct perf *perf)
 {
 	for (size_t i = 0; i < PERF_SOURCE_COUNT; i++)
 		perf_rings_close(&perf->rings[i]);
-	for (size_t i = 0; i < perf->space_count; i++)
-		space_destroy(perf->spaces[i]);
-	free(perf->spaces);
+	for (size_t i = 0; i < perf->address_map_count; i++)
+		address_map_destroy(perf->address_maps[i]);
+	free(perf->address_maps);
 	spill_free(perf->records);
-	map_finish(&perf->space_index);
+	map_finish(&perf->address_map_index);
 	spill_free(perf->waiting);
 	*perf = (struct perf){0};
 }

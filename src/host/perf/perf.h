@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/profile.h"
 #include "host/perf/perf_rings.h"
 #include "host/perf/symbols.h"
+#include "model/profile.h"
 
 enum perf_source {
 	PERF_STACKS,
@@ -30,9 +30,9 @@ struct perf {
 	size_t waiting_bytes, waiting_room;
 	struct perf_record *records;
 	size_t record_count;
-	struct map space_index; /* by process */
-	struct space **spaces;
-	size_t space_count;
+	struct map address_map_index; /* by process */
+	struct address_map **address_maps;
+	size_t address_map_count;
 	uint64_t kept;
 };
 

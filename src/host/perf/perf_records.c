@@ -7,7 +7,7 @@
 
 enum {
 	/* About half a gigabyte. */
-	MOST_KEPT_RECORDS = 20000000,
+	MAX_KEPT_RECORDS = 20000000,
 	/* In a tracepoint's common flags: it came in an interrupt, which has nothing to do with the task. */
 	FLAGS_OFFSET = 2,
 	IN_INTERRUPT = 0x08 | 0x10,
@@ -17,19 +17,19 @@ struct owner {
 	int32_t pid, tid;
 };
 
-static struct space **space_of(struct perf *perf, int32_t pid)
+static struct address_map **address_map_of(struct perf *perf, int32_t pid)
 {
-	uint32_t index = map_number(&perf->space_index, (uint32_t)pid);
-	if (index == perf->space_count)
-		*ARRAY_APPEND(perf->spaces, perf->space_count) = space_create(NULL);
-	return &perf->spaces[index];
+	uint32_t index = map_number(&perf->address_map_index, (uint32_t)pid);
+	if (index == perf->address_map_count)
+		*ARRAY_APPEND(perf->address_maps, perf->address_map_count) = address_map_create(NULL);
+	return &perf->address_maps[index];
 }
 
-static void replace_space(struct perf *perf, int32_t pid, struct space *space)
+static void replace_address_map(struct perf *perf, int32_t pid, struct address_map *address_map)
 {
-	struct space **place = space_of(perf, pid);
-	space_destroy(*place);
-	*place = space;
+	struct address_map **place = address_map_of(perf, pid);
+	address_map_destroy(*place);
+	*place = address_map;
 }
 
 static void take_fork(struct perf *perf, struct profile *profile, const int32_t *ids)
@@ -42,14 +42,14 @@ static void take_fork(struct perf *perf, struct profile *profile, const int32_t 
 	if (!thread->name[0])
 		memcpy(thread->name, name, sizeof(name));
 	if (child.pid != parent.pid)
-		replace_space(perf, child.pid, space_create(*space_of(perf, parent.pid)));
+		replace_address_map(perf, child.pid, address_map_create(*address_map_of(perf, parent.pid)));
 }
 
 /* `words` are the ABI, the registers, the stack's room, the stack, and how much of it is filled. */
 static void take_stack(struct perf *perf, struct profile *profile, const struct perf_record *place,
                        struct owner owner, const uint64_t *words, size_t word_count)
 {
-	struct stack_frame frames[MOST_STACK_DEPTH];
+	struct stack_frame frames[MAX_STACK_DEPTH];
 	size_t at = 1 + (size_t)__builtin_popcountll(UNWIND_REGISTERS);
 	if (word_count <= at || words[0] == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
@@ -59,7 +59,7 @@ static void take_stack(struct perf *perf, struct profile *profile, const struct 
 	struct stack_copy copy = {words + 1, (const uint8_t *)(words + at),
 	                          room ? MIN(words[at + room], room * sizeof(*words)) : 0,
 	                          words[0] == PERF_SAMPLE_REGS_ABI_32};
-	size_t depth = space_unwind(*space_of(perf, owner.pid), &copy, frames);
+	size_t depth = address_map_unwind(*address_map_of(perf, owner.pid), &copy, frames);
 	struct stack_sample sample = {place->time_ns, PERF_STACK_PERIOD_NS, owner.tid,
 	                              symbols_name_stack(profile, frames, depth)};
 	struct profiled_thread *thread = profile_thread(profile, owner.pid, owner.tid);
@@ -105,7 +105,7 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 	struct owner owner;
 	memcpy(&owner, words, sizeof(owner));
 	if ((record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH) &&
-	    perf->kept++ >= MOST_KEPT_RECORDS) {
+	    perf->kept++ >= MAX_KEPT_RECORDS) {
 		profile->lost_records++;
 	} else if (record->type == PERF_RECORD_LOST) {
 		profile->lost_records += words[1];
@@ -119,13 +119,13 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 	} else if (record->type == PERF_RECORD_MMAP && word_count > 4) {
 		AUTO_FREE char *path =
 			string_copy_part((const char *)(words + 4), (word_count - 4) * sizeof(*words));
-		space_map(*space_of(perf, owner.pid), words[1], words[2], words[3], path);
+		address_map_map(*address_map_of(perf, owner.pid), words[1], words[2], words[3], path);
 	} else if (record->type == PERF_RECORD_FORK) {
 		take_fork(perf, profile, (const int32_t *)words);
 	} else if (record->type == PERF_RECORD_COMM) {
 		snprintf(profile_thread(profile, owner.pid, owner.tid)->name, PROCESS_NAME_BYTES, "%.*s",
 		         (int)((word_count - 1) * sizeof(*words)), (const char *)(words + 1));
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-			replace_space(perf, owner.pid, space_create(NULL));
+			replace_address_map(perf, owner.pid, address_map_create(NULL));
 	}
 }

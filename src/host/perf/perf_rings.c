@@ -13,8 +13,8 @@
 
 enum {
 	/* What all CPUs share: as much as may be locked by default, and more where that is allowed. */
-	MOST_BYTES = 32 << 20,
-	LEAST_RING_BYTES = 1 << 16,
+	MAX_BYTES = 32 << 20,
+	MIN_RING_BYTES = 1 << 16,
 };
 
 static int open_all(struct perf_rings *rings, struct perf_event_attr *attributes, long cpus,
@@ -40,7 +40,7 @@ static int open_all(struct perf_rings *rings, struct perf_event_attr *attributes
 int perf_rings_open(struct perf_rings *rings, struct perf_event_attr attributes)
 {
 	long cpus = MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
-	size_t data_bytes = MOST_BYTES;
+	size_t data_bytes = MAX_BYTES;
 	int failure = ENOMEM;
 	attributes.size = sizeof(attributes);
 	attributes.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
@@ -48,9 +48,9 @@ int perf_rings_open(struct perf_rings *rings, struct perf_event_attr attributes)
 	attributes.disabled = attributes.enable_on_exec = attributes.inherit = true;
 	attributes.sample_id_all = attributes.use_clockid = attributes.exclude_hv = true;
 	attributes.clockid = CLOCK_MONOTONIC;
-	while (data_bytes * (size_t)cpus > MOST_BYTES && data_bytes > LEAST_RING_BYTES)
+	while (data_bytes * (size_t)cpus > MAX_BYTES && data_bytes > MIN_RING_BYTES)
 		data_bytes /= 2;
-	for (; failure == ENOMEM && data_bytes >= LEAST_RING_BYTES; data_bytes /= 2) {
+	for (; failure == ENOMEM && data_bytes >= MIN_RING_BYTES; data_bytes /= 2) {
 		failure = open_all(rings, &attributes, cpus, data_bytes);
 		if (failure)
 			perf_rings_close(rings);

@@ -48,7 +48,8 @@ static bool is_of_library(const char *file, const char *name)
 
 static Dwfl_Module *module_of(struct stack_frame frame)
 {
-	return space_dwfl(frame.space) ? dwfl_addrmodule(frame.space->dwfl, frame.address) : NULL;
+	return address_map_dwfl(frame.address_map) ? dwfl_addrmodule(frame.address_map->dwfl, frame.address)
+	                                           : NULL;
 }
 
 static uint32_t add_name(struct profile *profile, const char *text)
@@ -63,11 +64,11 @@ static uint32_t add_name(struct profile *profile, const char *text)
 /* Valid until the next call. In a stripped file, all that is not exported goes by the file's name. */
 static struct symbol *symbol_of(struct profile *profile, struct stack_frame frame)
 {
-	struct space *space = frame.space;
-	uint32_t index = map_number(&space->symbol_index, frame.address);
-	if (index < space->symbol_count)
-		return &space->symbols[index];
-	const struct mapping *mapping = space_mapping_at(space, frame.address);
+	struct address_map *address_map = frame.address_map;
+	uint32_t index = map_number(&address_map->symbol_index, frame.address);
+	if (index < address_map->symbol_count)
+		return &address_map->symbols[index];
+	const struct mapping *mapping = address_map_mapping_at(address_map, frame.address);
 	Dwfl_Module *module = mapping ? module_of(frame) : NULL;
 	GElf_Off offset = 0;
 	GElf_Sym entry;
@@ -78,7 +79,7 @@ static struct symbol *symbol_of(struct profile *profile, struct stack_frame fram
 	AUTO_FREE char *name = found && offset < entry.st_size
 	                               ? demangle(found)
 	                               : string_format(*file == '[' ? "%s" : "[%s]", file);
-	struct symbol *symbol = ARRAY_APPEND(space->symbols, space->symbol_count);
+	struct symbol *symbol = ARRAY_APPEND(address_map->symbols, address_map->symbol_count);
 	*symbol = (struct symbol){add_name(profile, name), 0, is_of_library(file, name),
 	                          string_starts_with(file, "libframelab-")};
 	return symbol;
@@ -88,7 +89,7 @@ static uint32_t location_of(struct profile *profile, struct stack_frame frame)
 {
 	struct symbol *symbol = symbol_of(profile, frame);
 	const struct mapping *mapping =
-		symbol->location ? NULL : space_mapping_at(frame.space, frame.address);
+		symbol->location ? NULL : address_map_mapping_at(frame.address_map, frame.address);
 	if (!mapping)
 		return symbol->location;
 	Dwfl_Module *module = module_of(frame);
@@ -108,13 +109,13 @@ static uint32_t location_of(struct profile *profile, struct stack_frame frame)
 
 uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count)
 {
-	uint32_t names[MOST_STACK_DEPTH];
+	uint32_t names[MAX_STACK_DEPTH];
 	struct stack stack = {0};
 	struct text folded = {0};
 	size_t kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct symbol symbol = frames[i].space ? *symbol_of(profile, frames[i])
-		                                       : (struct symbol){add_name(profile, NO_FILE)};
+		struct symbol symbol = frames[i].address_map ? *symbol_of(profile, frames[i])
+		                                             : (struct symbol){add_name(profile, NO_FILE)};
 		/* Its wrappers are no part of the program, unless the time is theirs. */
 		if (symbol.is_framelabs && i > 0)
 			continue;
@@ -122,7 +123,7 @@ uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *f
 			symbol.name = add_name(profile, "[framelab]");
 		if (!stack.site && !symbol.is_library && !symbol.is_framelabs) {
 			stack.site = symbol.name;
-			stack.location = frames[i].space ? location_of(profile, frames[i]) : 0;
+			stack.location = frames[i].address_map ? location_of(profile, frames[i]) : 0;
 			stack.callee = kept > 0 ? names[kept - 1] : 0;
 		}
 		if (kept == 0 || names[kept - 1] != symbol.name ||

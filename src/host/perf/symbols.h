@@ -4,15 +4,15 @@
 #include "model/profile.h"
 
 enum {
-	MOST_STACK_DEPTH = 128
+	MAX_STACK_DEPTH = 128
 };
 
 /* What a process has mapped. */
-struct space;
+struct address_map;
 
 struct stack_frame {
-	struct space *space; /* may be NULL */
-	uint64_t address;    /* inside the instruction */
+	struct address_map *address_map; /* may be NULL */
+	uint64_t address;                /* inside the instruction */
 };
 
 /* The registers are those of UNWIND_REGISTERS, as the kernel orders them. */
@@ -30,15 +30,16 @@ struct stack_copy {
 #endif
 
 /* `parent` may be NULL. */
-struct space *space_create(const struct space *parent);
+struct address_map *address_map_create(const struct address_map *parent);
 /* One file, at the addresses that it has itself. */
-struct space *space_of_file(const char *path);
-void space_map(struct space *space, uint64_t start, uint64_t length, uint64_t offset, const char *path);
+struct address_map *address_map_of_file(const char *path);
+void address_map_map(struct address_map *address_map, uint64_t start, uint64_t length, uint64_t offset,
+                     const char *path);
 /* Innermost first. Returns how many. */
-size_t space_unwind(struct space *space, const struct stack_copy *copy,
-                    struct stack_frame frames[MOST_STACK_DEPTH]);
+size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
+                          struct stack_frame frames[MAX_STACK_DEPTH]);
 /* Fine for NULL. */
-void space_destroy(struct space *space);
+void address_map_destroy(struct address_map *address_map);
 
 /* Returns its number in the profile. A space keeps to one profile. */
 uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count);

@@ -20,7 +20,7 @@
 
 enum {
 	/* So that a flood cannot keep framelab from its deadlines. */
-	MOST_BYTES_A_READ = 64 << 20,
+	MAX_BYTES_A_READ = 64 << 20,
 	YOUNG_INSTANCE_S = 10
 };
 
@@ -110,7 +110,7 @@ void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *
 	struct text *unread = &tracefs->unread;
 	char chunk[1 << 14];
 	ssize_t got = 0;
-	for (size_t total = 0; tracefs->instance && total < MOST_BYTES_A_READ &&
+	for (size_t total = 0; tracefs->instance && total < MAX_BYTES_A_READ &&
 	                       (got = read(tracefs->pipe_fd, chunk, sizeof(chunk))) > 0;
 	     total += (size_t)got) {
 		text_add_part(unread, chunk, (size_t)got);

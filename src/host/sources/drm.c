@@ -6,9 +6,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "host/procfs.h"
 #include "host/sources/drm_device.h"
 #include "host/sources/fdinfo.h"
-#include "host/procfs.h"
 #include "host/sources/source.h"
 
 /* A client can be open under several descriptors and processes. The first that is seen stands for it. */
@@ -16,7 +16,7 @@ struct client {
 	pid_t pid;
 	int fd; /* negative once it has gone */
 	char node[FDINFO_NAME_BYTES];
-	struct fdinfo most; /* counters may step backwards, and are then held */
+	struct fdinfo max; /* counters may step backwards, and are then held */
 };
 
 struct gpu {
@@ -70,12 +70,12 @@ static bool read_fdinfo(const char *proc, pid_t pid, int fd, struct fdinfo *info
 static struct gpu *gpu_of(struct drm *self, const struct client *client)
 {
 	for (size_t i = 0; i < self->gpu_count; i++) {
-		if (same_device(&self->gpus[i].identity, &client->most))
+		if (same_device(&self->gpus[i].identity, &client->max))
 			return &self->gpus[i];
 	}
 	struct gpu *gpu = ARRAY_APPEND(self->gpus, self->gpu_count);
 	memcpy(gpu->node, client->node, sizeof(gpu->node));
-	gpu->identity = client->most;
+	gpu->identity = client->max;
 	return gpu;
 }
 
@@ -86,7 +86,7 @@ static void note_descriptor(struct drm *self, const char *proc, pid_t pid, int f
 		return;
 	for (size_t i = 0; i < self->client_count; i++) {
 		struct client *client = &self->clients[i];
-		if (!same_client(&client->most, &info))
+		if (!same_client(&client->max, &info))
 			continue;
 		client->pid = client->fd < 0 ? pid : client->pid;
 		client->fd = client->fd < 0 ? fd : client->fd;
@@ -123,17 +123,17 @@ static void find_clients(struct drm *self, const struct sampling *sampling)
 }
 
 /* xe counts cycles, beside all the cycles that have passed. */
-static double advance_engine(struct fdinfo_engine *most, const struct fdinfo_engine *now, double elapsed_ns)
+static double advance_engine(struct fdinfo_engine *max, const struct fdinfo_engine *now, double elapsed_ns)
 {
-	double passed = now->total_cycles - most->total_cycles;
+	double passed = now->total_cycles - max->total_cycles;
 	/* amdgpu leaves an engine out until it has been used. */
-	double busy_ns = !isnan(now->busy_ns) ? fmax(now->busy_ns - fmax(most->busy_ns, 0), 0)
-	                 : passed > 0 ? fmax(now->busy_cycles - most->busy_cycles, 0) / passed * elapsed_ns
+	double busy_ns = !isnan(now->busy_ns) ? fmax(now->busy_ns - fmax(max->busy_ns, 0), 0)
+	                 : passed > 0 ? fmax(now->busy_cycles - max->busy_cycles, 0) / passed * elapsed_ns
 	                 : isnan(now->total_cycles) ? NAN
 	                                            : 0;
-	most->busy_ns = fmax(most->busy_ns, now->busy_ns);
-	most->busy_cycles = fmax(most->busy_cycles, now->busy_cycles);
-	most->total_cycles = fmax(most->total_cycles, now->total_cycles);
+	max->busy_ns = fmax(max->busy_ns, now->busy_ns);
+	max->busy_cycles = fmax(max->busy_cycles, now->busy_cycles);
+	max->total_cycles = fmax(max->total_cycles, now->total_cycles);
 	return busy_ns;
 }
 
@@ -141,17 +141,17 @@ static void read_client(struct drm *self, struct client *client, struct sampling
 {
 	struct fdinfo now;
 	if (client->fd < 0 || !read_fdinfo(sampling->proc, client->pid, client->fd, &now) ||
-	    !same_client(&now, &client->most)) {
+	    !same_client(&now, &client->max)) {
 		client->fd = -1;
 		return;
 	}
 	struct gpu *gpu = gpu_of(self, client);
 	struct process_usage *process = observations_find_process(sampling->seen, client->pid);
-	client->most.memory_bytes = now.memory_bytes;
+	client->max.memory_bytes = now.memory_bytes;
 	for (size_t i = 0; i < now.engine_count; i++) {
 		const struct fdinfo_engine *engine = &now.engines[i];
-		struct fdinfo_engine *most = fdinfo_engine(&client->most, engine->name);
-		double busy_ns = most ? advance_engine(most, engine, sampling->elapsed_ns) : NAN;
+		struct fdinfo_engine *max = fdinfo_engine(&client->max, engine->name);
+		double busy_ns = max ? advance_engine(max, engine, sampling->elapsed_ns) : NAN;
 		if (isnan(busy_ns))
 			continue;
 		usages_get(&gpu->engines, 0, engine->name)->amount += busy_ns / engine->capacity;
@@ -163,10 +163,10 @@ static void read_client(struct drm *self, struct client *client, struct sampling
 /* NaN where the driver gives no times. */
 static double busiest_engine_ns(const struct gpu *gpu)
 {
-	double most_ns = NAN;
+	double max_ns = NAN;
 	for (size_t i = 0; i < gpu->engines.count; i++)
-		most_ns = fmax(most_ns, gpu->engines.items[i].amount);
-	return most_ns;
+		max_ns = fmax(max_ns, gpu->engines.items[i].amount);
+	return max_ns;
 }
 
 /* Programs open every GPU to look at it. Theirs is the one that works for them, or holds their memory. */
@@ -200,8 +200,8 @@ static void add_up_memory(struct drm *self)
 	for (size_t i = 0; i < self->client_count; i++) {
 		const struct client *client = &self->clients[i];
 		struct gpu *gpu = gpu_of(self, client);
-		if (client->fd >= 0 && !isnan(client->most.memory_bytes))
-			gpu->memory_bytes = fmax(gpu->memory_bytes, 0) + client->most.memory_bytes;
+		if (client->fd >= 0 && !isnan(client->max.memory_bytes))
+			gpu->memory_bytes = fmax(gpu->memory_bytes, 0) + client->max.memory_bytes;
 	}
 }
 

@@ -1,8 +1,8 @@
 /* A GPU's sensors in sysfs and hwmon. */
 #pragma once
 
-#include "model/observations.h"
 #include "host/sources/gauges.h"
+#include "model/observations.h"
 
 enum drm_sensor {
 	SENSOR_BUSY,

@@ -14,7 +14,7 @@ struct fdinfo_engine *fdinfo_engine(struct fdinfo *info, const char *name)
 		if (strncmp(info->engines[i].name, name, FDINFO_NAME_BYTES - 1) == 0)
 			return &info->engines[i];
 	}
-	if (info->engine_count == FDINFO_MOST_ENGINES)
+	if (info->engine_count == FDINFO_MAX_ENGINES)
 		return NULL;
 	struct fdinfo_engine *engine = &info->engines[info->engine_count++];
 	*engine = (struct fdinfo_engine){"", NAN, NAN, NAN, 1};

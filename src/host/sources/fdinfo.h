@@ -6,7 +6,7 @@
 
 enum {
 	FDINFO_NAME_BYTES = 32,
-	FDINFO_MOST_ENGINES = 16
+	FDINFO_MAX_ENGINES = 16
 };
 
 /* Counts are NaN where the driver gives none. */
@@ -22,7 +22,7 @@ struct fdinfo {
 	char device[FDINFO_NAME_BYTES]; /* a PCI address, or empty */
 	double client;
 	double memory_bytes;
-	struct fdinfo_engine engines[FDINFO_MOST_ENGINES];
+	struct fdinfo_engine engines[FDINFO_MAX_ENGINES];
 	size_t engine_count;
 };
 

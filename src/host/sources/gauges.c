@@ -91,10 +91,10 @@ double gauge_number(const struct gauge *gauge)
 
 double gauges_max(const struct gauges *gauges)
 {
-	double most = NAN;
+	double max = NAN;
 	for (size_t i = 0; i < gauges->count; i++)
-		most = fmax(most, gauge_number(&gauges->items[i]));
-	return most;
+		max = fmax(max, gauge_number(&gauges->items[i]));
+	return max;
 }
 
 double gauge_rise(struct gauge *gauge, double value)

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "host/sources/nvml_api.h"
 #include "host/procfs.h"
+#include "host/sources/nvml_api.h"
 #include "host/sources/source.h"
 
 enum {
-	MOST_PROCESSES = 512,
-	MOST_DEVICES = 64
+	MAX_PROCESSES = 512,
+	MAX_DEVICES = 64
 };
 
 #define DECLARE(member, symbol, older, parameters)                                                           \
@@ -25,8 +25,8 @@ static struct {
 } api;
 
 struct nvml {
-	nvml_device devices[MOST_DEVICES];
-	char names[MOST_DEVICES][NVML_NAME_BYTES];
+	nvml_device devices[MAX_DEVICES];
+	char names[MAX_DEVICES][NVML_NAME_BYTES];
 	unsigned count;
 	nvml_device chosen;
 	double energy_j, last_counter_j, last_power_w;
@@ -66,7 +66,7 @@ static void *nvml_open(const struct sampling *sampling, struct error *why)
 		return NULL;
 	struct nvml *self = memory_zeroed(1, sizeof(*self));
 	self->last_counter_j = self->last_power_w = NAN;
-	for (unsigned i = 0; i < count && self->count < MOST_DEVICES; i++) {
+	for (unsigned i = 0; i < count && self->count < MAX_DEVICES; i++) {
 		if (CALL(device, i, &self->devices[self->count]) &&
 		    CALL(name, self->devices[self->count], self->names[self->count], NVML_NAME_BYTES - 1))
 			self->count++;
@@ -85,11 +85,11 @@ static struct users list_users(nvml_device device, const struct sampling *sampli
 	struct users users = {false, NAN};
 	struct pids counted = {0};
 	for (int computes = 0; computes <= 1; computes++) {
-		struct nvml_process processes[MOST_PROCESSES];
-		unsigned count = MOST_PROCESSES;
+		struct nvml_process processes[MAX_PROCESSES];
+		unsigned count = MAX_PROCESSES;
 		bool listed = computes ? CALL(computing, device, &count, processes)
 		                       : CALL(drawing, device, &count, processes);
-		for (unsigned i = 0; listed && i < MIN(count, MOST_PROCESSES); i++) {
+		for (unsigned i = 0; listed && i < MIN(count, MAX_PROCESSES); i++) {
 			pid_t pid = (pid_t)processes[i].pid;
 			double bytes =
 				processes[i].memory_bytes == ~0ULL ? NAN : (double)processes[i].memory_bytes;

@@ -13,7 +13,7 @@
 /* A scan waits this many times as long as the last one took. */
 enum {
 	REST_FACTOR = 300,
-	MOST_LISTED = 1024
+	MAX_LISTED = 1024
 };
 
 struct known {
@@ -39,7 +39,7 @@ static void scan(struct others *self, const struct sampling *sampling, struct us
 {
 	struct pids all = {0};
 	size_t count = 0;
-	double most_ns = 0;
+	double max_ns = 0;
 	int64_t begin_ns = monotonic_ns();
 	procfs_list(sampling->proc, &all);
 	struct known *items = memory_zeroed(all.count, sizeof(*items));
@@ -54,11 +54,11 @@ static void scan(struct others *self, const struct sampling *sampling, struct us
 		const struct known *before =
 			self->count ? bsearch(now, self->items, self->count, sizeof(*now), by_pid) : NULL;
 		double used_ns = now->cpu_ns - (before && before->start == now->start ? before->cpu_ns : 0);
-		if (into && used_ns > 0 && into->count < MOST_LISTED)
+		if (into && used_ns > 0 && into->count < MAX_LISTED)
 			usages_get(into, now->pid, stat.name)->amount += used_ns;
-		if (into && used_ns > most_ns)
+		if (into && used_ns > max_ns)
 			memcpy(self->busiest, stat.name, sizeof(stat.name));
-		most_ns = fmax(most_ns, used_ns);
+		max_ns = fmax(max_ns, used_ns);
 	}
 	qsort(items, count, sizeof(*items), by_pid);
 	free(self->items);

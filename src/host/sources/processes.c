@@ -7,14 +7,14 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "host/sources/gauges.h"
 #include "host/procfs.h"
+#include "host/sources/gauges.h"
 #include "host/sources/source.h"
 
 /* A build that forks without end must not make run.json do so. */
 enum {
-	MOST_LISTED_PROCESSES = 512,
-	MOST_LISTED_THREADS = 1024
+	MAX_LISTED_PROCESSES = 512,
+	MAX_LISTED_THREADS = 1024
 };
 
 enum group {
@@ -180,7 +180,7 @@ static double read_threads(struct tracked *process, const char *proc, bool count
 		own[TREE_VOLUNTARY_SWITCHES] += fmax(now->counts[1] - before.counts[1], 0);
 		own[TREE_INVOLUNTARY_SWITCHES] += fmax(now->counts[2] - before.counts[2], 0);
 		busiest_ns = fmax(busiest_ns, now->counts[0] - before.counts[0]);
-		if (usage && usage->threads.count < MOST_LISTED_THREADS)
+		if (usage && usage->threads.count < MAX_LISTED_THREADS)
 			usages_get(&usage->threads, now->id, name)->amount +=
 				fmax(now->counts[0] - before.counts[0], 0);
 	}
@@ -211,7 +211,7 @@ static struct process_usage *usage_of(struct observations *seen, const struct tr
 {
 	if (!process->is_new)
 		return observations_find_process(seen, process->pid);
-	if (seen->process_count == MOST_LISTED_PROCESSES)
+	if (seen->process_count == MAX_LISTED_PROCESSES)
 		return NULL;
 	struct process_usage *usage = ARRAY_APPEND(seen->processes, seen->process_count);
 	*usage = (struct process_usage){process->pid, .is_also = !(process->groups & 1U << GROUP_PROGRAM)};

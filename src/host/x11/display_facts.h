@@ -4,8 +4,8 @@
 #include <sys/types.h>
 
 #include "base/text.h"
-#include "model/authority.h"
 #include "host/x11/x11.h"
+#include "model/authority.h"
 
 struct display_facts {
 	enum display_kind kind;

@@ -19,9 +19,9 @@ enum {
 
 struct watcher {
 	struct x11 x11;
-	struct camera camera;
+	struct window_capture window_capture;
 	uint8_t damage_event;
-	struct photo last;
+	struct window_image last;
 	pthread_t thread;
 	pthread_mutex_t lock; /* of the rest */
 	struct pictures news;
@@ -29,7 +29,7 @@ struct watcher {
 };
 
 /* The spare byte of a pixel may hold anything. */
-static bool differ(const struct photo *a, const struct photo *b)
+static bool differ(const struct window_image *a, const struct window_image *b)
 {
 	if (a->width != b->width || a->height != b->height)
 		return true;
@@ -48,20 +48,21 @@ static bool differ(const struct photo *a, const struct photo *b)
 
 static void look(struct watcher *watcher, unsigned updates)
 {
-	struct photo photo;
+	struct window_image window_image;
 	int64_t time_ns = monotonic_ns();
-	if (!camera_take(&watcher->camera, &photo)) {
+	if (!window_capture_take(&watcher->window_capture, &window_image)) {
 		/* The window has shrunk, left the screen or been unmapped. */
-		const void *memory = watcher->camera.memory;
-		camera_redirect(&watcher->camera);
-		bool is_there = camera_measure(&watcher->camera);
-		watcher->last = memory == watcher->camera.memory ? watcher->last : (struct photo){0};
-		if (!is_there || !camera_take(&watcher->camera, &photo))
+		const void *memory = watcher->window_capture.memory;
+		window_capture_redirect(&watcher->window_capture);
+		bool is_there = window_capture_measure(&watcher->window_capture);
+		watcher->last =
+			memory == watcher->window_capture.memory ? watcher->last : (struct window_image){0};
+		if (!is_there || !window_capture_take(&watcher->window_capture, &window_image))
 			return;
 	}
-	bool is_new = differ(&photo, &watcher->last);
-	bool is_black = is_new && photo_is_black(&photo);
-	watcher->last = photo;
+	bool is_new = differ(&window_image, &watcher->last);
+	bool is_black = is_new && window_image_is_black(&window_image);
+	watcher->last = window_image;
 	pthread_mutex_lock(&watcher->lock);
 	if (is_new)
 		*ARRAY_APPEND(watcher->news.items, watcher->news.count) = (struct picture){time_ns, is_black};
@@ -78,11 +79,11 @@ static bool take_event(struct watcher *watcher, const xcb_generic_event_t *event
 	if (type == watcher->damage_event)
 		*updates += !(((const xcb_damage_notify_event_t *)event)->level & MORE_RECTANGLES_BIT);
 	if (type == XCB_VISIBILITY_NOTIFY)
-		camera_redirect(&watcher->camera);
-	if (type == XCB_CONFIGURE_NOTIFY &&
-	    (configured->width != watcher->camera.width || configured->height != watcher->camera.height)) {
-		watcher->last = (struct photo){0};
-		camera_measure(&watcher->camera);
+		window_capture_redirect(&watcher->window_capture);
+	if (type == XCB_CONFIGURE_NOTIFY && (configured->width != watcher->window_capture.width ||
+	                                     configured->height != watcher->window_capture.height)) {
+		watcher->last = (struct window_image){0};
+		window_capture_measure(&watcher->window_capture);
 	}
 	return type != XCB_DESTROY_NOTIFY;
 }
@@ -113,13 +114,13 @@ static bool subscribe(struct watcher *watcher, xcb_window_t window, struct error
 	uint32_t events = XCB_EVENT_MASK_STRUCTURE_NOTIFY | XCB_EVENT_MASK_VISIBILITY_CHANGE;
 	if (!x11_has(&watcher->x11, &xcb_damage_id))
 		return error_set(error, ERROR_WORKLOAD, "the X server lacks the DAMAGE extension");
-	if (!camera_init(&watcher->camera, &watcher->x11, window, error))
+	if (!window_capture_init(&watcher->window_capture, &watcher->x11, window, error))
 		return false;
 	watcher->damage_event = xcb_get_extension_data(c, &xcb_damage_id)->first_event + XCB_DAMAGE_NOTIFY;
 	free(xcb_damage_query_version_reply(c, xcb_damage_query_version(c, 1, 1), NULL));
 	xcb_change_window_attributes(c, window, XCB_CW_EVENT_MASK, &events);
 	if (x11_cover(&watcher->x11, window) != COVER_NONE)
-		camera_redirect(&watcher->camera);
+		window_capture_redirect(&watcher->window_capture);
 	xcb_damage_create(c, xcb_generate_id(c), window, XCB_DAMAGE_REPORT_LEVEL_RAW_RECTANGLES);
 	look(watcher, 0);
 	if (watcher->news.count > 0)
@@ -130,7 +131,7 @@ static bool subscribe(struct watcher *watcher, xcb_window_t window, struct error
 
 static void release(struct watcher *watcher)
 {
-	camera_finish(&watcher->camera);
+	window_capture_finish(&watcher->window_capture);
 	x11_disconnect(&watcher->x11);
 	pthread_mutex_destroy(&watcher->lock);
 	free(watcher->news.items);

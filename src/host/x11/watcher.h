@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/observations.h"
 #include "host/x11/x11.h"
+#include "model/observations.h"
 
 struct watcher;
 

@@ -22,20 +22,21 @@ static uint32_t colour_bits_of(unsigned depth)
 	return depth == 30 ? 0x3fffffff : 0xffffff;
 }
 
-bool photo_is_black(const struct photo *photo)
+bool window_image_is_black(const struct window_image *window_image)
 {
 	/* All but the lowest 3% of each channel. */
-	uint32_t bright_bits = photo->colour_bits == 0xffffff ? 0xf8f8f8 : 0x3e0f83e0;
-	size_t most_lit = (size_t)photo->width * photo->height / BLACK_LIT_ONE_IN;
+	uint32_t bright_bits = window_image->colour_bits == 0xffffff ? 0xf8f8f8 : 0x3e0f83e0;
+	size_t max_lit = (size_t)window_image->width * window_image->height / BLACK_LIT_ONE_IN;
 	size_t lit = 0;
 	/* From the middle on, where a picture shows soonest. */
-	for (unsigned i = 0; i < photo->height && lit <= most_lit; i++) {
+	for (unsigned i = 0; i < window_image->height && lit <= max_lit; i++) {
 		const uint32_t *row =
-			photo->pixels + (size_t)((i + photo->height / 2) % photo->height) * photo->width;
-		for (unsigned x = 0; x < photo->width; x++)
+			window_image->pixels +
+			(size_t)((i + window_image->height / 2) % window_image->height) * window_image->width;
+		for (unsigned x = 0; x < window_image->width; x++)
 			lit += (row[x] & bright_bits) != 0;
 	}
-	return lit <= most_lit;
+	return lit <= max_lit;
 }
 
 static xcb_get_image_reply_t *get_rows(const struct x11 *x11, xcb_window_t window, unsigned y, unsigned width,
@@ -54,9 +55,11 @@ static xcb_get_image_reply_t *get_rows(const struct x11 *x11, xcb_window_t windo
 	return NULL;
 }
 
-static struct photo photo_of(const xcb_get_image_reply_t *image, unsigned width, unsigned height)
+static struct window_image window_image_of(const xcb_get_image_reply_t *image, unsigned width,
+                                           unsigned height)
 {
-	return (struct photo){(void *)xcb_get_image_data(image), width, height, colour_bits_of(image->depth)};
+	return (struct window_image){(void *)xcb_get_image_data(image), width, height,
+	                             colour_bits_of(image->depth)};
 }
 
 double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned width, unsigned height,
@@ -64,41 +67,42 @@ double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned widt
 {
 	AUTO_FREE xcb_get_image_reply_t *row =
 		get_rows(x11, window, *lit_row && *lit_row < height ? *lit_row : height / 2, width, 1);
-	struct photo photo = row ? photo_of(row, width, 1) : (struct photo){0};
-	if (!row || !photo_is_black(&photo))
+	struct window_image window_image = row ? window_image_of(row, width, 1) : (struct window_image){0};
+	if (!row || !window_image_is_black(&window_image))
 		return row ? 0 : NAN;
 	AUTO_FREE xcb_get_image_reply_t *all = get_rows(x11, window, 0, width, height);
-	photo = all ? photo_of(all, width, height) : (struct photo){0};
+	window_image = all ? window_image_of(all, width, height) : (struct window_image){0};
 	/* What is covered reads as black too. */
-	if (!all || photo_is_black(&photo))
+	if (!all || window_image_is_black(&window_image))
 		return all && x11_cover(x11, window) == COVER_NONE ? 1 : NAN;
 	/* The lit row that comes first from the middle on is the likeliest to stay lit. */
 	for (unsigned i = 0; i < height; i++) {
 		*lit_row = (height / 2 + i) % height;
-		if (!photo_is_black(&(struct photo){photo.pixels + (size_t)*lit_row * width, width, 1,
-		                                    photo.colour_bits}))
+		if (!window_image_is_black(
+			    &(struct window_image){window_image.pixels + (size_t)*lit_row * width, width, 1,
+		                                   window_image.colour_bits}))
 			break;
 	}
 	return 0;
 }
 
-static void release_memory(struct camera *camera)
+static void release_memory(struct window_capture *window_capture)
 {
-	if (camera->segment)
-		xcb_shm_detach(camera->x11->connection, camera->segment);
-	if (camera->memory)
-		munmap(camera->memory, camera->slot_bytes * SLOTS);
-	camera->segment = 0;
-	camera->memory = NULL;
+	if (window_capture->segment)
+		xcb_shm_detach(window_capture->x11->connection, window_capture->segment);
+	if (window_capture->memory)
+		munmap(window_capture->memory, window_capture->slot_bytes * SLOTS);
+	window_capture->segment = 0;
+	window_capture->memory = NULL;
 }
 
-static bool provide_memory(struct camera *camera)
+static bool provide_memory(struct window_capture *window_capture)
 {
-	xcb_connection_t *c = camera->x11->connection;
-	size_t slot_bytes = (size_t)camera->width * camera->height * 4;
-	if (camera->memory && slot_bytes <= camera->slot_bytes)
+	xcb_connection_t *c = window_capture->x11->connection;
+	size_t slot_bytes = (size_t)window_capture->width * window_capture->height * 4;
+	if (window_capture->memory && slot_bytes <= window_capture->slot_bytes)
 		return true;
-	release_memory(camera);
+	release_memory(window_capture);
 	AUTO_CLOSE int fd = memfd_create("framelab-photos", MFD_CLOEXEC);
 	void *memory = fd >= 0 && ftruncate(fd, (off_t)(slot_bytes * SLOTS)) == 0
 	                       ? mmap(NULL, slot_bytes * SLOTS, PROT_READ | PROT_WRITE,
@@ -106,39 +110,40 @@ static bool provide_memory(struct camera *camera)
 	                       : MAP_FAILED;
 	if (memory == MAP_FAILED)
 		return false;
-	camera->memory = memory;
-	camera->slot_bytes = slot_bytes;
-	if (x11_is_local(camera->x11) && x11_has(camera->x11, &xcb_shm_id)) {
+	window_capture->memory = memory;
+	window_capture->slot_bytes = slot_bytes;
+	if (x11_is_local(window_capture->x11) && x11_has(window_capture->x11, &xcb_shm_id)) {
 		uint32_t segment = xcb_generate_id(c);
 		/* xcb closes the descriptor that it sends. */
 		AUTO_FREE xcb_generic_error_t *refusal =
 			xcb_request_check(c, xcb_shm_attach_fd_checked(c, segment, dup(fd), false));
-		camera->segment = refusal ? 0 : segment;
+		window_capture->segment = refusal ? 0 : segment;
 	}
 	return true;
 }
 
-bool camera_measure(struct camera *camera)
+bool window_capture_measure(struct window_capture *window_capture)
 {
-	xcb_connection_t *c = camera->x11->connection;
+	xcb_connection_t *c = window_capture->x11->connection;
 	AUTO_FREE xcb_get_geometry_reply_t *size =
-		xcb_get_geometry_reply(c, xcb_get_geometry(c, camera->window), NULL);
+		xcb_get_geometry_reply(c, xcb_get_geometry(c, window_capture->window), NULL);
 	if (!size)
 		return false;
-	camera->width = size->width;
-	camera->height = size->height;
-	camera->depth = size->depth;
-	return provide_memory(camera);
+	window_capture->width = size->width;
+	window_capture->height = size->height;
+	window_capture->depth = size->depth;
+	return provide_memory(window_capture);
 }
 
-bool camera_init(struct camera *camera, const struct x11 *x11, xcb_window_t window, struct error *error)
+bool window_capture_init(struct window_capture *window_capture, const struct x11 *x11, xcb_window_t window,
+                         struct error *error)
 {
-	*camera = (struct camera){x11, window};
-	bool exists = camera_measure(camera);
-	unsigned depth = camera->depth;
+	*window_capture = (struct window_capture){x11, window};
+	bool exists = window_capture_measure(window_capture);
+	unsigned depth = window_capture->depth;
 	if (exists && depth >= 24)
 		return true;
-	camera_finish(camera);
+	window_capture_finish(window_capture);
 	if (exists)
 		return error_set(error, ERROR_INPUT, "window 0x%x has %u bits a pixel, and framelab needs 24",
 		                 window, depth);
@@ -146,55 +151,57 @@ bool camera_init(struct camera *camera, const struct x11 *x11, xcb_window_t wind
 	return error_hint(error, "`xwininfo` shows a window's id");
 }
 
-void camera_redirect(struct camera *camera)
+void window_capture_redirect(struct window_capture *window_capture)
 {
-	xcb_connection_t *c = camera->x11->connection;
-	if (camera->is_redirected || camera->window == camera->x11->root ||
-	    !x11_has(camera->x11, &xcb_composite_id))
+	xcb_connection_t *c = window_capture->x11->connection;
+	if (window_capture->is_redirected || window_capture->window == window_capture->x11->root ||
+	    !x11_has(window_capture->x11, &xcb_composite_id))
 		return;
-	camera->is_redirected = true;
+	window_capture->is_redirected = true;
 	free(xcb_composite_query_version_reply(c, xcb_composite_query_version(c, 0, 4), NULL));
-	free(xcb_request_check(c, xcb_composite_redirect_window_checked(c, camera->window,
+	free(xcb_request_check(c, xcb_composite_redirect_window_checked(c, window_capture->window,
 	                                                                XCB_COMPOSITE_REDIRECT_AUTOMATIC)));
 }
 
-bool camera_take(struct camera *camera, struct photo *photo)
+bool window_capture_take(struct window_capture *window_capture, struct window_image *window_image)
 {
-	xcb_connection_t *c = camera->x11->connection;
-	size_t offset = (camera->slot + 1) % SLOTS * camera->slot_bytes;
-	if (!camera->memory)
+	xcb_connection_t *c = window_capture->x11->connection;
+	size_t offset = (window_capture->slot + 1) % SLOTS * window_capture->slot_bytes;
+	if (!window_capture->memory)
 		return false;
-	if (camera->segment) {
+	if (window_capture->segment) {
 		AUTO_FREE xcb_shm_get_image_reply_t *done = xcb_shm_get_image_reply(
 			c,
-			xcb_shm_get_image(c, camera->window, 0, 0, (uint16_t)camera->width,
-		                          (uint16_t)camera->height, ~0U, XCB_IMAGE_FORMAT_Z_PIXMAP,
-		                          camera->segment, (uint32_t)offset),
+			xcb_shm_get_image(c, window_capture->window, 0, 0, (uint16_t)window_capture->width,
+		                          (uint16_t)window_capture->height, ~0U, XCB_IMAGE_FORMAT_Z_PIXMAP,
+		                          window_capture->segment, (uint32_t)offset),
 			NULL);
 		if (!done)
 			return false;
 	} else {
 		AUTO_FREE xcb_get_image_reply_t *image =
-			get_rows(camera->x11, camera->window, 0, camera->width, camera->height);
+			get_rows(window_capture->x11, window_capture->window, 0, window_capture->width,
+		                 window_capture->height);
 		if (!image)
 			return false;
-		memcpy(camera->memory + offset, xcb_get_image_data(image),
+		memcpy(window_capture->memory + offset, xcb_get_image_data(image),
 		       (size_t)xcb_get_image_data_length(image));
 	}
-	camera->slot++;
-	*photo = (struct photo){(void *)(camera->memory + offset), camera->width, camera->height,
-	                        colour_bits_of(camera->depth)};
+	window_capture->slot++;
+	*window_image =
+		(struct window_image){(void *)(window_capture->memory + offset), window_capture->width,
+	                              window_capture->height, colour_bits_of(window_capture->depth)};
 	return true;
 }
 
-void camera_finish(struct camera *camera)
+void window_capture_finish(struct window_capture *window_capture)
 {
-	if (camera->is_redirected)
-		xcb_composite_unredirect_window(camera->x11->connection, camera->window,
+	if (window_capture->is_redirected)
+		xcb_composite_unredirect_window(window_capture->x11->connection, window_capture->window,
 		                                XCB_COMPOSITE_REDIRECT_AUTOMATIC);
-	if (camera->x11) {
-		release_memory(camera);
-		xcb_flush(camera->x11->connection);
+	if (window_capture->x11) {
+		release_memory(window_capture);
+		xcb_flush(window_capture->x11->connection);
 	}
-	*camera = (struct camera){0};
+	*window_capture = (struct window_capture){0};
 }

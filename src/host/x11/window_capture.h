@@ -5,13 +5,13 @@
 #include "host/x11/x11.h"
 
 /* Four bytes a pixel, with no padding. */
-struct photo {
+struct window_image {
 	const uint32_t *pixels;
 	unsigned width, height;
 	uint32_t colour_bits;
 };
 
-struct camera {
+struct window_capture {
 	const struct x11 *x11;
 	xcb_window_t window;
 	unsigned width, height, depth;
@@ -23,17 +23,18 @@ struct camera {
 };
 
 /* Needs nothing to be finished if it fails. */
-bool camera_init(struct camera *camera, const struct x11 *x11, xcb_window_t window, struct error *error);
+bool window_capture_init(struct window_capture *window_capture, const struct x11 *x11, xcb_window_t window,
+                         struct error *error);
 /* After the window's size has changed. */
-bool camera_measure(struct camera *camera);
+bool window_capture_measure(struct window_capture *window_capture);
 /* Has the server keep the whole window, also what is covered or off the screen: a copy a frame. */
-void camera_redirect(struct camera *camera);
+void window_capture_redirect(struct window_capture *window_capture);
 /* The photo stays good while one more is taken. Fails if the window is unmapped or partly off screen. */
-bool camera_take(struct camera *camera, struct photo *photo);
+bool window_capture_take(struct window_capture *window_capture, struct window_image *window_image);
 /* Fine for zeroed storage. */
-void camera_finish(struct camera *camera);
+void window_capture_finish(struct window_capture *window_capture);
 
-bool photo_is_black(const struct photo *photo);
+bool window_image_is_black(const struct window_image *window_image);
 /* NaN on failure. Mostly reads one row, so as not to hold the server up: *lit_row, at first 0. */
 double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned width, unsigned height,
                        unsigned *lit_row);

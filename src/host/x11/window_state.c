@@ -8,7 +8,7 @@
 #include "host/x11/x11_windows.h"
 
 enum {
-	MOST_STATES = 32
+	MAX_STATES = 32
 };
 
 void window_state_init(struct window_state *state, const struct x11 *x11, xcb_window_t window,
@@ -99,7 +99,7 @@ static void ask(struct window_state *state, const struct x11 *x11)
 	xcb_get_window_attributes_cookie_t of_attributes = xcb_get_window_attributes(c, state->window);
 	xcb_get_geometry_cookie_t of_size = xcb_get_geometry(c, state->window);
 	xcb_get_property_cookie_t of_states =
-		xcb_get_property(c, false, state->window, state->state_atom, XCB_ATOM_ATOM, 0, MOST_STATES);
+		xcb_get_property(c, false, state->window, state->state_atom, XCB_ATOM_ATOM, 0, MAX_STATES);
 	AUTO_FREE xcb_get_input_focus_reply_t *focus =
 		xcb_get_input_focus_reply(c, xcb_get_input_focus(c), NULL);
 	AUTO_FREE xcb_get_window_attributes_reply_t *attributes =

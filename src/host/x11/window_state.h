@@ -1,8 +1,8 @@
 /* Whether an X window is shown, focused and fills the screen. The server is asked only after a change. */
 #pragma once
 
-#include "model/samples.h"
 #include "host/x11/x11.h"
+#include "model/samples.h"
 
 struct window_state {
 	xcb_window_t window;

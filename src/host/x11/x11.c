@@ -13,8 +13,8 @@
 
 enum {
 	COOKIE_BYTES = 16,
-	PATIENCE_MS = 200,
-	CONNECT_PATIENCE_S = 5
+	TIMEOUT_MS = 200,
+	CONNECT_TIMEOUT_S = 5
 };
 
 /* xcb waits for ever on a server that has hung, so a thread does that. Whoever is done last frees this. */
@@ -58,7 +58,7 @@ static xcb_connection_t *connect_in_time(const char *name, const unsigned char *
 	if (cookie)
 		memcpy(attempt->cookie, cookie, COOKIE_BYTES);
 	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += CONNECT_PATIENCE_S;
+	deadline.tv_sec += CONNECT_TIMEOUT_S;
 	if (pthread_create(&thread, NULL, make_attempt, attempt) != 0) {
 		attempt->one_is_done = true;
 	} else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
@@ -102,7 +102,7 @@ bool x11_answers(const struct x11 *x11)
 		return false;
 	unsigned request = xcb_get_input_focus(c).sequence;
 	xcb_flush(c);
-	while (poll(&(struct pollfd){xcb_get_file_descriptor(c), POLLIN, 0}, 1, PATIENCE_MS) > 0) {
+	while (poll(&(struct pollfd){xcb_get_file_descriptor(c), POLLIN, 0}, 1, TIMEOUT_MS) > 0) {
 		if (xcb_poll_for_reply(c, request, &reply, NULL)) {
 			free(reply);
 			return !xcb_connection_has_error(c);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 enum {
-	MOST_FRAME_DEPTH = 4, /* window managers put a program's window inside a few of their own */
+	MAX_FRAME_DEPTH = 4, /* window managers put a program's window inside a few of their own */
 	ALPHA_DEPTH = 32,
 	FROM_PAGER = 2, /* a request that window managers obey, unlike a program's */
 };
@@ -137,7 +137,7 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
 		struct candidate candidate = candidates.items[i];
 		if (!pids_contain(owners, x11_owner(x11, candidate.window)) &&
 		    !pids_contain(owners, claimed_owner_of(c, candidate.window, pid_property))) {
-			if (candidate.depth < MOST_FRAME_DEPTH)
+			if (candidate.depth < MAX_FRAME_DEPTH)
 				add_mapped_children(c, candidate, &candidates);
 			continue;
 		}

@@ -9,13 +9,13 @@
 #include "inject/field.h"
 
 enum {
-	MOST_OWNERS = 32,
-	MOST_VULKAN_COMMANDS = 1024
+	MAX_OWNERS = 32,
+	MAX_VULKAN_COMMANDS = 1024
 };
 
 /* An instance or a device, known by the loader's table that all its handles begin with. */
-static _Atomic(const void *) owners[MOST_OWNERS];
-static void *vulkan_reals[MOST_OWNERS][MOST_VULKAN_COMMANDS];
+static _Atomic(const void *) owners[MAX_OWNERS];
+static void *vulkan_reals[MAX_OWNERS][MAX_VULKAN_COMMANDS];
 
 static int compare_name(const void *name, const void *command)
 {
@@ -78,10 +78,10 @@ void *framelab_calls_wrap_vulkan(const char *name, void *real, const void *handl
 	struct command *command =
 		bsearch(name, vulkan_commands, vulkan_command_count, sizeof(*command), compare_name);
 	const void *key = *(const void *const *)handle;
-	if (!real || !command || command - vulkan_commands >= MOST_VULKAN_COMMANDS ||
+	if (!real || !command || command - vulkan_commands >= MAX_VULKAN_COMMANDS ||
 	    command->is_of_device != is_device)
 		return real;
-	for (size_t i = 0; i < MOST_OWNERS; i++) {
+	for (size_t i = 0; i < MAX_OWNERS; i++) {
 		const void *held = NULL;
 		if (atomic_compare_exchange_strong(&owners[i], &held, key) || held == key) {
 			vulkan_reals[i][command - vulkan_commands] = real;
@@ -147,7 +147,7 @@ bool call_begin_gl(struct call *call, const void *from)
 
 bool call_begin_vulkan(struct call *call, const void *from)
 {
-	for (size_t i = 0; from && i < MOST_OWNERS && !call->real; i++) {
+	for (size_t i = 0; from && i < MAX_OWNERS && !call->real; i++) {
 		if (atomic_load_explicit(&owners[i], memory_order_relaxed) == *(const void *const *)from)
 			call->real = vulkan_reals[i][call->command - vulkan_commands];
 	}

@@ -54,9 +54,9 @@ static inline void calls_count(enum wire_fixed_subject subject, uint64_t count, 
 
 /* Four, so that a quad is left too. */
 #define FEWEST_VERTICES 4
-/* For a rule: under one-triangle, lowers an argument to `most`. */
-#define SHRINK(argument, most)                                                                               \
-	((argument) = calls_try(WIRE_ONE_TRIANGLE) && (argument) > (most) ? (most) : (argument))
+/* For a rule: under one-triangle, lowers an argument to `max`. */
+#define SHRINK(argument, max)                                                                                \
+	((argument) = calls_try(WIRE_ONE_TRIANGLE) && (argument) > (max) ? (max) : (argument))
 
 /* For a rule: GPU work whose size is no argument goes altogether under one-triangle. */
 #define UNSHRINKABLE() (call.is_skipped = calls_try(WIRE_ONE_TRIANGLE))

@@ -13,7 +13,7 @@
 #include "inject/gl/version.h"
 
 enum {
-	MOST_CONTEXTS = 16,
+	MAX_CONTEXTS = 16,
 	FRAMES_IN_FLIGHT = 16,
 	/* An old program may use low names for its queries without asking for them. */
 	SPARED_NAMES = 1024
@@ -33,24 +33,24 @@ struct timer {
 	uint32_t started, collected;
 };
 
-static struct timer timers[MOST_CONTEXTS];
+static struct timer timers[MAX_CONTEXTS];
 static THREAD_LOCAL struct timer *current;
 
 void gl_timer_switch_context(const void *context)
 {
 	current = NULL;
-	for (size_t i = 0; context && !current && i < 2 * MOST_CONTEXTS; i++) {
-		struct timer *timer = &timers[i % MOST_CONTEXTS];
+	for (size_t i = 0; context && !current && i < 2 * MAX_CONTEXTS; i++) {
+		struct timer *timer = &timers[i % MAX_CONTEXTS];
 		const void *none = NULL;
 		if (timer->context == context ||
-		    (i >= MOST_CONTEXTS && atomic_compare_exchange_strong(&timer->context, &none, context)))
+		    (i >= MAX_CONTEXTS && atomic_compare_exchange_strong(&timer->context, &none, context)))
 			current = timer;
 	}
 }
 
 void gl_timer_forget_context(const void *context)
 {
-	for (struct timer *timer = timers; context && timer < timers + MOST_CONTEXTS; timer++) {
+	for (struct timer *timer = timers; context && timer < timers + MAX_CONTEXTS; timer++) {
 		if (timer->context == context)
 			*timer = (struct timer){NULL};
 	}

@@ -6,7 +6,7 @@
 enum {
 	KNOWN_BUFFERS = 1 << 16,
 	PROBES = 64,
-	MOST_SCISSORS = 16
+	MAX_SCISSORS = 16
 };
 
 struct work {
@@ -132,8 +132,8 @@ void vulkan_state_bind_pipeline(struct call *call, const void *buffer, uint32_t 
 
 const VkRect2D *vulkan_scissors(const VkRect2D *scissors, uint32_t count)
 {
-	static const VkRect2D dots[MOST_SCISSORS] = {[0 ... MOST_SCISSORS - 1] = {{0, 0}, {1, 1}}};
-	return calls_try(WIRE_NO_FRAGMENTS) && count <= MOST_SCISSORS ? dots : scissors;
+	static const VkRect2D dots[MAX_SCISSORS] = {[0 ... MAX_SCISSORS - 1] = {{0, 0}, {1, 1}}};
+	return calls_try(WIRE_NO_FRAGMENTS) && count <= MAX_SCISSORS ? dots : scissors;
 }
 
 const void *vulkan_pipelines(const VkGraphicsPipelineCreateInfo *infos, uint32_t count, void **copy)

@@ -7,14 +7,14 @@
 /* A sleep that comes this soon after a reading may have been worked out from it. */
 #define RECENT_READING_NS INT64_C(50000)
 /* Limiters round to milliseconds. */
-#define LIMITER_SLACK_NS (MILLISECOND_NS + 2 * MOST_POLL_GAIN_NS)
+#define LIMITER_SLACK_NS (MILLISECOND_NS + 2 * MAX_POLL_GAIN_NS)
 /* A longer wait is a time-out, and no limiter's. */
 #define LONGEST_FRAME_NS (100 * MILLISECOND_NS)
 /* A loop that has read a standing clock for this long, with work in between, gets real time. */
-#define PATIENCE_NS (500 * MILLISECOND_NS)
+#define TIMEOUT_NS (500 * MILLISECOND_NS)
 /* A polling loop gains a share of what it has waited so far, within these bounds, at each reading. */
-#define LEAST_POLL_GAIN_NS INT64_C(1000)
-#define MOST_POLL_GAIN_NS INT64_C(100000)
+#define MIN_POLL_GAIN_NS INT64_C(1000)
+#define MAX_POLL_GAIN_NS INT64_C(100000)
 
 enum {
 	POLL_GAIN_DIVISOR = 16,
@@ -94,7 +94,7 @@ void framelab_clock_step(uint64_t *seen)
 		int64_t due_ns = start_ns + pin->step_ns;
 		if (steps == 0)
 			pin->loading_ns = start_ns;
-		if (thread.now_ns > due_ns + 2 * MOST_POLL_GAIN_NS) {
+		if (thread.now_ns > due_ns + 2 * MAX_POLL_GAIN_NS) {
 			pin->long_steps++;
 			pin->extra_ns += thread.now_ns - due_ns;
 		}
@@ -174,8 +174,8 @@ static bool is_polling(struct reader reader)
 /* It keeps the processor busy meanwhile, as the loop would have. */
 static void gain_by_polling(void)
 {
-	int64_t gain_ns = larger(thread.polled_ns / POLL_GAIN_DIVISOR, LEAST_POLL_GAIN_NS);
-	gain_ns = gain_ns < MOST_POLL_GAIN_NS ? gain_ns : MOST_POLL_GAIN_NS;
+	int64_t gain_ns = larger(thread.polled_ns / POLL_GAIN_DIVISOR, MIN_POLL_GAIN_NS);
+	gain_ns = gain_ns < MAX_POLL_GAIN_NS ? gain_ns : MAX_POLL_GAIN_NS;
 	int64_t from_real_ns = thread.polled_ns > 0 ? thread.moved_real_ns : shift_running_ns();
 	while (real_wait_ns(thread.now_ns + gain_ns, from_real_ns) > 0)
 		continue;
@@ -192,7 +192,7 @@ static bool follow_slow_loop(struct reader reader, int64_t real_ns)
 		thread.streak = 0;
 	}
 	thread.streak_real_ns = thread.streak++ ? thread.streak_real_ns : real_ns;
-	if (thread.streak >= READINGS_OF_STALLING && real_ns - thread.streak_real_ns > PATIENCE_NS) {
+	if (thread.streak >= READINGS_OF_STALLING && real_ns - thread.streak_real_ns > TIMEOUT_NS) {
 		thread.released = reader;
 		thread.released_real_ns = 0;
 		shift_header()->pin.has_released = true;

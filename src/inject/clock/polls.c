@@ -113,12 +113,12 @@ EXPORT int pselect(int count, fd_set *restrict reads, fd_set *restrict writes, f
 EXPORT int select(int count, fd_set *restrict reads, fd_set *restrict writes, fd_set *restrict errors,
                   struct timeval *restrict length)
 {
-	bool is_sound = length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_usec >= 0 &&
-	                length->tv_usec < INT32_MAX;
+	bool ok = length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_usec >= 0 &&
+	          length->tv_usec < INT32_MAX;
 	struct timeout timeout = timeout_begin(
-		is_sound ? length->tv_sec * SECOND_NS + length->tv_usec * MICROSECOND_NS : -1, CALLER);
+		ok ? length->tv_sec * SECOND_NS + length->tv_usec * MICROSECOND_NS : -1, CALLER);
 	/* Linux writes to it in any case. */
-	if (is_sound && timeout.is_changed)
+	if (ok && timeout.is_changed)
 		*length = (struct timeval){timeout.left_ns / SECOND_NS,
 		                           timeout.left_ns % SECOND_NS / MICROSECOND_NS};
 	int result = NEXT(select)(count, reads, writes, errors, length);

@@ -23,10 +23,10 @@ enum {
 	/* In place of a count of users. */
 	HELD_BY_GATE = -1,
 };
-enum place_state {
-	PLACE_FREE,
-	PLACE_TAKEN,
-	PLACE_READY
+enum slot_state {
+	SLOT_FREE,
+	SLOT_TAKEN,
+	SLOT_READY
 };
 
 /*
@@ -60,16 +60,16 @@ __attribute__((constructor)) static void follow_forks(void)
 static struct tracked_timer *find_or_add(enum timer_kind kind, uintptr_t handle)
 {
 	for (struct tracked_timer *timer = timers; timer < timers + MAX_TIMERS; timer++) {
-		if (timer->state == PLACE_READY && timer->kind == kind && timer->handle == handle)
+		if (timer->state == SLOT_READY && timer->kind == kind && timer->handle == handle)
 			return timer;
 	}
 	for (struct tracked_timer *timer = timers; timer < timers + MAX_TIMERS; timer++) {
-		int expected = PLACE_FREE;
-		if (!atomic_compare_exchange_strong(&timer->state, &expected, PLACE_TAKEN))
+		int expected = SLOT_FREE;
+		if (!atomic_compare_exchange_strong(&timer->state, &expected, SLOT_TAKEN))
 			continue;
 		timer->kind = kind;
 		timer->handle = handle;
-		timer->state = PLACE_READY;
+		timer->state = SLOT_READY;
 		has_any = true;
 		return timer;
 	}
@@ -94,7 +94,7 @@ void timers_leave(struct tracked_timer *timer, bool is_kept)
 	if (!timer)
 		return;
 	if (!is_kept)
-		timer->state = PLACE_FREE;
+		timer->state = SLOT_FREE;
 	timer->users--;
 }
 
@@ -125,7 +125,7 @@ static bool pause_descriptor(struct tracked_timer *timer)
 	static const struct timespec at_once = {.tv_nsec = 1};
 	int fd = (int)timer->handle;
 	if (timerfd_gettime(fd, &timer->left) != 0) {
-		timer->state = PLACE_FREE;
+		timer->state = SLOT_FREE;
 		return false;
 	}
 	if (!is_armed(&timer->left))
@@ -208,10 +208,10 @@ static void for_each_timer(void (*act)(struct tracked_timer *timer))
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	for (struct tracked_timer *timer = timers; timer < timers + MAX_TIMERS; timer++) {
 		int users = 0;
-		if (timer->state != PLACE_READY ||
+		if (timer->state != SLOT_READY ||
 		    !atomic_compare_exchange_strong(&timer->users, &users, HELD_BY_GATE))
 			continue;
-		if (timer->state == PLACE_READY)
+		if (timer->state == SLOT_READY)
 			act(timer);
 		timer->users = 0;
 	}

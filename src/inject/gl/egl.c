@@ -57,18 +57,18 @@ static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EG
 	EGLint wanted[] = {EGL_CONFIG_ID, 0, EGL_NONE};
 	EGLConfig config = NULL;
 	EGLint count = 0;
-	EGLint least = 0;
-	EGLint most = 0;
+	EGLint min = 0;
+	EGLint max = 0;
 	if (!egl->query_surface(display, surface, EGL_CONFIG_ID, &wanted[1]) ||
 	    !egl->choose_config(display, wanted, &config, 1, &count) || count != 1 ||
-	    !egl->config_attribute(display, config, EGL_MIN_SWAP_INTERVAL, &least) ||
-	    !egl->config_attribute(display, config, EGL_MAX_SWAP_INTERVAL, &most))
+	    !egl->config_attribute(display, config, EGL_MIN_SWAP_INTERVAL, &min) ||
+	    !egl->config_attribute(display, config, EGL_MAX_SWAP_INTERVAL, &max))
 		return;
-	if (recorder_lifts_vsync() && !stream->has_asked_swap_interval && egl->swap_interval &&
+	if (recorder_disables_vsync() && !stream->has_asked_swap_interval && egl->swap_interval &&
 	    egl->current_surface(EGL_DRAW) == surface)
 		stream->has_asked_swap_interval = egl->swap_interval(display, 0);
 	EGLint asked = stream->has_asked_swap_interval ? stream->asked_swap_interval : 1;
-	into->swap_interval = asked < least ? least : asked > most ? most : asked;
+	into->swap_interval = asked < min ? min : asked > max ? max : asked;
 	into->has_swap_interval = true;
 }
 
@@ -133,7 +133,7 @@ static EGLBoolean finish_swap(struct gl_call *call, int64_t begin_ns, EGLBoolean
 	if (presented)
 		gl_record(WIRE_API_EGL, call, begin_ns, &source);
 	else
-		recorder_sign(WIRE_SIGN_FAILED_PRESENT);
+		recorder_set_flag(WIRE_FLAG_FAILED_PRESENT);
 	recorder_leave();
 	return presented;
 }
@@ -159,7 +159,7 @@ static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDispl
 
 static EGLBoolean set_swap_interval(__typeof__(&eglSwapInterval) real, EGLDisplay display, EGLint interval)
 {
-	interval = recorder_lifts_vsync() ? 0 : interval;
+	interval = recorder_disables_vsync() ? 0 : interval;
 	EGLBoolean done = real(display, interval);
 	int saved = errno;
 	const struct egl *egl = done && recorder_counts(WIRE_ON_PRESENT) ? egl_beside(real) : NULL;

@@ -29,7 +29,7 @@ static void describe_swap_interval(const struct gl_call *call, struct wire_descr
 		__typeof__(&glXQueryDrawable) query = BESIDE(call->real, glXQueryDrawable);
 		query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
 		PFNGLXSWAPINTERVALEXTPROC set =
-			interval && recorder_lifts_vsync() ? glx_lookup(call)("glXSwapIntervalEXT") : NULL;
+			interval && recorder_disables_vsync() ? glx_lookup(call)("glXSwapIntervalEXT") : NULL;
 		if (set) {
 			set(call->display, call->window, 0);
 			query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
@@ -121,7 +121,7 @@ static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display,
 	if (count >= 0)
 		gl_record(WIRE_API_GLX, &call, begin_ns, &source);
 	else
-		recorder_sign(WIRE_SIGN_FAILED_PRESENT);
+		recorder_set_flag(WIRE_FLAG_FAILED_PRESENT);
 	recorder_leave();
 	return count;
 }

@@ -106,17 +106,17 @@ static void keep_loaded(const void *function)
 }
 
 /* Programs that never load GL call Xlib's hooks too. */
-static void sign_if_of_gl(const struct hook *hook)
+static void flag_if_of_gl(const struct hook *hook)
 {
 	if (!is_of_xlib(hook->name))
-		recorder_sign(WIRE_SIGN_GL);
+		recorder_set_flag(WIRE_FLAG_GL);
 }
 
 void *hook_wrap(struct hook *hook, void *real)
 {
 	if (!real)
 		return NULL;
-	sign_if_of_gl(hook);
+	flag_if_of_gl(hook);
 	if (hook->needed_for != WIRE_ON_PRESENT && !recorder_counts(hook->needed_for))
 		return real;
 	for (size_t slot = 0; slot < HOOK_SLOTS; slot++) {
@@ -173,7 +173,7 @@ void *hook_resolve_linked(struct hook *hook, const void *caller)
 	void *real = framelab_find_linked(hook->name, caller);
 	if (real) {
 		keep_loaded(real);
-		sign_if_of_gl(hook);
+		flag_if_of_gl(hook);
 	}
 	hook->linked = real;
 	errno = saved;
@@ -186,16 +186,16 @@ void *framelab_linked_wrapper(const char *name, const void *caller)
 	return hook ? hook_wrap(hook, hook_resolve_linked(hook, caller)) : NULL;
 }
 
-static int sign_if_gl(struct dl_phdr_info *object, size_t size, void *unused)
+static int flag_if_gl(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	for (const char *const *library = gl_libraries; *library; library++) {
 		if (strstr(object->dlpi_name, *library))
-			recorder_sign(WIRE_SIGN_GL);
+			recorder_set_flag(WIRE_FLAG_GL);
 	}
 	return 0;
 }
 
-__attribute__((constructor)) static void sign_linked_gl(void)
+__attribute__((constructor)) static void flag_linked_gl(void)
 {
-	dl_iterate_phdr(sign_if_gl, NULL);
+	dl_iterate_phdr(flag_if_gl, NULL);
 }

@@ -3,15 +3,15 @@
 
 #include "inject/gl/hooks.h"
 
-static GLenum overhear(GLenum (*real)(void), enum wire_sign sign)
+static GLenum overhear(GLenum (*real)(void), enum wire_flag sign)
 {
 	GLenum status = real();
 	if (status != GL_NO_ERROR)
-		recorder_sign(sign);
+		recorder_set_flag(sign);
 	return status;
 }
 
-HOOK(GLenum, glGetGraphicsResetStatus, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
-HOOK(GLenum, glGetGraphicsResetStatusARB, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
-HOOK(GLenum, glGetGraphicsResetStatusEXT, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
-HOOK(GLenum, glGetGraphicsResetStatusKHR, WIRE_ON_PRESENT, overhear, (void), (WIRE_SIGN_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatus, WIRE_ON_PRESENT, overhear, (void), (WIRE_FLAG_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusARB, WIRE_ON_PRESENT, overhear, (void), (WIRE_FLAG_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusEXT, WIRE_ON_PRESENT, overhear, (void), (WIRE_FLAG_DEVICE_LOST))
+HOOK(GLenum, glGetGraphicsResetStatusKHR, WIRE_ON_PRESENT, overhear, (void), (WIRE_FLAG_DEVICE_LOST))

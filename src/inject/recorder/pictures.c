@@ -17,7 +17,7 @@ bool picture_is_due(struct recorder_stream *stream, struct shot *shot)
 {
 	const struct wire_pictures *wanted = &recorder_wire()->pictures;
 	uint32_t count =
-		wanted->number_count < WIRE_MOST_SCREENSHOTS ? wanted->number_count : WIRE_MOST_SCREENSHOTS;
+		wanted->number_count < WIRE_MAX_SCREENSHOTS ? wanted->number_count : WIRE_MAX_SCREENSHOTS;
 	uint64_t number = stream->presents + 1;
 	uint32_t round = wanted->round;
 	while (stream->next_screenshot < count && wanted->numbers[stream->next_screenshot] < number)
@@ -64,16 +64,16 @@ void picture_send(struct recorder_stream *stream, struct shot *shot)
 void pictures_note_event(const char *name, bool is_phase)
 {
 	/* Programs may name their phase in every frame. */
-	static _Atomic uint32_t phase = WIRE_MOST_CHECKPOINTS;
+	static _Atomic uint32_t phase = WIRE_MAX_CHECKPOINTS;
 	if (!pictures_are_wanted())
 		return;
 	struct wire_pictures *wanted = &recorder_wire()->pictures;
 	uint32_t index = 0;
-	while (index < WIRE_MOST_CHECKPOINTS &&
+	while (index < WIRE_MAX_CHECKPOINTS &&
 	       (index >= wanted->checkpoint_count || !name ||
 	        strncmp(wanted->checkpoints[index], name, WIRE_CHECKPOINT_NAME_BYTES) != 0))
 		index++;
-	if ((is_phase && atomic_exchange(&phase, index) == index) || index == WIRE_MOST_CHECKPOINTS)
+	if ((is_phase && atomic_exchange(&phase, index) == index) || index == WIRE_MAX_CHECKPOINTS)
 		return;
 	int saved = errno;
 	wanted->round++;

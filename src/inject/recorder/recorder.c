@@ -19,17 +19,17 @@
 #define LAST_DESCRIBE_WAIT_NS INT64_C(1000000000)
 
 enum {
-	STREAM_PLACES = 128,
+	STREAM_SLOTS = 128,
 	/* The one that a screenshot lengthens, and those that refill the queue that it drained. */
 	DISTURBED_FRAMES = 4,
 	/* A window with fewer was made only to ask the driver what it can do. */
 	MIN_PRESENTS_TO_CARRY_ON = 3,
 };
 enum {
-	PLACE_FREE,
-	PLACE_TAKEN,
-	PLACE_READY,
-	PLACE_RETIRED
+	SLOT_FREE,
+	SLOT_TAKEN,
+	SLOT_READY,
+	SLOT_RETIRED
 };
 
 /* Only there beside the library for the clocks. */
@@ -41,11 +41,11 @@ static struct wire *wire;
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static pthread_once_t attached = PTHREAD_ONCE_INIT;
 static _Atomic bool ready;
-static _Atomic uint32_t own_signs;
+static _Atomic uint32_t own_flags;
 static _Atomic int64_t picture_ns; /* spent on all of them */
 
-static struct recorder_stream streams[STREAM_PLACES];
-static struct wire_description descriptions[STREAM_PLACES];
+static struct recorder_stream streams[STREAM_SLOTS];
+static struct wire_description descriptions[STREAM_SLOTS];
 
 static THREAD_LOCAL struct {
 	struct wire_ring *ring;
@@ -57,9 +57,9 @@ static void forget_parent(void)
 {
 	thread.ring = NULL;
 	thread.id = 0;
-	for (size_t i = 0; i < STREAM_PLACES; i++) {
-		if (streams[i].state != PLACE_FREE)
-			streams[i].state = PLACE_FREE;
+	for (size_t i = 0; i < STREAM_SLOTS; i++) {
+		if (streams[i].state != SLOT_FREE)
+			streams[i].state = SLOT_FREE;
 	}
 }
 
@@ -72,7 +72,7 @@ static void attach(void)
 		void *found = libc ? libc_dlsym(libc, "clock_gettime") : NULL;
 		real_clock_gettime = found ? found : (void *)clock_gettime;
 		pthread_atfork(NULL, NULL, forget_parent);
-		wire->header.signs |= WIRE_SIGN_INJECTED;
+		wire->header.flags |= WIRE_FLAG_INJECTED;
 	}
 	ready = true;
 	errno = saved;
@@ -114,21 +114,21 @@ bool recorder_counts(enum wire_frame_on call)
 	return is_attached() && wire->header.frame_on == call;
 }
 
-bool recorder_lifts_vsync(void)
+bool recorder_disables_vsync(void)
 {
-	return is_attached() && wire->header.lifts_vsync;
+	return is_attached() && wire->header.disable_vsync;
 }
 
 bool recorder_has_seen_gl(void)
 {
-	return own_signs & WIRE_SIGN_GL;
+	return own_flags & WIRE_FLAG_GL;
 }
 
-void recorder_sign(enum wire_sign sign)
+void recorder_set_flag(enum wire_flag sign)
 {
-	own_signs |= sign;
+	own_flags |= sign;
 	if (is_attached())
-		wire->header.signs |= sign;
+		wire->header.flags |= sign;
 }
 
 void recorder_child_died(int32_t pid, int signal_number)
@@ -198,8 +198,8 @@ static inline void publish(const void *record, size_t size)
 
 static struct recorder_stream *find_stream(enum wire_api api, const void *owner, uint64_t window)
 {
-	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
-		if (atomic_load_explicit(&stream->state, memory_order_acquire) == PLACE_READY &&
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
+		if (atomic_load_explicit(&stream->state, memory_order_acquire) == SLOT_READY &&
 		    stream->window == window && stream->api == api && stream->owner == (uintptr_t)owner)
 			return stream;
 	}
@@ -210,28 +210,28 @@ static struct recorder_stream *find_stream(enum wire_api api, const void *owner,
 static struct recorder_stream *take_place(void)
 {
 	struct recorder_stream *stalest = streams;
-	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
-		uint32_t expected = PLACE_FREE;
-		if (atomic_compare_exchange_strong(&stream->state, &expected, PLACE_TAKEN))
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
+		uint32_t expected = SLOT_FREE;
+		if (atomic_compare_exchange_strong(&stream->state, &expected, SLOT_TAKEN))
 			return stream;
 		if (stream->last_end_ns < stalest->last_end_ns)
 			stalest = stream;
 	}
-	uint32_t expected = stalest->state == PLACE_RETIRED ? PLACE_RETIRED : PLACE_READY;
-	return atomic_compare_exchange_strong(&stalest->state, &expected, PLACE_TAKEN) ? stalest : NULL;
+	uint32_t expected = stalest->state == SLOT_RETIRED ? SLOT_RETIRED : SLOT_READY;
+	return atomic_compare_exchange_strong(&stalest->state, &expected, SLOT_TAKEN) ? stalest : NULL;
 }
 
 /* Gives a new window the stream of the one that was destroyed last, if there is one. */
 static struct recorder_stream *carry_on(enum wire_api api, const void *owner, uint64_t window)
 {
 	struct recorder_stream *latest = NULL;
-	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
-		if (stream->state == PLACE_RETIRED && stream->api == api &&
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
+		if (stream->state == SLOT_RETIRED && stream->api == api &&
 		    (!latest || stream->last_end_ns > latest->last_end_ns))
 			latest = stream;
 	}
-	uint32_t expected = PLACE_RETIRED;
-	if (!latest || !atomic_compare_exchange_strong(&latest->state, &expected, PLACE_TAKEN))
+	uint32_t expected = SLOT_RETIRED;
+	if (!latest || !atomic_compare_exchange_strong(&latest->state, &expected, SLOT_TAKEN))
 		return NULL;
 	latest->owner = (uintptr_t)owner;
 	latest->window = window;
@@ -240,7 +240,7 @@ static struct recorder_stream *carry_on(enum wire_api api, const void *owner, ui
 	latest->has_asked_swap_interval = false;
 	latest->describe_at_ns = 0;
 	latest->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
-	latest->state = PLACE_READY;
+	latest->state = SLOT_READY;
 	return latest;
 }
 
@@ -263,7 +263,7 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
 	stream->last_end_ns = recorder_now_ns();
 	stream->describe_wait_ns = FIRST_DESCRIBE_WAIT_NS;
 	stream->seen_picture_ns = picture_ns;
-	stream->state = PLACE_READY;
+	stream->state = SLOT_READY;
 	return stream;
 }
 
@@ -271,12 +271,12 @@ void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t wind
 {
 	if (!owner && !window)
 		return;
-	for (struct recorder_stream *stream = streams; stream < streams + STREAM_PLACES; stream++) {
-		if (stream->state != PLACE_READY || stream->api != api)
+	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
+		if (stream->state != SLOT_READY || stream->api != api)
 			continue;
 		if ((owner && stream->owner != (uintptr_t)owner) || (window && stream->window != window))
 			continue;
-		stream->state = stream->presents >= MIN_PRESENTS_TO_CARRY_ON ? PLACE_RETIRED : PLACE_FREE;
+		stream->state = stream->presents >= MIN_PRESENTS_TO_CARRY_ON ? SLOT_RETIRED : SLOT_FREE;
 	}
 }
 
@@ -415,8 +415,8 @@ static void wait_for_turn_after(uint32_t turn)
 {
 	struct wire_header *header = &wire->header;
 	while (header->gate.turn == turn) {
-		struct timespec patience = {.tv_sec = 1};
-		long woken = syscall(SYS_futex, &header->gate.turn, FUTEX_WAIT, turn, &patience, NULL, 0);
+		struct timespec timeout = {.tv_sec = 1};
+		long woken = syscall(SYS_futex, &header->gate.turn, FUTEX_WAIT, turn, &timeout, NULL, 0);
 		bool timed_out = woken != 0 && errno == ETIMEDOUT;
 		/* With nobody left to give the next turn, the program runs free. */
 		if (timed_out && header->gate.turn == turn && kill(header->host_pid, 0) != 0 &&

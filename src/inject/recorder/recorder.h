@@ -54,8 +54,8 @@ struct recorder_source {
 struct wire *recorder_wire(void);
 /* Whether this process is being recorded, with frames ending on this kind of call. */
 bool recorder_counts(enum wire_frame_on call);
-bool recorder_lifts_vsync(void);
-void recorder_sign(enum wire_sign sign);
+bool recorder_disables_vsync(void);
+void recorder_set_flag(enum wire_flag sign);
 bool recorder_has_seen_gl(void);
 void recorder_child_died(int32_t pid, int signal_number);
 

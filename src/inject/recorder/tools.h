@@ -1,3 +1,4 @@
+/* Finds the debugging tools that are loaded into the program. */
 #pragma once
 
 #include <stddef.h>

@@ -9,7 +9,7 @@
 
 enum {
 	OWN_FRAMES = 6, /* at most */
-	KNOWN_PLACES = 1 << 14,
+	KNOWN_SLOTS = 1 << 14,
 	PROBES = 16,
 	SUBJECT_BITS = 16,
 };
@@ -65,12 +65,12 @@ static uint32_t describe(enum wire_role role, void *const *addresses, int depth)
 static uint32_t find_or_describe(enum wire_role role, void *const *addresses, int depth)
 {
 	/* The high bits of a hash, and the subject. */
-	static _Atomic uint64_t known[KNOWN_PLACES];
+	static _Atomic uint64_t known[KNOWN_SLOTS];
 	uint64_t hash = 0;
 	for (int i = 0; i < depth; i++)
 		hash = tally_mix(hash, (uintptr_t)addresses[i]);
 	for (uint64_t i = 0; i < PROBES; i++) {
-		_Atomic uint64_t *place = &known[(hash + i) % KNOWN_PLACES];
+		_Atomic uint64_t *place = &known[(hash + i) % KNOWN_SLOTS];
 		uint64_t held = *place;
 		if (held == 0) {
 			uint32_t subject = describe(role, addresses, depth);

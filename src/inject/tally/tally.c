@@ -9,17 +9,18 @@
 #include "wire/attach.h"
 
 enum {
-	/* Each library maps the sheets anew, and a 32-bit program cannot spare 512 MiB each. */
-	MAPPED_SHEETS = sizeof(void *) < sizeof(uint64_t) ? WIRE_SHEET_COUNT / 8 : WIRE_SHEET_COUNT
+	/* Each library maps the tally blocks anew, and a 32-bit program cannot spare 512 MiB each. */
+	MAPPED_TALLY_BLOCKS =
+		sizeof(void *) < sizeof(uint64_t) ? WIRE_TALLY_BLOCK_COUNT / 8 : WIRE_TALLY_BLOCK_COUNT
 };
 
 static struct wire_probing no_probing;
 struct wire_probing *tally_probing = &no_probing;
 struct wire_tallies *tally_shared;
-THREAD_LOCAL struct wire_tally *tally_places[TALLY_PLACES];
+THREAD_LOCAL struct wire_tally *tally_places[TALLY_SLOTS];
 
 static THREAD_LOCAL struct {
-	struct wire_sheet *sheet;
+	struct wire_tally_block *tally_block;
 	uint32_t used;
 	struct wire_tally unread;
 } thread;
@@ -27,14 +28,14 @@ static THREAD_LOCAL struct {
 static void forget_parent(void)
 {
 	memset(tally_places, 0, sizeof(tally_places));
-	thread.sheet = NULL;
+	thread.tally_block = NULL;
 }
 
 static struct wire_tallies *map_tallies(void)
 {
-	struct wire_tallies *all =
-		wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, sheets) +
-	                                                    MAPPED_SHEETS * sizeof(struct wire_sheet));
+	struct wire_tallies *all = wire_attach_at(
+		WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, tally_blocks) +
+					     MAPPED_TALLY_BLOCKS * sizeof(struct wire_tally_block));
 	/* The host must not take the want of rows for zero. */
 	struct wire_tallies *head =
 		all ? NULL : wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, modules));
@@ -59,25 +60,26 @@ __attribute__((constructor)) void tally_attach(void)
 	errno = saved;
 }
 
-static void take_sheet(void)
+static void take_tally_block(void)
 {
-	uint32_t index = tally_shared->is_full ? WIRE_SHEET_COUNT : tally_shared->sheet_count++;
+	uint32_t index = tally_shared->is_full ? WIRE_TALLY_BLOCK_COUNT : tally_shared->tally_block_count++;
 	thread.used = 0;
-	thread.sheet = index < MAPPED_SHEETS ? &tally_shared->sheets[index] : NULL;
-	if (!thread.sheet) {
+	thread.tally_block = index < MAPPED_TALLY_BLOCKS ? &tally_shared->tally_blocks[index] : NULL;
+	if (!thread.tally_block) {
 		tally_shared->is_full = true;
 		return;
 	}
-	thread.sheet->pid = getpid();
-	thread.sheet->tid = gettid();
-	prctl(PR_GET_NAME, thread.sheet->thread_name);
+	thread.tally_block->pid = getpid();
+	thread.tally_block->tid = gettid();
+	prctl(PR_GET_NAME, thread.tally_block->thread_name);
 }
 
 struct wire_tally *tally_new_row(uint32_t key, uint32_t epoch)
 {
-	if (tally_shared && (!thread.sheet || thread.used >= WIRE_SHEET_ROWS))
-		take_sheet();
-	struct wire_tally *row = thread.sheet ? &thread.sheet->rows[thread.used++] : &thread.unread;
+	if (tally_shared && (!thread.tally_block || thread.used >= WIRE_TALLY_BLOCK_ROWS))
+		take_tally_block();
+	struct wire_tally *row =
+		thread.tally_block ? &thread.tally_block->rows[thread.used++] : &thread.unread;
 	row->epoch = epoch;
 	row->key = key;
 	return row;

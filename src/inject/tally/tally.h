@@ -8,13 +8,13 @@
 
 enum {
 	/* Subjects are numbered as they first come, so a program's calls seldom share a place. */
-	TALLY_PLACES = 1024
+	TALLY_SLOTS = 1024
 };
 
 /* Never NULL: outside framelab, and before this library's constructor, all of it is zero. */
 extern struct wire_probing *tally_probing;
 extern struct wire_tallies *tally_shared; /* NULL unless a probe is on */
-extern THREAD_LOCAL struct wire_tally *tally_places[TALLY_PLACES];
+extern THREAD_LOCAL struct wire_tally *tally_places[TALLY_SLOTS];
 
 /* Fine to call again. */
 void tally_attach(void);
@@ -32,7 +32,7 @@ static inline uint32_t tally_epoch(void)
 /* This thread's row for the frame under way. */
 static inline struct wire_tally *tally_row(uint32_t key)
 {
-	struct wire_tally **place = &tally_places[(key * 2 + !!(key & WIRE_IS_REDUNDANT)) % TALLY_PLACES];
+	struct wire_tally **place = &tally_places[(key * 2 + !!(key & WIRE_IS_REDUNDANT)) % TALLY_SLOTS];
 	uint32_t epoch = tally_epoch();
 	if (__builtin_expect(!*place || (*place)->epoch != epoch || (*place)->key != key, 0))
 		*place = tally_new_row(key, epoch);

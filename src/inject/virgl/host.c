@@ -17,8 +17,8 @@ enum {
 	SET_SHADER_BUFFERS = 34,
 	SET_SHADER_IMAGES = 35,
 	LAST_VIRGL_CAPSET = 2,
-	STATE_PLACES = 4096,
-	CONTEXT_PLACES = 1024
+	STATE_SLOTS = 4096,
+	CONTEXT_SLOTS = 1024
 };
 
 /* By their numbers in VirGL's protocol. */
@@ -45,8 +45,8 @@ static struct virgl_subject commands[] = {
 static struct {
 	uint32_t sub_context;
 	bool is_foreign; /* it speaks another protocol, such as Venus */
-} contexts[CONTEXT_PLACES];
-static uint64_t states[STATE_PLACES];
+} contexts[CONTEXT_SLOTS];
+static uint64_t states[STATE_SLOTS];
 
 /* QEMU loads the library with a module, where RTLD_NEXT does not see it. */
 static void *find_real(void *_Atomic *kept, const char *name)
@@ -64,7 +64,7 @@ static bool is_redundant(uint32_t context, const uint32_t *words, uint32_t lengt
 {
 	uint32_t command = words[0] & 0xff;
 	const char *name = commands[command < LAST_COMMAND ? command : LAST_COMMAND].name;
-	uint32_t *sub_context = &contexts[context % CONTEXT_PLACES].sub_context;
+	uint32_t *sub_context = &contexts[context % CONTEXT_SLOTS].sub_context;
 	bool names_stage_first = command == SET_SAMPLER_VIEWS || command == SET_CONSTANT_BUFFER ||
 	                         command == BIND_SAMPLER_STATES || command == SET_UNIFORM_BUFFER ||
 	                         command == SET_SHADER_BUFFERS || command == SET_SHADER_IMAGES;
@@ -78,8 +78,8 @@ static bool is_redundant(uint32_t context, const uint32_t *words, uint32_t lengt
 	uint32_t stage = names_stage_first ? words[1] : command == BIND_SHADER ? words[length - 1] : 0;
 	uint64_t key = tally_mix(tally_mix(tally_mix(context, *sub_context), words[0] & 0xffff), stage);
 	uint64_t state = tally_mix(key, virgl_content(words, length));
-	bool is_same = states[key % STATE_PLACES] == state;
-	states[key % STATE_PLACES] = state;
+	bool is_same = states[key % STATE_SLOTS] == state;
+	states[key % STATE_SLOTS] = state;
 	return is_same;
 }
 
@@ -118,7 +118,7 @@ int virgl_renderer_submit_cmd(void *buffer, int context, int count)
 	if (!real || !virgl_is_probed() || count < 0 || (uintptr_t)buffer % sizeof(uint32_t))
 		return real ? real(buffer, context, count) : EINVAL;
 	uint32_t content = virgl_content(buffer, (size_t)count);
-	bool splits = !contexts[(unsigned)context % CONTEXT_PLACES].is_foreign &&
+	bool splits = !contexts[(unsigned)context % CONTEXT_SLOTS].is_foreign &&
 	              is_well_formed(buffer, (size_t)count);
 	uint64_t start = tally_ticks();
 	int failure =
@@ -136,7 +136,7 @@ int virgl_renderer_context_create_with_flags(uint32_t context, uint32_t flags, u
 	static void *_Atomic kept;
 	create_function *real =
 		(create_function *)find_real(&kept, "virgl_renderer_context_create_with_flags");
-	contexts[context % CONTEXT_PLACES].is_foreign = (flags & 0xff) > LAST_VIRGL_CAPSET;
+	contexts[context % CONTEXT_SLOTS].is_foreign = (flags & 0xff) > LAST_VIRGL_CAPSET;
 	return real ? real(context, flags, length, name) : EINVAL;
 }
 

@@ -5,8 +5,8 @@
 
 uint32_t device_family_of(const struct device *device, VkQueue queue, VkQueueFamilyProperties *properties)
 {
-	VkQueueFamilyProperties families[MOST_QUEUE_FAMILIES];
-	uint32_t count = MOST_QUEUE_FAMILIES;
+	VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
+	uint32_t count = MAX_QUEUE_FAMILIES;
 	OF_INSTANCE(vkGetPhysicalDeviceQueueFamilyProperties)(device->physical, &count, families);
 	for (uint32_t family = 0; family < count; family++) {
 		for (uint32_t i = 0; i < device->queue_counts[family]; i++) {

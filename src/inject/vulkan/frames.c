@@ -8,11 +8,11 @@
 #include "inject/vulkan/objects.h"
 
 /* Work may wait for a semaphore that this very thread has yet to signal, so a drain cannot wait for ever. */
-#define DRAIN_PATIENCE_NS UINT64_C(2000000000)
+#define DRAIN_TIMEOUT_NS UINT64_C(2000000000)
 
 enum {
-	MOST_SWAPCHAINS_A_PRESENT = 64,
-	MOST_PRESENT_MODES = 16
+	MAX_SWAPCHAINS_A_PRESENT = 64,
+	MAX_PRESENT_MODES = 16
 };
 
 struct queue_call {
@@ -26,7 +26,7 @@ static struct objects swapchains;
 static VkResult noted(VkResult result)
 {
 	if (result == VK_ERROR_DEVICE_LOST)
-		recorder_sign(WIRE_SIGN_DEVICE_LOST);
+		recorder_set_flag(WIRE_FLAG_DEVICE_LOST);
 	return result;
 }
 
@@ -45,9 +45,9 @@ static bool lists_its_modes(const VkSwapchainCreateInfoKHR *info)
 
 static VkPresentModeKHR mode_without_vsync(const struct device *device, const VkSwapchainCreateInfoKHR *info)
 {
-	VkPresentModeKHR modes[MOST_PRESENT_MODES];
+	VkPresentModeKHR modes[MAX_PRESENT_MODES];
 	VkPresentModeKHR mode = info->presentMode;
-	uint32_t count = MOST_PRESENT_MODES;
+	uint32_t count = MAX_PRESENT_MODES;
 	bool waits = mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
 	if (!waits || lists_its_modes(info) || !device->instance->present_modes ||
 	    device->instance->present_modes(device->physical, info->surface, &count, modes) < VK_SUCCESS)
@@ -64,7 +64,7 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 {
 	const struct device *device = device_of(handle);
 	VkSwapchainCreateInfoKHR changed = *info;
-	if (recorder_lifts_vsync())
+	if (recorder_disables_vsync())
 		changed.presentMode = mode_without_vsync(device, info);
 	bool is_readable = pictures_are_wanted() && screenshot_allow(device, &changed);
 	VkResult result = noted(device->create_swapchain(handle, &changed, allocator, made));
@@ -127,7 +127,7 @@ static void drain(void *self)
 		return;
 	/* A fence that is still pending must not be destroyed. */
 	if (device->submit(call->queue, 0, NULL, fence) != VK_SUCCESS ||
-	    device->wait_for_fences(device->handle, 1, &fence, VK_TRUE, DRAIN_PATIENCE_NS) != VK_TIMEOUT)
+	    device->wait_for_fences(device->handle, 1, &fence, VK_TRUE, DRAIN_TIMEOUT_NS) != VK_TIMEOUT)
 		device->destroy_fence(device->handle, fence, NULL);
 }
 
@@ -137,12 +137,12 @@ static void record_presents(struct queue_call *call, const VkPresentInfoKHR *inf
                             int64_t begin_ns)
 {
 	int64_t end_ns = recorder_now_ns();
-	struct recorder_stream *presented[MOST_SWAPCHAINS_A_PRESENT];
+	struct recorder_stream *presented[MAX_SWAPCHAINS_A_PRESENT];
 	size_t count = 0;
-	for (uint32_t i = 0; i < info->swapchainCount && i < MOST_SWAPCHAINS_A_PRESENT; i++) {
+	for (uint32_t i = 0; i < info->swapchainCount && i < MAX_SWAPCHAINS_A_PRESENT; i++) {
 		VkResult result = info->pResults ? info->pResults[i] : overall;
 		if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) {
-			recorder_sign(WIRE_SIGN_FAILED_PRESENT);
+			recorder_set_flag(WIRE_FLAG_FAILED_PRESENT);
 			continue;
 		}
 		struct swapchain *swapchain =
@@ -185,10 +185,9 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 		return noted(call.device->present(queue, info));
 
 	/* Of several swapchains, some may fail. A driver that gives up early leaves the rest unwritten. */
-	VkResult results[MOST_SWAPCHAINS_A_PRESENT];
+	VkResult results[MAX_SWAPCHAINS_A_PRESENT];
 	VkPresentInfoKHR with_results = *info;
-	if (!info->pResults && info->swapchainCount > 1 &&
-	    info->swapchainCount <= MOST_SWAPCHAINS_A_PRESENT) {
+	if (!info->pResults && info->swapchainCount > 1 && info->swapchainCount <= MAX_SWAPCHAINS_A_PRESENT) {
 		for (uint32_t i = 0; i < info->swapchainCount; i++)
 			results[i] = VK_ERROR_UNKNOWN;
 		with_results.pResults = results;

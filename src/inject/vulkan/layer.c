@@ -75,7 +75,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 	instance->properties2 =
 		properties2 ? (PFN_vkGetPhysicalDeviceProperties2)get(*made, properties2) : NULL;
 	object_publish(&instance->object, NULL, dispatch_key(*made));
-	recorder_sign(WIRE_SIGN_VULKAN);
+	recorder_set_flag(WIRE_FLAG_VULKAN);
 	return result;
 }
 
@@ -171,7 +171,7 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 	device->destroy_fence = FUNCTION(get, *made, vkDestroyFence);
 	for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
 		const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
-		if (!queues->flags && queues->queueFamilyIndex < MOST_QUEUE_FAMILIES)
+		if (!queues->flags && queues->queueFamilyIndex < MAX_QUEUE_FAMILIES)
 			device->queue_counts[queues->queueFamilyIndex] = queues->queueCount;
 	}
 	labels_find_next(device);

@@ -63,7 +63,7 @@ enum counted_command {
 };
 
 enum {
-	MOST_QUEUE_FAMILIES = 16
+	MAX_QUEUE_FAMILIES = 16
 };
 
 struct device {
@@ -85,7 +85,7 @@ struct device {
 	PFN_vkDestroyFence destroy_fence;
 	struct label_functions labels;
 	PFN_vkVoidFunction counted[COUNTED_COUNT];
-	uint32_t queue_counts[MOST_QUEUE_FAMILIES]; /* of those without flags */
+	uint32_t queue_counts[MAX_QUEUE_FAMILIES]; /* of those without flags */
 };
 
 struct swapchain {

@@ -4,11 +4,11 @@
 #include "inject/recorder/pictures.h"
 #include "inject/vulkan/objects.h"
 
-#define PATIENCE_NS UINT64_C(30000000000)
+#define TIMEOUT_NS UINT64_C(30000000000)
 
 enum {
-	MOST_IMAGES = 64,
-	MOST_SEMAPHORES = 64
+	MAX_IMAGES = 64,
+	MAX_SEMAPHORES = 64
 };
 
 struct copy {
@@ -92,11 +92,11 @@ static bool record_copy(const struct device *device, const struct copy *copy, Vk
 	after.newLayout = before.oldLayout;
 	VkBufferImageCopy region = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
 	                            .imageExtent = {extent.width, extent.height, 1}};
-	PFN_vkCmdPipelineBarrier barrier = OF_DEVICE(vkCmdPipelineBarrier);
-	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &before);
+	PFN_vkCmdPipelineBarrier blocker = OF_DEVICE(vkCmdPipelineBarrier);
+	blocker(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &before);
 	OF_DEVICE(vkCmdCopyImageToBuffer)
 	(copy->commands, image, before.newLayout, copy->readback.buffer, 1, &region);
-	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &after);
+	blocker(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &after);
 	return readback_end(device, copy->commands);
 }
 
@@ -104,7 +104,7 @@ static bool record_copy(const struct device *device, const struct copy *copy, Vk
 static VkResult run_copy(const struct device *device, const struct copy *copy, VkQueue queue,
                          VkPresentInfoKHR *present)
 {
-	VkPipelineStageFlags stages[MOST_SEMAPHORES];
+	VkPipelineStageFlags stages[MAX_SEMAPHORES];
 	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
 	                       NULL,
 	                       present->waitSemaphoreCount,
@@ -112,27 +112,27 @@ static VkResult run_copy(const struct device *device, const struct copy *copy, V
 	                       stages,
 	                       1,
 	                       &copy->commands};
-	for (uint32_t i = 0; i < MOST_SEMAPHORES; i++)
+	for (uint32_t i = 0; i < MAX_SEMAPHORES; i++)
 		stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 	VkResult result = device->submit(queue, 1, &submit, copy->fence);
 	if (result != VK_SUCCESS)
 		return result;
 	present->waitSemaphoreCount = 0;
-	return device->wait_for_fences(device->handle, 1, &copy->fence, VK_TRUE, PATIENCE_NS);
+	return device->wait_for_fences(device->handle, 1, &copy->fence, VK_TRUE, TIMEOUT_NS);
 }
 
 static enum wire_picture_problem take(const struct device *device, VkQueue queue,
                                       const struct swapchain *swapchain, VkPresentInfoKHR *present,
                                       uint32_t index, struct shot *shot)
 {
-	VkImage images[MOST_IMAGES];
-	uint32_t count = MOST_IMAGES;
+	VkImage images[MAX_IMAGES];
+	uint32_t count = MAX_IMAGES;
 	VkQueueFamilyProperties able;
 	uint32_t family = device_family_of(device, queue, &able);
 	struct copy copy = {0};
 	if (!swapchain->is_readable ||
 	    !(able.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)) ||
-	    present->waitSemaphoreCount > MOST_SEMAPHORES ||
+	    present->waitSemaphoreCount > MAX_SEMAPHORES ||
 	    OF_DEVICE(vkGetSwapchainImagesKHR)(device->handle, present->pSwapchains[index], &count, images) <
 	            VK_SUCCESS ||
 	    present->pImageIndices[index] >= count)

@@ -10,8 +10,8 @@
 
 enum {
 	BATCHES_IN_FLIGHT = 256,
-	MOST_BATCHES = 16, /* in one call */
-	MOST_BUFFERS = 256,
+	MAX_BATCHES = 16, /* in one call */
+	MAX_BUFFERS = 256,
 };
 
 /* A query's result as the GPU writes it. */
@@ -134,9 +134,9 @@ static struct timer *begin(const struct device *device, VkQueue queue, uint32_t 
 	                              : NULL;
 	if (timer)
 		collect(timer);
-	if (timer && count > MOST_BATCHES)
+	if (timer && count > MAX_BATCHES)
 		tally_add(WIRE_GPU_UNTIMED, 1, 0);
-	return count <= MOST_BATCHES ? timer : NULL;
+	return count <= MAX_BATCHES ? timer : NULL;
 }
 
 /* What was not submitted never comes, and would hold up all after it. */
@@ -152,13 +152,13 @@ VkResult timer_submit(const struct device *device, VkQueue queue, uint32_t count
 	struct timer *timer = begin(device, queue, count);
 	if (!timer)
 		return device->submit(queue, count, submits, fence);
-	VkSubmitInfo timed[MOST_BATCHES];
-	VkCommandBuffer buffers[MOST_BUFFERS];
+	VkSubmitInfo timed[MAX_BATCHES];
+	VkCommandBuffer buffers[MAX_BUFFERS];
 	uint32_t started = timer->started;
 	for (uint32_t i = 0, used = 0; i < count; i++) {
 		uint32_t own = submits[i].commandBufferCount;
 		const VkCommandBuffer *pair =
-			take_pair(device, timer, submits[i].pNext, own, MOST_BUFFERS - used);
+			take_pair(device, timer, submits[i].pNext, own, MAX_BUFFERS - used);
 		timed[i] = submits[i];
 		if (!pair)
 			continue;
@@ -178,13 +178,13 @@ VkResult timer_submit2(const struct device *device, VkQueue queue, uint32_t coun
 	struct timer *timer = begin(device, queue, count);
 	if (!timer)
 		return device->submit2(queue, count, submits, fence);
-	VkSubmitInfo2 timed[MOST_BATCHES];
-	VkCommandBufferSubmitInfo buffers[MOST_BUFFERS];
+	VkSubmitInfo2 timed[MAX_BATCHES];
+	VkCommandBufferSubmitInfo buffers[MAX_BUFFERS];
 	uint32_t started = timer->started;
 	for (uint32_t i = 0, used = 0; i < count; i++) {
 		uint32_t own = submits[i].commandBufferInfoCount;
 		const VkCommandBuffer *pair = take_pair(device, timer, submits[i].pNext, own,
-		                                        submits[i].flags ? 0 : MOST_BUFFERS - used);
+		                                        submits[i].flags ? 0 : MAX_BUFFERS - used);
 		timed[i] = submits[i];
 		if (!pair)
 			continue;

@@ -15,7 +15,9 @@ enum {
 	KEEPER_REQUEST_FD = 198
 };
 
-/* Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables, secrets.
+/*
+ * Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables,
+ * secrets.
  */
 struct keeper_request {
 	uint32_t argument_count;

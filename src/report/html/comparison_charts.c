@@ -8,8 +8,8 @@
 #include "report/html/result_charts.h"
 
 enum {
-	MOST_TICKS = 10,
-	MOST_GATE_ROWS = 30
+	MAX_TICKS = 10,
+	MAX_GATE_ROWS = 30
 };
 
 static void draw_verdicts(struct text *html, const struct comparison *comparison)
@@ -23,14 +23,13 @@ static void draw_verdicts(struct text *html, const struct comparison *comparison
 		comparison->threshold * 100,
 		metric_traits(comparison->metric).higher_is_better ? "Right" : "Left");
 	struct forest forest = {title, note, comparison->threshold};
-	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->contrast_count; i++) {
-		const struct contrast *contrast = &comparison->contrasts[i];
-		AUTO_FREE char *change = headline_change(contrast);
-		AUTO_FREE char *words = string_format("%s %s", change, verdict_names[contrast->verdict]);
-		if (isfinite(contrast->change))
-			forest_add(&forest, comparison->arms[contrast->arm].name, words,
-			           verdict_tones[contrast->verdict], contrast->change, contrast->low,
-			           contrast->high);
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++) {
+		const struct effect *effect = &comparison->effects[i];
+		AUTO_FREE char *change = headline_change(effect);
+		AUTO_FREE char *words = string_format("%s %s", change, verdict_names[effect->verdict]);
+		if (isfinite(effect->change))
+			forest_add(&forest, comparison->arms[effect->arm].name, words,
+			           verdict_tones[effect->verdict], effect->change, effect->low, effect->high);
 	}
 	forest_draw(html, &forest);
 }
@@ -55,7 +54,7 @@ static void draw_pairs(struct text *html, const struct comparison *comparison)
 			last = MAX(last, run->pair);
 		}
 	}
-	for (size_t pair = comparison->first_pair; pair <= last && last - comparison->first_pair < MOST_TICKS;
+	for (size_t pair = comparison->first_pair; pair <= last && last - comparison->first_pair < MAX_TICKS;
 	     pair++)
 		plot_add_tick(&plot, (double)pair, format_number((double)pair).text);
 	text_add(html, last ? "<h2>Pair by pair</h2>\n" : "");
@@ -93,13 +92,13 @@ static void add_sweep_line(struct plot *plot, const struct comparison *compariso
 		struct plot_point *point =
 			plot_add_point(line, is_numeric ? amount_of(knob, level) : (double)level,
 		                       comparison_mean(comparison, arm, comparison->metric));
-		const struct contrast *contrast =
-			arm > 0 && arm <= comparison->contrast_count ? &comparison->contrasts[arm - 1] : NULL;
+		const struct effect *effect =
+			arm > 0 && arm <= comparison->effect_count ? &comparison->effects[arm - 1] : NULL;
 		if (point)
 			strings_add(&line->labels, knob->values.items[level]);
-		if (point && contrast && isfinite(contrast->low) && contrast->change > -1) {
-			point->low = point->y * (1 + contrast->low) / (1 + contrast->change);
-			point->high = point->y * (1 + contrast->high) / (1 + contrast->change);
+		if (point && effect && isfinite(effect->low) && effect->change > -1) {
+			point->low = point->y * (1 + effect->low) / (1 + effect->change);
+			point->high = point->y * (1 + effect->high) / (1 + effect->change);
 		}
 	}
 }
@@ -118,7 +117,7 @@ static void draw_sweep(struct text *html, const struct comparison *comparison, s
 		is_numeric = is_numeric && amount_of(knob, level) > amount_of(knob, level - 1);
 	plot.x_like = is_numeric && knob->is_size ? "_pixels" : NULL;
 	for (size_t level = 0; !is_numeric && level < knob->values.count;
-	     level += 1 + knob->values.count / MOST_TICKS)
+	     level += 1 + knob->values.count / MAX_TICKS)
 		plot_add_tick(&plot, (double)level, knob->values.items[level]);
 	for (size_t arm = 0; arm < comparison->arm_count && plot.line_count < PLOT_COLOURS; arm++) {
 		if (knobs_level_at(&comparison->knobs, turned, arm) == 0)
@@ -171,8 +170,8 @@ void gate_charts(struct page *page, const struct gate *gate)
 		INFINITY};
 	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
 		for (size_t s = 0; s < gate->scenario_count; s++) {
-			for (size_t i = 0;
-			     i < gate->scenarios[s].check_count && forest.count < MOST_GATE_ROWS; i++) {
+			for (size_t i = 0; i < gate->scenarios[s].check_count && forest.count < MAX_GATE_ROWS;
+			     i++) {
 				const struct gate_check *check = &gate->scenarios[s].checks[i];
 				if ((int)check->outcome != outcome || !isfinite(check->first.change) ||
 				    !(check->threshold < 1))

@@ -9,7 +9,7 @@
 #include "report/html/plot.h"
 
 /* Less would be thinner than a pixel. */
-#define LEAST_SHARE 0.001
+#define MIN_SHARE 0.001
 
 enum {
 	ROW_PIXELS = 19,
@@ -75,7 +75,7 @@ void flame_draw(struct text *html, const char *title, const char *like, char *fo
 	for (struct node *node = nodes; node < nodes + count; node++) {
 		node->start = node->next_start = nodes[node->parent].next_start;
 		nodes[node->parent].next_start += node > nodes ? node->weight : 0;
-		if (node->weight < nodes->weight * LEAST_SHARE)
+		if (node->weight < nodes->weight * MIN_SHARE)
 			continue;
 		depth = MAX(depth, node->depth);
 		add_frame(&frames, node, nodes->weight, like);

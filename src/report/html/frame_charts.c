@@ -13,9 +13,9 @@
 
 /* For all arms together. A stretch gives two points of about 17 bytes, and each hitch ends one. */
 enum {
-	MOST_STRETCHES = 20000,
-	MOST_HITCHES = 30000,
-	MOST_SAMPLE_STRETCHES = 1500,
+	MAX_STRETCHES = 20000,
+	MAX_HITCHES = 30000,
+	MAX_SAMPLE_STRETCHES = 1500,
 	BINS = 60
 };
 
@@ -70,7 +70,7 @@ static struct clock clock_of(const struct run_result *run, bool is_alone)
 }
 
 /* The interval that a hitch must exceed to end a stretch, so that at most so many do. */
-static double least_kept_hitch_ns(const struct clock *clock, const bool *is_hitch, size_t most)
+static double min_kept_hitch_ns(const struct clock *clock, const bool *is_hitch, size_t max)
 {
 	AUTO_FREE double *hitches_ns = NULL;
 	size_t count = 0;
@@ -78,7 +78,7 @@ static double least_kept_hitch_ns(const struct clock *clock, const bool *is_hitc
 		if (is_hitch[i])
 			*ARRAY_APPEND(hitches_ns, count) = (double)clock->stream->frames[i].interval_ns;
 	}
-	return count > most ? summary_select_at(hitches_ns, count, count - most - 1) : 0;
+	return count > max ? summary_select_at(hitches_ns, count, count - max - 1) : 0;
 }
 
 static void add_frame(struct plot_line *line, const struct clock *clock, const struct frame *frame)
@@ -92,8 +92,8 @@ static bool add_frames(struct plot_line *line, const struct clock *clock, const 
                        size_t arm_count)
 {
 	const struct frame *frames = clock->stream->frames;
-	size_t stretch = MAX((clock->end - clock->first) * arm_count / MOST_STRETCHES + 1, 2);
-	double least_ns = least_kept_hitch_ns(clock, is_hitch, MOST_HITCHES / arm_count);
+	size_t stretch = MAX((clock->end - clock->first) * arm_count / MAX_STRETCHES + 1, 2);
+	double min_ns = min_kept_hitch_ns(clock, is_hitch, MAX_HITCHES / arm_count);
 	for (size_t i = clock->first; i < clock->end;) {
 		const struct frame *low = NULL;
 		const struct frame *high = NULL;
@@ -102,7 +102,7 @@ static bool add_frames(struct plot_line *line, const struct clock *clock, const 
 				continue;
 			low = !low || frames[i].interval_ns < low->interval_ns ? &frames[i] : low;
 			high = !high || frames[i].interval_ns >= high->interval_ns ? &frames[i] : high;
-			end = is_hitch[i] && (double)frames[i].interval_ns > least_ns ? i : end;
+			end = is_hitch[i] && (double)frames[i].interval_ns > min_ns ? i : end;
 		}
 		if (low)
 			add_frame(line, clock, MIN(low, high));
@@ -169,7 +169,7 @@ static bool add_samples(struct plot_line *line, const struct clock *clock, const
                         const struct gauge *gauge, size_t arm_count)
 {
 	const struct samples *samples = &run->seen.samples;
-	size_t stretch = samples->count * arm_count / MOST_SAMPLE_STRETCHES + 1;
+	size_t stretch = samples->count * arm_count / MAX_SAMPLE_STRETCHES + 1;
 	bool is_of_program = gauge->field < FIELD_RUNNING_NS;
 	bool has_any = false;
 	for (size_t i = 0, previous = SIZE_MAX, seen = 0; i < samples->count; i++) {
@@ -268,7 +268,7 @@ static void draw_histogram(struct text *html, const struct shown_arm *arms, size
 {
 	struct plot plot = {"Share of frames",    "_share",         "Frame time", "_ns",
 	                    .is_from_zero = true, .x_low = INFINITY};
-	size_t most = 0;
+	size_t max = 0;
 	double outside = 0;
 	for (size_t i = 0; i < count; i++) {
 		double ends_ns[2] = {INFINITY, 0};
@@ -277,9 +277,9 @@ static void draw_histogram(struct text *html, const struct shown_arm *arms, size
 			                   ends_ns);
 		plot.x_low = fmin(plot.x_low, ends_ns[0] * 0.97);
 		plot.x_high = fmax(plot.x_high, ends_ns[1] * 1.03 + 1);
-		most = MAX(most, arms[i].count);
+		max = MAX(max, arms[i].count);
 	}
-	size_t bins = (size_t)fmin(fmax(2 * sqrt((double)most), 10), BINS);
+	size_t bins = (size_t)fmin(fmax(2 * sqrt((double)max), 10), BINS);
 	double width_ns = (plot.x_high - plot.x_low) / (double)bins;
 	for (size_t i = 0; i < count; i++) {
 		struct plot_line *line = plot_add_line(&plot, arms[i].name, i, STYLE_FILLED);
@@ -304,15 +304,15 @@ static void draw_histogram(struct text *html, const struct shown_arm *arms, size
 void frame_charts_draw(struct text *html, const struct shown_arm *arms, size_t count, const char *note)
 {
 	struct text charts = {0};
-	size_t most = 0;
+	size_t max = 0;
 	count = MIN(count, PLOT_COLOURS);
 	for (size_t i = 0; i < count; i++)
-		most = MAX(most, arms[i].count);
+		max = MAX(max, arms[i].count);
 	draw_over_time(&charts, arms, count, note);
 	if (charts.length > 0)
 		text_printf(html, "<h2>Over time</h2>\n%s", charts.data);
 	text_finish(&charts);
-	if (most < 2)
+	if (max < 2)
 		return;
 	text_add(html, "<h2>Distribution</h2>\n<div class=pair>");
 	draw_percentiles(html, arms, count);

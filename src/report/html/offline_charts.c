@@ -1,4 +1,4 @@
-/* The charts of figures from different sittings: compare, a suite against its baseline, and the history. */
+/* The charts of figures from different suite runs: compare, a suite against its baseline, and the history. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,9 +9,9 @@
 #include "report/html/result_charts.h"
 
 enum {
-	MOST_ROWS = 24,
-	MOST_OTHER_ROWS = 8,
-	MOST_PLOTS = 40,
+	MAX_ROWS = 24,
+	MAX_OTHER_ROWS = 8,
+	MAX_PLOTS = 40,
 	DATE_TICKS = 4
 };
 
@@ -38,27 +38,32 @@ static void add_runs(struct plot *plot, const char *name, const struct summary *
 	}
 }
 
-void standing_charts(struct page *page, const struct standing *standing)
+void offline_charts(struct page *page, const struct offline_comparison *offline_comparison)
 {
-	const struct summaries *ours = &standing->sides[1].summaries;
-	const struct summary *chosen = summaries_find(ours, standing->metric);
+	const struct summaries *ours = &offline_comparison->sides[1].summaries;
+	const struct summary *chosen = summaries_find(ours, offline_comparison->metric);
 	AUTO_FREE char *note =
 		string_format("The bar is the range of B's runs, which is no confidence interval. Outside "
 	                      "the grey band of ±%g%%, a change can be notable.",
-	                      standing->threshold * 100);
-	struct forest forest = {"Change of B against A's median", note, standing->threshold};
-	struct plot plot = {standing->metric, standing->metric, "Run, in the order that they were given"};
+	                      offline_comparison->threshold * 100);
+	struct forest forest = {"Change of B against A's median", note, offline_comparison->threshold};
+	struct plot plot = {offline_comparison->metric, offline_comparison->metric,
+	                    "Run, in the order that they were given"};
 	add_change(&forest, chosen->name, chosen);
-	for (size_t i = 0; i < ours->count && forest.count < MOST_OTHER_ROWS; i++) {
+	for (size_t i = 0; i < ours->count && forest.count < MAX_OTHER_ROWS; i++) {
 		if (&ours->items[i] != chosen &&
 		    (metric_is_main(ours->items[i].name) ||
 		     string_equal(ours->items[i].name, "frames/interval_p99_ns")))
 			add_change(&forest, ours->items[i].name, &ours->items[i]);
 	}
 	forest_draw(&page->slots[SLOT_ANSWER], &forest);
-	if (chosen->count + summaries_find(&standing->sides[0].summaries, standing->metric)->count == 2)
+	if (chosen->count +
+	            summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric)
+	                    ->count ==
+	    2)
 		return;
-	add_runs(&plot, "A", summaries_find(&standing->sides[0].summaries, standing->metric));
+	add_runs(&plot, "A",
+	         summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric));
 	add_runs(&plot, "B", chosen);
 	text_add(&page->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n");
 	plot_draw(&page->slots[SLOT_CHARTS], &plot);
@@ -88,13 +93,13 @@ void suite_charts(struct page *page, const struct suite_report *report)
 		const struct scenario_result *scenario =
 			&report->scenarios[is_first_pass ? s : s - report->scenario_count];
 		const struct summary *main = main_summary(scenario);
-		for (size_t i = 0; i < scenario->summary_count && forest.count < MOST_ROWS; i++) {
+		for (size_t i = 0; i < scenario->summary_count && forest.count < MAX_ROWS; i++) {
 			const struct summary *summary = &scenario->summaries[i];
 			AUTO_FREE char *label = string_format("%s: %s", scenario->id, summary->name);
 			if (is_first_pass ? summary->is_notable : summary == main && !summary->is_notable)
 				add_change(&forest, label, summary);
 		}
-		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MOST_PLOTS))
+		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MAX_PLOTS))
 			continue;
 		AUTO_FREE char *title = string_format("%s: %s", scenario->id, main->name);
 		struct plot plot = {title, main->name, "Run", .is_low = true};
@@ -122,15 +127,15 @@ static void draw_series(struct text *html, const struct history *history, const 
 		AUTO_FREE char *date = string_format("%.10s", history->nights[series->nights[i]].started);
 		plot_add_tick(&plot, (double)i, date);
 	}
-	for (size_t i = 0; i < series->movement_count; i++) {
-		const struct movement *movement = &series->movements[i];
-		double change = movement_change(movement);
-		double middle = (double)movement->last - 0.5;
+	for (size_t i = 0; i < series->history_change_count; i++) {
+		const struct history_change *history_change = &series->history_changes[i];
+		double change = history_change_change(history_change);
+		double middle = (double)history_change->last - 0.5;
 		AUTO_FREE char *label =
-			string_format("%s %s", movement->is_step ? "step" : "creep",
+			string_format("%s %s", history_change->is_step ? "step" : "creep",
 		                      isfinite(change) ? format_signed_percent(change).text : "from 0");
-		plot_add_band(&plot, movement->is_step ? middle : (double)movement->first,
-		              movement->is_step ? middle : (double)movement->last, label);
+		plot_add_band(&plot, history_change->is_step ? middle : (double)history_change->first,
+		              history_change->is_step ? middle : (double)history_change->last, label);
 	}
 	plot_draw(html, &plot);
 }
@@ -141,8 +146,8 @@ void history_charts(struct page *page, const struct history *history)
 	size_t drawn = 0;
 	text_add(html, "<div class=pair>");
 	/* Those that moved, then the main ones; or all, where they are few. */
-	for (int rank = 0; rank < 2 + (history->series_count <= MOST_OTHER_ROWS); rank++) {
-		for (size_t i = 0; i < history->series_count && drawn < MOST_PLOTS; i++) {
+	for (int rank = 0; rank < 2 + (history->series_count <= MAX_OTHER_ROWS); rank++) {
+		for (size_t i = 0; i < history->series_count && drawn < MAX_PLOTS; i++) {
 			if (series_rank(&history->series[i]) != rank)
 				continue;
 			draw_series(html, history, &history->series[i]);

@@ -14,11 +14,11 @@
  */
 #define LOG_RATIO 8
 /* An axis that does not start at zero still spans this share of its values, so that noise stays small. */
-#define LEAST_SPAN 0.04
+#define MIN_SPAN 0.04
 
 enum {
 	SIDE = 1000, /* of the lines' own coordinates; page.js knows it too */
-	MOST_DOTS = 120
+	MAX_DOTS = 120
 };
 
 struct axis {
@@ -54,9 +54,9 @@ void plot_add_tick(struct plot *plot, double at, const char *label)
 	*ARRAY_APPEND(plot->ticks, plot->tick_count) = (struct plot_tick){at, string_copy(label)};
 }
 
-double plot_step(double range, double most_steps)
+double plot_step(double range, double max_steps)
 {
-	double rough = range / most_steps;
+	double rough = range / max_steps;
 	double power = pow(10, floor(log10(rough)));
 	return power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
 }
@@ -148,7 +148,7 @@ static struct axis y_axis_of(const struct plot *plot, const struct extent *exten
 	axis.is_log = plot->may_be_log && low > 0 && extent->y_high > extent->usual * LOG_RATIO;
 	if (axis.is_log)
 		return (struct axis){axis.scale, axis.unit, low / 1.2, high * 1.3, true};
-	double spare = fmax(fmax(fabs(low), fabs(high)) * LEAST_SPAN - (high - low), 0) / 2;
+	double spare = fmax(fmax(fabs(low), fabs(high)) * MIN_SPAN - (high - low), 0) / 2;
 	low = plot->is_from_zero ? fmin(low, 0) : low - spare;
 	high = plot->is_from_zero ? high : high + spare;
 	double step = plot_step(high > low ? high - low : 1, plot->is_low ? 2.5 : 5);
@@ -309,7 +309,7 @@ static void add_data(struct text *html, const struct plot_line *line, const stru
 
 static void add_line(struct text *html, const struct plot_line *line, const struct axis *axes, double quantum)
 {
-	bool has_dots = line->style == STYLE_DOTS && line->count <= MOST_DOTS;
+	bool has_dots = line->style == STYLE_DOTS && line->count <= MAX_DOTS;
 	text_printf(html, "<path class=\"c%zu %s\" d=\"", line->colour,
 	            line->style == STYLE_FILLED ? "filled"
 	            : line->style == STYLE_LINE ? ""

@@ -94,4 +94,4 @@ void forest_draw(struct text *html, struct forest *forest);
 void flame_draw(struct text *html, const char *title, const char *like, char *folded);
 
 /* A round step that parts the range into at most so many. */
-double plot_step(double range, double most_steps);
+double plot_step(double range, double max_steps);

@@ -10,7 +10,7 @@
 
 void comparison_charts(struct page *page, const struct comparison *comparison);
 void diagnosis_charts(struct page *page, const struct diagnosis *diagnosis);
-void standing_charts(struct page *page, const struct standing *standing);
+void offline_charts(struct page *page, const struct offline_comparison *offline_comparison);
 void suite_charts(struct page *page, const struct suite_report *report);
 void gate_charts(struct page *page, const struct gate *gate);
 void history_charts(struct page *page, const struct history *history);

@@ -5,11 +5,11 @@
 #include "run/probes/figures.h"
 
 /* Of the time by which hitches exceed normal frames. */
-#define LEAST_COMPILING_SHARE 0.2
+#define MIN_COMPILING_SHARE 0.2
 
 enum {
 	/* In each half of the measured frames. */
-	LEAST_LEAKED_OBJECTS = 5
+	MIN_LEAKED_OBJECTS = 5
 };
 
 static void measure_call(const struct account *call, const struct measured *measured)
@@ -37,16 +37,16 @@ static void measure_call(const struct account *call, const struct measured *meas
 	measured_add(measured, 0, "call", call->name, "total_ns", call->all.ns);
 }
 
-static void measure_totals(const struct ledger *ledger)
+static void measure_totals(const struct probe_totals *probe_totals)
 {
-	const struct account *fixed = ledger->accounts;
+	const struct account *fixed = probe_totals->accounts;
 	struct sums all = {0};
 	struct sums redundant = {0};
 	struct sums waits = {0};
 	double presenter_ns[2] = {0};
 	double compiles = 0;
-	for (const struct account *call = ledger->accounts; call < ledger->accounts + ledger->account_count;
-	     call++) {
+	for (const struct account *call = probe_totals->accounts;
+	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		if (!account_is_of_call(call))
 			continue;
 		bool is_wait = call->role == WIRE_ROLE_WAITS;
@@ -78,15 +78,15 @@ static void measure_totals(const struct ledger *ledger)
 		{"compiles_per_frame", compiles},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-		metrics_set_under(ledger->measured->metrics, "calls/", figures[i].name,
-		                  figures[i].sum / ledger->measured->frames);
+		metrics_set_under(probe_totals->measured->metrics, "calls/", figures[i].name,
+		                  figures[i].sum / probe_totals->measured->frames);
 }
 
 /* A page's script counts other things than the wrappers of GL and Vulkan. */
-static void measure_page(const struct ledger *ledger, bool counts_errors)
+static void measure_page(const struct probe_totals *probe_totals, bool counts_errors)
 {
-	const struct measured *measured = ledger->measured;
-	const struct account *fixed = ledger->accounts;
+	const struct measured *measured = probe_totals->measured;
+	const struct account *fixed = probe_totals->accounts;
 	struct metrics *metrics = measured->metrics;
 	size_t rank = 0;
 	metrics_remove(metrics, "calls/uploaded_per_frame_bytes");
@@ -100,7 +100,7 @@ static void measure_page(const struct ledger *ledger, bool counts_errors)
 	if (counts_errors)
 		metrics_set(metrics, "calls/errors_per_frame",
 		            fixed[WIRE_INVALID_CALLS].all.count / measured->frames);
-	for (const struct account *size = fixed; size < fixed + ledger->account_count; size++) {
+	for (const struct account *size = fixed; size < fixed + probe_totals->account_count; size++) {
 		if (size->role == WIRE_ROLE_DISPATCH_SIZE && size->all.count > 0)
 			measured_add(measured, rank++, "dispatch", size->name, "per_frame",
 			             size->all.count / measured->frames);
@@ -108,11 +108,11 @@ static void measure_page(const struct ledger *ledger, bool counts_errors)
 }
 
 /* Returns false for a kind that an earlier account has too. */
-static bool count_objects(const struct ledger *ledger, const struct account *first, double row[3],
+static bool count_objects(const struct probe_totals *probe_totals, const struct account *first, double row[3],
                           double *early)
 {
-	for (const struct account *call = ledger->accounts; call < ledger->accounts + ledger->account_count;
-	     call++) {
+	for (const struct account *call = probe_totals->accounts;
+	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		double sign = call->role == WIRE_ROLE_DESTROYS ? -1 : 1;
 		if (!string_equal(call->object, first->object))
 			continue;
@@ -127,28 +127,28 @@ static bool count_objects(const struct ledger *ledger, const struct account *fir
 }
 
 /* A program that framelab ended had no chance to clean up. */
-static void judge_objects(const struct ledger *ledger, bool has_exited, struct findings *findings)
+static void judge_objects(const struct probe_totals *probe_totals, bool has_exited, struct findings *findings)
 {
 	struct text leaks = {0};
 	double all = 0;
-	for (const struct account *call = ledger->accounts; call < ledger->accounts + ledger->account_count;
-	     call++) {
+	for (const struct account *call = probe_totals->accounts;
+	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		double row[3] = {0};
 		double early = 0;
-		if (!call->object || !*call->object || !count_objects(ledger, call, row, &early) ||
+		if (!call->object || !*call->object || !count_objects(probe_totals, call, row, &early) ||
 		    row[has_exited] <= 0)
 			continue;
 		row[1] = has_exited ? row[1] : NAN;
-		rankings_add(ledger->measured->rankings, RANKING_OBJECTS, call->object, row, NULL);
+		rankings_add(probe_totals->measured->rankings, RANKING_OBJECTS, call->object, row, NULL);
 		all += row[0];
-		if (early >= LEAST_LEAKED_OBJECTS && row[0] - early >= LEAST_LEAKED_OBJECTS)
+		if (early >= MIN_LEAKED_OBJECTS && row[0] - early >= MIN_LEAKED_OBJECTS)
 			text_printf(&leaks, "%s%.0f of the kind %s", leaks.length ? ", " : "", row[0],
 			            call->object);
 	}
-	if (ledger->measured->stream)
-		metrics_set(ledger->measured->metrics, "calls/object_growth", all);
+	if (probe_totals->measured->stream)
+		metrics_set(probe_totals->measured->metrics, "calls/object_growth", all);
 	if (leaks.length)
-		finding_hint(findings_add(findings, "object_leak", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_OBJECT_LEAK,
 		                          "All through the measured frames, objects were created and not "
 		                          "destroyed: %s.",
 		                          text_string(&leaks)),
@@ -156,14 +156,14 @@ static void judge_objects(const struct ledger *ledger, bool has_exited, struct f
 	text_finish(&leaks);
 }
 
-static void judge_compiles(const struct ledger *ledger, struct findings *findings)
+static void judge_compiles(const struct probe_totals *probe_totals, struct findings *findings)
 {
-	const struct measured *measured = ledger->measured;
+	const struct measured *measured = probe_totals->measured;
 	const struct account *worst = NULL;
 	struct sums compiles = {0};
 	double excess_ns = 0;
-	for (const struct account *call = ledger->accounts; call < ledger->accounts + ledger->account_count;
-	     call++) {
+	for (const struct account *call = probe_totals->accounts;
+	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		if (call->role != WIRE_ROLE_COMPILES || call->in_hitches.count == 0)
 			continue;
 		compiles = (struct sums){compiles.count + call->in_hitches.count,
@@ -179,44 +179,44 @@ static void judge_compiles(const struct ledger *ledger, struct findings *finding
 	}
 	finding_hint(
 		findings_add(
-			findings, "shader_hitch", SEVERITY_NOTE,
+			findings, FINDING_SHADER_HITCH,
 			"Shaders were compiled inside hitches: %s took %s of their %s, most of it in %s.",
 			format_count((uint64_t)compiles.count, "call").text,
 			format_duration(compiles.ns).text, format_duration(excess_ns).text, worst->name),
 		"Compile them while loading, or keep a pipeline cache.%s",
-		compiles.ns < excess_ns * LEAST_COMPILING_SHARE
+		compiles.ns < excess_ns * MIN_COMPILING_SHARE
 			? " Drivers often finish the work at the first draw."
 			: "");
 }
 
-void figures_of_calls(const struct ledger *ledger, struct run_result *result)
+void figures_of_calls(const struct probe_totals *probe_totals, struct run_result *result)
 {
 	struct findings *findings = &result->findings;
-	struct rankings *rankings = ledger->measured->rankings;
-	for (const struct account *call = ledger->accounts; call < ledger->accounts + ledger->account_count;
-	     call++) {
+	struct rankings *rankings = probe_totals->measured->rankings;
+	for (const struct account *call = probe_totals->accounts;
+	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		if (account_is_of_call(call))
-			measure_call(call, ledger->measured);
+			measure_call(call, probe_totals->measured);
 	}
-	if (!rankings->sheets[RANKING_CALLS].columns) {
-		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
+	if (!rankings->tables[RANKING_CALLS].columns) {
+		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
 		                          "--with calls saw no graphics call."),
 		             "A program has to load its graphics library dynamically, and a page has to draw "
 		             "from its main thread.");
 		return;
 	}
-	measure_totals(ledger);
+	measure_totals(probe_totals);
 	if (stream_is_of_page(run_result_stream(result))) {
-		measure_page(ledger, !(result->probes & 1U << PROBE_SCHED));
+		measure_page(probe_totals, !(result->probes & 1U << PROBE_SCHED));
 	} else {
 		rankings_open(rankings, RANKING_REDUNDANT);
 		rankings_open(rankings, RANKING_OBJECTS);
-		judge_objects(ledger, result->ending == ENDING_EXITED, findings);
+		judge_objects(probe_totals, result->ending == ENDING_EXITED, findings);
 	}
-	judge_compiles(ledger, findings);
-	if (ledger->accounts[WIRE_UNSEEN_CALLS].whole_run.count > 0)
+	judge_compiles(probe_totals, findings);
+	if (probe_totals->accounts[WIRE_UNSEEN_CALLS].whole_run.count > 0)
 		finding_hint(
-			findings_add(findings, "probe_incomplete", SEVERITY_NOTE,
+			findings_add(findings, FINDING_PROBE_INCOMPLETE,
 		                     "--with calls could not follow every call, so its counts are too low."),
 			"It follows one GL library in a process, 32 Vulkan devices and 65,000 command "
 			"buffers.");

@@ -5,11 +5,11 @@
 #include "run/probes/figures.h"
 
 /* Several queues can work at once, but not much more than this. */
-#define MOST_BUSY_SHARE 2.0
+#define MAX_BUSY_SHARE 2.0
 /*
  * A thread that mostly waits, with no cap to wait for, waits for the GPU: which then has at least this share.
  */
-#define LEAST_SHARE_OF_WAIT 0.05
+#define MIN_SHARE_OF_WAIT 0.05
 #define LONG_WAIT_NS 5e6
 
 /* Why the times cannot be true, or NULL. */
@@ -18,28 +18,28 @@ static char *doubt_of(const struct run_result *result, double gpu_ns, double lon
 	double idle_ns = frame_ns - fmax(metrics_value(&result->metrics, "frames/cpu_mean_ns"),
 	                                 metrics_value(&result->metrics, "browser/script_per_frame_ns"));
 	double waiting_ns = fmin(idle_ns, metrics_value(&result->metrics, "frames/present_mean_ns"));
-	if (gpu_ns > frame_ns * MOST_BUSY_SHARE ||
+	if (gpu_ns > frame_ns * MAX_BUSY_SHARE ||
 	    longest_ns > metrics_value(&result->metrics, "process/wall_ns"))
 		return string_format("gave %s for frames of %s", format_duration(gpu_ns).text,
 		                     format_duration(frame_ns).text);
 	if (gpu_ns == 0)
 		return string_copy("never moved");
 	if (result->authority.cap == CAP_UNCAPPED && waiting_ns > fmax(frame_ns / 2, LONG_WAIT_NS) &&
-	    gpu_ns < waiting_ns * LEAST_SHARE_OF_WAIT)
+	    gpu_ns < waiting_ns * MIN_SHARE_OF_WAIT)
 		return string_format("gave %s a frame, while the program waited %s in each present",
 		                     format_duration(gpu_ns).text, format_duration(waiting_ns).text);
 	return NULL;
 }
 
-bool figures_of_gpu(const struct ledger *ledger, struct run_result *result)
+bool figures_of_gpu(const struct probe_totals *probe_totals, struct run_result *result)
 {
-	const struct measured *measured = ledger->measured;
+	const struct measured *measured = probe_totals->measured;
 	AUTO_FREE double *times_ns = memory_zeroed(measured->window.count, sizeof(*times_ns));
 	double sums_ns[2] = {0};
 	double longest_ns = 0;
 	size_t count = 0;
 	for (size_t i = measured->window.first; measured->stream && i < measured->window.end; i++) {
-		const double *series = ledger->series[i];
+		const double *series = probe_totals->series[i];
 		if (series[SERIES_GPU_SPANS] == 0 || series[SERIES_GPU_UNTIMED] > 0)
 			continue;
 		times_ns[count++] = series[SERIES_GPU_NS];
@@ -48,7 +48,7 @@ bool figures_of_gpu(const struct ledger *ledger, struct run_result *result)
 		longest_ns = fmax(longest_ns, series[SERIES_GPU_NS]);
 	}
 	if (count < 2) {
-		finding_hint(findings_add(&result->findings, "probe_unavailable", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_PROBE_UNAVAILABLE,
 		                          "--with gpu got no timestamps."),
 		             "It needs GL 3.3, EXT_disjoint_timer_query, or timestamps in Vulkan or WebGPU; "
 		             "and frames that draw. A page that times its own frames, or shows several "
@@ -58,7 +58,7 @@ bool figures_of_gpu(const struct ledger *ledger, struct run_result *result)
 	AUTO_FREE char *doubt =
 		doubt_of(result, sums_ns[0] / (double)count, longest_ns, sums_ns[1] / (double)count);
 	if (doubt) {
-		finding_hint(findings_add(&result->findings, "gpu_timer_unreliable", SEVERITY_NOTE,
+		finding_hint(findings_add(&result->findings, FINDING_GPU_TIMER_UNRELIABLE,
 		                          "The GPU's timer %s, so its times are left out.", doubt),
 		             "`framelab diagnose` finds the GPU's share by experiment.");
 		return false;

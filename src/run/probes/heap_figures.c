@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "run/probes/figures.h"
 #include "host/perf/symbols.h"
+#include "run/probes/figures.h"
 
 struct site {
 	struct stack stack;
@@ -17,8 +17,8 @@ struct sites {
 	size_t count;
 };
 
-static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject, struct space **spaces,
-                           struct profile *profile)
+static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject,
+                           struct address_map **address_maps, struct profile *profile)
 {
 	const struct wire_subject *entry = &shared->subjects[subject];
 	struct stack_frame frames[WIRE_STACK_DEPTH] = {0};
@@ -27,29 +27,29 @@ static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject, 
 		uint16_t module = entry->modules[i];
 		if (module >= WIRE_MODULE_COUNT)
 			continue;
-		if (!spaces[module]) {
+		if (!address_maps[module]) {
 			AUTO_FREE char *path = string_copy_part(
 				shared->modules[module],
 				strnlen(shared->modules[module], sizeof(shared->modules[0])));
-			spaces[module] = space_of_file(path);
+			address_maps[module] = address_map_of_file(path);
 		}
-		frames[i] = (struct stack_frame){spaces[module], entry->addresses[i] - 1U};
+		frames[i] = (struct stack_frame){address_maps[module], entry->addresses[i] - 1U};
 	}
 	return symbols_name_stack(profile, frames, depth);
 }
 
-static struct sites find_sites(const struct ledger *ledger, enum wire_role role, struct profile *profile,
-                               struct text *folded)
+static struct sites find_sites(const struct probe_totals *probe_totals, enum wire_role role,
+                               struct profile *profile, struct text *folded)
 {
-	AUTO_FREE struct space **spaces = memory_zeroed(WIRE_MODULE_COUNT, sizeof(void *));
+	AUTO_FREE struct address_map **address_maps = memory_zeroed(WIRE_MODULE_COUNT, sizeof(void *));
 	struct sites sites = {0};
 	struct map index = {0};
-	for (const struct account *account = ledger->accounts;
-	     account < ledger->accounts + ledger->account_count; account++) {
-		struct sums sums = ledger->measured->stream ? account->all : account->whole_run;
+	for (const struct account *account = probe_totals->accounts;
+	     account < probe_totals->accounts + probe_totals->account_count; account++) {
+		struct sums sums = probe_totals->measured->stream ? account->all : account->whole_run;
 		if (account->role != role || sums.count == 0)
 			continue;
-		uint32_t number = name_stack(ledger->shared, account->subject, spaces, profile);
+		uint32_t number = name_stack(probe_totals->shared, account->subject, address_maps, profile);
 		struct stack stack = profile->stacks[number];
 		uint32_t place = map_number(&index, (uint64_t)stack.site << 32 | stack.location);
 		struct site *site =
@@ -62,23 +62,23 @@ static struct sites find_sites(const struct ledger *ledger, enum wire_role role,
 		            role == WIRE_ROLE_LOCKING_STACK ? sums.ns : sums.count);
 	}
 	for (size_t i = 0; i < WIRE_MODULE_COUNT; i++)
-		space_destroy(spaces[i]);
+		address_map_destroy(address_maps[i]);
 	map_finish(&index);
 	return sites;
 }
 
-void figures_of_allocs(const struct ledger *ledger, struct profile *profile, struct text *folded)
+void figures_of_allocs(const struct probe_totals *probe_totals, struct profile *profile, struct text *folded)
 {
-	const struct measured *measured = ledger->measured;
-	const struct account *all = &ledger->accounts[WIRE_ALLOCATIONS];
+	const struct measured *measured = probe_totals->measured;
+	const struct account *all = &probe_totals->accounts[WIRE_ALLOCATIONS];
 	double frames = measured->frames;
-	struct sites sites = find_sites(ledger, WIRE_ROLE_ALLOCATING_STACK, profile, folded);
+	struct sites sites = find_sites(probe_totals, WIRE_ROLE_ALLOCATING_STACK, profile, folded);
 	metrics_set(measured->metrics, "alloc/count_per_frame", all->all.count / frames);
 	metrics_set(measured->metrics, "alloc/bytes_per_frame", all->all.amount / frames);
 	metrics_set(measured->metrics, "alloc/run_count", all->whole_run.count);
 	metrics_set(measured->metrics, "alloc/run_bytes", all->whole_run.amount);
-	for (const struct allocating_thread *thread = ledger->threads;
-	     thread && thread < ledger->threads + ledger->thread_count; thread++)
+	for (const struct allocating_thread *thread = probe_totals->threads;
+	     thread && thread < probe_totals->threads + probe_totals->thread_count; thread++)
 		rankings_add(
 			measured->rankings, RANKING_ALLOCATING_THREADS, thread->name,
 			(double[]){thread->sums.count / frames, thread->sums.amount / frames, thread->tid},
@@ -97,12 +97,12 @@ void figures_of_allocs(const struct ledger *ledger, struct profile *profile, str
 	free(sites.items);
 }
 
-void figures_of_locks(const struct ledger *ledger, struct profile *profile, struct text *folded)
+void figures_of_locks(const struct probe_totals *probe_totals, struct profile *profile, struct text *folded)
 {
-	const struct measured *measured = ledger->measured;
-	const struct account *unknown = &ledger->accounts[WIRE_UNKNOWN_LOCKS];
+	const struct measured *measured = probe_totals->measured;
+	const struct account *unknown = &probe_totals->accounts[WIRE_UNKNOWN_LOCKS];
 	double frames = measured->frames;
-	struct sites sites = find_sites(ledger, WIRE_ROLE_LOCKING_STACK, profile, folded);
+	struct sites sites = find_sites(probe_totals, WIRE_ROLE_LOCKING_STACK, profile, folded);
 	struct site all = {.sums = unknown->all, .presenter_ns = unknown->presenter_ns};
 	for (size_t i = 0; measured->stream && i < sites.count; i++) {
 		const struct site *site = &sites.items[i];

@@ -7,11 +7,11 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "base/writing.h"
+#include "host/perf/schedstat.h"
 #include "process/installation.h"
 #include "run/probes/figures.h"
 #include "run/probes/tracks.h"
 #include "run/run.h"
-#include "host/perf/schedstat.h"
 
 #define READING_NS (20 * MILLISECOND_NS)
 
@@ -35,9 +35,9 @@ static bool open_source(struct run *run, enum perf_source source, const char *lo
 	struct error why;
 	if (perf_open(&run->probes.perf, source, &why))
 		return true;
-	finding_hint(findings_add(&run->probes.refusals, "probe_unavailable", SEVERITY_NOTE, "%s: %s.", loss,
-	                          why.message),
-	             "To allow it, %s.", why.hint);
+	finding_hint(
+		findings_add(&run->probes.refusals, FINDING_PROBE_UNAVAILABLE, "%s: %s.", loss, why.message),
+		"To allow it, %s.", why.hint);
 	return false;
 }
 
@@ -74,7 +74,7 @@ bool probes_begin(struct run *run, struct strings *environment, struct error *er
 	               "libframelab-calls.so", error);
 }
 
-int64_t probes_patience_ns(const struct run *run)
+int64_t probes_timeout_ns(const struct run *run)
 {
 	return has(run, PROBE_SCHED) || has(run, PROBE_STACKS) ? READING_NS : INT64_MAX;
 }
@@ -119,7 +119,7 @@ static bool analyse_profile(struct run *run, const struct measured *measured, st
 	perf_finish(&run->probes.perf);
 	tracks_add_profile(&run->timeline, profile);
 	if (profile->lost_records > 0)
-		finding_hint(findings_add(&run->result.findings, "probe_incomplete", SEVERITY_NOTE,
+		finding_hint(findings_add(&run->result.findings, FINDING_PROBE_INCOMPLETE,
 		                          "%s from the kernel were lost, so the figures of stacks and waits "
 		                          "are too low.",
 		                          format_count(profile->lost_records, "record").text),
@@ -131,28 +131,29 @@ static bool analyse_profile(struct run *run, const struct measured *measured, st
 	return save_folded(run, "waits.folded", &folded, error);
 }
 
-static bool analyse_ledger(struct run *run, const struct ledger *ledger, struct error *error)
+static bool analyse_probe_totals(struct run *run, const struct probe_totals *probe_totals,
+                                 struct error *error)
 {
 	unsigned shown = run->spec.options->probes;
 	struct text folded = {0};
 	if (has(run, PROBE_CALLS))
-		figures_of_calls(ledger, &run->result);
-	if (has(run, PROBE_GPU) && !figures_of_gpu(ledger, &run->result))
+		figures_of_calls(probe_totals, &run->result);
+	if (has(run, PROBE_GPU) && !figures_of_gpu(probe_totals, &run->result))
 		shown &= ~(1U << PROBE_GPU);
 	/* Even the loader allocates, so the program has an allocator of its own. */
-	if (has(run, PROBE_ALLOCS) && ledger->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
+	if (has(run, PROBE_ALLOCS) && probe_totals->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
 		shown &= ~(1U << PROBE_ALLOCS);
-		finding_hint(findings_add(&run->result.findings, "probe_unavailable", SEVERITY_NOTE,
+		finding_hint(findings_add(&run->result.findings, FINDING_PROBE_UNAVAILABLE,
 		                          "--with allocs saw no allocation at all."),
 		             "An allocator that is linked into the program cannot be seen.");
 	}
-	tracks_add_series(&run->timeline, ledger, shown);
+	tracks_add_series(&run->timeline, probe_totals, shown);
 	if (shown & 1U << PROBE_ALLOCS)
-		figures_of_allocs(ledger, &run->probes.profile, &folded);
+		figures_of_allocs(probe_totals, &run->probes.profile, &folded);
 	if (!save_folded(run, "allocs.folded", &folded, error))
 		return false;
 	if (has(run, PROBE_LOCKS))
-		figures_of_locks(ledger, &run->probes.profile, &folded);
+		figures_of_locks(probe_totals, &run->probes.profile, &folded);
 	return save_folded(run, "locks.folded", &folded, error);
 }
 
@@ -165,23 +166,23 @@ static bool analyse_tallies(struct run *run, const struct measured *measured, st
 	if (shared == MAP_FAILED)
 		return error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
 	if (shared->is_full) {
-		finding_hint(findings_add(&run->result.findings, "probe_incomplete", SEVERITY_NOTE,
+		finding_hint(findings_add(&run->result.findings, FINDING_PROBE_INCOMPLETE,
 		                          "The probes ran out of room, so the figures of calls, allocations, "
 		                          "locks and the GPU are left out."),
 		             "A run keeps 16 million rows, or 2 million of a 32-bit program. Record for less "
 		             "long, trace fewer frames, or raise `ulimit -v`.");
 	} else {
-		struct ledger ledger;
+		struct probe_totals probe_totals;
 		ticks_update(ticks);
-		ledger_init(&ledger, shared, measured, ticks, &run->timeline.trace);
+		probe_totals_init(&probe_totals, shared, measured, ticks, &run->timeline.trace);
 		if (has(run, PROBE_VIRGL))
-			ledger_add_presents(measured, &run->timeline.trace);
-		is_saved = analyse_ledger(run, &ledger, error);
-		ledger_finish(&ledger);
+			probe_totals_add_presents(measured, &run->timeline.trace);
+		is_saved = analyse_probe_totals(run, &probe_totals, error);
+		probe_totals_finish(&probe_totals);
 	}
 	munmap(shared, sizeof(*shared));
 	/* The rows are in the program's memory. */
-	findings_remove(&run->result.findings, "memory_growth");
+	findings_remove(&run->result.findings, FINDING_MEMORY_GROWTH);
 	return is_saved;
 }
 
@@ -195,15 +196,15 @@ static void explain(struct run *run)
 	AUTO_FREE char *experiments = choices_join(options->experiments & ~(1U << EXPERIMENT_NO_VSYNC),
 	                                           experiment_names, EXPERIMENT_COUNT);
 	if (*probes)
-		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
-		                          "--with %s costs the program time.", probes),
+		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC, "--with %s costs the program time.",
+		                          probes),
 		             "Take frame times from a run without --with.");
 	if (*experiments)
-		finding_hint(findings_add(findings, "diagnostic", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC,
 		                          "--experiment %s changes what the program does.", experiments),
 		             "The figures show what that part costs, and not how the program runs.");
 	if (tries(run, EXPERIMENT_DROP_REDUNDANT) && string_equal(api, "vulkan"))
-		finding_hint(findings_add(findings, "probe_unavailable", SEVERITY_NOTE,
+		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
 		                          "drop-redundant drops nothing in Vulkan."),
 		             "--with calls shows the time in redundant calls.");
 	findings_add_all(findings, &run->probes.refusals);

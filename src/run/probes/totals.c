@@ -13,32 +13,32 @@ static char *text_of(const char *field, size_t size)
 	return escape_utf8(raw);
 }
 
-static uint32_t open_account(struct ledger *ledger, uint32_t subject)
+static uint32_t open_account(struct probe_totals *probe_totals, uint32_t subject)
 {
-	const struct wire_subject *entry = &ledger->shared->subjects[subject];
+	const struct wire_subject *entry = &probe_totals->shared->subjects[subject];
 	uint32_t role = entry->role;
 	struct account account = {role < WIRE_ROLE_COUNT ? role : WIRE_ROLE_NONE, .subject = subject};
 	if (account.role != WIRE_ROLE_NONE && account.role < WIRE_ROLE_ALLOCATING_STACK) {
 		AUTO_FREE char *name = text_of(entry->name, sizeof(entry->name));
-		uint32_t *known = map_place(&ledger->by_name, hash_bytes(name, strlen(name)));
+		uint32_t *known = map_slot(&probe_totals->by_name, hash_bytes(name, strlen(name)));
 		if (*known != MAP_ABSENT)
 			return *known;
-		*known = (uint32_t)ledger->account_count;
+		*known = (uint32_t)probe_totals->account_count;
 		account.name = string_copy(name);
 		account.object = text_of(entry->object, sizeof(entry->object));
 	}
-	*ARRAY_APPEND(ledger->accounts, ledger->account_count) = account;
-	return (uint32_t)ledger->account_count - 1;
+	*ARRAY_APPEND(probe_totals->accounts, probe_totals->account_count) = account;
+	return (uint32_t)probe_totals->account_count - 1;
 }
 
-static struct account *account_of(struct ledger *ledger, uint32_t subject)
+static struct account *account_of(struct probe_totals *probe_totals, uint32_t subject)
 {
 	if (subject < WIRE_FIRST_ENTRY)
-		return &ledger->accounts[subject];
-	uint32_t *index = map_place(&ledger->by_subject, subject);
+		return &probe_totals->accounts[subject];
+	uint32_t *index = map_slot(&probe_totals->by_subject, subject);
 	if (*index == MAP_ABSENT)
-		*index = open_account(ledger, subject);
-	return &ledger->accounts[*index];
+		*index = open_account(probe_totals, subject);
+	return &probe_totals->accounts[*index];
 }
 
 static void sums_add(struct sums *sums, struct sums more)
@@ -74,13 +74,15 @@ static void add_to_series(double *series, const struct account *account, struct 
 		series[SERIES_LOCK_NS] += sums.ns;
 }
 
-static void add_to_thread(struct ledger *ledger, const struct wire_sheet *sheet, struct sums sums)
+static void add_to_thread(struct probe_totals *probe_totals, const struct wire_tally_block *tally_block,
+                          struct sums sums)
 {
-	uint32_t index = map_number(&ledger->by_thread, (uint32_t)sheet->tid);
-	if (index == ledger->thread_count)
-		*ARRAY_APPEND(ledger->threads, ledger->thread_count) = (struct allocating_thread){
-			sheet->tid, text_of(sheet->thread_name, sizeof(sheet->thread_name))};
-	sums_add(&ledger->threads[index].sums, sums);
+	uint32_t index = map_number(&probe_totals->by_thread, (uint32_t)tally_block->tid);
+	if (index == probe_totals->thread_count)
+		*ARRAY_APPEND(probe_totals->threads, probe_totals->thread_count) = (struct allocating_thread){
+			tally_block->tid,
+			text_of(tally_block->thread_name, sizeof(tally_block->thread_name))};
+	sums_add(&probe_totals->threads[index].sums, sums);
 }
 
 static uint32_t detail_of(const struct account *account, const struct wire_tally *row, struct trace *trace)
@@ -107,12 +109,13 @@ static uint32_t track_of_calls(struct trace *trace, int64_t pid, int32_t tid)
 	                         names_add_string(&trace->names, title));
 }
 
-void ledger_add_presents(const struct measured *measured, struct trace *trace)
+void probe_totals_add_presents(const struct measured *measured, struct trace *trace)
 {
 	const struct stream *stream = measured->stream;
 	uint32_t track = stream ? track_of_calls(trace, stream->pid, measured->presenter) : 0;
 	uint32_t name = names_add_string(&trace->names, NAME_OF_PRESENT);
-	/* They move here from the thread's own track, so that the calls nest in them and none counts twice.
+	/*
+	 * They move here from the thread's own track, so that the calls nest in them and none counts twice.
 	 */
 	for (struct track *own = trace->tracks; stream && own < trace->tracks + trace->track_count; own++) {
 		if (own->kind == TRACK_THREAD && trace->threads[own->thread].tid == measured->presenter)
@@ -127,31 +130,31 @@ void ledger_add_presents(const struct measured *measured, struct trace *trace)
 	}
 }
 
-static void add_slice(const struct ledger *ledger, const struct wire_sheet *sheet,
+static void add_slice(const struct probe_totals *probe_totals, const struct wire_tally_block *tally_block,
                       const struct wire_tally *row, const struct account *account, struct trace *trace)
 {
-	struct slice slice = {ticks_to_ns(ledger->ticks, row->amount),
-	                      (int64_t)MIN((double)row->ticks * ledger->ticks->ns_per_tick, FRAME_LONGEST_NS),
-	                      names_add_string(&trace->names, account->name),
-	                      .detail = detail_of(account, row, trace)};
-	uint32_t track = track_of_calls(trace, sheet->pid, sheet->tid);
+	struct slice slice = {
+		ticks_to_ns(probe_totals->ticks, row->amount),
+		(int64_t)MIN((double)row->ticks * probe_totals->ticks->ns_per_tick, FRAME_LONGEST_NS),
+		names_add_string(&trace->names, account->name), .detail = detail_of(account, row, trace)};
+	uint32_t track = track_of_calls(trace, tally_block->pid, tally_block->tid);
 	if (slice.start_ns >= 0)
 		track_add_slice(&trace->tracks[track], &slice);
 }
 
-static void take_row(struct ledger *ledger, const struct wire_sheet *sheet, struct wire_tally row,
-                     struct trace *trace)
+static void take_row(struct probe_totals *probe_totals, const struct wire_tally_block *tally_block,
+                     struct wire_tally row, struct trace *trace)
 {
-	const struct measured *measured = ledger->measured;
+	const struct measured *measured = probe_totals->measured;
 	uint32_t subject = row.key & ~(WIRE_IS_REDUNDANT | WIRE_IS_SLICE);
 	if (subject == 0 || subject >= WIRE_SUBJECT_COUNT || (row.count == 0 && row.ticks == 0))
 		return;
-	struct account *account = account_of(ledger, subject);
-	struct sums sums = {(double)row.count, (double)row.ticks * ledger->ticks->ns_per_tick,
+	struct account *account = account_of(probe_totals, subject);
+	struct sums sums = {(double)row.count, (double)row.ticks * probe_totals->ticks->ns_per_tick,
 	                    (double)row.amount};
 	if (row.key & WIRE_IS_SLICE) {
 		if (account->name)
-			add_slice(ledger, sheet, &row, account, trace);
+			add_slice(probe_totals, tally_block, &row, account, trace);
 		return;
 	}
 	size_t frame = measured_at_epoch(measured, row.epoch);
@@ -163,40 +166,42 @@ static void take_row(struct ledger *ledger, const struct wire_sheet *sheet, stru
 		sums_add(&account->redundant, sums);
 	if (measured->is_hitch[frame])
 		sums_add(&account->in_hitches, sums);
-	account->presenter_ns += sheet->tid == measured->presenter ? sums.ns : 0;
+	account->presenter_ns += tally_block->tid == measured->presenter ? sums.ns : 0;
 	account->first_half_amount +=
 		frame < (measured->window.first + measured->window.end) / 2 ? sums.amount : 0;
-	add_to_series(ledger->series[frame], account, sums, row.key & WIRE_IS_REDUNDANT);
+	add_to_series(probe_totals->series[frame], account, sums, row.key & WIRE_IS_REDUNDANT);
 	if (subject == WIRE_ALLOCATIONS)
-		add_to_thread(ledger, sheet, sums);
+		add_to_thread(probe_totals, tally_block, sums);
 }
 
-void ledger_init(struct ledger *ledger, const struct wire_tallies *shared, const struct measured *measured,
-                 const struct ticks *ticks, struct trace *trace)
+void probe_totals_init(struct probe_totals *probe_totals, const struct wire_tallies *shared,
+                       const struct measured *measured, const struct ticks *ticks, struct trace *trace)
 {
-	*ledger = (struct ledger){shared, measured, ticks};
-	ledger->series = memory_zeroed(measured->window.end, sizeof(*ledger->series));
+	*probe_totals = (struct probe_totals){shared, measured, ticks};
+	probe_totals->series = memory_zeroed(measured->window.end, sizeof(*probe_totals->series));
 	for (uint32_t subject = 0; subject < WIRE_FIRST_ENTRY; subject++)
-		*ARRAY_APPEND(ledger->accounts, ledger->account_count) = (struct account){.subject = subject};
-	size_t count = MIN(shared->sheet_count, (uint32_t)WIRE_SHEET_COUNT);
-	for (const struct wire_sheet *sheet = shared->sheets; sheet < shared->sheets + count; sheet++) {
-		for (size_t i = 0; i < WIRE_SHEET_ROWS && sheet->rows[i].key; i++)
-			take_row(ledger, sheet, sheet->rows[i], trace);
+		*ARRAY_APPEND(probe_totals->accounts, probe_totals->account_count) =
+			(struct account){.subject = subject};
+	size_t count = MIN(shared->tally_block_count, (uint32_t)WIRE_TALLY_BLOCK_COUNT);
+	for (const struct wire_tally_block *tally_block = shared->tally_blocks;
+	     tally_block < shared->tally_blocks + count; tally_block++) {
+		for (size_t i = 0; i < WIRE_TALLY_BLOCK_ROWS && tally_block->rows[i].key; i++)
+			take_row(probe_totals, tally_block, tally_block->rows[i], trace);
 	}
 }
 
-void ledger_finish(struct ledger *ledger)
+void probe_totals_finish(struct probe_totals *probe_totals)
 {
-	for (size_t i = 0; i < ledger->account_count; i++) {
-		free(ledger->accounts[i].name);
-		free(ledger->accounts[i].object);
+	for (size_t i = 0; i < probe_totals->account_count; i++) {
+		free(probe_totals->accounts[i].name);
+		free(probe_totals->accounts[i].object);
 	}
-	for (size_t i = 0; i < ledger->thread_count; i++)
-		free(ledger->threads[i].name);
-	free(ledger->accounts);
-	free(ledger->threads);
-	free(ledger->series);
-	map_finish(&ledger->by_subject);
-	map_finish(&ledger->by_name);
-	map_finish(&ledger->by_thread);
+	for (size_t i = 0; i < probe_totals->thread_count; i++)
+		free(probe_totals->threads[i].name);
+	free(probe_totals->accounts);
+	free(probe_totals->threads);
+	free(probe_totals->series);
+	map_finish(&probe_totals->by_subject);
+	map_finish(&probe_totals->by_name);
+	map_finish(&probe_totals->by_thread);
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analyze/frames/measured.h"
-#include "process/ticks.h"
 #include "model/trace.h"
+#include "process/ticks.h"
 #include "wire/tallies.h"
 
 struct sums {
@@ -44,7 +44,7 @@ enum series {
 	SERIES_COUNT
 };
 
-struct ledger {
+struct probe_totals {
 	const struct wire_tallies *shared;
 	const struct measured *measured;
 	const struct ticks *ticks;
@@ -58,11 +58,11 @@ struct ledger {
 };
 
 /* The calls of --trace-frames go into the trace. */
-void ledger_init(struct ledger *ledger, const struct wire_tallies *shared, const struct measured *measured,
-                 const struct ticks *ticks, struct trace *trace);
+void probe_totals_init(struct probe_totals *probe_totals, const struct wire_tallies *shared,
+                       const struct measured *measured, const struct ticks *ticks, struct trace *trace);
 /* Among those calls, as a swap causes most of the traffic to a host. */
-void ledger_add_presents(const struct measured *measured, struct trace *trace);
-void ledger_finish(struct ledger *ledger);
+void probe_totals_add_presents(const struct measured *measured, struct trace *trace);
+void probe_totals_finish(struct probe_totals *probe_totals);
 
 static inline bool account_is_of_call(const struct account *account)
 {

@@ -19,9 +19,9 @@ static const struct {
 	{SERIES_GPU_NS, PROBE_GPU, "frames/gpu_ns"},
 };
 
-void tracks_add_series(struct timeline *timeline, const struct ledger *ledger, unsigned probes)
+void tracks_add_series(struct timeline *timeline, const struct probe_totals *probe_totals, unsigned probes)
 {
-	const struct measured *measured = ledger->measured;
+	const struct measured *measured = probe_totals->measured;
 	struct trace *trace = &timeline->trace;
 	for (size_t c = 0; measured->stream && c < ARRAY_LENGTH(counters); c++) {
 		bool is_native =
@@ -33,11 +33,11 @@ void tracks_add_series(struct timeline *timeline, const struct ledger *ledger, u
 		for (size_t i = measured->window.first; i < measured->window.end; i++) {
 			const struct frame *frame = &measured->stream->frames[i];
 			if (!frame->settling &&
-			    (counters[c].probe != PROBE_GPU || ledger->series[i][SERIES_GPU_SPANS] > 0))
+			    (counters[c].probe != PROBE_GPU || probe_totals->series[i][SERIES_GPU_SPANS] > 0))
 				track_add_value(&trace->tracks[track],
 				                timeline_time_ns(timeline, frame->end_ns) -
 				                        frame->interval_ns,
-				                ledger->series[i][counters[c].series]);
+				                probe_totals->series[i][counters[c].series]);
 		}
 	}
 }

@@ -6,6 +6,6 @@
 #include "run/timeline.h"
 
 /* A counter for each series of these probes. */
-void tracks_add_series(struct timeline *timeline, const struct ledger *ledger, unsigned probes);
+void tracks_add_series(struct timeline *timeline, const struct probe_totals *probe_totals, unsigned probes);
 /* Each thread's states, and its stack samples. */
 void tracks_add_profile(struct timeline *timeline, const struct profile *profile);

@@ -21,10 +21,10 @@
 
 #define SENDING_PERIOD_NS (250 * MILLISECOND_NS)
 /* A host pings four times a second while a program runs. A parked one waits for the other arms. */
-#define RUNNING_PATIENCE_NS (30 * SECOND_NS)
-#define PARKED_PATIENCE_NS (3600 * SECOND_NS)
+#define RUNNING_TIMEOUT_NS (30 * SECOND_NS)
+#define PARKED_TIMEOUT_NS (3600 * SECOND_NS)
 /* After this, the start of a message is what a host left when it went. */
-#define PARTIAL_PATIENCE_NS (2 * SECOND_NS)
+#define PARTIAL_TIMEOUT_NS (2 * SECOND_NS)
 
 enum {
 	TICK_MS = 100
@@ -183,7 +183,7 @@ static void hear_worker(struct agent *agent)
 static bool hear_host(struct agent *agent)
 {
 	struct link_message message;
-	if (monotonic_ns() - agent->heard_ns > PARTIAL_PATIENCE_NS && !agent->pid)
+	if (monotonic_ns() - agent->heard_ns > PARTIAL_TIMEOUT_NS && !agent->pid)
 		link_finish(&agent->host);
 	if (!link_read(&agent->host))
 		return false;
@@ -213,7 +213,7 @@ void agent_serve(int in_fd, int out_fd, bool is_port)
 		if (agent.is_running && monotonic_ns() - agent.sent_ns > SENDING_PERIOD_NS)
 			send_growth(&agent);
 		if (agent.pid && monotonic_ns() - agent.heard_ns >
-		                         (agent.is_running ? RUNNING_PATIENCE_NS : PARKED_PATIENCE_NS))
+		                         (agent.is_running ? RUNNING_TIMEOUT_NS : PARKED_TIMEOUT_NS))
 			refuse(&agent, "the run was ended", "the host was silent for too long");
 	}
 	end_run(&agent);

@@ -18,17 +18,17 @@
 
 #define TRANSPORT_LOG "transport.log"
 #define PING_PERIOD_NS (250 * MILLISECOND_NS)
-#define SILENCE_PATIENCE_NS (30 * SECOND_NS)
+#define SILENCE_TIMEOUT_NS (30 * SECOND_NS)
 /* Enough for an emulated guest to boot. */
-#define GREETING_PATIENCE_NS (120 * SECOND_NS)
-#define BURST_PATIENCE_NS (2 * SECOND_NS)
-#define MOST_FILE_BYTES (UINT64_C(16) << 30)
+#define GREETING_TIMEOUT_NS (120 * SECOND_NS)
+#define BURST_TIMEOUT_NS (2 * SECOND_NS)
+#define MAX_FILE_BYTES (UINT64_C(16) << 30)
 
 enum {
 	TRANSPORT_FD = 9,
 	TICK_MS = 50,
 	BURST_TRIPS = 40,
-	MOST_FILES = 1024,
+	MAX_FILES = 1024,
 	QUOTED_BYTES = 400
 };
 
@@ -60,7 +60,7 @@ static bool take_file(struct run *run, const struct link_message *message, struc
 	if (!strings_contain(&remote->files, name))
 		strings_add(&remote->files, name);
 	remote->file_bytes += message->length;
-	if (remote->files.count > MOST_FILES || remote->file_bytes > MOST_FILE_BYTES) {
+	if (remote->files.count > MAX_FILES || remote->file_bytes > MAX_FILE_BYTES) {
 		connection_lose(remote, "the agent sent more than the limit of 1,024 files and 16 GiB");
 		return true;
 	}
@@ -80,7 +80,7 @@ static bool take_file(struct run *run, const struct link_message *message, struc
 static void take_progress(struct run *run, const json_t *state)
 {
 	int64_t id = link_number(state, "stream");
-	if (id == 0 || id > STREAMS_MOST)
+	if (id == 0 || id > STREAMS_MAX)
 		return;
 	streams_get(&run->result.streams, (uint32_t)id)->presents = (uint64_t)link_number(state, "presents");
 	run->first_frame_ns = MIN(link_number(state, "first_frame_ns"), FRAME_LONGEST_NS);
@@ -150,7 +150,7 @@ bool connection_step(struct run *run, struct error *error)
 		if (!is_open)
 			connection_lose(remote, "the other side closed it");
 	} else if (remote->is_greeted &&
-	           monotonic_ns() - MAX(remote->heard_ns, remote->pinged_ns) > SILENCE_PATIENCE_NS) {
+	           monotonic_ns() - MAX(remote->heard_ns, remote->pinged_ns) > SILENCE_TIMEOUT_NS) {
 		connection_lose(remote, "the agent was silent for 30 s");
 	}
 	return beside_step(run, error);
@@ -160,7 +160,7 @@ bool connection_read_clock(struct run *run, size_t *count, struct error *error)
 {
 	struct remote *remote = run->remote;
 	size_t known = remote->trip_count;
-	int64_t until_ns = monotonic_ns() + BURST_PATIENCE_NS;
+	int64_t until_ns = monotonic_ns() + BURST_TIMEOUT_NS;
 	while (!remote->loss && remote->trip_count - known < BURST_TRIPS && monotonic_ns() < until_ns) {
 		if (!remote->awaits_pong)
 			ping(remote);
@@ -242,12 +242,12 @@ bool connection_open(struct run *run, struct error *error)
 {
 	struct remote *remote = run->remote;
 	int64_t timeout_ns = run->spec.options->timeout_ns;
-	int64_t until_ns = monotonic_ns() + (timeout_ns ? timeout_ns : GREETING_PATIENCE_NS);
+	int64_t until_ns = monotonic_ns() + (timeout_ns ? timeout_ns : GREETING_TIMEOUT_NS);
 	int *fd = &remote->link.in_fd;
 	remote->token = monotonic_ns();
 	if (!(run_options_via(run->spec.options)
 	              ? start_transport(run, fd, error)
-	              : connect_socket(run, MIN(until_ns, monotonic_ns() + SILENCE_PATIENCE_NS), fd, error)))
+	              : connect_socket(run, MIN(until_ns, monotonic_ns() + SILENCE_TIMEOUT_NS), fd, error)))
 		return false;
 	remote->link.out_fd = *fd;
 	setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));

@@ -20,10 +20,10 @@
 #include "run/stored.h"
 
 /* For an agent to obey an order to stop, and for its transport to exit by itself. */
-#define STOP_PATIENCE_NS (15 * SECOND_NS)
-#define EXIT_PATIENCE_NS (2 * SECOND_NS)
-#define START_PATIENCE_NS (60 * SECOND_NS)
-#define CONCLUDE_PATIENCE_NS (3600 * SECOND_NS)
+#define STOP_TIMEOUT_NS (15 * SECOND_NS)
+#define EXIT_TIMEOUT_NS (2 * SECOND_NS)
+#define START_TIMEOUT_NS (60 * SECOND_NS)
+#define CONCLUDE_TIMEOUT_NS (3600 * SECOND_NS)
 #define PROGRESS_PERIOD_NS (250 * MILLISECOND_NS)
 
 /* Sends an order, and waits for its answer. At `stop_ns` or an interrupt, the agent is told to stop. */
@@ -41,12 +41,12 @@ static bool ask(struct run *run, enum link_type type, json_t *order, int64_t sto
 			return false;
 		if (give_up_ns == INT64_MAX && (interrupt_count() > interrupts || monotonic_ns() > stop_ns)) {
 			link_send_json(&remote->link, LINK_STOP, NULL);
-			give_up_ns = monotonic_ns() + STOP_PATIENCE_NS;
+			give_up_ns = monotonic_ns() + STOP_TIMEOUT_NS;
 		}
 		if (monotonic_ns() > give_up_ns || interrupt_count() > interrupts + 1)
 			connection_lose(remote, "the agent did not stop when it was told to");
-		if (run->spec.on_progress && monotonic_ns() > run->next_chores_ns) {
-			run->next_chores_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+		if (run->spec.on_progress && monotonic_ns() > run->next_housekeeping_ns) {
+			run->next_housekeeping_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
 			run->spec.on_progress(run->spec.observer, run_stream(run));
 		}
 	}
@@ -72,7 +72,7 @@ bool remote_start(struct run *run, struct error *error)
 	struct remote *remote = run->remote = memory_zeroed(1, sizeof(*remote));
 	remote->link.in_fd = -1;
 	if (!connection_open(run, error) || !connection_read_clock(run, &remote->trips_before, error) ||
-	    !ask(run, LINK_RUN, request_to_json(&run->spec), monotonic_ns() + START_PATIENCE_NS, error))
+	    !ask(run, LINK_RUN, request_to_json(&run->spec), monotonic_ns() + START_TIMEOUT_NS, error))
 		return false;
 	if (has_answered(remote, LINK_STATE))
 		return true;
@@ -88,7 +88,7 @@ bool remote_turn(struct run *run, struct turn_size size, int64_t deadline_ns, st
 	struct run_result *result = &run->result;
 	int64_t timeout_ns = run->spec.options->timeout_ns;
 	/* The agent keeps the time-out itself, unless it is broken. */
-	int64_t overdue_ns = timeout_ns ? monotonic_ns() + timeout_ns + EXIT_PATIENCE_NS : INT64_MAX;
+	int64_t overdue_ns = timeout_ns ? monotonic_ns() + timeout_ns + EXIT_TIMEOUT_NS : INT64_MAX;
 	if (run_is_over(run))
 		return true;
 	if (!ask(run, LINK_TURN,
@@ -140,18 +140,18 @@ static void take_leftovers(struct run *run, const json_t *leftovers)
 static bool names_only_its_files(const struct remote *remote, const struct run_result *result,
                                  struct error *error)
 {
-	const struct moments *moments = &result->moments;
+	const struct captures *captures = &result->captures;
 	for (size_t i = 0; i < result->segments.count; i++) {
 		const char *file = result->segments.items[i].thumbnail;
 		if (file && (!strings_contain(&remote->files, file) || !string_ends_with(file, ".png")))
 			return error_set(error, ERROR_WORKLOAD, "it names a thumbnail that was not sent");
 	}
-	for (size_t i = 0; i < moments->screenshot_count + moments->visit_count; i++) {
-		const char *file = i < moments->screenshot_count
-		                           ? moments->screenshots[i].file
-		                           : moments->visits[i - moments->screenshot_count].screenshot;
+	for (size_t i = 0; i < captures->screenshot_count + captures->visit_count; i++) {
+		const char *file = i < captures->screenshot_count
+		                           ? captures->screenshots[i].file
+		                           : captures->visits[i - captures->screenshot_count].screenshot;
 		if (file ? !strings_contain(&remote->files, file) || !string_ends_with(file, ".png")
-		         : i < moments->screenshot_count)
+		         : i < captures->screenshot_count)
 			return error_set(error, ERROR_WORKLOAD, "it names a screenshot that was not sent");
 	}
 	return true;
@@ -201,10 +201,10 @@ static void salvage(struct run *run)
 	struct findings others = run->result.findings;
 	run->result.ending = ENDING_DISCONNECTED;
 	run->result.findings = (struct findings){0};
-	finding_hint(findings_add(&run->result.findings, "connection_lost", SEVERITY_INVALID,
+	finding_hint(findings_add(&run->result.findings, FINDING_CONNECTION_LOST,
 	                          "The connection to the agent was lost: %.300s.", run->remote->loss),
 	             "What had arrived is kept. An agent ends its program when it loses its host.");
-	findings_remove(&others, "incomplete");
+	findings_remove(&others, FINDING_INCOMPLETE);
 	findings_add_all(&run->result.findings, &others);
 	findings_finish(&others);
 }
@@ -219,7 +219,7 @@ bool remote_conclude(struct run *run, struct clock_fit *clock, struct error *err
 		return false;
 	clock_fit_compute(clock, remote->trips, remote->trip_count, remote->trips_before,
 	                  remote->trips_after);
-	if (!remote->loss && !ask(run, LINK_CONCLUDE, NULL, monotonic_ns() + CONCLUDE_PATIENCE_NS, error))
+	if (!remote->loss && !ask(run, LINK_CONCLUDE, NULL, monotonic_ns() + CONCLUDE_TIMEOUT_NS, error))
 		return false;
 	bool is_whole = has_answered(remote, LINK_DONE) && !remote->loss;
 	if (is_whole && !(is_whole = load(run, AGENT_JSON, &why))) {
@@ -234,7 +234,7 @@ bool remote_conclude(struct run *run, struct clock_fit *clock, struct error *err
 	descriptor_close(&remote->link.in_fd);
 	result->ending = remote->is_abandoned ? ENDING_ABANDONED : result->ending;
 	if (remote->is_abandoned)
-		finding_hint(findings_add(&result->findings, "abandoned", SEVERITY_INVALID,
+		finding_hint(findings_add(&result->findings, FINDING_ABANDONED,
 		                          "The comparison ended this run early: its budget was spent."),
 		             "See the comparison's findings.");
 	free(result->remote.via);
@@ -247,7 +247,7 @@ bool remote_conclude(struct run *run, struct clock_fit *clock, struct error *err
 		clock->bound_ns,
 		remote->trip_count};
 	return !is_whole || !(run->spec.options->parser || run->spec.options->refuses_software) ||
-	       harvest_run(run, error);
+	       program_results_collect(run, error);
 }
 
 void remote_destroy(struct remote *remote)
@@ -256,7 +256,7 @@ void remote_destroy(struct remote *remote)
 		return;
 	descriptor_close(&remote->link.in_fd);
 	if (remote->transport.keeper)
-		process_wait(&remote->transport, monotonic_ns() + EXIT_PATIENCE_NS, 1);
+		process_wait(&remote->transport, monotonic_ns() + EXIT_TIMEOUT_NS, 1);
 	process_finish(&remote->transport);
 	link_finish(&remote->link);
 	strings_finish(&remote->files);

@@ -17,10 +17,10 @@
 static const struct json_field option_fields[] = {
 	OPTION("frames", length.frames),
 	OPTION("duration_ns", length.duration_ns),
-	OPTION("least_frames", length.least_frames),
+	OPTION("least_frames", length.min_frames),
 	OPTION("has_warmup", length.has_warmup),
 	OPTION("warmup_frames", length.warmup_frames),
-	OPTION("least_presents", length.least_presents),
+	OPTION("least_presents", length.min_presents),
 	OPTION("lenient", length.lenient),
 	OPTION("counts_discarded", length.counts_discarded),
 	OPTION("longest_ns", length.longest_ns),
@@ -40,13 +40,13 @@ static const struct json_field option_fields[] = {
 	OPTION("requires_gpu", demands.requires_gpu),
 	OPTION("frame_budget_ns", demands.frame_budget_ns),
 	OPTION("writes_trace", writes_trace),
-	OPTION("parts_errors", parts_errors),
+	OPTION("parts_errors", split_stderr),
 	OPTION("awaits_motion", start.awaits_motion),
 	OPTION("sample_period_ns", sample_period_ns),
 	OPTION("first_traced", traced_frames.first),
 	OPTION("last_traced", traced_frames.last),
 	OPTION("delay_ns", delay_ns),
-	OPTION("lifts_vsync", lifts_vsync),
+	OPTION("lifts_vsync", disable_vsync),
 	OPTION("watches_window", watches_window),
 	OPTION("headless", headless),
 	OPTION("screen_width", screen.width),
@@ -64,22 +64,23 @@ static const struct json_field option_fields[] = {
 static const struct json_field spec_fields[] = {
 	JSON_FIELD("gated_stream", struct run_spec, gated_stream),
 	JSON_FIELD("settling_frames", struct run_spec, settling_frames),
-	JSON_FIELD("startup_patience_ns", struct run_spec, startup_patience_ns),
+	JSON_FIELD("startup_patience_ns", struct run_spec, startup_timeout_ns),
 	{0},
 };
-static const struct json_field cue_fields[] = {
-	JSON_FIELD("name", struct output_cue, name),
-	JSON_FIELD("is_phase", struct output_cue, is_phase),
-	JSON_FIELD("names_checkpoints", struct output_cue, names_checkpoints),
+static const struct json_field trigger_fields[] = {
+	JSON_FIELD("name", struct output_trigger, name),
+	JSON_FIELD("is_phase", struct output_trigger, is_phase),
+	JSON_FIELD("names_checkpoints", struct output_trigger, names_checkpoints),
 	{0}};
 static const struct json_field range_fields[] = {JSON_FIELD("name", struct frame_phase, name),
                                                  JSON_FIELD("first", struct frame_phase, frames.first),
                                                  JSON_FIELD("last", struct frame_phase, frames.last),
                                                  {0}};
-static const struct json_field around_fields[] = {JSON_FIELD("event", struct around_rule, event),
-                                                  JSON_FIELD("from_ns", struct around_rule, from_ns),
-                                                  JSON_FIELD("to_ns", struct around_rule, to_ns),
-                                                  {0}};
+static const struct json_field event_window_fields[] = {
+	JSON_FIELD("event", struct event_window_rule, event),
+	JSON_FIELD("from_ns", struct event_window_rule, from_ns),
+	JSON_FIELD("to_ns", struct event_window_rule, to_ns),
+	{0}};
 
 struct list_field {
 	const char *key;
@@ -91,7 +92,7 @@ static const struct list_field string_lists[] = {
 	{"arguments", offsetof(struct request, target.arguments)},
 	{"removals", offsetof(struct request, target.removals)},
 	{"needed_metrics", offsetof(struct request, options.needed_metrics)},
-	{"checkpoints", offsetof(struct request, options.places.checkpoints)},
+	{"checkpoints", offsetof(struct request, options.regions.checkpoints)},
 	{"allowed", offsetof(struct request, options.demands.allowed)},
 	{"score_names", offsetof(struct request, options.output.score_names)},
 	{"browser_flags", offsetof(struct request, options.page.browser_flags)},
@@ -103,22 +104,24 @@ static const struct list_field pattern_lists[] = {
 	{"scores", offsetof(struct run_options, output.scores)},
 };
 
-static void put_places(json_t *document, const struct place_rules *places)
+static void put_places(json_t *document, const struct region_rules *places)
 {
-	for (size_t i = 0; i < places->cue_count; i++)
-		json_put(json_put_fields(json_append_object(document, "cues"), cue_fields, &places->cues[i]),
-		         "pattern", json_text(pattern_source(places->cues[i].pattern)));
+	for (size_t i = 0; i < places->trigger_count; i++)
+		json_put(json_put_fields(json_append_object(document, "cues"), trigger_fields,
+		                         &places->triggers[i]),
+		         "pattern", json_text(pattern_source(places->triggers[i].pattern)));
 	for (size_t i = 0; i < places->range_count; i++)
 		json_put_fields(json_append_object(document, "ranges"), range_fields, &places->ranges[i]);
-	for (size_t i = 0; i < places->around_count; i++)
-		json_put_fields(json_append_object(document, "arounds"), around_fields, &places->arounds[i]);
+	for (size_t i = 0; i < places->event_window_count; i++)
+		json_put_fields(json_append_object(document, "arounds"), event_window_fields,
+		                &places->event_windows[i]);
 }
 
 json_t *request_to_json(const struct run_spec *spec)
 {
 	struct request copy = {*spec->target, *spec->options};
 	struct run_options *options = &copy.options;
-	options->parts_errors = options->parser != NULL;
+	options->split_stderr = options->parser != NULL;
 	/* With --beside, the display is for the VM. */
 	options->headless = options->headless && !run_options_beside(options);
 	json_t *document =
@@ -146,7 +149,7 @@ json_t *request_to_json(const struct run_spec *spec)
 	json_put(document, "is_directory_optional", json_boolean(spec->target->is_directory_optional));
 	json_put_choices(document, "with", options->probes, probe_names, PROBE_COUNT);
 	json_put_choices(document, "experiments", options->experiments, experiment_names, EXPERIMENT_COUNT);
-	put_places(document, &options->places);
+	put_places(document, &options->regions);
 	return document;
 }
 
@@ -161,34 +164,34 @@ static bool get_pattern(const json_t *object, void *patterns, struct error *erro
 	return patterns_add(patterns, source_in(object), error);
 }
 
-static bool get_cue(const json_t *object, void *into, struct error *error)
+static bool get_trigger(const json_t *object, void *into, struct error *error)
 {
-	struct place_rules *places = into;
-	struct output_cue *cue = ARRAY_APPEND(places->cues, places->cue_count);
-	return json_get_fields(object, cue_fields, cue, error) &&
-	       (cue->pattern = pattern_create(source_in(object), error));
+	struct region_rules *places = into;
+	struct output_trigger *trigger = ARRAY_APPEND(places->triggers, places->trigger_count);
+	return json_get_fields(object, trigger_fields, trigger, error) &&
+	       (trigger->pattern = pattern_create(source_in(object), error));
 }
 
 static bool get_range(const json_t *object, void *into, struct error *error)
 {
-	struct place_rules *places = into;
+	struct region_rules *places = into;
 	struct frame_phase *range = ARRAY_APPEND(places->ranges, places->range_count);
 	return json_get_fields(object, range_fields, range, error) &&
 	       (range->name || error_set(error, ERROR_INPUT, "it has no name"));
 }
 
-static bool get_around(const json_t *object, void *into, struct error *error)
+static bool get_event_window(const json_t *object, void *into, struct error *error)
 {
-	struct place_rules *places = into;
-	struct around_rule *rule = ARRAY_APPEND(places->arounds, places->around_count);
-	return json_get_fields(object, around_fields, rule, error) &&
+	struct region_rules *places = into;
+	struct event_window_rule *rule = ARRAY_APPEND(places->event_windows, places->event_window_count);
+	return json_get_fields(object, event_window_fields, rule, error) &&
 	       (rule->event || error_set(error, ERROR_INPUT, "it has no event"));
 }
 
 static bool get_screenshot(const json_t *object, void *into, struct error *error)
 {
 	struct frame_numbers *numbers = into;
-	if (numbers->count == WIRE_MOST_SCREENSHOTS)
+	if (numbers->count == WIRE_MAX_SCREENSHOTS)
 		return error_set(error, ERROR_INPUT, "they are too many");
 	numbers->items[numbers->count++] = (uint64_t)json_integer_value(json_object_get(object, "frame"));
 	return true;
@@ -197,9 +200,9 @@ static bool get_screenshot(const json_t *object, void *into, struct error *error
 static bool check(const struct request *request, struct error *error)
 {
 	const struct run_options *options = &request->options;
-	bool fits = options->places.checkpoints.count <= WIRE_MOST_CHECKPOINTS;
-	for (size_t i = 0; i < options->places.checkpoints.count; i++)
-		fits = fits && strlen(options->places.checkpoints.items[i]) < WIRE_CHECKPOINT_NAME_BYTES;
+	bool fits = options->regions.checkpoints.count <= WIRE_MAX_CHECKPOINTS;
+	for (size_t i = 0; i < options->regions.checkpoints.count; i++)
+		fits = fits && strlen(options->regions.checkpoints.items[i]) < WIRE_CHECKPOINT_NAME_BYTES;
 	return (fits && request->target.arguments.count > 0 && options->metric &&
 	        options->output.scores.count == options->output.score_names.count) ||
 	       error_set(error, ERROR_INPUT, "the request is not whole");
@@ -231,9 +234,9 @@ bool request_from_json(struct request *request, json_t *document, struct error *
 		is_read = json_get_each(document, pattern_lists[i].key, get_pattern,
 		                        (char *)options + pattern_lists[i].offset, error);
 	return is_read && (!awaited || (options->start.awaited_output = pattern_create(awaited, error))) &&
-	       json_get_each(document, "cues", get_cue, &options->places, error) &&
-	       json_get_each(document, "ranges", get_range, &options->places, error) &&
-	       json_get_each(document, "arounds", get_around, &options->places, error) &&
+	       json_get_each(document, "cues", get_trigger, &options->regions, error) &&
+	       json_get_each(document, "ranges", get_range, &options->regions, error) &&
+	       json_get_each(document, "arounds", get_event_window, &options->regions, error) &&
 	       json_get_each(document, "screenshots", get_screenshot, &options->screenshots, error) &&
 	       check(request, error);
 }

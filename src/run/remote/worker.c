@@ -73,20 +73,20 @@ void worker_serve(struct link *link, json_t *request, const char *folder)
 	struct run_spec *spec = &worker.request.spec;
 	struct error error;
 	worker.link = link;
-	bool is_sound = request_from_json(&worker.request, request, &error) &&
-	                (!options->headless || display_start(&worker.display, options->screen.width,
-	                                                     options->screen.height, &error));
+	bool ok = request_from_json(&worker.request, request, &error) &&
+	          (!options->headless ||
+	           display_start(&worker.display, options->screen.width, options->screen.height, &error));
 	spec->folder = folder;
-	spec->is_agents = true;
+	spec->runs_in_agent = true;
 	spec->display = options->headless ? &worker.display : NULL;
 	spec->on_progress = pass_progress_on;
 	spec->observer = &worker;
-	is_sound = is_sound && run_start(&worker.run, spec, &error) && follow_orders(&worker, &error);
+	ok = ok && run_start(&worker.run, spec, &error) && follow_orders(&worker, &error);
 	json_t *last_words =
-		is_sound ? leftovers_of(&worker.run)
-			 : json_pack("{s:b, s:o, s:o}", "is_input", error.kind == ERROR_INPUT, "message",
-	                             json_text(error.message), "hint", json_text(error.hint));
+		ok ? leftovers_of(&worker.run)
+		   : json_pack("{s:b, s:o, s:o}", "is_input", error.kind == ERROR_INPUT, "message",
+	                       json_text(error.message), "hint", json_text(error.hint));
 	run_finish(&worker.run);
 	display_finish(&worker.display);
-	link_send_json(link, is_sound ? LINK_DONE : LINK_ERROR, last_words);
+	link_send_json(link, ok ? LINK_DONE : LINK_ERROR, last_words);
 }

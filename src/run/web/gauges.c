@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "run/web/state.h"
 
-#define LEAST_READING_GAP_NS (200 * MILLISECOND_NS)
+#define MIN_READING_GAP_NS (200 * MILLISECOND_NS)
 /* The reading that the last frame sets off comes a little after it. */
 #define LATE_READING_NS (100 * MILLISECOND_NS)
 #define BUSY_THREAD_SHARE 0.85
@@ -29,7 +29,7 @@ void web_ask_for_readings(struct run *run)
 	if (run->spec.gated_stream ? web->renderer_pid != 0
 	                           : monotonic_ns() < web->next_reading_ns && !is_last)
 		return;
-	web->next_reading_ns = monotonic_ns() + LEAST_READING_GAP_NS;
+	web->next_reading_ns = monotonic_ns() + MIN_READING_GAP_NS;
 	if (!run->spec.gated_stream)
 		web_send(web, ANSWER_METRICS, "Performance.getMetrics", NULL);
 	devtools_send(&web->devtools, NULL, ANSWER_PROCESSES, "SystemInfo.getProcessInfo", NULL);
@@ -65,7 +65,7 @@ void web_take_metrics(struct web *web, const json_t *answer)
 void web_take_processes(struct web *web, const json_t *answer)
 {
 	double sums_ns[GAUGE_COUNT] = {0};
-	double most_s = -1;
+	double max_s = -1;
 	size_t index = 0;
 	const json_t *process = NULL;
 	json_array_foreach (json_object_get(answer, "processInfo"), index, process) {
@@ -76,8 +76,8 @@ void web_take_processes(struct web *web, const json_t *answer)
 		                                                       : GAUGE_OTHER_NS;
 		sums_ns[gauge] += number_at(process, "cpuTime") * 1e9;
 		/* The protocol does not say which renderer has the page, and the others are idle. */
-		if (gauge == GAUGE_RENDERER_NS && number_at(process, "cpuTime") > most_s) {
-			most_s = number_at(process, "cpuTime");
+		if (gauge == GAUGE_RENDERER_NS && number_at(process, "cpuTime") > max_s) {
+			max_s = number_at(process, "cpuTime");
 			web->renderer_pid = (int)json_integer_value(json_object_get(process, "id"));
 		}
 	}
@@ -105,7 +105,7 @@ static double sum_up(const struct web *web, enum web_gauge gauge, int64_t from_n
 		largest = fmax(largest, reading->value);
 		last = reading;
 	}
-	return gauge == GAUGE_HEAP_BYTES ? largest : span_ns >= LEAST_READING_GAP_NS ? grown / span_ns : NAN;
+	return gauge == GAUGE_HEAP_BYTES ? largest : span_ns >= MIN_READING_GAP_NS ? grown / span_ns : NAN;
 }
 
 static void add_track(struct run *run, enum web_gauge gauge, const char *name)
@@ -161,7 +161,7 @@ void web_measure_gauges(struct run *run, int64_t from_ns, int64_t to_ns)
 	if (busy >= BUSY_THREAD_SHARE && web_gpu_load(run) < IDLE_GPU_SHARE)
 		finding_hint(
 			findings_add(
-				&run->result.findings, "main_thread_bound", SEVERITY_NOTE,
+				&run->result.findings, FINDING_MAIN_THREAD_BOUND,
 				"The page's main thread was busy for %.0f%% of the time, and the GPU for "
 				"only %.0f%%: the frames wait for JavaScript or for a synchronous call.",
 				fmin(busy, 1) * 100, web_gpu_load(run) * 100),

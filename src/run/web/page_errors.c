@@ -7,53 +7,51 @@
 #include "run/web/state.h"
 
 /* A page that lacks a script and has drawn nothing for this long is not just slow. */
-#define LOST_SCRIPT_PATIENCE_NS (5 * SECOND_NS)
+#define LOST_SCRIPT_TIMEOUT_NS (5 * SECOND_NS)
 
 enum {
 	LONGEST_QUOTE = 600,
 	FIRST_HTTP_ERROR = 400,
-	LEAST_THROTTLED_FRAMES = 3
+	MIN_THROTTLED_FRAMES = 3
 };
 
 static const struct {
-	const char *code;
-	enum severity severity;
 	bool ends_run;
 	const char *hint;
-} troubles[] = {
-	{"load_failed", SEVERITY_INVALID, true, "Check the URL, and that its server runs."},
-	{"page_error", SEVERITY_INVALID, true,
-         "output.log has the page's console. If the error is harmless, add --allow page_error."},
-	{"script_failed", SEVERITY_INVALID, true,
-         "Try it in the browser's console. --ready-js waits until what it needs is there."},
-	{"expectation_failed", SEVERITY_INVALID, true,
-         "Another build is being served, or the page is not ready yet: see --ready-js."},
-	{"device_lost", SEVERITY_INVALID, true,
-         "The frames up to then are kept. See browser.log in the run folder, and the kernel's log."},
-	{"crashed", SEVERITY_INVALID, true, "See browser.log in the run folder."},
-	{"window_hidden", SEVERITY_INVALID, true,
-         "A hidden page gets no animation frames. Leave its window in view, or add --headless."},
-	{"page_throttled", SEVERITY_INVALID, false,
-         "Leave its window in view and the screen on, and turn power saving off; or add --headless."},
-	{"resource_failed", SEVERITY_NOTE, false,
-         "The page may draw less without it. output.log lists them all."},
+} page_errors[FINDING_COUNT] = {
+	[FINDING_LOAD_FAILED] = {true, "Check the URL, and that its server runs."},
+	[FINDING_PAGE_ERROR] =
+		{true,
+                 "output.log has the page's console. If the error is harmless, add --allow page_error."},
+	[FINDING_SCRIPT_FAILED] =
+		{true, "Try it in the browser's console. --ready-js waits until what it needs is there."},
+	[FINDING_EXPECTATION_FAILED] =
+		{true, "Another build is being served, or the page is not ready yet: see --ready-js."},
+	[FINDING_DEVICE_LOST] =
+		{true,
+                 "The frames up to then are kept. See browser.log in the run folder, and the kernel's log."},
+	[FINDING_CRASHED] = {true, "See browser.log in the run folder."},
+	[FINDING_WINDOW_HIDDEN] =
+		{true,
+                 "A hidden page gets no animation frames. Leave its window in view, or add --headless."},
+	[FINDING_PAGE_THROTTLED] =
+		{false,
+                 "Leave its window in view and the screen on, and turn power saving off; or add --headless."},
+	[FINDING_RESOURCE_FAILED] = {false, "The page may draw less without it. output.log lists them all."},
 };
 
 /* One finding says it for all of its kind. */
-void web_trouble(struct run *run, const char *code, const char *text)
+void web_page_error(struct run *run, enum finding_id id, const char *text)
 {
 	struct web *web = run->web;
-	size_t i = 0;
-	while (i < ARRAY_LENGTH(troubles) && !string_equal(troubles[i].code, code))
-		i++;
-	if (i == ARRAY_LENGTH(troubles) || findings_find(&web->findings, code))
+	if (!page_errors[id].hint || findings_find(&web->findings, id))
 		return;
 	AUTO_FREE char *redacted = redact_quote(text);
-	finding_hint(findings_add(&web->findings, troubles[i].code, troubles[i].severity, "%.*s.",
-	                          LONGEST_QUOTE, redacted),
-	             "%s", troubles[i].hint);
-	web->has_failed = web->has_failed ||
-	                  (troubles[i].ends_run && !strings_contain(&run->result.demands.allowed, code));
+	finding_hint(findings_add(&web->findings, id, "%.*s.", LONGEST_QUOTE, redacted), "%s",
+	             page_errors[id].hint);
+	if (page_errors[id].ends_run &&
+	    !strings_contain(&run->result.demands.allowed, finding_kinds[id].code))
+		web->has_failed = true;
 }
 
 static bool print(struct run *run, const char *line, bool is_error, struct error *error)
@@ -97,7 +95,7 @@ static bool take_exception(struct run *run, const json_t *details, struct error 
 	                              number_at(details, "lineNumber") + 1);
 	AUTO_FREE char *text = string_format("The page has an error: %s %.*s, %s", text_at(details, "text"),
 	                                     (int)strcspn(words, "\n"), words, where);
-	web_trouble(run, "page_error", text);
+	web_page_error(run, FINDING_PAGE_ERROR, text);
 	return print(run, whole, true, error);
 }
 
@@ -113,9 +111,9 @@ static bool take_log_entry(struct run *run, const json_t *entry, struct error *e
 		return true;
 	if (string_equal(text_at(entry, "source"), "worker") &&
 	    string_starts_with(text_at(entry, "text"), "Uncaught"))
-		web_trouble(run, "page_error", line);
+		web_page_error(run, FINDING_PAGE_ERROR, line);
 	if (is_lost && !web->has_failed)
-		web_trouble(run, "resource_failed", line);
+		web_page_error(run, FINDING_RESOURCE_FAILED, line);
 	if (is_lost && !web->lost_script &&
 	    (string_ends_with(file, "js") || string_ends_with(file, ".wasm"))) {
 		web->lost_script = string_format("The page drew nothing without %s", line);
@@ -136,7 +134,7 @@ static void take_response(struct run *run, const json_t *event)
 	AUTO_FREE char *text =
 		string_format("%s could not be opened: the server answered %.0f %s", text_at(response, "url"),
 	                      number_at(response, "status"), text_at(response, "statusText"));
-	web_trouble(run, "load_failed", string_trim(text));
+	web_page_error(run, FINDING_LOAD_FAILED, string_trim(text));
 }
 
 bool web_take_event(struct run *run, const char *method, const json_t *event, struct error *error)
@@ -150,7 +148,7 @@ bool web_take_event(struct run *run, const char *method, const json_t *event, st
 	if (string_equal(method, "Network.responseReceived"))
 		take_response(run, event);
 	if (string_equal(method, "Inspector.targetCrashed"))
-		web_trouble(run, "crashed", "The page's process crashed or was killed");
+		web_page_error(run, FINDING_CRASHED, "The page's process crashed or was killed");
 	return true;
 }
 
@@ -158,8 +156,8 @@ void web_check_loading(struct run *run)
 {
 	struct web *web = run->web;
 	if (web->lost_script && web->stream_count == 0 &&
-	    monotonic_ns() - web->lost_script_ns > LOST_SCRIPT_PATIENCE_NS)
-		web_trouble(run, "load_failed", web->lost_script);
+	    monotonic_ns() - web->lost_script_ns > LOST_SCRIPT_TIMEOUT_NS)
+		web_page_error(run, FINDING_LOAD_FAILED, web->lost_script);
 }
 
 void web_judge(struct run *run)
@@ -171,13 +169,13 @@ void web_judge(struct run *run)
 		"The browser held back %s for about a second each, as it does for a page that is not in view",
 		format_count(web->throttled_frames, "frame").text);
 	/* A GPU or a task that takes a second looks alike, but is not idle. */
-	if (web->throttled_frames >= LEAST_THROTTLED_FRAMES &&
+	if (web->throttled_frames >= MIN_THROTTLED_FRAMES &&
 	    !(fmax(web_gpu_load(run), metrics_value(&run->result.metrics, "browser/main_thread_busy_share")) >
 	      IDLE_GPU_SHARE))
-		web_trouble(run, "page_throttled", text);
+		web_page_error(run, FINDING_PAGE_THROTTLED, text);
 	findings_add_all(&run->result.findings, &web->findings);
 	if (web->unplaced_marks)
-		finding_hint(findings_add(&run->result.findings, "events_skipped", SEVERITY_NOTE,
+		finding_hint(findings_add(&run->result.findings, FINDING_EVENTS_SKIPPED,
 		                          "The trace leaves out %s with no true time or value.",
 		                          format_count(web->unplaced_marks, "mark").text),
 		             "Under --pin-clock, measure between named marks, and not from a time that the "

@@ -10,8 +10,8 @@
 #include "run/web/state.h"
 
 /* Chromium gives a page that it throttles one frame a second. */
-#define THROTTLED_LEAST_NS (900 * MILLISECOND_NS)
-#define THROTTLED_MOST_NS (1100 * MILLISECOND_NS)
+#define THROTTLED_MIN_NS (900 * MILLISECOND_NS)
+#define THROTTLED_MAX_NS (1100 * MILLISECOND_NS)
 #define LARGEST_FIELD (1LL << 50)
 
 enum {
@@ -29,7 +29,7 @@ enum {
 };
 
 enum {
-	MOST_MARKS = 10000000,
+	MAX_MARKS = 10000000,
 	LONGEST_SIDE = 1 << 20
 };
 
@@ -109,7 +109,7 @@ static void take_frames(struct run *run, const json_t *frames)
 		                  .work = {.draws = (uint32_t)MIN(fields[AT_DRAWS], UINT32_MAX),
 		                           .vertices = (uint32_t)MIN(fields[AT_VERTICES], UINT32_MAX),
 		                           .texels = (uint32_t)MIN(fields[AT_TEXELS], UINT32_MAX)}}};
-		bool is_throttled = wait_ns >= THROTTLED_LEAST_NS && wait_ns <= THROTTLED_MOST_NS;
+		bool is_throttled = wait_ns >= THROTTLED_MIN_NS && wait_ns <= THROTTLED_MAX_NS;
 		web->document.presents = number;
 		web->throttled_in_a_row = is_throttled ? web->throttled_in_a_row + 1 : 0;
 		web->throttled_frames = MAX(web->throttled_frames, web->throttled_in_a_row);
@@ -132,7 +132,7 @@ static void take_mark(struct run *run, const json_t *mark)
 		run->web->unplaced_marks++;
 		return;
 	}
-	if (++events->kept > MOST_MARKS) {
+	if (++events->kept > MAX_MARKS) {
 		events->dropped++;
 		return;
 	}
@@ -170,7 +170,7 @@ static void take_gate(struct run *run, const json_t *drain)
 static void take_news(struct run *run, const json_t *report)
 {
 	struct web *web = run->web;
-	const json_t *trouble = json_object_get(report, "trouble");
+	const json_t *page_error = json_object_get(report, "pageError");
 	const json_t *picture = json_object_get(report, "picture");
 	const json_t *pauses = json_object_get(report, "pauses");
 	if (json_object_get(report, "surface"))
@@ -186,9 +186,9 @@ static void take_news(struct run *run, const json_t *report)
 		free(web->awaited);
 		web->awaited = redact_quote(text_at(report, "awaits"));
 	}
-	if (json_is_string(json_array_get(trouble, 1)))
-		web_trouble(run, json_string_value(json_array_get(trouble, 0)),
-		            json_string_value(json_array_get(trouble, 1)));
+	if (json_is_string(json_array_get(page_error, 1)))
+		web_page_error(run, finding_id_of(json_string_value(json_array_get(page_error, 0))),
+		               json_string_value(json_array_get(page_error, 1)));
 	if (json_object_get(report, "released"))
 		run->channel.wire->header.pin.has_released = true;
 	if (json_object_get(report, "visit")) {

@@ -73,25 +73,26 @@ void web_take_rows(struct run *run, const json_t *subjects, const json_t *rows)
 	for (size_t at = 0; at + ROW_FIELDS <= json_array_size(rows); at += ROW_FIELDS) {
 		uint64_t number = whole(rows, at + AT_SUBJECT);
 		bool is_slice = whole(rows, at + AT_IS_SLICE);
-		size_t sheet = web->row_count / WIRE_SHEET_ROWS;
-		web->tallies->is_full = sheet == WIRE_SHEET_COUNT;
+		size_t tally_block = web->row_count / WIRE_TALLY_BLOCK_ROWS;
+		web->tallies->is_full = tally_block == WIRE_TALLY_BLOCK_COUNT;
 		if (number >= document->subject_count || !document->subjects[number] || web->tallies->is_full)
 			continue;
-		web->tallies->sheet_count = (uint32_t)sheet + 1;
-		web->tallies->sheets[sheet].rows[web->row_count++ % WIRE_SHEET_ROWS] = (struct wire_tally){
-			document->subjects[number] | (is_slice ? WIRE_IS_SLICE : 0),
-			document->first_epoch + (uint32_t)whole(rows, at + AT_FRAME) - 1,
-			whole(rows, at + AT_COUNT),
-			(uint64_t)MAX(duration_of(json_array_get(rows, at + AT_TIME)), 0),
-			is_slice ? (uint64_t)(document->origin_ns +
-		                              duration_of(json_array_get(rows, at + AT_AMOUNT)))
-				 : whole(rows, at + AT_AMOUNT)};
+		web->tallies->tally_block_count = (uint32_t)tally_block + 1;
+		web->tallies->tally_blocks[tally_block].rows[web->row_count++ % WIRE_TALLY_BLOCK_ROWS] =
+			(struct wire_tally){
+				document->subjects[number] | (is_slice ? WIRE_IS_SLICE : 0),
+				document->first_epoch + (uint32_t)whole(rows, at + AT_FRAME) - 1,
+				whole(rows, at + AT_COUNT),
+				(uint64_t)MAX(duration_of(json_array_get(rows, at + AT_TIME)), 0),
+				is_slice ? (uint64_t)(document->origin_ns +
+		                                      duration_of(json_array_get(rows, at + AT_AMOUNT)))
+					 : whole(rows, at + AT_AMOUNT)};
 	}
 }
 
 /* Which of the browser's processes has the page is known only later. */
 void web_assign_rows(struct web *web)
 {
-	for (size_t i = 0; web->tallies && i < web->tallies->sheet_count; i++)
-		web->tallies->sheets[i].pid = web->tallies->sheets[i].tid = web->renderer_pid;
+	for (size_t i = 0; web->tallies && i < web->tallies->tally_block_count; i++)
+		web->tallies->tally_blocks[i].pid = web->tallies->tally_blocks[i].tid = web->renderer_pid;
 }

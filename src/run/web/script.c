@@ -37,8 +37,8 @@ static json_t *config_of(const struct run *run)
 	                  (json_int_t)options->traced_frames.first, (json_int_t)options->traced_frames.last);
 	for (size_t i = 0; i < options->screenshots.count; i++)
 		json_array_append_new(screenshots, json_integer((json_int_t)options->screenshots.items[i]));
-	for (size_t i = 0; i < options->places.checkpoints.count; i++)
-		json_array_append_new(checkpoints, json_text(options->places.checkpoints.items[i]));
+	for (size_t i = 0; i < options->regions.checkpoints.count; i++)
+		json_array_append_new(checkpoints, json_text(options->regions.checkpoints.items[i]));
 	if (header->gate.limit != WIRE_NO_LIMIT)
 		json_put(config, "limit", json_integer((json_int_t)header->gate.limit));
 	json_put(config, "parks", json_boolean(run->spec.gated_stream));

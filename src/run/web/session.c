@@ -15,8 +15,8 @@
 
 #define BROWSER_LOG "browser.log"
 /* For a page's last words, and for each part of a trace. */
-#define STOP_PATIENCE_NS (2 * SECOND_NS)
-#define TRACE_PATIENCE_NS (30 * SECOND_NS)
+#define STOP_TIMEOUT_NS (2 * SECOND_NS)
+#define TRACE_TIMEOUT_NS (30 * SECOND_NS)
 
 enum {
 	WINDOW_WIDTH = 1280,
@@ -63,7 +63,7 @@ bool web_launch(struct run *run, struct error *error)
 		&run->environment,
 		options->headless ? MIN(options->screen.width, WINDOW_WIDTH) : WINDOW_WIDTH,
 		options->headless ? MIN(options->screen.height, WINDOW_HEIGHT) : WINDOW_HEIGHT,
-		options->lifts_vsync,
+		options->disable_vsync,
 		log};
 	*web = (struct web){.devtools.fd = -1,
 	                    .url = browser_url(run->spec.target),
@@ -109,7 +109,7 @@ static void take_answer(struct run *run, enum answer answer, const json_t *messa
 	const char *problem = *refusal ? refusal : text_at(result, "errorText");
 	if (*problem && answer >= ANSWER_ATTACHED && answer <= ANSWER_NAVIGATED) {
 		AUTO_FREE char *text = string_format("%s could not be opened: %s", web->url, problem);
-		web_trouble(run, "load_failed", text);
+		web_page_error(run, FINDING_LOAD_FAILED, text);
 		web->has_failed = true;
 	} else if (answer == ANSWER_ATTACHED) {
 		string_replace(&web->session, text_at(result, "sessionId"));
@@ -173,19 +173,19 @@ int web_descriptor(const struct run *run)
 bool web_step(struct run *run, struct error *error)
 {
 	struct web *web = run->web;
-	bool is_sound = true;
+	bool ok = true;
 	if (!web)
 		return true;
 	web->is_current = false;
 	devtools_read(&web->devtools);
-	for (json_t *message; is_sound && (message = devtools_next(&web->devtools)); json_decref(message))
-		is_sound = take_message(run, message, error);
+	for (json_t *message; ok && (message = devtools_next(&web->devtools)); json_decref(message))
+		ok = take_message(run, message, error);
 	/* A line of output was a checkpoint. */
 	if (web->picture_round != channel_picture_round(&run->channel))
 		web_order(web, ANSWER_IGNORED, "askForPicture()");
 	web->picture_round = channel_picture_round(&run->channel);
 	web_check_loading(run);
-	return is_sound;
+	return ok;
 }
 
 void web_pass_gate(struct run *run)
@@ -206,14 +206,14 @@ void web_pass_gate(struct run *run)
 }
 
 /* Gives up once the browser has said nothing for that long. */
-static bool await(struct run *run, const bool *flag, bool wanted, int64_t patience_ns, struct error *error)
+static bool await(struct run *run, const bool *flag, bool wanted, int64_t timeout_ns, struct error *error)
 {
 	struct devtools *devtools = &run->web->devtools;
 	int interrupts = interrupt_count();
 	int64_t heard_ns = monotonic_ns();
 	for (int count = devtools->sent_count;
 	     *flag != wanted && devtools->fd >= 0 && interrupt_count() <= interrupts &&
-	     monotonic_ns() - heard_ns < patience_ns;
+	     monotonic_ns() - heard_ns < timeout_ns;
 	     count = devtools->sent_count) {
 		poll(&(struct pollfd){devtools->fd, POLLIN, 0}, 1, WAIT_SLICE_MS);
 		if (!web_step(run, error))
@@ -230,14 +230,14 @@ bool web_end(struct run *run, struct error *error)
 	    run->result.ending == ENDING_ABANDONED || run->seen_presents == 0)
 		return true;
 	web_order(web, ANSWER_STOPPED, "stop()");
-	if (!findings_find(&web->findings, "crashed") &&
-	    !await(run, &web->is_stopped, true, STOP_PATIENCE_NS, error))
+	if (!findings_find(&web->findings, FINDING_CRASHED) &&
+	    !await(run, &web->is_stopped, true, STOP_TIMEOUT_NS, error))
 		return false;
 	if (!web->is_tracing || !web->is_stopped)
 		return true;
 	web->trace_fd = memfd_create("framelab-browser-trace", MFD_CLOEXEC);
 	web_send(web, ANSWER_IGNORED, "Tracing.end", NULL);
-	return await(run, &web->is_tracing, false, TRACE_PATIENCE_NS, error);
+	return await(run, &web->is_tracing, false, TRACE_TIMEOUT_NS, error);
 }
 
 void web_analyse(struct run *run)
@@ -247,7 +247,7 @@ void web_analyse(struct run *run)
 	const struct frame_window *window = &run->result.window;
 	if (!web || !stream)
 		return;
-	*map_place(&run->timeline.presenters, stream->id) =
+	*map_slot(&run->timeline.presenters, stream->id) =
 		trace_thread(&run->timeline.trace, web->renderer_pid, web->renderer_pid);
 	web_assign_rows(web);
 	if (window->count == 0)

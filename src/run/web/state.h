@@ -93,9 +93,9 @@ void web_send(struct web *web, enum answer answer, const char *method, json_t *p
 /* Calls one of the script's orders, such as "proceed()". */
 void web_order(struct web *web, enum answer answer, const char *call);
 
-/* troubles.c: events that are the page's output, or go wrong. */
+/* page_errors.c: events that are the page's output, or go wrong. */
 bool web_take_event(struct run *run, const char *method, const json_t *event, struct error *error);
-void web_trouble(struct run *run, const char *code, const char *text);
+void web_page_error(struct run *run, enum finding_id id, const char *text);
 void web_check_loading(struct run *run);
 
 /* reports.c */

@@ -10,14 +10,14 @@
 #define FRAME_CATEGORY "disabled-by-default-devtools.timeline.frame"
 /* A refresh begins a little before the callbacks that it leads to. */
 #define REFRESH_LEAD_NS 3000000
-#define LEAST_PRESENTED_SHARE 0.75
+#define MIN_PRESENTED_SHARE 0.75
 
 enum {
 	/* The first is some ten minutes at 60 frames a second. */
 	FRAME_BUFFER_KIB = 64 * 1024,
 	WHOLE_BUFFER_KIB = 256 * 1024,
 	PART_BYTES = 1 << 22,
-	LEAST_JUDGED_FRAMES = 30
+	MIN_JUDGED_FRAMES = 30
 };
 
 static bool is_asked_for(const struct run *run)
@@ -121,11 +121,12 @@ void web_measure_compositor(struct run *run, int64_t from_ns, int64_t to_ns)
 	struct map dropped = {0};
 	uint32_t name = names_find(&trace->names, "PipelineReporter");
 	if (is_asked_for(run) && (!web->has_trace || web->has_lost_trace))
-		finding_hint(findings_add(&run->result.findings,
-		                          web->has_trace ? "probe_incomplete" : "probe_unavailable",
-		                          SEVERITY_NOTE, "The browser gave %s trace.",
-		                          web->has_trace ? "only a part of its" : "no"),
-		             "It keeps 256 MiB, and has to run until the end. Record for less long.");
+		finding_hint(
+			findings_add(&run->result.findings,
+		                     web->has_trace ? FINDING_PROBE_INCOMPLETE : FINDING_PROBE_UNAVAILABLE,
+		                     "The browser gave %s trace.",
+		                     web->has_trace ? "only a part of its" : "no"),
+			"It keeps 256 MiB, and has to run until the end. Record for less long.");
 	if (!web->has_trace || web->has_lost_trace || !counts_frames(run))
 		return;
 	for (const struct track *track = trace->tracks; track && track < trace->tracks + trace->track_count;
@@ -144,9 +145,9 @@ void web_measure_compositor(struct run *run, int64_t from_ns, int64_t to_ns)
 		metrics_set(&run->result.metrics, "frames/presented", (double)presented.count);
 		metrics_set(&run->result.metrics, "frames/dropped", (double)dropped.count);
 	}
-	if (presented.count > 0 && run->result.window.count >= LEAST_JUDGED_FRAMES &&
-	    (double)presented.count < (double)run->result.window.count * LEAST_PRESENTED_SHARE)
-		finding_hint(findings_add(&run->result.findings, "frames_unpresented", SEVERITY_NOT_QUOTABLE,
+	if (presented.count > 0 && run->result.window.count >= MIN_JUDGED_FRAMES &&
+	    (double)presented.count < (double)run->result.window.count * MIN_PRESENTED_SHARE)
+		finding_hint(findings_add(&run->result.findings, FINDING_FRAMES_UNPRESENTED,
 		                          "Only %zu of the %zu animation frames changed the screen, so the "
 		                          "frame rate is that of the callbacks.",
 		                          (size_t)presented.count, run->result.window.count),

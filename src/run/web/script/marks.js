@@ -2,7 +2,7 @@
 /* exported watchMarks */
 
 const PHASE_PREFIX = "phase:";
-const MOST_STATS = 256, MOST_VISITS = 256;
+const MAX_STATS = 256, MAX_VISITS = 256;
 
 /** Returns the function that reads the statistics. */
 function watchMarks(page) {
@@ -24,7 +24,7 @@ function watchMarks(page) {
     const entry = real.call(this, name, moved);
     const isPhase = entry.name.startsWith(PHASE_PREFIX);
     const title = isPhase ? entry.name.slice(PHASE_PREFIX.length) : entry.name;
-    const isVisit = config.checkpoints.includes(title) && visits++ < MOST_VISITS;
+    const isVisit = config.checkpoints.includes(title) && visits++ < MAX_VISITS;
     outbox.marks.push([isPhase ? "phase" : "instant", title, isPlaced ? entry.startTime : NaN]);
     if (isVisit) {
       page.loop.askForPicture();
@@ -50,7 +50,7 @@ function watchMarks(page) {
 
   return () => {
     const time = page.realNow();
-    const add = value => addStats("", value, time, outbox.marks.length + MOST_STATS);
+    const add = value => addStats("", value, time, outbox.marks.length + MAX_STATS);
     const value = page.attempt("stats", page.scripts.stats, page.loop.presents);
     if (value instanceof Promise) value.then(add);
     else add(value);

@@ -2,7 +2,7 @@
 // that of the JavaScript alone. This holds the page back as a swapchain would.
 /* exported createQueue */
 
-const MOST_FRAMES_IN_FLIGHT = 3;
+const MAX_FRAMES_IN_FLIGHT = 3;
 // A busy GPU process reports its fences in bunches, which would show as long and short frames by turns. After a
 // long wait, the next frames are spaced by most of the usual frame time, as long as the GPU has other work.
 const LONG_WAIT_MS = 4, SPACED_FRAMES = 30, SPACING_SHARE = 0.9, USUAL_WEIGHT = 0.1;
@@ -55,7 +55,7 @@ function createQueue(page) {
   function hasRoom(retry) {
     if (!page.config.limitsQueue) return true;
     const now = page.realNow();
-    if (!isBelow(MOST_FRAMES_IN_FLIGHT, retry)) {
+    if (!isBelow(MAX_FRAMES_IN_FLIGHT, retry)) {
       fullAt ||= now;
       return false;
     }

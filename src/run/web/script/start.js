@@ -86,7 +86,7 @@ async function prepare(page) {
 }
 
 function watchVisibility(page) {
-  const look = () => document.hidden && page.outbox.flush({ trouble: ["window_hidden", "The page was hidden"] });
+  const look = () => document.hidden && page.outbox.flush({ pageError: ["window_hidden", "The page was hidden"] });
   document.addEventListener("visibilitychange", event => event.isTrusted && !page.isLeaving && look());
   addEventListener("beforeunload", () => { page.isLeaving = true; page.outbox.flush(); });
   addEventListener("load", look);
@@ -108,7 +108,7 @@ function start(config) {
       try { return work(); } finally { page.isOwn = was; }
     },
     fail(code, text) {
-      if (!page.hasFailed) page.outbox.flush({ trouble: [code, text] });
+      if (!page.hasFailed) page.outbox.flush({ pageError: [code, text] });
       page.hasFailed = true;
     },
     attempt(name, script, frame) {

@@ -1,7 +1,7 @@
 // What the probes count: a row for each subject and frame, as in wire/tallies.h.
 /* exported createTallies */
 
-const MOST_SUBJECTS = 4096;
+const MAX_SUBJECTS = 4096;
 
 function createTallies(page) {
   const { outbox, config, realNow } = page;
@@ -9,7 +9,7 @@ function createTallies(page) {
   const touched = [];
 
   function subject(name, role) {
-    if (!subjects.has(name) && subjects.size < MOST_SUBJECTS)
+    if (!subjects.has(name) && subjects.size < MAX_SUBJECTS)
       subjects.set(name, { name, role, id: -1, count: 0, ms: 0, amount: 0 });
     return subjects.get(name);
   }

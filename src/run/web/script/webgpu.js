@@ -5,7 +5,7 @@ const WEBGPU_TYPES = ["GPUDevice", "GPUQueue", "GPUBuffer", "GPUTexture", "GPUCo
   "GPUComputePassEncoder", "GPURenderBundleEncoder", "GPUCanvasContext"];
 const WEBGPU_WAITS = /^(mapAsync|onSubmittedWorkDone)$/;
 const WEBGPU_COMPILES = /^create(ShaderModule|RenderPipeline|ComputePipeline)$/;
-const MOST_TIMESTAMPS = 1024;
+const MAX_TIMESTAMPS = 1024;
 
 function shrinkWebgpuDraws(page, prototype) {
   const { noDraws, oneTriangle } = page.config.experiments;
@@ -48,11 +48,11 @@ function timeWebgpuFrames(page) {
 
   const create = device => ({
     device,
-    querySet: device.createQuerySet({ type: "timestamp", count: MOST_TIMESTAMPS }),
+    querySet: device.createQuerySet({ type: "timestamp", count: MAX_TIMESTAMPS }),
     resolved: device.createBuffer({
-      size: MOST_TIMESTAMPS * 8, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC }),
+      size: MAX_TIMESTAMPS * 8, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC }),
     readable: device.createBuffer({
-      size: MOST_TIMESTAMPS * 8, usage: GPUBufferUsage.COPY_DST | GPUBufferUsage.MAP_READ }),
+      size: MAX_TIMESTAMPS * 8, usage: GPUBufferUsage.COPY_DST | GPUBufferUsage.MAP_READ }),
   });
 
   function read(set) {
@@ -84,7 +84,7 @@ function timeWebgpuFrames(page) {
     if (spares[0]?.device !== device) spares.length = 0;
     open ??= Object.assign(spares.pop() ?? page.own(() => create(device)),
       { frame: page.loop.presents + 1, used: 0, isWhole: true });
-    open.isWhole &&= !wishes?.timestampWrites && open.used < MOST_TIMESTAMPS && open.device === device;
+    open.isWhole &&= !wishes?.timestampWrites && open.used < MAX_TIMESTAMPS && open.device === device;
     if (!open.isWhole) return wishes;
     const timestampWrites =
       { querySet: open.querySet, beginningOfPassWriteIndex: open.used++, endOfPassWriteIndex: open.used++ };

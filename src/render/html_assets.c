@@ -1,4 +1,4 @@
-#include "cli/html_assets.h"
+#include "render/html_assets.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,8 +10,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/spill.h"
-#include "formats/json/run_json.h"
 #include "formats/csv/samples_csv.h"
+#include "formats/json/run_json.h"
 #include "formats/trace/files.h"
 #include "report/html/html.h"
 #include "report/segments_report.h"
@@ -19,11 +19,11 @@
 #include "stats/summary.h"
 
 enum {
-	MOST_POOLED_PAIRS = 20,
-	MOST_PHASES = 200,
+	MAX_POOLED_PAIRS = 20,
+	MAX_PHASES = 200,
 	MAX_PICTURED_ARMS = 2,
-	MOST_FILE_BYTES = 32 << 20,
-	MOST_PICTURE_BYTES = 24 << 20
+	MAX_FILE_BYTES = 32 << 20,
+	MAX_PICTURE_BYTES = 24 << 20
 };
 
 /* A result may come from anyone, so its paths reach only plain files in its own folder. NULL otherwise. */
@@ -44,13 +44,13 @@ static struct input *read_whole(const char *folder, const char *relative)
 	struct error ignored;
 	AUTO_FREE char *path = file_in(folder, relative);
 	struct input *input = path ? input_open(path, &ignored) : NULL;
-	if (input && !input_need(input, MOST_FILE_BYTES) && !input->has_failed)
+	if (input && !input_need(input, MAX_FILE_BYTES) && !input->has_failed)
 		return input;
 	input_destroy(input);
 	return NULL;
 }
 
-static void read_phases(struct exhibit *exhibit, struct shown_arm *arm, const char *folder)
+static void read_phases(struct html_assets *html_assets, struct shown_arm *arm, const char *folder)
 {
 	struct trace trace = {0};
 	struct error ignored;
@@ -64,10 +64,10 @@ static void read_phases(struct exhibit *exhibit, struct shown_arm *arm, const ch
 		const struct track *track = &trace.tracks[t];
 		bool is_of_phases = track_is_commentary(&trace, track) &&
 		                    string_equal(trace_name(&trace, track->name), TRACK_OF_PHASES);
-		for (size_t i = 0; is_of_phases && i < track->count && arm->phase_count < MOST_PHASES; i++) {
-			strings_add(&exhibit->phase_names, trace_name(&trace, track->names[i]));
+		for (size_t i = 0; is_of_phases && i < track->count && arm->phase_count < MAX_PHASES; i++) {
+			strings_add(&html_assets->phase_names, trace_name(&trace, track->names[i]));
 			*ARRAY_APPEND(phases, arm->phase_count) = (struct shown_phase){
-				exhibit->phase_names.items[exhibit->phase_names.count - 1],
+				html_assets->phase_names.items[html_assets->phase_names.count - 1],
 				track->start_ns[i], slice_end_ns(track, i)};
 		}
 	}
@@ -75,13 +75,13 @@ static void read_phases(struct exhibit *exhibit, struct shown_arm *arm, const ch
 	trace_finish(&trace);
 }
 
-void exhibit_add_run(struct exhibit *exhibit, size_t index, const char *name, struct run_result *run,
-                     const char *folder, bool is_drawn)
+void html_assets_add_run(struct html_assets *html_assets, size_t index, const char *name,
+                         struct run_result *run, const char *folder, bool is_drawn)
 {
-	struct shown_arm *arm = &exhibit->arms[index];
+	struct shown_arm *arm = &html_assets->arms[index];
 	const struct stream *stream = run->window.count > 0 ? run_result_stream(run) : NULL;
 	struct error ignored;
-	exhibit->count = MAX(exhibit->count, index + 1);
+	html_assets->count = MAX(html_assets->count, index + 1);
 	arm->name = name;
 	if (stream && !run->origin.counts.is_sampled) {
 		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &run->window);
@@ -97,20 +97,20 @@ void exhibit_add_run(struct exhibit *exhibit, size_t index, const char *name, st
 	if (samples)
 		host_csv_read(samples, true, &run->seen.samples, &ignored);
 	arm->is_hitch = stream ? frame_hitches(stream, &run->window) : NULL;
-	exhibit->runs[index] = *run;
+	html_assets->runs[index] = *run;
 	*run = (struct run_result){0};
-	arm->run = &exhibit->runs[index];
+	arm->run = &html_assets->runs[index];
 	if (index == 0)
-		read_phases(exhibit, arm, folder);
+		read_phases(html_assets, arm, folder);
 }
 
-void exhibit_draw_frames(const struct exhibit *exhibit, struct page *page, const char *note)
+void html_assets_draw_frames(const struct html_assets *html_assets, struct page *page, const char *note)
 {
-	if (exhibit->count > 0)
-		frame_charts_draw(&page->slots[SLOT_CHARTS], exhibit->arms, exhibit->count, note);
+	if (html_assets->count > 0)
+		frame_charts_draw(&page->slots[SLOT_CHARTS], html_assets->arms, html_assets->count, note);
 }
 
-void exhibit_draw_stacks(struct page *page, const char *folder, const char *name)
+void html_assets_draw_stacks(struct page *page, const char *folder, const char *name)
 {
 	static const char *const kinds[][3] = {{"stacks.folded", "CPU time", "_ns"},
 	                                       {"waits.folded", "Blocked time", "_ns"},
@@ -130,13 +130,14 @@ void exhibit_draw_stacks(struct page *page, const char *folder, const char *name
 }
 
 /* The second file and its label may be NULL. */
-static void draw_pictures(struct exhibit *exhibit, struct text *html, const char *folder, const char *title,
-                          const char *const files[2], const char *const labels[2], const char *note)
+static void draw_pictures(struct html_assets *html_assets, struct text *html, const char *folder,
+                          const char *title, const char *const files[2], const char *const labels[2],
+                          const char *note)
 {
 	struct input *inputs[2] = {0};
 	struct html_picture pictures[2] = {0};
 	size_t count = 0;
-	for (size_t i = 0; i < 2 && exhibit->picture_bytes < MOST_PICTURE_BYTES; i++) {
+	for (size_t i = 0; i < 2 && html_assets->picture_bytes < MAX_PICTURE_BYTES; i++) {
 		inputs[i] = read_whole(folder, files[i]);
 		if (inputs[i] && string_starts_with(inputs[i]->next, "\x89PNG"))
 			pictures[count++] =
@@ -145,9 +146,9 @@ static void draw_pictures(struct exhibit *exhibit, struct text *html, const char
 	AUTO_FREE char *excuse = string_format("%s is left out, to keep the page small.", title);
 	if (count > 0)
 		html_pictures(html, title, pictures, note);
-	else if (exhibit->picture_bytes >= MOST_PICTURE_BYTES && files[0])
+	else if (html_assets->picture_bytes >= MAX_PICTURE_BYTES && files[0])
 		html_element(html, "p", "faint", excuse);
-	exhibit->picture_bytes += pictures[0].length + pictures[1].length;
+	html_assets->picture_bytes += pictures[0].length + pictures[1].length;
 	input_destroy(inputs[0]);
 	input_destroy(inputs[1]);
 }
@@ -160,28 +161,28 @@ static void add_gallery(struct page *page, struct text *pictures)
 	text_finish(pictures);
 }
 
-void exhibit_draw_screenshots(struct exhibit *exhibit, struct page *page, const char *folder,
-                              const struct moments *moments)
+void html_assets_draw_screenshots(struct html_assets *html_assets, struct page *page, const char *folder,
+                                  const struct captures *captures)
 {
 	struct text html = {0};
-	for (size_t i = 0; i < moments->screenshot_count; i++) {
-		const char *file = moments->screenshots[i].file;
+	for (size_t i = 0; i < captures->screenshot_count; i++) {
+		const char *file = captures->screenshots[i].file;
 		if (file)
-			draw_pictures(exhibit, &html, folder, path_name(file),
+			draw_pictures(html_assets, &html, folder, path_name(file),
 			              (const char *const[]){file, NULL}, (const char *const[]){file, NULL},
 			              NULL);
 	}
 	add_gallery(page, &html);
 }
 
-void exhibit_draw_segments(struct exhibit *exhibit, struct page *page, const char *folder, const char *name,
-                           const struct segments *segments)
+void html_assets_draw_segments(struct html_assets *html_assets, struct page *page, const char *folder,
+                               const char *name, const struct segments *segments)
 {
 	struct text html = {0};
 	for (size_t i = 0; i < segments->count; i++) {
 		AUTO_FREE char *what = segment_title(segments, i);
 		AUTO_FREE char *title = string_format("%s%s%s", name ? name : "", name ? ": " : "", what);
-		draw_pictures(exhibit, &html, folder, title,
+		draw_pictures(html_assets, &html, folder, title,
 		              (const char *const[]){segments->items[i].thumbnail, NULL},
 		              (const char *const[]){title, NULL}, NULL);
 	}
@@ -190,7 +191,7 @@ void exhibit_draw_segments(struct exhibit *exhibit, struct page *page, const cha
 	text_finish(&html);
 }
 
-static void draw_image_checks(struct exhibit *exhibit, struct page *page, const char *folder,
+static void draw_image_checks(struct html_assets *html_assets, struct page *page, const char *folder,
                               const struct comparison *comparison)
 {
 	struct text html = {0};
@@ -203,12 +204,12 @@ static void draw_image_checks(struct exhibit *exhibit, struct page *page, const 
 			continue;
 		AUTO_FREE char *how = image_diff_describe(diff);
 		AUTO_FREE char *title = string_format("Where %s differs", diff->name);
-		draw_pictures(exhibit, &html, folder, diff->name,
+		draw_pictures(html_assets, &html, folder, diff->name,
 		              (const char *const[]){diff->reference, diff->candidate},
 		              (const char *const[]){check->is_with_itself ? name : comparison->arms[0].name,
 		                                    check->is_with_itself ? "another of its runs" : name},
 		              how);
-		draw_pictures(exhibit, &html, folder, title, (const char *const[]){diff->picture, NULL},
+		draw_pictures(html_assets, &html, folder, title, (const char *const[]){diff->picture, NULL},
 		              (const char *const[]){title, NULL}, NULL);
 	}
 	add_gallery(page, &html);
@@ -224,24 +225,24 @@ static size_t typical_pair(const struct comparison *comparison)
 {
 	const struct arm *baseline = &comparison->arms[0];
 	size_t best = 0;
-	double least = INFINITY;
+	double min = INFINITY;
 	for (const struct arm_run *run = baseline->runs; run && run < baseline->runs + baseline->run_count;
 	     run++) {
 		const struct arm_run *other =
 			comparison->arm_count > 1 ? arm_find_run(&comparison->arms[1], run->pair) : NULL;
 		if (!counts(comparison, run) || !other || !counts(comparison, other) ||
-		    comparison->contrast_count == 0)
+		    comparison->effect_count == 0)
 			continue;
 		double distance = fabs(metrics_value(&other->metrics, comparison->metric) /
 		                               metrics_value(&run->metrics, comparison->metric) -
-		                       1 - comparison->contrasts[0].change);
-		best = !best || distance < least ? run->pair : best;
-		least = fmin(least, distance);
+		                       1 - comparison->effects[0].change);
+		best = !best || distance < min ? run->pair : best;
+		min = fmin(min, distance);
 	}
 	return best;
 }
 
-static void add_stored_run(struct exhibit *exhibit, size_t arm, const char *name, const char *folder,
+static void add_stored_run(struct html_assets *html_assets, size_t arm, const char *name, const char *folder,
                            const char *relative, bool is_drawn)
 {
 	struct source source = {0};
@@ -251,7 +252,7 @@ static void add_stored_run(struct exhibit *exhibit, size_t arm, const char *name
 	AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
 	if (path && source_open(&source, path, &(struct log_hints){0}, &ignored) && source_is_run(&source) &&
 	    source_analyse(&source, &(struct run_revision){0}, &(bool){false}, &ignored))
-		exhibit_add_run(exhibit, arm, name, &source.log.run, run_folder, is_drawn);
+		html_assets_add_run(html_assets, arm, name, &source.log.run, run_folder, is_drawn);
 	source_finish(&source);
 }
 
@@ -266,25 +267,26 @@ static void draw_stacks_of(struct page *page, const char *folder, const struct a
 		                                     i == 0 ? "stacks" : dash + 1);
 		AUTO_FREE char *path = file_in(folder, file);
 		AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
-		exhibit_draw_stacks(page, run_folder, arm->name);
+		html_assets_draw_stacks(page, run_folder, arm->name);
 	}
 }
 
-void exhibit_draw_comparison(struct exhibit *exhibit, struct page *page, const char *folder,
-                             const struct comparison *comparison)
+void html_assets_draw_comparison(struct html_assets *html_assets, struct page *page, const char *folder,
+                                 const struct comparison *comparison)
 {
 	size_t pair = typical_pair(comparison);
 	size_t arm_count = MIN(comparison->arm_count, PLOT_COLOURS);
 	size_t stride = (comparison->last_pair - MIN(comparison->first_pair, comparison->last_pair)) /
-	                        MOST_POOLED_PAIRS +
+	                        MAX_POOLED_PAIRS +
 	                1;
 	for (size_t a = 0; a < arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
 		if (a < MAX_PICTURED_ARMS)
-			exhibit_draw_segments(exhibit, page, folder, arm->name, &arm->segments);
+			html_assets_draw_segments(html_assets, page, folder, arm->name, &arm->segments);
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
 			if (counts(comparison, run) && run->pair % stride == pair % stride)
-				add_stored_run(exhibit, a, arm->name, folder, run->folder, run->pair == pair);
+				add_stored_run(html_assets, a, arm->name, folder, run->folder,
+				               run->pair == pair);
 		}
 	}
 	AUTO_FREE char *note =
@@ -292,14 +294,14 @@ void exhibit_draw_comparison(struct exhibit *exhibit, struct page *page, const c
 	                      "distributions below have %s.",
 	                      pair, arm_count < comparison->arm_count ? ", for the first eight arms" : "",
 	                      stride > 1 ? "up to twenty pairs, evenly chosen" : "all pairs");
-	exhibit_draw_frames(exhibit, page, note);
+	html_assets_draw_frames(html_assets, page, note);
 	for (size_t a = 0; a < arm_count; a++)
 		draw_stacks_of(page, folder, &comparison->arms[a], pair);
-	draw_image_checks(exhibit, page, folder, comparison);
+	draw_image_checks(html_assets, page, folder, comparison);
 }
 
-void exhibit_draw_suite(struct exhibit *exhibit, struct page *page, const char *folder,
-                        const struct suite_report *report)
+void html_assets_draw_suite(struct html_assets *html_assets, struct page *page, const char *folder,
+                            const struct suite_report *report)
 {
 	struct text html = {0};
 	for (const struct scenario_result *scenario = report->scenarios;
@@ -308,20 +310,20 @@ void exhibit_draw_suite(struct exhibit *exhibit, struct page *page, const char *
 			const char *file = scenario->screenshots.items[i];
 			AUTO_FREE char *diff = string_format("diffs%s", file + strcspn(file, "/"));
 			AUTO_FREE char *title = string_format("%s: %s", scenario->id, path_name(file));
-			draw_pictures(exhibit, &html, folder, title, (const char *const[]){file, diff},
+			draw_pictures(html_assets, &html, folder, title, (const char *const[]){file, diff},
 			              (const char *const[]){title, "where it differs"}, NULL);
 		}
 	}
 	add_gallery(page, &html);
 }
 
-void exhibit_finish(struct exhibit *exhibit)
+void html_assets_finish(struct html_assets *html_assets)
 {
-	for (size_t i = 0; i < exhibit->count; i++) {
-		free(exhibit->arms[i].intervals_ns);
-		spill_free((void *)exhibit->arms[i].is_hitch);
-		free((void *)exhibit->arms[i].phases);
-		run_result_finish(&exhibit->runs[i]);
+	for (size_t i = 0; i < html_assets->count; i++) {
+		free(html_assets->arms[i].intervals_ns);
+		spill_free((void *)html_assets->arms[i].is_hitch);
+		free((void *)html_assets->arms[i].phases);
+		run_result_finish(&html_assets->runs[i]);
 	}
-	strings_finish(&exhibit->phase_names);
+	strings_finish(&html_assets->phase_names);
 }

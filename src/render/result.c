@@ -1,0 +1,135 @@
+#include "render/result.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "formats/json/comparison_json.h"
+#include "formats/json/diagnosis_json.h"
+#include "formats/json/gate_json.h"
+#include "formats/json/suite_json.h"
+#include "model/result_kinds.h"
+#include "render/html_assets.h"
+#include "report/bisection_report.h"
+#include "report/comparison_report.h"
+#include "report/diagnosis_report.h"
+#include "report/gate_report.h"
+#include "report/html/html.h"
+#include "report/html/result_charts.h"
+#include "report/run_report.h"
+#include "report/suite_report.h"
+
+struct rendering {
+	const json_t *document;
+	const char *folder;
+	struct page *page;
+	struct html_assets assets;
+	bool has_charts;
+};
+
+static bool render_comparison(struct rendering *rendering, struct error *error)
+{
+	struct comparison comparison = {0};
+	bool is_read = comparison_from_json(rendering->document, &comparison, error);
+	if (is_read && rendering->has_charts) {
+		comparison_charts(rendering->page, &comparison);
+		html_assets_draw_comparison(&rendering->assets, rendering->page, rendering->folder,
+		                            &comparison);
+	}
+	if (is_read)
+		comparison_report(rendering->page, &comparison, NULL);
+	comparison_finish(&comparison);
+	return is_read;
+}
+
+static bool render_diagnosis(struct rendering *rendering, struct error *error)
+{
+	struct diagnosis diagnosis = {0};
+	struct comparison comparison = {0};
+	struct error ignored;
+	AUTO_FREE char *path = path_join(rendering->folder, COMPARISON_JSON);
+	bool is_read = diagnosis_from_json(rendering->document, &diagnosis, error);
+	json_t *trials = is_read && rendering->has_charts ? json_load_result(path, &ignored) : NULL;
+	if (is_read && rendering->has_charts)
+		diagnosis_charts(rendering->page, &diagnosis);
+	if (trials && comparison_from_json(trials, &comparison, &ignored))
+		html_assets_draw_comparison(&rendering->assets, rendering->page, rendering->folder,
+		                            &comparison);
+	if (is_read)
+		diagnosis_report(rendering->page, &diagnosis, NULL);
+	json_decref(trials);
+	comparison_finish(&comparison);
+	diagnosis_finish(&diagnosis);
+	return is_read;
+}
+
+static bool render_suite(struct rendering *rendering, struct error *error)
+{
+	struct suite_report report;
+	bool is_read = suite_from_json(rendering->document, &report, error);
+	if (is_read && rendering->has_charts) {
+		suite_charts(rendering->page, &report);
+		html_assets_draw_suite(&rendering->assets, rendering->page, rendering->folder, &report);
+	}
+	if (is_read)
+		suite_report_print(rendering->page, &report, NULL);
+	suite_report_finish(&report);
+	return is_read;
+}
+
+static bool render_gate(struct rendering *rendering, struct error *error)
+{
+	struct gate gate = {0};
+	bool is_read = gate_from_json(rendering->document, &gate, error);
+	if (is_read && rendering->has_charts)
+		gate_charts(rendering->page, &gate);
+	if (is_read)
+		gate_report(rendering->page, &gate, NULL);
+	gate_finish(&gate);
+	return is_read;
+}
+
+static bool render_bisection(struct rendering *rendering, struct error *error)
+{
+	struct bisection bisection = {0};
+	bool is_read = bisection_from_json(rendering->document, &bisection, error);
+	if (is_read)
+		bisection_report(rendering->page, &bisection, NULL);
+	bisection_finish(&bisection);
+	return is_read;
+}
+
+bool render_result(const struct source *source, struct page *page, struct error *error)
+{
+	static bool (*const renderers[RESULT_KIND_COUNT])(struct rendering *, struct error *) = {
+		[RESULT_COMPARISON] = render_comparison, [RESULT_DIAGNOSIS] = render_diagnosis,
+		[RESULT_SUITE] = render_suite,           [RESULT_GATE] = render_gate,
+		[RESULT_BISECTION] = render_bisection,
+	};
+	const char *name = json_result_kind(source->document);
+	enum result_kind kind = result_kind_named(name);
+	if (kind == RESULT_KIND_COUNT || !renderers[kind])
+		return error_set(error, ERROR_INPUT,
+		                 "%s: this framelab cannot show a result of the kind \"%s\"", source->path,
+		                 name);
+	AUTO_FREE char *folder = path_parent(source->path);
+	struct rendering rendering = {.document = source->document,
+	                              .folder = folder,
+	                              .page = page,
+	                              .has_charts = page->style == PAGE_HTML};
+	bool ok = renderers[kind](&rendering, error);
+	html_assets_finish(&rendering.assets);
+	return ok || error_add_context(error, "%s", source->path);
+}
+
+void render_run_as_page(struct source *source, struct page *page)
+{
+	struct html_assets html_assets = {0};
+	AUTO_FREE char *folder = source->log.run.origin.tool ? NULL : path_parent(source->path);
+	html_assets_add_run(&html_assets, 0, NULL, &source->log.run, folder, true);
+	frame_tiles_draw(&page->slots[SLOT_ANSWER], &html_assets.runs->metrics);
+	html_assets_draw_segments(&html_assets, page, folder, NULL, &html_assets.runs->segments);
+	html_assets_draw_frames(&html_assets, page, NULL);
+	html_assets_draw_stacks(page, folder, NULL);
+	html_assets_draw_screenshots(&html_assets, page, folder, &html_assets.runs->captures);
+	run_report(page, html_assets.runs, NULL, true, NULL);
+	html_assets_finish(&html_assets);
+}
