@@ -3,10 +3,10 @@
 
 #include "model/run.h"
 
-/* Why a program cannot take framelab's library. */
 /* How the message of `metric_missing` begins. The name and a full stop follow. */
 #define METRIC_MISSING_WORDS "This run has no "
 
+/* Why a program cannot take framelab's library. */
 enum blocker {
 	BLOCKER_NONE,
 	BLOCKER_STATIC,

@@ -14,6 +14,7 @@
 #include "formats/csv/samples_csv.h"
 #include "formats/json/run_json.h"
 #include "formats/trace/files.h"
+#include "analyze/frames/pacing.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)
 {
@@ -163,6 +164,13 @@ bool run_load(const json_t *document, const char *path, const struct run_revisio
 		          result->window.count, count);
 		return error_hint(error, "it was cut or edited; without it, the figures in " RUN_JSON
 		                         " are still shown");
+	}
+	/* The same frames are measured, so nothing else may change. */
+	if (revision->frame_budget_ns && !unfinished && !revision->stream && !revision->has_warmup) {
+		result->demands.frame_budget_ns = revision->frame_budget_ns;
+		if (stream)
+			pacing_metrics(stream, &result->window, revision->frame_budget_ns, &result->metrics);
+		return true;
 	}
 	return !*revised || (read_samples(folder, unfinished, &result->seen, error) &&
 	                     revise(result, revision, error) && measure_trace_again(folder, result, error));
