@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analyze/analysis.h"
+#include "analyze/frames/pacing.h"
 #include "analyze/frames/scenes.h"
 #include "analyze/frames/window.h"
 #include "analyze/trace/trace_metrics.h"
@@ -14,7 +15,6 @@
 #include "formats/csv/samples_csv.h"
 #include "formats/json/run_json.h"
 #include "formats/trace/files.h"
-#include "analyze/frames/pacing.h"
 
 static void measure_again(struct run_result *result, const struct stream *stream)
 {
