@@ -67,7 +67,8 @@ def test_suites_and_diagnose_work_through_it(lab):
     found = lab.json(lab.begin("diagnose", "--json", "--pairs", 1, "--via", "env", "--no-vsync", "--stream", "sdk",
                                SDK, "--work", 5000)[0])
     assert found["bound"] == "cpu"
-    assert "--screen 1024x768 --no-vsync --stream sdk --start-when now --via env" in found["next_command"]
+    repeated = "--stream sdk --no-vsync --start-when now --headless --screen 1024x768 --timeout 60s --via env --"
+    assert repeated in found["next_command"]
     write_manifest(lab, printing("t_ns=5", parser, via="env", directory="nowhere"))
     assert "there is no folder" in by_id(run_suite(lab, code=3))["s0"]["reason"]
 

@@ -107,7 +107,8 @@ def test_nothing_stays_parked_after_a_kill(lab, victim):
 def test_work_that_queues_up_is_not_missed(lab):
     arms = [arm(GL, "--end", "flush", "--hidden", 1, "--size", "512x512", "--sleep-us", 1000, "--fill", fill)
             for fill in (0, 20)]
-    words = ("--frame-on", "flush", "--frames", 120, "--pairs", 2, *arms)
+    # On a busy host framelab would choose long turns, in which the queue does fill.
+    words = ("--frame-on", "flush", "--frames", 120, "--pairs", 2, "--turn-frames", 4, "--settle-frames", 4, *arms)
     result = lab.ab(*words)
     assert "B runs further ahead of its GPU" in result.said("lockstep_unavailable")
     assert result["schedule"] == "runs" and result.chosen["change"] > 1

@@ -89,6 +89,7 @@ def test_the_schema_agrees_with_the_reader(lab):
     jsonschema.validate(json.loads(EXAMPLE.read_text()), SCHEMA)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"schema": 1, "scenarios": [{"id": "a", "command": "b", "repetitons": 1}]}, SCHEMA)
+    assert lab.json(lab.start("suite", "schema")) == SCHEMA, "run: framelab suite schema > docs/manifest.schema.json"
     keys = set(SCHEMA["definitions"]["scenario"]["properties"])
     options = re.findall(r"^  (?:-\w, )?--([a-z-]+)", lab.run("record", "--help")[0], re.MULTILINE)
     about_output = {"output", "quiet", "name", "json", "verbose", "html", "force"}

@@ -1,4 +1,5 @@
 """Guards for the architecture, the installation and the manual."""
+import graphlib
 import json
 import os
 import re
@@ -13,9 +14,10 @@ SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 # Each folder may include itself, these, and whatever these may.
 ARROWS = {
     "wire": [], "base": [], "stats": [], "inject": ["wire"], "model": ["base"], "formats": ["model", "stats"],
-    "host": ["model"], "process": ["model", "wire"], "analyze": ["model", "stats"],
-    "run": ["process", "host", "analyze", "formats"], "experiment": ["run"], "report": ["model", "stats"],
-    "render": ["run", "report"], "suite": ["experiment"], "cli": ["suite", "render"],
+    "host": ["model"], "process": ["model", "wire"], "analyze": ["model", "stats"], "options": ["formats", "wire"],
+    "result": ["analyze", "formats"], "backend": ["process", "host", "options", "result"], "run": ["backend"],
+    "agent": ["run"], "experiment": ["run"], "report": ["model", "stats"], "render": ["result", "report"],
+    "suite": ["experiment"], "cli": ["suite", "render", "agent"],
 }
 
 
@@ -31,6 +33,37 @@ def test_includes_follow_the_architecture():
     for path in SOURCES:
         folder = path.relative_to(ROOT / "src").parts[0]
         assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= reachable(folder), path
+
+
+def test_no_circle_of_files_is_left_in_the_run_loop_or_the_backends():
+    """A source file and its header count as one. A function is declared only in the header of its own file."""
+    uses = {}
+    for path in SOURCES:
+        name = str(path.relative_to(ROOT / "src").with_suffix(""))
+        if name.startswith(("run/", "backend/", "result/")):
+            text = path.read_text()
+            uses.setdefault(name, set()).update(set(re.findall(r'#include "(.*)\.h"', text)) - {name})
+            if path.suffix == ".c":
+                header = path.with_suffix(".h").read_text() if path.with_suffix(".h").exists() else ""
+                public = re.findall(r"^(?!static)\w[\w *]*?(\w+)\(", text, re.MULTILINE)
+                assert [one for one in public if f"{one}(" not in header and "/probes/" not in name] == [], name
+    assert len(uses) > 40
+    graphlib.TopologicalSorter(uses).prepare()
+
+
+def test_only_the_containers_of_long_lists_know_their_storage():
+    users = {str(path.relative_to(ROOT / "src")) for path in SOURCES if '"base/spill.h"' in path.read_text()}
+    containers = {"base/order", "base/values", "model/frames", "model/observations", "model/samples", "model/trace",
+                  "model/trace_seal", "analyze/trace/spans", "analyze/trace/trace_view", "backend/local/events",
+                  "host/perf/perf"}
+    assert users == {f"{name}.c" for name in containers | {"base/spill", "run/run"}}
+
+
+def test_no_backend_knows_another_source_of_frames():
+    for path in (ROOT / "src/backend").glob("*/**/*.[ch]"):
+        own = path.relative_to(ROOT / "src/backend").parts[0]
+        others = set(re.findall(r'#include "backend/(\w+)/', path.read_text())) - {own, "local"}
+        assert others <= ({"native"} if own == "beside" else set()), path
 
 
 def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads():

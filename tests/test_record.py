@@ -153,10 +153,3 @@ def test_redaction_spares_the_rest(lab):
                         env={"AUTH_MODE": "llvm"})
     assert result["renderer"].startswith("llvmpipe") and "exit 1" in result["command"][2]
     assert "bad REDACTED" in result.said("crashed")
-
-
-def test_a_frame_budget_changes_no_finding_of_a_stored_run(lab):
-    result = lab.record("--frames", 5, "--warmup-frames", 0, "--require-gpu", GL, "--sleep-us", 6000, code=3)
-    again = lab.json(lab.start("report", "--json", "--frame-budget", "5ms", result.folder))
-    assert again["status"] == "invalid" and again["findings"] == result["findings"]
-    assert result["metrics"].items() < again["metrics"].items() and again["metrics"]["frames/over_budget"] == 5

@@ -10,11 +10,15 @@
 #include "analyze/frames/scenes.h"
 #include "analyze/frames/trends.h"
 #include "analyze/host/host_checks.h"
+#include "analyze/host/page_checks.h"
 #include "analyze/host/sample_metrics.h"
 #include "analyze/host/setup_checks.h"
 #include "analyze/host/view_checks.h"
+#include "analyze/readings.h"
+#include "analyze/selection.h"
+#include "analyze/validity.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 
 /*
  * Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
@@ -35,15 +39,15 @@ static struct period measured_period(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
 	const struct frame_window *window = &result->window;
-	struct period period = {result->measured_from_ns, INT64_MAX};
+	struct period period = {result->recording->measured_from_ns, INT64_MAX};
 	if (!stream || window->count == 0)
 		return period;
 	period.from_ns = stream->frames[window->first].end_ns - stream->frames[window->first].interval_ns;
 	int64_t last_ns = stream->frames[window->end - 1].end_ns;
-	bool ran_on =
-		stream->frames[stream->frame_count - 1].end_ns - last_ns > RAN_ON_NS && !result->lockstep;
-	if (result->ending == ENDING_EXITED || result->ending == ENDING_SIGNALLED ||
-	    result->ending == ENDING_UNFINISHED)
+	bool ran_on = stream->frames[stream->frame_count - 1].end_ns - last_ns > RAN_ON_NS &&
+	              !result->recording->lockstep;
+	if (result->recording->ending == ENDING_EXITED || result->recording->ending == ENDING_SIGNALLED ||
+	    result->recording->ending == ENDING_UNFINISHED)
 		period.to_ns = last_ns;
 	else if (ran_on)
 		period.to_ns = last_ns + RAN_ON_NS;
@@ -66,8 +70,9 @@ static void judge_trend(struct run_result *result)
 		return;
 	struct work_level early = work_level_of(stream, scene.first, scene.first + third);
 	struct work_level late = work_level_of(stream, scene.end - third, scene.end);
-	AUTO_SPILL double *intervals_ns = frame_intervals(stream, &scene);
-	trends_judge_frames(intervals_ns, scene.count, late.vertices / early.vertices - 1, &result->findings);
+	AUTO_VALUES struct values intervals_ns = frame_intervals(stream, &scene);
+	trends_judge_frames(intervals_ns.items, scene.count, late.vertices / early.vertices - 1,
+	                    &result->findings);
 }
 
 static void judge_warmup(struct run_result *result)
@@ -92,66 +97,120 @@ static void judge_warmup(struct run_result *result)
 		             "`framelab report`.");
 }
 
-static bool comes_from_analysis(const struct run_result *result, const char *name)
+static void measure_frames(struct run_result *result)
 {
-	bool is_sampled = (string_starts_with(name, "host/") && !metric_comes_from_beside(name)) ||
-	                  string_starts_with(name, "gpu/") || string_starts_with(name, "also/") ||
-	                  strcmp(name, "process/cpu_per_frame_ns") == 0;
-	return is_sampled || (string_starts_with(name, "frames/") && probe_of_metric(name) == PROBE_COUNT) ||
-	       string_starts_with(name, "window/") || string_starts_with(name, METRIC_OF_SCENE);
-}
-
-static void forget(struct run_result *result, struct metrics *kept)
-{
-	findings_remove_flagged(&result->findings, FINDING_FROM_FRAMES);
-	/* Without host.csv, what the samples showed cannot be found again. */
-	if (result->seen.samples.count > 0)
-		findings_remove_flagged(&result->findings, FINDING_FROM_SAMPLES);
-	for (size_t i = 0; i < result->metrics.count; i++) {
-		if (!comes_from_analysis(result, result->metrics.items[i].name))
-			metrics_set(kept, result->metrics.items[i].name, result->metrics.items[i].value);
-	}
-	metrics_finish(&result->metrics);
-	pacing_finish(&result->pacing);
-}
-
-void analysis_run(struct run_result *result)
-{
+	const struct recording *recording = result->recording;
 	const struct stream *stream = run_result_stream(result);
-	const struct samples *samples = &result->seen.samples;
+	frame_metrics_compute(stream, &result->window, &result->metrics);
+	scenes_mark_measured(stream, &result->window, &result->segments);
+	scenes_measure(stream, &result->window, &result->segments, recording->delay_ns, &result->metrics);
+	if (result->window.count > 0 && !recording->origin.tool && !recording->has_external_frames)
+		metrics_set(&result->metrics, METRIC_SPAN,
+		            (double)(result->window.total_ns + result->window.discarded_ns));
+	pacing_metrics(stream, &result->window, result->frame_budget_ns, &result->metrics);
+	pacing_describe(stream, &result->window, &recording->seen.samples, &result->pacing);
+}
+
+static void judge_samples(struct run_result *result, struct period period)
+{
+	const struct recording *recording = result->recording;
+	const struct samples *samples = &recording->seen.samples;
+	sample_metrics(samples, period, run_result_stream(result), recording->lockstep, &result->metrics);
+	view_check_window(result, period);
+	host_checks(&recording->seen, within_samples(period, samples), recording->identity.host.cpu_count,
+	            &result->findings);
+	trends_judge_memory(samples_between(samples, period.from_ns, period.to_ns), &result->findings);
+}
+
+static void measure_and_check(struct run_result *result, bool is_reselected)
+{
+	const struct recording *recording = result->recording;
+	const struct stream *stream = run_result_stream(result);
 	struct period period = measured_period(result);
-	struct metrics kept = {0};
-	forget(result, &kept);
-	if (stream) {
-		frame_metrics_compute(stream, &result->window, &result->metrics);
-		scenes_mark_measured(stream, &result->window, &result->segments);
-		scenes_measure(stream, &result->window, &result->segments, result->delay_ns,
-		               &result->metrics);
-		if (result->window.count > 0 && !result->origin.tool)
-			metrics_set(&result->metrics, METRIC_SPAN,
-			            (double)(result->window.total_ns + result->window.discarded_ns));
-		pacing_metrics(stream, &result->window, result->demands.frame_budget_ns, &result->metrics);
-		pacing_describe(stream, &result->window, samples, &result->pacing);
-	}
-	pictures_analyse(&result->seen.pictures, period, &result->metrics, &result->findings);
-	metrics_add_all(&result->metrics, &kept);
-	metrics_finish(&kept);
+	if (stream)
+		measure_frames(result);
+	pictures_analyse(&recording->seen.pictures, period, &result->metrics, &result->findings);
+	readings_take_of_run(result);
 	view_check_surfaces(result);
-	if (samples->count > 0) {
-		sample_metrics(samples, period, stream, result->lockstep, &result->metrics);
-		view_check_window(result, period);
-		host_checks(&result->seen, within_samples(period, samples), result->identity.host.cpu_count,
-		            &result->findings);
-		trends_judge_memory(samples_between(samples, period.from_ns, period.to_ns),
-		                    &result->findings);
-	}
-	setup_check_renderer(run_result_surface(result), result->demands.requires_gpu, &result->findings);
+	if (recording->seen.samples.count > 0)
+		judge_samples(result, period);
+	setup_check_renderer(run_result_surface(result), recording->demands.requires_gpu, &result->findings);
 	if (stream) {
-		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
+		AUTO_VALUES struct values intervals_ns = frame_intervals(stream, &result->window);
 		judge_warmup(result);
-		cap_checks(result, intervals_ns, period);
+		cap_checks(result, intervals_ns.items, period);
 		judge_trend(result);
 	}
+	readings_take_of_frames(result, is_reselected);
+	page_checks(result);
+	/* The probes' rows are in the program's memory. */
+	if (recording->probes & TALLYING_PROBES)
+		findings_remove(&result->findings, FINDING_MEMORY_GROWTH);
+}
+
+/* A log's frames are on another clock than the samples, so the two are analysed apart. */
+static void measure_with_external_frames(struct run_result *result, bool is_reselected)
+{
+	const struct recording *recording = result->recording;
+	struct run_result of_samples = {.recording = recording, .authority = recording->authority};
+	measure_and_check(&of_samples, is_reselected);
+	const struct stream *stream = run_result_stream(result);
+	bool has_every_frame = stream && !recording->has_sampled_frames;
+	if (!is_reselected)
+		metrics_add_all(&result->metrics, &recording->readings[READINGS_OF_LOG]);
+	else if (has_every_frame)
+		frame_metrics_compute(stream, &result->window, &result->metrics);
+	if (has_every_frame) {
+		pacing_metrics(stream, &result->window, result->frame_budget_ns, &result->metrics);
+		pacing_describe(stream, &result->window, &(struct samples){0}, &result->pacing);
+	}
+	metrics_add_all(&result->metrics, &of_samples.metrics);
+	findings_add_all(&result->findings, &of_samples.findings);
+	run_result_finish(&of_samples);
+}
+
+/* How the run ended explains the rest, so that comes first. */
+static void judge(struct run_result *result, bool is_reselected)
+{
+	const struct recording *recording = result->recording;
+	struct findings of_checks = result->findings;
+	result->findings = (struct findings){0};
+	if (recording->ending == ENDING_ABANDONED) {
+		validity_note_abandoned(result);
+		findings_finish(&of_checks);
+		return;
+	}
+	findings_add_all(&result->findings, &recording->causes);
+	if (recording->has_evidence)
+		validity_judge(result);
+	else if (is_reselected && run_result_stream(result))
+		validity_judge_frames_alone(result);
+	findings_add_all(&result->findings, &of_checks);
+	findings_finish(&of_checks);
+	findings_add_all(&result->findings, &recording->findings);
+	analysis_apply_allowances(result);
+	if (findings_status(&result->findings) == SEVERITY_INVALID || recording->ending == ENDING_INTERRUPTED)
+		return;
+	readings_take_of_program(result);
+	if (recording->evidence.refuses_software)
+		setup_check_adapter(result);
+	analysis_apply_allowances(result);
+	validity_need_metrics(result);
+}
+
+void analyze_run(const struct recording *recording, const struct analysis_options *options,
+                 struct run_result *result)
+{
+	bool is_reselected = selection_differs(recording, options);
+	run_result_init(result, recording);
+	if (options->frame_budget_ns)
+		result->frame_budget_ns = options->frame_budget_ns;
+	selection_choose(options, result);
+	if (recording->has_external_frames)
+		measure_with_external_frames(result, is_reselected);
+	else
+		measure_and_check(result, is_reselected);
+	judge(result, is_reselected);
 }
 
 void analysis_apply_allowances(struct run_result *result)
@@ -159,7 +218,7 @@ void analysis_apply_allowances(struct run_result *result)
 	for (size_t i = 0; i < result->findings.count; i++) {
 		struct finding *finding = &result->findings.items[i];
 		if (finding->severity == SEVERITY_NOTE ||
-		    !strings_contain(&result->demands.allowed, finding->code))
+		    !strings_contain(&result->recording->demands.allowed, finding->code))
 			continue;
 		finding->severity = SEVERITY_NOTE;
 		finding_hint(finding, "--allow has made this a note.");

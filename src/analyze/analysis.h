@@ -1,14 +1,21 @@
-/*
- * Everything that follows from a run's frames, samples and pictures, for a live run and a stored one alike.
- */
+/* From a recording to its result: the measured frames, the metrics and the findings. */
 #pragma once
 
 #include "model/run.h"
 
+/* Another view of the same recording. Zeroed storage keeps what was chosen while it ran. */
+struct analysis_options {
+	const char *stream; /* for streams_select(); it must match one */
+	bool has_warmup;
+	uint64_t warmup_frames;
+	int64_t frame_budget_ns;
+};
+
 /*
- * For the result's stream and window. Metrics and findings that it gave before are replaced; those that
- * needed the live run stay.
+ * A pure function: it starts from nothing, reads only its arguments and changes neither, so a live run, a
+ * stored one and an agent's give the same result.
  */
-void analysis_run(struct run_result *result);
+void analyze_run(const struct recording *recording, const struct analysis_options *options,
+                 struct run_result *result);
 /* Turns the findings that the user has allowed into notes. */
 void analysis_apply_allowances(struct run_result *result);

@@ -36,15 +36,20 @@ static uint64_t presents_of(const struct run_result *result)
 
 static void judge_crash(struct run_result *result, const struct run_evidence *evidence)
 {
-	int signal_number = evidence->presenter_signal ? evidence->presenter_signal : result->signal_number;
-	bool failed =
-		result->ending == ENDING_EXITED && result->exit_code != 0 && !evidence->ignores_exit_code;
+	int signal_number =
+		evidence->presenter_signal ? evidence->presenter_signal : result->recording->signal_number;
+	bool failed = result->recording->ending == ENDING_EXITED && result->recording->exit_code != 0 &&
+	              !evidence->ignores_exit_code;
 	if (!signal_number && !failed)
 		return;
 	const char *name = signal_number ? sigabbrev_np(signal_number) : NULL;
-	AUTO_FREE char *how = !signal_number ? string_format("exited with status %d", result->exit_code)
-	                      : name         ? string_format("was killed by SIG%s", name)
-	                                     : string_format("was killed by signal %d", signal_number);
+	AUTO_FREE char *how = NULL;
+	if (!signal_number)
+		how = string_format("exited with status %d", result->recording->exit_code);
+	else if (name)
+		how = string_format("was killed by SIG%s", name);
+	else
+		how = string_format("was killed by signal %d", signal_number);
 	AUTO_FREE char *when =
 		presents_of(result)
 			? string_format(" after %s", format_count(presents_of(result), "present").text)
@@ -64,11 +69,11 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 
 static void judge_deadlines(struct run_result *result, const struct run_evidence *evidence)
 {
-	double usual_ns = metrics_value(&result->metrics, "frames/interval_mean_ns");
+	double usual_ns = metrics_value(&result->metrics, METRIC_DEFAULT);
 	bool was_silent = evidence->looks_for_hangs && evidence->needs_frames &&
 	                  evidence->silence_ns > HUNG_SILENCE_NS &&
 	                  (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
-	if (result->ending == ENDING_TIMEOUT)
+	if (result->recording->ending == ENDING_TIMEOUT)
 		finding_hint(
 			findings_add(
 				&result->findings, FINDING_TIMEOUT,
@@ -76,7 +81,8 @@ static void judge_deadlines(struct run_result *result, const struct run_evidence
 				format_rough_duration((double)evidence->timeout_ns).text),
 			"Raise --timeout. For a program that never exits, end the run with --frames or "
 			"--duration.");
-	if (result->ending == ENDING_HANG || (result->ending == ENDING_TIMEOUT && was_silent))
+	if (result->recording->ending == ENDING_HANG ||
+	    (result->recording->ending == ENDING_TIMEOUT && was_silent))
 		finding_hint(findings_add(&result->findings, FINDING_HANG,
 		                          "The program stopped drawing after %s, and showed nothing for %s.",
 		                          format_count(presents_of(result), "present").text,
@@ -103,17 +109,18 @@ static struct cause cause_of_blocker(const struct run_evidence *evidence)
 	                            "Run a copy without those privileges"},
 	};
 	return (struct cause){string_format("%s is %s, so framelab's library cannot be loaded into it",
-	                                    evidence->barred_executable, blockers[evidence->blocker].what),
+	                                    evidence->barred_executable ? evidence->barred_executable : "it",
+	                                    blockers[evidence->blocker].what),
 	                      blockers[evidence->blocker].remedy};
 }
 
 static struct cause likely_cause(const struct run_result *result, const struct run_evidence *evidence)
 {
-	bool failed =
-		result->ending == ENDING_SIGNALLED || (result->ending == ENDING_EXITED && result->exit_code);
+	bool failed = result->recording->ending == ENDING_SIGNALLED ||
+	              (result->recording->ending == ENDING_EXITED && result->recording->exit_code);
 	bool graphical = evidence->used_gl || evidence->used_vulkan;
-	if (result->streams.count > 0) {
-		AUTO_FREE char *list = streams_list(&result->streams);
+	if (result->recording->streams.count > 0 && evidence->stream_selector) {
+		AUTO_FREE char *list = streams_list(&result->recording->streams);
 		return (struct cause){string_format("no stream matches --stream %s (the streams are %s)",
 		                                    evidence->stream_selector, list),
 		                      "Give --stream a number, an API, a size or an executable's name"};
@@ -124,8 +131,9 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 		                      "page count, and not those of a worker or an iframe"};
 	if (evidence->blocker != BLOCKER_NONE && !graphical)
 		return cause_of_blocker(evidence);
-	if (evidence->display_problem && (failed || (graphical && result->ending == ENDING_EXITED)) &&
-	    string_equal(result->frame_on, "present"))
+	if (evidence->display_problem &&
+	    (failed || (graphical && result->recording->ending == ENDING_EXITED)) &&
+	    string_equal(result->recording->frame_on, "present"))
 		return (struct cause){string_format("there is no display (%s)", evidence->display_problem),
 		                      "Add --headless. For a program that never presents, add --frame-on"};
 	if (evidence->present_failed)
@@ -133,9 +141,10 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 	if (failed)
 		return (struct cause){string_copy("the program failed before its first frame"),
 		                      "See output.log"};
-	if (!string_equal(result->frame_on, "present"))
+	if (!string_equal(result->recording->frame_on, "present"))
 		return (struct cause){
-			string_format("the program never makes the call of --frame-on %s", result->frame_on),
+			string_format("the program never makes the call of --frame-on %s",
+		                      result->recording->frame_on),
 			"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's "
 			"FRAMELAB_FRAME()"};
 	if (graphical)
@@ -164,7 +173,7 @@ static void judge_no_frames(struct run_result *result, const struct run_evidence
 	struct cause cause = likely_cause(result, evidence);
 	AUTO_FREE char *what = cause.what;
 	AUTO_FREE char *wait =
-		result->ending == ENDING_NEVER_PRESENTED
+		result->recording->ending == ENDING_NEVER_PRESENTED
 			? string_format(" in %s", format_rough_duration((double)evidence->running_ns).text)
 			: string_copy("");
 	finding_hint(findings_add(&result->findings, FINDING_NO_FRAMES,
@@ -181,17 +190,20 @@ static void judge_length(struct run_result *result)
 		length_is_limited(length) && !length->lenient && !length_is_reached_by(length, window);
 	if (!is_short && window->count >= MIN_FRAMES)
 		return;
-	AUTO_FREE char *wanted = !is_short ? string_format("statistics need at least %d", MIN_FRAMES)
-	                         : length->frames
-	                                 ? string_format("%" PRIu64 " were asked for", length->frames)
-	                                 : string_format("they last %s of the %s asked for",
-	                                                 format_duration((double)window->total_ns).text,
-	                                                 format_duration((double)length->duration_ns).text);
+	AUTO_FREE char *wanted = NULL;
+	if (!is_short)
+		wanted = string_format("statistics need at least %d", MIN_FRAMES);
+	else if (length->frames)
+		wanted = string_format("%" PRIu64 " were asked for", length->frames);
+	else
+		wanted = string_format("they last %s of the %s asked for",
+		                       format_duration((double)window->total_ns).text,
+		                       format_duration((double)length->duration_ns).text);
 	const char *hint = "Let the program run longer, or lower --frames, --duration or --warmup-frames.";
-	if (result->lockstep)
+	if (result->recording->lockstep)
 		hint = "Lockstep discards the first frames of each turn. Let the program run longer, or "
 		       "lower --frames.";
-	if (result->ending == ENDING_LENGTH_REACHED)
+	if (result->recording->ending == ENDING_LENGTH_REACHED)
 		hint = "Raise --frames or --duration.";
 	finding_hint(findings_add(&result->findings, FINDING_TOO_FEW_FRAMES,
 	                          "The run has %s after a warm-up of %" PRIu64 ", but %s.",
@@ -202,11 +214,11 @@ static void judge_length(struct run_result *result)
 
 void validity_note_streams(struct run_result *result)
 {
-	if (result->streams.count > 1) {
-		AUTO_FREE char *list = streams_list(&result->streams);
+	if (result->recording->streams.count > 1) {
+		AUTO_FREE char *list = streams_list(&result->recording->streams);
 		finding_hint(findings_add(&result->findings, FINDING_SEVERAL_STREAMS,
 		                          "Of %zu streams, stream %u was measured. They are %s.",
-		                          result->streams.count, result->stream_id, list),
+		                          result->recording->streams.count, result->stream_id, list),
 		             "--stream picks another.");
 	}
 }
@@ -214,15 +226,18 @@ void validity_note_streams(struct run_result *result)
 /* Lockstep takes the stream's number from the warm-up run, but windows may open in another order. */
 static void judge_gated_stream(struct run_result *result, const struct run_evidence *evidence)
 {
-	struct streams gated = {streams_find(&result->streams, result->stream_id), 1};
-	const struct stream *best = streams_select(&result->streams, evidence->stream_selector);
-	if (result->lockstep && (!streams_select(&gated, evidence->stream_selector) ||
-	                         stream_outweighs(best, gated.items) > CLEARLY_MORE_WEIGHT))
+	struct streams gated = {
+		.items = streams_find(&result->recording->streams, result->recording->stream_id), .count = 1};
+	if (!gated.items)
+		return;
+	const struct stream *best = streams_select(&result->recording->streams, evidence->stream_selector);
+	if (result->recording->lockstep && (!streams_select(&gated, evidence->stream_selector) ||
+	                                    stream_outweighs(best, gated.items) > CLEARLY_MORE_WEIGHT))
 		finding_hint(
 			findings_add(
 				&result->findings, FINDING_STREAM_CHANGED,
 				"Stream %u took the turns, but it is another window than in the warm-up run.",
-				result->stream_id),
+				gated.items->id),
 			"The program opens its windows in no fixed order. Use --schedule runs.");
 }
 
@@ -258,12 +273,13 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 {
 	struct findings *findings = &result->findings;
 	const struct surface *surface = run_result_surface(result);
-	bool lacks_window = evidence->watches_window && result->seen.pictures.count == 0;
+	bool lacks_window = evidence->watches_window && result->recording->seen.pictures.count == 0;
 	if (lacks_window)
 		finding_hint(
 			findings_add_as(findings, FINDING_NO_WINDOW,
-		                        string_starts_with(evidence->metric, "window/") ? SEVERITY_INVALID
-		                                                                        : SEVERITY_NOTE,
+		                        evidence->metric && string_starts_with(evidence->metric, "window/")
+		                                ? SEVERITY_INVALID
+		                                : SEVERITY_NOTE,
 		                        "No window could be watched: %s.",
 		                        evidence->watch_problem
 		                                ? evidence->watch_problem
@@ -277,8 +293,8 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 		                          evidence->unmet_start),
 		             "If it only loads slowly, set a longer --timeout. Otherwise choose another "
 		             "--start-when.");
-	double watched_ns = metrics_value(&result->metrics, "window/watched_ns");
-	if (evidence->watches_only && result->ending == ENDING_EXITED &&
+	double watched_ns = metrics_value(&result->metrics, METRIC_WINDOW_WATCHED_NS);
+	if (evidence->watches_only && result->recording->ending == ENDING_EXITED &&
 	    watched_ns < (double)result->length.duration_ns)
 		finding_hint(findings_add(findings, FINDING_TOO_FEW_FRAMES,
 		                          "The window went away after %s of the %s asked for.",
@@ -300,7 +316,7 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 static void judge_sources(struct run_result *result)
 {
 	const char *renderer = run_result_surface(result)->renderer;
-	if (renderer && !renderer_is_software(renderer) && !result->seen.gpu.name)
+	if (renderer && !renderer_is_software(renderer) && !result->recording->seen.gpu.name)
 		finding_hint(
 			findings_add(
 				&result->findings, FINDING_GPU_NOT_SAMPLED,
@@ -309,10 +325,21 @@ static void judge_sources(struct run_result *result)
 			"`framelab doctor` says what each needs.");
 }
 
+/* Another choice of frames leaves some readings out, which is no fault of the run. */
+static bool was_recorded(const struct recording *recording, const char *metric)
+{
+	for (size_t i = 0; i < READING_SCOPE_COUNT; i++) {
+		if (!isnan(metrics_value(&recording->readings[i], metric)))
+			return true;
+	}
+	return false;
+}
+
 static void need_metric(struct run_result *result, const char *metric)
 {
-	if (findings_status(&result->findings) == SEVERITY_INVALID || result->ending == ENDING_INTERRUPTED ||
-	    !isnan(metrics_value(&result->metrics, metric)))
+	if (findings_status(&result->findings) == SEVERITY_INVALID)
+		return;
+	if (!isnan(metrics_value(&result->metrics, metric)) || was_recorded(result->recording, metric))
 		return;
 	finding_hint(
 		findings_add(&result->findings, FINDING_METRIC_MISSING, METRIC_MISSING_WORDS "%s.", metric),
@@ -328,7 +355,8 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 	struct findings *findings = &result->findings;
 	if (evidence->leftover_count)
 		finding_hint(findings_add(findings, FINDING_LEFTOVER_PROCESSES,
-		                          "When the program exited it left %zu of its processes running, "
+		                          "When the program exited it left %" PRIu64
+		                          " of its processes running, "
 		                          "without frames. "
 		                          "They were ended.",
 		                          evidence->leftover_count),
@@ -338,46 +366,48 @@ static void judge_rest(struct run_result *result, const struct run_evidence *evi
 		                          "output.log is full; a further %s of output was not kept.",
 		                          format_bytes((double)evidence->output_dropped_bytes).text),
 		             "Printing this much takes time. Turn the program's logging down.");
-	for (size_t i = 0; i < evidence->needed_metrics->count; i++) {
-		const char *metric = evidence->needed_metrics->items[i];
-		if (!evidence->output_is_rejected && !evidence->has_late_frames &&
-		    !metric_comes_from_beside(metric) &&
-		    !(evidence->runs_in_agent && string_starts_with(metric, "also/")))
-			need_metric(result, metric);
-	}
+	if (evidence->program_was_stopped || evidence->framelab_was_stopped)
+		finding_hint(findings_add(findings, FINDING_SUSPENDED,
+		                          "%s was stopped during the run, as by Ctrl-Z, so the times hold a "
+		                          "pause that is not the program's.",
+		                          evidence->program_was_stopped ? "The program" : "framelab"),
+		             "Run it again. Ctrl-C ends a measurement early and keeps what it has.");
 }
 
-void validity_need_metrics(struct run_result *result, const struct strings *needed)
+void validity_need_metrics(struct run_result *result)
 {
+	const struct strings *needed = &result->recording->evidence.needed_metrics;
 	for (size_t i = 0; i < needed->count; i++)
 		need_metric(result, needed->items[i]);
 }
 
-void validity_judge(struct run_result *result, const struct run_evidence *evidence)
+void validity_note_abandoned(struct run_result *result)
 {
-	if (result->ending == ENDING_ABANDONED) {
-		finding_hint(findings_add(&result->findings, FINDING_ABANDONED,
-		                          "The comparison ended this run early: its budget was spent, or "
-		                          "another arm failed."),
-		             "See the comparison's findings.");
-		return;
-	}
-	if (result->ending == ENDING_INTERRUPTED)
+	finding_hint(
+		findings_add(
+			&result->findings, FINDING_ABANDONED,
+			"The comparison ended this run early: its budget was spent, or another arm failed."),
+		"See the comparison's findings.");
+}
+
+void validity_judge(struct run_result *result)
+{
+	const struct run_evidence *evidence = &result->recording->evidence;
+	if (result->recording->ending == ENDING_INTERRUPTED)
 		finding_hint(findings_add(&result->findings, FINDING_INTERRUPTED,
 		                          "The run was interrupted; the frames so far are kept."),
 		             "--frames or --duration ends a run by itself.");
 	judge_crash(result, evidence);
 	judge_deadlines(result, evidence);
-	if (result->ending != ENDING_PAGE_FAILED)
+	if (result->recording->ending != ENDING_PAGE_FAILED && !result->recording->has_external_frames)
 		judge_frames(result, evidence);
 	judge_view(result, evidence);
 	judge_sources(result);
 	judge_rest(result, evidence);
 }
 
-void validity_judge_again(struct run_result *result)
+void validity_judge_frames_alone(struct run_result *result)
 {
-	findings_remove_flagged(&result->findings, FINDING_FROM_LENGTH);
 	judge_length(result);
 	validity_note_streams(result);
 }

@@ -22,7 +22,11 @@ static uint32_t decode(const char **cursor)
 		return bytes[0];
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
 		return REPLACEMENT;
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	size_t length = 2;
+	if (bytes[0] >= 0xf0)
+		length = 4;
+	else if (bytes[0] >= 0xe0)
+		length = 3;
 	uint32_t point = bytes[0] & (0x7fU >> length);
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
@@ -116,7 +120,12 @@ char *escape_markdown(const char *string)
 	for (const char *c = plain; *c; c++) {
 		bool inside_word = c > plain && isalnum((unsigned char)c[-1]) && isalnum((unsigned char)c[1]);
 		if (*c == '<' || *c == '>' || *c == '&') {
-			text_add(&out, *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&amp;");
+			const char *entity = "&amp;";
+			if (*c == '<')
+				entity = "&lt;";
+			else if (*c == '>')
+				entity = "&gt;";
+			text_add(&out, entity);
 			continue;
 		}
 		if (strchr("\\`*[]|~$#@", *c) || (*c == '_' && !inside_word))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 struct sorting {
 	order_rule *precedes;
@@ -21,13 +22,13 @@ static int compare(const void *left, const void *right, void *self)
 	return sorting->precedes(sorting->data, a, b) ? -1 : a > b;
 }
 
-uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
+struct order order_find(size_t count, order_rule *precedes, const void *data)
 {
 	uint32_t next = 1;
 	while (next < count && !precedes(data, next, next - 1))
 		next++;
 	if (next >= count)
-		return NULL;
+		return (struct order){0};
 	uint32_t *order = spill_resize(NULL, count, sizeof(*order));
 	/* Until its place is filled in, each holds the least item from there on. */
 	order[count - 1] = (uint32_t)count - 1;
@@ -47,18 +48,25 @@ uint32_t *order_find(size_t count, order_rule *precedes, const void *data)
 		        &(struct sorting){precedes, data});
 		first = i + 1;
 	}
-	return order;
+	return (struct order){.indices = order};
 }
 
-void order_apply(const uint32_t *order, size_t count, void *column, size_t size)
+void order_apply(struct order order, size_t count, void *column, size_t size)
 {
-	if (!order || !column)
+	if (!order.indices || !column)
 		return;
-	AUTO_SPILL char *before = memcpy(spill_resize(NULL, count, size), column, count * size);
+	char *before = memcpy(spill_resize(NULL, count, size), column, count * size);
 	for (size_t i = 0; i < count; i++) {
 		if (size == 8)
-			memcpy((char *)column + i * 8, before + (size_t)order[i] * 8, 8);
+			memcpy((char *)column + i * 8, before + (size_t)order.indices[i] * 8, 8);
 		else
-			memcpy((char *)column + i * 4, before + (size_t)order[i] * 4, 4);
+			memcpy((char *)column + i * 4, before + (size_t)order.indices[i] * 4, 4);
 	}
+	spill_free(before);
+}
+
+void order_finish(struct order *order)
+{
+	spill_free(order->indices);
+	order->indices = NULL;
 }

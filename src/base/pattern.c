@@ -70,9 +70,11 @@ enum pattern_result pattern_find(const struct pattern *pattern, const char *text
 		                                group[1]};
 	}
 	pcre2_match_data_free(data);
-	return groups > 0                      ? PATTERN_FOUND
-	       : groups == PCRE2_ERROR_NOMATCH ? PATTERN_MISSING
-	                                       : PATTERN_TOO_HARD;
+	if (groups > 0)
+		return PATTERN_FOUND;
+	if (groups == PCRE2_ERROR_NOMATCH)
+		return PATTERN_MISSING;
+	return PATTERN_TOO_HARD;
 }
 
 void pattern_group_names(const struct pattern *pattern, struct strings *names)
@@ -108,9 +110,11 @@ enum pattern_result pattern_capture(const struct pattern *pattern, const char *l
 	}
 	strings_finish(&names);
 	pcre2_match_data_free(data);
-	return result > 0                      ? PATTERN_FOUND
-	       : result == PCRE2_ERROR_NOMATCH ? PATTERN_MISSING
-	                                       : PATTERN_TOO_HARD;
+	if (result > 0)
+		return PATTERN_FOUND;
+	if (result == PCRE2_ERROR_NOMATCH)
+		return PATTERN_MISSING;
+	return PATTERN_TOO_HARD;
 }
 
 void pattern_destroy(struct pattern *pattern)

@@ -203,8 +203,3 @@ void spill_free(void *items)
 	file->mapping = NULL;
 	pthread_mutex_unlock(&spills.lock);
 }
-
-void spill_free_indirect(void *pointer_to_pointer)
-{
-	spill_free(*(void **)pointer_to_pointer);
-}

@@ -1,14 +1,12 @@
 /*
- * Arrays that grow with the length of a run. They are ordinary memory while they are small. Once
- * spill_into() has named a folder, a large one moves to a nameless file there, which the kernel caches only
- * while it has memory to spare. They suit passes and searches, but not hash tables.
+ * The storage inside the containers that grow with the length of a run, such as a stream or a track. It never
+ * leaves them. Such arrays are ordinary memory while they are small. Once spill_into() has named a folder, a
+ * large one moves to a nameless file there, which the kernel caches only while it has memory to spare. They
+ * suit passes and searches, but not hash tables.
  */
 #pragma once
 
 #include <stddef.h>
-
-/* Frees such an array when its variable leaves scope. */
-#define AUTO_SPILL __attribute__((cleanup(spill_free_indirect)))
 
 /* As ARRAY_APPEND. */
 #define SPILL_APPEND(items, count)                                                                           \
@@ -23,4 +21,3 @@ void *spill_resize(void *items, size_t count, size_t size) __attribute__((return
 void *spill_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 /* In place of free(), which cannot take them. */
 void spill_free(void *items);
-void spill_free_indirect(void *pointer_to_pointer);

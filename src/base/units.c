@@ -18,7 +18,11 @@ static struct formatted with_unit(double value, const char *unit)
 {
 	struct formatted out;
 	double size = fabs(value);
-	int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 ? 1 : 2;
+	int decimals = 2;
+	if (size >= 99.95 || size == 0)
+		decimals = 0;
+	else if (size >= 9.995)
+		decimals = 1;
 	if (size >= 1e15 || (size > 0 && size < 0.1))
 		snprintf(out.text, sizeof(out.text), "%.3g%s", value, unit);
 	else
@@ -78,8 +82,16 @@ static struct formatted percent(double fraction, bool sign)
 	struct formatted out;
 	double size = fabs(fraction) * 100;
 	/* A bound just beside zero must not read as zero. */
-	int decimals = size >= 999.5 ? 0 : size > 0 && size < 0.05 ? 2 : 1;
-	const char *prefix = fraction < 0 ? "-" : sign && fraction > 0 ? "+" : "";
+	int decimals = 1;
+	if (size >= 999.5)
+		decimals = 0;
+	else if (size > 0 && size < 0.05)
+		decimals = 2;
+	const char *prefix = "";
+	if (fraction < 0)
+		prefix = "-";
+	else if (sign && fraction > 0)
+		prefix = "+";
 	if (size >= 1e9)
 		snprintf(out.text, sizeof(out.text), "%s%.2g%%", prefix, size);
 	else

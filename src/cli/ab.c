@@ -3,12 +3,11 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/image_options.h"
-#include "cli/region_options.h"
-#include "cli/run_options.h"
 #include "cli/same_work_options.h"
 #include "experiment/repository.h"
 #include "formats/io/result_folder.h"
+#include "options/image_options.h"
+#include "options/run_table.h"
 #include "report/progress.h"
 
 struct settings {
@@ -87,8 +86,9 @@ static bool make_plan_of_commits(struct settings *settings, const struct strings
 		strings_add(&settings->names, "head");
 	}
 	plan->is_unbuilt = true;
-	return make_plan(settings, &(struct strings){(char *[]){line, line}, 2}, error) &&
-	       comparing_prepare(&settings->comparing, error);
+	if (!make_plan(settings, &(struct strings){(char *[]){line, line}, 2}, error))
+		return false;
+	return comparing_prepare(&settings->comparing, error);
 }
 
 static bool build_commits(struct settings *settings, struct repository *repository,
@@ -145,9 +145,13 @@ static int ab(char **arguments)
 	         (settings.build ? error_set(&error, ERROR_INPUT,
 	                                     "--build needs --git; --prepare runs a command before each run")
 	                         : make_plan(&settings, &lines, &error)));
-	int exit_code = !ready           ? output_error(&error)
-	                : settings.range ? compare_commits(&settings, &lines)
-	                                 : comparing_run(&settings.comparing);
+	int exit_code = 0;
+	if (!ready)
+		exit_code = output_error(&error);
+	else if (settings.range)
+		exit_code = compare_commits(&settings, &lines);
+	else
+		exit_code = comparing_run(&settings.comparing);
 	comparing_finish(&settings.comparing);
 	strings_finish(&settings.experiments);
 	strings_finish(&settings.names);

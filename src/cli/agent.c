@@ -5,11 +5,11 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "agent/agent.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "run/remote/agent.h"
 
 struct settings {
 	const char *port;

@@ -7,11 +7,10 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/region_options.h"
-#include "cli/run_options.h"
 #include "experiment/bisect.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/gate_json.h"
+#include "options/run_table.h"
 #include "report/bisection_report.h"
 #include "report/progress.h"
 #include "stats/sequence.h"
@@ -176,7 +175,11 @@ static int search(struct settings *settings)
 	progress_clear(&settings->progress);
 	if ((!ok && error.kind != ERROR_INTERRUPTED) || (ok && !save(settings, bisection, &error)))
 		return output_error(&error);
-	int exit_code = !ok ? EXIT_INTERRUPTED : bisection->commit ? EXIT_DONE : EXIT_INVALID;
+	int exit_code = EXIT_INVALID;
+	if (!ok)
+		exit_code = EXIT_INTERRUPTED;
+	else if (bisection->commit)
+		exit_code = EXIT_DONE;
 	if (settings->comparing.output.json)
 		return output_print_json(bisection_to_json(bisection), exit_code);
 	bisection_report(&page, bisection, settings->folder.path);

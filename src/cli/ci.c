@@ -85,11 +85,13 @@ static int make_workflow(struct init_settings *settings)
 	workflow->branch = branch ? branch : workflow->branch;
 	AUTO_FREE char *text = workflow_text(workflow, &error);
 	bool is_github = workflow->provider == PROVIDER_GITHUB;
-	const char *path = settings->path ? settings->path
-	                   : is_github    ? ".github/workflows/framelab.yml"
-	                   : !text || !file_exists(".gitlab-ci.yml") || holds(".gitlab-ci.yml", text)
-	                           ? ".gitlab-ci.yml"
-	                           : ".gitlab/framelab.yml";
+	const char *path = ".gitlab/framelab.yml";
+	if (settings->path)
+		path = settings->path;
+	else if (is_github)
+		path = ".github/workflows/framelab.yml";
+	else if (!text || !file_exists(".gitlab-ci.yml") || holds(".gitlab-ci.yml", text))
+		path = ".gitlab-ci.yml";
 	return text && write_workflow(settings, path, text, &error) ? tell(settings, path)
 	                                                            : output_error(&error);
 }

@@ -18,6 +18,7 @@ const struct listed_command commands[] = {
 	{&image_diff_command, "reference.png candidate.png"},
 	{&suite_list_command, "--manifest framelab.json"},
 	{&suite_check_command, "--manifest framelab.json"},
+	{&suite_schema_command, "> framelab.schema.json"},
 	{&suite_run_command, "--headless --baseline last-night/report.json"},
 	{&suite_calibrate_command, "--from last-night/report.json"},
 	{&suite_gate_command, "--base origin/main --enforce"},

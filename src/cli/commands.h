@@ -1,14 +1,15 @@
 /* One file a command. */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 
 extern const struct command record_command, ab_command, watch_command, report_command, doctor_command,
 	trace_slices_command, trace_frames_command, trace_diff_command, trace_merge_command,
 	trace_convert_command, trace_sql_command, image_diff_command, sweep_command, diagnose_command,
-	suite_list_command, suite_check_command, suite_run_command, suite_calibrate_command,
-	suite_gate_command, bisect_command, history_add_command, history_show_command, compare_command,
-	ci_init_command, ci_admit_command, agent_command, manual_command;
+	suite_list_command, suite_check_command, suite_schema_command, suite_run_command,
+	suite_calibrate_command, suite_gate_command, bisect_command, history_add_command,
+	history_show_command, compare_command, ci_init_command, ci_admit_command, agent_command,
+	manual_command;
 
 struct listed_command {
 	const struct command *command;

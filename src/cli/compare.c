@@ -16,7 +16,7 @@
 
 struct settings {
 	struct output_settings output;
-	struct run_revision revision;
+	struct analysis_options revision;
 	struct log_hints hints;
 	struct strings paths[2];
 	const char *metric;
@@ -44,16 +44,15 @@ static bool add_other(struct settings *settings, size_t side, const struct sourc
 static bool add(struct settings *settings, size_t side, const char *path, struct error *error)
 {
 	struct source source;
-	bool is_added =
-		source_open(&source, path, &settings->hints, error) &&
-		(source_is_run(&source) ? source_analyse(&source, &settings->revision, &(bool){false}, error)
-	                                : add_other(settings, side, &source, error));
+	bool is_added = source_open(&source, path, &settings->hints, error) &&
+	                (source_is_run(&source) ? source_analyse(&source, &settings->revision, error)
+	                                        : add_other(settings, side, &source, error));
 	if (is_added && source_is_run(&source) &&
-	    offline_comparison_add_run(&settings->offline_comparison, side, path, &source.log.run,
+	    offline_comparison_add_run(&settings->offline_comparison, side, path, &source.run->result,
 	                               source_repeats(&source)) &&
 	    settings->output.html) {
 		AUTO_FREE char *folder = source.document ? path_parent(source.path) : NULL;
-		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &source.log.run, folder,
+		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &source.run, folder,
 		                    true);
 	}
 	source_finish(&source);

@@ -3,22 +3,22 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "backend/identify.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/journal.h"
 #include "base/memory.h"
 #include "base/writing.h"
 #include "cli/page_output.h"
-#include "cli/run_options.h"
 #include "cli/same_work_options.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/comparison_json.h"
 #include "host/machine.h"
+#include "options/run_table.h"
 #include "report/comparison_report.h"
 #include "report/progress.h"
-#include "run/identify.h"
 #include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
@@ -170,10 +170,12 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 	if (!progress_is_due(&session->progress))
 		return;
 	const char *progress_so_far = session->progress_so_far ? session->progress_so_far : "";
-	AUTO_FREE char *stage = launch->pair ? string_format("pair %zu", launch->pair)
-	                                     : string_copy(launch->probes    ? "probes"
-	                                                   : launch->purpose ? launch->purpose
-	                                                                     : "warm-up");
+	const char *purpose = "warm-up";
+	if (launch->probes)
+		purpose = "probes";
+	else if (launch->purpose)
+		purpose = launch->purpose;
+	AUTO_FREE char *stage = launch->pair ? string_format("pair %zu", launch->pair) : string_copy(purpose);
 	AUTO_FREE char *frames = progress_of_stream(stream);
 	AUTO_FREE char *status =
 		string_format("%s%s%s, %s: %s", progress_so_far, *progress_so_far ? "; " : "", stage,
@@ -264,8 +266,11 @@ static bool compare(void *self, const struct plan *plan, const char *folder, str
 	const struct comparing *comparing = self;
 	bool is_saved = false;
 	journal_remove_below(folder);
-	return folder_make_with_parents(folder, error) &&
-	       measure(plan, comparing->output.quiet, folder, comparison, &is_saved, error) && is_saved;
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	if (!measure(plan, comparing->output.quiet, folder, comparison, &is_saved, error))
+		return false;
+	return is_saved;
 }
 
 struct comparer comparing_comparer(struct comparing *comparing)
@@ -321,8 +326,13 @@ bool comparing_prepare(struct comparing *comparing, struct error *error)
 		return error_set(error, ERROR_INPUT, "--keep-vsync contradicts --no-vsync");
 	plan->looks_past_caps = !plan->keeps_vsync && !plan->options.has_metric && !plan->options.frames_from;
 	interrupt_install();
-	return run_options_complete(&plan->options, error) && invariants_complete(plan, error) &&
-	       check_failures(comparing, error) && plan_check(plan, error);
+	if (!run_options_complete(&plan->options, error))
+		return false;
+	if (!invariants_complete(plan, error))
+		return false;
+	if (!check_failures(comparing, error))
+		return false;
+	return plan_check(plan, error);
 }
 
 int comparing_run(struct comparing *comparing)

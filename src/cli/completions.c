@@ -46,9 +46,11 @@ static char *words_after(const char *family)
 	for (const struct listed_command *listed = commands; listed->command; listed++) {
 		AUTO_FREE char *first = first_word(listed->command);
 		const char *second = strchr(listed->command->name, ' ');
-		const char *word = !*family                                ? first
-		                   : second && string_equal(first, family) ? second + 1
-		                                                           : NULL;
+		const char *word = NULL;
+		if (!*family)
+			word = first;
+		else if (second && string_equal(first, family))
+			word = second + 1;
 		if (word && !strings_contain(&words, word))
 			strings_add(&words, word);
 	}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/identify.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -12,15 +13,13 @@
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/page_output.h"
-#include "cli/region_options.h"
-#include "cli/run_options.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/comparison_json.h"
 #include "formats/json/diagnosis_json.h"
 #include "host/machine.h"
+#include "options/run_table.h"
 #include "report/diagnosis_report.h"
 #include "report/progress.h"
-#include "run/identify.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
 
@@ -57,73 +56,30 @@ static bool save_as(const char *folder, const char *name, json_t *document, stru
 	return is_saved;
 }
 
-/* `value` may be NULL. */
-static void add_option(struct text *line, const char *name, const char *value)
-{
-	char *redacted = value ? redact_text(value) : NULL;
-	AUTO_FREE char *word = value ? words_join(&(struct strings){&redacted, 1}) : NULL;
-	if (word)
-		text_printf(line, " --%s %s", name, word);
-	free(redacted);
-}
-
-static void add_whereabouts(struct text *line, const struct run_options *options)
-{
-	add_option(line, "via", run_options_via(options));
-	add_option(line, "via-socket", run_options_via_socket(options));
-	add_option(line, "beside", run_options_beside(options));
-	add_option(line, "beside-ready",
-	           options->remote.beside_ready ? pattern_source(options->remote.beside_ready) : NULL);
-	add_option(line, "browser", options->page.browser);
-	for (size_t i = 0; i < options->page.browser_flags.count; i++)
-		add_option(line, "browser-flag", options->page.browser_flags.items[i]);
-	add_option(line, "ready-js", options->page.ready_js);
-	add_option(line, "setup-js", options->page.setup_js);
-	add_option(line, "expect-js", options->page.expect_js);
-	add_option(line, "frame-js", options->page.frame_js);
-}
-
-static void add_scene(struct text *line, const struct run_options *options)
-{
-	const struct pattern *awaited = options->start.awaited_output;
-	AUTO_FREE char *rule = awaited ? string_format("output:%s", pattern_source(awaited)) : NULL;
-	struct screen_size usual = run_options_default().screen;
-	if (options->screen.width != usual.width || options->screen.height != usual.height)
-		text_printf(line, " --screen %ux%u", options->screen.width, options->screen.height);
-	if (options->pin_hz > 0)
-		text_printf(line, " --pin-clock=%g", options->pin_hz);
-	if (options->length.has_warmup)
-		text_printf(line, " --warmup-frames %" PRIu64, options->length.warmup_frames);
-	if (options->frame_on != WIRE_ON_PRESENT)
-		text_printf(line, " --frame-on %s", frame_on_names[options->frame_on]);
-	if (options->disable_vsync && !strstr(text_string(line), " --no-vsync"))
-		text_add(line, " --no-vsync");
-	if (options->ignores_exit_code)
-		text_add(line, " --ignore-exit-code");
-	add_option(line, "stream", options->stream);
-	add_option(line, "start-when", options->start.awaits_motion ? "animating" : NULL);
-	add_option(line, "start-when", rule);
-	const struct start_rule *start = &options->start;
-	if (start->delay_ns)
-		text_printf(line, " --start-when %gs", (double)start->delay_ns / SECOND_NS);
-	else if (start->is_given && !start->awaits_motion && !rule && !options->length.has_warmup)
-		text_add(line, " --start-when now");
-}
-
 /* With all that makes the next command look at the same frames. */
-static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *options)
+static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *given)
 {
 	AUTO_FREE char *step = diagnosis->next_command;
-	AUTO_FREE char *quoted = words_join(&(struct strings){&diagnosis->command, 1});
-	struct text line = {0};
+	AUTO_FREE char *quoted = words_join(&(struct strings){.items = &diagnosis->command, .count = 1});
+	struct run_options options = *given;
+	struct strings words = {0};
 	if (!step)
 		return;
-	text_printf(&line, "framelab %s%s", step, options->headless ? " --headless" : "");
-	add_scene(&line, options);
-	add_whereabouts(&line, options);
-	text_printf(&line, "%s -- %s", options->through_shell ? " --shell" : "",
-	            options->through_shell ? quoted : diagnosis->command);
-	diagnosis->next_command = text_take(&line);
+	if (strstr(step, "--no-vsync"))
+		options.disable_vsync = false;
+	/* --warmup-frames says that too. */
+	if (options.length.has_warmup)
+		options.start.is_given = false;
+	run_options_print(&options, OPTION_NOT_SUGGESTED, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		char *redacted = redact_text(words.items[i]);
+		free(words.items[i]);
+		words.items[i] = redacted;
+	}
+	AUTO_FREE char *line = words_join(&words);
+	diagnosis->next_command = string_format("framelab %s%s%s -- %s", step, *line ? " " : "", line,
+	                                        options.through_shell ? quoted : diagnosis->command);
+	strings_finish(&words);
 }
 
 /* What stays on disk if framelab is killed. */
@@ -158,9 +114,11 @@ static int run_into(const struct comparing *settings, const char *folder)
 	ok = ok && save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error) &&
 	     (comparison.arm_count == 0 ||
 	      save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error));
-	int exit_code = interrupt_count()                                          ? EXIT_INTERRUPTED
-	                : findings_status(&diagnosis.findings) == SEVERITY_INVALID ? EXIT_INVALID
-	                                                                           : EXIT_DONE;
+	int exit_code = EXIT_DONE;
+	if (interrupt_count())
+		exit_code = EXIT_INTERRUPTED;
+	else if (findings_status(&diagnosis.findings) == SEVERITY_INVALID)
+		exit_code = EXIT_INVALID;
 	if (!ok) {
 		exit_code = output_error(&error);
 	} else if (settings->output.json) {

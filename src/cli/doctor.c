@@ -81,7 +81,11 @@ static int doctor(char **arguments)
 	interrupt_install();
 	doctor_check_host(settings.duration_ns, settings.headless, &doctor);
 	bool is_fit = findings_status(&doctor.findings) == SEVERITY_NOTE;
-	int exit_code = interrupt_count() ? EXIT_INTERRUPTED : is_fit ? EXIT_DONE : EXIT_CHECK_FAILED;
+	int exit_code = EXIT_CHECK_FAILED;
+	if (interrupt_count())
+		exit_code = EXIT_INTERRUPTED;
+	else if (is_fit)
+		exit_code = EXIT_DONE;
 	if (settings.output.json) {
 		exit_code = output_print_json(doctor_to_json(&doctor), exit_code);
 	} else {

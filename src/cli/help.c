@@ -83,10 +83,12 @@ void help_list_commands(const char *family, FILE *to)
 char *help_option_title(const struct option *option)
 {
 	char letter[] = {'-', option->letter, ',', ' ', '\0'};
-	return string_format(!option->value_name          ? "%s--%s"
-	                     : option->has_optional_value ? "%s--%s[=%s]"
-	                                                  : "%s--%s %s",
-	                     option->letter ? letter : "", option->name, option->value_name);
+	const char *prefix = option->letter ? letter : "";
+	if (!option->value_name)
+		return string_format("%s--%s", prefix, option->name);
+	if (option->has_optional_value)
+		return string_format("%s--%s[=%s]", prefix, option->name, option->value_name);
+	return string_format("%s--%s %s", prefix, option->name, option->value_name);
 }
 
 char *help_usage(const struct command *command)

@@ -10,13 +10,13 @@
 #include "base/inputs.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/image_options.h"
 #include "cli/output.h"
 #include "experiment/image_files.h"
 #include "formats/io/replacing.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/image_json.h"
 #include "formats/png.h"
+#include "options/image_options.h"
 #include "report/image_report.h"
 
 struct settings {

@@ -1,8 +1,8 @@
 #include "cli/log_options.h"
 
 #include "base/memory.h"
-#include "cli/run_options.h"
 #include "formats/logs/cells.h"
+#include "options/value_types.h"
 
 static bool option_unit(const struct option *option, const char *value, void *field, struct error *error)
 {
@@ -13,9 +13,12 @@ static bool option_unit(const struct option *option, const char *value, void *fi
 
 static bool option_decimal(const struct option *option, const char *value, void *field, struct error *error)
 {
-	*(char *)field = (char)(string_equal(value, "comma") || string_equal(value, ",")   ? ','
-	                        : string_equal(value, "point") || string_equal(value, ".") ? '.'
-	                                                                                   : 0);
+	int mark = 0;
+	if (string_equal(value, "comma") || string_equal(value, ","))
+		mark = ',';
+	else if (string_equal(value, "point") || string_equal(value, "."))
+		mark = '.';
+	*(char *)field = (char)mark;
 	return *(char *)field || error_set(error, ERROR_INPUT, "\"%s\" is neither point nor comma", value);
 }
 
@@ -31,7 +34,7 @@ static bool option_rates(const struct option *option, const char *value, void *f
 static bool option_revised_warmup(const struct option *option, const char *value, void *field,
                                   struct error *error)
 {
-	struct run_revision *revision = field;
+	struct analysis_options *revision = field;
 	revision->has_warmup = true;
 	return option_count(option, value, &revision->warmup_frames, error);
 }
@@ -53,9 +56,9 @@ const struct option hint_options[] = {
 };
 
 const struct option revision_options[] = {
-	{"stream", "WHICH", option_text, offsetof(struct run_revision, stream),
+	{"stream", "WHICH", option_text, offsetof(struct analysis_options, stream),
          "Analyse another stream: by its number, process id, executable, API or size."},
-	{"frame-budget", "T", option_frame_budget, offsetof(struct run_revision, frame_budget_ns),
+	{"frame-budget", "T", option_frame_budget, offsetof(struct analysis_options, frame_budget_ns),
          "Analyse a run with this frame budget.", .min = 1},
 	{"warmup-frames", "N", option_revised_warmup, 0,
          "Leave out the first N frames. A log is otherwise taken whole."},

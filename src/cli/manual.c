@@ -13,11 +13,15 @@ static void add_roff(struct text *page, const char *text)
 {
 	text_add(page, "\\&");
 	for (const char *at = text; *at; at++) {
-		const char *special = *at == '\\'   ? "\\e"
-		                      : *at == '-'  ? "\\-"
-		                      : *at == '\'' ? "\\(aq"
-		                      : *at == '`'  ? "\\(ga"
-		                                    : NULL;
+		const char *special = NULL;
+		if (*at == '\\')
+			special = "\\e";
+		else if (*at == '-')
+			special = "\\-";
+		else if (*at == '\'')
+			special = "\\(aq";
+		else if (*at == '`')
+			special = "\\(ga";
 		if (special)
 			text_add(page, special);
 		else
@@ -32,7 +36,12 @@ static void add_description(struct text *page, const char *description)
 	AUTO_FREE char *lines = string_copy(description);
 	text_add(page, ".SH DESCRIPTION\n");
 	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
-		text_add(page, !*line ? ".PP\n" : *line == ' ' ? ".nf\n" : "");
+		const char *request = "";
+		if (!*line)
+			request = ".PP\n";
+		else if (*line == ' ')
+			request = ".nf\n";
+		text_add(page, request);
 		if (*line)
 			add_roff(page, line);
 		text_add(page, *line == ' ' ? ".fi\n" : "");

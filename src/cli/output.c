@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "base/writing.h"
 #include "formats/io/replacing.h"
 #include "formats/json/run_json.h"
@@ -155,8 +155,9 @@ int output_run(const struct output_settings *settings, const struct run_result *
 		return output_print_json(run_to_json(result), exit_code);
 	struct page page = output_page();
 	const struct stream *stream = run_result_stream(result);
-	AUTO_SPILL double *intervals_ns = stream ? frame_intervals(stream, &result->window) : NULL;
-	run_report(&page, result, intervals_ns, settings->verbose, folder);
+	AUTO_VALUES struct values intervals_ns =
+		stream ? frame_intervals(stream, &result->window) : (struct values){0};
+	run_report(&page, result, intervals_ns.items, settings->verbose, folder);
 	return output_print_page(&page, exit_code);
 }
 

@@ -1,11 +1,11 @@
 /* How commands answer: results on standard output, errors on standard error, and an exit code. */
 #pragma once
 
-#include "cli/options.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/json.h"
 #include "model/comparison.h"
 #include "model/run.h"
+#include "options/options.h"
 #include "report/page.h"
 
 enum exit_code {

@@ -15,8 +15,11 @@ bool page_output_save(struct page *page, const struct output_settings *settings,
 		source ? json_string_value(json_object_get(source->document, "invocation")) : NULL;
 	AUTO_FREE char *html = html_document(page, title, stored ? stored : invocation_line());
 	AUTO_FREE char *folder = path_parent(settings->html);
-	return output_check_page(settings, error) && folder_make_with_parents(folder, error) &&
-	       file_replace(settings->html, html, strlen(html), error);
+	if (!output_check_page(settings, error))
+		return false;
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	return file_replace(settings->html, html, strlen(html), error);
 }
 
 int page_output_afterwards(const struct output_settings *settings, const char *folder, int exit_code)
@@ -26,10 +29,10 @@ int page_output_afterwards(const struct output_settings *settings, const char *f
 	struct error error;
 	if (!settings->html)
 		return exit_code;
-	bool is_shown = source_open(&source, folder, &(struct log_hints){0}, &error) &&
-	                (source_is_run(&source)
-	                         ? source_analyse(&source, &(struct run_revision){0}, &(bool){false}, &error)
-	                         : render_result(&source, &page, &error));
+	bool is_shown =
+		source_open(&source, folder, &(struct log_hints){0}, &error) &&
+		(source_is_run(&source) ? source_analyse(&source, &(struct analysis_options){0}, &error)
+	                                : render_result(&source, &page, &error));
 	if (is_shown && source_is_run(&source))
 		render_run_as_page(&source, &page);
 	is_shown = is_shown && page_output_save(&page, settings, path_name(folder), &source, &error);

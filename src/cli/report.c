@@ -5,7 +5,7 @@
 
 struct settings {
 	struct output_settings output;
-	struct run_revision revision;
+	struct analysis_options revision;
 	struct log_hints hints;
 };
 
@@ -13,12 +13,12 @@ static int report_run(const struct settings *settings, struct source *source)
 {
 	struct page page = {PAGE_HTML};
 	struct error error;
-	bool is_as_stored = false;
-	if (!source_analyse(source, &settings->revision, &is_as_stored, &error))
+	if (!source_analyse(source, &settings->revision, &error))
 		return output_error(&error);
+	bool is_as_stored = source->run->is_as_stored;
 	int exit_code = settings->output.json && is_as_stored
 	                        ? output_print_json(json_incref(source->document), EXIT_DONE)
-	                        : output_run(&settings->output, &source->log.run, NULL, EXIT_DONE);
+	                        : output_run(&settings->output, &source->run->result, NULL, EXIT_DONE);
 	if (!settings->output.html)
 		return exit_code;
 	render_run_as_page(source, &page);
@@ -30,7 +30,7 @@ static int report_run(const struct settings *settings, struct source *source)
 
 static int report_other(const struct settings *settings, const struct source *source)
 {
-	const struct run_revision *revision = &settings->revision;
+	const struct analysis_options *revision = &settings->revision;
 	struct page page = output_page();
 	struct page html = {PAGE_HTML};
 	struct error error;
@@ -62,9 +62,13 @@ static int report(char **arguments)
 	                error_set(&error, ERROR_INPUT, "report needs one result folder or file")) &&
 	               source_open(&source, paths.items[0], &settings.hints, &error) &&
 	               output_check_page(&settings.output, &error);
-	int exit_code = !is_open                 ? output_error(&error)
-	                : source_is_run(&source) ? report_run(&settings, &source)
-	                                         : report_other(&settings, &source);
+	int exit_code = 0;
+	if (!is_open)
+		exit_code = output_error(&error);
+	else if (source_is_run(&source))
+		exit_code = report_run(&settings, &source);
+	else
+		exit_code = report_other(&settings, &source);
 	source_finish(&source);
 	strings_finish(&paths);
 	return exit_code;

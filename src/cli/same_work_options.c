@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/run_options.h"
+#include "options/run_table.h"
 
 /*
  * A name may hold a colon itself, so what follows the last one is a tolerance only if it begins as a number

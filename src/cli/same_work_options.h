@@ -1,8 +1,8 @@
 /* The options by which a comparison checks that its arms did the same work. */
 #pragma once
 
-#include "cli/options.h"
 #include "experiment/plan.h"
+#include "options/options.h"
 
 /* For a struct plan. */
 extern const struct option invariant_options[];

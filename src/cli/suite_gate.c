@@ -114,8 +114,9 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 	workspace_init(&settings->sides[side], &suite->build, here ? here : manifest_folder,
 	               manifest_folder ? manifest_folder : here, build_folder, tree);
 	settings->sides[side].origin = string_copy(repository->root);
-	return folder_make_with_parents(settings->sides[side].here, error) &&
-	       workspace_build(&settings->sides[side], &suite->selection, log_path, error);
+	if (!folder_make_with_parents(settings->sides[side].here, error))
+		return false;
+	return workspace_build(&settings->sides[side], &suite->selection, log_path, error);
 }
 
 static bool save(const struct settings *settings, const struct gate *gate, struct error *error)
@@ -174,10 +175,13 @@ static int print(const struct settings *settings)
 {
 	const struct gate *gate = &settings->gate;
 	struct page page = output_page();
-	int exit_code = interrupt_count()                                               ? EXIT_INTERRUPTED
-	                : findings_status(&gate->findings) == SEVERITY_INVALID          ? EXIT_INVALID
-	                : gate->is_enforced && gate_count(gate, SCENARIO_REGRESSED) > 0 ? EXIT_CHECK_FAILED
-	                                                                                : EXIT_DONE;
+	int exit_code = EXIT_DONE;
+	if (interrupt_count())
+		exit_code = EXIT_INTERRUPTED;
+	else if (findings_status(&gate->findings) == SEVERITY_INVALID)
+		exit_code = EXIT_INVALID;
+	else if (gate->is_enforced && gate_count(gate, SCENARIO_REGRESSED) > 0)
+		exit_code = EXIT_CHECK_FAILED;
 	if (settings->comparing.output.json)
 		return output_print_json(gate_to_json(gate), exit_code);
 	gate_report(&page, gate, settings->folder.path);

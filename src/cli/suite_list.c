@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/suites.h"
 #include "formats/json/model_json.h"
+#include "suite/scenario_options.h"
 
 struct settings {
 	struct suite suite;
@@ -123,4 +124,22 @@ const struct command suite_check_command = {
                                                 {NULL, print_options, offsetof(struct settings, output)},
                                                 {0}},
 	.run = check,
+};
+
+static int print_schema(char **arguments)
+{
+	struct error error;
+	if (!options_parse_alone(&suite_schema_command, arguments, NULL, &error))
+		return output_error(&error);
+	return output_print_json(manifest_schema(), EXIT_DONE);
+}
+
+const struct command suite_schema_command = {
+	.name = "suite schema",
+	.summary = "Print the JSON schema of a manifest, for an editor",
+	.operands = "",
+	.description =
+		"An editor that is given the schema completes a manifest's keys, and shows their help.",
+	.groups = (const struct option_group[]){{0}},
+	.run = print_schema,
 };

@@ -49,8 +49,9 @@ static bool save(const char *folder, const struct suite_report *report, struct e
 	AUTO_FREE char *junit = suite_to_junit(report);
 	AUTO_FREE char *junit_path = path_join(folder, "junit.xml");
 	suite_report_print(&page, report, NULL);
-	return output_save(folder, REPORT_JSON, suite_to_json(report), &page, error) &&
-	       file_replace(junit_path, junit, strlen(junit), error);
+	if (!output_save(folder, REPORT_JSON, suite_to_json(report), &page, error))
+		return false;
+	return file_replace(junit_path, junit, strlen(junit), error);
 }
 
 static void show_run(void *self, const char *id, const char *stage)
@@ -90,10 +91,14 @@ static void identify(struct settings *settings, const char *unseen_file)
 	const struct selection_request *request = &settings->suite.request;
 	struct suite_report *report = &settings->report;
 	suite_run_identify(report, settings->suite.manifest.folder, request->device, unseen_file);
-	report->lane = string_copy(settings->lane                               ? settings->lane
-	                           : report->device.declared                    ? report->device.declared
-	                           : report->ci.count == 0 && report->host.name ? report->host.name
-	                                                                        : "default");
+	const char *lane = "default";
+	if (settings->lane)
+		lane = settings->lane;
+	else if (report->device.declared)
+		lane = report->device.declared;
+	else if (report->ci.count == 0 && report->host.name)
+		lane = report->host.name;
+	report->lane = string_copy(lane);
 	report->shard = request->shard_count
 	                        ? string_format("%" PRIu64 "/%" PRIu64, request->shard, request->shard_count)
 	                        : NULL;
@@ -160,9 +165,11 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 
 static int exit_code_of(const struct suite_report *report)
 {
-	return interrupt_count()                          ? EXIT_INTERRUPTED
-	       : suite_count(report, SCENARIO_FAILED) > 0 ? EXIT_INVALID
-	                                                  : EXIT_DONE;
+	if (interrupt_count())
+		return EXIT_INTERRUPTED;
+	if (suite_count(report, SCENARIO_FAILED) > 0)
+		return EXIT_INVALID;
+	return EXIT_DONE;
 }
 
 static int print(const struct settings *settings)

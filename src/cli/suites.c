@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "cli/commands.h"
-#include "cli/image_options.h"
-#include "cli/recording.h"
-#include "cli/run_options.h"
+#include "cli/record_run.h"
+#include "options/image_options.h"
+#include "options/run_table.h"
 
 #define FIELD(member) offsetof(struct suite, member)
 
@@ -57,57 +57,17 @@ const struct option build_options[] = {
 	{0},
 };
 
-/*
- * Finds the scenario option of that key, with its struct's place in a scenario. The keys before it go to
- * `keys`, if given.
- */
-static const struct option *walk_options(const char *key, struct strings *keys, size_t *offset)
-{
-	struct option_group images = {NULL, image_options};
-	for (const struct option_group *group = record_command.groups;; group++) {
-		const struct option_group *own = group->options ? group : &images;
-		*offset = own == &images ? offsetof(struct scenario, image_rules)
-		                         : offsetof(struct scenario, options);
-		for (const struct option *option = own->options;
-		     option->name && (own == &images || own->offset == offsetof(struct recording, run));
-		     option++) {
-			AUTO_FREE char *name = string_substitute(option->name, "-", "_");
-			if (string_equal(name, key))
-				return option;
-			if (keys)
-				strings_add(keys, name);
-		}
-		if (own == &images)
-			return NULL;
-	}
-}
-
-static bool is_flag(const char *key)
-{
-	return !walk_options(key, NULL, &(size_t){0})->value_name;
-}
-
-static bool take(struct scenario *scenario, const char *key, const char *value, struct error *error)
-{
-	size_t offset = 0;
-	const struct option *option = walk_options(key, NULL, &offset);
-	if (!value && option->value_name && !option->has_optional_value)
-		return error_set(error, ERROR_INPUT, "it needs a value, %s, and not true",
-		                 option->value_name);
-	return option->take(option, value, (char *)scenario + offset + option->offset, error);
-}
-
 bool suite_read(struct suite *suite, struct error *error)
 {
 	AUTO_FREE char *inside = path_join(suite->path ? suite->path : ".", MANIFEST_NAME);
-	suite->bridge = (struct option_bridge){{0},  run_options_default(), is_flag,
-	                                       take, run_options_complete,  run_options_finish};
-	walk_options(NULL, &suite->bridge.keys, &(size_t){0});
-	return manifest_load(&suite->manifest,
-	                     !suite->path          ? MANIFEST_NAME
-	                     : file_exists(inside) ? inside
-	                                           : suite->path,
-	                     &suite->bridge, error) ||
+	const char *path = NULL;
+	if (!suite->path)
+		path = MANIFEST_NAME;
+	else if (file_exists(inside))
+		path = inside;
+	else
+		path = suite->path;
+	return manifest_load(&suite->manifest, path, error) ||
 	       (!suite->path && !file_exists(MANIFEST_NAME) &&
 	        error_hint(error, "--manifest names another. The least is {\"schema\": 1, \"scenarios\": "
 	                          "[{\"id\": \"start\", \"command\": \"./game --quit\"}]}"));
@@ -203,7 +163,6 @@ void suite_finish(struct suite *suite)
 	strings_finish(&suite->operands);
 	selection_finish(&suite->selection);
 	manifest_finish(&suite->manifest);
-	strings_finish(&suite->bridge.keys);
 	strings_finish(&suite->request.names);
 	strings_finish(&suite->request.capabilities);
 }

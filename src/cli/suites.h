@@ -1,8 +1,8 @@
 /* What the suite commands share: their options, and the way from a manifest to the chosen scenarios. */
 #pragma once
 
-#include "cli/options.h"
 #include "cli/output.h"
+#include "options/options.h"
 #include "suite/workspace.h"
 
 struct suite {
@@ -10,7 +10,6 @@ struct suite {
 	struct strings operands;
 	struct selection_request request;
 	struct build_request build;
-	struct option_bridge bridge;
 	struct manifest manifest;
 	struct selection selection;
 };

@@ -6,10 +6,9 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/image_options.h"
-#include "cli/region_options.h"
-#include "cli/run_options.h"
 #include "cli/same_work_options.h"
+#include "options/image_options.h"
+#include "options/run_table.h"
 
 #define FIELD(member) offsetof(struct point, member)
 #define KNOB_OPTION "--knob"
@@ -55,10 +54,11 @@ static bool add_knob(struct knobs *knobs, const char *text, struct error *error)
 static bool find_knobs(char **arguments, struct knobs *knobs, struct error *error)
 {
 	for (char **word = arguments; *word && strcmp(*word, "--") != 0; word++) {
-		const char *text = string_starts_with(*word, KNOB_OPTION "=")
-		                           ? *word + strlen(KNOB_OPTION "=")
-		                   : strcmp(*word, KNOB_OPTION) == 0 ? word[1]
-		                                                     : NULL;
+		const char *text = NULL;
+		if (string_starts_with(*word, KNOB_OPTION "="))
+			text = *word + strlen(KNOB_OPTION "=");
+		else if (strcmp(*word, KNOB_OPTION) == 0)
+			text = word[1];
 		if (text && !add_knob(knobs, text, error))
 			return false;
 	}
@@ -102,41 +102,14 @@ static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 	return text_take(&filled);
 }
 
-static bool shares_image_rules(const struct image_rules *a, const struct image_rules *b)
+/* Of any other option only the first point's value is used, so a knob in it would seem to have no effect. */
+static bool may_have_knob(const struct option *option)
 {
-	bool is_same = a->tolerance == b->tolerance && a->max_fraction == b->max_fraction &&
-	               a->failing_block == b->failing_block && string_equal(a->mask_path, b->mask_path) &&
-	               a->ignored.count == b->ignored.count;
-	for (size_t i = 0; is_same && i < a->ignored.count; i++)
-		is_same = memcmp(&a->ignored.items[i], &b->ignored.items[i], sizeof(struct box)) == 0;
-	return is_same;
-}
-
-static bool shares_metrics(const struct plan *a, const struct plan *b)
-{
-	bool is_same = string_equal(a->options.metric, b->options.metric) &&
-	               a->shown.count == b->shown.count && a->invariant_count == b->invariant_count;
-	for (size_t i = 0; is_same && i < a->shown.count; i++)
-		is_same = string_equal(a->shown.items[i], b->shown.items[i]);
-	for (size_t i = 0; is_same && i < a->invariant_count; i++)
-		is_same = string_equal(a->invariants[i].metric, b->invariants[i].metric) &&
-		          a->invariants[i].tolerance == b->invariants[i].tolerance;
-	return is_same;
-}
-
-/* Only the first point's are used, so a knob in one of these would seem to have no effect. */
-static bool shares_settings(const struct point *one, const struct point *other)
-{
-	const struct plan *a = &one->comparing.plan;
-	const struct plan *b = &other->comparing.plan;
-	return shares_metrics(a, b) && a->threshold == b->threshold && a->pairs == b->pairs &&
-	       a->budget_ns == b->budget_ns && a->schedule == b->schedule &&
-	       a->turn_frames == b->turn_frames && a->settling_frames == b->settling_frames &&
-	       a->options.pin_hz == b->options.pin_hz && a->seed == b->seed &&
-	       shares_image_rules(&a->image_rules, &b->image_rules) &&
-	       one->comparing.failures == other->comparing.failures && string_equal(one->name, other->name) &&
-	       string_equal(one->comparing.output.folder, other->comparing.output.folder) &&
-	       string_equal(one->comparing.output.html, other->comparing.output.html);
+	bool is_run_option = option->print != NULL;
+	if (is_run_option)
+		return !(option->restrictions & OPTION_SAME_IN_ALL_ARMS);
+	return string_equal(option->name, "prepare") || string_equal(option->name, "cleanup") ||
+	       string_equal(option->name, "knob");
 }
 
 static bool add_point(char **arguments, const struct knobs *knobs, struct point *points, size_t index,
@@ -153,10 +126,13 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 		return false;
 	if (point->words.count == 0)
 		return error_set(error, ERROR_INPUT, "sweep needs a command to run");
-	if (!shares_settings(points, point))
+	const struct option *shared = options_find_difference(&sweep_command, points[0].arguments.items,
+	                                                      point->arguments.items, may_have_knob);
+	if (shared)
 		return error_set(error, ERROR_INPUT,
-		                 "a knob can change how the program runs, but not how the runs are compared "
-		                 "or where they are kept");
+		                 "--%s: a knob can change how the program runs, but not how the runs are "
+		                 "compared or where they are kept",
+		                 shared->name);
 	for (size_t i = 0; i < knobs->count; i++)
 		strings_add_owned(
 			&name, string_format("%s=%s", knobs->items[i].name,

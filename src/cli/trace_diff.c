@@ -43,10 +43,14 @@ static struct table table_of(const struct trace_diff *diff, size_t max, bool is_
 		for (size_t side = 0; side < 2; side++)
 			table_real(&table,
 			           change->stats[side].count ? (double)change->stats[side].median_ns : NAN);
-		table_text(&table, !change->is_in[0]   ? "new"
-		                   : !change->is_in[1] ? "vanished"
-		                   : is_table          ? NULL
-		                                       : "both");
+		const char *presence = "both";
+		if (!change->is_in[0])
+			presence = "new";
+		else if (!change->is_in[1])
+			presence = "vanished";
+		else if (is_table)
+			presence = NULL;
+		table_text(&table, presence);
 	}
 	return table;
 }
@@ -103,13 +107,17 @@ static int print_table(const struct opened_trace *opened, const struct trace_dif
 		page_line(&page, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:",
 		          format_duration(frame_ns(&opened[0].view)).text,
 		          format_duration(frame_ns(&opened[1].view)).text);
-	else
+	else {
+		const char *subject = "The traces have";
+		if (opened[0].view.frame_count)
+			subject = "B has";
+		else if (opened[1].view.frame_count)
+			subject = "A has";
 		page_line(&page, TONE_DOUBTFUL,
 		          "%s no frames (see --frame), so these are totals, and a longer trace has more of "
 		          "all:",
-		          opened[0].view.frame_count   ? "B has"
-		          : opened[1].view.frame_count ? "A has"
-		                                       : "The traces have");
+		          subject);
+	}
 	table_report(&page, table, true);
 	page_gap(&page);
 	add_lacking(&page, diff, 0);
@@ -130,14 +138,19 @@ static int print(const struct tracing *settings, struct opened_trace *opened)
 	trace_view_drop_commentary(&opened[0].view);
 	trace_view_drop_commentary(&opened[1].view);
 	struct trace_diff diff = trace_diff_of(&opened[0].view, &opened[1].view);
-	struct table table = table_of(&diff,
-	                              settings->top ? settings->top
-	                              : is_table    ? TABLE_ROWS
-	                                            : SIZE_MAX,
-	                              is_table);
-	int exit_code = is_table        ? print_table(opened, &diff, &table)
-	                : settings->csv ? tracing_print_csv(&table, opened, 2)
-	                                : output_print_json(to_json(opened, &diff, &table), EXIT_DONE);
+	size_t row_count = SIZE_MAX;
+	if (settings->top)
+		row_count = settings->top;
+	else if (is_table)
+		row_count = TABLE_ROWS;
+	struct table table = table_of(&diff, row_count, is_table);
+	int exit_code = 0;
+	if (is_table)
+		exit_code = print_table(opened, &diff, &table);
+	else if (settings->csv)
+		exit_code = tracing_print_csv(&table, opened, 2);
+	else
+		exit_code = output_print_json(to_json(opened, &diff, &table), EXIT_DONE);
 	table_finish(&table);
 	free(diff.items);
 	return exit_code;

@@ -104,12 +104,12 @@ static int print_table(const struct opened_trace *opened, const struct slow_fram
                        const struct table *table)
 {
 	static const struct figure figures[] = {
-		{"frames/interval_mean_ns", "mean "},
-		{"frames/interval_median_ns", "median "},
-		{"frames/interval_p95_ns", "p95 "},
-		{"frames/interval_p99_ns", "p99 "},
-		{"frames/interval_max_ns", "max "},
-		{"frames/hitches", "hitches "},
+		{METRIC_DEFAULT, "mean "},
+		{METRIC_FRAMES_INTERVAL_MEDIAN_NS, "median "},
+		{METRIC_FRAMES_INTERVAL_P95_NS, "p95 "},
+		{METRIC_FRAMES_INTERVAL_P99_NS, "p99 "},
+		{METRIC_FRAMES_INTERVAL_MAX_NS, "max "},
+		{METRIC_FRAMES_HITCHES, "hitches "},
 		{0},
 	};
 	struct page page = output_page();
@@ -130,9 +130,13 @@ static int print(const struct settings *settings, struct opened_trace *opened)
 	trace_view_drop_commentary(&opened->view);
 	struct slow_frames slow = slow_frames_of(&opened->view, settings->tracing.top, settings->culprits);
 	struct table table = table_of(&opened->trace, &slow, settings->tracing.csv);
-	int exit_code = settings->tracing.output.json ? output_print_json(to_json(opened, &slow), EXIT_DONE)
-	                : settings->tracing.csv       ? tracing_print_csv(&table, opened, 1)
-	                                              : print_table(opened, &slow, &table);
+	int exit_code = 0;
+	if (settings->tracing.output.json)
+		exit_code = output_print_json(to_json(opened, &slow), EXIT_DONE);
+	else if (settings->tracing.csv)
+		exit_code = tracing_print_csv(&table, opened, 1);
+	else
+		exit_code = print_table(opened, &slow, &table);
 	table_finish(&table);
 	slow_frames_finish(&slow);
 	return exit_code;

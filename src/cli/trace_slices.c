@@ -106,7 +106,11 @@ static bool is_table(const struct settings *settings)
 
 static size_t max_rows(const struct settings *settings, size_t of_table)
 {
-	return settings->tracing.top ? settings->tracing.top : is_table(settings) ? of_table : SIZE_MAX;
+	if (settings->tracing.top)
+		return settings->tracing.top;
+	if (is_table(settings))
+		return of_table;
+	return SIZE_MAX;
 }
 
 static int print_by_name(const struct settings *settings, struct opened_trace *opened)
@@ -221,9 +225,13 @@ static int print_tree(const struct settings *settings, const struct opened_trace
 		settings->tracing.output.json ? tracing_put_facts(json_result("trace_tree"), opened) : NULL;
 	if (document)
 		json_put(document, "tree", table_to_json(&table));
-	int exit_code = document                ? output_print_json(document, EXIT_DONE)
-	                : settings->tracing.csv ? tracing_print_csv(&table, opened, 1)
-	                                        : print_table(opened, &table, tree->count, NULL);
+	int exit_code = 0;
+	if (document)
+		exit_code = output_print_json(document, EXIT_DONE);
+	else if (settings->tracing.csv)
+		exit_code = tracing_print_csv(&table, opened, 1);
+	else
+		exit_code = print_table(opened, &table, tree->count, NULL);
 	table_finish(&table);
 	return exit_code;
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/recording.h"
-#include "cli/run_options.h"
+#include "cli/record_run.h"
+#include "options/run_table.h"
 
 /* X leaves the top three bits of an id clear. */
 #define LARGEST_WINDOW_ID 0x1fffffff
@@ -20,13 +20,14 @@ static bool option_window(const struct option *option, const char *value, void *
 	return error_hint(error, "`xwininfo` shows it, such as 0x3a00007");
 }
 
-static bool check_subject(const struct recording *recording, const struct strings *words, struct error *error)
+static bool check_subject(const struct record_settings *settings, const struct strings *words,
+                          struct error *error)
 {
-	if (!recording->window == (words->count == 0)) {
+	if (!settings->window == (words->count == 0)) {
 		error_set(error, ERROR_INPUT, "watch needs either --window or a command to run");
 		return error_hint(error, "for example: framelab watch --window 0x3a00007 --duration 10s");
 	}
-	if (recording->window && (recording->run.headless || recording->run.start.awaited_output))
+	if (settings->window && (settings->run.headless || settings->run.start.awaited_output))
 		return error_set(error, ERROR_INPUT,
 		                 "--headless and --start-when output: need a command, not --window");
 	return true;
@@ -34,21 +35,21 @@ static bool check_subject(const struct recording *recording, const struct string
 
 static int watch(char **arguments)
 {
-	struct recording recording = {.run = run_options_default()};
+	struct record_settings settings = {.run = run_options_default()};
 	struct strings words = {0};
 	struct error error;
-	recording.run.metric = "window/distinct_fps";
-	recording.run.watches_only = true;
-	bool ready = options_parse(&watch_command, arguments, &recording, &words, &error) &&
-	             check_subject(&recording, &words, &error);
-	int exit_code = ready ? recording_run(&recording, &words) : output_error(&error);
-	run_options_finish(&recording.run);
+	settings.run.metric = METRIC_WINDOW_DISTINCT_FPS;
+	settings.run.watches_only = true;
+	bool ready = options_parse(&watch_command, arguments, &settings, &words, &error) &&
+	             check_subject(&settings, &words, &error);
+	int exit_code = ready ? record_run(&settings, &words) : output_error(&error);
+	run_options_finish(&settings.run);
 	strings_finish(&words);
 	return exit_code;
 }
 
 static const struct option own_options[] = {
-	{"window", "ID", option_window, offsetof(struct recording, window),
+	{"window", "ID", option_window, offsetof(struct record_settings, window),
          "An existing X11 window, such as a VM's, in place of a command."},
 	{0},
 };
@@ -62,13 +63,13 @@ const struct command watch_command = {
 	.groups =
 		(const struct option_group[]){
 			{"What to measure", own_options, 0},
-			{NULL, timing_options, offsetof(struct recording, run)},
-			{"What makes it valid", validity_options, offsetof(struct recording, run)},
-			{"How to run it", launch_options, offsetof(struct recording, run)},
-			{"Output", result_options, offsetof(struct recording, output)},
+			{NULL, timing_options, offsetof(struct record_settings, run)},
+			{"What makes it valid", validity_options, offsetof(struct record_settings, run)},
+			{"How to run it", launch_options, offsetof(struct record_settings, run)},
+			{"Output", result_options, offsetof(struct record_settings, output)},
 			{NULL, naming_options, 0},
-			{NULL, print_options, offsetof(struct recording, output)},
-			{NULL, detail_options, offsetof(struct recording, output)},
+			{NULL, print_options, offsetof(struct record_settings, output)},
+			{NULL, detail_options, offsetof(struct record_settings, output)},
 			{0},
 		},
 	.takes_target = true,

@@ -55,11 +55,11 @@ static struct reading reading_of(const struct arm_run *run, bool may_be_capped, 
 	static const struct metrics none;
 	const struct metrics *metrics = arm_run_is_valid(run) ? &run->metrics : &none;
 	return (struct reading){
-		.median_ns = metrics_value(metrics, "frames/interval_median_ns"),
+		.median_ns = metrics_value(metrics, METRIC_FRAMES_INTERVAL_MEDIAN_NS),
 		.mean_ns = metrics_value(metrics, METRIC_DEFAULT),
-		.p95_ns = metrics_value(metrics, "frames/interval_p95_ns"),
+		.p95_ns = metrics_value(metrics, METRIC_FRAMES_INTERVAL_P95_NS),
 		.busy_ns = metrics_value(metrics, METRIC_BUSY),
-		.thread_ns = metrics_value(metrics, "frames/cpu_mean_ns"),
+		.thread_ns = metrics_value(metrics, METRIC_FRAMES_CPU_MEAN_NS),
 		.busiest_thread_ns = metrics_value(metrics, METRIC_BUSIEST_THREAD),
 		.looks_capped = findings_find(&run->findings, FINDING_FRAME_CAP) != NULL,
 		.may_be_capped = may_be_capped,
@@ -121,7 +121,7 @@ static void note_cap(struct comparison *comparison, const struct reading *readin
 	const struct arm_run *warmup = arm_find_run(&comparison->arms[fastest], 0);
 	bool is_first = comparison->cap.remedy == CAP_REMEDY_NONE;
 	comparison->cap.remedy = remedy;
-	comparison->cap.hz = is_first ? metrics_value(&warmup->metrics, "frames/cap_hz") : NAN;
+	comparison->cap.hz = is_first ? metrics_value(&warmup->metrics, METRIC_FRAMES_CAP_HZ) : NAN;
 	if (isnan(comparison->cap.hz))
 		comparison->cap.hz = 1e9 / readings[fastest].median_ns;
 	double period_ns = 1e9 / comparison->cap.hz;

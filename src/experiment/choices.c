@@ -201,7 +201,7 @@ struct length choose_length(const struct plan *plan, const struct warmup_stats *
 	/* In the same time, a faster arm would get further into a pinned scene. */
 	if (plan->options.pin_hz > 0 && length.duration_ns && !length.frames && frame_ns > 0 &&
 	    warmup_stats_count_ended(warmup_stats) == 0 &&
-	    !string_equal(plan->options.metric, "frames/count")) {
+	    !string_equal(plan->options.metric, METRIC_FRAMES_COUNT)) {
 		length.frames = frames_in((double)length.duration_ns, frame_ns, MIN_RUN_FRAMES);
 		length.duration_ns = 0;
 	}

@@ -73,7 +73,7 @@ char *check_lockstep_failure(const struct comparison *comparison, size_t pair)
 			                     metric);
 		}
 		if (worst->id == FINDING_TOO_FEW_FRAMES &&
-		    !isnan(metrics_value(&run->metrics, "frames/count")))
+		    !isnan(metrics_value(&run->metrics, METRIC_FRAMES_COUNT)))
 			return string_format("%s ends too soon to spare the frames that lockstep discards",
 			                     arm->name);
 		return string_format("%s: %s ran well alone, but not beside another arm (%s)",
@@ -182,8 +182,8 @@ static void check_runs(struct comparison *comparison, const struct arm *arm)
 static void check_coverage(struct comparison *comparison, size_t index)
 {
 	const char *name = comparison->arms[index].name;
-	struct effect warmup = comparison_effect(comparison, index, "frames/warmup_ns", WARMUP_ALPHA);
-	struct effect frames = comparison_effect(comparison, index, "frames/count", WARMUP_ALPHA);
+	struct effect warmup = comparison_effect(comparison, index, METRIC_FRAMES_WARMUP_NS, WARMUP_ALPHA);
+	struct effect frames = comparison_effect(comparison, index, METRIC_FRAMES_COUNT, WARMUP_ALPHA);
 	double measured_ns = frames.baseline_mean *
 	                     comparison_effect(comparison, index, METRIC_DEFAULT, WARMUP_ALPHA).baseline_mean;
 	bool is_clear = warmup.verdict == VERDICT_SLOWER || warmup.verdict == VERDICT_FASTER;
@@ -208,7 +208,7 @@ static void check_coverage(struct comparison *comparison, size_t index)
 static void check_lengths(struct comparison *comparison, size_t index)
 {
 	const struct length *length = &comparison->length;
-	struct effect frames = comparison_effect(comparison, index, "frames/count", WARMUP_ALPHA);
+	struct effect frames = comparison_effect(comparison, index, METRIC_FRAMES_COUNT, WARMUP_ALPHA);
 	struct effect span = comparison_effect(comparison, index, METRIC_SPAN, WARMUP_ALPHA);
 	/* Where discarded frames count towards the length, a screenshot or a check can cost one arm a few
 	 * more. */

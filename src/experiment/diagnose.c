@@ -86,8 +86,8 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	diagnosis->frame_ns = metrics_value(metrics, METRIC_DEFAULT);
 	examination->evidence.looks_capped = findings_find(&first->run.findings, FINDING_FRAME_CAP);
 	examination->evidence.gpu_load =
-		fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / diagnosis->frame_ns,
-	             metrics_value(metrics, "gpu/utilization_median_share"));
+		fmax(metrics_value(metrics, METRIC_GPU_BUSY_PER_FRAME_NS) / diagnosis->frame_ns,
+	             metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE));
 	examination->plan.arm_count = 0;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		bool applies = i == TRIAL_DROP_REDUNDANT

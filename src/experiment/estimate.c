@@ -4,7 +4,11 @@
 
 static double share_of(double change, double difference)
 {
-	return !isnan(change) || isnan(difference) ? change : difference == 0 ? 0 : difference * INFINITY;
+	if (!isnan(change) || isnan(difference))
+		return change;
+	if (difference == 0)
+		return 0;
+	return difference * INFINITY;
 }
 
 struct estimate estimate_of_effect(const struct effect *effect)

@@ -10,14 +10,21 @@
 #define MIN_TIME_SHARE 0.005
 #define MIN_TOTAL_SHARE 0.02
 #define MAX_PROBED_NS 1e10
-#define GPU_TIME "frames/gpu_mean_ns"
+#define GPU_TIME METRIC_FRAMES_GPU_MEAN_NS
 #define ACCOUNTED_SHARE 0.5
 
 static const char *const totals[] = {
-	"calls/per_frame",           "calls/draws_per_frame",      "calls/vertices_per_frame",
-	"calls/passes_per_frame",    "calls/dispatches_per_frame", "calls/uploaded_per_frame_bytes",
-	"calls/redundant_per_frame", "calls/waits_per_frame",      "alloc/count_per_frame",
-	"alloc/bytes_per_frame",     "sched/blocked_per_frame_ns",
+	METRIC_CALLS_PER_FRAME,
+	METRIC_CALLS_DRAWS_PER_FRAME,
+	METRIC_CALLS_VERTICES_PER_FRAME,
+	METRIC_CALLS_PASSES_PER_FRAME,
+	METRIC_CALLS_DISPATCHES_PER_FRAME,
+	METRIC_CALLS_UPLOADED_PER_FRAME_BYTES,
+	METRIC_CALLS_REDUNDANT_PER_FRAME,
+	METRIC_CALLS_WAITS_PER_FRAME,
+	METRIC_ALLOC_COUNT_PER_FRAME,
+	METRIC_ALLOC_BYTES_PER_FRAME,
+	METRIC_SCHED_BLOCKED_PER_FRAME_NS,
 };
 
 /* The probes write up to 50 MB a second. */
@@ -118,7 +125,8 @@ static void rank(struct comparison *comparison, size_t arm, const struct metrics
 	 * it.
 	 */
 	double of_gpu = value_in(&all[arm], GPU_TIME) - value_in(&all[0], GPU_TIME);
-	double of_cpu = value_in(&all[arm], "frames/cpu_mean_ns") - value_in(&all[0], "frames/cpu_mean_ns");
+	double of_cpu =
+		value_in(&all[arm], METRIC_FRAMES_CPU_MEAN_NS) - value_in(&all[0], METRIC_FRAMES_CPU_MEAN_NS);
 	if (!(of_cpu / of_gpu > ACCOUNTED_SHARE))
 		add_if_large(comparison, arm, all, GPU_TIME);
 	for (size_t i = 0; i < ARRAY_LENGTH(totals); i++)

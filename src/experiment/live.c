@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/analysis.h"
 #include "analyze/compare/frame_ranges.h"
 #include "analyze/frames/cap.h"
 #include "analyze/frames/frame_metrics.h"
@@ -12,18 +11,17 @@
 #include "analyze/host/setup_checks.h"
 #include "analyze/host/view_checks.h"
 #include "analyze/image/image_compare.h"
+#include "backend/identify.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/journal.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "base/words.h"
 #include "base/writing.h"
 #include "experiment/hooks.h"
 #include "experiment/same_work.h"
-#include "host/machine.h"
-#include "run/identify.h"
 #include "run/program_results.h"
 #include "run/run.h"
 
@@ -54,7 +52,8 @@ struct live_arm {
 	uint32_t stream_id;
 	int64_t startup_ns;
 	double rss_bytes;
-	bool is_on_wayland, has_gpu_load;
+	bool has_gpu_load;
+	struct backend_capabilities machine;
 };
 
 struct live {
@@ -164,8 +163,7 @@ static bool rewarm(const struct live_arm *arm, struct run_spec spec, struct erro
 	AUTO_FREE char *folder = string_format("%s-warmup", arm->folder);
 	spec.folder = folder;
 	journal_remove_below(folder);
-	bool ok = folder_make_with_parents(folder, error) && run_start(&run, &spec, error) &&
-	          run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error);
+	bool ok = folder_make_with_parents(folder, error) && run_execute(&run, &spec, error);
 	run_finish(&run);
 	return ok;
 }
@@ -207,56 +205,60 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	return error_add_context(error, "arm %s", live->plan->arms[launch->arm].name);
 }
 
+static enum run_state state_of(const struct run *run)
+{
+	const struct recording *recording = &run->recording;
+	if (!run_is_over(run))
+		return RUN_PARKED;
+	if (recording->ending == ENDING_LENGTH_REACHED)
+		return RUN_DONE;
+	bool has_failed = recording->exit_code != 0 && !run->spec.options->ignores_exit_code;
+	bool lacks_frames = !run_stream(run) && run_options_need_frames(run->spec.options);
+	if (recording->ending != ENDING_EXITED || has_failed || lacks_frames)
+		return RUN_FAILED;
+	return RUN_DONE;
+}
+
 static bool live_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
                          int64_t deadline_ns, enum run_state *state, struct error *error)
 {
 	struct live_arm *arm = &((struct live *)self)->arms[index];
-	struct run *run = &arm->run;
-	const struct run_result *result = &run->result;
 	*ARRAY_APPEND(arm->turn_kinds, arm->turn_count) = kind;
-	if (!run_turn(run, size, deadline_ns, error))
+	if (!run_turn(&arm->run, size, deadline_ns, error))
 		return false;
-	bool exited_well = result->ending == ENDING_EXITED &&
-	                   (result->exit_code == 0 || run->spec.options->ignores_exit_code) &&
-	                   (run_stream(run) || !run_needs_frames(run));
-	*state = !run_is_over(run)                                        ? RUN_PARKED
-	         : exited_well || result->ending == ENDING_LENGTH_REACHED ? RUN_DONE
-	                                                                  : RUN_FAILED;
+	*state = state_of(&arm->run);
 	return true;
 }
 
 static void remember_warmup(struct live_arm *arm)
 {
 	const struct run *run = &arm->run;
-	const char *wayland = environment_get(&run->environment, "WAYLAND_DISPLAY");
 	free(arm->observed);
-	arm->observed = strings_join(&run->result.observed, "; ");
+	arm->observed = strings_join(&run->result.recording->observed, "; ");
 	arm->stream_id = run->result.stream_id;
-	arm->has_gpu_load = run->result.seen.gpu.name != NULL;
-	arm->startup_ns =
-		(int64_t)fmax((double)run->first_frame_ns, metrics_value(&run->result.metrics, METRIC_LOAD));
+	arm->has_gpu_load = run->result.recording->seen.gpu.name != NULL;
+	arm->startup_ns = (int64_t)fmax((double)run->ending.first_frame_ns,
+	                                metrics_value(&run->result.metrics, METRIC_LOAD));
 	const struct stream *stream = run_result_stream(&run->result);
 	const struct surface *surface = stream ? stream_surface_at(stream, UINT64_MAX) : NULL;
 	free(arm->stream_size);
 	arm->stream_size = NULL;
-	if (run->result.streams.count > 1 && surface && surface->width && !stream_is_of_page(stream))
+	if (run->result.recording->streams.count > 1 && surface && surface->width &&
+	    !stream_is_of_page(stream))
 		arm->stream_size = string_format("%ux%u", surface->width, surface->height);
-	arm->rss_bytes = metrics_value(&run->result.metrics, "process/peak_rss_bytes");
-	arm->is_on_wayland = wayland && *wayland && !run->host_monitor.window.window &&
-	                     arm->options.frame_on == WIRE_ON_PRESENT &&
-	                     !string_equal(run_result_surface(&run->result)->api, "sdk") &&
-	                     !string_equal(run_result_surface(&run->result)->api, "glx");
+	arm->rss_bytes = metrics_value(&run->result.metrics, METRIC_PROCESS_PEAK_RSS_BYTES);
+	arm->machine = run->status.capabilities;
 }
 
 static void describe_arm(struct arm *arm, const struct run_result *result)
 {
 	const struct surface *surface = run_result_surface(result);
 	string_replace(&arm->renderer, surface->renderer);
-	string_replace(&arm->build_id, result->identity.build_id);
-	string_replace(&arm->source.commit, result->identity.source.commit);
+	string_replace(&arm->build_id, result->recording->identity.build_id);
+	string_replace(&arm->source.commit, result->recording->identity.source.commit);
 	free(arm->observed);
-	arm->observed = strings_join(&result->observed, "; ");
-	arm->source.dirty = result->identity.source.dirty;
+	arm->observed = strings_join(&result->recording->observed, "; ");
+	arm->source.dirty = result->recording->identity.source.dirty;
 	authority_merge(&arm->authority, &result->authority);
 	arm->width = surface->width;
 	arm->height = surface->height;
@@ -266,15 +268,15 @@ static void describe_arm(struct arm *arm, const struct run_result *result)
 static bool check_against_arm(struct run *run, const struct arm *arm, const char *observed,
                               struct error *error)
 {
-	struct run_result *result = &run->result;
-	size_t known = result->findings.count;
-	if (findings_status(&result->findings) != SEVERITY_INVALID)
-		view_check_same(result, &(struct surface){.renderer = arm->renderer,
-		                                          .width = arm->width,
-		                                          .height = arm->height});
-	program_results_check_observed(result, observed);
-	analysis_apply_allowances(result);
-	return result->findings.count == known || run_save(run, error);
+	struct findings findings = {0};
+	struct surface earlier = {.renderer = arm->renderer, .width = arm->width, .height = arm->height};
+	if (findings_status(&run->result.findings) == SEVERITY_INVALID)
+		return true;
+	view_check_same(run_result_surface(&run->result), &earlier, &findings);
+	program_results_check_observed(&run->recording, observed, &findings);
+	bool is_saved = run_add_findings(run, &findings, error);
+	findings_finish(&findings);
+	return is_saved;
 }
 
 /* A mask that does not fit is refused after the first run, and not after all of them. */
@@ -284,11 +286,11 @@ static bool keep_evidence(const struct live_arm *arm, struct arm_run *kept, stru
 	const struct image_rules *rules = &arm->live->plan->image_rules;
 	const struct stream *stream = run_result_stream(result);
 	uint64_t last =
-		result->ending == ENDING_LENGTH_REACHED && result->window.count > 0
+		result->recording->ending == ENDING_LENGTH_REACHED && result->window.count > 0
 			? MAX(stream->frames[result->window.end - 1].number, result->length.min_presents)
 			: UINT64_MAX;
 	kept->last_frame = last;
-	if (result->pin_hz > 0 && stream)
+	if (result->recording->pin_hz > 0 && stream)
 		frame_ranges_keep(stream, &result->window, arm->options.metric, kept);
 	for (size_t i = 0; i < result->captures.screenshot_count; i++) {
 		const struct screenshot *screenshot = &result->captures.screenshots[i];
@@ -322,26 +324,26 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	const struct run_result *result = &run->result;
 	const struct stream *stream = run_result_stream(result);
 	const struct surface *surface = run_result_surface(result);
-	outcome->queue_depth = queue_depth_of_run(stream, run->turns, run->turn_count);
+	outcome->queue_depth = queue_depth_of_run(stream, run->recording.turns, run->recording.turn_count);
 	outcome->turns = turn_sums_of(&(struct turn_record){.stream = stream,
 	                                                    .window = &result->window,
 	                                                    .segments = &result->segments,
-	                                                    .turns = run->turns,
-	                                                    .turn_count = run->turn_count,
+	                                                    .turns = run->recording.turns,
+	                                                    .turn_count = run->recording.turn_count,
 	                                                    .kinds = arm->turn_kinds,
 	                                                    .kind_count = arm->turn_count,
 	                                                    .sums_busy_time = arm->launch.judges_busy_time,
-	                                                    .delay_ns = result->delay_ns});
+	                                                    .delay_ns = result->recording->delay_ns});
 	outcome->slices = play_slices_of(stream, &result->window, arm->launch.slices_by_frames);
 	segments_add_all(&outcome->segments, &result->segments, arm->relative_folder);
 	if (arm->launch.pair > 0)
 		return;
-	AUTO_SPILL double *intervals_ns = frame_intervals(stream, &result->window);
-	outcome->may_be_capped =
-		result->authority.cap >= CAP_POSSIBLE || cap_is_plausible(intervals_ns, result->window.count);
+	AUTO_VALUES struct values intervals_ns = frame_intervals(stream, &result->window);
+	outcome->may_be_capped = result->authority.cap >= CAP_POSSIBLE ||
+	                         cap_is_plausible(intervals_ns.items, result->window.count);
 	outcome->has_vsync = surface_has_vsync(surface);
-	outcome->is_gpu_known =
-		!surface->renderer || result->seen.gpu.name || renderer_draws_in_process(surface->renderer);
+	outcome->is_gpu_known = !surface->renderer || result->recording->seen.gpu.name ||
+	                        renderer_draws_in_process(surface->renderer);
 	describe_play(result, outcome);
 }
 
@@ -350,18 +352,24 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 {
 	struct live_arm *arm = &((struct live *)self)->arms[index];
 	const struct run_result *result = &arm->run.result;
-	bool concluded = run_conclude(&arm->run, error);
-	if (concluded && arm->launch.pair > 0)
-		concluded = check_against_arm(&arm->run, described, arm->observed, error);
-	concluded = concluded && keep_evidence(arm, &outcome->run, error);
 	outcome->run.folder = string_copy(arm->relative_folder);
-	outcome->run.abandoned = result->ending == ENDING_ABANDONED || result->ending == ENDING_INTERRUPTED;
+	if (!run_conclude(&arm->run, error)) {
+		outcome->run.abandoned = true;
+		run_finish(&arm->run);
+		return false;
+	}
+	bool concluded =
+		arm->launch.pair == 0 || check_against_arm(&arm->run, described, arm->observed, error);
+	if (concluded)
+		concluded = keep_evidence(arm, &outcome->run, error);
+	outcome->run.abandoned = result->recording->ending == ENDING_ABANDONED ||
+	                         result->recording->ending == ENDING_INTERRUPTED;
 	metrics_add_all(&outcome->run.metrics, &result->metrics);
 	findings_add_all(&outcome->run.findings, &result->findings);
 	outcome->warmup_frames = result->window.warmup_frames -
 	                         MIN(result->length.skipped_frames, result->window.warmup_frames);
-	outcome->ended_by_itself = result->ending == ENDING_EXITED;
-	if (arm_run_is_valid(&outcome->run) && run_result_stream(result) && !result->origin.tool)
+	outcome->ended_by_itself = result->recording->ending == ENDING_EXITED;
+	if (arm_run_is_valid(&outcome->run) && run_result_stream(result) && !result->recording->origin.tool)
 		describe_frames(arm, outcome);
 	if (arm_run_is_valid(&outcome->run) && !arm->launch.purpose)
 		describe_arm(described, result);
@@ -371,7 +379,7 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	                         !string_equal(run_result_surface(result)->api, "vulkan");
 	if (arm->launch.probes) {
 		outcome->rankings = result->rankings;
-		arm->run.result.rankings = (struct rankings){0};
+		arm->run.recording.rankings = (struct rankings){0};
 	} else if (launch_is_warmup(&arm->launch)) {
 		remember_warmup(arm);
 	}
@@ -401,25 +409,38 @@ static bool live_hook(void *self, size_t index, enum hook hook, int64_t deadline
 	return succeeded;
 }
 
+/* Each arm shares the memory of its machine with the others that run there. */
+static char *describe_lack_of_memory(const struct live *live, const struct live_arm *arm)
+{
+	double needed_bytes = 0;
+	double available_bytes = (double)arm->machine.available_bytes;
+	for (size_t i = 0; i < live->plan->arm_count; i++) {
+		if (string_equal(live->arms[i].machine.machine_id, arm->machine.machine_id))
+			needed_bytes += live->arms[i].rss_bytes;
+	}
+	if (available_bytes < 0 || !(needed_bytes > available_bytes * MAX_MEMORY_SHARE))
+		return NULL;
+	return string_format("memory is short: the arms need %s together, and %s is available",
+	                     format_bytes(needed_bytes).text, format_bytes(available_bytes).text);
+}
+
 static char *live_lockstep_obstacle(void *self)
 {
 	const struct live *live = self;
-	double needed_bytes = 0;
-	double available_bytes = (double)machine_available_bytes();
+	bool is_automatic = live->plan->schedule == SCHEDULE_AUTO;
 	for (size_t i = 0; i < live->plan->arm_count; i++) {
-		if (!live->arms[i].stream_id)
+		const struct live_arm *arm = &live->arms[i];
+		if (!arm->stream_id)
 			return string_format("%s has no frames to take turns by", live->plan->arms[i].name);
-		if (live->arms[i].is_on_wayland && live->plan->schedule == SCHEDULE_AUTO)
-			return string_copy(
-				"a Wayland window cannot be raised for its turn, and a covered one is drawn "
-				"differently");
-		if (live->arms[i].has_gpu_load && live->plan->knobs && live->plan->schedule == SCHEDULE_AUTO)
+		if (arm->machine.is_on_wayland && is_automatic)
+			return string_copy("a Wayland window cannot be raised for its turn, and a covered "
+			                   "one is drawn differently");
+		if (arm->has_gpu_load && live->plan->knobs && is_automatic)
 			return string_copy("the GPU's load and power at each value need it to itself");
-		needed_bytes += live->arms[i].rss_bytes;
+		char *lack = describe_lack_of_memory(live, arm);
+		if (lack)
+			return lack;
 	}
-	if (available_bytes >= 0 && needed_bytes > available_bytes * MAX_MEMORY_SHARE)
-		return string_format("memory is short: the arms need %s together, and %s is available",
-		                     format_bytes(needed_bytes).text, format_bytes(available_bytes).text);
 	return NULL;
 }
 

@@ -132,7 +132,7 @@ bool plan_check(const struct plan *plan, struct error *error)
 	}
 	if (plan->until_exit && length_is_limited(&plan->options.length))
 		return error_set(error, ERROR_INPUT, "--until-exit contradicts --frames and --duration");
-	if (string_equal(plan->options.metric, "frames/count") && !plan->until_exit &&
+	if (string_equal(plan->options.metric, METRIC_FRAMES_COUNT) && !plan->until_exit &&
 	    !plan->options.length.duration_ns)
 		return error_set(error, ERROR_INPUT,
 		                 "frames/count is the same in all arms without --duration or --until-exit");

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "run/spec.h"
+#include "options/run_options.h"
+#include "process/target.h"
 
 #define PLAN_MAX_PAIRS 100000
 #define PLAN_DEFAULT_THRESHOLD 0.02

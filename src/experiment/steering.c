@@ -199,7 +199,7 @@ static bool may_shorten(const struct steering *steering)
 	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
 	if (steering->is_shortened || !comparison->length.lenient || comparison->length.min_presents ||
 	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
-	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, "frames/fps")))
+	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, METRIC_FRAMES_FPS)))
 		return false;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		if (segments_count_measured(&comparison->arms[arm].segments) > 1)
@@ -333,7 +333,7 @@ void steering_check_pair(struct steering *steering, size_t pair)
 
 static bool is_about_rate(const struct comparison *comparison)
 {
-	return string_equal(comparison->metric, "frames/fps");
+	return string_equal(comparison->metric, METRIC_FRAMES_FPS);
 }
 
 /* The checks are of the frame time, or under a cap of the busy time. */

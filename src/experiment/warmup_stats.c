@@ -25,9 +25,9 @@ void warmup_stats_add_run(struct warmup_stats *warmup_stats, const struct outcom
 	*ARRAY_APPEND(warmup_stats->arms, warmup_stats->count) = (struct arm_warmup_stats){
 		.scene = warmup->scene,
 		.warmup_frames = warmup->warmup_frames,
-		.warmup_ns = metrics_value(metrics, "frames/warmup_ns"),
+		.warmup_ns = metrics_value(metrics, METRIC_FRAMES_WARMUP_NS),
 		.launch_ns = fmax((double)took_ns - warmup->play.ns, 0),
-		.cpu_pressure = metrics_value(metrics, "host/cpu_pressure_median_share"),
+		.cpu_pressure = metrics_value(metrics, METRIC_HOST_CPU_PRESSURE_MEDIAN_SHARE),
 		.hitch_share = metrics_value(metrics, METRIC_HITCH_SHARE),
 		.may_be_capped = warmup->may_be_capped,
 		.has_vsync = warmup->has_vsync,

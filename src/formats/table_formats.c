@@ -13,11 +13,16 @@ json_t *table_to_json(const struct table *table)
 		json_t *object = json_object();
 		for (size_t column = 0; column < table->column_count; column++) {
 			const struct cell *cell = table_cell(table, row, column);
-			json_put(object, table->columns[column].key,
-			         cell->kind == CELL_TEXT      ? json_text(cell->text)
-			         : cell->kind == CELL_INTEGER ? json_integer(cell->integer)
-			         : cell->kind == CELL_REAL    ? json_figure(cell->real)
-			                                      : json_null());
+			json_t *value = NULL;
+			if (cell->kind == CELL_TEXT)
+				value = json_text(cell->text);
+			else if (cell->kind == CELL_INTEGER)
+				value = json_integer(cell->integer);
+			else if (cell->kind == CELL_REAL)
+				value = json_figure(cell->real);
+			else
+				value = json_null();
+			json_put(object, table->columns[column].key, value);
 		}
 		json_array_append_new(rows, object);
 	}

@@ -112,3 +112,9 @@ char *machine_list_gpus(void)
 	AUTO_FREE char *line = text_take(&list);
 	return *line ? string_copy(line) : NULL;
 }
+
+void machine_read_boot_id(char *id, size_t size)
+{
+	if (!file_read_start("/proc/sys/kernel/random/boot_id", id, size))
+		*id = '\0';
+}

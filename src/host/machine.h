@@ -8,3 +8,5 @@ void machine_identify(struct host_identity *host);
 char *machine_list_gpus(void);
 /* The least of what the kernel and the control groups allow. Negative if unknown. */
 int64_t machine_available_bytes(void);
+/* Tells one running machine from another, even from a clone of it. Empty if unknown. */
+void machine_read_boot_id(char *id, size_t size);

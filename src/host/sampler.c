@@ -27,7 +27,12 @@ void sampler_init(struct sampler *sampler, const struct sampling *sampling, int6
 	const char *root = getenv(HOST_ROOT_VARIABLE);
 	*sampler = (struct sampler){*sampling, .period_ns = period_ns};
 	sampler->sampling.proc = sampling->proc ? sampling->proc : "/proc";
-	sampler->sampling.root = sampling->root ? sampling->root : root ? root : "";
+	if (sampling->root)
+		sampler->sampling.root = sampling->root;
+	else if (root)
+		sampler->sampling.root = root;
+	else
+		sampler->sampling.root = "";
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {
 		struct error why = {0};
 		sampler->states[i] = sample_sources[i]->open(&sampler->sampling, &why);
@@ -55,9 +60,14 @@ static void plan_next(struct sampler *sampler, enum sample_occasion occasion, in
 	            period_ns);
 	if (sampler->sampling.is_thorough)
 		sampler->next_thorough_ns = now_ns + MAX(period_ns * THOROUGH_EVERY, rest_ns);
-	sampler->next_ns = now_ns + (sampler->quick_period_ns < period_ns ? sampler->quick_period_ns
-	                             : sampler->sampling.is_thorough      ? period_ns
-	                                                                  : MAX(period_ns, rest_ns));
+	int64_t wait_ns = 0;
+	if (sampler->quick_period_ns < period_ns)
+		wait_ns = sampler->quick_period_ns;
+	else if (sampler->sampling.is_thorough)
+		wait_ns = period_ns;
+	else
+		wait_ns = MAX(period_ns, rest_ns);
+	sampler->next_ns = now_ns + wait_ns;
 }
 
 struct sample *sampler_take(struct sampler *sampler, enum sample_occasion occasion)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void captures_forget_occurrences(struct captures *captures)
+static void finish_occurrences(struct captures *captures)
 {
 	for (size_t i = 0; i < captures->occurrence_count; i++) {
 		free(captures->occurrences[i].event);
@@ -16,7 +16,7 @@ void captures_forget_occurrences(struct captures *captures)
 
 void captures_finish(struct captures *captures)
 {
-	captures_forget_occurrences(captures);
+	finish_occurrences(captures);
 	for (size_t i = 0; i < captures->screenshot_count; i++)
 		free(captures->screenshots[i].file);
 	for (size_t i = 0; i < captures->visit_count; i++) {

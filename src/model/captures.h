@@ -12,6 +12,11 @@ struct screenshot {
 	bool follows_output; /* a line of output asked for it, so its frame varies from run to run */
 };
 
+struct event_window_rule {
+	char *event;
+	int64_t from_ns, to_ns;
+};
+
 struct near_frame {
 	uint64_t number;
 	double offset_ns; /* of its start from the event */
@@ -48,5 +53,4 @@ struct captures {
 	size_t visit_count;
 };
 
-void captures_forget_occurrences(struct captures *captures);
 void captures_finish(struct captures *captures);

@@ -16,11 +16,11 @@ const char *const stop_names[STOP_COUNT] = {"unfinished", "clear",       "pairs"
                                             "budget",     "interrupted", "failed"};
 
 const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT] = {
-	{"frames/cpu_mean_ns", "thread CPU"}, {"process/cpu_per_frame_ns", "all CPU"},
-	{"frames/gpu_mean_ns", "GPU time"},   {"gpu/utilization_median_share", "GPU load"},
-	{"gpu/utilization_p90_share", "p90"}, {"gpu/utilization_max_share", "max"},
-	{"gpu/power_median_w", "power"},      {"gpu/memory_max_bytes", "GPU memory"},
-	{"process/peak_rss_bytes", "memory"},
+	{METRIC_FRAMES_CPU_MEAN_NS, "thread CPU"}, {METRIC_PROCESS_CPU_PER_FRAME_NS, "all CPU"},
+	{METRIC_FRAMES_GPU_MEAN_NS, "GPU time"},   {METRIC_GPU_UTILIZATION_MEDIAN_SHARE, "GPU load"},
+	{METRIC_GPU_UTILIZATION_P90_SHARE, "p90"}, {METRIC_GPU_UTILIZATION_MAX_SHARE, "max"},
+	{METRIC_GPU_POWER_MEDIAN_W, "power"},      {METRIC_GPU_MEMORY_MAX_BYTES, "GPU memory"},
+	{METRIC_PROCESS_PEAK_RSS_BYTES, "memory"},
 };
 
 const struct arm_run *arm_find_run(const struct arm *arm, size_t pair)

@@ -12,7 +12,8 @@ enum severity {
 };
 
 enum finding_flag {
-	/* A new analysis of a stored run finds these again from its frames, its samples or its length. */
+	/* An analysis finds these from the frames, the samples or the length alone, so also without
+	 * recording.json. */
 	FINDING_FROM_FRAMES = 1 << 0,
 	FINDING_FROM_SAMPLES = 1 << 1,
 	FINDING_FROM_LENGTH = 1 << 2,

@@ -165,6 +165,11 @@ void streams_finish(struct streams *streams)
 	*streams = (struct streams){0};
 }
 
+struct frame *stream_append_frame(struct stream *stream)
+{
+	return SPILL_APPEND(stream->frames, stream->frame_count);
+}
+
 bool stream_add_frame(struct stream *stream, const struct frame *frame)
 {
 	size_t place = stream->frame_count;
@@ -176,7 +181,7 @@ bool stream_add_frame(struct stream *stream, const struct frame *frame)
 	}
 	if (__builtin_add_overflow(stream->total_ns, frame->interval_ns, &total_ns))
 		return false;
-	struct frame *last = SPILL_APPEND(stream->frames, stream->frame_count);
+	struct frame *last = stream_append_frame(stream);
 	struct frame *slot = &stream->frames[place];
 	memmove(slot + 1, slot, (size_t)(last - slot) * sizeof(*slot));
 	*slot = *frame;
@@ -249,4 +254,34 @@ bool length_is_reached(const struct length *length, uint64_t frames, int64_t tot
 {
 	return (length->frames > 0 && frames >= length->frames) ||
 	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->min_frames);
+}
+
+const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_window *window)
+{
+	static const struct stream none;
+	if (!stream)
+		return stream_surface_at(&none, UINT64_MAX);
+	if (window->end == 0 || window->end > stream->frame_count)
+		return stream_surface_at(stream, UINT64_MAX);
+	return stream_surface_at(stream, stream->frames[window->end - 1].number);
+}
+
+void stream_free_frames(struct stream *stream)
+{
+	spill_free(stream->frames);
+	stream->frames = NULL;
+	stream->frame_count = 0;
+}
+
+const struct stream *streams_shown(const struct streams *streams, const struct stream *measured)
+{
+	const struct stream *best = NULL;
+	if (!measured || !stream_is_of_marks(measured))
+		return measured;
+	for (size_t i = 0; i < streams->count; i++) {
+		const struct stream *stream = &streams->items[i];
+		if (!stream_is_of_marks(stream) && (!best || stream->presents > best->presents))
+			best = stream;
+	}
+	return best;
 }

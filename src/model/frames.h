@@ -29,6 +29,7 @@ struct frame {
 	/* Never measured: early in a lockstep turn, at a screenshot, or in a loading screen between two
 	 * scenes. */
 	bool settling;
+	bool is_loading; /* that alone makes it settling */
 	bool has_work;
 	bool is_new_window; /* in a live run: the stream's window was remade */
 	/* In a live run with a probe: what was counted under a lower one came before its end. */
@@ -115,12 +116,17 @@ struct stream *streams_get(struct streams *streams, uint32_t id);
  * executable's name. NULL matches all.
  */
 struct stream *streams_select(const struct streams *streams, const char *selector);
+/* The window that screenshots are of: the measured one, or beside the SDK's marks the busiest. Both may be
+ * NULL. */
+const struct stream *streams_shown(const struct streams *streams, const struct stream *measured);
 /* The labels of the first few. */
 char *streams_list(const struct streams *streams);
 void streams_finish(struct streams *streams);
 
 /* Returns false, and adds nothing, if the stream has that number or the frame is far out of order. */
 bool stream_add_frame(struct stream *stream, const struct frame *frame);
+/* For a reader that keeps the order and the sums itself. */
+struct frame *stream_append_frame(struct stream *stream);
 struct surface *stream_add_surface(struct stream *stream);
 /* Whether its frames are the SDK's marks. */
 bool stream_is_of_marks(const struct stream *stream);
@@ -133,6 +139,10 @@ double stream_outweighs(const struct stream *stream, const struct stream *other)
 size_t stream_index_of(const struct stream *stream, uint64_t number);
 /* As it was at that present. Never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
+/* As it was at the window's last frame. `stream` may be NULL; the result never is. */
+const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_window *window);
+/* For a stream that has nothing but frames of its own. */
+void stream_free_frames(struct stream *stream);
 
 static inline bool length_is_limited(const struct length *length)
 {

@@ -5,20 +5,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-
-/* Before the sampled metrics of this machine, in a run that an agent makes on another. */
-#define METRIC_OF_LOCAL "local/"
-#define METRIC_DEFAULT "frames/interval_mean_ns"
-#define METRIC_BUSY "frames/busy_mean_ns"
-#define METRIC_HITCH_SHARE "frames/hitch_share"
-#define METRIC_SPAN "frames/span_ns"
-#define METRIC_FIRST_FRAME "startup/first_frame_ns"
-#define METRIC_LOAD "startup/load_ns"
-#define METRIC_LOADING_FRAME "startup/loading_frame_ns"
-#define METRIC_BUSIEST_THREAD "process/busiest_thread_per_frame_ns"
-/* Before a scene's number. */
-#define METRIC_OF_SCENE "scene="
-#define METRIC_PINNED_LOADING "process/pinned_loading_ns"
+#include "model/metric_ids.h"
 
 struct metric {
 	char *name;

@@ -58,7 +58,7 @@ void observations_finish(struct observations *observations)
 		usages_finish(&observations->processes[i].engines);
 	}
 	free(observations->processes);
-	spill_free(observations->samples.items);
+	samples_finish(&observations->samples);
 	usages_finish(&observations->others);
 	free(observations->governor);
 	free(observations->gpu.name);
@@ -68,4 +68,9 @@ void observations_finish(struct observations *observations)
 	strings_finish(&observations->unavailable);
 	spill_free(observations->pictures.items);
 	*observations = (struct observations){0};
+}
+
+void pictures_add(struct pictures *pictures, struct picture picture)
+{
+	*SPILL_APPEND(pictures->items, pictures->count) = picture;
 }

@@ -66,6 +66,8 @@ struct usage *usages_get(struct usages *usages, int id, const char *name);
 void usages_sort(struct usages *usages);
 void usages_finish(struct usages *usages);
 
+void pictures_add(struct pictures *pictures, struct picture picture);
+
 /* The latest with that id, or NULL. */
 struct process_usage *observations_find_process(const struct observations *observations, int pid);
 void observations_finish(struct observations *observations);

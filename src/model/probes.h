@@ -16,6 +16,14 @@ enum probe_kind {
 	PROBE_COUNT
 };
 
+/* Those that count inside the program, and those that watch its threads from outside. */
+#define TALLYING_PROBES                                                                                      \
+	(1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS | 1U << PROBE_VIRGL)
+#define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
+
+/* Those that need a library in the program. */
+#define NATIVE_PROBES (1U << PROBE_MARKERS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
+
 enum experiment_kind {
 	EXPERIMENT_NONE,
 	EXPERIMENT_NO_FRAGMENTS,

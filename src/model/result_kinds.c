@@ -5,7 +5,8 @@
 
 const struct result_layout result_kinds[RESULT_KIND_COUNT] = {
 	[RESULT_RUN] = {"run", RUN_JSON,
-                        "{{frames,host,window}.csv,{output,browser,transport}.log,agent.json,program.trace,"
+                        "{{frames,host,window}.csv,{output,browser,transport}.log,{agent,recording}.json,"
+                        "program.trace,"
                         "trace.pftrace,{stacks,waits,allocs,locks}.folded}",
                         "{screenshots,screenshots/*-[0-9]*.png," THUMBNAIL_FOLDER "," THUMBNAIL_FOLDER
                         "/[0-9]*.png}",

@@ -8,6 +8,10 @@
 #define IMAGE_DIFF_JSON "image-diff.json"
 #define REPORT_JSON "report.json"
 #define RUN_JSON "run.json"
+#define RECORDING_JSON "recording.json"
+#define PROGRAM_TRACE "program.trace"
+#define OUTPUT_LOG "output.log"
+#define OUTPUT_KEPT_BYTES (UINT64_C(256) << 20)
 
 /* A diagnosis has a comparison.json too, so it comes first where a folder's kind is looked for. */
 enum result_kind {

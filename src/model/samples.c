@@ -157,3 +157,9 @@ double span_min(struct span span, size_t field)
 {
 	return span_extreme(span, field, fmin);
 }
+
+void samples_finish(struct samples *samples)
+{
+	spill_free(samples->items);
+	*samples = (struct samples){0};
+}

@@ -111,3 +111,4 @@ double span_mean(struct span span, size_t field);
 double span_max(struct span span, size_t field);
 double span_min(struct span span, size_t field);
 size_t span_count(struct span span, size_t field);
+void samples_finish(struct samples *samples);

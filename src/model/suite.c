@@ -40,11 +40,12 @@ char *suite_adapters(const struct suite_report *report)
 char *suite_hardware(const struct host_identity *host, const struct device_identity *device)
 {
 	struct text line = {0};
-	text_printf(&line, "%s, %" PRId64 " CPUs",
-	            host->cpu            ? host->cpu
-	            : host->architecture ? host->architecture
-	                                 : "an unknown CPU",
-	            host->cpu_count);
+	const char *cpu = "an unknown CPU";
+	if (host->cpu)
+		cpu = host->cpu;
+	else if (host->architecture)
+		cpu = host->architecture;
+	text_printf(&line, "%s, %" PRId64 " CPUs", cpu, host->cpu_count);
 	if (device->declared)
 		text_printf(&line, "; %s", device->declared);
 	if (device->system)

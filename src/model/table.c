@@ -48,13 +48,14 @@ void table_sort(struct table *table, size_t column, bool is_reversed)
 {
 	size_t rows = table_row_count(table);
 	size_t row_bytes = table->column_count * sizeof(*table->cells);
-	AUTO_SPILL uint32_t *order =
+	AUTO_ORDER struct order order =
 		order_find(rows, precedes, &(struct sorting){table, column, is_reversed});
-	if (!order)
+	if (!order.indices)
 		return;
 	AUTO_FREE char *before = memcpy(memory_resize(NULL, rows, row_bytes), table->cells, rows * row_bytes);
 	for (size_t row = 0; row < rows; row++)
-		memcpy(table->cells + row * table->column_count, before + order[row] * row_bytes, row_bytes);
+		memcpy(table->cells + row * table->column_count, before + order_at(order, row) * row_bytes,
+		       row_bytes);
 }
 
 void table_cut(struct table *table, size_t max_rows)

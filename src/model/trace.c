@@ -235,3 +235,13 @@ bool track_is_commentary(const struct trace *trace, const struct track *track)
 	        (string_equal(name, TRACK_OF_PHASES) || string_equal(name, TRACK_OF_FINDINGS) ||
 	         string_ends_with(name, TRACK_OF_PROBE)));
 }
+
+uint32_t *track_column_create(const struct track *track)
+{
+	return spill_zeroed(track->count, sizeof(uint32_t));
+}
+
+void track_column_destroy(uint32_t *column)
+{
+	spill_free(column);
+}

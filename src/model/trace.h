@@ -149,6 +149,9 @@ void trace_set_clock(struct trace *trace, enum trace_clock clock, int64_t offset
 
 /* Seals the tracks that are not yet sealed. Nothing can be added to those afterwards. */
 void trace_seal(struct trace *trace);
+/* A zero for each slice of the track, for the caller to work in. */
+uint32_t *track_column_create(const struct track *track);
+void track_column_destroy(uint32_t *column);
 void trace_finish(struct trace *trace);
 
 uint32_t track_process(const struct trace *trace, const struct track *track);

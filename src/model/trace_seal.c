@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "base/spill.h"
 #include "model/trace.h"
 
 struct open_slice {
@@ -102,8 +103,8 @@ static void close_one(struct sealer *sealer, struct track *track, size_t end)
 
 static void pair_ends(struct sealer *sealer, struct track *track)
 {
-	AUTO_SPILL uint32_t *begins = order_find(track->count, starts_earlier, track);
-	AUTO_SPILL uint32_t *ends = order_find(track->end_count, ends_earlier, track);
+	AUTO_ORDER struct order begins = order_find(track->count, starts_earlier, track);
+	AUTO_ORDER struct order ends = order_find(track->end_count, ends_earlier, track);
 	uint32_t group = 0;
 	size_t next = 0;
 	for (size_t e = 0; e < track->end_count; e++) {
@@ -155,7 +156,12 @@ static void nest(struct sealer *sealer, struct track *track)
 		}
 		sealer->trace->omissions[DOUBTED_OVERLAP] += overlaps;
 		const struct open_slice *top = sealer->depth ? &sealer->stack[sealer->depth - 1] : NULL;
-		track->parents[i] = is_first ? SLICE_FIRST : top ? top->index : SLICE_ROOT;
+		if (is_first)
+			track->parents[i] = SLICE_FIRST;
+		else if (top)
+			track->parents[i] = top->index;
+		else
+			track->parents[i] = SLICE_ROOT;
 		if (track->duration_ns[i] == SLICE_UNCLOSED)
 			push(sealer, (struct open_slice){i, top ? top->namesake : i});
 		else if (duration_ns > 0)
@@ -174,15 +180,14 @@ static void seal_track(struct sealer *sealer, struct track *track)
 	track->ends = NULL;
 	track->end_groups = track->end_details = NULL;
 	track->end_count = 0;
-	uint32_t *order = order_find(track->count,
-	                             track->kind == TRACK_COUNTER ? starts_earlier : is_further_out, track);
+	AUTO_ORDER struct order order = order_find(
+		track->count, track->kind == TRACK_COUNTER ? starts_earlier : is_further_out, track);
 	order_apply(order, track->count, track->start_ns, sizeof(int64_t));
 	order_apply(order, track->count, track->values, sizeof(double));
 	order_apply(order, track->count, track->duration_ns, sizeof(int64_t));
 	order_apply(order, track->count, track->names, sizeof(uint32_t));
 	order_apply(order, track->count, track->parents, sizeof(uint32_t));
 	order_apply(order, track->count, track->details, sizeof(uint32_t));
-	spill_free(order);
 	if (track->kind != TRACK_COUNTER)
 		nest(sealer, track);
 	track->is_sealed = true;

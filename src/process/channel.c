@@ -49,10 +49,14 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 		.frame_on = frame_on,
 	};
 	/* Sealed, or a program that truncated the file would give framelab SIGBUS. */
-	bool sized = channel->fd >= 0 && channel->doorbell_fd >= 0 &&
-	             ftruncate(channel->fd, has_pictures  ? WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES
-	                                    : has_tallies ? WIRE_PICTURES_OFFSET
-	                                                  : sizeof(struct wire)) == 0 &&
+	off_t size = 0;
+	if (has_pictures)
+		size = WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES;
+	else if (has_tallies)
+		size = WIRE_PICTURES_OFFSET;
+	else
+		size = sizeof(struct wire);
+	bool sized = channel->fd >= 0 && channel->doorbell_fd >= 0 && ftruncate(channel->fd, size) == 0 &&
 	             fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
 	void *memory =
 		sized ? mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0)
@@ -96,9 +100,11 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
                     struct error *error)
 {
 	bool offscreen_gl = channel->frame_on == WIRE_ON_FINISH || channel->frame_on == WIRE_ON_FLUSH;
-	const char *clocks = channel->wire->header.pin.step_ns ? "libframelab-pinned.so"
-	                     : parks                           ? "libframelab-clock.so"
-	                                                       : NULL;
+	const char *clocks = NULL;
+	if (channel->wire->header.pin.step_ns)
+		clocks = "libframelab-pinned.so";
+	else if (parks)
+		clocks = "libframelab-clock.so";
 	AUTO_FREE char *path = string_format("/proc/%d/fd/%d", getpid(), channel->fd);
 	environment_set(environment, WIRE_VARIABLE, path);
 	/* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
@@ -116,9 +122,11 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 	if (!folder)
 		return false;
 	environment_prepend(environment, "XDG_DATA_DIRS", folder);
-	return (!clocks || installation_preload(environment, clocks, error)) &&
-	       installation_preload(environment, "libframelab-hooks.so", error) &&
-	       (!offscreen_gl || installation_preload(environment, "libframelab-offscreen.so", error));
+	if (clocks && !installation_preload(environment, clocks, error))
+		return false;
+	if (!installation_preload(environment, "libframelab-hooks.so", error))
+		return false;
+	return !offscreen_gl || installation_preload(environment, "libframelab-offscreen.so", error);
 }
 
 bool channel_inject_counters(struct strings *environment, struct error *error)

@@ -21,7 +21,11 @@ static int check_runnable(const char *path)
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return errno;
-	return S_ISDIR(status.st_mode) ? EISDIR : access(path, X_OK) == 0 ? 0 : errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	if (access(path, X_OK) == 0)
+		return 0;
+	return errno;
 }
 
 static char *search(const char *command, const char *folders, const char *directory)

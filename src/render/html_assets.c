@@ -9,13 +9,13 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "formats/csv/samples_csv.h"
 #include "formats/json/run_json.h"
 #include "formats/trace/files.h"
 #include "report/html/html.h"
 #include "report/segments_report.h"
-#include "run/source.h"
+#include "result/source.h"
 #include "stats/summary.h"
 
 enum {
@@ -58,7 +58,8 @@ static void read_phases(struct html_assets *html_assets, struct shown_arm *arm, 
 	bool has_phases = false;
 	for (size_t i = 0; i < arm->run->metrics.count; i++)
 		has_phases = has_phases || string_starts_with(arm->run->metrics.items[i].name, "phase=");
-	AUTO_FREE char *path = has_phases && !arm->run->lockstep ? file_in(folder, RUN_TRACE) : NULL;
+	AUTO_FREE char *path =
+		has_phases && !arm->run->recording->lockstep ? file_in(folder, RUN_TRACE) : NULL;
 	size_t track_count = path && trace_read(path, false, &trace, &ignored) ? trace.track_count : 0;
 	for (size_t t = 0; t < track_count; t++) {
 		const struct track *track = &trace.tracks[t];
@@ -76,30 +77,33 @@ static void read_phases(struct html_assets *html_assets, struct shown_arm *arm, 
 }
 
 void html_assets_add_run(struct html_assets *html_assets, size_t index, const char *name,
-                         struct run_result *run, const char *folder, bool is_drawn)
+                         struct loaded_run **loaded, const char *folder, bool is_drawn)
 {
+	const struct run_result *run = &(*loaded)->result;
 	struct shown_arm *arm = &html_assets->arms[index];
 	const struct stream *stream = run->window.count > 0 ? run_result_stream(run) : NULL;
 	struct error ignored;
 	html_assets->count = MAX(html_assets->count, index + 1);
 	arm->name = name;
-	if (stream && !run->origin.counts.is_sampled) {
-		AUTO_SPILL double *intervals_ns = frame_intervals(stream, &run->window);
+	if (stream && !run->recording->origin.counts.is_sampled) {
+		AUTO_VALUES struct values intervals_ns = frame_intervals(stream, &run->window);
 		arm->intervals_ns =
 			memory_resize(arm->intervals_ns, arm->count + run->window.count, sizeof(double));
-		memcpy(arm->intervals_ns + arm->count, intervals_ns, run->window.count * sizeof(double));
+		memcpy(arm->intervals_ns + arm->count, intervals_ns.items,
+		       run->window.count * sizeof(double));
 		arm->count += run->window.count;
 	}
 	if (!is_drawn || arm->run)
 		return;
-	AUTO_FREE char *samples =
-		run->seen.samples.count == 0 && !run->origin.tool ? file_in(folder, HOST_CSV) : NULL;
+	AUTO_FREE char *samples = run->recording->seen.samples.count == 0 && !run->recording->origin.tool
+	                                  ? file_in(folder, HOST_CSV)
+	                                  : NULL;
 	if (samples)
-		host_csv_read(samples, true, &run->seen.samples, &ignored);
+		host_csv_read(samples, true, &(*loaded)->recording.seen.samples, &ignored);
 	arm->is_hitch = stream ? frame_hitches(stream, &run->window) : NULL;
-	html_assets->runs[index] = *run;
-	*run = (struct run_result){0};
-	arm->run = &html_assets->runs[index];
+	html_assets->runs[index] = *loaded;
+	*loaded = NULL;
+	arm->run = run;
 	if (index == 0)
 		read_phases(html_assets, arm, folder);
 }
@@ -251,8 +255,8 @@ static void add_stored_run(struct html_assets *html_assets, size_t arm, const ch
 	AUTO_FREE char *path = file_in(folder, file);
 	AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
 	if (path && source_open(&source, path, &(struct log_hints){0}, &ignored) && source_is_run(&source) &&
-	    source_analyse(&source, &(struct run_revision){0}, &(bool){false}, &ignored))
-		html_assets_add_run(html_assets, arm, name, &source.log.run, run_folder, is_drawn);
+	    source_analyse(&source, &(struct analysis_options){0}, &ignored))
+		html_assets_add_run(html_assets, arm, name, &source.run, run_folder, is_drawn);
 	source_finish(&source);
 }
 
@@ -321,9 +325,9 @@ void html_assets_finish(struct html_assets *html_assets)
 {
 	for (size_t i = 0; i < html_assets->count; i++) {
 		free(html_assets->arms[i].intervals_ns);
-		spill_free((void *)html_assets->arms[i].is_hitch);
+		free((void *)html_assets->arms[i].is_hitch);
 		free((void *)html_assets->arms[i].phases);
-		run_result_finish(&html_assets->runs[i]);
+		loaded_run_destroy(html_assets->runs[i]);
 	}
 	strings_finish(&html_assets->phase_names);
 }

@@ -8,22 +8,23 @@
 #include "model/suite.h"
 #include "report/html/frame_charts.h"
 #include "report/html/plot.h"
+#include "result/stored.h"
 
 /* Zeroed storage is empty. What cannot be read is left out: a page of the result alone is still of use. */
 struct html_assets {
 	struct shown_arm arms[PLOT_COLOURS];
-	struct run_result runs[PLOT_COLOURS];
+	struct loaded_run *runs[PLOT_COLOURS];
 	size_t count;
 	struct strings phase_names;
 	size_t picture_bytes;
 };
 
 /*
- * Adds the run's frames to the arm's. The one that `is_drawn` over time is taken, and left zeroed. `folder`
+ * Adds the run's frames to the arm's. The one that `is_drawn` over time is taken, and left NULL. `folder`
  * may be NULL.
  */
 void html_assets_add_run(struct html_assets *html_assets, size_t arm, const char *name,
-                         struct run_result *run, const char *folder, bool is_drawn);
+                         struct loaded_run **loaded, const char *folder, bool is_drawn);
 void html_assets_draw_frames(const struct html_assets *html_assets, struct page *page, const char *note);
 /* The flame graphs of a run's folder. */
 void html_assets_draw_stacks(struct page *page, const char *folder, const char *name);

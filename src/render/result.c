@@ -123,13 +123,14 @@ bool render_result(const struct source *source, struct page *page, struct error 
 void render_run_as_page(struct source *source, struct page *page)
 {
 	struct html_assets html_assets = {0};
-	AUTO_FREE char *folder = source->log.run.origin.tool ? NULL : path_parent(source->path);
-	html_assets_add_run(&html_assets, 0, NULL, &source->log.run, folder, true);
-	frame_tiles_draw(&page->slots[SLOT_ANSWER], &html_assets.runs->metrics);
-	html_assets_draw_segments(&html_assets, page, folder, NULL, &html_assets.runs->segments);
+	const struct run_result *result = &source->run->result;
+	AUTO_FREE char *folder = result->recording->origin.tool ? NULL : path_parent(source->path);
+	html_assets_add_run(&html_assets, 0, NULL, &source->run, folder, true);
+	frame_tiles_draw(&page->slots[SLOT_ANSWER], &result->metrics);
+	html_assets_draw_segments(&html_assets, page, folder, NULL, &result->segments);
 	html_assets_draw_frames(&html_assets, page, NULL);
 	html_assets_draw_stacks(page, folder, NULL);
-	html_assets_draw_screenshots(&html_assets, page, folder, &html_assets.runs->captures);
-	run_report(page, html_assets.runs, NULL, true, NULL);
+	html_assets_draw_screenshots(&html_assets, page, folder, &result->captures);
+	run_report(page, result, NULL, true, NULL);
 	html_assets_finish(&html_assets);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/page.h"
-#include "run/source.h"
+#include "result/source.h"
 
 /* Takes a result of any kind but a run. */
 bool render_result(const struct source *source, struct page *page, struct error *error);

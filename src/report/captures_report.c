@@ -32,9 +32,9 @@ static void end_table(struct page *page, size_t hidden)
 
 static void add_occurrence(struct page *page, const struct occurrence *occurrence, bool is_verbose)
 {
-	static const char *const columns[] = {"frames/interval_median_ns", "frames/interval_p95_ns",
-	                                      "frames/interval_p99_ns"};
-	double frames = metrics_value(&occurrence->metrics, "frames/count");
+	static const char *const columns[] = {METRIC_FRAMES_INTERVAL_MEDIAN_NS, METRIC_FRAMES_INTERVAL_P95_NS,
+	                                      METRIC_FRAMES_INTERVAL_P99_NS};
+	double frames = metrics_value(&occurrence->metrics, METRIC_FRAMES_COUNT);
 	struct text worst = {0};
 	add_place(page, occurrence->event, occurrence->number, occurrence->frame, occurrence->at_ns);
 	page_cell(page, "%s%.0f", occurrence->is_cut ? "(cut) " : "", isnan(frames) ? 0 : frames);

@@ -241,9 +241,12 @@ static void add_method(struct page *page, const struct comparison *comparison)
 		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
 		            comparison->threshold * 100);
 	text_add(&line, length->counts_discarded ? "Each run plays " : "Each run measures ");
-	text_add(&line, length->frames        ? format_count(length->frames, "frame").text
-	                : length->duration_ns ? format_duration((double)length->duration_ns).text
-	                                      : "the whole program");
+	if (length->frames)
+		text_add(&line, format_count(length->frames, "frame").text);
+	else if (length->duration_ns)
+		text_add(&line, format_duration((double)length->duration_ns).text);
+	else
+		text_add(&line, "the whole program");
 	if (length->warmup_frames)
 		text_printf(&line, " after a warm-up of %s",
 		            format_count(length->warmup_frames, "frame").text);

@@ -24,14 +24,14 @@ void figures_add(struct page *page, const struct metrics *metrics, const char *t
 void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor)
 {
 	static const struct figure figures[] = {
-		{"host/load_median_share", "", " busy"},
-		{"host/other_cpu_median_cores", "others "},
-		{"host/steal_median_cores", "steal "},
-		{"host/clock_median_hz", ""},
-		{"host/temperature_max_c", "up to "},
-		{"host/power_median_w", ""},
-		{"host/energy_per_frame_j", "", " a frame"},
-		{"host/least_available_bytes", "", " of memory available"},
+		{METRIC_HOST_LOAD_MEDIAN_SHARE, "", " busy"},
+		{METRIC_HOST_OTHER_CPU_MEDIAN_CORES, "others "},
+		{METRIC_HOST_STEAL_MEDIAN_CORES, "steal "},
+		{METRIC_HOST_CLOCK_MEDIAN_HZ, ""},
+		{METRIC_HOST_TEMPERATURE_MAX_C, "up to "},
+		{METRIC_HOST_POWER_MEDIAN_W, ""},
+		{METRIC_HOST_ENERGY_PER_FRAME_J, "", " a frame"},
+		{METRIC_HOST_LEAST_AVAILABLE_BYTES, "", " of memory available"},
 		{0},
 	};
 	AUTO_FREE char *title = governor ? string_format("Host, governor %s", governor) : string_copy("Host");
@@ -41,14 +41,14 @@ void figures_add_host(struct page *page, const struct metrics *metrics, const ch
 void figures_add_gpu(struct page *page, const struct metrics *metrics, const char *name)
 {
 	static const struct figure figures[] = {
-		{"gpu/utilization_median_share", "", " busy"},
-		{"gpu/busy_per_frame_ns", "", " a frame"},
-		{"gpu/power_median_w", ""},
-		{"gpu/energy_per_frame_j", "", " a frame"},
-		{"gpu/clock_median_hz", ""},
-		{"gpu/temperature_max_c", "up to "},
-		{"gpu/process_memory_max_bytes", "peak memory "},
-		{"gpu/memory_max_bytes", "", " used in all"},
+		{METRIC_GPU_UTILIZATION_MEDIAN_SHARE, "", " busy"},
+		{METRIC_GPU_BUSY_PER_FRAME_NS, "", " a frame"},
+		{METRIC_GPU_POWER_MEDIAN_W, ""},
+		{METRIC_GPU_ENERGY_PER_FRAME_J, "", " a frame"},
+		{METRIC_GPU_CLOCK_MEDIAN_HZ, ""},
+		{METRIC_GPU_TEMPERATURE_MAX_C, "up to "},
+		{METRIC_GPU_PROCESS_MEMORY_MAX_BYTES, "peak memory "},
+		{METRIC_GPU_MEMORY_MAX_BYTES, "", " used in all"},
 		{0},
 	};
 	AUTO_FREE char *title = name ? string_format("GPU (%s)", name) : string_copy("GPU");

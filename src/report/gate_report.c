@@ -56,16 +56,20 @@ static void add_scenario(struct page *page, const struct gate_scenario *scenario
 		add_checks(page, scenario);
 	for (size_t i = 0; i < scenario->budget_count; i++) {
 		const struct budget_check *budget = &scenario->budgets[i];
-		if (!isnan(budget->head))
+		if (!isnan(budget->head)) {
+			const char *outcome = "broken, but not in the rerun";
+			if (budget->outcome == GATE_REGRESSED)
+				outcome = "broken, in the rerun too";
+			else if (budget->outcome == GATE_PASSED)
+				outcome = "kept";
+			else if (isnan(budget->rerun))
+				outcome = "broken, and the rerun gave no figure";
 			page_line(page, budget->outcome == GATE_REGRESSED ? TONE_BAD : TONE_PLAIN,
 			          "%s is %s, and its budget is at %s %s: %s", budget->metric,
 			          metric_format(budget->metric, budget->head).text,
 			          budget->is_floor ? "least" : "most",
-			          metric_format(budget->metric, budget->limit).text,
-			          budget->outcome == GATE_REGRESSED ? "broken, in the rerun too"
-			          : budget->outcome == GATE_PASSED  ? "kept"
-			          : isnan(budget->rerun)            ? "broken, and the rerun gave no figure"
-			                                            : "broken, but not in the rerun");
+			          metric_format(budget->metric, budget->limit).text, outcome);
+		}
 	}
 	if (gate_scenario_count(scenario, GATE_CHANGED) > 0)
 		page_line(page, TONE_FAINT,
@@ -101,11 +105,12 @@ static void add_answer(struct page *page, const struct gate *gate)
 	if (skipped > 0)
 		text_printf(&line, "; %s skipped", format_count(skipped, "scenario").text);
 	page_gap(page);
-	page_statement(page,
-	               regressed || is_invalid                            ? TONE_BAD
-	               : counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED] ? TONE_DOUBTFUL
-	                                                                  : TONE_GOOD,
-	               text_string(&line));
+	enum tone tone = TONE_GOOD;
+	if (regressed || is_invalid)
+		tone = TONE_BAD;
+	else if (counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED])
+		tone = TONE_DOUBTFUL;
+	page_statement(page, tone, text_string(&line));
 	if (counts[GATE_INCONCLUSIVE] > 0)
 		page_line(page, TONE_FAINT,
 		          "An inconclusive metric may be worse by as much as its interval allows. --budget "

@@ -42,9 +42,11 @@ char *headline_interval(const struct effect *effect)
 
 struct formatted headline_estimate(const struct estimate *estimate)
 {
-	return isfinite(estimate->change) ? format_signed_percent(estimate->change)
-	       : estimate->pairs > 0      ? (struct formatted){"from 0"}
-	                                  : (struct formatted){""};
+	if (isfinite(estimate->change))
+		return format_signed_percent(estimate->change);
+	if (estimate->pairs > 0)
+		return (struct formatted){"from 0"};
+	return (struct formatted){""};
 }
 
 struct formatted headline_estimate_interval(const struct estimate *estimate)
@@ -170,21 +172,29 @@ static void add_cap_warning(struct text *line, const struct comparison *comparis
 	bool follows_cap =
 		string_starts_with(metric, "frames/")
 			? !string_starts_with(metric, "frames/cpu_") && strcmp(metric, METRIC_BUSY) != 0
-			: string_starts_with(metric, "window/") || strcmp(metric, "process/wall_ns") == 0 ||
+			: string_starts_with(metric, "window/") ||
+				  strcmp(metric, METRIC_PROCESS_WALL_NS) == 0 ||
 				  !metric_is_reserved(metric) ||
 				  ((string_starts_with(metric, "phase=") ||
 	                            string_starts_with(metric, "around=")) &&
 	                           !strstr(metric, "/frames/cpu_"));
 	enum cap_state max = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;
-	if (follows_cap && !has_direction(effect) && max >= CAP_POSSIBLE)
-		text_printf(line, ", but %s %s on a frame cap, which hides changes",
-		            are_alike                   ? "both"
-		            : arm->authority.cap == max ? arm->name
-		                                        : first->name,
-		            max == CAP_POSSIBLE ? "may sit"
-		            : are_alike         ? "sit"
-		                                : "sits");
+	if (follows_cap && !has_direction(effect) && max >= CAP_POSSIBLE) {
+		const char *subject = NULL;
+		if (are_alike)
+			subject = "both";
+		else if (arm->authority.cap == max)
+			subject = arm->name;
+		else
+			subject = first->name;
+		const char *verb = "sits";
+		if (max == CAP_POSSIBLE)
+			verb = "may sit";
+		else if (are_alike)
+			verb = "sit";
+		text_printf(line, ", but %s %s on a frame cap, which hides changes", subject, verb);
+	}
 }
 
 static void add_cap_remedy(struct text *line, const struct comparison *comparison, size_t arm)

@@ -68,11 +68,12 @@ static void add_history_change(struct page *page, const struct history *history,
 	page_cells(page, (const char *const[]){
 				 series->scenario, series->metric, history_change->is_step ? "step" : "creep",
 				 isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
-	page_cell(page, "%s%s",
-	          direction == DIRECTION_UNKNOWN                   ? ""
-	          : (change > 0) == (direction == LOWER_IS_BETTER) ? "worse"
-	                                                           : "better",
-	          history_change->has_new_setup ? " (new set-up)" : "");
+	const char *meaning = "better";
+	if (direction == DIRECTION_UNKNOWN)
+		meaning = "";
+	else if ((change > 0) == (direction == LOWER_IS_BETTER))
+		meaning = "worse";
+	page_cell(page, "%s%s", meaning, history_change->has_new_setup ? " (new set-up)" : "");
 	page_cells(page, (const char *const[]){from, to, NULL});
 }
 
@@ -100,7 +101,11 @@ static void add_history_changes(struct page *page, const struct history *history
 
 int series_rank(const struct series *series)
 {
-	return series->history_change_count > 0 ? 0 : metric_is_main(series->metric) ? 1 : 2;
+	if (series->history_change_count > 0)
+		return 0;
+	if (metric_is_main(series->metric))
+		return 1;
+	return 2;
 }
 
 static void add_trends(struct page *page, const struct series *first, const struct series *end,

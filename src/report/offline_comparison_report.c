@@ -18,15 +18,17 @@ static void add_answer(struct page *page, const struct offline_comparison *offli
 		summaries_find(&offline_comparison->sides[1].summaries, offline_comparison->metric);
 	const char *name = offline_comparison->metric;
 	bool is_large = !(fabs(b->change) < offline_comparison->threshold);
+	const char *verdict = "not notable";
+	if (b->is_notable)
+		verdict = "notable, but no verdict";
+	else if (is_large)
+		verdict = "not notable, as the runs overlap";
 	AUTO_FREE char *line = string_format(
 		"B's %s is %s %s than A's (%s against %s; %s and %zu): %s",
 		string_equal(name, METRIC_DEFAULT) ? "frame time" : name,
 		isfinite(b->change) ? format_percent(fabs(b->change)).text : "far",
 		b->change < 0 ? "lower" : "higher", metric_format(name, b->median).text,
-		metric_format(name, a->median).text, format_count(b->count, "run").text, a->count,
-		b->is_notable ? "notable, but no verdict"
-		: is_large    ? "not notable, as the runs overlap"
-			      : "not notable");
+		metric_format(name, a->median).text, format_count(b->count, "run").text, a->count, verdict);
 	page_gap(page);
 	page_statement(page, b->is_notable ? TONE_DOUBTFUL : TONE_STRONG, line);
 	page_slot(page, SLOT_ANSWER);
@@ -42,8 +44,8 @@ static void add_side(struct page *page, const struct summary *summary)
 
 static void add_metrics(struct page *page, const struct offline_comparison *offline_comparison)
 {
-	static const char *const usual[] = {"frames/fps", "frames/low1_fps", "frames/interval_p99_ns",
-	                                    "frames/hitches"};
+	static const char *const usual[] = {METRIC_FRAMES_FPS, METRIC_FRAMES_LOW1_FPS,
+	                                    METRIC_FRAMES_INTERVAL_P99_NS, METRIC_FRAMES_HITCHES};
 	const struct summaries *ours = &offline_comparison->sides[1].summaries;
 	size_t rows = 0;
 	page_heading(page, 2, "Metrics");

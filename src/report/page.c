@@ -241,7 +241,11 @@ static void add_record(struct page *page, char *const *cells, size_t shown)
 		if (!*cells[column])
 			continue;
 		bool breaks = at > 0 && at + 1 + escape_width(item) > page->width;
-		size_t blanks = breaks ? RECORD_INDENT : at ? 1 : CELL_GAP;
+		size_t blanks = CELL_GAP;
+		if (breaks)
+			blanks = RECORD_INDENT;
+		else if (at)
+			blanks = 1;
 		text_add(&page->text, breaks ? "\n" : "");
 		text_repeat(&page->text, " ", blanks);
 		at = (breaks ? 0 : at) + blanks;

@@ -30,22 +30,22 @@ void probe_report(struct page *page, const struct metrics *metrics, const struct
                   bool is_verbose)
 {
 	static const struct figure calls[] = {
-		{"calls/per_frame", "", " in all"},          {"calls/per_frame_ns", "taking "},
-		{"calls/redundant_per_frame", "redundant "}, {"calls/waits_per_frame", "waits "},
-		{"calls/wait_per_frame_ns", "taking "},      {0},
+		{METRIC_CALLS_PER_FRAME, "", " in all"},          {METRIC_CALLS_PER_FRAME_NS, "taking "},
+		{METRIC_CALLS_REDUNDANT_PER_FRAME, "redundant "}, {METRIC_CALLS_WAITS_PER_FRAME, "waits "},
+		{METRIC_CALLS_WAIT_PER_FRAME_NS, "taking "},      {0},
 	};
 	static const struct figure work[] = {
-		{"calls/draws_per_frame", "draws "},
-		{"calls/vertices_per_frame", "vertices "},
-		{"calls/passes_per_frame", "passes "},
-		{"calls/dispatches_per_frame", "dispatches "},
-		{"calls/uploaded_per_frame_bytes", "uploaded "},
+		{METRIC_CALLS_DRAWS_PER_FRAME, "draws "},
+		{METRIC_CALLS_VERTICES_PER_FRAME, "vertices "},
+		{METRIC_CALLS_PASSES_PER_FRAME, "passes "},
+		{METRIC_CALLS_DISPATCHES_PER_FRAME, "dispatches "},
+		{METRIC_CALLS_UPLOADED_PER_FRAME_BYTES, "uploaded "},
 		{0},
 	};
 	static const struct figure heap[] = {
-		{"alloc/count_per_frame", ""}, {"alloc/bytes_per_frame", ""}, {0}};
+		{METRIC_ALLOC_COUNT_PER_FRAME, ""}, {METRIC_ALLOC_BYTES_PER_FRAME, ""}, {0}};
 	static const struct figure locks[] = {
-		{"lock/waits_per_frame", ""}, {"lock/wait_per_frame_ns", "taking "}, {0}};
+		{METRIC_LOCK_WAITS_PER_FRAME, ""}, {METRIC_LOCK_WAIT_PER_FRAME_NS, "taking "}, {0}};
 	figures_add(page, metrics, "Calls a frame", calls);
 	figures_add(page, metrics, "Work a frame", work);
 	figures_add(page, metrics, "Allocations a frame", heap);

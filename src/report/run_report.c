@@ -40,21 +40,21 @@ static void add_headline(struct page *page, const struct run_result *result)
 	static const enum tone tones[] = {TONE_GOOD, TONE_DOUBTFUL, TONE_BAD};
 	const struct metrics *metrics = &result->metrics;
 	enum severity status = findings_status(&result->findings);
-	double fps = metrics_value(metrics, "frames/fps");
-	double distinct_fps = metrics_value(metrics, "window/distinct_fps");
+	double fps = metrics_value(metrics, METRIC_FRAMES_FPS);
+	double distinct_fps = metrics_value(metrics, METRIC_WINDOW_DISTINCT_FPS);
 	AUTO_FREE char *label = authority_label(&result->authority);
 	struct text line = {0};
-	if (!isnan(fps) && result->origin.counts.is_sampled)
+	if (!isnan(fps) && result->recording->origin.counts.is_sampled)
 		text_printf(&line, "About %s fps, from %s", format_number(fps).text,
-		            format_count(result->origin.counts.rows, "sample").text);
-	else if (isnan(fps) && result->origin.tool)
+		            format_count(result->recording->origin.counts.rows, "sample").text);
+	else if (isnan(fps) && result->recording->origin.tool)
 		text_printf(&line, "%s from %s, and no frames", format_count(metrics->count, "figure").text,
-		            result->origin.tool);
+		            result->recording->origin.tool);
 	else if (!isnan(fps))
 		text_printf(&line, "%s fps%s, %s a frame, over %.0f frames", format_number(fps).text,
 		            isnan(distinct_fps) ? "" : " presented",
 		            format_duration(metrics_value(metrics, METRIC_DEFAULT)).text,
-		            metrics_value(metrics, "frames/count"));
+		            metrics_value(metrics, METRIC_FRAMES_COUNT));
 	if (!isnan(fps))
 		add_coverage(&line, result);
 	if (!isnan(distinct_fps))
@@ -84,8 +84,8 @@ static void add_setting(struct page *page, const struct run_result *result)
 		strings_add(&parts, surface->present_mode);
 	else if (surface->has_swap_interval)
 		strings_add_owned(&parts, string_format("swap interval %d", surface->swap_interval));
-	if (result->pin_hz > 0)
-		strings_add_owned(&parts, string_format("clock pinned at %g Hz", result->pin_hz));
+	if (result->recording->pin_hz > 0)
+		strings_add_owned(&parts, string_format("clock pinned at %g Hz", result->recording->pin_hz));
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 	if (*line)
 		page_line(page, TONE_PLAIN, "%s", line);
@@ -104,7 +104,7 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 		return;
 	page_gap(page);
 	/* Samples have no tail. */
-	size_t count = isnan(metrics_value(metrics, "frames/interval_max_ns")) ? 2 : ARRAY_LENGTH(ranks);
+	size_t count = isnan(metrics_value(metrics, METRIC_FRAMES_INTERVAL_MAX_NS)) ? 2 : ARRAY_LENGTH(ranks);
 	page_table_begin(page, count == 2 ? "lrr" : "lrrrrrr");
 	page_cell(page, "%s", "");
 	for (size_t i = 0; i < count; i++)
@@ -125,11 +125,12 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 
 static void add_other_side(struct page *page, const struct run_result *result)
 {
-	double beside_ns = metrics_value(&result->metrics, "beside/cpu_per_frame_ns");
-	double beside_bytes = metrics_value(&result->metrics, "beside/peak_rss_bytes");
-	if (result->remote.via)
+	double beside_ns = metrics_value(&result->metrics, METRIC_BESIDE_CPU_PER_FRAME_NS);
+	double beside_bytes = metrics_value(&result->metrics, METRIC_BESIDE_PEAK_RSS_BYTES);
+	if (result->recording->remote.via)
 		page_line(page, TONE_PLAIN, "  Through %s, with the clocks aligned to ±%s",
-		          result->remote.via, format_duration((double)result->remote.bound_ns).text);
+		          result->recording->remote.via,
+		          format_duration((double)result->recording->remote.bound_ns).text);
 	if (!isnan(beside_ns))
 		page_line(page, TONE_PLAIN, "  Beside it: CPU %s a frame%s%s",
 		          format_duration(beside_ns).text, isnan(beside_bytes) ? "" : ", peak memory ",
@@ -149,35 +150,35 @@ static void add_scores(struct page *page, const struct metrics *metrics)
 static void add_all_figures(struct page *page, const struct run_result *result)
 {
 	static const struct figure pacing[] = {
-		{"frames/low1_fps", "1% low ", " fps"},
-		{"frames/low0.1_fps", "0.1% low ", " fps"},
-		{"frames/hitches", "hitches "},
+		{METRIC_FRAMES_LOW1_FPS, "1% low ", " fps"},
+		{METRIC_FRAMES_LOW0_1_FPS, "0.1% low ", " fps"},
+		{METRIC_FRAMES_HITCHES, "hitches "},
 		{METRIC_HITCH_SHARE, "hitch time "},
-		{"frames/presented", "presented "},
-		{"frames/dropped", "dropped "},
-		{"frames/generated", "generated "},
-		{"frames/jitter_mean_ns", "frame to frame ±"},
+		{METRIC_FRAMES_PRESENTED, "presented "},
+		{METRIC_FRAMES_DROPPED, "dropped "},
+		{METRIC_FRAMES_GENERATED, "generated "},
+		{METRIC_FRAMES_JITTER_MEAN_NS, "frame to frame ±"},
 		{0},
 	};
 	static const struct figure budget[] = {
-		{"frames/over_budget_count", "frames "},
-		{"frames/over_budget_ns", "by "},
-		{"frames/over_budget_share", "", " of the time"},
+		{METRIC_FRAMES_OVER_BUDGET_COUNT, "frames "},
+		{METRIC_FRAMES_OVER_BUDGET_NS, "by "},
+		{METRIC_FRAMES_OVER_BUDGET_SHARE, "", " of the time"},
 		{0},
 	};
 	static const struct figure window[] = {
-		{"window/distinct_count", "", " new pictures"},
-		{"window/watched_ns", "watched for "},
-		{"window/holds", "holds "},
-		{"window/longest_hold_ns", "longest "},
-		{"window/black_share", "black "},
+		{METRIC_WINDOW_DISTINCT_COUNT, "", " new pictures"},
+		{METRIC_WINDOW_WATCHED_NS, "watched for "},
+		{METRIC_WINDOW_HOLDS, "holds "},
+		{METRIC_WINDOW_LONGEST_HOLD_NS, "longest "},
+		{METRIC_WINDOW_BLACK_SHARE, "black "},
 		{0},
 	};
 	static const struct figure process[] = {
-		{"process/wall_ns", "ran "},
-		{"process/cpu_ns", "CPU "},
-		{"process/cpu_per_frame_ns", "", " a frame"},
-		{"process/peak_rss_bytes", "peak memory "},
+		{METRIC_PROCESS_WALL_NS, "ran "},
+		{METRIC_PROCESS_CPU_NS, "CPU "},
+		{METRIC_PROCESS_CPU_PER_FRAME_NS, "", " a frame"},
+		{METRIC_PROCESS_PEAK_RSS_BYTES, "peak memory "},
 		{0},
 	};
 	static const struct figure startup[] = {
@@ -186,14 +187,14 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 		{0},
 	};
 	static const struct figure also[] = {
-		{"also/cpu_ns", "CPU "},
-		{"also/cpu_per_frame_ns", "", " a frame"},
-		{"also/peak_rss_bytes", "peak memory "},
+		{METRIC_ALSO_CPU_NS, "CPU "},
+		{METRIC_ALSO_CPU_PER_FRAME_NS, "", " a frame"},
+		{METRIC_ALSO_PEAK_RSS_BYTES, "peak memory "},
 		{0},
 	};
 	const struct metrics *metrics = &result->metrics;
 	AUTO_FREE char *over =
-		string_format("Over %s", format_duration((double)result->demands.frame_budget_ns).text);
+		string_format("Over %s", format_duration((double)result->frame_budget_ns).text);
 	page_gap(page);
 	figures_add(page, metrics, "Pacing", pacing);
 	figures_add(page, metrics, over, budget);
@@ -201,30 +202,32 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 	figures_add(page, metrics, "Startup", startup);
 	figures_add(page, metrics, "Process", process);
 	figures_add(page, metrics, "Also", also);
-	figures_add_gpu(page, metrics, result->seen.gpu.name);
-	figures_add_host(page, metrics, result->seen.governor);
+	figures_add_gpu(page, metrics, result->recording->seen.gpu.name);
+	figures_add_host(page, metrics, result->recording->seen.governor);
 	add_other_side(page, result);
 	add_scores(page, metrics);
 }
 
 static void add_details(struct page *page, const struct run_result *result, bool is_verbose)
 {
-	double hitches = fmax(metrics_value(&result->metrics, "frames/hitches"), 0);
+	double hitches = fmax(metrics_value(&result->metrics, METRIC_FRAMES_HITCHES), 0);
 	if (result->pacing.window_count > 1 && page_is_document(page))
 		page_heading(page, 2, "Every five seconds");
-	run_details_windows(page, &result->pacing,
-	                    page_is_document(page) ? PAGE_WINDOWS
-	                    : is_verbose           ? SIZE_MAX
-	                                           : BRIEF_WINDOWS);
+	size_t window_count = BRIEF_WINDOWS;
+	if (page_is_document(page))
+		window_count = PAGE_WINDOWS;
+	else if (is_verbose)
+		window_count = SIZE_MAX;
+	run_details_windows(page, &result->pacing, window_count);
 	if (result->pacing.worst_count > 0 && page_is_document(page))
 		page_heading(page, 2, "Worst frames");
 	run_details_worst(page, &result->pacing,
 	                  is_verbose ? SIZE_MAX : (size_t)fmin(hitches, BRIEF_WORST_FRAMES));
-	if (result->seen.samples.count > 0 && page_is_document(page))
+	if (result->recording->seen.samples.count > 0 && page_is_document(page))
 		page_heading(page, 2, "Samples");
 	if (is_verbose) {
 		figures_add_spreads(page, &result->metrics);
-		run_details_processes(page, &result->seen);
+		run_details_processes(page, &result->recording->seen);
 	}
 }
 
@@ -250,11 +253,11 @@ static void add_charts(struct page *page, const struct frame_window *window, dou
 void run_report(struct page *page, const struct run_result *result, double *intervals_ns, bool is_verbose,
                 const char *folder)
 {
-	const struct origin *origin = &result->origin;
+	const struct origin *origin = &result->recording->origin;
 	AUTO_FREE char *title = origin->tool ? string_format("%s (%s%s)", origin->path ? origin->path : "",
 	                                                     origin->column ? "column " : origin->tool,
 	                                                     origin->column ? origin->column : "")
-	                                     : words_join(&result->identity.command);
+	                                     : words_join(&result->recording->identity.command);
 	if (page_is_document(page)) {
 		page_heading(page, 1, title);
 		add_headline(page, result);

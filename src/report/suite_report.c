@@ -21,9 +21,11 @@ static size_t max_rows(const struct page *page)
 
 static struct formatted change_of(const struct summary *summary)
 {
-	return isnan(summary->baseline_median) ? (struct formatted){""}
-	       : isfinite(summary->change)     ? format_signed_percent(summary->change)
-	                                       : (struct formatted){"from 0"};
+	if (isnan(summary->baseline_median))
+		return (struct formatted){""};
+	if (isfinite(summary->change))
+		return format_signed_percent(summary->change);
+	return (struct formatted){"from 0"};
 }
 
 static void add_names(struct page *page, const char *title, const struct strings *names)
@@ -133,11 +135,12 @@ static void add_headline(struct page *page, const struct suite_report *report)
 	bool is_cut = findings_find(&report->findings, FINDING_INCOMPLETE);
 	text_add(&line, is_cut ? "; the suite was not finished" : "");
 	page_gap(page);
-	page_statement(page,
-	               failed || is_cut ? TONE_BAD
-	               : notable        ? TONE_DOUBTFUL
-	                                : TONE_GOOD,
-	               text_string(&line));
+	enum tone tone = TONE_GOOD;
+	if (failed || is_cut)
+		tone = TONE_BAD;
+	else if (notable)
+		tone = TONE_DOUBTFUL;
+	page_statement(page, tone, text_string(&line));
 	if (notable)
 		page_line(page, TONE_FAINT,
 		          "Notable is a prompt to look, as the sittings differ. `framelab suite gate` gives "

@@ -25,13 +25,14 @@ static void add_cell(struct page *page, enum column_kind kind, const struct cell
 	double value = cell_number(cell);
 	if (kind == COLUMN_DURATION)
 		page_cell(page, "%s", format_duration(value).text);
-	else if (kind == COLUMN_DURATION_CHANGE)
-		page_cell(page, "%s%s",
-		          value > 0   ? "+"
-		          : value < 0 ? "-"
-		                      : "",
-		          format_duration(fabs(value)).text);
-	else if (kind == COLUMN_BYTES)
+	else if (kind == COLUMN_DURATION_CHANGE) {
+		const char *sign = "";
+		if (value > 0)
+			sign = "+";
+		else if (value < 0)
+			sign = "-";
+		page_cell(page, "%s%s", sign, format_duration(fabs(value)).text);
+	} else if (kind == COLUMN_BYTES)
 		page_cell(page, "%s", format_bytes(value).text);
 	else if (kind == COLUMN_SHARE)
 		page_cell(page, "%s", format_percent(value).text);

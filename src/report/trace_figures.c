@@ -36,11 +36,11 @@ static const struct family families[] = {
 	{"phase",
          "/wall_ns",
          {{"wall_ns", "lasted"},
-          {"frames/count", "frames"},
-          {"frames/fps", "fps"},
-          {"frames/interval_mean_ns", "mean"},
-          {"frames/interval_p99_ns", "p99"},
-          {"frames/hitches", "hitches"}}},
+          {METRIC_FRAMES_COUNT, "frames"},
+          {METRIC_FRAMES_FPS, "fps"},
+          {METRIC_DEFAULT, "mean"},
+          {METRIC_FRAMES_INTERVAL_P99_NS, "p99"},
+          {METRIC_FRAMES_HITCHES, "hitches"}}},
 };
 
 static char *metric_of(const struct family *family, const char *name, size_t column)
@@ -125,10 +125,12 @@ static void add_scope(struct page *page, const struct effect *scope)
 	AUTO_FREE char *name = scope_name_of(scope->metric);
 	AUTO_FREE char *change = headline_change(&in_time);
 	AUTO_FREE char *interval = headline_interval(&in_time);
-	page_cell(page, "%s%s", name,
-	          scope->baseline_mean == 0 ? " (new)"
-	          : scope->mean == 0        ? " (vanished)"
-	                                    : "");
+	const char *presence = "";
+	if (scope->baseline_mean == 0)
+		presence = " (new)";
+	else if (scope->mean == 0)
+		presence = " (vanished)";
+	page_cell(page, "%s%s", name, presence);
 	page_cell(page, "%s", format_duration(scope->baseline_mean).text);
 	page_cell(page, "%s", format_duration(scope->mean).text);
 	page_cells(page, (const char *const[]){change, interval, verdict_names[scope->verdict], NULL});

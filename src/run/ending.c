@@ -1,11 +1,8 @@
-/* When measuring begins, and when a run is over. */
-#include <sys/wait.h>
+#include "run/ending.h"
 
 #include "analyze/frames/window.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
-#include "run/run.h"
-#include "run/screenshots.h"
 
 /* A run that is to end by its frames would otherwise wait for ever on a program that draws none. */
 #define STARTUP_TIMEOUT_NS (60 * SECOND_NS)
@@ -16,171 +13,279 @@
 /* How often a run that has its length, but goes on, is looked at again. */
 #define HELD_REVIEW_NS (100 * MILLISECOND_NS)
 
-static void end_as(struct run *run, enum ending ending)
+static const struct run_options *options_of(const struct ending_rule *rule)
 {
-	const struct process *process = &run->process;
+	return rule->context.spec->options;
+}
+
+static int64_t clock_ns(const struct ending_rule *rule)
+{
+	return run_clock_ns(&rule->context.status->clock);
+}
+
+static struct frame_limit first_limit(const struct ending_rule *rule)
+{
+	const struct length *length = &rule->context.recording->length;
+	uint32_t gated_stream = rule->context.spec->gated_stream;
+	uint64_t first = length->skipped_frames + length->warmup_frames + 1;
+	if (gated_stream)
+		return (struct frame_limit){.stream = gated_stream, .presents = first};
+	return (struct frame_limit){.presents = length->frames ? first + length->frames : 0};
+}
+
+struct frame_limit ending_init(struct ending_rule *rule, struct backend *backend, struct play *play)
+{
+	*rule = (struct ending_rule){.context = backend->context, .backend = backend, .play = play};
+	const struct start_rule *start = &options_of(rule)->start;
+	bool waits = start->awaits_motion || start->awaited_output || start->delay_ns ||
+	             play_awaits_scene(play) || rule->context.status->capabilities.has_no_frames;
+	rule->is_measuring = !waits;
+	return waits ? (struct frame_limit){0} : first_limit(rule);
+}
+
+static void end_as(struct ending_rule *rule, enum ending ending)
+{
+	const struct backend_status *status = rule->context.status;
+	const struct process *process = status->process;
 	bool is_good_exit = ending == ENDING_EXITED && process->status == 0;
-	/*
-	 * The frames that were asked for are there, and what happens to the program after them is no fault.
+	/* The frames that were asked for are there, and what happens to the program after them is no fault.
 	 */
-	if (run->play.is_looking_ahead && !is_good_exit && ending != ENDING_INTERRUPTED)
+	if (rule->play->is_looking_ahead && !is_good_exit && ending != ENDING_INTERRUPTED)
 		ending = ENDING_LENGTH_REACHED;
-	run->result.ending = ending;
-	run->ended_ns = run_clock_ns(run);
+	rule->context.recording->ending = ending;
+	rule->ended_ns = clock_ns(rule);
 	if (ending != ENDING_EXITED || !process->exited)
 		return;
+	recording_note_exit(rule->context.recording, process->status);
 	/* What was left behind counts only as long as it drew. */
-	int64_t exit_ns = process->exited_ns - process->started_ns - run->parked_ns;
-	run->ended_ns = process->empty ? process->empty_ns - process->started_ns - run->parked_ns
-	                               : MAX(exit_ns, run->last_frame_ns);
-	if (WIFSIGNALED(process->status)) {
-		run->result.ending = ENDING_SIGNALLED;
-		run->result.signal_number = WTERMSIG(process->status);
-	} else {
-		run->result.exit_code = WEXITSTATUS(process->status);
-	}
+	if (process->empty)
+		rule->ended_ns = run_clock_at(&status->clock, process->empty_ns);
+	else
+		rule->ended_ns = MAX(run_clock_at(&status->clock, process->exited_ns), rule->last_frame_ns);
 }
 
-/* A frame, or where only the window is watched, a picture. */
-static bool has_shown(const struct run *run)
+void ending_abandon(struct ending_rule *rule)
 {
-	return run->seen_presents > 0 ||
-	       (run->spec.options->watches_only && run->result.seen.pictures.count > 0);
+	rule->context.recording->ending = interrupt_count() ? ENDING_INTERRUPTED : ENDING_ABANDONED;
+	rule->ended_ns = clock_ns(rule);
 }
 
-void run_check_start(struct run *run)
+bool ending_has_shown(const struct ending_rule *rule)
 {
-	const struct run_options *options = run->spec.options;
-	const struct stream *stream = run_stream(run);
-	if (run->is_measuring || (options->start.awaits_motion && !run->thumbnails.has_animated) ||
-	    run_clock_ns(run) < options->start.delay_ns || play_awaits_scene(run) ||
-	    (options->start.awaited_output && !run->output.has_awaited) ||
-	    (options->watches_only && !has_shown(run)) || !web_is_current(run))
+	if (rule->context.status->capabilities.has_no_frames)
+		return rule->context.recording->seen.pictures.count > 0;
+	return rule->seen_presents > 0;
+}
+
+static bool may_start(const struct ending_rule *rule)
+{
+	const struct start_rule *start = &options_of(rule)->start;
+	const struct backend_status *status = rule->context.status;
+	if (start->awaits_motion && !status->has_animated)
+		return false;
+	if (start->awaited_output && !status->has_awaited_output)
+		return false;
+	if (status->capabilities.has_no_frames && !ending_has_shown(rule))
+		return false;
+	return clock_ns(rule) >= start->delay_ns && !play_awaits_scene(rule->play) && !status->is_behind;
+}
+
+void ending_check_start(struct ending_rule *rule)
+{
+	struct recording *recording = rule->context.recording;
+	if (rule->is_measuring || !may_start(rule))
 		return;
-	run->is_measuring = true;
-	run->result.measured_from_ns = monotonic_ns();
-	run->result.length.skipped_frames = stream ? stream->presents : 0;
-	if (options->start.knows_scene)
-		play_review(run);
-	run->last_frame_ns = run->first_frame_ns = run_clock_ns(run);
-	run_set_first_gate(run);
+	const struct stream *stream = play_stream(rule->play);
+	rule->is_measuring = true;
+	recording->measured_from_ns = monotonic_ns();
+	recording->length.skipped_frames = stream ? stream->presents : 0;
+	if (options_of(rule)->start.knows_scene)
+		play_review(rule->play);
+	rule->last_frame_ns = rule->first_frame_ns = clock_ns(rule);
+	struct frame_limit limit = first_limit(rule);
+	if (limit.presents)
+		backend_set_limit(rule->backend, limit);
 }
 
-/* Beside the SDK's marks, a window is waited for only while it still presents. */
-static bool awaits_present(const struct run *run, const struct stream *stream)
+const char *ending_unmet_start(const struct ending_rule *rule)
 {
-	const struct stream *shown = screenshots_stream(run);
-	uint64_t wanted = run->result.length.min_presents;
-	return stream->presents < wanted || (shown && shown->presents < wanted && shown->frame_count > 0 &&
-	                                     stream->frames[stream->frame_count - 1].end_ns -
-	                                                     shown->frames[shown->frame_count - 1].end_ns <
-	                                             LEFTOVER_TIMEOUT_NS);
+	const struct start_rule *start = &options_of(rule)->start;
+	const struct backend_status *status = rule->context.status;
+	if (start->awaited_output && !status->has_awaited_output)
+		return "the program did not print what --start-when waits for";
+	if (play_awaits_scene(rule->play) && play_stream(rule->play))
+		return "the program did not reach the scene that its warm-up run showed";
+	if (!rule->is_measuring && rule->ended_ns < start->delay_ns)
+		return "the time that --start-when waits for did not pass";
+	if (!start->awaits_motion || status->has_animated)
+		return NULL;
+	return status->has_window ? "the picture did not keep changing" : "no X11 window was found to watch";
 }
 
-static void check_length(struct run *run)
+/* A program that moves on to another window has not hung, unless one stream was asked for. */
+static uint64_t count_presents(const struct ending_rule *rule)
 {
-	const struct length *length = &run->result.length;
-	const struct stream *stream = run_stream(run);
-	if (run->spec.options->watches_only && length->duration_ns &&
-	    monotonic_ns() - run->result.measured_from_ns >= length->duration_ns)
-		end_as(run, ENDING_LENGTH_REACHED);
+	const struct streams *streams = &rule->context.recording->streams;
+	uint64_t presents = 0;
+	if (rule->context.spec->gated_stream || options_of(rule)->stream) {
+		const struct stream *chosen = play_stream(rule->play);
+		return chosen ? chosen->presents : 0;
+	}
+	for (size_t i = 0; i < streams->count; i++)
+		presents += streams->items[i].presents;
+	return presents;
+}
+
+static void note_presents(struct ending_rule *rule)
+{
+	uint64_t presents = count_presents(rule);
+	if (presents == rule->seen_presents)
+		return;
+	rule->last_frame_ns = clock_ns(rule);
+	if (rule->seen_presents == 0)
+		rule->first_frame_ns = rule->last_frame_ns;
+	rule->seen_presents = presents;
+}
+
+/* For a screenshot or a phase. Beside the SDK's marks, a window is waited for only while it still presents.
+ */
+static bool awaits_present(const struct ending_rule *rule, const struct stream *stream)
+{
+	const struct recording *recording = rule->context.recording;
+	const struct stream *shown = streams_shown(&recording->streams, stream);
+	uint64_t wanted = recording->length.min_presents;
+	if (stream->presents < wanted)
+		return true;
+	if (!shown || shown->presents >= wanted || shown->frame_count == 0)
+		return false;
+	int64_t lag_ns =
+		stream->frames[stream->frame_count - 1].end_ns - shown->frames[shown->frame_count - 1].end_ns;
+	return lag_ns < LEFTOVER_TIMEOUT_NS;
+}
+
+static void check_length(struct ending_rule *rule)
+{
+	const struct backend_status *status = rule->context.status;
+	const struct recording *recording = rule->context.recording;
+	const struct length *length = &recording->length;
+	struct play *play = rule->play;
+	const struct stream *stream = play_stream(play);
+	if (status->capabilities.has_no_frames && length->duration_ns &&
+	    monotonic_ns() - recording->measured_from_ns >= length->duration_ns)
+		end_as(rule, ENDING_LENGTH_REACHED);
 	if (!stream)
 		return;
-	if (run->unmeasured.stream != stream->id)
-		run->unmeasured = (struct unmeasured){stream->id};
+	if (play->unmeasured.stream != stream->id)
+		play->unmeasured = (struct unmeasured){.stream = stream->id};
 	/* Choosing reads every frame, so it waits until what was lacking last time has come. */
-	if (!length_is_reached(length, stream->frame_count - run->unmeasured.frames,
-	                       stream->total_ns - run->unmeasured.ns))
+	if (!length_is_reached(length, stream->frame_count - play->unmeasured.frames,
+	                       stream->total_ns - play->unmeasured.ns))
 		return;
-	if (run->play.is_held && monotonic_ns() < run->play.next_review_ns)
+	if (play->is_held && monotonic_ns() < play->next_review_ns)
 		return;
-	run->play.next_review_ns = monotonic_ns() + HELD_REVIEW_NS;
-	play_review(run);
+	play->next_review_ns = monotonic_ns() + HELD_REVIEW_NS;
+	play_review(play);
 	struct frame_window window = window_choose(stream, length, false);
 	if (length_is_reached_by(length, &window)) {
-		if (!play_goes_on(run) && !awaits_present(run, stream) && !web_awaits_picture(run))
-			end_as(run, ENDING_LENGTH_REACHED);
+		if (!play_goes_on(play) && !awaits_present(rule, stream) && !status->awaits_picture)
+			end_as(rule, ENDING_LENGTH_REACHED);
 		return;
 	}
-	run->play.is_held = run->play.is_looking_ahead = false;
+	play->is_held = play->is_looking_ahead = false;
 	struct counted_frames counted = length_count(length, &window);
-	run->unmeasured = (struct unmeasured){.stream = stream->id,
-	                                      .frames = stream->frame_count - counted.frames,
-	                                      .ns = stream->total_ns - counted.ns};
-	if (length->frames && !run->spec.gated_stream && stream->presents >= run->gate_limit)
-		run_set_gate(run, stream->id, stream->presents + length->frames - window.count);
+	play->unmeasured = (struct unmeasured){.stream = stream->id,
+	                                       .frames = stream->frame_count - counted.frames,
+	                                       .ns = stream->total_ns - counted.ns};
+	if (length->frames && !rule->context.spec->gated_stream && stream->presents >= status->limit.presents)
+		backend_set_limit(
+			rule->backend,
+			(struct frame_limit){.stream = stream->id,
+		                             .presents = stream->presents + length->frames - window.count});
 }
 
-static bool presenter_is_alive(const struct run *run)
+static bool presenter_is_alive(const struct ending_rule *rule)
 {
 	struct pids tree = {0};
-	const struct stream *stream = run_stream(run);
-	process_list(&run->process, &tree);
-	bool alive = stream && pids_contain(&tree, stream->pid);
+	const struct stream *stream = play_stream(rule->play);
+	backend_list_processes(rule->backend, &tree);
+	bool is_alive = stream && pids_contain(&tree, stream->pid);
 	pids_finish(&tree);
-	return alive;
+	return is_alive;
 }
 
-static void check_leftovers(struct run *run, int64_t now_ns)
+/* The process that was started has exited, and others are left. One of them may be the real program. */
+static bool leftovers_may_draw(const struct ending_rule *rule, int64_t now_ns)
 {
-	const struct process *process = &run->process;
-	int64_t exit_ns = process->exited_ns - process->started_ns - run->parked_ns;
-	int64_t timeout_ns = has_shown(run) ? LEFTOVER_TIMEOUT_NS : LEFTOVER_STARTUP_TIMEOUT_NS;
-	bool watches_only = run->spec.options->watches_only;
-	bool may_draw = process->status == 0 && (run_needs_frames(run) || watches_only);
-	if (may_draw && (now_ns - MAX(exit_ns, run->last_frame_ns) < timeout_ns || presenter_is_alive(run) ||
-	                 (watches_only && run->host_monitor.watcher)))
-		return;
+	const struct backend_status *status = rule->context.status;
+	bool sees_only_pictures = status->capabilities.has_no_frames;
+	if (status->process->status != 0 ||
+	    !(run_options_need_frames(options_of(rule)) || sees_only_pictures))
+		return false;
+	int64_t exit_ns = run_clock_at(&status->clock, status->process->exited_ns);
+	int64_t timeout_ns = ending_has_shown(rule) ? LEFTOVER_TIMEOUT_NS : LEFTOVER_STARTUP_TIMEOUT_NS;
+	if (now_ns - MAX(exit_ns, rule->last_frame_ns) < timeout_ns)
+		return true;
+	return sees_only_pictures ? status->is_window_watched : presenter_is_alive(rule);
+}
+
+static void end_with_leftovers(struct ending_rule *rule)
+{
 	struct pids tree = {0};
-	process_list(process, &tree);
-	run->leftover_count = tree.count;
+	backend_list_processes(rule->backend, &tree);
+	rule->leftover_count = tree.count;
 	pids_finish(&tree);
-	end_as(run, ENDING_EXITED);
+	end_as(rule, ENDING_EXITED);
 }
 
 /* A game may draw nothing for long while it loads its level. */
-static bool has_hung(struct run *run, int64_t silence_ns)
+static bool has_hung(struct ending_rule *rule, int64_t silence_ns)
 {
-	int64_t timeout_ns = run->spec.options->hang_timeout_ns;
-	if (!run->seen_presents || !run->is_measuring || !timeout_ns || !run_needs_frames(run) ||
-	    silence_ns <= timeout_ns)
+	int64_t timeout_ns = options_of(rule)->hang_timeout_ns;
+	if (!timeout_ns || silence_ns <= timeout_ns)
 		return false;
-	if (!length_is_limited(&run->result.length) && !presenter_is_alive(run))
+	if (!rule->seen_presents || !rule->is_measuring || !run_options_need_frames(options_of(rule)))
 		return false;
-	return silence_ns > STARTUP_TIMEOUT_NS || !play_seems_to_load(run);
+	if (!length_is_limited(&rule->context.recording->length) && !presenter_is_alive(rule))
+		return false;
+	return silence_ns > STARTUP_TIMEOUT_NS || !play_seems_to_load(rule->play);
 }
 
-static void check_deadlines(struct run *run, int64_t deadline_ns)
+static int64_t startup_timeout_ns(const struct ending_rule *rule)
 {
-	const struct run_options *options = run->spec.options;
-	bool limited = length_is_limited(&run->result.length);
-	int64_t now_ns = run_clock_ns(run);
-	int64_t startup_ns = run->spec.startup_timeout_ns      ? run->spec.startup_timeout_ns
-	                     : limited && !options->timeout_ns ? STARTUP_TIMEOUT_NS
-	                                                       : INT64_MAX;
+	if (rule->context.spec->startup_timeout_ns)
+		return rule->context.spec->startup_timeout_ns;
+	if (length_is_limited(&rule->context.recording->length) && !options_of(rule)->timeout_ns)
+		return STARTUP_TIMEOUT_NS;
+	return INT64_MAX;
+}
+
+static void check_deadlines(struct ending_rule *rule, int64_t deadline_ns)
+{
+	const struct run_options *options = options_of(rule);
+	int64_t now_ns = clock_ns(rule);
+	bool has_shown = ending_has_shown(rule);
 	if (interrupt_count())
-		end_as(run, ENDING_INTERRUPTED);
+		end_as(rule, ENDING_INTERRUPTED);
 	else if (options->timeout_ns && now_ns > options->timeout_ns)
-		end_as(run, ENDING_TIMEOUT);
+		end_as(rule, ENDING_TIMEOUT);
 	else if (monotonic_ns() > deadline_ns)
-		end_as(run, ENDING_ABANDONED);
-	else if (!(has_shown(run) && run->is_measuring) && now_ns - options->start.delay_ns > startup_ns)
-		end_as(run, has_shown(run) ? ENDING_NEVER_STARTED : ENDING_NEVER_PRESENTED);
-	else if (has_hung(run, now_ns - run->last_frame_ns))
-		end_as(run, ENDING_HANG);
-	else if (run->process.exited)
-		check_leftovers(run, now_ns);
+		end_as(rule, ENDING_ABANDONED);
+	else if (!(has_shown && rule->is_measuring) &&
+	         now_ns - options->start.delay_ns > startup_timeout_ns(rule))
+		end_as(rule, has_shown ? ENDING_NEVER_STARTED : ENDING_NEVER_PRESENTED);
+	else if (has_hung(rule, now_ns - rule->last_frame_ns))
+		end_as(rule, ENDING_HANG);
+	else if (rule->context.status->process->exited && !leftovers_may_draw(rule, now_ns))
+		end_with_leftovers(rule);
 }
 
-void run_check_end(struct run *run, int64_t deadline_ns)
+void ending_check(struct ending_rule *rule, int64_t deadline_ns)
 {
-	if (web_has_failed(run))
-		end_as(run, ENDING_PAGE_FAILED);
-	else if (run->process.empty || (run->web && run->process.exited) || web_is_closed(run) ||
-	         (run->spec.window && run->host_monitor.window.is_gone))
-		end_as(run, ENDING_EXITED);
-	else if (run->is_measuring)
-		check_length(run);
-	if (!run_is_over(run))
-		check_deadlines(run, deadline_ns);
+	note_presents(rule);
+	if (rule->context.status->ending != ENDING_UNFINISHED)
+		end_as(rule, rule->context.status->ending);
+	else if (rule->is_measuring)
+		check_length(rule);
+	if (!recording_has_ended(rule->context.recording))
+		check_deadlines(rule, deadline_ns);
 }

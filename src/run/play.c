@@ -3,50 +3,53 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "run/run.h"
 
 /* The work counts as changing while it has left its earlier range within this time. */
 #define CHANGING_NS (3 * SECOND_NS)
 #define LOOK_PERIOD_NS (100 * MILLISECOND_NS)
 #define EXTENSION_NS SECOND_NS
 
-static struct scene_evidence evidence_of(const struct run *run)
+const struct stream *play_stream(const struct play *play)
 {
-	const struct run_options *options = run->spec.options;
-	enum ending ending = run->result.ending;
+	return run_spec_stream(play->context.spec, &play->context.recording->streams);
+}
+
+static struct scene_evidence evidence_of(const struct play *play)
+{
+	const struct run_options *options = play->context.spec->options;
+	enum ending ending = play->context.recording->ending;
 	return (struct scene_evidence){
-		.stream = run_stream(run),
-		.finder = &run->play.steps,
-		.snapshots = &run->thumbnails.snapshots,
-		.samples = &run->result.seen.samples,
+		.stream = play_stream(play),
+		.finder = &play->steps,
+		.snapshots = play->context.status->snapshots,
+		.samples = &play->context.recording->seen.samples,
 		.trusts_memory = !(options->probes & TALLYING_PROBES),
 		.is_open = ending == ENDING_UNFINISHED || ending == ENDING_LENGTH_REACHED,
-		.has_start = options->start.knows_scene && !play_awaits_scene(run),
-		.start = run->play.start_index,
+		.has_start = options->start.knows_scene && !play_awaits_scene(play),
+		.start = play->start_index,
 	};
 }
 
-bool play_awaits_scene(const struct run *run)
+bool play_awaits_scene(const struct play *play)
 {
-	const struct start_rule *rule = &run->spec.options->start;
-	return rule->knows_scene && !scene_start_is_immediate(&rule->scene) && !run->play.has_start;
+	const struct start_rule *rule = &play->context.spec->options->start;
+	return rule->knows_scene && !scene_start_is_immediate(&rule->scene) && !play->has_start;
 }
 
 /* A loading screen may have its picture taken at once, as its frames will not count. */
-static void look_for_loading(struct run *run)
+static void look_for_loading(struct play *play)
 {
-	struct play *play = &run->play;
-	if (play->has_shown_loading || play->steps.step_count > 0 || run->spec.options->skips_thumbnails ||
-	    play->steps.seen_ns < play->next_look_ns || play->steps.seen_ns > MAX_SPLASH_NS)
+	if (play->has_shown_loading || play->steps.step_count > 0 ||
+	    play->context.spec->options->skips_thumbnails || play->steps.seen_ns < play->next_look_ns ||
+	    play->steps.seen_ns > MAX_SPLASH_NS)
 		return;
 	play->next_look_ns = play->steps.seen_ns + LOOK_PERIOD_NS;
-	play->has_shown_loading = play_seems_to_load(run);
+	play->has_shown_loading = play_seems_to_load(play);
 }
 
-void play_step(struct run *run)
+void play_step(struct play *play)
 {
-	struct play *play = &run->play;
-	const struct stream *stream = run_stream(run);
+	const struct stream *stream = play_stream(play);
 	if (!stream)
 		return;
 	if (stream->id != play->stream) {
@@ -54,46 +57,47 @@ void play_step(struct run *run)
 		play->stream = stream->id;
 	}
 	step_finder_update(&play->steps, stream);
-	if (play_awaits_scene(run))
-		play->has_start = start_finder_update(&play->start, &run->spec.options->start.scene, stream,
-		                                      &play->start_index);
+	if (play_awaits_scene(play))
+		play->has_start = start_finder_update(&play->start, &play->context.spec->options->start.scene,
+		                                      stream, &play->start_index);
 	if (play->steps.step_count != play->reviewed_steps)
-		play_review(run);
-	look_for_loading(run);
+		play_review(play);
+	look_for_loading(play);
 }
 
-void play_review(struct run *run)
+void play_review(struct play *play)
 {
-	struct run_result *result = &run->result;
-	struct scene_evidence evidence = evidence_of(run);
+	struct recording *recording = play->context.recording;
+	struct scene_evidence evidence = evidence_of(play);
 	if (!evidence.stream)
 		return;
-	run->play.reviewed_steps = run->play.steps.step_count;
-	scenes_find(&evidence, &result->segments);
-	if (!result->length.skips_loading || play_awaits_scene(run))
+	play->reviewed_steps = play->steps.step_count;
+	scenes_find(&evidence, &recording->segments);
+	if (!recording->length.skips_loading || play_awaits_scene(play))
 		return;
-	result->length.skipped_frames = scenes_loading_presents(&result->segments);
-	scenes_bound_warmup(&result->segments, &result->length);
+	recording->length.skipped_frames = scenes_loading_presents(&recording->segments);
+	scenes_bound_warmup(&recording->segments, &recording->length);
 	/* The program's own phases say what each frame is for, and have figures of their own. */
-	if (run->timeline.events.phase_count == 0)
-		scenes_exclude_loading(streams_find(&result->streams, evidence.stream->id), &result->segments,
-		                       run_is_over(run));
-	run->unmeasured = (struct unmeasured){0};
+	if (!play->context.status->has_phases)
+		scenes_exclude_loading(streams_find(&recording->streams, evidence.stream->id),
+		                       &recording->segments, recording_has_ended(recording));
+	play->unmeasured = (struct unmeasured){0};
 }
 
 /* By the segments of the last review. */
-static bool seems_to_load(const struct run *run)
+static bool seems_to_load(const struct play *play)
 {
-	struct scene_evidence evidence = evidence_of(run);
-	return run->result.length.skips_loading && scenes_seem_to_load(&evidence, &run->result.segments);
+	struct scene_evidence evidence = evidence_of(play);
+	return play->context.recording->length.skips_loading &&
+	       scenes_seem_to_load(&evidence, &play->context.recording->segments);
 }
 
-bool play_seems_to_load(struct run *run)
+bool play_seems_to_load(struct play *play)
 {
-	if (!run->result.length.skips_loading || !run_stream(run))
+	if (!play->context.recording->length.skips_loading || !play_stream(play))
 		return false;
-	play_review(run);
-	return seems_to_load(run);
+	play_review(play);
+	return seems_to_load(play);
 }
 
 static int64_t played_ns(const struct segments *segments)
@@ -104,19 +108,18 @@ static int64_t played_ns(const struct segments *segments)
 	return total_ns;
 }
 
-bool play_goes_on(struct run *run)
+bool play_goes_on(struct play *play)
 {
-	struct play *play = &run->play;
-	struct length *length = &run->result.length;
+	struct length *length = &play->context.recording->length;
 	if (length->duration_ns < length->longest_ns &&
 	    play->steps.seen_ns - play->steps.new_work_ns < CHANGING_NS) {
 		length->duration_ns = MIN(length->duration_ns + EXTENSION_NS, length->longest_ns);
 		return true;
 	}
-	bool is_loading = seems_to_load(run);
-	bool may_see_splash = run_stream(run)->has_draws || !stream_is_of_marks(run_stream(run));
+	bool is_loading = seems_to_load(play);
+	bool may_see_splash = play_stream(play)->has_draws || !stream_is_of_marks(play_stream(play));
 	play->is_looking_ahead = !is_loading && length->skips_loading && may_see_splash &&
-	                         played_ns(&run->result.segments) < length->lookahead_ns;
+	                         played_ns(&play->context.recording->segments) < length->lookahead_ns;
 	play->is_held = is_loading || play->is_looking_ahead;
 	return play->is_held;
 }
@@ -127,48 +130,62 @@ static int64_t first_present_ns(const struct stream *stream)
 }
 
 /* From frame times and not from the clock, which would include parked time. */
-static void measure_startup(const struct run *run, const struct stream *stream, struct metrics *into)
+static void measure_startup(const struct play *play, const struct stream *stream, bool has_measured)
 {
-	const struct run_result *result = &run->result;
-	const struct segment *scene = segments_first_scene(&result->segments);
+	struct recording *recording = play->context.recording;
+	const struct segment *scene = segments_first_scene(&recording->segments);
 	int64_t earliest_ns = INT64_MAX;
 	int64_t loading_ns = 0;
-	for (size_t i = 0; i < result->streams.count; i++) {
-		if (result->streams.items[i].frame_count > 0)
-			earliest_ns = MIN(earliest_ns, first_present_ns(&result->streams.items[i]));
+	for (size_t i = 0; i < recording->streams.count; i++) {
+		if (recording->streams.items[i].frame_count > 0)
+			earliest_ns = MIN(earliest_ns, first_present_ns(&recording->streams.items[i]));
 	}
-	metrics_set(into, METRIC_FIRST_FRAME, (double)(earliest_ns - run->process.started_ns));
-	if (!run->is_measuring || !scene)
+	metrics_set(&recording->readings[READINGS_OF_RUN], METRIC_FIRST_FRAME,
+	            (double)(earliest_ns - play->context.status->clock.started_ns));
+	if (!has_measured || !scene)
 		return;
-	uint64_t first_frame = result->length.skipped_frames + 2;
+	uint64_t first_frame = recording->length.skipped_frames + 2;
 	/* --warmup-frames and a time say where to measure, and not where the loading ends. */
-	if (result->length.skipped_frames == 0 || run->spec.options->start.delay_ns)
+	if (recording->length.skipped_frames == 0 || play->context.spec->options->start.delay_ns)
 		first_frame = scene->first_frame;
 	size_t first = stream_index_of(stream, first_frame);
 	for (size_t i = 0; i < first; i++)
 		loading_ns += stream->frames[i].interval_ns;
-	metrics_set(into, METRIC_LOAD,
-	            (double)(first_present_ns(stream) + loading_ns - run->process.started_ns));
+	metrics_set(&recording->readings[READINGS_OF_STREAM], METRIC_LOAD,
+	            (double)(first_present_ns(stream) + loading_ns - play->context.status->clock.started_ns));
 	if (first > 0)
-		metrics_set(into, METRIC_LOADING_FRAME, (double)loading_ns / (double)first);
+		metrics_set(&recording->readings[READINGS_OF_STREAM], METRIC_LOADING_FRAME,
+		            (double)loading_ns / (double)first);
 }
 
-void play_conclude(struct run *run)
+void play_conclude(struct play *play, bool has_measured)
 {
-	const struct stream *stream = run_stream(run);
+	const struct stream *stream = play_stream(play);
 	if (!stream || stream->frame_count == 0)
 		return;
-	play_step(run);
+	play_step(play);
 	/* What came after the last measured frame must not move the start: the length has been counted from
 	 * it. */
-	if (run->result.ending != ENDING_LENGTH_REACHED)
-		step_finder_end(&run->play.steps, stream);
-	play_review(run);
-	measure_startup(run, stream, &run->result.metrics);
+	if (play->context.recording->ending != ENDING_LENGTH_REACHED)
+		step_finder_end(&play->steps, stream);
+	play_review(play);
+	measure_startup(play, stream, has_measured);
+}
+
+struct snapshot_policy play_snapshot_policy(const struct play *play, bool is_measuring)
+{
+	const struct length *length = &play->context.recording->length;
+	/* A program may present just as many frames as were asked for, and then has none to spare. */
+	bool has_frames_to_spare = !length->frames || play->steps.step_count > 0 || play->has_shown_loading;
+	return (struct snapshot_policy){
+		.is_frequent = play->is_held,
+		.may_spare_frames = !is_measuring || (length->skips_loading && has_frames_to_spare),
+		.part_count = play->steps.step_count + 1,
+	};
 }
 
 void play_finish(struct play *play)
 {
 	step_finder_finish(&play->steps);
-	*play = (struct play){0};
+	*play = (struct play){.context = play->context};
 }

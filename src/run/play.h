@@ -1,13 +1,19 @@
-/* Follows a live run's loading screens and scenes. For the files of run/ alone. */
+/* Follows a live run's loading screens and scenes. */
 #pragma once
 
 #include "analyze/frames/scene_start.h"
 #include "analyze/frames/scenes.h"
-#include "base/error.h"
+#include "backend/backend.h"
 
-struct run;
+/* What the last choice of the measured frames left out. */
+struct unmeasured {
+	uint32_t stream;
+	size_t frames;
+	int64_t ns;
+};
 
 struct play {
+	struct backend_context context;
 	uint32_t stream; /* that the finders follow */
 	struct step_finder steps;
 	size_t reviewed_steps;
@@ -17,19 +23,23 @@ struct play {
 	/* The length has been reached, but the run goes on: it may be loading, or in a splash. */
 	bool is_held, is_looking_ahead;
 	int64_t next_review_ns;
-	bool has_shown_loading; /* before the first step in the work */
-	int64_t next_look_ns;   /* in the time of the frames */
+	bool has_shown_loading;       /* before the first step in the work */
+	int64_t next_look_ns;         /* in the time of the frames */
+	struct unmeasured unmeasured; /* a review clears it */
 };
 
+/* The stream that is being measured, or NULL. */
+const struct stream *play_stream(const struct play *play);
 /* After new frames have come. */
-void play_step(struct run *run);
+void play_step(struct play *play);
 /* Whether the run waits for the scene that an earlier run showed, and that has yet to begin. */
-bool play_awaits_scene(const struct run *run);
+bool play_awaits_scene(const struct play *play);
 /* Finds the segments anew, and moves the start of the measured frames to the first scene. */
-void play_review(struct run *run);
+void play_review(struct play *play);
 /* After a review that found the length reached: whether the run is to go on all the same. */
-bool play_goes_on(struct run *run);
-bool play_seems_to_load(struct run *run);
+bool play_goes_on(struct play *play);
+bool play_seems_to_load(struct play *play);
 /* At the end, before the measured frames are chosen. Also sets the startup/ metrics. */
-void play_conclude(struct run *run);
+void play_conclude(struct play *play, bool has_measured);
+struct snapshot_policy play_snapshot_policy(const struct play *play, bool is_measuring);
 void play_finish(struct play *play);

@@ -86,7 +86,11 @@ void calibration_restart(json_t *calibration, const char *reason)
 static double relative_difference(double a, double b)
 {
 	double smaller = fmin(fabs(a), fabs(b));
-	return a == b ? 0 : smaller == 0 ? 1 : fabs(a - b) / smaller;
+	if (a == b)
+		return 0;
+	if (smaller == 0)
+		return 1;
+	return fabs(a - b) / smaller;
 }
 
 static json_t *bound_of(const json_t *sittings, const char *metric)

@@ -104,10 +104,13 @@ static bool check_job(const char *const settings[SETTING_COUNT], struct error *e
 	AUTO_FREE char *ref = string_format(
 		"%s%s", string_starts_with(settings[BRANCH], "refs/heads/") ? "" : "refs/heads/",
 		settings[BRANCH]);
-	return expect("GITHUB_EVENT_NAME", "schedule", "workflow_dispatch", error) &&
-	       expect("GITHUB_REPOSITORY", settings[REPOSITORY], NULL, error) &&
-	       expect("GITHUB_WORKFLOW_REF", settings[WORKFLOW_REF], NULL, error) &&
-	       expect("GITHUB_REF", ref, NULL, error);
+	if (!expect("GITHUB_EVENT_NAME", "schedule", "workflow_dispatch", error))
+		return false;
+	if (!expect("GITHUB_REPOSITORY", settings[REPOSITORY], NULL, error))
+		return false;
+	if (!expect("GITHUB_WORKFLOW_REF", settings[WORKFLOW_REF], NULL, error))
+		return false;
+	return expect("GITHUB_REF", ref, NULL, error);
 }
 
 bool admission_check(const struct admission *admission, struct error *error)

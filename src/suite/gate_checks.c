@@ -26,11 +26,15 @@ enum {
  * share of alpha.
  */
 static const char *const usual_metrics[] = {
-	"frames/interval_mean_ns", "frames/interval_p95_ns",
-	"frames/gpu_mean_ns",      "phase=*/frames/interval_mean_ns",
-	"scope=*/median_ns",       "scope=*/p95_ns",
-	"calls/per_frame",         "alloc/count_per_frame",
-	"lock/wait_per_frame_ns",
+	METRIC_DEFAULT,
+	METRIC_FRAMES_INTERVAL_P95_NS,
+	METRIC_FRAMES_GPU_MEAN_NS,
+	"phase=*/frames/interval_mean_ns",
+	"scope=*/median_ns",
+	"scope=*/p95_ns",
+	METRIC_CALLS_PER_FRAME,
+	METRIC_ALLOC_COUNT_PER_FRAME,
+	METRIC_LOCK_WAIT_PER_FRAME_NS,
 };
 
 /* The values of some metrics in each arm, pair after pair. */
@@ -54,7 +58,7 @@ static bool is_gated(const struct gate_question *question, const struct comparis
 	if (!metric_is_known(metric))
 		return !string_ends_with(metric, "/samples");
 	/* A benchmark may choose its own length. */
-	if (string_equal(metric, "process/wall_ns"))
+	if (string_equal(metric, METRIC_PROCESS_WALL_NS))
 		return string_equal(metric, scenario->options.metric) && !scenario->options.parser &&
 		       scenario->options.output.scores.count == 0;
 	return string_equal(metric, scenario->options.metric) ||
@@ -200,15 +204,13 @@ void gate_judge(const struct gate_question *question, const struct comparison *c
 	for (size_t i = 0; i < rules->budget_count; i++) {
 		const struct budget *budget = &rules->budgets[i];
 		double value = median_of_head(comparison, budget->metric);
-		*ARRAY_APPEND(into->budgets, into->budget_count) =
-			(struct budget_check){string_copy(budget->metric),
-		                              isnan(value)                      ? GATE_INCONCLUSIVE
-		                              : budget_is_broken(budget, value) ? GATE_REGRESSED
-		                                                                : GATE_PASSED,
-		                              budget->limit,
-		                              budget->is_floor,
-		                              value,
-		                              NAN};
+		enum gate_outcome outcome = GATE_PASSED;
+		if (isnan(value))
+			outcome = GATE_INCONCLUSIVE;
+		else if (budget_is_broken(budget, value))
+			outcome = GATE_REGRESSED;
+		*ARRAY_APPEND(into->budgets, into->budget_count) = (struct budget_check){
+			string_copy(budget->metric), outcome, budget->limit, budget->is_floor, value, NAN};
 	}
 }
 

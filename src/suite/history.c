@@ -159,7 +159,8 @@ bool history_add(sqlite3 *database, const struct suite_report *report, const cha
 		prepare(database, "INSERT INTO scenarios (scenario, status, definition, adapter, report) "
 	                          "VALUES (?, ?, ?, ?, ?)");
 	AUTO_FREE char *hardware = suite_hardware(&report->host, &report->device);
-	lane = lane ? lane : report->lane ? report->lane : "default";
+	if (!lane)
+		lane = report->lane ? report->lane : "default";
 	const char *const facts[] = {digest,
 	                             lane,
 	                             report->shard,
@@ -247,7 +248,7 @@ static bool read_points(const struct reader *reader, int64_t id, struct series *
 		*ARRAY_APPEND(series->nights, kept) = night;
 		*ARRAY_APPEND(series->values, series->count) = value;
 	}
-	AUTO_SPILL uint32_t *order = order_find(kept, is_earlier, series->nights);
+	AUTO_ORDER struct order order = order_find(kept, is_earlier, series->nights);
 	order_apply(order, kept, series->nights, sizeof(*series->nights));
 	order_apply(order, kept, series->values, sizeof(*series->values));
 	if (reader->query->last && kept > reader->query->last) {

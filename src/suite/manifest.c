@@ -8,7 +8,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "options/run_table.h"
 #include "suite/manifest_reader.h"
+#include "suite/scenario_options.h"
 
 #define DEFAULT_TIMEOUT_NS (600 * SECOND_NS)
 #define LONGEST_TIMEOUT_S 1e6
@@ -38,25 +40,25 @@ struct register_of_all {
 static void take_option(const struct section *section, struct scenario *scenario, const char *key,
                         const char *name, const json_t *value)
 {
-	const struct option_bridge *bridge = section->manifest->bridge;
 	struct error error;
 	AUTO_FREE char *text = scalar_text(value);
 	if (json_is_false(value))
 		return;
-	if (!text || (bridge->is_flag(key) && !json_is_true(value))) {
+	if (!text || (scenario_option_is_flag(key) && !json_is_true(value))) {
 		section_refuse(section, key, "\"%s\" should be %s", key,
-		               bridge->is_flag(key) ? "true or false" : "a value or a list of values");
+		               scenario_option_is_flag(key) ? "true or false"
+		                                            : "a value or a list of values");
 		return;
 	}
 	strings_add_owned(
 		&scenario->option_values,
 		name ? string_format("%s=%s", name, text)
 		     : path_from(string_equal(key, "mask") ? section->manifest->folder : NULL, text));
-	if (!bridge->take(scenario, key,
-	                  json_is_true(value)
-	                          ? NULL
-	                          : scenario->option_values.items[scenario->option_values.count - 1],
-	                  &error))
+	if (!scenario_option_take(scenario, key,
+	                          json_is_true(value)
+	                                  ? NULL
+	                                  : scenario->option_values.items[scenario->option_values.count - 1],
+	                          &error))
 		section_refuse_error(section, key, &error);
 }
 
@@ -68,7 +70,7 @@ static void read_options(const struct section *section, struct scenario *scenari
 		const char *name = NULL;
 		json_t *item = NULL;
 		size_t index = 0;
-		if (!strings_contain(&section->manifest->bridge->keys, key) || json_is_null(value))
+		if (!strings_contain(&section->manifest->option_keys, key) || json_is_null(value))
 			continue;
 		if (!json_is_array(value) && !json_is_object(value))
 			take_option(section, scenario, key, NULL, value);
@@ -219,6 +221,7 @@ static void complete_options(const struct section *section, struct scenario *sce
 	struct error error;
 	options->writes_trace = json_is_true(trace);
 	options->parser = scenario->parser.kind != PARSER_NONE ? &scenario->parser : NULL;
+	options->split_stderr = options->parser != NULL;
 	if (trace && !json_is_boolean(trace))
 		section_refuse(section, "trace", "\"trace\" should be true or false");
 	else if (scenario->parser.kind == PARSER_PERFETTO_SCOPES && !options->writes_trace)
@@ -239,11 +242,11 @@ static void complete_options(const struct section *section, struct scenario *sce
 		                             string_starts_with(scenario->requires.items[i], "gpu-");
 	/* Unless it asks for frames, a scenario may be any program. */
 	if (!section_value(section, "metric") && !length_is_limited(&options->length)) {
-		options->metric = "process/wall_ns";
+		options->metric = METRIC_PROCESS_WALL_NS;
 		options->hang_timeout_ns =
 			section_value(section, "hang_timeout") ? options->hang_timeout_ns : 0;
 	}
-	if (!section->manifest->bridge->complete(options, &error))
+	if (!run_options_complete(options, &error))
 		section_refuse_error(section, NULL, &error);
 }
 
@@ -280,9 +283,9 @@ static void read_scenario(const struct section *section, struct scenario *scenar
 	struct manifest *manifest = section->manifest;
 	*scenario = (struct scenario){.warmup = DEFAULT_WARMUP,
 	                              .repetitions = DEFAULT_REPETITIONS,
-	                              .options = manifest->bridge->defaults,
+	                              .options = run_options_default(),
 	                              .image_rules = image_rules_default()};
-	section_check_keys(section, scenario_keys, &manifest->bridge->keys);
+	section_check_keys(section, scenario_keys, &manifest->option_keys);
 	read_id(section, scenario, all);
 	scenario->owner = section_text(section, "owner");
 	scenario->description = section_text(section, "description");
@@ -361,12 +364,12 @@ static void read_top(const struct section *top)
 	read_scenarios(top);
 }
 
-bool manifest_load(struct manifest *manifest, const char *path, const struct option_bridge *bridge,
-                   struct error *error)
+bool manifest_load(struct manifest *manifest, const char *path, struct error *error)
 {
 	struct json_document document;
 	AUTO_FREE char *parent = path_parent(path);
-	*manifest = (struct manifest){bridge, string_copy(path), path_absolute(parent)};
+	*manifest = (struct manifest){.path = string_copy(path), .folder = path_absolute(parent)};
+	scenario_options_list(&manifest->option_keys);
 	bool is_json = json_document_load(&document, path, MAX_MEBIBYTES, error) &&
 	               (json_is_object(document.root) ||
 	                error_set(error, ERROR_INPUT,
@@ -392,7 +395,7 @@ const struct scenario *manifest_find(const struct manifest *manifest, const char
 	return NULL;
 }
 
-static void scenario_destroy(struct scenario *scenario, const struct option_bridge *bridge)
+static void scenario_destroy(struct scenario *scenario)
 {
 	char *texts[] = {scenario->id,     scenario->owner,      scenario->description, scenario->definition,
 	                 scenario->target, scenario->executable, scenario->directory,   scenario->references};
@@ -404,7 +407,7 @@ static void scenario_destroy(struct scenario *scenario, const struct option_brid
 	                           &scenario->gate.metrics,
 	                           &scenario->gate.lower_is_better,
 	                           &scenario->gate.higher_is_better};
-	bridge->finish(&scenario->options);
+	run_options_finish(&scenario->options);
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
 		free(texts[i]);
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
@@ -420,13 +423,14 @@ static void scenario_destroy(struct scenario *scenario, const struct option_brid
 void manifest_finish(struct manifest *manifest)
 {
 	for (size_t i = 0; i < manifest->scenario_count; i++)
-		scenario_destroy(manifest->scenarios[i], manifest->bridge);
+		scenario_destroy(manifest->scenarios[i]);
 	for (size_t i = 0; i < manifest->problem_count; i++) {
 		free(manifest->problems[i].message);
 		free(manifest->problems[i].hint);
 	}
 	free(manifest->scenarios);
 	free(manifest->problems);
+	strings_finish(&manifest->option_keys);
 	free(manifest->path);
 	free(manifest->folder);
 	free(manifest->description);

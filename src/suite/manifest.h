@@ -4,7 +4,8 @@
 #include "model/image.h"
 #include "model/metrics.h"
 #include "model/parser.h"
-#include "run/spec.h"
+#include "options/run_options.h"
+#include "process/target.h"
 
 #define MANIFEST_NAME "framelab.json"
 
@@ -47,24 +48,13 @@ struct scenario {
 	struct strings option_values; /* which those two borrow */
 };
 
-/* The command line's options, which are a scenario's keys too. */
-struct option_bridge {
-	struct strings keys; /* with underscores */
-	struct run_options defaults;
-	bool (*is_flag)(const char *key);
-	/* `value` is NULL for true. */
-	bool (*take)(struct scenario *scenario, const char *key, const char *value, struct error *error);
-	bool (*complete)(struct run_options *options, struct error *error);
-	void (*finish)(struct run_options *options);
-};
-
 struct problem {
 	unsigned line;
 	char *message, *hint;
 };
 
 struct manifest {
-	const struct option_bridge *bridge;
+	struct strings option_keys; /* see scenario_options.h */
 	char *path;
 	char *folder; /* absolute */
 	char *description;
@@ -76,8 +66,7 @@ struct manifest {
 };
 
 /* Fails only where the file is no JSON: all else is among the problems. It needs finishing in any case. */
-bool manifest_load(struct manifest *manifest, const char *path, const struct option_bridge *bridge,
-                   struct error *error);
+bool manifest_load(struct manifest *manifest, const char *path, struct error *error);
 const struct scenario *manifest_find(const struct manifest *manifest, const char *id);
 enum direction gate_rules_direction(const struct gate_rules *rules, const char *metric);
 void manifest_finish(struct manifest *manifest);

@@ -7,9 +7,11 @@
 
 enum direction gate_rules_direction(const struct gate_rules *rules, const char *metric)
 {
-	return strings_match(&rules->lower_is_better, metric)    ? LOWER_IS_BETTER
-	       : strings_match(&rules->higher_is_better, metric) ? HIGHER_IS_BETTER
-	                                                         : metric_direction(metric);
+	if (strings_match(&rules->lower_is_better, metric))
+		return LOWER_IS_BETTER;
+	if (strings_match(&rules->higher_is_better, metric))
+		return HIGHER_IS_BETTER;
+	return metric_direction(metric);
 }
 
 /* A number in the metric's own unit, or for a time a duration. */
@@ -53,8 +55,9 @@ static bool read_budget(struct gate_rules *rules, const char *metric, const json
 		                  gate_rules_direction(rules, metric) == HIGHER_IS_BETTER, error);
 	if (json_object_size(value) > (size_t)(max != NULL) + (min != NULL))
 		return error_set(error, ERROR_INPUT, "its keys are \"min\" and \"max\"");
-	return (!max || add_budget(rules, metric, max, false, error)) &&
-	       (!min || add_budget(rules, metric, min, true, error));
+	if (max && !add_budget(rules, metric, max, false, error))
+		return false;
+	return !min || add_budget(rules, metric, min, true, error);
 }
 
 static void read_threshold(const struct section *scenario, struct gate_rules *rules)

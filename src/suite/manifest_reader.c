@@ -80,10 +80,12 @@ void section_check_keys(const struct section *section, const char *const *keys, 
 			continue;
 		const char *closest = string_closest(key, (const char *const *)known.items, known.count);
 		AUTO_FREE char *all = more ? NULL : strings_join(&known, ", ");
-		section_refuse(section, key, "unknown key \"%s\"", json_string_value(typed))->hint =
-			closest ? string_format("did you mean \"%s\"?", closest)
-			: all   ? string_format("the keys here are %s", all)
-				: NULL;
+		char *hint = NULL;
+		if (closest)
+			hint = string_format("did you mean \"%s\"?", closest);
+		else if (all)
+			hint = string_format("the keys here are %s", all);
+		section_refuse(section, key, "unknown key \"%s\"", json_string_value(typed))->hint = hint;
 	}
 	strings_finish(&known);
 }
@@ -106,10 +108,12 @@ bool section_require(const struct section *section, const char *key)
 	json_t *value = section_value(section, key);
 	if (value && !(json_is_array(value) && json_array_size(value) == 0))
 		return true;
-	section_refuse(section, key, "\"%s\" is %s", key,
-	               value                                    ? "empty"
-	               : json_object_get(section->members, key) ? "null"
-	                                                        : "missing");
+	const char *state = "missing";
+	if (value)
+		state = "empty";
+	else if (json_object_get(section->members, key))
+		state = "null";
+	section_refuse(section, key, "\"%s\" is %s", key, state);
 	return false;
 }
 

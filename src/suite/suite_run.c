@@ -12,6 +12,7 @@
 #include "analyze/compare/baseline.h"
 #include "analyze/frames/scene_start.h"
 #include "analyze/frames/scenes.h"
+#include "backend/identify.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -21,10 +22,11 @@
 #include "base/redact.h"
 #include "base/writing.h"
 #include "formats/trace/files.h"
-#include "run/identify.h"
+#include "model/result_kinds.h"
 #include "run/program_results.h"
+#include "run/run.h"
 
-#define WALL_TIME "process/wall_ns"
+#define WALL_TIME METRIC_PROCESS_WALL_NS
 
 /* One scenario's runs so far. */
 struct round {
@@ -89,8 +91,9 @@ static bool keep_files(const struct round *round, const char *folder, const char
 	strings_add(&round->result->logs, kept_log);
 	if (keeps_trace)
 		strings_add(&round->result->traces, kept_trace);
-	return suite_run_keep_file(round->suite_run, log, kept_log, error) &&
-	       (!keeps_trace || suite_run_keep_file(round->suite_run, trace, kept_trace, error));
+	if (!suite_run_keep_file(round->suite_run, log, kept_log, error))
+		return false;
+	return !keeps_trace || suite_run_keep_file(round->suite_run, trace, kept_trace, error);
 }
 
 static void check_adapter(struct round *round, struct run_result *run)
@@ -103,24 +106,25 @@ static void check_adapter(struct round *round, struct run_result *run)
 				  : NULL;
 	if (!round->observed) {
 		result->adapter = string_copy(adapter);
-		strings_add_all(&result->observed, &run->observed);
-		round->observed = strings_join(&run->observed, "; ");
+		strings_add_all(&result->observed, &run->recording->observed);
+		round->observed = strings_join(&run->recording->observed, "; ");
 	}
 	if (findings_status(&run->findings) != SEVERITY_INVALID && !string_equal(adapter, result->adapter) &&
-	    !strings_contain(&run->demands.allowed, finding_kinds[FINDING_RENDERER_CHANGED].code))
+	    !strings_contain(&run->recording->demands.allowed, finding_kinds[FINDING_RENDERER_CHANGED].code))
 		finding_hint(findings_add(&run->findings, FINDING_RENDERER_CHANGED,
 		                          "The adapter was %s, and in an earlier run %s.",
 		                          adapter ? adapter : "not seen",
 		                          result->adapter ? result->adapter : "not seen"),
 		             "Make the program select the same one each time.");
-	program_results_check_observed(run, round->observed);
+	if (findings_status(&run->findings) != SEVERITY_INVALID)
+		program_results_check_observed(run->recording, round->observed, &run->findings);
 }
 
 /* The host's and the SDK's figures may come and go; the program's results and its frames may not. */
 static bool must_stay(const struct round *round, const char *metric)
 {
 	return metric_is_programs_own(metric, round->scenario->parser.kind) ||
-	       string_equal(metric, "frames/count");
+	       string_equal(metric, METRIC_FRAMES_COUNT);
 }
 
 static void add_samples(struct round *round, struct run_result *run)
@@ -187,7 +191,7 @@ static bool take_in(struct round *round, struct run *run, const char *stage, boo
                     struct error *error)
 {
 	struct scenario_result *result = round->result;
-	if (run->result.ending == ENDING_INTERRUPTED)
+	if (run->result.recording->ending == ENDING_INTERRUPTED)
 		return true;
 	check_adapter(round, &run->result);
 	if (is_measured)
@@ -242,18 +246,21 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	suite_run->on_run(suite_run->observer, result->id, stage);
 	if (!folder_make_with_parents(folder, error))
 		return false;
-	bool has_started =
-		(!run_options_need_display(options) || index > 0 ||
-	         display_start(&round->display, options->screen.width, options->screen.height, error)) &&
-		run_start(&run, &spec, error);
-	bool ok = has_started ? run_to_end(&run, INT64_MAX, error) && run_conclude(&run, error) &&
-	                                keep_files(round, folder, name, is_measured, error) &&
-	                                take_in(round, &run, stage, is_measured, error)
-	                      : error->kind != ERROR_SYSTEM;
-	if (!has_started && error->kind != ERROR_INTERRUPTED)
-		reject(result, error);
-	if (has_started && ok && !is_measured)
-		learn_scene(round, &run.result);
+	bool has_display =
+		!run_options_need_display(options) || index > 0 ||
+		display_start(&round->display, options->screen.width, options->screen.height, error);
+	bool ok = has_display && run_execute(&run, &spec, error);
+	if (!run.has_started) {
+		/* A scenario that cannot be started fails alone. */
+		ok = error->kind != ERROR_SYSTEM;
+		if (error->kind != ERROR_INTERRUPTED)
+			reject(result, error);
+	} else if (ok) {
+		ok = keep_files(round, folder, name, is_measured, error) &&
+		     take_in(round, &run, stage, is_measured, error);
+		if (ok && !is_measured)
+			learn_scene(round, &run.result);
+	}
 	run_finish(&run);
 	return ok;
 }

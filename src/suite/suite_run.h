@@ -1,6 +1,7 @@
 /* Runs each chosen scenario so many times, into a report. */
 #pragma once
 
+#include "model/run.h"
 #include "model/suite.h"
 #include "suite/workspace.h"
 

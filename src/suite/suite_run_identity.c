@@ -1,12 +1,12 @@
 /* Which commit, which machine and which CI job a suite run is of. */
 #include <stdlib.h>
 
+#include "backend/identify.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "host/machine.h"
 #include "process/job.h"
-#include "run/identify.h"
 #include "suite/suite_run.h"
 
 /* A job's environment is full of secrets, so nothing else of it is kept. */

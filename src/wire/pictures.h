@@ -51,5 +51,9 @@ struct wire_pictures {
 
 static inline uint32_t wire_pixel_bytes(enum wire_pixels pixels)
 {
-	return pixels == WIRE_BGR565 ? 2 : pixels == WIRE_RGBA_HALF ? 8 : 4;
+	if (pixels == WIRE_BGR565)
+		return 2;
+	if (pixels == WIRE_RGBA_HALF)
+		return 8;
+	return 4;
 }

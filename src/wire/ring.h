@@ -42,11 +42,15 @@ static inline bool wire_ring_read(const struct wire_ring *ring, uint64_t *positi
 {
 	struct wire_record head;
 	wire_ring_copy_out(ring, *position, &head, sizeof(head));
-	size_t size = head.type == WIRE_FRAME         ? sizeof(struct wire_frame)
-	              : head.type == WIRE_DESCRIPTION ? sizeof(struct wire_description)
-	              : head.type == WIRE_PICTURE     ? sizeof(struct wire_picture)
-	              : head.type == WIRE_PAUSE       ? sizeof(struct wire_pause)
-	                                              : 0;
+	size_t size = 0;
+	if (head.type == WIRE_FRAME)
+		size = sizeof(struct wire_frame);
+	else if (head.type == WIRE_DESCRIPTION)
+		size = sizeof(struct wire_description);
+	else if (head.type == WIRE_PICTURE)
+		size = sizeof(struct wire_picture);
+	else if (head.type == WIRE_PAUSE)
+		size = sizeof(struct wire_pause);
 	if (size == 0 || head.size_bytes != size || end - *position < size ||
 	    end - *position > WIRE_RING_BYTES)
 		return false;

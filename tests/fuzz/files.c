@@ -10,6 +10,7 @@
 #include "formats/csv/frames_csv.h"
 #include "formats/csv/samples_csv.h"
 #include "formats/json/comparison_json.h"
+#include "formats/json/recording_json.h"
 #include "formats/json/run_json.h"
 #include "formats/json/suite_json.h"
 #include "formats/parsers/parsers.h"
@@ -62,21 +63,20 @@ void fuzz_trace(const struct trial *trial)
 void fuzz_log(const struct trial *trial)
 {
 	struct source source = {0};
-	bool is_as_stored = false;
 	if (source_open(&source, trial->path, &(struct log_hints){0}, &error) && !source.document &&
-	    source_analyse(&source, &(struct run_revision){0}, &is_as_stored, &error))
-		json_decref(run_to_json(&source.log.run));
+	    source_analyse(&source, &(struct analysis_options){0}, &error))
+		json_decref(run_to_json(&source.run->result));
 	source_finish(&source);
 }
 
 static void read_tables(const struct trial *trial)
 {
-	struct run_result run = {0};
+	struct recording run = {0};
 	bool may_be_cut = trial->size % 2;
 	frames_csv_read(trial->path, may_be_cut, &run.streams, &error);
 	host_csv_read(trial->path, may_be_cut, &run.seen.samples, &error);
 	window_csv_read(trial->path, may_be_cut, &run.seen.pictures, &error);
-	run_result_finish(&run);
+	recording_finish(&run);
 }
 
 static void read_calibration(const char *path)
@@ -100,17 +100,25 @@ static void read_calibration(const char *path)
 
 static void write_again(const json_t *document)
 {
+	struct recording recording = {0};
 	struct run_result run = {0};
 	struct comparison comparison = {0};
 	struct suite_report report = {0};
 	const char *kind = json_result_kind(document);
-	if (string_equal(kind, "run") && run_from_json(document, &run, &(struct measured_range){0}, &error))
+	if (string_equal(kind, "run") &&
+	    run_from_json(document, &recording, &run, &(struct measured_range){0}, &error))
 		json_decref(run_to_json(&run));
+	if (string_equal(kind, "recording") &&
+	    recording_from_json(document, &recording, &(struct measured_range){0}, &error)) {
+		analyze_run(&recording, &(struct analysis_options){0}, &run);
+		json_decref(run_to_json(&run));
+	}
 	if (string_equal(kind, "comparison") && comparison_from_json(document, &comparison, &error))
 		json_decref(comparison_to_json(&comparison));
 	if (string_equal(kind, "suite") && suite_from_json(document, &report, &error))
 		free(suite_to_junit(&report));
 	run_result_finish(&run);
+	recording_finish(&recording);
 	comparison_finish(&comparison);
 	suite_report_finish(&report);
 }

@@ -7,10 +7,10 @@ RING, EVENTS, ROWS, SUBJECTS = range(4)
 NAME, BEGIN, END, INSTANT, PHASE, COUNTER, DURATION = 1, 2, 3, 4, 5, 8, 9
 HELLO, PING, RUN, STATE, FILE, DONE = 1, 2, 3, 8, 9, 10
 PERF_MMAP, PERF_LOST, PERF_COMM, PERF_FORK, PERF_SAMPLE, PERF_SWITCH = 1, 2, 3, 7, 9, 14
-REQUEST = {"arguments": ["true"], "assignments": ["A=b"], "metric": "process/wall_ns", "frames": 9, "with": ["calls"],
-           "frame_on": "finish", "awaited_output": "a+", "required": [{"pattern": "b"}], "checkpoints": ["c"],
-           "cues": [{"name": "d", "pattern": "e", "is_phase": True}], "screenshots": [{"frame": 2}],
-           "ranges": [{"name": "f", "first": 1, "last": 2}], "arounds": [{"event": "g", "from_ns": -1, "to_ns": 1}]}
+REQUEST = {"arguments": ["true"], "assignments": ["A=b"], "lenient": True,
+           "options": ["--metric", "process/wall_ns", "--frames", "9", "--with", "calls", "--frame-on", "finish",
+                       "--start-when", "output:a+", "--require-output", "b", "--checkpoint", "c", "--screenshot", "2",
+                       "--phase", "d=output:e", "--phase", "f=1..2", "--around", "g:-1s..1s", "--pin-clock=30"]}
 
 
 def ring_seeds():
@@ -76,12 +76,12 @@ def link_seeds(results):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         return b"\x01FLA" + struct.pack("<II", kind, len(body)) + body
 
-    greeting = message(HELLO, {"token": 0, "version": 2})
+    greeting = message(HELLO, {"token": 0, "version": 3})
     state = message(STATE, {"ending": "exited", "stream": 1, "presents": 9, "first_frame_ns": 5})
     return dict(request=message(RUN, REQUEST),
                 answers=b"banner" + greeting + message(PING, {"token": 1, "time_ns": 5}) + state
-                + message(FILE, b"screenshots/a.png\0x") + message(DONE, {"turns": [{"last": 1}]}),
-                files=greeting + state + message(FILE, b"run.json\0" + results["run.json"].encode())
+                + message(FILE, b"screenshots/a.png\0x") + message(DONE, {"available_bytes": 1}),
+                files=greeting + state + message(FILE, b"recording.json\0" + results["recording.json"].encode())
                 + message(FILE, b"frames.csv\0" + results["frames.csv"]))
 
 

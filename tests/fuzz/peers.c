@@ -5,13 +5,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/browser/browser.h"
+#include "backend/browser/reports.h"
+#include "backend/browser/rows.h"
+#include "backend/browser/session.h"
+#include "backend/identify.h"
+#include "backend/native/native.h"
+#include "backend/remote/connection.h"
+#include "backend/remote/remote.h"
+#include "backend/remote/request.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/writing.h"
-#include "cli/run_options.h"
-#include "run/remote/connection.h"
-#include "run/remote/request.h"
-#include "run/web/state.h"
+#include "options/run_table.h"
+#include "run/run.h"
 #include "targets.h"
 
 /* A ring's input is a series of pieces: a byte that names one of these, two of length, and the bytes. */
@@ -38,50 +45,69 @@ struct bench {
 
 static struct error error;
 
-/* A run that has launched nothing. All share one channel, as each has a thread. */
+/* A run that has launched nothing. The caller has set the options and the target. */
+static void bench_create(struct bench *bench, const struct backend_kind *kind)
+{
+	struct run *run = &bench->run;
+	struct backend_context context = {
+		.spec = &run->spec, .recording = &run->recording, .status = &run->status};
+	run->spec = (struct run_spec){
+		.target = &bench->target, .options = &bench->options, .folder = bench->folder};
+	identify_run(&run->recording, &run->spec);
+	run->play.context = context;
+	run->backend = kind->create(&context, &error);
+	trial_require(run->backend && folder_make_with_parents(bench->folder, &error), "a run can begin");
+	ending_init(&run->ending, run->backend, &run->play);
+}
+
 static void bench_init(struct bench *bench, const struct trial *trial, unsigned probes)
 {
-	static struct channel channel;
-	struct run *run = &bench->run;
 	*bench = (struct bench){.options = run_options_default(), .folder = path_join(trial->folder, "run")};
 	bench->options.probes = probes;
+}
+
+/* In place of the backend's start. All share one channel, as each has a thread. */
+static struct local *bench_open(struct bench *bench)
+{
+	static struct channel channel;
+	struct local *local = (struct local *)bench->run.backend;
 	trial_require(channel.wire || channel_init(&channel, WIRE_ON_PRESENT, true, true, &error),
 	              "a channel can be made");
 	fallocate(channel.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 	          WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES);
 	channel.wire->header.magic = WIRE_MAGIC;
-	*run = (struct run){
-		.spec = {&bench->target, .options = &bench->options, bench->folder},
-		.result.probes = probes,
-		.channel = {channel.wire, channel.fd, channel.doorbell_fd},
-		.output = {string_copy("/dev/null"), open("/dev/null", O_WRONLY | O_CLOEXEC), -1, -1, -1, -1},
-		.process.socket = -1,
-		.host_monitor.has_ended = true,
-		.is_measuring = true,
-	};
-	trial_require(folder_make_with_parents(bench->folder, &error) &&
-	                      collector_init(&run->collector, bench->folder, &run->result.streams, &error) &&
-	                      timeline_begin(run, &run->environment, &error),
-	              "a run can begin");
-	run->collector.timeline = &run->timeline;
-	ticks_use_clock(&run->timeline.events.ticks);
+	local->program.channel = (struct channel){channel.wire, channel.fd, channel.doorbell_fd};
+	local->program.process.socket = -1;
+	local->output = (struct output){
+		string_copy("/dev/null"), open("/dev/null", O_WRONLY | O_CLOEXEC), -1, -1, -1, -1};
+	local->host_monitor.has_ended = true;
+	trial_require(
+		collector_init(&local->collector, bench->folder, &bench->run.recording.streams, &error) &&
+			timeline_begin(&local->timeline, &local->program.environment, &error),
+		"its instruments can begin");
+	local->collector.timeline = &local->timeline;
+	ticks_use_clock(&local->timeline.events.ticks);
+	return local;
 }
 
-static void bench_finish(struct bench *bench)
+/* `local` may be NULL. */
+static void bench_finish(struct bench *bench, struct local *local)
 {
 	if (!run_is_over(&bench->run))
-		bench->run.result.ending = ENDING_LENGTH_REACHED;
+		bench->run.recording.ending = ENDING_LENGTH_REACHED;
 	run_conclude(&bench->run, &error);
-	bench->run.channel.wire = NULL;
+	if (local)
+		local->program.channel.wire = NULL;
 	run_finish(&bench->run);
 	run_options_finish(&bench->options);
+	target_finish(&bench->target);
 	path_remove(bench->folder, &error);
 	free(bench->folder);
 }
 
-static void put_tallies(const struct run *run, size_t offset, const void *bytes, size_t length)
+static void put_tallies(const struct channel *channel, size_t offset, const void *bytes, size_t length)
 {
-	trial_require(pwrite(run->channel.fd, bytes, length, (off_t)(WIRE_TALLIES_OFFSET + offset)) ==
+	trial_require(pwrite(channel->fd, bytes, length, (off_t)(WIRE_TALLIES_OFFSET + offset)) ==
 	                      (ssize_t)length,
 	              "the probes' rows can be written");
 }
@@ -105,9 +131,11 @@ static void put_in_block(struct wire_events *events, const uint8_t *bytes, size_
 void fuzz_ring(const struct trial *trial)
 {
 	struct bench bench;
-	struct run *run = &bench.run;
 	bench_init(&bench, trial, TALLYING_PROBES);
-	put_tallies(run, offsetof(struct wire_tallies, tally_block_count), &(uint32_t){USED_TALLY_BLOCKS},
+	bench_create(&bench, &native_backend);
+	struct local *local = bench_open(&bench);
+	struct channel *channel = &local->program.channel;
+	put_tallies(channel, offsetof(struct wire_tallies, tally_block_count), &(uint32_t){USED_TALLY_BLOCKS},
 	            sizeof(uint32_t));
 	for (size_t at = 0, length = 0; at + PIECE_HEAD_BYTES < trial->size;
 	     at += PIECE_HEAD_BYTES + length) {
@@ -116,76 +144,66 @@ void fuzz_ring(const struct trial *trial)
 		enum place place = head[0] % PLACE_COUNT;
 		length = MIN((size_t)(head[1] | head[2] << 8), trial->size - at - PIECE_HEAD_BYTES);
 		if (place == PLACE_RING)
-			put_in_ring(run->channel.wire, bytes, length);
+			put_in_ring(channel->wire, bytes, length);
 		else if (place == PLACE_EVENTS)
-			put_in_block(&run->channel.wire->events, bytes, length);
+			put_in_block(&channel->wire->events, bytes, length);
 		else if (place == PLACE_ROWS)
-			put_tallies(run, offsetof(struct wire_tallies, tally_blocks), bytes, length);
+			put_tallies(channel, offsetof(struct wire_tallies, tally_blocks), bytes, length);
 		else
-			put_tallies(run, offsetof(struct wire_tallies, subjects[WIRE_FIRST_ENTRY]), bytes,
+			put_tallies(channel, offsetof(struct wire_tallies, subjects[WIRE_FIRST_ENTRY]), bytes,
 			            length);
-		collector_drain(&run->collector, &run->channel);
-		timeline_collect(run);
+		collector_drain(&local->collector, channel);
+		timeline_collect(&local->timeline);
 	}
-	bench_finish(&bench);
+	bench_finish(&bench, local);
 }
 
 /* DevTools messages, between NULs. One that starts with an R is the payload of the page's script alone. */
 void fuzz_page(const struct trial *trial)
 {
 	struct bench bench;
-	struct run *run = &bench.run;
 	struct strings parts = {0};
 	bench_init(&bench, trial, 1U << PROBE_CALLS | 1U << PROBE_GPU | 1U << PROBE_BROWSER_TRACE);
 	bench.options.screenshots = (struct frame_numbers){{2}, 1};
-	struct web *web = run->web = memory_zeroed(1, sizeof(*web));
-	*web = (struct web){.devtools.fd = -1,
-	                    .url = string_copy("file:page"),
-	                    .script = string_copy(""),
-	                    .trace_fd = memfd_create("trace", MFD_CLOEXEC)};
-	trial_require(web_open_rows(run, &error), "the probes' rows can be mapped");
+	bench.options.page.browser = "/bin/true";
+	strings_add(&bench.target.arguments, "file:///page");
+	bench_create(&bench, &browser_backend);
+	struct web *web = (struct web *)bench_open(&bench);
+	web->script = string_copy("");
+	web->trace_fd = memfd_create("trace", MFD_CLOEXEC);
+	trial_require(web_open_rows(web, &error), "the probes' rows can be mapped");
 	trial_split(trial, &parts);
 	for (size_t i = 0; i < parts.count; i++) {
 		if (*parts.items[i] == 'R')
-			web_take_report(run, parts.items[i] + 1);
+			web_take_report(web, parts.items[i] + 1);
 		else
 			text_add_part(&web->devtools.unread, parts.items[i], strlen(parts.items[i]) + 1);
-		web_step(run, &error);
+		web_step(web, &error);
 	}
 	strings_finish(&parts);
-	bench_finish(&bench);
+	bench_finish(&bench, &web->local);
 }
 
 static void read_request(json_t *document)
 {
 	struct request request;
-	const struct run_options *options = &request.options;
-	const struct page_options *page = &options->page;
 	if (request_from_json(&request, document, &error))
 		json_decref(request_to_json(&request.spec));
-	/* A worker leaves these to the end of its process. */
-	const char *texts[] = {options->stream, options->metric, options->frames_from,
-	                       page->browser,   page->ready_js,  page->setup_js,
-	                       page->expect_js, page->frame_js,  page->stats_js};
-	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
-		free((char *)texts[i]);
-	run_options_finish(&request.options);
-	target_finish(&request.target);
+	request_finish(&request);
 	json_decref(document);
 }
 
 static void read_as_host(const struct trial *trial)
 {
 	struct bench bench;
-	struct run *run = &bench.run;
 	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	bench_init(&bench, trial, 0);
-	output_finish(&run->output);
 	strings_add(&bench.options.remote.vias, "transport");
-	run->remote = memory_zeroed(1, sizeof(*run->remote));
-	run->remote->link = (struct link){open(trial->path, O_RDONLY | O_CLOEXEC), nowhere};
-	remote_turn(run, (struct turn_size){0}, INT64_MAX, &error);
-	bench_finish(&bench);
+	bench_create(&bench, &remote_backend);
+	((struct remote *)bench.run.backend)->link =
+		(struct link){open(trial->path, O_RDONLY | O_CLOEXEC), nowhere};
+	run_turn(&bench.run, (struct turn_size){0}, INT64_MAX, &error);
+	bench_finish(&bench, NULL);
 }
 
 /* The same bytes as an agent reads them, and if they begin with a greeting, as its host does. */

@@ -95,7 +95,7 @@ def trace_seeds(work):
 
 def result_seeds(work):
     documents = {name: json.loads((work / name).read_text())
-                 for name in ["run/run.json", "ab/comparison.json", "suite/report.json"]}
+                 for name in ["run/run.json", "run/recording.json", "ab/comparison.json", "suite/report.json"]}
     return {**{Path(name).name: compact(document) for name, document in documents.items()},
             **{name: (work / "run" / name).read_bytes() for name in ["frames.csv", "host.csv"]},
             **{kind: compact({**documents["suite/report.json"], "kind": kind})

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/local/output_checks.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -15,7 +16,6 @@
 #include "formats/csv/csv_reader.h"
 #include "formats/json/json_document.h"
 #include "process/target.h"
-#include "run/output_checks.h"
 #include "targets.h"
 
 static struct error error;
@@ -83,7 +83,7 @@ static void escape(const char *text)
 static void search_output(const char *source, const char *path, const char *line)
 {
 	struct output_rules rules = {0};
-	struct run_result result = {0};
+	struct recording result = {0};
 	struct strings groups = {0};
 	if (!patterns_add(&rules.scores, source, &error))
 		return;
@@ -96,7 +96,7 @@ static void search_output(const char *source, const char *path, const char *line
 	strings_finish(&groups);
 	strings_finish(&rules.score_names);
 	patterns_finish(&rules.scores);
-	run_result_finish(&result);
+	recording_finish(&result);
 }
 
 /* Strings between NULs: a text, perhaps a pattern, and more words. */

@@ -26,7 +26,7 @@ def meddle(kind, payload):
         time.sleep(noise.expovariate(2000))
         return json.dumps(pong | {"time_ns": OFFSET_NS + round(pong["time_ns"] * (1 + DRIFT))}).encode()
     if mode == "version" and kind == HELLO:
-        return payload.replace(b'"version":2', b'"version":9')
+        return payload.replace(b'"version":3', b'"version":9')
     if mode == "cut" and kind == FILE and payload.startswith(b"frames.csv\0") and b"\n1,200," in payload:
         send(kind, payload[:-9])
         socket.socket(fileno=1).shutdown(socket.SHUT_RDWR)
@@ -35,7 +35,7 @@ def meddle(kind, payload):
         send(FILE, mode[5:].encode() + b"\0text")
     if mode == "length" and kind == STATE and b"length_reached" in payload:
         send(FILE, b"frames.csv\0", 2**32 - 1)
-    if mode == "picture" and payload.startswith(b"run.json\0"):
+    if mode == "picture" and payload.startswith(b"recording.json\0"):
         return payload.replace(b"screenshots/frame", b"../../../../frame")
     if mode.startswith("fuzz") and kind != HELLO and payload and noise.random() < 0.15:
         changed = bytearray(payload)

@@ -22,7 +22,7 @@ watches_threads = get_option('b_sanitize') == 'none' and not get_option('fuzzer'
 # It does not see a memcpy that GCC has expanded in place.
 thread_arguments = watches_threads ? ['-fsanitize=thread', '-fno-builtin', '-U_FORTIFY_SOURCE'] : []
 both_ends = []
-foreach name : ['process/channel', 'run/events', 'inject/libc', 'inject/recorder/events', 'inject/recorder/pictures',
+foreach name : ['process/channel', 'backend/local/events', 'inject/libc', 'inject/recorder/events', 'inject/recorder/pictures',
                 'inject/recorder/recorder', 'inject/recorder/tools', 'inject/recorder/work']
   both_ends += meson.project_source_root() / 'src' / name + '.c'
 endforeach

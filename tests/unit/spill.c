@@ -52,7 +52,7 @@ static int spill_beside_the_test(void **state)
 
 TEST(large_arrays_move_to_files_and_keep_their_content)
 {
-	AUTO_SPILL char *small = spill_zeroed(1000, 1);
+	char *small = spill_zeroed(1000, 1);
 	uint64_t *items = count_up();
 	uint32_t *zeros = spill_zeroed(COUNT, sizeof(*zeros));
 	assert_int_equal(mapped_files(), 2);
@@ -61,6 +61,7 @@ TEST(large_arrays_move_to_files_and_keep_their_content)
 	spill_free(items);
 	spill_free(zeros);
 	assert_int_equal(mapped_files(), 0);
+	spill_free(small);
 }
 
 TEST(an_array_comes_back_when_its_file_cannot_grow)
@@ -69,18 +70,20 @@ TEST(an_array_comes_back_when_its_file_cannot_grow)
 	getrlimit(RLIMIT_FSIZE, &before);
 	signal(SIGXFSZ, SIG_IGN);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){10 << 20, before.rlim_max});
-	AUTO_SPILL uint64_t *items = count_up();
+	uint64_t *items = count_up();
 	setrlimit(RLIMIT_FSIZE, &before);
 	assert_int_equal(mapped_files(), 0);
 	assert_counts_up(items);
+	spill_free(items);
 }
 
 TEST(without_a_folder_arrays_stay_in_memory)
 {
 	spill_into("/no/such/folder");
-	AUTO_SPILL uint64_t *items = count_up();
+	uint64_t *items = count_up();
 	assert_int_equal(mapped_files(), 0);
 	assert_counts_up(items);
+	spill_free(items);
 }
 
 int main(void)

@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "backend/local/events.h"
 #include "inject/recorder/events.h"
 #include "inject/recorder/recorder.h"
 #include "process/channel.h"
-#include "run/events.h"
 #include "unit.h"
 
 enum {

@@ -10,8 +10,8 @@
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
-#define CPU_METRIC "frames/cpu_mean_ns"
-#define PRESENT_METRIC "frames/present_mean_ns"
+#define CPU_METRIC METRIC_FRAMES_CPU_MEAN_NS
+#define PRESENT_METRIC METRIC_FRAMES_PRESENT_MEAN_NS
 /* Neighbours whose changes differ by less than this share of the larger one are one range. */
 #define ALIKE_SHARE 0.3
 /* So are those that differ by fewer standard errors than this. */
@@ -38,9 +38,11 @@ struct pairing {
 /* The frames/…_mean_ns metric that is located, for a comparison by `metric`. */
 static const char *located_metric(const char *metric)
 {
-	return string_starts_with(metric, "frames/cpu_")       ? CPU_METRIC
-	       : string_starts_with(metric, "frames/present_") ? PRESENT_METRIC
-	                                                       : METRIC_DEFAULT;
+	if (string_starts_with(metric, "frames/cpu_"))
+		return CPU_METRIC;
+	if (string_starts_with(metric, "frames/present_"))
+		return PRESENT_METRIC;
+	return METRIC_DEFAULT;
 }
 
 void frame_ranges_keep(const struct stream *stream, const struct frame_window *window, const char *metric,
@@ -53,7 +55,13 @@ void frame_ranges_keep(const struct stream *stream, const struct frame_window *w
 	run->frame_ns = memory_zeroed(run->frame_count, sizeof(*run->frame_ns));
 	for (size_t i = 0; i < window->end && stream->frames[i].number < run->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
-		int64_t ns = is_cpu ? frame->cpu_ns : is_present ? frame->present_ns : frame->interval_ns;
+		int64_t ns = 0;
+		if (is_cpu)
+			ns = frame->cpu_ns;
+		else if (is_present)
+			ns = frame->present_ns;
+		else
+			ns = frame->interval_ns;
 		run->frame_ns[frame->number] = frame->settling ? 0 : (float)MAX(ns, 0);
 	}
 }

@@ -201,7 +201,12 @@ static void report(const struct reading *reading, struct history_change history_
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++) {
 		double level = reading->origin + *levels[i] * reading->noise;
-		*levels[i] = reading->is_log ? exp(level) : fabs(level) < 1e-9 ? 0 : level * reading->size;
+		if (reading->is_log)
+			*levels[i] = exp(level);
+		else if (fabs(level) < 1e-9)
+			*levels[i] = 0;
+		else
+			*levels[i] = level * reading->size;
 	}
 	*ARRAY_APPEND(series->history_changes, series->history_change_count) = history_change;
 }

@@ -36,11 +36,15 @@ bool offline_comparison_add_run(struct offline_comparison *offline_comparison, s
 	AUTO_FREE char *path = redact_text(given);
 	AUTO_FREE char *size =
 		surface->width ? string_format("%ux%u", surface->width, surface->height) : NULL;
-	AUTO_FREE char *tool = string_format("%s%s", run->origin.tool ? run->origin.tool : "framelab",
-	                                     run->origin.counts.is_sampled ? " (sampled)"
-	                                     : run->lockstep               ? " (in lockstep)"
-	                                     : run->probes                 ? " (with probes)"
-	                                                                   : "");
+	const char *method = "";
+	if (run->recording->origin.counts.is_sampled)
+		method = " (sampled)";
+	else if (run->recording->lockstep)
+		method = " (in lockstep)";
+	else if (run->recording->probes)
+		method = " (with probes)";
+	AUTO_FREE char *tool = string_format(
+		"%s%s", run->recording->origin.tool ? run->recording->origin.tool : "framelab", method);
 	if (findings_status(&run->findings) == SEVERITY_INVALID) {
 		finding_hint(findings_add(&offline_comparison->findings, FINDING_RUN_LEFT_OUT,
 		                          "%s is invalid, and was left out: %s", path,
@@ -50,7 +54,7 @@ bool offline_comparison_add_run(struct offline_comparison *offline_comparison, s
 	}
 	strings_add(&side->paths, path);
 	note(&side->tools, tool);
-	note(&side->hosts, run->identity.host.cpu);
+	note(&side->hosts, run->recording->identity.host.cpu);
 	note(&side->renderers, surface->renderer);
 	note(&side->sizes, size);
 	adopt(offline_comparison, path, &run->findings);
@@ -150,12 +154,12 @@ bool offline_comparison_judge(struct offline_comparison *offline_comparison, con
 		struct summary *summary = &offline_comparison->sides[1].summaries.items[i];
 		const struct summary *baseline =
 			summaries_find(&offline_comparison->sides[0].summaries, summary->name);
-		if (!baseline || string_equal(summary->name, "frames/warmup_ns"))
+		if (!baseline || string_equal(summary->name, METRIC_FRAMES_WARMUP_NS))
 			continue;
 		summary_compare(baseline, summary, offline_comparison->threshold,
 		                metric_is_trace_timing(summary->name, PARSER_NONE));
 		summary->is_notable &= !(metric_is_circumstantial(summary->name) ||
-		                         string_equal(summary->name, "frames/count")) ||
+		                         string_equal(summary->name, METRIC_FRAMES_COUNT)) ||
 		                       string_equal(summary->name, metric);
 		first = first ? first : summary->name;
 	}
@@ -167,11 +171,14 @@ bool offline_comparison_judge(struct offline_comparison *offline_comparison, con
 	}
 	if (!first)
 		return error_set(error, ERROR_INPUT, "the two sides have no metric in common");
-	offline_comparison->metric =
-		string_copy(metric                                               ? metric
-	                    : is_compared(offline_comparison, METRIC_DEFAULT)    ? METRIC_DEFAULT
-	                    : is_compared(offline_comparison, "process/wall_ns") ? "process/wall_ns"
-	                                                                         : first);
+	const char *chosen = first;
+	if (metric)
+		chosen = metric;
+	else if (is_compared(offline_comparison, METRIC_DEFAULT))
+		chosen = METRIC_DEFAULT;
+	else if (is_compared(offline_comparison, METRIC_PROCESS_WALL_NS))
+		chosen = METRIC_PROCESS_WALL_NS;
+	offline_comparison->metric = string_copy(chosen);
 	add_findings(offline_comparison);
 	return true;
 }

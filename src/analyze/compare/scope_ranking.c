@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 
-#define PRESENT_METRIC "frames/present_mean_ns"
+#define PRESENT_METRIC METRIC_FRAMES_PRESENT_MEAN_NS
 
 struct side {
 	const struct arm_run *run;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 /* A frame is on the grid within this share of a period from one of its multiples, and so many must be. */
@@ -93,8 +93,8 @@ static double guess_period(const double *intervals_ns, size_t count, double *scr
 
 static struct grid fit_grid(const double *intervals_ns, size_t count)
 {
-	AUTO_SPILL double *scratch = spill_resize(NULL, count, sizeof(*scratch));
-	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch));
+	AUTO_VALUES struct values scratch = values_create(count);
+	double guess_ns = refine(intervals_ns, count, guess_period(intervals_ns, count, scratch.items));
 	double periods_ns[MAX_BLOCKS];
 	double strays[MAX_BLOCKS];
 	size_t blocks = MIN(count / MIN_BLOCK_FRAMES, MAX_BLOCKS);
@@ -113,11 +113,11 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 		double periods = periods_of(intervals_ns[i], grid.period_ns);
 		missed += periods > 1;
 		if (periods > 0)
-			scratch[on_grid++] = fabs(intervals_ns[i] / grid.period_ns - periods);
+			scratch.items[on_grid++] = fabs(intervals_ns[i] / grid.period_ns - periods);
 	}
 	grid.missed = (double)missed / (double)count;
 	grid.on_grid = (double)on_grid / (double)count;
-	grid.frame_spread = on_grid ? summary_select(scratch, on_grid, 500) * NORMAL_SCALE : INFINITY;
+	grid.frame_spread = on_grid ? summary_select(scratch.items, on_grid, 500) * NORMAL_SCALE : INFINITY;
 	grid.chance_spread = grid.frame_spread / sqrt((double)count / (double)blocks);
 	return grid;
 }
@@ -140,10 +140,10 @@ static double caught_up_period(const double *intervals_ns, size_t count)
 	for (size_t i = 0; i < MAX_BLOCKS; i++)
 		strays[i] = fabs(means_ns[i] / period_ns - 1);
 	double block_spread = summary_select(strays, MAX_BLOCKS, 680);
-	AUTO_SPILL double *jitters = spill_resize(NULL, count, sizeof(*jitters));
+	AUTO_VALUES struct values jitters = values_create(count);
 	for (size_t i = 0; i < count; i++)
-		jitters[i] = fabs(intervals_ns[i] / period_ns - 1);
-	double chance_spread = summary_select(jitters, count, 680) / sqrt((double)count / MAX_BLOCKS);
+		jitters.items[i] = fabs(intervals_ns[i] / period_ns - 1);
+	double chance_spread = summary_select(jitters.items, count, 680) / sqrt((double)count / MAX_BLOCKS);
 	bool keeps_time = block_spread <= fmin(STEADY_IF_CATCHING_UP, LOCKED_SHARE_OF_CHANCE * chance_spread);
 	return keeps_time && period_ns >= SHORTEST_PERIOD_NS ? period_ns : 0;
 }

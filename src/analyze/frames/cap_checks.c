@@ -18,7 +18,7 @@
 static double stalled_share(const struct run_result *result)
 {
 	const struct frame *frames = run_result_stream(result)->frames;
-	double median_ns = metrics_value(&result->metrics, "frames/interval_median_ns");
+	double median_ns = metrics_value(&result->metrics, METRIC_FRAMES_INTERVAL_MEDIAN_NS);
 	double stalled_ns = 0;
 	for (size_t i = result->window.first; i < result->window.end; i++) {
 		if (!frames[i].settling && frames[i].cpu_ns != FRAME_ABSENT &&
@@ -35,20 +35,20 @@ static struct load load_of(const struct run_result *result, struct period period
 	                                 FIELD_DISPLAY_CPU_NS};
 	const struct metrics *metrics = &result->metrics;
 	const struct surface *surface = run_result_surface(result);
-	struct span span = samples_between(&result->seen.samples, period.from_ns, period.to_ns);
+	struct span span = samples_between(&result->recording->seen.samples, period.from_ns, period.to_ns);
 	double frame_ns = metrics_value(metrics, METRIC_DEFAULT);
 	struct load load = {
-		.thread = metrics_value(metrics, "frames/cpu_mean_ns") / frame_ns,
-		.gpu = fmax(metrics_value(metrics, "gpu/busy_per_frame_ns") / frame_ns,
-	                    metrics_value(metrics, "gpu/utilization_median_share")),
+		.thread = metrics_value(metrics, METRIC_FRAMES_CPU_MEAN_NS) / frame_ns,
+		.gpu = fmax(metrics_value(metrics, METRIC_GPU_BUSY_PER_FRAME_NS) / frame_ns,
+	                    metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE)),
 		.has_vsync = surface_has_vsync(surface),
-		.presenting = fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns,
+		.presenting = fmax(metrics_value(metrics, METRIC_FRAMES_PRESENT_MEAN_NS), 0) / frame_ns,
 	};
 	load.is_page = stream_is_of_page(run_result_stream(result));
 	if (load.is_page)
-		load.thread = 1 - metrics_value(metrics, "frames/present_mean_ns") / frame_ns;
+		load.thread = 1 - metrics_value(metrics, METRIC_FRAMES_PRESENT_MEAN_NS) / frame_ns;
 	load.is_starved = span_rate(span, FIELD_HOST_BUSY_NS) >=
-	                          STARVED_SHARE * (double)result->identity.host.cpu_count &&
+	                          STARVED_SHARE * (double)result->recording->identity.host.cpu_count &&
 	                  span_rate(span, FIELD_HOST_OTHER_NS) >= STARVING_CORES;
 	/* A virtual GPU draws in another process or machine, and waiting for that is no idle time. */
 	if (renderer_draws_in_process(surface->renderer))
@@ -58,13 +58,14 @@ static struct load load_of(const struct run_result *result, struct period period
 			fmax(span_change(span, workers[i]), 0) / span_change(span, FIELD_RUNNING_NS);
 	/* Too short to have samples. Whatever the thread waited for in present may have been work. */
 	if (!isfinite(load.cpu_cores))
-		load.cpu_cores =
-			load.thread + fmax(metrics_value(metrics, "frames/present_mean_ns"), 0) / frame_ns;
+		load.cpu_cores = load.thread +
+		                 fmax(metrics_value(metrics, METRIC_FRAMES_PRESENT_MEAN_NS), 0) / frame_ns;
 	/* Waiting in a few long frames is no sign of a cap on the others, and no headroom. */
 	double running_share = isnan(load.thread) || load.is_page ? 1 : 1 - stalled_share(result);
 	double busiest_thread = metrics_value(metrics, METRIC_BUSIEST_THREAD) / frame_ns;
-	load.other_threads = fmax(busiest_thread < SATURATED_SHARE ? busiest_thread : NAN,
-	                          load.cpu_cores / (double)MAX(result->identity.host.cpu_count, 1));
+	load.other_threads =
+		fmax(busiest_thread < SATURATED_SHARE ? busiest_thread : NAN,
+	             load.cpu_cores / (double)MAX(result->recording->identity.host.cpu_count, 1));
 	load.other_threads /= running_share;
 	load.thread /= running_share;
 	load.cpu_cores /= running_share;
@@ -76,13 +77,13 @@ static double busy_ns(const struct run_result *result, const struct load *load, 
 {
 	const struct metrics *metrics = &result->metrics;
 	double frame_ns = metrics_value(metrics, METRIC_DEFAULT);
-	if (result->delay_ns > 0)
-		return frame_ns - (double)result->delay_ns;
+	if (result->recording->delay_ns > 0)
+		return frame_ns - (double)result->recording->delay_ns;
 	if (isnan(load->thread) || (cap->is_capped && load->thread >= SATURATED_SHARE))
 		return NAN;
-	double present_ns = fmax(metrics_value(metrics, "frames/present_mean_ns"), 0);
+	double present_ns = fmax(metrics_value(metrics, METRIC_FRAMES_PRESENT_MEAN_NS), 0);
 	double thread_ns =
-		load->is_page ? frame_ns - present_ns : metrics_value(metrics, "frames/cpu_mean_ns");
+		load->is_page ? frame_ns - present_ns : metrics_value(metrics, METRIC_FRAMES_CPU_MEAN_NS);
 	/* The wait in a present is for the renderer, unless that is where the cap holds the program. */
 	bool cap_is_in_present =
 		load->has_vsync || (cap->is_capped && thread_ns + present_ns >= SATURATED_SHARE * frame_ns);
@@ -97,7 +98,12 @@ void cap_checks(struct run_result *result, const double *intervals_ns, struct pe
 	struct cap cap = cap_detect(intervals_ns, result->window.count, &load);
 	bool is_known = result->window.count >= CAP_MIN_FRAMES && !cap.is_obscured;
 	metrics_set(&result->metrics, METRIC_BUSY, busy_ns(result, &load, &cap));
-	result->authority.cap = cap.is_capped ? CAP_CAPPED : is_known ? CAP_UNCAPPED : CAP_UNKNOWN;
+	if (cap.is_capped)
+		result->authority.cap = CAP_CAPPED;
+	else if (is_known)
+		result->authority.cap = CAP_UNCAPPED;
+	else
+		result->authority.cap = CAP_UNKNOWN;
 	if (cap.is_possible) {
 		result->authority.cap = CAP_POSSIBLE;
 		finding_hint(findings_add(&result->findings, FINDING_FRAME_CAP,
@@ -110,8 +116,8 @@ void cap_checks(struct run_result *result, const double *intervals_ns, struct pe
 	if (!cap.is_capped)
 		return;
 	struct text message = {0};
-	metrics_set(&result->metrics, "frames/cap_hz", 1e9 / cap.period_ns);
-	metrics_set(&result->metrics, "frames/headroom_share", cap.headroom);
+	metrics_set(&result->metrics, METRIC_FRAMES_CAP_HZ, 1e9 / cap.period_ns);
+	metrics_set(&result->metrics, METRIC_FRAMES_HEADROOM_SHARE, cap.headroom);
 	text_printf(&message, "Frame times sit on a cap of %s Hz", format_number(1e9 / cap.period_ns).text);
 	if (cap.missed_share > 0)
 		text_printf(&message, ", which %s of the frames missed",

@@ -6,7 +6,6 @@
 #include "analyze/trace/spans.h"
 #include "analyze/trace/trace_metrics.h"
 #include "base/memory.h"
-#include "base/spill.h"
 
 enum {
 	/* The metrics cover all of them. */
@@ -92,7 +91,7 @@ static void describe(const struct stream *stream, const struct track *frames,
 		                                 (double)frame->interval_ns});
 	}
 	frame_metrics_of_part(&part, "", &occurrence->metrics);
-	spill_free(part.frames);
+	stream_free_frames(&part);
 }
 
 static void measure_all(const struct stream *stream, const struct track *frames, const struct spans *windows,
@@ -105,15 +104,15 @@ static void measure_all(const struct stream *stream, const struct track *frames,
 			stream_add_frame(&part, &stream->frames[i]);
 	}
 	frame_metrics_of_part(&part, prefix, into);
-	spill_free(part.frames);
+	stream_free_frames(&part);
 }
 
 size_t event_window_measure(const struct trace *trace, const struct event_window_rule *rule, int64_t start_ns,
-                            struct run_result *result)
+                            struct recording *recording)
 {
-	const struct stream *stream = run_result_stream(result);
+	const struct stream *stream = recording_stream(recording);
 	const struct track *frames = trace_frames_of(trace, stream);
-	struct captures *captures = &result->captures;
+	struct captures *captures = &recording->captures;
 	struct times times = event_times(trace, rule->event, true);
 	struct spans windows = {0};
 	for (size_t i = 0; i < times.count; i++) {
@@ -128,8 +127,8 @@ size_t event_window_measure(const struct trace *trace, const struct event_window
 		describe(stream, frames, rule, times.items[i], occurrence);
 	}
 	AUTO_FREE char *prefix = string_format("around=%s/", rule->event);
-	metrics_set_under(&result->metrics, prefix, "count", (double)times.count);
-	measure_all(stream, frames, &windows, prefix, &result->metrics);
+	metrics_set_under(&recording->readings[READINGS_OF_STREAM], prefix, "count", (double)times.count);
+	measure_all(stream, frames, &windows, prefix, &recording->readings[READINGS_OF_STREAM]);
 	spans_finish(&windows);
 	free(times.items);
 	return times.count;

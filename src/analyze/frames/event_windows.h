@@ -1,13 +1,8 @@
 /* When an event came, and the frames around it. Times are the trace's. */
 #pragma once
 
-#include "model/run.h"
+#include "model/recording.h"
 #include "model/trace.h"
-
-struct event_window_rule {
-	char *event;
-	int64_t from_ns, to_ns;
-};
 
 struct times {
 	int64_t *items;
@@ -20,4 +15,4 @@ struct times event_times(const struct trace *trace, const char *name, bool with_
 uint64_t frame_at(const struct stream *stream, const struct track *frames, int64_t time_ns);
 /* Adds the occurrences and the around= metrics. Returns how often the event came. */
 size_t event_window_measure(const struct trace *trace, const struct event_window_rule *rule, int64_t start_ns,
-                            struct run_result *result);
+                            struct recording *recording);

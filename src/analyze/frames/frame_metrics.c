@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 /* One missed refresh doubles a frame, and must count in spite of jitter. */
@@ -34,10 +34,10 @@ static size_t gather(const struct stream *stream, const struct frame_window *win
 	return count;
 }
 
-double *frame_intervals(const struct stream *stream, const struct frame_window *window)
+struct values frame_intervals(const struct stream *stream, const struct frame_window *window)
 {
-	double *intervals = spill_resize(NULL, window->count, sizeof(*intervals));
-	gather(stream, window, offsetof(struct frame, interval_ns), intervals);
+	struct values intervals = values_create(window->count);
+	gather(stream, window, offsetof(struct frame, interval_ns), intervals.items);
 	return intervals;
 }
 
@@ -99,31 +99,31 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 	size_t count = window->count;
 	if (count == 0)
 		return;
-	AUTO_SPILL double *values = frame_intervals(stream, window);
+	AUTO_VALUES struct values values = frame_intervals(stream, window);
 	size_t hitches = 0;
 	double hitch_ns = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (!is_hitch(values, count, i))
+		if (!is_hitch(values.items, count, i))
 			continue;
 		hitches++;
-		hitch_ns += excess_ns(values, count, i);
+		hitch_ns += excess_ns(values.items, count, i);
 	}
 
-	metrics_set(into, "frames/count", (double)count);
+	metrics_set(into, METRIC_FRAMES_COUNT, (double)count);
 	double warmup_ns = 0;
 	for (size_t i = 0; i < window->first; i++)
 		warmup_ns += stream->frames[i].settling ? 0 : (double)stream->frames[i].interval_ns;
-	metrics_set(into, "frames/warmup_ns", warmup_ns);
-	metrics_set(into, "frames/fps", (double)count * 1e9 / (double)window->total_ns);
-	frame_metrics_spread(into, "interval", values, count);
-	metrics_set(into, "frames/low1_fps", rate_of_worst(values, count, 100));
-	metrics_set(into, "frames/low0.1_fps", rate_of_worst(values, count, 1000));
-	metrics_set(into, "frames/hitches", (double)hitches);
+	metrics_set(into, METRIC_FRAMES_WARMUP_NS, warmup_ns);
+	metrics_set(into, METRIC_FRAMES_FPS, (double)count * 1e9 / (double)window->total_ns);
+	frame_metrics_spread(into, "interval", values.items, count);
+	metrics_set(into, METRIC_FRAMES_LOW1_FPS, rate_of_worst(values.items, count, 100));
+	metrics_set(into, METRIC_FRAMES_LOW0_1_FPS, rate_of_worst(values.items, count, 1000));
+	metrics_set(into, METRIC_FRAMES_HITCHES, (double)hitches);
 	metrics_set(into, METRIC_HITCH_SHARE, hitch_ns / (double)window->total_ns);
-	frame_metrics_spread(into, "cpu", values,
-	                     gather(stream, window, offsetof(struct frame, cpu_ns), values));
-	frame_metrics_spread(into, "present", values,
-	                     gather(stream, window, offsetof(struct frame, present_ns), values));
+	frame_metrics_spread(into, "cpu", values.items,
+	                     gather(stream, window, offsetof(struct frame, cpu_ns), values.items));
+	frame_metrics_spread(into, "present", values.items,
+	                     gather(stream, window, offsetof(struct frame, present_ns), values.items));
 }
 
 void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into)
@@ -132,7 +132,7 @@ void frame_metrics_of_part(const struct stream *part, const char *prefix, struct
 	frame_metrics_compute(part,
 	                      &(struct frame_window){0, part->frame_count, part->frame_count, part->total_ns},
 	                      &plain);
-	metrics_remove(&plain, "frames/warmup_ns");
+	metrics_remove(&plain, METRIC_FRAMES_WARMUP_NS);
 	for (size_t i = 0; i < plain.count; i++)
 		metrics_set_under(into, prefix, plain.items[i].name, plain.items[i].value);
 	metrics_finish(&plain);
@@ -149,9 +149,9 @@ bool frame_would_hitch(const struct stream *stream, int64_t interval_ns)
 
 bool *frame_hitches(const struct stream *stream, const struct frame_window *window)
 {
-	AUTO_SPILL double *intervals = frame_intervals(stream, window);
-	bool *hitches = spill_zeroed(stream->frame_count, sizeof(*hitches));
+	AUTO_VALUES struct values intervals = frame_intervals(stream, window);
+	bool *hitches = memory_zeroed(stream->frame_count, sizeof(*hitches));
 	for (size_t i = window->first, place = 0; i < window->end; i++)
-		hitches[i] = !stream->frames[i].settling && is_hitch(intervals, window->count, place++);
+		hitches[i] = !stream->frames[i].settling && is_hitch(intervals.items, window->count, place++);
 	return hitches;
 }

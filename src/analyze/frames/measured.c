@@ -5,30 +5,30 @@
 
 #include "analyze/frames/frame_metrics.h"
 #include "base/memory.h"
-#include "base/spill.h"
 
 enum {
 	/* The tables have more. */
 	MAX_NAMED_METRICS = 64
 };
 
-void measured_init(struct measured *measured, struct run_result *result, int32_t presenter,
+void measured_init(struct measured *measured, struct recording *recording, int32_t presenter,
                    const struct strings *needed_metrics)
 {
-	const struct stream *stream = result->window.count > 0 ? run_result_stream(result) : NULL;
+	const struct stream *stream = recording->window.count > 0 ? recording_stream(recording) : NULL;
 	*measured = (struct measured){stream,
-	                              result->window,
-	                              stream ? (double)result->window.count : NAN,
+	                              recording->window,
+	                              stream ? (double)recording->window.count : NAN,
 	                              .presenter = presenter,
 	                              .needed_metrics = needed_metrics,
-	                              .metrics = &result->metrics,
-	                              .rankings = &result->rankings};
+	                              .metrics = &recording->readings[READINGS_OF_FRAMES],
+	                              .rankings = &recording->rankings};
 	if (!stream)
 		return;
-	const struct frame *first = &stream->frames[result->window.first];
+	const struct frame *first = &stream->frames[recording->window.first];
 	measured->from_ns = first->end_ns - first->interval_ns;
-	measured->to_ns = stream->frames[result->window.end - 1].end_ns;
-	measured->is_hitch = frame_hitches(stream, &result->window);
+	measured->to_ns = stream->frames[recording->window.end - 1].end_ns;
+	frame_metrics_compute(stream, &recording->window, &measured->of_frames);
+	measured->is_hitch = frame_hitches(stream, &recording->window);
 	for (size_t i = 0; i < stream->frame_count; i++)
 		measured->hitch_count += measured->is_hitch[i];
 }
@@ -85,5 +85,6 @@ void measured_add_ranked(const struct measured *measured, enum ranking ranking, 
 
 void measured_finish(struct measured *measured)
 {
-	spill_free(measured->is_hitch);
+	free(measured->is_hitch);
+	metrics_finish(&measured->of_frames);
 }

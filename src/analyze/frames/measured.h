@@ -1,7 +1,7 @@
 /* The measured frames of a run, for sorting what a probe saw into them. */
 #pragma once
 
-#include "model/run.h"
+#include "model/recording.h"
 
 #define NOT_MEASURED SIZE_MAX
 
@@ -15,11 +15,12 @@ struct measured {
 	int64_t from_ns, to_ns;
 	int32_t presenter; /* the thread */
 	const struct strings *needed_metrics;
+	struct metrics of_frames; /* the frames/ metrics */
 	struct metrics *metrics;
 	struct rankings *rankings;
 };
 
-void measured_init(struct measured *measured, struct run_result *result, int32_t presenter,
+void measured_init(struct measured *measured, struct recording *recording, int32_t presenter,
                    const struct strings *needed_metrics);
 size_t measured_at_time(const struct measured *measured, int64_t time_ns);
 size_t measured_at_epoch(const struct measured *measured, uint32_t epoch);

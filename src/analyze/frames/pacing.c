@@ -6,7 +6,7 @@
 
 #include "analyze/frames/frame_metrics.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 #define WINDOW_NS 5e9
@@ -18,7 +18,7 @@ enum {
 void pacing_metrics(const struct stream *stream, const struct frame_window *window, int64_t budget_ns,
                     struct metrics *into)
 {
-	AUTO_SPILL double *steps_ns = spill_resize(NULL, window->count, sizeof(*steps_ns));
+	AUTO_VALUES struct values steps_ns = values_create(window->count);
 	size_t steps = 0;
 	double over_ns = 0;
 	double over_frames = 0;
@@ -27,18 +27,18 @@ void pacing_metrics(const struct stream *stream, const struct frame_window *wind
 		if (frame->settling)
 			continue;
 		if (i > window->first && !frame[-1].settling && frame[-1].number + 1 == frame->number)
-			steps_ns[steps++] = (double)llabs(frame->interval_ns - frame[-1].interval_ns);
+			steps_ns.items[steps++] = (double)llabs(frame->interval_ns - frame[-1].interval_ns);
 		over_ns += (double)MAX(frame->interval_ns - budget_ns, 0);
 		over_frames += frame->interval_ns > budget_ns;
 	}
 	if (steps > 0) {
-		metrics_set(into, "frames/jitter_mean_ns", summary_mean(steps_ns, steps));
-		metrics_set(into, "frames/jitter_p99_ns", summary_select(steps_ns, steps, 990));
+		metrics_set(into, METRIC_FRAMES_JITTER_MEAN_NS, summary_mean(steps_ns.items, steps));
+		metrics_set(into, METRIC_FRAMES_JITTER_P99_NS, summary_select(steps_ns.items, steps, 990));
 	}
 	if (budget_ns && window->count > 0) {
-		metrics_set(into, "frames/over_budget_count", over_frames);
-		metrics_set(into, "frames/over_budget_ns", over_ns);
-		metrics_set(into, "frames/over_budget_share", over_ns / (double)window->total_ns);
+		metrics_set(into, METRIC_FRAMES_OVER_BUDGET_COUNT, over_frames);
+		metrics_set(into, METRIC_FRAMES_OVER_BUDGET_NS, over_ns);
+		metrics_set(into, METRIC_FRAMES_OVER_BUDGET_SHARE, over_ns / (double)window->total_ns);
 	}
 }
 
@@ -122,6 +122,6 @@ void pacing_describe(const struct stream *stream, const struct frame_window *win
 	for (size_t i = 0; i < count; i++)
 		*ARRAY_APPEND(into->worst, into->worst_count) =
 			describe_frame(worst[i].frame, worst[i].at_ns, samples);
-	AUTO_SPILL double *intervals_ns = frame_intervals(stream, window);
-	describe_windows(intervals_ns, window->count, into);
+	AUTO_VALUES struct values intervals_ns = frame_intervals(stream, window);
+	describe_windows(intervals_ns.items, window->count, into);
 }

@@ -33,12 +33,12 @@ void pictures_analyse(const struct pictures *pictures, struct period period, str
 		black_ns += picture->is_black ? (double)shown_ns : 0;
 	}
 	double watched_ns = (double)(to_ns - from_ns);
-	metrics_set(metrics, "window/watched_ns", watched_ns);
-	metrics_set(metrics, "window/distinct_count", changes);
-	metrics_set(metrics, "window/distinct_fps", changes * 1e9 / watched_ns);
-	metrics_set(metrics, "window/holds", holds);
-	metrics_set(metrics, "window/longest_hold_ns", (double)longest_ns);
-	metrics_set(metrics, "window/black_share", black_ns / watched_ns);
+	metrics_set(metrics, METRIC_WINDOW_WATCHED_NS, watched_ns);
+	metrics_set(metrics, METRIC_WINDOW_DISTINCT_COUNT, changes);
+	metrics_set(metrics, METRIC_WINDOW_DISTINCT_FPS, changes * 1e9 / watched_ns);
+	metrics_set(metrics, METRIC_WINDOW_HOLDS, holds);
+	metrics_set(metrics, METRIC_WINDOW_LONGEST_HOLD_NS, (double)longest_ns);
+	metrics_set(metrics, METRIC_WINDOW_BLACK_SHARE, black_ns / watched_ns);
 	double updates = (double)pictures->updates;
 	double merged = (double)pictures->merged_updates;
 	if (merged > OVERRUN_SHARE * updates && (double)pictures->count >= NEARLY_ALL * (updates - merged))

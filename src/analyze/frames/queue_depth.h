@@ -5,16 +5,11 @@
  */
 #pragma once
 
-#include "model/frames.h"
+#include "model/recording.h"
 
 struct turn_size {
 	uint64_t frames;
 	uint64_t discarded; /* the first of those */
-};
-
-struct turn {
-	uint64_t last_number; /* of the present that it ended on */
-	int64_t drain_ns;
 };
 
 /* Sums over turns, with times in units of their run's mean frame time. Zeroed storage has none. */

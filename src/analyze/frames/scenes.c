@@ -6,8 +6,8 @@
 #include "analyze/frames/frame_metrics.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "base/spill.h"
 #include "base/text.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 /* A loading screen has this share of the play's vertices at most. Those of real games have 1% to 4%. */
@@ -78,10 +78,10 @@ static bool uploads_textures(const struct stream *stream, size_t first, size_t e
 	first = MAX(first, FIRST_USE_FRAMES);
 	if (first >= end)
 		return false;
-	AUTO_SPILL double *texels = spill_resize(NULL, end - first, sizeof(*texels));
+	AUTO_VALUES struct values texels = values_create(end - first);
 	for (size_t i = first; i < end; i++)
-		total += texels[i - first] = stream->frames[i].work.texels;
-	double beyond_usual = total - summary_select(texels, end - first, 500) * (double)(end - first);
+		total += texels.items[i - first] = stream->frames[i].work.texels;
+	double beyond_usual = total - summary_select(texels.items, end - first, 500) * (double)(end - first);
 	double periods = (double)duration_of(stream, first, end) / (double)RECENT_NS;
 	return beyond_usual >= LOADING_TEXELS * fmax(periods, 1);
 }
@@ -458,8 +458,11 @@ void scenes_exclude_loading(struct stream *stream, const struct segments *segmen
 		if (!follows_scene || segment->kind != SEGMENT_LOADING)
 			continue;
 		size_t end = stream_index_of(stream, segment->last_frame + 1);
-		for (size_t i = stream_index_of(stream, segment->first_frame); i < end; i++)
+		for (size_t i = stream_index_of(stream, segment->first_frame); i < end; i++) {
+			if (!stream->frames[i].settling)
+				stream->frames[i].is_loading = true;
 			stream->frames[i].settling = true;
+		}
 	}
 }
 
@@ -535,8 +538,8 @@ struct frame_window scenes_longest(const struct stream *stream, const struct fra
 void scenes_measure(const struct stream *stream, const struct frame_window *window,
                     const struct segments *segments, int64_t delay_ns, struct metrics *into)
 {
-	static const char *const figures[] = {"frames/count", "frames/fps", METRIC_DEFAULT,
-	                                      "frames/interval_p99_ns"};
+	static const char *const figures[] = {METRIC_FRAMES_COUNT, METRIC_FRAMES_FPS, METRIC_DEFAULT,
+	                                      METRIC_FRAMES_INTERVAL_P99_NS};
 	size_t count = segments_count_measured(segments);
 	for (size_t number = 1; count > 1 && number <= MIN(count, MAX_SCENE_METRICS); number++) {
 		struct frame_window part = within(stream, window, segments_measured_scene(segments, number));

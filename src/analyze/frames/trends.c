@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
 #include "base/units.h"
+#include "base/values.h"
 #include "stats/summary.h"
 #include "stats/trend.h"
 
@@ -42,12 +42,11 @@ static bool is_trend(const struct trend *trend)
 /* Of the middle four fifths: hitches do not move it, and a growing share of missed refreshes does. */
 static double trimmed_mean(const double *values, size_t count)
 {
-	AUTO_SPILL double *sorted =
-		memcpy(spill_resize(NULL, count, sizeof(*values)), values, count * sizeof(*values));
+	AUTO_VALUES struct values sorted = values_copy(values, count);
 	size_t cut = (count + 5) / 10;
-	summary_select_at(sorted, count, cut);
-	summary_select_at(sorted + cut, count - cut, count - 2 * cut - 1);
-	return summary_mean(sorted + cut, count - 2 * cut);
+	summary_select_at(sorted.items, count, cut);
+	summary_select_at(sorted.items + cut, count - cut, count - 2 * cut - 1);
+	return summary_mean(sorted.items + cut, count - 2 * cut);
 }
 
 /* Windows of equal time: by frames, a slow stretch would get the fewer, the slower it is. */

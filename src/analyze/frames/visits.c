@@ -73,7 +73,7 @@ static void set_series(struct metrics *metrics, const char *prefix, const char *
 		                  series->values[series->count - 1] - series->values[0]);
 }
 
-void visits_judge(const struct visit *visits, size_t count, struct run_result *result)
+void visits_judge(const struct visit *visits, size_t count, struct recording *recording)
 {
 	AUTO_FREE char *prefix = string_format("checkpoint=%s/", visits->checkpoint);
 	AUTO_FREE double *values = memory_zeroed(count * 2, sizeof(*values));
@@ -85,8 +85,10 @@ void visits_judge(const struct visit *visits, size_t count, struct run_result *r
 		series_add(&memory, visits[i].memory_bytes);
 		series_add(&descriptors, visits[i].descriptors);
 	}
-	set_series(&result->metrics, prefix, "memory_bytes", "memory_growth_bytes", &memory);
-	set_series(&result->metrics, prefix, "descriptors", "descriptor_growth", &descriptors);
+	set_series(&recording->readings[READINGS_OF_RUN], prefix, "memory_bytes", "memory_growth_bytes",
+	           &memory);
+	set_series(&recording->readings[READINGS_OF_RUN], prefix, "descriptors", "descriptor_growth",
+	           &descriptors);
 	if (keeps_growing(&memory, MIN_MEMORY_GROWTH_BYTES, MIN_GROWTH_SHARE))
 		name_growth(&growths, "memory", "_bytes", &memory);
 	if (keeps_growing(&descriptors, 1, 0))
@@ -102,7 +104,7 @@ void visits_judge(const struct visit *visits, size_t count, struct run_result *r
 	}
 	AUTO_FREE char *list = strings_join(&growths, "; ");
 	if (growths.count > 0)
-		finding_hint(findings_add(&result->findings, FINDING_CHECKPOINT_GROWTH,
+		finding_hint(findings_add(&recording->findings, FINDING_CHECKPOINT_GROWTH,
 		                          "Over %zu visits to the checkpoint %s, this grew: %s.", count,
 		                          visits->checkpoint, list),
 		             "What the program keeps each time round may be a leak.%s",

@@ -4,7 +4,7 @@
 
 #include "analyze/frames/work_steps.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 enum {
@@ -29,10 +29,10 @@ enum {
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
 {
-	AUTO_SPILL double *intervals = spill_resize(NULL, count, sizeof(*intervals));
+	AUTO_VALUES struct values intervals = values_create(count);
 	for (size_t i = 0; i < count; i++)
-		intervals[i] = (double)frames[i].interval_ns;
-	return summary_select(intervals, count, thousandths);
+		intervals.items[i] = (double)frames[i].interval_ns;
+	return summary_select(intervals.items, count, thousandths);
 }
 
 /*

@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/search.h"
-#include "base/spill.h"
 #include "stats/summary.h"
 
 /* Counters that move in steps of 10 ms give no useful rate over less. */
@@ -41,12 +40,12 @@ static const struct spread spreads[] = {
 };
 
 static const struct spread per_frame[] = {
-	{FIELD_PROCESS + TREE_CPU_NS, "process/cpu_per_frame_ns"},
+	{FIELD_PROCESS + TREE_CPU_NS, METRIC_PROCESS_CPU_PER_FRAME_NS},
 	{FIELD_BUSIEST_THREAD_NS, METRIC_BUSIEST_THREAD},
-	{FIELD_ALSO + TREE_CPU_NS, "also/cpu_per_frame_ns"},
-	{FIELD_GPU_BUSY_NS, "gpu/busy_per_frame_ns"},
-	{FIELD_GPU_ENERGY_J, "gpu/energy_per_frame_j", .is_of_device = true},
-	{FIELD_HOST_ENERGY_J, "host/energy_per_frame_j", .is_of_device = true},
+	{FIELD_ALSO + TREE_CPU_NS, METRIC_ALSO_CPU_PER_FRAME_NS},
+	{FIELD_GPU_BUSY_NS, METRIC_GPU_BUSY_PER_FRAME_NS},
+	{FIELD_GPU_ENERGY_J, METRIC_GPU_ENERGY_PER_FRAME_J, .is_of_device = true},
+	{FIELD_HOST_ENERGY_J, METRIC_HOST_ENERGY_PER_FRAME_J, .is_of_device = true},
 };
 
 static void set_spread(struct span span, const struct spread *spread, struct metrics *into)
@@ -55,7 +54,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 		const char *name;
 		unsigned thousandths;
 	} ranks[] = {{"median", 500}, {"p90", 900}, {"max", 1000}};
-	AUTO_SPILL double *values = spill_zeroed(span.count, sizeof(*values));
+	AUTO_FREE double *values = memory_zeroed(span.count, sizeof(*values));
 	size_t count = 0;
 	span = span_trim(span, spread->field);
 	for (size_t i = 0, since = 0; i < span.count; i++) {
@@ -101,8 +100,8 @@ static void set_per_frame(struct span span, const struct spread *spread, const s
 /* Of the whole run. The program's own counts come exact from the kernel when it ends. */
 static void set_trees(struct span all, struct metrics *into)
 {
-	metrics_set(into, "process/peak_threads", span_max(all, FIELD_PROCESS + TREE_THREADS));
-	metrics_set(into, "process/peak_descriptors", span_max(all, FIELD_PROCESS + TREE_DESCRIPTORS));
+	metrics_set(into, METRIC_PROCESS_PEAK_THREADS, span_max(all, FIELD_PROCESS + TREE_THREADS));
+	metrics_set(into, METRIC_PROCESS_PEAK_DESCRIPTORS, span_max(all, FIELD_PROCESS + TREE_DESCRIPTORS));
 	for (size_t i = 0; i < TREE_FIELD_COUNT; i++) {
 		bool is_counter = i < TREE_COUNTER_COUNT;
 		AUTO_FREE char *name =
@@ -126,7 +125,7 @@ void sample_metrics(const struct samples *samples, struct period period, const s
 		if (!takes_turns || !spreads[i].is_of_device)
 			set_spread(span, &spreads[i], into);
 	}
-	metrics_set(into, "host/swapped_bytes", span_change(all, FIELD_HOST_SWAPPED_BYTES));
-	metrics_set(into, "host/least_available_bytes", span_min(all, FIELD_HOST_AVAILABLE_BYTES));
-	metrics_set(into, "host/least_free_disk_bytes", span_min(all, FIELD_HOST_FREE_DISK_BYTES));
+	metrics_set(into, METRIC_HOST_SWAPPED_BYTES, span_change(all, FIELD_HOST_SWAPPED_BYTES));
+	metrics_set(into, METRIC_HOST_LEAST_AVAILABLE_BYTES, span_min(all, FIELD_HOST_AVAILABLE_BYTES));
+	metrics_set(into, METRIC_HOST_LEAST_FREE_DISK_BYTES, span_min(all, FIELD_HOST_FREE_DISK_BYTES));
 }

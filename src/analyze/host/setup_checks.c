@@ -114,3 +114,26 @@ void setup_check_remote(const char *reason, struct findings *findings)
 				reason),
 			"Use the machine's own display, or --headless.");
 }
+
+void setup_check_adapter(struct run_result *result)
+{
+	const char *renderer = run_result_surface(result)->renderer;
+	const char *software = renderer_is_software(renderer) ? renderer : NULL;
+	for (size_t i = 0; !software && i < result->recording->observed.count; i++)
+		software = renderer_is_software(result->recording->observed.items[i])
+		                   ? result->recording->observed.items[i]
+		                   : NULL;
+	if (software) {
+		findings_remove(&result->findings, FINDING_SOFTWARE_RENDERER);
+		finding_hint(findings_add_as(&result->findings, FINDING_SOFTWARE_RENDERER, SEVERITY_INVALID,
+		                             "The scenario requires a GPU, and %s draws on the CPU.",
+		                             software),
+		             "Check the driver, access to /dev/dri and LIBGL_ALWAYS_SOFTWARE.");
+	} else if (!renderer && result->recording->observed.count == 0) {
+		finding_hint(findings_add(&result->findings, FINDING_ADAPTER_UNKNOWN,
+		                          "The scenario requires a GPU, but the program drew no frame and "
+		                          "named no adapter, so it may have used a software renderer."),
+		             "Set frame_on for off-screen drawing, or let the parser observe a line that "
+		             "names the adapter.");
+	}
+}

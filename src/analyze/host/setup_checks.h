@@ -10,6 +10,8 @@ bool renderer_is_software(const char *renderer);
 bool renderer_draws_in_process(const char *renderer);
 /* `software_renderer` and `virtual_gpu`. */
 void setup_check_renderer(const struct surface *surface, bool requires_gpu, struct findings *findings);
+/* For a scenario that requires a GPU, by the renderer and by what its parser observed. */
+void setup_check_adapter(struct run_result *result);
 /* `wrong_renderer`, unless the renderer or the driver matches. */
 void setup_expect_renderer(const struct surface *surface, const struct pattern *expected,
                            struct findings *findings);

@@ -12,23 +12,23 @@ enum {
 	MIN_PRESENTS = 10
 };
 
-static void report_renderer(struct run_result *result, const char *before, const char *after,
+static void report_renderer(struct findings *findings, const char *before, const char *after,
                             const char *when)
 {
 	if (before && after && !string_equal(before, after) &&
-	    !findings_find(&result->findings, FINDING_RENDERER_CHANGED))
-		finding_hint(findings_add(&result->findings, FINDING_RENDERER_CHANGED,
+	    !findings_find(findings, FINDING_RENDERER_CHANGED))
+		finding_hint(findings_add(findings, FINDING_RENDERER_CHANGED,
 		                          "The renderer changed from %s to %s %s.", before, after, when),
 		             "It probably lost its GPU and fell back. See output.log and the kernel's log.");
 }
 
-static void report_size(struct run_result *result, const struct surface *before, const struct surface *after,
+static void report_size(struct findings *findings, const struct surface *before, const struct surface *after,
                         const char *when)
 {
 	if (before->width && after->width &&
 	    (before->width != after->width || before->height != after->height) &&
-	    !findings_find(&result->findings, FINDING_RESOLUTION_CHANGED))
-		finding_hint(findings_add(&result->findings, FINDING_RESOLUTION_CHANGED,
+	    !findings_find(findings, FINDING_RESOLUTION_CHANGED))
+		finding_hint(findings_add(findings, FINDING_RESOLUTION_CHANGED,
 		                          "The window changed from %ux%u to %ux%u %s.", before->width,
 		                          before->height, after->width, after->height, when),
 		             "Leave it alone while it runs. If the program does this as it starts, raise "
@@ -39,16 +39,18 @@ static void report_size(struct run_result *result, const struct surface *before,
 static void check_successors(struct run_result *result, const struct stream *stream)
 {
 	const struct surface *own = stream_surface_at(stream, UINT64_MAX);
-	for (size_t i = 0; i < result->streams.count; i++) {
-		const struct stream *other = &result->streams.items[i];
+	for (size_t i = 0; i < result->recording->streams.count; i++) {
+		const struct stream *other = &result->recording->streams.items[i];
 		const struct surface *surface = stream_surface_at(other, UINT64_MAX);
 		if (other->pid != stream->pid || other->frame_count < MIN_PRESENTS ||
 		    !string_equal(surface->api, own->api))
 			continue;
 		if (other->frames[0].end_ns > stream->frames[stream->frame_count - 1].end_ns)
-			report_renderer(result, own->renderer, surface->renderer, "while the program ran");
+			report_renderer(&result->findings, own->renderer, surface->renderer,
+			                "while the program ran");
 		else if (other->frames[other->frame_count - 1].end_ns < stream->frames[0].end_ns)
-			report_renderer(result, surface->renderer, own->renderer, "while the program ran");
+			report_renderer(&result->findings, surface->renderer, own->renderer,
+			                "while the program ran");
 	}
 }
 
@@ -63,17 +65,17 @@ void view_check_surfaces(struct run_result *result)
 		const struct surface *surface = &stream->surfaces[i];
 		if (surface->from_number <= first || surface->from_number > last)
 			continue;
-		report_renderer(result, surface[-1].renderer, surface->renderer, "while the program ran");
-		report_size(result, surface - 1, surface, "while the program ran");
+		report_renderer(&result->findings, surface[-1].renderer, surface->renderer,
+		                "while the program ran");
+		report_size(&result->findings, surface - 1, surface, "while the program ran");
 	}
 	check_successors(result, stream);
 }
 
-void view_check_same(struct run_result *result, const struct surface *earlier)
+void view_check_same(const struct surface *surface, const struct surface *earlier, struct findings *into)
 {
-	const struct surface *surface = run_result_surface(result);
-	report_renderer(result, earlier->renderer, surface->renderer, "since this arm's last run");
-	report_size(result, earlier, surface, "since this arm's last run");
+	report_renderer(into, earlier->renderer, surface->renderer, "since this arm's last run");
+	report_size(into, earlier, surface, "since this arm's last run");
 }
 
 static bool lost_focus(const struct samples *samples, struct period period)
@@ -115,18 +117,18 @@ static void check_window_size(struct run_result *result, struct span span)
 		                      .height = (uint32_t)fmin(values[FIELD_WINDOW_HEIGHT], UINT16_MAX)};
 		if (!first.width || span.items[i].time_ns - span.items[0].time_ns < WINDOW_SETTLING_NS)
 			first = now;
-		report_size(result, &first, &now, "while it was watched");
+		report_size(&result->findings, &first, &now, "while it was watched");
 	}
 }
 
 static void check_black(struct run_result *result, struct period period)
 {
-	const struct samples *samples = &result->seen.samples;
+	const struct samples *samples = &result->recording->seen.samples;
 	struct span span = samples_between(samples, period.from_ns, period.to_ns);
 	if (span_count(span, FIELD_WINDOW_BLACK) < 2)
 		span = samples_around(samples, period.from_ns, period.to_ns, FIELD_WINDOW_BLACK);
 	double share = black_share(span_trim(span, FIELD_WINDOW_BLACK));
-	metrics_get(&result->metrics, "window/black_share", &share);
+	metrics_get(&result->metrics, METRIC_WINDOW_BLACK_SHARE, &share);
 	const char *hint =
 		"The program may have failed to load its scene or shaders: see output.log. If it is still "
 		"loading, use --start-when. If black is right, add --allow black_frames.";
@@ -144,18 +146,18 @@ static void check_black(struct run_result *result, struct period period)
 void view_check_window(struct run_result *result, struct period period)
 {
 	struct findings *findings = &result->findings;
-	const struct pictures *pictures = &result->seen.pictures;
+	const struct pictures *pictures = &result->recording->seen.pictures;
 	/* Without frames to go by: a program hides its window as it exits. */
-	if (period.to_ns == INT64_MAX && result->ending == ENDING_EXITED)
+	if (period.to_ns == INT64_MAX && result->recording->ending == ENDING_EXITED)
 		period.to_ns =
 			pictures->count ? pictures->items[pictures->count - 1].time_ns : period.from_ns;
-	struct span span = samples_between(&result->seen.samples, period.from_ns, period.to_ns);
+	struct span span = samples_between(&result->recording->seen.samples, period.from_ns, period.to_ns);
 	if (span_max(span, FIELD_WINDOW_HIDDEN) > 0)
 		finding_hint(findings_add(findings, FINDING_WINDOW_HIDDEN,
 		                          "The window was unmapped, minimised or covered, where drivers skip "
 		                          "or slow presents."),
 		             "Keep it in view, or use --headless.");
-	else if (lost_focus(&result->seen.samples, period))
+	else if (lost_focus(&result->recording->seen.samples, period))
 		finding_hint(
 			findings_add(findings, FINDING_FOCUS_LOST,
 		                     "The window lost the focus, at which many programs pause or slow down."),

@@ -51,10 +51,12 @@ static bool exclude(const struct image_rules *rules, struct image *states, uint6
 		*masked += states->bytes[i] == PIXEL_MASKED;
 	if (*masked < count)
 		return true;
-	error_set(error, ERROR_INPUT, "%s every pixel, so nothing would be compared",
-	          !mask->bytes           ? "--ignore covers"
-	          : rules->ignored.count ? "the mask and --ignore cover"
-	                                 : "the mask covers");
+	const char *subject = "the mask covers";
+	if (!mask->bytes)
+		subject = "--ignore covers";
+	else if (rules->ignored.count)
+		subject = "the mask and --ignore cover";
+	error_set(error, ERROR_INPUT, "%s every pixel, so nothing would be compared", subject);
 	return mask->bytes && error_hint(error, "%s has to be transparent where pixels are to be compared",
 	                                 rules->mask_path);
 }
@@ -161,11 +163,12 @@ bool image_compare(const struct image *reference, const struct image *candidate,
 	diff->different_pixels = tally.different - diff->antialiased_pixels;
 	if (diff->different_pixels > 0)
 		shapes_describe(states, diff);
-	diff->outcome = (double)diff->different_pixels / (double)diff->compared_pixels > rules->max_fraction
-	                        ? IMAGE_TOO_MANY_PIXELS
-	                : rules->failing_block && diff->largest_block >= rules->failing_block
-	                        ? IMAGE_SOLID_BLOCK
-	                        : IMAGE_MATCH;
+	if ((double)diff->different_pixels / (double)diff->compared_pixels > rules->max_fraction)
+		diff->outcome = IMAGE_TOO_MANY_PIXELS;
+	else if (rules->failing_block && diff->largest_block >= rules->failing_block)
+		diff->outcome = IMAGE_SOLID_BLOCK;
+	else
+		diff->outcome = IMAGE_MATCH;
 	return true;
 }
 

@@ -30,7 +30,8 @@
 /* Triangles a pixel, from which rasterising them may cost more than shading. */
 #define SMALL_TRIANGLES 0.25
 
-static double figure(const struct probed_run *run, const char *name)
+/* For what a probe reports only if the program did it, such as a wait or a certain call. */
+static double amount_of(const struct probed_run *run, const char *name)
 {
 	return fmax(metrics_value(&run->metrics, name), 0);
 }
@@ -69,7 +70,7 @@ static bool other_is_independent(const struct bound_evidence *evidence, const st
 	const struct probed_run *run = &evidence->delayed;
 	return !takes_delay_up(diagnosis) &&
 	       busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns") >
-	               figure(run, METRIC_DEFAULT) * INDEPENDENT_SHARE;
+	               metrics_value(&run->metrics, METRIC_DEFAULT) * INDEPENDENT_SHARE;
 }
 
 /* A submit that is only made to be waited for is half of a round trip. */
@@ -77,12 +78,12 @@ static double round_trip_submits_ns(const struct probed_run *run)
 {
 	static const char *const names[] = {"vkQueueSubmit", "vkQueueSubmit2", "vkQueueSubmit2KHR",
 	                                    "glFlush"};
-	double trips = fmax(figure(run, "calls/waits_per_frame") - ORDINARY_WAITS, 0);
+	double trips = fmax(amount_of(run, METRIC_CALLS_WAITS_PER_FRAME) - ORDINARY_WAITS, 0);
 	double total_ns = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
 		AUTO_FREE char *count = string_format("call=%s/per_frame", names[i]);
 		AUTO_FREE char *time = string_format("call=%s/per_frame_ns", names[i]);
-		total_ns += figure(run, time) * fmin(trips / fmax(figure(run, count), 1), 1);
+		total_ns += amount_of(run, time) * fmin(trips / fmax(amount_of(run, count), 1), 1);
 	}
 	return total_ns;
 }
@@ -91,20 +92,22 @@ static double round_trip_submits_ns(const struct probed_run *run)
 static bool share_out(const struct probed_run *run, double rest, bool may_await_other, double *cap_share,
                       double shares[BOUND_PART_COUNT])
 {
-	double frame_ns = figure(run, METRIC_DEFAULT);
-	if (frame_ns == 0)
-		return false;
-	double calls = figure(run, "calls/per_frame");
-	double in_calls_ns = figure(run, "calls/presenting_per_frame_ns");
-	double in_waits_ns = fmin(
-		figure(run, "calls/presenting_wait_per_frame_ns") + round_trip_submits_ns(run), in_calls_ns);
+	double frame_ns = metrics_value(&run->metrics, METRIC_DEFAULT);
+	double calls = metrics_value(&run->metrics, METRIC_CALLS_PER_FRAME);
+	double in_calls_ns = amount_of(run, METRIC_CALLS_PRESENTING_PER_FRAME_NS);
+	double in_waits_ns =
+		fmin(amount_of(run, METRIC_CALLS_PRESENTING_WAIT_PER_FRAME_NS) + round_trip_submits_ns(run),
+	             in_calls_ns);
 	/* A page's present is all but its animation callbacks, and so holds its other scripts too. */
-	double in_present_ns = fmin(figure(run, "frames/present_mean_ns"),
-	                            fmax(frame_ns - figure(run, "browser/script_per_frame_ns"), 0));
+	double in_present_ns = fmin(amount_of(run, METRIC_FRAMES_PRESENT_MEAN_NS),
+	                            fmax(frame_ns - amount_of(run, METRIC_BROWSER_SCRIPT_PER_FRAME_NS), 0));
 	double outside_ns = fmax(frame_ns - in_calls_ns - in_present_ns - calls * OUTSIDE_CALL_NS, 0);
-	double off_ns = isnan(metrics_value(&run->metrics, "sched/blocked_per_frame_ns"))
-	                        ? frame_ns - figure(run, "frames/cpu_mean_ns")
-	                        : figure(run, "sched/blocked_per_frame_ns");
+	double off_ns = metrics_value(&run->metrics, METRIC_SCHED_BLOCKED_PER_FRAME_NS);
+	if (isnan(off_ns))
+		off_ns = frame_ns - metrics_value(&run->metrics, METRIC_FRAMES_CPU_MEAN_NS);
+	/* A probe that gave nothing must not pass for a program that makes no calls, or never works. */
+	if (!(frame_ns > 0) || isnan(calls) || isnan(off_ns))
+		return false;
 	/* The least that it can have been blocked outside the graphics API. */
 	double blocked_ns =
 		fmin(outside_ns,
@@ -112,7 +115,7 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 	double parts[BOUND_PART_COUNT] = {
 		[BOUND_DRIVER] = fmax(in_calls_ns - in_waits_ns - calls * INSIDE_CALL_NS, 0) + in_present_ns,
 		[BOUND_SYNC] = in_waits_ns,
-		[BOUND_LOCK] = fmin(figure(run, "lock/presenting_wait_per_frame_ns"), outside_ns),
+		[BOUND_LOCK] = fmin(amount_of(run, METRIC_LOCK_PRESENTING_WAIT_PER_FRAME_NS), outside_ns),
 	};
 	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
 	parts[BOUND_SLEEP] = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE
@@ -150,7 +153,7 @@ static double move_cap_wait(const struct diagnosis *diagnosis, double wait, doub
 
 static bool makes_round_trips(const struct bound_evidence *evidence)
 {
-	return figure(&evidence->one_triangle, "calls/waits_per_frame") >
+	return amount_of(&evidence->one_triangle, METRIC_CALLS_WAITS_PER_FRAME) >
 	       (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
 }
 
@@ -166,10 +169,14 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	shares[BOUND_FRAGMENT] = 1 - without_fragments;
 	shares[BOUND_GEOMETRY] = without_fragments - without_geometry;
 	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
-	if (!share_out(!has_trials   ? &evidence->untouched
-	               : keeps_draws ? &evidence->one_triangle
-	                             : &evidence->no_draws,
-	               keeps_draws ? without_geometry : without_draws,
+	const struct probed_run *probed = NULL;
+	if (!has_trials)
+		probed = &evidence->untouched;
+	else if (keeps_draws)
+		probed = &evidence->one_triangle;
+	else
+		probed = &evidence->no_draws;
+	if (!share_out(probed, keeps_draws ? without_geometry : without_draws,
 	               !other_is_independent(evidence, diagnosis), cap_share, shares))
 		return false;
 	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
@@ -191,7 +198,8 @@ static double hidden_share_of(const struct bound_evidence *evidence, const struc
 	if (!diagnosis->is_software)
 		return evidence->gpu_load;
 	return evidence->one_triangle.metrics.count
-	               ? fmin(fmax(lost_ns, 0) / figure(&evidence->untouched, METRIC_DEFAULT), 1)
+	               ? fmin(fmax(lost_ns, 0) / metrics_value(&evidence->untouched.metrics, METRIC_DEFAULT),
+	                      1)
 	               : NAN;
 }
 
@@ -214,10 +222,10 @@ static bool is_capped(const struct bound_evidence *evidence, const struct diagno
 static const char *special_advice(const struct bound_evidence *evidence, enum bound bound)
 {
 	const struct metrics *metrics = &evidence->untouched.metrics;
-	if (bound == BOUND_DRIVER && metrics_value(metrics, "calls/per_frame") < MANY_CALLS)
+	if (bound == BOUND_DRIVER && metrics_value(metrics, METRIC_CALLS_PER_FRAME) < MANY_CALLS)
 		return "The calls are few, so see which of them takes the time, or whether the present does.";
 	if (bound == BOUND_FRAGMENT &&
-	    metrics_value(metrics, "calls/vertices_per_frame") / 3 > evidence->pixels * SMALL_TRIANGLES)
+	    metrics_value(metrics, METRIC_CALLS_VERTICES_PER_FRAME) / 3 > evidence->pixels * SMALL_TRIANGLES)
 		return "That includes rasterising, and the triangles are many for the pixels: fewer of them "
 		       "may gain more than cheaper pixels. `framelab sweep` over the resolution tells which.";
 	return NULL;

@@ -239,38 +239,38 @@ static void split_frame(const struct correlation *correlation)
 		const char *title, *metric;
 		double ns;
 	} parts[] = {
-		{"guest CPU", "vm/guest_cpu_per_frame_ns",
-	         metrics_value(measured->metrics, "frames/cpu_mean_ns")},
-		{"waiting on the host", "vm/guest_wait_per_frame_ns",
+		{"guest CPU", METRIC_VM_GUEST_CPU_PER_FRAME_NS,
+	         metrics_value(&measured->of_frames, METRIC_FRAMES_CPU_MEAN_NS)},
+		{"waiting on the host", METRIC_VM_GUEST_WAIT_PER_FRAME_NS,
 	         correlation->wait_ns / measured->frames},
-		{"host decode", "vm/host_decode_per_frame_ns",
+		{"host decode", METRIC_VM_HOST_DECODE_PER_FRAME_NS,
 	         fmax(correlation->host_ns - correlation->gl_ns, 0) / measured->frames},
-		{"host GL", "vm/host_gl_per_frame_ns", correlation->gl_ns / measured->frames},
+		{"host GL", METRIC_VM_HOST_GL_PER_FRAME_NS, correlation->gl_ns / measured->frames},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
 		metrics_set(measured->metrics, parts[i].metric, parts[i].ns);
 		if (!isnan(parts[i].ns))
 			rankings_add(measured->rankings, RANKING_VM_PARTS, parts[i].title,
-			             (double[]){parts[i].ns, parts[i].ns / metrics_value(measured->metrics,
+			             (double[]){parts[i].ns, parts[i].ns / metrics_value(&measured->of_frames,
 			                                                                 METRIC_DEFAULT)},
 			             NULL);
 	}
 	for (size_t i = measured->window.first; i < measured->window.end; i++)
 		served += correlation->is_served[i];
-	metrics_set(measured->metrics, "vm/submits_per_frame", correlation->sent / measured->frames);
-	metrics_set(measured->metrics, "vm/served_share", served / measured->frames);
+	metrics_set(measured->metrics, METRIC_VM_SUBMITS_PER_FRAME, correlation->sent / measured->frames);
+	metrics_set(measured->metrics, METRIC_VM_SERVED_SHARE, served / measured->frames);
 }
 
-static void judge(const struct correlation *correlation, struct run_result *result)
+static void judge(const struct correlation *correlation, struct recording *recording)
 {
-	const struct table *state = &result->rankings.tables[RANKING_VIRGL_STATE];
+	const struct table *state = &recording->rankings.tables[RANKING_VIRGL_STATE];
 	if (correlation->decoded < correlation->sent)
-		finding_hint(findings_add(&result->findings, FINDING_PROBE_INCOMPLETE,
+		finding_hint(findings_add(&recording->findings, FINDING_PROBE_INCOMPLETE,
 		                          "%.0f of the guest's %.0f submits were not seen on the host.",
 		                          correlation->sent - correlation->decoded, correlation->sent),
 		             "The last ones may still have been on their way.");
 	if (state->cell_count > 0 && ranking_figure(state, 0, "per_frame") >= CHURN_A_FRAME)
-		finding_hint(findings_add(&result->findings, FINDING_VIRGL_CHURN,
+		finding_hint(findings_add(&recording->findings, FINDING_VIRGL_CHURN,
 		                          "%.0f %s commands a frame, of which %.0f repeat the last, take %s "
 		                          "to decode and cause %.0f GL calls and %s on the host.",
 		                          ranking_figure(state, 0, "per_frame"), ranking_name(state, 0),
@@ -282,12 +282,12 @@ static void judge(const struct correlation *correlation, struct run_result *resu
 }
 
 void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
-                         struct run_result *result)
+                         struct recording *recording)
 {
 	struct correlation correlation = {guest, host};
-	measured_init(&correlation.measured, result, 0, needed_metrics);
+	measured_init(&correlation.measured, recording, 0, needed_metrics);
 	correlation.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*correlation.tallies));
-	correlation.is_served = memory_zeroed(result->window.end + 1, sizeof(bool));
+	correlation.is_served = memory_zeroed(recording->window.end + 1, sizeof(bool));
 	read_guest(&correlation);
 	find_deferrals(&correlation);
 	for (size_t t = 0; t < host->track_count; t++) {
@@ -300,12 +300,12 @@ void correlation_measure(struct trace *guest, struct trace *host, const struct s
 	}
 	if (correlation.decoded > 0) {
 		split_frame(&correlation);
-		rankings_close(&result->rankings);
-		judge(&correlation, result);
+		rankings_close(&recording->rankings);
+		judge(&correlation, recording);
 	} else if (correlation.measured.stream) {
 		finding_hint(
 			findings_add(
-				&result->findings, FINDING_PROBE_UNAVAILABLE,
+				&recording->findings, FINDING_PROBE_UNAVAILABLE,
 				correlation.sent > 0
 					? "The --beside command decoded none of the guest's VirGL submits."
 					: "The program sent no VirGL submit, so no frame was followed to the "

@@ -1,7 +1,7 @@
 /* Follows a guest's frames into its host's renderer. */
 #pragma once
 
-#include "model/run.h"
+#include "model/recording.h"
 #include "model/trace.h"
 
 /*
@@ -9,4 +9,4 @@
  * submit.
  */
 void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
-                         struct run_result *result);
+                         struct recording *recording);

@@ -96,7 +96,7 @@ static void put_in_order(struct call_tree *tree)
 			sizes[node->parent] += sizes[i];
 		}
 	}
-	AUTO_SPILL uint32_t *order =
+	AUTO_ORDER struct order order =
 		order_find(tree->count, is_heavier, &(struct weighed){tree->nodes, weights_ns});
 	struct call_node *ordered = memory_zeroed(tree->count, sizeof(*ordered));
 	uint32_t next_top = 0;

@@ -1,6 +1,6 @@
 #include "analyze/trace/slice_stats.h"
 
-#include "base/spill.h"
+#include "base/values.h"
 #include "model/trace_walk.h"
 #include "stats/summary.h"
 
@@ -59,19 +59,19 @@ static void find_percentiles(const struct trace_view *view, struct name_stats *b
 		ends[name] = total;
 		total += by_name[name].count;
 	}
-	AUTO_SPILL double *durations = spill_resize(NULL, total, sizeof(*durations));
+	AUTO_VALUES struct values durations = values_create(total);
 	for (size_t t = 0; t < view->trace->track_count; t++) {
 		const struct track *track = &view->trace->tracks[t];
 		for (size_t i = 0; view->has_track[t] && track->names && i < track->count; i++) {
 			if (track->duration_ns[i] >= 0 && trace_view_has_time(view, track->start_ns[i]))
-				durations[ends[track->names[i]]++] = (double)track->duration_ns[i];
+				durations.items[ends[track->names[i]]++] = (double)track->duration_ns[i];
 		}
 	}
 	for (uint32_t name = 0; name < name_count; name++) {
 		struct name_stats *stats = &by_name[name];
 		if (stats->count == 0 || !trace_view_has_name(view, name))
 			continue;
-		double *own = durations + ends[name] - stats->count;
+		double *own = durations.items + ends[name] - stats->count;
 		stats->median_ns = (int64_t)summary_select(own, stats->count, 500);
 		stats->p95_ns = (int64_t)summary_select(own, stats->count, 950);
 	}

@@ -12,7 +12,7 @@
 struct blaming {
 	const struct trace_view *view;
 	struct slow_frames *slow;
-	const uint32_t *by_time; /* the order of the slow frames */
+	struct order by_time; /* the order of the slow frames */
 	struct spans typical;
 	size_t typical_count;
 	uint32_t home, track;
@@ -172,15 +172,15 @@ static void measure(const struct trace_view *view, struct metrics *into)
 		window.total_ns += frames[i].interval_ns;
 	}
 	frame_metrics_compute(&(struct stream){.frames = frames, .frame_count = window.count}, &window, into);
-	metrics_remove(into, "frames/warmup_ns");
+	metrics_remove(into, METRIC_FRAMES_WARMUP_NS);
 	/* Slices with idle time between them say how long frames took, and not how fast they came. */
 	int64_t span_ns = window.count ? view->frames[window.count - 1].end_ns - view->frames[0].start_ns : 0;
 	if (track_is_of_frames(view->trace, &view->trace->tracks[view->frame_track]) ||
 	    (double)window.total_ns >= (double)span_ns * MIN_COVERED_SHARE)
 		return;
-	metrics_remove(into, "frames/fps");
-	metrics_remove(into, "frames/low1_fps");
-	metrics_remove(into, "frames/low0.1_fps");
+	metrics_remove(into, METRIC_FRAMES_FPS);
+	metrics_remove(into, METRIC_FRAMES_LOW1_FPS);
+	metrics_remove(into, METRIC_FRAMES_LOW0_1_FPS);
 }
 
 struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_frames, size_t max_culprits)
@@ -188,7 +188,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_fram
 	size_t count = view->frame_count;
 	struct slow_frames slow = {.count = MIN(count, max_frames)};
 	struct blaming blaming = {view, &slow, .home = home_of(view)};
-	AUTO_SPILL uint32_t *order = order_find(count, is_slower, view->frames);
+	AUTO_ORDER struct order order = order_find(count, is_slower, view->frames);
 	AUTO_FREE bool *is_typical = memory_zeroed(count, sizeof(*is_typical));
 	measure(view, &slow.metrics);
 	slow.items = memory_zeroed(slow.count, sizeof(*slow.items));
@@ -207,7 +207,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_fram
 	slow.typical_ns =
 		(double)spans_overlap_ns(&blaming.typical, view->trace->start_ns, view->trace->end_ns) /
 		(double)blaming.typical_count;
-	AUTO_SPILL uint32_t *by_time = order_find(slow.count, is_earlier, slow.items);
+	AUTO_ORDER struct order by_time = order_find(slow.count, is_earlier, slow.items);
 	blaming.by_time = by_time;
 	bool blames_async = blames_async_tracks(view);
 	for (uint32_t t = 0; t < view->trace->track_count; t++) {

@@ -66,7 +66,7 @@ static bool starts_earlier(const void *starts_ns, uint32_t a, uint32_t b)
 static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_query *query,
                                   const struct track *track)
 {
-	AUTO_SPILL uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
+	AUTO_ORDER struct order order = order_find(track->count, starts_earlier, track->start_ns);
 	AUTO_FREE bool *measured = only_name(view->trace, NAME_OF_FRAME);
 	bool takes_all = query->frames.first || busiest_track(view, measured) == TRACE_NONE;
 	int64_t last_end_ns = INT64_MIN;
@@ -87,7 +87,7 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 static uint64_t add_marked_frames(struct trace_view *view, const struct trace_query *query,
                                   const struct track *track, const bool *names)
 {
-	AUTO_SPILL uint32_t *order = order_find(track->count, starts_earlier, track->start_ns);
+	AUTO_ORDER struct order order = order_find(track->count, starts_earlier, track->start_ns);
 	AUTO_FREE struct trace_frame *marks = NULL;
 	size_t count = 0;
 	view->is_start_to_start = query->start_to_start;

@@ -9,7 +9,7 @@
 #include "analyze/trace/slice_stats.h"
 #include "base/escape.h"
 #include "base/memory.h"
-#include "base/spill.h"
+#include "base/values.h"
 #include "stats/summary.h"
 
 enum {
@@ -158,8 +158,7 @@ static void measure_unscoped(const struct measuring *measuring, const struct tra
 
 struct readings {
 	uint32_t name;
-	double *values;
-	size_t count;
+	struct values values;
 	double last;
 	int64_t last_ns;
 };
@@ -170,7 +169,7 @@ static void gather_readings(const struct trace_view *view, const struct track *t
 	int64_t end_ns = view->frame_count ? view->frames[view->frame_count - 1].end_ns : INT64_MAX;
 	for (size_t i = 0; i < track->count && track->start_ns[i] < end_ns; i++) {
 		if (trace_view_has_time(view, track->start_ns[i]))
-			*SPILL_APPEND(readings->values, readings->count) = track->values[i];
+			values_add(&readings->values, track->values[i]);
 		if (track->start_ns[i] >= readings->last_ns) {
 			readings->last = track->values[i];
 			readings->last_ns = track->start_ns[i];
@@ -180,9 +179,9 @@ static void gather_readings(const struct trace_view *view, const struct track *t
 
 static void measure_counter(const struct measuring *measuring, const char *prefix, struct readings *readings)
 {
-	size_t count = readings->count;
+	size_t count = readings->values.count;
 	/* A counter keeps its value until it is set again. */
-	double *values = count ? readings->values : &readings->last;
+	double *values = count ? readings->values.items : &readings->last;
 	size_t length = MAX(count, 1);
 	double mean = summary_mean(values, length);
 	set(measuring, prefix, "mean", mean);
@@ -216,22 +215,28 @@ static void measure_counters(const struct measuring *measuring)
 		AUTO_FREE char *prefix = prefix_of(measuring, "counter", all[i].name);
 		if (!isnan(all[i].last) && has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			measure_counter(measuring, prefix, &all[i]);
-		spill_free(all[i].values);
+		values_finish(&all[i].values);
 	}
 	map_finish(&index);
 }
 
+/* A run goes on beyond its measured frames for a phase that the user has named by its frames. */
+struct phase_frames {
+	const struct stream *stream;
+	size_t end;
+	uint64_t min_presents;
+};
+
 /* A phase is the program's own word for what it does, so it also has the frames of the warm-up. */
 static void measure_phase(const struct measuring *measuring, const char *prefix, const struct spans *spans,
-                          const struct run_result *result)
+                          const struct phase_frames *frames)
 {
-	const struct stream *stream = run_result_stream(result);
+	const struct stream *stream = frames->stream;
 	const struct track *times = trace_frames_of(measuring->trace, stream);
 	struct stream part = {0};
 	set(measuring, prefix, "wall_ns", (double)spans_overlap_ns(spans, 0, TRACE_LONGEST_NS));
-	for (size_t i = 0;
-	     times && i < times->count &&
-	     (i < result->window.end || stream->frames[i].number <= result->length.min_presents);
+	for (size_t i = 0; times && i < times->count &&
+	                   (i < frames->end || stream->frames[i].number <= frames->min_presents);
 	     i++) {
 		/*
 		 * By its middle, so that it is the same whether the phase is named just before a mark or just
@@ -242,7 +247,7 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 			stream_add_frame(&part, &stream->frames[i]);
 	}
 	frame_metrics_of_part(&part, prefix, measuring->metrics);
-	spill_free(part.frames);
+	stream_free_frames(&part);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -268,7 +273,7 @@ static struct spans spans_named(const struct track *track, uint32_t name)
 }
 
 static void measure_phases(const struct measuring *measuring, const struct track *track,
-                           const struct run_result *result)
+                           const struct phase_frames *frames)
 {
 	struct map seen = {0};
 	size_t placed = 0;
@@ -279,44 +284,37 @@ static void measure_phases(const struct measuring *measuring, const struct track
 		if (!has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			continue;
 		struct spans spans = spans_named(track, track->names[i]);
-		measure_phase(measuring, prefix, &spans, result);
+		measure_phase(measuring, prefix, &spans, frames);
 		spans_finish(&spans);
 	}
 	map_finish(&seen);
 }
 
-void trace_metrics_forget(struct metrics *metrics)
+void trace_metrics(const struct trace *trace, const struct recording *recording, const struct stream *stream,
+                   const struct frame_window *window, struct metrics *into)
 {
-	for (size_t i = metrics->count; i-- > 0;) {
-		const char *name = metrics->items[i].name;
-		if (metric_is_of_trace(name) && !string_starts_with(name, "around=") &&
-		    !string_starts_with(name, "checkpoint="))
-			metrics_remove(metrics, name);
-	}
-}
-
-void trace_metrics(const struct trace *trace, const struct strings *needed, struct run_result *result)
-{
-	const struct stream *stream = run_result_stream(result);
 	const struct track *times = trace_frames_of(trace, stream);
-	struct measuring measuring = {trace, needed, &result->metrics,
-	                              .is_whole = !findings_find(&result->findings, FINDING_EVENTS_LOST)};
+	struct measuring measuring = {.trace = trace,
+	                              .needed = &recording->evidence.needed_metrics,
+	                              .metrics = into,
+	                              .is_whole = !findings_find(&recording->findings, FINDING_EVENTS_LOST)};
+	struct phase_frames phase_frames = {
+		.stream = stream, .end = window->end, .min_presents = recording->length.min_presents};
 	struct trace_view *view = &measuring.view;
-	trace_metrics_forget(&result->metrics);
 	trace_view_init_whole(view, trace);
 	trace_view_drop_commentary(view);
-	for (size_t i = result->window.first; times && i < result->window.end; i++) {
+	for (size_t i = window->first; times && i < window->end; i++) {
 		if (!stream->frames[i].settling)
 			trace_view_add_frame(view, (struct trace_frame){stream->frames[i].number,
 			                                                times->start_ns[i],
 			                                                slice_end_ns(times, i)});
 	}
 	view->only_in_frames = view->frame_count > 0;
-	view->from_ns = view->only_in_frames ? INT64_MIN : result->measured_from_ns;
+	view->from_ns = view->only_in_frames ? INT64_MIN : recording->measured_from_ns;
 	struct period whole_span = {0};
-	if (times && view->only_in_frames && !result->lockstep)
-		whole_span = (struct period){.from_ns = times->start_ns[result->window.first],
-		                             .to_ns = slice_end_ns(times, result->window.end - 1)};
+	if (times && view->only_in_frames && !recording->lockstep)
+		whole_span = (struct period){.from_ns = times->start_ns[window->first],
+		                             .to_ns = slice_end_ns(times, window->end - 1)};
 	measure_scopes(&measuring);
 	measure_instants(&measuring, whole_span);
 	measure_unscoped(&measuring, times);
@@ -325,7 +323,7 @@ void trace_metrics(const struct trace *trace, const struct strings *needed, stru
 		const struct track *track = &trace->tracks[t];
 		if (track_is_commentary(trace, track) &&
 		    string_equal(trace_name(trace, track->name), TRACK_OF_PHASES))
-			measure_phases(&measuring, track, result);
+			measure_phases(&measuring, track, &phase_frames);
 	}
 	trace_view_finish(view);
 }
@@ -350,7 +348,7 @@ bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, st
 		measure_instants(&measuring, (struct period){0});
 		measure_counters(&measuring);
 	}
-	spill_free(part.frames);
+	stream_free_frames(&part);
 	trace_view_finish(view);
 	return is_seen;
 }

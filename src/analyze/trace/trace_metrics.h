@@ -10,13 +10,13 @@ enum {
 };
 
 /*
- * From the run's sealed trace, for the result's stream and window. Replaces those that the result has. The
- * names in the `needed` metrics are kept however small they are.
+ * From the recording's sealed trace, for those frames. `stream` may be NULL. The names in the needed metrics
+ * are kept however small they are.
  */
-void trace_metrics(const struct trace *trace, const struct strings *needed, struct run_result *result);
+void trace_metrics(const struct trace *trace, const struct recording *recording, const struct stream *stream,
+                   const struct frame_window *window, struct metrics *into);
 /* Of all of a trace that a program wrote, with its frames. `into` is empty, and `frame_name` may be NULL. */
 bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
                            struct error *error);
-void trace_metrics_forget(struct metrics *metrics);
 /* The track with a slice for each of the stream's frames, in their order; or NULL. */
 const struct track *trace_frames_of(const struct trace *trace, const struct stream *stream);

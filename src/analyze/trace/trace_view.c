@@ -115,8 +115,11 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 	view->to_ns = query->to_ns ? trace->start_ns + MIN(query->to_ns, TRACE_LONGEST_NS) : INT64_MAX;
 	if (query->name && !(view->has_name = trace_match_names(trace, query->name, error)))
 		return error_add_context(error, "--name");
-	return keep_owner(view, query->process, true, error) &&
-	       keep_owner(view, query->thread, false, error) && trace_view_find_frames(view, query, error);
+	if (!keep_owner(view, query->process, true, error))
+		return false;
+	if (!keep_owner(view, query->thread, false, error))
+		return false;
+	return trace_view_find_frames(view, query, error);
 }
 
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame)

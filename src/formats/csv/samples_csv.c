@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
 #include "formats/csv/csv_reader.h"
 
 /* Far beyond any real count, and small enough that sums of them stay finite. */
@@ -142,7 +141,7 @@ static bool take_picture(const struct csv_reader *csv_reader, const int *columns
 	double is_black = 0;
 	if (!read_number(csv_reader, columns[0], &is_black, error))
 		return false;
-	*SPILL_APPEND(pictures->items, pictures->count) = (struct picture){time_ns, is_black > 0};
+	pictures_add(pictures, (struct picture){.time_ns = time_ns, .is_black = is_black > 0});
 	pictures->end_ns = MAX(pictures->end_ns, time_ns);
 	return true;
 }

@@ -80,22 +80,27 @@ static bool get_occurrence(const json_t *object, void *into, struct error *error
 {
 	struct captures *captures = into;
 	struct occurrence *occurrence = ARRAY_APPEND(captures->occurrences, captures->occurrence_count);
-	return json_get_fields(object, occurrence_fields, occurrence, error) &&
-	       json_get_metrics(object, &occurrence->metrics, error) &&
-	       json_get_each(object, "worst_frames", get_slow_frame, occurrence, error);
+	if (!json_get_fields(object, occurrence_fields, occurrence, error))
+		return false;
+	if (!json_get_metrics(object, &occurrence->metrics, error))
+		return false;
+	return json_get_each(object, "worst_frames", get_slow_frame, occurrence, error);
 }
 
 static bool get_visit(const json_t *object, void *into, struct error *error)
 {
 	struct captures *captures = into;
 	struct visit *visit = ARRAY_APPEND(captures->visits, captures->visit_count);
-	return json_get_fields(object, visit_fields, visit, error) &&
-	       json_get_figures(object, "counters", &visit->counters, error);
+	if (!json_get_fields(object, visit_fields, visit, error))
+		return false;
+	return json_get_figures(object, "counters", &visit->counters, error);
 }
 
 bool json_get_captures(const json_t *object, struct captures *captures, struct error *error)
 {
-	return json_get_each(object, "screenshots", get_screenshot, captures, error) &&
-	       json_get_each(object, "around", get_occurrence, captures, error) &&
-	       json_get_each(object, "checkpoints", get_visit, captures, error);
+	if (!json_get_each(object, "screenshots", get_screenshot, captures, error))
+		return false;
+	if (!json_get_each(object, "around", get_occurrence, captures, error))
+		return false;
+	return json_get_each(object, "checkpoints", get_visit, captures, error);
 }

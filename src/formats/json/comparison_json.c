@@ -205,11 +205,14 @@ static bool get_run(const json_t *object, void *into, struct error *error)
 {
 	struct arm *arm = into;
 	struct arm_run *run = ARRAY_APPEND(arm->runs, arm->run_count);
-	return json_get_fields(object, run_fields, run, error) &&
-	       json_get_findings(object, &run->findings, error) &&
-	       json_get_metrics(object, &run->metrics, error) &&
-	       (arm->run_count == 1 || run->pair > run[-1].pair ||
-	        error_set(error, ERROR_INPUT, "pairs should rise"));
+	if (!json_get_fields(object, run_fields, run, error))
+		return false;
+	if (!json_get_findings(object, &run->findings, error))
+		return false;
+	if (!json_get_metrics(object, &run->metrics, error))
+		return false;
+	return arm->run_count == 1 || run->pair > run[-1].pair ||
+	       error_set(error, ERROR_INPUT, "pairs should rise");
 }
 
 static bool get_arm(const json_t *object, void *into, struct error *error)
@@ -220,15 +223,22 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MAX_ARMS);
 	struct arm *arm = ARRAY_APPEND(comparison->arms, comparison->arm_count);
 	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
-	return json_get_fields(object, arm_fields, arm, error) &&
-	       ((arm->name && arm->command) ||
-	        error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"")) &&
-	       json_get_source(object, &arm->source, error) &&
-	       json_get_authority(object, &arm->authority, error) &&
-	       json_get_segments(object, &arm->segments, error) &&
-	       json_get_member(object, "warmup", JSON_OBJECT, &warmup, error) &&
-	       (!warmup || get_run(warmup, arm, error) || error_add_context(error, "warmup")) &&
-	       json_get_each(object, "runs", get_run, arm, error);
+	if (!json_get_fields(object, arm_fields, arm, error))
+		return false;
+	if (!(arm->name && arm->command) &&
+	    !error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\""))
+		return false;
+	if (!json_get_source(object, &arm->source, error))
+		return false;
+	if (!json_get_authority(object, &arm->authority, error))
+		return false;
+	if (!json_get_segments(object, &arm->segments, error))
+		return false;
+	if (!json_get_member(object, "warmup", JSON_OBJECT, &warmup, error))
+		return false;
+	if (warmup && !get_run(warmup, arm, error) && !error_add_context(error, "warmup"))
+		return false;
+	return json_get_each(object, "runs", get_run, arm, error);
 }
 
 static bool read_effect(const json_t *object, const struct comparison *comparison, struct effect *effect,
@@ -240,9 +250,11 @@ static bool read_effect(const json_t *object, const struct comparison *compariso
 	}
 	if (effect->arm == 0)
 		return error_set(error, ERROR_INPUT, "\"arm\" should name an arm after the first");
-	return json_get_fields(object, effect_fields, effect, error) &&
-	       json_get_interval(object, "interval", &effect->low, &effect->high, error) &&
-	       json_get_interval(object, "difference_interval", &effect->difference_low,
+	if (!json_get_fields(object, effect_fields, effect, error))
+		return false;
+	if (!json_get_interval(object, "interval", &effect->low, &effect->high, error))
+		return false;
+	return json_get_interval(object, "difference_interval", &effect->difference_low,
 	                         &effect->difference_high, error);
 }
 
@@ -264,24 +276,38 @@ static bool get_range(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct frame_range *range = ARRAY_APPEND(comparison->ranges, comparison->range_count);
-	return read_effect(object, comparison, &range->effect, error) &&
-	       json_get_fields(object, range_fields, range, error);
+	if (!read_effect(object, comparison, &range->effect, error))
+		return false;
+	return json_get_fields(object, range_fields, range, error);
 }
 
 bool comparison_from_json(const json_t *document, struct comparison *comparison, struct error *error)
 {
 	*comparison = (struct comparison){0};
-	return json_get_fields(document, comparison_fields, comparison, error) &&
-	       json_get_findings(document, &comparison->findings, error) &&
-	       json_get_length(document, &comparison->length, error) &&
-	       json_get_host(document, &comparison->host, error) &&
-	       json_get_nested(document, "coverage", coverage_fields, &comparison->coverage, error) &&
-	       json_get_nested(document, "cap", cap_fields, &comparison->cap, error) &&
-	       json_get_each(document, "arms", get_arm, comparison, error) &&
-	       ((comparison->arm_count >= 2 && comparison->metric) ||
-	        error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"")) &&
-	       json_get_each(document, "comparisons", get_effect, comparison, error) &&
-	       json_get_each(document, "scopes", get_scope, comparison, error) &&
-	       json_get_each(document, "frame_ranges", get_range, comparison, error) &&
-	       json_get_same_work(document, comparison, error) && json_get_sweep(document, comparison, error);
+	if (!json_get_fields(document, comparison_fields, comparison, error))
+		return false;
+	if (!json_get_findings(document, &comparison->findings, error))
+		return false;
+	if (!json_get_length(document, &comparison->length, error))
+		return false;
+	if (!json_get_host(document, &comparison->host, error))
+		return false;
+	if (!json_get_nested(document, "coverage", coverage_fields, &comparison->coverage, error))
+		return false;
+	if (!json_get_nested(document, "cap", cap_fields, &comparison->cap, error))
+		return false;
+	if (!json_get_each(document, "arms", get_arm, comparison, error))
+		return false;
+	if (!(comparison->arm_count >= 2 && comparison->metric) &&
+	    !error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\""))
+		return false;
+	if (!json_get_each(document, "comparisons", get_effect, comparison, error))
+		return false;
+	if (!json_get_each(document, "scopes", get_scope, comparison, error))
+		return false;
+	if (!json_get_each(document, "frame_ranges", get_range, comparison, error))
+		return false;
+	if (!json_get_same_work(document, comparison, error))
+		return false;
+	return json_get_sweep(document, comparison, error);
 }

@@ -58,9 +58,11 @@ static bool get_trial(const json_t *object, void *into, struct error *error)
 	struct diagnosis *diagnosis = into;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		struct trial_result *trial = &diagnosis->trials[i];
-		if (string_equal(json_string_value(json_object_get(object, "experiment")), trial_names[i]))
-			return json_get_fields(object, trial_fields, trial, error) &&
-			       json_get_interval(object, "interval", &trial->low, &trial->high, error);
+		if (string_equal(json_string_value(json_object_get(object, "experiment")), trial_names[i])) {
+			if (!json_get_fields(object, trial_fields, trial, error))
+				return false;
+			return json_get_interval(object, "interval", &trial->low, &trial->high, error);
+		}
 	}
 	return true;
 }
@@ -72,11 +74,16 @@ bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, st
 		const json_t *share = json_object_get(json_object_get(document, "shares"), bound_names[i]);
 		diagnosis->shares[i] = json_is_number(share) ? json_number_value(share) : NAN;
 	}
-	return (json_object_get(document, "bound") ||
-	        error_set(error, ERROR_INPUT, "a diagnosis needs \"bound\"")) &&
-	       json_get_fields(document, diagnosis_fields, diagnosis, error) &&
-	       json_get_findings(document, &diagnosis->findings, error) &&
-	       json_get_metrics(document, &diagnosis->metrics, error) &&
-	       json_get_rankings(document, &diagnosis->rankings, error) &&
-	       json_get_each(document, "evidence", get_trial, diagnosis, error);
+	if (!json_object_get(document, "bound") &&
+	    !error_set(error, ERROR_INPUT, "a diagnosis needs \"bound\""))
+		return false;
+	if (!json_get_fields(document, diagnosis_fields, diagnosis, error))
+		return false;
+	if (!json_get_findings(document, &diagnosis->findings, error))
+		return false;
+	if (!json_get_metrics(document, &diagnosis->metrics, error))
+		return false;
+	if (!json_get_rankings(document, &diagnosis->rankings, error))
+		return false;
+	return json_get_each(document, "evidence", get_trial, diagnosis, error);
 }

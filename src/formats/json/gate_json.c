@@ -76,8 +76,9 @@ static json_t *put_estimate(json_t *object, const struct estimate *estimate)
 
 static bool get_estimate(const json_t *object, struct estimate *estimate, struct error *error)
 {
-	return json_get_fields(object, estimate_fields, estimate, error) &&
-	       json_get_interval(object, "interval", &estimate->low, &estimate->high, error);
+	if (!json_get_fields(object, estimate_fields, estimate, error))
+		return false;
+	return json_get_interval(object, "interval", &estimate->low, &estimate->high, error);
 }
 
 static void put_scenario(json_t *object, const struct gate_scenario *scenario)
@@ -118,9 +119,11 @@ static bool get_check(const json_t *object, void *into, struct error *error)
 {
 	struct gate_scenario *scenario = into;
 	struct gate_check *check = ARRAY_APPEND(scenario->checks, scenario->check_count);
-	return json_get_fields(object, check_fields, check, error) &&
-	       get_estimate(object, &check->first, error) &&
-	       get_estimate(json_object_get(object, "rerun"), &check->rerun, error);
+	if (!json_get_fields(object, check_fields, check, error))
+		return false;
+	if (!get_estimate(object, &check->first, error))
+		return false;
+	return get_estimate(json_object_get(object, "rerun"), &check->rerun, error);
 }
 
 static bool get_budget(const json_t *object, void *into, struct error *error)
@@ -134,19 +137,26 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 {
 	struct gate *gate = into;
 	struct gate_scenario *scenario = ARRAY_APPEND(gate->scenarios, gate->scenario_count);
-	return json_get_fields(object, scenario_fields, scenario, error) &&
-	       json_get_findings(object, &scenario->findings, error) &&
-	       json_get_strings(object, "comparisons", &scenario->comparisons, error) &&
-	       json_get_each(object, "checks", get_check, scenario, error) &&
-	       json_get_each(object, "budgets", get_budget, scenario, error);
+	if (!json_get_fields(object, scenario_fields, scenario, error))
+		return false;
+	if (!json_get_findings(object, &scenario->findings, error))
+		return false;
+	if (!json_get_strings(object, "comparisons", &scenario->comparisons, error))
+		return false;
+	if (!json_get_each(object, "checks", get_check, scenario, error))
+		return false;
+	return json_get_each(object, "budgets", get_budget, scenario, error);
 }
 
 bool gate_from_json(const json_t *document, struct gate *gate, struct error *error)
 {
-	return json_get_fields(document, gate_fields, gate, error) &&
-	       json_get_findings(document, &gate->findings, error) &&
-	       json_get_host(document, &gate->host, error) &&
-	       json_get_each(document, "scenarios", get_scenario, gate, error);
+	if (!json_get_fields(document, gate_fields, gate, error))
+		return false;
+	if (!json_get_findings(document, &gate->findings, error))
+		return false;
+	if (!json_get_host(document, &gate->host, error))
+		return false;
+	return json_get_each(document, "scenarios", get_scenario, gate, error);
 }
 
 json_t *bisection_to_json(const struct bisection *bisection)
@@ -169,16 +179,22 @@ static bool get_step(const json_t *object, void *into, struct error *error)
 {
 	struct bisection *bisection = into;
 	struct bisect_step *step = ARRAY_APPEND(bisection->steps, bisection->step_count);
-	return json_get_fields(object, step_fields, step, error) &&
-	       get_estimate(object, &step->estimate, error);
+	if (!json_get_fields(object, step_fields, step, error))
+		return false;
+	return get_estimate(object, &step->estimate, error);
 }
 
 bool bisection_from_json(const json_t *document, struct bisection *bisection, struct error *error)
 {
-	return json_get_fields(document, bisection_fields, bisection, error) &&
-	       get_estimate(document, &bisection->own, error) &&
-	       get_estimate(json_object_get(document, "whole"), &bisection->whole, error) &&
-	       json_get_strings(document, "candidates", &bisection->candidates, error) &&
-	       json_get_findings(document, &bisection->findings, error) &&
-	       json_get_each(document, "steps", get_step, bisection, error);
+	if (!json_get_fields(document, bisection_fields, bisection, error))
+		return false;
+	if (!get_estimate(document, &bisection->own, error))
+		return false;
+	if (!get_estimate(json_object_get(document, "whole"), &bisection->whole, error))
+		return false;
+	if (!json_get_strings(document, "candidates", &bisection->candidates, error))
+		return false;
+	if (!json_get_findings(document, &bisection->findings, error))
+		return false;
+	return json_get_each(document, "steps", get_step, bisection, error);
 }

@@ -84,10 +84,13 @@ static bool get_box(const json_t *object, void *into, struct error *error)
 
 bool json_get_image_diff(const json_t *object, struct image_diff *diff, struct error *error)
 {
-	return json_get_fields(object, diff_fields, diff, error) &&
-	       json_get_fields(object, count_fields, diff, error) &&
-	       json_get_nested(object, "bounding_box", box_fields, &diff->bounds, error) &&
-	       json_get_each(object, "bounding_boxes", get_box, &diff->boxes, error);
+	if (!json_get_fields(object, diff_fields, diff, error))
+		return false;
+	if (!json_get_fields(object, count_fields, diff, error))
+		return false;
+	if (!json_get_nested(object, "bounding_box", box_fields, &diff->bounds, error))
+		return false;
+	return json_get_each(object, "bounding_boxes", get_box, &diff->boxes, error);
 }
 
 static void put_folders(json_t *document, const struct image_diff *diffs, size_t count)

@@ -119,8 +119,16 @@ static bool get_name(const struct json_field *field, const json_t *value, int *i
 static bool get_whole(const struct json_field *field, const json_t *value, void *at, struct error *error)
 {
 	json_int_t whole = json_integer_value(value);
-	json_int_t min = field->kind == KIND_INT ? INT_MIN : field->kind == KIND_I64 ? INT64_MIN : 0;
-	json_int_t max = field->kind == KIND_INT ? INT_MAX : field->kind == KIND_U32 ? UINT32_MAX : INT64_MAX;
+	json_int_t min = 0;
+	if (field->kind == KIND_INT)
+		min = INT_MIN;
+	else if (field->kind == KIND_I64)
+		min = INT64_MIN;
+	json_int_t max = INT64_MAX;
+	if (field->kind == KIND_INT)
+		max = INT_MAX;
+	else if (field->kind == KIND_U32)
+		max = UINT32_MAX;
 	if (!json_is_integer(value) || whole < min || whole > max)
 		return error_set(error, ERROR_INPUT, "\"%s\" should be a whole number from %lld to %lld",
 		                 field->key, min, max);

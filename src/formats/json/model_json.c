@@ -48,18 +48,24 @@ bool json_get_nested(const json_t *object, const char *key, const struct json_fi
                      struct error *error)
 {
 	json_t *member = NULL;
-	return json_get_member(object, key, JSON_OBJECT, &member, error) &&
-	       (json_get_fields(member, fields, into, error) || error_add_context(error, "%s", key));
+	if (!json_get_member(object, key, JSON_OBJECT, &member, error))
+		return false;
+	return json_get_fields(member, fields, into, error) || error_add_context(error, "%s", key);
 }
 
-void json_put_findings(json_t *object, const struct findings *findings)
+void json_put_finding_list(json_t *object, const char *key, const struct findings *findings)
 {
 	json_t *array = json_array();
 	for (size_t i = 0; i < findings->count; i++)
 		json_array_append_new(array,
 		                      json_put_fields(json_object(), finding_fields, &findings->items[i]));
+	json_put(object, key, array);
+}
+
+void json_put_findings(json_t *object, const struct findings *findings)
+{
 	json_put(object, "status", json_string(status_name(findings_status(findings))));
-	json_put(object, "findings", array);
+	json_put_finding_list(object, "findings", findings);
 }
 
 static bool get_finding(const json_t *object, void *into, struct error *error)
@@ -72,9 +78,15 @@ static bool get_finding(const json_t *object, void *into, struct error *error)
 	       error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\"");
 }
 
+bool json_get_finding_list(const json_t *object, const char *key, struct findings *findings,
+                           struct error *error)
+{
+	return json_get_each(object, key, get_finding, findings, error);
+}
+
 bool json_get_findings(const json_t *object, struct findings *findings, struct error *error)
 {
-	return json_get_each(object, "findings", get_finding, findings, error);
+	return json_get_finding_list(object, "findings", findings, error);
 }
 
 void json_put_figures(json_t *object, const char *key, const struct metrics *metrics)

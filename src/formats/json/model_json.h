@@ -14,6 +14,11 @@
 void json_put_findings(json_t *object, const struct findings *findings);
 bool json_get_findings(const json_t *object, struct findings *findings, struct error *error);
 
+/* The findings alone, under `key`. */
+void json_put_finding_list(json_t *object, const char *key, const struct findings *findings);
+bool json_get_finding_list(const json_t *object, const char *key, struct findings *findings,
+                           struct error *error);
+
 /* Numbers by name, under `key`. */
 void json_put_figures(json_t *object, const char *key, const struct metrics *metrics);
 bool json_get_figures(const json_t *object, const char *key, struct metrics *metrics, struct error *error);

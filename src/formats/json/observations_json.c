@@ -126,23 +126,33 @@ static bool get_process(const json_t *object, void *into, struct error *error)
 {
 	struct observations *seen = into;
 	struct process_usage *process = ARRAY_APPEND(seen->processes, seen->process_count);
-	return json_get_fields(object, process_fields, process, error) &&
-	       get_usages(object, "threads", thread_fields, &process->threads, error) &&
-	       get_usages(object, "gpu_engines", engine_fields, &process->engines, error);
+	if (!json_get_fields(object, process_fields, process, error))
+		return false;
+	if (!get_usages(object, "threads", thread_fields, &process->threads, error))
+		return false;
+	return get_usages(object, "gpu_engines", engine_fields, &process->engines, error);
 }
 
 bool json_get_observations(const json_t *object, struct observations *seen, struct error *error)
 {
 	json_t *gpu = NULL;
-	return json_get_each(object, "processes", get_process, seen, error) &&
-	       get_usages(object, "other_processes", other_fields, &seen->others, error) &&
-	       json_get_fields(object, governor_field, seen, error) &&
-	       json_get_nested(object, "gpu", gpu_fields, &seen->gpu, error) &&
-	       json_get_member(object, "gpu", JSON_OBJECT, &gpu, error) &&
-	       json_get_strings(gpu, "throttle_reasons", &seen->gpu.throttle_reasons, error) &&
-	       get_usages(gpu, "other_processes", gpu_user_fields, &seen->gpu.others, error) &&
-	       json_get_assignments(object, "not_sampled", &seen->unavailable, error) &&
-	       json_get_nested(object, "watch", watch_fields, &seen->pictures, error);
+	if (!json_get_each(object, "processes", get_process, seen, error))
+		return false;
+	if (!get_usages(object, "other_processes", other_fields, &seen->others, error))
+		return false;
+	if (!json_get_fields(object, governor_field, seen, error))
+		return false;
+	if (!json_get_nested(object, "gpu", gpu_fields, &seen->gpu, error))
+		return false;
+	if (!json_get_member(object, "gpu", JSON_OBJECT, &gpu, error))
+		return false;
+	if (!json_get_strings(gpu, "throttle_reasons", &seen->gpu.throttle_reasons, error))
+		return false;
+	if (!get_usages(gpu, "other_processes", gpu_user_fields, &seen->gpu.others, error))
+		return false;
+	if (!json_get_assignments(object, "not_sampled", &seen->unavailable, error))
+		return false;
+	return json_get_nested(object, "watch", watch_fields, &seen->pictures, error);
 }
 
 void json_put_pacing(json_t *object, const struct pacing *pacing)
@@ -168,6 +178,7 @@ static bool get_worst(const json_t *object, void *into, struct error *error)
 
 bool json_get_pacing(const json_t *object, struct pacing *pacing, struct error *error)
 {
-	return json_get_each(object, "windows", get_window, pacing, error) &&
-	       json_get_each(object, "worst_frames", get_worst, pacing, error);
+	if (!json_get_each(object, "windows", get_window, pacing, error))
+		return false;
+	return json_get_each(object, "worst_frames", get_worst, pacing, error);
 }

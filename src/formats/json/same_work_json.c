@@ -52,12 +52,14 @@ static bool get_invariant(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct invariant_check *check = ARRAY_APPEND(comparison->invariants, comparison->invariant_count);
-	return json_get_arm(object, "arm", comparison, &check->arm, error) &&
-	       json_get_fields(object, invariant_fields, check, error);
+	if (!json_get_arm(object, "arm", comparison, &check->arm, error))
+		return false;
+	return json_get_fields(object, invariant_fields, check, error);
 }
 
 bool json_get_same_work(const json_t *document, struct comparison *comparison, struct error *error)
 {
-	return json_get_each(document, "images", get_image, comparison, error) &&
-	       json_get_each(document, "invariants", get_invariant, comparison, error);
+	if (!json_get_each(document, "images", get_image, comparison, error))
+		return false;
+	return json_get_each(document, "invariants", get_invariant, comparison, error);
 }

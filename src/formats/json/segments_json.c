@@ -75,6 +75,7 @@ static bool get_level(const json_t *object, void *into, struct error *error)
 bool scene_start_from_json(const json_t *object, struct scene_start *start, struct error *error)
 {
 	*start = (struct scene_start){0};
-	return json_get_fields(object, start_fields, start, error) &&
-	       json_get_each(object, "loading", get_level, start, error);
+	if (!json_get_fields(object, start_fields, start, error))
+		return false;
+	return json_get_each(object, "loading", get_level, start, error);
 }

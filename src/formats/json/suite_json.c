@@ -177,17 +177,26 @@ bool suite_from_json(const json_t *document, struct suite_report *report, struct
 		return error_set(error, ERROR_INPUT,
 		                 "this is a result of the kind \"%s\", and no suite's report",
 		                 json_result_kind(document));
-	return json_get_fields(document, report_fields, report, error) &&
-	       json_get_findings(document, &report->findings, error) &&
-	       json_get_source(document, &report->source, error) &&
-	       json_get_host(document, &report->host, error) &&
-	       json_get_nested(document, "device", device_fields, &report->device, error) &&
-	       json_get_assignments(document, "ci", &report->ci, error) &&
-	       json_get_strings(document, "capabilities", &report->capabilities, error) &&
-	       json_get_nested(document, "baseline", baseline_fields, report, error) &&
-	       json_get_strings(json_object_get(document, "baseline"), "vanished_scenarios",
-	                        &report->vanished_scenarios, error) &&
-	       json_get_each(document, "scenarios", get_scenario, report, error);
+	if (!json_get_fields(document, report_fields, report, error))
+		return false;
+	if (!json_get_findings(document, &report->findings, error))
+		return false;
+	if (!json_get_source(document, &report->source, error))
+		return false;
+	if (!json_get_host(document, &report->host, error))
+		return false;
+	if (!json_get_nested(document, "device", device_fields, &report->device, error))
+		return false;
+	if (!json_get_assignments(document, "ci", &report->ci, error))
+		return false;
+	if (!json_get_strings(document, "capabilities", &report->capabilities, error))
+		return false;
+	if (!json_get_nested(document, "baseline", baseline_fields, report, error))
+		return false;
+	if (!json_get_strings(json_object_get(document, "baseline"), "vanished_scenarios",
+	                      &report->vanished_scenarios, error))
+		return false;
+	return json_get_each(document, "scenarios", get_scenario, report, error);
 }
 
 bool suite_load(const char *path, struct suite_report *report, char **digest, struct error *error)

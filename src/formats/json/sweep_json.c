@@ -44,10 +44,13 @@ static void put_row(json_t *document, const struct comparison *comparison, size_
 		json_put(row, "interval", json_interval(effect->low, effect->high));
 	}
 	for (size_t i = 0; i < SWEEP_COLUMN_COUNT + comparison->shown.count + 1; i++) {
-		const char *metric = i == 0 ? comparison->metric
-		                     : i <= SWEEP_COLUMN_COUNT
-		                             ? sweep_columns[i - 1].metric
-		                             : comparison->shown.items[i - 1 - SWEEP_COLUMN_COUNT];
+		const char *metric = NULL;
+		if (i == 0)
+			metric = comparison->metric;
+		else if (i <= SWEEP_COLUMN_COUNT)
+			metric = sweep_columns[i - 1].metric;
+		else
+			metric = comparison->shown.items[i - 1 - SWEEP_COLUMN_COUNT];
 		metrics_set(&means, metric, comparison_mean(comparison, arm, metric));
 	}
 	json_put_metrics(row, &means);
@@ -80,27 +83,33 @@ static bool get_knob(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct knob *knob = ARRAY_APPEND(comparison->knobs.items, comparison->knobs.count);
-	return json_get_fields(object, knob_fields, knob, error) &&
-	       json_get_strings(object, "values", &knob->values, error) &&
-	       ((knob->name && knob->values.count > 0 &&
-	         knobs_point_count(&comparison->knobs) <= comparison->arm_count) ||
-	        error_set(error, ERROR_INPUT, "a knob needs \"name\", and \"values\" that fit the arms")) &&
-	       json_get_interval(object, "exponent_interval", &knob->exponent_low, &knob->exponent_high,
-	                         error) &&
-	       json_get_interval(object, "slope_interval", &knob->slope_low, &knob->slope_high, error);
+	if (!json_get_fields(object, knob_fields, knob, error))
+		return false;
+	if (!json_get_strings(object, "values", &knob->values, error))
+		return false;
+	if (!(knob->name && knob->values.count > 0 &&
+	      knobs_point_count(&comparison->knobs) <= comparison->arm_count) &&
+	    !error_set(error, ERROR_INPUT, "a knob needs \"name\", and \"values\" that fit the arms"))
+		return false;
+	if (!json_get_interval(object, "exponent_interval", &knob->exponent_low, &knob->exponent_high, error))
+		return false;
+	return json_get_interval(object, "slope_interval", &knob->slope_low, &knob->slope_high, error);
 }
 
 static bool get_difference(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct difference *difference = ARRAY_APPEND(comparison->differences, comparison->difference_count);
-	return json_get_arm(object, "arm", comparison, &difference->arm, error) &&
-	       json_get_fields(object, difference_fields, difference, error);
+	if (!json_get_arm(object, "arm", comparison, &difference->arm, error))
+		return false;
+	return json_get_fields(object, difference_fields, difference, error);
 }
 
 bool json_get_sweep(const json_t *document, struct comparison *comparison, struct error *error)
 {
-	return json_get_each(document, "knobs", get_knob, comparison, error) &&
-	       json_get_strings(document, "counters", &comparison->shown, error) &&
-	       json_get_each(document, "explanation", get_difference, comparison, error);
+	if (!json_get_each(document, "knobs", get_knob, comparison, error))
+		return false;
+	if (!json_get_strings(document, "counters", &comparison->shown, error))
+		return false;
+	return json_get_each(document, "explanation", get_difference, comparison, error);
 }

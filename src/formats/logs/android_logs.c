@@ -29,7 +29,14 @@ static void cut_at_any_separator(struct rows *rows)
 {
 	AUTO_FREE char *line = cell_copy(rows->line);
 	const char *separator = strpbrk(line, ",;");
-	rows_cut(rows, separator ? *separator : strchr(line, '\t') ? '\t' : ' ');
+	char cut_at = 0;
+	if (separator)
+		cut_at = *separator;
+	else if (strchr(line, '\t'))
+		cut_at = '\t';
+	else
+		cut_at = ' ';
+	rows_cut(rows, cut_at);
 }
 
 /* The refresh period alone in a line, and then rows of three times. */

@@ -60,15 +60,25 @@ long double cell_number_slowly(struct cell_text cell, char decimal_mark, double 
 		plain[length++] = *at++;
 	if (length == 0 && *at != decimal_mark)
 		return NAN;
-	for (; *at; at++)
-		plain[length++] = (char)(*at == decimal_mark                      ? '.'
-		                         : *at == '.' || *at == 'x' || *at == 'X' ? '?'
-		                                                                  : *at);
+	for (; *at; at++) {
+		char letter = 0;
+		if (*at == decimal_mark)
+			letter = '.';
+		else if (*at == '.' || *at == 'x' || *at == 'X')
+			letter = '?';
+		else
+			letter = *at;
+		plain[length++] = letter;
+	}
 	long double value = strtold(plain, &end);
 	const char *unit = end + strspn(end, " ");
 	*unit_ns = *unit ? time_unit_ns(unit) : 0;
 	bool is_unit = *unit_ns > 0 || !*unit || strcasestr("% W MiB MB MHz C °C fps", unit);
-	return end == plain || !is_unit || !isfinite((double)value) ? NAN : is_negative ? -value : value;
+	if (end == plain || !is_unit || !isfinite((double)value))
+		return NAN;
+	if (is_negative)
+		return -value;
+	return value;
 }
 
 double cell_time_of_day(struct cell_text cell)

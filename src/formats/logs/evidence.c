@@ -68,6 +68,7 @@ bool log_check_stream(const struct frame_log *log, size_t index, struct error *e
 	}
 	bool is_doubtful =
 		log->has_rates && log->rates == RATES_UNKNOWN && details->last_ns == details->first_ns;
-	return (!log->is_plain || check_rate(log, stream, error)) &&
-	       (!is_doubtful || check_kind_of_rates(log, stream, error));
+	if (log->is_plain && !check_rate(log, stream, error))
+		return false;
+	return !is_doubtful || check_kind_of_rates(log, stream, error);
 }

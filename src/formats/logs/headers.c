@@ -114,9 +114,11 @@ static const char *name_of(const struct layout *layout)
 		if (string_starts_with(layout->facts.items[i], "gamename="))
 			return "CapFrameX";
 	}
-	return layout_has(layout, "gpu0clkmhz renderqueuedepth") ? "FrameView"
-	       : layout_has(layout, "motherboard")               ? "OCAT"
-	                                                         : names[layout->tool];
+	if (layout_has(layout, "gpu0clkmhz renderqueuedepth"))
+		return "FrameView";
+	if (layout_has(layout, "motherboard"))
+		return "OCAT";
+	return names[layout->tool];
 }
 
 static void add_gauges(struct layout *layout)

@@ -21,9 +21,11 @@ static json_t *member(const json_t *object, const char *name)
 
 static double number_of(const json_t *value)
 {
-	return json_is_number(value)    ? json_number_value(value)
-	       : json_is_boolean(value) ? (double)json_is_true(value)
-	                                : NAN;
+	if (json_is_number(value))
+		return json_number_value(value);
+	if (json_is_boolean(value))
+		return (double)json_is_true(value);
+	return NAN;
 }
 
 /* Returns its index, or SIZE_MAX. `facts` are about the machine. */
@@ -113,11 +115,11 @@ static void read_command(const json_t *result, struct log_stream *stream)
 		stream->counts.missing += isnan(ns);
 		stream->counts.failed +=
 			i < json_array_size(codes) && number_of(json_array_get(codes, i)) != 0;
-		summaries_add(&stream->repeats, "process/wall_ns", ns);
-		summaries_add(&stream->repeats, "process/peak_rss_bytes",
+		summaries_add(&stream->repeats, METRIC_PROCESS_WALL_NS, ns);
+		summaries_add(&stream->repeats, METRIC_PROCESS_PEAK_RSS_BYTES,
 		              number_of(json_array_get(memory, i)));
 	}
-	summaries_add(&stream->repeats, "process/cpu_ns",
+	summaries_add(&stream->repeats, METRIC_PROCESS_CPU_NS,
 	              (number_of(member(result, "user")) + number_of(member(result, "system"))) * 1e9);
 }
 

@@ -56,9 +56,8 @@ static bool take_asked_column(struct layout *layout, const struct preview *previ
 	if ((int)column != layout->columns[ROLE_INTERVAL])
 		layout->columns[ROLE_WAIT] = -1;
 	layout->columns[ROLE_INTERVAL] = is_time || is_rate ? -1 : (int)column;
-	layout->columns[ROLE_RATE] = is_time || layout->tool == TOOL_AFTERBURNER
-	                                     ? (is_rate ? (int)column : -1)
-	                                     : layout->columns[ROLE_RATE];
+	if (is_time || layout->tool == TOOL_AFTERBURNER)
+		layout->columns[ROLE_RATE] = is_rate ? (int)column : -1;
 	if (is_time)
 		layout->columns[ROLE_TIME] = (int)column;
 	return true;
@@ -166,9 +165,10 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 	for (int i = 0; i < (int)layout->keys.count; i++) {
 		enum role role = layout_role_of(layout->keys.items[i], &(double){0});
 		struct glimpse glimpse = preview_glimpse(preview, layout, i);
-		role = glimpse.count == 0                                                        ? ROLE_COUNT
-		       : layout->keys.count == 1 && role == ROLE_COUNT && columns[ROLE_RATE] < 0 ? ROLE_TIME
-		                                                                                 : role;
+		if (glimpse.count == 0)
+			role = ROLE_COUNT;
+		else if (layout->keys.count == 1 && role == ROLE_COUNT && columns[ROLE_RATE] < 0)
+			role = ROLE_TIME;
 		/* "time" may be either. */
 		if (role == ROLE_TIME && !rises(&glimpse) && !strstr(layout->keys.items[i], "stamp"))
 			vague = vague == -1 ? i : -2;
@@ -244,7 +244,14 @@ static bool learn(struct layout *layout, const struct preview *preview, const st
 	struct mark_evidence marks = weigh_marks(layout, preview);
 	bool is_comma =
 		marks.for_comma != marks.for_point ? marks.for_comma : marks.has_comma && !marks.has_point;
-	layout->decimal_mark = (char)(hints->decimal_mark ? hints->decimal_mark : is_comma ? ',' : '.');
+	char mark = 0;
+	if (hints->decimal_mark)
+		mark = hints->decimal_mark;
+	else if (is_comma)
+		mark = ',';
+	else
+		mark = '.';
+	layout->decimal_mark = mark;
 	layout->has_numbers_first =
 		layout->tool == TOOL_TABLE && preview_glimpse(preview, layout, 0).count * 2 > preview->count;
 	layout->rates = layout->tool == TOOL_TABLE ? hints->rates : RATES_OF_PERIODS;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
 #include "base/units.h"
 
 /* A row is a frame if the clock moved by its interval, give or take this much. */
@@ -31,6 +30,7 @@ size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new)
 			.recording = log->recording,
 			.sample_period_ns =
 				log->may_be_sampled || log->has_no_frames ? 0 : 50 * MILLISECOND_NS};
+		log->stream_count = count;
 		stream_add_surface(streams_get(streams, (uint32_t)count));
 	}
 	return index;
@@ -79,20 +79,27 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 	add_notes(details, counts->rows + 1, row->notes);
 	if (is_possible) {
 		bool has_present = row->present_ns >= 0 && row->present_ns <= (double)FRAME_LONGEST_NS;
-		*SPILL_APPEND(stream->frames, stream->frame_count) = (struct frame){
+		*stream_append_frame(stream) = (struct frame){
 			counts->rows + 1, end_ns, interval_ns,
 			has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT, FRAME_ABSENT};
 		stream->total_ns += interval_ns;
 		details->longest_ns = MAX(details->longest_ns, interval_ns);
 	} else if (!log->has_no_frames && !row->is_first && !(row->notes[NOTE_GENERATED] > 0)) {
-		++*(isnan(row->interval_ns)        ? &counts->missing
-		    : fabs(row->interval_ns) < 0.5 ? &counts->zero
-		                                   : &counts->impossible);
+		uint64_t *left_out = NULL;
+		if (isnan(row->interval_ns))
+			left_out = &counts->missing;
+		else if (fabs(row->interval_ns) < 0.5)
+			left_out = &counts->zero;
+		else
+			left_out = &counts->impossible;
+		++*left_out;
 		details->first_bad_line = details->first_bad_line ? details->first_bad_line : row->line;
 	}
-	return row->time_ns != INT64_MIN ? row->time_ns
-	       : log->has_no_frames      ? (int64_t)counts->rows * SECOND_NS
-	                                 : end_ns;
+	if (row->time_ns != INT64_MIN)
+		return row->time_ns;
+	if (log->has_no_frames)
+		return (int64_t)counts->rows * SECOND_NS;
+	return end_ns;
 }
 
 struct sample *log_add_sample(struct log_stream *stream, int64_t time_ns)
@@ -230,14 +237,14 @@ void log_note_fact(struct frame_log *log, struct surface *surface, const char *k
 
 void frame_log_finish(struct frame_log *log)
 {
-	for (size_t i = 0; log->streams && i < log->run.streams.count; i++) {
+	for (size_t i = 0; i < log->stream_count; i++) {
 		for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
 			free(log->streams[i].notes[kind].items);
-		spill_free(log->streams[i].samples.items);
+		samples_finish(&log->streams[i].samples);
 		summaries_finish(&log->streams[i].repeats);
 	}
 	free(log->streams);
 	map_finish(&log->by_key);
-	run_result_finish(&log->run);
+	recording_finish(&log->run);
 	*log = (struct frame_log){0};
 }

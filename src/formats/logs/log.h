@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "formats/io/input.h"
-#include "model/run.h"
+#include "model/recording.h"
 #include "model/summaries.h"
 
 /* What each value in a column of frame rates is the rate of. */
@@ -61,8 +61,9 @@ struct log_stream {
 };
 
 struct frame_log {
-	struct run_result run;      /* with its streams, its host and its origin */
+	struct recording run;       /* with its streams, its host and its origin */
 	struct log_stream *streams; /* beside the run's */
+	size_t stream_count;
 	struct map by_key;
 	uint32_t recording;  /* counts the headers */
 	bool may_be_sampled; /* the tool has such a mode */

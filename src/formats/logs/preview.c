@@ -221,18 +221,26 @@ static void restart(struct rows *rows, const struct input *input, char separator
 static void settle_for_plain(struct search *search, const struct input *input, struct layout *layout)
 {
 	struct rows *rows = &search->rows;
-	size_t line = search->line              ? search->line
-	              : search->last_words_line ? search->last_words_line
-	                                        : search->numbers_line;
+	size_t line = 0;
+	if (search->line)
+		line = search->line;
+	else if (search->last_words_line)
+		line = search->last_words_line;
+	else
+		line = search->numbers_line;
 	/* Under two names with a comma between, "0,12" is two numbers and no fraction. */
 	if (search->last_words_separator == ',' && !search->numbers_separator)
 		search->numbers_separator = ',';
 	/* A header of several words over one column of numbers is one name. */
-	char separator =
-		(char)(search->line                ? search->separator
-	               : search->numbers_separator ? (search->last_words_line ? search->last_words_separator
-	                                                                      : search->numbers_separator)
-	                                           : 0);
+	char separator = 0;
+	if (search->line)
+		separator = search->separator;
+	else if (!search->numbers_separator)
+		separator = 0;
+	else if (search->last_words_line)
+		separator = search->last_words_separator;
+	else
+		separator = search->numbers_separator;
 	restart(rows, input, (char)(separator == ' ' && !search->numbers_separator ? 0 : separator));
 	while (rows->line_number < line && rows_next(rows))
 		continue;

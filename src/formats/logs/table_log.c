@@ -325,9 +325,12 @@ static bool read_row(struct reading *reading, struct error *error)
 	struct frame_log *log = reading->log;
 	struct log_row row = NO_LOG_ROW;
 	double rate = log->has_rates ? time_in(reading, ROLE_RATE, 1) : NAN;
-	row.interval_ns = !log->has_rates ? time_in(reading, ROLE_INTERVAL, layout->interval_unit_ns)
-	                  : rate == 0     ? 0
-	                                  : 1e9 / rate;
+	if (!log->has_rates)
+		row.interval_ns = time_in(reading, ROLE_INTERVAL, layout->interval_unit_ns);
+	else if (rate == 0)
+		row.interval_ns = 0;
+	else
+		row.interval_ns = 1e9 / rate;
 	row.line = reading->rows.line_number;
 	if (is_in_other_table(reading, !isnan(row.interval_ns)) ||
 	    (layout->tool == TOOL_UNREAL && take_unreal_footer(reading)))
@@ -383,18 +386,23 @@ static void prepare(struct reading *reading, const struct log_hints *hints)
 	log->rates = layout->rates;
 	log->is_plain = layout->tool == TOOL_TABLE && !hints->column && hints->unit_ns == 0;
 	log->has_only_times = !are_intervals && !log->has_rates;
-	reading->first_key_role = columns[ROLE_PROCESS] >= 0       ? ROLE_APPLICATION
-	                          : columns[ROLE_CHAIN] >= 0       ? ROLE_CHAIN
-	                          : columns[ROLE_APPLICATION] >= 0 ? ROLE_APPLICATION
-	                                                           : ROLE_COUNT;
+	if (columns[ROLE_PROCESS] < 0 && columns[ROLE_CHAIN] >= 0)
+		reading->first_key_role = ROLE_CHAIN;
+	else if (columns[ROLE_PROCESS] >= 0 || columns[ROLE_APPLICATION] >= 0)
+		reading->first_key_role = ROLE_APPLICATION;
+	else
+		reading->first_key_role = ROLE_COUNT;
 	reading->rows.separator = layout->separator;
-	if (layout->tool == TOOL_TABLE || hints->column)
-		log->run.origin.column =
-			string_copy(layout->names.items[columns[are_intervals    ? ROLE_INTERVAL
-		                                                : log->has_rates ? ROLE_RATE
-		                                                                 : ROLE_TIME]]);
+	if (layout->tool == TOOL_TABLE || hints->column) {
+		size_t role = ROLE_TIME;
+		if (are_intervals)
+			role = ROLE_INTERVAL;
+		else if (log->has_rates)
+			role = ROLE_RATE;
+		log->run.origin.column = string_copy(layout->names.items[columns[role]]);
+	}
 	if (layout->has_assumed_unit)
-		finding_hint(findings_add(&log->run.findings, FINDING_UNIT_ASSUMED,
+		finding_hint(findings_add(&log->run.causes, FINDING_UNIT_ASSUMED,
 		                          "The column names no unit. It was read in units of %s, which gives "
 		                          "a usual frame rate.",
 		                          format_duration(are_intervals ? layout->interval_unit_ns
@@ -420,7 +428,7 @@ bool log_read_table(struct input *input, const struct log_hints *hints, struct f
 		*error = input->error;
 	if (is_read && (reading.is_cut || input->is_cut))
 		finding_hint(
-			findings_add(&log->run.findings, FINDING_TRUNCATED,
+			findings_add(&log->run.causes, FINDING_TRUNCATED,
 		                     "The log is cut off in line %zu. This is what it holds up to there.",
 		                     reading.rows.line_number),
 			"Let the tool finish, or copy the file again.");

@@ -24,12 +24,15 @@ static double usual_ratio(const struct layout *layout, const struct preview *pre
 		for (size_t role = ROLE_APPLICATION; follows && role < ROLE_COUNT; role++)
 			follows = string_equal(preview_cell(preview, row, layout->columns[role]).start,
 			                       preview_cell(preview, row - 1, layout->columns[role]).start);
-		ratios[count] =
-			other == ROLE_RATE ? interval * value
-			: follows          ? interval / (value - cell_number_of(preview_cell(preview, row - 1,
-		                                                                             layout->columns[other]),
-		                                                                layout->decimal_mark))
-					   : NAN;
+		if (other == ROLE_RATE)
+			ratios[count] = interval * value;
+		else if (follows)
+			ratios[count] =
+				interval / (value - cell_number_of(preview_cell(preview, row - 1,
+			                                                        layout->columns[other]),
+			                                           layout->decimal_mark));
+		else
+			ratios[count] = NAN;
 		count += ratios[count] > 0 && isfinite(ratios[count]);
 	}
 	return count ? summary_select(ratios, count, 500) : NAN;
@@ -64,8 +67,13 @@ static bool assume_unit(struct layout *layout, struct glimpse glimpse, int colum
 static double named_unit(const struct layout *layout, const struct glimpse *glimpse, int column)
 {
 	double unit_ns = 0;
-	if (column < 0 || glimpse->has_clock_times || glimpse->unit_ns > 0)
-		return column < 0 ? 0 : glimpse->has_clock_times ? 1 : glimpse->unit_ns;
+	if (column < 0 || glimpse->has_clock_times || glimpse->unit_ns > 0) {
+		if (column < 0)
+			return 0;
+		if (glimpse->has_clock_times)
+			return 1;
+		return glimpse->unit_ns;
+	}
 	layout_role_of(layout->keys.items[column], &unit_ns);
 	return unit_ns > 0 ? unit_ns : layout_unit_of(layout->names.items[column]);
 }
@@ -91,11 +99,13 @@ bool layout_find_units(struct layout *layout, const struct preview *preview, con
 		       assume_unit(layout, times, time, &layout->time_unit_ns, error);
 	}
 	double per_step = usual_ratio(layout, preview, ROLE_TIME);
-	*unit_ns = hints->unit_ns > 0 ? hints->unit_ns
-	           : layout->tool == TOOL_PRESENTMON || layout->tool == TOOL_AFTERBURNER ||
-	                           layout->tool == TOOL_UNREAL
-	                   ? 1e6
-	                   : named_unit(layout, &intervals, interval);
+	if (hints->unit_ns > 0)
+		*unit_ns = hints->unit_ns;
+	else if (layout->tool == TOOL_PRESENTMON || layout->tool == TOOL_AFTERBURNER ||
+	         layout->tool == TOOL_UNREAL)
+		*unit_ns = 1e6;
+	else
+		*unit_ns = named_unit(layout, &intervals, interval);
 	/* MangoHud has changed its unit under one header. */
 	if (*unit_ns == 0)
 		*unit_ns = nearest_unit(1e9 / usual_ratio(layout, preview, ROLE_RATE), 1000, 1);

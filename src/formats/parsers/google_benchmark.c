@@ -24,11 +24,15 @@ static int rank_of(const json_t *row)
 
 static double nanoseconds_in(const char *unit)
 {
-	return !unit || string_equal(unit, "ns") ? 1
-	       : string_equal(unit, "us")        ? 1e3
-	       : string_equal(unit, "ms")        ? 1e6
-	       : string_equal(unit, "s")         ? 1e9
-	                                         : 0;
+	if (!unit || string_equal(unit, "ns"))
+		return 1;
+	if (string_equal(unit, "us"))
+		return 1e3;
+	if (string_equal(unit, "ms"))
+		return 1e6;
+	if (string_equal(unit, "s"))
+		return 1e9;
+	return 0;
 }
 
 static bool is_bookkeeping(const char *key)

@@ -61,16 +61,18 @@ static bool read_documents(const struct parser *parser, const struct walk *walk,
 		bool is_meant = !*inside || *inside == (*start == '{' ? '"' : '{');
 		const char *end = json_document_parse(&document, start, error);
 		bool is_one = end && strchr("\r\n", end[strspn(end, " \t")]);
-		bool is_read =
-			!is_one ? end || !is_meant ||
-					  error_add_context(error, "the JSON that starts with \"%.*s\"",
-		                                            (int)MIN(strcspn(start, "\r\n"), 60), start)
-			: document.duplicate_count > 0
-				? error_set(error, ERROR_WORKLOAD, "the JSON has the key \"%s\" twice",
-		                            document.duplicates[0].key)
-			: parser->kind == PARSER_JSON
-				? add_numbers(walk, document.root, "", error)
-				: google_benchmark_read(document.root, walk->parsed, error);
+		bool is_read = false;
+		if (!is_one)
+			is_read = end || !is_meant ||
+			          error_add_context(error, "the JSON that starts with \"%.*s\"",
+			                            (int)MIN(strcspn(start, "\r\n"), 60), start);
+		else if (document.duplicate_count > 0)
+			is_read = error_set(error, ERROR_WORKLOAD, "the JSON has the key \"%s\" twice",
+			                    document.duplicates[0].key);
+		else if (parser->kind == PARSER_JSON)
+			is_read = add_numbers(walk, document.root, "", error);
+		else
+			is_read = google_benchmark_read(document.root, walk->parsed, error);
 		json_document_finish(&document);
 		if (!is_read)
 			return false;

@@ -18,24 +18,38 @@ static inline enum event_key key_of(const struct token *key)
 	const char *text = key->text;
 	switch (key->length) {
 	case 2:
-		return !memcmp(text, "ts", 2)   ? KEY_TIME
-		       : !memcmp(text, "ph", 2) ? KEY_PHASE
-		       : !memcmp(text, "id", 2) ? KEY_ID
-		                                : KEY_OTHER;
+		if (!memcmp(text, "ts", 2))
+			return KEY_TIME;
+		if (!memcmp(text, "ph", 2))
+			return KEY_PHASE;
+		if (!memcmp(text, "id", 2))
+			return KEY_ID;
+		return KEY_OTHER;
 	case 3:
 		/* With the closing quote, so that each is one comparison. */
-		return !memcmp(text, "pid\"", 4)   ? KEY_PID
-		       : !memcmp(text, "tid\"", 4) ? KEY_TID
-		       : !memcmp(text, "dur\"", 4) ? KEY_DURATION
-		       : !memcmp(text, "cat\"", 4) ? KEY_CATEGORY
-		       : !memcmp(text, "id2\"", 4) ? KEY_ID2
-		                                   : KEY_OTHER;
+		if (!memcmp(text, "pid\"", 4))
+			return KEY_PID;
+		if (!memcmp(text, "tid\"", 4))
+			return KEY_TID;
+		if (!memcmp(text, "dur\"", 4))
+			return KEY_DURATION;
+		if (!memcmp(text, "cat\"", 4))
+			return KEY_CATEGORY;
+		if (!memcmp(text, "id2\"", 4))
+			return KEY_ID2;
+		return KEY_OTHER;
 	case 4:
-		return !memcmp(text, "name", 4)   ? KEY_NAME
-		       : !memcmp(text, "args", 4) ? KEY_ARGUMENTS
-		                                  : KEY_OTHER;
+		if (!memcmp(text, "name", 4))
+			return KEY_NAME;
+		if (!memcmp(text, "args", 4))
+			return KEY_ARGUMENTS;
+		return KEY_OTHER;
 	default:
-		return token_is(key, "scope") ? KEY_SCOPE : token_is(key, "bind_id") ? KEY_FLOW : KEY_OTHER;
+		if (token_is(key, "scope"))
+			return KEY_SCOPE;
+		if (token_is(key, "bind_id"))
+			return KEY_FLOW;
+		return KEY_OTHER;
 	}
 }
 
@@ -200,7 +214,13 @@ static void take_identity(struct chrome_events *events, const struct chrome_even
 {
 	struct token global = token_member(value_of(event, KEY_ID2), "global");
 	struct token local = token_member(value_of(event, KEY_ID2), "local");
-	const struct token *id = global.text ? &global : local.text ? &local : value_of(event, KEY_ID);
+	const struct token *id = NULL;
+	if (global.text)
+		id = &global;
+	else if (local.text)
+		id = &local;
+	else
+		id = value_of(event, KEY_ID);
 	legacy->is_global = global.text != NULL;
 	legacy->is_unscoped = !global.text && !local.text;
 	legacy->id = hash_bytes(id->text, id->length);

@@ -67,11 +67,14 @@ static void put_arguments(struct writer *writer, uint32_t slice)
 static void write_thread_slice(struct writer *writer, uint32_t slice)
 {
 	int64_t duration_ns = writer->track->duration_ns[slice];
-	open_event(writer,
-	           (char)(duration_ns >= 0               ? 'X'
-	                  : duration_ns == SLICE_INSTANT ? 'i'
-	                                                 : 'B'),
-	           writer->owner);
+	int phase = 0;
+	if (duration_ns >= 0)
+		phase = 'X';
+	else if (duration_ns == SLICE_INSTANT)
+		phase = 'i';
+	else
+		phase = 'B';
+	open_event(writer, (char)phase, writer->owner);
 	put_time(writer->out, ",\"ts\":", writer->track->start_ns[slice]);
 	if (duration_ns >= 0)
 		put_time(writer->out, ",\"dur\":", duration_ns);
@@ -87,11 +90,14 @@ static void write_async_event(void *self, const struct lane_event *event)
 	struct writer *writer = self;
 	const struct track *track = writer->track;
 	writer->id += !event->is_end && event->is_outermost;
-	open_event(writer,
-	           (char)(event->is_end                                       ? 'e'
-	                  : track->duration_ns[event->slice] == SLICE_INSTANT ? 'n'
-	                                                                      : 'b'),
-	           writer->owner);
+	int phase = 0;
+	if (event->is_end)
+		phase = 'e';
+	else if (track->duration_ns[event->slice] == SLICE_INSTANT)
+		phase = 'n';
+	else
+		phase = 'b';
+	open_event(writer, (char)phase, writer->owner);
 	put_time(writer->out, ",\"ts\":", event->time_ns);
 	put_name(writer, ",\"name\":", track->names[event->slice]);
 	put_category(writer, event->slice);

@@ -173,9 +173,12 @@ bool systrace_html_read(struct input *input, struct trace *trace)
 	for (char *line; (line = input_line(input, &length, &is_whole));) {
 		if (!closing) {
 			const char *start = scan_blanks(line);
-			closing = string_starts_with(start, "<script class=\"trace-data\"") ? "</script>"
-			          : string_starts_with(start, "var linuxPerfData = \"")     ? "\";"
-			                                                                    : NULL;
+			if (string_starts_with(start, "<script class=\"trace-data\""))
+				closing = "</script>";
+			else if (string_starts_with(start, "var linuxPerfData = \""))
+				closing = "\";";
+			else
+				closing = NULL;
 			has_found = has_found || closing;
 			if (closing && json_follows(input))
 				chrome_read(input, trace);

@@ -41,6 +41,10 @@ static uint32_t take_lane(struct lanes *lanes, uint32_t first_number, int64_t st
 	return taken.number;
 }
 
+enum {
+	FIRST_DEPTH = 64
+};
+
 struct ancestor {
 	uint32_t slice;
 	int64_t free_from_ns; /* the end of its last child in its own lane */
@@ -48,8 +52,9 @@ struct ancestor {
 
 static uint32_t *assign(const struct track *track)
 {
-	uint32_t *numbers = spill_zeroed(track->count, sizeof(*numbers));
-	AUTO_SPILL struct ancestor *ancestors = spill_resize(NULL, track->count + 1, sizeof(*ancestors));
+	uint32_t *numbers = track_column_create(track);
+	size_t room = FIRST_DEPTH;
+	AUTO_FREE struct ancestor *ancestors = memory_resize(NULL, room, sizeof(*ancestors));
 	struct lanes lanes = {0};
 	/* A thread keeps lane 0 for all that fits. */
 	bool has_own_lane = track->kind == TRACK_THREAD;
@@ -67,6 +72,8 @@ static uint32_t *assign(const struct track *track)
 		} else {
 			numbers[i] = take_lane(&lanes, has_own_lane, track->start_ns[i], end_ns);
 		}
+		if (depth + 1 == room)
+			ancestors = memory_resize(ancestors, room *= 2, sizeof(*ancestors));
 		ancestors[++depth] = (struct ancestor){i, track->start_ns[i]};
 	}
 	free(lanes.items);
@@ -81,9 +88,9 @@ static bool is_in_earlier_lane(const void *numbers, uint32_t a, uint32_t b)
 void lanes_walk(const struct track *track, void (*take)(void *self, const struct lane_event *event),
                 void *self)
 {
-	AUTO_SPILL uint32_t *numbers = assign(track);
-	AUTO_SPILL uint32_t *order = order_find(track->count, is_in_earlier_lane, numbers);
-	AUTO_SPILL uint32_t *open = spill_resize(NULL, track->count, sizeof(*open));
+	uint32_t *numbers = assign(track);
+	AUTO_ORDER struct order order = order_find(track->count, is_in_earlier_lane, numbers);
+	uint32_t *open = track_column_create(track);
 	size_t depth = 0;
 	for (size_t place = 0; place <= track->count; place++) {
 		uint32_t slice = place < track->count ? order_at(order, place) : TRACE_NONE;
@@ -103,4 +110,6 @@ void lanes_walk(const struct track *track, void (*take)(void *self, const struct
 		if (track->duration_ns[slice] != SLICE_INSTANT)
 			open[depth++] = slice;
 	}
+	track_column_destroy(open);
+	track_column_destroy(numbers);
 }

@@ -104,14 +104,24 @@ static void add_value(struct perfetto_reader *reader, const struct sequence *seq
 		if (container ? field.number != container
 		              : field.number != ANNOTATION_ENTRIES && field.number != ANNOTATION_ITEMS)
 			continue;
-		text_add(out, container ? "," : field.number == ANNOTATION_ENTRIES ? "{" : "[");
+		const char *opening = "[";
+		if (container)
+			opening = ",";
+		else if (field.number == ANNOTATION_ENTRIES)
+			opening = "{";
+		text_add(out, opening);
 		container = field.number;
 		if (container == ANNOTATION_ENTRIES)
 			add_key(reader, sequence, field.bytes);
 		add_value(reader, sequence, field.bytes, depth + 1);
 	}
 	reader->trace->omissions[OMITTED_TYPED_ARGUMENT] += !container;
-	text_add(out, !container ? "null" : container == ANNOTATION_ENTRIES ? "}" : "]");
+	const char *closing = "]";
+	if (!container)
+		closing = "null";
+	else if (container == ANNOTATION_ENTRIES)
+		closing = "}";
+	text_add(out, closing);
 }
 
 void perfetto_describe(struct perfetto_reader *reader, const struct sequence *sequence, struct message event,

@@ -82,11 +82,15 @@ static struct reading anchor_of(struct perfetto_reader *reader, struct message s
 	int best_rank = 0;
 	for (struct reading reading; next_reading(&snapshot, &reading);) {
 		int64_t ns = 0;
-		int rank = belongs_to_sequence(reading.clock)             ? 0
-		           : reading.clock == reader->trace_clock         ? 4
-		           : to_trace_time(reader, reading.clock, 0, &ns) ? 3
-		           : reading.clock == TRACE_CLOCK_BOOTTIME        ? 2
-		                                                          : 1;
+		int rank = 1;
+		if (belongs_to_sequence(reading.clock))
+			rank = 0;
+		else if (reading.clock == reader->trace_clock)
+			rank = 4;
+		else if (to_trace_time(reader, reading.clock, 0, &ns))
+			rank = 3;
+		else if (reading.clock == TRACE_CLOCK_BOOTTIME)
+			rank = 2;
 		if (rank > best_rank) {
 			best = reading;
 			best_rank = rank;

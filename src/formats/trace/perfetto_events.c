@@ -119,9 +119,13 @@ static void add_extra_values(struct perfetto_reader *reader, struct sequence *se
 	perfetto_gather(event, are_doubles ? EVENT_EXTRA_DOUBLE_TRACKS : EVENT_EXTRA_TRACKS, false, &own);
 	perfetto_gather(event, are_doubles ? EVENT_EXTRA_DOUBLE_VALUES : EVENT_EXTRA_VALUES, are_doubles,
 	                &values);
-	const struct uuids *tracks = own.count     ? &own
-	                             : are_doubles ? &sequence->extra_double_tracks
-	                                           : &sequence->extra_tracks;
+	const struct uuids *tracks = NULL;
+	if (own.count)
+		tracks = &own;
+	else if (are_doubles)
+		tracks = &sequence->extra_double_tracks;
+	else
+		tracks = &sequence->extra_tracks;
 	for (size_t i = 0; i < MIN(values.count, tracks->count); i++)
 		add_value(reader, sequence, tracks->items[i], time_ns,
 		          are_doubles ? field_double(values.items[i]) : (double)(int64_t)values.items[i]);
@@ -265,10 +269,14 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 		                              event.time_us * MICROSECOND_NS, &time.ns);
 	}
 	if (!ok || !time.is_known || !trace_time_is_sane(time.ns)) {
-		omissions[!ok              ? OMITTED_MALFORMED
-		          : !time.is_given ? OMITTED_NO_TIME
-		          : !time.is_known ? OMITTED_UNKNOWN_CLOCK
-		                           : OMITTED_BAD_VALUE]++;
+		size_t omission = OMITTED_BAD_VALUE;
+		if (!ok)
+			omission = OMITTED_MALFORMED;
+		else if (!time.is_given)
+			omission = OMITTED_NO_TIME;
+		else if (!time.is_known)
+			omission = OMITTED_UNKNOWN_CLOCK;
+		omissions[omission]++;
 		return;
 	}
 	if (event.extra_count > 0 || event.has_own_extras)

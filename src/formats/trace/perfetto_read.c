@@ -194,9 +194,11 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 {
 	struct message data = packet->data;
 	struct packet_time time = {packet->has_timestamp};
-	uint32_t clock = packet->clock             ? packet->clock
-	                 : sequence->default_clock ? sequence->default_clock
-	                                           : TRACE_CLOCK_BOOTTIME;
+	uint32_t clock = TRACE_CLOCK_BOOTTIME;
+	if (packet->clock)
+		clock = packet->clock;
+	else if (sequence->default_clock)
+		clock = sequence->default_clock;
 	/* Any packet advances an incremental clock, but a snapshot sets it. */
 	if (packet->has_timestamp && packet->kind != PACKET_CLOCK_SNAPSHOT &&
 	    (packet->kind == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))

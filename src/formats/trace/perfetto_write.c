@@ -287,9 +287,11 @@ static void write_event(void *self, const struct lane_event *event)
 	struct text *out = writer->out;
 	const struct track *track = writer->track;
 	uint32_t name = event->is_end ? 0 : track->names[event->slice];
-	uint64_t type = event->is_end                                       ? TYPE_SLICE_END
-	                : track->duration_ns[event->slice] == SLICE_INSTANT ? TYPE_INSTANT
-	                                                                    : TYPE_SLICE_BEGIN;
+	uint64_t type = TYPE_SLICE_BEGIN;
+	if (event->is_end)
+		type = TYPE_SLICE_END;
+	else if (track->duration_ns[event->slice] == SLICE_INSTANT)
+		type = TYPE_INSTANT;
 	bool is_new = name && writer->named_in[name] != writer->sequence;
 	if (event->lane != writer->lane)
 		begin_lane(writer, event->lane);

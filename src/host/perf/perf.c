@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "base/spill.h"
 #include "base/units.h"
 #include "host/perf/tracefs.h"
 #include "host/procfs.h"
@@ -67,10 +68,13 @@ bool perf_open(struct perf *perf, enum perf_source source, struct error *why)
 	error_set(why, ERROR_SYSTEM, "perf events are not available (%s)", strerror(failure));
 	if (failure == ENOMEM)
 		return error_hint(why, "raise `ulimit -l` or kernel.perf_event_mlock_kb");
+	const char *setting = "-1 and let your group read /sys/kernel/tracing";
+	if (source <= PERF_STATES)
+		setting = "2; a container must also allow perf_event_open";
+	else if (source == PERF_WAITS)
+		setting = "1";
 	return error_hint(why, "run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid to %s",
-	                  source <= PERF_STATES  ? "2; a container must also allow perf_event_open"
-	                  : source == PERF_WAITS ? "1"
-	                                         : "-1 and let your group read /sys/kernel/tracing");
+	                  setting);
 }
 
 /* A sample begins with its thread and time, and any other record ends with them. */
@@ -104,7 +108,7 @@ void perf_read(struct perf *perf, struct profile *profile, bool is_last)
 		perf_rings_read(&perf->rings[perf->reading], keep, perf);
 	if (!is_last && perf->waiting_bytes < MAX_WAITING_BYTES)
 		return;
-	AUTO_SPILL uint32_t *order = order_find(perf->record_count, is_earlier, perf->records);
+	AUTO_ORDER struct order order = order_find(perf->record_count, is_earlier, perf->records);
 	for (size_t i = 0; i < perf->record_count; i++)
 		perf_take(perf, profile, &perf->records[order_at(order, i)]);
 	perf->record_count = perf->waiting_bytes = 0;

@@ -26,7 +26,7 @@ struct perf {
 	enum perf_source reading;
 	int64_t woken_offset; /* in a wake-up's record */
 	/* Unwinding would take a core from the program, so records wait here until there are very many. */
-	char *waiting; /* from spill.h */
+	char *waiting; /* the records themselves */
 	size_t waiting_bytes, waiting_room;
 	struct perf_record *records;
 	size_t record_count;

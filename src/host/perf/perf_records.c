@@ -85,9 +85,11 @@ static void take_wake(const struct perf *perf, struct profile *profile, int64_t 
 static void take_switch(struct profile *profile, int64_t time_ns, struct owner owner, uint16_t flags)
 {
 	struct profiled_thread *thread = profile_thread(profile, owner.pid, owner.tid);
-	enum thread_state state = !(flags & PERF_RECORD_MISC_SWITCH_OUT)        ? THREAD_RUNNING
-	                          : flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_RUNNABLE
-	                                                                        : THREAD_BLOCKED;
+	enum thread_state state = THREAD_BLOCKED;
+	if (!(flags & PERF_RECORD_MISC_SWITCH_OUT))
+		state = THREAD_RUNNING;
+	else if (flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		state = THREAD_RUNNABLE;
 	*ARRAY_APPEND(thread->changes, thread->change_count) = (struct state_change){time_ns, state};
 	if (state == THREAD_RUNNING && thread->leaving.time_ns) {
 		thread->leaving.weight_ns = time_ns - thread->leaving.time_ns;

@@ -127,10 +127,13 @@ static double advance_engine(struct fdinfo_engine *max, const struct fdinfo_engi
 {
 	double passed = now->total_cycles - max->total_cycles;
 	/* amdgpu leaves an engine out until it has been used. */
-	double busy_ns = !isnan(now->busy_ns) ? fmax(now->busy_ns - fmax(max->busy_ns, 0), 0)
-	                 : passed > 0 ? fmax(now->busy_cycles - max->busy_cycles, 0) / passed * elapsed_ns
-	                 : isnan(now->total_cycles) ? NAN
-	                                            : 0;
+	double busy_ns = 0;
+	if (!isnan(now->busy_ns))
+		busy_ns = fmax(now->busy_ns - fmax(max->busy_ns, 0), 0);
+	else if (passed > 0)
+		busy_ns = fmax(now->busy_cycles - max->busy_cycles, 0) / passed * elapsed_ns;
+	else if (isnan(now->total_cycles))
+		busy_ns = NAN;
 	max->busy_ns = fmax(max->busy_ns, now->busy_ns);
 	max->busy_cycles = fmax(max->busy_cycles, now->busy_cycles);
 	max->total_cycles = fmax(max->total_cycles, now->total_cycles);

@@ -49,7 +49,12 @@ static bool take_engine_key(struct fdinfo *info, const char *key, double number)
 
 static void add_bytes(double *sum, double number, const char *unit)
 {
-	*sum = fmax(*sum, 0) + number * (strstr(unit, "KiB") ? 1024 : strstr(unit, "MiB") ? 1024 * 1024 : 1);
+	double scale = 1;
+	if (strstr(unit, "KiB"))
+		scale = 1024;
+	else if (strstr(unit, "MiB"))
+		scale = 1024 * 1024;
+	*sum = fmax(*sum, 0) + number * scale;
 }
 
 bool fdinfo_parse(const char *lines, struct fdinfo *info)

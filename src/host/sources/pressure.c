@@ -34,10 +34,12 @@ static void pressure_read(void *self, struct sampling *sampling, struct sample *
 		const char *name = path_name(gauge->path);
 		double now_ns = total_ns(gauge);
 		gauge->last = isnan(gauge->last) ? now_ns : gauge->last;
-		into->values[strcmp(name, "cpu") == 0  ? FIELD_HOST_CPU_PRESSURE_NS
-		             : strcmp(name, "io") == 0 ? FIELD_HOST_IO_PRESSURE_NS
-		                                       : FIELD_HOST_MEMORY_PRESSURE_NS] =
-			now_ns - gauge->last;
+		size_t field = FIELD_HOST_MEMORY_PRESSURE_NS;
+		if (strcmp(name, "cpu") == 0)
+			field = FIELD_HOST_CPU_PRESSURE_NS;
+		else if (strcmp(name, "io") == 0)
+			field = FIELD_HOST_IO_PRESSURE_NS;
+		into->values[field] = now_ns - gauge->last;
 	}
 }
 

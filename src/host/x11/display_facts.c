@@ -82,9 +82,12 @@ struct display_facts display_facts_find(const struct strings *environment, const
 	bool has_display = x11->connection || (wayland && *wayland);
 	bool is_virtual = strstr(command, "Xvfb") || strstr(command, "headless");
 	facts.remote_reason = has_display && !is_virtual ? remote_reason(environment, x11, command) : NULL;
-	facts.kind = facts.remote_reason          ? DISPLAY_REMOTE
-	             : has_display && !is_virtual ? DISPLAY_LOCAL
-	                                          : DISPLAY_HEADLESS;
+	if (facts.remote_reason)
+		facts.kind = DISPLAY_REMOTE;
+	else if (has_display && !is_virtual)
+		facts.kind = DISPLAY_LOCAL;
+	else
+		facts.kind = DISPLAY_HEADLESS;
 	return facts;
 }
 

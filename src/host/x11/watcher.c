@@ -7,7 +7,6 @@
 #include <xcb/damage.h>
 
 #include "base/memory.h"
-#include "base/spill.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "host/x11/window_capture.h"
@@ -162,7 +161,7 @@ bool watcher_collect(struct watcher *watcher, struct pictures *into)
 	into->end_ns = is_gone ? news.end_ns : monotonic_ns();
 	pthread_mutex_unlock(&watcher->lock);
 	for (size_t i = 0; i < news.count; i++)
-		*SPILL_APPEND(into->items, into->count) = news.items[i];
+		pictures_add(into, news.items[i]);
 	into->updates += news.updates;
 	into->merged_updates += news.merged_updates;
 	free(news.items);

@@ -143,10 +143,13 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
 		}
 		AUTO_FREE xcb_get_geometry_reply_t *size =
 			xcb_get_geometry_reply(c, xcb_get_geometry(c, candidate.window), NULL);
-		uint64_t rank = !size ? 0
-		                : size->width == width && size->height == height
-		                        ? UINT64_MAX
-		                        : (uint64_t)size->width * size->height;
+		uint64_t rank = 0;
+		if (!size)
+			rank = 0;
+		else if (size->width == width && size->height == height)
+			rank = UINT64_MAX;
+		else
+			rank = (uint64_t)size->width * size->height;
 		if (rank > best_rank) {
 			best = candidate.window;
 			best_rank = rank;

@@ -118,7 +118,11 @@ EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
 EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left)
 {
 	int result = sleep_for(CLOCK_MONOTONIC, length, left, CALLER);
-	return result == 0 ? 0 : result == EINTR ? -1 : -2;
+	if (result == 0)
+		return 0;
+	if (result == EINTR)
+		return -1;
+	return -2;
 }
 
 #ifndef LIBC_TIME64

@@ -68,7 +68,12 @@ static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EG
 	    egl->current_surface(EGL_DRAW) == surface)
 		stream->has_asked_swap_interval = egl->swap_interval(display, 0);
 	EGLint asked = stream->has_asked_swap_interval ? stream->asked_swap_interval : 1;
-	into->swap_interval = asked < min ? min : asked > max ? max : asked;
+	if (asked < min)
+		into->swap_interval = min;
+	else if (asked > max)
+		into->swap_interval = max;
+	else
+		into->swap_interval = asked;
 	into->has_swap_interval = true;
 }
 

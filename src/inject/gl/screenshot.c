@@ -72,7 +72,11 @@ static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
 {
 	GLint packed[PACKING_COUNT] = {0};
 	GLfloat transferred[TRANSFER_COUNT] = {0};
-	size_t packing_count = !gl->is_es ? PACKING_COUNT : gl->version >= 30 ? PACKING_COUNT - 1 : 1;
+	size_t packing_count = 1;
+	if (!gl->is_es)
+		packing_count = PACKING_COUNT;
+	else if (gl->version >= 30)
+		packing_count = PACKING_COUNT - 1;
 	size_t transfer_count = gl->has_transfer ? TRANSFER_COUNT : 0;
 	GLint buffer = gl->has_pack_buffers ? integer(gl, GL_PIXEL_PACK_BUFFER_BINDING) : 0;
 	if (buffer)
@@ -133,9 +137,11 @@ static void take(const struct gl *gl, uint32_t width, uint32_t height, struct sh
 	shot->picture.is_bottom_up = true;
 	if (is_readable(gl, source) && picture_room(shot, WIRE_RGBA8, (uint32_t)box[2], (uint32_t)box[3])) {
 		GLint buffer = chooses_buffer ? integer(gl, GL_READ_BUFFER) : 0;
-		GLint wanted = source                                      ? GL_COLOR_ATTACHMENT0
-		               : gl->is_es || integer(gl, GL_DOUBLEBUFFER) ? GL_BACK
-		                                                           : GL_FRONT;
+		GLint wanted = GL_FRONT;
+		if (source)
+			wanted = GL_COLOR_ATTACHMENT0;
+		else if (gl->is_es || integer(gl, GL_DOUBLEBUFFER))
+			wanted = GL_BACK;
 		if (chooses_buffer && buffer != wanted)
 			FUNCTION(glReadBuffer)((GLenum)wanted);
 		read_plainly(gl, box, shot->pixels);

@@ -75,7 +75,11 @@ static bool is_redundant(uint32_t context, const uint32_t *words, uint32_t lengt
 		*sub_context = words[1];
 		return is_same;
 	}
-	uint32_t stage = names_stage_first ? words[1] : command == BIND_SHADER ? words[length - 1] : 0;
+	uint32_t stage = 0;
+	if (names_stage_first)
+		stage = words[1];
+	else if (command == BIND_SHADER)
+		stage = words[length - 1];
 	uint64_t key = tally_mix(tally_mix(tally_mix(context, *sub_context), words[0] & 0xffff), stage);
 	uint64_t state = tally_mix(key, virgl_content(words, length));
 	bool is_same = states[key % STATE_SLOTS] == state;

@@ -111,9 +111,12 @@ static void describe(void *self, struct recorder_stream *stream, struct wire_des
 	into->height = call->swapchain->extent.height;
 	FIELD_SET(into->present_mode, known ? modes[mode] : "other");
 	into->has_swap_interval = known;
-	into->swap_interval = mode == VK_PRESENT_MODE_FIFO_KHR           ? 1
-	                      : mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR ? -1
-	                                                                 : 0;
+	if (mode == VK_PRESENT_MODE_FIFO_KHR)
+		into->swap_interval = 1;
+	else if (mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR)
+		into->swap_interval = -1;
+	else
+		into->swap_interval = 0;
 }
 
 /* Only this queue: the program holds it for the call, while other threads may be using the rest. */

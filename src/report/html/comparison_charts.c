@@ -66,10 +66,13 @@ static double amount_of(const struct knob *knob, size_t level)
 {
 	char *end = NULL;
 	double amount = strtod(knob->values.items[level], &end);
-	return end == knob->values.items[level] ? NAN
-	       : knob->is_size && *end          ? amount * strtod(end + 1, NULL)
-	       : *end                           ? NAN
-	                                        : amount;
+	if (end == knob->values.items[level])
+		return NAN;
+	if (knob->is_size && *end)
+		return amount * strtod(end + 1, NULL);
+	if (*end)
+		return NAN;
+	return amount;
 }
 
 static void add_sweep_line(struct plot *plot, const struct comparison *comparison, size_t turned,

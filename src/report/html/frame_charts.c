@@ -50,9 +50,10 @@ static double place_of(const struct clock *clock, int64_t time_ns)
 /* A run that stands alone is shown with its warm-up. */
 static struct clock clock_of(const struct run_result *run, bool is_alone)
 {
-	const struct samples *samples = &run->seen.samples;
+	const struct samples *samples = &run->recording->seen.samples;
 	const struct stream *stream = run->window.count > 0 ? run_result_stream(run) : NULL;
-	struct clock clock = {stream, is_alone && !run->lockstep ? 0 : run->window.first, run->window.end};
+	struct clock clock = {stream, is_alone && !run->recording->lockstep ? 0 : run->window.first,
+	                      run->window.end};
 	if (!stream) {
 		clock.origin_ns = samples->count ? samples->items[0].time_ns : 0;
 		clock.length_ns =
@@ -60,7 +61,7 @@ static struct clock clock_of(const struct run_result *run, bool is_alone)
 		return clock;
 	}
 	clock.origin_ns = stream->frames[clock.first].end_ns - stream->frames[clock.first].interval_ns;
-	clock.measured_ns = run->lockstep ? memory_zeroed(clock.end, sizeof(double)) : NULL;
+	clock.measured_ns = run->recording->lockstep ? memory_zeroed(clock.end, sizeof(double)) : NULL;
 	for (size_t i = clock.first; clock.measured_ns && i < clock.end; i++)
 		clock.measured_ns[i] =
 			(i ? clock.measured_ns[i - 1] : 0) +
@@ -122,8 +123,8 @@ static void draw_frames(struct text *html, const struct shown_arm *arms, const s
 			continue;
 		is_thinned |= add_frames(plot_add_line(&plot, arms[i].name, i, STYLE_THIN), &clocks[i],
 		                         arms[i].is_hitch, count);
-		plot.limit = (double)run->demands.frame_budget_ns;
-		plot.title = run->origin.counts.is_sampled ? "Sampled frame time" : plot.title;
+		plot.limit = (double)run->recording->demands.frame_budget_ns;
+		plot.title = run->recording->origin.counts.is_sampled ? "Sampled frame time" : plot.title;
 		if (clocks[i].first < run->window.first)
 			plot_add_band(
 				&plot, 0,
@@ -168,7 +169,7 @@ static const struct gauge gauges[] = {
 static bool add_samples(struct plot_line *line, const struct clock *clock, const struct run_result *run,
                         const struct gauge *gauge, size_t arm_count)
 {
-	const struct samples *samples = &run->seen.samples;
+	const struct samples *samples = &run->recording->seen.samples;
 	size_t stretch = samples->count * arm_count / MAX_SAMPLE_STRETCHES + 1;
 	bool is_of_program = gauge->field < FIELD_RUNNING_NS;
 	bool has_any = false;
@@ -323,14 +324,14 @@ void frame_charts_draw(struct text *html, const struct shown_arm *arms, size_t c
 void frame_tiles_draw(struct text *html, const struct metrics *metrics)
 {
 	static const char *const tiles[][3] = {
-		{"frames/fps", "Mean rate", " fps"},
-		{"frames/low1_fps", "1% low", " fps"},
-		{"frames/interval_median_ns", "Median frame", ""},
-		{"frames/interval_p99_ns", "99th percentile", ""},
-		{"frames/hitches", "Hitches", ""},
-		{"frames/dropped", "Dropped", ""},
-		{"gpu/utilization_median_share", "GPU load", ""},
-		{"process/peak_rss_bytes", "Peak memory", ""},
+		{METRIC_FRAMES_FPS, "Mean rate", " fps"},
+		{METRIC_FRAMES_LOW1_FPS, "1% low", " fps"},
+		{METRIC_FRAMES_INTERVAL_MEDIAN_NS, "Median frame", ""},
+		{METRIC_FRAMES_INTERVAL_P99_NS, "99th percentile", ""},
+		{METRIC_FRAMES_HITCHES, "Hitches", ""},
+		{METRIC_FRAMES_DROPPED, "Dropped", ""},
+		{METRIC_GPU_UTILIZATION_MEDIAN_SHARE, "GPU load", ""},
+		{METRIC_PROCESS_PEAK_RSS_BYTES, "Peak memory", ""},
 	};
 	text_add(html, "<dl class=tiles>");
 	for (size_t i = 0; i < ARRAY_LENGTH(tiles); i++) {

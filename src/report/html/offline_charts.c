@@ -53,7 +53,7 @@ void offline_charts(struct page *page, const struct offline_comparison *offline_
 	for (size_t i = 0; i < ours->count && forest.count < MAX_OTHER_ROWS; i++) {
 		if (&ours->items[i] != chosen &&
 		    (metric_is_main(ours->items[i].name) ||
-		     string_equal(ours->items[i].name, "frames/interval_p99_ns")))
+		     string_equal(ours->items[i].name, METRIC_FRAMES_INTERVAL_P99_NS)))
 			add_change(&forest, ours->items[i].name, &ours->items[i]);
 	}
 	forest_draw(&page->slots[SLOT_ANSWER], &forest);
@@ -75,7 +75,7 @@ static const struct summary *main_summary(const struct scenario_result *scenario
 	const struct summary *best = NULL;
 	for (size_t i = 0; i < scenario->summary_count; i++) {
 		if (metric_is_main(scenario->summaries[i].name) &&
-		    (!best || string_equal(best->name, "process/wall_ns")))
+		    (!best || string_equal(best->name, METRIC_PROCESS_WALL_NS)))
 			best = &scenario->summaries[i];
 	}
 	return scenario->status == SCENARIO_PASSED ? best : NULL;

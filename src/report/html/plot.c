@@ -58,7 +58,14 @@ double plot_step(double range, double max_steps)
 {
 	double rough = range / max_steps;
 	double power = pow(10, floor(log10(rough)));
-	return power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
+	double factor = 10;
+	if (rough <= power)
+		factor = 1;
+	else if (rough <= 2 * power)
+		factor = 2;
+	else if (rough <= 5 * power)
+		factor = 5;
+	return power * factor;
 }
 
 /* In the largest unit of which the usual value is at least one. */
@@ -160,9 +167,11 @@ static struct axis y_axis_of(const struct plot *plot, const struct extent *exten
 static struct axis x_axis_of(const struct plot *plot, const struct extent *extent)
 {
 	bool is_given = plot->x_high > plot->x_low;
-	double margin = is_given                         ? 0
-	                : extent->x_high > extent->x_low ? (extent->x_high - extent->x_low) / 25
-	                                                 : 1;
+	double margin = 1;
+	if (is_given)
+		margin = 0;
+	else if (extent->x_high > extent->x_low)
+		margin = (extent->x_high - extent->x_low) / 25;
 	struct axis axis = plot->is_timed ? (struct axis){1e-9, "s"}
 	                                  : axis_for(plot->x_like, is_given ? plot->x_high : extent->x_high);
 	axis.low = (is_given ? plot->x_low : extent->x_low - margin) * axis.scale;
@@ -310,10 +319,12 @@ static void add_data(struct text *html, const struct plot_line *line, const stru
 static void add_line(struct text *html, const struct plot_line *line, const struct axis *axes, double quantum)
 {
 	bool has_dots = line->style == STYLE_DOTS && line->count <= MAX_DOTS;
-	text_printf(html, "<path class=\"c%zu %s\" d=\"", line->colour,
-	            line->style == STYLE_FILLED ? "filled"
-	            : line->style == STYLE_LINE ? ""
-	                                        : "thin");
+	const char *style = "thin";
+	if (line->style == STYLE_FILLED)
+		style = "filled";
+	else if (line->style == STYLE_LINE)
+		style = "";
+	text_printf(html, "<path class=\"c%zu %s\" d=\"", line->colour, style);
 	(line->style == STYLE_FILLED ? add_bins : add_course)(html, line, axes);
 	text_add(html, "\"");
 	add_data(html, line, axes, quantum);

@@ -1,0 +1,88 @@
+#include "analyze/selection.h"
+
+#include "analyze/frames/scenes.h"
+#include "analyze/frames/window.h"
+
+static const struct stream *choose_stream(const struct recording *recording,
+                                          const struct analysis_options *options)
+{
+	if (options->stream || !recording_stream(recording))
+		return streams_select(&recording->streams, options->stream);
+	return recording_stream(recording);
+}
+
+bool selection_differs(const struct recording *recording, const struct analysis_options *options)
+{
+	if (recording->is_cut_off || options->has_warmup)
+		return true;
+	return options->stream && choose_stream(recording, options) != recording_stream(recording);
+}
+
+/* The copy has frames of its own, and borrows the rest. */
+static void copy_without_loading_marks(const struct stream *stream, struct stream *copy)
+{
+	*copy = *stream;
+	copy->frames = NULL;
+	copy->frame_count = 0;
+	copy->total_ns = copy->drawing_ns = 0;
+	for (size_t i = 0; i < stream->frame_count; i++) {
+		struct frame frame = stream->frames[i];
+		if (frame.is_loading)
+			frame.settling = frame.is_loading = false;
+		stream_add_frame(copy, &frame);
+	}
+}
+
+/* The pictures that a live run also goes by are not kept. */
+static void find_scenes(struct run_result *result)
+{
+	struct stream *stream = &result->remarked;
+	struct step_finder finder = {0};
+	struct scene_evidence evidence = {
+		.stream = stream,
+		.finder = &finder,
+		.snapshots = &(struct snapshots){0},
+		.samples = &result->recording->seen.samples,
+		.trusts_memory = !result->recording->probes,
+	};
+	step_finder_update(&finder, stream);
+	step_finder_end(&finder, stream);
+	scenes_find(&evidence, &result->segments);
+	step_finder_finish(&finder);
+	if (!result->length.skips_loading)
+		return;
+	result->length.skipped_frames = scenes_loading_presents(&result->segments);
+	scenes_exclude_loading(stream, &result->segments, true);
+}
+
+static void set_warmup(struct length *length, uint64_t frames)
+{
+	if (length->skips_loading)
+		length->skipped_frames = 0;
+	length->skips_loading = false;
+	length->has_warmup = true;
+	length->warmup_frames = frames;
+}
+
+void selection_choose(const struct analysis_options *options, struct run_result *result)
+{
+	const struct recording *recording = result->recording;
+	const struct stream *stream = choose_stream(recording, options);
+	if (!stream || !selection_differs(recording, options))
+		return;
+	bool is_other_stream = stream != recording_stream(recording);
+	result->stream_id = stream->id;
+	result->rankings = (struct rankings){0};
+	if (is_other_stream)
+		result->captures.occurrence_count = 0;
+	/* Where another count of frames ended the run, this one is taken as far as it goes. */
+	if (recording->ending == ENDING_LENGTH_REACHED || is_other_stream)
+		result->length.lenient = true;
+	if (options->has_warmup)
+		set_warmup(&result->length, options->warmup_frames);
+	copy_without_loading_marks(stream, &result->remarked);
+	if (is_other_stream || recording->is_cut_off)
+		find_scenes(result);
+	scenes_bound_warmup(&result->segments, &result->length);
+	result->window = window_choose(&result->remarked, &result->length, true);
+}

@@ -1,0 +1,214 @@
+#include "backend/browser/browser.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "backend/browser/gauges.h"
+#include "backend/browser/rows.h"
+#include "backend/browser/script.h"
+#include "backend/browser/session.h"
+#include "backend/browser/tracing.h"
+#include "backend/local/stop.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "base/writing.h"
+
+#define BROWSER_LOG "browser.log"
+
+enum {
+	WINDOW_WIDTH = 1280,
+	WINDOW_HEIGHT = 720
+};
+
+static bool launch(struct web *web, struct error *error)
+{
+	struct program *program = web->program;
+	const struct run_options *options = program->options;
+	AUTO_FREE char *log_path = path_join(program->spec->folder, BROWSER_LOG);
+	AUTO_CLOSE int log = file_create(log_path, O_WRONLY | O_EXCL | O_APPEND, error);
+	if (log < 0)
+		return false;
+	struct browser_spec spec = {
+		program->executable,
+		program->spec->target,
+		&options->page.browser_flags,
+		&program->environment,
+		options->headless ? MIN(options->screen.width, WINDOW_WIDTH) : WINDOW_WIDTH,
+		options->headless ? MIN(options->screen.height, WINDOW_HEIGHT) : WINDOW_HEIGHT,
+		options->disable_vsync,
+		log};
+	web->is_uncapped = browser_is_uncapped(&spec);
+	web->script = web_script(web);
+	ticks_use_clock(&web->local.timeline.events.ticks);
+	if (!web_open_rows(web, error))
+		return false;
+	if (!browser_start(&spec, &program->process, &web->devtools, error))
+		return false;
+	local_note_launch(&web->local);
+	web_send(web, ANSWER_VERSION, "Browser.getVersion", NULL);
+	web_send(web, ANSWER_IGNORED, "Target.setDiscoverTargets", json_pack("{s:b}", "discover", true));
+	return true;
+}
+
+static bool browser_backend_start(struct backend *backend, struct frame_limit limit, struct error *error)
+{
+	struct web *web = (struct web *)backend;
+	if (!local_open(&web->local, limit, error))
+		return false;
+	/* Nothing is injected into the browser, so this environment is not used. */
+	struct strings environment = {0};
+	bool is_prepared = local_prepare(&web->local, &environment, error);
+	strings_finish(&environment);
+	return is_prepared && launch(web, error);
+}
+
+static void browser_set_limit(struct backend *backend, struct frame_limit limit)
+{
+	local_set_limit(backend, limit);
+	web_pass_gate((struct web *)backend);
+}
+
+static void browser_watch(struct backend *backend, struct poll_set *set)
+{
+	local_watch(backend, set);
+	poll_set_add(set, ((struct web *)backend)->devtools.fd);
+}
+
+static bool browser_dispatch(struct backend *backend, const struct poll_set *set, struct error *error)
+{
+	struct web *web = (struct web *)backend;
+	struct backend_status *status = backend->context.status;
+	if (!web_step(web, error))
+		return false;
+	local_check_gate(&web->local);
+	if (!local_dispatch(backend, set, error))
+		return false;
+	status->is_behind = !web->is_current;
+	status->awaits_picture = web->picture.number != 0;
+	if (web->has_failed)
+		status->ending = ENDING_PAGE_FAILED;
+	else if (web->is_closed || web->program->process.exited)
+		status->ending = ENDING_EXITED;
+	return true;
+}
+
+static void measure_page(struct web *web)
+{
+	const struct recording *recording = web->program->recording;
+	const struct stream *stream = recording_stream(recording);
+	const struct frame_window *window = &recording->window;
+	struct timeline *timeline = &web->local.timeline;
+	if (!stream)
+		return;
+	*map_slot(&timeline->presenters, stream->id) =
+		trace_thread(&timeline->trace, web->renderer_pid, web->renderer_pid);
+	web_assign_rows(web);
+	if (window->count == 0)
+		return;
+	int64_t from_ns = stream->frames[window->first].end_ns - stream->frames[window->first].interval_ns;
+	int64_t to_ns = stream->frames[window->end - 1].end_ns;
+	web_measure_gauges(web, from_ns, to_ns);
+	web_measure_compositor(web, from_ns, to_ns);
+}
+
+static bool browser_stop(struct backend *backend, struct error *error)
+{
+	struct web *web = (struct web *)backend;
+	struct recording *recording = web->program->recording;
+	if (!web_end(web, error))
+		return false;
+	measure_page(web);
+	if (!local_stop(backend, error))
+		return false;
+	recording->evidence.page_awaited = string_copy(web->awaited);
+	recording->evidence.throttled_frames = web->throttled_frames;
+	findings_add_all(&recording->causes, &web->findings);
+	if (web->unplaced_marks)
+		finding_hint(
+			findings_add(
+				&recording->findings, FINDING_EVENTS_SKIPPED,
+				"%s of the page had no true time or value, and were left out of the trace.",
+				format_count(web->unplaced_marks, "mark").text),
+			"Under --pin-clock, measure between named marks, and not from a time that the page "
+			"has read.");
+	web_add_tracks(web);
+	trace_seal(&recording->trace);
+	web_merge_trace(web);
+	return true;
+}
+
+static void browser_destroy(struct backend *backend)
+{
+	struct web *web = (struct web *)backend;
+	local_finish(&web->local);
+	devtools_finish(&web->devtools);
+	findings_finish(&web->findings);
+	trace_finish(&web->trace);
+	descriptor_close(&web->trace_fd);
+	if (web->tallies)
+		munmap(web->tallies, sizeof(*web->tallies));
+	for (size_t i = 0; i < GAUGE_COUNT; i++)
+		free(web->gauges[i].items);
+	char *const strings[] = {web->url,     web->script,  web->product,     web->target,
+	                         web->session, web->awaited, web->lost_script, web->trace_handle};
+	for (size_t i = 0; i < ARRAY_LENGTH(strings); i++)
+		free(strings[i]);
+	free(web->document.subjects);
+	free(web);
+}
+
+static const struct backend_ops browser_ops = {
+	.start = browser_backend_start,
+	.resume = local_resume,
+	.set_limit = browser_set_limit,
+	.watch = browser_watch,
+	.dispatch = browser_dispatch,
+	.monitor = local_monitor,
+	.mark = local_mark,
+	.list_processes = local_list_processes,
+	.end = local_end,
+	.stop = browser_stop,
+	.destroy = browser_destroy,
+};
+
+static bool check_options(const struct run_options *options, struct error *error)
+{
+	AUTO_FREE char *probes = choices_join(options->probes & NATIVE_PROBES, probe_names, PROBE_COUNT);
+	if (*probes)
+		return error_set(error, ERROR_INPUT, "--with %s does not work on a URL", probes);
+	if (options->experiments & 1U << EXPERIMENT_DROP_REDUNDANT)
+		return error_set(error, ERROR_INPUT, "--experiment drop-redundant does not work on a URL");
+	if (options->frame_on != WIRE_ON_PRESENT || options->writes_trace)
+		return error_set(error, ERROR_INPUT, "%s does not work on a URL",
+		                 options->writes_trace ? "\"trace\"" : "--frame-on");
+	return true;
+}
+
+static bool browser_accepts(const struct run_spec *spec)
+{
+	return target_is_page(spec->target);
+}
+
+static struct backend *browser_create(const struct backend_context *context, struct error *error)
+{
+	const struct run_spec *spec = context->spec;
+	if (!check_options(spec->options, error))
+		return NULL;
+	struct web *web = memory_zeroed(1, sizeof(*web));
+	*web = (struct web){.program = &web->local.program,
+	                    .devtools.fd = -1,
+	                    .url = browser_url(spec->target),
+	                    .awaited = string_copy("the browser opened no window"),
+	                    .trace_fd = -1};
+	local_init(&web->local, &browser_ops, context);
+	web->program->executable = browser_find(spec->options->page.browser, &web->program->environment,
+	                                        spec->target->directory, error);
+	if (web->program->executable)
+		return &web->local.base;
+	browser_destroy(&web->local.base);
+	return NULL;
+}
+
+const struct backend_kind browser_backend = {.accepts = browser_accepts, .create = browser_create};

@@ -1,0 +1,153 @@
+#include "backend/browser/gauges.h"
+
+#include <strings.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#define MIN_READING_GAP_NS (200 * MILLISECOND_NS)
+/* The reading that the last frame sets off comes a little after it. */
+#define LATE_READING_NS (100 * MILLISECOND_NS)
+
+static const char *const metric_names[GAUGE_COUNT] = {
+	[GAUGE_TASKS_NS] = METRIC_BROWSER_MAIN_THREAD_PER_FRAME_NS,
+	[GAUGE_SCRIPT_NS] = METRIC_BROWSER_SCRIPT_PER_FRAME_NS,
+	[GAUGE_HEAP_BYTES] = METRIC_BROWSER_JS_HEAP_BYTES,
+	[GAUGE_RENDERER_NS] = METRIC_BROWSER_RENDERER_CPU_PER_FRAME_NS,
+	[GAUGE_GPU_NS] = METRIC_BROWSER_GPU_CPU_PER_FRAME_NS,
+	[GAUGE_MAIN_NS] = METRIC_BROWSER_MAIN_CPU_PER_FRAME_NS,
+	[GAUGE_OTHER_NS] = METRIC_BROWSER_OTHER_CPU_PER_FRAME_NS,
+};
+
+/* Their clocks go on while a run is parked, so lockstep has none. */
+void web_ask_for_readings(struct web *web)
+{
+	bool is_last = web->document.presents == web->program->status->limit.presents;
+	if (web->program->spec->gated_stream ? web->renderer_pid != 0
+	                                     : monotonic_ns() < web->next_reading_ns && !is_last)
+		return;
+	web->next_reading_ns = monotonic_ns() + MIN_READING_GAP_NS;
+	if (!web->program->spec->gated_stream)
+		web_send(web, ANSWER_METRICS, "Performance.getMetrics", NULL);
+	devtools_send(&web->devtools, NULL, ANSWER_PROCESSES, "SystemInfo.getProcessInfo", NULL);
+}
+
+static void add_reading(struct web *web, enum web_gauge gauge, int64_t time_ns, double value)
+{
+	*ARRAY_APPEND(web->gauges[gauge].items, web->gauges[gauge].count) =
+		(struct web_reading){time_ns, value};
+}
+
+static double metric_in(const json_t *answer, const char *name)
+{
+	size_t index = 0;
+	const json_t *metric = NULL;
+	json_array_foreach (json_object_get(answer, "metrics"), index, metric) {
+		if (string_equal(text_at(metric, "name"), name))
+			return number_at(metric, "value");
+	}
+	return NAN;
+}
+
+void web_take_metrics(struct web *web, const json_t *answer)
+{
+	double time_ns = metric_in(answer, "Timestamp") * 1e9;
+	if (!(time_ns > 0 && time_ns < (double)TRACE_LONGEST_NS))
+		return;
+	add_reading(web, GAUGE_TASKS_NS, (int64_t)time_ns, metric_in(answer, "TaskDuration") * 1e9);
+	add_reading(web, GAUGE_SCRIPT_NS, (int64_t)time_ns, metric_in(answer, "ScriptDuration") * 1e9);
+	add_reading(web, GAUGE_HEAP_BYTES, (int64_t)time_ns, metric_in(answer, "JSHeapUsedSize"));
+}
+
+void web_take_processes(struct web *web, const json_t *answer)
+{
+	double sums_ns[GAUGE_COUNT] = {0};
+	double max_s = -1;
+	size_t index = 0;
+	const json_t *process = NULL;
+	json_array_foreach (json_object_get(answer, "processInfo"), index, process) {
+		const char *type = text_at(process, "type");
+		enum web_gauge gauge = GAUGE_OTHER_NS;
+		if (string_equal(type, "renderer"))
+			gauge = GAUGE_RENDERER_NS;
+		else if (strcasecmp(type, "gpu") == 0)
+			gauge = GAUGE_GPU_NS;
+		else if (string_equal(type, "browser"))
+			gauge = GAUGE_MAIN_NS;
+		sums_ns[gauge] += number_at(process, "cpuTime") * 1e9;
+		/* The protocol does not say which renderer has the page, and the others are idle. */
+		if (gauge == GAUGE_RENDERER_NS && number_at(process, "cpuTime") > max_s) {
+			max_s = number_at(process, "cpuTime");
+			web->renderer_pid = (int)json_integer_value(json_object_get(process, "id"));
+		}
+	}
+	for (size_t gauge = GAUGE_RENDERER_NS; index > 0 && gauge < GAUGE_COUNT; gauge++)
+		add_reading(web, gauge, monotonic_ns(), sums_ns[gauge]);
+}
+
+/* Of a sum of time, its share of the time between the readings; of the heap, its largest. */
+static double sum_up(const struct web *web, enum web_gauge gauge, int64_t from_ns, int64_t to_ns)
+{
+	const struct web_series *series = &web->gauges[gauge];
+	const struct web_reading *last = NULL;
+	double grown = 0;
+	double span_ns = 0;
+	double largest = NAN;
+	for (size_t i = 0; i < series->count; i++) {
+		const struct web_reading *reading = &series->items[i];
+		if (reading->time_ns < from_ns || reading->time_ns > to_ns + LATE_READING_NS)
+			continue;
+		/* A process that ends takes its time with it. */
+		if (last && reading->value >= last->value) {
+			grown += reading->value - last->value;
+			span_ns += (double)(reading->time_ns - last->time_ns);
+		}
+		largest = fmax(largest, reading->value);
+		last = reading;
+	}
+	if (gauge == GAUGE_HEAP_BYTES)
+		return largest;
+	if (span_ns >= MIN_READING_GAP_NS)
+		return grown / span_ns;
+	return NAN;
+}
+
+static void add_track(struct web *web, enum web_gauge gauge, const char *name)
+{
+	const struct web_series *series = &web->gauges[gauge];
+	struct trace *trace = &web->program->recording->trace;
+	uint32_t track =
+		trace_add_track(trace, TRACK_COUNTER, TRACE_NONE, names_add_string(&trace->names, name));
+	for (size_t i = 1; i < series->count; i++) {
+		const struct web_reading *at = &series->items[i - 1];
+		double value = gauge == GAUGE_HEAP_BYTES
+		                       ? at->value
+		                       : (at[1].value - at->value) / (double)(at[1].time_ns - at->time_ns);
+		if (isfinite(value) && value >= 0)
+			track_add_value(&trace->tracks[track],
+			                timeline_time_ns(&web->local.timeline, at->time_ns), value);
+	}
+}
+
+void web_add_tracks(struct web *web)
+{
+	if (web->program->spec->gated_stream)
+		return;
+	add_track(web, GAUGE_TASKS_NS, METRIC_BROWSER_MAIN_THREAD_BUSY_SHARE);
+	add_track(web, GAUGE_HEAP_BYTES, METRIC_BROWSER_JS_HEAP_BYTES);
+	add_track(web, GAUGE_RENDERER_NS, "browser/renderer_cpu_cores");
+	add_track(web, GAUGE_GPU_NS, "browser/gpu_cpu_cores");
+}
+
+void web_measure_gauges(struct web *web, int64_t from_ns, int64_t to_ns)
+{
+	struct metrics *metrics = &web->program->recording->readings[READINGS_OF_FRAMES];
+	double frame_ns = recording_frame_ns(web->program->recording);
+	if (web->program->spec->gated_stream)
+		return;
+	for (size_t gauge = 0; gauge < GAUGE_COUNT; gauge++)
+		metrics_set(metrics, metric_names[gauge],
+		            sum_up(web, gauge, from_ns, to_ns) * (gauge == GAUGE_HEAP_BYTES ? 1 : frame_ns));
+	double busy = sum_up(web, GAUGE_TASKS_NS, from_ns, to_ns);
+	metrics_set(metrics, METRIC_BROWSER_MAIN_THREAD_BUSY_SHARE, busy > 1 ? 1 : busy);
+}

@@ -1,0 +1,34 @@
+#include "backend/browser/page.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+
+void web_send(struct web *web, enum answer answer, const char *method, json_t *parameters)
+{
+	web->unanswered += answer == ANSWER_NEEDED;
+	devtools_send(&web->devtools, web->session, (int)answer, method, parameters);
+}
+
+void web_order(struct web *web, enum answer answer, const char *call)
+{
+	AUTO_FREE char *expression = string_format("window[Symbol.for('framelab')]?.%s", call);
+	web_send(web, answer, "Runtime.evaluate",
+	         json_pack("{s:s, s:b}", "expression", expression, "awaitPromise", true));
+}
+
+void web_pass_gate(struct web *web)
+{
+	if (!web->session)
+		return;
+	const struct wire_gate *gate = &web->program->channel.wire->header.gate;
+	uint32_t stream = web->document.stream ? web->document.stream : web->stream_count + 1;
+	bool applies = gate->limit != WIRE_NO_LIMIT && (!gate->stream || gate->stream == stream);
+	AUTO_FREE char *call =
+		applies ? string_format("gate(%" PRIu64 ", %s)", gate->limit, gate->parks ? "true" : "false")
+			: string_copy("gate()");
+	web_order(web, ANSWER_IGNORED, call);
+	if (web->is_parked)
+		web_order(web, ANSWER_IGNORED, "proceed()");
+	web->is_parked = false;
+}

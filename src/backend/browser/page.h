@@ -1,0 +1,113 @@
+/* The page under measurement, and the way to talk to it. Nothing that a page sends is trusted. */
+#pragma once
+
+#include <math.h>
+
+#include "backend/local/local.h"
+#include "formats/json/json.h"
+#include "process/browser.h"
+
+/* The answers that matter. */
+enum answer {
+	ANSWER_IGNORED,
+	ANSWER_ATTACHED,
+	ANSWER_NEEDED,
+	ANSWER_NAVIGATED,
+	ANSWER_VERSION,
+	ANSWER_TRACING,
+	ANSWER_METRICS,
+	ANSWER_PROCESSES,
+	ANSWER_PICTURE,
+	ANSWER_STOPPED,
+	ANSWER_TRACE_PART
+};
+
+enum web_gauge {
+	GAUGE_TASKS_NS,
+	GAUGE_SCRIPT_NS,
+	GAUGE_HEAP_BYTES,
+	GAUGE_RENDERER_NS,
+	GAUGE_GPU_NS,
+	GAUGE_MAIN_NS,
+	GAUGE_OTHER_NS,
+	GAUGE_COUNT
+};
+
+struct web_reading {
+	int64_t time_ns;
+	double value;
+};
+
+struct web_series {
+	struct web_reading *items;
+	size_t count;
+};
+
+/* Each that the window shows is a stream, if it draws. */
+struct web_document {
+	int64_t origin_ns;
+	uint32_t stream; /* 0 before its first frame */
+	uint64_t presents;
+	uint32_t first_epoch;
+	uint32_t *subjects; /* the page's numbers to the wire's */
+	size_t subject_count;
+};
+
+struct web {
+	struct local local;
+	struct program *program; /* the browser */
+	struct devtools devtools;
+	char *url, *script, *product;
+	char *target, *session; /* the protocol's ids */
+	int unanswered;
+	bool is_uncapped, is_current, is_parked, is_stopped, is_closed, has_failed;
+	char *awaited;
+	struct findings findings;
+	int64_t lost_script_ns; /* when one failed to load, or 0 */
+	char *lost_script;
+
+	struct web_document document;
+	uint32_t stream_count;
+	uint32_t picture_round;
+	struct wire_picture picture;  /* that was asked for */
+	struct wire_tallies *tallies; /* NULL without a probe */
+	size_t row_count;
+	uint64_t unplaced_marks, throttled_frames, throttled_in_a_row;
+
+	int64_t next_reading_ns;
+	struct web_series gauges[GAUGE_COUNT];
+	int renderer_pid;
+
+	bool is_tracing, has_trace, has_lost_trace;
+	char *trace_handle;
+	int trace_fd;
+	struct trace trace;
+};
+
+/* Takes the parameters. */
+void web_send(struct web *web, enum answer answer, const char *method, json_t *parameters);
+/* Calls one of the script's orders, such as "proceed()". */
+void web_order(struct web *web, enum answer answer, const char *call);
+/* Tells the page the channel's gate, after that has changed. */
+void web_pass_gate(struct web *web);
+
+/* "" where there is none. */
+static inline const char *text_at(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+	return text ? text : "";
+}
+
+static inline double number_at(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+/* From the page's milliseconds; -1 for what is no duration. */
+static inline int64_t duration_of(const json_t *milliseconds)
+{
+	double ns = json_number_value(milliseconds) * 1e6;
+	return json_is_number(milliseconds) && ns >= 0 && ns < (double)TRACE_LONGEST_NS / 4
+	               ? (int64_t)(ns + 0.5)
+	               : -1;
+}

@@ -1,0 +1,66 @@
+#include "backend/browser/pictures.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "formats/png.h"
+
+void web_ask_for_picture(struct web *web, uint64_t number, int64_t time_ns)
+{
+	web->picture = (struct wire_picture){{WIRE_PICTURE, .stream = web->document.stream},
+	                                     number,
+	                                     MIN(time_ns, monotonic_ns()),
+	                                     .problem = WIRE_PICTURE_DRIVER_FAILED};
+	web_send(web, ANSWER_PICTURE, "Page.captureScreenshot", json_pack("{s:b}", "optimizeForSpeed", true));
+}
+
+static void add_base64(struct text *bytes, const char *text)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	uint32_t bits = 0;
+	unsigned count = 0;
+	for (const char *digit; *text && (digit = strchr(digits, *text)); text++) {
+		bits = bits << 6 | (uint32_t)(digit - digits);
+		count += 6;
+		if (count >= 8)
+			text_add_char(bytes, (char)(bits >> (count -= 8)));
+	}
+}
+
+static bool decode(const char *text, struct image *image)
+{
+	struct text bytes = {0};
+	struct error ignored;
+	AUTO_CLOSE int fd = memfd_create("framelab-screenshot", MFD_CLOEXEC);
+	AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
+	add_base64(&bytes, text);
+	bool is_read = descriptor_write_all(fd, bytes.data, bytes.length) && png_read(path, image, &ignored);
+	text_finish(&bytes);
+	return is_read;
+}
+
+void web_take_picture(struct web *web, const json_t *answer)
+{
+	struct image image = {0};
+	union wire_any_record record = {.picture = web->picture};
+	struct wire_picture *picture = &record.picture;
+	if (decode(text_at(answer, "data"), &image)) {
+		size_t size = image_pixels(&image) * 4;
+		picture->width = image.width;
+		picture->height = image.height;
+		picture->offset = web->program->channel.wire->pictures.used_bytes;
+		bool fits = picture->offset + size <= WIRE_PICTURE_ROOM_BYTES &&
+		            pwrite(web->program->channel.fd, image.bytes, size,
+		                   (off_t)(WIRE_PICTURES_OFFSET + picture->offset)) == (ssize_t)size;
+		picture->problem = fits ? WIRE_PICTURE_TAKEN : WIRE_PICTURE_NO_ROOM;
+		web->program->channel.wire->pictures.used_bytes += fits ? size : 0;
+	}
+	image_finish(&image);
+	collector_take(&web->local.collector, &record);
+	web->picture.number = 0;
+	web_order(web, ANSWER_IGNORED, "proceed()");
+}

@@ -1,0 +1,100 @@
+#include "backend/browser/rows.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+enum {
+	AT_SUBJECT,
+	AT_FRAME,
+	AT_COUNT,
+	AT_TIME,
+	AT_AMOUNT,
+	AT_IS_SLICE,
+	ROW_FIELDS
+};
+
+#define LARGEST_AMOUNT 1e18
+
+static const char *const total_names[WIRE_FIRST_ENTRY] = {
+	[WIRE_DRAWS] = "draws",         [WIRE_DISPATCHES] = "dispatches", [WIRE_PASSES] = "passes",
+	[WIRE_GPU_TIME] = "gpu",        [WIRE_GPU_UNTIMED] = "untimed",   [WIRE_INSTANCES] = "instances",
+	[WIRE_READBACKS] = "readbacks", [WIRE_INVALID_CALLS] = "errors",
+};
+
+bool web_open_rows(struct web *web, struct error *error)
+{
+	if (!(web->program->options->probes & TALLYING_PROBES))
+		return true;
+	void *memory = mmap(NULL, sizeof(struct wire_tallies), PROT_READ | PROT_WRITE,
+	                    MAP_SHARED | MAP_NORESERVE, web->program->channel.fd, WIRE_TALLIES_OFFSET);
+	web->tallies = memory == MAP_FAILED ? NULL : memory;
+	return web->tallies || error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+}
+
+/* 0 for one that is to be left out. */
+static uint32_t add_subject(struct wire_tallies *tallies, const char *name, const char *role)
+{
+	for (uint32_t i = 0; string_equal(role, "total") && i < WIRE_FIRST_ENTRY; i++) {
+		if (string_equal(total_names[i], name))
+			return i;
+	}
+	uint32_t number = WIRE_FIRST_ENTRY + tallies->subject_count;
+	if (number >= WIRE_SUBJECT_COUNT || !name)
+		return 0;
+	struct wire_subject *subject = &tallies->subjects[number];
+	tallies->subject_count++;
+	snprintf(subject->name, sizeof(subject->name), "%s", name);
+	if (string_equal(role, "waits"))
+		subject->role = WIRE_ROLE_WAITS;
+	else if (string_equal(role, "compiles"))
+		subject->role = WIRE_ROLE_COMPILES;
+	else if (string_equal(role, "dispatch"))
+		subject->role = WIRE_ROLE_DISPATCH_SIZE;
+	else
+		subject->role = WIRE_ROLE_PLAIN;
+	return number;
+}
+
+static uint64_t whole(const json_t *rows, size_t at)
+{
+	return (uint64_t)fmin(fmax(json_number_value(json_array_get(rows, at)), 0), LARGEST_AMOUNT);
+}
+
+void web_take_rows(struct web *web, const json_t *subjects, const json_t *rows)
+{
+	struct web_document *document = &web->document;
+	size_t index = 0;
+	const json_t *subject = NULL;
+	if (!web->tallies)
+		return;
+	json_array_foreach (subjects, index, subject)
+		*ARRAY_APPEND(document->subjects, document->subject_count) =
+			add_subject(web->tallies, json_string_value(json_array_get(subject, 0)),
+		                    json_string_value(json_array_get(subject, 1)));
+	for (size_t at = 0; at + ROW_FIELDS <= json_array_size(rows); at += ROW_FIELDS) {
+		uint64_t number = whole(rows, at + AT_SUBJECT);
+		bool is_slice = whole(rows, at + AT_IS_SLICE);
+		size_t tally_block = web->row_count / WIRE_TALLY_BLOCK_ROWS;
+		web->tallies->is_full = tally_block == WIRE_TALLY_BLOCK_COUNT;
+		if (number >= document->subject_count || !document->subjects[number] || web->tallies->is_full)
+			continue;
+		web->tallies->tally_block_count = (uint32_t)tally_block + 1;
+		web->tallies->tally_blocks[tally_block].rows[web->row_count++ % WIRE_TALLY_BLOCK_ROWS] =
+			(struct wire_tally){
+				document->subjects[number] | (is_slice ? WIRE_IS_SLICE : 0),
+				document->first_epoch + (uint32_t)whole(rows, at + AT_FRAME) - 1,
+				whole(rows, at + AT_COUNT),
+				(uint64_t)MAX(duration_of(json_array_get(rows, at + AT_TIME)), 0),
+				is_slice ? (uint64_t)(document->origin_ns +
+		                                      duration_of(json_array_get(rows, at + AT_AMOUNT)))
+					 : whole(rows, at + AT_AMOUNT)};
+	}
+}
+
+void web_assign_rows(struct web *web)
+{
+	for (size_t i = 0; web->tallies && i < web->tallies->tally_block_count; i++)
+		web->tallies->tally_blocks[i].pid = web->tallies->tally_blocks[i].tid = web->renderer_pid;
+}

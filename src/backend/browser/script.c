@@ -1,0 +1,74 @@
+#include "backend/browser/script.h"
+
+#include "base/memory.h"
+
+extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], embedded_clock_js[],
+	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
+	embedded_webgpu_js[], embedded_work_js[];
+
+/* It costs a round trip a call, which would be all that a breakdown of the frame's time shows. */
+bool web_counts_errors(const struct web *web)
+{
+	return (web->program->options->probes & (1U << PROBE_CALLS | 1U << PROBE_SCHED)) == 1U << PROBE_CALLS;
+}
+
+static json_t *scripts_of(const struct page_options *page)
+{
+	json_t *scripts = json_object();
+	const char *const names[] = {"ready", "setup", "expect", "frame", "stats"};
+	const char *const codes[] = {page->ready_js, page->setup_js, page->expect_js, page->frame_js,
+	                             page->stats_js};
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		if (codes[i])
+			json_put(scripts, names[i], json_text(codes[i]));
+	}
+	return scripts;
+}
+
+static json_t *config_of(const struct web *web)
+{
+	const struct run_options *options = web->program->options;
+	const struct wire_header *header = &web->program->channel.wire->header;
+	uint32_t experiments = header->probing.experiments;
+	json_t *screenshots = json_array();
+	json_t *checkpoints = json_array();
+	json_t *config =
+		json_pack("{s:o, s:o, s:o, s:[I, I]}", "scripts", scripts_of(&options->page), "screenshots",
+	                  screenshots, "checkpoints", checkpoints, "traced",
+	                  (json_int_t)options->traced_frames.first, (json_int_t)options->traced_frames.last);
+	for (size_t i = 0; i < options->screenshots.count; i++)
+		json_array_append_new(screenshots, json_integer((json_int_t)options->screenshots.items[i]));
+	for (size_t i = 0; i < options->regions.checkpoints.count; i++)
+		json_array_append_new(checkpoints, json_text(options->regions.checkpoints.items[i]));
+	if (header->gate.limit != WIRE_NO_LIMIT)
+		json_put(config, "limit", json_integer((json_int_t)header->gate.limit));
+	json_put(config, "parks", json_boolean(web->program->spec->gated_stream));
+	json_put(config, "stepMs", json_real(options->pin_hz > 0 ? 1000 / options->pin_hz : 0));
+	json_put(config, "delayMs", json_real((double)options->delay_ns / 1e6));
+	json_put(config, "limitsQueue", json_boolean(web->is_uncapped));
+	json_put(config, "calls", json_boolean(options->probes & 1U << PROBE_CALLS));
+	json_put(config, "countsErrors", json_boolean(web_counts_errors(web)));
+	json_put(config, "gpu", json_boolean(options->probes & 1U << PROBE_GPU));
+	json_put(config, "experiments",
+	         json_pack("{s:b, s:b, s:b}", "noFragments", (experiments & WIRE_NO_FRAGMENTS) != 0,
+	                   "oneTriangle", (experiments & WIRE_ONE_TRIANGLE) != 0, "noDraws",
+	                   (experiments & WIRE_NO_DRAWS) != 0));
+	return config;
+}
+
+char *web_script(const struct web *web)
+{
+	const char *const parts[] = {embedded_start_js,   embedded_loop_js,  embedded_queue_js,
+	                             embedded_clock_js,   embedded_marks_js, embedded_surfaces_js,
+	                             embedded_tallies_js, embedded_webgl_js, embedded_webgpu_js,
+	                             embedded_work_js};
+	struct text script = {0};
+	json_t *config = config_of(web);
+	AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);
+	json_decref(config);
+	text_add(&script, "(() => {\n\"use strict\";\n");
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+		text_add(&script, parts[i]);
+	text_printf(&script, "start(%s);\n})();\n//# sourceURL=framelab.js\n", text);
+	return text_take(&script);
+}

@@ -1,0 +1,156 @@
+#include "backend/browser/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "backend/browser/gauges.h"
+#include "backend/browser/page_errors.h"
+#include "backend/browser/pictures.h"
+#include "backend/browser/reports.h"
+#include "backend/browser/tracing.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "base/writing.h"
+
+/* For a page's last words, and for each part of a trace. */
+#define STOP_TIMEOUT_NS (2 * SECOND_NS)
+#define TRACE_TIMEOUT_NS (30 * SECOND_NS)
+
+enum {
+	WAIT_SLICE_MS = 50
+};
+
+static void prepare_page(struct web *web)
+{
+	static const char *const domains[] = {"Page.enable", "Runtime.enable", "Log.enable",
+	                                      "Inspector.enable", "Performance.enable"};
+	for (size_t i = 0; i < ARRAY_LENGTH(domains); i++)
+		web_send(web, ANSWER_NEEDED, domains[i], NULL);
+	web_send(web, ANSWER_NEEDED, "Network.enable",
+	         json_pack("{s:i, s:i}", "maxTotalBufferSize", 0, "maxResourceBufferSize", 0));
+	web_send(web, ANSWER_NEEDED, "Network.setCacheDisabled", json_pack("{s:b}", "cacheDisabled", true));
+	/* The user's scripts are compiled in the page. */
+	if (page_options_have_scripts(&web->program->options->page))
+		web_send(web, ANSWER_NEEDED, "Page.setBypassCSP", json_pack("{s:b}", "enabled", true));
+	web_send(web, ANSWER_NEEDED, "Runtime.addBinding", json_pack("{s:s}", "name", "framelabReport"));
+	web_send(web, ANSWER_NEEDED, "Page.addScriptToEvaluateOnNewDocument",
+	         json_pack("{s:o}", "source", json_text(web->script)));
+	web_send(web, ANSWER_NEEDED, "Page.bringToFront", NULL);
+}
+
+static void take_answer(struct web *web, enum answer answer, const json_t *message)
+{
+	const json_t *result = json_object_get(message, "result");
+	const char *refusal = text_at(json_object_get(message, "error"), "message");
+	const char *problem = *refusal ? refusal : text_at(result, "errorText");
+	if (*problem && answer >= ANSWER_ATTACHED && answer <= ANSWER_NAVIGATED) {
+		AUTO_FREE char *text = string_format("%s could not be opened: %s", web->url, problem);
+		web_page_error(web, FINDING_LOAD_FAILED, text);
+		web->has_failed = true;
+	} else if (answer == ANSWER_ATTACHED) {
+		string_replace(&web->session, text_at(result, "sessionId"));
+		prepare_page(web);
+	} else if (answer == ANSWER_NEEDED && --web->unanswered == 0) {
+		/* The browser answers some itself, out of order, and the script must be in place first. */
+		string_replace(&web->awaited, "the page's server did not answer");
+		web_send(web, ANSWER_NAVIGATED, "Page.navigate",
+		         json_pack("{s:o}", "url", json_text(web->url)));
+	} else if (answer == ANSWER_VERSION) {
+		string_replace(&web->product, text_at(result, "product"));
+	} else if (answer == ANSWER_TRACING) {
+		web->is_tracing = !*refusal;
+		web_order(web, ANSWER_IGNORED, "permit()");
+	} else if (answer == ANSWER_METRICS) {
+		web_take_metrics(web, result);
+	} else if (answer == ANSWER_PROCESSES) {
+		web_take_processes(web, result);
+	} else if (answer == ANSWER_PICTURE) {
+		web_take_picture(web, result);
+	} else if (answer == ANSWER_TRACE_PART) {
+		web_take_trace_part(web, result);
+	}
+	web->is_stopped = web->is_stopped || answer == ANSWER_STOPPED;
+}
+
+static bool take_message(struct web *web, const json_t *message, struct error *error)
+{
+	const char *method = text_at(message, "method");
+	const json_t *event = json_object_get(message, "params");
+	const json_t *target = json_object_get(event, "targetInfo");
+	if (devtools_tag(message) >= 0) {
+		take_answer(web, (enum answer)devtools_tag(message), message);
+	} else if (string_equal(method, "Runtime.bindingCalled")) {
+		web_take_report(web, text_at(event, "payload"));
+	} else if (string_equal(method, "Target.targetCreated")) {
+		if (web->target || !string_equal(text_at(target, "type"), "page"))
+			return true;
+		web->target = string_copy(text_at(target, "targetId"));
+		web_send(web, ANSWER_ATTACHED, "Target.attachToTarget",
+		         json_pack("{s:s, s:b}", "targetId", web->target, "flatten", true));
+	} else if (string_equal(method, "Target.targetDestroyed")) {
+		web->is_closed = web->is_closed || string_equal(text_at(event, "targetId"), web->target);
+	} else if (string_equal(method, "Page.javascriptDialogOpening")) {
+		web_send(web, ANSWER_IGNORED, "Page.handleJavaScriptDialog",
+		         json_pack("{s:b}", "accept", true));
+	} else if (string_equal(method, "Tracing.tracingComplete")) {
+		web_take_trace_handle(web, event);
+	} else if (!recording_has_ended(web->program->recording)) {
+		return web_take_event(web, method, event, error);
+	}
+	return true;
+}
+
+bool web_step(struct web *web, struct error *error)
+{
+	bool ok = true;
+	web->is_current = false;
+	devtools_read(&web->devtools);
+	for (json_t *message; ok && (message = devtools_next(&web->devtools)); json_decref(message))
+		ok = take_message(web, message, error);
+	/* A line of output was a checkpoint. */
+	if (web->picture_round != channel_picture_round(&web->program->channel))
+		web_order(web, ANSWER_IGNORED, "askForPicture()");
+	web->picture_round = channel_picture_round(&web->program->channel);
+	web_check_loading(web);
+	return ok;
+}
+
+/* Gives up once the browser has said nothing for that long. */
+static bool await(struct web *web, const bool *flag, bool wanted, int64_t timeout_ns, struct error *error)
+{
+	struct devtools *devtools = &web->devtools;
+	int interrupts = interrupt_count();
+	int64_t heard_ns = monotonic_ns();
+	for (int count = devtools->sent_count;
+	     *flag != wanted && devtools->fd >= 0 && interrupt_count() <= interrupts &&
+	     monotonic_ns() - heard_ns < timeout_ns;
+	     count = devtools->sent_count) {
+		poll(&(struct pollfd){devtools->fd, POLLIN, 0}, 1, WAIT_SLICE_MS);
+		if (!web_step(web, error))
+			return false;
+		heard_ns = devtools->sent_count > count ? monotonic_ns() : heard_ns;
+	}
+	return true;
+}
+
+bool web_end(struct web *web, struct error *error)
+{
+	if (!web->session || web->program->status->clock.parked_at_ns || web->is_closed ||
+	    web->program->recording->ending == ENDING_ABANDONED || web->stream_count == 0)
+		return true;
+	web_order(web, ANSWER_STOPPED, "stop()");
+	if (!findings_find(&web->findings, FINDING_CRASHED) &&
+	    !await(web, &web->is_stopped, true, STOP_TIMEOUT_NS, error))
+		return false;
+	if (!web->is_tracing || !web->is_stopped)
+		return true;
+	web->trace_fd = memfd_create("framelab-browser-trace", MFD_CLOEXEC);
+	web_send(web, ANSWER_IGNORED, "Tracing.end", NULL);
+	return await(web, &web->is_tracing, false, TRACE_TIMEOUT_NS, error);
+}

@@ -1,0 +1,28 @@
+/* From the channel's records to streams of frames, and to frames.csv. */
+#pragma once
+
+#include "analyze/period.h"
+#include "backend/local/timeline.h"
+#include "formats/io/appender.h"
+#include "model/frames.h"
+#include "process/channel.h"
+
+struct collector {
+	struct streams *streams;
+	struct timeline *timeline;
+	uint64_t settling_frames; /* of the turn that is under way */
+	struct period
+		capture; /* when the window was last read, which the frames under way then may have felt */
+	struct appender csv;
+	struct wire_picture *pictures; /* the owner frees them */
+	size_t picture_count;
+	bool has_news; /* a description has come; the owner clears this */
+	bool saw_nonsense;
+};
+
+/* The owner flushes and finishes `csv`. */
+bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
+                    struct error *error);
+/* For a struct collector. */
+void collector_take(void *self, union wire_any_record *record);
+void collector_drain(struct collector *collector, struct channel *channel);

@@ -1,0 +1,12 @@
+/* From the probe totals to each injected probe's metrics, tables and findings. */
+#pragma once
+
+#include "backend/local/probes/totals.h"
+#include "model/profile.h"
+
+void figures_of_calls(const struct probe_totals *probe_totals, struct recording *recording);
+/* Returns whether the times can be believed. */
+bool figures_of_gpu(const struct probe_totals *probe_totals, struct recording *recording);
+/* These also give folded stacks. */
+void figures_of_allocs(const struct probe_totals *probe_totals, struct profile *profile, struct text *folded);
+void figures_of_locks(const struct probe_totals *probe_totals, struct profile *profile, struct text *folded);

@@ -1,0 +1,237 @@
+#include "backend/local/probes/probes.h"
+
+#include <sys/mman.h>
+
+#include "analyze/probes/profile_figures.h"
+#include "backend/local/probes/figures.h"
+#include "backend/local/probes/tracks.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/words.h"
+#include "base/writing.h"
+#include "host/perf/schedstat.h"
+#include "process/installation.h"
+
+#define READING_NS (20 * MILLISECOND_NS)
+
+static bool has(const struct probes *probes, enum probe_kind probe)
+{
+	return probes->program->options->probes & 1U << probe;
+}
+
+static bool tries(const struct probes *probes, enum experiment_kind experiment)
+{
+	return probes->program->options->experiments & 1U << experiment;
+}
+
+static bool preload(struct strings *environment, bool is_needed, const char *library, struct error *error)
+{
+	return !is_needed || installation_preload(environment, library, error);
+}
+
+static bool open_source(struct probes *probes, enum perf_source source, const char *loss)
+{
+	struct error why;
+	if (perf_open(&probes->perf, source, &why))
+		return true;
+	finding_hint(findings_add(&probes->refusals, FINDING_PROBE_UNAVAILABLE, "%s: %s.", loss, why.message),
+	             "To allow it, %s.", why.hint);
+	return false;
+}
+
+bool probes_begin(struct probes *probes, struct strings *environment, struct error *error)
+{
+	const struct run_options *options = probes->program->options;
+	struct wire_probing *probing = &probes->program->channel.wire->header.probing;
+	probing->probes = (has(probes, PROBE_CALLS) ? WIRE_PROBE_CALLS : 0) |
+	                  (has(probes, PROBE_GPU) ? WIRE_PROBE_GPU : 0) |
+	                  (has(probes, PROBE_ALLOCS) ? WIRE_PROBE_ALLOCS : 0) |
+	                  (has(probes, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0) |
+	                  (has(probes, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0);
+	probing->experiments = (tries(probes, EXPERIMENT_NO_FRAGMENTS) ? WIRE_NO_FRAGMENTS : 0) |
+	                       (tries(probes, EXPERIMENT_ONE_TRIANGLE) ? WIRE_ONE_TRIANGLE : 0) |
+	                       (tries(probes, EXPERIMENT_NO_DRAWS) ? WIRE_NO_DRAWS : 0) |
+	                       (tries(probes, EXPERIMENT_DROP_REDUNDANT) ? WIRE_DROP_REDUNDANT : 0);
+	bool traces_all = has(probes, PROBE_VIRGL) && !options->traced_frames.first;
+	probing->first_traced = traces_all ? 1 : options->traced_frames.first;
+	probing->last_traced = traces_all ? UINT64_MAX : options->traced_frames.last;
+	probing->delay_ns = options->delay_ns;
+	probing->drains_before_delay = options->drains_before_delay;
+	probing->uses_ticks = probes->timeline->events.ticks.is_counter;
+	if (has(probes, PROBE_STACKS))
+		open_source(probes, PERF_STACKS, "--with stacks saw nothing");
+	if (has(probes, PROBE_SCHED) &&
+	    open_source(probes, PERF_STATES,
+	                "--with sched has its totals, but no states in the trace, wait stacks or wakers") &&
+	    open_source(probes, PERF_WAITS, "--with sched has no wait stacks or wakers"))
+		open_source(probes, PERF_WAKES, "--with sched has no wakers");
+	if (!preload(environment, has(probes, PROBE_VIRGL), "libframelab-virgl.so", error))
+		return false;
+	if (!preload(environment, has(probes, PROBE_ALLOCS), "libframelab-allocs.so", error))
+		return false;
+	if (!preload(environment, has(probes, PROBE_LOCKS), "libframelab-locks.so", error))
+		return false;
+	return preload(environment,
+	               has(probes, PROBE_CALLS) || has(probes, PROBE_GPU) || probing->experiments,
+	               "libframelab-calls.so", error);
+}
+
+int64_t probes_timeout_ns(const struct probes *probes)
+{
+	return has(probes, PROBE_SCHED) || has(probes, PROBE_STACKS) ? READING_NS : INT64_MAX;
+}
+
+void probes_step(struct probes *probes)
+{
+	perf_read(&probes->perf, &probes->profile, false);
+	if (!has(probes, PROBE_SCHED) || monotonic_ns() < probes->next_reading_ns)
+		return;
+	struct pids tree = {0};
+	probes->next_reading_ns = monotonic_ns() + READING_NS / 2;
+	process_list(&probes->program->process, &tree);
+	schedstat_read(&tree, &probes->profile);
+	pids_finish(&tree);
+}
+
+/* Empties the text. */
+static bool save_folded(const struct probes *probes, const char *name, struct text *folded,
+                        struct error *error)
+{
+	AUTO_FREE char *path = path_join(probes->program->spec->folder, name);
+	bool is_saved = folded->length == 0 || file_replace(path, folded->data, folded->length, error);
+	text_finish(folded);
+	return is_saved;
+}
+
+static bool analyse_profile(struct probes *probes, const struct measured *measured, struct error *error)
+{
+	struct profile *profile = &probes->profile;
+	const struct perf_rings *rings = probes->perf.rings;
+	struct text folded = {0};
+	perf_read(&probes->perf, profile, true);
+	if (has(probes, PROBE_SCHED))
+		profile_measure_threads(profile, measured);
+	if (rings[PERF_WAITS].count > 0)
+		profile_measure_waits(profile, measured);
+	if (rings[PERF_WAKES].count > 0)
+		profile_measure_wakes(profile, measured);
+	if (rings[PERF_STACKS].count > 0)
+		profile_measure_functions(profile, measured);
+	/* Or it would see what framelab starts later. */
+	perf_finish(&probes->perf);
+	tracks_add_profile(probes->timeline, profile);
+	if (profile->lost_records > 0)
+		finding_hint(findings_add(&probes->program->recording->findings, FINDING_PROBE_INCOMPLETE,
+		                          "%s from the kernel were lost, so the figures of stacks and waits "
+		                          "are too low.",
+		                          format_count(profile->lost_records, "record").text),
+		             "Record for less long, with one probe at a time, or raise `ulimit -l`.");
+	profile_fold(profile, &profile->running, measured, &folded);
+	if (!save_folded(probes, "stacks.folded", &folded, error))
+		return false;
+	profile_fold(profile, &profile->blocked, measured, &folded);
+	return save_folded(probes, "waits.folded", &folded, error);
+}
+
+static bool analyse_probe_totals(struct probes *probes, const struct probe_totals *probe_totals,
+                                 struct error *error)
+{
+	unsigned shown = probes->program->options->probes;
+	struct text folded = {0};
+	if (has(probes, PROBE_CALLS))
+		figures_of_calls(probe_totals, probes->program->recording);
+	if (has(probes, PROBE_GPU) && !figures_of_gpu(probe_totals, probes->program->recording))
+		shown &= ~(1U << PROBE_GPU);
+	/* Even the loader allocates, so the program has an allocator of its own. */
+	if (has(probes, PROBE_ALLOCS) && probe_totals->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
+		shown &= ~(1U << PROBE_ALLOCS);
+		finding_hint(findings_add(&probes->program->recording->findings, FINDING_PROBE_UNAVAILABLE,
+		                          "--with allocs saw no allocation at all."),
+		             "An allocator that is linked into the program cannot be seen.");
+	}
+	tracks_add_series(probes->timeline, probe_totals, shown);
+	if (shown & 1U << PROBE_ALLOCS)
+		figures_of_allocs(probe_totals, &probes->profile, &folded);
+	if (!save_folded(probes, "allocs.folded", &folded, error))
+		return false;
+	if (has(probes, PROBE_LOCKS))
+		figures_of_locks(probe_totals, &probes->profile, &folded);
+	return save_folded(probes, "locks.folded", &folded, error);
+}
+
+static bool analyse_tallies(struct probes *probes, const struct measured *measured, struct error *error)
+{
+	struct ticks *ticks = &probes->timeline->events.ticks;
+	struct wire_tallies *shared = mmap(NULL, sizeof(*shared), PROT_READ, MAP_SHARED | MAP_NORESERVE,
+	                                   probes->program->channel.fd, WIRE_TALLIES_OFFSET);
+	bool is_saved = true;
+	if (shared == MAP_FAILED)
+		return error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+	if (shared->is_full) {
+		finding_hint(findings_add(&probes->program->recording->findings, FINDING_PROBE_INCOMPLETE,
+		                          "The probes ran out of room, so the figures of calls, allocations, "
+		                          "locks and the GPU are left out."),
+		             "A run keeps 16 million rows, or 2 million of a 32-bit program. Record for less "
+		             "long, trace fewer frames, or raise `ulimit -v`.");
+	} else {
+		struct probe_totals probe_totals;
+		ticks_update(ticks);
+		probe_totals_init(&probe_totals, shared, measured, ticks, &probes->timeline->trace);
+		if (has(probes, PROBE_VIRGL))
+			probe_totals_add_presents(measured, &probes->timeline->trace);
+		is_saved = analyse_probe_totals(probes, &probe_totals, error);
+		probe_totals_finish(&probe_totals);
+	}
+	munmap(shared, sizeof(*shared));
+	return is_saved;
+}
+
+static void explain(struct probes *probes)
+{
+	const struct run_options *options = probes->program->options;
+	struct findings *findings = &probes->program->recording->findings;
+	const char *api = recording_surface(probes->program->recording)->api;
+	AUTO_FREE char *names =
+		choices_join(options->probes & ~(1U << PROBE_MARKERS), probe_names, PROBE_COUNT);
+	AUTO_FREE char *experiments = choices_join(options->experiments & ~(1U << EXPERIMENT_NO_VSYNC),
+	                                           experiment_names, EXPERIMENT_COUNT);
+	if (*names)
+		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC, "--with %s costs the program time.",
+		                          names),
+		             "Take frame times from a run without --with.");
+	if (*experiments)
+		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC,
+		                          "--experiment %s changes what the program does.", experiments),
+		             "The figures show what that part costs, and not how the program runs.");
+	if (tries(probes, EXPERIMENT_DROP_REDUNDANT) && string_equal(api, "vulkan"))
+		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
+		                          "drop-redundant drops nothing in Vulkan."),
+		             "--with calls shows the time in redundant calls.");
+	findings_add_all(findings, &probes->refusals);
+}
+
+bool probes_measure(struct probes *probes, struct error *error)
+{
+	const struct trace *trace = &probes->timeline->trace;
+	uint32_t thread = map_get(&probes->timeline->presenters, probes->program->recording->stream_id);
+	struct measured measured;
+	explain(probes);
+	if (!probes->program->options->probes)
+		return true;
+	measured_init(&measured, probes->program->recording,
+	              thread == MAP_ABSENT ? 0 : (int32_t)trace->threads[thread].tid,
+	              &probes->program->options->needed_metrics);
+	bool is_saved = analyse_profile(probes, &measured, error) &&
+	                (!(probes->program->options->probes & TALLYING_PROBES) ||
+	                 analyse_tallies(probes, &measured, error));
+	measured_finish(&measured);
+	rankings_close(&probes->program->recording->rankings);
+	return is_saved;
+}
+
+void probes_finish(struct probes *probes)
+{
+	perf_finish(&probes->perf);
+	profile_finish(&probes->profile);
+	findings_finish(&probes->refusals);
+}

@@ -1,0 +1,7 @@
+/* The end of a run on this machine: ends its processes, and has each instrument add its readings to the
+ * recording. */
+#pragma once
+
+#include "backend/local/local.h"
+
+bool local_stop(struct backend *backend, struct error *error);

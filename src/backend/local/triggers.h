@@ -1,0 +1,36 @@
+/*
+ * What the user's events set off while the program runs: lines of output become instants and phases, and a
+ * visit to a checkpoint is met with a reading.
+ */
+#pragma once
+
+#include "backend/local/output.h"
+#include "backend/local/program.h"
+#include "backend/local/timeline.h"
+#include "base/text.h"
+
+/* The program goes on meanwhile, so it shows the state a moment after the visit. */
+struct reading {
+	int64_t time_ns;
+	double memory_bytes, descriptors;
+};
+
+struct triggers {
+	struct program *program;
+	struct timeline *timeline;
+	struct output *output;
+
+	struct phase_change *phases;
+	size_t phase_count;
+	size_t kept_lines;
+	struct reading *readings;
+	size_t reading_count;
+	uint32_t read_round;
+	struct strings checkpoints; /* that a pattern's group has named */
+};
+
+/* Before the launch. */
+void triggers_begin(struct triggers *triggers);
+/* Takes a reading if a checkpoint has been visited. */
+void triggers_step(struct triggers *triggers);
+void triggers_finish(struct triggers *triggers);

@@ -1,0 +1,6 @@
+/* --frames-from: wraps a backend, and takes the frames from another tool's log that the command has left. */
+#pragma once
+
+#include "backend/backend.h"
+
+extern const struct backend_kind log_backend;

@@ -1,0 +1,40 @@
+/* The host's end of the way to an agent. For the files of this folder. */
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/remote/link.h"
+
+/* The agent's recording.json, until it has been checked. */
+#define AGENT_JSON "agent.json"
+
+struct remote {
+	struct backend base;
+	struct link link;
+	struct process transport;
+	char *loss; /* why the connection is of no more use, or NULL */
+	int64_t token;
+	int64_t heard_ns, pinged_ns;
+	bool is_greeted, awaits_pong;
+	struct round_trip *trips;
+	size_t trip_count, trips_before, trips_after;
+	struct strings files;
+	uint64_t file_bytes;
+	/* The last answer that is not a part of something else, until it is taken. */
+	enum link_type answer_type;
+	json_t *answer;
+	/* While an answer is awaited. */
+	int64_t stop_ns, give_up_ns, deadline_ns;
+	int tolerated_interrupts;
+	bool is_abandoned;
+};
+
+/* Waits until an agent answers. */
+bool connection_open(struct remote *remote, struct error *error);
+void connection_ping_if_due(struct remote *remote);
+/* Takes in what has come. Fails only where the result cannot be written. */
+bool connection_dispatch(struct remote *remote, bool is_readable, struct error *error);
+/* Both of those, with a moment's wait between them. */
+bool connection_step(struct remote *remote, struct error *error);
+/* A burst of round trips. *count gets how many. */
+bool connection_read_clock(struct remote *remote, size_t *count, struct error *error);
+void connection_lose(struct remote *remote, const char *why);

@@ -1,0 +1,40 @@
+/* What a run is to be. Everything here is borrowed, and must outlive the run. */
+#pragma once
+
+#include "options/run_options.h"
+#include "process/display.h"
+#include "process/target.h"
+
+/* Saves asking git again for each run of an arm. */
+struct source_cache {
+	char *executable; /* NULL while empty */
+	struct source_identity source;
+};
+
+struct run_spec {
+	const struct target *target;
+	uint32_t window; /* an existing one to watch; the target is then empty */
+	const struct run_options *options;
+	const char *folder;            /* exists */
+	const struct display *display; /* NULL for the user's own */
+	bool inherits_input;
+	bool runs_in_agent;                /* it is only recorded, and its host analyses it */
+	struct source_cache *source_cache; /* may be NULL */
+
+	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */
+	uint32_t gated_stream;
+	uint64_t settling_frames;
+	int64_t startup_timeout_ns; /* for the first frame; 0 for the default */
+
+	/* Called several times a second while the program runs. May be NULL. */
+	void (*on_progress)(void *observer, const struct stream *stream);
+	void *observer;
+};
+
+/* The stream that a run follows while it goes on, or NULL. */
+static inline const struct stream *run_spec_stream(const struct run_spec *spec, const struct streams *streams)
+{
+	if (spec->gated_stream)
+		return streams_find(streams, spec->gated_stream);
+	return streams_select(streams, spec->options->stream);
+}

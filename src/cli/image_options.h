@@ -1,7 +1,0 @@
-/* The options of every command that compares images. */
-#pragma once
-
-#include "cli/options.h"
-
-/* For a struct image_rules. */
-extern const struct option image_options[];

@@ -1,0 +1,96 @@
+#include "cli/record_run.h"
+
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "cli/page_output.h"
+#include "formats/io/result_folder.h"
+#include "options/run_table.h"
+#include "report/progress.h"
+#include "run/run.h"
+
+const struct option naming_options[] = {
+	{"name", "NAME", option_text, offsetof(struct record_settings, name),
+         "Names the default result folder."},
+	{0},
+};
+
+struct onscreen {
+	struct progress progress;
+	const struct run *run;
+};
+
+static void show_progress(void *self, const struct stream *stream)
+{
+	struct onscreen *onscreen = self;
+	const struct run *run = onscreen->run;
+	if (!progress_is_due(&onscreen->progress))
+		return;
+	AUTO_FREE char *frames =
+		run->spec.options->watches_only
+			? string_copy(format_count(run->recording.seen.pictures.count, "picture").text)
+			: progress_of_stream(stream);
+	AUTO_FREE char *status =
+		string_format("%s%s", frames, run->ending.is_measuring ? "" : "; waiting to start");
+	progress_status(&onscreen->progress, status);
+}
+
+static int exit_code_of(const struct run_result *result)
+{
+	if (result->recording->ending == ENDING_INTERRUPTED)
+		return EXIT_INTERRUPTED;
+	return findings_status(&result->findings) == SEVERITY_INVALID ? EXIT_INVALID : EXIT_DONE;
+}
+
+static int run_into(const struct record_settings *settings, const struct target *target, const char *folder)
+{
+	const struct run_options *options = &settings->run;
+	struct display display = {0};
+	struct run run = {0};
+	struct onscreen onscreen = {.run = &run};
+	struct error error;
+	struct run_spec spec = {
+		.target = target,
+		.window = settings->window,
+		.options = options,
+		.folder = folder,
+		.display = run_options_need_display(options) ? &display : NULL,
+		.inherits_input = true,
+		.on_progress = show_progress,
+		.observer = &onscreen,
+	};
+	progress_init(&onscreen.progress, settings->output.quiet);
+	bool recorded = (!run_options_need_display(options) ||
+	                 display_start(&display, options->screen.width, options->screen.height, &error)) &&
+	                run_execute(&run, &spec, &error);
+	progress_clear(&onscreen.progress);
+	int exit_code =
+		recorded ? output_run(&settings->output, &run.result, folder, exit_code_of(&run.result))
+			 : output_error(&error);
+	run_finish(&run);
+	display_finish(&display);
+	return recorded ? page_output_afterwards(&settings->output, folder, exit_code) : exit_code;
+}
+
+int record_run(struct record_settings *settings, const struct strings *words)
+{
+	struct target target = {0};
+	struct result_folder folder = {0};
+	struct error error;
+	interrupt_install();
+	bool ready = run_options_complete(&settings->run, &error) &&
+	             (settings->window ||
+	              (target_from_words(&target, words, settings->run.through_shell, &error) &&
+	               (run_options_is_remote(&settings->run) || target_check(&target, &error))));
+	const char *label = "window";
+	if (settings->name)
+		label = settings->name;
+	else if (target.label)
+		label = target.label;
+	AUTO_FREE char *name = redact_text(label);
+	ready = ready && output_claim(&settings->output, RESULT_RUN, name, &folder, &error);
+	int exit_code = ready ? run_into(settings, &target, folder.path) : output_error(&error);
+	result_folder_release(&folder);
+	target_finish(&target);
+	return exit_code;
+}

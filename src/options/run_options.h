@@ -1,0 +1,182 @@
+/* What the user can set for a run. */
+#pragma once
+
+#include "base/pattern.h"
+#include "base/process_tree.h"
+#include "model/parser.h"
+#include "model/recording.h"
+#include "wire/wire.h"
+
+struct screen_size {
+	unsigned width, height;
+};
+
+struct output_rules {
+	struct patterns required, rejected, scores;
+	struct strings score_names;
+};
+
+/* When measuring starts. If several conditions are set, it starts once all have been met. */
+struct start_rule {
+	bool is_given; /* by the user, so framelab does not look for the play */
+	bool awaits_motion;
+	struct pattern *awaited_output;
+	int64_t delay_ns; /* from the launch */
+	bool knows_scene; /* from an earlier run */
+	struct scene_start scene;
+};
+
+/* A line of output that is an instant, or that begins a phase. */
+struct output_trigger {
+	char *name; /* NULL: the pattern's group names the phase */
+	struct pattern *pattern;
+	bool is_phase;
+	bool names_checkpoints; /* by its group; `name` then only stands for them in the list of checkpoints
+	                         */
+};
+
+struct frame_phase {
+	char *name;
+	struct count_range frames;
+};
+
+struct region_rules {
+	struct output_trigger *triggers;
+	size_t trigger_count;
+	struct frame_phase *ranges;
+	size_t range_count;
+	struct event_window_rule *event_windows;
+	size_t event_window_count;
+	struct strings checkpoints;
+	struct strings given_phases, given_arounds, given_checkpoints; /* as the user wrote them */
+};
+
+enum {
+	/* To all checkpoints together. Each costs a screenshot. */
+	MAX_VISITS = 256
+};
+
+struct frame_numbers {
+	uint64_t items[WIRE_MAX_SCREENSHOTS]; /* rising */
+	size_t count;
+};
+
+/* For a URL. Strings may be NULL. */
+struct page_options {
+	const char *browser;
+	struct strings browser_flags;
+	const char *ready_js, *setup_js, *expect_js, *frame_js, *stats_js;
+};
+
+static inline bool page_options_have_scripts(const struct page_options *page)
+{
+	return page->ready_js || page->setup_js || page->expect_js || page->frame_js || page->stats_js;
+}
+
+/*
+ * For VMs and other machines. A comparison may have one of each list for each arm, and a run has one. "" is
+ * none.
+ */
+struct remote_options {
+	struct strings vias, sockets, besides;
+	struct pattern *beside_ready;
+	bool is_unprobed;
+};
+
+/* What the user can set, alike for every run of a command. */
+struct run_options {
+	struct length length;
+	int64_t timeout_ns;      /* 0: none */
+	int64_t hang_timeout_ns; /* 0: none */
+	enum wire_frame_on frame_on;
+	const char *stream; /* for streams_select() */
+	const char *metric;
+	struct strings needed_metrics; /* that one and others, without which a run is invalid */
+	double pin_hz;                 /* 0: the clock is not pinned */
+	struct frame_numbers screenshots;
+	struct region_rules regions;
+	bool ignores_exit_code;
+	struct demands demands;
+	struct patterns expected_renderers; /* all must match */
+	struct output_rules output;
+	const struct parser *parser; /* may be NULL */
+	bool writes_trace;           /* the program is told where to */
+	bool refuses_software;       /* wherever the program names its adapter */
+	struct start_rule start;
+	struct pids also;
+	int64_t sample_period_ns; /* 0: the default */
+	unsigned probes;          /* a bit for each enum probe_kind */
+	unsigned experiments;     /* and for each enum experiment_kind but the first */
+	struct count_range traced_frames;
+	int64_t delay_ns;         /* added to each frame */
+	bool drains_before_delay; /* and the frame's cost is then its time less the delay */
+	bool is_discarded;        /* a warm-up run, whose window may be read at any time */
+	bool skips_thumbnails;
+	bool has_metric; /* the user chose it */
+	struct page_options page;
+	struct remote_options remote;
+	const char *frames_from; /* may be NULL */
+	bool split_stderr;       /* standard error from standard output, as for a parser */
+	bool disable_vsync;
+	bool watches_window;
+	bool watches_only; /* nothing is injected */
+	/* For whoever makes the target and the display. */
+	bool through_shell;
+	bool headless;
+	struct screen_size screen;
+};
+
+struct run_options run_options_default(void);
+/* Every run must then have the metric, and gets the probe that gives it. */
+void run_options_need(struct run_options *options, const char *metric);
+
+static inline const char *remote_choice(const struct strings *list)
+{
+	return list->count > 0 && *list->items[list->count - 1] ? list->items[list->count - 1] : NULL;
+}
+
+static inline const char *run_options_via(const struct run_options *options)
+{
+	return remote_choice(&options->remote.vias);
+}
+
+static inline const char *run_options_via_socket(const struct run_options *options)
+{
+	return remote_choice(&options->remote.sockets);
+}
+
+static inline const char *run_options_beside(const struct run_options *options)
+{
+	return remote_choice(&options->remote.besides);
+}
+
+static inline bool run_options_is_remote(const struct run_options *options)
+{
+	return run_options_via(options) || run_options_via_socket(options);
+}
+
+/* On this machine. */
+static inline bool run_options_need_display(const struct run_options *options)
+{
+	return options->headless && (!run_options_is_remote(options) || run_options_beside(options));
+}
+
+/* Whether framelab is to find the play by itself. */
+static inline bool run_options_find_play(const struct run_options *options)
+{
+	return !options->start.is_given && !options->watches_only && !options->frames_from;
+}
+
+/* Whether a run without frames is invalid. */
+static inline bool run_options_need_frames(const struct run_options *options)
+{
+	if (options->watches_only || options->frames_from)
+		return false;
+	if (metric_needs_frames(options->metric))
+		return true;
+	/* A program with scopes may have no frames, and then a length that framelab chose asks for none. */
+	bool may_have_none = options->length.lenient && metric_is_of_trace(options->metric);
+	return length_is_limited(&options->length) && !may_have_none;
+}
+
+extern const char *const frame_on_names[WIRE_ON_COUNT];

@@ -1,0 +1,10 @@
+/* A run that has only its run.json: one that release 0.1 stored, or that framelab did not finish. */
+#pragma once
+
+#include "model/run.h"
+
+/*
+ * Sorts the stored metrics and findings into the recording, by their names and codes. Those that an analysis
+ * finds again from the frames and the samples are left out. Call it once the samples have been read.
+ */
+void recording_complete_from_result(struct recording *recording, const struct run_result *stored);

@@ -1,0 +1,129 @@
+#include "result/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/redact.h"
+#include "formats/json/json_document.h"
+#include "formats/json/run_json.h"
+#include "result/import.h"
+
+enum {
+	SNIFFED_BYTES = 4096,
+	DUMP_SNIFFED_BYTES = 1 << 16,
+	MAX_STRAY_BYTES = 4
+};
+
+static char *find_result(const char *path, struct error *error)
+{
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+		return string_copy(path);
+	for (size_t i = 0; i < RESULT_KIND_COUNT; i++) {
+		AUTO_FREE char *candidate = path_join(path, result_kinds[i].json);
+		if (file_exists(candidate))
+			return string_copy(candidate);
+	}
+	error_set(error, ERROR_INPUT, "%s has no " RUN_JSON ", " COMPARISON_JSON " or other result", path);
+	error_hint(error, "give the folder that a command named after \"Results:\", or a log's file");
+	return NULL;
+}
+
+static bool has_text(const struct input *input, const char *text)
+{
+	return memmem(input->next, MIN(input_length(input), SNIFFED_BYTES), text, strlen(text)) != NULL;
+}
+
+/* Other tools write NaN and the like. A result of framelab's own has no such excuse. */
+static bool read_json(struct source *source, struct input *input, struct error *error)
+{
+	struct json_document lenient = {0};
+	struct error why;
+	json_t *document = json_read_input(input, error);
+	if (!document && !input->has_failed && json_document_parse(&lenient, input->next, &why) &&
+	    !json_object_get(lenient.root, "kind"))
+		document = json_incref(lenient.root);
+	if (lenient.is_past_limit)
+		*error = why;
+	json_document_finish(&lenient);
+	if (!document || json_object_get(document, "schema") || json_object_get(document, "kind"))
+		return (source->document = document) && json_check_result(document, error);
+	bool is_read = log_read_json(document, &source->log, error);
+	json_decref(document);
+	return is_read;
+}
+
+static bool read_content(struct source *source, struct input *input, const struct log_hints *hints,
+                         struct error *error)
+{
+	input_need(input, SNIFFED_BYTES);
+	size_t controls = 0;
+	for (size_t i = 0; i < MIN(input_length(input), SNIFFED_BYTES); i++)
+		controls += (unsigned char)input->next[i] < '\t';
+	if (input->has_failed) {
+		*error = input->error;
+		return false;
+	}
+	if (input_length(input) == 0)
+		return error_set(error, ERROR_INPUT, "it is empty");
+	if (controls > MAX_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
+	    has_text(input, "# tracer:") || has_text(input, " tracing_mark_write: ")) {
+		error_set(error, ERROR_INPUT, "this is no result or frame log");
+		return error_hint(error,
+		                  "for a trace, see `framelab trace frames` and `framelab trace slices`");
+	}
+	if (input->next[strspn(input->next, " \t\r\n")] == '{' || string_ends_with(source->path, ".json"))
+		return read_json(source, input, error);
+	input_need(input, DUMP_SNIFFED_BYTES);
+	if (log_is_of_android(input))
+		return log_read_android(input, &source->log, error);
+	return log_read_table(input, hints, &source->log, error);
+}
+
+bool source_open(struct source *source, const char *path, const struct log_hints *hints, struct error *error)
+{
+	*source = (struct source){find_result(path, error)};
+	struct input *input = source->path ? input_open(source->path, error) : NULL;
+	if (!input)
+		return false;
+	bool is_read =
+		read_content(source, input, hints, error) || error_add_context(error, "%s", source->path);
+	input_destroy(input);
+	if (!source->document)
+		source->log.run.origin.path = redact_text(source->path);
+	return is_read;
+}
+
+bool source_is_run(const struct source *source)
+{
+	return !source->document ||
+	       string_equal(json_result_kind(source->document), result_kinds[RESULT_RUN].name);
+}
+
+bool source_analyse(struct source *source, const struct analysis_options *options, struct error *error)
+{
+	source->run = memory_zeroed(1, sizeof(*source->run));
+	if (source->document)
+		return run_load(source->document, source->path, options, source->run, error);
+	return import_analyse(&source->log, options, source->run, error) ||
+	       error_add_context(error, "%s", source->path);
+}
+
+const struct summaries *source_repeats(const struct source *source)
+{
+	const struct summaries *repeats =
+		source->document ? NULL : &source->log.streams[source->run->result.stream_id - 1].repeats;
+	return repeats && repeats->count > 0 ? repeats : NULL;
+}
+
+void source_finish(struct source *source)
+{
+	free(source->path);
+	json_decref(source->document);
+	loaded_run_destroy(source->run);
+	frame_log_finish(&source->log);
+	*source = (struct source){0};
+}
