@@ -322,7 +322,7 @@ static void judge_sources(struct run_result *result)
 				&result->findings, FINDING_GPU_NOT_SAMPLED,
 				"Neither NVML nor a DRM driver reported on %s, so there are no gpu/ metrics.",
 				renderer),
-			"`framelab doctor` says what each needs.");
+			"`framelab doctor -v` says what each needs.");
 }
 
 /* Another choice of frames leaves some readings out, which is no fault of the run. */

@@ -209,6 +209,7 @@ const struct command ab_command = {
 			{"Output", result_options, offsetof(struct settings, comparing.output)},
 			{NULL, page_options, offsetof(struct settings, comparing.output)},
 			{NULL, print_options, offsetof(struct settings, comparing.output)},
+			{NULL, detail_options, offsetof(struct settings, comparing.output)},
 			{0},
 		},
 	.run = ab,

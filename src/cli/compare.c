@@ -84,6 +84,7 @@ static bool prepare(struct settings *settings, char **arguments, struct error *e
 static int show(const struct settings *settings)
 {
 	struct page page = output_page();
+	page.is_verbose = settings->output.verbose;
 	struct page html = {PAGE_HTML};
 	struct error error;
 	if (settings->output.html) {
@@ -121,7 +122,7 @@ static const struct option own_options[] = {
 	{"metric", "NAME", option_text, FIELD(metric),
          "The figure that matters; by default " METRIC_DEFAULT ", or else process/wall_ns."},
 	{"threshold", "P", option_percent, FIELD(offline_comparison.threshold),
-         "The smallest change that can be notable; by default 10%, as sittings differ by more than 2%."},
+         "The smallest change that can be notable; by default 10%, as sessions differ by more than 2%."},
 	{0},
 };
 
@@ -138,6 +139,7 @@ const struct command compare_command = {
 			{"Which frames", revision_options, FIELD(revision)},
 			{"Where a table is ambiguous", hint_options, FIELD(hints)},
 			{"Output", print_options, FIELD(output)},
+			{NULL, detail_options, FIELD(output)},
 			{NULL, lone_page_options, FIELD(output)},
 			{0},
 		},

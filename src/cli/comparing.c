@@ -221,6 +221,7 @@ static int print(const struct comparing *comparing, const struct comparison *com
 	if (comparing->output.json)
 		return output_print_json(comparison_to_json(comparison), exit_code);
 	struct page page = output_page();
+	page.is_verbose = comparing->output.verbose;
 	comparison_report(&page, comparison, folder);
 	return output_print_page(&page, exit_code);
 }

@@ -125,6 +125,7 @@ static int run_into(const struct comparing *settings, const char *folder)
 		exit_code = output_print_json(diagnosis_to_json(&diagnosis), exit_code);
 	} else {
 		struct page page = output_page();
+		page.is_verbose = settings->output.verbose;
 		diagnosis_report(&page, &diagnosis, folder);
 		exit_code = output_print_page(&page, exit_code);
 	}
@@ -202,6 +203,7 @@ const struct command diagnose_command = {
 			{"Output", result_options, FIELD(output)},
 			{NULL, page_options, FIELD(output)},
 			{NULL, print_options, FIELD(output)},
+			{NULL, detail_options, FIELD(output)},
 			{0},
 		},
 	.takes_target = true,

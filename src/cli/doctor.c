@@ -54,6 +54,22 @@ static void add_probes(struct page *page, const struct doctor *doctor, bool work
 	page_table_end(page);
 }
 
+static void list_probes(struct page *page, const struct doctor *doctor, bool works)
+{
+	struct strings names = {0};
+	for (size_t i = 0; i < doctor->probe_count; i++) {
+		if (doctor->probes[i].works == works)
+			strings_add(&names, doctor->probes[i].name);
+	}
+	AUTO_FREE char *list = strings_join(&names, ", ");
+	if (*list)
+		page_line(page, TONE_PLAIN,
+		          works ? "Works here: %s."
+		                : "Does not work here: %s. -v says why, and what would help.",
+		          list);
+	strings_finish(&names);
+}
+
 static void doctor_report(struct page *page, const struct doctor *doctor, bool is_fit)
 {
 	const struct host_identity *host = &doctor->host;
@@ -62,8 +78,14 @@ static void doctor_report(struct page *page, const struct doctor *doctor, bool i
 	          format_bytes((double)host->memory_bytes).text, display_names[doctor->display]);
 	figures_add_host(page, &doctor->metrics, doctor->governor);
 	figures_add_gpu(page, &doctor->metrics, NULL);
-	add_probes(page, doctor, true);
-	add_probes(page, doctor, false);
+	if (page_is_brief(page)) {
+		page_gap(page);
+		list_probes(page, doctor, true);
+		list_probes(page, doctor, false);
+	} else {
+		add_probes(page, doctor, true);
+		add_probes(page, doctor, false);
+	}
 	page_findings(page, &doctor->findings);
 	page_gap(page);
 	page_statement(page, is_fit ? TONE_GOOD : TONE_BAD,
@@ -90,6 +112,7 @@ static int doctor(char **arguments)
 		exit_code = output_print_json(doctor_to_json(&doctor), exit_code);
 	} else {
 		struct page page = output_page();
+		page.is_verbose = settings.output.verbose;
 		doctor_report(&page, &doctor, is_fit);
 		exit_code = output_print_page(&page, exit_code);
 	}
@@ -114,6 +137,7 @@ const struct command doctor_command = {
 		(const struct option_group[]){
 			{"Options", own_options, 0},
 			{NULL, print_options, offsetof(struct settings, output)},
+			{NULL, detail_options, offsetof(struct settings, output)},
 			{0},
 		},
 	.run = doctor,

@@ -45,7 +45,7 @@ const struct option lone_page_options[] = {
 
 const struct option detail_options[] = {
 	{"verbose", NULL, option_flag, offsetof(struct output_settings, verbose),
-         "Also show the 20 worst frames, all that was sampled, and each process and thread.", 'v'},
+         "Show all of the result. By default it is cut to about one screen.", 'v'},
 	{0},
 };
 
@@ -154,10 +154,11 @@ int output_run(const struct output_settings *settings, const struct run_result *
 	if (settings->json)
 		return output_print_json(run_to_json(result), exit_code);
 	struct page page = output_page();
+	page.is_verbose = settings->verbose;
 	const struct stream *stream = run_result_stream(result);
 	AUTO_VALUES struct values intervals_ns =
 		stream ? frame_intervals(stream, &result->window) : (struct values){0};
-	run_report(&page, result, intervals_ns.items, settings->verbose, folder);
+	run_report(&page, result, intervals_ns.items, folder);
 	return output_print_page(&page, exit_code);
 }
 

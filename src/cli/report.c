@@ -32,6 +32,7 @@ static int report_other(const struct settings *settings, const struct source *so
 {
 	const struct analysis_options *revision = &settings->revision;
 	struct page page = output_page();
+	page.is_verbose = settings->output.verbose;
 	struct page html = {PAGE_HTML};
 	struct error error;
 	if (revision->stream || revision->has_warmup || revision->frame_budget_ns) {

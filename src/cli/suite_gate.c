@@ -175,6 +175,7 @@ static int print(const struct settings *settings)
 {
 	const struct gate *gate = &settings->gate;
 	struct page page = output_page();
+	page.is_verbose = settings->comparing.output.verbose;
 	int exit_code = EXIT_DONE;
 	if (interrupt_count())
 		exit_code = EXIT_INTERRUPTED;
@@ -251,6 +252,7 @@ const struct command suite_gate_command = {
                                                 {"Output", result_options, FIELD(comparing.output)},
                                                 {NULL, page_options, FIELD(comparing.output)},
                                                 {NULL, print_options, FIELD(comparing.output)},
+                                                {NULL, detail_options, FIELD(comparing.output)},
                                                 {0}},
 	.run = gate,
 };

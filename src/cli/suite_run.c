@@ -175,6 +175,7 @@ static int exit_code_of(const struct suite_report *report)
 static int print(const struct settings *settings)
 {
 	struct page page = output_page();
+	page.is_verbose = settings->output.verbose;
 	if (settings->output.json)
 		return output_print_json(suite_to_json(&settings->report), exit_code_of(&settings->report));
 	suite_report_print(&page, &settings->report, settings->folder.path);
@@ -224,8 +225,8 @@ static int print_calibration(const struct settings *settings, const json_t *cali
 		json_int_t count = json_integer_value(json_object_get(scenario, "sittings"));
 		page_cell(&page, "%s", id);
 		page_cell(&page, "%lld", count);
-		if (count < CALIBRATION_SITTINGS)
-			page_cell(&page, "needs %lld more", CALIBRATION_SITTINGS - count);
+		if (count < CALIBRATION_SESSIONS)
+			page_cell(&page, "needs %lld more", CALIBRATION_SESSIONS - count);
 		else
 			page_cell(
 				&page, "has bounds for %s",
@@ -236,7 +237,7 @@ static int print_calibration(const struct settings *settings, const json_t *cali
 	page_findings(&page, findings);
 	page_gap(&page);
 	page_line(&page, TONE_STRONG,
-	          "Added a sitting to %s. Spread the sittings over days, as the gate's will be.", path);
+	          "Added a session to %s. Spread the sessions over days, as the gate's will be.", path);
 	page_results(&page, settings->folder.path);
 	return output_print_page(&page, EXIT_DONE);
 }
@@ -251,7 +252,7 @@ static json_t *open_calibration(const struct settings *settings, const char *pat
 }
 
 /* It is read again under a lock, as other suite runs may have been added meanwhile. */
-static int add_sitting(struct settings *settings, const char *path)
+static int add_session(struct settings *settings, const char *path)
 {
 	struct findings findings = {0};
 	struct error error;
@@ -284,11 +285,11 @@ static int sit_and_add(struct settings *settings, const char *path)
 	if (!is_admitted || !sit(settings, NULL, &error))
 		return output_error(&error);
 	if (exit_code_of(&settings->report) != EXIT_DONE) {
-		output_warning("the sitting is not added to %s, as it is not whole", path);
+		output_warning("the session is not added to %s, as it is not whole", path);
 		return print(settings);
 	}
 	suite_report_finish(&settings->report);
-	return add_sitting(settings, path);
+	return add_session(settings, path);
 }
 
 static int calibrate(char **arguments)
@@ -305,7 +306,7 @@ static int calibrate(char **arguments)
 	journal_exempt(path);
 	if (!folder_make_with_parents(folder, &error))
 		return finish(&settings, output_error(&error));
-	return finish(&settings, settings.from ? add_sitting(&settings, path) : sit_and_add(&settings, path));
+	return finish(&settings, settings.from ? add_session(&settings, path) : sit_and_add(&settings, path));
 }
 
 static const struct option suite_run_options[] = {
@@ -326,9 +327,9 @@ static const struct option calibrate_options[] = {
 	{"calibration", "FILE", option_text, FIELD(calibration),
          "By default " CALIBRATION_NAME " beside the manifest."},
 	{"from", "REPORT", option_text, FIELD(from),
-         "Add a sitting that `suite run` has made, in place of running one."},
+         "Add a session that `suite run` has made, in place of running one."},
 	{"restart", NULL, option_flag, FIELD(restarts),
-         "Put the sittings so far aside, as for a new commit."},
+         "Put the sessions so far aside, as for a new commit."},
 	{0},
 };
 
@@ -346,6 +347,7 @@ const struct command suite_run_command = {
 	.description = "Writes report.json, summary.md, junit.xml, logs/ and traces/. Timings never fail a "
 		       "run. A scenario that is incorrect does, with exit code 3, after the others have run.",
 	.groups = (const struct option_group[]){SUITE_RUN_GROUPS(run_options),
+                                                {NULL, detail_options, FIELD(output)},
                                                 {NULL, page_options, FIELD(output)},
                                                 {0}},
 	.run = run,
@@ -353,9 +355,9 @@ const struct command suite_run_command = {
 
 const struct command suite_calibrate_command = {
 	.name = "suite calibrate",
-	.summary = "Add a sitting on an unchanged commit to a calibration",
+	.summary = "Add a session on an unchanged commit to a calibration",
 	.operands = "[FILE]",
-	.description = "After ten sittings, the calibration says how far each metric strays on this machine, "
+	.description = "After ten sessions, the calibration says how far each metric strays on this machine, "
 		       "and the gate ignores what is smaller.",
 	.groups = (const struct option_group[]){SUITE_RUN_GROUPS(calibrate_options), {0}},
 	.run = calibrate,

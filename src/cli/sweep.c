@@ -213,6 +213,7 @@ const struct command sweep_command = {
 			{"Output", result_options, FIELD(comparing.output)},
 			{NULL, page_options, FIELD(comparing.output)},
 			{NULL, print_options, FIELD(comparing.output)},
+			{NULL, detail_options, FIELD(comparing.output)},
 			{0},
 		},
 	.takes_target = true,

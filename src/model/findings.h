@@ -21,6 +21,9 @@ enum finding_flag {
 	FINDING_USUAL_IN_DIAGNOSIS = 1 << 3,
 	/* A run that fails by it would have failed in whole runs too. */
 	FINDING_NOT_LOCKSTEP = 1 << 4,
+	/* As a note it comes with nearly every run on some hosts, so a brief page has only a word for it, or
+	 * none. */
+	FINDING_ROUTINE = 1 << 5,
 };
 
 enum finding_id {

@@ -112,3 +112,14 @@ void suite_report_finish(struct suite_report *report)
 	findings_finish(&report->findings);
 	*report = (struct suite_report){0};
 }
+
+const struct summary *scenario_main_summary(const struct scenario_result *scenario)
+{
+	const struct summary *best = NULL;
+	for (size_t i = 0; i < scenario->summary_count; i++) {
+		if (metric_is_main(scenario->summaries[i].name) &&
+		    (!best || string_equal(best->name, METRIC_PROCESS_WALL_NS)))
+			best = &scenario->summaries[i];
+	}
+	return scenario->status == SCENARIO_PASSED ? best : NULL;
+}

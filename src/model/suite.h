@@ -71,3 +71,5 @@ void suite_report_finish(struct suite_report *report);
 #define MIN_TRACE_CHANGE_NS 250
 
 extern const char *const scenario_status_names[SCENARIO_STATUS_COUNT];
+/* The first of its own results, or else its frame time or its wall time. NULL unless it passed. */
+const struct summary *scenario_main_summary(const struct scenario_result *scenario);

@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 
-/* Sittings differ by less than this without any change. */
+/* Sessions differ by less than this without any change. */
 #define NOTABLE_CHANGE 0.1
 
 struct summary {

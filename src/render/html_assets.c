@@ -21,6 +21,7 @@
 enum {
 	MAX_POOLED_PAIRS = 20,
 	MAX_PHASES = 200,
+	MAX_MARKED_OCCURRENCES = 12,
 	MAX_PICTURED_ARMS = 2,
 	MAX_FILE_BYTES = 32 << 20,
 	MAX_PICTURE_BYTES = 24 << 20
@@ -50,29 +51,65 @@ static struct input *read_whole(const char *folder, const char *relative)
 	return NULL;
 }
 
+static bool has_phases_or_events(const struct metrics *metrics)
+{
+	for (size_t i = 0; i < metrics->count; i++) {
+		const char *name = metrics->items[i].name;
+		if (metric_is_of_trace(name) && !string_starts_with(name, "scope=") &&
+		    !string_starts_with(name, "counter="))
+			return true;
+	}
+	return false;
+}
+
+static void add_phase(struct html_assets *html_assets, struct shown_arm *arm, const char *name,
+                      int64_t from_ns, int64_t to_ns)
+{
+	struct strings *names = &html_assets->phase_names;
+	if (arm->phase_count == MAX_PHASES)
+		return;
+	strings_add(names, name);
+	*ARRAY_APPEND(html_assets->phases, arm->phase_count) = (struct shown_phase){
+		.name = names->items[names->count - 1], .from_ns = from_ns, .to_ns = to_ns};
+	arm->phases = html_assets->phases;
+}
+
+/* An event that comes again and again would only hide the frames. */
+static void add_events(struct html_assets *html_assets, struct shown_arm *arm, const struct trace *trace,
+                       const struct track *track)
+{
+	AUTO_FREE size_t *counts = memory_zeroed(names_count(&trace->names) + 1, sizeof(*counts));
+	for (size_t i = 0; i < track->count; i++)
+		counts[track->names[i]] += track->duration_ns[i] == SLICE_INSTANT;
+	for (size_t i = 0; i < track->count; i++) {
+		if (track->duration_ns[i] == SLICE_INSTANT &&
+		    counts[track->names[i]] <= MAX_MARKED_OCCURRENCES)
+			add_phase(html_assets, arm, trace_name(trace, track->names[i]), track->start_ns[i],
+			          track->start_ns[i]);
+	}
+}
+
+/* A lockstep run's trace has another clock than its chart. */
 static void read_phases(struct html_assets *html_assets, struct shown_arm *arm, const char *folder)
 {
 	struct trace trace = {0};
 	struct error ignored;
-	struct shown_phase *phases = NULL;
-	bool has_phases = false;
-	for (size_t i = 0; i < arm->run->metrics.count; i++)
-		has_phases = has_phases || string_starts_with(arm->run->metrics.items[i].name, "phase=");
-	AUTO_FREE char *path =
-		has_phases && !arm->run->recording->lockstep ? file_in(folder, RUN_TRACE) : NULL;
+	bool is_wanted = has_phases_or_events(&arm->run->metrics) && !arm->run->recording->lockstep;
+	AUTO_FREE char *path = is_wanted ? file_in(folder, RUN_TRACE) : NULL;
 	size_t track_count = path && trace_read(path, false, &trace, &ignored) ? trace.track_count : 0;
 	for (size_t t = 0; t < track_count; t++) {
 		const struct track *track = &trace.tracks[t];
-		bool is_of_phases = track_is_commentary(&trace, track) &&
-		                    string_equal(trace_name(&trace, track->name), TRACK_OF_PHASES);
-		for (size_t i = 0; is_of_phases && i < track->count && arm->phase_count < MAX_PHASES; i++) {
-			strings_add(&html_assets->phase_names, trace_name(&trace, track->names[i]));
-			*ARRAY_APPEND(phases, arm->phase_count) = (struct shown_phase){
-				html_assets->phase_names.items[html_assets->phase_names.count - 1],
-				track->start_ns[i], slice_end_ns(track, i)};
+		const char *name = trace_name(&trace, track->name);
+		if (track->kind == TRACK_COUNTER)
+			continue;
+		if (!track_is_commentary(&trace, track) || string_equal(name, TRACK_OF_OUTPUT)) {
+			add_events(html_assets, arm, &trace, track);
+		} else if (string_equal(name, TRACK_OF_PHASES)) {
+			for (size_t i = 0; i < track->count; i++)
+				add_phase(html_assets, arm, trace_name(&trace, track->names[i]),
+				          track->start_ns[i], slice_end_ns(track, i));
 		}
 	}
-	arm->phases = phases;
 	trace_finish(&trace);
 }
 
@@ -326,8 +363,8 @@ void html_assets_finish(struct html_assets *html_assets)
 	for (size_t i = 0; i < html_assets->count; i++) {
 		free(html_assets->arms[i].intervals_ns);
 		free((void *)html_assets->arms[i].is_hitch);
-		free((void *)html_assets->arms[i].phases);
 		loaded_run_destroy(html_assets->runs[i]);
 	}
+	free(html_assets->phases);
 	strings_finish(&html_assets->phase_names);
 }

@@ -15,6 +15,7 @@ struct html_assets {
 	struct shown_arm arms[PLOT_COLOURS];
 	struct loaded_run *runs[PLOT_COLOURS];
 	size_t count;
+	struct shown_phase *phases; /* of the first arm */
 	struct strings phase_names;
 	size_t picture_bytes;
 };

@@ -105,6 +105,7 @@ bool render_result(const struct source *source, struct page *page, struct error 
 		[RESULT_BISECTION] = render_bisection,
 	};
 	const char *name = json_result_kind(source->document);
+	page->command_line = json_string_value(json_object_get(source->document, "invocation"));
 	enum result_kind kind = result_kind_named(name);
 	if (kind == RESULT_KIND_COUNT || !renderers[kind])
 		return error_set(error, ERROR_INPUT,
@@ -124,6 +125,7 @@ void render_run_as_page(struct source *source, struct page *page)
 {
 	struct html_assets html_assets = {0};
 	const struct run_result *result = &source->run->result;
+	page->command_line = json_string_value(json_object_get(source->document, "invocation"));
 	AUTO_FREE char *folder = result->recording->origin.tool ? NULL : path_parent(source->path);
 	html_assets_add_run(&html_assets, 0, NULL, &source->run, folder, true);
 	frame_tiles_draw(&page->slots[SLOT_ANSWER], &result->metrics);
@@ -131,6 +133,6 @@ void render_run_as_page(struct source *source, struct page *page)
 	html_assets_draw_frames(&html_assets, page, NULL);
 	html_assets_draw_stacks(page, folder, NULL);
 	html_assets_draw_screenshots(&html_assets, page, folder, &result->captures);
-	run_report(page, result, NULL, true, NULL);
+	run_report(page, result, NULL, NULL);
 	html_assets_finish(&html_assets);
 }

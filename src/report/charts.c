@@ -57,12 +57,11 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 	struct text lines = {0};
 	size_t counts[BINS + 1] = {0};
 	size_t max = 1;
-	double ranks_ns[3];
-	summary_select_all(intervals_ns, count, (const unsigned[]){0, 990, 1000}, ARRAY_LENGTH(ranks_ns),
-	                   ranks_ns);
-	/* The slowest hundredth has a row of its own, or one hitch would squeeze all else into one bin. */
-	double low_ns = ranks_ns[0];
-	double high_ns = ranks_ns[1];
+	double ends_ns[2];
+	summary_select_all(intervals_ns, count, (const unsigned[]){0, 1000}, ARRAY_LENGTH(ends_ns), ends_ns);
+	/* What is slower has a row of its own. */
+	double high_ns = summary_upper_fence(intervals_ns, count);
+	double low_ns = ends_ns[0];
 	size_t bins = high_ns > low_ns ? BINS : 1;
 	double step_ns = (high_ns - low_ns) / (double)bins;
 	for (size_t i = 0; i < count; i++) {
@@ -76,7 +75,7 @@ char *chart_histogram(double *intervals_ns, size_t count, size_t columns)
 	for (size_t bin = 0; bin < bins + (counts[bins] > 0); bin++) {
 		add_label(&lines, low_ns + step_ns * (double)bin);
 		text_add(&lines, " to");
-		add_label(&lines, bin < bins ? low_ns + step_ns * (double)(bin + 1) : ranks_ns[2]);
+		add_label(&lines, bin < bins ? low_ns + step_ns * (double)(bin + 1) : ends_ns[1]);
 		add_bar(&lines, counts[bin], max, columns > LEGEND_COLUMNS ? columns - LEGEND_COLUMNS : 1);
 	}
 	return text_take(&lines);

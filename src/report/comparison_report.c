@@ -8,6 +8,7 @@
 #include "model/probes.h"
 #include "report/explanation_report.h"
 #include "report/headline.h"
+#include "report/hints.h"
 #include "report/same_work_report.h"
 #include "report/segments_report.h"
 #include "report/sweep_report.h"
@@ -44,7 +45,6 @@ static void add_detail(struct page *page, const char *label, const char *detail)
 static void add_arms(struct page *page, const struct comparison *comparison)
 {
 	bool has_header = page_is_document(page);
-	page_heading(page, 2, "Arms");
 	page_table_begin(page, "ll");
 	page_cell(page, "%s", has_header ? "arm" : "");
 	page_cell(page, "%s", has_header ? "definition" : "");
@@ -163,6 +163,29 @@ static void add_chosen_table(struct page *page, const struct comparison *compari
 	page_table_end(page);
 }
 
+static char *describe_conditions(const struct authority *authority, const struct findings *findings)
+{
+	static const char *const caps[] = {[CAP_UNCAPPED] = "no frame cap",
+	                                   [CAP_POSSIBLE] = "perhaps a frame cap",
+	                                   [CAP_CAPPED] = "a frame cap"};
+	static const char *const displays[] = {[DISPLAY_LOCAL] = "desktop display",
+	                                       [DISPLAY_HEADLESS] = "virtual display",
+	                                       [DISPLAY_REMOTE] = "remote display"};
+	static const char *const sources[] = {
+		[SOURCE_CLEAN] = "committed source", [SOURCE_DIRTY] = "uncommitted changes"};
+	const char *const known[] = {caps[authority->cap], displays[authority->display],
+	                             sources[authority->source]};
+	struct strings parts = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
+		if (known[i])
+			strings_add(&parts, known[i]);
+	}
+	findings_add_routine_words(findings, &parts);
+	char *conditions = strings_join(&parts, ", ");
+	strings_finish(&parts);
+	return conditions;
+}
+
 static bool add_verdicts(struct page *page, const struct comparison *comparison)
 {
 	size_t count = MIN(comparison->arm_count - 1, comparison->effect_count);
@@ -202,13 +225,14 @@ static bool add_verdicts(struct page *page, const struct comparison *comparison)
 	}
 	trace_figures_of_comparison(page, comparison);
 	struct authority authority = comparison_authority(comparison);
-	AUTO_FREE char *label = authority_label(&authority);
+	AUTO_FREE char *conditions = describe_conditions(&authority, &comparison->findings);
 	page_gap(page);
 	if (findings_status(&comparison->findings) == SEVERITY_NOT_QUOTABLE)
 		page_line(page, TONE_DOUBTFUL,
-		          "The host was unfit. The arms shared that, but do not quote their means.");
-	if (*label)
-		page_line(page, TONE_PLAIN, "Authority: %s", label);
+		          "The host was disturbed (see the not_quotable findings). That hit the arms alike, "
+		          "so the change holds, but do not quote their means.");
+	if (*conditions)
+		page_line(page, TONE_PLAIN, "Conditions: %s.", conditions);
 	return true;
 }
 
@@ -217,9 +241,9 @@ static void add_other_metrics(struct page *page, const struct comparison *compar
 	if (comparison->effect_count < comparison->arm_count)
 		return;
 	page_heading(page, 2, "Other metrics");
-	page_line(
-		page, TONE_PLAIN,
-		"These intervals hold all together, and so are wider. So do those of phases, and of scopes.");
+	page_line(page, TONE_PLAIN,
+	          "These intervals are widened so that all of them hold at once with 95%% confidence. So are "
+	          "those of phases and scopes.");
 	page_table_begin(page, "llrrrrl");
 	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
 	                                       "change", "95% interval", "verdict", NULL});
@@ -271,22 +295,32 @@ void comparison_report(struct page *page, const struct comparison *comparison, c
 {
 	if (page_is_document(page)) {
 		page_heading(page, 1, comparison->name ? comparison->name : "Comparison");
+		/* A sweep's arms are many, and their names say what they are. */
+		if (comparison->knobs.count == 0)
+			add_arms(page, comparison);
 		bool has_verdicts = add_verdicts(page, comparison);
 		add_method(page, comparison);
 		if (!has_verdicts || page->style != PAGE_HTML)
 			page_findings(page, &comparison->findings);
 		page_slot(page, SLOT_CHARTS);
-		add_arms(page, comparison);
+		if (comparison->knobs.count > 0) {
+			page_heading(page, 2, "Arms");
+			add_arms(page, comparison);
+		}
 		add_other_metrics(page, comparison);
 		add_run_table(page, comparison);
 		return;
 	}
-	add_arms(page, comparison);
-	if (comparison->knobs.count == 0)
+	if (comparison->knobs.count == 0 || page->is_verbose)
+		add_arms(page, comparison);
+	if (comparison->knobs.count == 0 && page->is_verbose)
 		add_value_lines(page, comparison);
 	if (comparison->last_pair > 0)
 		add_method(page, comparison);
 	page_findings(page, &comparison->findings);
-	add_verdicts(page, comparison);
+	if (add_verdicts(page, comparison) && page->is_verbose) {
+		page_gap(page);
+		add_other_metrics(page, comparison);
+	}
 	page_results(page, folder);
 }

@@ -11,26 +11,28 @@
 #define MIN_EXAMINED_SHARE 0.2
 
 enum {
-	TOP_ROWS = 5
+	BRIEF_ROWS = 3,
+	TOP_ROWS = 10
 };
 
 static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 {
 	static const char *const meanings[TRIAL_COUNT] = {
-		[TRIAL_NO_FRAGMENTS] = "a 1x1 scissor",
-		[TRIAL_ONE_TRIANGLE] = "and one primitive a draw",
-		[TRIAL_NO_DRAWS] = "and no draws at all",
-		[TRIAL_DELAYED] = "and a quarter of a frame's delay",
-		[TRIAL_DROP_REDUNDANT] = "only without redundant state changes"};
+		[TRIAL_NO_FRAGMENTS] = "1. shade almost no pixels",
+		[TRIAL_ONE_TRIANGLE] = "2. as 1, and draw one triangle a call",
+		[TRIAL_NO_DRAWS] = "3. as 2, and skip the draw calls",
+		[TRIAL_DELAYED] = "4. as 3, and add a known delay",
+		[TRIAL_DROP_REDUNDANT] = "untouched, less redundant state changes"};
 	if (diagnosis->pairs == 0)
 		return;
 	page_gap(page);
-	page_line(page, TONE_FAINT, "Experiments against the untouched program (%s, %s):",
+	page_line(page, TONE_FAINT,
+	          "Experiments 1 to 4 build on each other. Changes are from the untouched program (%s, %s):",
 	          format_count(diagnosis->pairs, "pair").text,
 	          diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
 	page_table_begin(page, "llrrr");
-	page_cells(page, (const char *const[]){"experiment", "", "frame time", "change", "joint 95% interval",
-	                                       NULL});
+	page_cells(page,
+	           (const char *const[]){"experiment", "", "frame time", "change", "95% interval", NULL});
 	for (size_t i = 1; i < TRIAL_COUNT; i++) {
 		const struct trial_result *trial = &diagnosis->trials[i];
 		AUTO_FREE char *interval = headline_interval(
@@ -42,6 +44,12 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 			                                       interval, NULL});
 	}
 	page_table_end(page);
+	double grown_ns =
+		diagnosis->trials[TRIAL_DELAYED].mean_ns - diagnosis->trials[TRIAL_NO_DRAWS].mean_ns;
+	if (isfinite(grown_ns) && diagnosis->delay_ns > 0)
+		page_line(page, TONE_FAINT,
+		          "The delay of %s made the frames of 3 longer by %s. A frame cap would absorb it.",
+		          format_duration(diagnosis->delay_ns).text, format_duration(fmax(grown_ns, 0)).text);
 }
 
 static void add_shares(struct page *page, const struct diagnosis *diagnosis)
@@ -80,7 +88,8 @@ static void add_tops(struct page *page, const struct diagnosis *diagnosis)
 		shown |= diagnosis->shares[i] >= MIN_EXAMINED_SHARE ? tables[i] : 0;
 	for (size_t i = 0; i < RANKING_COUNT; i++) {
 		if (shown & 1U << i)
-			probe_report_ranking(page, &diagnosis->rankings, i, TOP_ROWS);
+			probe_report_ranking(page, &diagnosis->rankings, i,
+			                     page_is_brief(page) ? BRIEF_ROWS : TOP_ROWS);
 	}
 }
 

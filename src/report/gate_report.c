@@ -6,29 +6,47 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/changes.h"
 #include "report/headline.h"
 
 enum {
-	MAX_QUIET_ROWS = 12
+	MAX_BRIEF_ROWS = 6,
+	MAX_QUIET_ROWS = 12,
+	MAX_NAMED_SCENARIOS = 3,
+	MAX_DETAILED_SCENARIOS = 2
 };
 
 static void add_checks(struct page *page, const struct gate_scenario *scenario)
 {
 	size_t shown = 0;
+	size_t max_quiet_rows = page_is_brief(page) ? MAX_BRIEF_ROWS : MAX_QUIET_ROWS;
+	struct changes changes = {0};
+	for (size_t i = 0; i < scenario->check_count; i++) {
+		const struct gate_check *check = &scenario->checks[i];
+		changes_add(&changes, check->metric, check->head - check->base,
+		            gate_outcome_names[check->outcome]);
+	}
 	page_table_begin(page, "lrrrrrrl");
-	page_cells(page, (const char *const[]){"metric", "base", "head", "change", "joint 95% interval",
+	page_cells(page, (const char *const[]){"metric", "base", "head", "change", "95% interval",
 	                                       "threshold", "rerun", "", NULL});
 	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
 		for (size_t i = 0;
-		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < MAX_QUIET_ROWS);
+		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < max_quiet_rows);
 		     i++) {
 			const struct gate_check *check = &scenario->checks[i];
 			if ((int)check->outcome != outcome)
 				continue;
+			AUTO_FREE char *label =
+				changes_label(&changes, check->metric, check->head - check->base,
+			                      gate_outcome_names[outcome]);
+			if (page->is_verbose)
+				string_replace(&label, check->metric);
+			if (!label)
+				continue;
 			bool has_pairs = check->first.pairs > 0;
 			page_cells(page,
 			           (const char *const[]){
-					   check->metric,
+					   label,
 					   has_pairs ? metric_format(check->metric, check->base).text : "",
 					   has_pairs ? metric_format(check->metric, check->head).text : "",
 					   headline_estimate(&check->first).text,
@@ -41,6 +59,7 @@ static void add_checks(struct page *page, const struct gate_scenario *scenario)
 		}
 	}
 	page_table_end(page);
+	changes_finish(&changes);
 	if (shown < scenario->check_count)
 		page_line(page, TONE_FAINT, "  and %zu more in gate.json", scenario->check_count - shown);
 }
@@ -78,6 +97,50 @@ static void add_scenario(struct page *page, const struct gate_scenario *scenario
 	page_finding_list(page, &scenario->findings);
 }
 
+static void add_regressed_names(struct text *line, const struct gate *gate)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < gate->scenario_count; i++) {
+		if (gate->scenarios[i].status != SCENARIO_REGRESSED)
+			continue;
+		if (count < MAX_NAMED_SCENARIOS)
+			text_printf(line, "%s%s", count ? ", " : ": ", gate->scenarios[i].id);
+		count++;
+	}
+	if (count > MAX_NAMED_SCENARIOS)
+		text_printf(line, " and %zu more", count - MAX_NAMED_SCENARIOS);
+}
+
+static void explain_thresholds(struct page *page, const struct gate *gate)
+{
+	size_t checks = 0;
+	size_t calibrated = 0;
+	for (size_t s = 0; s < gate->scenario_count; s++) {
+		for (size_t i = 0; i < gate->scenarios[s].check_count; i++) {
+			const struct gate_check *check = &gate->scenarios[s].checks[i];
+			checks++;
+			calibrated += check->calibrated_bound >= check->threshold;
+		}
+	}
+	if (checks == 0)
+		return;
+	page_line(page, TONE_FAINT,
+	          "A metric regresses if it is worse by more than its threshold, its interval does not "
+	          "contain 0%%, and a rerun shows the same. The threshold is the smallest change that "
+	          "matters (--threshold, or the scenario's)%s.",
+	          calibrated ? ", or the metric's calibrated noise on this machine where that is larger"
+	                     : "");
+}
+
+/* A scenario in which everything passed needs no table. */
+static bool is_quiet(const struct page *page, const struct gate *gate, const struct gate_scenario *scenario)
+{
+	size_t passed = gate_scenario_count(scenario, GATE_PASSED);
+	return page_is_brief(page) && gate->scenario_count > MAX_DETAILED_SCENARIOS &&
+	       scenario->status == SCENARIO_PASSED &&
+	       passed == scenario->check_count + scenario->budget_count;
+}
+
 static void add_answer(struct page *page, const struct gate *gate)
 {
 	struct text line = {0};
@@ -96,6 +159,7 @@ static void add_answer(struct page *page, const struct gate *gate)
 		                       : "No regression was found in %.12s",
 		            gate->head);
 	text_printf(&line, " against %.12s", gate->base);
+	add_regressed_names(&line, gate);
 	for (int i = GATE_REGRESSED, listed = 0; i >= 0; i--) {
 		if (counts[i] > 0)
 			text_printf(&line, "%s%zu %s", listed++ ? ", " : "; of its checks, ", counts[i],
@@ -111,6 +175,7 @@ static void add_answer(struct page *page, const struct gate *gate)
 	else if (counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED])
 		tone = TONE_DOUBTFUL;
 	page_statement(page, tone, text_string(&line));
+	explain_thresholds(page, gate);
 	if (counts[GATE_INCONCLUSIVE] > 0)
 		page_line(page, TONE_FAINT,
 		          "An inconclusive metric may be worse by as much as its interval allows. --budget "
@@ -127,8 +192,17 @@ void gate_report(struct page *page, const struct gate *gate, const char *folder)
 	if (is_document)
 		add_answer(page, gate);
 	page_slot(page, SLOT_ANSWER);
-	for (size_t i = 0; i < gate->scenario_count; i++)
-		add_scenario(page, &gate->scenarios[i]);
+	struct strings quiet = {0};
+	for (size_t i = 0; i < gate->scenario_count; i++) {
+		if (is_quiet(page, gate, &gate->scenarios[i]))
+			strings_add(&quiet, gate->scenarios[i].id);
+		else
+			add_scenario(page, &gate->scenarios[i]);
+	}
+	AUTO_FREE char *names = strings_join(&quiet, ", ");
+	if (quiet.count > 0)
+		page_line(page, TONE_GOOD, "Passed: %s", names);
+	strings_finish(&quiet);
 	page_findings(page, &gate->findings);
 	if (!is_document)
 		add_answer(page, gate);

@@ -12,8 +12,9 @@
 
 enum {
 	LINE_COLUMNS = 24,
-	SHOWN_TRENDS = 20,
-	SHOWN_HISTORY_CHANGES = 50
+	SHOWN_TRENDS = 12,
+	MAX_TERMINAL_CHANGES = 10,
+	MAX_PAGE_CHANGES = 50
 };
 
 char *night_label(const struct night *night)
@@ -22,13 +23,46 @@ char *night_label(const struct night *night)
 	                     : string_format("%.10s", night->started);
 }
 
+/* Steps are one change if they lie between the same reports. The ends of a creep are only estimates. */
+static char *context_of(const struct series *series, const struct history_change *change)
+{
+	size_t night = change->is_step ? series->nights[change->last] : SIZE_MAX;
+	return string_format("%s\n%s\n%zu", series->lane, series->scenario, night);
+}
+
+void history_find_changes(const struct history *history, struct changes *changes)
+{
+	for (size_t s = 0; s < history->series_count; s++) {
+		const struct series *series = &history->series[s];
+		for (size_t i = 0; i < series->history_change_count; i++) {
+			const struct history_change *change = &series->history_changes[i];
+			AUTO_FREE char *context = context_of(series, change);
+			changes_add(changes, series->metric, change->after - change->before, context);
+		}
+	}
+}
+
+/* NULL where another series stands for that change. */
+static char *label_of(const struct changes *changes, const struct series *series,
+                      const struct history_change *change)
+{
+	AUTO_FREE char *context = context_of(series, change);
+	return changes_label(changes, series->metric, change->after - change->before, context);
+}
+
 char *history_headline(const struct history *history)
 {
+	struct changes changes = {0};
 	size_t counts[2] = {0};
-	for (size_t i = 0; i < history->series_count; i++) {
-		for (size_t m = 0; m < history->series[i].history_change_count; m++)
-			counts[history->series[i].history_changes[m].is_step]++;
+	history_find_changes(history, &changes);
+	for (size_t s = 0; s < history->series_count; s++) {
+		const struct series *series = &history->series[s];
+		for (size_t i = 0; i < series->history_change_count; i++) {
+			AUTO_FREE char *label = label_of(&changes, series, &series->history_changes[i]);
+			counts[series->history_changes[i].is_step] += label != NULL;
+		}
 	}
+	changes_finish(&changes);
 	if (counts[0] + counts[1] == 0)
 		return string_format("No change point or creep of %g%% or more in %zu series.",
 		                     history->threshold * 100, history->series_count);
@@ -59,15 +93,16 @@ static char *draw(const struct series *series)
 }
 
 static void add_history_change(struct page *page, const struct history *history, const struct series *series,
-                               const struct history_change *history_change)
+                               const struct history_change *history_change, const char *label)
 {
 	AUTO_FREE char *from = night_label(&history->nights[series->nights[history_change->first]]);
 	AUTO_FREE char *to = night_label(&history->nights[series->nights[history_change->last]]);
 	enum direction direction = metric_direction(series->metric);
 	double change = history_change_change(history_change);
-	page_cells(page, (const char *const[]){
-				 series->scenario, series->metric, history_change->is_step ? "step" : "creep",
-				 isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
+	page_cells(page,
+	           (const char *const[]){
+			   series->lane, series->scenario, label, history_change->is_step ? "step" : "creep",
+			   isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
 	const char *meaning = "better";
 	if (direction == DIRECTION_UNKNOWN)
 		meaning = "";
@@ -77,39 +112,48 @@ static void add_history_change(struct page *page, const struct history *history,
 	page_cells(page, (const char *const[]){from, to, NULL});
 }
 
-static void add_history_changes(struct page *page, const struct history *history, const struct series *first,
-                                const struct series *end, bool shows_all)
+static void add_history_changes(struct page *page, const struct history *history,
+                                const struct changes *changes, bool shows_all)
 {
+	size_t max = page_is_document(page) ? MAX_PAGE_CHANGES : MAX_TERMINAL_CHANGES;
 	size_t count = 0;
-	for (const struct series *series = first; series < end; series++) {
+	for (size_t s = 0; s < history->series_count; s++) {
+		const struct series *series = &history->series[s];
 		for (size_t i = 0; i < series->history_change_count; i++) {
+			const struct history_change *change = &series->history_changes[i];
+			AUTO_FREE char *label =
+				shows_all ? string_copy(series->metric) : label_of(changes, series, change);
+			if (!label)
+				continue;
 			if (count == 0) {
-				page_gap(page);
-				page_table_begin(page, "lllrlll");
-				page_cells(page, (const char *const[]){"scenario", "metric", "", "change", "",
-				                                       "from", "to", NULL});
+				page_heading(page, 2, "What moved");
+				page_table_begin(page, "llllrlll");
+				page_cells(page, (const char *const[]){"lane", "scenario", "metric", "",
+				                                       "change", "", "from date, commit",
+				                                       "to date, commit", NULL});
 			}
-			if (count++ < SHOWN_HISTORY_CHANGES || shows_all)
-				add_history_change(page, history, series, &series->history_changes[i]);
+			if (count++ < max || shows_all)
+				add_history_change(page, history, series, change, label);
 		}
 	}
 	if (count > 0)
 		page_table_end(page);
-	if (count > SHOWN_HISTORY_CHANGES && !shows_all)
-		page_line(page, TONE_FAINT, "  and %zu more", count - SHOWN_HISTORY_CHANGES);
+	if (count > max && !shows_all)
+		page_line(page, TONE_FAINT, "  and %zu more", count - max);
 }
 
-int series_rank(const struct series *series)
+int series_rank(const struct changes *changes, const struct series *series)
 {
-	if (series->history_change_count > 0)
-		return 0;
-	if (metric_is_main(series->metric))
-		return 1;
-	return 2;
+	for (size_t i = 0; i < series->history_change_count; i++) {
+		AUTO_FREE char *label = label_of(changes, series, &series->history_changes[i]);
+		if (label)
+			return 0;
+	}
+	return metric_is_main(series->metric) ? 1 : 2;
 }
 
-static void add_trends(struct page *page, const struct series *first, const struct series *end,
-                       bool shows_all)
+static void add_trends(struct page *page, const struct changes *changes, const struct series *first,
+                       const struct series *end, bool shows_all)
 {
 	size_t shown = 0;
 	page_gap(page);
@@ -119,7 +163,7 @@ static void add_trends(struct page *page, const struct series *first, const stru
 	for (int rank = 0; rank <= 1 + (shows_all || shown == 0); rank++) {
 		for (const struct series *series = first; series < end && (shows_all || shown < SHOWN_TRENDS);
 		     series++) {
-			if (series_rank(series) != rank)
+			if (series_rank(changes, series) != rank)
 				continue;
 			AUTO_FREE char *line = draw(series);
 			page_cells(
@@ -145,22 +189,27 @@ void history_report(struct page *page, const struct history *history, bool shows
 	page_heading(page, 1, "framelab history");
 	if (page_is_document(page))
 		page_statement(page, TONE_STRONG, headline);
-	page_slot(page, SLOT_ANSWER);
+	struct changes changes = {0};
+	history_find_changes(history, &changes);
+	add_history_changes(page, history, &changes, shows_all);
+	page_slot(page, SLOT_CHARTS);
 	for (size_t first = 0, end = 0; first < history->series_count; first = end) {
 		while (end < history->series_count &&
 		       string_equal(history->series[end].lane, history->series[first].lane))
 			end++;
 		AUTO_FREE char *title = string_format("Lane %s", history->series[first].lane);
 		page_heading(page, 2, title);
-		if (!page_is_document(page))
+		if (!page_is_document(page)) {
+			page_gap(page);
 			page_line(page, TONE_STRONG, "%s", title);
-		add_trends(page, history->series + first, history->series + end, shows_all);
-		add_history_changes(page, history, history->series + first, history->series + end, shows_all);
+		}
+		add_trends(page, &changes, history->series + first, history->series + end, shows_all);
 	}
+	changes_finish(&changes);
 	page_gap(page);
 	if (!page_is_document(page))
 		page_statement(page, TONE_STRONG, headline);
-	page_line(
-		page, TONE_FAINT,
-		"These are figures of different sittings. `framelab bisect` or `ab --git` gives a verdict.");
+	page_line(page, TONE_FAINT,
+	          "These figures were measured at different times, so the host may have moved them. "
+	          "`framelab bisect` or `ab --git` gives a verdict.");
 }

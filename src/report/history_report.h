@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/history.h"
+#include "report/changes.h"
 #include "report/page.h"
 
 /* Without `shows_all`, the trends of only the first series that matter. */
@@ -10,5 +11,7 @@ void history_report(struct page *page, const struct history *history, bool shows
 char *history_headline(const struct history *history);
 /* The commit, or else the date. */
 char *night_label(const struct night *night);
-/* 0 for one that moved, 1 for a main metric, and otherwise 2. */
-int series_rank(const struct series *series);
+/* Groups the series that moved together. */
+void history_find_changes(const struct history *history, struct changes *changes);
+/* 0 for a series that stands for a change, 1 for a main metric, and 2 for the rest. */
+int series_rank(const struct changes *changes, const struct series *series);

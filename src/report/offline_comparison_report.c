@@ -5,9 +5,10 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/changes.h"
 
 enum {
-	MAX_TERMINAL_ROWS = 25
+	MAX_TERMINAL_ROWS = 14
 };
 
 static void add_answer(struct page *page, const struct offline_comparison *offline_comparison)
@@ -48,6 +49,8 @@ static void add_metrics(struct page *page, const struct offline_comparison *offl
 	                                    METRIC_FRAMES_INTERVAL_P99_NS, METRIC_FRAMES_HITCHES};
 	const struct summaries *ours = &offline_comparison->sides[1].summaries;
 	size_t rows = 0;
+	struct changes changes = {0};
+	changes_add_notable(&changes, ours->items, ours->count);
 	page_heading(page, 2, "Metrics");
 	page_table_begin(page, "lrrrrrl");
 	page_cells(page, (const char *const[]){"metric", "A", "range", "B", "range", "change", "", NULL});
@@ -55,37 +58,42 @@ static void add_metrics(struct page *page, const struct offline_comparison *offl
 		bool is_usual = metric_is_main(summary->name) ||
 		                strings_contain(&(struct strings){(char **)usual, ARRAY_LENGTH(usual)},
 		                                summary->name);
-		if (isnan(summary->baseline_median) ||
-		    !(page_is_document(page) || string_equal(summary->name, offline_comparison->metric) ||
-		      ((is_usual || summary->is_notable) && rows++ < MAX_TERMINAL_ROWS)))
+		if (isnan(summary->baseline_median))
 			continue;
-		page_cell(page, "%s", summary->name);
+		bool is_wanted =
+			!page_is_brief(page) || string_equal(summary->name, offline_comparison->metric);
+		AUTO_FREE char *label = changes_label_of_summary(&changes, summary);
+		if (!is_wanted &&
+		    (!(is_usual || (summary->is_notable && label)) || rows++ >= MAX_TERMINAL_ROWS))
+			continue;
+		page_cell(page, "%s", label && page_is_brief(page) ? label : summary->name);
 		add_side(page, summaries_find(&offline_comparison->sides[0].summaries, summary->name));
 		add_side(page, summary);
-		page_cells(page, (const char *const[]){isfinite(summary->change)
-		                                               ? format_signed_percent(summary->change).text
-		                                               : "from 0",
-		                                       summary->is_notable ? "notable" : "", NULL});
+		page_cells(page,
+		           (const char *const[]){
+				   isfinite(summary->change) ? format_signed_percent(summary->change).text
+							     : "from 0",
+				   summary->is_notable && (label || page->is_verbose) ? "notable" : "",
+				   NULL});
 	}
 	page_table_end(page);
+	changes_finish(&changes);
 	if (rows > MAX_TERMINAL_ROWS)
-		page_line(page, TONE_FAINT, "  and %zu more, with --json or --html",
-		          rows - MAX_TERMINAL_ROWS);
+		page_line(page, TONE_FAINT, "  and %zu more, with -v", rows - MAX_TERMINAL_ROWS);
 }
 
 void offline_comparison_report(struct page *page, const struct offline_comparison *offline_comparison)
 {
 	page_heading(page, 1, "framelab compare");
-	if (page_is_document(page)) {
-		add_answer(page, offline_comparison);
-		page_findings(page, &offline_comparison->findings);
-		page_slot(page, SLOT_CHARTS);
-	}
-	page_heading(page, 2, "Sides");
 	for (size_t side = 0; side < 2; side++) {
 		AUTO_FREE char *paths = strings_join(&offline_comparison->sides[side].paths, ", ");
 		AUTO_FREE char *tools = strings_join(&offline_comparison->sides[side].tools, ", ");
 		page_line(page, TONE_PLAIN, "%s: %s (%s)", side ? "B" : "A", paths, tools);
+	}
+	if (page_is_document(page)) {
+		add_answer(page, offline_comparison);
+		page_findings(page, &offline_comparison->findings);
+		page_slot(page, SLOT_CHARTS);
 	}
 	add_metrics(page, offline_comparison);
 	if (!page_is_document(page)) {

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/invocation.h"
 #include "base/memory.h"
+#include "report/hints.h"
 #include "report/html/html.h"
 
 enum {
@@ -146,32 +148,44 @@ void page_findings(struct page *page, const struct findings *findings)
 	page_finding_list(page, findings);
 }
 
-void page_finding_list(struct page *page, const struct findings *findings)
+static void add_finding(struct page *page, const struct finding *finding)
 {
 	static const enum tone tones[] = {TONE_STRONG, TONE_DOUBTFUL, TONE_BAD};
-	if (page->style == PAGE_HTML) {
-		html_findings(&page->text, findings);
+	AUTO_FREE char *raw = string_format("%s (%s):", finding->code, severity_names[finding->severity]);
+	AUTO_FREE char *label = escape(page, raw);
+	text_add(&page->text, page->style == PAGE_MARKDOWN ? "- " : "");
+	add_toned(page, tones[finding->severity], label);
+	text_add_char(&page->text, ' ');
+	add_wrapped(page, TONE_PLAIN, finding->message, escape_width(label) + 1, 2);
+	if (!*finding->hint)
 		return;
-	}
-	begin_block(page);
+	text_add(&page->text, "  hint: ");
+	add_wrapped(page, TONE_FAINT, finding->hint, strlen("  hint: "), 2);
+}
+
+void page_finding_list(struct page *page, const struct findings *findings)
+{
+	struct findings shown = {0};
 	for (int severity = SEVERITY_INVALID; severity >= SEVERITY_NOTE; severity--) {
 		for (size_t i = 0; i < findings->count; i++) {
 			const struct finding *finding = &findings->items[i];
-			if ((int)finding->severity != severity)
+			if ((int)finding->severity != severity ||
+			    (page_is_brief(page) && finding_is_routine(finding)))
 				continue;
-			AUTO_FREE char *raw =
-				string_format("%s (%s):", finding->code, severity_names[severity]);
-			AUTO_FREE char *label = escape(page, raw);
-			text_add(&page->text, page->style == PAGE_MARKDOWN ? "- " : "");
-			add_toned(page, tones[severity], label);
-			text_add_char(&page->text, ' ');
-			add_wrapped(page, TONE_PLAIN, finding->message, escape_width(label) + 1, 2);
-			if (!*finding->hint)
-				continue;
-			text_add(&page->text, "  hint: ");
-			add_wrapped(page, TONE_FAINT, finding->hint, strlen("  hint: "), 2);
+			AUTO_FREE char *hint = hint_without_given_options(
+				finding->hint, page->command_line ? page->command_line : invocation_line());
+			findings_adopt(&shown, finding, finding->severity, NULL);
+			finding_hint(&shown.items[shown.count - 1], "%s", hint);
 		}
 	}
+	if (page->style == PAGE_HTML) {
+		html_findings(&page->text, &shown);
+	} else if (shown.count > 0) {
+		begin_block(page);
+		for (size_t i = 0; i < shown.count; i++)
+			add_finding(page, &shown.items[i]);
+	}
+	findings_finish(&shown);
 }
 
 void page_table_begin(struct page *page, const char *alignment)

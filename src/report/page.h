@@ -30,7 +30,9 @@ enum tone {
 
 struct page {
 	enum page_style style;
-	size_t width; /* of the terminal, to which text and tables are fitted; 0 for none */
+	size_t width;             /* of the terminal, to which text and tables are fitted; 0 for none */
+	bool is_verbose;          /* otherwise a terminal page is kept to one screen */
+	const char *command_line; /* that made a stored result; NULL for the one that is running */
 	struct text text;
 	/* The table that is being gathered. */
 	const char *alignment;
@@ -43,6 +45,12 @@ struct page {
 static inline bool page_is_document(const struct page *page)
 {
 	return page->style == PAGE_MARKDOWN || page->style == PAGE_HTML;
+}
+
+/* Whether to leave out what is not needed to act on the answer. */
+static inline bool page_is_brief(const struct page *page)
+{
+	return !page_is_document(page) && !page->is_verbose;
 }
 
 /* Moves what the slot holds to here. */

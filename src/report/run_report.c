@@ -8,6 +8,7 @@
 #include "report/captures_report.h"
 #include "report/charts.h"
 #include "report/figures.h"
+#include "report/hints.h"
 #include "report/probe_report.h"
 #include "report/run_details.h"
 #include "report/segments_report.h"
@@ -17,9 +18,7 @@ enum {
 	CHART_COLUMNS = 80,
 	SPARKLINE_LEGEND_COLUMNS = 18,
 	MIN_CHART_COLUMNS = 40,
-	BRIEF_WINDOWS = 12,
-	PAGE_WINDOWS = 120,
-	BRIEF_WORST_FRAMES = 5
+	PAGE_WINDOWS = 120
 };
 
 static void add_coverage(struct text *line, const struct run_result *result)
@@ -86,6 +85,7 @@ static void add_setting(struct page *page, const struct run_result *result)
 		strings_add_owned(&parts, string_format("swap interval %d", surface->swap_interval));
 	if (result->recording->pin_hz > 0)
 		strings_add_owned(&parts, string_format("clock pinned at %g Hz", result->recording->pin_hz));
+	findings_add_routine_words(&result->findings, &parts);
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 	if (*line)
 		page_line(page, TONE_PLAIN, "%s", line);
@@ -203,32 +203,24 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 	figures_add(page, metrics, "Process", process);
 	figures_add(page, metrics, "Also", also);
 	figures_add_gpu(page, metrics, result->recording->seen.gpu.name);
-	figures_add_host(page, metrics, result->recording->seen.governor);
+	if (!page_is_brief(page))
+		figures_add_host(page, metrics, result->recording->seen.governor);
 	add_other_side(page, result);
 	add_scores(page, metrics);
 }
 
-static void add_details(struct page *page, const struct run_result *result, bool is_verbose)
+static void add_details(struct page *page, const struct run_result *result)
 {
-	double hitches = fmax(metrics_value(&result->metrics, METRIC_FRAMES_HITCHES), 0);
-	if (result->pacing.window_count > 1 && page_is_document(page))
+	if (result->pacing.window_count > 1)
 		page_heading(page, 2, "Every five seconds");
-	size_t window_count = BRIEF_WINDOWS;
-	if (page_is_document(page))
-		window_count = PAGE_WINDOWS;
-	else if (is_verbose)
-		window_count = SIZE_MAX;
-	run_details_windows(page, &result->pacing, window_count);
-	if (result->pacing.worst_count > 0 && page_is_document(page))
+	run_details_windows(page, &result->pacing, page_is_document(page) ? PAGE_WINDOWS : SIZE_MAX);
+	if (result->pacing.worst_count > 0)
 		page_heading(page, 2, "Worst frames");
-	run_details_worst(page, &result->pacing,
-	                  is_verbose ? SIZE_MAX : (size_t)fmin(hitches, BRIEF_WORST_FRAMES));
-	if (result->recording->seen.samples.count > 0 && page_is_document(page))
+	run_details_worst(page, &result->pacing, SIZE_MAX);
+	if (result->recording->seen.samples.count > 0)
 		page_heading(page, 2, "Samples");
-	if (is_verbose) {
-		figures_add_spreads(page, &result->metrics);
-		run_details_processes(page, &result->recording->seen);
-	}
+	figures_add_spreads(page, &result->metrics);
+	run_details_processes(page, &result->recording->seen);
 }
 
 static void add_charts(struct page *page, const struct frame_window *window, double *intervals_ns)
@@ -239,20 +231,22 @@ static void add_charts(struct page *page, const struct frame_window *window, dou
 		return;
 	AUTO_FREE char *sparkline =
 		chart_sparkline(intervals_ns, window->count, columns - SPARKLINE_LEGEND_COLUMNS);
-	AUTO_FREE char *histogram = chart_histogram(intervals_ns, window->count, columns);
 	page_gap(page);
 	page_line(page, TONE_FAINT,
 	          window->warmup_frames ? "Frame times in order, after a warm-up of %s:"
 	                                : "Frame times in order:",
 	          format_count(window->warmup_frames, "frame").text);
 	page_picture(page, sparkline);
+	if (page_is_brief(page))
+		return;
+	AUTO_FREE char *histogram = chart_histogram(intervals_ns, window->count, columns);
 	page_gap(page);
 	page_picture(page, histogram);
 }
 
-void run_report(struct page *page, const struct run_result *result, double *intervals_ns, bool is_verbose,
-                const char *folder)
+void run_report(struct page *page, const struct run_result *result, double *intervals_ns, const char *folder)
 {
+	bool is_verbose = !page_is_brief(page);
 	const struct origin *origin = &result->recording->origin;
 	AUTO_FREE char *title = origin->tool ? string_format("%s (%s%s)", origin->path ? origin->path : "",
 	                                                     origin->column ? "column " : origin->tool,
@@ -279,7 +273,8 @@ void run_report(struct page *page, const struct run_result *result, double *inte
 	captures_report(page, &result->captures, is_verbose);
 	if (intervals_ns && !origin->counts.is_sampled)
 		add_charts(page, &result->window, intervals_ns);
-	add_details(page, result, is_verbose);
+	if (is_verbose)
+		add_details(page, result);
 	if (page_is_document(page))
 		return;
 	page_findings(page, &result->findings);

@@ -7,5 +7,4 @@
 /*
  * `intervals_ns` are the measured frames' in order, for the charts, which reorder them. `folder` may be NULL.
  */
-void run_report(struct page *page, const struct run_result *result, double *intervals_ns, bool is_verbose,
-                const char *folder);
+void run_report(struct page *page, const struct run_result *result, double *intervals_ns, const char *folder);

@@ -5,10 +5,14 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/changes.h"
 #include "report/headline.h"
+#include "report/hints.h"
 
 /* GitHub cuts a job's summary off at a mebibyte. */
 enum {
+	MAX_DETAILED_SCENARIOS = 2,
+	MAX_QUIET_ROWS = 12,
 	MAX_TERMINAL_ROWS = 12,
 	MAX_ROWS = 100,
 	MAX_LISTED_NAMES = 10
@@ -16,7 +20,7 @@ enum {
 
 static size_t max_rows(const struct page *page)
 {
-	return page_is_document(page) ? MAX_ROWS : MAX_TERMINAL_ROWS;
+	return page_is_brief(page) ? MAX_TERMINAL_ROWS : MAX_ROWS;
 }
 
 static struct formatted change_of(const struct summary *summary)
@@ -42,6 +46,8 @@ static void add_names(struct page *page, const char *title, const struct strings
 static void add_metrics(struct page *page, const struct scenario_result *scenario, bool has_baseline)
 {
 	size_t count = 0;
+	struct changes changes = {0};
+	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
 	page_table_begin(page, has_baseline ? "lrrrrrrl" : "lrrrr");
 	page_cells(page, (const char *const[]){"metric", "median", "min", "max", "spread",
 	                                       has_baseline ? "baseline" : NULL, "change", "", NULL});
@@ -49,11 +55,15 @@ static void add_metrics(struct page *page, const struct scenario_result *scenari
 		for (size_t i = 0; i < scenario->summary_count; i++) {
 			const struct summary *summary = &scenario->summaries[i];
 			const char *name = summary->name;
-			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)) ||
-			    count++ >= max_rows(page))
+			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)))
+				continue;
+			AUTO_FREE char *label = page->is_verbose
+			                                ? string_copy(name)
+			                                : changes_label_of_summary(&changes, summary);
+			if (!label || count++ >= max_rows(page))
 				continue;
 			page_cells(page,
-			           (const char *const[]){name, metric_format(name, summary->median).text,
+			           (const char *const[]){label, metric_format(name, summary->median).text,
 			                                 metric_format(name, summary->min).text,
 			                                 metric_format(name, summary->max).text,
 			                                 isfinite(summary->spread)
@@ -72,6 +82,7 @@ static void add_metrics(struct page *page, const struct scenario_result *scenari
 		}
 	}
 	page_table_end(page);
+	changes_finish(&changes);
 	if (count > max_rows(page))
 		page_line(page, TONE_FAINT, "  and %zu more in report.json", count - max_rows(page));
 }
@@ -83,6 +94,8 @@ static void add_findings(struct page *page, const struct findings *findings, str
 	struct strings again = {0};
 	for (struct finding *finding = findings->items;
 	     finding && finding < findings->items + findings->count; finding++) {
+		if (page_is_brief(page) && finding_is_routine(finding))
+			continue;
 		if (finding->severity != SEVERITY_INVALID && finding->id != FINDING_OVER_BUDGET &&
 		    strings_contain(told, finding->code))
 			strings_add(&again, finding->code);
@@ -119,15 +132,76 @@ static void add_scenario(struct page *page, const struct scenario_result *scenar
 		page_line(page, TONE_PLAIN, "Log: %s", scenario->logs.items[scenario->logs.count - 1]);
 }
 
+static size_t count_changes(const struct scenario_result *scenario)
+{
+	struct changes changes = {0};
+	size_t count = 0;
+	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
+	for (size_t i = 0; i < changes.group_count; i++)
+		count += changes.groups[i].count > 0;
+	changes_finish(&changes);
+	return count;
+}
+
+/* Whether one row says all that a reader needs to know of it. */
+static bool is_quiet(const struct page *page, const struct suite_report *report,
+                     const struct scenario_result *scenario)
+{
+	if (!page_is_brief(page) || report->scenario_count <= MAX_DETAILED_SCENARIOS ||
+	    scenario->status == SCENARIO_FAILED)
+		return false;
+	bool has_changed =
+		count_changes(scenario) > 0 || scenario->vanished.count + scenario->omitted.count > 0;
+	return !has_changed && !findings_find(&scenario->findings, FINDING_OVER_BUDGET);
+}
+
+static void add_quiet_row(struct page *page, const struct scenario_result *scenario)
+{
+	const struct summary *main = scenario_main_summary(scenario);
+	struct strings remarks = {0};
+	if (scenario->reason)
+		strings_add(&remarks, scenario->reason);
+	for (size_t i = 0; i < scenario->findings.count; i++) {
+		if (!finding_is_routine(&scenario->findings.items[i]))
+			strings_add(&remarks, scenario->findings.items[i].code);
+	}
+	AUTO_FREE char *remark = strings_join(&remarks, ", ");
+	page_cells(page, (const char *const[]){scenario->id, scenario_status_names[scenario->status],
+	                                       main ? main->name : "",
+	                                       main ? metric_format(main->name, main->median).text : "",
+	                                       main ? change_of(main).text : "", remark, NULL});
+	strings_finish(&remarks);
+}
+
+static void add_quiet_scenarios(struct page *page, const struct suite_report *report)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < report->scenario_count; i++) {
+		if (!is_quiet(page, report, &report->scenarios[i]))
+			continue;
+		if (count == 0) {
+			page_gap(page);
+			page_table_begin(page, "lllrrl");
+			page_cells(page,
+			           (const char *const[]){"scenario", "", "main metric", "median",
+			                                 report->baseline_path ? "change" : "", "", NULL});
+		}
+		if (count++ < MAX_QUIET_ROWS)
+			add_quiet_row(page, &report->scenarios[i]);
+	}
+	if (count > 0)
+		page_table_end(page);
+	if (count > MAX_QUIET_ROWS)
+		page_line(page, TONE_FAINT, "  and %zu more, with -v", count - MAX_QUIET_ROWS);
+}
+
 static void add_headline(struct page *page, const struct suite_report *report)
 {
 	struct text line = {0};
 	size_t notable = 0;
 	size_t failed = suite_count(report, SCENARIO_FAILED);
-	for (size_t s = 0; s < report->scenario_count; s++) {
-		for (size_t i = 0; i < report->scenarios[s].summary_count; i++)
-			notable += report->scenarios[s].summaries[i].is_notable;
-	}
+	for (size_t i = 0; i < report->scenario_count; i++)
+		notable += count_changes(&report->scenarios[i]);
 	text_printf(&line, "%zu passed, %zu failed, %zu skipped", suite_count(report, SCENARIO_PASSED),
 	            failed, suite_count(report, SCENARIO_SKIPPED));
 	if (report->baseline_path)
@@ -143,8 +217,8 @@ static void add_headline(struct page *page, const struct suite_report *report)
 	page_statement(page, tone, text_string(&line));
 	if (notable)
 		page_line(page, TONE_FAINT,
-		          "Notable is a prompt to look, as the sittings differ. `framelab suite gate` gives "
-		          "a verdict.");
+		          "A notable change may come from the host, as the two were measured at different "
+		          "times. `framelab suite gate` gives a verdict.");
 	text_finish(&line);
 }
 
@@ -187,8 +261,11 @@ void suite_report_print(struct page *page, const struct suite_report *report, co
 	}
 	add_identity(page, report);
 	add_names(page, "Scenarios that vanished since the baseline", &report->vanished_scenarios);
-	for (size_t i = 0; i < report->scenario_count; i++)
-		add_scenario(page, &report->scenarios[i], report->baseline_path != NULL, &told);
+	add_quiet_scenarios(page, report);
+	for (size_t i = 0; i < report->scenario_count; i++) {
+		if (!is_quiet(page, report, &report->scenarios[i]))
+			add_scenario(page, &report->scenarios[i], report->baseline_path != NULL, &told);
+	}
 	strings_finish(&told);
 	if (!is_document) {
 		page_findings(page, &report->findings);

@@ -158,7 +158,7 @@ static void add_scopes_of_arm(struct page *page, const struct comparison *compar
 			page_table_begin(page, "lrrrrl");
 			page_cells(page, (const char *const[]){"scope", comparison->arms[0].name,
 			                                       comparison->arms[arm].name, "change",
-			                                       "joint 95% interval", "", NULL});
+			                                       "95% interval", "", NULL});
 		}
 		add_scope(page, scope);
 	}

@@ -113,3 +113,13 @@ double summary_select_at(double *values, size_t count, size_t wanted)
 		}
 	}
 }
+
+/* Tukey's far-out fence, but never below the 90th percentile. A steady run has no spread, so the fence is at
+ * least 5% away. */
+double summary_upper_fence(double *values, size_t count)
+{
+	double ranks[4];
+	summary_select_all(values, count, (const unsigned[]){250, 750, 900, 990}, 4, ranks);
+	double fence = ranks[1] + fmax(3 * (ranks[1] - ranks[0]), ranks[1] / 20);
+	return fmin(ranks[3], fmax(fence, ranks[2]));
+}

@@ -18,3 +18,5 @@ double summary_select_at(double *values, size_t count, size_t index);
 /* Several percentiles at once, in rising order. */
 void summary_select_all(double *values, size_t count, const unsigned *thousandths, size_t rank_count,
                         double *into);
+/* Where a histogram is to end, so that outliers do not squeeze the rest into one bin. Reorders the values. */
+double summary_upper_fence(double *values, size_t count);

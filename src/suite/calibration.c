@@ -11,7 +11,7 @@
 enum {
 	BOUND_THOUSANDTHS = 990,
 	/* The differences grow with the square. */
-	MAX_USED_SITTINGS = 100
+	MAX_USED_SESSIONS = 100
 };
 
 static const char *text_of(const json_t *object, const char *key)
@@ -59,7 +59,7 @@ bool calibration_admits(const json_t *calibration, const struct suite_report *re
 	    string_equal(commit, report->source.commit))
 		return true;
 	error_set(error, ERROR_INPUT,
-	          "the calibration's sittings are of the commit %.12s, and this one is of %.12s",
+	          "the calibration's sessions are of the commit %.12s, and this one is of %.12s",
 	          commit ? commit : "(none)", report->source.commit ? report->source.commit : "(none)");
 	return error_hint(error, "check that commit out, or begin anew with --restart");
 }
@@ -93,23 +93,23 @@ static double relative_difference(double a, double b)
 	return fabs(a - b) / smaller;
 }
 
-static json_t *bound_of(const json_t *sittings, const char *metric)
+static json_t *bound_of(const json_t *sessions, const char *metric)
 {
-	size_t count = json_array_size(sittings);
+	size_t count = json_array_size(sessions);
 	AUTO_FREE double *medians = memory_zeroed(count, sizeof(*medians));
 	AUTO_FREE double *differences = memory_zeroed(count * count, sizeof(*differences));
 	size_t known = 0;
 	size_t pairs = 0;
 	for (size_t i = 0; i < count; i++) {
 		const json_t *median =
-			json_object_get(json_object_get(json_array_get(sittings, i), "medians"), metric);
+			json_object_get(json_object_get(json_array_get(sessions, i), "medians"), metric);
 		if (!json_is_number(median))
 			continue;
 		double value = medians[known++] = json_number_value(median);
 		for (size_t j = 0; j + 1 < known; j++)
 			differences[pairs++] = relative_difference(value, medians[j]);
 	}
-	if (known < CALIBRATION_SITTINGS)
+	if (known < CALIBRATION_SESSIONS)
 		return NULL;
 	return json_pack("{s:o, s:I, s:I}", "bound",
 	                 json_figure(summary_select(differences, pairs, BOUND_THOUSANDTHS)), "sittings",
@@ -117,15 +117,15 @@ static json_t *bound_of(const json_t *sittings, const char *metric)
 }
 
 /* From the latest suite runs in which the scenario was as it is in `latest`. */
-static json_t *calibrate_scenario(const json_t *sittings, const char *id, const json_t *latest)
+static json_t *calibrate_scenario(const json_t *sessions, const char *id, const json_t *latest)
 {
 	json_t *alike = json_array();
 	json_t *metrics = json_object();
 	json_t *result = json_copy((json_t *)latest);
 	const char *metric = NULL;
 	json_t *median = NULL;
-	for (size_t i = json_array_size(sittings); i-- > 0 && json_array_size(alike) < MAX_USED_SITTINGS;) {
-		json_t *one = json_object_get(json_object_get(json_array_get(sittings, i), "scenarios"), id);
+	for (size_t i = json_array_size(sessions); i-- > 0 && json_array_size(alike) < MAX_USED_SESSIONS;) {
+		json_t *one = json_object_get(json_object_get(json_array_get(sessions, i), "scenarios"), id);
 		if (string_equal(text_of(one, "definition"), text_of(latest, "definition")) &&
 		    string_equal(text_of(one, "adapter"), text_of(latest, "adapter")))
 			json_array_append(alike, one);
@@ -151,10 +151,10 @@ static json_t *scenario_of_suite_run(const struct scenario_result *scenario)
 	                 json_text(scenario->adapter), "medians", medians);
 }
 
-static void add_sitting(json_t *calibration, const struct suite_report *report, const char *digest)
+static void add_session(json_t *calibration, const struct suite_report *report, const char *digest)
 {
 	json_t *suite_run = json_append_object(calibration, "sittings");
-	json_t *sittings = json_object_get(calibration, "sittings");
+	json_t *sessions = json_object_get(calibration, "sittings");
 	json_t *scenarios = json_object();
 	AUTO_FREE char *hardware = suite_hardware(&report->host, &report->device);
 	json_put(suite_run, "started", json_text(report->started));
@@ -167,7 +167,7 @@ static void add_sitting(json_t *calibration, const struct suite_report *report, 
 	                   json_text(report->device.system)));
 	json_put(calibration, "commit", json_text(report->source.commit));
 	json_put(calibration, "date", json_text(report->started));
-	json_put(calibration, "count", json_integer((json_int_t)json_array_size(sittings)));
+	json_put(calibration, "count", json_integer((json_int_t)json_array_size(sessions)));
 	if (!json_is_object(json_object_get(calibration, "scenarios")))
 		json_put(calibration, "scenarios", json_object());
 	for (size_t i = 0; i < report->scenario_count; i++) {
@@ -176,31 +176,31 @@ static void add_sitting(json_t *calibration, const struct suite_report *report, 
 			continue;
 		json_put(scenarios, id, scenario_of_suite_run(&report->scenarios[i]));
 		json_put(json_object_get(calibration, "scenarios"), id,
-		         calibrate_scenario(sittings, id, json_object_get(scenarios, id)));
+		         calibrate_scenario(sessions, id, json_object_get(scenarios, id)));
 	}
 }
 
 bool calibration_add(json_t *calibration, const struct suite_report *report, const char *digest,
                      struct findings *findings, struct error *error)
 {
-	const json_t *sittings = json_object_get(calibration, "sittings");
+	const json_t *sessions = json_object_get(calibration, "sittings");
 	AUTO_FREE char *objection = calibration_objection(calibration, report);
 	if (!calibration_admits(calibration, report, error))
 		return false;
 	if (suite_count(report, SCENARIO_PASSED) == 0)
-		return error_set(error, ERROR_WORKLOAD, "no scenario passed, so there is no sitting to add");
-	for (size_t i = 0; i < json_array_size(sittings); i++) {
-		if (string_equal(text_of(json_array_get(sittings, i), "report"), digest))
-			return error_set(error, ERROR_INPUT, "the calibration has this sitting already");
+		return error_set(error, ERROR_WORKLOAD, "no scenario passed, so there is no session to add");
+	for (size_t i = 0; i < json_array_size(sessions); i++) {
+		if (string_equal(text_of(json_array_get(sessions, i), "report"), digest))
+			return error_set(error, ERROR_INPUT, "the calibration has this session already");
 	}
 	if (objection) {
 		finding_hint(findings_add(findings, FINDING_CALIBRATION_VOID,
 		                          "The calibration begins anew: %s.", objection),
-		             "The earlier sittings are under \"voided\" in its file. Give each machine a "
+		             "The earlier sessions are under \"voided\" in its file. Give each machine a "
 		             "--calibration of its own.");
 		calibration_restart(calibration, objection);
 	}
-	add_sitting(calibration, report, digest);
+	add_session(calibration, report, digest);
 	return true;
 }
 
@@ -210,8 +210,8 @@ const char *calibration_bounds(const json_t *calibration, const char *id, const 
 	const json_t *scenario = json_object_get(json_object_get(calibration, "scenarios"), id);
 	const char *metric = NULL;
 	json_t *entry = NULL;
-	if (json_integer_value(json_object_get(scenario, "sittings")) < CALIBRATION_SITTINGS)
-		return "it has fewer than ten sittings of this scenario";
+	if (json_integer_value(json_object_get(scenario, "sittings")) < CALIBRATION_SESSIONS)
+		return "it has fewer than ten sessions of this scenario";
 	if (!string_equal(text_of(scenario, "definition"), definition))
 		return "the scenario's definition has changed since";
 	*adapter = text_of(scenario, "adapter");

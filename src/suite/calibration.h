@@ -8,7 +8,7 @@
 #define CALIBRATION_NAME "framelab-calibration.json"
 
 enum {
-	CALIBRATION_SITTINGS = 10
+	CALIBRATION_SESSIONS = 10
 };
 
 json_t *calibration_create(void);

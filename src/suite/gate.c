@@ -78,7 +78,7 @@ static void note_void_calibration(struct gate_scenario *result, const char *obje
 {
 	finding_hint(findings_add(&result->findings, FINDING_CALIBRATION_VOID,
 	                          "The calibration is not used: %s.", objection),
-	             "Run `framelab suite calibrate` in ten sittings.");
+	             "Run `framelab suite calibrate` ten times, on different occasions.");
 }
 
 /* A check that was not made has not passed. */

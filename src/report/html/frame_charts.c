@@ -123,17 +123,21 @@ static void draw_frames(struct text *html, const struct shown_arm *arms, const s
 			continue;
 		is_thinned |= add_frames(plot_add_line(&plot, arms[i].name, i, STYLE_THIN), &clocks[i],
 		                         arms[i].is_hitch, count);
-		plot.limit = (double)run->recording->demands.frame_budget_ns;
+		plot.limit = (double)run->frame_budget_ns;
 		plot.title = run->recording->origin.counts.is_sampled ? "Sampled frame time" : plot.title;
 		if (clocks[i].first < run->window.first)
 			plot_add_band(
 				&plot, 0,
 				place_of(&clocks[i], clocks[i].stream->frames[run->window.first - 1].end_ns),
-				"warm-up");
+				run->length.skips_loading && run->length.skipped_frames > 0 ? "loading"
+											    : "warm-up");
 	}
-	for (size_t i = 0; i < arms->phase_count; i++)
-		plot_add_band(&plot, place_of(clocks, arms->phases[i].from_ns),
-		              place_of(clocks, arms->phases[i].to_ns), arms->phases[i].name);
+	for (size_t i = 0; i < arms->phase_count; i++) {
+		double from = place_of(clocks, arms->phases[i].from_ns);
+		double to = place_of(clocks, arms->phases[i].to_ns);
+		if (to >= 0 && from <= plot.x_high)
+			plot_add_band(&plot, from, to, arms->phases[i].name);
+	}
 	AUTO_FREE char *words = string_format("%s%s", note ? note : "",
 	                                      is_thinned ? " The frames are thinned: each stretch keeps its "
 	                                                   "quickest and its slowest, and the hitches stay."
@@ -272,12 +276,11 @@ static void draw_histogram(struct text *html, const struct shown_arm *arms, size
 	size_t max = 0;
 	double outside = 0;
 	for (size_t i = 0; i < count; i++) {
-		double ends_ns[2] = {INFINITY, 0};
-		if (arms[i].count > 0)
-			summary_select_all(arms[i].intervals_ns, arms[i].count, (const unsigned[]){2, 990}, 2,
-			                   ends_ns);
-		plot.x_low = fmin(plot.x_low, ends_ns[0] * 0.97);
-		plot.x_high = fmax(plot.x_high, ends_ns[1] * 1.03 + 1);
+		if (arms[i].count == 0)
+			continue;
+		plot.x_low = fmin(plot.x_low, summary_select(arms[i].intervals_ns, arms[i].count, 2) * 0.97);
+		plot.x_high = fmax(plot.x_high,
+		                   summary_upper_fence(arms[i].intervals_ns, arms[i].count) * 1.03 + 1);
 		max = MAX(max, arms[i].count);
 	}
 	size_t bins = (size_t)fmin(fmax(2 * sqrt((double)max), 10), BINS);

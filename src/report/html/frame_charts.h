@@ -3,6 +3,7 @@
 
 #include "model/run.h"
 
+/* An event where its ends are equal. */
 struct shown_phase {
 	const char *name;
 	int64_t from_ns, to_ns;

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "model/metrics.h"
+#include "report/changes.h"
 #include "report/history_report.h"
 #include "report/html/plot.h"
 #include "report/html/result_charts.h"
@@ -69,36 +70,30 @@ void offline_charts(struct page *page, const struct offline_comparison *offline_
 	plot_draw(&page->slots[SLOT_CHARTS], &plot);
 }
 
-/* The first of its own results, or else its frame time or its wall time. */
-static const struct summary *main_summary(const struct scenario_result *scenario)
-{
-	const struct summary *best = NULL;
-	for (size_t i = 0; i < scenario->summary_count; i++) {
-		if (metric_is_main(scenario->summaries[i].name) &&
-		    (!best || string_equal(best->name, METRIC_PROCESS_WALL_NS)))
-			best = &scenario->summaries[i];
-	}
-	return scenario->status == SCENARIO_PASSED ? best : NULL;
-}
-
 void suite_charts(struct page *page, const struct suite_report *report)
 {
 	struct forest forest = {"Change against the baseline",
 	                        "What is notable, and each scenario's main metric. The bar is the range of "
-	                        "this sitting's runs; the grey band is ±10%.",
+	                        "this report's runs; the grey band is ±10%.",
 	                        NOTABLE_CHANGE};
 	struct text plots = {0};
 	for (size_t s = 0; s < report->scenario_count * 2; s++) {
 		bool is_first_pass = s < report->scenario_count;
 		const struct scenario_result *scenario =
 			&report->scenarios[is_first_pass ? s : s - report->scenario_count];
-		const struct summary *main = main_summary(scenario);
+		const struct summary *main = scenario_main_summary(scenario);
+		struct changes changes = {0};
+		changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
 		for (size_t i = 0; i < scenario->summary_count && forest.count < MAX_ROWS; i++) {
 			const struct summary *summary = &scenario->summaries[i];
-			AUTO_FREE char *label = string_format("%s: %s", scenario->id, summary->name);
+			AUTO_FREE char *name = changes_label_of_summary(&changes, summary);
+			if (!name)
+				continue;
+			AUTO_FREE char *label = string_format("%s: %s", scenario->id, name);
 			if (is_first_pass ? summary->is_notable : summary == main && !summary->is_notable)
 				add_change(&forest, label, summary);
 		}
+		changes_finish(&changes);
 		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MAX_PLOTS))
 			continue;
 		AUTO_FREE char *title = string_format("%s: %s", scenario->id, main->name);
@@ -130,10 +125,14 @@ static void draw_series(struct text *html, const struct history *history, const 
 	for (size_t i = 0; i < series->history_change_count; i++) {
 		const struct history_change *history_change = &series->history_changes[i];
 		double change = history_change_change(history_change);
+		const char *commit = history_change->is_step
+		                             ? history->nights[series->nights[history_change->last]].commit
+		                             : NULL;
 		double middle = (double)history_change->last - 0.5;
 		AUTO_FREE char *label =
-			string_format("%s %s", history_change->is_step ? "step" : "creep",
-		                      isfinite(change) ? format_signed_percent(change).text : "from 0");
+			string_format("%s %s%s%.8s", history_change->is_step ? "step" : "creep",
+		                      isfinite(change) ? format_signed_percent(change).text : "from 0",
+		                      commit ? " at " : "", commit ? commit : "");
 		plot_add_band(&plot, history_change->is_step ? middle : (double)history_change->first,
 		              history_change->is_step ? middle : (double)history_change->last, label);
 	}
@@ -142,17 +141,20 @@ static void draw_series(struct text *html, const struct history *history, const 
 
 void history_charts(struct page *page, const struct history *history)
 {
-	struct text *html = &page->slots[SLOT_ANSWER];
+	struct text *html = &page->slots[SLOT_CHARTS];
+	struct changes changes = {0};
 	size_t drawn = 0;
+	history_find_changes(history, &changes);
 	text_add(html, "<div class=pair>");
 	/* Those that moved, then the main ones; or all, where they are few. */
 	for (int rank = 0; rank < 2 + (history->series_count <= MAX_OTHER_ROWS); rank++) {
 		for (size_t i = 0; i < history->series_count && drawn < MAX_PLOTS; i++) {
-			if (series_rank(&history->series[i]) != rank)
+			if (series_rank(&changes, &history->series[i]) != rank)
 				continue;
 			draw_series(html, history, &history->series[i]);
 			drawn++;
 		}
 	}
 	text_add(html, "</div>\n");
+	changes_finish(&changes);
 }

@@ -61,7 +61,7 @@
 			return this.decoded ??= all('path[data-x]', this.figure).map(path => ({
 				path, name: path.dataset.name, labels: path.dataset.labels?.split('\n'),
 				x: numbers(path.dataset.x, true, +this.figure.dataset.quantum), y: numbers(path.dataset.y),
-				frames: numbers(path.dataset.frames, true),
+				frames: numbers(path.dataset.frames, true), xPerY: +(path.dataset.xPerY ?? 0),
 			}));
 		}
 
@@ -162,20 +162,32 @@
 			add(this.figure, 'p', {textContent: 'Drag to zoom, double-click for all. With the keyboard: ← → + − 0.'});
 		}
 
-		/* Each column keeps its lowest and its highest value. */
-		trace({path, x, y}) {
+		/* Each column keeps its lowest and its highest value. A frame that is wider than a column is a step. */
+		trace({path, x, y, xPerY}) {
 			const scale = this.figure.dataset.log ? Math.log : Number;
 			const [bottom, top] = [scale(this.bottom), scale(this.top)];
 			const end = Math.min(place(x, this.to) + 1, x.length);
+			const isStep = i => y[i] * xPerY > (this.to - this.from) / SIDE;
 			const words = [];
+			const goTo = (at, value) => words.push(`${(this.share(at) * SIDE).toFixed(1)} ` +
+				`${((top - scale(value)) / (top - bottom) * SIDE).toFixed(1)}`);
+			let previous = null;
 			for (let i = Math.max(place(x, this.from) - 1, 0); i < end;) {
 				let [low, high] = [i, i];
 				for (const column = Math.floor(this.share(x[i]) * SIDE);
 					i < end && this.share(x[i]) * SIDE < column + 1; i++)
 					[low, high] = [y[i] < y[low] ? i : low, y[i] > y[high] ? i : high];
-				for (const kept of new Set([Math.min(low, high), Math.max(low, high)]))
-					words.push(`${(this.share(x[kept]) * SIDE).toFixed(1)} ` +
-						`${((top - scale(y[kept])) / (top - bottom) * SIDE).toFixed(1)}`);
+				for (const kept of new Set([Math.min(low, high), Math.max(low, high)])) {
+					const start = Math.max(x[kept] - y[kept] * xPerY, x[previous] ?? -Infinity);
+					if (previous !== null && isStep(previous))
+						goTo(x[previous], y[kept]);
+					else if (previous !== null && isStep(kept))
+						goTo(start, y[previous]);
+					if (isStep(kept))
+						goTo(start, y[kept]);
+					goTo(x[kept], y[kept]);
+					previous = kept;
+				}
 			}
 			path.setAttribute('d', `M${words.join(' ')}`);
 		}
@@ -196,6 +208,11 @@
 				const [left, right] = band.dataset.span.split(' ').map(at => Math.min(Math.max(this.share(+at), 0), 1));
 				band.setAttribute('x', `${left * 100}%`);
 				band.setAttribute('width', `${(right - left) * 100}%`);
+			}
+			for (const mark of all('[data-at]', this.figure)) {
+				const share = this.share(+mark.dataset.at);
+				mark.setAttribute('x', `${share * 100}%`);
+				mark.style.display = share < 0 || share > 1 ? 'none' : '';
 			}
 			this.series.forEach(one => this.trace(one));
 			this.hide();

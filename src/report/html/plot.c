@@ -246,9 +246,10 @@ static void add_bands(struct text *html, const struct plot *plot, const struct a
 			            (band - plot->bands) % 2 ? ".45" : "1");
 		else
 			text_printf(html,
-			            "<svg x=\"%.3f%%\" overflow=visible><line class=mark y2=\"100%%\"/><text "
+			            "<svg x=\"%.3f%%\" data-at=\"%.12g\" overflow=visible><line class=mark "
+			            "y2=\"100%%\"/><text "
 			            "y=-4 text-anchor=middle>",
-			            left);
+			            left, band->from * axis->scale);
 		html_text(html, band->label);
 		text_add(html, "</text></svg>");
 	}
@@ -261,9 +262,29 @@ static void add_place(struct text *html, const char *command, const struct axis 
 }
 
 /* Each column keeps its lowest and its highest point. */
+/*
+ * A frame's point is at its end. One that is wider than a column is drawn as a step over the time that it
+ * took. `previous` is NULL for the first.
+ */
+static void add_course_point(struct text *html, const struct axis *axes, double column_width,
+                             const struct plot_point *previous, const struct plot_point *point)
+{
+	bool is_step = point->frame && point->y > column_width;
+	bool follows_step = previous && previous->frame && previous->y > column_width;
+	double start = previous ? fmax(point->x - point->y, previous->x) : point->x - point->y;
+	if (follows_step)
+		add_place(html, " ", axes, previous->x, point->y);
+	else if (is_step && previous)
+		add_place(html, " ", axes, start, previous->y);
+	if (is_step)
+		add_place(html, previous ? " " : "M", axes, start, point->y);
+	add_place(html, previous || is_step ? " " : "M", axes, point->x, point->y);
+}
+
 static void add_course(struct text *html, const struct plot_line *line, const struct axis *axes)
 {
 	const struct plot_point *end = line->points + line->count;
+	const struct plot_point *previous = NULL;
 	double column_width = (axes[0].high - axes[0].low) / axes[0].scale / SIDE;
 	for (const struct plot_point *point = line->points; point < end;) {
 		const struct plot_point *first = point;
@@ -273,10 +294,10 @@ static void add_course(struct text *html, const struct plot_line *line, const st
 			low = point->y < low->y ? point : low;
 			high = point->y > high->y ? point : high;
 		}
-		add_place(html, first == line->points ? "M" : " ", axes, MIN(low, high)->x,
-		          MIN(low, high)->y);
+		add_course_point(html, axes, column_width, previous, MIN(low, high));
 		if (low != high || line->count == 1)
-			add_place(html, " ", axes, MAX(low, high)->x, MAX(low, high)->y);
+			add_course_point(html, axes, column_width, MIN(low, high), MAX(low, high));
+		previous = MAX(low, high);
 	}
 }
 
@@ -302,7 +323,8 @@ static void add_data(struct text *html, const struct plot_line *line, const stru
 	text_add(html, "\" data-y=\"");
 	for (size_t i = 0; i < line->count; i++)
 		text_printf(html, "%s%.4g", i ? "," : "", line->points[i].y * axes[1].scale);
-	text_add(html, line->points->frame ? "\" data-frames=\"" : "");
+	if (line->points->frame)
+		text_printf(html, "\" data-x-per-y=\"%.12g\" data-frames=\"", axes[0].scale / axes[1].scale);
 	for (size_t i = 0; line->points->frame && i < line->count; i++)
 		text_printf(html, "%s%" PRIu64, i ? "," : "",
 		            line->points[i].frame - (i ? line->points[i - 1].frame : 0));
