@@ -169,3 +169,24 @@ def test_frames_from_a_log_that_the_command_brings_back_after_a_fresh_start(lab)
     assert result.chosen["change"] == pytest.approx(0.5) and len(result.runs(0)[-1].frames) == 50
     assert (lab.folder / "order").read_text().split() == ["boot", "run"] * 2 + ["boot", "run", "run"] * 2
     assert "older than the run" in lab.record("--frames-from", "log.csv", "true", code=3).said("log_unreadable")
+
+
+def test_the_options_reach_the_agent_as_their_own_words(lab):
+    options = ["--frames", "12", "--warmup-frames", "3", "--frame-budget", "16666667ns", "--with", "calls",
+               "--hang-timeout", "0s", "--start-when", "output:^go", "--output-metric", r"n=go (\d+)",
+               "--pin-clock=59.94", "--screenshot", "2", "--screenshot", "5", "--phase", "early=1..4",
+               "--around", "output:^go:-1s..1s", "--reject-output=--x", "--allow", "focus_lost", "--headless",
+               "--screen", "1024x768", "--timeout", "60s"]
+    result = lab.record("--via", "sh -c 'tee asked | \"$@\"' sh", "--shell", *options,
+                        f"echo go 7; exec {arm(*STEADY)}")
+    asked = (lab.folder / "asked").read_bytes().decode(errors="replace")
+    assert json.JSONDecoder().raw_decode(asked, asked.index('{"options"'))[0]["options"] == options
+    assert (result["metrics"]["n"], result["metrics"]["frames/count"], result["pin_clock_hz"]) == (7, 12, 59.94)
+
+
+def test_lockstep_goes_by_the_memory_of_the_agent_s_machine(lab):
+    (lab.folder / "meminfo").write_text("MemAvailable: 1 kB\n")
+    small = "unshare -rm sh -c 'mount --bind meminfo /proc/meminfo && exec \"$@\"' sh"
+    words = ("--pairs", 1, "--frames", 20, arm(*STEADY), arm(*STEADY))
+    assert "memory is short" in lab.ab("--via", small, *words, headless=False).said("lockstep_unavailable")
+    assert lab.ab("--via", "env", *words, headless=False)["schedule"] == "lockstep"

@@ -6,7 +6,7 @@
 /* For so long, a new window may change its size. */
 #define WINDOW_SETTLING_NS INT64_C(500000000)
 
-/* How many leading frames belong to the warm-up: never more than half. docs/method.md has the rule. */
+/* How many leading frames belong to the warm-up: never more than half. */
 size_t steady_state_start(const struct frame *frames, size_t count);
 
 /*

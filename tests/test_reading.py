@@ -1,0 +1,129 @@
+"""What users read: one screen, each change once, hints that apply, and pages that say what they show."""
+import json
+import re
+
+from suites import Repository, run_suite, shell, write_manifest
+from support import GL, SDK, arm
+from test_history import write_report
+
+SCREEN_LINES = 40
+SCOPE = [f"scope=update/{figure}" for figure in ("mean_ns", "median_ns", "p95_ns", "total_per_frame_ns",
+                                                 "self_per_frame_ns")]
+JSON = {"kind": "json"}
+
+
+def fits(text):
+    return len(text.splitlines()) <= SCREEN_LINES
+
+
+def without_host_findings(text):
+    """The tests share their host."""
+    return re.sub(r"^\w+ \(not_quotable\).*\n(  hint: .*\n)?", "", text, flags=re.MULTILINE)
+
+
+def test_a_run_fits_a_screen_and_the_rest_is_under_v(lab):
+    result = lab.record("--duration", "1s", GL, "--sleep-us", 2000)
+    brief, whole = without_host_findings(result.stdout), lab.run("report", "-v", result.folder)[0]
+    assert len(brief.splitlines()) <= 24 and "software renderer" in brief and "software_renderer" not in brief
+    assert "software_renderer (note)" in whole and "worst frame" in whole and "worst frame" not in brief
+
+
+def test_a_comparison_and_the_doctor_do_so_too(lab):
+    result = lab.ab("--frames", 20, "--pairs", 2, arm(GL, "--sleep-us", 1000), arm(GL, "--sleep-us", 3000))
+    whole = lab.run("report", "-v", result.folder)[0]
+    assert fits(result.stdout) and "Conditions: " in result.stdout and "frames/cpu_mean_ns" not in result.stdout
+    assert "of each run" in whole and "frames/cpu_mean_ns" in whole
+    brief, whole = (lab.start("doctor", "--headless", "--duration", "100ms", *words).communicate()[0]
+                    for words in ([], ["-v"]))
+    assert fits(brief) and "Works here: GLX" in brief and "frames of GLX programs" in whole
+
+
+def test_a_large_suite_has_a_row_for_each_quiet_scenario_and_details_for_the_others(lab):
+    write_manifest(lab, *[shell("true")] * 30, shell("echo broken; false", id="bad"))
+    text = without_host_findings(lab.run("suite", "run", "-o", "out", code=3)[0])
+    assert fits(text) and "bad: failed" in text and "and 18 more, with -v" in text
+    assert "s29: passed" in lab.run("report", "-v", "out")[0]
+
+
+def test_a_hint_names_no_option_that_was_given(lab):
+    words = ("--frames", 5, "--warmup-frames", 0, "--require-output", "never", "--shell", "exit 3")
+    plain = lab.record(*words, headless=False, code=3).stdout
+    assert "Add --headless" in plain and "--ignore-exit-code" in plain
+    arms = [arm(GL, "--sleep-us", 1000), arm(GL, "--sleep-us", 1000)]
+    result = lab.ab("--frames", 20, "--pairs", 1, "--schedule", "runs", *arms)
+    stored = json.loads((result.folder / "comparison.json").read_text())
+    hints = ["Keep it in view, or use --headless.", "Look. Use --schedule runs.", "Use --schedule lockstep.",
+             "Raise --frames or --duration.", "Turn it off; or add --headless. Then add --allow focus_lost."]
+    stored["findings"] = [{"code": f"c{index}", "severity": "note", "message": "M", "hint": hint}
+                          for index, hint in enumerate(hints)]
+    (lab.folder / "edited.json").write_text(json.dumps(stored))
+    assert re.findall(r"hint: (.*)", lab.run("report", "edited.json")[0]) == [
+        "Keep it in view.", "Look.", hints[2], hints[3], "Turn it off. Then add --allow focus_lost."]
+
+
+def test_a_history_opens_with_each_change_once_and_its_commits(lab):
+    for night in range(12):
+        level = 2 if night >= 6 else 1
+        write_report(lab, night, {**dict.fromkeys(SCOPE, 1e6 * level), "frames/interval_mean_ns": 1e7 / level,
+                                  "frames/fps": 100 * level, "frames/interval_p99_ns": 2e7 * level})
+    lab.run("history", "add", "reports")
+    text = lab.run("history", "show", "--html", "page.html")[0]
+    steps = [" ".join(line.split()[2:5]) for line in text.splitlines() if " step " in line]
+    assert sorted(steps) == ["frames/interval_mean_ns (+1 related)", "frames/interval_p99_ns step +100.0%",
+                             "scope=update/median_ns (+4 related)"]
+    assert "3 change points" in text and text.index("006c0ffee") < text.index("trend")
+    page = (lab.folder / "page.html").read_text()
+    assert page.index("What moved") < page.index("<figure") and page.count("at 006c0ffe") == 3
+    assert lab.run("history", "show", "--all")[0].count(" step ") == 8
+
+
+def test_a_suite_counts_a_slower_scope_once(lab):
+    def write(microseconds):
+        write_manifest(lab, {"command": [str(SDK), "--frames", "30", "--spin-us", str(microseconds)]})
+
+    write(500)
+    run_suite(lab, folder="before")
+    write(5000)
+    report = run_suite(lab, "--baseline", "before")
+    notable = [name for name, one in report["scenarios"][0]["metrics"].items() if one.get("notable")]
+    text = lab.run("report", "out")[0]
+    assert len(notable) > 15 and int(re.search(r"(\d+) notable metrics", text)[1]) <= len(notable) / 2
+    assert re.search(r"frames/interval_mean_ns \(\+\d+ related\)", text) and "frames/fps" not in text
+
+
+def test_a_gate_names_its_scenario_and_explains_its_threshold(lab):
+    repository = Repository(lab)
+    write_manifest(lab, shell("cat values", id="terrain", parser=JSON))
+    repository.commit("Start", values='{"t_ns": 1}')
+    repository.commit("Regress", values='{"t_ns": 2}')
+    text = lab.run("suite", "gate", "--base", "HEAD~", "--pairs", 5, "-o", "out", "--html", "page.html")[0]
+    for shown in (" ".join(text.split()), (lab.folder / "page.html").read_text()):
+        assert re.search(r"regresses in 1 scenario against \w+: terrain", shown)
+        assert "The threshold is the smallest change that matters" in shown
+
+
+def test_a_page_begins_with_its_arms(lab):
+    lab.ab("--frames", 20, "--pairs", 2, "--html", "page.html", arm(GL, "--sleep-us", 1111), GL)
+    page = (lab.folder / "page.html").read_text().split("<main>")[1]
+    assert page.index("--sleep-us 1111") < page.index("B against A is")
+
+
+def test_a_long_frame_is_a_step_and_leaves_the_histogram_full(lab):
+    frames = [10 + index % 10 / 5 for index in range(60)]
+    (lab.folder / "log.csv").write_text("frametime_ms\n" + "\n".join(map(str, frames[:30] + [600] + frames[30:])))
+    text = lab.run("report", "-v", "log.csv", "--html", "page.html")[0]
+    assert len(re.findall(r"█.* \d+$", text, re.MULTILINE)) >= 10
+    page = (lab.folder / "page.html").read_text()
+    course, bins = ([tuple(map(float, pair)) for pair in re.findall(r"(-?[\d.]+) (-?[\d.]+)", path)]
+                    for path in (re.search(rf'class="c0 {style}" d="([^"]*)"', page)[1]
+                                 for style in ("thin", "filled")))
+    top = [x for x, y in course if y == min(y for _, y in course)]
+    assert 450 < max(top) - min(top) < 500
+    assert all(a[0] == b[0] or a[1] == b[1] for a, b in zip(course, course[1:]))
+    assert len({x for x, y in bins if y < 1000}) >= 10
+
+
+def test_the_time_chart_marks_an_event(lab):
+    command = f"{GL} --sleep-us 5000 --frames 200 & sleep 0.6; echo Saved; wait"
+    lab.record("--shell", "--around", "autosave=output:^Saved:-1s..1s", "--html", "page.html", command)
+    assert re.search(r'data-at="[\d.]+".*?>autosave</text>', (lab.folder / "page.html").read_text())
