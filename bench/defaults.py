@@ -39,7 +39,8 @@ def judge(comparison: Result, truth: Truth) -> Try:
 
 def record_error(case: Case, folder: Path) -> float:
     """The reported frame rate against that of the play in the same run, so that the host's state does not count."""
-    run = offline("record", "--duration", "10s", "--", *case.arm(folder / "False", False), with_frames=True)
+    length = [] if case.is_short else ["--duration", "10s"]
+    run = offline("record", *length, "--", *case.arm(folder / "False", False), with_frames=True)
     return float(run["metrics"]["frames/fps"] / rate_of(play_of(case, run["frames"], run)) - 1)
 
 

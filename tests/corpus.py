@@ -97,6 +97,8 @@ class Case:
     min_vertices: int = 0
     # No frame before this one is play, whatever it draws.
     min_frame: int = 0
+    # A timedemo that a fast machine gets through in a few seconds.
+    is_short: bool = False
     # The arms without their limiter, where they have one.
     uncapped: Arm | None = None
 
@@ -117,7 +119,7 @@ GAMES = {
     "love": Case(love, after("output:^playing", 5), min_vertices=6_000),
     "neverball": Case(neverball, after("now", 5)),
     # It draws its level once, and then melts the title away in about 42 frames.
-    "doom": Case(doom, after("now", 50, "--frames", "1390"), min_vertices=100, min_frame=10),
+    "doom": Case(doom, after("now", 50, "--frames", "1390"), min_vertices=100, min_frame=10, is_short=True),
 }
 
 

@@ -178,7 +178,7 @@ def test_the_options_reach_the_agent_as_their_own_words(lab):
                "--around", "output:^go:-1s..1s", "--reject-output=--x", "--allow", "focus_lost", "--headless",
                "--screen", "1024x768", "--timeout", "60s"]
     result = lab.record("--via", "sh -c 'tee asked | \"$@\"' sh", "--shell", *options,
-                        f"echo go 7; exec {arm(*STEADY)}")
+                        f"echo go 7; sleep 0.5; exec {arm(GL, '--sleep-us', 2000)}")
     asked = (lab.folder / "asked").read_bytes().decode(errors="replace")
     assert json.JSONDecoder().raw_decode(asked, asked.index('{"options"'))[0]["options"] == options
     assert (result["metrics"]["n"], result["metrics"]["frames/count"], result["pin_clock_hz"]) == (7, 12, 59.94)

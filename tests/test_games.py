@@ -27,7 +27,8 @@ def arms_of(lab, case):
 @pytest.mark.parametrize("name", ALL_GAMES)
 def test_record_measures_the_play(lab, name):
     case = GAMES[name]
-    run = offline(lab, "record", "--duration", "5s", "--", *case.arm(lab.folder, False))
+    length = [] if case.is_short else ["--duration", "5s"]
+    run = offline(lab, "record", *length, "--", *case.arm(lab.folder, False))
     play = play_of(case, run.frames, run)
     assert run["first_frame"] >= int(play[0]["frame"]) - 2
     assert run["metrics"]["frames/fps"] == pytest.approx(rate_of(play), rel=0.05)
@@ -53,4 +54,4 @@ def test_a_default_comparison_agrees_with_the_truth(lab, name):
     assert result.chosen["verdict"] in (("slower",) if truth.change > 0.3 else ("slower", "inconclusive"))
     # Three pairs of whole runs on a noisy host are good to about a fifth.
     assert math.log1p(result.chosen["change"]) == pytest.approx(math.log1p(truth.change), abs=0.25)
-    assert result["coverage"]["play_ns"] > 9e9
+    assert result["coverage"]["play_ns"] > 9e9 or result["coverage"]["whole_program"]

@@ -51,7 +51,7 @@ def test_a_table_that_is_too_wide_for_the_terminal_keeps_every_figure(lab):
     assert "  load_ms   100   130  +30.0%" in in_terminal(lab, "report", gate, columns=100)
     *lines, answer, _ = in_terminal(lab, "report", gate, NO_COLOR="1").split("\r\n")
     assert max(map(len, lines)) <= 40 and "regresses in 1 scenario against" in answer
-    assert ("metric: load_ms, base: 100, head: 130, change: +30.0%, joint 95% interval: +30.0% to +30.0%, "
+    assert ("metric: load_ms, base: 100, head: 130, change: +30.0%, 95% interval: +30.0% to +30.0%, "
             "threshold: 5.0%, rerun: +30.0%, regressed") in " ".join(" ".join(lines).split())
 
 

@@ -193,7 +193,7 @@ def test_compare_is_notable_at_most(lab):
     assert chosen["metric"] == "frames/interval_mean_ns" and chosen["notable"] and "verdict" not in chosen
     assert chosen["change"] == pytest.approx(0.3, abs=1e-4)
     assert {"not_interleaved", "tools_differ", "run_left_out"} <= set(said(result))
-    text = lab.run("compare", "--a", "a1", "a2", "--b", "b1", "b2", "b3")[0]
+    text = lab.run("compare", "-v", "--a", "a1", "a2", "--b", "b1", "b2", "b3")[0]
     assert "not notable, as the runs overlap" in text and "never a verdict" in " ".join(text.split())
     assert "two sides" in lab.refuse("compare", "--a", "a1")
 

@@ -49,7 +49,7 @@ def test_same_is_never_said_of_capped_arms_without_a_warning(lab):
     result = lab.ab("--threshold", "25%", "--frames", 20, "--schedule", "runs", "--keep-vsync", *arms)
     [headline] = [line for line in result.stdout.splitlines() if line.startswith("B is the same")]
     assert "both sit on a frame cap" in headline and headline in (result.folder / "summary.md").read_text()
-    assert "frame_cap" in result.codes and "Authority: capped, headless" in result.stdout
+    assert "frame_cap" in result.codes and "Conditions: a frame cap, virtual display" in result.stdout
     [cpu] = [row for row in result["comparisons"] if row["metric"] == "frames/cpu_mean_ns"]
     assert cpu["verdict"] == "slower"
 

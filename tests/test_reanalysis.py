@@ -62,7 +62,7 @@ def test_a_frame_budget_changes_no_finding(lab, has_recording):
 def test_other_frames_leave_out_what_was_summed_over_the_recorded_ones(lab):
     result = lab.record("--frames", 40, "--warmup-frames", 0, "--metric", "calls/per_frame", GL)
     revised = again(lab, result.folder, "--warmup-frames", 10)
-    assert revised["metrics"]["frames/count"] == 30 and revised["status"] != "invalid"
+    assert revised["first_frame"] == 12 and revised["status"] != "invalid"
     assert "calls/per_frame" not in revised["metrics"] and "probes" not in revised
     assert revised["metrics"]["process/wall_ns"] == result["metrics"]["process/wall_ns"]
 

@@ -128,6 +128,7 @@ def test_report_prints_the_same_again(lab):
     stdout, _ = lab.run("report", result.folder)
     assert result.stdout == stdout + f"Results: {result.folder}\n"
     assert re.search("[▁▂▃▄▅▆▇█]{60}", stdout)
+    stdout, _ = lab.run("report", "-v", result.folder)
     bars = re.findall(r"^ *\S+ \S+ to +\S+ \S+ +\S* ?(?<= )(\d+)$", stdout, re.MULTILINE)
     assert sum(map(int, bars)) == result["metrics"]["frames/count"]
     assert math.isclose(float(re.search(r"^(\S+) fps", stdout, re.MULTILINE)[1]), result["metrics"]["frames/fps"],

@@ -37,7 +37,7 @@ def test_the_example_uses_every_parser(lab, example):
     assert "llvmpipe" in report["device"]["selected"] and report["percentile_method"] == "nearest-rank"
     assert json.loads((lab.folder / "out/report.json").read_text()) == report
     assert "8 passed, 0 failed, 1 skipped" in (lab.folder / "out/summary.md").read_text()
-    assert "case=xxh3/ns_per_operation" in lab.run("report", "out")[0]
+    assert "case=xxh3/ns_per_operation" in lab.run("report", "-v", "out")[0]
 
 
 def test_only_what_is_chosen_is_built_and_a_broken_target_fails_alone(lab, example):

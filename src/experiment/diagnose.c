@@ -135,7 +135,12 @@ static bool probe(struct examination *examination, enum trial trial, unsigned pr
 		return true;
 	}
 	bool ok = run_once(examination, trial, probes, &outcome, error);
-	if (!arm_run_is_valid(&outcome.run))
+	/* A probe that ran out of room gives no figures, which must not pass for a program that makes no
+	 * calls. */
+	bool has_lost_calls = probes & 1U << PROBE_CALLS &&
+	                      findings_find(&outcome.run.findings, FINDING_PROBE_INCOMPLETE) &&
+	                      isnan(metrics_value(&outcome.run.metrics, METRIC_CALLS_PER_FRAME));
+	if (!arm_run_is_valid(&outcome.run) || has_lost_calls)
 		examination->has_failed_probe = true;
 	if (!outcome.run.abandoned && (trial == TRIAL_UNTOUCHED || !arm_run_is_valid(&outcome.run)))
 		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes");

@@ -175,7 +175,8 @@ static void add_answer(struct page *page, const struct gate *gate)
 	else if (counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED])
 		tone = TONE_DOUBTFUL;
 	page_statement(page, tone, text_string(&line));
-	explain_thresholds(page, gate);
+	if (page_is_document(page))
+		explain_thresholds(page, gate);
 	if (counts[GATE_INCONCLUSIVE] > 0)
 		page_line(page, TONE_FAINT,
 		          "An inconclusive metric may be worse by as much as its interval allows. --budget "
@@ -204,7 +205,10 @@ void gate_report(struct page *page, const struct gate *gate, const char *folder)
 		page_line(page, TONE_GOOD, "Passed: %s", names);
 	strings_finish(&quiet);
 	page_findings(page, &gate->findings);
-	if (!is_document)
+	if (!is_document) {
+		page_gap(page);
+		explain_thresholds(page, gate);
 		add_answer(page, gate);
+	}
 	page_results(page, folder);
 }

@@ -93,7 +93,7 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
                       double shares[BOUND_PART_COUNT])
 {
 	double frame_ns = metrics_value(&run->metrics, METRIC_DEFAULT);
-	double calls = metrics_value(&run->metrics, METRIC_CALLS_PER_FRAME);
+	double calls = amount_of(run, METRIC_CALLS_PER_FRAME);
 	double in_calls_ns = amount_of(run, METRIC_CALLS_PRESENTING_PER_FRAME_NS);
 	double in_waits_ns =
 		fmin(amount_of(run, METRIC_CALLS_PRESENTING_WAIT_PER_FRAME_NS) + round_trip_submits_ns(run),
@@ -105,8 +105,8 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 	double off_ns = metrics_value(&run->metrics, METRIC_SCHED_BLOCKED_PER_FRAME_NS);
 	if (isnan(off_ns))
 		off_ns = frame_ns - metrics_value(&run->metrics, METRIC_FRAMES_CPU_MEAN_NS);
-	/* A probe that gave nothing must not pass for a program that makes no calls, or never works. */
-	if (!(frame_ns > 0) || isnan(calls) || isnan(off_ns))
+	/* A thread whose time is unknown must not pass for one that never works. */
+	if (!(frame_ns > 0) || isnan(off_ns))
 		return false;
 	/* The least that it can have been blocked outside the graphics API. */
 	double blocked_ns =
