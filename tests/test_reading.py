@@ -127,3 +127,9 @@ def test_the_time_chart_marks_an_event(lab):
     command = f"{GL} --sleep-us 5000 --frames 200 & sleep 0.6; echo Saved; wait"
     lab.record("--shell", "--around", "autosave=output:^Saved:-1s..1s", "--html", "page.html", command)
     assert re.search(r'data-at="[\d.]+".*?>autosave</text>', (lab.folder / "page.html").read_text())
+
+
+def test_a_stored_run_s_hints_go_by_its_own_options(lab):
+    result = lab.record("--duration", "1s", "--start-when", "output:never", "--timeout", "1s", GL, code=3)
+    assert "end the run with --frames" in result.said("timeout")
+    assert "end the run with --frames" not in result.stdout + lab.run("report", result.folder)[0]

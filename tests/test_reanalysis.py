@@ -73,3 +73,26 @@ def test_an_agent_sends_no_result(lab):
     sent = (lab.folder / "sent").read_bytes()
     assert b"recording.json" in sent and b"interval_mean_ns\":" not in sent and b"software_renderer" not in sent
     assert "software_renderer" in result.codes
+
+
+def test_the_silence_of_one_stream_is_no_hang_of_another(lab):
+    result = lab.record("--duration", "1s", "--stream", "vulkan", "--timeout", "1500ms", GL, "--sleep-us", 1000, code=3)
+    other = again(lab, result.folder, "--stream", 1)
+    assert other["metrics"]["frames/count"] > 100 and "hang" not in {one["code"] for one in other["findings"]}
+    assert "frames/count" not in again(lab, result.folder, "--warmup-frames", 0)["metrics"]
+
+
+@pytest.mark.parametrize("lost", ["host.csv", "recording.json"])
+def test_a_finding_about_the_host_outlives_a_lost_file(lab, lost):
+    (lab.folder / "make").write_text("sleep 1; (echo frametime_ms; yes 10 | head -50) > log.csv")
+    other, _ = lab.begin("record", "--duration", "3s", SDK, "--sleep-us", 5000, headless=False)
+    result = lab.record("--frames-from", "log.csv", "sh", "make", headless=False)
+    lab.finish(other)
+    (result.folder / lost).unlink()
+    for words in (["--frame-budget", "5ms"], ["--warmup-frames", 1]):
+        assert "overlapping_run" in {one["code"] for one in again(lab, result.folder, *words)["findings"]}
+
+
+def test_too_long_a_warm_up_for_a_log_is_said(lab):
+    result = lab.record(*RUNS["log"][1:], headless=False)
+    assert "Lower --warmup-frames" in lab.run("report", "--warmup-frames", 48, result.folder)[0]

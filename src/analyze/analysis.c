@@ -183,7 +183,8 @@ static void judge(struct run_result *result, bool is_reselected)
 	findings_add_all(&result->findings, &recording->causes);
 	if (recording->has_evidence)
 		validity_judge(result);
-	else if (is_reselected && run_result_stream(result))
+	bool has_judged_frames = recording->has_evidence && !recording->has_external_frames;
+	if (!has_judged_frames && is_reselected && run_result_stream(result))
 		validity_judge_frames_alone(result);
 	findings_add_all(&result->findings, &of_checks);
 	findings_finish(&of_checks);

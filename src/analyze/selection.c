@@ -6,9 +6,11 @@
 static const struct stream *choose_stream(const struct recording *recording,
                                           const struct analysis_options *options)
 {
-	if (options->stream || !recording_stream(recording))
+	if (options->stream)
 		return streams_select(&recording->streams, options->stream);
-	return recording_stream(recording);
+	if (recording_stream(recording))
+		return recording_stream(recording);
+	return streams_select(&recording->streams, recording->evidence.stream_selector);
 }
 
 bool selection_differs(const struct recording *recording, const struct analysis_options *options)

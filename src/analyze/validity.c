@@ -70,8 +70,9 @@ static void judge_crash(struct run_result *result, const struct run_evidence *ev
 static void judge_deadlines(struct run_result *result, const struct run_evidence *evidence)
 {
 	double usual_ns = metrics_value(&result->metrics, METRIC_DEFAULT);
-	bool was_silent = evidence->looks_for_hangs && evidence->needs_frames &&
-	                  evidence->silence_ns > HUNG_SILENCE_NS &&
+	/* The silence is that of the stream which the run followed. */
+	bool was_silent = result->stream_id == result->recording->stream_id && evidence->looks_for_hangs &&
+	                  evidence->needs_frames && evidence->silence_ns > HUNG_SILENCE_NS &&
 	                  (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
 	if (result->recording->ending == ENDING_TIMEOUT)
 		finding_hint(
@@ -205,6 +206,8 @@ static void judge_length(struct run_result *result)
 		       "lower --frames.";
 	if (result->recording->ending == ENDING_LENGTH_REACHED)
 		hint = "Raise --frames or --duration.";
+	if (length->has_warmup && length->warmup_frames > result->recording->length.warmup_frames)
+		hint = "Lower --warmup-frames.";
 	finding_hint(findings_add(&result->findings, FINDING_TOO_FEW_FRAMES,
 	                          "The run has %s after a warm-up of %" PRIu64 ", but %s.",
 	                          format_count(window->count, "measured frame").text, window->warmup_frames,

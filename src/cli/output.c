@@ -155,6 +155,7 @@ int output_run(const struct output_settings *settings, const struct run_result *
 		return output_print_json(run_to_json(result), exit_code);
 	struct page page = output_page();
 	page.is_verbose = settings->verbose;
+	page.command_line = settings->command_line;
 	const struct stream *stream = run_result_stream(result);
 	AUTO_VALUES struct values intervals_ns =
 		stream ? frame_intervals(stream, &result->window) : (struct values){0};

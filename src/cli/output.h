@@ -17,6 +17,7 @@ enum exit_code {
 };
 
 struct output_settings {
+	const char *command_line; /* that made a stored result; NULL for the one that is running */
 	bool json;
 	bool quiet;
 	bool verbose;

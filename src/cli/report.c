@@ -16,9 +16,11 @@ static int report_run(const struct settings *settings, struct source *source)
 	if (!source_analyse(source, &settings->revision, &error))
 		return output_error(&error);
 	bool is_as_stored = source->run->is_as_stored;
+	struct output_settings output = settings->output;
+	output.command_line = json_string_value(json_object_get(source->document, "invocation"));
 	int exit_code = settings->output.json && is_as_stored
 	                        ? output_print_json(json_incref(source->document), EXIT_DONE)
-	                        : output_run(&settings->output, &source->run->result, NULL, EXIT_DONE);
+	                        : output_run(&output, &source->run->result, NULL, EXIT_DONE);
 	if (!settings->output.html)
 		return exit_code;
 	render_run_as_page(source, &page);

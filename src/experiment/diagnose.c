@@ -28,7 +28,7 @@ enum {
 	LAUNCHES_BEYOND_BUDGET = 24
 };
 
-struct examination {
+struct session {
 	struct plan plan; /* a copy, with only the arms that apply */
 	struct arm_plan arms[TRIAL_COUNT];
 	size_t places[TRIAL_COUNT]; /* among those; 0 for none */
@@ -73,33 +73,32 @@ static void adopt(struct findings *into, const struct findings *findings, const 
 }
 
 /* Chooses the arms and their length. Returns false if the program is not fit to go on with. */
-static bool learn(struct examination *examination, const struct outcome *first, const struct plan *plan)
+static bool learn(struct session *session, const struct outcome *first, const struct plan *plan)
 {
 	const struct metrics *metrics = &first->run.metrics;
-	struct diagnosis *diagnosis = examination->diagnosis;
+	struct diagnosis *diagnosis = session->diagnosis;
 	adopt(&diagnosis->findings, &first->run.findings, NULL);
 	if (!arm_run_is_valid(&first->run))
 		return false;
-	examination->plan.options.start.knows_scene = true;
-	examination->plan.options.start.scene = first->scene;
-	examination->plan.looks_past_caps = false;
+	session->plan.options.start.knows_scene = true;
+	session->plan.options.start.scene = first->scene;
+	session->plan.looks_past_caps = false;
 	diagnosis->frame_ns = metrics_value(metrics, METRIC_DEFAULT);
-	examination->evidence.looks_capped = findings_find(&first->run.findings, FINDING_FRAME_CAP);
-	examination->evidence.gpu_load =
+	session->evidence.looks_capped = findings_find(&first->run.findings, FINDING_FRAME_CAP);
+	session->evidence.gpu_load =
 		fmax(metrics_value(metrics, METRIC_GPU_BUSY_PER_FRAME_NS) / diagnosis->frame_ns,
 	             metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE));
-	examination->plan.arm_count = 0;
+	session->plan.arm_count = 0;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		bool applies = i == TRIAL_DROP_REDUNDANT
 		                       ? first->draws_with_gl
 		                       : i == TRIAL_UNTOUCHED || i == TRIAL_DELAYED || first->draws;
 		if (applies)
-			examination->arms[examination->places[i] = examination->plan.arm_count++] =
-				plan->arms[i];
+			session->arms[session->places[i] = session->plan.arm_count++] = plan->arms[i];
 	}
 	diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
-	examination->arms[examination->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
-	struct length *length = &examination->plan.options.length;
+	session->arms[session->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
+	struct length *length = &session->plan.options.length;
 	/* Lockstep discards up to three frames in four. */
 	double max = first->ended_by_itself ? first->play.frames / 4 : INFINITY;
 	if (!length_is_limited(length))
@@ -107,43 +106,42 @@ static bool learn(struct examination *examination, const struct outcome *first, 
 	if (!length->has_warmup)
 		length->warmup_frames = MIN(MAX(first->warmup_frames, 3), MAX_WARMUP_FRAMES);
 	length->has_warmup = true;
-	examination->length = (struct length){.duration_ns = PROBE_NS,
-	                                      .min_frames = MIN_FRAMES,
-	                                      .has_warmup = true,
-	                                      length->warmup_frames,
-	                                      .lenient = true};
+	session->length = (struct length){.duration_ns = PROBE_NS,
+	                                  .min_frames = MIN_FRAMES,
+	                                  .has_warmup = true,
+	                                  length->warmup_frames,
+	                                  .lenient = true};
 	return true;
 }
 
-static bool run_once(struct examination *examination, enum trial trial, unsigned probes,
-                     struct outcome *outcome, struct error *error)
+static bool run_once(struct session *session, enum trial trial, unsigned probes, struct outcome *outcome,
+                     struct error *error)
 {
-	struct launch launch = {
-		.arm = examination->places[trial], .length = examination->length, .probes = probes};
-	return schedule_run(&examination->scheduler, &launch, outcome, error);
+	struct launch launch = {.arm = session->places[trial], .length = session->length, .probes = probes};
+	return schedule_run(&session->scheduler, &launch, outcome, error);
 }
 
 /* Adds to what `into` has already. */
-static bool probe(struct examination *examination, enum trial trial, unsigned probes, struct probed_run *into,
+static bool probe(struct session *session, enum trial trial, unsigned probes, struct probed_run *into,
                   struct error *error)
 {
 	struct outcome outcome;
-	if (trial != TRIAL_UNTOUCHED && !examination->places[trial])
+	if (trial != TRIAL_UNTOUCHED && !session->places[trial])
 		return true;
-	if (scheduler_must_stop(&examination->scheduler)) {
-		examination->has_failed_probe = true;
+	if (scheduler_must_stop(&session->scheduler)) {
+		session->has_failed_probe = true;
 		return true;
 	}
-	bool ok = run_once(examination, trial, probes, &outcome, error);
+	bool ok = run_once(session, trial, probes, &outcome, error);
 	/* A probe that ran out of room gives no figures, which must not pass for a program that makes no
 	 * calls. */
 	bool has_lost_calls = probes & 1U << PROBE_CALLS &&
 	                      findings_find(&outcome.run.findings, FINDING_PROBE_INCOMPLETE) &&
 	                      isnan(metrics_value(&outcome.run.metrics, METRIC_CALLS_PER_FRAME));
 	if (!arm_run_is_valid(&outcome.run) || has_lost_calls)
-		examination->has_failed_probe = true;
+		session->has_failed_probe = true;
 	if (!outcome.run.abandoned && (trial == TRIAL_UNTOUCHED || !arm_run_is_valid(&outcome.run)))
-		adopt(&examination->diagnosis->findings, &outcome.run.findings, "Under the probes");
+		adopt(&session->diagnosis->findings, &outcome.run.findings, "Under the probes");
 	for (size_t i = 0; arm_run_is_valid(&outcome.run) && i < RANKING_COUNT; i++) {
 		if (!into->rankings.tables[i].columns) {
 			into->rankings.tables[i] = outcome.rankings.tables[i];
@@ -157,16 +155,16 @@ static bool probe(struct examination *examination, enum trial trial, unsigned pr
 	return ok;
 }
 
-static void take_trials(struct examination *examination, const struct comparison *comparison)
+static void take_trials(struct session *session, const struct comparison *comparison)
 {
-	struct diagnosis *diagnosis = examination->diagnosis;
+	struct diagnosis *diagnosis = session->diagnosis;
 	adopt(&diagnosis->findings, &comparison->findings, "In the experiments");
 	diagnosis->schedule = comparison->schedule;
-	examination->ran_out_of_time =
+	session->ran_out_of_time =
 		comparison->stop == STOP_BUDGET && comparison->last_pair < comparison->first_pair;
 	for (size_t i = 1; comparison->stop != STOP_FAILED && i < TRIAL_COUNT; i++) {
 		const struct effect *effect =
-			examination->places[i] ? &comparison->effects[examination->places[i] - 1] : NULL;
+			session->places[i] ? &comparison->effects[session->places[i] - 1] : NULL;
 		if (!effect || effect->pairs == 0)
 			continue;
 		diagnosis->trials[i] =
@@ -176,35 +174,34 @@ static void take_trials(struct examination *examination, const struct comparison
 	}
 }
 
-static void leave_time_for_probes(struct examination *examination)
+static void leave_time_for_probes(struct session *session)
 {
-	int64_t deadline_ns = examination->scheduler.deadline_ns;
+	int64_t deadline_ns = session->scheduler.deadline_ns;
 	if (deadline_ns == INT64_MAX)
 		return;
 	double left_ns = (double)(deadline_ns - monotonic_ns());
-	double run_ns =
-		examination->launch_ns + fmax(PROBE_NS, MIN_FRAMES * examination->diagnosis->frame_ns);
+	double run_ns = session->launch_ns + fmax(PROBE_NS, MIN_FRAMES * session->diagnosis->frame_ns);
 	double reserve_ns = fmin(PROBE_RUNS * PROBE_RESERVE_FACTOR * run_ns, MAX_PROBE_SHARE * left_ns);
-	examination->plan.budget_ns = (int64_t)fmax(left_ns - reserve_ns, 1);
-	examination->plan.has_default_budget = false;
+	session->plan.budget_ns = (int64_t)fmax(left_ns - reserve_ns, 1);
+	session->plan.has_default_budget = false;
 }
 
 /*
  * The bound follows from the experiments and the probes together, so without either there is none to state.
  */
-static void judge(struct examination *examination)
+static void judge(struct session *session)
 {
-	struct diagnosis *diagnosis = examination->diagnosis;
-	bool is_out_of_time = scheduler_must_stop(&examination->scheduler) || examination->ran_out_of_time;
+	struct diagnosis *diagnosis = session->diagnosis;
+	bool is_out_of_time = scheduler_must_stop(&session->scheduler) || session->ran_out_of_time;
 	const char *lack = NULL;
 	if (diagnosis->pairs == 0)
 		lack = is_out_of_time ? "the time ran out before a round of the experiments was finished"
 		                      : "the experiments did not work on this program";
-	else if (examination->has_failed_probe)
+	else if (session->has_failed_probe)
 		lack = is_out_of_time ? "the time ran out before the probes had run"
 		                      : "a run under the probes failed";
 	else
-		bound_judge(&examination->evidence, diagnosis);
+		bound_judge(&session->evidence, diagnosis);
 	if (diagnosis->bound != BOUND_UNKNOWN) {
 		/* A steady wait looks like a cap, and the experiments know better. */
 		if (diagnosis->bound != BOUND_CAPPED)
@@ -222,26 +219,26 @@ static void judge(struct examination *examination)
 	                     : "The other findings say what failed, and the runs' folders have its output.");
 }
 
-static bool examine(struct examination *examination, const char *folder, struct diagnose_observers observers,
-                    struct comparison *comparison, struct error *error)
+static bool investigate(struct session *session, const char *folder, struct diagnose_observers observers,
+                        struct comparison *comparison, struct error *error)
 {
-	struct bound_evidence *evidence = &examination->evidence;
-	struct executor executor = live_create(&examination->plan, folder, observers.live);
-	examination->scheduler.executor = executor;
-	leave_time_for_probes(examination);
-	bool ok = experiment_run(&examination->plan, executor, observers.experiment, comparison, error);
-	take_trials(examination, comparison);
-	if (examination->diagnosis->pairs == 0)
+	struct bound_evidence *evidence = &session->evidence;
+	struct executor executor = live_create(&session->plan, folder, observers.live);
+	session->scheduler.executor = executor;
+	leave_time_for_probes(session);
+	bool ok = experiment_run(&session->plan, executor, observers.experiment, comparison, error);
+	take_trials(session, comparison);
+	if (session->diagnosis->pairs == 0)
 		return ok;
 	/* A browser has no symbols, and takes no library. */
 	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
 	ok = ok &&
 	     (evidence->is_page ||
-	      probe(examination, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
-	     probe(examination, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
-	     probe(examination, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
-	     probe(examination, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
-	     probe(examination, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
+	      probe(session, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
+	     probe(session, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
+	     probe(session, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
+	     probe(session, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
+	     probe(session, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
 	return ok;
 }
 
@@ -250,41 +247,40 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 {
 	struct arm described[TRIAL_COUNT] = {0};
 	struct comparison of_single_runs = {.arms = described};
-	struct examination examination = {
-		*plan, .scheduler = {.comparison = &of_single_runs, .deadline_ns = INT64_MAX},
-		.diagnosis = diagnosis};
-	struct bound_evidence *evidence = &examination.evidence;
+	struct session session = {*plan,
+	                          .scheduler = {.comparison = &of_single_runs, .deadline_ns = INT64_MAX},
+	                          .diagnosis = diagnosis};
+	struct bound_evidence *evidence = &session.evidence;
 	struct outcome first;
 	int64_t begin_ns = monotonic_ns();
 	*diagnosis = diagnosis_empty();
 	*comparison = (struct comparison){0};
 	diagnosis->command = redact_text(plan->arms[0].line);
-	examination.plan.arms = examination.arms;
-	examination.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
-	examination.length = (struct length){0,
-	                                     FIRST_RUN_NS,
-	                                     MIN_FRAMES,
-	                                     plan->options.length.has_warmup,
-	                                     plan->options.length.warmup_frames,
-	                                     .lenient = true};
-	examination.length.lookahead_ns = choose_warmup_length(plan, &(struct warmup_stats){0}).lookahead_ns;
+	session.plan.arms = session.arms;
+	session.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
+	session.length = (struct length){0,
+	                                 FIRST_RUN_NS,
+	                                 MIN_FRAMES,
+	                                 plan->options.length.has_warmup,
+	                                 plan->options.length.warmup_frames,
+	                                 .lenient = true};
+	session.length.lookahead_ns = choose_warmup_length(plan, &(struct warmup_stats){0}).lookahead_ns;
 	if (plan->budget_ns)
-		examination.scheduler.deadline_ns = begin_ns + plan->budget_ns;
-	examination.scheduler.executor = live_create(plan, folder, observers.live);
-	bool ok = run_once(&examination, TRIAL_UNTOUCHED, 0, &first, error);
-	examination.launch_ns = fmax((double)(monotonic_ns() - begin_ns) - first.play.ns, 0);
+		session.scheduler.deadline_ns = begin_ns + plan->budget_ns;
+	session.scheduler.executor = live_create(plan, folder, observers.live);
+	bool ok = run_once(&session, TRIAL_UNTOUCHED, 0, &first, error);
+	session.launch_ns = fmax((double)(monotonic_ns() - begin_ns) - first.play.ns, 0);
 	if (plan->has_default_budget)
-		examination.scheduler.deadline_ns +=
-			(int64_t)(LAUNCHES_BEYOND_BUDGET * examination.launch_ns);
-	live_destroy(examination.scheduler.executor);
+		session.scheduler.deadline_ns += (int64_t)(LAUNCHES_BEYOND_BUDGET * session.launch_ns);
+	live_destroy(session.scheduler.executor);
 	diagnosis->renderer = string_copy(described[0].renderer);
 	evidence->is_page = target_is_page(&plan->arms[0].target);
 	evidence->pixels = (double)described[0].width * described[0].height;
 	diagnosis->is_software = renderer_is_software(diagnosis->renderer);
-	if (ok && learn(&examination, &first, plan)) {
-		ok = examine(&examination, folder, observers, comparison, error);
-		judge(&examination);
-		live_destroy(examination.scheduler.executor);
+	if (ok && learn(&session, &first, plan)) {
+		ok = investigate(&session, folder, observers, comparison, error);
+		judge(&session);
+		live_destroy(session.scheduler.executor);
 	}
 	diagnosis->metrics = evidence->untouched.metrics;
 	diagnosis->rankings = evidence->untouched.rankings;

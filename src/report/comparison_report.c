@@ -274,7 +274,9 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (length->warmup_frames)
 		text_printf(&line, " after a warm-up of %s",
 		            format_count(length->warmup_frames, "frame").text);
-	if (comparison->turn_frames)
+	if (length->frames && comparison->turn_frames >= length->frames)
+		text_printf(&line, ", in one turn after %" PRIu64 " discarded", comparison->settling_frames);
+	else if (comparison->turn_frames)
 		text_printf(&line, ", in turns of about %s after %" PRIu64 " discarded",
 		            format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
 	if (comparison->pin_hz > 0)

@@ -26,8 +26,9 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 	if (diagnosis->pairs == 0)
 		return;
 	page_gap(page);
-	page_line(page, TONE_FAINT,
-	          "Experiments 1 to 4 build on each other. Changes are from the untouched program (%s, %s):",
+	bool has_steps = !isnan(diagnosis->trials[TRIAL_NO_DRAWS].change);
+	page_line(page, TONE_FAINT, "%sChanges are from the untouched program (%s, %s):",
+	          has_steps ? "Experiments 1 to 4 build on each other. " : "",
 	          format_count(diagnosis->pairs, "pair").text,
 	          diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
 	page_table_begin(page, "llrrr");
@@ -37,8 +38,9 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 		const struct trial_result *trial = &diagnosis->trials[i];
 		AUTO_FREE char *interval = headline_interval(
 			&(struct effect){.low = trial->low, .high = trial->high, .difference_low = NAN});
+		const char *meaning = i == TRIAL_DELAYED && !has_steps ? "add a known delay" : meanings[i];
 		if (!isnan(trial->change))
-			page_cells(page, (const char *const[]){trial_names[i], meanings[i],
+			page_cells(page, (const char *const[]){trial_names[i], meaning,
 			                                       format_duration(trial->mean_ns).text,
 			                                       format_signed_percent(trial->change).text,
 			                                       interval, NULL});
@@ -48,7 +50,8 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 		diagnosis->trials[TRIAL_DELAYED].mean_ns - diagnosis->trials[TRIAL_NO_DRAWS].mean_ns;
 	if (isfinite(grown_ns) && diagnosis->delay_ns > 0)
 		page_line(page, TONE_FAINT,
-		          "The delay of %s made the frames of 3 longer by %s. A frame cap would absorb it.",
+		          "The delay of %s made the frames of 3 longer by %s. Under a frame cap they would "
+		          "not grow.",
 		          format_duration(diagnosis->delay_ns).text, format_duration(fmax(grown_ns, 0)).text);
 }
 

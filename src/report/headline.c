@@ -314,5 +314,8 @@ char *headline_advice(const struct comparison *comparison, const struct effect *
 		text_printf(&advice,
 		            "%sAt this noise, no amount of time is likely to decide it: raise --threshold.",
 		            space);
+	else
+		text_printf(&advice, "%sRaise --%s at least fivefold.", space,
+		            comparison->stop == STOP_PAIRS ? "pairs" : "budget");
 	return text_take(&advice);
 }

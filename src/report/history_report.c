@@ -11,6 +11,7 @@
 #define MIN_DRAWN_RANGE 0.1
 
 enum {
+	MIN_REPORTS_FOR_A_STEP = 6,
 	LINE_COLUMNS = 24,
 	SHOWN_TRENDS = 12,
 	MAX_TERMINAL_CHANGES = 10,
@@ -63,6 +64,13 @@ char *history_headline(const struct history *history)
 		}
 	}
 	changes_finish(&changes);
+	size_t longest = 0;
+	for (size_t i = 0; i < history->series_count; i++)
+		longest = MAX(longest, history->series[i].count);
+	if (counts[0] + counts[1] == 0 && longest < MIN_REPORTS_FOR_A_STEP)
+		return string_format("Too few reports to find a change: a step needs three on each side, and "
+		                     "the longest series has %zu.",
+		                     longest);
 	if (counts[0] + counts[1] == 0)
 		return string_format("No change point or creep of %g%% or more in %zu series.",
 		                     history->threshold * 100, history->series_count);

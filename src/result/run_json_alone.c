@@ -24,8 +24,19 @@ static enum reading_scope scope_of(const char *name)
 	return READINGS_OF_RUN;
 }
 
+/* A run's own frames all come after its first sample. Those of --frames-from count from the start of their
+ * log. */
+static bool has_frames_of_another_clock(const struct recording *recording)
+{
+	const struct stream *stream = recording_stream(recording);
+	const struct samples *samples = &recording->seen.samples;
+	return stream && stream->frame_count > 0 && samples->count > 0 &&
+	       stream->frames[0].end_ns < samples->items[0].time_ns;
+}
+
 void recording_complete_from_result(struct recording *recording, const struct run_result *stored)
 {
+	recording->has_external_frames = has_frames_of_another_clock(recording);
 	for (size_t i = 0; i < stored->metrics.count; i++) {
 		const struct metric *metric = &stored->metrics.items[i];
 		if (!comes_from_analysis(metric->name))

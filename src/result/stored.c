@@ -219,12 +219,18 @@ bool run_load(const json_t *document, const char *path, const struct analysis_op
 	/* run.json is often passed on alone, and has every figure. */
 	if (run->is_as_stored && (!file_exists(frames_path) || recording->origin.tool))
 		return true;
-	bool is_beside_its_recording = string_equal(path_name(path), RUN_JSON) && file_exists(recording_path);
-	if (!run->is_as_stored && !recording->is_cut_off && is_beside_its_recording) {
+	AUTO_FREE char *samples_path = path_join(folder, HOST_CSV);
+	/* With a part of the recording missing, what it showed is known only from the stored findings. */
+	bool has_whole_recording = string_equal(path_name(path), RUN_JSON) && file_exists(recording_path) &&
+	                           file_exists(samples_path);
+	if (!run->is_as_stored && !recording->is_cut_off && has_whole_recording) {
 		recording_finish(recording);
-		if (!recording_load(recording_path, recording, error))
+		if (recording_load(recording_path, recording, error))
+			return analyse_again(folder, options, run, error);
+		if (*error->hint)
 			return false;
-		return analyse_again(folder, options, run, error);
+		return error_hint(error, "without " RECORDING_JSON
+		                         ", the frames are still analysed, and the stored findings kept");
 	}
 	if (!read_whole_frames(folder, range, recording, error))
 		return false;

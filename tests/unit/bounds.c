@@ -12,6 +12,7 @@ struct story {
 	double gpu_load;
 	bool takes_delay_up;
 	double worker_if_delayed;
+	double noise; /* half the width of each experiment's interval */
 };
 
 static void describe(const struct story *story, double frame, struct probed_run *run)
@@ -37,7 +38,10 @@ static void assert_bound(struct story story, enum bound bound, double gain)
 	diagnosis.frame_ns = 1e7;
 	diagnosis.delay_ns = 2.5e6;
 	for (size_t i = 1; story.no_draws > 0 && i < ARRAY_LENGTH(frames); i++)
-		diagnosis.trials[i] = (struct trial_result){frames[i] * 1e6, frames[i] / 10 - 1};
+		diagnosis.trials[i] = (struct trial_result){.mean_ns = frames[i] * 1e6,
+		                                            .change = frames[i] / 10 - 1,
+		                                            .low = frames[i] / 10 - 1 - story.noise,
+		                                            .high = frames[i] / 10 - 1 + story.noise};
 	for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
 		describe(&story, frames[i ? i + 1 : 0], runs[i]);
 	struct story delayed = story;
@@ -58,6 +62,7 @@ static void assert_bound(struct story story, enum bound bound, double gain)
 static void each_part_can_be_the_bound(void **state)
 {
 	assert_bound((struct story){3, 3, 3, .gpu_load = 1}, BOUND_FRAGMENT, 0.7);
+	assert_bound((struct story){3, 3, 3, .gpu_load = 1, .noise = 0.8}, BOUND_FRAGMENT, NAN);
 	assert_bound((struct story){9.5, 3, 3, .gpu_load = 1}, BOUND_GEOMETRY, 0.65);
 	assert_bound((struct story){10, 10, 4, .in_calls = 2}, BOUND_DRIVER, 0.8);
 	assert_bound((struct story){10.2, 9.9, 10.1, .in_calls = 1, .gpu_load = 0.4}, BOUND_CPU, 0.6);

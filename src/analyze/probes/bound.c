@@ -262,6 +262,16 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	                                              : "record --with browser-trace --duration 5s");
 }
 
+/* Only these two parts come from an experiment alone. With too few pairs there is no interval. */
+static bool is_within_noise(const struct diagnosis *diagnosis, enum bound part)
+{
+	if (part != BOUND_FRAGMENT && part != BOUND_GEOMETRY)
+		return false;
+	const struct trial_result *trial =
+		&diagnosis->trials[part == BOUND_FRAGMENT ? TRIAL_NO_FRAGMENTS : TRIAL_ONE_TRIANGLE];
+	return trial->low < 0 && trial->high > 0;
+}
+
 static void conclude(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound first,
                      enum bound second, double cap_share)
 {
@@ -287,6 +297,14 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 		                      "(%.0f%%). Fixing one gains little alone: at most %.0f%%.",
 		                      bound_meanings[first], shares[first] * 100, bound_meanings[second],
 		                      shares[second] * 100, diagnosis->most_gain * 100);
+	} else if (is_within_noise(diagnosis, first)) {
+		diagnosis->bound = first;
+		diagnosis->most_gain = NAN;
+		diagnosis->summary =
+			string_format("The frame is probably bound by %s, but the host was too noisy to be "
+		                      "sure, or to say what a fix could save: that experiment's interval "
+		                      "contains 0%%. More --pairs would tell.",
+		                      bound_meanings[first]);
 	} else {
 		diagnosis->bound = first;
 		diagnosis->summary = string_format(

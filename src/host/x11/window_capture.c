@@ -103,7 +103,7 @@ static bool provide_memory(struct window_capture *window_capture)
 	if (window_capture->memory && slot_bytes <= window_capture->slot_bytes)
 		return true;
 	release_memory(window_capture);
-	AUTO_CLOSE int fd = memfd_create("framelab-photos", MFD_CLOEXEC);
+	AUTO_CLOSE int fd = memfd_create("framelab-captures", MFD_CLOEXEC);
 	void *memory = fd >= 0 && ftruncate(fd, (off_t)(slot_bytes * SLOTS)) == 0
 	                       ? mmap(NULL, slot_bytes * SLOTS, PROT_READ | PROT_WRITE,
 	                              MAP_SHARED | MAP_POPULATE, fd, 0)

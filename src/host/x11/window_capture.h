@@ -29,7 +29,7 @@ bool window_capture_init(struct window_capture *window_capture, const struct x11
 bool window_capture_measure(struct window_capture *window_capture);
 /* Has the server keep the whole window, also what is covered or off the screen: a copy a frame. */
 void window_capture_redirect(struct window_capture *window_capture);
-/* The photo stays good while one more is taken. Fails if the window is unmapped or partly off screen. */
+/* The image stays good while one more is taken. Fails if the window is unmapped or partly off screen. */
 bool window_capture_take(struct window_capture *window_capture, struct window_image *window_image);
 /* Fine for zeroed storage. */
 void window_capture_finish(struct window_capture *window_capture);
