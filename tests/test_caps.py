@@ -64,6 +64,7 @@ def test_a_real_gpu_s_steady_frames_are_no_cap(lab, swap_interval, stretch):
         f"{run['stream']},{frame},{time},{interval},{interval * 7 // 10},{interval * 3 // 10},0\n"
         for frame, (time, interval) in enumerate(zip(times, intervals), 2)))
     (run.folder / "host.csv").write_text("time_ns\n")
+    (run.folder / "recording.json").unlink()
     run["streams"][0]["surfaces"][-1].update(renderer="GeForce RTX 2080", swap_interval=swap_interval)
     run["length"] = {}
     (run.folder / "run.json").write_text(json.dumps(run))

@@ -72,7 +72,7 @@ def test_the_manual_s_commands_have_their_options_and_its_links_lead_somewhere(l
         text = page.read_text()
         for line in re.findall(r"^(?:\$ )?framelab (.*)",
                                "".join(re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL)), re.MULTILINE):
-            own = re.sub(r"'[^']*('|$)| -- .*|#.*", "", line).split()
+            own = re.sub(r"""'[^']*('|$)|"[^"]*"| -- .*|#.*""", "", line).split()
             name = next(name for name in names if own[:len(name)] == name)
             assert {word.split("=")[0] for word in own
                     if word.startswith("--")} <= set(re.findall(r"--[a-z-]+", lab.run(*name, "--help")[0])), line

@@ -73,7 +73,7 @@ def test_streams(lab):
 
 
 def test_each_process_is_a_stream(lab):
-    result = lab.record("--shell", f"{GL} --frames 20; {VULKAN} --frames 40")
+    result = lab.record("--shell", f"{GL} --frames 20; {VULKAN} --frames 40 --sleep-us 20000")
     assert result.presents == [20, 40] and result["api"] == "vulkan"
 
 
