@@ -270,9 +270,10 @@ def test_a_minimised_page_ends_the_run(lab, site, window_manager):
 
 def test_a_throttled_page_is_named(lab, site):
     # Chromium throttles only where nothing is shown, so a stand-in does, from before framelab's script.
-    (lab.folder / "slow").write_text("""#!/bin/sh
-        sed -uz 's/"source":"/\\0requestAnimationFrame = call => setTimeout(call, 1000 - Date.now() % 1000, 0);/' <&3 |
-        chromium "$@" 3<&0""")
+    throttle = ("const asked = []; requestAnimationFrame = call => asked.push(call); "
+                "setInterval(() => asked.splice(0).forEach(call => call(0)), 1000);")
+    (lab.folder / "slow").write_text(f"""#!/bin/sh
+        sed -uz 's/"source":"/\\0{throttle}/' <&3 | chromium "$@" 3<&0""")
     (lab.folder / "slow").chmod(0o755)
     assert "page_throttled" in lab.record("--frames", 2, "--warmup-frames", 0, "--browser", "./slow",
                                           site.page(LOOP % ""), code=3).invalid_codes
