@@ -55,7 +55,7 @@ def image_diff() -> Iterator[Row]:
                 ours = ["-o", picture] if theirs else ["--no-picture"]
                 own, peer = [], []
                 for _ in range(9):
-                    seconds, printed = _time([str(FRAMELAB), "image", "diff", "--json", *pair, *ours], 1)
+                    seconds, printed = _time([str(FRAMELAB), "image", "diff", "--json", "--force", *pair, *ours], 1)
                     if json.loads(printed)["different_pixels"] != CHANGED_PIXELS:
                         raise RuntimeError(f"a wrong count: {printed}")
                     own.append(seconds)

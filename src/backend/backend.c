@@ -85,6 +85,12 @@ bool backend_stop(struct backend *backend, struct error *error)
 	return !backend || backend->ops->stop(backend, error);
 }
 
+bool backend_complete(struct backend *backend, struct error *error)
+{
+	FIND_IMPLEMENTER(backend, complete);
+	return !backend || backend->ops->complete(backend, error);
+}
+
 void backend_destroy(struct backend *backend)
 {
 	/* From the inside out, as a program may need what a wrapper has started. */

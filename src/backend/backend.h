@@ -2,7 +2,7 @@
  * A source of frames. The run loop drives every kind through one table of operations, and learns how it
  * stands from a status that the backend writes. No backend sees the loop's own state.
  *
- *     create, start, { resume, { watch, poll(), dispatch, monitor } }, end, stop, destroy
+ *     create, start, { resume, { watch, poll(), dispatch, monitor } }, end, stop, complete, destroy
  *
  * A backend may wrap another. An operation that it leaves NULL is then the inner one's, and otherwise does
  * nothing.
@@ -46,7 +46,7 @@ struct frame_limit {
 struct backend_capabilities {
 	bool decides_ending; /* a run loop elsewhere starts the measuring and ends the run */
 	bool has_no_frames;  /* it sees only the pictures in a window */
-	/* These are known once it has stopped. */
+	/* These are known once it is complete. */
 	char machine_id[MACHINE_ID_BYTES]; /* the same for programs that share their memory */
 	int64_t available_bytes;           /* negative where unknown */
 	bool is_on_wayland;                /* its window cannot be raised for a turn */
@@ -66,7 +66,7 @@ struct backend_status {
 	bool is_behind; /* the program has drawn frames that have yet to arrive */
 	bool awaits_picture;
 	const char *start_problem;  /* from a wrapper: why waiting for the start is in vain */
-	struct clock_fit clock_fit; /* from this machine's clock to the program's, once it has stopped */
+	struct clock_fit clock_fit; /* from this machine's clock to the program's, once it is complete */
 };
 
 /* How much the loop wants of the window's pictures, which cost the frames that they fall into. */
@@ -104,8 +104,10 @@ struct backend_ops {
 	/* Measuring is over: takes the last sample, while the program is still there. It may be called again.
 	 */
 	bool (*end)(struct backend *backend, struct error *error);
-	/* Ends the processes and completes the recording, whose frames have been chosen. */
+	/* Ends the processes. */
 	bool (*stop)(struct backend *backend, struct error *error);
+	/* Adds its readings and its trace to the recording, whose frames have been chosen by then. */
+	bool (*complete)(struct backend *backend, struct error *error);
 	/* Every backend has its own. It leaves the inner one to backend_destroy(). */
 	void (*destroy)(struct backend *backend);
 };
@@ -115,7 +117,8 @@ struct backend {
 	const struct backend_ops *ops;
 	struct backend_context context;
 	struct backend *inner; /* may be NULL */
-	/* A wrapper may set these. The backend calls the function while it blocks in `start` or `stop`. */
+	/* A wrapper may set these. The backend calls the function while it blocks in `start` or `complete`.
+	 */
 	bool (*on_wait)(struct backend *wrapper, struct error *error);
 	struct backend *wrapper;
 };
@@ -138,6 +141,7 @@ bool backend_mark(struct backend *backend, struct error *error);
 void backend_list_processes(struct backend *backend, struct pids *into);
 bool backend_end(struct backend *backend, struct error *error);
 bool backend_stop(struct backend *backend, struct error *error);
+bool backend_complete(struct backend *backend, struct error *error);
 /* With those that it wraps. Fine for NULL. */
 void backend_destroy(struct backend *backend);
 

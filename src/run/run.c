@@ -117,6 +117,7 @@ static void choose_frames(struct run *run)
 	recording->evidence.running_ns = run->ending.ended_ns;
 	recording->evidence.silence_ns = run->ending.ended_ns - run->ending.last_frame_ns;
 	recording->evidence.leftover_count = run->ending.leftover_count;
+	recording->evidence.unmet_start = string_copy(ending_unmet_start(&run->ending));
 	if (!stream)
 		return;
 	recording->stream_id = stream->id;
@@ -131,13 +132,11 @@ static bool complete_recording(struct run *run, struct error *error)
 		ending_abandon(&run->ending);
 	if (!backend_end(run->backend, error))
 		return false;
-	if (run->status.capabilities.decides_ending)
-		return backend_stop(run->backend, error);
-	choose_frames(run);
 	if (!backend_stop(run->backend, error))
 		return false;
-	run->recording.evidence.unmet_start = string_copy(ending_unmet_start(&run->ending));
-	return true;
+	if (!run->status.capabilities.decides_ending)
+		choose_frames(run);
+	return backend_complete(run->backend, error);
 }
 
 bool run_conclude(struct run *run, struct error *error)

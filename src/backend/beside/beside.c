@@ -140,14 +140,14 @@ static bool stop_side(struct beside *beside, struct period measured, struct erro
 	recording->ending = ENDING_LENGTH_REACHED;
 	if (has_gone(beside))
 		recording_note_exit(recording, process->status);
-	return backend_stop(beside->side, error);
+	return backend_stop(beside->side, error) && backend_complete(beside->side, error);
 }
 
-static bool beside_stop(struct backend *backend, struct error *error)
+static bool beside_complete(struct backend *backend, struct error *error)
 {
 	struct beside *beside = (struct beside *)backend;
 	const struct backend_context *run = &backend->context;
-	if (!backend_stop(backend->inner, error))
+	if (!backend_complete(backend->inner, error))
 		return false;
 	/* To hear whether the command has exited meanwhile. */
 	if (!backend_step(beside->side, 0, error))
@@ -184,7 +184,7 @@ static const struct backend_ops beside_ops = {
 	.start = beside_start,
 	.dispatch = beside_dispatch,
 	.end = beside_end,
-	.stop = beside_stop,
+	.complete = beside_complete,
 	.destroy = beside_destroy,
 };
 

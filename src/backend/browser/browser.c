@@ -115,12 +115,15 @@ static void measure_page(struct web *web)
 
 static bool browser_stop(struct backend *backend, struct error *error)
 {
+	return web_end((struct web *)backend, error) && local_stop(backend, error);
+}
+
+static bool browser_complete(struct backend *backend, struct error *error)
+{
 	struct web *web = (struct web *)backend;
 	struct recording *recording = web->program->recording;
-	if (!web_end(web, error))
-		return false;
 	measure_page(web);
-	if (!local_stop(backend, error))
+	if (!local_complete(backend, error))
 		return false;
 	recording->evidence.page_awaited = string_copy(web->awaited);
 	recording->evidence.throttled_frames = web->throttled_frames;
@@ -170,6 +173,7 @@ static const struct backend_ops browser_ops = {
 	.list_processes = local_list_processes,
 	.end = local_end,
 	.stop = browser_stop,
+	.complete = browser_complete,
 	.destroy = browser_destroy,
 };
 

@@ -257,6 +257,12 @@ bool local_stop(struct backend *backend, struct error *error)
 	if (!output_end(&local->output, error))
 		return false;
 	program->status->has_awaited_output = local->output.has_awaited;
+	return true;
+}
+
+bool local_complete(struct backend *backend, struct error *error)
+{
+	struct local *local = (struct local *)backend;
 	if (!take_readings(local, error))
 		return false;
 	gather_evidence(local);

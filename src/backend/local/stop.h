@@ -5,3 +5,4 @@
 #include "backend/local/local.h"
 
 bool local_stop(struct backend *backend, struct error *error);
+bool local_complete(struct backend *backend, struct error *error);

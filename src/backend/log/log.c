@@ -91,12 +91,12 @@ static bool save_frames(const struct streams *streams, const char *folder, struc
 	return is_saved;
 }
 
-static bool log_stop(struct backend *backend, struct error *error)
+static bool log_complete(struct backend *backend, struct error *error)
 {
 	struct recording *recording = backend->context.recording;
 	struct source source = {0};
 	struct error why;
-	if (!backend_stop(backend->inner, error))
+	if (!backend_complete(backend->inner, error))
 		return false;
 	bool has_failed = recording->exit_code != 0 && !recording->evidence.ignores_exit_code;
 	if (recording->ending != ENDING_EXITED || has_failed)
@@ -120,7 +120,7 @@ static void log_destroy(struct backend *backend)
 	free(backend);
 }
 
-static const struct backend_ops log_ops = {.stop = log_stop, .destroy = log_destroy};
+static const struct backend_ops log_ops = {.complete = log_complete, .destroy = log_destroy};
 
 /* The log of a remote run is on the agent's machine, and the agent reads it. */
 static bool log_accepts(const struct run_spec *spec)

@@ -129,11 +129,11 @@ static bool native_monitor(struct backend *backend, struct snapshot_policy polic
 	return true;
 }
 
-static bool native_stop(struct backend *backend, struct error *error)
+static bool native_complete(struct backend *backend, struct error *error)
 {
 	struct local *local = (struct local *)backend;
 	struct run_evidence *evidence = &local->program.recording->evidence;
-	if (!local_stop(backend, error))
+	if (!local_complete(backend, error))
 		return false;
 	if (lacks_frames(&local->program))
 		note_blocker(evidence, local->program.executable);
@@ -163,7 +163,8 @@ static const struct backend_ops native_ops = {
 	.mark = local_mark,
 	.list_processes = local_list_processes,
 	.end = local_end,
-	.stop = native_stop,
+	.stop = local_stop,
+	.complete = native_complete,
 	.destroy = native_destroy,
 };
 

@@ -161,7 +161,7 @@ static void take_recording(struct remote *remote)
 	mirror_salvage(remote);
 }
 
-static bool remote_stop(struct backend *backend, struct error *error)
+static bool remote_complete(struct backend *backend, struct error *error)
 {
 	struct remote *remote = (struct remote *)backend;
 	struct recording *recording = backend->context.recording;
@@ -212,7 +212,7 @@ static const struct backend_ops remote_ops = {
 	.resume = remote_resume,
 	.watch = remote_watch,
 	.dispatch = remote_dispatch,
-	.stop = remote_stop,
+	.complete = remote_complete,
 	.destroy = remote_destroy,
 };
 

@@ -45,6 +45,7 @@ static const struct backend_ops window_ops = {
 	.list_processes = local_list_processes,
 	.end = local_end,
 	.stop = local_stop,
+	.complete = local_complete,
 	.destroy = window_destroy,
 };
 
