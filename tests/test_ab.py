@@ -150,7 +150,8 @@ def test_a_slow_start_is_never_dropped_in_silence(lab):
     slow = plain + " --slow-start 30 --slow-start-ms 20"
     skipped = lab.ab("--pairs", 5, "--frames", 100, "--schedule", "runs", plain, slow)
     assert "--warmup-frames 0" in skipped.said("warmup_differs") and "after a warm-up of" in skipped.stdout
-    assert lab.ab("--pairs", 1, "--until-exit", plain, slow).chosen["change"] > 0.2
+    # In a single lockstep pair, a check may fall on the slow frames.
+    assert lab.ab("--pairs", 2, "--until-exit", "--schedule", "runs", plain, slow).chosen["change"] > 0.2
 
 
 def test_what_one_arms_prepare_starts_is_gone_before_anothers_run(lab):
