@@ -51,12 +51,9 @@ def test_no_circle_of_files_is_left_in_the_run_loop_or_the_backends():
     graphlib.TopologicalSorter(uses).prepare()
 
 
-def test_only_the_containers_of_long_lists_know_their_storage():
-    users = {str(path.relative_to(ROOT / "src")) for path in SOURCES if '"base/spill.h"' in path.read_text()}
-    containers = {"base/order", "base/values", "model/frames", "model/observations", "model/samples", "model/trace",
-                  "model/trace_seal", "analyze/trace/spans", "analyze/trace/trace_view", "backend/local/events",
-                  "host/perf/perf"}
-    assert users == {f"{name}.c" for name in containers | {"base/spill", "run/run"}}
+def test_one_container_alone_knows_that_long_arrays_move_to_disk():
+    users = {str(path.relative_to(ROOT / "src")) for path in SOURCES if "spill" in path.read_text()}
+    assert users == {"base/spill.c", "base/spill.h", "base/long_array.c"}
 
 
 def test_no_backend_knows_another_source_of_frames():

@@ -38,7 +38,7 @@ enum {
 static struct period measured_period(const struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
-	const struct frame_window *window = &result->window;
+	const struct frame_span *window = &result->window;
 	struct period period = {result->recording->measured_from_ns, INT64_MAX};
 	if (!stream || window->count == 0)
 		return period;
@@ -64,7 +64,7 @@ static struct period within_samples(struct period period, const struct samples *
 static void judge_trend(struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
-	struct frame_window scene = scenes_longest(stream, &result->window, &result->segments);
+	struct frame_span scene = scenes_longest(stream, &result->window, &result->segments);
 	size_t third = (scene.end - scene.first) / 3;
 	if (third == 0)
 		return;

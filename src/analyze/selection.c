@@ -1,7 +1,7 @@
 #include "analyze/selection.h"
 
 #include "analyze/frames/scenes.h"
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 
 static const struct stream *choose_stream(const struct recording *recording,
                                           const struct analysis_options *options)
@@ -86,5 +86,5 @@ void selection_choose(const struct analysis_options *options, struct run_result 
 	if (is_other_stream || recording->is_cut_off)
 		find_scenes(result);
 	scenes_bound_warmup(&result->segments, &result->length);
-	result->window = window_choose(&result->remarked, &result->length, true);
+	result->window = frames_after_warmup(&result->remarked, &result->length, true);
 }

@@ -186,7 +186,7 @@ static void judge_no_frames(struct run_result *result, const struct run_evidence
 static void judge_length(struct run_result *result)
 {
 	const struct length *length = &result->length;
-	const struct frame_window *window = &result->window;
+	const struct frame_span *window = &result->window;
 	bool is_short =
 		length_is_limited(length) && !length->lenient && !length_is_reached_by(length, window);
 	if (!is_short && window->count >= MIN_FRAMES)
@@ -227,20 +227,20 @@ void validity_note_streams(struct run_result *result)
 }
 
 /* Lockstep takes the stream's number from the warm-up run, but windows may open in another order. */
-static void judge_gated_stream(struct run_result *result, const struct run_evidence *evidence)
+static void judge_lockstep_stream(struct run_result *result, const struct run_evidence *evidence)
 {
-	struct streams gated = {
+	struct streams of_lockstep = {
 		.items = streams_find(&result->recording->streams, result->recording->stream_id), .count = 1};
-	if (!gated.items)
+	if (!of_lockstep.items)
 		return;
 	const struct stream *best = streams_select(&result->recording->streams, evidence->stream_selector);
-	if (result->recording->lockstep && (!streams_select(&gated, evidence->stream_selector) ||
-	                                    stream_outweighs(best, gated.items) > CLEARLY_MORE_WEIGHT))
+	if (result->recording->lockstep && (!streams_select(&of_lockstep, evidence->stream_selector) ||
+	                                    stream_outweighs(best, of_lockstep.items) > CLEARLY_MORE_WEIGHT))
 		finding_hint(
 			findings_add(
 				&result->findings, FINDING_STREAM_CHANGED,
 				"Stream %u took the turns, but it is another window than in the warm-up run.",
-				gated.items->id),
+				of_lockstep.items->id),
 			"The program opens its windows in no fixed order. Use --schedule runs.");
 }
 
@@ -255,7 +255,7 @@ static void judge_frames(struct run_result *result, const struct run_evidence *e
 	if (evidence->needs_frames && !evidence->unmet_start)
 		judge_length(result);
 	validity_note_streams(result);
-	judge_gated_stream(result, evidence);
+	judge_lockstep_stream(result, evidence);
 	enum severity severity = evidence->needs_frames ? SEVERITY_INVALID : SEVERITY_NOTE;
 	if (evidence->rings_damaged)
 		finding_hint(

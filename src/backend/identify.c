@@ -134,7 +134,7 @@ static bool is_in_repository(const char *folder)
 }
 
 /* Untracked files do not count: build folders and framelab's own results are such. */
-static bool ask_git(const char *folder, struct source_identity *source)
+static bool ask_git(const char *folder, struct tree_identity *source)
 {
 	static const char key[] = "# branch.oid ";
 	const char *const words[] = {
@@ -150,31 +150,31 @@ static bool ask_git(const char *folder, struct source_identity *source)
 	return true;
 }
 
-void source_cache_clear(struct source_cache *cache)
+void revision_cache_clear(struct revision_cache *cache)
 {
 	free(cache->executable);
 	free(cache->source.commit);
-	*cache = (struct source_cache){0};
+	*cache = (struct revision_cache){0};
 }
 
 void identify_executable(struct identity *identity, const char *path, const char *directory,
-                         struct source_cache *cache)
+                         struct revision_cache *cache)
 {
-	struct source_cache own = {0};
+	struct revision_cache own = {0};
 	struct executable_facts facts = executable_inspect(path);
 	if (!cache)
 		cache = &own;
 	if (!string_equal(cache->executable, path)) {
 		AUTO_FREE char *beside = path_parent(path);
-		source_cache_clear(cache);
+		revision_cache_clear(cache);
 		cache->executable = string_copy(path);
 		if (!ask_git(beside, &cache->source))
 			ask_git(directory ? directory : ".", &cache->source);
 	}
 	identity->executable = redact_text(path);
 	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;
-	identity->source = (struct source_identity){string_copy(cache->source.commit), cache->source.dirty};
-	source_cache_clear(&own);
+	identity->source = (struct tree_identity){string_copy(cache->source.commit), cache->source.dirty};
+	revision_cache_clear(&own);
 }
 
 static void learn_secrets_of_page(const struct page_options *page)
@@ -216,7 +216,7 @@ void identify_run(struct recording *recording, const struct run_spec *spec)
 	struct strings environment = {0};
 	*recording = (struct recording){
 		.frame_on = string_copy(frame_on_names[options->frame_on]),
-		.lockstep = spec->gated_stream != 0,
+		.lockstep = spec->lockstep_stream != 0,
 		.pin_hz = options->pin_hz > 0 ? options->pin_hz : NAN,
 		.delay_ns = options->drains_before_delay ? options->delay_ns : 0,
 		.probes = options->probes,

@@ -6,9 +6,9 @@
 #include "process/target.h"
 
 /* Saves asking git again for each run of an arm. */
-struct source_cache {
+struct revision_cache {
 	char *executable; /* NULL while empty */
-	struct source_identity source;
+	struct tree_identity source;
 };
 
 struct run_spec {
@@ -18,11 +18,11 @@ struct run_spec {
 	const char *folder;            /* exists */
 	const struct display *display; /* NULL for the user's own */
 	bool inherits_input;
-	bool runs_in_agent;                /* it is only recorded, and its host analyses it */
-	struct source_cache *source_cache; /* may be NULL */
+	bool runs_in_agent;                    /* it is only recorded, and its host analyses it */
+	struct revision_cache *revision_cache; /* may be NULL */
 
 	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */
-	uint32_t gated_stream;
+	uint32_t lockstep_stream;
 	uint64_t settling_frames;
 	int64_t startup_timeout_ns; /* for the first frame; 0 for the default */
 
@@ -34,7 +34,7 @@ struct run_spec {
 /* The stream that a run follows while it goes on, or NULL. */
 static inline const struct stream *run_spec_stream(const struct run_spec *spec, const struct streams *streams)
 {
-	if (spec->gated_stream)
-		return streams_find(streams, spec->gated_stream);
+	if (spec->lockstep_stream)
+		return streams_find(streams, spec->lockstep_stream);
 	return streams_select(streams, spec->options->stream);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
-#include "base/spill.h"
 
 struct sorting {
 	order_rule *precedes;
@@ -29,7 +29,7 @@ struct order order_find(size_t count, order_rule *precedes, const void *data)
 		next++;
 	if (next >= count)
 		return (struct order){0};
-	uint32_t *order = spill_resize(NULL, count, sizeof(*order));
+	uint32_t *order = long_array_reserve(NULL, count, sizeof(*order));
 	/* Until its place is filled in, each holds the least item from there on. */
 	order[count - 1] = (uint32_t)count - 1;
 	for (uint32_t i = (uint32_t)count - 1; i-- > 0;)
@@ -55,18 +55,18 @@ void order_apply(struct order order, size_t count, void *column, size_t size)
 {
 	if (!order.indices || !column)
 		return;
-	char *before = memcpy(spill_resize(NULL, count, size), column, count * size);
+	char *before = memcpy(long_array_reserve(NULL, count, size), column, count * size);
 	for (size_t i = 0; i < count; i++) {
 		if (size == 8)
 			memcpy((char *)column + i * 8, before + (size_t)order.indices[i] * 8, 8);
 		else
 			memcpy((char *)column + i * 4, before + (size_t)order.indices[i] * 4, 4);
 	}
-	spill_free(before);
+	long_array_destroy(before);
 }
 
 void order_finish(struct order *order)
 {
-	spill_free(order->indices);
+	long_array_destroy(order->indices);
 	order->indices = NULL;
 }

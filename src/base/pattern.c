@@ -38,7 +38,7 @@ struct pattern *pattern_create(const char *source, struct error *error)
 	return pattern;
 }
 
-const char *pattern_source(const struct pattern *pattern)
+const char *pattern_text(const struct pattern *pattern)
 {
 	return pattern->source;
 }

@@ -20,7 +20,7 @@ enum pattern_result {
 };
 
 struct pattern *pattern_create(const char *source, struct error *error);
-const char *pattern_source(const struct pattern *pattern);
+const char *pattern_text(const struct pattern *pattern);
 /* The first match from `offset` on. The text need not be UTF-8. `match` may be NULL. */
 enum pattern_result pattern_find(const struct pattern *pattern, const char *text, size_t length,
                                  size_t offset, struct pattern_match *match);

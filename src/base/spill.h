@@ -1,23 +1,19 @@
 /*
- * The storage inside the containers that grow with the length of a run, such as a stream or a track. It never
- * leaves them. Such arrays are ordinary memory while they are small. Once spill_into() has named a folder, a
- * large one moves to a nameless file there, which the kernel caches only while it has memory to spare. They
- * suit passes and searches, but not hash tables.
+ * Nameless, mapped files, which the kernel caches only while it has memory to spare. They are the storage of
+ * large long arrays, and nothing else uses them.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
-/* As ARRAY_APPEND. */
-#define SPILL_APPEND(items, count)                                                                           \
-	((items) = spill_grow((items), (count), sizeof(__typeof__(*(items)))), &(items)[(count)++])
+struct spill_file;
 
-/* Where the folder cannot take such files, or its disk is nearly full, arrays stay in memory. */
 void spill_into(const char *folder);
 
-void *spill_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
-/* `items` may be NULL. What is added is not zeroed. */
-void *spill_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
-void *spill_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
-/* In place of free(), which cannot take them. */
-void spill_free(void *items);
+/* The file is zeroed. Returns NULL if the folder cannot take such files, or its disk is nearly full. */
+struct spill_file *spill_file_create(size_t bytes);
+void *spill_file_data(const struct spill_file *file);
+/* The data may move. After a failure, the file is as it was. */
+bool spill_file_resize(struct spill_file *file, size_t bytes);
+void spill_file_destroy(struct spill_file *file);

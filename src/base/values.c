@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/spill.h"
+#include "base/long_array.h"
 
 struct values values_create(size_t count)
 {
-	return (struct values){.items = spill_resize(NULL, count, sizeof(double)), .count = count};
+	return (struct values){.items = long_array_reserve(NULL, count, sizeof(double)), .count = count};
 }
 
 struct values values_copy(const double *items, size_t count)
@@ -18,11 +18,11 @@ struct values values_copy(const double *items, size_t count)
 
 void values_add(struct values *values, double value)
 {
-	*SPILL_APPEND(values->items, values->count) = value;
+	*LONG_ARRAY_APPEND(values->items, values->count) = value;
 }
 
 void values_finish(struct values *values)
 {
-	spill_free(values->items);
+	long_array_destroy(values->items);
 	*values = (struct values){0};
 }

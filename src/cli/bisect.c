@@ -32,15 +32,15 @@ struct settings {
 static bool save(void *self, const struct bisection *bisection, struct error *error)
 {
 	const struct settings *settings = self;
-	struct page page = {PAGE_MARKDOWN};
+	struct printer printer = {STYLE_MARKDOWN};
 	struct bisection copy = *bisection;
 	copy.findings = (struct findings){0};
 	findings_add_all(&copy.findings, &bisection->findings);
 	if (!bisection->is_finished)
 		findings_add_unfinished(&copy.findings, "search", "The same command resumes it.");
-	bisection_report(&page, &copy, NULL);
+	bisection_report(&printer, &copy, NULL);
 	bool is_saved =
-		output_save(settings->folder.path, BISECT_JSON, bisection_to_json(&copy), &page, error);
+		output_save(settings->folder.path, BISECT_JSON, bisection_to_json(&copy), &printer, error);
 	findings_finish(&copy.findings);
 	return is_saved;
 }
@@ -169,7 +169,7 @@ static int search(struct settings *settings)
 	                             show_build,
 	                             save,
 	                             settings};
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	struct error error;
 	bool ok = bisect_run(&order, bisection, &error);
 	progress_clear(&settings->progress);
@@ -182,8 +182,8 @@ static int search(struct settings *settings)
 		exit_code = EXIT_DONE;
 	if (settings->comparing.output.json)
 		return output_print_json(bisection_to_json(bisection), exit_code);
-	bisection_report(&page, bisection, settings->folder.path);
-	return output_print_page(&page, exit_code);
+	bisection_report(&printer, bisection, settings->folder.path);
+	return output_print(&printer, exit_code);
 }
 
 static int bisect(char **arguments)

@@ -57,24 +57,25 @@ static bool write_workflow(const struct init_settings *settings, const char *pat
 
 static int tell(const struct init_settings *settings, const char *path)
 {
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	if (settings->output.json) {
 		json_t *document = json_result("workflow");
 		json_put(document, "provider", json_string(provider_names[settings->workflow.provider]));
 		json_put(document, "path", json_text(path));
 		return output_print_json(document, EXIT_DONE);
 	}
-	page_line(&page, TONE_STRONG, "Wrote %s", path);
+	printer_line(&printer, TONE_STRONG, "Wrote %s", path);
 	if (settings->workflow.provider == PROVIDER_GITLAB && !string_equal(path, ".gitlab-ci.yml"))
-		page_line(&page, TONE_PLAIN, "Include it in .gitlab-ci.yml: include: {local: %s}", path);
-	page_line(&page, TONE_PLAIN,
-	          "Its first lines say what to set. Device lanes run only on the branch %s.",
-	          settings->workflow.branch);
+		printer_line(&printer, TONE_PLAIN, "Include it in .gitlab-ci.yml: include: {local: %s}",
+		             path);
+	printer_line(&printer, TONE_PLAIN,
+	             "Its first lines say what to set. Device lanes run only on the branch %s.",
+	             settings->workflow.branch);
 	if (!*settings->workflow.commit)
-		page_line(&page, TONE_PLAIN,
-		          "This framelab was built outside its git repository: set FRAMELAB_COMMIT in the "
-		          "file.");
-	return output_print_page(&page, EXIT_DONE);
+		printer_line(&printer, TONE_PLAIN,
+		             "This framelab was built outside its git repository: set FRAMELAB_COMMIT in the "
+		             "file.");
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int make_workflow(struct init_settings *settings)
@@ -166,9 +167,9 @@ static int admit(char **arguments)
 			output_error(&error);
 		return EXIT_CHECK_FAILED;
 	}
-	struct page page = output_page();
-	page_line(&page, TONE_PLAIN, "The job is admitted.");
-	return output_print_page(&page, EXIT_DONE);
+	struct printer printer = output_printer();
+	printer_line(&printer, TONE_PLAIN, "The job is admitted.");
+	return output_print(&printer, EXIT_DONE);
 }
 
 static const struct option admit_options[] = {

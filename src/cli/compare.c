@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/html_output.h"
 #include "cli/log_options.h"
-#include "cli/page_output.h"
 #include "formats/json/offline_comparison_json.h"
 #include "formats/json/suite_json.h"
 #include "render/html_assets.h"
@@ -24,7 +24,7 @@ struct settings {
 	struct html_assets html_assets;
 };
 
-static bool add_other(struct settings *settings, size_t side, const struct source *source,
+static bool add_other(struct settings *settings, size_t side, const struct result_input *source,
                       struct error *error)
 {
 	struct suite_report report;
@@ -43,19 +43,20 @@ static bool add_other(struct settings *settings, size_t side, const struct sourc
 
 static bool add(struct settings *settings, size_t side, const char *path, struct error *error)
 {
-	struct source source;
-	bool is_added = source_open(&source, path, &settings->hints, error) &&
-	                (source_is_run(&source) ? source_analyse(&source, &settings->revision, error)
-	                                        : add_other(settings, side, &source, error));
-	if (is_added && source_is_run(&source) &&
+	struct result_input source;
+	bool is_added =
+		result_input_open(&source, path, &settings->hints, error) &&
+		(result_input_is_run(&source) ? result_input_analyse(&source, &settings->revision, error)
+	                                      : add_other(settings, side, &source, error));
+	if (is_added && result_input_is_run(&source) &&
 	    offline_comparison_add_run(&settings->offline_comparison, side, path, &source.run->result,
-	                               source_repeats(&source)) &&
+	                               result_input_repeats(&source)) &&
 	    settings->output.html) {
 		AUTO_FREE char *folder = source.document ? path_parent(source.path) : NULL;
 		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &source.run, folder,
 		                    true);
 	}
-	source_finish(&source);
+	result_input_finish(&source);
 	return is_added;
 }
 
@@ -83,9 +84,9 @@ static bool prepare(struct settings *settings, char **arguments, struct error *e
 
 static int show(const struct settings *settings)
 {
-	struct page page = output_page();
-	page.is_verbose = settings->output.verbose;
-	struct page html = {PAGE_HTML};
+	struct printer printer = output_printer();
+	printer.is_verbose = settings->output.verbose;
+	struct printer html = {STYLE_HTML};
 	struct error error;
 	if (settings->output.html) {
 		offline_charts(&html, &settings->offline_comparison);
@@ -93,14 +94,14 @@ static int show(const struct settings *settings)
 			&settings->html_assets, &html,
 			"This is each side's first run. The distributions below have all of them.");
 		offline_comparison_report(&html, &settings->offline_comparison);
-		if (!page_output_save(&html, &settings->output, "compare", NULL, &error))
+		if (!html_output_save(&html, &settings->output, "compare", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
 		return output_print_json(offline_comparison_to_json(&settings->offline_comparison),
 		                         EXIT_DONE);
-	offline_comparison_report(&page, &settings->offline_comparison);
-	return output_print_page(&page, EXIT_DONE);
+	offline_comparison_report(&printer, &settings->offline_comparison);
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int compare(char **arguments)

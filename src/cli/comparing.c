@@ -9,7 +9,7 @@
 #include "base/journal.h"
 #include "base/memory.h"
 #include "base/writing.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "cli/same_work_options.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
@@ -103,9 +103,9 @@ struct comparing comparing_default(void)
 
 static bool save(const struct session *session, const struct comparison *comparison, struct error *error)
 {
-	struct page page = {PAGE_MARKDOWN};
-	comparison_report(&page, comparison, NULL);
-	return output_save(session->folder, COMPARISON_JSON, comparison_to_json(comparison), &page, error);
+	struct printer printer = {STYLE_MARKDOWN};
+	comparison_report(&printer, comparison, NULL);
+	return output_save(session->folder, COMPARISON_JSON, comparison_to_json(comparison), &printer, error);
 }
 
 /* What stays on disk if framelab is killed. */
@@ -135,7 +135,7 @@ bool comparing_claim(const struct comparing *comparing, struct result_folder *fo
 	struct session session = {
 		.plan = &comparing->plan, .folder = folder->path, .started = identify_now()};
 	machine_identify(&session.host);
-	experiment_describe(&comparing->plan, &comparison);
+	engine_describe(&comparing->plan, &comparison);
 	comparison.host = session.host;
 	comparison.started = session.started;
 	bool is_saved = save_unfinished(&session, &comparison, error);
@@ -183,11 +183,11 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 	progress_status(&session->progress, status);
 }
 
-static void show_hook(void *self, size_t arm, enum hook hook)
+static void show_fixture(void *self, size_t arm, enum fixture fixture)
 {
 	struct session *session = self;
 	AUTO_FREE char *status =
-		string_format("%s %s ", hook == HOOK_PREPARE ? "preparing" : "cleaning up after",
+		string_format("%s %s ", fixture == FIXTURE_PREPARE ? "preparing" : "cleaning up after",
 	                      session->plan->arms[arm].name);
 	progress_status(&session->progress, status);
 }
@@ -220,10 +220,10 @@ static int print(const struct comparing *comparing, const struct comparison *com
 	int exit_code = exit_code_of(comparing, comparison);
 	if (comparing->output.json)
 		return output_print_json(comparison_to_json(comparison), exit_code);
-	struct page page = output_page();
-	page.is_verbose = comparing->output.verbose;
-	comparison_report(&page, comparison, folder);
-	return output_print_page(&page, exit_code);
+	struct printer printer = output_printer();
+	printer.is_verbose = comparing->output.verbose;
+	comparison_report(&printer, comparison, folder);
+	return output_print(&printer, exit_code);
 }
 
 /* Returns whether it ran. If it did, *is_saved says whether the error is about saving. */
@@ -235,9 +235,9 @@ static bool measure(const struct plan *plan, bool is_quiet, const char *folder, 
 	machine_identify(&session.host);
 	progress_init(&session.progress, is_quiet);
 	struct executor executor =
-		live_create(plan, folder, (struct live_observer){show_progress, show_hook, &session});
-	bool ran = experiment_run(plan, executor, (struct experiment_observer){note_pair, &session},
-	                          comparison, error);
+		live_create(plan, folder, (struct live_observer){show_progress, show_fixture, &session});
+	bool ran =
+		engine_run(plan, executor, (struct engine_observer){note_pair, &session}, comparison, error);
 	live_destroy(executor);
 	progress_clear(&session.progress);
 	comparison->host = session.host;
@@ -258,7 +258,7 @@ int comparing_run_into(const struct comparing *comparing, const char *folder)
 	if (!ran || !saved)
 		exit_code = output_error(&error);
 	comparison_finish(&comparison);
-	return saved ? page_output_afterwards(&comparing->output, folder, exit_code) : exit_code;
+	return saved ? html_output_afterwards(&comparing->output, folder, exit_code) : exit_code;
 }
 
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,

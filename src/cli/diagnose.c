@@ -12,7 +12,7 @@
 #include "base/words.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/comparison_json.h"
 #include "formats/json/diagnosis_json.h"
@@ -124,14 +124,14 @@ static int run_into(const struct comparing *settings, const char *folder)
 	} else if (settings->output.json) {
 		exit_code = output_print_json(diagnosis_to_json(&diagnosis), exit_code);
 	} else {
-		struct page page = output_page();
-		page.is_verbose = settings->output.verbose;
-		diagnosis_report(&page, &diagnosis, folder);
-		exit_code = output_print_page(&page, exit_code);
+		struct printer printer = output_printer();
+		printer.is_verbose = settings->output.verbose;
+		diagnosis_report(&printer, &diagnosis, folder);
+		exit_code = output_print(&printer, exit_code);
 	}
 	diagnosis_finish(&diagnosis);
 	comparison_finish(&comparison);
-	return ok ? page_output_afterwards(&settings->output, folder, exit_code) : exit_code;
+	return ok ? html_output_afterwards(&settings->output, folder, exit_code) : exit_code;
 }
 
 static bool prepare(struct comparing *settings, const struct strings *words, struct error *error)

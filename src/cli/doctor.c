@@ -36,25 +36,25 @@ static json_t *doctor_to_json(const struct doctor *doctor)
 	return document;
 }
 
-static void add_probes(struct page *page, const struct doctor *doctor, bool works)
+static void add_probes(struct printer *printer, const struct doctor *doctor, bool works)
 {
-	page_gap(page);
-	page_table_begin(page, "ll");
-	page_cells(page, (const char *const[]){works ? "works here" : "does not", "", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "ll");
+	printer_cells(printer, (const char *const[]){works ? "works here" : "does not", "", NULL});
 	for (size_t i = 0; i < doctor->probe_count; i++) {
 		const struct probe *probe = &doctor->probes[i];
 		if (probe->works != works)
 			continue;
-		page_cells(page, (const char *const[]){probe->name, probe->provides, NULL});
+		printer_cells(printer, (const char *const[]){probe->name, probe->provides, NULL});
 		if (!works) {
-			page_cell(page, "%s", "");
-			page_cell(page, "  %s: %s", probe->reason, probe->hint);
+			printer_cell(printer, "%s", "");
+			printer_cell(printer, "  %s: %s", probe->reason, probe->hint);
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void list_probes(struct page *page, const struct doctor *doctor, bool works)
+static void list_probes(struct printer *printer, const struct doctor *doctor, bool works)
 {
 	struct strings names = {0};
 	for (size_t i = 0; i < doctor->probe_count; i++) {
@@ -63,34 +63,34 @@ static void list_probes(struct page *page, const struct doctor *doctor, bool wor
 	}
 	AUTO_FREE char *list = strings_join(&names, ", ");
 	if (*list)
-		page_line(page, TONE_PLAIN,
-		          works ? "Works here: %s."
-		                : "Does not work here: %s. -v says why, and what would help.",
-		          list);
+		printer_line(printer, TONE_PLAIN,
+		             works ? "Works here: %s."
+		                   : "Does not work here: %s. -v says why, and what would help.",
+		             list);
 	strings_finish(&names);
 }
 
-static void doctor_report(struct page *page, const struct doctor *doctor, bool is_fit)
+static void doctor_report(struct printer *printer, const struct doctor *doctor, bool is_fit)
 {
 	const struct host_identity *host = &doctor->host;
-	page_line(page, TONE_STRONG, "%s, %s, %s, %s display", host->cpu ? host->cpu : "Unknown CPU",
-	          format_count((uint64_t)host->cpu_count, "core").text,
-	          format_bytes((double)host->memory_bytes).text, display_names[doctor->display]);
-	figures_add_host(page, &doctor->metrics, doctor->governor);
-	figures_add_gpu(page, &doctor->metrics, NULL);
-	if (page_is_brief(page)) {
-		page_gap(page);
-		list_probes(page, doctor, true);
-		list_probes(page, doctor, false);
+	printer_line(printer, TONE_STRONG, "%s, %s, %s, %s display", host->cpu ? host->cpu : "Unknown CPU",
+	             format_count((uint64_t)host->cpu_count, "core").text,
+	             format_bytes((double)host->memory_bytes).text, display_names[doctor->display]);
+	figures_add_host(printer, &doctor->metrics, doctor->governor);
+	figures_add_gpu(printer, &doctor->metrics, NULL);
+	if (printer_is_brief(printer)) {
+		printer_gap(printer);
+		list_probes(printer, doctor, true);
+		list_probes(printer, doctor, false);
 	} else {
-		add_probes(page, doctor, true);
-		add_probes(page, doctor, false);
+		add_probes(printer, doctor, true);
+		add_probes(printer, doctor, false);
 	}
-	page_findings(page, &doctor->findings);
-	page_gap(page);
-	page_statement(page, is_fit ? TONE_GOOD : TONE_BAD,
-	               is_fit ? "This host is fit to measure on."
-	                      : "This host is not fit for absolute figures now.");
+	printer_findings(printer, &doctor->findings);
+	printer_gap(printer);
+	printer_statement(printer, is_fit ? TONE_GOOD : TONE_BAD,
+	                  is_fit ? "This host is fit to measure on."
+	                         : "This host is not fit for absolute figures now.");
 }
 
 static int doctor(char **arguments)
@@ -111,10 +111,10 @@ static int doctor(char **arguments)
 	if (settings.output.json) {
 		exit_code = output_print_json(doctor_to_json(&doctor), exit_code);
 	} else {
-		struct page page = output_page();
-		page.is_verbose = settings.output.verbose;
-		doctor_report(&page, &doctor, is_fit);
-		exit_code = output_print_page(&page, exit_code);
+		struct printer printer = output_printer();
+		printer.is_verbose = settings.output.verbose;
+		doctor_report(&printer, &doctor, is_fit);
+		exit_code = output_print(&printer, exit_code);
 	}
 	doctor_finish(&doctor);
 	return exit_code;

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/html_output.h"
 #include "cli/output.h"
-#include "cli/page_output.h"
 #include "experiment/plan.h"
 #include "formats/json/history_json.h"
 #include "formats/json/suite_json.h"
@@ -60,12 +60,12 @@ static int add_all(const struct settings *settings, const struct strings *report
 		error_hint(&error, "nothing was added");
 	if (!is_added)
 		return output_error(&error);
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	json_t *document = settings->output.json ? json_result("history-add") : NULL;
 	if (!document) {
-		page_line(&page, TONE_PLAIN, "Added %s to %s; it had %zu of them already.",
-		          format_count(added, "report").text, settings->path, reports->count - added);
-		return output_print_page(&page, EXIT_DONE);
+		printer_line(&printer, TONE_PLAIN, "Added %s to %s; it had %zu of them already.",
+		             format_count(added, "report").text, settings->path, reports->count - added);
+		return output_print(&printer, EXIT_DONE);
 	}
 	json_put(document, "added", json_integer((json_int_t)added));
 	json_put(document, "known", json_integer((json_int_t)(reports->count - added)));
@@ -92,19 +92,19 @@ static int add(char **arguments)
 
 static int print(const struct settings *settings, const struct history *history)
 {
-	struct page page = output_page();
-	struct page html = {PAGE_HTML};
+	struct printer printer = output_printer();
+	struct printer html = {STYLE_HTML};
 	struct error error;
 	if (settings->output.html) {
 		history_charts(&html, history);
 		history_report(&html, history, settings->shows_all);
-		if (!page_output_save(&html, &settings->output, "history", NULL, &error))
+		if (!html_output_save(&html, &settings->output, "history", NULL, &error))
 			return output_error(&error);
 	}
 	if (settings->output.json)
 		return output_print_json(history_to_json(history, settings->has_points), EXIT_DONE);
-	history_report(&page, history, settings->shows_all);
-	return output_print_page(&page, EXIT_DONE);
+	history_report(&printer, history, settings->shows_all);
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int show(char **arguments)

@@ -215,12 +215,12 @@ static int finish(struct job *job)
 	if (settings->output.json)
 		return output_print_json(document, exit_code);
 	json_decref(document);
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	if (job->of_folders)
-		image_report_folders(&page, job->diffs, job->count, job->folder.path);
+		image_report_folders(&printer, job->diffs, job->count, job->folder.path);
 	else
-		image_report_pair(&page, job->diffs, &settings->rules);
-	return output_print_page(&page, exit_code);
+		image_report_pair(&printer, job->diffs, &settings->rules);
+	return output_print(&printer, exit_code);
 }
 
 static int image_diff(char **arguments)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "options/options.h"
-#include "result/source.h"
+#include "result/input.h"
 
 /* For a struct log_hints, and for a struct analysis_options. */
 extern const struct option hint_options[], revision_options[];

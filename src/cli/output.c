@@ -79,13 +79,13 @@ void output_warning(const char *format, ...)
 	print_safely("framelab: warning: ", message);
 }
 
-struct page output_page(void)
+struct printer output_printer(void)
 {
 	struct winsize size = {0};
 	const char *no_colour = getenv("NO_COLOR");
 	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
 	bool has_colour = is_terminal && !(no_colour && *no_colour) && !string_equal(getenv("TERM"), "dumb");
-	return (struct page){has_colour ? PAGE_COLOUR : PAGE_PLAIN, size.ws_col};
+	return (struct printer){has_colour ? STYLE_COLOUR : STYLE_PLAIN, size.ws_col};
 }
 
 /* A reader that has seen enough, such as `head`, is no failure. */
@@ -103,9 +103,9 @@ static int print(const char *text, int exit_code)
 	return after_writing(descriptor_write_all(STDOUT_FILENO, text, strlen(text)), exit_code);
 }
 
-int output_print_page(struct page *page, int exit_code)
+int output_print(struct printer *printer, int exit_code)
 {
-	AUTO_FREE char *text = text_take(&page->text);
+	AUTO_FREE char *text = text_take(&printer->text);
 	return print(text, exit_code);
 }
 
@@ -116,7 +116,7 @@ int output_print_json(json_t *document, int exit_code)
 	return print(text, exit_code);
 }
 
-bool output_check_page(const struct output_settings *settings, struct error *error)
+bool output_check_html(const struct output_settings *settings, struct error *error)
 {
 	if (!settings->html)
 		return true;
@@ -133,10 +133,10 @@ bool output_claim(const struct output_settings *settings, enum result_kind kind,
 {
 	struct folder_request request = {
 		.kind = kind, .path = settings->folder, .name = name, .forces = settings->forces};
-	return output_check_page(settings, error) && result_folder_claim(folder, &request, error);
+	return output_check_html(settings, error) && result_folder_claim(folder, &request, error);
 }
 
-bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,
+bool output_save(const char *folder, const char *name, json_t *document, struct printer *summary,
                  struct error *error)
 {
 	AUTO_FREE char *json_path = path_join(folder, name);
@@ -153,14 +153,14 @@ int output_run(const struct output_settings *settings, const struct run_result *
 {
 	if (settings->json)
 		return output_print_json(run_to_json(result), exit_code);
-	struct page page = output_page();
-	page.is_verbose = settings->verbose;
-	page.command_line = settings->command_line;
+	struct printer printer = output_printer();
+	printer.is_verbose = settings->verbose;
+	printer.command_line = settings->command_line;
 	const struct stream *stream = run_result_stream(result);
 	AUTO_VALUES struct values intervals_ns =
 		stream ? frame_intervals(stream, &result->window) : (struct values){0};
-	run_report(&page, result, intervals_ns.items, folder);
-	return output_print_page(&page, exit_code);
+	run_report(&printer, result, intervals_ns.items, folder);
+	return output_print(&printer, exit_code);
 }
 
 int output_flush(void)

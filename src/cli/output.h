@@ -6,7 +6,7 @@
 #include "model/comparison.h"
 #include "model/run.h"
 #include "options/options.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 enum exit_code {
 	EXIT_DONE,
@@ -41,19 +41,19 @@ extern const struct option page_options[], lone_page_options[];
 int output_error(const struct error *error);
 void output_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A page for standard output. */
-struct page output_page(void);
+struct printer output_printer(void);
 /* These print and free what they are given. They return `exit_code`, unless printing fails. */
-int output_print_page(struct page *page, int exit_code);
+int output_print(struct printer *printer, int exit_code);
 int output_print_json(json_t *document, int exit_code);
 
 /* Whether the page of --html may be written. */
-bool output_check_page(const struct output_settings *settings, struct error *error);
+bool output_check_html(const struct output_settings *settings, struct error *error);
 /* Checks the page too, so that no time is spent on a result that has no place. Call it once the inputs are
  * known. */
 bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,
                   struct result_folder *folder, struct error *error);
 /* Writes the document under that name and the page as summary.md, and frees both. */
-bool output_save(const char *folder, const char *name, json_t *document, struct page *summary,
+bool output_save(const char *folder, const char *name, json_t *document, struct printer *summary,
                  struct error *error);
 /* `folder` may be NULL. */
 int output_run(const struct output_settings *settings, const struct run_result *result, const char *folder,

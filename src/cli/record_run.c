@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "formats/io/result_folder.h"
 #include "options/run_table.h"
 #include "report/progress.h"
@@ -69,7 +69,7 @@ static int run_into(const struct record_settings *settings, const struct target 
 			 : output_error(&error);
 	run_finish(&run);
 	display_finish(&display);
-	return recorded ? page_output_afterwards(&settings->output, folder, exit_code) : exit_code;
+	return recorded ? html_output_afterwards(&settings->output, folder, exit_code) : exit_code;
 }
 
 int record_run(struct record_settings *settings, const struct strings *words)

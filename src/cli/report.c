@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/html_output.h"
 #include "cli/log_options.h"
-#include "cli/page_output.h"
 
 struct settings {
 	struct output_settings output;
@@ -9,11 +9,11 @@ struct settings {
 	struct log_hints hints;
 };
 
-static int report_run(const struct settings *settings, struct source *source)
+static int report_run(const struct settings *settings, struct result_input *source)
 {
-	struct page page = {PAGE_HTML};
+	struct printer printer = {STYLE_HTML};
 	struct error error;
-	if (!source_analyse(source, &settings->revision, &error))
+	if (!result_input_analyse(source, &settings->revision, &error))
 		return output_error(&error);
 	bool is_as_stored = source->run->is_as_stored;
 	struct output_settings output = settings->output;
@@ -23,19 +23,19 @@ static int report_run(const struct settings *settings, struct source *source)
 	                        : output_run(&output, &source->run->result, NULL, EXIT_DONE);
 	if (!settings->output.html)
 		return exit_code;
-	render_run_as_page(source, &page);
-	return page_output_save(&page, &settings->output, path_name(source->path),
+	render_run_as_html(source, &printer);
+	return html_output_save(&printer, &settings->output, path_name(source->path),
 	                        is_as_stored ? source : NULL, &error)
 	               ? exit_code
 	               : output_error(&error);
 }
 
-static int report_other(const struct settings *settings, const struct source *source)
+static int report_other(const struct settings *settings, const struct result_input *source)
 {
 	const struct analysis_options *revision = &settings->revision;
-	struct page page = output_page();
-	page.is_verbose = settings->output.verbose;
-	struct page html = {PAGE_HTML};
+	struct printer printer = output_printer();
+	printer.is_verbose = settings->output.verbose;
+	struct printer html = {STYLE_HTML};
 	struct error error;
 	if (revision->stream || revision->has_warmup || revision->frame_budget_ns) {
 		error_set(&error, ERROR_INPUT,
@@ -43,14 +43,14 @@ static int report_other(const struct settings *settings, const struct source *so
 		          source->path);
 		return output_error(&error);
 	}
-	bool is_shown = render_result(source, &page, &error) &&
+	bool is_shown = render_result(source, &printer, &error) &&
 	                (!settings->output.html ||
 	                 (render_result(source, &html, &error) &&
-	                  page_output_save(&html, &settings->output, json_result_kind(source->document),
+	                  html_output_save(&html, &settings->output, json_result_kind(source->document),
 	                                   source, &error)));
 	if (is_shown && !settings->output.json)
-		return output_print_page(&page, EXIT_DONE);
-	text_finish(&page.text);
+		return output_print(&printer, EXIT_DONE);
+	text_finish(&printer.text);
 	return is_shown ? output_print_json(json_incref(source->document), EXIT_DONE) : output_error(&error);
 }
 
@@ -58,21 +58,21 @@ static int report(char **arguments)
 {
 	struct settings settings = {0};
 	struct strings paths = {0};
-	struct source source = {0};
+	struct result_input source = {0};
 	struct error error;
 	bool is_open = options_parse(&report_command, arguments, &settings, &paths, &error) &&
 	               (paths.count == 1 ||
 	                error_set(&error, ERROR_INPUT, "report needs one result folder or file")) &&
-	               source_open(&source, paths.items[0], &settings.hints, &error) &&
-	               output_check_page(&settings.output, &error);
+	               result_input_open(&source, paths.items[0], &settings.hints, &error) &&
+	               output_check_html(&settings.output, &error);
 	int exit_code = 0;
 	if (!is_open)
 		exit_code = output_error(&error);
-	else if (source_is_run(&source))
+	else if (result_input_is_run(&source))
 		exit_code = report_run(&settings, &source);
 	else
 		exit_code = report_other(&settings, &source);
-	source_finish(&source);
+	result_input_finish(&source);
 	strings_finish(&paths);
 	return exit_code;
 }

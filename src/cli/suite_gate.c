@@ -7,7 +7,7 @@
 #include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "cli/suites.h"
 #include "experiment/repository.h"
 #include "formats/io/result_folder.h"
@@ -121,9 +121,9 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 
 static bool save(const struct settings *settings, const struct gate *gate, struct error *error)
 {
-	struct page page = {PAGE_MARKDOWN};
-	gate_report(&page, gate, NULL);
-	return output_save(settings->folder.path, GATE_JSON, gate_to_json(gate), &page, error);
+	struct printer printer = {STYLE_MARKDOWN};
+	gate_report(&printer, gate, NULL);
+	return output_save(settings->folder.path, GATE_JSON, gate_to_json(gate), &printer, error);
 }
 
 /* What stays on disk if framelab is killed. */
@@ -174,8 +174,8 @@ static bool run_gate(struct settings *settings, struct error *error)
 static int print(const struct settings *settings)
 {
 	const struct gate *gate = &settings->gate;
-	struct page page = output_page();
-	page.is_verbose = settings->comparing.output.verbose;
+	struct printer printer = output_printer();
+	printer.is_verbose = settings->comparing.output.verbose;
 	int exit_code = EXIT_DONE;
 	if (interrupt_count())
 		exit_code = EXIT_INTERRUPTED;
@@ -185,8 +185,8 @@ static int print(const struct settings *settings)
 		exit_code = EXIT_CHECK_FAILED;
 	if (settings->comparing.output.json)
 		return output_print_json(gate_to_json(gate), exit_code);
-	gate_report(&page, gate, settings->folder.path);
-	return output_print_page(&page, exit_code);
+	gate_report(&printer, gate, settings->folder.path);
+	return output_print(&printer, exit_code);
 }
 
 static int gate(char **arguments)
@@ -200,7 +200,7 @@ static int gate(char **arguments)
 		                            suite_claim(&settings.suite, &settings.comparing.output,
 		                                        RESULT_GATE, &settings.folder, &error) &&
 		                            run_gate(&settings, &error)
-		                    ? page_output_afterwards(&settings.comparing.output, settings.folder.path,
+		                    ? html_output_afterwards(&settings.comparing.output, settings.folder.path,
 		                                             print(&settings))
 		                    : output_error(&error);
 	for (size_t side = 0; side < 2; side++) {

@@ -36,25 +36,25 @@ static json_t *list_to_json(const struct suite *suite)
 
 static int print_list(const struct suite *suite)
 {
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	AUTO_FREE char *capabilities = strings_join(&suite->selection.capabilities, ", ");
 	if (suite->manifest.description)
-		page_line(&page, TONE_STRONG, "%s", suite->manifest.description);
-	page_table_begin(&page, "llll");
-	page_cells(&page, (const char *const[]){"scenario", "owner", "here", "description", NULL});
+		printer_line(&printer, TONE_STRONG, "%s", suite->manifest.description);
+	printer_table_begin(&printer, "llll");
+	printer_cells(&printer, (const char *const[]){"scenario", "owner", "here", "description", NULL});
 	for (size_t i = 0; i < suite->selection.count; i++) {
 		const struct choice *choice = &suite->selection.items[i];
 		const struct scenario *scenario = choice->scenario;
-		page_cells(&page,
-		           (const char *const[]){scenario->id, scenario->owner ? scenario->owner : "", NULL});
-		page_cell(&page, "%s%s", choice->lack ? "skipped: lacks " : "runs",
-		          choice->lack ? choice->lack : "");
-		page_cell(&page, "%s", scenario->description ? scenario->description : "");
+		printer_cells(&printer, (const char *const[]){scenario->id,
+		                                              scenario->owner ? scenario->owner : "", NULL});
+		printer_cell(&printer, "%s%s", choice->lack ? "skipped: lacks " : "runs",
+		             choice->lack ? choice->lack : "");
+		printer_cell(&printer, "%s", scenario->description ? scenario->description : "");
 	}
-	page_table_end(&page);
-	page_gap(&page);
-	page_line(&page, TONE_FAINT, "This machine has: %s", capabilities);
-	return output_print_page(&page, EXIT_DONE);
+	printer_table_end(&printer);
+	printer_gap(&printer);
+	printer_line(&printer, TONE_FAINT, "This machine has: %s", capabilities);
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int list(char **arguments)
@@ -71,13 +71,13 @@ static int list(char **arguments)
 static int print_check(const struct settings *settings)
 {
 	const struct manifest *manifest = &settings->suite.manifest;
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	int exit_code = suite_print_problems(&settings->suite);
 	if (!settings->output.json) {
 		if (exit_code == EXIT_DONE)
-			page_line(&page, TONE_GOOD, "%s has %s and no problem.", manifest->path,
-			          format_count(manifest->scenario_count, "scenario").text);
-		return output_print_page(&page, exit_code);
+			printer_line(&printer, TONE_GOOD, "%s has %s and no problem.", manifest->path,
+			             format_count(manifest->scenario_count, "scenario").text);
+		return output_print(&printer, exit_code);
 	}
 	json_t *document = json_result("manifest-check");
 	json_put(document, "valid", json_boolean(exit_code == EXIT_DONE));

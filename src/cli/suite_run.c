@@ -13,7 +13,7 @@
 #include "base/redact.h"
 #include "base/writing.h"
 #include "cli/commands.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "cli/suites.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/model_json.h"
@@ -45,11 +45,11 @@ struct settings {
 
 static bool save(const char *folder, const struct suite_report *report, struct error *error)
 {
-	struct page page = {PAGE_MARKDOWN};
+	struct printer printer = {STYLE_MARKDOWN};
 	AUTO_FREE char *junit = suite_to_junit(report);
 	AUTO_FREE char *junit_path = path_join(folder, "junit.xml");
-	suite_report_print(&page, report, NULL);
-	if (!output_save(folder, REPORT_JSON, suite_to_json(report), &page, error))
+	suite_report_print(&printer, report, NULL);
+	if (!output_save(folder, REPORT_JSON, suite_to_json(report), &printer, error))
 		return false;
 	return file_replace(junit_path, junit, strlen(junit), error);
 }
@@ -174,12 +174,12 @@ static int exit_code_of(const struct suite_report *report)
 
 static int print(const struct settings *settings)
 {
-	struct page page = output_page();
-	page.is_verbose = settings->output.verbose;
+	struct printer printer = output_printer();
+	printer.is_verbose = settings->output.verbose;
 	if (settings->output.json)
 		return output_print_json(suite_to_json(&settings->report), exit_code_of(&settings->report));
-	suite_report_print(&page, &settings->report, settings->folder.path);
-	return output_print_page(&page, exit_code_of(&settings->report));
+	suite_report_print(&printer, &settings->report, settings->folder.path);
+	return output_print(&printer, exit_code_of(&settings->report));
 }
 
 static int finish(struct settings *settings, int exit_code)
@@ -203,7 +203,7 @@ static int run(char **arguments)
 	               error_add_context(&error, "--baseline")) &&
 	              sit(&settings, settings.baseline ? &baseline : NULL, &error);
 	suite_report_finish(&baseline);
-	return finish(&settings, is_run ? page_output_afterwards(&settings.output, settings.folder.path,
+	return finish(&settings, is_run ? html_output_afterwards(&settings.output, settings.folder.path,
 	                                                         print(&settings))
 	                                : output_error(&error));
 }
@@ -211,7 +211,7 @@ static int run(char **arguments)
 static int print_calibration(const struct settings *settings, const json_t *calibration, const char *path,
                              const struct findings *findings)
 {
-	struct page page = output_page();
+	struct printer printer = output_printer();
 	const char *id = NULL;
 	json_t *scenario = NULL;
 	if (settings->output.json) {
@@ -219,27 +219,27 @@ static int print_calibration(const struct settings *settings, const json_t *cali
 		json_put_findings(document, findings);
 		return output_print_json(document, EXIT_DONE);
 	}
-	page_table_begin(&page, "lrl");
-	page_cells(&page, (const char *const[]){"scenario", "sittings", "", NULL});
+	printer_table_begin(&printer, "lrl");
+	printer_cells(&printer, (const char *const[]){"scenario", "sittings", "", NULL});
 	json_object_foreach (json_object_get(calibration, "scenarios"), id, scenario) {
 		json_int_t count = json_integer_value(json_object_get(scenario, "sittings"));
-		page_cell(&page, "%s", id);
-		page_cell(&page, "%lld", count);
+		printer_cell(&printer, "%s", id);
+		printer_cell(&printer, "%lld", count);
 		if (count < CALIBRATION_SESSIONS)
-			page_cell(&page, "needs %lld more", CALIBRATION_SESSIONS - count);
+			printer_cell(&printer, "needs %lld more", CALIBRATION_SESSIONS - count);
 		else
-			page_cell(
-				&page, "has bounds for %s",
+			printer_cell(
+				&printer, "has bounds for %s",
 				format_count(json_object_size(json_object_get(scenario, "metrics")), "metric")
 					.text);
 	}
-	page_table_end(&page);
-	page_findings(&page, findings);
-	page_gap(&page);
-	page_line(&page, TONE_STRONG,
-	          "Added a session to %s. Spread the sessions over days, as the gate's will be.", path);
-	page_results(&page, settings->folder.path);
-	return output_print_page(&page, EXIT_DONE);
+	printer_table_end(&printer);
+	printer_findings(&printer, findings);
+	printer_gap(&printer);
+	printer_line(&printer, TONE_STRONG,
+	             "Added a session to %s. Spread the sessions over days, as the gate's will be.", path);
+	printer_results(&printer, settings->folder.path);
+	return output_print(&printer, EXIT_DONE);
 }
 
 /* NULL on failure. */

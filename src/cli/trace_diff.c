@@ -81,7 +81,7 @@ static json_t *to_json(const struct opened_trace *opened, const struct trace_dif
 	return document;
 }
 
-static void add_lacking(struct page *page, const struct trace_diff *diff, size_t side)
+static void add_lacking(struct printer *printer, const struct trace_diff *diff, size_t side)
 {
 	struct text list = {0};
 	size_t count = 0;
@@ -92,44 +92,45 @@ static void add_lacking(struct page *page, const struct trace_diff *diff, size_t
 	if (count > LISTED_NAMES)
 		text_printf(&list, ", and %zu more", count - LISTED_NAMES);
 	if (count > 0)
-		page_line(page, TONE_PLAIN, "%s: %s", side ? "Vanished" : "New", text_string(&list));
+		printer_line(printer, TONE_PLAIN, "%s: %s", side ? "Vanished" : "New", text_string(&list));
 	text_finish(&list);
 }
 
 static int print_table(const struct opened_trace *opened, const struct trace_diff *diff,
                        const struct table *table)
 {
-	struct page page = output_page();
-	tracing_add_title(&page, "A is ", &opened[0]);
-	tracing_add_title(&page, "B is ", &opened[1]);
-	page_gap(&page);
+	struct printer printer = output_printer();
+	tracing_add_title(&printer, "A is ", &opened[0]);
+	tracing_add_title(&printer, "B is ", &opened[1]);
+	printer_gap(&printer);
 	if (diff->is_per_frame)
-		page_line(&page, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:",
-		          format_duration(frame_ns(&opened[0].view)).text,
-		          format_duration(frame_ns(&opened[1].view)).text);
+		printer_line(&printer, TONE_PLAIN, "A frame takes %s in A and %s in B. In one frame:",
+		             format_duration(frame_ns(&opened[0].view)).text,
+		             format_duration(frame_ns(&opened[1].view)).text);
 	else {
 		const char *subject = "The traces have";
 		if (opened[0].view.frame_count)
 			subject = "B has";
 		else if (opened[1].view.frame_count)
 			subject = "A has";
-		page_line(&page, TONE_DOUBTFUL,
-		          "%s no frames (see --frame), so these are totals, and a longer trace has more of "
-		          "all:",
-		          subject);
+		printer_line(
+			&printer, TONE_DOUBTFUL,
+			"%s no frames (see --frame), so these are totals, and a longer trace has more of "
+			"all:",
+			subject);
 	}
-	table_report(&page, table, true);
-	page_gap(&page);
-	add_lacking(&page, diff, 0);
-	add_lacking(&page, diff, 1);
+	table_report(&printer, table, true);
+	printer_gap(&printer);
+	add_lacking(&printer, diff, 0);
+	add_lacking(&printer, diff, 1);
 	if (diff->count > table_row_count(table))
-		page_line(&page, TONE_FAINT, "These are %zu of %zu names; --top shows more.",
-		          table_row_count(table), diff->count);
-	tracing_add_omissions(&page, "A: ", &opened[0].trace);
-	tracing_add_omissions(&page, "B: ", &opened[1].trace);
-	page_line(&page, TONE_FAINT,
-	          "Two traces show where to look. Only `framelab ab` can tell a change from noise.");
-	return output_print_page(&page, EXIT_DONE);
+		printer_line(&printer, TONE_FAINT, "These are %zu of %zu names; --top shows more.",
+		             table_row_count(table), diff->count);
+	tracing_add_omissions(&printer, "A: ", &opened[0].trace);
+	tracing_add_omissions(&printer, "B: ", &opened[1].trace);
+	printer_line(&printer, TONE_FAINT,
+	             "Two traces show where to look. Only `framelab ab` can tell a change from noise.");
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int print(const struct tracing *settings, struct opened_trace *opened)

@@ -112,17 +112,18 @@ static int print_table(const struct opened_trace *opened, const struct slow_fram
 		{METRIC_FRAMES_HITCHES, "hitches "},
 		{0},
 	};
-	struct page page = output_page();
-	tracing_add_title(&page, "", opened);
-	figures_add(&page, &slow->metrics, "Frame time", figures);
-	page_gap(&page);
-	page_line(&page, TONE_FAINT,
-	          "The worst frames, with the slices that had more self time than in a typical frame of %s:",
-	          format_duration(slow->typical_ns).text);
-	table_report(&page, table, true);
-	page_gap(&page);
-	tracing_add_omissions(&page, "", &opened->trace);
-	return output_print_page(&page, EXIT_DONE);
+	struct printer printer = output_printer();
+	tracing_add_title(&printer, "", opened);
+	figures_add(&printer, &slow->metrics, "Frame time", figures);
+	printer_gap(&printer);
+	printer_line(
+		&printer, TONE_FAINT,
+		"The worst frames, with the slices that had more self time than in a typical frame of %s:",
+		format_duration(slow->typical_ns).text);
+	table_report(&printer, table, true);
+	printer_gap(&printer);
+	tracing_add_omissions(&printer, "", &opened->trace);
+	return output_print(&printer, EXIT_DONE);
 }
 
 static int print(const struct settings *settings, struct opened_trace *opened)

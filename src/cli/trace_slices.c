@@ -84,19 +84,19 @@ static void add_name(struct table *table, const struct trace_view *view, const s
 static int print_table(const struct opened_trace *opened, const struct table *table, size_t all_rows,
                        const char *summary)
 {
-	struct page page = output_page();
-	tracing_add_title(&page, "", opened);
-	page_gap(&page);
+	struct printer printer = output_printer();
+	tracing_add_title(&printer, "", opened);
+	printer_gap(&printer);
 	if (all_rows > 0)
-		table_report(&page, table, true);
-	page_gap(&page);
+		table_report(&printer, table, true);
+	printer_gap(&printer);
 	if (all_rows > table_row_count(table))
-		page_line(&page, TONE_FAINT, "These are %zu of %zu rows; --top shows more.",
-		          table_row_count(table), all_rows);
+		printer_line(&printer, TONE_FAINT, "These are %zu of %zu rows; --top shows more.",
+		             table_row_count(table), all_rows);
 	if (summary || all_rows == 0)
-		page_line(&page, TONE_FAINT, "%s", all_rows ? summary : "There are no slices here.");
-	tracing_add_omissions(&page, "", &opened->trace);
-	return output_print_page(&page, EXIT_DONE);
+		printer_line(&printer, TONE_FAINT, "%s", all_rows ? summary : "There are no slices here.");
+	tracing_add_omissions(&printer, "", &opened->trace);
+	return output_print(&printer, EXIT_DONE);
 }
 
 static bool is_table(const struct settings *settings)

@@ -45,9 +45,9 @@ static int print(const struct tracing *settings, const struct opened_trace *open
 		json_put(document, "rows", table_to_json(table));
 		return output_print_json(document, EXIT_DONE);
 	}
-	struct page page = output_page();
-	table_report(&page, table, false);
-	return tracing_print_text(&page.text, opened, 1);
+	struct printer printer = output_printer();
+	table_report(&printer, table, false);
+	return tracing_print_text(&printer.text, opened, 1);
 }
 
 static int trace_sql(char **arguments)

@@ -24,7 +24,7 @@ struct settings {
 
 /* What was done, for a person and for a script. */
 struct account {
-	struct page page;
+	struct printer printer;
 	json_t *inputs;
 };
 
@@ -72,8 +72,8 @@ static json_t *account_for(struct account *account, const struct opened_trace *o
 {
 	json_t *facts = tracing_put_facts(json_object(), opened);
 	json_array_append_new(account->inputs, facts);
-	tracing_add_title(&account->page, "", opened);
-	tracing_add_omissions(&account->page, "  ", &opened->trace);
+	tracing_add_title(&account->printer, "", opened);
+	tracing_add_omissions(&account->printer, "  ", &opened->trace);
 	return facts;
 }
 
@@ -97,25 +97,25 @@ static int write_and_tell(const struct settings *settings, struct trace *trace, 
 		return output_print_json(document, EXIT_DONE);
 	}
 	if (shift_ns)
-		page_line(&account->page, TONE_PLAIN,
-		          "Perfetto has no times below zero, so all are %s later.",
-		          format_duration((double)shift_ns).text);
+		printer_line(&account->printer, TONE_PLAIN,
+		             "Perfetto has no times below zero, so all are %s later.",
+		             format_duration((double)shift_ns).text);
 	if (string_equal(settings->destination, "-"))
-		return fputs(text_string(&account->page.text), stderr), EXIT_DONE;
-	page_line(&account->page, TONE_PLAIN, "Wrote %s", settings->destination);
-	return output_print_page(&account->page, EXIT_DONE);
+		return fputs(text_string(&account->printer.text), stderr), EXIT_DONE;
+	printer_line(&account->printer, TONE_PLAIN, "Wrote %s", settings->destination);
+	return output_print(&account->printer, EXIT_DONE);
 }
 
 static struct settings settings_default(struct account *account)
 {
-	*account = (struct account){.page.width = output_page().width, .inputs = json_array()};
+	*account = (struct account){.printer.width = output_printer().width, .inputs = json_array()};
 	return (struct settings){.format = ARRAY_LENGTH(format_names)};
 }
 
 static void finish(struct settings *settings, struct account *account, struct strings *paths)
 {
 	strings_finish(&settings->offsets);
-	text_finish(&account->page.text);
+	text_finish(&account->printer.text);
 	json_decref(account->inputs);
 	strings_finish(paths);
 }
@@ -174,14 +174,15 @@ static void tell_alignment(struct account *account, json_t *facts, const struct 
 	json_put(facts, "offset_ns", json_integer(alignment->offset_ns));
 	json_put(facts, "aligned_by", json_text(clock ? clock : "offset"));
 	json_put(facts, "renumbered_processes", json_integer((json_int_t)alignment->renumbered));
-	page_line(&account->page, TONE_PLAIN, "  Moved by %s%s, %s%s.", alignment->offset_ns < 0 ? "-" : "",
-	          format_duration(fabs((double)alignment->offset_ns)).text,
-	          clock ? "by the snapshots of the clock " : "as asked", clock ? clock : "");
+	printer_line(&account->printer, TONE_PLAIN, "  Moved by %s%s, %s%s.",
+	             alignment->offset_ns < 0 ? "-" : "",
+	             format_duration(fabs((double)alignment->offset_ns)).text,
+	             clock ? "by the snapshots of the clock " : "as asked", clock ? clock : "");
 	if (alignment->renumbered)
-		page_line(&account->page, TONE_PLAIN,
-		          "  %zu of its process ids were taken, and are now larger by a multiple of "
-		          "10,000,000.",
-		          alignment->renumbered);
+		printer_line(&account->printer, TONE_PLAIN,
+		             "  %zu of its process ids were taken, and are now larger by a multiple of "
+		             "10,000,000.",
+		             alignment->renumbered);
 }
 
 static bool merge_one(const struct settings *settings, const char *path, size_t index, struct trace *merged,

@@ -113,7 +113,7 @@ json_t *tracing_put_facts(json_t *object, const struct opened_trace *opened)
 	return object;
 }
 
-void tracing_add_title(struct page *page, const char *label, const struct opened_trace *opened)
+void tracing_add_title(struct printer *printer, const char *label, const struct opened_trace *opened)
 {
 	const struct trace *trace = &opened->trace;
 	const struct trace_view *view = &opened->view;
@@ -128,11 +128,12 @@ void tracing_add_title(struct page *page, const char *label, const struct opened
 		            view->is_start_to_start ? "from start to start of" : "each a",
 		            trace_name(trace, view->frame_name), owner);
 	}
-	page_line(page, TONE_STRONG, "%s", text_string(&line));
+	printer_line(printer, TONE_STRONG, "%s", text_string(&line));
 	text_finish(&line);
 }
 
-static void add_omissions(struct page *page, const char *label, const struct trace *trace, bool are_kept)
+static void add_omissions(struct printer *printer, const char *label, const struct trace *trace,
+                          bool are_kept)
 {
 	struct text list = {0};
 	for (size_t i = 0; i < OMISSION_COUNT; i++) {
@@ -143,21 +144,21 @@ static void add_omissions(struct page *page, const char *label, const struct tra
 			            *facts->words ? " " : "", facts->words);
 	}
 	if (list.length)
-		page_line(page, TONE_FAINT, "%s%s: %s.", label, are_kept ? "Kept, with a doubt" : "Skipped",
-		          text_string(&list));
+		printer_line(printer, TONE_FAINT, "%s%s: %s.", label,
+		             are_kept ? "Kept, with a doubt" : "Skipped", text_string(&list));
 	text_finish(&list);
 }
 
-void tracing_add_omissions(struct page *page, const char *label, const struct trace *trace)
+void tracing_add_omissions(struct printer *printer, const char *label, const struct trace *trace)
 {
-	add_omissions(page, label, trace, false);
-	add_omissions(page, label, trace, true);
+	add_omissions(printer, label, trace, false);
+	add_omissions(printer, label, trace, true);
 }
 
 int tracing_print_text(struct text *text, const struct opened_trace *opened, size_t trace_count)
 {
-	struct page notes = {0};
-	struct page page = {.text = *text};
+	struct printer notes = {0};
+	struct printer printer = {.text = *text};
 	for (size_t i = 0; i < trace_count; i++) {
 		AUTO_FREE char *label = string_format("%s: ", opened[i].path);
 		tracing_add_omissions(&notes, label, &opened[i].trace);
@@ -165,7 +166,7 @@ int tracing_print_text(struct text *text, const struct opened_trace *opened, siz
 	fputs(text_string(&notes.text), stderr);
 	text_finish(&notes.text);
 	*text = (struct text){0};
-	return output_print_page(&page, EXIT_DONE);
+	return output_print(&printer, EXIT_DONE);
 }
 
 int tracing_print_csv(const struct table *table, const struct opened_trace *opened, size_t trace_count)

@@ -32,8 +32,8 @@ void tracing_close(struct opened_trace *opened);
 /* Adds the path, format, length and frames, and what was left out. Returns `object`. */
 json_t *tracing_put_facts(json_t *object, const struct opened_trace *opened);
 /* The same, as the lines above and below a table. */
-void tracing_add_title(struct page *page, const char *label, const struct opened_trace *opened);
-void tracing_add_omissions(struct page *page, const char *label, const struct trace *trace);
+void tracing_add_title(struct printer *printer, const char *label, const struct opened_trace *opened);
+void tracing_add_omissions(struct printer *printer, const char *label, const struct trace *trace);
 /* With what was left out on standard error. Both print and free the text. */
 int tracing_print_text(struct text *text, const struct opened_trace *opened, size_t trace_count);
 int tracing_print_csv(const struct table *table, const struct opened_trace *opened, size_t trace_count);

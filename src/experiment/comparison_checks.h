@@ -7,7 +7,7 @@
 void check_failed_arm(struct comparison *comparison, size_t arm, size_t failures, size_t runs);
 void check_error(struct comparison *comparison, const struct error *error);
 /*
- * Why that pair failed in lockstep, to follow "because"; NULL where a hook failed, which is no fault of
+ * Why that pair failed in lockstep, to follow "because"; NULL where a fixture failed, which is no fault of
  * lockstep.
  */
 char *check_lockstep_failure(const struct comparison *comparison, size_t pair);

@@ -226,7 +226,7 @@ static bool investigate(struct session *session, const char *folder, struct diag
 	struct executor executor = live_create(&session->plan, folder, observers.live);
 	session->scheduler.executor = executor;
 	leave_time_for_probes(session);
-	bool ok = experiment_run(&session->plan, executor, observers.experiment, comparison, error);
+	bool ok = engine_run(&session->plan, executor, observers.experiment, comparison, error);
 	take_trials(session, comparison);
 	if (session->diagnosis->pairs == 0)
 		return ok;

@@ -7,7 +7,7 @@
 
 struct diagnose_observers {
 	struct live_observer live;
-	struct experiment_observer experiment;
+	struct engine_observer experiment;
 };
 
 /* Gives the plan, which has none yet, an arm for each trial. */

@@ -40,7 +40,7 @@ struct experiment {
 	const struct plan *plan;
 	struct scheduler scheduler;
 	struct comparison *comparison;
-	struct experiment_observer observer;
+	struct engine_observer observer;
 	int64_t started_ns;
 	struct tally tallies[COMPARISON_MAX_ARMS];
 	size_t usable_pairs;
@@ -78,7 +78,7 @@ static void describe_knobs(const struct plan *plan, struct comparison *compariso
 	}
 }
 
-void experiment_describe(const struct plan *plan, struct comparison *comparison)
+void engine_describe(const struct plan *plan, struct comparison *comparison)
 {
 	*comparison = (struct comparison){
 		.name = string_copy(plan->name),
@@ -156,7 +156,7 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 
 static bool tell_observer(struct experiment *experiment, struct error *error)
 {
-	const struct experiment_observer *observer = &experiment->observer;
+	const struct engine_observer *observer = &experiment->observer;
 	experiment->comparison->elapsed_ns = now_ns(experiment) - experiment->started_ns;
 	return !observer->on_pair || observer->on_pair(observer->self, experiment->comparison, error);
 }
@@ -379,10 +379,10 @@ static bool run_pair(struct experiment *experiment, struct error *error)
 	return tell_observer(experiment, error);
 }
 
-bool experiment_run(const struct plan *plan, struct executor executor, struct experiment_observer observer,
-                    struct comparison *comparison, struct error *error)
+bool engine_run(const struct plan *plan, struct executor executor, struct engine_observer observer,
+                struct comparison *comparison, struct error *error)
 {
-	experiment_describe(plan, comparison);
+	engine_describe(plan, comparison);
 	struct experiment experiment = {
 		.plan = plan,
 		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX, plan->is_strict},

@@ -58,9 +58,9 @@ struct outcome {
 /* For an outcome whose run has been kept or finished. */
 void outcome_finish(struct outcome *outcome);
 
-enum hook {
-	HOOK_PREPARE,
-	HOOK_CLEANUP
+enum fixture {
+	FIXTURE_PREPARE,
+	FIXTURE_CLEANUP
 };
 
 /* An arm has one run at a time. A function fails only where the comparison cannot go on. */
@@ -75,10 +75,11 @@ struct executor_ops {
 	bool (*finish)(void *self, size_t arm, struct arm *described, struct outcome *outcome,
 	               struct error *error);
 	/*
-	 * Runs the arm's hook, if it has one. Returns whether it succeeded; a failure of its own adds a
+	 * Runs the arm's fixture, if it has one. Returns whether it succeeded; a failure of its own adds a
 	 * finding.
 	 */
-	bool (*hook)(void *self, size_t arm, enum hook hook, int64_t deadline_ns, struct findings *findings);
+	bool (*fixture)(void *self, size_t arm, enum fixture fixture, int64_t deadline_ns,
+	                struct findings *findings);
 	/* After the warm-up runs: why the arms cannot be alive together, or NULL. */
 	char *(*lockstep_obstacle)(void *self);
 	/* At the end: compares the screenshots that the runs left. May be NULL. */

@@ -20,7 +20,7 @@
 #include "base/values.h"
 #include "base/words.h"
 #include "base/writing.h"
-#include "experiment/hooks.h"
+#include "experiment/fixtures.h"
 #include "experiment/same_work.h"
 #include "run/program_results.h"
 #include "run/run.h"
@@ -39,7 +39,7 @@
 struct live_arm {
 	struct live *live;
 	char *file_name;
-	struct source_cache source_cache;
+	struct revision_cache revision_cache;
 	struct launch launch;
 	struct run_options options;
 	char *folder, *relative_folder;
@@ -63,7 +63,7 @@ struct live {
 	struct live_arm *arms;
 	struct display *displays; /* by slot */
 	struct screen_size screens[COMPARISON_MAX_ARMS];
-	struct hooks hooks;
+	struct fixtures fixtures;
 };
 
 static int64_t live_now_ns(void *self)
@@ -187,12 +187,12 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 		.options = &arm->options,
 		.folder = arm->folder,
 		.display = run_options_need_display(&arm->options) ? &live->displays[launch->slot] : NULL,
-		.source_cache = &arm->source_cache,
+		.revision_cache = &arm->revision_cache,
 		.on_progress = pass_progress_on,
 		.observer = arm,
 	};
 	if (launch->parks) {
-		spec.gated_stream = arm->stream_id;
+		spec.lockstep_stream = arm->stream_id;
 		spec.settling_frames = launch->settling_frames;
 		spec.startup_timeout_ns = MAX(STARTUP_TIMEOUT_NS, arm->startup_ns * STARTUP_TIMEOUT_FACTOR);
 	} else if (arm->options.start.knows_scene && !scene_start_is_immediate(&arm->options.start.scene)) {
@@ -387,25 +387,26 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 	return concluded;
 }
 
-static bool live_hook(void *self, size_t index, enum hook hook, int64_t deadline_ns,
-                      struct findings *findings)
+static bool live_fixture(void *self, size_t index, enum fixture fixture, int64_t deadline_ns,
+                         struct findings *findings)
 {
 	struct live *live = self;
 	const struct arm_plan *arm = &live->plan->arms[index];
-	const char *command = hook == HOOK_PREPARE ? arm->prepare : arm->cleanup;
+	const char *command = fixture == FIXTURE_PREPARE ? arm->prepare : arm->cleanup;
 	bool is_shared = true;
 	for (size_t i = 0; i < live->plan->arm_count; i++) {
 		is_shared = is_shared && string_equal(live->plan->arms[i].prepare, arm->prepare);
 		/* It may check another commit out. */
 		if (command)
-			source_cache_clear(&live->arms[i].source_cache);
+			revision_cache_clear(&live->arms[i].revision_cache);
 	}
-	if (command && live->observer.on_hook)
-		live->observer.on_hook(live->observer.self, index, hook);
-	bool succeeded = !command || hooks_run(&live->hooks, arm->name, hook, command, deadline_ns, findings);
+	if (command && live->observer.on_fixture)
+		live->observer.on_fixture(live->observer.self, index, fixture);
+	bool succeeded =
+		!command || fixtures_run(&live->fixtures, arm->name, fixture, command, deadline_ns, findings);
 	/* One arm's VM must not run on while another is measured. */
-	if (hook == HOOK_CLEANUP && !is_shared)
-		hooks_finish(&live->hooks);
+	if (fixture == FIXTURE_CLEANUP && !is_shared)
+		fixtures_finish(&live->fixtures);
 	return succeeded;
 }
 
@@ -451,8 +452,8 @@ static bool live_compare_images(void *self, struct comparison *comparison, struc
 }
 
 static const struct executor_ops live_ops = {
-	live_now_ns, live_interrupted,       live_start,          live_advance, live_finish,
-	live_hook,   live_lockstep_obstacle, live_compare_images,
+	live_now_ns,  live_interrupted,       live_start,          live_advance, live_finish,
+	live_fixture, live_lockstep_obstacle, live_compare_images,
 };
 
 /* Names that differ may be made harmless alike, or differ by case alone on a file system that ignores it. */
@@ -473,7 +474,7 @@ static char *unique_file_name(const struct live *live, size_t index)
 struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer)
 {
 	struct live *live = memory_zeroed(1, sizeof(*live));
-	*live = (struct live){plan, folder, observer, .hooks = {folder}};
+	*live = (struct live){plan, folder, observer, .fixtures = {folder}};
 	live->arms = memory_zeroed(plan->arm_count, sizeof(*live->arms));
 	live->displays = memory_zeroed(plan->arm_count, sizeof(*live->displays));
 	for (size_t i = 0; i < plan->arm_count; i++) {
@@ -489,7 +490,7 @@ void live_destroy(struct executor executor)
 	for (size_t i = 0; i < live->plan->arm_count; i++) {
 		struct live_arm *arm = &live->arms[i];
 		display_finish(&live->displays[i]);
-		source_cache_clear(&arm->source_cache);
+		revision_cache_clear(&arm->revision_cache);
 		free(arm->observed);
 		free(arm->stream_size);
 		free(arm->turn_kinds);
@@ -497,7 +498,7 @@ void live_destroy(struct executor executor)
 		free(arm->folder);
 		free(arm->relative_folder);
 	}
-	hooks_finish(&live->hooks);
+	fixtures_finish(&live->fixtures);
 	free(live->displays);
 	free(live->arms);
 	free(live);

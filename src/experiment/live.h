@@ -7,11 +7,11 @@
 struct live_observer {
 	/* Several times a second while a program runs. `stream` may be NULL, and so may the function. */
 	void (*on_progress)(void *self, const struct launch *launch, const struct stream *stream);
-	void (*on_hook)(void *self, size_t arm, enum hook hook);
+	void (*on_fixture)(void *self, size_t arm, enum fixture fixture);
 	void *self;
 };
 
 /* The plan and the folder must outlive it. */
 struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer);
-/* Ends the displays, and what the hooks left running. */
+/* Ends the displays, and what the fixtures left running. */
 void live_destroy(struct executor executor);

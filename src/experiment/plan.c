@@ -18,7 +18,7 @@ static char *default_name(size_t index)
 	                       : string_format("%c%c", (char)('A' + index / LETTERS - 1), letter);
 }
 
-static char *hook_or_null(const char *command)
+static char *fixture_or_null(const char *command)
 {
 	return command && command[strspn(command, " \t\n")] ? string_copy(command) : NULL;
 }
@@ -33,8 +33,8 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 	AUTO_FREE char *redacted = name ? redact_text(name) : default_name(index);
 	arm->name = escape_utf8(redacted);
 	arm->line = string_copy(line);
-	arm->prepare = hook_or_null(prepare);
-	arm->cleanup = hook_or_null(cleanup);
+	arm->prepare = fixture_or_null(prepare);
+	arm->cleanup = fixture_or_null(cleanup);
 	if (!arm->name[strspn(arm->name, " \t\n")])
 		return error_set(error, ERROR_INPUT, "the name of arm %zu is empty", index + 1);
 	for (size_t i = 0; i < index; i++) {

@@ -62,7 +62,7 @@ struct plan {
 	uint64_t seed;
 };
 
-/* A NULL name gives A, B, C and so on. The hooks may be NULL. */
+/* A NULL name gives A, B, C and so on. The fixtures may be NULL. */
 bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool through_shell,
                   const char *prepare, const char *cleanup, struct error *error);
 /* Refuses what is bound to fail, before anything runs. */

@@ -54,11 +54,13 @@ bool scheduler_must_stop(const struct scheduler *scheduler)
 	       executor->ops->now_ns(executor->self) >= scheduler->deadline_ns;
 }
 
-static bool run_hook(struct scheduler *scheduler, size_t arm, enum hook hook, struct findings *findings)
+static bool run_fixture(struct scheduler *scheduler, size_t arm, enum fixture fixture,
+                        struct findings *findings)
 {
 	/* What was prepared is cleaned up, whatever the budget says. */
-	int64_t deadline_ns = hook == HOOK_PREPARE ? scheduler->deadline_ns : INT64_MAX;
-	return scheduler->executor.ops->hook(scheduler->executor.self, arm, hook, deadline_ns, findings);
+	int64_t deadline_ns = fixture == FIXTURE_PREPARE ? scheduler->deadline_ns : INT64_MAX;
+	return scheduler->executor.ops->fixture(scheduler->executor.self, arm, fixture, deadline_ns,
+	                                        findings);
 }
 
 /* Keeps the first error. */
@@ -76,20 +78,20 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
                   struct error *error)
 {
 	const struct executor *executor = &scheduler->executor;
-	struct findings of_hooks = {0};
+	struct findings of_fixtures = {0};
 	enum run_state state = RUN_PARKED;
 	*outcome = (struct outcome){0};
-	bool prepared = run_hook(scheduler, launch->arm, HOOK_PREPARE, &of_hooks);
+	bool prepared = run_fixture(scheduler, launch->arm, FIXTURE_PREPARE, &of_fixtures);
 	bool ok = !prepared || executor->ops->start(executor->self, launch, error);
 	if (prepared && ok) {
 		ok = executor->ops->advance(executor->self, launch->arm, TURN_USUAL, (struct turn_size){0},
 		                            scheduler->deadline_ns, &state, error);
 		ok = finish_run(scheduler, launch->arm, outcome, ok, error);
 	}
-	outcome->run.abandoned = outcome->run.abandoned || !ok || (!prepared && of_hooks.count == 0);
-	run_hook(scheduler, launch->arm, HOOK_CLEANUP, &of_hooks);
-	findings_add_all(&outcome->run.findings, &of_hooks);
-	findings_finish(&of_hooks);
+	outcome->run.abandoned = outcome->run.abandoned || !ok || (!prepared && of_fixtures.count == 0);
+	run_fixture(scheduler, launch->arm, FIXTURE_CLEANUP, &of_fixtures);
+	findings_add_all(&outcome->run.findings, &of_fixtures);
+	findings_finish(&of_fixtures);
 	return ok;
 }
 
@@ -345,9 +347,9 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 {
 	struct comparison *comparison = scheduler->comparison;
 	enum run_state states[COMPARISON_MAX_ARMS] = {0};
-	struct findings of_hooks = {0};
+	struct findings of_fixtures = {0};
 	size_t started = 0;
-	bool ok = !run_hook(scheduler, 0, HOOK_PREPARE, &of_hooks) ||
+	bool ok = !run_fixture(scheduler, 0, FIXTURE_PREPARE, &of_fixtures) ||
 	          (launch_all(scheduler, pair, states, &started, error) &&
 	           (started < comparison->arm_count || take_turns(scheduler, states, error)));
 	/* Only now, as tearing one arm down would disturb another's last turn. */
@@ -358,16 +360,16 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		keep_run(scheduler, place, pair, &outcome);
 		queue_depth_add(&scheduler->queue_depths[scheduler->order[place]], &outcome.queue_depth);
 	}
-	run_hook(scheduler, 0, HOOK_CLEANUP, &of_hooks);
-	if (of_hooks.count > 0) {
+	run_fixture(scheduler, 0, FIXTURE_CLEANUP, &of_fixtures);
+	if (of_fixtures.count > 0) {
 		if (started == 0)
 			keep_run(scheduler, 0, pair, &(struct outcome){0});
 		for (size_t place = 0; place < MAX(started, 1); place++) {
 			struct arm *arm = &comparison->arms[scheduler->order[place]];
-			findings_add_all(&arm->runs[arm->run_count - 1].findings, &of_hooks);
+			findings_add_all(&arm->runs[arm->run_count - 1].findings, &of_fixtures);
 		}
 	}
-	findings_finish(&of_hooks);
+	findings_finish(&of_fixtures);
 	return ok;
 }
 

@@ -31,7 +31,7 @@ bool scheduler_must_stop(const struct scheduler *scheduler);
 /* A launch of that arm with all that the comparison has settled: where its play begins, and what is done
  * about a cap. */
 struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, struct length length);
-/* One whole run between its hooks. `outcome` holds a run even after an error. */
+/* One whole run between its fixtures. `outcome` holds a run even after an error. */
 bool schedule_run(struct scheduler *scheduler, const struct launch *launch, struct outcome *outcome,
                   struct error *error);
 /* Runs the comparison's schedule once, and appends to each arm the run that it got. */

@@ -5,7 +5,7 @@
 
 const char *const cap_names[4] = {"unknown", "uncapped", "maybe_capped", "capped"};
 const char *const display_names[4] = {"unknown", "local", "headless", "remote"};
-const char *const source_names[3] = {"unknown", "clean", "dirty"};
+const char *const tree_state_names[3] = {"unknown", "clean", "dirty"};
 
 void authority_merge(struct authority *into, const struct authority *other)
 {
@@ -22,6 +22,7 @@ char *authority_label(const struct authority *authority)
 	if (authority->display)
 		text_printf(&label, "%s%s", label.length ? ", " : "", display_names[authority->display]);
 	if (authority->source)
-		text_printf(&label, "%s%s source", label.length ? ", " : "", source_names[authority->source]);
+		text_printf(&label, "%s%s source", label.length ? ", " : "",
+		            tree_state_names[authority->source]);
 	return text_take(&label);
 }

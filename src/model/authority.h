@@ -14,21 +14,21 @@ enum display_kind {
 	DISPLAY_HEADLESS,
 	DISPLAY_REMOTE
 };
-enum source_state {
-	SOURCE_UNKNOWN,
-	SOURCE_CLEAN,
-	SOURCE_DIRTY
+enum tree_state {
+	TREE_UNKNOWN,
+	TREE_CLEAN,
+	TREE_DIRTY
 };
 
 struct authority {
 	enum cap_state cap;
 	enum display_kind display;
-	enum source_state source;
+	enum tree_state source;
 };
 
 extern const char *const cap_names[4];
 extern const char *const display_names[4];
-extern const char *const source_names[3];
+extern const char *const tree_state_names[3];
 
 void authority_merge(struct authority *into, const struct authority *other);
 /* "uncapped, headless, clean source"; empty if nothing is known. */

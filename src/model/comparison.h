@@ -87,7 +87,7 @@ struct arm {
 	uint32_t width, height;
 	char *observed; /* not stored */
 	char *build_id;
-	struct source_identity source;
+	struct tree_identity source;
 	struct authority authority; /* of all its valid runs */
 	struct segments segments;   /* of its warm-up run */
 	bool misses_cap;

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "base/spill.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -154,7 +154,7 @@ static void stream_finish(struct stream *stream)
 	free(stream->surfaces);
 	free(stream->executable);
 	free(stream->tool);
-	spill_free(stream->frames);
+	long_array_destroy(stream->frames);
 }
 
 void streams_finish(struct streams *streams)
@@ -167,7 +167,7 @@ void streams_finish(struct streams *streams)
 
 struct frame *stream_append_frame(struct stream *stream)
 {
-	return SPILL_APPEND(stream->frames, stream->frame_count);
+	return LONG_ARRAY_APPEND(stream->frames, stream->frame_count);
 }
 
 bool stream_add_frame(struct stream *stream, const struct frame *frame)
@@ -236,7 +236,7 @@ char *streams_list(const struct streams *streams)
 	return text_take(&list);
 }
 
-struct counted_frames length_count(const struct length *length, const struct frame_window *window)
+struct counted_frames length_count(const struct length *length, const struct frame_span *window)
 {
 	if (length->counts_discarded)
 		return (struct counted_frames){.frames = window->end - window->first,
@@ -244,7 +244,7 @@ struct counted_frames length_count(const struct length *length, const struct fra
 	return (struct counted_frames){.frames = window->count, .ns = window->total_ns};
 }
 
-bool length_is_reached_by(const struct length *length, const struct frame_window *window)
+bool length_is_reached_by(const struct length *length, const struct frame_span *window)
 {
 	struct counted_frames counted = length_count(length, window);
 	return length_is_reached(length, counted.frames, counted.ns);
@@ -256,7 +256,7 @@ bool length_is_reached(const struct length *length, uint64_t frames, int64_t tot
 	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->min_frames);
 }
 
-const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_window *window)
+const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_span *window)
 {
 	static const struct stream none;
 	if (!stream)
@@ -268,7 +268,7 @@ const struct surface *stream_surface_at_end(const struct stream *stream, const s
 
 void stream_free_frames(struct stream *stream)
 {
-	spill_free(stream->frames);
+	long_array_destroy(stream->frames);
 	stream->frames = NULL;
 	stream->frame_count = 0;
 }

@@ -100,7 +100,7 @@ struct length {
 };
 
 /* The measured frames: those from `first` up to but not including `end`, less the settling ones. */
-struct frame_window {
+struct frame_span {
 	size_t first, end;
 	size_t count;
 	int64_t total_ns;
@@ -140,7 +140,7 @@ size_t stream_index_of(const struct stream *stream, uint64_t number);
 /* As it was at that present. Never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
 /* As it was at the window's last frame. `stream` may be NULL; the result never is. */
-const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_window *window);
+const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_span *window);
 /* For a stream that has nothing but frames of its own. */
 void stream_free_frames(struct stream *stream);
 
@@ -155,6 +155,6 @@ struct counted_frames {
 	int64_t ns;
 };
 
-struct counted_frames length_count(const struct length *length, const struct frame_window *window);
-bool length_is_reached_by(const struct length *length, const struct frame_window *window);
+struct counted_frames length_count(const struct length *length, const struct frame_span *window);
+bool length_is_reached_by(const struct length *length, const struct frame_span *window);
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns);

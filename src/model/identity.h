@@ -15,7 +15,7 @@ struct host_identity {
 	int64_t memory_bytes;
 };
 
-struct source_identity {
+struct tree_identity {
 	char *commit;
 	bool dirty;
 };
@@ -28,7 +28,7 @@ struct identity {
 	char *executable; /* the one that drew the measured frames, or else the one that was started */
 	char *build_id;
 	struct host_identity host;
-	struct source_identity source;
+	struct tree_identity source;
 };
 
 void host_identity_finish(struct host_identity *host);

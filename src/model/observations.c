@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
-#include "base/spill.h"
 
 struct usage *usages_get(struct usages *usages, int id, const char *name)
 {
@@ -66,11 +66,11 @@ void observations_finish(struct observations *observations)
 	strings_finish(&observations->gpu.throttle_reasons);
 	usages_finish(&observations->gpu.others);
 	strings_finish(&observations->unavailable);
-	spill_free(observations->pictures.items);
+	long_array_destroy(observations->pictures.items);
 	*observations = (struct observations){0};
 }
 
 void pictures_add(struct pictures *pictures, struct picture picture)
 {
-	*SPILL_APPEND(pictures->items, pictures->count) = picture;
+	*LONG_ARRAY_APPEND(pictures->items, pictures->count) = picture;
 }

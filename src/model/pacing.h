@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct pacing_window {
+struct pacing_period {
 	double start_ns, duration_ns;
 	uint64_t frames;
 	double median_ns, p95_ns, p99_ns, max_ns;
@@ -22,7 +22,7 @@ struct worst_frame {
 };
 
 struct pacing {
-	struct pacing_window *windows;
+	struct pacing_period *windows;
 	size_t window_count;
 	struct worst_frame *worst; /* worst first */
 	size_t worst_count;

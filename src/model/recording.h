@@ -129,7 +129,7 @@ struct recording {
 	/* The frames that were chosen while it ran. That choice also used pictures which are not kept. */
 	bool is_cut_off;    /* framelab was killed or lost its agent, so none were chosen */
 	uint32_t stream_id; /* or 0 */
-	struct frame_window window;
+	struct frame_span window;
 	struct length length;
 	struct segments segments;
 	int64_t measured_from_ns; /* for a run without frames; 0 is its start */

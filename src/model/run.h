@@ -9,7 +9,7 @@ struct run_result {
 
 	/* The measured frames. */
 	uint32_t stream_id; /* or 0 */
-	struct frame_window window;
+	struct frame_span window;
 	struct length length;
 	struct segments segments;
 	/* The stream with other frames marked as loading than in the recording. Its id is 0 where there is no

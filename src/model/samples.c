@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "base/spill.h"
 
 /* clang-format off */
 #define TREE_NAMES(tree) \
@@ -65,7 +65,7 @@ const char *tree_field_name(enum tree_field field)
 
 struct sample *samples_add(struct samples *samples, int64_t time_ns)
 {
-	struct sample *sample = SPILL_APPEND(samples->items, samples->count);
+	struct sample *sample = LONG_ARRAY_APPEND(samples->items, samples->count);
 	sample->time_ns = time_ns;
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		sample->values[i] = NAN;
@@ -160,6 +160,6 @@ double span_min(struct span span, size_t field)
 
 void samples_finish(struct samples *samples)
 {
-	spill_free(samples->items);
+	long_array_destroy(samples->items);
 	*samples = (struct samples){0};
 }

@@ -44,7 +44,7 @@ struct suite_report {
 	char *percentile_method;
 	int64_t elapsed_ns;
 	struct host_identity host;
-	struct source_identity source;
+	struct tree_identity source;
 	struct device_identity device;
 	struct strings ci; /* NAME=value */
 	struct strings capabilities;

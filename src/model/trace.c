@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
-#include "base/spill.h"
 
 /* Parts a detail's category from its arguments. JSON cannot hold it unescaped. */
 #define DETAIL_SEPARATOR '\x1f'
@@ -56,7 +56,7 @@ uint32_t trace_named_track(struct trace *trace, enum track_kind kind, uint32_t p
 	return *index;
 }
 
-#define RESIZE(column, capacity) ((column) = spill_resize(column, capacity, sizeof(*(column))))
+#define RESIZE(column, capacity) ((column) = long_array_reserve(column, capacity, sizeof(*(column))))
 
 __attribute__((noinline)) static void grow_columns(struct track *track)
 {
@@ -78,7 +78,7 @@ __attribute__((noinline)) static void grow_columns(struct track *track)
 static inline void set_optional(uint32_t **column, size_t index, size_t capacity, uint32_t value)
 {
 	if (value && !*column)
-		*column = spill_zeroed(capacity, sizeof(**column));
+		*column = long_array_create(capacity, sizeof(**column));
 	if (*column)
 		(*column)[index] = value;
 }
@@ -184,7 +184,7 @@ void trace_finish(struct trace *trace)
 		                   track->names,    track->parents,    track->details,
 		                   track->ends,     track->end_groups, track->end_details};
 		for (size_t c = 0; c < ARRAY_LENGTH(columns); c++)
-			spill_free(columns[c]);
+			long_array_destroy(columns[c]);
 	}
 	free(trace->tracks);
 	free(trace->threads);
@@ -238,10 +238,10 @@ bool track_is_commentary(const struct trace *trace, const struct track *track)
 
 uint32_t *track_column_create(const struct track *track)
 {
-	return spill_zeroed(track->count, sizeof(uint32_t));
+	return long_array_create(track->count, sizeof(uint32_t));
 }
 
 void track_column_destroy(uint32_t *column)
 {
-	spill_free(column);
+	long_array_destroy(column);
 }

@@ -1,9 +1,9 @@
 /* From events in file order to sorted, nested slices. */
 #include <stdlib.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/order.h"
-#include "base/spill.h"
 #include "model/trace.h"
 
 struct open_slice {
@@ -74,7 +74,7 @@ static void add_end_detail(struct trace *trace, struct track *track, uint32_t sl
 	detail.arguments = both;
 	detail.arguments_length += later.arguments_length + (detail.arguments_length > 0);
 	if (!track->details)
-		track->details = spill_zeroed(track->count, sizeof(*track->details));
+		track->details = long_array_create(track->count, sizeof(*track->details));
 	track->details[slice] = trace_add_detail(trace, &detail);
 }
 
@@ -141,7 +141,7 @@ static void nest(struct sealer *sealer, struct track *track)
 {
 	uint32_t group = 0;
 	if (!track->parents)
-		track->parents = spill_zeroed(track->count, sizeof(*track->parents));
+		track->parents = long_array_create(track->count, sizeof(*track->parents));
 	for (uint32_t i = 0; i < track->count; i++) {
 		int64_t start_ns = track->start_ns[i];
 		int64_t duration_ns = MAX(track->duration_ns[i], 0);
@@ -174,9 +174,9 @@ static void seal_track(struct sealer *sealer, struct track *track)
 {
 	if (track->end_count > 0)
 		pair_ends(sealer, track);
-	spill_free(track->ends);
-	spill_free(track->end_groups);
-	spill_free(track->end_details);
+	long_array_destroy(track->ends);
+	long_array_destroy(track->end_groups);
+	long_array_destroy(track->end_details);
 	track->ends = NULL;
 	track->end_groups = track->end_details = NULL;
 	track->end_count = 0;

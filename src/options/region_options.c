@@ -35,7 +35,7 @@ static bool add_trigger(struct region_rules *rules, const char *name, const char
 	for (size_t i = 0; i < rules->trigger_count; i++) {
 		const struct output_trigger *trigger = &rules->triggers[i];
 		if (string_equal(trigger->name, name) && trigger->is_phase == is_phase &&
-		    string_equal(pattern_source(trigger->pattern), source))
+		    string_equal(pattern_text(trigger->pattern), source))
 			return true;
 	}
 	struct pattern *pattern = pattern_create(source, error);

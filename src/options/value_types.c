@@ -272,14 +272,14 @@ void print_pattern(const struct option *option, const void *field, struct string
 {
 	const struct pattern *pattern = *(struct pattern *const *)field;
 	if (pattern)
-		strings_add(values, pattern_source(pattern));
+		strings_add(values, pattern_text(pattern));
 }
 
 void print_patterns(const struct option *option, const void *field, struct strings *values)
 {
 	const struct patterns *patterns = field;
 	for (size_t i = 0; i < patterns->count; i++)
-		strings_add(values, pattern_source(patterns->items[i]));
+		strings_add(values, pattern_text(patterns->items[i]));
 }
 
 void print_score(const struct option *option, const void *field, struct strings *values)
@@ -287,7 +287,7 @@ void print_score(const struct option *option, const void *field, struct strings 
 	const struct output_rules *rules = field;
 	for (size_t i = 0; i < rules->scores.count; i++)
 		strings_add_owned(values, string_format("%s=%s", rules->score_names.items[i],
-		                                        pattern_source(rules->scores.items[i])));
+		                                        pattern_text(rules->scores.items[i])));
 }
 
 void print_start(const struct option *option, const void *field, struct strings *values)
@@ -296,7 +296,7 @@ void print_start(const struct option *option, const void *field, struct strings 
 	if (start->awaits_motion)
 		strings_add(values, "animating");
 	if (start->awaited_output)
-		strings_add_owned(values, string_format("output:%s", pattern_source(start->awaited_output)));
+		strings_add_owned(values, string_format("output:%s", pattern_text(start->awaited_output)));
 	if (start->delay_ns)
 		print_duration(option, &start->delay_ns, values);
 	if (start->is_given && values->count == 0)

@@ -78,7 +78,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 	channel->wire->header.frame_on = frame_on;
 	channel->wire->header.wants_pictures = has_pictures;
 	channel->wire->header.host_pid = getpid();
-	channel_set_gate(channel, 0, WIRE_NO_LIMIT, false);
+	channel_set_breakpoint(channel, 0, WIRE_NO_LIMIT, false);
 	return true;
 }
 
@@ -153,23 +153,23 @@ void channel_drain(struct channel *channel, void (*take)(void *self, union wire_
 	}
 }
 
-void channel_set_gate(struct channel *channel, uint32_t stream, uint64_t limit, bool parks)
+void channel_set_breakpoint(struct channel *channel, uint32_t stream, uint64_t limit, bool parks)
 {
-	struct wire_gate *gate = &channel->wire->header.gate;
+	struct wire_breakpoint *breakpoint = &channel->wire->header.breakpoint;
 	eventfd_t rings = 0;
 	eventfd_read(channel->doorbell_fd, &rings);
-	gate->stream = stream;
-	gate->limit = limit;
-	gate->parks = parks;
-	gate->turn = ++channel->turn;
-	wake(&gate->turn);
+	breakpoint->stream = stream;
+	breakpoint->limit = limit;
+	breakpoint->parks = parks;
+	breakpoint->turn = ++channel->turn;
+	wake(&breakpoint->turn);
 }
 
-bool channel_gate_reached(const struct channel *channel)
+bool channel_breakpoint_reached(const struct channel *channel)
 {
 	eventfd_t rings = 0;
 	eventfd_read(channel->doorbell_fd, &rings);
-	return channel->wire->header.gate.reached_turn == channel->turn;
+	return channel->wire->header.breakpoint.reached_turn == channel->turn;
 }
 
 void channel_lift_vsync(struct channel *channel, struct strings *environment)
@@ -229,7 +229,7 @@ void channel_ask_for_descriptions(struct channel *channel)
 void channel_add_parked_time(struct channel *channel, int64_t ns)
 {
 	channel->parked_ns += ns;
-	channel->wire->header.gate.parked_ns = channel->parked_ns;
+	channel->wire->header.breakpoint.parked_ns = channel->parked_ns;
 }
 
 int channel_death_of(const struct channel *channel, int pid)

@@ -10,7 +10,7 @@
 struct channel {
 	struct wire *wire;
 	int fd;
-	int doorbell_fd; /* readable after a thread has reached the gate */
+	int doorbell_fd; /* readable after a thread has reached the breakpoint */
 	pthread_t doorbell_thread;
 	_Atomic bool closing;
 	enum wire_frame_on frame_on;
@@ -36,9 +36,9 @@ bool channel_inject_counters(struct strings *environment, struct error *error);
 void channel_drain(struct channel *channel, void (*take)(void *self, union wire_any_record *record),
                    void *self);
 
-/* Begins a turn, and so releases a parked thread. See struct wire_gate. */
-void channel_set_gate(struct channel *channel, uint32_t stream, uint64_t limit, bool parks);
-bool channel_gate_reached(const struct channel *channel);
+/* Begins a turn, and so releases a parked thread. See struct wire_breakpoint. */
+void channel_set_breakpoint(struct channel *channel, uint32_t stream, uint64_t limit, bool parks);
+bool channel_breakpoint_reached(const struct channel *channel);
 /* For --no-vsync: sets what the drivers read, and has the hooks do the rest. Before the launch. */
 void channel_lift_vsync(struct channel *channel, struct strings *environment);
 /* These two also come before the launch. The numbers rise, and both lists are within the wire's limits. */

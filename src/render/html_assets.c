@@ -15,7 +15,7 @@
 #include "formats/trace/files.h"
 #include "report/html/html.h"
 #include "report/segments_report.h"
-#include "result/source.h"
+#include "result/input.h"
 #include "stats/summary.h"
 
 enum {
@@ -145,19 +145,19 @@ void html_assets_add_run(struct html_assets *html_assets, size_t index, const ch
 		read_phases(html_assets, arm, folder);
 }
 
-void html_assets_draw_frames(const struct html_assets *html_assets, struct page *page, const char *note)
+void html_assets_draw_frames(const struct html_assets *html_assets, struct printer *printer, const char *note)
 {
 	if (html_assets->count > 0)
-		frame_charts_draw(&page->slots[SLOT_CHARTS], html_assets->arms, html_assets->count, note);
+		frame_charts_draw(&printer->slots[SLOT_CHARTS], html_assets->arms, html_assets->count, note);
 }
 
-void html_assets_draw_stacks(struct page *page, const char *folder, const char *name)
+void html_assets_draw_stacks(struct printer *printer, const char *folder, const char *name)
 {
 	static const char *const kinds[][3] = {{"stacks.folded", "CPU time", "_ns"},
 	                                       {"waits.folded", "Blocked time", "_ns"},
 	                                       {"locks.folded", "Waits for locks", "_ns"},
 	                                       {"allocs.folded", "Allocations", ""}};
-	struct text *html = &page->slots[SLOT_CHARTS];
+	struct text *html = &printer->slots[SLOT_CHARTS];
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
 		struct input *input = read_whole(folder, kinds[i][0]);
 		AUTO_FREE char *title =
@@ -194,16 +194,16 @@ static void draw_pictures(struct html_assets *html_assets, struct text *html, co
 	input_destroy(inputs[1]);
 }
 
-static void add_gallery(struct page *page, struct text *pictures)
+static void add_gallery(struct printer *printer, struct text *pictures)
 {
 	if (pictures->length > 0)
-		text_printf(&page->slots[SLOT_CHARTS], "<h2>Screenshots</h2>\n<div class=pair>%s</div>\n",
+		text_printf(&printer->slots[SLOT_CHARTS], "<h2>Screenshots</h2>\n<div class=pair>%s</div>\n",
 		            pictures->data);
 	text_finish(pictures);
 }
 
-void html_assets_draw_screenshots(struct html_assets *html_assets, struct page *page, const char *folder,
-                                  const struct captures *captures)
+void html_assets_draw_screenshots(struct html_assets *html_assets, struct printer *printer,
+                                  const char *folder, const struct captures *captures)
 {
 	struct text html = {0};
 	for (size_t i = 0; i < captures->screenshot_count; i++) {
@@ -213,10 +213,10 @@ void html_assets_draw_screenshots(struct html_assets *html_assets, struct page *
 			              (const char *const[]){file, NULL}, (const char *const[]){file, NULL},
 			              NULL);
 	}
-	add_gallery(page, &html);
+	add_gallery(printer, &html);
 }
 
-void html_assets_draw_segments(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_segments(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                const char *name, const struct segments *segments)
 {
 	struct text html = {0};
@@ -228,11 +228,11 @@ void html_assets_draw_segments(struct html_assets *html_assets, struct page *pag
 		              (const char *const[]){title, NULL}, NULL);
 	}
 	if (html.length > 0)
-		text_printf(&page->slots[SLOT_ANSWER], "<div class=segments>%s</div>\n", html.data);
+		text_printf(&printer->slots[SLOT_ANSWER], "<div class=segments>%s</div>\n", html.data);
 	text_finish(&html);
 }
 
-static void draw_image_checks(struct html_assets *html_assets, struct page *page, const char *folder,
+static void draw_image_checks(struct html_assets *html_assets, struct printer *printer, const char *folder,
                               const struct comparison *comparison)
 {
 	struct text html = {0};
@@ -253,7 +253,7 @@ static void draw_image_checks(struct html_assets *html_assets, struct page *page
 		draw_pictures(html_assets, &html, folder, title, (const char *const[]){diff->picture, NULL},
 		              (const char *const[]){title, NULL}, NULL);
 	}
-	add_gallery(page, &html);
+	add_gallery(printer, &html);
 }
 
 static bool counts(const struct comparison *comparison, const struct arm_run *run)
@@ -286,19 +286,20 @@ static size_t typical_pair(const struct comparison *comparison)
 static void add_stored_run(struct html_assets *html_assets, size_t arm, const char *name, const char *folder,
                            const char *relative, bool is_drawn)
 {
-	struct source source = {0};
+	struct result_input source = {0};
 	struct error ignored;
 	AUTO_FREE char *file = relative ? path_join(relative, RUN_JSON) : NULL;
 	AUTO_FREE char *path = file_in(folder, file);
 	AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
-	if (path && source_open(&source, path, &(struct log_hints){0}, &ignored) && source_is_run(&source) &&
-	    source_analyse(&source, &(struct analysis_options){0}, &ignored))
+	if (path && result_input_open(&source, path, &(struct log_hints){0}, &ignored) &&
+	    result_input_is_run(&source) &&
+	    result_input_analyse(&source, &(struct analysis_options){0}, &ignored))
 		html_assets_add_run(html_assets, arm, name, &source.run, run_folder, is_drawn);
-	source_finish(&source);
+	result_input_finish(&source);
 }
 
 /* Of the run that diagnose made under that probe, and of the drawn one. */
-static void draw_stacks_of(struct page *page, const char *folder, const struct arm *arm, size_t pair)
+static void draw_stacks_of(struct printer *printer, const char *folder, const struct arm *arm, size_t pair)
 {
 	const struct arm_run *drawn = arm_find_run(arm, pair);
 	const char *relative = drawn ? drawn->folder : NULL;
@@ -308,11 +309,11 @@ static void draw_stacks_of(struct page *page, const char *folder, const struct a
 		                                     i == 0 ? "stacks" : dash + 1);
 		AUTO_FREE char *path = file_in(folder, file);
 		AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
-		html_assets_draw_stacks(page, run_folder, arm->name);
+		html_assets_draw_stacks(printer, run_folder, arm->name);
 	}
 }
 
-void html_assets_draw_comparison(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_comparison(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                  const struct comparison *comparison)
 {
 	size_t pair = typical_pair(comparison);
@@ -323,7 +324,7 @@ void html_assets_draw_comparison(struct html_assets *html_assets, struct page *p
 	for (size_t a = 0; a < arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
 		if (a < MAX_PICTURED_ARMS)
-			html_assets_draw_segments(html_assets, page, folder, arm->name, &arm->segments);
+			html_assets_draw_segments(html_assets, printer, folder, arm->name, &arm->segments);
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
 			if (counts(comparison, run) && run->pair % stride == pair % stride)
 				add_stored_run(html_assets, a, arm->name, folder, run->folder,
@@ -335,13 +336,13 @@ void html_assets_draw_comparison(struct html_assets *html_assets, struct page *p
 	                      "distributions below have %s.",
 	                      pair, arm_count < comparison->arm_count ? ", for the first eight arms" : "",
 	                      stride > 1 ? "up to twenty pairs, evenly chosen" : "all pairs");
-	html_assets_draw_frames(html_assets, page, note);
+	html_assets_draw_frames(html_assets, printer, note);
 	for (size_t a = 0; a < arm_count; a++)
-		draw_stacks_of(page, folder, &comparison->arms[a], pair);
-	draw_image_checks(html_assets, page, folder, comparison);
+		draw_stacks_of(printer, folder, &comparison->arms[a], pair);
+	draw_image_checks(html_assets, printer, folder, comparison);
 }
 
-void html_assets_draw_suite(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_suite(struct html_assets *html_assets, struct printer *printer, const char *folder,
                             const struct suite_report *report)
 {
 	struct text html = {0};
@@ -355,7 +356,7 @@ void html_assets_draw_suite(struct html_assets *html_assets, struct page *page, 
 			              (const char *const[]){title, "where it differs"}, NULL);
 		}
 	}
-	add_gallery(page, &html);
+	add_gallery(printer, &html);
 }
 
 void html_assets_finish(struct html_assets *html_assets)

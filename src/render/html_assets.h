@@ -26,17 +26,18 @@ struct html_assets {
  */
 void html_assets_add_run(struct html_assets *html_assets, size_t arm, const char *name,
                          struct loaded_run **loaded, const char *folder, bool is_drawn);
-void html_assets_draw_frames(const struct html_assets *html_assets, struct page *page, const char *note);
+void html_assets_draw_frames(const struct html_assets *html_assets, struct printer *printer,
+                             const char *note);
 /* The flame graphs of a run's folder. */
-void html_assets_draw_stacks(struct page *page, const char *folder, const char *name);
+void html_assets_draw_stacks(struct printer *printer, const char *folder, const char *name);
 /* Below the page's answer. `name` is an arm's, or NULL. */
-void html_assets_draw_segments(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_segments(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                const char *name, const struct segments *segments);
-void html_assets_draw_screenshots(struct html_assets *html_assets, struct page *page, const char *folder,
-                                  const struct captures *captures);
+void html_assets_draw_screenshots(struct html_assets *html_assets, struct printer *printer,
+                                  const char *folder, const struct captures *captures);
 /* The frames, stacks and screenshots of its arms. */
-void html_assets_draw_comparison(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_comparison(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                  const struct comparison *comparison);
-void html_assets_draw_suite(struct html_assets *html_assets, struct page *page, const char *folder,
+void html_assets_draw_suite(struct html_assets *html_assets, struct printer *printer, const char *folder,
                             const struct suite_report *report);
 void html_assets_finish(struct html_assets *html_assets);

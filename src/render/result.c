@@ -20,7 +20,7 @@
 struct rendering {
 	const json_t *document;
 	const char *folder;
-	struct page *page;
+	struct printer *printer;
 	struct html_assets assets;
 	bool has_charts;
 };
@@ -30,12 +30,12 @@ static bool render_comparison(struct rendering *rendering, struct error *error)
 	struct comparison comparison = {0};
 	bool is_read = comparison_from_json(rendering->document, &comparison, error);
 	if (is_read && rendering->has_charts) {
-		comparison_charts(rendering->page, &comparison);
-		html_assets_draw_comparison(&rendering->assets, rendering->page, rendering->folder,
+		comparison_charts(rendering->printer, &comparison);
+		html_assets_draw_comparison(&rendering->assets, rendering->printer, rendering->folder,
 		                            &comparison);
 	}
 	if (is_read)
-		comparison_report(rendering->page, &comparison, NULL);
+		comparison_report(rendering->printer, &comparison, NULL);
 	comparison_finish(&comparison);
 	return is_read;
 }
@@ -49,12 +49,12 @@ static bool render_diagnosis(struct rendering *rendering, struct error *error)
 	bool is_read = diagnosis_from_json(rendering->document, &diagnosis, error);
 	json_t *trials = is_read && rendering->has_charts ? json_load_result(path, &ignored) : NULL;
 	if (is_read && rendering->has_charts)
-		diagnosis_charts(rendering->page, &diagnosis);
+		diagnosis_charts(rendering->printer, &diagnosis);
 	if (trials && comparison_from_json(trials, &comparison, &ignored))
-		html_assets_draw_comparison(&rendering->assets, rendering->page, rendering->folder,
+		html_assets_draw_comparison(&rendering->assets, rendering->printer, rendering->folder,
 		                            &comparison);
 	if (is_read)
-		diagnosis_report(rendering->page, &diagnosis, NULL);
+		diagnosis_report(rendering->printer, &diagnosis, NULL);
 	json_decref(trials);
 	comparison_finish(&comparison);
 	diagnosis_finish(&diagnosis);
@@ -66,11 +66,11 @@ static bool render_suite(struct rendering *rendering, struct error *error)
 	struct suite_report report;
 	bool is_read = suite_from_json(rendering->document, &report, error);
 	if (is_read && rendering->has_charts) {
-		suite_charts(rendering->page, &report);
-		html_assets_draw_suite(&rendering->assets, rendering->page, rendering->folder, &report);
+		suite_charts(rendering->printer, &report);
+		html_assets_draw_suite(&rendering->assets, rendering->printer, rendering->folder, &report);
 	}
 	if (is_read)
-		suite_report_print(rendering->page, &report, NULL);
+		suite_report_print(rendering->printer, &report, NULL);
 	suite_report_finish(&report);
 	return is_read;
 }
@@ -80,9 +80,9 @@ static bool render_gate(struct rendering *rendering, struct error *error)
 	struct gate gate = {0};
 	bool is_read = gate_from_json(rendering->document, &gate, error);
 	if (is_read && rendering->has_charts)
-		gate_charts(rendering->page, &gate);
+		gate_charts(rendering->printer, &gate);
 	if (is_read)
-		gate_report(rendering->page, &gate, NULL);
+		gate_report(rendering->printer, &gate, NULL);
 	gate_finish(&gate);
 	return is_read;
 }
@@ -92,12 +92,12 @@ static bool render_bisection(struct rendering *rendering, struct error *error)
 	struct bisection bisection = {0};
 	bool is_read = bisection_from_json(rendering->document, &bisection, error);
 	if (is_read)
-		bisection_report(rendering->page, &bisection, NULL);
+		bisection_report(rendering->printer, &bisection, NULL);
 	bisection_finish(&bisection);
 	return is_read;
 }
 
-bool render_result(const struct source *source, struct page *page, struct error *error)
+bool render_result(const struct result_input *source, struct printer *printer, struct error *error)
 {
 	static bool (*const renderers[RESULT_KIND_COUNT])(struct rendering *, struct error *) = {
 		[RESULT_COMPARISON] = render_comparison, [RESULT_DIAGNOSIS] = render_diagnosis,
@@ -105,7 +105,7 @@ bool render_result(const struct source *source, struct page *page, struct error 
 		[RESULT_BISECTION] = render_bisection,
 	};
 	const char *name = json_result_kind(source->document);
-	page->command_line = json_string_value(json_object_get(source->document, "invocation"));
+	printer->command_line = json_string_value(json_object_get(source->document, "invocation"));
 	enum result_kind kind = result_kind_named(name);
 	if (kind == RESULT_KIND_COUNT || !renderers[kind])
 		return error_set(error, ERROR_INPUT,
@@ -114,25 +114,25 @@ bool render_result(const struct source *source, struct page *page, struct error 
 	AUTO_FREE char *folder = path_parent(source->path);
 	struct rendering rendering = {.document = source->document,
 	                              .folder = folder,
-	                              .page = page,
-	                              .has_charts = page->style == PAGE_HTML};
+	                              .printer = printer,
+	                              .has_charts = printer->style == STYLE_HTML};
 	bool ok = renderers[kind](&rendering, error);
 	html_assets_finish(&rendering.assets);
 	return ok || error_add_context(error, "%s", source->path);
 }
 
-void render_run_as_page(struct source *source, struct page *page)
+void render_run_as_html(struct result_input *source, struct printer *printer)
 {
 	struct html_assets html_assets = {0};
 	const struct run_result *result = &source->run->result;
-	page->command_line = json_string_value(json_object_get(source->document, "invocation"));
+	printer->command_line = json_string_value(json_object_get(source->document, "invocation"));
 	AUTO_FREE char *folder = result->recording->origin.tool ? NULL : path_parent(source->path);
 	html_assets_add_run(&html_assets, 0, NULL, &source->run, folder, true);
-	frame_tiles_draw(&page->slots[SLOT_ANSWER], &result->metrics);
-	html_assets_draw_segments(&html_assets, page, folder, NULL, &result->segments);
-	html_assets_draw_frames(&html_assets, page, NULL);
-	html_assets_draw_stacks(page, folder, NULL);
-	html_assets_draw_screenshots(&html_assets, page, folder, &result->captures);
-	run_report(page, result, NULL, NULL);
+	frame_tiles_draw(&printer->slots[SLOT_ANSWER], &result->metrics);
+	html_assets_draw_segments(&html_assets, printer, folder, NULL, &result->segments);
+	html_assets_draw_frames(&html_assets, printer, NULL);
+	html_assets_draw_stacks(printer, folder, NULL);
+	html_assets_draw_screenshots(&html_assets, printer, folder, &result->captures);
+	run_report(printer, result, NULL, NULL);
 	html_assets_finish(&html_assets);
 }

@@ -4,14 +4,15 @@
 #include "base/units.h"
 #include "report/headline.h"
 
-static void add_step(struct page *page, const char *commit, const char *side, const struct estimate *estimate,
-                     const char *words)
+static void add_step(struct printer *printer, const char *commit, const char *side,
+                     const struct estimate *estimate, const char *words)
 {
-	page_cell(page, "%.12s", commit);
-	page_cells(page, (const char *const[]){
-				 side, headline_estimate(estimate).text,
-				 estimate->pairs ? format_number((double)estimate->pairs).text : "", NULL});
-	page_cell(page, "%.70s", words ? words : "");
+	printer_cell(printer, "%.12s", commit);
+	printer_cells(printer,
+	              (const char *const[]){
+			      side, headline_estimate(estimate).text,
+			      estimate->pairs ? format_number((double)estimate->pairs).text : "", NULL});
+	printer_cell(printer, "%.70s", words ? words : "");
 }
 
 static char *answer_of(const struct bisection *bisection)
@@ -28,29 +29,29 @@ static char *answer_of(const struct bisection *bisection)
 	                     format_count(own->pairs, "pair").text);
 }
 
-void bisection_report(struct page *page, const struct bisection *bisection, const char *folder)
+void bisection_report(struct printer *printer, const struct bisection *bisection, const char *folder)
 {
-	page_heading(page, 1, "framelab bisect");
-	page_line(page, TONE_PLAIN, "%s in %s after %.12s", bisection->metric,
-	          format_count(bisection->commit_count, "commit").text, bisection->good);
-	page_table_begin(page, "llrrl");
-	page_cells(page, (const char *const[]){"commit", "", "against good", "pairs", "", NULL});
-	add_step(page, bisection->bad, "the end", &bisection->whole, NULL);
+	printer_heading(printer, 1, "framelab bisect");
+	printer_line(printer, TONE_PLAIN, "%s in %s after %.12s", bisection->metric,
+	             format_count(bisection->commit_count, "commit").text, bisection->good);
+	printer_table_begin(printer, "llrrl");
+	printer_cells(printer, (const char *const[]){"commit", "", "against good", "pairs", "", NULL});
+	add_step(printer, bisection->bad, "the end", &bisection->whole, NULL);
 	for (size_t i = 0; i < bisection->step_count; i++) {
 		const struct bisect_step *step = &bisection->steps[i];
 		AUTO_FREE char *side =
 			string_format("%s%s", step->is_sure || step->side == SIDE_SKIPPED ? "" : "probably ",
 		                      side_names[step->side]);
-		add_step(page, step->commit, side, &step->estimate, step->subject);
+		add_step(printer, step->commit, side, &step->estimate, step->subject);
 	}
-	page_table_end(page);
-	page_findings(page, &bisection->findings);
-	page_gap(page);
+	printer_table_end(printer);
+	printer_findings(printer, &bisection->findings);
+	printer_gap(printer);
 	for (size_t i = 0; !bisection->commit && i < bisection->candidates.count; i++)
-		page_line(page, TONE_PLAIN, "Candidate: %s", bisection->candidates.items[i]);
+		printer_line(printer, TONE_PLAIN, "Candidate: %s", bisection->candidates.items[i]);
 	AUTO_FREE char *answer = answer_of(bisection);
-	page_statement(page, bisection->commit ? TONE_STRONG : TONE_DOUBTFUL, answer);
+	printer_statement(printer, bisection->commit ? TONE_STRONG : TONE_DOUBTFUL, answer);
 	if (bisection->subject)
-		page_line(page, TONE_PLAIN, "  %s", bisection->subject);
-	page_results(page, folder);
+		printer_line(printer, TONE_PLAIN, "  %s", bisection->subject);
+	printer_results(printer, folder);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/bisection.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* `folder` may be NULL. */
-void bisection_report(struct page *page, const struct bisection *bisection, const char *folder);
+void bisection_report(struct printer *printer, const struct bisection *bisection, const char *folder);

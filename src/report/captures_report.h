@@ -2,6 +2,6 @@
 #pragma once
 
 #include "model/captures.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void captures_report(struct page *page, const struct captures *captures, bool is_verbose);
+void captures_report(struct printer *printer, const struct captures *captures, bool is_verbose);

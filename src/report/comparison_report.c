@@ -34,33 +34,33 @@ static char *describe_setting(const struct arm *arm)
 	return setting;
 }
 
-static void add_detail(struct page *page, const char *label, const char *detail)
+static void add_detail(struct printer *printer, const char *label, const char *detail)
 {
 	if (!detail || !*detail)
 		return;
-	page_cell(page, "%s", "");
-	page_cell(page, "%s%s", label, detail);
+	printer_cell(printer, "%s", "");
+	printer_cell(printer, "%s%s", label, detail);
 }
 
-static void add_arms(struct page *page, const struct comparison *comparison)
+static void add_arms(struct printer *printer, const struct comparison *comparison)
 {
-	bool has_header = page_is_document(page);
-	page_table_begin(page, "ll");
-	page_cell(page, "%s", has_header ? "arm" : "");
-	page_cell(page, "%s", has_header ? "definition" : "");
+	bool has_header = printer_is_document(printer);
+	printer_table_begin(printer, "ll");
+	printer_cell(printer, "%s", has_header ? "arm" : "");
+	printer_cell(printer, "%s", has_header ? "definition" : "");
 	for (size_t i = 0; i < comparison->arm_count; i++) {
 		const struct arm *arm = &comparison->arms[i];
 		AUTO_FREE char *setting = describe_setting(arm);
-		page_cell(page, "%s", arm->name);
-		page_cell(page, "%s", arm->command);
+		printer_cell(printer, "%s", arm->name);
+		printer_cell(printer, "%s", arm->command);
 		AUTO_FREE char *experiments =
 			choices_join(arm->experiments, experiment_names, EXPERIMENT_COUNT);
-		add_detail(page, "experiment: ", experiments);
-		add_detail(page, "prepare: ", arm->prepare);
-		add_detail(page, "cleanup: ", arm->cleanup);
-		add_detail(page, "", setting);
+		add_detail(printer, "experiment: ", experiments);
+		add_detail(printer, "prepare: ", arm->prepare);
+		add_detail(printer, "cleanup: ", arm->cleanup);
+		add_detail(printer, "", setting);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
 static char *run_value(const struct comparison *comparison, const struct arm_run *run)
@@ -74,14 +74,14 @@ static char *run_value(const struct comparison *comparison, const struct arm_run
 	return string_copy(metric_format(comparison->metric, value).text);
 }
 
-static void add_value_lines(struct page *page, const struct comparison *comparison)
+static void add_value_lines(struct printer *printer, const struct comparison *comparison)
 {
 	if (comparison->last_pair < comparison->first_pair)
 		return;
-	page_gap(page);
-	page_line(page, TONE_FAINT,
-	          "%s of each run, from runs/<arm>-%zu to runs/<arm>-%zu:", comparison->metric,
-	          comparison->first_pair, comparison->last_pair);
+	printer_gap(printer);
+	printer_line(printer, TONE_FAINT,
+	             "%s of each run, from runs/<arm>-%zu to runs/<arm>-%zu:", comparison->metric,
+	             comparison->first_pair, comparison->last_pair);
 	for (size_t a = 0; a < comparison->arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
 		struct text values = {0};
@@ -94,73 +94,73 @@ static void add_value_lines(struct page *page, const struct comparison *comparis
 		}
 		if (count > MAX_TERMINAL_VALUES)
 			text_printf(&values, ", and %zu more in summary.md", count - MAX_TERMINAL_VALUES);
-		page_line(page, TONE_PLAIN, "  %s:%s", arm->name, text_string(&values));
+		printer_line(printer, TONE_PLAIN, "  %s:%s", arm->name, text_string(&values));
 		text_finish(&values);
 	}
 }
 
-static void add_run_table(struct page *page, const struct comparison *comparison)
+static void add_run_table(struct printer *printer, const struct comparison *comparison)
 {
-	page_heading(page, 2, "Runs");
-	page_table_begin(page, "lrrrl");
-	page_cell(page, "arm");
-	page_cell(page, "pair");
-	page_cell(page, "launched");
-	page_cell(page, "%s", comparison->metric);
-	page_cell(page, "folder");
+	printer_heading(printer, 2, "Runs");
+	printer_table_begin(printer, "lrrrl");
+	printer_cell(printer, "arm");
+	printer_cell(printer, "pair");
+	printer_cell(printer, "launched");
+	printer_cell(printer, "%s", comparison->metric);
+	printer_cell(printer, "folder");
 	for (size_t a = 0; a < comparison->arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
 			AUTO_FREE char *value = run_value(comparison, run);
-			page_cell(page, "%s", arm->name);
+			printer_cell(printer, "%s", arm->name);
 			if (run->pair == 0)
-				page_cell(page, "warm-up");
+				printer_cell(printer, "warm-up");
 			else
-				page_cell(page, "%zu%s", run->pair,
-				          comparison_counts(comparison, run) ? "" : " (not used)");
-			page_cell(page, "%zu", run->order);
-			page_cell(page, "%s", value);
-			page_cell(page, "%s", run->folder ? run->folder : "");
+				printer_cell(printer, "%zu%s", run->pair,
+				             comparison_counts(comparison, run) ? "" : " (not used)");
+			printer_cell(printer, "%zu", run->order);
+			printer_cell(printer, "%s", value);
+			printer_cell(printer, "%s", run->folder ? run->folder : "");
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void add_mean(struct page *page, const char *metric, double mean, double deviation)
+static void add_mean(struct printer *printer, const char *metric, double mean, double deviation)
 {
 	if (isfinite(deviation))
-		page_cell(page, "%s ± %s", metric_format(metric, mean).text,
-		          metric_format(metric, deviation).text);
+		printer_cell(printer, "%s ± %s", metric_format(metric, mean).text,
+		             metric_format(metric, deviation).text);
 	else
-		page_cell(page, "%s", isfinite(mean) ? metric_format(metric, mean).text : "");
+		printer_cell(printer, "%s", isfinite(mean) ? metric_format(metric, mean).text : "");
 }
 
 /* The cells from the mean to the verdict. */
-static void add_effect(struct page *page, const struct effect *effect)
+static void add_effect(struct printer *printer, const struct effect *effect)
 {
 	AUTO_FREE char *change = headline_change(effect);
 	AUTO_FREE char *interval = headline_interval(effect);
-	add_mean(page, effect->metric, effect->mean, effect->deviation);
-	page_cell(page, "%s", change);
-	page_cell(page, "%s", interval);
-	page_cell(page, "%s", verdict_names[effect->verdict]);
+	add_mean(printer, effect->metric, effect->mean, effect->deviation);
+	printer_cell(printer, "%s", change);
+	printer_cell(printer, "%s", interval);
+	printer_cell(printer, "%s", verdict_names[effect->verdict]);
 }
 
-static void add_chosen_table(struct page *page, const struct comparison *comparison, size_t count)
+static void add_chosen_table(struct printer *printer, const struct comparison *comparison, size_t count)
 {
 	const struct effect *first = &comparison->effects[0];
-	page_gap(page);
-	page_table_begin(page, "lrrrl");
-	page_cells(page,
-	           (const char *const[]){"arm", "mean ± sd", "change", "95% interval", "verdict", NULL});
-	page_cell(page, "%s", comparison->arms[0].name);
-	add_mean(page, first->metric, first->baseline_mean, first->baseline_deviation);
-	page_cells(page, (const char *const[]){"", "", "", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "lrrrl");
+	printer_cells(printer,
+	              (const char *const[]){"arm", "mean ± sd", "change", "95% interval", "verdict", NULL});
+	printer_cell(printer, "%s", comparison->arms[0].name);
+	add_mean(printer, first->metric, first->baseline_mean, first->baseline_deviation);
+	printer_cells(printer, (const char *const[]){"", "", "", NULL});
 	for (size_t i = 0; i < count; i++) {
-		page_cell(page, "%s", comparison->arms[comparison->effects[i].arm].name);
-		add_effect(page, &comparison->effects[i]);
+		printer_cell(printer, "%s", comparison->arms[comparison->effects[i].arm].name);
+		add_effect(printer, &comparison->effects[i]);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
 static char *describe_conditions(const struct authority *authority, const struct findings *findings)
@@ -172,7 +172,7 @@ static char *describe_conditions(const struct authority *authority, const struct
 	                                       [DISPLAY_HEADLESS] = "virtual display",
 	                                       [DISPLAY_REMOTE] = "remote display"};
 	static const char *const sources[] = {
-		[SOURCE_CLEAN] = "committed source", [SOURCE_DIRTY] = "uncommitted changes"};
+		[TREE_CLEAN] = "committed source", [TREE_DIRTY] = "uncommitted changes"};
 	const char *const known[] = {caps[authority->cap], displays[authority->display],
 	                             sources[authority->source]};
 	struct strings parts = {0};
@@ -186,82 +186,84 @@ static char *describe_conditions(const struct authority *authority, const struct
 	return conditions;
 }
 
-static bool add_verdicts(struct page *page, const struct comparison *comparison)
+static bool add_verdicts(struct printer *printer, const struct comparison *comparison)
 {
 	size_t count = MIN(comparison->arm_count - 1, comparison->effect_count);
-	page_gap(page);
+	printer_gap(printer);
 	if (findings_status(&comparison->findings) == SEVERITY_INVALID &&
 	    comparison->stop != STOP_UNFINISHED) {
-		page_statement(page, TONE_BAD, "There is no verdict: the comparison is invalid.");
+		printer_statement(printer, TONE_BAD, "There is no verdict: the comparison is invalid.");
 		return false;
 	}
 	if (comparison->last_pair < comparison->first_pair) {
-		page_statement(page, TONE_DOUBTFUL, "There is no verdict: no pair was finished.");
+		printer_statement(printer, TONE_DOUBTFUL, "There is no verdict: no pair was finished.");
 		return false;
 	}
 	if (comparison->knobs.count > 0)
-		sweep_report(page, comparison);
+		sweep_report(printer, comparison);
 	for (size_t i = 0; comparison->knobs.count == 0 && i < count; i++) {
 		const struct effect *effect = &comparison->effects[i];
 		AUTO_FREE char *verdict = headline_verdict(comparison, effect);
 		AUTO_FREE char *advice = headline_advice(comparison, effect);
-		page_statement(page, verdict_tones[effect->verdict], verdict);
+		printer_statement(printer, verdict_tones[effect->verdict], verdict);
 		if (advice)
-			page_line(page, TONE_PLAIN, "%s", advice);
-		same_work_report_checks(page, comparison, effect->arm);
+			printer_line(printer, TONE_PLAIN, "%s", advice);
+		same_work_report_checks(printer, comparison, effect->arm);
 	}
-	page_slot(page, SLOT_ANSWER);
-	if (page->style == PAGE_HTML) {
-		page_findings(page, &comparison->findings);
-		page_heading(page, 2, "Figures");
+	printer_slot(printer, SLOT_ANSWER);
+	if (printer->style == STYLE_HTML) {
+		printer_findings(printer, &comparison->findings);
+		printer_heading(printer, 2, "Figures");
 	}
 	if (count > 0 && comparison->effects[0].pairs > 0 && comparison->knobs.count == 0)
-		add_chosen_table(page, comparison, count);
+		add_chosen_table(printer, comparison, count);
 	if (comparison->knobs.count == 0)
-		segments_report_verdicts(page, comparison);
+		segments_report_verdicts(printer, comparison);
 	for (size_t arm = 1; arm <= count; arm++) {
-		same_work_report_regions(page, comparison, arm);
-		explanation_report(page, comparison, arm);
+		same_work_report_regions(printer, comparison, arm);
+		explanation_report(printer, comparison, arm);
 	}
-	trace_figures_of_comparison(page, comparison);
+	trace_figures_of_comparison(printer, comparison);
 	struct authority authority = comparison_authority(comparison);
 	AUTO_FREE char *conditions = describe_conditions(&authority, &comparison->findings);
-	page_gap(page);
+	printer_gap(printer);
 	if (findings_status(&comparison->findings) == SEVERITY_NOT_QUOTABLE)
-		page_line(page, TONE_DOUBTFUL,
-		          "The host was disturbed (see the not_quotable findings). That hit the arms alike, "
-		          "so the change holds, but do not quote their means.");
+		printer_line(
+			printer, TONE_DOUBTFUL,
+			"The host was disturbed (see the not_quotable findings). That hit the arms alike, "
+			"so the change holds, but do not quote their means.");
 	if (*conditions)
-		page_line(page, TONE_PLAIN, "Conditions: %s.", conditions);
+		printer_line(printer, TONE_PLAIN, "Conditions: %s.", conditions);
 	return true;
 }
 
-static void add_other_metrics(struct page *page, const struct comparison *comparison)
+static void add_other_metrics(struct printer *printer, const struct comparison *comparison)
 {
 	if (comparison->effect_count < comparison->arm_count)
 		return;
-	page_heading(page, 2, "Other metrics");
-	page_line(page, TONE_PLAIN,
-	          "These intervals are widened so that all of them hold at once with 95%% confidence. So are "
-	          "those of phases and scopes.");
-	page_table_begin(page, "llrrrrl");
-	page_cells(page, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
-	                                       "change", "95% interval", "verdict", NULL});
+	printer_heading(printer, 2, "Other metrics");
+	printer_line(
+		printer, TONE_PLAIN,
+		"These intervals are widened so that all of them hold at once with 95%% confidence. So are "
+		"those of phases and scopes.");
+	printer_table_begin(printer, "llrrrrl");
+	printer_cells(printer, (const char *const[]){"metric", "arm", comparison->arms[0].name, "mean ± sd",
+	                                             "change", "95% interval", "verdict", NULL});
 	for (size_t i = comparison->arm_count - 1; i < comparison->effect_count; i++) {
 		const struct effect *effect = &comparison->effects[i];
-		page_cell(page, "%s", effect->metric);
-		page_cell(page, "%s", comparison->arms[effect->arm].name);
-		add_mean(page, effect->metric, effect->baseline_mean, effect->baseline_deviation);
-		add_effect(page, effect);
+		printer_cell(printer, "%s", effect->metric);
+		printer_cell(printer, "%s", comparison->arms[effect->arm].name);
+		add_mean(printer, effect->metric, effect->baseline_mean, effect->baseline_deviation);
+		add_effect(printer, effect);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void add_method(struct page *page, const struct comparison *comparison)
+static void add_method(struct printer *printer, const struct comparison *comparison)
 {
 	const struct length *length = &comparison->length;
 	struct text line = {0};
-	if (page_is_document(page))
+	if (printer_is_document(printer))
 		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
 		            comparison->threshold * 100);
 	text_add(&line, length->counts_discarded ? "Each run plays " : "Each run measures ");
@@ -287,42 +289,42 @@ static void add_method(struct page *page, const struct comparison *comparison)
 	if (length->lenient && length_is_limited(length))
 		text_add(&line, ". Whatever the program does later is not seen: --duration or --until-exit "
 		                "measures more");
-	if (page_is_document(page) && comparison->started && comparison->host.name)
+	if (printer_is_document(printer) && comparison->started && comparison->host.name)
 		text_printf(&line, ". Started at %s on %s", comparison->started, comparison->host.name);
-	page_line(page, TONE_PLAIN, "%s.", text_string(&line));
+	printer_line(printer, TONE_PLAIN, "%s.", text_string(&line));
 	text_finish(&line);
 }
 
-void comparison_report(struct page *page, const struct comparison *comparison, const char *folder)
+void comparison_report(struct printer *printer, const struct comparison *comparison, const char *folder)
 {
-	if (page_is_document(page)) {
-		page_heading(page, 1, comparison->name ? comparison->name : "Comparison");
+	if (printer_is_document(printer)) {
+		printer_heading(printer, 1, comparison->name ? comparison->name : "Comparison");
 		/* A sweep's arms are many, and their names say what they are. */
 		if (comparison->knobs.count == 0)
-			add_arms(page, comparison);
-		bool has_verdicts = add_verdicts(page, comparison);
-		add_method(page, comparison);
-		if (!has_verdicts || page->style != PAGE_HTML)
-			page_findings(page, &comparison->findings);
-		page_slot(page, SLOT_CHARTS);
+			add_arms(printer, comparison);
+		bool has_verdicts = add_verdicts(printer, comparison);
+		add_method(printer, comparison);
+		if (!has_verdicts || printer->style != STYLE_HTML)
+			printer_findings(printer, &comparison->findings);
+		printer_slot(printer, SLOT_CHARTS);
 		if (comparison->knobs.count > 0) {
-			page_heading(page, 2, "Arms");
-			add_arms(page, comparison);
+			printer_heading(printer, 2, "Arms");
+			add_arms(printer, comparison);
 		}
-		add_other_metrics(page, comparison);
-		add_run_table(page, comparison);
+		add_other_metrics(printer, comparison);
+		add_run_table(printer, comparison);
 		return;
 	}
-	if (comparison->knobs.count == 0 || page->is_verbose)
-		add_arms(page, comparison);
-	if (comparison->knobs.count == 0 && page->is_verbose)
-		add_value_lines(page, comparison);
+	if (comparison->knobs.count == 0 || printer->is_verbose)
+		add_arms(printer, comparison);
+	if (comparison->knobs.count == 0 && printer->is_verbose)
+		add_value_lines(printer, comparison);
 	if (comparison->last_pair > 0)
-		add_method(page, comparison);
-	page_findings(page, &comparison->findings);
-	if (add_verdicts(page, comparison) && page->is_verbose) {
-		page_gap(page);
-		add_other_metrics(page, comparison);
+		add_method(printer, comparison);
+	printer_findings(printer, &comparison->findings);
+	if (add_verdicts(printer, comparison) && printer->is_verbose) {
+		printer_gap(printer);
+		add_other_metrics(printer, comparison);
 	}
-	page_results(page, folder);
+	printer_results(printer, folder);
 }

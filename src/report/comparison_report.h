@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* A terminal page ends with the verdict, where the eye is; Markdown begins with it. `folder` may be NULL. */
-void comparison_report(struct page *page, const struct comparison *comparison, const char *folder);
+void comparison_report(struct printer *printer, const struct comparison *comparison, const char *folder);

@@ -15,7 +15,7 @@ enum {
 	TOP_ROWS = 10
 };
 
-static void add_trials(struct page *page, const struct diagnosis *diagnosis)
+static void add_trials(struct printer *printer, const struct diagnosis *diagnosis)
 {
 	static const char *const meanings[TRIAL_COUNT] = {
 		[TRIAL_NO_FRAGMENTS] = "1. shade almost no pixels",
@@ -25,57 +25,59 @@ static void add_trials(struct page *page, const struct diagnosis *diagnosis)
 		[TRIAL_DROP_REDUNDANT] = "untouched, less redundant state changes"};
 	if (diagnosis->pairs == 0)
 		return;
-	page_gap(page);
+	printer_gap(printer);
 	bool has_steps = !isnan(diagnosis->trials[TRIAL_NO_DRAWS].change);
-	page_line(page, TONE_FAINT, "%sChanges are from the untouched program (%s, %s):",
-	          has_steps ? "Experiments 1 to 4 build on each other. " : "",
-	          format_count(diagnosis->pairs, "pair").text,
-	          diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
-	page_table_begin(page, "llrrr");
-	page_cells(page,
-	           (const char *const[]){"experiment", "", "frame time", "change", "95% interval", NULL});
+	printer_line(printer, TONE_FAINT, "%sChanges are from the untouched program (%s, %s):",
+	             has_steps ? "Experiments 1 to 4 build on each other. " : "",
+	             format_count(diagnosis->pairs, "pair").text,
+	             diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
+	printer_table_begin(printer, "llrrr");
+	printer_cells(printer,
+	              (const char *const[]){"experiment", "", "frame time", "change", "95% interval", NULL});
 	for (size_t i = 1; i < TRIAL_COUNT; i++) {
 		const struct trial_result *trial = &diagnosis->trials[i];
 		AUTO_FREE char *interval = headline_interval(
 			&(struct effect){.low = trial->low, .high = trial->high, .difference_low = NAN});
 		const char *meaning = i == TRIAL_DELAYED && !has_steps ? "add a known delay" : meanings[i];
 		if (!isnan(trial->change))
-			page_cells(page, (const char *const[]){trial_names[i], meaning,
-			                                       format_duration(trial->mean_ns).text,
-			                                       format_signed_percent(trial->change).text,
-			                                       interval, NULL});
+			printer_cells(printer,
+			              (const char *const[]){
+					      trial_names[i], meaning, format_duration(trial->mean_ns).text,
+					      format_signed_percent(trial->change).text, interval, NULL});
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	double grown_ns =
 		diagnosis->trials[TRIAL_DELAYED].mean_ns - diagnosis->trials[TRIAL_NO_DRAWS].mean_ns;
 	if (isfinite(grown_ns) && diagnosis->delay_ns > 0)
-		page_line(page, TONE_FAINT,
-		          "The delay of %s made the frames of 3 longer by %s. Under a frame cap they would "
-		          "not grow.",
-		          format_duration(diagnosis->delay_ns).text, format_duration(fmax(grown_ns, 0)).text);
+		printer_line(
+			printer, TONE_FAINT,
+			"The delay of %s made the frames of 3 longer by %s. Under a frame cap they would "
+			"not grow.",
+			format_duration(diagnosis->delay_ns).text, format_duration(fmax(grown_ns, 0)).text);
 }
 
-static void add_shares(struct page *page, const struct diagnosis *diagnosis)
+static void add_shares(struct printer *printer, const struct diagnosis *diagnosis)
 {
 	if (isnan(diagnosis->shares[0]))
 		return;
-	page_gap(page);
-	page_table_begin(page, "lrrl");
-	page_cells(page, (const char *const[]){"part", "share", "a frame", "", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "lrrl");
+	printer_cells(printer, (const char *const[]){"part", "share", "a frame", "", NULL});
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
 		if (!(diagnosis->shares[i] >= MIN_SHOWN_SHARE))
 			continue;
-		page_cell(page, "%s", bound_names[i]);
-		page_cell(page, "%.0f%%", diagnosis->shares[i] * 100);
-		page_cells(page, (const char *const[]){
-					 format_duration(diagnosis->shares[i] * diagnosis->frame_ns).text,
-					 bound_meanings[i], NULL});
+		printer_cell(printer, "%s", bound_names[i]);
+		printer_cell(printer, "%.0f%%", diagnosis->shares[i] * 100);
+		printer_cells(printer,
+		              (const char *const[]){
+				      format_duration(diagnosis->shares[i] * diagnosis->frame_ns).text,
+				      bound_meanings[i], NULL});
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
 /* The tables that look inside the large parts. */
-static void add_tops(struct page *page, const struct diagnosis *diagnosis)
+static void add_tops(struct printer *printer, const struct diagnosis *diagnosis)
 {
 	static const unsigned tables[BOUND_PART_COUNT] = {
 		[BOUND_CPU] = 1U << RANKING_FUNCTIONS,
@@ -91,49 +93,51 @@ static void add_tops(struct page *page, const struct diagnosis *diagnosis)
 		shown |= diagnosis->shares[i] >= MIN_EXAMINED_SHARE ? tables[i] : 0;
 	for (size_t i = 0; i < RANKING_COUNT; i++) {
 		if (shown & 1U << i)
-			probe_report_ranking(page, &diagnosis->rankings, i,
-			                     page_is_brief(page) ? BRIEF_ROWS : TOP_ROWS);
+			probe_report_ranking(printer, &diagnosis->rankings, i,
+			                     printer_is_brief(printer) ? BRIEF_ROWS : TOP_ROWS);
 	}
 }
 
-static void add_answer(struct page *page, const struct diagnosis *diagnosis)
+static void add_answer(struct printer *printer, const struct diagnosis *diagnosis)
 {
-	page_gap(page);
+	printer_gap(printer);
 	AUTO_FREE char *bound = string_format("Bound: %s", bound_names[diagnosis->bound]);
-	page_statement(page, diagnosis->bound == BOUND_UNKNOWN ? TONE_DOUBTFUL : TONE_STRONG, bound);
-	page_line(page, TONE_PLAIN, "%s%s%s",
-	          diagnosis->summary ? diagnosis->summary : "The program could not be measured.",
-	          diagnosis->advice ? " " : "", diagnosis->advice ? diagnosis->advice : "");
+	printer_statement(printer, diagnosis->bound == BOUND_UNKNOWN ? TONE_DOUBTFUL : TONE_STRONG, bound);
+	printer_line(printer, TONE_PLAIN, "%s%s%s",
+	             diagnosis->summary ? diagnosis->summary : "The program could not be measured.",
+	             diagnosis->advice ? " " : "", diagnosis->advice ? diagnosis->advice : "");
 	if (diagnosis->is_software)
-		page_line(page, TONE_PLAIN,
-		          "This is a software renderer: its rasteriser plays the GPU, and a real one may be "
-		          "bound by something else.");
-	page_slot(page, SLOT_ANSWER);
+		printer_line(
+			printer, TONE_PLAIN,
+			"This is a software renderer: its rasteriser plays the GPU, and a real one may be "
+			"bound by something else.");
+	printer_slot(printer, SLOT_ANSWER);
 	if (diagnosis->next_command) {
 		AUTO_FREE char *line = string_format("Next: %s", diagnosis->next_command);
-		page_statement(page, TONE_PLAIN, line);
+		printer_statement(printer, TONE_PLAIN, line);
 	}
 }
 
-void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, const char *folder)
+void diagnosis_report(struct printer *printer, const struct diagnosis *diagnosis, const char *folder)
 {
-	if (page_is_document(page)) {
-		page_heading(page, 1, diagnosis->command);
-		add_answer(page, diagnosis);
-		page_findings(page, &diagnosis->findings);
-		page_heading(page, 2, "Evidence");
+	if (printer_is_document(printer)) {
+		printer_heading(printer, 1, diagnosis->command);
+		add_answer(printer, diagnosis);
+		printer_findings(printer, &diagnosis->findings);
+		printer_heading(printer, 2, "Evidence");
 	} else if (diagnosis->command) {
-		page_statement(page, TONE_STRONG, diagnosis->command);
+		printer_statement(printer, TONE_STRONG, diagnosis->command);
 	}
 	if (isfinite(diagnosis->frame_ns))
-		page_line(page, TONE_PLAIN, "%s%s%s a frame", diagnosis->renderer ? diagnosis->renderer : "",
-		          diagnosis->renderer ? ", " : "", format_duration(diagnosis->frame_ns).text);
-	add_trials(page, diagnosis);
-	add_shares(page, diagnosis);
-	add_tops(page, diagnosis);
-	if (page_is_document(page))
+		printer_line(printer, TONE_PLAIN, "%s%s%s a frame",
+		             diagnosis->renderer ? diagnosis->renderer : "", diagnosis->renderer ? ", " : "",
+		             format_duration(diagnosis->frame_ns).text);
+	add_trials(printer, diagnosis);
+	add_shares(printer, diagnosis);
+	add_tops(printer, diagnosis);
+	if (printer_is_document(printer))
 		return;
-	page_findings(page, &diagnosis->findings);
-	add_answer(page, diagnosis);
-	page_results(page, folder);
+	printer_findings(printer, &diagnosis->findings);
+	add_answer(printer, diagnosis);
+	printer_results(printer, folder);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/diagnosis.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* `folder` may be NULL. */
-void diagnosis_report(struct page *page, const struct diagnosis *diagnosis, const char *folder);
+void diagnosis_report(struct printer *printer, const struct diagnosis *diagnosis, const char *folder);

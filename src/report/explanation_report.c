@@ -6,7 +6,7 @@ enum {
 	EXPLAINING_ROWS = 8 /* of times, and of totals */
 };
 
-void explanation_report(struct page *page, const struct comparison *comparison, size_t arm)
+void explanation_report(struct printer *printer, const struct comparison *comparison, size_t arm)
 {
 	size_t rows[2] = {0};
 	for (const struct difference *row = comparison->differences;
@@ -14,22 +14,23 @@ void explanation_report(struct page *page, const struct comparison *comparison, 
 		if (row->arm != arm || rows[difference_is_total(row)] == EXPLAINING_ROWS)
 			continue;
 		if (rows[0] + rows[1] == 0) {
-			page_gap(page);
-			page_line(page, TONE_FAINT,
-			          "What the probes saw differ in %s. These are single runs, and no verdicts:",
-			          comparison->arms[arm].name);
-			page_table_begin(page, "rrrl");
-			page_cells(page,
-			           (const char *const[]){comparison->arms[0].name, comparison->arms[arm].name,
-			                                 "change", "", NULL});
+			printer_gap(printer);
+			printer_line(
+				printer, TONE_FAINT,
+				"What the probes saw differ in %s. These are single runs, and no verdicts:",
+				comparison->arms[arm].name);
+			printer_table_begin(printer, "rrrl");
+			printer_cells(printer,
+			              (const char *const[]){comparison->arms[0].name,
+			                                    comparison->arms[arm].name, "change", "", NULL});
 		}
 		rows[difference_is_total(row)]++;
-		page_cell(page, "%s", metric_format(row->metric, row->baseline).text);
-		page_cell(page, "%s", metric_format(row->metric, row->value).text);
-		page_cell(page, "%s%s", row->value < row->baseline ? "-" : "+",
-		          metric_format(row->metric, fabs(row->value - row->baseline)).text);
-		page_cell(page, "%s", row->metric);
+		printer_cell(printer, "%s", metric_format(row->metric, row->baseline).text);
+		printer_cell(printer, "%s", metric_format(row->metric, row->value).text);
+		printer_cell(printer, "%s%s", row->value < row->baseline ? "-" : "+",
+		             metric_format(row->metric, fabs(row->value - row->baseline)).text);
+		printer_cell(printer, "%s", row->metric);
 	}
 	if (rows[0] + rows[1] > 0)
-		page_table_end(page);
+		printer_table_end(printer);
 }

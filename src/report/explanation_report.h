@@ -2,6 +2,6 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void explanation_report(struct page *page, const struct comparison *comparison, size_t arm);
+void explanation_report(struct printer *printer, const struct comparison *comparison, size_t arm);

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-void figures_add(struct page *page, const struct metrics *metrics, const char *title,
+void figures_add(struct printer *printer, const struct metrics *metrics, const char *title,
                  const struct figure *figures)
 {
 	struct text line = {0};
@@ -17,11 +17,11 @@ void figures_add(struct page *page, const struct metrics *metrics, const char *t
 			            figure->after ? figure->after : "");
 	}
 	if (line.length)
-		page_line(page, TONE_PLAIN, "  %s: %s", title, text_string(&line));
+		printer_line(printer, TONE_PLAIN, "  %s: %s", title, text_string(&line));
 	text_finish(&line);
 }
 
-void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor)
+void figures_add_host(struct printer *printer, const struct metrics *metrics, const char *governor)
 {
 	static const struct figure figures[] = {
 		{METRIC_HOST_LOAD_MEDIAN_SHARE, "", " busy"},
@@ -35,10 +35,10 @@ void figures_add_host(struct page *page, const struct metrics *metrics, const ch
 		{0},
 	};
 	AUTO_FREE char *title = governor ? string_format("Host, governor %s", governor) : string_copy("Host");
-	figures_add(page, metrics, title, figures);
+	figures_add(printer, metrics, title, figures);
 }
 
-void figures_add_gpu(struct page *page, const struct metrics *metrics, const char *name)
+void figures_add_gpu(struct printer *printer, const struct metrics *metrics, const char *name)
 {
 	static const struct figure figures[] = {
 		{METRIC_GPU_UTILIZATION_MEDIAN_SHARE, "", " busy"},
@@ -52,10 +52,10 @@ void figures_add_gpu(struct page *page, const struct metrics *metrics, const cha
 		{0},
 	};
 	AUTO_FREE char *title = name ? string_format("GPU (%s)", name) : string_copy("GPU");
-	figures_add(page, metrics, title, figures);
+	figures_add(printer, metrics, title, figures);
 }
 
-void figures_add_spreads(struct page *page, const struct metrics *metrics)
+void figures_add_spreads(struct printer *printer, const struct metrics *metrics)
 {
 	static const char *const ranks[] = {"median", "p90", "max"};
 	bool has_header = false;
@@ -65,19 +65,20 @@ void figures_add_spreads(struct page *page, const struct metrics *metrics)
 		if (!rank)
 			continue;
 		if (!has_header) {
-			page_gap(page);
-			page_table_begin(page, "lrrr");
-			page_cells(page, (const char *const[]){"sampled", "median", "p90", "max", NULL});
+			printer_gap(printer);
+			printer_table_begin(printer, "lrrr");
+			printer_cells(printer,
+			              (const char *const[]){"sampled", "median", "p90", "max", NULL});
 		}
 		has_header = true;
-		page_cell(page, "%.*s", (int)(rank - name), name);
+		printer_cell(printer, "%.*s", (int)(rank - name), name);
 		for (size_t r = 0; r < ARRAY_LENGTH(ranks); r++) {
 			AUTO_FREE char *sibling = string_format("%.*s_%s%s", (int)(rank - name), name,
 			                                        ranks[r], rank + strlen("_p90"));
 			double value = metrics_value(metrics, sibling);
-			page_cell(page, "%s", isnan(value) ? "" : metric_format(sibling, value).text);
+			printer_cell(printer, "%s", isnan(value) ? "" : metric_format(sibling, value).text);
 		}
 	}
 	if (has_header)
-		page_table_end(page);
+		printer_table_end(printer);
 }

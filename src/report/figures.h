@@ -2,17 +2,17 @@
 #pragma once
 
 #include "model/metrics.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* A list of these ends with a zeroed one. */
 struct figure {
 	const char *metric, *before, *after;
 };
 
-void figures_add(struct page *page, const struct metrics *metrics, const char *title,
+void figures_add(struct printer *printer, const struct metrics *metrics, const char *title,
                  const struct figure *figures);
 /* `governor` may be NULL. */
-void figures_add_host(struct page *page, const struct metrics *metrics, const char *governor);
-void figures_add_gpu(struct page *page, const struct metrics *metrics, const char *name);
+void figures_add_host(struct printer *printer, const struct metrics *metrics, const char *governor);
+void figures_add_gpu(struct printer *printer, const struct metrics *metrics, const char *name);
 /* A table of the median, p90 and max of everything that was sampled. */
-void figures_add_spreads(struct page *page, const struct metrics *metrics);
+void figures_add_spreads(struct printer *printer, const struct metrics *metrics);

@@ -16,19 +16,19 @@ enum {
 	MAX_DETAILED_SCENARIOS = 2
 };
 
-static void add_checks(struct page *page, const struct gate_scenario *scenario)
+static void add_checks(struct printer *printer, const struct gate_scenario *scenario)
 {
 	size_t shown = 0;
-	size_t max_quiet_rows = page_is_brief(page) ? MAX_BRIEF_ROWS : MAX_QUIET_ROWS;
+	size_t max_quiet_rows = printer_is_brief(printer) ? MAX_BRIEF_ROWS : MAX_QUIET_ROWS;
 	struct changes changes = {0};
 	for (size_t i = 0; i < scenario->check_count; i++) {
 		const struct gate_check *check = &scenario->checks[i];
 		changes_add(&changes, check->metric, check->head - check->base,
 		            gate_outcome_names[check->outcome]);
 	}
-	page_table_begin(page, "lrrrrrrl");
-	page_cells(page, (const char *const[]){"metric", "base", "head", "change", "95% interval",
-	                                       "threshold", "rerun", "", NULL});
+	printer_table_begin(printer, "lrrrrrrl");
+	printer_cells(printer, (const char *const[]){"metric", "base", "head", "change", "95% interval",
+	                                             "threshold", "rerun", "", NULL});
 	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
 		for (size_t i = 0;
 		     i < scenario->check_count && (outcome > GATE_INCONCLUSIVE || shown < max_quiet_rows);
@@ -39,40 +39,41 @@ static void add_checks(struct page *page, const struct gate_scenario *scenario)
 			AUTO_FREE char *label =
 				changes_label(&changes, check->metric, check->head - check->base,
 			                      gate_outcome_names[outcome]);
-			if (page->is_verbose)
+			if (printer->is_verbose)
 				string_replace(&label, check->metric);
 			if (!label)
 				continue;
 			bool has_pairs = check->first.pairs > 0;
-			page_cells(page,
-			           (const char *const[]){
-					   label,
-					   has_pairs ? metric_format(check->metric, check->base).text : "",
-					   has_pairs ? metric_format(check->metric, check->head).text : "",
-					   headline_estimate(&check->first).text,
-					   headline_estimate_interval(&check->first).text,
-					   check->threshold < 1e6 ? format_percent(check->threshold).text
-								  : "none",
-					   headline_estimate(&check->rerun).text, gate_outcome_names[outcome],
-					   NULL});
+			printer_cells(printer,
+			              (const char *const[]){
+					      label,
+					      has_pairs ? metric_format(check->metric, check->base).text : "",
+					      has_pairs ? metric_format(check->metric, check->head).text : "",
+					      headline_estimate(&check->first).text,
+					      headline_estimate_interval(&check->first).text,
+					      check->threshold < 1e6 ? format_percent(check->threshold).text
+								     : "none",
+					      headline_estimate(&check->rerun).text,
+					      gate_outcome_names[outcome], NULL});
 			shown++;
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	changes_finish(&changes);
 	if (shown < scenario->check_count)
-		page_line(page, TONE_FAINT, "  and %zu more in gate.json", scenario->check_count - shown);
+		printer_line(printer, TONE_FAINT, "  and %zu more in gate.json",
+		             scenario->check_count - shown);
 }
 
-static void add_scenario(struct page *page, const struct gate_scenario *scenario)
+static void add_scenario(struct printer *printer, const struct gate_scenario *scenario)
 {
-	page_heading(page, 2, scenario->id);
-	page_line(page, scenario_tones[scenario->status], "%s: %s", scenario->id,
-	          scenario_status_names[scenario->status]);
+	printer_heading(printer, 2, scenario->id);
+	printer_line(printer, scenario_tones[scenario->status], "%s: %s", scenario->id,
+	             scenario_status_names[scenario->status]);
 	if (scenario->reason)
-		page_line(page, TONE_PLAIN, "%s", scenario->reason);
+		printer_line(printer, TONE_PLAIN, "%s", scenario->reason);
 	if (scenario->check_count > 0)
-		add_checks(page, scenario);
+		add_checks(printer, scenario);
 	for (size_t i = 0; i < scenario->budget_count; i++) {
 		const struct budget_check *budget = &scenario->budgets[i];
 		if (!isnan(budget->head)) {
@@ -83,18 +84,18 @@ static void add_scenario(struct page *page, const struct gate_scenario *scenario
 				outcome = "kept";
 			else if (isnan(budget->rerun))
 				outcome = "broken, and the rerun gave no figure";
-			page_line(page, budget->outcome == GATE_REGRESSED ? TONE_BAD : TONE_PLAIN,
-			          "%s is %s, and its budget is at %s %s: %s", budget->metric,
-			          metric_format(budget->metric, budget->head).text,
-			          budget->is_floor ? "least" : "most",
-			          metric_format(budget->metric, budget->limit).text, outcome);
+			printer_line(printer, budget->outcome == GATE_REGRESSED ? TONE_BAD : TONE_PLAIN,
+			             "%s is %s, and its budget is at %s %s: %s", budget->metric,
+			             metric_format(budget->metric, budget->head).text,
+			             budget->is_floor ? "least" : "most",
+			             metric_format(budget->metric, budget->limit).text, outcome);
 		}
 	}
 	if (gate_scenario_count(scenario, GATE_CHANGED) > 0)
-		page_line(page, TONE_FAINT,
-		          "A metric that only \"changed\" has no known direction: list it under "
-		          "lower_is_better or higher_is_better.");
-	page_finding_list(page, &scenario->findings);
+		printer_line(printer, TONE_FAINT,
+		             "A metric that only \"changed\" has no known direction: list it under "
+		             "lower_is_better or higher_is_better.");
+	printer_finding_list(printer, &scenario->findings);
 }
 
 static void add_regressed_names(struct text *line, const struct gate *gate)
@@ -111,7 +112,7 @@ static void add_regressed_names(struct text *line, const struct gate *gate)
 		text_printf(line, " and %zu more", count - MAX_NAMED_SCENARIOS);
 }
 
-static void explain_thresholds(struct page *page, const struct gate *gate)
+static void explain_thresholds(struct printer *printer, const struct gate *gate)
 {
 	size_t checks = 0;
 	size_t calibrated = 0;
@@ -124,24 +125,25 @@ static void explain_thresholds(struct page *page, const struct gate *gate)
 	}
 	if (checks == 0)
 		return;
-	page_line(page, TONE_FAINT,
-	          "A metric regresses if it is worse by more than its threshold, its interval does not "
-	          "contain 0%%, and a rerun shows the same. The threshold is the smallest change that "
-	          "matters (--threshold, or the scenario's)%s.",
-	          calibrated ? ", or the metric's calibrated noise on this machine where that is larger"
-	                     : "");
+	printer_line(printer, TONE_FAINT,
+	             "A metric regresses if it is worse by more than its threshold, its interval does not "
+	             "contain 0%%, and a rerun shows the same. The threshold is the smallest change that "
+	             "matters (--threshold, or the scenario's)%s.",
+	             calibrated ? ", or the metric's calibrated noise on this machine where that is larger"
+	                        : "");
 }
 
 /* A scenario in which everything passed needs no table. */
-static bool is_quiet(const struct page *page, const struct gate *gate, const struct gate_scenario *scenario)
+static bool is_quiet(const struct printer *printer, const struct gate *gate,
+                     const struct gate_scenario *scenario)
 {
 	size_t passed = gate_scenario_count(scenario, GATE_PASSED);
-	return page_is_brief(page) && gate->scenario_count > MAX_DETAILED_SCENARIOS &&
+	return printer_is_brief(printer) && gate->scenario_count > MAX_DETAILED_SCENARIOS &&
 	       scenario->status == SCENARIO_PASSED &&
 	       passed == scenario->check_count + scenario->budget_count;
 }
 
-static void add_answer(struct page *page, const struct gate *gate)
+static void add_answer(struct printer *printer, const struct gate *gate)
 {
 	struct text line = {0};
 	size_t counts[GATE_OUTCOME_COUNT] = {0};
@@ -168,47 +170,48 @@ static void add_answer(struct page *page, const struct gate *gate)
 	size_t skipped = gate_count(gate, SCENARIO_SKIPPED);
 	if (skipped > 0)
 		text_printf(&line, "; %s skipped", format_count(skipped, "scenario").text);
-	page_gap(page);
+	printer_gap(printer);
 	enum tone tone = TONE_GOOD;
 	if (regressed || is_invalid)
 		tone = TONE_BAD;
 	else if (counts[GATE_INCONCLUSIVE] + counts[GATE_CHANGED])
 		tone = TONE_DOUBTFUL;
-	page_statement(page, tone, text_string(&line));
-	if (page_is_document(page))
-		explain_thresholds(page, gate);
+	printer_statement(printer, tone, text_string(&line));
+	if (printer_is_document(printer))
+		explain_thresholds(printer, gate);
 	if (counts[GATE_INCONCLUSIVE] > 0)
-		page_line(page, TONE_FAINT,
-		          "An inconclusive metric may be worse by as much as its interval allows. --budget "
-		          "or --pairs gives it more runs.");
+		printer_line(
+			printer, TONE_FAINT,
+			"An inconclusive metric may be worse by as much as its interval allows. --budget "
+			"or --pairs gives it more runs.");
 	if (regressed && !gate->is_enforced)
-		page_line(page, TONE_FAINT, "The gate is advisory: with --enforce it exits with 1.");
+		printer_line(printer, TONE_FAINT, "The gate is advisory: with --enforce it exits with 1.");
 	text_finish(&line);
 }
 
-void gate_report(struct page *page, const struct gate *gate, const char *folder)
+void gate_report(struct printer *printer, const struct gate *gate, const char *folder)
 {
-	bool is_document = page_is_document(page);
-	page_heading(page, 1, "framelab gate");
+	bool is_document = printer_is_document(printer);
+	printer_heading(printer, 1, "framelab gate");
 	if (is_document)
-		add_answer(page, gate);
-	page_slot(page, SLOT_ANSWER);
+		add_answer(printer, gate);
+	printer_slot(printer, SLOT_ANSWER);
 	struct strings quiet = {0};
 	for (size_t i = 0; i < gate->scenario_count; i++) {
-		if (is_quiet(page, gate, &gate->scenarios[i]))
+		if (is_quiet(printer, gate, &gate->scenarios[i]))
 			strings_add(&quiet, gate->scenarios[i].id);
 		else
-			add_scenario(page, &gate->scenarios[i]);
+			add_scenario(printer, &gate->scenarios[i]);
 	}
 	AUTO_FREE char *names = strings_join(&quiet, ", ");
 	if (quiet.count > 0)
-		page_line(page, TONE_GOOD, "Passed: %s", names);
+		printer_line(printer, TONE_GOOD, "Passed: %s", names);
 	strings_finish(&quiet);
-	page_findings(page, &gate->findings);
+	printer_findings(printer, &gate->findings);
 	if (!is_document) {
-		page_gap(page);
-		explain_thresholds(page, gate);
-		add_answer(page, gate);
+		printer_gap(printer);
+		explain_thresholds(printer, gate);
+		add_answer(printer, gate);
 	}
-	page_results(page, folder);
+	printer_results(printer, folder);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/gate.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* `folder` may be NULL. */
-void gate_report(struct page *page, const struct gate *gate, const char *folder);
+void gate_report(struct printer *printer, const struct gate *gate, const char *folder);

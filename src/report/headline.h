@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "model/comparison.h"
 #include "model/gate.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
 char *headline_verdict(const struct comparison *comparison, const struct effect *effect);

@@ -100,30 +100,32 @@ static char *draw(const struct series *series)
 	return text_take(&line);
 }
 
-static void add_history_change(struct page *page, const struct history *history, const struct series *series,
-                               const struct history_change *history_change, const char *label)
+static void add_history_change(struct printer *printer, const struct history *history,
+                               const struct series *series, const struct history_change *history_change,
+                               const char *label)
 {
 	AUTO_FREE char *from = night_label(&history->nights[series->nights[history_change->first]]);
 	AUTO_FREE char *to = night_label(&history->nights[series->nights[history_change->last]]);
 	enum direction direction = metric_direction(series->metric);
 	double change = history_change_change(history_change);
-	page_cells(page,
-	           (const char *const[]){
-			   series->lane, series->scenario, label, history_change->is_step ? "step" : "creep",
-			   isfinite(change) ? format_signed_percent(change).text : "from 0", NULL});
+	printer_cells(printer,
+	              (const char *const[]){series->lane, series->scenario, label,
+	                                    history_change->is_step ? "step" : "creep",
+	                                    isfinite(change) ? format_signed_percent(change).text : "from 0",
+	                                    NULL});
 	const char *meaning = "better";
 	if (direction == DIRECTION_UNKNOWN)
 		meaning = "";
 	else if ((change > 0) == (direction == LOWER_IS_BETTER))
 		meaning = "worse";
-	page_cell(page, "%s%s", meaning, history_change->has_new_setup ? " (new set-up)" : "");
-	page_cells(page, (const char *const[]){from, to, NULL});
+	printer_cell(printer, "%s%s", meaning, history_change->has_new_setup ? " (new set-up)" : "");
+	printer_cells(printer, (const char *const[]){from, to, NULL});
 }
 
-static void add_history_changes(struct page *page, const struct history *history,
+static void add_history_changes(struct printer *printer, const struct history *history,
                                 const struct changes *changes, bool shows_all)
 {
-	size_t max = page_is_document(page) ? MAX_PAGE_CHANGES : MAX_TERMINAL_CHANGES;
+	size_t max = printer_is_document(printer) ? MAX_PAGE_CHANGES : MAX_TERMINAL_CHANGES;
 	size_t count = 0;
 	for (size_t s = 0; s < history->series_count; s++) {
 		const struct series *series = &history->series[s];
@@ -134,20 +136,20 @@ static void add_history_changes(struct page *page, const struct history *history
 			if (!label)
 				continue;
 			if (count == 0) {
-				page_heading(page, 2, "What moved");
-				page_table_begin(page, "llllrlll");
-				page_cells(page, (const char *const[]){"lane", "scenario", "metric", "",
-				                                       "change", "", "from date, commit",
-				                                       "to date, commit", NULL});
+				printer_heading(printer, 2, "What moved");
+				printer_table_begin(printer, "llllrlll");
+				printer_cells(printer, (const char *const[]){
+							       "lane", "scenario", "metric", "", "change", "",
+							       "from date, commit", "to date, commit", NULL});
 			}
 			if (count++ < max || shows_all)
-				add_history_change(page, history, series, change, label);
+				add_history_change(printer, history, series, change, label);
 		}
 	}
 	if (count > 0)
-		page_table_end(page);
+		printer_table_end(printer);
 	if (count > max && !shows_all)
-		page_line(page, TONE_FAINT, "  and %zu more", count - max);
+		printer_line(printer, TONE_FAINT, "  and %zu more", count - max);
 }
 
 int series_rank(const struct changes *changes, const struct series *series)
@@ -160,22 +162,22 @@ int series_rank(const struct changes *changes, const struct series *series)
 	return metric_is_main(series->metric) ? 1 : 2;
 }
 
-static void add_trends(struct page *page, const struct changes *changes, const struct series *first,
+static void add_trends(struct printer *printer, const struct changes *changes, const struct series *first,
                        const struct series *end, bool shows_all)
 {
 	size_t shown = 0;
-	page_gap(page);
-	page_table_begin(page, "llrlrr");
-	page_cells(page,
-	           (const char *const[]){"scenario", "metric", "reports", "trend", "first", "latest", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "llrlrr");
+	printer_cells(printer, (const char *const[]){"scenario", "metric", "reports", "trend", "first",
+	                                             "latest", NULL});
 	for (int rank = 0; rank <= 1 + (shows_all || shown == 0); rank++) {
 		for (const struct series *series = first; series < end && (shows_all || shown < SHOWN_TRENDS);
 		     series++) {
 			if (series_rank(changes, series) != rank)
 				continue;
 			AUTO_FREE char *line = draw(series);
-			page_cells(
-				page,
+			printer_cells(
+				printer,
 				(const char *const[]){
 					series->scenario, series->metric,
 					format_number((double)series->count).text, line,
@@ -185,39 +187,39 @@ static void add_trends(struct page *page, const struct changes *changes, const s
 			shown++;
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	if (shown < (size_t)(end - first))
-		page_line(page, TONE_FAINT, "  and %zu more series: see --all, --scenario and --metric",
-		          (size_t)(end - first) - shown);
+		printer_line(printer, TONE_FAINT, "  and %zu more series: see --all, --scenario and --metric",
+		             (size_t)(end - first) - shown);
 }
 
-void history_report(struct page *page, const struct history *history, bool shows_all)
+void history_report(struct printer *printer, const struct history *history, bool shows_all)
 {
 	AUTO_FREE char *headline = history_headline(history);
-	page_heading(page, 1, "framelab history");
-	if (page_is_document(page))
-		page_statement(page, TONE_STRONG, headline);
+	printer_heading(printer, 1, "framelab history");
+	if (printer_is_document(printer))
+		printer_statement(printer, TONE_STRONG, headline);
 	struct changes changes = {0};
 	history_find_changes(history, &changes);
-	add_history_changes(page, history, &changes, shows_all);
-	page_slot(page, SLOT_CHARTS);
+	add_history_changes(printer, history, &changes, shows_all);
+	printer_slot(printer, SLOT_CHARTS);
 	for (size_t first = 0, end = 0; first < history->series_count; first = end) {
 		while (end < history->series_count &&
 		       string_equal(history->series[end].lane, history->series[first].lane))
 			end++;
 		AUTO_FREE char *title = string_format("Lane %s", history->series[first].lane);
-		page_heading(page, 2, title);
-		if (!page_is_document(page)) {
-			page_gap(page);
-			page_line(page, TONE_STRONG, "%s", title);
+		printer_heading(printer, 2, title);
+		if (!printer_is_document(printer)) {
+			printer_gap(printer);
+			printer_line(printer, TONE_STRONG, "%s", title);
 		}
-		add_trends(page, &changes, history->series + first, history->series + end, shows_all);
+		add_trends(printer, &changes, history->series + first, history->series + end, shows_all);
 	}
 	changes_finish(&changes);
-	page_gap(page);
-	if (!page_is_document(page))
-		page_statement(page, TONE_STRONG, headline);
-	page_line(page, TONE_FAINT,
-	          "These figures were measured at different times, so the host may have moved them. "
-	          "`framelab bisect` or `ab --git` gives a verdict.");
+	printer_gap(printer);
+	if (!printer_is_document(printer))
+		printer_statement(printer, TONE_STRONG, headline);
+	printer_line(printer, TONE_FAINT,
+	             "These figures were measured at different times, so the host may have moved them. "
+	             "`framelab bisect` or `ab --git` gives a verdict.");
 }

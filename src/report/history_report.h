@@ -3,10 +3,10 @@
 
 #include "model/history.h"
 #include "report/changes.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* Without `shows_all`, the trends of only the first series that matter. */
-void history_report(struct page *page, const struct history *history, bool shows_all);
+void history_report(struct printer *printer, const struct history *history, bool shows_all);
 /* "3 change points and 1 creep in 120 series". */
 char *history_headline(const struct history *history);
 /* The commit, or else the date. */

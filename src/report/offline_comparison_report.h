@@ -2,6 +2,6 @@
 #pragma once
 
 #include "model/offline_comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void offline_comparison_report(struct page *page, const struct offline_comparison *offline_comparison);
+void offline_comparison_report(struct printer *printer, const struct offline_comparison *offline_comparison);

@@ -9,7 +9,7 @@ enum {
 	VERBOSE_ROWS = 60
 };
 
-void probe_report_ranking(struct page *page, const struct rankings *rankings, enum ranking ranking,
+void probe_report_ranking(struct printer *printer, const struct rankings *rankings, enum ranking ranking,
                           size_t max_rows)
 {
 	struct table shown = rankings->tables[ranking];
@@ -21,12 +21,12 @@ void probe_report_ranking(struct page *page, const struct rankings *rankings, en
 	if (rows == 0)
 		return;
 	shown.cell_count = rows * shown.column_count;
-	page_gap(page);
-	page_line(page, TONE_FAINT, "%s:", ranking_facts[ranking].title);
-	table_report(page, &shown, true);
+	printer_gap(printer);
+	printer_line(printer, TONE_FAINT, "%s:", ranking_facts[ranking].title);
+	table_report(printer, &shown, true);
 }
 
-void probe_report(struct page *page, const struct metrics *metrics, const struct rankings *rankings,
+void probe_report(struct printer *printer, const struct metrics *metrics, const struct rankings *rankings,
                   bool is_verbose)
 {
 	static const struct figure calls[] = {
@@ -46,10 +46,10 @@ void probe_report(struct page *page, const struct metrics *metrics, const struct
 		{METRIC_ALLOC_COUNT_PER_FRAME, ""}, {METRIC_ALLOC_BYTES_PER_FRAME, ""}, {0}};
 	static const struct figure locks[] = {
 		{METRIC_LOCK_WAITS_PER_FRAME, ""}, {METRIC_LOCK_WAIT_PER_FRAME_NS, "taking "}, {0}};
-	figures_add(page, metrics, "Calls a frame", calls);
-	figures_add(page, metrics, "Work a frame", work);
-	figures_add(page, metrics, "Allocations a frame", heap);
-	figures_add(page, metrics, "Lock waits a frame", locks);
+	figures_add(printer, metrics, "Calls a frame", calls);
+	figures_add(printer, metrics, "Work a frame", work);
+	figures_add(printer, metrics, "Allocations a frame", heap);
+	figures_add(printer, metrics, "Lock waits a frame", locks);
 	for (size_t i = 0; i < RANKING_COUNT; i++)
-		probe_report_ranking(page, rankings, i, is_verbose ? VERBOSE_ROWS : BRIEF_ROWS);
+		probe_report_ranking(printer, rankings, i, is_verbose ? VERBOSE_ROWS : BRIEF_ROWS);
 }

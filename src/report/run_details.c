@@ -13,30 +13,31 @@ enum {
 	MAX_THREADS = 8
 };
 
-static void add_time(struct page *page, double ns)
+static void add_time(struct printer *printer, double ns)
 {
-	page_cell(page, "%s", isnan(ns) ? "" : format_duration(ns).text);
+	printer_cell(printer, "%s", isnan(ns) ? "" : format_duration(ns).text);
 }
 
-void run_details_windows(struct page *page, const struct pacing *pacing, size_t max)
+void run_details_windows(struct printer *printer, const struct pacing *pacing, size_t max)
 {
 	if (pacing->window_count < 2)
 		return;
-	page_gap(page);
-	page_table_begin(page, "rrrrrr");
-	page_cells(page, (const char *const[]){"from", "fps", "median", "p95", "p99", "max", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "rrrrrr");
+	printer_cells(printer, (const char *const[]){"from", "fps", "median", "p95", "p99", "max", NULL});
 	for (size_t i = 0; i < MIN(pacing->window_count, max); i++) {
-		const struct pacing_window *window = &pacing->windows[i];
-		page_cell(page, "%.0f s", window->start_ns / 1e9);
-		page_cell(page, "%s", format_number((double)window->frames * 1e9 / window->duration_ns).text);
-		add_time(page, window->median_ns);
-		add_time(page, window->p95_ns);
-		add_time(page, window->p99_ns);
-		add_time(page, window->max_ns);
+		const struct pacing_period *window = &pacing->windows[i];
+		printer_cell(printer, "%.0f s", window->start_ns / 1e9);
+		printer_cell(printer, "%s",
+		             format_number((double)window->frames * 1e9 / window->duration_ns).text);
+		add_time(printer, window->median_ns);
+		add_time(printer, window->p95_ns);
+		add_time(printer, window->p99_ns);
+		add_time(printer, window->max_ns);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	if (pacing->window_count > max)
-		page_line(page, TONE_FAINT, "  --verbose shows %zu more.", pacing->window_count - max);
+		printer_line(printer, TONE_FAINT, "  --verbose shows %zu more.", pacing->window_count - max);
 }
 
 static char *describe_host(const struct worst_frame *frame)
@@ -65,53 +66,53 @@ static char *describe_host(const struct worst_frame *frame)
 	return description;
 }
 
-void run_details_worst(struct page *page, const struct pacing *pacing, size_t max)
+void run_details_worst(struct printer *printer, const struct pacing *pacing, size_t max)
 {
 	if (MIN(pacing->worst_count, max) == 0)
 		return;
-	page_gap(page);
-	page_table_begin(page, "rrrrrl");
-	page_cells(page, (const char *const[]){"worst frame", "at", "took", "thread CPU", "in present",
-	                                       "the host then", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "rrrrrl");
+	printer_cells(printer, (const char *const[]){"worst frame", "at", "took", "thread CPU", "in present",
+	                                             "the host then", NULL});
 	for (size_t i = 0; i < MIN(pacing->worst_count, max); i++) {
 		const struct worst_frame *frame = &pacing->worst[i];
 		AUTO_FREE char *host = describe_host(frame);
-		page_cell(page, "%" PRIu64, frame->number);
-		page_cell(page, "%.2f s", frame->at_ns / 1e9);
-		add_time(page, frame->interval_ns);
-		add_time(page, frame->cpu_ns);
-		add_time(page, frame->present_ns);
-		page_cell(page, "%s", host);
+		printer_cell(printer, "%" PRIu64, frame->number);
+		printer_cell(printer, "%.2f s", frame->at_ns / 1e9);
+		add_time(printer, frame->interval_ns);
+		add_time(printer, frame->cpu_ns);
+		add_time(printer, frame->present_ns);
+		printer_cell(printer, "%s", host);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void add_usages(struct page *page, const char *kind, const struct usages *usages)
+static void add_usages(struct printer *printer, const char *kind, const struct usages *usages)
 {
 	for (size_t i = 0; i < MIN(usages->count, MAX_THREADS) && usages->items[i].amount > 0; i++) {
-		page_cell(page, "  %s %s", kind, usages->items[i].name);
-		page_cell(page, "%.0d", usages->items[i].id);
-		add_time(page, usages->items[i].amount);
-		page_cell(page, "%s", "");
+		printer_cell(printer, "  %s %s", kind, usages->items[i].name);
+		printer_cell(printer, "%.0d", usages->items[i].id);
+		add_time(printer, usages->items[i].amount);
+		printer_cell(printer, "%s", "");
 	}
 }
 
-void run_details_processes(struct page *page, const struct observations *seen)
+void run_details_processes(struct printer *printer, const struct observations *seen)
 {
 	if (seen->process_count == 0)
 		return;
-	page_gap(page);
-	page_table_begin(page, "lrrr");
-	page_cells(page, (const char *const[]){"process", "id", "busy", "peak memory", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "lrrr");
+	printer_cells(printer, (const char *const[]){"process", "id", "busy", "peak memory", NULL});
 	for (size_t i = 0; i < seen->process_count; i++) {
 		const struct process_usage *process = &seen->processes[i];
-		page_cell(page, "%s%s", process->name, process->is_also ? " (--also)" : "");
-		page_cell(page, "%d", process->pid);
-		add_time(page, process->cpu_ns);
-		page_cell(page, "%s", format_bytes(process->peak_rss_bytes).text);
+		printer_cell(printer, "%s%s", process->name, process->is_also ? " (--also)" : "");
+		printer_cell(printer, "%d", process->pid);
+		add_time(printer, process->cpu_ns);
+		printer_cell(printer, "%s", format_bytes(process->peak_rss_bytes).text);
 		if (process->threads.count > 1)
-			add_usages(page, "thread", &process->threads);
-		add_usages(page, "GPU engine", &process->engines);
+			add_usages(printer, "thread", &process->threads);
+		add_usages(printer, "GPU engine", &process->engines);
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }

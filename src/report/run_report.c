@@ -34,7 +34,7 @@ static void add_coverage(struct text *line, const struct run_result *result)
 		text_add(line, ", " LOADING_CLAUSE);
 }
 
-static void add_headline(struct page *page, const struct run_result *result)
+static void add_headline(struct printer *printer, const struct run_result *result)
 {
 	static const enum tone tones[] = {TONE_GOOD, TONE_DOUBTFUL, TONE_BAD};
 	const struct metrics *metrics = &result->metrics;
@@ -64,11 +64,11 @@ static void add_headline(struct page *page, const struct run_result *result)
 		text_printf(&line, " (%s)", label);
 	if (segments_picture(&result->segments) == PICTURE_STILL)
 		text_add(&line, ", but the picture never moved: " STILL_ADVICE);
-	page_statement(page, tones[status], text_string(&line));
+	printer_statement(printer, tones[status], text_string(&line));
 	text_finish(&line);
 }
 
-static void add_setting(struct page *page, const struct run_result *result)
+static void add_setting(struct printer *printer, const struct run_result *result)
 {
 	const struct surface *surface = run_result_surface(result);
 	struct strings parts = {0};
@@ -88,11 +88,11 @@ static void add_setting(struct page *page, const struct run_result *result)
 	findings_add_routine_words(&result->findings, &parts);
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 	if (*line)
-		page_line(page, TONE_PLAIN, "%s", line);
+		printer_line(printer, TONE_PLAIN, "%s", line);
 	strings_finish(&parts);
 }
 
-static void add_distributions(struct page *page, const struct metrics *metrics)
+static void add_distributions(struct printer *printer, const struct metrics *metrics)
 {
 	static const char *const ranks[] = {"mean", "median", "p95", "p99", "p99.9", "max"};
 	static const struct {
@@ -102,52 +102,52 @@ static void add_distributions(struct page *page, const struct metrics *metrics)
 	            {"render", "to render"},    {"display", "on the display"}};
 	if (isnan(metrics_value(metrics, METRIC_DEFAULT)))
 		return;
-	page_gap(page);
+	printer_gap(printer);
 	/* Samples have no tail. */
 	size_t count = isnan(metrics_value(metrics, METRIC_FRAMES_INTERVAL_MAX_NS)) ? 2 : ARRAY_LENGTH(ranks);
-	page_table_begin(page, count == 2 ? "lrr" : "lrrrrrr");
-	page_cell(page, "%s", "");
+	printer_table_begin(printer, count == 2 ? "lrr" : "lrrrrrr");
+	printer_cell(printer, "%s", "");
 	for (size_t i = 0; i < count; i++)
-		page_cell(page, "%s", ranks[i]);
+		printer_cell(printer, "%s", ranks[i]);
 	for (size_t row = 0; row < ARRAY_LENGTH(rows); row++) {
 		AUTO_FREE char *probe = string_format("frames/%s_mean_ns", rows[row].family);
 		if (isnan(metrics_value(metrics, probe)))
 			continue;
-		page_cell(page, "%s", rows[row].title);
+		printer_cell(printer, "%s", rows[row].title);
 		for (size_t i = 0; i < count; i++) {
 			AUTO_FREE char *name = string_format("frames/%s_%s_ns", rows[row].family, ranks[i]);
 			double value = metrics_value(metrics, name);
-			page_cell(page, "%s", isnan(value) ? "" : format_duration(value).text);
+			printer_cell(printer, "%s", isnan(value) ? "" : format_duration(value).text);
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void add_other_side(struct page *page, const struct run_result *result)
+static void add_other_side(struct printer *printer, const struct run_result *result)
 {
 	double beside_ns = metrics_value(&result->metrics, METRIC_BESIDE_CPU_PER_FRAME_NS);
 	double beside_bytes = metrics_value(&result->metrics, METRIC_BESIDE_PEAK_RSS_BYTES);
 	if (result->recording->remote.via)
-		page_line(page, TONE_PLAIN, "  Through %s, with the clocks aligned to ±%s",
-		          result->recording->remote.via,
-		          format_duration((double)result->recording->remote.bound_ns).text);
+		printer_line(printer, TONE_PLAIN, "  Through %s, with the clocks aligned to ±%s",
+		             result->recording->remote.via,
+		             format_duration((double)result->recording->remote.bound_ns).text);
 	if (!isnan(beside_ns))
-		page_line(page, TONE_PLAIN, "  Beside it: CPU %s a frame%s%s",
-		          format_duration(beside_ns).text, isnan(beside_bytes) ? "" : ", peak memory ",
-		          isnan(beside_bytes) ? "" : format_bytes(beside_bytes).text);
+		printer_line(printer, TONE_PLAIN, "  Beside it: CPU %s a frame%s%s",
+		             format_duration(beside_ns).text, isnan(beside_bytes) ? "" : ", peak memory ",
+		             isnan(beside_bytes) ? "" : format_bytes(beside_bytes).text);
 }
 
-static void add_scores(struct page *page, const struct metrics *metrics)
+static void add_scores(struct printer *printer, const struct metrics *metrics)
 {
 	for (size_t i = 0; i < metrics->count; i++) {
 		const struct metric *metric = &metrics->items[i];
 		if (!metric_is_reserved(metric->name))
-			page_line(page, TONE_PLAIN, "  From the output, %s: %s", metric->name,
-			          metric_format(metric->name, metric->value).text);
+			printer_line(printer, TONE_PLAIN, "  From the output, %s: %s", metric->name,
+			             metric_format(metric->name, metric->value).text);
 	}
 }
 
-static void add_all_figures(struct page *page, const struct run_result *result)
+static void add_all_figures(struct printer *printer, const struct run_result *result)
 {
 	static const struct figure pacing[] = {
 		{METRIC_FRAMES_LOW1_FPS, "1% low ", " fps"},
@@ -195,90 +195,91 @@ static void add_all_figures(struct page *page, const struct run_result *result)
 	const struct metrics *metrics = &result->metrics;
 	AUTO_FREE char *over =
 		string_format("Over %s", format_duration((double)result->frame_budget_ns).text);
-	page_gap(page);
-	figures_add(page, metrics, "Pacing", pacing);
-	figures_add(page, metrics, over, budget);
-	figures_add(page, metrics, "Window", window);
-	figures_add(page, metrics, "Startup", startup);
-	figures_add(page, metrics, "Process", process);
-	figures_add(page, metrics, "Also", also);
-	figures_add_gpu(page, metrics, result->recording->seen.gpu.name);
-	if (!page_is_brief(page))
-		figures_add_host(page, metrics, result->recording->seen.governor);
-	add_other_side(page, result);
-	add_scores(page, metrics);
+	printer_gap(printer);
+	figures_add(printer, metrics, "Pacing", pacing);
+	figures_add(printer, metrics, over, budget);
+	figures_add(printer, metrics, "Window", window);
+	figures_add(printer, metrics, "Startup", startup);
+	figures_add(printer, metrics, "Process", process);
+	figures_add(printer, metrics, "Also", also);
+	figures_add_gpu(printer, metrics, result->recording->seen.gpu.name);
+	if (!printer_is_brief(printer))
+		figures_add_host(printer, metrics, result->recording->seen.governor);
+	add_other_side(printer, result);
+	add_scores(printer, metrics);
 }
 
-static void add_details(struct page *page, const struct run_result *result)
+static void add_details(struct printer *printer, const struct run_result *result)
 {
 	if (result->pacing.window_count > 1)
-		page_heading(page, 2, "Every five seconds");
-	run_details_windows(page, &result->pacing, page_is_document(page) ? PAGE_WINDOWS : SIZE_MAX);
+		printer_heading(printer, 2, "Every five seconds");
+	run_details_windows(printer, &result->pacing, printer_is_document(printer) ? PAGE_WINDOWS : SIZE_MAX);
 	if (result->pacing.worst_count > 0)
-		page_heading(page, 2, "Worst frames");
-	run_details_worst(page, &result->pacing, SIZE_MAX);
+		printer_heading(printer, 2, "Worst frames");
+	run_details_worst(printer, &result->pacing, SIZE_MAX);
 	if (result->recording->seen.samples.count > 0)
-		page_heading(page, 2, "Samples");
-	figures_add_spreads(page, &result->metrics);
-	run_details_processes(page, &result->recording->seen);
+		printer_heading(printer, 2, "Samples");
+	figures_add_spreads(printer, &result->metrics);
+	run_details_processes(printer, &result->recording->seen);
 }
 
-static void add_charts(struct page *page, const struct frame_window *window, double *intervals_ns)
+static void add_charts(struct printer *printer, const struct frame_span *window, double *intervals_ns)
 {
 	size_t columns =
-		page->width ? MAX(MIN(page->width, CHART_COLUMNS), MIN_CHART_COLUMNS) : CHART_COLUMNS;
+		printer->width ? MAX(MIN(printer->width, CHART_COLUMNS), MIN_CHART_COLUMNS) : CHART_COLUMNS;
 	if (window->count == 0)
 		return;
 	AUTO_FREE char *sparkline =
 		chart_sparkline(intervals_ns, window->count, columns - SPARKLINE_LEGEND_COLUMNS);
-	page_gap(page);
-	page_line(page, TONE_FAINT,
-	          window->warmup_frames ? "Frame times in order, after a warm-up of %s:"
-	                                : "Frame times in order:",
-	          format_count(window->warmup_frames, "frame").text);
-	page_picture(page, sparkline);
-	if (page_is_brief(page))
+	printer_gap(printer);
+	printer_line(printer, TONE_FAINT,
+	             window->warmup_frames ? "Frame times in order, after a warm-up of %s:"
+	                                   : "Frame times in order:",
+	             format_count(window->warmup_frames, "frame").text);
+	printer_picture(printer, sparkline);
+	if (printer_is_brief(printer))
 		return;
 	AUTO_FREE char *histogram = chart_histogram(intervals_ns, window->count, columns);
-	page_gap(page);
-	page_picture(page, histogram);
+	printer_gap(printer);
+	printer_picture(printer, histogram);
 }
 
-void run_report(struct page *page, const struct run_result *result, double *intervals_ns, const char *folder)
+void run_report(struct printer *printer, const struct run_result *result, double *intervals_ns,
+                const char *folder)
 {
-	bool is_verbose = !page_is_brief(page);
+	bool is_verbose = !printer_is_brief(printer);
 	const struct origin *origin = &result->recording->origin;
 	AUTO_FREE char *title = origin->tool ? string_format("%s (%s%s)", origin->path ? origin->path : "",
 	                                                     origin->column ? "column " : origin->tool,
 	                                                     origin->column ? origin->column : "")
 	                                     : words_join(&result->recording->identity.command);
-	if (page_is_document(page)) {
-		page_heading(page, 1, title);
-		add_headline(page, result);
+	if (printer_is_document(printer)) {
+		printer_heading(printer, 1, title);
+		add_headline(printer, result);
 	} else if (*title) {
-		page_statement(page, TONE_STRONG, title);
+		printer_statement(printer, TONE_STRONG, title);
 	}
-	add_setting(page, result);
-	page_slot(page, SLOT_ANSWER);
-	if (page_is_document(page)) {
-		page_findings(page, &result->findings);
-		page_slot(page, SLOT_CHARTS);
-		page_heading(page, 2, "Figures");
+	add_setting(printer, result);
+	printer_slot(printer, SLOT_ANSWER);
+	if (printer_is_document(printer)) {
+		printer_findings(printer, &result->findings);
+		printer_slot(printer, SLOT_CHARTS);
+		printer_heading(printer, 2, "Figures");
 	}
-	segments_report(page, &result->segments);
-	add_distributions(page, &result->metrics);
-	add_all_figures(page, result);
-	probe_report(page, &result->metrics, &result->rankings, is_verbose);
-	trace_figures_of_run(page, &result->metrics, is_verbose);
-	captures_report(page, &result->captures, is_verbose);
+	segments_report(printer, &result->segments);
+	add_distributions(printer, &result->metrics);
+	add_all_figures(printer, result);
+	probe_report(printer, &result->metrics, &result->rankings, is_verbose);
+	trace_figures_of_run(printer, &result->metrics, is_verbose);
+	captures_report(printer, &result->captures, is_verbose);
 	if (intervals_ns && !origin->counts.is_sampled)
-		add_charts(page, &result->window, intervals_ns);
+		add_charts(printer, &result->window, intervals_ns);
 	if (is_verbose)
-		add_details(page, result);
-	if (page_is_document(page))
+		add_details(printer, result);
+	if (printer_is_document(printer))
 		return;
-	page_findings(page, &result->findings);
-	page_gap(page);
-	add_headline(page, result);
-	page_results(page, folder);
+	printer_findings(printer, &result->findings);
+	printer_gap(printer);
+	add_headline(printer, result);
+	printer_results(printer, folder);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "model/run.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /*
  * `intervals_ns` are the measured frames' in order, for the charts, which reorder them. `folder` may be NULL.
  */
-void run_report(struct page *page, const struct run_result *result, double *intervals_ns, const char *folder);
+void run_report(struct printer *printer, const struct run_result *result, double *intervals_ns,
+                const char *folder);

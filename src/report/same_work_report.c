@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "report/headline.h"
 
-void same_work_report_checks(struct page *page, const struct comparison *comparison, size_t arm)
+void same_work_report_checks(struct printer *printer, const struct comparison *comparison, size_t arm)
 {
 	struct strings passed = {0};
 	size_t images = 0;
@@ -22,28 +22,28 @@ void same_work_report_checks(struct page *page, const struct comparison *compari
 	}
 	AUTO_FREE char *list = strings_join(&passed, ", ");
 	if (passed.count > 0)
-		page_line(page, TONE_PLAIN, "%s agrees with %s in %s.", comparison->arms[arm].name,
-		          comparison->arms[0].name, list);
+		printer_line(printer, TONE_PLAIN, "%s agrees with %s in %s.", comparison->arms[arm].name,
+		             comparison->arms[0].name, list);
 	strings_finish(&passed);
 }
 
 /* Begins the table at its first row. */
-static void add_row(struct page *page, const struct comparison *comparison, const char *place,
+static void add_row(struct printer *printer, const struct comparison *comparison, const char *place,
                     const struct effect *effect, size_t *rows)
 {
 	AUTO_FREE char *change = headline_change(effect);
 	AUTO_FREE char *interval = headline_interval(effect);
 	if ((*rows)++ == 0) {
-		page_gap(page);
-		page_table_begin(page, "lrrrrl");
-		page_cells(page, (const char *const[]){"where", comparison->arms[0].name,
-		                                       comparison->arms[effect->arm].name, "change",
-		                                       "joint 95% interval", "verdict", NULL});
+		printer_gap(printer);
+		printer_table_begin(printer, "lrrrrl");
+		printer_cells(printer, (const char *const[]){"where", comparison->arms[0].name,
+		                                             comparison->arms[effect->arm].name, "change",
+		                                             "joint 95% interval", "verdict", NULL});
 	}
-	page_cell(page, "%s", place);
-	page_cell(page, "%s", metric_format(effect->metric, effect->baseline_mean).text);
-	page_cell(page, "%s", metric_format(effect->metric, effect->mean).text);
-	page_cells(page, (const char *const[]){change, interval, verdict_names[effect->verdict], NULL});
+	printer_cell(printer, "%s", place);
+	printer_cell(printer, "%s", metric_format(effect->metric, effect->baseline_mean).text);
+	printer_cell(printer, "%s", metric_format(effect->metric, effect->mean).text);
+	printer_cells(printer, (const char *const[]){change, interval, verdict_names[effect->verdict], NULL});
 }
 
 /*
@@ -60,27 +60,27 @@ static char *part_label(const char *metric)
 	                     (int)MAX(figure - metric - (long)family - 2, 0), metric + family + 1);
 }
 
-void same_work_report_regions(struct page *page, const struct comparison *comparison, size_t arm)
+void same_work_report_regions(struct printer *printer, const struct comparison *comparison, size_t arm)
 {
 	enum verdict verdict = comparison->effects[arm - 1].verdict;
 	size_t rows = 0;
 	for (size_t i = 0; i < comparison->range_count; i++) {
 		AUTO_FREE char *label = headline_range(&comparison->ranges[i]);
 		if (comparison->ranges[i].effect.arm == arm)
-			add_row(page, comparison, label, &comparison->ranges[i].effect, &rows);
+			add_row(printer, comparison, label, &comparison->ranges[i].effect, &rows);
 	}
 	size_t ranges = rows;
 	for (size_t i = 0; i < comparison->effect_count; i++) {
 		AUTO_FREE char *label = part_label(comparison->effects[i].metric);
 		if (label && comparison->effects[i].arm == arm)
-			add_row(page, comparison, label, &comparison->effects[i], &rows);
+			add_row(printer, comparison, label, &comparison->effects[i], &rows);
 	}
 	if (rows > 0)
-		page_table_end(page);
+		printer_table_end(printer);
 	if (comparison->last_paired_frame &&
 	    (ranges > 0 || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
-		page_line(page, TONE_FAINT, "  Frames 2 to %" PRIu64 " were paired by number, and %s.",
-		          comparison->last_paired_frame,
-		          ranges > 0 ? "the ranges with a clear change are listed"
-		                     : "no range is clear yet: --pairs runs more");
+		printer_line(printer, TONE_FAINT, "  Frames 2 to %" PRIu64 " were paired by number, and %s.",
+		             comparison->last_paired_frame,
+		             ranges > 0 ? "the ranges with a clear change are listed"
+		                        : "no range is clear yet: --pairs runs more");
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* The checks that the arm passed. Those that it failed are in its headline. */
-void same_work_report_checks(struct page *page, const struct comparison *comparison, size_t arm);
+void same_work_report_checks(struct printer *printer, const struct comparison *comparison, size_t arm);
 /* The ranges of frames, the phases and the windows around events. */
-void same_work_report_regions(struct page *page, const struct comparison *comparison, size_t arm);
+void same_work_report_regions(struct printer *printer, const struct comparison *comparison, size_t arm);

@@ -31,29 +31,30 @@ char *segment_title(const struct segments *segments, size_t index)
 	                     segment->is_measured ? "" : ", not measured");
 }
 
-void segments_report(struct page *page, const struct segments *segments)
+void segments_report(struct printer *printer, const struct segments *segments)
 {
 	if (segments->count < 2)
 		return;
-	page_gap(page);
-	page_table_begin(page, "lrrrrl");
-	page_cells(page,
-	           (const char *const[]){"segment", "frames", "time", "frame time", "vertices", "", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "lrrrrl");
+	printer_cells(printer,
+	              (const char *const[]){"segment", "frames", "time", "frame time", "vertices", "", NULL});
 	for (size_t i = 0; i < MIN(segments->count, MAX_ROWS); i++) {
 		const struct segment *segment = &segments->items[i];
 		AUTO_FREE char *name = segment_name(segments, i);
 		double frames = (double)(segment->last_frame - segment->first_frame + 1);
-		page_cell(page, "%s", name);
-		page_cell(page, "%" PRIu64 " to %" PRIu64, segment->first_frame, segment->last_frame);
-		page_cell(page, "%s", format_duration((double)segment->duration_ns).text);
-		page_cell(page, "%s", format_duration((double)segment->duration_ns / frames).text);
-		page_cell(page, "%s",
-		          isnan(segment->level.vertices) ? "" : format_number(segment->level.vertices).text);
-		page_cell(page, "%s", segment->is_measured ? "measured" : "");
+		printer_cell(printer, "%s", name);
+		printer_cell(printer, "%" PRIu64 " to %" PRIu64, segment->first_frame, segment->last_frame);
+		printer_cell(printer, "%s", format_duration((double)segment->duration_ns).text);
+		printer_cell(printer, "%s", format_duration((double)segment->duration_ns / frames).text);
+		printer_cell(printer, "%s",
+		             isnan(segment->level.vertices) ? ""
+		                                            : format_number(segment->level.vertices).text);
+		printer_cell(printer, "%s", segment->is_measured ? "measured" : "");
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	if (segments->count > MAX_ROWS)
-		page_line(page, TONE_FAINT, "run.json has %zu more.", segments->count - MAX_ROWS);
+		printer_line(printer, TONE_FAINT, "run.json has %zu more.", segments->count - MAX_ROWS);
 }
 
 char *coverage_describe(const struct comparison *comparison)
@@ -75,23 +76,23 @@ char *coverage_describe(const struct comparison *comparison)
 	return text_take(&line);
 }
 
-static void add_verdict_row(struct page *page, const struct comparison *comparison, const char *title,
+static void add_verdict_row(struct printer *printer, const struct comparison *comparison, const char *title,
                             const struct effect *effect)
 {
 	if (!effect)
 		return;
 	AUTO_FREE char *change = headline_change(effect);
 	AUTO_FREE char *interval = headline_interval(effect);
-	page_cell(page, "%s", title);
-	page_cell(page, "%s", comparison->arms[effect->arm].name);
-	page_cell(page, "%s", metric_format(effect->metric, effect->baseline_mean).text);
-	page_cell(page, "%s", metric_format(effect->metric, effect->mean).text);
-	page_cell(page, "%s", change);
-	page_cell(page, "%s", interval);
-	page_cell(page, "%s", verdict_names[effect->verdict]);
+	printer_cell(printer, "%s", title);
+	printer_cell(printer, "%s", comparison->arms[effect->arm].name);
+	printer_cell(printer, "%s", metric_format(effect->metric, effect->baseline_mean).text);
+	printer_cell(printer, "%s", metric_format(effect->metric, effect->mean).text);
+	printer_cell(printer, "%s", change);
+	printer_cell(printer, "%s", interval);
+	printer_cell(printer, "%s", verdict_names[effect->verdict]);
 }
 
-void segments_report_verdicts(struct page *page, const struct comparison *comparison)
+void segments_report_verdicts(struct printer *printer, const struct comparison *comparison)
 {
 	size_t scenes = segments_count_measured(&comparison->arms[0].segments);
 	bool has_scenes = scenes > 1 && comparison_scene_effect(comparison, 1, 1);
@@ -99,24 +100,24 @@ void segments_report_verdicts(struct page *page, const struct comparison *compar
 		comparison->coverage.load_ns > 0 && comparison_find_effect(comparison, 1, METRIC_LOAD);
 	if (!has_scenes && !has_loading)
 		return;
-	page_gap(page);
-	page_table_begin(page, "llrrrrl");
-	page_cells(page, (const char *const[]){"part", "arm", comparison->arms[0].name, "mean", "change",
-	                                       "95% interval", "verdict", NULL});
+	printer_gap(printer);
+	printer_table_begin(printer, "llrrrrl");
+	printer_cells(printer, (const char *const[]){"part", "arm", comparison->arms[0].name, "mean",
+	                                             "change", "95% interval", "verdict", NULL});
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (has_loading) {
-			add_verdict_row(page, comparison, "to the first frame",
+			add_verdict_row(printer, comparison, "to the first frame",
 			                comparison_find_effect(comparison, arm, METRIC_FIRST_FRAME));
-			add_verdict_row(page, comparison, "to the play",
+			add_verdict_row(printer, comparison, "to the play",
 			                comparison_find_effect(comparison, arm, METRIC_LOAD));
-			add_verdict_row(page, comparison, "a frame before it",
+			add_verdict_row(printer, comparison, "a frame before it",
 			                comparison_find_effect(comparison, arm, METRIC_LOADING_FRAME));
 		}
 		for (size_t number = 1; has_scenes && number <= scenes; number++) {
 			AUTO_FREE char *title = string_format("scene %zu", number);
-			add_verdict_row(page, comparison, title,
+			add_verdict_row(printer, comparison, title,
 			                comparison_scene_effect(comparison, arm, number));
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }

@@ -18,9 +18,9 @@ enum {
 	MAX_LISTED_NAMES = 10
 };
 
-static size_t max_rows(const struct page *page)
+static size_t max_rows(const struct printer *printer)
 {
-	return page_is_brief(page) ? MAX_TERMINAL_ROWS : MAX_ROWS;
+	return printer_is_brief(printer) ? MAX_TERMINAL_ROWS : MAX_ROWS;
 }
 
 static struct formatted change_of(const struct summary *summary)
@@ -32,47 +32,47 @@ static struct formatted change_of(const struct summary *summary)
 	return (struct formatted){"from 0"};
 }
 
-static void add_names(struct page *page, const char *title, const struct strings *names)
+static void add_names(struct printer *printer, const char *title, const struct strings *names)
 {
 	AUTO_FREE char *list =
 		strings_join(&(struct strings){names->items, MIN(names->count, MAX_LISTED_NAMES)}, ", ");
 	if (names->count > MAX_LISTED_NAMES)
-		page_line(page, TONE_PLAIN, "%s: %s, and %zu more", title, list,
-		          names->count - MAX_LISTED_NAMES);
+		printer_line(printer, TONE_PLAIN, "%s: %s, and %zu more", title, list,
+		             names->count - MAX_LISTED_NAMES);
 	else if (names->count > 0)
-		page_line(page, TONE_PLAIN, "%s: %s", title, list);
+		printer_line(printer, TONE_PLAIN, "%s: %s", title, list);
 }
 
-static void add_metrics(struct page *page, const struct scenario_result *scenario, bool has_baseline)
+static void add_metrics(struct printer *printer, const struct scenario_result *scenario, bool has_baseline)
 {
 	size_t count = 0;
 	struct changes changes = {0};
 	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
-	page_table_begin(page, has_baseline ? "lrrrrrrl" : "lrrrr");
-	page_cells(page, (const char *const[]){"metric", "median", "min", "max", "spread",
-	                                       has_baseline ? "baseline" : NULL, "change", "", NULL});
+	printer_table_begin(printer, has_baseline ? "lrrrrrrl" : "lrrrr");
+	printer_cells(printer, (const char *const[]){"metric", "median", "min", "max", "spread",
+	                                             has_baseline ? "baseline" : NULL, "change", "", NULL});
 	for (int round = 0; round < 2; round++) {
 		for (size_t i = 0; i < scenario->summary_count; i++) {
 			const struct summary *summary = &scenario->summaries[i];
 			const char *name = summary->name;
 			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)))
 				continue;
-			AUTO_FREE char *label = page->is_verbose
+			AUTO_FREE char *label = printer->is_verbose
 			                                ? string_copy(name)
 			                                : changes_label_of_summary(&changes, summary);
-			if (!label || count++ >= max_rows(page))
+			if (!label || count++ >= max_rows(printer))
 				continue;
-			page_cells(page,
-			           (const char *const[]){label, metric_format(name, summary->median).text,
-			                                 metric_format(name, summary->min).text,
-			                                 metric_format(name, summary->max).text,
-			                                 isfinite(summary->spread)
-			                                         ? format_percent(summary->spread).text
-			                                         : "",
-			                                 NULL});
+			printer_cells(printer,
+			              (const char *const[]){label, metric_format(name, summary->median).text,
+			                                    metric_format(name, summary->min).text,
+			                                    metric_format(name, summary->max).text,
+			                                    isfinite(summary->spread)
+			                                            ? format_percent(summary->spread).text
+			                                            : "",
+			                                    NULL});
 			if (has_baseline)
-				page_cells(
-					page,
+				printer_cells(
+					printer,
 					(const char *const[]){
 						isnan(summary->baseline_median)
 							? ""
@@ -81,20 +81,20 @@ static void add_metrics(struct page *page, const struct scenario_result *scenari
 						NULL});
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 	changes_finish(&changes);
-	if (count > max_rows(page))
-		page_line(page, TONE_FAINT, "  and %zu more in report.json", count - max_rows(page));
+	if (count > max_rows(printer))
+		printer_line(printer, TONE_FAINT, "  and %zu more in report.json", count - max_rows(printer));
 }
 
 /* What holds for the whole host is spelt out once. */
-static void add_findings(struct page *page, const struct findings *findings, struct strings *told)
+static void add_findings(struct printer *printer, const struct findings *findings, struct strings *told)
 {
 	struct findings fresh = {0};
 	struct strings again = {0};
 	for (struct finding *finding = findings->items;
 	     finding && finding < findings->items + findings->count; finding++) {
-		if (page_is_brief(page) && finding_is_routine(finding))
+		if (printer_is_brief(printer) && finding_is_routine(finding))
 			continue;
 		if (finding->severity != SEVERITY_INVALID && finding->id != FINDING_OVER_BUDGET &&
 		    strings_contain(told, finding->code))
@@ -103,33 +103,33 @@ static void add_findings(struct page *page, const struct findings *findings, str
 			findings_add_all(&fresh, &(struct findings){finding, 1});
 		strings_add(told, finding->code);
 	}
-	page_finding_list(page, &fresh);
-	add_names(page, "Findings like those above", &again);
+	printer_finding_list(printer, &fresh);
+	add_names(printer, "Findings like those above", &again);
 	findings_finish(&fresh);
 	strings_finish(&again);
 }
 
-static void add_scenario(struct page *page, const struct scenario_result *scenario, bool has_baseline,
+static void add_scenario(struct printer *printer, const struct scenario_result *scenario, bool has_baseline,
                          struct strings *told)
 {
-	page_heading(page, 2, scenario->id);
+	printer_heading(printer, 2, scenario->id);
 	if (scenario->status == SCENARIO_PASSED)
-		page_line(page, TONE_GOOD, "%s: passed (%s, %s)", scenario->id,
-		          format_count(scenario->repetitions, "run").text,
-		          format_rough_duration((double)scenario->elapsed_ns).text);
+		printer_line(printer, TONE_GOOD, "%s: passed (%s, %s)", scenario->id,
+		             format_count(scenario->repetitions, "run").text,
+		             format_rough_duration((double)scenario->elapsed_ns).text);
 	else
-		page_line(page, scenario_tones[scenario->status], "%s: %s%s%s", scenario->id,
-		          scenario_status_names[scenario->status], scenario->owner ? "; owner " : "",
-		          scenario->owner ? scenario->owner : "");
+		printer_line(printer, scenario_tones[scenario->status], "%s: %s%s%s", scenario->id,
+		             scenario_status_names[scenario->status], scenario->owner ? "; owner " : "",
+		             scenario->owner ? scenario->owner : "");
 	if (scenario->reason && findings_status(&scenario->findings) != SEVERITY_INVALID)
-		page_line(page, TONE_PLAIN, "%s", scenario->reason);
+		printer_line(printer, TONE_PLAIN, "%s", scenario->reason);
 	if (scenario->status == SCENARIO_PASSED)
-		add_metrics(page, scenario, has_baseline);
-	add_names(page, "Vanished since the baseline", &scenario->vanished);
-	add_names(page, "Not compared, as the method differs", &scenario->omitted);
-	add_findings(page, &scenario->findings, told);
+		add_metrics(printer, scenario, has_baseline);
+	add_names(printer, "Vanished since the baseline", &scenario->vanished);
+	add_names(printer, "Not compared, as the method differs", &scenario->omitted);
+	add_findings(printer, &scenario->findings, told);
 	if (scenario->status == SCENARIO_FAILED && scenario->logs.count > 0)
-		page_line(page, TONE_PLAIN, "Log: %s", scenario->logs.items[scenario->logs.count - 1]);
+		printer_line(printer, TONE_PLAIN, "Log: %s", scenario->logs.items[scenario->logs.count - 1]);
 }
 
 static size_t count_changes(const struct scenario_result *scenario)
@@ -144,10 +144,10 @@ static size_t count_changes(const struct scenario_result *scenario)
 }
 
 /* Whether one row says all that a reader needs to know of it. */
-static bool is_quiet(const struct page *page, const struct suite_report *report,
+static bool is_quiet(const struct printer *printer, const struct suite_report *report,
                      const struct scenario_result *scenario)
 {
-	if (!page_is_brief(page) || report->scenario_count <= MAX_DETAILED_SCENARIOS ||
+	if (!printer_is_brief(printer) || report->scenario_count <= MAX_DETAILED_SCENARIOS ||
 	    scenario->status == SCENARIO_FAILED)
 		return false;
 	bool has_changed =
@@ -155,7 +155,7 @@ static bool is_quiet(const struct page *page, const struct suite_report *report,
 	return !has_changed && !findings_find(&scenario->findings, FINDING_OVER_BUDGET);
 }
 
-static void add_quiet_row(struct page *page, const struct scenario_result *scenario)
+static void add_quiet_row(struct printer *printer, const struct scenario_result *scenario)
 {
 	const struct summary *main = scenario_main_summary(scenario);
 	struct strings remarks = {0};
@@ -166,36 +166,36 @@ static void add_quiet_row(struct page *page, const struct scenario_result *scena
 			strings_add(&remarks, scenario->findings.items[i].code);
 	}
 	AUTO_FREE char *remark = strings_join(&remarks, ", ");
-	page_cells(page, (const char *const[]){scenario->id, scenario_status_names[scenario->status],
-	                                       main ? main->name : "",
-	                                       main ? metric_format(main->name, main->median).text : "",
-	                                       main ? change_of(main).text : "", remark, NULL});
+	printer_cells(printer, (const char *const[]){scenario->id, scenario_status_names[scenario->status],
+	                                             main ? main->name : "",
+	                                             main ? metric_format(main->name, main->median).text : "",
+	                                             main ? change_of(main).text : "", remark, NULL});
 	strings_finish(&remarks);
 }
 
-static void add_quiet_scenarios(struct page *page, const struct suite_report *report)
+static void add_quiet_scenarios(struct printer *printer, const struct suite_report *report)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < report->scenario_count; i++) {
-		if (!is_quiet(page, report, &report->scenarios[i]))
+		if (!is_quiet(printer, report, &report->scenarios[i]))
 			continue;
 		if (count == 0) {
-			page_gap(page);
-			page_table_begin(page, "lllrrl");
-			page_cells(page,
-			           (const char *const[]){"scenario", "", "main metric", "median",
-			                                 report->baseline_path ? "change" : "", "", NULL});
+			printer_gap(printer);
+			printer_table_begin(printer, "lllrrl");
+			printer_cells(printer,
+			              (const char *const[]){"scenario", "", "main metric", "median",
+			                                    report->baseline_path ? "change" : "", "", NULL});
 		}
 		if (count++ < MAX_QUIET_ROWS)
-			add_quiet_row(page, &report->scenarios[i]);
+			add_quiet_row(printer, &report->scenarios[i]);
 	}
 	if (count > 0)
-		page_table_end(page);
+		printer_table_end(printer);
 	if (count > MAX_QUIET_ROWS)
-		page_line(page, TONE_FAINT, "  and %zu more, with -v", count - MAX_QUIET_ROWS);
+		printer_line(printer, TONE_FAINT, "  and %zu more, with -v", count - MAX_QUIET_ROWS);
 }
 
-static void add_headline(struct page *page, const struct suite_report *report)
+static void add_headline(struct printer *printer, const struct suite_report *report)
 {
 	struct text line = {0};
 	size_t notable = 0;
@@ -208,21 +208,21 @@ static void add_headline(struct page *page, const struct suite_report *report)
 		text_printf(&line, "; %s against the baseline", format_count(notable, "notable metric").text);
 	bool is_cut = findings_find(&report->findings, FINDING_INCOMPLETE);
 	text_add(&line, is_cut ? "; the suite was not finished" : "");
-	page_gap(page);
+	printer_gap(printer);
 	enum tone tone = TONE_GOOD;
 	if (failed || is_cut)
 		tone = TONE_BAD;
 	else if (notable)
 		tone = TONE_DOUBTFUL;
-	page_statement(page, tone, text_string(&line));
+	printer_statement(printer, tone, text_string(&line));
 	if (notable)
-		page_line(page, TONE_FAINT,
-		          "A notable change may come from the host, as the two were measured at different "
-		          "times. `framelab suite gate` gives a verdict.");
+		printer_line(printer, TONE_FAINT,
+		             "A notable change may come from the host, as the two were measured at different "
+		             "times. `framelab suite gate` gives a verdict.");
 	text_finish(&line);
 }
 
-static void add_identity(struct page *page, const struct suite_report *report)
+static void add_identity(struct printer *printer, const struct suite_report *report)
 {
 	AUTO_FREE char *hardware = suite_hardware(&report->host, &report->device);
 	AUTO_FREE char *adapters = suite_adapters(report);
@@ -240,36 +240,37 @@ static void add_identity(struct page *page, const struct suite_report *report)
 	                               {"Commit", commit},     {"Compiler", report->compiler},
 	                               {"Machine", hardware},  {"Adapter", adapters},
 	                               {"Baseline", baseline}};
-	page_table_begin(page, "ll");
-	page_cells(page, (const char *const[]){"Started", report->started ? report->started : "", NULL});
+	printer_table_begin(printer, "ll");
+	printer_cells(printer,
+	              (const char *const[]){"Started", report->started ? report->started : "", NULL});
 	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
 		if (rows[i][1])
-			page_cells(page, (const char *const[]){rows[i][0], rows[i][1], NULL});
+			printer_cells(printer, (const char *const[]){rows[i][0], rows[i][1], NULL});
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-void suite_report_print(struct page *page, const struct suite_report *report, const char *folder)
+void suite_report_print(struct printer *printer, const struct suite_report *report, const char *folder)
 {
-	bool is_document = page_is_document(page);
+	bool is_document = printer_is_document(printer);
 	struct strings told = {0};
-	page_heading(page, 1, "framelab suite");
+	printer_heading(printer, 1, "framelab suite");
 	if (is_document) {
-		add_headline(page, report);
-		page_slot(page, SLOT_ANSWER);
-		page_findings(page, &report->findings);
+		add_headline(printer, report);
+		printer_slot(printer, SLOT_ANSWER);
+		printer_findings(printer, &report->findings);
 	}
-	add_identity(page, report);
-	add_names(page, "Scenarios that vanished since the baseline", &report->vanished_scenarios);
-	add_quiet_scenarios(page, report);
+	add_identity(printer, report);
+	add_names(printer, "Scenarios that vanished since the baseline", &report->vanished_scenarios);
+	add_quiet_scenarios(printer, report);
 	for (size_t i = 0; i < report->scenario_count; i++) {
-		if (!is_quiet(page, report, &report->scenarios[i]))
-			add_scenario(page, &report->scenarios[i], report->baseline_path != NULL, &told);
+		if (!is_quiet(printer, report, &report->scenarios[i]))
+			add_scenario(printer, &report->scenarios[i], report->baseline_path != NULL, &told);
 	}
 	strings_finish(&told);
 	if (!is_document) {
-		page_findings(page, &report->findings);
-		add_headline(page, report);
+		printer_findings(printer, &report->findings);
+		add_headline(printer, report);
 	}
-	page_results(page, folder);
+	printer_results(printer, folder);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/suite.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* `folder` may be NULL. */
-void suite_report_print(struct page *page, const struct suite_report *report, const char *folder);
+void suite_report_print(struct printer *printer, const struct suite_report *report, const char *folder);

@@ -16,13 +16,14 @@ static bool has_column(const struct comparison *comparison, const char *metric)
 	return false;
 }
 
-static void add_mean(struct page *page, const struct comparison *comparison, size_t arm, const char *metric)
+static void add_mean(struct printer *printer, const struct comparison *comparison, size_t arm,
+                     const char *metric)
 {
 	double mean = comparison_mean(comparison, arm, metric);
-	page_cell(page, "%s", isnan(mean) ? "" : metric_format(metric, mean).text);
+	printer_cell(printer, "%s", isnan(mean) ? "" : metric_format(metric, mean).text);
 }
 
-static void add_row(struct page *page, const struct comparison *comparison, size_t arm,
+static void add_row(struct printer *printer, const struct comparison *comparison, size_t arm,
                     const struct strings *metrics)
 {
 	const struct effect *effect =
@@ -30,17 +31,17 @@ static void add_row(struct page *page, const struct comparison *comparison, size
 	AUTO_FREE char *change = effect ? headline_change(effect) : string_copy("");
 	AUTO_FREE char *interval = effect ? headline_interval(effect) : string_copy("");
 	for (size_t i = 0; i < comparison->knobs.count; i++)
-		page_cell(
-			page, "%s",
+		printer_cell(
+			printer, "%s",
 			comparison->knobs.items[i].values.items[knobs_level_at(&comparison->knobs, i, arm)]);
-	add_mean(page, comparison, arm, comparison->metric);
-	page_cells(page, (const char *const[]){change, interval, effect ? verdict_names[effect->verdict] : "",
-	                                       NULL});
+	add_mean(printer, comparison, arm, comparison->metric);
+	printer_cells(printer, (const char *const[]){change, interval,
+	                                             effect ? verdict_names[effect->verdict] : "", NULL});
 	for (size_t i = 0; i < metrics->count; i++)
-		add_mean(page, comparison, arm, metrics->items[i]);
+		add_mean(printer, comparison, arm, metrics->items[i]);
 }
 
-static void add_table(struct page *page, const struct comparison *comparison)
+static void add_table(struct printer *printer, const struct comparison *comparison)
 {
 	struct strings metrics = {0};
 	struct strings titles = {0};
@@ -56,24 +57,24 @@ static void add_table(struct page *page, const struct comparison *comparison)
 	text_repeat(&alignment, "l", comparison->knobs.count);
 	text_add(&alignment, "rrrl");
 	text_repeat(&alignment, "r", metrics.count);
-	page_table_begin(page, text_string(&alignment));
+	printer_table_begin(printer, text_string(&alignment));
 	for (size_t i = 0; i < comparison->knobs.count; i++)
-		page_cell(page, "%s", comparison->knobs.items[i].name);
-	page_cells(page, (const char *const[]){string_equal(comparison->metric, METRIC_DEFAULT)
-	                                               ? "frame time"
-	                                               : comparison->metric,
-	                                       "change", "joint 95% interval", "verdict", NULL});
+		printer_cell(printer, "%s", comparison->knobs.items[i].name);
+	printer_cells(printer, (const char *const[]){string_equal(comparison->metric, METRIC_DEFAULT)
+	                                                     ? "frame time"
+	                                                     : comparison->metric,
+	                                             "change", "joint 95% interval", "verdict", NULL});
 	for (size_t i = 0; i < titles.count; i++)
-		page_cell(page, "%s", titles.items[i]);
+		printer_cell(printer, "%s", titles.items[i]);
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
-		add_row(page, comparison, arm, &metrics);
-	page_table_end(page);
+		add_row(printer, comparison, arm, &metrics);
+	printer_table_end(printer);
 	strings_finish(&metrics);
 	strings_finish(&titles);
 	text_finish(&alignment);
 }
 
-static void add_scaling(struct page *page, const char *metric, const struct knob *knob)
+static void add_scaling(struct printer *printer, const char *metric, const struct knob *knob)
 {
 	const char *what = knob->is_size ? "the pixels" : knob->name;
 	double step = knob->is_size ? 1e6 : 1;
@@ -93,7 +94,7 @@ static void add_scaling(struct page *page, const char *metric, const struct knob
 		text_printf(&line, "Over this range it goes as %s to the power of %.2f (%.2f to %.2f).", what,
 		            knob->exponent, knob->exponent_low, knob->exponent_high);
 	if (line.length)
-		page_line(page, TONE_PLAIN, "%s", text_string(&line));
+		printer_line(printer, TONE_PLAIN, "%s", text_string(&line));
 	text_finish(&line);
 }
 
@@ -121,13 +122,13 @@ static void add_cap_remedy(struct text *line, const struct comparison *compariso
 	text_printf(line, ", which %zu of %zu meet", comparison->arm_count - missing, comparison->arm_count);
 }
 
-void sweep_report(struct page *page, const struct comparison *comparison)
+void sweep_report(struct printer *printer, const struct comparison *comparison)
 {
 	bool is_capped = comparison_authority(comparison).cap >= CAP_POSSIBLE &&
 	                 !string_equal(comparison->metric, METRIC_BUSY);
-	if (!page_is_document(page))
-		add_table(page, comparison);
-	page_gap(page);
+	if (!printer_is_document(printer))
+		add_table(printer, comparison);
+	printer_gap(printer);
 	for (size_t i = 0; i < comparison->knobs.count; i++) {
 		const struct knob *knob = &comparison->knobs.items[i];
 		struct text line = {0};
@@ -148,13 +149,13 @@ void sweep_report(struct page *page, const struct comparison *comparison)
 			text_add(&line, ", but a frame cap hides changes");
 		if (segments_picture(&comparison->arms[0].segments) == PICTURE_STILL)
 			text_add(&line, ", but the picture never moved: " STILL_ADVICE);
-		page_statement(page, knob->effect == EFFECT_INCONCLUSIVE ? TONE_DOUBTFUL : TONE_STRONG,
-		               text_string(&line));
+		printer_statement(printer, knob->effect == EFFECT_INCONCLUSIVE ? TONE_DOUBTFUL : TONE_STRONG,
+		                  text_string(&line));
 		text_finish(&line);
 		if (knob->effect == EFFECT_CLEAR)
-			add_scaling(page, comparison->metric, knob);
+			add_scaling(printer, comparison->metric, knob);
 	}
-	page_slot(page, SLOT_ANSWER);
-	if (page_is_document(page))
-		add_table(page, comparison);
+	printer_slot(printer, SLOT_ANSWER);
+	if (printer_is_document(printer))
+		add_table(printer, comparison);
 }

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void sweep_report(struct page *page, const struct comparison *comparison);
+void sweep_report(struct printer *printer, const struct comparison *comparison);

@@ -16,37 +16,37 @@ static bool is_empty(const struct table *table, size_t column)
 	return true;
 }
 
-static void add_cell(struct page *page, enum column_kind kind, const struct cell *cell)
+static void add_cell(struct printer *printer, enum column_kind kind, const struct cell *cell)
 {
 	if (cell->kind == CELL_TEXT || cell->kind == CELL_ABSENT) {
-		page_cell(page, "%s", cell->kind == CELL_TEXT ? cell->text : "");
+		printer_cell(printer, "%s", cell->kind == CELL_TEXT ? cell->text : "");
 		return;
 	}
 	double value = cell_number(cell);
 	if (kind == COLUMN_DURATION)
-		page_cell(page, "%s", format_duration(value).text);
+		printer_cell(printer, "%s", format_duration(value).text);
 	else if (kind == COLUMN_DURATION_CHANGE) {
 		const char *sign = "";
 		if (value > 0)
 			sign = "+";
 		else if (value < 0)
 			sign = "-";
-		page_cell(page, "%s%s", sign, format_duration(fabs(value)).text);
+		printer_cell(printer, "%s%s", sign, format_duration(fabs(value)).text);
 	} else if (kind == COLUMN_BYTES)
-		page_cell(page, "%s", format_bytes(value).text);
+		printer_cell(printer, "%s", format_bytes(value).text);
 	else if (kind == COLUMN_SHARE)
-		page_cell(page, "%s", format_percent(value).text);
+		printer_cell(printer, "%s", format_percent(value).text);
 	else if (kind == COLUMN_SHARE_CHANGE)
-		page_cell(page, "%s", format_signed_percent(value).text);
+		printer_cell(printer, "%s", format_signed_percent(value).text);
 	else if (cell->kind == CELL_INTEGER)
-		page_cell(page, "%" PRId64, cell->integer);
+		printer_cell(printer, "%" PRId64, cell->integer);
 	else if (kind == COLUMN_NUMBER)
-		page_cell(page, "%s", format_number(value).text);
+		printer_cell(printer, "%s", format_number(value).text);
 	else
-		page_cell(page, "%.15g", value);
+		printer_cell(printer, "%.15g", value);
 }
 
-void table_report(struct page *page, const struct table *table, bool hides_empty)
+void table_report(struct printer *printer, const struct table *table, bool hides_empty)
 {
 	AUTO_FREE size_t *shown = memory_zeroed(table->column_count, sizeof(*shown));
 	AUTO_FREE char *alignment = memory_zeroed(table->column_count + 1, 1);
@@ -62,12 +62,12 @@ void table_report(struct page *page, const struct table *table, bool hides_empty
 	}
 	if (count == 0)
 		return;
-	page_table_begin(page, alignment);
+	printer_table_begin(printer, alignment);
 	for (size_t i = 0; i < count; i++)
-		page_cell(page, "%s", table->columns[shown[i]].title);
+		printer_cell(printer, "%s", table->columns[shown[i]].title);
 	for (size_t row = 0; row < table_row_count(table); row++) {
 		for (size_t i = 0; i < count; i++)
-			add_cell(page, table->columns[shown[i]].kind, table_cell(table, row, shown[i]));
+			add_cell(printer, table->columns[shown[i]].kind, table_cell(table, row, shown[i]));
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/table.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* With `hides_empty`, columns in which no row has anything but zero are left out. */
-void table_report(struct page *page, const struct table *table, bool hides_empty);
+void table_report(struct printer *printer, const struct table *table, bool hides_empty);

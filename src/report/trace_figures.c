@@ -59,7 +59,7 @@ static bool has_column(const struct metrics *metrics, const struct family *famil
 	return false;
 }
 
-static void add_table(struct page *page, const struct metrics *metrics, const struct family *family,
+static void add_table(struct printer *printer, const struct metrics *metrics, const struct family *family,
                       const struct strings *names)
 {
 	size_t shown[MAX_COLUMNS];
@@ -71,23 +71,23 @@ static void add_table(struct page *page, const struct metrics *metrics, const st
 			alignment[count] = 'r';
 		}
 	}
-	page_gap(page);
-	page_table_begin(page, alignment);
-	page_cell(page, "%s", family->name);
+	printer_gap(printer);
+	printer_table_begin(printer, alignment);
+	printer_cell(printer, "%s", family->name);
 	for (size_t i = 0; i < count; i++)
-		page_cell(page, "%s", family->columns[shown[i]].title);
+		printer_cell(printer, "%s", family->columns[shown[i]].title);
 	for (size_t row = 0; row < names->count; row++) {
-		page_cell(page, "%s", names->items[row]);
+		printer_cell(printer, "%s", names->items[row]);
 		for (size_t i = 0; i < count; i++) {
 			AUTO_FREE char *metric = metric_of(family, names->items[row], shown[i]);
 			double value = metrics_value(metrics, metric);
-			page_cell(page, "%s", isnan(value) ? "" : metric_format(metric, value).text);
+			printer_cell(printer, "%s", isnan(value) ? "" : metric_format(metric, value).text);
 		}
 	}
-	page_table_end(page);
+	printer_table_end(printer);
 }
 
-static void add_family(struct page *page, const struct metrics *metrics, const struct family *family,
+static void add_family(struct printer *printer, const struct metrics *metrics, const struct family *family,
                        size_t max)
 {
 	struct strings names = {0};
@@ -106,19 +106,19 @@ static void add_family(struct page *page, const struct metrics *metrics, const s
 			more++;
 	}
 	if (names.count > 0)
-		add_table(page, metrics, family, &names);
+		add_table(printer, metrics, family, &names);
 	if (more > 0)
-		page_line(page, TONE_FAINT, "  and %zu more, with --verbose", more);
+		printer_line(printer, TONE_FAINT, "  and %zu more, with --verbose", more);
 	strings_finish(&names);
 }
 
-void trace_figures_of_run(struct page *page, const struct metrics *metrics, bool is_verbose)
+void trace_figures_of_run(struct printer *printer, const struct metrics *metrics, bool is_verbose)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++)
-		add_family(page, metrics, &families[i], is_verbose ? SIZE_MAX : BRIEF_ROWS);
+		add_family(printer, metrics, &families[i], is_verbose ? SIZE_MAX : BRIEF_ROWS);
 }
 
-static void add_scope(struct page *page, const struct effect *scope)
+static void add_scope(struct printer *printer, const struct effect *scope)
 {
 	struct effect in_time = *scope;
 	in_time.change = in_time.low = NAN;
@@ -130,13 +130,13 @@ static void add_scope(struct page *page, const struct effect *scope)
 		presence = " (new)";
 	else if (scope->mean == 0)
 		presence = " (vanished)";
-	page_cell(page, "%s%s", name, presence);
-	page_cell(page, "%s", format_duration(scope->baseline_mean).text);
-	page_cell(page, "%s", format_duration(scope->mean).text);
-	page_cells(page, (const char *const[]){change, interval, verdict_names[scope->verdict], NULL});
+	printer_cell(printer, "%s%s", name, presence);
+	printer_cell(printer, "%s", format_duration(scope->baseline_mean).text);
+	printer_cell(printer, "%s", format_duration(scope->mean).text);
+	printer_cells(printer, (const char *const[]){change, interval, verdict_names[scope->verdict], NULL});
 }
 
-static void add_scopes_of_arm(struct page *page, const struct comparison *comparison, size_t arm)
+static void add_scopes_of_arm(struct printer *printer, const struct comparison *comparison, size_t arm)
 {
 	const struct effect *largest = NULL;
 	enum verdict verdict = comparison->effects[arm - 1].verdict;
@@ -151,23 +151,23 @@ static void add_scopes_of_arm(struct page *page, const struct comparison *compar
 		    !(is_clear || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
 			continue;
 		if (rows++ == 0) {
-			page_gap(page);
-			page_line(page, TONE_FAINT,
-			          "Where %s differs, by self time%s:", comparison->arms[arm].name,
-			          string_ends_with(scope->metric, "/self_ns") ? "" : " a frame");
-			page_table_begin(page, "lrrrrl");
-			page_cells(page, (const char *const[]){"scope", comparison->arms[0].name,
-			                                       comparison->arms[arm].name, "change",
-			                                       "95% interval", "", NULL});
+			printer_gap(printer);
+			printer_line(printer, TONE_FAINT,
+			             "Where %s differs, by self time%s:", comparison->arms[arm].name,
+			             string_ends_with(scope->metric, "/self_ns") ? "" : " a frame");
+			printer_table_begin(printer, "lrrrrl");
+			printer_cells(printer, (const char *const[]){"scope", comparison->arms[0].name,
+			                                             comparison->arms[arm].name, "change",
+			                                             "95% interval", "", NULL});
 		}
-		add_scope(page, scope);
+		add_scope(printer, scope);
 	}
 	if (rows > 0)
-		page_table_end(page);
+		printer_table_end(printer);
 }
 
-void trace_figures_of_comparison(struct page *page, const struct comparison *comparison)
+void trace_figures_of_comparison(struct printer *printer, const struct comparison *comparison)
 {
 	for (size_t arm = 1; arm < comparison->arm_count && arm <= comparison->effect_count; arm++)
-		add_scopes_of_arm(page, comparison, arm);
+		add_scopes_of_arm(printer, comparison, arm);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void trace_figures_of_run(struct page *page, const struct metrics *metrics, bool is_verbose);
-void trace_figures_of_comparison(struct page *page, const struct comparison *comparison);
+void trace_figures_of_run(struct printer *printer, const struct metrics *metrics, bool is_verbose);
+void trace_figures_of_comparison(struct printer *printer, const struct comparison *comparison);

@@ -8,7 +8,7 @@
 #include "analyze/analysis.h"
 #include "analyze/compare/baseline.h"
 #include "analyze/frames/frame_metrics.h"
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "analyze/validity.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -85,7 +85,7 @@ static void measure_notes(const struct log_stream *details, const struct stream 
  * before the first frame and after the last do not: the program was not running.
  */
 static double overall_rate(const struct frame_log *log, const struct stream *stream,
-                           const struct frame_window *window)
+                           const struct frame_span *window)
 {
 	const struct log_counts *counts = &log->streams[stream->id - 1].counts;
 	double frames = 0;
@@ -208,11 +208,11 @@ static void complete_recording(struct recording *recording, struct log_stream *d
 	if (recording->seen.samples.count > 0)
 		recording->seen.gpu.name = string_copy(stream->surfaces->renderer);
 	recording->identity.executable = string_copy(stream->executable);
-	recording->window = (struct frame_window){.first = warmup_frames,
-	                                          .end = stream->frame_count,
-	                                          .count = stream->frame_count - warmup_frames,
-	                                          .total_ns = stream->total_ns,
-	                                          .warmup_frames = warmup_frames};
+	recording->window = (struct frame_span){.first = warmup_frames,
+	                                        .end = stream->frame_count,
+	                                        .count = stream->frame_count - warmup_frames,
+	                                        .total_ns = stream->total_ns,
+	                                        .warmup_frames = warmup_frames};
 	for (size_t i = 0; i < warmup_frames; i++)
 		recording->window.total_ns -= stream->frames[i].interval_ns;
 }

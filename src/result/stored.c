@@ -6,7 +6,7 @@
 
 #include "analyze/frames/pacing.h"
 #include "analyze/frames/scenes.h"
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "analyze/selection.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -108,11 +108,11 @@ static bool read_frames(const char *folder, struct measured_range range, struct 
 	struct stream *stream = streams_find(&recording->streams, recording->stream_id);
 	if (!stream || !range.last)
 		return true;
-	recording->window = window_between(stream, range.first, range.last);
+	recording->window = frames_between(stream, range.first, range.last);
 	/* frames.csv is written before it is known which frames are those of a loading screen. */
 	if (recording->length.skips_loading && recording->window.count != range.count) {
 		scenes_exclude_loading(stream, &recording->segments, true);
-		recording->window = window_between(stream, range.first, range.last);
+		recording->window = frames_between(stream, range.first, range.last);
 	}
 	return true;
 }

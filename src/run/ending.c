@@ -1,6 +1,6 @@
 #include "run/ending.h"
 
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 
@@ -26,10 +26,10 @@ static int64_t clock_ns(const struct ending_rule *rule)
 static struct frame_limit first_limit(const struct ending_rule *rule)
 {
 	const struct length *length = &rule->context.recording->length;
-	uint32_t gated_stream = rule->context.spec->gated_stream;
+	uint32_t lockstep_stream = rule->context.spec->lockstep_stream;
 	uint64_t first = length->skipped_frames + length->warmup_frames + 1;
-	if (gated_stream)
-		return (struct frame_limit){.stream = gated_stream, .presents = first};
+	if (lockstep_stream)
+		return (struct frame_limit){.stream = lockstep_stream, .presents = first};
 	return (struct frame_limit){.presents = length->frames ? first + length->frames : 0};
 }
 
@@ -127,7 +127,7 @@ static uint64_t count_presents(const struct ending_rule *rule)
 {
 	const struct streams *streams = &rule->context.recording->streams;
 	uint64_t presents = 0;
-	if (rule->context.spec->gated_stream || options_of(rule)->stream) {
+	if (rule->context.spec->lockstep_stream || options_of(rule)->stream) {
 		const struct stream *chosen = play_stream(rule->play);
 		return chosen ? chosen->presents : 0;
 	}
@@ -185,7 +185,7 @@ static void check_length(struct ending_rule *rule)
 		return;
 	play->next_review_ns = monotonic_ns() + HELD_REVIEW_NS;
 	play_review(play);
-	struct frame_window window = window_choose(stream, length, false);
+	struct frame_span window = frames_after_warmup(stream, length, false);
 	if (length_is_reached_by(length, &window)) {
 		if (!play_goes_on(play) && !awaits_present(rule, stream) && !status->awaits_picture)
 			end_as(rule, ENDING_LENGTH_REACHED);
@@ -196,7 +196,8 @@ static void check_length(struct ending_rule *rule)
 	play->unmeasured = (struct unmeasured){.stream = stream->id,
 	                                       .frames = stream->frame_count - counted.frames,
 	                                       .ns = stream->total_ns - counted.ns};
-	if (length->frames && !rule->context.spec->gated_stream && stream->presents >= status->limit.presents)
+	if (length->frames && !rule->context.spec->lockstep_stream &&
+	    stream->presents >= status->limit.presents)
 		backend_set_limit(
 			rule->backend,
 			(struct frame_limit){.stream = stream->id,

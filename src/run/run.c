@@ -1,11 +1,11 @@
 #include "run/run.h"
 
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "backend/backends.h"
 #include "backend/identify.h"
 #include "base/interrupt.h"
+#include "base/long_array.h"
 #include "base/memory.h"
-#include "base/spill.h"
 #include "result/stored.h"
 #include "run/program_results.h"
 
@@ -34,7 +34,7 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	*run = (struct run){.spec = *spec, .resumptions = interrupt_resumptions()};
 	struct backend_context context = {
 		.spec = &run->spec, .recording = &run->recording, .status = &run->status};
-	spill_into(spec->folder);
+	long_arrays_use_folder(spec->folder);
 	identify_run(&run->recording, spec);
 	run->play.context = context;
 	run->backend = backends_create(&context, error);
@@ -62,7 +62,7 @@ static bool do_housekeeping_if_due(struct run *run, struct error *error)
 /* In lockstep, what takes time waits until all arms are parked, unless the turn is a long one. */
 static bool must_not_disturb(const struct run *run)
 {
-	bool is_in_turn = run->spec.gated_stream && !run->status.clock.parked_at_ns;
+	bool is_in_turn = run->spec.lockstep_stream && !run->status.clock.parked_at_ns;
 	return is_in_turn && run->ending.is_measuring &&
 	       monotonic_ns() <= run->next_housekeeping_ns + HOUSEKEEPING_NS;
 }
@@ -123,7 +123,7 @@ static void choose_frames(struct run *run)
 	recording->stream_id = stream->id;
 	play_conclude(&run->play, run->ending.is_measuring);
 	if (run->ending.is_measuring)
-		recording->window = window_choose(stream, &recording->length, true);
+		recording->window = frames_after_warmup(stream, &recording->length, true);
 }
 
 static bool complete_recording(struct run *run, struct error *error)

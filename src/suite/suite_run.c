@@ -36,7 +36,7 @@ struct round {
 	struct scenario_result *result;
 	struct target target;
 	struct display display;
-	struct source_cache source_cache;
+	struct revision_cache revision_cache;
 	struct names names; /* of the summaries */
 	char *observed;     /* NULL before the first run */
 	size_t measured_runs;
@@ -242,7 +242,7 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	                        options,
 	                        folder,
 	                        run_options_need_display(options) ? &round->display : NULL,
-	                        .source_cache = &round->source_cache};
+	                        .revision_cache = &round->revision_cache};
 	suite_run->on_run(suite_run->observer, result->id, stage);
 	if (!folder_make_with_parents(folder, error))
 		return false;
@@ -362,7 +362,7 @@ static bool run_scenario(const struct suite_run *suite_run, size_t index, struct
 	report->elapsed_ns += result->elapsed_ns;
 	target_finish(&round.target);
 	display_finish(&round.display);
-	source_cache_clear(&round.source_cache);
+	revision_cache_clear(&round.revision_cache);
 	names_finish(&round.names);
 	free(round.observed);
 	return ok;

@@ -39,7 +39,7 @@ static const char *const ci_variables[] = {
 	"NODE_NAME",
 };
 
-static void identify_source(struct source_identity *source, const char *folder, const char *unseen_file)
+static void identify_revision(struct tree_identity *source, const char *folder, const char *unseen_file)
 {
 	struct error ignored;
 	AUTO_FREE char *root = job_capture(
@@ -68,7 +68,7 @@ void suite_run_identify(struct suite_report *report, const char *folder, const c
 	*report = (struct suite_report){identify_now(), .percentile_method = string_copy(PERCENTILE_METHOD)};
 	machine_identify(&report->host);
 	report->device = (struct device_identity){device ? redact_text(device) : NULL, machine_list_gpus()};
-	identify_source(&report->source, folder, unseen_file);
+	identify_revision(&report->source, folder, unseen_file);
 	for (size_t i = 0; i < ARRAY_LENGTH(ci_variables); i++) {
 		const char *value = getenv(ci_variables[i]);
 		AUTO_FREE char *redacted = value && *value ? redact_text(value) : NULL;

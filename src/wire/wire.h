@@ -72,7 +72,7 @@ enum wire_flag {
  * When `stream` (any, if 0) has presented `limit` times, its thread stores `turn` in `reached_turn` and rings
  * the doorbell. If `parks` is set, it drains the GPU first and afterwards waits until `turn` changes.
  */
-struct wire_gate {
+struct wire_breakpoint {
 	_Atomic uint64_t limit;
 	_Atomic int64_t parked_ns; /* in all; changes only while the processes are stopped */
 	_Atomic int64_t drain_ns;  /* at the last park */
@@ -101,7 +101,7 @@ struct wire_header {
 	uint16_t wants_pictures;
 	_Atomic uint32_t
 		description_round; /* when it changes, every stream describes itself at its next present */
-	struct wire_gate gate;
+	struct wire_breakpoint breakpoint;
 	struct wire_pin pin;
 	struct wire_probing probing;
 	_Atomic uint64_t lost_records;
@@ -152,7 +152,8 @@ struct wire_frame {
 	int64_t interval_ns;       /* less parked time; -1 for the first present */
 	int64_t present_ns;        /* -1 for a mark */
 	int64_t cpu_ns;            /* -1 if another thread presented last time */
-	uint32_t turn_frames : 31; /* frames of this stream before this one since the gate's turn changed */
+	uint32_t turn_frames : 31; /* frames of this stream before this one since the breakpoint's turn
+	                              changed */
 	uint32_t is_disturbed : 1; /* by a screenshot, whose own time is not in the interval */
 	int32_t thread;
 	uint64_t epoch; /* with a probe on: rows of lower epochs came before its end */
@@ -179,7 +180,7 @@ struct wire_description {
 	char tool[64]; /* a debugging library that is loaded */
 };
 
-/* A thread's wait at the gate, sent when it is over. */
+/* A thread's wait at the breakpoint, sent when it is over. */
 struct wire_pause {
 	struct wire_record record;
 	int64_t begin_ns, end_ns;
@@ -209,7 +210,7 @@ union wire_any_record {
  * before one. Padding would make the two sizes differ.
  */
 #define WIRE_PIN_SIZE(type, bytes) static_assert(sizeof(struct type) == (bytes), #type " is alike everywhere")
-WIRE_PIN_SIZE(wire_gate, 40);
+WIRE_PIN_SIZE(wire_breakpoint, 40);
 WIRE_PIN_SIZE(wire_pin, 40);
 WIRE_PIN_SIZE(wire_probing, 48);
 WIRE_PIN_SIZE(wire_header, 824);

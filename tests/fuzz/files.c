@@ -5,7 +5,7 @@
 
 #include "analyze/trace/trace_metrics.h"
 #include "base/memory.h"
-#include "cli/page_output.h"
+#include "cli/html_output.h"
 #include "cli/suites.h"
 #include "formats/csv/frames_csv.h"
 #include "formats/csv/samples_csv.h"
@@ -62,11 +62,11 @@ void fuzz_trace(const struct trial *trial)
 
 void fuzz_log(const struct trial *trial)
 {
-	struct source source = {0};
-	if (source_open(&source, trial->path, &(struct log_hints){0}, &error) && !source.document &&
-	    source_analyse(&source, &(struct analysis_options){0}, &error))
+	struct result_input source = {0};
+	if (result_input_open(&source, trial->path, &(struct log_hints){0}, &error) && !source.document &&
+	    result_input_analyse(&source, &(struct analysis_options){0}, &error))
 		json_decref(run_to_json(&source.run->result));
-	source_finish(&source);
+	result_input_finish(&source);
 }
 
 static void read_tables(const struct trial *trial)
@@ -125,18 +125,18 @@ static void write_again(const json_t *document)
 
 void fuzz_result(const struct trial *trial)
 {
-	struct source source = {string_copy(trial->path), json_load_result(trial->path, &error)};
-	struct page page = {trial->size % 2 ? PAGE_PLAIN : PAGE_MARKDOWN};
+	struct result_input source = {string_copy(trial->path), json_load_result(trial->path, &error)};
+	struct printer printer = {trial->size % 2 ? STYLE_PLAIN : STYLE_MARKDOWN};
 	if (!source.document) {
 		read_tables(trial);
 	} else if (string_equal(json_result_kind(source.document), "calibration")) {
 		read_calibration(trial->path);
 	} else {
 		write_again(source.document);
-		render_result(&source, &page, &error);
+		render_result(&source, &printer, &error);
 	}
-	text_finish(&page.text);
-	source_finish(&source);
+	text_finish(&printer.text);
+	result_input_finish(&source);
 }
 
 void fuzz_png(const struct trial *trial)

@@ -1,7 +1,7 @@
 /* From frames to metrics, and from pairs to verdicts. */
 #include "analyze/compare/effect.h"
 #include "analyze/frames/frame_metrics.h"
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "stats/random.h"
 #include "stats/summary.h"
 #include "streams.h"
@@ -12,7 +12,7 @@
 static struct metrics measure_all(const struct stream *stream)
 {
 	struct metrics metrics = {0};
-	struct frame_window window = window_between(stream, 0, UINT64_MAX);
+	struct frame_span window = frames_between(stream, 0, UINT64_MAX);
 	frame_metrics_compute(stream, &window, &metrics);
 	return metrics;
 }
@@ -108,12 +108,12 @@ TEST(a_detected_warmup_gives_way_to_the_frames_asked_for)
 	STREAMS_FINISHED struct streams streams = {0};
 	add_frames(&streams, 20, 50);
 	const struct stream *stream = add_frames(&streams, 100, 10);
-	assert_int_equal(window_choose(stream, &(struct length){110}, false).count, 100);
-	assert_int_equal(window_choose(stream, &(struct length){110}, true).count, 110);
-	assert_int_equal(
-		window_choose(stream, &(struct length){110, .has_warmup = true, .warmup_frames = 15}, true)
-			.count,
-		105);
+	assert_int_equal(frames_after_warmup(stream, &(struct length){110}, false).count, 100);
+	assert_int_equal(frames_after_warmup(stream, &(struct length){110}, true).count, 110);
+	assert_int_equal(frames_after_warmup(
+				 stream, &(struct length){110, .has_warmup = true, .warmup_frames = 15}, true)
+	                         .count,
+	                 105);
 }
 
 static struct effect effect_of(const char *metric, double factor, double spread, size_t pairs)

@@ -146,7 +146,7 @@ TEST(auto_says_what_the_host_has_against_lockstep)
 	assert_non_null(strstr(comparison.findings.items[0].message, "because memory is short"));
 }
 
-TEST(hooks_surround_each_run_or_each_lockstep_pair)
+TEST(fixtures_surround_each_run_or_each_lockstep_pair)
 {
 	struct mock mock = {.keeps_log = true};
 	FINISHED struct comparison runs = compare(&mock, SCHEDULE_RUNS, 1, 1);
@@ -258,7 +258,7 @@ int main(void)
 		cmocka_unit_test(an_arm_that_keeps_failing_ends_the_comparison),
 		cmocka_unit_test(auto_falls_back_when_a_second_instance_fails_and_lockstep_does_not),
 		cmocka_unit_test(auto_says_what_the_host_has_against_lockstep),
-		cmocka_unit_test(hooks_surround_each_run_or_each_lockstep_pair),
+		cmocka_unit_test(fixtures_surround_each_run_or_each_lockstep_pair),
 		cmocka_unit_test(the_budget_holds_and_the_advice_is_about_right),
 		cmocka_unit_test(an_interrupt_keeps_the_whole_pairs),
 		cmocka_unit_test(a_gpu_queue_that_fills_too_slowly_is_noticed),

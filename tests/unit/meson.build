@@ -11,7 +11,7 @@ foreach name, helpers : {
   'ring': [],
   'signals': ['mock_executor.c'],
   'simulation': ['mock_executor.c'],
-  'spill': [],
+  'long_array': [],
   'text': [],
 }
   test(name, executable('test-' + name, name + '.c', helpers, dependencies: [host, cmocka]), timeout: 600)

@@ -92,10 +92,10 @@ static bool has_exited(const struct mock_arm *arm)
 
 static bool is_done(const struct mock_arm *arm)
 {
-	struct frame_window window = {.end = arm->presents,
-	                              .count = arm->count,
-	                              .total_ns = (int64_t)arm->total_ns,
-	                              .discarded_ns = (int64_t)(arm->played_ns - arm->total_ns)};
+	struct frame_span window = {.end = arm->presents,
+	                            .count = arm->count,
+	                            .total_ns = (int64_t)arm->total_ns,
+	                            .discarded_ns = (int64_t)(arm->played_ns - arm->total_ns)};
 	return has_exited(arm) || length_is_reached_by(&arm->launch.length, &window);
 }
 
@@ -278,11 +278,12 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	return true;
 }
 
-static bool mock_hook(void *self, size_t arm, enum hook hook, int64_t deadline_ns, struct findings *findings)
+static bool mock_fixture(void *self, size_t arm, enum fixture fixture, int64_t deadline_ns,
+                         struct findings *findings)
 {
 	struct mock *mock = self;
-	note(mock, hook == HOOK_PREPARE ? '<' : '>');
-	if (hook == HOOK_CLEANUP || !mock->arms[arm].fails_to_prepare)
+	note(mock, fixture == FIXTURE_PREPARE ? '<' : '>');
+	if (fixture == FIXTURE_CLEANUP || !mock->arms[arm].fails_to_prepare)
 		return true;
 	findings_add(findings, FINDING_PREPARE_FAILED, "It failed.");
 	return false;
@@ -313,16 +314,16 @@ struct plan mock_plan(size_t arm_count, enum schedule schedule, uint64_t seed)
 struct comparison mock_compare(struct mock *mock, struct plan *plan)
 {
 	static const struct executor_ops ops = {
-		mock_now_ns, mock_interrupted,       mock_start, mock_advance, mock_finish,
-		mock_hook,   mock_lockstep_obstacle,
+		mock_now_ns,  mock_interrupted,       mock_start, mock_advance, mock_finish,
+		mock_fixture, mock_lockstep_obstacle,
 	};
 	struct comparison comparison;
 	struct error error;
 	/* The host must not share the scheduler's random numbers. */
 	mock->random.state = plan->seed * 0x9e3779b97f4a7c13U + 12345;
 	mock->last_pair = SIZE_MAX;
-	assert_true(experiment_run(plan, (struct executor){&ops, mock}, (struct experiment_observer){0},
-	                           &comparison, &error));
+	assert_true(engine_run(plan, (struct executor){&ops, mock}, (struct engine_observer){0}, &comparison,
+	                       &error));
 	for (size_t i = 0; i < MOCK_ARMS; i++)
 		assert_false(mock->arms[i].alive);
 	plan_finish(plan);

@@ -64,7 +64,7 @@ struct mock {
 	const char *obstacle;
 	int64_t interrupt_at_ns;
 	bool keeps_log;
-	struct text log; /* A for a launch of the first arm, a for its turn, < and > for hooks */
+	struct text log; /* A for a launch of the first arm, a for its turn, < and > for fixtures */
 
 	struct random random;
 	double now_ns, level, burst_change_ns;

@@ -63,7 +63,8 @@ static bool finish(void *self, size_t arm, struct arm *described, struct outcome
 	return true;
 }
 
-static bool hook(void *self, size_t arm, enum hook which, int64_t deadline_ns, struct findings *findings)
+static bool fixture(void *self, size_t arm, enum fixture which, int64_t deadline_ns,
+                    struct findings *findings)
 {
 	return true;
 }
@@ -71,9 +72,9 @@ static bool hook(void *self, size_t arm, enum hook which, int64_t deadline_ns, s
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,
                     struct error *error)
 {
-	static const struct executor_ops ops = {now_ns, interrupted, start, advance, finish, hook};
-	return experiment_run(plan, (struct executor){&ops, self}, (struct experiment_observer){0},
-	                      comparison, error);
+	static const struct executor_ops ops = {now_ns, interrupted, start, advance, finish, fixture};
+	return engine_run(plan, (struct executor){&ops, self}, (struct engine_observer){0}, comparison,
+	                  error);
 }
 
 /* The share of gates that fail. */

@@ -2,8 +2,8 @@
  * seeded. */
 #include "analyze/frames/scenes.h"
 #include "analyze/frames/scene_start.h"
-#include "analyze/frames/window.h"
-#include "base/spill.h"
+#include "analyze/frames/warmup.h"
+#include "base/long_array.h"
 #include "base/text.h"
 #include "mock_executor.h"
 #include "unit.h"
@@ -142,7 +142,7 @@ TEST(runs_are_split_where_their_work_changes)
 			assert_string_equal(kinds, shape->kinds);
 			assert_int_equal(segments_first_scene(&segments)->first_frame, shape->play_frame);
 			segments_finish(&segments);
-			spill_free(stream.frames);
+			long_array_destroy(stream.frames);
 		}
 	}
 }
@@ -160,10 +160,10 @@ TEST(a_later_launch_finds_its_own_start)
 		struct stream later = draw(&shape, &random);
 		assert_true(start_finder_update(&(struct start_finder){0}, &start, &later, &index));
 		assert_in_range(index, frames, frames + 1);
-		spill_free(later.frames);
+		long_array_destroy(later.frames);
 	}
 	segments_finish(&segments);
-	spill_free(first.frames);
+	long_array_destroy(first.frames);
 }
 
 static size_t first_measured(const struct shape *shape, struct random *random)
@@ -172,9 +172,9 @@ static size_t first_measured(const struct shape *shape, struct random *random)
 	struct segments segments = split(&stream);
 	struct length length = {.skips_loading = true, .skipped_frames = scenes_loading_presents(&segments)};
 	scenes_bound_warmup(&segments, &length);
-	size_t first = window_choose(&stream, &length, false).first;
+	size_t first = frames_after_warmup(&stream, &length, false).first;
 	segments_finish(&segments);
-	spill_free(stream.frames);
+	long_array_destroy(stream.frames);
 	return first;
 }
 
@@ -219,7 +219,7 @@ TEST(a_picture_from_after_the_end_does_not_move_the_start)
 		segments_finish(&segments);
 	}
 	snapshots_finish(&snapshots);
-	spill_free(stream.frames);
+	long_array_destroy(stream.frames);
 }
 
 int main(void)

@@ -3,7 +3,7 @@
 #include "analyze/frames/motion.h"
 #include "analyze/frames/pictures.h"
 #include "analyze/frames/trends.h"
-#include "base/spill.h"
+#include "base/long_array.h"
 #include "mock_executor.h"
 #include "unit.h"
 
@@ -118,7 +118,7 @@ static bool grows(double mebibytes_a_sample, size_t until)
 	trends_judge_memory((struct span){samples.items, samples.count}, &findings);
 	size_t count = findings.count;
 	findings_finish(&findings);
-	spill_free(samples.items);
+	long_array_destroy(samples.items);
 	return count > 0;
 }
 

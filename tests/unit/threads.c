@@ -80,7 +80,7 @@ static void *present(void *unused)
 {
 	struct recorder_stream *stream = recorder_stream(WIRE_API_SDK, NULL, (uint64_t)recorder_thread_id());
 	for (int64_t number = 1; number <= FRAMES; number++) {
-		recorder_frame(stream, 0, number, &(struct recorder_source){describe}, NULL);
+		recorder_frame(stream, 0, number, &(struct recorder_api){describe}, NULL);
 		if (number % BATCH == 0)
 			await_reader();
 	}

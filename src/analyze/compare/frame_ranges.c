@@ -45,7 +45,7 @@ static const char *located_metric(const char *metric)
 	return METRIC_DEFAULT;
 }
 
-void frame_ranges_keep(const struct stream *stream, const struct frame_window *window, const char *metric,
+void frame_ranges_keep(const struct stream *stream, const struct frame_span *window, const char *metric,
                        struct arm_run *run)
 {
 	bool is_cpu = strcmp(located_metric(metric), CPU_METRIC) == 0;

@@ -21,8 +21,7 @@ enum {
 };
 
 /* Gathers one field of the measured frames, where present, and returns how many there were. */
-static size_t gather(const struct stream *stream, const struct frame_window *window, size_t field,
-                     double *into)
+static size_t gather(const struct stream *stream, const struct frame_span *window, size_t field, double *into)
 {
 	size_t count = 0;
 	for (size_t i = window->first; i < window->end; i++) {
@@ -34,7 +33,7 @@ static size_t gather(const struct stream *stream, const struct frame_window *win
 	return count;
 }
 
-struct values frame_intervals(const struct stream *stream, const struct frame_window *window)
+struct values frame_intervals(const struct stream *stream, const struct frame_span *window)
 {
 	struct values intervals = values_create(window->count);
 	gather(stream, window, offsetof(struct frame, interval_ns), intervals.items);
@@ -93,8 +92,7 @@ static double rate_of_worst(double *values, size_t count, size_t one_in)
 	return 1e9 / summary_mean(values + count - worst, worst);
 }
 
-void frame_metrics_compute(const struct stream *stream, const struct frame_window *window,
-                           struct metrics *into)
+void frame_metrics_compute(const struct stream *stream, const struct frame_span *window, struct metrics *into)
 {
 	size_t count = window->count;
 	if (count == 0)
@@ -129,9 +127,8 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_windo
 void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into)
 {
 	struct metrics plain = {0};
-	frame_metrics_compute(part,
-	                      &(struct frame_window){0, part->frame_count, part->frame_count, part->total_ns},
-	                      &plain);
+	frame_metrics_compute(
+		part, &(struct frame_span){0, part->frame_count, part->frame_count, part->total_ns}, &plain);
 	metrics_remove(&plain, METRIC_FRAMES_WARMUP_NS);
 	for (size_t i = 0; i < plain.count; i++)
 		metrics_set_under(into, prefix, plain.items[i].name, plain.items[i].value);
@@ -147,7 +144,7 @@ bool frame_would_hitch(const struct stream *stream, int64_t interval_ns)
 	return count == HITCH_NEIGHBOURS && is_hitch(intervals, count + 1, 0);
 }
 
-bool *frame_hitches(const struct stream *stream, const struct frame_window *window)
+bool *frame_hitches(const struct stream *stream, const struct frame_span *window)
 {
 	AUTO_VALUES struct values intervals = frame_intervals(stream, window);
 	bool *hitches = memory_zeroed(stream->frame_count, sizeof(*hitches));

@@ -8,7 +8,7 @@
 /* Indices are the stream's. */
 struct measured {
 	const struct stream *stream; /* NULL without frames */
-	struct frame_window window;
+	struct frame_span window;
 	double frames; /* NaN without any, so that figures for a frame are absent */
 	bool *is_hitch;
 	size_t hitch_count;

@@ -15,7 +15,7 @@ enum {
 	WORST_FRAMES = 20
 };
 
-void pacing_metrics(const struct stream *stream, const struct frame_window *window, int64_t budget_ns,
+void pacing_metrics(const struct stream *stream, const struct frame_span *window, int64_t budget_ns,
                     struct metrics *into)
 {
 	AUTO_VALUES struct values steps_ns = values_create(window->count);
@@ -57,7 +57,7 @@ static void describe_windows(double *intervals_ns, size_t count, struct pacing *
 		double ranks[4];
 		summary_select_all(values, frames, (const unsigned[]){500, 950, 990, 1000},
 		                   ARRAY_LENGTH(ranks), ranks);
-		*ARRAY_APPEND(into->windows, into->window_count) = (struct pacing_window){
+		*ARRAY_APPEND(into->windows, into->window_count) = (struct pacing_period){
 			start_ns, at_ns - begin_ns, frames, ranks[0], ranks[1], ranks[2], ranks[3],
 		};
 	}
@@ -98,7 +98,7 @@ static struct worst_frame describe_frame(const struct frame *frame, double at_ns
 	};
 }
 
-void pacing_describe(const struct stream *stream, const struct frame_window *window,
+void pacing_describe(const struct stream *stream, const struct frame_span *window,
                      const struct samples *samples, struct pacing *into)
 {
 	struct {

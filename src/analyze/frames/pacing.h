@@ -4,8 +4,8 @@
 #include "model/run.h"
 
 /* frames/jitter_… and, with a budget, frames/over_budget_… */
-void pacing_metrics(const struct stream *stream, const struct frame_window *window, int64_t budget_ns,
+void pacing_metrics(const struct stream *stream, const struct frame_span *window, int64_t budget_ns,
                     struct metrics *into);
 /* The 5 s windows and the worst frames. */
-void pacing_describe(const struct stream *stream, const struct frame_window *window,
+void pacing_describe(const struct stream *stream, const struct frame_span *window,
                      const struct samples *samples, struct pacing *into);

@@ -38,7 +38,7 @@ static void add_frame(const struct turn_record *record, const struct frame *fram
 /* As far to each side as the turn is long. */
 static struct frame_sum measured_beside(const struct turn_record *record, size_t first, size_t end)
 {
-	const struct frame_window *window = record->window;
+	const struct frame_span *window = record->window;
 	struct frame_sum sum = {0};
 	size_t reach = end - first;
 	for (size_t i = first - MIN(reach, first - window->first); i < MIN(end + reach, window->end); i++) {
@@ -77,7 +77,7 @@ struct turn_sums turn_sums_of(const struct turn_record *record)
 	return sums;
 }
 
-struct play_slices play_slices_of(const struct stream *stream, const struct frame_window *window,
+struct play_slices play_slices_of(const struct stream *stream, const struct frame_span *window,
                                   bool by_frames)
 {
 	struct play_slices slices = {0};

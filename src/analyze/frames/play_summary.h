@@ -52,7 +52,7 @@ static inline void frame_sum_add(struct frame_sum *sum, struct frame_sum more)
 /* A run in lockstep. */
 struct turn_record {
 	const struct stream *stream;
-	const struct frame_window *window;
+	const struct frame_span *window;
 	const struct segments *segments;
 	const struct turn *turns; /* those that were finished */
 	size_t turn_count;
@@ -65,7 +65,7 @@ struct turn_record {
 };
 
 struct turn_sums turn_sums_of(const struct turn_record *record);
-struct play_slices play_slices_of(const struct stream *stream, const struct frame_window *window,
+struct play_slices play_slices_of(const struct stream *stream, const struct frame_span *window,
                                   bool by_frames);
 void work_profile_of(const struct stream *stream, size_t first, struct work_profile *profile);
 /*

@@ -467,12 +467,11 @@ void scenes_exclude_loading(struct stream *stream, const struct segments *segmen
 }
 
 /* The indices of the segment's frames within the window. */
-static struct frame_window within(const struct stream *stream, const struct frame_window *window,
-                                  const struct segment *segment)
+static struct frame_span within(const struct stream *stream, const struct frame_span *window,
+                                const struct segment *segment)
 {
-	struct frame_window part = {
-		.first = MAX(stream_index_of(stream, segment->first_frame), window->first),
-		.end = MIN(stream_index_of(stream, segment->last_frame + 1), window->end)};
+	struct frame_span part = {.first = MAX(stream_index_of(stream, segment->first_frame), window->first),
+	                          .end = MIN(stream_index_of(stream, segment->last_frame + 1), window->end)};
 	for (size_t i = part.first; i < part.end; i++) {
 		if (stream->frames[i].settling)
 			continue;
@@ -498,7 +497,7 @@ void scenes_bound_warmup(const struct segments *segments, struct length *length)
 	}
 }
 
-size_t scenes_count_loading(const struct stream *stream, const struct frame_window *window,
+size_t scenes_count_loading(const struct stream *stream, const struct frame_span *window,
                             const struct segments *segments)
 {
 	size_t count = 0;
@@ -509,40 +508,40 @@ size_t scenes_count_loading(const struct stream *stream, const struct frame_wind
 	return count;
 }
 
-void scenes_mark_measured(const struct stream *stream, const struct frame_window *window,
+void scenes_mark_measured(const struct stream *stream, const struct frame_span *window,
                           struct segments *segments)
 {
 	for (size_t i = 0; i < segments->count; i++) {
 		struct segment *segment = &segments->items[i];
-		struct frame_window part = within(stream, window, segment);
+		struct frame_span part = within(stream, window, segment);
 		/* A scene that fell wholly into one of lockstep's checks keeps its number. */
 		segment->is_measured =
 			part.count > 0 || (segment->kind == SEGMENT_SCENE && part.first < part.end);
 	}
 }
 
-struct frame_window scenes_longest(const struct stream *stream, const struct frame_window *window,
-                                   const struct segments *segments)
+struct frame_span scenes_longest(const struct stream *stream, const struct frame_span *window,
+                                 const struct segments *segments)
 {
-	struct frame_window longest = {0};
+	struct frame_span longest = {0};
 	if (segments_count_measured(segments) == 0)
 		return *window;
 	for (size_t i = 0; i < segments->count; i++) {
-		struct frame_window part = within(stream, window, &segments->items[i]);
+		struct frame_span part = within(stream, window, &segments->items[i]);
 		if (segments->items[i].kind == SEGMENT_SCENE && part.total_ns > longest.total_ns)
 			longest = part;
 	}
 	return longest;
 }
 
-void scenes_measure(const struct stream *stream, const struct frame_window *window,
+void scenes_measure(const struct stream *stream, const struct frame_span *window,
                     const struct segments *segments, int64_t delay_ns, struct metrics *into)
 {
 	static const char *const figures[] = {METRIC_FRAMES_COUNT, METRIC_FRAMES_FPS, METRIC_DEFAULT,
 	                                      METRIC_FRAMES_INTERVAL_P99_NS};
 	size_t count = segments_count_measured(segments);
 	for (size_t number = 1; count > 1 && number <= MIN(count, MAX_SCENE_METRICS); number++) {
-		struct frame_window part = within(stream, window, segments_measured_scene(segments, number));
+		struct frame_span part = within(stream, window, segments_measured_scene(segments, number));
 		if (part.count == 0)
 			continue;
 		struct metrics all = {0};

@@ -51,13 +51,13 @@ uint64_t scenes_loading_presents(const struct segments *segments);
 /* Keeps the warm-up within the segment in which measuring begins. */
 void scenes_bound_warmup(const struct segments *segments, struct length *length);
 /* How many of the window's measured frames are those of loading screens. */
-size_t scenes_count_loading(const struct stream *stream, const struct frame_window *window,
+size_t scenes_count_loading(const struct stream *stream, const struct frame_span *window,
                             const struct segments *segments);
-void scenes_mark_measured(const struct stream *stream, const struct frame_window *window,
+void scenes_mark_measured(const struct stream *stream, const struct frame_span *window,
                           struct segments *segments);
 /* The part of the window that lies in its longest scene. */
-struct frame_window scenes_longest(const struct stream *stream, const struct frame_window *window,
-                                   const struct segments *segments);
+struct frame_span scenes_longest(const struct stream *stream, const struct frame_span *window,
+                                 const struct segments *segments);
 /* Sets scene=N/frames/… where several scenes were measured. `delay_ns` was added to each frame. */
-void scenes_measure(const struct stream *stream, const struct frame_window *window,
+void scenes_measure(const struct stream *stream, const struct frame_span *window,
                     const struct segments *segments, int64_t delay_ns, struct metrics *into);

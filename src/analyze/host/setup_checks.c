@@ -67,7 +67,7 @@ void setup_expect_renderer(const struct surface *surface, const struct pattern *
 	finding_hint(
 		findings_add(findings, FINDING_WRONG_RENDERER,
 	                     "The renderer was %s, which does not match --expect-renderer %s.",
-	                     surface->renderer ? surface->renderer : "not seen", pattern_source(expected)),
+	                     surface->renderer ? surface->renderer : "not seen", pattern_text(expected)),
 		"The program fell back to another back end, or the variable that selects one had no effect.");
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 #include "base/memory.h"
 
 /* Fades between scenes take less. */

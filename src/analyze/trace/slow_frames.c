@@ -164,7 +164,7 @@ static bool blames_async_tracks(const struct trace_view *view)
 static void measure(const struct trace_view *view, struct metrics *into)
 {
 	AUTO_FREE struct frame *frames = memory_zeroed(view->frame_count, sizeof(*frames));
-	struct frame_window window = {0, view->frame_count, view->frame_count};
+	struct frame_span window = {0, view->frame_count, view->frame_count};
 	for (size_t i = 0; i < view->frame_count; i++) {
 		const struct trace_frame *frame = &view->frames[i];
 		frames[i] = (struct frame){frame->number, frame->end_ns, frame->end_ns - frame->start_ns,

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "base/spill.h"
 
 void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 {
@@ -14,7 +14,7 @@ void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 		return;
 	}
 	int64_t earlier_ns = last ? last->earlier_ns + (last->to_ns - last->from_ns) : 0;
-	*SPILL_APPEND(spans->items, spans->count) = (struct time_span){from_ns, to_ns, earlier_ns};
+	*LONG_ARRAY_APPEND(spans->items, spans->count) = (struct time_span){from_ns, to_ns, earlier_ns};
 }
 
 /* The last that has begun by then, or NULL. */
@@ -52,6 +52,6 @@ int64_t spans_share_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns
 
 void spans_finish(struct spans *spans)
 {
-	spill_free(spans->items);
+	long_array_destroy(spans->items);
 	*spans = (struct spans){0};
 }

@@ -291,7 +291,7 @@ static void measure_phases(const struct measuring *measuring, const struct track
 }
 
 void trace_metrics(const struct trace *trace, const struct recording *recording, const struct stream *stream,
-                   const struct frame_window *window, struct metrics *into)
+                   const struct frame_span *window, struct metrics *into)
 {
 	const struct track *times = trace_frames_of(trace, stream);
 	struct measuring measuring = {.trace = trace,

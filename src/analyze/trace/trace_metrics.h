@@ -14,7 +14,7 @@ enum {
  * are kept however small they are.
  */
 void trace_metrics(const struct trace *trace, const struct recording *recording, const struct stream *stream,
-                   const struct frame_window *window, struct metrics *into);
+                   const struct frame_span *window, struct metrics *into);
 /* Of all of a trace that a program wrote, with its frames. `into` is empty, and `frame_name` may be NULL. */
 bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
                            struct error *error);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/pattern.h"
-#include "base/spill.h"
 
 enum {
 	LISTED_CANDIDATES = 12
@@ -124,7 +124,7 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame)
 {
-	*SPILL_APPEND(view->frames, view->frame_count) = frame;
+	*LONG_ARRAY_APPEND(view->frames, view->frame_count) = frame;
 	spans_add(&view->in_frames, frame.start_ns, frame.end_ns);
 }
 
@@ -160,7 +160,7 @@ void trace_view_finish(struct trace_view *view)
 {
 	free(view->has_track);
 	free(view->has_name);
-	spill_free(view->frames);
+	long_array_destroy(view->frames);
 	spans_finish(&view->in_frames);
 	*view = (struct trace_view){0};
 }

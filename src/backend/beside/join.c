@@ -6,7 +6,7 @@
 
 struct period join_measured_period(const struct backend_context *run)
 {
-	const struct frame_window *window = &run->recording->window;
+	const struct frame_span *window = &run->recording->window;
 	const struct stream *stream = recording_stream(run->recording);
 	int64_t offset_ns = run->status->clock_fit.knots[0].offset_ns;
 	if (!stream || window->count == 0)

@@ -67,7 +67,7 @@ static bool browser_backend_start(struct backend *backend, struct frame_limit li
 static void browser_set_limit(struct backend *backend, struct frame_limit limit)
 {
 	local_set_limit(backend, limit);
-	web_pass_gate((struct web *)backend);
+	web_pass_breakpoint((struct web *)backend);
 }
 
 static void browser_watch(struct backend *backend, struct poll_set *set)
@@ -82,7 +82,7 @@ static bool browser_dispatch(struct backend *backend, const struct poll_set *set
 	struct backend_status *status = backend->context.status;
 	if (!web_step(web, error))
 		return false;
-	local_check_gate(&web->local);
+	local_check_breakpoint(&web->local);
 	if (!local_dispatch(backend, set, error))
 		return false;
 	status->is_behind = !web->is_current;
@@ -98,7 +98,7 @@ static void measure_page(struct web *web)
 {
 	const struct recording *recording = web->program->recording;
 	const struct stream *stream = recording_stream(recording);
-	const struct frame_window *window = &recording->window;
+	const struct frame_span *window = &recording->window;
 	struct timeline *timeline = &web->local.timeline;
 	if (!stream)
 		return;

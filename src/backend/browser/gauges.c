@@ -23,11 +23,11 @@ static const char *const metric_names[GAUGE_COUNT] = {
 void web_ask_for_readings(struct web *web)
 {
 	bool is_last = web->document.presents == web->program->status->limit.presents;
-	if (web->program->spec->gated_stream ? web->renderer_pid != 0
-	                                     : monotonic_ns() < web->next_reading_ns && !is_last)
+	if (web->program->spec->lockstep_stream ? web->renderer_pid != 0
+	                                        : monotonic_ns() < web->next_reading_ns && !is_last)
 		return;
 	web->next_reading_ns = monotonic_ns() + MIN_READING_GAP_NS;
-	if (!web->program->spec->gated_stream)
+	if (!web->program->spec->lockstep_stream)
 		web_send(web, ANSWER_METRICS, "Performance.getMetrics", NULL);
 	devtools_send(&web->devtools, NULL, ANSWER_PROCESSES, "SystemInfo.getProcessInfo", NULL);
 }
@@ -131,7 +131,7 @@ static void add_track(struct web *web, enum web_gauge gauge, const char *name)
 
 void web_add_tracks(struct web *web)
 {
-	if (web->program->spec->gated_stream)
+	if (web->program->spec->lockstep_stream)
 		return;
 	add_track(web, GAUGE_TASKS_NS, METRIC_BROWSER_MAIN_THREAD_BUSY_SHARE);
 	add_track(web, GAUGE_HEAP_BYTES, METRIC_BROWSER_JS_HEAP_BYTES);
@@ -143,7 +143,7 @@ void web_measure_gauges(struct web *web, int64_t from_ns, int64_t to_ns)
 {
 	struct metrics *metrics = &web->program->recording->readings[READINGS_OF_FRAMES];
 	double frame_ns = recording_frame_ns(web->program->recording);
-	if (web->program->spec->gated_stream)
+	if (web->program->spec->lockstep_stream)
 		return;
 	for (size_t gauge = 0; gauge < GAUGE_COUNT; gauge++)
 		metrics_set(metrics, metric_names[gauge],

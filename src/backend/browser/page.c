@@ -17,16 +17,17 @@ void web_order(struct web *web, enum answer answer, const char *call)
 	         json_pack("{s:s, s:b}", "expression", expression, "awaitPromise", true));
 }
 
-void web_pass_gate(struct web *web)
+void web_pass_breakpoint(struct web *web)
 {
 	if (!web->session)
 		return;
-	const struct wire_gate *gate = &web->program->channel.wire->header.gate;
+	const struct wire_breakpoint *breakpoint = &web->program->channel.wire->header.breakpoint;
 	uint32_t stream = web->document.stream ? web->document.stream : web->stream_count + 1;
-	bool applies = gate->limit != WIRE_NO_LIMIT && (!gate->stream || gate->stream == stream);
-	AUTO_FREE char *call =
-		applies ? string_format("gate(%" PRIu64 ", %s)", gate->limit, gate->parks ? "true" : "false")
-			: string_copy("gate()");
+	bool applies =
+		breakpoint->limit != WIRE_NO_LIMIT && (!breakpoint->stream || breakpoint->stream == stream);
+	AUTO_FREE char *call = applies ? string_format("breakpoint(%" PRIu64 ", %s)", breakpoint->limit,
+	                                               breakpoint->parks ? "true" : "false")
+	                               : string_copy("breakpoint()");
 	web_order(web, ANSWER_IGNORED, call);
 	if (web->is_parked)
 		web_order(web, ANSWER_IGNORED, "proceed()");

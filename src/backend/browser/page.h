@@ -88,8 +88,8 @@ struct web {
 void web_send(struct web *web, enum answer answer, const char *method, json_t *parameters);
 /* Calls one of the script's orders, such as "proceed()". */
 void web_order(struct web *web, enum answer answer, const char *call);
-/* Tells the page the channel's gate, after that has changed. */
-void web_pass_gate(struct web *web);
+/* Tells the page the channel's breakpoint, after that has changed. */
+void web_pass_breakpoint(struct web *web);
 
 /* "" where there is none. */
 static inline const char *text_at(const json_t *object, const char *key)

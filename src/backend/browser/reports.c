@@ -54,7 +54,7 @@ static void begin_document(struct web *web, const json_t *origin)
 	*document = (struct web_document){now_ns - (int64_t)fmin(fmax(age_ms * 1e6, 0), (double)now_ns),
 	                                  .first_epoch =
 	                                          document->first_epoch + (uint32_t)document->presents + 1};
-	web_pass_gate(web);
+	web_pass_breakpoint(web);
 	web_start_tracing(web);
 }
 
@@ -160,17 +160,17 @@ static void take_mark(struct web *web, const json_t *mark)
 	}
 }
 
-static void take_gate(struct web *web, const json_t *drain)
+static void take_breakpoint(struct web *web, const json_t *drain)
 {
-	struct wire_gate *gate = &web->program->channel.wire->header.gate;
+	struct wire_breakpoint *breakpoint = &web->program->channel.wire->header.breakpoint;
 	web->is_parked = true;
-	if (web->document.stream != web->program->spec->gated_stream ||
-	    web->document.presents < gate->limit) {
-		web_pass_gate(web);
+	if (web->document.stream != web->program->spec->lockstep_stream ||
+	    web->document.presents < breakpoint->limit) {
+		web_pass_breakpoint(web);
 		return;
 	}
-	gate->drain_ns = MAX(duration_of(drain), 0);
-	gate->reached_turn = web->program->channel.turn;
+	breakpoint->drain_ns = MAX(duration_of(drain), 0);
+	breakpoint->reached_turn = web->program->channel.turn;
 }
 
 static void take_news(struct web *web, const json_t *report)
@@ -203,8 +203,8 @@ static void take_news(struct web *web, const json_t *report)
 	if (picture)
 		web_ask_for_picture(web, (uint64_t)json_integer_value(json_array_get(picture, 0)),
 		                    time_of(web, json_array_get(picture, 1)));
-	if (json_object_get(report, "gate"))
-		take_gate(web, json_object_get(report, "gate"));
+	if (json_object_get(report, "breakpoint"))
+		take_breakpoint(web, json_object_get(report, "breakpoint"));
 }
 
 void web_take_report(struct web *web, const char *payload)

@@ -40,9 +40,9 @@ static json_t *config_of(const struct web *web)
 		json_array_append_new(screenshots, json_integer((json_int_t)options->screenshots.items[i]));
 	for (size_t i = 0; i < options->regions.checkpoints.count; i++)
 		json_array_append_new(checkpoints, json_text(options->regions.checkpoints.items[i]));
-	if (header->gate.limit != WIRE_NO_LIMIT)
-		json_put(config, "limit", json_integer((json_int_t)header->gate.limit));
-	json_put(config, "parks", json_boolean(web->program->spec->gated_stream));
+	if (header->breakpoint.limit != WIRE_NO_LIMIT)
+		json_put(config, "limit", json_integer((json_int_t)header->breakpoint.limit));
+	json_put(config, "parks", json_boolean(web->program->spec->lockstep_stream));
 	json_put(config, "stepMs", json_real(options->pin_hz > 0 ? 1000 / options->pin_hz : 0));
 	json_put(config, "delayMs", json_real((double)options->delay_ns / 1e6));
 	json_put(config, "limitsQueue", json_boolean(web->is_uncapped));

@@ -29,7 +29,7 @@ static bool is_asked_for(const struct web *web)
 /* Without its frame cap the compositor keeps no account, and a parked one drops every frame. */
 static bool counts_frames(const struct web *web)
 {
-	return !web->is_uncapped && !web->program->spec->gated_stream;
+	return !web->is_uncapped && !web->program->spec->lockstep_stream;
 }
 
 /*

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "base/spill.h"
 #include "model/frames.h"
 
 enum {
@@ -179,7 +179,7 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 		return true;
 	case WIRE_PHASE:
 		if (has_room(reader))
-			*SPILL_APPEND(reader->phases, reader->phase_count) =
+			*LONG_ARRAY_APPEND(reader->phases, reader->phase_count) =
 				(struct phase_change){writer->last_ns, name};
 		return true;
 	case WIRE_THREAD_NAME:
@@ -343,7 +343,7 @@ void event_reader_finish(struct event_reader *reader)
 	for (size_t i = 0; i < reader->writer_count; i++)
 		destroy_writer(reader->writers[i]);
 	free(reader->writers);
-	spill_free(reader->phases);
+	long_array_destroy(reader->phases);
 	map_finish(&reader->redacted);
 	map_finish(&reader->joined_names);
 	*reader = (struct event_reader){0};
@@ -351,5 +351,5 @@ void event_reader_finish(struct event_reader *reader)
 
 void event_reader_add_phase(struct event_reader *reader, struct phase_change change)
 {
-	*SPILL_APPEND(reader->phases, reader->phase_count) = change;
+	*LONG_ARRAY_APPEND(reader->phases, reader->phase_count) = change;
 }

@@ -64,9 +64,9 @@ static bool take_sample(struct host_monitor *self, enum sample_occasion occasion
 			values[FIELD_DISPLAY_OFF] =
 				fmax(values[FIELD_DISPLAY_OFF], display_is_off(&self->x11));
 		if (self->window.window)
-			window_state_read(&self->window, &self->x11, sampling->is_thorough,
-			                  self->program->spec->gated_stream || self->program->spec->display,
-			                  sample);
+			window_state_read(
+				&self->window, &self->x11, sampling->is_thorough,
+				self->program->spec->lockstep_stream || self->program->spec->display, sample);
 		if (values[FIELD_WINDOW_HIDDEN] == 0 && !self->watcher)
 			values[FIELD_WINDOW_BLACK] = look_for_black(self, occasion);
 	}
@@ -189,7 +189,7 @@ static void look_for_hidden_streams(struct host_monitor *self)
 {
 	struct streams *streams = &self->program->recording->streams;
 	int64_t now_ns = monotonic_ns();
-	if (streams->count < 2 || self->program->spec->gated_stream || now_ns < self->next_hidden_ns ||
+	if (streams->count < 2 || self->program->spec->lockstep_stream || now_ns < self->next_hidden_ns ||
 	    !x11_answers(&self->x11))
 		return;
 	self->next_hidden_ns = now_ns + HIDDEN_PERIOD_NS;

@@ -144,7 +144,7 @@ bool local_launch(struct local *local, const struct strings *environment, struct
 		.directory = spec->target->directory,
 		.extra_fd = program->channel.fd,
 		.extra_as = WIRE_INHERITED_FD,
-		.reports_stops = !spec->gated_stream,
+		.reports_stops = !spec->lockstep_stream,
 	};
 	bool has_started =
 		!program->options->writes_trace || add_trace_arguments(spec->folder, &arguments, error);
@@ -159,7 +159,8 @@ void local_set_limit(struct backend *backend, struct frame_limit limit)
 {
 	struct program *program = &local_of(backend)->program;
 	program->status->limit = limit;
-	channel_set_gate(&program->channel, limit.stream, limit.presents, program->spec->gated_stream != 0);
+	channel_set_breakpoint(&program->channel, limit.stream, limit.presents,
+	                       program->spec->lockstep_stream != 0);
 }
 
 static void park(struct program *program)
@@ -168,17 +169,17 @@ static void park(struct program *program)
 	program->status->clock.parked_at_ns = monotonic_ns();
 }
 
-void local_check_gate(struct local *local)
+void local_check_breakpoint(struct local *local)
 {
 	struct program *program = &local->program;
 	struct recording *recording = program->recording;
-	if (!channel_gate_reached(&program->channel) || !program->spec->gated_stream ||
+	if (!channel_breakpoint_reached(&program->channel) || !program->spec->lockstep_stream ||
 	    program->status->clock.parked_at_ns)
 		return;
 	park(program);
 	*ARRAY_APPEND(recording->turns, recording->turn_count) =
 		(struct turn){.last_number = program->status->limit.presents,
-	                      .drain_ns = program->channel.wire->header.gate.drain_ns};
+	                      .drain_ns = program->channel.wire->header.breakpoint.drain_ns};
 }
 
 void local_resume(struct backend *backend, struct turn_size size, int64_t deadline_ns)
@@ -197,7 +198,7 @@ void local_resume(struct backend *backend, struct turn_size size, int64_t deadli
 	clock->parked_at_ns = 0;
 	local->collector.settling_frames = size.discarded;
 	backend_set_limit(backend,
-	                  (struct frame_limit){.stream = program->spec->gated_stream,
+	                  (struct frame_limit){.stream = program->spec->lockstep_stream,
 	                                       .presents = (stream ? stream->presents : 0) + size.frames});
 	process_continue(&program->process);
 }
@@ -215,7 +216,7 @@ void local_watch(struct backend *backend, struct poll_set *set)
 		poll_set_add(set, output->read_fd);
 		poll_set_add(set, output->error_read_fd);
 	}
-	if (!local->program.spec->gated_stream) {
+	if (!local->program.spec->lockstep_stream) {
 		int64_t due_ns =
 			MIN(host_monitor_due_ns(&local->host_monitor), thumbnails_due_ns(&local->thumbnails));
 		set->timeout_ns = MIN(set->timeout_ns, due_ns - now_ns);
@@ -242,7 +243,7 @@ bool local_dispatch(struct backend *backend, const struct poll_set *set, struct 
 	struct local *local = local_of(backend);
 	struct program *program = &local->program;
 	if (poll_set_is_ready(set, program->channel.doorbell_fd))
-		local_check_gate(local);
+		local_check_breakpoint(local);
 	/* First, as the time of a line is when it is read, and the program runs on while a reading waits. */
 	bool has_output = poll_set_is_ready(set, local->output.read_fd) ||
 	                  poll_set_is_ready(set, local->output.error_read_fd);
@@ -288,7 +289,7 @@ bool local_end(struct backend *backend, struct error *error)
 	if (local->host_monitor.has_ended)
 		return true;
 	/* A run can be over in the middle of its turn, and must not go on drawing in another's. */
-	if (program->spec->gated_stream && !program->status->clock.parked_at_ns)
+	if (program->spec->lockstep_stream && !program->status->clock.parked_at_ns)
 		park(program);
 	if (program->process.keeper)
 		process_update(&program->process);

@@ -39,7 +39,7 @@ bool local_launch(struct local *local, const struct strings *environment, struct
 /* In place of that, once the backend has started `program.process` itself. */
 void local_note_launch(struct local *local);
 /* Parks the program if it has reached the limit of its turn. */
-void local_check_gate(struct local *local);
+void local_check_breakpoint(struct local *local);
 void local_finish(struct local *local);
 
 void local_resume(struct backend *backend, struct turn_size size, int64_t deadline_ns);

@@ -36,7 +36,7 @@ static char *quote_line(const struct log *log, size_t place)
 
 static void reject(const struct log *log, const char *option, const struct pattern *pattern, const char *what)
 {
-	AUTO_FREE char *source = redact_quote(pattern_source(pattern));
+	AUTO_FREE char *source = redact_quote(pattern_text(pattern));
 	bool was_ended =
 		log->recording->ending == ENDING_LENGTH_REACHED && strcmp(option, "--reject-output") != 0;
 	finding_hint(findings_add(&log->recording->findings, FINDING_OUTPUT_REJECTED, "%s %s %s", option,

@@ -225,9 +225,9 @@ static void identify_program(struct local *local)
 		executable = program->executable;
 	tree_check_judge(&local->tree_check, executable);
 	identify_executable(identity, executable, program->spec->target->directory,
-	                    program->spec->source_cache);
+	                    program->spec->revision_cache);
 	if (identity->source.commit)
-		program->recording->authority.source = identity->source.dirty ? SOURCE_DIRTY : SOURCE_CLEAN;
+		program->recording->authority.source = identity->source.dirty ? TREE_DIRTY : TREE_CLEAN;
 }
 
 static void hand_over_trace(struct local *local)
@@ -251,7 +251,7 @@ bool local_stop(struct backend *backend, struct error *error)
 	evidence->presenter_signal = presenter_signal(program);
 	evidence->lost_records = program->channel.wire->header.lost_records;
 	tree_check_end(&local->tree_check);
-	channel_set_gate(&program->channel, 0, WIRE_NO_LIMIT, false);
+	channel_set_breakpoint(&program->channel, 0, WIRE_NO_LIMIT, false);
 	process_end(&program->process);
 	local->output.hear_line = NULL;
 	if (!output_end(&local->output, error))

@@ -10,7 +10,7 @@
 #include "base/writing.h"
 #include "formats/csv/frames_csv.h"
 #include "model/result_kinds.h"
-#include "result/source.h"
+#include "result/input.h"
 
 /* A file's times come from a coarse clock. */
 #define FILE_TIME_SLACK_NS (20 * MILLISECOND_NS)
@@ -29,7 +29,7 @@ static bool check_fresh(const char *path, int64_t started_ns, struct error *erro
 	       error_set(error, ERROR_WORKLOAD, "%s is older than the run", path);
 }
 
-static bool read_log(const struct backend_context *context, struct source *source, struct error *error)
+static bool read_log(const struct backend_context *context, struct result_input *source, struct error *error)
 {
 	const struct run_options *options = context->spec->options;
 	struct analysis_options choice = {.stream = options->stream,
@@ -39,11 +39,11 @@ static bool read_log(const struct backend_context *context, struct source *sourc
 	AUTO_FREE char *path = path_from(context->spec->target->directory, options->frames_from);
 	if (!check_fresh(path, context->status->clock.started_ns, error))
 		return false;
-	if (!source_open(source, path, &(struct log_hints){0}, error))
+	if (!result_input_open(source, path, &(struct log_hints){0}, error))
 		return false;
 	if (source->document)
 		return error_set(error, ERROR_WORKLOAD, "%s is framelab's own result", path);
-	if (!source_analyse(source, &choice, error))
+	if (!result_input_analyse(source, &choice, error))
 		return false;
 	return source->run->result.window.count > 0 ||
 	       error_set(error, ERROR_WORKLOAD, "%s has no frames", path);
@@ -94,7 +94,7 @@ static bool save_frames(const struct streams *streams, const char *folder, struc
 static bool log_complete(struct backend *backend, struct error *error)
 {
 	struct recording *recording = backend->context.recording;
-	struct source source = {0};
+	struct result_input source = {0};
 	struct error why;
 	if (!backend_complete(backend->inner, error))
 		return false;
@@ -111,7 +111,7 @@ static bool log_complete(struct backend *backend, struct error *error)
 		             "The command must write the log before it exits. `framelab report` shows how a "
 		             "log is read.");
 	}
-	source_finish(&source);
+	result_input_finish(&source);
 	return is_saved;
 }
 

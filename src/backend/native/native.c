@@ -29,7 +29,7 @@ static bool inject(struct local *local, struct strings *environment, struct erro
 	/* Any other program ends by itself and flushes then, and printing may be much of its work. */
 	if (run_options_need_frames(program->options))
 		channel_name_output(&program->channel, local->output.write_fd, environment);
-	if (!channel_inject(&program->channel, program->spec->gated_stream != 0, environment, error))
+	if (!channel_inject(&program->channel, program->spec->lockstep_stream != 0, environment, error))
 		return false;
 	if (!local_prepare(local, environment, error))
 		return false;
@@ -56,7 +56,7 @@ static void look_for_stopped_presenter(struct program *program)
 {
 	const struct stream *stream = program_stream(program);
 	char status[256];
-	if (!stream || program->spec->gated_stream)
+	if (!stream || program->spec->lockstep_stream)
 		return;
 	if (stream->frame_count > 0 &&
 	    monotonic_ns() - stream->frames[stream->frame_count - 1].end_ns < SUSPECT_SILENCE_NS)

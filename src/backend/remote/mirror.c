@@ -93,7 +93,7 @@ void mirror_salvage(struct remote *remote)
 		AUTO_FREE char *frames = path_join(folder, FRAMES_CSV);
 		streams_finish(&recording->streams);
 		recording->stream_id = 0;
-		recording->window = (struct frame_window){0};
+		recording->window = (struct frame_span){0};
 		recording->is_cut_off = true;
 		if (!frames_csv_read(frames, true, &recording->streams, &ignored))
 			streams_finish(&recording->streams);

@@ -106,7 +106,7 @@ static enum ending read_ending(struct remote *remote)
 {
 	struct strings names = {.items = (char **)ending_names, .count = ENDING_COUNT};
 	size_t ending = strings_index(&names, said(remote, "ending"));
-	bool may_be_parked = remote->base.context.spec->gated_stream != 0;
+	bool may_be_parked = remote->base.context.spec->lockstep_stream != 0;
 	if (!has_answered(remote, LINK_STATE) || ending >= ENDING_COUNT ||
 	    (ending == ENDING_UNFINISHED && !may_be_parked))
 		connection_lose(remote, "the agent did not say how the run ended");

@@ -29,7 +29,7 @@ static const struct json_field decided_fields[] = {
 };
 
 static const struct json_field spec_fields[] = {
-	JSON_FIELD("gated_stream", struct run_spec, gated_stream),
+	JSON_FIELD("lockstep_stream", struct run_spec, lockstep_stream),
 	JSON_FIELD("settling_frames", struct run_spec, settling_frames),
 	JSON_FIELD("startup_timeout_ns", struct run_spec, startup_timeout_ns),
 	{0},

@@ -104,7 +104,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	json_t *object = json_put_fields(json_object(), arm_fields, arm);
 	json_t *runs = json_array();
 	json_put_choices(object, "experiments", arm->experiments, experiment_names, EXPERIMENT_COUNT);
-	json_put_source(object, &arm->source);
+	json_put_revision(object, &arm->source);
 	json_put_authority(object, arm->authority);
 	json_put_segments(object, &arm->segments);
 	for (size_t i = 0; i < arm->run_count; i++) {
@@ -228,7 +228,7 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	if (!(arm->name && arm->command) &&
 	    !error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\""))
 		return false;
-	if (!json_get_source(object, &arm->source, error))
+	if (!json_get_revision(object, &arm->source, error))
 		return false;
 	if (!json_get_authority(object, &arm->authority, error))
 		return false;

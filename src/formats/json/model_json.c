@@ -25,8 +25,8 @@ static const struct json_field host_fields[] = {
 };
 
 static const struct json_field source_fields[] = {
-	JSON_FIELD("commit", struct source_identity, commit),
-	JSON_FIELD("dirty", struct source_identity, dirty),
+	JSON_FIELD("commit", struct tree_identity, commit),
+	JSON_FIELD("dirty", struct tree_identity, dirty),
 	{0},
 };
 
@@ -134,13 +134,13 @@ bool json_get_host(const json_t *object, struct host_identity *host, struct erro
 	return json_get_nested(object, "host", host_fields, host, error);
 }
 
-void json_put_source(json_t *object, const struct source_identity *source)
+void json_put_revision(json_t *object, const struct tree_identity *source)
 {
 	if (source->commit)
 		json_put(object, "git", json_put_fields(json_object(), source_fields, source));
 }
 
-bool json_get_source(const json_t *object, struct source_identity *source, struct error *error)
+bool json_get_revision(const json_t *object, struct tree_identity *source, struct error *error)
 {
 	return json_get_nested(object, "git", source_fields, source, error);
 }
@@ -209,7 +209,7 @@ bool json_get_assignments(const json_t *object, const char *key, struct strings 
 static const struct json_field authority_fields[] = {
 	JSON_NAME("cap", struct authority, cap, cap_names),
 	JSON_NAME("display", struct authority, display, display_names),
-	JSON_NAME("source", struct authority, source, source_names),
+	JSON_NAME("source", struct authority, source, tree_state_names),
 	{0},
 };
 

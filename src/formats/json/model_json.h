@@ -28,8 +28,8 @@ bool json_get_metrics(const json_t *object, struct metrics *metrics, struct erro
 void json_put_host(json_t *object, const struct host_identity *host);
 bool json_get_host(const json_t *object, struct host_identity *host, struct error *error);
 
-void json_put_source(json_t *object, const struct source_identity *source);
-bool json_get_source(const json_t *object, struct source_identity *source, struct error *error);
+void json_put_revision(json_t *object, const struct tree_identity *source);
+bool json_get_revision(const json_t *object, struct tree_identity *source, struct error *error);
 
 void json_put_length(json_t *object, const struct length *length);
 bool json_get_length(const json_t *object, struct length *length, struct error *error);

@@ -8,7 +8,7 @@
 	{JSON_OPTIONAL(id_key, struct usage, id), JSON_REQUIRED("name", struct usage, name), \
 	 JSON_OPTIONAL(amount_key, struct usage, amount), {0}}
 #define WORST(member) JSON_OPTIONAL(#member, struct worst_frame, member)
-#define WINDOW(member) JSON_FIELD(#member, struct pacing_window, member)
+#define WINDOW(member) JSON_FIELD(#member, struct pacing_period, member)
 /* clang-format on */
 
 static const struct json_field thread_fields[] = USAGE_FIELDS("tid", "cpu_ns");

@@ -136,7 +136,7 @@ void json_put_run_facts(json_t *document, const struct run_result *result)
 	json_put_fields(document, result_fields, result);
 	if (recording->ending == ENDING_EXITED)
 		json_put_fields(document, exit_field, recording);
-	json_put_source(document, &recording->identity.source);
+	json_put_revision(document, &recording->identity.source);
 	json_put_host(document, &recording->identity.host);
 	put_measured_frames(document, result);
 	json_t *streams = json_array();
@@ -225,7 +225,7 @@ bool json_get_run_facts(const json_t *document, struct recording *recording, str
 		return false;
 	if (!json_get_fields(document, range_fields, range, error))
 		return false;
-	if (!json_get_source(document, &recording->identity.source, error))
+	if (!json_get_revision(document, &recording->identity.source, error))
 		return false;
 	if (!json_get_host(document, &recording->identity.host, error))
 		return false;

@@ -111,7 +111,7 @@ json_t *suite_to_json(const struct suite_report *report)
 	if (adapters)
 		json_put(device, "selected", json_text(adapters));
 	json_put_findings(document, &report->findings);
-	json_put_source(document, &report->source);
+	json_put_revision(document, &report->source);
 	json_put_host(document, &report->host);
 	json_put(document, "device", device);
 	json_put_assignments(document, "ci", &report->ci);
@@ -181,7 +181,7 @@ bool suite_from_json(const json_t *document, struct suite_report *report, struct
 		return false;
 	if (!json_get_findings(document, &report->findings, error))
 		return false;
-	if (!json_get_source(document, &report->source, error))
+	if (!json_get_revision(document, &report->source, error))
 		return false;
 	if (!json_get_host(document, &report->host, error))
 		return false;

@@ -204,5 +204,5 @@ bool regex_read(const struct parser *parser, struct line_walk walk, struct parse
 	}
 	return parsed->metrics.count > 0 ||
 	       error_set(error, ERROR_WORKLOAD, "no line starts with a match of %s",
-	                 pattern_source(parser->pattern));
+	                 pattern_text(parser->pattern));
 }

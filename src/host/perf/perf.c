@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/long_array.h"
 #include "base/memory.h"
 #include "base/order.h"
-#include "base/spill.h"
 #include "base/units.h"
 #include "host/perf/tracefs.h"
 #include "host/procfs.h"
@@ -86,12 +86,9 @@ static void keep(void *self, const struct perf_event_header *record)
 	int64_t time_ns = last < 2 ? -1 : (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
 	if (time_ns < 0)
 		return;
-	*SPILL_APPEND(perf->records, perf->record_count) =
+	*LONG_ARRAY_APPEND(perf->records, perf->record_count) =
 		(struct perf_record){time_ns, perf->waiting_bytes, perf->reading};
-	if (perf->waiting_bytes + record->size > perf->waiting_room) {
-		perf->waiting_room = (perf->waiting_bytes + record->size) * 3 / 2;
-		perf->waiting = spill_resize(perf->waiting, perf->waiting_room, 1);
-	}
+	perf->waiting = long_array_reserve(perf->waiting, perf->waiting_bytes + record->size, 1);
 	memcpy(perf->waiting + perf->waiting_bytes, record, record->size);
 	perf->waiting_bytes += record->size;
 }
@@ -121,8 +118,8 @@ void perf_finish(struct perf *perf)
 	for (size_t i = 0; i < perf->address_map_count; i++)
 		address_map_destroy(perf->address_maps[i]);
 	free(perf->address_maps);
-	spill_free(perf->records);
+	long_array_destroy(perf->records);
 	map_finish(&perf->address_map_index);
-	spill_free(perf->waiting);
+	long_array_destroy(perf->waiting);
 	*perf = (struct perf){0};
 }

@@ -27,7 +27,7 @@ struct perf {
 	int64_t woken_offset; /* in a wake-up's record */
 	/* Unwinding would take a core from the program, so records wait here until there are very many. */
 	char *waiting; /* the records themselves */
-	size_t waiting_bytes, waiting_room;
+	size_t waiting_bytes;
 	struct perf_record *records;
 	size_t record_count;
 	struct map address_map_index; /* by process */

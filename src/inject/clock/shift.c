@@ -68,7 +68,7 @@ bool shift_concerns(clockid_t clock, const void *caller)
 
 int64_t shift_parked_ns(void)
 {
-	return shift_header() ? shift_header()->gate.parked_ns : 0;
+	return shift_header() ? shift_header()->breakpoint.parked_ns : 0;
 }
 
 int64_t shift_ns(clockid_t clock, const void *caller)

@@ -21,7 +21,7 @@
 enum {
 	MAX_TIMERS = 256,
 	/* In place of a count of users. */
-	HELD_BY_GATE = -1,
+	HELD_AT_BREAKPOINT = -1,
 };
 enum slot_state {
 	SLOT_FREE,
@@ -81,7 +81,8 @@ struct tracked_timer *timers_enter(enum timer_kind kind, uintptr_t handle)
 	struct tracked_timer *timer = find_or_add(kind, handle);
 	while (timer) {
 		int users = timer->users;
-		if (users != HELD_BY_GATE && atomic_compare_exchange_weak(&timer->users, &users, users + 1))
+		if (users != HELD_AT_BREAKPOINT &&
+		    atomic_compare_exchange_weak(&timer->users, &users, users + 1))
 			break;
 	}
 	if (timer)
@@ -209,7 +210,7 @@ static void for_each_timer(void (*act)(struct tracked_timer *timer))
 	for (struct tracked_timer *timer = timers; timer < timers + MAX_TIMERS; timer++) {
 		int users = 0;
 		if (timer->state != SLOT_READY ||
-		    !atomic_compare_exchange_strong(&timer->users, &users, HELD_BY_GATE))
+		    !atomic_compare_exchange_strong(&timer->users, &users, HELD_AT_BREAKPOINT))
 			continue;
 		if (timer->state == SLOT_READY)
 			act(timer);

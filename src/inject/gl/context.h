@@ -33,8 +33,7 @@ void gl_screenshot(enum wire_api api, const struct gl_call *call, gl_finder *fin
 int64_t gl_begin_call(enum wire_api api, const struct gl_call *call, gl_finder *find);
 /* True from the start of the first swap, as a driver's thread may present before that returns. */
 bool gl_has_swapped(void);
-void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns,
-               const struct recorder_source *source);
+void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns, const struct recorder_api *source);
 
 /* For frames that no swap ends: each describes its API's current context and drawable, if there is one. */
 bool glx_describe_current(struct recorder_stream *stream, struct wire_description *into);

@@ -107,7 +107,7 @@ static void drain(void *self)
 		gl_context_finish(egl_lookup(egl));
 }
 
-static const struct recorder_source source = {describe, drain};
+static const struct recorder_api source = {describe, drain};
 
 bool egl_describe_current(struct recorder_stream *stream, struct wire_description *into)
 {

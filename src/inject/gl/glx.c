@@ -69,7 +69,7 @@ static void drain(void *self)
 		gl_context_finish(glx_lookup(self));
 }
 
-static const struct recorder_source source = {describe, drain};
+static const struct recorder_api source = {describe, drain};
 
 bool glx_describe_current(struct recorder_stream *stream, struct wire_description *into)
 {

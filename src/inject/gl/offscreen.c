@@ -31,7 +31,7 @@ static void drain(void *self)
 		gl_finish_current();
 }
 
-static const struct recorder_source source = {describe, drain};
+static const struct recorder_api source = {describe, drain};
 
 static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 {

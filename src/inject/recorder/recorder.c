@@ -281,7 +281,7 @@ void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t wind
 }
 
 __attribute__((noinline)) static void describe(struct recorder_stream *stream,
-                                               const struct recorder_source *source, void *self)
+                                               const struct recorder_api *source, void *self)
 {
 	struct wire_description *sent = &descriptions[stream - streams];
 	if (stream->presents == 1) {
@@ -346,7 +346,7 @@ static uint32_t begin_epoch(const struct recorder_stream *stream)
 	return ++probing->epoch;
 }
 
-__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_source *source, void *self)
+__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_api *source, void *self)
 {
 	const struct wire_probing *probing = &wire->header.probing;
 	if (probing->drains_before_delay) {
@@ -358,9 +358,9 @@ __attribute__((noinline)) static void delay(int64_t from_ns, const struct record
 }
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
-                    const struct recorder_source *source, void *self)
+                    const struct recorder_api *source, void *self)
 {
-	const struct wire_gate *gate = &wire->header.gate;
+	const struct wire_breakpoint *breakpoint = &wire->header.breakpoint;
 	bool first = ++stream->presents == 1;
 	int64_t present_ns = begin_ns == RECORDER_NO_CALL ? -1 : end_ns - begin_ns;
 	if (first) {
@@ -369,8 +369,8 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 		end_ns = recorder_now_ns();
 	}
 	int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int64_t parked_ns = atomic_load_explicit(&gate->parked_ns, memory_order_relaxed);
-	uint32_t turn = atomic_load_explicit(&gate->turn, memory_order_relaxed);
+	int64_t parked_ns = atomic_load_explicit(&breakpoint->parked_ns, memory_order_relaxed);
+	uint32_t turn = atomic_load_explicit(&breakpoint->turn, memory_order_relaxed);
 	int64_t last_end_ns = atomic_load_explicit(&stream->last_end_ns, memory_order_relaxed);
 	int32_t thread_id = recorder_thread_id();
 	struct wire_work work = work_read();
@@ -414,37 +414,38 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 static void wait_for_turn_after(uint32_t turn)
 {
 	struct wire_header *header = &wire->header;
-	while (header->gate.turn == turn) {
+	while (header->breakpoint.turn == turn) {
 		struct timespec timeout = {.tv_sec = 1};
-		long woken = syscall(SYS_futex, &header->gate.turn, FUTEX_WAIT, turn, &timeout, NULL, 0);
+		long woken =
+			syscall(SYS_futex, &header->breakpoint.turn, FUTEX_WAIT, turn, &timeout, NULL, 0);
 		bool timed_out = woken != 0 && errno == ETIMEDOUT;
 		/* With nobody left to give the next turn, the program runs free. */
-		if (timed_out && header->gate.turn == turn && kill(header->host_pid, 0) != 0 &&
+		if (timed_out && header->breakpoint.turn == turn && kill(header->host_pid, 0) != 0 &&
 		    errno == ESRCH) {
-			header->gate.limit = WIRE_NO_LIMIT;
+			header->breakpoint.limit = WIRE_NO_LIMIT;
 			return;
 		}
 	}
 }
 
-void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self)
+void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *source, void *self)
 {
-	struct wire_gate *gate = &wire->header.gate;
-	uint32_t turn = gate->turn;
-	if (stream->presents < gate->limit)
+	struct wire_breakpoint *breakpoint = &wire->header.breakpoint;
+	uint32_t turn = breakpoint->turn;
+	if (stream->presents < breakpoint->limit)
 		return;
-	uint32_t gated = gate->stream;
-	bool parks = gate->parks;
-	if ((gated != 0 && gated != stream->id) || (!parks && gate->reached_turn == turn))
+	uint32_t only_stream = breakpoint->stream;
+	bool parks = breakpoint->parks;
+	if ((only_stream != 0 && only_stream != stream->id) || (!parks && breakpoint->reached_turn == turn))
 		return;
 	struct wire_pause pause = {{WIRE_PAUSE, sizeof(pause), stream->id}, recorder_now_ns()};
 	if (parks) {
 		source->drain(self);
-		gate->drain_ns = recorder_now_ns() - pause.begin_ns;
+		breakpoint->drain_ns = recorder_now_ns() - pause.begin_ns;
 		if (framelab_timers_pause)
 			framelab_timers_pause();
 	}
-	gate->reached_turn = turn;
+	breakpoint->reached_turn = turn;
 	recorder_ring_doorbell();
 	if (!parks)
 		return;

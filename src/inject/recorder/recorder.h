@@ -43,7 +43,7 @@ struct recorder_stream {
 };
 
 /* What the recorder needs from a graphics API. `self` is the hook's own. */
-struct recorder_source {
+struct recorder_api {
 	/* Brings `into`, which holds the stream's last description, up to date. */
 	void (*describe)(void *self, struct recorder_stream *stream, struct wire_description *into);
 	/* Waits for the GPU, so that one arm's work does not run in another's turn. */
@@ -79,8 +79,8 @@ void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t wind
 #define RECORDER_NO_CALL INT64_C(-1)
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
-                    const struct recorder_source *source, void *self);
+                    const struct recorder_api *source, void *self);
 void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture);
 void recorder_ring_doorbell(void);
 /* After the frames of one call: tells the host, and parks, if the stream has used up its turn. */
-void recorder_gate(const struct recorder_stream *stream, const struct recorder_source *source, void *self);
+void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *source, void *self);

@@ -26,7 +26,7 @@ static void drain(void *self)
 		gl_finish_current();
 }
 
-static const struct recorder_source source = {describe, drain};
+static const struct recorder_api source = {describe, drain};
 
 static void mark_frame(void)
 {
@@ -40,7 +40,7 @@ static void mark_frame(void)
 		recorder_frame(stream, RECORDER_NO_CALL, recorder_now_ns(), &source, stream);
 	atomic_flag_clear_explicit(&is_marking, memory_order_release);
 	if (stream)
-		recorder_gate(stream, &source, stream);
+		recorder_breakpoint(stream, &source, stream);
 	errno = saved;
 }
 

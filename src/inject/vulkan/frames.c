@@ -134,7 +134,7 @@ static void drain(void *self)
 		device->destroy_fence(device->handle, fence, NULL);
 }
 
-static const struct recorder_source source = {describe, drain};
+static const struct recorder_api source = {describe, drain};
 
 static void record_presents(struct queue_call *call, const VkPresentInfoKHR *info, VkResult overall,
                             int64_t begin_ns)
@@ -164,7 +164,7 @@ static void record_presents(struct queue_call *call, const VkPresentInfoKHR *inf
 		presented[count++] = stream;
 	}
 	for (size_t i = 0; i < count; i++)
-		recorder_gate(presented[i], &source, call);
+		recorder_breakpoint(presented[i], &source, call);
 }
 
 static void take_screenshots(const struct queue_call *call, VkPresentInfoKHR *info)
@@ -217,7 +217,7 @@ static VkResult finish_submit(struct queue_call *call, int64_t begin_ns, VkResul
 				     : NULL;
 	if (stream) {
 		recorder_frame(stream, begin_ns, end_ns, &source, call);
-		recorder_gate(stream, &source, call);
+		recorder_breakpoint(stream, &source, call);
 	}
 	errno = saved;
 	recorder_leave();

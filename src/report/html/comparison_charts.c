@@ -129,17 +129,17 @@ static void draw_sweep(struct text *html, const struct comparison *comparison, s
 	plot_draw(html, &plot);
 }
 
-void comparison_charts(struct page *page, const struct comparison *comparison)
+void comparison_charts(struct printer *printer, const struct comparison *comparison)
 {
 	if (findings_status(&comparison->findings) != SEVERITY_INVALID) {
-		draw_verdicts(&page->slots[SLOT_ANSWER], comparison);
+		draw_verdicts(&printer->slots[SLOT_ANSWER], comparison);
 		for (size_t i = 0; i < comparison->knobs.count; i++)
-			draw_sweep(&page->slots[SLOT_ANSWER], comparison, i);
+			draw_sweep(&printer->slots[SLOT_ANSWER], comparison, i);
 	}
-	draw_pairs(&page->slots[SLOT_CHARTS], comparison);
+	draw_pairs(&printer->slots[SLOT_CHARTS], comparison);
 }
 
-void diagnosis_charts(struct page *page, const struct diagnosis *diagnosis)
+void diagnosis_charts(struct printer *printer, const struct diagnosis *diagnosis)
 {
 	struct forest shares = {"Share of the frame"};
 	struct forest trials = {
@@ -159,11 +159,11 @@ void diagnosis_charts(struct page *page, const struct diagnosis *diagnosis)
 			           trial->high < 0 ? TONE_GOOD : TONE_PLAIN, trial->change, trial->low,
 			           trial->high);
 	}
-	forest_draw(&page->slots[SLOT_ANSWER], &shares);
-	forest_draw(&page->slots[SLOT_ANSWER], &trials);
+	forest_draw(&printer->slots[SLOT_ANSWER], &shares);
+	forest_draw(&printer->slots[SLOT_ANSWER], &trials);
 }
 
-void gate_charts(struct page *page, const struct gate *gate)
+void gate_charts(struct printer *printer, const struct gate *gate)
 {
 	static const enum tone tones[GATE_OUTCOME_COUNT] = {TONE_PLAIN,    TONE_GOOD,     TONE_DOUBTFUL,
 	                                                    TONE_DOUBTFUL, TONE_DOUBTFUL, TONE_BAD};
@@ -190,5 +190,5 @@ void gate_charts(struct page *page, const struct gate *gate)
 			}
 		}
 	}
-	forest_draw(&page->slots[SLOT_ANSWER], &forest);
+	forest_draw(&printer->slots[SLOT_ANSWER], &forest);
 }

@@ -110,7 +110,7 @@ void html_pictures(struct text *html, const char *title, const struct html_pictu
 	text_add(html, "</figure>\n");
 }
 
-char *html_document(struct page *page, const char *title, const char *invocation)
+char *html_document(struct printer *printer, const char *title, const char *invocation)
 {
 	struct text html = {0};
 	/* Whatever a name holds, the page cannot fetch anything. */
@@ -122,14 +122,14 @@ char *html_document(struct page *page, const char *title, const char *invocation
 	html_text(&html, title);
 	text_printf(&html, "</title>\n<style>\n%s</style>\n<main>\n", embedded_page_css);
 	for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-		page_slot(page, slot);
-	text_add(&html, text_string(&page->text));
+		printer_slot(printer, slot);
+	text_add(&html, text_string(&printer->text));
 	text_add(&html, invocation ? "<h2>To reproduce it</h2>" : "");
 	html_element(&html, "pre", NULL, invocation);
 	text_printf(&html,
 	            "\n<footer>Made by framelab " FRAMELAB_VERSION
 	            "</footer>\n</main>\n<script>\n%s</script>\n</html>\n",
 	            embedded_page_js);
-	text_finish(&page->text);
+	text_finish(&printer->text);
 	return text_take(&html);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/findings.h"
-#include "report/page.h"
+#include "report/printer.h"
 
 /* Near the start of every page. */
 #define HTML_MARK "\"data:,\">\n<title>framelab: "
@@ -27,6 +27,6 @@ struct html_picture {
 void html_pictures(struct text *html, const char *title, const struct html_picture pictures[2],
                    const char *note);
 /* The whole file. Empties the page. `invocation` may be NULL. */
-char *html_document(struct page *page, const char *title, const char *invocation);
+char *html_document(struct printer *printer, const char *title, const char *invocation);
 
 extern const char *const html_tones[];

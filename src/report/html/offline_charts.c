@@ -39,7 +39,7 @@ static void add_runs(struct plot *plot, const char *name, const struct summary *
 	}
 }
 
-void offline_charts(struct page *page, const struct offline_comparison *offline_comparison)
+void offline_charts(struct printer *printer, const struct offline_comparison *offline_comparison)
 {
 	const struct summaries *ours = &offline_comparison->sides[1].summaries;
 	const struct summary *chosen = summaries_find(ours, offline_comparison->metric);
@@ -57,7 +57,7 @@ void offline_charts(struct page *page, const struct offline_comparison *offline_
 		     string_equal(ours->items[i].name, METRIC_FRAMES_INTERVAL_P99_NS)))
 			add_change(&forest, ours->items[i].name, &ours->items[i]);
 	}
-	forest_draw(&page->slots[SLOT_ANSWER], &forest);
+	forest_draw(&printer->slots[SLOT_ANSWER], &forest);
 	if (chosen->count +
 	            summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric)
 	                    ->count ==
@@ -66,11 +66,11 @@ void offline_charts(struct page *page, const struct offline_comparison *offline_
 	add_runs(&plot, "A",
 	         summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric));
 	add_runs(&plot, "B", chosen);
-	text_add(&page->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n");
-	plot_draw(&page->slots[SLOT_CHARTS], &plot);
+	text_add(&printer->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n");
+	plot_draw(&printer->slots[SLOT_CHARTS], &plot);
 }
 
-void suite_charts(struct page *page, const struct suite_report *report)
+void suite_charts(struct printer *printer, const struct suite_report *report)
 {
 	struct forest forest = {"Change against the baseline",
 	                        "What is notable, and each scenario's main metric. The bar is the range of "
@@ -101,9 +101,9 @@ void suite_charts(struct page *page, const struct suite_report *report)
 		add_runs(&plot, NULL, main);
 		plot_draw(&plots, &plot);
 	}
-	forest_draw(&page->slots[SLOT_ANSWER], &forest);
+	forest_draw(&printer->slots[SLOT_ANSWER], &forest);
 	if (plots.length > 0)
-		text_printf(&page->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n<div class=pair>%s</div>\n",
+		text_printf(&printer->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n<div class=pair>%s</div>\n",
 		            plots.data);
 	text_finish(&plots);
 }
@@ -139,9 +139,9 @@ static void draw_series(struct text *html, const struct history *history, const 
 	plot_draw(html, &plot);
 }
 
-void history_charts(struct page *page, const struct history *history)
+void history_charts(struct printer *printer, const struct history *history)
 {
-	struct text *html = &page->slots[SLOT_CHARTS];
+	struct text *html = &printer->slots[SLOT_CHARTS];
 	struct changes changes = {0};
 	size_t drawn = 0;
 	history_find_changes(history, &changes);

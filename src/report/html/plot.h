@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "report/page.h"
+#include "report/printer.h"
 
 enum {
 	PLOT_COLOURS = 8

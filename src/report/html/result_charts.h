@@ -6,11 +6,11 @@
 #include "model/gate.h"
 #include "model/history.h"
 #include "model/offline_comparison.h"
-#include "report/page.h"
+#include "report/printer.h"
 
-void comparison_charts(struct page *page, const struct comparison *comparison);
-void diagnosis_charts(struct page *page, const struct diagnosis *diagnosis);
-void offline_charts(struct page *page, const struct offline_comparison *offline_comparison);
-void suite_charts(struct page *page, const struct suite_report *report);
-void gate_charts(struct page *page, const struct gate *gate);
-void history_charts(struct page *page, const struct history *history);
+void comparison_charts(struct printer *printer, const struct comparison *comparison);
+void diagnosis_charts(struct printer *printer, const struct diagnosis *diagnosis);
+void offline_charts(struct printer *printer, const struct offline_comparison *offline_comparison);
+void suite_charts(struct printer *printer, const struct suite_report *report);
+void gate_charts(struct printer *printer, const struct gate *gate);
+void history_charts(struct printer *printer, const struct history *history);

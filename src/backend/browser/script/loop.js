@@ -36,7 +36,7 @@ function createLoop(page) {
       await order({ picture: [loop.presents, now] });
       disturbed = DISTURBED_FRAMES;
     }
-    if (parks && loop.presents >= limit) await order({ gate: drain });
+    if (parks && loop.presents >= limit) await order({ breakpoint: drain });
     loop.isHeld = false;
     schedule();
   }
@@ -117,7 +117,7 @@ function createLoop(page) {
     isHeld: false,
     firstRequest: new Promise(done => { announce = done; }),
     permission: new Promise(done => { permit = done; }),
-    awaitsGate: () => parks && limit === Infinity,
+    awaitsBreakpoint: () => parks && limit === Infinity,
     letRun() { mayRun = true; schedule(); },
     begin() { isMeasuring = true; loop.letRun(); },
     askForPicture() { wantsPicture = isMeasuring; },
@@ -130,7 +130,7 @@ function createLoop(page) {
       return stalledUntil - from;
     },
     orders: {
-      gate(newLimit, doesPark) {
+      breakpoint(newLimit, doesPark) {
         limit = newLimit ?? Infinity;
         parks = doesPark;
         if (doesPark) turnFrames = 0;

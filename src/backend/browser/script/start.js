@@ -146,7 +146,7 @@ function start(config) {
   (function keepDraining() {
     if (!page.loop.isHeld) page.drain();
     // Lockstep cannot park the page before it has seen the loading end.
-    if (page.loop.awaitsGate()) realTimeout(keepDraining, LOADING_DRAIN_MS);
+    if (page.loop.awaitsBreakpoint()) realTimeout(keepDraining, LOADING_DRAIN_MS);
     else realTimeout(keepDraining, page.loop.presents > 0 && ++drains > QUICK_DRAINS ? DRAIN_MS : QUICK_DRAIN_MS);
   })();
   Object.defineProperty(window, Symbol.for("framelab"), {

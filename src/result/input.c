@@ -1,4 +1,4 @@
-#include "result/source.h"
+#include "result/input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static bool has_text(const struct input *input, const char *text)
 }
 
 /* Other tools write NaN and the like. A result of framelab's own has no such excuse. */
-static bool read_json(struct source *source, struct input *input, struct error *error)
+static bool read_json(struct result_input *source, struct input *input, struct error *error)
 {
 	struct json_document lenient = {0};
 	struct error why;
@@ -56,7 +56,7 @@ static bool read_json(struct source *source, struct input *input, struct error *
 	return is_read;
 }
 
-static bool read_content(struct source *source, struct input *input, const struct log_hints *hints,
+static bool read_content(struct result_input *source, struct input *input, const struct log_hints *hints,
                          struct error *error)
 {
 	input_need(input, SNIFFED_BYTES);
@@ -83,9 +83,10 @@ static bool read_content(struct source *source, struct input *input, const struc
 	return log_read_table(input, hints, &source->log, error);
 }
 
-bool source_open(struct source *source, const char *path, const struct log_hints *hints, struct error *error)
+bool result_input_open(struct result_input *source, const char *path, const struct log_hints *hints,
+                       struct error *error)
 {
-	*source = (struct source){find_result(path, error)};
+	*source = (struct result_input){find_result(path, error)};
 	struct input *input = source->path ? input_open(source->path, error) : NULL;
 	if (!input)
 		return false;
@@ -97,13 +98,14 @@ bool source_open(struct source *source, const char *path, const struct log_hints
 	return is_read;
 }
 
-bool source_is_run(const struct source *source)
+bool result_input_is_run(const struct result_input *source)
 {
 	return !source->document ||
 	       string_equal(json_result_kind(source->document), result_kinds[RESULT_RUN].name);
 }
 
-bool source_analyse(struct source *source, const struct analysis_options *options, struct error *error)
+bool result_input_analyse(struct result_input *source, const struct analysis_options *options,
+                          struct error *error)
 {
 	source->run = memory_zeroed(1, sizeof(*source->run));
 	if (source->document)
@@ -112,18 +114,18 @@ bool source_analyse(struct source *source, const struct analysis_options *option
 	       error_add_context(error, "%s", source->path);
 }
 
-const struct summaries *source_repeats(const struct source *source)
+const struct summaries *result_input_repeats(const struct result_input *source)
 {
 	const struct summaries *repeats =
 		source->document ? NULL : &source->log.streams[source->run->result.stream_id - 1].repeats;
 	return repeats && repeats->count > 0 ? repeats : NULL;
 }
 
-void source_finish(struct source *source)
+void result_input_finish(struct result_input *source)
 {
 	free(source->path);
 	json_decref(source->document);
 	loaded_run_destroy(source->run);
 	frame_log_finish(&source->log);
-	*source = (struct source){0};
+	*source = (struct result_input){0};
 }

@@ -1,4 +1,4 @@
-#include "analyze/frames/window.h"
+#include "analyze/frames/warmup.h"
 
 #include <math.h>
 
@@ -82,10 +82,10 @@ size_t steady_state_start(const struct frame *frames, size_t count)
 	return start < half ? start : 0;
 }
 
-static struct frame_window window_from(const struct stream *stream, size_t first, uint64_t last_number,
-                                       const struct length *length)
+static struct frame_span window_from(const struct stream *stream, size_t first, uint64_t last_number,
+                                     const struct length *length)
 {
-	struct frame_window window = {.first = first, .end = first};
+	struct frame_span window = {.first = first, .end = first};
 	/* The first frame has the number 2. */
 	window.warmup_frames = first < stream->frame_count ? stream->frames[first].number - 2 : first;
 	while (window.end < stream->frame_count && stream->frames[window.end].number <= last_number &&
@@ -166,7 +166,7 @@ static size_t after_warmup(const struct stream *stream, const struct length *len
 	return after_early_changes(stream, base, first);
 }
 
-struct frame_window window_choose(const struct stream *stream, const struct length *length, bool is_over)
+struct frame_span frames_after_warmup(const struct stream *stream, const struct length *length, bool is_over)
 {
 	size_t base = stream_index_of(stream, length->skipped_frames +
 	                                              (length->has_warmup ? length->warmup_frames : 0) + 2);
@@ -177,7 +177,7 @@ struct frame_window window_choose(const struct stream *stream, const struct leng
 	return window_from(stream, latest >= base ? MIN(first, latest) : first, UINT64_MAX, length);
 }
 
-struct frame_window window_between(const struct stream *stream, uint64_t first, uint64_t last)
+struct frame_span frames_between(const struct stream *stream, uint64_t first, uint64_t last)
 {
 	return window_from(stream, stream_index_of(stream, first), last, &(struct length){0});
 }

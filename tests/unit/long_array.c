@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
-#include "base/spill.h"
+#include "base/long_array.h"
 #include "unit.h"
 
 enum {
@@ -27,7 +27,7 @@ static uint64_t *count_up(void)
 {
 	uint64_t *items = NULL;
 	for (size_t count = 0; count < COUNT;) {
-		uint64_t *item = SPILL_APPEND(items, count);
+		uint64_t *item = LONG_ARRAY_APPEND(items, count);
 		*item += count;
 	}
 	return items;
@@ -42,26 +42,26 @@ static void assert_counts_up(const uint64_t *items)
 }
 
 /* The temporary folder may be in memory; the build's is on a disk. */
-static int spill_beside_the_test(void **state)
+static int use_the_folder_of_the_test(void **state)
 {
 	AUTO_FREE char *self = path_read_link("/proc/self/exe");
 	AUTO_FREE char *folder = path_parent(self);
-	spill_into(folder);
+	long_arrays_use_folder(folder);
 	return 0;
 }
 
 TEST(large_arrays_move_to_files_and_keep_their_content)
 {
-	char *small = spill_zeroed(1000, 1);
+	char *small = long_array_create(1000, 1);
 	uint64_t *items = count_up();
-	uint32_t *zeros = spill_zeroed(COUNT, sizeof(*zeros));
+	uint32_t *zeros = long_array_create(COUNT, sizeof(*zeros));
 	assert_int_equal(mapped_files(), 2);
 	assert_counts_up(items);
 	assert_int_equal(small[999] | zeros[0] | zeros[COUNT - 1], 0);
-	spill_free(items);
-	spill_free(zeros);
+	long_array_destroy(items);
+	long_array_destroy(zeros);
 	assert_int_equal(mapped_files(), 0);
-	spill_free(small);
+	long_array_destroy(small);
 }
 
 TEST(an_array_comes_back_when_its_file_cannot_grow)
@@ -74,24 +74,25 @@ TEST(an_array_comes_back_when_its_file_cannot_grow)
 	setrlimit(RLIMIT_FSIZE, &before);
 	assert_int_equal(mapped_files(), 0);
 	assert_counts_up(items);
-	spill_free(items);
+	long_array_destroy(items);
 }
 
 TEST(without_a_folder_arrays_stay_in_memory)
 {
-	spill_into("/no/such/folder");
+	long_arrays_use_folder("/no/such/folder");
 	uint64_t *items = count_up();
 	assert_int_equal(mapped_files(), 0);
 	assert_counts_up(items);
-	spill_free(items);
+	long_array_destroy(items);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(large_arrays_move_to_files_and_keep_their_content,
-	                               spill_beside_the_test),
-		cmocka_unit_test_setup(an_array_comes_back_when_its_file_cannot_grow, spill_beside_the_test),
+	                               use_the_folder_of_the_test),
+		cmocka_unit_test_setup(an_array_comes_back_when_its_file_cannot_grow,
+	                               use_the_folder_of_the_test),
 		cmocka_unit_test(without_a_folder_arrays_stay_in_memory),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,15 +6,15 @@
 #include "base/text.h"
 #include "model/findings.h"
 
-enum page_style {
-	PAGE_PLAIN,
-	PAGE_COLOUR,
-	PAGE_MARKDOWN,
-	PAGE_HTML
+enum printer_style {
+	STYLE_PLAIN,
+	STYLE_COLOUR,
+	STYLE_MARKDOWN,
+	STYLE_HTML
 };
 
 /* Where the charts of an HTML page go: below its answer, and below its findings. */
-enum page_slot {
+enum printer_slot {
 	SLOT_ANSWER,
 	SLOT_CHARTS,
 	SLOT_COUNT
@@ -28,8 +28,8 @@ enum tone {
 	TONE_FAINT
 };
 
-struct page {
-	enum page_style style;
+struct printer {
+	enum printer_style style;
 	size_t width;             /* of the terminal, to which text and tables are fitted; 0 for none */
 	bool is_verbose;          /* otherwise a terminal page is kept to one screen */
 	const char *command_line; /* that made a stored result; NULL for the one that is running */
@@ -42,39 +42,39 @@ struct page {
 };
 
 /* A terminal is read from its end, so its answer comes last. A document's comes first. */
-static inline bool page_is_document(const struct page *page)
+static inline bool printer_is_document(const struct printer *printer)
 {
-	return page->style == PAGE_MARKDOWN || page->style == PAGE_HTML;
+	return printer->style == STYLE_MARKDOWN || printer->style == STYLE_HTML;
 }
 
 /* Whether to leave out what is not needed to act on the answer. */
-static inline bool page_is_brief(const struct page *page)
+static inline bool printer_is_brief(const struct printer *printer)
 {
-	return !page_is_document(page) && !page->is_verbose;
+	return !printer_is_document(printer) && !printer->is_verbose;
 }
 
 /* Moves what the slot holds to here. */
-void page_slot(struct page *page, enum page_slot slot);
+void printer_slot(struct printer *printer, enum printer_slot slot);
 
 /* Shown in a document alone. */
-void page_heading(struct page *page, unsigned level, const char *title);
+void printer_heading(struct printer *printer, unsigned level, const char *title);
 /* Parts the blocks of a terminal page. */
-void page_gap(struct page *page);
-void page_line(struct page *page, enum tone tone, const char *format, ...)
+void printer_gap(struct printer *printer);
+void printer_line(struct printer *printer, enum tone tone, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 /* A line that scripts and eyes look for, and that is therefore never wrapped. */
-void page_statement(struct page *page, enum tone tone, const char *statement);
+void printer_statement(struct printer *printer, enum tone tone, const char *statement);
 /* framelab's own characters in fixed columns, ending with a newline. */
-void page_picture(struct page *page, const char *lines);
-void page_findings(struct page *page, const struct findings *findings);
+void printer_picture(struct printer *printer, const char *lines);
+void printer_findings(struct printer *printer, const struct findings *findings);
 /* The same without a heading. */
-void page_finding_list(struct page *page, const struct findings *findings);
+void printer_finding_list(struct printer *printer, const struct findings *findings);
 /* Names the result folder, unless it is NULL. */
-void page_results(struct page *page, const char *folder);
+void printer_results(struct printer *printer, const char *folder);
 
 /* `alignment` has an l or an r for each column. Cells fill rows in order; the first row is the header. */
-void page_table_begin(struct page *page, const char *alignment);
-void page_cell(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void printer_table_begin(struct printer *printer, const char *alignment);
+void printer_cell(struct printer *printer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Up to a NULL. */
-void page_cells(struct page *page, const char *const *cells);
-void page_table_end(struct page *page);
+void printer_cells(struct printer *printer, const char *const *cells);
+void printer_table_end(struct printer *printer);
