@@ -8,14 +8,14 @@
 #include "base/values.h"
 #include "stats/summary.h"
 
-/* A frame is on the grid within this share of a period from one of its multiples, and so many must be. */
+/* A frame is on the grid if it is within this share of a period of a multiple. Most frames must be. */
 #define GRID_TOLERANCE 0.25
 #define MIN_ON_GRID 0.7
 /* With this many frames at half of the median, the median is a missed refresh. */
 #define MIN_ON_TIME 0.15
 /*
- * How far the period strays between parts of the run: for any cap, where all is mostly idle, and for a
- * spinning one.
+ * These say how far the period may stray between blocks of the run: for any cap, for a mostly idle program,
+ * and for a limiter that spins.
  */
 #define STEADY 0.005
 #define STEADY_IF_IDLE 0.02
@@ -104,7 +104,7 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 		size_t first = i * count / blocks;
 		periods_ns[i] = refine(intervals_ns + first, (i + 1) * count / blocks - first, guess_ns);
 	}
-	struct grid grid = {summary_select(periods_ns, blocks, 500)};
+	struct grid grid = {.period_ns = summary_select(periods_ns, blocks, 500)};
 	for (size_t i = 0; i < blocks; i++)
 		strays[i] = fabs(periods_ns[i] / grid.period_ns - 1);
 	/* Two thirds of normal values lie within one standard deviation. */
@@ -123,8 +123,11 @@ static struct grid fit_grid(const double *intervals_ns, size_t count)
 }
 
 /*
- * The period of frames that make up for each other, or 0. Their sum keeps to a clock, and no single one
- * need.
+ * Returns the period of a limiter that catches up after late frames, or 0. The sum of such frames keeps to a
+ * clock, although no single frame needs to.
+ *
+ *     |-----|--|----|------|-|----|     accepted: a short frame makes up for each long one
+ *     |-----|-----|--|----|------|--|   rejected: the jitter is independent, and blocks stray by chance
  */
 static double caught_up_period(const double *intervals_ns, size_t count)
 {
@@ -169,61 +172,95 @@ bool cap_is_plausible(const double *intervals_ns, size_t count)
 	if (count < CAP_MIN_FRAMES)
 		return false;
 	struct grid grid = fit_grid(intervals_ns, count);
-	return (grid.on_grid >= MIN_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS &&
-	        grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread) ||
-	       caught_up_period(intervals_ns, count) > 0;
+	bool is_on_grid = grid.on_grid >= MIN_ON_GRID && grid.period_ns >= SHORTEST_PERIOD_NS;
+	if (is_on_grid && grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread)
+		return true;
+	return caught_up_period(intervals_ns, count) > 0;
 }
 
+/*
+ * Another tool's log does not say how busy the CPU was, so only the frame times can show a cap. This accepts
+ * a steady, usual rate, and any rate that repeats more exactly than real work does.
+ */
+static struct cap detect_without_load(const struct grid *grid, size_t count)
+{
+	bool is_usual = cap_is_usual(grid->period_ns) && grid->block_spread <= STEADY;
+	bool is_exact =
+		count >= MIN_LOCKED_FRAMES && grid->block_spread <= LOCKED && grid->frame_spread <= EXACT;
+	return (struct cap){.is_capped = is_usual || is_exact,
+	                    .period_ns = grid->period_ns,
+	                    .missed_share = grid->missed,
+	                    .headroom = NAN};
+}
+
+/*
+ * Detects a cap from frames that take whole multiples of one period.
+ *
+ *     |##....|##....|##....|     capped: steady, and every part has time left
+ *     |##....|#######......|     capped, with a missed refresh
+ *     |######|######|######|     capped only if it keeps time better than work does: a spinning limiter
+ *
+ * It must not accept steady work that keeps the CPU or the GPU busy. If the GPU cannot be sampled, a steady
+ * wait at an unusual rate may be a wait for it, so the cap is merely `possible`. On a starved host, a period
+ * as short as the scheduler's time slice is `obscured`.
+ */
 static struct cap detect_on_grid(const double *intervals_ns, size_t count, const struct load *load)
 {
 	if (count < CAP_MIN_FRAMES)
 		return (struct cap){0};
 	struct grid grid = fit_grid(intervals_ns, count);
-	/* Under vsync a GPU lowers its clock until it is busy again. */
-	if (!(grid.on_grid >= MIN_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS ||
-	    (load->gpu >= GPU_BOUND && !(load->has_vsync && cap_is_usual(grid.period_ns))))
+	if (!(grid.on_grid >= MIN_ON_GRID) || grid.period_ns < SHORTEST_PERIOD_NS)
 		return (struct cap){0};
-	if (load->is_starved && grid.period_ns < LONGEST_SLICE_NS && !(load->has_vsync && load->gpu != 0))
+	bool is_usual_rate = cap_is_usual(grid.period_ns);
+	/* Under vsync a GPU lowers its clock until it is busy again. */
+	if (load->gpu >= GPU_BOUND && !(load->has_vsync && is_usual_rate))
+		return (struct cap){0};
+	bool has_gpu_vsync = load->has_vsync && load->gpu != 0;
+	if (load->is_starved && grid.period_ns < LONGEST_SLICE_NS && !has_gpu_vsync)
 		return (struct cap){.is_obscured = true};
-	/* Another tool's log does not say how busy the CPU was, so only the rate itself can show a cap. */
-	if (isnan(load->thread)) {
-		bool is_cap = (cap_is_usual(grid.period_ns) && grid.block_spread <= STEADY) ||
-		              (count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
-		               grid.frame_spread <= EXACT);
-		return (struct cap){is_cap, grid.period_ns, grid.missed, NAN};
-	}
+	if (isnan(load->thread))
+		return detect_without_load(&grid, count);
+
 	double busiest = fmax(fmax(load->thread, load->cpu_cores), load->gpu);
 	/* A program that waits, and is steady, may be waiting for a GPU that framelab cannot see. */
 	bool knows_all = !isnan(load->gpu);
-	/* Vsync may be on and not be what holds the frames, as under a variable refresh rate. Missed
-	 * refreshes show it. */
-	bool is_refresh = load->has_vsync && load->gpu != 0 &&
-	                  (knows_all || is_near_usual_rate(grid.period_ns, REFRESH_TOLERANCE) ||
-	                   grid.missed >= TELLING_MISSES);
-	bool has_reason = cap_is_usual(grid.period_ns) || is_refresh;
+	/* Vsync may be on without holding the frames, as under a variable refresh rate. */
+	bool shows_refresh =
+		is_near_usual_rate(grid.period_ns, REFRESH_TOLERANCE) || grid.missed >= TELLING_MISSES;
+	bool is_refresh = has_gpu_vsync && (knows_all || shows_refresh);
+	bool has_reason = is_usual_rate || is_refresh;
 	bool is_steady = grid.block_spread <= STEADY;
-	bool seems_idle = busiest < MOSTLY_IDLE ? grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread
-	                                        : busiest < BUSY && is_steady;
+	bool is_thread_busy = load->thread >= BUSY;
+	bool seems_idle = busiest < BUSY && is_steady;
+	if (busiest < MOSTLY_IDLE)
+		seems_idle = grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread;
+	bool is_nearly_idle = knows_all && busiest < NEARLY_IDLE;
+	bool is_locked = count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED;
+	bool is_not_gpu_wait = knows_all || has_reason || is_thread_busy;
+	bool beats_chance = grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
+	                    grid.frame_spread <= EXACT;
+	bool is_display_rate = grid.period_ns < LONGEST_REFRESH_NS &&
+	                       is_near_usual_rate(grid.period_ns, PAGE_RATE_TOLERANCE);
+
 	bool idles = seems_idle && (knows_all || has_reason);
-	bool follows_vsync = load->has_vsync && knows_all && busiest < NEARLY_IDLE &&
-	                     grid.block_spread <= STEADY_UNDER_VSYNC;
 	bool waits = is_steady && has_reason && load->thread < BUSY;
-	bool keeps_time = count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED &&
-	                  (knows_all || has_reason || load->thread >= BUSY) &&
-	                  (grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
-	                   grid.frame_spread <= EXACT);
-	bool is_exact = load->thread >= BUSY && cap_is_usual(grid.period_ns) && grid.block_spread <= EXACT;
-	bool is_paced_page = load->is_page && load->has_vsync && grid.period_ns < LONGEST_REFRESH_NS &&
-	                     is_near_usual_rate(grid.period_ns, PAGE_RATE_TOLERANCE);
-	if (!(idles || is_paced_page || follows_vsync || waits || keeps_time || is_exact))
+	bool follows_vsync = load->has_vsync && is_nearly_idle && grid.block_spread <= STEADY_UNDER_VSYNC;
+	bool keeps_time = is_locked && is_not_gpu_wait && beats_chance;
+	bool is_exact = is_thread_busy && is_usual_rate && grid.block_spread <= EXACT;
+	bool is_paced_page = load->is_page && load->has_vsync && is_display_rate;
+	bool is_shown_by_load = idles || waits || follows_vsync;
+	bool is_shown_by_timing = keeps_time || is_exact || is_paced_page;
+	if (!is_shown_by_load && !is_shown_by_timing)
 		return (struct cap){.period_ns = grid.period_ns, .is_possible = seems_idle};
-	/*
-	 * Several busy threads are no shortage, so all cores count only where they add up to less than one.
-	 */
-	double needed = fmax(fmax(load->thread, load->gpu),
-	                     load->cpu_cores < BUSY ? load->cpu_cores : load->other_threads);
-	return (struct cap){true, grid.period_ns, grid.missed,
-	                    load->thread >= BUSY && !idles ? NAN : fmax(1 - needed, 0)};
+
+	/* Several busy threads are no shortage, so their sum counts only while it is below one core. */
+	double cpu = load->cpu_cores < BUSY ? load->cpu_cores : load->other_threads;
+	double needed = fmax(fmax(load->thread, load->gpu), cpu);
+	bool spins = is_thread_busy && !idles;
+	return (struct cap){.is_capped = true,
+	                    .period_ns = grid.period_ns,
+	                    .missed_share = grid.missed,
+	                    .headroom = spins ? NAN : fmax(1 - needed, 0)};
 }
 
 struct cap cap_detect(const double *intervals_ns, size_t count, const struct load *load)
@@ -232,9 +269,11 @@ struct cap cap_detect(const double *intervals_ns, size_t count, const struct loa
 	/* A queue in front of steady work makes frames catch up too, so every part must be seen to have time
 	 * left. */
 	double needed = fmax(fmax(load->thread + load->presenting, load->other_threads), load->gpu);
-	if (cap.is_capped || load->is_starved || isnan(load->thread + load->gpu) || needed >= BUSY)
+	bool has_time_left = !isnan(load->thread + load->gpu) && needed < BUSY;
+	if (cap.is_capped || load->is_starved || !has_time_left)
 		return cap;
 	double period_ns = caught_up_period(intervals_ns, count);
-	return period_ns > 0 ? (struct cap){.is_capped = true, .period_ns = period_ns, .headroom = 1 - needed}
-	                     : cap;
+	if (period_ns > 0)
+		return (struct cap){.is_capped = true, .period_ns = period_ns, .headroom = 1 - needed};
+	return cap;
 }

@@ -1,4 +1,4 @@
-/* Whether frame times sit on a cap, such as vsync or a limiter. docs/method.md has the rules. */
+/* Detects whether frame times sit on a cap, such as vsync or a limiter. docs/method.md has the rules. */
 #pragma once
 
 #include <stdbool.h>

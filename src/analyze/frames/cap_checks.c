@@ -6,10 +6,10 @@
 #include "analyze/host/setup_checks.h"
 #include "base/memory.h"
 
-/* Of all cores, and what other processes have of that. */
+/* A host is starved if this share of all cores is busy, and other processes use this many cores. */
 #define STARVED_SHARE 0.9
 #define STARVING_CORES 0.5
-/* Times the median frame. A few missed refreshes are still a cap at work. */
+/* A stall takes this many times the median frame. A few missed refreshes are still a cap at work. */
 #define STALL_FACTOR 4
 /* A thread that is this busy under a cap spins, or works on something that the frames do not wait for. */
 #define SATURATED_SHARE 0.9

@@ -1,4 +1,4 @@
-/* How busy a run's frames were, and whether a cap held them. */
+/* Works out how busy a run's frames were, and whether a cap held them. */
 #pragma once
 
 #include "analyze/period.h"

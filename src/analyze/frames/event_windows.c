@@ -71,7 +71,7 @@ static void note_if_slow(struct occurrence *occurrence, struct near_frame frame)
 	occurrence->worst_count = MIN(occurrence->worst_count + 1, WORST_FRAMES);
 }
 
-/* A frame counts if any of it lies in the window, so that a freeze across the edge is not lost. */
+/* A frame counts if any of it lies in the event window, so that a freeze across the edge is not lost. */
 static void describe(const struct stream *stream, const struct track *frames,
                      const struct event_window_rule *rule, int64_t time_ns, struct occurrence *occurrence)
 {
@@ -87,8 +87,9 @@ static void describe(const struct stream *stream, const struct track *frames,
 			continue;
 		stream_add_frame(&part, frame);
 		note_if_slow(occurrence,
-		             (struct near_frame){frame->number, (double)(frames->start_ns[i] - time_ns),
-		                                 (double)frame->interval_ns});
+		             (struct near_frame){.number = frame->number,
+		                                 .offset_ns = (double)(frames->start_ns[i] - time_ns),
+		                                 .interval_ns = (double)frame->interval_ns});
 	}
 	frame_metrics_of_part(&part, "", &occurrence->metrics);
 	stream_free_frames(&part);
@@ -121,9 +122,13 @@ size_t event_window_measure(const struct trace *trace, const struct event_window
 			continue;
 		struct occurrence *occurrence =
 			ARRAY_APPEND(captures->occurrences, captures->occurrence_count);
-		*occurrence = (struct occurrence){string_copy(rule->event), i + 1,
-		                                  .at_ns = (double)(times.items[i] - start_ns),
-		                                  (double)rule->from_ns, (double)rule->to_ns};
+		*occurrence = (struct occurrence){
+			.event = string_copy(rule->event),
+			.number = i + 1,
+			.at_ns = (double)(times.items[i] - start_ns),
+			.from_ns = (double)rule->from_ns,
+			.to_ns = (double)rule->to_ns,
+		};
 		describe(stream, frames, rule, times.items[i], occurrence);
 	}
 	AUTO_FREE char *prefix = string_format("around=%s/", rule->event);

@@ -1,4 +1,4 @@
-/* When an event came, and the frames around it. Times are the trace's. */
+/* Finds when an event came, and measures the frames around it. Times are on the trace's clock. */
 #pragma once
 
 #include "model/recording.h"
@@ -9,7 +9,7 @@ struct times {
 	size_t count;
 };
 
-/* In order: the instants of that name and the starts of such phases, and if asked, of such scopes. */
+/* Returns the sorted times of the instants and phases of that name, and if asked, of such scopes. */
 struct times event_times(const struct trace *trace, const char *name, bool with_scopes);
 /* The number of the frame that was being drawn then, or 0 after the last. Both may be NULL. */
 uint64_t frame_at(const struct stream *stream, const struct track *frames, int64_t time_ns);

@@ -15,7 +15,10 @@
  * it.
  */
 #define HITCH_MIN_EXCESS_NS 4e6
-/* To each side: few enough to follow a change of scene, and enough for a median among several hitches. */
+/*
+ * This many frames to each side are few enough to follow a change of scene, and enough for a median among
+ * several hitches.
+ */
 enum {
 	HITCH_NEIGHBOURS = 15
 };
@@ -40,6 +43,13 @@ struct values frame_intervals(const struct stream *stream, const struct frame_sp
 	return intervals;
 }
 
+/*
+ * A hitch is a frame that is far slower than the median of its neighbours, both by a factor and in time.
+ *
+ *     16 16 33 16 16 ms     a hitch: one missed refresh
+ *      1  1  3  1  1 ms     none: it is too short to be seen
+ *     16 16 40 40 40 ms     none, if it lasts: the scene has changed
+ */
 static bool is_hitch(const double *intervals, size_t count, size_t index)
 {
 	size_t first = index > HITCH_NEIGHBOURS ? index - HITCH_NEIGHBOURS : 0;
@@ -83,7 +93,7 @@ void frame_metrics_spread(struct metrics *into, const char *family, double *valu
 	}
 }
 
-/* After frame_metrics_spread(), which has left the slowest twentieth at the end. */
+/* Call it after frame_metrics_spread(), which leaves the slowest twentieth at the end. */
 static double rate_of_worst(double *values, size_t count, size_t one_in)
 {
 	size_t worst = (count + one_in - 1) / one_in;
@@ -127,8 +137,9 @@ void frame_metrics_compute(const struct stream *stream, const struct frame_span 
 void frame_metrics_of_part(const struct stream *part, const char *prefix, struct metrics *into)
 {
 	struct metrics plain = {0};
-	frame_metrics_compute(
-		part, &(struct frame_span){0, part->frame_count, part->frame_count, part->total_ns}, &plain);
+	struct frame_span all = {
+		.end = part->frame_count, .count = part->frame_count, .total_ns = part->total_ns};
+	frame_metrics_compute(part, &all, &plain);
 	metrics_remove(&plain, METRIC_FRAMES_WARMUP_NS);
 	for (size_t i = 0; i < plain.count; i++)
 		metrics_set_under(into, prefix, plain.items[i].name, plain.items[i].value);
@@ -148,7 +159,11 @@ bool *frame_hitches(const struct stream *stream, const struct frame_span *window
 {
 	AUTO_VALUES struct values intervals = frame_intervals(stream, window);
 	bool *hitches = memory_zeroed(stream->frame_count, sizeof(*hitches));
-	for (size_t i = window->first, place = 0; i < window->end; i++)
-		hitches[i] = !stream->frames[i].settling && is_hitch(intervals.items, window->count, place++);
+	for (size_t i = window->first, place = 0; i < window->end; i++) {
+		if (stream->frames[i].settling)
+			continue;
+		hitches[i] = is_hitch(intervals.items, window->count, place);
+		place++;
+	}
 	return hitches;
 }

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 enum {
-	/* The tables have more. */
+	/* The tables list more names than get a metric. */
 	MAX_NAMED_METRICS = 64
 };
 
@@ -15,13 +15,15 @@ void measured_init(struct measured *measured, struct recording *recording, int32
                    const struct strings *needed_metrics)
 {
 	const struct stream *stream = recording->window.count > 0 ? recording_stream(recording) : NULL;
-	*measured = (struct measured){stream,
-	                              recording->window,
-	                              stream ? (double)recording->window.count : NAN,
-	                              .presenter = presenter,
-	                              .needed_metrics = needed_metrics,
-	                              .metrics = &recording->readings[READINGS_OF_FRAMES],
-	                              .rankings = &recording->rankings};
+	*measured = (struct measured){
+		.stream = stream,
+		.window = recording->window,
+		.frames = stream ? (double)recording->window.count : NAN,
+		.presenter = presenter,
+		.needed_metrics = needed_metrics,
+		.metrics = &recording->readings[READINGS_OF_FRAMES],
+		.rankings = &recording->rankings,
+	};
 	if (!stream)
 		return;
 	const struct frame *first = &stream->frames[recording->window.first];
@@ -33,7 +35,7 @@ void measured_init(struct measured *measured, struct recording *recording, int32
 		measured->hitch_count += measured->is_hitch[i];
 }
 
-/* The first frame of the window that ends after that time, or after that epoch. */
+/* Returns the first frame of the measured span that ends after that time, or after that epoch. */
 static size_t first_after(const struct measured *measured, int64_t value, bool is_epoch)
 {
 	size_t low = measured->window.first;
@@ -50,17 +52,21 @@ static size_t first_after(const struct measured *measured, int64_t value, bool i
 
 size_t measured_at_time(const struct measured *measured, int64_t time_ns)
 {
-	return measured->stream && time_ns >= measured->from_ns ? first_after(measured, time_ns, false)
-	                                                        : NOT_MEASURED;
+	if (!measured->stream || time_ns < measured->from_ns)
+		return NOT_MEASURED;
+	return first_after(measured, time_ns, false);
 }
 
 size_t measured_at_epoch(const struct measured *measured, uint32_t epoch)
 {
 	const struct stream *stream = measured->stream;
 	size_t first = measured->window.first;
-	return stream && epoch >= (first > 0 ? stream->frames[first - 1].epoch : stream->first_epoch)
-	               ? first_after(measured, epoch, true)
-	               : NOT_MEASURED;
+	if (!stream)
+		return NOT_MEASURED;
+	uint32_t first_epoch = first > 0 ? stream->frames[first - 1].epoch : stream->first_epoch;
+	if (epoch < first_epoch)
+		return NOT_MEASURED;
+	return first_after(measured, epoch, true);
 }
 
 void measured_add(const struct measured *measured, size_t rank, const char *family, const char *name,
@@ -68,8 +74,8 @@ void measured_add(const struct measured *measured, size_t rank, const char *fami
 {
 	AUTO_FREE char *metric = string_format("%s=%s/%s", family, name, figure);
 	double earlier = 0;
-	if (metrics_get(measured->metrics, metric, &earlier) || rank < MAX_NAMED_METRICS ||
-	    strings_contain(measured->needed_metrics, metric))
+	bool exists = metrics_get(measured->metrics, metric, &earlier);
+	if (exists || rank < MAX_NAMED_METRICS || strings_contain(measured->needed_metrics, metric))
 		metrics_set(measured->metrics, metric, earlier + value);
 }
 

@@ -1,4 +1,4 @@
-/* The measured frames of a run, for sorting what a probe saw into them. */
+/* Assigns what a probe saw to the measured frames of a run. */
 #pragma once
 
 #include "model/recording.h"
@@ -27,7 +27,7 @@ size_t measured_at_epoch(const struct measured *measured, uint32_t epoch);
 /* Adds to FAMILY=NAME/FIGURE, if the name is among the first by `rank` or is needed. */
 void measured_add(const struct measured *measured, size_t rank, const char *family, const char *name,
                   const char *figure, double value);
-/* The same for each row of a ranked table, with the figure in the column `key`. */
+/* Calls measured_add() for each row of a ranked table, with the figure in the column `key`. */
 void measured_add_ranked(const struct measured *measured, enum ranking ranking, const char *key,
                          const char *family, const char *figure);
 void measured_finish(struct measured *measured);

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-/* Of 255. Below this, rounding alone can bend a fade. */
+/* A smaller change, in levels out of 255, does not count: rounding alone can bend a fade. */
 #define MIN_CHANGE 4
 /* In a fade each pixel keeps going one way, so a tile's change points along its last one. */
 #define MAX_ALIGNMENT 0.95
@@ -74,14 +74,20 @@ static bool tile_moves(struct motion *motion, const struct picture_view *view, u
 	       along < MAX_ALIGNMENT * sqrt(squares * earlier_squares);
 }
 
+/*
+ * The picture is animating if enough tiles moved in this step and in most of the recent ones. A tile moves if
+ * it changes twice in a row, in different directions. That accepts a moving scene. It rejects a still
+ * picture, a fade (one direction), a spinner or progress bar (few tiles), and a single cut (one step).
+ */
 bool motion_add(struct motion *motion, const uint32_t *pixels, unsigned width, unsigned height, unsigned bits)
 {
-	struct picture_view view = {pixels, width, height, bits};
+	struct picture_view view = {.pixels = pixels, .width = width, .height = height, .bits = bits};
 	unsigned moving = 0;
 	for (unsigned tile = 0; tile < TILES * TILES; tile++)
 		moving += tile_moves(motion, &view, tile);
 	motion->steps++;
 	motion->history = motion->history << 1 | (moving >= MIN_MOVING_SHARE * TILES * TILES);
-	return motion->history & 1 &&
-	       __builtin_popcount(motion->history & ((1U << RECENT_STEPS) - 1)) >= MIN_MOVING_STEPS;
+	bool moves_now = motion->history & 1;
+	int moving_steps = __builtin_popcount(motion->history & ((1U << RECENT_STEPS) - 1));
+	return moves_now && moving_steps >= MIN_MOVING_STEPS;
 }

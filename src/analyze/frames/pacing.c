@@ -9,7 +9,7 @@
 #include "base/values.h"
 #include "stats/summary.h"
 
-#define WINDOW_NS 5e9
+#define PERIOD_NS 5e9
 
 enum {
 	WORST_FRAMES = 20
@@ -42,23 +42,29 @@ void pacing_metrics(const struct stream *stream, const struct frame_span *window
 	}
 }
 
-/* A frame belongs to the window that it begins in, so a long freeze leaves the next ones out. */
-static void describe_windows(double *intervals_ns, size_t count, struct pacing *into)
+/* A frame belongs to the period that it begins in, so a long freeze leaves the next periods out. */
+static void describe_periods(double *intervals_ns, size_t count, struct pacing *into)
 {
 	double at_ns = 0;
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		double begin_ns = at_ns;
-		double start_ns = floor(at_ns / WINDOW_NS) * WINDOW_NS;
+		double start_ns = floor(at_ns / PERIOD_NS) * PERIOD_NS;
 		do
 			at_ns += intervals_ns[end++];
-		while (end < count && at_ns < start_ns + WINDOW_NS);
+		while (end < count && at_ns < start_ns + PERIOD_NS);
 		double *values = intervals_ns + first;
 		size_t frames = end - first;
 		double ranks[4];
 		summary_select_all(values, frames, (const unsigned[]){500, 950, 990, 1000},
 		                   ARRAY_LENGTH(ranks), ranks);
 		*ARRAY_APPEND(into->windows, into->window_count) = (struct pacing_period){
-			start_ns, at_ns - begin_ns, frames, ranks[0], ranks[1], ranks[2], ranks[3],
+			.start_ns = start_ns,
+			.duration_ns = at_ns - begin_ns,
+			.frames = frames,
+			.median_ns = ranks[0],
+			.p95_ns = ranks[1],
+			.p99_ns = ranks[2],
+			.max_ns = ranks[3],
 		};
 	}
 }
@@ -123,5 +129,5 @@ void pacing_describe(const struct stream *stream, const struct frame_span *windo
 		*ARRAY_APPEND(into->worst, into->worst_count) =
 			describe_frame(worst[i].frame, worst[i].at_ns, samples);
 	AUTO_VALUES struct values intervals_ns = frame_intervals(stream, window);
-	describe_windows(intervals_ns.items, window->count, into);
+	describe_periods(intervals_ns.items, window->count, into);
 }

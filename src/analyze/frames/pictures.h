@@ -1,4 +1,4 @@
-/* What reached the screen. */
+/* Measures the pictures that reached the screen in a watched window. */
 #pragma once
 
 #include "analyze/period.h"
@@ -6,6 +6,6 @@
 #include "model/metrics.h"
 #include "model/observations.h"
 
-/* The window/… metrics, over as much of the period as was watched; and `watch_overrun`. */
+/* Sets the window/… metrics over as much of the period as was watched, and may add `watch_overrun`. */
 void pictures_analyse(const struct pictures *pictures, struct period period, struct metrics *metrics,
                       struct findings *findings);

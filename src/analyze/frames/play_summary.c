@@ -35,7 +35,7 @@ static void add_frame(const struct turn_record *record, const struct frame *fram
 	frame_sum_add(sum, (struct frame_sum){.frames = 1, .ns = (double)ns});
 }
 
-/* As far to each side as the turn is long. */
+/* Sums the measured frames beside a turn, as far to each side as the turn is long. */
 static struct frame_sum measured_beside(const struct turn_record *record, size_t first, size_t end)
 {
 	const struct frame_span *window = record->window;
@@ -133,6 +133,11 @@ static double mismatch_of(const struct work_profile *a, const struct work_profil
 	return count >= MIN_COMMON_POINTS ? summary_deviation(differences, count) : NAN;
 }
 
+/*
+ * Two runs follow their frames if their work differs at equal times, and agrees clearly better at equal frame
+ * numbers. That accepts a timedemo. It rejects a game that follows the clock, and constant work, which agrees
+ * either way.
+ */
 bool work_profiles_follow_frames(const struct work_profile *a, const struct work_profile *b)
 {
 	double by_time = mismatch_of(a, b, false);

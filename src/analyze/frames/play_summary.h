@@ -1,10 +1,10 @@
-/* What a comparison keeps of a run's frames, to check its own shortcuts against. */
+/* Summarises a run's frames, so that a comparison can check its own shortcuts against them. */
 #pragma once
 
 #include "analyze/frames/queue_depth.h"
 #include "model/segments.h"
 
-/* Of a turn in lockstep. The longer kinds check the usual ones. */
+/* These are the kinds of turn in lockstep. The longer kinds check the usual ones. */
 enum turn_kind {
 	TURN_USUAL,
 	TURN_LONG,

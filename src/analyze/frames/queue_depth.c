@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "stats/summary.h"
 
-/* It is looked at after every pair, and a false alarm costs lockstep. */
+/* The test is strict because it is repeated after every pair, and a false alarm gives up lockstep. */
 #define STANDARD_ERRORS 4.5
 enum {
 	MIN_TURNS = 12,
@@ -29,7 +29,9 @@ struct queue_depth queue_depth_of_run(const struct stream *stream, const struct 
 			/* The first turn is the warm-up. */
 			if (turn == 0 || stream->frames[index].settling)
 				continue;
-			first_ns = lengths[used]++ == 0 ? interval_ns : first_ns;
+			if (lengths[used] == 0)
+				first_ns = interval_ns;
+			lengths[used]++;
 			ramps[used] = interval_ns - first_ns;
 			total_ns += interval_ns;
 		}
@@ -45,12 +47,19 @@ struct queue_depth queue_depth_of_run(const struct stream *stream, const struct 
 		double length = lengths[i] - mean_length;
 		double drain = (drains[i] - mean_drain_ns) / frame_ns;
 		double ramp = ramps[i] / frame_ns;
-		queue_depth_add(&queue_depth,
-		                &(struct queue_depth){1, 0, 0, length * length, length * drain, drain * drain,
-		                                      lengths[i] > 1, ramp, ramp * ramp});
+		struct queue_depth of_turn = {
+			.turns = 1,
+			.length_squares = length * length,
+			.length_drain_products = length * drain,
+			.drain_squares = drain * drain,
+			.ramps = lengths[i] > 1,
+			.ramp = ramp,
+			.ramp_squares = ramp * ramp,
+		};
+		queue_depth_add(&queue_depth, &of_turn);
 	}
 	queue_depth.runs = 1;
-	/* By the median, which one lost time slice cannot move. */
+	/* One lost time slice cannot move the median. */
 	queue_depth.drain = summary_select(drains, used, 500) / frame_ns * (double)used;
 	return queue_depth;
 }
@@ -81,8 +90,8 @@ static bool drain_grows(const struct queue_depth *b, double tolerance)
 }
 
 /*
- * It fills among the measured frames, whose mean is then low by about half of the rise. Cold caches make a
- * fall.
+ * The queue fills among the measured frames, whose mean is then low by about half of the rise. Cold caches
+ * make frame times fall, and so do not count.
  */
 static bool frames_slow_down(const struct queue_depth *b, double tolerance)
 {
@@ -93,6 +102,13 @@ static bool frames_slow_down(const struct queue_depth *b, double tolerance)
 	return mean > fmax(2 * tolerance, STANDARD_ERRORS * sqrt(variance));
 }
 
+/*
+ * Each line is one turn, with s for a settling frame, m for a measured one, and = for the drain.
+ *
+ *     |s|s|-m-|-m-|-m-|==       fine: the queue is full before measuring begins
+ *     |s|s|m|m|m|==========     hidden: the drain is long, or grows with the turn's length
+ *     |s|s|m|m|-m-|-m-|====     hidden: the frames slow down as the queue fills
+ */
 bool queue_depth_hides_work(const struct queue_depth *queue_depth, uint64_t settling_frames, double tolerance)
 {
 	/* The settling frames cannot have queued more than their number. */

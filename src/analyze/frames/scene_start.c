@@ -34,6 +34,10 @@ static void add_loading_level(struct scene_start *start, struct work_level level
 	start->loading[start->loading_count++] = level;
 }
 
+/*
+ * Remembers the work of the play and of each loading screen before it. A loading screen that draws as much as
+ * the play, or whose work is unknown, cannot be recognised, so later launches wait for its length.
+ */
 struct scene_start scene_start_learn(const struct stream *stream, const struct segments *segments)
 {
 	struct scene_start start = {0};
@@ -80,6 +84,10 @@ static bool looks_like_play(const struct scene_start *start, const struct frame 
 	return true;
 }
 
+/*
+ * The play has begun once MATCHING_FRAMES frames in a row are nearer to its work than to that of any loading
+ * screen, and the learnt wait is over. A single such frame during loading does not count.
+ */
 bool start_finder_update(struct start_finder *finder, const struct scene_start *start,
                          const struct stream *stream, size_t *index)
 {

@@ -29,11 +29,11 @@
 /* Loading screens whose work is nearer than this factor are one segment. */
 #define ALIKE_FACTOR 1.5
 
-/* Signs of loading, within the time that a loader may pause for. */
+/* These amounts are signs of loading if they come within the time that a loader may pause for. */
 #define RECENT_NS (1500 * MILLISECOND_NS)
 #define LOADING_TEXELS (512 * 512)
 #define LOADING_BYTES (8.0 * MEBIBYTE)
-/* How long such signs are believed. Memory also grows in a program that leaks. */
+/* Such signs are believed only for so long. Memory also grows in a program that leaks. */
 #define MAX_LOADING_NS (60 * SECOND_NS)
 #define MAX_GROWING_NS (5 * SECOND_NS)
 
@@ -71,7 +71,10 @@ static struct period period_of(const struct stream *stream, size_t first, size_t
 	                       .to_ns = stream->frames[end - 1].end_ns};
 }
 
-/* The same amount in every frame is a video or a software renderer's picture, and no loading. */
+/*
+ * Whether uploads come in bursts, as in loading. The same amount in every frame is a video or a software
+ * renderer's picture, and does not count.
+ */
 static bool uploads_textures(const struct stream *stream, size_t first, size_t end)
 {
 	double total = 0;
@@ -79,8 +82,10 @@ static bool uploads_textures(const struct stream *stream, size_t first, size_t e
 	if (first >= end)
 		return false;
 	AUTO_VALUES struct values texels = values_create(end - first);
-	for (size_t i = first; i < end; i++)
-		total += texels.items[i - first] = stream->frames[i].work.texels;
+	for (size_t i = first; i < end; i++) {
+		texels.items[i - first] = stream->frames[i].work.texels;
+		total += texels.items[i - first];
+	}
 	double beyond_usual = total - summary_select(texels.items, end - first, 500) * (double)(end - first);
 	double periods = (double)duration_of(stream, first, end) / (double)RECENT_NS;
 	return beyond_usual >= LOADING_TEXELS * fmax(periods, 1);
@@ -144,7 +149,7 @@ static size_t frames_up_to(const struct stream *stream, int64_t time_ns)
 	return COUNT_UP_TO(stream->frames, stream->frame_count, end_ns, time_ns);
 }
 
-/* The steps in the work that the picture does not deny, the picture's own cuts, and the known start. */
+/* Returns the steps in the work that the picture does not deny, the picture's cuts, and the known start. */
 static struct step *gather_steps(const struct scene_evidence *evidence, size_t *count)
 {
 	const struct stream *stream = evidence->stream;
@@ -240,6 +245,15 @@ static bool leads_to_world(const struct parts *parts, size_t index)
 	return part->level.vertices < HEAVY_VERTICES && heavy_ns >= MAX_BURST_NS;
 }
 
+/*
+ * Whether a part may be a splash, given the part that follows it. It may be one if:
+ * - the next part is in a window of another size;
+ * - it is short and light, and the next part is not far lighter, or is a loading screen before heavier work;
+ * - it is somewhat longer and light, and a heavy world follows;
+ * - it is short and heavy, but its work only rises and the next part has far more: a world streams in.
+ *
+ * Otherwise a long part is no splash, and nor is a heavy one whose work rises and falls.
+ */
 static bool may_be_splash(const struct scene_evidence *evidence, const struct parts *parts, size_t index)
 {
 	const struct part *part = &parts->items[index];
@@ -267,7 +281,14 @@ static bool is_like_later_play(const struct stream *stream, const struct parts *
 	return false;
 }
 
-/* The index of the part with which the play begins. */
+/*
+ * Returns the index of the part with which the play begins. Loading screens (L) are always passed over.
+ * Possible splashes (s) are passed over only if what follows outlasts them or is still going on.
+ *
+ *     LLL ssss PPPPPPPPPPPP     the play follows the splash
+ *     LLL PPPP PPPP PPPP        scenes of like length: the play begins after the last loading screen
+ *     LLL PPPP P~P~P~P~P~P~     a steady first view, whose work the later play comes near, is play
+ */
 static size_t find_play(const struct scene_evidence *evidence, const struct parts *parts)
 {
 	size_t sure = 0; /* all before it are loading screens, or lead to one */
@@ -275,10 +296,11 @@ static size_t find_play(const struct scene_evidence *evidence, const struct part
 	int64_t splashes_ns = 0;
 	for (; last + 1 < parts->count; last++) {
 		const struct part *part = &parts->items[last];
+		bool follows_loading = sure > 0 && sure == last;
 		if (is_loading_screen(evidence, parts, last)) {
 			sure = last + 1;
 			splashes_ns = 0;
-		} else if (sure > 0 && sure == last && part->level.vertices < HEAVY_VERTICES &&
+		} else if (follows_loading && part->level.vertices < HEAVY_VERTICES &&
 		           is_like_later_play(evidence->stream, parts, last)) {
 			return last;
 		} else if (may_be_splash(evidence, parts, last) &&
@@ -304,6 +326,10 @@ static size_t find_play(const struct scene_evidence *evidence, const struct part
 	return sure;
 }
 
+/*
+ * Whether a part after a scene is a loading screen. It must be far lighter than the scene, and must upload
+ * textures, read files or take memory beyond its first frames. A light scene that does none of those is play.
+ */
 static bool is_loading_between(const struct scene_evidence *evidence, const struct part *scene,
                                const struct part *part)
 {
@@ -353,10 +379,10 @@ static bool belong_together(const struct part *earlier, const struct part *part,
 	if (part->is_loading)
 		return part->duration_ns < MIN_SCENE_NS / 2 ||
 		       work_level_distance(earlier->level, part->level) < log(ALIKE_FACTOR);
-	/* Faint steps and the picture only end a splash: launches that take no pictures must find the same
-	 * scenes. */
-	return part->began == STEP_FAINT || part->began == STEP_PICTURE ||
-	       earlier->duration_ns < MIN_SCENE_NS || (part->duration_ns < MIN_SCENE_NS && !may_go_on);
+	/* These steps only end a splash, because launches without captures must find the same scenes. */
+	if (part->began == STEP_FAINT || part->began == STEP_PICTURE)
+		return true;
+	return earlier->duration_ns < MIN_SCENE_NS || (part->duration_ns < MIN_SCENE_NS && !may_go_on);
 }
 
 static void join(const struct scene_evidence *evidence, struct parts *parts)
@@ -370,8 +396,8 @@ static void join(const struct scene_evidence *evidence, struct parts *parts)
 			earlier->duration_ns += part.duration_ns;
 			continue;
 		}
-		if (earlier->is_loading && !part.is_loading &&
-		    !(evidence->has_start && part.first == evidence->start))
+		bool is_known_start = evidence->has_start && part.first == evidence->start;
+		if (earlier->is_loading && !part.is_loading && !is_known_start)
 			give_stall_to_loading(evidence->stream, earlier, &part);
 		parts->items[kept++] = part;
 	}
@@ -391,6 +417,7 @@ struct period segment_period(const struct stream *stream, const struct segments 
 
 void scenes_find(const struct scene_evidence *evidence, struct segments *segments)
 {
+	const struct work_level unknown = {.draws = NAN, .vertices = NAN};
 	const struct stream *stream = evidence->stream;
 	segments_finish(segments);
 	if (stream->frame_count == 0)
@@ -405,8 +432,7 @@ void scenes_find(const struct scene_evidence *evidence, struct segments *segment
 			.first_frame = stream->frames[part->first].number,
 			.last_frame = stream->frames[part->end - 1].number,
 			.duration_ns = part->duration_ns,
-			.level = stream->frames[part->first].has_work ? part->level
-		                                                      : (struct work_level){NAN, NAN},
+			.level = stream->frames[part->first].has_work ? part->level : unknown,
 		};
 	}
 	for (size_t i = 0; i < segments->count; i++)
@@ -425,6 +451,11 @@ static bool is_animating(const struct snapshots *snapshots, int64_t since_ns)
 	return false;
 }
 
+/*
+ * This accepts a light first scene or loading screen that has lately uploaded textures, read files or taken
+ * memory, or whose work is just changing. It rejects heavy work, a later scene, an animating picture with
+ * steady work, and anything that has lasted longer than MAX_LOADING_NS.
+ */
 bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct segments *segments)
 {
 	const struct stream *stream = evidence->stream;
@@ -436,8 +467,8 @@ bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct seg
 	int64_t latest_ns = stream->frames[stream->frame_count - 1].end_ns;
 	int64_t lasted_ns = latest_ns - recent.from_ns;
 	bool is_first_scene = last == segments_first_scene(segments) && !evidence->has_start;
-	if ((!is_first_scene && last->kind != SEGMENT_LOADING) || last->level.vertices >= HEAVY_VERTICES ||
-	    lasted_ns > MAX_LOADING_NS)
+	bool may_be_loading = is_first_scene || last->kind == SEGMENT_LOADING;
+	if (!may_be_loading || last->level.vertices >= HEAVY_VERTICES || lasted_ns > MAX_LOADING_NS)
 		return false;
 	if (step_finder_is_unsure(evidence->finder, stream))
 		return true;
@@ -466,7 +497,7 @@ void scenes_exclude_loading(struct stream *stream, const struct segments *segmen
 	}
 }
 
-/* The indices of the segment's frames within the window. */
+/* Returns the segment's frames within the measured span. */
 static struct frame_span within(const struct stream *stream, const struct frame_span *window,
                                 const struct segment *segment)
 {

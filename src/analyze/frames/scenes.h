@@ -38,7 +38,10 @@ void scenes_find(const struct scene_evidence *evidence, struct segments *segment
  * Whether the latest frames may well be those of a loading screen, although no scene has followed them yet.
  */
 bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct segments *segments);
-/* The time from the first frame's start to the last one's end. The last segment goes on for ever. */
+/*
+ * Returns the time from the end of the segment's first frame to that of its last. The last segment never
+ * ends.
+ */
 struct period segment_period(const struct stream *stream, const struct segments *segments, size_t index);
 
 /*
@@ -50,12 +53,12 @@ void scenes_exclude_loading(struct stream *stream, const struct segments *segmen
 uint64_t scenes_loading_presents(const struct segments *segments);
 /* Keeps the warm-up within the segment in which measuring begins. */
 void scenes_bound_warmup(const struct segments *segments, struct length *length);
-/* How many of the window's measured frames are those of loading screens. */
+/* Returns how many of the measured frames are those of loading screens. */
 size_t scenes_count_loading(const struct stream *stream, const struct frame_span *window,
                             const struct segments *segments);
 void scenes_mark_measured(const struct stream *stream, const struct frame_span *window,
                           struct segments *segments);
-/* The part of the window that lies in its longest scene. */
+/* Returns the part of the measured span that lies in its longest scene. */
 struct frame_span scenes_longest(const struct stream *stream, const struct frame_span *window,
                                  const struct segments *segments);
 /* Sets scene=N/frames/… where several scenes were measured. `delay_ns` was added to each frame. */

@@ -138,22 +138,34 @@ static bool keeps_cutting(const struct snapshots *snapshots, size_t index)
 	return cuts > MAX_LATER_CUTS;
 }
 
+/*
+ * A cut is a large, lasting difference with a calm picture on at least one side. Each letter is a capture.
+ *
+ *     A A A A A B B B B B     a cut
+ *     A A A A A B C D E F     a cut, if few of the later differences come near its own
+ *     A A A A A B A A A A     none: a flash, which comes back
+ *     A B A C B A C B A C     none: flicker
+ */
 bool snapshots_cut_before(const struct snapshots *snapshots, size_t index)
 {
 	const struct snapshot *snapshot = &snapshots->items[index];
-	if (index < 2 || index + 2 >= snapshots->count || snapshot->difference < CUT_DIFFERENCE ||
-	    snapshot->time_ns - snapshot[-1].time_ns > MAX_CUT_GAP_NS || keeps_cutting(snapshots, index))
+	if (index < 2 || index + 2 >= snapshots->count)
+		return false;
+	bool is_sudden = snapshot->time_ns - snapshot[-1].time_ns <= MAX_CUT_GAP_NS;
+	if (snapshot->difference < CUT_DIFFERENCE || !is_sudden || keeps_cutting(snapshots, index))
 		return false;
 	size_t first = index - MIN(index - 1, CUT_NEIGHBOURS);
 	size_t end = MIN(index + 1 + CUT_NEIGHBOURS, snapshots->count);
 	double before = median_difference(snapshots, first, index);
 	double after = median_difference(snapshots, index + 1, end);
-	/* One side is enough: a calm splash may be followed by wild play. It must not be a flash, which comes
-	 * back. */
-	return (is_calm_beside(snapshots, first, index, snapshot->difference) ||
-	        is_calm_beside(snapshots, index + 1, end, snapshot->difference)) &&
-	       snapshot->difference >= fmax(before, after) / CUT_FACTOR &&
-	       coarse_difference(&snapshot[-1].image, &snapshot[2].image) >= CUT_DIFFERENCE &&
+	/* One side is enough, because a calm splash may be followed by wild play. */
+	bool has_calm_side = is_calm_beside(snapshots, first, index, snapshot->difference) ||
+	                     is_calm_beside(snapshots, index + 1, end, snapshot->difference);
+	bool stands_out = snapshot->difference >= fmax(before, after) / CUT_FACTOR;
+	if (!has_calm_side || !stands_out)
+		return false;
+	/* A flash comes back to the picture before it. */
+	return coarse_difference(&snapshot[-1].image, &snapshot[2].image) >= CUT_DIFFERENCE &&
 	       coarse_difference(&snapshot[-2].image, &snapshot->image) >= CUT_DIFFERENCE;
 }
 
@@ -162,12 +174,16 @@ static size_t count_up_to(const struct snapshots *snapshots, int64_t time_ns)
 	return COUNT_UP_TO(snapshots->items, snapshots->count, time_ns, time_ns);
 }
 
+/*
+ * The captures around a time are alike if they differ little, or hardly more than the picture's own motion
+ * made earlier captures differ over as many steps.
+ */
 bool snapshots_are_alike_around(const struct snapshots *snapshots, int64_t time_ns)
 {
 	size_t after = count_up_to(snapshots, time_ns);
 	if (after == 0 || after == snapshots->count)
 		return false;
-	/* One more to each side, as a capture can show a frame that is a little older than itself. */
+	/* Take one more to each side, as a capture can show a frame that is a little older than itself. */
 	const struct snapshot *earlier = &snapshots->items[after - MIN(after, 2)];
 	const struct snapshot *later = &snapshots->items[MIN(after + 1, snapshots->count - 1)];
 	double difference = coarse_difference(&earlier->image, &later->image);

@@ -1,6 +1,4 @@
-/*
- * Small pictures of the window, taken now and then: whether it moves, and where one picture cuts to another.
- */
+/* Keeps small captures of the window, to tell whether its picture moves and where it cuts to another. */
 #pragma once
 
 #include "analyze/period.h"
@@ -29,9 +27,9 @@ bool snapshots_cut_before(const struct snapshots *snapshots, size_t index);
 /* Whether the last capture before that time and the first after it show the same scene. False if one is
  * missing. */
 bool snapshots_are_alike_around(const struct snapshots *snapshots, int64_t time_ns);
-/* It counts as still only if the captures span most of `duration_ns`. */
+/* The picture counts as still only if the captures span most of `duration_ns`. */
 enum picture_state snapshots_state(const struct snapshots *snapshots, struct period period,
                                    int64_t duration_ns);
-/* The one that shows that period best, or NULL. */
+/* Returns the capture that shows that period best, or NULL. */
 const struct snapshot *snapshots_typical(const struct snapshots *snapshots, struct period period);
 void snapshots_finish(struct snapshots *snapshots);

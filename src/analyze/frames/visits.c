@@ -49,8 +49,9 @@ static bool keeps_growing(const struct series *series, double min, double min_sh
 	double middle = series->values[series->count / 2];
 	double last = series->values[series->count - 1];
 	double needed = fmax(min, fabs(first) * min_share);
-	return last > first && last - first >= needed &&
-	       (series->count == 2 || (middle - first > needed / 4 && last - middle > needed / 4));
+	bool has_grown = last > first && last - first >= needed;
+	bool grew_in_both_halves = middle - first > needed / 4 && last - middle > needed / 4;
+	return has_grown && (series->count == 2 || grew_in_both_halves);
 }
 
 static void name_growth(struct strings *growths, const char *what, const char *unit,
@@ -78,8 +79,8 @@ void visits_judge(const struct visit *visits, size_t count, struct recording *re
 	AUTO_FREE char *prefix = string_format("checkpoint=%s/", visits->checkpoint);
 	AUTO_FREE double *values = memory_zeroed(count * 2, sizeof(*values));
 	const struct metrics *counters = &visits[count - 1].counters;
-	struct series memory = {values};
-	struct series descriptors = {values + count};
+	struct series memory = {.values = values};
+	struct series descriptors = {.values = values + count};
 	struct strings growths = {0};
 	for (size_t i = 0; i < count; i++) {
 		series_add(&memory, visits[i].memory_bytes);
@@ -95,7 +96,7 @@ void visits_judge(const struct visit *visits, size_t count, struct recording *re
 		name_growth(&growths, "descriptors", "", &descriptors);
 	for (size_t c = 0; c < counters->count; c++) {
 		const char *name = counters->items[c].name;
-		struct series counter = {values};
+		struct series counter = {.values = values};
 		for (size_t i = 0; i < count; i++)
 			series_add(&counter, metrics_value(&visits[i].counters, name));
 		AUTO_FREE char *what = string_format("the counter %s", name);

@@ -24,7 +24,7 @@ enum {
 #define SPIKE_FACTOR 1.5
 /* After loading, a world is still building up while it draws less than this share of what follows. */
 #define BUILT_UP_SHARE 0.75
-/* The start of a scene, in which its warm-up is looked for. */
+/* The warm-up is looked for in this much of a scene's start. */
 #define JUDGED_NS INT64_C(2000000000)
 
 static double interval_percentile(const struct frame *frames, size_t count, unsigned thousandths)
@@ -64,6 +64,15 @@ static size_t first_steady_block(const struct frame *frames, size_t count)
 	return 0;
 }
 
+/*
+ * The warm-up is a start whose frame times are unlike those of the second half.
+ *
+ *     """--.__________     warm-up: a slow start
+ *     !_!_____________     warm-up: leading spikes, as shaders compile
+ *     ___|""""""""""""     warm-up if it is over twice as fast: another kind of frame
+ *     ______!_________     none: a hitch
+ *     """"""""""|_____     none: the first half never settles, so the work itself changes
+ */
 size_t steady_state_start(const struct frame *frames, size_t count)
 {
 	size_t half = count / 2;
@@ -168,8 +177,8 @@ static size_t after_warmup(const struct stream *stream, const struct length *len
 
 struct frame_span frames_after_warmup(const struct stream *stream, const struct length *length, bool is_over)
 {
-	size_t base = stream_index_of(stream, length->skipped_frames +
-	                                              (length->has_warmup ? length->warmup_frames : 0) + 2);
+	uint64_t warmup_frames = length->has_warmup ? length->warmup_frames : 0;
+	size_t base = stream_index_of(stream, length->skipped_frames + warmup_frames + 2);
 	if (length->has_warmup || base == stream->frame_count)
 		return window_from(stream, base, UINT64_MAX, length);
 	size_t first = after_warmup(stream, length, base);

@@ -1,9 +1,9 @@
-/* Which of a stream's frames are measured. */
+/* Detects the warm-up, and chooses which of a stream's frames are measured. */
 #pragma once
 
 #include "model/frames.h"
 
-/* For so long, a new window may change its size. */
+/* A new window may change its size for this long. */
 #define WINDOW_SETTLING_NS INT64_C(500000000)
 
 /* How many leading frames belong to the warm-up: never more than half. */

@@ -28,7 +28,7 @@ enum {
 	MAX_STEPS = 256,
 	LEVEL_SAMPLES = 32,
 	FALL_BLOCKS = 8,
-	/* Above the middle, so that work which comes in every second frame is seen in every block. */
+	/* This is above the median, so that work which comes in every second frame shows in every block. */
 	LEVEL_THOUSANDTHS = 700,
 };
 
@@ -40,7 +40,7 @@ struct work_level work_level_of(const struct stream *stream, size_t first, size_
 {
 	double draws[LEVEL_SAMPLES];
 	double vertices[LEVEL_SAMPLES];
-	/* Odd, so that it meets both of two frames that alternate. */
+	/* The stride is odd, so that it meets both of two frames that alternate. */
 	size_t stride = (end - first + LEVEL_SAMPLES - 1) / LEVEL_SAMPLES | 1;
 	size_t count = 0;
 	for (size_t i = first; i < end; i += stride, count++) {
@@ -116,7 +116,10 @@ static double gap_without_one(const struct work_block *blocks, size_t before, st
 	return widest;
 }
 
-/* Whether draws or vertices step before the last `after` blocks. */
+/*
+ * Whether draws or vertices step before the last `after` blocks. work_steps.h draws the kinds of step. Work
+ * that wanders within its earlier range has none, and nor has a burst shorter than those blocks.
+ */
 static bool has_step(const struct step_finder *finder, size_t after, bool of_draws, enum step_kind *kind)
 {
 	size_t before = finder->block_count - after;
@@ -135,8 +138,9 @@ static bool has_step(const struct step_finder *finder, size_t after, bool of_dra
 		*kind = STEP_CLEAR;
 		return true;
 	}
-	return gap >= log(FAINT_STEP) && width <= log(CONSTANT_RANGE) && before >= CONSTANT_BLOCKS &&
-	       finder->seen_ns <= LATEST_FAINT_NS;
+	bool was_constant = width <= log(CONSTANT_RANGE) && before >= CONSTANT_BLOCKS;
+	bool is_early = finder->seen_ns <= LATEST_FAINT_NS;
+	return gap >= log(FAINT_STEP) && was_constant && is_early;
 }
 
 /* The split of two neighbouring blocks that leaves the fewest frames on the wrong side. */
@@ -148,8 +152,9 @@ static size_t place_step(const struct stream *stream, const struct work_block *o
 	long best_score = 0;
 	for (size_t i = old->first + 1; i + 1 < new->end; i++) {
 		struct work_level level = work_level_of_frame(&stream->frames[i]);
-		score += work_level_distance(level, old->level) < work_level_distance(level, new->level) ? 1
-		                                                                                         : -1;
+		bool is_like_old =
+			work_level_distance(level, old->level) < work_level_distance(level, new->level);
+		score += is_like_old ? 1 : -1;
 		if (score > best_score) {
 			best_score = score;
 			best = i + 1;

@@ -46,13 +46,13 @@ struct step_finder {
 
 /* Takes the frames that the stream has gained. */
 void step_finder_update(struct step_finder *finder, const struct stream *stream);
-/* After the last update: a large step no longer needs time to prove that it lasts. */
+/* Call it after the last update. A large step then no longer needs time to prove that it lasts. */
 void step_finder_end(struct step_finder *finder, const struct stream *stream);
 /* Whether the latest frames are unlike those before them, so that a step may be about to be found. */
 bool step_finder_is_unsure(const struct step_finder *finder, const struct stream *stream);
 void step_finder_finish(struct step_finder *finder);
 
-/* Of the frames from `first` up to but not including `end`, which must not be empty. */
+/* Returns the level of the frames from `first` up to but not including `end`. There must be at least one. */
 struct work_level work_level_of(const struct stream *stream, size_t first, size_t end);
 
 /* The vertices rise and fall as a camera moves through a level. Those of a splash stay, and those of a world
