@@ -10,7 +10,7 @@
 #include "model/metrics.h"
 #include "stats/summary.h"
 
-/* So that 110 against 100 is a tenth. */
+/* This allowance for rounding lets 110 against 100 reach a threshold of 10%. */
 #define ROUNDING 1e-12
 
 void summary_compute(struct summary *summary)
@@ -26,18 +26,23 @@ void summary_compute(struct summary *summary)
 	summary->baseline_median = summary->change = NAN;
 }
 
+/*
+ * A change is notable if the medians differ by the threshold and the ranges of the samples do not overlap. A
+ * trace timing must also move by MIN_TRACE_CHANGE_NS, so that a tiny scope is not notable.
+ */
 void summary_compare(const struct summary *baseline, struct summary *summary, double threshold,
                      bool is_trace_timing)
 {
 	double moved = summary->median - baseline->median;
 	summary->baseline_median = baseline->median;
 	summary->change = moved == 0 ? 0 : moved / fabs(baseline->median);
-	summary->is_notable = fabs(summary->change) >= threshold - ROUNDING &&
-	                      (summary->min > baseline->max || summary->max < baseline->min) &&
-	                      (!is_trace_timing || fabs(moved) >= MIN_TRACE_CHANGE_NS);
+	bool is_large = fabs(summary->change) >= threshold - ROUNDING;
+	bool are_apart = summary->min > baseline->max || summary->max < baseline->min;
+	bool is_measurable = !is_trace_timing || fabs(moved) >= MIN_TRACE_CHANGE_NS;
+	summary->is_notable = is_large && are_apart && is_measurable;
 }
 
-/* One that the program worked out itself is made in the same way in both. */
+/* A percentile that the program computed itself does not depend on framelab's method. */
 static bool is_framelabs_percentile(const char *name, enum parser_kind parser)
 {
 	const char *figure = strrchr(name, '/');

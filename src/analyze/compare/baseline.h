@@ -1,9 +1,9 @@
-/* A suite run's figures, and how they stand against another suite run's. */
+/* Summarises a suite run's figures, and compares them with those of a baseline suite run. */
 #pragma once
 
 #include "model/suite.h"
 
-/* From its samples. */
+/* Computes the median, the range and the spread from the summary's samples. */
 void summary_compute(struct summary *summary);
 /*
  * Marks the summary where the two are far enough apart to look at. Figures of different suite runs can say no

@@ -8,11 +8,11 @@
 #include "stats/random.h"
 #include "stats/summary.h"
 
-/* In median distances from the median; about three standard deviations. A stray hitch weighs no more. */
+/* Scores are clamped to this many median absolute deviations (about 3 sigma), to limit a hitch's weight. */
 #define LARGEST_SCORE 4.5
 
 enum {
-	/* A cut stands if at most one of the shifts looks as good: a chance of 1% where nothing is shared. */
+	/* A cut is kept if at most one of the shifts scores as well, which means p <= 0.01. */
 	SHIFTS = 199,
 	MAX_RIVALS = 1,
 	MIN_COLUMNS = 4,
@@ -26,7 +26,7 @@ struct part {
 	double *weights; /* summed over the rows, and over the columns before each */
 	double *sums;    /* room for twice the columns, and one more */
 	size_t lengths[MAX_LENGTHS];
-	double variances[MAX_LENGTHS]; /* of the sum of a window of that length, whatever the shifts */
+	double variances[MAX_LENGTHS]; /* of the sum of a stretch of that length, whatever the shifts */
 	size_t length_count;
 };
 
@@ -59,7 +59,10 @@ static void score_row(const double *values, size_t count, double *scores)
 		scores[i] -= isnan(values[i]) ? 0 : total / (double)used;
 }
 
-/* Running sums of some rows, twice round, so that a window may wrap. `random` shifts each row, or is NULL. */
+/*
+ * Makes running sums of some rows, twice round so that a stretch may wrap. `random` shifts each row, unless
+ * it is NULL.
+ */
 static void sum_rows(struct part *part, size_t first_row, size_t end_row, struct random *random)
 {
 	size_t count = part->columns;
@@ -78,9 +81,13 @@ static void sum_rows(struct part *part, size_t first_row, size_t end_row, struct
 static void part_init(struct part *part, const struct series_table *table, struct stretch stretch)
 {
 	size_t count = stretch.end - stretch.first;
-	*part = (struct part){table->rows, count, memory_zeroed(table->rows * count, sizeof(double)),
-	                      memory_zeroed(count + 1, sizeof(double)),
-	                      memory_zeroed(2 * count + 1, sizeof(double))};
+	*part = (struct part){
+		.rows = table->rows,
+		.columns = count,
+		.scores = memory_zeroed(table->rows * count, sizeof(double)),
+		.weights = memory_zeroed(count + 1, sizeof(double)),
+		.sums = memory_zeroed(2 * count + 1, sizeof(double)),
+	};
 	for (size_t length = 1; length <= count / 2 && part->length_count < MAX_LENGTHS;
 	     length += MAX(length / 3, 1))
 		part->lengths[part->length_count++] = length;
@@ -101,7 +108,7 @@ static void part_init(struct part *part, const struct series_table *table, struc
 }
 
 /* Each length is judged against its own noise, so that slow drift cannot drown a single frame. */
-static double best_window(const struct part *part, size_t *middle)
+static double best_score(const struct part *part, size_t *middle)
 {
 	double best = 0;
 	for (size_t l = 0; l < part->length_count; l++) {
@@ -119,7 +126,7 @@ static double best_window(const struct part *part, size_t *middle)
 /* The stretch around that column which, given a level of its own, leaves the least squared error. */
 static struct stretch fit_stretch(const struct part *part, size_t middle)
 {
-	struct stretch best = {0, part->columns};
+	struct stretch best = {.first = 0, .end = part->columns};
 	double total = part->weights[part->columns];
 	double best_gain = 0;
 	for (size_t first = 0; first <= middle; first++) {
@@ -129,7 +136,7 @@ static struct stretch fit_stretch(const struct part *part, size_t middle)
 			if (inside > 0 && inside < total &&
 			    sum * sum > best_gain * inside * (total - inside)) {
 				best_gain = sum * sum / (inside * (total - inside));
-				best = (struct stretch){first, end};
+				best = (struct stretch){.first = first, .end = end};
 			}
 		}
 	}
@@ -146,17 +153,19 @@ static struct stretch find_inner(const struct series_table *table, struct stretc
 	size_t rivals = 0;
 	part_init(&part, table, whole);
 	sum_rows(&part, 0, part.rows, NULL);
-	double found = best_window(&part, &middle);
+	double found = best_score(&part, &middle);
 	struct stretch inner = fit_stretch(&part, middle);
 	for (size_t i = 0; i < SHIFTS && rivals <= MAX_RIVALS; i++) {
 		sum_rows(&part, 0, part.rows, random);
-		rivals += best_window(&part, &unused) >= found * (1 - 1e-9);
+		if (best_score(&part, &unused) >= found * (1 - 1e-9))
+			rivals++;
 	}
 	free(part.scores);
 	free(part.weights);
 	free(part.sums);
-	return rivals <= MAX_RIVALS ? (struct stretch){whole.first + inner.first, whole.first + inner.end}
-	                            : whole;
+	if (rivals > MAX_RIVALS)
+		return whole;
+	return (struct stretch){.first = whole.first + inner.first, .end = whole.first + inner.end};
 }
 
 static void insert(size_t *cuts, size_t *count, size_t cut)
@@ -169,20 +178,21 @@ static void insert(size_t *cuts, size_t *count, size_t cut)
 
 size_t change_points_find(const struct series_table *table, size_t cuts[CHANGE_POINTS_MAX])
 {
-	struct stretch waiting[2 * CHANGE_POINTS_MAX + 1] = {{0, table->columns}};
-	struct random random = {1};
+	struct stretch waiting[2 * CHANGE_POINTS_MAX + 1] = {{.first = 0, .end = table->columns}};
+	struct random random = {.state = 1};
 	size_t count = 0;
 	for (size_t next = 0, end = 1; next < end && count + 2 <= CHANGE_POINTS_MAX; next++) {
 		struct stretch whole = waiting[next];
-		struct stretch inner =
-			whole.end - whole.first >= MIN_COLUMNS ? find_inner(table, whole, &random) : whole;
+		if (whole.end - whole.first < MIN_COLUMNS)
+			continue;
+		struct stretch inner = find_inner(table, whole, &random);
 		if (inner.first > whole.first) {
 			insert(cuts, &count, inner.first);
-			waiting[end++] = (struct stretch){whole.first, inner.first};
+			waiting[end++] = (struct stretch){.first = whole.first, .end = inner.first};
 		}
 		if (inner.end < whole.end) {
 			insert(cuts, &count, inner.end);
-			waiting[end++] = (struct stretch){inner.end, whole.end};
+			waiting[end++] = (struct stretch){.first = inner.end, .end = whole.end};
 		}
 		if (inner.first > whole.first || inner.end < whole.end)
 			waiting[end++] = inner;

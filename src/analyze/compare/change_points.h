@@ -1,7 +1,10 @@
 /*
- * Where repeated series change their level together. It is circular binary segmentation, and each cut is
- * tested by shifting the series against each other: that keeps their noise, bursts included, and breaks what
- * they share.
+ * Finds the change points that repeated series share, by circular binary segmentation. A permutation test
+ * shifts the series against each other, which keeps their noise, bursts included, and breaks what they share.
+ *
+ *     run 1   ___/"""\____     __/\________
+ *     run 2   ___/"""\____     ________/\__
+ *             two cuts         none: each burst is in one run alone
  */
 #pragma once
 
@@ -11,7 +14,7 @@ enum {
 	CHANGE_POINTS_MAX = 32
 };
 
-/* A row a series. NaN is a value that is missing. */
+/* Each row is a series. NaN stands for a missing value. */
 struct series_table {
 	const double *values;
 	size_t rows, columns;

@@ -14,9 +14,9 @@
 #define PRESENT_METRIC METRIC_FRAMES_PRESENT_MEAN_NS
 /* Neighbours whose changes differ by less than this share of the larger one are one range. */
 #define ALIKE_SHARE 0.3
-/* So are those that differ by fewer standard errors than this. */
+/* Neighbours that differ by fewer standard errors than this are one range too. */
 #define STEP_ERRORS 3
-/* From here on a single frame shows whether it is part of the change. */
+/* If a change is larger than this factor, a single frame shows whether it is part of the change. */
 #define MIN_TRIMMED_FACTOR 2
 
 enum {
@@ -108,13 +108,12 @@ static size_t cut(const struct pairing *pairing, size_t *bounds)
 		size_t first = pairing->first + i % columns * pairing->width;
 		double baseline = 0;
 		double value = 0;
-		ratios[i] =
-			means_of(pairing->runs[i / columns], first, first + pairing->width, &baseline, &value)
-				? log(value / baseline)
-				: NAN;
+		ratios[i] = NAN;
+		if (means_of(pairing->runs[i / columns], first, first + pairing->width, &baseline, &value))
+			ratios[i] = log(value / baseline);
 	}
-	size_t count =
-		change_points_find(&(struct series_table){ratios, pairing->pairs, columns}, bounds + 1) + 1;
+	struct series_table table = {.values = ratios, .rows = pairing->pairs, .columns = columns};
+	size_t count = change_points_find(&table, bounds + 1) + 1;
 	bounds[0] = 0;
 	bounds[count] = columns;
 	for (size_t i = 0; i <= count; i++)
@@ -123,7 +122,9 @@ static size_t cut(const struct pairing *pairing, size_t *bounds)
 }
 
 /*
- * A stretch that is merely noisier than the rest can get a cut, but the pairs do not agree on a step there.
+ * Whether the change differs between two neighbouring ranges. It accepts a step that the pairs agree on, and
+ * that is large beside both the threshold and the change itself. It rejects a cut beside a stretch that is
+ * merely noisier than the rest, and a cut between two nearly equal changes.
  */
 static bool is_step(const struct pairing *pairing, const size_t bounds[3])
 {
@@ -132,8 +133,9 @@ static bool is_step(const struct pairing *pairing, const size_t bounds[3])
 	size_t count = 0;
 	for (size_t i = 0; i < pairing->pairs; i++) {
 		double means[4];
-		if (!means_of(pairing->runs[i], bounds[0], bounds[1], &means[0], &means[1]) ||
-		    !means_of(pairing->runs[i], bounds[1], bounds[2], &means[2], &means[3]))
+		if (!means_of(pairing->runs[i], bounds[0], bounds[1], &means[0], &means[1]))
+			continue;
+		if (!means_of(pairing->runs[i], bounds[1], bounds[2], &means[2], &means[3]))
 			continue;
 		levels[0] += log(means[1] / means[0]);
 		levels[1] += log(means[3] / means[2]);
@@ -165,10 +167,15 @@ static void trim(const struct pairing *pairing, size_t *first, size_t *end)
 	double level = log1p(effect_of(pairing, *first, *end, EFFECT_FAMILY_ALPHA).change);
 	size_t tries = fabs(level) > log(MIN_TRIMMED_FACTOR) ? 2 * MAX_TRIMMED_FRAMES : 0;
 	for (size_t i = 0; i < tries && *first + 1 < *end; i++) {
-		size_t edge = i % 2 ? *first : *end - 1;
-		if (!(log1p(effect_of(pairing, edge, edge + 1, EFFECT_FAMILY_ALPHA).change) / level >
-		      ALIKE_SHARE))
-			i % 2 ? ++*first : --*end;
+		bool is_at_start = i % 2 == 1;
+		size_t edge = is_at_start ? *first : *end - 1;
+		double edge_level = log1p(effect_of(pairing, edge, edge + 1, EFFECT_FAMILY_ALPHA).change);
+		if (edge_level / level > ALIKE_SHARE)
+			continue;
+		if (is_at_start)
+			(*first)++;
+		else
+			(*end)--;
 	}
 }
 
@@ -184,7 +191,8 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 {
 	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
 	AUTO_FREE const struct arm_run *(*runs)[2] = memory_zeroed(rounds, sizeof(*runs));
-	struct pairing pairing = {comparison, runs, .first = FIRST_FRAME, .end = FIRST_FRAME};
+	struct pairing pairing = {
+		.comparison = comparison, .runs = runs, .first = FIRST_FRAME, .end = FIRST_FRAME};
 	size_t bounds[CHANGE_POINTS_MAX + 2];
 	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
 		const struct arm_run **both = runs[pairing.pairs];
@@ -215,7 +223,7 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 		effect.metric = string_copy(located_metric(comparison->metric));
 		effect.dropped_pairs = rounds - effect.pairs;
 		*ARRAY_APPEND(comparison->ranges, comparison->range_count) =
-			(struct frame_range){first, end - 1, effect};
+			(struct frame_range){.first = first, .last = end - 1, .effect = effect};
 	}
 }
 

@@ -1,4 +1,4 @@
-/* Under a pinned clock frame N is the same work in every run, so a change can be traced to its frames. */
+/* Finds the frames in which a change lies. Under a pinned clock, frame N is the same work in every run. */
 #pragma once
 
 #include "model/comparison.h"

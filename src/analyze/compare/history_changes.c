@@ -12,26 +12,27 @@
 #define TRIMMED_SCALE 0.7893
 /* Exact counts have no noise, and still need a scale. */
 #define MIN_NOISE 5e-4
-/* In units of the noise: a night this far from its neighbours' median is an accident. */
+/* A value that is this many times the noise away from most of its neighbours is an outlier. */
 #define OUTLIER 3.5
 /*
- * In units of its square: what a slope must explain, and a cut beyond the log of the number of places for it.
+ * A slope or a cut must reduce the squared error by this much, in units of the squared noise. A cut's penalty
+ * grows with the logarithm of the number of places for it.
  */
 #define SLOPE_PENALTY 13.0
 #define CUT_PENALTY 11.0
 #define CUT_PENALTY_PER_LOG 2.5
-/* In standard errors. A smaller jump between two pieces is a bend. */
+/* A jump between two pieces that is smaller than this many standard errors is a bend. */
 #define CLEAR_JUMP 4.0
-/* What a jump must explain beyond a bend at the place where the two lines cross. */
+/* A jump must explain this much more than a bend at the place where the two lines cross. */
 #define BEND_PENALTY 45.0
-/* Of the median square, which is nearly four standard deviations. */
+/* This multiple of the median square is nearly four standard deviations. */
 #define WILD_SQUARE 30
 
 enum {
 	SHORTEST_LEVEL = 3,
 	SHORTEST_SLOPE = 8,
 	NEIGHBOURS = 2,
-	SMALLEST_WINDOW = 16,
+	SMALLEST_STRETCH = 16,
 	MAX_CANDIDATES = 256
 };
 
@@ -71,7 +72,7 @@ static struct piece piece_of(const struct sums *sums, size_t from, size_t to)
 	return piece;
 }
 
-/* Where the second piece would begin; *gain gets what that is worth. */
+/* Returns where the second piece would best begin, and sets *gain to what that cut explains. */
 static size_t best_cut(const struct sums *sums, size_t from, size_t to, double *gain)
 {
 	double slope = 0;
@@ -87,22 +88,24 @@ static size_t best_cut(const struct sums *sums, size_t from, size_t to, double *
 }
 
 /*
- * The best cut of windows of several sizes, so that a short episode shows in a long series too. Returns how
- * many, with both ends.
+ * Finds the best cut in stretches of several sizes, so that a short episode shows in a long series too.
+ * Returns the number of places, which include both ends.
  */
 static size_t find_candidates(const struct sums *sums, size_t *places)
 {
 	AUTO_FREE bool *is_candidate = memory_zeroed(sums->count, sizeof(*is_candidate));
 	size_t found = 0;
-	for (size_t size = sums->count, previous = SIZE_MAX; previous > SMALLEST_WINDOW;
-	     previous = size, size = MAX(size / 3, SMALLEST_WINDOW)) {
+	for (size_t size = sums->count, previous = SIZE_MAX; previous > SMALLEST_STRETCH;
+	     previous = size, size = MAX(size / 3, SMALLEST_STRETCH)) {
 		for (size_t from = 0, to = 0; to < sums->count && found < MAX_CANDIDATES;
 		     from += size * 2 / 3) {
 			double gain = 0;
 			to = MIN(from + size, sums->count);
 			size_t cut = best_cut(sums, to - size, to, &gain);
-			found += gain > CUT_PENALTY && !is_candidate[cut];
-			is_candidate[cut] |= gain > CUT_PENALTY;
+			if (gain > CUT_PENALTY && !is_candidate[cut]) {
+				is_candidate[cut] = true;
+				found++;
+			}
 		}
 	}
 	size_t count = 0;
@@ -144,7 +147,7 @@ static size_t choose_cuts(const struct sums *sums, size_t *places, size_t count)
 	return kept;
 }
 
-/* From the differences between neighbours, which neither a step nor a creep enlarges. */
+/* Estimates the noise from the differences between neighbours, which neither a step nor a creep enlarges. */
 static double noise_of(const double *values, size_t count)
 {
 	if (count < 2)
@@ -154,7 +157,7 @@ static double noise_of(const double *values, size_t count)
 	double sum = 0;
 	for (size_t i = 0; i < steps; i++)
 		squares[i] = values[i + 1] - values[i];
-	double drift = steps >= SMALLEST_WINDOW ? summary_select(squares, steps, 500) : 0;
+	double drift = steps >= SMALLEST_STRETCH ? summary_select(squares, steps, 500) : 0;
 	for (size_t i = 0; i < steps; i++)
 		squares[i] = (squares[i] - drift) * (squares[i] - drift);
 	size_t kept = (size_t)((double)steps * TRIMMED_SHARE);
@@ -171,7 +174,8 @@ static double noise_of(const double *values, size_t count)
 	       (1 + 6 / (double)count);
 }
 
-static double tamed(const double *values, size_t count, size_t index, double noise)
+/* Returns the value, or the median around it if it is an outlier. */
+static double without_outlier(const double *values, size_t count, size_t index, double noise)
 {
 	double near[NEIGHBOURS * 2 + 1];
 	size_t first = MIN(index - MIN(index, NEIGHBOURS), count - ARRAY_LENGTH(near));
@@ -184,7 +188,7 @@ static double tamed(const double *values, size_t count, size_t index, double noi
 	return summary_select(near, ARRAY_LENGTH(near), 500);
 }
 
-/* Turns pieces into movements. */
+/* This is the state with which pieces are turned into steps and creeps. */
 struct reading {
 	struct series *series;
 	bool is_log;
@@ -232,6 +236,11 @@ static void add_drift(struct reading *reading, size_t first, size_t last, double
 	creep->after = after;
 }
 
+/*
+ * A jump of at least the threshold is a step if it lies between two levels. Beside a slope, it must also
+ * stand out from the errors of both fits, and explain more than a bend would. Everything else adds to a
+ * creep.
+ */
 static void read_pieces(struct reading *reading, const struct sums *sums, const size_t *places, size_t count)
 {
 	struct piece left = {0};
@@ -243,8 +252,11 @@ static void read_pieces(struct reading *reading, const struct sums *sums, const 
 		                jump * jump * jump / 3 >= BEND_PENALTY * fabs(piece.slope - left.slope);
 		if (i > 0 && jump >= reading->min && (is_between_levels || is_clear)) {
 			end_creep(reading);
-			report(reading, (struct history_change){true, places[i] - 1, places[i], left.end,
-			                                        piece.start});
+			report(reading, (struct history_change){.is_step = true,
+			                                        .first = places[i] - 1,
+			                                        .last = places[i],
+			                                        .before = left.end,
+			                                        .after = piece.start});
 		} else if (i > 0 && piece.slope != 0) {
 			piece.start = left.end;
 		} else if (i > 0 && reading->creep.last + 1 == places[i]) {
@@ -261,7 +273,7 @@ static void read_pieces(struct reading *reading, const struct sums *sums, const 
 void history_changes_find(struct series *series, double threshold)
 {
 	size_t count = series->count;
-	struct reading reading = {series, true};
+	struct reading reading = {.series = series, .is_log = true};
 	size_t places[MAX_CANDIDATES + 2];
 	series->noise = NAN;
 	for (size_t i = 0; i < count; i++) {
@@ -271,8 +283,12 @@ void history_changes_find(struct series *series, double threshold)
 	if (count < 2 * SHORTEST_LEVEL || reading.size == 0)
 		return;
 	AUTO_FREE double *values = memory_zeroed(3 * (count + 1), sizeof(*values));
-	struct sums sums = {values + count, values + 2 * count + 1, count,
-	                    CUT_PENALTY + CUT_PENALTY_PER_LOG * log((double)count)};
+	struct sums sums = {
+		.plain = values + count,
+		.weighted = values + 2 * count + 1,
+		.count = count,
+		.cut_penalty = CUT_PENALTY + CUT_PENALTY_PER_LOG * log((double)count),
+	};
 	for (size_t i = 0; i < count; i++)
 		values[i] = reading.is_log ? log(series->values[i]) : series->values[i] / reading.size;
 	series->noise = noise_of(values, count);
@@ -280,9 +296,12 @@ void history_changes_find(struct series *series, double threshold)
 	reading.origin = values[0];
 	reading.min = fmax(log1p(threshold) * (1 - 1e-9) / reading.noise, 1e-3);
 	for (size_t i = 0; i < count; i++) {
-		double scaled = (tamed(values, count, i, reading.noise) - reading.origin) / reading.noise;
+		double value = without_outlier(values, count, i, reading.noise);
+		double scaled = (value - reading.origin) / reading.noise;
 		sums.plain[i + 1] = sums.plain[i] + scaled;
 		sums.weighted[i + 1] = sums.weighted[i] + scaled * (double)i;
 	}
-	read_pieces(&reading, &sums, places, choose_cuts(&sums, places, find_candidates(&sums, places)));
+	size_t candidates = find_candidates(&sums, places);
+	size_t kept = choose_cuts(&sums, places, candidates);
+	read_pieces(&reading, &sums, places, kept);
 }

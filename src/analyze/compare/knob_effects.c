@@ -8,7 +8,7 @@
 #include "stats/sequence.h"
 #include "stats/summary.h"
 
-/* Of the range of the values: how far a straight line may miss any of them. */
+/* A straight line may miss any of the values by this share of their range. */
 #define LINEAR_MISS 0.1
 
 /* For each pair in which every arm ran, the mean at each of the knob's values. */
@@ -24,8 +24,8 @@ struct line {
 static struct levels levels_of(const struct comparison *comparison, size_t knob)
 {
 	size_t rounds = comparison->last_pair + 1 - comparison->first_pair;
-	struct levels levels = {memory_zeroed(rounds, sizeof(*levels.means)), 0,
-	                        comparison->knobs.items[knob].values.count};
+	struct levels levels = {.means = memory_zeroed(rounds, sizeof(*levels.means)),
+	                        .count = comparison->knobs.items[knob].values.count};
 	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
 		double *means = levels.means[levels.pairs];
 		bool is_whole = true;
@@ -68,15 +68,21 @@ static void judge_effect(const struct comparison *comparison, const struct level
 	knob->effect = same == levels->count - 1 ? EFFECT_NONE : knob->effect;
 }
 
-/* NaN for what is neither a number nor a size. */
+/* Reads a number, or the area of a size such as 640x480. Returns NaN for anything else. */
 static double amount_of(const char *value, bool *is_size)
 {
+	*is_size = false;
+	/* strtod() would read this as hexadecimal. */
+	if (value[0] == '0' && value[1] == 'x')
+		return NAN;
 	char *end = NULL;
-	double amount = *value == '0' && value[1] == 'x' ? NAN : strtod(value, &end);
-	*is_size = end && end > value && *end == 'x';
+	double amount = strtod(value, &end);
+	if (end == value)
+		return NAN;
+	*is_size = *end == 'x';
 	if (*is_size)
 		amount *= strtod(end + 1, &end);
-	return end && end > value && !*end && isfinite(amount) ? amount : NAN;
+	return !*end && isfinite(amount) ? amount : NAN;
 }
 
 static struct line fit(const double *x, const double *y, size_t count, bool in_logs)
@@ -92,7 +98,7 @@ static struct line fit(const double *x, const double *y, size_t count, bool in_l
 	}
 	double slope =
 		((double)count * sums[3] - sums[0] * sums[1]) / ((double)count * sums[2] - sums[0] * sums[0]);
-	return (struct line){(sums[1] - slope * sums[0]) / (double)count, slope};
+	return (struct line){.start = (sums[1] - slope * sums[0]) / (double)count, .slope = slope};
 }
 
 /* Each pair gives a line of its own, so the pair stays the unit of replication. */
@@ -114,6 +120,10 @@ static struct line fit_all(const struct levels *levels, const double *amounts, b
 	return mean;
 }
 
+/*
+ * Fits both a power law and a straight line. The scaling is linear if the line passes near the mean at every
+ * value of the knob. It is not if the line misses one, or needs a clearly negative fixed cost.
+ */
 static void judge_scaling(const struct levels *levels, struct knob *knob)
 {
 	double amounts[COMPARISON_MAX_ARMS];

@@ -1,4 +1,4 @@
-/* Whether each knob of a sweep has an effect, and how the metric scales with it. */
+/* Judges whether each knob of a sweep has an effect, and how the metric scales with it. */
 #pragma once
 
 #include "model/comparison.h"

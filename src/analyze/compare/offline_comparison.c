@@ -158,9 +158,10 @@ bool offline_comparison_judge(struct offline_comparison *offline_comparison, con
 			continue;
 		summary_compare(baseline, summary, offline_comparison->threshold,
 		                metric_is_trace_timing(summary->name, PARSER_NONE));
-		summary->is_notable &= !(metric_is_circumstantial(summary->name) ||
-		                         string_equal(summary->name, METRIC_FRAMES_COUNT)) ||
-		                       string_equal(summary->name, metric);
+		bool is_incidental = metric_is_circumstantial(summary->name) ||
+		                     string_equal(summary->name, METRIC_FRAMES_COUNT);
+		if (is_incidental && !string_equal(summary->name, metric))
+			summary->is_notable = false;
 		first = first ? first : summary->name;
 	}
 	if (metric && !is_compared(offline_comparison, metric)) {

@@ -32,8 +32,9 @@ static size_t list_scopes(const struct arm_run *run, const char *figure, struct 
 static double value_in(const struct side *side, const char *metric)
 {
 	double value = metrics_value(&side->run->metrics, metric);
-	return isnan(value) && side->scope_count < MAX_SCOPE_METRICS && metric_is_of_trace(metric) ? 0
-	                                                                                           : value;
+	if (isnan(value) && side->scope_count < MAX_SCOPE_METRICS && metric_is_of_trace(metric))
+		return 0;
+	return value;
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -56,9 +57,9 @@ static void rank_for_arm(struct comparison *comparison, size_t arm, const char *
 		const struct arm_run *b = arm_find_run(&comparison->arms[arm], pair);
 		if (!arm_run_is_valid(a) || !arm_run_is_valid(b))
 			continue;
-		sides[usable][0] = (struct side){a, list_scopes(a, figure, &names)};
-		sides[usable][1] = (struct side){b, list_scopes(b, figure, &names)};
-		/* An arm without any was built without them. */
+		sides[usable][0] = (struct side){.run = a, .scope_count = list_scopes(a, figure, &names)};
+		sides[usable][1] = (struct side){.run = b, .scope_count = list_scopes(b, figure, &names)};
+		/* An arm that has no scopes was built without them. */
 		usable += sides[usable][0].scope_count > 0 && sides[usable][1].scope_count > 0;
 	}
 	/* What the driver does is in no scope of the program's. */

@@ -1,4 +1,4 @@
-/* The scopes that explain a comparison's change. */
+/* Ranks the scopes that explain a comparison's change. */
 #pragma once
 
 #include "model/comparison.h"
