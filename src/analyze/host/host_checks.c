@@ -15,10 +15,10 @@
 /* The kernel counts in steps of 10 ms on each core, so less than this may be rounding. */
 #define ROUNDING_NS 80e6
 #define ROUNDING_A_CORE_NS 2e6
-/* Of the CPU time that was wanted. */
+/* This share is of the CPU time that the machine wanted. */
 #define STEAL_SHARE 0.10
 #define QUOTA_WAIT_SHARE 0.02
-/* An idle host with swap moves a page now and then. */
+/* An idle host with swap moves a memory page now and then. */
 #define SWAP_BYTES_A_SECOND (1.0 * MEBIBYTE)
 /*
  * The device's gauge and the engines' counters do not agree closely. In lockstep, the other arm is the other
@@ -39,7 +39,7 @@ struct check {
 	struct findings *findings;
 };
 
-static struct span event_window(const struct check *check, size_t field)
+static struct span around(const struct check *check, size_t field)
 {
 	return samples_around(&check->seen->samples, check->period.from_ns, check->period.to_ns, field);
 }
@@ -57,10 +57,10 @@ static struct span during(const struct check *check, size_t field)
 {
 	struct span inside = span_trim(
 		samples_between(&check->seen->samples, check->period.from_ns, check->period.to_ns), field);
-	return inside.count > 1 && length_ns(inside) >=
-	                                   0.7 * (double)(check->period.to_ns - check->period.from_ns)
-	               ? inside
-	               : event_window(check, field);
+	double period_ns = (double)(check->period.to_ns - check->period.from_ns);
+	if (inside.count > 1 && length_ns(inside) >= 0.7 * period_ns)
+		return inside;
+	return around(check, field);
 }
 
 /* Workers of one name count as one. */
@@ -80,6 +80,10 @@ static char *name_others(const struct observations *seen, double other_ns)
 	return text_take(&names);
 }
 
+/*
+ * Reports other processes that use much CPU time on average, or twice as much in bursts that add up to a good
+ * part of the run. It does not report one short burst, or an amount that may be the kernel's rounding.
+ */
 static void check_others(const struct check *check)
 {
 	struct span span = during(check, FIELD_HOST_OTHER_NS);
@@ -88,11 +92,12 @@ static void check_others(const struct check *check)
 	double other_ns = span_change(span, FIELD_HOST_OTHER_NS);
 	double burst_ns = 0;
 	for (size_t i = 1; i < span.count; i++) {
-		struct span step = {span.items + i - 1, 2};
+		struct span step = {.items = span.items + i - 1, .count = 2};
 		burst_ns += span_rate(step, FIELD_HOST_OTHER_NS) >= 2 * limit ? length_ns(step) : 0;
 	}
 	bool bursts = burst_ns >= fmax(MIN_BURST_NS, MIN_BURST_SHARE * length_ns(span));
-	if (!bursts && !(cores >= limit && other_ns >= ROUNDING_NS + ROUNDING_A_CORE_NS * check->cpu_count))
+	bool is_sustained = cores >= limit && other_ns >= ROUNDING_NS + ROUNDING_A_CORE_NS * check->cpu_count;
+	if (!bursts && !is_sustained)
 		return;
 	AUTO_FREE char *names = name_others(check->seen, other_ns);
 	AUTO_FREE char *when = cores >= limit ? string_copy("")
@@ -137,13 +142,12 @@ static void check_swap(const struct check *check)
 static void check_throttling(const struct check *check)
 {
 	struct strings causes = {0};
-	double events =
-		span_change(event_window(check, FIELD_HOST_THROTTLE_EVENTS), FIELD_HOST_THROTTLE_EVENTS);
+	double events = span_change(around(check, FIELD_HOST_THROTTLE_EVENTS), FIELD_HOST_THROTTLE_EVENTS);
 	double waiting = span_rate(during(check, FIELD_HOST_QUOTA_WAIT_NS), FIELD_HOST_QUOTA_WAIT_NS);
 	AUTO_FREE char *reasons = strings_join(&check->seen->gpu.throttle_reasons, ", ");
 	if (events > 0)
 		strings_add(&causes, "the CPU reached its thermal limit");
-	if (span_max(event_window(check, FIELD_HOST_COOLING), FIELD_HOST_COOLING) > 0)
+	if (span_max(around(check, FIELD_HOST_COOLING), FIELD_HOST_COOLING) > 0)
 		strings_add(&causes, "the kernel slowed the CPU to cool it");
 	if (span_max(during(check, FIELD_GPU_THROTTLED), FIELD_GPU_THROTTLED) > 0)
 		strings_add_owned(&causes, string_format("the GPU lowered its clocks (%s)", reasons));
@@ -186,7 +190,10 @@ static void check_states(const struct check *check)
 		             "Run one at a time, for example under flock(1).");
 }
 
-/* With DRM, others' work is the device's load less the program's own. */
+/*
+ * With DRM, the work of others is the device's load less the program's own. This does not report a small
+ * difference, a program whose own GPU time is unknown, or a run that was parked while another arm drew.
+ */
 static void check_gpu_load(const struct check *check)
 {
 	struct span span = during(check, FIELD_GPU_BUSY_NS);
@@ -203,8 +210,8 @@ static void check_gpu_load(const struct check *check)
 static void add_notes(const struct check *check)
 {
 	const struct observations *seen = check->seen;
-	double free_bytes =
-		span_min((struct span){seen->samples.items, seen->samples.count}, FIELD_HOST_FREE_DISK_BYTES);
+	struct span all = {.items = seen->samples.items, .count = seen->samples.count};
+	double free_bytes = span_min(all, FIELD_HOST_FREE_DISK_BYTES);
 	if (free_bytes < LOW_DISK_BYTES)
 		finding_hint(
 			findings_add(check->findings, FINDING_LOW_DISK,
@@ -236,7 +243,8 @@ static void add_notes(const struct check *check)
 void host_checks(const struct observations *seen, struct period period, int64_t cpu_count,
                  struct findings *findings)
 {
-	struct check check = {seen, period, (double)MAX(cpu_count, 1), findings};
+	struct check check = {
+		.seen = seen, .period = period, .cpu_count = (double)MAX(cpu_count, 1), .findings = findings};
 	check_others(&check);
 	check_steal(&check);
 	check_swap(&check);

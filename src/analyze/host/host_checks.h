@@ -1,4 +1,4 @@
-/* Whether the host was fit to measure on: for a run, and for `doctor`. */
+/* Checks whether the host was fit to measure on, both for a run and for `doctor`. */
 #pragma once
 
 #include "analyze/period.h"

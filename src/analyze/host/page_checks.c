@@ -11,7 +11,7 @@ enum {
 	MIN_THROTTLED_FRAMES = 3
 };
 
-/* NaN where it is unknown. A software renderer is the browser's GPU process. */
+/* Returns NaN if the load is unknown. A software renderer's load is that of the browser's GPU process. */
 static double gpu_load_of(const struct run_result *result)
 {
 	const struct metrics *metrics = &result->metrics;
@@ -22,6 +22,10 @@ static double gpu_load_of(const struct run_result *result)
 	            metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE));
 }
 
+/*
+ * A page is throttled if several frames took about a second while neither its thread nor the GPU was busy. It
+ * is bound by its main thread if that was nearly always busy while the GPU is known to have had time left.
+ */
 void page_checks(struct run_result *result)
 {
 	uint64_t throttled_frames = result->recording->evidence.throttled_frames;

@@ -1,4 +1,4 @@
-/* What the browser's own readings say about a page. */
+/* Judges a page by the browser's own readings. */
 #pragma once
 
 #include "model/run.h"

@@ -40,12 +40,12 @@ static const struct spread spreads[] = {
 };
 
 static const struct spread per_frame[] = {
-	{FIELD_PROCESS + TREE_CPU_NS, METRIC_PROCESS_CPU_PER_FRAME_NS},
-	{FIELD_BUSIEST_THREAD_NS, METRIC_BUSIEST_THREAD},
-	{FIELD_ALSO + TREE_CPU_NS, METRIC_ALSO_CPU_PER_FRAME_NS},
-	{FIELD_GPU_BUSY_NS, METRIC_GPU_BUSY_PER_FRAME_NS},
-	{FIELD_GPU_ENERGY_J, METRIC_GPU_ENERGY_PER_FRAME_J, .is_of_device = true},
-	{FIELD_HOST_ENERGY_J, METRIC_HOST_ENERGY_PER_FRAME_J, .is_of_device = true},
+	{.field = FIELD_PROCESS + TREE_CPU_NS, .name = METRIC_PROCESS_CPU_PER_FRAME_NS},
+	{.field = FIELD_BUSIEST_THREAD_NS, .name = METRIC_BUSIEST_THREAD},
+	{.field = FIELD_ALSO + TREE_CPU_NS, .name = METRIC_ALSO_CPU_PER_FRAME_NS},
+	{.field = FIELD_GPU_BUSY_NS, .name = METRIC_GPU_BUSY_PER_FRAME_NS},
+	{.field = FIELD_GPU_ENERGY_J, .name = METRIC_GPU_ENERGY_PER_FRAME_J, .is_of_device = true},
+	{.field = FIELD_HOST_ENERGY_J, .name = METRIC_HOST_ENERGY_PER_FRAME_J, .is_of_device = true},
 };
 
 static void set_spread(struct span span, const struct spread *spread, struct metrics *into)
@@ -63,9 +63,8 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 		if (spread->rate_scale == 0) {
 			values[count++] = span.items[i].values[spread->field];
 		} else if (span.items[i].time_ns - span.items[since].time_ns >= MIN_RATE_NS) {
-			values[count++] =
-				span_rate((struct span){span.items + since, i + 1 - since}, spread->field) *
-				spread->rate_scale;
+			struct span step = {.items = span.items + since, .count = i + 1 - since};
+			values[count++] = span_rate(step, spread->field) * spread->rate_scale;
 			since = i;
 		}
 	}
@@ -75,7 +74,7 @@ static void set_spread(struct span span, const struct spread *spread, struct met
 	}
 }
 
-/* With the part of the frame that was under way. */
+/* The count includes the part of the frame that was under way. */
 static double frames_drawn_by(const struct stream *stream, int64_t time_ns, bool takes_turns)
 {
 	size_t done = COUNT_UP_TO(stream->frames, stream->frame_count, end_ns, time_ns);
@@ -97,7 +96,7 @@ static void set_per_frame(struct span span, const struct spread *spread, const s
 		metrics_set(into, spread->name, span_change(span, spread->field) / frames);
 }
 
-/* Of the whole run. The program's own counts come exact from the kernel when it ends. */
+/* These figures cover the whole run. The program's own counts come exact from the kernel when it ends. */
 static void set_trees(struct span all, struct metrics *into)
 {
 	metrics_set(into, METRIC_PROCESS_PEAK_THREADS, span_max(all, FIELD_PROCESS + TREE_THREADS));
@@ -106,15 +105,17 @@ static void set_trees(struct span all, struct metrics *into)
 		bool is_counter = i < TREE_COUNTER_COUNT;
 		AUTO_FREE char *name =
 			string_format("also/%s%s", is_counter ? "" : "peak_", tree_field_name(i));
-		if (i != TREE_PROCESSES)
-			metrics_set(into, name, (is_counter ? span_change : span_max)(all, FIELD_ALSO + i));
+		if (i == TREE_PROCESSES)
+			continue;
+		size_t field = FIELD_ALSO + i;
+		metrics_set(into, name, is_counter ? span_change(all, field) : span_max(all, field));
 	}
 }
 
 void sample_metrics(const struct samples *samples, struct period period, const struct stream *stream,
                     bool takes_turns, struct metrics *into)
 {
-	struct span all = {samples->items, samples->count};
+	struct span all = {.items = samples->items, .count = samples->count};
 	struct span span = samples_between(samples, period.from_ns, period.to_ns);
 	set_trees(all, into);
 	for (size_t i = 0; stream && stream->frame_count > 0 && i < ARRAY_LENGTH(per_frame); i++) {

@@ -1,4 +1,4 @@
-/* The metrics that come from samples. */
+/* Computes the metrics that come from host, GPU and process samples. */
 #pragma once
 
 #include "analyze/period.h"

@@ -119,10 +119,11 @@ void setup_check_adapter(struct run_result *result)
 {
 	const char *renderer = run_result_surface(result)->renderer;
 	const char *software = renderer_is_software(renderer) ? renderer : NULL;
-	for (size_t i = 0; !software && i < result->recording->observed.count; i++)
-		software = renderer_is_software(result->recording->observed.items[i])
-		                   ? result->recording->observed.items[i]
-		                   : NULL;
+	const struct strings *observed = &result->recording->observed;
+	for (size_t i = 0; !software && i < observed->count; i++) {
+		if (renderer_is_software(observed->items[i]))
+			software = observed->items[i];
+	}
 	if (software) {
 		findings_remove(&result->findings, FINDING_SOFTWARE_RENDERER);
 		finding_hint(findings_add_as(&result->findings, FINDING_SOFTWARE_RENDERER, SEVERITY_INVALID,

@@ -5,9 +5,9 @@
 #include "analyze/frames/warmup.h"
 #include "base/memory.h"
 
-/* Fades between scenes take less. */
+/* Fades between scenes take a smaller share of the time than this. */
 #define BLACK_SHARE 0.25
-/* A window that shows fewer is a probe of what the driver can do. */
+/* A window that shows fewer frames than this only tests what the driver can do. */
 enum {
 	MIN_PRESENTS = 10
 };
@@ -15,8 +15,8 @@ enum {
 static void report_renderer(struct findings *findings, const char *before, const char *after,
                             const char *when)
 {
-	if (before && after && !string_equal(before, after) &&
-	    !findings_find(findings, FINDING_RENDERER_CHANGED))
+	bool has_changed = before && after && !string_equal(before, after);
+	if (has_changed && !findings_find(findings, FINDING_RENDERER_CHANGED))
 		finding_hint(findings_add(findings, FINDING_RENDERER_CHANGED,
 		                          "The renderer changed from %s to %s %s.", before, after, when),
 		             "It probably lost its GPU and fell back. See output.log and the kernel's log.");
@@ -25,9 +25,9 @@ static void report_renderer(struct findings *findings, const char *before, const
 static void report_size(struct findings *findings, const struct surface *before, const struct surface *after,
                         const char *when)
 {
-	if (before->width && after->width &&
-	    (before->width != after->width || before->height != after->height) &&
-	    !findings_find(findings, FINDING_RESOLUTION_CHANGED))
+	bool are_known = before->width && after->width;
+	bool differ = before->width != after->width || before->height != after->height;
+	if (are_known && differ && !findings_find(findings, FINDING_RESOLUTION_CHANGED))
 		finding_hint(findings_add(findings, FINDING_RESOLUTION_CHANGED,
 		                          "The window changed from %ux%u to %ux%u %s.", before->width,
 		                          before->height, after->width, after->height, when),
@@ -90,7 +90,7 @@ static bool lost_focus(const struct samples *samples, struct period period)
 	return false;
 }
 
-/* Of the time, counting what lies between two black looks. */
+/* Returns the share of the time that lies between two black captures in a row. */
 static double black_share(struct span span)
 {
 	double black_ns = 0;
@@ -100,12 +100,12 @@ static double black_share(struct span span)
 			black_ns += (double)(span.items[i].time_ns - span.items[last].time_ns);
 		last = isnan(span.items[i].values[FIELD_WINDOW_BLACK]) ? last : i;
 	}
-	return span.count < 2
-	               ? NAN
-	               : black_ns / (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
+	if (span.count < 2)
+		return NAN;
+	return black_ns / (double)(span.items[span.count - 1].time_ns - span.items[0].time_ns);
 }
 
-/* Where no program describes itself. */
+/* This is for a watched window, whose program does not describe its own surface. */
 static void check_window_size(struct run_result *result, struct span span)
 {
 	struct surface first = {0};
@@ -121,6 +121,10 @@ static void check_window_size(struct run_result *result, struct span span)
 	}
 }
 
+/*
+ * Reports a window that is black for much of the measured time, but not a fade between scenes. A single black
+ * capture gives only a note.
+ */
 static void check_black(struct run_result *result, struct period period)
 {
 	const struct samples *samples = &result->recording->seen.samples;
@@ -147,7 +151,7 @@ void view_check_window(struct run_result *result, struct period period)
 {
 	struct findings *findings = &result->findings;
 	const struct pictures *pictures = &result->recording->seen.pictures;
-	/* Without frames to go by: a program hides its window as it exits. */
+	/* A program hides its window as it exits, so without frames the period ends at the last picture. */
 	if (period.to_ns == INT64_MAX && result->recording->ending == ENDING_EXITED)
 		period.to_ns =
 			pictures->count ? pictures->items[pictures->count - 1].time_ns : period.from_ns;

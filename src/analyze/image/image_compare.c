@@ -57,13 +57,15 @@ static bool exclude(const struct image_rules *rules, struct image *states, uint6
 	else if (rules->ignored.count)
 		subject = "the mask and --ignore cover";
 	error_set(error, ERROR_INPUT, "%s every pixel, so nothing would be compared", subject);
-	return mask->bytes && error_hint(error, "%s has to be transparent where pixels are to be compared",
-	                                 rules->mask_path);
+	if (mask->bytes)
+		error_hint(error, "%s has to be transparent where pixels are to be compared",
+		           rules->mask_path);
+	return false;
 }
 
 bool image_rules_fit(const struct image_rules *rules, uint32_t width, uint32_t height, struct error *error)
 {
-	struct image states = {width, height};
+	struct image states = {.width = width, .height = height};
 	uint64_t masked = 0;
 	bool fits = exclude(rules, &states, &masked, error);
 	image_finish(&states);
@@ -141,7 +143,7 @@ bool image_compare(const struct image *reference, const struct image *candidate,
                    const struct image_rules *rules, struct image_diff *diff, struct image *states,
                    struct error *error)
 {
-	*states = (struct image){reference->width, reference->height};
+	*states = (struct image){.width = reference->width, .height = reference->height};
 	diff->width = reference->width;
 	diff->height = reference->height;
 	diff->candidate_width = candidate->width;

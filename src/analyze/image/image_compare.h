@@ -1,4 +1,4 @@
-/* Which pixels of two images differ. docs/same-work.md has the rules. */
+/* Finds the pixels in which two images differ. docs/same-work.md has the rules. */
 #pragma once
 
 #include "base/error.h"

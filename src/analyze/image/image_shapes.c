@@ -10,7 +10,7 @@ enum {
 	/* Pixels in cells that touch are one region, so that speckle does not make thousands. */
 	CELL_PIXELS = 8,
 	MAX_BOXES = 100,
-	/* Neighbours with a pixel's own colour. With this many it is inside an area, and not on an edge. */
+	/* A pixel with this many neighbours of its own colour is inside an area, and not on an edge. */
 	FLAT_NEIGHBOURS = 3,
 };
 
@@ -43,7 +43,7 @@ static bool is_flat(const struct image *image, size_t place)
 	return equal >= FLAT_NEIGHBOURS;
 }
 
-/* By BT.601, over black. */
+/* Returns the pixel's BT.601 luma over a black background. */
 static long brightness(const struct image *image, size_t place)
 {
 	const uint8_t *pixel = image->bytes + place * 4;
@@ -64,11 +64,14 @@ static bool is_on_edge(const struct image *image, const struct image *other, siz
 		darkest = value < brightness(image, darkest) ? ring.places[i] : darkest;
 		brightest = value > brightness(image, brightest) ? ring.places[i] : brightest;
 	}
-	return darkest != place && brightest != place && !is_flat(image, place) &&
-	       brightness(other, place) >= brightness(image, darkest) &&
-	       brightness(other, place) <= brightness(image, brightest) &&
-	       ((is_flat(image, darkest) && is_flat(other, darkest)) ||
-	        (is_flat(image, brightest) && is_flat(other, brightest)));
+	if (darkest == place || brightest == place || is_flat(image, place))
+		return false;
+	long in_other = brightness(other, place);
+	if (in_other < brightness(image, darkest) || in_other > brightness(image, brightest))
+		return false;
+	if (is_flat(image, darkest) && is_flat(other, darkest))
+		return true;
+	return is_flat(image, brightest) && is_flat(other, brightest);
 }
 
 uint64_t shapes_forgive_edges(const struct image *reference, const struct image *candidate,
@@ -92,8 +95,9 @@ static void box_join(struct box *box, struct box more)
 		uint32_t bottom = MAX(box->y + box->height, more.y + more.height);
 		more.x = MIN(box->x, more.x);
 		more.y = MIN(box->y, more.y);
-		more = (struct box){more.x, more.y, right - more.x, bottom - more.y,
-		                    box->pixels + more.pixels};
+		more.width = right - more.x;
+		more.height = bottom - more.y;
+		more.pixels += box->pixels;
 	}
 	*box = more;
 }
@@ -113,12 +117,15 @@ static uint32_t scan_row(const uint8_t *row, uint32_t width, uint32_t y, uint32_
 		struct box found = {.y = y, .height = 1};
 		for (uint32_t x = first; x < MIN(first + CELL_PIXELS, width); x++) {
 			uint32_t above = sides[x];
-			sides[x] = left = row[x] == PIXEL_DIFFERENT ? 1 + MIN(MIN(above, corner), left) : 0;
+			left = row[x] == PIXEL_DIFFERENT ? 1 + MIN(MIN(above, corner), left) : 0;
+			sides[x] = left;
 			corner = above;
 			if (left == 0)
 				continue;
 			largest = MAX(largest, left);
-			found.x = found.pixels++ ? found.x : x;
+			if (found.pixels == 0)
+				found.x = x;
+			found.pixels++;
 			found.width = x + 1 - found.x;
 		}
 		if (found.pixels)
@@ -158,8 +165,8 @@ static void keep_if_large(struct boxes *boxes, struct box region)
 
 void shapes_describe(const struct image *states, struct image_diff *diff)
 {
-	struct cells cells = {NULL, (states->width - 1) / CELL_PIXELS + 1,
-	                      (states->height - 1) / CELL_PIXELS + 1};
+	struct cells cells = {.width = (states->width - 1) / CELL_PIXELS + 1,
+	                      .height = (states->height - 1) / CELL_PIXELS + 1};
 	AUTO_FREE uint32_t *sides = memory_zeroed(states->width, sizeof(*sides));
 	AUTO_FREE uint32_t *waiting = memory_zeroed(cells.width * cells.height, sizeof(*waiting));
 	cells.items = memory_zeroed(cells.width * cells.height, sizeof(*cells.items));

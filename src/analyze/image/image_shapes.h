@@ -1,4 +1,4 @@
-/* What the differing pixels form: smoothed edges, regions and solid blocks. */
+/* Finds the shapes that differing pixels form: anti-aliased edges, regions and solid blocks. */
 #pragma once
 
 #include "model/image.h"

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-/* What the probe adds to each call, outside the time that it gives for it and inside. */
+/* The probe adds this much to each call, outside and inside the time that it reports for the call. */
 #define OUTSIDE_CALL_NS 20.0
 #define INSIDE_CALL_NS 10.0
 /* A fence and an image a frame are how any program keeps pace. More waits than this are round trips. */
@@ -19,18 +19,18 @@
 /* Under a cap, frames with no drawing are at most this much shorter, and this much of a delay is taken up. */
 #define CAPPED_GAIN 0.15
 #define TAKEN_UP_SHARE 0.6
-/* Of a blocked thread's time: if another runs for this much of it, that is what it waits for. */
+/* If another thread runs for this share of a thread's blocked time, that is what the thread waits for. */
 #define AWAITED_WORK_SHARE 0.7
 /* A thread that stays this busy in frames that a delay has made longer is not what they wait for. */
 #define INDEPENDENT_SHARE 0.92
 /* A thread that spins until its time has come keeps the frame time this well, whatever its work. */
 #define SPINNING_CAP_CHANGE 0.03
-/* With fewer, it is not their number that costs. */
+/* With fewer calls a frame than this, it is not their number that costs. */
 #define MANY_CALLS 100
-/* Triangles a pixel, from which rasterising them may cost more than shading. */
+/* From this many triangles a pixel on, rasterising them may cost more than shading. */
 #define SMALL_TRIANGLES 0.25
 
-/* For what a probe reports only if the program did it, such as a wait or a certain call. */
+/* Returns 0 for a missing metric. A probe reports a wait or a call only if the program made it. */
 static double amount_of(const struct probed_run *run, const char *name)
 {
 	return fmax(metrics_value(&run->metrics, name), 0);
@@ -56,6 +56,12 @@ static double busiest_other_ns(const struct probed_run *run)
 	return of_busiest_other(run, "running_per_frame_ns");
 }
 
+/*
+ * Whether most of an added delay vanished into time that the frame spent waiting anyway.
+ *
+ *     |##......|  ->  |##ddd...|      taken up, as under a cap
+ *     |########|  ->  |########ddd|   not taken up
+ */
 static bool takes_delay_up(const struct diagnosis *diagnosis)
 {
 	const struct trial_result *bare = &diagnosis->trials[TRIAL_NO_DRAWS];
@@ -118,9 +124,8 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 		[BOUND_LOCK] = fmin(amount_of(run, METRIC_LOCK_PRESENTING_WAIT_PER_FRAME_NS), outside_ns),
 	};
 	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
-	parts[BOUND_SLEEP] = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE
-	                             ? 0
-	                             : other_wait_ns;
+	bool awaits_other = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE;
+	parts[BOUND_SLEEP] = awaits_other ? 0 : other_wait_ns;
 	parts[BOUND_CPU] = outside_ns - parts[BOUND_LOCK] - parts[BOUND_SLEEP];
 	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
@@ -157,6 +162,16 @@ static bool makes_round_trips(const struct bound_evidence *evidence)
 	       (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
 }
 
+/*
+ * Splits the frame by what each experiment saves, and splits the rest by the probes.
+ *
+ *     untouched      |--rest--|--draws--|--geometry--|--fragments--|
+ *     no fragments   |--rest--|--draws--|--geometry--|
+ *     one triangle   |--rest--|--draws--|
+ *     no draws       |--rest--|
+ *
+ * Returns false if the probes failed, or if there are no experiments and much of the time is in the API.
+ */
 static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis, double *cap_share)
 {
 	double shares[BOUND_PART_COUNT] = {0};
@@ -197,28 +212,34 @@ static double hidden_share_of(const struct bound_evidence *evidence, const struc
 	double lost_ns = busiest_other_ns(&evidence->untouched) - busiest_other_ns(&evidence->one_triangle);
 	if (!diagnosis->is_software)
 		return evidence->gpu_load;
-	return evidence->one_triangle.metrics.count
-	               ? fmin(fmax(lost_ns, 0) / metrics_value(&evidence->untouched.metrics, METRIC_DEFAULT),
-	                      1)
-	               : NAN;
+	if (evidence->one_triangle.metrics.count == 0)
+		return NAN;
+	return fmin(fmax(lost_ns, 0) / metrics_value(&evidence->untouched.metrics, METRIC_DEFAULT), 1);
 }
 
+/*
+ * The frame rate is capped if neither less work nor more changes it: drawing nothing gains little, and a
+ * delay is taken up. A wait for a lock, for another thread or for a readback can behave like that too, and
+ * must not count. So a lock never counts, and CPU time and round trips need a further sign of a cap.
+ */
 static bool is_capped(const struct bound_evidence *evidence, const struct diagnosis *diagnosis,
                       enum bound largest)
 {
 	const struct trial_result *trials = diagnosis->trials;
 	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
 	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
-	/*
-	 * A wait for another thread takes a delay up too, and so does a readback of work that is under way.
-	 */
-	bool may_be_cap = largest != BOUND_LOCK &&
-	                  (largest != BOUND_CPU || evidence->looks_capped || spins) &&
-	                  (largest != BOUND_SYNC || evidence->looks_capped || !makes_round_trips(evidence));
-	return may_be_cap && !(trials[TRIAL_NO_DRAWS].change < -CAPPED_GAIN) && takes_delay_up(diagnosis);
+	if (largest == BOUND_LOCK)
+		return false;
+	if (largest == BOUND_CPU && !evidence->looks_capped && !spins)
+		return false;
+	if (largest == BOUND_SYNC && !evidence->looks_capped && makes_round_trips(evidence))
+		return false;
+	if (trials[TRIAL_NO_DRAWS].change < -CAPPED_GAIN)
+		return false;
+	return takes_delay_up(diagnosis);
 }
 
-/* Where the usual advice for that bound would mislead. */
+/* Returns other advice where the usual advice for that bound would mislead, or else NULL. */
 static const char *special_advice(const struct bound_evidence *evidence, enum bound bound)
 {
 	const struct metrics *metrics = &evidence->untouched.metrics;
@@ -256,10 +277,10 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	};
 	const char *special = special_advice(evidence, bound);
 	diagnosis->advice = string_copy(special ? special : steps[bound].advice);
-	diagnosis->next_command = string_copy(!evidence->is_page || bound == BOUND_CAPPED ||
-	                                                      strstr(steps[bound].command, "calls")
-	                                              ? steps[bound].command
-	                                              : "record --with browser-trace --duration 5s");
+	const char *command = steps[bound].command;
+	if (evidence->is_page && bound != BOUND_CAPPED && !strstr(command, "calls"))
+		command = "record --with browser-trace --duration 5s";
+	diagnosis->next_command = string_copy(command);
 }
 
 /* Only these two parts come from an experiment alone. With too few pairs there is no interval. */
@@ -272,14 +293,23 @@ static bool is_within_noise(const struct diagnosis *diagnosis, enum bound part)
 	return trial->low < 0 && trial->high > 0;
 }
 
+/*
+ * `first` and `second` are the largest parts. Unless a cap holds the frame, `first` is the bound if it is
+ * large and clearly ahead. The bound is mixed if it is small, if `second` is near it, or if it is on the
+ * CPU's side while the GPU is nearly as busy.
+ */
 static void conclude(const struct bound_evidence *evidence, struct diagnosis *diagnosis, enum bound first,
                      enum bound second, double cap_share)
 {
 	const double *shares = diagnosis->shares;
 	bool is_gpus = first == BOUND_FRAGMENT || first == BOUND_GEOMETRY || first == BOUND_SYNC;
 	diagnosis->bound = BOUND_MIXED;
-	diagnosis->most_gain = is_gpus ? shares[first] - (first == BOUND_SYNC ? 0 : cap_share)
-	                               : fmin(shares[first], 1 - diagnosis->hidden_share);
+	if (first == BOUND_SYNC)
+		diagnosis->most_gain = shares[first];
+	else if (is_gpus)
+		diagnosis->most_gain = shares[first] - cap_share;
+	else
+		diagnosis->most_gain = fmin(shares[first], 1 - diagnosis->hidden_share);
 	if (is_capped(evidence, diagnosis, first)) {
 		diagnosis->bound = first = BOUND_CAPPED;
 		diagnosis->most_gain = NAN;

@@ -1,4 +1,4 @@
-/* From the experiments and the probes to the bound. docs/diagnose.md has the reasoning. */
+/* Decides what bounds the frame, from the experiments and the probes. docs/diagnose.md has the reasoning. */
 #pragma once
 
 #include "model/diagnosis.h"
@@ -17,5 +17,5 @@ struct bound_evidence {
 	double gpu_load; /* sampled, or NaN */
 };
 
-/* For a diagnosis that has its trials: fills in the shares, the bound, the gain and the words. */
+/* Takes a diagnosis that has its trials, and fills in the shares, the bound, the gain and the advice. */
 void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis);

@@ -31,7 +31,7 @@ struct submit {
 	uint32_t next; /* with the same content */
 };
 
-/* Of one name of the host's trace, over the measured frames. */
+/* A tally sums one name of the host's trace over the measured frames. */
 struct tally {
 	double count, ns, redundant, gl_count, gl_ns;
 	bool is_command, is_pending;
@@ -57,12 +57,14 @@ static bool is_in(const struct detail *detail, const char *category)
 
 static uint32_t argument(const struct detail *detail, const char *quoted_key)
 {
+	if (detail->arguments_length == 0)
+		return 0;
 	const char *end = detail->arguments + detail->arguments_length;
-	const char *at = detail->arguments_length ? memmem(detail->arguments, detail->arguments_length,
-	                                                   quoted_key, strlen(quoted_key))
-	                                          : NULL;
+	const char *key = memmem(detail->arguments, detail->arguments_length, quoted_key, strlen(quoted_key));
+	if (!key)
+		return 0;
 	uint32_t value = 0;
-	for (at = at ? at + strlen(quoted_key) : NULL; at && at < end && *at >= '0' && *at <= '9'; at++)
+	for (const char *at = key + strlen(quoted_key); at < end && *at >= '0' && *at <= '9'; at++)
 		value = value * 10 + (uint32_t)(*at - '0');
 	return value;
 }
@@ -89,7 +91,10 @@ static void read_guest(struct correlation *correlation)
 			correlation->sent += counts && content;
 			if (content)
 				*ARRAY_APPEND(correlation->submits, correlation->submit_count) =
-					(struct submit){track->start_ns[i], t, i, content};
+					(struct submit){.time_ns = track->start_ns[i],
+				                        .track = t,
+				                        .slice = i,
+				                        .content = content};
 		}
 	}
 	if (correlation->submit_count > 0)
@@ -105,8 +110,11 @@ static void read_guest(struct correlation *correlation)
 static void set_arguments(struct trace *trace, struct track *track, size_t slice, const char *category,
                           const char *arguments)
 {
-	track->details[slice] = trace_add_detail(
-		trace, &(struct detail){category, arguments, strlen(category), strlen(arguments)});
+	struct detail detail = {.category = category,
+	                        .arguments = arguments,
+	                        .category_length = strlen(category),
+	                        .arguments_length = strlen(arguments)};
+	track->details[slice] = trace_add_detail(trace, &detail);
 }
 
 /*
@@ -141,9 +149,9 @@ static void find_deferrals(struct correlation *correlation)
 	for (uint32_t name = 1; name < names_count(names); name++) {
 		for (size_t i = 0; i < ARRAY_LENGTH(deferrals) * 3; i++) {
 			const char *prefix = deferrals[i / 3].calls[i % 3];
-			uint32_t command = prefix && string_starts_with(names_text(names, name), prefix)
-			                           ? names_find(names, deferrals[i / 3].command)
-			                           : MAP_ABSENT;
+			if (!prefix || !string_starts_with(names_text(names, name), prefix))
+				continue;
+			uint32_t command = names_find(names, deferrals[i / 3].command);
 			if (command != MAP_ABSENT)
 				correlation->tallies[name].deferred_from = command;
 		}
@@ -156,14 +164,21 @@ static void add_call(struct correlation *correlation, const struct track *track,
 	struct tally *tallies = correlation->tallies;
 	uint32_t from = tallies[track->names[slice]].deferred_from;
 	double ns = (double)MAX(track->duration_ns[slice], 0);
-	struct tally *cause =
-		&tallies[from && tallies[from].is_pending &&
-	                                 string_equal(trace_name(correlation->host, command), "DRAW_VBO")
-	                         ? from
-	                         : command];
+	bool is_deferred = from && tallies[from].is_pending &&
+	                   string_equal(trace_name(correlation->host, command), "DRAW_VBO");
+	struct tally *cause = &tallies[is_deferred ? from : command];
 	correlation->gl_ns += ns;
 	cause->gl_count++;
 	cause->gl_ns += ns;
+}
+
+/* A draw applies all of the state that the commands before it have noted. */
+static void clear_pending(struct correlation *correlation)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(deferrals); i++) {
+		uint32_t applied = names_find(&correlation->host->names, deferrals[i].command);
+		correlation->tallies[applied == MAP_ABSENT ? 0 : applied].is_pending = false;
+	}
 }
 
 static void read_host_track(struct correlation *correlation, struct track *track)
@@ -182,14 +197,12 @@ static void read_host_track(struct correlation *correlation, struct track *track
 			continue;
 		if (slice_is_root(track, i))
 			frame = frame_of(correlation, track, i, argument(&detail, "\"content\":"));
-		for (size_t d = 0; is_command && d < ARRAY_LENGTH(deferrals) &&
-		                   string_equal(trace_name(host, command), "DRAW_VBO");
-		     d++) {
-			uint32_t applied = names_find(&host->names, deferrals[d].command);
-			correlation->tallies[applied == MAP_ABSENT ? 0 : applied].is_pending = false;
+		if (is_command) {
+			if (string_equal(trace_name(host, command), "DRAW_VBO"))
+				clear_pending(correlation);
+			command = track->names[i];
+			command_end_ns = slice_end_ns(track, i);
 		}
-		command = is_command ? track->names[i] : command;
-		command_end_ns = is_command ? slice_end_ns(track, i) : command_end_ns;
 		tally->is_pending = tally->is_command = is_command;
 		if (frame == NOT_MEASURED)
 			continue;
@@ -284,7 +297,7 @@ static void judge(const struct correlation *correlation, struct recording *recor
 void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
                          struct recording *recording)
 {
-	struct correlation correlation = {guest, host};
+	struct correlation correlation = {.guest = guest, .host = host};
 	measured_init(&correlation.measured, recording, 0, needed_metrics);
 	correlation.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*correlation.tallies));
 	correlation.is_served = memory_zeroed(recording->window.end + 1, sizeof(bool));

@@ -5,8 +5,8 @@
 #include "model/trace.h"
 
 /*
- * For two sealed traces on one clock. Adds metrics, rankings and findings, and flows to the two ends of each
- * submit.
+ * Takes two sealed traces on one clock. Adds metrics, rankings and findings, and a flow between the two ends
+ * of each submit.
  */
 void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
                          struct recording *recording);

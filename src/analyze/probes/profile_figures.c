@@ -22,10 +22,10 @@ static char *thread_name(const struct profile *profile, int32_t tid)
 static void add_totals(const struct profile *profile, const double *by_stack, struct function_time *times)
 {
 	for (size_t stack = 0; stack < profile->stack_count; stack++) {
+		if (!(by_stack[stack] > 0))
+			continue;
 		AUTO_FREE char *folded =
-			by_stack[stack] > 0
-				? string_copy(names_text(&profile->names, profile->stacks[stack].folded))
-				: NULL;
+			string_copy(names_text(&profile->names, profile->stacks[stack].folded));
 		for (char *rest = folded, *name; (name = strsep(&rest, ";"));) {
 			uint32_t number = names_find(&profile->names, name);
 			if (number == MAP_ABSENT || times[number].last_stack == stack + 1)
@@ -76,7 +76,7 @@ void profile_measure_functions(const struct profile *profile, const struct measu
 	                    "self_per_frame_ns");
 }
 
-/* Its first and last readings among the measured frames. Returns false if there are not two. */
+/* Finds the thread's first and last readings among the measured frames. Returns false without two. */
 static bool find_readings(const struct profiled_thread *thread, const struct measured *measured,
                           struct thread_reading ends[2])
 {
@@ -95,10 +95,10 @@ void profile_measure_threads(const struct profile *profile, const struct measure
 	                                      "blocked_per_frame_ns"};
 	struct thread_reading ends[2];
 	int64_t span_ns = 0;
-	for (size_t i = 0; i < profile->thread_count; i++)
-		span_ns = find_readings(&profile->threads[i], measured, ends)
-		                  ? MAX(span_ns, ends[1].time_ns - ends[0].time_ns)
-		                  : span_ns;
+	for (size_t i = 0; i < profile->thread_count; i++) {
+		if (find_readings(&profile->threads[i], measured, ends))
+			span_ns = MAX(span_ns, ends[1].time_ns - ends[0].time_ns);
+	}
 	double frames = measured->frames * (double)span_ns / (double)(measured->to_ns - measured->from_ns);
 	for (size_t i = 0; i < profile->thread_count; i++) {
 		const struct profiled_thread *thread = &profile->threads[i];
@@ -128,7 +128,7 @@ static struct group *group_of(struct map *index, struct group **groups, uint64_t
 	size_t count = index->count;
 	uint32_t place = map_number(index, key);
 	if (place == count)
-		*ARRAY_APPEND(*groups, count) = (struct group){example};
+		*ARRAY_APPEND(*groups, count) = (struct group){.example = example};
 	return &(*groups)[place];
 }
 
@@ -167,10 +167,10 @@ void profile_measure_wakes(const struct profile *profile, const struct measured 
 	rankings_open(measured->rankings, RANKING_WAKERS);
 	for (size_t i = 0; i < profile->wake_count; i++) {
 		const struct wake *wake = &profile->wakes[i];
-		if (measured_at_time(measured, wake->time_ns) != NOT_MEASURED)
-			group_of(&index, &groups, (uint64_t)wake->waker << 32 | (uint32_t)wake->woken,
-			         (uint32_t)i)
-				->count++;
+		if (measured_at_time(measured, wake->time_ns) == NOT_MEASURED)
+			continue;
+		uint64_t key = (uint64_t)wake->waker << 32 | (uint32_t)wake->woken;
+		group_of(&index, &groups, key, (uint32_t)i)->count++;
 	}
 	for (size_t i = 0; groups && i < index.count; i++) {
 		const struct wake *wake = &profile->wakes[groups[i].example];
@@ -189,11 +189,10 @@ void profile_fold(const struct profile *profile, const struct stack_samples *sam
 	AUTO_FREE struct group *groups = NULL;
 	for (size_t i = 0; i < samples->count; i++) {
 		const struct stack_sample *sample = &samples->items[i];
-		if (!measured->stream || measured_at_time(measured, sample->time_ns) != NOT_MEASURED)
-			group_of(&index, &groups,
-			         (uint64_t)sample->tid << 32 | profile->stacks[sample->stack].folded,
-			         (uint32_t)i)
-				->ns += (double)sample->weight_ns;
+		if (measured->stream && measured_at_time(measured, sample->time_ns) == NOT_MEASURED)
+			continue;
+		uint64_t key = (uint64_t)sample->tid << 32 | profile->stacks[sample->stack].folded;
+		group_of(&index, &groups, key, (uint32_t)i)->ns += (double)sample->weight_ns;
 	}
 	for (size_t i = 0; groups && i < index.count; i++) {
 		const struct stack_sample *sample = &samples->items[groups[i].example];

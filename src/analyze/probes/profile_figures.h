@@ -1,4 +1,4 @@
-/* The tables and metrics of --with stacks and --with sched. */
+/* Computes the tables and metrics of --with stacks and --with sched. */
 #pragma once
 
 #include "analyze/frames/measured.h"
@@ -9,8 +9,8 @@ void profile_measure_threads(const struct profile *profile, const struct measure
 void profile_measure_waits(const struct profile *profile, const struct measured *measured);
 void profile_measure_wakes(const struct profile *profile, const struct measured *measured);
 /*
- * Folded stacks under their threads' names, in nanoseconds: of the measured frames, or of all where there are
- * none.
+ * Writes folded stacks under their threads' names, in nanoseconds. They cover the measured frames, or the
+ * whole run if it has none.
  */
 void profile_fold(const struct profile *profile, const struct stack_samples *samples,
                   const struct measured *measured, struct text *into);
