@@ -21,8 +21,9 @@ static uint32_t child_of(struct growing *growing, uint32_t parent, uint32_t name
 	uint32_t index = map_number(&growing->children, (uint64_t)parent << 32 | name);
 	if (index == tree->count) {
 		bool is_top = parent >= LABEL_PARENT;
-		struct call_node node = {is_top ? TRACE_NONE : parent,
-		                         is_top ? 0 : tree->nodes[parent].depth + 1, text};
+		struct call_node node = {.parent = is_top ? TRACE_NONE : parent,
+		                         .depth = is_top ? 0 : tree->nodes[parent].depth + 1,
+		                         .name = text};
 		*ARRAY_APPEND(tree->nodes, tree->count) = node;
 	}
 	return index;
@@ -44,11 +45,13 @@ static void add_track(struct growing *growing, const struct track *track, uint32
 		uint32_t parent = slice_is_root(track, i) ? TRACE_NONE : node_of[track->parents[i]];
 		int64_t duration_ns = track->duration_ns[i];
 		node_of[i] = parent;
-		if (duration_ns == SLICE_INSTANT ||
-		    (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i])) ||
-		    (parent != TRACE_NONE &&
-		     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a parent is a node */
-		     growing->tree->nodes[parent].depth + 1 >= max_depth + (top != TRACE_NONE)))
+		if (duration_ns == SLICE_INSTANT)
+			continue;
+		if (parent == TRACE_NONE && !trace_view_has_name(view, track->names[i]))
+			continue;
+		size_t depth_limit = max_depth + (top != TRACE_NONE);
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a parent is a node */
+		if (parent != TRACE_NONE && growing->tree->nodes[parent].depth + 1 >= depth_limit)
 			continue;
 		node_of[i] = child_of(growing, parent == TRACE_NONE ? top : parent, track->names[i],
 		                      trace_name(view->trace, track->names[i]));
@@ -96,8 +99,8 @@ static void put_in_order(struct call_tree *tree)
 			sizes[node->parent] += sizes[i];
 		}
 	}
-	AUTO_ORDER struct order order =
-		order_find(tree->count, is_heavier, &(struct weighed){tree->nodes, weights_ns});
+	struct weighed weighed = {.nodes = tree->nodes, .weights_ns = weights_ns};
+	AUTO_ORDER struct order order = order_find(tree->count, is_heavier, &weighed);
 	struct call_node *ordered = memory_zeroed(tree->count, sizeof(*ordered));
 	uint32_t next_top = 0;
 	for (size_t place = 0; place < tree->count; place++) {
@@ -120,7 +123,7 @@ static void put_in_order(struct call_tree *tree)
 struct call_tree call_tree_of(const struct trace_view *view, size_t max_depth, bool by_thread)
 {
 	struct call_tree tree = {0};
-	struct growing growing = {view, &tree};
+	struct growing growing = {.view = view, .tree = &tree};
 	for (size_t t = 0; t < view->trace->track_count; t++) {
 		const struct track *track = &view->trace->tracks[t];
 		uint32_t top = TRACE_NONE;

@@ -1,4 +1,4 @@
-/* Slices by their stack of names. */
+/* Sums a trace's slices by their stacks of names. */
 #pragma once
 
 #include "analyze/trace/trace_view.h"

@@ -41,14 +41,19 @@ static void count_track(const struct trace_view *view, const struct track *track
 		if (!trace_view_has_time(view, start_ns))
 			continue;
 		if (duration_ns < 0) {
-			++*(duration_ns == SLICE_INSTANT ? &stats->instants : &stats->unclosed);
+			if (duration_ns == SLICE_INSTANT)
+				stats->instants++;
+			else
+				stats->unclosed++;
 			continue;
 		}
 		stats->count++;
 		sum_ns(&stats->total_ns, duration_ns);
 		stats->max_ns = MAX(stats->max_ns, duration_ns);
 	}
-	track_walk_self(track, add_self, &(struct counting){view, track, by_name, is_of_reports});
+	struct counting counting = {
+		.view = view, .track = track, .by_name = by_name, .is_of_reports = is_of_reports};
+	track_walk_self(track, add_self, &counting);
 }
 
 static void find_percentiles(const struct trace_view *view, struct name_stats *by_name, size_t name_count)
@@ -81,7 +86,7 @@ struct slice_stats slice_stats_of(const struct trace_view *view)
 {
 	const struct trace *trace = view->trace;
 	size_t name_count = names_count(&trace->names);
-	struct slice_stats stats = {memory_zeroed(name_count, sizeof(*stats.items))};
+	struct slice_stats stats = {.items = memory_zeroed(name_count, sizeof(*stats.items))};
 	for (size_t t = 0; t < trace->track_count; t++) {
 		if (view->has_track[t] && trace->tracks[t].names)
 			count_track(view, &trace->tracks[t], stats.items);

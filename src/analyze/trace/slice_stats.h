@@ -1,4 +1,4 @@
-/* Slices by name. */
+/* Computes statistics of a trace's slices by name. */
 #pragma once
 
 #include "analyze/trace/trace_view.h"

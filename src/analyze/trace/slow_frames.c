@@ -5,7 +5,7 @@
 #include "base/order.h"
 #include "model/trace_walk.h"
 
-/* Of the frame's own excess. What is less explains nothing. */
+/* A slice that has less than this share of the frame's own excess explains nothing. */
 #define MIN_EXCESS_SHARE 0.01
 #define MIN_COVERED_SHARE 0.99
 
@@ -64,7 +64,7 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 		if (*index == MAP_ABSENT) {
 			*index = (uint32_t)slow->culprit_count;
 			*ARRAY_APPEND(slow->culprits, slow->culprit_count) =
-				(struct culprit){blaming->track, name};
+				(struct culprit){.track = blaming->track, .name = name};
 		}
 		sum_ns(&slow->culprits[*index].self_ns,
 		       (blaming->is_of_reports ? to_ns : MIN(to_ns, slow->frame.end_ns)) -
@@ -75,20 +75,26 @@ static void blame(struct blaming *blaming, uint32_t name, int64_t from_ns, int64
 static inline void take_stretch(void *self, uint32_t slice, int64_t from_ns, int64_t to_ns)
 {
 	struct blaming *blaming = self;
-	uint32_t name =
-		slice == TRACE_NONE ? TRACE_NONE : blaming->view->trace->tracks[blaming->track].names[slice];
-	if (slice == TRACE_NONE ? blaming->track == blaming->home : trace_view_has_name(blaming->view, name))
+	if (slice == TRACE_NONE) {
+		if (blaming->track == blaming->home)
+			blame(blaming, TRACE_NONE, from_ns, to_ns);
+		return;
+	}
+	uint32_t name = blaming->view->trace->tracks[blaming->track].names[slice];
+	if (trace_view_has_name(blaming->view, name))
 		blame(blaming, name, from_ns, to_ns);
 }
 
-/* The stretches before a thread's first slice and after its last. */
+/* Counts the stretches before a thread's first slice and after its last as time outside all slices. */
 static void blame_ends(struct blaming *blaming, const struct track *track)
 {
 	int64_t first_ns = blaming->view->trace->end_ns;
 	int64_t last_ns = blaming->view->trace->start_ns;
 	for (size_t i = 0; i < track->count; i++) {
-		first_ns = track->duration_ns[i] > 0 ? MIN(first_ns, track->start_ns[i]) : first_ns;
-		last_ns = track->duration_ns[i] > 0 ? MAX(last_ns, slice_end_ns(track, i)) : last_ns;
+		if (track->duration_ns[i] <= 0)
+			continue;
+		first_ns = MIN(first_ns, track->start_ns[i]);
+		last_ns = MAX(last_ns, slice_end_ns(track, i));
 	}
 	blame(blaming, TRACE_NONE, blaming->view->trace->start_ns, first_ns);
 	blame(blaming, TRACE_NONE, MAX(first_ns, last_ns), blaming->view->trace->end_ns);
@@ -150,7 +156,8 @@ static uint32_t home_of(const struct trace_view *view)
 }
 
 /*
- * In a run's trace these hold what the program measured. In others they mostly wait, and grow with any frame.
+ * In a run's trace, async tracks hold what the program measured. In other traces they mostly wait, and grow
+ * with any slow frame.
  */
 static bool blames_async_tracks(const struct trace_view *view)
 {
@@ -164,11 +171,14 @@ static bool blames_async_tracks(const struct trace_view *view)
 static void measure(const struct trace_view *view, struct metrics *into)
 {
 	AUTO_FREE struct frame *frames = memory_zeroed(view->frame_count, sizeof(*frames));
-	struct frame_span window = {0, view->frame_count, view->frame_count};
+	struct frame_span window = {.end = view->frame_count, .count = view->frame_count};
 	for (size_t i = 0; i < view->frame_count; i++) {
 		const struct trace_frame *frame = &view->frames[i];
-		frames[i] = (struct frame){frame->number, frame->end_ns, frame->end_ns - frame->start_ns,
-		                           FRAME_ABSENT, FRAME_ABSENT};
+		frames[i] = (struct frame){.number = frame->number,
+		                           .end_ns = frame->end_ns,
+		                           .interval_ns = frame->end_ns - frame->start_ns,
+		                           .cpu_ns = FRAME_ABSENT,
+		                           .present_ns = FRAME_ABSENT};
 		window.total_ns += frames[i].interval_ns;
 	}
 	frame_metrics_compute(&(struct stream){.frames = frames, .frame_count = window.count}, &window, into);
@@ -187,7 +197,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_fram
 {
 	size_t count = view->frame_count;
 	struct slow_frames slow = {.count = MIN(count, max_frames)};
-	struct blaming blaming = {view, &slow, .home = home_of(view)};
+	struct blaming blaming = {.view = view, .slow = &slow, .home = home_of(view)};
 	AUTO_ORDER struct order order = order_find(count, is_slower, view->frames);
 	AUTO_FREE bool *is_typical = memory_zeroed(count, sizeof(*is_typical));
 	measure(view, &slow.metrics);
@@ -195,7 +205,7 @@ struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_fram
 	for (size_t place = 0; place < count; place++) {
 		if (place < slow.count)
 			slow.items[place].frame = view->frames[order_at(order, place)];
-		/* Rounded so that, of two or three frames, the worst is not typical. */
+		/* The quartiles are rounded so that the worst of two or three frames is not typical. */
 		is_typical[order_at(order, place)] =
 			count == 1 || (place >= (count + 3) / 4 && place < count - count / 4);
 	}

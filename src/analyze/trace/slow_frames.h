@@ -1,4 +1,4 @@
-/* A trace's worst frames, and the slices that made them slower than a typical frame. */
+/* Finds a trace's worst frames, and the slices that made them slower than a typical frame. */
 #pragma once
 
 #include "analyze/trace/trace_view.h"
@@ -24,6 +24,6 @@ struct slow_frames {
 	size_t count;
 };
 
-/* For a view with frames. */
+/* The view must have frames. */
 struct slow_frames slow_frames_of(const struct trace_view *view, size_t max_frames, size_t max_culprits);
 void slow_frames_finish(struct slow_frames *slow);

@@ -14,7 +14,8 @@ void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns)
 		return;
 	}
 	int64_t earlier_ns = last ? last->earlier_ns + (last->to_ns - last->from_ns) : 0;
-	*LONG_ARRAY_APPEND(spans->items, spans->count) = (struct time_span){from_ns, to_ns, earlier_ns};
+	*LONG_ARRAY_APPEND(spans->items, spans->count) =
+		(struct time_span){.from_ns = from_ns, .to_ns = to_ns, .earlier_ns = earlier_ns};
 }
 
 /* The last that has begun by then, or NULL. */

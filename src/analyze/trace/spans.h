@@ -1,4 +1,4 @@
-/* A set of stretches of time, which says quickly how much of another stretch it covers. */
+/* Keeps a set of stretches of time, and says quickly how much of another stretch they cover. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,11 +15,11 @@ struct spans {
 	size_t count;
 };
 
-/* In order of `from_ns`. Those that touch become one. */
+/* Spans must be added in order of `from_ns`. Those that touch become one. */
 void spans_add(struct spans *spans, int64_t from_ns, int64_t to_ns);
-/* From the start of a span up to, but not including, its end. */
+/* A span includes its start, but not its end. */
 bool spans_contain(const struct spans *spans, int64_t time_ns);
 int64_t spans_overlap_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns);
-/* The same; or if it `is_whole`, all of the stretch or none, by where it starts. */
+/* Returns the overlap. If the stretch `is_whole`, it counts in full or not at all, by where it starts. */
 int64_t spans_share_ns(const struct spans *spans, int64_t from_ns, int64_t to_ns, bool is_whole);
 void spans_finish(struct spans *spans);

@@ -12,13 +12,14 @@ static int compare_changes(const void *a, const void *b)
 	const struct name_change *right = b;
 	double left_ns = fabs(left->self_ns[1] - left->self_ns[0]);
 	double right_ns = fabs(right->self_ns[1] - right->self_ns[0]);
-	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns)
-	                           : strcmp(left->name, right->name);
+	if (left_ns != right_ns)
+		return (left_ns < right_ns) - (left_ns > right_ns);
+	return strcmp(left->name, right->name);
 }
 
 struct trace_diff trace_diff_of(const struct trace_view *a, const struct trace_view *b)
 {
-	struct trace_diff diff = {a->frame_count > 0 && b->frame_count > 0};
+	struct trace_diff diff = {.is_per_frame = a->frame_count > 0 && b->frame_count > 0};
 	struct names names = {0};
 	struct map places = {0};
 	for (size_t side = 0; side < 2; side++) {

@@ -1,4 +1,4 @@
-/* What changed between two traces, by name. */
+/* Finds what changed between two traces, by the names of their slices. */
 #pragma once
 
 #include "analyze/trace/slice_stats.h"

@@ -17,13 +17,14 @@ static const char *const usual_names[] = {"frame", "Frame", "FRAME", "FrameMark"
 /* Where a trace is read with its details, these keep their ids. */
 #define NUMBERED_FRAMES "^Choreographer#doFrame -?[0-9]+$"
 
-/* By name, whether it is that one; NULL if the trace lacks it. */
+/* Returns a flag for each name, of which only that name's is set; or NULL if the trace lacks the name. */
 static bool *only_name(const struct trace *trace, const char *name)
 {
 	uint32_t number = names_find(&trace->names, name);
-	bool *is_it = number == MAP_ABSENT ? NULL : memory_zeroed(names_count(&trace->names), sizeof(*is_it));
-	if (is_it)
-		is_it[number] = true;
+	if (number == MAP_ABSENT)
+		return NULL;
+	bool *is_it = memory_zeroed(names_count(&trace->names), sizeof(*is_it));
+	is_it[number] = true;
 	return is_it;
 }
 
@@ -32,7 +33,7 @@ static bool is_mark(const struct track *track, size_t slice, const bool *names)
 	return names[track->names[slice]] && track->duration_ns[slice] != SLICE_UNCLOSED;
 }
 
-/* The track with most, among the view's if any of those has one. */
+/* Returns the track with the most marks. It prefers the view's tracks, if any of those has a mark. */
 static uint32_t busiest_track(const struct trace_view *view, const bool *names)
 {
 	uint32_t best = TRACE_NONE;
@@ -52,9 +53,9 @@ static uint32_t busiest_track(const struct trace_view *view, const bool *names)
 static bool is_wanted(const struct trace_view *view, const struct trace_query *query,
                       const struct trace_frame *frame)
 {
-	return (!query->frames.first ||
-	        (frame->number >= query->frames.first && frame->number <= query->frames.last)) &&
-	       frame->start_ns >= view->from_ns && frame->end_ns <= view->to_ns;
+	bool is_in_range = !query->frames.first ||
+	                   (frame->number >= query->frames.first && frame->number <= query->frames.last);
+	return is_in_range && frame->start_ns >= view->from_ns && frame->end_ns <= view->to_ns;
 }
 
 static bool starts_earlier(const void *starts_ns, uint32_t a, uint32_t b)
@@ -72,10 +73,12 @@ static uint64_t add_frames_of_run(struct trace_view *view, const struct trace_qu
 	int64_t last_end_ns = INT64_MIN;
 	for (size_t place = 0; place < track->count; place++) {
 		uint32_t i = order_at(order, place);
-		struct trace_frame frame = {place + FIRST_NUMBER_OF_RUN, track->start_ns[i],
-		                            slice_end_ns(track, i)};
-		if (track->duration_ns[i] < 0 || frame.start_ns < last_end_ns ||
-		    !(takes_all || measured[track->names[i]]))
+		struct trace_frame frame = {.number = place + FIRST_NUMBER_OF_RUN,
+		                            .start_ns = track->start_ns[i],
+		                            .end_ns = slice_end_ns(track, i)};
+		if (track->duration_ns[i] < 0 || frame.start_ns < last_end_ns)
+			continue;
+		if (!takes_all && !measured[track->names[i]])
 			continue;
 		last_end_ns = frame.end_ns;
 		if (is_wanted(view, query, &frame))
@@ -101,10 +104,13 @@ static uint64_t add_marked_frames(struct trace_view *view, const struct trace_qu
 			continue;
 		view->is_start_to_start = view->is_start_to_start || track->duration_ns[i] == SLICE_INSTANT ||
 		                          track->start_ns[i] < last_end_ns;
-		struct trace_frame mark = {count + 1, track->start_ns[i], slice_end_ns(track, i)};
+		struct trace_frame mark = {.number = count + 1,
+		                           .start_ns = track->start_ns[i],
+		                           .end_ns = slice_end_ns(track, i)};
 		*ARRAY_APPEND(marks, count) = mark;
 	}
-	count -= count > 0 && view->is_start_to_start;
+	if (count > 0 && view->is_start_to_start)
+		count--;
 	for (size_t i = 0; i < count; i++) {
 		marks[i].end_ns = view->is_start_to_start ? marks[i + 1].start_ns : marks[i].end_ns;
 		if (is_wanted(view, query, &marks[i]))
@@ -215,10 +221,12 @@ static void choose_usual_marks(struct trace_view *view, bool **names)
 	const struct trace *trace = view->trace;
 	struct error ignored;
 	for (uint32_t t = 0; t < trace->track_count; t++) {
-		if (track_is_of_frames(trace, &trace->tracks[t]) &&
-		    string_equal(trace_name(trace, trace->tracks[t].name), TRACK_OF_FRAMES) &&
-		    (view->frame_track == TRACE_NONE ||
-		     view->has_track[t] > view->has_track[view->frame_track]))
+		bool is_of_run = track_is_of_frames(trace, &trace->tracks[t]) &&
+		                 string_equal(trace_name(trace, trace->tracks[t].name), TRACK_OF_FRAMES);
+		if (!is_of_run)
+			continue;
+		if (view->frame_track == TRACE_NONE ||
+		    view->has_track[t] > view->has_track[view->frame_track])
 			view->frame_track = t;
 	}
 	for (size_t i = 0; view->frame_track == TRACE_NONE && i < ARRAY_LENGTH(usual_names); i++)
@@ -234,11 +242,17 @@ bool trace_view_find_frames(struct trace_view *view, const struct trace_query *q
 		choose_usual_marks(view, &names);
 	else if (!choose_asked_marks(view, query->frame_name, &names, error))
 		return false;
-	if (view->frame_track == TRACE_NONE)
-		return !query->frames.first || trace_view_lacks_frames(view->trace, error);
+	if (view->frame_track == TRACE_NONE) {
+		if (query->frames.first)
+			return trace_view_lacks_frames(view->trace, error);
+		return true;
+	}
 	const struct track *track = &view->trace->tracks[view->frame_track];
-	uint64_t last =
-		names ? add_marked_frames(view, query, track, names) : add_frames_of_run(view, query, track);
+	uint64_t last = 0;
+	if (names)
+		last = add_marked_frames(view, query, track, names);
+	else
+		last = add_frames_of_run(view, query, track);
 	if (!query->frames.first)
 		return true;
 	if (view->frame_count == 0)

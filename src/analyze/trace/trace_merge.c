@@ -17,28 +17,36 @@ static bool offset_by(const struct trace *first, const struct trace *other, enum
 	return first->knows_clock[clock] && other->knows_clock[clock] && trace_time_is_sane(*offset_ns);
 }
 
+/*
+ * A clock that counts from boot is preferred, unless the wall clocks show that the traces are of different
+ * boots. The wall clock is then used, and process ids are not taken to mean the same in both.
+ */
 bool trace_align(const struct trace *first, const struct trace *other, struct alignment *alignment)
 {
 	static const enum trace_clock since_boot[] = {TRACE_CLOCK_BOOTTIME, TRACE_CLOCK_MONOTONIC};
 	int64_t by_wall_ns = 0;
 	bool has_wall = offset_by(first, other, TRACE_CLOCK_REALTIME, &by_wall_ns);
 	/* Traces on one clock need no snapshot, which would only add its own error. */
-	for (size_t i = first->clock == TRACE_CLOCK_MONOTONIC && other->clock == first->clock;
-	     i < ARRAY_LENGTH(since_boot); i++) {
-		*alignment = (struct alignment){since_boot[i], .is_same_boot = true};
-		if (offset_by(first, other, since_boot[i], &alignment->offset_ns) &&
-		    (!has_wall || llabs(alignment->offset_ns - by_wall_ns) < SAME_BOOT_NS))
+	bool are_monotonic = first->clock == TRACE_CLOCK_MONOTONIC && other->clock == first->clock;
+	for (size_t i = are_monotonic ? 1 : 0; i < ARRAY_LENGTH(since_boot); i++) {
+		*alignment = (struct alignment){.clock = since_boot[i], .is_same_boot = true};
+		if (!offset_by(first, other, since_boot[i], &alignment->offset_ns))
+			continue;
+		if (!has_wall || llabs(alignment->offset_ns - by_wall_ns) < SAME_BOOT_NS)
 			return true;
 	}
-	*alignment = (struct alignment){TRACE_CLOCK_REALTIME, by_wall_ns};
+	*alignment = (struct alignment){.clock = TRACE_CLOCK_REALTIME, .offset_ns = by_wall_ns};
 	return has_wall;
 }
 
 static bool can_shift(const struct trace *trace, int64_t offset_ns)
 {
 	int64_t end_ns = 0;
-	return trace_time_is_sane(offset_ns) && trace_time_is_sane(trace->start_ns + offset_ns) &&
-	       !__builtin_add_overflow(trace->end_ns, offset_ns, &end_ns) && trace_time_is_sane(end_ns);
+	if (!trace_time_is_sane(offset_ns) || !trace_time_is_sane(trace->start_ns + offset_ns))
+		return false;
+	if (__builtin_add_overflow(trace->end_ns, offset_ns, &end_ns))
+		return false;
+	return trace_time_is_sane(end_ns);
 }
 
 struct merging {
@@ -68,15 +76,15 @@ static void merge_owners(struct merging *merging, struct alignment *alignment)
 	}
 	for (size_t i = 0; i < merging->from->thread_count; i++) {
 		const struct trace_thread *thread = &merging->from->threads[i];
-		bool has_process = thread->process != TRACE_NONE;
-		uint64_t pid =
-			has_process ? (uint64_t)into->processes[merging->processes[thread->process]].pid : 0;
-		/* Viewers take a thread's id to be unique, whatever its process. */
-		uint64_t step =
-			has_process ? pid - (uint64_t)merging->from->processes[thread->process].pid : 0;
-		merging->threads[i] = has_process ? trace_thread(into, (int64_t)pid,
-		                                                 (int64_t)((uint64_t)thread->tid + step))
-		                                  : trace_add_thread(into, TRACE_NONE, thread->tid);
+		if (thread->process == TRACE_NONE) {
+			merging->threads[i] = trace_add_thread(into, TRACE_NONE, thread->tid);
+		} else {
+			uint64_t pid = (uint64_t)into->processes[merging->processes[thread->process]].pid;
+			/* Viewers take a thread's id to be unique, whatever its process. */
+			uint64_t step = pid - (uint64_t)merging->from->processes[thread->process].pid;
+			merging->threads[i] =
+				trace_thread(into, (int64_t)pid, (int64_t)((uint64_t)thread->tid + step));
+		}
 		if (thread->name)
 			into->threads[merging->threads[i]].name = copy_name(merging, thread->name);
 	}
@@ -86,13 +94,14 @@ static void merge_track(const struct merging *merging, const struct track *from)
 {
 	struct trace *into = merging->into;
 	uint32_t thread = from->thread == TRACE_NONE ? TRACE_NONE : merging->threads[from->thread];
-	uint32_t index =
-		from->kind == TRACK_THREAD
-			? trace_thread_track(into, thread)
-			: trace_add_track(into, from->kind,
-	                                  from->process == TRACE_NONE ? TRACE_NONE
-	                                                              : merging->processes[from->process],
-	                                  copy_name(merging, from->name));
+	uint32_t index = 0;
+	if (from->kind == TRACK_THREAD) {
+		index = trace_thread_track(into, thread);
+	} else {
+		uint32_t process =
+			from->process == TRACE_NONE ? TRACE_NONE : merging->processes[from->process];
+		index = trace_add_track(into, from->kind, process, copy_name(merging, from->name));
+	}
 	struct track *track = &into->tracks[index];
 	uint32_t group = 0;
 	track->thread = thread;
@@ -103,12 +112,14 @@ static void merge_track(const struct merging *merging, const struct track *from)
 			continue;
 		}
 		group += from->kind == TRACK_ASYNC && from->parents[i] == SLICE_FIRST;
-		uint32_t detail =
-			from->details ? names_add_string(&into->details, names_text(&merging->from->details,
-		                                                                    from->details[i]))
-				      : 0;
-		track_add_slice(track, &(struct slice){start_ns, from->duration_ns[i],
-		                                       copy_name(merging, from->names[i]), group, detail});
+		struct slice slice = {
+			.start_ns = start_ns, .duration_ns = from->duration_ns[i], .group = group};
+		if (from->details) {
+			const char *detail = names_text(&merging->from->details, from->details[i]);
+			slice.detail = names_add_string(&into->details, detail);
+		}
+		slice.name = copy_name(merging, from->names[i]);
+		track_add_slice(track, &slice);
 	}
 }
 
@@ -118,7 +129,11 @@ bool trace_merge(struct trace *into, const struct trace *from, struct alignment 
 		return false;
 	AUTO_FREE uint32_t *processes = memory_zeroed(from->process_count, sizeof(*processes));
 	AUTO_FREE uint32_t *threads = memory_zeroed(from->thread_count, sizeof(*threads));
-	struct merging merging = {into, from, processes, threads, alignment->offset_ns};
+	struct merging merging = {.into = into,
+	                          .from = from,
+	                          .processes = processes,
+	                          .threads = threads,
+	                          .offset_ns = alignment->offset_ns};
 	for (size_t clock = 0; !into->format && clock < TRACE_CLOCK_COUNT; clock++) {
 		if (from->knows_clock[clock])
 			trace_set_clock(into, clock, from->clock_offsets_ns[clock] - alignment->offset_ns);

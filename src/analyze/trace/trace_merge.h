@@ -1,4 +1,4 @@
-/* Several traces as one. */
+/* Aligns the clocks of several traces, and merges them into one. */
 #pragma once
 
 #include "model/trace.h"
@@ -10,7 +10,7 @@ struct alignment {
 	size_t renumbered;      /* processes, after the merge */
 };
 
-/* By a clock that both know. Returns false if there is none. */
+/* Aligns two traces by a clock that both know. Returns false if there is none. */
 bool trace_align(const struct trace *first, const struct trace *other, struct alignment *alignment);
 /* Adds a sealed trace to one that is not. The first also gives its clocks. False if a time would overflow. */
 bool trace_merge(struct trace *into, const struct trace *from, struct alignment *alignment);

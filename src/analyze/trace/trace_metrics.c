@@ -32,8 +32,9 @@ const struct track *trace_frames_of(const struct trace *trace, const struct stre
 	for (size_t t = 0; stream && t < trace->track_count; t++) {
 		const struct track *track = &trace->tracks[t];
 		const char *name = trace_name(trace, track->name);
-		if (track_is_of_frames(trace, track) && track->count == stream->frame_count &&
-		    (string_equal(name, title) || (!found && string_equal(name, TRACK_OF_FRAMES))))
+		if (!track_is_of_frames(trace, track) || track->count != stream->frame_count)
+			continue;
+		if (string_equal(name, title) || (!found && string_equal(name, TRACK_OF_FRAMES)))
 			found = track;
 	}
 	return found;
@@ -48,7 +49,8 @@ static char *prefix_of(const struct measuring *measuring, const char *family, ui
 /* Counts the name in *count. */
 static bool has_place(const struct measuring *measuring, const char *prefix, size_t *count, size_t max)
 {
-	bool has_room = (*count)++ < max || measuring->keeps_all;
+	bool has_room = *count < max || measuring->keeps_all;
+	(*count)++;
 	for (size_t i = 0; i < measuring->needed->count; i++)
 		has_room = has_room || string_starts_with(measuring->needed->items[i], prefix);
 	return has_room;
@@ -57,7 +59,10 @@ static bool has_place(const struct measuring *measuring, const char *prefix, siz
 static void set(const struct measuring *measuring, const char *prefix, const char *figure, double value)
 {
 	AUTO_FREE char *name = string_format("%s%s", prefix, figure);
-	(measuring->keeps_all ? metrics_append : metrics_set)(measuring->metrics, name, value);
+	if (measuring->keeps_all)
+		metrics_append(measuring->metrics, name, value);
+	else
+		metrics_set(measuring->metrics, name, value);
 }
 
 static int compare_self_times(const void *a, const void *b)
@@ -66,8 +71,9 @@ static int compare_self_times(const void *a, const void *b)
 	const struct name_stats *right = b;
 	int64_t left_ns = MAX(left->self_in_frames_ns, left->self_ns);
 	int64_t right_ns = MAX(right->self_in_frames_ns, right->self_ns);
-	return left_ns != right_ns ? (left_ns < right_ns) - (left_ns > right_ns)
-	                           : (left->name > right->name) - (left->name < right->name);
+	if (left_ns != right_ns)
+		return (left_ns < right_ns) - (left_ns > right_ns);
+	return (left->name > right->name) - (left->name < right->name);
 }
 
 static void measure_scope(const struct measuring *measuring, const char *prefix,
@@ -99,8 +105,9 @@ static void measure_scopes(const struct measuring *measuring)
 		AUTO_FREE char *scope = prefix_of(measuring, "scope", row->name);
 		if (string_equal(trace_name(measuring->trace, row->name), NAME_OF_PRESENT))
 			continue;
-		if ((row->count > 0 || row->total_in_frames_ns > 0) &&
-		    has_place(measuring, scope, &scopes, MAX_SCOPE_METRICS))
+		if (row->count == 0 && row->total_in_frames_ns <= 0)
+			continue;
+		if (has_place(measuring, scope, &scopes, MAX_SCOPE_METRICS))
 			measure_scope(measuring, scope, row);
 	}
 	free(stats.items);
@@ -116,20 +123,23 @@ static void measure_instants(const struct measuring *measuring, struct period wh
 		const struct track *track = &trace->tracks[t];
 		for (size_t i = 0; measuring->view.has_track[t] && track->names && i < track->count; i++) {
 			int64_t time_ns = track->start_ns[i];
-			if (track->duration_ns[i] == SLICE_INSTANT &&
-			    ((time_ns >= whole_span.from_ns && time_ns < whole_span.to_ns) ||
-			     trace_view_has_time(&measuring->view, time_ns)))
+			if (track->duration_ns[i] != SLICE_INSTANT)
+				continue;
+			bool is_in_span = time_ns >= whole_span.from_ns && time_ns < whole_span.to_ns;
+			if (is_in_span || trace_view_has_time(&measuring->view, time_ns))
 				counts[track->names[i]]++;
 		}
 	}
 	for (uint32_t name = 0; name < names_count(&trace->names); name++) {
-		AUTO_FREE char *prefix = counts[name] ? prefix_of(measuring, "instant", name) : NULL;
-		if (prefix && has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
+		if (counts[name] == 0)
+			continue;
+		AUTO_FREE char *prefix = prefix_of(measuring, "instant", name);
+		if (has_place(measuring, prefix, &placed, MAX_OTHER_NAMES))
 			set(measuring, prefix, "count", (double)counts[name]);
 	}
 }
 
-/* So that a change in code without scopes is not put down to one that has them. */
+/* Measures the time outside all scopes, so that a change there is not put down to code that has scopes. */
 static void measure_unscoped(const struct measuring *measuring, const struct track *frames)
 {
 	const struct trace_view *view = &measuring->view;
@@ -203,12 +213,13 @@ static void measure_counters(const struct measuring *measuring)
 	size_t placed = 0;
 	for (size_t t = 0; t < measuring->trace->track_count; t++) {
 		const struct track *track = &measuring->trace->tracks[t];
-		/* Those of no process are framelab's samples. */
+		/* Counters that belong to no process are framelab's samples. */
 		if (track->kind != TRACK_COUNTER || track_process(measuring->trace, track) == TRACE_NONE)
 			continue;
 		uint32_t place = map_number(&index, track->name);
 		if (place == count)
-			all[count++] = (struct readings){track->name, .last = NAN, .last_ns = INT64_MIN};
+			all[count++] =
+				(struct readings){.name = track->name, .last = NAN, .last_ns = INT64_MIN};
 		gather_readings(&measuring->view, track, &all[place]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -238,10 +249,7 @@ static void measure_phase(const struct measuring *measuring, const char *prefix,
 	for (size_t i = 0; times && i < times->count &&
 	                   (i < frames->end || stream->frames[i].number <= frames->min_presents);
 	     i++) {
-		/*
-		 * By its middle, so that it is the same whether the phase is named just before a mark or just
-		 * after.
-		 */
+		/* A frame's middle decides, so a phase may be named just before a mark or just after it. */
 		if (!stream->frames[i].settling &&
 		    spans_contain(spans, times->start_ns[i] + times->duration_ns[i] / 2))
 			stream_add_frame(&part, &stream->frames[i]);
@@ -264,7 +272,8 @@ static struct spans spans_named(const struct track *track, uint32_t name)
 	size_t count = 0;
 	for (size_t i = 0; i < track->count; i++) {
 		if (track->names[i] == name && track->duration_ns[i] >= 0)
-			found[count++] = (struct time_span){track->start_ns[i], slice_end_ns(track, i)};
+			found[count++] = (struct time_span){.from_ns = track->start_ns[i],
+			                                    .to_ns = slice_end_ns(track, i)};
 	}
 	qsort(found, count, sizeof(*found), compare_spans);
 	for (size_t i = 0; i < count; i++)
@@ -304,10 +313,12 @@ void trace_metrics(const struct trace *trace, const struct recording *recording,
 	trace_view_init_whole(view, trace);
 	trace_view_drop_commentary(view);
 	for (size_t i = window->first; times && i < window->end; i++) {
-		if (!stream->frames[i].settling)
-			trace_view_add_frame(view, (struct trace_frame){stream->frames[i].number,
-			                                                times->start_ns[i],
-			                                                slice_end_ns(times, i)});
+		if (stream->frames[i].settling)
+			continue;
+		struct trace_frame frame = {.number = stream->frames[i].number,
+		                            .start_ns = times->start_ns[i],
+		                            .end_ns = slice_end_ns(times, i)};
+		trace_view_add_frame(view, frame);
 	}
 	view->only_in_frames = view->frame_count > 0;
 	view->from_ns = view->only_in_frames ? INT64_MIN : recording->measured_from_ns;
@@ -331,16 +342,25 @@ void trace_metrics(const struct trace *trace, const struct recording *recording,
 bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
                            struct error *error)
 {
-	struct measuring measuring = {trace, &(struct strings){0}, into, .is_whole = true, .keeps_all = true};
+	struct measuring measuring = {.trace = trace,
+	                              .needed = &(struct strings){0},
+	                              .metrics = into,
+	                              .is_whole = true,
+	                              .keeps_all = true};
 	struct trace_view *view = &measuring.view;
 	struct stream part = {0};
-	bool is_seen = trace_view_init(view, trace, &(struct trace_query){frame_name}, error);
+	bool is_seen = trace_view_init(view, trace, &(struct trace_query){.frame_name = frame_name}, error);
 	for (const struct trace_frame *frame = view->frames;
-	     frame && frame < view->frames + view->frame_count; frame++)
-		stream_add_frame(&part,
-		                 &(struct frame){frame->number, frame->end_ns,
-		                                 MIN(frame->end_ns - frame->start_ns, FRAME_LONGEST_NS),
-		                                 FRAME_ABSENT, FRAME_ABSENT});
+	     frame && frame < view->frames + view->frame_count; frame++) {
+		struct frame copy = {
+			.number = frame->number,
+			.end_ns = frame->end_ns,
+			.interval_ns = MIN(frame->end_ns - frame->start_ns, FRAME_LONGEST_NS),
+			.cpu_ns = FRAME_ABSENT,
+			.present_ns = FRAME_ABSENT,
+		};
+		stream_add_frame(&part, &copy);
+	}
 	if (is_seen) {
 		frame_metrics_of_part(&part, "", into);
 		trace_view_drop_commentary(view);

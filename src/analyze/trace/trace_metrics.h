@@ -1,21 +1,24 @@
-/* The scope=, instant=, counter= and phase= metrics of a run. */
+/* Computes the scope=, instant=, counter= and phase= metrics of a run. */
 #pragma once
 
 #include "model/run.h"
 #include "model/trace.h"
 
 enum {
-	/* The trace has them all. */
+	/* Only so many scopes get metrics. The trace keeps all of them. */
 	MAX_SCOPE_METRICS = 128
 };
 
 /*
- * From the recording's sealed trace, for those frames. `stream` may be NULL. The names in the needed metrics
- * are kept however small they are.
+ * Computes the metrics of those frames from the recording's sealed trace. `stream` may be NULL. The names in
+ * the needed metrics are kept however small they are.
  */
 void trace_metrics(const struct trace *trace, const struct recording *recording, const struct stream *stream,
                    const struct frame_span *window, struct metrics *into);
-/* Of all of a trace that a program wrote, with its frames. `into` is empty, and `frame_name` may be NULL. */
+/*
+ * Measures the whole of a trace that a program wrote, with its frames. `into` must be empty, and `frame_name`
+ * may be NULL.
+ */
 bool trace_metrics_of_file(const struct trace *trace, const char *frame_name, struct metrics *into,
                            struct error *error);
 /* The track with a slice for each of the stream's frames, in their order; or NULL. */

@@ -40,10 +40,13 @@ static struct owner owner_of(const struct trace *trace, const struct track *trac
 {
 	uint32_t process = track_process(trace, track);
 	if (is_process && process != TRACE_NONE)
-		return (struct owner){true, trace->processes[process].pid, trace->processes[process].name};
+		return (struct owner){.has_id = true,
+		                      .id = trace->processes[process].pid,
+		                      .name = trace->processes[process].name};
 	if (!is_process && track->kind == TRACK_THREAD)
-		return (struct owner){true, trace->threads[track->thread].tid,
-		                      trace->threads[track->thread].name};
+		return (struct owner){.has_id = true,
+		                      .id = trace->threads[track->thread].tid,
+		                      .name = trace->threads[track->thread].name};
 	return (struct owner){.name = is_process || track->kind == TRACK_COUNTER ? 0 : track->name};
 }
 
@@ -54,9 +57,11 @@ static bool refuse_owner(const struct trace_view *view, const char *wanted, bool
 	for (size_t i = 0; i < view->trace->track_count && labels.count <= LISTED_CANDIDATES; i++) {
 		struct owner owner = owner_of(view->trace, &view->trace->tracks[i], is_process);
 		const char *name = trace_name(view->trace, owner.name);
-		AUTO_FREE char *label =
-			owner.has_id ? string_format("%s%s%" PRId64, name, *name ? " " : "", owner.id)
-				     : string_copy(name);
+		AUTO_FREE char *label = NULL;
+		if (owner.has_id)
+			label = string_format("%s%s%" PRId64, name, *name ? " " : "", owner.id);
+		else
+			label = string_copy(name);
 		if (*label && view->has_track[i] && !strings_contain(&labels, label))
 			strings_add(&labels, labels.count < LISTED_CANDIDATES ? label : "and more");
 	}
@@ -64,7 +69,9 @@ static bool refuse_owner(const struct trace_view *view, const char *wanted, bool
 	strings_finish(&labels);
 	error_set(error, ERROR_INPUT, "no %s matches \"%s\"", is_process ? "process" : "thread or track",
 	          wanted);
-	return *list && error_hint(error, "there are %s", list);
+	if (*list)
+		error_hint(error, "there are %s", list);
+	return false;
 }
 
 static bool keep_owner(struct trace_view *view, const char *wanted, bool is_process, struct error *error)
@@ -74,15 +81,19 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 		return true;
 	char *end = NULL;
 	int64_t id = strtoll(wanted, &end, 10);
-	AUTO_FREE bool *names = *end ? trace_match_names(trace, wanted, error) : NULL;
+	AUTO_FREE bool *names = NULL;
+	if (*end) {
+		names = trace_match_names(trace, wanted, error);
+		if (!names)
+			return error_add_context(error, is_process ? "--process" : "--thread");
+	}
 	AUTO_FREE bool *kept = memory_zeroed(trace->track_count, sizeof(*kept));
 	bool has_any = false;
-	if (*end && !names)
-		return error_add_context(error, is_process ? "--process" : "--thread");
 	for (size_t i = 0; i < trace->track_count; i++) {
 		struct owner owner = owner_of(trace, &trace->tracks[i], is_process);
-		kept[i] = view->has_track[i] &&
-		          (names ? owner.name && names[owner.name] : owner.has_id && owner.id == id);
+		bool is_named = names && owner.name && names[owner.name];
+		bool is_numbered = !names && owner.has_id && owner.id == id;
+		kept[i] = view->has_track[i] && (is_named || is_numbered);
 		has_any = has_any || kept[i];
 	}
 	if (!has_any)
@@ -93,8 +104,8 @@ static bool keep_owner(struct trace_view *view, const char *wanted, bool is_proc
 
 void trace_view_init_whole(struct trace_view *view, const struct trace *trace)
 {
-	*view = (struct trace_view){trace, .from_ns = INT64_MIN, .to_ns = INT64_MAX,
-	                            .frame_track = TRACE_NONE};
+	*view = (struct trace_view){
+		.trace = trace, .from_ns = INT64_MIN, .to_ns = INT64_MAX, .frame_track = TRACE_NONE};
 	view->has_track = memory_zeroed(trace->track_count, sizeof(*view->has_track));
 	for (size_t i = 0; i < trace->track_count; i++)
 		view->has_track[i] = true;
@@ -113,8 +124,11 @@ bool trace_view_init(struct trace_view *view, const struct trace *trace, const s
 	}
 	view->from_ns = trace->start_ns + query->from_ns;
 	view->to_ns = query->to_ns ? trace->start_ns + MIN(query->to_ns, TRACE_LONGEST_NS) : INT64_MAX;
-	if (query->name && !(view->has_name = trace_match_names(trace, query->name, error)))
-		return error_add_context(error, "--name");
+	if (query->name) {
+		view->has_name = trace_match_names(trace, query->name, error);
+		if (!view->has_name)
+			return error_add_context(error, "--name");
+	}
 	if (!keep_owner(view, query->process, true, error))
 		return false;
 	if (!keep_owner(view, query->thread, false, error))

@@ -1,4 +1,4 @@
-/* The part of a sealed trace that a question is about, and its frames. */
+/* Selects the part of a sealed trace that a query is about, and finds its frames. */
 #pragma once
 
 #include "analyze/trace/spans.h"
@@ -39,18 +39,18 @@ struct trace_view {
 /* The view needs finishing even after a failure. */
 bool trace_view_init(struct trace_view *view, const struct trace *trace, const struct trace_query *query,
                      struct error *error);
-/* With all tracks, and no frames until they are added. */
+/* The view has all tracks, and no frames until they are added. */
 void trace_view_init_whole(struct trace_view *view, const struct trace *trace);
 void trace_view_add_frame(struct trace_view *view, struct trace_frame frame);
 /* Leaves out the frames, phases and findings that framelab added, which are no work of the program's. */
 void trace_view_drop_commentary(struct trace_view *view);
 /* Whether the program uses one of their names too. */
 bool trace_view_mixes_commentary(const struct trace_view *view);
-/* An error that says how to name the frames. Yields false. */
+/* Sets an error that says how to name the frames, and returns false. */
 bool trace_view_lacks_frames(const struct trace *trace, struct error *error);
 void trace_view_finish(struct trace_view *view);
 
-/* For trace_view.c alone. */
+/* Only trace_view.c calls this. */
 bool trace_view_find_frames(struct trace_view *view, const struct trace_query *query, struct error *error);
 
 static inline bool trace_view_has_name(const struct trace_view *view, uint32_t name)
@@ -64,7 +64,7 @@ static inline bool trace_view_has_time(const struct trace_view *view, int64_t st
 	       (!view->only_in_frames || spans_contain(&view->in_frames, start_ns));
 }
 /*
- * By name, whether the pattern matches it; or NULL. Names such as "draw()" or "a[0]" are patterns by
- * accident, so one that is given whole matches itself.
+ * Returns a flag for each name that says whether the pattern matches it, or NULL after an error. Names such
+ * as "draw()" or "a[0]" are patterns by accident, so one that is given whole matches itself.
  */
 bool *trace_match_names(const struct trace *trace, const char *wanted, struct error *error);
