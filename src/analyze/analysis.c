@@ -20,9 +20,7 @@
 #include "base/memory.h"
 #include "base/values.h"
 
-/*
- * Enough to have been a scene, and not just some shaders being compiled. The share is of the measured time.
- */
+/* A warm-up is long if it could have been a scene. The share is of the measured time. */
 #define LONG_WARMUP_NS 5e8
 #define LONG_WARMUP_SHARE 0.33
 /* A run that goes on for longer after its last measured frame was looking for a later scene. */
@@ -32,8 +30,8 @@ enum {
 };
 
 /*
- * From the first measured frame to the last. Where the program did not end by itself, on to when it was
- * ended.
+ * Returns the time from the first measured frame to the last. If framelab ended the program, the period goes
+ * on until then, but only for RAN_ON_NS in a run that was looking for a later scene.
  */
 static struct period measured_period(const struct run_result *result)
 {
@@ -56,11 +54,11 @@ static struct period measured_period(const struct run_result *result)
 
 static struct period within_samples(struct period period, const struct samples *samples)
 {
-	return (struct period){MAX(period.from_ns, samples->items[0].time_ns),
-	                       MIN(period.to_ns, samples->items[samples->count - 1].time_ns)};
+	return (struct period){.from_ns = MAX(period.from_ns, samples->items[0].time_ns),
+	                       .to_ns = MIN(period.to_ns, samples->items[samples->count - 1].time_ns)};
 }
 
-/* A heavier scene after a lighter one is no decay. */
+/* Looks for decay within the longest scene alone, because a heavier scene after a lighter one is no decay. */
 static void judge_trend(struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);
@@ -75,6 +73,10 @@ static void judge_trend(struct run_result *result)
 	                    &result->findings);
 }
 
+/*
+ * Reports a detected warm-up that is long enough to have been part of the workload. It does not report a few
+ * slow frames in which shaders compile, a skipped loading screen, or a warm-up that the user has set.
+ */
 static void judge_warmup(struct run_result *result)
 {
 	const struct stream *stream = run_result_stream(result);

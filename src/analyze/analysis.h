@@ -1,9 +1,9 @@
-/* From a recording to its result: the measured frames, the metrics and the findings. */
+/* Turns a recording into its result: the measured frames, the metrics and the findings. */
 #pragma once
 
 #include "model/run.h"
 
-/* Another view of the same recording. Zeroed storage keeps what was chosen while it ran. */
+/* These options give another view of a recording. Zeroed storage keeps the choices of the live run. */
 struct analysis_options {
 	const char *stream; /* for streams_select(); it must match one */
 	bool has_warmup;

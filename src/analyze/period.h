@@ -1,4 +1,4 @@
-/* A stretch of CLOCK_MONOTONIC. */
+/* Defines a period of time on CLOCK_MONOTONIC. */
 #pragma once
 
 #include <stdint.h>

@@ -3,7 +3,7 @@
 #include "analyze/trace/trace_metrics.h"
 #include "base/names.h"
 
-/* For names that the result does not have yet. */
+/* The names must be ones that `into` does not have yet. */
 static void append_all(struct metrics *into, const struct metrics *more)
 {
 	for (size_t i = 0; i < more->count; i++)
@@ -56,7 +56,7 @@ static void take_program_trace(const struct metrics *traced, struct metrics *met
 	*metrics = joined;
 }
 
-/* A name that both have, or NULL. A parser may give many thousands. */
+/* Returns a name that both have, or NULL. It uses a hash table, as a parser may give many thousands. */
 static const char *find_clash(const struct metrics *own, const struct metrics *parsed)
 {
 	struct names names = {0};

@@ -7,5 +7,5 @@
 void readings_take_of_run(struct run_result *result);
 /* Where other frames are measured than the recording chose, only the trace can give its figures again. */
 void readings_take_of_frames(struct run_result *result, bool is_reselected);
-/* What the program printed or traced itself. That counts only in a run that is otherwise valid. */
+/* Takes what the program printed or traced itself, which counts only in a run that is otherwise valid. */
 void readings_take_of_program(struct run_result *result);

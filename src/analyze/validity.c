@@ -71,9 +71,11 @@ static void judge_deadlines(struct run_result *result, const struct run_evidence
 {
 	double usual_ns = metrics_value(&result->metrics, METRIC_DEFAULT);
 	/* The silence is that of the stream which the run followed. */
-	bool was_silent = result->stream_id == result->recording->stream_id && evidence->looks_for_hangs &&
-	                  evidence->needs_frames && evidence->silence_ns > HUNG_SILENCE_NS &&
-	                  (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
+	bool is_followed = result->stream_id == result->recording->stream_id;
+	bool expects_frames = evidence->looks_for_hangs && evidence->needs_frames;
+	bool is_long_silence = evidence->silence_ns > HUNG_SILENCE_NS &&
+	                       (double)evidence->silence_ns > usual_ns * HUNG_SILENCE_FRAMES;
+	bool was_silent = is_followed && expects_frames && is_long_silence;
 	if (result->recording->ending == ENDING_TIMEOUT)
 		finding_hint(
 			findings_add(
@@ -109,12 +111,15 @@ static struct cause cause_of_blocker(const struct run_evidence *evidence)
 		[BLOCKER_SETUID] = {"setuid, setgid or has file capabilities",
 	                            "Run a copy without those privileges"},
 	};
-	return (struct cause){string_format("%s is %s, so framelab's library cannot be loaded into it",
-	                                    evidence->barred_executable ? evidence->barred_executable : "it",
-	                                    blockers[evidence->blocker].what),
-	                      blockers[evidence->blocker].remedy};
+	const char *executable = evidence->barred_executable ? evidence->barred_executable : "it";
+	return (struct cause){
+		.what = string_format("%s is %s, so framelab's library cannot be loaded into it", executable,
+	                              blockers[evidence->blocker].what),
+		.remedy = blockers[evidence->blocker].remedy,
+	};
 }
 
+/* Explains a run without frames. The causes are tried from the most specific to the most general. */
 static struct cause likely_cause(const struct run_result *result, const struct run_evidence *evidence)
 {
 	bool failed = result->recording->ending == ENDING_SIGNALLED ||
@@ -122,45 +127,63 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 	bool graphical = evidence->used_gl || evidence->used_vulkan;
 	if (result->recording->streams.count > 0 && evidence->stream_selector) {
 		AUTO_FREE char *list = streams_list(&result->recording->streams);
-		return (struct cause){string_format("no stream matches --stream %s (the streams are %s)",
-		                                    evidence->stream_selector, list),
-		                      "Give --stream a number, an API, a size or an executable's name"};
+		return (struct cause){
+			.what = string_format("no stream matches --stream %s (the streams are %s)",
+		                              evidence->stream_selector, list),
+			.remedy = "Give --stream a number, an API, a size or an executable's name",
+		};
 	}
 	if (evidence->page_awaited && !evidence->display_problem)
-		return (struct cause){string_copy(evidence->page_awaited),
-		                      "See output.log and browser.log. Only the animation frames of the top "
-		                      "page count, and not those of a worker or an iframe"};
+		return (struct cause){
+			.what = string_copy(evidence->page_awaited),
+			.remedy = "See output.log and browser.log. Only the animation frames of the top "
+				  "page count, and not those of a worker or an iframe",
+		};
 	if (evidence->blocker != BLOCKER_NONE && !graphical)
 		return cause_of_blocker(evidence);
-	if (evidence->display_problem &&
-	    (failed || (graphical && result->recording->ending == ENDING_EXITED)) &&
-	    string_equal(result->recording->frame_on, "present"))
-		return (struct cause){string_format("there is no display (%s)", evidence->display_problem),
-		                      "Add --headless. For a program that never presents, add --frame-on"};
+	bool gave_up = failed || (graphical && result->recording->ending == ENDING_EXITED);
+	bool counts_presents = string_equal(result->recording->frame_on, "present");
+	if (evidence->display_problem && gave_up && counts_presents)
+		return (struct cause){
+			.what = string_format("there is no display (%s)", evidence->display_problem),
+			.remedy = "Add --headless. For a program that never presents, add --frame-on",
+		};
 	if (evidence->present_failed)
-		return (struct cause){string_copy("every present failed"), "See output.log"};
+		return (struct cause){
+			.what = string_copy("every present failed"),
+			.remedy = "See output.log",
+		};
 	if (failed)
-		return (struct cause){string_copy("the program failed before its first frame"),
-		                      "See output.log"};
-	if (!string_equal(result->recording->frame_on, "present"))
 		return (struct cause){
-			string_format("the program never makes the call of --frame-on %s",
-		                      result->recording->frame_on),
-			"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's "
-			"FRAMELAB_FRAME()"};
-	if (graphical)
+			.what = string_copy("the program failed before its first frame"),
+			.remedy = "See output.log",
+		};
+	if (!counts_presents)
 		return (struct cause){
-			string_format("the program loads %s but never presents",
-		                      evidence->used_gl ? "GL" : "Vulkan"),
-			evidence->used_gl
-				? "If it draws off-screen, add --frame-on finish or --frame-on flush"
-				: "If it draws off-screen, add --frame-on submit"};
+			.what = string_format("the program never makes the call of --frame-on %s",
+		                              result->recording->frame_on),
+			.remedy =
+				"finish and flush are GL's calls, submit is Vulkan's, and mark is the SDK's "
+				"FRAMELAB_FRAME()",
+		};
+	if (evidence->used_gl)
+		return (struct cause){
+			.what = string_copy("the program loads GL but never presents"),
+			.remedy = "If it draws off-screen, add --frame-on finish or --frame-on flush",
+		};
+	if (evidence->used_vulkan)
+		return (struct cause){
+			.what = string_copy("the program loads Vulkan but never presents"),
+			.remedy = "If it draws off-screen, add --frame-on submit",
+		};
+	const char *what = "framelab's library was not loaded into the program";
+	if (evidence->injected)
+		what = "the program never presents, and was not seen to load GL or Vulkan";
 	return (struct cause){
-		string_copy(evidence->injected
-	                            ? "the program never presents, and was not seen to load GL or Vulkan"
-	                            : "framelab's library was not loaded into the program"),
-		"A wrapper must pass LD_PRELOAD and the FRAMELAB_ variables on. Off-screen drawing needs "
-		"--frame-on"};
+		.what = string_copy(what),
+		.remedy = "A wrapper must pass LD_PRELOAD and the FRAMELAB_ variables on. Off-screen drawing "
+			  "needs --frame-on",
+	};
 }
 
 static void judge_no_frames(struct run_result *result, const struct run_evidence *evidence)
@@ -277,18 +300,16 @@ static void judge_view(struct run_result *result, const struct run_evidence *evi
 	struct findings *findings = &result->findings;
 	const struct surface *surface = run_result_surface(result);
 	bool lacks_window = evidence->watches_window && result->recording->seen.pictures.count == 0;
+	bool needs_window = evidence->metric && string_starts_with(evidence->metric, "window/");
+	const char *problem = evidence->watch_problem;
+	if (!problem)
+		problem = "the program was not seen to have one on the X display";
 	if (lacks_window)
-		finding_hint(
-			findings_add_as(findings, FINDING_NO_WINDOW,
-		                        evidence->metric && string_starts_with(evidence->metric, "window/")
-		                                ? SEVERITY_INVALID
-		                                : SEVERITY_NOTE,
-		                        "No window could be watched: %s.",
-		                        evidence->watch_problem
-		                                ? evidence->watch_problem
-		                                : "the program was not seen to have one on the X display"),
-			"Wayland windows cannot be watched. For a window that another process makes, "
-			"use `framelab watch --window ID`.");
+		finding_hint(findings_add_as(findings, FINDING_NO_WINDOW,
+		                             needs_window ? SEVERITY_INVALID : SEVERITY_NOTE,
+		                             "No window could be watched: %s.", problem),
+		             "Wayland windows cannot be watched. For a window that another process makes, "
+		             "use `framelab watch --window ID`.");
 	else if (evidence->unmet_start)
 		finding_hint(findings_add(findings, FINDING_NEVER_STARTED,
 		                          "Measuring never began: in %s, %s.",
