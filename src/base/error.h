@@ -1,4 +1,4 @@
-/* Why a host function failed, in words for the user. Only cli/ turns the kind into an exit code. */
+/* Says why a host function failed, in words for the user. Only cli/ turns the kind into an exit code. */
 #pragma once
 
 #include <stdbool.h>

@@ -105,8 +105,9 @@ char *escape_for_posting(const char *string)
 	size_t length = home ? strlen(home) - string_ends_with(home, "/") : 0;
 	struct text out = {0};
 	for (const char *at = plain; *at;) {
-		bool is_home = length > 1 && *at == '/' && strncmp(at, home, length) == 0 &&
-		               (at == plain || !is_in_name(at[-1])) && !is_in_name(at[length]);
+		bool starts_with_home = length > 1 && *at == '/' && strncmp(at, home, length) == 0;
+		bool starts_path = at == plain || !is_in_name(at[-1]);
+		bool is_home = starts_with_home && starts_path && !is_in_name(at[length]);
 		text_add_char(&out, is_home ? '~' : *at);
 		at += is_home ? length : 1;
 	}
@@ -135,6 +136,13 @@ char *escape_markdown(const char *string)
 	return text_take(&out);
 }
 
+static bool is_unfit_for_xml(uint32_t point)
+{
+	if (point == REPLACEMENT || point == 0xfffe || point == 0xffff)
+		return true;
+	return is_control(point) && point != '\n' && point != '\t';
+}
+
 char *escape_xml(const char *raw)
 {
 	AUTO_FREE char *masked = secrets_mask(raw);
@@ -145,8 +153,7 @@ char *escape_xml(const char *raw)
 		uint32_t point = decode(&string);
 		if (point < 0x80 && strchr("<>&\"'", (int)point))
 			text_printf(&out, "&#%u;", point);
-		else if (point == REPLACEMENT || point == 0xfffe || point == 0xffff ||
-		         (is_control(point) && point != '\n' && point != '\t'))
+		else if (is_unfit_for_xml(point))
 			text_add(&out, "\xef\xbf\xbd");
 		else
 			text_add_part(&out, start, (size_t)(string - start));
@@ -160,8 +167,11 @@ char *escape_file_name(const char *string)
 	while (*string && out.length < FILE_NAME_BYTES) {
 		const char *start = string;
 		uint32_t point = decode(&string);
-		bool kept = point < 0x80 ? isalnum((int)point) || (out.length && strchr("-.+=", (int)point))
-		                         : point != REPLACEMENT && !is_control(point);
+		bool kept = false;
+		if (point < 0x80)
+			kept = isalnum((int)point) || (out.length && strchr("-.+=", (int)point));
+		else
+			kept = point != REPLACEMENT && !is_control(point);
 		if (kept)
 			text_add_part(&out, start, (size_t)(string - start));
 		else
@@ -191,8 +201,12 @@ char *url_decode(const char *url)
 	for (const char *at = url; *at; at++) {
 		bool is_escape =
 			at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-		text_add_char(&plain, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
-		at += is_escape ? 2 : 0;
+		if (is_escape) {
+			text_add_char(&plain, (char)strtol((char[]){at[1], at[2], 0}, NULL, 16));
+			at += 2;
+		} else {
+			text_add_char(&plain, *at);
+		}
 	}
 	return text_take(&plain);
 }

@@ -1,4 +1,4 @@
-/* Users' text stays text: one function for each place that it is written to. All return owned strings. */
+/* Escapes users' text, with one function for each place that it is written to. All return owned strings. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,15 +12,15 @@ char *escape_terminal(const char *string);
 bool text_is_printable(const char *string);
 /* Like escape_terminal(), but line ends and tabs stay. */
 char *escape_lines(const char *string);
-/* escape_terminal(), with ~ for the home folder. */
+/* Like escape_terminal(), but it writes ~ for the home folder. */
 char *escape_for_posting(const char *string);
-/* For running text and table cells. */
+/* The result suits running text and table cells. */
 char *escape_markdown(const char *string);
-/* For the text and the attributes of XML, HTML and SVG. Line ends stay. */
+/* The result suits the text and the attributes of XML, HTML and SVG. Line ends stay. */
 char *escape_xml(const char *raw);
-/* One harmless path component, never empty. */
+/* Returns one harmless path component, which is never empty. */
 char *escape_file_name(const char *string);
 /* Takes the percent escapes out. */
 char *url_decode(const char *url);
-/* Columns that valid UTF-8 takes in a terminal. */
+/* Returns the number of columns that valid UTF-8 takes in a terminal. */
 size_t escape_width(const char *string);

@@ -45,8 +45,12 @@ bool file_read_start(const char *path, char *buffer, size_t size)
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	size_t length = 0;
 	ssize_t got = -1;
-	while (fd >= 0 && length + 1 < size && (got = read(fd, buffer + length, size - 1 - length)) > 0)
+	while (fd >= 0 && length + 1 < size) {
+		got = read(fd, buffer + length, size - 1 - length);
+		if (got <= 0)
+			break;
 		length += (size_t)got;
+	}
 	if (length > 0 && buffer[length - 1] == '\n')
 		length--;
 	buffer[length] = '\0';
@@ -66,7 +70,9 @@ static bool read_number(const char *string, int64_t *value)
 bool file_read_number(const char *path, int64_t *value)
 {
 	char buffer[64];
-	return file_read_start(path, buffer, sizeof(buffer)) && read_number(buffer, value);
+	if (!file_read_start(path, buffer, sizeof(buffer)))
+		return false;
+	return read_number(buffer, value);
 }
 
 bool lines_find_number(const char *lines, const char *key, int64_t *value)
@@ -90,8 +96,11 @@ bool files_are_equal(const char *path, const char *other)
 	AUTO_CLOSE int second = open(other, O_RDONLY | O_CLOEXEC);
 	for (ssize_t got = 1; got > 0;) {
 		got = read(first, chunks[0], BUFSIZ);
-		if (got < 0 || read(second, chunks[1], BUFSIZ) != got ||
-		    memcmp(chunks[0], chunks[1], (size_t)got) != 0)
+		if (got < 0)
+			return false;
+		if (read(second, chunks[1], BUFSIZ) != got)
+			return false;
+		if (memcmp(chunks[0], chunks[1], (size_t)got) != 0)
 			return false;
 	}
 	return true;
@@ -105,7 +114,7 @@ void folder_glob(const char *folder, const char *pattern, struct strings *paths)
 		text_printf(&whole, "%s%c", *at == '/' ? "" : "\\", *at);
 	text_printf(&whole, "/%s", pattern);
 	if (glob(text_string(&whole), GLOB_BRACE, NULL, &found) == 0)
-		strings_add_all(paths, &(struct strings){found.gl_pathv, found.gl_pathc});
+		strings_add_all(paths, &(struct strings){.items = found.gl_pathv, .count = found.gl_pathc});
 	globfree(&found);
 	text_finish(&whole);
 }

@@ -1,4 +1,4 @@
-/* Files and paths. */
+/* Reads small files, and works with descriptors and paths. */
 #pragma once
 
 #include <stddef.h>
@@ -22,7 +22,7 @@ bool file_read_number(const char *path, int64_t *value);
 bool lines_find_number(const char *lines, const char *key, int64_t *value);
 bool file_exists(const char *path);
 
-/* False where either cannot be read. */
+/* Returns false if either file cannot be read. */
 bool files_are_equal(const char *path, const char *other);
 /*
  * Appends the paths below the folder that match a glob, which may have braces. The folder's name is no glob.
@@ -36,7 +36,7 @@ char *path_join(const char *folder, const char *name);
 char *path_from(const char *folder, const char *path);
 /* Where a symbolic link leads in the end, which need not exist; or else a copy. */
 char *path_follow_links(const char *path);
-/* It need not exist. */
+/* The path need not exist. */
 char *path_absolute(const char *path);
 /* What follows `folder` in `path`, without a leading slash; NULL if it does not lie there. */
 const char *path_within(const char *folder, const char *path);

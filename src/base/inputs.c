@@ -12,8 +12,9 @@ void inputs_note(const char *path)
 {
 	struct stat status;
 	AUTO_FREE char *real = realpath(string_equal(path, "-") ? "/proc/self/fd/0" : path, NULL);
-	if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode) &&
-	    !strings_contain(&real_paths, real))
+	if (!real || stat(real, &status) != 0)
+		return;
+	if (S_ISREG(status.st_mode) && !strings_contain(&real_paths, real))
 		strings_add(&real_paths, real);
 }
 

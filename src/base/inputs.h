@@ -1,4 +1,4 @@
-/* The files that this command reads or measures. Nothing that it writes may replace one. */
+/* Lists the files that this command reads or measures. Nothing that it writes may replace one. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,5 +6,5 @@
 /* Anything but an existing regular file is ignored. "-" is standard input. */
 void inputs_note(const char *path);
 void inputs_forget(const char *path);
-/* By whatever links it is reached. */
+/* A path that reaches an input through symbolic links counts too. */
 bool inputs_contain(const char *path);

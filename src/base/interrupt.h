@@ -1,4 +1,4 @@
-/* Ctrl-C, SIGTERM and SIGHUP as requests to stop in good order. */
+/* Turns Ctrl-C, SIGTERM and SIGHUP into requests to stop in good order. */
 #pragma once
 
 void interrupt_install(void);

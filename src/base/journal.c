@@ -29,7 +29,10 @@ static struct {
 
 static struct strings exempt_paths;
 
-/* NULL if it lies elsewhere. Every path in the folder is made from the folder's name as it was given. */
+/*
+ * Returns the path below the folder, or NULL if it lies elsewhere. Every path in the folder is made from the
+ * folder's name as it was given.
+ */
 static const char *entry_of(const char *path)
 {
 	if (!journal.folder || !string_starts_with(path, journal.folder))
@@ -47,8 +50,9 @@ static bool is_intact(const char *entry, long long size)
 	struct stat status;
 	AUTO_FREE char *path = path_join(journal.folder, entry);
 	AUTO_FREE char *real = realpath(path, NULL);
-	if (!real || !string_equal(path_within(journal.real_folder, real), entry) ||
-	    lstat(path, &status) != 0)
+	if (!real || !string_equal(path_within(journal.real_folder, real), entry))
+		return false;
+	if (lstat(path, &status) != 0)
 		return false;
 	return S_ISDIR(status.st_mode) || size == UNKNOWN_SIZE || size == status.st_size;
 }
@@ -60,7 +64,9 @@ static void read_entries(char *lines)
 	size_t count = 0;
 	for (char *line; (line = strsep(&lines, "\n")) && lines;) {
 		const char *blank = strchr(line, ' ');
-		uint32_t number = blank ? names_add_string(&listed, blank + 1) : 0;
+		if (!blank)
+			continue;
+		uint32_t number = names_add_string(&listed, blank + 1);
 		if (number > count)
 			*ARRAY_APPEND(sizes, count) = UNKNOWN_SIZE;
 		if (number > 0 && !string_starts_with(line, "- "))
@@ -81,7 +87,8 @@ void journal_open(const char *folder, int fd, bool forces)
 	journal.real_folder = path_absolute(folder);
 	journal.fd = fd;
 	journal.forces = forces;
-	journal.is_blank = pread(fd, text, length, 0) < 0 || !string_starts_with(text, HEADING);
+	ssize_t got = pread(fd, text, length, 0);
+	journal.is_blank = got < 0 || !string_starts_with(text, HEADING);
 	if (!journal.is_blank)
 		read_entries(text + strlen(HEADING));
 }
@@ -104,7 +111,7 @@ bool journal_has(const char *path)
 	return entry && names_find(&journal.entries, entry) != MAP_ABSENT;
 }
 
-/* Backwards, so that a folder is empty when its turn comes. One with a user's file in it stays. */
+/* This goes backwards, so that a folder is empty when its turn comes. One with a user's file in it stays. */
 static void remove_entries(const char *below)
 {
 	for (uint32_t number = (uint32_t)journal.entries.stored; number > 0; number--) {
@@ -129,8 +136,10 @@ static bool refuse_input(const char *path, struct error *error)
 
 static bool append(const char *lines, struct error *error)
 {
-	return descriptor_write_all(journal.fd, lines, strlen(lines)) ||
-	       error_set(error, ERROR_SYSTEM, "cannot write in %s: %s", journal.folder, strerror(errno));
+	if (!descriptor_write_all(journal.fd, lines, strlen(lines)))
+		return error_set(error, ERROR_SYSTEM, "cannot write in %s: %s", journal.folder,
+		                 strerror(errno));
+	return true;
 }
 
 bool journal_begin(bool keeps_files, struct error *error)

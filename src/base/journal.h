@@ -20,7 +20,7 @@ bool journal_is_blank(void);
 /* Takes a file that is there for framelab's own. */
 void journal_adopt(const char *path);
 bool journal_has(const char *path);
-/* For a file in the folder that is not on the list. */
+/* Decides about a file in the folder that is not on the list. */
 bool journal_may_replace(const char *path, struct error *error);
 /*
  * Begins to keep the list. Unless `keeps_files`, first removes what is on it; it fails if that is an input.

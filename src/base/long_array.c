@@ -7,10 +7,10 @@
 #include "base/memory.h"
 #include "base/spill.h"
 
-/* About 30,000 frames, so that the short runs of a comparison never touch the disk. */
+/* This holds about 30,000 frames, so that the short runs of a comparison never touch the disk. */
 #define MIN_FILE_BYTES ((size_t)2 << 20)
 
-/* Stands before the items. */
+/* The header is stored just before the items. */
 struct header {
 	_Alignas(max_align_t) size_t bytes; /* with the header */
 	struct spill_file *file;            /* NULL in ordinary memory */

@@ -18,6 +18,6 @@ void long_arrays_use_folder(const char *folder);
 void *long_array_create(size_t count, size_t size) __attribute__((returns_nonnull));
 /* Makes room for at least `count` items. The array may move, and what is added is not zeroed. */
 void *long_array_reserve(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
-/* For LONG_ARRAY_APPEND. */
+/* Only LONG_ARRAY_APPEND calls this. */
 void *long_array_zero_next(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void long_array_destroy(void *items);

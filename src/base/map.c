@@ -62,7 +62,7 @@ uint32_t *map_slot(struct map *map, uint64_t key)
 		grow(map);
 	struct map_entry *entry = probe(map, key);
 	if (!entry->is_used) {
-		*entry = (struct map_entry){key, MAP_ABSENT, 1};
+		*entry = (struct map_entry){.key = key, .value = MAP_ABSENT, .is_used = 1};
 		map->count++;
 	}
 	return &entry->value;

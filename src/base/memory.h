@@ -1,4 +1,4 @@
-/* Allocation for the host side. Running out of memory ends framelab; the keepers then end the programs. */
+/* Allocates for the host side. Running out of memory ends framelab; the keepers then end the programs. */
 #pragma once
 
 #include <stddef.h>
@@ -19,6 +19,6 @@ void *memory_resize(void *memory, size_t count, size_t size) __attribute__((retu
 void *memory_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void memory_free_indirect(void *pointer_to_pointer);
 
-/* Says so, and calls what memory_on_exhaustion() was given, which must not return; or else abort(). */
+/* Prints an error, and calls what memory_on_exhaustion() was given, which must not return; or abort(). */
 void memory_exhausted(void) __attribute__((noreturn));
 void memory_on_exhaustion(void (*end)(void));

@@ -32,11 +32,13 @@ uint32_t names_add(struct names *names, const char *bytes, size_t length)
 		names->room = memory_zeroed(names->room_bytes, 1);
 		strings_add_owned(&names->blocks, names->room);
 	}
-	*ARRAY_APPEND(names->items, names->stored) =
-		(struct name){memcpy(names->room, bytes, length), length};
+	memcpy(names->room, bytes, length);
+	*ARRAY_APPEND(names->items, names->stored) = (struct name){.text = names->room, .length = length};
 	names->room += length + 1;
 	names->room_bytes -= length + 1;
-	return *map_slot(&names->by_hash, key) = (uint32_t)names->stored;
+	number = (uint32_t)names->stored;
+	*map_slot(&names->by_hash, key) = number;
+	return number;
 }
 
 uint32_t names_add_string(struct names *names, const char *string)

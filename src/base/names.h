@@ -1,4 +1,4 @@
-/* Strings that are stored once and known by number. Number 0 is the empty one. Zeroed storage is ready. */
+/* Interns strings: each is stored once and known by number. 0 is the empty one. Zeroed storage is ready. */
 #pragma once
 
 #include "base/map.h"
@@ -21,13 +21,13 @@ struct names {
 uint32_t names_add(struct names *names, const char *bytes, size_t length);
 /* NULL counts as empty. */
 uint32_t names_add_string(struct names *names, const char *string);
-/* MAP_ABSENT if it was never added. */
+/* Returns MAP_ABSENT if the string was never added. */
 uint32_t names_find(const struct names *names, const char *string);
 /* Masks the known secrets in each. Every number stays. */
 void names_mask_secrets(struct names *names);
 void names_finish(struct names *names);
 
-/* Stays where it is until names_finish(). */
+/* The text stays where it is until names_finish(). */
 static inline const char *names_text(const struct names *names, uint32_t number)
 {
 	return number ? names->items[number - 1].text : "";

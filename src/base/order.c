@@ -45,7 +45,7 @@ struct order order_find(size_t count, order_rule *precedes, const void *data)
 		if (i + 1 < count && precedes(data, order[i + 1], greatest))
 			continue;
 		qsort_r(order + first, i + 1 - first, sizeof(*order), compare,
-		        &(struct sorting){precedes, data});
+		        &(struct sorting){.precedes = precedes, .data = data});
 		first = i + 1;
 	}
 	return (struct order){.indices = order};

@@ -1,4 +1,4 @@
-/* Stable sorting by way of indices, for data in columns. Nearly sorted data takes nearly linear time. */
+/* Sorts data in columns by way of indices. It is stable, and nearly linear for nearly sorted data. */
 #pragma once
 
 #include <stdbool.h>

@@ -34,7 +34,7 @@ struct pattern *pattern_create(const char *source, struct error *error)
 	}
 	pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
 	struct pattern *pattern = memory_zeroed(1, sizeof(*pattern));
-	*pattern = (struct pattern){string_copy(source), code};
+	*pattern = (struct pattern){.source = string_copy(source), .code = code};
 	return pattern;
 }
 
@@ -66,8 +66,10 @@ enum pattern_result pattern_find(const struct pattern *pattern, const char *text
 		/* In "a(1)|b(2)", the first group that took part. */
 		for (size_t i = (size_t)groups - 1; i > 0; i--)
 			group = places[i * 2] != PCRE2_UNSET ? places + i * 2 : group;
-		*match = (struct pattern_match){MIN(places[0], places[1]), places[1], MIN(group[0], group[1]),
-		                                group[1]};
+		*match = (struct pattern_match){.start = MIN(places[0], places[1]),
+		                                .end = places[1],
+		                                .group_start = MIN(group[0], group[1]),
+		                                .group_end = group[1]};
 	}
 	pcre2_match_data_free(data);
 	if (groups > 0)
@@ -96,9 +98,10 @@ enum pattern_result pattern_capture(const struct pattern *pattern, const char *l
 {
 	struct strings names = {0};
 	pcre2_match_data *data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
-	int result = data ? pcre2_match(pattern->code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0,
-	                                PCRE2_ANCHORED, data, NULL)
-	                  : PCRE2_ERROR_NOMEMORY;
+	if (!data)
+		return PATTERN_TOO_HARD;
+	int result = pcre2_match(pattern->code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0, PCRE2_ANCHORED,
+	                         data, NULL);
 	if (result > 0)
 		pattern_group_names(pattern, &names);
 	for (size_t i = 0; i < names.count; i++) {

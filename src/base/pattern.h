@@ -1,4 +1,4 @@
-/* Perl-style patterns, in which ^ and $ match at each line. */
+/* Matches Perl-style patterns, in which ^ and $ match at each line. */
 #pragma once
 
 #include <stddef.h>
@@ -29,7 +29,7 @@ bool pattern_has_group(const struct pattern *pattern);
 void pattern_group_names(const struct pattern *pattern, struct strings *names);
 /* Matches at the line's start. Adds NAME=text for each named group that took part. */
 enum pattern_result pattern_capture(const struct pattern *pattern, const char *line, struct strings *groups);
-/* Fine for NULL. */
+/* The pattern may be NULL. */
 void pattern_destroy(struct pattern *pattern);
 
 struct patterns {

@@ -60,8 +60,10 @@ static void list_by_parents(const char *proc, pid_t root, struct pids *into)
 		char path[PATH_MAX];
 		char stat[256];
 		snprintf(path, sizeof(path), "%s/%d/stat", proc, pid);
-		/* "pid (name) state parent …", where the name may hold anything. */
-		const char *name_end = file_read_start(path, stat, sizeof(stat)) ? strrchr(stat, ')') : NULL;
+		if (!file_read_start(path, stat, sizeof(stat)))
+			continue;
+		/* The line is "pid (name) state parent …", where the name may hold anything. */
+		const char *name_end = strrchr(stat, ')');
 		if (name_end && strlen(name_end) > 4) {
 			*ARRAY_APPEND(all.items, all.count) = pid;
 			*ARRAY_APPEND(parents.items, parents.count) = (pid_t)strtol(name_end + 4, NULL, 10);

@@ -1,4 +1,4 @@
-/* The processes below one process, from the kernel's own records. */
+/* Lists and signals the processes below one process, from the kernel's own records. */
 #pragma once
 
 #include <stdbool.h>

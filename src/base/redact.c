@@ -39,7 +39,7 @@ static void keep(struct scan *scan, size_t length)
 	}
 }
 
-/* With its parts that are secret alone: the token after "Bearer", and each cookie's value. */
+/* Remembers a value, and its parts that are secret alone: the token after "Bearer", and cookies' values. */
 static void remember(struct strings *found, const char *value, size_t length)
 {
 	if (length >= 2 && strchr("\"'`", value[0]) && value[length - 1] == value[0]) {
@@ -56,8 +56,8 @@ static void remember(struct strings *found, const char *value, size_t length)
 		strings_add(found, strchr(whole, ' ') + 1);
 	for (char *rest = whole, *part; (part = strsep(&rest, ";"));) {
 		const char *sign = strchr(part, '=');
-		if (sign && sign[1] && sign[1] != '=' && !strcasestr(part, "path=") &&
-		    !strcasestr(part, "domain="))
+		bool has_value = sign && sign[1] && sign[1] != '=';
+		if (has_value && !strcasestr(part, "path=") && !strcasestr(part, "domain="))
 			strings_add(found, sign + 1);
 	}
 }
@@ -92,10 +92,11 @@ static void hide_url_user(struct scan *scan)
 {
 	size_t authority = strcspn(scan->cursor, "/ \t\n");
 	const char *after_user = memchr(scan->cursor, ':', authority);
-	/* What follows the colon is no port, so it is a password, which may hold a slash. */
-	if (after_user && scan->cursor[0] != '[' &&
-	    after_user + 1 + strspn(after_user + 1, "0123456789") < scan->cursor + authority &&
-	    !memchr(scan->cursor, '@', authority))
+	bool has_colon = after_user && scan->cursor[0] != '[';
+	bool is_no_port =
+		has_colon && after_user + 1 + strspn(after_user + 1, "0123456789") < scan->cursor + authority;
+	/* If what follows the colon is no port, it is a password, which may hold a slash. */
+	if (is_no_port && !memchr(scan->cursor, '@', authority))
 		authority = strcspn(scan->cursor, " \t\n");
 	const char *at = memrchr(scan->cursor, '@', authority);
 	if (at) {
@@ -246,11 +247,11 @@ static char *hide_word(const struct strings *words, size_t index, struct strings
 {
 	const char *word = words->items[index];
 	const char *before = index > 0 ? words->items[index - 1] : "";
-	bool is_login = (strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0) && strchr(word, ':') &&
-	                !is_user_and_group(word);
+	bool follows_user_flag = strcmp(before, "-u") == 0 || strcmp(before, "--user") == 0;
+	bool is_login = follows_user_flag && strchr(word, ':') && !is_user_and_group(word);
 	bool is_set = index > 1 && string_starts_with(words->items[index - 2], "+set");
-	bool follows_flag = (takes_value(before) || is_set) && !before[name_length(before)] &&
-	                    name_is_secret(before, strlen(before), false) &&
+	bool follows_name = (takes_value(before) || is_set) && !before[name_length(before)];
+	bool follows_flag = follows_name && name_is_secret(before, strlen(before), false) &&
 	                    !value_is_innocent(before, strlen(before), ' ', word, strlen(word));
 	if ((follows_flag || is_login) && !string_starts_with(word, "--")) {
 		const char *secret = is_login ? strchr(word, ':') + 1 : word;

@@ -1,4 +1,4 @@
-/* Binary search in arrays that are sorted by a time. */
+/* Does a binary search in arrays that are sorted by a time. */
 #pragma once
 
 #include <stddef.h>

@@ -40,9 +40,10 @@ enum {
 	MAX_KEY_NAME_LENGTH = 12 /* "Scroll_Lock" */
 };
 
-#define IS_AMONG(word, list) strings_contain(&(struct strings){(char **)(list), ARRAY_LENGTH(list)}, (word))
+#define IS_AMONG(word, list)                                                                                 \
+	strings_contain(&(struct strings){.items = (char **)(list), .count = ARRAY_LENGTH(list)}, (word))
 
-/* In lower case, parted at whatever is no letter and at humps. */
+/* Splits a name into lower-case words, at whatever is no letter and at the humps of camel case. */
 static struct strings words_of(const char *name, size_t length)
 {
 	struct strings words = {0};
@@ -79,9 +80,10 @@ static bool word_is_secret(const char *word)
 	}
 	if (string_starts_with(word, "author"))
 		return string_starts_with(word, "authoriz") || string_starts_with(word, "authoris");
-	return IS_AMONG(word, whole) || string_starts_with(word, "key") || string_ends_with(word, "key") ||
-	       string_ends_with(word, "keys") || string_starts_with(word, "auth") ||
-	       string_ends_with(word, "auth");
+	bool is_key = string_starts_with(word, "key") || string_ends_with(word, "key") ||
+	              string_ends_with(word, "keys");
+	bool is_auth = string_starts_with(word, "auth") || string_ends_with(word, "auth");
+	return is_key || is_auth || IS_AMONG(word, whole);
 }
 
 static bool has_neighbour(const struct strings *words, size_t index, const char *const *terms, size_t count)
@@ -109,15 +111,21 @@ static bool is_password(const struct strings *words, size_t index)
 	return !has_neighbour(words, index, pass_terms, ARRAY_LENGTH(pass_terms));
 }
 
+/*
+ * A name is secret if one of its words is, as in API_KEY, authToken and db-pass. Graphics terms that look
+ * alike are not, such as keyframe, sort_key and shadow_pass. "sig" and "signature" count only in a URL.
+ */
 bool name_is_secret(const char *name, size_t length, bool is_in_url)
 {
 	/* Elsewhere, a signature is that of a shader's resources or of a function. */
 	static const char *const of_urls[] = {"sig", "signature", "hmac"};
 	struct strings words = words_of(name, length);
 	bool is_secret = false;
-	for (size_t i = 0; i < words.count && !is_secret; i++)
-		is_secret = (word_is_secret(words.items[i]) && !is_ordinary_key(&words, i)) ||
-		            is_password(&words, i) || (is_in_url && IS_AMONG(words.items[i], of_urls));
+	for (size_t i = 0; i < words.count && !is_secret; i++) {
+		bool is_secret_word = word_is_secret(words.items[i]) && !is_ordinary_key(&words, i);
+		bool is_signature = is_in_url && IS_AMONG(words.items[i], of_urls);
+		is_secret = is_secret_word || is_signature || is_password(&words, i);
+	}
 	strings_finish(&words);
 	return is_secret;
 }
@@ -133,9 +141,9 @@ static bool names_passes(const char *name, const char *value)
 {
 	size_t length = strlen(name);
 	struct strings words = words_of(value, strlen(value));
-	bool are_passes = length >= strlen("pass") &&
-	                  strcasecmp(name + length - strlen("pass"), "pass") == 0 && words.count > 0 &&
-	                  !strpbrk(value, "0123456789");
+	bool ends_with_pass =
+		length >= strlen("pass") && strcasecmp(name + length - strlen("pass"), "pass") == 0;
+	bool are_passes = ends_with_pass && words.count > 0 && !strpbrk(value, "0123456789");
 	for (size_t i = 0; i < words.count; i++)
 		are_passes = are_passes && IS_AMONG(words.items[i], pass_terms);
 	strings_finish(&words);
@@ -160,12 +168,12 @@ bool value_is_innocent(const char *name, size_t name_length, char sign, const ch
 	bool is_quoted = *own_value == '"' || *own_value == '\'';
 	AUTO_FREE char *bare = is_quoted ? string_copy_part(own_value + 1, MAX(value_length, 2) - 2) : NULL;
 	const char *text = bare ? bare : own_value;
-	if (is_switch(text) || names_passes(own_name, text) ||
-	    (strcasestr(own_name, "key") && IS_AMONG(text, key_names)))
+	bool names_key = strcasestr(own_name, "key") && IS_AMONG(text, key_names);
+	if (is_switch(text) || names_passes(own_name, text) || names_key)
 		return true;
 	if (string_equal(own_name, "PWD"))
 		return *own_value == '/';
-	/* As a test's output has it. */
+	/* A test's output has lines such as "PASS: name". */
 	if (strcasecmp(own_name, "pass") == 0)
 		return sign == ':' && !is_quoted;
 	if (string_equal(own_name, "key") && sign == ':' && value[-1] == ':' && !is_quoted)

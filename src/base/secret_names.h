@@ -1,4 +1,4 @@
-/* Which names of variables, flags, headers, parameters and functions stand for secrets. */
+/* Decides which names of variables, flags, headers, parameters and functions stand for secrets. */
 #pragma once
 
 #include <stdbool.h>

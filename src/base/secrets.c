@@ -38,7 +38,7 @@ static bool is_long(const char *value)
 	return length >= (is_mixed ? MIN_MIXED_LENGTH : MIN_LENGTH);
 }
 
-/* Such as the socket of SSH_AUTH_SOCK, which may be gone. */
+/* A path is no secret, even one that may be gone, such as the socket of SSH_AUTH_SOCK. */
 static bool is_path(const char *value)
 {
 	AUTO_FREE char *top = string_copy_part(value, 1 + strcspn(value + 1, "/"));

@@ -1,6 +1,6 @@
 /*
- * The secret values that framelab knows of, from its environment and from the commands that it is given.
- * Every document, page, message and log passes through here on its way out.
+ * Masks the secret values that framelab knows of, from its environment and from the commands that it is
+ * given. Every document, report, message and log passes through here on its way out.
  */
 #pragma once
 
@@ -12,15 +12,15 @@
  * A path that exists is no secret, and nor is a reference such as $TOKEN. Each line of a value counts alone.
  */
 void secrets_add(const char *value, size_t length);
-/* Those that are long enough to be masked wherever they stand. */
+/* Returns the secrets that are long enough to be masked wherever they stand. */
 const struct strings *secrets_list(void);
 char *secrets_mask(const char *text);
 /*
- * For a value in JSON. Without a blank it may be one of framelab's own words, such as "headless", which must
- * stay even if that is someone's password. What came from the user was masked when it was taken in.
+ * Masks a value in JSON. Without a blank it may be one of framelab's own words, such as "headless", which
+ * must stay even if that is someone's password. What came from the user was masked when it was taken in.
  */
 char *secrets_mask_field(const char *text);
-/* For a line that is quoted from a program. It masks short secrets too, which could garble a whole log. */
+/* Masks a line that is quoted from a program. It masks short secrets too, which could garble a whole log. */
 char *secrets_mask_quote(const char *text);
 
 /* Masks a stream that comes in pieces. Zeroed storage is ready. */

@@ -66,7 +66,9 @@ static void *trim(void *unused)
 static void start_trimmer(void)
 {
 	pthread_t thread;
-	if (spills.has_trimmer || !thread_start(&thread, trim, NULL))
+	if (spills.has_trimmer)
+		return;
+	if (!thread_start(&thread, trim, NULL))
 		return;
 	spills.has_trimmer = true;
 	pthread_detach(thread);

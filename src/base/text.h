@@ -1,4 +1,4 @@
-/* Owned strings, growing text and string lists. */
+/* Provides owned strings, growing text and string lists. */
 #pragma once
 
 #include <stdarg.h>

@@ -4,5 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* With all signals blocked, so that they still interrupt the main thread's waits. Sets errno on failure. */
+/*
+ * The thread blocks all signals, so that they still interrupt the main thread's waits. Sets errno on failure.
+ */
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

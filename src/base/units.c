@@ -145,6 +145,14 @@ static double read_time_unit(const char **cursor)
 	return 0;
 }
 
+/* Reads a number and its unit. Returns the unit in nanoseconds, or 0 if either is missing. */
+static double read_time(const char **cursor, double *value)
+{
+	if (!read_decimal(cursor, value))
+		return 0;
+	return read_time_unit(cursor);
+}
+
 bool parse_duration(const char *string, int64_t *ns, struct error *error)
 {
 	const char *cursor = string;
@@ -153,7 +161,7 @@ bool parse_duration(const char *string, int64_t *ns, struct error *error)
 	if (strcmp(string, "0") != 0) {
 		do {
 			double value = 0;
-			double unit_ns = read_decimal(&cursor, &value) ? read_time_unit(&cursor) : 0;
+			double unit_ns = read_time(&cursor, &value);
 			good = unit_ns > 0;
 			total_ns += value * unit_ns;
 		} while (good && *cursor);
@@ -173,7 +181,7 @@ bool parse_signed_duration(const char *string, int64_t *ns, struct error *error)
 	const char *start = string + (*string == '-' || *string == '+');
 	const char *cursor = start;
 	double rough = 0;
-	double unit_ns = read_decimal(&cursor, &rough) ? read_time_unit(&cursor) : 0;
+	double unit_ns = read_time(&cursor, &rough);
 	if (unit_ns > 0 && !*cursor && rough * unit_ns < 9e18) {
 		const char *point = start + strspn(start, "0123456789");
 		*ns = strtoll(start, NULL, 10) * (int64_t)unit_ns +
@@ -188,26 +196,33 @@ bool parse_signed_duration(const char *string, int64_t *ns, struct error *error)
 bool parse_range(const char *string, struct count_range *range, struct error *error)
 {
 	char *end = (char *)string;
-	*range = (struct count_range){1, INT64_MAX};
+	*range = (struct count_range){.first = 1, .last = INT64_MAX};
 	if (isdigit((unsigned char)*end))
 		range->first = strtoull(end, &end, 10);
-	if (strncmp(end, "..", 2) != 0)
+	if (strncmp(end, "..", 2) != 0) {
 		range->last = range->first;
-	else if (isdigit((unsigned char)*(end += 2)))
-		range->last = strtoull(end, &end, 10);
-	if (*end || end == string || range->first == 0 || range->last > INT64_MAX)
+	} else {
+		end += 2;
+		if (isdigit((unsigned char)*end))
+			range->last = strtoull(end, &end, 10);
+	}
+	bool is_all_read = !*end && end != string;
+	if (!is_all_read || range->first == 0 || range->last > INT64_MAX)
 		return error_set(error, ERROR_INPUT,
 		                 "\"%s\" is not a range such as 100..150, 100.. or 7; frames count from 1",
 		                 string);
-	return range->first <= range->last ||
-	       error_set(error, ERROR_INPUT, "\"%s\" ends before it begins", string);
+	if (range->first > range->last)
+		return error_set(error, ERROR_INPUT, "\"%s\" ends before it begins", string);
+	return true;
 }
 
 bool parse_percent(const char *string, double *fraction, struct error *error)
 {
 	const char *cursor = string;
 	double value = 0;
-	if (!read_decimal(&cursor, &value) || !(strcmp(cursor, "%") == 0 || (!*cursor && value == 0))) {
+	bool has_number = read_decimal(&cursor, &value);
+	bool is_bare_zero = !*cursor && value == 0;
+	if (!has_number || (strcmp(cursor, "%") != 0 && !is_bare_zero)) {
 		error_set(error, ERROR_INPUT, "\"%s\" is not a percentage", string);
 		return error_hint(error, "write it with its sign, such as 2%% or 0.5%%");
 	}
@@ -220,7 +235,8 @@ bool parse_count(const char *string, uint64_t min, uint64_t max, uint64_t *count
 	char *end = NULL;
 	errno = 0;
 	uint64_t value = strtoull(string, &end, 10);
-	if (!isdigit((unsigned char)string[0]) || *end || errno || value < min || value > max)
+	bool is_number = isdigit((unsigned char)string[0]) && !*end && errno == 0;
+	if (!is_number || value < min || value > max)
 		return error_set(error, ERROR_INPUT,
 		                 "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, string, min,
 		                 max);

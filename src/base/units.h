@@ -1,4 +1,4 @@
-/* Quantities as people type and read them. */
+/* Parses and formats quantities as people type and read them. */
 #pragma once
 
 #include <stdint.h>
@@ -30,7 +30,7 @@ struct formatted format_count(uint64_t count, const char *noun);
 bool parse_duration(const char *string, int64_t *ns, struct error *error);
 /* "2%". Without the sign, 0.02 and 2 could each mean either, so it is required of all but "0". */
 bool parse_percent(const char *string, double *fraction, struct error *error);
-/* With an optional sign, and exact however long it is: for the offset between two clocks. */
+/* Takes an optional sign, and is exact however long the time is, as the offset between two clocks needs. */
 bool parse_signed_duration(const char *string, int64_t *ns, struct error *error);
 
 struct count_range {

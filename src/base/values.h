@@ -15,6 +15,6 @@ struct values {
 /* The items are not set. Such a list cannot be added to. */
 struct values values_create(size_t count);
 struct values values_copy(const double *items, size_t count);
-/* For a list that began as zeroed storage. */
+/* The list must have begun as zeroed storage. */
 void values_add(struct values *values, double value);
 void values_finish(struct values *values);

@@ -20,9 +20,11 @@ static bool read_word(const char **cursor, struct text *word)
 	const char *quote = NULL;
 	const char *c = *cursor;
 	for (; *c && (quote || !strchr(BLANKS, *c)); c++) {
-		bool escapes = *c == '\\' && c[1] && (!quote || (*quote == '"' && strchr("\"\\$`\n", c[1])));
+		bool may_escape = *c == '\\' && c[1];
+		bool escapes = may_escape && (!quote || (*quote == '"' && strchr("\"\\$`\n", c[1])));
 		if (escapes) {
-			if (*++c != '\n')
+			c++;
+			if (*c != '\n')
 				text_add_char(word, *c);
 		} else if (quote && *c == *quote) {
 			quote = NULL;

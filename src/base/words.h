@@ -1,4 +1,4 @@
-/* Command lines as a shell would split and quote them, and lists of NAME=value. */
+/* Splits and quotes command lines as a shell would, and edits lists of NAME=value. */
 #pragma once
 
 #include "base/error.h"

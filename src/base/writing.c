@@ -12,7 +12,7 @@
 #include "base/journal.h"
 #include "base/memory.h"
 
-/* Beside the file, under a name that nothing has. */
+/* Creates the partial file beside the real one, under a name that nothing has. */
 static int open_partial(struct replacement *replacement, mode_t mode)
 {
 	AUTO_FREE char *folder = path_parent(replacement->path);
@@ -34,15 +34,21 @@ int replacement_begin(struct replacement *replacement, const char *path, struct 
 		return -1;
 	bool exists = stat(path, &old) == 0;
 	replacement->path = path_follow_links(path);
-	int fd = exists && !S_ISREG(old.st_mode)
-	                 ? open(path, O_WRONLY | O_CLOEXEC)
-	                 : open_partial(replacement, exists ? 0600 : journal_mode(path, 0666));
+	int fd = -1;
+	if (!exists)
+		fd = open_partial(replacement, journal_mode(path, 0666));
+	else if (S_ISREG(old.st_mode))
+		fd = open_partial(replacement, 0600);
+	else
+		fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0) {
 		error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 		replacement_end(replacement, false);
 	} else if (exists && replacement->partial) {
 		/* What the old group was allowed must not pass to another. */
-		bool keeps_group = fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, -1, old.st_gid) == 0;
+		bool keeps_group = fchown(fd, old.st_uid, old.st_gid) == 0;
+		if (!keeps_group)
+			keeps_group = fchown(fd, -1, old.st_gid) == 0;
 		fchmod(fd, old.st_mode & (keeps_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
 	}
 	return fd;
@@ -50,8 +56,9 @@ int replacement_begin(struct replacement *replacement, const char *path, struct 
 
 bool replacement_end(struct replacement *replacement, bool is_whole)
 {
-	bool is_replaced =
-		is_whole && (!replacement->partial || rename(replacement->partial, replacement->path) == 0);
+	bool is_replaced = is_whole;
+	if (is_whole && replacement->partial)
+		is_replaced = rename(replacement->partial, replacement->path) == 0;
 	int reason = errno;
 	if (!is_replaced && replacement->partial)
 		unlink(replacement->partial);
@@ -71,8 +78,9 @@ bool file_replace(const char *path, const char *bytes, size_t length, struct err
 	bool is_written = descriptor_write_all(fd, bytes, length);
 	if (close(fd) != 0)
 		is_written = false;
-	return replacement_end(&replacement, is_written) ||
-	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	if (!replacement_end(&replacement, is_written))
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	return true;
 }
 
 int file_create(const char *path, int flags, struct error *error)

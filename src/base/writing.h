@@ -1,4 +1,4 @@
-/* Making and replacing files. In the result folder, these keep its journal and spare the user's files. */
+/* Makes and replaces files. In the result folder, these calls keep its journal and spare the user's files. */
 #pragma once
 
 #include <stddef.h>
