@@ -32,7 +32,7 @@ struct png_bytes {
 	size_t length;
 };
 
-/* Such as the length of a chunk's data, with which it begins. */
+/* Reads a big-endian 32-bit number, such as the length with which a chunk begins. */
 static size_t png_number(const uint8_t *bytes)
 {
 	return (size_t)bytes[0] << 24 | (size_t)bytes[1] << 16 | (size_t)bytes[2] << 8 | bytes[3];
@@ -51,7 +51,7 @@ static bool refuse(int failure, struct error *error)
 	                 is_cut ? "the file is cut off" : spng_strerror(failure));
 }
 
-/* Until it has that many bytes, or the file ends. */
+/* Reads until `file` has `length` bytes, or the file ends. */
 static bool read_until(int fd, size_t length, struct png_bytes *file, struct error *error)
 {
 	for (ssize_t got = 1; got > 0 && file->length < length; file->length += (size_t)got) {
@@ -74,7 +74,7 @@ static bool check_head(const struct png_bytes *head, struct spng_ihdr *header, s
 	const uint8_t *chunk = head->data + SIGNATURE_BYTES;
 	size_t width = png_number(chunk + 8);
 	size_t height = png_number(chunk + 12);
-	/* Before libspng, which has limits of its own. */
+	/* The size is checked before libspng sees it, as libspng has limits of its own. */
 	if (memcmp(chunk + 4, "IHDR", 4) == 0 && (uint64_t)width * height > IMAGE_MAX_PIXELS)
 		return error_set(error, ERROR_INPUT, "%zux%zu is past the limit of 2^28 pixels", width,
 		                 height);
@@ -82,7 +82,9 @@ static bool check_head(const struct png_bytes *head, struct spng_ihdr *header, s
 	spng_set_png_buffer(decoder, head->data, head->length);
 	int failure = spng_get_ihdr(decoder, header);
 	spng_ctx_free(decoder);
-	return !failure || refuse(failure, error);
+	if (failure)
+		return refuse(failure, error);
+	return true;
 }
 
 /* Takes no memory before the header has passed, as the file may be huge, and a device may have no end. */
@@ -90,11 +92,13 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
                        struct error *error)
 {
 	struct stat status;
-	struct png_bytes head = {(uint8_t[HEAD_BYTES]){0}};
+	struct png_bytes head = {.data = (uint8_t[HEAD_BYTES]){0}};
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &status) != 0)
 		return error_set(error, ERROR_INPUT, "%s", strerror(errno));
-	if (!read_until(fd, HEAD_BYTES, &head, error) || !check_head(&head, header, error))
+	if (!read_until(fd, HEAD_BYTES, &head, error))
+		return false;
+	if (!check_head(&head, header, error))
 		return false;
 	for (size_t known = MAX((size_t)status.st_size, head.length); known <= MAX_FILE_BYTES;
 	     known = file->length) {
@@ -103,7 +107,8 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
 			file->data = memory_resize(file->data, room, 1);
 		else
 			*file = (struct png_bytes){
-				memcpy(memory_resize(NULL, room, 1), head.data, head.length), head.length};
+				.data = memcpy(memory_resize(NULL, room, 1), head.data, head.length),
+				.length = head.length};
 		if (!read_until(fd, room, file, error))
 			return false;
 		if (file->length < room)
@@ -113,18 +118,18 @@ static bool read_bytes(const char *path, struct png_bytes *file, struct spng_ihd
 }
 
 /* libspng would inflate every text and colour profile, and a small one can stand for gigabytes. */
-static void drop_remarks(struct png_bytes *file)
+static void drop_ancillary_chunks(struct png_bytes *file)
 {
 	size_t kept = SIGNATURE_BYTES;
 	for (size_t at = kept, size = 0; at < file->length; at += size) {
 		const uint8_t *chunk = file->data + at;
 		size_t rest = file->length - at;
 		size = rest < PNG_CHUNK_FRAME_BYTES ? SIZE_MAX : png_number(chunk) + PNG_CHUNK_FRAME_BYTES;
-		bool is_remark = size <= rest && !png_chunk_affects_pixels(chunk);
+		bool is_ancillary = size <= rest && !png_chunk_affects_pixels(chunk);
 		size = MIN(size, rest);
-		if (!is_remark && kept < at)
+		if (!is_ancillary && kept < at)
 			memmove(file->data + kept, chunk, size);
-		kept += is_remark ? 0 : size;
+		kept += is_ancillary ? 0 : size;
 	}
 	file->length = kept;
 }
@@ -132,10 +137,10 @@ static void drop_remarks(struct png_bytes *file)
 static bool decode(struct png_bytes *file, const struct spng_ihdr *header, struct image *image,
                    struct error *error)
 {
-	*image = (struct image){header->width, header->height};
+	*image = (struct image){.width = header->width, .height = header->height};
 	if (image_pixels(image) * header->bit_depth / 8 > file->length * BEST_COMPRESSION)
 		return refuse(SPNG_EOF, error);
-	drop_remarks(file);
+	drop_ancillary_chunks(file);
 	spng_ctx *decoder = spng_ctx_new(0);
 	spng_set_png_buffer(decoder, file->data, file->length);
 	image->bytes = memory_resize(NULL, image_pixels(image), 4);
@@ -144,7 +149,9 @@ static bool decode(struct png_bytes *file, const struct spng_ihdr *header, struc
 	if (!failure)
 		failure = spng_decode_chunks(decoder);
 	spng_ctx_free(decoder);
-	return !failure || refuse(failure, error);
+	if (failure)
+		return refuse(failure, error);
+	return true;
 }
 
 bool png_read(const char *path, struct image *image, struct error *error)
@@ -152,37 +159,40 @@ bool png_read(const char *path, struct image *image, struct error *error)
 	struct png_bytes file = {0};
 	struct spng_ihdr header = {0};
 	*image = (struct image){0};
-	bool is_read = read_bytes(path, &file, &header, error) && decode(&file, &header, image, error);
+	bool is_read = read_bytes(path, &file, &header, error);
+	if (is_read)
+		is_read = decode(&file, &header, image, error);
 	free(file.data);
-	if (!is_read)
-		image_finish(image);
-	return is_read || error_add_context(error, "%s", path);
+	if (is_read)
+		return true;
+	image_finish(image);
+	return error_add_context(error, "%s", path);
 }
 
-struct errand {
+struct read_job {
 	const char *path;
 	struct image *image;
 	struct error error;
 	bool is_read;
 };
 
-static void *run_errand(void *self)
+static void *run_read_job(void *self)
 {
-	struct errand *errand = self;
-	errand->is_read = png_read(errand->path, errand->image, &errand->error);
+	struct read_job *job = self;
+	job->is_read = png_read(job->path, job->image, &job->error);
 	return NULL;
 }
 
 bool png_read_both(const char *const paths[2], struct image images[2], struct error *error)
 {
-	struct errand second = {paths[1], &images[1]};
+	struct read_job second = {.path = paths[1], .image = &images[1]};
 	pthread_t thread;
-	bool has_thread = pthread_create(&thread, NULL, run_errand, &second) == 0;
+	bool has_thread = pthread_create(&thread, NULL, run_read_job, &second) == 0;
 	bool is_read = png_read(paths[0], &images[0], error);
 	if (has_thread)
 		pthread_join(thread, NULL);
 	else
-		run_errand(&second);
+		run_read_job(&second);
 	if (is_read && second.is_read)
 		return true;
 	if (is_read)
@@ -194,10 +204,12 @@ bool png_read_both(const char *const paths[2], struct image images[2], struct er
 
 static int encode(spng_ctx *encoder, const struct image *image)
 {
-	struct spng_ihdr header = {image->width, image->height, 8,
-	                           image->palette ? SPNG_COLOR_TYPE_INDEXED
-	                                          : SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
-	struct spng_plte palette = {PALETTE_COLOURS};
+	struct spng_ihdr header = {.width = image->width,
+	                           .height = image->height,
+	                           .bit_depth = 8,
+	                           .color_type = image->palette ? SPNG_COLOR_TYPE_INDEXED
+	                                                        : SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
+	struct spng_plte palette = {.n_entries = PALETTE_COLOURS};
 	spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
 	/* A comparison writes these for every run, so speed counts for more than size. */
 	spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1);

@@ -1,4 +1,4 @@
-/* A table as JSON and as CSV. */
+/* Writes a table as JSON or as CSV. */
 #pragma once
 
 #include "base/text.h"

@@ -10,22 +10,29 @@ static enum csv_reader_step next_line(struct csv_reader *csv_reader, struct erro
 {
 	struct rows *rows = &csv_reader->rows;
 	bool has_row = rows_next(rows);
-	if (rows->input->has_failed)
+	if (rows->input->has_failed) {
 		*error = rows->input->error;
-	else if (has_row && memchr(rows->line.start, '\0', cell_length(rows->line)))
+		return CSV_READER_FAILED;
+	}
+	if (!has_row)
+		return CSV_READER_END;
+	if (memchr(rows->line.start, '\0', cell_length(rows->line))) {
 		error_set(error, ERROR_INPUT, "this is not UTF-8 text");
-	else
-		return has_row && (rows->is_whole || !csv_reader->may_be_cut) ? CSV_READER_ROW
-		                                                              : CSV_READER_END;
-	return CSV_READER_FAILED;
+		return CSV_READER_FAILED;
+	}
+	if (!rows->is_whole && csv_reader->may_be_cut)
+		return CSV_READER_END;
+	return CSV_READER_ROW;
 }
 
 static bool read_header(struct csv_reader *csv_reader, struct error *error)
 {
 	struct rows *rows = &csv_reader->rows;
 	enum csv_reader_step step = next_line(csv_reader, error);
+	if (step == CSV_READER_END)
+		return error_set(error, ERROR_INPUT, "there is no header line");
 	if (step != CSV_READER_ROW)
-		return step == CSV_READER_END && error_set(error, ERROR_INPUT, "there is no header line");
+		return false;
 	rows_cut(rows, ',');
 	for (size_t i = 0, count = rows->count; i < count; i++)
 		strings_add_owned(&csv_reader->header, cell_copy(rows_cell(rows, (int)i)));
@@ -35,19 +42,22 @@ static bool read_header(struct csv_reader *csv_reader, struct error *error)
 
 bool csv_reader_open(struct csv_reader *csv_reader, const char *path, bool may_be_cut, struct error *error)
 {
-	*csv_reader = (struct csv_reader){{input_open(path, error)}, may_be_cut};
-	if (csv_reader->rows.input &&
-	    (read_header(csv_reader, error) ||
-	     error_add_context(error, "%s: line %zu", path, MAX(csv_reader->rows.line_number, 1))))
-		return true;
+	*csv_reader =
+		(struct csv_reader){.rows = {.input = input_open(path, error)}, .may_be_cut = may_be_cut};
+	if (csv_reader->rows.input) {
+		if (read_header(csv_reader, error))
+			return true;
+		error_add_context(error, "%s: line %zu", path, MAX(csv_reader->rows.line_number, 1));
+	}
 	csv_reader_close(csv_reader);
 	return false;
 }
 
 int csv_reader_find_column(const struct csv_reader *csv_reader, const char *name)
 {
-	return strings_contain(&csv_reader->header, name) ? (int)strings_index(&csv_reader->header, name)
-	                                                  : -1;
+	if (!strings_contain(&csv_reader->header, name))
+		return -1;
+	return (int)strings_index(&csv_reader->header, name);
 }
 
 enum csv_reader_step csv_reader_next(struct csv_reader *csv_reader, struct error *error)

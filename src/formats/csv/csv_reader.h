@@ -19,11 +19,11 @@ enum csv_reader_step {
 
 /* If the file `may_be_cut`, a last line without its ending is left out. */
 bool csv_reader_open(struct csv_reader *csv_reader, const char *path, bool may_be_cut, struct error *error);
-/* Negative if there is none. */
+/* Returns the column's index, or a negative number if there is no such column. */
 int csv_reader_find_column(const struct csv_reader *csv_reader, const char *name);
-/* Errors leave the place to the caller: see `rows.line_number`. */
+/* Errors do not name the file or the line. The caller adds them, from `rows.line_number`. */
 enum csv_reader_step csv_reader_next(struct csv_reader *csv_reader, struct error *error);
 bool csv_parse_whole(const char *cell, int64_t *value);
-/* The cells of one line. */
+/* Appends the cells of one line to `cells`. */
 void csv_split(const char *line, char separator, struct strings *cells);
 void csv_reader_close(struct csv_reader *csv_reader);

@@ -57,7 +57,7 @@ void frames_csv_add_row(struct text *rows, uint32_t stream, const struct frame *
 		[VERTICES] = frame->has_work ? frame->work.vertices : FRAME_ABSENT,
 		[TEXELS] = frame->has_work ? frame->work.texels : FRAME_ABSENT,
 	};
-	/* Backwards, and without printf: this is most of what framelab does while it records. */
+	/* This is most of framelab's work while it records, so it runs backwards, without printf. */
 	char row[COLUMN_COUNT * 21];
 	char *start = row + sizeof(row);
 	for (size_t i = COLUMN_COUNT; i-- > 0;) {
@@ -88,16 +88,21 @@ static bool read_row(const struct csv_reader *csv_reader, const int *places, str
 		if (!read_cell(places[i] < 0 ? "" : csv_reader->cells[places[i]], i, &values[i], error))
 			return false;
 	}
-	struct frame frame = {(uint64_t)values[NUMBER], values[TIME], values[INTERVAL],
-	                      values[PRESENT],          values[CPU],  values[SETTLING] == 1};
+	struct frame frame = {.number = (uint64_t)values[NUMBER],
+	                      .end_ns = values[TIME],
+	                      .interval_ns = values[INTERVAL],
+	                      .present_ns = values[PRESENT],
+	                      .cpu_ns = values[CPU],
+	                      .settling = values[SETTLING] == 1};
 	frame.has_work = values[DRAWS] >= 0 && values[VERTICES] >= 0 && values[TEXELS] >= 0;
 	if (frame.has_work)
 		frame.work = (struct work){.draws = (uint32_t)values[DRAWS],
 		                           .vertices = (uint32_t)values[VERTICES],
 		                           .texels = (uint32_t)values[TEXELS]};
-	return stream_add_frame(streams_get(streams, (uint32_t)values[STREAM]), &frame) ||
-	       error_set(error, ERROR_INPUT, "frame %lld is there twice, or far out of order",
-	                 (long long)values[NUMBER]);
+	if (!stream_add_frame(streams_get(streams, (uint32_t)values[STREAM]), &frame))
+		return error_set(error, ERROR_INPUT, "frame %lld is there twice, or far out of order",
+		                 (long long)values[NUMBER]);
+	return true;
 }
 
 static bool read_rows(struct csv_reader *csv_reader, struct streams *streams, struct error *error)
@@ -121,8 +126,9 @@ bool frames_csv_read(const char *path, bool may_be_cut, struct streams *streams,
 	struct csv_reader csv_reader;
 	if (!csv_reader_open(&csv_reader, path, may_be_cut, error))
 		return false;
-	bool read = read_rows(&csv_reader, streams, error) ||
-	            error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
+	bool read = read_rows(&csv_reader, streams, error);
+	if (!read)
+		error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
 	csv_reader_close(&csv_reader);
 	return read;
 }

@@ -1,4 +1,4 @@
-/* frames.csv: a row a frame, of every stream, appended as the run goes on. */
+/* Writes and reads frames.csv, which has a row for each frame of every stream, and grows during the run. */
 #pragma once
 
 #include "base/error.h"

@@ -13,7 +13,7 @@ enum {
 	BLOCK_BYTES = 16
 };
 
-/* A bit for each byte of the block that is one of the two. */
+/* Returns a mask with a bit for each byte of the block that equals `one` or `other`. */
 static inline unsigned find_in_block(const char *block, char one, char other)
 {
 #ifdef __SSE2__
@@ -37,7 +37,7 @@ static inline void make_room(struct rows *rows, size_t count)
 	rows->cuts = memory_resize(rows->cuts, rows->capacity, sizeof(*rows->cuts));
 }
 
-/* Finds the line's length and its separators in one pass. *is_plain: there is no more to it than those. */
+/* Finds the line's length and its separators in one pass. *is_plain is set if those suffice to cut it. */
 static size_t scan(struct rows *rows, bool *is_plain)
 {
 	const char *start = rows->input->next;
@@ -70,13 +70,13 @@ static bool is_break(char byte)
 	return byte == '\n' || byte == '\r';
 }
 
-/* Any of them, as lines are read before the table's own is known. */
+/* Every usual separator counts, because lines are read before the table's own separator is known. */
 static bool is_separator(char byte)
 {
 	return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
 }
 
-/* A bit for each of the line's first cells that is a number. */
+/* Returns a mask with a bit for each of the line's first 64 cells that is a number. */
 static uint64_t shape_of(const char *at)
 {
 	uint64_t shape = 0;
@@ -104,22 +104,34 @@ static bool ends_cell(const char *at)
 	return !*at || is_break(*at) || is_separator(*at);
 }
 
-/* The quote that closes the one at `opening`, or `end`. */
+/* Returns the quote that closes the one at `opening`, or `end`. A doubled quote does not close. */
 static const char *closing_of(const char *opening, const char *end)
 {
 	const char *at = opening + 1;
-	while (at < end && (*at != '"' || (at + 1 < end && at[1] == '"' && at++)))
+	for (; at < end; at++) {
+		if (*at != '"')
+			continue;
+		if (at + 1 >= end || at[1] != '"')
+			break;
 		at++;
+	}
 	return at;
 }
 
 enum reach {
 	REACH_KNOWN,
-	REACH_UNSEEN, /* the window ends too soon to tell */
+	REACH_UNSEEN, /* the buffered bytes end too soon to tell */
 	REACH_DOUBTFUL
 };
 
-/* Lengthens a line to its row, whose quoted cells may hold line breaks. A stray quote joins nothing. */
+/*
+ * Lengthens a line to its whole row, whose quoted cells may hold line breaks. For a quote that is still open
+ * at the line's end:
+ *
+ * - If it never closes, or closes in the middle of a cell, it is a stray and joins nothing.
+ * - If it closes at a cell's end, the lines are joined, unless the next line has numbers in the same cells.
+ * - If the next line does, a quote alone in its cell is a ditto mark. Any other makes the row doubtful.
+ */
 static enum reach run_on(struct rows *rows, size_t *length)
 {
 	const struct input *input = rows->input;
@@ -152,6 +164,11 @@ static enum reach run_on(struct rows *rows, size_t *length)
 	return REACH_KNOWN;
 }
 
+static inline bool is_cut_at(char byte, char separator)
+{
+	return separator && (byte == separator || (separator == ' ' && byte == '\t'));
+}
+
 void rows_cut(struct rows *rows, char separator)
 {
 	struct text *out = &rows->unquoted;
@@ -159,7 +176,7 @@ void rows_cut(struct rows *rows, char separator)
 	const char *end = rows->line.end;
 	rows->separator = separator;
 	rows->count = out->length = 0;
-	/* Only for the room: the cells and their NULs take no more than the line and its own. */
+	/* This only reserves room: the cells and their NULs take no more than the line and its NUL. */
 	text_add_part(out, at, cell_length(rows->line));
 	char *into = out->data;
 	for (bool has_more = true; has_more; at++) {
@@ -169,14 +186,18 @@ void rows_cut(struct rows *rows, char separator)
 			at++;
 		/* A quote elsewhere is a character, as in 27" monitor; and so is one that nothing closes. */
 		bool is_quoted = at < end && *at == '"' && (!rows->is_whole || closing_of(at, end) < end);
-		for (at += is_quoted;
-		     at < end &&
-		     (is_quoted || !(separator && (*at == separator || (separator == ' ' && *at == '\t'))));
-		     at++) {
-			if (!is_quoted || *at != '"' || (at + 1 < end && at[1] == '"' && at++))
-				*into++ = (char)(*at && !is_break(*at) ? *at : ' ');
-			else
-				is_quoted = false;
+		for (at += is_quoted; at < end; at++) {
+			if (!is_quoted && is_cut_at(*at, separator))
+				break;
+			if (is_quoted && *at == '"') {
+				bool is_doubled = at + 1 < end && at[1] == '"';
+				if (!is_doubled) {
+					is_quoted = false;
+					continue;
+				}
+				at++;
+			}
+			*into++ = (char)(*at && !is_break(*at) ? *at : ' ');
 		}
 		*into++ = '\0';
 		has_more = at < end;
@@ -204,7 +225,9 @@ bool rows_next(struct rows *rows)
 			                    rows->line_number + 1);
 		size_t first_length = length;
 		bool is_alone = is_plain || input_offset(input, input->next + length) < rows->strays_end;
-		enum reach reach = is_alone ? REACH_KNOWN : run_on(rows, &length);
+		enum reach reach = REACH_KNOWN;
+		if (!is_alone)
+			reach = run_on(rows, &length);
 		/* The byte after a CR decides whether it is half of an ending. */
 		if (reach == REACH_UNSEEN || (length + 1 >= input_length(input) && !input->is_over)) {
 			input_extend(input);

@@ -1,4 +1,4 @@
-/* The lines of a table that are not empty, cut into cells: with any line ending, quotes and padding. */
+/* Cuts a table's non-empty lines into cells. It accepts any line ending, quotes and padding. */
 #pragma once
 
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/io/input.h"
 
-/* Not a string: it does not end in NUL. */
+/* The text of a cell or a line. It does not end in NUL. */
 struct cell_text {
 	const char *start, *end;
 };
@@ -24,18 +24,18 @@ struct rows {
 	uint32_t *cuts;   /* where each cell begins, and one past the last one's end */
 	size_t capacity;
 	struct text unquoted;
-	uint64_t strays_end; /* no line before this offset runs on: one search has failed there, and is enough
-	                      */
+	/* A search for a closing quote failed at this offset, so no line before it is joined to the next. */
+	uint64_t strays_end;
 };
 
 bool rows_next(struct rows *rows);
 /* Cuts the current line again, and the later ones, at another separator. */
 void rows_cut(struct rows *rows, char separator);
-/* Without the empty ones at its end. */
+/* Counts the row's cells, without the empty ones at its end. */
 size_t rows_filled(const struct rows *rows);
 void rows_finish(struct rows *rows);
 
-/* Empty where the row has no such cell. */
+/* Returns the trimmed cell, which is empty if the row has no such column. */
 static inline struct cell_text rows_cell(const struct rows *rows, int column)
 {
 	if ((size_t)column >= rows->count)

@@ -10,7 +10,7 @@
 #include "formats/csv/csv_reader.h"
 
 /* Far beyond any real count, and small enough that sums of them stay finite. */
-#define LARGEST_VALUE 1e30
+#define MAX_VALUE 1e30
 
 void host_csv_add_header(struct text *rows)
 {
@@ -64,8 +64,9 @@ static bool read_number(const struct csv_reader *csv_reader, int column, double 
 	if (!*cell)
 		return true;
 	*value = strtod(cell, &end);
-	return (!*end && fabs(*value) <= LARGEST_VALUE) ||
-	       error_set(error, ERROR_INPUT, "%s is \"%.40s\", and should be a number",
+	if (!*end && fabs(*value) <= MAX_VALUE)
+		return true;
+	return error_set(error, ERROR_INPUT, "%s is \"%.40s\", and should be a number",
 	                 csv_reader->header.items[column], cell);
 }
 
@@ -107,8 +108,9 @@ static bool read_file(const char *path, bool may_be_cut, const struct timed_read
 	struct csv_reader csv_reader;
 	if (!csv_reader_open(&csv_reader, path, may_be_cut, error))
 		return false;
-	bool read = read_rows(&csv_reader, reader, into, error) ||
-	            error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
+	bool read = read_rows(&csv_reader, reader, into, error);
+	if (!read)
+		error_add_context(error, "%s: line %zu", path, csv_reader.rows.line_number);
 	csv_reader_close(&csv_reader);
 	return read;
 }
@@ -130,7 +132,9 @@ bool host_csv_read(const char *path, bool may_be_cut, struct samples *samples, s
 {
 	const char *names[FIELD_COUNT + 1] = {[FIELD_COUNT] = "busiest_other"};
 	memcpy(names, sample_field_names, sizeof(sample_field_names));
-	return read_file(path, may_be_cut, &(struct timed_reader){take_sample, names, ARRAY_LENGTH(names)},
+	return read_file(path, may_be_cut,
+	                 &(struct timed_reader){
+				 .take = take_sample, .names = names, .name_count = ARRAY_LENGTH(names)},
 	                 samples, error);
 }
 
@@ -149,6 +153,8 @@ static bool take_picture(const struct csv_reader *csv_reader, const int *columns
 bool window_csv_read(const char *path, bool may_be_cut, struct pictures *pictures, struct error *error)
 {
 	return read_file(path, may_be_cut,
-	                 &(struct timed_reader){take_picture, (const char *const[]){"black"}, 1}, pictures,
-	                 error);
+	                 &(struct timed_reader){.take = take_picture,
+	                                        .names = (const char *const[]){"black"},
+	                                        .name_count = 1},
+	                 pictures, error);
 }

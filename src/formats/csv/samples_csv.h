@@ -1,4 +1,4 @@
-/* host.csv, a row a sample; and window.csv, a row a picture. */
+/* Writes and reads host.csv, with a row for each sample, and window.csv, with a row for each picture. */
 #pragma once
 
 #include "base/error.h"

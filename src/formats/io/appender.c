@@ -10,7 +10,7 @@
 
 bool appender_init(struct appender *appender, const char *folder, const char *name, struct error *error)
 {
-	*appender = (struct appender){path_join(folder, name)};
+	*appender = (struct appender){.path = path_join(folder, name)};
 	appender->fd = file_create(appender->path, O_WRONLY | O_EXCL, error);
 	return appender->fd >= 0;
 }
@@ -19,8 +19,9 @@ bool appender_flush(struct appender *appender, struct error *error)
 {
 	size_t length = appender->rows.length;
 	appender->rows.length = 0;
-	return descriptor_write_all(appender->fd, appender->rows.data, length) ||
-	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", appender->path, strerror(errno));
+	if (!descriptor_write_all(appender->fd, appender->rows.data, length))
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", appender->path, strerror(errno));
+	return true;
 }
 
 void appender_finish(struct appender *appender)

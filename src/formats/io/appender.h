@@ -1,4 +1,4 @@
-/* A file that grows as a run goes on, so that a crash loses little of it. */
+/* Appends to a file as a run goes on, so that a crash loses little of it. */
 #pragma once
 
 #include "base/error.h"
@@ -10,8 +10,8 @@ struct appender {
 	struct text rows; /* what is still to be written */
 };
 
-/* Needs finishing even after a failure. */
+/* The appender needs finishing even after a failure. */
 bool appender_init(struct appender *appender, const char *folder, const char *name, struct error *error);
 bool appender_flush(struct appender *appender, struct error *error);
-/* Fine for zeroed storage. */
+/* It is safe to call this on zeroed storage. */
 void appender_finish(struct appender *appender);

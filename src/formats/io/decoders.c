@@ -21,6 +21,13 @@ static void *deflate_create(struct input *below)
 	return stream;
 }
 
+static bool gzip_member_follows(struct input *below)
+{
+	if (!input_need(below, 2))
+		return false;
+	return memcmp(below->next, "\x1f\x8b", 2) == 0;
+}
+
 static size_t deflate_pull(struct input *input, char *into, size_t room)
 {
 	z_stream *stream = input->decoding;
@@ -34,7 +41,7 @@ static size_t deflate_pull(struct input *input, char *into, size_t room)
 		int result = inflate(stream, Z_NO_FLUSH);
 		below->next = (char *)stream->next_in;
 		/* gzip files may be joined, and padded. */
-		if (result == Z_STREAM_END && input_need(below, 2) && memcmp(below->next, "\x1f\x8b", 2) == 0)
+		if (result == Z_STREAM_END && gzip_member_follows(below))
 			inflateReset(stream);
 		else if (result == Z_STREAM_END)
 			input->is_over = true;
@@ -68,10 +75,10 @@ static void *zstd_create(struct input *below)
 static size_t zstd_pull(struct input *input, char *into, size_t room)
 {
 	struct zstd *zstd = input->decoding;
-	ZSTD_outBuffer out = {into, room, 0};
+	ZSTD_outBuffer out = {.dst = into, .size = room};
 	while (!input->is_over && out.pos == 0) {
 		bool has_more = input_need(input->below, 1);
-		ZSTD_inBuffer in = {input->below->next, input_length(input->below), 0};
+		ZSTD_inBuffer in = {.src = input->below->next, .size = input_length(input->below)};
 		size_t result = ZSTD_decompressStream(zstd->stream, &out, &in);
 		input->below->next += in.pos;
 		if (ZSTD_isError(result)) {
@@ -106,9 +113,10 @@ static size_t utf16_pull(struct input *input, char *into, size_t room)
 	while (out == into) {
 		bool is_last = !input_need(below, 4);
 		size_t length = input_length(below);
-		int failure =
-			iconv(input->decoding, &below->next, &length, &out, &room) == (size_t)-1 ? errno : 0;
-		/* Half of a surrogate pair. */
+		int failure = 0;
+		if (iconv(input->decoding, &below->next, &length, &out, &room) == (size_t)-1)
+			failure = errno;
+		/* A lone half of a surrogate pair becomes a question mark. */
 		if (failure == EILSEQ && room > 0) {
 			below->next += 2;
 			*out++ = '?';
@@ -126,7 +134,7 @@ static void utf16_destroy(void *decoding)
 }
 
 const struct decoder decoders[] = {
-	[CODING_DEFLATE] = {deflate_create, deflate_pull, deflate_destroy},
-	[CODING_ZSTD] = {zstd_create, zstd_pull, zstd_destroy},
-	[CODING_UTF16] = {utf16_create, utf16_pull, utf16_destroy},
+	[CODING_DEFLATE] = {.create = deflate_create, .pull = deflate_pull, .destroy = deflate_destroy},
+	[CODING_ZSTD] = {.create = zstd_create, .pull = zstd_pull, .destroy = zstd_destroy},
+	[CODING_UTF16] = {.create = utf16_create, .pull = utf16_pull, .destroy = utf16_destroy},
 };

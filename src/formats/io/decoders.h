@@ -1,4 +1,4 @@
-/* The layers of an input. For input.c alone. */
+/* Declares the decoders that an input stacks on its file. Only input.c uses them. */
 #pragma once
 
 #include "formats/io/input.h"
@@ -10,5 +10,5 @@ struct decoder {
 	void (*destroy)(void *decoding);
 };
 
-/* By enum input_coding. */
+/* The table is indexed by enum input_coding. */
 extern const struct decoder decoders[];

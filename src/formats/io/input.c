@@ -14,8 +14,8 @@
 #include "formats/io/decoders.h"
 
 enum {
-	/* Small enough to stay in the second-level cache. */
-	WINDOW_BYTES = 1 << 18,
+	/* The buffer is small enough to stay in the second-level cache. */
+	BUFFER_BYTES = 1 << 18,
 	MAX_LAYERS = 4,
 	/* Traces and logs compress 5 to 60 times. A small file of equal rows does far better, and is
 	 * harmless. */
@@ -23,7 +23,7 @@ enum {
 	FREE_EXPANSION_BYTES = 32 << 20,
 };
 
-static void init_window(struct input *input, size_t capacity)
+static void init_buffer(struct input *input, size_t capacity)
 {
 	input->capacity = capacity;
 	input->next = input->end = input->buffer = memory_resize(NULL, capacity + INPUT_PADDING, 1);
@@ -42,7 +42,7 @@ bool input_fail(struct input *input, const char *format, ...)
 	return false;
 }
 
-/* The layer that reads the file, below all decoders. */
+/* Returns the layer that reads the file, below all decoders. */
 static struct input *file_of(struct input *input)
 {
 	while (input->below || input->container)
@@ -67,7 +67,11 @@ static size_t pull(struct input *input, size_t room)
 {
 	if (!input->below) {
 		ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, input->end, room));
-		return got < 0 ? input_fail(input, "%s", strerror(errno)) : (size_t)got;
+		if (got < 0) {
+			input_fail(input, "%s", strerror(errno));
+			return 0;
+		}
+		return (size_t)got;
 	}
 	size_t got = decoders[input->coding].pull(input, input->end, room);
 	input->is_cut = input->is_cut || input->below->is_cut;
@@ -90,7 +94,7 @@ bool input_extend(struct input *input)
 	}
 	input->next = input->buffer;
 	input->end = input->buffer + held;
-	/* At least doubled, so that a reader which starts its record again stays linear. */
+	/* The held bytes at least double, so that a reader which starts its record again stays linear. */
 	while (!input->is_over && input_length(input) < MIN(MAX(held * 2, 1), input->capacity)) {
 		size_t got = pull(input, input->capacity - input_length(input));
 		input->end += got;
@@ -127,9 +131,10 @@ bool input_skip(struct input *input, uint64_t length)
 bool input_hold_all(struct input *input, unsigned max_mebibytes, struct error *error)
 {
 	size_t max_bytes = (size_t)max_mebibytes << 20;
-	bool is_larger = input->file_bytes > input_offset(input, input->next) + max_bytes ||
-	                 input_need(input, max_bytes + 1) || input->is_past_limit;
-	if (is_larger) {
+	bool is_larger = input->file_bytes > input_offset(input, input->next) + max_bytes;
+	if (!is_larger)
+		is_larger = input_need(input, max_bytes + 1);
+	if (is_larger || input->is_past_limit) {
 		input->has_failed = false;
 		input_exceed(input, "it is larger than the limit of %u MiB", max_mebibytes);
 	}
@@ -140,10 +145,12 @@ bool input_hold_all(struct input *input, unsigned max_mebibytes, struct error *e
 
 char *input_line(struct input *input, size_t *length, bool *is_whole)
 {
-	char *end = NULL;
-	while (!(end = memchr(input->next, '\n', input_length(input))) &&
-	       input_length(input) <= INPUT_LONGEST_LINE && input_extend(input))
-		continue;
+	char *end = memchr(input->next, '\n', input_length(input));
+	while (!end && input_length(input) <= INPUT_LONGEST_LINE) {
+		if (!input_extend(input))
+			break;
+		end = memchr(input->next, '\n', input_length(input));
+	}
 	char *line = input->next;
 	*is_whole = end != NULL;
 	*length = (size_t)((end ? end : input->end) - line);
@@ -162,16 +169,18 @@ void input_decode(struct input *input, enum input_coding coding)
 	struct input *below = memory_zeroed(1, sizeof(*below));
 	*below = *input;
 	*input = (struct input){.fd = -1, .below = below, .coding = coding};
-	init_window(input, WINDOW_BYTES);
+	init_buffer(input, BUFFER_BYTES);
 	input->decoding = decoders[coding].create(below);
 }
 
 static bool begins_with(struct input *input, const char *bytes, size_t length)
 {
-	return input_need(input, length) && memcmp(input->next, bytes, length) == 0;
+	if (!input_need(input, length))
+		return false;
+	return memcmp(input->next, bytes, length) == 0;
 }
 
-/* pzstd puts a skippable frame first. */
+/* Adds a decoder for each layer. Zstandard has two signatures, as pzstd puts a skippable frame first. */
 static void unwrap(struct input *input)
 {
 	for (size_t layers = 0; layers < MAX_LAYERS; layers++) {
@@ -198,7 +207,7 @@ struct input *input_open(const char *path, struct error *error)
 	inputs_note(path);
 	struct input *input = memory_zeroed(1, sizeof(*input));
 	input->fd = fd;
-	init_window(input, WINDOW_BYTES);
+	init_buffer(input, BUFFER_BYTES);
 	off_t start = lseek(fd, 0, SEEK_CUR);
 	if (start >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
 		input->file_bytes = (uint64_t)MAX(status.st_size - start, 0);
@@ -212,7 +221,7 @@ struct input *input_of_bytes(const void *bytes, size_t length)
 {
 	struct input *input = memory_zeroed(1, sizeof(*input));
 	*input = (struct input){.is_over = true, .fd = -1, .delivered_bytes = length};
-	init_window(input, length);
+	init_buffer(input, length);
 	if (length > 0)
 		memcpy(input->buffer, bytes, length);
 	input->end += length;

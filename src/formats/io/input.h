@@ -1,4 +1,4 @@
-/* A file as a stream of bytes behind a window, decompressed and in UTF-8 whatever it was stored as. */
+/* Reads a file as a buffered stream of bytes, decompressed and in UTF-8, however it was stored. */
 #pragma once
 
 #include <stddef.h>
@@ -25,8 +25,8 @@ enum input_coding {
 };
 
 struct input {
-	char *next, *end; /* the window; a reader advances `next` */
-	bool is_over;     /* nothing comes after the window */
+	char *next, *end; /* the buffered bytes; a reader advances `next` */
+	bool is_over;     /* nothing comes after the buffered bytes */
 	bool is_cut;      /* compressed data stopped short */
 	bool has_failed;
 	bool is_past_limit; /* which is why it has failed */
@@ -51,19 +51,19 @@ struct input *input_of_bytes(const void *bytes, size_t length);
 void input_decode(struct input *input, enum input_coding coding);
 void input_destroy(struct input *input);
 
-/* Keeps the window's bytes, perhaps at another address, and adds to them. False if there are no more. */
+/* Buffers more bytes, and may move those that are held. Returns false if there are no more. */
 bool input_extend(struct input *input);
-/* Whether the window could be made that long. */
+/* Returns whether at least `length` bytes could be buffered. */
 bool input_need(struct input *input, size_t length);
-/* Whether there were that many bytes to pass over. */
+/* Skips `length` bytes, and returns whether there were that many. */
 bool input_skip(struct input *input, uint64_t length);
-/* Takes all that is left into the window, or fails if that is more than so many MiB. */
+/* Buffers all that is left, or fails if that is more than `max_mebibytes`. */
 bool input_hold_all(struct input *input, unsigned max_mebibytes, struct error *error);
-/* The next line, without its ending, as a string that lives until the next call. NULL at the end. */
+/* Returns the next line without its ending, or NULL at the end. The string lives until the next call. */
 char *input_line(struct input *input, size_t *length, bool *is_whole);
 /* Stops the input, with that error. Yields false. */
 bool input_fail(struct input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The same, where the cause is a limit and no damage. */
+/* This is input_fail() for an input that is past a limit, and not damaged. */
 #define input_exceed(input, ...)                                                                             \
 	((input)->is_past_limit |= !(input)->has_failed, input_fail((input), __VA_ARGS__))
 

@@ -32,7 +32,10 @@ bool replacing_check(const char *path, const char *mark, bool forces, struct err
 		return error_set(error, ERROR_INPUT, "%s is a folder", path);
 	if (inputs_contain(path))
 		return error_set(error, ERROR_INPUT, "%s is also an input: write to another file", path);
-	if (forces || !S_ISREG(status.st_mode) || status.st_size == 0 || (mark && has_mark(path, mark)))
+	bool has_nothing_to_lose = !S_ISREG(status.st_mode) || status.st_size == 0;
+	if (forces || has_nothing_to_lose)
+		return true;
+	if (mark && has_mark(path, mark))
 		return true;
 	error_set(error, ERROR_INPUT, "%s is there already, and is no earlier output of this command", path);
 	return error_hint(error, "name another file, or replace it with --force");

@@ -1,6 +1,6 @@
 /*
- * The one rule for a file that the user names as an output: framelab replaces what it wrote there itself,
- * never an input, and anything else only with --force.
+ * Decides whether a file that the user names as an output may be replaced. framelab replaces what it wrote
+ * there itself, never an input, and anything else only with --force.
  */
 #pragma once
 

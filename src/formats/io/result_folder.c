@@ -78,7 +78,10 @@ static void adopt_unlisted(const char *root)
 	strings_finish(&paths);
 }
 
-/* Before minutes of measuring. The JSON of another kind is in the way too, as `report` might show that. */
+/*
+ * Checks that the result's files may be written, before minutes are spent on measuring. The JSON file of
+ * another kind of result is in the way too, as `report` might show that one.
+ */
 static bool make_way(const char *folder, const struct folder_request *request, struct error *error)
 {
 	struct strings paths = {0};
@@ -116,17 +119,29 @@ static bool take_over(struct result_folder *folder, const struct folder_request 
 	journal_open(folder->path, folder->lock_fd, request->forces);
 	if (is_marked && journal_is_blank())
 		adopt_unlisted(folder->path);
-	return make_way(folder->path, request, error) && journal_begin(request->keeps_files, error);
+	if (!make_way(folder->path, request, error))
+		return false;
+	return journal_begin(request->keeps_files, error);
+}
+
+static bool claim(struct result_folder *folder, const struct folder_request *request, struct error *error)
+{
+	if (request->path)
+		folder->path = string_copy(request->path);
+	else
+		folder->path = make_default(request->name, error);
+	if (!folder->path)
+		return false;
+	if (!folder_make_with_parents(folder->path, error))
+		return false;
+	return take_over(folder, request, error);
 }
 
 bool result_folder_claim(struct result_folder *folder, const struct folder_request *request,
                          struct error *error)
 {
-	*folder = (struct result_folder){.path = request->path ? string_copy(request->path)
-	                                                       : make_default(request->name, error),
-	                                 .lock_fd = -1};
-	if (folder->path && folder_make_with_parents(folder->path, error) &&
-	    take_over(folder, request, error))
+	*folder = (struct result_folder){.lock_fd = -1};
+	if (claim(folder, request, error))
 		return true;
 	result_folder_release(folder);
 	return false;

@@ -1,4 +1,4 @@
-/* The folder that a command's result goes to. */
+/* Claims and locks the folder that a command's result goes to. */
 #pragma once
 
 #include "base/error.h"
@@ -26,5 +26,5 @@ struct result_folder {
  */
 bool result_folder_claim(struct result_folder *folder, const struct folder_request *request,
                          struct error *error);
-/* Fine for zeroed storage. */
+/* It is safe to call this on zeroed storage. */
 void result_folder_release(struct result_folder *folder);

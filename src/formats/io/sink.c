@@ -19,9 +19,13 @@ static void release(struct sink *sink)
 bool sink_open(struct sink *sink, const char *path, struct error *error)
 {
 	*sink = (struct sink){.path = string_copy(path)};
-	int fd = string_equal(path, "-") ? dup(STDOUT_FILENO)
-	                                 : replacement_begin(&sink->replacement, path, error);
-	sink->file = fd < 0 ? NULL : gzdopen(fd, string_ends_with(path, ".gz") ? "wb3" : "wbT");
+	int fd = -1;
+	if (string_equal(path, "-"))
+		fd = dup(STDOUT_FILENO);
+	else
+		fd = replacement_begin(&sink->replacement, path, error);
+	if (fd >= 0)
+		sink->file = gzdopen(fd, string_ends_with(path, ".gz") ? "wb3" : "wbT");
 	if (sink->file)
 		return true;
 	if (fd >= 0 || string_equal(path, "-"))

@@ -1,4 +1,4 @@
-/* A large file that is written in pieces, and takes its name only when it is whole. */
+/* Writes a large file in pieces. The file takes its name only when it is whole. */
 #pragma once
 
 #include <zlib.h>
@@ -18,5 +18,5 @@ struct sink {
 /* "-" is standard output. A name that ends in .gz gets gzip. */
 bool sink_open(struct sink *sink, const char *path, struct error *error);
 void sink_step(struct sink *sink);
-/* Frees it too. On failure, what was at the path stays. */
+/* Closes and frees the sink. On failure, what was at the path stays. */
 bool sink_close(struct sink *sink, struct error *error);
