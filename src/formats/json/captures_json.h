@@ -1,4 +1,4 @@
-/* A run's "screenshots", "around" and "checkpoints". Each is left out where it is empty. */
+/* Writes and reads a run's "screenshots", "around" and "checkpoints". An empty one is left out. */
 #pragma once
 
 #include "formats/json/json.h"

@@ -74,9 +74,8 @@ bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, st
 		const json_t *share = json_object_get(json_object_get(document, "shares"), bound_names[i]);
 		diagnosis->shares[i] = json_is_number(share) ? json_number_value(share) : NAN;
 	}
-	if (!json_object_get(document, "bound") &&
-	    !error_set(error, ERROR_INPUT, "a diagnosis needs \"bound\""))
-		return false;
+	if (!json_object_get(document, "bound"))
+		return error_set(error, ERROR_INPUT, "a diagnosis needs \"bound\"");
 	if (!json_get_fields(document, diagnosis_fields, diagnosis, error))
 		return false;
 	if (!json_get_findings(document, &diagnosis->findings, error))

@@ -1,4 +1,4 @@
-/* diagnosis.json. */
+/* Writes and reads diagnosis.json. */
 #pragma once
 
 #include "formats/json/json.h"
@@ -6,5 +6,5 @@
 #include "model/result_kinds.h"
 
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
-/* It needs finishing even after a failure. */
+/* The diagnosis needs finishing even after a failure. */
 bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, struct error *error);

@@ -1,4 +1,7 @@
-/* gate.json and bisect.json, as in docs/formats.md. What is read needs finishing in any case. */
+/*
+ * Writes and reads gate.json and bisect.json, which docs/formats.md describes. What is read needs finishing
+ * even after a failure.
+ */
 #pragma once
 
 #include "formats/json/json.h"

@@ -32,11 +32,12 @@ static void put_series(json_t *object, const struct history *history, const stru
 		json_put(entry, "to", night_to_json(history, series, history_change->last));
 		json_put(entry, "setup_changed", json_boolean(history_change->has_new_setup));
 	}
-	json_t *points = has_points ? json_array() : NULL;
-	for (size_t i = 0; points && i < series->count; i++)
+	if (!has_points)
+		return;
+	json_t *points = json_array();
+	for (size_t i = 0; i < series->count; i++)
 		json_array_append_new(points, night_to_json(history, series, i));
-	if (points)
-		json_put(object, "points", points);
+	json_put(object, "points", points);
 }
 
 json_t *history_to_json(const struct history *history, bool has_points)

@@ -1,4 +1,4 @@
-/* What `history show --json` prints. */
+/* Builds the document that `history show --json` prints. */
 #pragma once
 
 #include "formats/json/json.h"

@@ -69,9 +69,10 @@ json_t *json_put_image_diff(json_t *object, const struct image_diff *diff)
 {
 	json_put(object, "passed", json_boolean(diff->outcome == IMAGE_MATCH));
 	put_counts(json_put_fields(object, diff_fields, diff), diff);
-	json_put(object, "bounding_box",
-	         diff->bounds.pixels ? json_put_fields(json_object(), box_fields, &diff->bounds)
-	                             : json_null());
+	if (diff->bounds.pixels)
+		json_put(object, "bounding_box", json_put_fields(json_object(), box_fields, &diff->bounds));
+	else
+		json_put(object, "bounding_box", json_null());
 	json_put(object, "bounding_boxes", boxes_to_json(&diff->boxes));
 	return object;
 }

@@ -1,4 +1,4 @@
-/* The JSON of image comparisons. */
+/* Writes and reads the JSON of image comparisons. */
 #pragma once
 
 #include "formats/json/json.h"

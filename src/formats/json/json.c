@@ -16,7 +16,7 @@
 #include "config.h"
 
 enum {
-	/* It is held whole, at many times its size. */
+	/* A document is held in memory whole, at many times its size. */
 	MAX_DOCUMENT_MEBIBYTES = 256
 };
 
@@ -51,11 +51,13 @@ static json_t *field_value(const struct json_field *field, const void *at)
 	case KIND_TEXT:
 		return *(char *const *)at ? json_text(*(char *const *)at) : NULL;
 	case KIND_BOOL:
-		return *(const bool *)at || !field->zero_is_absent ? json_boolean(*(const bool *)at) : NULL;
+		if (field->zero_is_absent && !*(const bool *)at)
+			return NULL;
+		return json_boolean(*(const bool *)at);
 	case KIND_NUMBER:
-		return isfinite(*(const double *)at) || !field->zero_is_absent
-		               ? json_figure(*(const double *)at)
-		               : NULL;
+		if (field->zero_is_absent && !isfinite(*(const double *)at))
+			return NULL;
+		return json_figure(*(const double *)at);
 	case KIND_NAME:
 		return json_string(field->names[*(const int *)at]);
 	case KIND_INT:
@@ -69,7 +71,9 @@ static json_t *field_value(const struct json_field *field, const void *at)
 		whole = *(const int64_t *)at;
 		break;
 	}
-	return whole || !field->zero_is_absent ? json_integer(whole) : NULL;
+	if (field->zero_is_absent && whole == 0)
+		return NULL;
+	return json_integer(whole);
 }
 
 json_t *json_append_object(json_t *object, const char *key)
@@ -146,16 +150,19 @@ static bool get_field(const struct json_field *field, const json_t *value, void 
 	switch (field->kind) {
 	case KIND_TEXT:
 		string_replace(at, json_string_value(value));
-		return json_is_string(value) ||
-		       error_set(error, ERROR_INPUT, "\"%s\" should be a string", field->key);
+		if (!json_is_string(value))
+			return error_set(error, ERROR_INPUT, "\"%s\" should be a string", field->key);
+		return true;
 	case KIND_BOOL:
 		*(bool *)at = json_is_true(value);
-		return json_is_boolean(value) ||
-		       error_set(error, ERROR_INPUT, "\"%s\" should be true or false", field->key);
+		if (!json_is_boolean(value))
+			return error_set(error, ERROR_INPUT, "\"%s\" should be true or false", field->key);
+		return true;
 	case KIND_NUMBER:
 		*(double *)at = json_number_value(value);
-		return json_is_number(value) ||
-		       error_set(error, ERROR_INPUT, "\"%s\" should be a number", field->key);
+		if (!json_is_number(value))
+			return error_set(error, ERROR_INPUT, "\"%s\" should be a number", field->key);
+		return true;
 	case KIND_NAME:
 		return get_name(field, value, at, error);
 	default:
@@ -184,8 +191,9 @@ bool json_get_member(const json_t *object, const char *key, json_type type, json
 {
 	json_t *value = json_object_get(object, key);
 	*member = value && json_typeof(value) == type ? value : NULL;
-	return *member || !value || json_is_null(value) ||
-	       error_set(error, ERROR_INPUT, "\"%s\" should be an %s", key,
+	if (*member || !value || json_is_null(value))
+		return true;
+	return error_set(error, ERROR_INPUT, "\"%s\" should be an %s", key,
 	                 type == JSON_ARRAY ? "array" : "object");
 }
 
@@ -239,17 +247,21 @@ bool json_save(const json_t *document, const char *path, struct error *error)
 	return file_replace(path, printed, strlen(printed), error);
 }
 
-/* Where the string or word that begins here ends. */
+/* Returns the end of the string or word that begins at `at`. */
 static const char *end_of_scalar(const char *at)
 {
 	if (*at != '"')
 		return at + MAX(strcspn(at, "[]{},:\"/ \t\r\n"), 1);
-	for (at++; *(at += strcspn(at, "\"\\\n")) == '\\' && at[1];)
+	at++;
+	at += strcspn(at, "\"\\\n");
+	while (*at == '\\' && at[1]) {
 		at += 2;
+		at += strcspn(at, "\"\\\n");
+	}
 	return at + (*at == '"');
 }
 
-/* Jansson's own limits are others. It gives up at a comment, and so may this. */
+/* Checks framelab's limits, which differ from Jansson's. It stops at a comment, as Jansson does. */
 static bool is_within_limits(struct input *input)
 {
 	size_t line = 1;
@@ -269,7 +281,9 @@ static bool is_within_limits(struct input *input)
 json_t *json_read_input(struct input *input, struct error *error)
 {
 	json_error_t why;
-	if (!input_hold_all(input, MAX_DOCUMENT_MEBIBYTES, error) || !is_within_limits(input)) {
+	if (!input_hold_all(input, MAX_DOCUMENT_MEBIBYTES, error))
+		return NULL;
+	if (!is_within_limits(input)) {
 		*error = input->error;
 		return NULL;
 	}

@@ -1,4 +1,4 @@
-/* JSON documents, and tables that map a struct's fields to keys in both directions. */
+/* Reads and writes JSON documents, with tables that map a struct's fields to keys in both directions. */
 #pragma once
 
 #include <jansson.h>
@@ -45,19 +45,19 @@ struct json_field {
 
 /* Bytes that are not UTF-8 are replaced. */
 json_t *json_text(const char *string);
-/* And small enough that a double holds every whole number up to it. */
+/* Returns whether the value is whole, and small enough that a double holds every whole number up to it. */
 bool figure_is_whole(double value);
 /* Whole numbers are written without a point, and what is not finite as null. */
 json_t *json_figure(double value);
-/* Takes the value. */
+/* Sets the member, and takes over the reference to `value`. */
 void json_put(json_t *object, const char *key, json_t *value);
 /* Appends an empty object to the array under `key`, which is made if need be. Returns that object. */
 json_t *json_append_object(json_t *object, const char *key);
 /* Returns `object`. */
 json_t *json_put_fields(json_t *object, const struct json_field *fields, const void *from);
-/* An object with `schema`, `kind` and framelab's version. */
+/* Returns a new object with `schema`, `kind` and framelab's version. */
 json_t *json_result(const char *kind);
-/* The same with `invocation`, the command line that is running. */
+/* This is json_result() with `invocation` added, which is the command line that is running. */
 json_t *json_measured_result(const char *kind);
 
 /* Keys that are missing or null leave their field zero or NaN, unless it is required. Errors name the key. */
@@ -69,12 +69,12 @@ bool json_get_member(const json_t *object, const char *key, json_type type, json
 bool json_get_each(const json_t *object, const char *key,
                    bool (*read)(const json_t *, void *, struct error *), void *into, struct error *error);
 
-/* Indented, with a last newline. */
+/* Returns the document as indented text that ends in a newline. */
 char *json_print(const json_t *document);
 bool json_save(const json_t *document, const char *path, struct error *error);
-/* All that is left of the input, which stays in its window. Errors do not name it, here or in the next. */
+/* Parses the rest of the input, which stays buffered. Errors of these two do not name the file. */
 json_t *json_read_input(struct input *input, struct error *error);
 bool json_check_result(const json_t *document, struct error *error);
-/* A framelab result of a schema that this version knows. Its `kind` is a string. */
+/* Loads a framelab result of a schema that this version knows. Its `kind` is a string. */
 json_t *json_load_result(const char *path, struct error *error);
 const char *json_result_kind(const json_t *document);

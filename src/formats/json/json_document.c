@@ -30,10 +30,12 @@ static void skip_blanks(struct reader *reader)
 	for (const char *before = NULL; before != reader->at;) {
 		before = reader->at;
 		const char *close = string_starts_with(before, "/*") ? strstr(before + 2, "*/") : NULL;
-		skip_to(reader,
-		        close ? close + 2
-		              : before + (string_starts_with(before, "//") ? strcspn(before, "\r\n")
-		                                                           : strspn(before, " \t\r\n")));
+		if (close)
+			skip_to(reader, close + 2);
+		else if (string_starts_with(before, "//"))
+			skip_to(reader, before + strcspn(before, "\r\n"));
+		else
+			skip_to(reader, before + strspn(before, " \t\r\n"));
 	}
 }
 
@@ -44,8 +46,9 @@ static bool refuse(const struct reader *reader, const char *expected)
 		return error_set(reader->error, ERROR_INPUT, "line %u: the JSON is cut off", reader->line);
 	error_set(reader->error, ERROR_INPUT, "line %u: the JSON should have %s at: %.*s", reader->line,
 	          expected, MIN(length, 40), reader->at);
-	return (*reader->at == '\'' || string_starts_with(reader->at, "“")) &&
-	       error_hint(reader->error, "JSON has only straight double quotes");
+	if (*reader->at == '\'' || string_starts_with(reader->at, "“"))
+		error_hint(reader->error, "JSON has only straight double quotes");
+	return false;
 }
 
 static void exceed(const struct reader *reader, const char *limit)
@@ -70,15 +73,17 @@ static json_t *read_scalar(struct reader *reader)
 	json_t *value = json_loads(word, JSON_DECODE_ANY, &why);
 	if (!value && json_error_code(&why) == json_error_numeric_overflow)
 		value = json_loads(word, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &why);
-	if (!value &&
-	    (string_equal(word + (*word == '-'), "NaN") || string_equal(word + (*word == '-'), "Infinity")))
+	const char *magnitude = word + (*word == '-');
+	if (!value && (string_equal(magnitude, "NaN") || string_equal(magnitude, "Infinity")))
 		value = json_null();
 	if (value)
 		reader->at = end;
 	else if (*start == '"' && *end)
 		refuse(reader, "a string of UTF-8 on one line, with each backslash doubled,");
 	else
-		refuse(&(struct reader){.at = *start == '"' ? end : start, reader->line, reader->error},
+		refuse(&(struct reader){.at = *start == '"' ? end : start,
+		                        .line = reader->line,
+		                        .error = reader->error},
 		       "a value");
 	return value;
 }
@@ -90,8 +95,9 @@ static bool read_member(struct reader *reader, json_t *object, unsigned depth)
 {
 	struct json_document *document = reader->document;
 	unsigned line = reader->line;
-	json_t *name =
-		*reader->at == '"' || refuse(reader, "a key in double quotes") ? read_scalar(reader) : NULL;
+	if (*reader->at != '"')
+		return refuse(reader, "a key in double quotes");
+	json_t *name = read_scalar(reader);
 	AUTO_FREE char *key = string_copy(json_string_value(name));
 	json_decref(name);
 	if (!key)
@@ -103,8 +109,8 @@ static bool read_member(struct reader *reader, json_t *object, unsigned depth)
 	json_t *value = read_value(reader, depth);
 	if (value && json_object_get(object, key)) {
 		*ARRAY_APPEND(document->duplicates, document->duplicate_count) =
-			(struct json_duplicate){object, string_copy(key), line};
-		/* Lines go by address, so none may be used twice. */
+			(struct json_duplicate){.object = object, .key = string_copy(key), .line = line};
+		/* Lines are looked up by a value's address, so the value is kept to stop its reuse. */
 		json_array_append_new(document->discarded, value);
 	} else if (value) {
 		*map_slot(&document->lines, place_of(object, key)) = line;
@@ -119,10 +125,12 @@ static bool read_members(struct reader *reader, json_t *container, unsigned dept
 	*map_slot(&reader->document->lines, place_of(container, NULL)) = reader->line;
 	reader->at++;
 	for (skip_blanks(reader); *reader->at != closer; skip_blanks(reader)) {
-		if (json_is_object(container)
-		            ? !read_member(reader, container, depth)
-		            : json_array_append_new(container, read_value(reader, depth)) != 0)
+		if (json_is_object(container)) {
+			if (!read_member(reader, container, depth))
+				return false;
+		} else if (json_array_append_new(container, read_value(reader, depth)) != 0) {
 			return false;
+		}
 		skip_blanks(reader);
 		if (*reader->at != ',' && *reader->at != closer)
 			return refuse(reader, closer == '}' ? "a comma or }" : "a comma or ]");
@@ -149,7 +157,7 @@ static json_t *read_value(struct reader *reader, unsigned depth)
 
 const char *json_document_parse(struct json_document *document, const char *text, struct error *error)
 {
-	struct reader reader = {document, text, 1, error};
+	struct reader reader = {.document = document, .at = text, .line = 1, .error = error};
 	*document = (struct json_document){.discarded = json_array()};
 	document->root = read_value(&reader, 0);
 	return document->root ? reader.at : NULL;
@@ -162,13 +170,15 @@ static bool load(struct json_document *document, struct input *input, unsigned m
 		return false;
 	if (strlen(input->next) < input_length(input))
 		return error_set(error, ERROR_INPUT, "this is not text");
-	struct reader rest = {document, input->next, 1, error};
+	struct reader rest = {.document = document, .at = input->next, .line = 1, .error = error};
 	const char *end = json_document_parse(document, input->next, error);
 	if (!end)
 		return false;
 	skip_to(&rest, end);
 	skip_blanks(&rest);
-	return !*rest.at || refuse(&rest, "its end");
+	if (*rest.at)
+		return refuse(&rest, "its end");
+	return true;
 }
 
 bool json_document_load(struct json_document *document, const char *path, unsigned max_mebibytes,
@@ -178,7 +188,9 @@ bool json_document_load(struct json_document *document, const char *path, unsign
 	struct input *input = input_open(path, error);
 	if (!input)
 		return false;
-	bool is_loaded = load(document, input, max_mebibytes, error) || error_add_context(error, "%s", path);
+	bool is_loaded = load(document, input, max_mebibytes, error);
+	if (!is_loaded)
+		error_add_context(error, "%s", path);
 	input_destroy(input);
 	return is_loaded;
 }
@@ -186,7 +198,8 @@ bool json_document_load(struct json_document *document, const char *path, unsign
 unsigned json_document_line(const struct json_document *document, const json_t *container, const char *key)
 {
 	uint32_t line = map_get(&document->lines, place_of(container, key));
-	line = line == MAP_ABSENT ? map_get(&document->lines, place_of(container, NULL)) : line;
+	if (line == MAP_ABSENT)
+		line = map_get(&document->lines, place_of(container, NULL));
 	return line == MAP_ABSENT ? 1 : line;
 }
 

@@ -1,6 +1,6 @@
 /*
- * JSON as people type it and programs print it: with comments, trailing commas, NaN and Infinity (as null).
- * Unlike Jansson's reader, this one notes each member's line and every duplicate key.
+ * Reads JSON as people type it and programs print it: with comments, trailing commas, NaN and Infinity (as
+ * null). Unlike Jansson's reader, this one notes each member's line and every duplicate key.
  */
 #pragma once
 
@@ -27,9 +27,9 @@ struct json_document {
 
 /* Reads one value, and returns where it ends, or NULL. The document needs finishing in any case. */
 const char *json_document_parse(struct json_document *document, const char *text, struct error *error);
-/* A whole file in any encoding that input.h reads, of at most so many MiB. */
+/* Loads a whole file of at most `max_mebibytes`, in any encoding that input.h reads. */
 bool json_document_load(struct json_document *document, const char *path, unsigned max_mebibytes,
                         struct error *error);
-/* Of an object's member; with a NULL key, or one that it lacks, of the object or array itself. */
+/* Returns the line of an object's member. For a NULL or missing key, it returns that of the container. */
 unsigned json_document_line(const struct json_document *document, const json_t *container, const char *key);
 void json_document_finish(struct json_document *document);

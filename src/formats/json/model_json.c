@@ -24,7 +24,7 @@ static const struct json_field host_fields[] = {
 	{0},
 };
 
-static const struct json_field source_fields[] = {
+static const struct json_field revision_fields[] = {
 	JSON_FIELD("commit", struct tree_identity, commit),
 	JSON_FIELD("dirty", struct tree_identity, dirty),
 	{0},
@@ -50,7 +50,9 @@ bool json_get_nested(const json_t *object, const char *key, const struct json_fi
 	json_t *member = NULL;
 	if (!json_get_member(object, key, JSON_OBJECT, &member, error))
 		return false;
-	return json_get_fields(member, fields, into, error) || error_add_context(error, "%s", key);
+	if (!json_get_fields(member, fields, into, error))
+		return error_add_context(error, "%s", key);
+	return true;
 }
 
 void json_put_finding_list(json_t *object, const char *key, const struct findings *findings)
@@ -74,8 +76,9 @@ static bool get_finding(const json_t *object, void *into, struct error *error)
 	if (!json_get_fields(object, finding_fields, finding, error))
 		return false;
 	finding->id = finding_id_of(finding->code);
-	return (*finding->code && json_is_string(json_object_get(object, "severity"))) ||
-	       error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\"");
+	if (!*finding->code || !json_is_string(json_object_get(object, "severity")))
+		return error_set(error, ERROR_INPUT, "a finding needs \"code\" and \"severity\"");
+	return true;
 }
 
 bool json_get_finding_list(const json_t *object, const char *key, struct findings *findings,
@@ -119,7 +122,7 @@ bool json_get_figures(const json_t *object, const char *key, struct metrics *met
 			return error_set(error, ERROR_INPUT, "%s: \"%s\" should be a number", key, name);
 		/* Keys are unique already, and searching for each would take quadratic time. */
 		*ARRAY_APPEND(metrics->items, metrics->count) =
-			(struct metric){string_copy(name), json_number_value(value)};
+			(struct metric){.name = string_copy(name), .value = json_number_value(value)};
 	}
 	return true;
 }
@@ -137,12 +140,12 @@ bool json_get_host(const json_t *object, struct host_identity *host, struct erro
 void json_put_revision(json_t *object, const struct tree_identity *source)
 {
 	if (source->commit)
-		json_put(object, "git", json_put_fields(json_object(), source_fields, source));
+		json_put(object, "git", json_put_fields(json_object(), revision_fields, source));
 }
 
 bool json_get_revision(const json_t *object, struct tree_identity *source, struct error *error)
 {
-	return json_get_nested(object, "git", source_fields, source, error);
+	return json_get_nested(object, "git", revision_fields, source, error);
 }
 
 void json_put_length(json_t *object, const struct length *length)
@@ -235,17 +238,22 @@ json_t *json_summary(const struct summary *summary)
 
 json_t *json_interval(double low, double high)
 {
-	return isfinite(low) && isfinite(high) ? json_pack("[o, o]", json_figure(low), json_figure(high))
-	                                       : json_null();
+	if (!isfinite(low) || !isfinite(high))
+		return json_null();
+	return json_pack("[o, o]", json_figure(low), json_figure(high));
 }
 
 bool json_get_interval(const json_t *object, const char *key, double *low, double *high, struct error *error)
 {
 	json_t *array = NULL;
 	*low = *high = NAN;
-	return json_get_member(object, key, JSON_ARRAY, &array, error) &&
-	       (!array || json_unpack(array, "[FF!]", low, high) == 0 ||
-	        error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key));
+	if (!json_get_member(object, key, JSON_ARRAY, &array, error))
+		return false;
+	if (!array)
+		return true;
+	if (json_unpack(array, "[FF!]", low, high) != 0)
+		return error_set(error, ERROR_INPUT, "\"%s\" should be two numbers", key);
+	return true;
 }
 
 bool json_get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
@@ -275,9 +283,12 @@ unsigned json_get_choices(const json_t *object, const char *key, const char *con
 {
 	const json_t *array = json_object_get(object, key);
 	unsigned bits = 0;
-	for (size_t i = 0; i < json_array_size(array) * count; i++)
-		bits |= (unsigned)string_equal(json_string_value(json_array_get(array, i / count)),
-		                               names[i % count])
-		        << i % count;
+	for (size_t item = 0; item < json_array_size(array); item++) {
+		const char *name = json_string_value(json_array_get(array, item));
+		for (size_t i = 0; i < count; i++) {
+			if (string_equal(name, names[i]))
+				bits |= 1U << i;
+		}
+	}
 	return bits;
 }

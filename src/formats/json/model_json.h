@@ -1,4 +1,4 @@
-/* The parts that all kinds of result share. A `put` adds its keys to an object, and a `get` reads them. */
+/* Writes and reads the parts that all kinds of result share. A `put` adds keys, and a `get` reads them. */
 #pragma once
 
 #include "formats/json/json.h"
@@ -10,7 +10,7 @@
 #include "model/metrics.h"
 #include "model/summaries.h"
 
-/* "status" and "findings" */
+/* The `put` writes both "status" and "findings". */
 void json_put_findings(json_t *object, const struct findings *findings);
 bool json_get_findings(const json_t *object, struct findings *findings, struct error *error);
 
@@ -49,13 +49,13 @@ bool json_get_assignments(const json_t *object, const char *key, struct strings 
 bool json_get_nested(const json_t *object, const char *key, const struct json_field *fields, void *into,
                      struct error *error);
 
-/* Its median, min, max, spread and samples. */
+/* Returns an object with the summary's median, min, max, spread and samples. */
 json_t *json_summary(const struct summary *summary);
 
-/* Two numbers, or null. */
+/* An interval is an array of two numbers, or null if either is not finite. */
 json_t *json_interval(double low, double high);
 bool json_get_interval(const json_t *object, const char *key, double *low, double *high, struct error *error);
-/* The arm that is named under `key`. */
+/* Finds the index of the arm that is named under `key`. */
 bool json_get_arm(const json_t *object, const char *key, const struct comparison *comparison, size_t *arm,
                   struct error *error);
 

@@ -8,7 +8,7 @@
 	{JSON_OPTIONAL(id_key, struct usage, id), JSON_REQUIRED("name", struct usage, name), \
 	 JSON_OPTIONAL(amount_key, struct usage, amount), {0}}
 #define WORST(member) JSON_OPTIONAL(#member, struct worst_frame, member)
-#define WINDOW(member) JSON_FIELD(#member, struct pacing_period, member)
+#define PERIOD(member) JSON_FIELD(#member, struct pacing_period, member)
 /* clang-format on */
 
 static const struct json_field thread_fields[] = USAGE_FIELDS("tid", "cpu_ns");
@@ -38,9 +38,9 @@ static const struct json_field watch_fields[] = {
 	JSON_FIELD("merged_updates", struct pictures, merged_updates),
 	{0},
 };
-static const struct json_field window_fields[] = {
-	WINDOW(start_ns), WINDOW(duration_ns), WINDOW(frames), WINDOW(median_ns),
-	WINDOW(p95_ns),   WINDOW(p99_ns),      WINDOW(max_ns), {0},
+static const struct json_field period_fields[] = {
+	PERIOD(start_ns), PERIOD(duration_ns), PERIOD(frames), PERIOD(median_ns),
+	PERIOD(p95_ns),   PERIOD(p99_ns),      PERIOD(max_ns), {0},
 };
 static const struct json_field worst_fields[] = {
 	JSON_FIELD("frame", struct worst_frame, number),
@@ -63,16 +63,17 @@ static const struct json_field worst_fields[] = {
 	{0},
 };
 
-/* An empty one is left out. */
+/* Puts the items as an array of objects. An empty array is left out. */
 static void put_array(json_t *object, const char *key, const struct json_field *fields, const void *items,
                       size_t count, size_t size)
 {
-	json_t *array = count ? json_array() : NULL;
+	if (count == 0)
+		return;
+	json_t *array = json_array();
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(array,
 		                      json_put_fields(json_object(), fields, (const char *)items + i * size));
-	if (array)
-		json_put(object, key, array);
+	json_put(object, key, array);
 }
 
 static void put_usages(json_t *object, const char *key, const struct json_field *fields,
@@ -119,7 +120,8 @@ static bool get_usage(const json_t *object, void *self, struct error *error)
 static bool get_usages(const json_t *object, const char *key, const struct json_field *fields,
                        struct usages *into, struct error *error)
 {
-	return json_get_each(object, key, get_usage, &(struct usage_reader){fields, into}, error);
+	return json_get_each(object, key, get_usage, &(struct usage_reader){.fields = fields, .into = into},
+	                     error);
 }
 
 static bool get_process(const json_t *object, void *into, struct error *error)
@@ -157,16 +159,16 @@ bool json_get_observations(const json_t *object, struct observations *seen, stru
 
 void json_put_pacing(json_t *object, const struct pacing *pacing)
 {
-	put_array(object, "windows", window_fields, pacing->windows, pacing->window_count,
+	put_array(object, "windows", period_fields, pacing->windows, pacing->window_count,
 	          sizeof(*pacing->windows));
 	put_array(object, "worst_frames", worst_fields, pacing->worst, pacing->worst_count,
 	          sizeof(*pacing->worst));
 }
 
-static bool get_window(const json_t *object, void *into, struct error *error)
+static bool get_period(const json_t *object, void *into, struct error *error)
 {
 	struct pacing *pacing = into;
-	return json_get_fields(object, window_fields, ARRAY_APPEND(pacing->windows, pacing->window_count),
+	return json_get_fields(object, period_fields, ARRAY_APPEND(pacing->windows, pacing->window_count),
 	                       error);
 }
 
@@ -178,7 +180,7 @@ static bool get_worst(const json_t *object, void *into, struct error *error)
 
 bool json_get_pacing(const json_t *object, struct pacing *pacing, struct error *error)
 {
-	if (!json_get_each(object, "windows", get_window, pacing, error))
+	if (!json_get_each(object, "windows", get_period, pacing, error))
 		return false;
 	return json_get_each(object, "worst_frames", get_worst, pacing, error);
 }

@@ -1,4 +1,4 @@
-/* The keys of run.json for the pacing and for what was seen from outside. Samples are in CSV files. */
+/* Writes and reads run.json's keys for the pacing and the host's observations. Samples are in CSV files. */
 #pragma once
 
 #include "formats/json/json.h"

@@ -1,4 +1,4 @@
-/* What `compare --json` prints. */
+/* Builds the document that `compare --json` prints. */
 #pragma once
 
 #include "formats/json/json.h"

@@ -1,4 +1,4 @@
-/* The probes' tables, under "probes". */
+/* Writes and reads the probes' tables, which are under "probes". */
 #pragma once
 
 #include "formats/json/json.h"
@@ -6,5 +6,5 @@
 
 void json_put_rankings(json_t *object, const struct rankings *rankings);
 bool json_get_rankings(const json_t *object, struct rankings *rankings, struct error *error);
-/* The rows under `key`, into a table that has its columns. */
+/* Reads the rows under `key` into a table whose columns are already set. */
 bool json_get_table(const json_t *object, const char *key, struct table *table, struct error *error);

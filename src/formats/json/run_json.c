@@ -89,7 +89,9 @@ static const struct json_field range_fields[] = {
 static json_t *put_surface(json_t *object, const struct surface *surface)
 {
 	json_put_fields(object, surface_fields, surface);
-	return surface->has_swap_interval ? json_put_fields(object, interval_field, surface) : object;
+	if (surface->has_swap_interval)
+		json_put_fields(object, interval_field, surface);
+	return object;
 }
 
 static json_t *stream_to_json(const struct stream *stream)
@@ -244,8 +246,9 @@ bool run_from_json(const json_t *document, struct recording *recording, struct r
 	if (!json_get_run_facts(document, recording, range, error))
 		return false;
 	run_result_init(result, recording);
-	if (!json_get_findings(document, &result->findings, error) ||
-	    !json_get_metrics(document, &result->metrics, error))
+	if (!json_get_findings(document, &result->findings, error))
+		return false;
+	if (!json_get_metrics(document, &result->metrics, error))
 		return false;
 	/* Release 0.1 has the count only as a metric. */
 	double count = metrics_value(&result->metrics, METRIC_FRAMES_COUNT);

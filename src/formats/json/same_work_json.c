@@ -41,8 +41,9 @@ static bool get_image(const json_t *object, void *into, struct error *error)
 	struct comparison *comparison = into;
 	struct image_check *check = ARRAY_APPEND(comparison->images, comparison->image_count);
 	size_t against = 0;
-	if (!json_get_arm(object, "arm", comparison, &check->arm, error) ||
-	    !json_get_arm(object, "against", comparison, &against, error))
+	if (!json_get_arm(object, "arm", comparison, &check->arm, error))
+		return false;
+	if (!json_get_arm(object, "against", comparison, &against, error))
 		return false;
 	check->is_with_itself = against == check->arm;
 	return json_get_image_diff(object, &check->diff, error);

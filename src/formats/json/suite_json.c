@@ -90,9 +90,9 @@ static json_t *baseline_to_json(const struct suite_report *report)
 	     scenario && scenario < report->scenarios + report->scenario_count; scenario++) {
 		for (size_t i = 0; i < scenario->summary_count; i++) {
 			const struct summary *summary = &scenario->summaries[i];
-			json_t *entry = summary->is_notable ? json_append_object(baseline, "notable") : NULL;
-			if (!entry)
+			if (!summary->is_notable)
 				continue;
+			json_t *entry = json_append_object(baseline, "notable");
 			json_put(entry, "scenario", json_text(scenario->id));
 			json_put(entry, "metric", json_text(summary->name));
 			json_put(entry, "change", json_figure(summary->change));
@@ -127,8 +127,9 @@ json_t *suite_to_json(const struct suite_report *report)
 static bool get_summary(const json_t *entry, struct summary *summary, struct error *error)
 {
 	json_t *samples = NULL;
-	if (!json_get_fields(entry, summary_fields, summary, error) ||
-	    !json_get_member(entry, "samples", JSON_ARRAY, &samples, error))
+	if (!json_get_fields(entry, summary_fields, summary, error))
+		return false;
+	if (!json_get_member(entry, "samples", JSON_ARRAY, &samples, error))
 		return false;
 	for (size_t i = 0; i < json_array_size(samples); i++) {
 		if (!json_is_number(json_array_get(samples, i)))
@@ -136,8 +137,9 @@ static bool get_summary(const json_t *entry, struct summary *summary, struct err
 		*ARRAY_APPEND(summary->samples, summary->count) =
 			json_number_value(json_array_get(samples, i));
 	}
-	return !isnan(summary->median + summary->min + summary->max) ||
-	       error_set(error, ERROR_INPUT, "it needs \"median\", \"min\" and \"max\"");
+	if (isnan(summary->median + summary->min + summary->max))
+		return error_set(error, ERROR_INPUT, "it needs \"median\", \"min\" and \"max\"");
+	return true;
 }
 
 static bool get_scenario(const json_t *object, void *into, struct error *error)
@@ -147,15 +149,23 @@ static bool get_scenario(const json_t *object, void *into, struct error *error)
 	json_t *metrics = NULL;
 	json_t *entry = NULL;
 	const char *name = NULL;
-	if (!json_get_fields(object, scenario_fields, scenario, error) ||
-	    !json_get_findings(object, &scenario->findings, error) ||
-	    !json_get_assignments(object, "observed", &scenario->observed, error) ||
-	    !json_get_strings(object, "logs", &scenario->logs, error) ||
-	    !json_get_strings(object, "traces", &scenario->traces, error) ||
-	    !json_get_strings(object, "screenshots", &scenario->screenshots, error) ||
-	    !json_get_strings(object, "vanished", &scenario->vanished, error) ||
-	    !json_get_strings(object, "omitted", &scenario->omitted, error) ||
-	    !json_get_member(object, "metrics", JSON_OBJECT, &metrics, error))
+	if (!json_get_fields(object, scenario_fields, scenario, error))
+		return false;
+	if (!json_get_findings(object, &scenario->findings, error))
+		return false;
+	if (!json_get_assignments(object, "observed", &scenario->observed, error))
+		return false;
+	if (!json_get_strings(object, "logs", &scenario->logs, error))
+		return false;
+	if (!json_get_strings(object, "traces", &scenario->traces, error))
+		return false;
+	if (!json_get_strings(object, "screenshots", &scenario->screenshots, error))
+		return false;
+	if (!json_get_strings(object, "vanished", &scenario->vanished, error))
+		return false;
+	if (!json_get_strings(object, "omitted", &scenario->omitted, error))
+		return false;
+	if (!json_get_member(object, "metrics", JSON_OBJECT, &metrics, error))
 		return false;
 	if (!scenario->id || !json_is_string(json_object_get(object, "status")))
 		return error_set(error, ERROR_INPUT, "a scenario needs \"id\" and \"status\"");
@@ -205,12 +215,15 @@ bool suite_load(const char *path, struct suite_report *report, char **digest, st
 	const char *file = file_exists(inside) ? inside : path;
 	*report = (struct suite_report){0};
 	json_t *document = json_load_result(file, error);
-	if (document && digest) {
+	if (!document)
+		return false;
+	if (digest) {
 		AUTO_FREE char *canonical = json_dumps(document, JSON_COMPACT | JSON_SORT_KEYS);
 		*digest = string_digest(canonical);
 	}
-	bool is_read = document &&
-	               (suite_from_json(document, report, error) || error_add_context(error, "%s", file));
+	bool is_read = suite_from_json(document, report, error);
+	if (!is_read)
+		error_add_context(error, "%s", file);
 	json_decref(document);
 	return is_read;
 }

@@ -87,10 +87,10 @@ static bool get_knob(const json_t *object, void *into, struct error *error)
 		return false;
 	if (!json_get_strings(object, "values", &knob->values, error))
 		return false;
-	if (!(knob->name && knob->values.count > 0 &&
-	      knobs_point_count(&comparison->knobs) <= comparison->arm_count) &&
-	    !error_set(error, ERROR_INPUT, "a knob needs \"name\", and \"values\" that fit the arms"))
-		return false;
+	bool is_described = knob->name && knob->values.count > 0;
+	if (!is_described || knobs_point_count(&comparison->knobs) > comparison->arm_count)
+		return error_set(error, ERROR_INPUT,
+		                 "a knob needs \"name\", and \"values\" that fit the arms");
 	if (!json_get_interval(object, "exponent_interval", &knob->exponent_low, &knob->exponent_high, error))
 		return false;
 	return json_get_interval(object, "slope_interval", &knob->slope_low, &knob->slope_high, error);
