@@ -17,7 +17,7 @@ enum {
 	LATENCY_COLUMNS = 3 /* the desired present, the actual one, and when the frame was ready */
 };
 
-/* -1 for what is not a time, for a slot that is not in use yet, and for a fence that is still pending. */
+/* Returns -1 for what is not a time, for a slot that is not in use yet, and for a pending fence. */
 static int64_t time_of(struct cell_text cell)
 {
 	double unit_ns = 0;
@@ -39,21 +39,25 @@ static void cut_at_any_separator(struct rows *rows)
 	rows_cut(rows, cut_at);
 }
 
-/* The refresh period alone in a line, and then rows of three times. */
+/* The dump has the refresh period alone in a line, and then rows of three times. */
+static bool begins_like_latency_dump(struct rows *rows)
+{
+	if (!rows_next(rows))
+		return false;
+	cut_at_any_separator(rows);
+	int64_t period_ns = time_of(rows_cell(rows, 0));
+	if (rows_filled(rows) != 1 || period_ns < MIN_REFRESH_PERIOD_NS || period_ns > SECOND_NS)
+		return false;
+	if (!rows_next(rows))
+		return false;
+	cut_at_any_separator(rows);
+	return rows_filled(rows) == LATENCY_COLUMNS && cell_is_number(rows_cell(rows, 1));
+}
+
 static bool is_latency_dump(const struct input *input)
 {
-	struct rows rows = {input_of_bytes(input->next, MIN(input_length(input), 256))};
-	bool is_one = rows_next(&rows);
-	if (is_one) {
-		cut_at_any_separator(&rows);
-		int64_t period_ns = time_of(rows_cell(&rows, 0));
-		is_one = rows_filled(&rows) == 1 && period_ns >= MIN_REFRESH_PERIOD_NS &&
-		         period_ns <= SECOND_NS && rows_next(&rows);
-	}
-	if (is_one) {
-		cut_at_any_separator(&rows);
-		is_one = rows_filled(&rows) == LATENCY_COLUMNS && cell_is_number(rows_cell(&rows, 1));
-	}
+	struct rows rows = {.input = input_of_bytes(input->next, MIN(input_length(input), 256))};
+	bool is_one = begins_like_latency_dump(&rows);
 	input_destroy(rows.input);
 	rows_finish(&rows);
 	return is_one;
@@ -201,7 +205,7 @@ static bool read_framestats(struct rows *rows, struct frame_log *log, struct err
 
 bool log_read_android(struct input *input, struct frame_log *log, struct error *error)
 {
-	struct rows rows = {input};
+	struct rows rows = {.input = input};
 	bool is_read = true;
 	bool has_latencies = is_latency_dump(input);
 	log->run.origin.tool = string_copy(has_latencies ? "SurfaceFlinger" : "gfxinfo");

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 enum {
-	LONGEST_NUMBER = 64,
+	MAX_NUMBER_LENGTH = 64,
 	GROUP_DIGITS = 3
 };
 
@@ -31,7 +31,7 @@ double time_unit_ns(const char *word)
 	return 0;
 }
 
-/* The length of a mark between groups of digits, if one stands here before exactly three. */
+/* Returns the length of the thousands separator at `at`, if exactly three digits follow it; otherwise 0. */
 static size_t group_mark_length(const char *at, char decimal_mark)
 {
 	const char *const marks[] = {
@@ -46,18 +46,25 @@ static size_t group_mark_length(const char *at, char decimal_mark)
 
 long double cell_number_slowly(struct cell_text cell, char decimal_mark, double *unit_ns)
 {
-	char text[LONGEST_NUMBER + 1] = "";
-	char plain[LONGEST_NUMBER + 1] = "";
+	char text[MAX_NUMBER_LENGTH + 1] = "";
+	char plain[MAX_NUMBER_LENGTH + 1] = "";
 	size_t length = 0;
 	char *end = NULL;
 	*unit_ns = 0;
-	if (cell_length(cell) - 1 >= LONGEST_NUMBER || isalpha((unsigned char)*cell.start))
+	if (cell_length(cell) - 1 >= MAX_NUMBER_LENGTH || isalpha((unsigned char)*cell.start))
 		return NAN;
 	memcpy(text, cell.start, cell_length(cell));
-	const char *at = text + (string_starts_with(text, "−") ? strlen("−") : *text == '-' || *text == '+');
+	const char *at = text;
+	if (string_starts_with(text, "−"))
+		at += strlen("−");
+	else if (*text == '-' || *text == '+')
+		at++;
 	bool is_negative = at > text && *text != '+';
-	for (; isdigit((unsigned char)*at); at += *plain == '0' ? 0 : group_mark_length(at, decimal_mark))
+	while (isdigit((unsigned char)*at)) {
 		plain[length++] = *at++;
+		if (*plain != '0')
+			at += group_mark_length(at, decimal_mark);
+	}
 	if (length == 0 && *at != decimal_mark)
 		return NAN;
 	for (; *at; at++) {
@@ -87,7 +94,9 @@ double cell_time_of_day(struct cell_text cell)
 	const char *hour = colon;
 	while (hour && hour > cell.start && colon - hour < 2 && isdigit((unsigned char)hour[-1]))
 		hour--;
-	if (!colon || hour == colon || cell.end - colon < (long)strlen(":00:00") || colon[3] != ':')
+	if (!colon || hour == colon)
+		return NAN;
+	if (cell.end - colon < (long)strlen(":00:00") || colon[3] != ':')
 		return NAN;
 	const char *end = colon + 4;
 	while (end < cell.end && (isdigit((unsigned char)*end) || *end == '.' || *end == ','))
@@ -113,8 +122,8 @@ char *cell_key(struct cell_text cell)
 	struct text key = {0};
 	for (const char *at = cell.start; at < cell.end; at++) {
 		/* The last byte of either mu in UTF-8, and the one of Latin-1. */
-		if (isalnum((unsigned char)*at) || *at == '\xb5' ||
-		    (*at == '\xbc' && at > cell.start && at[-1] == '\xce'))
+		bool is_mu = *at == '\xb5' || (*at == '\xbc' && at > cell.start && at[-1] == '\xce');
+		if (isalnum((unsigned char)*at) || is_mu)
 			text_add_char(&key, (char)(*at & 0x80 ? 'u' : tolower((unsigned char)*at)));
 	}
 	return text_take(&key);
@@ -152,7 +161,7 @@ bool cell_names_a_total(struct cell_text cell)
 	                                    "max",   "maximum", "stdev",       "stddev"};
 	struct cell_text label = {cell.start, cell.end - (cell_length(cell) > 0 && cell.end[-1] == ':')};
 	const char *digits_end = after_number(cell, ',');
-	/* As in "1% low" and "p99.9". */
+	/* Percentiles count as totals, as in "1% low" and "p99.9". */
 	if (digits_end > cell.start)
 		return digits_end < cell.end && *digits_end == '%';
 	if (cell_length(label) > 1 && (*label.start | ' ') == 'p')
@@ -165,6 +174,14 @@ bool cell_names_a_total(struct cell_text cell)
 	return false;
 }
 
+/*
+ * Notes what one number says of the decimal mark:
+ *
+ *   16.5  0.125  1234.567  1,234.5   The last mark is the decimal one.
+ *   1.234.567                        The mark repeats, so the other one is decimal.
+ *   16.667                           It may be a fraction or thousands, so the mark is only noted.
+ *   12:30:01.5                       A time of day says nothing.
+ */
 void mark_evidence_add(struct mark_evidence *evidence, struct cell_text cell)
 {
 	AUTO_FREE char *text = cell_copy(cell);
@@ -175,12 +192,17 @@ void mark_evidence_add(struct mark_evidence *evidence, struct cell_text cell)
 	                       strrchr(number, ',') ? strrchr(number, ',') : number);
 	if (!first || !isdigit((unsigned char)last[1]) || memchr(cell.start, ':', cell_length(cell)))
 		return;
-	bool may_be_group = strlen(last + 1) == GROUP_DIGITS && first - number <= GROUP_DIGITS &&
-	                    first > number && *number != '0';
-	if (first != last && *first == *last)
-		*(*last == '.' ? &evidence->for_comma : &evidence->for_point) |= may_be_group;
-	else if (first != last || !may_be_group)
-		*(*last == '.' ? &evidence->for_point : &evidence->for_comma) = true;
-	else
-		*(*last == '.' ? &evidence->has_point : &evidence->has_comma) = true;
+	bool has_leading_group = first > number && first - number <= GROUP_DIGITS && *number != '0';
+	bool may_be_group = has_leading_group && strlen(last + 1) == GROUP_DIGITS;
+	bool is_point = *last == '.';
+	if (first != last && *first == *last) {
+		evidence->for_comma |= is_point && may_be_group;
+		evidence->for_point |= !is_point && may_be_group;
+	} else if (first != last || !may_be_group) {
+		evidence->for_point |= is_point;
+		evidence->for_comma |= !is_point;
+	} else {
+		evidence->has_point |= is_point;
+		evidence->has_comma |= !is_point;
+	}
 }

@@ -1,4 +1,4 @@
-/* Numbers and times as tools write them and spreadsheets save them. */
+/* Parses numbers and times as tools write them and spreadsheets save them. */
 #pragma once
 
 #include <math.h>
@@ -6,12 +6,12 @@
 #include "formats/csv/rows.h"
 
 /*
- * For what the quick way cannot read. NaN unless it is a number, perhaps grouped or with a unit after it.
- * *unit_ns then gets the nanoseconds in that unit, or 0 if it is not one of time.
+ * Reads what cell_number_quickly() cannot: a number that may be signed, grouped or followed by a unit. It
+ * returns NaN for anything else. *unit_ns gets the nanoseconds in the unit, or 0 if it is no unit of time.
  */
 long double cell_number_slowly(struct cell_text cell, char decimal_mark, double *unit_ns);
 
-/* NaN unless it is a few digits with at most the mark among them. */
+/* Returns NaN unless the cell is a few digits, with at most one decimal mark among them. */
 static inline double cell_number_quickly(struct cell_text cell, char decimal_mark)
 {
 	static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
@@ -38,11 +38,11 @@ static inline double cell_number_of(struct cell_text cell, char decimal_mark)
 	return isnan(value) ? (double)cell_number_slowly(cell, decimal_mark, &(double){0}) : value;
 }
 
-/* Nanoseconds since midnight, of the first H:MM:SS in it; or NaN. */
+/* Returns the nanoseconds since midnight of the cell's first H:MM:SS, or NaN. */
 double cell_time_of_day(struct cell_text cell);
-/* With either decimal mark, or as a time of day. */
+/* Returns whether the cell is a number with either decimal mark, or a time of day. */
 bool cell_is_number(struct cell_text cell);
-/* Its letters and digits in lower case, with u for µ. */
+/* Returns the cell's letters and digits in lower case, with u for µ. */
 char *cell_key(struct cell_text cell);
 /* Whether it is that word, in any case. */
 bool cell_is(struct cell_text cell, const char *word);

@@ -13,6 +13,10 @@
 /* The mean of the rates and frames over time may differ by this much before it matters which is right. */
 #define RATE_TOLERANCE 0.02
 
+/*
+ * Accepts a mean rate from 0.1 to 20,000 fps. Where the log has only timestamps, it needs 2.5 fps, so that a
+ * monitor's one or two rows a second are not taken for frames.
+ */
 static bool check_rate(const struct frame_log *log, const struct stream *stream, struct error *error)
 {
 	double fps = 1e9 * (double)stream->frame_count / (double)stream->total_ns;
@@ -24,6 +28,10 @@ static bool check_rate(const struct frame_log *log, const struct stream *stream,
 	return error_hint(error, "if they are, say so with --column, or give the right --unit");
 }
 
+/*
+ * Rates that may each be of one frame or of one period are accepted if both readings agree within 2%. Steady
+ * rates do. Alternating 30 and 90 do not: they give 45 fps as frames, and 60 fps as periods.
+ */
 static bool check_kind_of_rates(const struct frame_log *log, const struct stream *stream, struct error *error)
 {
 	double mean = 0;
@@ -70,5 +78,7 @@ bool log_check_stream(const struct frame_log *log, size_t index, struct error *e
 		log->has_rates && log->rates == RATES_UNKNOWN && details->last_ns == details->first_ns;
 	if (log->is_plain && !check_rate(log, stream, error))
 		return false;
-	return !is_doubtful || check_kind_of_rates(log, stream, error);
+	if (is_doubtful)
+		return check_kind_of_rates(log, stream, error);
+	return true;
 }

@@ -79,29 +79,50 @@ bool layout_has(const struct layout *layout, const char *keys)
 	return find(layout, keys) >= 0;
 }
 
-static enum tool tool_of(const struct layout *layout)
+static bool is_afterburner_header(const struct layout *layout)
 {
 	const struct strings *keys = &layout->keys;
-	if (keys->count > 2 && (string_equal(keys->items[0], "02") || string_equal(keys->items[0], "2")) &&
-	    strchr(layout->names.items[1], ':') && isalpha((unsigned char)*keys->items[2]))
+	if (keys->count <= 2)
+		return false;
+	bool has_header_code = string_equal(keys->items[0], "02") || string_equal(keys->items[0], "2");
+	return has_header_code && strchr(layout->names.items[1], ':') &&
+	       isalpha((unsigned char)*keys->items[2]);
+}
+
+static bool is_presentmon_header(const struct layout *layout)
+{
+	if (layout_has(layout, "msbetweenpresents"))
+		return true;
+	if (!layout_has(layout, "application processid"))
+		return false;
+	return layout_has(layout, "frametime") ||
+	       (layout_has(layout, "cpubusy") && layout_has(layout, "cpuwait"));
+}
+
+static bool is_mangohud_header(const struct layout *layout)
+{
+	if (!layout_has(layout, "fps") || !layout_has(layout, "frametime elapsed"))
+		return false;
+	return layout_has(layout, "cpuload") && layout_has(layout, "gpuload");
+}
+
+static enum tool tool_of(const struct layout *layout)
+{
+	if (is_afterburner_header(layout))
 		return TOOL_AFTERBURNER;
-	if (layout_has(layout, "msbetweenpresents") ||
-	    (layout_has(layout, "application processid") &&
-	     (layout_has(layout, "frametime") ||
-	      (layout_has(layout, "cpubusy") && layout_has(layout, "cpuwait")))))
+	if (is_presentmon_header(layout))
 		return TOOL_PRESENTMON;
 	if (layout_has(layout, "frametime") &&
-	    (string_equal(keys->items[0], "events") || layout_has(layout, "gamethreadtime")))
+	    (string_equal(layout->keys.items[0], "events") || layout_has(layout, "gamethreadtime")))
 		return TOOL_UNREAL;
 	if (layout_has(layout, "frametimingus") && layout_has(layout, "fps"))
 		return TOOL_MESA;
-	if (layout_has(layout, "fps") && layout_has(layout, "frametime elapsed") &&
-	    layout_has(layout, "cpuload") && layout_has(layout, "gpuload"))
+	if (is_mangohud_header(layout))
 		return TOOL_MANGOHUD;
-	return layout_has(layout,
-	                  "utilizationgpu temperaturegpu memoryusedmib powerdraww clockscurrentgraphicsmhz")
-	               ? TOOL_NVIDIA_SMI
-	               : TOOL_TABLE;
+	if (layout_has(layout,
+	               "utilizationgpu temperaturegpu memoryusedmib powerdraww clockscurrentgraphicsmhz"))
+		return TOOL_NVIDIA_SMI;
+	return TOOL_TABLE;
 }
 
 static const char *name_of(const struct layout *layout)
@@ -131,7 +152,9 @@ static void add_gauges(struct layout *layout)
 		int column = find(layout, is_afterburners_power ? "power gpu1power" : gauge_names[i].keys);
 		if (column >= 0)
 			layout->gauges[layout->gauge_count++] =
-				(struct gauge_column){column, gauge_names[i].field, gauge_names[i].scale};
+				(struct gauge_column){.column = column,
+			                              .field = gauge_names[i].field,
+			                              .scale = gauge_names[i].scale};
 	}
 }
 
@@ -161,7 +184,7 @@ bool layout_read_header(struct layout *layout, const struct rows *rows)
 
 void layout_assume_header(struct layout *layout, const char *names, size_t line)
 {
-	struct rows rows = {input_of_bytes(names, strlen(names)), ','};
+	struct rows rows = {.input = input_of_bytes(names, strlen(names)), .separator = ','};
 	rows_next(&rows);
 	layout_read_header(layout, &rows);
 	layout->header_line = line;
@@ -182,7 +205,9 @@ bool layout_is_other_header(const struct layout *layout, const struct rows *rows
 		names_a_figure = names_a_figure || strstr(key, "fps") ||
 		                 layout_role_of(key, &(double){0}) != ROLE_COUNT;
 	}
-	return names_a_figure && !is_same && rows_filled(rows) > 1 && !row_is_units(rows);
+	if (!names_a_figure || is_same)
+		return false;
+	return rows_filled(rows) > 1 && !row_is_units(rows);
 }
 
 bool layout_is_asked_for(const struct layout *layout, size_t column, const char *asked)

@@ -7,7 +7,7 @@
 #include "formats/logs/log.h"
 #include "formats/parsers/parsers.h"
 
-/* In any letter case. */
+/* Finds a member by its name in any letter case. */
 static json_t *member(const json_t *object, const char *name)
 {
 	const char *key = NULL;
@@ -60,13 +60,15 @@ static void read_capture(const json_t *data, struct frame_log *log, size_t strea
 	const json_t *drops = member(data, "Dropped");
 	for (size_t i = 0; i < json_array_size(intervals); i++) {
 		double time_ns = number_of(json_array_get(times, i)) * 1e9;
-		log_add_row(log, stream,
-		            &(struct log_row){number_of(json_array_get(intervals, i)) * 1e6,
-		                              fabs(time_ns) < 4e18 ? llround(time_ns) : INT64_MIN,
-		                              number_of(json_array_get(presents, i)) * 1e6,
-		                              {number_of(json_array_get(displays, i)) * 1e6,
-		                               number_of(json_array_get(gpu_times, i)) * 1e6,
-		                               number_of(json_array_get(drops, i)), NAN}});
+		struct log_row row = {
+			.interval_ns = number_of(json_array_get(intervals, i)) * 1e6,
+			.time_ns = fabs(time_ns) < 4e18 ? llround(time_ns) : INT64_MIN,
+			.present_ns = number_of(json_array_get(presents, i)) * 1e6,
+			.notes = {number_of(json_array_get(displays, i)) * 1e6,
+		                  number_of(json_array_get(gpu_times, i)) * 1e6,
+		                  number_of(json_array_get(drops, i)), NAN},
+		};
+		log_add_row(log, stream, &row);
 	}
 }
 
@@ -96,11 +98,13 @@ static bool read_google_benchmark(const json_t *document, struct frame_log *log,
 	log->has_no_frames = true;
 	log->run.identity.host.cpu_count = json_integer_value(member(context, "num_cpus"));
 	add_stream(log, json_string_value(member(context, "executable")), context, error);
-	if (google_benchmark_gather(document, &log->streams[0].repeats, error))
-		return log->streams[0].repeats.count > 0 ||
-		       error_set(error, ERROR_INPUT, "it holds no benchmark");
-	error->kind = ERROR_INPUT;
-	return false;
+	if (!google_benchmark_gather(document, &log->streams[0].repeats, error)) {
+		error->kind = ERROR_INPUT;
+		return false;
+	}
+	if (log->streams[0].repeats.count == 0)
+		return error_set(error, ERROR_INPUT, "it holds no benchmark");
+	return true;
 }
 
 /* A run that failed did not do the work. Only the mean CPU times are there. */

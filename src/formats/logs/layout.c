@@ -13,7 +13,15 @@ enum {
 	MIN_RISING_ROWS = 8
 };
 
-/* Whether it rises like a clock. So may a few frame times, by chance. */
+/*
+ * Returns whether a column rises like a clock. It accepts:
+ *
+ * - times of day;
+ * - a column that never falls and rises at least 8 times, even if rows share a time;
+ * - a column that rises in at least half of its rows, and more than 8 times as often as it falls.
+ *
+ * It rejects frame times, which fall about as often as they rise. A few of them may still pass by chance.
+ */
 static bool rises(const struct glimpse *glimpse)
 {
 	size_t falls = 0;
@@ -51,8 +59,9 @@ static bool take_asked_column(struct layout *layout, const struct preview *previ
 	struct glimpse glimpse = preview_glimpse(preview, layout, (int)column);
 	enum role role = layout_role_of(layout->keys.items[column], &(double){0});
 	bool is_rate = (int)column == layout->columns[ROLE_RATE];
-	bool is_time = role != ROLE_INTERVAL && !is_rate && rises(&glimpse) &&
-	               (role == ROLE_TIME || glimpse.count >= MIN_RISING_ROWS);
+	bool may_be_time = role != ROLE_INTERVAL && !is_rate;
+	bool is_convincing = role == ROLE_TIME || glimpse.count >= MIN_RISING_ROWS;
+	bool is_time = may_be_time && is_convincing && rises(&glimpse);
 	if ((int)column != layout->columns[ROLE_INTERVAL])
 		layout->columns[ROLE_WAIT] = -1;
 	layout->columns[ROLE_INTERVAL] = is_time || is_rate ? -1 : (int)column;
@@ -69,10 +78,10 @@ static bool refuse_summary(const struct layout *layout, struct error *error)
 	error_set(error, ERROR_INPUT,
 	          "line %zu: this is a summary%s, with a row for each run and not for each frame",
 	          MAX(layout->header_line, 1), is_frameviews ? " of FrameView's" : "");
-	return error_hint(error, "%s",
-	                  is_frameviews
-	                          ? "give the file that its column \"Log Name\" names, which ends in _Log.csv"
-	                          : "give the log that it was made from");
+	if (is_frameviews)
+		return error_hint(error,
+		                  "give the file that its column \"Log Name\" names, which ends in _Log.csv");
+	return error_hint(error, "give the log that it was made from");
 }
 
 /* How many rows of the preview have a frame number that is `step` more than the one before. */
@@ -90,8 +99,14 @@ static bool counts_frames(const struct layout *layout, const struct preview *pre
 	return layout->columns[ROLE_COUNTER] >= 0 && count_steps(layout, preview, 1) * 2 >= preview->count;
 }
 
-/* Any monitor's rows have a "time" or "ms". They are frames if nothing else is logged, or if the table says
- * so. */
+/*
+ * Any monitor's rows have a "time" or "ms", so such a column alone does not show that rows are frames. They
+ * count as frames if:
+ *
+ * - nothing else is logged, or the column's name starts with "present";
+ * - there is a column of rates, and none of frame numbers;
+ * - there are frame numbers, with a column of streams or rising by 1 in at least half of the rows.
+ */
 static bool times_are_of_frames(const struct layout *layout, const struct preview *preview, int column)
 {
 	const int *columns = layout->columns;
@@ -104,7 +119,7 @@ static bool times_are_of_frames(const struct layout *layout, const struct previe
 	return columns[ROLE_CHAIN] >= 0 || counts_frames(layout, preview);
 }
 
-/* A column of words, each of them once: the rows are scenes or benchmarks. -1 if there is none. */
+/* Returns a column whose words are all different, as where rows are scenes or benchmarks; or -1. */
 static int column_of_titles(const struct layout *layout, const struct preview *preview)
 {
 	for (int column = 0; column < (int)layout->keys.count; column++) {
@@ -123,6 +138,10 @@ static int column_of_titles(const struct layout *layout, const struct preview *p
 	return -1;
 }
 
+/*
+ * Refuses a plain table whose rows are not frames: one of a single stream where more than a third of the rows
+ * repeat a frame number, a summary with a title in each row, or a monitor's log with a vague column of times.
+ */
 static bool check_rows_are_frames(const struct layout *layout, const struct preview *preview, bool is_vague,
                                   struct error *error)
 {
@@ -135,8 +154,8 @@ static bool check_rows_are_frames(const struct layout *layout, const struct prev
 		return refuse_summary(layout, error);
 	if (columns[ROLE_INTERVAL] < 0 && columns[ROLE_RATE] >= 0)
 		return true;
-	if ((is_vague || columns[ROLE_INTERVAL] < 0) && column >= 0 &&
-	    !times_are_of_frames(layout, preview, column))
+	bool needs_evidence = is_vague || columns[ROLE_INTERVAL] < 0;
+	if (needs_evidence && column >= 0 && !times_are_of_frames(layout, preview, column))
 		return refuse_columns(layout, "the rows have times, but nothing says that each is a frame",
 		                      error);
 	return true;
@@ -169,7 +188,8 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 			role = ROLE_COUNT;
 		else if (layout->keys.count == 1 && role == ROLE_COUNT && columns[ROLE_RATE] < 0)
 			role = ROLE_TIME;
-		/* "time" may be either. */
+		/* A column named "time" may hold timestamps or frame times. If several do not rise, none is
+		 * taken. */
 		if (role == ROLE_TIME && !rises(&glimpse) && !strstr(layout->keys.items[i], "stamp"))
 			vague = vague == -1 ? i : -2;
 		else if (role == ROLE_INTERVAL && columns[role] >= 0)
@@ -199,7 +219,7 @@ static bool choose_plain_columns(struct layout *layout, const struct preview *pr
 	return check_rows_are_frames(layout, preview, is_vague, error);
 }
 
-/* Of the columns that are read, or where there are none yet, of all. */
+/* Gathers evidence of the decimal mark from a known tool's columns, or from all of a plain table's. */
 static struct mark_evidence weigh_marks(const struct layout *layout, const struct preview *preview)
 {
 	struct mark_evidence evidence = {0};
@@ -223,9 +243,10 @@ static bool check_mark(const struct layout *layout, const struct preview *previe
 	double unit_ns =
 		column == layout->columns[ROLE_INTERVAL] ? layout->interval_unit_ns : layout->time_unit_ns;
 	bool is_doubtful = layout->decimal_mark == ',' || layout->separator == ';';
-	for (size_t row = 0; is_doubtful && unit_ns < 1e6 && layout->tool == TOOL_TABLE &&
-	                     !layout->has_assumed_unit && row < preview->count;
-	     row++) {
+	bool has_small_unit = unit_ns < 1e6 && !layout->has_assumed_unit;
+	if (!is_doubtful || !has_small_unit || layout->tool != TOOL_TABLE)
+		return true;
+	for (size_t row = 0; row < preview->count; row++) {
 		struct cell_text cell = preview_cell(preview, row, column);
 		if (!memchr(cell.start, layout->decimal_mark, cell_length(cell)) || layout->has_clock_times)
 			continue;
@@ -259,14 +280,19 @@ static bool learn(struct layout *layout, const struct preview *preview, const st
 		layout->rates = RATES_OF_FRAMES;
 	if (layout->tool == TOOL_MESA)
 		choose_mesa_columns(layout, preview);
-	if (!(layout->tool == TOOL_TABLE
-	              ? choose_plain_columns(layout, preview, hints, error)
-	              : !hints->column || take_asked_column(layout, preview, hints->column, error)) ||
-	    !layout_find_units(layout, preview, hints, error))
+	if (layout->tool == TOOL_TABLE) {
+		if (!choose_plain_columns(layout, preview, hints, error))
+			return false;
+	} else if (hints->column) {
+		if (!take_asked_column(layout, preview, hints->column, error))
+			return false;
+	}
+	if (!layout_find_units(layout, preview, hints, error))
 		return false;
+	if (hints->decimal_mark || marks.for_comma || marks.for_point)
+		return true;
 	int column = layout->columns[layout->columns[ROLE_INTERVAL] >= 0 ? ROLE_INTERVAL : ROLE_TIME];
-	return hints->decimal_mark || marks.for_comma || marks.for_point ||
-	       check_mark(layout, preview, column, error);
+	return check_mark(layout, preview, column, error);
 }
 
 bool layout_find(struct input *input, const struct log_hints *hints, struct layout *layout,
@@ -275,8 +301,9 @@ bool layout_find(struct input *input, const struct log_hints *hints, struct layo
 	AUTO_FREE struct preview *preview = memory_zeroed(1, sizeof(*preview));
 	*layout = (struct layout){0};
 	input_need(input, SEEN_BYTES);
-	bool is_found =
-		preview_take(preview, input, hints, layout, error) && learn(layout, preview, hints, error);
+	bool is_found = preview_take(preview, input, hints, layout, error);
+	if (is_found)
+		is_found = learn(layout, preview, hints, error);
 	preview_finish(preview);
 	return is_found;
 }

@@ -1,4 +1,4 @@
-/* Which tool wrote a table, and what its columns mean. */
+/* Works out which tool wrote a table, and what its columns mean. */
 #pragma once
 
 #include "formats/logs/cells.h"

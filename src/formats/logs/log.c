@@ -47,7 +47,7 @@ static inline void add_notes(struct log_stream *details, uint64_t number, const 
 		bool is_value = values[i] > 0 || (values[i] == 0 && i == NOTE_GPU_NS);
 		if (is_value && values[i] <= (double)FRAME_LONGEST_NS)
 			*ARRAY_APPEND(notes->items, notes->count) =
-				(struct frame_note){(uint32_t)number, (float)values[i]};
+				(struct frame_note){.frame = (uint32_t)number, .value = (float)values[i]};
 	}
 }
 
@@ -71,8 +71,9 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 	int64_t interval_ns = is_possible ? (int64_t)(row->interval_ns + 0.5) : 0;
 	int64_t previous_ns =
 		stream->frame_count ? stream->frames[stream->frame_count - 1].end_ns : INT64_MIN;
-	int64_t end_ns = row->time_ns > previous_ns ? row->time_ns
-	                                            : (stream->frame_count ? previous_ns : 0) + interval_ns;
+	int64_t end_ns = row->time_ns;
+	if (end_ns <= previous_ns)
+		end_ns = (stream->frame_count ? previous_ns : 0) + interval_ns;
 	stream->presents = ++counts->rows;
 	if (row->time_ns != INT64_MIN)
 		follow_clock(details, row);
@@ -80,8 +81,11 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 	if (is_possible) {
 		bool has_present = row->present_ns >= 0 && row->present_ns <= (double)FRAME_LONGEST_NS;
 		*stream_append_frame(stream) = (struct frame){
-			counts->rows + 1, end_ns, interval_ns,
-			has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT, FRAME_ABSENT};
+			.number = counts->rows + 1,
+			.end_ns = end_ns,
+			.interval_ns = interval_ns,
+			.present_ns = has_present ? (int64_t)(row->present_ns + 0.5) : FRAME_ABSENT,
+			.cpu_ns = FRAME_ABSENT};
 		stream->total_ns += interval_ns;
 		details->longest_ns = MAX(details->longest_ns, interval_ns);
 	} else if (!log->has_no_frames && !row->is_first && !(row->notes[NOTE_GENERATED] > 0)) {
@@ -93,7 +97,8 @@ int64_t log_add_row(struct frame_log *log, size_t index, const struct log_row *r
 		else
 			left_out = &counts->impossible;
 		++*left_out;
-		details->first_bad_line = details->first_bad_line ? details->first_bad_line : row->line;
+		if (!details->first_bad_line)
+			details->first_bad_line = row->line;
 	}
 	if (row->time_ns != INT64_MIN)
 		return row->time_ns;
@@ -119,7 +124,7 @@ struct sample *log_add_sample(struct log_stream *stream, int64_t time_ns)
 	return samples_add(samples, time_ns);
 }
 
-/* With a row more at each end, as the first interval began before the first time. */
+/* Returns a recording's length plus a row at each end, as the first interval precedes the first time. */
 static double length_of(const struct frame_log *log, uint32_t recording)
 {
 	int64_t first_ns = INT64_MAX;
@@ -156,7 +161,8 @@ static void drop_impossible(struct stream *stream, struct log_stream *details, d
 static void drop_dead_sensors(struct samples *samples)
 {
 	for (size_t field = 0; field < FIELD_COUNT; field++) {
-		bool is_dead = span_max((struct span){samples->items, samples->count}, field) == 0;
+		bool is_dead =
+			span_max((struct span){.items = samples->items, .count = samples->count}, field) == 0;
 		for (size_t i = 0; is_dead && i < samples->count; i++)
 			samples->items[i].values[field] = NAN;
 	}
@@ -172,6 +178,16 @@ static void drop_dead_times(struct frame_notes *notes)
 	notes->count = 0;
 }
 
+/*
+ * Decides whether the rows are periodic samples, and not every frame.
+ *
+ *   every frame   |--a--|--b--|--c--|--d--|   The intervals add up to the time on the log's clock.
+ *   samples       |-a-|       |-b-|       |   The clock moves further than the intervals.
+ *
+ * Intervals are samples if their sum misses the clock by more than 10%, and fewer than half of them agree
+ * with their own step of the clock. So a log with a coarse clock or with one long pause is still of frames,
+ * and so is one without a clock. Rates of an unknown kind are samples unless they add up to the clock.
+ */
 static bool is_sampled(const struct frame_log *log, const struct stream *stream,
                        const struct log_stream *details)
 {
@@ -180,10 +196,13 @@ static bool is_sampled(const struct frame_log *log, const struct stream *stream,
 	                 (double)(details->last_ns - details->first_ns);
 	bool has_clock = rows >= MIN_JUDGED_ROWS && details->last_ns > details->first_ns;
 	bool covers_clock = has_clock && fabs(covered - 1) <= COVERING_SHARE;
+	if (log->has_rates && log->rates == RATES_UNKNOWN)
+		return !covers_clock;
 	if (log->has_rates)
-		return log->rates == RATES_UNKNOWN ? !covers_clock : log->rates != RATES_OF_FRAMES;
-	return log->may_be_sampled && has_clock && !covers_clock &&
-	       (double)details->agreeing_rows < (rows - 1) / 2;
+		return log->rates != RATES_OF_FRAMES;
+	if (!log->may_be_sampled || !has_clock || covers_clock)
+		return false;
+	return (double)details->agreeing_rows < (rows - 1) / 2;
 }
 
 void log_close(struct frame_log *log)
@@ -225,11 +244,13 @@ void log_note_fact(struct frame_log *log, struct surface *surface, const char *k
 			*facts[i].slot = string_copy(value);
 	}
 	long number = strtol(value, &end, 10);
-	if (string_equal(key, "syncinterval") && end != value && number >= 0 && number <= INT8_MAX) {
+	bool is_interval = end != value && number >= 0 && number <= INT8_MAX;
+	if (string_equal(key, "syncinterval") && is_interval) {
 		surface->has_swap_interval = true;
 		surface->swap_interval = (int)number;
 	}
-	if (string_equal(key, "resolution") && (*end == 'x' || *end == 'X') && number > 0) {
+	bool is_size = (*end == 'x' || *end == 'X') && number > 0;
+	if (string_equal(key, "resolution") && is_size) {
 		surface->width = (uint32_t)number;
 		surface->height = (uint32_t)strtoul(end + 1, NULL, 10);
 	}

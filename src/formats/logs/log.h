@@ -1,4 +1,4 @@
-/* Another tool's log, as a run. docs/logs.md lists the tools and the rules. */
+/* Reads another tool's log as a run. docs/logs.md lists the tools and the rules. */
 #pragma once
 
 #include <jansson.h>
@@ -15,7 +15,7 @@ enum rate_kind {
 	RATES_OF_TIMED_PERIODS /* each lasts from the time of the row before */
 };
 
-/* What settles a doubt. Zeroed storage leaves all to the content. */
+/* The user's options for reading a log. With zeroed storage, the content decides everything. */
 struct log_hints {
 	const char *column;
 	double unit_ns;
@@ -97,7 +97,11 @@ struct log_row {
 	bool is_first; /* no frame came just before it, so it has no interval and lacks none */
 };
 
-#define NO_LOG_ROW ((struct log_row){NAN, INT64_MIN, NAN, {NAN, NAN, NAN, NAN, NAN}})
+#define NO_LOG_ROW                                                                                           \
+	((struct log_row){.interval_ns = NAN,                                                                \
+	                  .time_ns = INT64_MIN,                                                              \
+	                  .present_ns = NAN,                                                                 \
+	                  .notes = {NAN, NAN, NAN, NAN, NAN}})
 
 /* The index of that key's stream in the current recording, or SIZE_MAX past the limit. */
 size_t log_stream_of(struct frame_log *log, uint64_t key, bool *is_new);

@@ -46,15 +46,32 @@ static void note_title(struct rows *rows, struct strings *names, struct strings 
 static bool names_a_time(const struct layout *layout, const struct log_hints *hints)
 {
 	for (size_t i = 0; i < layout->keys.count; i++) {
-		if (hints->column ? layout_is_asked_for(layout, i, hints->column)
-		                  : layout_role_of(layout->keys.items[i], &(double){0}) != ROLE_COUNT ||
-		                            (int)i == layout->columns[ROLE_RATE])
+		if (hints->column) {
+			if (layout_is_asked_for(layout, i, hints->column))
+				return true;
+		} else if (layout_role_of(layout->keys.items[i], &(double){0}) != ROLE_COUNT ||
+		           (int)i == layout->columns[ROLE_RATE]) {
 			return true;
+		}
 	}
 	return false;
 }
 
-/* The one that gives most cells; blanks only where nothing else parts it. */
+/*
+ * Returns whether the commas at which the row has just been cut are decimal marks. All cells must be numbers,
+ * and either another separator cuts the line ("1,5;2,5"), or it is a lone "16,7" without quotes or points.
+ */
+static bool has_decimal_commas(const struct rows *rows, bool has_other_separator)
+{
+	size_t length = cell_length(rows->line);
+	bool is_lone_number = rows->count == 2 && !memchr(rows->line.start, '"', length) &&
+	                      !memchr(rows->line.start, '.', length);
+	if (!has_other_separator && !is_lone_number)
+		return false;
+	return count_numbers(rows) == rows->count;
+}
+
+/* Returns the separator that gives the most cells, or 0 if none cuts the line. It does not try blanks. */
 static char likeliest_separator(struct rows *rows)
 {
 	char best = 0;
@@ -63,13 +80,11 @@ static char likeliest_separator(struct rows *rows)
 		if (!memchr(rows->line.start, *separator, cell_length(rows->line)))
 			continue;
 		rows_cut(rows, *separator);
-		bool is_decimal = *separator == ',' &&
-		                  (best || (rows->count == 2 &&
-		                            !memchr(rows->line.start, '"', cell_length(rows->line)) &&
-		                            !memchr(rows->line.start, '.', cell_length(rows->line)))) &&
-		                  count_numbers(rows) == rows->count;
-		best = (char)(rows->count > max && !is_decimal ? *separator : best);
-		max = best == *separator ? rows->count : max;
+		bool is_decimal = *separator == ',' && has_decimal_commas(rows, best != 0);
+		if (rows->count > max && !is_decimal) {
+			best = *separator;
+			max = rows->count;
+		}
 	}
 	return best;
 }
@@ -143,18 +158,20 @@ static bool consider(struct search *search, const struct log_hints *hints, struc
 	    (!names_one || count_numbers(rows) > 0 || string_equal(header, search->header)))
 		return false;
 	if (!separator && !names_one) {
-		rows_cut(rows, separator = ' ');
+		separator = ' ';
+		rows_cut(rows, separator);
 		layout_read_header(layout, rows);
 		names_one = names_a_time(layout, hints);
 	}
 	size_t numbers = count_numbers(rows);
+	bool is_row_of_numbers = search->line ? numbers > 0 : numbers * 2 >= rows_filled(rows);
 	if (names_one && numbers == 0) {
 		end_table(search);
 		string_replace(&search->header, header);
 		search->line = rows->line_number;
 		search->separator = separator;
 		search->numbers_line = 0;
-	} else if (!search->numbers_line && (search->line ? numbers > 0 : numbers * 2 >= rows_filled(rows))) {
+	} else if (!search->numbers_line && is_row_of_numbers) {
 		search->numbers_line = rows->line_number;
 		search->row_count = 1;
 		search->numbers_separator = (char)(rows->count > 1 ? separator : 0);
@@ -165,7 +182,7 @@ static bool consider(struct search *search, const struct log_hints *hints, struc
 	return false;
 }
 
-/* In 2020 it named the machine in two lines, and then began its rows without a header. */
+/* In 2020, MangoHud named the machine in two lines, and then began its rows without a header. */
 static bool is_early_mangohud(struct rows *rows, struct layout *layout)
 {
 	static const char names[] = "fps,cpu_load,gpu_load,elapsed";
@@ -191,17 +208,26 @@ static void take_units(const struct rows *rows, struct layout *layout)
 	}
 }
 
+static bool is_data_row(const struct rows *rows, const struct layout *layout)
+{
+	if (rows->line_number <= layout->header_line || cell_names_a_total(rows_cell(rows, 0)))
+		return false;
+	if (layout->tool == TOOL_AFTERBURNER && !cell_is(rows_cell(rows, 0), "80"))
+		return false;
+	return count_numbers(rows) > 0;
+}
+
 static void take_rows(struct rows *rows, struct layout *layout, bool is_all, struct preview *preview)
 {
-	while (preview->count < SEEN_ROWS && rows_next(rows) &&
-	       (rows->is_whole || (is_all && preview->count == 0))) {
+	while (preview->count < SEEN_ROWS && rows_next(rows)) {
+		bool is_only_row = is_all && preview->count == 0;
+		if (!rows->is_whole && !is_only_row)
+			return;
 		if (preview->count == 0 && layout->tool == TOOL_TABLE && row_is_units(rows))
 			take_units(rows, layout);
 		if (preview->count > 0 && layout_is_other_header(layout, rows))
 			return;
-		if (rows->line_number <= layout->header_line || cell_names_a_total(rows_cell(rows, 0)) ||
-		    (layout->tool == TOOL_AFTERBURNER && !cell_is(rows_cell(rows, 0), "80")) ||
-		    count_numbers(rows) == 0)
+		if (!is_data_row(rows, layout))
 			continue;
 		preview->lines[preview->count] = rows->line_number;
 		for (size_t i = 0; i < rows->count; i++)
@@ -214,7 +240,8 @@ static void restart(struct rows *rows, const struct input *input, char separator
 {
 	input_destroy(rows->input);
 	rows_finish(rows);
-	*rows = (struct rows){input_of_bytes(input->next, input_length(input)), separator};
+	*rows = (struct rows){.input = input_of_bytes(input->next, input_length(input)),
+	                      .separator = separator};
 }
 
 /* Leaves the rows after the header. Columns without names get their numbers. */
@@ -264,7 +291,9 @@ bool preview_take(struct preview *preview, const struct input *input, const stru
 	bool is_known = false;
 	restart(&search.rows, input, 0);
 	while (!is_known && search.rows.line_number < MAX_TITLE_LINES && rows_next(&search.rows)) {
-		is_known = is_early_mangohud(&search.rows, layout) || consider(&search, hints, layout);
+		is_known = is_early_mangohud(&search.rows, layout);
+		if (!is_known)
+			is_known = consider(&search, hints, layout);
 		if (!is_known && (names.count > 0 || has_letter(search.rows.line))) {
 			rows_cut(&search.rows, 0);
 			note_title(&search.rows, &names, &layout->facts);
@@ -280,15 +309,15 @@ bool preview_take(struct preview *preview, const struct input *input, const stru
 	input_destroy(search.rows.input);
 	rows_finish(&search.rows);
 	strings_finish(&names);
+	if (!is_found && search.line)
+		return error_set(error, ERROR_INPUT, "it has a header, and no row of numbers");
 	if (!is_found)
-		error_set(error, ERROR_INPUT,
-		          search.line
-		                  ? "it has a header, and no row of numbers"
-		                  : "this is no result or log that framelab knows, and no table of numbers");
-	return is_found &&
-	       (preview->count > 0 ||
-	        error_set(error, ERROR_INPUT, "it has a header in line %zu, and no row of numbers",
-	                  layout->header_line));
+		return error_set(error, ERROR_INPUT,
+		                 "this is no result or log that framelab knows, and no table of numbers");
+	if (preview->count == 0)
+		return error_set(error, ERROR_INPUT, "it has a header in line %zu, and no row of numbers",
+		                 layout->header_line);
+	return true;
 }
 
 struct glimpse preview_glimpse(const struct preview *preview, const struct layout *layout, int column)

@@ -1,4 +1,4 @@
-/* The first rows of a table, from which its layout is learnt. For layout.c and its parts alone. */
+/* Holds the first rows of a table, from which its layout is learnt. Only layout.c and its parts use it. */
 #pragma once
 
 #include "formats/logs/layout.h"
@@ -14,7 +14,7 @@ struct preview {
 	size_t count;
 };
 
-/* One column of them. */
+/* The numbers in one column of a preview. */
 struct glimpse {
 	double values[SEEN_ROWS];
 	size_t count;
@@ -23,7 +23,7 @@ struct glimpse {
 	size_t first_line;
 };
 
-/* Finds the header in the input's window, and gives it to the layout. The preview needs finishing anyway. */
+/* Finds the header in the buffered bytes, and gives it to the layout. The preview always needs finishing. */
 bool preview_take(struct preview *preview, const struct input *input, const struct log_hints *hints,
                   struct layout *layout, struct error *error);
 struct glimpse preview_glimpse(const struct preview *preview, const struct layout *layout, int column);
@@ -33,7 +33,7 @@ void preview_finish(struct preview *preview);
 bool layout_find_units(struct layout *layout, const struct preview *preview, const struct log_hints *hints,
                        struct error *error);
 
-/* A string too. Empty where the row has no such cell. */
+/* The cell ends in NUL. It is empty where the row has no such column. */
 static inline struct cell_text preview_cell(const struct preview *preview, size_t row, int column)
 {
 	return cell_of((size_t)column < preview->rows[row].count ? preview->rows[row].items[column] : "");

@@ -21,7 +21,7 @@ struct reading {
 	struct text stream_key;   /* of the last row, as it was written */
 	enum role first_key_role; /* ROLE_COUNT where all rows are of one stream */
 	double day_ns, last_time_of_day_ns;
-	/* Of the rows so far, by which a cut-off one shows. */
+	/* These describe the rows so far, so that one that is cut off can be told from them. */
 	size_t last_count, shortest_last_cell;
 	bool is_cut;
 	size_t row_count;
@@ -87,9 +87,8 @@ static void describe_stream(struct reading *reading)
 	struct stream *stream = &reading->log->run.streams.items[reading->stream];
 	double pid = cell_number_of(cell(reading, ROLE_PROCESS), layout->decimal_mark);
 	stream->pid = pid > 0 && pid <= INT32_MAX ? (int)pid : 0;
-	stream->executable = cell_length(cell(reading, ROLE_APPLICATION))
-	                             ? cell_copy(cell(reading, ROLE_APPLICATION))
-	                             : NULL;
+	struct cell_text application = cell(reading, ROLE_APPLICATION);
+	stream->executable = cell_length(application) ? cell_copy(application) : NULL;
 	if (layout->tool == TOOL_NVIDIA_SMI)
 		stream->surfaces->renderer = string_copy(stream->executable);
 	for (size_t i = 0; layout->tool != TOOL_TABLE && i < layout->facts.count; i++) {
@@ -168,6 +167,11 @@ static inline void settle_display_time(const struct reading *reading, struct log
 	stream->last_shown_ns = shown_ns;
 }
 
+static inline bool is_unknown_type(struct cell_text type)
+{
+	return cell_length(type) == 0 || cell_is(type, "Unknown") || cell_is(type, "NA");
+}
+
 static inline void read_presentation(const struct reading *reading, struct log_row *row)
 {
 	const int *columns = reading->layout.columns;
@@ -178,18 +182,20 @@ static inline void read_presentation(const struct reading *reading, struct log_r
 		row->interval_ns += time_in(reading, ROLE_WAIT, reading->layout.interval_unit_ns);
 	if (columns[ROLE_DROPPED] >= 0) {
 		double flag = time_in(reading, ROLE_DROPPED, 1);
-		row->notes[NOTE_DROPPED] = isnan(flag) ? cell_is(cell(reading, ROLE_DROPPED), "true") ||
-		                                                 cell_is(cell(reading, ROLE_DROPPED), "error")
-		                                       : flag != 0;
+		if (isnan(flag)) {
+			struct cell_text word = cell(reading, ROLE_DROPPED);
+			row->notes[NOTE_DROPPED] = cell_is(word, "true") || cell_is(word, "error");
+		} else {
+			row->notes[NOTE_DROPPED] = flag != 0;
+		}
 	} else if (columns[ROLE_SHOWN] >= 0) {
 		row->notes[NOTE_DROPPED] = !(time_in(reading, ROLE_SHOWN, 1) > 0);
 	}
 	settle_display_time(reading, row);
 	if (columns[ROLE_TYPE] >= 0) {
 		struct cell_text type = cell(reading, ROLE_TYPE);
-		row->notes[NOTE_GENERATED] = cell_length(type) > 0 && !cell_is(type, "Application") &&
-		                             !cell_is(type, "Repeated") && !cell_is(type, "Unknown") &&
-		                             !cell_is(type, "NA");
+		bool is_rendered = cell_is(type, "Application") || cell_is(type, "Repeated");
+		row->notes[NOTE_GENERATED] = !is_rendered && !is_unknown_type(type);
 	}
 }
 
@@ -227,10 +233,12 @@ static bool is_aside(struct reading *reading)
 		return !cell_is(rows_cell(&reading->rows, 0), "80");
 	if (layout->tool == TOOL_MANGOHUD)
 		return isnan(time_in(reading, ROLE_RATE, 1)) && isnan(time_in(reading, ROLE_TIME, 1));
-	return (reading->stream == SIZE_MAX && row_is_units(&reading->rows)) ||
-	       *reading->rows.line.start == '#' || *reading->rows.line.start == '/' ||
-	       (rows_filled(&reading->rows) == 1 && layout->names.count > 1 &&
-	        isnan(cell_number_of(rows_cell(&reading->rows, 0), layout->decimal_mark)));
+	if (reading->stream == SIZE_MAX && row_is_units(&reading->rows))
+		return true;
+	if (*reading->rows.line.start == '#' || *reading->rows.line.start == '/')
+		return true;
+	bool is_lone_cell = rows_filled(&reading->rows) == 1 && layout->names.count > 1;
+	return is_lone_cell && isnan(cell_number_of(rows_cell(&reading->rows, 0), layout->decimal_mark));
 }
 
 /* Unreal ends with a row of facts: "[name],value,[name],value". An event's text may be in brackets too. */
@@ -252,7 +260,7 @@ static bool take_unreal_footer(struct reading *reading)
 	return true;
 }
 
-/* From the header of another table until this one's comes again. */
+/* Rows belong to another table from that table's header until this table's header comes again. */
 static bool is_in_other_table(struct reading *reading, bool has_interval)
 {
 	if (reading->is_in_other_table)
@@ -271,14 +279,19 @@ static bool may_be_wider(const struct layout *layout)
 	return layout->tool == TOOL_UNREAL || string_equal(layout->tool_name, "OCAT");
 }
 
-/* By its label; or, whatever its label, because it is about the sum of the rows above. */
+/*
+ * Returns whether the row is a spreadsheet's total, and no frame. It is one if its label says so ("Total",
+ * "avg", "p99", "1% low"), or if it follows at least 10 rows and is within 1% of their sum. A row whose first
+ * cell is a number is never one, so a long hitch is kept. Nor is a row of Unreal's, which starts with events.
+ */
 static bool is_total(const struct reading *reading, double interval_ns)
 {
 	struct cell_text first = rows_cell(&reading->rows, 0);
 	bool is_number = cell_length(first) > 0 && (unsigned char)*first.start <= '9' &&
 	                 (first.end[-1] <= '9' && first.end[-1] != '%');
-	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 || reading->layout.tool == TOOL_UNREAL ||
-	    (!reading->layout.has_numbers_first && !strchr("tgsamp01", *first.start | ' ')))
+	if (is_number || reading->layout.columns[ROLE_INTERVAL] == 0 || reading->layout.tool == TOOL_UNREAL)
+		return false;
+	if (!reading->layout.has_numbers_first && !strchr("tgsamp01", *first.start | ' '))
 		return false;
 	return cell_names_a_total(first) || (reading->row_count >= MIN_SUMMED_ROWS &&
 	                                     fabs(interval_ns / reading->sum_ns - 1) < SUM_TOLERANCE);
@@ -288,18 +301,21 @@ static bool is_total(const struct reading *reading, double interval_ns)
 static bool is_cut_off(const struct reading *reading)
 {
 	const struct rows *rows = &reading->rows;
-	return !rows->is_whole &&
-	       (rows->input->is_cut || rows->count < reading->last_count ||
-	        cell_length(rows_cell(rows, (int)rows->count - 1)) < reading->shortest_last_cell);
+	if (rows->is_whole)
+		return false;
+	return rows->input->is_cut || rows->count < reading->last_count ||
+	       cell_length(rows_cell(rows, (int)rows->count - 1)) < reading->shortest_last_cell;
 }
 
 static bool refuse_width(const struct reading *reading, struct error *error)
 {
 	error_set(error, ERROR_INPUT, "line %zu has %zu cells, and the header %zu", reading->rows.line_number,
 	          rows_filled(&reading->rows), reading->layout.names.count);
-	return reading->layout.separator == ',' &&
-	       error_hint(error, "if commas both part the cells and mark the decimals, the numbers cannot be "
-	                         "told apart: save it with semicolons or points");
+	if (reading->layout.separator == ',')
+		error_hint(error,
+		           "if commas both part the cells and mark the decimals, the numbers cannot be "
+		           "told apart: save it with semicolons or points");
+	return false;
 }
 
 /* With timestamps alone, a stream's first row only starts its clock. */
@@ -332,41 +348,49 @@ static bool read_row(struct reading *reading, struct error *error)
 	else
 		row.interval_ns = 1e9 / rate;
 	row.line = reading->rows.line_number;
-	if (is_in_other_table(reading, !isnan(row.interval_ns)) ||
-	    (layout->tool == TOOL_UNREAL && take_unreal_footer(reading)))
+	if (is_in_other_table(reading, !isnan(row.interval_ns)))
 		return true;
-	if (((isnan(row.interval_ns) || layout->tool == TOOL_AFTERBURNER) && is_aside(reading)) ||
-	    is_total(reading, row.interval_ns))
+	if (layout->tool == TOOL_UNREAL && take_unreal_footer(reading))
+		return true;
+	bool may_be_aside = isnan(row.interval_ns) || layout->tool == TOOL_AFTERBURNER;
+	if (may_be_aside && is_aside(reading))
+		return true;
+	if (is_total(reading, row.interval_ns))
 		return true;
 	reading->row_count++;
 	reading->sum_ns += row.interval_ns > 0 ? row.interval_ns : 0;
-	if ((reading->is_cut = is_cut_off(reading)))
+	reading->is_cut = is_cut_off(reading);
+	if (reading->is_cut)
 		return true;
 	if (reading->rows.count > layout->names.count && rows_filled(&reading->rows) > layout->names.count &&
 	    !may_be_wider(layout))
 		return refuse_width(reading, error);
 	reading->last_count = reading->rows.count;
-	reading->shortest_last_cell =
-		isnan(row.interval_ns) && layout->columns[ROLE_INTERVAL] >= 0
-			? reading->shortest_last_cell
-			: MIN(reading->shortest_last_cell ? reading->shortest_last_cell : SIZE_MAX,
-	                      cell_length(rows_cell(&reading->rows, (int)reading->rows.count - 1)));
-	if ((reading->stream == SIZE_MAX || !is_same_stream(reading)) && !find_stream(reading, error))
-		return false;
+	if (!isnan(row.interval_ns) || layout->columns[ROLE_INTERVAL] < 0) {
+		size_t length = cell_length(rows_cell(&reading->rows, (int)reading->rows.count - 1));
+		if (reading->shortest_last_cell == 0 || length < reading->shortest_last_cell)
+			reading->shortest_last_cell = length;
+	}
+	if (reading->stream == SIZE_MAX || !is_same_stream(reading)) {
+		if (!find_stream(reading, error))
+			return false;
+	}
 	row.time_ns = row_time(reading);
 	if (layout->tool == TOOL_PRESENTMON)
 		read_presentation(reading, &row);
 	else if (layout->tool == TOOL_UNREAL)
 		row.notes[NOTE_GPU_NS] = time_in(reading, ROLE_GPU, 1e6);
-	if (layout->columns[ROLE_INTERVAL] < 0 && !log->has_rates && !log->has_no_frames &&
-	    !take_step(reading, &row))
+	bool has_only_timestamps =
+		layout->columns[ROLE_INTERVAL] < 0 && !log->has_rates && !log->has_no_frames;
+	if (has_only_timestamps && !take_step(reading, &row))
 		return true;
-	if (layout->has_start_times && row.time_ns != INT64_MIN && row.interval_ns > 0 &&
-	    row.interval_ns < 1e9)
+	bool has_start_time = layout->has_start_times && row.time_ns != INT64_MIN;
+	if (has_start_time && row.interval_ns > 0 && row.interval_ns < 1e9)
 		row.time_ns += (int64_t)row.interval_ns;
 	int64_t time_ns = log_add_row(log, reading->stream, &row);
-	struct sample *sample =
-		layout->gauge_count > 0 ? log_add_sample(&log->streams[reading->stream], time_ns) : NULL;
+	if (layout->gauge_count == 0)
+		return true;
+	struct sample *sample = log_add_sample(&log->streams[reading->stream], time_ns);
 	if (sample)
 		read_gauges(reading, sample);
 	return true;
@@ -414,16 +438,19 @@ static void prepare(struct reading *reading, const struct log_hints *hints)
 bool log_read_table(struct input *input, const struct log_hints *hints, struct frame_log *log,
                     struct error *error)
 {
-	struct reading reading = {log, .rows = {input}, .stream = SIZE_MAX};
+	struct reading reading = {.log = log, .rows = {.input = input}, .stream = SIZE_MAX};
 	bool is_read = layout_find(input, hints, &reading.layout, error);
 	if (is_read)
 		prepare(&reading, hints);
-	while (is_read && rows_next(&reading.rows))
-		is_read = reading.rows.line_number <= reading.layout.header_line || read_row(&reading, error);
+	while (is_read && rows_next(&reading.rows)) {
+		if (reading.rows.line_number > reading.layout.header_line)
+			is_read = read_row(&reading, error);
+	}
 	/* The layout is looked for in the file's start, which a line beyond the limit may fill. */
-	while (!is_read && reading.stream == SIZE_MAX && reading.rows.line_number < CHECKED_LINES &&
-	       rows_next(&reading.rows))
-		continue;
+	while (!is_read && reading.stream == SIZE_MAX && reading.rows.line_number < CHECKED_LINES) {
+		if (!rows_next(&reading.rows))
+			break;
+	}
 	if (input->has_failed)
 		*error = input->error;
 	if (is_read && (reading.is_cut || input->is_cut))

@@ -3,8 +3,8 @@
 #include "stats/summary.h"
 
 /* A frame time without a unit is taken in the one that gives from 20 to 500 frames a second. */
-#define SHORTEST_USUAL_NS 2e6
-#define LONGEST_USUAL_NS 5e7
+#define MIN_USUAL_NS 2e6
+#define MAX_USUAL_NS 5e7
 /* In powers of ten: how near a ratio must be to a unit. */
 #define UNIT_TOLERANCE 0.1
 
@@ -45,6 +45,10 @@ static double nearest_unit(double ns, double base, double tolerance)
 	return unit_ns >= 1 && unit_ns <= 1e9 && fabs(log10(ns / unit_ns)) <= tolerance ? unit_ns : 0;
 }
 
+/*
+ * Picks the unit that makes the median interval, or the clock's median step, last from 2 to 50 ms. So 16.7 is
+ * in milliseconds and 16700 in microseconds. No unit fits 250, and the user is asked for one.
+ */
 static bool assume_unit(struct layout *layout, struct glimpse glimpse, int column, double *unit_ns,
                         struct error *error)
 {
@@ -53,8 +57,8 @@ static bool assume_unit(struct layout *layout, struct glimpse glimpse, int colum
 		glimpse.values[i] = glimpse.values[i + 1] - glimpse.values[i];
 	glimpse.count -= is_time && glimpse.count > 0;
 	double usual = glimpse.count ? summary_select(glimpse.values, glimpse.count, 500) : NAN;
-	*unit_ns = nearest_unit(sqrt(SHORTEST_USUAL_NS * LONGEST_USUAL_NS) / usual, 1000,
-	                        log10(LONGEST_USUAL_NS / SHORTEST_USUAL_NS) / 2);
+	*unit_ns = nearest_unit(sqrt(MIN_USUAL_NS * MAX_USUAL_NS) / usual, 1000,
+	                        log10(MAX_USUAL_NS / MIN_USUAL_NS) / 2);
 	layout->has_assumed_unit = true;
 	if (*unit_ns > 0)
 		return true;
@@ -67,13 +71,12 @@ static bool assume_unit(struct layout *layout, struct glimpse glimpse, int colum
 static double named_unit(const struct layout *layout, const struct glimpse *glimpse, int column)
 {
 	double unit_ns = 0;
-	if (column < 0 || glimpse->has_clock_times || glimpse->unit_ns > 0) {
-		if (column < 0)
-			return 0;
-		if (glimpse->has_clock_times)
-			return 1;
+	if (column < 0)
+		return 0;
+	if (glimpse->has_clock_times)
+		return 1;
+	if (glimpse->unit_ns > 0)
 		return glimpse->unit_ns;
-	}
 	layout_role_of(layout->keys.items[column], &unit_ns);
 	return unit_ns > 0 ? unit_ns : layout_unit_of(layout->names.items[column]);
 }
@@ -92,11 +95,12 @@ bool layout_find_units(struct layout *layout, const struct preview *preview, con
 	if (layout->tool == TOOL_MANGOHUD)
 		layout->time_unit_ns = layout_has(layout, "frametime") ? 1 : 1e3;
 	if (interval < 0) {
-		layout->time_unit_ns =
-			hints->unit_ns > 0 && !times.has_clock_times ? hints->unit_ns : layout->time_unit_ns;
-		return layout->time_unit_ns > 0 || layout->columns[ROLE_RATE] >= 0 ||
-		       layout->tool == TOOL_NVIDIA_SMI ||
-		       assume_unit(layout, times, time, &layout->time_unit_ns, error);
+		if (hints->unit_ns > 0 && !times.has_clock_times)
+			layout->time_unit_ns = hints->unit_ns;
+		if (layout->time_unit_ns > 0 || layout->columns[ROLE_RATE] >= 0 ||
+		    layout->tool == TOOL_NVIDIA_SMI)
+			return true;
+		return assume_unit(layout, times, time, &layout->time_unit_ns, error);
 	}
 	double per_step = usual_ratio(layout, preview, ROLE_TIME);
 	if (hints->unit_ns > 0)
@@ -113,15 +117,15 @@ bool layout_find_units(struct layout *layout, const struct preview *preview, con
 		*unit_ns = nearest_unit(layout->time_unit_ns / per_step, 1000, UNIT_TOLERANCE);
 	if (*unit_ns == 0 && !assume_unit(layout, intervals, interval, unit_ns, error))
 		return false;
+	double tick_ns = *unit_ns * per_step;
 	/* PresentMon's times are in seconds, milliseconds or ticks of any length, whatever their name. */
-	if (layout->tool == TOOL_PRESENTMON && !times.has_clock_times && per_step > 0)
-		layout->time_unit_ns = nearest_unit(*unit_ns * per_step, 10, UNIT_TOLERANCE) > 0
-		                               ? nearest_unit(*unit_ns * per_step, 10, UNIT_TOLERANCE)
-		                               : layout->time_unit_ns;
-	else if (layout->time_unit_ns == 0 && per_step > 0)
-		layout->time_unit_ns = nearest_unit(
-			*unit_ns * per_step *
-				(nearest_unit(*unit_ns * per_step, 1000, UNIT_TOLERANCE) > 0 ? 1 : 20),
-			1000, 1.5);
+	if (layout->tool == TOOL_PRESENTMON && !times.has_clock_times && per_step > 0) {
+		double implied_ns = nearest_unit(tick_ns, 10, UNIT_TOLERANCE);
+		if (implied_ns > 0)
+			layout->time_unit_ns = implied_ns;
+	} else if (layout->time_unit_ns == 0 && per_step > 0) {
+		bool is_near_unit = nearest_unit(tick_ns, 1000, UNIT_TOLERANCE) > 0;
+		layout->time_unit_ns = nearest_unit(is_near_unit ? tick_ns : tick_ns * 20, 1000, 1.5);
+	}
 	return true;
 }

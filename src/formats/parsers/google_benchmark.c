@@ -17,9 +17,11 @@ static int rank_of(const json_t *row)
 {
 	if (!string_equal(text_of(row, "run_type"), "aggregate"))
 		return 3;
-	return string_equal(text_of(row, "aggregate_name"), "median")
-	               ? 2
-	               : string_equal(text_of(row, "aggregate_name"), "mean");
+	if (string_equal(text_of(row, "aggregate_name"), "median"))
+		return 2;
+	if (string_equal(text_of(row, "aggregate_name"), "mean"))
+		return 1;
+	return 0;
 }
 
 static double nanoseconds_in(const char *unit)
@@ -41,7 +43,7 @@ static bool is_bookkeeping(const char *key)
 	       string_equal(key, "threads") || string_equal(key, "iterations");
 }
 
-/* `ranks` has that of the rows that each benchmark's values are from. */
+/* `ranks` maps each benchmark to the rank of the rows that its values come from. */
 static bool add_row(const json_t *row, struct map *ranks, struct summaries *repeats, struct error *error)
 {
 	const char *name = text_of(row, "run_name") ? text_of(row, "run_name") : text_of(row, "name");

@@ -18,7 +18,7 @@ static bool is_wanted(const struct walk *walk, const char *path)
 	AUTO_FREE char *dotted = string_substitute(path, "/", ".");
 	bool is_any = walk->wanted->count == 0;
 	for (size_t i = 0; i < walk->wanted->count; i++) {
-		struct strings one = {&walk->wanted->items[i], 1};
+		struct strings one = {.items = &walk->wanted->items[i], .count = 1};
 		if (strings_match(&one, path) || strings_match(&one, dotted))
 			is_any = walk->is_found[i] = true;
 	}
@@ -31,9 +31,11 @@ static bool add_numbers(const struct walk *walk, json_t *value, const char *path
 	const char *key = NULL;
 	json_t *member = NULL;
 	size_t index = 0;
-	if (json_is_number(value))
-		return !is_wanted(walk, path) ||
-		       parsed_add(walk->parsed, "", path, json_number_value(value), error);
+	if (json_is_number(value)) {
+		if (!is_wanted(walk, path))
+			return true;
+		return parsed_add(walk->parsed, "", path, json_number_value(value), error);
+	}
 	json_object_foreach (value, key, member) {
 		AUTO_FREE char *below = string_format("%s%s%s", path, *path ? "/" : "", *key ? key : "\"\"");
 		if (!add_numbers(walk, member, below, error))
@@ -62,10 +64,11 @@ static bool read_documents(const struct parser *parser, const struct walk *walk,
 		const char *end = json_document_parse(&document, start, error);
 		bool is_one = end && strchr("\r\n", end[strspn(end, " \t")]);
 		bool is_read = false;
-		if (!is_one)
-			is_read = end || !is_meant ||
-			          error_add_context(error, "the JSON that starts with \"%.*s\"",
-			                            (int)MIN(strcspn(start, "\r\n"), 60), start);
+		if (!is_one && (end || !is_meant))
+			is_read = true;
+		else if (!is_one)
+			error_add_context(error, "the JSON that starts with \"%.*s\"",
+			                  (int)MIN(strcspn(start, "\r\n"), 60), start);
 		else if (document.duplicate_count > 0)
 			is_read = error_set(error, ERROR_WORKLOAD, "the JSON has the key \"%s\" twice",
 			                    document.duplicates[0].key);
@@ -82,19 +85,26 @@ static bool read_documents(const struct parser *parser, const struct walk *walk,
 	if (count == 0 && parser->kind == PARSER_GOOGLE_BENCHMARK)
 		return error_set(error, ERROR_WORKLOAD,
 		                 "standard output holds no JSON: give the program --benchmark_format=json");
-	return count > 0 || error_set(error, ERROR_WORKLOAD, "standard output holds no JSON");
+	if (count == 0)
+		return error_set(error, ERROR_WORKLOAD, "standard output holds no JSON");
+	return true;
 }
 
 bool json_output_read(const struct parser *parser, const char *output, struct parsed *parsed,
                       struct error *error)
 {
 	AUTO_FREE bool *is_found = memory_zeroed(parser->metrics.count, sizeof(*is_found));
-	if (!read_documents(parser, &(struct walk){&parser->metrics, is_found, parsed}, output, error))
+	if (!read_documents(
+		    parser,
+		    &(struct walk){.wanted = &parser->metrics, .is_found = is_found, .parsed = parsed},
+		    output, error))
 		return false;
 	for (size_t i = 0; i < parser->metrics.count; i++) {
 		if (!is_found[i])
 			return error_set(error, ERROR_WORKLOAD, "the JSON has no number at %s",
 			                 parser->metrics.items[i]);
 	}
-	return parsed->metrics.count > 0 || error_set(error, ERROR_WORKLOAD, "the JSON holds no number");
+	if (parsed->metrics.count == 0)
+		return error_set(error, ERROR_WORKLOAD, "the JSON holds no number");
+	return true;
 }

@@ -11,7 +11,9 @@ static bool add_cell(struct parsed *parsed, const char *prefix, const char *name
                      struct error *error)
 {
 	double value = 0;
-	return parsed_number(name, text, &value, error) && parsed_add(parsed, prefix, name, value, error);
+	if (!parsed_number(name, text, &value, error))
+		return false;
+	return parsed_add(parsed, prefix, name, value, error);
 }
 
 /* A value may be quoted, and may have a comma after it. */
@@ -71,7 +73,9 @@ bool key_value_read(const struct parser *parser, struct line_walk walk, struct p
 			return error_set(error, ERROR_WORKLOAD, "no line has %s=", parser->metrics.items[i]);
 	}
 	AUTO_FREE char *keys = strings_join(&parser->key, "= and ");
-	return parsed->metrics.count > 0 || error_set(error, ERROR_WORKLOAD, "no line has %s=", keys);
+	if (parsed->metrics.count == 0)
+		return error_set(error, ERROR_WORKLOAD, "no line has %s=", keys);
+	return true;
 }
 
 static bool is_ignored(const struct parser *parser, const struct strings *columns,
@@ -148,9 +152,11 @@ static bool read_csv_line(const struct parser *parser, const struct strings *col
 		*place = parsed->metrics.count > 0 ? AFTER_TABLE : *place;
 	else
 		*place = is_log ? AFTER_GAP : IN_TABLE;
-	if (*line && !is_log && !is_ignored(parser, columns, &cells))
-		is_read = check_row(parser, columns, &cells, error) &&
-		          add_row(parser, columns, &cells, parsed, error);
+	if (*line && !is_log && !is_ignored(parser, columns, &cells)) {
+		is_read = check_row(parser, columns, &cells, error);
+		if (is_read)
+			is_read = add_row(parser, columns, &cells, parsed, error);
+	}
 	strings_finish(&cells);
 	return is_read;
 }
@@ -163,16 +169,20 @@ bool csv_read(const struct parser *parser, struct line_walk walk, struct parsed 
 	csv_split(parser->header, ',', &columns);
 	for (const char *next = walk.next; is_read && line_walk_step(&walk); next = walk.next) {
 		/* A table does not run on into the other stream. */
-		place = next != walk.next && place != BEFORE_TABLE ? AFTER_TABLE : place;
-		is_read = read_csv_line(parser, &columns, walk.line, &place, parsed, error) ||
-		          line_walk_fail(&walk, error);
+		if (next != walk.next && place != BEFORE_TABLE)
+			place = AFTER_TABLE;
+		is_read = read_csv_line(parser, &columns, walk.line, &place, parsed, error);
+		if (!is_read)
+			line_walk_fail(&walk, error);
 	}
 	strings_finish(&columns);
-	return is_read && (parsed->metrics.count > 0 ||
-	                   error_set(error, ERROR_WORKLOAD,
-	                             place == BEFORE_TABLE ? "no line is the header \"%s\""
-	                                                   : "no row follows the header \"%s\"",
-	                             parser->header));
+	if (!is_read)
+		return false;
+	if (parsed->metrics.count > 0)
+		return true;
+	if (place == BEFORE_TABLE)
+		return error_set(error, ERROR_WORKLOAD, "no line is the header \"%s\"", parser->header);
+	return error_set(error, ERROR_WORKLOAD, "no row follows the header \"%s\"", parser->header);
 }
 
 static bool read_groups(const struct strings *groups, struct parsed *parsed, struct error *error)
@@ -194,15 +204,17 @@ bool regex_read(const struct parser *parser, struct line_walk walk, struct parse
 {
 	while (line_walk_step(&walk)) {
 		struct strings groups = {0};
-		bool is_read =
-			pattern_capture(parser->pattern, walk.line, &groups) != PATTERN_TOO_HARD
-				? read_groups(&groups, parsed, error)
-				: error_set(error, ERROR_WORKLOAD, "the pattern takes too long to match");
+		bool is_read = false;
+		if (pattern_capture(parser->pattern, walk.line, &groups) == PATTERN_TOO_HARD)
+			error_set(error, ERROR_WORKLOAD, "the pattern takes too long to match");
+		else
+			is_read = read_groups(&groups, parsed, error);
 		strings_finish(&groups);
 		if (!is_read)
 			return line_walk_fail(&walk, error);
 	}
-	return parsed->metrics.count > 0 ||
-	       error_set(error, ERROR_WORKLOAD, "no line starts with a match of %s",
-	                 pattern_text(parser->pattern));
+	if (parsed->metrics.count == 0)
+		return error_set(error, ERROR_WORKLOAD, "no line starts with a match of %s",
+		                 pattern_text(parser->pattern));
+	return true;
 }

@@ -58,8 +58,10 @@ bool parsed_number(const char *name, const char *text, double *value, struct err
 {
 	char *end = NULL;
 	*value = strtod(text, &end);
-	return (end != text && !end[strspn(end, " \t")] && isfinite(*value) && !strpbrk(text, "xX")) ||
-	       error_set(error, ERROR_WORKLOAD, "%s is \"%.100s\", which is not a plain, finite number", name,
+	bool is_whole_text = end != text && !end[strspn(end, " \t")];
+	if (is_whole_text && isfinite(*value) && !strpbrk(text, "xX"))
+		return true;
+	return error_set(error, ERROR_WORKLOAD, "%s is \"%.100s\", which is not a plain, finite number", name,
 	                 text);
 }
 
@@ -77,7 +79,7 @@ bool parser_read(const struct parser *parser, const char *output, const char *er
 {
 	static const char mark[] = "\xef\xbb\xbf";
 	output += string_starts_with(output, mark) ? strlen(mark) : 0;
-	struct line_walk walk = {output, errors};
+	struct line_walk walk = {.rest = output, .next = errors};
 	switch (parser->kind) {
 	case PARSER_KEY_VALUE:
 		return key_value_read(parser, walk, parsed, error);

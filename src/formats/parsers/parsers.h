@@ -18,7 +18,7 @@ struct parsed {
 /* For the kinds that read output. Lines come from both streams, and JSON from the first. */
 bool parser_read(const struct parser *parser, const char *output, const char *errors, struct parsed *parsed,
                  struct error *error);
-/* Each of its repetitions. */
+/* Adds every repetition of each benchmark to `repeats`. */
 bool google_benchmark_gather(const json_t *document, struct summaries *repeats, struct error *error);
 void parsed_finish(struct parsed *parsed);
 

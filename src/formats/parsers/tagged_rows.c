@@ -27,9 +27,13 @@ static bool are_alike(const char *cell, const char *wanted)
 {
 	struct error ignored;
 	double values[2];
-	return strcmp(cell, wanted) == 0 ||
-	       (parsed_number("", cell, &values[0], &ignored) &&
-	        parsed_number("", wanted, &values[1], &ignored) && values[0] == values[1]);
+	if (strcmp(cell, wanted) == 0)
+		return true;
+	if (!parsed_number("", cell, &values[0], &ignored))
+		return false;
+	if (!parsed_number("", wanted, &values[1], &ignored))
+		return false;
+	return values[0] == values[1];
 }
 
 static bool is_wanted(const struct tagged_table *table, const struct strings *cells)
@@ -67,9 +71,9 @@ static bool add_row(struct gathering *gathering, const struct strings *cells, st
 	AUTO_FREE char *keys = parsed_prefix(&table->key, &table->columns, cells);
 	AUTO_FREE char *prefix = string_format("%s/%s", table->tag, keys);
 	uint32_t number = names_add_string(&gathering->prefixes, prefix);
-	struct group *group = number > gathering->group_count
-	                              ? ARRAY_APPEND(gathering->groups, gathering->group_count)
-	                              : &gathering->groups[number - 1];
+	if (number > gathering->group_count)
+		ARRAY_APPEND(gathering->groups, gathering->group_count);
+	struct group *group = &gathering->groups[number - 1];
 	for (size_t i = 0; i < table->metrics.count; i++) {
 		const char *name = table->metrics.items[i];
 		if (!parsed_number(name, cells->items[strings_index(&table->columns, name)],
@@ -102,8 +106,9 @@ static bool sum_up(const struct gathering *gathering, size_t index, struct parse
 		AUTO_FREE char *p95 = name_figure(metrics->items[m], "p95");
 		for (size_t row = 0; row < rows; row++)
 			values[row] = group->values[row * metrics->count + m];
-		if (!parsed_add(parsed, prefix, median, summary_select(values, rows, 500), error) ||
-		    !parsed_add(parsed, prefix, p95, summary_select(values, rows, 950), error))
+		if (!parsed_add(parsed, prefix, median, summary_select(values, rows, 500), error))
+			return false;
+		if (!parsed_add(parsed, prefix, p95, summary_select(values, rows, 950), error))
 			return false;
 	}
 	return parsed_add(parsed, prefix, "samples", (double)rows, error);
@@ -128,10 +133,11 @@ static bool gather(struct gathering *gathering, struct line_walk walk, struct er
 		                 "the sample set is not whole: %s has %" PRIu64
 		                 " rows, and \"rows\" says %" PRIu64,
 		                 table->tag, gathering->rows, table->rows);
-	return gathering->group_count > 0 ||
-	       error_set(error, ERROR_WORKLOAD,
-	                 gathering->rows ? "\"where\" leaves no row of %s" : "no line starts with \"%s,\"",
-	                 table->tag);
+	if (gathering->group_count > 0)
+		return true;
+	if (gathering->rows)
+		return error_set(error, ERROR_WORKLOAD, "\"where\" leaves no row of %s", table->tag);
+	return error_set(error, ERROR_WORKLOAD, "no line starts with \"%s,\"", table->tag);
 }
 
 static bool observe(const char *tag, struct line_walk walk, struct parsed *parsed, struct error *error)
@@ -146,8 +152,10 @@ static bool observe(const char *tag, struct line_walk walk, struct parsed *parse
 			                  string_format("%s=%s", tag,
 			                                walk.line + length + (walk.line[length] != '\0')));
 	}
-	return count == 1 || error_set(error, ERROR_WORKLOAD,
-	                               "the observed tag %s must start one line, and starts %zu", tag, count);
+	if (count != 1)
+		return error_set(error, ERROR_WORKLOAD,
+		                 "the observed tag %s must start one line, and starts %zu", tag, count);
+	return true;
 }
 
 bool tagged_rows_read(const struct parser *parser, struct line_walk walk, struct parsed *parsed,
@@ -155,10 +163,11 @@ bool tagged_rows_read(const struct parser *parser, struct line_walk walk, struct
 {
 	bool is_read = true;
 	for (size_t t = 0; is_read && t < parser->table_count; t++) {
-		struct gathering gathering = {&parser->tables[t]};
+		struct gathering gathering = {.table = &parser->tables[t]};
 		is_read = gather(&gathering, walk, error);
 		for (size_t i = 0; i < gathering.group_count; i++) {
-			is_read = is_read && sum_up(&gathering, i, parsed, error);
+			if (is_read)
+				is_read = sum_up(&gathering, i, parsed, error);
 			free(gathering.groups[i].values);
 		}
 		free(gathering.groups);
