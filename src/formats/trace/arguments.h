@@ -1,4 +1,4 @@
-/* A slice's arguments as valid JSON, whatever liberties their file took. */
+/* Turns a slice's arguments into valid JSON, even where the trace file's own JSON was not. */
 #pragma once
 
 #include <jansson.h>

@@ -94,9 +94,11 @@ const char *chrome_event_scan(struct chrome_events *events, struct scan *scan, c
 		} else {
 			const char *start = at;
 			struct token key;
-			if (*(at = scan_separator(at)) == '}')
+			at = scan_separator(at);
+			if (*at == '}')
 				break;
-			if (!(at = scan_key(scan, at, &key)))
+			at = scan_key(scan, at, &key);
+			if (!at)
 				return NULL;
 			known = key_of(&key);
 			last->next = learn_lead(events, start, (size_t)(at - start), known);
@@ -104,7 +106,8 @@ const char *chrome_event_scan(struct chrome_events *events, struct scan *scan, c
 		}
 		last = lead;
 		keys |= 1U << known;
-		if (!(at = scan_value(scan, at, &event->values[known])))
+		at = scan_value(scan, at, &event->values[known]);
+		if (!at)
 			return NULL;
 	}
 	event->keys = keys;
@@ -135,7 +138,7 @@ static int64_t id_of(struct chrome_events *events, const struct token *token, ui
 	return *name ? FIRST_MADE_UP_ID + *name : 0;
 }
 
-/* A short id as it is written, or 0. */
+/* Packs the bytes of a short numeric id into one word. Returns 0 for any other id. */
 static inline uint64_t spelling_of(const struct token *token)
 {
 	uint64_t bytes = 0;
@@ -166,7 +169,8 @@ static inline uint32_t thread_of(struct chrome_events *events, const struct chro
 {
 	uint64_t pid = spelling_of(value_of(event, KEY_PID));
 	uint64_t tid = spelling_of(value_of(event, KEY_TID));
-	if (pid && tid && pid == events->last_pid && tid == events->last_tid)
+	bool is_last_thread = pid == events->last_pid && tid == events->last_tid;
+	if (pid && tid && is_last_thread)
 		return events->last_thread;
 	events->last_pid = pid;
 	events->last_tid = tid;
@@ -232,7 +236,7 @@ static uint32_t detail_of(struct chrome_events *events, const struct chrome_even
 {
 	struct token category = token_unescape(value_of(event, KEY_CATEGORY), &events->spare);
 	const struct token *arguments = value_of(event, KEY_ARGUMENTS);
-	struct detail detail = {category.text, .category_length = category.length};
+	struct detail detail = {.category = category.text, .category_length = category.length};
 	if (arguments->text && !arguments->is_string && *arguments->text == '{') {
 		detail.arguments = scan_separator(arguments->text + 1);
 		detail.arguments_length =

@@ -1,4 +1,4 @@
-/* One event of a Chrome JSON trace. For chrome_read.c alone. */
+/* Scans one event of a Chrome JSON trace, and adds it to the model. Only chrome_read.c uses this. */
 #pragma once
 
 #include "formats/trace/json_scan.h"
@@ -48,7 +48,7 @@ struct chrome_events {
 	uint32_t last_thread;
 };
 
-/* From its opening brace. */
+/* `at` is the event's opening brace. Returns the position after the event, or NULL. */
 const char *chrome_event_scan(struct chrome_events *events, struct scan *scan, const char *at,
                               struct chrome_event *event);
 void chrome_event_add(struct chrome_events *events, const struct chrome_event *event);

@@ -1,4 +1,4 @@
-/* How a JSON trace's "metadata" says which clock it is on. The offsets are framelab's addition. */
+/* Names the keys by which a JSON trace's "metadata" gives its clock. The offsets are framelab's addition. */
 #pragma once
 
 #include "model/trace.h"
@@ -7,7 +7,7 @@
 #define CHROME_MONOTONIC "LINUX_CLOCK_MONOTONIC"
 #define CHROME_CLOCK_OFFSETS "clock-offsets-ns"
 
-/* NULL for a clock that has none. */
+/* Returns NULL for a clock that has no name. */
 static inline const char *chrome_clock_name(size_t clock)
 {
 	static const char *const names[TRACE_CLOCK_COUNT] = {

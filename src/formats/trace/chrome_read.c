@@ -9,9 +9,9 @@
 #define PHASE_KEY "\"ph\":"
 
 enum {
-	LARGEST_EVENT_MEBIBYTES = 256,
+	MAX_EVENT_MEBIBYTES = 256,
 	/* Of what stands beside the events, such as all of a kernel trace in one string. */
-	LARGEST_MEMBER_MEBIBYTES = 1024,
+	MAX_MEMBER_MEBIBYTES = 1024,
 	QUOTED_BYTES = 24
 };
 
@@ -38,7 +38,7 @@ static bool only_zeros_follow(struct input *input, const char *at)
 	return true;
 }
 
-static bool is_in_page(const struct reader *reader)
+static bool is_in_html(const struct reader *reader)
 {
 	return !string_equal(reader->trace->format, "chrome-json");
 }
@@ -49,11 +49,12 @@ static bool holds_several_events(const struct input *input)
 	return first && memmem(first + 1, (size_t)(input->end - first - 1), PHASE_KEY, strlen(PHASE_KEY));
 }
 
-/* Of the value that begins the window. */
+/* Checks the size of the value that runs from the input's position to `end`. */
 static inline bool is_within(struct reader *reader, const char *end, unsigned max_mebibytes)
 {
-	return (size_t)(end - reader->input->next) <= (size_t)max_mebibytes << 20 ||
-	       input_exceed(reader->input, "after event %" PRIu64 ": a value is over the limit of %u MiB",
+	if ((size_t)(end - reader->input->next) <= (size_t)max_mebibytes << 20)
+		return true;
+	return input_exceed(reader->input, "after event %" PRIu64 ": a value is over the limit of %u MiB",
 	                    reader->event_count, max_mebibytes);
 }
 
@@ -100,21 +101,25 @@ static bool read_events(struct reader *reader)
 	struct chrome_event event;
 	struct token other;
 	for (char first; (first = next_item(input)) != ']';) {
-		if (input->next == input->end || (first == '<' && is_in_page(reader)))
+		if (input->next == input->end || (first == '<' && is_in_html(reader)))
 			return false;
 		/* A joined file, after one that lacked its closing bracket. */
 		if (first == '[' && *scan_blanks(input->next + 1) == '{') {
 			input->next++;
 			continue;
 		}
-		const char *after =
-			first == '{' ? chrome_event_scan(&reader->events, &reader->scan, input->next, &event)
-				     : scan_value(&reader->scan, input->next, &other);
-		if (!(after ? is_within(reader, after, LARGEST_EVENT_MEBIBYTES)
-		            : recover(reader, LARGEST_EVENT_MEBIBYTES)))
-			return false;
-		if (!after)
+		const char *after = NULL;
+		if (first == '{')
+			after = chrome_event_scan(&reader->events, &reader->scan, input->next, &event);
+		else
+			after = scan_value(&reader->scan, input->next, &other);
+		if (!after) {
+			if (!recover(reader, MAX_EVENT_MEBIBYTES))
+				return false;
 			continue;
+		}
+		if (!is_within(reader, after, MAX_EVENT_MEBIBYTES))
+			return false;
 		if (first == '{')
 			chrome_event_add(&reader->events, &event);
 		else
@@ -147,9 +152,9 @@ static void read_clocks(struct trace *trace, const struct token *metadata)
 		trace_set_clock(trace, trace->clock, 0);
 	}
 	for (size_t clock = 0; clock < TRACE_CLOCK_COUNT; clock++) {
-		struct token offset = chrome_clock_name(clock)
-		                              ? token_member(&offsets, chrome_clock_name(clock))
-		                              : (struct token){0};
+		if (!chrome_clock_name(clock))
+			continue;
+		struct token offset = token_member(&offsets, chrome_clock_name(clock));
 		int64_t offset_ns = 0;
 		if (token_scaled(&offset, 0, &offset_ns))
 			trace_set_clock(trace, clock, offset_ns);
@@ -189,21 +194,24 @@ static bool read_object(struct reader *reader)
 		}
 		/* All of a kernel trace can be in one string. */
 		reader->scan.allows_long_strings = token_is(&key, "systemTraceEvents");
-		at = at ? scan_value(&reader->scan, at, &value) : NULL;
+		if (at)
+			at = scan_value(&reader->scan, at, &value);
 		reader->scan.allows_long_strings = false;
-		if (!(at ? is_within(reader, at, LARGEST_MEMBER_MEBIBYTES)
-		         : recover(reader, LARGEST_MEMBER_MEBIBYTES)))
-			return has_events;
-		if (at) {
-			take_member(reader, &key, &value);
-			input->next += at - input->next;
+		if (!at) {
+			if (!recover(reader, MAX_MEMBER_MEBIBYTES))
+				return has_events;
+			continue;
 		}
+		if (!is_within(reader, at, MAX_MEMBER_MEBIBYTES))
+			return has_events;
+		take_member(reader, &key, &value);
+		input->next += at - input->next;
 	}
 	input->next += *input->next == '}';
 	return has_events;
 }
 
-/* Zeros, or the rest of a line. Returns whether there was any. */
+/* Skips a zero byte or the rest of a line. Returns whether there was anything to skip. */
 static bool skip_other_text(struct reader *reader)
 {
 	struct input *input = reader->input;
@@ -223,20 +231,24 @@ static bool skip_other_text(struct reader *reader)
 
 void chrome_read(struct input *input, struct trace *trace)
 {
-	struct reader reader = {input, trace, .events = {.trace = trace}};
+	struct reader reader = {.input = input, .trace = trace, .events = {.trace = trace}};
 	bool has_events = false;
 	/* Files may have been joined, with other text between them. */
 	for (char first = next_item(input); !input->has_failed && !trace->is_cut && input->next < input->end;
 	     first = next_item(input)) {
 		if (first != '[' && first != '{') {
-			if (is_in_page(&reader) || !skip_other_text(&reader))
+			if (is_in_html(&reader))
+				break;
+			if (!skip_other_text(&reader))
 				break;
 			continue;
 		}
 		input->next++;
+		bool has_more = true;
 		if (first == '[')
 			read_events(&reader);
-		bool has_more = first == '[' || read_object(&reader);
+		else
+			has_more = read_object(&reader);
 		trace->omissions[OMITTED_OTHER_EVENT] += has_events && !has_more;
 		has_events = has_events || has_more;
 	}

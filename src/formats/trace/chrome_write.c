@@ -160,7 +160,7 @@ static void write_head(const struct trace *trace, struct text *out)
 
 void chrome_write(const struct trace *trace, struct sink *sink)
 {
-	struct writer writer = {trace, sink, &sink->text};
+	struct writer writer = {.trace = trace, .sink = sink, .out = &sink->text};
 	write_head(trace, writer.out);
 	for (uint32_t i = 0; i < trace->process_count; i++)
 		write_name(&writer, "process_name", i, TRACE_NONE, trace->processes[i].name);

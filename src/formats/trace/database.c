@@ -88,7 +88,8 @@ static void put_owner(struct filling *filling, uint32_t process, uint32_t thread
 
 static void end_row(struct filling *filling)
 {
-	filling->has_failed = sqlite3_step(filling->row) != SQLITE_DONE || filling->has_failed;
+	if (sqlite3_step(filling->row) != SQLITE_DONE)
+		filling->has_failed = true;
 	sqlite3_reset(filling->row);
 }
 
@@ -203,9 +204,12 @@ static int keep_in_memory(void *unused, int action, const char *subject, const c
 sqlite3 *database_create(struct error *error)
 {
 	sqlite3 *database = NULL;
-	if (sqlite3_open(":memory:", &database) == SQLITE_OK &&
-	    sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK &&
-	    sqlite3_set_authorizer(database, keep_in_memory, NULL) == SQLITE_OK)
+	int status = sqlite3_open(":memory:", &database);
+	if (status == SQLITE_OK)
+		status = sqlite3_exec(database, schema, NULL, NULL, NULL);
+	if (status == SQLITE_OK)
+		status = sqlite3_set_authorizer(database, keep_in_memory, NULL);
+	if (status == SQLITE_OK)
 		return database;
 	error_set(error, ERROR_SYSTEM, "SQLite: %s", sqlite3_errmsg(database));
 	sqlite3_close(database);
@@ -215,20 +219,24 @@ sqlite3 *database_create(struct error *error)
 bool database_fill(sqlite3 *database, const struct trace *trace, const struct database_frame *frames,
                    size_t frame_count, struct error *error)
 {
-	struct filling filling = {trace, frames, frame_count};
+	struct filling filling = {.trace = trace, .frames = frames, .frame_count = frame_count};
 	filling.has_failed =
 		sqlite3_exec(database, "PRAGMA journal_mode=OFF; BEGIN", NULL, NULL, NULL) != SQLITE_OK;
-	for (size_t i = 0; i < TABLE_COUNT; i++)
-		filling.has_failed = sqlite3_prepare_v2(database, insertions[i], -1, &filling.statements[i],
-		                                        NULL) != SQLITE_OK ||
-		                     filling.has_failed;
+	for (size_t i = 0; i < TABLE_COUNT; i++) {
+		if (sqlite3_prepare_v2(database, insertions[i], -1, &filling.statements[i], NULL) !=
+		    SQLITE_OK)
+			filling.has_failed = true;
+	}
 	if (!filling.has_failed)
 		fill_all(&filling);
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		sqlite3_finalize(filling.statements[i]);
-	return (!filling.has_failed && sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK) ||
-	       error_set(error, ERROR_SYSTEM, "SQLite could not take the trace: %s",
-	                 sqlite3_errmsg(database));
+	if (!filling.has_failed)
+		filling.has_failed = sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK;
+	if (filling.has_failed)
+		return error_set(error, ERROR_SYSTEM, "SQLite could not take the trace: %s",
+		                 sqlite3_errmsg(database));
+	return true;
 }
 
 static bool refuse(sqlite3 *database, struct error *error)
@@ -237,9 +245,10 @@ static bool refuse(sqlite3 *database, struct error *error)
 	if (sqlite3_errcode(database) == SQLITE_AUTH)
 		return error_set(error, ERROR_INPUT, "SQL: a query may not open or write any file");
 	error_set(error, ERROR_INPUT, "SQL: %s", message);
-	return string_starts_with(message, "no such") &&
-	       error_hint(error,
-	                  "the tables are " TABLES "; `SELECT sql FROM sqlite_master` shows their columns");
+	if (string_starts_with(message, "no such"))
+		error_hint(error,
+		           "the tables are " TABLES "; `SELECT sql FROM sqlite_master` shows their columns");
+	return false;
 }
 
 bool database_check(sqlite3 *database, const char *sql, struct error *error)
@@ -247,8 +256,10 @@ bool database_check(sqlite3 *database, const char *sql, struct error *error)
 	sqlite3_stmt *statement = NULL;
 	if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
 		return refuse(database, error);
+	if (!statement)
+		return error_set(error, ERROR_INPUT, "the query is empty");
 	sqlite3_finalize(statement);
-	return statement || error_set(error, ERROR_INPUT, "the query is empty");
+	return true;
 }
 
 static void take_columns(sqlite3_stmt *statement, struct query_result *result)
@@ -256,7 +267,7 @@ static void take_columns(sqlite3_stmt *statement, struct query_result *result)
 	size_t count = (size_t)sqlite3_column_count(statement);
 	query_result_finish(result);
 	result->columns = memory_zeroed(count, sizeof(*result->columns));
-	result->table = (struct table){result->columns, count};
+	result->table = (struct table){.columns = result->columns, .column_count = count};
 	for (size_t i = 0; i < count; i++) {
 		char *key = escape_utf8(sqlite3_column_name(statement, (int)i));
 		/* A JSON object would lose one of two columns with the same name. */
@@ -266,7 +277,7 @@ static void take_columns(sqlite3_stmt *statement, struct query_result *result)
 			key = longer;
 		}
 		strings_add_owned(&result->keys, key);
-		result->columns[i] = (struct column){key, key, COLUMN_EXACT};
+		result->columns[i] = (struct column){.key = key, .title = key, .kind = COLUMN_EXACT};
 	}
 }
 
@@ -295,7 +306,9 @@ bool database_query(sqlite3 *database, const char *sql, struct query_result *res
 			take_columns(statement, result);
 		while (statement && (status = sqlite3_step(statement)) == SQLITE_ROW)
 			take_row(statement, result);
-		bool is_done = status == SQLITE_OK || status == SQLITE_DONE || refuse(database, error);
+		bool is_done = status == SQLITE_OK || status == SQLITE_DONE;
+		if (!is_done)
+			refuse(database, error);
 		sqlite3_finalize(statement);
 		if (!is_done)
 			return false;

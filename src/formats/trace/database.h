@@ -1,4 +1,4 @@
-/* A trace as SQLite tables. docs/traces.md has their columns. */
+/* Loads a trace into SQLite tables, and runs queries on them. docs/traces.md has their columns. */
 #pragma once
 
 #include <sqlite3.h>
@@ -12,7 +12,7 @@ struct database_frame {
 	int64_t start_ns, end_ns;
 };
 
-/* In memory, with empty tables. */
+/* Creates a database in memory, with empty tables. */
 sqlite3 *database_create(struct error *error);
 /* Whether the first statement can be run. It needs no data, so a mistake shows before a trace is read. */
 bool database_check(sqlite3 *database, const char *sql, struct error *error);

@@ -25,7 +25,11 @@ static bool is_text(const char *bytes, size_t length)
 	return true;
 }
 
-/* A packet's tag is a newline, so text can begin like one. Text does not go on like several. */
+/*
+ * A packet's tag is a newline, so text can begin like a packet. The input counts as protobuf only if its
+ * first bytes also hold a control character that text would not, and its first packet either parses or is cut
+ * off. JSON or ftrace text that starts with an empty line does not count.
+ */
 static bool is_protobuf(const struct input *input)
 {
 	size_t length = MIN(input_length(input), (size_t)SNIFFED_BYTES);
@@ -33,16 +37,17 @@ static bool is_protobuf(const struct input *input)
 	struct field packet;
 	struct field field;
 	size_t whole = 0;
-	for (; whole < SNIFFED_PACKETS && rest.next < rest.end && *rest.next == '\n' &&
-	       message_next(&rest, &packet);
-	     whole++) {
+	for (; whole < SNIFFED_PACKETS && rest.next < rest.end && *rest.next == '\n'; whole++) {
+		if (!message_next(&rest, &packet))
+			break;
 		while (message_next(&packet.bytes, &field))
 			continue;
 		if (message_is_damaged(packet.bytes))
 			break;
 	}
-	return *input->next == '\n' && !is_text(input->next, MIN(length, (size_t)BANNER_REACH)) &&
-	       (whole > 0 || message_is_damaged(rest));
+	if (*input->next != '\n' || is_text(input->next, MIN(length, (size_t)BANNER_REACH)))
+		return false;
+	return whole > 0 || message_is_damaged(rest);
 }
 
 /* `atrace -z` prints some words, a banner, and then zlib data. */
@@ -58,7 +63,7 @@ static void unwrap_atrace(struct input *input)
 	}
 }
 
-/* As in "<idle>-0 [001]". */
+/* Tells a task's name, as in "<idle>-0 [001]", from an HTML tag. */
 static bool is_task_name(const char *text)
 {
 	const char *end = text + strcspn(text, ">\n");
@@ -84,13 +89,15 @@ static void read_by_content(struct input *input, struct trace *trace)
 			input_fail(input, "this HTML page holds no systrace data");
 	} else {
 		trace->format = "ftrace";
-		if (!is_text(input->next, MIN(input_length(input), (size_t)BANNER_REACH)) ||
-		    !ftrace_read(input, trace))
+		bool is_ftrace = is_text(input->next, MIN(input_length(input), (size_t)BANNER_REACH));
+		if (is_ftrace)
+			is_ftrace = ftrace_read(input, trace);
+		if (!is_ftrace)
 			input_fail(input, "it is no Perfetto, Chrome JSON or ftrace trace");
 	}
 }
 
-/* A run's own trace has them among its findings. */
+/* A run's own trace reports lost events among its findings, so they are counted from there. */
 static void note_losses(struct trace *trace)
 {
 	for (const struct track *track = trace->tracks; track < trace->tracks + trace->track_count; track++) {
@@ -138,12 +145,16 @@ bool trace_read(const char *path, bool keeps_details, struct trace *trace, struc
 {
 	*trace = (struct trace){.keeps_details = keeps_details};
 	AUTO_FREE char *file = find_file(path, error);
-	struct input *input = file ? input_open(file, error) : NULL;
+	if (!file)
+		return false;
+	struct input *input = input_open(file, error);
 	if (!input)
 		return false;
 	bool is_read = trace_read_input(input, trace, error);
 	input_destroy(input);
-	return is_read || error_add_context(error, "%s", string_equal(file, "-") ? "standard input" : file);
+	if (!is_read)
+		return error_add_context(error, "%s", string_equal(file, "-") ? "standard input" : file);
+	return true;
 }
 
 bool trace_write(const struct trace *trace, const char *path, enum trace_format format, struct error *error)
@@ -151,6 +162,9 @@ bool trace_write(const struct trace *trace, const char *path, enum trace_format 
 	struct sink sink;
 	if (!sink_open(&sink, path, error))
 		return false;
-	(format == TRACE_PERFETTO ? perfetto_write : chrome_write)(trace, &sink);
+	if (format == TRACE_PERFETTO)
+		perfetto_write(trace, &sink);
+	else
+		chrome_write(trace, &sink);
 	return sink_close(&sink, error);
 }

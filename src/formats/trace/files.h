@@ -1,4 +1,4 @@
-/* Trace files of every format, to and from the model. */
+/* Reads trace files of every format into the model, and writes the model as a trace file. */
 #pragma once
 
 #include "formats/io/input.h"
@@ -14,11 +14,14 @@ enum trace_format {
 	TRACE_CHROME
 };
 
-/* From a file, a run folder or "-", by content. The trace is sealed, and needs finishing in any case. */
+/*
+ * Reads a file, a run folder or "-", and tells the format by the content. The trace is sealed, and needs
+ * finishing even after a failure.
+ */
 bool trace_read(const char *path, bool keeps_details, struct trace *trace, struct error *error);
-/* The same, for an input. Errors do not name it. */
+/* This is trace_read() for an open input. Errors do not name the file. */
 bool trace_read_input(struct input *input, struct trace *trace, struct error *error);
-/* Of a sealed trace. Perfetto's format has no times below zero. */
+/* The trace must be sealed. Perfetto's format has no times below zero. */
 bool trace_write(const struct trace *trace, const char *path, enum trace_format format, struct error *error);
 
 /* For the files of this folder alone. A reader fails by way of input_fail(). */

@@ -66,9 +66,10 @@ static bool parse_line(const char *line, struct event_line *parsed)
 		bool has_point = memchr(seconds, '.', (size_t)(colon - seconds));
 		parsed->is_counted = !has_point;
 		parsed->event = scan_blanks(colon + 1);
-		return token_scaled(&(struct token){seconds, (size_t)(colon - seconds)},
-		                    has_point ? SECOND_DECIMALS : 0, &parsed->time_ns) &&
-		       trace_time_is_sane(parsed->time_ns);
+		struct token time = {seconds, (size_t)(colon - seconds)};
+		if (!token_scaled(&time, has_point ? SECOND_DECIMALS : 0, &parsed->time_ns))
+			return false;
+		return trace_time_is_sane(parsed->time_ns);
 	}
 	return false;
 }
@@ -114,7 +115,8 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 		return true;
 	}
 	trace->omissions[DOUBTED_UNIT] += parsed.is_counted;
-	if (markers->shares_threads && text[0] && text[1] == '|' &&
+	bool is_marker = text[0] && text[1] == '|';
+	if (markers->shares_threads && is_marker &&
 	    map_get(&markers->threads, (uint64_t)parsed.tid) == MAP_ABSENT)
 		*map_slot(&markers->threads, (uint64_t)parsed.tid) = trace_thread(
 			trace, parsed.pid ? parsed.pid : strtoll(text + 2, NULL, 10), parsed.tid);
@@ -133,20 +135,25 @@ bool markers_add_line(struct markers *markers, const char *line, size_t length)
 
 bool ftrace_read(struct input *input, struct trace *trace)
 {
-	struct markers markers = {trace};
+	struct markers markers = {.trace = trace};
 	bool has_found = false;
 	bool is_whole = true;
 	size_t length = 0;
 	size_t count = 0;
-	for (char *line; (has_found || count++ < MAX_LINES_BEFORE_ANY) &&
-	                 (line = input_line(input, &length, &is_whole));) {
+	while (has_found || count++ < MAX_LINES_BEFORE_ANY) {
+		char *line = input_line(input, &length, &is_whole);
+		if (!line)
+			break;
 		struct event_line parsed = {0};
-		const char *text = !is_whole && parse_line(line, &parsed) ? marker_text(parsed.event) : NULL;
+		const char *text = NULL;
+		if (!is_whole && parse_line(line, &parsed))
+			text = marker_text(parsed.event);
 		/* Without its newline, a name or a value may be cut short. An end has neither. */
-		if (!is_whole && *scan_blanks(line) && !(text && *text == 'E'))
+		bool is_end = text && *text == 'E';
+		if (!is_whole && *scan_blanks(line) && !is_end)
 			trace->is_cut = true;
-		else
-			has_found = markers_add_line(&markers, line, length) || has_found;
+		else if (markers_add_line(&markers, line, length))
+			has_found = true;
 	}
 	markers_finish(&markers);
 	return has_found;
@@ -165,7 +172,7 @@ static bool json_follows(struct input *input)
 /* The page has blocks of ftrace text or JSON. Old ones have a script's string, with "\n\" after each line. */
 bool systrace_html_read(struct input *input, struct trace *trace)
 {
-	struct markers markers = {trace};
+	struct markers markers = {.trace = trace};
 	const char *closing = NULL;
 	bool has_found = false;
 	bool is_whole = true;
@@ -185,12 +192,15 @@ bool systrace_html_read(struct input *input, struct trace *trace)
 			continue;
 		}
 		if (*closing == '"' && string_ends_with(line, "\\n\\")) {
-			line[length -= 3] = '\0';
+			length -= 3;
+			line[length] = '\0';
 		} else if (strstr(line, closing)) {
 			length = (size_t)(strstr(line, closing) - line);
 			line[length] = '\0';
-			if (*closing == '"' && string_ends_with(line, "\\n"))
-				line[length -= 2] = '\0';
+			if (*closing == '"' && string_ends_with(line, "\\n")) {
+				length -= 2;
+				line[length] = '\0';
+			}
 			closing = NULL;
 		}
 		if (is_whole || !closing)

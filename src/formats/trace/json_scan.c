@@ -11,7 +11,7 @@
 #include "formats/io/input.h"
 
 enum {
-	LONGEST_NUMBER = 400,
+	MAX_NUMBER_LENGTH = 400,
 	REPLACEMENT = 0xfffd
 };
 
@@ -47,7 +47,10 @@ const char *scan_long_string(struct scan *scan, const char *at, struct token *to
 		return stop_at_limit(scan, at, INPUT_STRING_TOO_LONG);
 	if (*end != '"')
 		return scan_stop(scan, end, "a string does not end");
-	*token = (struct token){at + 1, (size_t)(end - at - 1), true, has_escapes};
+	*token = (struct token){.text = at + 1,
+	                        .length = (size_t)(end - at - 1),
+	                        .is_string = true,
+	                        .has_escapes = has_escapes};
 	return end + 1;
 }
 
@@ -81,7 +84,7 @@ const char *scan_word(struct scan *scan, const char *at, struct token *token)
 	while ((unsigned char)(*end - '-') <= '9' - '-' || (unsigned char)((*end | 0x20) - 'a') < 26 ||
 	       *end == '+')
 		end++;
-	/* A number at the window's end may have more digits to come. */
+	/* A number at the end of the buffered bytes may have more digits to come. */
 	if (end == at || !*end)
 		return scan_stop(scan, end, "a value is missing");
 	*token = (struct token){at, (size_t)(end - at)};
@@ -92,10 +95,13 @@ bool token_next_member(const char **at, struct token *key, struct token *value)
 {
 	struct scan scan = {.allows_long_strings = true};
 	const char *next = scan_key(&scan, scan_separator(*at + (**at == '{')), key);
-	next = next ? scan_value(&scan, next, value) : NULL;
-	if (next)
-		*at = next;
-	return next != NULL;
+	if (!next)
+		return false;
+	next = scan_value(&scan, next, value);
+	if (!next)
+		return false;
+	*at = next;
+	return true;
 }
 
 struct token token_member(const struct token *object, const char *key)
@@ -111,14 +117,16 @@ struct token token_member(const struct token *object, const char *key)
 	return (struct token){0};
 }
 
+/* Returns the code unit of a \uXXXX escape with bit 16 set, or 0 if there is no such escape at `at`. */
 static uint32_t hex_unit(const char *at, const char *end)
 {
 	char digits[5] = {0};
 	if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
 		return 0;
 	memcpy(digits, at + 2, 4);
-	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? 0x10000 | (uint32_t)strtoul(digits, NULL, 16)
-	                                                     : 0;
+	if (strspn(digits, "0123456789abcdefABCDEF") != 4)
+		return 0;
+	return 0x10000 | (uint32_t)strtoul(digits, NULL, 16);
 }
 
 static void add_code_point(struct text *out, uint32_t point)
@@ -153,7 +161,8 @@ struct token token_unescape(const struct token *token, struct text *spare)
 			at += letter ? 2 : 1;
 		}
 	}
-	return (struct token){spare->data, spare->length, true, false};
+	return (struct token){
+		.text = spare->data, .length = spare->length, .is_string = true, .has_escapes = false};
 }
 
 static bool is_digit(char byte)
@@ -161,7 +170,7 @@ static bool is_digit(char byte)
 	return (unsigned char)(byte - '0') < 10;
 }
 
-/* With an exponent, or more digits than fit. */
+/* Handles a number that has an exponent, or more digits than fit. */
 static bool scale_slowly(const char *at, const char *end, int decimals, int64_t *value)
 {
 	const char *stop = at;
@@ -174,16 +183,23 @@ static bool scale_slowly(const char *at, const char *end, int decimals, int64_t 
 		whole_digits += !has_point;
 	}
 	char *rest = (char *)stop;
-	long exponent = stop + 1 < end && (*stop | 0x20) == 'e' ? strtol(stop + 1, &rest, 10) : 0;
-	if (!has_digit || rest != end || exponent > LONGEST_NUMBER || exponent < -LONGEST_NUMBER)
+	long exponent = 0;
+	if (stop + 1 < end && (*stop | 0x20) == 'e')
+		exponent = strtol(stop + 1, &rest, 10);
+	bool has_sane_exponent = exponent >= -MAX_NUMBER_LENGTH && exponent <= MAX_NUMBER_LENGTH;
+	if (!has_digit || rest != end || !has_sane_exponent)
 		return false;
 	*value = 0;
 	for (long wanted = whole_digits + exponent + decimals; wanted >= 0; wanted--) {
 		at += at < stop && *at == '.';
-		int digit = at < stop ? *at++ - '0' : 0;
+		int digit = 0;
+		if (at < stop)
+			digit = *at++ - '0';
 		if (wanted == 0)
 			return !__builtin_add_overflow(*value, digit >= 5, value);
-		if (__builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, digit, value))
+		if (__builtin_mul_overflow(*value, 10, value))
+			return false;
+		if (__builtin_add_overflow(*value, digit, value))
 			return false;
 	}
 	return true;
@@ -236,7 +252,7 @@ bool token_scaled(const struct token *token, int decimals, int64_t *value)
 
 bool token_number(const struct token *token, double *value)
 {
-	char copy[LONGEST_NUMBER];
+	char copy[MAX_NUMBER_LENGTH];
 	char *end = NULL;
 	if (token->length == 0 || token->length >= sizeof(copy))
 		return false;
@@ -246,11 +262,16 @@ bool token_number(const struct token *token, double *value)
 	return end == copy + token->length && isfinite(*value);
 }
 
+static inline bool needs_no_escape(char byte)
+{
+	bool is_printable = byte >= ' ' && byte <= '~';
+	return is_printable && byte != '"' && byte != '\\';
+}
+
 void json_quote(struct text *out, const char *bytes, size_t length)
 {
 	size_t plain = 0;
-	while (plain < length && bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '"' &&
-	       bytes[plain] != '\\')
+	while (plain < length && needs_no_escape(bytes[plain]))
 		plain++;
 	text_add_char(out, '"');
 	if (plain > 0)

@@ -1,6 +1,6 @@
 /*
- * A forgiving scanner for JSON in an input's window. Each function takes a position and returns the one after
- * what it read, or NULL with `stopped_at` set. It relies on the zero bytes after the window.
+ * Scans JSON in an input's buffer, and forgives common faults. Each function takes a position and returns the
+ * one after what it read, or NULL with `stopped_at` set. It relies on the zero bytes after the buffered ones.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ struct token {
 	bool has_escapes;
 };
 
-/* Bytes from elsewhere, then `last`, and then the zeros that scanning relies on. */
+/* Returns a copy of the bytes, followed by `last` and the zeros that scanning relies on. */
 char *scan_copy(const void *bytes, size_t length, char last);
 const char *scan_stop(struct scan *scan, const char *at, const char *problem);
 const char *scan_long_string(struct scan *scan, const char *at, struct token *token);
@@ -61,7 +61,7 @@ static inline const char *scan_plain_text(const char *at)
 #endif
 }
 
-/* From its opening quote. */
+/* `at` is the string's opening quote. */
 static inline const char *scan_string(struct scan *scan, const char *at, struct token *token)
 {
 	enum {
@@ -70,7 +70,8 @@ static inline const char *scan_string(struct scan *scan, const char *at, struct 
 	const char *end = scan_plain_text(at + 1);
 	if (__builtin_expect(*end != '"' || end - at > SURELY_SHORT, 0))
 		return scan_long_string(scan, at, token);
-	*token = (struct token){at + 1, (size_t)(end - at - 1), true, false};
+	*token = (struct token){
+		.text = at + 1, .length = (size_t)(end - at - 1), .is_string = true, .has_escapes = false};
 	return end + 1;
 }
 
@@ -90,7 +91,9 @@ __attribute__((always_inline)) static inline const char *scan_value(struct scan 
 		return at + length;
 	}
 #endif
-	return *at == '{' || *at == '[' ? scan_container(scan, at, token) : scan_word(scan, at, token);
+	if (*at == '{' || *at == '[')
+		return scan_container(scan, at, token);
+	return scan_word(scan, at, token);
 }
 
 /* A key and its colon, up to the value. */
@@ -98,13 +101,17 @@ static inline const char *scan_key(struct scan *scan, const char *at, struct tok
 {
 	if (*at != '"')
 		return scan_stop(scan, at, "a quoted key is missing");
-	if (!(at = scan_string(scan, at, key)))
+	at = scan_string(scan, at, key);
+	if (!at)
 		return NULL;
-	at = *at == ':' ? at : scan_blanks(at);
-	return *at == ':' ? scan_blanks(at + 1) : scan_stop(scan, at, "a colon is missing");
+	if (*at != ':')
+		at = scan_blanks(at);
+	if (*at != ':')
+		return scan_stop(scan, at, "a colon is missing");
+	return scan_blanks(at + 1);
 }
 
-/* Up to the next member or item. Commas are optional, and may be doubled. */
+/* Skips to the next member or item. Commas are optional, and may be doubled. */
 static inline const char *scan_separator(const char *at)
 {
 	while (*at == ',' || *at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')
@@ -119,9 +126,9 @@ static inline bool token_is(const struct token *token, const char *text)
 
 /* The next member of an object that has been scanned. *at starts at its opening brace. */
 bool token_next_member(const char **at, struct token *key, struct token *value);
-/* One such member, or an absent token. */
+/* Returns the object's member of that name, or an absent token. */
 struct token token_member(const struct token *object, const char *key);
-/* Without its escapes. The result may point into `spare`. */
+/* Returns the token without its escapes. The result may point into `spare`. */
 struct token token_unescape(const struct token *token, struct text *spare);
 /* The number times 10^decimals, rounded, with no detour through a double. */
 bool token_scaled(const struct token *token, int decimals, int64_t *value);

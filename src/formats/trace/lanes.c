@@ -18,7 +18,7 @@ struct lanes {
 
 static uint32_t take_lane(struct lanes *lanes, uint32_t first_number, int64_t start_ns, int64_t end_ns)
 {
-	struct lane taken = {end_ns};
+	struct lane taken = {.free_from_ns = end_ns};
 	size_t place = 0;
 	if (lanes->count == 0 || lanes->items[0].free_from_ns > start_ns) {
 		taken.number = first_number + (uint32_t)lanes->count;
@@ -59,7 +59,8 @@ static uint32_t *assign(const struct track *track)
 	/* A thread keeps lane 0 for all that fits. */
 	bool has_own_lane = track->kind == TRACK_THREAD;
 	size_t depth = 0;
-	ancestors[0] = (struct ancestor){TRACE_NONE, has_own_lane ? INT64_MIN : INT64_MAX};
+	ancestors[0] =
+		(struct ancestor){.slice = TRACE_NONE, .free_from_ns = has_own_lane ? INT64_MIN : INT64_MAX};
 	for (uint32_t i = 0; i < track->count; i++) {
 		int64_t end_ns = slice_end_ns(track, i);
 		while (depth > 0 && ancestors[depth].slice != track->parents[i])
@@ -72,9 +73,11 @@ static uint32_t *assign(const struct track *track)
 		} else {
 			numbers[i] = take_lane(&lanes, has_own_lane, track->start_ns[i], end_ns);
 		}
-		if (depth + 1 == room)
-			ancestors = memory_resize(ancestors, room *= 2, sizeof(*ancestors));
-		ancestors[++depth] = (struct ancestor){i, track->start_ns[i]};
+		if (depth + 1 == room) {
+			room *= 2;
+			ancestors = memory_resize(ancestors, room, sizeof(*ancestors));
+		}
+		ancestors[++depth] = (struct ancestor){.slice = i, .free_from_ns = track->start_ns[i]};
 	}
 	free(lanes.items);
 	return numbers;
@@ -100,13 +103,19 @@ void lanes_walk(const struct track *track, void (*take)(void *self, const struct
 			    numbers[top] == numbers[slice])
 				break;
 			if (track->duration_ns[top] != SLICE_UNCLOSED)
-				take(self, &(struct lane_event){numbers[top], top, depth == 1, true,
-				                                slice_end_ns(track, top)});
+				take(self, &(struct lane_event){.lane = numbers[top],
+				                                .slice = top,
+				                                .is_outermost = depth == 1,
+				                                .is_end = true,
+				                                .time_ns = slice_end_ns(track, top)});
 		}
 		if (slice == TRACE_NONE)
 			break;
-		take(self,
-		     &(struct lane_event){numbers[slice], slice, depth == 0, false, track->start_ns[slice]});
+		take(self, &(struct lane_event){.lane = numbers[slice],
+		                                .slice = slice,
+		                                .is_outermost = depth == 0,
+		                                .is_end = false,
+		                                .time_ns = track->start_ns[slice]});
 		if (track->duration_ns[slice] != SLICE_INSTANT)
 			open[depth++] = slice;
 	}

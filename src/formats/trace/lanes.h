@@ -1,4 +1,4 @@
-/* Formats want the slices of one track to nest strictly. Those that do not go to further lanes. */
+/* Spreads a track's overlapping slices over lanes, because trace formats need slices to nest strictly. */
 #pragma once
 
 #include "model/trace.h"

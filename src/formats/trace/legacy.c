@@ -37,7 +37,10 @@ static void put_async(struct trace *trace, struct legacy_state *state, struct le
 {
 	uint32_t track = async_track(trace, event);
 	event->slice.group = map_number(&state->groups, group_key(trace, event));
-	(is_end ? track_add_end : track_add_slice)(&trace->tracks[track], &event->slice);
+	if (is_end)
+		track_add_end(&trace->tracks[track], &event->slice);
+	else
+		track_add_slice(&trace->tracks[track], &event->slice);
 }
 
 /*
@@ -145,7 +148,10 @@ void legacy_add(struct trace *trace, struct legacy_state *state, struct legacy_e
 		return;
 	}
 	uint32_t track = trace_thread_track(trace, event->thread);
-	(is_end ? track_add_end : track_add_slice)(&trace->tracks[track], &event->slice);
+	if (is_end)
+		track_add_end(&trace->tracks[track], &event->slice);
+	else
+		track_add_slice(&trace->tracks[track], &event->slice);
 }
 
 void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id,

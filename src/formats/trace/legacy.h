@@ -1,4 +1,4 @@
-/* Events with Chrome's one-letter phases, from JSON or from Perfetto's legacy events. */
+/* Adds events with Chrome's one-letter phases to a trace. They come from JSON or Perfetto's legacy events. */
 #pragma once
 
 #include "model/trace.h"
@@ -26,13 +26,14 @@ struct legacy_state {
 
 static inline bool legacy_is_async(char phase)
 {
-	return phase == 'b' || phase == 'e' || phase == 'n' || phase == 'S' || phase == 'F' || phase == 'T' ||
-	       phase == 'p';
+	bool is_nestable = phase == 'b' || phase == 'e' || phase == 'n';
+	bool is_old_kind = phase == 'S' || phase == 'F' || phase == 'T' || phase == 'p';
+	return is_nestable || is_old_kind;
 }
 
-/* Any phase but counters and metadata. */
+/* Adds an event of any phase but those of counters and metadata. */
 void legacy_add(struct trace *trace, struct legacy_state *state, struct legacy_event *event);
-/* After the last event. Frees the state. */
+/* Call this after the last event. It places the remaining ends, and frees the state. */
 void legacy_finish(struct trace *trace, struct legacy_state *state);
 /* One series of a counter event. `id` may be empty. */
 void legacy_add_value(struct trace *trace, const struct legacy_event *event, const char *id,

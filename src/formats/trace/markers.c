@@ -42,8 +42,13 @@ static void add_value(struct trace *trace, uint32_t process, int64_t time_ns, st
 {
 	double value = 0;
 	struct token number = take_last(&rest);
-	/* Chromium adds a category. */
-	if (!token_number(&number, &value) && (number = take_last(&rest), !token_number(&number, &value))) {
+	bool is_number = token_number(&number, &value);
+	/* Chromium adds a category after the value. */
+	if (!is_number) {
+		number = take_last(&rest);
+		is_number = token_number(&number, &value);
+	}
+	if (!is_number) {
 		trace->omissions[OMITTED_BAD_VALUE]++;
 		return;
 	}
@@ -56,12 +61,21 @@ static void add_async(struct markers *markers, char letter, uint32_t process, in
                       struct token rest)
 {
 	struct trace *trace = markers->trace;
-	struct token cookie = letter == 'N' ? (struct token){"", 0} : take_last(&rest);
-	struct token title = letter == 'S' || letter == 'F' ? rest : take_first(&rest);
+	struct token cookie = {"", 0};
+	if (letter != 'N')
+		cookie = take_last(&rest);
+	struct token title = rest;
+	if (letter != 'S' && letter != 'F')
+		title = take_first(&rest);
 	uint32_t track = trace_named_track(trace, TRACK_ASYNC, process, name_of(trace, title));
-	struct slice slice = {time_ns, letter == 'N' ? SLICE_INSTANT : SLICE_UNCLOSED, name_of(trace, rest)};
+	struct slice slice = {.start_ns = time_ns,
+	                      .duration_ns = letter == 'N' ? SLICE_INSTANT : SLICE_UNCLOSED,
+	                      .name = name_of(trace, rest)};
 	slice.group = map_number(&markers->groups, hash_pair(track, hash_bytes(cookie.text, cookie.length)));
-	(letter == 'F' || letter == 'H' ? track_add_end : track_add_slice)(&trace->tracks[track], &slice);
+	if (letter == 'F' || letter == 'H')
+		track_add_end(&trace->tracks[track], &slice);
+	else
+		track_add_slice(&trace->tracks[track], &slice);
 }
 
 static void take_clock(struct trace *trace, int64_t time_ns, struct token text)
@@ -75,10 +89,12 @@ static void take_clock(struct trace *trace, int64_t time_ns, struct token text)
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
 		size_t length = strlen(kinds[i].key);
 		int64_t reading_ns = 0;
-		if (text.length > length && memcmp(text.text, kinds[i].key, length) == 0 &&
-		    token_scaled(&(struct token){text.text + length, text.length - length}, kinds[i].decimals,
-		                 &reading_ns) &&
-		    trace_time_is_sane(reading_ns)) {
+		if (text.length <= length || memcmp(text.text, kinds[i].key, length) != 0)
+			continue;
+		struct token reading = {text.text + length, text.length - length};
+		if (!token_scaled(&reading, kinds[i].decimals, &reading_ns))
+			continue;
+		if (trace_time_is_sane(reading_ns)) {
 			trace_set_clock(trace, kinds[i].clock, reading_ns - time_ns);
 			return;
 		}
@@ -135,11 +151,12 @@ void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const ch
 	if (markers->has_lost && !follow_depth(markers, thread, *text))
 		trace->omissions[OMITTED_UNMATCHED_END]++;
 	else if (*text == 'E')
-		track_add_end(&trace->tracks[track], &(struct slice){time_ns});
+		track_add_end(&trace->tracks[track], &(struct slice){.start_ns = time_ns});
 	else
 		track_add_slice(&trace->tracks[track],
-		                &(struct slice){time_ns, *text == 'B' ? SLICE_UNCLOSED : SLICE_INSTANT,
-		                                name_of(trace, rest)});
+		                &(struct slice){.start_ns = time_ns,
+		                                .duration_ns = *text == 'B' ? SLICE_UNCLOSED : SLICE_INSTANT,
+		                                .name = name_of(trace, rest)});
 }
 
 void markers_finish(struct markers *markers)

@@ -1,4 +1,4 @@
-/* What programs write to the kernel's trace_marker, in Android's atrace notation, and ftrace's text lines. */
+/* Parses ftrace's text lines, and what programs write to trace_marker in Android's atrace notation. */
 #pragma once
 
 #include "model/trace.h"
@@ -17,6 +17,6 @@ uint32_t markers_thread(struct markers *markers, int64_t tid);
 void markers_add(struct markers *markers, int64_t tid, int64_t time_ns, const char *text, size_t length);
 /* Returns whether the line is of ftrace's: an event, or its header. */
 bool markers_add_line(struct markers *markers, const char *line, size_t length);
-/* What is open stays so: its end may be among what was lost. */
+/* Notes that events were lost. Open slices stay open, as their ends may be among those events. */
 void markers_note_loss(struct markers *markers);
 void markers_finish(struct markers *markers);

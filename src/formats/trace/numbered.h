@@ -1,6 +1,6 @@
 /*
- * From Android 12 on, the slices of a frame have its vsync id in their names, so that no two names are
- * alike.
+ * Takes frame ids out of slice names. From Android 12 on, the slices of a frame have its vsync id in their
+ * names, so that no two names are alike.
  */
 #pragma once
 

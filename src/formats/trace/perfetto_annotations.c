@@ -6,15 +6,22 @@
 #include "formats/trace/json_scan.h"
 #include "formats/trace/perfetto_reader.h"
 
+static bool next_packed(struct message *bytes, bool is_fixed, uint64_t *value)
+{
+	*value = 0;
+	if (is_fixed)
+		return message_fixed(bytes, sizeof(*value), value);
+	return message_varint(bytes, value);
+}
+
 void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into)
 {
 	for (struct field field; message_next(&message, &field);) {
-		if (field.number == number && field.type != FIELD_BYTES)
+		if (field.number != number)
+			continue;
+		if (field.type != FIELD_BYTES)
 			*ARRAY_APPEND(into->items, into->count) = field.value;
-		for (uint64_t value = 0;
-		     field.number == number && (is_fixed ? message_fixed(&field.bytes, sizeof(value), &value)
-		                                         : message_varint(&field.bytes, &value));
-		     value = 0)
+		for (uint64_t value; next_packed(&field.bytes, is_fixed, &value);)
 			*ARRAY_APPEND(into->items, into->count) = value;
 	}
 }
@@ -101,8 +108,8 @@ static void add_value(struct perfetto_reader *reader, const struct sequence *seq
 	for (struct field field; message_next(&annotation, &field);) {
 		if (!container && add_scalar(reader, sequence, &field))
 			return;
-		if (container ? field.number != container
-		              : field.number != ANNOTATION_ENTRIES && field.number != ANNOTATION_ITEMS)
+		bool is_member = field.number == ANNOTATION_ENTRIES || field.number == ANNOTATION_ITEMS;
+		if (!is_member || (container && field.number != container))
 			continue;
 		const char *opening = "[";
 		if (container)

@@ -44,7 +44,10 @@ static bool to_trace_time(const struct perfetto_reader *reader, uint32_t id, uin
 	size_t low = 0;
 	for (size_t high = clock->tie_count; low + 1 < high;) {
 		size_t middle = low + (high - low) / 2;
-		*(clock->ties[middle].reading_ns <= *ns ? &low : &high) = middle;
+		if (clock->ties[middle].reading_ns <= *ns)
+			low = middle;
+		else
+			high = middle;
 	}
 	*ns = (int64_t)(reading_ns + (uint64_t)clock->ties[low].offset_ns);
 	return true;
@@ -69,8 +72,8 @@ static void tie_global(struct perfetto_reader *reader, const struct reading *rea
 	if (!now_ns ||
 	    (clock->tie_count > 0 && (int64_t)reading_ns <= clock->ties[clock->tie_count - 1].reading_ns))
 		return;
-	*ARRAY_APPEND(clock->ties, clock->tie_count) =
-		(struct clock_tie){(int64_t)reading_ns, (int64_t)((uint64_t)*now_ns - reading_ns)};
+	*ARRAY_APPEND(clock->ties, clock->tie_count) = (struct clock_tie){
+		.reading_ns = (int64_t)reading_ns, .offset_ns = (int64_t)((uint64_t)*now_ns - reading_ns)};
 	if (reading->clock < TRACE_CLOCK_COUNT && !reader->trace->knows_clock[reading->clock])
 		trace_set_clock(reader->trace, reading->clock, (int64_t)(reading_ns - (uint64_t)*now_ns));
 }
@@ -111,17 +114,24 @@ void perfetto_take_snapshot(struct perfetto_reader *reader, struct sequence *seq
 	int64_t now_ns = 0;
 	if (!reader->trace_clock)
 		reader->trace_clock = anchor.clock;
-	bool is_linked = anchor.clock && to_trace_time(reader, anchor.clock, anchor_ns, &now_ns);
+	bool is_linked = false;
+	if (anchor.clock)
+		is_linked = to_trace_time(reader, anchor.clock, anchor_ns, &now_ns);
 	for (struct reading reading; next_reading(&snapshot, &reading);) {
 		if (!belongs_to_sequence(reading.clock)) {
 			tie_global(reader, &reading, is_linked ? &now_ns : NULL);
 			continue;
 		}
 		struct sequence_clock *own = find_own(sequence, reading.clock);
-		*(own ? own
-		      : ARRAY_APPEND(sequence->clocks, sequence->clock_count)) = (struct sequence_clock){
-			reading.clock, reading.is_incremental, reading.unit_ns,
-			reading.value, anchor.clock,           anchor_ns - reading.value * reading.unit_ns,
+		if (!own)
+			own = ARRAY_APPEND(sequence->clocks, sequence->clock_count);
+		*own = (struct sequence_clock){
+			.id = reading.clock,
+			.is_incremental = reading.is_incremental,
+			.unit_ns = reading.unit_ns,
+			.last = reading.value,
+			.via = anchor.clock,
+			.via_ns = anchor_ns - reading.value * reading.unit_ns,
 		};
 	}
 }
@@ -144,7 +154,7 @@ bool perfetto_time(struct perfetto_reader *reader, struct sequence *sequence, ui
 	}
 	if (!reader->trace_clock)
 		reader->trace_clock = clock;
-	/* Its durations are still right. */
+	/* An event on an unlinked clock is kept, because its duration is still right. */
 	if (!to_trace_time(reader, clock, reading, ns))
 		reader->trace->omissions[DOUBTED_CLOCK]++;
 	return true;

@@ -68,9 +68,11 @@ static bool parse(struct perfetto_reader *reader, struct sequence *sequence, str
 		case EVENT_TIMESTAMP_DELTA_US:
 		case EVENT_TIMESTAMP_ABSOLUTE_US:
 			event->has_time_us = true;
-			event->time_us = field.number == EVENT_TIMESTAMP_DELTA_US
-			                         ? sequence->reference_us += field.value
-			                         : field.value;
+			event->time_us = field.value;
+			if (field.number == EVENT_TIMESTAMP_DELTA_US) {
+				sequence->reference_us += field.value;
+				event->time_us = sequence->reference_us;
+			}
 			break;
 		case EVENT_EXTRA_VALUES:
 			event->extra_count++;
@@ -156,11 +158,13 @@ static uint32_t detail_of(struct perfetto_reader *reader, const struct sequence 
 		return 0;
 	perfetto_describe(reader, sequence, event->whole, true);
 	return trace_add_detail(reader->trace,
-	                        &(struct detail){reader->category.data, reader->arguments.data,
-	                                         reader->category.length, reader->arguments.length});
+	                        &(struct detail){.category = reader->category.data,
+	                                         .arguments = reader->arguments.data,
+	                                         .category_length = reader->category.length,
+	                                         .arguments_length = reader->arguments.length});
 }
 
-/* On the event's track, or else on the sequence's thread. */
+/* Adds the slice to the event's track, or else to the sequence's thread. */
 static void add_slice(struct perfetto_reader *reader, const struct sequence *sequence,
                       const struct event *event, struct slice slice)
 {
@@ -174,8 +178,10 @@ static void add_slice(struct perfetto_reader *reader, const struct sequence *seq
 		track = trace_thread_track(reader->trace, sequence->thread);
 	}
 	slice.detail = detail_of(reader, sequence, event);
-	(event->type == TYPE_SLICE_END ? track_add_end : track_add_slice)(&reader->trace->tracks[track],
-	                                                                  &slice);
+	if (event->type == TYPE_SLICE_END)
+		track_add_end(&reader->trace->tracks[track], &slice);
+	else
+		track_add_slice(&reader->trace->tracks[track], &slice);
 }
 
 static uint32_t legacy_thread(struct perfetto_reader *reader, const struct sequence *sequence,
@@ -220,15 +226,15 @@ static void add_legacy(struct perfetto_reader *reader, const struct sequence *se
 	struct field duration = message_find(fields, LEGACY_DURATION_US);
 	struct field global = message_find(fields, LEGACY_GLOBAL_ID);
 	uint64_t phase = message_find(fields, LEGACY_PHASE).value;
+	int64_t duration_ns = -1;
+	if (duration.value <= TRACE_LONGEST_NS / MICROSECOND_NS)
+		duration_ns = (int64_t)duration.value * MICROSECOND_NS;
+	uint32_t name = event->name;
+	if (!name)
+		name = interned_name(reader, sequence, message_find(fields, LEGACY_NAME_IID).value);
 	struct legacy_event legacy = {
 		.phase = (char)(phase <= 'z' ? phase : 0),
-		.slice = {time_ns,
-	                  duration.value <= TRACE_LONGEST_NS / MICROSECOND_NS
-	                          ? (int64_t)duration.value * MICROSECOND_NS
-	                          : -1,
-	                  event->name ? event->name
-	                              : interned_name(reader, sequence,
-	                                              message_find(fields, LEGACY_NAME_IID).value)},
+		.slice = {.start_ns = time_ns, .duration_ns = duration_ns, .name = name},
 		.has_duration = duration.number != 0,
 		.scope = perfetto_name(reader, message_find(fields, LEGACY_ID_SCOPE).bytes),
 		.id = global.value | message_find(fields, LEGACY_LOCAL_ID).value |
@@ -238,8 +244,9 @@ static void add_legacy(struct perfetto_reader *reader, const struct sequence *se
 	};
 	bool is_on_own_track = event->uuid && !message_find(fields, LEGACY_TID_OVERRIDE).number &&
 	                       !message_find(fields, LEGACY_PID_OVERRIDE).number;
-	if (is_on_own_track && (phase == 'B' || phase == 'E' ||
-	                        (phase == 'X' && legacy.has_duration && legacy.slice.duration_ns >= 0))) {
+	bool is_complete = phase == 'X' && legacy.has_duration && legacy.slice.duration_ns >= 0;
+	bool is_slice = phase == 'B' || phase == 'E' || is_complete;
+	if (is_on_own_track && is_slice) {
 		event->type = phase == 'E' ? TYPE_SLICE_END : TYPE_SLICE_BEGIN;
 		legacy.slice.duration_ns = phase == 'X' ? legacy.slice.duration_ns : SLICE_UNCLOSED;
 		add_slice(reader, sequence, event, legacy.slice);
@@ -261,7 +268,7 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
                          struct packet_time time)
 {
 	uint64_t *omissions = reader->trace->omissions;
-	struct event event = {fields, .uuid = sequence->default_track};
+	struct event event = {.whole = fields, .uuid = sequence->default_track};
 	bool ok = parse(reader, sequence, fields, &event);
 	if (event.has_time_us) {
 		time.is_given = true;
@@ -283,10 +290,12 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 		add_extras(reader, sequence, &event, time.ns);
 	if (event.type == TYPE_SLICE_BEGIN || event.type == TYPE_INSTANT)
 		add_slice(reader, sequence, &event,
-		          (struct slice){time.ns, event.type == TYPE_INSTANT ? SLICE_INSTANT : SLICE_UNCLOSED,
-		                         event.name});
+		          (struct slice){.start_ns = time.ns,
+		                         .duration_ns =
+		                                 event.type == TYPE_INSTANT ? SLICE_INSTANT : SLICE_UNCLOSED,
+		                         .name = event.name});
 	else if (event.type == TYPE_SLICE_END)
-		add_slice(reader, sequence, &event, (struct slice){time.ns, .name = event.name});
+		add_slice(reader, sequence, &event, (struct slice){.start_ns = time.ns, .name = event.name});
 	else if (event.type == TYPE_COUNTER)
 		add_value(reader, sequence, event.uuid, time.ns, event.has_value ? event.value : NAN);
 	else if (event.legacy.next)

@@ -1,4 +1,4 @@
-/* Field numbers and values from Perfetto's published schema, perfetto_trace.proto, by message. */
+/* Lists the field numbers and values of Perfetto's published schema, perfetto_trace.proto, by message. */
 #pragma once
 
 enum {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-	LARGEST_PACKET_BYTES = 1 << 28 /* as in Perfetto */
+	MAX_PACKET_BYTES = 1 << 28 /* as in Perfetto */
 };
 
 bool packets_next_slowly(struct input *input, struct message *packet, bool *is_cut)
@@ -19,10 +19,13 @@ bool packets_next_slowly(struct input *input, struct message *packet, bool *is_c
 	if (*input->next && *input->next != (TRACE_PACKET << 3 | FIELD_BYTES))
 		return input_fail(input, "byte %" PRIu64 ": the file is damaged: no packet begins here",
 		                  place);
-	if (*input->next && length > LARGEST_PACKET_BYTES)
+	if (*input->next && length > MAX_PACKET_BYTES)
 		return input_exceed(input, "byte %" PRIu64 ": a packet is over the limit of 256 MiB", place);
 	/* A crash can leave zeros in place of a file's end. */
-	if (!*input->next || !has_length || !input_need(input, head_bytes + length)) {
+	bool is_whole = *input->next && has_length;
+	if (is_whole)
+		is_whole = input_need(input, head_bytes + length);
+	if (!is_whole) {
 		*is_cut = true;
 		return false;
 	}

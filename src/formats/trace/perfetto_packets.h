@@ -1,4 +1,4 @@
-/* How a Perfetto trace is cut into packets, some of which hold more of them, compressed. */
+/* Cuts a Perfetto trace into packets, some of which hold further packets in compressed form. */
 #pragma once
 
 #include "formats/io/input.h"
@@ -8,12 +8,12 @@
 /* For packets_next() alone. */
 bool packets_next_slowly(struct input *input, struct message *packet, bool *is_cut);
 
-/* The next packet, in the window. False at the end, which may be a cut or a failure. */
+/* Gives the next packet, in the input's buffer. Returns false at the end, which may be a cut or a failure. */
 static inline bool packets_next(struct input *input, struct message *packet, bool *is_cut)
 {
 	size_t length = (unsigned char)input->next[1];
-	if (*input->next != (TRACE_PACKET << 3 | FIELD_BYTES) || length >= 0x80 ||
-	    input_length(input) < 2 + length || input->has_failed)
+	bool is_short_packet = *input->next == (TRACE_PACKET << 3 | FIELD_BYTES) && length < 0x80;
+	if (!is_short_packet || input_length(input) < 2 + length || input->has_failed)
 		return packets_next_slowly(input, packet, is_cut);
 	*packet = message_of(input->next + 2, length);
 	input->next += 2 + length;

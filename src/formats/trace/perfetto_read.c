@@ -6,7 +6,7 @@
 #include "formats/trace/perfetto_reader.h"
 
 enum {
-	DEEPEST_COMPRESSION = 2
+	MAX_COMPRESSION_DEPTH = 2
 };
 
 struct packet {
@@ -165,7 +165,7 @@ static struct sequence *sequence_of(struct perfetto_reader *reader, uint64_t id)
 	uint32_t index = map_number(&reader->sequence_index, id);
 	if (index == reader->sequence_count)
 		*ARRAY_APPEND(reader->sequences, reader->sequence_count) =
-			(struct sequence){id, .thread = TRACE_NONE};
+			(struct sequence){.id = id, .thread = TRACE_NONE};
 	return &reader->sequences[index];
 }
 
@@ -193,7 +193,7 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
                         const struct packet *packet)
 {
 	struct message data = packet->data;
-	struct packet_time time = {packet->has_timestamp};
+	struct packet_time time = {.is_given = packet->has_timestamp};
 	uint32_t clock = TRACE_CLOCK_BOOTTIME;
 	if (packet->clock)
 		clock = packet->clock;
@@ -253,15 +253,14 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 		bool is_compressed = packets_is_compressed(packet.kind);
 		if (depth > 0 && reader->input->has_failed)
 			return;
-		if (!ok || (is_compressed && depth == DEEPEST_COMPRESSION)) {
+		if (!ok || (is_compressed && depth == MAX_COMPRESSION_DEPTH)) {
 			reader->trace->omissions[OMITTED_MALFORMED]++;
 		} else if (is_compressed) {
 			read_compressed(reader, &packet, depth + 1);
 			sequence = NULL;
 		} else {
-			sequence = sequence && sequence->id == packet.sequence_id
-			                   ? sequence
-			                   : sequence_of(reader, packet.sequence_id);
+			if (!sequence || sequence->id != packet.sequence_id)
+				sequence = sequence_of(reader, packet.sequence_id);
 			if (update_state(reader, sequence, &packet, whole))
 				take_packet(reader, sequence, &packet);
 			else
@@ -273,7 +272,8 @@ static void read_packets(struct perfetto_reader *reader, struct input *input, si
 
 void perfetto_read(struct input *input, struct trace *trace)
 {
-	struct perfetto_reader reader = {trace, {trace}, input, .last_descriptor = TRACE_NONE};
+	struct perfetto_reader reader = {
+		.trace = trace, .markers = {.trace = trace}, .input = input, .last_descriptor = TRACE_NONE};
 	read_packets(&reader, input, 0);
 	legacy_finish(trace, &reader.legacy);
 	perfetto_finish_tracks(&reader);

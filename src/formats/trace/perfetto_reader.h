@@ -1,4 +1,4 @@
-/* What the parts of the Perfetto reader share. */
+/* Declares the state and the functions that the parts of the Perfetto reader share. */
 #pragma once
 
 #include "formats/trace/legacy.h"
@@ -94,7 +94,7 @@ void perfetto_finish_clocks(struct perfetto_reader *reader);
 void perfetto_take_descriptor(struct perfetto_reader *reader, struct message descriptor);
 uint32_t perfetto_take_process(struct perfetto_reader *reader, struct message process);
 uint32_t perfetto_take_thread(struct perfetto_reader *reader, struct message thread);
-/* Valid until the next call. */
+/* The pointer is valid until the next call. */
 struct descriptor *perfetto_descriptor(struct perfetto_reader *reader, uint64_t uuid);
 /* The model's track, or TRACE_NONE if the uuid is known as the other kind. */
 uint32_t perfetto_track(struct perfetto_reader *reader, struct descriptor *descriptor, bool is_counter);
@@ -114,7 +114,7 @@ static inline uint64_t interned_key(uint32_t table, uint64_t iid)
 	return iid * 32 + table;
 }
 
-/* A string as it is; past the limit an empty one, and the file has failed. */
+/* Returns the string as it is. If it is past the limit, this fails the input and returns an empty one. */
 static inline struct message perfetto_string(struct perfetto_reader *reader, struct message bytes)
 {
 	if (message_length(bytes) <= INPUT_LONGEST_LINE)

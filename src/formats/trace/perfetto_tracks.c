@@ -6,7 +6,7 @@
 
 enum {
 	/* Beyond this, the parents go round in a circle. */
-	DEEPEST_TRACK = 256
+	MAX_TRACK_DEPTH = 256
 };
 
 struct descriptor *perfetto_descriptor(struct perfetto_reader *reader, uint64_t uuid)
@@ -53,7 +53,8 @@ void perfetto_take_descriptor(struct perfetto_reader *reader, struct message des
 		case DESCRIPTOR_NAME:
 		case DESCRIPTOR_STATIC_NAME:
 		case DESCRIPTOR_ATRACE_NAME:
-			known->name = known->name ? known->name : perfetto_name(reader, field.bytes);
+			if (!known->name)
+				known->name = perfetto_name(reader, field.bytes);
 			break;
 		case DESCRIPTOR_PARENT_UUID:
 			known->parent_uuid = field.value;
@@ -119,12 +120,13 @@ static void finish_track(struct perfetto_reader *reader, const struct descriptor
 		return;
 	}
 	track->name = descriptor->name;
-	for (size_t depth = 0; depth < DEEPEST_TRACK; depth++) {
+	for (size_t depth = 0; depth < MAX_TRACK_DEPTH; depth++) {
 		uint32_t parent = map_get(&reader->descriptor_index, descriptor->parent_uuid);
 		track->thread = descriptor->thread;
 		track->process = descriptor->process;
-		if (track->thread != TRACE_NONE || track->process != TRACE_NONE || !descriptor->parent_uuid ||
-		    parent == MAP_ABSENT)
+		bool has_owner = track->thread != TRACE_NONE || track->process != TRACE_NONE;
+		bool has_parent = descriptor->parent_uuid && parent != MAP_ABSENT;
+		if (has_owner || !has_parent)
 			return;
 		descriptor = &reader->descriptors[parent];
 	}

@@ -100,8 +100,10 @@ static void put_name(struct writer *writer, uint32_t number, uint32_t name)
 static uint64_t describe_process(struct writer *writer, uint32_t index)
 {
 	size_t opened[2];
-	if (index == TRACE_NONE || writer->process_uuids[index])
-		return index == TRACE_NONE ? 0 : writer->process_uuids[index];
+	if (index == TRACE_NONE)
+		return 0;
+	if (writer->process_uuids[index])
+		return writer->process_uuids[index];
 	open_descriptor(writer, 0, opened);
 	size_t process = protobuf_open(writer->out, DESCRIPTOR_PROCESS);
 	protobuf_put_varint(writer->out, PROCESS_PID, id_of(writer->trace->processes[index].pid, index));
@@ -137,8 +139,11 @@ static uint64_t describe_lane(struct writer *writer, uint32_t lane)
 	const struct track *track = writer->track;
 	bool is_new = false;
 	size_t opened[2];
-	uint64_t owner = track->thread != TRACE_NONE ? describe_thread(writer, track->thread, &is_new)
-	                                             : describe_process(writer, track->process);
+	uint64_t owner = 0;
+	if (track->thread != TRACE_NONE)
+		owner = describe_thread(writer, track->thread, &is_new);
+	else
+		owner = describe_process(writer, track->process);
 	if (track->kind == TRACK_THREAD && lane == 0 && is_new)
 		return owner;
 	open_descriptor(writer, owner, opened);
@@ -273,7 +278,8 @@ static void write_plain_event(struct writer *writer, int64_t time_ns, uint64_t t
 	char packet[VARINT_MAX_BYTES * 10] = {TRACE_PACKET << 3 | FIELD_BYTES};
 	char *event = encode_head(writer, packet + 2, time_ns);
 	char *end = varint_field_encode(event + 2, EVENT_TYPE, type);
-	end = name ? varint_field_encode(end, EVENT_NAME_IID, name) : end;
+	if (name)
+		end = varint_field_encode(end, EVENT_NAME_IID, name);
 	event[0] = PACKET_TRACK_EVENT << 3 | FIELD_BYTES;
 	event[1] = (char)(end - event - 2);
 	packet[1] = (char)(end - packet - 2);
@@ -295,7 +301,8 @@ static void write_event(void *self, const struct lane_event *event)
 	bool is_new = name && writer->named_in[name] != writer->sequence;
 	if (event->lane != writer->lane)
 		begin_lane(writer, event->lane);
-	if (event->is_end || (!is_new && !track->details && !writer->is_of_frames)) {
+	bool is_plain = !is_new && !track->details && !writer->is_of_frames;
+	if (event->is_end || is_plain) {
 		write_plain_event(writer, event->time_ns, type, name);
 		return;
 	}
@@ -336,7 +343,7 @@ static void write_counter(struct writer *writer)
 	}
 }
 
-/* As the name of a track without events, which no viewer shows. */
+/* Writes the mark of a converted trace as the name of a track without events, which no viewer shows. */
 static void write_mark(struct writer *writer)
 {
 	size_t opened[2];
@@ -352,10 +359,10 @@ void perfetto_write(const struct trace *trace, struct sink *sink)
 	AUTO_FREE uint64_t *thread_uuids = memory_zeroed(trace->thread_count, sizeof(*thread_uuids));
 	AUTO_FREE uint32_t *named_in = memory_zeroed(names_count(&trace->names), sizeof(*named_in));
 	struct writer writer = {
-		trace,
-		sink,
-		&sink->text,
-		trace->clock ? trace->clock : TRACE_CLOCK_BOOTTIME,
+		.trace = trace,
+		.sink = sink,
+		.out = &sink->text,
+		.clock = trace->clock ? trace->clock : TRACE_CLOCK_BOOTTIME,
 		.process_uuids = process_uuids,
 		.thread_uuids = thread_uuids,
 		.named_in = named_in,

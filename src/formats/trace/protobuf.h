@@ -1,4 +1,4 @@
-/* The protocol buffer wire format, read in place and written to text. */
+/* Reads the protocol buffer wire format in place, and writes it to a struct text. */
 #pragma once
 
 #include <stdint.h>
@@ -81,7 +81,7 @@ __attribute__((always_inline)) static inline bool message_next(struct message *m
 	if (message->next == message->end)
 		return false;
 	bool ok = message_varint(message, &tag) && tag >= 8 && tag <= UINT32_MAX;
-	*field = (struct field){(uint32_t)tag >> 3, tag & 7};
+	*field = (struct field){.number = (uint32_t)tag >> 3, .type = tag & 7};
 	if (ok && field->type == FIELD_VARINT && message_varint(message, &field->value))
 		return true;
 	if (ok && field->type == FIELD_BYTES && message_varint(message, &length) &&
@@ -133,6 +133,6 @@ void protobuf_put_varint(struct text *out, uint32_t number, uint64_t value);
 void protobuf_put_double(struct text *out, uint32_t number, double value);
 /* As valid UTF-8. */
 void protobuf_put_string(struct text *out, uint32_t number, const char *string);
-/* A nested message: what is put between the two. */
+/* What is put between these two calls becomes a nested message. */
 size_t protobuf_open(struct text *out, uint32_t number);
 void protobuf_close(struct text *out, size_t opened);
