@@ -29,12 +29,20 @@ static bool is_compositor(const struct stream *stream)
 	return false;
 }
 
-/* The way of a launcher's or a tool's window, and hardly of a game's. */
+/* A launcher's or a tool's window is often presented through GDI, and a game's hardly ever. */
 static bool is_copied_by_gdi(const struct stream *stream)
 {
 	return stream->surfaces->present_mode && strcasestr(stream->surfaces->present_mode, "GDI");
 }
 
+/*
+ * Ranks two streams of a log. The first rule that tells them apart decides:
+ *
+ * 1. A stream with frames beats one without.
+ * 2. Any program beats a compositor, even if the compositor has more frames.
+ * 3. More frames beat fewer.
+ * 4. A stream that is not copied by GDI beats one that is.
+ */
 static bool is_likelier_the_game(const struct stream *stream, const struct stream *other)
 {
 	if ((stream->frame_count > 0) != (other->frame_count > 0))
@@ -115,7 +123,8 @@ static void keep_what_samples_show(const struct frame_log *log, const struct str
 	for (size_t i = run->metrics.count; i-- > 0;) {
 		const char *name = run->metrics.items[i].name;
 		if (string_starts_with(name, "frames/") &&
-		    !strings_contain(&(struct strings){(char **)kept, ARRAY_LENGTH(kept)}, name))
+		    !strings_contain(&(struct strings){.items = (char **)kept, .count = ARRAY_LENGTH(kept)},
+		                     name))
 			metrics_remove(&run->metrics, name);
 	}
 	pacing_finish(&run->pacing);

@@ -1,4 +1,4 @@
-/* From a log that has been read to the result of a run. */
+/* Turns another tool's log, once it has been read, into the result of a run. */
 #pragma once
 
 #include "formats/logs/log.h"

@@ -38,25 +38,38 @@ static bool has_text(const struct input *input, const char *text)
 }
 
 /* Other tools write NaN and the like. A result of framelab's own has no such excuse. */
-static bool read_json(struct result_input *source, struct input *input, struct error *error)
+static bool read_json(struct result_input *opened, struct input *input, struct error *error)
 {
 	struct json_document lenient = {0};
 	struct error why;
 	json_t *document = json_read_input(input, error);
-	if (!document && !input->has_failed && json_document_parse(&lenient, input->next, &why) &&
-	    !json_object_get(lenient.root, "kind"))
-		document = json_incref(lenient.root);
+	if (!document && !input->has_failed) {
+		const char *end = json_document_parse(&lenient, input->next, &why);
+		if (end && !json_object_get(lenient.root, "kind"))
+			document = json_incref(lenient.root);
+	}
 	if (lenient.is_past_limit)
 		*error = why;
 	json_document_finish(&lenient);
-	if (!document || json_object_get(document, "schema") || json_object_get(document, "kind"))
-		return (source->document = document) && json_check_result(document, error);
-	bool is_read = log_read_json(document, &source->log, error);
+	if (!document)
+		return false;
+	if (json_object_get(document, "schema") || json_object_get(document, "kind")) {
+		opened->document = document;
+		return json_check_result(document, error);
+	}
+	bool is_read = log_read_json(document, &opened->log, error);
 	json_decref(document);
 	return is_read;
 }
 
-static bool read_content(struct result_input *source, struct input *input, const struct log_hints *hints,
+static bool looks_like_trace(const struct input *input)
+{
+	if (has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":"))
+		return true;
+	return has_text(input, "# tracer:") || has_text(input, " tracing_mark_write: ");
+}
+
+static bool read_content(struct result_input *opened, struct input *input, const struct log_hints *hints,
                          struct error *error)
 {
 	input_need(input, SNIFFED_BYTES);
@@ -69,63 +82,66 @@ static bool read_content(struct result_input *source, struct input *input, const
 	}
 	if (input_length(input) == 0)
 		return error_set(error, ERROR_INPUT, "it is empty");
-	if (controls > MAX_STRAY_BYTES || has_text(input, "\"traceEvents\"") || has_text(input, "\"ph\":") ||
-	    has_text(input, "# tracer:") || has_text(input, " tracing_mark_write: ")) {
+	if (controls > MAX_STRAY_BYTES || looks_like_trace(input)) {
 		error_set(error, ERROR_INPUT, "this is no result or frame log");
 		return error_hint(error,
 		                  "for a trace, see `framelab trace frames` and `framelab trace slices`");
 	}
-	if (input->next[strspn(input->next, " \t\r\n")] == '{' || string_ends_with(source->path, ".json"))
-		return read_json(source, input, error);
+	if (input->next[strspn(input->next, " \t\r\n")] == '{' || string_ends_with(opened->path, ".json"))
+		return read_json(opened, input, error);
 	input_need(input, DUMP_SNIFFED_BYTES);
 	if (log_is_of_android(input))
-		return log_read_android(input, &source->log, error);
-	return log_read_table(input, hints, &source->log, error);
+		return log_read_android(input, &opened->log, error);
+	return log_read_table(input, hints, &opened->log, error);
 }
 
-bool result_input_open(struct result_input *source, const char *path, const struct log_hints *hints,
+bool result_input_open(struct result_input *opened, const char *path, const struct log_hints *hints,
                        struct error *error)
 {
-	*source = (struct result_input){find_result(path, error)};
-	struct input *input = source->path ? input_open(source->path, error) : NULL;
+	*opened = (struct result_input){.path = find_result(path, error)};
+	if (!opened->path)
+		return false;
+	struct input *input = input_open(opened->path, error);
 	if (!input)
 		return false;
-	bool is_read =
-		read_content(source, input, hints, error) || error_add_context(error, "%s", source->path);
+	bool is_read = read_content(opened, input, hints, error);
+	if (!is_read)
+		error_add_context(error, "%s", opened->path);
 	input_destroy(input);
-	if (!source->document)
-		source->log.run.origin.path = redact_text(source->path);
+	if (!opened->document)
+		opened->log.run.origin.path = redact_text(opened->path);
 	return is_read;
 }
 
-bool result_input_is_run(const struct result_input *source)
+bool result_input_is_run(const struct result_input *opened)
 {
-	return !source->document ||
-	       string_equal(json_result_kind(source->document), result_kinds[RESULT_RUN].name);
+	return !opened->document ||
+	       string_equal(json_result_kind(opened->document), result_kinds[RESULT_RUN].name);
 }
 
-bool result_input_analyse(struct result_input *source, const struct analysis_options *options,
+bool result_input_analyse(struct result_input *opened, const struct analysis_options *options,
                           struct error *error)
 {
-	source->run = memory_zeroed(1, sizeof(*source->run));
-	if (source->document)
-		return run_load(source->document, source->path, options, source->run, error);
-	return import_analyse(&source->log, options, source->run, error) ||
-	       error_add_context(error, "%s", source->path);
+	opened->run = memory_zeroed(1, sizeof(*opened->run));
+	if (opened->document)
+		return run_load(opened->document, opened->path, options, opened->run, error);
+	if (!import_analyse(&opened->log, options, opened->run, error))
+		return error_add_context(error, "%s", opened->path);
+	return true;
 }
 
-const struct summaries *result_input_repeats(const struct result_input *source)
+const struct summaries *result_input_repeats(const struct result_input *opened)
 {
 	const struct summaries *repeats =
-		source->document ? NULL : &source->log.streams[source->run->result.stream_id - 1].repeats;
+		opened->document ? NULL : &opened->log.streams[opened->run->result.stream_id - 1].repeats;
 	return repeats && repeats->count > 0 ? repeats : NULL;
 }
 
-void result_input_finish(struct result_input *source)
+void result_input_finish(struct result_input *opened)
 {
-	free(source->path);
-	json_decref(source->document);
-	loaded_run_destroy(source->run);
-	frame_log_finish(&source->log);
-	*source = (struct result_input){0};
+	free(opened->path);
+	json_decref(opened->document);
+	loaded_run_destroy(opened->run);
+	frame_log_finish(&opened->log);
+	*opened = (struct result_input){0};
 }

@@ -1,4 +1,4 @@
-/* Whatever `report` and `compare` are given: one of framelab's results, or another tool's log. */
+/* Opens whatever `report` and `compare` are given: one of framelab's results, or another tool's log. */
 #pragma once
 
 #include "formats/logs/log.h"
@@ -11,13 +11,13 @@ struct result_input {
 	struct loaded_run *run; /* once it has been analysed */
 };
 
-/* A file, a result folder or "-", by content. It needs finishing in any case. */
-bool result_input_open(struct result_input *source, const char *path, const struct log_hints *hints,
+/* Opens a file, a result folder or "-", by its content. It needs finishing even after a failure. */
+bool result_input_open(struct result_input *opened, const char *path, const struct log_hints *hints,
                        struct error *error);
-bool result_input_is_run(const struct result_input *source);
-/* Of a run or a log, into source->run. */
-bool result_input_analyse(struct result_input *source, const struct analysis_options *options,
+bool result_input_is_run(const struct result_input *opened);
+/* Analyses a run or a log, and stores the result in `run`. */
+bool result_input_analyse(struct result_input *opened, const struct analysis_options *options,
                           struct error *error);
 /* The repeats of a benchmark's metrics, once it has been analysed; or NULL. */
-const struct summaries *result_input_repeats(const struct result_input *source);
-void result_input_finish(struct result_input *source);
+const struct summaries *result_input_repeats(const struct result_input *opened);
+void result_input_finish(struct result_input *opened);

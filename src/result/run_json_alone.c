@@ -6,8 +6,10 @@ static bool comes_from_analysis(const char *name)
 		return !metric_comes_from_beside(name);
 	if (string_starts_with(name, "frames/"))
 		return probe_of_metric(name) == PROBE_COUNT;
-	return string_starts_with(name, "gpu/") || string_starts_with(name, "also/") ||
-	       string_starts_with(name, "window/") || string_starts_with(name, METRIC_OF_SCENE) ||
+	if (string_starts_with(name, "gpu/") || string_starts_with(name, "also/") ||
+	    string_starts_with(name, "window/"))
+		return true;
+	return string_starts_with(name, METRIC_OF_SCENE) ||
 	       string_equal(name, METRIC_PROCESS_CPU_PER_FRAME_NS);
 }
 
@@ -30,8 +32,9 @@ static bool has_frames_of_another_clock(const struct recording *recording)
 {
 	const struct stream *stream = recording_stream(recording);
 	const struct samples *samples = &recording->seen.samples;
-	return stream && stream->frame_count > 0 && samples->count > 0 &&
-	       stream->frames[0].end_ns < samples->items[0].time_ns;
+	if (!stream || stream->frame_count == 0 || samples->count == 0)
+		return false;
+	return stream->frames[0].end_ns < samples->items[0].time_ns;
 }
 
 void recording_complete_from_result(struct recording *recording, const struct run_result *stored)

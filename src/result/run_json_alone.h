@@ -1,4 +1,4 @@
-/* A run that has only its run.json: one that release 0.1 stored, or that framelab did not finish. */
+/* Rebuilds the recording of a run that has only its run.json: one of release 0.1, or an unfinished one. */
 #pragma once
 
 #include "model/run.h"

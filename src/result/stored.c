@@ -57,8 +57,11 @@ static void add_findings(struct trace *trace, const struct findings *findings, i
 			trace_add_detail(trace, &(struct detail){.arguments = members.data,
 		                                                 .arguments_length = members.length});
 		track_add_slice(&trace->tracks[track],
-		                &(struct slice){time_ns, SLICE_INSTANT,
-		                                names_add_string(&trace->names, finding->code), 0, detail});
+		                &(struct slice){.start_ns = time_ns,
+		                                .duration_ns = SLICE_INSTANT,
+		                                .name = names_add_string(&trace->names, finding->code),
+		                                .group = 0,
+		                                .detail = detail});
 		text_finish(&members);
 	}
 }
@@ -94,8 +97,9 @@ static bool read_samples(const char *folder, struct recording *recording, struct
 	struct observations *seen = &recording->seen;
 	if (file_exists(samples) && !host_csv_read(samples, recording->is_cut_off, &seen->samples, error))
 		return false;
-	return !file_exists(pictures) ||
-	       window_csv_read(pictures, recording->is_cut_off, &seen->pictures, error);
+	if (!file_exists(pictures))
+		return true;
+	return window_csv_read(pictures, recording->is_cut_off, &seen->pictures, error);
 }
 
 /* Reads frames.csv, and finds the frames in it that were chosen. */
@@ -151,7 +155,9 @@ bool recording_load(const char *path, struct recording *recording, struct error 
 		return error_add_context(error, "%s", path);
 	if (!recording_has_ended(recording))
 		recording->is_cut_off = true;
-	return read_whole_frames(folder, range, recording, error) && read_samples(folder, recording, error);
+	if (!read_whole_frames(folder, range, recording, error))
+		return false;
+	return read_samples(folder, recording, error);
 }
 
 bool recording_check_options(const struct recording *recording, const struct analysis_options *options,
@@ -214,8 +220,8 @@ bool run_load(const json_t *document, const char *path, const struct analysis_op
 	AUTO_FREE char *frames_path = path_join(folder, FRAMES_CSV);
 	AUTO_FREE char *recording_path = path_join(folder, RECORDING_JSON);
 	recording->is_cut_off = !recording_has_ended(recording);
-	run->is_as_stored = !recording->is_cut_off && !options->stream && !options->has_warmup &&
-	                    !options->frame_budget_ns;
+	bool asks_for_analysis = options->stream || options->has_warmup || options->frame_budget_ns;
+	run->is_as_stored = !recording->is_cut_off && !asks_for_analysis;
 	/* run.json is often passed on alone, and has every figure. */
 	if (run->is_as_stored && (!file_exists(frames_path) || recording->origin.tool))
 		return true;
@@ -235,7 +241,9 @@ bool run_load(const json_t *document, const char *path, const struct analysis_op
 	if (!read_whole_frames(folder, range, recording, error))
 		return false;
 	run->result.window = recording->window;
-	return run->is_as_stored || revise_without_recording(folder, options, run, error);
+	if (run->is_as_stored)
+		return true;
+	return revise_without_recording(folder, options, run, error);
 }
 
 void loaded_run_destroy(struct loaded_run *run)

@@ -1,4 +1,4 @@
-/* A run's folder: writes its recording and its result, and reads them back. */
+/* Writes a run's recording and result to its folder, and reads them back. */
 #pragma once
 
 #include "analyze/analysis.h"
@@ -16,11 +16,11 @@ bool recording_save(const struct recording *recording, const char *folder, struc
 bool recording_save_trace(struct recording *recording, const struct findings *findings, const char *folder,
                           struct error *error);
 bool run_result_save(const struct run_result *result, const char *folder, struct error *error);
-/* All three. */
+/* Saves the recording, the result and the trace. */
 bool run_save(struct recording *recording, const struct run_result *result, const char *folder,
               struct error *error);
 
-/* From the file at `path` and the CSV files beside it. `recording` needs finishing even after a failure. */
+/* Loads the file at `path` and the CSV files beside it. `recording` needs finishing even after a failure. */
 bool recording_load(const char *path, struct recording *recording, struct error *error);
 /*
  * From run.json's `document` and the files beside it. A run is analysed anew only where framelab did not
@@ -31,5 +31,5 @@ bool run_load(const json_t *document, const char *path, const struct analysis_op
 /* Fails unless the options' stream is there. */
 bool recording_check_options(const struct recording *recording, const struct analysis_options *options,
                              struct error *error);
-/* Fine for NULL. */
+/* It is safe to pass NULL. */
 void loaded_run_destroy(struct loaded_run *run);
