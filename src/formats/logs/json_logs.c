@@ -64,9 +64,11 @@ static void read_capture(const json_t *data, struct frame_log *log, size_t strea
 			.interval_ns = number_of(json_array_get(intervals, i)) * 1e6,
 			.time_ns = fabs(time_ns) < 4e18 ? llround(time_ns) : INT64_MIN,
 			.present_ns = number_of(json_array_get(presents, i)) * 1e6,
-			.notes = {number_of(json_array_get(displays, i)) * 1e6,
-		                  number_of(json_array_get(gpu_times, i)) * 1e6,
-		                  number_of(json_array_get(drops, i)), NAN},
+			.notes = {[NOTE_DISPLAY_NS] = number_of(json_array_get(displays, i)) * 1e6,
+		                  [NOTE_GPU_NS] = number_of(json_array_get(gpu_times, i)) * 1e6,
+		                  [NOTE_RENDER_NS] = NAN,
+		                  [NOTE_DROPPED] = number_of(json_array_get(drops, i)),
+		                  [NOTE_GENERATED] = NAN},
 		};
 		log_add_row(log, stream, &row);
 	}
