@@ -26,8 +26,11 @@ static void list_listening(pid_t pid, const struct table *table, struct strings 
 		char *rest = NULL;
 		bool listens = false;
 		const char *word = strtok_r(line, " \n", &rest);
-		for (size_t i = 0; word && i < table->inode_column; i++, word = strtok_r(NULL, " \n", &rest))
-			listens = i == table->state_column ? string_equal(word, table->listening) : listens;
+		for (size_t i = 0; word && i < table->inode_column;
+		     i++, word = strtok_r(NULL, " \n", &rest)) {
+			if (i == table->state_column)
+				listens = string_equal(word, table->listening);
+		}
 		if (word && listens)
 			strings_add_owned(links, string_format("socket:[%s]", word));
 	}

@@ -1,4 +1,4 @@
-/* Whether a server is up. */
+/* Tells whether a server is up, from the sockets that its processes hold. */
 #pragma once
 
 #include "base/process_tree.h"

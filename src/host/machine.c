@@ -14,12 +14,14 @@ enum {
 	READ_BYTES = 8192
 };
 
-/* The rest of the line that starts with `key`, without what separates the two and without quotes. */
+/* Returns the rest of the line that starts with `key`, without what separates the two and without quotes. */
 static char *read_line_value(const char *path, const char *key)
 {
 	char lines[READ_BYTES] = "\n";
 	AUTO_FREE char *start = string_format("\n%s", key);
-	const char *found = file_read_start(path, lines + 1, sizeof(lines) - 1) ? strstr(lines, start) : NULL;
+	if (!file_read_start(path, lines + 1, sizeof(lines) - 1))
+		return NULL;
+	const char *found = strstr(lines, start);
 	if (!found)
 		return NULL;
 	found += strlen(start);
@@ -49,11 +51,14 @@ static int64_t group_available_bytes(const char *folder)
 	char usage[READ_BYTES];
 	int64_t limit = 0;
 	int64_t used = 0;
-	/* Its file cache would make way. */
-	bool limited = file_read_number(limit_path, &limit) &&
-	               file_read_start(usage_path, usage, sizeof(usage)) &&
-	               lines_find_number(usage, "anon ", &used);
-	return limited ? MAX(limit - used, 0) : INT64_MAX;
+	if (!file_read_number(limit_path, &limit))
+		return INT64_MAX;
+	if (!file_read_start(usage_path, usage, sizeof(usage)))
+		return INT64_MAX;
+	/* Only anonymous memory counts as used, because the group's file cache can be reclaimed. */
+	if (!lines_find_number(usage, "anon ", &used))
+		return INT64_MAX;
+	return MAX(limit - used, 0);
 }
 
 int64_t machine_available_bytes(void)
@@ -61,8 +66,9 @@ int64_t machine_available_bytes(void)
 	static const char groups[] = "/sys/fs/cgroup";
 	char lines[READ_BYTES];
 	int64_t kibibytes = 0;
-	if (!file_read_start("/proc/meminfo", lines, sizeof(lines)) ||
-	    !lines_find_number(lines, "MemAvailable:", &kibibytes))
+	if (!file_read_start("/proc/meminfo", lines, sizeof(lines)))
+		return -1;
+	if (!lines_find_number(lines, "MemAvailable:", &kibibytes))
 		return -1;
 	int64_t available = kibibytes * 1024;
 	AUTO_FREE char *group = read_line_value("/proc/self/cgroup", "0::");
@@ -100,8 +106,8 @@ char *machine_list_gpus(void)
 		"%s/{sys/class/drm/renderD*/device,proc/driver/nvidia/gpus/*/information}", root);
 	bool has_any = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
 	for (size_t i = 0; has_any && i < found.gl_pathc; i++) {
-		if (!file_read_start(found.gl_pathv[i], lines, sizeof(lines)) ||
-		    !string_starts_with(lines, "Model:")) {
+		bool is_read = file_read_start(found.gl_pathv[i], lines, sizeof(lines));
+		if (!is_read || !string_starts_with(lines, "Model:")) {
 			describe_gpu(found.gl_pathv[i], &list);
 			continue;
 		}

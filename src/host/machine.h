@@ -1,12 +1,14 @@
-/* What this machine is, and how much memory it has to spare. */
+/* Identifies this machine, and finds how much memory it has to spare. */
 #pragma once
 
 #include "model/identity.h"
 
 void machine_identify(struct host_identity *host);
-/* The GPUs that the kernel has a driver for, in one line; or NULL. */
+/* Returns the GPUs that the kernel has a driver for, in one line; or NULL. */
 char *machine_list_gpus(void);
-/* The least of what the kernel and the control groups allow. Negative if unknown. */
+/*
+ * Returns the least of what the kernel and the control groups allow, or a negative number if that is unknown.
+ */
 int64_t machine_available_bytes(void);
-/* Tells one running machine from another, even from a clone of it. Empty if unknown. */
+/* The boot id tells one running machine from another, even from a clone of it. It is empty if unknown. */
 void machine_read_boot_id(char *id, size_t size);

@@ -12,10 +12,10 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-/* The inode that the kernel reserves for it. */
+/* The kernel reserves this inode for the initial PID namespace. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
-/* As proc(5) numbers them. */
+/* These are the fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
 	FIRST_NUMBER = 4,
 	MINOR_FAULTS = 10,
@@ -38,8 +38,10 @@ bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat)
 {
 	char line[1024];
 	double field[RSS_PAGES + 1] = {0};
-	/* "pid (name) state numbers…", where the name may hold anything. */
-	char *name = procfs_read(proc, pid, "stat", line, sizeof(line)) ? strchr(line, '(') : NULL;
+	if (!procfs_read(proc, pid, "stat", line, sizeof(line)))
+		return false;
+	/* The line is "pid (name) state numbers…", where the name may hold anything. */
+	char *name = strchr(line, '(');
 	char *cursor = name ? strrchr(name, ')') : NULL;
 	if (!cursor || strlen(cursor) < strlen(") S "))
 		return false;
@@ -78,5 +80,7 @@ void procfs_list(const char *folder, struct pids *into)
 bool procfs_has_kernel_ids(void)
 {
 	struct stat status;
-	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == FIRST_PID_NAMESPACE;
+	if (stat("/proc/self/ns/pid", &status) != 0)
+		return true;
+	return status.st_ino == FIRST_PID_NAMESPACE;
 }

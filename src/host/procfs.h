@@ -1,4 +1,4 @@
-/* What procfs says about one process. */
+/* Reads what procfs says about one process. */
 #pragma once
 
 #include "base/process_tree.h"
@@ -16,7 +16,7 @@ struct process_stat {
 bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat);
 /* Reads the start of a file in the process's folder. */
 bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size);
-/* The numbered entries of a folder: processes, threads or descriptors. */
+/* Lists the numbered entries of a folder: processes, threads or descriptors. */
 void procfs_list(const char *folder, struct pids *into);
 /* Whether the ids that framelab sees are those in the kernel's trace events, as outside a PID namespace. */
 bool procfs_has_kernel_ids(void);

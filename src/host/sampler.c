@@ -25,7 +25,7 @@ void sampler_init(struct sampler *sampler, const struct sampling *sampling, int6
                   struct error whys[SOURCE_COUNT])
 {
 	const char *root = getenv(HOST_ROOT_VARIABLE);
-	*sampler = (struct sampler){*sampling, .period_ns = period_ns};
+	*sampler = (struct sampler){.sampling = *sampling, .period_ns = period_ns};
 	sampler->sampling.proc = sampling->proc ? sampling->proc : "/proc";
 	if (sampling->root)
 		sampler->sampling.root = sampling->root;
@@ -51,6 +51,12 @@ static int64_t own_cpu_ns(void)
 	return time.tv_sec * SECOND_NS + time.tv_nsec;
 }
 
+/*
+ * Chooses when the next sample is due.
+ * - After a milestone the wait starts at FIRST_QUICK_PERIOD_NS and doubles up to the period.
+ * - With the default period, a costly sample delays the next of its kind by REST_FACTOR times its cost.
+ * - A period that the user chose is not stretched.
+ */
 static void plan_next(struct sampler *sampler, enum sample_occasion occasion, int64_t now_ns, int64_t cost_ns)
 {
 	int64_t period_ns = sampler->period_ns ? sampler->period_ns : DEFAULT_PERIOD_NS;

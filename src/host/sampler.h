@@ -1,4 +1,4 @@
-/* All the sources, read together, at a pace that keeps their cost down. */
+/* Reads all sample sources together, at a pace that keeps their cost down. */
 #pragma once
 
 #include "host/sources/source.h"
@@ -31,5 +31,5 @@ void sampler_init(struct sampler *sampler, const struct sampling *sampling, int6
                   struct error whys[SOURCE_COUNT]);
 /* Appends a sample. After a milestone the next few come sooner, so that a short run has some too. */
 struct sample *sampler_take(struct sampler *sampler, enum sample_occasion occasion);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void sampler_finish(struct sampler *sampler);

@@ -71,8 +71,8 @@ void address_map_map(struct address_map *address_map, uint64_t start, uint64_t l
 	address_map->mapping_count = kept;
 	/* Code that was made at run time has no file, and comes and goes all the time. */
 	if (!string_starts_with(path, "//"))
-		*ARRAY_APPEND(address_map->mappings, address_map->mapping_count) =
-			(struct mapping){start, start + length, offset, string_copy(path)};
+		*ARRAY_APPEND(address_map->mappings, address_map->mapping_count) = (struct mapping){
+			.start = start, .end = start + length, .offset = offset, .path = string_copy(path)};
 }
 
 const struct mapping *address_map_mapping_at(const struct address_map *address_map, uint64_t address)
@@ -84,7 +84,7 @@ const struct mapping *address_map_mapping_at(const struct address_map *address_m
 	return NULL;
 }
 
-/* What the loader added to the file's own addresses. */
+/* Finds what the loader added to the file's own addresses. */
 static bool find_bias(int fd, const struct mapping *mapping, uint64_t *bias)
 {
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -106,15 +106,22 @@ static void report(struct address_map *address_map, const struct mapping *mappin
 	if (stat(mapping->path, &status) != 0 || !S_ISREG(status.st_mode))
 		return;
 	int fd = open(mapping->path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0 && !((address_map->is_of_file || find_bias(fd, mapping, &bias)) &&
-	                 dwfl_report_elf(address_map->dwfl, mapping->path, mapping->path, fd, bias, true)))
+	if (fd < 0)
+		return;
+	if (!address_map->is_of_file && !find_bias(fd, mapping, &bias)) {
+		close(fd);
+		return;
+	}
+	/* On success, libdw owns the descriptor. */
+	if (!dwfl_report_elf(address_map->dwfl, mapping->path, mapping->path, fd, bias, true))
 		close(fd);
 }
 
 Dwfl *address_map_dwfl(struct address_map *address_map)
 {
 	/* Debugging data comes from this machine's files alone. */
-	static const Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo};
+	static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+	                                         .find_debuginfo = dwfl_build_id_find_debuginfo};
 	if (!address_map->dwfl) {
 		unsetenv("DEBUGINFOD_URLS");
 		address_map->dwfl = dwfl_begin(&callbacks);
@@ -177,7 +184,7 @@ static bool set_registers_32_bit(Dwfl_Thread *thread, const struct address_map *
 	return dwfl_thread_state_registers(thread, 0, ARRAY_LENGTH(values), values);
 }
 #else
-/* The sample then has its innermost frame alone. */
+/* 32-bit stacks are not unwound on this architecture, so the sample has only its innermost frame. */
 static bool set_registers_32_bit(Dwfl_Thread *thread, const struct address_map *address_map)
 {
 	return false;
@@ -213,24 +220,28 @@ static int take_frame(Dwfl_Frame *state, void *self)
 	/* Past code without unwinding data, libdw guesses. */
 	if (walk->count > 0 && !address_map_mapping_at(walk->address_map, address))
 		return DWARF_CB_ABORT;
-	walk->frames[walk->count++] = (struct stack_frame){walk->address_map, address};
+	walk->frames[walk->count++] =
+		(struct stack_frame){.address_map = walk->address_map, .address = address};
 	return walk->count < MAX_STACK_DEPTH ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
                           struct stack_frame frames[MAX_STACK_DEPTH])
 {
-	static const Dwfl_Thread_Callbacks callbacks = {next_thread, get_thread, read_stack, set_registers};
-	struct walk walk = {address_map, frames};
+	static const Dwfl_Thread_Callbacks callbacks = {.next_thread = next_thread,
+	                                                .get_thread = get_thread,
+	                                                .memory_read = read_stack,
+	                                                .set_initial_registers = set_registers};
+	struct walk walk = {.address_map = address_map, .frames = frames};
 	Dwfl *dwfl = address_map_dwfl(address_map);
 	address_map->copy = copy;
-	address_map->is_attached = address_map->is_attached ||
-	                           (dwfl && dwfl_attach_state(dwfl, NULL, 1, &callbacks, address_map));
+	if (!address_map->is_attached && dwfl)
+		address_map->is_attached = dwfl_attach_state(dwfl, NULL, 1, &callbacks, address_map);
 	if (address_map->is_attached)
 		dwfl_getthread_frames(dwfl, 1, take_frame, &walk);
 	if (walk.count == 0)
-		frames[walk.count++] =
-			(struct stack_frame){address_map, copy->registers[INSTRUCTION_POINTER]};
+		frames[walk.count++] = (struct stack_frame){.address_map = address_map,
+		                                            .address = copy->registers[INSTRUCTION_POINTER]};
 	return walk.count;
 }
 

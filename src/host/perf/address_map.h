@@ -1,4 +1,4 @@
-/* Which file a process has mapped at each address. For address_map.c and symbols.c alone. */
+/* Records which file a process has mapped at each address. Only address_map.c and symbols.c include this. */
 #pragma once
 
 #include <elfutils/libdwfl.h>
@@ -29,7 +29,7 @@ struct address_map {
 	size_t symbol_count;
 };
 
-/* With all the mappings so far. May be NULL. */
+/* Returns the libdw session with all the mappings so far, or NULL. */
 Dwfl *address_map_dwfl(struct address_map *address_map);
-/* NULL outside all files. */
+/* Returns NULL outside all files. */
 const struct mapping *address_map_mapping_at(const struct address_map *address_map, uint64_t address);

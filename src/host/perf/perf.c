@@ -31,7 +31,7 @@ static struct perf_event_attr with_stack(uint64_t event, uint64_t period, uint32
 	};
 }
 
-/* The first source that opens also tells of processes and their mappings. */
+/* The first kind of event that opens also reports processes and their mappings. */
 static int open_source(struct perf *perf, enum perf_source source)
 {
 	struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
@@ -40,19 +40,23 @@ static int open_source(struct perf *perf, enum perf_source source)
 		attributes = with_stack(PERF_COUNT_SW_CPU_CLOCK, PERF_STACK_PERIOD_NS, RUNNING_STACK_BYTES);
 	if (source == PERF_WAITS)
 		attributes = with_stack(PERF_COUNT_SW_CONTEXT_SWITCHES, 1, WAITING_STACK_BYTES);
-	if (source == PERF_WAKES &&
-	    !tracefs_find_event("sched/sched_waking", " pid;", &tracepoint, &perf->woken_offset))
-		return EACCES;
-	if (source == PERF_WAKES)
-		attributes = (struct perf_event_attr){PERF_TYPE_TRACEPOINT, .config = (uint64_t)tracepoint,
-		                                      .sample_period = 1, .sample_type = PERF_SAMPLE_RAW};
+	if (source == PERF_WAKES) {
+		if (!tracefs_find_event("sched/sched_waking", " pid;", &tracepoint, &perf->woken_offset))
+			return EACCES;
+		attributes = (struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT,
+		                                      .config = (uint64_t)tracepoint,
+		                                      .sample_period = 1,
+		                                      .sample_type = PERF_SAMPLE_RAW};
+	}
 	attributes.context_switch = source == PERF_STATES;
 	attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task =
 		source <= PERF_STATES && perf->rings[PERF_STACKS].count == 0;
 	int failure = perf_rings_open(&perf->rings[source], attributes);
-	/* The other two happen in the kernel, and without it they would open and give nothing. */
+	/* Waits and wake-ups happen in the kernel, so exclude_kernel would leave them with no records. */
+	if (!failure || source > PERF_STATES)
+		return failure;
 	attributes.exclude_kernel = true;
-	return failure && source <= PERF_STATES ? perf_rings_open(&perf->rings[source], attributes) : failure;
+	return perf_rings_open(&perf->rings[source], attributes);
 }
 
 bool perf_open(struct perf *perf, enum perf_source source, struct error *why)
@@ -83,11 +87,13 @@ static void keep(void *self, const struct perf_event_header *record)
 	struct perf *perf = self;
 	const uint64_t *words = (const uint64_t *)record;
 	size_t last = record->size / sizeof(*words) - 1;
-	int64_t time_ns = last < 2 ? -1 : (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
+	if (last < 2)
+		return;
+	int64_t time_ns = (int64_t)words[record->type == PERF_RECORD_SAMPLE ? 2 : last];
 	if (time_ns < 0)
 		return;
-	*LONG_ARRAY_APPEND(perf->records, perf->record_count) =
-		(struct perf_record){time_ns, perf->waiting_bytes, perf->reading};
+	*LONG_ARRAY_APPEND(perf->records, perf->record_count) = (struct perf_record){
+		.time_ns = time_ns, .offset = perf->waiting_bytes, .source = perf->reading};
 	perf->waiting = long_array_reserve(perf->waiting, perf->waiting_bytes + record->size, 1);
 	memcpy(perf->waiting + perf->waiting_bytes, record, record->size);
 	perf->waiting_bytes += record->size;

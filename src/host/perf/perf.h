@@ -1,4 +1,4 @@
-/* Stacks, thread states and wake-ups from the kernel, for the processes that are started next. */
+/* Collects stacks, thread states and wake-ups from the kernel, for the processes that are started next. */
 #pragma once
 
 #include "base/error.h"
@@ -36,13 +36,13 @@ struct perf {
 	uint64_t kept;
 };
 
-/* In the order of the enum. Fails, with a hint, where it is not permitted. */
+/* Open the kinds of event in the order of the enum. This fails, with a hint, where it is not permitted. */
 bool perf_open(struct perf *perf, enum perf_source source, struct error *why);
 /* Takes in what has come. With `is_last`, all of it is then in the profile. */
 void perf_read(struct perf *perf, struct profile *profile, bool is_last);
 void perf_finish(struct perf *perf);
 
-/* For perf.c alone. */
+/* Only perf.c calls this. */
 void perf_take(struct perf *perf, struct profile *profile, const struct perf_record *place);
 
 #define PERF_STACK_PERIOD_NS 1003000 /* so that it falls in step with no frame rate */

@@ -1,4 +1,4 @@
-/* From the kernel's records, as linux/perf_event.h lays them out, to the profile. */
+/* Turns the kernel's records, as linux/perf_event.h lays them out, into the profile. */
 #include <stdio.h>
 #include <string.h>
 
@@ -34,8 +34,8 @@ static void replace_address_map(struct perf *perf, int32_t pid, struct address_m
 
 static void take_fork(struct perf *perf, struct profile *profile, const int32_t *ids)
 {
-	struct owner child = {ids[0], ids[2]};
-	struct owner parent = {ids[1], ids[3]};
+	struct owner child = {.pid = ids[0], .tid = ids[2]};
+	struct owner parent = {.pid = ids[1], .tid = ids[3]};
 	char name[PROCESS_NAME_BYTES];
 	memcpy(name, profile_thread(profile, parent.pid, parent.tid)->name, sizeof(name));
 	struct profiled_thread *thread = profile_thread(profile, child.pid, child.tid);
@@ -56,12 +56,15 @@ static void take_stack(struct perf *perf, struct profile *profile, const struct 
 	uint64_t room = words[at++] / sizeof(*words);
 	if (room > 0 && room >= word_count - at)
 		return;
-	struct stack_copy copy = {words + 1, (const uint8_t *)(words + at),
-	                          room ? MIN(words[at + room], room * sizeof(*words)) : 0,
-	                          words[0] == PERF_SAMPLE_REGS_ABI_32};
+	struct stack_copy copy = {.registers = words + 1,
+	                          .bytes = (const uint8_t *)(words + at),
+	                          .length = room ? MIN(words[at + room], room * sizeof(*words)) : 0,
+	                          .is_32_bit = words[0] == PERF_SAMPLE_REGS_ABI_32};
 	size_t depth = address_map_unwind(*address_map_of(perf, owner.pid), &copy, frames);
-	struct stack_sample sample = {place->time_ns, PERF_STACK_PERIOD_NS, owner.tid,
-	                              symbols_name_stack(profile, frames, depth)};
+	struct stack_sample sample = {.time_ns = place->time_ns,
+	                              .weight_ns = PERF_STACK_PERIOD_NS,
+	                              .tid = owner.tid,
+	                              .stack = symbols_name_stack(profile, frames, depth)};
 	struct profiled_thread *thread = profile_thread(profile, owner.pid, owner.tid);
 	if (place->source == PERF_STACKS)
 		*ARRAY_APPEND(profile->running.items, profile->running.count) = sample;
@@ -73,7 +76,7 @@ static void take_stack(struct perf *perf, struct profile *profile, const struct 
 static void take_wake(const struct perf *perf, struct profile *profile, int64_t time_ns, int32_t waker,
                       const uint8_t *raw, size_t size)
 {
-	struct wake wake = {time_ns, waker};
+	struct wake wake = {.time_ns = time_ns, .waker = waker};
 	if (sizeof(uint32_t) + perf->woken_offset + sizeof(wake.woken) > size)
 		return;
 	raw += sizeof(uint32_t);
@@ -90,7 +93,8 @@ static void take_switch(struct profile *profile, int64_t time_ns, struct owner o
 		state = THREAD_RUNNING;
 	else if (flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
 		state = THREAD_RUNNABLE;
-	*ARRAY_APPEND(thread->changes, thread->change_count) = (struct state_change){time_ns, state};
+	*ARRAY_APPEND(thread->changes, thread->change_count) =
+		(struct state_change){.time_ns = time_ns, .state = state};
 	if (state == THREAD_RUNNING && thread->leaving.time_ns) {
 		thread->leaving.weight_ns = time_ns - thread->leaving.time_ns;
 		*ARRAY_APPEND(profile->blocked.items, profile->blocked.count) = thread->leaving;
@@ -106,8 +110,10 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 	size_t word_count = record->size / sizeof(*words) - 1; /* at least 2 */
 	struct owner owner;
 	memcpy(&owner, words, sizeof(owner));
-	if ((record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH) &&
-	    perf->kept++ >= MAX_KEPT_RECORDS) {
+	bool is_limited = record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH;
+	if (is_limited)
+		perf->kept++;
+	if (is_limited && perf->kept > MAX_KEPT_RECORDS) {
 		profile->lost_records++;
 	} else if (record->type == PERF_RECORD_LOST) {
 		profile->lost_records += words[1];

@@ -32,7 +32,8 @@ static int open_all(struct perf_rings *rings, struct perf_event_attr *attributes
 			close(fd);
 			return ENOMEM;
 		}
-		*ARRAY_APPEND(rings->items, rings->count) = (struct perf_ring){fd, page, data_bytes};
+		*ARRAY_APPEND(rings->items, rings->count) =
+			(struct perf_ring){.fd = fd, .page = page, .data_bytes = data_bytes};
 	}
 	return rings->count > 0 ? 0 : ENODEV;
 }

@@ -1,4 +1,4 @@
-/* One kind of perf event on every CPU, for the processes that this thread starts from now on. */
+/* Opens one kind of perf event on every CPU, for the processes that this thread starts from now on. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -21,7 +21,9 @@ void schedstat_read(const struct pids *processes, struct profile *profile)
 				profile_thread(profile, processes->items[p], threads.items[t]);
 			int64_t running_ns = strtoll(line, &rest, 10);
 			*ARRAY_APPEND(thread->readings, thread->reading_count) =
-				(struct thread_reading){monotonic_ns(), running_ns, strtoll(rest, NULL, 10)};
+				(struct thread_reading){.time_ns = monotonic_ns(),
+			                                .running_ns = running_ns,
+			                                .runnable_ns = strtoll(rest, NULL, 10)};
 			/* Threads are named early, if at all. */
 			if ((thread->reading_count & (thread->reading_count - 1)) == 0)
 				procfs_read(folder, threads.items[t], "comm", thread->name,

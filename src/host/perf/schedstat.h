@@ -1,4 +1,4 @@
-/* How long each thread has run, and waited for a processor. Needs no privileges. */
+/* Reads how long each thread has run and has waited for a processor. This needs no privileges. */
 #pragma once
 
 #include "base/process_tree.h"

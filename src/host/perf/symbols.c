@@ -14,7 +14,7 @@ enum {
 	LONGEST_NAME = 200
 };
 
-/* With the C++ library's own help, where there is one. */
+/* Uses the C++ library's demangler, if that library is installed. */
 static char *demangle(const char *symbol)
 {
 	static char *(*cxa_demangle)(const char *, char *, size_t *, int *);
@@ -24,7 +24,7 @@ static char *demangle(const char *symbol)
 		cxa_demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
 		has_looked = true;
 	}
-	/* A version, or the compiler's mark on a part or a copy of the function. */
+	/* This cuts off a symbol version, or the compiler's suffix for a part or a copy of the function. */
 	AUTO_FREE char *bare = string_copy_part(symbol, *symbol ? 1 + strcspn(symbol + 1, "@.") : 0);
 	AUTO_FREE char *plain =
 		cxa_demangle && string_starts_with(bare, "_Z") ? cxa_demangle(bare, NULL, NULL, NULL) : NULL;
@@ -48,8 +48,10 @@ static bool is_of_library(const char *file, const char *name)
 
 static Dwfl_Module *module_of(struct stack_frame frame)
 {
-	return address_map_dwfl(frame.address_map) ? dwfl_addrmodule(frame.address_map->dwfl, frame.address)
-	                                           : NULL;
+	Dwfl *dwfl = address_map_dwfl(frame.address_map);
+	if (!dwfl)
+		return NULL;
+	return dwfl_addrmodule(dwfl, frame.address);
 }
 
 static uint32_t add_name(struct profile *profile, const char *text)
@@ -61,7 +63,10 @@ static uint32_t add_name(struct profile *profile, const char *text)
 	return names_add_string(&profile->names, valid);
 }
 
-/* Valid until the next call. In a stripped file, all that is not exported goes by the file's name. */
+/*
+ * The result is valid until the next call. In a stripped file, all that is not exported goes by the file's
+ * name.
+ */
 static struct symbol *symbol_of(struct profile *profile, struct stack_frame frame)
 {
 	struct address_map *address_map = frame.address_map;
@@ -72,16 +77,20 @@ static struct symbol *symbol_of(struct profile *profile, struct stack_frame fram
 	Dwfl_Module *module = mapping ? module_of(frame) : NULL;
 	GElf_Off offset = 0;
 	GElf_Sym entry;
-	const char *found =
-		module ? dwfl_module_addrinfo(module, frame.address, &offset, &entry, NULL, NULL, NULL)
-		       : NULL;
+	const char *found = NULL;
+	if (module)
+		found = dwfl_module_addrinfo(module, frame.address, &offset, &entry, NULL, NULL, NULL);
 	const char *file = mapping ? path_name(mapping->path) : NO_FILE;
-	AUTO_FREE char *name = found && offset < entry.st_size
-	                               ? demangle(found)
-	                               : string_format(*file == '[' ? "%s" : "[%s]", file);
+	AUTO_FREE char *name = NULL;
+	if (found && offset < entry.st_size)
+		name = demangle(found);
+	else
+		name = string_format(*file == '[' ? "%s" : "[%s]", file);
 	struct symbol *symbol = ARRAY_APPEND(address_map->symbols, address_map->symbol_count);
-	*symbol = (struct symbol){add_name(profile, name), 0, is_of_library(file, name),
-	                          string_starts_with(file, "libframelab-")};
+	*symbol = (struct symbol){.name = add_name(profile, name),
+	                          .location = 0,
+	                          .is_library = is_of_library(file, name),
+	                          .is_framelabs = string_starts_with(file, "libframelab-")};
 	return symbol;
 }
 
@@ -100,11 +109,13 @@ static uint32_t location_of(struct profile *profile, struct stack_frame frame)
 	if (module)
 		dwfl_module_getelf(module, &bias);
 	/* A line of the C++ library's headers says nothing. */
-	AUTO_FREE char *text =
-		source && !strstr(source, "/c++/")
-			? string_format("%s:%d", path_name(source), number)
-			: string_format("%s+0x%" PRIx64, path_name(mapping->path), frame.address - bias);
-	return symbol->location = add_name(profile, text);
+	AUTO_FREE char *text = NULL;
+	if (source && !strstr(source, "/c++/"))
+		text = string_format("%s:%d", path_name(source), number);
+	else
+		text = string_format("%s+0x%" PRIx64, path_name(mapping->path), frame.address - bias);
+	symbol->location = add_name(profile, text);
+	return symbol->location;
 }
 
 uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count)
@@ -114,9 +125,12 @@ uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *f
 	struct text folded = {0};
 	size_t kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct symbol symbol = frames[i].address_map ? *symbol_of(profile, frames[i])
-		                                             : (struct symbol){add_name(profile, NO_FILE)};
-		/* Its wrappers are no part of the program, unless the time is theirs. */
+		struct symbol symbol = {0};
+		if (frames[i].address_map)
+			symbol = *symbol_of(profile, frames[i]);
+		else
+			symbol.name = add_name(profile, NO_FILE);
+		/* framelab's wrappers are no part of the program, unless the time is theirs. */
 		if (symbol.is_framelabs && i > 0)
 			continue;
 		if (symbol.is_framelabs)

@@ -1,4 +1,4 @@
-/* From addresses to functions, and from a stack's copy to its addresses, by the ELF files' DWARF data. */
+/* Unwinds a copy of a stack and names its addresses, using the DWARF data of the ELF files. */
 #pragma once
 
 #include "model/profile.h"
@@ -31,15 +31,15 @@ struct stack_copy {
 
 /* `parent` may be NULL. */
 struct address_map *address_map_create(const struct address_map *parent);
-/* One file, at the addresses that it has itself. */
+/* Creates a map of one file, at the addresses that the file itself gives. */
 struct address_map *address_map_of_file(const char *path);
 void address_map_map(struct address_map *address_map, uint64_t start, uint64_t length, uint64_t offset,
                      const char *path);
-/* Innermost first. Returns how many. */
+/* Fills `frames` from the innermost outwards, and returns how many there are. */
 size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
                           struct stack_frame frames[MAX_STACK_DEPTH]);
-/* Fine for NULL. */
+/* This is safe to call with NULL. */
 void address_map_destroy(struct address_map *address_map);
 
-/* Returns its number in the profile. A space keeps to one profile. */
+/* Returns the stack's number in the profile. An address map must be used with one profile only. */
 uint32_t symbols_name_stack(struct profile *profile, const struct stack_frame *frames, size_t count);

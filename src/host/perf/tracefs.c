@@ -28,12 +28,17 @@ enum {
 static int mount_privately(void)
 {
 	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+	if (context < 0)
+		return -1;
+	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
 		return -1;
 	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
-/* The path of an entry at the top of tracefs, if `mode` is permitted; or by way of a mount of its own. */
+/*
+ * Returns the path of an entry at the top of tracefs, if `mode` is permitted; or by way of a mount of its
+ * own.
+ */
 static char *find_entry(const char *name, int mode, int *mount_fd)
 {
 	static const char *const places[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
@@ -52,24 +57,27 @@ bool tracefs_find_event(const char *event, const char *field, int64_t *id, int64
 	AUTO_CLOSE int mount_fd = -1;
 	AUTO_FREE char *name = string_format("events/%s/format", event);
 	AUTO_FREE char *path = find_entry(name, R_OK, &mount_fd);
-	const char *line =
-		path && file_read_start(path, format, sizeof(format)) ? strstr(format, field) : NULL;
+	const char *line = NULL;
+	if (path && file_read_start(path, format, sizeof(format)))
+		line = strstr(format, field);
 	const char *place = line ? strstr(line, "offset:") : NULL;
 	*offset = place ? strtoll(place + strlen("offset:"), NULL, 10) : 0;
-	return *offset > 0 && lines_find_number(format, "ID:", id);
+	if (*offset <= 0)
+		return false;
+	return lines_find_number(format, "ID:", id);
 }
 
 /*
- * Those of a framelab that was killed. The kernel refuses to remove one whose pipe is open, and the time in
- * its name protects one that is just being set up.
+ * Removes the instances of a framelab that was killed. The kernel refuses to remove one whose pipe is open,
+ * and the time in its name protects one that is just being set up.
  */
 static void remove_stale(const char *instances)
 {
 	DIR *folder = opendir(instances);
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
-		int64_t made_ns = string_starts_with(entry->d_name, PREFIX)
-		                          ? strtoll(entry->d_name + strlen(PREFIX), NULL, 10)
-		                          : 0;
+		if (!string_starts_with(entry->d_name, PREFIX))
+			continue;
+		int64_t made_ns = strtoll(entry->d_name + strlen(PREFIX), NULL, 10);
 		if (made_ns > 0 && monotonic_ns() - made_ns > YOUNG_INSTANCE_S * SECOND_NS)
 			unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR);
 	}
@@ -81,7 +89,20 @@ static bool set(const struct tracefs *tracefs, const char *name, const char *val
 {
 	AUTO_FREE char *path = path_join(tracefs->instance, name);
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-	return fd >= 0 && descriptor_write_all(fd, value, strlen(value));
+	if (fd < 0)
+		return false;
+	return descriptor_write_all(fd, value, strlen(value));
+}
+
+static bool create_instance(const struct tracefs *tracefs)
+{
+	if (mkdir(tracefs->instance, 0700) != 0)
+		return false;
+	if (!set(tracefs, "trace_clock", "mono"))
+		return false;
+	if (!set(tracefs, "buffer_size_kb", BUFFER_KIB))
+		return false;
+	return set(tracefs, "tracing_on", "1");
 }
 
 bool tracefs_init(struct tracefs *tracefs, struct error *why)
@@ -93,8 +114,7 @@ bool tracefs_init(struct tracefs *tracefs, struct error *why)
 		tracefs->instance =
 			string_format("%s/" PREFIX "%lld-%d", instances, (long long)monotonic_ns(), getpid());
 		AUTO_FREE char *pipe = path_join(tracefs->instance, "trace_pipe");
-		if (mkdir(tracefs->instance, 0700) == 0 && set(tracefs, "trace_clock", "mono") &&
-		    set(tracefs, "buffer_size_kb", BUFFER_KIB) && set(tracefs, "tracing_on", "1"))
+		if (create_instance(tracefs))
 			tracefs->pipe_fd = open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	}
 	if (tracefs->pipe_fd >= 0)
@@ -109,10 +129,11 @@ void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *
 {
 	struct text *unread = &tracefs->unread;
 	char chunk[1 << 14];
-	ssize_t got = 0;
-	for (size_t total = 0; tracefs->instance && total < MAX_BYTES_A_READ &&
-	                       (got = read(tracefs->pipe_fd, chunk, sizeof(chunk))) > 0;
-	     total += (size_t)got) {
+	for (size_t total = 0; tracefs->instance && total < MAX_BYTES_A_READ;) {
+		ssize_t got = read(tracefs->pipe_fd, chunk, sizeof(chunk));
+		if (got <= 0)
+			break;
+		total += (size_t)got;
 		text_add_part(unread, chunk, (size_t)got);
 		char *line = unread->data;
 		for (char *end; (end = memchr(line, '\n', (size_t)(unread->data + unread->length - line)));

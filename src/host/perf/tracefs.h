@@ -1,4 +1,7 @@
-/* A private instance of the kernel's tracer, which records only what is written to its own trace_marker. */
+/*
+ * Manages a private instance of the kernel's tracer, which records only what is written to its own
+ * trace_marker.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -17,7 +20,9 @@ bool tracefs_init(struct tracefs *tracefs, struct error *why);
 /* Hands over each whole line that there is now. Times are on CLOCK_MONOTONIC. */
 void tracefs_read(struct tracefs *tracefs, void (*take)(void *self, const char *line, size_t length),
                   void *self);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void tracefs_finish(struct tracefs *tracefs);
-/* The number of a tracepoint such as "sched/sched_waking", and the offset of a field such as " pid;". */
+/*
+ * Finds the number of a tracepoint such as "sched/sched_waking", and the offset of a field such as " pid;".
+ */
 bool tracefs_find_event(const char *event, const char *field, int64_t *id, int64_t *offset);

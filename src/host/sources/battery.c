@@ -1,4 +1,4 @@
-/* Mains or battery. */
+/* Reads whether the machine runs on mains or on battery. */
 #include "base/file.h"
 #include "host/sources/gauges.h"
 #include "host/sources/source.h"
@@ -36,5 +36,8 @@ static void battery_read(void *self, struct sampling *sampling, struct sample *i
 	into->values[FIELD_HOST_ON_BATTERY] = discharges && !has_mains;
 }
 
-const struct sample_source battery_source = {"battery", "mains or battery", battery_open, battery_read,
-                                             gauges_destroy};
+const struct sample_source battery_source = {.name = "battery",
+                                             .provides = "mains or battery",
+                                             .open = battery_open,
+                                             .read = battery_read,
+                                             .close = gauges_destroy};

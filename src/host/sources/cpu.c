@@ -1,4 +1,4 @@
-/* How the host's CPU time was spent. */
+/* Reads how the host's CPU time was spent. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,4 +91,8 @@ static void cpu_close(void *state)
 	free(state);
 }
 
-const struct sample_source cpu_source = {"cpu", "CPU used by others, steal", cpu_open, cpu_read, cpu_close};
+const struct sample_source cpu_source = {.name = "cpu",
+                                         .provides = "CPU used by others, steal",
+                                         .open = cpu_open,
+                                         .read = cpu_read,
+                                         .close = cpu_close};

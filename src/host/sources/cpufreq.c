@@ -1,4 +1,4 @@
-/* The CPU's clock and governor. */
+/* Reads the CPU's clock and governor. */
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -31,5 +31,9 @@ static void cpufreq_read(void *self, struct sampling *sampling, struct sample *i
 }
 
 const struct sample_source cpufreq_source = {
-	"cpufreq", "CPU clock and governor", cpufreq_open, cpufreq_read, gauges_destroy,
+	.name = "cpufreq",
+	.provides = "CPU clock and governor",
+	.open = cpufreq_open,
+	.read = cpufreq_read,
+	.close = gauges_destroy,
 };

@@ -1,4 +1,4 @@
-/* Free space where the results go. */
+/* Reads free space where the results go. */
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
@@ -12,8 +12,13 @@ static void *disk_open(const struct sampling *sampling, struct error *why)
 static void disk_read(void *folder, struct sampling *sampling, struct sample *into)
 {
 	struct statvfs space;
-	if (sampling->is_thorough && statvfs(folder, &space) == 0 && space.f_blocks > 0)
+	if (!sampling->is_thorough)
+		return;
+	if (statvfs(folder, &space) != 0)
+		return;
+	if (space.f_blocks > 0)
 		into->values[FIELD_HOST_FREE_DISK_BYTES] = (double)space.f_bavail * (double)space.f_frsize;
 }
 
-const struct sample_source disk_source = {"disk", "free disk space", disk_open, disk_read, free};
+const struct sample_source disk_source = {
+	.name = "disk", .provides = "free disk space", .open = disk_open, .read = disk_read, .close = free};

@@ -1,4 +1,7 @@
-/* GPUs with a kernel DRM driver: the measured processes' engine time and memory, and the device's sensors. */
+/*
+ * Samples GPUs with a kernel DRM driver: the measured processes' engine time and memory, and the device's
+ * sensors.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +67,9 @@ static bool read_fdinfo(const char *proc, pid_t pid, int fd, struct fdinfo *info
 	char name[32];
 	char lines[4096];
 	snprintf(name, sizeof(name), "fdinfo/%d", fd);
-	return procfs_read(proc, pid, name, lines, sizeof(lines)) && fdinfo_parse(lines, info);
+	if (!procfs_read(proc, pid, name, lines, sizeof(lines)))
+		return false;
+	return fdinfo_parse(lines, info);
 }
 
 static struct gpu *gpu_of(struct drm *self, const struct client *client)
@@ -88,12 +93,14 @@ static void note_descriptor(struct drm *self, const char *proc, pid_t pid, int f
 		struct client *client = &self->clients[i];
 		if (!same_client(&client->max, &info))
 			continue;
-		client->pid = client->fd < 0 ? pid : client->pid;
-		client->fd = client->fd < 0 ? fd : client->fd;
+		if (client->fd < 0) {
+			client->pid = pid;
+			client->fd = fd;
+		}
 		return;
 	}
 	struct client *client = ARRAY_APPEND(self->clients, self->client_count);
-	*client = (struct client){pid, fd, "", info};
+	*client = (struct client){.pid = pid, .fd = fd, .node = "", .max = info};
 	snprintf(client->node, sizeof(client->node), "%s", node);
 	struct gpu *gpu = gpu_of(self, client);
 	for (const struct fdinfo_engine *engine = info.engines; engine < info.engines + info.engine_count;
@@ -122,7 +129,10 @@ static void find_clients(struct drm *self, const struct sampling *sampling)
 	}
 }
 
-/* xe counts cycles, beside all the cycles that have passed. */
+/*
+ * Returns the engine's busy time since the last sample. The xe driver gives busy and total cycles instead of
+ * a time.
+ */
 static double advance_engine(struct fdinfo_engine *max, const struct fdinfo_engine *now, double elapsed_ns)
 {
 	double passed = now->total_cycles - max->total_cycles;
@@ -143,8 +153,13 @@ static double advance_engine(struct fdinfo_engine *max, const struct fdinfo_engi
 static void read_client(struct drm *self, struct client *client, struct sampling *sampling)
 {
 	struct fdinfo now;
-	if (client->fd < 0 || !read_fdinfo(sampling->proc, client->pid, client->fd, &now) ||
-	    !same_client(&now, &client->max)) {
+	if (client->fd < 0)
+		return;
+	if (!read_fdinfo(sampling->proc, client->pid, client->fd, &now)) {
+		client->fd = -1;
+		return;
+	}
+	if (!same_client(&now, &client->max)) {
 		client->fd = -1;
 		return;
 	}
@@ -154,7 +169,9 @@ static void read_client(struct drm *self, struct client *client, struct sampling
 	for (size_t i = 0; i < now.engine_count; i++) {
 		const struct fdinfo_engine *engine = &now.engines[i];
 		struct fdinfo_engine *max = fdinfo_engine(&client->max, engine->name);
-		double busy_ns = max ? advance_engine(max, engine, sampling->elapsed_ns) : NAN;
+		if (!max)
+			continue;
+		double busy_ns = advance_engine(max, engine, sampling->elapsed_ns);
 		if (isnan(busy_ns))
 			continue;
 		usages_get(&gpu->engines, 0, engine->name)->amount += busy_ns / engine->capacity;
@@ -163,7 +180,7 @@ static void read_client(struct drm *self, struct client *client, struct sampling
 	}
 }
 
-/* NaN where the driver gives no times. */
+/* Returns NaN where the driver gives no times. */
 static double busiest_engine_ns(const struct gpu *gpu)
 {
 	double max_ns = NAN;
@@ -172,8 +189,13 @@ static double busiest_engine_ns(const struct gpu *gpu)
 	return max_ns;
 }
 
-/* Programs open every GPU to look at it. Theirs is the one that works for them, or holds their memory. */
-static void choose(struct drm *self, struct sampling *sampling)
+/*
+ * Chooses the program's GPU. Programs open every GPU to query it, so an open descriptor is no evidence.
+ * - The GPU that has been busy longest for the program wins.
+ * - If the busy times are equal, the one that holds more of its memory wins.
+ * - A GPU with neither busy time nor memory is never chosen.
+ */
+static void choose_gpu(struct drm *self, struct sampling *sampling)
 {
 	size_t best = self->chosen;
 	for (size_t i = 0; i < self->gpu_count; i++) {
@@ -221,7 +243,7 @@ static void drm_read(void *state, struct sampling *sampling, struct sample *into
 		find_clients(self, sampling);
 	add_up_memory(self);
 	if (self->gpu_count > 0)
-		choose(self, sampling);
+		choose_gpu(self, sampling);
 	if (!self->device.folder)
 		return;
 	const struct gpu *gpu = &self->gpus[self->chosen];
@@ -246,6 +268,9 @@ static void drm_close(void *state)
 }
 
 const struct sample_source drm_source = {
-	"drm",     "AMD, Intel, Adreno and Mali GPUs: engine time, memory, sensors", drm_open, drm_read,
-	drm_close,
+	.name = "drm",
+	.provides = "AMD, Intel, Adreno and Mali GPUs: engine time, memory, sensors",
+	.open = drm_open,
+	.read = drm_read,
+	.close = drm_close,
 };

@@ -25,8 +25,9 @@ void drm_device_choose(struct drm_device *device, const char *root, const char *
 {
 	double energy_j = device->energy_j;
 	drm_device_finish(device);
-	*device = (struct drm_device){string_format("%s/sys/class/drm/%s/device", root, node),
-	                              .energy_j = energy_j, NAN};
+	*device = (struct drm_device){.folder = string_format("%s/sys/class/drm/%s/device", root, node),
+	                              .energy_j = energy_j,
+	                              .last_power_w = NAN};
 	for (size_t i = 0; i < SENSOR_COUNT; i++)
 		gauges_add(&device->sensors[i], device->folder, patterns[i]);
 }
@@ -49,12 +50,15 @@ static void read_energy(struct drm_device *device, double elapsed_ns, double *va
 		bool is_first = isnan(counters->items->last);
 		double used_j = gauge_rise(counters->items, counter_uj) / 1e6;
 		device->energy_j += used_j;
-		power_w = isnan(power_w) && !is_first ? used_j / elapsed_ns * 1e9 : power_w;
+		if (isnan(power_w) && !is_first)
+			power_w = used_j / elapsed_ns * 1e9;
 	} else if (counters->count == 0) {
 		device->energy_j += fmax((power_w + device->last_power_w) / 2 * elapsed_ns / 1e9, 0);
 	}
-	values[FIELD_GPU_ENERGY_J] = isnan(counters->count ? counter_uj : power_w) ? NAN : device->energy_j;
-	values[FIELD_GPU_POWER_W] = device->last_power_w = power_w;
+	double reading = counters->count ? counter_uj : power_w;
+	values[FIELD_GPU_ENERGY_J] = isnan(reading) ? NAN : device->energy_j;
+	values[FIELD_GPU_POWER_W] = power_w;
+	device->last_power_w = power_w;
 }
 
 static double read_throttling(const struct drm_device *device)

@@ -1,4 +1,4 @@
-/* A GPU's sensors in sysfs and hwmon. */
+/* Reads a GPU's sensors in sysfs and hwmon. */
 #pragma once
 
 #include "host/sources/gauges.h"
@@ -28,5 +28,5 @@ struct drm_device {
 void drm_device_choose(struct drm_device *device, const char *root, const char *node);
 void drm_device_read(struct drm_device *device, double elapsed_ns, struct gpu_facts *facts,
                      struct sample *into);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void drm_device_finish(struct drm_device *device);

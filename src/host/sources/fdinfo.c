@@ -17,12 +17,13 @@ struct fdinfo_engine *fdinfo_engine(struct fdinfo *info, const char *name)
 	if (info->engine_count == FDINFO_MAX_ENGINES)
 		return NULL;
 	struct fdinfo_engine *engine = &info->engines[info->engine_count++];
-	*engine = (struct fdinfo_engine){"", NAN, NAN, NAN, 1};
+	*engine = (struct fdinfo_engine){
+		.name = "", .busy_ns = NAN, .busy_cycles = NAN, .total_cycles = NAN, .capacity = 1};
 	snprintf(engine->name, sizeof(engine->name), "%s", name);
 	return engine;
 }
 
-static bool take_engine_key(struct fdinfo *info, const char *key, double number)
+static void take_engine_key(struct fdinfo *info, const char *key, double number)
 {
 	/* The longer prefixes first, as the shorter ones match them too. */
 	static const struct {
@@ -42,9 +43,8 @@ static bool take_engine_key(struct fdinfo *info, const char *key, double number)
 			memcpy((char *)engine + keys[i].offset, &number, sizeof(number));
 			engine->capacity = fmax(engine->capacity, 1);
 		}
-		return true;
+		return;
 	}
-	return false;
 }
 
 static void add_bytes(double *sum, double number, const char *unit)
@@ -77,13 +77,16 @@ bool fdinfo_parse(const char *lines, struct fdinfo *info)
 			snprintf(info->driver, sizeof(info->driver), "%s", value);
 		else if (strcmp(key, "drm-pdev") == 0)
 			snprintf(info->device, sizeof(info->device), "%s", value);
-		else if (unit == value || take_engine_key(info, key, number))
+		else if (unit == value)
 			continue;
 		else if (strcmp(key, "drm-client-id") == 0)
 			info->client = number;
-		else if (string_starts_with(key, "drm-resident-") || string_starts_with(key, "drm-memory-"))
-			add_bytes(string_starts_with(key, "drm-memory-") ? &old_key_bytes : &resident_bytes,
-			          number, unit);
+		else if (string_starts_with(key, "drm-resident-"))
+			add_bytes(&resident_bytes, number, unit);
+		else if (string_starts_with(key, "drm-memory-"))
+			add_bytes(&old_key_bytes, number, unit);
+		else
+			take_engine_key(info, key, number);
 	}
 	info->memory_bytes = isnan(resident_bytes) ? old_key_bytes : resident_bytes;
 	return *info->driver != '\0';

@@ -1,4 +1,6 @@
-/* The usage that a DRM driver reports for one open file, by the kernel's "DRM client usage stats". */
+/*
+ * Parses the usage that a DRM driver reports for one open file, as in the kernel's "DRM client usage stats".
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +28,7 @@ struct fdinfo {
 	size_t engine_count;
 };
 
-/* False for a file that is no DRM client's. */
+/* Returns false for a file that is no DRM client's. */
 bool fdinfo_parse(const char *lines, struct fdinfo *info);
-/* Finds or adds. NULL if there is no room. */
+/* Finds or adds the engine with that name. Returns NULL if there is no room. */
 struct fdinfo_engine *fdinfo_engine(struct fdinfo *info, const char *name);

@@ -29,7 +29,9 @@ char *attribute_text(const char *folder, const char *name)
 {
 	char line[256];
 	AUTO_FREE char *path = path_join(folder, name);
-	return file_read_start(path, line, sizeof(line)) ? string_copy_part(line, strcspn(line, "\n")) : NULL;
+	if (!file_read_start(path, line, sizeof(line)))
+		return NULL;
+	return string_copy_part(line, strcspn(line, "\n"));
 }
 
 bool attribute_is(const char *folder, const char *name, const char *value)
@@ -47,7 +49,7 @@ size_t gauges_add(struct gauges *gauges, const char *folder, const char *pattern
 		int fd = open(paths.items[i], O_RDONLY | O_CLOEXEC);
 		if (fd >= 0)
 			*ARRAY_APPEND(gauges->items, gauges->count) =
-				(struct gauge){string_copy(paths.items[i]), fd, NAN};
+				(struct gauge){.path = string_copy(paths.items[i]), .fd = fd, .last = NAN};
 	}
 	strings_finish(&paths);
 	return gauges->count - before;
@@ -55,7 +57,11 @@ size_t gauges_add(struct gauges *gauges, const char *folder, const char *pattern
 
 struct gauges *gauges_keep(struct gauges gauges)
 {
-	return gauges.count ? memcpy(memory_zeroed(1, sizeof(gauges)), &gauges, sizeof(gauges)) : NULL;
+	if (gauges.count == 0)
+		return NULL;
+	struct gauges *kept = memory_zeroed(1, sizeof(*kept));
+	*kept = gauges;
+	return kept;
 }
 
 void gauges_finish(struct gauges *gauges)

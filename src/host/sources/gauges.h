@@ -1,4 +1,4 @@
-/* Files in /proc and /sys that are read again and again, and so stay open. */
+/* Keeps open the files in /proc and /sys that are read again and again. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,18 +17,18 @@ struct gauges {
 	size_t count;
 };
 
-/* The paths that match `folder`, taken as it is, followed by the shell pattern. */
+/* Lists the paths that match `folder`, taken as it is, followed by the shell pattern. */
 void paths_matching(const char *folder, const char *pattern, struct strings *into);
-/* The first line of a file in that folder, or NULL. */
+/* Returns the first line of a file in that folder, or NULL. */
 char *attribute_text(const char *folder, const char *name);
 bool attribute_is(const char *folder, const char *name, const char *value);
 
 /* Opens those that match and can be read. Returns how many it added. */
 size_t gauges_add(struct gauges *gauges, const char *folder, const char *pattern);
-/* For a source's open(): the gauges in storage of their own, or NULL if there are none. */
+/* A source's open() returns this: a copy of the gauges on the heap, or NULL if there are none. */
 struct gauges *gauges_keep(struct gauges gauges);
 void gauges_finish(struct gauges *gauges);
-/* For a source's close(). */
+/* This can serve as a source's close(). */
 void gauges_destroy(void *gauges);
 
 /* Gives an empty string on failure. */

@@ -1,4 +1,4 @@
-/* Swap activity and free memory. */
+/* Reads swap activity and free memory. */
 #include <math.h>
 #include <unistd.h>
 
@@ -34,19 +34,28 @@ static void memory_read(void *self, struct sampling *sampling, struct sample *in
 		if (lines_find_number(lines, "MemAvailable:", &kibibytes))
 			into->values[FIELD_HOST_AVAILABLE_BYTES] = (double)kibibytes * 1024;
 		/* Its `last` says whether there is swap. If not, the long vmstat is seldom read. */
-		files[MEMINFO].last = !lines_find_number(lines, "SwapTotal:", &kibibytes) || kibibytes > 0;
+		if (lines_find_number(lines, "SwapTotal:", &kibibytes))
+			files[MEMINFO].last = kibibytes > 0;
+		else
+			files[MEMINFO].last = true;
 	}
 	if (!sampling->is_thorough && files[MEMINFO].last == 0)
 		return;
 	gauge_text(&files[VMSTAT], lines, sizeof(lines));
-	if (!lines_find_number(lines, "pswpin ", &pages_in) ||
-	    !lines_find_number(lines, "pswpout ", &pages_out))
+	if (!lines_find_number(lines, "pswpin ", &pages_in))
+		return;
+	if (!lines_find_number(lines, "pswpout ", &pages_out))
 		return;
 	double bytes = ((double)pages_in + (double)pages_out) * (double)sysconf(_SC_PAGESIZE);
-	files[VMSTAT].last = isnan(files[VMSTAT].last) ? bytes : files[VMSTAT].last;
+	if (isnan(files[VMSTAT].last))
+		files[VMSTAT].last = bytes;
 	into->values[FIELD_HOST_SWAPPED_BYTES] = bytes - files[VMSTAT].last;
 }
 
 const struct sample_source memory_source = {
-	"memory", "swap activity, available memory", memory_open, memory_read, gauges_destroy,
+	.name = "memory",
+	.provides = "swap activity, available memory",
+	.open = memory_open,
+	.read = memory_read,
+	.close = gauges_destroy,
 };

@@ -1,4 +1,4 @@
-/* NVIDIA GPUs, through a library that is loaded at run time. Any call may be missing or unsupported. */
+/* Samples NVIDIA GPUs through NVML, which is loaded at run time. Any call may be missing or unsupported. */
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ enum {
 #define LOAD(member, symbol, older, parameters) api.member = find(library, #symbol, #older);
 #define CALL(member, ...) (api.member && api.member(__VA_ARGS__) == NVML_DONE)
 
-/* Starting it takes up to seconds, so that is done once, and it stays. */
+/* Starting NVML can take seconds, so it is started once and stays loaded. */
 static struct {
 	NVML_FUNCTIONS(DECLARE)
 } api;
@@ -47,7 +47,8 @@ static bool load(struct error *why)
 		if (library) {
 			NVML_FUNCTIONS(LOAD)
 		}
-		is_loaded = api.init && api.init() == NVML_DONE;
+		if (api.init)
+			is_loaded = api.init() == NVML_DONE;
 		error_set(&failure, ERROR_SYSTEM,
 		          library ? "NVML does not start" : "there is no libnvidia-ml.so.1");
 		error_hint(&failure,
@@ -62,13 +63,16 @@ static bool load(struct error *why)
 static void *nvml_open(const struct sampling *sampling, struct error *why)
 {
 	unsigned count = 0;
-	if (!load(why) || !CALL(count, &count))
+	if (!load(why))
+		return NULL;
+	if (!CALL(count, &count))
 		return NULL;
 	struct nvml *self = memory_zeroed(1, sizeof(*self));
 	self->last_counter_j = self->last_power_w = NAN;
 	for (unsigned i = 0; i < count && self->count < MAX_DEVICES; i++) {
-		if (CALL(device, i, &self->devices[self->count]) &&
-		    CALL(name, self->devices[self->count], self->names[self->count], NVML_NAME_BYTES - 1))
+		if (!CALL(device, i, &self->devices[self->count]))
+			continue;
+		if (CALL(name, self->devices[self->count], self->names[self->count], NVML_NAME_BYTES - 1))
 			self->count++;
 	}
 	return self;
@@ -82,22 +86,27 @@ struct users {
 /* With `facts`, also notes the other processes. */
 static struct users list_users(nvml_device device, const struct sampling *sampling, struct gpu_facts *facts)
 {
-	struct users users = {false, NAN};
+	struct users users = {.has_ours = false, .our_bytes = NAN};
 	struct pids counted = {0};
 	for (int computes = 0; computes <= 1; computes++) {
 		struct nvml_process processes[MAX_PROCESSES];
 		unsigned count = MAX_PROCESSES;
-		bool listed = computes ? CALL(computing, device, &count, processes)
-		                       : CALL(drawing, device, &count, processes);
+		bool listed = false;
+		if (computes)
+			listed = CALL(computing, device, &count, processes);
+		else
+			listed = CALL(drawing, device, &count, processes);
 		for (unsigned i = 0; listed && i < MIN(count, MAX_PROCESSES); i++) {
 			pid_t pid = (pid_t)processes[i].pid;
 			double bytes =
 				processes[i].memory_bytes == ~0ULL ? NAN : (double)processes[i].memory_bytes;
 			struct process_stat stat;
 			if (pids_contain(&sampling->measured, pid) && !pids_contain(&counted, pid)) {
-				users = (struct users){true, isnan(users.our_bytes)
-				                                     ? bytes
-				                                     : users.our_bytes + fmax(bytes, 0)};
+				users.has_ours = true;
+				if (isnan(users.our_bytes))
+					users.our_bytes = bytes;
+				else
+					users.our_bytes += fmax(bytes, 0);
 				*ARRAY_APPEND(counted.items, counted.count) = pid;
 			} else if (facts && !pids_contain(&sampling->ours, pid)) {
 				bool is_named = procfs_read_stat(sampling->proc, pid, &stat);
@@ -117,8 +126,14 @@ static bool names_another_maker(const char *renderer)
 	       (strstr(renderer, "Intel") || strstr(renderer, "AMD") || strstr(renderer, "Radeon"));
 }
 
-/* The device that lists the program. In a container the ids differ, and the renderer's name must do. */
-static void choose(struct nvml *self, struct sampling *sampling)
+/*
+ * Chooses the program's GPU.
+ * - A device that lists one of the program's processes is the strongest evidence.
+ * - In a container the process ids differ, so a device whose name is in the renderer's is taken too.
+ * - Without a program, the first device is taken.
+ * - None is chosen if two rank the same, or if the renderer is Intel's or AMD's.
+ */
+static void choose_gpu(struct nvml *self, struct sampling *sampling)
 {
 	int best_rank = 0;
 	unsigned best = 0;
@@ -130,9 +145,13 @@ static void choose(struct nvml *self, struct sampling *sampling)
 			sampling->renderer && *self->names[i] && strstr(sampling->renderer, self->names[i]);
 		int rank = 2 * list_users(self->devices[i], sampling, NULL).has_ours + is_named +
 		           (sampling->takes_any_gpu && i == 0);
-		equals = rank > best_rank ? 1 : equals + (rank == best_rank);
-		best = rank > best_rank ? i : best;
-		best_rank = MAX(best_rank, rank);
+		if (rank > best_rank) {
+			best = i;
+			best_rank = rank;
+			equals = 1;
+		} else if (rank == best_rank) {
+			equals++;
+		}
 	}
 	if (best_rank == 0 || equals > 1)
 		return;
@@ -169,7 +188,9 @@ static void read_energy(struct nvml *self, double elapsed_ns, double *values)
 {
 	unsigned milliwatts = 0;
 	unsigned long long millijoules = 0;
-	double power_w = CALL(power_mw, self->chosen, &milliwatts) ? milliwatts / 1e3 : NAN;
+	double power_w = NAN;
+	if (CALL(power_mw, self->chosen, &milliwatts))
+		power_w = milliwatts / 1e3;
 	if (CALL(energy_mj, self->chosen, &millijoules)) {
 		self->energy_j += fmax((double)millijoules / 1e3 - self->last_counter_j, 0);
 		self->last_counter_j = (double)millijoules / 1e3;
@@ -189,25 +210,31 @@ static void nvml_read(void *state, struct sampling *sampling, struct sample *int
 	struct nvml_memory memory;
 	unsigned number = 0;
 	if (!self->chosen && sampling->is_thorough)
-		choose(self, sampling);
+		choose_gpu(self, sampling);
 	if (!self->chosen)
 		return;
 	sampling->has_gpu = true;
-	nvml_result result = api.utilization ? api.utilization(self->chosen, &utilization) : NVML_TOO_SMALL;
+	nvml_result result = NVML_TOO_SMALL;
+	if (api.utilization)
+		result = api.utilization(self->chosen, &utilization);
 	values[FIELD_GPU_LOST] = result == NVML_LOST;
 	values[FIELD_GPU_UTILIZATION] = result == NVML_DONE ? utilization.gpu_percent / 100.0 : NAN;
-	values[FIELD_GPU_CLOCK_HZ] =
-		CALL(clock_mhz, self->chosen, NVML_GRAPHICS_CLOCK, &number) ? number * 1e6 : NAN;
+	values[FIELD_GPU_CLOCK_HZ] = NAN;
+	if (CALL(clock_mhz, self->chosen, NVML_GRAPHICS_CLOCK, &number))
+		values[FIELD_GPU_CLOCK_HZ] = number * 1e6;
 	values[FIELD_GPU_THROTTLED] = read_throttling(self->chosen, &sampling->seen->gpu);
 	read_energy(self, sampling->elapsed_ns, values);
 	if (!sampling->is_thorough)
 		return;
-	values[FIELD_GPU_MEMORY_BYTES] =
-		CALL(memory, self->chosen, &memory) ? (double)memory.used_bytes : NAN;
-	values[FIELD_GPU_MEMORY_CLOCK_HZ] =
-		CALL(clock_mhz, self->chosen, NVML_MEMORY_CLOCK, &number) ? number * 1e6 : NAN;
-	values[FIELD_GPU_TEMPERATURE_C] =
-		CALL(temperature_c, self->chosen, NVML_CORE_SENSOR, &number) ? (double)number : NAN;
+	values[FIELD_GPU_MEMORY_BYTES] = NAN;
+	if (CALL(memory, self->chosen, &memory))
+		values[FIELD_GPU_MEMORY_BYTES] = (double)memory.used_bytes;
+	values[FIELD_GPU_MEMORY_CLOCK_HZ] = NAN;
+	if (CALL(clock_mhz, self->chosen, NVML_MEMORY_CLOCK, &number))
+		values[FIELD_GPU_MEMORY_CLOCK_HZ] = number * 1e6;
+	values[FIELD_GPU_TEMPERATURE_C] = NAN;
+	if (CALL(temperature_c, self->chosen, NVML_CORE_SENSOR, &number))
+		values[FIELD_GPU_TEMPERATURE_C] = number;
 	/* Where the program is not listed under its own id, it would be taken for another. */
 	struct users users = list_users(self->chosen, sampling, NULL);
 	values[FIELD_GPU_PROCESS_MEMORY_BYTES] = users.our_bytes;
@@ -216,5 +243,9 @@ static void nvml_read(void *state, struct sampling *sampling, struct sample *int
 }
 
 const struct sample_source nvml_source = {
-	"nvml", "NVIDIA GPUs: load, memory, power, energy, clocks, throttling", nvml_open, nvml_read, free,
+	.name = "nvml",
+	.provides = "NVIDIA GPUs: load, memory, power, energy, clocks, throttling",
+	.open = nvml_open,
+	.read = nvml_read,
+	.close = free,
 };

@@ -1,4 +1,4 @@
-/* The part of NVML that framelab calls. scripts/check-nvml compares it with NVIDIA's header. */
+/* Declares the part of NVML that framelab calls. scripts/check-nvml compares it with NVIDIA's header. */
 #pragma once
 
 /* That check supplies the real types in place of these. */

@@ -1,4 +1,7 @@
-/* Which other processes keep the host busy. Reading them all is costly, so it waits until it is. */
+/*
+ * Names the other processes that keep the host busy. Reading all processes is costly, so that is done only at
+ * the start and after the host has been busy.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +11,7 @@
 #include "host/procfs.h"
 #include "host/sources/source.h"
 
-/* Below what makes a finding, so that the names are there when it comes. */
+/* This is below the load that makes a finding, so that the names are known when a finding is made. */
 #define BUSY_CORES 0.2
 /* A scan waits this many times as long as the last one took. */
 enum {
@@ -34,7 +37,7 @@ static int by_pid(const void *a, const void *b)
 	return ((const struct known *)a)->pid - ((const struct known *)b)->pid;
 }
 
-/* Without `into`, it only notes where everyone stands. */
+/* If `into` is NULL, the scan only records each process's CPU time so far. */
 static void scan(struct others *self, const struct sampling *sampling, struct usages *into)
 {
 	struct pids all = {0};
@@ -46,11 +49,12 @@ static void scan(struct others *self, const struct sampling *sampling, struct us
 	self->busiest[0] = '\0';
 	for (size_t i = 0; i < all.count; i++) {
 		struct process_stat stat;
-		if (pids_contain(&sampling->ours, all.items[i]) ||
-		    !procfs_read_stat(sampling->proc, all.items[i], &stat))
+		if (pids_contain(&sampling->ours, all.items[i]))
+			continue;
+		if (!procfs_read_stat(sampling->proc, all.items[i], &stat))
 			continue;
 		struct known *now = &items[count++];
-		*now = (struct known){all.items[i], stat.start, stat.cpu_ns};
+		*now = (struct known){.pid = all.items[i], .start = stat.start, .cpu_ns = stat.cpu_ns};
 		const struct known *before =
 			self->count ? bsearch(now, self->items, self->count, sizeof(*now), by_pid) : NULL;
 		double used_ns = now->cpu_ns - (before && before->start == now->start ? before->cpu_ns : 0);
@@ -79,8 +83,8 @@ static void *others_open(const struct sampling *sampling, struct error *why)
 static void others_read(void *state, struct sampling *sampling, struct sample *into)
 {
 	struct others *self = state;
-	bool is_busy = sampling->elapsed_ns > 0 &&
-	               span_rate((struct span){into - 1, 2}, FIELD_HOST_OTHER_NS) >= BUSY_CORES;
+	bool is_busy = sampling->elapsed_ns > 0 && span_rate((struct span){.items = into - 1, .count = 2},
+	                                                     FIELD_HOST_OTHER_NS) >= BUSY_CORES;
 	self->owes_scan = self->owes_scan || is_busy;
 	if (self->owes_scan && (into->time_ns >= self->next_scan_ns || sampling->is_last))
 		scan(self, sampling, &sampling->seen->others);
@@ -96,5 +100,9 @@ static void others_close(void *state)
 }
 
 const struct sample_source others_source = {
-	"others", "names of the processes that keep the host busy", others_open, others_read, others_close,
+	.name = "others",
+	.provides = "names of the processes that keep the host busy",
+	.open = others_open,
+	.read = others_read,
+	.close = others_close,
 };

@@ -21,7 +21,8 @@ static int lock_fd = -1;
 
 static void *overlap_open(const struct sampling *sampling, struct error *why)
 {
-	struct flock own = {F_RDLCK, SEEK_SET, FIRST_BYTE + getpid(), 1};
+	struct flock own = {
+		.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = FIRST_BYTE + getpid(), .l_len = 1};
 	if (lock_fd < 0)
 		lock_fd = open(*sampling->root ? sampling->root : "/dev/null", O_RDONLY | O_CLOEXEC);
 	if (lock_fd >= 0 && fcntl(lock_fd, F_OFD_SETLK, &own) == 0)
@@ -33,7 +34,8 @@ static void *overlap_open(const struct sampling *sampling, struct error *why)
 
 static void overlap_read(void *self, struct sampling *sampling, struct sample *into)
 {
-	struct flock any = {F_WRLCK, SEEK_SET, FIRST_BYTE, PID_LIMIT + 1};
+	struct flock any = {
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = FIRST_BYTE, .l_len = PID_LIMIT + 1};
 	if (fcntl(lock_fd, F_OFD_GETLK, &any) == 0)
 		into->values[FIELD_OTHER_FRAMELAB_PID] =
 			any.l_type == F_UNLCK || any.l_len != 1 ? 0 : (double)(any.l_start - FIRST_BYTE);
@@ -44,5 +46,9 @@ static void overlap_close(void *self)
 }
 
 const struct sample_source overlap_source = {
-	"overlap", "other framelabs that are measuring", overlap_open, overlap_read, overlap_close,
+	.name = "overlap",
+	.provides = "other framelabs that are measuring",
+	.open = overlap_open,
+	.read = overlap_read,
+	.close = overlap_close,
 };

@@ -1,4 +1,4 @@
-/* Pressure stall information: how long some task waited for CPU, memory or I/O. */
+/* Reads pressure stall information: how long some task waited for CPU, memory or I/O. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +33,8 @@ static void pressure_read(void *self, struct sampling *sampling, struct sample *
 		struct gauge *gauge = &gauges->items[i];
 		const char *name = path_name(gauge->path);
 		double now_ns = total_ns(gauge);
-		gauge->last = isnan(gauge->last) ? now_ns : gauge->last;
+		if (isnan(gauge->last))
+			gauge->last = now_ns;
 		size_t field = FIELD_HOST_MEMORY_PRESSURE_NS;
 		if (strcmp(name, "cpu") == 0)
 			field = FIELD_HOST_CPU_PRESSURE_NS;
@@ -44,5 +45,9 @@ static void pressure_read(void *self, struct sampling *sampling, struct sample *
 }
 
 const struct sample_source pressure_source = {
-	"pressure", "waits for CPU, memory and I/O (PSI)", pressure_open, pressure_read, gauges_destroy,
+	.name = "pressure",
+	.provides = "waits for CPU, memory and I/O (PSI)",
+	.open = pressure_open,
+	.read = pressure_read,
+	.close = gauges_destroy,
 };

@@ -1,4 +1,7 @@
-/* The program's tree, the trees of --also, and the CPU time of everything that is part of the measurement. */
+/*
+ * Samples the program's tree, the trees of --also, and the CPU time of everything that is part of the
+ * measurement.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,7 +79,8 @@ static void track(struct processes *self, pid_t pid, unsigned groups)
 		}
 	}
 	self->items = memory_resize(self->items, self->count + 1, sizeof(*self->items));
-	self->items[self->count++] = (struct tracked){pid, groups | 1U << GROUP_OURS, true};
+	self->items[self->count++] =
+		(struct tracked){.pid = pid, .groups = groups | 1U << GROUP_OURS, .is_new = true};
 }
 
 static void track_tree(struct processes *self, const char *proc, pid_t root, unsigned groups,
@@ -131,9 +135,13 @@ static double exact_cpu_ns(const char *proc, pid_t pid, double rounded_ns)
 {
 	clockid_t clock = 0;
 	struct timespec time;
-	bool is_exact = strcmp(proc, "/proc") == 0 && clock_getcpuclockid(pid, &clock) == 0 &&
-	                clock_gettime(clock, &time) == 0;
-	return is_exact ? (double)time.tv_sec * 1e9 + (double)time.tv_nsec : rounded_ns;
+	if (strcmp(proc, "/proc") != 0)
+		return rounded_ns;
+	if (clock_getcpuclockid(pid, &clock) != 0)
+		return rounded_ns;
+	if (clock_gettime(clock, &time) != 0)
+		return rounded_ns;
+	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
 static bool read_thread(const char *folder, pid_t id, char *name, double *counts)
@@ -141,12 +149,15 @@ static bool read_thread(const char *folder, pid_t id, char *name, double *counts
 	char status[4096];
 	char line[128];
 	struct process_stat stat;
-	if (!procfs_read(folder, id, "status", status, sizeof(status)) ||
-	    !string_starts_with(status, "Name:\t"))
+	if (!procfs_read(folder, id, "status", status, sizeof(status)))
+		return false;
+	if (!string_starts_with(status, "Name:\t"))
 		return false;
 	const char *value = status + strlen("Name:\t");
 	memcpy(name, value, MIN(strcspn(value, "\n"), PROCESS_NAME_BYTES - 1));
-	counts[0] = procfs_read(folder, id, "schedstat", line, sizeof(line)) ? strtod(line, NULL) : 0;
+	counts[0] = 0;
+	if (procfs_read(folder, id, "schedstat", line, sizeof(line)))
+		counts[0] = strtod(line, NULL);
 	if (counts[0] == 0 && procfs_read_stat(folder, id, &stat))
 		counts[0] = stat.cpu_ns;
 	counts[1] = number_after(status, "voluntary_ctxt_switches:");
@@ -175,8 +186,10 @@ static double read_threads(struct tracked *process, const char *proc, bool count
 		now->id = ids.items[i];
 		count++;
 		struct thread before = counts_past ? (struct thread){0} : *now;
-		for (size_t old = 0; old < process->thread_count; old++)
-			before = process->threads[old].id == now->id ? process->threads[old] : before;
+		for (size_t old = 0; old < process->thread_count; old++) {
+			if (process->threads[old].id == now->id)
+				before = process->threads[old];
+		}
 		own[TREE_VOLUNTARY_SWITCHES] += fmax(now->counts[1] - before.counts[1], 0);
 		own[TREE_INVOLUNTARY_SWITCHES] += fmax(now->counts[2] - before.counts[2], 0);
 		busiest_ns = fmax(busiest_ns, now->counts[0] - before.counts[0]);
@@ -214,7 +227,8 @@ static struct process_usage *usage_of(struct observations *seen, const struct tr
 	if (seen->process_count == MAX_LISTED_PROCESSES)
 		return NULL;
 	struct process_usage *usage = ARRAY_APPEND(seen->processes, seen->process_count);
-	*usage = (struct process_usage){process->pid, .is_also = !(process->groups & 1U << GROUP_PROGRAM)};
+	*usage = (struct process_usage){.pid = process->pid,
+	                                .is_also = !(process->groups & 1U << GROUP_PROGRAM)};
 	return usage;
 }
 
@@ -238,8 +252,9 @@ static void add_to_tallies(struct processes *self, struct tracked *process, cons
 static bool read_process(struct processes *self, struct sampling *sampling, struct tracked *process)
 {
 	struct process_stat stat;
-	if (!procfs_read_stat(sampling->proc, process->pid, &stat) ||
-	    (!process->is_new && stat.start != process->start))
+	if (!procfs_read_stat(sampling->proc, process->pid, &stat))
+		return false;
+	if (!process->is_new && stat.start != process->start)
 		return false;
 	bool is_keeper = process->pid == sampling->keeper;
 	bool is_measured = process->groups & (1U << GROUP_PROGRAM | 1U << GROUP_ALSO) && !is_keeper;
@@ -260,7 +275,9 @@ static bool read_process(struct processes *self, struct sampling *sampling, stru
 		gauges[TREE_PROCESSES] = 1;
 		gauges[TREE_THREADS] = stat.threads;
 	}
-	struct process_usage *usage = is_measured ? usage_of(sampling->seen, process) : NULL;
+	struct process_usage *usage = NULL;
+	if (is_measured)
+		usage = usage_of(sampling->seen, process);
 	if (is_measured && sampling->is_thorough) {
 		double busiest_ns = read_threads(process, sampling->proc, counts_past, own, usage);
 		if (process->groups & 1U << GROUP_PROGRAM)
@@ -289,7 +306,7 @@ static bool read_process(struct processes *self, struct sampling *sampling, stru
 	return true;
 }
 
-static void bury(struct processes *self, struct tracked *process)
+static void account_for_exit(struct processes *self, struct tracked *process)
 {
 	for (size_t group = 0; group < GROUP_COUNT; group++) {
 		for (size_t i = 0; process->groups & 1U << group && i < TREE_COUNTER_COUNT; i++)
@@ -337,7 +354,7 @@ static void processes_read(void *state, struct sampling *sampling, struct sample
 		if (read_process(self, sampling, &self->items[i]))
 			self->items[kept++] = self->items[i];
 		else
-			bury(self, &self->items[i]);
+			account_for_exit(self, &self->items[i]);
 	}
 	self->count = kept;
 	for (size_t group = 0; group < GROUP_COUNT; group++)
@@ -367,7 +384,9 @@ static void processes_close(void *state)
 }
 
 const struct sample_source processes_source = {
-	"processes",     "CPU by process and thread, memory, faults, switches, I/O",
-	processes_open,  processes_read,
-	processes_close,
+	.name = "processes",
+	.provides = "CPU by process and thread, memory, faults, switches, I/O",
+	.open = processes_open,
+	.read = processes_read,
+	.close = processes_close,
 };

@@ -1,4 +1,4 @@
-/* The energy of the CPU packages, on Intel and AMD alike. */
+/* Reads the energy of the CPU packages, on Intel and AMD alike. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -27,9 +27,10 @@ static void *rapl_open(const struct sampling *sampling, struct error *why)
 	error_hint(why, zones.count ? "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
 	                            : "virtual machines have none; otherwise load intel_rapl_msr");
 	strings_finish(&zones);
-	struct rapl *self = counters.count ? memory_zeroed(1, sizeof(*self)) : NULL;
-	if (self)
-		self->counters = counters;
+	if (counters.count == 0)
+		return NULL;
+	struct rapl *self = memory_zeroed(1, sizeof(*self));
+	self->counters = counters;
 	return self;
 }
 
@@ -61,4 +62,5 @@ static void rapl_close(void *state)
 	free(state);
 }
 
-const struct sample_source rapl_source = {"rapl", "CPU energy", rapl_open, rapl_read, rapl_close};
+const struct sample_source rapl_source = {
+	.name = "rapl", .provides = "CPU energy", .open = rapl_open, .read = rapl_read, .close = rapl_close};

@@ -31,5 +31,8 @@ static void screen_read(void *self, struct sampling *sampling, struct sample *in
 	into->values[FIELD_DISPLAY_OFF] = !any_on;
 }
 
-const struct sample_source screen_source = {"screen", "monitors on or off", screen_open, screen_read,
-                                            gauges_destroy};
+const struct sample_source screen_source = {.name = "screen",
+                                            .provides = "monitors on or off",
+                                            .open = screen_open,
+                                            .read = screen_read,
+                                            .close = gauges_destroy};

@@ -1,4 +1,4 @@
-/* A source of samples. One file each; all are listed in sampler.c. */
+/* Defines the interface of a sample source. Each source has its own file, and sampler.c lists them all. */
 #pragma once
 
 #include "base/error.h"
@@ -18,7 +18,10 @@ struct sampling {
 	bool takes_any_gpu;      /* as there is no program */
 	struct observations *seen;
 
-	/* For the sample being taken. What is slow to read, or to change, waits for a thorough one. */
+	/*
+	 * These describe the sample being taken. Values that are slow to read or to change are read only in a
+	 * thorough sample.
+	 */
 	bool is_thorough;
 	bool is_last;
 	double elapsed_ns; /* since the sample before; 0 for the first */

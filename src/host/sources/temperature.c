@@ -1,4 +1,6 @@
-/* The CPU's temperature alone: to read a disk's sensor or the firmware's can take milliseconds. */
+/*
+ * Reads only the CPU's temperature, because a disk's or the firmware's sensor can take milliseconds to read.
+ */
 #include <string.h>
 
 #include "base/memory.h"
@@ -39,5 +41,9 @@ static void temperature_read(void *self, struct sampling *sampling, struct sampl
 }
 
 const struct sample_source temperature_source = {
-	"temperature", "CPU temperature", temperature_open, temperature_read, gauges_destroy,
+	.name = "temperature",
+	.provides = "CPU temperature",
+	.open = temperature_open,
+	.read = temperature_read,
+	.close = gauges_destroy,
 };

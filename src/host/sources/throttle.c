@@ -1,4 +1,6 @@
-/* What holds the CPU back: its own thermal control, the kernel's cooling, or a control group's quota. */
+/*
+ * Samples what holds the CPU back: its own thermal control, the kernel's cooling, or a control group's quota.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +21,10 @@ static void add_cooling(struct gauges *gauges, const char *root)
 	paths_matching(root, "sys/class/thermal/cooling_device*", &devices);
 	for (size_t i = 0; i < devices.count; i++) {
 		AUTO_FREE char *type = attribute_text(devices.items[i], "type");
-		/* Fans are cooling devices too. */
-		if (type &&
-		    (strcmp(type, "Processor") == 0 || strstr(type, "cpufreq") || strstr(type, "powerclamp")))
+		if (!type)
+			continue;
+		/* Fans are cooling devices too, and are left out. */
+		if (strcmp(type, "Processor") == 0 || strstr(type, "cpufreq") || strstr(type, "powerclamp"))
 			gauges_add(gauges, devices.items[i], "cur_state");
 	}
 	strings_finish(&devices);
@@ -32,7 +35,9 @@ static void add_quotas(struct gauges *gauges, const char *root)
 {
 	char lines[2048];
 	AUTO_FREE char *membership = path_join(root, "/proc/self/cgroup");
-	const char *line = file_read_start(membership, lines, sizeof(lines)) ? strstr(lines, "0::/") : NULL;
+	const char *line = NULL;
+	if (file_read_start(membership, lines, sizeof(lines)))
+		line = strstr(lines, "0::/");
 	AUTO_FREE char *group = line ? string_copy_part(line + 3, strcspn(line + 3, "\n")) : string_copy("");
 	for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
 		*end = '\0';
@@ -92,5 +97,9 @@ static void throttle_read(void *state, struct sampling *sampling, struct sample 
 }
 
 const struct sample_source throttle_source = {
-	"throttle", "thermal throttling, CPU quotas", throttle_open, throttle_read, throttle_close,
+	.name = "throttle",
+	.provides = "thermal throttling, CPU quotas",
+	.open = throttle_open,
+	.read = throttle_read,
+	.close = throttle_close,
 };

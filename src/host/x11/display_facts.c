@@ -17,20 +17,26 @@ static pid_t peer_of(int socket_fd)
 {
 	struct ucred peer = {0};
 	socklen_t size = sizeof(peer);
-	return getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+	if (getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+		return 0;
+	return peer.pid;
 }
 
 static pid_t wayland_server(const struct strings *environment, const char *name)
 {
 	const char *folder = environment_get(environment, "XDG_RUNTIME_DIR");
-	struct sockaddr_un address = {AF_UNIX};
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s", *name == '/' || !folder ? "" : folder,
 	         name);
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	return fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ? peer_of(fd) : 0;
+	if (fd < 0)
+		return 0;
+	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) != 0)
+		return 0;
+	return peer_of(fd);
 }
 
-/* Its arguments, parted by blanks. */
+/* Returns the process's arguments, separated by spaces. */
 static char *command_of(pid_t pid)
 {
 	char line[1024] = {0};
@@ -44,13 +50,18 @@ static char *command_of(pid_t pid)
 static bool has_extension(const struct x11 *x11, const char *name)
 {
 	xcb_connection_t *c = x11->connection;
+	if (!c)
+		return false;
 	AUTO_FREE xcb_query_extension_reply_t *reply =
-		c ? xcb_query_extension_reply(c, xcb_query_extension(c, (uint16_t)strlen(name), name), NULL)
-		  : NULL;
+		xcb_query_extension_reply(c, xcb_query_extension(c, (uint16_t)strlen(name), name), NULL);
 	return reply && reply->present;
 }
 
-/* A shell over ssh that draws on the machine's own screen is local. */
+/*
+ * Returns why the display counts as remote, or NULL.
+ * - Remote: X over the network, a known remote desktop server or its variable, or the VNC extension.
+ * - Local: a shell over ssh that draws on the machine's own screen.
+ */
 static char *remote_reason(const struct strings *environment, const struct x11 *x11, const char *command)
 {
 	static const char *const variables[] = {"XRDP_SESSION", "X2GO_SESSION", "NXSESSIONID", "VNCDESKTOP",

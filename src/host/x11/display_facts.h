@@ -1,4 +1,4 @@
-/* What kind of display a program gets. */
+/* Finds out what kind of display a program gets: local, headless or remote. */
 #pragma once
 
 #include <sys/types.h>

@@ -45,7 +45,7 @@ static bool differ(const struct window_image *a, const struct window_image *b)
 	return false;
 }
 
-static void look(struct watcher *watcher, unsigned updates)
+static void capture_picture(struct watcher *watcher, unsigned updates)
 {
 	struct window_image window_image;
 	int64_t time_ns = monotonic_ns();
@@ -54,9 +54,11 @@ static void look(struct watcher *watcher, unsigned updates)
 		const void *memory = watcher->window_capture.memory;
 		window_capture_redirect(&watcher->window_capture);
 		bool is_there = window_capture_measure(&watcher->window_capture);
-		watcher->last =
-			memory == watcher->window_capture.memory ? watcher->last : (struct window_image){0};
-		if (!is_there || !window_capture_take(&watcher->window_capture, &window_image))
+		if (memory != watcher->window_capture.memory)
+			watcher->last = (struct window_image){0};
+		if (!is_there)
+			return;
+		if (!window_capture_take(&watcher->window_capture, &window_image))
 			return;
 	}
 	bool is_new = differ(&window_image, &watcher->last);
@@ -64,7 +66,8 @@ static void look(struct watcher *watcher, unsigned updates)
 	watcher->last = window_image;
 	pthread_mutex_lock(&watcher->lock);
 	if (is_new)
-		*ARRAY_APPEND(watcher->news.items, watcher->news.count) = (struct picture){time_ns, is_black};
+		*ARRAY_APPEND(watcher->news.items, watcher->news.count) =
+			(struct picture){.time_ns = time_ns, .is_black = is_black};
 	watcher->news.updates += updates;
 	watcher->news.merged_updates += is_new && updates > 1 ? updates - 1 : 0;
 	pthread_mutex_unlock(&watcher->lock);
@@ -95,10 +98,12 @@ static void *watch(void *self)
 		unsigned updates = 0;
 		xcb_generic_event_t *event = xcb_wait_for_event(c);
 		is_there = event != NULL;
-		for (; event; free(event), event = xcb_poll_for_event(c))
-			is_there = take_event(watcher, event, &updates) && is_there;
+		for (; event; free(event), event = xcb_poll_for_event(c)) {
+			if (!take_event(watcher, event, &updates))
+				is_there = false;
+		}
 		if (is_there && updates > 0)
-			look(watcher, updates);
+			capture_picture(watcher, updates);
 	}
 	pthread_mutex_lock(&watcher->lock);
 	watcher->is_gone = true;
@@ -121,7 +126,7 @@ static bool subscribe(struct watcher *watcher, xcb_window_t window, struct error
 	if (x11_cover(&watcher->x11, window) != COVER_NONE)
 		window_capture_redirect(&watcher->window_capture);
 	xcb_damage_create(c, xcb_generate_id(c), window, XCB_DAMAGE_REPORT_LEVEL_RAW_RECTANGLES);
-	look(watcher, 0);
+	capture_picture(watcher, 0);
 	if (watcher->news.count > 0)
 		return true;
 	error_set(error, ERROR_WORKLOAD, "window 0x%x cannot be read", window);
@@ -137,19 +142,28 @@ static void release(struct watcher *watcher)
 	free(watcher);
 }
 
+static bool start_watching(struct watcher *watcher, const char *display, const unsigned char *cookie,
+                           xcb_window_t window, struct error *error)
+{
+	if (!x11_connect(&watcher->x11, display, cookie))
+		return error_set(error, ERROR_WORKLOAD, "the X display cannot be opened");
+	if (!subscribe(watcher, window, error))
+		return false;
+	if (!thread_start(&watcher->thread, watch, watcher))
+		return error_set(error, ERROR_SYSTEM, "cannot start a thread");
+	return true;
+}
+
 struct watcher *watcher_create(const char *display, const unsigned char *cookie, xcb_window_t window,
                                struct error *error)
 {
 	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
 	pthread_mutex_init(&watcher->lock, NULL);
-	bool is_ready = (x11_connect(&watcher->x11, display, cookie) ||
-	                 error_set(error, ERROR_WORKLOAD, "the X display cannot be opened")) &&
-	                subscribe(watcher, window, error);
-	is_ready = is_ready && (thread_start(&watcher->thread, watch, watcher) ||
-	                        error_set(error, ERROR_SYSTEM, "cannot start a thread"));
-	if (!is_ready)
+	if (!start_watching(watcher, display, cookie, window, error)) {
 		release(watcher);
-	return is_ready ? watcher : NULL;
+		return NULL;
+	}
+	return watcher;
 }
 
 bool watcher_collect(struct watcher *watcher, struct pictures *into)

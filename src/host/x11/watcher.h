@@ -12,5 +12,5 @@ struct watcher *watcher_create(const char *display, const unsigned char *cookie,
                                struct error *error);
 /* Appends what it has seen since the last time. Returns false once the window has gone. */
 bool watcher_collect(struct watcher *watcher, struct pictures *into);
-/* Fine for NULL. */
+/* This is safe to call with NULL. */
 void watcher_destroy(struct watcher *watcher);

@@ -22,13 +22,18 @@ static uint32_t colour_bits_of(unsigned depth)
 	return depth == 30 ? 0x3fffffff : 0xffffff;
 }
 
+/*
+ * An image is black if at most one pixel in BLACK_LIT_ONE_IN is lit.
+ * - Black: nearly black pixels, also with a mouse pointer or a frame counter on them.
+ * - Not black: a dark scene, if more pixels than that have a channel above its lowest 3%.
+ */
 bool window_image_is_black(const struct window_image *window_image)
 {
-	/* All but the lowest 3% of each channel. */
+	/* A pixel is lit if one of its channels is above the lowest 3% of its range. */
 	uint32_t bright_bits = window_image->colour_bits == 0xffffff ? 0xf8f8f8 : 0x3e0f83e0;
 	size_t max_lit = (size_t)window_image->width * window_image->height / BLACK_LIT_ONE_IN;
 	size_t lit = 0;
-	/* From the middle on, where a picture shows soonest. */
+	/* The scan starts at the middle row, where a lit pixel is most likely. */
 	for (unsigned i = 0; i < window_image->height && lit <= max_lit; i++) {
 		const uint32_t *row =
 			window_image->pixels +
@@ -58,8 +63,10 @@ static xcb_get_image_reply_t *get_rows(const struct x11 *x11, xcb_window_t windo
 static struct window_image window_image_of(const xcb_get_image_reply_t *image, unsigned width,
                                            unsigned height)
 {
-	return (struct window_image){(void *)xcb_get_image_data(image), width, height,
-	                             colour_bits_of(image->depth)};
+	return (struct window_image){.pixels = (void *)xcb_get_image_data(image),
+	                             .width = width,
+	                             .height = height,
+	                             .colour_bits = colour_bits_of(image->depth)};
 }
 
 double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned width, unsigned height,
@@ -67,20 +74,26 @@ double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned widt
 {
 	AUTO_FREE xcb_get_image_reply_t *row =
 		get_rows(x11, window, *lit_row && *lit_row < height ? *lit_row : height / 2, width, 1);
-	struct window_image window_image = row ? window_image_of(row, width, 1) : (struct window_image){0};
-	if (!row || !window_image_is_black(&window_image))
-		return row ? 0 : NAN;
+	if (!row)
+		return NAN;
+	struct window_image window_image = window_image_of(row, width, 1);
+	if (!window_image_is_black(&window_image))
+		return 0;
 	AUTO_FREE xcb_get_image_reply_t *all = get_rows(x11, window, 0, width, height);
-	window_image = all ? window_image_of(all, width, height) : (struct window_image){0};
+	if (!all)
+		return NAN;
+	window_image = window_image_of(all, width, height);
 	/* What is covered reads as black too. */
-	if (!all || window_image_is_black(&window_image))
-		return all && x11_cover(x11, window) == COVER_NONE ? 1 : NAN;
+	if (window_image_is_black(&window_image))
+		return x11_cover(x11, window) == COVER_NONE ? 1 : NAN;
 	/* The lit row that comes first from the middle on is the likeliest to stay lit. */
 	for (unsigned i = 0; i < height; i++) {
 		*lit_row = (height / 2 + i) % height;
 		if (!window_image_is_black(
-			    &(struct window_image){window_image.pixels + (size_t)*lit_row * width, width, 1,
-		                                   window_image.colour_bits}))
+			    &(struct window_image){.pixels = window_image.pixels + (size_t)*lit_row * width,
+		                                   .width = width,
+		                                   .height = 1,
+		                                   .colour_bits = window_image.colour_bits}))
 			break;
 	}
 	return 0;
@@ -104,10 +117,12 @@ static bool provide_memory(struct window_capture *window_capture)
 		return true;
 	release_memory(window_capture);
 	AUTO_CLOSE int fd = memfd_create("framelab-captures", MFD_CLOEXEC);
-	void *memory = fd >= 0 && ftruncate(fd, (off_t)(slot_bytes * SLOTS)) == 0
-	                       ? mmap(NULL, slot_bytes * SLOTS, PROT_READ | PROT_WRITE,
-	                              MAP_SHARED | MAP_POPULATE, fd, 0)
-	                       : MAP_FAILED;
+	if (fd < 0)
+		return false;
+	if (ftruncate(fd, (off_t)(slot_bytes * SLOTS)) != 0)
+		return false;
+	void *memory =
+		mmap(NULL, slot_bytes * SLOTS, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
 	if (memory == MAP_FAILED)
 		return false;
 	window_capture->memory = memory;
@@ -138,7 +153,7 @@ bool window_capture_measure(struct window_capture *window_capture)
 bool window_capture_init(struct window_capture *window_capture, const struct x11 *x11, xcb_window_t window,
                          struct error *error)
 {
-	*window_capture = (struct window_capture){x11, window};
+	*window_capture = (struct window_capture){.x11 = x11, .window = window};
 	bool exists = window_capture_measure(window_capture);
 	unsigned depth = window_capture->depth;
 	if (exists && depth >= 24)
@@ -188,9 +203,10 @@ bool window_capture_take(struct window_capture *window_capture, struct window_im
 		       (size_t)xcb_get_image_data_length(image));
 	}
 	window_capture->slot++;
-	*window_image =
-		(struct window_image){(void *)(window_capture->memory + offset), window_capture->width,
-	                              window_capture->height, colour_bits_of(window_capture->depth)};
+	*window_image = (struct window_image){.pixels = (void *)(window_capture->memory + offset),
+	                                      .width = window_capture->width,
+	                                      .height = window_capture->height,
+	                                      .colour_bits = colour_bits_of(window_capture->depth)};
 	return true;
 }
 

@@ -22,19 +22,25 @@ struct window_capture {
 	unsigned slot;
 };
 
-/* Needs nothing to be finished if it fails. */
+/* If this fails, window_capture_finish() need not be called. */
 bool window_capture_init(struct window_capture *window_capture, const struct x11 *x11, xcb_window_t window,
                          struct error *error);
-/* After the window's size has changed. */
+/* Reads the window's size again. Call it after the size has changed. */
 bool window_capture_measure(struct window_capture *window_capture);
-/* Has the server keep the whole window, also what is covered or off the screen: a copy a frame. */
+/*
+ * Makes the server keep the whole window, even what is covered or off the screen. That costs a copy in each
+ * frame.
+ */
 void window_capture_redirect(struct window_capture *window_capture);
 /* The image stays good while one more is taken. Fails if the window is unmapped or partly off screen. */
 bool window_capture_take(struct window_capture *window_capture, struct window_image *window_image);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void window_capture_finish(struct window_capture *window_capture);
 
 bool window_image_is_black(const struct window_image *window_image);
-/* NaN on failure. Mostly reads one row, so as not to hold the server up: *lit_row, at first 0. */
+/*
+ * Returns 1, 0, or NaN on failure. So as not to hold the server up, it usually reads only the row *lit_row,
+ * which it updates. The caller starts that at 0.
+ */
 double window_is_black(const struct x11 *x11, xcb_window_t window, unsigned width, unsigned height,
                        unsigned *lit_row);

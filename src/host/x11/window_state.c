@@ -29,11 +29,13 @@ void window_state_init(struct window_state *state, const struct x11 *x11, xcb_wi
 	xcb_flush(x11->connection);
 }
 
-/* Not a passing grab of the keyboard, nor a move to a child of the window. */
+/* A temporary keyboard grab and a move to a child of the window do not count as changes of focus. */
 static bool moves_focus(const xcb_focus_in_event_t *event)
 {
-	return (event->mode == XCB_NOTIFY_MODE_NORMAL || event->mode == XCB_NOTIFY_MODE_WHILE_GRABBED) &&
-	       event->detail != XCB_NOTIFY_DETAIL_INFERIOR && event->detail != XCB_NOTIFY_DETAIL_POINTER;
+	bool is_lasting =
+		event->mode == XCB_NOTIFY_MODE_NORMAL || event->mode == XCB_NOTIFY_MODE_WHILE_GRABBED;
+	return is_lasting && event->detail != XCB_NOTIFY_DETAIL_INFERIOR &&
+	       event->detail != XCB_NOTIFY_DETAIL_POINTER;
 }
 
 /* The focus can leave and come back between two samples. */
@@ -71,10 +73,9 @@ static bool covers_a_monitor(const struct x11 *x11, uint16_t width, uint16_t hei
 	xcb_connection_t *c = x11->connection;
 	AUTO_FREE xcb_get_geometry_reply_t *root =
 		xcb_get_geometry_reply(c, xcb_get_geometry(c, x11->root), NULL);
-	AUTO_FREE xcb_randr_get_monitors_reply_t *monitors =
-		x11_has(x11, &xcb_randr_id)
-			? xcb_randr_get_monitors_reply(c, xcb_randr_get_monitors(c, x11->root, true), NULL)
-			: NULL;
+	AUTO_FREE xcb_randr_get_monitors_reply_t *monitors = NULL;
+	if (x11_has(x11, &xcb_randr_id))
+		monitors = xcb_randr_get_monitors_reply(c, xcb_randr_get_monitors(c, x11->root, true), NULL);
 	bool covers = !root || (width >= root->width && height >= root->height);
 	if (!monitors)
 		return covers;
@@ -93,7 +94,7 @@ static bool has_state(const xcb_get_property_reply_t *states, xcb_atom_t wanted)
 	return false;
 }
 
-static void ask(struct window_state *state, const struct x11 *x11)
+static void query_state(struct window_state *state, const struct x11 *x11)
 {
 	xcb_connection_t *c = x11->connection;
 	xcb_get_window_attributes_cookie_t of_attributes = xcb_get_window_attributes(c, state->window);
@@ -128,7 +129,7 @@ void window_state_read(struct window_state *state, const struct x11 *x11, bool i
 {
 	/* A window manager can hide a window by way of its frame, of which no event tells. */
 	if (!state->is_gone && (state->is_stale || is_thorough))
-		ask(state, x11);
+		query_state(state, x11);
 	window_state_update(state, x11);
 	if (state->is_gone)
 		return;

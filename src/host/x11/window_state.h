@@ -1,4 +1,7 @@
-/* Whether an X window is shown, focused and fills the screen. The server is asked only after a change. */
+/*
+ * Tracks whether an X window is shown, is focused and fills the screen. The server is asked only after a
+ * change.
+ */
 #pragma once
 
 #include "host/x11/x11.h"

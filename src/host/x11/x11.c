@@ -41,7 +41,10 @@ static void *make_attempt(void *self)
 {
 	static char method[] = "MIT-MAGIC-COOKIE-1";
 	struct attempt *attempt = self;
-	xcb_auth_info_t authority = {sizeof(method) - 1, method, COOKIE_BYTES, attempt->cookie};
+	xcb_auth_info_t authority = {.namelen = sizeof(method) - 1,
+	                             .name = method,
+	                             .datalen = COOKIE_BYTES,
+	                             .data = attempt->cookie};
 	attempt->connection = xcb_connect_to_display_with_auth_info(
 		attempt->name, attempt->has_cookie ? &authority : NULL, &attempt->screen);
 	leave_attempt(attempt);
@@ -54,7 +57,7 @@ static xcb_connection_t *connect_in_time(const char *name, const unsigned char *
 	xcb_connection_t *connection = NULL;
 	struct timespec deadline;
 	pthread_t thread;
-	*attempt = (struct attempt){string_copy(name), .has_cookie = cookie != NULL};
+	*attempt = (struct attempt){.name = string_copy(name), .has_cookie = cookie != NULL};
 	if (cookie)
 		memcpy(attempt->cookie, cookie, COOKIE_BYTES);
 	clock_gettime(CLOCK_REALTIME, &deadline);
@@ -75,7 +78,9 @@ static xcb_connection_t *connect_in_time(const char *name, const unsigned char *
 bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie)
 {
 	int number = 0;
-	*x11 = (struct x11){name && *name ? connect_in_time(name, cookie, &number) : NULL};
+	*x11 = (struct x11){0};
+	if (name && *name)
+		x11->connection = connect_in_time(name, cookie, &number);
 	if (!x11->connection || xcb_connection_has_error(x11->connection)) {
 		x11_disconnect(x11);
 		return false;
@@ -116,10 +121,11 @@ bool x11_is_local(const struct x11 *x11)
 {
 	int domain = 0;
 	socklen_t size = sizeof(domain);
-	return x11->connection &&
-	       getsockopt(xcb_get_file_descriptor(x11->connection), SOL_SOCKET, SO_DOMAIN, &domain, &size) ==
-	               0 &&
-	       domain == AF_UNIX;
+	if (!x11->connection)
+		return false;
+	if (getsockopt(xcb_get_file_descriptor(x11->connection), SOL_SOCKET, SO_DOMAIN, &domain, &size) != 0)
+		return false;
+	return domain == AF_UNIX;
 }
 
 bool x11_has(const struct x11 *x11, xcb_extension_t *extension)

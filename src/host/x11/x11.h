@@ -1,4 +1,4 @@
-/* A connection of framelab's own to the program's X display. */
+/* Opens and queries framelab's own connection to the program's X display. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,7 @@ struct x11 {
 
 /* `cookie` (16 bytes) is for a private display, and may be NULL. */
 bool x11_connect(struct x11 *x11, const char *name, const unsigned char *cookie);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void x11_disconnect(struct x11 *x11);
 
 /* These three are false without a connection. The first waits only briefly, as a server may hang. */
@@ -21,7 +21,7 @@ bool x11_has(const struct x11 *x11, xcb_extension_t *extension);
 
 xcb_atom_t x11_atom(const struct x11 *x11, const char *name);
 
-/* Without the bit that says a client sent it. */
+/* Returns the event's type, without the bit that says that a client sent it. */
 static inline unsigned x11_event_type(const xcb_generic_event_t *event)
 {
 	return event->response_type & 0x7f;

@@ -22,6 +22,10 @@ static xcb_window_t top_level_of(const struct x11 *x11, xcb_window_t window)
 	}
 }
 
+/*
+ * Only an opaque window of another client that contains all of `own` is a full cover. A window with alpha,
+ * the program's own dialog and a partial overlap are partial covers.
+ */
 static enum cover cover_by(const struct x11 *x11, xcb_window_t window, const xcb_get_geometry_reply_t *own,
                            xcb_window_t above)
 {
@@ -32,13 +36,19 @@ static enum cover cover_by(const struct x11 *x11, xcb_window_t window, const xcb
 	    attributes->_class != XCB_WINDOW_CLASS_INPUT_OUTPUT)
 		return COVER_NONE;
 	AUTO_FREE xcb_get_geometry_reply_t *box = xcb_get_geometry_reply(c, xcb_get_geometry(c, above), NULL);
-	if (!box || box->x >= own->x + own->width || own->x >= box->x + box->width ||
-	    box->y >= own->y + own->height || own->y >= box->y + box->height)
+	if (!box)
 		return COVER_NONE;
-	bool holds_it = box->x <= own->x && box->y <= own->y && box->x + box->width >= own->x + own->width &&
-	                box->y + box->height >= own->y + own->height;
-	return holds_it && box->depth != ALPHA_DEPTH && !x11_same_client(x11, window, above) ? COVER_FULL
-	                                                                                     : COVER_PART;
+	bool is_apart_in_x = box->x >= own->x + own->width || own->x >= box->x + box->width;
+	bool is_apart_in_y = box->y >= own->y + own->height || own->y >= box->y + box->height;
+	if (is_apart_in_x || is_apart_in_y)
+		return COVER_NONE;
+	bool spans_width = box->x <= own->x && box->x + box->width >= own->x + own->width;
+	bool spans_height = box->y <= own->y && box->y + box->height >= own->y + own->height;
+	if (!spans_width || !spans_height)
+		return COVER_PART;
+	if (box->depth == ALPHA_DEPTH || x11_same_client(x11, window, above))
+		return COVER_PART;
+	return COVER_FULL;
 }
 
 bool x11_is_unmapped(const struct x11 *x11, xcb_window_t window)
@@ -54,6 +64,13 @@ bool x11_same_client(const struct x11 *x11, xcb_window_t a, xcb_window_t b)
 	return ((a ^ b) & ~xcb_get_setup(x11->connection)->resource_id_mask) == 0;
 }
 
+static bool is_off_screen(const xcb_get_geometry_reply_t *window, const xcb_get_geometry_reply_t *screen)
+{
+	bool is_past_end = window->x >= screen->width || window->y >= screen->height;
+	bool is_before_start = window->x + window->width <= 0 || window->y + window->height <= 0;
+	return is_past_end || is_before_start;
+}
+
 enum cover x11_cover(const struct x11 *x11, xcb_window_t window)
 {
 	xcb_connection_t *c = x11->connection;
@@ -65,10 +82,9 @@ enum cover x11_cover(const struct x11 *x11, xcb_window_t window)
 		return cover;
 	AUTO_FREE xcb_get_geometry_reply_t *screen =
 		xcb_get_geometry_reply(c, xcb_get_geometry(c, x11->root), NULL);
-	if (screen && (own->x >= screen->width || own->y >= screen->height || own->x + own->width <= 0 ||
-	               own->y + own->height <= 0))
+	if (screen && is_off_screen(own, screen))
 		return COVER_FULL;
-	/* They are listed from the bottom up. */
+	/* The server lists the windows from the bottom up. */
 	for (int i = xcb_query_tree_children_length(tree) - 1;
 	     i >= 0 && xcb_query_tree_children(tree)[i] != top; i--) {
 		enum cover more = cover_by(x11, window, own, xcb_query_tree_children(tree)[i]);
@@ -77,13 +93,13 @@ enum cover x11_cover(const struct x11 *x11, xcb_window_t window)
 	return cover;
 }
 
-/* From the server's own knowledge of its clients: many programs set no _NET_WM_PID. */
+/* The X server is asked which client owns the window, because many programs set no _NET_WM_PID. */
 pid_t x11_owner(const struct x11 *x11, xcb_window_t window)
 {
 	xcb_connection_t *c = x11->connection;
 	if (window == x11->root || !x11_has(x11, &xcb_res_id))
 		return 0;
-	xcb_res_client_id_spec_t spec = {window, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
+	xcb_res_client_id_spec_t spec = {.client = window, .mask = XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
 	AUTO_FREE xcb_res_query_client_ids_reply_t *reply =
 		xcb_res_query_client_ids_reply(c, xcb_res_query_client_ids(c, 1, &spec), NULL);
 	if (!reply || reply->num_ids == 0)
@@ -96,8 +112,9 @@ static pid_t claimed_owner_of(xcb_connection_t *c, xcb_window_t window, xcb_atom
 {
 	AUTO_FREE xcb_get_property_reply_t *reply = xcb_get_property_reply(
 		c, xcb_get_property(c, false, window, property, XCB_ATOM_CARDINAL, 0, 1), NULL);
-	return reply && reply->format == 32 && reply->value_len == 1 ? *(pid_t *)xcb_get_property_value(reply)
-	                                                             : 0;
+	if (!reply || reply->format != 32 || reply->value_len != 1)
+		return 0;
+	return *(pid_t *)xcb_get_property_value(reply);
 }
 
 struct candidate {
@@ -120,7 +137,8 @@ static void add_mapped_children(xcb_connection_t *c, struct candidate parent, st
 			xcb_get_window_attributes_reply(c, xcb_get_window_attributes(c, child), NULL);
 		if (attributes && attributes->map_state == XCB_MAP_STATE_VIEWABLE &&
 		    attributes->_class == XCB_WINDOW_CLASS_INPUT_OUTPUT)
-			*ARRAY_APPEND(into->items, into->count) = (struct candidate){child, parent.depth + 1};
+			*ARRAY_APPEND(into->items, into->count) =
+				(struct candidate){.window = child, .depth = parent.depth + 1};
 	}
 }
 
@@ -132,7 +150,7 @@ xcb_window_t x11_find_window(const struct x11 *x11, const struct pids *owners, u
 	struct candidates candidates = {0};
 	xcb_window_t best = 0;
 	uint64_t best_rank = 0;
-	add_mapped_children(c, (struct candidate){x11->root, 0}, &candidates);
+	add_mapped_children(c, (struct candidate){.window = x11->root, .depth = 0}, &candidates);
 	for (size_t i = 0; i < candidates.count; i++) {
 		struct candidate candidate = candidates.items[i];
 		if (!pids_contain(owners, x11_owner(x11, candidate.window)) &&
