@@ -91,7 +91,7 @@ bool browser_is_uncapped(const struct browser_spec *spec)
 	       strings_contain(&spec->target->arguments, UNCAPPING_FLAG);
 }
 
-/* Of two lists of features, Chromium would take only the last. */
+/* Lists of features are merged, because Chromium would take only the last of two. */
 static void add_flag(struct strings *words, const char *flag)
 {
 	size_t length = strcspn(flag, "=") + 1;
@@ -122,7 +122,7 @@ static void list_words(const struct browser_spec *spec, const char *profile, str
 	strings_add_owned(words, string_format("--window-size=%u,%u", spec->width, spec->height));
 	if (geteuid() == 0)
 		strings_add(words, "--no-sandbox");
-	/* Or a page on the disk could load no module and no texture. */
+	/* Without this flag, a page on the disk could load no module and no texture. */
 	if (strncasecmp(given->items[0], "file:", strlen("file:")) == 0)
 		strings_add(words, "--allow-file-access-from-files");
 	if (spec->disable_vsync) {
@@ -145,7 +145,7 @@ bool browser_start(const struct browser_spec *spec, struct process *process, str
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return error_set(error, ERROR_SYSTEM, "cannot make a socket: %s", strerror(errno));
 	AUTO_CLOSE int theirs = ends[1];
-	*devtools = (struct devtools){ends[0]};
+	*devtools = (struct devtools){.fd = ends[0]};
 	if (!mkdtemp(profile))
 		return error_set(error, ERROR_SYSTEM, "cannot make %s: %s", profile, strerror(errno));
 	struct strings words = {0};
@@ -156,12 +156,17 @@ bool browser_start(const struct browser_spec *spec, struct process *process, str
 	/* For its sockets and its crash reports. */
 	environment_set(&environment, "TMPDIR", profile);
 	environment_set(&environment, "CHROME_CONFIG_HOME", profile);
-	bool has_started = process_start(
-		process,
-		&(struct process_spec){"/bin/sh", &words, &environment, .output_fd = spec->output_fd,
-	                               .masks_output = true, .extra_fd = theirs, .extra_as = PIPE_FD,
-	                               .directory = spec->target->directory, .doomed_path = profile},
-		error);
+	bool has_started = process_start(process,
+	                                 &(struct process_spec){.executable = "/bin/sh",
+	                                                        .arguments = &words,
+	                                                        .environment = &environment,
+	                                                        .output_fd = spec->output_fd,
+	                                                        .masks_output = true,
+	                                                        .extra_fd = theirs,
+	                                                        .extra_as = PIPE_FD,
+	                                                        .directory = spec->target->directory,
+	                                                        .doomed_path = profile},
+	                                 error);
 	if (!has_started)
 		path_remove(profile, &ignored);
 	strings_finish(&words);

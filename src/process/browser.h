@@ -1,4 +1,4 @@
-/* Chromium or Chrome with a fresh profile, under a keeper that removes the profile afterwards. */
+/* Starts Chromium or Chrome with a fresh profile, under a keeper that removes the profile afterwards. */
 #pragma once
 
 #include "process/devtools.h"
@@ -18,10 +18,10 @@ struct browser_spec {
 /* `asked` may be NULL. */
 char *browser_find(const char *asked, const struct strings *environment, const char *directory,
                    struct error *error);
-/* It shows an empty page. */
+/* The browser starts on an empty page. */
 bool browser_start(const struct browser_spec *spec, struct process *process, struct devtools *devtools,
                    struct error *error);
 /* Whether the page can run ahead of the GPU. */
 bool browser_is_uncapped(const struct browser_spec *spec);
-/* The target's URL; a file's by its absolute path. */
+/* Returns the target's URL. In a file: URL, a relative path is made absolute. */
 char *browser_url(const struct target *target);

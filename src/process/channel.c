@@ -40,6 +40,19 @@ static void *relay_doorbell(void *self)
 	return NULL;
 }
 
+/* Returns MAP_FAILED on failure. */
+static void *map_wire(const struct channel *channel, off_t size)
+{
+	if (channel->fd < 0 || channel->doorbell_fd < 0)
+		return MAP_FAILED;
+	if (ftruncate(channel->fd, size) != 0)
+		return MAP_FAILED;
+	/* Without the seals, a program that truncated the file would give framelab SIGBUS. */
+	if (fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+		return MAP_FAILED;
+	return mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0);
+}
+
 bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures, bool has_tallies,
                   struct error *error)
 {
@@ -48,7 +61,6 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 		.doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.frame_on = frame_on,
 	};
-	/* Sealed, or a program that truncated the file would give framelab SIGBUS. */
 	off_t size = 0;
 	if (has_pictures)
 		size = WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES;
@@ -56,11 +68,7 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 		size = WIRE_PICTURES_OFFSET;
 	else
 		size = sizeof(struct wire);
-	bool sized = channel->fd >= 0 && channel->doorbell_fd >= 0 && ftruncate(channel->fd, size) == 0 &&
-	             fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
-	void *memory =
-		sized ? mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0)
-		      : MAP_FAILED;
+	void *memory = map_wire(channel, size);
 	channel->wire = memory;
 	if (memory == MAP_FAILED || !thread_start(&channel->doorbell_thread, relay_doorbell, channel)) {
 		error_set(error, ERROR_SYSTEM, "cannot set up shared memory: %s", strerror(errno));
@@ -126,7 +134,9 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 		return false;
 	if (!installation_preload(environment, "libframelab-hooks.so", error))
 		return false;
-	return !offscreen_gl || installation_preload(environment, "libframelab-offscreen.so", error);
+	if (offscreen_gl)
+		return installation_preload(environment, "libframelab-offscreen.so", error);
+	return true;
 }
 
 bool channel_inject_counters(struct strings *environment, struct error *error)

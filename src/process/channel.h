@@ -1,4 +1,4 @@
-/* The host's end of the shared memory. Nothing that is read from it is trusted. */
+/* The channel is the host's end of the shared memory. Nothing that is read from it is trusted. */
 #pragma once
 
 #include <pthread.h>
@@ -39,20 +39,22 @@ void channel_drain(struct channel *channel, void (*take)(void *self, union wire_
 /* Begins a turn, and so releases a parked thread. See struct wire_breakpoint. */
 void channel_set_breakpoint(struct channel *channel, uint32_t stream, uint64_t limit, bool parks);
 bool channel_breakpoint_reached(const struct channel *channel);
-/* For --no-vsync: sets what the drivers read, and has the hooks do the rest. Before the launch. */
+/*
+ * For --no-vsync, this sets what the drivers read, and has the hooks do the rest. Call it before the launch.
+ */
 void channel_lift_vsync(struct channel *channel, struct strings *environment);
 /* These two also come before the launch. The numbers rise, and both lists are within the wire's limits. */
 void channel_pin_clock(struct channel *channel, double rate_hz);
 void channel_order_pictures(struct channel *channel, const uint64_t *numbers, size_t count,
                             const struct strings *checkpoints);
-/* A visit to a checkpoint that only the host knows of. Each visit of either kind begins a round. */
+/* Reports a visit to a checkpoint that only the host knows of. Each visit of either kind begins a round. */
 void channel_ask_for_picture(struct channel *channel);
 uint32_t channel_picture_round(const struct channel *channel);
 void channel_forget_checkpoints(struct channel *channel);
 void channel_ask_for_descriptions(struct channel *channel);
-/* Only while the processes are stopped. */
+/* Call this only while the processes are stopped. */
 void channel_add_parked_time(struct channel *channel, int64_t ns);
-/* The fault that a wrapper saw this process die of, or 0. */
+/* Returns the fault that a wrapper saw this process die of, or 0. */
 int channel_death_of(const struct channel *channel, int pid);
 /* Has the program write each line to that pipe at once, as to a terminal, so that ending it loses none. */
 void channel_name_output(struct channel *channel, int fd, struct strings *environment);

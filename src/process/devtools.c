@@ -59,7 +59,8 @@ void devtools_read(struct devtools *devtools)
 static json_t *load_without_surrogates(char *text)
 {
 	for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
-		if (at[1] == 'u' && (at[2] == 'd' || at[2] == 'D') && strnlen(at, 6) == 6 && at[3] >= '8')
+		bool starts_with_ud = at[1] == 'u' && (at[2] == 'd' || at[2] == 'D');
+		if (starts_with_ud && strnlen(at, 6) == 6 && at[3] >= '8')
 			for (size_t i = 0; i < 4; i++)
 				at[2 + i] = "fffd"[i];
 	}
@@ -79,7 +80,8 @@ json_t *devtools_next(struct devtools *devtools)
 			break;
 		devtools->taken = devtools->searched;
 		message = json_loads(start, JSON_ALLOW_NUL, NULL);
-		message = message ? message : load_without_surrogates(start);
+		if (!message)
+			message = load_without_surrogates(start);
 	}
 	return message;
 }

@@ -1,4 +1,4 @@
-/* Chromium's DevTools protocol over its pipe: JSON messages that end in NUL. Nothing here waits. */
+/* Speaks Chromium's DevTools protocol over its pipe, in JSON messages that end in NUL. Nothing here waits. */
 #pragma once
 
 #include <jansson.h>
@@ -22,8 +22,8 @@ void devtools_send(struct devtools *devtools, const char *session, int tag, cons
                    json_t *parameters);
 /* Reads what has come, up to a limit. */
 void devtools_read(struct devtools *devtools);
-/* The next whole message of those, or NULL. The caller releases it. */
+/* Returns the next whole message of those, or NULL. The caller releases it. */
 json_t *devtools_next(struct devtools *devtools);
-/* -1 for an event. */
+/* Returns the tag of an answer, or -1 for an event. */
 int devtools_tag(const json_t *message);
 void devtools_finish(struct devtools *devtools);

@@ -22,17 +22,24 @@ enum {
 	NUMBER_FD = 9
 };
 
-/* Other users could otherwise connect, read the screen and disturb the run. */
+static bool write_cookie(struct display *display, int fd)
+{
+	/* This says any address family, no address and any display. Strings have big-endian lengths. */
+	static const char head[] = "\xff\xff\0\0\0\0\0\x12MIT-MAGIC-COOKIE-1\0\x10";
+	if (getrandom(display->cookie, DISPLAY_COOKIE_BYTES, 0) != DISPLAY_COOKIE_BYTES)
+		return false;
+	if (!descriptor_write_all(fd, head, sizeof(head) - 1))
+		return false;
+	return descriptor_write_all(fd, display->cookie, DISPLAY_COOKIE_BYTES);
+}
+
+/* Writes an X authority file. Without it, other users could connect, read the screen and disturb the run. */
 static char *write_authority(struct display *display, struct error *error)
 {
-	/* Any address family, no address, any display; then two strings with big-endian lengths. */
-	static const char head[] = "\xff\xff\0\0\0\0\0\x12MIT-MAGIC-COOKIE-1\0\x10";
 	const char *folder = getenv("TMPDIR");
 	char *path = path_join(folder && *folder ? folder : "/tmp", "framelab-xauth-XXXXXX");
 	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0 && getrandom(display->cookie, DISPLAY_COOKIE_BYTES, 0) == DISPLAY_COOKIE_BYTES &&
-	    descriptor_write_all(fd, head, sizeof(head) - 1) &&
-	    descriptor_write_all(fd, display->cookie, DISPLAY_COOKIE_BYTES))
+	if (fd >= 0 && write_cookie(display, fd))
 		return path;
 	error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 	if (fd >= 0)
@@ -53,16 +60,18 @@ static bool start_server(struct display *display, const char *size, const char *
 	strings_add(&arguments, authority);
 	environment_inherit(&environment);
 	AUTO_FREE char *executable = executable_find("Xvfb", &environment, NULL, error);
-	struct process_spec spec = {executable,
-	                            &arguments,
-	                            &environment,
+	struct process_spec spec = {.executable = executable,
+	                            .arguments = &arguments,
+	                            .environment = &environment,
 	                            .output_fd = log_fd,
 	                            .extra_fd = number_fd,
 	                            .extra_as = NUMBER_FD,
 	                            .doomed_path = authority};
-	if (!executable)
+	bool started = false;
+	if (executable)
+		started = process_start(&display->server, &spec, error);
+	else
 		error_hint(error, "--headless needs Xvfb; on Debian and Ubuntu, install the package xvfb");
-	bool started = executable && process_start(&display->server, &spec, error);
 	strings_finish(&arguments);
 	strings_finish(&environment);
 	return started;

@@ -1,4 +1,4 @@
-/* A private Xvfb. */
+/* Starts and stops a private Xvfb. */
 #pragma once
 
 #include "process/process.h"
@@ -15,5 +15,5 @@ struct display {
 
 bool display_start(struct display *display, unsigned width, unsigned height, struct error *error);
 bool display_is_running(struct display *display);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void display_finish(struct display *display);

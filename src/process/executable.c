@@ -15,7 +15,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 
-/* 0, or why it cannot be run. */
+/* Returns 0, or an errno that says why the file cannot be run. */
 static int check_runnable(const char *path)
 {
 	struct stat status;
@@ -76,22 +76,28 @@ static bool has_interpreter(Elf *elf)
 	return false;
 }
 
-/* The C library's start files put GCC there whatever made the rest. */
+/*
+ * The C library's start files put GCC in .comment whatever compiled the rest, so clang and rustc take
+ * precedence.
+ */
 static void read_compiler(Elf *elf, char *into, size_t size)
 {
 	size_t names = 0;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL;
 	     elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
-		bool is_comment = gelf_getshdr(section, &header) &&
-		                  string_equal(elf_strptr(elf, names, header.sh_name), ".comment");
-		const Elf_Data *data = is_comment ? elf_getdata(section, NULL) : NULL;
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (!string_equal(elf_strptr(elf, names, header.sh_name), ".comment"))
+			continue;
+		const Elf_Data *data = elf_getdata(section, NULL);
 		for (size_t offset = 0, length = 0; data && data->d_buf && offset < data->d_size;
 		     offset += length + 1) {
 			const char *text = (const char *)data->d_buf + offset;
 			length = strnlen(text, data->d_size - offset);
-			if (memmem(text, length, "clang", 5) || memmem(text, length, "rustc", 5) ||
-			    (!*into && length > 0))
+			bool overrides_gcc =
+				memmem(text, length, "clang", 5) || memmem(text, length, "rustc", 5);
+			if (overrides_gcc || (!*into && length > 0))
 				snprintf(into, size, "%.*s", (int)MIN(length, size - 1), text);
 		}
 	}
@@ -100,10 +106,13 @@ static void read_compiler(Elf *elf, char *into, size_t size)
 static bool is_privileged(const char *path)
 {
 	struct stat status;
-	return stat(path, &status) == 0 &&
-	       (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-	        ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
-	        (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
+	if (stat(path, &status) != 0)
+		return false;
+	if ((status.st_mode & S_ISUID) && status.st_uid != getuid())
+		return true;
+	if ((status.st_mode & S_ISGID) && status.st_gid != getgid())
+		return true;
+	return getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
 struct executable_facts executable_inspect(const char *path)

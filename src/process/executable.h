@@ -1,4 +1,4 @@
-/* What a program's file says about it. */
+/* Finds a program's file, and reads what it says about the program. */
 #pragma once
 
 #include "base/error.h"
@@ -18,5 +18,5 @@ struct executable_facts {
  */
 char *executable_find(const char *command, const struct strings *environment, const char *directory,
                       struct error *error);
-/* All false for a script, or a file that cannot be read. */
+/* All facts are false for a script, or for a file that cannot be read. */
 struct executable_facts executable_inspect(const char *path);

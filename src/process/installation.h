@@ -1,4 +1,4 @@
-/* framelab's private files, found relative to the running command: in the build tree, or under any prefix. */
+/* Finds framelab's private files relative to the running command, in the build tree or under any prefix. */
 #pragma once
 
 #include "base/error.h"

@@ -20,7 +20,7 @@ enum {
 	SEARCHED_BYTES = 1 << 20
 };
 
-/* At most so many bytes from the end. */
+/* Reads from `start` to the end of the file. If that is more than `max` bytes, only the last are read. */
 static char *read_from(int fd, off_t start, size_t max)
 {
 	off_t end = MAX(lseek(fd, 0, SEEK_END), start);
@@ -31,29 +31,31 @@ static char *read_from(int fd, off_t start, size_t max)
 	return text;
 }
 
-/* The first line that speaks of an error, or else the last. */
+/* Returns the first line that speaks of an error, or else the last. */
 static const char *cause_in(char *output)
 {
 	const char *cause = "";
 	for (char *line; (line = strsep(&output, "\n"));) {
 		line = string_trim(line);
-		cause = *line ? line : cause;
+		if (*line)
+			cause = line;
 		if (strcasestr(line, "error:") || strstr(line, "fatal:"))
 			break;
 	}
 	return cause;
 }
 
-static bool judge(const struct job *job, const struct process *process, int error_fd, off_t start,
-                  struct error *error)
+static bool check_exit(const struct job *job, const struct process *process, int error_fd, off_t start,
+                       struct error *error)
 {
 	AUTO_FREE char *output = read_from(error_fd, start, SEARCHED_BYTES);
 	AUTO_FREE char *cause = redact_quote(cause_in(output));
 	if (!process->exited)
 		return error_set(error, ERROR_INTERRUPTED, "interrupted");
+	if (process->status == 0)
+		return true;
 	bool was_killed = WIFSIGNALED(process->status);
-	return process->status == 0 ||
-	       error_set(error, ERROR_WORKLOAD, "%s %s %d%s%.400s", path_name(job->words[0]),
+	return error_set(error, ERROR_WORKLOAD, "%s %s %d%s%.400s", path_name(job->words[0]),
 	                 was_killed ? "was killed by signal" : "exited with status",
 	                 was_killed ? WTERMSIG(process->status) : WEXITSTATUS(process->status),
 	                 *cause ? ": " : "", cause);
@@ -79,17 +81,18 @@ static bool run(const struct job *job, int output_fd, int error_fd, struct error
 	for (size_t i = 0; job->assignments && i < job->assignments->count; i++)
 		environment_assign(&environment, job->assignments->items[i]);
 	AUTO_FREE char *executable = executable_find(job->words[0], &environment, job->directory, error);
-	struct process_spec spec = {executable,
-	                            &arguments,
-	                            &environment,
+	struct process_spec spec = {.executable = executable,
+	                            .arguments = &arguments,
+	                            .environment = &environment,
 	                            .output_fd = output_fd,
 	                            .error_fd = error_fd,
 	                            .directory = job->directory,
 	                            .masks_output = output_fd == error_fd};
-	bool has_started = executable && process_start(&process, &spec, error);
-	if (has_started)
+	bool has_succeeded = false;
+	if (executable && process_start(&process, &spec, error)) {
 		process_wait(&process, INT64_MAX, job->is_cleaning_up);
-	bool has_succeeded = has_started && judge(job, &process, error_fd, start, error);
+		has_succeeded = check_exit(job, &process, error_fd, start, error);
+	}
 	process_finish(&process);
 	strings_finish(&arguments);
 	strings_finish(&environment);
@@ -112,8 +115,11 @@ bool job_run(const struct job *job, const char *log_path, struct error *error)
 		return false;
 	if (!descriptor_write_all(log, heading, strlen(heading)))
 		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", log_path, strerror(errno));
-	return run(job, log, log, error) ||
-	       (error->kind == ERROR_WORKLOAD && error_hint(error, "see %s", log_path));
+	if (run(job, log, log, error))
+		return true;
+	if (error->kind == ERROR_WORKLOAD)
+		error_hint(error, "see %s", log_path);
+	return false;
 }
 
 char *job_capture(const struct job *job, struct error *error)
@@ -124,8 +130,10 @@ char *job_capture(const struct job *job, struct error *error)
 		error_set(error, ERROR_SYSTEM, "cannot run %s: %s", job->words[0], strerror(errno));
 		return NULL;
 	}
-	char *text = run(job, output, errors, error) ? read_from(output, 0, SIZE_MAX) : NULL;
-	if (text && string_ends_with(text, "\n"))
+	if (!run(job, output, errors, error))
+		return NULL;
+	char *text = read_from(output, 0, SIZE_MAX);
+	if (string_ends_with(text, "\n"))
 		text[strlen(text) - 1] = '\0';
 	return text;
 }

@@ -1,4 +1,4 @@
-/* A command that is not measured, such as a build or git, run to its end under a keeper. */
+/* Runs a command that is not measured, such as a build or git, to its end under a keeper. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,5 +15,5 @@ struct job {
 
 /* Appends the command and its output to the log. The error quotes what seems to be the cause. */
 bool job_run(const struct job *job, const char *log_path, struct error *error);
-/* Its standard output, without the last line end; or NULL. */
+/* Returns the job's standard output without the last line end, or NULL on failure. */
 char *job_capture(const struct job *job, struct error *error);

@@ -12,16 +12,15 @@ static uint8_t field(uint64_t pixel, unsigned shift, unsigned bits)
 	return (uint8_t)(((pixel >> shift & max) * UINT8_MAX + max / 2) / max);
 }
 
-/* A linear half-precision value in sRGB. What is brighter than white is white. */
+/* Converts a linear half-precision value to sRGB. What is brighter than white becomes white. */
 static uint8_t from_half(uint64_t pixel, unsigned shift)
 {
 	static uint8_t table[0x8000];
 	for (int half = table[0x7fff] ? 0x8000 : 0; half < 0x8000; half++) {
 		int exponent = half >> 10;
 		double value = fmin(ldexp((half & 0x3ff) + (exponent ? 0x400 : 0), MAX(exponent, 1) - 25), 1);
-		table[half] = (uint8_t)lround(UINT8_MAX * (value <= 0.0031308
-		                                                   ? 12.92 * value
-		                                                   : 1.055 * pow(value, 1 / 2.4) - 0.055));
+		double encoded = value <= 0.0031308 ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055;
+		table[half] = (uint8_t)lround(UINT8_MAX * encoded);
 	}
 	return pixel >> shift & 0x8000 ? 0 : table[pixel >> shift & 0x7fff];
 }
@@ -35,9 +34,10 @@ static void convert(enum wire_pixels format, uint64_t pixel, uint8_t *to)
 			*place = (uint8_t)(pixel >> channel * 8);
 		else if (format == WIRE_BGR565)
 			*place = field(pixel, channel == 2 ? 11 : channel * 5, channel == 1 ? 6 : 5);
+		else if (format == WIRE_RGBA_HALF)
+			*place = from_half(pixel, channel * 16);
 		else
-			*place = format == WIRE_RGBA_HALF ? from_half(pixel, channel * 16)
-			                                  : field(pixel, channel * 10, 10);
+			*place = field(pixel, channel * 10, 10);
 	}
 	/* Windows are opaque, and programs leave anything in their alpha. */
 	to[3] = UINT8_MAX;
@@ -56,12 +56,14 @@ void pixels_convert_row(enum wire_pixels format, const uint8_t *from, uint32_t w
 
 bool pixels_read(const struct channel *channel, const struct wire_picture *picture, struct image *image)
 {
-	if (picture->pixels >= WIRE_PIXELS_COUNT || picture->width - 1 >= WIRE_LONGEST_PICTURE_SIDE ||
-	    picture->height - 1 >= WIRE_LONGEST_PICTURE_SIDE || picture->offset > WIRE_PICTURE_ROOM_BYTES)
+	bool has_valid_size = picture->width - 1 < WIRE_LONGEST_PICTURE_SIDE &&
+	                      picture->height - 1 < WIRE_LONGEST_PICTURE_SIDE;
+	if (picture->pixels >= WIRE_PIXELS_COUNT || !has_valid_size ||
+	    picture->offset > WIRE_PICTURE_ROOM_BYTES)
 		return false;
 	size_t stride = (size_t)picture->width * wire_pixel_bytes(picture->pixels);
 	AUTO_FREE uint8_t *row = memory_zeroed(stride, 1);
-	*image = (struct image){picture->width, picture->height};
+	*image = (struct image){.width = picture->width, .height = picture->height};
 	image->bytes = memory_resize(NULL, image_pixels(image), 4);
 	for (size_t y = 0; y < image->height; y++) {
 		size_t place = picture->offset + (picture->is_bottom_up ? image->height - 1 - y : y) * stride;

@@ -53,7 +53,10 @@ static void add_strings(struct text *request, const struct strings *strings)
 		text_add_part(request, strings->items[i], strlen(strings->items[i]) + 1);
 }
 
-/* A file and not the keeper's own arguments and environment, where LD_PRELOAD would act on the keeper. */
+/*
+ * The request goes in a file. In the keeper's own arguments and environment, LD_PRELOAD would act on the
+ * keeper.
+ */
 static int write_request(const struct process_spec *spec)
 {
 	const struct strings *secrets = spec->masks_output ? secrets_list() : &(struct strings){0};
@@ -85,7 +88,9 @@ static int spawn_keeper(const char *path, const struct process_spec *spec, int s
 	AUTO_CLOSE int request = write_request(spec);
 	AUTO_CLOSE int spare_request = fcntl(request, F_DUPFD_CLOEXEC, SPARE_FD);
 	AUTO_CLOSE int spare_socket = fcntl(socket, F_DUPFD_CLOEXEC, SPARE_FD);
-	AUTO_CLOSE int spare_extra = spec->extra_as ? fcntl(spec->extra_fd, F_DUPFD_CLOEXEC, SPARE_FD) : -1;
+	AUTO_CLOSE int spare_extra = -1;
+	if (spec->extra_as)
+		spare_extra = fcntl(spec->extra_fd, F_DUPFD_CLOEXEC, SPARE_FD);
 	if (spare_request < 0 || spare_socket < 0 || (spec->extra_as && spare_extra < 0))
 		return errno;
 
@@ -163,7 +168,7 @@ static void take_report(struct process *process, const struct keeper_report *rep
 		process->was_stopped = true;
 	} else if (report->event == KEEPER_ORPHAN_KILLED) {
 		*ARRAY_APPEND(process->orphan_deaths, process->orphan_death_count) =
-			(struct process_death){report->pid, WTERMSIG(report->status)};
+			(struct process_death){.pid = report->pid, .signal_number = WTERMSIG(report->status)};
 	} else if (report->event == KEEPER_EMPTY) {
 		process->empty = process->has_totals = true;
 		process->empty_ns = report->time_ns;
@@ -219,8 +224,9 @@ void process_stop(struct process *process)
 		size_t known = process->stopped.count;
 		process_list(process, &all);
 		for (size_t i = 0; i < all.count; i++) {
-			if (!pids_contain(&process->stopped, all.items[i]) &&
-			    kill(all.items[i], SIGSTOP) == 0)
+			if (pids_contain(&process->stopped, all.items[i]))
+				continue;
+			if (kill(all.items[i], SIGSTOP) == 0)
 				*ARRAY_APPEND(process->stopped.items, process->stopped.count) = all.items[i];
 		}
 		found_more = process->stopped.count > known && all.count > 1;
@@ -257,6 +263,16 @@ void process_finish(struct process *process)
 	*process = (struct process){0};
 }
 
+static bool run_to_success(struct process *process, const struct process_spec *spec, int64_t timeout_ns)
+{
+	struct error ignored;
+	if (!process_start(process, spec, &ignored))
+		return false;
+	if (!process_wait(process, monotonic_ns() + timeout_ns, 0))
+		return false;
+	return process->status == 0;
+}
+
 char *process_capture(const char *const *words, int64_t timeout_ns)
 {
 	struct strings arguments = {0};
@@ -269,12 +285,20 @@ char *process_capture(const char *const *words, int64_t timeout_ns)
 	environment_leave_repository(&environment);
 	AUTO_FREE char *executable = executable_find(words[0], &environment, NULL, &ignored);
 	AUTO_CLOSE int output = memfd_create("framelab-output", MFD_CLOEXEC);
-	struct process_spec spec = {executable, &arguments, &environment, .output_fd = output};
-	bool succeeded = executable && output >= 0 && process_start(&process, &spec, &ignored) &&
-	                 process_wait(&process, monotonic_ns() + timeout_ns, 0) && process.status == 0;
+	struct process_spec spec = {.executable = executable,
+	                            .arguments = &arguments,
+	                            .environment = &environment,
+	                            .output_fd = output};
+	bool succeeded = false;
+	if (executable && output >= 0)
+		succeeded = run_to_success(&process, &spec, timeout_ns);
 	process_finish(&process);
 	strings_finish(&arguments);
 	strings_finish(&environment);
+	if (!succeeded)
+		return NULL;
 	AUTO_FREE char *bytes = memory_zeroed(CAPTURE_BYTES + 1, 1);
-	return succeeded && pread(output, bytes, CAPTURE_BYTES, 0) >= 0 ? string_copy(bytes) : NULL;
+	if (pread(output, bytes, CAPTURE_BYTES, 0) < 0)
+		return NULL;
+	return string_copy(bytes);
 }

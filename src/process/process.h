@@ -1,4 +1,4 @@
-/* A program and everything that it starts, under a keeper. */
+/* Starts, stops and ends a program and everything that it starts, under a keeper. */
 #pragma once
 
 #include <stdint.h>
@@ -52,15 +52,15 @@ void process_raise_descriptor_limit(void);
 bool process_start(struct process *process, const struct process_spec *spec, struct error *error);
 /* Takes in the keeper's reports, without waiting. */
 void process_update(struct process *process);
-/* Waits for the started process. False at the deadline, or after more interrupts than that. */
+/* Waits for the started process. Returns false at the deadline, or after more than `tolerated_interrupts`. */
 bool process_wait(struct process *process, int64_t deadline_ns, int tolerated_interrupts);
 void process_list(const struct process *process, struct pids *into);
-/* SIGSTOP and SIGCONT for the whole tree. */
+/* These send SIGSTOP and SIGCONT to the whole tree. */
 void process_stop(struct process *process);
 void process_continue(struct process *process);
-/* SIGTERM and then SIGKILL for the whole tree. Returns when it is gone. */
+/* Sends SIGTERM and then SIGKILL to the whole tree, and returns when it is gone. */
 void process_end(struct process *process);
-/* Ends it too. Fine for zeroed storage. */
+/* Also ends the processes. This is safe to call on zeroed storage. */
 void process_finish(struct process *process);
 
 /* Runs a short command from PATH. Returns its output, or NULL unless it succeeded in time. */

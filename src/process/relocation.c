@@ -1,4 +1,4 @@
-/* Turning a target from the user's tree to a worktree. */
+/* Turns a target's paths from the user's tree to a worktree. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,9 @@ static bool begins_path(const char *word, const char *at)
 	return at == word || strchr(TARGET_SEPARATORS, at[-1]) || follows_scheme;
 }
 
-/* The shortest start of the path that leads into the user's tree, as seen in the worktree; or NULL. */
+/*
+ * Returns the shortest start of the path that leads into the user's tree, as seen in the worktree; or NULL.
+ */
 static char *move_start(const struct target *target, const char *path, size_t *length)
 {
 	for (*length = 1;; ++*length) {
@@ -42,11 +44,13 @@ static void relocate(const struct target *target, char **word, bool is_program)
 	for (const char *at = *word; *at;) {
 		size_t length = 0;
 		bool is_candidate = begins_path(*word, at) && !string_starts_with(at, target->tree);
-		AUTO_FREE char *start = is_candidate ? move_start(target, at, &length) : NULL;
-		AUTO_FREE char *copy =
-			start ? string_format("%s%.*s", start, (int)strcspn(at + length, TARGET_SEPARATORS),
-		                              at + length)
-			      : NULL;
+		AUTO_FREE char *start = NULL;
+		AUTO_FREE char *copy = NULL;
+		if (is_candidate)
+			start = move_start(target, at, &length);
+		if (start)
+			copy = string_format("%s%.*s", start, (int)strcspn(at + length, TARGET_SEPARATORS),
+			                     at + length);
 		if (start && (is_program || file_exists(copy))) {
 			text_add(&moved, start);
 			at += length;

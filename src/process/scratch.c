@@ -20,7 +20,7 @@ enum {
 	RETRY_MS = 100
 };
 
-/* Under another name and in another session, so that what kills framelab spares it. */
+/* The janitor takes another name and another session, so that what kills framelab spares it. */
 __attribute__((noreturn)) static void serve_as_janitor(const char *path, int lifeline)
 {
 	sigset_t all;
@@ -33,8 +33,11 @@ __attribute__((noreturn)) static void serve_as_janitor(const char *path, int lif
 	closefrom(STDIN_FILENO + 1);
 	while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1) < 0)
 		continue;
-	for (int i = 0; i < REMOVAL_TRIES && !path_remove(path, &ignored); i++)
+	for (int i = 0; i < REMOVAL_TRIES; i++) {
+		if (path_remove(path, &ignored))
+			break;
 		poll(NULL, 0, RETRY_MS);
+	}
 	_exit(0);
 }
 

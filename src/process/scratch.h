@@ -1,4 +1,4 @@
-/* A folder under $TMPDIR that does not outlive framelab, even after SIGKILL. */
+/* Makes a folder under $TMPDIR that does not outlive framelab, even after SIGKILL. */
 #pragma once
 
 #include <sys/types.h>
@@ -11,7 +11,7 @@ struct scratch {
 	int lifeline; /* the janitor removes the folder when this closes */
 };
 
-/* Its name begins with `prefix`. */
+/* The folder's name begins with `prefix`. */
 bool scratch_init(struct scratch *scratch, const char *prefix, struct error *error);
-/* Removes it. Fine for zeroed storage. */
+/* Removes the folder. This is safe to call on zeroed storage. */
 void scratch_finish(struct scratch *scratch);

@@ -76,7 +76,7 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
 	bool split = true;
 	*target = (struct target){0};
 	if (is_url(line)) {
-		/* Its & and ; are its own. */
+		/* An & or ; in a URL is part of it, and not shell syntax. */
 		strings_add_owned(&words, string_copy_part(line, strcspn(line, " \t")));
 		split = words_split(line + strcspn(line, " \t"), &words, error);
 	} else if (through_shell && line[strspn(line, " \t\n")]) {
@@ -86,15 +86,18 @@ bool target_from_line(struct target *target, const char *line, bool through_shel
 	} else {
 		split = words_split(line, &words, error);
 	}
-	bool taken = split && take_words(target, &words, error);
+	bool taken = false;
+	if (split)
+		taken = take_words(target, &words, error);
 	strings_finish(&words);
 	return taken;
 }
 
 static bool is_a_line(const struct strings *words, bool through_shell)
 {
-	return (through_shell && words->count > 0) ||
-	       (words->count == 1 && strpbrk(words->items[0], " \t") && !file_exists(words->items[0]));
+	if (through_shell && words->count > 0)
+		return true;
+	return words->count == 1 && strpbrk(words->items[0], " \t") && !file_exists(words->items[0]);
 }
 
 char *target_line_of(const struct strings *words, bool through_shell)

@@ -1,4 +1,4 @@
-/* What is to be measured: a command line or a URL, and the variables that it sets. */
+/* Describes what is to be measured: a command line or a URL, and the variables that it sets. */
 #pragma once
 
 #include "base/error.h"
@@ -18,14 +18,17 @@ struct target {
 		*tree; /* after target_relocate(): the user's tree, and the worktree that stands for it */
 };
 
-/* From one string, as an arm is given. With `through_shell`, the shell gets all of it. */
+/* Makes a target from one string, as an arm is given. With `through_shell`, the shell gets all of it. */
 bool target_from_line(struct target *target, const char *line, bool through_shell, struct error *error);
-/* From words that a shell has split. A lone word with blanks that names no file is taken as a line. */
+/*
+ * Makes a target from words that a shell has split. A lone word with blanks that names no file is taken as a
+ * line.
+ */
 bool target_from_words(struct target *target, const struct strings *words, bool through_shell,
                        struct error *error);
-/* Its first word is then a URL, and the others are the browser's flags. */
+/* Whether the target is a web page. Its first word is then a URL, and the others are the browser's flags. */
 bool target_is_page(const struct target *target);
-/* The same words as one line. */
+/* Returns the same words as one line. */
 char *target_line_of(const struct strings *words, bool through_shell);
 /*
  * framelab's own environment, then `changes` (NAME=value sets, a bare NAME removes; may

@@ -12,7 +12,7 @@ enum {
 	TRIES = 5
 };
 
-/* The try that was least disturbed. */
+/* Reads the counter and the clock together several times, and returns the try that took least time. */
 static struct tick_reading read_both(const struct ticks *ticks)
 {
 	struct tick_reading best = {0};
@@ -21,10 +21,10 @@ static struct tick_reading read_both(const struct ticks *ticks)
 		uint64_t before = ticks->is_counter ? wire_ticks() : 0;
 		int64_t ns = monotonic_ns();
 		if (!ticks->is_counter)
-			return (struct tick_reading){(uint64_t)ns, ns};
+			return (struct tick_reading){.ticks = (uint64_t)ns, .ns = ns};
 		uint64_t took = wire_ticks() - before;
 		if (took < shortest)
-			best = (struct tick_reading){before + took / 2, ns};
+			best = (struct tick_reading){.ticks = before + took / 2, .ns = ns};
 		shortest = took < shortest ? took : shortest;
 	}
 	return best;
@@ -35,8 +35,8 @@ void ticks_init(struct ticks *ticks)
 	char source[64];
 	file_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
 	                sizeof(source));
-	*ticks = (struct ticks){strcmp(source, "tsc") == 0 || strcmp(source, "arch_sys_counter") == 0,
-	                        .ns_per_tick = 1};
+	bool is_counter = strcmp(source, "tsc") == 0 || strcmp(source, "arch_sys_counter") == 0;
+	*ticks = (struct ticks){.is_counter = is_counter, .ns_per_tick = 1};
 	ticks->base = ticks->latest = read_both(ticks);
 }
 

@@ -1,4 +1,4 @@
-/* From the times in events to CLOCK_MONOTONIC. */
+/* Converts the times in events to CLOCK_MONOTONIC. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,7 @@ struct ticks {
 void ticks_init(struct ticks *ticks);
 /* Ticks are then nanoseconds of CLOCK_MONOTONIC. */
 void ticks_use_clock(struct ticks *ticks);
-/* Before each batch of events, as the clock's rate is adjusted all the time. */
+/* Call this before each batch of events, because the clock's rate is adjusted all the time. */
 void ticks_update(struct ticks *ticks);
 
 static inline int64_t ticks_to_ns(const struct ticks *ticks, uint64_t event)

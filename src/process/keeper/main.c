@@ -54,7 +54,9 @@ static char **next_strings(char **cursor, size_t count)
 static bool read_request(struct request *request)
 {
 	struct stat status;
-	if (fstat(KEEPER_REQUEST_FD, &status) != 0 || (size_t)status.st_size <= sizeof(struct keeper_request))
+	if (fstat(KEEPER_REQUEST_FD, &status) != 0)
+		return false;
+	if ((size_t)status.st_size <= sizeof(struct keeper_request))
 		return false;
 	struct keeper_request *head =
 		mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, KEEPER_REQUEST_FD, 0);
@@ -76,7 +78,7 @@ static bool read_request(struct request *request)
 
 static void report(enum keeper_event event, pid_t pid, int status, int64_t time_ns)
 {
-	struct keeper_report message = {event, pid, status, time_ns};
+	struct keeper_report message = {.event = event, .pid = pid, .status = status, .time_ns = time_ns};
 	getrusage(RUSAGE_CHILDREN, &message.totals);
 	/* A thousand dying orphans must not fill the socket and stall the keeper. */
 	send(KEEPER_SOCKET_FD, &message, sizeof(message),
@@ -111,7 +113,9 @@ static pid_t start(const struct request *request)
 	int reason = 0;
 	pid_t keeper = getpid();
 	int64_t start_ns = monotonic_ns();
-	pid_t pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+	pid_t pid = -1;
+	if (pipe2(failure, O_CLOEXEC) == 0)
+		pid = fork();
 	if (pid == 0)
 		become_program(request, keeper, failure[1]);
 	if (pid < 0) {
@@ -170,19 +174,27 @@ static void signal_all(int signal_number)
 
 static void end_all(int signals, pid_t program)
 {
-	int64_t patient_until_ns = monotonic_ns() + TERMINATE_GRACE_NS;
+	int64_t grace_end_ns = monotonic_ns() + TERMINATE_GRACE_NS;
 	signal_all(SIGTERM);
 	while (reap(program, 0)) {
-		if (monotonic_ns() > patient_until_ns)
+		if (monotonic_ns() > grace_end_ns)
 			signal_all(SIGKILL);
 		wait_for_event(signals, false, RECHECK_MS);
 	}
 }
 
+/* Returns false if the keeper was not started by framelab. */
+static bool take_descriptors(struct request *request)
+{
+	if (fcntl(KEEPER_SOCKET_FD, F_SETFD, FD_CLOEXEC) != 0)
+		return false;
+	return read_request(request);
+}
+
 int main(void)
 {
 	struct request request;
-	if (fcntl(KEEPER_SOCKET_FD, F_SETFD, FD_CLOEXEC) != 0 || !read_request(&request)) {
+	if (!take_descriptors(&request)) {
 		fputs("framelab starts this helper by itself\n", stderr);
 		return 2;
 	}

@@ -1,4 +1,6 @@
 /*
+ * This header defines the messages between framelab and a keeper.
+ *
  * Every program is started by a keeper: a small process of its own session that adopts the program's orphans,
  * and ends them all when its socket to framelab closes. So nothing outlives framelab, even after SIGKILL.
  *
@@ -16,8 +18,8 @@ enum {
 };
 
 /*
- * Then strings that end in NUL: a path to remove at the end or "", executable, arguments, variables,
- * secrets.
+ * Strings that end in NUL follow this struct: a path to remove at the end (or ""), the executable, the
+ * arguments, the variables and the secrets.
  */
 struct keeper_request {
 	uint32_t argument_count;

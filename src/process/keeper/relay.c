@@ -18,7 +18,9 @@ bool relay_begin(void)
 {
 	int ends[2];
 	log_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (log_fd < 0 || pipe2(ends, O_CLOEXEC) != 0)
+	if (log_fd < 0)
+		return false;
+	if (pipe2(ends, O_CLOEXEC) != 0)
 		return false;
 	read_fd = ends[0];
 	fcntl(read_fd, F_SETFL, O_NONBLOCK);
@@ -43,7 +45,9 @@ void relay_pump(void)
 {
 	static char chunk[PIPE_BYTES];
 	struct text masked = {0};
-	ssize_t got = read_fd < 0 ? 0 : read(read_fd, chunk, sizeof(chunk));
+	if (read_fd < 0)
+		return;
+	ssize_t got = read(read_fd, chunk, sizeof(chunk));
 	if (got <= 0)
 		return;
 	secrets_filter_add(&filter, chunk, (size_t)got, &masked);

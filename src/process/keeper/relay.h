@@ -5,7 +5,7 @@
 
 /* The log is standard output. From here on, standard output and error are a pipe that leads there. */
 bool relay_begin(void);
-/* What to poll; -1 without a relay. */
+/* Returns what to poll; -1 without a relay. */
 int relay_descriptor(void);
 /* Moves what has come, without waiting. */
 void relay_pump(void);
