@@ -41,9 +41,9 @@ char *calibration_objection(const json_t *calibration, const struct suite_report
 {
 	AUTO_FREE char *hardware = suite_hardware(&identity->host, &identity->device);
 	const char *known = text_of(calibration, "identity");
-	return !known || string_equal(known, hardware)
-	               ? NULL
-	               : string_format("it was made on %s, and this is %s", known, hardware);
+	if (!known || string_equal(known, hardware))
+		return NULL;
+	return string_format("it was made on %s, and this is %s", known, hardware);
 }
 
 bool calibration_admits(const json_t *calibration, const struct suite_report *report, struct error *error)
@@ -80,8 +80,8 @@ void calibration_restart(json_t *calibration, const char *reason)
 }
 
 /*
- * Against the smaller of the two, as a gate may meet them in either order. Against a zero it would have no
- * bound, and nothing could fail the gate any more.
+ * The difference is relative to the smaller value, because a gate may meet the two in either order. If that
+ * is zero, the result is 1: an infinite bound would let nothing fail the gate.
  */
 static double relative_difference(double a, double b)
 {
@@ -93,6 +93,10 @@ static double relative_difference(double a, double b)
 	return fabs(a - b) / smaller;
 }
 
+/*
+ * A metric's bound is the 99th percentile of the relative differences between the medians of any two
+ * sessions. A metric that fewer than CALIBRATION_SESSIONS sessions have gets no bound.
+ */
 static json_t *bound_of(const json_t *sessions, const char *metric)
 {
 	size_t count = json_array_size(sessions);
@@ -116,7 +120,7 @@ static json_t *bound_of(const json_t *sessions, const char *metric)
 	                 (json_int_t)known, "differences", (json_int_t)pairs);
 }
 
-/* From the latest suite runs in which the scenario was as it is in `latest`. */
+/* Works out the bounds from the latest suite runs in which the scenario was as it is in `latest`. */
 static json_t *calibrate_scenario(const json_t *sessions, const char *id, const json_t *latest)
 {
 	json_t *alike = json_array();

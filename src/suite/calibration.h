@@ -1,4 +1,7 @@
-/* How far a machine's figures stray between suite runs on one commit. docs/formats.md describes the file. */
+/*
+ * Records how far a machine's figures stray between suite runs on one commit. docs/formats.md describes the
+ * file.
+ */
 #pragma once
 
 #include "formats/json/json.h"
@@ -23,7 +26,7 @@ void calibration_restart(json_t *calibration, const char *reason);
  */
 bool calibration_add(json_t *calibration, const struct suite_report *report, const char *digest,
                      struct findings *findings, struct error *error);
-/* Why it says nothing of this machine, or NULL. */
+/* Returns why the calibration does not apply to this machine, or NULL. */
 char *calibration_objection(const json_t *calibration, const struct suite_report *identity);
 /*
  * Fills in the scenario's bounds and the adapter that they are for, which may be NULL; or returns why it has

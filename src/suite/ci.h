@@ -1,4 +1,4 @@
-/* CI workflows, and the guard of a self-hosted runner. */
+/* Writes CI workflows, and guards a self-hosted runner. */
 #pragma once
 
 #include "base/error.h"
@@ -20,7 +20,7 @@ struct workflow {
 	const char *setup, *capability; /* of the hosted lane */
 };
 
-/* NULL where a value cannot stand in a workflow. */
+/* Returns NULL where a value cannot stand in a workflow. */
 char *workflow_text(const struct workflow *workflow, struct error *error);
 
 /* What a job must be. Each may be NULL, and is then taken from the file. */

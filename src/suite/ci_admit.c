@@ -69,13 +69,16 @@ static bool load(const char *path, struct json_document *document, struct error 
 {
 	const char *key = NULL;
 	json_t *value = NULL;
-	if (!check_place(path, error) || !json_document_load(document, path, 1, error))
+	if (!check_place(path, error))
+		return false;
+	if (!json_document_load(document, path, 1, error))
 		return false;
 	if (document->duplicate_count > 0)
 		return error_set(error, ERROR_INPUT, "%s: line %u: duplicate key \"%s\"", path,
 		                 document->duplicates[0].line, document->duplicates[0].key);
 	json_object_foreach (document->root, key, value) {
-		if (!strings_contain(&(struct strings){(char **)setting_keys, SETTING_COUNT}, key) ||
+		if (!strings_contain(
+			    &(struct strings){.items = (char **)setting_keys, .count = SETTING_COUNT}, key) ||
 		    !json_is_string(value))
 			return error_set(error, ERROR_INPUT,
 			                 "%s: line %u: \"%s\" is not one of the strings repository, "
@@ -90,8 +93,9 @@ static bool expect(const char *variable, const char *wanted, const char *alterna
 	const char *value = getenv(variable);
 	if (!value || !*value)
 		return error_set(error, ERROR_INPUT, "%s is not set", variable);
-	return string_equal(value, wanted) || string_equal(value, alternative) ||
-	       error_set(error, ERROR_INPUT, "%s is \"%.300s\", and not %s%s%s", variable, value, wanted,
+	if (string_equal(value, wanted) || string_equal(value, alternative))
+		return true;
+	return error_set(error, ERROR_INPUT, "%s is \"%.300s\", and not %s%s%s", variable, value, wanted,
 	                 alternative ? " or " : "", alternative ? alternative : "");
 }
 
@@ -118,16 +122,19 @@ bool admission_check(const struct admission *admission, struct error *error)
 	struct json_document document = {0};
 	const char *settings[SETTING_COUNT] = {admission->repository, admission->workflow_ref,
 	                                       admission->branch};
-	bool needs_file = admission->configuration ||
-	                  !(admission->repository || admission->workflow_ref || admission->branch);
-	bool is_loaded =
-		!needs_file || load(admission->configuration ? admission->configuration : ADMIT_CONFIGURATION,
-	                            &document, error);
-	for (size_t i = 0; i < SETTING_COUNT; i++)
-		settings[i] = settings[i]
-		                      ? settings[i]
-		                      : json_string_value(json_object_get(document.root, setting_keys[i]));
-	bool is_admitted = is_loaded && check_job(settings, error);
+	bool has_settings = admission->repository || admission->workflow_ref || admission->branch;
+	bool is_loaded = true;
+	if (admission->configuration)
+		is_loaded = load(admission->configuration, &document, error);
+	else if (!has_settings)
+		is_loaded = load(ADMIT_CONFIGURATION, &document, error);
+	for (size_t i = 0; i < SETTING_COUNT; i++) {
+		if (!settings[i])
+			settings[i] = json_string_value(json_object_get(document.root, setting_keys[i]));
+	}
+	bool is_admitted = false;
+	if (is_loaded)
+		is_admitted = check_job(settings, error);
 	json_document_finish(&document);
 	return is_admitted;
 }
@@ -142,10 +149,12 @@ bool admission_end_worker(struct error *error)
 		/*
 		 * On SIGINT and SIGTERM it cancels the job, and `if: always()` holds in a cancelled one too.
 		 */
-		if (string_starts_with(status, "Name:\t" WORKER_NAME "\n"))
-			return kill((pid_t)pid, SIGKILL) == 0 ||
-			       error_set(error, ERROR_SYSTEM, "cannot end the job's worker: %s",
-			                 strerror(errno));
+		if (string_starts_with(status, "Name:\t" WORKER_NAME "\n")) {
+			if (kill((pid_t)pid, SIGKILL) != 0)
+				return error_set(error, ERROR_SYSTEM, "cannot end the job's worker: %s",
+				                 strerror(errno));
+			return true;
+		}
 		if (!lines_find_number(status, "PPid:", &pid))
 			break;
 	}

@@ -42,7 +42,7 @@ static char *quote(const struct blank *blank)
 {
 	const char *value = blank->value ? blank->value : "";
 	if (blank->is_shell)
-		return words_join(&(struct strings){(char **)&value, 1});
+		return words_join(&(struct strings){.items = (char **)&value, .count = 1});
 	AUTO_FREE char *doubled = string_substitute(value, "'", "''");
 	return string_format("'%s'", doubled);
 }
@@ -50,13 +50,16 @@ static char *quote(const struct blank *blank)
 static bool check_cron(const char *cron, struct error *error)
 {
 	struct strings fields = {0};
-	bool is_cron = words_split(cron, &fields, error) && fields.count == 5;
+	bool is_split = words_split(cron, &fields, error);
+	bool is_cron = is_split && fields.count == 5;
 	strings_finish(&fields);
-	return is_cron ||
-	       error_set(error, ERROR_INPUT, "--cron: \"%s\" is not five fields, such as '17 3 * * *'", cron);
+	if (!is_cron)
+		return error_set(error, ERROR_INPUT,
+		                 "--cron: \"%s\" is not five fields, such as '17 3 * * *'", cron);
+	return true;
 }
 
-/* In one pass, because a value may look like a mark. */
+/* The marks are replaced in one pass, because a value may look like a mark. */
 static char *fill_in(const char *template, const struct blank *blanks, size_t count)
 {
 	struct text text = {0};

@@ -42,8 +42,8 @@ static bool only_tries_head(const struct gate_question *question)
 }
 
 /* Returns whether there is anything to judge. */
-static bool review(const struct gate_question *question, const struct comparison *comparison,
-                   const char *path, struct gate_scenario *result)
+static bool check_comparison(const struct gate_question *question, const struct comparison *comparison,
+                             const char *path, struct gate_scenario *result)
 {
 	size_t side = comparison->arm_count > 1 && failure_of(&comparison->arms[1]);
 	char *fault = NULL;
@@ -51,8 +51,9 @@ static bool review(const struct gate_question *question, const struct comparison
 		comparison->stop == STOP_FAILED ? failure_of(&comparison->arms[side]) : NULL;
 	for (size_t i = 0; i < comparison->findings.count; i++) {
 		if (!findings_find_like(&result->findings, &comparison->findings.items[i]))
-			findings_add_all(&result->findings,
-			                 &(struct findings){&comparison->findings.items[i], 1});
+			findings_add_all(
+				&result->findings,
+				&(struct findings){.items = &comparison->findings.items[i], .count = 1});
 	}
 	if (comparison->stop == STOP_INTERRUPTED)
 		conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
@@ -91,12 +92,16 @@ static void check_coverage(const struct gate_question *question, const struct co
 	for (size_t a = 0; a < asked->count && !question->has_no_base; a++) {
 		size_t i = 0;
 		while (i < result->check_count &&
-		       !strings_match(&(struct strings){&asked->items[a], 1}, result->checks[i].metric))
+		       !strings_match(&(struct strings){.items = &asked->items[a], .count = 1},
+		                      result->checks[i].metric))
 			i++;
-		missing = i == result->check_count ? asked->items[a] : missing;
+		if (i == result->check_count)
+			missing = asked->items[a];
 	}
-	for (size_t i = 0; i < result->budget_count; i++)
-		missing = isnan(result->budgets[i].head) ? result->budgets[i].metric : missing;
+	for (size_t i = 0; i < result->budget_count; i++) {
+		if (isnan(result->budgets[i].head))
+			missing = result->budgets[i].metric;
+	}
 	if (missing)
 		conclude(result, SCENARIO_FAILED, string_format("The head's runs have no %s.", missing));
 	for (size_t i = 0; i < of_base->count && !findings_find(&result->findings, FINDING_METRIC_VANISHED);
@@ -124,7 +129,7 @@ static bool compare(const struct plan *plan, const struct gate_question *questio
 	bool ok = comparer.compare(comparer.self, plan, path, &comparison, error);
 	if (!ok)
 		conclude(result, SCENARIO_FAILED, string_copy(error->message));
-	else if (review(question, &comparison, path, result))
+	else if (check_comparison(question, &comparison, path, result))
 		gate_judge(question, &comparison, judged);
 	if (result->status == SCENARIO_PASSED && !question->first && !only_tries_head(question))
 		check_coverage(question, &comparison, result);
@@ -136,7 +141,7 @@ bool gate_run_plan(struct plan *plan, struct gate_question *question, struct com
                    const char *folder, const char *name, struct gate_scenario *result, struct error *error)
 {
 	struct gate_scenario rerun = {0};
-	plan->stop_rule = (struct stop_rule){gate_is_settled, question};
+	plan->stop_rule = (struct stop_rule){.is_settled = gate_is_settled, .self = question};
 	bool ok = compare(plan, question, comparer, folder, name, result, result, error);
 	if (result->status != SCENARIO_PASSED || gate_scenario_count(result, GATE_REGRESSED) == 0)
 		return ok;
@@ -150,24 +155,29 @@ bool gate_run_plan(struct plan *plan, struct gate_question *question, struct com
 	return ok;
 }
 
+static bool add_arm(const struct gate_order *order, size_t index, size_t side, bool has_no_base,
+                    struct plan *plan, struct error *why)
+{
+	const struct scenario *scenario = order->selection->items[index].scenario;
+	const struct workspace *workspace = &order->sides[side || has_no_base];
+	const char *failure = workspace->failures.items[index];
+	const char *name = has_no_base && side == 0 ? "head again" : arm_names[side];
+	AUTO_FREE char *line = workspace_command(workspace, scenario);
+	if (!plan_add_arm(plan, name, line, false, NULL, NULL, why))
+		return false;
+	if (*failure)
+		return error_set(why, ERROR_WORKLOAD, "the build failed (see logs/build-%s.log): %s",
+		                 arm_names[side], failure);
+	return workspace_place(workspace, order->manifest, scenario, &plan->arms[side].target, why);
+}
+
 static bool add_arms(const struct gate_order *order, size_t index, bool has_no_base, struct plan *plan,
                      struct gate_scenario *result)
 {
-	const struct scenario *scenario = order->selection->items[index].scenario;
 	struct error why[2];
 	bool is_fit[2];
-	for (size_t side = 0; side < 2; side++) {
-		const struct workspace *workspace = &order->sides[side || has_no_base];
-		const char *failure = workspace->failures.items[index];
-		AUTO_FREE char *line = workspace_command(workspace, scenario);
-		is_fit[side] = plan_add_arm(plan, has_no_base && side == 0 ? "head again" : arm_names[side],
-		                            line, false, NULL, NULL, &why[side]) &&
-		               (!*failure || error_set(&why[side], ERROR_WORKLOAD,
-		                                       "the build failed (see logs/build-%s.log): %s",
-		                                       arm_names[side], failure)) &&
-		               workspace_place(workspace, order->manifest, scenario, &plan->arms[side].target,
-		                               &why[side]);
-	}
+	for (size_t side = 0; side < 2; side++)
+		is_fit[side] = add_arm(order, index, side, has_no_base, plan, &why[side]);
 	if (!is_fit[0] || !is_fit[1])
 		conclude_unfit(result, !is_fit[1], why[!is_fit[1]].message);
 	return is_fit[0] && is_fit[1];
@@ -175,11 +185,11 @@ static bool add_arms(const struct gate_order *order, size_t index, bool has_no_b
 
 static void calibrate(const json_t *calibration, struct gate_question *question, struct gate_scenario *result)
 {
-	const char *objection = calibration
-	                                ? calibration_bounds(calibration, question->scenario->id,
-	                                                     question->scenario->definition,
-	                                                     &question->bounds, &question->calibrated_adapter)
-	                                : NULL;
+	if (!calibration)
+		return;
+	const char *objection =
+		calibration_bounds(calibration, question->scenario->id, question->scenario->definition,
+	                           &question->bounds, &question->calibrated_adapter);
 	if (objection)
 		note_void_calibration(result, objection);
 }
@@ -187,8 +197,9 @@ static void calibrate(const json_t *calibration, struct gate_question *question,
 static bool lists_metrics(const struct scenario *scenario)
 {
 	const struct run_options *options = &scenario->options;
-	return options->parser || options->output.scores.count > 0 || scenario->gate.budget_count > 0 ||
-	       scenario->gate.metrics.count > 0;
+	bool has_own_results = options->parser || options->output.scores.count > 0;
+	bool has_gate_rules = scenario->gate.budget_count > 0 || scenario->gate.metrics.count > 0;
+	return has_own_results || has_gate_rules;
 }
 
 /* Such a scenario asks about the program as it is, with its cap. */
@@ -206,28 +217,30 @@ static bool gate_one(const struct gate_order *order, size_t index, double alpha,
 	AUTO_FREE char *references =
 		scenario->references ? path_from(order->sides[1].manifest_folder, scenario->references)
 				     : NULL;
-	struct gate_question question = {scenario,
-	                                 isnan(scenario->gate.threshold) ? plan.threshold
-	                                                                 : scenario->gate.threshold,
-	                                 alpha,
-	                                 .is_open_ended = !plan.pairs && !plan.budget_ns,
-	                                 .references = references,
-	                                 .has_no_base = has_no_base};
+	struct gate_question question = {
+		.scenario = scenario,
+		.threshold = isnan(scenario->gate.threshold) ? plan.threshold : scenario->gate.threshold,
+		.alpha = alpha,
+		.is_open_ended = !plan.pairs && !plan.budget_ns,
+		.references = references,
+		.has_no_base = has_no_base};
 	AUTO_FREE char *name = scenario_file_name(scenario->id);
 	plan.name = string_copy(scenario->id);
 	plan.options = *options;
 	plan.image_rules = scenario->image_rules;
 	plan.threshold = question.threshold;
 	plan.shares_lists = true;
-	plan.pairs = only_tries_head(&question) ? 1 : plan.pairs;
+	if (only_tries_head(&question))
+		plan.pairs = 1;
 	plan.until_exit = !length_is_limited(&options->length);
 	/* Lockstep gives only frame times, and those only for comparing. */
 	if (lists_metrics(scenario) || options->writes_trace || !metric_traits(options->metric).per_frame)
 		plan.schedule = SCHEDULE_RUNS;
 	plan.looks_past_caps = !plan.keeps_vsync && !names_its_metrics(scenario);
 	calibrate(order->calibration, &question, result);
-	bool ok = !add_arms(order, index, has_no_base, &plan, result) ||
-	          gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
+	bool ok = true;
+	if (add_arms(order, index, has_no_base, &plan, result))
+		ok = gate_run_plan(&plan, &question, order->comparer, order->folder, name, result, error);
 	plan.image_rules = (struct image_rules){0};
 	plan_finish(&plan);
 	metrics_finish(&question.bounds);
@@ -243,7 +256,7 @@ static bool gate_scenario(const struct gate_order *order, size_t index, double a
 	if (result->status != SCENARIO_SKIPPED || interrupt_count())
 		return true;
 	bool has_budgets = order->selection->items[index].scenario->gate.budget_count > 0;
-	struct gate_scenario alone = {string_copy(result->id)};
+	struct gate_scenario alone = {.id = string_copy(result->id)};
 	AUTO_FREE char *reason =
 		string_format("%s%s", has_budgets ? "Only its budgets were checked. " : "", result->reason);
 	strings_add_all(&alone.comparisons, &result->comparisons);
@@ -252,7 +265,8 @@ static bool gate_scenario(const struct gate_order *order, size_t index, double a
 	bool ok = gate_one(order, index, alpha, true, result, error);
 	if (result->status == SCENARIO_PASSED && !has_budgets)
 		result->status = SCENARIO_SKIPPED;
-	result->reason = result->reason ? result->reason : string_copy(reason);
+	if (!result->reason)
+		result->reason = string_copy(reason);
 	return ok;
 }
 
@@ -265,13 +279,18 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 	for (size_t i = 0; i < selection->count; i++) {
 		struct gate_scenario *result = ARRAY_APPEND(gate->scenarios, gate->scenario_count);
 		result->id = string_copy(selection->items[i].scenario->id);
-		if (selection->items[i].lack)
+		if (selection->items[i].lack) {
 			conclude(result, SCENARIO_SKIPPED,
 			         string_format("This machine lacks %s.", selection->items[i].lack));
-		else if (interrupt_count())
+			continue;
+		}
+		if (interrupt_count()) {
 			conclude(result, SCENARIO_SKIPPED, string_copy("The gate was interrupted."));
-		else if (!gate_scenario(order, i, EFFECT_FAMILY_ALPHA / (double)runnable, result, error) ||
-		         !order->on_scenario(order->observer, gate, error))
+			continue;
+		}
+		if (!gate_scenario(order, i, EFFECT_FAMILY_ALPHA / (double)runnable, result, error))
+			return false;
+		if (!order->on_scenario(order->observer, gate, error))
 			return false;
 	}
 	scenarios_note_failures(&gate->findings, gate_count(gate, SCENARIO_FAILED), gate->scenario_count);

@@ -1,4 +1,4 @@
-/* Holds each chosen scenario of a head commit against its base. */
+/* Compares each chosen scenario of a head commit with its base, for `suite gate`. */
 #pragma once
 
 #include <jansson.h>

@@ -11,8 +11,8 @@
 #include "stats/summary.h"
 
 /*
- * A noisy metric may never be decided. The gate then stops after so many pairs, or after this time with the
- * fewer.
+ * A noisy metric may never be decided. An open-ended gate then stops after MAX_PAIRS, or after
+ * ENOUGH_SLOW_PAIRS once this time has passed.
  */
 #define TIMEOUT_NS (120 * SECOND_NS)
 
@@ -22,8 +22,8 @@ enum {
 };
 
 /*
- * Others rise when a frame gets faster, as the time in a present does, or are too noisy to be worth their
- * share of alpha.
+ * These metrics are gated by default. Others rise when a frame gets faster, as the time in a present does, or
+ * are too noisy to be worth their share of alpha.
  */
 static const char *const usual_metrics[] = {
 	METRIC_DEFAULT,
@@ -62,7 +62,9 @@ static bool is_gated(const struct gate_question *question, const struct comparis
 		return string_equal(metric, scenario->options.metric) && !scenario->options.parser &&
 		       scenario->options.output.scores.count == 0;
 	return string_equal(metric, scenario->options.metric) ||
-	       strings_match(&(struct strings){(char **)usual_metrics, ARRAY_LENGTH(usual_metrics)}, metric);
+	       strings_match(&(struct strings){.items = (char **)usual_metrics,
+	                                       .count = ARRAY_LENGTH(usual_metrics)},
+	                     metric);
 }
 
 static void choose_metrics(const struct gate_question *question, const struct comparison *comparison,
@@ -125,7 +127,15 @@ static void estimate(const struct matrix *matrix, uint32_t row, double alpha, st
 	check->first = estimate_of_effect(&effect);
 }
 
-/* Returns whether more pairs could no longer change it. */
+/*
+ * Sets the outcome from the confidence interval of the change, and returns whether more pairs could no longer
+ * alter it. With harm counted as positive:
+ * - Regressed: the interval is above 0, and the estimate is above the threshold. If the metric has no known
+ *   direction, the outcome is "changed" instead.
+ * - Improved: the interval is below 0, and the estimated gain is above the threshold.
+ * - Passed: any other interval that ends at or below the threshold.
+ * - Inconclusive: all else, such as an interval that contains both 0 and the threshold.
+ */
 static bool decide(struct gate_check *check, enum direction direction)
 {
 	const struct estimate *seen = &check->first;
@@ -146,9 +156,9 @@ static bool decide(struct gate_check *check, enum direction direction)
 bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison)
 {
 	const char *renderer = comparison->arms[0].renderer;
-	return renderer && question->calibrated_adapter
-	               ? string_starts_with(question->calibrated_adapter, renderer)
-	               : !renderer && !question->calibrated_adapter;
+	if (renderer && question->calibrated_adapter)
+		return string_starts_with(question->calibrated_adapter, renderer);
+	return !renderer && !question->calibrated_adapter;
 }
 
 static bool add_checks(const struct gate_question *question, const struct comparison *comparison,
@@ -168,16 +178,17 @@ static bool add_checks(const struct gate_question *question, const struct compar
 	}
 	for (uint32_t row = 1; row < names_count(&matrix.names); row++) {
 		struct gate_check *check = ARRAY_APPEND(into->checks, into->check_count);
-		*check = (struct gate_check){string_copy(names_text(&matrix.names, row)),
-		                             .threshold = fmax(question->threshold, bounds[row]), bounds[row],
+		*check = (struct gate_check){.metric = string_copy(names_text(&matrix.names, row)),
+		                             .threshold = fmax(question->threshold, bounds[row]),
+		                             .calibrated_bound = bounds[row],
 		                             .rerun = NO_ESTIMATE};
 		estimate(&matrix, row, question->alpha / (double)matrix.names.stored, check);
 		if (metric_is_trace_timing(check->metric, scenario->parser.kind) && check->base > 0)
 			check->threshold = fmax(check->threshold, MIN_TRACE_CHANGE_NS / check->base);
-		/* One that the base lacks will never have a pair. */
-		is_decided = (decide(check, gate_rules_direction(&scenario->gate, check->metric)) ||
-		              check->first.pairs == 0) &&
-		             is_decided;
+		bool is_final = decide(check, gate_rules_direction(&scenario->gate, check->metric));
+		/* A metric that the base lacks will never have a pair. */
+		if (!is_final && check->first.pairs > 0)
+			is_decided = false;
 	}
 	free(matrix.values[0]);
 	free(matrix.values[1]);
@@ -191,7 +202,10 @@ static double median_of_head(const struct comparison *comparison, const char *me
 	size_t count = 0;
 	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
 		const struct arm_run *run = arm_find_run(&comparison->arms[1], pair);
-		count += arm_run_is_valid(run) && metrics_get(&run->metrics, metric, &values[count]);
+		if (!arm_run_is_valid(run))
+			continue;
+		if (metrics_get(&run->metrics, metric, &values[count]))
+			count++;
 	}
 	return count ? summary_select(values, count, 500) : NAN;
 }
@@ -209,8 +223,13 @@ void gate_judge(const struct gate_question *question, const struct comparison *c
 			outcome = GATE_INCONCLUSIVE;
 		else if (budget_is_broken(budget, value))
 			outcome = GATE_REGRESSED;
-		*ARRAY_APPEND(into->budgets, into->budget_count) = (struct budget_check){
-			string_copy(budget->metric), outcome, budget->limit, budget->is_floor, value, NAN};
+		*ARRAY_APPEND(into->budgets, into->budget_count) =
+			(struct budget_check){.metric = string_copy(budget->metric),
+		                              .outcome = outcome,
+		                              .limit = budget->limit,
+		                              .is_floor = budget->is_floor,
+		                              .head = value,
+		                              .rerun = NAN};
 	}
 }
 
@@ -236,9 +255,15 @@ void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *re
 	     check && check < scenario->checks + scenario->check_count; check++) {
 		if (check->outcome != GATE_REGRESSED)
 			continue;
-		check->rerun = again ? again->first : NO_ESTIMATE;
-		check->outcome =
-			again && again++->outcome == GATE_REGRESSED ? GATE_REGRESSED : GATE_UNCONFIRMED;
+		if (!again) {
+			check->rerun = NO_ESTIMATE;
+			check->outcome = GATE_UNCONFIRMED;
+			continue;
+		}
+		check->rerun = again->first;
+		if (again->outcome != GATE_REGRESSED)
+			check->outcome = GATE_UNCONFIRMED;
+		again++;
 	}
 	for (size_t i = 0; i < scenario->budget_count; i++) {
 		struct budget_check *budget = &scenario->budgets[i];

@@ -1,7 +1,4 @@
-/*
- * A gate's statistics: from the pairs of a comparison to an outcome for each metric. docs/gates.md has the
- * reasoning.
- */
+/* Turns the pairs of a gate's comparison into an outcome for each metric. docs/gates.md has the reasoning. */
 #pragma once
 
 #include "model/comparison.h"
@@ -23,11 +20,11 @@ struct gate_question {
 /* Adds the checks and the budgets. */
 void gate_judge(const struct gate_question *question, const struct comparison *comparison,
                 struct gate_scenario *into);
-/* For a plan's stop rule, with a question. */
+/* This is a plan's stop rule. `question` is a struct gate_question. */
 bool gate_is_settled(const void *question, const struct comparison *comparison);
 /*
- * What the rerun, judged with `first` set to `scenario`, does not show too becomes unconfirmed. `rerun` is
- * NULL where it gave no figures.
+ * Marks each regression as unconfirmed unless the rerun shows it too. The rerun must have been judged with
+ * `first` set to `scenario`. `rerun` is NULL if it gave no figures.
  */
 void gate_confirm(struct gate_scenario *scenario, const struct gate_scenario *rerun);
 /* Whether the bounds are of the adapter that drew. */

@@ -36,10 +36,10 @@ static char *fault_of_run(const struct scenario *scenario, const struct arm *arm
 		                     findings_worst(&run->findings)->message);
 	const char *extra = odd_metric(scenario, &run->metrics, &arm->runs[0].metrics);
 	const char *odd = extra ? extra : odd_metric(scenario, &arm->runs[0].metrics, &run->metrics);
-	return odd ? string_format(
-			     "The sample set changed: in pair %zu the head %s %s, unlike in its first run.",
-			     run->pair, extra ? "has" : "lacks", odd)
-	           : NULL;
+	if (!odd)
+		return NULL;
+	return string_format("The sample set changed: in pair %zu the head %s %s, unlike in its first run.",
+	                     run->pair, extra ? "has" : "lacks", odd);
 }
 
 static char *fault_of_pictures(const struct gate_question *question, const struct arm_run *run,
@@ -75,12 +75,14 @@ char *gate_find_fault(const struct gate_question *question, const struct compari
 				fault = fault_of_run(question->scenario, &arms[a], run);
 		}
 	}
-	if (!fault && !string_equal(arms[BASE].observed, arms[HEAD].observed))
+	if (fault)
+		return fault;
+	if (!string_equal(arms[BASE].observed, arms[HEAD].observed))
 		return string_format("The base said %s, and the head %s.", arms[BASE].observed,
 		                     arms[HEAD].observed);
-	if (!fault && arms[BASE].renderer && arms[HEAD].renderer &&
+	if (arms[BASE].renderer && arms[HEAD].renderer &&
 	    !string_equal(arms[BASE].renderer, arms[HEAD].renderer))
 		return string_format("The base drew with %s, and the head with %s.", arms[BASE].renderer,
 		                     arms[HEAD].renderer);
-	return fault;
+	return NULL;
 }

@@ -38,15 +38,27 @@ static void statement_finish(sqlite3_stmt **statement)
 	sqlite3_finalize(*statement);
 }
 
+static bool is_input_error(int code)
+{
+	switch (code) {
+	case SQLITE_NOTADB:
+	case SQLITE_CORRUPT:
+	case SQLITE_CANTOPEN:
+	case SQLITE_ERROR:
+	case SQLITE_READONLY:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static bool fail(sqlite3 *database, struct error *error)
 {
-	int code = sqlite3_errcode(database);
-	bool is_input = code == SQLITE_NOTADB || code == SQLITE_CORRUPT || code == SQLITE_CANTOPEN ||
-	                code == SQLITE_ERROR || code == SQLITE_READONLY;
+	bool is_input = is_input_error(sqlite3_errcode(database));
 	return error_set(error, is_input ? ERROR_INPUT : ERROR_SYSTEM, "%s", sqlite3_errmsg(database));
 }
 
-/* NULL on failure, which the other calls pass on. */
+/* Returns NULL on failure, which the other calls pass on. */
 static sqlite3_stmt *prepare(sqlite3 *database, const char *sql)
 {
 	sqlite3_stmt *statement = NULL;
@@ -76,7 +88,9 @@ static bool check_schema(sqlite3 *database, bool is_writing, struct error *error
 	if (is_empty && is_writing) {
 		AUTO_FREE char *sql = string_format("%sPRAGMA application_id = %d; PRAGMA user_version = %d",
 		                                    schema, APPLICATION_ID, HISTORY_SCHEMA);
-		return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(database, error);
+		if (sqlite3_exec(database, sql, NULL, NULL, NULL) != SQLITE_OK)
+			return fail(database, error);
+		return true;
 	}
 	if (application != APPLICATION_ID)
 		return error_set(error, ERROR_INPUT,
@@ -87,6 +101,21 @@ static bool check_schema(sqlite3 *database, bool is_writing, struct error *error
 	error_set(error, ERROR_INPUT, "it has schema %d, and this framelab reads up to %d", version,
 	          HISTORY_SCHEMA);
 	return error_hint(error, "open it with a newer framelab");
+}
+
+/* The caller closes *database even if this fails. */
+static bool begin_transaction(const char *file, bool is_writing, sqlite3 **database, struct error *error)
+{
+	/* A reader may have to undo what a killed writer left. SQLite falls back to reading only. */
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (is_writing ? SQLITE_OPEN_CREATE : 0);
+	const char *begin = is_writing ? "PRAGMA cache_size = -65536; BEGIN IMMEDIATE" : "BEGIN";
+	if (sqlite3_open_v2(file, database, flags, NULL) != SQLITE_OK)
+		return fail(*database, error);
+	if (sqlite3_busy_timeout(*database, TIMEOUT_MS) != SQLITE_OK)
+		return fail(*database, error);
+	if (sqlite3_exec(*database, begin, NULL, NULL, NULL) != SQLITE_OK)
+		return fail(*database, error);
+	return check_schema(*database, is_writing, error);
 }
 
 sqlite3 *history_open(const char *path, bool is_writing, struct error *error)
@@ -102,16 +131,7 @@ sqlite3 *history_open(const char *path, bool is_writing, struct error *error)
 		error_hint(error, "`framelab history add` makes one; --db names another");
 		return NULL;
 	}
-	/* A reader may have to undo what a killed writer left. SQLite falls back to reading only. */
-	bool is_open =
-		sqlite3_open_v2(file, &database,
-	                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-	                                (is_writing ? SQLITE_OPEN_CREATE : 0),
-	                        NULL) == SQLITE_OK &&
-		sqlite3_busy_timeout(database, TIMEOUT_MS) == SQLITE_OK &&
-		sqlite3_exec(database, is_writing ? "PRAGMA cache_size = -65536; BEGIN IMMEDIATE" : "BEGIN",
-	                     NULL, NULL, NULL) == SQLITE_OK;
-	if (is_open ? check_schema(database, is_writing, error) : fail(database, error))
+	if (begin_transaction(file, is_writing, &database, error))
 		return database;
 	error_add_context(error, "%s", path);
 	sqlite3_close(database);
@@ -194,7 +214,9 @@ bool history_add(sqlite3 *database, const struct suite_report *report, const cha
 
 bool history_commit(sqlite3 *database, struct error *error)
 {
-	return sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK || fail(database, error);
+	if (sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
+		return fail(database, error);
+	return true;
 }
 
 struct reader {
@@ -223,8 +245,8 @@ static bool read_nights(struct reader *reader)
 		*map_slot(&reader->nights, (uint64_t)sqlite3_column_int64(rows, 0)) = (uint32_t)count;
 		*ARRAY_APPEND(reader->ids, count) = sqlite3_column_int64(rows, 0);
 		*ARRAY_APPEND(history->nights, history->night_count) =
-			(struct night){string_copy(text_at(rows, 1)),
-		                       *text_at(rows, 2) ? string_copy(text_at(rows, 2)) : NULL};
+			(struct night){.started = string_copy(text_at(rows, 1)),
+		                       .commit = *text_at(rows, 2) ? string_copy(text_at(rows, 2)) : NULL};
 	}
 	return status == SQLITE_DONE;
 }
@@ -267,13 +289,24 @@ static bool has_new_setup(const struct reader *reader, const struct series *seri
 	sqlite3_reset(reader->setup);
 	sqlite3_bind_int64(reader->setup, 2, reader->ids[series->nights[history_change->first]]);
 	sqlite3_bind_int64(reader->setup, 3, reader->ids[series->nights[history_change->last]]);
-	return step_with(reader->setup, (const char *const[]){series->scenario}, 1) == SQLITE_ROW &&
-	       sqlite3_column_int(reader->setup, 0) > 1;
+	if (step_with(reader->setup, (const char *const[]){series->scenario}, 1) != SQLITE_ROW)
+		return false;
+	return sqlite3_column_int(reader->setup, 0) > 1;
 }
 
 static bool is_asked(const struct strings *globs, const char *name)
 {
 	return globs->count == 0 || strings_match(globs, name);
+}
+
+static bool is_series_asked(const struct history_query *query, const char *lane, const char *scenario,
+                            const char *metric)
+{
+	if (!is_asked(&query->lanes, lane) || !is_asked(&query->scenarios, scenario))
+		return false;
+	if (query->metrics.count == 0)
+		return !metric_is_circumstantial(metric);
+	return strings_match(&query->metrics, metric);
 }
 
 static bool read_series(const struct reader *reader)
@@ -285,10 +318,7 @@ static bool read_series(const struct reader *reader)
 	                "SELECT id, lane, scenario, metric FROM series ORDER BY lane, scenario, metric");
 	int status = 0;
 	while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
-		if (!is_asked(&query->lanes, text_at(rows, 1)) ||
-		    !is_asked(&query->scenarios, text_at(rows, 2)) ||
-		    !is_asked(&query->metrics, text_at(rows, 3)) ||
-		    (query->metrics.count == 0 && metric_is_circumstantial(text_at(rows, 3))))
+		if (!is_series_asked(query, text_at(rows, 1), text_at(rows, 2), text_at(rows, 3)))
 			continue;
 		struct series series = {0};
 		bool is_read = read_points(reader, sqlite3_column_int64(rows, 0), &series);
@@ -317,10 +347,16 @@ bool history_read(sqlite3 *database, const struct history_query *query, struct h
 		prepare(database, "SELECT count(*) FROM (SELECT DISTINCT hardware, compiler, "
 	                          "percentile_method, definition, adapter FROM scenarios JOIN reports ON "
 	                          "report = id WHERE scenario = ? AND report IN (?, ?))");
-	struct reader reader = {database, query, history, .points = points, setup};
-	*history = (struct history){query->threshold};
-	bool is_read =
-		(points && setup && read_nights(&reader) && read_series(&reader)) || fail(database, error);
+	struct reader reader = {
+		.database = database, .query = query, .history = history, .points = points, .setup = setup};
+	*history = (struct history){.threshold = query->threshold};
+	bool is_read = points && setup;
+	if (is_read)
+		is_read = read_nights(&reader);
+	if (is_read)
+		is_read = read_series(&reader);
+	if (!is_read)
+		fail(database, error);
 	map_finish(&reader.nights);
 	free(reader.ids);
 	return is_read;

@@ -50,15 +50,14 @@ static void take_option(const struct section *section, struct scenario *scenario
 		                                            : "a value or a list of values");
 		return;
 	}
-	strings_add_owned(
-		&scenario->option_values,
-		name ? string_format("%s=%s", name, text)
-		     : path_from(string_equal(key, "mask") ? section->manifest->folder : NULL, text));
-	if (!scenario_option_take(scenario, key,
-	                          json_is_true(value)
-	                                  ? NULL
-	                                  : scenario->option_values.items[scenario->option_values.count - 1],
-	                          &error))
+	if (name)
+		strings_add_owned(&scenario->option_values, string_format("%s=%s", name, text));
+	else if (string_equal(key, "mask"))
+		strings_add_owned(&scenario->option_values, path_from(section->manifest->folder, text));
+	else
+		strings_add_owned(&scenario->option_values, string_copy(text));
+	const char *stored = scenario->option_values.items[scenario->option_values.count - 1];
+	if (!scenario_option_take(scenario, key, json_is_true(value) ? NULL : stored, &error))
 		section_refuse_error(section, key, &error);
 }
 
@@ -89,13 +88,14 @@ static void read_command(const struct section *section, struct scenario *scenari
 	struct error error;
 	size_t known = section->manifest->problem_count;
 	scenario->executable = section_text(section, "executable");
-	if (json_is_string(command) && scenario->options.through_shell)
+	if (json_is_string(command) && scenario->options.through_shell) {
 		strings_add(&words, json_string_value(command));
-	else if (!json_is_string(command))
+	} else if (!json_is_string(command)) {
 		section_list(section, "command", &words);
-	else if (!words_split(json_string_value(command), &words, &error) &&
-	         !error_hint(&error, "\"shell\": true runs the command with /bin/sh"))
+	} else if (!words_split(json_string_value(command), &words, &error)) {
+		error_hint(&error, "\"shell\": true runs the command with /bin/sh");
 		section_refuse_error(section, "command", &error);
+	}
 	for (size_t i = 0; i < words.count; i++) {
 		if (scenario->words.count == 0 && word_is_assignment(words.items[i]) &&
 		    !scenario->options.through_shell)
@@ -104,11 +104,12 @@ static void read_command(const struct section *section, struct scenario *scenari
 			strings_add(&scenario->words, words.items[i]);
 	}
 	strings_finish(&words);
+	bool has_no_program =
+		!scenario->executable && (scenario->words.count == 0 || !*scenario->words.items[0]);
 	if (command && section_value(section, "executable"))
 		section_refuse(section, "executable", "it has both \"command\" and \"executable\"")->hint =
 			string_copy("a command can name a built program as {build_dir}/PATH");
-	else if (known == section->manifest->problem_count && !scenario->executable &&
-	         (scenario->words.count == 0 || !*scenario->words.items[0]))
+	else if (known == section->manifest->problem_count && has_no_program)
 		section_refuse(section, "command", "it needs a \"command\" or an \"executable\"");
 	if (scenario->options.through_shell && !json_is_string(command))
 		section_refuse(section, "shell", "\"shell\" needs a \"command\" that is one string");
@@ -176,15 +177,17 @@ static void read_cmake_options(const struct section *section, struct scenario *s
 	struct strings options = {0};
 	const char *name = NULL;
 	json_t *value = NULL;
-	json_t *named = json_is_object(section_value(section, "cmake_options"))
-	                        ? section_object(section, "cmake_options")
-	                        : NULL;
+	json_t *named = NULL;
+	if (json_is_object(section_value(section, "cmake_options")))
+		named = section_object(section, "cmake_options");
 	if (!named)
 		section_list(section, "cmake_options", &options);
 	json_object_foreach (named, name, value) {
-		AUTO_FREE char *text = json_is_boolean(value)
-		                               ? string_copy(json_is_true(value) ? "ON" : "OFF")
-		                               : scalar_text(value);
+		AUTO_FREE char *text = NULL;
+		if (json_is_boolean(value))
+			text = string_copy(json_is_true(value) ? "ON" : "OFF");
+		else
+			text = scalar_text(value);
 		strings_add_owned(&options, string_format("%s%s%s", name, text ? "=" : "", text ? text : ""));
 	}
 	for (size_t i = 0; i < options.count; i++)
@@ -243,8 +246,8 @@ static void complete_options(const struct section *section, struct scenario *sce
 	/* Unless it asks for frames, a scenario may be any program. */
 	if (!section_value(section, "metric") && !length_is_limited(&options->length)) {
 		options->metric = METRIC_PROCESS_WALL_NS;
-		options->hang_timeout_ns =
-			section_value(section, "hang_timeout") ? options->hang_timeout_ns : 0;
+		if (!section_value(section, "hang_timeout"))
+			options->hang_timeout_ns = 0;
 	}
 	if (!run_options_complete(options, &error))
 		section_refuse_error(section, NULL, &error);
@@ -262,7 +265,8 @@ static char *digest_of(const struct section *section)
 
 static void read_id(const struct section *section, struct scenario *scenario, struct register_of_all *all)
 {
-	scenario->id = section_require(section, "id") ? section_text(section, "id") : NULL;
+	if (section_require(section, "id"))
+		scenario->id = section_text(section, "id");
 	if (!scenario->id)
 		return;
 	json_t *earlier = json_object_get(all->lines, scenario->id);
@@ -315,8 +319,10 @@ static void read_scenario(const struct section *section, struct scenario *scenar
 static void read_scenarios(const struct section *top)
 {
 	struct manifest *manifest = top->manifest;
-	struct register_of_all all = {json_object(), json_object()};
-	json_t *list = section_require(top, "scenarios") ? section_value(top, "scenarios") : NULL;
+	struct register_of_all all = {.lines = json_object(), .options = json_object()};
+	json_t *list = NULL;
+	if (section_require(top, "scenarios"))
+		list = section_value(top, "scenarios");
 	json_t *object = NULL;
 	size_t index = 0;
 	if (list && !json_is_array(list))
@@ -326,13 +332,13 @@ static void read_scenarios(const struct section *top)
 		struct section section = section_open(manifest, top->document, object,
 		                                      id && *id ? string_format("scenario \"%s\": ", id)
 		                                                : string_format("scenarios[%zu]: ", index));
-		if (json_is_object(object))
-			read_scenario(&section,
-			              *ARRAY_APPEND(manifest->scenarios, manifest->scenario_count) =
-			                      memory_zeroed(1, sizeof(struct scenario)),
-			              &all);
-		else
+		if (json_is_object(object)) {
+			struct scenario *scenario = memory_zeroed(1, sizeof(*scenario));
+			*ARRAY_APPEND(manifest->scenarios, manifest->scenario_count) = scenario;
+			read_scenario(&section, scenario, &all);
+		} else {
 			section_refuse(top, "scenarios", "scenarios[%zu] should be an object", index);
+		}
 		section_close(&section);
 	}
 	json_decref(all.lines);
@@ -343,13 +349,16 @@ static int compare_problems(const void *a, const void *b)
 {
 	const struct problem *left = a;
 	const struct problem *right = b;
-	return left->line != right->line ? (left->line > right->line) - (left->line < right->line)
-	                                 : strcmp(left->message, right->message);
+	if (left->line != right->line)
+		return left->line < right->line ? -1 : 1;
+	return strcmp(left->message, right->message);
 }
 
 static void read_top(const struct section *top)
 {
-	json_t *schema = section_require(top, "schema") ? section_value(top, "schema") : NULL;
+	json_t *schema = NULL;
+	if (section_require(top, "schema"))
+		schema = section_value(top, "schema");
 	if (json_number_value(schema) > MANIFEST_SCHEMA) {
 		section_refuse(top, "schema", "it has schema %g, and this framelab reads %d",
 		               json_number_value(schema), MANIFEST_SCHEMA)
@@ -370,10 +379,10 @@ bool manifest_load(struct manifest *manifest, const char *path, struct error *er
 	AUTO_FREE char *parent = path_parent(path);
 	*manifest = (struct manifest){.path = string_copy(path), .folder = path_absolute(parent)};
 	scenario_options_list(&manifest->option_keys);
-	bool is_json = json_document_load(&document, path, MAX_MEBIBYTES, error) &&
-	               (json_is_object(document.root) ||
-	                error_set(error, ERROR_INPUT,
-	                          "%s should hold an object: {\"schema\": 1, \"scenarios\": […]}", path));
+	bool is_json = json_document_load(&document, path, MAX_MEBIBYTES, error);
+	if (is_json && !json_is_object(document.root))
+		is_json = error_set(error, ERROR_INPUT,
+		                    "%s should hold an object: {\"schema\": 1, \"scenarios\": […]}", path);
 	if (is_json) {
 		struct section top = section_open(manifest, &document, document.root, string_copy(""));
 		read_top(&top);

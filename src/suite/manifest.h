@@ -1,4 +1,4 @@
-/* framelab.json: the scenarios of a suite. docs/manifest.md describes it. */
+/* Loads framelab.json, which lists the scenarios of a suite. docs/manifest.md describes it. */
 #pragma once
 
 #include "model/image.h"

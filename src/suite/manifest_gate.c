@@ -1,4 +1,4 @@
-/* A scenario's keys for the gate: its threshold, its metrics with their directions, and its budgets. */
+/* Reads a scenario's keys for the gate: its threshold, its metrics with their directions, and its budgets. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ enum direction gate_rules_direction(const struct gate_rules *rules, const char *
 	return metric_direction(metric);
 }
 
-/* A number in the metric's own unit, or for a time a duration. */
+/* Reads a number in the metric's own unit. For a time, a duration is accepted too. */
 static bool read_limit(const char *metric, const json_t *value, double *limit, struct error *error)
 {
 	static const struct {
@@ -41,7 +41,7 @@ static bool add_budget(struct gate_rules *rules, const char *metric, const json_
                        struct error *error)
 {
 	struct budget *budget = ARRAY_APPEND(rules->budgets, rules->budget_count);
-	*budget = (struct budget){string_copy(metric), .is_floor = is_floor};
+	*budget = (struct budget){.metric = string_copy(metric), .is_floor = is_floor};
 	return read_limit(metric, value, &budget->limit, error);
 }
 
@@ -57,7 +57,9 @@ static bool read_budget(struct gate_rules *rules, const char *metric, const json
 		return error_set(error, ERROR_INPUT, "its keys are \"min\" and \"max\"");
 	if (max && !add_budget(rules, metric, max, false, error))
 		return false;
-	return !min || add_budget(rules, metric, min, true, error);
+	if (min)
+		return add_budget(rules, metric, min, true, error);
+	return true;
 }
 
 static void read_threshold(const struct section *scenario, struct gate_rules *rules)
@@ -89,8 +91,11 @@ void manifest_read_gate(const struct section *scenario, struct gate_rules *rules
 	json_object_foreach (budgets, metric, value) {
 		bool is_framelabs =
 			string_starts_with(metric, "frames/") || string_starts_with(metric, "process/");
-		if ((is_framelabs && !metric_check_name(metric, &error)) ||
-		    (!read_budget(rules, metric, value, &error) && !error_add_context(&error, "%s", metric)))
+		if (is_framelabs && !metric_check_name(metric, &error)) {
 			section_refuse_error(scenario, "budgets", &error);
+		} else if (!read_budget(rules, metric, value, &error)) {
+			error_add_context(&error, "%s", metric);
+			section_refuse_error(scenario, "budgets", &error);
+		}
 	}
 }

@@ -1,4 +1,4 @@
-/* A scenario's "parser". */
+/* Reads a scenario's "parser". */
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,8 +68,9 @@ static void read_regex(const struct section *section, struct parser *parser)
 {
 	struct strings groups = {0};
 	struct error error;
-	AUTO_FREE char *source =
-		section_require(section, "pattern") ? section_text(section, "pattern") : NULL;
+	if (!section_require(section, "pattern"))
+		return;
+	AUTO_FREE char *source = section_text(section, "pattern");
 	if (!source)
 		return;
 	parser->pattern = pattern_create(source, &error);
@@ -108,7 +109,8 @@ static void read_table(const struct section *section, struct tagged_table *table
 	section_check_keys(section,
 	                   (const char *const[]){"tag", "columns", "key", "metrics", "where", "rows", NULL},
 	                   NULL);
-	table->tag = section_require(section, "tag") ? section_text(section, "tag") : NULL;
+	if (section_require(section, "tag"))
+		table->tag = section_text(section, "tag");
 	if (section_require(section, "columns"))
 		section_list(section, "columns", &table->columns);
 	check_unique(section, "columns", &table->columns);
@@ -122,7 +124,9 @@ static void read_table(const struct section *section, struct tagged_table *table
 
 static void read_tagged_rows(const struct section *section, struct parser *parser)
 {
-	json_t *tables = section_require(section, "tables") ? section_value(section, "tables") : NULL;
+	json_t *tables = NULL;
+	if (section_require(section, "tables"))
+		tables = section_value(section, "tables");
 	json_t *observe = section_value(section, "observe");
 	json_t *item = NULL;
 	const char *name = NULL;
@@ -152,17 +156,22 @@ static void read_tagged_rows(const struct section *section, struct parser *parse
 
 static enum parser_kind read_kind(const struct section *section)
 {
-	AUTO_FREE char *kind = section_require(section, "kind") ? section_text(section, "kind") : NULL;
-	for (enum parser_kind i = 0; kind && i < PARSER_KIND_COUNT; i++) {
+	if (!section_require(section, "kind"))
+		return PARSER_KIND_COUNT;
+	AUTO_FREE char *kind = section_text(section, "kind");
+	if (!kind)
+		return PARSER_KIND_COUNT;
+	for (enum parser_kind i = 0; i < PARSER_KIND_COUNT; i++) {
 		if (strcasecmp(kind, parser_names[i]) == 0)
 			return i;
 	}
-	const char *closest = kind ? string_closest(kind, parser_names, PARSER_KIND_COUNT) : NULL;
+	const char *closest = string_closest(kind, parser_names, PARSER_KIND_COUNT);
 	AUTO_FREE char *all = choices_join(~1U, parser_names, PARSER_KIND_COUNT);
-	if (kind)
-		section_refuse(section, "kind", "unknown kind \"%s\"", kind)->hint =
-			closest ? string_format("did you mean \"%s\"?", closest)
-				: string_format("the kinds are %s", all);
+	struct problem *problem = section_refuse(section, "kind", "unknown kind \"%s\"", kind);
+	if (closest)
+		problem->hint = string_format("did you mean \"%s\"?", closest);
+	else
+		problem->hint = string_format("the kinds are %s", all);
 	return PARSER_KIND_COUNT;
 }
 

@@ -9,7 +9,7 @@
 static struct problem *add_problem(const struct section *section, unsigned line, const char *message)
 {
 	struct problem *problem = ARRAY_APPEND(section->manifest->problems, section->manifest->problem_count);
-	*problem = (struct problem){line, string_format("%s%s", section->place, message)};
+	*problem = (struct problem){.line = line, .message = string_format("%s%s", section->place, message)};
 	return problem;
 }
 
@@ -45,7 +45,12 @@ static void note_duplicates(const struct section *section, const json_t *object,
 struct section section_open(struct manifest *manifest, struct json_document *document, const json_t *object,
                             char *place)
 {
-	struct section section = {manifest, document, object, json_object(), json_object(), place};
+	struct section section = {.manifest = manifest,
+	                          .document = document,
+	                          .source = object,
+	                          .members = json_object(),
+	                          .spellings = json_object(),
+	                          .place = place};
 	const char *typed = NULL;
 	json_t *value = NULL;
 	note_duplicates(&section, object, "");
@@ -146,7 +151,9 @@ char *scalar_text(const json_t *value)
 		return string_format("%lld", json_integer_value(value));
 	if (json_is_real(value))
 		return string_format("%.15g", json_real_value(value));
-	return json_is_boolean(value) ? string_copy(json_is_true(value) ? "true" : "false") : NULL;
+	if (json_is_boolean(value))
+		return string_copy(json_is_true(value) ? "true" : "false");
+	return NULL;
 }
 
 void section_list(const struct section *section, const char *key, struct strings *into)
@@ -169,7 +176,11 @@ void section_count(const struct section *section, const char *key, uint64_t min,
 	json_t *value = section_value(section, key);
 	AUTO_FREE char *text = scalar_text(value);
 	struct error error;
-	if (value && !(text ? parse_count(text, min, max, into, &error)
-	                    : error_set(&error, ERROR_INPUT, "it should be a whole number")))
-		section_refuse_error(section, key, &error);
+	if (!value)
+		return;
+	if (!text)
+		error_set(&error, ERROR_INPUT, "it should be a whole number");
+	else if (parse_count(text, min, max, into, &error))
+		return;
+	section_refuse_error(section, key, &error);
 }

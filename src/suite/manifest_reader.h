@@ -1,4 +1,4 @@
-/* Typed values out of a manifest. A fault is noted with its place, and the reading goes on. */
+/* Reads typed values out of a manifest. A fault is noted with its place, and the reading goes on. */
 #pragma once
 
 #include "formats/json/json_document.h"
@@ -24,19 +24,22 @@ void section_close(struct section *section);
 struct problem *section_refuse(const struct section *section, const char *key, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 void section_refuse_error(const struct section *section, const char *key, const struct error *error);
-/* NULL where it is missing or null. */
+/* Returns NULL where it is missing or null. */
 json_t *section_value(const struct section *section, const char *key);
 bool section_require(const struct section *section, const char *key);
-/* The same, and NULL with a problem where it is no object. Notes duplicate keys in it. */
+/*
+ * Returns the value if it is an object, and otherwise NULL. Notes any other type, and duplicate keys, as
+ * problems.
+ */
 json_t *section_object(const struct section *section, const char *key);
 char *section_text(const struct section *section, const char *key);
-/* A list, or a single value. Numbers are taken as their text. */
+/* Reads a list, or a single value. Numbers are taken as their text. */
 void section_list(const struct section *section, const char *key, struct strings *into);
 void section_count(const struct section *section, const char *key, uint64_t min, uint64_t max,
                    uint64_t *into);
-/* A string, number or truth value as text; otherwise NULL. */
+/* Returns a string, number or boolean as text, and NULL for anything else. */
 char *scalar_text(const json_t *value);
 
-/* The parts of a scenario that have files of their own. */
+/* These read the parts of a scenario that have files of their own. */
 void manifest_read_parser(const struct section *scenario, struct parser *parser);
 void manifest_read_gate(const struct section *scenario, struct gate_rules *rules);

@@ -30,8 +30,10 @@ static const char *string_at(const json_t *object, const char *key)
 static const json_t *inherit(struct presets *presets, const char *name, const char *field,
                              const char *variable)
 {
-	const json_t *preset =
-		name && presets->steps++ < MAX_STEPS ? json_object_get(presets->by_name, name) : NULL;
+	if (!name || presets->steps >= MAX_STEPS)
+		return NULL;
+	presets->steps++;
+	const json_t *preset = json_object_get(presets->by_name, name);
 	const json_t *parents = json_object_get(preset, "inherits");
 	const json_t *value = json_object_get(preset, field);
 	if (variable)
@@ -74,7 +76,8 @@ static void expand(struct presets *presets, const char *at, struct text *text)
 	while (*at) {
 		bool is_builtin = string_starts_with(at, "${");
 		bool is_own = string_starts_with(at, "$env{");
-		if (!(is_builtin || is_own || string_starts_with(at, "$penv{")) || !strchr(at, '}')) {
+		bool is_macro = is_builtin || is_own || string_starts_with(at, "$penv{");
+		if (!is_macro || !strchr(at, '}')) {
 			text_add_char(text, *at++);
 			continue;
 		}

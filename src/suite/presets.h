@@ -1,4 +1,4 @@
-/* CMake's presets, as far as they say where a build goes. See cmake-presets(7). */
+/* Reads CMake's presets, as far as they say where a build goes. See cmake-presets(7). */
 #pragma once
 
 /*

@@ -115,13 +115,14 @@ static bool check_name(const struct manifest *manifest, char *name, struct error
 	AUTO_FREE const char **ids = memory_zeroed(manifest->scenario_count, sizeof(*ids));
 	for (size_t i = 0; i < manifest->scenario_count; i++) {
 		ids[i] = manifest->scenarios[i]->id;
-		if (strings_match(&(struct strings){&name, 1}, ids[i]))
+		if (strings_match(&(struct strings){.items = &name, .count = 1}, ids[i]))
 			return true;
 	}
 	const char *closest = string_closest(name, ids, manifest->scenario_count);
 	error_set(error, ERROR_INPUT, "%s has no scenario \"%s\"", manifest->path, name);
-	return closest ? error_hint(error, "did you mean \"%s\"?", closest)
-	               : error_hint(error, "see `framelab suite list`");
+	if (closest)
+		return error_hint(error, "did you mean \"%s\"?", closest);
+	return error_hint(error, "see `framelab suite list`");
 }
 
 static char *lack_of(const struct scenario *scenario, const struct strings *capabilities)
@@ -157,10 +158,13 @@ static bool choose(struct selection *selection, const struct manifest *manifest,
 			return error_hint(error, "declare what it has with --capability; for a GPU, "
 			                         "--capability gpu-CLASS --device TEXT");
 		}
-		/* By the manifest alone, so that machines with other capabilities agree. */
-		if (request->shard_count == 0 || matches++ % request->shard_count + 1 == request->shard)
+		/* Shards follow from the manifest alone, so that machines with other capabilities agree. */
+		bool is_in_shard =
+			request->shard_count == 0 || matches % request->shard_count + 1 == request->shard;
+		matches++;
+		if (is_in_shard)
 			*ARRAY_APPEND(selection->items, selection->count) =
-				(struct choice){scenario, string_copy(lack)};
+				(struct choice){.scenario = scenario, .lack = string_copy(lack)};
 	}
 	return true;
 }
@@ -185,7 +189,8 @@ bool selection_make(struct selection *selection, const struct manifest *manifest
 		is_made = declare(declared.items[i], request->device, &selection->capabilities, error);
 	for (size_t i = 0; is_made && i < names.count; i++)
 		is_made = check_name(manifest, names.items[i], error);
-	is_made = is_made && choose(selection, manifest, request, &names, error);
+	if (is_made)
+		is_made = choose(selection, manifest, request, &names, error);
 	strings_finish(&declared);
 	strings_finish(&names);
 	return is_made;

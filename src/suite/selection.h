@@ -1,4 +1,4 @@
-/* Which scenarios a command is about, and whether this machine can run them. */
+/* Chooses the scenarios that a command is about, and finds out whether this machine can run them. */
 #pragma once
 
 #include "suite/manifest.h"
@@ -26,7 +26,7 @@ struct selection {
 	struct strings cmake_options;
 };
 
-/* It needs finishing in any case. */
+/* Call selection_finish() even if this fails. */
 bool selection_make(struct selection *selection, const struct manifest *manifest,
                     const struct selection_request *request, struct error *error);
 void selection_finish(struct selection *selection);

@@ -65,7 +65,9 @@ bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, co
 {
 	AUTO_FREE char *copy = path_join(suite_run->folder, relative);
 	AUTO_FREE char *folder = path_parent(copy);
-	if (!folder_make_with_parents(folder, error) || !journal_admit(copy, error))
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	if (!journal_admit(copy, error))
 		return false;
 	if (link(path, copy) == 0)
 		return true;
@@ -76,7 +78,9 @@ bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, co
 	ssize_t sent = 0;
 	while ((sent = sendfile(to, from, NULL, INT32_MAX)) > 0)
 		continue;
-	return sent == 0 || error_set(error, ERROR_SYSTEM, "cannot write %s: %s", copy, strerror(errno));
+	if (sent != 0)
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", copy, strerror(errno));
+	return true;
 }
 
 static bool keep_files(const struct round *round, const char *folder, const char *name, bool is_measured,
@@ -93,17 +97,20 @@ static bool keep_files(const struct round *round, const char *folder, const char
 		strings_add(&round->result->traces, kept_trace);
 	if (!suite_run_keep_file(round->suite_run, log, kept_log, error))
 		return false;
-	return !keeps_trace || suite_run_keep_file(round->suite_run, trace, kept_trace, error);
+	if (keeps_trace)
+		return suite_run_keep_file(round->suite_run, trace, kept_trace, error);
+	return true;
 }
 
 static void check_adapter(struct round *round, struct run_result *run)
 {
 	const struct surface *surface = run_result_surface(run);
 	struct scenario_result *result = round->result;
-	AUTO_FREE char *adapter =
-		surface->renderer ? string_format("%s%s%s", surface->renderer, surface->driver ? ", " : "",
-	                                          surface->driver ? surface->driver : "")
-				  : NULL;
+	AUTO_FREE char *adapter = NULL;
+	if (surface->renderer && surface->driver)
+		adapter = string_format("%s, %s", surface->renderer, surface->driver);
+	else if (surface->renderer)
+		adapter = string_copy(surface->renderer);
 	if (!round->observed) {
 		result->adapter = string_copy(adapter);
 		strings_add_all(&result->observed, &run->recording->observed);
@@ -134,10 +141,14 @@ static void add_samples(struct round *round, struct run_result *run)
 	bool is_extra = false;
 	for (const struct metric *metric = run->metrics.items;
 	     metric && metric < run->metrics.items + run->metrics.count; metric++) {
-		uint32_t number = round->measured_runs == 0 ? names_add_string(&round->names, metric->name)
-		                                            : names_find(&round->names, metric->name);
+		uint32_t number = 0;
+		if (round->measured_runs == 0)
+			number = names_add_string(&round->names, metric->name);
+		else
+			number = names_find(&round->names, metric->name);
 		if (number == MAP_ABSENT) {
-			odd = must_stay(round, metric->name) ? metric->name : odd;
+			if (must_stay(round, metric->name))
+				odd = metric->name;
 			is_extra = odd != NULL;
 			continue;
 		}
@@ -148,11 +159,11 @@ static void add_samples(struct round *round, struct run_result *run)
 		*ARRAY_APPEND(summary->samples, summary->count) = metric->value;
 	}
 	round->measured_runs++;
-	for (size_t i = 0; !odd && i < result->summary_count; i++)
-		odd = result->summaries[i].count != round->measured_runs &&
-		                      must_stay(round, result->summaries[i].name)
-		              ? result->summaries[i].name
-		              : NULL;
+	for (size_t i = 0; !odd && i < result->summary_count; i++) {
+		const struct summary *summary = &result->summaries[i];
+		if (summary->count != round->measured_runs && must_stay(round, summary->name))
+			odd = summary->name;
+	}
 	if (odd && findings_status(&run->findings) != SEVERITY_INVALID)
 		finding_hint(findings_add(&run->findings, FINDING_SAMPLES_CHANGED,
 		                          "The sample set changed: this run %s %s, unlike the first.",
@@ -168,8 +179,9 @@ static void adopt_findings(struct scenario_result *result, const struct findings
 		const struct finding *finding = &findings->items[i];
 		const struct finding *known = findings_find_like(&result->findings, finding);
 		bool is_invalid = finding->severity == SEVERITY_INVALID;
-		if ((known && known->severity >= finding->severity) ||
-		    (!is_invalid && (!is_measured || finding->id == FINDING_NO_FRAMES)))
+		if (known && known->severity >= finding->severity)
+			continue;
+		if (!is_invalid && (!is_measured || finding->id == FINDING_NO_FRAMES))
 			continue;
 		findings_remove(&result->findings, finding->id);
 		AUTO_FREE char *where = string_format("In %s", stage);
@@ -197,8 +209,9 @@ static bool take_in(struct round *round, struct run *run, const char *stage, boo
 	if (is_measured)
 		add_samples(round, &run->result);
 	adopt_findings(result, &run->result.findings, stage, is_measured);
-	return !is_measured || findings_status(&result->findings) == SEVERITY_INVALID ||
-	       suite_run_check_pictures(round->suite_run, round->scenario, &run->result, run->spec.folder,
+	if (!is_measured || findings_status(&result->findings) == SEVERITY_INVALID)
+		return true;
+	return suite_run_check_pictures(round->suite_run, round->scenario, &run->result, run->spec.folder,
 	                                round->report, result, error);
 }
 
@@ -237,27 +250,29 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 	AUTO_FREE char *folder = string_format("%s/runs/%s", suite_run->folder, name);
 	AUTO_FREE char *stage = string_format("%s %" PRIu64, is_measured ? "run" : "warm-up", number);
 	struct run run = {0};
-	struct run_spec spec = {&round->target,
-	                        0,
-	                        options,
-	                        folder,
-	                        run_options_need_display(options) ? &round->display : NULL,
+	struct run_spec spec = {.target = &round->target,
+	                        .window = 0,
+	                        .options = options,
+	                        .folder = folder,
+	                        .display = run_options_need_display(options) ? &round->display : NULL,
 	                        .revision_cache = &round->revision_cache};
 	suite_run->on_run(suite_run->observer, result->id, stage);
 	if (!folder_make_with_parents(folder, error))
 		return false;
-	bool has_display =
-		!run_options_need_display(options) || index > 0 ||
-		display_start(&round->display, options->screen.width, options->screen.height, error);
-	bool ok = has_display && run_execute(&run, &spec, error);
+	bool ok = true;
+	if (run_options_need_display(options) && index == 0)
+		ok = display_start(&round->display, options->screen.width, options->screen.height, error);
+	if (ok)
+		ok = run_execute(&run, &spec, error);
 	if (!run.has_started) {
 		/* A scenario that cannot be started fails alone. */
 		ok = error->kind != ERROR_SYSTEM;
 		if (error->kind != ERROR_INTERRUPTED)
 			reject(result, error);
 	} else if (ok) {
-		ok = keep_files(round, folder, name, is_measured, error) &&
-		     take_in(round, &run, stage, is_measured, error);
+		ok = keep_files(round, folder, name, is_measured, error);
+		if (ok)
+			ok = take_in(round, &run, stage, is_measured, error);
 		if (ok && !is_measured)
 			learn_scene(round, &run.result);
 	}
@@ -272,8 +287,12 @@ static void sum_up(const struct round *round)
 	size_t kept = 0;
 	for (size_t i = 0; i < result->summary_count; i++) {
 		struct summary *summary = &result->summaries[i];
-		if (result->status == SCENARIO_PASSED ? summary->count == round->measured_runs
-		                                      : string_equal(summary->name, WALL_TIME)) {
+		bool is_kept = false;
+		if (result->status == SCENARIO_PASSED)
+			is_kept = summary->count == round->measured_runs;
+		else
+			is_kept = string_equal(summary->name, WALL_TIME);
+		if (is_kept) {
 			summary_compute(summary);
 			result->summaries[kept++] = *summary;
 		} else {
@@ -304,18 +323,24 @@ static void note_budgets(const struct scenario *scenario, struct scenario_result
 	}
 }
 
-static bool run_rounds(struct round *round, const char *line, const char *build_failure, struct error *error)
+static bool make_target(struct round *round, const char *line, struct error *error)
 {
 	const struct suite_run *suite_run = round->suite_run;
+	if (!target_from_line(&round->target, line, false, error))
+		return false;
+	return workspace_place(suite_run->workspace, suite_run->manifest, round->scenario, &round->target,
+	                       error);
+}
+
+static bool run_rounds(struct round *round, const char *line, const char *build_failure, struct error *error)
+{
 	struct scenario_result *result = round->result;
 	struct error why;
 	if (*build_failure)
 		finding_hint(findings_add(&result->findings, FINDING_BUILD_FAILED, "The build failed: %s",
 		                          build_failure),
 		             "See logs/build.log in the result folder.");
-	else if (!target_from_line(&round->target, line, false, &why) ||
-	         !workspace_place(suite_run->workspace, suite_run->manifest, round->scenario, &round->target,
-	                          &why))
+	else if (!make_target(round, line, &why))
 		reject(result, &why);
 	for (uint64_t i = 0; i < result->warmup + result->repetitions &&
 	                     findings_status(&result->findings) != SEVERITY_INVALID && !interrupt_count();
@@ -331,22 +356,26 @@ static bool run_scenario(const struct suite_run *suite_run, size_t index, struct
 {
 	const struct choice *choice = &suite_run->selection->items[index];
 	const struct scenario *scenario = choice->scenario;
-	struct round round = {suite_run, scenario, report,
-	                      ARRAY_APPEND(report->scenarios, report->scenario_count)};
+	struct round round = {.suite_run = suite_run,
+	                      .scenario = scenario,
+	                      .report = report,
+	                      .result = ARRAY_APPEND(report->scenarios, report->scenario_count)};
 	struct scenario_result *result = round.result;
 	AUTO_FREE char *line = workspace_command(suite_run->workspace, scenario);
 	AUTO_FREE char *failure = redact_text(suite_run->workspace->failures.items[index]);
 	int64_t begin_ns = monotonic_ns();
-	*result = (struct scenario_result){string_copy(scenario->id),
-	                                   string_copy(scenario->owner),
-	                                   string_copy(scenario->description),
-	                                   redact_text(line),
-	                                   string_copy(scenario->definition),
-	                                   scenario->parser.kind,
+	*result = (struct scenario_result){.id = string_copy(scenario->id),
+	                                   .owner = string_copy(scenario->owner),
+	                                   .description = string_copy(scenario->description),
+	                                   .command = redact_text(line),
+	                                   .definition = string_copy(scenario->definition),
+	                                   .parser = scenario->parser.kind,
 	                                   .warmup = scenario->warmup,
 	                                   .repetitions = suite_run->repetitions ? suite_run->repetitions
 	                                                                         : scenario->repetitions};
-	bool ok = choice->lack || interrupt_count() || run_rounds(&round, line, failure, error);
+	bool ok = true;
+	if (!choice->lack && !interrupt_count())
+		ok = run_rounds(&round, line, failure, error);
 	if (findings_status(&result->findings) == SEVERITY_INVALID || !ok) {
 		result->status = SCENARIO_FAILED;
 		result->reason =
@@ -373,9 +402,11 @@ bool suite_run_execute(const struct suite_run *suite_run, struct suite_report *r
 	bool ok = true;
 	report->compiler = string_copy(suite_run->workspace->compiler);
 	strings_add_all(&report->capabilities, &suite_run->selection->capabilities);
-	for (size_t i = 0; ok && i < suite_run->selection->count; i++)
-		ok = run_scenario(suite_run, i, report, error) &&
-		     suite_run->on_scenario(suite_run->observer, report, error);
+	for (size_t i = 0; ok && i < suite_run->selection->count; i++) {
+		ok = run_scenario(suite_run, i, report, error);
+		if (ok)
+			ok = suite_run->on_scenario(suite_run->observer, report, error);
+	}
 	if (suite_run->baseline)
 		baseline_compare(suite_run->baseline, report);
 	for (size_t i = 0; suite_run->baseline && i < suite_run->baseline->scenario_count; i++) {

@@ -1,4 +1,4 @@
-/* Runs each chosen scenario so many times, into a report. */
+/* Runs each chosen scenario several times, and collects the results in a report. */
 #pragma once
 
 #include "model/run.h"
@@ -19,21 +19,21 @@ struct suite_run {
 };
 
 /*
- * All that is known before anything runs. `device` and `unseen_file`, whose changes do not make the source
- * dirty, may be NULL.
+ * Fills in all that is known before anything runs. Changes to `unseen_file` do not make the working tree
+ * dirty. It and `device` may be NULL.
  */
 void suite_run_identify(struct suite_report *report, const char *folder, const char *device,
                         const char *unseen_file);
 /* A scenario that fails is a result. This fails only where the result cannot be written. */
 bool suite_run_execute(const struct suite_run *suite_run, struct suite_report *report, struct error *error);
-/* A harmless name that no other id gives. */
+/* Returns a harmless name that no other id gives. */
 char *scenario_file_name(const char *id);
 /* Makes a suite run or a gate invalid, unless none has failed. */
 void scenarios_note_failures(struct findings *findings, size_t failed, size_t count);
 
-/* For the files of this folder alone. */
+/* The rest is only for the files of this folder. */
 
-/* A link where the file system has them, and otherwise a copy. Makes the folder too. */
+/* Links the file into the result folder, or copies it where that fails. Makes missing folders. */
 bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, const char *relative,
                          struct error *error);
 /* Keeps the first run's screenshots, and adds a finding where a run's are not what they should be. */

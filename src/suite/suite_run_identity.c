@@ -1,4 +1,4 @@
-/* Which commit, which machine and which CI job a suite run is of. */
+/* Identifies the commit, the machine and the CI job of a suite run. */
 #include <stdlib.h>
 
 #include "backend/identify.h"
@@ -43,7 +43,8 @@ static void identify_revision(struct tree_identity *source, const char *folder, 
 {
 	struct error ignored;
 	AUTO_FREE char *root = job_capture(
-		&(struct job){(const char *const[]){"git", "rev-parse", "--show-toplevel", NULL}, folder},
+		&(struct job){.words = (const char *const[]){"git", "rev-parse", "--show-toplevel", NULL},
+	                      .directory = folder},
 		&ignored);
 	if (!root)
 		return;
@@ -51,13 +52,12 @@ static void identify_revision(struct tree_identity *source, const char *folder, 
 	AUTO_FREE char *exclusion = unseen && path_within(root, unseen)
 	                                    ? string_format(":(exclude,literal)%s", path_within(root, unseen))
 	                                    : NULL;
-	AUTO_FREE char *changes = job_capture(
-		&(struct job){(const char *const[]){"git", "--no-optional-locks", "status", "--porcelain",
-	                                            "-uno", "--", ".", exclusion, NULL},
-	                      root},
-		&ignored);
+	const char *const status[] = {
+		"git", "--no-optional-locks", "status", "--porcelain", "-uno", "--", ".", exclusion, NULL};
+	AUTO_FREE char *changes = job_capture(&(struct job){.words = status, .directory = root}, &ignored);
 	source->commit = job_capture(
-		&(struct job){(const char *const[]){"git", "rev-parse", "--verify", "HEAD", NULL}, root},
+		&(struct job){.words = (const char *const[]){"git", "rev-parse", "--verify", "HEAD", NULL},
+	                      .directory = root},
 		&ignored);
 	source->dirty = source->commit && (!changes || *changes);
 }
@@ -65,9 +65,11 @@ static void identify_revision(struct tree_identity *source, const char *folder, 
 void suite_run_identify(struct suite_report *report, const char *folder, const char *device,
                         const char *unseen_file)
 {
-	*report = (struct suite_report){identify_now(), .percentile_method = string_copy(PERCENTILE_METHOD)};
+	*report = (struct suite_report){.started = identify_now(),
+	                                .percentile_method = string_copy(PERCENTILE_METHOD)};
 	machine_identify(&report->host);
-	report->device = (struct device_identity){device ? redact_text(device) : NULL, machine_list_gpus()};
+	report->device = (struct device_identity){.declared = device ? redact_text(device) : NULL,
+	                                          .system = machine_list_gpus()};
 	identify_revision(&report->source, folder, unseen_file);
 	for (size_t i = 0; i < ARRAY_LENGTH(ci_variables); i++) {
 		const char *value = getenv(ci_variables[i]);

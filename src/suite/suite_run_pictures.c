@@ -44,7 +44,8 @@ static bool compare(const struct viewing *viewing, const char *reference, const 
 	} else if (diff.outcome != IMAGE_MATCH) {
 		AUTO_FREE char *how = image_diff_describe(&diff);
 		reject(viewing, against, how, hint);
-		ok = !picture.bytes || image_files_save(path, &picture, error);
+		if (picture.bytes)
+			ok = image_files_save(path, &picture, error);
 	}
 	image_finish(&picture);
 	image_diff_finish(&diff);
@@ -57,10 +58,12 @@ static char *baseline_copy(const struct viewing *viewing, const struct suite_rep
 	const struct suite_run *suite_run = viewing->suite_run;
 	const struct scenario_result *old =
 		suite_run->baseline_folder ? suite_find(suite_run->baseline, viewing->scenario->id) : NULL;
-	if (!old || !strings_contain(&old->screenshots, viewing->kept) ||
-	    !string_equal(old->definition, viewing->result->definition) ||
-	    !string_equal(old->adapter, viewing->result->adapter) ||
-	    !string_equal(suite_run->baseline->device.declared, report->device.declared))
+	if (!old || !strings_contain(&old->screenshots, viewing->kept))
+		return NULL;
+	bool has_same_definition = string_equal(old->definition, viewing->result->definition);
+	bool has_same_gpu = string_equal(old->adapter, viewing->result->adapter) &&
+	                    string_equal(suite_run->baseline->device.declared, report->device.declared);
+	if (!has_same_definition || !has_same_gpu)
 		return NULL;
 	return path_join(suite_run->baseline_folder, viewing->kept);
 }
@@ -70,10 +73,11 @@ static bool check(const struct viewing *viewing, const char *path, const struct 
 {
 	const struct scenario *scenario = viewing->scenario;
 	bool is_first = !strings_contain(&viewing->result->screenshots, viewing->kept);
-	if (is_first)
+	if (is_first) {
 		strings_add(&viewing->result->screenshots, viewing->kept);
-	if (is_first && !suite_run_keep_file(viewing->suite_run, path, viewing->kept, error))
-		return false;
+		if (!suite_run_keep_file(viewing->suite_run, path, viewing->kept, error))
+			return false;
+	}
 	if (scenario->references) {
 		AUTO_FREE char *folder =
 			path_from(viewing->suite_run->workspace->manifest_folder, scenario->references);
@@ -103,8 +107,11 @@ bool suite_run_check_pictures(const struct suite_run *suite_run, const struct sc
 		AUTO_FREE char *path = path_join(run_folder, screenshot->file);
 		AUTO_FREE char *kept =
 			string_format(SCREENSHOT_FOLDER "/%s/%s", name, path_name(screenshot->file));
-		if (!screenshot->follows_output &&
-		    !check(&(struct viewing){suite_run, scenario, result, kept}, path, report, error))
+		if (screenshot->follows_output)
+			continue;
+		struct viewing viewing = {
+			.suite_run = suite_run, .scenario = scenario, .result = result, .kept = kept};
+		if (!check(&viewing, path, report, error))
 			return false;
 	}
 	return true;

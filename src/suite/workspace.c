@@ -24,13 +24,14 @@ static bool is_project(const char *folder, bool needs_presets)
 	AUTO_FREE char *own_presets = path_join(folder, "CMakeUserPresets.json");
 	AUTO_FREE char *lines = memory_zeroed(SEARCHED_BYTES, 1);
 	struct pattern *pattern = pattern_create("(?i)^\\s*project\\s*\\(", &ignored);
-	bool is_one = file_read_start(path, lines, SEARCHED_BYTES) &&
-	              pattern_find(pattern, lines, strlen(lines), 0, NULL) == PATTERN_FOUND;
+	bool is_one = false;
+	if (file_read_start(path, lines, SEARCHED_BYTES))
+		is_one = pattern_find(pattern, lines, strlen(lines), 0, NULL) == PATTERN_FOUND;
 	pattern_destroy(pattern);
 	return file_exists(presets) || file_exists(own_presets) || (is_one && !needs_presets);
 }
 
-/* The nearest from `start` upwards, within its repository; or NULL. */
+/* Returns the nearest from `start` upwards, within its repository; or NULL. */
 static char *find_project(const char *start, bool needs_presets)
 {
 	AUTO_FREE char *folder = string_copy(start);
@@ -47,8 +48,9 @@ static char *find_project(const char *start, bool needs_presets)
 
 bool build_request_check(const struct build_request *request, struct error *error)
 {
-	return !request->command || !request->preset ||
-	       error_set(error, ERROR_INPUT, "choose one of --preset and --build");
+	if (request->command && request->preset)
+		return error_set(error, ERROR_INPUT, "choose one of --preset and --build");
+	return true;
 }
 
 static char *default_build_folder(const struct workspace *workspace)
@@ -68,9 +70,12 @@ void workspace_init(struct workspace *workspace, const struct build_request *req
                     const char *manifest_folder, const char *build_folder, const char *tree)
 {
 	char *project = find_project(manifest_folder, request->preset != NULL);
-	project = project ? project : find_project(here, request->preset != NULL);
-	*workspace = (struct workspace){request, string_copy(here), string_copy(manifest_folder),
-	                                project ? project : string_copy(manifest_folder)};
+	if (!project)
+		project = find_project(here, request->preset != NULL);
+	*workspace = (struct workspace){.request = request,
+	                                .here = string_copy(here),
+	                                .manifest_folder = string_copy(manifest_folder),
+	                                .project_folder = project ? project : string_copy(manifest_folder)};
 	workspace->tree = tree ? string_copy(tree) : NULL;
 	workspace->build_folder = build_folder ? string_copy(build_folder) : default_build_folder(workspace);
 }
@@ -79,9 +84,11 @@ static bool is_built(const struct workspace *workspace, const struct choice *cho
 {
 	const struct scenario *scenario = choice->scenario;
 	const struct build_request *request = workspace->request;
-	return !choice->lack && !request->is_skipped &&
-	       (request->command || scenario->target || scenario->cmake_options.count > 0 ||
-	        (request->preset && scenario->executable));
+	if (choice->lack || request->is_skipped)
+		return false;
+	bool asks_for_cmake = scenario->target || scenario->cmake_options.count > 0;
+	bool is_built_by_preset = request->preset && scenario->executable;
+	return request->command || asks_for_cmake || is_built_by_preset;
 }
 
 bool workspace_needs_build(const struct workspace *workspace, const struct selection *selection)
@@ -124,13 +131,15 @@ static bool run_command(const struct workspace *workspace, const struct order *o
 	struct strings assignments = {0};
 	AUTO_FREE char *targets = words_join(&order->targets);
 	AUTO_FREE char *options = words_join(&order->options);
-	AUTO_FREE char *folder = words_join(&(struct strings){(char **)&workspace->build_folder, 1});
+	AUTO_FREE char *folder =
+		words_join(&(struct strings){.items = (char **)&workspace->build_folder, .count = 1});
 	AUTO_FREE char *with_targets = string_substitute(workspace->request->command, "{targets}", targets);
 	AUTO_FREE char *with_options = string_substitute(with_targets, "{cmake_options}", options);
 	AUTO_FREE char *line = string_substitute(with_options, "{build_dir}", folder);
 	environment_set(&assignments, "FRAMELAB_TARGETS", targets);
-	bool has_run = job_run(&(struct job){(const char *const[]){"/bin/sh", "-c", line, NULL},
-	                                     workspace->here, &assignments},
+	bool has_run = job_run(&(struct job){.words = (const char *const[]){"/bin/sh", "-c", line, NULL},
+	                                     .directory = workspace->here,
+	                                     .assignments = &assignments},
 	                       log_path, error);
 	strings_finish(&assignments);
 	return has_run;
@@ -144,7 +153,8 @@ static bool run_cmake(const struct workspace *workspace, const char *const *firs
 	for (; *first; first++)
 		strings_add(&words, *first);
 	strings_add_all(&words, more);
-	bool has_run = job_run(&(struct job){(const char *const *)words.items, workspace->project_folder},
+	bool has_run = job_run(&(struct job){.words = (const char *const *)words.items,
+	                                     .directory = workspace->project_folder},
 	                       log_path, error);
 	strings_finish(&words);
 	return has_run;
@@ -156,7 +166,8 @@ static bool configure(const struct workspace *workspace, struct order *order, co
 	const char *preset = workspace->request->preset;
 	AUTO_FREE char *cache = path_join(workspace->build_folder, "CMakeCache.txt");
 	/* CMake's own default does not optimise. */
-	if (!preset && !order->has_build_type && !file_exists(cache) && !getenv("CMAKE_BUILD_TYPE"))
+	bool has_build_type = preset || order->has_build_type || getenv("CMAKE_BUILD_TYPE");
+	if (!has_build_type && !file_exists(cache))
 		strings_add(&order->options, "-DCMAKE_BUILD_TYPE=Release");
 	return run_cmake(workspace,
 	                 (const char *const[]){"cmake", "-S", workspace->project_folder, "-B",
@@ -165,7 +176,7 @@ static bool configure(const struct workspace *workspace, struct order *order, co
 	                 &order->options, log_path, error);
 }
 
-/* With no targets, CMake's default ones. */
+/* With no targets, CMake builds its default ones. */
 static bool compile(const struct workspace *workspace, const struct strings *targets, const char *log_path,
                     struct error *error)
 {
@@ -193,9 +204,11 @@ static bool blame(struct workspace *workspace, const struct selection *selection
 static bool build(struct workspace *workspace, const struct selection *selection, struct order *order,
                   const char *log_path, struct error *error)
 {
-	if (workspace->request->command)
-		return run_command(workspace, order, log_path, error) ||
-		       blame(workspace, selection, NULL, error);
+	if (workspace->request->command) {
+		if (run_command(workspace, order, log_path, error))
+			return true;
+		return blame(workspace, selection, NULL, error);
+	}
 	if (!configure(workspace, order, log_path, error))
 		return blame(workspace, selection, NULL, error);
 	for (size_t i = 0; i < selection->count; i++) {
@@ -209,8 +222,10 @@ static bool build(struct workspace *workspace, const struct selection *selection
 		return blame(workspace, selection, NULL, error);
 	/* One at a time, so that a broken target fails its own scenarios alone. */
 	for (size_t i = 0; i < order->targets.count; i++) {
-		if (!compile(workspace, &(struct strings){&order->targets.items[i], 1}, log_path, error) &&
-		    !blame(workspace, selection, order->targets.items[i], error))
+		if (compile(workspace, &(struct strings){.items = &order->targets.items[i], .count = 1},
+		            log_path, error))
+			continue;
+		if (!blame(workspace, selection, order->targets.items[i], error))
 			return false;
 	}
 	return true;
@@ -261,8 +276,9 @@ bool workspace_build(struct workspace *workspace, const struct selection *select
 	struct order order = order_of(workspace, selection);
 	for (size_t i = 0; i < selection->count; i++)
 		strings_add(&workspace->failures, "");
-	bool can_go_on = !workspace_needs_build(workspace, selection) ||
-	                 build(workspace, selection, &order, log_path, error);
+	bool can_go_on = true;
+	if (workspace_needs_build(workspace, selection))
+		can_go_on = build(workspace, selection, &order, log_path, error);
 	workspace->compiler = find_compiler(workspace, selection);
 	strings_finish(&order.targets);
 	strings_finish(&order.options);
@@ -278,15 +294,14 @@ char *workspace_command(const struct workspace *workspace, const struct scenario
 	if (scenario->executable)
 		strings_add_owned(&words, path_from(workspace->build_folder, scenario->executable));
 	if (has_shell) {
-		AUTO_FREE char *folder = words_join(&(struct strings){(char **)&workspace->build_folder, 1});
+		AUTO_FREE char *folder =
+			words_join(&(struct strings){.items = (char **)&workspace->build_folder, .count = 1});
 		AUTO_FREE char *line = string_substitute(scenario->words.items[0], "{build_dir}", folder);
 		strings_add(&words, "/bin/sh");
 		strings_add(&words, "-c");
+		bool has_arguments = scenario->words.count > 1 || scenario->options.writes_trace;
 		strings_add_owned(&words,
-		                  string_format("%s%s", string_trim(line),
-		                                scenario->words.count > 1 || scenario->options.writes_trace
-		                                        ? " \"$@\""
-		                                        : ""));
+		                  string_format("%s%s", string_trim(line), has_arguments ? " \"$@\"" : ""));
 		strings_add(&words, "sh");
 	}
 	for (size_t i = has_shell; i < scenario->words.count; i++)
@@ -300,9 +315,12 @@ bool workspace_place(const struct workspace *workspace, const struct manifest *m
                      const struct scenario *scenario, struct target *target, struct error *error)
 {
 	AUTO_FREE char *given = scenario->directory ? fill_in(workspace, scenario->directory) : NULL;
-	target->directory = given ? path_from(workspace->manifest_folder, given)
-	                          : string_copy(scenario->executable ? workspace->project_folder
-	                                                             : workspace->manifest_folder);
+	if (given)
+		target->directory = path_from(workspace->manifest_folder, given);
+	else if (scenario->executable)
+		target->directory = string_copy(workspace->project_folder);
+	else
+		target->directory = string_copy(workspace->manifest_folder);
 	target->is_directory_optional = !given && !workspace->tree;
 	strings_add_all(&target->removals, &manifest->variables);
 	if (scenario->parser.kind == PARSER_GOOGLE_BENCHMARK &&
@@ -310,7 +328,9 @@ bool workspace_place(const struct workspace *workspace, const struct manifest *m
 		environment_set(&target->assignments, "BENCHMARK_FORMAT", "json");
 	if (workspace->tree)
 		target_relocate(target, workspace->origin, workspace->tree);
-	return run_options_is_remote(&scenario->options) || target_check(target, error);
+	if (run_options_is_remote(&scenario->options))
+		return true;
+	return target_check(target, error);
 }
 
 void workspace_finish(struct workspace *workspace)

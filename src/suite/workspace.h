@@ -1,4 +1,4 @@
-/* Where a manifest's scenarios are built and run: the user's tree, or a worktree. */
+/* A workspace is where a manifest's scenarios are built and run: the user's tree, or a worktree. */
 #pragma once
 
 #include "suite/selection.h"
