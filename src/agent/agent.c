@@ -53,16 +53,23 @@ static off_t send_file(const struct agent *agent, const char *name, off_t offset
 	size_t head = strlen(name) + 1;
 	AUTO_FREE char *part = memory_zeroed(head + LINK_FILE_PART_BYTES, 1);
 	memcpy(part, name, head);
-	bool is_open = fd >= 0 && (offset > 0 || link_send(&agent->host, LINK_FILE, part, head));
-	for (ssize_t got; is_open && (got = pread(fd, part + head, LINK_FILE_PART_BYTES, offset)) > 0;
-	     offset += got)
-		is_open = link_send(&agent->host, LINK_FILE, part, head + (size_t)got);
-	return offset;
+	if (fd < 0)
+		return offset;
+	if (offset == 0 && !link_send(&agent->host, LINK_FILE, part, head))
+		return offset;
+	for (;;) {
+		ssize_t got = pread(fd, part + head, LINK_FILE_PART_BYTES, offset);
+		if (got <= 0)
+			return offset;
+		offset += got;
+		if (!link_send(&agent->host, LINK_FILE, part, head + (size_t)got))
+			return offset;
+	}
 }
 
 static void send_growth(struct agent *agent)
 {
-	/* It is replaced whenever a stream has described itself. */
+	/* recording.json is replaced whenever a stream has described itself. */
 	struct stat status;
 	AUTO_FREE char *path = path_join(agent->folder.path, RECORDING_JSON);
 	if (stat(path, &status) == 0 && status.st_size != agent->result_bytes)
@@ -86,7 +93,8 @@ static void send_rest(struct agent *agent)
 	for (size_t i = 0; i < paths.count; i++) {
 		const char *name = path_within(agent->folder.path, paths.items[i]);
 		if (name && link_allows_file(name) &&
-		    !strings_contain(&(struct strings){(char **)growing_files, ARRAY_LENGTH(growing_files)},
+		    !strings_contain(&(struct strings){.items = (char **)growing_files,
+		                                       .count = ARRAY_LENGTH(growing_files)},
 		                     name))
 			send_file(agent, name, 0);
 	}
@@ -103,7 +111,7 @@ static void end_run(struct agent *agent)
 	}
 	scratch_finish(&agent->folder);
 	link_finish(&agent->worker);
-	*agent = (struct agent){agent->host, .heard_ns = agent->heard_ns};
+	*agent = (struct agent){.host = agent->host, .heard_ns = agent->heard_ns};
 }
 
 static void refuse(struct agent *agent, const char *what, const char *why)
@@ -133,20 +141,21 @@ static void begin_run(struct agent *agent, const struct link_message *message)
 		close(agent->host.in_fd);
 		close(agent->host.out_fd);
 		interrupt_install();
-		worker_serve(&(struct link){ends[1], ends[1]}, link_json(message), agent->folder.path);
+		worker_serve(&(struct link){.in_fd = ends[1], .out_fd = ends[1]}, link_json(message),
+		             agent->folder.path);
 		_exit(0);
 	}
 	int reason = errno;
 	close(ends[1]);
 	agent->pid = MAX(pid, 0);
-	agent->worker = (struct link){ends[0], ends[0]};
+	agent->worker = (struct link){.in_fd = ends[0], .out_fd = ends[0]};
 	if (pid < 0) {
 		close(ends[0]);
 		refuse(agent, "cannot start a process", strerror(reason));
 	}
 }
 
-static void obey(struct agent *agent, const struct link_message *message)
+static void handle_message(struct agent *agent, const struct link_message *message)
 {
 	if (message->type == LINK_HELLO || message->type == LINK_PING) {
 		json_t *asked = link_json(message);
@@ -166,7 +175,7 @@ static void obey(struct agent *agent, const struct link_message *message)
 	}
 }
 
-static void hear_worker(struct agent *agent)
+static void read_from_worker(struct agent *agent)
 {
 	struct link_message message;
 	if (!link_read(&agent->worker))
@@ -181,7 +190,7 @@ static void hear_worker(struct agent *agent)
 	}
 }
 
-static bool hear_host(struct agent *agent)
+static bool read_from_host(struct agent *agent)
 {
 	struct link_message message;
 	if (monotonic_ns() - agent->heard_ns > PARTIAL_TIMEOUT_NS && !agent->pid)
@@ -190,19 +199,19 @@ static bool hear_host(struct agent *agent)
 		return false;
 	agent->heard_ns = monotonic_ns();
 	while (link_next(&agent->host, &message))
-		obey(agent, &message);
+		handle_message(agent, &message);
 	return true;
 }
 
 void agent_serve(int in_fd, int out_fd, bool is_port)
 {
-	struct agent agent = {{in_fd, out_fd}};
+	struct agent agent = {.host = {.in_fd = in_fd, .out_fd = out_fd}};
 	while (!interrupt_count()) {
 		struct pollfd watched[] = {{in_fd, POLLIN, 0},
 		                           {agent.pid ? agent.worker.in_fd : -1, POLLIN, 0}};
 		pid_t polled = agent.pid;
 		poll(watched, ARRAY_LENGTH(watched), TICK_MS);
-		if (watched[0].revents && !hear_host(&agent)) {
+		if (watched[0].revents && !read_from_host(&agent)) {
 			end_run(&agent);
 			link_finish(&agent.host);
 			if (!is_port)
@@ -210,11 +219,11 @@ void agent_serve(int in_fd, int out_fd, bool is_port)
 			poll(NULL, 0, TICK_MS);
 		}
 		if (agent.pid && agent.pid == polled && watched[1].revents)
-			hear_worker(&agent);
+			read_from_worker(&agent);
 		if (agent.is_running && monotonic_ns() - agent.sent_ns > SENDING_PERIOD_NS)
 			send_growth(&agent);
-		if (agent.pid && monotonic_ns() - agent.heard_ns >
-		                         (agent.is_running ? RUNNING_TIMEOUT_NS : PARKED_TIMEOUT_NS))
+		int64_t timeout_ns = agent.is_running ? RUNNING_TIMEOUT_NS : PARKED_TIMEOUT_NS;
+		if (agent.pid && monotonic_ns() - agent.heard_ns > timeout_ns)
 			refuse(&agent, "the run was ended", "the host was silent for too long");
 	}
 	end_run(&agent);

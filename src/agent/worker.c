@@ -29,7 +29,7 @@ static void pass_progress_on(void *self, const struct stream *stream)
 	send_state(self, LINK_PROGRESS);
 }
 
-/* What the host needs beside the recording. */
+/* Returns what the host needs beside the recording. */
 static json_t *capabilities_to_json(const struct backend_capabilities *capabilities)
 {
 	return json_pack("{s:o, s:I, s:b}", "machine_id", json_text(capabilities->machine_id),
@@ -64,22 +64,27 @@ void worker_serve(struct link *link, json_t *request, const char *folder)
 	struct run_spec *spec = &worker.request.spec;
 	struct error error;
 	worker.link = link;
-	bool ok = request_from_json(&worker.request, request, &error) &&
-	          (!options->headless ||
-	           display_start(&worker.display, options->screen.width, options->screen.height, &error));
+	bool ok = request_from_json(&worker.request, request, &error);
+	if (ok && options->headless)
+		ok = display_start(&worker.display, options->screen.width, options->screen.height, &error);
 	spec->folder = folder;
 	spec->runs_in_agent = true;
 	spec->display = options->headless ? &worker.display : NULL;
 	spec->on_progress = pass_progress_on;
 	spec->observer = &worker;
-	ok = ok && run_start(&worker.run, spec, &error) && follow_orders(&worker, &error);
-	json_t *last_words =
-		ok ? capabilities_to_json(&worker.run.status.capabilities)
-		   : json_pack("{s:b, s:o, s:o}", "is_input", error.kind == ERROR_INPUT, "message",
-	                       json_text(error.message), "hint", json_text(error.hint));
+	if (ok)
+		ok = run_start(&worker.run, spec, &error);
+	if (ok)
+		ok = follow_orders(&worker, &error);
+	json_t *reply = NULL;
+	if (ok)
+		reply = capabilities_to_json(&worker.run.status.capabilities);
+	else
+		reply = json_pack("{s:b, s:o, s:o}", "is_input", error.kind == ERROR_INPUT, "message",
+		                  json_text(error.message), "hint", json_text(error.hint));
 	run_finish(&worker.run);
 	display_finish(&worker.display);
 	request_finish(&worker.request);
 	json_decref(request);
-	link_send_json(link, ok ? LINK_DONE : LINK_ERROR, last_words);
+	link_send_json(link, ok ? LINK_DONE : LINK_ERROR, reply);
 }
