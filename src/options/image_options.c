@@ -49,8 +49,10 @@ static bool option_rectangle(const struct option *option, const char *value, voi
 			return error_add_context(error, "%c of %s", "XYWH"[i], value);
 		rest += length + 1;
 	}
-	*ARRAY_APPEND(boxes->items, boxes->count) = (struct box){(uint32_t)numbers[0], (uint32_t)numbers[1],
-	                                                         (uint32_t)numbers[2], (uint32_t)numbers[3]};
+	*ARRAY_APPEND(boxes->items, boxes->count) = (struct box){.x = (uint32_t)numbers[0],
+	                                                         .y = (uint32_t)numbers[1],
+	                                                         .width = (uint32_t)numbers[2],
+	                                                         .height = (uint32_t)numbers[3]};
 	return true;
 }
 

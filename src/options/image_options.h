@@ -1,7 +1,7 @@
-/* The options of every command that compares images. */
+/* Declares the options of every command that compares images. */
 #pragma once
 
 #include "options/options.h"
 
-/* For a struct image_rules. */
+/* These set the fields of a struct image_rules. */
 extern const struct option image_options[];

@@ -17,7 +17,9 @@ bool option_flag(const struct option *option, const char *value, void *field, st
 bool option_text(const struct option *option, const char *value, void *field, struct error *error)
 {
 	*(const char **)field = value;
-	return *value || error_set(error, ERROR_INPUT, "the value is empty");
+	if (!*value)
+		return error_set(error, ERROR_INPUT, "the value is empty");
+	return true;
 }
 
 bool option_list(const struct option *option, const char *value, void *field, struct error *error)
@@ -33,9 +35,11 @@ bool option_count(const struct option *option, const char *value, void *field, s
 
 bool option_duration(const struct option *option, const char *value, void *field, struct error *error)
 {
-	return parse_duration(value, field, error) &&
-	       (*(int64_t *)field >= (int64_t)option->min ||
-	        error_set(error, ERROR_INPUT, "it must be above zero"));
+	if (!parse_duration(value, field, error))
+		return false;
+	if (*(int64_t *)field < (int64_t)option->min)
+		return error_set(error, ERROR_INPUT, "it must be above zero");
+	return true;
 }
 
 bool option_percent(const struct option *option, const char *value, void *field, struct error *error)
@@ -62,7 +66,9 @@ bool option_choice(const struct option *option, const char *value, void *field, 
 	const char *closest = string_closest(value, option->choices, option->choice_count);
 	error_set(error, ERROR_INPUT, "\"%s\" is not one of %s", value, text_string(&choices));
 	text_finish(&choices);
-	return closest && error_hint(error, "did you mean \"%s\"?", closest);
+	if (closest)
+		error_hint(error, "did you mean \"%s\"?", closest);
+	return false;
 }
 
 bool option_choice_set(const struct option *option, const char *value, void *field, struct error *error)
@@ -92,9 +98,12 @@ static struct match match_word(const struct command *command, const char *word)
 		for (const struct option *option = group->options; option->name; option++) {
 			if (word[1] == '-' && length == strlen(option->name) + 2 &&
 			    strncmp(word + 2, option->name, length - 2) == 0)
-				return (struct match){group, option, word[length] ? word + length + 1 : NULL};
+				return (struct match){.group = group,
+				                      .option = option,
+				                      .value = word[length] ? word + length + 1 : NULL};
 			if (word[1] == option->letter && (!word[2] || word[2] == '='))
-				return (struct match){group, option, word[2] ? word + 3 : NULL};
+				return (struct match){
+					.group = group, .option = option, .value = word[2] ? word + 3 : NULL};
 		}
 	}
 	return (struct match){0};
@@ -127,6 +136,12 @@ static bool is_option(const char *word)
 	return word[0] == '-' && word[1];
 }
 
+/* Whether the option's value is in the word after it. */
+static bool needs_next_word(struct match match)
+{
+	return match.option->value_name && !match.value && !match.option->has_optional_value;
+}
+
 /* Advances *cursor to the option's last word. */
 static bool take_option(const struct command *command, char ***cursor, void *settings, struct error *error)
 {
@@ -136,23 +151,27 @@ static bool take_option(const struct command *command, char ***cursor, void *set
 		return refuse_unknown(command, **cursor, error);
 	if (!option->value_name && match.value)
 		return error_set(error, ERROR_INPUT, "--%s takes no value", option->name);
-	if (option->value_name && !match.value && !option->has_optional_value) {
+	if (needs_next_word(match)) {
 		const char *next = (*cursor)[1];
-		if (!next || strcmp(next, "--") == 0 || (is_option(next) && match_word(command, next).option))
+		bool is_value = next && strcmp(next, "--") != 0;
+		if (!is_value || (is_option(next) && match_word(command, next).option))
 			return error_set(error, ERROR_INPUT, "--%s needs a value: %s", option->name,
 			                 option->value_name);
 		match.value = *++*cursor;
 	}
-	/* It would otherwise be taken for the program, or for an arm. */
+	/* A number after an option with an optional value would be taken for the program, or for an arm. */
 	const char *word = (*cursor)[1];
-	if (option->has_optional_value && !match.value && word && *word && !word[strspn(word, "0123456789.")])
+	bool is_number = word && *word && !word[strspn(word, "0123456789.")];
+	if (option->has_optional_value && !match.value && is_number)
 		return error_set(error, ERROR_INPUT, "write --%s=%s, with the equals sign", option->name,
 		                 word);
 	void *field = (char *)settings + match.group->offset + option->offset;
 	bool is_taken = option->take(option, match.value, field, error);
 	while (is_taken && option->takes_several && (*cursor)[1] && !is_option((*cursor)[1]))
 		is_taken = option->take(option, *++*cursor, field, error);
-	return is_taken || error_add_context(error, "--%s", option->name);
+	if (!is_taken)
+		return error_add_context(error, "--%s", option->name);
+	return true;
 }
 
 bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,
@@ -194,7 +213,7 @@ const struct option *options_find_difference(const struct command *command, char
 		const struct option *option = match.option;
 		if (option != match_word(command, other[i]).option)
 			return option;
-		if (option->value_name && !match.value && !option->has_optional_value)
+		if (needs_next_word(match))
 			i++;
 		if (!string_equal(one[i], other[i]) && !may_differ(option))
 			return option;
@@ -210,8 +229,7 @@ bool options_ask_for_help(const struct command *command, char **arguments)
 		if (!is_option(*cursor) && command->takes_target)
 			return false;
 		struct match match = is_option(*cursor) ? match_word(command, *cursor) : (struct match){0};
-		if (match.option && match.option->value_name && !match.option->has_optional_value &&
-		    !match.value && cursor[1])
+		if (match.option && needs_next_word(match) && cursor[1])
 			cursor++;
 	}
 	return false;

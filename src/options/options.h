@@ -1,4 +1,4 @@
-/* Commands and their options as tables, from which come parsing and --help. */
+/* Describes commands and their options as tables, from which parsing and --help follow. */
 #pragma once
 
 #include <stdint.h>
@@ -71,7 +71,7 @@ struct command {
 
 bool options_parse(const struct command *command, char **arguments, void *settings, struct strings *operands,
                    struct error *error);
-/* For a command that takes no operands. */
+/* Parses the arguments of a command that takes no operands. */
 bool options_parse_alone(const struct command *command, char **arguments, void *settings,
                          struct error *error);
 /* The first option whose value differs between two lists of arguments that options_parse() has taken, or

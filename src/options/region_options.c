@@ -17,7 +17,7 @@ static char *clean_name(const char *text, size_t length)
 	return escape_utf8(redacted);
 }
 
-/* The REGEX of [NAME=]output:REGEX, or NULL. *name is then the NAME, or NULL. */
+/* Returns the REGEX of [NAME=]output:REGEX, or NULL. *name is then the NAME, or NULL. */
 static const char *split_trigger(const char *value, char **name)
 {
 	const char *sign = strstr(value, "=" OUTPUT_PREFIX);
@@ -40,8 +40,8 @@ static bool add_trigger(struct region_rules *rules, const char *name, const char
 	}
 	struct pattern *pattern = pattern_create(source, error);
 	if (pattern)
-		*ARRAY_APPEND(rules->triggers, rules->trigger_count) =
-			(struct output_trigger){string_copy(name), pattern, is_phase};
+		*ARRAY_APPEND(rules->triggers, rules->trigger_count) = (struct output_trigger){
+			.name = string_copy(name), .pattern = pattern, .is_phase = is_phase};
 	return pattern != NULL;
 }
 
@@ -65,7 +65,7 @@ bool option_phase(const struct option *option, const char *value, void *field, s
 		return error_set(error, ERROR_INPUT, "the first present ends no frame, so %s would be empty",
 		                 value);
 	*ARRAY_APPEND(rules->ranges, rules->range_count) =
-		(struct frame_phase){clean_name(value, (size_t)(sign - value)), frames};
+		(struct frame_phase){.name = clean_name(value, (size_t)(sign - value)), .frames = frames};
 	return true;
 }
 
@@ -76,9 +76,14 @@ static char *take_event(struct region_rules *rules, const char *value, struct er
 	const char *source = split_trigger(value, &name);
 	if (!name)
 		name = source ? clean_name(source, strlen(source)) : clean_name(value, strlen(value));
-	bool is_taken = source ? add_trigger(rules, name, source, false, error)
-	                       : *name || error_set(error, ERROR_INPUT, "the event has no name");
-	return is_taken ? string_copy(name) : NULL;
+	if (source) {
+		if (!add_trigger(rules, name, source, false, error))
+			return NULL;
+	} else if (!*name) {
+		error_set(error, ERROR_INPUT, "the event has no name");
+		return NULL;
+	}
+	return string_copy(name);
 }
 
 bool option_around(const struct option *option, const char *value, void *field, struct error *error)
@@ -94,8 +99,9 @@ bool option_around(const struct option *option, const char *value, void *field, 
 	}
 	AUTO_FREE char *from = string_copy_part(colon + 1, (size_t)(dots - colon - 1));
 	AUTO_FREE char *event = string_copy_part(value, (size_t)(colon - value));
-	if (!parse_signed_duration(from, &rule.from_ns, error) ||
-	    !parse_signed_duration(dots + 2, &rule.to_ns, error))
+	if (!parse_signed_duration(from, &rule.from_ns, error))
+		return false;
+	if (!parse_signed_duration(dots + 2, &rule.to_ns, error))
 		return false;
 	if (rule.from_ns >= rule.to_ns || rule.from_ns < -FRAME_LONGEST_NS || rule.to_ns > FRAME_LONGEST_NS)
 		return error_set(error, ERROR_INPUT,

@@ -1,4 +1,4 @@
-/* The types of the options that name parts of a run. All three share a struct region_rules. */
+/* Declares the types of the options that name parts of a run. All three share a struct region_rules. */
 #pragma once
 
 #include "options/options.h"
@@ -12,5 +12,5 @@ option_taker option_phase, option_around, option_checkpoint;
 option_printer print_phase, print_around, print_checkpoint;
 option_finisher finish_regions;
 
-/* After parsing. */
+/* Call this after parsing. */
 bool region_options_complete(struct run_options *options, struct error *error);

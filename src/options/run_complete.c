@@ -1,4 +1,4 @@
-/* What follows from the run options together, once all have been read. */
+/* Works out what follows from the run options together, once all have been read. */
 #include "options/region_options.h"
 #include "options/run_table.h"
 

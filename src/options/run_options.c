@@ -7,8 +7,9 @@ const char *const frame_on_names[WIRE_ON_COUNT] = {
 
 struct run_options run_options_default(void)
 {
-	return (struct run_options){
-		.hang_timeout_ns = 10 * SECOND_NS, .metric = METRIC_DEFAULT, .screen = {1920, 1080}};
+	return (struct run_options){.hang_timeout_ns = 10 * SECOND_NS,
+	                            .metric = METRIC_DEFAULT,
+	                            .screen = {.width = 1920, .height = 1080}};
 }
 
 void run_options_need(struct run_options *options, const char *metric)

@@ -1,4 +1,4 @@
-/* What the user can set for a run. */
+/* Defines what the user can set for a run. */
 #pragma once
 
 #include "base/pattern.h"
@@ -31,8 +31,8 @@ struct output_trigger {
 	char *name; /* NULL: the pattern's group names the phase */
 	struct pattern *pattern;
 	bool is_phase;
-	bool names_checkpoints; /* by its group; `name` then only stands for them in the list of checkpoints
-	                         */
+	/* The pattern's group names the checkpoints, and `name` only stands for them in their list. */
+	bool names_checkpoints;
 };
 
 struct frame_phase {
@@ -52,7 +52,7 @@ struct region_rules {
 };
 
 enum {
-	/* To all checkpoints together. Each costs a screenshot. */
+	/* This limits the visits to all checkpoints together, because each costs a screenshot. */
 	MAX_VISITS = 256
 };
 
@@ -70,7 +70,8 @@ struct page_options {
 
 static inline bool page_options_have_scripts(const struct page_options *page)
 {
-	return page->ready_js || page->setup_js || page->expect_js || page->frame_js || page->stats_js;
+	bool has_start_script = page->ready_js || page->setup_js || page->expect_js;
+	return has_start_script || page->frame_js || page->stats_js;
 }
 
 /*
@@ -155,7 +156,7 @@ static inline bool run_options_is_remote(const struct run_options *options)
 	return run_options_via(options) || run_options_via_socket(options);
 }
 
-/* On this machine. */
+/* Whether the run needs a private display on this machine. */
 static inline bool run_options_need_display(const struct run_options *options)
 {
 	return options->headless && (!run_options_is_remote(options) || run_options_beside(options));

@@ -258,5 +258,7 @@ void run_options_print(const struct run_options *options, unsigned left_out, str
 bool run_options_parse(const struct strings *words, struct run_options *options, struct error *error)
 {
 	static const struct command command = {.name = "a run", .operands = "", .groups = run_option_groups};
-	return words->count == 0 || options_parse_alone(&command, words->items, options, error);
+	if (words->count == 0)
+		return true;
+	return options_parse_alone(&command, words->items, options, error);
 }

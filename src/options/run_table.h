@@ -12,7 +12,7 @@
 extern const struct option frame_options[], experiment_options[], timing_options[], pin_options[],
 	region_options[], renderer_options[], validity_options[], launch_options[], web_options[],
 	remote_options[];
-/* All of those. It ends with a zeroed one. */
+/* This lists all of those groups, and ends with a zeroed one. */
 extern const struct option_group run_option_groups[];
 
 #define EXPERIMENT_HELP                                                                                      \
@@ -24,6 +24,6 @@ extern const struct option_group run_option_groups[];
 void run_options_print(const struct run_options *options, unsigned left_out, struct strings *words);
 /* Reads such words into default options, which then borrow from them. */
 bool run_options_parse(const struct strings *words, struct run_options *options, struct error *error);
-/* After parsing: checks the options against each other, and turns on what the metric needs. */
+/* Checks the options against each other, and turns on what the metric needs. Call it after parsing. */
 bool run_options_complete(struct run_options *options, struct error *error);
 void run_options_finish(struct run_options *options);

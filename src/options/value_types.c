@@ -55,10 +55,12 @@ bool option_screen(const struct option *option, const char *value, void *field, 
 	if (!cross)
 		return error_set(error, ERROR_INPUT, "\"%s\" is not a size such as 1920x1080", value);
 	AUTO_FREE char *width = string_copy_part(value, (size_t)(cross - value));
-	if (!parse_count(width, 1, LARGEST_SCREEN_SIDE, &sides[0], error) ||
-	    !parse_count(cross + 1, 1, LARGEST_SCREEN_SIDE, &sides[1], error))
+	if (!parse_count(width, 1, LARGEST_SCREEN_SIDE, &sides[0], error))
 		return false;
-	*(struct screen_size *)field = (struct screen_size){(unsigned)sides[0], (unsigned)sides[1]};
+	if (!parse_count(cross + 1, 1, LARGEST_SCREEN_SIDE, &sides[1], error))
+		return false;
+	*(struct screen_size *)field =
+		(struct screen_size){.width = (unsigned)sides[0], .height = (unsigned)sides[1]};
 	return true;
 }
 
@@ -81,9 +83,11 @@ bool option_pids(const struct option *option, const char *value, void *field, st
 
 bool option_sample_period(const struct option *option, const char *value, void *field, struct error *error)
 {
-	return parse_duration(value, field, error) &&
-	       (*(int64_t *)field >= SHORTEST_SAMPLE_PERIOD_NS ||
-	        error_set(error, ERROR_INPUT, "it must be at least 10ms"));
+	if (!parse_duration(value, field, error))
+		return false;
+	if (*(int64_t *)field < SHORTEST_SAMPLE_PERIOD_NS)
+		return error_set(error, ERROR_INPUT, "it must be at least 10ms");
+	return true;
 }
 
 bool option_patterns(const struct option *option, const char *value, void *field, struct error *error)
@@ -151,8 +155,9 @@ bool option_pin(const struct option *option, const char *value, void *field, str
 {
 	char *unit = "";
 	double rate_hz = value ? strtod(value, &unit) : DEFAULT_PIN_HZ;
-	if (!(rate_hz >= LOWEST_PIN_HZ && rate_hz <= HIGHEST_PIN_HZ) ||
-	    (*unit && strcasecmp(unit, "hz") != 0 && strcasecmp(unit, "fps") != 0))
+	bool is_in_range = rate_hz >= LOWEST_PIN_HZ && rate_hz <= HIGHEST_PIN_HZ;
+	bool has_valid_unit = !*unit || strcasecmp(unit, "hz") == 0 || strcasecmp(unit, "fps") == 0;
+	if (!is_in_range || !has_valid_unit)
 		return error_set(error, ERROR_INPUT,
 		                 "\"%s\" is not a rate from %g to %d Hz, such as 60 or 59.94", value,
 		                 LOWEST_PIN_HZ, HIGHEST_PIN_HZ);
@@ -185,7 +190,7 @@ bool option_frames(const struct option *option, const char *value, void *field, 
 	}
 }
 
-/* In the largest unit that loses nothing. */
+/* Formats a duration in the largest unit that loses nothing. */
 static char *exact_duration(int64_t ns)
 {
 	if (ns % SECOND_NS == 0)

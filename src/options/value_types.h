@@ -1,4 +1,4 @@
-/* The types of the run options' values: how each is read, printed and freed. */
+/* Declares the types of the run options' values: how each is read, printed and freed. */
 #pragma once
 
 #include "options/options.h"
