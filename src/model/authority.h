@@ -1,4 +1,4 @@
-/* What a result can speak for. */
+/* Describes the conditions that a result is valid for: the frame cap, the display and the working tree. */
 #pragma once
 
 /* Within each, later values say less; a comparison takes the last that any of its runs has. */
@@ -31,5 +31,5 @@ extern const char *const display_names[4];
 extern const char *const tree_state_names[3];
 
 void authority_merge(struct authority *into, const struct authority *other);
-/* "uncapped, headless, clean source"; empty if nothing is known. */
+/* Returns a label such as "uncapped, headless, clean source", which is empty if nothing is known. */
 char *authority_label(const struct authority *authority);

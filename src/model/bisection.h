@@ -1,4 +1,4 @@
-/* The search for the commit that moved a metric: bisect.json. */
+/* Holds the search for the commit that moved a metric, as stored in bisect.json. */
 #pragma once
 
 #include "model/gate.h"

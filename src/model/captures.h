@@ -1,4 +1,4 @@
-/* Single places in a run: screenshots, the windows around events, and visits to checkpoints. */
+/* Holds what was captured at single places in a run: screenshots, event windows and visits to checkpoints. */
 #pragma once
 
 #include "model/metrics.h"

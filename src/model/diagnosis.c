@@ -23,7 +23,8 @@ struct diagnosis diagnosis_empty(void)
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
 		diagnosis.shares[i] = NAN;
 	for (size_t i = 0; i < TRIAL_COUNT; i++)
-		diagnosis.trials[i] = (struct trial_result){NAN, NAN, NAN, NAN};
+		diagnosis.trials[i] =
+			(struct trial_result){.mean_ns = NAN, .change = NAN, .low = NAN, .high = NAN};
 	return diagnosis;
 }
 

@@ -1,4 +1,4 @@
-/* What bounds a program's frame rate, and the evidence. */
+/* Holds what bounds a program's frame rate, and the evidence for it. */
 #pragma once
 
 #include "model/comparison.h"

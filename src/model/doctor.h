@@ -1,4 +1,4 @@
-/* The state of a host with no workload on it. */
+/* Holds the state of a host with no workload on it. */
 #pragma once
 
 #include "model/authority.h"

@@ -1,5 +1,7 @@
-/* What was asked of a run and seen while it went on, beside its frames and samples. Its validity follows from
- * this. */
+/*
+ * Holds what was asked of a run and what was seen while it went on, beside its frames and samples. The run's
+ * validity follows from this.
+ */
 #pragma once
 
 #include <stdint.h>

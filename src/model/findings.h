@@ -1,4 +1,4 @@
-/* What framelab noticed: what was seen, why it matters and what to do. docs/findings.md lists the codes. */
+/* A finding says what framelab noticed, why it matters and what to do. docs/findings.md lists the codes. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,8 +21,10 @@ enum finding_flag {
 	FINDING_USUAL_IN_DIAGNOSIS = 1 << 3,
 	/* A run that fails by it would have failed in whole runs too. */
 	FINDING_NOT_LOCKSTEP = 1 << 4,
-	/* As a note it comes with nearly every run on some hosts, so a brief page has only a word for it, or
-	 * none. */
+	/*
+	 * As a note it comes with nearly every run on some hosts, so a brief report has only a word for it,
+	 * or none.
+	 */
 	FINDING_ROUTINE = 1 << 5,
 };
 
@@ -70,7 +72,7 @@ void findings_add_all(struct findings *findings, const struct findings *more);
 const struct finding *findings_find(const struct findings *findings, enum finding_id id);
 /* Finds one with the same code, which may be unknown. */
 const struct finding *findings_find_like(const struct findings *findings, const struct finding *finding);
-/* The first of the gravest, or NULL. */
+/* Returns the first of the gravest, or NULL. */
 const struct finding *findings_worst(const struct findings *findings);
 enum severity findings_status(const struct findings *findings);
 void findings_remove(struct findings *findings, enum finding_id id);

@@ -74,11 +74,16 @@ static bool matches(const struct stream *stream, const char *selector)
 	snprintf(pid, sizeof(pid), "%d", stream->pid);
 	snprintf(id, sizeof(id), "%u", stream->id);
 	snprintf(size, sizeof(size), "%ux%u", surface->width, surface->height);
-	return strcmp(selector, id) == 0 ||
-	       (stream->pid > MIN_SELECTABLE_PID && strcmp(selector, pid) == 0) ||
-	       strcasecmp(selector, size) == 0 || (surface->api && strcasecmp(selector, surface->api) == 0) ||
-	       (stream->executable && (strcasecmp(selector, path_name(stream->executable)) == 0 ||
-	                               strcmp(selector, stream->executable) == 0));
+	if (strcmp(selector, id) == 0 || strcasecmp(selector, size) == 0)
+		return true;
+	if (stream->pid > MIN_SELECTABLE_PID && strcmp(selector, pid) == 0)
+		return true;
+	if (surface->api && strcasecmp(selector, surface->api) == 0)
+		return true;
+	if (!stream->executable)
+		return false;
+	return strcasecmp(selector, path_name(stream->executable)) == 0 ||
+	       strcmp(selector, stream->executable) == 0;
 }
 
 bool stream_is_of_page(const struct stream *stream)
@@ -113,6 +118,15 @@ double stream_outweighs(const struct stream *stream, const struct stream *other)
 	return area_of(stream) * (double)stream->drawing_ns / (area_of(other) * (double)other->drawing_ns);
 }
 
+/*
+ * Decides which of two streams a player looks at.
+ * - A shown window beats a hidden one. Otherwise the larger product of area and drawing time wins, so a game
+ *   beats a small overlay or a short splash.
+ * - If either stream has no size or no frames, the number of presents decides. The SDK's marks count less, so
+ *   presents beat an equal number of marks.
+ * - If the weights are within CLEAR_WEIGHT of each other, the earlier stream stays unless the later has
+ *   clearly more presents.
+ */
 static bool is_preferred(const struct stream *stream, const struct stream *earlier)
 {
 	double weight = stream_outweighs(stream, earlier);
@@ -206,7 +220,7 @@ const struct surface *stream_surface_at(const struct stream *stream, uint64_t nu
 	return count > 0 ? &stream->surfaces[count - 1] : &unknown;
 }
 
-/* Such as "2: glxgears, glx, 300x300, 512 presents". */
+/* Returns a label such as "2: glxgears, glx, 300x300, 512 presents". */
 static char *stream_label(const struct stream *stream)
 {
 	const struct surface *surface = stream_surface_at(stream, UINT64_MAX);
@@ -252,8 +266,9 @@ bool length_is_reached_by(const struct length *length, const struct frame_span *
 
 bool length_is_reached(const struct length *length, uint64_t frames, int64_t total_ns)
 {
-	return (length->frames > 0 && frames >= length->frames) ||
-	       (length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->min_frames);
+	if (length->frames > 0 && frames >= length->frames)
+		return true;
+	return length->duration_ns > 0 && total_ns >= length->duration_ns && frames >= length->min_frames;
 }
 
 const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_span *window)

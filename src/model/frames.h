@@ -1,4 +1,4 @@
-/* The frames of a run, as one stream for each process and window. */
+/* Holds the frames of a run, as one stream for each process and window. */
 #pragma once
 
 #include <stdbool.h>
@@ -89,10 +89,10 @@ struct length {
 	uint64_t skipped_frames;   /* before the warm-up, while the program loaded */
 	uint64_t scene_last_frame; /* of the first scene, if another segment follows; otherwise 0 */
 	uint64_t min_presents;     /* the run goes on to this one, for a screenshot or a phase */
-	bool lenient;          /* framelab chose it, so a program that ends sooner has done nothing wrong */
-	bool skips_loading;    /* framelab finds the scenes, as the user has not said where to start */
-	bool counts_discarded; /* the length is a stretch of the play, with the frames that lockstep discards
-	                        */
+	bool lenient;       /* framelab chose it, so a program that ends sooner has done nothing wrong */
+	bool skips_loading; /* framelab finds the scenes, as the user has not said where to start */
+	/* The length is a stretch of the play, including the frames that lockstep discards. */
+	bool counts_discarded;
 	/* These two are for a comparison's warm-up run. */
 	int64_t longest_ns;   /* the duration grows up to this while the work keeps changing */
 	int64_t lookahead_ns; /* the run goes on until its scene has lasted this long, in case that is a
@@ -119,29 +119,29 @@ struct stream *streams_select(const struct streams *streams, const char *selecto
 /* The window that screenshots are of: the measured one, or beside the SDK's marks the busiest. Both may be
  * NULL. */
 const struct stream *streams_shown(const struct streams *streams, const struct stream *measured);
-/* The labels of the first few. */
+/* Returns the labels of the first few streams. */
 char *streams_list(const struct streams *streams);
 void streams_finish(struct streams *streams);
 
 /* Returns false, and adds nothing, if the stream has that number or the frame is far out of order. */
 bool stream_add_frame(struct stream *stream, const struct frame *frame);
-/* For a reader that keeps the order and the sums itself. */
+/* Appends a frame unchecked, for a reader that keeps the order and the sums itself. */
 struct frame *stream_append_frame(struct stream *stream);
 struct surface *stream_add_surface(struct stream *stream);
 /* Whether its frames are the SDK's marks. */
 bool stream_is_of_marks(const struct stream *stream);
-/* False for NULL. */
+/* Whether the stream is a web page's. It is false for NULL. */
 bool stream_is_of_page(const struct stream *stream);
 /* How many times as much a player looks at `stream` as at `other`: by visible area and by how long it is
  * drawn. */
 double stream_outweighs(const struct stream *stream, const struct stream *other);
-/* The index of the first frame with that number or a later one. */
+/* Returns the index of the first frame with that number or a later one. */
 size_t stream_index_of(const struct stream *stream, uint64_t number);
-/* As it was at that present. Never NULL. */
+/* Returns the surface as it was at that present, and never NULL. */
 const struct surface *stream_surface_at(const struct stream *stream, uint64_t number);
-/* As it was at the window's last frame. `stream` may be NULL; the result never is. */
+/* Returns the surface at the span's last frame. `stream` may be NULL; the result never is. */
 const struct surface *stream_surface_at_end(const struct stream *stream, const struct frame_span *window);
-/* For a stream that has nothing but frames of its own. */
+/* Frees a stream that owns nothing but its frames. */
 void stream_free_frames(struct stream *stream);
 
 static inline bool length_is_limited(const struct length *length)

@@ -1,4 +1,6 @@
-/* A head commit held against its base: gate.json. Figures that do not exist are NaN. */
+/*
+ * Holds a head commit's comparison with its base, as stored in gate.json. Figures that do not exist are NaN.
+ */
 #pragma once
 
 #include <math.h>
@@ -59,9 +61,9 @@ struct gate {
 	struct findings findings;
 };
 
-#define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN, 0})
+#define NO_ESTIMATE ((struct estimate){.change = NAN, .low = NAN, .high = NAN, .pairs = 0})
 
-/* Of metrics and budgets. */
+/* Counts the metrics and the budgets with that outcome. */
 size_t gate_scenario_count(const struct gate_scenario *scenario, enum gate_outcome outcome);
 size_t gate_count(const struct gate *gate, enum scenario_status status);
 void gate_scenario_finish(struct gate_scenario *scenario);

@@ -1,4 +1,4 @@
-/* Metrics followed from report to report. */
+/* Holds metrics that are followed from report to report, and their change points. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* What ran, and where. Everything in here has been redacted. Strings are NULL where unknown. */
+/* Identifies what ran, and where. Everything in here has been redacted. Strings are NULL where unknown. */
 #pragma once
 
 #include <stdint.h>

@@ -11,7 +11,8 @@ const char *const image_outcome_names[IMAGE_OUTCOME_COUNT] = {
 
 struct image_rules image_rules_default(void)
 {
-	return (struct image_rules){IMAGE_DEFAULT_TOLERANCE, IMAGE_DEFAULT_FRACTION};
+	return (struct image_rules){.tolerance = IMAGE_DEFAULT_TOLERANCE,
+	                            .max_fraction = IMAGE_DEFAULT_FRACTION};
 }
 
 void image_rules_finish(struct image_rules *rules)

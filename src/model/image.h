@@ -1,4 +1,4 @@
-/* Pictures in memory, the rules for comparing two, and what a comparison found. */
+/* Defines pictures in memory, the rules for comparing two, and what a comparison found. */
 #pragma once
 
 #include <stdbool.h>
@@ -73,7 +73,7 @@ static inline bool image_diff_has_counts(const struct image_diff *diff)
 
 struct image_rules image_rules_default(void);
 void image_rules_finish(struct image_rules *rules);
-/* Why it failed, or how near it came, such as "12 of 4096 pixels (0.29%) differ". */
+/* Returns why it failed, or how near it came, such as "12 of 4096 pixels (0.29%) differ". */
 char *image_diff_describe(const struct image_diff *diff);
 void image_diff_finish(struct image_diff *diff);
 void image_finish(struct image *image);

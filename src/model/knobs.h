@@ -1,4 +1,7 @@
-/* The settings that a sweep turns. Its arms are their combinations, with the last knob turning fastest. */
+/*
+ * Describes the settings that a sweep varies. Its arms are their combinations, with the last knob varying
+ * fastest.
+ */
 #pragma once
 
 #include "base/text.h"

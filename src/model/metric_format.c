@@ -1,4 +1,4 @@
-/* A metric's value as text, in the unit that its name gives. */
+/* Formats a metric's value in the unit that its name gives. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

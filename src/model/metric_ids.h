@@ -1,5 +1,4 @@
-/* The names of the metrics that the code sets or reads one by one. model/metric_names.c has the whole
- * catalogue. */
+/* Names the metrics that the code sets or reads one by one. model/metric_names.c has the whole catalogue. */
 #pragma once
 
 /* Before the sampled metrics of this machine, in a run that an agent makes on another. */

@@ -1,4 +1,4 @@
-/* The catalogue of framelab's own metrics, and what any name says about its metric. */
+/* Lists framelab's own metrics, and works out what any name says about its metric. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -143,7 +143,7 @@ static const struct entry catalogue[] = {
 	{METRIC_WINDOW_BLACK_SHARE, {.is_count = true}},
 };
 
-/* FAMILY=NAME/FIGURE, written here without the name. Phases and windows also have every frames/ metric. */
+/* FAMILY=NAME/FIGURE, written here without the name. Phases and event windows also have frames/ metrics. */
 static const struct entry named_catalogue[] = {
 	{"scope/median_ns", {.per_frame = true}},
 	{"scope/p95_ns", {.per_frame = true}},
@@ -200,11 +200,20 @@ static const struct entry *entry_in(const struct entry *entries, size_t count, c
 	return NULL;
 }
 
+static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (string_starts_with(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
 bool metric_is_of_trace(const char *name)
 {
-	return string_starts_with(name, "scope=") || string_starts_with(name, "counter=") ||
-	       string_starts_with(name, "instant=") || string_starts_with(name, "phase=") ||
-	       string_starts_with(name, "around=") || string_starts_with(name, "checkpoint=");
+	static const char *const families[] = {
+		"scope=", "counter=", "instant=", "phase=", "around=", "checkpoint="};
+	return starts_with_any(name, families, ARRAY_LENGTH(families));
 }
 
 static bool has_frame_figures(const char *name)
@@ -215,9 +224,9 @@ static bool has_frame_figures(const char *name)
 
 static bool is_named(const char *name)
 {
-	return metric_is_of_trace(name) || has_frame_figures(name) ||
-	       string_starts_with(name, "host/call=") ||
-	       (probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=');
+	if (metric_is_of_trace(name) || has_frame_figures(name) || string_starts_with(name, "host/call="))
+		return true;
+	return probe_of_metric(name) != PROBE_COUNT && name[strcspn(name, "=/")] == '=';
 }
 
 /* Names may hold slashes. */
@@ -225,9 +234,11 @@ const char *metric_of_part_frames(const char *name)
 {
 	const char *last = strrchr(name, '/');
 	size_t length = strlen("/frames");
-	bool is_one = has_frame_figures(name) && last && (size_t)(last - name) >= length &&
-	              strncmp(last - length, "/frames", length) == 0;
-	return is_one ? last - length + 1 : NULL;
+	if (!has_frame_figures(name) || !last || (size_t)(last - name) < length)
+		return NULL;
+	if (strncmp(last - length, "/frames", length) != 0)
+		return NULL;
+	return last - length + 1;
 }
 
 static const struct entry *entry_of(const char *name)
@@ -235,9 +246,11 @@ static const struct entry *entry_of(const char *name)
 	if (string_starts_with(name, METRIC_OF_LOCAL "host/") ||
 	    string_starts_with(name, METRIC_OF_LOCAL "gpu/"))
 		name += strlen(METRIC_OF_LOCAL);
-	if (!is_named(name) || metric_of_part_frames(name))
-		return entry_in(catalogue, ARRAY_LENGTH(catalogue),
-		                metric_of_part_frames(name) ? metric_of_part_frames(name) : name);
+	const char *frames_metric = metric_of_part_frames(name);
+	if (frames_metric)
+		return entry_in(catalogue, ARRAY_LENGTH(catalogue), frames_metric);
+	if (!is_named(name))
+		return entry_in(catalogue, ARRAY_LENGTH(catalogue), name);
 	AUTO_FREE char *nameless = string_format("%.*s%s", (int)strcspn(name, "="), name,
 	                                         strrchr(name, '/') ? strrchr(name, '/') : "");
 	return entry_in(named_catalogue, ARRAY_LENGTH(named_catalogue), nameless);
@@ -269,6 +282,7 @@ static bool is_worded(const char *name, const char *const *globs)
 	return *globs != NULL;
 }
 
+/* Guesses whether higher is better: a rate (ops_per_s, mb_s), or a word such as fps or score. */
 static bool is_score(const char *name)
 {
 	return is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec|second|cycle)_",
@@ -276,6 +290,11 @@ static bool is_score(const char *name)
 	                                             "*_@(ops|mb|mib|gb|gib)_@(s|sec)_", NULL});
 }
 
+/*
+ * Guesses from a name that a program chose whether lower is better.
+ * - Costs: a unit at the end (load_ms, peak_bytes), or a word for a time (latency_p95, ns_per_op).
+ * - Not costs: rates, although they end in a unit of time (ops_per_s, mb_s).
+ */
 static bool is_cost(const char *name)
 {
 	bool is_rate = is_worded(name, (const char *const[]){"*_per_@(ns|us|ms|s|sec)_",
@@ -295,7 +314,7 @@ struct metric_traits metric_traits(const char *name)
 	const struct entry *entry = entry_of(name);
 	if (entry) {
 		struct metric_traits traits = entry->traits;
-		/* Each more that is compared widens the intervals of all. */
+		/* Few are compared, because each further metric widens the intervals of all. */
 		if (metric_of_part_frames(name))
 			traits.descriptive = !string_ends_with(name, "/interval_mean_ns") &&
 			                     !string_ends_with(name, METRIC_BUSY) &&
@@ -332,17 +351,19 @@ bool metric_is_main(const char *name)
 	                                    "scope=*/median_ns",
 	                                    "scope=*/p95_ns",
 	                                    "phase=*/frames/interval_mean_ns"};
-	return !entry_of(name) || strings_match(&(struct strings){(char **)globs, ARRAY_LENGTH(globs)}, name);
+	return !entry_of(name) ||
+	       strings_match(&(struct strings){.items = (char **)globs, .count = ARRAY_LENGTH(globs)}, name);
 }
 
 bool metric_is_circumstantial(const char *name)
 {
 	const struct entry *entry = entry_of(name);
-	bool is_sampled = string_starts_with(name, "host/") || string_starts_with(name, "gpu/") ||
-	                  string_starts_with(name, "process/") || string_starts_with(name, "also/") ||
-	                  string_starts_with(name, METRIC_OF_LOCAL);
-	return entry && ((is_sampled && entry->traits.descriptive) ||
-	                 string_equal(name, METRIC_FRAMES_WARMUP_NS) || string_equal(name, METRIC_SPAN));
+	static const char *const sampled[] = {"host/", "gpu/", "process/", "also/", METRIC_OF_LOCAL};
+	if (!entry)
+		return false;
+	if (entry->traits.descriptive && starts_with_any(name, sampled, ARRAY_LENGTH(sampled)))
+		return true;
+	return string_equal(name, METRIC_FRAMES_WARMUP_NS) || string_equal(name, METRIC_SPAN);
 }
 
 bool metric_comes_from_beside(const char *name)
@@ -353,8 +374,9 @@ bool metric_comes_from_beside(const char *name)
 
 bool metric_needs_frames(const char *name)
 {
-	return string_starts_with(name, "frames/") || string_starts_with(name, "startup/") ||
-	       metric_of_part_frames(name) || (metric_is_reserved(name) && strstr(name, "per_frame"));
+	if (string_starts_with(name, "frames/") || string_starts_with(name, "startup/"))
+		return true;
+	return metric_of_part_frames(name) || (metric_is_reserved(name) && strstr(name, "per_frame"));
 }
 
 bool metric_is_reserved(const char *name)
@@ -362,10 +384,8 @@ bool metric_is_reserved(const char *name)
 	static const char *const families[] = {
 		"frames/", "process/", "also/",   "gpu/",     "host/",         "window/",      "alloc/",
 		"lock/",   "browser/", "beside/", "startup/", METRIC_OF_SCENE, METRIC_OF_LOCAL};
-	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
-		if (string_starts_with(name, families[i]))
-			return true;
-	}
+	if (starts_with_any(name, families, ARRAY_LENGTH(families)))
+		return true;
 	return metric_is_of_trace(name) || probe_of_metric(name) != PROBE_COUNT;
 }
 
@@ -388,10 +408,10 @@ static bool refuse_named(const char *name, struct error *error)
 
 bool metric_check_name(const char *name, struct error *error)
 {
-	if (is_named(name))
-		return entry_of(name) || refuse_named(name, error);
 	if (entry_of(name))
 		return true;
+	if (is_named(name))
+		return refuse_named(name, error);
 	const char *names[ARRAY_LENGTH(catalogue)];
 	for (size_t i = 0; i < ARRAY_LENGTH(catalogue); i++)
 		names[i] = catalogue[i].name;

@@ -51,15 +51,19 @@ double metrics_value(const struct metrics *metrics, const char *name)
 void metrics_add_all(struct metrics *metrics, const struct metrics *more)
 {
 	bool was_empty = metrics->count == 0;
-	for (size_t i = 0; i < more->count; i++)
-		(was_empty ? metrics_append : metrics_set)(metrics, more->items[i].name,
-		                                           more->items[i].value);
+	for (size_t i = 0; i < more->count; i++) {
+		if (was_empty)
+			metrics_append(metrics, more->items[i].name, more->items[i].value);
+		else
+			metrics_set(metrics, more->items[i].name, more->items[i].value);
+	}
 }
 
 void metrics_append(struct metrics *metrics, const char *name, double value)
 {
 	if (isfinite(value))
-		*ARRAY_APPEND(metrics->items, metrics->count) = (struct metric){string_copy(name), value};
+		*ARRAY_APPEND(metrics->items, metrics->count) =
+			(struct metric){.name = string_copy(name), .value = value};
 }
 
 void metrics_remove(struct metrics *metrics, const char *name)

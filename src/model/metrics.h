@@ -1,4 +1,4 @@
-/* Named figures in one flat namespace, and what is known about each name. */
+/* Holds named figures in one flat namespace, and says what is known about each name. */
 #pragma once
 
 #include <stddef.h>
@@ -19,11 +19,11 @@ struct metrics {
 };
 
 void metrics_set(struct metrics *metrics, const char *name, double value);
-/* For a name that it does not have. Takes no search. */
+/* Adds a metric without a search. The name must not be there yet. */
 void metrics_append(struct metrics *metrics, const char *name, double value);
 void metrics_set_under(struct metrics *metrics, const char *prefix, const char *figure, double value);
 bool metrics_get(const struct metrics *metrics, const char *name, double *value);
-/* NaN where absent. */
+/* Returns NaN where absent. */
 double metrics_value(const struct metrics *metrics, const char *name);
 void metrics_add_all(struct metrics *metrics, const struct metrics *more);
 void metrics_remove(struct metrics *metrics, const char *name);
@@ -46,7 +46,7 @@ enum direction {
 	HIGHER_IS_BETTER
 };
 
-/* The same without a guess, for names that a program chose. */
+/* Unlike metric_traits(), this makes no guess where a name that a program chose says nothing. */
 enum direction metric_direction(const char *name);
 /* Whether it is one of framelab's own. */
 bool metric_is_known(const char *name);
@@ -62,11 +62,13 @@ bool metric_is_reserved(const char *name);
  * Whether it is about a scope, an instant, a counter, a phase, the windows around an event or a checkpoint.
  */
 bool metric_is_of_trace(const char *name);
-/* The frames/… metric in that of a scene, of a phase or of the windows around an event, or NULL. */
+/* Returns the frames/… metric in that of a scene, of a phase or of the windows around an event, or NULL. */
 const char *metric_of_part_frames(const char *name);
-/* The NAME of scope=NAME/…; the presents' name in a trace for their metric. The caller frees it. */
+/*
+ * Returns the NAME of scope=NAME/…, or for the presents' metric their name in a trace. The caller frees it.
+ */
 char *scope_name_of(const char *metric);
 /* Refuses a name that no run can have, and suggests the nearest. */
 bool metric_check_name(const char *name, struct error *error);
-/* With the unit that the name's suffix gives. */
+/* Formats the value with the unit that the name's suffix gives. */
 struct formatted metric_format(const char *name, double value);

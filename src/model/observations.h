@@ -1,4 +1,4 @@
-/* All that was seen of a run from outside the program. Strings are NULL where unknown. */
+/* Holds all that was seen of a run from outside the program. Strings are NULL where unknown. */
 #pragma once
 
 #include "base/text.h"
@@ -62,12 +62,12 @@ struct observations {
 
 /* Finds by id, or where that is 0 by name; or adds. The name is brought up to date. */
 struct usage *usages_get(struct usages *usages, int id, const char *name);
-/* Largest first. */
+/* Sorts the usages with the largest first. */
 void usages_sort(struct usages *usages);
 void usages_finish(struct usages *usages);
 
 void pictures_add(struct pictures *pictures, struct picture picture);
 
-/* The latest with that id, or NULL. */
+/* Returns the latest process with that id, or NULL. */
 struct process_usage *observations_find_process(const struct observations *observations, int pid);
 void observations_finish(struct observations *observations);

@@ -1,4 +1,4 @@
-/* Stored runs of two sides, held against each other. They were not interleaved, so there is no verdict. */
+/* Holds a comparison of two sets of stored runs. They were not interleaved, so there is no verdict. */
 #pragma once
 
 #include "model/findings.h"

@@ -1,4 +1,4 @@
-/* Why part of a trace file is not in the model, or is there with a doubt. */
+/* Lists the reasons why part of a trace file is left out of the model, or is kept with a warning. */
 #pragma once
 
 #include <stdbool.h>

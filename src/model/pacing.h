@@ -1,4 +1,4 @@
-/* Where in a run the slow frames were. Times count measured time, from the first measured frame. */
+/* Records where in a run the slow frames were. Times count measured time, from the first measured frame. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* How a program's own results become metrics. docs/manifest.md describes the kinds. */
+/* Describes how a program's own results become metrics. docs/manifest.md describes the kinds. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* The probes and experiments by name, and the ranked tables that probes give. */
+/* Names the probes and experiments, and holds the ranked tables that probes give. */
 #pragma once
 
 #include "model/table.h"
@@ -71,7 +71,7 @@ extern const char *const probe_names[PROBE_COUNT];
 extern const char *const experiment_names[EXPERIMENT_COUNT];
 extern const struct ranking_facts ranking_facts[RANKING_COUNT];
 
-/* The probe that gives the metric, or PROBE_COUNT. */
+/* Returns the probe that gives the metric, or PROBE_COUNT. */
 enum probe_kind probe_of_metric(const char *name);
 
 /* Begins a row. `figures` are for all the later columns that are not text; those get `texts`, in order. */
@@ -81,7 +81,7 @@ void rankings_add(struct rankings *rankings, enum ranking ranking, const char *n
 struct table *rankings_open(struct rankings *rankings, enum ranking ranking);
 /* Ranks each table, and cuts it. */
 void rankings_close(struct rankings *rankings);
-/* NaN where the cell is absent or there is no such column. */
+/* Returns NaN where the cell is absent or there is no such column. */
 double ranking_figure(const struct table *table, size_t row, const char *key);
 void rankings_finish(struct rankings *rankings);
 

@@ -16,7 +16,8 @@ struct profiled_thread *profile_thread(struct profile *profile, int32_t pid, int
 {
 	uint32_t index = map_number(&profile->thread_index, (uint32_t)tid);
 	if (index == profile->thread_count)
-		*ARRAY_APPEND(profile->threads, profile->thread_count) = (struct profiled_thread){pid, tid};
+		*ARRAY_APPEND(profile->threads, profile->thread_count) =
+			(struct profiled_thread){.pid = pid, .tid = tid};
 	return &profile->threads[index];
 }
 

@@ -1,4 +1,4 @@
-/* What the kernel told of a program's threads: their stacks, their states, and who woke whom. */
+/* Holds what the kernel reported of a program's threads: their stacks, their states, and who woke whom. */
 #pragma once
 
 #include "base/names.h"
@@ -70,8 +70,8 @@ struct profile {
 
 /* Finds or adds. */
 uint32_t profile_stack(struct profile *profile, struct stack stack);
-/* Likewise. Pointers to other threads become invalid. */
+/* Finds or adds the thread. Pointers to other threads become invalid. */
 struct profiled_thread *profile_thread(struct profile *profile, int32_t pid, int32_t tid);
-/* NULL if it is not one of the program's. */
+/* Returns NULL if it is not one of the program's. */
 const struct profiled_thread *profile_find_thread(const struct profile *profile, int32_t tid);
 void profile_finish(struct profile *profile);

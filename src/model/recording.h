@@ -1,6 +1,6 @@
 /*
- * Every fact that was observed of one run. A backend fills it in, a result folder stores it and an agent
- * sends it. analyze/analysis.h turns it into a result, and never changes it.
+ * A recording holds every fact that was observed of one run. A backend fills it in, a result folder stores it
+ * and an agent sends it. analyze/analysis.h turns it into a result, and never changes it.
  */
 #pragma once
 
@@ -73,8 +73,8 @@ struct remote_facts {
 enum reading_scope {
 	READINGS_OF_RUN,    /* true whichever frames are measured, such as the process's CPU time */
 	READINGS_OF_STREAM, /* of the recorded stream, such as its loading time */
-	READINGS_OF_FRAMES, /* summed over the recorded window, such as the probes' counts */
-	READINGS_OF_TRACE,  /* the same, but the trace can give them for another window */
+	READINGS_OF_FRAMES, /* summed over the chosen frames, such as the probes' counts */
+	READINGS_OF_TRACE,  /* the same, but the trace can give them for other frames */
 	READINGS_OF_LOG,    /* the frames/ metrics of the log that --frames-from names */
 	READINGS_OF_PROGRAM_TRACE,
 	READINGS_OF_PARSER,
@@ -136,17 +136,17 @@ struct recording {
 
 	/* What the instruments worked out. */
 	struct metrics readings[READING_SCOPE_COUNT];
-	struct rankings rankings; /* over the window */
+	struct rankings rankings; /* over the chosen frames */
 	struct findings causes;   /* these explain the other findings, and are listed first */
 	struct findings findings;
 	struct findings late_findings; /* these count only where nothing else makes the run invalid */
 };
 
-/* The stream that was chosen, or NULL. */
+/* Returns the stream that was chosen, or NULL. */
 const struct stream *recording_stream(const struct recording *recording);
-/* As it was at the last chosen frame. Never NULL. */
+/* Returns the surface as it was at the last chosen frame, and never NULL. */
 const struct surface *recording_surface(const struct recording *recording);
-/* The mean of the chosen frames, or NaN. */
+/* Returns the mean of the chosen frames, or NaN. */
 double recording_frame_ns(const struct recording *recording);
 /* Sets the ending from a status of wait(). */
 void recording_note_exit(struct recording *recording, int status);

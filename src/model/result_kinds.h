@@ -1,4 +1,4 @@
-/* The kinds of result that have a folder of their own, and the files in each. */
+/* Lists the kinds of result that have a folder of their own, and the files in each. */
 #pragma once
 
 #define BISECT_JSON "bisect.json"

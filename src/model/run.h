@@ -1,4 +1,4 @@
-/* The result of one run: what an analysis has made of its recording. */
+/* Holds the result of one run, which is what an analysis has made of its recording. */
 #pragma once
 
 #include "model/pacing.h"
@@ -29,9 +29,9 @@ struct run_result {
 
 /* Starts a result with the frames that the recording chose, and with no metric or finding. */
 void run_result_init(struct run_result *result, const struct recording *recording);
-/* NULL if there is none. */
+/* Returns NULL if there is none. */
 const struct stream *run_result_stream(const struct run_result *result);
-/* As it was at the last measured frame. Never NULL. */
+/* Returns the surface as it was at the last measured frame, and never NULL. */
 const struct surface *run_result_surface(const struct run_result *result);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void run_result_finish(struct run_result *result);

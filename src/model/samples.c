@@ -72,7 +72,7 @@ struct sample *samples_add(struct samples *samples, int64_t time_ns)
 	return sample;
 }
 
-/* How many samples were taken before that time, or also at it. */
+/* Returns how many samples were taken before that time, or also at it. */
 static size_t count_before(const struct samples *samples, int64_t time_ns, bool or_at)
 {
 	return COUNT_UP_TO(samples->items, samples->count, time_ns,
@@ -83,7 +83,8 @@ struct span samples_between(const struct samples *samples, int64_t from_ns, int6
 {
 	size_t first = count_before(samples, from_ns, false);
 	size_t end = count_before(samples, to_ns, true);
-	return first < end ? (struct span){samples->items + first, end - first} : (struct span){0};
+	return first < end ? (struct span){.items = samples->items + first, .count = end - first}
+	                   : (struct span){0};
 }
 
 struct span samples_around(const struct samples *samples, int64_t from_ns, int64_t to_ns, size_t field)
@@ -96,7 +97,7 @@ struct span samples_around(const struct samples *samples, int64_t from_ns, int64
 		first--;
 	while (last + 1 < samples->count && isnan(samples->items[last].values[field]))
 		last++;
-	return span_trim((struct span){samples->items + first, last + 1 - first}, field);
+	return span_trim((struct span){.items = samples->items + first, .count = last + 1 - first}, field);
 }
 
 struct span span_trim(struct span span, size_t field)
@@ -104,7 +105,7 @@ struct span span_trim(struct span span, size_t field)
 	while (span.count > 0 && isnan(span.items[span.count - 1].values[field]))
 		span.count--;
 	while (span.count > 0 && isnan(span.items[0].values[field]))
-		span = (struct span){span.items + 1, span.count - 1};
+		span = (struct span){.items = span.items + 1, .count = span.count - 1};
 	return span;
 }
 

@@ -1,11 +1,11 @@
-/* What was read from outside the program, several times a second. */
+/* Holds the samples, which are read from outside the program several times a second. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Of a process tree. The counters come first. */
+/* These are the fields of a process tree. The counters come first. */
 enum tree_field {
 	TREE_CPU_NS,
 	TREE_MINOR_FAULTS,
@@ -92,20 +92,23 @@ struct span {
 };
 
 extern const char *const sample_field_names[FIELD_COUNT];
-/* Without the tree's prefix. */
+/* Returns the field's name without the tree's prefix. */
 const char *tree_field_name(enum tree_field field);
 
 /* Appends one with no values. */
 struct sample *samples_add(struct samples *samples, int64_t time_ns);
 struct span samples_between(const struct samples *samples, int64_t from_ns, int64_t to_ns);
-/* From the last sample at or before `from_ns` to the first at or after `to_ns` that have the field. */
+/*
+ * Returns the span from the last sample at or before `from_ns` to the first at or after `to_ns` that have the
+ * field.
+ */
 struct span samples_around(const struct samples *samples, int64_t from_ns, int64_t to_ns, size_t field);
 
 /* Leaves out the samples at both ends that lack the field. */
 struct span span_trim(struct span span, size_t field);
-/* Of a counter. Never negative. */
+/* Returns how much a counter rose, which is never negative. */
 double span_change(struct span span, size_t field);
-/* A counter's change for each nanosecond. */
+/* Returns a counter's change for each nanosecond. */
 double span_rate(struct span span, size_t field);
 double span_mean(struct span span, size_t field);
 double span_max(struct span span, size_t field);

@@ -1,4 +1,4 @@
-/* The parts of a run: loading screens, and scenes. docs/play.md says how they are found. */
+/* Describes the parts of a run: loading screens and scenes. docs/play.md says how they are found. */
 #pragma once
 
 #include "model/frames.h"
@@ -56,9 +56,9 @@ struct scene_start {
 	uint64_t wait_frames;
 };
 
-/* The larger of the logarithmic distances in draws and in vertices. */
+/* Returns the larger of the logarithmic distances in draws and in vertices. */
 double work_level_distance(struct work_level a, struct work_level b);
-/* The logarithm of a count, damped so that a few draws more or less are no large step. */
+/* Returns the logarithm of a count, damped so that a few draws more or less are no large step. */
 double work_logarithm(double count);
 
 static inline bool scene_start_is_immediate(const struct scene_start *start)
@@ -66,9 +66,9 @@ static inline bool scene_start_is_immediate(const struct scene_start *start)
 	return start->loading_count == 0 && start->wait_ns == 0 && start->wait_frames == 0;
 }
 
-/* The first scene, or NULL. */
+/* Returns the first scene, or NULL. */
 const struct segment *segments_first_scene(const struct segments *segments);
-/* The measured scene with that number, counted from 1, or NULL. */
+/* Returns the measured scene with that number, counted from 1, or NULL. */
 const struct segment *segments_measured_scene(const struct segments *segments, size_t number);
 size_t segments_count_measured(const struct segments *segments);
 /* Whether frames of a loading screen were measured, as when the user chose the start. */

@@ -61,9 +61,10 @@ bool metric_is_programs_own(const char *name, enum parser_kind parser)
 
 bool metric_is_trace_timing(const char *name, enum parser_kind parser)
 {
-	return string_ends_with(name, "_ns") && metric_is_known(name) &&
-	       (metric_is_of_trace(name) ||
-	        (parser == PARSER_PERFETTO_SCOPES && string_starts_with(name, "frames/")));
+	if (!string_ends_with(name, "_ns") || !metric_is_known(name))
+		return false;
+	return metric_is_of_trace(name) ||
+	       (parser == PARSER_PERFETTO_SCOPES && string_starts_with(name, "frames/"));
 }
 
 static void scenario_result_finish(struct scenario_result *result)

@@ -1,4 +1,4 @@
-/* One run of a suite's scenarios: report.json. Strings are NULL where unknown. */
+/* Holds one run of a suite's scenarios, as stored in report.json. Strings are NULL where unknown. */
 #pragma once
 
 #include "model/findings.h"
@@ -57,9 +57,9 @@ struct suite_report {
 
 const struct scenario_result *suite_find(const struct suite_report *report, const char *id);
 size_t suite_count(const struct suite_report *report, enum scenario_status status);
-/* The adapters that the programs selected, or NULL. */
+/* Returns the adapters that the programs selected, or NULL. */
 char *suite_adapters(const struct suite_report *report);
-/* The hardware in one line: what must be the same for figures to be alike. */
+/* Describes the hardware in one line, which must be the same for figures to be comparable. */
 char *suite_hardware(const struct host_identity *host, const struct device_identity *device);
 /* Whether it comes from the scenario's parser or from --output-metric. */
 bool metric_is_programs_own(const char *name, enum parser_kind parser);
@@ -71,5 +71,8 @@ void suite_report_finish(struct suite_report *report);
 #define MIN_TRACE_CHANGE_NS 250
 
 extern const char *const scenario_status_names[SCENARIO_STATUS_COUNT];
-/* The first of its own results, or else its frame time or its wall time. NULL unless it passed. */
+/*
+ * Returns the first of the scenario's own results, or else its frame time or wall time. Returns NULL unless
+ * it passed.
+ */
 const struct summary *scenario_main_summary(const struct scenario_result *scenario);

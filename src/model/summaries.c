@@ -17,15 +17,16 @@ struct summary *summaries_get(struct summaries *summaries, const char *name)
 	uint32_t number = names_add_string(&summaries->names, name);
 	if (number > summaries->count)
 		*ARRAY_APPEND(summaries->items, summaries->count) =
-			(struct summary){string_copy(name), .baseline_median = NAN, NAN};
+			(struct summary){.name = string_copy(name), .baseline_median = NAN, .change = NAN};
 	return &summaries->items[number - 1];
 }
 
 void summaries_add(struct summaries *summaries, const char *name, double value)
 {
-	struct summary *summary = isfinite(value) ? summaries_get(summaries, name) : NULL;
-	if (summary)
-		*ARRAY_APPEND(summary->samples, summary->count) = value;
+	if (!isfinite(value))
+		return;
+	struct summary *summary = summaries_get(summaries, name);
+	*ARRAY_APPEND(summary->samples, summary->count) = value;
 }
 
 void summaries_finish(struct summaries *summaries)

@@ -1,4 +1,4 @@
-/* Metrics over repeated runs. Zeroed storage is empty. */
+/* Summarises metrics over repeated runs. Zeroed storage is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +26,7 @@ struct summaries {
 
 /* Finds or adds. */
 struct summary *summaries_get(struct summaries *summaries, const char *name);
-/* NULL if there is none. */
+/* Returns NULL if there is none. */
 struct summary *summaries_find(const struct summaries *summaries, const char *name);
 /* What is not finite is left out. */
 void summaries_add(struct summaries *summaries, const char *name, double value);

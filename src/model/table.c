@@ -11,18 +11,19 @@
 void table_text(struct table *table, const char *text)
 {
 	*ARRAY_APPEND(table->cells, table->cell_count) =
-		(struct cell){text ? CELL_TEXT : CELL_ABSENT, .text = string_copy(text)};
+		(struct cell){.kind = text ? CELL_TEXT : CELL_ABSENT, .text = string_copy(text)};
 }
 
 void table_integer(struct table *table, int64_t value)
 {
-	*ARRAY_APPEND(table->cells, table->cell_count) = (struct cell){CELL_INTEGER, .integer = value};
+	*ARRAY_APPEND(table->cells, table->cell_count) =
+		(struct cell){.kind = CELL_INTEGER, .integer = value};
 }
 
 void table_real(struct table *table, double value)
 {
 	*ARRAY_APPEND(table->cells, table->cell_count) =
-		(struct cell){isfinite(value) ? CELL_REAL : CELL_ABSENT, .real = value};
+		(struct cell){.kind = isfinite(value) ? CELL_REAL : CELL_ABSENT, .real = value};
 }
 
 struct sorting {
@@ -49,7 +50,8 @@ void table_sort(struct table *table, size_t column, bool is_reversed)
 	size_t rows = table_row_count(table);
 	size_t row_bytes = table->column_count * sizeof(*table->cells);
 	AUTO_ORDER struct order order =
-		order_find(rows, precedes, &(struct sorting){table, column, is_reversed});
+		order_find(rows, precedes,
+	                   &(struct sorting){.table = table, .column = column, .is_reversed = is_reversed});
 	if (!order.indices)
 		return;
 	AUTO_FREE char *before = memcpy(memory_resize(NULL, rows, row_bytes), table->cells, rows * row_bytes);

@@ -1,4 +1,4 @@
-/* Rows that are built once, and shown as a table, as JSON or as CSV. */
+/* Holds rows that are built once, and shown as a table, as JSON or as CSV. */
 #pragma once
 
 #include <stdbool.h>

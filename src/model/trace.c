@@ -21,7 +21,7 @@ uint32_t trace_process(struct trace *trace, int64_t pid)
 uint32_t trace_add_thread(struct trace *trace, uint32_t process, int64_t tid)
 {
 	*ARRAY_APPEND(trace->threads, trace->thread_count) =
-		(struct trace_thread){tid, process, 0, TRACE_NONE};
+		(struct trace_thread){.tid = tid, .process = process, .name = 0, .track = TRACE_NONE};
 	return (uint32_t)trace->thread_count - 1;
 }
 
@@ -35,7 +35,8 @@ uint32_t trace_thread(struct trace *trace, int64_t pid, int64_t tid)
 
 uint32_t trace_add_track(struct trace *trace, enum track_kind kind, uint32_t process, uint32_t name)
 {
-	*ARRAY_APPEND(trace->tracks, trace->track_count) = (struct track){kind, process, TRACE_NONE, name};
+	*ARRAY_APPEND(trace->tracks, trace->track_count) =
+		(struct track){.kind = kind, .process = process, .thread = TRACE_NONE, .name = name};
 	return (uint32_t)trace->track_count - 1;
 }
 
@@ -130,7 +131,8 @@ void track_add_end(struct track *track, const struct slice *end)
 			RESIZE(track->end_details, track->end_capacity);
 	}
 	size_t index = track->end_count++;
-	track->ends[index] = (struct slice_end){end->start_ns, end->name, (uint32_t)track->count};
+	track->ends[index] = (struct slice_end){
+		.time_ns = end->start_ns, .name = end->name, .position = (uint32_t)track->count};
 	set_optional(&track->end_groups, index, track->end_capacity, end->group);
 	set_optional(&track->end_details, index, track->end_capacity, end->detail);
 }
@@ -164,8 +166,11 @@ struct detail trace_detail(const struct trace *trace, const struct track *track,
 	const char *joined = names_text(&trace->details, track->details ? track->details[slice] : 0);
 	const char *middle = strchr(joined, DETAIL_SEPARATOR);
 	if (!middle)
-		return (struct detail){"", ""};
-	return (struct detail){joined, middle + 1, (size_t)(middle - joined), strlen(middle + 1)};
+		return (struct detail){.category = "", .arguments = ""};
+	return (struct detail){.category = joined,
+	                       .arguments = middle + 1,
+	                       .category_length = (size_t)(middle - joined),
+	                       .arguments_length = strlen(middle + 1)};
 }
 
 void trace_set_clock(struct trace *trace, enum trace_clock clock, int64_t offset_ns)
@@ -214,8 +219,9 @@ char *track_label(const struct trace *trace, const struct track *track)
 bool track_is_of_frames(const struct trace *trace, const struct track *track)
 {
 	const char *name = trace_name(trace, track->name);
-	if (track->kind != TRACK_ASYNC || track->count == 0 ||
-	    !(string_equal(name, TRACK_OF_FRAMES) || string_starts_with(name, TRACK_OF_OTHER_FRAMES)))
+	if (track->kind != TRACK_ASYNC || track->count == 0)
+		return false;
+	if (!string_equal(name, TRACK_OF_FRAMES) && !string_starts_with(name, TRACK_OF_OTHER_FRAMES))
 		return false;
 	const char *first = trace_name(trace, track->names[0]);
 	return string_equal(first, NAME_OF_FRAME) || string_equal(first, NAME_OF_UNMEASURED_FRAME);
@@ -230,10 +236,12 @@ bool track_is_of_reports(const struct trace *trace, const struct track *track)
 bool track_is_commentary(const struct trace *trace, const struct track *track)
 {
 	const char *name = trace_name(trace, track->name);
-	return track_is_of_frames(trace, track) ||
-	       (track->kind == TRACK_ASYNC &&
-	        (string_equal(name, TRACK_OF_PHASES) || string_equal(name, TRACK_OF_FINDINGS) ||
-	         string_ends_with(name, TRACK_OF_PROBE)));
+	if (track_is_of_frames(trace, track))
+		return true;
+	if (track->kind != TRACK_ASYNC)
+		return false;
+	return string_equal(name, TRACK_OF_PHASES) || string_equal(name, TRACK_OF_FINDINGS) ||
+	       string_ends_with(name, TRACK_OF_PROBE);
 }
 
 uint32_t *track_column_create(const struct track *track)

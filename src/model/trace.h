@@ -1,6 +1,6 @@
 /*
- * Slices, instants and counters on tracks, in columns. A reader adds them in any order; trace_seal() then
- * pairs begins with ends, sorts and nests. Zeroed storage is an empty trace.
+ * A trace holds slices, instants and counters on tracks, in columns. A reader adds them in any order;
+ * trace_seal() then pairs begins with ends, sorts and nests. Zeroed storage is an empty trace.
  */
 #pragma once
 
@@ -132,7 +132,7 @@ uint32_t trace_add_thread(struct trace *trace, uint32_t process, int64_t tid);
 uint32_t trace_add_track(struct trace *trace, enum track_kind kind, uint32_t process, uint32_t name);
 
 void track_add_slice(struct track *track, const struct slice *slice);
-/* Of a sealed track of slices. What lay in one passes to that one's parent. */
+/* Removes the slices with that name from a sealed track. Their children pass to their parents. */
 void track_remove_named(struct track *track, uint32_t name);
 void track_add_end(struct track *track, const struct slice *end);
 void track_add_value(struct track *track, int64_t time_ns, double value);
@@ -149,13 +149,13 @@ void trace_set_clock(struct trace *trace, enum trace_clock clock, int64_t offset
 
 /* Seals the tracks that are not yet sealed. Nothing can be added to those afterwards. */
 void trace_seal(struct trace *trace);
-/* A zero for each slice of the track, for the caller to work in. */
+/* Returns a zero for each slice of the track, for the caller to work in. */
 uint32_t *track_column_create(const struct track *track);
 void track_column_destroy(uint32_t *column);
 void trace_finish(struct trace *trace);
 
 uint32_t track_process(const struct trace *trace, const struct track *track);
-/* The thread's name or id, or the track's name. The caller frees it. */
+/* Returns the thread's name or id, or the track's name. The caller frees it. */
 char *track_label(const struct trace *trace, const struct track *track);
 /*
  * Whether it holds a run's frames, and whether those or its phases, findings or what a probe saw from
@@ -163,7 +163,10 @@ char *track_label(const struct trace *trace, const struct track *track);
  */
 bool track_is_of_frames(const struct trace *trace, const struct track *track);
 bool track_is_commentary(const struct trace *trace, const struct track *track);
-/* Its slices then belong, whole, to the frame that they start in. */
+/*
+ * Whether the track holds durations that the program reported. Each belongs, whole, to the frame that it
+ * starts in.
+ */
 bool track_is_of_reports(const struct trace *trace, const struct track *track);
 
 static inline bool trace_time_is_sane(int64_t ns)
@@ -181,7 +184,7 @@ static inline bool slice_is_root(const struct track *track, size_t slice)
 	return track->parents[slice] >= SLICE_FIRST;
 }
 
-/* Of an instant, its time. Of an unclosed slice, never. */
+/* An instant ends at its own time, and an unclosed slice at INT64_MAX. */
 static inline int64_t slice_end_ns(const struct track *track, size_t slice)
 {
 	int64_t duration_ns = track->duration_ns[slice];

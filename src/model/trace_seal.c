@@ -1,4 +1,4 @@
-/* From events in file order to sorted, nested slices. */
+/* Turns events in file order into sorted, nested slices. */
 #include <stdlib.h>
 
 #include "base/long_array.h"
@@ -122,7 +122,9 @@ static void pair_ends(struct sealer *sealer, struct track *track)
 				break;
 			if (track->duration_ns[index] != SLICE_UNCLOSED)
 				continue;
-			push(sealer, (struct open_slice){index, sealer->top_by_name[track->names[index]]});
+			push(sealer,
+			     (struct open_slice){.index = index,
+			                         .namesake = sealer->top_by_name[track->names[index]]});
 			sealer->top_by_name[track->names[index]] = (uint32_t)sealer->depth;
 		}
 		close_one(sealer, track, end);
@@ -163,9 +165,9 @@ static void nest(struct sealer *sealer, struct track *track)
 		else
 			track->parents[i] = SLICE_ROOT;
 		if (track->duration_ns[i] == SLICE_UNCLOSED)
-			push(sealer, (struct open_slice){i, top ? top->namesake : i});
+			push(sealer, (struct open_slice){.index = i, .namesake = top ? top->namesake : i});
 		else if (duration_ns > 0)
-			push(sealer, (struct open_slice){i, i});
+			push(sealer, (struct open_slice){.index = i, .namesake = i});
 	}
 	sealer->depth = 0;
 }
@@ -195,7 +197,7 @@ static void seal_track(struct sealer *sealer, struct track *track)
 
 void trace_seal(struct trace *trace)
 {
-	struct sealer sealer = {trace,
+	struct sealer sealer = {.trace = trace,
 	                        .top_by_name = memory_zeroed(names_count(&trace->names), sizeof(uint32_t))};
 	int64_t first_ns = INT64_MAX;
 	int64_t last_ns = INT64_MIN;

@@ -1,4 +1,4 @@
-/* Self time: the stretches in which a closed slice is the innermost of its group. */
+/* Walks the self time of a track: the stretches in which a closed slice is the innermost of its group. */
 #pragma once
 
 #include <stdlib.h>
