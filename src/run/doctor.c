@@ -23,15 +23,15 @@
 #include "process/executable.h"
 #include "process/installation.h"
 
-/* `why` is NULL for one that works. */
+/* `why` is NULL if the probe works. */
 static void add_probe(struct doctor *doctor, const char *name, const char *provides, const struct error *why)
 {
 	*ARRAY_APPEND(doctor->probes, doctor->probe_count) = (struct probe){
-		string_copy(name),
-		string_copy(provides),
-		!why,
-		why ? string_copy(why->message) : NULL,
-		why ? string_copy(why->hint) : NULL,
+		.name = string_copy(name),
+		.provides = string_copy(provides),
+		.works = !why,
+		.reason = why ? string_copy(why->message) : NULL,
+		.hint = why ? string_copy(why->hint) : NULL,
 	};
 }
 
@@ -40,9 +40,13 @@ static void probe_library(struct doctor *doctor, const char *name, const char *l
 	struct error why;
 	AUTO_FREE char *provides = string_format("frames of %s programs", name);
 	AUTO_FREE char *hooks = installation_file("libframelab-hooks.so", &why);
-	/* Left open, as graphics libraries do not unload cleanly. */
-	void *loaded = hooks ? dlopen(library, RTLD_LAZY | RTLD_LOCAL) : NULL;
-	if (hooks && !loaded) {
+	if (!hooks) {
+		add_probe(doctor, name, provides, &why);
+		return;
+	}
+	/* The library is left open, because graphics libraries do not unload cleanly. */
+	void *loaded = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+	if (!loaded) {
 		error_set(&why, ERROR_SYSTEM, "there is no %s", library);
 		error_hint(&why, "unless the program brings its own, install %s", package);
 	}
@@ -56,9 +60,11 @@ static void probe_displays(struct doctor *doctor, const struct strings *environm
 	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, NULL, &why);
 	error_hint(&why, "install xvfb");
 	add_probe(doctor, "headless", "--headless", xvfb ? NULL : &why);
-	bool can_watch =
-		is_headless ? xvfb != NULL
-			    : x11->connection && x11_has(x11, &xcb_damage_id) && x11_has(x11, &xcb_res_id);
+	bool can_watch = false;
+	if (is_headless)
+		can_watch = xvfb != NULL;
+	else if (x11->connection)
+		can_watch = x11_has(x11, &xcb_damage_id) && x11_has(x11, &xcb_res_id);
 	error_set(&why, ERROR_SYSTEM,
 	          x11->connection ? "the X server lacks DAMAGE or X-Resource" : "there is no X display");
 	error_hint(&why,
@@ -86,7 +92,8 @@ static void probe_markers(struct doctor *doctor)
 {
 	struct tracefs tracefs;
 	struct error why;
-	add_probe(doctor, "markers", "--with markers", tracefs_init(&tracefs, &why) ? NULL : &why);
+	bool works = tracefs_init(&tracefs, &why);
+	add_probe(doctor, "markers", "--with markers", works ? NULL : &why);
 	tracefs_finish(&tracefs);
 }
 
@@ -100,8 +107,8 @@ static void probe_perf(struct doctor *doctor)
 	for (enum perf_source source = 0; source < PERF_SOURCE_COUNT; source++) {
 		struct perf perf = {0};
 		struct error why;
-		add_probe(doctor, names[source][0], names[source][1],
-		          perf_open(&perf, source, &why) ? NULL : &why);
+		bool works = perf_open(&perf, source, &why);
+		add_probe(doctor, names[source][0], names[source][1], works ? NULL : &why);
 		perf_finish(&perf);
 	}
 }
@@ -111,13 +118,18 @@ static void sample_for(struct sampler *sampler, int64_t duration_ns, const struc
 	int64_t end_ns = monotonic_ns() + duration_ns;
 	for (enum sample_occasion occasion = SAMPLE_MILESTONE;;) {
 		double *is_off = &sampler_take(sampler, occasion)->values[FIELD_DISPLAY_OFF];
-		*is_off = fmax(is_local ? *is_off : NAN, x11_answers(x11) ? display_is_off(x11) : NAN);
+		double sampled_off = is_local ? *is_off : NAN;
+		double reported_off = NAN;
+		if (x11_answers(x11))
+			reported_off = display_is_off(x11);
+		*is_off = fmax(sampled_off, reported_off);
 		if (occasion == SAMPLE_LAST)
 			return;
 		int64_t wait_ns = MAX(MIN(sampler->next_ns, end_ns) - monotonic_ns(), 0);
-		poll(&(struct pollfd){interrupt_descriptor(), POLLIN, 0}, 1,
-		     (int)(wait_ns / MILLISECOND_NS) + 1);
-		occasion = monotonic_ns() >= end_ns || interrupt_count() ? SAMPLE_LAST : SAMPLE_ROUTINE;
+		struct pollfd interrupt = {.fd = interrupt_descriptor(), .events = POLLIN};
+		poll(&interrupt, 1, (int)(wait_ns / MILLISECOND_NS) + 1);
+		bool is_last = monotonic_ns() >= end_ns || interrupt_count();
+		occasion = is_last ? SAMPLE_LAST : SAMPLE_ROUTINE;
 	}
 }
 
@@ -127,7 +139,8 @@ static void check_layers(const struct strings *environment, struct findings *fin
 	const char *layer = NULL;
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
 		const char *value = environment_get(environment, lists[i]);
-		layer = value && strstr(value, "validation") ? "The Vulkan validation layer" : layer;
+		if (value && strstr(value, "validation"))
+			layer = "The Vulkan validation layer";
 	}
 	setup_check_debugging(layer, environment, findings);
 }
@@ -142,10 +155,11 @@ void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doc
 	*doctor = (struct doctor){0};
 	machine_identify(&doctor->host);
 	environment_inherit(&environment);
-	if (!is_headless)
+	struct display_facts display = {.kind = DISPLAY_HEADLESS};
+	if (!is_headless) {
 		x11_connect(&x11, environment_get(&environment, "DISPLAY"), NULL);
-	struct display_facts display = is_headless ? (struct display_facts){DISPLAY_HEADLESS}
-	                                           : display_facts_find(&environment, &x11);
+		display = display_facts_find(&environment, &x11);
+	}
 	doctor->display = display.kind;
 	probe_library(doctor, "GLX", "libGLX.so.0", "libglx0");
 	probe_library(doctor, "EGL", "libEGL.so.1", "libegl1");
@@ -161,8 +175,8 @@ void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doc
 	probe_markers(doctor);
 	probe_perf(doctor);
 	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
-	struct period period = {seen.samples.items[0].time_ns,
-	                        seen.samples.items[seen.samples.count - 1].time_ns};
+	struct period period = {.from_ns = seen.samples.items[0].time_ns,
+	                        .to_ns = seen.samples.items[seen.samples.count - 1].time_ns};
 	sample_metrics(&seen.samples, period, NULL, false, &doctor->metrics);
 	host_checks(&seen, period, doctor->host.cpu_count, &doctor->findings);
 	setup_check_remote(display.remote_reason, &doctor->findings);

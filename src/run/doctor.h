@@ -1,4 +1,4 @@
-/* The host checks of a run, without a run; and which probes work. */
+/* Makes a run's host checks without a run, and finds out which probes work on this machine. */
 #pragma once
 
 #include "model/doctor.h"

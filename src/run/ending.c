@@ -10,7 +10,7 @@
 #define LEFTOVER_TIMEOUT_NS (2 * SECOND_NS)
 #define LEFTOVER_STARTUP_TIMEOUT_NS (10 * SECOND_NS)
 
-/* How often a run that has its length, but goes on, is looked at again. */
+/* The time between reviews of a run that has reached its length but is held open. */
 #define HELD_REVIEW_NS (100 * MILLISECOND_NS)
 
 static const struct run_options *options_of(const struct ending_rule *rule)
@@ -37,10 +37,12 @@ struct frame_limit ending_init(struct ending_rule *rule, struct backend *backend
 {
 	*rule = (struct ending_rule){.context = backend->context, .backend = backend, .play = play};
 	const struct start_rule *start = &options_of(rule)->start;
-	bool waits = start->awaits_motion || start->awaited_output || start->delay_ns ||
-	             play_awaits_scene(play) || rule->context.status->capabilities.has_no_frames;
-	rule->is_measuring = !waits;
-	return waits ? (struct frame_limit){0} : first_limit(rule);
+	bool has_start_condition = start->awaits_motion || start->awaited_output || start->delay_ns;
+	bool awaits_first_picture = rule->context.status->capabilities.has_no_frames;
+	if (has_start_condition || play_awaits_scene(play) || awaits_first_picture)
+		return (struct frame_limit){0};
+	rule->is_measuring = true;
+	return first_limit(rule);
 }
 
 static void end_as(struct ending_rule *rule, enum ending ending)
@@ -48,7 +50,8 @@ static void end_as(struct ending_rule *rule, enum ending ending)
 	const struct backend_status *status = rule->context.status;
 	const struct process *process = status->process;
 	bool is_good_exit = ending == ENDING_EXITED && process->status == 0;
-	/* The frames that were asked for are there, and what happens to the program after them is no fault.
+	/*
+	 * The frames that were asked for are there, and what happens to the program after them is no fault.
 	 */
 	if (rule->play->is_looking_ahead && !is_good_exit && ending != ENDING_INTERRUPTED)
 		ending = ENDING_LENGTH_REACHED;
@@ -57,7 +60,7 @@ static void end_as(struct ending_rule *rule, enum ending ending)
 	if (ending != ENDING_EXITED || !process->exited)
 		return;
 	recording_note_exit(rule->context.recording, process->status);
-	/* What was left behind counts only as long as it drew. */
+	/* Processes that outlive the launched one extend the run only for as long as they drew. */
 	if (process->empty)
 		rule->ended_ns = run_clock_at(&status->clock, process->empty_ns);
 	else
@@ -147,7 +150,9 @@ static void note_presents(struct ending_rule *rule)
 	rule->seen_presents = presents;
 }
 
-/* For a screenshot or a phase. Beside the SDK's marks, a window is waited for only while it still presents.
+/*
+ * Whether a screenshot or a phase needs a present that has yet to come. If the SDK's marks make the frames,
+ * the window's stream is waited for too, but only while it still presents.
  */
 static bool awaits_present(const struct ending_rule *rule, const struct stream *stream)
 {
@@ -177,7 +182,7 @@ static void check_length(struct ending_rule *rule)
 		return;
 	if (play->unmeasured.stream != stream->id)
 		play->unmeasured = (struct unmeasured){.stream = stream->id};
-	/* Choosing reads every frame, so it waits until what was lacking last time has come. */
+	/* Choosing the measured frames reads every frame, so it waits until the last shortfall is made up. */
 	if (!length_is_reached(length, stream->frame_count - play->unmeasured.frames,
 	                       stream->total_ns - play->unmeasured.ns))
 		return;
@@ -185,23 +190,25 @@ static void check_length(struct ending_rule *rule)
 		return;
 	play->next_review_ns = monotonic_ns() + HELD_REVIEW_NS;
 	play_review(play);
-	struct frame_span window = frames_after_warmup(stream, length, false);
-	if (length_is_reached_by(length, &window)) {
-		if (!play_goes_on(play) && !awaits_present(rule, stream) && !status->awaits_picture)
+	struct frame_span measured = frames_after_warmup(stream, length, false);
+	if (length_is_reached_by(length, &measured)) {
+		if (play_goes_on(play))
+			return;
+		if (!awaits_present(rule, stream) && !status->awaits_picture)
 			end_as(rule, ENDING_LENGTH_REACHED);
 		return;
 	}
 	play->is_held = play->is_looking_ahead = false;
-	struct counted_frames counted = length_count(length, &window);
+	struct counted_frames counted = length_count(length, &measured);
 	play->unmeasured = (struct unmeasured){.stream = stream->id,
 	                                       .frames = stream->frame_count - counted.frames,
 	                                       .ns = stream->total_ns - counted.ns};
-	if (length->frames && !rule->context.spec->lockstep_stream &&
-	    stream->presents >= status->limit.presents)
-		backend_set_limit(
-			rule->backend,
-			(struct frame_limit){.stream = stream->id,
-		                             .presents = stream->presents + length->frames - window.count});
+	if (!length->frames || rule->context.spec->lockstep_stream)
+		return;
+	if (stream->presents < status->limit.presents)
+		return;
+	uint64_t presents = stream->presents + length->frames - measured.count;
+	backend_set_limit(rule->backend, (struct frame_limit){.stream = stream->id, .presents = presents});
 }
 
 static bool presenter_is_alive(const struct ending_rule *rule)
@@ -214,7 +221,16 @@ static bool presenter_is_alive(const struct ending_rule *rule)
 	return is_alive;
 }
 
-/* The process that was started has exited, and others are left. One of them may be the real program. */
+/*
+ * The process that was started has exited, and others are left. Decides whether one may be the real program.
+ *
+ *     launcher exits with 0, a child presents within the timeout      wait
+ *     the timeout has passed, but the presenter (or window) is there  wait
+ *     the timeout has passed, and nothing that drew is left           end the run
+ *     launcher fails, or the run needs neither frames nor pictures    end the run
+ *
+ * The timeout counts from the exit or the last frame, whichever is later.
+ */
 static bool leftovers_may_draw(const struct ending_rule *rule, int64_t now_ns)
 {
 	const struct backend_status *status = rule->context.status;
@@ -226,7 +242,9 @@ static bool leftovers_may_draw(const struct ending_rule *rule, int64_t now_ns)
 	int64_t timeout_ns = ending_has_shown(rule) ? LEFTOVER_TIMEOUT_NS : LEFTOVER_STARTUP_TIMEOUT_NS;
 	if (now_ns - MAX(exit_ns, rule->last_frame_ns) < timeout_ns)
 		return true;
-	return sees_only_pictures ? status->is_window_watched : presenter_is_alive(rule);
+	if (sees_only_pictures)
+		return status->is_window_watched;
+	return presenter_is_alive(rule);
 }
 
 static void end_with_leftovers(struct ending_rule *rule)
@@ -238,7 +256,15 @@ static void end_with_leftovers(struct ending_rule *rule)
 	end_as(rule, ENDING_EXITED);
 }
 
-/* A game may draw nothing for long while it loads its level. */
+/*
+ * Decides whether a silence that is longer than the hang timeout is a hang. Each | is a present.
+ *
+ *     play     | | | | |..........    a hang
+ *     loading  |   |   |..........    a hang only after STARTUP_TIMEOUT_NS: a level may take long to load
+ *     startup  ...................    no hang: the startup timeout applies until measuring has begun
+ *
+ * Nor is it a hang if the run needs no frames, or if it has no set length and the presenter has exited.
+ */
 static bool has_hung(struct ending_rule *rule, int64_t silence_ns)
 {
 	int64_t timeout_ns = options_of(rule)->hang_timeout_ns;
@@ -248,7 +274,9 @@ static bool has_hung(struct ending_rule *rule, int64_t silence_ns)
 		return false;
 	if (!length_is_limited(&rule->context.recording->length) && !presenter_is_alive(rule))
 		return false;
-	return silence_ns > STARTUP_TIMEOUT_NS || !play_seems_to_load(rule->play);
+	if (silence_ns > STARTUP_TIMEOUT_NS)
+		return true;
+	return !play_seems_to_load(rule->play);
 }
 
 static int64_t startup_timeout_ns(const struct ending_rule *rule)
@@ -265,14 +293,14 @@ static void check_deadlines(struct ending_rule *rule, int64_t deadline_ns)
 	const struct run_options *options = options_of(rule);
 	int64_t now_ns = clock_ns(rule);
 	bool has_shown = ending_has_shown(rule);
+	bool is_starting = !has_shown || !rule->is_measuring;
 	if (interrupt_count())
 		end_as(rule, ENDING_INTERRUPTED);
 	else if (options->timeout_ns && now_ns > options->timeout_ns)
 		end_as(rule, ENDING_TIMEOUT);
 	else if (monotonic_ns() > deadline_ns)
 		end_as(rule, ENDING_ABANDONED);
-	else if (!(has_shown && rule->is_measuring) &&
-	         now_ns - options->start.delay_ns > startup_timeout_ns(rule))
+	else if (is_starting && now_ns - options->start.delay_ns > startup_timeout_ns(rule))
 		end_as(rule, has_shown ? ENDING_NEVER_STARTED : ENDING_NEVER_PRESENTED);
 	else if (has_hung(rule, now_ns - rule->last_frame_ns))
 		end_as(rule, ENDING_HANG);

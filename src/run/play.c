@@ -39,9 +39,11 @@ bool play_awaits_scene(const struct play *play)
 /* A loading screen may have its picture taken at once, as its frames will not count. */
 static void look_for_loading(struct play *play)
 {
-	if (play->has_shown_loading || play->steps.step_count > 0 ||
-	    play->context.spec->options->skips_thumbnails || play->steps.seen_ns < play->next_look_ns ||
-	    play->steps.seen_ns > MAX_SPLASH_NS)
+	if (play->has_shown_loading || play->steps.step_count > 0)
+		return;
+	if (play->context.spec->options->skips_thumbnails)
+		return;
+	if (play->steps.seen_ns < play->next_look_ns || play->steps.seen_ns > MAX_SPLASH_NS)
 		return;
 	play->next_look_ns = play->steps.seen_ns + LOOK_PERIOD_NS;
 	play->has_shown_loading = play_seems_to_load(play);
@@ -84,7 +86,7 @@ void play_review(struct play *play)
 	play->unmeasured = (struct unmeasured){0};
 }
 
-/* By the segments of the last review. */
+/* Judges by the segments that the last review found. */
 static bool seems_to_load(const struct play *play)
 {
 	struct scene_evidence evidence = evidence_of(play);
@@ -103,11 +105,23 @@ bool play_seems_to_load(struct play *play)
 static int64_t played_ns(const struct segments *segments)
 {
 	int64_t total_ns = 0;
-	for (size_t i = 0; i < segments->count; i++)
-		total_ns += segments->items[i].kind == SEGMENT_SCENE ? segments->items[i].duration_ns : 0;
+	for (size_t i = 0; i < segments->count; i++) {
+		if (segments->items[i].kind == SEGMENT_SCENE)
+			total_ns += segments->items[i].duration_ns;
+	}
 	return total_ns;
 }
 
+/*
+ * A run that has reached its length goes on in three cases:
+ *
+ *     its work changed within CHANGING_NS           the length grows by EXTENSION_NS, up to `longest_ns`
+ *     it still seems to be loading                  it is held open
+ *     its scenes are shorter than the look-ahead    it is held open, as they may turn out to be a splash
+ *
+ * The last two apply only to a run that skips loading. A stream of SDK marks without draws gets no
+ * look-ahead.
+ */
 bool play_goes_on(struct play *play)
 {
 	struct length *length = &play->context.recording->length;
@@ -118,8 +132,9 @@ bool play_goes_on(struct play *play)
 	}
 	bool is_loading = seems_to_load(play);
 	bool may_see_splash = play_stream(play)->has_draws || !stream_is_of_marks(play_stream(play));
-	play->is_looking_ahead = !is_loading && length->skips_loading && may_see_splash &&
-	                         played_ns(&play->context.recording->segments) < length->lookahead_ns;
+	bool may_be_splash =
+		may_see_splash && played_ns(&play->context.recording->segments) < length->lookahead_ns;
+	play->is_looking_ahead = !is_loading && length->skips_loading && may_be_splash;
 	play->is_held = is_loading || play->is_looking_ahead;
 	return play->is_held;
 }
@@ -129,7 +144,7 @@ static int64_t first_present_ns(const struct stream *stream)
 	return stream->frames[0].end_ns - stream->frames[0].interval_ns;
 }
 
-/* From frame times and not from the clock, which would include parked time. */
+/* The loading time is a sum of frame times, because the clock would include parked time. */
 static void measure_startup(const struct play *play, const struct stream *stream, bool has_measured)
 {
 	struct recording *recording = play->context.recording;
@@ -164,8 +179,10 @@ void play_conclude(struct play *play, bool has_measured)
 	if (!stream || stream->frame_count == 0)
 		return;
 	play_step(play);
-	/* What came after the last measured frame must not move the start: the length has been counted from
-	 * it. */
+	/*
+	 * What came after the last measured frame must not move the start: the length has been counted from
+	 * it.
+	 */
 	if (play->context.recording->ending != ENDING_LENGTH_REACHED)
 		step_finder_end(&play->steps, stream);
 	play_review(play);

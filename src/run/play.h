@@ -14,7 +14,7 @@ struct unmeasured {
 
 struct play {
 	struct backend_context context;
-	uint32_t stream; /* that the finders follow */
+	uint32_t stream; /* the one that the finders follow */
 	struct step_finder steps;
 	size_t reviewed_steps;
 	struct start_finder start;
@@ -30,16 +30,16 @@ struct play {
 
 /* The stream that is being measured, or NULL. */
 const struct stream *play_stream(const struct play *play);
-/* After new frames have come. */
+/* Takes in the frames that have arrived since the last call. */
 void play_step(struct play *play);
 /* Whether the run waits for the scene that an earlier run showed, and that has yet to begin. */
 bool play_awaits_scene(const struct play *play);
 /* Finds the segments anew, and moves the start of the measured frames to the first scene. */
 void play_review(struct play *play);
-/* After a review that found the length reached: whether the run is to go on all the same. */
+/* Whether the run is to go on although it has reached its length. Call this after play_review(). */
 bool play_goes_on(struct play *play);
 bool play_seems_to_load(struct play *play);
-/* At the end, before the measured frames are chosen. Also sets the startup/ metrics. */
+/* Settles the segments and sets the startup/ metrics. Call this before the measured frames are chosen. */
 void play_conclude(struct play *play, bool has_measured);
 struct snapshot_policy play_snapshot_policy(const struct play *play, bool is_measuring);
 void play_finish(struct play *play);

@@ -15,7 +15,10 @@
 #include "formats/trace/files.h"
 #include "model/result_kinds.h"
 
-/* Standard output and standard error, each whole again. An agent's spans are not trusted. */
+/*
+ * Splits the log back into standard output and standard error. Spans may come from an agent, so each is
+ * checked.
+ */
 static bool read_streams(const char *folder, const struct recording *recording, struct text streams[2],
                          struct error *error)
 {
@@ -28,8 +31,10 @@ static bool read_streams(const char *folder, const struct recording *recording, 
 	AUTO_FREE char *log = memory_zeroed(length + 1, 1);
 	if (read(fd, log, length) != (ssize_t)length)
 		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
-	for (size_t i = 0; i < length; i++)
-		log[i] = (char)(log[i] ? log[i] : ' ');
+	for (size_t i = 0; i < length; i++) {
+		if (log[i] == '\0')
+			log[i] = ' ';
+	}
 	size_t offset = 0;
 	for (size_t i = 0; i < recording->error_span_count; i++) {
 		const struct output_span *span = &recording->error_spans[i];
@@ -50,7 +55,19 @@ static bool check_trace(const struct trace *trace, struct error *error)
 		events += trace->tracks[i].count;
 	if (trace->is_cut || trace->omissions[OMITTED_MALFORMED] > 0)
 		return error_set(error, ERROR_WORKLOAD, "it is %s", trace->is_cut ? "cut off" : "damaged");
-	return events > 0 || error_set(error, ERROR_WORKLOAD, "it is empty");
+	if (events == 0)
+		return error_set(error, ERROR_WORKLOAD, "it is empty");
+	return true;
+}
+
+static bool measure_scopes(const struct trace *trace, const struct parser *parser, struct metrics *into,
+                           struct error *error)
+{
+	if (!trace_metrics_of_file(trace, parser->frame, into, error))
+		return false;
+	if (into->count == 0)
+		return error_set(error, ERROR_WORKLOAD, "it has no closed slice");
+	return true;
 }
 
 static bool read_trace(const struct run_spec *spec, struct metrics *into, struct error *error)
@@ -60,10 +77,11 @@ static bool read_trace(const struct run_spec *spec, struct metrics *into, struct
 	struct trace trace = {0};
 	if (!file_exists(path))
 		return error_set(error, ERROR_WORKLOAD, "the program wrote none");
-	bool is_read = trace_read(path, false, &trace, error) && check_trace(&trace, error);
+	bool is_read = trace_read(path, false, &trace, error);
+	if (is_read)
+		is_read = check_trace(&trace, error);
 	if (is_read && parser && parser->kind == PARSER_PERFETTO_SCOPES)
-		is_read = trace_metrics_of_file(&trace, parser->frame, into, error) &&
-		          (into->count > 0 || error_set(error, ERROR_WORKLOAD, "it has no closed slice"));
+		is_read = measure_scopes(&trace, parser, into, error);
 	trace_finish(&trace);
 	return is_read;
 }
@@ -88,8 +106,11 @@ static void parse_streams(const struct parser *parser, const struct text streams
 	struct parsed parsed = {0};
 	struct error why = {0};
 	string_replace(&recording->evidence.parser_name, parser_names[parser->kind]);
-	if (!parser_read(parser, text_string(&streams[0]), text_string(&streams[1]), &parsed, &why) ||
-	    !take_parsed(&parsed, recording, &why)) {
+	bool is_parsed =
+		parser_read(parser, text_string(&streams[0]), text_string(&streams[1]), &parsed, &why);
+	if (is_parsed)
+		is_parsed = take_parsed(&parsed, recording, &why);
+	if (!is_parsed) {
 		AUTO_FREE char *message = redact_quote(why.message);
 		finding_hint(findings_add(&recording->late_findings, FINDING_OUTPUT_UNPARSABLE,
 		                          "The %s parser cannot read the output: %s.",
@@ -105,8 +126,10 @@ bool program_results_read(const struct run_spec *spec, struct recording *recordi
 	struct error why;
 	if (recording->ending != ENDING_EXITED && recording->ending != ENDING_LENGTH_REACHED)
 		return true;
-	if (spec->options->writes_trace &&
-	    !read_trace(spec, &recording->readings[READINGS_OF_PROGRAM_TRACE], &why))
+	bool is_trace_usable = true;
+	if (spec->options->writes_trace)
+		is_trace_usable = read_trace(spec, &recording->readings[READINGS_OF_PROGRAM_TRACE], &why);
+	if (!is_trace_usable)
 		finding_hint(
 			findings_add(&recording->late_findings, FINDING_TRACE_INVALID,
 		                     "The trace that --trace-output asked for is of no use: %s.",

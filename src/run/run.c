@@ -13,7 +13,7 @@
 #define TICK_NS (50 * MILLISECOND_NS)
 #define HOUSEKEEPING_NS (250 * MILLISECOND_NS)
 
-/* What stays on disk if framelab is killed, or reaches the host if an agent is. */
+/* Writes what stays on disk if framelab is killed, or reaches the host if an agent is. */
 static bool save_progress(const struct run *run, struct error *error)
 {
 	struct run_result unfinished;
@@ -38,7 +38,9 @@ bool run_start(struct run *run, const struct run_spec *spec, struct error *error
 	identify_run(&run->recording, spec);
 	run->play.context = context;
 	run->backend = backends_create(&context, error);
-	if (!run->backend || !save_progress(run, error))
+	if (!run->backend)
+		return false;
+	if (!save_progress(run, error))
 		return false;
 	struct frame_limit limit = ending_init(&run->ending, run->backend, &run->play);
 	run->has_started = backend_start(run->backend, limit, error);
@@ -93,7 +95,9 @@ static bool step(struct run *run, int64_t deadline_ns, struct error *error)
 	ending_check(&run->ending, deadline_ns);
 	if (run_is_over(run) || must_not_disturb(run))
 		return true;
-	return monitor(run, error) && do_housekeeping_if_due(run, error);
+	if (!monitor(run, error))
+		return false;
+	return do_housekeeping_if_due(run, error);
 }
 
 bool run_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struct error *error)
@@ -107,7 +111,9 @@ bool run_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struc
 		if (!step(run, deadline_ns, error))
 			return false;
 	}
-	return !run_is_over(run) || backend_end(run->backend, error);
+	if (!run_is_over(run))
+		return true;
+	return backend_end(run->backend, error);
 }
 
 static void choose_frames(struct run *run)

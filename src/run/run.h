@@ -1,6 +1,6 @@
 /*
- * One run, from launch to result folder: run_start(), run_turn() until it is over, run_conclude() and
- * run_finish(). This loop drives every kind of backend, for `record`, suites, comparisons and agents alike.
+ * Drives one run from launch to result folder: run_start(), run_turn() until it is over, run_conclude() and
+ * run_finish(). This loop serves every kind of backend, for `record`, suites, comparisons and agents alike.
  */
 #pragma once
 
@@ -24,19 +24,20 @@ struct run {
 /* The storage must stay where it is until run_finish(), which is needed after a failure too. */
 bool run_start(struct run *run, const struct run_spec *spec, struct error *error);
 /*
- * Lets it present so many frames, and parks it. The first turn is the launch and the warm-up, whatever its
- * size. A run that is never parked goes to its end. At `deadline_ns` it is abandoned. Fails only where its
- * files cannot be written.
+ * Lets the program present `size` frames, and parks it. The first turn is the launch and the warm-up,
+ * whatever its size. A run that is never parked goes to its end. At `deadline_ns` the run is abandoned. The
+ * call fails only if the run's files cannot be written.
  */
 bool run_turn(struct run *run, struct turn_size size, int64_t deadline_ns, struct error *error);
 /* Ends the processes, analyses the recording and writes the result. A run that is not over is abandoned. */
 bool run_conclude(struct run *run, struct error *error);
-/* Those three, for a run that is never parked. */
+/* Calls run_start(), run_turn() and run_conclude(), for a run that is never parked. */
 bool run_execute(struct run *run, const struct run_spec *spec, struct error *error);
-/* Adds what only the caller can know, such as a difference from an earlier run, and writes the result again.
+/*
+ * Adds what only the caller can know, such as a difference from an earlier run, and writes the result again.
  */
 bool run_add_findings(struct run *run, const struct findings *findings, struct error *error);
-/* Fine for zeroed storage. */
+/* Frees the run. It is safe to call on zeroed storage. */
 void run_finish(struct run *run);
 
 static inline bool run_is_over(const struct run *run)
