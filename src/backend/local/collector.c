@@ -22,7 +22,7 @@ static const char *const api_names[WIRE_API_COUNT] = {
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
                     struct error *error)
 {
-	*collector = (struct collector){streams};
+	*collector = (struct collector){.streams = streams};
 	if (!appender_init(&collector->csv, folder, FRAMES_CSV, error))
 		return false;
 	frames_csv_add_header(&collector->csv.rows);
@@ -66,10 +66,16 @@ static bool is_duration(int64_t ns)
 	return ns >= 0 && ns <= FRAME_LONGEST_NS;
 }
 
+static bool is_optional_duration(int64_t ns)
+{
+	return ns == FRAME_ABSENT || is_duration(ns);
+}
+
 static bool take_frame(struct collector *collector, const struct wire_frame *sent)
 {
-	if (sent->number == 0 || sent->number > MAX_PRESENTS || sent->end_ns < 0 ||
-	    !trace_time_is_sane(sent->end_ns))
+	if (sent->number == 0 || sent->number > MAX_PRESENTS)
+		return false;
+	if (sent->end_ns < 0 || !trace_time_is_sane(sent->end_ns))
 		return false;
 	struct stream *stream = streams_get(collector->streams, sent->record.stream);
 	if (sent->number == 1) {
@@ -102,9 +108,11 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	 */
 	if (frame.settling)
 		frame.interval_ns = MAX(frame.interval_ns, 0);
-	if (!is_duration(frame.interval_ns) ||
-	    !(frame.present_ns == FRAME_ABSENT || is_duration(frame.present_ns)) ||
-	    !(frame.cpu_ns == FRAME_ABSENT || is_duration(frame.cpu_ns)) || !stream_add_frame(stream, &frame))
+	if (!is_duration(frame.interval_ns))
+		return false;
+	if (!is_optional_duration(frame.present_ns) || !is_optional_duration(frame.cpu_ns))
+		return false;
+	if (!stream_add_frame(stream, &frame))
 		return false;
 	frames_csv_add_row(&collector->csv.rows, stream->id, &frame);
 	timeline_add_present(collector->timeline, stream, sent->thread, &frame);
@@ -147,8 +155,11 @@ static bool take_by_type(struct collector *collector, const union wire_any_recor
 void collector_take(void *self, union wire_any_record *record)
 {
 	struct collector *collector = self;
-	if (record->record.stream == 0 || record->record.stream > STREAMS_MAX ||
-	    !take_by_type(collector, record))
+	if (record->record.stream == 0 || record->record.stream > STREAMS_MAX) {
+		collector->saw_nonsense = true;
+		return;
+	}
+	if (!take_by_type(collector, record))
 		collector->saw_nonsense = true;
 }
 

@@ -1,4 +1,4 @@
-/* From the channel's records to streams of frames, and to frames.csv. */
+/* Checks the channel's records, and turns them into streams of frames and rows of frames.csv. */
 #pragma once
 
 #include "analyze/period.h"
@@ -11,8 +11,8 @@ struct collector {
 	struct streams *streams;
 	struct timeline *timeline;
 	uint64_t settling_frames; /* of the turn that is under way */
-	struct period
-		capture; /* when the window was last read, which the frames under way then may have felt */
+	/* When the window was last captured. That may have slowed the frames that were under way. */
+	struct period capture;
 	struct appender csv;
 	struct wire_picture *pictures; /* the owner frees them */
 	size_t picture_count;
@@ -23,6 +23,6 @@ struct collector {
 /* The owner flushes and finishes `csv`. */
 bool collector_init(struct collector *collector, const char *folder, struct streams *streams,
                     struct error *error);
-/* For a struct collector. */
+/* Takes one record. `self` is a struct collector. */
 void collector_take(void *self, union wire_any_record *record);
 void collector_drain(struct collector *collector, struct channel *channel);

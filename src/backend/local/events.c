@@ -38,7 +38,7 @@ struct event_writer {
 
 void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace)
 {
-	*reader = (struct event_reader){trace, shared};
+	*reader = (struct event_reader){.trace = trace, .shared = shared};
 	ticks_init(&reader->ticks);
 	shared->uses_ticks = reader->ticks.is_counter;
 }
@@ -58,7 +58,10 @@ static uint32_t name_of(struct event_reader *reader, const char *shared_text, si
 static bool has_room(struct event_reader *reader)
 {
 	bool fits = reader->kept < MAX_KEPT_EVENTS;
-	++*(fits ? &reader->kept : &reader->dropped);
+	if (fits)
+		reader->kept++;
+	else
+		reader->dropped++;
 	return fits;
 }
 
@@ -76,7 +79,9 @@ static uint32_t add_slice(struct event_reader *reader, struct event_writer *writ
 	struct track *track = track_of(reader, writer);
 	if (!has_room(reader))
 		return TRACE_NONE;
-	track_add_slice(track, &(struct slice){writer->last_ns, duration_ns, name});
+	track_add_slice(
+		track,
+		&(struct slice){.start_ns = writer->last_ns, .duration_ns = duration_ns, .name = name});
 	return (uint32_t)track->count - 1;
 }
 
@@ -110,8 +115,8 @@ static void begin_label(struct event_reader *reader, struct event_writer *writer
 		writer->labels = memory_zeroed(MAX_OPEN_LABELS, sizeof(*writer->labels));
 	if (writer->label_count == MAX_OPEN_LABELS)
 		remove_label(writer, 0);
-	writer->labels[writer->label_count++] =
-		(struct open_label){holder, add_slice(reader, writer, name, SLICE_UNCLOSED)};
+	writer->labels[writer->label_count++] = (struct open_label){
+		.holder = holder, .slice = add_slice(reader, writer, name, SLICE_UNCLOSED)};
 }
 
 static void end_label(struct event_reader *reader, struct event_writer *writer, uint64_t holder)
@@ -126,7 +131,10 @@ static void end_label(struct event_reader *reader, struct event_writer *writer, 
 	reader->trace->omissions[OMITTED_UNMATCHED_END]++;
 }
 
-/* "GPU/shadows", apart from a scope "shadows"; or with no name, the track's title. */
+/*
+ * Returns a name such as "GPU/shadows", which differs from a scope "shadows". With no name, returns the
+ * track's title.
+ */
 static uint32_t joined_name(struct event_reader *reader, uint32_t track, uint32_t name)
 {
 	const struct trace *trace = reader->trace;
@@ -146,20 +154,33 @@ static void add_measured(struct event_reader *reader, const struct event_writer 
 	uint32_t process = trace->threads[writer->thread].process;
 	double value = 0;
 	memcpy(&value, &operand, sizeof(value));
-	if (kind == WIRE_COUNTER ? !isfinite(value)
-	                         : operand > (uint64_t)MIN(FRAME_LONGEST_NS, writer->last_ns)) {
+	bool is_valid = false;
+	if (kind == WIRE_COUNTER)
+		is_valid = isfinite(value);
+	else
+		is_valid = operand <= (uint64_t)MIN(FRAME_LONGEST_NS, writer->last_ns);
+	if (!is_valid) {
 		trace->omissions[OMITTED_BAD_VALUE]++;
-	} else if (kind == WIRE_COUNTER && has_room(reader)) {
+		return;
+	}
+	if (!has_room(reader))
+		return;
+	if (kind == WIRE_COUNTER) {
 		uint32_t track = trace_named_track(trace, TRACK_COUNTER, process, name);
 		track_add_value(&trace->tracks[track], writer->last_ns, value);
-	} else if (kind == WIRE_DURATION && has_room(reader)) {
+	} else {
 		uint32_t title = joined_name(reader, writer->duration_track, 0);
 		uint32_t whole_name = joined_name(reader, writer->duration_track, name);
 		uint32_t index = trace_named_track(trace, TRACK_ASYNC, process, title);
 		struct track *track = &trace->tracks[index];
-		/* Where they lie is made up, so none is inside another. */
-		track_add_slice(track, &(struct slice){writer->last_ns, (int64_t)operand, whole_name,
-		                                       (uint32_t)track->count});
+		/*
+		 * A reported duration has no true start, so each gets its own group and none nests in
+		 * another.
+		 */
+		track_add_slice(track, &(struct slice){.start_ns = writer->last_ns,
+		                                       .duration_ns = (int64_t)operand,
+		                                       .name = whole_name,
+		                                       .group = (uint32_t)track->count});
 	}
 }
 
@@ -171,8 +192,13 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 		begin_scope(reader, writer, name);
 		return true;
 	case WIRE_END:
-		reader->trace->omissions[OMITTED_UNMATCHED_END] += writer->depth == 0;
-		close_slice(reader, writer, writer->depth ? writer->open[--writer->depth] : TRACE_NONE);
+		if (writer->depth > 0) {
+			writer->depth--;
+			close_slice(reader, writer, writer->open[writer->depth]);
+		} else {
+			reader->trace->omissions[OMITTED_UNMATCHED_END]++;
+			close_slice(reader, writer, TRACE_NONE);
+		}
 		return true;
 	case WIRE_INSTANT:
 		add_slice(reader, writer, name, SLICE_INSTANT);
@@ -180,7 +206,7 @@ static bool take_event(struct event_reader *reader, struct event_writer *writer,
 	case WIRE_PHASE:
 		if (has_room(reader))
 			*LONG_ARRAY_APPEND(reader->phases, reader->phase_count) =
-				(struct phase_change){writer->last_ns, name};
+				(struct phase_change){.time_ns = writer->last_ns, .name = name};
 		return true;
 	case WIRE_THREAD_NAME:
 		reader->trace->threads[writer->thread].name = name;
@@ -241,7 +267,7 @@ static void destroy_writer(struct event_writer *writer)
 	free(writer);
 }
 
-/* NULL unless this is the block that its thread is to be read from. */
+/* Returns NULL unless this block is the next one of its thread. */
 static struct event_writer **writer_of(struct event_reader *reader, const struct wire_block *block)
 {
 	uint32_t number = *(const volatile uint32_t *)&block->writer;
@@ -273,7 +299,7 @@ static void begin_block(struct event_reader *reader, struct event_writer *writer
 		writer->depth = writer->label_count = 0;
 }
 
-/* One that called _exit, or was killed, could not give its block back. */
+/* A thread that called _exit, or was killed, could not give its block back. */
 static bool writer_is_gone(const struct wire_block *block)
 {
 	AUTO_FREE char *path = string_format("/proc/%d/task/%d", block->pid, block->tid);
@@ -287,17 +313,23 @@ static bool take_block(struct event_reader *reader, size_t index, bool is_crowde
 	bool is_orphan =
 		is_crowded && reader->shared->states[index] == WIRE_BLOCK_OPEN && writer_is_gone(block);
 	uint32_t state = atomic_load_explicit(&reader->shared->states[index], memory_order_acquire);
-	struct event_writer **place = state >= WIRE_BLOCK_OPEN ? writer_of(reader, block) : NULL;
+	if (state < WIRE_BLOCK_OPEN)
+		return false;
+	struct event_writer **place = writer_of(reader, block);
 	if (!place)
 		return false;
 	struct event_writer *writer = *place;
 	uint32_t end = atomic_load_explicit(&block->used_words, memory_order_acquire);
 	if (writer->position == 0)
 		begin_block(reader, writer, block);
-	if (end > WIRE_BLOCK_WORDS || !take_words(reader, writer, block, end))
+	bool is_intact = end <= WIRE_BLOCK_WORDS;
+	if (is_intact)
+		is_intact = take_words(reader, writer, block, end);
+	if (!is_intact)
 		reader->saw_nonsense = true;
 	/* A thread in another PID namespace only looks gone, so it must be silent too. */
-	state = state == WIRE_BLOCK_OPEN && is_orphan && writer->position == end ? WIRE_BLOCK_LAST : state;
+	if (state == WIRE_BLOCK_OPEN && is_orphan && writer->position == end)
+		state = WIRE_BLOCK_LAST;
 	writer->position = end;
 	if (state == WIRE_BLOCK_OPEN)
 		return false;
@@ -330,7 +362,8 @@ void event_reader_drain(struct event_reader *reader)
 		return;
 	for (uint32_t i = 0; i < WIRE_BLOCK_COUNT; i++) {
 		if (atomic_load_explicit(&reader->shared->states[i], memory_order_acquire) >= WIRE_BLOCK_OPEN)
-			waiting[count++] = (struct waiting_block){reader->shared->blocks[i].sequence, i};
+			waiting[count++] = (struct waiting_block){
+				.sequence = reader->shared->blocks[i].sequence, .index = i};
 	}
 	qsort(waiting, count, sizeof(*waiting), compare_sequences);
 	ticks_update(&reader->ticks);

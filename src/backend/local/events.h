@@ -1,4 +1,4 @@
-/* From the blocks of events that the program writes to slices and counters. Nothing in them is trusted. */
+/* Turns the program's blocks of events into slices and counters. Nothing in the blocks is trusted. */
 #pragma once
 
 #include "model/trace.h"
@@ -23,10 +23,10 @@ struct event_reader {
 	bool saw_nonsense;
 };
 
-/* Before the launch. */
+/* Call this before the launch. */
 void event_reader_init(struct event_reader *reader, struct wire_events *shared, struct trace *trace);
 void event_reader_drain(struct event_reader *reader);
-/* One that has come by another way. */
+/* Adds a change of phase that did not come through the blocks. */
 void event_reader_add_phase(struct event_reader *reader, struct phase_change change);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void event_reader_finish(struct event_reader *reader);

@@ -98,13 +98,25 @@ bool host_monitor_begin(struct host_monitor *self, struct error *error)
 		.seen = &self->program->recording->seen,
 	};
 	sampler_init(&self->sampler, &sampling, options->sample_period_ns, NULL);
-	if (!appender_init(&self->host_csv, self->program->spec->folder, HOST_CSV, error) ||
-	    (options->watches_window &&
-	     !appender_init(&self->window_csv, self->program->spec->folder, WINDOW_CSV, error)))
+	if (!appender_init(&self->host_csv, self->program->spec->folder, HOST_CSV, error))
 		return false;
+	if (options->watches_window) {
+		if (!appender_init(&self->window_csv, self->program->spec->folder, WINDOW_CSV, error))
+			return false;
+	}
 	host_csv_add_header(&self->host_csv.rows);
 	window_csv_add_header(&self->window_csv.rows);
 	return take_sample(self, SAMPLE_MILESTONE, error);
+}
+
+static bool means_off(const char *word)
+{
+	static const char *const words[] = {"0", "false", "no", "off"};
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+		if (strcmp(word, words[i]) == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool command_asks_for_fullscreen(const struct host_monitor *self)
@@ -112,10 +124,9 @@ static bool command_asks_for_fullscreen(const struct host_monitor *self)
 	const struct strings *words = &self->program->recording->identity.command;
 	for (size_t i = 1; i < words->count; i++) {
 		const char *next = i + 1 < words->count ? words->items[i + 1] : "";
-		bool is_denied = !strcmp(next, "0") || !strcmp(next, "false") || !strcmp(next, "no") ||
-		                 !strcmp(next, "off");
-		if ((!strcmp(words->items[i], "--fullscreen") || !strcmp(words->items[i], "-fullscreen")) &&
-		    !is_denied)
+		bool is_option =
+			!strcmp(words->items[i], "--fullscreen") || !strcmp(words->items[i], "-fullscreen");
+		if (is_option && !means_off(next))
 			return true;
 	}
 	return false;
@@ -160,14 +171,18 @@ static bool find_window(struct host_monitor *self, struct error *error)
 	const struct stream *stream = program_stream(self->program);
 	uint32_t stream_id = stream ? stream->id : 0;
 	bool has_window = self->window.window && !self->window.is_gone;
-	if (self->program->spec->window)
-		return self->window.window || adopt_window(self, self->program->spec->window, error);
+	if (self->program->spec->window) {
+		if (self->window.window)
+			return true;
+		return adopt_window(self, self->program->spec->window, error);
+	}
 	if (stream_id != self->window_stream)
 		self->next_search_ns = self->search_wait_ns = 0;
 	else if (has_window && !(self->window.is_hidden && !stream))
 		return true;
-	if ((!stream && !needs_pictures(self)) || monotonic_ns() < self->next_search_ns ||
-	    !x11_answers(&self->x11))
+	if (!stream && !needs_pictures(self))
+		return true;
+	if (monotonic_ns() < self->next_search_ns || !x11_answers(&self->x11))
 		return true;
 	struct pids tree = {0};
 	const struct surface *surface = stream ? stream_surface_at(stream, UINT64_MAX) : &(struct surface){0};
@@ -181,7 +196,9 @@ static bool find_window(struct host_monitor *self, struct error *error)
 	self->search_wait_ns = MIN(MAX(self->search_wait_ns * 2, FIRST_SEARCH_WAIT_NS),
 	                           needs_pictures(self) ? WATCHING_SEARCH_WAIT_NS : LONGEST_SEARCH_WAIT_NS);
 	self->next_search_ns = monotonic_ns() + self->search_wait_ns;
-	return !window || (window == self->window.window && has_window) || adopt_window(self, window, error);
+	if (!window || (window == self->window.window && has_window))
+		return true;
+	return adopt_window(self, window, error);
 }
 
 /* Only GLX names its X window. A stream that has stopped keeps what was last seen of it. */
@@ -189,8 +206,9 @@ static void look_for_hidden_streams(struct host_monitor *self)
 {
 	struct streams *streams = &self->program->recording->streams;
 	int64_t now_ns = monotonic_ns();
-	if (streams->count < 2 || self->program->spec->lockstep_stream || now_ns < self->next_hidden_ns ||
-	    !x11_answers(&self->x11))
+	if (streams->count < 2 || self->program->spec->lockstep_stream)
+		return;
+	if (now_ns < self->next_hidden_ns || !x11_answers(&self->x11))
 		return;
 	self->next_hidden_ns = now_ns + HIDDEN_PERIOD_NS;
 	for (struct stream *stream = streams->items; stream < streams->items + streams->count; stream++) {
@@ -217,12 +235,16 @@ bool host_monitor_follow_window(struct host_monitor *self, struct error *error)
 		channel_ask_for_descriptions(&self->program->channel);
 	self->window.was_resized = false;
 	look_for_hidden_streams(self);
-	return find_window(self, error) && collect_pictures(self, error);
+	if (!find_window(self, error))
+		return false;
+	return collect_pictures(self, error);
 }
 
 bool host_monitor_sample(struct host_monitor *self, struct error *error)
 {
-	return monotonic_ns() < self->sampler.next_ns || take_sample(self, SAMPLE_ROUTINE, error);
+	if (monotonic_ns() < self->sampler.next_ns)
+		return true;
+	return take_sample(self, SAMPLE_ROUTINE, error);
 }
 
 bool host_monitor_mark(struct host_monitor *self, struct error *error)
@@ -236,13 +258,16 @@ bool host_monitor_end(struct host_monitor *self, struct error *error)
 	if (self->has_ended)
 		return true;
 	self->has_ended = true;
-	if (!collect_pictures(self, error) || !take_sample(self, SAMPLE_LAST, error))
+	if (!collect_pictures(self, error))
+		return false;
+	if (!take_sample(self, SAMPLE_LAST, error))
 		return false;
 	/* A short run can be over before the first search, and its thumbnail needs the window. */
 	self->next_search_ns = 0;
-	if (!self->window.window && !self->program->options->skips_thumbnails && !needs_pictures(self) &&
-	    !find_window(self, error))
-		return false;
+	if (!self->window.window && !self->program->options->skips_thumbnails && !needs_pictures(self)) {
+		if (!find_window(self, error))
+			return false;
+	}
 	watcher_destroy(self->watcher);
 	self->watcher = NULL;
 	usages_sort(&seen->others);

@@ -33,7 +33,7 @@ struct host_monitor {
 	char *watch_problem;
 };
 
-/* Before the launch. */
+/* Connects to the display and takes the first sample. Call this before the launch. */
 bool host_monitor_begin(struct host_monitor *self, struct error *error);
 /* When the next sample is due. */
 int64_t host_monitor_due_ns(const struct host_monitor *self);
@@ -42,9 +42,9 @@ bool host_monitor_follow_window(struct host_monitor *self, struct error *error);
 bool host_monitor_sample(struct host_monitor *self, struct error *error);
 /* Takes a thorough sample now, because measuring begins. */
 bool host_monitor_mark(struct host_monitor *self, struct error *error);
-/* While the program is still there. Does nothing the second time. */
+/* Takes the last sample, while the program is still there. A second call does nothing. */
 bool host_monitor_end(struct host_monitor *self, struct error *error);
-/* Before a turn on a display that the arms share. */
+/* Call this before a turn on a display that the arms share. */
 void host_monitor_raise_window(struct host_monitor *self);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void host_monitor_finish(struct host_monitor *host_monitor);

@@ -146,8 +146,9 @@ bool local_launch(struct local *local, const struct strings *environment, struct
 		.extra_as = WIRE_INHERITED_FD,
 		.reports_stops = !spec->lockstep_stream,
 	};
-	bool has_started =
-		!program->options->writes_trace || add_trace_arguments(spec->folder, &arguments, error);
+	bool has_started = true;
+	if (program->options->writes_trace)
+		has_started = add_trace_arguments(spec->folder, &arguments, error);
 	if (has_started)
 		has_started = process_start(&program->process, &process, error);
 	strings_finish(&arguments);
@@ -173,8 +174,9 @@ void local_check_breakpoint(struct local *local)
 {
 	struct program *program = &local->program;
 	struct recording *recording = program->recording;
-	if (!channel_breakpoint_reached(&program->channel) || !program->spec->lockstep_stream ||
-	    program->status->clock.parked_at_ns)
+	if (!channel_breakpoint_reached(&program->channel))
+		return;
+	if (!program->spec->lockstep_stream || program->status->clock.parked_at_ns)
 		return;
 	park(program);
 	*ARRAY_APPEND(recording->turns, recording->turn_count) =
@@ -244,13 +246,18 @@ bool local_dispatch(struct backend *backend, const struct poll_set *set, struct 
 	struct program *program = &local->program;
 	if (poll_set_is_ready(set, program->channel.doorbell_fd))
 		local_check_breakpoint(local);
-	/* First, as the time of a line is when it is read, and the program runs on while a reading waits. */
+	/*
+	 * Output comes first, as a line is timed when it is read, and the program runs on while a reading
+	 * waits.
+	 */
 	bool has_output = poll_set_is_ready(set, local->output.read_fd) ||
 	                  poll_set_is_ready(set, local->output.error_read_fd);
-	if (has_output && !output_pump(&local->output, monotonic_ns(), error))
-		return false;
+	if (has_output) {
+		if (!output_pump(&local->output, monotonic_ns(), error))
+			return false;
+	}
 	triggers_step(&local->triggers);
-	/* Before the rings are read, so that no frame of a process that has gone is missed. */
+	/* This precedes reading the rings, so that no frame of a process that has gone is missed. */
 	if (poll_set_is_ready(set, program->process.socket))
 		process_update(&program->process);
 	collector_drain(&local->collector, &program->channel);

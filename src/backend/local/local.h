@@ -32,11 +32,11 @@ void local_init(struct local *local, const struct backend_ops *ops, const struct
 bool local_find_command(struct local *local, struct error *error);
 /* Makes the shared memory and the files, and takes the first sample. */
 bool local_open(struct local *local, struct frame_limit limit, struct error *error);
-/* Then: sets the instruments up, and adds what they need to the environment. */
+/* After local_open(), sets the instruments up, and adds what they need to the environment. */
 bool local_prepare(struct local *local, struct strings *environment, struct error *error);
-/* Then: starts the command. With an empty target, only the clock starts. */
+/* After local_prepare(), starts the command. With an empty target, only the clock starts. */
 bool local_launch(struct local *local, const struct strings *environment, struct error *error);
-/* In place of that, once the backend has started `program.process` itself. */
+/* Takes the place of local_launch() if the backend has started `program.process` itself. */
 void local_note_launch(struct local *local);
 /* Parks the program if it has reached the limit of its turn. */
 void local_check_breakpoint(struct local *local);

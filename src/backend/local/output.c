@@ -29,9 +29,11 @@ static bool open_terminal(int ends[2])
 {
 	struct termios settings;
 	ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-	ends[1] = ends[0] >= 0 && unlockpt(ends[0]) == 0
-	                  ? ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)
-	                  : -1;
+	ends[1] = -1;
+	if (ends[0] >= 0) {
+		if (unlockpt(ends[0]) == 0)
+			ends[1] = ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	}
 	if (ends[1] < 0 || tcgetattr(ends[1], &settings) != 0) {
 		descriptor_close(&ends[0]);
 		descriptor_close(&ends[1]);
@@ -42,6 +44,22 @@ static bool open_terminal(int ends[2])
 	return true;
 }
 
+/*
+ * The first two ends are for standard output, and the others for standard error. A pipe stands in for a
+ * terminal that cannot be opened.
+ */
+static bool open_ends(int ends[4], bool is_terminal, bool split_stderr)
+{
+	bool is_open = false;
+	if (is_terminal)
+		is_open = open_terminal(ends);
+	if (!is_open)
+		is_open = pipe2(ends, O_CLOEXEC) == 0;
+	if (is_open && split_stderr)
+		is_open = pipe2(ends + 2, O_CLOEXEC) == 0;
+	return is_open;
+}
+
 bool output_init(struct output *output, const char *folder, bool is_terminal, bool split_stderr,
                  struct error *error)
 {
@@ -49,10 +67,12 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
 	*output = (struct output){.path = path_join(folder, OUTPUT_LOG), .is_terminal = is_terminal};
 	output->file_fd = file_create(output->path, O_RDWR | O_EXCL, error);
 	output->has_copy = is_terminal && secrets_list()->count > 0;
-	output->copy_fd = output->has_copy ? memfd_create("framelab-output", MFD_CLOEXEC) : -1;
-	bool made = output->file_fd >= 0 &&
-	            ((is_terminal && open_terminal(ends)) || pipe2(ends, O_CLOEXEC) == 0) &&
-	            (!split_stderr || pipe2(ends + 2, O_CLOEXEC) == 0);
+	output->copy_fd = -1;
+	if (output->has_copy)
+		output->copy_fd = memfd_create("framelab-output", MFD_CLOEXEC);
+	bool made = false;
+	if (output->file_fd >= 0)
+		made = open_ends(ends, is_terminal, split_stderr);
 	output->error_read_fd = ends[2];
 	output->error_write_fd = ends[3];
 	output->read_fd = ends[0];
@@ -88,8 +108,8 @@ static void look_for_awaited(struct output *output, const char *bytes, size_t le
 	output->has_awaited =
 		pattern_find(output->awaited, line->data, line->length, 0, NULL) == PATTERN_FOUND;
 	const char *end = memrchr(line->data, '\n', line->length);
-	size_t kept =
-		MIN(end ? (size_t)(line->data + line->length - end - 1) : line->length, (size_t)CHUNK_BYTES);
+	size_t unfinished = end ? (size_t)(line->data + line->length - end - 1) : line->length;
+	size_t kept = MIN(unfinished, (size_t)CHUNK_BYTES);
 	memmove(line->data, line->data + line->length - kept, kept);
 	line->length = kept;
 }
@@ -116,7 +136,7 @@ static bool write_log(struct output *output, const struct text *masked, bool is_
 	remember(output, text_string(masked), masked->length);
 	if (is_error && kept > 0)
 		*ARRAY_APPEND(output->errors, output->error_count) =
-			(struct output_span){output->kept_bytes, kept};
+			(struct output_span){.offset = output->kept_bytes, .length = kept};
 	output->kept_bytes += kept;
 	output->dropped_bytes += masked->length - kept;
 	return true;
@@ -126,10 +146,11 @@ bool output_add(struct output *output, const char *bytes, size_t length, bool is
                 struct error *error)
 {
 	struct text masked = {0};
-	if (output->has_copy && !output->dropped_bytes &&
-	    !descriptor_write_all(output->copy_fd, bytes, length))
-		return error_set(error, ERROR_SYSTEM, "cannot keep the program's output: %s",
-		                 strerror(errno));
+	if (output->has_copy && !output->dropped_bytes) {
+		if (!descriptor_write_all(output->copy_fd, bytes, length))
+			return error_set(error, ERROR_SYSTEM, "cannot keep the program's output: %s",
+			                 strerror(errno));
+	}
 	look_for_awaited(output, bytes, length);
 	pass_lines_on(output, bytes, length, now_ns);
 	secrets_filter_add(&output->filters[is_error], bytes, length, &masked);
@@ -142,7 +163,7 @@ static bool pump(struct output *output, int *fd, int64_t now_ns, struct error *e
 {
 	char chunk[CHUNK_BYTES];
 	size_t total = 0;
-	/* At most a pipeful, so that a flood cannot keep framelab from its deadlines. */
+	/* One call reads at most a pipeful, so that a flood cannot keep framelab from its deadlines. */
 	while (*fd >= 0 && total < PIPE_BYTES) {
 		ssize_t got = read(*fd, chunk, sizeof(chunk));
 		if (got == 0 || (got < 0 && errno == EIO))
@@ -193,7 +214,9 @@ char *output_last_line(const struct output *output)
 		start--;
 	/* A line that has lost its start may have lost the name that marks a secret. */
 	bool is_whole = start > output->tail || output->kept_bytes <= OUTPUT_TAIL_BYTES;
-	return start < end && is_whole ? string_copy_part(start, (size_t)(end - start)) : NULL;
+	if (start >= end || !is_whole)
+		return NULL;
+	return string_copy_part(start, (size_t)(end - start));
 }
 
 void output_finish(struct output *output)

@@ -1,4 +1,4 @@
-/* The program's standard output and error, on their way to output.log. */
+/* Carries the program's standard output and error to output.log, and masks their secrets. */
 #pragma once
 
 #include <stdint.h>
@@ -28,8 +28,10 @@ struct output {
 	int copy_fd;
 	uint64_t kept_bytes;
 	uint64_t dropped_bytes;
-	/* It is not polled for a moment after a small read, or a line a frame would wake framelab at each
-	 * frame. */
+	/*
+	 * It is not polled for a moment after a small read, or a line a frame would wake framelab at each
+	 * frame.
+	 */
 	int64_t resting_until_ns;
 	const struct pattern *awaited; /* may be NULL */
 	struct text line;              /* the unfinished one, while that is looked for */
@@ -46,14 +48,14 @@ bool output_init(struct output *output, const char *folder, bool is_terminal, bo
                  struct error *error);
 /* Moves what has come, without waiting. */
 bool output_pump(struct output *output, int64_t now_ns, struct error *error);
-/* For output that comes by another way. */
+/* Adds output that does not come through the pipes, such as a page's console. */
 bool output_add(struct output *output, const char *bytes, size_t length, bool is_error, int64_t now_ns,
                 struct error *error);
-/* After the program has gone: takes the rest. */
+/* Takes the rest, after the program has gone. */
 bool output_end(struct output *output, struct error *error);
 /* A descriptor of the output with its secrets, if it went to a terminal. It stays the output's. */
 int output_unmasked(const struct output *output);
 /* The last line with text in it, or NULL. */
 char *output_last_line(const struct output *output);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void output_finish(struct output *output);

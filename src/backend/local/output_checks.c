@@ -23,7 +23,7 @@ struct log {
 	struct recording *recording;
 };
 
-/* The whole line, so that a secret's name is there to be recognised. */
+/* Quotes the whole line, so that a secret's name is there to be recognised. */
 static char *quote_line(const struct log *log, size_t place)
 {
 	const char *before = memrchr(log->text, '\n', place);
@@ -36,11 +36,11 @@ static char *quote_line(const struct log *log, size_t place)
 
 static void reject(const struct log *log, const char *option, const struct pattern *pattern, const char *what)
 {
-	AUTO_FREE char *source = redact_quote(pattern_text(pattern));
+	AUTO_FREE char *quote = redact_quote(pattern_text(pattern));
 	bool was_ended =
 		log->recording->ending == ENDING_LENGTH_REACHED && strcmp(option, "--reject-output") != 0;
 	finding_hint(findings_add(&log->recording->findings, FINDING_OUTPUT_REJECTED, "%s %s %s", option,
-	                          source, what),
+	                          quote, what),
 	             "See output.log in the run folder.%s",
 	             was_ended ? " framelab ended the program, which may print this only when it exits."
 	                       : "");
@@ -69,9 +69,10 @@ static double number_in(const char *text, size_t length)
 	AUTO_FREE char *word = string_copy_part(text, MIN(length, LONGEST_NUMBER));
 	char *end = NULL;
 	double number = strtod(word, &end);
-	return end != word && !end[strspn(end, " \t\r")] && length <= LONGEST_NUMBER && isfinite(number)
-	               ? number
-	               : NAN;
+	bool is_only_number = end != word && !end[strspn(end, " \t\r")];
+	if (!is_only_number || length > LONGEST_NUMBER || !isfinite(number))
+		return NAN;
+	return number;
 }
 
 /* The last match counts, as totals come last. */
@@ -81,14 +82,16 @@ static void take_metric(const struct log *log, const char *name, const struct pa
 	struct pattern_match last = {0};
 	enum pattern_result result = PATTERN_MISSING;
 	size_t offset = 0;
-	while (offset <= log->length &&
-	       (result = pattern_find(pattern, log->text, log->length, offset, &match)) == PATTERN_FOUND) {
+	while (offset <= log->length) {
+		result = pattern_find(pattern, log->text, log->length, offset, &match);
+		if (result != PATTERN_FOUND)
+			break;
 		last = match;
 		offset = MAX(match.end, offset + 1);
 	}
-	double value = offset > 0 && result != PATTERN_TOO_HARD
-	                       ? number_in(log->text + last.group_start, last.group_end - last.group_start)
-	                       : NAN;
+	double value = NAN;
+	if (offset > 0 && result != PATTERN_TOO_HARD)
+		value = number_in(log->text + last.group_start, last.group_end - last.group_start);
 	AUTO_FREE char *line = quote_line(log, last.start);
 	AUTO_FREE char *what = NULL;
 	if (result == PATTERN_TOO_HARD)
@@ -109,12 +112,15 @@ bool output_checks(const struct output *output, const struct output_rules *rules
 	if (rules->required.count + rules->rejected.count + rules->scores.count == 0)
 		return true;
 	int fd = output_unmasked(output);
-	bool is_open = fstat(fd, &status) == 0;
-	size_t length = is_open ? (size_t)status.st_size : 0;
-	void *text = length ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
-	if (!is_open || text == MAP_FAILED)
+	if (fstat(fd, &status) != 0)
 		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", output->path, strerror(errno));
-	struct log log = {text ? text : "", length, recording};
+	size_t length = (size_t)status.st_size;
+	void *text = NULL;
+	if (length > 0)
+		text = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (text == MAP_FAILED)
+		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", output->path, strerror(errno));
+	struct log log = {.text = text ? text : "", .length = length, .recording = recording};
 	for (size_t i = 0; i < rules->required.count; i++)
 		check_pattern(&log, rules->required.items[i], true);
 	for (size_t i = 0; i < rules->rejected.count; i++)

@@ -1,4 +1,4 @@
-/* What a benchmark says about itself: its status and its score. */
+/* Checks what a benchmark prints about itself: its status and its score. */
 #pragma once
 
 #include "backend/local/output.h"

@@ -1,4 +1,4 @@
-/* A program on this machine, as all the instruments of this folder see it. */
+/* Describes a program on this machine, as all the instruments of this folder see it. */
 #pragma once
 
 #include "backend/backend.h"

@@ -17,7 +17,7 @@
 /* A reading that comes later is of something else. */
 #define LATEST_READING_NS (100 * MILLISECOND_NS)
 
-/* Each source of phases has a group of its own on the track, as they may overlap. */
+/* Phases from the SDK, the output and each range may overlap, so each has a group of its own on the track. */
 enum {
 	GROUP_OF_SDK,
 	GROUP_OF_OUTPUT,
@@ -48,12 +48,15 @@ static void add_changes(struct regions *self, const struct phase_change *changes
 		while (next < count && changes[order_at(order, next)].name == change->name)
 			next++;
 		int64_t from_ns = timeline_time_ns(timeline, change->time_ns);
-		int64_t to_ns =
-			timeline_time_ns(timeline, next < count ? changes[order_at(order, next)].time_ns
-		                                                : self->program->collected_ns);
+		int64_t next_ns = self->program->collected_ns;
+		if (next < count)
+			next_ns = changes[order_at(order, next)].time_ns;
+		int64_t to_ns = timeline_time_ns(timeline, next_ns);
 		if (change->name)
-			add_phase(&timeline->trace,
-			          (struct slice){from_ns, MAX(to_ns - from_ns, 0), change->name, group});
+			add_phase(&timeline->trace, (struct slice){.start_ns = from_ns,
+			                                           .duration_ns = MAX(to_ns - from_ns, 0),
+			                                           .name = change->name,
+			                                           .group = group});
 	}
 }
 
@@ -67,7 +70,8 @@ static void add_range(struct regions *self, const struct frame_phase *phase, uin
 	     i++) {
 		if (stream->frames[i].number < phase->frames.first)
 			continue;
-		slice.start_ns = slice.duration_ns < 0 ? frames->start_ns[i] : slice.start_ns;
+		if (slice.duration_ns < 0)
+			slice.start_ns = frames->start_ns[i];
 		slice.duration_ns = slice_end_ns(frames, i) - slice.start_ns;
 	}
 	slice.name = names_add_string(&trace->names, phase->name);
@@ -132,7 +136,7 @@ static void find_reading(const struct regions *self, int64_t time_ns, struct vis
 	}
 }
 
-/* The first one after the visit. If a present was already under way, it is of the one after that. */
+/* Finds the first picture after the visit. If a present was already under way, that is the next frame's. */
 static const struct wire_picture *find_picture(const struct regions *self, int64_t time_ns)
 {
 	const struct stream *stream =
@@ -140,9 +144,10 @@ static const struct wire_picture *find_picture(const struct regions *self, int64
 	uint64_t frame = frame_at(stream, trace_frames_of(&self->timeline->trace, stream), time_ns);
 	for (size_t i = 0; stream && i < self->collector->picture_count; i++) {
 		const struct wire_picture *picture = &self->collector->pictures[i];
-		if (picture->record.stream == stream->id && picture->number >= frame &&
-		    picture->number <= frame + 1 &&
-		    timeline_time_ns(self->timeline, picture->time_ns) >= time_ns - CLOCK_SLACK_NS)
+		bool is_near = picture->number >= frame && picture->number <= frame + 1;
+		if (picture->record.stream != stream->id || !is_near)
+			continue;
+		if (timeline_time_ns(self->timeline, picture->time_ns) >= time_ns - CLOCK_SLACK_NS)
 			return picture;
 	}
 	return NULL;
@@ -152,12 +157,17 @@ static bool comes_from_output(const struct regions *self, const char *name)
 {
 	const struct region_rules *rules = &self->program->options->regions;
 	uint32_t number = names_find(&self->timeline->trace.names, name);
-	bool is_found = strings_contain(&self->triggers->checkpoints, name);
-	for (size_t i = 0; i < rules->trigger_count; i++)
-		is_found = is_found || string_equal(rules->triggers[i].name, name);
-	for (size_t i = 0; i < self->triggers->phase_count; i++)
-		is_found = is_found || self->triggers->phases[i].name == number;
-	return is_found;
+	if (strings_contain(&self->triggers->checkpoints, name))
+		return true;
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		if (string_equal(rules->triggers[i].name, name))
+			return true;
+	}
+	for (size_t i = 0; i < self->triggers->phase_count; i++) {
+		if (self->triggers->phases[i].name == number)
+			return true;
+	}
+	return false;
 }
 
 /* The names that the user gave were checked for clashes. Those from the output were not. */
@@ -195,16 +205,18 @@ static bool visit_checkpoint(struct regions *self, const char *name, struct erro
 	                  (double)times.count);
 	for (size_t i = 0; i < count; i++) {
 		struct visit *visit = ARRAY_APPEND(captures->visits, captures->visit_count);
-		*visit = (struct visit){string_copy(name), i + 1,
-		                        frame_at(stream, trace_frames_of(trace, stream), times.items[i]),
-		                        (double)(times.items[i] - self->program->process.started_ns)};
+		*visit = (struct visit){
+			.checkpoint = string_copy(name),
+			.number = i + 1,
+			.frame = frame_at(stream, trace_frames_of(trace, stream), times.items[i]),
+			.at_ns = (double)(times.items[i] - self->program->process.started_ns)};
 		find_reading(self, times.items[i], visit);
 		visit_read_counters(trace, times.items[i], visit);
 		const struct wire_picture *picture = find_picture(self, times.items[i]);
 		AUTO_FREE char *title = string_format("%s-%zu", file_name, i + 1);
 		size_t known = captures->screenshot_count;
-		is_saved = is_saved && (!picture || screenshots_save(self->program, picture, title,
-		                                                     follows_output, error));
+		if (is_saved && picture)
+			is_saved = screenshots_save(self->program, picture, title, follows_output, error);
 		if (captures->screenshot_count > known)
 			visit->screenshot = string_copy(captures->screenshots[known].file);
 	}
@@ -228,7 +240,9 @@ bool regions_measure(struct regions *self, struct error *error)
 	}
 	for (size_t i = 0; i < rules->checkpoints.count; i++) {
 		const char *name = rules->checkpoints.items[i];
-		if (!stands_for_others(self, name) && !visit_checkpoint(self, name, error))
+		if (stands_for_others(self, name))
+			continue;
+		if (!visit_checkpoint(self, name, error))
 			return false;
 	}
 	for (size_t i = 0; i < self->triggers->checkpoints.count; i++) {

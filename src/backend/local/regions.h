@@ -1,4 +1,4 @@
-/* Parts of a run that the user has named: the phases, the windows around events, and the checkpoints. */
+/* Measures the parts of a run that the user has named: phases, event windows and checkpoints. */
 #pragma once
 
 #include "backend/local/collector.h"
@@ -11,7 +11,7 @@ struct regions {
 	const struct collector *collector;
 };
 
-/* Into the trace, after its frames and before it is sealed. */
+/* Adds the phases to the trace. Call this after its frames are added and before it is sealed. */
 void regions_add_phases(struct regions *self);
-/* Once the trace is sealed. Also saves the checkpoints' screenshots. */
+/* Also saves the checkpoints' screenshots. Call this once the trace is sealed. */
 bool regions_measure(struct regions *self, struct error *error);

@@ -53,9 +53,9 @@ static void add_gauge(struct timeline *timeline, const struct samples *samples,
 		const struct sample *from = gauge->per_second != 0 ? last : sample;
 		last = sample;
 		if (from && from != sample) {
-			double ns = is_programs ? sample->values[FIELD_RUNNING_NS] -
-			                                  from->values[FIELD_RUNNING_NS]
-			                        : (double)(sample->time_ns - from->time_ns);
+			double ns = (double)(sample->time_ns - from->time_ns);
+			if (is_programs)
+				ns = sample->values[FIELD_RUNNING_NS] - from->values[FIELD_RUNNING_NS];
 			value = fmax(value - from->values[gauge->field], 0) * gauge->per_second * 1e9 / ns;
 		}
 		if (!from || !isfinite(value))
@@ -70,13 +70,15 @@ static void name_from_samples(struct trace *trace, const struct observations *se
 {
 	for (size_t i = 0; i < trace->thread_count; i++) {
 		struct trace_thread *thread = &trace->threads[i];
-		struct trace_process *process =
-			thread->process == TRACE_NONE ? NULL : &trace->processes[thread->process];
-		const struct process_usage *usage =
-			process ? observations_find_process(seen, (int)process->pid) : NULL;
-		if (usage && !process->name)
+		if (thread->process == TRACE_NONE)
+			continue;
+		struct trace_process *process = &trace->processes[thread->process];
+		const struct process_usage *usage = observations_find_process(seen, (int)process->pid);
+		if (!usage)
+			continue;
+		if (!process->name)
 			process->name = names_add_string(&trace->names, usage->name);
-		for (size_t t = 0; usage && !thread->name && t < usage->threads.count; t++) {
+		for (size_t t = 0; !thread->name && t < usage->threads.count; t++) {
 			if (usage->threads.items[t].id == thread->tid)
 				thread->name = names_add_string(&trace->names, usage->threads.items[t].name);
 		}

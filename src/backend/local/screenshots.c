@@ -32,7 +32,10 @@ bool screenshots_save(struct program *program, const struct wire_picture *pictur
 {
 	struct captures *captures = &program->recording->captures;
 	struct image image = {0};
-	if (picture->problem != WIRE_PICTURE_TAKEN || !pixels_read(&program->channel, picture, &image)) {
+	bool is_read = false;
+	if (picture->problem == WIRE_PICTURE_TAKEN)
+		is_read = pixels_read(&program->channel, picture, &image);
+	if (!is_read) {
 		note_missing(program, title, problems[picture->problem],
 		             "--allow screenshot_missing keeps the run valid.");
 		return true;
@@ -40,10 +43,16 @@ bool screenshots_save(struct program *program, const struct wire_picture *pictur
 	AUTO_FREE char *folder = path_join(program->spec->folder, SCREENSHOT_FOLDER);
 	AUTO_FREE char *file = string_format(SCREENSHOT_FOLDER "/%s.png", title);
 	AUTO_FREE char *path = path_join(program->spec->folder, file);
-	bool is_saved = folder_make_with_parents(folder, error) && png_write(path, &image, error);
+	bool is_saved = folder_make_with_parents(folder, error);
 	if (is_saved)
-		*ARRAY_APPEND(captures->screenshots, captures->screenshot_count) = (struct screenshot){
-			string_copy(file), picture->number, image.width, image.height, follows_output};
+		is_saved = png_write(path, &image, error);
+	if (is_saved)
+		*ARRAY_APPEND(captures->screenshots, captures->screenshot_count) =
+			(struct screenshot){.file = string_copy(file),
+		                            .frame = picture->number,
+		                            .width = image.width,
+		                            .height = image.height,
+		                            .follows_output = follows_output};
 	image_finish(&image);
 	return is_saved;
 }
@@ -67,14 +76,17 @@ bool screenshots_save_numbered(struct program *program, const struct collector *
 	for (size_t i = 0; program_stream(program) && i < numbers->count; i++) {
 		const struct wire_picture *picture = picture_of(collector, stream, numbers->items[i]);
 		AUTO_FREE char *title = string_format("frame-%" PRIu64, numbers->items[i]);
-		if (picture && !screenshots_save(program, picture, title, false, error))
-			return false;
-		if (picture)
+		if (picture) {
+			if (!screenshots_save(program, picture, title, false, error))
+				return false;
 			continue;
-		AUTO_FREE char *why = stream && stream->presents < numbers->items[i]
-		                              ? string_format("the program presented only %s",
-		                                              format_count(stream->presents, "time").text)
-		                              : string_copy("the program presented no image at that frame");
+		}
+		AUTO_FREE char *why = NULL;
+		if (stream && stream->presents < numbers->items[i])
+			why = string_format("the program presented only %s",
+			                    format_count(stream->presents, "time").text);
+		else
+			why = string_copy("the program presented no image at that frame");
 		note_missing(program, title, why,
 		             "Ask for a frame that the program presents through GL or Vulkan.");
 	}

@@ -107,7 +107,8 @@ static void describe_machine(const struct local *local)
 	const char *api = recording_surface(program->recording)->api;
 	bool has_no_x_window = !local->host_monitor.window.window && !string_equal(api, "glx");
 	bool presents = program->options->frame_on == WIRE_ON_PRESENT && !string_equal(api, "sdk");
-	capabilities->is_on_wayland = wayland && *wayland && has_no_x_window && presents;
+	bool has_wayland = wayland && *wayland;
+	capabilities->is_on_wayland = has_wayland && has_no_x_window && presents;
 	capabilities->available_bytes = machine_available_bytes();
 	machine_read_boot_id(capabilities->machine_id, sizeof(capabilities->machine_id));
 }
@@ -247,7 +248,9 @@ bool local_stop(struct backend *backend, struct error *error)
 	struct run_evidence *evidence = &program->recording->evidence;
 	if (!output_pump(&local->output, monotonic_ns(), error))
 		return false;
-	/* Before framelab ends the processes: what happens to them then is no fault of theirs. */
+	/*
+	 * These are read before framelab ends the processes: what happens to them then is no fault of theirs.
+	 */
 	evidence->presenter_signal = presenter_signal(program);
 	evidence->lost_records = program->channel.wire->header.lost_records;
 	tree_check_end(&local->tree_check);

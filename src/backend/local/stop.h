@@ -1,5 +1,6 @@
-/* The end of a run on this machine: ends its processes, and has each instrument add its readings to the
- * recording. */
+/*
+ * Ends a run on this machine: stops its processes, and has each instrument add its readings to the recording.
+ */
 #pragma once
 
 #include "backend/local/local.h"

@@ -35,8 +35,9 @@ int64_t thumbnails_due_ns(const struct thumbnails *self)
 		return INT64_MAX;
 	if (awaits_motion(self))
 		return self->next_ns;
-	if (self->program->options->skips_thumbnails || !stream || stream->frame_count == 0 ||
-	    self->snapshots.count >= MAX_SNAPSHOTS)
+	if (self->program->options->skips_thumbnails || self->snapshots.count >= MAX_SNAPSHOTS)
+		return INT64_MAX;
+	if (!stream || stream->frame_count == 0)
 		return INT64_MAX;
 	bool has_new_part = self->captured_parts < MAX(self->policy.part_count, 1);
 	if (snapshots_often(self) || (has_new_part && self->policy.may_spare_frames))
@@ -53,13 +54,17 @@ static bool take_window_image(struct thumbnails *self, struct window_image *wind
 		window_capture_finish(window_capture);
 	if (!x11_answers(&host_monitor->x11))
 		return false;
-	if (window_capture->x11 ? !window_capture_measure(window_capture)
-	                        : !window_capture_init(window_capture, &host_monitor->x11,
-	                                               host_monitor->window.window, &ignored))
+	bool is_ready = false;
+	if (window_capture->x11)
+		is_ready = window_capture_measure(window_capture);
+	else
+		is_ready = window_capture_init(window_capture, &host_monitor->x11,
+		                               host_monitor->window.window, &ignored);
+	if (!is_ready)
 		return false;
 	if (window_capture_take(window_capture, window_image))
 		return true;
-	/* That costs a copy in every frame, so it is only for frames that will not count. */
+	/* Redirecting costs a copy in every frame, so it is only for frames that will not count. */
 	if (awaits_motion(self) || self->program->options->is_discarded)
 		window_capture_redirect(window_capture);
 	return false;
@@ -106,8 +111,9 @@ void thumbnails_end(struct thumbnails *self)
 	struct snapshots *snapshots = &self->snapshots;
 	size_t timely_count = snapshots->count;
 	const struct window_state *window = &self->host_monitor->window;
-	if (!self->program->options->skips_thumbnails && window->window && !window->is_gone &&
-	    !self->program->process.exited && program_stream(self->program))
+	bool has_window = window->window && !window->is_gone;
+	bool is_presenting = !self->program->process.exited && program_stream(self->program);
+	if (!self->program->options->skips_thumbnails && has_window && is_presenting)
 		snapshot(self);
 	window_capture_finish(&self->window_capture);
 	snapshots->late_count = snapshots->count - timely_count;
@@ -124,7 +130,9 @@ bool thumbnails_save(struct thumbnails *self, struct error *error)
 			continue;
 		segments->items[i].thumbnail = string_format(THUMBNAIL_FOLDER "/%zu.png", i + 1);
 		AUTO_FREE char *path = path_join(self->program->spec->folder, segments->items[i].thumbnail);
-		if (!folder_make_with_parents(folder, error) || !png_write(path, &typical->image, error))
+		if (!folder_make_with_parents(folder, error))
+			return false;
+		if (!png_write(path, &typical->image, error))
 			return false;
 	}
 	return true;

@@ -28,9 +28,9 @@ struct thumbnails {
 /* When the next capture is wanted, or INT64_MAX. */
 int64_t thumbnails_due_ns(const struct thumbnails *self);
 void thumbnails_step(struct thumbnails *self);
-/* After the last measured frame, while the program is still there. */
+/* Takes a last capture. Call this after the last measured frame, while the program is still there. */
 void thumbnails_end(struct thumbnails *self);
-/* Writes one for each segment that has a capture. */
+/* Writes a thumbnail for each segment that has a capture. */
 bool thumbnails_save(struct thumbnails *self, struct error *error);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void thumbnails_finish(struct thumbnails *thumbnails);

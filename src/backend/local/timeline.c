@@ -69,7 +69,9 @@ void timeline_add_present(struct timeline *timeline, const struct stream *stream
 		return;
 	uint32_t index = trace_thread_track(trace, thread);
 	struct track *track = &trace->tracks[index];
-	struct slice slice = {frame->end_ns - frame->present_ns, frame->present_ns, timeline->present_name};
+	struct slice slice = {.start_ns = frame->end_ns - frame->present_ns,
+	                      .duration_ns = frame->present_ns,
+	                      .name = timeline->present_name};
 	/* One call can present to several windows. */
 	if (track->count == 0 || track->start_ns[track->count - 1] != slice.start_ns)
 		track_add_slice(track, &slice);
@@ -77,7 +79,8 @@ void timeline_add_present(struct timeline *timeline, const struct stream *stream
 
 void timeline_add_pause(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
 {
-	*ARRAY_APPEND(timeline->pauses, timeline->pause_count) = (struct pause){begin_ns, end_ns};
+	*ARRAY_APPEND(timeline->pauses, timeline->pause_count) =
+		(struct pause){.begin_ns = begin_ns, .end_ns = end_ns};
 }
 
 static int compare_pauses(const void *a, const void *b)
@@ -143,13 +146,15 @@ static void add_frames(struct timeline *timeline, const struct recording *record
 	for (size_t i = 0; i < stream->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
 		int64_t end_ns = MAX(timeline_time_ns(timeline, frame->end_ns), last_end_ns);
-		int64_t start_ns = i > 0 && frame[-1].number + 1 == frame->number
-		                           ? last_end_ns
-		                           : MAX(end_ns - frame->interval_ns, last_end_ns);
-		bool counts = is_chosen && i >= recording->window.first && i < recording->window.end &&
-		              !frame->settling;
-		track_add_slice(track,
-		                &(struct slice){start_ns, end_ns - start_ns, counts ? measured : unmeasured});
+		bool follows_last = i > 0 && frame[-1].number + 1 == frame->number;
+		int64_t start_ns = last_end_ns;
+		if (!follows_last)
+			start_ns = MAX(end_ns - frame->interval_ns, last_end_ns);
+		bool is_in_span = i >= recording->window.first && i < recording->window.end;
+		bool counts = is_chosen && is_in_span && !frame->settling;
+		track_add_slice(track, &(struct slice){.start_ns = start_ns,
+		                                       .duration_ns = end_ns - start_ns,
+		                                       .name = counts ? measured : unmeasured});
 		last_end_ns = end_ns;
 	}
 }
@@ -182,7 +187,8 @@ static void judge_losses(struct timeline *timeline)
 		            METRIC_PROCESS_EVENTS_LOST, (double)lost);
 	uint64_t unmatched = timeline->trace.omissions[OMITTED_UNMATCHED_END];
 	uint64_t bad = timeline->trace.omissions[OMITTED_BAD_VALUE];
-	if ((unmatched || bad) && !lost && !gaps)
+	bool has_skipped = unmatched || bad;
+	if (has_skipped && !lost && !gaps)
 		finding_hint(findings_add(&timeline->program->recording->findings, FINDING_EVENTS_SKIPPED,
 		                          "The trace leaves out %s without a begin, and %s.",
 		                          format_count(unmatched, "end").text,

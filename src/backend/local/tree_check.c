@@ -24,14 +24,17 @@ static FTS *open_walk(const char *tree)
 static bool is_compiled(const char *path)
 {
 	char magic[sizeof("\177ELF")];
-	return file_read_start(path, magic, sizeof(magic)) && strcmp(magic, "\177ELF") == 0;
+	if (!file_read_start(path, magic, sizeof(magic)))
+		return false;
+	return strcmp(magic, "\177ELF") == 0;
 }
 
 static void watch_twin(struct tree_check *check, const char *path, const char *tree)
 {
-	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
-	int watch =
-		real && !path_within(tree, real) ? inotify_add_watch(check->inotify_fd, real, IN_OPEN) : -1;
+	AUTO_FREE char *real = realpath(path, NULL);
+	if (!real || path_within(tree, real))
+		return;
+	int watch = inotify_add_watch(check->inotify_fd, real, IN_OPEN);
 	if (watch < 0)
 		return;
 	*map_slot(&check->twin_index, (uint64_t)watch) = (uint32_t)check->twins.count;
@@ -60,8 +63,11 @@ void tree_check_begin(struct tree_check *check)
 	FTS *walk = open_walk(tree);
 	check->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	check->is_watching = walk && check->inotify_fd >= 0;
-	/* After each folder has been listed, so that the listing makes no event. */
-	for (FTSENT *entry; check->is_watching && (entry = fts_read(walk));) {
+	/* A folder is watched only after it has been listed, so that the listing makes no event. */
+	while (check->is_watching) {
+		FTSENT *entry = fts_read(walk);
+		if (!entry)
+			break;
 		if (entry->fts_info == FTS_F || entry->fts_info == FTS_NSOK)
 			watch_twins(check, tree, entry->fts_path);
 		if (entry->fts_info == FTS_DP)
@@ -102,7 +108,7 @@ static void read_events(struct tree_check *check)
 	strings_finish(&opened_twins);
 }
 
-/* An interpreter or a tool that a package manager has put into the user's tree. */
+/* Whether a package manager has put this interpreter or tool into the user's tree. */
 static bool is_dependency(const char *path)
 {
 	AUTO_FREE char *folder = path_parent(path);
@@ -117,7 +123,9 @@ static void note_if_stray(struct tree_check *check, const char *path, bool is_li
 	AUTO_FREE char *real = path_absolute(path);
 	AUTO_FREE char *tree = path_absolute(target->tree);
 	const char *inside = path_within(target->origin, real);
-	if (check->stray_file || !inside || path_within(tree, real) || is_dependency(real))
+	if (check->stray_file || !inside)
+		return;
+	if (path_within(tree, real) || is_dependency(real))
 		return;
 	AUTO_FREE char *counterpart = path_join(tree, inside);
 	/* framelab may itself be built there. */
@@ -153,12 +161,15 @@ void tree_check_end(struct tree_check *check)
 		read_events(check);
 }
 
-/* A compiled program of that name in the worktree, or NULL. */
+/* Returns a compiled program of that name in the worktree, or NULL. */
 static char *find_namesake(const char *tree, const char *name)
 {
 	char *found = NULL;
 	FTS *walk = open_walk(tree);
-	for (FTSENT *entry; walk && !found && (entry = fts_read(walk));) {
+	while (walk && !found) {
+		FTSENT *entry = fts_read(walk);
+		if (!entry)
+			break;
 		if (entry->fts_info != FTS_SL && strcmp(entry->fts_name, name) == 0 &&
 		    is_compiled(entry->fts_path)) {
 			AUTO_FREE char *real = path_absolute(entry->fts_path);

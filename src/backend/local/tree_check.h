@@ -1,6 +1,6 @@
 /*
- * Whether a run in a worktree really ran that commit. It did not if it used code from the user's own tree, a
- * namesake of the worktree's program, or no file of the worktree at all.
+ * Checks whether a run in a worktree really ran that commit. It did not if it used code from the user's own
+ * tree, a namesake of the worktree's program, or no file of the worktree at all.
  */
 #pragma once
 
@@ -19,11 +19,11 @@ struct tree_check {
 	bool has_read_nothing;
 };
 
-/* Before the launch. Watching costs the program time, so only a run that is discarded is watched. */
+/* Call this before the launch. Watching costs the program time, so only a discarded run is watched. */
 void tree_check_begin(struct tree_check *check);
-/* While the processes are still there, and before framelab itself reads in the worktree. */
+/* Call this while the processes are still there, and before framelab itself reads in the worktree. */
 void tree_check_end(struct tree_check *check);
 /* Adds `wrong_tree`. `executable` is the file that drew the frames, or else the one that was started. */
 void tree_check_judge(struct tree_check *check, const char *executable);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void tree_check_finish(struct tree_check *check);

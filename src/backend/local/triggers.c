@@ -23,7 +23,7 @@ static void note_visit(struct triggers *triggers, const char *name)
 		channel_ask_for_picture(&triggers->program->channel);
 }
 
-/* From the redacted line, as only the whole of it shows what is a secret. */
+/* The name is taken from the redacted line, as only the whole line shows what is a secret. */
 static char *name_in_line(const struct pattern *pattern, const char *line, size_t length)
 {
 	struct pattern_match match;
@@ -40,7 +40,8 @@ static void change_phase(struct triggers *triggers, const char *name, int64_t ti
 	uint32_t number = names_add_string(&triggers->timeline->trace.names, name);
 	if (triggers->phase_count > 0 && triggers->phases[triggers->phase_count - 1].name == number)
 		return;
-	*ARRAY_APPEND(triggers->phases, triggers->phase_count) = (struct phase_change){time_ns, number};
+	*ARRAY_APPEND(triggers->phases, triggers->phase_count) =
+		(struct phase_change){.time_ns = time_ns, .name = number};
 	triggers->kept_lines++;
 	note_visit(triggers, name);
 }
@@ -51,7 +52,9 @@ static void put_instant(struct triggers *triggers, const char *name, int64_t tim
 	uint32_t track = trace_named_track(trace, TRACK_ASYNC, TRACE_NONE,
 	                                   names_add_string(&trace->names, TRACK_OF_OUTPUT));
 	track_add_slice(&trace->tracks[track],
-	                &(struct slice){time_ns, SLICE_INSTANT, names_add_string(&trace->names, name)});
+	                &(struct slice){.start_ns = time_ns,
+	                                .duration_ns = SLICE_INSTANT,
+	                                .name = names_add_string(&trace->names, name)});
 	triggers->kept_lines++;
 }
 
@@ -66,12 +69,12 @@ static void add_named_checkpoint(struct triggers *triggers, const struct output_
 {
 	const struct region_rules *rules = &triggers->program->options->regions;
 	struct strings *known = &triggers->checkpoints;
-	if (*name && known->count < MAX_VISITS && !strings_contain(known, name) &&
-	    !strings_contain(&rules->checkpoints, name))
+	bool is_new = !strings_contain(known, name) && !strings_contain(&rules->checkpoints, name);
+	if (*name && is_new && known->count < MAX_VISITS)
 		strings_add(known, name);
 	if (*name)
 		add_instant(triggers, name, time_ns);
-	/* A window of --around may have the same pattern, and goes by its text. */
+	/* An event window of --around may have the same pattern, and goes by its text. */
 	for (size_t i = 0; i < rules->event_window_count; i++) {
 		if (string_equal(rules->event_windows[i].event, trigger->name))
 			put_instant(triggers, trigger->name, time_ns);
@@ -90,9 +93,11 @@ static void hear_line(void *self, const char *line, size_t length, int64_t time_
 			triggers->timeline->events.dropped++;
 			continue;
 		}
-		AUTO_FREE char *name = trigger->name && !trigger->names_checkpoints
-		                               ? string_copy(trigger->name)
-		                               : name_in_line(trigger->pattern, line, length);
+		AUTO_FREE char *name = NULL;
+		if (trigger->name && !trigger->names_checkpoints)
+			name = string_copy(trigger->name);
+		else
+			name = name_in_line(trigger->pattern, line, length);
 		if (trigger->names_checkpoints)
 			add_named_checkpoint(triggers, trigger, name, time_ns);
 		else if (trigger->is_phase)
@@ -110,10 +115,10 @@ void triggers_begin(struct triggers *triggers)
 	triggers->output->listener = triggers;
 }
 
-/* Anonymous memory, swapped out or not: mapped files come and go with the page cache. */
+/* Only anonymous memory counts, swapped out or not, because mapped files come and go with the page cache. */
 static struct reading read_tree(const struct triggers *triggers)
 {
-	struct reading reading = {monotonic_ns(), NAN, NAN};
+	struct reading reading = {.time_ns = monotonic_ns(), .memory_bytes = NAN, .descriptors = NAN};
 	struct pids tree = {0};
 	process_list(&triggers->program->process, &tree);
 	for (size_t i = 0; i < tree.count; i++) {
@@ -123,8 +128,10 @@ static struct reading read_tree(const struct triggers *triggers)
 		struct pids descriptors = {0};
 		AUTO_FREE char *folder = string_format("/proc/%d/fd", tree.items[i]);
 		procfs_list(folder, &descriptors);
-		if (procfs_read("/proc", tree.items[i], "status", status, sizeof(status)) &&
-		    lines_find_number(status, "RssAnon:", &resident_kib)) {
+		bool has_memory = procfs_read("/proc", tree.items[i], "status", status, sizeof(status));
+		if (has_memory)
+			has_memory = lines_find_number(status, "RssAnon:", &resident_kib);
+		if (has_memory) {
 			lines_find_number(status, "VmSwap:", &swapped_kib);
 			reading.memory_bytes =
 				fmax(reading.memory_bytes, 0) + (double)(resident_kib + swapped_kib) * 1024;

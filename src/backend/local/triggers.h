@@ -1,6 +1,6 @@
 /*
- * What the user's events set off while the program runs: lines of output become instants and phases, and a
- * visit to a checkpoint is met with a reading.
+ * Reacts to the user's events while the program runs: lines of output become instants and phases, and each
+ * visit to a checkpoint sets off a reading.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ struct triggers {
 	struct strings checkpoints; /* that a pattern's group has named */
 };
 
-/* Before the launch. */
+/* Call this before the launch. */
 void triggers_begin(struct triggers *triggers);
 /* Takes a reading if a checkpoint has been visited. */
 void triggers_step(struct triggers *triggers);

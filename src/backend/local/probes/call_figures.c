@@ -4,11 +4,11 @@
 #include "backend/local/probes/figures.h"
 #include "base/memory.h"
 
-/* Of the time by which hitches exceed normal frames. */
+/* This is a share of the time by which hitches exceed normal frames. */
 #define MIN_COMPILING_SHARE 0.2
 
 enum {
-	/* In each half of the measured frames. */
+	/* A leak needs this many in each half of the measured frames. */
 	MIN_LEAKED_OBJECTS = 5
 };
 
@@ -53,13 +53,17 @@ static void measure_totals(const struct probe_totals *probe_totals)
 		if (!account_is_of_call(call))
 			continue;
 		bool is_wait = call->role == WIRE_ROLE_WAITS;
-		all = (struct sums){all.count + call->all.count, all.ns + call->all.ns};
-		redundant = (struct sums){redundant.count + call->redundant.count,
-		                          redundant.ns + call->redundant.ns};
-		waits = is_wait ? (struct sums){waits.count + call->all.count, waits.ns + call->all.ns}
-		                : waits;
+		all.count += call->all.count;
+		all.ns += call->all.ns;
+		redundant.count += call->redundant.count;
+		redundant.ns += call->redundant.ns;
+		if (is_wait) {
+			waits.count += call->all.count;
+			waits.ns += call->all.ns;
+		}
 		presenter_ns[is_wait] += call->presenter_ns;
-		compiles += call->role == WIRE_ROLE_COMPILES ? call->all.count : 0;
+		if (call->role == WIRE_ROLE_COMPILES)
+			compiles += call->all.count;
 	}
 	const struct {
 		const char *name;
@@ -130,7 +134,16 @@ static bool count_objects(const struct probe_totals *probe_totals, const struct 
 	return true;
 }
 
-/* A program that framelab ended had no chance to clean up. */
+/*
+ * A kind of object leaks if its number grows by MIN_LEAKED_OBJECTS in each half of the measured frames.
+ *
+ *     first half | second half
+ *      + + + + + | + + + + +      a leak
+ *      + + + + + |                no leak: the objects were created once
+ *      + - + - + | - + - + -      no leak: they are destroyed again
+ *
+ * What is left at the end counts only if the program exited: one that framelab ended could not clean up.
+ */
 static void judge_objects(const struct probe_totals *probe_totals, bool has_exited, struct findings *findings)
 {
 	struct text leaks = {0};
@@ -139,8 +152,11 @@ static void judge_objects(const struct probe_totals *probe_totals, bool has_exit
 	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		double row[3] = {0};
 		double early = 0;
-		if (!call->object || !*call->object || !count_objects(probe_totals, call, row, &early) ||
-		    row[has_exited] <= 0)
+		if (!call->object || !*call->object)
+			continue;
+		if (!count_objects(probe_totals, call, row, &early))
+			continue;
+		if (row[has_exited] <= 0)
 			continue;
 		row[1] = has_exited ? row[1] : NAN;
 		rankings_add(probe_totals->measured->rankings, RANKING_OBJECTS, call->object, row, NULL);
@@ -170,9 +186,10 @@ static void judge_compiles(const struct probe_totals *probe_totals, struct findi
 	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		if (call->role != WIRE_ROLE_COMPILES || call->in_hitches.count == 0)
 			continue;
-		compiles = (struct sums){compiles.count + call->in_hitches.count,
-		                         compiles.ns + call->in_hitches.ns};
-		worst = !worst || call->in_hitches.ns > worst->in_hitches.ns ? call : worst;
+		compiles.count += call->in_hitches.count;
+		compiles.ns += call->in_hitches.ns;
+		if (!worst || call->in_hitches.ns > worst->in_hitches.ns)
+			worst = call;
 	}
 	if (!worst)
 		return;

@@ -1,4 +1,4 @@
-/* From the probe totals to each injected probe's metrics, tables and findings. */
+/* Turns the probe totals into each injected probe's metrics, tables and findings. */
 #pragma once
 
 #include "backend/local/probes/totals.h"

@@ -13,7 +13,16 @@
 #define MIN_SHARE_OF_WAIT 0.05
 #define LONG_WAIT_NS 5e6
 
-/* Why the times cannot be true, or NULL. */
+/*
+ * Says why the GPU's times cannot be true, or returns NULL. The timer is not believed if:
+ *
+ *   - the mean exceeds MAX_BUSY_SHARE frames, or one frame's time exceeds the whole run;
+ *   - it never moved;
+ *   - an uncapped program waits in each present for over half the frame and over LONG_WAIT_NS, and the GPU's
+ *     time is less than MIN_SHARE_OF_WAIT of that wait.
+ *
+ * A short GPU time is believed if the program is capped, or busy on the CPU.
+ */
 static char *describe_implausible(const struct run_result *result, double gpu_ns, double longest_ns,
                                   double frame_ns)
 {
@@ -34,13 +43,13 @@ static char *describe_implausible(const struct run_result *result, double gpu_ns
 }
 
 /* The timer is held against what the rest of the recording shows. */
-static char *doubt_of(const struct recording *recording, double gpu_ns, double longest_ns, double frame_ns)
+static char *check_timer(const struct recording *recording, double gpu_ns, double longest_ns, double frame_ns)
 {
 	struct run_result result;
 	analyze_run(recording, &(struct analysis_options){0}, &result);
-	char *doubt = describe_implausible(&result, gpu_ns, longest_ns, frame_ns);
+	char *problem = describe_implausible(&result, gpu_ns, longest_ns, frame_ns);
 	run_result_finish(&result);
-	return doubt;
+	return problem;
 }
 
 bool figures_of_gpu(const struct probe_totals *probe_totals, struct recording *recording)
@@ -67,15 +76,15 @@ bool figures_of_gpu(const struct probe_totals *probe_totals, struct recording *r
 		             "contexts, is left alone.");
 		return false;
 	}
-	AUTO_FREE char *doubt =
-		doubt_of(recording, sums_ns[0] / (double)count, longest_ns, sums_ns[1] / (double)count);
-	if (doubt) {
+	AUTO_FREE char *problem =
+		check_timer(recording, sums_ns[0] / (double)count, longest_ns, sums_ns[1] / (double)count);
+	if (problem) {
 		finding_hint(findings_add(&recording->findings, FINDING_GPU_TIMER_UNRELIABLE,
-		                          "The GPU's timer %s, so its times are left out.", doubt),
+		                          "The GPU's timer %s, so its times are left out.", problem),
 		             "`framelab diagnose` finds the GPU's share by experiment.");
 		return false;
 	}
-	/* Part of the last one may not have come in. */
+	/* The last frame is left out, as part of its time may not have come in. */
 	frame_metrics_spread(&recording->readings[READINGS_OF_FRAMES], "gpu", times_ns, count - 1);
 	return true;
 }

@@ -1,4 +1,4 @@
-/* Allocations and locks, by the site that asked for them. */
+/* Sums allocations and lock waits by the site that asked for them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,7 +33,8 @@ static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject,
 				strnlen(shared->modules[module], sizeof(shared->modules[0])));
 			address_maps[module] = address_map_of_file(path);
 		}
-		frames[i] = (struct stack_frame){address_maps[module], entry->addresses[i] - 1U};
+		frames[i] = (struct stack_frame){.address_map = address_maps[module],
+		                                 .address = entry->addresses[i] - 1U};
 	}
 	return symbols_name_stack(profile, frames, depth);
 }
@@ -52,12 +53,14 @@ static struct sites find_sites(const struct probe_totals *probe_totals, enum wir
 		uint32_t number = name_stack(probe_totals->shared, account->subject, address_maps, profile);
 		struct stack stack = profile->stacks[number];
 		uint32_t place = map_number(&index, (uint64_t)stack.site << 32 | stack.location);
-		struct site *site =
-			place < sites.count ? &sites.items[place] : ARRAY_APPEND(sites.items, sites.count);
-		*site = (struct site){stack,
-		                      {site->sums.count + sums.count, site->sums.ns + sums.ns,
-		                       site->sums.amount + sums.amount},
-		                      site->presenter_ns + account->presenter_ns};
+		if (place >= sites.count)
+			ARRAY_APPEND(sites.items, sites.count);
+		struct site *site = &sites.items[place];
+		site->stack = stack;
+		site->sums.count += sums.count;
+		site->sums.ns += sums.ns;
+		site->sums.amount += sums.amount;
+		site->presenter_ns += account->presenter_ns;
 		text_printf(folded, "%s %.0f\n", names_text(&profile->names, stack.folded),
 		            role == WIRE_ROLE_LOCKING_STACK ? sums.ns : sums.count);
 	}
@@ -106,8 +109,9 @@ void figures_of_locks(const struct probe_totals *probe_totals, struct profile *p
 	struct site all = {.sums = unknown->all, .presenter_ns = unknown->presenter_ns};
 	for (size_t i = 0; measured->stream && i < sites.count; i++) {
 		const struct site *site = &sites.items[i];
-		all = (struct site){.sums = {all.sums.count + site->sums.count, all.sums.ns + site->sums.ns},
-		                    .presenter_ns = all.presenter_ns + site->presenter_ns};
+		all.sums.count += site->sums.count;
+		all.sums.ns += site->sums.ns;
+		all.presenter_ns += site->presenter_ns;
 		rankings_add(measured->rankings, RANKING_LOCKS, names_text(&profile->names, site->stack.site),
 		             (double[]){site->sums.ns / frames, site->sums.count / frames,
 		                        site->presenter_ns / frames},

@@ -26,10 +26,12 @@ static bool tries(const struct probes *probes, enum experiment_kind experiment)
 
 static bool preload(struct strings *environment, bool is_needed, const char *library, struct error *error)
 {
-	return !is_needed || installation_preload(environment, library, error);
+	if (!is_needed)
+		return true;
+	return installation_preload(environment, library, error);
 }
 
-static bool open_source(struct probes *probes, enum perf_source source, const char *loss)
+static bool open_perf(struct probes *probes, enum perf_source source, const char *loss)
 {
 	struct error why;
 	if (perf_open(&probes->perf, source, &why))
@@ -37,6 +39,17 @@ static bool open_source(struct probes *probes, enum perf_source source, const ch
 	finding_hint(findings_add(&probes->refusals, FINDING_PROBE_UNAVAILABLE, "%s: %s.", loss, why.message),
 	             "To allow it, %s.", why.hint);
 	return false;
+}
+
+/* Each of these needs the one before it. */
+static void open_sched(struct probes *probes)
+{
+	if (!open_perf(probes, PERF_STATES,
+	               "--with sched has its totals, but no states in the trace, wait stacks or wakers"))
+		return;
+	if (!open_perf(probes, PERF_WAITS, "--with sched has no wait stacks or wakers"))
+		return;
+	open_perf(probes, PERF_WAKES, "--with sched has no wakers");
 }
 
 bool probes_begin(struct probes *probes, struct strings *environment, struct error *error)
@@ -59,12 +72,9 @@ bool probes_begin(struct probes *probes, struct strings *environment, struct err
 	probing->drains_before_delay = options->drains_before_delay;
 	probing->uses_ticks = probes->timeline->events.ticks.is_counter;
 	if (has(probes, PROBE_STACKS))
-		open_source(probes, PERF_STACKS, "--with stacks saw nothing");
-	if (has(probes, PROBE_SCHED) &&
-	    open_source(probes, PERF_STATES,
-	                "--with sched has its totals, but no states in the trace, wait stacks or wakers") &&
-	    open_source(probes, PERF_WAITS, "--with sched has no wait stacks or wakers"))
-		open_source(probes, PERF_WAKES, "--with sched has no wakers");
+		open_perf(probes, PERF_STACKS, "--with stacks saw nothing");
+	if (has(probes, PROBE_SCHED))
+		open_sched(probes);
 	if (!preload(environment, has(probes, PROBE_VIRGL), "libframelab-virgl.so", error))
 		return false;
 	if (!preload(environment, has(probes, PROBE_ALLOCS), "libframelab-allocs.so", error))
@@ -98,7 +108,9 @@ static bool save_folded(const struct probes *probes, const char *name, struct te
                         struct error *error)
 {
 	AUTO_FREE char *path = path_join(probes->program->spec->folder, name);
-	bool is_saved = folded->length == 0 || file_replace(path, folded->data, folded->length, error);
+	bool is_saved = true;
+	if (folded->length > 0)
+		is_saved = file_replace(path, folded->data, folded->length, error);
 	text_finish(folded);
 	return is_saved;
 }
@@ -117,7 +129,7 @@ static bool analyse_profile(struct probes *probes, const struct measured *measur
 		profile_measure_wakes(profile, measured);
 	if (rings[PERF_STACKS].count > 0)
 		profile_measure_functions(profile, measured);
-	/* Or it would see what framelab starts later. */
+	/* Left open, perf would also see what framelab starts later. */
 	perf_finish(&probes->perf);
 	tracks_add_profile(probes->timeline, profile);
 	if (profile->lost_records > 0)
@@ -140,8 +152,10 @@ static bool analyse_probe_totals(struct probes *probes, const struct probe_total
 	struct text folded = {0};
 	if (has(probes, PROBE_CALLS))
 		figures_of_calls(probe_totals, probes->program->recording);
-	if (has(probes, PROBE_GPU) && !figures_of_gpu(probe_totals, probes->program->recording))
-		shown &= ~(1U << PROBE_GPU);
+	if (has(probes, PROBE_GPU)) {
+		if (!figures_of_gpu(probe_totals, probes->program->recording))
+			shown &= ~(1U << PROBE_GPU);
+	}
 	/* Even the loader allocates, so the program has an allocator of its own. */
 	if (has(probes, PROBE_ALLOCS) && probe_totals->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
 		shown &= ~(1U << PROBE_ALLOCS);
@@ -221,9 +235,9 @@ bool probes_measure(struct probes *probes, struct error *error)
 	measured_init(&measured, probes->program->recording,
 	              thread == MAP_ABSENT ? 0 : (int32_t)trace->threads[thread].tid,
 	              &probes->program->options->needed_metrics);
-	bool is_saved = analyse_profile(probes, &measured, error) &&
-	                (!(probes->program->options->probes & TALLYING_PROBES) ||
-	                 analyse_tallies(probes, &measured, error));
+	bool is_saved = analyse_profile(probes, &measured, error);
+	if (is_saved && probes->program->options->probes & TALLYING_PROBES)
+		is_saved = analyse_tallies(probes, &measured, error);
 	measured_finish(&measured);
 	rankings_close(&probes->program->recording->rankings);
 	return is_saved;

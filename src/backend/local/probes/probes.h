@@ -1,4 +1,4 @@
-/* The probes and experiments of one run. */
+/* Sets up the probes and experiments of one run, and measures what they saw. */
 #pragma once
 
 #include "backend/local/program.h"
@@ -16,12 +16,12 @@ struct probes {
 	int64_t next_reading_ns;
 };
 
-/* Just before the launch. Adds to the program's environment. */
+/* Adds to the program's environment. Call this just before the launch. */
 bool probes_begin(struct probes *probes, struct strings *environment, struct error *error);
 /* The longest that the run may wait before probes_step(). */
 int64_t probes_timeout_ns(const struct probes *probes);
 void probes_step(struct probes *probes);
-/* Once the processes have gone and the trace is sealed. Writes the folded stacks. */
+/* Also writes the folded stacks. Call this once the processes have gone and the trace is sealed. */
 bool probes_measure(struct probes *probes, struct error *error);
-/* Fine for zeroed storage. */
+/* This is safe to call on zeroed storage. */
 void probes_finish(struct probes *probes);

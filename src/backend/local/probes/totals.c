@@ -17,7 +17,7 @@ static uint32_t open_account(struct probe_totals *probe_totals, uint32_t subject
 {
 	const struct wire_subject *entry = &probe_totals->shared->subjects[subject];
 	uint32_t role = entry->role;
-	struct account account = {role < WIRE_ROLE_COUNT ? role : WIRE_ROLE_NONE, .subject = subject};
+	struct account account = {.role = role < WIRE_ROLE_COUNT ? role : WIRE_ROLE_NONE, .subject = subject};
 	if (account.role != WIRE_ROLE_NONE && account.role < WIRE_ROLE_ALLOCATING_STACK) {
 		AUTO_FREE char *name = text_of(entry->name, sizeof(entry->name));
 		uint32_t *known = map_slot(&probe_totals->by_name, hash_bytes(name, strlen(name)));
@@ -43,7 +43,9 @@ static struct account *account_of(struct probe_totals *probe_totals, uint32_t su
 
 static void sums_add(struct sums *sums, struct sums more)
 {
-	*sums = (struct sums){sums->count + more.count, sums->ns + more.ns, sums->amount + more.amount};
+	sums->count += more.count;
+	sums->ns += more.ns;
+	sums->amount += more.amount;
 }
 
 static void add_to_series(double *series, const struct account *account, struct sums sums, bool is_redundant)
@@ -80,8 +82,8 @@ static void add_to_thread(struct probe_totals *probe_totals, const struct wire_t
 	uint32_t index = map_number(&probe_totals->by_thread, (uint32_t)tally_block->tid);
 	if (index == probe_totals->thread_count)
 		*ARRAY_APPEND(probe_totals->threads, probe_totals->thread_count) = (struct allocating_thread){
-			tally_block->tid,
-			text_of(tally_block->thread_name, sizeof(tally_block->thread_name))};
+			.tid = tally_block->tid,
+			.name = text_of(tally_block->thread_name, sizeof(tally_block->thread_name))};
 	sums_add(&probe_totals->threads[index].sums, sums);
 }
 
@@ -102,8 +104,10 @@ static uint32_t detail_of(const struct account *account, const struct wire_tally
 		arguments = "\"redundant\":1";
 	if (row->count > 1)
 		snprintf(content, sizeof(content), "\"content\":%u", (uint32_t)(row->count - 1));
-	return trace_add_detail(trace,
-	                        &(struct detail){category, arguments, strlen(category), strlen(arguments)});
+	return trace_add_detail(trace, &(struct detail){.category = category,
+	                                                .arguments = arguments,
+	                                                .category_length = strlen(category),
+	                                                .arguments_length = strlen(arguments)});
 }
 
 static uint32_t track_of_calls(struct trace *trace, int64_t pid, int32_t tid)
@@ -129,9 +133,10 @@ void probe_totals_add_presents(const struct measured *measured, struct trace *tr
 	for (size_t i = 0; stream && i < stream->frame_count; i++) {
 		const struct frame *frame = &stream->frames[i];
 		if (frame->present_ns != FRAME_ABSENT)
-			track_add_slice(
-				&trace->tracks[track],
-				&(struct slice){frame->end_ns - frame->present_ns, frame->present_ns, name});
+			track_add_slice(&trace->tracks[track],
+			                &(struct slice){.start_ns = frame->end_ns - frame->present_ns,
+			                                .duration_ns = frame->present_ns,
+			                                .name = name});
 	}
 }
 
@@ -139,9 +144,11 @@ static void add_slice(const struct probe_totals *probe_totals, const struct wire
                       const struct wire_tally *row, const struct account *account, struct trace *trace)
 {
 	struct slice slice = {
-		ticks_to_ns(probe_totals->ticks, row->amount),
-		(int64_t)MIN((double)row->ticks * probe_totals->ticks->ns_per_tick, FRAME_LONGEST_NS),
-		names_add_string(&trace->names, account->name), .detail = detail_of(account, row, trace)};
+		.start_ns = ticks_to_ns(probe_totals->ticks, row->amount),
+		.duration_ns =
+			(int64_t)MIN((double)row->ticks * probe_totals->ticks->ns_per_tick, FRAME_LONGEST_NS),
+		.name = names_add_string(&trace->names, account->name),
+		.detail = detail_of(account, row, trace)};
 	uint32_t track = track_of_calls(trace, tally_block->pid, tally_block->tid);
 	if (slice.start_ns >= 0)
 		track_add_slice(&trace->tracks[track], &slice);
@@ -155,8 +162,9 @@ static void take_row(struct probe_totals *probe_totals, const struct wire_tally_
 	if (subject == 0 || subject >= WIRE_SUBJECT_COUNT || (row.count == 0 && row.ticks == 0))
 		return;
 	struct account *account = account_of(probe_totals, subject);
-	struct sums sums = {(double)row.count, (double)row.ticks * probe_totals->ticks->ns_per_tick,
-	                    (double)row.amount};
+	struct sums sums = {.count = (double)row.count,
+	                    .ns = (double)row.ticks * probe_totals->ticks->ns_per_tick,
+	                    .amount = (double)row.amount};
 	if (row.key & WIRE_IS_SLICE) {
 		if (account->name)
 			add_slice(probe_totals, tally_block, &row, account, trace);
@@ -171,9 +179,10 @@ static void take_row(struct probe_totals *probe_totals, const struct wire_tally_
 		sums_add(&account->redundant, sums);
 	if (measured->is_hitch[frame])
 		sums_add(&account->in_hitches, sums);
-	account->presenter_ns += tally_block->tid == measured->presenter ? sums.ns : 0;
-	account->first_half_amount +=
-		frame < (measured->window.first + measured->window.end) / 2 ? sums.amount : 0;
+	if (tally_block->tid == measured->presenter)
+		account->presenter_ns += sums.ns;
+	if (frame < (measured->window.first + measured->window.end) / 2)
+		account->first_half_amount += sums.amount;
 	add_to_series(probe_totals->series[frame], account, sums, row.key & WIRE_IS_REDUNDANT);
 	if (subject == WIRE_ALLOCATIONS)
 		add_to_thread(probe_totals, tally_block, sums);
@@ -182,7 +191,7 @@ static void take_row(struct probe_totals *probe_totals, const struct wire_tally_
 void probe_totals_init(struct probe_totals *probe_totals, const struct wire_tallies *shared,
                        const struct measured *measured, const struct ticks *ticks, struct trace *trace)
 {
-	*probe_totals = (struct probe_totals){shared, measured, ticks};
+	*probe_totals = (struct probe_totals){.shared = shared, .measured = measured, .ticks = ticks};
 	probe_totals->series = memory_zeroed(measured->window.end, sizeof(*probe_totals->series));
 	for (uint32_t subject = 0; subject < WIRE_FIRST_ENTRY; subject++)
 		*ARRAY_APPEND(probe_totals->accounts, probe_totals->account_count) =

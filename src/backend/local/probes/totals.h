@@ -1,5 +1,5 @@
 /*
- * The rows that the injected probes wrote, summed up by subject, by thread and by frame. Nothing in them is
+ * Sums the rows that the injected probes wrote by subject, by thread and by frame. Nothing in the rows is
  * trusted.
  */
 #pragma once
@@ -13,7 +13,7 @@ struct sums {
 	double count, ns, amount;
 };
 
-/* Of the measured frames, unless it says otherwise. */
+/* The sums cover the measured frames, unless a name says otherwise. */
 struct account {
 	enum wire_role role;
 	char *name, *object; /* a command's */
@@ -60,7 +60,7 @@ struct probe_totals {
 /* The calls of --trace-frames go into the trace. */
 void probe_totals_init(struct probe_totals *probe_totals, const struct wire_tallies *shared,
                        const struct measured *measured, const struct ticks *ticks, struct trace *trace);
-/* Among those calls, as a swap causes most of the traffic to a host. */
+/* Puts the presents among those calls in the trace, as a swap causes most of the traffic to a host. */
 void probe_totals_add_presents(const struct measured *measured, struct trace *trace);
 void probe_totals_finish(struct probe_totals *probe_totals);
 

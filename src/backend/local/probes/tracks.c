@@ -56,13 +56,17 @@ void tracks_add_profile(struct timeline *timeline, const struct profile *profile
 	struct trace *trace = &timeline->trace;
 	for (const struct profiled_thread *thread = profile->threads;
 	     thread && thread < profile->threads + profile->thread_count; thread++) {
-		struct track *track = thread->change_count > 1 ? track_for(trace, thread, "States") : NULL;
-		for (size_t i = 1; track && i < thread->change_count; i++) {
+		if (thread->change_count <= 1)
+			continue;
+		struct track *track = track_for(trace, thread, "States");
+		for (size_t i = 1; i < thread->change_count; i++) {
 			const struct state_change *change = &thread->changes[i - 1];
 			track_add_slice(
 				track,
-				&(struct slice){change->time_ns, MAX(change[1].time_ns - change->time_ns, 0),
-			                        names_add_string(&trace->names, states[change->state])});
+				&(struct slice){
+					.start_ns = change->time_ns,
+					.duration_ns = MAX(change[1].time_ns - change->time_ns, 0),
+					.name = names_add_string(&trace->names, states[change->state])});
 		}
 	}
 	for (size_t i = 0; i < profile->running.count; i++) {
@@ -70,6 +74,8 @@ void tracks_add_profile(struct timeline *timeline, const struct profile *profile
 		uint32_t name = names_add_string(
 			&trace->names, names_text(&profile->names, profile->stacks[sample->stack].leaf));
 		track_add_slice(track_for(trace, profile_find_thread(profile, sample->tid), "Samples"),
-		                &(struct slice){sample->time_ns, SLICE_INSTANT, name});
+		                &(struct slice){.start_ns = sample->time_ns,
+		                                .duration_ns = SLICE_INSTANT,
+		                                .name = name});
 	}
 }
