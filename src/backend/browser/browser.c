@@ -31,14 +31,14 @@ static bool launch(struct web *web, struct error *error)
 	if (log < 0)
 		return false;
 	struct browser_spec spec = {
-		program->executable,
-		program->spec->target,
-		&options->page.browser_flags,
-		&program->environment,
-		options->headless ? MIN(options->screen.width, WINDOW_WIDTH) : WINDOW_WIDTH,
-		options->headless ? MIN(options->screen.height, WINDOW_HEIGHT) : WINDOW_HEIGHT,
-		options->disable_vsync,
-		log};
+		.executable = program->executable,
+		.target = program->spec->target,
+		.flags = &options->page.browser_flags,
+		.environment = &program->environment,
+		.width = options->headless ? MIN(options->screen.width, WINDOW_WIDTH) : WINDOW_WIDTH,
+		.height = options->headless ? MIN(options->screen.height, WINDOW_HEIGHT) : WINDOW_HEIGHT,
+		.disable_vsync = options->disable_vsync,
+		.output_fd = log};
 	web->is_uncapped = browser_is_uncapped(&spec);
 	web->script = web_script(web);
 	ticks_use_clock(&web->local.timeline.events.ticks);
@@ -61,7 +61,9 @@ static bool browser_backend_start(struct backend *backend, struct frame_limit li
 	struct strings environment = {0};
 	bool is_prepared = local_prepare(&web->local, &environment, error);
 	strings_finish(&environment);
-	return is_prepared && launch(web, error);
+	if (!is_prepared)
+		return false;
+	return launch(web, error);
 }
 
 static void browser_set_limit(struct backend *backend, struct frame_limit limit)
@@ -98,24 +100,27 @@ static void measure_page(struct web *web)
 {
 	const struct recording *recording = web->program->recording;
 	const struct stream *stream = recording_stream(recording);
-	const struct frame_span *window = &recording->window;
+	const struct frame_span *measured = &recording->window;
 	struct timeline *timeline = &web->local.timeline;
 	if (!stream)
 		return;
 	*map_slot(&timeline->presenters, stream->id) =
 		trace_thread(&timeline->trace, web->renderer_pid, web->renderer_pid);
 	web_assign_rows(web);
-	if (window->count == 0)
+	if (measured->count == 0)
 		return;
-	int64_t from_ns = stream->frames[window->first].end_ns - stream->frames[window->first].interval_ns;
-	int64_t to_ns = stream->frames[window->end - 1].end_ns;
+	int64_t from_ns =
+		stream->frames[measured->first].end_ns - stream->frames[measured->first].interval_ns;
+	int64_t to_ns = stream->frames[measured->end - 1].end_ns;
 	web_measure_gauges(web, from_ns, to_ns);
 	web_measure_compositor(web, from_ns, to_ns);
 }
 
 static bool browser_stop(struct backend *backend, struct error *error)
 {
-	return web_end((struct web *)backend, error) && local_stop(backend, error);
+	if (!web_end((struct web *)backend, error))
+		return false;
+	return local_stop(backend, error);
 }
 
 static bool browser_complete(struct backend *backend, struct error *error)

@@ -19,12 +19,21 @@ static const char *const metric_names[GAUGE_COUNT] = {
 	[GAUGE_OTHER_NS] = METRIC_BROWSER_OTHER_CPU_PER_FRAME_NS,
 };
 
-/* Their clocks go on while a run is parked, so lockstep has none. */
+static bool is_reading_due(const struct web *web)
+{
+	/*
+	 * The browser's clocks go on while a run is parked, so lockstep asks only which renderer has the
+	 * page.
+	 */
+	if (web->program->spec->lockstep_stream)
+		return web->renderer_pid == 0;
+	bool is_last = web->document.presents == web->program->status->limit.presents;
+	return monotonic_ns() >= web->next_reading_ns || is_last;
+}
+
 void web_ask_for_readings(struct web *web)
 {
-	bool is_last = web->document.presents == web->program->status->limit.presents;
-	if (web->program->spec->lockstep_stream ? web->renderer_pid != 0
-	                                        : monotonic_ns() < web->next_reading_ns && !is_last)
+	if (!is_reading_due(web))
 		return;
 	web->next_reading_ns = monotonic_ns() + MIN_READING_GAP_NS;
 	if (!web->program->spec->lockstep_stream)
@@ -35,7 +44,7 @@ void web_ask_for_readings(struct web *web)
 static void add_reading(struct web *web, enum web_gauge gauge, int64_t time_ns, double value)
 {
 	*ARRAY_APPEND(web->gauges[gauge].items, web->gauges[gauge].count) =
-		(struct web_reading){time_ns, value};
+		(struct web_reading){.time_ns = time_ns, .value = value};
 }
 
 static double metric_in(const json_t *answer, const char *name)
@@ -85,7 +94,7 @@ void web_take_processes(struct web *web, const json_t *answer)
 		add_reading(web, gauge, monotonic_ns(), sums_ns[gauge]);
 }
 
-/* Of a sum of time, its share of the time between the readings; of the heap, its largest. */
+/* For a gauge of time, returns its share of the time between the readings. For the heap, returns the peak. */
 static double sum_up(const struct web *web, enum web_gauge gauge, int64_t from_ns, int64_t to_ns)
 {
 	const struct web_series *series = &web->gauges[gauge];
@@ -120,9 +129,9 @@ static void add_track(struct web *web, enum web_gauge gauge, const char *name)
 		trace_add_track(trace, TRACK_COUNTER, TRACE_NONE, names_add_string(&trace->names, name));
 	for (size_t i = 1; i < series->count; i++) {
 		const struct web_reading *at = &series->items[i - 1];
-		double value = gauge == GAUGE_HEAP_BYTES
-		                       ? at->value
-		                       : (at[1].value - at->value) / (double)(at[1].time_ns - at->time_ns);
+		double value = at->value;
+		if (gauge != GAUGE_HEAP_BYTES)
+			value = (at[1].value - at->value) / (double)(at[1].time_ns - at->time_ns);
 		if (isfinite(value) && value >= 0)
 			track_add_value(&trace->tracks[track],
 			                timeline_time_ns(&web->local.timeline, at->time_ns), value);

@@ -25,9 +25,12 @@ void web_pass_breakpoint(struct web *web)
 	uint32_t stream = web->document.stream ? web->document.stream : web->stream_count + 1;
 	bool applies =
 		breakpoint->limit != WIRE_NO_LIMIT && (!breakpoint->stream || breakpoint->stream == stream);
-	AUTO_FREE char *call = applies ? string_format("breakpoint(%" PRIu64 ", %s)", breakpoint->limit,
-	                                               breakpoint->parks ? "true" : "false")
-	                               : string_copy("breakpoint()");
+	AUTO_FREE char *call = NULL;
+	if (applies)
+		call = string_format("breakpoint(%" PRIu64 ", %s)", breakpoint->limit,
+		                     breakpoint->parks ? "true" : "false");
+	else
+		call = string_copy("breakpoint()");
 	web_order(web, ANSWER_IGNORED, call);
 	if (web->is_parked)
 		web_order(web, ANSWER_IGNORED, "proceed()");

@@ -1,4 +1,6 @@
-/* The page under measurement, and the way to talk to it. Nothing that a page sends is trusted. */
+/*
+ * Holds the state of the page under measurement, and sends it commands. Nothing that a page sends is trusted.
+ */
 #pragma once
 
 #include <math.h>
@@ -7,7 +9,7 @@
 #include "formats/json/json.h"
 #include "process/browser.h"
 
-/* The answers that matter. */
+/* Each DevTools command is tagged with one of these, which says what to do with its answer. */
 enum answer {
 	ANSWER_IGNORED,
 	ANSWER_ATTACHED,
@@ -43,7 +45,7 @@ struct web_series {
 	size_t count;
 };
 
-/* Each that the window shows is a stream, if it draws. */
+/* Each document that the window shows becomes a stream, if it draws. */
 struct web_document {
 	int64_t origin_ns;
 	uint32_t stream; /* 0 before its first frame */
@@ -84,14 +86,14 @@ struct web {
 	struct trace trace;
 };
 
-/* Takes the parameters. */
+/* Sends a DevTools command, and takes ownership of `parameters`. */
 void web_send(struct web *web, enum answer answer, const char *method, json_t *parameters);
 /* Calls one of the script's orders, such as "proceed()". */
 void web_order(struct web *web, enum answer answer, const char *call);
 /* Tells the page the channel's breakpoint, after that has changed. */
 void web_pass_breakpoint(struct web *web);
 
-/* "" where there is none. */
+/* Returns "" if the key holds no string. */
 static inline const char *text_at(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));
@@ -103,11 +105,12 @@ static inline double number_at(const json_t *object, const char *key)
 	return json_number_value(json_object_get(object, key));
 }
 
-/* From the page's milliseconds; -1 for what is no duration. */
+/* Converts the page's milliseconds to nanoseconds. Returns -1 for a value that is no duration. */
 static inline int64_t duration_of(const json_t *milliseconds)
 {
 	double ns = json_number_value(milliseconds) * 1e6;
-	return json_is_number(milliseconds) && ns >= 0 && ns < (double)TRACE_LONGEST_NS / 4
-	               ? (int64_t)(ns + 0.5)
-	               : -1;
+	bool is_in_range = ns >= 0 && ns < (double)TRACE_LONGEST_NS / 4;
+	if (!json_is_number(milliseconds) || !is_in_range)
+		return -1;
+	return (int64_t)(ns + 0.5);
 }

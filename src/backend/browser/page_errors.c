@@ -55,23 +55,27 @@ static bool print(struct web *web, const char *line, bool is_error, struct error
 	return output_add(&web->local.output, whole, strlen(whole), is_error, monotonic_ns(), error);
 }
 
+static const char *argument_text(const json_t *argument)
+{
+	const json_t *value = json_object_get(argument, "value");
+	const char *description = text_at(argument, "description");
+	if (json_is_string(value))
+		return json_string_value(value);
+	if (*description)
+		return description;
+	if (json_is_boolean(value))
+		return json_is_true(value) ? "true" : "false";
+	return value ? "null" : "undefined";
+}
+
 static bool take_console(struct web *web, const json_t *event, struct error *error)
 {
 	struct text line = {0};
 	size_t index = 0;
 	const json_t *argument = NULL;
 	const char *type = text_at(event, "type");
-	json_array_foreach (json_object_get(event, "args"), index, argument) {
-		const json_t *value = json_object_get(argument, "value");
-		const char *words =
-			json_is_string(value) ? json_string_value(value) : text_at(argument, "description");
-		const char *bare = "undefined";
-		if (json_is_boolean(value))
-			bare = (json_is_true(value) ? "true" : "false");
-		else if (value)
-			bare = "null";
-		text_printf(&line, "%s%s", index ? " " : "", *words || json_is_string(value) ? words : bare);
-	}
+	json_array_foreach (json_object_get(event, "args"), index, argument)
+		text_printf(&line, "%s%s", index ? " " : "", argument_text(argument));
 	bool is_printed = print(web, text_string(&line),
 	                        string_equal(type, "error") || string_equal(type, "warning"), error);
 	text_finish(&line);
@@ -86,10 +90,12 @@ static bool take_exception(struct web *web, const json_t *details, struct error 
 	const char *url = text_at(details, "url");
 	const char *place = strstr(words, "\n    at ");
 	AUTO_FREE char *whole = string_format("%s %s", text_at(details, "text"), words);
-	AUTO_FREE char *where =
-		place ? string_copy_part(place + strlen("\n    "), strcspn(place + 1, "\n") - strlen("    "))
-		      : string_format("at %s:%.0f", *url ? url : "line",
-	                              number_at(details, "lineNumber") + 1);
+	AUTO_FREE char *where = NULL;
+	if (place)
+		where = string_copy_part(place + strlen("\n    "), strcspn(place + 1, "\n") - strlen("    "));
+	else
+		where = string_format("at %s:%.0f", *url ? url : "line",
+		                      number_at(details, "lineNumber") + 1);
 	AUTO_FREE char *text = string_format("The page has an error: %s %.*s, %s", text_at(details, "text"),
 	                                     (int)strcspn(words, "\n"), words, where);
 	web_page_error(web, FINDING_PAGE_ERROR, text);
@@ -110,8 +116,8 @@ static bool take_log_entry(struct web *web, const json_t *entry, struct error *e
 		web_page_error(web, FINDING_PAGE_ERROR, line);
 	if (is_lost && !web->has_failed)
 		web_page_error(web, FINDING_RESOURCE_FAILED, line);
-	if (is_lost && !web->lost_script &&
-	    (string_ends_with(file, "js") || string_ends_with(file, ".wasm"))) {
+	bool is_script = string_ends_with(file, "js") || string_ends_with(file, ".wasm");
+	if (is_lost && is_script && !web->lost_script) {
 		web->lost_script = string_format("The page drew nothing without %s", line);
 		web->lost_script_ns = monotonic_ns();
 	}
@@ -148,6 +154,13 @@ bool web_take_event(struct web *web, const char *method, const json_t *event, st
 	return true;
 }
 
+/*
+ * Decides whether a script (a URL that ends in "js" or ".wasm") that failed to load has broken the page.
+ *
+ *     a script is lost, and no frame comes within LOST_SCRIPT_TIMEOUT_NS    the load has failed
+ *     a script is lost, but the page has drawn, or draws in time            the run goes on
+ *     an image or another resource is lost                                  the run goes on
+ */
 void web_check_loading(struct web *web)
 {
 	if (web->lost_script && web->stream_count == 0 &&

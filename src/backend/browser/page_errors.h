@@ -1,4 +1,4 @@
-/* The page's console, and what goes wrong in it. */
+/* Copies the page's console to output.log, and turns its errors into findings. */
 #pragma once
 
 #include "backend/browser/page.h"

@@ -11,9 +11,9 @@
 
 void web_ask_for_picture(struct web *web, uint64_t number, int64_t time_ns)
 {
-	web->picture = (struct wire_picture){{WIRE_PICTURE, .stream = web->document.stream},
-	                                     number,
-	                                     MIN(time_ns, monotonic_ns()),
+	web->picture = (struct wire_picture){.record = {.type = WIRE_PICTURE, .stream = web->document.stream},
+	                                     .number = number,
+	                                     .time_ns = MIN(time_ns, monotonic_ns()),
 	                                     .problem = WIRE_PICTURE_DRIVER_FAILED};
 	web_send(web, ANSWER_PICTURE, "Page.captureScreenshot", json_pack("{s:b}", "optimizeForSpeed", true));
 }
@@ -23,11 +23,16 @@ static void add_base64(struct text *bytes, const char *text)
 	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	uint32_t bits = 0;
 	unsigned count = 0;
-	for (const char *digit; *text && (digit = strchr(digits, *text)); text++) {
+	for (; *text; text++) {
+		const char *digit = strchr(digits, *text);
+		if (!digit)
+			break;
 		bits = bits << 6 | (uint32_t)(digit - digits);
 		count += 6;
-		if (count >= 8)
-			text_add_char(bytes, (char)(bits >> (count -= 8)));
+		if (count >= 8) {
+			count -= 8;
+			text_add_char(bytes, (char)(bits >> count));
+		}
 	}
 }
 
@@ -38,9 +43,21 @@ static bool decode(const char *text, struct image *image)
 	AUTO_CLOSE int fd = memfd_create("framelab-screenshot", MFD_CLOEXEC);
 	AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
 	add_base64(&bytes, text);
-	bool is_read = descriptor_write_all(fd, bytes.data, bytes.length) && png_read(path, image, &ignored);
+	bool is_read = descriptor_write_all(fd, bytes.data, bytes.length);
+	if (is_read)
+		is_read = png_read(path, image, &ignored);
 	text_finish(&bytes);
 	return is_read;
+}
+
+static bool store_pixels(struct channel *channel, uint64_t offset, const void *pixels, size_t size)
+{
+	if (offset + size > WIRE_PICTURE_ROOM_BYTES)
+		return false;
+	if (pwrite(channel->fd, pixels, size, (off_t)(WIRE_PICTURES_OFFSET + offset)) != (ssize_t)size)
+		return false;
+	channel->wire->pictures.used_bytes += size;
+	return true;
 }
 
 void web_take_picture(struct web *web, const json_t *answer)
@@ -53,11 +70,8 @@ void web_take_picture(struct web *web, const json_t *answer)
 		picture->width = image.width;
 		picture->height = image.height;
 		picture->offset = web->program->channel.wire->pictures.used_bytes;
-		bool fits = picture->offset + size <= WIRE_PICTURE_ROOM_BYTES &&
-		            pwrite(web->program->channel.fd, image.bytes, size,
-		                   (off_t)(WIRE_PICTURES_OFFSET + picture->offset)) == (ssize_t)size;
-		picture->problem = fits ? WIRE_PICTURE_TAKEN : WIRE_PICTURE_NO_ROOM;
-		web->program->channel.wire->pictures.used_bytes += fits ? size : 0;
+		bool is_stored = store_pixels(&web->program->channel, picture->offset, image.bytes, size);
+		picture->problem = is_stored ? WIRE_PICTURE_TAKEN : WIRE_PICTURE_NO_ROOM;
 	}
 	image_finish(&image);
 	collector_take(&web->local.collector, &record);

@@ -1,4 +1,4 @@
-/* Screenshots of the whole page, as the compositor has it. The page is held meanwhile. */
+/* Takes screenshots of the whole page, as the compositor has it. The page is held meanwhile. */
 #pragma once
 
 #include "backend/browser/page.h"

@@ -13,7 +13,11 @@
 #include "base/redact.h"
 #include "base/units.h"
 
-/* Chromium gives a page that it throttles one frame a second. */
+/*
+ * Chromium gives a page that it throttles one frame a second. A frame counts as throttled if the page waited
+ * about that long for it. A frame that is slow from its own work, or that waited much longer, does not. The
+ * longest unbroken series of such frames is recorded.
+ */
 #define THROTTLED_MIN_NS (900 * MILLISECOND_NS)
 #define THROTTLED_MAX_NS (1100 * MILLISECOND_NS)
 #define LARGEST_FIELD (1LL << 50)
@@ -51,9 +55,9 @@ static void begin_document(struct web *web, const json_t *origin)
 	double age_ms = (double)wall.tv_sec * 1e3 + (double)wall.tv_nsec / 1e6 - json_number_value(origin);
 	int64_t now_ns = monotonic_ns();
 	free(document->subjects);
-	*document = (struct web_document){now_ns - (int64_t)fmin(fmax(age_ms * 1e6, 0), (double)now_ns),
-	                                  .first_epoch =
-	                                          document->first_epoch + (uint32_t)document->presents + 1};
+	*document = (struct web_document){
+		.origin_ns = now_ns - (int64_t)fmin(fmax(age_ms * 1e6, 0), (double)now_ns),
+		.first_epoch = document->first_epoch + (uint32_t)document->presents + 1};
 	web_pass_breakpoint(web);
 	web_start_tracing(web);
 }
@@ -76,14 +80,14 @@ static void take_surface(struct web *web, const json_t *surface)
 	else if (string_equal(api, "webgpu"))
 		wire_api = WIRE_API_WEBGPU;
 	union wire_any_record record = {
-		.description = {{WIRE_DESCRIPTION, .stream = stream_of(web)},
-	                        web->document.presents + 1,
-	                        web->program->process.pid,
-	                        wire_api,
-	                        (uint32_t)fmin(fmax(number_at(surface, "width"), 0), LONGEST_SIDE),
-	                        (uint32_t)fmin(fmax(number_at(surface, "height"), 0), LONGEST_SIDE),
-	                        !web->is_uncapped,
-	                        true}};
+		.description = {.record = {.type = WIRE_DESCRIPTION, .stream = stream_of(web)},
+	                        .from_number = web->document.presents + 1,
+	                        .pid = web->program->process.pid,
+	                        .api = wire_api,
+	                        .width = (uint32_t)fmin(fmax(number_at(surface, "width"), 0), LONGEST_SIDE),
+	                        .height = (uint32_t)fmin(fmax(number_at(surface, "height"), 0), LONGEST_SIDE),
+	                        .swap_interval = !web->is_uncapped,
+	                        .has_swap_interval = true}};
 	struct wire_description *into = &record.description;
 	snprintf(into->renderer, sizeof(into->renderer), "%s", text_at(surface, "renderer"));
 	snprintf(into->api_version, sizeof(into->api_version), "%.*s",
@@ -103,14 +107,14 @@ static void take_frames(struct web *web, const json_t *frames)
 		uint64_t number = (uint64_t)fields[AT_NUMBER];
 		int64_t wait_ns = fields[AT_WAIT] * MICROSECOND_NS;
 		union wire_any_record record = {
-			.frame = {{WIRE_FRAME, .stream = stream_of(web)},
-		                  number,
-		                  web->document.origin_ns + fields[AT_END] * MICROSECOND_NS,
-		                  fields[AT_INTERVAL] * MICROSECOND_NS,
-		                  fields[AT_PRESENT] * MICROSECOND_NS,
-		                  FRAME_ABSENT,
-		                  (uint32_t)fields[AT_TURN_FRAMES] & INT32_MAX,
-		                  fields[AT_DISTURBED] != 0,
+			.frame = {.record = {.type = WIRE_FRAME, .stream = stream_of(web)},
+		                  .number = number,
+		                  .end_ns = web->document.origin_ns + fields[AT_END] * MICROSECOND_NS,
+		                  .interval_ns = fields[AT_INTERVAL] * MICROSECOND_NS,
+		                  .present_ns = fields[AT_PRESENT] * MICROSECOND_NS,
+		                  .cpu_ns = FRAME_ABSENT,
+		                  .turn_frames = (uint32_t)fields[AT_TURN_FRAMES] & INT32_MAX,
+		                  .is_disturbed = fields[AT_DISTURBED] != 0,
 		                  .epoch = web->document.first_epoch + number,
 		                  .work = {.draws = (uint32_t)MIN(fields[AT_DRAWS], UINT32_MAX),
 		                           .vertices = (uint32_t)MIN(fields[AT_VERTICES], UINT32_MAX),
@@ -133,8 +137,9 @@ static void take_mark(struct web *web, const json_t *mark)
 	const json_t *operand = json_array_get(mark, 3);
 	int64_t time_ns = time_of(web, json_array_get(mark, 2));
 	int64_t duration_ns = string_equal(kind, "scope") ? time_of(web, operand) - time_ns : 0;
-	if (!title || time_ns < 0 || duration_ns < 0 ||
-	    (string_equal(kind, "counter") && !json_is_number(operand))) {
+	bool lacks_time = time_ns < 0 || duration_ns < 0;
+	bool lacks_value = string_equal(kind, "counter") && !json_is_number(operand);
+	if (!title || lacks_time || lacks_value) {
 		web->unplaced_marks++;
 		return;
 	}
@@ -154,9 +159,10 @@ static void take_mark(struct web *web, const json_t *mark)
 		uint32_t track = trace_named_track(trace, TRACK_ASYNC, process,
 		                                   names_add_string(&trace->names, "Timings"));
 		track_add_slice(&trace->tracks[track],
-		                &(struct slice){time_ns,
-		                                string_equal(kind, "scope") ? duration_ns : SLICE_INSTANT,
-		                                name});
+		                &(struct slice){.start_ns = time_ns,
+		                                .duration_ns = string_equal(kind, "scope") ? duration_ns
+		                                                                           : SLICE_INSTANT,
+		                                .name = name});
 	}
 }
 
@@ -212,7 +218,8 @@ void web_take_report(struct web *web, const char *payload)
 	json_t *report = json_loads(payload, 0, NULL);
 	size_t index = 0;
 	const json_t *mark = NULL;
-	web->local.collector.saw_nonsense = web->local.collector.saw_nonsense || !report;
+	if (!report)
+		web->local.collector.saw_nonsense = true;
 	if (json_object_get(report, "origin") && !recording_has_ended(web->program->recording))
 		begin_document(web, json_object_get(report, "origin"));
 	web_take_rows(web, json_object_get(report, "subjects"), json_object_get(report, "rows"));

@@ -1,4 +1,4 @@
-/* What the page's script sends: see script/start.js. */
+/* Turns the reports of the page's script (script/start.js) into records and trace events. */
 #pragma once
 
 #include "backend/browser/page.h"

@@ -30,10 +30,12 @@ bool web_open_rows(struct web *web, struct error *error)
 	void *memory = mmap(NULL, sizeof(struct wire_tallies), PROT_READ | PROT_WRITE,
 	                    MAP_SHARED | MAP_NORESERVE, web->program->channel.fd, WIRE_TALLIES_OFFSET);
 	web->tallies = memory == MAP_FAILED ? NULL : memory;
-	return web->tallies || error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+	if (!web->tallies)
+		return error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+	return true;
 }
 
-/* 0 for one that is to be left out. */
+/* Returns the subject's number, or 0 if it is to be left out. */
 static uint32_t add_subject(struct wire_tallies *tallies, const char *name, const char *role)
 {
 	for (uint32_t i = 0; string_equal(role, "total") && i < WIRE_FIRST_ENTRY; i++) {
@@ -81,15 +83,20 @@ void web_take_rows(struct web *web, const json_t *subjects, const json_t *rows)
 		if (number >= document->subject_count || !document->subjects[number] || web->tallies->is_full)
 			continue;
 		web->tallies->tally_block_count = (uint32_t)tally_block + 1;
+		uint64_t amount = 0;
+		if (is_slice)
+			amount = (uint64_t)(document->origin_ns +
+			                    duration_of(json_array_get(rows, at + AT_AMOUNT)));
+		else
+			amount = whole(rows, at + AT_AMOUNT);
 		web->tallies->tally_blocks[tally_block].rows[web->row_count++ % WIRE_TALLY_BLOCK_ROWS] =
 			(struct wire_tally){
-				document->subjects[number] | (is_slice ? WIRE_IS_SLICE : 0),
-				document->first_epoch + (uint32_t)whole(rows, at + AT_FRAME) - 1,
-				whole(rows, at + AT_COUNT),
-				(uint64_t)MAX(duration_of(json_array_get(rows, at + AT_TIME)), 0),
-				is_slice ? (uint64_t)(document->origin_ns +
-		                                      duration_of(json_array_get(rows, at + AT_AMOUNT)))
-					 : whole(rows, at + AT_AMOUNT)};
+				.key = document->subjects[number] | (is_slice ? WIRE_IS_SLICE : 0),
+				.epoch = document->first_epoch + (uint32_t)whole(rows, at + AT_FRAME) - 1,
+				.count = whole(rows, at + AT_COUNT),
+				.ticks = (uint64_t)MAX(duration_of(json_array_get(rows, at + AT_TIME)), 0),
+				.amount = amount,
+			};
 	}
 }
 

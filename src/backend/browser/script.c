@@ -6,7 +6,7 @@ extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], 
 	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
 	embedded_webgpu_js[], embedded_work_js[];
 
-/* It costs a round trip a call, which would be all that a breakdown of the frame's time shows. */
+/* Counting errors costs a round trip a call, which would swamp a breakdown of the frame's time. */
 bool web_counts_errors(const struct web *web)
 {
 	return (web->program->options->probes & (1U << PROBE_CALLS | 1U << PROBE_SCHED)) == 1U << PROBE_CALLS;

@@ -1,4 +1,4 @@
-/* The script that is put into the page. */
+/* Assembles the script that is injected into the page, with the run's settings. */
 #pragma once
 
 #include "backend/browser/page.h"

@@ -18,7 +18,7 @@
 #include "base/units.h"
 #include "base/writing.h"
 
-/* For a page's last words, and for each part of a trace. */
+/* These limit the wait for a page's last report, and for each part of a trace. */
 #define STOP_TIMEOUT_NS (2 * SECOND_NS)
 #define TRACE_TIMEOUT_NS (30 * SECOND_NS)
 
@@ -56,8 +56,11 @@ static void take_answer(struct web *web, enum answer answer, const json_t *messa
 	} else if (answer == ANSWER_ATTACHED) {
 		string_replace(&web->session, text_at(result, "sessionId"));
 		prepare_page(web);
-	} else if (answer == ANSWER_NEEDED && --web->unanswered == 0) {
+	} else if (answer == ANSWER_NEEDED) {
+		web->unanswered--;
 		/* The browser answers some itself, out of order, and the script must be in place first. */
+		if (web->unanswered != 0)
+			return;
 		string_replace(&web->awaited, "the page's server did not answer");
 		web_send(web, ANSWER_NAVIGATED, "Page.navigate",
 		         json_pack("{s:o}", "url", json_text(web->url)));
@@ -74,8 +77,9 @@ static void take_answer(struct web *web, enum answer answer, const json_t *messa
 		web_take_picture(web, result);
 	} else if (answer == ANSWER_TRACE_PART) {
 		web_take_trace_part(web, result);
+	} else if (answer == ANSWER_STOPPED) {
+		web->is_stopped = true;
 	}
-	web->is_stopped = web->is_stopped || answer == ANSWER_STOPPED;
 }
 
 static bool take_message(struct web *web, const json_t *message, struct error *error)
@@ -94,7 +98,8 @@ static bool take_message(struct web *web, const json_t *message, struct error *e
 		web_send(web, ANSWER_ATTACHED, "Target.attachToTarget",
 		         json_pack("{s:s, s:b}", "targetId", web->target, "flatten", true));
 	} else if (string_equal(method, "Target.targetDestroyed")) {
-		web->is_closed = web->is_closed || string_equal(text_at(event, "targetId"), web->target);
+		if (string_equal(text_at(event, "targetId"), web->target))
+			web->is_closed = true;
 	} else if (string_equal(method, "Page.javascriptDialogOpening")) {
 		web_send(web, ANSWER_IGNORED, "Page.handleJavaScriptDialog",
 		         json_pack("{s:b}", "accept", true));
@@ -111,8 +116,13 @@ bool web_step(struct web *web, struct error *error)
 	bool ok = true;
 	web->is_current = false;
 	devtools_read(&web->devtools);
-	for (json_t *message; ok && (message = devtools_next(&web->devtools)); json_decref(message))
+	while (ok) {
+		json_t *message = devtools_next(&web->devtools);
+		if (!message)
+			break;
 		ok = take_message(web, message, error);
+		json_decref(message);
+	}
 	/* A line of output was a checkpoint. */
 	if (web->picture_round != channel_picture_round(&web->program->channel))
 		web_order(web, ANSWER_IGNORED, "askForPicture()");
@@ -127,27 +137,30 @@ static bool await(struct web *web, const bool *flag, bool wanted, int64_t timeou
 	struct devtools *devtools = &web->devtools;
 	int interrupts = interrupt_count();
 	int64_t heard_ns = monotonic_ns();
-	for (int count = devtools->sent_count;
-	     *flag != wanted && devtools->fd >= 0 && interrupt_count() <= interrupts &&
-	     monotonic_ns() - heard_ns < timeout_ns;
-	     count = devtools->sent_count) {
-		poll(&(struct pollfd){devtools->fd, POLLIN, 0}, 1, WAIT_SLICE_MS);
+	while (*flag != wanted && devtools->fd >= 0) {
+		if (interrupt_count() > interrupts || monotonic_ns() - heard_ns >= timeout_ns)
+			break;
+		int count = devtools->sent_count;
+		poll(&(struct pollfd){.fd = devtools->fd, .events = POLLIN}, 1, WAIT_SLICE_MS);
 		if (!web_step(web, error))
 			return false;
-		heard_ns = devtools->sent_count > count ? monotonic_ns() : heard_ns;
+		if (devtools->sent_count > count)
+			heard_ns = monotonic_ns();
 	}
 	return true;
 }
 
 bool web_end(struct web *web, struct error *error)
 {
-	if (!web->session || web->program->status->clock.parked_at_ns || web->is_closed ||
-	    web->program->recording->ending == ENDING_ABANDONED || web->stream_count == 0)
+	bool can_answer = web->session && !web->program->status->clock.parked_at_ns && !web->is_closed;
+	bool is_worth_asking = web->program->recording->ending != ENDING_ABANDONED && web->stream_count > 0;
+	if (!can_answer || !is_worth_asking)
 		return true;
 	web_order(web, ANSWER_STOPPED, "stop()");
-	if (!findings_find(&web->findings, FINDING_CRASHED) &&
-	    !await(web, &web->is_stopped, true, STOP_TIMEOUT_NS, error))
-		return false;
+	if (!findings_find(&web->findings, FINDING_CRASHED)) {
+		if (!await(web, &web->is_stopped, true, STOP_TIMEOUT_NS, error))
+			return false;
+	}
 	if (!web->is_tracing || !web->is_stopped)
 		return true;
 	web->trace_fd = memfd_create("framelab-browser-trace", MFD_CLOEXEC);

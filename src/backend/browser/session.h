@@ -1,9 +1,9 @@
-/* The DevTools session: opens the page, and hands each message to whom it concerns. */
+/* Runs the DevTools session: opens the page, and dispatches each message to its handler. */
 #pragma once
 
 #include "backend/browser/page.h"
 
 /* Takes what the browser has sent, without waiting. */
 bool web_step(struct web *web, struct error *error);
-/* Before the processes are ended: fetches what the browser still has. */
+/* Fetches what the browser still holds. Call this before the processes are ended. */
 bool web_end(struct web *web, struct error *error);

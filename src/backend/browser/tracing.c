@@ -70,15 +70,19 @@ void web_take_trace_handle(struct web *web, const json_t *event)
 void web_take_trace_part(struct web *web, const json_t *answer)
 {
 	const json_t *data = json_object_get(answer, "data");
-	bool is_kept = data &&
-	               descriptor_write_all(web->trace_fd, json_string_value(data), json_string_length(data));
+	bool is_kept = false;
+	if (data)
+		is_kept = descriptor_write_all(web->trace_fd, json_string_value(data),
+		                               json_string_length(data));
 	if (is_kept && !json_is_true(json_object_get(answer, "eof"))) {
 		ask_for_part(web);
 		return;
 	}
 	struct error ignored;
 	AUTO_FREE char *path = string_format("/proc/self/fd/%d", web->trace_fd);
-	web->has_trace = is_kept && trace_read(path, true, &web->trace, &ignored);
+	web->has_trace = false;
+	if (is_kept)
+		web->has_trace = trace_read(path, true, &web->trace, &ignored);
 	names_mask_secrets(&web->trace.names);
 	names_mask_secrets(&web->trace.details);
 	web->is_tracing = false;
@@ -114,13 +118,26 @@ static void take_reporter(const struct trace *trace, const struct track *track, 
 	struct detail detail = trace_detail(trace, track, slice);
 	AUTO_FREE char *arguments =
 		string_copy_part(detail.arguments ? detail.arguments : "", detail.arguments_length);
-	if (strstr(arguments, "STATE_PRESENTED_ALL"))
-		map_number(presented, number_after(arguments, "\"display_trace_id\":")
-		                              ?: number_after(arguments, "\"frame_sequence\":"));
+	if (strstr(arguments, "STATE_PRESENTED_ALL")) {
+		uint64_t id = number_after(arguments, "\"display_trace_id\":");
+		if (id == 0)
+			id = number_after(arguments, "\"frame_sequence\":");
+		map_number(presented, id);
+	}
 	if (strstr(arguments, "STATE_DROPPED"))
 		map_number(dropped, number_after(arguments, "\"frame_sequence\":"));
 }
 
+/*
+ * Counts the refreshes that the compositor presented and dropped, and compares them with the animation
+ * frames.
+ *
+ *     callbacks  | | | | | | | |
+ *     presented  | | | |   | | |    a few are missing: no finding
+ *     presented  |   |   |   |      fewer than MIN_PRESENTED_SHARE: the frame rate is that of the callbacks
+ *
+ * Fewer than MIN_JUDGED_FRAMES frames, or a trace with no presented frame, are not judged.
+ */
 void web_measure_compositor(struct web *web, int64_t from_ns, int64_t to_ns)
 {
 	const struct trace *trace = &web->trace;
