@@ -11,7 +11,9 @@
 bool backend_start(struct backend *backend, struct frame_limit limit, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, start);
-	return !backend || backend->ops->start(backend, limit, error);
+	if (!backend)
+		return true;
+	return backend->ops->start(backend, limit, error);
 }
 
 void backend_resume(struct backend *backend, struct turn_size size, int64_t deadline_ns)
@@ -38,7 +40,9 @@ static void backend_watch(struct backend *backend, struct poll_set *set)
 bool backend_dispatch(struct backend *backend, const struct poll_set *set, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, dispatch);
-	return !backend || backend->ops->dispatch(backend, set, error);
+	if (!backend)
+		return true;
+	return backend->ops->dispatch(backend, set, error);
 }
 
 bool backend_step(struct backend *backend, int64_t timeout_ns, struct error *error)
@@ -57,13 +61,17 @@ bool backend_step(struct backend *backend, int64_t timeout_ns, struct error *err
 bool backend_monitor(struct backend *backend, struct snapshot_policy policy, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, monitor);
-	return !backend || backend->ops->monitor(backend, policy, error);
+	if (!backend)
+		return true;
+	return backend->ops->monitor(backend, policy, error);
 }
 
 bool backend_mark(struct backend *backend, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, mark);
-	return !backend || backend->ops->mark(backend, error);
+	if (!backend)
+		return true;
+	return backend->ops->mark(backend, error);
 }
 
 void backend_list_processes(struct backend *backend, struct pids *into)
@@ -76,24 +84,30 @@ void backend_list_processes(struct backend *backend, struct pids *into)
 bool backend_end(struct backend *backend, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, end);
-	return !backend || backend->ops->end(backend, error);
+	if (!backend)
+		return true;
+	return backend->ops->end(backend, error);
 }
 
 bool backend_stop(struct backend *backend, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, stop);
-	return !backend || backend->ops->stop(backend, error);
+	if (!backend)
+		return true;
+	return backend->ops->stop(backend, error);
 }
 
 bool backend_complete(struct backend *backend, struct error *error)
 {
 	FIND_IMPLEMENTER(backend, complete);
-	return !backend || backend->ops->complete(backend, error);
+	if (!backend)
+		return true;
+	return backend->ops->complete(backend, error);
 }
 
 void backend_destroy(struct backend *backend)
 {
-	/* From the inside out, as a program may need what a wrapper has started. */
+	/* The innermost goes first, as a program may need what a wrapper has started. */
 	while (backend && backend->inner) {
 		struct backend *wrapper = backend;
 		while (wrapper->inner->inner)

@@ -1,6 +1,6 @@
 /*
- * A source of frames. The run loop drives every kind through one table of operations, and learns how it
- * stands from a status that the backend writes. No backend sees the loop's own state.
+ * A backend supplies a run's frames. The run loop drives every kind through one table of operations, and
+ * reads its state from a status that the backend writes. No backend sees the loop's own state.
  *
  *     create, start, { resume, { watch, poll(), dispatch, monitor } }, end, stop, complete, destroy
  *
@@ -46,7 +46,7 @@ struct frame_limit {
 struct backend_capabilities {
 	bool decides_ending; /* a run loop elsewhere starts the measuring and ends the run */
 	bool has_no_frames;  /* it sees only the pictures in a window */
-	/* These are known once it is complete. */
+	/* These are known after the `complete` operation. */
 	char machine_id[MACHINE_ID_BYTES]; /* the same for programs that share their memory */
 	int64_t available_bytes;           /* negative where unknown */
 	bool is_on_wayland;                /* its window cannot be raised for a turn */
@@ -85,7 +85,7 @@ struct backend_context {
 
 struct backend;
 
-/* Those that take an error fail only where the run cannot be started or its files cannot be written. */
+/* Operations that take an error fail only where the run cannot be started or its files cannot be written. */
 struct backend_ops {
 	bool (*start)(struct backend *backend, struct frame_limit limit, struct error *error);
 	/* Begins a turn. Unless it is parked, the program just goes on. */
@@ -95,13 +95,16 @@ struct backend_ops {
 	void (*watch)(struct backend *backend, struct poll_set *set);
 	/* Takes what has come into the recording, and brings the status up to date. */
 	bool (*dispatch)(struct backend *backend, const struct poll_set *set, struct error *error);
-	/* Takes the samples and pictures that are due. That costs time, so lockstep asks for it between
-	 * turns. */
+	/*
+	 * Takes the samples and pictures that are due. That costs time, so lockstep asks for it between
+	 * turns.
+	 */
 	bool (*monitor)(struct backend *backend, struct snapshot_policy policy, struct error *error);
 	/* Takes a thorough sample now, because measuring begins. */
 	bool (*mark)(struct backend *backend, struct error *error);
 	void (*list_processes)(struct backend *backend, struct pids *into);
-	/* Measuring is over: takes the last sample, while the program is still there. It may be called again.
+	/*
+	 * Measuring is over: takes the last sample, while the program is still there. It may be called again.
 	 */
 	bool (*end)(struct backend *backend, struct error *error);
 	/* Ends the processes. */
@@ -117,16 +120,17 @@ struct backend {
 	const struct backend_ops *ops;
 	struct backend_context context;
 	struct backend *inner; /* may be NULL */
-	/* A wrapper may set these. The backend calls the function while it blocks in `start` or `complete`.
+	/*
+	 * A wrapper may set these. The backend calls the function while it blocks in `start` or `complete`.
 	 */
 	bool (*on_wait)(struct backend *wrapper, struct error *error);
 	struct backend *wrapper;
 };
 
-/* One line in backend/backends.c. */
+/* Each kind of backend has one line in backend/backends.c. */
 struct backend_kind {
 	bool (*accepts)(const struct run_spec *spec);
-	/* Checks the options, and launches nothing. NULL after an error. */
+	/* Checks the options, and launches nothing. Returns NULL after an error. */
 	struct backend *(*create)(const struct backend_context *context, struct error *error);
 };
 
@@ -142,7 +146,7 @@ void backend_list_processes(struct backend *backend, struct pids *into);
 bool backend_end(struct backend *backend, struct error *error);
 bool backend_stop(struct backend *backend, struct error *error);
 bool backend_complete(struct backend *backend, struct error *error);
-/* With those that it wraps. Fine for NULL. */
+/* Destroys the backend and those that it wraps. `backend` may be NULL. */
 void backend_destroy(struct backend *backend);
 
 /* A negative descriptor is passed over. */
@@ -150,5 +154,5 @@ void poll_set_add(struct poll_set *set, int fd);
 bool poll_set_is_ready(const struct poll_set *set, int fd);
 
 int64_t run_clock_ns(const struct run_clock *clock);
-/* The same clock at an earlier time of CLOCK_MONOTONIC, after the last turn began. */
+/* Converts a time of CLOCK_MONOTONIC to the run's clock. The time must not precede the last turn's start. */
 int64_t run_clock_at(const struct run_clock *clock, int64_t monotonic_ns);

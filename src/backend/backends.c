@@ -8,15 +8,15 @@
 #include "backend/window/window.h"
 #include "base/memory.h"
 
-/* The last accepts any run. */
-static const struct backend_kind *const sources[] = {
+/* These supply frames themselves. The last one accepts any run. */
+static const struct backend_kind *const suppliers[] = {
 	&remote_backend,
 	&window_backend,
 	&browser_backend,
 	&native_backend,
 };
 
-/* From the innermost to the outermost. */
+/* These are listed from the innermost to the outermost. */
 static const struct backend_kind *const wrappers[] = {
 	&log_backend,
 	&beside_backend,
@@ -25,9 +25,9 @@ static const struct backend_kind *const wrappers[] = {
 struct backend *backends_create(const struct backend_context *context, struct error *error)
 {
 	size_t index = 0;
-	while (!sources[index]->accepts(context->spec))
+	while (!suppliers[index]->accepts(context->spec))
 		index++;
-	struct backend *backend = sources[index]->create(context, error);
+	struct backend *backend = suppliers[index]->create(context, error);
 	for (size_t i = 0; backend && i < ARRAY_LENGTH(wrappers); i++) {
 		if (!wrappers[i]->accepts(context->spec))
 			continue;

@@ -1,7 +1,7 @@
-/* The list of backends. */
+/* Chooses and creates the backends of a run. */
 #pragma once
 
 #include "backend/backend.h"
 
-/* The first source of frames that accepts the run, inside each wrapper that does. NULL after an error. */
+/* Creates the first backend that accepts the run, inside each wrapper that does. Returns NULL on error. */
 struct backend *backends_create(const struct backend_context *context, struct error *error);

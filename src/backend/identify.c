@@ -133,20 +133,26 @@ static bool is_in_repository(const char *folder)
 	return false;
 }
 
-/* Untracked files do not count: build folders and framelab's own results are such. */
-static bool ask_git(const char *folder, struct tree_identity *source)
+/* Untracked files, such as build folders and framelab's own results, do not make a tree dirty. */
+static bool ask_git(const char *folder, struct tree_identity *tree)
 {
 	static const char key[] = "# branch.oid ";
 	const char *const words[] = {
 		"git",      "-C",   folder, "--no-optional-locks", "status", "--porcelain=v2",
 		"--branch", "-uno", NULL};
-	AUTO_FREE char *answer = is_in_repository(folder) ? process_capture(words, GIT_TIMEOUT_NS) : NULL;
-	const char *commit = answer ? strstr(answer, key) : NULL;
-	size_t length = commit ? strspn(commit + strlen(key), "0123456789abcdef") : 0;
+	if (!is_in_repository(folder))
+		return false;
+	AUTO_FREE char *answer = process_capture(words, GIT_TIMEOUT_NS);
+	if (!answer)
+		return false;
+	const char *commit = strstr(answer, key);
+	if (!commit)
+		return false;
+	size_t length = strspn(commit + strlen(key), "0123456789abcdef");
 	if (length == 0)
 		return false;
-	source->commit = string_copy_part(commit + strlen(key), length);
-	source->dirty = strstr(answer, "\n1 ") || strstr(answer, "\n2 ") || strstr(answer, "\nu ");
+	tree->commit = string_copy_part(commit + strlen(key), length);
+	tree->dirty = strstr(answer, "\n1 ") || strstr(answer, "\n2 ") || strstr(answer, "\nu ");
 	return true;
 }
 
@@ -173,7 +179,8 @@ void identify_executable(struct identity *identity, const char *path, const char
 	}
 	identity->executable = redact_text(path);
 	identity->build_id = *facts.build_id ? string_copy(facts.build_id) : NULL;
-	identity->source = (struct tree_identity){string_copy(cache->source.commit), cache->source.dirty};
+	identity->source = (struct tree_identity){.commit = string_copy(cache->source.commit),
+	                                          .dirty = cache->source.dirty};
 	revision_cache_clear(&own);
 }
 

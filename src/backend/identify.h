@@ -1,4 +1,4 @@
-/* What ran, and where. */
+/* Records the identity of a run: its command, environment, executable, revision and machine. */
 #pragma once
 
 #include "backend/spec.h"
@@ -8,9 +8,9 @@
  * and its scripts become known ones.
  */
 void identify_run(struct recording *recording, const struct run_spec *spec);
-/* The build id and the git state of the executable that did the work. `directory` and `cache` may be NULL. */
+/* Records the build id and git state of the executable that drew. `directory` and `cache` may be NULL. */
 void identify_executable(struct identity *identity, const char *path, const char *directory,
                          struct revision_cache *cache);
 void revision_cache_clear(struct revision_cache *cache);
-/* ISO 8601, UTC. */
+/* Returns the current time in UTC, formatted as ISO 8601. */
 char *identify_now(void);

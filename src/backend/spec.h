@@ -1,4 +1,4 @@
-/* What a run is to be. Everything here is borrowed, and must outlive the run. */
+/* Specifies a run before it starts. Everything here is borrowed, and must outlive the run. */
 #pragma once
 
 #include "options/run_options.h"
@@ -21,7 +21,7 @@ struct run_spec {
 	bool runs_in_agent;                    /* it is only recorded, and its host analyses it */
 	struct revision_cache *revision_cache; /* may be NULL */
 
-	/* Lockstep: the stream whose frames make the turns, or 0 for a run that is never parked. */
+	/* In lockstep, this stream's frames make the turns. It is 0 for a run that is never parked. */
 	uint32_t lockstep_stream;
 	uint64_t settling_frames;
 	int64_t startup_timeout_ns; /* for the first frame; 0 for the default */

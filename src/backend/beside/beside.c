@@ -21,7 +21,7 @@
 
 struct beside {
 	struct backend base;
-	/* This machine's side. */
+	/* These record this machine's side. */
 	struct backend *side;
 	struct target target;
 	struct run_options options;
@@ -102,8 +102,10 @@ static bool beside_start(struct backend *backend, struct frame_limit limit, stru
 		return false;
 	if (!backend_start(beside->side, (struct frame_limit){0}, error))
 		return error_add_context(error, "--beside");
-	if (beside->target.arguments.count > 0 && !await_ready(beside, error))
-		return false;
+	if (beside->target.arguments.count > 0) {
+		if (!await_ready(beside, error))
+			return false;
+	}
 	backend->inner->on_wait = step_side_if_due;
 	backend->inner->wrapper = backend;
 	return backend_start(backend->inner, limit, error);
@@ -111,17 +113,23 @@ static bool beside_start(struct backend *backend, struct frame_limit limit, stru
 
 static bool beside_dispatch(struct backend *backend, const struct poll_set *set, struct error *error)
 {
-	return backend_dispatch(backend->inner, set, error) && step_side_if_due(backend, error);
+	if (!backend_dispatch(backend->inner, set, error))
+		return false;
+	return step_side_if_due(backend, error);
 }
 
 static bool beside_end(struct backend *backend, struct error *error)
 {
 	struct beside *beside = (struct beside *)backend;
 	beside->has_ended = true;
-	return backend_end(backend->inner, error) && backend_end(beside->side, error);
+	if (!backend_end(backend->inner, error))
+		return false;
+	return backend_end(beside->side, error);
 }
 
-/* A server may exit with its last client. */
+/*
+ * An exit is no failure if it is clean and follows the program's own: a server may exit with its last client.
+ */
 static bool has_failed(const struct beside *beside, struct period measured)
 {
 	const struct process *process = beside->status.process;
@@ -140,7 +148,9 @@ static bool stop_side(struct beside *beside, struct period measured, struct erro
 	recording->ending = ENDING_LENGTH_REACHED;
 	if (has_gone(beside))
 		recording_note_exit(recording, process->status);
-	return backend_stop(beside->side, error) && backend_complete(beside->side, error);
+	if (!backend_stop(beside->side, error))
+		return false;
+	return backend_complete(beside->side, error);
 }
 
 static bool beside_complete(struct backend *backend, struct error *error)
@@ -149,7 +159,7 @@ static bool beside_complete(struct backend *backend, struct error *error)
 	const struct backend_context *run = &backend->context;
 	if (!backend_complete(backend->inner, error))
 		return false;
-	/* To hear whether the command has exited meanwhile. */
+	/* One more step shows whether the command has exited meanwhile. */
 	if (!backend_step(beside->side, 0, error))
 		return false;
 	struct period measured = join_measured_period(run);
@@ -219,7 +229,10 @@ static struct backend *beside_create(const struct backend_context *context, stru
 	                                 .options = &beside->options,
 	                                 .folder = beside->folder,
 	                                 .display = spec->display};
-	if (!command || target_from_line(&beside->target, command, spec->options->through_shell, error)) {
+	bool has_target = true;
+	if (command)
+		has_target = target_from_line(&beside->target, command, spec->options->through_shell, error);
+	if (has_target) {
 		struct backend_context side = {
 			.spec = &beside->spec, .recording = &beside->recording, .status = &beside->status};
 		beside->target.directory = string_copy(spec->target->directory);

@@ -6,14 +6,14 @@
 
 struct period join_measured_period(const struct backend_context *run)
 {
-	const struct frame_span *window = &run->recording->window;
+	const struct frame_span *measured = &run->recording->window;
 	const struct stream *stream = recording_stream(run->recording);
 	int64_t offset_ns = run->status->clock_fit.knots[0].offset_ns;
-	if (!stream || window->count == 0)
+	if (!stream || measured->count == 0)
 		return (struct period){0};
-	const struct frame *first = &stream->frames[window->first];
+	const struct frame *first = &stream->frames[measured->first];
 	return (struct period){.from_ns = first->end_ns - first->interval_ns - offset_ns,
-	                       .to_ns = stream->frames[window->end - 1].end_ns - offset_ns};
+	                       .to_ns = stream->frames[measured->end - 1].end_ns - offset_ns};
 }
 
 static void join_metrics(const struct backend_context *run, const struct run_result *side)
@@ -26,7 +26,7 @@ static void join_metrics(const struct backend_context *run, const struct run_res
 	if (run_options_beside(run->spec->options)) {
 		metrics_set(metrics, METRIC_BESIDE_CPU_PER_FRAME_NS,
 		            span_change(span, FIELD_PROCESS + TREE_CPU_NS) * frame_ns);
-		/* The probes' rows are in its memory. */
+		/* The probes' rows would count towards the command's memory. */
 		if (!side->recording->probes)
 			metrics_set(&recording->readings[READINGS_OF_RUN], METRIC_BESIDE_PEAK_RSS_BYTES,
 			            metrics_value(&side->metrics, METRIC_PROCESS_PEAK_RSS_BYTES));
@@ -57,7 +57,7 @@ void join_readings(const struct backend_context *run, const struct run_result *s
 	}
 }
 
-/* Onto the run's clock, so that its frames.csv and its trace still agree. */
+/* Moves the trace onto the run's clock, so that the run's frames.csv and its trace still agree. */
 static void move_trace(struct trace *trace, const struct clock_fit *clock)
 {
 	for (struct track *track = trace->tracks; track && track < trace->tracks + trace->track_count;
@@ -70,12 +70,12 @@ static void move_trace(struct trace *trace, const struct clock_fit *clock)
 		for (size_t i = 0; i < track->count; i++) {
 			int64_t start_ns = track->start_ns[i];
 			int64_t offset_ns = clock_fit_offset_ns(clock, start_ns);
-			if (track->kind != TRACK_COUNTER && track->duration_ns[i] > 0)
-				track->duration_ns[i] = MAX(
-					track->duration_ns[i] +
-						clock_fit_offset_ns(clock, start_ns + track->duration_ns[i]) -
-						offset_ns,
-					0);
+			if (track->kind != TRACK_COUNTER && track->duration_ns[i] > 0) {
+				int64_t end_offset_ns =
+					clock_fit_offset_ns(clock, start_ns + track->duration_ns[i]);
+				track->duration_ns[i] =
+					MAX(track->duration_ns[i] + end_offset_ns - offset_ns, 0);
+			}
 			track->start_ns[i] = MIN(MAX(start_ns + offset_ns, 0), TRACE_LONGEST_NS / 2);
 		}
 	}

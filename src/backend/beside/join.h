@@ -4,7 +4,7 @@
 #include "backend/backend.h"
 #include "model/run.h"
 
-/* On this machine's clock. Both are 0 where no frame was measured. */
+/* Returns the measured period on this machine's clock. Both ends are 0 if no frame was measured. */
 struct period join_measured_period(const struct backend_context *run);
 void join_readings(const struct backend_context *run, const struct run_result *side);
 /* Returns whether the run's trace now has that of `side`, which is then spent. */

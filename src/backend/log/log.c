@@ -15,7 +15,7 @@
 /* A file's times come from a coarse clock. */
 #define FILE_TIME_SLACK_NS (20 * MILLISECOND_NS)
 
-/* By the time of its last change of any kind, as a copy may keep the old time of its content. */
+/* Freshness goes by the file's last change of any kind, as a copy may keep the old time of its content. */
 static bool check_fresh(const char *path, int64_t started_ns, struct error *error)
 {
 	struct stat status;
@@ -25,11 +25,12 @@ static bool check_fresh(const char *path, int64_t started_ns, struct error *erro
 		return error_set(error, ERROR_WORKLOAD, "the command left no %s", path);
 	int64_t age_ns =
 		(now.tv_sec - status.st_ctim.tv_sec) * SECOND_NS + now.tv_nsec - status.st_ctim.tv_nsec;
-	return age_ns <= monotonic_ns() - started_ns + FILE_TIME_SLACK_NS ||
-	       error_set(error, ERROR_WORKLOAD, "%s is older than the run", path);
+	if (age_ns > monotonic_ns() - started_ns + FILE_TIME_SLACK_NS)
+		return error_set(error, ERROR_WORKLOAD, "%s is older than the run", path);
+	return true;
 }
 
-static bool read_log(const struct backend_context *context, struct result_input *source, struct error *error)
+static bool read_log(const struct backend_context *context, struct result_input *input, struct error *error)
 {
 	const struct run_options *options = context->spec->options;
 	struct analysis_options choice = {.stream = options->stream,
@@ -39,14 +40,15 @@ static bool read_log(const struct backend_context *context, struct result_input 
 	AUTO_FREE char *path = path_from(context->spec->target->directory, options->frames_from);
 	if (!check_fresh(path, context->status->clock.started_ns, error))
 		return false;
-	if (!result_input_open(source, path, &(struct log_hints){0}, error))
+	if (!result_input_open(input, path, &(struct log_hints){0}, error))
 		return false;
-	if (source->document)
+	if (input->document)
 		return error_set(error, ERROR_WORKLOAD, "%s is framelab's own result", path);
-	if (!result_input_analyse(source, &choice, error))
+	if (!result_input_analyse(input, &choice, error))
 		return false;
-	return source->run->result.window.count > 0 ||
-	       error_set(error, ERROR_WORKLOAD, "%s has no frames", path);
+	if (input->run->result.window.count == 0)
+		return error_set(error, ERROR_WORKLOAD, "%s has no frames", path);
+	return true;
 }
 
 static void take_frames(struct recording *recording, struct loaded_run *log)
@@ -94,7 +96,7 @@ static bool save_frames(const struct streams *streams, const char *folder, struc
 static bool log_complete(struct backend *backend, struct error *error)
 {
 	struct recording *recording = backend->context.recording;
-	struct result_input source = {0};
+	struct result_input input = {0};
 	struct error why;
 	if (!backend_complete(backend->inner, error))
 		return false;
@@ -102,8 +104,8 @@ static bool log_complete(struct backend *backend, struct error *error)
 	if (recording->ending != ENDING_EXITED || has_failed)
 		return true;
 	bool is_saved = true;
-	if (read_log(&backend->context, &source, &why)) {
-		take_frames(recording, source.run);
+	if (read_log(&backend->context, &input, &why)) {
+		take_frames(recording, input.run);
 		is_saved = save_frames(&recording->streams, backend->context.spec->folder, error);
 	} else {
 		finding_hint(findings_add(&recording->late_findings, FINDING_LOG_UNREADABLE,
@@ -111,7 +113,7 @@ static bool log_complete(struct backend *backend, struct error *error)
 		             "The command must write the log before it exits. `framelab report` shows how a "
 		             "log is read.");
 	}
-	result_input_finish(&source);
+	result_input_finish(&input);
 	return is_saved;
 }
 

@@ -1,4 +1,6 @@
-/* --frames-from: wraps a backend, and takes the frames from another tool's log that the command has left. */
+/*
+ * For --frames-from, this wraps a backend and takes the frames from another tool's log that the command left.
+ */
 #pragma once
 
 #include "backend/backend.h"

@@ -43,8 +43,11 @@ static bool native_start(struct backend *backend, struct frame_limit limit, stru
 	if (!local_open(local, limit, error))
 		return false;
 	strings_add_all(&environment, &local->program.environment);
-	bool has_started = local->program.executable ? inject(local, &environment, error)
-	                                             : local_prepare(local, &environment, error);
+	bool has_started = false;
+	if (local->program.executable)
+		has_started = inject(local, &environment, error);
+	else
+		has_started = local_prepare(local, &environment, error);
 	if (has_started)
 		has_started = local_launch(local, &environment, error);
 	strings_finish(&environment);
@@ -62,7 +65,9 @@ static void look_for_stopped_presenter(struct program *program)
 	    monotonic_ns() - stream->frames[stream->frame_count - 1].end_ns < SUSPECT_SILENCE_NS)
 		return;
 	AUTO_FREE char *path = string_format("/proc/%d/status", stream->pid);
-	if (file_read_start(path, status, sizeof(status)) && strstr(status, "\nState:\tT"))
+	if (!file_read_start(path, status, sizeof(status)))
+		return;
+	if (strstr(status, "\nState:\tT"))
 		program->process.was_stopped = true;
 }
 
@@ -137,8 +142,10 @@ static bool native_complete(struct backend *backend, struct error *error)
 		return false;
 	if (lacks_frames(&local->program))
 		note_blocker(evidence, local->program.executable);
-	/* The loader's complaint about framelab's library, where a 32-bit program came and went behind a
-	 * wrapper. */
+	/*
+	 * If a 32-bit program came and went behind a wrapper, only the loader's complaint about framelab's
+	 * library shows it.
+	 */
 	bool was_refused = !installation_injects_32_bit() && strstr(local->output.tail, "wrong ELF class");
 	if (was_refused && evidence->blocker == BLOCKER_NONE) {
 		evidence->blocker = BLOCKER_32_BIT;

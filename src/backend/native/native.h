@@ -1,5 +1,7 @@
-/* A command on this machine, with framelab's libraries injected. With an empty target, only the host is
- * sampled. */
+/*
+ * The backend for a command on this machine, with framelab's libraries injected. With an empty target, only
+ * the host is sampled.
+ */
 #pragma once
 
 #include "backend/backend.h"

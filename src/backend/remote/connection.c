@@ -45,7 +45,8 @@ static const char *folder_of(const struct remote *remote)
 
 void connection_lose(struct remote *remote, const char *why)
 {
-	remote->loss = remote->loss ? remote->loss : string_copy(why);
+	if (!remote->loss)
+		remote->loss = string_copy(why);
 }
 
 static void ping(struct remote *remote)
@@ -83,8 +84,9 @@ static bool take_file(struct remote *remote, const struct link_message *message,
 		file_create(path, O_WRONLY | (head == message->length ? O_TRUNC : O_APPEND), error);
 	if (fd < 0)
 		return false;
-	return descriptor_write_all(fd, name + head, message->length - head) ||
-	       error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	if (!descriptor_write_all(fd, name + head, message->length - head))
+		return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+	return true;
 }
 
 static void take_progress(struct remote *remote, const json_t *state)
@@ -107,19 +109,22 @@ static void take_object(struct remote *remote, enum link_type type, json_t *obje
 			connection_lose(remote, "the agent speaks another version of the protocol; put the "
 			                        "same framelab on both sides");
 	}
-	/* Before that, whatever comes was meant for an earlier host. */
+	/* Whatever comes before the greeting was meant for an earlier host. */
 	if (!remote->is_greeted || type == LINK_HELLO)
 		return;
 	if (!object)
 		connection_lose(remote, "the agent sent a damaged message");
 	if (type == LINK_PING && remote->awaits_pong && token == 1 + (int64_t)remote->trip_count) {
-		*ARRAY_APPEND(remote->trips, remote->trip_count) = (struct round_trip){
-			remote->pinged_ns, remote->heard_ns, link_number(object, "time_ns")};
+		*ARRAY_APPEND(remote->trips, remote->trip_count) =
+			(struct round_trip){.sent_ns = remote->pinged_ns,
+		                            .received_ns = remote->heard_ns,
+		                            .remote_ns = link_number(object, "time_ns")};
 		remote->awaits_pong = false;
 	}
 	if (type == LINK_PROGRESS || type == LINK_STATE)
 		take_progress(remote, object);
-	if (object && (type == LINK_STATE || type == LINK_DONE || type == LINK_ERROR)) {
+	bool is_answer = type == LINK_STATE || type == LINK_DONE || type == LINK_ERROR;
+	if (object && is_answer) {
 		json_decref(remote->answer);
 		remote->answer = json_incref(object);
 		remote->answer_type = type;
@@ -129,15 +134,19 @@ static void take_object(struct remote *remote, enum link_type type, json_t *obje
 static bool take_messages(struct remote *remote, struct error *error)
 {
 	struct link_message message;
-	while (!remote->loss && link_next(&remote->link, &message)) {
+	while (!remote->loss) {
+		if (!link_next(&remote->link, &message))
+			break;
 		if (remote->is_greeted && remote->link.skipped_bytes > 0)
 			break;
-		json_t *object = message.type == LINK_FILE ? NULL : link_json(&message);
-		if (message.type != LINK_FILE)
+		if (message.type != LINK_FILE) {
+			json_t *object = link_json(&message);
 			take_object(remote, message.type, object);
-		json_decref(object);
-		if (message.type == LINK_FILE && remote->is_greeted && !take_file(remote, &message, error))
-			return false;
+			json_decref(object);
+		} else if (remote->is_greeted) {
+			if (!take_file(remote, &message, error))
+				return false;
+		}
 		remote->link.skipped_bytes = 0;
 	}
 	if (remote->is_greeted && remote->link.skipped_bytes > 0)
@@ -172,9 +181,12 @@ bool connection_step(struct remote *remote, struct error *error)
 {
 	struct pollfd watched = {.fd = remote->link.in_fd, .events = POLLIN};
 	connection_ping_if_due(remote);
-	if (!connection_dispatch(remote, poll(&watched, 1, TICK_MS) > 0, error))
+	bool is_readable = poll(&watched, 1, TICK_MS) > 0;
+	if (!connection_dispatch(remote, is_readable, error))
 		return false;
-	return !remote->base.on_wait || remote->base.on_wait(remote->base.wrapper, error);
+	if (!remote->base.on_wait)
+		return true;
+	return remote->base.on_wait(remote->base.wrapper, error);
 }
 
 bool connection_read_clock(struct remote *remote, size_t *count, struct error *error)
@@ -210,12 +222,18 @@ static bool start_transport(struct remote *remote, int *fd, struct error *error)
 	                                        TRANSPORT_FD, TRANSPORT_FD, TRANSPORT_FD));
 	strings_add(&words, "sh");
 	environment_inherit(&environment);
-	bool has_started = words_split(run_options_via(options_of(remote)), &words, error) &&
-	                   process_start(&remote->transport,
-	                                 &(struct process_spec){"/bin/sh", &words, &environment,
-	                                                        .output_fd = log, .masks_output = true,
-	                                                        .extra_fd = theirs, .extra_as = TRANSPORT_FD},
-	                                 error);
+	struct process_spec spec = {
+		.executable = "/bin/sh",
+		.arguments = &words,
+		.environment = &environment,
+		.output_fd = log,
+		.masks_output = true,
+		.extra_fd = theirs,
+		.extra_as = TRANSPORT_FD,
+	};
+	bool has_started = words_split(run_options_via(options_of(remote)), &words, error);
+	if (has_started)
+		has_started = process_start(&remote->transport, &spec, error);
 	strings_finish(&words);
 	strings_finish(&environment);
 	return has_started;
@@ -225,15 +243,15 @@ static bool start_transport(struct remote *remote, int *fd, struct error *error)
 static bool connect_socket(struct remote *remote, int64_t until_ns, int *fd, struct error *error)
 {
 	const char *path = run_options_via_socket(options_of(remote));
-	struct sockaddr_un address = {AF_UNIX};
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
 	if (strlen(path) >= sizeof(address.sun_path))
 		return error_set(error, ERROR_INPUT, "the socket's path is longer than 107 bytes: %s", path);
 	memcpy(address.sun_path, path, strlen(path));
 	*fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
 	while (connect(*fd, (const struct sockaddr *)&address, sizeof(address)) != 0) {
-		if ((errno != ENOENT && errno != ECONNREFUSED) || monotonic_ns() > until_ns ||
-		    interrupt_count())
+		bool may_appear = errno == ENOENT || errno == ECONNREFUSED;
+		if (!may_appear || monotonic_ns() > until_ns || interrupt_count())
 			return error_set(error, interrupt_count() ? ERROR_INTERRUPTED : ERROR_WORKLOAD,
 			                 "cannot connect to %s: %s", path, strerror(errno));
 		poll(NULL, 0, TICK_MS);
@@ -251,11 +269,10 @@ static bool refuse_silence(struct remote *remote, struct error *error)
 	error_set(error, interrupt_count() ? ERROR_INTERRUPTED : ERROR_WORKLOAD, "no agent answered: %s%s%s",
 	          remote->loss ? remote->loss : "the time ran out", *quote ? ". The transport said: " : "",
 	          quote);
-	return error_hint(error, "%s",
-	                  run_options_via(options_of(remote))
-	                          ? "framelab must be on the other side's PATH, and the command must ask for "
-	                            "no password"
-	                          : "start `framelab agent --serial PORT` in the guest");
+	if (run_options_via(options_of(remote)))
+		return error_hint(error, "framelab must be on the other side's PATH, and the command must "
+		                         "ask for no password");
+	return error_hint(error, "start `framelab agent --serial PORT` in the guest");
 }
 
 bool connection_open(struct remote *remote, struct error *error)
@@ -264,18 +281,25 @@ bool connection_open(struct remote *remote, struct error *error)
 	int64_t until_ns = monotonic_ns() + (timeout_ns ? timeout_ns : GREETING_TIMEOUT_NS);
 	int *fd = &remote->link.in_fd;
 	remote->token = monotonic_ns();
-	if (!(run_options_via(options_of(remote))
-	              ? start_transport(remote, fd, error)
-	              : connect_socket(remote, MIN(until_ns, monotonic_ns() + SILENCE_TIMEOUT_NS), fd,
-	                               error)))
+	bool is_connected = false;
+	if (run_options_via(options_of(remote)))
+		is_connected = start_transport(remote, fd, error);
+	else
+		is_connected =
+			connect_socket(remote, MIN(until_ns, monotonic_ns() + SILENCE_TIMEOUT_NS), fd, error);
+	if (!is_connected)
 		return false;
 	remote->link.out_fd = *fd;
 	setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
-	while (!remote->is_greeted && !remote->loss && monotonic_ns() < until_ns && !interrupt_count()) {
+	while (!remote->is_greeted && !remote->loss) {
+		if (monotonic_ns() >= until_ns || interrupt_count())
+			break;
 		if (!connection_step(remote, error))
 			return false;
 		if (remote->base.context.status->start_problem)
 			connection_lose(remote, remote->base.context.status->start_problem);
 	}
-	return (remote->is_greeted && !remote->loss) || refuse_silence(remote, error);
+	if (!remote->is_greeted || remote->loss)
+		return refuse_silence(remote, error);
+	return true;
 }

@@ -1,4 +1,4 @@
-/* The host's end of the way to an agent. For the files of this folder. */
+/* Keeps the host's end of the connection to an agent. Only the files of this folder use it. */
 #pragma once
 
 #include "backend/backend.h"
@@ -22,7 +22,7 @@ struct remote {
 	/* The last answer that is not a part of something else, until it is taken. */
 	enum link_type answer_type;
 	json_t *answer;
-	/* While an answer is awaited. */
+	/* These apply while an answer is awaited. */
 	int64_t stop_ns, give_up_ns, deadline_ns;
 	int tolerated_interrupts;
 	bool is_abandoned;
@@ -33,8 +33,8 @@ bool connection_open(struct remote *remote, struct error *error);
 void connection_ping_if_due(struct remote *remote);
 /* Takes in what has come. Fails only where the result cannot be written. */
 bool connection_dispatch(struct remote *remote, bool is_readable, struct error *error);
-/* Both of those, with a moment's wait between them. */
+/* Pings if that is due, waits a moment, and dispatches what has come. */
 bool connection_step(struct remote *remote, struct error *error);
-/* A burst of round trips. *count gets how many. */
+/* Makes a burst of round trips, and stores their number in *count. */
 bool connection_read_clock(struct remote *remote, size_t *count, struct error *error);
 void connection_lose(struct remote *remote, const char *why);

@@ -28,7 +28,7 @@ enum {
 bool link_send(const struct link *link, enum link_type type, const void *bytes, size_t length)
 {
 	struct text whole = {0};
-	struct head head = {.type = htole32(type), htole32((uint32_t)length)};
+	struct head head = {.type = htole32(type), .length = htole32((uint32_t)length)};
 	memcpy(head.mark, MARK, sizeof(head.mark));
 	text_add_part(&whole, (const char *)&head, sizeof(head));
 	text_add_part(&whole, bytes, length);
@@ -74,12 +74,13 @@ bool link_next(struct link *link, struct link_message *message)
 		memcpy(&head, at, sizeof(head));
 		uint32_t type = le32toh(head.type);
 		size_t length = le32toh(head.length);
-		if (memcmp(head.mark, MARK, sizeof(head.mark)) != 0 || type == 0 || type >= LINK_TYPE_END ||
+		bool is_known_type = type != 0 && type < LINK_TYPE_END;
+		if (memcmp(head.mark, MARK, sizeof(head.mark)) != 0 || !is_known_type ||
 		    length > LINK_LONGEST_BYTES)
 			continue;
 		if (link->unread.length - link->taken < sizeof(head) + length)
 			return false;
-		*message = (struct link_message){type, at + sizeof(head), length};
+		*message = (struct link_message){.type = type, .bytes = at + sizeof(head), .length = length};
 		link->taken += sizeof(head) + length;
 		return true;
 	}
@@ -109,7 +110,8 @@ bool link_allows_file(const char *name)
 	                                    "waits.folded",   "allocs.folded", "locks.folded"};
 	const char *folder = string_starts_with(name, PICTURE_FOLDER) ? PICTURE_FOLDER : THUMBNAIL_FOLDER "/";
 	if (!string_starts_with(name, folder))
-		return strings_contain(&(struct strings){(char **)names, ARRAY_LENGTH(names)}, name);
+		return strings_contain(
+			&(struct strings){.items = (char **)names, .count = ARRAY_LENGTH(names)}, name);
 	for (const unsigned char *at = (const unsigned char *)name + strlen(folder); *at; at++) {
 		if (*at == '/' || *at < ' ')
 			return false;

@@ -1,4 +1,4 @@
-/* The agent's protocol: messages with a mark, a type and a length. docs/vms.md has the exchange. */
+/* Frames the agent's protocol: messages with a mark, a type and a length. docs/vms.md has the exchange. */
 #pragma once
 
 #include <jansson.h>
@@ -13,7 +13,7 @@ enum {
 	LINK_FILE_PART_BYTES = 1 << 16
 };
 
-/* Each has a JSON object, but a file's part, which is its name, a NUL, and bytes to append. */
+/* Each message holds a JSON object, except LINK_FILE, which holds a name, a NUL, and bytes to append. */
 enum link_type {
 	LINK_HELLO = 1,
 	LINK_PING,
@@ -44,17 +44,17 @@ struct link_message {
 };
 
 bool link_send(const struct link *link, enum link_type type, const void *bytes, size_t length);
-/* Takes the object, which may be NULL. */
+/* Takes ownership of the object, which may be NULL. */
 bool link_send_json(const struct link *link, enum link_type type, json_t *object);
-/* One read, for when poll() allows it. False at the end of the stream. */
+/* Reads once, so call it when poll() allows. Returns false at the end of the stream. */
 bool link_read(struct link *link);
 bool link_next(struct link *link, struct link_message *message);
-/* NULL unless it is an object. */
+/* Returns NULL unless the message holds a JSON object. */
 json_t *link_json(const struct link_message *message);
 /* Forgets what was read. */
 void link_finish(struct link *link);
 /* Whether an agent may send a file of that name. */
 bool link_allows_file(const char *name);
 
-/* Within 0 to 2^61, and 0 where there is none. */
+/* Returns the key's integer, clamped to between 0 and 2^61, or 0 if there is none. */
 int64_t link_number(const json_t *object, const char *key);

@@ -44,7 +44,9 @@ static bool load(struct remote *remote, struct error *error)
 	const struct backend_context *context = &remote->base.context;
 	struct recording sent;
 	AUTO_FREE char *path = path_join(context->spec->folder, AGENT_JSON);
-	bool is_loaded = recording_load(path, &sent, error) && names_only_its_files(remote, &sent, error);
+	bool is_loaded = recording_load(path, &sent, error);
+	if (is_loaded)
+		is_loaded = names_only_its_files(remote, &sent, error);
 	unlink(path);
 	if (!is_loaded) {
 		recording_finish(&sent);
@@ -64,7 +66,9 @@ bool mirror_load(struct remote *remote, struct error *error)
 	if (!recording->has_evidence || recording->is_cut_off)
 		return error_set(error, ERROR_WORKLOAD, "it is not complete");
 	AUTO_FREE char *trace = path_join(remote->base.context.spec->folder, RUN_TRACE);
-	recording->has_trace = file_exists(trace) && trace_read(trace, true, &recording->trace, &ignored);
+	recording->has_trace = false;
+	if (file_exists(trace))
+		recording->has_trace = trace_read(trace, true, &recording->trace, &ignored);
 	return true;
 }
 
@@ -77,7 +81,10 @@ static void drop_cut_row(const char *folder, const char *name)
 	off_t from = MAX(lseek(fd, 0, SEEK_END) - (off_t)sizeof(tail), 0);
 	ssize_t got = pread(fd, tail, sizeof(tail), from);
 	const char *end = got > 0 ? memrchr(tail, '\n', (size_t)got) : NULL;
-	if (!end || ftruncate(fd, from + (end + 1 - tail)) != 0)
+	bool has_whole_rows = false;
+	if (end)
+		has_whole_rows = ftruncate(fd, from + (end + 1 - tail)) == 0;
+	if (!has_whole_rows)
 		unlink(path);
 }
 

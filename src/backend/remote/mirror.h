@@ -1,9 +1,9 @@
-/* From the files that an agent has sent to the run's recording. */
+/* Loads the run's recording from the files that an agent has sent. */
 #pragma once
 
 #include "backend/remote/connection.h"
 
-/* For an agent that has completed it. Leaves the recording as it is after a failure. */
+/* Loads a recording that the agent has completed. If it cannot be read, the run's own is left as it is. */
 bool mirror_load(struct remote *remote, struct error *error);
-/* For a lost connection: keeps the frames that have arrived. */
+/* Keeps the frames that arrived before the connection was lost. */
 void mirror_salvage(struct remote *remote);

@@ -10,13 +10,13 @@
 #include "base/memory.h"
 #include "base/redact.h"
 
-/* For an agent to obey an order to stop, and for its transport to exit by itself. */
+/* These limit the wait for an agent to obey an order to stop, and for its transport to exit by itself. */
 #define STOP_TIMEOUT_NS (15 * SECOND_NS)
 #define EXIT_TIMEOUT_NS (2 * SECOND_NS)
 #define START_TIMEOUT_NS (60 * SECOND_NS)
 #define CONCLUDE_TIMEOUT_NS (3600 * SECOND_NS)
 
-/* Takes the order. At `stop_ns` or an interrupt, the agent will be told to stop. */
+/* Takes ownership of the order. At `stop_ns` or an interrupt, the agent will be told to stop. */
 static void send_order(struct remote *remote, enum link_type type, json_t *order, int64_t stop_ns)
 {
 	remote->tolerated_interrupts = type == LINK_CONCLUDE ? interrupt_count() : 0;
@@ -101,14 +101,15 @@ static void remote_watch(struct backend *backend, struct poll_set *set)
 	poll_set_add(set, remote->link.in_fd);
 }
 
-/* By the answer to a turn. ENDING_UNFINISHED means that the program is parked. */
+/* Reads the ending from the answer to a turn. ENDING_UNFINISHED means that the program is parked. */
 static enum ending read_ending(struct remote *remote)
 {
 	struct strings names = {.items = (char **)ending_names, .count = ENDING_COUNT};
 	size_t ending = strings_index(&names, said(remote, "ending"));
 	bool may_be_parked = remote->base.context.spec->lockstep_stream != 0;
-	if (!has_answered(remote, LINK_STATE) || ending >= ENDING_COUNT ||
-	    (ending == ENDING_UNFINISHED && !may_be_parked))
+	bool has_state = has_answered(remote, LINK_STATE);
+	bool is_possible = ending < ENDING_COUNT && (ending != ENDING_UNFINISHED || may_be_parked);
+	if (!has_state || !is_possible)
 		connection_lose(remote, "the agent did not say how the run ended");
 	if (remote->loss)
 		return ENDING_DISCONNECTED;
@@ -151,7 +152,8 @@ static void take_capabilities(struct remote *remote)
 static void take_recording(struct remote *remote)
 {
 	struct error why;
-	if (has_answered(remote, LINK_DONE) && !remote->loss) {
+	bool is_done = has_answered(remote, LINK_DONE);
+	if (is_done && !remote->loss) {
 		take_capabilities(remote);
 		if (mirror_load(remote, &why))
 			return;
@@ -180,9 +182,11 @@ static bool remote_complete(struct backend *backend, struct error *error)
 	if (remote->is_abandoned)
 		recording->ending = ENDING_ABANDONED;
 	free(recording->remote.via);
+	const char *via = run_options_via(options);
+	if (!via)
+		via = run_options_via_socket(options);
 	recording->remote = (struct remote_facts){
-		.via = redact_text(run_options_via(options) ? run_options_via(options)
-	                                                    : run_options_via_socket(options)),
+		.via = redact_text(via),
 		.at_ns = clock->knots[0].local_ns,
 		.offset_ns = clock->knots[0].offset_ns,
 		.drift = clock->drift,

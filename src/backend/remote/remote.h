@@ -1,4 +1,4 @@
-/* A run that an agent records on another machine. Nothing that the agent sends is trusted. */
+/* The backend for a run that an agent records on another machine. Nothing that the agent sends is trusted. */
 #pragma once
 
 #include "backend/backend.h"

@@ -75,7 +75,9 @@ static bool get_target(const json_t *document, struct target *target, struct err
 		return false;
 	if (!json_get_strings(document, "arguments", &target->arguments, error))
 		return false;
-	return target->arguments.count > 0 || error_set(error, ERROR_INPUT, "the request has no command");
+	if (target->arguments.count == 0)
+		return error_set(error, ERROR_INPUT, "the request has no command");
+	return true;
 }
 
 static bool get_options(const json_t *document, struct request *request, struct error *error)
@@ -87,8 +89,10 @@ static bool get_options(const json_t *document, struct request *request, struct 
 	if (!run_options_parse(&request->words, options, error))
 		return false;
 	options->start.knows_scene = json_is_object(scene);
-	if (options->start.knows_scene && !scene_start_from_json(scene, &options->start.scene, error))
-		return false;
+	if (options->start.knows_scene) {
+		if (!scene_start_from_json(scene, &options->start.scene, error))
+			return false;
+	}
 	if (!json_get_fields(document, decided_fields, options, error))
 		return false;
 	return json_get_strings(document, "needed_metrics", &options->needed_metrics, error);

@@ -1,4 +1,4 @@
-/* A run's target and options, on their way to an agent. */
+/* Converts a run's target and options to and from the request that an agent receives. */
 #pragma once
 
 #include <jansson.h>

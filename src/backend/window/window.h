@@ -1,4 +1,4 @@
-/* A window that is watched from outside, with nothing injected: one that exists, or that of a command. */
+/* The backend that watches a window from outside, with nothing injected: an existing one, or a command's. */
 #pragma once
 
 #include "backend/backend.h"
