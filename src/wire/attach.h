@@ -1,4 +1,4 @@
-/* How an injected library finds the run's shared memory. */
+/* Finds and maps the run's shared memory, for an injected library. */
 #pragma once
 
 #include <fcntl.h>
@@ -14,11 +14,18 @@ static inline void *wire_map(int fd, uint64_t offset, size_t size)
 	struct stat status;
 	uint64_t magic = 0;
 	/* The number may belong to one of the program's own files by now. */
-	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size < offset + size ||
-	    pread(fd, &magic, sizeof(magic), 0) != sizeof(magic) || magic != WIRE_MAGIC)
+	if (fstat(fd, &status) != 0)
 		return NULL;
-	/* After mlockall(MCL_FUTURE), a new mapping is made resident. One that is unlocked and then grows is
-	 * not. */
+	if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size < offset + size)
+		return NULL;
+	if (pread(fd, &magic, sizeof(magic), 0) != sizeof(magic))
+		return NULL;
+	if (magic != WIRE_MAGIC)
+		return NULL;
+	/*
+	 * After mlockall(MCL_FUTURE), a new mapping is made resident. One that is unlocked and then grows is
+	 * not.
+	 */
 	void *start = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, (off_t)offset);
 	if (start == MAP_FAILED)
 		return NULL;

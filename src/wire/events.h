@@ -1,4 +1,6 @@
 /*
+ * Defines how the SDK's scopes and counters reach the host.
+ *
  * Scopes and counters come far faster than frames, so they travel apart: in blocks that threads take from a
  * pool and the host gives back. The lowest free block is taken, so the program touches only as much memory as
  * the host is behind.

@@ -1,6 +1,6 @@
 /*
- * Screenshots. The pixels travel in the same file as the rest, behind it: a thread takes the next piece, maps
- * it, has the driver fill it, and sends a struct wire_picture.
+ * Defines how screenshots reach the host. The pixels lie in the shared memory's file, after everything else.
+ * A thread takes the next piece, maps it, has the driver fill it, and sends a struct wire_picture.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ enum {
 	WIRE_LONGEST_PICTURE_SIDE = 16384,
 };
 
-/* Channels from the lowest bits up. */
+/* Each name lists the channels from the lowest bits up. */
 enum wire_pixels {
 	WIRE_RGBA8,
 	WIRE_BGRA8,

@@ -1,4 +1,4 @@
-/* Both ends of a ring. */
+/* Writes and reads the records of a ring, which has one writer and one reader. */
 #pragma once
 
 #include <stdbool.h>
@@ -35,7 +35,7 @@ static inline void wire_ring_copy_out(const struct wire_ring *ring, uint64_t pos
 
 /*
  * Copies out the record at *position, which must lie before `end`, and advances. Returns false if no whole
- * record of a known type is there, which a sound writer never causes.
+ * record of a known type is there, which a correct writer never causes.
  */
 static inline bool wire_ring_read(const struct wire_ring *ring, uint64_t *position, uint64_t end,
                                   union wire_any_record *into)
@@ -51,8 +51,10 @@ static inline bool wire_ring_read(const struct wire_ring *ring, uint64_t *positi
 		size = sizeof(struct wire_picture);
 	else if (head.type == WIRE_PAUSE)
 		size = sizeof(struct wire_pause);
-	if (size == 0 || head.size_bytes != size || end - *position < size ||
-	    end - *position > WIRE_RING_BYTES)
+	if (size == 0 || head.size_bytes != size)
+		return false;
+	uint64_t unread = end - *position;
+	if (unread < size || unread > WIRE_RING_BYTES)
 		return false;
 	wire_ring_copy_out(ring, *position, into, size);
 	into->record = head;

@@ -1,7 +1,7 @@
 /*
- * What the probes count. Calls come far too fast to send each, so a thread keeps one row for each subject and
- * frame, and adds to it in place. The rows are only ever appended, and the host reads them when the run is
- * over. They travel in the same file as the rest, behind it.
+ * Defines how the probes' counts reach the host. Calls come far too fast to send each, so a thread keeps one
+ * row for each subject and frame, and adds to it in place. The rows are only ever appended, and the host
+ * reads them when the run is over. They lie in the shared memory's file, after struct wire.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ enum wire_experiment {
 	WIRE_DROP_REDUNDANT = 1 << 3,
 };
 
-/* Part of the header. */
+/* The probes' settings and shared counters, which are part of struct wire_header. */
 struct wire_probing {
 	uint32_t probes, experiments;
 	uint64_t first_traced, last_traced; /* frames in which each call gets a row of its own */
@@ -55,14 +55,14 @@ enum wire_fixed_subject {
 	WIRE_GPU_UNTIMED,
 	WIRE_UNSEEN_CALLS,  /* functions that could not be wrapped */
 	WIRE_UNKNOWN_LOCKS, /* waits whose stack could not be had */
-	/* Only pages have these, and workgroups as the amount of their dispatches. */
+	/* Only web pages have these, and workgroups as the amount of their dispatches. */
 	WIRE_INSTANCES,
 	WIRE_READBACKS,
 	WIRE_INVALID_CALLS,
 	WIRE_FIRST_ENTRY
 };
 
-/* Beside the subject in a row's key. */
+/* A row's key is its subject combined with these flags. */
 #define WIRE_IS_REDUNDANT (UINT32_C(1) << 30)
 #define WIRE_IS_SLICE                                                                                        \
 	(UINT32_C(1) << 31) /* one call, which is also in another row; the amount is its start */
@@ -105,7 +105,7 @@ struct wire_tally {
 	uint64_t count, ticks, amount;
 };
 
-/* One thread's. */
+/* Each block belongs to one thread. */
 struct wire_tally_block {
 	int32_t pid, tid;
 	char thread_name[24];

@@ -1,6 +1,6 @@
 /*
- * The shared memory between framelab and the processes of one run: a header, then one ring for each thread
- * that has something to say. Both sides come from one build, so the layout may change freely with WIRE_MAGIC.
+ * Lays out the shared memory between framelab and the processes of one run: a header, then one ring for each
+ * thread that sends records. Both sides come from one build, so the layout may change freely with WIRE_MAGIC.
  * It is the same for 32-bit and 64-bit programs.
  *
  * The program can write anywhere in it. The host copies a record out before it checks it, and never signals a
