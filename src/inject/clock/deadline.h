@@ -23,12 +23,12 @@ static inline int64_t deadline_on_pin(const struct timespec *pinned)
 	int64_t first_s = deadline_is_of_date(pinned) ? PIN_FIRST_DATE_S : PIN_FIRST_UPTIME_S;
 	if (pinned->tv_sec < first_s)
 		return 0;
-	return pinned->tv_sec - first_s >= PIN_LONGEST_NS / SECOND_NS
-	               ? PIN_LONGEST_NS
-	               : (pinned->tv_sec - first_s) * SECOND_NS + pinned->tv_nsec;
+	if (pinned->tv_sec - first_s >= PIN_LONGEST_NS / SECOND_NS)
+		return PIN_LONGEST_NS;
+	return (pinned->tv_sec - first_s) * SECOND_NS + pinned->tv_nsec;
 }
 
-/* So long from now, on the real clock of the deadline's kind. */
+/* Returns the time `wait_ns` from now, on the real clock of the deadline's kind. */
 static inline struct timespec deadline_after(const struct timespec *pinned, int64_t wait_ns)
 {
 	struct timespec now = {0};
@@ -56,7 +56,7 @@ static inline const struct timespec *deadline_real(struct deadline *deadline)
 	return &deadline->real;
 }
 
-/* After a wait has run out: whether parking has made that too early. */
+/* Whether parking has made the wait run out too early. Call this after it has run out. */
 static inline bool deadline_moved(const struct deadline *deadline)
 {
 	if (shift_ns(CLOCK_MONOTONIC, deadline->caller) != deadline->shift_ns)

@@ -1,4 +1,4 @@
-/* Two calls that matter only under a pinned clock. */
+/* Wraps two calls that matter only under a pinned clock. */
 #include <sched.h>
 
 #include "inject/clock/shift.h"

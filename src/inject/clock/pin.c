@@ -10,15 +10,15 @@
 #define LIMITER_SLACK_NS (MILLISECOND_NS + 2 * MAX_POLL_GAIN_NS)
 /* A longer wait is a time-out, and no limiter's. */
 #define LONGEST_FRAME_NS (100 * MILLISECOND_NS)
-/* A loop that has read a standing clock for this long, with work in between, gets real time. */
-#define TIMEOUT_NS (500 * MILLISECOND_NS)
+/* A loop that has read a stopped clock for this long, with work in between, gets real time. */
+#define STALL_TIMEOUT_NS (500 * MILLISECOND_NS)
 /* A polling loop gains a share of what it has waited so far, within these bounds, at each reading. */
 #define MIN_POLL_GAIN_NS INT64_C(1000)
 #define MAX_POLL_GAIN_NS INT64_C(100000)
 
 enum {
 	POLL_GAIN_DIVISOR = 16,
-	/* Far more than a profiler reads in a frame: nothing else tells it from polling. */
+	/* This is far more than a profiler reads in a frame: nothing else tells a profiler from polling. */
 	READINGS_OF_POLLING = 100000,
 	READINGS_AN_IDLING = 200,
 	/* Once a loop is known, by the places of so many readings, it is believed much sooner. */
@@ -107,19 +107,31 @@ void framelab_clock_step(uint64_t *seen)
 	*seen = steps;
 }
 
+static bool reaches_end_of_step(int64_t into_frame_ns)
+{
+	return into_frame_ns >= larger(step_ns() - LIMITER_SLACK_NS, step_ns() / 2);
+}
+
 /*
  * A wait takes all of its time, or a build that waits more would seem no slower. Only a frame limiter's,
  * which reaches the end of the step, is shortened by the frame's work, as it would have been.
+ *
+ *     a limiter's wait   |-- work --|-- wait --|           it ends a step after the last present
+ *     any other wait     |-- work --|-- wait --|-- work    it takes its whole length
+ *
+ * A wait is a limiter's if the presenting thread makes it, it ends within LONGEST_FRAME_NS of the last
+ * present, and it reaches the end of the step, or the last frame's waits did.
  */
 static int64_t real_wait_ns(int64_t deadline_ns, int64_t from_real_ns)
 {
 	int64_t length_ns = deadline_ns - thread.now_ns;
 	int64_t end_ns = from_real_ns + length_ns;
 	int64_t into_frame_ns = deadline_ns - frame_ns;
-	if (thread.presents && into_frame_ns <= LONGEST_FRAME_NS &&
-	    (thread.was_limited || into_frame_ns >= larger(step_ns() - LIMITER_SLACK_NS, step_ns() / 2))) {
+	bool may_be_limiter = thread.presents && into_frame_ns <= LONGEST_FRAME_NS;
+	if (may_be_limiter && (thread.was_limited || reaches_end_of_step(into_frame_ns))) {
 		shift_header()->pin.has_limiter = true;
-		end_ns = frame_real_ns + into_frame_ns < end_ns ? frame_real_ns + into_frame_ns : end_ns;
+		if (frame_real_ns + into_frame_ns < end_ns)
+			end_ns = frame_real_ns + into_frame_ns;
 	}
 	return larger(end_ns - shift_running_ns(), 0);
 }
@@ -158,11 +170,21 @@ static bool is_known_poller(struct reader reader)
 	                thread.poller_count < KNOWN_READERS ? thread.poller_count : KNOWN_READERS);
 }
 
+/*
+ * Decides whether a reading belongs to a loop that spins until the clock moves. Readings count within a
+ * frame.
+ *
+ *     a profiler that reads the clock thousands of times    no polling: the clock stays
+ *     more than READINGS_OF_POLLING readings                polling, and its call sites are remembered
+ *     a remembered call site                                polling after READINGS_OF_KNOWN_POLLING readings
+ *
+ * A yield or an empty poll between readings counts as READINGS_AN_IDLING of them.
+ */
 static bool is_polling(struct reader reader)
 {
 	if (is_known_poller(reader)) {
-		thread.polls =
-			thread.readings > READINGS_OF_POLLING ? READINGS_OF_KNOWN_POLLING : thread.polls;
+		if (thread.readings > READINGS_OF_POLLING)
+			thread.polls = READINGS_OF_KNOWN_POLLING;
 		return ++thread.polls > READINGS_OF_KNOWN_POLLING;
 	}
 	if (++thread.readings > READINGS_OF_POLLING)
@@ -171,7 +193,7 @@ static bool is_polling(struct reader reader)
 	return thread.readings > READINGS_OF_POLLING + READERS_A_LOOP;
 }
 
-/* It keeps the processor busy meanwhile, as the loop would have. */
+/* Moves the clock on for a polling loop. It keeps the processor busy meanwhile, as the loop would have. */
 static void gain_by_polling(void)
 {
 	int64_t gain_ns = larger(thread.polled_ns / POLL_GAIN_DIVISOR, MIN_POLL_GAIN_NS);
@@ -184,15 +206,22 @@ static void gain_by_polling(void)
 	thread.readings = 0;
 }
 
-/* A loop that works until its time is up would take far too long to be found by counting. */
+/*
+ * A loop that works until its time is up would take far too long to be found by counting. It is given real
+ * time once the same few call sites have read a stopped clock READINGS_OF_STALLING times, over more than
+ * STALL_TIMEOUT_NS. A present, a move of the clock, idling or a new call site starts that count again.
+ * Returns whether this reader has been given real time.
+ */
 static bool follow_slow_loop(struct reader reader, int64_t real_ns)
 {
 	if (!is_among(reader, thread.recent, READERS_A_LOOP)) {
 		thread.recent[thread.recent_count++ % READERS_A_LOOP] = reader;
 		thread.streak = 0;
 	}
-	thread.streak_real_ns = thread.streak++ ? thread.streak_real_ns : real_ns;
-	if (thread.streak >= READINGS_OF_STALLING && real_ns - thread.streak_real_ns > TIMEOUT_NS) {
+	if (thread.streak == 0)
+		thread.streak_real_ns = real_ns;
+	thread.streak++;
+	if (thread.streak >= READINGS_OF_STALLING && real_ns - thread.streak_real_ns > STALL_TIMEOUT_NS) {
 		thread.released = reader;
 		thread.released_real_ns = 0;
 		shift_header()->pin.has_released = true;
@@ -210,9 +239,12 @@ int64_t pin_read_ns(struct reader reader)
 {
 	catch_up();
 	thread.read_real_ns = shift_running_ns();
-	if (!follow_slow_loop(reader, thread.read_real_ns) && is_polling(reader))
-		gain_by_polling();
-	return thread.read_ns = thread.now_ns;
+	if (!follow_slow_loop(reader, thread.read_real_ns)) {
+		if (is_polling(reader))
+			gain_by_polling();
+	}
+	thread.read_ns = thread.now_ns;
+	return thread.read_ns;
 }
 
 void pin_note_idling(void)
@@ -227,7 +259,9 @@ void pin_note_idling(void)
 int64_t pin_wait_until(int64_t deadline_ns)
 {
 	catch_up();
-	return deadline_ns > thread.now_ns ? real_wait_ns(deadline_ns, shift_running_ns()) : 0;
+	if (deadline_ns <= thread.now_ns)
+		return 0;
+	return real_wait_ns(deadline_ns, shift_running_ns());
 }
 
 void pin_reach(int64_t deadline_ns)
@@ -246,11 +280,20 @@ int64_t pin_wait_for(int64_t length_ns)
 	return real_wait_ns(thread.now_ns + length_ns, real_ns);
 }
 
+/*
+ * Recognises a program that keeps a schedule, and sleeps longer in each frame as the pinned clock falls
+ * behind.
+ *
+ *     |-sleep-|--sleep--|---sleep---|    longer than a step, and growing evenly: a schedule
+ *     |-sleep-|-sleep-|-sleep-|          the same in each frame: no schedule
+ */
 static void note_growth(int64_t length_ns)
 {
 	int64_t growth_ns = length_ns - thread.sleep_ns;
-	bool has_grown = thread.sleep_step + 1 == thread.step && length_ns > step_ns() && growth_ns > 0 &&
-	                 (thread.growths == 0 || llabs(growth_ns - thread.growth_ns) <= MILLISECOND_NS);
+	bool is_next_frame = thread.sleep_step + 1 == thread.step;
+	bool is_longer = length_ns > step_ns() && growth_ns > 0;
+	bool is_even = thread.growths == 0 || llabs(growth_ns - thread.growth_ns) <= MILLISECOND_NS;
+	bool has_grown = is_next_frame && is_longer && is_even;
 	thread.growths = has_grown ? thread.growths + 1 : 0;
 	thread.growth_ns = growth_ns;
 	thread.sleep_step = thread.step;
@@ -270,8 +313,8 @@ void pin_slept(int64_t length_ns)
 	thread.sleeps += thread.sleeps == 0 || thread.read_real_ns != thread.slept_after_ns;
 	thread.slept_after_ns = thread.read_real_ns;
 	/* A long sleep while the program loads may be there to calibrate a counter. */
-	if ((thread.step == 0 && length_ns > LONGEST_FRAME_NS) || thread.sleeps > 1 ||
-	    thread.growths >= GROWTHS_OF_SCHEDULE)
+	bool may_calibrate = thread.step == 0 && length_ns > LONGEST_FRAME_NS;
+	if (may_calibrate || thread.sleeps > 1 || thread.growths >= GROWTHS_OF_SCHEDULE)
 		move_after_wait(thread.read_ns + (length_ns < PIN_LONGEST_NS ? length_ns : 0));
 }
 

@@ -1,6 +1,6 @@
 /*
- * The pinned clock: time moves by a fixed step a present, and otherwise only for a thread that waits on it.
- * docs/same-work.md has the rules.
+ * Implements the pinned clock: time moves by a fixed step a present, and otherwise only for a thread that
+ * waits on it. docs/same-work.md has the rules.
  *
  * What a thread reads follows from its own calls and the presents alone, so it is the same in every run. Real
  * time decides only how long a wait takes. Times here count from the process's start, for all clocks alike.
@@ -25,19 +25,22 @@ struct reader {
 	const void *stack;
 };
 
-/* For the hooks. `seen` belongs to the window that has presented, and is 0 at first. */
+/* The hooks call this at each present. `seen` belongs to the window that has presented, and is 0 at first. */
 EXPORT void framelab_clock_step(uint64_t *seen);
 
 /* Whether the code at `caller` sees this clock pinned. */
 bool pin_applies(clockid_t clock, const void *caller);
 int64_t pin_read_ns(struct reader reader);
 
-/* Before a wait: how long it is to take in real time. After one that ran out: pin_reach() or pin_slept(). */
+/*
+ * Before a wait, pin_wait_until() and pin_wait_for() return how long it is to take in real time. After a wait
+ * that ran out, call pin_reach() or pin_slept().
+ */
 int64_t pin_wait_until(int64_t deadline_ns);
 void pin_reach(int64_t deadline_ns);
 int64_t pin_wait_for(int64_t length_ns);
 void pin_slept(int64_t length_ns);
-/* The same for a timer, whose expiry is not seen. */
+/* Does the same for a timer, whose expiry is not seen. */
 int64_t pin_arm(int64_t deadline_ns);
 /* The thread has yielded, or looked for events without waiting, as loops do that poll the clock. */
 void pin_note_idling(void);

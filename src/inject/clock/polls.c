@@ -1,4 +1,4 @@
-/* Waits for events, signals and sockets. timeout.h says what happens to them. */
+/* Wraps the waits for events, signals and sockets. timeout.h says what happens to them. */
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -110,11 +110,17 @@ EXPORT int pselect(int count, fd_set *restrict reads, fd_set *restrict writes, f
 	return result;
 }
 
+static bool is_usable_length(const struct timeval *length)
+{
+	if (!length || length->tv_sec < 0 || length->tv_sec >= INT32_MAX)
+		return false;
+	return length->tv_usec >= 0 && length->tv_usec < INT32_MAX;
+}
+
 EXPORT int select(int count, fd_set *restrict reads, fd_set *restrict writes, fd_set *restrict errors,
                   struct timeval *restrict length)
 {
-	bool ok = length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_usec >= 0 &&
-	          length->tv_usec < INT32_MAX;
+	bool ok = is_usable_length(length);
 	struct timeout timeout = timeout_begin(
 		ok ? length->tv_sec * SECOND_NS + length->tv_usec * MICROSECOND_NS : -1, CALLER);
 	/* Linux writes to it in any case. */

@@ -1,4 +1,4 @@
-/* The ways to ask for the time. */
+/* Wraps the calls that ask for the time. */
 #include <sys/time.h>
 
 #include "inject/clock/timespec.h"
@@ -14,9 +14,13 @@ EXPORT int gettimeofday(struct timeval *restrict time, void *restrict zone)
 	struct timespec now;
 	/* The header promises that this is not NULL, but old programs pass NULL to get the zone alone. */
 	struct timeval *volatile into = time;
-	if (zone && NEXT(gettimeofday)(&real, zone) != 0)
-		return -1;
-	if (into && timespec_read(CLOCK_REALTIME, &now, READER) == 0)
+	if (zone) {
+		if (NEXT(gettimeofday)(&real, zone) != 0)
+			return -1;
+	}
+	if (!into)
+		return 0;
+	if (timespec_read(CLOCK_REALTIME, &now, READER) == 0)
 		*into = (struct timeval){now.tv_sec, now.tv_nsec / MICROSECOND_NS};
 	return 0;
 }
@@ -34,7 +38,9 @@ EXPORT int timespec_get(struct timespec *time, int base)
 {
 	if (base != TIME_UTC)
 		return NEXT(timespec_get)(time, base);
-	return timespec_read(CLOCK_REALTIME, time, READER) == 0 ? base : 0;
+	if (timespec_read(CLOCK_REALTIME, time, READER) != 0)
+		return 0;
+	return base;
 }
 
 #ifndef LIBC_TIME64
@@ -51,7 +57,7 @@ static struct time_point read_point(clockid_t clock, struct reader reader)
 {
 	struct timespec now = {0};
 	timespec_read(clock, &now, reader);
-	return (struct time_point){now.tv_sec * SECOND_NS + now.tv_nsec};
+	return (struct time_point){.ns = now.tv_sec * SECOND_NS + now.tv_nsec};
 }
 
 struct time_point steady_clock_now(void)

@@ -108,12 +108,17 @@ unsigned random_device_value(void *device)
 	return number_for(CALLER);
 }
 
-/* The time is pinned already. A seed that the program chose on purpose stays. */
+/*
+ * Replaces a seed that is the process id, or one of the usual mixes of it with the time. A seed of the time
+ * alone is pinned already, and one that the program chose on purpose stays.
+ */
 static long without_pid(long seed, const void *caller)
 {
 	if (!pin_applies(CLOCK_REALTIME, caller))
 		return seed;
-	uint32_t now = (uint32_t)timespec_of_pin(CLOCK_REALTIME, pin_read_ns((struct reader){caller})).tv_sec;
+	uint32_t now =
+		(uint32_t)timespec_of_pin(CLOCK_REALTIME, pin_read_ns((struct reader){.caller = caller}))
+			.tv_sec;
 	uint32_t pid = (uint32_t)getpid();
 	const uint32_t usual[] = {pid, now ^ pid, now + pid, now - pid, now * pid, now ^ pid << 16};
 	for (size_t i = 0; i < sizeof(usual) / sizeof(usual[0]); i++) {
@@ -153,15 +158,22 @@ static int opened(const char *path, int fd)
 OPENERS()
 OPENERS(64)
 
-/* It may have been closed since, and its number given to a socket. */
+static bool is_random_device(const struct stat64 *status)
+{
+	if (!S_ISCHR(status->st_mode) || major(status->st_rdev) != MEMORY_DEVICES)
+		return false;
+	return minor(status->st_rdev) == RANDOM_DEVICE || minor(status->st_rdev) == URANDOM_DEVICE;
+}
+
+/* The descriptor may have been closed since it was opened, and its number given to a socket. */
 static bool is_random(int fd)
 {
 	struct stat64 status;
 	if (fd < 0 || fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
 		return false;
-	bool is_random = fstat64(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
-	                 major(status.st_rdev) == MEMORY_DEVICES &&
-	                 (minor(status.st_rdev) == RANDOM_DEVICE || minor(status.st_rdev) == URANDOM_DEVICE);
+	bool is_random = false;
+	if (fstat64(fd, &status) == 0)
+		is_random = is_random_device(&status);
 	may_be_random[fd] = is_random;
 	return is_random;
 }

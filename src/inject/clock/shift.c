@@ -15,10 +15,12 @@ struct wire_header *shift_header(void)
 {
 	static struct wire_header *_Atomic header;
 	static atomic_flag has_tried = ATOMIC_FLAG_INIT;
-	if (!header && !atomic_flag_test_and_set(&has_tried)) {
-		int saved = errno;
-		header = wire_attach(sizeof(*header));
-		errno = saved;
+	if (!header) {
+		if (!atomic_flag_test_and_set(&has_tried)) {
+			int saved = errno;
+			header = wire_attach(sizeof(*header));
+			errno = saved;
+		}
 	}
 	return header;
 }
@@ -62,8 +64,11 @@ static bool keeps_real_time(const void *caller)
 
 bool shift_concerns(clockid_t clock, const void *caller)
 {
-	return clock >= 0 && clock <= CLOCK_TAI && clock != CLOCK_PROCESS_CPUTIME_ID &&
-	       clock != CLOCK_THREAD_CPUTIME_ID && !keeps_real_time(caller);
+	bool is_known = clock >= 0 && clock <= CLOCK_TAI;
+	bool is_cpu_time = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+	if (!is_known || is_cpu_time)
+		return false;
+	return !keeps_real_time(caller);
 }
 
 int64_t shift_parked_ns(void)

@@ -14,9 +14,9 @@
 #define SECOND_NS INT64_C(1000000000)
 #define MILLISECOND_NS INT64_C(1000000)
 #define MICROSECOND_NS INT64_C(1000)
-#define READER ((struct reader){CALLER, __builtin_frame_address(0)})
+#define READER ((struct reader){.caller = CALLER, .stack = __builtin_frame_address(0)})
 
-/* NULL outside framelab. */
+/* Returns NULL outside framelab. */
 struct wire_header *shift_header(void);
 /* Whether it is a clock on the wall, and the code at `caller` is the program's own. */
 bool shift_concerns(clockid_t clock, const void *caller);

@@ -78,12 +78,14 @@ long syscall_time64(const struct system_call *call)
 {
 	if (call->number == FUTEX_WAITV_NUMBER)
 		return wait_for_any(call);
-	return call->number == SYS_clock_gettime64 ? read_clock(call) : use_futex(call);
+	if (call->number == SYS_clock_gettime64)
+		return read_clock(call);
+	return use_futex(call);
 }
 #else
 EXPORT long syscall(long number, ...)
 {
-	struct system_call call = {NEXT(syscall), READER, number};
+	struct system_call call = {.next = NEXT(syscall), .reader = READER, .number = number};
 	long *a = call.arguments;
 	va_list list;
 	va_start(list, number);

@@ -1,5 +1,5 @@
 /*
- * A wait with a relative time-out, which parking must neither use up nor interrupt:
+ * Keeps parking from using up or interrupting a wait with a relative time-out:
  *
  *     running   |--- wait ---|                  |-- the rest --| time-out
  *     parked                 |==================|
@@ -44,7 +44,7 @@ static inline struct timeout timeout_begin(int64_t asked_ns, const void *caller)
 	return timeout;
 }
 
-/* After the last call. timeout_goes_on() makes this call itself. */
+/* Call this after the last wait. timeout_goes_on() makes this call itself. */
 static inline void timeout_end(const struct timeout *timeout, bool has_run_out)
 {
 	if (!has_run_out || !timeout->is_pinned)
@@ -56,7 +56,7 @@ static inline void timeout_end(const struct timeout *timeout, bool has_run_out)
 }
 
 /*
- * After each call: whether to make it again. An EINTR is parking's if the process was parked during that very
+ * Returns whether to make the call again. An EINTR is parking's if the process was parked during that very
  * call, as a signal that comes later interrupts the next one.
  */
 static inline bool timeout_goes_on(struct timeout *timeout, bool has_run_out, bool is_interrupted)
@@ -69,7 +69,8 @@ static inline bool timeout_goes_on(struct timeout *timeout, bool has_run_out, bo
 		timeout->left_ns = left_ns > 0 ? left_ns : 0;
 		timeout->is_changed = true;
 	}
-	if (was_parked && (is_interrupted || (has_run_out && timeout->is_programs && timeout->left_ns > 0))) {
+	bool ran_out_early = has_run_out && timeout->is_programs && timeout->left_ns > 0;
+	if (was_parked && (is_interrupted || ran_out_early)) {
 		errno = timeout->saved_errno;
 		return true;
 	}

@@ -81,8 +81,9 @@ struct tracked_timer *timers_enter(enum timer_kind kind, uintptr_t handle)
 	struct tracked_timer *timer = find_or_add(kind, handle);
 	while (timer) {
 		int users = timer->users;
-		if (users != HELD_AT_BREAKPOINT &&
-		    atomic_compare_exchange_weak(&timer->users, &users, users + 1))
+		if (users == HELD_AT_BREAKPOINT)
+			continue;
+		if (atomic_compare_exchange_weak(&timer->users, &users, users + 1))
 			break;
 	}
 	if (timer)
@@ -104,7 +105,7 @@ static bool is_armed(const struct itimerspec *setting)
 	return setting->it_value.tv_sec != 0 || setting->it_value.tv_nsec != 0;
 }
 
-/* Reading the descriptor would take them from the program. */
+/* The count comes from /proc, as reading the descriptor would take the expiries from the program. */
 static uint64_t unread_expiries(int fd)
 {
 	char path[48] = "/proc/self/fdinfo/";
@@ -115,7 +116,9 @@ static uint64_t unread_expiries(int fd)
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
 		return 1;
-	const char *line = read(file, lines, sizeof(lines) - 1) > 0 ? strstr(lines, "ticks:") : NULL;
+	const char *line = NULL;
+	if (read(file, lines, sizeof(lines) - 1) > 0)
+		line = strstr(lines, "ticks:");
 	close(file);
 	return line ? strtoull(line + strlen("ticks:"), NULL, 10) : 1;
 }
@@ -134,8 +137,10 @@ static bool pause_descriptor(struct tracked_timer *timer)
 	uint64_t expiries = unread_expiries(fd);
 	if (NEXT(timerfd_settime)(fd, 0, &(struct itimerspec){0}, &timer->left) != 0)
 		return false;
-	bool has_just_expired = !is_armed(&timer->left);
-	if (has_just_expired || (expiries > 0 && ioctl(fd, SET_TICKS, &expiries) != 0))
+	bool must_fire = !is_armed(&timer->left); /* it has just expired */
+	if (!must_fire && expiries > 0)
+		must_fire = ioctl(fd, SET_TICKS, &expiries) != 0;
+	if (must_fire)
 		timer->left.it_value = at_once;
 	return true;
 }
@@ -144,7 +149,9 @@ static void resume_descriptor(const struct tracked_timer *timer)
 {
 	int fd = (int)timer->handle;
 	uint64_t expiries = unread_expiries(fd);
-	if (NEXT(timerfd_settime)(fd, 0, &timer->left, NULL) == 0 && expiries > 0)
+	if (NEXT(timerfd_settime)(fd, 0, &timer->left, NULL) != 0)
+		return;
+	if (expiries > 0)
 		ioctl(fd, SET_TICKS, &expiries);
 }
 
@@ -168,10 +175,13 @@ static void resume_alarm(const struct tracked_timer *timer)
 static bool pause_posix(struct tracked_timer *timer)
 {
 	timer_t id = (timer_t)timer->handle;
-	if (timer_gettime(id, &timer->left) != 0 || !is_armed(&timer->left))
+	if (timer_gettime(id, &timer->left) != 0)
 		return false;
-	return NEXT(timer_settime)(id, 0, &(struct itimerspec){0}, &timer->left) == 0 &&
-	       is_armed(&timer->left);
+	if (!is_armed(&timer->left))
+		return false;
+	if (NEXT(timer_settime)(id, 0, &(struct itimerspec){0}, &timer->left) != 0)
+		return false;
+	return is_armed(&timer->left);
 }
 
 static void pause_timer(struct tracked_timer *timer)
@@ -209,8 +219,9 @@ static void for_each_timer(void (*act)(struct tracked_timer *timer))
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	for (struct tracked_timer *timer = timers; timer < timers + MAX_TIMERS; timer++) {
 		int users = 0;
-		if (timer->state != SLOT_READY ||
-		    !atomic_compare_exchange_strong(&timer->users, &users, HELD_AT_BREAKPOINT))
+		if (timer->state != SLOT_READY)
+			continue;
+		if (!atomic_compare_exchange_strong(&timer->users, &users, HELD_AT_BREAKPOINT))
 			continue;
 		if (timer->state == SLOT_READY)
 			act(timer);

@@ -24,6 +24,6 @@ struct tracked_timer;
 struct tracked_timer *timers_enter(enum timer_kind kind, uintptr_t handle);
 void timers_leave(struct tracked_timer *timer, bool is_kept);
 
-/* For the hooks, around the wait at the breakpoint. */
+/* The hooks call these around the wait at the breakpoint. */
 EXPORT void framelab_timers_pause(void);
 EXPORT void framelab_timers_resume(void);

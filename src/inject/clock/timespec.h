@@ -1,18 +1,19 @@
 /*
- * Between nanoseconds and struct timespec. A 32-bit program may have either of two sizes of that, so the
- * files that wrap the C library are compiled once for each, and no timespec passes between files.
+ * Converts between nanoseconds and struct timespec. A 32-bit program may have either of two sizes of that, so
+ * the files that wrap the C library are compiled once for each, and no timespec passes between files.
  */
 #pragma once
 
 #include "inject/clock/shift.h"
 
-/* -1 for none, for a malformed one, and for one that is as good as for ever. */
+/* Returns -1 for NULL, for a malformed length, and for one that is as good as for ever. */
 static inline int64_t timespec_length_ns(const struct timespec *length)
 {
-	return length && length->tv_sec >= 0 && length->tv_sec < INT32_MAX && length->tv_nsec >= 0 &&
-	                       length->tv_nsec < SECOND_NS
-	               ? length->tv_sec * SECOND_NS + length->tv_nsec
-	               : -1;
+	if (!length || length->tv_sec < 0 || length->tv_sec >= INT32_MAX)
+		return -1;
+	if (length->tv_nsec < 0 || length->tv_nsec >= SECOND_NS)
+		return -1;
+	return length->tv_sec * SECOND_NS + length->tv_nsec;
 }
 
 static inline struct timespec timespec_plus(struct timespec time, int64_t ns)
@@ -21,8 +22,9 @@ static inline struct timespec timespec_plus(struct timespec time, int64_t ns)
 	int carry = (sum.tv_nsec >= SECOND_NS) - (sum.tv_nsec < 0);
 	sum.tv_nsec -= carry * SECOND_NS;
 	/* A malformed time must still be refused by its receiver, and "never" must not wrap around. */
-	if (time.tv_nsec < 0 || time.tv_nsec >= SECOND_NS ||
-	    __builtin_add_overflow(time.tv_sec, ns / SECOND_NS + carry, &sum.tv_sec))
+	if (time.tv_nsec < 0 || time.tv_nsec >= SECOND_NS)
+		return time;
+	if (__builtin_add_overflow(time.tv_sec, ns / SECOND_NS + carry, &sum.tv_sec))
 		return time;
 	return sum;
 }

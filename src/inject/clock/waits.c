@@ -1,4 +1,4 @@
-/* Waits, sleeps and timers. One that parking has cut short goes on. */
+/* Wraps waits, sleeps and timers. A wait that parking has cut short goes on. */
 #include <errno.h>
 #include <mqueue.h>
 #include <pthread.h>
@@ -33,7 +33,9 @@
 		struct deadline deadline = {.asked = until, .caller = CALLER};                               \
 		__typeof__(&(name)) next = NEXT(name);                                                       \
 		int result = next arguments;                                                                 \
-		return result == (timed_out) && deadline_moved(&deadline) ? 0 : result;                      \
+		if (result != (timed_out))                                                                   \
+			return result;                                                                       \
+		return deadline_moved(&deadline) ? 0 : result;                                               \
 	}
 
 #define UNTIL const struct timespec *until
@@ -90,8 +92,12 @@ static int sleep_for(clockid_t clock, const struct timespec *length, struct time
 		result = NEXT(clock_nanosleep)(clock, 0, &rest, left);
 		rest_ns = end_ns - shift_running_ns();
 	} while (result == 0 && rest_ns > 0 && shift != shift_ns(clock, caller));
-	if (is_on_pin && result == 0)
-		asked_ns ? pin_slept(asked_ns) : pin_note_idling();
+	if (!is_on_pin || result != 0)
+		return result;
+	if (asked_ns > 0)
+		pin_slept(asked_ns);
+	else
+		pin_note_idling();
 	return result;
 }
 
@@ -106,8 +112,9 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 {
 	if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID)
 		return NEXT(clock_nanosleep)(clock, flags, time, left);
-	return flags & TIMER_ABSTIME ? sleep_until(clock, time, CALLER)
-	                             : sleep_for(clock, time, left, CALLER);
+	if (flags & TIMER_ABSTIME)
+		return sleep_until(clock, time, CALLER);
+	return sleep_for(clock, time, left, CALLER);
 }
 
 EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
@@ -143,14 +150,16 @@ EXPORT unsigned sleep(unsigned seconds)
 static const struct itimerspec *real_timer(const struct itimerspec *asked, bool absolute, const void *caller,
                                            struct itimerspec *real)
 {
-	/* Zero disarms. */
-	if (!asked || !absolute || (asked->it_value.tv_sec == 0 && asked->it_value.tv_nsec == 0))
+	if (!asked || !absolute)
+		return asked;
+	/* A time of zero disarms the timer. */
+	if (asked->it_value.tv_sec == 0 && asked->it_value.tv_nsec == 0)
 		return asked;
 	real->it_interval = asked->it_interval;
-	real->it_value =
-		deadline_is_pinned(&asked->it_value, caller)
-			? deadline_after(&asked->it_value, pin_arm(deadline_on_pin(&asked->it_value)))
-			: timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
+	if (deadline_is_pinned(&asked->it_value, caller))
+		real->it_value = deadline_after(&asked->it_value, pin_arm(deadline_on_pin(&asked->it_value)));
+	else
+		real->it_value = timespec_plus(asked->it_value, shift_ns(CLOCK_MONOTONIC, caller));
 	return real;
 }
 
@@ -179,7 +188,9 @@ EXPORT int timer_settime(timer_t id, int flags, const struct itimerspec *asked, 
 EXPORT int setitimer(__itimer_which_t which, const struct itimerval *restrict asked,
                      struct itimerval *restrict old)
 {
-	struct tracked_timer *timer = which == ITIMER_REAL ? timers_enter(TIMER_OF_ALARM, 0) : NULL;
+	struct tracked_timer *timer = NULL;
+	if (which == ITIMER_REAL)
+		timer = timers_enter(TIMER_OF_ALARM, 0);
 	int result = NEXT(setitimer)(which, asked, old);
 	timers_leave(timer, true);
 	return result;
