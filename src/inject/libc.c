@@ -18,7 +18,7 @@ void *libc_dlsym(void *handle, const char *name)
 	for (const char *const *version = versions; !real && *version; version++)
 		real = dlvsym(RTLD_NEXT, "dlsym", *version);
 	void *found = real ? real(handle, name) : NULL;
-	/* No tail call, which would change the caller. */
+	/* This prevents a tail call, which would change the caller. */
 	__asm__ volatile("" ::: "memory");
 	return found;
 }
@@ -27,11 +27,15 @@ const struct link_map *libc_object_at(const void *address)
 {
 #if __GLIBC_PREREQ(2, 35)
 	struct dl_find_object found;
-	return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+	if (_dl_find_object((void *)address, &found) != 0)
+		return NULL;
+	return found.dlfo_link_map;
 #else
 	Dl_info info;
 	struct link_map *object = NULL;
-	return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
+	if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP))
+		return NULL;
+	return object;
 #endif
 }
 

@@ -1,4 +1,4 @@
-/* The C library's own functions, past framelab's wrappers. Each injected library has its own copy of this. */
+/* Reaches the C library's own functions, past framelab's wrappers. Each injected library has its own copy. */
 #pragma once
 
 #include <dlfcn.h>
@@ -16,7 +16,7 @@ void *libc_dlsym(void *handle, const char *name);
 const struct link_map *libc_object_at(const void *address);
 
 /*
- * Without a call into the C library. A sanitizer looks functions such as strcmp() and glob() up through
+ * This makes no call into the C library. A sanitizer looks functions such as strcmp() and glob() up through
  * dlsym(), and none of them can be called until it has.
  */
 static inline bool symbol_is_of_gl(const char *name)
@@ -55,7 +55,7 @@ void *libc_resolve(struct libc_symbol *symbol);
 #define NEXT(function)                                                                                       \
 	({                                                                                                   \
 		__attribute__((section("libc_symbols"), used)) static struct libc_symbol symbol = {          \
-			LIBC_NAME(function), NULL};                                                          \
+			.name = LIBC_NAME(function), .next = NULL};                                          \
 		void *found = symbol.next;                                                                   \
 		(__typeof__(&(function)))(found ? found : libc_resolve(&symbol));                            \
 	})

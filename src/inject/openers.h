@@ -1,5 +1,5 @@
 /*
- * The C library's ways to open a file by name. The file that uses OPENERS() and OPENERS(64) defines
+ * Wraps the C library's ways to open a file by name. The file that uses OPENERS() and OPENERS(64) defines
  * path_to_open(path), and opened(path, fd), which returns the descriptor.
  */
 #pragma once

@@ -41,7 +41,9 @@ static bool is_interchangeable(const void *function)
 	                                        "/libGLESv1_CM.so.1", "/libGLX.so.0",    "/libEGL.so.1",
 	                                        "/libGLdispatch",     "/libglapi",       "/libframelab-"};
 	Dl_info info;
-	if (!dladdr(function, &info) || !info.dli_fname)
+	if (!dladdr(function, &info))
+		return true;
+	if (!info.dli_fname)
 		return true;
 	for (size_t i = 0; i < sizeof(libraries) / sizeof(libraries[0]); i++) {
 		if (strstr(info.dli_fname, libraries[i]))
@@ -54,7 +56,11 @@ static bool is_interchangeable(const void *function)
 static void keep_loaded(const void *function)
 {
 	Dl_info info;
-	if (dladdr(function, &info) && info.dli_fname && !dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
+	if (!dladdr(function, &info))
+		return;
+	if (!info.dli_fname)
+		return;
+	if (!dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
 		dlerror();
 }
 
@@ -67,7 +73,9 @@ void *framelab_calls_wrap_gl(const char *name, void *real)
 		return real;
 	if (atomic_compare_exchange_strong(&command->real, &held, real))
 		keep_loaded(real);
-	if (!held || held == real || (is_interchangeable(held) && is_interchangeable(real)))
+	if (!held || held == real)
+		return command->wrapper;
+	if (is_interchangeable(held) && is_interchangeable(real))
 		return command->wrapper;
 	calls_count(WIRE_UNSEEN_CALLS, 1, 0);
 	return real;
@@ -78,12 +86,14 @@ void *framelab_calls_wrap_vulkan(const char *name, void *real, const void *handl
 	struct command *command =
 		bsearch(name, vulkan_commands, vulkan_command_count, sizeof(*command), compare_name);
 	const void *key = *(const void *const *)handle;
-	if (!real || !command || command - vulkan_commands >= MAX_VULKAN_COMMANDS ||
-	    command->is_of_device != is_device)
+	if (!real || !command)
+		return real;
+	if (command - vulkan_commands >= MAX_VULKAN_COMMANDS || command->is_of_device != is_device)
 		return real;
 	for (size_t i = 0; i < MAX_OWNERS; i++) {
 		const void *held = NULL;
-		if (atomic_compare_exchange_strong(&owners[i], &held, key) || held == key) {
+		bool is_claimed = atomic_compare_exchange_strong(&owners[i], &held, key);
+		if (is_claimed || held == key) {
 			vulkan_reals[i][command - vulkan_commands] = real;
 			return command->wrapper;
 		}
@@ -114,8 +124,9 @@ static inline bool begin(struct call *call)
 		return false;
 	if (calls_are_counted()) {
 		uint32_t subject = atomic_load_explicit(&call->command->subject, memory_order_relaxed);
-		call->row = tally_row((subject ? subject : introduce(call->command)) |
-		                      (call->is_redundant ? WIRE_IS_REDUNDANT : 0));
+		if (!subject)
+			subject = introduce(call->command);
+		call->row = tally_row(subject | (call->is_redundant ? WIRE_IS_REDUNDANT : 0));
 		call->start = tally_ticks();
 	}
 	return true;

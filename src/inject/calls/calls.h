@@ -1,5 +1,5 @@
 /*
- * What the generated wrappers of GL and Vulkan commands stand on. A wrapper runs its command's rule from
+ * Supports the generated wrappers of GL and Vulkan commands. A wrapper runs its command's rule from
  * generate/, which may note or change things, and then calls on between call_begin() and call_end().
  */
 #pragma once
@@ -27,7 +27,7 @@ struct call {
 	uint64_t start;
 };
 
-/* By name. */
+/* Both tables are sorted by name. */
 extern struct command gl_commands[], vulkan_commands[];
 extern const size_t gl_command_count, vulkan_command_count;
 
@@ -52,7 +52,7 @@ static inline void calls_count(enum wire_fixed_subject subject, uint64_t count, 
 		tally_add(subject, count, amount);
 }
 
-/* Four, so that a quad is left too. */
+/* The limit is four, so that a quad is left too. */
 #define FEWEST_VERTICES 4
 /* For a rule: under one-triangle, lowers an argument to `max`. */
 #define SHRINK(argument, max)                                                                                \

@@ -1,4 +1,4 @@
-/* Between the hooks and the library for calls, which is there only for a probe or an experiment. */
+/* Links the hooks with the library for calls, which is loaded only for a probe or an experiment. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,7 @@ OF_CALLS bool framelab_calls_know(const char *name);
 OF_CALLS void *framelab_calls_wrap_gl(const char *name, void *real);
 /* `handle` is the instance or the device that was asked. */
 OF_CALLS void *framelab_calls_wrap_vulkan(const char *name, void *real, const void *handle, bool is_device);
-/* Before the call that ends a GL frame. */
+/* The hooks call this before the call that ends a GL frame. */
 OF_CALLS void framelab_calls_end_frame(void);
 
 /* The hooks' side: what `caller` would have been linked to, and a function of any loaded GL library. */

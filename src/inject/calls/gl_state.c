@@ -80,7 +80,7 @@ static bool may_be_redundant(enum gl_group group)
 	       (group == GROUP_FIXED || atomic_load_explicit(&thread_count, memory_order_relaxed) <= 1);
 }
 
-/* Returns whether it held that already. */
+/* Returns whether the key had that value already. */
 static bool store(enum gl_group group, uint64_t key, uint64_t value)
 {
 	uint64_t *generation = &state.generations[__builtin_ctz(group)];
@@ -116,10 +116,18 @@ void gl_state_set(struct call *call, enum gl_group group, uint64_t key, uint64_t
 
 static bool is_of_unit(uint32_t capability)
 {
-	return capability == GL_TEXTURE_1D || capability == GL_TEXTURE_2D || capability == GL_TEXTURE_3D ||
-	       capability == GL_TEXTURE_CUBE_MAP || capability == GL_TEXTURE_RECTANGLE ||
-	       capability == TEXTURE_EXTERNAL_OES || capability == TEXTURE_GEN_STR_OES ||
-	       (capability >= GL_TEXTURE_GEN_S && capability <= GL_TEXTURE_GEN_Q);
+	switch (capability) {
+	case GL_TEXTURE_1D:
+	case GL_TEXTURE_2D:
+	case GL_TEXTURE_3D:
+	case GL_TEXTURE_CUBE_MAP:
+	case GL_TEXTURE_RECTANGLE:
+	case TEXTURE_EXTERNAL_OES:
+	case TEXTURE_GEN_STR_OES:
+		return true;
+	default:
+		return capability >= GL_TEXTURE_GEN_S && capability <= GL_TEXTURE_GEN_Q;
+	}
 }
 
 void gl_state_enable(struct call *call, uint32_t capability, bool is_on)
@@ -163,10 +171,12 @@ void gl_state_bind_indexed(struct call *call, uint32_t target, uint32_t index, u
 
 void gl_state_bind_framebuffer(struct call *call, uint32_t target, uint32_t framebuffer)
 {
-	bool is_drawn = target == GL_READ_FRAMEBUFFER ||
-	                store(GROUP_BINDINGS, key_of(KEY_FRAMEBUFFER, 0, 0), framebuffer);
-	bool is_read = target == GL_DRAW_FRAMEBUFFER ||
-	               store(GROUP_BINDINGS, key_of(KEY_FRAMEBUFFER, 1, 0), framebuffer);
+	bool is_drawn = true;
+	bool is_read = true;
+	if (target != GL_READ_FRAMEBUFFER)
+		is_drawn = store(GROUP_BINDINGS, key_of(KEY_FRAMEBUFFER, 0, 0), framebuffer);
+	if (target != GL_DRAW_FRAMEBUFFER)
+		is_read = store(GROUP_BINDINGS, key_of(KEY_FRAMEBUFFER, 1, 0), framebuffer);
 	call->is_redundant = is_drawn && is_read;
 }
 

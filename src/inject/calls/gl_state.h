@@ -1,7 +1,7 @@
 /*
- * What the current GL context is known to hold, so that a call which sets it again can be told. It never asks
- * the driver. Whatever might change state in a way that is not followed makes it forget, so it may miss a
- * redundant call but does not invent one.
+ * Tracks the current GL context's state, to recognise calls that set it again. It never asks the driver.
+ * Whatever might change state in a way that is not followed makes it forget, so it may miss a redundant call
+ * but does not invent one.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
- * GPU time a frame: a timestamp before its first drawing, and one before its swap. Timestamps, unlike elapsed
- * time, can stand beside the program's own queries. They are read only once they are there.
+ * Measures a frame's GPU time with a timestamp before its first drawing, and one before its swap. Timestamps,
+ * unlike elapsed time, can stand beside the program's own queries. They are read only once they are
+ * available.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
@@ -42,9 +43,13 @@ void gl_timer_switch_context(const void *context)
 	for (size_t i = 0; context && !current && i < 2 * MAX_CONTEXTS; i++) {
 		struct timer *timer = &timers[i % MAX_CONTEXTS];
 		const void *none = NULL;
-		if (timer->context == context ||
-		    (i >= MAX_CONTEXTS && atomic_compare_exchange_strong(&timer->context, &none, context)))
+		if (timer->context == context) {
 			current = timer;
+		} else if (i >= MAX_CONTEXTS) {
+			/* No timer has the context, so the second pass claims a free one. */
+			if (atomic_compare_exchange_strong(&timer->context, &none, context))
+				current = timer;
+		}
 	}
 }
 
@@ -62,6 +67,17 @@ static const char *string_of(GLenum name)
 	return string ? string : "";
 }
 
+static bool has_timer_queries(struct gl_version version)
+{
+	if (version.is_es)
+		return strstr(string_of(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query") != NULL;
+	if (version.number >= 33)
+		return true;
+	if (version.number >= 30)
+		return false;
+	return strstr(string_of(GL_EXTENSIONS), "GL_ARB_timer_query") != NULL;
+}
+
 /* Asks only what the context's version has, so that the program gets no error. */
 static void set_up(struct timer *timer)
 {
@@ -69,9 +85,7 @@ static void set_up(struct timer *timer)
 	bool is_es = version.is_es;
 	GLint bits = 0;
 	timer->is_tried = true;
-	if (is_es ? !strstr(string_of(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")
-	          : version.number < 33 &&
-	                    (version.number >= 30 || !strstr(string_of(GL_EXTENSIONS), "GL_ARB_timer_query")))
+	if (!has_timer_queries(version))
 		return;
 	PFNGLGENQUERIESPROC generate = framelab_find_gl(is_es ? "glGenQueriesEXT" : "glGenQueries");
 	PFNGLGETQUERYIVPROC describe = framelab_find_gl(is_es ? "glGetQueryivEXT" : "glGetQueryiv");
@@ -79,7 +93,9 @@ static void set_up(struct timer *timer)
 	timer->read = framelab_find_gl(is_es ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
 	PFNGLDELETEQUERIESPROC release = framelab_find_gl(is_es ? "glDeleteQueriesEXT" : "glDeleteQueries");
 	GLuint spared[SPARED_NAMES];
-	if (generate && release && describe && timer->ask && timer->read)
+	bool can_allocate = generate && release;
+	bool can_read = timer->ask && timer->read;
+	if (can_allocate && can_read && describe)
 		describe(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
 	if (bits == 0)
 		return;
@@ -94,8 +110,9 @@ static void set_up(struct timer *timer)
 void gl_timer_start(void)
 {
 	struct timer *timer = current;
-	if (!timer || !timer->stamp || timer->is_running ||
-	    timer->started - timer->collected == FRAMES_IN_FLIGHT)
+	if (!timer || !timer->stamp || timer->is_running)
+		return;
+	if (timer->started - timer->collected == FRAMES_IN_FLIGHT)
 		return;
 	timer->is_running = true;
 	timer->stamp(timer->queries[timer->started % FRAMES_IN_FLIGHT][0], GL_TIMESTAMP);

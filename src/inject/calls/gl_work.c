@@ -54,8 +54,9 @@ void gl_work_fill(void)
 			gl_timer_start();
 	}
 	thread.is_in_pass = true;
-	if (!calls_try(WIRE_NO_FRAGMENTS) || thread.has_scissor || !GL_FUNCTION(glScissor) ||
-	    !GL_FUNCTION(glEnable))
+	if (!calls_try(WIRE_NO_FRAGMENTS) || thread.has_scissor)
+		return;
+	if (!GL_FUNCTION(glScissor) || !GL_FUNCTION(glEnable))
 		return;
 	GL_FUNCTION(glEnable)(GL_SCISSOR_TEST);
 	GL_FUNCTION(glScissor)(0, 0, 1, 1);
@@ -133,11 +134,16 @@ void gl_work_begin(struct call *call)
 	thread.vertices = 0;
 }
 
+static bool skips_vertex(void)
+{
+	if (calls_try(WIRE_NO_DRAWS))
+		return true;
+	return calls_try(WIRE_ONE_TRIANGLE) && thread.vertices >= FEWEST_VERTICES;
+}
+
 void gl_work_vertex(struct call *call)
 {
-	call->is_skipped = thread.is_in_primitive &&
-	                   (calls_try(WIRE_NO_DRAWS) ||
-	                    (calls_try(WIRE_ONE_TRIANGLE) && thread.vertices >= FEWEST_VERTICES));
+	call->is_skipped = thread.is_in_primitive && skips_vertex();
 	thread.vertices += !call->is_skipped;
 }
 
@@ -152,7 +158,7 @@ void gl_work_new_list(uint32_t list, uint32_t mode)
 {
 	thread.runs_list = mode == GL_COMPILE_AND_EXECUTE;
 	thread.list = &lists[list % KNOWN_LISTS];
-	*thread.list = (struct list){list};
+	*thread.list = (struct list){.name = list};
 	gl_state_set_listing(true);
 }
 
@@ -204,7 +210,9 @@ static uint32_t list_at(const void *names, uint32_t type, int64_t index)
 
 void gl_work_call_lists(int64_t count, uint32_t type, const void *names)
 {
-	for (int64_t i = 0; names && type >= GL_BYTE && type <= GL_4_BYTES && i < count; i++)
+	if (!names || type < GL_BYTE || type > GL_4_BYTES)
+		return;
+	for (int64_t i = 0; i < count; i++)
 		gl_work_call_list(thread.list_base + list_at(names, type, i));
 }
 

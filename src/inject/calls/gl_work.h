@@ -1,4 +1,4 @@
-/* The work that GL calls ask for: counts it, and takes it away for the experiments. */
+/* Counts the work that GL calls ask for, and takes it away for the experiments. */
 #pragma once
 
 #include "inject/calls/gl_state.h"
@@ -16,10 +16,10 @@ void gl_work_switch_context(const void *context);
 void gl_work_draw(struct call *call, int64_t draws, int64_t vertices);
 int64_t gl_work_sum(const int *counts, int64_t draws);
 void gl_work_dispatch(struct call *call);
-/* A clear or a blit. */
+/* Notes a clear or a blit. */
 void gl_work_fill(void);
 void gl_work_bind_framebuffer(struct call *call, uint32_t target, uint32_t framebuffer);
-/* A call that would undo no-fragments. */
+/* Skips a call that would undo no-fragments. */
 void gl_work_scissor(struct call *call);
 void gl_work_enable(struct call *call, uint32_t capability, bool is_on);
 void gl_work_restore_state(void);
@@ -37,10 +37,10 @@ void gl_work_call_lists(int64_t count, uint32_t type, const void *names);
 /* `data` is NULL where storage is only set aside. */
 void gl_work_upload(const void *data, int64_t bytes);
 int64_t gl_work_pixel_bytes(uint32_t format, uint32_t type);
-/* How many are not 0. */
+/* Returns how many of the names are not 0. */
 uint64_t gl_work_count_names(const uint32_t *names, int64_t count);
 
-/* For --with gpu. */
+/* These time frames for --with gpu. */
 void gl_timer_switch_context(const void *context);
 void gl_timer_forget_context(const void *context);
 void gl_timer_start(void);

@@ -28,8 +28,11 @@ static struct recorded *recorded_of(const void *handle)
 	for (uint64_t i = 0; calls_are_counted() && i < PROBES; i++) {
 		struct recorded *buffer = &buffers[(hash + i) % KNOWN_BUFFERS];
 		const void *held = atomic_load_explicit(&buffer->handle, memory_order_relaxed);
-		if (held == handle ||
-		    (!held && atomic_compare_exchange_strong(&buffer->handle, &held, handle)))
+		if (held == handle)
+			return buffer;
+		if (held)
+			continue;
+		if (atomic_compare_exchange_strong(&buffer->handle, &held, handle))
 			return buffer;
 	}
 	calls_count(WIRE_UNSEEN_CALLS, 1, 0);
@@ -83,9 +86,11 @@ void vulkan_work_execute(const void *buffer, uint32_t count, const VkCommandBuff
 	for (uint32_t i = 0; i < count; i++) {
 		struct work more = recorded_of(others[i])->work;
 		struct work *work = &recorded_of(buffer)->work;
-		*work = (struct work){work->draws + more.draws, work->vertices + more.vertices,
-		                      work->dispatches + more.dispatches, work->passes + more.passes,
-		                      work->uploaded_bytes + more.uploaded_bytes};
+		work->draws += more.draws;
+		work->vertices += more.vertices;
+		work->dispatches += more.dispatches;
+		work->passes += more.passes;
+		work->uploaded_bytes += more.uploaded_bytes;
 	}
 	vulkan_state_forget(buffer);
 }
@@ -132,15 +137,16 @@ void vulkan_state_bind_pipeline(struct call *call, const void *buffer, uint32_t 
 
 const VkRect2D *vulkan_scissors(const VkRect2D *scissors, uint32_t count)
 {
-	static const VkRect2D dots[MAX_SCISSORS] = {[0 ... MAX_SCISSORS - 1] = {{0, 0}, {1, 1}}};
+	static const VkRect2D dots[MAX_SCISSORS] = {
+		[0 ... MAX_SCISSORS - 1] = {.offset = {0, 0}, .extent = {1, 1}}};
 	return calls_try(WIRE_NO_FRAGMENTS) && count <= MAX_SCISSORS ? dots : scissors;
 }
 
 const void *vulkan_pipelines(const VkGraphicsPipelineCreateInfo *infos, uint32_t count, void **copy)
 {
-	*copy = calls_try(WIRE_NO_FRAGMENTS)
-	                ? calloc(count + 1, sizeof(*infos) + sizeof(*infos->pViewportState))
-	                : NULL;
+	*copy = NULL;
+	if (calls_try(WIRE_NO_FRAGMENTS))
+		*copy = calloc(count + 1, sizeof(*infos) + sizeof(*infos->pViewportState));
 	if (!*copy)
 		return infos;
 	VkGraphicsPipelineCreateInfo *changed = *copy;

@@ -1,4 +1,4 @@
-/* The work in Vulkan command buffers, which counts when they are submitted, and the state they set. */
+/* Tracks the state that Vulkan command buffers set, and their work, which counts when they are submitted. */
 #pragma once
 
 #define VK_NO_PROTOTYPES

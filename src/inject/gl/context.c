@@ -60,14 +60,14 @@ bool gl_has_swapped(void)
 	return has_swapped;
 }
 
-void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns, const struct recorder_api *source)
+void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns, const struct recorder_api *ops)
 {
 	int64_t end_ns = recorder_now_ns();
 	int saved = errno;
 	struct recorder_stream *stream = recorder_stream(api, call->display, call->window);
 	if (stream) {
-		recorder_frame(stream, begin_ns, end_ns, source, call);
-		recorder_breakpoint(stream, source, call);
+		recorder_frame(stream, begin_ns, end_ns, ops, call);
+		recorder_breakpoint(stream, ops, call);
 	}
 	errno = saved;
 }

@@ -3,7 +3,7 @@
 
 #include "inject/recorder/recorder.h"
 
-/* A hooked call that has succeeded: the `self` of the GL sources. */
+/* A hooked call that has succeeded. GL's struct recorder_api functions get it as `self`. */
 struct gl_call {
 	void *real;
 	void *display;
@@ -15,7 +15,7 @@ typedef void *gl_lookup_function(const char *name);
 void gl_context_describe(gl_lookup_function *lookup, void *context, struct recorder_stream *stream,
                          struct wire_description *into);
 void gl_context_finish(gl_lookup_function *lookup);
-/* The same, by way of any GL library that is loaded. */
+/* Does the same, by way of any GL library that is loaded. */
 void gl_finish_current(void);
 
 /* With no size, it is whatever is being drawn to. */
@@ -27,13 +27,13 @@ struct gl_drawable {
 /* Returns false unless the current context draws to the call's window and reads from it. */
 typedef bool gl_finder(const struct gl_call *call, struct gl_drawable *into);
 
-/* Before the call, in a run that wants pictures: takes one if it is due. */
+/* Takes a picture if one is due. Call this before the hooked call, in a run that wants pictures. */
 void gl_screenshot(enum wire_api api, const struct gl_call *call, gl_finder *find);
-/* Does that too, before any call that ends a frame; WIRE_API_GL is no swap. Returns the time. */
+/* Prepares for any call that ends a frame, with its picture, and returns the time. WIRE_API_GL is no swap. */
 int64_t gl_begin_call(enum wire_api api, const struct gl_call *call, gl_finder *find);
 /* True from the start of the first swap, as a driver's thread may present before that returns. */
 bool gl_has_swapped(void);
-void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns, const struct recorder_api *source);
+void gl_record(enum wire_api api, struct gl_call *call, int64_t begin_ns, const struct recorder_api *ops);
 
 /* For frames that no swap ends: each describes its API's current context and drawable, if there is one. */
 bool glx_describe_current(struct recorder_stream *stream, struct wire_description *into);

@@ -15,14 +15,17 @@ static dlsym_function *next_dlsym(void)
 	return NEXT(dlsym);
 }
 
-/* Jumped to, so its return address is the program's. */
+/* The trampoline jumps here, so the return address is the program's. */
 static void *hooked_dlsym(void *handle, const char *name)
 {
 	bool by_scope = handle == RTLD_NEXT || handle == RTLD_DEFAULT;
-	void *found = handle == RTLD_NEXT ? NULL : next_dlsym()(handle, name);
-	if (found ? symbol_is_ours(found) : by_scope) {
+	void *found = NULL;
+	if (handle != RTLD_NEXT)
+		found = next_dlsym()(handle, name);
+	bool is_hidden = found ? symbol_is_ours(found) : by_scope;
+	if (is_hidden) {
 		found = symbol_find_hidden(name, CALLER);
-		/* Fails, and so leaves the dlerror() that the program expects. */
+		/* This lookup fails too, and so leaves the dlerror() that the program expects. */
 		if (!found)
 			libc_dlsym(RTLD_NEXT, name);
 	}

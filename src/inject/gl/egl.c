@@ -40,9 +40,9 @@ static const struct egl *egl_beside(const void *real)
 			.config_attribute = symbol_find_beside(real, "eglGetConfigAttrib"),
 		};
 	}
-	bool whole = egl.get_proc_address && egl.current_context && egl.current_display &&
-	             egl.current_surface && egl.query_surface && egl.choose_config && egl.config_attribute;
-	return whole ? &egl : NULL;
+	bool has_getters = egl.current_context && egl.current_display && egl.current_surface;
+	bool has_queries = egl.query_surface && egl.choose_config && egl.config_attribute;
+	return egl.get_proc_address && has_getters && has_queries ? &egl : NULL;
 }
 
 static gl_lookup_function *egl_lookup(const struct egl *egl)
@@ -59,14 +59,20 @@ static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EG
 	EGLint count = 0;
 	EGLint min = 0;
 	EGLint max = 0;
-	if (!egl->query_surface(display, surface, EGL_CONFIG_ID, &wanted[1]) ||
-	    !egl->choose_config(display, wanted, &config, 1, &count) || count != 1 ||
-	    !egl->config_attribute(display, config, EGL_MIN_SWAP_INTERVAL, &min) ||
-	    !egl->config_attribute(display, config, EGL_MAX_SWAP_INTERVAL, &max))
+	if (!egl->query_surface(display, surface, EGL_CONFIG_ID, &wanted[1]))
 		return;
-	if (recorder_disables_vsync() && !stream->has_asked_swap_interval && egl->swap_interval &&
-	    egl->current_surface(EGL_DRAW) == surface)
-		stream->has_asked_swap_interval = egl->swap_interval(display, 0);
+	if (!egl->choose_config(display, wanted, &config, 1, &count))
+		return;
+	if (count != 1)
+		return;
+	if (!egl->config_attribute(display, config, EGL_MIN_SWAP_INTERVAL, &min))
+		return;
+	if (!egl->config_attribute(display, config, EGL_MAX_SWAP_INTERVAL, &max))
+		return;
+	if (recorder_disables_vsync() && !stream->has_asked_swap_interval && egl->swap_interval) {
+		if (egl->current_surface(EGL_DRAW) == surface)
+			stream->has_asked_swap_interval = egl->swap_interval(display, 0);
+	}
 	EGLint asked = stream->has_asked_swap_interval ? stream->asked_swap_interval : 1;
 	if (asked < min)
 		into->swap_interval = min;
@@ -84,8 +90,11 @@ static void describe_surface(const struct egl *egl, EGLDisplay display, EGLSurfa
 	EGLint height = 0;
 	if (egl->current_context())
 		gl_context_describe(egl_lookup(egl), egl->current_context(), stream, into);
-	if (!surface || !egl->query_surface(display, surface, EGL_WIDTH, &width) ||
-	    !egl->query_surface(display, surface, EGL_HEIGHT, &height))
+	if (!surface)
+		return;
+	if (!egl->query_surface(display, surface, EGL_WIDTH, &width))
+		return;
+	if (!egl->query_surface(display, surface, EGL_HEIGHT, &height))
 		return;
 	into->width = (uint32_t)width;
 	into->height = (uint32_t)height;
@@ -107,7 +116,7 @@ static void drain(void *self)
 		gl_context_finish(egl_lookup(egl));
 }
 
-static const struct recorder_api source = {describe, drain};
+static const struct recorder_api api_ops = {.describe = describe, .drain = drain};
 
 bool egl_describe_current(struct recorder_stream *stream, struct wire_description *into)
 {
@@ -124,19 +133,23 @@ static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 	EGLSurface surface = (EGLSurface)(uintptr_t)call->window;
 	EGLint width = 0;
 	EGLint height = 0;
-	if (!egl || !surface || egl->current_surface(EGL_DRAW) != surface ||
-	    egl->current_surface(EGL_READ) != surface ||
-	    !egl->query_surface(call->display, surface, EGL_WIDTH, &width) ||
-	    !egl->query_surface(call->display, surface, EGL_HEIGHT, &height))
+	if (!egl || !surface)
 		return false;
-	*into = (struct gl_drawable){egl_lookup(egl), (uint32_t)width, (uint32_t)height};
+	if (egl->current_surface(EGL_DRAW) != surface || egl->current_surface(EGL_READ) != surface)
+		return false;
+	if (!egl->query_surface(call->display, surface, EGL_WIDTH, &width))
+		return false;
+	if (!egl->query_surface(call->display, surface, EGL_HEIGHT, &height))
+		return false;
+	*into = (struct gl_drawable){
+		.lookup = egl_lookup(egl), .width = (uint32_t)width, .height = (uint32_t)height};
 	return width > 0;
 }
 
 static EGLBoolean finish_swap(struct gl_call *call, int64_t begin_ns, EGLBoolean presented)
 {
 	if (presented)
-		gl_record(WIRE_API_EGL, call, begin_ns, &source);
+		gl_record(WIRE_API_EGL, call, begin_ns, &api_ops);
 	else
 		recorder_set_flag(WIRE_FLAG_FAILED_PRESENT);
 	recorder_leave();
@@ -145,9 +158,9 @@ static EGLBoolean finish_swap(struct gl_call *call, int64_t begin_ns, EGLBoolean
 
 static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGLSurface surface)
 {
-	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
+	if (!recorder_enter_if_counted(WIRE_ON_PRESENT))
 		return real(display, surface);
-	struct gl_call call = {real, display, (uintptr_t)surface};
+	struct gl_call call = {.real = real, .display = display, .window = (uintptr_t)surface};
 	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface));
 }
@@ -155,9 +168,9 @@ static EGLBoolean swap(__typeof__(&eglSwapBuffers) real, EGLDisplay display, EGL
 static EGLBoolean swap_damaged(PFNEGLSWAPBUFFERSWITHDAMAGEKHRPROC real, EGLDisplay display,
                                EGLSurface surface, const EGLint *boxes, EGLint count)
 {
-	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
+	if (!recorder_enter_if_counted(WIRE_ON_PRESENT))
 		return real(display, surface, boxes, count);
-	struct gl_call call = {real, display, (uintptr_t)surface};
+	struct gl_call call = {.real = real, .display = display, .window = (uintptr_t)surface};
 	int64_t begin_ns = gl_begin_call(WIRE_API_EGL, &call, find_drawable);
 	return finish_swap(&call, begin_ns, real(display, surface, boxes, count));
 }
@@ -167,10 +180,12 @@ static EGLBoolean set_swap_interval(__typeof__(&eglSwapInterval) real, EGLDispla
 	interval = recorder_disables_vsync() ? 0 : interval;
 	EGLBoolean done = real(display, interval);
 	int saved = errno;
-	const struct egl *egl = done && recorder_counts(WIRE_ON_PRESENT) ? egl_beside(real) : NULL;
-	struct recorder_stream *stream =
-		egl ? recorder_stream(WIRE_API_EGL, display, (uintptr_t)egl->current_surface(EGL_DRAW))
-		    : NULL;
+	const struct egl *egl = NULL;
+	struct recorder_stream *stream = NULL;
+	if (done && recorder_counts(WIRE_ON_PRESENT))
+		egl = egl_beside(real);
+	if (egl)
+		stream = recorder_stream(WIRE_API_EGL, display, (uintptr_t)egl->current_surface(EGL_DRAW));
 	if (stream) {
 		stream->asked_swap_interval = interval;
 		stream->has_asked_swap_interval = true;

@@ -28,8 +28,9 @@ static void describe_swap_interval(const struct gl_call *call, struct wire_descr
 		unsigned tears = 0;
 		__typeof__(&glXQueryDrawable) query = BESIDE(call->real, glXQueryDrawable);
 		query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
-		PFNGLXSWAPINTERVALEXTPROC set =
-			interval && recorder_disables_vsync() ? glx_lookup(call)("glXSwapIntervalEXT") : NULL;
+		PFNGLXSWAPINTERVALEXTPROC set = NULL;
+		if (interval && recorder_disables_vsync())
+			set = glx_lookup(call)("glXSwapIntervalEXT");
 		if (set) {
 			set(call->display, call->window, 0);
 			query(call->display, call->window, GLX_SWAP_INTERVAL_EXT, &interval);
@@ -55,7 +56,9 @@ static void describe(void *self, struct recorder_stream *stream, struct wire_des
 		return;
 	gl_context_describe(glx_lookup(call), context, stream, into);
 	/* Asking about any other drawable risks an X error, which by default ends the program. */
-	if (!query || !current_drawable || !call->window || current_drawable() != call->window)
+	if (!query || !current_drawable)
+		return;
+	if (!call->window || current_drawable() != call->window)
 		return;
 	into->x_window = call->window;
 	query(call->display, call->window, GLX_WIDTH, &into->width);
@@ -69,7 +72,7 @@ static void drain(void *self)
 		gl_context_finish(glx_lookup(self));
 }
 
-static const struct recorder_api source = {describe, drain};
+static const struct recorder_api api_ops = {.describe = describe, .drain = drain};
 
 bool glx_describe_current(struct recorder_stream *stream, struct wire_description *into)
 {
@@ -89,7 +92,9 @@ static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 	__typeof__(&glXGetCurrentDrawable) drawn = BESIDE(call->real, glXGetCurrentDrawable);
 	__typeof__(&glXGetCurrentReadDrawable) read = BESIDE(call->real, glXGetCurrentReadDrawable);
 	__typeof__(&glXQueryDrawable) query = BESIDE(call->real, glXQueryDrawable);
-	if (!drawn || !read || !query || !call->window || drawn() != call->window || read() != call->window)
+	if (!drawn || !read || !query)
+		return false;
+	if (!call->window || drawn() != call->window || read() != call->window)
 		return false;
 	query(call->display, call->window, GLX_WIDTH, &into->width);
 	query(call->display, call->window, GLX_HEIGHT, &into->height);
@@ -99,27 +104,27 @@ static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 
 static void swap(__typeof__(&glXSwapBuffers) real, Display *display, GLXDrawable drawable)
 {
-	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter()) {
+	if (!recorder_enter_if_counted(WIRE_ON_PRESENT)) {
 		real(display, drawable);
 		return;
 	}
-	struct gl_call call = {real, display, drawable};
+	struct gl_call call = {.real = real, .display = display, .window = drawable};
 	int64_t begin_ns = gl_begin_call(WIRE_API_GLX, &call, find_drawable);
 	real(display, drawable);
-	gl_record(WIRE_API_GLX, &call, begin_ns, &source);
+	gl_record(WIRE_API_GLX, &call, begin_ns, &api_ops);
 	recorder_leave();
 }
 
 static int64_t swap_at(__typeof__(&glXSwapBuffersMscOML) real, Display *display, GLXDrawable drawable,
                        int64_t target, int64_t divisor, int64_t remainder)
 {
-	if (!recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
+	if (!recorder_enter_if_counted(WIRE_ON_PRESENT))
 		return real(display, drawable, target, divisor, remainder);
-	struct gl_call call = {real, display, drawable};
+	struct gl_call call = {.real = real, .display = display, .window = drawable};
 	int64_t begin_ns = gl_begin_call(WIRE_API_GLX, &call, find_drawable);
 	int64_t count = real(display, drawable, target, divisor, remainder);
 	if (count >= 0)
-		gl_record(WIRE_API_GLX, &call, begin_ns, &source);
+		gl_record(WIRE_API_GLX, &call, begin_ns, &api_ops);
 	else
 		recorder_set_flag(WIRE_FLAG_FAILED_PRESENT);
 	recorder_leave();

@@ -44,10 +44,16 @@ static bool is_of_xlib(const char *name)
 	return name[0] == 'X';
 }
 
+static bool is_of_egl(const char *name)
+{
+	return name[0] == 'e' && symbol_is_of_gl(name + 1);
+}
+
 struct hook *hook_find(const char *name)
 {
-	if (!name ||
-	    !(symbol_is_of_gl(name) || (name[0] == 'e' && symbol_is_of_gl(name + 1)) || is_of_xlib(name)))
+	if (!name)
+		return NULL;
+	if (!symbol_is_of_gl(name) && !is_of_egl(name) && !is_of_xlib(name))
 		return NULL;
 	for (struct hook *const *hook = hooks; *hook; hook++) {
 		if (strcmp((*hook)->name, name) == 0)
@@ -59,19 +65,28 @@ struct hook *hook_find(const char *name)
 bool symbol_is_ours(const void *address)
 {
 	Dl_info info;
-	return dladdr(address, &info) && info.dli_fname && strstr(info.dli_fname, "/libframelab-");
+	if (!dladdr(address, &info))
+		return false;
+	return info.dli_fname && strstr(info.dli_fname, "/libframelab-");
 }
 
-/* Never closed. A wrapper outlives dlclose(), and must not be left pointing at a library that is gone. */
+/*
+ * Opens the library that holds `address`. A wrapper outlives dlclose(), and must not be left pointing at a
+ * library that is gone.
+ */
 static void *open_holder(const void *address)
 {
 	const struct link_map *object = libc_object_at(address);
-	return object && object->l_name[0] ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	if (!object || !object->l_name[0])
+		return NULL;
+	return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 static void *find_in(void *library, const char *name)
 {
-	void *found = library ? libc_dlsym(library, name) : NULL;
+	void *found = NULL;
+	if (library)
+		found = libc_dlsym(library, name);
 	dlerror();
 	return found && !symbol_is_ours(found) ? found : NULL;
 }
@@ -91,7 +106,9 @@ void *symbol_find_hidden(const char *name, const void *caller)
 
 void *symbol_find_beside(const void *sibling, const char *name)
 {
-	void *found = sibling ? find_in(open_holder(sibling), name) : NULL;
+	void *found = NULL;
+	if (sibling)
+		found = find_in(open_holder(sibling), name);
 	for (const char *const *library = gl_libraries; !found && *library; library++)
 		found = find_in(dlopen(*library, RTLD_LAZY | RTLD_NOLOAD), name);
 	return found;
@@ -134,18 +151,23 @@ void *hook_wrap(struct hook *hook, void *real)
 
 bool hook_is_wanted(const char *name)
 {
-	return hook_find(name) || work_hook_find(name) ||
-	       (name && framelab_calls_know && framelab_calls_know(name));
+	if (hook_find(name) || work_hook_find(name))
+		return true;
+	return name && framelab_calls_know && framelab_calls_know(name);
 }
 
 void *hook_wrap_lookup(const char *name, void *real)
 {
 	struct hook *hook = hook_find(name);
-	void *wrapped = hook ? hook_wrap(hook, real) : real;
+	void *wrapped = real;
+	if (hook)
+		wrapped = hook_wrap(hook, real);
 	if (name && framelab_calls_wrap_gl)
 		wrapped = framelab_calls_wrap_gl(name, wrapped);
 	struct hook *counter = work_hook_find(name);
-	return counter ? hook_wrap(counter, wrapped) : wrapped;
+	if (!counter)
+		return wrapped;
+	return hook_wrap(counter, wrapped);
 }
 
 void *framelab_find_linked(const char *name, const void *caller)
@@ -161,10 +183,14 @@ void *framelab_find_linked(const char *name, const void *caller)
 void *framelab_find_gl(const char *name)
 {
 	void *found = symbol_find_beside(NULL, name);
-	void *(*lookup)(const char *) = found ? NULL : symbol_find_beside(NULL, "eglGetProcAddress");
-	if (!found && !lookup)
+	if (found)
+		return found;
+	void *(*lookup)(const char *) = symbol_find_beside(NULL, "eglGetProcAddress");
+	if (!lookup)
 		lookup = symbol_find_beside(NULL, "glXGetProcAddressARB");
-	return lookup ? lookup(name) : found;
+	if (!lookup)
+		return NULL;
+	return lookup(name);
 }
 
 void *hook_resolve_linked(struct hook *hook, const void *caller)
@@ -183,7 +209,9 @@ void *hook_resolve_linked(struct hook *hook, const void *caller)
 void *framelab_linked_wrapper(const char *name, const void *caller)
 {
 	struct hook *hook = hook_find(name);
-	return hook ? hook_wrap(hook, hook_resolve_linked(hook, caller)) : NULL;
+	if (!hook)
+		return NULL;
+	return hook_wrap(hook, hook_resolve_linked(hook, caller));
 }
 
 static int flag_if_gl(struct dl_phdr_info *object, size_t size, void *unused)

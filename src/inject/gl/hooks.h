@@ -1,7 +1,7 @@
 /*
- * The GL entry points that framelab wraps. A program may hold several functions of one name (libGL's and
- * libGLX's, or two EGL libraries'), so each hook has several wrappers, and each wrapper calls the very
- * function that the program's own lookup had found.
+ * Defines the hooks of the GL entry points that framelab wraps. A program may hold several functions of one
+ * name (libGL's and libGLX's, or two EGL libraries'), so each hook has several wrappers, and each wrapper
+ * calls the very function that the program's own lookup had found.
  */
 #pragma once
 
@@ -62,7 +62,7 @@ extern struct hook hook_glXSwapBuffers, hook_glXSwapBuffersMscOML, hook_glXGetPr
 	hook_glPushGroupMarkerEXT, hook_glPopGroupMarkerEXT, hook_XDestroyWindow, hook_XCloseDisplay,
 	hook_glXDestroyWindow;
 
-/* NULL for all but the hooked names. Calls nothing that could look up a symbol. */
+/* Returns NULL unless the name is hooked. It calls nothing that could look up a symbol. */
 struct hook *hook_find(const char *name);
 /* Whether a lookup of that name is to be changed: for a hook, or for the library for calls. */
 bool hook_is_wanted(const char *name);

@@ -1,4 +1,4 @@
-/* Debug groups as scopes. They measure the thread's time between the two calls, not the GPU's. */
+/* Records debug groups as scopes. They measure the thread's time between the two calls, not the GPU's. */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
 #include <GL/glext.h>

@@ -1,4 +1,6 @@
-/* Frames that end on glFinish or glFlush, for programs that never present. Each thread is a stream. */
+/*
+ * Records frames that end on glFinish or glFlush, for programs that never present. Each thread is a stream.
+ */
 #include <GL/gl.h>
 
 #include "inject/calls/exports.h"
@@ -31,7 +33,7 @@ static void drain(void *self)
 		gl_finish_current();
 }
 
-static const struct recorder_api source = {describe, drain};
+static const struct recorder_api api_ops = {.describe = describe, .drain = drain};
 
 static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 {
@@ -41,14 +43,14 @@ static bool find_drawable(const struct gl_call *call, struct gl_drawable *into)
 
 static void end_frame(void (*real)(void), enum wire_frame_on call)
 {
-	if (!recorder_counts(call) || !recorder_enter()) {
+	if (!recorder_enter_if_counted(call)) {
 		real();
 		return;
 	}
-	struct gl_call ending = {real, NULL, (uint64_t)recorder_thread_id()};
+	struct gl_call ending = {.real = real, .display = NULL, .window = (uint64_t)recorder_thread_id()};
 	int64_t begin_ns = gl_begin_call(WIRE_API_GL, &ending, find_drawable);
 	real();
-	gl_record(WIRE_API_GL, &ending, begin_ns, &source);
+	gl_record(WIRE_API_GL, &ending, begin_ns, &api_ops);
 	recorder_leave();
 }
 

@@ -1,4 +1,4 @@
-/* A library of its own, preloaded only for --frame-on, so that otherwise no call but present is wrapped. */
+/* This library is preloaded only for --frame-on, so that other runs do not wrap glFinish and glFlush. */
 #include <GL/gl.h>
 
 #include "inject/gl/hooks.h"

@@ -3,11 +3,11 @@
 
 #include "inject/gl/hooks.h"
 
-static GLenum overhear(GLenum (*real)(void), enum wire_flag sign)
+static GLenum overhear(GLenum (*real)(void), enum wire_flag flag)
 {
 	GLenum status = real();
 	if (status != GL_NO_ERROR)
-		recorder_set_flag(sign);
+		recorder_set_flag(flag);
 	return status;
 }
 

@@ -46,25 +46,44 @@ static GLint integer(const struct gl *gl, GLenum name)
 	return value;
 }
 
+static bool has_framebuffers(const struct gl *gl)
+{
+	const char *extensions = NULL;
+	if (gl->version < 30)
+		extensions = (const char *)FUNCTION(glGetString)(GL_EXTENSIONS);
+	if (gl->is_es)
+		return gl->version >= 20;
+	return gl->version >= 30 || (extensions && strstr(extensions, "_framebuffer_object"));
+}
+
+/* Pixel transfer is part of the compatibility profile alone. */
+static bool has_transfer(const struct gl *gl)
+{
+	if (gl->is_es || gl->version == 31)
+		return false;
+	if (gl->version < 30)
+		return true;
+	if (integer(gl, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)
+		return false;
+	if (gl->version == 30)
+		return true;
+	return integer(gl, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT;
+}
+
 static bool learn(struct gl *gl)
 {
-	struct gl_version version = gl_version_of(
-		gl->lookup && FUNCTION(glGetString) ? (const char *)FUNCTION(glGetString)(GL_VERSION) : NULL);
-	if (!gl->lookup || !version.number || !FUNCTION(glGetIntegerv) || !FUNCTION(glReadPixels) ||
-	    !FUNCTION(glPixelStorei))
+	if (!gl->lookup || !FUNCTION(glGetString))
+		return false;
+	struct gl_version version = gl_version_of((const char *)FUNCTION(glGetString)(GL_VERSION));
+	if (!version.number)
+		return false;
+	if (!FUNCTION(glGetIntegerv) || !FUNCTION(glReadPixels) || !FUNCTION(glPixelStorei))
 		return false;
 	gl->is_es = version.is_es;
 	gl->version = version.number;
-	const char *extensions = gl->version < 30 ? (const char *)FUNCTION(glGetString)(GL_EXTENSIONS) : NULL;
-	gl->has_framebuffers = gl->version >= (gl->is_es ? 20 : 30) ||
-	                       (!gl->is_es && extensions && strstr(extensions, "_framebuffer_object"));
+	gl->has_framebuffers = has_framebuffers(gl);
 	gl->has_pack_buffers = gl->version >= (gl->is_es ? 30 : 21);
-	if (gl->is_es || gl->version == 31)
-		return true;
-	gl->has_transfer = gl->version < 30 ||
-	                   (!(integer(gl, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT) &&
-	                    (gl->version == 30 ||
-	                     integer(gl, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT));
+	gl->has_transfer = has_transfer(gl);
 	return true;
 }
 
@@ -117,10 +136,11 @@ static bool is_readable(const struct gl *gl, GLint framebuffer)
 	ask(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &object);
 	if (object != GL_NONE && gl->version >= 30)
 		ask(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE, &type);
-	return object != GL_NONE && (type == GL_UNSIGNED_NORMALIZED || (type == GL_FLOAT && !gl->is_es));
+	bool is_convertible = type == GL_UNSIGNED_NORMALIZED || (type == GL_FLOAT && !gl->is_es);
+	return object != GL_NONE && is_convertible;
 }
 
-/* With no size, of the viewport of whatever is being drawn to. */
+/* With no size, this takes the viewport of whatever is being drawn to. */
 static void take(const struct gl *gl, uint32_t width, uint32_t height, struct shot *shot)
 {
 	bool reads_apart = gl->version >= 30;
@@ -135,7 +155,10 @@ static void take(const struct gl *gl, uint32_t width, uint32_t height, struct sh
 		FUNCTION(glBindFramebuffer)(GL_FRAMEBUFFER, (GLuint)source);
 	shot->picture.problem = WIRE_PICTURE_UNREADABLE;
 	shot->picture.is_bottom_up = true;
-	if (is_readable(gl, source) && picture_room(shot, WIRE_RGBA8, (uint32_t)box[2], (uint32_t)box[3])) {
+	void *pixels = NULL;
+	if (is_readable(gl, source))
+		pixels = picture_room(shot, WIRE_RGBA8, (uint32_t)box[2], (uint32_t)box[3]);
+	if (pixels) {
 		GLint buffer = chooses_buffer ? integer(gl, GL_READ_BUFFER) : 0;
 		GLint wanted = GL_FRONT;
 		if (source)
@@ -160,9 +183,14 @@ void gl_screenshot(enum wire_api api, const struct gl_call *call, gl_finder *fin
 	struct gl_drawable drawable = {0};
 	int saved = errno;
 	struct recorder_stream *stream = recorder_stream(api, call->display, call->window);
-	if (stream && picture_is_due(stream, &shot)) {
+	bool is_due = false;
+	if (stream)
+		is_due = picture_is_due(stream, &shot);
+	if (is_due) {
 		shot.picture.problem = WIRE_PICTURE_NOT_CURRENT;
-		struct gl gl = {find(call, &drawable) ? drawable.lookup : NULL};
+		struct gl gl = {0};
+		if (find(call, &drawable))
+			gl.lookup = drawable.lookup;
 		if (learn(&gl))
 			take(&gl, drawable.width, drawable.height, &shot);
 		picture_send(stream, &shot);

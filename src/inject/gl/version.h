@@ -1,4 +1,4 @@
-/* A context's GL_VERSION: "[OpenGL ES ]MAJOR.MINOR[.RELEASE] [(Core Profile) ]DRIVER". */
+/* Parses a context's GL_VERSION: "[OpenGL ES ]MAJOR.MINOR[.RELEASE] [(Core Profile) ]DRIVER". */
 #pragma once
 
 #include <stdbool.h>
@@ -16,5 +16,6 @@ static inline struct gl_version gl_version_of(const char *text)
 	text = text ? text : "";
 	const char *digits = text + strcspn(text, "0123456789");
 	int number = strlen(digits) >= 3 ? (digits[0] - '0') * 10 + digits[2] - '0' : 0;
-	return (struct gl_version){digits, number, strstr(text, "OpenGL ES") != NULL};
+	return (struct gl_version){
+		.digits = digits, .number = number, .is_es = strstr(text, "OpenGL ES") != NULL};
 }

@@ -1,5 +1,7 @@
-/* The GL commands that inject/recorder/work.h counts. An extension's command shares the hook of its core
- * twin. */
+/*
+ * The GL commands that inject/recorder/work.h counts. An extension's command shares the hook of its core
+ * twin.
+ */
 #include "inject/gl/work.h"
 
 #include <GL/gl.h>
@@ -133,5 +135,7 @@ struct hook *work_hook_find(const char *name)
 void *framelab_counting_wrapper(const char *name, void *next, const void *caller)
 {
 	struct hook *hook = work_hook_find(name);
-	return hook_wrap(hook, next ? next : hook_resolve_linked(hook, caller));
+	if (!next)
+		next = hook_resolve_linked(hook, caller);
+	return hook_wrap(hook, next);
 }

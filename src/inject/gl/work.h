@@ -1,6 +1,6 @@
 /*
- * Hooks that count GL's draws and uploads. They are the outermost wrappers, so they see what the program asks
- * for even where an experiment then leaves it out.
+ * These hooks count GL's draws and uploads. They are the outermost wrappers, so they see what the program
+ * asks for even where an experiment then leaves it out.
  */
 #pragma once
 

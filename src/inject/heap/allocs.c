@@ -5,8 +5,11 @@
 #include "inject/tally/stacks.h"
 
 enum {
-	/* On average. A thread's rare allocations are all taken, and the gap widens as they come faster. */
-	WIDEST_GAP = 1024,
+	/*
+	 * This is an average. A thread's rare allocations are all taken, and the gap widens as they come
+	 * faster.
+	 */
+	MAX_GAP = 1024,
 	SAMPLES_A_DOUBLING = 4,
 	ALWAYS_SAMPLED_BYTES = 1 << 15,
 };
@@ -32,8 +35,10 @@ __attribute__((noinline)) static void sample(size_t size, uint64_t weight, const
 	thread.sampled_epoch = tally_epoch();
 	if (is_new_frame && thread.samples < SAMPLES_A_DOUBLING && thread.gap > 1)
 		thread.gap /= 2;
-	thread.samples = is_new_frame ? 0 : thread.samples;
-	if (++thread.samples % (2 * SAMPLES_A_DOUBLING) == 0 && thread.gap < WIDEST_GAP)
+	if (is_new_frame)
+		thread.samples = 0;
+	thread.samples++;
+	if (thread.samples % (2 * SAMPLES_A_DOUBLING) == 0 && thread.gap < MAX_GAP)
 		thread.gap = thread.gap ? thread.gap * 2 : 2;
 	thread.random = tally_mix(thread.random, (uintptr_t)&thread);
 	thread.left = thread.gap > 1 ? (uint32_t)(thread.random >> 32) % (2 * thread.gap - 1) : 0;
@@ -53,7 +58,9 @@ static inline void *counted(void *memory, size_t size, const void *caller)
 
 EXPORT void *malloc(size_t size)
 {
-	/* A tail call, because LeakSanitizer knows the loader's lasting blocks by their caller. */
+	/*
+	 * This must be a tail call, because LeakSanitizer knows the loader's lasting blocks by their caller.
+	 */
 	if (!tally_shared || stacks_is_busy)
 		return NEXT(malloc)(size);
 	return counted(NEXT(malloc)(size), size, CALLER);

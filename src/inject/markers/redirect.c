@@ -18,7 +18,7 @@
 
 static char private_marker[PATH_MAX];
 
-/* Before the program can clear its environment. */
+/* This runs before the program can clear its environment. */
 __attribute__((constructor)) static void remember(void)
 {
 	if (!*private_marker)

@@ -9,12 +9,22 @@
 #include "inject/libc.h"
 #include "inject/recorder/recorder.h"
 
-/* Not SIGTERM, SIGINT or SIGPIPE: with those, wrappers end programs on purpose. */
+/* SIGTERM, SIGINT and SIGPIPE are no faults: with those, wrappers end programs on purpose. */
 static bool is_fault(int signal_number)
 {
-	return signal_number == SIGSEGV || signal_number == SIGABRT || signal_number == SIGBUS ||
-	       signal_number == SIGILL || signal_number == SIGFPE || signal_number == SIGTRAP ||
-	       signal_number == SIGSYS || signal_number == SIGKILL;
+	switch (signal_number) {
+	case SIGSEGV:
+	case SIGABRT:
+	case SIGBUS:
+	case SIGILL:
+	case SIGFPE:
+	case SIGTRAP:
+	case SIGSYS:
+	case SIGKILL:
+		return true;
+	default:
+		return false;
+	}
 }
 
 static pid_t noted(pid_t pid, const int *status, int *callers_status)
@@ -54,8 +64,10 @@ EXPORT pid_t waitpid(pid_t pid, int *status, int options)
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	int result = NEXT(waitid)(type, id, info, options);
-	if (result == 0 && info && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED) &&
-	    is_fault(info->si_status))
+	if (result != 0 || !info)
+		return result;
+	bool was_killed = info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED;
+	if (was_killed && is_fault(info->si_status))
 		recorder_child_died(info->si_pid, info->si_status);
 	return result;
 }

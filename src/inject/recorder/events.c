@@ -68,7 +68,7 @@ __attribute__((destructor)) static void end_process(void)
 	end_thread(NULL);
 }
 
-/* Of the executable alone, which comes first: a library could be unloaded, and another take its place. */
+/* Only the executable counts, which comes first: a library could be unloaded, and another take its place. */
 static int find_constants(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
@@ -98,8 +98,9 @@ static struct wire_block *take_block(void)
 {
 	for (size_t i = 0; i < WIRE_BLOCK_COUNT; i++) {
 		uint32_t state = atomic_load_explicit(&events->states[i], memory_order_relaxed);
-		if (state == WIRE_BLOCK_FREE &&
-		    atomic_compare_exchange_strong(&events->states[i], &state, WIRE_BLOCK_TAKEN))
+		if (state != WIRE_BLOCK_FREE)
+			continue;
+		if (atomic_compare_exchange_strong(&events->states[i], &state, WIRE_BLOCK_TAKEN))
 			return &events->blocks[i];
 	}
 	return NULL;
@@ -110,7 +111,8 @@ static void open_block(struct wire_block *block)
 	if (!writer.id) {
 		void *names = mmap(NULL, sizeof(*writer.names), PROT_READ | PROT_WRITE,
 		                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		writer.names = names == MAP_FAILED ? writer.names : names;
+		if (names != MAP_FAILED)
+			writer.names = names;
 		writer.id = ++events->writer_count;
 		pthread_setspecific(exit_key, &writer);
 	}
@@ -139,8 +141,11 @@ __attribute__((noinline)) static bool renew(void)
 	int saved = errno;
 	pthread_once(&prepared, prepare);
 	give_back(WIRE_BLOCK_FULL);
-	struct wire_block *block =
-		!writer.has_lost || ++losses % LOSSES_BETWEEN_TRIES == 0 ? take_block() : NULL;
+	struct wire_block *block = NULL;
+	if (writer.has_lost)
+		losses++;
+	if (!writer.has_lost || losses % LOSSES_BETWEEN_TRIES == 0)
+		block = take_block();
 	if (block) {
 		open_block(block);
 	} else {
@@ -154,7 +159,9 @@ __attribute__((noinline)) static bool renew(void)
 
 static inline bool has_room(size_t words)
 {
-	return __builtin_expect(writer.limit - writer.next >= (ptrdiff_t)words, 1) || renew();
+	if (__builtin_expect(writer.limit - writer.next >= (ptrdiff_t)words, 1))
+		return true;
+	return renew();
 }
 
 static inline void publish(uint64_t *end)
@@ -196,7 +203,9 @@ static inline uint32_t slot_of(const char *name)
 		(uint32_t)((uint64_t)(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WIRE_SLOT_BITS));
 	if (writer.names->literals[slot] != name && (!*name || strcmp(writer.names->texts[slot], name) != 0))
 		return send_name(slot, name);
-	return has_room(LONGEST_EVENT_WORDS) ? slot : NO_SLOT;
+	if (!has_room(LONGEST_EVENT_WORDS))
+		return NO_SLOT;
+	return slot;
 }
 
 static inline void put(enum wire_event kind, uint32_t slot)
@@ -267,7 +276,9 @@ void events_label_begin(uint64_t holder, const char *name)
 
 void events_label_end(uint64_t holder)
 {
-	if (recorder_wire() && has_room(2))
+	if (!recorder_wire())
+		return;
+	if (has_room(2))
 		put_with(WIRE_LABEL_END, 0, holder);
 }
 

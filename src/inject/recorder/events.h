@@ -1,4 +1,4 @@
-/* Writes scopes, counters and the like. Only for a process that is being recorded. A name may be NULL. */
+/* Writes scopes, counters and the like, in a process that is being recorded. A name may be NULL. */
 #pragma once
 
 #include <stdint.h>

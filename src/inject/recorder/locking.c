@@ -18,7 +18,9 @@ static void settle(const char *line)
 	uintptr_t start = strtoul(line, &rest, 16);
 	size_t size = strtoul(rest + 1, NULL, 16) - start;
 	/* A sanitizer's mlockall() locks nothing, and its shadow memory must stay so. */
-	bool is_locked = msync((void *)start, size, MS_ASYNC | MS_INVALIDATE) != 0 && errno == EBUSY;
+	bool is_locked = false;
+	if (msync((void *)start, size, MS_ASYNC | MS_INVALIDATE) != 0)
+		is_locked = errno == EBUSY;
 	if (strstr(line, "/memfd:" WIRE_FILE_NAME))
 		munlock((void *)start, size);
 	else if (is_locked)
@@ -28,7 +30,9 @@ static void settle(const char *line)
 EXPORT int mlockall(int flags)
 {
 	int saved = errno;
-	FILE *maps = flags & MCL_CURRENT && !(flags & MCL_ONFAULT) ? fopen("/proc/self/maps", "re") : NULL;
+	FILE *maps = NULL;
+	if (flags & MCL_CURRENT && !(flags & MCL_ONFAULT))
+		maps = fopen("/proc/self/maps", "re");
 	errno = saved;
 	if (!maps)
 		return NEXT(mlockall)(flags);
@@ -41,5 +45,7 @@ EXPORT int mlockall(int flags)
 	fclose(maps);
 	errno = saved;
 	/* Later mappings are resident from the start, as the program asked. */
-	return result == 0 && flags & MCL_FUTURE ? NEXT(mlockall)(MCL_FUTURE) : result;
+	if (result == 0 && flags & MCL_FUTURE)
+		return NEXT(mlockall)(MCL_FUTURE);
+	return result;
 }

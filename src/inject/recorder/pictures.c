@@ -22,16 +22,19 @@ bool picture_is_due(struct recorder_stream *stream, struct shot *shot)
 	uint32_t round = wanted->round;
 	while (stream->next_screenshot < count && wanted->numbers[stream->next_screenshot] < number)
 		stream->next_screenshot++;
-	if (round == (stream->presents ? stream->picture_round : taken_round) &&
-	    !(stream->next_screenshot < count && wanted->numbers[stream->next_screenshot] == number)) {
+	bool is_new_round = round != (stream->presents ? stream->picture_round : taken_round);
+	bool is_numbered =
+		stream->next_screenshot < count && wanted->numbers[stream->next_screenshot] == number;
+	if (!is_new_round && !is_numbered) {
 		stream->picture_round = round;
 		return false;
 	}
 	taken_round = round;
 	stream->picture_round = round;
-	*shot = (struct shot){{.record = {WIRE_PICTURE, sizeof(shot->picture)},
-	                       .number = number,
-	                       .time_ns = recorder_now_ns()}};
+	*shot = (struct shot){
+		.picture = {.record = {.type = WIRE_PICTURE, .size_bytes = sizeof(shot->picture)},
+	                    .number = number,
+	                    .time_ns = recorder_now_ns()}};
 	return true;
 }
 
@@ -61,6 +64,16 @@ void picture_send(struct recorder_stream *stream, struct shot *shot)
 	recorder_send_picture(stream, &shot->picture);
 }
 
+/* Returns WIRE_MAX_CHECKPOINTS if no checkpoint has that name. */
+static uint32_t find_checkpoint(const struct wire_pictures *wanted, const char *name)
+{
+	for (uint32_t i = 0; i < WIRE_MAX_CHECKPOINTS && i < wanted->checkpoint_count; i++) {
+		if (name && strncmp(wanted->checkpoints[i], name, WIRE_CHECKPOINT_NAME_BYTES) == 0)
+			return i;
+	}
+	return WIRE_MAX_CHECKPOINTS;
+}
+
 void pictures_note_event(const char *name, bool is_phase)
 {
 	/* Programs may name their phase in every frame. */
@@ -68,12 +81,12 @@ void pictures_note_event(const char *name, bool is_phase)
 	if (!pictures_are_wanted())
 		return;
 	struct wire_pictures *wanted = &recorder_wire()->pictures;
-	uint32_t index = 0;
-	while (index < WIRE_MAX_CHECKPOINTS &&
-	       (index >= wanted->checkpoint_count || !name ||
-	        strncmp(wanted->checkpoints[index], name, WIRE_CHECKPOINT_NAME_BYTES) != 0))
-		index++;
-	if ((is_phase && atomic_exchange(&phase, index) == index) || index == WIRE_MAX_CHECKPOINTS)
+	uint32_t index = find_checkpoint(wanted, name);
+	if (is_phase) {
+		if (atomic_exchange(&phase, index) == index)
+			return;
+	}
+	if (index == WIRE_MAX_CHECKPOINTS)
 		return;
 	int saved = errno;
 	wanted->round++;

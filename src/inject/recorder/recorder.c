@@ -20,7 +20,9 @@
 
 enum {
 	STREAM_SLOTS = 128,
-	/* The one that a screenshot lengthens, and those that refill the queue that it drained. */
+	/*
+	 * These are the frame that a screenshot lengthens, and those that refill the queue that it drained.
+	 */
 	DISTURBED_FRAMES = 4,
 	/* A window with fewer was made only to ask the driver what it can do. */
 	MIN_PRESENTS_TO_CARRY_ON = 3,
@@ -32,7 +34,7 @@ enum {
 	SLOT_RETIRED
 };
 
-/* Only there beside the library for the clocks. */
+/* These exist only if the library for the clocks is loaded. */
 EXPORT void framelab_clock_step(uint64_t *seen) __attribute__((weak));
 EXPORT void framelab_timers_pause(void) __attribute__((weak));
 EXPORT void framelab_timers_resume(void) __attribute__((weak));
@@ -78,7 +80,7 @@ static void attach(void)
 	errno = saved;
 }
 
-/* Also called from the hooks, as another library's constructor may run before this one's. */
+/* The hooks call this too, as another library's constructor may run before this one's. */
 static bool is_attached(void)
 {
 	if (!atomic_load_explicit(&ready, memory_order_acquire))
@@ -91,13 +93,14 @@ static void flush_by_lines(void)
 {
 	int saved = errno;
 	struct stat64 status;
-	if (fstat64(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
-	    status.st_ino == wire->header.output_inode)
-		setvbuf(stdout, NULL, _IOLBF, 0);
+	if (fstat64(STDOUT_FILENO, &status) == 0) {
+		if (S_ISFIFO(status.st_mode) && status.st_ino == wire->header.output_inode)
+			setvbuf(stdout, NULL, _IOLBF, 0);
+	}
 	errno = saved;
 }
 
-/* Before the program can close descriptors, clear its environment or enter a sandbox. */
+/* This runs before the program can close descriptors, clear its environment or enter a sandbox. */
 __attribute__((constructor)) static void attach_early(void)
 {
 	if (is_attached())
@@ -124,11 +127,11 @@ bool recorder_has_seen_gl(void)
 	return own_flags & WIRE_FLAG_GL;
 }
 
-void recorder_set_flag(enum wire_flag sign)
+void recorder_set_flag(enum wire_flag flag)
 {
-	own_flags |= sign;
+	own_flags |= flag;
 	if (is_attached())
-		wire->header.flags |= sign;
+		wire->header.flags |= flag;
 }
 
 void recorder_child_died(int32_t pid, int signal_number)
@@ -171,18 +174,24 @@ int32_t recorder_thread_id(void)
 
 static bool owner_is_dead(uint64_t owner)
 {
-	return syscall(SYS_tgkill, (pid_t)(owner >> 32), (pid_t)(uint32_t)owner, 0) != 0 && errno == ESRCH;
+	if (syscall(SYS_tgkill, (pid_t)(owner >> 32), (pid_t)(uint32_t)owner, 0) == 0)
+		return false;
+	return errno == ESRCH;
 }
 
 static struct wire_ring *claim_ring(void)
 {
 	uint64_t self = (uint64_t)getpid() << 32 | (uint32_t)recorder_thread_id();
-	/* Unused rings first: a thread in another PID namespace only looks dead. */
+	/* Unused rings are tried first, because a thread in another PID namespace only looks dead. */
 	for (size_t i = 0; i < (size_t)WIRE_RING_COUNT * 2; i++) {
 		_Atomic uint64_t *place = &wire->header.ring_owners[i % WIRE_RING_COUNT];
 		uint64_t owner = *place;
-		bool usable = owner == 0 || (i >= WIRE_RING_COUNT && (owner == self || owner_is_dead(owner)));
-		if (usable && atomic_compare_exchange_strong(place, &owner, self))
+		bool usable = owner == 0;
+		if (!usable && i >= WIRE_RING_COUNT)
+			usable = owner == self || owner_is_dead(owner);
+		if (!usable)
+			continue;
+		if (atomic_compare_exchange_strong(place, &owner, self))
 			return &wire->rings[i % WIRE_RING_COUNT];
 	}
 	return NULL;
@@ -192,21 +201,25 @@ static inline void publish(const void *record, size_t size)
 {
 	if (!thread.ring)
 		thread.ring = claim_ring();
-	if (!thread.ring || !wire_ring_write(thread.ring, record, size))
+	bool is_written = false;
+	if (thread.ring)
+		is_written = wire_ring_write(thread.ring, record, size);
+	if (!is_written)
 		wire->header.lost_records++;
 }
 
 static struct recorder_stream *find_stream(enum wire_api api, const void *owner, uint64_t window)
 {
 	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
-		if (atomic_load_explicit(&stream->state, memory_order_acquire) == SLOT_READY &&
-		    stream->window == window && stream->api == api && stream->owner == (uintptr_t)owner)
+		if (atomic_load_explicit(&stream->state, memory_order_acquire) != SLOT_READY)
+			continue;
+		if (stream->window == window && stream->api == api && stream->owner == (uintptr_t)owner)
 			return stream;
 	}
 	return NULL;
 }
 
-/* A free place, or else that of the longest silent stream: a window can go without a call that is hooked. */
+/* Takes a free place, or else that of the longest silent stream: a window can go without a hooked call. */
 static struct recorder_stream *take_place(void)
 {
 	struct recorder_stream *stalest = streams;
@@ -218,7 +231,9 @@ static struct recorder_stream *take_place(void)
 			stalest = stream;
 	}
 	uint32_t expected = stalest->state == SLOT_RETIRED ? SLOT_RETIRED : SLOT_READY;
-	return atomic_compare_exchange_strong(&stalest->state, &expected, SLOT_TAKEN) ? stalest : NULL;
+	if (!atomic_compare_exchange_strong(&stalest->state, &expected, SLOT_TAKEN))
+		return NULL;
+	return stalest;
 }
 
 /* Gives a new window the stream of the one that was destroyed last, if there is one. */
@@ -226,12 +241,15 @@ static struct recorder_stream *carry_on(enum wire_api api, const void *owner, ui
 {
 	struct recorder_stream *latest = NULL;
 	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
-		if (stream->state == SLOT_RETIRED && stream->api == api &&
-		    (!latest || stream->last_end_ns > latest->last_end_ns))
+		if (stream->state != SLOT_RETIRED || stream->api != api)
+			continue;
+		if (!latest || stream->last_end_ns > latest->last_end_ns)
 			latest = stream;
 	}
 	uint32_t expected = SLOT_RETIRED;
-	if (!latest || !atomic_compare_exchange_strong(&latest->state, &expected, SLOT_TAKEN))
+	if (!latest)
+		return NULL;
+	if (!atomic_compare_exchange_strong(&latest->state, &expected, SLOT_TAKEN))
 		return NULL;
 	latest->owner = (uintptr_t)owner;
 	latest->window = window;
@@ -274,20 +292,24 @@ void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t wind
 	for (struct recorder_stream *stream = streams; stream < streams + STREAM_SLOTS; stream++) {
 		if (stream->state != SLOT_READY || stream->api != api)
 			continue;
-		if ((owner && stream->owner != (uintptr_t)owner) || (window && stream->window != window))
+		if (owner && stream->owner != (uintptr_t)owner)
+			continue;
+		if (window && stream->window != window)
 			continue;
 		stream->state = stream->presents >= MIN_PRESENTS_TO_CARRY_ON ? SLOT_RETIRED : SLOT_FREE;
 	}
 }
 
-__attribute__((noinline)) static void describe(struct recorder_stream *stream,
-                                               const struct recorder_api *source, void *self)
+__attribute__((noinline)) static void describe(struct recorder_stream *stream, const struct recorder_api *ops,
+                                               void *self)
 {
 	struct wire_description *sent = &descriptions[stream - streams];
 	if (stream->presents == 1) {
 		stream->id = ++wire->header.stream_count;
 		*sent = (struct wire_description){
-			.record = {WIRE_DESCRIPTION, sizeof(*sent), stream->id},
+			.record = {.type = WIRE_DESCRIPTION,
+		                   .size_bytes = sizeof(*sent),
+		                   .stream = stream->id},
 			.pid = getpid(),
 			.api = stream->api,
 		};
@@ -297,7 +319,7 @@ __attribute__((noinline)) static void describe(struct recorder_stream *stream,
 	}
 	stream->description_round = wire->header.description_round;
 	struct wire_description current = *sent;
-	source->describe(self, stream, &current);
+	ops->describe(self, stream, &current);
 	if (stream->presents == 1 || memcmp(&current, sent, sizeof(current)) != 0) {
 		current.from_number = stream->presents;
 		*sent = current;
@@ -326,10 +348,13 @@ __attribute__((noinline)) static void follow_pictures(struct recorder_stream *st
 	stream->seen_picture_ns += spent_ns;
 	if (spent_ns > 0) {
 		stream->disturbed_frames = DISTURBED_FRAMES;
-		frame->interval_ns -= frame->interval_ns > spent_ns ? spent_ns : 0;
+		if (frame->interval_ns > spent_ns)
+			frame->interval_ns -= spent_ns;
 		frame->cpu_ns = -1;
 	}
-	frame->is_disturbed = stream->disturbed_frames > 0 && stream->disturbed_frames-- > 0;
+	frame->is_disturbed = stream->disturbed_frames > 0;
+	if (frame->is_disturbed)
+		stream->disturbed_frames--;
 }
 
 void recorder_ring_doorbell(void)
@@ -346,11 +371,11 @@ static uint32_t begin_epoch(const struct recorder_stream *stream)
 	return ++probing->epoch;
 }
 
-__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_api *source, void *self)
+__attribute__((noinline)) static void delay(int64_t from_ns, const struct recorder_api *ops, void *self)
 {
 	const struct wire_probing *probing = &wire->header.probing;
 	if (probing->drains_before_delay) {
-		source->drain(self);
+		ops->drain(self);
 		from_ns = recorder_now_ns();
 	}
 	while (recorder_now_ns() - from_ns < probing->delay_ns)
@@ -358,14 +383,14 @@ __attribute__((noinline)) static void delay(int64_t from_ns, const struct record
 }
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
-                    const struct recorder_api *source, void *self)
+                    const struct recorder_api *ops, void *self)
 {
 	const struct wire_breakpoint *breakpoint = &wire->header.breakpoint;
 	bool first = ++stream->presents == 1;
 	int64_t present_ns = begin_ns == RECORDER_NO_CALL ? -1 : end_ns - begin_ns;
 	if (first) {
 		/* The first description looks up functions, which should not lengthen the first frame. */
-		describe(stream, source, self);
+		describe(stream, ops, self);
 		end_ns = recorder_now_ns();
 	}
 	int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -377,7 +402,7 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	if (turn != stream->turn)
 		stream->turn_frames = 0;
 	struct wire_frame frame = {
-		.record = {WIRE_FRAME, sizeof(frame), stream->id},
+		.record = {.type = WIRE_FRAME, .size_bytes = sizeof(frame), .stream = stream->id},
 		.number = stream->presents,
 		.end_ns = end_ns,
 		.interval_ns = first ? -1 : end_ns - last_end_ns - (parked_ns - stream->last_parked_ns),
@@ -404,11 +429,18 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	if (wire->header.pin.step_ns && framelab_clock_step)
 		framelab_clock_step(&stream->clock_step);
 	if (wire->header.probing.delay_ns)
-		delay(end_ns, source, self);
+		delay(end_ns, ops, self);
 	if (end_ns >= stream->describe_at_ns ||
 	    stream->description_round !=
 	            atomic_load_explicit(&wire->header.description_round, memory_order_relaxed))
-		describe(stream, source, self);
+		describe(stream, ops, self);
+}
+
+static bool host_is_gone(void)
+{
+	if (kill(wire->header.host_pid, 0) == 0)
+		return false;
+	return errno == ESRCH;
 }
 
 static void wait_for_turn_after(uint32_t turn)
@@ -420,15 +452,14 @@ static void wait_for_turn_after(uint32_t turn)
 			syscall(SYS_futex, &header->breakpoint.turn, FUTEX_WAIT, turn, &timeout, NULL, 0);
 		bool timed_out = woken != 0 && errno == ETIMEDOUT;
 		/* With nobody left to give the next turn, the program runs free. */
-		if (timed_out && header->breakpoint.turn == turn && kill(header->host_pid, 0) != 0 &&
-		    errno == ESRCH) {
+		if (timed_out && header->breakpoint.turn == turn && host_is_gone()) {
 			header->breakpoint.limit = WIRE_NO_LIMIT;
 			return;
 		}
 	}
 }
 
-void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *source, void *self)
+void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *ops, void *self)
 {
 	struct wire_breakpoint *breakpoint = &wire->header.breakpoint;
 	uint32_t turn = breakpoint->turn;
@@ -436,11 +467,15 @@ void recorder_breakpoint(const struct recorder_stream *stream, const struct reco
 		return;
 	uint32_t only_stream = breakpoint->stream;
 	bool parks = breakpoint->parks;
-	if ((only_stream != 0 && only_stream != stream->id) || (!parks && breakpoint->reached_turn == turn))
+	if (only_stream != 0 && only_stream != stream->id)
 		return;
-	struct wire_pause pause = {{WIRE_PAUSE, sizeof(pause), stream->id}, recorder_now_ns()};
+	if (!parks && breakpoint->reached_turn == turn)
+		return;
+	struct wire_pause pause = {
+		.record = {.type = WIRE_PAUSE, .size_bytes = sizeof(pause), .stream = stream->id},
+		.begin_ns = recorder_now_ns()};
 	if (parks) {
-		source->drain(self);
+		ops->drain(self);
 		breakpoint->drain_ns = recorder_now_ns() - pause.begin_ns;
 		if (framelab_timers_pause)
 			framelab_timers_pause();

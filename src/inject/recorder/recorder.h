@@ -36,7 +36,7 @@ struct recorder_stream {
 	int64_t seen_picture_ns;
 	struct wire_picture picture; /* waits for its present to succeed, unless its number is 0 */
 
-	/* For the API's hooks. */
+	/* These belong to the API's hooks. */
 	void *described_context;
 	int32_t asked_swap_interval;
 	bool has_asked_swap_interval;
@@ -50,18 +50,29 @@ struct recorder_api {
 	void (*drain)(void *self);
 };
 
-/* NULL unless this process is being recorded. */
+/* Returns NULL unless this process is being recorded. */
 struct wire *recorder_wire(void);
 /* Whether this process is being recorded, with frames ending on this kind of call. */
 bool recorder_counts(enum wire_frame_on call);
 bool recorder_disables_vsync(void);
-void recorder_set_flag(enum wire_flag sign);
+void recorder_set_flag(enum wire_flag flag);
 bool recorder_has_seen_gl(void);
 void recorder_child_died(int32_t pid, int signal_number);
 
 /* Brackets a hooked call. recorder_enter() is false inside another, where a driver's layers call on. */
 bool recorder_enter(void);
 void recorder_leave(void);
+
+/*
+ * Enters a hooked call only if frames end on this kind of call. If it returns true, recorder_leave() must
+ * follow.
+ */
+static inline bool recorder_enter_if_counted(enum wire_frame_on call)
+{
+	if (!recorder_counts(call))
+		return false;
+	return recorder_enter();
+}
 
 /* Real CLOCK_MONOTONIC, whatever the program is shown. */
 int64_t recorder_now_ns(void);
@@ -75,12 +86,12 @@ struct recorder_stream *recorder_stream(enum wire_api api, const void *owner, ui
  */
 void recorder_streams_retire(enum wire_api api, const void *owner, uint64_t window);
 
-/* In place of `begin_ns`, for a frame that no call ends. */
+/* Pass this as `begin_ns` for a frame that no call ends. */
 #define RECORDER_NO_CALL INT64_C(-1)
 
 void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t end_ns,
-                    const struct recorder_api *source, void *self);
+                    const struct recorder_api *ops, void *self);
 void recorder_send_picture(struct recorder_stream *stream, const struct wire_picture *picture);
 void recorder_ring_doorbell(void);
-/* After the frames of one call: tells the host, and parks, if the stream has used up its turn. */
-void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *source, void *self);
+/* Tells the host, and parks, if the stream has used up its turn. Call this after the frames of one call. */
+void recorder_breakpoint(const struct recorder_stream *stream, const struct recorder_api *ops, void *self);

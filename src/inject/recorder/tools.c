@@ -39,5 +39,5 @@ static int check_library(struct dl_phdr_info *library, size_t size, void *self)
 
 void tools_find(char *name, size_t size)
 {
-	dl_iterate_phdr(check_library, &(struct search){name, size});
+	dl_iterate_phdr(check_library, &(struct search){.name = name, .size = size});
 }

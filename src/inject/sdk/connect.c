@@ -16,8 +16,11 @@ static atomic_flag is_marking = ATOMIC_FLAG_INIT;
 static void describe(void *self, struct recorder_stream *stream, struct wire_description *into)
 {
 	/* Looking for GL where there is none is slow, so it gets one try. */
-	if ((stream->presents == 1 && recorder_has_seen_gl()) || stream->described_context)
-		(void)(glx_describe_current(stream, into) || egl_describe_current(stream, into));
+	bool is_first_try = stream->presents == 1 && recorder_has_seen_gl();
+	if (!is_first_try && !stream->described_context)
+		return;
+	if (!glx_describe_current(stream, into))
+		egl_describe_current(stream, into);
 }
 
 static void drain(void *self)
@@ -26,7 +29,7 @@ static void drain(void *self)
 		gl_finish_current();
 }
 
-static const struct recorder_api source = {describe, drain};
+static const struct recorder_api api_ops = {.describe = describe, .drain = drain};
 
 static void mark_frame(void)
 {
@@ -37,10 +40,10 @@ static void mark_frame(void)
 		sched_yield();
 	struct recorder_stream *stream = recorder_stream(WIRE_API_SDK, NULL, 0);
 	if (stream)
-		recorder_frame(stream, RECORDER_NO_CALL, recorder_now_ns(), &source, stream);
+		recorder_frame(stream, RECORDER_NO_CALL, recorder_now_ns(), &api_ops, stream);
 	atomic_flag_clear_explicit(&is_marking, memory_order_release);
 	if (stream)
-		recorder_breakpoint(stream, &source, stream);
+		recorder_breakpoint(stream, &api_ops, stream);
 	errno = saved;
 }
 
@@ -57,8 +60,14 @@ __attribute__((constructor)) static void prepare_for_fork(void)
 const struct framelab_calls *framelab_connect(unsigned version)
 {
 	static const struct framelab_calls calls = {
-		events_begin,   events_end,   mark_frame,         events_counter,
-		events_instant, events_phase, events_thread_name, events_duration,
+		.begin = events_begin,
+		.end = events_end,
+		.frame = mark_frame,
+		.counter = events_counter,
+		.instant = events_instant,
+		.phase = events_phase,
+		.thread_name = events_thread_name,
+		.duration = events_duration,
 	};
 	return version <= FRAMELAB_CALLS_VERSION && recorder_wire() ? &calls : NULL;
 }

@@ -11,7 +11,7 @@
 
 const struct framelab_calls *framelab_recorder;
 
-/* Before the program's own constructors, also where it is linked statically. */
+/* This runs before the program's own constructors, also where the library is linked statically. */
 __attribute__((constructor(101))) static void connect_to_recorder(void)
 {
 	int saved = errno;

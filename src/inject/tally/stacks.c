@@ -23,23 +23,29 @@ __attribute__((constructor)) static void load_unwinder(void)
 	void *address = NULL;
 	tally_attach();
 	stacks_is_busy = true;
-	can_unwind = tally_shared && backtrace(&address, 1) > 0;
+	if (tally_shared)
+		can_unwind = backtrace(&address, 1) > 0;
 	stacks_is_busy = false;
 }
 
 static uint16_t module_of(const struct link_map *object)
 {
 	char executable[sizeof(tally_shared->modules[0])] = {0};
-	if (!object ||
-	    (!object->l_name[0] && readlink("/proc/self/exe", executable, sizeof(executable) - 1) < 0))
+	if (!object)
 		return WIRE_NO_MODULE;
+	if (!object->l_name[0]) {
+		if (readlink("/proc/self/exe", executable, sizeof(executable) - 1) < 0)
+			return WIRE_NO_MODULE;
+	}
 	const char *path = object->l_name[0] ? object->l_name : executable;
 	uint32_t count = tally_shared->module_count;
 	for (uint32_t i = 0; i < count && i < WIRE_MODULE_COUNT; i++) {
 		if (strncmp(tally_shared->modules[i], path, sizeof(executable) - 1) == 0)
 			return (uint16_t)i;
 	}
-	uint32_t index = count < WIRE_MODULE_COUNT ? tally_shared->module_count++ : count;
+	if (count >= WIRE_MODULE_COUNT)
+		return WIRE_NO_MODULE;
+	uint32_t index = tally_shared->module_count++;
 	if (index >= WIRE_MODULE_COUNT)
 		return WIRE_NO_MODULE;
 	FIELD_SET(tally_shared->modules[index], path);
@@ -96,11 +102,10 @@ uint32_t stacks_subject(enum wire_role role, const void *caller)
 	int count = backtrace(addresses, OWN_FRAMES + WIRE_STACK_DEPTH);
 	while (first < count && addresses[first] != caller)
 		first++;
-	uint32_t subject = first < count
-	                           ? find_or_describe(role, addresses + first,
-	                                              count - first < WIRE_STACK_DEPTH ? count - first
-	                                                                               : WIRE_STACK_DEPTH)
-	                           : 0;
+	int depth = count - first < WIRE_STACK_DEPTH ? count - first : WIRE_STACK_DEPTH;
+	uint32_t subject = 0;
+	if (depth > 0)
+		subject = find_or_describe(role, addresses + first, depth);
 	stacks_is_busy = false;
 	errno = saved;
 	return subject;

@@ -1,4 +1,4 @@
-/* Call stacks as subjects. */
+/* Takes call stacks, and numbers each distinct one as a subject of the tallies. */
 #pragma once
 
 #include "inject/tally/tally.h"

@@ -36,12 +36,14 @@ static struct wire_tallies *map_tallies(void)
 	struct wire_tallies *all = wire_attach_at(
 		WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, tally_blocks) +
 					     MAPPED_TALLY_BLOCKS * sizeof(struct wire_tally_block));
+	if (all)
+		return all;
 	/* The host must not take the want of rows for zero. */
 	struct wire_tallies *head =
-		all ? NULL : wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, modules));
+		wire_attach_at(WIRE_TALLIES_OFFSET, offsetof(struct wire_tallies, modules));
 	if (head)
 		head->is_full = true;
-	return all;
+	return NULL;
 }
 
 __attribute__((constructor)) void tally_attach(void)
@@ -62,7 +64,9 @@ __attribute__((constructor)) void tally_attach(void)
 
 static void take_tally_block(void)
 {
-	uint32_t index = tally_shared->is_full ? WIRE_TALLY_BLOCK_COUNT : tally_shared->tally_block_count++;
+	uint32_t index = WIRE_TALLY_BLOCK_COUNT;
+	if (!tally_shared->is_full)
+		index = tally_shared->tally_block_count++;
 	thread.used = 0;
 	thread.tally_block = index < MAPPED_TALLY_BLOCKS ? &tally_shared->tally_blocks[index] : NULL;
 	if (!thread.tally_block) {
@@ -78,8 +82,9 @@ struct wire_tally *tally_new_row(uint32_t key, uint32_t epoch)
 {
 	if (tally_shared && (!thread.tally_block || thread.used >= WIRE_TALLY_BLOCK_ROWS))
 		take_tally_block();
-	struct wire_tally *row =
-		thread.tally_block ? &thread.tally_block->rows[thread.used++] : &thread.unread;
+	struct wire_tally *row = &thread.unread;
+	if (thread.tally_block)
+		row = &thread.tally_block->rows[thread.used++];
 	row->epoch = epoch;
 	row->key = key;
 	return row;
@@ -87,9 +92,9 @@ struct wire_tally *tally_new_row(uint32_t key, uint32_t epoch)
 
 uint32_t tally_new_subject(struct wire_subject **entry)
 {
-	uint32_t subject = tally_shared->subject_count < WIRE_SUBJECT_COUNT
-	                           ? WIRE_FIRST_ENTRY + tally_shared->subject_count++
-	                           : WIRE_SUBJECT_COUNT;
+	if (tally_shared->subject_count >= WIRE_SUBJECT_COUNT)
+		return 0;
+	uint32_t subject = WIRE_FIRST_ENTRY + tally_shared->subject_count++;
 	if (subject >= WIRE_SUBJECT_COUNT)
 		return 0;
 	*entry = &tally_shared->subjects[subject];

@@ -16,9 +16,9 @@ extern struct wire_probing *tally_probing;
 extern struct wire_tallies *tally_shared; /* NULL unless a probe is on */
 extern THREAD_LOCAL struct wire_tally *tally_places[TALLY_SLOTS];
 
-/* Fine to call again. */
+/* A second call does nothing. */
 void tally_attach(void);
-/* Never NULL: where there is no room, a row that nobody reads. */
+/* Never returns NULL: if there is no room, it returns a row that nobody reads. */
 struct wire_tally *tally_new_row(uint32_t key, uint32_t epoch);
 /* The caller fills the entry in and sets its role last. Returns 0 where there is no room. */
 uint32_t tally_new_subject(struct wire_subject **entry);
@@ -46,7 +46,7 @@ static inline void tally_add(uint32_t key, uint64_t count, uint64_t amount)
 	row->amount += amount;
 }
 
-/* For a frame that may be over. */
+/* Adds to a frame that may be over. */
 static inline void tally_add_late(uint32_t key, uint32_t epoch, uint64_t amount)
 {
 	struct wire_tally *row = tally_new_row(key, epoch);

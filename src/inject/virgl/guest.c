@@ -61,7 +61,9 @@ static bool is_virtio_gpu(int fd)
 	char name[16] = {0};
 	struct drm_version version = {.name_len = sizeof(name) - 1, .name = name};
 	int saved = errno;
-	bool is_it = NEXT(ioctl)(fd, DRM_IOCTL_VERSION, &version) == 0 && strcmp(name, "virtio_gpu") == 0;
+	bool is_it = false;
+	if (NEXT(ioctl)(fd, DRM_IOCTL_VERSION, &version) == 0)
+		is_it = strcmp(name, "virtio_gpu") == 0;
 	errno = saved;
 	return is_it;
 }
@@ -69,8 +71,10 @@ static bool is_virtio_gpu(int fd)
 static int timed_ioctl(__typeof__(&ioctl) next, int fd, unsigned long code, void *argument)
 {
 	unsigned number = _IOC_NR(code) - DRM_COMMAND_BASE;
-	if (_IOC_TYPE(code) != DRM_IOCTL_BASE || number >= COUNT_OF(ioctls) || !virgl_is_probed() ||
-	    !is_virtio_gpu(fd))
+	bool is_known = _IOC_TYPE(code) == DRM_IOCTL_BASE && number < COUNT_OF(ioctls);
+	if (!is_known || !virgl_is_probed())
+		return next(fd, code, argument);
+	if (!is_virtio_gpu(fd))
 		return next(fd, code, argument);
 	const struct drm_virtgpu_execbuffer *submit = argument;
 	uint64_t start = tally_ticks();
@@ -88,8 +92,9 @@ EXPORT int connect(int fd, __CONST_SOCKADDR_ARG given, socklen_t length)
 	const struct sockaddr *address = NULL;
 	memcpy(&address, &given, sizeof(given));
 	int result = NEXT(connect)(fd, given, length);
-	if (result == 0 && virgl_is_probed() && address->sa_family == AF_UNIX &&
-	    memmem(address, length, "virgl_test", strlen("virgl_test")))
+	if (result != 0 || !virgl_is_probed())
+		return result;
+	if (address->sa_family == AF_UNIX && memmem(address, length, "virgl_test", strlen("virgl_test")))
 		vtest_fd = fd;
 	return result;
 }

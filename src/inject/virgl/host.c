@@ -1,4 +1,4 @@
-/* virglrenderer's entry points, in a render server or in QEMU. */
+/* Wraps virglrenderer's entry points, in a render server or in QEMU. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
@@ -52,7 +52,9 @@ static uint64_t states[STATE_SLOTS];
 static void *find_real(void *_Atomic *kept, const char *name)
 {
 	int saved = errno;
-	void *library = *kept ? NULL : dlopen("libvirglrenderer.so.1", RTLD_LAZY | RTLD_NOLOAD);
+	void *library = NULL;
+	if (!*kept)
+		library = dlopen("libvirglrenderer.so.1", RTLD_LAZY | RTLD_NOLOAD);
 	if (!*kept)
 		*kept = libc_dlsym(library ? library : RTLD_NEXT, name);
 	errno = saved;
@@ -116,17 +118,22 @@ static int submit_singly(submit_function *real, uint32_t *words, int context, si
 EXPORT submit_function virgl_renderer_submit_cmd;
 int virgl_renderer_submit_cmd(void *buffer, int context, int count)
 {
-	static struct virgl_subject subject = {"virgl_renderer_submit_cmd"};
+	static struct virgl_subject subject = {.name = "virgl_renderer_submit_cmd"};
 	static void *_Atomic kept;
 	submit_function *real = (submit_function *)find_real(&kept, subject.name);
-	if (!real || !virgl_is_probed() || count < 0 || (uintptr_t)buffer % sizeof(uint32_t))
-		return real ? real(buffer, context, count) : EINVAL;
+	if (!real)
+		return EINVAL;
+	if (!virgl_is_probed() || count < 0 || (uintptr_t)buffer % sizeof(uint32_t))
+		return real(buffer, context, count);
 	uint32_t content = virgl_content(buffer, (size_t)count);
 	bool splits = !contexts[(unsigned)context % CONTEXT_SLOTS].is_foreign &&
 	              is_well_formed(buffer, (size_t)count);
 	uint64_t start = tally_ticks();
-	int failure =
-		splits ? submit_singly(real, buffer, context, (size_t)count) : real(buffer, context, count);
+	int failure = 0;
+	if (splits)
+		failure = submit_singly(real, buffer, context, (size_t)count);
+	else
+		failure = real(buffer, context, count);
 	virgl_add_slice(&subject, WIRE_ROLE_VIRGL_ENTRY, start, content, false);
 	return failure;
 }
@@ -141,7 +148,9 @@ int virgl_renderer_context_create_with_flags(uint32_t context, uint32_t flags, u
 	create_function *real =
 		(create_function *)find_real(&kept, "virgl_renderer_context_create_with_flags");
 	contexts[context % CONTEXT_SLOTS].is_foreign = (flags & 0xff) > LAST_VIRGL_CAPSET;
-	return real ? real(context, flags, length, name) : EINVAL;
+	if (!real)
+		return EINVAL;
+	return real(context, flags, length, name);
 }
 
 /* These take whole numbers and pointers, ten words at most, and give one or nothing. */
@@ -152,7 +161,7 @@ typedef word entry_function(word, word, word, word, word, word, word, word, word
 	EXPORT entry_function function;                                                                      \
 	word function(word a, word b, word c, word d, word e, word f, word g, word h, word i, word j)        \
 	{                                                                                                    \
-		static struct virgl_subject subject = {#function};                                           \
+		static struct virgl_subject subject = {.name = #function};                                   \
 		static void *_Atomic kept;                                                                   \
 		entry_function *real = (entry_function *)find_real(&kept, subject.name);                     \
 		uint64_t start = virgl_is_probed() ? tally_ticks() : 0;                                      \

@@ -7,8 +7,11 @@ static uint32_t number_of(struct virgl_subject *subject, enum wire_role role)
 {
 	struct wire_subject *entry = NULL;
 	uint32_t number = subject->number;
-	if (number || !(number = tally_new_subject(&entry)))
+	if (number)
 		return number;
+	number = tally_new_subject(&entry);
+	if (!number)
+		return 0;
 	memcpy(entry->name, subject->name, strnlen(subject->name, sizeof(entry->name) - 1));
 	entry->role = role;
 	subject->number = number;

@@ -1,4 +1,4 @@
-/* Slices of the VirGL probe, as rows of wire/tallies.h. */
+/* Writes the VirGL probe's slices as rows of wire/tallies.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,8 +15,8 @@ static inline bool virgl_is_probed(void)
 	return tally_shared && tally_probing->probes & WIRE_PROBE_VIRGL;
 }
 
-/* From `start`, in ticks, until now. `content` is of a submit, and otherwise 0. Keeps errno. */
+/* Adds a slice from `start`, in ticks, until now, and keeps errno. `content` is a submit's hash, or 0. */
 void virgl_add_slice(struct virgl_subject *subject, enum wire_role role, uint64_t start, uint32_t content,
                      bool is_redundant);
-/* Never 0. The guest and the host get the same for one submit. */
+/* Hashes a submit's words. The result is never 0, and is the same in the guest and the host. */
 uint32_t virgl_content(const void *words, size_t count);

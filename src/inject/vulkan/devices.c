@@ -45,41 +45,53 @@ bool readback_init(const struct device *device, struct readback *readback, uint3
 {
 	VkDevice handle = device->handle;
 	VkMemoryRequirements needs;
-	VkBufferCreateInfo buffer = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_bytes,
+	VkBufferCreateInfo buffer = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+	                             .size = size_bytes,
 	                             .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-	VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+	VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
 	                                .queueFamilyIndex = family};
-	if (OF_DEVICE(vkCreateBuffer)(handle, &buffer, NULL, &readback->buffer) != VK_SUCCESS ||
-	    OF_DEVICE(vkCreateCommandPool)(handle, &pool, NULL, &readback->pool) != VK_SUCCESS)
+	if (OF_DEVICE(vkCreateBuffer)(handle, &buffer, NULL, &readback->buffer) != VK_SUCCESS)
+		return false;
+	if (OF_DEVICE(vkCreateCommandPool)(handle, &pool, NULL, &readback->pool) != VK_SUCCESS)
 		return false;
 	OF_DEVICE(vkGetBufferMemoryRequirements)(handle, readback->buffer, &needs);
-	VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-	                               memory_type_of(device, needs.memoryTypeBits)};
-	return memory.memoryTypeIndex != UINT32_MAX &&
-	       OF_DEVICE(vkAllocateMemory)(handle, &memory, NULL, &readback->memory) == VK_SUCCESS &&
-	       OF_DEVICE(vkBindBufferMemory)(handle, readback->buffer, readback->memory, 0) == VK_SUCCESS &&
-	       OF_DEVICE(vkMapMemory)(handle, readback->memory, 0, VK_WHOLE_SIZE, 0, &readback->bytes) ==
-	               VK_SUCCESS;
+	VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+	                               .pNext = NULL,
+	                               .allocationSize = needs.size,
+	                               .memoryTypeIndex = memory_type_of(device, needs.memoryTypeBits)};
+	if (memory.memoryTypeIndex == UINT32_MAX)
+		return false;
+	if (OF_DEVICE(vkAllocateMemory)(handle, &memory, NULL, &readback->memory) != VK_SUCCESS)
+		return false;
+	if (OF_DEVICE(vkBindBufferMemory)(handle, readback->buffer, readback->memory, 0) != VK_SUCCESS)
+		return false;
+	return OF_DEVICE(vkMapMemory)(handle, readback->memory, 0, VK_WHOLE_SIZE, 0, &readback->bytes) ==
+	       VK_SUCCESS;
 }
 
 VkCommandBuffer readback_begin(const struct device *device, const struct readback *readback)
 {
 	VkCommandBuffer commands = VK_NULL_HANDLE;
-	VkCommandBufferAllocateInfo one = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-	                                   .commandPool = readback->pool, .commandBufferCount = 1};
-	VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+	VkCommandBufferAllocateInfo one = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+	                                   .commandPool = readback->pool,
+	                                   .commandBufferCount = 1};
+	VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
 	                                  .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
 	if (OF_DEVICE(vkAllocateCommandBuffers)(device->handle, &one, &commands) != VK_SUCCESS)
 		return VK_NULL_HANDLE;
 	/* The loader does this for the program's own objects. Layers below find their device by it. */
 	memcpy(commands, device->handle, sizeof(void *));
-	return OF_DEVICE(vkBeginCommandBuffer)(commands, &begin) == VK_SUCCESS ? commands : VK_NULL_HANDLE;
+	if (OF_DEVICE(vkBeginCommandBuffer)(commands, &begin) != VK_SUCCESS)
+		return VK_NULL_HANDLE;
+	return commands;
 }
 
 bool readback_end(const struct device *device, VkCommandBuffer commands)
 {
-	VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
-	                           VK_ACCESS_HOST_READ_BIT};
+	VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+	                           .pNext = NULL,
+	                           .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+	                           .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
 	OF_DEVICE(vkCmdPipelineBarrier)
 	(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0,
 	 NULL);

@@ -1,4 +1,7 @@
-/* Presents and submits as frames. A stream is a surface, so it carries on when its swapchain is remade. */
+/*
+ * Records presents and submits as frames. A stream is a surface, so it carries on when its swapchain is
+ * remade.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -49,8 +52,9 @@ static VkPresentModeKHR mode_without_vsync(const struct device *device, const Vk
 	VkPresentModeKHR mode = info->presentMode;
 	uint32_t count = MAX_PRESENT_MODES;
 	bool waits = mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
-	if (!waits || lists_its_modes(info) || !device->instance->present_modes ||
-	    device->instance->present_modes(device->physical, info->surface, &count, modes) < VK_SUCCESS)
+	if (!waits || lists_its_modes(info) || !device->instance->present_modes)
+		return mode;
+	if (device->instance->present_modes(device->physical, info->surface, &count, modes) < VK_SUCCESS)
 		return mode;
 	for (uint32_t i = 0; i < count && mode != VK_PRESENT_MODE_IMMEDIATE_KHR; i++) {
 		if (modes[i] == VK_PRESENT_MODE_IMMEDIATE_KHR || modes[i] == VK_PRESENT_MODE_MAILBOX_KHR)
@@ -66,10 +70,13 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 	VkSwapchainCreateInfoKHR changed = *info;
 	if (recorder_disables_vsync())
 		changed.presentMode = mode_without_vsync(device, info);
-	bool is_readable = pictures_are_wanted() && screenshot_allow(device, &changed);
+	bool is_readable = false;
+	if (pictures_are_wanted())
+		is_readable = screenshot_allow(device, &changed);
 	VkResult result = noted(device->create_swapchain(handle, &changed, allocator, made));
-	struct swapchain *swapchain =
-		result == VK_SUCCESS ? object_reserve(&swapchains, sizeof(*swapchain)) : NULL;
+	if (result != VK_SUCCESS)
+		return result;
+	struct swapchain *swapchain = object_reserve(&swapchains, sizeof(*swapchain));
 	if (swapchain) {
 		swapchain->surface = info->surface;
 		swapchain->extent = info->imageExtent;
@@ -119,7 +126,7 @@ static void describe(void *self, struct recorder_stream *stream, struct wire_des
 		into->swap_interval = 0;
 }
 
-/* Only this queue: the program holds it for the call, while other threads may be using the rest. */
+/* Drains only this queue: the program holds it for the call, while other threads may be using the rest. */
 static void drain(void *self)
 {
 	const struct queue_call *call = self;
@@ -128,13 +135,16 @@ static void drain(void *self)
 	VkFence fence = VK_NULL_HANDLE;
 	if (device->create_fence(device->handle, &info, NULL, &fence) != VK_SUCCESS)
 		return;
+	bool is_pending = false;
+	if (device->submit(call->queue, 0, NULL, fence) == VK_SUCCESS)
+		is_pending = device->wait_for_fences(device->handle, 1, &fence, VK_TRUE, DRAIN_TIMEOUT_NS) ==
+		             VK_TIMEOUT;
 	/* A fence that is still pending must not be destroyed. */
-	if (device->submit(call->queue, 0, NULL, fence) != VK_SUCCESS ||
-	    device->wait_for_fences(device->handle, 1, &fence, VK_TRUE, DRAIN_TIMEOUT_NS) != VK_TIMEOUT)
+	if (!is_pending)
 		device->destroy_fence(device->handle, fence, NULL);
 }
 
-static const struct recorder_api source = {describe, drain};
+static const struct recorder_api api_ops = {.describe = describe, .drain = drain};
 
 static void record_presents(struct queue_call *call, const VkPresentInfoKHR *info, VkResult overall,
                             int64_t begin_ns)
@@ -150,21 +160,21 @@ static void record_presents(struct queue_call *call, const VkPresentInfoKHR *inf
 		}
 		struct swapchain *swapchain =
 			object_find(&swapchains, call->device, (uint64_t)info->pSwapchains[i]);
-		struct recorder_stream *stream =
-			swapchain ? recorder_stream(WIRE_API_VULKAN, call->device->instance,
-		                                    (uint64_t)swapchain->surface)
-				  : NULL;
+		if (!swapchain)
+			continue;
+		struct recorder_stream *stream = recorder_stream(WIRE_API_VULKAN, call->device->instance,
+		                                                 (uint64_t)swapchain->surface);
 		if (!stream)
 			continue;
 		if (!swapchain->described)
 			stream->describe_at_ns = 0;
 		swapchain->described = true;
 		call->swapchain = swapchain;
-		recorder_frame(stream, begin_ns, end_ns, &source, call);
+		recorder_frame(stream, begin_ns, end_ns, &api_ops, call);
 		presented[count++] = stream;
 	}
 	for (size_t i = 0; i < count; i++)
-		recorder_breakpoint(presented[i], &source, call);
+		recorder_breakpoint(presented[i], &api_ops, call);
 }
 
 static void take_screenshots(const struct queue_call *call, VkPresentInfoKHR *info)
@@ -181,10 +191,12 @@ static void take_screenshots(const struct queue_call *call, VkPresentInfoKHR *in
 
 VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 {
-	struct queue_call call = {device_of(queue), queue, NULL};
+	struct queue_call call = {.device = device_of(queue), .queue = queue, .swapchain = NULL};
 	/* GL over Vulkan presents twice, the second time often from a thread of the driver's. */
 	bool counted_as_gl = call.device->instance->serves_gl && gl_has_swapped();
-	if (counted_as_gl || !recorder_counts(WIRE_ON_PRESENT) || !recorder_enter())
+	if (counted_as_gl)
+		return noted(call.device->present(queue, info));
+	if (!recorder_enter_if_counted(WIRE_ON_PRESENT))
 		return noted(call.device->present(queue, info));
 
 	/* Of several swapchains, some may fail. A driver that gives up early leaves the rest unwritten. */
@@ -208,16 +220,24 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 	return result;
 }
 
+/* A call with no batches is no frame. */
+static bool enter_submit(uint32_t count)
+{
+	if (count == 0)
+		return false;
+	return recorder_enter_if_counted(WIRE_ON_SUBMIT);
+}
+
 static VkResult finish_submit(struct queue_call *call, int64_t begin_ns, VkResult result)
 {
 	int64_t end_ns = recorder_now_ns();
 	int saved = errno;
-	struct recorder_stream *stream =
-		result == VK_SUCCESS ? recorder_stream(WIRE_API_VULKAN, call->device, (uintptr_t)call->queue)
-				     : NULL;
+	struct recorder_stream *stream = NULL;
+	if (result == VK_SUCCESS)
+		stream = recorder_stream(WIRE_API_VULKAN, call->device, (uintptr_t)call->queue);
 	if (stream) {
-		recorder_frame(stream, begin_ns, end_ns, &source, call);
-		recorder_breakpoint(stream, &source, call);
+		recorder_frame(stream, begin_ns, end_ns, &api_ops, call);
+		recorder_breakpoint(stream, &api_ops, call);
 	}
 	errno = saved;
 	recorder_leave();
@@ -226,8 +246,8 @@ static VkResult finish_submit(struct queue_call *call, int64_t begin_ns, VkResul
 
 VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submits, VkFence fence)
 {
-	struct queue_call call = {device_of(queue), queue, NULL};
-	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
+	struct queue_call call = {.device = device_of(queue), .queue = queue, .swapchain = NULL};
+	if (!enter_submit(count))
 		return noted(timer_submit(call.device, queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
 	return finish_submit(&call, begin_ns, noted(timer_submit(call.device, queue, count, submits, fence)));
@@ -235,8 +255,8 @@ VkResult frames_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *submit
 
 VkResult frames_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
 {
-	struct queue_call call = {device_of(queue), queue, NULL};
-	if (count == 0 || !recorder_counts(WIRE_ON_SUBMIT) || !recorder_enter())
+	struct queue_call call = {.device = device_of(queue), .queue = queue, .swapchain = NULL};
+	if (!enter_submit(count))
 		return noted(timer_submit2(call.device, queue, count, submits, fence));
 	int64_t begin_ns = recorder_now_ns();
 	return finish_submit(&call, begin_ns,

@@ -1,4 +1,7 @@
-/* Debug labels as scopes. They measure the time that a thread took to record or submit, not the GPU's. */
+/*
+ * Records debug labels as scopes. They measure the time that a thread took to record or submit, not the
+ * GPU's.
+ */
 #include "inject/recorder/events.h"
 #include "inject/vulkan/objects.h"
 
@@ -39,9 +42,13 @@ LABEL(marker_end, (VkCommandBuffer holder), (holder), END)
 void labels_find_next(struct device *device)
 {
 	device->labels = (struct label_functions){
-		OF_DEVICE(vkCmdBeginDebugUtilsLabelEXT),  OF_DEVICE(vkCmdEndDebugUtilsLabelEXT),
-		OF_DEVICE(vkCmdInsertDebugUtilsLabelEXT), OF_DEVICE(vkQueueBeginDebugUtilsLabelEXT),
-		OF_DEVICE(vkQueueEndDebugUtilsLabelEXT),  OF_DEVICE(vkQueueInsertDebugUtilsLabelEXT),
-		OF_DEVICE(vkCmdDebugMarkerBeginEXT),      OF_DEVICE(vkCmdDebugMarkerEndEXT),
+		.begin = OF_DEVICE(vkCmdBeginDebugUtilsLabelEXT),
+		.end = OF_DEVICE(vkCmdEndDebugUtilsLabelEXT),
+		.insert = OF_DEVICE(vkCmdInsertDebugUtilsLabelEXT),
+		.queue_begin = OF_DEVICE(vkQueueBeginDebugUtilsLabelEXT),
+		.queue_end = OF_DEVICE(vkQueueEndDebugUtilsLabelEXT),
+		.queue_insert = OF_DEVICE(vkQueueInsertDebugUtilsLabelEXT),
+		.marker_begin = OF_DEVICE(vkCmdDebugMarkerBeginEXT),
+		.marker_end = OF_DEVICE(vkCmdDebugMarkerEndEXT),
 	};
 }

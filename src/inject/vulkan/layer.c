@@ -53,9 +53,11 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 {
 	VkLayerInstanceCreateInfo *link =
 		find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
-	struct instance *instance = link ? object_reserve(&instances, sizeof(*instance)) : NULL;
+	if (!link)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	struct instance *instance = object_reserve(&instances, sizeof(*instance));
 	if (!instance)
-		return link ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INITIALIZATION_FAILED;
+		return VK_ERROR_OUT_OF_HOST_MEMORY;
 	PFN_vkGetInstanceProcAddr get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 	VkResult result = FUNCTION(get, NULL, vkCreateInstance)(info, allocator, made);
@@ -110,7 +112,8 @@ static void describe_device(const struct instance *instance, VkPhysicalDevice ph
 {
 	VkPhysicalDeviceDriverProperties driver = {
 		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-	VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver, {0}};
+	VkPhysicalDeviceProperties2 all = {
+		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &driver, .properties = {0}};
 	const VkPhysicalDeviceProperties *basic = &all.properties;
 	instance->properties(physical, &all.properties);
 	if (instance->properties2 && basic->apiVersion >= VK_API_VERSION_1_2)
@@ -257,9 +260,10 @@ static PFN_vkVoidFunction get_instance_proc_address(VkInstance handle, const cha
 	if (strcmp(name, "vkCreateDevice") == 0)
 		return (PFN_vkVoidFunction)create_device;
 	const struct instance *instance = handle ? instance_of(handle) : NULL;
-	return instance ? with_probe(name, intercept(name, instance->get_proc_address(handle, name)),
-	                             instance, handle)
-	                : NULL;
+	if (!instance)
+		return NULL;
+	PFN_vkVoidFunction function = intercept(name, instance->get_proc_address(handle, name));
+	return with_probe(name, function, instance, handle);
 }
 
 VkResult framelab_negotiate_layer(VkNegotiateLayerInterface *interface)

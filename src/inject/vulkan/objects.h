@@ -1,4 +1,4 @@
-/* What the layer remembers about the program's Vulkan objects. */
+/* Declares what the layer remembers about the program's Vulkan objects, and what its files share. */
 #pragma once
 
 #define VK_NO_PROTOTYPES
@@ -127,7 +127,7 @@ VkResult timer_submit(const struct device *device, VkQueue queue, uint32_t count
                       VkFence fence);
 VkResult timer_submit2(const struct device *device, VkQueue queue, uint32_t count,
                        const VkSubmitInfo2 *submits, VkFence fence);
-/* Before the device is destroyed. */
+/* Call this before the device is destroyed. */
 void timer_finish(const struct device *device);
 
 /* The device functions that make frames. */

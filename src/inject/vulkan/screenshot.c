@@ -22,10 +22,12 @@ bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *inf
 	VkSurfaceCapabilitiesKHR able = {0};
 	PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR ask =
 		OF_INSTANCE(vkGetPhysicalDeviceSurfaceCapabilitiesKHR);
-	if (info->flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR ||
-	    info->presentMode > VK_PRESENT_MODE_FIFO_RELAXED_KHR || !ask ||
-	    ask(device->physical, info->surface, &able) != VK_SUCCESS ||
-	    !(able.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT))
+	bool is_protected = info->flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR;
+	if (is_protected || info->presentMode > VK_PRESENT_MODE_FIFO_RELAXED_KHR || !ask)
+		return false;
+	if (ask(device->physical, info->surface, &able) != VK_SUCCESS)
+		return false;
+	if (!(able.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT))
 		return false;
 	info->imageUsage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
 	return true;
@@ -57,9 +59,10 @@ static enum wire_pixels pixels_of(VkFormat format)
 
 static bool copy_init(const struct device *device, struct copy *copy, uint32_t family, size_t size_bytes)
 {
-	VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-	if (!readback_init(device, &copy->readback, family, size_bytes) ||
-	    device->create_fence(device->handle, &fence, NULL, &copy->fence) != VK_SUCCESS)
+	VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+	if (!readback_init(device, &copy->readback, family, size_bytes))
+		return false;
+	if (device->create_fence(device->handle, &fence, NULL, &copy->fence) != VK_SUCCESS)
 		return false;
 	copy->commands = readback_begin(device, &copy->readback);
 	return copy->commands != VK_NULL_HANDLE;
@@ -76,7 +79,7 @@ static bool record_copy(const struct device *device, const struct copy *copy, Vk
 {
 	VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 	VkImageMemoryBarrier before = {
-		VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+		.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
 		.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
 		.dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
 		.oldLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR,
@@ -84,19 +87,22 @@ static bool record_copy(const struct device *device, const struct copy *copy, Vk
 		.srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
 		.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
 		.image = image,
-		.subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1},
+		.subresourceRange = {.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT,
+	                             .levelCount = 1,
+	                             .layerCount = 1},
 	};
 	VkImageMemoryBarrier after = before;
 	after.srcAccessMask = after.dstAccessMask = 0;
 	after.oldLayout = before.newLayout;
 	after.newLayout = before.oldLayout;
-	VkBufferImageCopy region = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
-	                            .imageExtent = {extent.width, extent.height, 1}};
-	PFN_vkCmdPipelineBarrier blocker = OF_DEVICE(vkCmdPipelineBarrier);
-	blocker(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &before);
+	VkBufferImageCopy region = {
+		.imageSubresource = {.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1},
+		.imageExtent = {.width = extent.width, .height = extent.height, .depth = 1}};
+	PFN_vkCmdPipelineBarrier barrier = OF_DEVICE(vkCmdPipelineBarrier);
+	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &before);
 	OF_DEVICE(vkCmdCopyImageToBuffer)
 	(copy->commands, image, before.newLayout, copy->readback.buffer, 1, &region);
-	blocker(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &after);
+	barrier(copy->commands, all, all, 0, 0, NULL, 0, NULL, 1, &after);
 	return readback_end(device, copy->commands);
 }
 
@@ -105,13 +111,13 @@ static VkResult run_copy(const struct device *device, const struct copy *copy, V
                          VkPresentInfoKHR *present)
 {
 	VkPipelineStageFlags stages[MAX_SEMAPHORES];
-	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
-	                       NULL,
-	                       present->waitSemaphoreCount,
-	                       present->pWaitSemaphores,
-	                       stages,
-	                       1,
-	                       &copy->commands};
+	VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+	                       .pNext = NULL,
+	                       .waitSemaphoreCount = present->waitSemaphoreCount,
+	                       .pWaitSemaphores = present->pWaitSemaphores,
+	                       .pWaitDstStageMask = stages,
+	                       .commandBufferCount = 1,
+	                       .pCommandBuffers = &copy->commands};
 	for (uint32_t i = 0; i < MAX_SEMAPHORES; i++)
 		stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 	VkResult result = device->submit(queue, 1, &submit, copy->fence);
@@ -130,23 +136,25 @@ static enum wire_picture_problem take(const struct device *device, VkQueue queue
 	VkQueueFamilyProperties able;
 	uint32_t family = device_family_of(device, queue, &able);
 	struct copy copy = {0};
-	if (!swapchain->is_readable ||
-	    !(able.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)) ||
-	    present->waitSemaphoreCount > MAX_SEMAPHORES ||
-	    OF_DEVICE(vkGetSwapchainImagesKHR)(device->handle, present->pSwapchains[index], &count, images) <
-	            VK_SUCCESS ||
-	    present->pImageIndices[index] >= count)
+	bool can_copy =
+		able.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT);
+	if (!swapchain->is_readable || !can_copy || present->waitSemaphoreCount > MAX_SEMAPHORES)
+		return WIRE_PICTURE_UNREADABLE;
+	if (OF_DEVICE(vkGetSwapchainImagesKHR)(device->handle, present->pSwapchains[index], &count, images) <
+	    VK_SUCCESS)
+		return WIRE_PICTURE_UNREADABLE;
+	if (present->pImageIndices[index] >= count)
 		return WIRE_PICTURE_UNREADABLE;
 	if (pixels_of(swapchain->format) == WIRE_PIXELS_COUNT)
 		return WIRE_PICTURE_UNKNOWN_FORMAT;
 	if (!picture_room(shot, pixels_of(swapchain->format), swapchain->extent.width,
 	                  swapchain->extent.height))
 		return shot->picture.problem;
-	VkResult result = copy_init(device, &copy, family, shot->size_bytes) &&
-	                                  record_copy(device, &copy, images[present->pImageIndices[index]],
-	                                              swapchain->extent)
-	                          ? run_copy(device, &copy, queue, present)
-	                          : VK_ERROR_UNKNOWN;
+	VkResult result = VK_ERROR_UNKNOWN;
+	if (copy_init(device, &copy, family, shot->size_bytes)) {
+		if (record_copy(device, &copy, images[present->pImageIndices[index]], swapchain->extent))
+			result = run_copy(device, &copy, queue, present);
+	}
 	bool is_read = result == VK_SUCCESS;
 	if (is_read)
 		memcpy(shot->pixels, copy.readback.bytes, shot->size_bytes);
@@ -162,7 +170,9 @@ void screenshot_if_due(const struct device *device, VkQueue queue, const struct 
 	struct shot shot;
 	struct recorder_stream *stream =
 		recorder_stream(WIRE_API_VULKAN, device->instance, (uint64_t)swapchain->surface);
-	if (!stream || !picture_is_due(stream, &shot))
+	if (!stream)
+		return;
+	if (!picture_is_due(stream, &shot))
 		return;
 	shot.picture.problem = take(device, queue, swapchain, present, index, &shot);
 	picture_send(stream, &shot);

@@ -37,15 +37,17 @@ static bool set_up(const struct device *device, VkQueue queue, struct timer *tim
 {
 	VkQueueFamilyProperties family;
 	VkPhysicalDeviceProperties properties;
-	VkQueryPoolCreateInfo queries = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+	VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
 	                                 .queryType = VK_QUERY_TYPE_TIMESTAMP,
 	                                 .queryCount = 2 * BATCHES_IN_FLIGHT};
 	size_t size_bytes = sizeof(struct stamp) * queries.queryCount;
 	uint32_t index = device_family_of(device, queue, &family);
 	if (!family.timestampValidBits ||
-	    !(family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) ||
-	    !readback_init(device, &timer->readback, index, size_bytes) ||
-	    OF_DEVICE(vkCreateQueryPool)(device->handle, &queries, NULL, &timer->queries) != VK_SUCCESS)
+	    !(family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+		return false;
+	if (!readback_init(device, &timer->readback, index, size_bytes))
+		return false;
+	if (OF_DEVICE(vkCreateQueryPool)(device->handle, &queries, NULL, &timer->queries) != VK_SUCCESS)
 		return false;
 	device->instance->properties(device->physical, &properties);
 	timer->tick_ns = properties.limits.timestampPeriod;
@@ -58,11 +60,14 @@ static bool set_up(const struct device *device, VkQueue queue, struct timer *tim
 static struct timer *timer_of(const struct device *device, VkQueue queue)
 {
 	struct timer *timer = object_find(&timers, device, (uintptr_t)queue);
-	if (!timer && (timer = object_reserve(&timers, sizeof(*timer)))) {
+	if (!timer) {
+		timer = object_reserve(&timers, sizeof(*timer));
+		if (!timer)
+			return NULL;
 		timer->works = set_up(device, queue, timer);
 		object_publish(&timer->object, device, (uintptr_t)queue);
 	}
-	return timer && timer->works ? timer : NULL;
+	return timer->works ? timer : NULL;
 }
 
 static void collect(struct timer *timer)
@@ -95,7 +100,9 @@ static bool record(const struct device *device, struct timer *timer, uint32_t sl
 	(after, timer->queries, slot * 2, 2, timer->readback.buffer, sizeof(struct stamp) * slot * 2,
 	 sizeof(struct stamp),
 	 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
-	if (OF_DEVICE(vkEndCommandBuffer)(before) != VK_SUCCESS || !readback_end(device, after))
+	if (OF_DEVICE(vkEndCommandBuffer)(before) != VK_SUCCESS)
+		return false;
+	if (!readback_end(device, after))
 		return false;
 	timer->commands[slot][0] = before;
 	timer->commands[slot][1] = after;
@@ -117,8 +124,11 @@ static const VkCommandBuffer *take_pair(const struct device *device, struct time
 	uint32_t slot = timer->started % BATCHES_IN_FLIGHT;
 	if (count == 0)
 		return NULL;
-	if (!is_plain(chain) || count + 2 > room || timer->started - timer->collected == BATCHES_IN_FLIGHT ||
-	    (!timer->commands[slot][0] && !record(device, timer, slot))) {
+	bool has_free_slot = timer->started - timer->collected != BATCHES_IN_FLIGHT;
+	bool can_time = is_plain(chain) && count + 2 <= room && has_free_slot;
+	if (can_time && !timer->commands[slot][0])
+		can_time = record(device, timer, slot);
+	if (!can_time) {
 		tally_add(WIRE_GPU_UNTIMED, 1, 0);
 		return NULL;
 	}
@@ -129,20 +139,24 @@ static const VkCommandBuffer *take_pair(const struct device *device, struct time
 
 static struct timer *begin(const struct device *device, VkQueue queue, uint32_t count)
 {
-	struct timer *timer = tally_probing->probes & WIRE_PROBE_GPU && !device->instance->serves_gl
-	                              ? timer_of(device, queue)
-	                              : NULL;
-	if (timer)
-		collect(timer);
-	if (timer && count > MAX_BATCHES)
+	if (!(tally_probing->probes & WIRE_PROBE_GPU) || device->instance->serves_gl)
+		return NULL;
+	struct timer *timer = timer_of(device, queue);
+	if (!timer)
+		return NULL;
+	collect(timer);
+	if (count > MAX_BATCHES) {
 		tally_add(WIRE_GPU_UNTIMED, 1, 0);
-	return count <= MAX_BATCHES ? timer : NULL;
+		return NULL;
+	}
+	return timer;
 }
 
 /* What was not submitted never comes, and would hold up all after it. */
 static VkResult end(struct timer *timer, uint32_t started, VkResult result)
 {
-	timer->started = result == VK_SUCCESS ? timer->started : started;
+	if (result != VK_SUCCESS)
+		timer->started = started;
 	return result;
 }
 
@@ -190,12 +204,16 @@ VkResult timer_submit2(const struct device *device, VkQueue queue, uint32_t coun
 			continue;
 		timed[i].pCommandBufferInfos = buffers + used;
 		timed[i].commandBufferInfoCount += 2;
-		buffers[used++] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
-		                                              NULL, pair[0]};
+		buffers[used++] =
+			(VkCommandBufferSubmitInfo){.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+		                                    .pNext = NULL,
+		                                    .commandBuffer = pair[0]};
 		for (uint32_t b = 0; b < own; b++)
 			buffers[used++] = submits[i].pCommandBufferInfos[b];
-		buffers[used++] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
-		                                              NULL, pair[1]};
+		buffers[used++] =
+			(VkCommandBufferSubmitInfo){.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+		                                    .pNext = NULL,
+		                                    .commandBuffer = pair[1]};
 	}
 	return end(timer, started, device->submit2(queue, count, timed, fence));
 }
