@@ -55,7 +55,7 @@ def test_a_bad_sweep_is_refused(lab, words, cause):
     ([GL, "--size", "640x480", "--fill", 20], "fragment", "glClear"),
     ([SDK, "--lock-us", 10000], "lock", "planted_slow_lock"),
     ([SDK, "--cap-hz", 50], "capped", "Next: framelab diagnose --no-vsync"),
-    pytest.param([VULKAN, "--triangles", 200000], "geometry", "rasteriser plays", marks=pytest.mark.unsanitized),
+    pytest.param([VULKAN, "--triangles", 200000], "geometry", "software renderer", marks=pytest.mark.unsanitized),
 ], ids=["fragment", "lock", "capped", "geometry"])
 @pytest.mark.alone
 def test_diagnose_names_a_planted_bound(lab, program, bound, word):

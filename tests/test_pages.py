@@ -101,7 +101,7 @@ def test_a_comparison_has_its_interval_its_pairs_and_a_slider(lab, browser):
                     "--screenshot", 3, arm(GL, "--spin-us", 1000), arm(GL, "--spin-us", 6000, "--fade-until", 9))
     answer, text = visit(browser, lab)
     assert answer.startswith(HOSTILE + " is") and "slower" in answer
-    assert text.index("Findings") < text.index("Pair by pair") and count(browser, ".forest .span") == 1
+    assert text.index("on the conditions") < text.index("Pair by pair") and count(browser, ".forest .span") == 1
     assert browser.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == 5
     assert count(browser, ".segments img") == 2
     assert browser.evaluate("""(slider => (slider.value = 20, slider.dispatchEvent(new Event('input')),

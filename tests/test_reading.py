@@ -2,8 +2,11 @@
 import json
 import re
 
+import pytest
+
 from suites import Repository, run_suite, shell, write_manifest
 from support import GL, SDK, arm
+from test_help import in_terminal
 from test_history import write_report
 
 SCREEN_LINES = 40
@@ -43,6 +46,52 @@ def test_a_large_suite_has_a_row_for_each_quiet_scenario_and_details_for_the_oth
     text = without_host_findings(lab.run("suite", "run", "-o", "out", code=3)[0])
     assert fits(text) and "bad: failed" in text and "and 18 more, with -v" in text
     assert "s29: passed" in lab.run("report", "-v", "out")[0]
+
+
+@pytest.mark.alone
+def test_a_diagnosis_fits_24_lines_of_80_columns(lab):
+    process, folder = lab.begin("diagnose", "--json", "--pairs", 1, GL, "--size", "640x480", "--fill", 20)
+    stored = {**lab.json(process), "findings": [], "next_command": "framelab record --with gpu,calls -- ./game"}
+    stored["shares"].update(fragment=0.6, geometry=0.1, cpu=0.3, driver=0, sync=0, lock=0, sleep=0)
+    for trial in stored["evidence"]:
+        trial["interval"] = [-0.999, 0.999]
+    (lab.folder / "edited.json").write_text(json.dumps(stored))
+    brief = in_terminal(lab, "report", "edited.json", columns=80, NO_COLOR="1")
+    assert len(brief.splitlines()) <= 22 and max(map(len, brief.splitlines())) <= 80, brief
+    assert "Experiments 1 to 3 build on each other" in brief and "glClear" in brief
+    assert re.search(r"^  2\. as 1, and draw one triangle a call .* -99.9% to \+99.9%\r$", brief, re.MULTILINE)
+    whole = lab.run("report", "-v", "edited.json")[0]
+    for words in ("4. as 3, and add a known delay", "drop-redundant", "1 pair, lockstep", "rasteriser plays"):
+        assert words in whole and words not in brief
+
+
+def test_documents_collapse_routine_notes_above_the_findings(lab):
+    result = lab.ab("--frames", 20, "--pairs", 2, "--html", "page.html", GL, GL)
+    for path in (result.folder / "summary.md", lab.folder / "page.html"):
+        before, collapsed, after = re.split(r"</?details>", path.read_text().replace("\\_", "_"))
+        assert "software_renderer" in collapsed and "software_renderer" not in before + after
+        assert "Findings" not in before
+    stored = {**result, "findings": [result.finding("software_renderer")]}
+    for severity, is_finding in (("note", False), ("invalid", True)):
+        stored["findings"][0]["severity"] = severity
+        (lab.folder / "edited.json").write_text(json.dumps(stored))
+        lab.run("report", "edited.json", "--html", "page.html")
+        page = (lab.folder / "page.html").read_text()
+        assert ("<h2>Findings" in page, "<details>" in page) == (is_finding, not is_finding)
+
+
+def test_a_hint_names_no_option_that_the_manifest_gave(lab):
+    stuck = {"command": ["sleep", "30"], "timeout": "300ms"}
+    write_manifest(lab, {**stuck, "id": "plain"})
+    assert "end the run with --frames" in lab.run("suite", "run", "-o", "out", code=3)[0]
+    repository = Repository(lab)
+    write_manifest(lab, {**stuck, "id": "limited", "duration": "100ms", "start_when": "output:never"})
+    repository.commit("Start")
+    repository.commit("Go on")
+    for words in (["run"], ["gate", "--base", "HEAD~"]):
+        printed = lab.start("suite", *words, "-o", words[0]).communicate()[0]
+        for text in (printed, lab.run("report", words[0])[0], (lab.folder / words[0] / "summary.md").read_text()):
+            assert "timeout" in text and "Raise" in text and "end the run with" not in text
 
 
 def test_a_hint_names_no_option_that_was_given(lab):
@@ -89,6 +138,33 @@ def test_a_suite_counts_a_slower_scope_once(lab):
     text = lab.run("report", "out")[0]
     assert len(notable) > 15 and int(re.search(r"(\d+) notable metrics", text)[1]) <= len(notable) / 2
     assert re.search(r"frames/interval_mean_ns \(\+\d+ related\)", text) and "frames/fps" not in text
+
+
+def test_a_suite_gives_one_row_to_all_that_the_frame_time_explains(lab):
+    explained = {"frames/interval_mean_ns": (2e6, 6e6), "frames/fps": (500, 167), "frames/cpu_mean_ns": (1e5, 3e6),
+                 "frames/present_mean_ns": (1e6, 2e6), "process/wall_ns": (1e9, 3e9), "process/cpu_ns": (1e9, 4e9),
+                 "startup/first_frame_ns": (20e6, 24e6), "scope=shadows/median_ns": (1e5, 3e6)}
+    others = {"process/peak_rss_bytes": (1e8, 3e8), "scope=physics/median_ns": (5e5, 2e5),
+              "startup/load_ns": (1e9, 2e9), "score_ns": (1e6, 2e6)}
+
+    def rows(metrics, *words):
+        report["scenarios"][0]["metrics"] = {
+            name: {"median": new, "min": new, "max": new, "spread": 0, "samples": [new], "baseline_median": old,
+                   "change": new / old - 1, "notable": True} for name, (old, new) in metrics.items()}
+        (lab.folder / "edited.json").write_text(json.dumps(report))
+        text = lab.run("report", *words, "edited.json")[0]
+        return re.findall(r"^  (\S+(?: \(.*\))?) .* notable$", text, re.MULTILINE), text
+
+    write_manifest(lab, shell("true"))
+    run_suite(lab, folder="before")
+    report = run_suite(lab, "--baseline", "before")
+    names, text = rows({**explained, **others})
+    assert names == ["frames/interval_mean_ns (+7 related)", *others] and "5 notable metrics" in text
+    assert rows({**explained, **others}, "-v")[0] == [*explained, *others]
+    assert rows({**explained, "process/wall_ns": (1e9, 30e9)})[0] == ["frames/interval_mean_ns (+6 related)",
+                                                                      "process/wall_ns"]
+    del explained["frames/interval_mean_ns"]
+    assert rows(explained)[0] == list(explained)
 
 
 def test_a_gate_names_its_scenario_and_explains_its_threshold(lab):

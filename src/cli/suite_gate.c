@@ -119,9 +119,11 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 	return workspace_build(&settings->sides[side], &suite->selection, log_path, error);
 }
 
-static bool save(const struct settings *settings, const struct gate *gate, struct error *error)
+static bool save(const struct settings *settings, struct gate *gate, struct error *error)
 {
 	struct printer printer = {STYLE_MARKDOWN};
+	for (size_t i = 0; i < gate->scenario_count; i++)
+		suite_trim_hints(&settings->suite, gate->scenarios[i].id, &gate->scenarios[i].findings);
 	gate_report(&printer, gate, NULL);
 	return output_save(settings->folder.path, GATE_JSON, gate_to_json(gate), &printer, error);
 }

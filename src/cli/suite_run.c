@@ -43,8 +43,11 @@ struct settings {
 	int64_t saving_ns;
 };
 
-static bool save(const char *folder, const struct suite_report *report, struct error *error)
+static bool save(const struct settings *settings, struct suite_report *report, struct error *error)
 {
+	const char *folder = settings->folder.path;
+	for (size_t i = 0; i < report->scenario_count; i++)
+		suite_trim_hints(&settings->suite, report->scenarios[i].id, &report->scenarios[i].findings);
 	struct printer printer = {STYLE_MARKDOWN};
 	AUTO_FREE char *junit = suite_to_junit(report);
 	AUTO_FREE char *junit_path = path_join(folder, "junit.xml");
@@ -67,7 +70,7 @@ static bool save_unfinished(struct settings *settings, const struct suite_report
 	int64_t begin_ns = monotonic_ns();
 	copy.findings = (struct findings){0};
 	findings_add_unfinished(&copy.findings, "suite", "These are the scenarios so far.");
-	bool is_saved = save(settings->folder.path, &copy, error);
+	bool is_saved = save(settings, &copy, error);
 	findings_finish(&copy.findings);
 	settings->saving_ns += monotonic_ns() - begin_ns;
 	return is_saved;
@@ -160,7 +163,7 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 		             "These are the scenarios so far.");
 	progress_clear(&settings->progress);
 	workspace_finish(&workspace);
-	return is_built && save(settings->folder.path, &settings->report, ok ? error : &later) && ok;
+	return is_built && save(settings, &settings->report, ok ? error : &later) && ok;
 }
 
 static int exit_code_of(const struct suite_report *report)

@@ -7,10 +7,12 @@
 #include "base/inputs.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/words.h"
 #include "cli/commands.h"
 #include "cli/record_run.h"
 #include "options/image_options.h"
 #include "options/run_table.h"
+#include "report/hints.h"
 
 #define FIELD(member) offsetof(struct suite, member)
 
@@ -156,6 +158,21 @@ bool suite_claim(const struct suite *suite, const struct output_settings *output
 			return false;
 	}
 	return output_claim(output, kind, kind == RESULT_GATE ? "gate" : "suite", folder, error);
+}
+
+void suite_trim_hints(const struct suite *suite, const char *id, struct findings *findings)
+{
+	const struct scenario *scenario = manifest_find(&suite->manifest, id);
+	struct strings words = {0};
+	if (!scenario || findings->count == 0)
+		return;
+	run_options_print(&scenario->options, 0, &words);
+	AUTO_FREE char *given = words_join(&words);
+	for (size_t i = 0; i < findings->count; i++) {
+		AUTO_FREE char *hint = hint_without_given_options(findings->items[i].hint, given);
+		finding_hint(&findings->items[i], "%s", hint);
+	}
+	strings_finish(&words);
 }
 
 void suite_finish(struct suite *suite)

@@ -32,4 +32,9 @@ int suite_open(struct suite *suite, const struct command *command, char **argume
 /* output_claim(), which also spares the scenarios' references. */
 bool suite_claim(const struct suite *suite, const struct output_settings *output, enum result_kind kind,
                  struct result_folder *folder, struct error *error);
+/*
+ * Removes from a scenario's hints each suggestion to add an option that the manifest gives it already. Call
+ * it before saving: a stored report has its command line, but not its manifest.
+ */
+void suite_trim_hints(const struct suite *suite, const char *id, struct findings *findings);
 void suite_finish(struct suite *suite);

@@ -10,7 +10,7 @@
 
 struct change_group {
 	const char *leader; /* borrowed */
-	size_t count;
+	size_t count;       /* 0 once it has been folded into another group */
 };
 
 /* Zeroed storage is empty. */
@@ -24,6 +24,11 @@ struct changes {
 void changes_add(struct changes *changes, const char *metric, double change, const char *context);
 /* Those of the summaries that are notable. */
 void changes_add_notable(struct changes *changes, const struct summary *summaries, size_t count);
+/*
+ * After changes_add_notable with the same summaries: counts the changes that the frame time's change
+ * explains, such as that of the CPU time or the wall time, as related to the frame time.
+ */
+void changes_fold_into_frame_time(struct changes *changes, const struct summary *summaries, size_t count);
 /* For a change that was added: its label, such as "frames/fps (+6 related)"; or NULL where another stands for
  * it. */
 char *changes_label(const struct changes *changes, const char *metric, double change, const char *context);

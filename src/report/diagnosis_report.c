@@ -6,46 +6,86 @@
 #include "report/headline.h"
 #include "report/probe_report.h"
 
-/* Less is within the noise. */
+/* A smaller part of the frame is within the noise. */
 #define MIN_SHOWN_SHARE 0.02
+/* A part of this size gets the tables that look inside it. */
 #define MIN_EXAMINED_SHARE 0.2
 
 enum {
-	BRIEF_ROWS = 3,
+	/* In a brief report, the parts and the one table that looks inside them share these rows. */
+	BRIEF_SHARED_ROWS = 5,
+	MAX_BRIEF_ROWS = 3,
 	TOP_ROWS = 10
 };
 
-static void add_trials(struct printer *printer, const struct diagnosis *diagnosis)
+/* The rankings that look inside each part, as bits. */
+static const unsigned rankings_of_part[BOUND_PART_COUNT] = {
+	[BOUND_CPU] = 1U << RANKING_FUNCTIONS,
+	[BOUND_DRIVER] = 1U << RANKING_CALLS | 1U << RANKING_REDUNDANT,
+	[BOUND_FRAGMENT] = 1U << RANKING_CALLS,
+	[BOUND_GEOMETRY] = 1U << RANKING_CALLS,
+	[BOUND_SYNC] = 1U << RANKING_CALLS,
+	[BOUND_LOCK] = 1U << RANKING_LOCKS,
+	[BOUND_SLEEP] = 1U << RANKING_THREADS | 1U << RANKING_WAITS,
+};
+
+static bool has_steps(const struct diagnosis *diagnosis)
+{
+	return !isnan(diagnosis->trials[TRIAL_NO_DRAWS].change);
+}
+
+/* A brief report has the two checks only where they found something, or where nothing else was tried. */
+static bool shows_trial(const struct printer *printer, const struct diagnosis *diagnosis, enum trial trial)
+{
+	if (isnan(diagnosis->trials[trial].change))
+		return false;
+	if (!printer_is_brief(printer) || !has_steps(diagnosis))
+		return true;
+	if (trial == TRIAL_DELAYED)
+		return diagnosis->bound == BOUND_CAPPED;
+	if (trial == TRIAL_DROP_REDUNDANT)
+		return diagnosis->trials[trial].high < 0;
+	return true;
+}
+
+static void introduce_trials(struct printer *printer, const struct diagnosis *diagnosis)
+{
+	struct text line = {0};
+	if (has_steps(diagnosis))
+		text_printf(&line, "Experiments 1 to %d build on each other. ",
+		            shows_trial(printer, diagnosis, TRIAL_DELAYED) ? 4 : 3);
+	text_add(&line, "Changes are from the untouched program");
+	if (!printer_is_brief(printer)) {
+		printer_gap(printer);
+		text_printf(&line, " (%s, %s)", format_count(diagnosis->pairs, "pair").text,
+		            diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
+	}
+	printer_line(printer, TONE_FAINT, "%s:", text_string(&line));
+	text_finish(&line);
+}
+
+static void add_trial_row(struct printer *printer, const struct diagnosis *diagnosis, enum trial trial)
 {
 	static const char *const meanings[TRIAL_COUNT] = {
 		[TRIAL_NO_FRAGMENTS] = "1. shade almost no pixels",
 		[TRIAL_ONE_TRIANGLE] = "2. as 1, and draw one triangle a call",
 		[TRIAL_NO_DRAWS] = "3. as 2, and skip the draw calls",
 		[TRIAL_DELAYED] = "4. as 3, and add a known delay",
-		[TRIAL_DROP_REDUNDANT] = "untouched, less redundant state changes"};
-	if (diagnosis->pairs == 0)
-		return;
-	printer_gap(printer);
-	bool has_steps = !isnan(diagnosis->trials[TRIAL_NO_DRAWS].change);
-	printer_line(printer, TONE_FAINT, "%sChanges are from the untouched program (%s, %s):",
-	             has_steps ? "Experiments 1 to 4 build on each other. " : "",
-	             format_count(diagnosis->pairs, "pair").text,
-	             diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
-	printer_table_begin(printer, "llrrr");
-	printer_cells(printer,
-	              (const char *const[]){"experiment", "", "frame time", "change", "95% interval", NULL});
-	for (size_t i = 1; i < TRIAL_COUNT; i++) {
-		const struct trial_result *trial = &diagnosis->trials[i];
-		AUTO_FREE char *interval = headline_interval(
-			&(struct effect){.low = trial->low, .high = trial->high, .difference_low = NAN});
-		const char *meaning = i == TRIAL_DELAYED && !has_steps ? "add a known delay" : meanings[i];
-		if (!isnan(trial->change))
-			printer_cells(printer,
-			              (const char *const[]){
-					      trial_names[i], meaning, format_duration(trial->mean_ns).text,
-					      format_signed_percent(trial->change).text, interval, NULL});
-	}
-	printer_table_end(printer);
+		[TRIAL_DROP_REDUNDANT] = "only skip redundant state changes"};
+	const struct trial_result *result = &diagnosis->trials[trial];
+	bool is_lone_delay = trial == TRIAL_DELAYED && !has_steps(diagnosis);
+	AUTO_FREE char *interval = headline_interval(
+		&(struct effect){.low = result->low, .high = result->high, .difference_low = NAN});
+	if (!printer_is_brief(printer))
+		printer_cell(printer, "%s", trial_names[trial]);
+	printer_cell(printer, "%s", is_lone_delay ? "add a known delay" : meanings[trial]);
+	printer_cell(printer, "%s", format_duration(result->mean_ns).text);
+	printer_cell(printer, "%s", format_signed_percent(result->change).text);
+	printer_cell(printer, "%s", interval);
+}
+
+static void explain_delay(struct printer *printer, const struct diagnosis *diagnosis)
+{
 	double grown_ns =
 		diagnosis->trials[TRIAL_DELAYED].mean_ns - diagnosis->trials[TRIAL_NO_DRAWS].mean_ns;
 	if (isfinite(grown_ns) && diagnosis->delay_ns > 0)
@@ -56,10 +96,32 @@ static void add_trials(struct printer *printer, const struct diagnosis *diagnosi
 			format_duration(diagnosis->delay_ns).text, format_duration(fmax(grown_ns, 0)).text);
 }
 
-static void add_shares(struct printer *printer, const struct diagnosis *diagnosis)
+static void add_trials(struct printer *printer, const struct diagnosis *diagnosis)
 {
-	if (isnan(diagnosis->shares[0]))
+	bool has_names = !printer_is_brief(printer);
+	if (diagnosis->pairs == 0)
 		return;
+	introduce_trials(printer, diagnosis);
+	printer_table_begin(printer, has_names ? "llrrr" : "lrrr");
+	printer_cell(printer, "experiment");
+	if (has_names)
+		printer_cell(printer, "%s", "");
+	printer_cells(printer, (const char *const[]){"frame time", "change", "95% interval", NULL});
+	for (enum trial trial = TRIAL_NO_FRAGMENTS; trial < TRIAL_COUNT; trial++) {
+		if (shows_trial(printer, diagnosis, trial))
+			add_trial_row(printer, diagnosis, trial);
+	}
+	printer_table_end(printer);
+	if (shows_trial(printer, diagnosis, TRIAL_DELAYED))
+		explain_delay(printer, diagnosis);
+}
+
+/* Returns the number of parts that it showed. */
+static size_t add_shares(struct printer *printer, const struct diagnosis *diagnosis)
+{
+	size_t count = 0;
+	if (isnan(diagnosis->shares[0]))
+		return 0;
 	printer_gap(printer);
 	printer_table_begin(printer, "lrrl");
 	printer_cells(printer, (const char *const[]){"part", "share", "a frame", "", NULL});
@@ -68,34 +130,65 @@ static void add_shares(struct printer *printer, const struct diagnosis *diagnosi
 			continue;
 		printer_cell(printer, "%s", bound_names[i]);
 		printer_cell(printer, "%.0f%%", diagnosis->shares[i] * 100);
-		printer_cells(printer,
-		              (const char *const[]){
-				      format_duration(diagnosis->shares[i] * diagnosis->frame_ns).text,
-				      bound_meanings[i], NULL});
+		printer_cell(printer, "%s", format_duration(diagnosis->shares[i] * diagnosis->frame_ns).text);
+		printer_cell(printer, "%s", bound_meanings[i]);
+		count++;
 	}
 	printer_table_end(printer);
+	return count;
 }
 
-/* The tables that look inside the large parts. */
-static void add_tops(struct printer *printer, const struct diagnosis *diagnosis)
+/* Returns, as bits, the rankings of the large parts, or of the largest alone. */
+static unsigned choose_rankings(const struct diagnosis *diagnosis, bool only_largest)
 {
-	static const unsigned tables[BOUND_PART_COUNT] = {
-		[BOUND_CPU] = 1U << RANKING_FUNCTIONS,
-		[BOUND_DRIVER] = 1U << RANKING_CALLS | 1U << RANKING_REDUNDANT,
-		[BOUND_FRAGMENT] = 1U << RANKING_CALLS,
-		[BOUND_GEOMETRY] = 1U << RANKING_CALLS,
-		[BOUND_SYNC] = 1U << RANKING_CALLS,
-		[BOUND_LOCK] = 1U << RANKING_LOCKS,
-		[BOUND_SLEEP] = 1U << RANKING_THREADS | 1U << RANKING_WAITS,
-	};
-	unsigned shown = diagnosis->bound == BOUND_UNKNOWN ? tables[BOUND_CPU] | tables[BOUND_SYNC] : 0;
-	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
-		shown |= diagnosis->shares[i] >= MIN_EXAMINED_SHARE ? tables[i] : 0;
-	for (size_t i = 0; i < RANKING_COUNT; i++) {
-		if (shown & 1U << i)
-			probe_report_ranking(printer, &diagnosis->rankings, i,
-			                     printer_is_brief(printer) ? BRIEF_ROWS : TOP_ROWS);
+	unsigned chosen = 0;
+	double largest = 0;
+	if (diagnosis->bound == BOUND_UNKNOWN)
+		chosen = rankings_of_part[BOUND_CPU] | rankings_of_part[BOUND_SYNC];
+	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
+		if (!(diagnosis->shares[i] >= MIN_EXAMINED_SHARE))
+			continue;
+		if (!only_largest) {
+			chosen |= rankings_of_part[i];
+		} else if (diagnosis->shares[i] > largest) {
+			chosen = rankings_of_part[i];
+			largest = diagnosis->shares[i];
+		}
 	}
+	return chosen;
+}
+
+/* Adds the tables that look inside the large parts. A brief report has the first that is not empty. */
+static void add_rankings(struct printer *printer, const struct diagnosis *diagnosis, size_t part_rows)
+{
+	bool is_brief = printer_is_brief(printer);
+	unsigned chosen = choose_rankings(diagnosis, is_brief);
+	size_t max_rows = TOP_ROWS;
+	if (is_brief && part_rows < BRIEF_SHARED_ROWS)
+		max_rows = MIN(BRIEF_SHARED_ROWS - part_rows, MAX_BRIEF_ROWS);
+	else if (is_brief)
+		max_rows = 1;
+	for (size_t i = 0; i < RANKING_COUNT; i++) {
+		if (!(chosen & 1U << i))
+			continue;
+		bool is_shown = probe_report_ranking(printer, &diagnosis->rankings, i, max_rows);
+		if (is_shown && is_brief)
+			return;
+	}
+}
+
+static void add_setting(struct printer *printer, const struct diagnosis *diagnosis)
+{
+	struct text line = {0};
+	if (!isfinite(diagnosis->frame_ns))
+		return;
+	if (diagnosis->renderer)
+		text_printf(&line, "%s, ", diagnosis->renderer);
+	if (diagnosis->is_software)
+		text_add(&line, "software renderer, ");
+	text_printf(&line, "%s a frame", format_duration(diagnosis->frame_ns).text);
+	printer_line(printer, TONE_PLAIN, "%s", text_string(&line));
+	text_finish(&line);
 }
 
 static void add_answer(struct printer *printer, const struct diagnosis *diagnosis)
@@ -106,7 +199,7 @@ static void add_answer(struct printer *printer, const struct diagnosis *diagnosi
 	printer_line(printer, TONE_PLAIN, "%s%s%s",
 	             diagnosis->summary ? diagnosis->summary : "The program could not be measured.",
 	             diagnosis->advice ? " " : "", diagnosis->advice ? diagnosis->advice : "");
-	if (diagnosis->is_software)
+	if (diagnosis->is_software && !printer_is_brief(printer))
 		printer_line(
 			printer, TONE_PLAIN,
 			"This is a software renderer: its rasteriser plays the GPU, and a real one may be "
@@ -120,21 +213,20 @@ static void add_answer(struct printer *printer, const struct diagnosis *diagnosi
 
 void diagnosis_report(struct printer *printer, const struct diagnosis *diagnosis, const char *folder)
 {
+	/* The next command ends with the program's, so a brief report need not begin with it too. */
+	bool has_title = !printer_is_brief(printer) || !diagnosis->next_command;
 	if (printer_is_document(printer)) {
 		printer_heading(printer, 1, diagnosis->command);
 		add_answer(printer, diagnosis);
 		printer_findings(printer, &diagnosis->findings);
 		printer_heading(printer, 2, "Evidence");
-	} else if (diagnosis->command) {
+	} else if (diagnosis->command && has_title) {
 		printer_statement(printer, TONE_STRONG, diagnosis->command);
 	}
-	if (isfinite(diagnosis->frame_ns))
-		printer_line(printer, TONE_PLAIN, "%s%s%s a frame",
-		             diagnosis->renderer ? diagnosis->renderer : "", diagnosis->renderer ? ", " : "",
-		             format_duration(diagnosis->frame_ns).text);
+	add_setting(printer, diagnosis);
 	add_trials(printer, diagnosis);
-	add_shares(printer, diagnosis);
-	add_tops(printer, diagnosis);
+	size_t part_rows = add_shares(printer, diagnosis);
+	add_rankings(printer, diagnosis, part_rows);
 	if (printer_is_document(printer))
 		return;
 	printer_findings(printer, &diagnosis->findings);

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/invocation.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "report/hints.h"
 #include "report/html/html.h"
 
@@ -142,13 +143,6 @@ void printer_results(struct printer *printer, const char *folder)
 		printer_statement(printer, TONE_PLAIN, line);
 }
 
-void printer_findings(struct printer *printer, const struct findings *findings)
-{
-	if (findings->count > 0)
-		printer_heading(printer, 2, "Findings");
-	printer_finding_list(printer, findings);
-}
-
 static void add_finding(struct printer *printer, const struct finding *finding)
 {
 	static const enum tone tones[] = {TONE_STRONG, TONE_DOUBTFUL, TONE_BAD};
@@ -164,30 +158,72 @@ static void add_finding(struct printer *printer, const struct finding *finding)
 	add_wrapped(printer, TONE_FAINT, finding->hint, strlen("  hint: "), 2);
 }
 
-void printer_finding_list(struct printer *printer, const struct findings *findings)
+/* Copies the findings, gravest first and with the hints that apply. A verbose terminal sets none apart. */
+static void sort_findings(const struct printer *printer, const struct findings *findings,
+                          struct findings *listed, struct findings *routine)
 {
-	struct findings shown = {0};
+	const char *command_line = printer->command_line ? printer->command_line : invocation_line();
+	bool lists_all = printer->is_verbose && !printer_is_document(printer);
 	for (int severity = SEVERITY_INVALID; severity >= SEVERITY_NOTE; severity--) {
 		for (size_t i = 0; i < findings->count; i++) {
 			const struct finding *finding = &findings->items[i];
-			if ((int)finding->severity != severity ||
-			    (printer_is_brief(printer) && finding_is_routine(finding)))
+			if ((int)finding->severity != severity)
 				continue;
-			AUTO_FREE char *hint = hint_without_given_options(
-				finding->hint,
-				printer->command_line ? printer->command_line : invocation_line());
-			findings_adopt(&shown, finding, finding->severity, NULL);
-			finding_hint(&shown.items[shown.count - 1], "%s", hint);
+			struct findings *into = finding_is_routine(finding) && !lists_all ? routine : listed;
+			AUTO_FREE char *hint = hint_without_given_options(finding->hint, command_line);
+			findings_adopt(into, finding, finding->severity, NULL);
+			finding_hint(&into->items[into->count - 1], "%s", hint);
 		}
 	}
+}
+
+static void add_findings(struct printer *printer, const struct findings *findings)
+{
+	if (findings->count == 0)
+		return;
 	if (printer->style == STYLE_HTML) {
-		html_findings(&printer->text, &shown);
-	} else if (shown.count > 0) {
-		begin_block(printer);
-		for (size_t i = 0; i < shown.count; i++)
-			add_finding(printer, &shown.items[i]);
+		html_findings(&printer->text, findings);
+		return;
 	}
-	findings_finish(&shown);
+	begin_block(printer);
+	for (size_t i = 0; i < findings->count; i++)
+		add_finding(printer, &findings->items[i]);
+}
+
+/* A document has its routine notes in a collapsed part, which HTML and GitHub's Markdown write alike. */
+static void add_routine_notes(struct printer *printer, const struct findings *notes)
+{
+	if (notes->count == 0 || !printer_is_document(printer))
+		return;
+	begin_block(printer);
+	text_printf(&printer->text, "<details><summary>%s on the conditions</summary>\n",
+	            format_count(notes->count, "note").text);
+	add_findings(printer, notes);
+	begin_block(printer);
+	text_add(&printer->text, "</details>\n");
+}
+
+static void add_sorted_findings(struct printer *printer, const struct findings *findings, const char *heading)
+{
+	struct findings listed = {0};
+	struct findings routine = {0};
+	sort_findings(printer, findings, &listed, &routine);
+	add_routine_notes(printer, &routine);
+	if (heading && listed.count > 0)
+		printer_heading(printer, 2, heading);
+	add_findings(printer, &listed);
+	findings_finish(&listed);
+	findings_finish(&routine);
+}
+
+void printer_findings(struct printer *printer, const struct findings *findings)
+{
+	add_sorted_findings(printer, findings, "Findings");
+}
+
+void printer_finding_list(struct printer *printer, const struct findings *findings)
+{
+	add_sorted_findings(printer, findings, NULL);
 }
 
 void printer_table_begin(struct printer *printer, const char *alignment)

@@ -9,7 +9,7 @@ enum {
 	VERBOSE_ROWS = 60
 };
 
-void probe_report_ranking(struct printer *printer, const struct rankings *rankings, enum ranking ranking,
+bool probe_report_ranking(struct printer *printer, const struct rankings *rankings, enum ranking ranking,
                           size_t max_rows)
 {
 	struct table shown = rankings->tables[ranking];
@@ -19,11 +19,12 @@ void probe_report_ranking(struct printer *printer, const struct rankings *rankin
 	       (ranking == RANKING_OBJECTS || ranking_figure(&shown, rows, shown.columns[1].key) > 0))
 		rows++;
 	if (rows == 0)
-		return;
+		return false;
 	shown.cell_count = rows * shown.column_count;
 	printer_gap(printer);
 	printer_line(printer, TONE_FAINT, "%s:", ranking_facts[ranking].title);
 	table_report(printer, &shown, true);
+	return true;
 }
 
 void probe_report(struct printer *printer, const struct metrics *metrics, const struct rankings *rankings,

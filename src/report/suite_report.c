@@ -43,42 +43,56 @@ static void add_names(struct printer *printer, const char *title, const struct s
 		printer_line(printer, TONE_PLAIN, "%s: %s", title, list);
 }
 
+/* The caller finishes the result. */
+static struct changes find_changes(const struct printer *printer, const struct scenario_result *scenario)
+{
+	struct changes changes = {0};
+	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
+	if (printer_is_brief(printer))
+		changes_fold_into_frame_time(&changes, scenario->summaries, scenario->summary_count);
+	return changes;
+}
+
+static void add_metric_row(struct printer *printer, const char *label, const struct summary *summary,
+                           bool has_baseline)
+{
+	const char *name = summary->name;
+	printer_cell(printer, "%s", label);
+	printer_cell(printer, "%s", metric_format(name, summary->median).text);
+	printer_cell(printer, "%s", metric_format(name, summary->min).text);
+	printer_cell(printer, "%s", metric_format(name, summary->max).text);
+	printer_cell(printer, "%s", isfinite(summary->spread) ? format_percent(summary->spread).text : "");
+	if (!has_baseline)
+		return;
+	bool is_compared = !isnan(summary->baseline_median);
+	printer_cell(printer, "%s", is_compared ? metric_format(name, summary->baseline_median).text : "");
+	printer_cell(printer, "%s", change_of(summary).text);
+	printer_cell(printer, "%s", summary->is_notable ? "notable" : "");
+}
+
 static void add_metrics(struct printer *printer, const struct scenario_result *scenario, bool has_baseline)
 {
 	size_t count = 0;
-	struct changes changes = {0};
-	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
+	struct changes changes = find_changes(printer, scenario);
 	printer_table_begin(printer, has_baseline ? "lrrrrrrl" : "lrrrr");
 	printer_cells(printer, (const char *const[]){"metric", "median", "min", "max", "spread",
 	                                             has_baseline ? "baseline" : NULL, "change", "", NULL});
-	for (int round = 0; round < 2; round++) {
+	/* The notable metrics come first, and then the other main ones. */
+	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < scenario->summary_count; i++) {
 			const struct summary *summary = &scenario->summaries[i];
-			const char *name = summary->name;
-			if (summary->is_notable == round || !(summary->is_notable || metric_is_main(name)))
+			bool is_other_main = !summary->is_notable && metric_is_main(summary->name);
+			bool is_due = pass == 0 ? summary->is_notable : is_other_main;
+			if (!is_due)
 				continue;
-			AUTO_FREE char *label = printer->is_verbose
-			                                ? string_copy(name)
-			                                : changes_label_of_summary(&changes, summary);
-			if (!label || count++ >= max_rows(printer))
+			AUTO_FREE char *label = changes_label_of_summary(&changes, summary);
+			if (printer->is_verbose)
+				string_replace(&label, summary->name);
+			if (!label)
 				continue;
-			printer_cells(printer,
-			              (const char *const[]){label, metric_format(name, summary->median).text,
-			                                    metric_format(name, summary->min).text,
-			                                    metric_format(name, summary->max).text,
-			                                    isfinite(summary->spread)
-			                                            ? format_percent(summary->spread).text
-			                                            : "",
-			                                    NULL});
-			if (has_baseline)
-				printer_cells(
-					printer,
-					(const char *const[]){
-						isnan(summary->baseline_median)
-							? ""
-							: metric_format(name, summary->baseline_median).text,
-						change_of(summary).text, summary->is_notable ? "notable" : "",
-						NULL});
+			if (count < max_rows(printer))
+				add_metric_row(printer, label, summary, has_baseline);
+			count++;
 		}
 	}
 	printer_table_end(printer);
@@ -96,11 +110,13 @@ static void add_findings(struct printer *printer, const struct findings *finding
 	     finding && finding < findings->items + findings->count; finding++) {
 		if (printer_is_brief(printer) && finding_is_routine(finding))
 			continue;
-		if (finding->severity != SEVERITY_INVALID && finding->id != FINDING_OVER_BUDGET &&
-		    strings_contain(told, finding->code))
+		bool is_scenarios_own =
+			finding->severity == SEVERITY_INVALID || finding->id == FINDING_OVER_BUDGET;
+		bool is_set_apart = printer_is_document(printer) && finding_is_routine(finding);
+		if (is_scenarios_own || !strings_contain(told, finding->code))
+			findings_add_all(&fresh, &(struct findings){.items = finding, .count = 1});
+		else if (!is_set_apart)
 			strings_add(&again, finding->code);
-		else
-			findings_add_all(&fresh, &(struct findings){finding, 1});
 		strings_add(told, finding->code);
 	}
 	printer_finding_list(printer, &fresh);
@@ -132,11 +148,10 @@ static void add_scenario(struct printer *printer, const struct scenario_result *
 		printer_line(printer, TONE_PLAIN, "Log: %s", scenario->logs.items[scenario->logs.count - 1]);
 }
 
-static size_t count_changes(const struct scenario_result *scenario)
+static size_t count_changes(const struct printer *printer, const struct scenario_result *scenario)
 {
-	struct changes changes = {0};
+	struct changes changes = find_changes(printer, scenario);
 	size_t count = 0;
-	changes_add_notable(&changes, scenario->summaries, scenario->summary_count);
 	for (size_t i = 0; i < changes.group_count; i++)
 		count += changes.groups[i].count > 0;
 	changes_finish(&changes);
@@ -150,8 +165,8 @@ static bool is_quiet(const struct printer *printer, const struct suite_report *r
 	if (!printer_is_brief(printer) || report->scenario_count <= MAX_DETAILED_SCENARIOS ||
 	    scenario->status == SCENARIO_FAILED)
 		return false;
-	bool has_changed =
-		count_changes(scenario) > 0 || scenario->vanished.count + scenario->omitted.count > 0;
+	bool has_changed = count_changes(printer, scenario) > 0 ||
+	                   scenario->vanished.count + scenario->omitted.count > 0;
 	return !has_changed && !findings_find(&scenario->findings, FINDING_OVER_BUDGET);
 }
 
@@ -201,7 +216,7 @@ static void add_headline(struct printer *printer, const struct suite_report *rep
 	size_t notable = 0;
 	size_t failed = suite_count(report, SCENARIO_FAILED);
 	for (size_t i = 0; i < report->scenario_count; i++)
-		notable += count_changes(&report->scenarios[i]);
+		notable += count_changes(printer, &report->scenarios[i]);
 	text_printf(&line, "%zu passed, %zu failed, %zu skipped", suite_count(report, SCENARIO_PASSED),
 	            failed, suite_count(report, SCENARIO_SKIPPED));
 	if (report->baseline_path)
