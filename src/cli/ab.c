@@ -28,7 +28,9 @@ static bool check_repeats(const char *option, const struct strings *given, size_
 
 static const char *given_for(const struct strings *given, size_t arm)
 {
-	return given->count == 0 ? NULL : given->items[given->count == 1 ? 0 : arm];
+	if (given->count == 0)
+		return NULL;
+	return given->items[given->count == 1 ? 0 : arm];
 }
 
 static bool add_arm(struct settings *settings, size_t index, const char *line, const char *experiments,
@@ -56,10 +58,13 @@ static bool make_plan(struct settings *settings, const struct strings *lines, st
 		error_set(error, ERROR_INPUT, "ab needs at least two arms, each one string");
 		return error_hint(error, "for example: framelab ab --headless './game --old' './game --new'");
 	}
-	if (!check_repeats("name", &settings->names, count, error) ||
-	    !check_repeats("experiment", &settings->experiments, count, error) ||
-	    !check_repeats("prepare", &settings->prepares, count, error) ||
-	    !check_repeats("cleanup", &settings->cleanups, count, error))
+	if (!check_repeats("name", &settings->names, count, error))
+		return false;
+	if (!check_repeats("experiment", &settings->experiments, count, error))
+		return false;
+	if (!check_repeats("prepare", &settings->prepares, count, error))
+		return false;
+	if (!check_repeats("cleanup", &settings->cleanups, count, error))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		if (!add_arm(settings, i, lines->items[is_alone ? 0 : i],
@@ -86,7 +91,7 @@ static bool make_plan_of_commits(struct settings *settings, const struct strings
 		strings_add(&settings->names, "head");
 	}
 	plan->is_unbuilt = true;
-	if (!make_plan(settings, &(struct strings){(char *[]){line, line}, 2}, error))
+	if (!make_plan(settings, &(struct strings){.items = (char *[]){line, line}, .count = 2}, error))
 		return false;
 	return comparing_prepare(&settings->comparing, error);
 }
@@ -106,11 +111,28 @@ static bool build_commits(struct settings *settings, struct repository *reposito
 		AUTO_FREE char *milestone = string_format("building the %s, %.12s", names[i], ends[i].commit);
 		progress_milestone(&progress, milestone);
 		is_built = repository_build(repository, names[i], ends[i].commit, settings->build, log_path,
-		                            &plan->arms[i].target, error) ||
-		           error_add_context(error, "the %s, %.12s", names[i], ends[i].commit);
+		                            &plan->arms[i].target, error);
+		if (!is_built)
+			error_add_context(error, "the %s, %.12s", names[i], ends[i].commit);
 	}
 	progress_clear(&progress);
 	return is_built;
+}
+
+static bool prepare_commits(struct settings *settings, const struct strings *words,
+                            struct repository *repository, struct revision *ends,
+                            struct result_folder *folder, struct error *error)
+{
+	AUTO_FREE char *here = path_absolute(".");
+	if (!make_plan_of_commits(settings, words, error))
+		return false;
+	if (!repository_open(repository, here, error))
+		return false;
+	if (!repository_resolve_range(repository, settings->range, ends, error))
+		return false;
+	if (!comparing_claim(&settings->comparing, folder, error))
+		return false;
+	return build_commits(settings, repository, ends, folder->path, error);
 }
 
 static int compare_commits(struct settings *settings, const struct strings *words)
@@ -120,12 +142,7 @@ static int compare_commits(struct settings *settings, const struct strings *word
 	struct revision ends[2] = {0};
 	struct result_folder folder = {0};
 	struct error error;
-	AUTO_FREE char *here = path_absolute(".");
-	bool is_ready = make_plan_of_commits(settings, words, &error) &&
-	                repository_open(&repository, here, &error) &&
-	                repository_resolve_range(&repository, settings->range, ends, &error) &&
-	                comparing_claim(comparing, &folder, &error) &&
-	                build_commits(settings, &repository, ends, folder.path, &error);
+	bool is_ready = prepare_commits(settings, words, &repository, ends, &folder, &error);
 	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	repository_close(&repository);
@@ -134,17 +151,25 @@ static int compare_commits(struct settings *settings, const struct strings *word
 	return exit_code;
 }
 
+/* With --git, the plan is made later, by compare_commits(). */
+static bool prepare(struct settings *settings, char **arguments, struct strings *lines, struct error *error)
+{
+	if (!options_parse(&ab_command, arguments, settings, lines, error))
+		return false;
+	if (settings->range)
+		return true;
+	if (settings->build)
+		return error_set(error, ERROR_INPUT,
+		                 "--build needs --git; --prepare runs a command before each run");
+	return make_plan(settings, lines, error);
+}
+
 static int ab(char **arguments)
 {
-	struct settings settings = {comparing_default()};
+	struct settings settings = {.comparing = comparing_default()};
 	struct strings lines = {0};
 	struct error error;
-	bool ready =
-		options_parse(&ab_command, arguments, &settings, &lines, &error) &&
-		(settings.range ||
-	         (settings.build ? error_set(&error, ERROR_INPUT,
-	                                     "--build needs --git; --prepare runs a command before each run")
-	                         : make_plan(&settings, &lines, &error)));
+	bool ready = prepare(&settings, arguments, &lines, &error);
 	int exit_code = 0;
 	if (!ready)
 		exit_code = output_error(&error);

@@ -32,7 +32,7 @@ struct settings {
 static bool save(void *self, const struct bisection *bisection, struct error *error)
 {
 	const struct settings *settings = self;
-	struct printer printer = {STYLE_MARKDOWN};
+	struct printer printer = {.style = STYLE_MARKDOWN};
 	struct bisection copy = *bisection;
 	copy.findings = (struct findings){0};
 	findings_add_all(&copy.findings, &bisection->findings);
@@ -51,8 +51,7 @@ static void show_build(void *self, const char *commit)
 	progress_milestone(&((struct settings *)self)->progress, milestone);
 }
 
-/*
- * Of the commits, the folder and every argument but those that only say how long to go on and what to print.
+/* The digest covers the commits, the folder and the arguments, less those on time limits and output.
  */
 static char *fingerprint_of(const struct bisection *bisection, const char *here, char **arguments)
 {
@@ -64,12 +63,14 @@ static char *fingerprint_of(const struct bisection *bisection, const char *here,
 	for (char **word = arguments; *word; word++) {
 		AUTO_FREE char *name = string_copy_part(*word, strcspn(*word, "="));
 		is_in_target = is_in_target || string_equal(*word, "--");
-		if (!is_in_target &&
-		    strings_contain(&(struct strings){(char **)valued, ARRAY_LENGTH(valued)}, name))
-			word += !strchr(*word, '=') && word[1];
-		else if (is_in_target ||
-		         !strings_contain(&(struct strings){(char **)flags, ARRAY_LENGTH(flags)}, name))
+		bool is_valued = strings_contain(
+			&(struct strings){.items = (char **)valued, .count = ARRAY_LENGTH(valued)}, name);
+		bool is_flag = strings_contain(
+			&(struct strings){.items = (char **)flags, .count = ARRAY_LENGTH(flags)}, name);
+		if (is_in_target || (!is_valued && !is_flag))
 			text_printf(&question, "\n%s", *word);
+		else if (is_valued && !strchr(*word, '=') && word[1])
+			word++;
 	}
 	AUTO_FREE char *all = text_take(&question);
 	return string_digest(all);
@@ -80,9 +81,9 @@ static bool find_ends(struct settings *settings, const struct strings *operands,
 	struct bisection *bisection = &settings->bisection;
 	struct revision ends[2] = {0};
 	AUTO_FREE char *here = path_absolute(".");
-	bool is_found = repository_open(&settings->repository, here, error) &&
-	                repository_resolve(&settings->repository, operands->items[0], &ends[0], error) &&
-	                repository_resolve(&settings->repository, operands->items[1], &ends[1], error);
+	bool is_found = repository_open(&settings->repository, here, error);
+	for (size_t i = 0; is_found && i < ARRAY_LENGTH(ends); i++)
+		is_found = repository_resolve(&settings->repository, operands->items[i], &ends[i], error);
 	bisection->good = string_copy(ends[0].commit);
 	bisection->bad = string_copy(ends[1].commit);
 	revision_finish(&ends[0]);
@@ -109,10 +110,14 @@ static bool prepare(struct settings *settings, char **arguments, const struct st
 			error, "for example: framelab bisect v1.2 HEAD --build 'make -j' -- ./game --demo");
 	}
 	AUTO_FREE char *here = path_absolute(".");
-	AUTO_FREE char *line = target_line_of(&(struct strings){operands->items + 2, operands->count - 2},
-	                                      plan->options.through_shell);
-	if (!bisect_add_arms(plan, line, error) || !comparing_prepare(&settings->comparing, error) ||
-	    !find_ends(settings, operands, error))
+	AUTO_FREE char *line =
+		target_line_of(&(struct strings){.items = operands->items + 2, .count = operands->count - 2},
+	                       plan->options.through_shell);
+	if (!bisect_add_arms(plan, line, error))
+		return false;
+	if (!comparing_prepare(&settings->comparing, error))
+		return false;
+	if (!find_ends(settings, operands, error))
 		return false;
 	settings->repository.keeps_builds = settings->is_incremental;
 	plan->name = string_copy("bisect");
@@ -136,8 +141,9 @@ static bool claim_folder(struct settings *settings, struct error *error)
 	                              bisection->bad, bisection->fingerprint);
 	AUTO_FREE char *path = path_join(folder, BISECT_JSON);
 	json_t *document = settings->restarts ? NULL : json_load_result(path, &ignored);
-	bool resumes = document && bisection_from_json(document, &earlier, &ignored) &&
-	               !earlier.is_finished && string_equal(earlier.fingerprint, bisection->fingerprint);
+	bool resumes = false;
+	if (document && bisection_from_json(document, &earlier, &ignored))
+		resumes = !earlier.is_finished && string_equal(earlier.fingerprint, bisection->fingerprint);
 	json_decref(document);
 	inputs_forget(path);
 	if (resumes) {
@@ -155,25 +161,29 @@ static bool claim_folder(struct settings *settings, struct error *error)
 	                                 .path = folder,
 	                                 .forces = settings->comparing.output.forces,
 	                                 .keeps_files = resumes};
-	return result_folder_claim(&settings->folder, &request, error) && save(settings, bisection, error);
+	if (!result_folder_claim(&settings->folder, &request, error))
+		return false;
+	return save(settings, bisection, error);
 }
 
 static int search(struct settings *settings)
 {
 	struct bisection *bisection = &settings->bisection;
-	struct bisect_order order = {&settings->repository,
-	                             &settings->comparing.plan,
-	                             settings->build,
-	                             settings->folder.path,
-	                             comparing_comparer(&settings->comparing),
-	                             show_build,
-	                             save,
-	                             settings};
+	struct bisect_order order = {.repository = &settings->repository,
+	                             .plan = &settings->comparing.plan,
+	                             .build = settings->build,
+	                             .folder = settings->folder.path,
+	                             .comparer = comparing_comparer(&settings->comparing),
+	                             .on_build = show_build,
+	                             .on_step = save,
+	                             .observer = settings};
 	struct printer printer = output_printer();
 	struct error error;
 	bool ok = bisect_run(&order, bisection, &error);
 	progress_clear(&settings->progress);
-	if ((!ok && error.kind != ERROR_INTERRUPTED) || (ok && !save(settings, bisection, &error)))
+	if (!ok && error.kind != ERROR_INTERRUPTED)
+		return output_error(&error);
+	if (ok && !save(settings, bisection, &error))
 		return output_error(&error);
 	int exit_code = EXIT_INVALID;
 	if (!ok)
@@ -188,14 +198,16 @@ static int search(struct settings *settings)
 
 static int bisect(char **arguments)
 {
-	struct settings settings = {comparing_default()};
+	struct settings settings = {.comparing = comparing_default()};
 	struct strings operands = {0};
 	struct error error;
-	bool is_ready = options_parse(&bisect_command, arguments, &settings, &operands, &error) &&
-	                prepare(&settings, arguments, &operands, &error);
+	bool is_ready = options_parse(&bisect_command, arguments, &settings, &operands, &error);
+	if (is_ready)
+		is_ready = prepare(&settings, arguments, &operands, &error);
 	progress_init(&settings.progress, settings.comparing.output.quiet);
-	int exit_code =
-		is_ready && claim_folder(&settings, &error) ? search(&settings) : output_error(&error);
+	if (is_ready)
+		is_ready = claim_folder(&settings, &error);
+	int exit_code = is_ready ? search(&settings) : output_error(&error);
 	repository_close(&settings.repository);
 	result_folder_release(&settings.folder);
 	bisection_finish(&settings.bisection);

@@ -25,24 +25,23 @@ struct init_settings {
 /* The remote's default branch, or else the current one. */
 static char *guess_branch(void)
 {
+	static const char *const ask_remote[] = {"git", "symbolic-ref", "--short", "refs/remotes/origin/HEAD",
+	                                         NULL};
+	static const char *const ask_current[] = {"git", "symbolic-ref", "--short", "HEAD", NULL};
 	struct error ignored;
-	AUTO_FREE char *remote =
-		job_capture(&(struct job){(const char *const[]){"git", "symbolic-ref", "--short",
-	                                                        "refs/remotes/origin/HEAD", NULL}},
-	                    &ignored);
-	char *branch = remote && strchr(remote, '/')
-	                       ? string_copy(strchr(remote, '/') + 1)
-	                       : job_capture(&(struct job){(const char *const[]){"git", "symbolic-ref",
-	                                                                         "--short", "HEAD", NULL}},
-	                                     &ignored);
+	AUTO_FREE char *remote = job_capture(&(struct job){.words = ask_remote}, &ignored);
+	if (remote && strchr(remote, '/'))
+		return string_copy(strchr(remote, '/') + 1);
+	char *branch = job_capture(&(struct job){.words = ask_current}, &ignored);
 	return branch ? branch : string_copy("main");
 }
 
 static bool holds(const char *path, const char *text)
 {
 	AUTO_FREE char *start = memory_zeroed(strlen(text) + 2, 1);
-	return file_read_start(path, start, strlen(text) + 2) && strlen(start) + 1 == strlen(text) &&
-	       string_starts_with(text, start);
+	if (!file_read_start(path, start, strlen(text) + 2))
+		return false;
+	return strlen(start) + 1 == strlen(text) && string_starts_with(text, start);
 }
 
 static bool write_workflow(const struct init_settings *settings, const char *path, const char *text,
@@ -52,7 +51,9 @@ static bool write_workflow(const struct init_settings *settings, const char *pat
 	/* A workflow is there to be edited, so only the very same one is known to be framelab's. */
 	if (!replacing_check(path, NULL, settings->forces || holds(path, text), error))
 		return false;
-	return folder_make_with_parents(folder, error) && file_replace(path, text, strlen(text), error);
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	return file_replace(path, text, strlen(text), error);
 }
 
 static int tell(const struct init_settings *settings, const char *path)
@@ -85,16 +86,19 @@ static int make_workflow(struct init_settings *settings)
 	AUTO_FREE char *branch = workflow->branch ? NULL : guess_branch();
 	workflow->branch = branch ? branch : workflow->branch;
 	AUTO_FREE char *text = workflow_text(workflow, &error);
+	if (!text)
+		return output_error(&error);
 	bool is_github = workflow->provider == PROVIDER_GITHUB;
 	const char *path = ".gitlab/framelab.yml";
 	if (settings->path)
 		path = settings->path;
 	else if (is_github)
 		path = ".github/workflows/framelab.yml";
-	else if (!text || !file_exists(".gitlab-ci.yml") || holds(".gitlab-ci.yml", text))
+	else if (!file_exists(".gitlab-ci.yml") || holds(".gitlab-ci.yml", text))
 		path = ".gitlab-ci.yml";
-	return text && write_workflow(settings, path, text, &error) ? tell(settings, path)
-	                                                            : output_error(&error);
+	if (!write_workflow(settings, path, text, &error))
+		return output_error(&error);
+	return tell(settings, path);
 }
 
 static const struct option init_options[] = {
@@ -123,20 +127,29 @@ static const struct option init_options[] = {
 	{0},
 };
 
+static bool parse_init(char **arguments, struct init_settings *settings, struct strings *operands,
+                       struct error *error)
+{
+	if (!options_parse(&ci_init_command, arguments, settings, operands, error))
+		return false;
+	struct build_request build = {.preset = settings->workflow.preset,
+	                              .command = settings->workflow.build};
+	if (!build_request_check(&build, error))
+		return false;
+	if (operands->count > 1)
+		return error_set(error, ERROR_INPUT, "ci init takes one provider");
+	if (operands->count == 0)
+		return true;
+	return option_choice(init_options, operands->items[0], &settings->workflow.provider, error);
+}
+
 static int init(char **arguments)
 {
 	struct init_settings settings = {
 		.workflow = {.manifest = MANIFEST_NAME, .cron = "17 3 * * *", .commit = FRAMELAB_COMMIT}};
 	struct strings operands = {0};
 	struct error error;
-	bool is_ready =
-		options_parse(&ci_init_command, arguments, &settings, &operands, &error) &&
-		build_request_check(&(struct build_request){.preset = settings.workflow.preset,
-	                                                    .command = settings.workflow.build},
-	                            &error) &&
-		(operands.count <= 1 || error_set(&error, ERROR_INPUT, "ci init takes one provider")) &&
-		(operands.count == 0 ||
-	         option_choice(init_options, operands.items[0], &settings.workflow.provider, &error));
+	bool is_ready = parse_init(arguments, &settings, &operands, &error);
 	strings_finish(&operands);
 	return is_ready ? make_workflow(&settings) : output_error(&error);
 }
@@ -158,9 +171,11 @@ static int admit(char **arguments)
 {
 	struct admission admission = {0};
 	struct error error;
+	bool is_admitted = options_parse_alone(&ci_admit_command, arguments, &admission, &error);
+	if (is_admitted)
+		is_admitted = admission_check(&admission, &error);
 	/* Whatever goes wrong, the job is refused in the same way. */
-	if (!options_parse_alone(&ci_admit_command, arguments, &admission, &error) ||
-	    !admission_check(&admission, &error)) {
+	if (!is_admitted) {
 		error_add_context(&error, "the job is refused");
 		output_error(&error);
 		if (!admission_end_worker(&error))

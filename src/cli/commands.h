@@ -1,4 +1,4 @@
-/* One file a command. */
+/* Lists the commands, each of which is defined in a file of this folder. */
 #pragma once
 
 #include "options/options.h"

@@ -33,29 +33,38 @@ static bool add_other(struct settings *settings, size_t side, const struct resul
 		          json_result_kind(source->document));
 		return error_hint(error, "give the folders of its runs, such as runs/A-[0-9]*");
 	}
-	bool is_read = suite_from_json(source->document, &report, error) ||
-	               error_add_context(error, "%s", source->path);
+	bool is_read = suite_from_json(source->document, &report, error);
 	if (is_read)
 		offline_comparison_add_suite(&settings->offline_comparison, side, source->path, &report);
+	else
+		error_add_context(error, "%s", source->path);
 	suite_report_finish(&report);
 	return is_read;
+}
+
+static bool add_run(struct settings *settings, size_t side, const char *path, struct result_input *input,
+                    struct error *error)
+{
+	if (!result_input_analyse(input, &settings->revision, error))
+		return false;
+	bool is_used = offline_comparison_add_run(&settings->offline_comparison, side, path,
+	                                          &input->run->result, result_input_repeats(input));
+	if (is_used && settings->output.html) {
+		AUTO_FREE char *folder = input->document ? path_parent(input->path) : NULL;
+		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &input->run, folder,
+		                    true);
+	}
+	return true;
 }
 
 static bool add(struct settings *settings, size_t side, const char *path, struct error *error)
 {
 	struct result_input source;
-	bool is_added =
-		result_input_open(&source, path, &settings->hints, error) &&
-		(result_input_is_run(&source) ? result_input_analyse(&source, &settings->revision, error)
-	                                      : add_other(settings, side, &source, error));
-	if (is_added && result_input_is_run(&source) &&
-	    offline_comparison_add_run(&settings->offline_comparison, side, path, &source.run->result,
-	                               result_input_repeats(&source)) &&
-	    settings->output.html) {
-		AUTO_FREE char *folder = source.document ? path_parent(source.path) : NULL;
-		html_assets_add_run(&settings->html_assets, side, side ? "B" : "A", &source.run, folder,
-		                    true);
-	}
+	bool is_added = result_input_open(&source, path, &settings->hints, error);
+	if (is_added && result_input_is_run(&source))
+		is_added = add_run(settings, side, path, &source, error);
+	else if (is_added)
+		is_added = add_other(settings, side, &source, error);
 	result_input_finish(&source);
 	return is_added;
 }
@@ -67,8 +76,9 @@ static bool prepare(struct settings *settings, char **arguments, struct error *e
 	bool is_plain_pair = operands.count == 2 && settings->paths[0].count + settings->paths[1].count == 0;
 	for (size_t side = 0; is_plain_pair && side < 2; side++)
 		strings_add(&settings->paths[side], operands.items[side]);
-	if (is_ready && ((operands.count > 0 && !is_plain_pair) || settings->paths[0].count == 0 ||
-	                 settings->paths[1].count == 0)) {
+	bool has_stray_operands = operands.count > 0 && !is_plain_pair;
+	bool lacks_side = settings->paths[0].count == 0 || settings->paths[1].count == 0;
+	if (is_ready && (has_stray_operands || lacks_side)) {
 		error_set(error, ERROR_INPUT, "compare needs the runs of two sides");
 		is_ready = error_hint(
 			error,
@@ -79,14 +89,16 @@ static bool prepare(struct settings *settings, char **arguments, struct error *e
 		for (size_t i = 0; is_ready && i < settings->paths[side].count; i++)
 			is_ready = add(settings, side, settings->paths[side].items[i], error);
 	}
-	return is_ready && offline_comparison_judge(&settings->offline_comparison, settings->metric, error);
+	if (!is_ready)
+		return false;
+	return offline_comparison_judge(&settings->offline_comparison, settings->metric, error);
 }
 
 static int show(const struct settings *settings)
 {
 	struct printer printer = output_printer();
 	printer.is_verbose = settings->output.verbose;
-	struct printer html = {STYLE_HTML};
+	struct printer html = {.style = STYLE_HTML};
 	struct error error;
 	if (settings->output.html) {
 		offline_charts(&html, &settings->offline_comparison);

@@ -103,7 +103,7 @@ struct comparing comparing_default(void)
 
 static bool save(const struct session *session, const struct comparison *comparison, struct error *error)
 {
-	struct printer printer = {STYLE_MARKDOWN};
+	struct printer printer = {.style = STYLE_MARKDOWN};
 	comparison_report(&printer, comparison, NULL);
 	return output_save(session->folder, COMPARISON_JSON, comparison_to_json(comparison), &printer, error);
 }
@@ -154,12 +154,13 @@ static bool note_pair(void *self, const struct comparison *comparison, struct er
 		session->plan->stop_rule.is_settled && *changes
 			? string_format("%s, %s: %s", comparison->name, comparison->metric, changes)
 			: string_copy(changes);
-	AUTO_FREE char *milestone =
-		comparison->last_pair < comparison->first_pair
-			? string_format("%s; going on in %s",
-	                                comparison->last_pair ? "the schedule changed" : "warmed up",
-	                                schedule)
-			: string_format("pair %zu: %s", comparison->last_pair, session->progress_so_far);
+	AUTO_FREE char *milestone = NULL;
+	if (comparison->last_pair >= comparison->first_pair)
+		milestone = string_format("pair %zu: %s", comparison->last_pair, session->progress_so_far);
+	else if (comparison->last_pair)
+		milestone = string_format("the schedule changed; going on in %s", schedule);
+	else
+		milestone = string_format("warmed up; going on in %s", schedule);
 	progress_milestone(&session->progress, milestone);
 	return save_unfinished(session, comparison, error);
 }
@@ -230,14 +231,17 @@ static int print(const struct comparing *comparing, const struct comparison *com
 static bool measure(const struct plan *plan, bool is_quiet, const char *folder, struct comparison *comparison,
                     bool *is_saved, struct error *error)
 {
-	struct session session = {plan, folder, .started = identify_now()};
+	struct session session = {.plan = plan, .folder = folder, .started = identify_now()};
 	struct error later;
 	machine_identify(&session.host);
 	progress_init(&session.progress, is_quiet);
-	struct executor executor =
-		live_create(plan, folder, (struct live_observer){show_progress, show_fixture, &session});
+	struct executor executor = live_create(plan, folder,
+	                                       (struct live_observer){.on_progress = show_progress,
+	                                                              .on_fixture = show_fixture,
+	                                                              .self = &session});
 	bool ran =
-		engine_run(plan, executor, (struct engine_observer){note_pair, &session}, comparison, error);
+		engine_run(plan, executor, (struct engine_observer){.on_pair = note_pair, .self = &session},
+	                   comparison, error);
 	live_destroy(executor);
 	progress_clear(&session.progress);
 	comparison->host = session.host;
@@ -258,7 +262,9 @@ int comparing_run_into(const struct comparing *comparing, const char *folder)
 	if (!ran || !saved)
 		exit_code = output_error(&error);
 	comparison_finish(&comparison);
-	return saved ? html_output_afterwards(&comparing->output, folder, exit_code) : exit_code;
+	if (!saved)
+		return exit_code;
+	return html_output_afterwards(&comparing->output, folder, exit_code);
 }
 
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,
@@ -276,22 +282,22 @@ static bool compare(void *self, const struct plan *plan, const char *folder, str
 
 struct comparer comparing_comparer(struct comparing *comparing)
 {
-	return (struct comparer){compare, comparing};
+	return (struct comparer){.compare = compare, .self = comparing};
 }
 
-/* What that choice of --fail-on lacks to ever come about, or NULL. */
+/* Returns why that choice of --fail-on could never fail, or NULL if it can. */
 static const char *lack_of(const struct plan *plan, size_t failure)
 {
 	const struct run_options *options = &plan->options;
 	bool has_checkpoints = options->regions.checkpoints.count > 0;
+	bool has_too_few_pairs = plan->pairs && plan->pairs < SEQUENCE_MIN_SAMPLES;
+	bool has_pictures = options->screenshots.count > 0 || has_checkpoints;
+	if (failure == VERDICT_INCONCLUSIVE)
+		return NULL;
 	if (failure < VERDICT_COUNT || string_equal(failure_names[failure], "stutter"))
-		return failure != VERDICT_INCONCLUSIVE && plan->pairs && plan->pairs < SEQUENCE_MIN_SAMPLES
-		               ? "a verdict needs 5 pairs"
-		               : NULL;
+		return has_too_few_pairs ? "a verdict needs 5 pairs" : NULL;
 	if (string_starts_with(failure_names[failure], "images_"))
-		return options->screenshots.count > 0 || has_checkpoints
-		               ? NULL
-		               : "it needs --screenshot or --checkpoint";
+		return has_pictures ? NULL : "it needs --screenshot or --checkpoint";
 	if (string_starts_with(failure_names[failure], "workload_"))
 		return plan->invariant_count > 0 ? NULL : "it needs --invariant";
 	return has_checkpoints ? NULL : "it needs --checkpoint";
@@ -311,8 +317,11 @@ static bool check_failures(const struct comparing *comparing, struct error *erro
 void comparing_seed(struct plan *plan)
 {
 	uint32_t seed = (uint32_t)monotonic_ns();
-	if (!plan->has_seed)
-		plan->seed = getrandom(&seed, sizeof(seed), 0) < 0 ? (uint32_t)monotonic_ns() : seed;
+	if (plan->has_seed)
+		return;
+	if (getrandom(&seed, sizeof(seed), 0) < 0)
+		seed = (uint32_t)monotonic_ns();
+	plan->seed = seed;
 }
 
 bool comparing_prepare(struct comparing *comparing, struct error *error)
@@ -340,7 +349,9 @@ int comparing_run(struct comparing *comparing)
 {
 	struct result_folder folder = {0};
 	struct error error;
-	bool is_ready = comparing_prepare(comparing, &error) && comparing_claim(comparing, &folder, &error);
+	bool is_ready = comparing_prepare(comparing, &error);
+	if (is_ready)
+		is_ready = comparing_claim(comparing, &folder, &error);
 	int exit_code = is_ready ? comparing_run_into(comparing, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	return exit_code;

@@ -1,4 +1,5 @@
-/* What every command that compares arms shares: its options, and the way from a plan to an exit code. */
+/* Holds what every command that compares arms shares: its options, and the way from a plan to an exit code.
+ */
 #pragma once
 
 #include "cli/output.h"
@@ -16,11 +17,11 @@ extern const struct option verdict_options[], lockstep_options[];
 struct comparing comparing_default(void);
 /* Runs the plan, whose arms have been added, saves and prints the result, and returns the exit code. */
 int comparing_run(struct comparing *comparing);
-/* The part of that which comes before anything runs. */
+/* Does the part of comparing_run() that comes before anything runs. */
 bool comparing_prepare(struct comparing *comparing, struct error *error);
 /* Claims the folder, and saves a result there that `report` opens if framelab gets no further. */
 bool comparing_claim(const struct comparing *comparing, struct result_folder *folder, struct error *error);
-/* And the part after the folder has been claimed. */
+/* Does the part of comparing_run() that comes after the folder has been claimed. */
 int comparing_run_into(const struct comparing *comparing, const char *folder);
 void comparing_seed(struct plan *plan);
 /* For commands that make several comparisons. */

@@ -30,8 +30,9 @@ static enum offer offer_for(const struct option *option)
 	if (option->choice_count > 0)
 		return string_equal(name, "LIST") || string_equal(name, "CODES") ? OFFER_CHOICES
 		                                                                 : OFFER_CHOICE;
-	return strings_contain(&(struct strings){(char **)paths, ARRAY_LENGTH(paths)}, name) ? OFFER_FILES
-	                                                                                     : OFFER_NOTHING;
+	return strings_contain(&(struct strings){.items = (char **)paths, .count = ARRAY_LENGTH(paths)}, name)
+	               ? OFFER_FILES
+	               : OFFER_NOTHING;
 }
 
 static char *first_word(const struct command *command)
@@ -70,7 +71,8 @@ static char *family_begun_by(const struct listed_command *listed)
 
 static char *choices_of(const struct option *option)
 {
-	return strings_join(&(struct strings){(char **)option->choices, option->choice_count}, " ");
+	return strings_join(
+		&(struct strings){.items = (char **)option->choices, .count = option->choice_count}, " ");
 }
 
 /* "a b" for the operands "[a|b]"; NULL where they are no such choice. */
@@ -190,9 +192,13 @@ static void add_zsh_names(struct text *script, const char *family)
 		const struct command *command = listed->command;
 		AUTO_FREE char *begun = family ? NULL : family_begun_by(listed);
 		AUTO_FREE char *gist = begun ? words_after(begun) : gist_of(command->summary);
-		if (begun || (family ? command_is_in_family(command, family) : !strchr(command->name, ' ')))
-			text_printf(script, "\t\t'%s:%s'\n",
-			            begun ? begun : command->name + (family ? strlen(family) + 1 : 0), gist);
+		const char *name = begun;
+		if (family && command_is_in_family(command, family))
+			name = command->name + strlen(family) + 1;
+		else if (!family && !strchr(command->name, ' '))
+			name = command->name;
+		if (name)
+			text_printf(script, "\t\t'%s:%s'\n", name, gist);
 	}
 	text_printf(script,
 	            "\t)\n\t[[ $PREFIX != -* ]] || names=(--help%s)\n\t_describe command names\n\t;;\n",

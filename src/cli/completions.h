@@ -1,4 +1,4 @@
-/* Shell completions, from the tables of commands and options. */
+/* Makes shell completions from the tables of commands and options. */
 #pragma once
 
 #include "base/text.h"

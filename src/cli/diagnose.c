@@ -40,10 +40,9 @@ static void show_progress(void *self, const struct launch *launch, const struct 
 
 static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
 {
-	AUTO_FREE char *offline_comparison = progress_of_comparison(comparison);
-	AUTO_FREE char *milestone =
-		*offline_comparison ? string_format("pair %zu: %s", comparison->last_pair, offline_comparison)
-				    : string_copy("warmed up");
+	AUTO_FREE char *changes = progress_of_comparison(comparison);
+	AUTO_FREE char *milestone = *changes ? string_format("pair %zu: %s", comparison->last_pair, changes)
+	                                     : string_copy("warmed up");
 	progress_milestone(self, milestone);
 	return true;
 }
@@ -56,7 +55,7 @@ static bool save_as(const char *folder, const char *name, json_t *document, stru
 	return is_saved;
 }
 
-/* With all that makes the next command look at the same frames. */
+/* Completes the suggested command with every option that makes it look at the same frames. */
 static void spell_out_next(struct diagnosis *diagnosis, const struct run_options *given)
 {
 	AUTO_FREE char *step = diagnosis->next_command;
@@ -103,17 +102,17 @@ static int run_into(const struct comparing *settings, const char *folder)
 	struct error error;
 	progress_init(&progress, settings->output.quiet);
 	char *started = identify_now();
-	bool ok = diagnose_run(
-		&settings->plan, folder,
-		(struct diagnose_observers){{show_progress, NULL, &progress}, {note_pair, &progress}},
-		&diagnosis, &comparison, &error);
+	struct diagnose_observers observers = {.live = {.on_progress = show_progress, .self = &progress},
+	                                       .experiment = {.on_pair = note_pair, .self = &progress}};
+	bool ok = diagnose_run(&settings->plan, folder, observers, &diagnosis, &comparison, &error);
 	progress_clear(&progress);
 	comparison.started = started;
 	machine_identify(&comparison.host);
 	spell_out_next(&diagnosis, &settings->plan.options);
-	ok = ok && save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error) &&
-	     (comparison.arm_count == 0 ||
-	      save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error));
+	if (ok)
+		ok = save_as(folder, DIAGNOSIS_JSON, diagnosis_to_json(&diagnosis), &error);
+	if (ok && comparison.arm_count > 0)
+		ok = save_as(folder, COMPARISON_JSON, comparison_to_json(&comparison), &error);
 	int exit_code = EXIT_DONE;
 	if (interrupt_count())
 		exit_code = EXIT_INTERRUPTED;
@@ -131,7 +130,9 @@ static int run_into(const struct comparing *settings, const char *folder)
 	}
 	diagnosis_finish(&diagnosis);
 	comparison_finish(&comparison);
-	return ok ? html_output_afterwards(&settings->output, folder, exit_code) : exit_code;
+	if (!ok)
+		return exit_code;
+	return html_output_afterwards(&settings->output, folder, exit_code);
 }
 
 static bool prepare(struct comparing *settings, const struct strings *words, struct error *error)
@@ -153,17 +154,25 @@ static bool prepare(struct comparing *settings, const struct strings *words, str
 	return comparing_prepare(settings, error);
 }
 
+static bool begin(char **arguments, struct comparing *settings, struct strings *words,
+                  struct result_folder *folder, struct error *error)
+{
+	if (!options_parse(&diagnose_command, arguments, settings, words, error))
+		return false;
+	if (!prepare(settings, words, error))
+		return false;
+	if (!output_claim(&settings->output, RESULT_DIAGNOSIS, settings->plan.name, folder, error))
+		return false;
+	return save_start(&settings->plan, folder->path, error);
+}
+
 static int diagnose(char **arguments)
 {
 	struct comparing settings = comparing_default();
 	struct result_folder folder = {0};
 	struct strings words = {0};
 	struct error error;
-	bool is_ready =
-		options_parse(&diagnose_command, arguments, &settings, &words, &error) &&
-		prepare(&settings, &words, &error) &&
-		output_claim(&settings.output, RESULT_DIAGNOSIS, settings.plan.name, &folder, &error) &&
-		save_start(&settings.plan, folder.path, &error);
+	bool is_ready = begin(arguments, &settings, &words, &folder, &error);
 	int exit_code = is_ready ? run_into(&settings, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	comparing_finish(&settings);

@@ -18,9 +18,9 @@ enum {
 static int width_of(FILE *to)
 {
 	struct winsize size = {0};
-	return ioctl(fileno(to), TIOCGWINSZ, &size) == 0 && size.ws_col
-	               ? MIN(MAX(size.ws_col, NARROWEST), WIDEST)
-	               : WIDEST;
+	if (ioctl(fileno(to), TIOCGWINSZ, &size) != 0 || !size.ws_col)
+		return WIDEST;
+	return MIN(MAX(size.ws_col, NARROWEST), WIDEST);
 }
 
 /* A line that begins with a blank is kept as it is, and an empty one parts paragraphs. */
@@ -48,8 +48,11 @@ static void print_wrapped(const char *text, int column, int indent, FILE *to)
 static void print_entry(const char *title, const char *text, int indent, FILE *to)
 {
 	int column = fprintf(to, "  %s", title);
-	indent = width_of(to) < MIN_TWO_COLUMNS ? STACKED_COLUMN : indent;
-	print_wrapped(text, column + 1 < indent ? column : fprintf(to, "\n") - 1, indent, to);
+	if (width_of(to) < MIN_TWO_COLUMNS)
+		indent = STACKED_COLUMN;
+	if (column + 1 >= indent)
+		column = fprintf(to, "\n") - 1;
+	print_wrapped(text, column, indent, to);
 }
 
 bool command_is_in_family(const struct command *command, const char *family)

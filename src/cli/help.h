@@ -1,4 +1,4 @@
-/* --help, wrapped to the terminal. */
+/* Prints --help, wrapped to the terminal. */
 #pragma once
 
 #include <stdio.h>

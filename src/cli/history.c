@@ -30,16 +30,27 @@ static void find_reports(const char *path, struct strings *reports)
 }
 
 /* The database is opened at the first good report, so that a mistyped name makes none. */
+static bool store_report(const struct settings *settings, const char *path, struct suite_report *report,
+                         sqlite3 **database, bool *is_new, struct error *error)
+{
+	AUTO_FREE char *digest = NULL;
+	if (!suite_load(path, report, &digest, error))
+		return false;
+	if (!*database)
+		*database = history_open(settings->path, true, error);
+	if (!*database)
+		return false;
+	if (!history_add(*database, report, digest, settings->lane, is_new, error))
+		return error_add_context(error, "%s into %s", path, settings->path);
+	return true;
+}
+
 static bool add_report(const struct settings *settings, const char *path, sqlite3 **database, size_t *added,
                        struct error *error)
 {
 	struct suite_report report;
-	AUTO_FREE char *digest = NULL;
 	bool is_new = false;
-	bool is_added = suite_load(path, &report, &digest, error) &&
-	                (*database || (*database = history_open(settings->path, true, error))) &&
-	                (history_add(*database, &report, digest, settings->lane, &is_new, error) ||
-	                 error_add_context(error, "%s into %s", path, settings->path));
+	bool is_added = store_report(settings, path, &report, database, &is_new, error);
 	*added += is_new;
 	suite_report_finish(&report);
 	return is_added;
@@ -53,8 +64,8 @@ static int add_all(const struct settings *settings, const struct strings *report
 	bool is_added = true;
 	for (size_t i = 0; is_added && i < reports->count; i++)
 		is_added = add_report(settings, reports->items[i], &database, &added, &error);
-	is_added = is_added &&
-	           (history_commit(database, &error) || error_add_context(&error, "%s", settings->path));
+	if (is_added && !history_commit(database, &error))
+		is_added = error_add_context(&error, "%s", settings->path);
 	sqlite3_close(database);
 	if (!is_added && !*error.hint)
 		error_hint(&error, "nothing was added");
@@ -78,10 +89,10 @@ static int add(char **arguments)
 	struct strings paths = {0};
 	struct strings reports = {0};
 	struct error error;
-	bool is_ready =
-		options_parse(&history_add_command, arguments, &settings, &paths, &error) &&
-		(paths.count > 0 ||
-	         error_set(&error, ERROR_INPUT, "history add needs a " REPORT_JSON ", or folders with them"));
+	bool is_ready = options_parse(&history_add_command, arguments, &settings, &paths, &error);
+	if (is_ready && paths.count == 0)
+		is_ready = error_set(&error, ERROR_INPUT,
+		                     "history add needs a " REPORT_JSON ", or folders with them");
 	for (size_t i = 0; i < paths.count; i++)
 		find_reports(paths.items[i], &reports);
 	int exit_code = is_ready ? add_all(&settings, &reports) : output_error(&error);
@@ -93,7 +104,7 @@ static int add(char **arguments)
 static int print(const struct settings *settings, const struct history *history)
 {
 	struct printer printer = output_printer();
-	struct printer html = {STYLE_HTML};
+	struct printer html = {.style = STYLE_HTML};
 	struct error error;
 	if (settings->output.html) {
 		history_charts(&html, history);
@@ -113,11 +124,12 @@ static int show(char **arguments)
 	struct history_query *query = &settings.query;
 	struct history history = {0};
 	struct error error;
-	sqlite3 *database = options_parse_alone(&history_show_command, arguments, &settings, &error)
-	                            ? history_open(settings.path, false, &error)
-	                            : NULL;
-	bool is_read = database && (history_read(database, query, &history, &error) ||
-	                            error_add_context(&error, "%s", settings.path));
+	sqlite3 *database = NULL;
+	if (options_parse_alone(&history_show_command, arguments, &settings, &error))
+		database = history_open(settings.path, false, &error);
+	bool is_read = database != NULL;
+	if (is_read && !history_read(database, query, &history, &error))
+		is_read = error_add_context(&error, "%s", settings.path);
 	sqlite3_close(database);
 	if (is_read && history.series_count == 0 &&
 	    query->lanes.count + query->scenarios.count + query->metrics.count > 0) {

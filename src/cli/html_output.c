@@ -22,21 +22,30 @@ bool html_output_save(struct printer *printer, const struct output_settings *set
 	return file_replace(settings->html, html, strlen(html), error);
 }
 
+static bool render_folder(const char *folder, struct result_input *input, struct printer *printer,
+                          struct error *error)
+{
+	if (!result_input_open(input, folder, &(struct log_hints){0}, error))
+		return false;
+	if (!result_input_is_run(input))
+		return render_result(input, printer, error);
+	if (!result_input_analyse(input, &(struct analysis_options){0}, error))
+		return false;
+	render_run_as_html(input, printer);
+	return true;
+}
+
 int html_output_afterwards(const struct output_settings *settings, const char *folder, int exit_code)
 {
-	struct result_input source = {0};
-	struct printer printer = {STYLE_HTML};
+	struct result_input input = {0};
+	struct printer printer = {.style = STYLE_HTML};
 	struct error error;
 	if (!settings->html)
 		return exit_code;
-	bool is_shown = result_input_open(&source, folder, &(struct log_hints){0}, &error) &&
-	                (result_input_is_run(&source)
-	                         ? result_input_analyse(&source, &(struct analysis_options){0}, &error)
-	                         : render_result(&source, &printer, &error));
-	if (is_shown && result_input_is_run(&source))
-		render_run_as_html(&source, &printer);
-	is_shown = is_shown && html_output_save(&printer, settings, path_name(folder), &source, &error);
-	result_input_finish(&source);
-	int page_code = is_shown ? EXIT_DONE : output_error(&error);
-	return exit_code == EXIT_DONE ? page_code : exit_code;
+	bool is_shown = render_folder(folder, &input, &printer, &error);
+	if (is_shown)
+		is_shown = html_output_save(&printer, settings, path_name(folder), &input, &error);
+	result_input_finish(&input);
+	int html_code = is_shown ? EXIT_DONE : output_error(&error);
+	return exit_code == EXIT_DONE ? html_code : exit_code;
 }

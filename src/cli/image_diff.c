@@ -64,7 +64,9 @@ static bool is_passed_over(const FTSENT *entry)
 static bool list_images(char *folder, struct strings *names, struct error *error)
 {
 	FTS *walk = fts_open((char *const[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-	bool is_whole = walk || error_set(error, ERROR_INPUT, "%s: %s", folder, strerror(errno));
+	if (!walk)
+		return error_set(error, ERROR_INPUT, "%s: %s", folder, strerror(errno));
+	bool is_whole = true;
 	for (FTSENT *entry; is_whole && (entry = fts_read(walk));) {
 		const char *below = entry->fts_path + MIN(strlen(folder), entry->fts_pathlen);
 		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
@@ -76,8 +78,7 @@ static bool list_images(char *folder, struct strings *names, struct error *error
 		         is_png_name(entry->fts_name))
 			strings_add(names, below + strspn(below, "/"));
 	}
-	if (walk)
-		fts_close(walk);
+	fts_close(walk);
 	return is_whole;
 }
 
@@ -96,21 +97,24 @@ static char *path_if_there(const char *folder, const char *name)
 static bool pair_folders(struct job *job, struct error *error)
 {
 	struct strings names = {0};
-	bool is_listed =
-		list_images(job->sides[0], &names, error) && list_images(job->sides[1], &names, error);
+	bool is_listed = list_images(job->sides[0], &names, error);
+	if (is_listed)
+		is_listed = list_images(job->sides[1], &names, error);
 	if (names.count > 0)
 		qsort(names.items, names.count, sizeof(*names.items), compare_names);
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 		if (i == 0 || strcmp(name, names.items[i - 1]) != 0)
 			*ARRAY_APPEND(job->diffs, job->count) =
-				(struct image_diff){string_copy(name), path_if_there(job->sides[0], name),
-			                            path_if_there(job->sides[1], name)};
+				(struct image_diff){.name = string_copy(name),
+			                            .reference = path_if_there(job->sides[0], name),
+			                            .candidate = path_if_there(job->sides[1], name)};
 	}
 	strings_finish(&names);
-	return is_listed &&
-	       (job->count > 0 || error_set(error, ERROR_INPUT, "there is no PNG file in %s or in %s",
-	                                    job->sides[0], job->sides[1]));
+	if (is_listed && job->count == 0)
+		return error_set(error, ERROR_INPUT, "there is no PNG file in %s or in %s", job->sides[0],
+		                 job->sides[1]);
+	return is_listed;
 }
 
 static bool pair_up(struct job *job, struct error *error)
@@ -126,8 +130,8 @@ static bool pair_up(struct job *job, struct error *error)
 		                 job->sides[!job->of_folders], job->sides[job->of_folders]);
 	if (job->of_folders)
 		return pair_folders(job, error);
-	*ARRAY_APPEND(job->diffs, job->count) =
-		(struct image_diff){NULL, string_copy(job->sides[0]), string_copy(job->sides[1])};
+	*ARRAY_APPEND(job->diffs, job->count) = (struct image_diff){.reference = string_copy(job->sides[0]),
+	                                                            .candidate = string_copy(job->sides[1])};
 	return true;
 }
 
@@ -136,8 +140,9 @@ static bool lies_in(const char *path, const char *other)
 {
 	AUTO_FREE char *inner = path ? realpath(path, NULL) : NULL;
 	AUTO_FREE char *outer = realpath(other, NULL);
-	return inner && outer && string_starts_with(inner, outer) &&
-	       (!inner[strlen(outer)] || inner[strlen(outer)] == '/');
+	if (!inner || !outer || !string_starts_with(inner, outer))
+		return false;
+	return !inner[strlen(outer)] || inner[strlen(outer)] == '/';
 }
 
 static bool check_destination(struct job *job, struct error *error)
@@ -159,14 +164,18 @@ static bool check_destination(struct job *job, struct error *error)
 		inputs_note(job->diffs[i].reference ? job->diffs[i].reference : "");
 		inputs_note(job->diffs[i].candidate ? job->diffs[i].candidate : "");
 	}
-	return !job->picture_path || replacing_check(asked, PNG_DIFF_MARK, settings->output.forces, error);
+	if (!job->picture_path)
+		return true;
+	return replacing_check(asked, PNG_DIFF_MARK, settings->output.forces, error);
 }
 
-/* Only once there is something to put in it, so that bad input costs no earlier result. */
+/* The folder is claimed only once there is something to put in it, so that bad input costs no earlier result.
+ */
 static bool provide_folder(struct job *job, struct error *error)
 {
-	return job->folder.path ||
-	       output_claim(&job->settings->output, RESULT_IMAGE_DIFF, "image-diff", &job->folder, error);
+	if (job->folder.path)
+		return true;
+	return output_claim(&job->settings->output, RESULT_IMAGE_DIFF, "image-diff", &job->folder, error);
 }
 
 static bool save_picture(struct job *job, struct image_diff *diff, const struct image *picture,
@@ -190,8 +199,9 @@ static bool compare(struct job *job, struct image_diff *diff, struct error *erro
 	}
 	bool is_done = image_files_compare(diff->reference, diff->candidate, &settings->rules, diff,
 	                                   settings->skips_picture ? NULL : &picture,
-	                                   job->of_folders || !settings->output.folder, error) &&
-	               (!picture.bytes || save_picture(job, diff, &picture, error));
+	                                   job->of_folders || !settings->output.folder, error);
+	if (is_done && picture.bytes)
+		is_done = save_picture(job, diff, &picture, error);
 	/* An older picture would pass for this pair's. */
 	if (is_done && !picture.bytes && job->picture_path)
 		unlink(job->picture_path);
@@ -225,14 +235,17 @@ static int finish(struct job *job)
 
 static int image_diff(char **arguments)
 {
-	struct settings settings = {image_rules_default()};
+	struct settings settings = {.rules = image_rules_default()};
 	struct strings operands = {0};
 	struct error error;
-	bool ok = options_parse(&image_diff_command, arguments, &settings, &operands, &error) &&
-	          (operands.count == 2 ||
-	           error_set(&error, ERROR_INPUT, "image diff needs two PNG files, or two folders"));
-	struct job job = {&settings, operands.items};
-	ok = ok && pair_up(&job, &error) && check_destination(&job, &error);
+	bool ok = options_parse(&image_diff_command, arguments, &settings, &operands, &error);
+	if (ok && operands.count != 2)
+		ok = error_set(&error, ERROR_INPUT, "image diff needs two PNG files, or two folders");
+	struct job job = {.settings = &settings, .sides = operands.items};
+	if (ok)
+		ok = pair_up(&job, &error);
+	if (ok)
+		ok = check_destination(&job, &error);
 	for (size_t i = 0; ok && i < job.count; i++)
 		ok = compare(&job, &job.diffs[i], &error);
 	int exit_code = ok ? finish(&job) : output_error(&error);

@@ -7,8 +7,9 @@
 static bool option_unit(const struct option *option, const char *value, void *field, struct error *error)
 {
 	*(double *)field = time_unit_ns(value);
-	return *(double *)field > 0 ||
-	       error_set(error, ERROR_INPUT, "\"%s\" is not one of ns, us, ms and s", value);
+	if (*(double *)field > 0)
+		return true;
+	return error_set(error, ERROR_INPUT, "\"%s\" is not one of ns, us, ms and s", value);
 }
 
 static bool option_decimal(const struct option *option, const char *value, void *field, struct error *error)
@@ -19,7 +20,9 @@ static bool option_decimal(const struct option *option, const char *value, void 
 	else if (string_equal(value, "point") || string_equal(value, "."))
 		mark = '.';
 	*(char *)field = (char)mark;
-	return *(char *)field || error_set(error, ERROR_INPUT, "\"%s\" is neither point nor comma", value);
+	if (mark)
+		return true;
+	return error_set(error, ERROR_INPUT, "\"%s\" is neither point nor comma", value);
 }
 
 static bool option_rates(const struct option *option, const char *value, void *field, struct error *error)

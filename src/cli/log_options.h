@@ -1,4 +1,4 @@
-/* The options of the commands that read a log or a stored run. */
+/* Declares the options of the commands that read a log or a stored run. */
 #pragma once
 
 #include "options/options.h"

@@ -85,8 +85,11 @@ int main(int count, char **arguments)
 		return output_flush();
 	}
 	bool helps = asks_for_help(*words);
-	words += helps;
-	const char *family = is_family(*words) ? *words++ : NULL;
+	if (helps)
+		words++;
+	const char *family = is_family(*words) ? *words : NULL;
+	if (family)
+		words++;
 	if (family && asks_for_help(*words)) {
 		helps = true;
 		words++;

@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "config.h"
 
-/* As one line of roff. */
+/* Adds the text as one line of roff. */
 static void add_roff(struct text *page, const char *text)
 {
 	text_add(page, "\\&");
@@ -111,8 +111,9 @@ static bool save(const char *folder, const char *relative, struct text *text, st
 {
 	AUTO_FREE char *path = path_join(folder, relative);
 	AUTO_FREE char *parent = path_parent(path);
-	bool is_saved = folder_make_with_parents(parent, error) &&
-	                file_replace(path, text->data, text->length, error);
+	bool is_saved = folder_make_with_parents(parent, error);
+	if (is_saved)
+		is_saved = file_replace(path, text->data, text->length, error);
 	text_finish(text);
 	return is_saved;
 }
@@ -145,11 +146,12 @@ static int write_manual(char **arguments)
 {
 	struct strings operands = {0};
 	struct error error;
-	bool is_written =
-		options_parse(&manual_command, arguments, &error, &operands, &error) &&
-		(operands.count == 1 ||
-	         error_set(&error, ERROR_INPUT, "manual takes one folder, such as ~/.local/share")) &&
-		write_all(operands.items[0], &error);
+	bool is_written = options_parse(&manual_command, arguments, &error, &operands, &error);
+	if (is_written && operands.count != 1)
+		is_written =
+			error_set(&error, ERROR_INPUT, "manual takes one folder, such as ~/.local/share");
+	if (is_written)
+		is_written = write_all(operands.items[0], &error);
 	strings_finish(&operands);
 	return is_written ? EXIT_DONE : output_error(&error);
 }

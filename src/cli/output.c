@@ -85,7 +85,7 @@ struct printer output_printer(void)
 	const char *no_colour = getenv("NO_COLOR");
 	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
 	bool has_colour = is_terminal && !(no_colour && *no_colour) && !string_equal(getenv("TERM"), "dumb");
-	return (struct printer){has_colour ? STYLE_COLOUR : STYLE_PLAIN, size.ws_col};
+	return (struct printer){.style = has_colour ? STYLE_COLOUR : STYLE_PLAIN, .width = size.ws_col};
 }
 
 /* A reader that has seen enough, such as `head`, is no failure. */
@@ -124,8 +124,9 @@ bool output_check_html(const struct output_settings *settings, struct error *err
 	if (access(folder, W_OK | X_OK) != 0 && errno != ENOENT)
 		return error_set(error, ERROR_INPUT, "--html: cannot write in %s: %s", folder,
 		                 strerror(errno));
-	return replacing_check(settings->html, HTML_MARK, settings->forces, error) ||
-	       error_add_context(error, "--html");
+	if (!replacing_check(settings->html, HTML_MARK, settings->forces, error))
+		return error_add_context(error, "--html");
+	return true;
 }
 
 bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,
@@ -133,7 +134,9 @@ bool output_claim(const struct output_settings *settings, enum result_kind kind,
 {
 	struct folder_request request = {
 		.kind = kind, .path = settings->folder, .name = name, .forces = settings->forces};
-	return output_check_html(settings, error) && result_folder_claim(folder, &request, error);
+	if (!output_check_html(settings, error))
+		return false;
+	return result_folder_claim(folder, &request, error);
 }
 
 bool output_save(const char *folder, const char *name, json_t *document, struct printer *summary,
@@ -142,8 +145,9 @@ bool output_save(const char *folder, const char *name, json_t *document, struct 
 	AUTO_FREE char *json_path = path_join(folder, name);
 	AUTO_FREE char *summary_path = path_join(folder, "summary.md");
 	AUTO_FREE char *text = text_take(&summary->text);
-	bool is_saved = json_save(document, json_path, error) &&
-	                file_replace(summary_path, text, strlen(text), error);
+	bool is_saved = json_save(document, json_path, error);
+	if (is_saved)
+		is_saved = file_replace(summary_path, text, strlen(text), error);
 	json_decref(document);
 	return is_saved;
 }

@@ -60,16 +60,34 @@ static int run_into(const struct record_settings *settings, const struct target 
 		.observer = &onscreen,
 	};
 	progress_init(&onscreen.progress, settings->output.quiet);
-	bool recorded = (!run_options_need_display(options) ||
-	                 display_start(&display, options->screen.width, options->screen.height, &error)) &&
-	                run_execute(&run, &spec, &error);
+	bool recorded = true;
+	if (run_options_need_display(options))
+		recorded = display_start(&display, options->screen.width, options->screen.height, &error);
+	if (recorded)
+		recorded = run_execute(&run, &spec, &error);
 	progress_clear(&onscreen.progress);
 	int exit_code =
 		recorded ? output_run(&settings->output, &run.result, folder, exit_code_of(&run.result))
 			 : output_error(&error);
 	run_finish(&run);
 	display_finish(&display);
-	return recorded ? html_output_afterwards(&settings->output, folder, exit_code) : exit_code;
+	if (!recorded)
+		return exit_code;
+	return html_output_afterwards(&settings->output, folder, exit_code);
+}
+
+static bool prepare(struct record_settings *settings, const struct strings *words, struct target *target,
+                    struct error *error)
+{
+	if (!run_options_complete(&settings->run, error))
+		return false;
+	if (settings->window)
+		return true;
+	if (!target_from_words(target, words, settings->run.through_shell, error))
+		return false;
+	if (run_options_is_remote(&settings->run))
+		return true;
+	return target_check(target, error);
 }
 
 int record_run(struct record_settings *settings, const struct strings *words)
@@ -78,17 +96,15 @@ int record_run(struct record_settings *settings, const struct strings *words)
 	struct result_folder folder = {0};
 	struct error error;
 	interrupt_install();
-	bool ready = run_options_complete(&settings->run, &error) &&
-	             (settings->window ||
-	              (target_from_words(&target, words, settings->run.through_shell, &error) &&
-	               (run_options_is_remote(&settings->run) || target_check(&target, &error))));
+	bool ready = prepare(settings, words, &target, &error);
 	const char *label = "window";
 	if (settings->name)
 		label = settings->name;
 	else if (target.label)
 		label = target.label;
 	AUTO_FREE char *name = redact_text(label);
-	ready = ready && output_claim(&settings->output, RESULT_RUN, name, &folder, &error);
+	if (ready)
+		ready = output_claim(&settings->output, RESULT_RUN, name, &folder, &error);
 	int exit_code = ready ? run_into(settings, &target, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	target_finish(&target);

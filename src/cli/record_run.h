@@ -1,4 +1,4 @@
-/* What the commands that make one run share: the way from their settings to an exit code. */
+/* Holds what the commands that make one run share: the way from their settings to an exit code. */
 #pragma once
 
 #include "cli/output.h"

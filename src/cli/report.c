@@ -11,23 +11,33 @@ struct settings {
 
 static int report_run(const struct settings *settings, struct result_input *source)
 {
-	struct printer printer = {STYLE_HTML};
+	struct printer printer = {.style = STYLE_HTML};
 	struct error error;
 	if (!result_input_analyse(source, &settings->revision, &error))
 		return output_error(&error);
 	bool is_as_stored = source->run->is_as_stored;
 	struct output_settings output = settings->output;
 	output.command_line = json_string_value(json_object_get(source->document, "invocation"));
-	int exit_code = settings->output.json && is_as_stored
-	                        ? output_print_json(json_incref(source->document), EXIT_DONE)
-	                        : output_run(&output, &source->run->result, NULL, EXIT_DONE);
+	int exit_code = 0;
+	if (settings->output.json && is_as_stored)
+		exit_code = output_print_json(json_incref(source->document), EXIT_DONE);
+	else
+		exit_code = output_run(&output, &source->run->result, NULL, EXIT_DONE);
 	if (!settings->output.html)
 		return exit_code;
 	render_run_as_html(source, &printer);
-	return html_output_save(&printer, &settings->output, path_name(source->path),
-	                        is_as_stored ? source : NULL, &error)
-	               ? exit_code
-	               : output_error(&error);
+	if (!html_output_save(&printer, &settings->output, path_name(source->path),
+	                      is_as_stored ? source : NULL, &error))
+		return output_error(&error);
+	return exit_code;
+}
+
+static bool save_html(const struct settings *settings, const struct result_input *input, struct error *error)
+{
+	struct printer html = {.style = STYLE_HTML};
+	if (!render_result(input, &html, error))
+		return false;
+	return html_output_save(&html, &settings->output, json_result_kind(input->document), input, error);
 }
 
 static int report_other(const struct settings *settings, const struct result_input *source)
@@ -35,7 +45,6 @@ static int report_other(const struct settings *settings, const struct result_inp
 	const struct analysis_options *revision = &settings->revision;
 	struct printer printer = output_printer();
 	printer.is_verbose = settings->output.verbose;
-	struct printer html = {STYLE_HTML};
 	struct error error;
 	if (revision->stream || revision->has_warmup || revision->frame_budget_ns) {
 		error_set(&error, ERROR_INPUT,
@@ -43,15 +52,27 @@ static int report_other(const struct settings *settings, const struct result_inp
 		          source->path);
 		return output_error(&error);
 	}
-	bool is_shown = render_result(source, &printer, &error) &&
-	                (!settings->output.html ||
-	                 (render_result(source, &html, &error) &&
-	                  html_output_save(&html, &settings->output, json_result_kind(source->document),
-	                                   source, &error)));
+	bool is_shown = render_result(source, &printer, &error);
+	if (is_shown && settings->output.html)
+		is_shown = save_html(settings, source, &error);
 	if (is_shown && !settings->output.json)
 		return output_print(&printer, EXIT_DONE);
 	text_finish(&printer.text);
-	return is_shown ? output_print_json(json_incref(source->document), EXIT_DONE) : output_error(&error);
+	if (!is_shown)
+		return output_error(&error);
+	return output_print_json(json_incref(source->document), EXIT_DONE);
+}
+
+static bool open_input(char **arguments, struct settings *settings, struct strings *paths,
+                       struct result_input *input, struct error *error)
+{
+	if (!options_parse(&report_command, arguments, settings, paths, error))
+		return false;
+	if (paths->count != 1)
+		return error_set(error, ERROR_INPUT, "report needs one result folder or file");
+	if (!result_input_open(input, paths->items[0], &settings->hints, error))
+		return false;
+	return output_check_html(&settings->output, error);
 }
 
 static int report(char **arguments)
@@ -60,11 +81,7 @@ static int report(char **arguments)
 	struct strings paths = {0};
 	struct result_input source = {0};
 	struct error error;
-	bool is_open = options_parse(&report_command, arguments, &settings, &paths, &error) &&
-	               (paths.count == 1 ||
-	                error_set(&error, ERROR_INPUT, "report needs one result folder or file")) &&
-	               result_input_open(&source, paths.items[0], &settings.hints, &error) &&
-	               output_check_html(&settings.output, &error);
+	bool is_open = open_input(arguments, &settings, &paths, &source, &error);
 	int exit_code = 0;
 	if (!is_open)
 		exit_code = output_error(&error);

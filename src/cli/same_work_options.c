@@ -12,24 +12,32 @@
  * A name may hold a colon itself, so what follows the last one is a tolerance only if it begins as a number
  * does.
  */
+static bool is_tolerance(const char *text)
+{
+	if (strchr(text, '/'))
+		return false;
+	return !*text || isdigit((unsigned char)*text) || strchr(".-+", *text);
+}
+
 static bool option_invariant(const struct option *option, const char *value, void *field, struct error *error)
 {
 	struct plan *plan = field;
 	const char *colon = strrchr(value, ':');
-	bool has_tolerance = colon &&
-	                     (!colon[1] || isdigit((unsigned char)colon[1]) || strchr(".-+", colon[1])) &&
-	                     !strchr(colon, '/');
+	bool has_tolerance = colon && is_tolerance(colon + 1);
 	struct invariant *rule = ARRAY_APPEND(plan->invariants, plan->invariant_count);
 	char *unit = "";
 	rule->metric = string_copy_part(value, has_tolerance ? (size_t)(colon - value) : strlen(value));
 	rule->tolerance = has_tolerance ? strtod(colon + 1, &unit) : 0;
 	rule->is_share = strcmp(unit, "%") == 0;
 	rule->tolerance /= rule->is_share ? 100 : 1;
-	if (has_tolerance && (unit == colon + 1 || (*unit && !rule->is_share) || !isfinite(rule->tolerance) ||
-	                      rule->tolerance < 0))
+	bool is_malformed = has_tolerance && (unit == colon + 1 || (*unit && !rule->is_share));
+	bool is_out_of_range = !isfinite(rule->tolerance) || rule->tolerance < 0;
+	if (is_malformed || is_out_of_range)
 		return error_set(error, ERROR_INPUT, "\"%s\" is not a tolerance such as 1%% or 20",
 		                 colon + 1);
-	return *rule->metric || error_set(error, ERROR_INPUT, "the metric has no name");
+	if (!*rule->metric)
+		return error_set(error, ERROR_INPUT, "the metric has no name");
+	return true;
 }
 
 static bool complete_name(struct run_options *options, char **metric, struct error *error)
@@ -41,7 +49,9 @@ static bool complete_name(struct run_options *options, char **metric, struct err
 		string_replace(metric, whole);
 	}
 	run_options_need(options, *metric);
-	return is_score || metric_check_name(*metric, error);
+	if (is_score)
+		return true;
+	return metric_check_name(*metric, error);
 }
 
 bool invariants_complete(struct plan *plan, struct error *error)

@@ -1,4 +1,4 @@
-/* The options by which a comparison checks that its arms did the same work. */
+/* Declares the options by which a comparison checks that its arms did the same work. */
 #pragma once
 
 #include "experiment/plan.h"

@@ -45,8 +45,11 @@ static bool load_calibration(struct settings *settings, struct error *error)
 	                               ? string_copy(settings->calibration_path)
 	                               : path_join(settings->suite.manifest.folder, CALIBRATION_NAME);
 	bool is_there = settings->calibration_path || file_exists(path);
-	if (is_there && !(settings->calibration = calibration_load(path, error)))
-		return false;
+	if (is_there) {
+		settings->calibration = calibration_load(path, error);
+		if (!settings->calibration)
+			return false;
+	}
 	suite_run_identify(&identity, settings->repository.root, settings->suite.request.device, NULL);
 	AUTO_FREE char *objection = calibration_objection(settings->calibration, &identity);
 	gate->started = string_copy(identity.started);
@@ -74,8 +77,10 @@ static bool prepare(struct settings *settings, struct error *error)
 	AUTO_FREE char *build_folder = asked ? path_absolute(asked) : NULL;
 	if (!settings->names[0])
 		return error_set(error, ERROR_INPUT, "suite gate needs --base, such as --base origin/main");
-	if (!repository_open(repository, settings->suite.manifest.folder, error) &&
-	    !repository_open(repository, here, error))
+	bool is_open = repository_open(repository, settings->suite.manifest.folder, error);
+	if (!is_open)
+		is_open = repository_open(repository, here, error);
+	if (!is_open)
 		return false;
 	if (build_folder && (!path_within(repository->root, build_folder) || strstr(build_folder, "/../"))) {
 		error_set(error, ERROR_INPUT,
@@ -121,7 +126,7 @@ static bool build_side(struct settings *settings, size_t side, struct error *err
 
 static bool save(const struct settings *settings, struct gate *gate, struct error *error)
 {
-	struct printer printer = {STYLE_MARKDOWN};
+	struct printer printer = {.style = STYLE_MARKDOWN};
 	for (size_t i = 0; i < gate->scenario_count; i++)
 		suite_trim_hints(&settings->suite, gate->scenarios[i].id, &gate->scenarios[i].findings);
 	gate_report(&printer, gate, NULL);
@@ -143,15 +148,15 @@ static bool save_unfinished(void *self, const struct gate *gate, struct error *e
 static bool run_gate(struct settings *settings, struct error *error)
 {
 	struct progress progress;
-	struct gate_order order = {&settings->suite.manifest,
-	                           &settings->suite.selection,
-	                           settings->sides,
-	                           &settings->comparing.plan,
-	                           settings->calibration,
-	                           settings->folder.path,
-	                           comparing_comparer(&settings->comparing),
-	                           save_unfinished,
-	                           settings};
+	struct gate_order order = {.manifest = &settings->suite.manifest,
+	                           .selection = &settings->suite.selection,
+	                           .sides = settings->sides,
+	                           .model = &settings->comparing.plan,
+	                           .calibration = settings->calibration,
+	                           .folder = settings->folder.path,
+	                           .comparer = comparing_comparer(&settings->comparing),
+	                           .on_scenario = save_unfinished,
+	                           .observer = settings};
 	if (!save_unfinished(settings, &settings->gate, error))
 		return false;
 	progress_init(&progress, settings->comparing.output.quiet);
@@ -191,20 +196,27 @@ static int print(const struct settings *settings)
 	return output_print(&printer, exit_code);
 }
 
+static int run_and_print(struct settings *settings)
+{
+	const struct output_settings *output = &settings->comparing.output;
+	struct error error;
+	if (!prepare(settings, &error))
+		return output_error(&error);
+	if (!suite_claim(&settings->suite, output, RESULT_GATE, &settings->folder, &error))
+		return output_error(&error);
+	if (!run_gate(settings, &error))
+		return output_error(&error);
+	int exit_code = print(settings);
+	return html_output_afterwards(output, settings->folder.path, exit_code);
+}
+
 static int gate(char **arguments)
 {
 	struct settings settings = {.comparing = comparing_default(), .names[1] = "HEAD"};
-	struct error error;
 	int exit_code = suite_open(&settings.suite, &suite_gate_command, arguments, &settings);
 	interrupt_install();
 	if (exit_code == EXIT_DONE)
-		exit_code = prepare(&settings, &error) &&
-		                            suite_claim(&settings.suite, &settings.comparing.output,
-		                                        RESULT_GATE, &settings.folder, &error) &&
-		                            run_gate(&settings, &error)
-		                    ? html_output_afterwards(&settings.comparing.output, settings.folder.path,
-		                                             print(&settings))
-		                    : output_error(&error);
+		exit_code = run_and_print(&settings);
 	for (size_t side = 0; side < 2; side++) {
 		revision_finish(&settings.revisions[side]);
 		workspace_finish(&settings.sides[side]);

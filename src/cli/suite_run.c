@@ -48,7 +48,7 @@ static bool save(const struct settings *settings, struct suite_report *report, s
 	const char *folder = settings->folder.path;
 	for (size_t i = 0; i < report->scenario_count; i++)
 		suite_trim_hints(&settings->suite, report->scenarios[i].id, &report->scenarios[i].findings);
-	struct printer printer = {STYLE_MARKDOWN};
+	struct printer printer = {.style = STYLE_MARKDOWN};
 	AUTO_FREE char *junit = suite_to_junit(report);
 	AUTO_FREE char *junit_path = path_join(folder, "junit.xml");
 	suite_report_print(&printer, report, NULL);
@@ -129,7 +129,7 @@ static void note_baseline_pictures(const struct suite_report *baseline, const ch
 }
 
 /* Builds, runs and saves. `baseline` may be NULL. */
-static bool sit(struct settings *settings, const struct suite_report *baseline, struct error *error)
+static bool run_suite(struct settings *settings, const struct suite_report *baseline, struct error *error)
 {
 	struct suite *suite = &settings->suite;
 	struct workspace workspace;
@@ -137,25 +137,38 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 	AUTO_FREE char *baseline_folder = baseline ? baseline_folder_of(settings) : NULL;
 	if (baseline)
 		note_baseline_pictures(baseline, baseline_folder);
-	if (!suite_claim(suite, &settings->output, RESULT_SUITE, &settings->folder, error) ||
-	    !save_unfinished(settings, &settings->report, error))
+	if (!suite_claim(suite, &settings->output, RESULT_SUITE, &settings->folder, error))
+		return false;
+	if (!save_unfinished(settings, &settings->report, error))
 		return false;
 	AUTO_FREE char *here = path_absolute(".");
 	AUTO_FREE char *build_folder = suite->build.folder ? path_absolute(suite->build.folder) : NULL;
 	AUTO_FREE char *log_path = path_join(settings->folder.path, "logs/build.log");
 	AUTO_FREE char *logs = path_parent(log_path);
 	AUTO_FREE char *traces = path_join(settings->folder.path, "traces");
-	struct suite_run suite_run = {
-		&suite->manifest, &suite->selection, &workspace, settings->folder.path, settings->repetitions,
-		baseline,         baseline_folder,   show_run,   note_scenario,         settings};
+	struct suite_run suite_run = {.manifest = &suite->manifest,
+	                              .selection = &suite->selection,
+	                              .workspace = &workspace,
+	                              .folder = settings->folder.path,
+	                              .repetitions = settings->repetitions,
+	                              .baseline = baseline,
+	                              .baseline_folder = baseline_folder,
+	                              .on_run = show_run,
+	                              .on_scenario = note_scenario,
+	                              .observer = settings};
 	interrupt_install();
 	progress_init(&settings->progress, settings->output.quiet);
 	workspace_init(&workspace, &suite->build, here, suite->manifest.folder, build_folder, NULL);
 	if (workspace_needs_build(&workspace, &suite->selection))
 		progress_milestone(&settings->progress, "building");
-	bool is_built = folder_make_with_parents(logs, error) && folder_make_with_parents(traces, error) &&
-	                workspace_build(&workspace, &suite->selection, log_path, error);
-	bool ok = is_built && suite_run_execute(&suite_run, &settings->report, error);
+	bool is_built = folder_make_with_parents(logs, error);
+	if (is_built)
+		is_built = folder_make_with_parents(traces, error);
+	if (is_built)
+		is_built = workspace_build(&workspace, &suite->selection, log_path, error);
+	bool ok = false;
+	if (is_built)
+		ok = suite_run_execute(&suite_run, &settings->report, error);
 	if (is_built && (!ok || interrupt_count()))
 		finding_hint(findings_add(&settings->report.findings, FINDING_INCOMPLETE,
 		                          "framelab did not finish this suite: %s.",
@@ -163,7 +176,10 @@ static bool sit(struct settings *settings, const struct suite_report *baseline, 
 		             "These are the scenarios so far.");
 	progress_clear(&settings->progress);
 	workspace_finish(&workspace);
-	return is_built && save(settings, &settings->report, ok ? error : &later) && ok;
+	if (!is_built)
+		return false;
+	bool is_saved = save(settings, &settings->report, ok ? error : &later);
+	return ok && is_saved;
 }
 
 static int exit_code_of(const struct suite_report *report)
@@ -202,13 +218,17 @@ static int run(char **arguments)
 	if (exit_code != EXIT_DONE)
 		return finish(&settings, exit_code);
 	identify(&settings, NULL);
-	bool is_run = (!settings.baseline || suite_load(settings.baseline, &baseline, NULL, &error) ||
-	               error_add_context(&error, "--baseline")) &&
-	              sit(&settings, settings.baseline ? &baseline : NULL, &error);
+	bool is_run = true;
+	if (settings.baseline && !suite_load(settings.baseline, &baseline, NULL, &error))
+		is_run = error_add_context(&error, "--baseline");
+	if (is_run)
+		is_run = run_suite(&settings, settings.baseline ? &baseline : NULL, &error);
 	suite_report_finish(&baseline);
-	return finish(&settings, is_run ? html_output_afterwards(&settings.output, settings.folder.path,
-	                                                         print(&settings))
-	                                : output_error(&error));
+	if (!is_run)
+		return finish(&settings, output_error(&error));
+	exit_code = print(&settings);
+	exit_code = html_output_afterwards(&settings.output, settings.folder.path, exit_code);
+	return finish(&settings, exit_code);
 }
 
 static int print_calibration(const struct settings *settings, const json_t *calibration, const char *path,
@@ -245,7 +265,7 @@ static int print_calibration(const struct settings *settings, const json_t *cali
 	return output_print(&printer, EXIT_DONE);
 }
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 static json_t *open_calibration(const struct settings *settings, const char *path, struct error *error)
 {
 	json_t *calibration = file_exists(path) ? calibration_load(path, error) : calibration_create();
@@ -254,22 +274,31 @@ static json_t *open_calibration(const struct settings *settings, const char *pat
 	return calibration;
 }
 
-/* It is read again under a lock, as other suite runs may have been added meanwhile. */
+static bool extend_calibration(struct settings *settings, json_t *calibration, const char *path,
+                               struct findings *findings, struct error *error)
+{
+	AUTO_FREE char *digest = NULL;
+	const char *report_path = settings->from ? settings->from : settings->folder.path;
+	if (!suite_load(report_path, &settings->report, &digest, error))
+		return false;
+	if (!calibration_add(calibration, &settings->report, digest, findings, error))
+		return false;
+	return json_save(calibration, path, error);
+}
+
+/* The calibration is read again under a lock, as other suite runs may have been added meanwhile. */
 static int add_session(struct settings *settings, const char *path)
 {
 	struct findings findings = {0};
 	struct error error;
-	AUTO_FREE char *digest = NULL;
 	AUTO_FREE char *target = path_follow_links(path);
 	AUTO_FREE char *folder = path_parent(target);
 	AUTO_CLOSE int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	flock(lock, LOCK_EX);
 	json_t *calibration = open_calibration(settings, path, &error);
-	bool is_added = calibration &&
-	                suite_load(settings->from ? settings->from : settings->folder.path, &settings->report,
-	                           &digest, &error) &&
-	                calibration_add(calibration, &settings->report, digest, &findings, &error) &&
-	                json_save(calibration, path, &error);
+	bool is_added = false;
+	if (calibration)
+		is_added = extend_calibration(settings, calibration, path, &findings, &error);
 	descriptor_close(&lock);
 	int exit_code =
 		is_added ? print_calibration(settings, calibration, path, &findings) : output_error(&error);
@@ -278,14 +307,16 @@ static int add_session(struct settings *settings, const char *path)
 	return exit_code;
 }
 
-static int sit_and_add(struct settings *settings, const char *path)
+static int run_and_add(struct settings *settings, const char *path)
 {
 	struct error error;
 	json_t *calibration = open_calibration(settings, path, &error);
 	identify(settings, path);
 	bool is_admitted = calibration && calibration_admits(calibration, &settings->report, &error);
 	json_decref(calibration);
-	if (!is_admitted || !sit(settings, NULL, &error))
+	if (!is_admitted)
+		return output_error(&error);
+	if (!run_suite(settings, NULL, &error))
 		return output_error(&error);
 	if (exit_code_of(&settings->report) != EXIT_DONE) {
 		output_warning("the session is not added to %s, as it is not whole", path);
@@ -309,7 +340,9 @@ static int calibrate(char **arguments)
 	journal_exempt(path);
 	if (!folder_make_with_parents(folder, &error))
 		return finish(&settings, output_error(&error));
-	return finish(&settings, settings.from ? add_session(&settings, path) : sit_and_add(&settings, path));
+	if (settings.from)
+		return finish(&settings, add_session(&settings, path));
+	return finish(&settings, run_and_add(&settings, path));
 }
 
 static const struct option suite_run_options[] = {

@@ -20,14 +20,22 @@ enum {
 	MAX_SHARDS = 100000
 };
 
+static bool parse_shard(const char *value, struct selection_request *request, struct error *error)
+{
+	const char *slash = strchr(value, '/');
+	if (!slash)
+		return false;
+	if (!parse_count(slash + 1, 1, MAX_SHARDS, &request->shard_count, error))
+		return false;
+	AUTO_FREE char *index = string_copy_part(value, (size_t)(slash - value));
+	return parse_count(index, 1, request->shard_count, &request->shard, error);
+}
+
 static bool option_shard(const struct option *option, const char *value, void *field, struct error *error)
 {
-	struct selection_request *request = field;
-	AUTO_FREE char *index = string_copy_part(value, strcspn(value, "/"));
-	return (strchr(value, '/') &&
-	        parse_count(strchr(value, '/') + 1, 1, MAX_SHARDS, &request->shard_count, error) &&
-	        parse_count(index, 1, request->shard_count, &request->shard, error)) ||
-	       error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
+	if (parse_shard(value, field, error))
+		return true;
+	return error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
 }
 
 const struct option manifest_options[] = {
@@ -69,10 +77,12 @@ bool suite_read(struct suite *suite, struct error *error)
 		path = inside;
 	else
 		path = suite->path;
-	return manifest_load(&suite->manifest, path, error) ||
-	       (!suite->path && !file_exists(MANIFEST_NAME) &&
-	        error_hint(error, "--manifest names another. The least is {\"schema\": 1, \"scenarios\": "
-	                          "[{\"id\": \"start\", \"command\": \"./game --quit\"}]}"));
+	if (manifest_load(&suite->manifest, path, error))
+		return true;
+	if (suite->path || file_exists(MANIFEST_NAME))
+		return false;
+	return error_hint(error, "--manifest names another. The least is {\"schema\": 1, \"scenarios\": "
+	                         "[{\"id\": \"start\", \"command\": \"./game --quit\"}]}");
 }
 
 int suite_print_problems(const struct suite *suite)
@@ -98,10 +108,12 @@ bool suite_parse(struct suite *suite, const struct command *command, char **argu
 		return error_set(error, ERROR_INPUT, "%s takes one manifest, and options", command->name);
 	if (suite->operands.count == 1)
 		suite->path = suite->operands.items[0];
-	return build_request_check(&suite->build, error) && suite_read(suite, error);
+	if (!build_request_check(&suite->build, error))
+		return false;
+	return suite_read(suite, error);
 }
 
-/* Before the build, which may print them. */
+/* Secrets are learnt before the build, which may print them. */
 static void learn_secrets(const struct scenario *scenario)
 {
 	redact_learn_words(&scenario->environment);
@@ -118,9 +130,9 @@ int suite_open(struct suite *suite, const struct command *command, char **argume
 		return suite_print_problems(suite);
 	for (size_t i = 0; i < suite->manifest.scenario_count; i++)
 		learn_secrets(suite->manifest.scenarios[i]);
-	return selection_make(&suite->selection, &suite->manifest, &suite->request, &error)
-	               ? EXIT_DONE
-	               : output_error(&error);
+	if (!selection_make(&suite->selection, &suite->manifest, &suite->request, &error))
+		return output_error(&error);
+	return EXIT_DONE;
 }
 
 /* Where framelab puts new pictures, a reference would be compared with itself. */

@@ -1,4 +1,4 @@
-/* What the suite commands share: their options, and the way from a manifest to the chosen scenarios. */
+/* Holds what the suite commands share: their options, and the way from a manifest to the chosen scenarios. */
 #pragma once
 
 #include "cli/output.h"

@@ -45,12 +45,13 @@ static bool add_knob(struct knobs *knobs, const char *text, struct error *error)
 	if (knob->values.count < 2)
 		return error_set(error, ERROR_INPUT,
 		                 "--knob %s needs at least two values, with commas between", knob->name);
-	return knobs_point_count(knobs) <= COMPARISON_MAX_ARMS ||
-	       error_set(error, ERROR_INPUT, "the knobs make %zu combinations, and the limit is %d",
+	if (knobs_point_count(knobs) <= COMPARISON_MAX_ARMS)
+		return true;
+	return error_set(error, ERROR_INPUT, "the knobs make %zu combinations, and the limit is %d",
 	                 knobs_point_count(knobs), COMPARISON_MAX_ARMS);
 }
 
-/* Before the parsing, which an option with a knob in it would not get through. */
+/* The knobs are found before the options are parsed, as a value with a knob in it would not parse. */
 static bool find_knobs(char **arguments, struct knobs *knobs, struct error *error)
 {
 	for (char **word = arguments; *word && strcmp(*word, "--") != 0; word++) {
@@ -80,24 +81,35 @@ static bool find_knobs(char **arguments, struct knobs *knobs, struct error *erro
 	                  "for example: framelab sweep --knob size=320x240,640x480 -- glmark2 -s {size}");
 }
 
-/* In one pass, so that a value is never taken for a mark. */
+/* Returns the knob whose {NAME} the text begins with, or the count of knobs if there is none. */
+static size_t knob_at(const char *text, const struct knobs *knobs)
+{
+	size_t length = strcspn(text, "}");
+	if (*text != '{' || !text[length])
+		return knobs->count;
+	for (size_t knob = 0; knob < knobs->count; knob++) {
+		const char *name = knobs->items[knob].name;
+		if (length == strlen(name) + 1 && string_starts_with(text + 1, name))
+			return knob;
+	}
+	return knobs->count;
+}
+
+/* The marks are replaced in one pass, so that a value is never taken for a mark. */
 static char *fill_in(const char *word, const struct knobs *knobs, size_t point)
 {
 	struct text filled = {0};
 	text_add(&filled, "");
 	while (*word) {
-		size_t length = *word == '{' ? strcspn(word, "}") : 0;
-		size_t knob = 0;
-		while (knob < knobs->count &&
-		       !(length == strlen(knobs->items[knob].name) + 1 && word[length] &&
-		         string_starts_with(word + 1, knobs->items[knob].name)))
-			knob++;
-		if (knob < knobs->count)
+		size_t knob = *word == '{' ? knob_at(word, knobs) : knobs->count;
+		if (knob < knobs->count) {
 			text_add(&filled,
 			         knobs->items[knob].values.items[knobs_level_at(knobs, knob, point)]);
-		else
+			word += strcspn(word, "}") + 1;
+		} else {
 			text_add_char(&filled, *word);
-		word += knob < knobs->count ? length + 1 : 1;
+			word++;
+		}
 	}
 	return text_take(&filled);
 }
@@ -148,7 +160,11 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 	                  error))
 		return false;
 	plan->arms[index].options = &own->options;
-	return index == 0 || (run_options_complete(&own->options, error) && invariants_complete(own, error));
+	if (index == 0)
+		return true;
+	if (!run_options_complete(&own->options, error))
+		return false;
+	return invariants_complete(own, error);
 }
 
 static int sweep(char **arguments)

@@ -164,9 +164,9 @@ static int trace_diff(char **arguments)
 	struct opened_trace opened[2] = {0};
 	struct error error;
 	bool ready =
-		tracing_parse(&trace_diff_command, arguments, &settings, &paths, 2, "two traces", &error) &&
-		tracing_open(&opened[0], paths.items[0], &settings.query, false, &error) &&
-		tracing_open(&opened[1], paths.items[1], &settings.query, false, &error);
+		tracing_parse(&trace_diff_command, arguments, &settings, &paths, 2, "two traces", &error);
+	for (size_t side = 0; ready && side < 2; side++)
+		ready = tracing_open(&opened[side], paths.items[side], &settings.query, false, &error);
 	int exit_code = ready ? print(&settings, opened) : output_error(&error);
 	tracing_close(&opened[0]);
 	tracing_close(&opened[1]);

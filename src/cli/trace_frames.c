@@ -82,7 +82,8 @@ static json_t *to_json(const struct opened_trace *opened, const struct slow_fram
 	json_t *document = tracing_put_facts(json_result("trace_frames"), opened);
 	json_t *worst = json_array();
 	for (const struct slow_frame *item = slow->items; item < slow->items + slow->count; item++) {
-		struct table slices = {columns + FRAME_COLUMNS, ARRAY_LENGTH(columns) - FRAME_COLUMNS};
+		struct table slices = {.columns = columns + FRAME_COLUMNS,
+		                       .column_count = ARRAY_LENGTH(columns) - FRAME_COLUMNS};
 		int64_t duration_ns = item->frame.end_ns - item->frame.start_ns;
 		for (size_t i = 0; i < item->culprit_count; i++)
 			add_culprit(&slices, &opened->trace, &item->culprits[i]);
@@ -161,9 +162,11 @@ static int trace_frames(char **arguments)
 	struct opened_trace opened = {0};
 	struct error error;
 	bool ready = tracing_parse(&trace_frames_command, arguments, &settings.tracing, &paths, 1,
-	                           "one trace", &error) &&
-	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error) &&
-	             has_frames(&opened, &error);
+	                           "one trace", &error);
+	if (ready)
+		ready = tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error);
+	if (ready)
+		ready = has_frames(&opened, &error);
 	int exit_code = ready ? print(&settings, &opened) : output_error(&error);
 	tracing_close(&opened);
 	strings_finish(&paths);

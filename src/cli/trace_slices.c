@@ -63,6 +63,15 @@ struct settings {
 	uint64_t depth;
 };
 
+/* A time that no slice was measured for is absent, and not zero. */
+static void add_time(struct table *table, uint64_t count, int64_t ns)
+{
+	if (count > 0)
+		table_integer(table, ns);
+	else
+		table_real(table, NAN);
+}
+
 static void add_name(struct table *table, const struct trace_view *view, const struct name_stats *stats)
 {
 	double frames = (double)view->frame_count;
@@ -73,7 +82,7 @@ static void add_name(struct table *table, const struct trace_view *view, const s
 	table_integer(table, stats->self_ns);
 	table_real(table, (double)stats->total_ns / (double)stats->count);
 	for (size_t i = 0; i < ARRAY_LENGTH(ranks_ns); i++)
-		stats->count ? table_integer(table, ranks_ns[i]) : table_real(table, NAN);
+		add_time(table, stats->count, ranks_ns[i]);
 	table_real(table, (double)stats->count_in_frames / frames);
 	table_real(table, (double)stats->total_in_frames_ns / frames);
 	table_real(table, (double)stats->self_in_frames_ns / frames);
@@ -117,9 +126,10 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 {
 	struct table table = TABLE_OF(slice_columns);
 	struct name_stats all = {0};
+	const struct trace_query *query = &settings->tracing.query;
+	bool is_unfiltered_table = is_table(settings) && !query->name;
 	/* The title has the frames, which would otherwise head every table. */
-	if (!settings->tracing.query.thread && ((is_table(settings) && !settings->tracing.query.name) ||
-	                                        trace_view_mixes_commentary(&opened->view)))
+	if (!query->thread && (is_unfiltered_table || trace_view_mixes_commentary(&opened->view)))
 		trace_view_drop_commentary(&opened->view);
 	struct slice_stats stats = slice_stats_of(&opened->view);
 	for (size_t i = 0; i < stats.count; i++) {
@@ -143,9 +153,10 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 		json_put(document, "unclosed", json_integer((json_int_t)all.unclosed));
 		json_put(document, "slices", table_to_json(&table));
 		exit_code = output_print_json(document, EXIT_DONE);
+	} else if (settings->tracing.csv) {
+		exit_code = tracing_print_csv(&table, opened, 1);
 	} else {
-		exit_code = settings->tracing.csv ? tracing_print_csv(&table, opened, 1)
-		                                  : print_table(opened, &table, stats.count, summary);
+		exit_code = print_table(opened, &table, stats.count, summary);
 	}
 	table_finish(&table);
 	return exit_code;
@@ -195,7 +206,9 @@ static uint32_t *choose_rows(const struct call_tree *tree, size_t max)
 	for (uint32_t i = 0, row = 0; i < tree->count; i++) {
 		bool is_tie = weights_ns[i] == min_ns && ties > 0;
 		ties -= is_tie;
-		rows[i] = weights_ns[i] > min_ns || is_tie ? row++ : TRACE_NONE;
+		rows[i] = TRACE_NONE;
+		if (weights_ns[i] > min_ns || is_tie)
+			rows[i] = row++;
 	}
 	return rows;
 }
@@ -215,8 +228,8 @@ static int print_tree(const struct settings *settings, const struct opened_trace
 		table_integer(&table, node->depth);
 		table_real(&table, node->parent == TRACE_NONE ? NAN : (double)rows[node->parent]);
 		table_integer(&table, (int64_t)node->count);
-		node->count ? table_integer(&table, node->total_ns) : table_real(&table, NAN);
-		node->count ? table_integer(&table, node->self_ns) : table_real(&table, NAN);
+		add_time(&table, node->count, node->total_ns);
+		add_time(&table, node->count, node->self_ns);
 		table_real(&table,
 		           node->count ? (double)node->total_in_frames_ns / (double)opened->view.frame_count
 		                       : NAN);
@@ -260,8 +273,9 @@ static bool check(const struct settings *settings, struct error *error)
 		return error_set(
 			error, ERROR_INPUT,
 			"stacks are always in order of total time: they take no --sort or --reverse");
-	return has_stacks || !(settings->by_thread || settings->depth) ||
-	       error_set(error, ERROR_INPUT, "--by-thread and --depth need --tree or --folded");
+	if (!has_stacks && (settings->by_thread || settings->depth))
+		return error_set(error, ERROR_INPUT, "--by-thread and --depth need --tree or --folded");
+	return true;
 }
 
 static int trace_slices(char **arguments)
@@ -271,9 +285,11 @@ static int trace_slices(char **arguments)
 	struct opened_trace opened = {0};
 	struct error error;
 	bool ready = tracing_parse(&trace_slices_command, arguments, &settings.tracing, &paths, 1,
-	                           "one trace", &error) &&
-	             check(&settings, &error) &&
-	             tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error);
+	                           "one trace", &error);
+	if (ready)
+		ready = check(&settings, &error);
+	if (ready)
+		ready = tracing_open(&opened, paths.items[0], &settings.tracing.query, false, &error);
 	int exit_code = ready ? print(&settings, &opened) : output_error(&error);
 	tracing_close(&opened);
 	strings_finish(&paths);

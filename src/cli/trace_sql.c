@@ -27,8 +27,9 @@ static bool fill(sqlite3 *database, const struct opened_trace *opened, struct er
 	const struct trace_view *view = &opened->view;
 	AUTO_FREE struct database_frame *frames = memory_zeroed(view->frame_count, sizeof(*frames));
 	for (size_t i = 0; i < view->frame_count; i++)
-		frames[i] = (struct database_frame){view->frames[i].number, view->frames[i].start_ns,
-		                                    view->frames[i].end_ns};
+		frames[i] = (struct database_frame){.number = view->frames[i].number,
+		                                    .start_ns = view->frames[i].start_ns,
+		                                    .end_ns = view->frames[i].end_ns};
 	return database_fill(database, &opened->trace, frames, view->frame_count, error);
 }
 
@@ -50,6 +51,18 @@ static int print(const struct tracing *settings, const struct opened_trace *open
 	return tracing_print_text(&printer.text, opened, 1);
 }
 
+static bool run_query(sqlite3 *database, const char *query, const char *path, const struct tracing *settings,
+                      struct opened_trace *opened, struct query_result *result, struct error *error)
+{
+	if (!database_check(database, query, error))
+		return false;
+	if (!tracing_open(opened, path, &settings->query, true, error))
+		return false;
+	if (!fill(database, opened, error))
+		return false;
+	return database_query(database, query, result, error);
+}
+
 static int trace_sql(char **arguments)
 {
 	struct tracing settings = {0};
@@ -61,9 +74,9 @@ static int trace_sql(char **arguments)
 	                           "a trace and a query, in quotes", &error);
 	AUTO_FREE char *query = ready ? read_query(operands.items[1], &error) : NULL;
 	sqlite3 *database = query ? database_create(&error) : NULL;
-	ready = database && database_check(database, query, &error) &&
-	        tracing_open(&opened, operands.items[0], &settings.query, true, &error) &&
-	        fill(database, &opened, &error) && database_query(database, query, &result, &error);
+	ready = database != NULL;
+	if (ready)
+		ready = run_query(database, query, operands.items[0], &settings, &opened, &result, &error);
 	int exit_code = ready ? print(&settings, &opened, &result.table) : output_error(&error);
 	query_result_finish(&result);
 	sqlite3_close(database);

@@ -64,8 +64,10 @@ static bool check_paths(const struct settings *settings, const struct strings *p
 		return error_set(error, ERROR_INPUT, "%s: only .gz is compressed", settings->destination);
 	bool floods_terminal = settings->format == TRACE_PERFETTO &&
 	                       string_equal(settings->destination, "-") && isatty(STDOUT_FILENO);
-	return !floods_terminal ||
-	       error_set(error, ERROR_INPUT, "a Perfetto trace is binary, and standard output is a terminal");
+	if (floods_terminal)
+		return error_set(error, ERROR_INPUT,
+		                 "a Perfetto trace is binary, and standard output is a terminal");
+	return true;
 }
 
 static json_t *account_for(struct account *account, const struct opened_trace *opened)
@@ -100,8 +102,10 @@ static int write_and_tell(const struct settings *settings, struct trace *trace, 
 		printer_line(&account->printer, TONE_PLAIN,
 		             "Perfetto has no times below zero, so all are %s later.",
 		             format_duration((double)shift_ns).text);
-	if (string_equal(settings->destination, "-"))
-		return fputs(text_string(&account->printer.text), stderr), EXIT_DONE;
+	if (string_equal(settings->destination, "-")) {
+		fputs(text_string(&account->printer.text), stderr);
+		return EXIT_DONE;
+	}
 	printer_line(&account->printer, TONE_PLAIN, "Wrote %s", settings->destination);
 	return output_print(&account->printer, EXIT_DONE);
 }
@@ -134,11 +138,14 @@ static int trace_convert(char **arguments)
 		settings.destination = second;
 		strings_remove(&paths, 1);
 	}
-	ready = ready &&
-	        (paths.count == 1 ||
-	         error_set(&error, ERROR_INPUT, "trace convert needs a trace, and the file to write")) &&
-	        choose_format(&settings, &error) && check_paths(&settings, &paths, &error) &&
-	        tracing_open(&opened, paths.items[0], &settings.tracing.query, true, &error);
+	if (ready && paths.count != 1)
+		ready = error_set(&error, ERROR_INPUT, "trace convert needs a trace, and the file to write");
+	if (ready)
+		ready = choose_format(&settings, &error);
+	if (ready)
+		ready = check_paths(&settings, &paths, &error);
+	if (ready)
+		ready = tracing_open(&opened, paths.items[0], &settings.tracing.query, true, &error);
 	if (ready)
 		account_for(&account, &opened);
 	int exit_code = ready ? write_and_tell(&settings, &opened.trace, &account, "trace_convert")
@@ -156,9 +163,11 @@ static bool align(const char *offset, const struct trace *merged, const struct o
 		alignment->offset_ns = merged->start_ns - opened->trace.start_ns;
 		return true;
 	}
-	if (!string_equal(offset, "auto"))
-		return parse_signed_duration(offset, &alignment->offset_ns, error) ||
-		       error_add_context(error, "--offset");
+	if (!string_equal(offset, "auto")) {
+		if (!parse_signed_duration(offset, &alignment->offset_ns, error))
+			return error_add_context(error, "--offset");
+		return true;
+	}
 	if (trace_align(merged, &opened->trace, alignment))
 		return true;
 	error_set(error, ERROR_INPUT, "%s and the first trace have no clock snapshot in common",
@@ -191,14 +200,15 @@ static bool merge_one(const struct settings *settings, const char *path, size_t 
 	const struct strings *offsets = &settings->offsets;
 	struct opened_trace opened;
 	struct alignment alignment = {.is_same_boot = true};
-	const char *offset = offsets->count == 0 || index == 0
-	                             ? "auto"
-	                             : offsets->items[offsets->count == 1 ? 0 : index - 1];
-	bool is_merged = tracing_open(&opened, path, &settings->tracing.query, true, error) &&
-	                 (index == 0 || align(offset, merged, &opened, &alignment, error)) &&
-	                 (trace_merge(merged, &opened.trace, &alignment) ||
-	                  error_set(error, ERROR_INPUT, "%s: with that offset its times are out of range",
-	                            opened.path));
+	const char *offset = "auto";
+	if (offsets->count > 0 && index > 0)
+		offset = offsets->items[offsets->count == 1 ? 0 : index - 1];
+	bool is_merged = tracing_open(&opened, path, &settings->tracing.query, true, error);
+	if (is_merged && index > 0)
+		is_merged = align(offset, merged, &opened, &alignment, error);
+	if (is_merged && !trace_merge(merged, &opened.trace, &alignment))
+		is_merged = error_set(error, ERROR_INPUT, "%s: with that offset its times are out of range",
+		                      opened.path);
 	json_t *facts = is_merged ? account_for(account, &opened) : NULL;
 	if (is_merged && index > 0)
 		tell_alignment(account, facts, &alignment);
@@ -208,6 +218,22 @@ static bool merge_one(const struct settings *settings, const char *path, size_t 
 	return is_merged;
 }
 
+static bool prepare_merge(char **arguments, struct settings *settings, struct strings *paths,
+                          struct error *error)
+{
+	if (!tracing_parse(&trace_merge_command, arguments, &settings->tracing, paths, 0,
+	                   "two traces or more", error))
+		return false;
+	if (paths->count < 2)
+		return error_set(error, ERROR_INPUT, "trace merge needs two traces or more");
+	if (settings->offsets.count > 1 && settings->offsets.count != paths->count - 1)
+		return error_set(error, ERROR_INPUT,
+		                 "give --offset once, or once for each trace after the first");
+	if (!choose_format(settings, error))
+		return false;
+	return check_paths(settings, paths, error);
+}
+
 static int trace_merge_all(char **arguments)
 {
 	struct account account;
@@ -215,14 +241,7 @@ static int trace_merge_all(char **arguments)
 	struct strings paths = {0};
 	struct trace merged = {0};
 	struct error error;
-	bool ready =
-		tracing_parse(&trace_merge_command, arguments, &settings.tracing, &paths, 0,
-	                      "two traces or more", &error) &&
-		(paths.count > 1 || error_set(&error, ERROR_INPUT, "trace merge needs two traces or more")) &&
-		(settings.offsets.count <= 1 || settings.offsets.count == paths.count - 1 ||
-	         error_set(&error, ERROR_INPUT,
-	                   "give --offset once, or once for each trace after the first")) &&
-		choose_format(&settings, &error) && check_paths(&settings, &paths, &error);
+	bool ready = prepare_merge(arguments, &settings, &paths, &error);
 	for (size_t i = 0; ready && i < paths.count; i++)
 		ready = merge_one(&settings, paths.items[i], i, &merged, &account, &error);
 	trace_seal(&merged);

@@ -67,14 +67,15 @@ bool tracing_parse(const struct command *command, char **arguments, struct traci
 bool tracing_open(struct opened_trace *opened, const char *path, const struct trace_query *query,
                   bool keeps_details, struct error *error)
 {
-	*opened = (struct opened_trace){string_equal(path, "-") ? "standard input" : path};
+	*opened = (struct opened_trace){.path = string_equal(path, "-") ? "standard input" : path};
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 	if (!trace_read(path, keeps_details, &opened->trace, error))
 		return false;
 	if (opened->trace.is_cut)
 		output_warning("%s is cut off; this is what it holds up to there", opened->path);
-	return trace_view_init(&opened->view, &opened->trace, query, error) ||
-	       error_add_context(error, "%s", opened->path);
+	if (!trace_view_init(&opened->view, &opened->trace, query, error))
+		return error_add_context(error, "%s", opened->path);
+	return true;
 }
 
 void tracing_close(struct opened_trace *opened)

@@ -1,4 +1,4 @@
-/* What the `trace` commands share. */
+/* Holds what the `trace` commands share. */
 #pragma once
 
 #include "analyze/trace/trace_view.h"

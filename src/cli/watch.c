@@ -14,7 +14,8 @@ static bool option_window(const struct option *option, const char *value, void *
 	errno = 0;
 	long long id = strtoll(value, &end, string_starts_with(value, "0x") ? 16 : 10);
 	*(uint32_t *)field = (uint32_t)id;
-	if (end != value && !*end && !errno && id > 0 && id <= LARGEST_WINDOW_ID)
+	bool is_number = end != value && !*end && !errno;
+	if (is_number && id > 0 && id <= LARGEST_WINDOW_ID)
 		return true;
 	error_set(error, ERROR_INPUT, "\"%s\" is not a window's id", value);
 	return error_hint(error, "`xwininfo` shows it, such as 0x3a00007");
@@ -40,8 +41,9 @@ static int watch(char **arguments)
 	struct error error;
 	settings.run.metric = METRIC_WINDOW_DISTINCT_FPS;
 	settings.run.watches_only = true;
-	bool ready = options_parse(&watch_command, arguments, &settings, &words, &error) &&
-	             check_subject(&settings, &words, &error);
+	bool ready = options_parse(&watch_command, arguments, &settings, &words, &error);
+	if (ready)
+		ready = check_subject(&settings, &words, &error);
 	int exit_code = ready ? record_run(&settings, &words) : output_error(&error);
 	run_options_finish(&settings.run);
 	strings_finish(&words);
