@@ -34,12 +34,14 @@ static char *file_in(const char *folder, const char *relative)
 	AUTO_FREE char *root = folder && relative ? path_absolute(folder) : NULL;
 	AUTO_FREE char *given = root ? path_join(root, relative) : NULL;
 	AUTO_FREE char *path = given ? realpath(given, NULL) : NULL;
-	return path && path_within(root, path) && stat(path, &status) == 0 && S_ISREG(status.st_mode)
-	               ? string_copy(path)
-	               : NULL;
+	if (!path || !path_within(root, path))
+		return NULL;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	return string_copy(path);
 }
 
-/* With all of the file in its window; or NULL. */
+/* Returns an input that has all of the file in its buffer, or NULL. */
 static struct input *read_whole(const char *folder, const char *relative)
 {
 	struct error ignored;
@@ -96,7 +98,9 @@ static void read_phases(struct html_assets *html_assets, struct shown_arm *arm, 
 	struct error ignored;
 	bool is_wanted = has_phases_or_events(&arm->run->metrics) && !arm->run->recording->lockstep;
 	AUTO_FREE char *path = is_wanted ? file_in(folder, RUN_TRACE) : NULL;
-	size_t track_count = path && trace_read(path, false, &trace, &ignored) ? trace.track_count : 0;
+	size_t track_count = 0;
+	if (path && trace_read(path, false, &trace, &ignored))
+		track_count = trace.track_count;
 	for (size_t t = 0; t < track_count; t++) {
 		const struct track *track = &trace.tracks[t];
 		const char *name = trace_name(&trace, track->name);
@@ -181,8 +185,9 @@ static void draw_pictures(struct html_assets *html_assets, struct text *html, co
 	for (size_t i = 0; i < 2 && html_assets->picture_bytes < MAX_PICTURE_BYTES; i++) {
 		inputs[i] = read_whole(folder, files[i]);
 		if (inputs[i] && string_starts_with(inputs[i]->next, "\x89PNG"))
-			pictures[count++] =
-				(struct html_picture){labels[i], inputs[i]->next, input_length(inputs[i])};
+			pictures[count++] = (struct html_picture){.label = labels[i],
+			                                          .bytes = inputs[i]->next,
+			                                          .length = input_length(inputs[i])};
 	}
 	AUTO_FREE char *excuse = string_format("%s is left out, to keep the page small.", title);
 	if (count > 0)
@@ -261,7 +266,7 @@ static bool counts(const struct comparison *comparison, const struct arm_run *ru
 	return comparison_counts(comparison, run) && arm_run_is_valid(run);
 }
 
-/* The one whose change is nearest to the result. 0 if there is none. */
+/* Returns the pair whose change is nearest to the result, or 0 if there is none. */
 static size_t typical_pair(const struct comparison *comparison)
 {
 	const struct arm *baseline = &comparison->arms[0];
@@ -291,14 +296,19 @@ static void add_stored_run(struct html_assets *html_assets, size_t arm, const ch
 	AUTO_FREE char *file = relative ? path_join(relative, RUN_JSON) : NULL;
 	AUTO_FREE char *path = file_in(folder, file);
 	AUTO_FREE char *run_folder = path ? path_parent(path) : NULL;
-	if (path && result_input_open(&source, path, &(struct log_hints){0}, &ignored) &&
-	    result_input_is_run(&source) &&
-	    result_input_analyse(&source, &(struct analysis_options){0}, &ignored))
+	if (!path)
+		return;
+	bool is_read = result_input_open(&source, path, &(struct log_hints){0}, &ignored);
+	if (is_read)
+		is_read = result_input_is_run(&source);
+	if (is_read)
+		is_read = result_input_analyse(&source, &(struct analysis_options){0}, &ignored);
+	if (is_read)
 		html_assets_add_run(html_assets, arm, name, &source.run, run_folder, is_drawn);
 	result_input_finish(&source);
 }
 
-/* Of the run that diagnose made under that probe, and of the drawn one. */
+/* Draws the stacks of the run that diagnose made under the stacks probe, and those of the drawn run. */
 static void draw_stacks_of(struct printer *printer, const char *folder, const struct arm *arm, size_t pair)
 {
 	const struct arm_run *drawn = arm_find_run(arm, pair);

@@ -1,6 +1,6 @@
 /*
- * What a page shows beside a result itself: its runs' frames, stacks and screenshots, read from their
- * folders.
+ * Loads and draws what an HTML report shows beside a result itself: its runs' frames, stacks and screenshots,
+ * read from their folders.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "report/html/plot.h"
 #include "result/stored.h"
 
-/* Zeroed storage is empty. What cannot be read is left out: a page of the result alone is still of use. */
+/* Zeroed storage is empty. What cannot be read is left out: a report of the result alone is still of use. */
 struct html_assets {
 	struct shown_arm arms[PLOT_COLOURS];
 	struct loaded_run *runs[PLOT_COLOURS];
@@ -30,7 +30,7 @@ void html_assets_draw_frames(const struct html_assets *html_assets, struct print
                              const char *note);
 /* The flame graphs of a run's folder. */
 void html_assets_draw_stacks(struct printer *printer, const char *folder, const char *name);
-/* Below the page's answer. `name` is an arm's, or NULL. */
+/* The thumbnails go below the report's answer. `name` is an arm's, or NULL. */
 void html_assets_draw_segments(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                const char *name, const struct segments *segments);
 void html_assets_draw_screenshots(struct html_assets *html_assets, struct printer *printer,

@@ -118,7 +118,9 @@ bool render_result(const struct result_input *source, struct printer *printer, s
 	                              .has_charts = printer->style == STYLE_HTML};
 	bool ok = renderers[kind](&rendering, error);
 	html_assets_finish(&rendering.assets);
-	return ok || error_add_context(error, "%s", source->path);
+	if (!ok)
+		return error_add_context(error, "%s", source->path);
+	return true;
 }
 
 void render_run_as_html(struct result_input *source, struct printer *printer)

@@ -1,4 +1,4 @@
-/* Turns a stored result or a log into a report: for the terminal, or as a page with its charts. */
+/* Turns a stored result or a log into a report: for the terminal, or as HTML with its charts. */
 #pragma once
 
 #include "report/printer.h"

@@ -1,4 +1,4 @@
-/* A bisection, with its answer. */
+/* Prints a bisection's steps and its answer. */
 #pragma once
 
 #include "model/bisection.h"

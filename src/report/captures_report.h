@@ -1,4 +1,4 @@
-/* A run's windows around events, its checkpoints and its screenshots. */
+/* Prints a run's event windows, its checkpoints and its screenshots. */
 #pragma once
 
 #include "model/captures.h"

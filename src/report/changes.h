@@ -22,7 +22,7 @@ struct changes {
 
 /* Changes in different contexts, such as scenarios, are never one. `context` may be NULL. */
 void changes_add(struct changes *changes, const char *metric, double change, const char *context);
-/* Those of the summaries that are notable. */
+/* Adds the summaries that are notable. */
 void changes_add_notable(struct changes *changes, const struct summary *summaries, size_t count);
 /*
  * After changes_add_notable with the same summaries: counts the changes that the frame time's change

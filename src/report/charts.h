@@ -1,4 +1,4 @@
-/* Pictures of frame times, made of characters. Each needs at least one value, and ends with a newline. */
+/* Draws frame times with characters. Each chart needs at least one value, and ends with a newline. */
 #pragma once
 
 #include <stddef.h>

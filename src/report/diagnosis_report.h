@@ -1,4 +1,4 @@
-/* What `diagnose` prints. */
+/* Prints the bound that `diagnose` found, and the evidence for it. */
 #pragma once
 
 #include "model/diagnosis.h"

@@ -1,4 +1,4 @@
-/* For --explain: what the probes saw differ between an arm and the first. */
+/* Prints, for --explain, what the probes saw differ between an arm and the first. */
 #pragma once
 
 #include "model/comparison.h"

@@ -1,4 +1,4 @@
-/* Lines of labelled metrics. Those that are absent are left out, and so is a line with none. */
+/* Prints lines of labelled metrics. Metrics that are absent are left out, and so is a line with none. */
 #pragma once
 
 #include "model/metrics.h"

@@ -1,4 +1,4 @@
-/* A gate, with its answer. */
+/* Prints a gate's checks and its answer. */
 #pragma once
 
 #include "model/gate.h"

@@ -163,24 +163,27 @@ static void add_range_warning(struct text *line, size_t plain_length, const stru
 	add_but(line, plain_length, clause);
 }
 
+/* Whether a frame cap can hide a change in the metric. */
+static bool follows_cap(const char *metric)
+{
+	if (string_starts_with(metric, "frames/"))
+		return !string_starts_with(metric, "frames/cpu_") && !string_equal(metric, METRIC_BUSY);
+	if (string_starts_with(metric, "window/") || string_equal(metric, METRIC_PROCESS_WALL_NS))
+		return true;
+	if (!metric_is_reserved(metric))
+		return true;
+	bool is_of_region = string_starts_with(metric, "phase=") || string_starts_with(metric, "around=");
+	return is_of_region && !strstr(metric, "/frames/cpu_");
+}
+
 static void add_cap_warning(struct text *line, const struct comparison *comparison,
                             const struct effect *effect)
 {
 	const struct arm *first = &comparison->arms[0];
 	const struct arm *arm = &comparison->arms[effect->arm];
-	const char *metric = effect->metric;
-	bool follows_cap =
-		string_starts_with(metric, "frames/")
-			? !string_starts_with(metric, "frames/cpu_") && strcmp(metric, METRIC_BUSY) != 0
-			: string_starts_with(metric, "window/") ||
-				  strcmp(metric, METRIC_PROCESS_WALL_NS) == 0 ||
-				  !metric_is_reserved(metric) ||
-				  ((string_starts_with(metric, "phase=") ||
-	                            string_starts_with(metric, "around=")) &&
-	                           !strstr(metric, "/frames/cpu_"));
 	enum cap_state max = MAX(first->authority.cap, arm->authority.cap);
 	bool are_alike = first->authority.cap == arm->authority.cap;
-	if (follows_cap && !has_direction(effect) && max >= CAP_POSSIBLE) {
+	if (follows_cap(effect->metric) && !has_direction(effect) && max >= CAP_POSSIBLE) {
 		const char *subject = NULL;
 		if (are_alike)
 			subject = "both";

@@ -1,4 +1,4 @@
-/* Effects and outcomes in words and tones. */
+/* Puts effects and outcomes into words, and gives each its tone. */
 #pragma once
 
 #include "base/units.h"
@@ -8,7 +8,8 @@
 
 /* "B is 12.1% slower (95% interval 9.8% to 14.5%; 8 pairs, lockstep, 14 s)" */
 char *headline_verdict(const struct comparison *comparison, const struct effect *effect);
-/* For an inconclusive one: what it could have seen, and what a decision needs. Otherwise NULL. */
+/* Says what an inconclusive comparison could have seen, and what a decision needs. Returns NULL for any
+ * other. */
 char *headline_advice(const struct comparison *comparison, const struct effect *effect);
 /* "+12.1%"; in the metric's own unit where the first arm has none of it; empty where there is no figure. */
 char *headline_change(const struct effect *effect);

@@ -47,6 +47,15 @@ static bool was_given(const char *option, const char *value, const struct string
 	return false;
 }
 
+/*
+ * Whether the clause tells the user to add an option that was given. With `--headless --schedule runs
+ * --frames 20`:
+ *
+ *   "Use --headless."            stale
+ *   "Use --schedule runs."       stale
+ *   "Use --schedule lockstep."   kept: it names another value
+ *   "Raise --frames."            kept: it is about changing the option
+ */
 static bool is_stale(const char *clause, const struct strings *given)
 {
 	/* A quoted command is another one. */
@@ -63,7 +72,7 @@ static bool is_stale(const char *clause, const struct strings *given)
 	return false;
 }
 
-/* Where a sentence offers its last alternative, or NULL. */
+/* Returns where the sentence offers an alternative, or NULL. */
 static const char *find_alternative(const char *sentence)
 {
 	const char *found = strstr(sentence, "; or ");

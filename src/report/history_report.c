@@ -15,7 +15,7 @@ enum {
 	LINE_COLUMNS = 24,
 	SHOWN_TRENDS = 12,
 	MAX_TERMINAL_CHANGES = 10,
-	MAX_PAGE_CHANGES = 50
+	MAX_DOCUMENT_CHANGES = 50
 };
 
 char *night_label(const struct night *night)
@@ -125,7 +125,7 @@ static void add_history_change(struct printer *printer, const struct history *hi
 static void add_history_changes(struct printer *printer, const struct history *history,
                                 const struct changes *changes, bool shows_all)
 {
-	size_t max = printer_is_document(printer) ? MAX_PAGE_CHANGES : MAX_TERMINAL_CHANGES;
+	size_t max = printer_is_document(printer) ? MAX_DOCUMENT_CHANGES : MAX_TERMINAL_CHANGES;
 	size_t count = 0;
 	for (size_t s = 0; s < history->series_count; s++) {
 		const struct series *series = &history->series[s];

@@ -1,4 +1,4 @@
-/* What `image diff` prints. */
+/* Prints the result of `image diff`. */
 #pragma once
 
 #include "model/image.h"

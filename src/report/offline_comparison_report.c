@@ -58,16 +58,21 @@ static void add_metrics(struct printer *printer, const struct offline_comparison
 	              (const char *const[]){"metric", "A", "range", "B", "range", "change", "", NULL});
 	for (const struct summary *summary = ours->items; summary < ours->items + ours->count; summary++) {
 		bool is_usual = metric_is_main(summary->name) ||
-		                strings_contain(&(struct strings){(char **)usual, ARRAY_LENGTH(usual)},
+		                strings_contain(&(struct strings){.items = (char **)usual,
+		                                                  .count = ARRAY_LENGTH(usual)},
 		                                summary->name);
 		if (isnan(summary->baseline_median))
 			continue;
 		bool is_wanted =
 			!printer_is_brief(printer) || string_equal(summary->name, offline_comparison->metric);
 		AUTO_FREE char *label = changes_label_of_summary(&changes, summary);
-		if (!is_wanted &&
-		    (!(is_usual || (summary->is_notable && label)) || rows++ >= MAX_TERMINAL_ROWS))
-			continue;
+		if (!is_wanted) {
+			bool leads_change = summary->is_notable && label;
+			if (!is_usual && !leads_change)
+				continue;
+			if (rows++ >= MAX_TERMINAL_ROWS)
+				continue;
+		}
 		printer_cell(printer, "%s", label && printer_is_brief(printer) ? label : summary->name);
 		add_side(printer, summaries_find(&offline_comparison->sides[0].summaries, summary->name));
 		add_side(printer, summary);

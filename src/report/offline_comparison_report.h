@@ -1,4 +1,4 @@
-/* Two sides of stored runs. */
+/* Prints the result of `compare`: two sides of stored runs. */
 #pragma once
 
 #include "model/offline_comparison.h"

@@ -1,5 +1,6 @@
 /*
- * A report, built once for the terminal, for Markdown and for HTML. All text goes in raw and is escaped here.
+ * Builds a report in the same way for the terminal, for Markdown and for HTML. All text goes in raw and is
+ * escaped here.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ enum printer_style {
 	STYLE_HTML
 };
 
-/* Where the charts of an HTML page go: below its answer, and below its findings. */
+/* Where the charts of an HTML report go: below its answer, and below its findings. */
 enum printer_slot {
 	SLOT_ANSWER,
 	SLOT_CHARTS,
@@ -31,7 +32,7 @@ enum tone {
 struct printer {
 	enum printer_style style;
 	size_t width;             /* of the terminal, to which text and tables are fitted; 0 for none */
-	bool is_verbose;          /* otherwise a terminal page is kept to one screen */
+	bool is_verbose;          /* otherwise a terminal report is kept to one screen */
 	const char *command_line; /* that made a stored result; NULL for the one that is running */
 	struct text text;
 	/* The table that is being gathered. */
@@ -56,9 +57,9 @@ static inline bool printer_is_brief(const struct printer *printer)
 /* Moves what the slot holds to here. */
 void printer_slot(struct printer *printer, enum printer_slot slot);
 
-/* Shown in a document alone. */
+/* A document shows the title, and a terminal only a gap. */
 void printer_heading(struct printer *printer, unsigned level, const char *title);
-/* Parts the blocks of a terminal page. */
+/* Adds a blank line between two blocks. */
 void printer_gap(struct printer *printer);
 void printer_line(struct printer *printer, enum tone tone, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

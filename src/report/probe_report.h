@@ -1,4 +1,4 @@
-/* What the probes found. */
+/* Prints what the probes found. */
 #pragma once
 
 #include "model/metrics.h"

@@ -42,8 +42,9 @@ void progress_status(struct progress *progress, const char *status)
 	struct winsize size = {0};
 	if (!progress->is_terminal || progress->is_quiet)
 		return;
-	size_t columns =
-		ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+	size_t columns = USUAL_COLUMNS;
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+		columns = size.ws_col;
 	AUTO_FREE char *line = stamp(progress, status);
 	/* A line that wrapped could not be drawn over. */
 	for (size_t length = strlen(line); length > 0 && escape_width(line) >= columns;) {

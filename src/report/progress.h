@@ -1,5 +1,5 @@
 /*
- * What is going on, on standard error. A terminal gets one line that changes; a log gets only the milestones.
+ * Shows progress on standard error. A terminal gets one line that changes; a log gets only the milestones.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The tables of a run's report that go beyond its summary. */
+/* Prints the tables of a run's report that go beyond its summary. */
 #pragma once
 
 #include "model/run.h"

@@ -18,7 +18,7 @@ enum {
 	CHART_COLUMNS = 80,
 	SPARKLINE_LEGEND_COLUMNS = 18,
 	MIN_CHART_COLUMNS = 40,
-	PAGE_WINDOWS = 120
+	MAX_DOCUMENT_PERIODS = 120
 };
 
 static void add_coverage(struct text *line, const struct run_result *result)
@@ -213,7 +213,8 @@ static void add_details(struct printer *printer, const struct run_result *result
 {
 	if (result->pacing.window_count > 1)
 		printer_heading(printer, 2, "Every five seconds");
-	run_details_windows(printer, &result->pacing, printer_is_document(printer) ? PAGE_WINDOWS : SIZE_MAX);
+	run_details_windows(printer, &result->pacing,
+	                    printer_is_document(printer) ? MAX_DOCUMENT_PERIODS : SIZE_MAX);
 	if (result->pacing.worst_count > 0)
 		printer_heading(printer, 2, "Worst frames");
 	run_details_worst(printer, &result->pacing, SIZE_MAX);
@@ -244,15 +245,23 @@ static void add_charts(struct printer *printer, const struct frame_span *window,
 	printer_picture(printer, histogram);
 }
 
+static char *title_of(const struct recording *recording)
+{
+	const struct origin *origin = &recording->origin;
+	const char *path = origin->path ? origin->path : "";
+	if (!origin->tool)
+		return words_join(&recording->identity.command);
+	if (origin->column)
+		return string_format("%s (column %s)", path, origin->column);
+	return string_format("%s (%s)", path, origin->tool);
+}
+
 void run_report(struct printer *printer, const struct run_result *result, double *intervals_ns,
                 const char *folder)
 {
 	bool is_verbose = !printer_is_brief(printer);
 	const struct origin *origin = &result->recording->origin;
-	AUTO_FREE char *title = origin->tool ? string_format("%s (%s%s)", origin->path ? origin->path : "",
-	                                                     origin->column ? "column " : origin->tool,
-	                                                     origin->column ? origin->column : "")
-	                                     : words_join(&result->recording->identity.command);
+	AUTO_FREE char *title = title_of(result->recording);
 	if (printer_is_document(printer)) {
 		printer_heading(printer, 1, title);
 		add_headline(printer, result);

@@ -1,4 +1,4 @@
-/* A run's figures and findings, for people to read. */
+/* Prints a run's figures and findings. */
 #pragma once
 
 #include "model/run.h"

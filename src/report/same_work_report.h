@@ -1,4 +1,4 @@
-/* What stands under a verdict: whether the work was the same, and where in the run the change lies. */
+/* Prints the lines under a verdict: whether the work was the same, and where in the run the change lies. */
 #pragma once
 
 #include "model/comparison.h"
@@ -6,5 +6,5 @@
 
 /* The checks that the arm passed. Those that it failed are in its headline. */
 void same_work_report_checks(struct printer *printer, const struct comparison *comparison, size_t arm);
-/* The ranges of frames, the phases and the windows around events. */
+/* The ranges of frames, the phases and the event windows. */
 void same_work_report_regions(struct printer *printer, const struct comparison *comparison, size_t arm);

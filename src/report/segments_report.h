@@ -1,4 +1,4 @@
-/* What part of a program a result is about. */
+/* Says which part of a program a result is about. */
 #pragma once
 
 #include "model/comparison.h"

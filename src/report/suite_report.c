@@ -34,8 +34,8 @@ static struct formatted change_of(const struct summary *summary)
 
 static void add_names(struct printer *printer, const char *title, const struct strings *names)
 {
-	AUTO_FREE char *list =
-		strings_join(&(struct strings){names->items, MIN(names->count, MAX_LISTED_NAMES)}, ", ");
+	AUTO_FREE char *list = strings_join(
+		&(struct strings){.items = names->items, .count = MIN(names->count, MAX_LISTED_NAMES)}, ", ");
 	if (names->count > MAX_LISTED_NAMES)
 		printer_line(printer, TONE_PLAIN, "%s: %s, and %zu more", title, list,
 		             names->count - MAX_LISTED_NAMES);

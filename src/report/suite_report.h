@@ -1,4 +1,4 @@
-/* A suite's report, for people to read. */
+/* Prints a suite's report. */
 #pragma once
 
 #include "model/suite.h"

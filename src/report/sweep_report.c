@@ -79,17 +79,17 @@ static void add_scaling(struct printer *printer, const char *metric, const struc
 	const char *what = knob->is_size ? "the pixels" : knob->name;
 	double step = knob->is_size ? 1e6 : 1;
 	struct text line = {0};
-	if (knob->is_linear && isfinite(knob->slope_low))
+	if (knob->is_linear && isfinite(knob->slope_low)) {
+		bool has_one_sign = knob->slope_low * knob->slope_high > 0;
+		double low = has_one_sign ? fmin(fabs(knob->slope_low), fabs(knob->slope_high)) : 0;
+		double high = fmax(fabs(knob->slope_low), fabs(knob->slope_high));
 		text_printf(&line, "It %s by %s for each %s (95%% interval %s to %s), from a fixed %s. ",
 		            knob->slope < 0 ? "falls" : "grows",
 		            metric_format(metric, fabs(knob->slope) * step).text,
 		            knob->is_size ? "million pixels" : "one more",
-		            metric_format(metric, fmin(fabs(knob->slope_low), fabs(knob->slope_high)) * step *
-		                                          (knob->slope_low * knob->slope_high > 0))
-		                    .text,
-		            metric_format(metric, fmax(fabs(knob->slope_low), fabs(knob->slope_high)) * step)
-		                    .text,
+		            metric_format(metric, low * step).text, metric_format(metric, high * step).text,
 		            metric_format(metric, fmax(knob->fixed, 0)).text);
+	}
 	if (isfinite(knob->exponent_low))
 		text_printf(&line, "Over this range it goes as %s to the power of %.2f (%.2f to %.2f).", what,
 		            knob->exponent, knob->exponent_low, knob->exponent_high);
@@ -98,7 +98,7 @@ static void add_scaling(struct printer *printer, const char *metric, const struc
 	text_finish(&line);
 }
 
-/* That any value has, without the dropped ones. */
+/* Returns the fewest pairs that any value has, not counting the dropped ones. */
 static size_t fewest_pairs(const struct comparison *comparison)
 {
 	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;

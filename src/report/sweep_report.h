@@ -1,4 +1,4 @@
-/* A row for each value of a sweep, and a sentence for each knob. */
+/* Prints a row for each value of a sweep, and a sentence for each knob. */
 #pragma once
 
 #include "model/comparison.h"

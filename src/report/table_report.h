@@ -1,4 +1,4 @@
-/* Lays a table's rows out on a page. */
+/* Lays a table's rows out in a report. */
 #pragma once
 
 #include "model/table.h"

@@ -12,7 +12,7 @@ enum {
 	MAX_COLUMNS = 6
 };
 
-/* Of the largest change. What is less explains nothing. */
+/* A scope that moved by less than this share of the largest change explains nothing. */
 #define MIN_EXPLAINING_SHARE 0.05
 
 struct family {
@@ -144,11 +144,14 @@ static void add_scopes_of_arm(struct printer *printer, const struct comparison *
 	for (size_t i = 0; i < comparison->scope_count && rows < EXPLAINING_SCOPES; i++) {
 		const struct effect *scope = &comparison->scopes[i];
 		bool is_clear = scope->verdict == VERDICT_SLOWER || scope->verdict == VERDICT_FASTER;
-		largest = !largest && scope->arm == arm ? scope : largest;
+		if (scope->arm != arm)
+			continue;
+		if (!largest)
+			largest = scope;
+		bool is_small = fabs(scope->difference) <= fabs(largest->difference) * MIN_EXPLAINING_SHARE;
+		bool has_change = verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
 		/* Without a change to explain, only a scope that clearly moved is news. */
-		if (scope->arm != arm ||
-		    fabs(scope->difference) <= fabs(largest->difference) * MIN_EXPLAINING_SHARE ||
-		    !(is_clear || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
+		if (is_small || (!is_clear && !has_change))
 			continue;
 		if (rows++ == 0) {
 			printer_gap(printer);

@@ -1,4 +1,4 @@
-/* A run's scopes, counters and phases, and the scopes that explain a comparison. */
+/* Prints a run's scopes, counters and phases, and the scopes that explain a comparison. */
 #pragma once
 
 #include "model/comparison.h"

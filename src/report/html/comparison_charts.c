@@ -22,7 +22,7 @@ static void draw_verdicts(struct text *html, const struct comparison *comparison
 		"The bar is the 95%% interval, and the grey band the threshold of ±%g%%. %s is better.",
 		comparison->threshold * 100,
 		metric_traits(comparison->metric).higher_is_better ? "Right" : "Left");
-	struct forest forest = {title, note, comparison->threshold};
+	struct forest forest = {.x_title = title, .note = note, .threshold = comparison->threshold};
 	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++) {
 		const struct effect *effect = &comparison->effects[i];
 		AUTO_FREE char *change = headline_change(effect);
@@ -36,9 +36,11 @@ static void draw_verdicts(struct text *html, const struct comparison *comparison
 
 static void draw_pairs(struct text *html, const struct comparison *comparison)
 {
-	struct plot plot = {string_equal(comparison->metric, METRIC_DEFAULT) ? "Mean frame time of each run"
-	                                                                     : comparison->metric,
-	                    comparison->metric, "Pair, in the order that they ran",
+	struct plot plot = {.title = string_equal(comparison->metric, METRIC_DEFAULT)
+	                                     ? "Mean frame time of each run"
+	                                     : comparison->metric,
+	                    .y_like = comparison->metric,
+	                    .x_title = "Pair, in the order that they ran",
 	                    .note = "Lines that rise and fall together show the host drifting, which the "
 	                            "pairing cancels."};
 	size_t last = 0;
@@ -46,8 +48,9 @@ static void draw_pairs(struct text *html, const struct comparison *comparison)
 		const struct arm *arm = &comparison->arms[a];
 		struct plot_line *line = plot_add_line(&plot, arm->name, a, STYLE_DOTS);
 		for (const struct arm_run *run = arm->runs; run && run < arm->runs + arm->run_count; run++) {
-			if (!comparison_counts(comparison, run) || !arm_run_is_valid(run) ||
-			    !plot_add_point(line, (double)run->pair,
+			if (!comparison_counts(comparison, run) || !arm_run_is_valid(run))
+				continue;
+			if (!plot_add_point(line, (double)run->pair,
 			                    metrics_value(&run->metrics, comparison->metric)))
 				continue;
 			strings_add_owned(&line->labels, string_format("pair %zu", run->pair));
@@ -109,9 +112,10 @@ static void add_sweep_line(struct plot *plot, const struct comparison *compariso
 static void draw_sweep(struct text *html, const struct comparison *comparison, size_t turned)
 {
 	const struct knob *knob = &comparison->knobs.items[turned];
-	struct plot plot = {string_equal(comparison->metric, METRIC_DEFAULT) ? "Frame time"
-	                                                                     : comparison->metric,
-	                    comparison->metric, knob->name,
+	struct plot plot = {.title = string_equal(comparison->metric, METRIC_DEFAULT) ? "Frame time"
+	                                                                              : comparison->metric,
+	                    .y_like = comparison->metric,
+	                    .x_title = knob->name,
 	                    .note = "The bars are the intervals of the change against the first arm.",
 	                    .is_from_zero = true};
 	bool is_numeric = true;
@@ -141,10 +145,10 @@ void comparison_charts(struct printer *printer, const struct comparison *compari
 
 void diagnosis_charts(struct printer *printer, const struct diagnosis *diagnosis)
 {
-	struct forest shares = {"Share of the frame"};
+	struct forest shares = {.x_title = "Share of the frame"};
 	struct forest trials = {
-		"Change in frame time",
-		"Each experiment against the untouched program, with its joint 95% interval."};
+		.x_title = "Change in frame time",
+		.note = "Each experiment against the untouched program, with its joint 95% interval."};
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
 		AUTO_FREE char *words = string_format("%.0f%%", diagnosis->shares[i] * 100);
 		if (diagnosis->shares[i] >= 0.005)
@@ -167,10 +171,10 @@ void gate_charts(struct printer *printer, const struct gate *gate)
 {
 	static const enum tone tones[GATE_OUTCOME_COUNT] = {TONE_PLAIN,    TONE_GOOD,     TONE_DOUBTFUL,
 	                                                    TONE_DOUBTFUL, TONE_DOUBTFUL, TONE_BAD};
-	struct forest forest = {
-		"Change against the base",
-		"The bars are joint 95% intervals, and the grey band is the smallest of their thresholds.",
-		INFINITY};
+	struct forest forest = {.x_title = "Change against the base",
+	                        .note = "The bars are joint 95% intervals, and the grey band is the smallest "
+	                                "of their thresholds.",
+	                        .threshold = INFINITY};
 	for (int outcome = GATE_REGRESSED; outcome >= 0; outcome--) {
 		for (size_t s = 0; s < gate->scenario_count; s++) {
 			for (size_t i = 0; i < gate->scenarios[s].check_count && forest.count < MAX_GATE_ROWS;

@@ -37,7 +37,8 @@ static void add_stack(char *line, struct node **nodes, size_t *count, struct map
 		const char *name = strsep(&line, ";");
 		size_t place = 1 + map_number(index, hash_pair(parent, hash_bytes(name, strlen(name))));
 		if (place == *count)
-			*ARRAY_APPEND(*nodes, *count) = (struct node){name, parent, depth};
+			*ARRAY_APPEND(*nodes, *count) =
+				(struct node){.name = name, .parent = parent, .depth = depth};
 		(*nodes)[place].weight += weight;
 		parent = place;
 	}

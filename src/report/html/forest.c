@@ -9,8 +9,12 @@
 void forest_add(struct forest *forest, const char *label, const char *words, enum tone tone, double change,
                 double low, double high)
 {
-	*ARRAY_APPEND(forest->rows, forest->count) =
-		(struct forest_row){string_copy(label), string_copy(words), change, low, high, tone};
+	*ARRAY_APPEND(forest->rows, forest->count) = (struct forest_row){.label = string_copy(label),
+	                                                                 .words = string_copy(words),
+	                                                                 .change = change,
+	                                                                 .low = low,
+	                                                                 .high = high,
+	                                                                 .tone = tone};
 }
 
 struct scale {
@@ -34,7 +38,8 @@ static struct scale scale_of(const struct forest *forest)
 		}
 	}
 	double step = plot_step(high > low ? high - low : 0.01, 6);
-	return (struct scale){floor(low / step) * step, fmax(ceil(high / step) * step, step), step};
+	return (struct scale){
+		.low = floor(low / step) * step, .high = fmax(ceil(high / step) * step, step), .step = step};
 }
 
 static void add_row(struct text *html, const struct forest *forest, const struct scale *scale,

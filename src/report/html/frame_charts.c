@@ -41,10 +41,10 @@ static double place_of(const struct clock *clock, int64_t time_ns)
 			high = middle;
 	}
 	const struct frame *frame = &clock->stream->frames[low];
-	return time_ns < clock->origin_ns
-	               ? -1
-	               : clock->measured_ns[low] - fmin((double)frame->end_ns - (double)time_ns,
-	                                                frame->settling ? 0 : (double)frame->interval_ns);
+	if (time_ns < clock->origin_ns)
+		return -1;
+	double length_ns = frame->settling ? 0 : (double)frame->interval_ns;
+	return clock->measured_ns[low] - fmin((double)frame->end_ns - (double)time_ns, length_ns);
 }
 
 /* A run that stands alone is shown with its warm-up. */
@@ -52,8 +52,9 @@ static struct clock clock_of(const struct run_result *run, bool is_alone)
 {
 	const struct samples *samples = &run->recording->seen.samples;
 	const struct stream *stream = run->window.count > 0 ? run_result_stream(run) : NULL;
-	struct clock clock = {stream, is_alone && !run->recording->lockstep ? 0 : run->window.first,
-	                      run->window.end};
+	struct clock clock = {.stream = stream,
+	                      .first = is_alone && !run->recording->lockstep ? 0 : run->window.first,
+	                      .end = run->window.end};
 	if (!stream) {
 		clock.origin_ns = samples->count ? samples->items[0].time_ns : 0;
 		clock.length_ns =
@@ -101,9 +102,12 @@ static bool add_frames(struct plot_line *line, const struct clock *clock, const 
 		for (size_t end = MIN(i + stretch, clock->end); i < end; i++) {
 			if (frames[i].settling)
 				continue;
-			low = !low || frames[i].interval_ns < low->interval_ns ? &frames[i] : low;
-			high = !high || frames[i].interval_ns >= high->interval_ns ? &frames[i] : high;
-			end = is_hitch[i] && (double)frames[i].interval_ns > min_ns ? i : end;
+			if (!low || frames[i].interval_ns < low->interval_ns)
+				low = &frames[i];
+			if (!high || frames[i].interval_ns >= high->interval_ns)
+				high = &frames[i];
+			if (is_hitch[i] && (double)frames[i].interval_ns > min_ns)
+				end = i;
 		}
 		if (low)
 			add_frame(line, clock, MIN(low, high));
@@ -183,21 +187,24 @@ static bool add_samples(struct plot_line *line, const struct clock *clock, const
 		if (isnan(value))
 			continue;
 		if (gauge->rate_scale > 0) {
-			struct span span = {samples->items + MIN(previous, i), i + 1 - MIN(previous, i)};
-			value = gauge->rate_scale * (is_of_program
-			                                     ? span_change(span, gauge->field) /
-			                                               span_change(span, FIELD_RUNNING_NS)
-			                                     : span_rate(span, gauge->field));
+			struct span span = {.items = samples->items + MIN(previous, i),
+			                    .count = i + 1 - MIN(previous, i)};
+			if (is_of_program)
+				value = span_change(span, gauge->field) / span_change(span, FIELD_RUNNING_NS);
+			else
+				value = span_rate(span, gauge->field);
+			value *= gauge->rate_scale;
 		}
 		previous = i;
-		if (at < 0 || !isfinite(value) ||
-		    (line->count > 0 && line->points[line->count - 1].x > clock->length_ns))
+		bool has_passed_end = line->count > 0 && line->points[line->count - 1].x > clock->length_ns;
+		if (at < 0 || !isfinite(value) || has_passed_end)
 			continue;
 		has_any = has_any || value != 0;
 		if (seen++ % stretch == 0)
 			plot_add_point(line, at, value);
 		else if (value > line->points[line->count - 1].y)
-			line->points[line->count - 1] = (struct plot_point){at, value, value, value};
+			line->points[line->count - 1] =
+				(struct plot_point){.x = at, .y = value, .low = value, .high = value};
 	}
 	return has_any && line->count > 1;
 }
@@ -205,7 +212,11 @@ static bool add_samples(struct plot_line *line, const struct clock *clock, const
 static void draw_over_time(struct text *html, const struct shown_arm *arms, size_t count, const char *note)
 {
 	struct clock clocks[PLOT_COLOURS] = {0};
-	struct plot model = {"Frame time",      "_ns", "Time", .is_timed = true, .is_from_zero = true,
+	struct plot model = {.title = "Frame time",
+	                     .y_like = "_ns",
+	                     .x_title = "Time",
+	                     .is_timed = true,
+	                     .is_from_zero = true,
 	                     .may_be_log = true};
 	for (size_t i = 0; i < count; i++) {
 		clocks[i] = arms[i].run ? clock_of(arms[i].run, count == 1) : clocks[i];
@@ -216,16 +227,22 @@ static void draw_over_time(struct text *html, const struct shown_arm *arms, size
 		draw_frames(html, arms, clocks, count, model, note);
 	for (const struct gauge *gauge = gauges; model.x_high > 0 && gauge < gauges + ARRAY_LENGTH(gauges);
 	     gauge++) {
-		struct plot plot = {gauge->title,          gauge->like,    model.x_title,
-		                    .is_timed = true,      .is_low = true, !string_equal(gauge->like, "_c"),
+		struct plot plot = {.title = gauge->title,
+		                    .y_like = gauge->like,
+		                    .x_title = model.x_title,
+		                    .is_timed = true,
+		                    .is_low = true,
+		                    .is_from_zero = !string_equal(gauge->like, "_c"),
 		                    .x_high = model.x_high};
 		struct text chart = {0};
 		bool has_any = false;
-		for (size_t i = 0; i < count; i++)
-			has_any =
-				(arms[i].run && add_samples(plot_add_line(&plot, arms[i].name, i, STYLE_LINE),
-			                                    &clocks[i], arms[i].run, gauge, count)) ||
-				has_any;
+		for (size_t i = 0; i < count; i++) {
+			if (!arms[i].run)
+				continue;
+			struct plot_line *line = plot_add_line(&plot, arms[i].name, i, STYLE_LINE);
+			if (add_samples(line, &clocks[i], arms[i].run, gauge, count))
+				has_any = true;
+		}
 		plot_draw(&chart, &plot);
 		text_add(html, has_any ? text_string(&chart) : "");
 		text_finish(&chart);
@@ -254,8 +271,11 @@ static void add_percentiles(struct plot_line *line, const struct shown_arm *arm)
 static void draw_percentiles(struct text *html, const struct shown_arm *arms, size_t count)
 {
 	static const char *const ticks[] = {"0", "90", "99", "99.9", "99.99", "99.999", "", "99.99999"};
-	struct plot plot = {"Frame time by percentile", "_ns", "Share of frames that are quicker (%)",
-	                    .is_from_zero = true, .may_be_log = true};
+	struct plot plot = {.title = "Frame time by percentile",
+	                    .y_like = "_ns",
+	                    .x_title = "Share of frames that are quicker (%)",
+	                    .is_from_zero = true,
+	                    .may_be_log = true};
 	for (size_t i = 0; i < count; i++) {
 		struct plot_line *line = plot_add_line(&plot, arms[i].name, i, STYLE_LINE);
 		add_percentiles(line, &arms[i]);
@@ -268,11 +288,15 @@ static void draw_percentiles(struct text *html, const struct shown_arm *arms, si
 	plot_draw(html, &plot);
 }
 
-/* Without the ends, where one hitch would squeeze all else into a bin. */
+/* The histogram leaves the extremes out, as one hitch would squeeze all other frames into one bin. */
 static void draw_histogram(struct text *html, const struct shown_arm *arms, size_t count)
 {
-	struct plot plot = {"Share of frames",    "_share",         "Frame time", "_ns",
-	                    .is_from_zero = true, .x_low = INFINITY};
+	struct plot plot = {.title = "Share of frames",
+	                    .y_like = "_share",
+	                    .x_title = "Frame time",
+	                    .x_like = "_ns",
+	                    .is_from_zero = true,
+	                    .x_low = INFINITY};
 	size_t max = 0;
 	double outside = 0;
 	for (size_t i = 0; i < count; i++) {

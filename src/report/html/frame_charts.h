@@ -1,4 +1,4 @@
-/* The charts of frames: over time with the samples below them, as percentiles, and as a histogram. */
+/* Draws the charts of frames: over time with the samples below them, as percentiles, and as a histogram. */
 #pragma once
 
 #include "model/run.h"

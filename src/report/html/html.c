@@ -113,7 +113,7 @@ void html_pictures(struct text *html, const char *title, const struct html_pictu
 char *html_document(struct printer *printer, const char *title, const char *invocation)
 {
 	struct text html = {0};
-	/* Whatever a name holds, the page cannot fetch anything. */
+	/* Whatever a name holds, the HTML report cannot fetch anything. */
 	text_add(&html, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
 	                "content=\"width=device-width, initial-scale=1\">\n"
 	                "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src "

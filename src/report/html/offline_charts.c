@@ -47,9 +47,12 @@ void offline_charts(struct printer *printer, const struct offline_comparison *of
 		string_format("The bar is the range of B's runs, which is no confidence interval. Outside "
 	                      "the grey band of ±%g%%, a change can be notable.",
 	                      offline_comparison->threshold * 100);
-	struct forest forest = {"Change of B against A's median", note, offline_comparison->threshold};
-	struct plot plot = {offline_comparison->metric, offline_comparison->metric,
-	                    "Run, in the order that they were given"};
+	struct forest forest = {.x_title = "Change of B against A's median",
+	                        .note = note,
+	                        .threshold = offline_comparison->threshold};
+	struct plot plot = {.title = offline_comparison->metric,
+	                    .y_like = offline_comparison->metric,
+	                    .x_title = "Run, in the order that they were given"};
 	add_change(&forest, chosen->name, chosen);
 	for (size_t i = 0; i < ours->count && forest.count < MAX_OTHER_ROWS; i++) {
 		if (&ours->items[i] != chosen &&
@@ -58,13 +61,11 @@ void offline_charts(struct printer *printer, const struct offline_comparison *of
 			add_change(&forest, ours->items[i].name, &ours->items[i]);
 	}
 	forest_draw(&printer->slots[SLOT_ANSWER], &forest);
-	if (chosen->count +
-	            summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric)
-	                    ->count ==
-	    2)
+	const struct summary *baseline =
+		summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric);
+	if (chosen->count + baseline->count == 2)
 		return;
-	add_runs(&plot, "A",
-	         summaries_find(&offline_comparison->sides[0].summaries, offline_comparison->metric));
+	add_runs(&plot, "A", baseline);
 	add_runs(&plot, "B", chosen);
 	text_add(&printer->slots[SLOT_CHARTS], "<h2>Run by run</h2>\n");
 	plot_draw(&printer->slots[SLOT_CHARTS], &plot);
@@ -72,10 +73,11 @@ void offline_charts(struct printer *printer, const struct offline_comparison *of
 
 void suite_charts(struct printer *printer, const struct suite_report *report)
 {
-	struct forest forest = {"Change against the baseline",
-	                        "What is notable, and each scenario's main metric. The bar is the range of "
-	                        "this report's runs; the grey band is ±10%.",
-	                        NOTABLE_CHANGE};
+	struct forest forest = {
+		.x_title = "Change against the baseline",
+		.note = "What is notable, and each scenario's main metric. The bar is the range of "
+			"this report's runs; the grey band is ±10%.",
+		.threshold = NOTABLE_CHANGE};
 	struct text plots = {0};
 	for (size_t s = 0; s < report->scenario_count * 2; s++) {
 		bool is_first_pass = s < report->scenario_count;
@@ -97,7 +99,7 @@ void suite_charts(struct printer *printer, const struct suite_report *report)
 		if (!main || main->count < 2 || s >= MIN(report->scenario_count, MAX_PLOTS))
 			continue;
 		AUTO_FREE char *title = string_format("%s: %s", scenario->id, main->name);
-		struct plot plot = {title, main->name, "Run", .is_low = true};
+		struct plot plot = {.title = title, .y_like = main->name, .x_title = "Run", .is_low = true};
 		add_runs(&plot, NULL, main);
 		plot_draw(&plots, &plot);
 	}
@@ -111,7 +113,7 @@ void suite_charts(struct printer *printer, const struct suite_report *report)
 static void draw_series(struct text *html, const struct history *history, const struct series *series)
 {
 	AUTO_FREE char *title = string_format("%s, %s: %s", series->lane, series->scenario, series->metric);
-	struct plot plot = {title, series->metric, "Report, by date"};
+	struct plot plot = {.title = title, .y_like = series->metric, .x_title = "Report, by date"};
 	struct plot_line *line = plot_add_line(&plot, NULL, 0, STYLE_DOTS);
 	for (size_t i = 0; i < series->count; i++) {
 		plot_add_point(line, (double)i, series->values[i]);

@@ -31,7 +31,8 @@ struct axis {
 struct plot_line *plot_add_line(struct plot *plot, const char *name, size_t colour, enum line_style style)
 {
 	struct plot_line *line = ARRAY_APPEND(plot->lines, plot->line_count);
-	*line = (struct plot_line){string_copy(name), colour % PLOT_COLOURS, style};
+	*line = (struct plot_line){
+		.name = string_copy(name), .colour = colour % PLOT_COLOURS, .style = style};
 	return line;
 }
 
@@ -40,18 +41,20 @@ struct plot_point *plot_add_point(struct plot_line *line, double x, double y)
 	if (!isfinite(x) || !isfinite(y))
 		return NULL;
 	struct plot_point *point = ARRAY_APPEND(line->points, line->count);
-	*point = (struct plot_point){x, y, y, y};
+	*point = (struct plot_point){.x = x, .y = y, .low = y, .high = y};
 	return point;
 }
 
 void plot_add_band(struct plot *plot, double from, double to, const char *label)
 {
-	*ARRAY_APPEND(plot->bands, plot->band_count) = (struct plot_band){from, to, string_copy(label)};
+	*ARRAY_APPEND(plot->bands, plot->band_count) =
+		(struct plot_band){.from = from, .to = to, .label = string_copy(label)};
 }
 
 void plot_add_tick(struct plot *plot, double at, const char *label)
 {
-	*ARRAY_APPEND(plot->ticks, plot->tick_count) = (struct plot_tick){at, string_copy(label)};
+	*ARRAY_APPEND(plot->ticks, plot->tick_count) =
+		(struct plot_tick){.at = at, .label = string_copy(label)};
 }
 
 double plot_step(double range, double max_steps)
@@ -68,7 +71,7 @@ double plot_step(double range, double max_steps)
 	return power * factor;
 }
 
-/* In the largest unit of which the usual value is at least one. */
+/* The axis gets the largest unit of which the usual value is at least a quarter. */
 static struct axis axis_for(const char *like, double usual)
 {
 	static const struct {
@@ -104,12 +107,12 @@ static struct axis axis_for(const char *like, double usual)
 		{"/samples", "count", 1},
 		{"/hitches", "count", 1},
 	};
-	struct axis axis = {1, ""};
+	struct axis axis = {.scale = 1, .unit = ""};
 	like = like && strstr(like, "/ns_per_") ? "_ns" : like;
 	for (size_t i = 0; like && i < ARRAY_LENGTH(units); i++) {
 		if (string_ends_with(like, units[i].part) &&
 		    (!*axis.unit || fabs(usual) * 4 >= units[i].size))
-			axis = (struct axis){1 / units[i].size, units[i].unit};
+			axis = (struct axis){.scale = 1 / units[i].size, .unit = units[i].unit};
 	}
 	return axis;
 }
@@ -128,19 +131,22 @@ struct extent {
 
 static struct extent extent_of(const struct plot *plot)
 {
-	struct extent extent = {INFINITY, -INFINITY, INFINITY, -INFINITY};
+	struct extent extent = {
+		.x_low = INFINITY, .x_high = -INFINITY, .y_low = INFINITY, .y_high = -INFINITY};
 	size_t sized = 0;
 	for (const struct plot_line *line = plot->lines; line && line < plot->lines + plot->line_count;
 	     line++) {
 		for (const struct plot_point *point = line->points;
 		     point && point < line->points + line->count; point++) {
-			extent = (struct extent){fmin(extent.x_low, point->x),
-			                         fmax(extent.x_high, point->x),
-			                         fmin(extent.y_low, fmin(point->low, point->y)),
-			                         fmax(extent.y_high, fmax(point->high, point->y)),
-			                         extent.usual + (point->y != 0 ? log(fabs(point->y)) : 0),
-			                         extent.count + 1};
-			sized += point->y != 0;
+			extent.x_low = fmin(extent.x_low, point->x);
+			extent.x_high = fmax(extent.x_high, point->x);
+			extent.y_low = fmin(extent.y_low, fmin(point->low, point->y));
+			extent.y_high = fmax(extent.y_high, fmax(point->high, point->y));
+			extent.count++;
+			if (point->y != 0) {
+				extent.usual += log(fabs(point->y));
+				sized++;
+			}
 		}
 	}
 	extent.usual = sized ? exp(extent.usual / (double)sized) : 0;
@@ -154,7 +160,11 @@ static struct axis y_axis_of(const struct plot *plot, const struct extent *exten
 	double high = (plot->limit > 0 ? fmax(extent->y_high, plot->limit) : extent->y_high) * axis.scale;
 	axis.is_log = plot->may_be_log && low > 0 && extent->y_high > extent->usual * LOG_RATIO;
 	if (axis.is_log)
-		return (struct axis){axis.scale, axis.unit, low / 1.2, high * 1.3, true};
+		return (struct axis){.scale = axis.scale,
+		                     .unit = axis.unit,
+		                     .low = low / 1.2,
+		                     .high = high * 1.3,
+		                     .is_log = true};
 	double spare = fmax(fmax(fabs(low), fabs(high)) * MIN_SPAN - (high - low), 0) / 2;
 	low = plot->is_from_zero ? fmin(low, 0) : low - spare;
 	high = plot->is_from_zero ? high : high + spare;
@@ -172,8 +182,9 @@ static struct axis x_axis_of(const struct plot *plot, const struct extent *exten
 		margin = 0;
 	else if (extent->x_high > extent->x_low)
 		margin = (extent->x_high - extent->x_low) / 25;
-	struct axis axis = plot->is_timed ? (struct axis){1e-9, "s"}
-	                                  : axis_for(plot->x_like, is_given ? plot->x_high : extent->x_high);
+	struct axis axis = {.scale = 1e-9, .unit = "s"};
+	if (!plot->is_timed)
+		axis = axis_for(plot->x_like, is_given ? plot->x_high : extent->x_high);
 	axis.low = (is_given ? plot->x_low : extent->x_low - margin) * axis.scale;
 	axis.high = (is_given ? plot->x_high : extent->x_high + margin) * axis.scale;
 	return axis;
@@ -188,18 +199,23 @@ static void add_y_tick(struct text *html, const struct axis *axis, double value)
 	            place, place, place, value + 0.0);
 }
 
-static void add_y_ticks(struct text *html, const struct plot *plot, const struct axis *axis)
+static void add_linear_ticks(struct text *html, const struct plot *plot, const struct axis *axis)
 {
-	double decades = axis->is_log ? log10(axis->high / axis->low) : 0;
 	double step = plot_step(axis->high - axis->low, plot->is_low ? 3 : 7);
-	for (int i = 0; !axis->is_log && i < 10 &&
-	                (ceil(axis->low / step - 1e-9) + i) * step <= axis->high + step * 1e-9;
-	     i++)
-		add_y_tick(html, axis, (ceil(axis->low / step - 1e-9) + i) * step);
-	for (int i = 0;
-	     axis->is_log && i<3 * (decades + 2); i += decades> 3 ? 3 * (1 + (int)decades / 8) : 1) {
+	double first = ceil(axis->low / step - 1e-9);
+	for (int i = 0; i < 10 && (first + i) * step <= axis->high + step * 1e-9; i++)
+		add_y_tick(html, axis, (first + i) * step);
+}
+
+/* Up to three decades have ticks at 1, 2 and 5. A longer axis has them at powers of ten. */
+static void add_log_ticks(struct text *html, const struct axis *axis)
+{
+	static const int factors[] = {1, 2, 5};
+	double decades = log10(axis->high / axis->low);
+	int stride = decades > 3 ? 3 * (1 + (int)decades / 8) : 1;
+	for (int i = 0; i < 3 * (decades + 2); i += stride) {
 		int decade = i / 3;
-		double value = pow(10, floor(log10(axis->low)) + decade) * (i % 3 == 2 ? 5 : 1 + i % 3);
+		double value = pow(10, floor(log10(axis->low)) + decade) * factors[i % 3];
 		if (value >= axis->low && value <= axis->high)
 			add_y_tick(html, axis, value);
 	}
@@ -261,7 +277,6 @@ static void add_place(struct text *html, const char *command, const struct axis 
 	            SIDE - share_of(&axes[1], y * axes[1].scale) * SIDE);
 }
 
-/* Each column keeps its lowest and its highest point. */
 /*
  * A frame's point is at its end. One that is wider than a column is drawn as a step over the time that it
  * took. `previous` is NULL for the first.
@@ -281,6 +296,7 @@ static void add_course_point(struct text *html, const struct axis *axes, double 
 	add_place(html, previous || is_step ? " " : "M", axes, point->x, point->y);
 }
 
+/* Each column keeps its lowest and its highest point. */
 static void add_course(struct text *html, const struct plot_line *line, const struct axis *axes)
 {
 	const struct plot_point *end = line->points + line->count;
@@ -347,7 +363,10 @@ static void add_line(struct text *html, const struct plot_line *line, const stru
 	else if (line->style == STYLE_LINE)
 		style = "";
 	text_printf(html, "<path class=\"c%zu %s\" d=\"", line->colour, style);
-	(line->style == STYLE_FILLED ? add_bins : add_course)(html, line, axes);
+	if (line->style == STYLE_FILLED)
+		add_bins(html, line, axes);
+	else
+		add_course(html, line, axes);
 	text_add(html, "\"");
 	add_data(html, line, axes, quantum);
 	text_add(html, "/>");
@@ -394,7 +413,10 @@ static void draw(struct text *html, const struct plot *plot, const struct extent
 	text_add(html, "<div class=area tabindex=0 role=group aria-label=\"");
 	html_text(html, plot->title);
 	text_add(html, "; the arrow keys read its values\"><svg aria-hidden=true>");
-	add_y_ticks(html, plot, &axes[1]);
+	if (axes[1].is_log)
+		add_log_ticks(html, &axes[1]);
+	else
+		add_linear_ticks(html, plot, &axes[1]);
 	add_x_ticks(html, plot, &axes[0]);
 	add_bands(html, plot, &axes[0]);
 	if (plot->limit > 0) {

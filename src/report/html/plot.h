@@ -1,6 +1,6 @@
 /*
- * Charts as SVG. Places are in percent, so that they fit any width while their text keeps its size. Text goes
- * in raw.
+ * Draws charts as SVG. Positions are in percent, so that they fit any width while their text keeps its size.
+ * Text goes in raw.
  */
 #pragma once
 
@@ -62,9 +62,9 @@ struct plot {
 	size_t tick_count;
 };
 
-/* Valid until the next one. */
+/* The result stays valid until the next line is added. */
 struct plot_line *plot_add_line(struct plot *plot, const char *name, size_t colour, enum line_style style);
-/* NULL, and no point, unless both are finite. */
+/* Adds no point, and returns NULL, unless both values are finite. */
 struct plot_point *plot_add_point(struct plot_line *line, double x, double y);
 void plot_add_band(struct plot *plot, double from, double to, const char *label);
 void plot_add_tick(struct plot *plot, double at, const char *label);

@@ -1,4 +1,5 @@
-/* The charts that need only a result itself, and none of its runs' files. Each goes into the page's slots. */
+/* Draws the charts that need only a result itself, and none of its runs' files. Each goes into the printer's
+ * slots. */
 #pragma once
 
 #include "model/comparison.h"
