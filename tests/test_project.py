@@ -13,7 +13,7 @@ from support import BUILD, GL, ROOT, VULKAN, declared_findings
 SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 # Each folder may include itself, these, and whatever these may.
 ARROWS = {
-    "wire": [], "base": [], "stats": [], "inject": ["wire"], "model": ["base"], "formats": ["model", "stats"],
+    "wire": [], "base": [], "stats": [], "inject": ["wire"], "model": ["base", "stats"], "formats": ["model", "stats"],
     "host": ["model"], "process": ["model", "wire"], "analyze": ["model", "stats"], "options": ["formats", "wire"],
     "result": ["analyze", "formats"], "backend": ["process", "host", "options", "result"], "run": ["backend"],
     "agent": ["run"], "experiment": ["run"], "report": ["model", "stats"], "render": ["result", "report"],

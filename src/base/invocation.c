@@ -1,5 +1,7 @@
 #include "base/invocation.h"
 
+#include <stdlib.h>
+
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/words.h"
@@ -24,6 +26,7 @@ void invocation_set(char *const *words)
 		string_replace(&all.items[i], word);
 	}
 	redact_words(&all, &redacted);
+	free(line);
 	line = words_join(&redacted);
 	strings_finish(&all);
 	strings_finish(&redacted);

@@ -3,6 +3,7 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/resuming.h"
 #include "cli/same_work_options.h"
 #include "experiment/repository.h"
 #include "formats/io/result_folder.h"
@@ -169,7 +170,11 @@ static int ab(char **arguments)
 	struct settings settings = {.comparing = comparing_default()};
 	struct strings lines = {0};
 	struct error error;
-	bool ready = prepare(&settings, arguments, &lines, &error);
+	struct resuming resuming;
+	bool ready = resuming_begin(&resuming, &ab_command, arguments, &error);
+	settings.comparing.resumed = resuming.document;
+	if (ready)
+		ready = prepare(&settings, resuming_arguments(&resuming), &lines, &error);
 	int exit_code = 0;
 	if (!ready)
 		exit_code = output_error(&error);
@@ -183,6 +188,7 @@ static int ab(char **arguments)
 	strings_finish(&settings.prepares);
 	strings_finish(&settings.cleanups);
 	strings_finish(&lines);
+	resuming_finish(&resuming);
 	return exit_code;
 }
 
@@ -225,6 +231,7 @@ const struct command ab_command = {
                          offsetof(struct settings, comparing.plan.options)},
 			{NULL, validity_options, offsetof(struct settings, comparing.plan.options)},
 			{"The verdict", verdict_options, offsetof(struct settings, comparing)},
+			{NULL, resume_options, 0},
 			{"How to run them", launch_options,
                          offsetof(struct settings, comparing.plan.options)},
 			{"For a URL", web_options, offsetof(struct settings, comparing.plan.options)},

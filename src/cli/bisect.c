@@ -13,7 +13,6 @@
 #include "options/run_table.h"
 #include "report/bisection_report.h"
 #include "report/progress.h"
-#include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct settings, member)
 
@@ -227,7 +226,7 @@ static const struct option own_options[] = {
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
          "The most time for one commit's runs; by default 2m.", .min = 1},
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
-         "So many pairs a commit, in place of as many as it needs.", .min = SEQUENCE_MIN_SAMPLES,
+         "So many pairs a commit, in place of as many as it needs.", .min = DESIGN_AMPLE_PAIRS,
          .max = PLAN_MAX_PAIRS},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),
          "lockstep, runs or auto, as for ab.", OPTION_CHOICES(schedule_names)},

@@ -13,13 +13,13 @@
 #include "cli/same_work_options.h"
 #include "experiment/engine.h"
 #include "experiment/live.h"
+#include "experiment/resume.h"
 #include "formats/io/result_folder.h"
 #include "formats/json/comparison_json.h"
 #include "host/machine.h"
 #include "options/run_table.h"
 #include "report/comparison_report.h"
 #include "report/progress.h"
-#include "stats/sequence.h"
 
 #define FIELD(member) offsetof(struct comparing, member)
 
@@ -32,8 +32,6 @@ enum {
 struct session {
 	const struct plan *plan;
 	const char *folder;
-	struct host_identity host;
-	char *started;
 	struct progress progress;
 	char *progress_so_far; /* the changes so far, in words */
 	int64_t next_save_ns;
@@ -57,12 +55,13 @@ const struct option verdict_options[] = {
 	{"threshold", "P", option_percent, FIELD(plan.threshold),
          "The smallest change that matters; by default 2%."},
 	{"schedule", "HOW", option_choice, FIELD(plan.schedule),
-         "lockstep: the arms are alive together and take short turns. runs: whole runs in ABBA blocks. auto, "
-         "the default: lockstep where it works.",
+         "lockstep: the arms are alive together and take short turns. runs: whole runs in ABBA blocks. live: "
+         "one process switches between the arms, which differ only in experiments or knobs. auto, the "
+         "default: live for experiments, and otherwise lockstep, where they work.",
          OPTION_CHOICES(schedule_names)},
 	{"pairs", "N", option_count, FIELD(plan.pairs),
-         "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 5.", .min = 1,
-         .max = PLAN_MAX_PAIRS},
+         "Run N valid pairs, instead of stopping when the answer is clear. A verdict needs 2 or more.",
+         .min = 1, .max = PLAN_MAX_PAIRS},
 	{"budget", "T", option_duration, FIELD(plan.budget_ns),
          "Stop after T at the latest. By default 2m, or what eight pairs need if framelab chooses their "
          "length; with --pairs never.",
@@ -115,8 +114,6 @@ static bool save_unfinished(struct session *session, const struct comparison *co
 	struct comparison copy = *comparison;
 	if (begin_ns < session->next_save_ns)
 		return true;
-	copy.host = session->host;
-	copy.started = session->started;
 	copy.stop = STOP_UNFINISHED;
 	copy.findings = (struct findings){0};
 	findings_add_all(&copy.findings, &comparison->findings);
@@ -127,17 +124,43 @@ static bool save_unfinished(struct session *session, const struct comparison *co
 	return saved;
 }
 
+/* `comparison` needs finishing in any case. */
+static bool load_resumed(const json_t *document, struct comparison *comparison, struct error *error)
+{
+	struct host_identity host = {0};
+	*comparison = (struct comparison){0};
+	if (!string_equal(json_result_kind(document), result_kinds[RESULT_COMPARISON].name))
+		return error_set(error, ERROR_INPUT, "--resume: that result is no comparison");
+	if (!comparison_from_json(document, comparison, error))
+		return error_add_context(error, "--resume: %s", COMPARISON_JSON);
+	machine_identify(&host);
+	bool may_resume = resume_check(comparison, &host, error);
+	host_identity_finish(&host);
+	return may_resume;
+}
+
+static bool claim_resumed(const struct comparing *comparing, struct result_folder *folder,
+                          struct error *error)
+{
+	struct comparison comparison;
+	struct output_settings output = comparing->output;
+	output.keeps_files = true;
+	bool may_resume = load_resumed(comparing->resumed, &comparison, error);
+	comparison_finish(&comparison);
+	return may_resume && output_claim(&output, RESULT_COMPARISON, comparing->plan.name, folder, error);
+}
+
 bool comparing_claim(const struct comparing *comparing, struct result_folder *folder, struct error *error)
 {
 	struct comparison comparison;
+	if (comparing->resumed)
+		return claim_resumed(comparing, folder, error);
 	if (!output_claim(&comparing->output, RESULT_COMPARISON, comparing->plan.name, folder, error))
 		return false;
-	struct session session = {
-		.plan = &comparing->plan, .folder = folder->path, .started = identify_now()};
-	machine_identify(&session.host);
+	struct session session = {.plan = &comparing->plan, .folder = folder->path};
 	engine_describe(&comparing->plan, &comparison);
-	comparison.host = session.host;
-	comparison.started = session.started;
+	comparison.started = identify_now();
+	machine_identify(&comparison.host);
 	bool is_saved = save_unfinished(&session, &comparison, error);
 	comparison_finish(&comparison);
 	return is_saved;
@@ -146,7 +169,7 @@ bool comparing_claim(const struct comparing *comparing, struct result_folder *fo
 static bool note_pair(void *self, const struct comparison *comparison, struct error *error)
 {
 	struct session *session = self;
-	const char *schedule = comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs";
+	const char *schedule = schedule_words[comparison->schedule];
 	AUTO_FREE char *changes = progress_of_comparison(comparison);
 	free(session->progress_so_far);
 	/* One of several comparisons says which it is. */
@@ -227,26 +250,31 @@ static int print(const struct comparing *comparing, const struct comparison *com
 	return output_print(&printer, exit_code);
 }
 
-/* Returns whether it ran. If it did, *is_saved says whether the error is about saving. */
-static bool measure(const struct plan *plan, bool is_quiet, const char *folder, struct comparison *comparison,
-                    bool *is_saved, struct error *error)
+/*
+ * `resumed` may be NULL. Returns whether it ran. If it did, *is_saved says whether the error is about saving.
+ */
+static bool measure(const struct plan *plan, const json_t *resumed, bool is_quiet, const char *folder,
+                    struct comparison *comparison, bool *is_saved, struct error *error)
 {
-	struct session session = {.plan = plan, .folder = folder, .started = identify_now()};
+	struct session session = {.plan = plan, .folder = folder};
+	struct live_observer progress = {
+		.on_progress = show_progress, .on_fixture = show_fixture, .self = &session};
+	struct engine_observer observer = {.on_pair = note_pair, .self = &session};
 	struct error later;
-	machine_identify(&session.host);
+	bool has_begun = false;
+	if (resumed && !load_resumed(resumed, comparison, error))
+		return false;
+	if (!resumed) {
+		engine_describe(plan, comparison);
+		comparison->started = identify_now();
+		machine_identify(&comparison->host);
+	}
 	progress_init(&session.progress, is_quiet);
-	struct executor executor = live_create(plan, folder,
-	                                       (struct live_observer){.on_progress = show_progress,
-	                                                              .on_fixture = show_fixture,
-	                                                              .self = &session});
-	bool ran =
-		engine_run(plan, executor, (struct engine_observer){.on_pair = note_pair, .self = &session},
-	                   comparison, error);
+	struct executor executor = live_create(plan, folder, progress);
+	bool ran = engine_resume(plan, executor, observer, comparison, &has_begun, error);
 	live_destroy(executor);
 	progress_clear(&session.progress);
-	comparison->host = session.host;
-	comparison->started = session.started;
-	*is_saved = save(&session, comparison, ran ? error : &later);
+	*is_saved = has_begun && save(&session, comparison, ran ? error : &later);
 	free(session.progress_so_far);
 	return ran;
 }
@@ -256,7 +284,8 @@ int comparing_run_into(const struct comparing *comparing, const char *folder)
 	struct comparison comparison;
 	struct error error;
 	bool saved = false;
-	bool ran = measure(&comparing->plan, comparing->output.quiet, folder, &comparison, &saved, &error);
+	bool ran = measure(&comparing->plan, comparing->resumed, comparing->output.quiet, folder, &comparison,
+	                   &saved, &error);
 	/* A result that cannot be saved is still shown. */
 	int exit_code = ran ? print(comparing, &comparison, saved ? folder : NULL) : EXIT_INVALID;
 	if (!ran || !saved)
@@ -275,7 +304,7 @@ static bool compare(void *self, const struct plan *plan, const char *folder, str
 	journal_remove_below(folder);
 	if (!folder_make_with_parents(folder, error))
 		return false;
-	if (!measure(plan, comparing->output.quiet, folder, comparison, &is_saved, error))
+	if (!measure(plan, NULL, comparing->output.quiet, folder, comparison, &is_saved, error))
 		return false;
 	return is_saved;
 }
@@ -286,16 +315,16 @@ struct comparer comparing_comparer(struct comparing *comparing)
 }
 
 /* Returns why that choice of --fail-on could never fail, or NULL if it can. */
-static const char *lack_of(const struct plan *plan, size_t failure)
+static const char *lack_of(const struct plan *plan, bool is_resumed, size_t failure)
 {
 	const struct run_options *options = &plan->options;
 	bool has_checkpoints = options->regions.checkpoints.count > 0;
-	bool has_too_few_pairs = plan->pairs && plan->pairs < SEQUENCE_MIN_SAMPLES;
+	bool has_too_few_pairs = plan->pairs && !is_resumed && plan->pairs < DESIGN_MIN_PAIRS;
 	bool has_pictures = options->screenshots.count > 0 || has_checkpoints;
 	if (failure == VERDICT_INCONCLUSIVE)
 		return NULL;
 	if (failure < VERDICT_COUNT || string_equal(failure_names[failure], "stutter"))
-		return has_too_few_pairs ? "a verdict needs 5 pairs" : NULL;
+		return has_too_few_pairs ? "a verdict needs 2 pairs" : NULL;
 	if (string_starts_with(failure_names[failure], "images_"))
 		return has_pictures ? NULL : "it needs --screenshot or --checkpoint";
 	if (string_starts_with(failure_names[failure], "workload_"))
@@ -306,7 +335,9 @@ static const char *lack_of(const struct plan *plan, size_t failure)
 static bool check_failures(const struct comparing *comparing, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(failure_names); i++) {
-		const char *lack = comparing->failures & 1U << i ? lack_of(&comparing->plan, i) : NULL;
+		const char *lack = comparing->failures & 1U << i
+		                           ? lack_of(&comparing->plan, comparing->resumed, i)
+		                           : NULL;
 		if (lack && (i >= VERDICT_COUNT || !(comparing->failures & 1U << VERDICT_INCONCLUSIVE)))
 			return error_set(error, ERROR_INPUT, "--fail-on %s could never fail: %s",
 			                 failure_names[i], lack);

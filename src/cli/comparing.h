@@ -8,7 +8,8 @@
 struct comparing {
 	struct plan plan;
 	struct output_settings output;
-	unsigned failures; /* a bit for each choice of --fail-on */
+	const json_t *resumed; /* the stored result, with --resume */
+	unsigned failures;     /* a bit for each choice of --fail-on */
 };
 
 /* For a struct comparing. */

@@ -132,8 +132,11 @@ bool output_check_html(const struct output_settings *settings, struct error *err
 bool output_claim(const struct output_settings *settings, enum result_kind kind, const char *name,
                   struct result_folder *folder, struct error *error)
 {
-	struct folder_request request = {
-		.kind = kind, .path = settings->folder, .name = name, .forces = settings->forces};
+	struct folder_request request = {.kind = kind,
+	                                 .path = settings->folder,
+	                                 .name = name,
+	                                 .forces = settings->forces,
+	                                 .keeps_files = settings->keeps_files};
 	if (!output_check_html(settings, error))
 		return false;
 	return result_folder_claim(folder, &request, error);

@@ -22,6 +22,7 @@ struct output_settings {
 	bool quiet;
 	bool verbose;
 	bool forces;
+	bool keeps_files; /* of the result that is in the folder, which goes on */
 	const char *folder;
 	const char *html;
 };

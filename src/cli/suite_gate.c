@@ -14,7 +14,6 @@
 #include "formats/json/gate_json.h"
 #include "report/gate_report.h"
 #include "report/progress.h"
-#include "stats/sequence.h"
 #include "suite/calibration.h"
 #include "suite/gate.h"
 #include "suite/suite_run.h"
@@ -242,7 +241,7 @@ static const struct option own_options[] = {
 	{"pairs", "N", option_count, FIELD(comparing.plan.pairs),
          "So many pairs a scenario. By default until every metric is decided, and at most 40, or 10 once "
          "that takes 2m.",
-         .min = SEQUENCE_MIN_SAMPLES, .max = PLAN_MAX_PAIRS},
+         .min = DESIGN_AMPLE_PAIRS, .max = PLAN_MAX_PAIRS},
 	{"budget", "T", option_duration, FIELD(comparing.plan.budget_ns),
          "In place of that limit, this much time a scenario, and as much for its rerun.", .min = 1},
 	{"schedule", "HOW", option_choice, FIELD(comparing.plan.schedule),

@@ -6,6 +6,7 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/resuming.h"
 #include "cli/same_work_options.h"
 #include "options/image_options.h"
 #include "options/run_table.h"
@@ -167,7 +168,7 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 	return invariants_complete(own, error);
 }
 
-static int sweep(char **arguments)
+static int sweep_with(char **arguments, const json_t *resumed)
 {
 	struct knobs knobs = {0};
 	struct error error;
@@ -178,6 +179,7 @@ static int sweep(char **arguments)
 		is_ready = add_point(arguments, &knobs, points, i, &error);
 	if (is_ready) {
 		struct plan *plan = &points[0].comparing.plan;
+		points[0].comparing.resumed = resumed;
 		plan->knobs = &knobs;
 		plan->name = redact_text(points[0].name ? points[0].name : plan->arms[0].target.label);
 	}
@@ -189,6 +191,19 @@ static int sweep(char **arguments)
 		strings_finish(&points[i].knobs);
 	}
 	knobs_finish(&knobs);
+	return exit_code;
+}
+
+static int sweep(char **arguments)
+{
+	struct resuming resuming;
+	struct error error;
+	int exit_code = 0;
+	if (resuming_begin(&resuming, &sweep_command, arguments, &error))
+		exit_code = sweep_with(resuming_arguments(&resuming), resuming.document);
+	else
+		exit_code = output_error(&error);
+	resuming_finish(&resuming);
 	return exit_code;
 }
 
@@ -222,6 +237,7 @@ const struct command sweep_command = {
 			{"What makes a run valid", renderer_options, FIELD(comparing.plan.options)},
 			{NULL, validity_options, FIELD(comparing.plan.options)},
 			{"The verdict", verdict_options, FIELD(comparing)},
+			{NULL, resume_options, 0},
 			{"How to run them", launch_options, FIELD(comparing.plan.options)},
 			{"For a URL", web_options, FIELD(comparing.plan.options)},
 			{"VMs and other machines", remote_options, FIELD(comparing.plan.options)},

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/estimate.h"
-#include "stats/sequence.h"
 #include "stats/summary.h"
 
 /* Of the whole change. A commit with less is not all of the story. */
@@ -133,8 +132,11 @@ static double offset_from_middle(const struct search *search, const struct compa
 		offsets[count] = size == 0 ? 0 : (values[TRIED_ARM] - middle) / size;
 		count += !isnan(offsets[count]);
 	}
-	*half_width = count ? sequence_half_width(summary_deviation(offsets, count), count, search->alpha)
-	                    : INFINITY;
+	*half_width = INFINITY;
+	/* Offsets that tie would pass for certainty in fewer. */
+	if (count >= DESIGN_AMPLE_PAIRS)
+		*half_width = design_half_width(&comparison->design, summary_deviation(offsets, count), count,
+		                                search->alpha);
 	return count ? summary_mean(offsets, count) : NAN;
 }
 

@@ -8,21 +8,23 @@
 #include "analyze/compare/frame_ranges.h"
 #include "analyze/compare/knob_effects.h"
 #include "analyze/compare/scope_ranking.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/caps.h"
 #include "experiment/choices.h"
 #include "experiment/comparison_checks.h"
 #include "experiment/explain.h"
+#include "experiment/resume.h"
 #include "experiment/same_work.h"
 #include "experiment/steering.h"
+#include "experiment/stopping.h"
 
 /* Where framelab chooses the length, the default budget grows to hold so many pairs, up to this time. */
 #define PAIRS_IN_DEFAULT_BUDGET 8.5
 #define MAX_DEFAULT_BUDGET_NS (1800 * SECOND_NS)
-/* A difference in hitch time that is worth more pairs, and how much of its interval it then has to span. */
-#define SUSPECTED_HITCH_SHARE 0.02
-#define SUSPECTED_REACH 0.5
+/* Pairs may turn out this much quicker than the first. */
+#define HORIZON_MARGIN 1.3
 
 enum {
 	MAX_FAILURES_IN_A_ROW = 3,
@@ -36,7 +38,7 @@ struct tally {
 	size_t disturbed_in_a_row;
 };
 
-struct experiment {
+struct engine {
 	const struct plan *plan;
 	struct scheduler scheduler;
 	struct comparison *comparison;
@@ -44,12 +46,18 @@ struct experiment {
 	int64_t started_ns;
 	struct tally tallies[COMPARISON_MAX_ARMS];
 	size_t usable_pairs;
+	int64_t pair_ns; /* of the last usable one */
 	struct steering steering;
+	/* Of a resumed comparison. */
+	bool is_resumed, has_begun;
+	size_t earlier_pairs;
+	int64_t earlier_ns;
+	bool has_stage; /* this invocation has its place in the design */
 };
 
-static int64_t now_ns(const struct experiment *experiment)
+static int64_t now_ns(const struct engine *engine)
 {
-	const struct executor *executor = &experiment->scheduler.executor;
+	const struct executor *executor = &engine->scheduler.executor;
 	return executor->ops->now_ns(executor->self);
 }
 
@@ -59,15 +67,8 @@ static void describe_knobs(const struct plan *plan, struct comparison *compariso
 	for (size_t i = 0; plan->knobs && i < plan->knobs->count; i++) {
 		const struct knob *given = &plan->knobs->items[i];
 		struct knob *knob = ARRAY_APPEND(comparison->knobs.items, comparison->knobs.count);
-		*knob = (struct knob){string_copy(given->name),
-		                      .largest_change = NAN,
-		                      .exponent = NAN,
-		                      NAN,
-		                      NAN,
-		                      NAN,
-		                      NAN,
-		                      NAN,
-		                      NAN};
+		*knob = (struct knob){.name = string_copy(given->name)};
+		knob_clear_result(knob);
 		for (size_t v = 0; v < given->values.count; v++) {
 			AUTO_FREE char *assignment =
 				string_format("%s=%s", given->name, given->values.items[v]);
@@ -84,6 +85,8 @@ void engine_describe(const struct plan *plan, struct comparison *comparison)
 		.name = string_copy(plan->name),
 		.metric = string_copy(plan->options.metric),
 		.threshold = plan->threshold,
+		.alpha = plan->alpha > 0 ? plan->alpha : EFFECT_FAMILY_ALPHA,
+		.directory = path_absolute("."),
 		.schedule = plan->schedule == SCHEDULE_LOCKSTEP ? SCHEDULE_LOCKSTEP : SCHEDULE_RUNS,
 		.length = plan->options.length,
 		.seed = plan->seed,
@@ -104,10 +107,10 @@ void engine_describe(const struct plan *plan, struct comparison *comparison)
 	comparison_judge(comparison);
 }
 
-static void stop_early(struct experiment *experiment)
+static void stop_early(struct engine *engine)
 {
-	const struct executor *executor = &experiment->scheduler.executor;
-	experiment->comparison->stop =
+	const struct executor *executor = &engine->scheduler.executor;
+	engine->comparison->stop =
 		executor->ops->interrupted(executor->self) ? STOP_INTERRUPTED : STOP_BUDGET;
 }
 
@@ -119,23 +122,23 @@ static bool is_hopeless(const struct arm_run *run)
 }
 
 /* The arm keeps its last try that was not cut short. */
-static bool warm_up(struct experiment *experiment, size_t index, struct error *error)
+static bool warm_up(struct engine *engine, size_t index, struct error *error)
 {
-	struct comparison *comparison = experiment->comparison;
+	struct comparison *comparison = engine->comparison;
 	struct arm *arm = &comparison->arms[index];
-	struct warmup_stats *warmup_stats = &experiment->scheduler.warmup_stats;
-	const struct start_rule *start = &experiment->plan->options.start;
-	struct launch launch = {.arm = index, .length = choose_warmup_length(experiment->plan, warmup_stats)};
+	struct warmup_stats *warmup_stats = &engine->scheduler.warmup_stats;
+	const struct start_rule *start = &engine->plan->options.start;
+	struct launch launch = {.arm = index, .length = choose_warmup_length(engine->plan, warmup_stats)};
 	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
 	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
 		struct outcome outcome;
-		int64_t begin_ns = now_ns(experiment);
-		bool ok = schedule_run(&experiment->scheduler, &launch, &outcome, error);
+		int64_t begin_ns = now_ns(engine);
+		bool ok = schedule_run(&engine->scheduler, &launch, &outcome, error);
 		outcome.run.order = index + 1;
 		if (start->knows_scene)
 			outcome.scene = start->scene;
 		if (arm_run_is_valid(&outcome.run)) {
-			warmup_stats_add_run(warmup_stats, &outcome, now_ns(experiment) - begin_ns);
+			warmup_stats_add_run(warmup_stats, &outcome, now_ns(engine) - begin_ns);
 			segments_add_all(&arm->segments, &outcome.segments, NULL);
 		}
 		outcome_finish(&outcome);
@@ -145,8 +148,8 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 			*kept = outcome.run;
 		if (!ok || arm_run_is_valid(kept))
 			return ok;
-		if (scheduler_must_stop(&experiment->scheduler))
-			stop_early(experiment);
+		if (scheduler_must_stop(&engine->scheduler))
+			stop_early(engine);
 		if (comparison->stop != STOP_INTERRUPTED && !kept->abandoned &&
 		    (comparison->stop == STOP_BUDGET || tries == MAX_FAILURES_IN_A_ROW || is_hopeless(kept)))
 			check_failed_arm(comparison, index, tries, tries);
@@ -154,11 +157,11 @@ static bool warm_up(struct experiment *experiment, size_t index, struct error *e
 	return true;
 }
 
-static bool tell_observer(struct experiment *experiment, struct error *error)
+static bool tell_observer(struct engine *engine, struct error *error)
 {
-	const struct engine_observer *observer = &experiment->observer;
-	experiment->comparison->elapsed_ns = now_ns(experiment) - experiment->started_ns;
-	return !observer->on_pair || observer->on_pair(observer->self, experiment->comparison, error);
+	const struct engine_observer *observer = &engine->observer;
+	engine->comparison->elapsed_ns = engine->earlier_ns + now_ns(engine) - engine->started_ns;
+	return !observer->on_pair || observer->on_pair(observer->self, engine->comparison, error);
 }
 
 static bool has_elastic_budget(const struct plan *plan)
@@ -167,37 +170,35 @@ static bool has_elastic_budget(const struct plan *plan)
 }
 
 /* A game that loads slowly and then plays for 10 s would never get a verdict in two minutes. */
-static void extend_budget(struct experiment *experiment)
+static void extend_budget(struct engine *engine)
 {
-	int64_t *deadline_ns = &experiment->scheduler.deadline_ns;
-	if (!has_elastic_budget(experiment->plan))
+	int64_t *deadline_ns = &engine->scheduler.deadline_ns;
+	if (!has_elastic_budget(engine->plan))
 		return;
-	double needed_ns = (double)now_ns(experiment) +
-	                   PAIRS_IN_DEFAULT_BUDGET * steering_pair_ns(&experiment->steering);
-	*deadline_ns =
-		MAX(*deadline_ns,
-	            (int64_t)fmin(needed_ns, (double)(experiment->started_ns + MAX_DEFAULT_BUDGET_NS)));
+	double needed_ns =
+		(double)now_ns(engine) + PAIRS_IN_DEFAULT_BUDGET * steering_pair_ns(&engine->steering);
+	*deadline_ns = MAX(*deadline_ns,
+	                   (int64_t)fmin(needed_ns, (double)(engine->started_ns + MAX_DEFAULT_BUDGET_NS)));
 }
 
-static void settle_budget(struct experiment *experiment)
+static void settle_budget(struct engine *engine)
 {
-	const struct plan *plan = experiment->plan;
-	struct scheduler *scheduler = &experiment->scheduler;
+	const struct plan *plan = engine->plan;
+	struct scheduler *scheduler = &engine->scheduler;
 	if (has_elastic_budget(plan)) {
-		scheduler->deadline_ns = experiment->started_ns + plan->budget_ns;
-		extend_budget(experiment);
-	} else if (plan->budget_ns) {
-		steering_fit_budget(&experiment->steering,
-		                    (double)(scheduler->deadline_ns - now_ns(experiment)));
+		scheduler->deadline_ns = engine->started_ns + plan->budget_ns;
+		extend_budget(engine);
+	} else if (plan->budget_ns && !engine->is_resumed) {
+		steering_fit_budget(&engine->steering, (double)(scheduler->deadline_ns - now_ns(engine)));
 	}
 }
 
 /* Under vsync all arms advance alike, so the warm-up runs cannot show whether the play follows frames or
  * time. */
-static bool play_without_vsync(struct experiment *experiment, struct error *error)
+static bool play_without_vsync(struct engine *engine, struct error *error)
 {
-	struct scheduler *scheduler = &experiment->scheduler;
-	struct length length = choose_warmup_length(experiment->plan, &scheduler->warmup_stats);
+	struct scheduler *scheduler = &engine->scheduler;
+	struct length length = choose_warmup_length(engine->plan, &scheduler->warmup_stats);
 	bool ok = true;
 	length.lookahead_ns = 0;
 	for (size_t arm = 0; ok && arm < scheduler->warmup_stats.count && !scheduler_must_stop(scheduler);
@@ -214,29 +215,40 @@ static bool play_without_vsync(struct experiment *experiment, struct error *erro
 	return ok;
 }
 
-static bool prepare_pairs(struct experiment *experiment, struct error *error)
+static bool restore_pairs(struct engine *engine, struct error *error)
 {
-	struct comparison *comparison = experiment->comparison;
+	if (!resume_warm_up(engine->plan, &engine->scheduler, error))
+		return false;
+	engine->has_begun = true;
+	steering_restore(&engine->steering);
+	settle_budget(engine);
+	comparison_judge(engine->comparison);
+	return tell_observer(engine, error);
+}
+
+static bool prepare_pairs(struct engine *engine, struct error *error)
+{
+	struct comparison *comparison = engine->comparison;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (scheduler_must_stop(&experiment->scheduler))
-			stop_early(experiment);
-		else if (!warm_up(experiment, arm, error))
+		if (scheduler_must_stop(&engine->scheduler))
+			stop_early(engine);
+		else if (!warm_up(engine, arm, error))
 			return false;
 		if (comparison->stop != STOP_UNFINISHED)
 			return true;
 	}
-	warmup_stats_reconcile(&experiment->scheduler.warmup_stats);
-	steering_choose_length(&experiment->steering);
-	if (experiment->plan->looks_past_caps && !caps_settle(&experiment->scheduler, error))
+	warmup_stats_reconcile(&engine->scheduler.warmup_stats);
+	steering_choose_length(&engine->steering);
+	if (engine->plan->looks_past_caps && !caps_settle(&engine->scheduler, error))
 		return false;
-	if (comparison->cap.remedy == CAP_REMEDY_NO_VSYNC && chooses_length(experiment->plan) &&
-	    !play_without_vsync(experiment, error))
+	if (comparison->cap.remedy == CAP_REMEDY_NO_VSYNC && chooses_length(engine->plan) &&
+	    !play_without_vsync(engine, error))
 		return false;
 	/* Without vsync, the frames may now be far shorter. */
-	steering_choose_length(&experiment->steering);
-	steering_choose_schedule(&experiment->steering);
-	settle_budget(experiment);
-	return comparison->stop != STOP_UNFINISHED || tell_observer(experiment, error);
+	steering_choose_length(&engine->steering);
+	steering_choose_schedule(&engine->steering);
+	settle_budget(engine);
+	return comparison->stop != STOP_UNFINISHED || tell_observer(engine, error);
 }
 
 /* Whether each arm was run to its end, or one failed, which makes a dropped pair. */
@@ -252,16 +264,16 @@ static bool pair_counts(const struct comparison *comparison, size_t pair)
 	return valid == comparison->arm_count || failed > 0;
 }
 
-static void count_failures(struct experiment *experiment, size_t pair)
+static void count_failures(struct engine *engine, size_t pair)
 {
-	struct comparison *comparison = experiment->comparison;
+	struct comparison *comparison = engine->comparison;
 	bool may_fall_back =
-		comparison->schedule == SCHEDULE_LOCKSTEP && experiment->plan->schedule == SCHEDULE_AUTO;
+		comparison->schedule == SCHEDULE_LOCKSTEP && engine->plan->schedule == SCHEDULE_AUTO;
 	size_t culprit = SIZE_MAX;
 	bool any_pair_whole = false;
 	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
 		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
-		struct tally *tally = &experiment->tallies[arm];
+		struct tally *tally = &engine->tallies[arm];
 		if (!run || run->abandoned)
 			continue;
 		tally->disturbed_in_a_row =
@@ -288,140 +300,254 @@ static void count_failures(struct experiment *experiment, size_t pair)
 	AUTO_FREE char *reason =
 		may_fall_back && keeps_failing ? check_lockstep_failure(comparison, pair) : NULL;
 	if (reason)
-		steering_give_up_lockstep(&experiment->steering, reason);
+		steering_give_up_lockstep(&engine->steering, reason);
 	else if (culprit != SIZE_MAX)
-		check_failed_arm(comparison, culprit, experiment->tallies[culprit].failures,
-		                 experiment->tallies[culprit].runs);
+		check_failed_arm(comparison, culprit, engine->tallies[culprit].failures,
+		                 engine->tallies[culprit].runs);
 }
 
-static bool has_all_pairs(const struct experiment *experiment)
+static bool has_all_pairs(const struct engine *engine)
 {
-	const struct comparison *comparison = experiment->comparison;
-	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
-		if (comparison->effects[i].pairs < experiment->plan->pairs)
-			return false;
-	}
-	return experiment->plan->pairs > 0;
+	uint64_t wanted = engine->plan->pairs;
+	return wanted > 0 && comparison_fewest_pairs(engine->comparison) >= engine->earlier_pairs + wanted;
 }
 
-static bool has_time_for_pair(const struct experiment *experiment)
+static struct design_stage *stage_of(struct engine *engine)
 {
-	int64_t usual_ns = experiment->usable_pairs
-	                           ? experiment->comparison->pairs_elapsed_ns /
-	                                     (int64_t)(experiment->comparison->last_pair + 1 -
-	                                               experiment->comparison->first_pair)
-	                           : 0;
-	return !scheduler_must_stop(&experiment->scheduler) &&
-	       usual_ns <= experiment->scheduler.deadline_ns - now_ns(experiment);
+	struct design *design = &engine->comparison->design;
+	return &design->stages[design->stage_count - 1];
+}
+
+/* How many more pairs there may be. Too many costs the intervals little, and too few would leave time unused.
+ */
+static size_t count_pairs_to_come(const struct engine *engine, double pair_ns)
+{
+	const struct plan *plan = engine->plan;
+	if (plan->pairs)
+		return plan->pairs - 1;
+	if (!plan->budget_ns)
+		return (plan->max_pairs ? plan->max_pairs : PLAN_MAX_OPEN_PAIRS) - 1;
+	double shortest_ns = steering_shortest_pair_ns(&engine->steering);
+	if (!(shortest_ns > 0) || pair_ns < shortest_ns)
+		shortest_ns = pair_ns;
+	double left_ns = fmax((double)(engine->scheduler.deadline_ns - now_ns(engine)), 0);
+	return (size_t)fmin(ceil(HORIZON_MARGIN * left_ns / shortest_ns) + 1, PLAN_MAX_PAIRS);
+}
+
+/* It waits for the first pair, which shows what one costs, and which gives no interval yet. */
+static void begin_stage(struct engine *engine, double pair_ns)
+{
+	engine->has_stage = true;
+	engine->comparison->design.stage_count++;
+	*stage_of(engine) = (struct design_stage){
+		.earlier_pairs = engine->earlier_pairs,
+		.horizon = engine->earlier_pairs + 1 + count_pairs_to_come(engine, pair_ns),
+		.is_fixed = engine->plan->pairs > 0,
+	};
+	/* An arm that keeps its runs gets ahead of one that loses some. */
+	if (engine->plan->pairs && engine->comparison->arm_count > 2)
+		stage_of(engine)->horizon += engine->plan->pairs + MANY_FAILURES;
+}
+
+static bool has_reached_horizon(struct engine *engine)
+{
+	if (!engine->has_stage || engine->plan->pairs)
+		return false;
+	return engine->earlier_pairs + engine->usable_pairs >= stage_of(engine)->horizon;
+}
+
+static bool has_time_for_pair(const struct engine *engine)
+{
+	int64_t usual_ns = engine->usable_pairs ? engine->pair_ns : 0;
+	return !scheduler_must_stop(&engine->scheduler) &&
+	       usual_ns <= engine->scheduler.deadline_ns - now_ns(engine);
 }
 
 /* After a change of schedule. */
-static void count_anew(struct experiment *experiment)
+static void count_anew(struct engine *engine)
 {
-	experiment->usable_pairs = 0;
-	memset(experiment->tallies, 0, sizeof(experiment->tallies));
-	extend_budget(experiment);
+	engine->usable_pairs = engine->earlier_pairs = 0;
+	engine->has_stage = false;
+	memset(engine->tallies, 0, sizeof(engine->tallies));
+	extend_budget(engine);
 }
 
-/* Whether an arm seems to stutter much more or less than the first, although that is not sure yet. */
-static bool suspects_stutter(const struct comparison *comparison)
+static bool is_settled(const struct engine *engine, bool is_clear)
 {
-	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		struct effect hitches =
-			comparison_effect(comparison, arm, METRIC_HITCH_SHARE,
-		                          EFFECT_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
-		double reach = hitches.difference_high - hitches.difference;
-		if (!effect_shows_stutter(&hitches) &&
-		    fabs(hitches.difference) >= fmax(SUSPECTED_HITCH_SHARE, SUSPECTED_REACH * reach))
-			return true;
-	}
-	return false;
-}
-
-static bool is_settled(const struct experiment *experiment, bool is_clear)
-{
-	const struct stop_rule *stop_rule = &experiment->plan->stop_rule;
-	const struct comparison *comparison = experiment->comparison;
-	if (stop_rule->is_settled ? !stop_rule->is_settled(stop_rule->self, comparison)
-	                          : !is_clear || suspects_stutter(comparison))
+	if (!stopping_has_answer(engine->plan, engine->comparison, is_clear))
 		return false;
-	if (comparison->schedule == SCHEDULE_RUNS)
-		return !experiment->scheduler.is_mid_block;
-	return !steering_is_in_doubt(&experiment->steering);
+	if (engine->comparison->schedule == SCHEDULE_RUNS)
+		return !engine->scheduler.is_mid_block;
+	return !steering_is_in_doubt(&engine->steering);
 }
 
-static bool run_pair(struct experiment *experiment, struct error *error)
+static bool run_pair(struct engine *engine, struct error *error)
 {
-	struct comparison *comparison = experiment->comparison;
+	struct comparison *comparison = engine->comparison;
 	size_t pair = comparison->last_pair + 1;
-	int64_t begin_ns = now_ns(experiment);
-	if (!schedule_pair(&experiment->scheduler, pair, error))
+	int64_t begin_ns = now_ns(engine);
+	if (!schedule_pair(&engine->scheduler, pair, error))
 		return false;
 	if (!pair_counts(comparison, pair)) {
-		stop_early(experiment);
+		stop_early(engine);
 		return true;
 	}
 	comparison->last_pair = pair;
-	comparison->pairs_elapsed_ns += now_ns(experiment) - begin_ns;
-	experiment->usable_pairs += pair_is_usable(comparison, pair);
-	count_failures(experiment, pair);
-	steering_check_pair(&experiment->steering, pair);
+	int64_t pair_ns = now_ns(engine) - begin_ns;
+	comparison->pairs_elapsed_ns += pair_ns;
+	if (pair_is_usable(comparison, pair)) {
+		engine->usable_pairs++;
+		engine->pair_ns = pair_ns;
+	}
+	count_failures(engine, pair);
+	steering_check_pair(&engine->steering, pair);
 	if (comparison->first_pair > pair)
-		count_anew(experiment);
+		count_anew(engine);
+	if (!engine->has_stage && engine->usable_pairs > 0)
+		begin_stage(engine, (double)pair_ns);
+	if (engine->has_stage)
+		stage_of(engine)->last_look = engine->earlier_pairs + engine->usable_pairs;
 	bool is_clear = comparison_judge(comparison);
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
-	is_clear = is_settled(experiment, is_clear);
-	if (has_all_pairs(experiment))
+	is_clear = is_settled(engine, is_clear);
+	if (has_all_pairs(engine))
 		comparison->stop = STOP_PAIRS;
-	else if (is_clear && !experiment->plan->pairs)
+	else if (is_clear && !engine->plan->pairs)
 		comparison->stop = STOP_CLEAR;
-	return tell_observer(experiment, error);
+	else if (has_reached_horizon(engine))
+		comparison->stop = STOP_BUDGET;
+	return tell_observer(engine, error);
 }
 
-bool engine_run(const struct plan *plan, struct executor executor, struct engine_observer observer,
-                struct comparison *comparison, struct error *error)
+struct engine *engine_create(const struct plan *plan, struct executor executor,
+                             struct engine_observer observer, struct comparison *comparison)
 {
-	engine_describe(plan, comparison);
-	struct experiment experiment = {
+	struct engine *engine = memory_zeroed(1, sizeof(*engine));
+	*engine = (struct engine){
 		.plan = plan,
-		.scheduler = {executor, comparison, {plan->seed}, INT64_MAX, plan->is_strict},
+		.scheduler = {.executor = executor,
+	                      .comparison = comparison,
+	                      .random = {plan->seed + comparison->last_pair},
+	                      .deadline_ns = INT64_MAX,
+	                      .is_strict = plan->is_strict,
+	                      .state = &comparison->schedule_state},
 		.comparison = comparison,
 		.observer = observer,
 		.started_ns = executor.ops->now_ns(executor.self),
-		.steering = {.plan = plan, .scheduler = &experiment.scheduler},
+		.steering = {.plan = plan,
+	                     .scheduler = &engine->scheduler,
+	                     .state = &comparison->schedule_state},
+		.is_resumed = comparison->design.stage_count > 0,
+		.earlier_ns = comparison->elapsed_ns,
 	};
-	if (has_elastic_budget(plan))
-		experiment.scheduler.deadline_ns = experiment.started_ns + MAX_DEFAULT_BUDGET_NS;
-	else if (plan->budget_ns)
-		experiment.scheduler.deadline_ns = experiment.started_ns + plan->budget_ns;
-	bool ok = prepare_pairs(&experiment, error);
-	while (ok && comparison->stop == STOP_UNFINISHED) {
-		if (has_time_for_pair(&experiment))
-			ok = run_pair(&experiment, error);
-		else
-			stop_early(&experiment);
+	if (engine->is_resumed) {
+		resume_reopen(plan, comparison);
+		engine->earlier_pairs = design_count_pairs(&comparison->design);
 	}
-	comparison->elapsed_ns = now_ns(&experiment) - experiment.started_ns;
-	if (ok && plan->explains && comparison->stop != STOP_FAILED && comparison->last_pair > 0)
-		ok = explain_run(&experiment.scheduler, error);
-	if (ok && comparison->stop != STOP_FAILED && executor.ops->compare_images)
-		ok = executor.ops->compare_images(executor.self, comparison, error);
-	if (!ok && error->kind == ERROR_INTERRUPTED)
-		comparison->stop = STOP_INTERRUPTED;
-	else if (!ok)
-		check_error(comparison, error);
+	if (has_elastic_budget(plan))
+		engine->scheduler.deadline_ns = engine->started_ns + MAX_DEFAULT_BUDGET_NS;
+	else if (plan->budget_ns)
+		engine->scheduler.deadline_ns = engine->started_ns + plan->budget_ns;
+	return engine;
+}
+
+bool engine_warm_up(struct engine *engine, struct error *error)
+{
+	return engine->is_resumed ? restore_pairs(engine, error) : prepare_pairs(engine, error);
+}
+
+bool engine_has_begun(const struct engine *engine)
+{
+	return !engine->is_resumed || engine->has_begun;
+}
+
+bool engine_step(struct engine *engine, struct error *error)
+{
+	const struct comparison *comparison = engine->comparison;
+	do {
+		if (!has_time_for_pair(engine))
+			stop_early(engine);
+		else if (!run_pair(engine, error))
+			return false;
+	} while (comparison->stop == STOP_UNFINISHED && comparison->schedule == SCHEDULE_RUNS &&
+	         engine->scheduler.is_mid_block);
+	return true;
+}
+
+/* Only an end that the data had no say in may spend the rest of the stage's alpha. */
+static void end_stage(struct engine *engine)
+{
+	struct comparison *comparison = engine->comparison;
+	if (comparison->stop == STOP_UNFINISHED)
+		stop_early(engine);
+	else if (engine->has_stage && (comparison->stop == STOP_BUDGET || comparison->stop == STOP_PAIRS))
+		stage_of(engine)->has_ended = true;
+}
+
+static bool look_closer(struct engine *engine, struct error *error)
+{
+	const struct executor *executor = &engine->scheduler.executor;
+	struct comparison *comparison = engine->comparison;
+	if (comparison->stop == STOP_FAILED)
+		return true;
+	if (engine->plan->explains && comparison->last_pair > 0 && !explain_run(&engine->scheduler, error))
+		return false;
+	return !executor->ops->compare_images ||
+	       executor->ops->compare_images(executor->self, comparison, error);
+}
+
+static void judge_all(struct engine *engine)
+{
+	struct comparison *comparison = engine->comparison;
 	comparison_judge(comparison);
-	steering_conclude(&experiment.steering);
-	if (!plan->stop_rule.is_settled)
+	steering_conclude(&engine->steering);
+	if (!engine->plan->stop_rule.is_settled)
 		comparison_judge_others(comparison);
 	if (comparison->stop != STOP_FAILED) {
 		comparison_rank_scopes(comparison);
 		comparison_locate(comparison);
 		comparison_judge_knobs(comparison);
-		same_work_check_invariants(plan, comparison);
+		same_work_check_invariants(engine->plan, comparison);
 	}
 	check_comparison(comparison);
-	warmup_stats_finish(&experiment.scheduler.warmup_stats);
-	return ok || error->kind == ERROR_INTERRUPTED;
+}
+
+bool engine_conclude(struct engine *engine, bool ok, struct error *error)
+{
+	struct comparison *comparison = engine->comparison;
+	if (engine_has_begun(engine)) {
+		if (ok)
+			end_stage(engine);
+		comparison->elapsed_ns = engine->earlier_ns + now_ns(engine) - engine->started_ns;
+		ok = ok && look_closer(engine, error);
+		if (!ok && error->kind == ERROR_INTERRUPTED)
+			comparison->stop = STOP_INTERRUPTED;
+		else if (!ok)
+			check_error(comparison, error);
+		judge_all(engine);
+		ok = ok || error->kind == ERROR_INTERRUPTED;
+	}
+	warmup_stats_finish(&engine->scheduler.warmup_stats);
+	free(engine);
+	return ok;
+}
+
+bool engine_resume(const struct plan *plan, struct executor executor, struct engine_observer observer,
+                   struct comparison *comparison, bool *has_begun, struct error *error)
+{
+	struct engine *engine = engine_create(plan, executor, observer, comparison);
+	bool ok = engine_warm_up(engine, error);
+	*has_begun = engine_has_begun(engine);
+	while (ok && comparison->stop == STOP_UNFINISHED)
+		ok = engine_step(engine, error);
+	return engine_conclude(engine, ok, error);
+}
+
+bool engine_run(const struct plan *plan, struct executor executor, struct engine_observer observer,
+                struct comparison *comparison, struct error *error)
+{
+	bool has_begun = false;
+	engine_describe(plan, comparison);
+	return engine_resume(plan, executor, observer, comparison, &has_begun, error);
 }

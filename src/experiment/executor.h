@@ -11,8 +11,9 @@
 
 struct launch {
 	size_t arm;
-	size_t pair; /* 0 for the warm-up */
-	size_t slot; /* runs that are alive together have different ones, and so different displays */
+	size_t pair;        /* 0 for the warm-up */
+	size_t resumptions; /* of the comparison, for a warm-up run */
+	size_t slot;        /* runs that are alive together have different ones, and so different displays */
 	struct length length;
 	bool parks;
 	uint64_t settling_frames;

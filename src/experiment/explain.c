@@ -32,7 +32,7 @@ static struct length length_for_probes(const struct scheduler *scheduler)
 {
 	if (!scheduler->length.lenient || scheduler->play_ns <= MAX_PROBED_NS)
 		return scheduler->length;
-	return length_shorten(&scheduler->length, &scheduler->warmup_stats, scheduler->by_frames,
+	return length_shorten(&scheduler->length, &scheduler->warmup_stats, scheduler->state->by_frames,
 	                      MAX_PROBED_NS / scheduler->play_ns);
 }
 

@@ -92,6 +92,9 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 	const char *purpose = launch_is_warmup(&arm->launch) ? "warmup" : arm->launch.purpose;
 	if (arm->launch.pair)
 		arm->relative_folder = string_format("runs/%s-%zu", arm->file_name, arm->launch.pair);
+	else if (arm->launch.resumptions)
+		arm->relative_folder =
+			string_format("runs/%s-warmup-%zu", arm->file_name, arm->launch.resumptions + 1);
 	else
 		arm->relative_folder =
 			string_format("runs/%s-%s", arm->file_name, purpose ? purpose : probes);

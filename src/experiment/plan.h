@@ -6,6 +6,7 @@
 #include "process/target.h"
 
 #define PLAN_MAX_PAIRS 100000
+#define PLAN_MAX_OPEN_PAIRS 1000
 #define PLAN_DEFAULT_THRESHOLD 0.02
 #define PLAN_DEFAULT_BUDGET_NS (120 * SECOND_NS)
 
@@ -40,8 +41,10 @@ struct plan {
 	bool until_exit;
 	bool is_strict; /* a disturbed host drops whole-run pairs */
 	double threshold;
+	double alpha; /* 0: the usual 5% */
 	enum schedule schedule;
 	uint64_t pairs;          /* 0: stop when the answer is clear */
+	uint64_t max_pairs;      /* where neither that nor a budget bounds them; 0: PLAN_MAX_OPEN_PAIRS */
 	int64_t budget_ns;       /* 0: none */
 	bool has_default_budget; /* which grows where a few pairs need more */
 	bool looks_past_caps;    /* arms on a frame cap are compared by their cost */

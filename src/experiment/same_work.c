@@ -232,7 +232,7 @@ bool same_work_compare_images(const struct plan *plan, const char *folder, struc
 
 static void check_invariant(const struct invariant *rule, size_t arm, struct comparison *comparison)
 {
-	struct effect effect = comparison_effect(comparison, arm, rule->metric, EFFECT_FAMILY_ALPHA);
+	struct effect effect = comparison_effect(comparison, arm, rule->metric, comparison->alpha);
 	if (effect.pairs == 0)
 		return;
 	double allowed = rule->tolerance * (rule->is_share ? fabs(effect.baseline_mean) : 1);

@@ -40,7 +40,7 @@ struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, str
 		.arm = arm,
 		.length = length,
 		.scene = &scheduler->warmup_stats.arms[arm].scene,
-		.slices_by_frames = scheduler->by_frames,
+		.slices_by_frames = scheduler->state->by_frames,
 		.disable_vsync = scheduler->comparison->cap.disable_vsync,
 		.delay_ns = scheduler->comparison->cap.delay_ns,
 		.judges_busy_time = scheduler->comparison->cap.remedy == CAP_REMEDY_BUSY_TIME,
@@ -213,7 +213,7 @@ static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, d
 {
 	double scale = 1;
 	double frame_ns = scheduler->warmup_stats.arms[arm].frame_ns;
-	if (!scheduler->by_frames && frame_ns > 0)
+	if (!scheduler->state->by_frames && frame_ns > 0)
 		scale = warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns / frame_ns;
 	struct turn_size size = {.discarded = (uint64_t)round(discarded * scale)};
 	size.frames = size.discarded;
@@ -241,14 +241,14 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	checks.frames[TURN_STRETCH] =
 		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames / scenes);
 	/* One that is measured takes nothing from a scene. */
-	if (scheduler->measures_checks && CHECK_FACTOR * usual <= frames / 2)
+	if (scheduler->state->measures_checks && CHECK_FACTOR * usual <= frames / 2)
 		checks.frames[TURN_STRETCH] = fmax(checks.frames[TURN_STRETCH], CHECK_FACTOR * usual);
 	checks.frames[TURN_LONG] =
 		fmin((double)scheduler->long_turn.frames, LONG_TURN_SHARE * checks.frames[TURN_STRETCH]);
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
 		if (checks.frames[kind] < CHECK_FACTOR * usual)
 			checks.frames[kind] = 0;
-		if (!adds_discarded || scheduler->measures_checks)
+		if (!adds_discarded || scheduler->state->measures_checks)
 			frames -= checks.frames[kind];
 	}
 	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++)
@@ -294,7 +294,7 @@ static bool take_check(struct scheduler *scheduler, enum turn_kind kind, double 
 {
 	const struct comparison *comparison = scheduler->comparison;
 	double measured = 0;
-	if (scheduler->measures_checks)
+	if (scheduler->state->measures_checks)
 		measured = frames * (double)comparison->turn_frames /
 		           (double)(comparison->settling_frames + comparison->turn_frames);
 	return take_round(scheduler, kind, measured, frames - measured, states, error);

@@ -10,6 +10,7 @@ struct scheduler {
 	struct random random;
 	int64_t deadline_ns;
 	bool is_strict;
+	struct schedule_state *state;      /* the comparison's */
 	size_t order[COMPARISON_MAX_ARMS]; /* the arms, as they are launched */
 	size_t slots[COMPARISON_MAX_ARMS]; /* by arm */
 	bool is_mid_block;                 /* the mirror image of the last pair is still to come */
@@ -18,9 +19,7 @@ struct scheduler {
 	struct warmup_stats warmup_stats;
 	struct length length; /* of the next pair */
 	double play_ns;       /* how long its slowest arm will play */
-	bool by_frames;       /* all arms draw the same frames; otherwise they play for the same time */
 	struct turn_size long_turn;
-	bool measures_checks; /* the turns that check the usual ones count towards the verdict too */
 	/* By arm, of the last pair. */
 	struct turn_sums turns[COMPARISON_MAX_ARMS];
 	struct play_slices slices[COMPARISON_MAX_ARMS];

@@ -24,6 +24,11 @@ enum {
 	MAX_SHORTENED_SLICES = PLAY_SLICES / 2
 };
 
+static bool is_shortened(const struct steering *steering)
+{
+	return steering->state->play_share > 0;
+}
+
 static void set_length(struct steering *steering, struct length length)
 {
 	struct scheduler *scheduler = steering->scheduler;
@@ -36,7 +41,7 @@ void steering_choose_length(struct steering *steering)
 	struct scheduler *scheduler = steering->scheduler;
 	struct length length = choose_length(steering->plan, &scheduler->warmup_stats);
 	scheduler->comparison->length = length;
-	scheduler->by_frames =
+	scheduler->state->by_frames =
 		length.frames > 0 || choose_by_frames(steering->plan, &scheduler->warmup_stats);
 	set_length(steering, length);
 }
@@ -57,12 +62,14 @@ static void begin_anew(struct steering *steering)
 	comparison->pairs_elapsed_ns = 0;
 	scheduler->is_mid_block = scheduler->repeats_order = false;
 	memset(scheduler->queue_depths, 0, sizeof(scheduler->queue_depths));
-	memset(steering->checks, 0, sizeof(steering->checks));
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		comparison->arms[arm].checks = (struct turn_checks){0};
+	design_drop_pairs(&comparison->design);
 	memset(steering->steadiness, 0, sizeof(steering->steadiness));
-	steering->fitted_slices = 0;
-	if (steering->is_shortened)
+	steering->state->fitted_slices = 0;
+	if (is_shortened(steering))
 		set_length(steering, comparison->length);
-	steering->is_shortened = false;
+	steering->state->play_share = 0;
 }
 
 void steering_give_up_lockstep(struct steering *steering, const char *reason)
@@ -119,8 +126,8 @@ static void take_turns_of(struct steering *steering, struct turn_size turn)
 	 * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though,
 	 * where the change depends on the place in the play.
 	 */
-	scheduler->measures_checks =
-		steering->has_long_turns || (scheduler->comparison->length.lenient &&
+	scheduler->state->measures_checks = steering->state->has_long_turns ||
+	                                    (scheduler->comparison->length.lenient &&
 	                                     !seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2));
 	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
 		steering_give_up_lockstep(steering, drawback);
@@ -172,9 +179,9 @@ void steering_choose_schedule(struct steering *steering)
 		note_queueing(steering, pressure);
 	bool hitches = hitch_share >= HITCHING_SHARE && scheduler->comparison->length.lenient;
 	scheduler->long_turn = choose_long_turns(plan, warmup_stats);
-	steering->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
-	take_turns_of(steering, steering->has_long_turns ? scheduler->long_turn
-	                                                 : choose_short_turns(plan, warmup_stats));
+	steering->state->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
+	take_turns_of(steering, steering->state->has_long_turns ? scheduler->long_turn
+	                                                        : choose_short_turns(plan, warmup_stats));
 }
 
 static double launches_ns(const struct warmup_stats *warmup_stats)
@@ -197,7 +204,7 @@ static bool may_shorten(const struct steering *steering)
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const char *metric = steering->plan->options.metric;
 	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
-	if (steering->is_shortened || !comparison->length.lenient || comparison->length.min_presents ||
+	if (is_shortened(steering) || !comparison->length.lenient || comparison->length.min_presents ||
 	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
 	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, METRIC_FRAMES_FPS)))
 		return false;
@@ -212,8 +219,34 @@ static void shorten(struct steering *steering, double share)
 {
 	struct scheduler *scheduler = steering->scheduler;
 	set_length(steering, length_shorten(&scheduler->comparison->length, &scheduler->warmup_stats,
-	                                    scheduler->by_frames, share));
-	steering->is_shortened = true;
+	                                    scheduler->state->by_frames, share));
+	steering->state->play_share = share;
+}
+
+void steering_restore(struct steering *steering)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	const struct comparison *comparison = scheduler->comparison;
+	struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
+	/* The new warm-up runs were under the cap that the pairs have left behind. */
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		double frame_ns = comparison_mean(comparison, arm, METRIC_DEFAULT);
+		if (frame_ns > 0)
+			warmup_stats->arms[arm].frame_ns = frame_ns;
+	}
+	scheduler->long_turn = choose_long_turns(steering->plan, warmup_stats);
+	set_length(steering, comparison->length);
+	if (is_shortened(steering))
+		shorten(steering, steering->state->play_share);
+}
+
+double steering_shortest_pair_ns(const struct steering *steering)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	double play_ns = scheduler->play_ns;
+	if (may_shorten(steering))
+		play_ns = fmin(play_ns, MIN_SHORTENED_NS);
+	return launches_ns(&scheduler->warmup_stats) + play_ns * (double)scheduler->warmup_stats.count;
 }
 
 void steering_fit_budget(struct steering *steering, double left_ns)
@@ -229,7 +262,7 @@ void steering_fit_budget(struct steering *steering, double left_ns)
 	size_t slices = (size_t)ceil(share * PLAY_SLICES);
 	if (!seemed_steady(warmup_stats, slices))
 		return;
-	steering->fitted_slices = slices;
+	steering->state->fitted_slices = slices;
 	shorten(steering, share);
 }
 
@@ -279,7 +312,7 @@ static bool check_queue_depths(struct steering *steering)
 static char *describe_check(const struct steering *steering, size_t arm, struct check_result result)
 {
 	return string_format("%s turns showed a change of %s in %s, and %s showed %s",
-	                     steering->has_long_turns ? "long" : "short",
+	                     steering->state->has_long_turns ? "long" : "short",
 	                     format_signed_percent(result.measured).text,
 	                     steering->scheduler->comparison->arms[arm].name, turn_check_names[result.check],
 	                     format_signed_percent(result.other).text);
@@ -290,12 +323,13 @@ static bool check_turn_checks(struct steering *steering)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		struct check_result result = turn_checks_judge(&steering->checks[arm], comparison->threshold,
-		                                               steering->has_long_turns);
+		struct check_result result =
+			turn_checks_judge(&comparison->arms[arm].checks, comparison->threshold,
+		                          steering->state->has_long_turns);
 		if (result.agreement != AGREEMENT_BROKEN)
 			continue;
 		AUTO_FREE char *reason = describe_check(steering, arm, result);
-		if (steering->has_long_turns || has_stated_turns(steering->plan)) {
+		if (steering->state->has_long_turns || has_stated_turns(steering->plan)) {
 			steering_give_up_lockstep(steering, reason);
 			return false;
 		}
@@ -303,7 +337,7 @@ static bool check_turn_checks(struct steering *steering)
 		                          "The comparison began again with long turns, because %s.", reason),
 		             "The verdict comes from the later pairs alone.");
 		begin_anew(steering);
-		steering->has_long_turns = true;
+		steering->state->has_long_turns = true;
 		take_turns_of(steering, steering->scheduler->long_turn);
 		return false;
 	}
@@ -313,15 +347,15 @@ static bool check_turn_checks(struct steering *steering)
 void steering_check_pair(struct steering *steering, size_t pair)
 {
 	const struct scheduler *scheduler = steering->scheduler;
-	const struct comparison *comparison = scheduler->comparison;
+	struct comparison *comparison = scheduler->comparison;
 	if (comparison->stop != STOP_UNFINISHED || pair < comparison->first_pair)
 		return;
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (!arm_run_is_valid(arm_find_run(&comparison->arms[0], pair)) ||
 		    !arm_run_is_valid(arm_find_run(&comparison->arms[arm], pair)))
 			continue;
-		turn_checks_add(&steering->checks[arm], &scheduler->turns[0], &scheduler->turns[arm]);
-		if (!steering->is_shortened)
+		turn_checks_add(&comparison->arms[arm].checks, &scheduler->turns[0], &scheduler->turns[arm]);
+		if (!is_shortened(steering))
 			steadiness_add(&steering->steadiness[arm], &scheduler->slices[0],
 			               &scheduler->slices[arm]);
 	}
@@ -361,7 +395,8 @@ static bool is_contested(const struct steering *steering, size_t arm, struct che
 {
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const struct effect *effect = &comparison->effects[arm - 1];
-	*result = turn_checks_judge(&steering->checks[arm], comparison->threshold, steering->has_long_turns);
+	*result = turn_checks_judge(&comparison->arms[arm].checks, comparison->threshold,
+	                            steering->state->has_long_turns);
 	double other = change_of_check(comparison, arm, result);
 	return is_about_checked_time(comparison) && result->agreement != AGREEMENT_HOLDS &&
 	       (other < effect->low || other > effect->high);
@@ -394,10 +429,10 @@ static void widen_to_whole_play(const struct steering *steering, size_t arm)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
 	struct effect *effect = &comparison->effects[arm - 1];
-	if (!steering->fitted_slices)
+	if (!steering->state->fitted_slices)
 		return;
 	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->warmup_stats, arm);
-	double departure = steadiness.departures[steering->fitted_slices];
+	double departure = steadiness.departures[steering->state->fitted_slices];
 	if (is_about_rate(comparison))
 		departure = -departure;
 	double change = (1 + effect->change) * exp(-departure) - 1;
@@ -440,13 +475,13 @@ static struct coverage coverage_of(const struct steering *steering)
 	}
 	if (!coverage.play_ns)
 		return coverage;
-	if (steering->is_shortened && shortest_ns < (double)coverage.play_ns * MAX_SHORTENED_SHARE)
+	if (is_shortened(steering) && shortest_ns < (double)coverage.play_ns * MAX_SHORTENED_SHARE)
 		coverage.shortened_ns = (int64_t)shortest_ns;
 	if (first->segments.count > 0 && !first->segments.items[0].is_measured &&
 	    first->segments.items[0].kind == SEGMENT_LOADING)
 		coverage.load_ns = (int64_t)fmax(comparison_mean(comparison, 0, METRIC_LOAD), 0);
 	coverage.is_whole =
-		!length_is_limited(&comparison->length) && (!steering->is_shortened || coverage.shortened_ns);
+		!length_is_limited(&comparison->length) && (!is_shortened(steering) || coverage.shortened_ns);
 	return coverage;
 }
 

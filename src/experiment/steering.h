@@ -15,19 +15,18 @@
 struct steering {
 	const struct plan *plan;
 	struct scheduler *scheduler;
-	bool has_long_turns;
-	bool is_shortened;
-	/* By arm, over the pairs that count. */
-	struct turn_checks checks[COMPARISON_MAX_ARMS];
-	struct steadiness steadiness[COMPARISON_MAX_ARMS];
-	/* Where a budget cut the pairs short: the log ratio in that part of the warm-up runs, less that in
-	 * all. */
-	size_t fitted_slices; /* of the play, if the budget pays for no more; otherwise 0 */
+	struct schedule_state *state; /* the comparison's */
+	struct steadiness
+		steadiness[COMPARISON_MAX_ARMS]; /* by arm, over the pairs of full length that count */
 };
 
 /* After the warm-up runs: the length, and then the schedule. */
 void steering_choose_length(struct steering *steering);
 void steering_choose_schedule(struct steering *steering);
+/* In place of those two, for a comparison that is resumed: goes on as it had got to. */
+void steering_restore(struct steering *steering);
+/* How long the pairs may become at their shortest. */
+double steering_shortest_pair_ns(const struct steering *steering);
 /* How long the next pair should take. */
 double steering_pair_ns(const struct steering *steering);
 /* Shortens the pairs so that a verdict fits in that time, if the warm-up runs looked steady. */

@@ -69,13 +69,18 @@ void turn_checks_add(struct turn_checks *checks, const struct turn_sums *baselin
 static enum agreement agreement_of(const struct running_sum *departures, double tolerance)
 {
 	double count = departures->count;
-	if (count < MIN_PAIRS || fabs(departures->sum / count) <= tolerance)
+	if (count == 0 || fabs(departures->sum / count) <= tolerance)
 		return AGREEMENT_HOLDS;
+	if (count < MIN_PAIRS)
+		return AGREEMENT_DOUBTFUL;
 	double mean = departures->sum / count;
 	double error = sqrt(fmax(departures->squares - mean * departures->sum, 0) / (count - 1) / count);
 	if (fabs(mean) > error * (BROKEN_ERRORS + EARLY_ERRORS / (count - 2)))
 		return AGREEMENT_BROKEN;
-	return fabs(mean) > error * DOUBTFUL_ERRORS ? AGREEMENT_DOUBTFUL : AGREEMENT_HOLDS;
+	/* A few pairs cannot show that a departure is chance, so it stands until there are more. */
+	if (count < DESIGN_AMPLE_PAIRS || fabs(mean) > error * DOUBTFUL_ERRORS)
+		return AGREEMENT_DOUBTFUL;
+	return AGREEMENT_HOLDS;
 }
 
 struct check_result turn_checks_judge(const struct turn_checks *checks, double threshold, bool has_long_turns)

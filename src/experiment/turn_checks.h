@@ -7,27 +7,10 @@
 
 #include "experiment/executor.h"
 
-enum turn_check {
-	CHECK_DISCARDED,
-	CHECK_LONG_TURN,
-	CHECK_STRETCH,
-	CHECK_COUNT
-};
-
 enum agreement {
 	AGREEMENT_HOLDS,
 	AGREEMENT_DOUBTFUL, /* more pairs are needed to tell */
 	AGREEMENT_BROKEN
-};
-
-struct running_sum {
-	double count, sum, squares;
-};
-
-/* Of one arm against the first, in log ratios. Zeroed storage has seen no pair. */
-struct turn_checks {
-	struct running_sum change;
-	struct running_sum departures[CHECK_COUNT]; /* from that change */
 };
 
 struct check_result {

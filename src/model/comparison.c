@@ -10,7 +10,8 @@
 #define VISIBLE_HITCH_SHARE 0.005
 
 const char *const verdict_names[VERDICT_COUNT] = {"inconclusive", "same", "slower", "faster"};
-const char *const schedule_names[SCHEDULE_COUNT] = {"auto", "lockstep", "runs"};
+const char *const schedule_names[SCHEDULE_COUNT] = {"auto", "lockstep", "runs", "live"};
+const char *const schedule_words[SCHEDULE_COUNT] = {"whole runs", "lockstep", "whole runs", "live switching"};
 const char *const cap_remedy_names[CAP_REMEDY_COUNT] = {"none", "no_vsync", "busy_time"};
 const char *const stop_names[STOP_COUNT] = {"unfinished", "clear",       "pairs",
                                             "budget",     "interrupted", "failed"};
@@ -109,6 +110,14 @@ double comparison_mean(const struct comparison *comparison, size_t arm, const ch
 	return count > 0 ? sum / count : NAN;
 }
 
+size_t comparison_fewest_pairs(const struct comparison *comparison)
+{
+	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;
+	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++)
+		fewest = MIN(fewest, comparison->effects[i].pairs);
+	return fewest;
+}
+
 const struct effect *comparison_find_effect(const struct comparison *comparison, size_t arm,
                                             const char *metric)
 {
@@ -148,15 +157,8 @@ void comparison_clear_effects(struct comparison *comparison)
 	comparison->effect_count = 0;
 }
 
-void comparison_finish(struct comparison *comparison)
+void comparison_clear_conclusions(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->arm_count; i++)
-		arm_finish(&comparison->arms[i]);
-	free(comparison->arms);
-	free(comparison->name);
-	free(comparison->started);
-	free(comparison->metric);
-	host_identity_finish(&comparison->host);
 	comparison_clear_effects(comparison);
 	for (size_t i = 0; i < comparison->scope_count; i++)
 		free(comparison->scopes[i].metric);
@@ -170,11 +172,33 @@ void comparison_finish(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->invariant_count; i++)
 		free(comparison->invariants[i].metric);
 	free(comparison->invariants);
-	knobs_finish(&comparison->knobs);
-	strings_finish(&comparison->shown);
 	for (size_t i = 0; i < comparison->difference_count; i++)
 		free(comparison->differences[i].metric);
 	free(comparison->differences);
+	comparison->scopes = NULL;
+	comparison->ranges = NULL;
+	comparison->images = NULL;
+	comparison->invariants = NULL;
+	comparison->differences = NULL;
+	comparison->scope_count = comparison->range_count = comparison->image_count = 0;
+	comparison->invariant_count = comparison->difference_count = 0;
+	for (size_t i = 0; i < comparison->knobs.count; i++)
+		knob_clear_result(&comparison->knobs.items[i]);
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	comparison_clear_conclusions(comparison);
+	for (size_t i = 0; i < comparison->arm_count; i++)
+		arm_finish(&comparison->arms[i]);
+	free(comparison->arms);
+	free(comparison->name);
+	free(comparison->started);
+	free(comparison->directory);
+	free(comparison->metric);
+	host_identity_finish(&comparison->host);
+	knobs_finish(&comparison->knobs);
+	strings_finish(&comparison->shown);
 	findings_finish(&comparison->findings);
 	*comparison = (struct comparison){0};
 }

@@ -8,7 +8,9 @@
 #include "model/image.h"
 #include "model/knobs.h"
 #include "model/metrics.h"
+#include "model/schedule_state.h"
 #include "model/segments.h"
+#include "stats/design.h"
 
 enum verdict {
 	VERDICT_INCONCLUSIVE,
@@ -21,6 +23,7 @@ enum schedule {
 	SCHEDULE_AUTO,
 	SCHEDULE_LOCKSTEP,
 	SCHEDULE_RUNS,
+	SCHEDULE_LIVE, /* one process switches between the arms */
 	SCHEDULE_COUNT
 };
 enum stop {
@@ -47,7 +50,7 @@ struct cap_decision {
 	bool disable_vsync;
 	int64_t delay_ns;   /* added to each frame, where only that tells the work from the wait */
 	bool is_gpu_unseen; /* the busy time is the CPU's alone */
-	bool is_refuted;    /* an experiment showed that what looked like a cap is none. Not stored */
+	bool is_refuted;    /* an experiment showed that what looked like a cap is none */
 };
 
 /* The part of the program that the verdict is about. Zeroed storage says nothing. */
@@ -79,7 +82,7 @@ struct arm_run {
 
 struct arm {
 	char *name;
-	char *command; /* these three are redacted; the hooks may be NULL */
+	char *command; /* these three are redacted; the last two may be NULL */
 	char *prepare;
 	char *cleanup;
 	unsigned experiments; /* a bit for each kind */
@@ -91,6 +94,7 @@ struct arm {
 	struct authority authority; /* of all its valid runs */
 	struct segments segments;   /* of its warm-up run */
 	bool misses_cap;
+	struct turn_checks checks; /* over the pairs that count */
 	struct arm_run *runs;
 	size_t run_count;
 };
@@ -156,16 +160,20 @@ enum {
 struct comparison {
 	char *name;
 	char *started;
+	char *directory; /* in which the arms ran; NULL in a result of release 0.1 */
 	struct host_identity host;
 	struct arm *arms;
 	size_t arm_count;
 	char *metric;
 	double threshold;
+	double alpha; /* of each family of verdicts; less than 5% where several comparisons share that */
 	enum schedule schedule;
 	struct length length;
 	struct coverage coverage;
 	struct cap_decision cap;
 	uint64_t turn_frames, settling_frames;
+	struct schedule_state schedule_state;
+	struct design design; /* of the pairs that count */
 	uint64_t seed;
 	/* The pairs that count. Earlier ones were of a schedule that was given up, and a later one was cut
 	 * short. */
@@ -209,6 +217,8 @@ const struct image_check *comparison_failed_image(const struct comparison *compa
                                                   bool with_itself, size_t *count);
 /* Over the valid runs that count. NaN if none has it. */
 double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric);
+/* The valid pairs of the arm that has the fewest, by the effects of the chosen metric. */
+size_t comparison_fewest_pairs(const struct comparison *comparison);
 /* NULL if that metric of that arm was not compared. */
 const struct effect *comparison_find_effect(const struct comparison *comparison, size_t arm,
                                             const char *metric);
@@ -220,10 +230,14 @@ bool effect_shows_stutter(const struct effect *effect);
 bool difference_is_total(const struct difference *difference);
 void arm_finish(struct arm *arm);
 void comparison_clear_effects(struct comparison *comparison);
+/* The effects, and all else that is worked out from the runs at the end, except the findings. */
+void comparison_clear_conclusions(struct comparison *comparison);
 void comparison_finish(struct comparison *comparison);
 
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const schedule_names[SCHEDULE_COUNT];
+/* For a sentence. */
+extern const char *const schedule_words[SCHEDULE_COUNT];
 extern const char *const cap_remedy_names[CAP_REMEDY_COUNT];
 extern const char *const stop_names[STOP_COUNT];
 extern const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT];

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+bool host_identity_is_same(const struct host_identity *a, const struct host_identity *b)
+{
+	bool has_same_software = string_equal(a->kernel, b->kernel) && string_equal(a->system, b->system);
+	return has_same_software && string_equal(a->cpu, b->cpu) && a->cpu_count == b->cpu_count;
+}
+
 void host_identity_finish(struct host_identity *host)
 {
 	free(host->name);

@@ -31,5 +31,8 @@ struct identity {
 	struct tree_identity source;
 };
 
+/* Whether figures from the two belong together. The name is left out, as a CI job gets a new one each time.
+ */
+bool host_identity_is_same(const struct host_identity *a, const struct host_identity *b);
 void host_identity_finish(struct host_identity *host);
 void identity_finish(struct identity *identity);

@@ -37,6 +37,7 @@ struct knobs {
 size_t knobs_point_count(const struct knobs *knobs);
 /* Which of its values that knob has in that arm. */
 size_t knobs_level_at(const struct knobs *knobs, size_t knob, size_t arm);
+void knob_clear_result(struct knob *knob);
 void knobs_finish(struct knobs *knobs);
 
 extern const char *const effect_names[EFFECT_COUNT];

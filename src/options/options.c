@@ -221,6 +221,33 @@ const struct option *options_find_difference(const struct command *command, char
 	return NULL;
 }
 
+bool options_extract(const struct command *command, const char *name, struct strings *words,
+                     struct strings *taken, const char **value)
+{
+	struct strings rest = {0};
+	size_t before = taken->count;
+	bool in_options = true;
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
+		if (strcmp(word, "--") == 0 || (command->takes_target && !is_option(word)))
+			in_options = false;
+		struct match match =
+			in_options && is_option(word) ? match_word(command, word) : (struct match){0};
+		bool is_wanted = match.option && strcmp(match.option->name, name) == 0;
+		bool has_next = match.option && needs_next_word(match) && i + 1 < words->count;
+		struct strings *into = is_wanted ? taken : &rest;
+		strings_add(into, word);
+		if (has_next)
+			strings_add(into, words->items[++i]);
+		if (is_wanted && value)
+			*value = has_next ? taken->items[taken->count - 1]
+			                  : match_word(command, taken->items[taken->count - 1]).value;
+	}
+	strings_finish(words);
+	*words = rest;
+	return taken->count > before;
+}
+
 bool options_ask_for_help(const struct command *command, char **arguments)
 {
 	for (char **cursor = arguments; *cursor && strcmp(*cursor, "--") != 0; cursor++) {

@@ -78,4 +78,10 @@ bool options_parse_alone(const struct command *command, char **arguments, void *
  * NULL. */
 const struct option *options_find_difference(const struct command *command, char **one, char **other,
                                              bool (*may_differ)(const struct option *option));
+/*
+ * Moves each use of the option with that name, with its value, from `words` to `taken`. Returns whether there
+ * was one. *value, unless that is NULL, then points to the last one's value in `taken`.
+ */
+bool options_extract(const struct command *command, const char *name, struct strings *words,
+                     struct strings *taken, const char **value);
 bool options_ask_for_help(const struct command *command, char **arguments);

@@ -58,7 +58,7 @@ static void introduce_trials(struct printer *printer, const struct diagnosis *di
 	if (!printer_is_brief(printer)) {
 		printer_gap(printer);
 		text_printf(&line, " (%s, %s)", format_count(diagnosis->pairs, "pair").text,
-		            diagnosis->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs");
+		            schedule_words[diagnosis->schedule]);
 	}
 	printer_line(printer, TONE_FAINT, "%s:", text_string(&line));
 	text_finish(&line);

@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "report/segments_report.h"
-#include "stats/sequence.h"
 
 /* A change in the loading is named in the verdict's sentence from this size on. */
 #define NOTABLE_LOADING_CHANGE 0.1
@@ -265,7 +264,7 @@ static void add_other_parts(struct text *line, const struct comparison *comparis
 void headline_add_method(struct text *line, const struct comparison *comparison)
 {
 	AUTO_FREE char *coverage = coverage_describe(comparison);
-	text_printf(line, "%s, %s", comparison->schedule == SCHEDULE_LOCKSTEP ? "lockstep" : "whole runs",
+	text_printf(line, "%s, %s", schedule_words[comparison->schedule],
 	            format_rough_duration((double)comparison->elapsed_ns).text);
 	if (coverage)
 		text_printf(line, "; %s", coverage);
@@ -300,25 +299,29 @@ char *headline_verdict(const struct comparison *comparison, const struct effect 
 char *headline_advice(const struct comparison *comparison, const struct effect *effect)
 {
 	struct text advice = {0};
+	const char *limit = comparison->stop == STOP_PAIRS ? "--pairs" : "--budget";
 	if (effect->verdict != VERDICT_INCONCLUSIVE || comparison->stop == STOP_FAILED || effect->pairs == 0)
 		return NULL;
-	if (effect->pairs < SEQUENCE_MIN_SAMPLES)
-		text_printf(&advice, "No change can be seen in fewer than %d pairs.", SEQUENCE_MIN_SAMPLES);
-	else if (isfinite(effect->detectable_change))
-		text_printf(&advice, "It could have seen a change of %s or more.",
+	if (isfinite(effect->detectable_change))
+		text_printf(&advice, "It could have seen a change of %s or more. ",
 		            format_percent(effect->detectable_change).text);
-	const char *space = advice.length ? " " : "";
+	else if (isnan(effect->difference_low))
+		text_printf(&advice, "No change can be seen in only %s. ",
+		            format_count(effect->pairs, "pair").text);
 	if (isfinite(effect->time_needed_ns))
-		text_printf(&advice, "%sA decision needs roughly %s (%.0f pairs): raise --%s%s.", space,
-		            format_rough_duration(effect->time_needed_ns).text, effect->pairs_needed,
-		            comparison->stop == STOP_PAIRS ? "pairs" : "budget",
-		            effect->pairs < SEQUENCE_MIN_SAMPLES ? "" : " or --threshold");
+		text_printf(&advice, "A decision needs roughly %s (%.0f pairs in all): ",
+		            format_rough_duration(effect->time_needed_ns).text, effect->pairs_needed);
 	else if (effect->pairs > 1)
-		text_printf(&advice,
-		            "%sAt this noise, no amount of time is likely to decide it: raise --threshold.",
-		            space);
+		text_add(&advice,
+		         "At this noise, no amount of time is likely to decide it: raise --threshold.");
 	else
-		text_printf(&advice, "%sRaise --%s at least fivefold.", space,
-		            comparison->stop == STOP_PAIRS ? "pairs" : "budget");
+		text_add(&advice, "A decision needs several: ");
+	if (!isfinite(effect->time_needed_ns) && effect->pairs > 1)
+		return text_take(&advice);
+	if (comparison->design.stage_count > 0)
+		text_printf(&advice, "go on with --resume and more %s", limit);
+	else
+		text_printf(&advice, "raise %s", limit);
+	text_add(&advice, effect->pairs < DESIGN_AMPLE_PAIRS ? "." : ", or raise --threshold.");
 	return text_take(&advice);
 }

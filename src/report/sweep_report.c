@@ -98,15 +98,6 @@ static void add_scaling(struct printer *printer, const char *metric, const struc
 	text_finish(&line);
 }
 
-/* Returns the fewest pairs that any value has, not counting the dropped ones. */
-static size_t fewest_pairs(const struct comparison *comparison)
-{
-	size_t fewest = comparison->last_pair + 1 - comparison->first_pair;
-	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++)
-		fewest = MIN(fewest, comparison->effects[i].pairs);
-	return fewest;
-}
-
 static void add_cap_remedy(struct text *line, const struct comparison *comparison)
 {
 	const struct cap_decision *cap = &comparison->cap;
@@ -140,9 +131,10 @@ void sweep_report(struct printer *printer, const struct comparison *comparison)
 			            comparison->threshold * 100);
 		else
 			text_printf(&line, "%s shows no clear effect yet: %s", knob->name,
-			            comparison->stop == STOP_PAIRS ? "raise --pairs, to 5 at the least"
-			                                           : "raise --budget or --threshold");
-		text_printf(&line, " (%s, ", format_count(fewest_pairs(comparison), "pair").text);
+			            comparison->stop == STOP_PAIRS
+			                    ? "raise --pairs, or go on with --resume"
+			                    : "raise --budget or --threshold, or go on with --resume");
+		text_printf(&line, " (%s, ", format_count(comparison_fewest_pairs(comparison), "pair").text);
 		headline_add_method(&line, comparison);
 		add_cap_remedy(&line, comparison);
 		if (is_capped && knob->effect != EFFECT_CLEAR)

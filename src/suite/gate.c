@@ -8,7 +8,6 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "stats/sequence.h"
 #include "suite/calibration.h"
 #include "suite/gate_faults.h"
 #include "suite/suite_run.h"
@@ -68,9 +67,9 @@ static bool check_comparison(const struct gate_question *question, const struct 
 		         string_copy(findings_worst(&comparison->findings)->message));
 	else if ((fault = gate_find_fault(question, comparison, path)))
 		conclude(result, SCENARIO_FAILED, fault);
-	else if (!only_tries_head(question) && comparison->effects[0].pairs < SEQUENCE_MIN_SAMPLES)
+	else if (!only_tries_head(question) && comparison->effects[0].pairs < DESIGN_AMPLE_PAIRS)
 		conclude(result, SCENARIO_FAILED,
-		         string_format("There was time for only %s, and a verdict needs 5: raise --budget.",
+		         string_format("There was time for only %s, and a gate needs 5: raise --budget.",
 		                       format_count(comparison->effects[0].pairs, "pair").text));
 	return result->status == SCENARIO_PASSED;
 }
@@ -141,6 +140,7 @@ bool gate_run_plan(struct plan *plan, struct gate_question *question, struct com
                    const char *folder, const char *name, struct gate_scenario *result, struct error *error)
 {
 	struct gate_scenario rerun = {0};
+	plan->max_pairs = GATE_MAX_PAIRS;
 	plan->stop_rule = (struct stop_rule){.is_settled = gate_is_settled, .self = question};
 	bool ok = compare(plan, question, comparer, folder, name, result, result, error);
 	if (result->status != SCENARIO_PASSED || gate_scenario_count(result, GATE_REGRESSED) == 0)

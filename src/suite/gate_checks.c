@@ -7,17 +7,15 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "experiment/estimate.h"
-#include "stats/sequence.h"
 #include "stats/summary.h"
 
 /*
- * A noisy metric may never be decided. An open-ended gate then stops after MAX_PAIRS, or after
+ * A noisy metric may never be decided. An open-ended gate then stops after GATE_MAX_PAIRS, or after
  * ENOUGH_SLOW_PAIRS once this time has passed.
  */
 #define TIMEOUT_NS (120 * SECOND_NS)
 
 enum {
-	MAX_PAIRS = 40,
 	ENOUGH_SLOW_PAIRS = 10
 };
 
@@ -110,7 +108,8 @@ static void fill(struct matrix *matrix, const struct comparison *comparison)
 	}
 }
 
-static void estimate(const struct matrix *matrix, uint32_t row, double alpha, struct gate_check *check)
+static void estimate(const struct matrix *matrix, uint32_t row, const struct design *design, double alpha,
+                     struct gate_check *check)
 {
 	double *base = matrix->values[0] + row * matrix->pairs;
 	double *head = matrix->values[1] + row * matrix->pairs;
@@ -121,7 +120,9 @@ static void estimate(const struct matrix *matrix, uint32_t row, double alpha, st
 		head[pairs] = head[i];
 		pairs += !isnan(base[i] + head[i]);
 	}
-	effect_compute(&effect, base, head, pairs, metric_traits(check->metric), 0, alpha);
+	effect_compute(&effect, base, head, pairs,
+	               (struct effect_rule){
+			       .design = design, .traits = metric_traits(check->metric), .alpha = alpha});
 	check->base = effect.baseline_mean;
 	check->head = effect.mean;
 	check->first = estimate_of_effect(&effect);
@@ -150,7 +151,7 @@ static bool decide(struct gate_check *check, enum direction direction)
 	else
 		check->outcome = GATE_INCONCLUSIVE;
 	return min > check->threshold || max <= check->threshold ||
-	       (direction == DIRECTION_UNKNOWN && seen->pairs >= SEQUENCE_MIN_SAMPLES);
+	       (direction == DIRECTION_UNKNOWN && seen->pairs >= DESIGN_AMPLE_PAIRS);
 }
 
 bool gate_bounds_apply(const struct gate_question *question, const struct comparison *comparison)
@@ -182,7 +183,8 @@ static bool add_checks(const struct gate_question *question, const struct compar
 		                             .threshold = fmax(question->threshold, bounds[row]),
 		                             .calibrated_bound = bounds[row],
 		                             .rerun = NO_ESTIMATE};
-		estimate(&matrix, row, question->alpha / (double)matrix.names.stored, check);
+		estimate(&matrix, row, &comparison->design, question->alpha / (double)matrix.names.stored,
+		         check);
 		if (metric_is_trace_timing(check->metric, scenario->parser.kind) && check->base > 0)
 			check->threshold = fmax(check->threshold, MIN_TRACE_CHANGE_NS / check->base);
 		bool is_final = decide(check, gate_rules_direction(&scenario->gate, check->metric));
@@ -238,10 +240,10 @@ bool gate_is_settled(const void *self, const struct comparison *comparison)
 	const struct gate_question *question = self;
 	struct gate_scenario trial = {0};
 	size_t pairs = comparison->effects[0].pairs;
-	if (pairs < SEQUENCE_MIN_SAMPLES)
+	if (pairs < DESIGN_AMPLE_PAIRS)
 		return false;
 	if (question->is_open_ended &&
-	    pairs >= (comparison->pairs_elapsed_ns >= TIMEOUT_NS ? ENOUGH_SLOW_PAIRS : MAX_PAIRS))
+	    pairs >= (comparison->pairs_elapsed_ns >= TIMEOUT_NS ? ENOUGH_SLOW_PAIRS : GATE_MAX_PAIRS))
 		return true;
 	bool is_decided = add_checks(question, comparison, &trial);
 	gate_scenario_finish(&trial);

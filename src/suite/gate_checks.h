@@ -5,6 +5,10 @@
 #include "model/gate.h"
 #include "suite/manifest.h"
 
+enum {
+	GATE_MAX_PAIRS = 40 /* without --pairs or --budget */
+};
+
 struct gate_question {
 	const struct scenario *scenario;
 	double threshold;

@@ -125,7 +125,9 @@ static struct effect effect_of(const char *metric, double factor, double spread,
 		baseline[i] = 100;
 		values[i] = 100 * factor * exp(spread * sin((double)i * 2.4));
 	}
-	effect_compute(&effect, baseline, values, pairs, metric_traits(metric), 0.02, 0.05);
+	struct design design = {.stages = {{.horizon = 32}}, .stage_count = 1};
+	effect_compute(&effect, baseline, values, pairs,
+	               (struct effect_rule){&design, metric_traits(metric), 0.02, 0.05});
 	return effect;
 }
 
@@ -138,7 +140,7 @@ TEST(there_are_four_verdicts_and_metrics_have_a_direction)
 	assert_int_equal(effect_of(METRIC_DEFAULT, 1.01, 0.2, 8).verdict, VERDICT_INCONCLUSIVE);
 }
 
-TEST(four_pairs_give_no_interval)
+TEST(a_few_pairs_that_never_vary_give_no_interval)
 {
 	struct effect effect = effect_of(METRIC_DEFAULT, 2, 0, 4);
 	assert_int_equal(effect.verdict, VERDICT_INCONCLUSIVE);
@@ -146,20 +148,38 @@ TEST(four_pairs_give_no_interval)
 	assert_near(effect.change, 1);
 }
 
+TEST(three_pairs_carry_a_large_change_and_no_small_one)
+{
+	const double baseline[] = {17.1, 18.0, 16.6};
+	const double large[] = {118, 109, 115};
+	const double small[] = {18.1, 18.4, 17.9};
+	struct design design = {.stages = {{.horizon = 12}}, .stage_count = 1};
+	struct effect_rule rule = {&design, metric_traits(METRIC_DEFAULT), 0.02, 0.05};
+	struct effect effect = {0};
+	effect_compute(&effect, baseline, large, 3, rule);
+	assert_int_equal(effect.verdict, VERDICT_SLOWER);
+	effect_compute(&effect, baseline, small, 3, rule);
+	assert_int_equal(effect.verdict, VERDICT_INCONCLUSIVE);
+	design = design_fixed(2);
+	effect_compute(&effect, baseline, large, 2, rule);
+	assert_int_equal(effect.verdict, VERDICT_SLOWER);
+}
+
 TEST(counts_may_be_zero)
 {
 	const double none[6] = {0};
 	const double some[6] = {5, 6, 5, 7, 6, 5};
-	struct metric_traits traits = metric_traits("frames/hitches");
+	struct design design = design_fixed(6);
+	struct effect_rule rule = {&design, metric_traits("frames/hitches"), 0.02, 0.05};
 	struct effect effect = {0};
-	effect_compute(&effect, none, some, 6, traits, 0.02, 0.05);
+	effect_compute(&effect, none, some, 6, rule);
 	assert_int_equal(effect.verdict, VERDICT_SLOWER);
 	assert_true(isnan(effect.change));
 	assert_near(effect.difference, 34.0 / 6);
-	effect_compute(&effect, some, none, 6, traits, 0.02, 0.05);
+	effect_compute(&effect, some, none, 6, rule);
 	assert_int_equal(effect.verdict, VERDICT_FASTER);
 	assert_near(effect.change, -1);
-	effect_compute(&effect, none, none, 6, traits, 0.02, 0.05);
+	effect_compute(&effect, none, none, 6, rule);
 	assert_int_equal(effect.verdict, VERDICT_SAME);
 }
 
@@ -174,7 +194,8 @@ int main(void)
 		cmocka_unit_test(the_steady_state_begins_after_slow_frames_or_a_loading_screen),
 		cmocka_unit_test(a_detected_warmup_gives_way_to_the_frames_asked_for),
 		cmocka_unit_test(there_are_four_verdicts_and_metrics_have_a_direction),
-		cmocka_unit_test(four_pairs_give_no_interval),
+		cmocka_unit_test(a_few_pairs_that_never_vary_give_no_interval),
+		cmocka_unit_test(three_pairs_carry_a_large_change_and_no_small_one),
 		cmocka_unit_test(counts_may_be_zero),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@ foreach name, helpers : {
   'analysis': [],
   'bounds': [],
   'defaults': ['mock_executor.c'],
+  'design': ['mock_executor.c'],
   'scenes': ['mock_executor.c'],
   'drm': [],
   'engine': ['mock_executor.c'],

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "analyze/compare/effect.h"
 #include "analyze/compare/frame_ranges.h"
 #include "base/map.h"
 #include "base/memory.h"
@@ -51,7 +52,9 @@ static struct arm_run simulate_run(struct random *random, size_t pair, const str
 static struct comparison simulate(uint64_t seed, struct plant plant)
 {
 	struct random random = {seed};
-	struct comparison comparison = {.arms = memory_zeroed(2, sizeof(struct arm)),
+	struct comparison comparison = {.alpha = EFFECT_FAMILY_ALPHA,
+	                                .design = {.stages = {{.horizon = 40}}, .stage_count = 1},
+	                                .arms = memory_zeroed(2, sizeof(struct arm)),
 	                                .arm_count = 2,
 	                                .metric = string_copy(METRIC_DEFAULT),
 	                                .threshold = 0.02,

@@ -40,7 +40,7 @@ static struct rates simulate(const struct noise *noise, enum schedule schedule, 
 		for (size_t i = 0; i + 1 < arm_count; i++) {
 			const struct effect *found = &comparison.effects[i];
 			/* A change of schedule can come just before the budget is spent. */
-			assert_true(found->pairs >= 5 || comparison.first_pair > 1);
+			assert_true(found->pairs >= DESIGN_MIN_PAIRS || comparison.first_pair > 1);
 			wrong = wrong || found->verdict == VERDICT_FASTER ||
 			        found->verdict == (effect > 0 ? VERDICT_SAME : VERDICT_SLOWER);
 			covered = covered && !(found->low > effect + 1e-9) && !(found->high < effect - 1e-9);

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/names.h"
-#include "stats/sequence.h"
 #include "stats/summary.h"
 
 /* Values nearer than this share of their size differ by rounding alone. */
@@ -28,8 +27,8 @@ static double smallest_step(double *values, size_t count, bool *has_ties)
 
 /*
  * A coarse metric can give the same difference several times by luck, which would pass for certainty. So
- * where differences tie, their spread is taken to be at least half of the smallest step that an arm was seen
- * to make.
+ * where differences tie, or are too few to show that they do not, their spread is taken to be at least half
+ * of the smallest step that an arm was seen to make. Few pairs without any step show nothing.
  */
 static double deviation_of(double *baseline, double *values, double *differences, size_t pairs)
 {
@@ -38,6 +37,8 @@ static double deviation_of(double *baseline, double *values, double *differences
 	double deviation = summary_deviation(differences, pairs);
 	double step = fmin(smallest_step(baseline, pairs, &ignored), smallest_step(values, pairs, &ignored));
 	smallest_step(differences, pairs, &has_ties);
+	if (pairs < DESIGN_AMPLE_PAIRS)
+		return MAX(deviation, step / 2);
 	return has_ties && isfinite(step) ? MAX(deviation, step / 2) : deviation;
 }
 
@@ -83,8 +84,11 @@ static void set_from_differences(struct effect *effect, double mean, double half
 }
 
 void effect_compute(struct effect *effect, const double *baseline, const double *values, size_t pairs,
-                    struct metric_traits traits, double threshold, double alpha)
+                    struct effect_rule rule)
 {
+	struct metric_traits traits = rule.traits;
+	double threshold = rule.threshold;
+	double alpha = rule.alpha;
 	struct effect *c = effect;
 	c->change = c->low = c->high = c->difference = c->difference_low = c->difference_high = NAN;
 	c->baseline_mean = c->baseline_deviation = c->mean = c->deviation = NAN;
@@ -114,7 +118,7 @@ void effect_compute(struct effect *effect, const double *baseline, const double 
 	}
 	double mean = summary_mean(differences, pairs);
 	double deviation = deviation_of(a, b, differences, pairs);
-	double half_width = sequence_half_width(deviation, pairs, alpha);
+	double half_width = design_half_width(rule.design, deviation, pairs, alpha);
 	double margin = by_ratio ? log1p(threshold) : threshold * fabs(c->baseline_mean);
 	if (by_ratio) {
 		set_from_ratios(c, mean, half_width);
@@ -131,8 +135,9 @@ void effect_compute(struct effect *effect, const double *baseline, const double 
 		/*
 		 * If the estimate stays put, the interval has to clear zero or to fit inside the threshold.
 		 */
-		size_t needed =
-			sequence_samples_needed(deviation, MAX(fabs(mean), margin - fabs(mean)), alpha);
+		size_t needed = design_pairs_needed(deviation, MAX(fabs(mean), margin - fabs(mean)), alpha);
+		if (isinf(deviation))
+			needed = DESIGN_AMPLE_PAIRS;
 		c->pairs_needed = needed ? (double)MAX(needed, pairs + 1) : NAN;
 	}
 }
@@ -143,6 +148,15 @@ void effect_widen(struct effect *effect, double change, double threshold)
 	effect->high = fmax(effect->high, change);
 	effect->verdict = verdict_of(effect->low, effect->high, threshold,
 	                             metric_traits(effect->metric).higher_is_better);
+}
+
+struct effect_rule comparison_rule(const struct comparison *comparison, struct metric_traits traits,
+                                   double alpha)
+{
+	return (struct effect_rule){.design = &comparison->design,
+	                            .traits = traits,
+	                            .threshold = comparison->threshold,
+	                            .alpha = alpha};
 }
 
 struct effect comparison_effect(const struct comparison *comparison, size_t arm, const char *metric,
@@ -160,7 +174,8 @@ struct effect comparison_effect(const struct comparison *comparison, size_t arm,
 		         metrics_get(&b->metrics, metric, &values[pairs]);
 	}
 	struct effect effect = {.arm = arm, .dropped_pairs = rounds - pairs};
-	effect_compute(&effect, baseline, values, pairs, metric_traits(metric), comparison->threshold, alpha);
+	effect_compute(&effect, baseline, values, pairs,
+	               comparison_rule(comparison, metric_traits(metric), alpha));
 	if (pairs > 0)
 		effect.time_needed_ns =
 			effect.pairs_needed * (double)comparison->pairs_elapsed_ns / (double)pairs;
@@ -182,7 +197,7 @@ bool comparison_judge(struct comparison *comparison)
 	comparison_clear_effects(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		add_effect(comparison, arm, comparison->metric,
-		           EFFECT_FAMILY_ALPHA / (double)(comparison->arm_count - 1));
+		           comparison->alpha / (double)(comparison->arm_count - 1));
 		all_clear = all_clear && comparison->effects[arm - 1].verdict != VERDICT_INCONCLUSIVE;
 	}
 	return all_clear;
@@ -243,7 +258,7 @@ void comparison_judge_others(struct comparison *comparison)
 		for (uint32_t m = 1; m < names_count(family); m++) {
 			for (size_t arm = 1; arm < comparison->arm_count; arm++)
 				add_effect(comparison, arm, names_text(family, m),
-				           EFFECT_FAMILY_ALPHA /
+				           comparison->alpha /
 				                   (double)(family->stored * (comparison->arm_count - 1)));
 		}
 		names_finish(family);

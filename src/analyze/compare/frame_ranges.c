@@ -7,7 +7,6 @@
 #include "analyze/compare/change_points.h"
 #include "analyze/compare/effect.h"
 #include "base/memory.h"
-#include "stats/sequence.h"
 #include "stats/summary.h"
 
 #define CPU_METRIC METRIC_FRAMES_CPU_MEAN_NS
@@ -93,8 +92,8 @@ static struct effect effect_of(const struct pairing *pairing, size_t first, size
 	size_t pairs = 0;
 	for (size_t i = 0; i < pairing->pairs; i++)
 		pairs += means_of(pairing->runs[i], first, end, &baseline[pairs], &values[pairs]);
-	effect_compute(&effect, baseline, values, pairs, (struct metric_traits){0},
-	               pairing->comparison->threshold, alpha);
+	effect_compute(&effect, baseline, values, pairs,
+	               comparison_rule(pairing->comparison, (struct metric_traits){0}, alpha));
 	effect.difference = effect.mean - effect.baseline_mean;
 	return effect;
 }
@@ -164,12 +163,13 @@ static size_t join_alike(const struct pairing *pairing, size_t *bounds, size_t c
 /* Where few pairs have measured a frame, a cut beside a large change can be a frame or two off. */
 static void trim(const struct pairing *pairing, size_t *first, size_t *end)
 {
-	double level = log1p(effect_of(pairing, *first, *end, EFFECT_FAMILY_ALPHA).change);
+	double level = log1p(effect_of(pairing, *first, *end, pairing->comparison->alpha).change);
 	size_t tries = fabs(level) > log(MIN_TRIMMED_FACTOR) ? 2 * MAX_TRIMMED_FRAMES : 0;
 	for (size_t i = 0; i < tries && *first + 1 < *end; i++) {
 		bool is_at_start = i % 2 == 1;
 		size_t edge = is_at_start ? *first : *end - 1;
-		double edge_level = log1p(effect_of(pairing, edge, edge + 1, EFFECT_FAMILY_ALPHA).change);
+		double edge_level =
+			log1p(effect_of(pairing, edge, edge + 1, pairing->comparison->alpha).change);
 		if (edge_level / level > ALIKE_SHARE)
 			continue;
 		if (is_at_start)
@@ -198,9 +198,11 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 		const struct arm_run **both = runs[pairing.pairs];
 		both[0] = arm_find_run(&comparison->arms[0], pair);
 		both[1] = arm_find_run(&comparison->arms[arm], pair);
-		pairing.pairs += arm_run_is_valid(both[0]) && arm_run_is_valid(both[1]);
+		/* The runs from before a --resume have no frames. */
+		if (arm_run_is_valid(both[0]) && arm_run_is_valid(both[1]) && both[0]->frame_ns)
+			pairing.pairs++;
 	}
-	while (pairing.pairs >= SEQUENCE_MIN_SAMPLES &&
+	while (pairing.pairs >= DESIGN_AMPLE_PAIRS &&
 	       pairs_reaching(&pairing, pairing.end) * 2 > pairing.pairs)
 		pairing.end++;
 	if (pairing.end == pairing.first)
@@ -215,7 +217,7 @@ static void locate_for_arm(struct comparison *comparison, size_t arm)
 			trim(&pairing, &first, &end);
 		struct effect effect =
 			effect_of(&pairing, first, end,
-		                  EFFECT_FAMILY_ALPHA / (double)(count * (comparison->arm_count - 1)));
+		                  comparison->alpha / (double)(count * (comparison->arm_count - 1)));
 		if ((effect.verdict != VERDICT_SLOWER && effect.verdict != VERDICT_FASTER) ||
 		    fabs(effect.change) < comparison->threshold)
 			continue;

@@ -5,7 +5,6 @@
 
 #include "analyze/compare/effect.h"
 #include "base/memory.h"
-#include "stats/sequence.h"
 #include "stats/summary.h"
 
 /* A straight line may miss any of the values by this share of their range. */
@@ -56,9 +55,9 @@ static void judge_effect(const struct comparison *comparison, const struct level
 			baseline[i] = levels->means[i][0];
 			values[i] = levels->means[i][level];
 		}
-		effect_compute(&effect, baseline, values, levels->pairs, metric_traits(comparison->metric),
-		               comparison->threshold,
-		               EFFECT_FAMILY_ALPHA / (double)((levels->count - 1) * comparison->knobs.count));
+		double alpha = comparison->alpha / (double)((levels->count - 1) * comparison->knobs.count);
+		effect_compute(&effect, baseline, values, levels->pairs,
+		               comparison_rule(comparison, metric_traits(comparison->metric), alpha));
 		same += effect.verdict == VERDICT_SAME;
 		if (effect.verdict == VERDICT_SLOWER || effect.verdict == VERDICT_FASTER)
 			knob->effect = EFFECT_CLEAR;
@@ -102,8 +101,8 @@ static struct line fit(const double *x, const double *y, size_t count, bool in_l
 }
 
 /* Each pair gives a line of its own, so the pair stays the unit of replication. */
-static struct line fit_all(const struct levels *levels, const double *amounts, bool in_logs, double *low,
-                           double *high)
+static struct line fit_all(const struct comparison *comparison, const struct levels *levels,
+                           const double *amounts, bool in_logs, double *low, double *high)
 {
 	AUTO_FREE double *slopes = memory_zeroed(levels->pairs, sizeof(*slopes));
 	struct line mean = {0};
@@ -113,8 +112,8 @@ static struct line fit_all(const struct levels *levels, const double *amounts, b
 		mean.start += line.start / (double)levels->pairs;
 	}
 	mean.slope = summary_mean(slopes, levels->pairs);
-	double half_width = sequence_half_width(summary_deviation(slopes, levels->pairs), levels->pairs,
-	                                        EFFECT_FAMILY_ALPHA);
+	double half_width = design_half_width(&comparison->design, summary_deviation(slopes, levels->pairs),
+	                                      levels->pairs, comparison->alpha);
 	*low = mean.slope - half_width;
 	*high = mean.slope + half_width;
 	return mean;
@@ -124,7 +123,7 @@ static struct line fit_all(const struct levels *levels, const double *amounts, b
  * Fits both a power law and a straight line. The scaling is linear if the line passes near the mean at every
  * value of the knob. It is not if the line misses one, or needs a clearly negative fixed cost.
  */
-static void judge_scaling(const struct levels *levels, struct knob *knob)
+static void judge_scaling(const struct comparison *comparison, const struct levels *levels, struct knob *knob)
 {
 	double amounts[COMPARISON_MAX_ARMS];
 	double min = INFINITY;
@@ -132,8 +131,9 @@ static void judge_scaling(const struct levels *levels, struct knob *knob)
 	double miss = 0;
 	for (size_t i = 0; i < levels->count; i++)
 		amounts[i] = amount_of(knob->values.items[i], &knob->is_size);
-	knob->exponent = fit_all(levels, amounts, true, &knob->exponent_low, &knob->exponent_high).slope;
-	struct line line = fit_all(levels, amounts, false, &knob->slope_low, &knob->slope_high);
+	knob->exponent =
+		fit_all(comparison, levels, amounts, true, &knob->exponent_low, &knob->exponent_high).slope;
+	struct line line = fit_all(comparison, levels, amounts, false, &knob->slope_low, &knob->slope_high);
 	knob->fixed = line.start;
 	knob->slope = line.slope;
 	for (size_t level = 0; level < levels->count; level++) {
@@ -156,7 +156,7 @@ void comparison_judge_knobs(struct comparison *comparison)
 		struct levels levels = levels_of(comparison, i);
 		if (levels.pairs > 0) {
 			judge_effect(comparison, &levels, knob);
-			judge_scaling(&levels, knob);
+			judge_scaling(comparison, &levels, knob);
 		}
 		free(levels.means);
 	}

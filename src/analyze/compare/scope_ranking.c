@@ -76,9 +76,9 @@ static void rank_for_arm(struct comparison *comparison, size_t arm, const char *
 		}
 		if (pairs == 0)
 			continue;
-		effect_compute(&effect, baseline, values, pairs, (struct metric_traits){.is_count = true},
-		               comparison->threshold,
-		               EFFECT_FAMILY_ALPHA / (double)(names.stored * (comparison->arm_count - 1)));
+		double alpha = comparison->alpha / (double)(names.stored * (comparison->arm_count - 1));
+		effect_compute(&effect, baseline, values, pairs,
+		               comparison_rule(comparison, (struct metric_traits){.is_count = true}, alpha));
 		effect.metric = string_copy(names_text(&names, name));
 		effect.dropped_pairs = rounds - pairs;
 		*ARRAY_APPEND(comparison->scopes, comparison->scope_count) = effect;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/frames/queue_depth.h"
+#include "model/schedule_state.h"
 #include "model/segments.h"
 
 /* These are the kinds of turn in lockstep. The longer kinds check the usual ones. */
@@ -26,7 +27,6 @@ struct turn_sums {
 };
 
 enum {
-	PLAY_SLICES = 10,
 	PROFILE_POINTS = 200
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "formats/json/design_json.h"
 #include "formats/json/model_json.h"
 #include "formats/json/rankings_json.h"
 #include "formats/json/same_work_json.h"
@@ -12,6 +13,7 @@
 static const struct json_field comparison_fields[] = {
 	JSON_FIELD("name", struct comparison, name),
 	JSON_FIELD("started", struct comparison, started),
+	JSON_FIELD("directory", struct comparison, directory),
 	JSON_NAME("schedule", struct comparison, schedule, schedule_names),
 	JSON_FIELD("metric", struct comparison, metric),
 	JSON_FIELD("threshold", struct comparison, threshold),
@@ -196,6 +198,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
 	if (comparison->cap.remedy != CAP_REMEDY_NONE)
 		json_put(document, "cap", json_put_fields(json_object(), cap_fields, &comparison->cap));
 	json_put_length(document, &comparison->length);
+	json_put_design(document, comparison);
 	json_put_host(document, &comparison->host);
 	json_put(document, "arms", arms);
 	return document;
@@ -307,6 +310,8 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 		return false;
 	if (!json_get_each(document, "frame_ranges", get_range, comparison, error))
 		return false;
+	if (!json_get_design(document, comparison, error))
+		return error_add_context(error, "design");
 	if (!json_get_same_work(document, comparison, error))
 		return false;
 	return json_get_sweep(document, comparison, error);
