@@ -5,7 +5,9 @@
 #include "stats/student.h"
 
 /* Of alpha, kept for the stages that may follow the first. */
-#define RESERVED_SHARE 0.06
+#define RESERVED_SHARE 0.1
+/* Of what is left of that, for the next of them. */
+#define LATER_SHARE 0.7
 /* Of a stage's alpha, for the looks before its last. */
 #define EARLY_SHARE 0.85
 #define FIXED_EARLY_SHARE 0.1
@@ -87,10 +89,10 @@ static double early_level(const struct design_stage *stage, size_t first, double
 	return level;
 }
 
-/* A stage leaves the reserve alone while there is more, and afterwards takes half of what is left. */
+/* A stage leaves the reserve alone while there is more, and afterwards takes most of what is left. */
 static double alpha_of_stage(double left, double alpha)
 {
-	return fmax(left - RESERVED_SHARE * alpha, left / 2);
+	return fmax(left - RESERVED_SHARE * alpha, LATER_SHARE * left);
 }
 
 /* The last look takes all that the stage has not spent, and gets the misses that it shares for nothing. */
@@ -135,7 +137,7 @@ double design_half_width(const struct design *design, double deviation, size_t p
 
 size_t design_pairs_needed(double deviation, double half_width, double alpha)
 {
-	double level = RESERVED_SHARE * alpha / 4;
+	double level = RESERVED_SHARE * LATER_SHARE * alpha / 2;
 	double by_normal = ceil(pow(normal_quantile(level) * deviation / half_width, 2));
 	if (!(by_normal < MAX_PAIRS))
 		return 0;

@@ -6,7 +6,7 @@
  *
  *     pairs    2   3   4   5   6  ...  last          |  after --resume
  *     level    .   :   |   |   |   |   ||||          |  . . . . :
- *              `--- early looks ---'   the rest of      half of what the earlier
+ *              `--- early looks ---'   the rest of      most of what the earlier
  *                                      the stage's      stages have left
  */
 #pragma once

@@ -9,6 +9,8 @@
 
 /* Values nearer than this share of their size differ by rounding alone. */
 #define TIE_TOLERANCE 1e-12
+/* An interval that allows this factor either way, and no change too, says nothing. */
+#define MAX_INTERVAL_FACTOR 10
 
 /* The smallest step between distinct values, or infinity. Sorts the values. */
 static double smallest_step(double *values, size_t count, bool *has_ties)
@@ -59,7 +61,7 @@ static double finite_or_absent(double value)
 static void set_from_ratios(struct effect *effect, double mean, double half_width)
 {
 	effect->change = expm1(mean);
-	if (isfinite(expm1(mean + half_width))) {
+	if (half_width < log(MAX_INTERVAL_FACTOR) || half_width < fabs(mean)) {
 		effect->low = expm1(mean - half_width);
 		effect->high = expm1(mean + half_width);
 		effect->detectable_change = expm1(half_width);
