@@ -25,6 +25,7 @@ void framelab_instant(const char *name);
 void framelab_phase(const char *name);
 void framelab_thread_name(const char *name);
 void framelab_duration(const char *track, const char *name, int64_t duration_ns);
+double framelab_knob(const char *name, double fallback);
 int framelab_is_recording(void);
 
 /* For the macros. Later versions only add members, at the end. */
@@ -37,9 +38,10 @@ struct framelab_calls {
 	void (*phase)(const char *name);
 	void (*thread_name)(const char *name);
 	void (*duration)(const char *track, const char *name, int64_t duration_ns);
+	double (*knob)(const char *name, double fallback);
 };
 
-#define FRAMELAB_CALLS_VERSION 1
+#define FRAMELAB_CALLS_VERSION 2
 #define FRAMELAB_PASTE_(a, b) a##b
 #define FRAMELAB_PASTE(a, b) FRAMELAB_PASTE_(a, b)
 
@@ -62,6 +64,10 @@ static inline void framelab_scope_close(const int *is_open)
 	const int FRAMELAB_PASTE(framelab_scope_, __COUNTER__)                                               \
 		__attribute__((cleanup(framelab_scope_close), unused)) =                                     \
 			FRAMELAB_IS_RECORDING() ? (framelab_recorder->begin(name), 1) : 0
+/* A number that `framelab sweep --live` may change at any frame; otherwise `fallback`. Ask for it in every
+ * frame. */
+#define FRAMELAB_KNOB(name, fallback)                                                                        \
+	(FRAMELAB_IS_RECORDING() ? framelab_knob(name, (double)(fallback)) : (double)(fallback))
 
 #else
 
@@ -75,6 +81,7 @@ static inline const struct framelab_calls *framelab_nothing(void)
 #define FRAMELAB_IS_RECORDING() 0
 #define FRAMELAB_CALL(call) (0 ? framelab_nothing()->call : (void)0)
 #define FRAMELAB_SCOPE(name) FRAMELAB_CALL(begin(name))
+#define FRAMELAB_KNOB(name, fallback) (0 ? framelab_nothing()->knob(name, 0) : (double)(fallback))
 
 #endif
 

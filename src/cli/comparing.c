@@ -359,6 +359,13 @@ bool comparing_prepare(struct comparing *comparing, struct error *error)
 {
 	struct plan *plan = &comparing->plan;
 	comparing_seed(plan);
+	if (plan->schedule == SCHEDULE_LIVE) {
+		plan->wants_live = true;
+		plan->schedule = SCHEDULE_AUTO;
+	}
+	if (plan->wants_live && plan->schedule != SCHEDULE_AUTO)
+		return error_set(error, ERROR_INPUT, "--live contradicts --schedule %s",
+		                 schedule_names[plan->schedule]);
 	if (!plan->budget_ns && !plan->pairs)
 		plan->has_default_budget = true;
 	if (plan->has_default_budget)

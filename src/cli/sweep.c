@@ -10,6 +10,7 @@
 #include "cli/same_work_options.h"
 #include "options/image_options.h"
 #include "options/run_table.h"
+#include "options/value_types.h"
 
 #define FIELD(member) offsetof(struct point, member)
 #define KNOB_OPTION "--knob"
@@ -64,17 +65,6 @@ static bool find_knobs(char **arguments, struct knobs *knobs, struct error *erro
 		if (text && !add_knob(knobs, text, error))
 			return false;
 	}
-	for (size_t i = 0; i < knobs->count; i++) {
-		AUTO_FREE char *mark = string_format("{%s}", knobs->items[i].name);
-		char **word = arguments;
-		while (*word && !strstr(*word, mark))
-			word++;
-		if (!*word)
-			return error_set(error, ERROR_INPUT,
-			                 "%s is neither in the command nor in an option, so the knob would "
-			                 "change nothing",
-			                 mark);
-	}
 	if (knobs->count > 0)
 		return true;
 	error_set(error, ERROR_INPUT, "sweep needs a --knob");
@@ -94,6 +84,39 @@ static size_t knob_at(const char *text, const struct knobs *knobs)
 			return knob;
 	}
 	return knobs->count;
+}
+
+static bool has_mark(char **arguments, const struct knob *knob)
+{
+	AUTO_FREE char *mark = string_format("{%s}", knob->name);
+	for (char **word = arguments; *word; word++) {
+		if (strstr(*word, mark))
+			return true;
+	}
+	return false;
+}
+
+/* A knob without a mark is the SDK's. */
+static bool set_sdk_knobs(char **arguments, const struct knobs *knobs, size_t index, struct plan *own,
+                          struct error *error)
+{
+	for (size_t i = 0; i < knobs->count; i++) {
+		const struct knob *knob = &knobs->items[i];
+		if (has_mark(arguments, knob))
+			continue;
+		if (!own->wants_live && own->schedule != SCHEDULE_LIVE) {
+			error_set(error, ERROR_INPUT,
+			          "{%s} is neither in the command nor in an option, so the knob would change "
+			          "nothing",
+			          knob->name);
+			return error_hint(error, "for a FRAMELAB_KNOB of that name, add --live");
+		}
+		AUTO_FREE char *assignment = string_format(
+			"%s=%s", knob->name, knob->values.items[knobs_level_at(knobs, i, index)]);
+		if (!option_knob(NULL, assignment, &own->options.knobs, error))
+			return error_add_context(error, "--knob %s", knob->name);
+	}
+	return true;
 }
 
 /* The marks are replaced in one pass, so that a value is never taken for a mark. */
@@ -139,6 +162,8 @@ static bool add_point(char **arguments, const struct knobs *knobs, struct point 
 		return false;
 	if (point->words.count == 0)
 		return error_set(error, ERROR_INPUT, "sweep needs a command to run");
+	if (!set_sdk_knobs(arguments, knobs, index, own, error))
+		return false;
 	const struct option *shared = options_find_difference(&sweep_command, points[0].arguments.items,
 	                                                      point->arguments.items, may_have_knob);
 	if (shared)
@@ -210,6 +235,9 @@ static int sweep(char **arguments)
 static const struct option own_options[] = {
 	{"knob", "NAME=V1,V2,...", option_list, FIELD(knobs),
          "{NAME} in the command and in options takes each value. Several knobs make a grid."},
+	{"live", NULL, option_flag, FIELD(comparing.plan.wants_live),
+         "Switch the values inside one running program: those in --setup-js, and the SDK's FRAMELAB_KNOB for "
+         "a knob whose {NAME} stands nowhere."},
 	{"counter", "METRIC", option_list, FIELD(comparing.plan.shown),
          "Also show this metric, or this counter of the SDK's, in each row. May be repeated."},
 	{"name", "NAME", option_text, FIELD(name), "Names the comparison."},

@@ -263,6 +263,7 @@ static bool try_vsync(struct scheduler *scheduler, const struct reading *reading
 	if (!(keeps_period || misses_period) || !(reading->busy_ns < SATURATED_SHARE * reading->mean_ns))
 		return try_limiter(scheduler, readings, fastest, error);
 	judge_busy_time(comparison, readings, fastest);
+	comparison->cap.is_under_vsync = true;
 	comparison->cap.is_gpu_unseen = !scheduler->warmup_stats.arms[fastest].is_gpu_known;
 	return true;
 }

@@ -33,6 +33,9 @@ void check_failed_arm(struct comparison *comparison, size_t index, size_t failur
 {
 	const struct arm *arm = &comparison->arms[index];
 	const struct arm_run *last = &arm->runs[arm->run_count - 1];
+	/* After live switching, the warm-up run is the latest. */
+	if (has_failed(&arm->runs[0]) && arm->runs[0].pair == 0)
+		last = &arm->runs[0];
 	bool only_in_lockstep = comparison->schedule == SCHEDULE_LOCKSTEP && last->pair > 0;
 	comparison->stop = STOP_FAILED;
 	finding_hint(findings_add(&comparison->findings, FINDING_ARM_FAILED,
@@ -363,11 +366,13 @@ void check_comparison(struct comparison *comparison)
 		if (comparison->stop != STOP_FAILED)
 			check_dropped(comparison, &comparison->arms[arm]);
 		check_runs(comparison, &comparison->arms[arm]);
-		check_outliers(comparison, &comparison->arms[arm]);
+		/* A pair of live switching has too few frames to stand out by. */
+		if (comparison->schedule != SCHEDULE_LIVE)
+			check_outliers(comparison, &comparison->arms[arm]);
 		/* In a sweep, they are meant to. */
 		if (comparison->knobs.count == 0)
 			check_difference(comparison, &comparison->arms[arm]);
-		if (arm > 0) {
+		if (arm > 0 && comparison->schedule != SCHEDULE_LIVE) {
 			check_coverage(comparison, arm);
 			check_lengths(comparison, arm);
 		}

@@ -37,6 +37,7 @@ struct session {
 	struct bound_evidence evidence;
 	struct length length;
 	double launch_ns;
+	struct executor first_executor;
 	bool has_failed_probe, ran_out_of_time;
 };
 
@@ -103,6 +104,8 @@ static bool learn(struct session *session, const struct outcome *first, const st
 	double max = first->ended_by_itself ? first->play.frames / 4 : INFINITY;
 	if (!length_is_limited(length))
 		length->frames = (uint64_t)fmax(fmin(TRIAL_NS / diagnosis->frame_ns, max), MIN_FRAMES);
+	/* One live launch measures about as much as all the pairs would. */
+	session->plan.live_frames = length->frames * session->plan.pairs;
 	if (!length->has_warmup)
 		length->warmup_frames = MIN(MAX(first->warmup_frames, 3), MAX_WARMUP_FRAMES);
 	length->has_warmup = true;
@@ -224,6 +227,8 @@ static bool investigate(struct session *session, const char *folder, struct diag
 {
 	struct bound_evidence *evidence = &session->evidence;
 	struct executor executor = live_create(&session->plan, folder, observers.live);
+	live_adopt_warmup(executor, session->first_executor);
+	live_destroy(session->first_executor);
 	session->scheduler.executor = executor;
 	leave_time_for_probes(session);
 	bool ok = engine_run(&session->plan, executor, observers.experiment, comparison, error);
@@ -272,7 +277,9 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	session.launch_ns = fmax((double)(monotonic_ns() - begin_ns) - first.play.ns, 0);
 	if (plan->has_default_budget)
 		session.scheduler.deadline_ns += (int64_t)(LAUNCHES_BEYOND_BUDGET * session.launch_ns);
-	live_destroy(session.scheduler.executor);
+	session.first_executor = session.scheduler.executor;
+	session.plan.known_warmup = (struct known_warmup){
+		.outcome = &first, .described = &described[0], .took_ns = monotonic_ns() - begin_ns};
 	diagnosis->renderer = string_copy(described[0].renderer);
 	evidence->is_page = target_is_page(&plan->arms[0].target);
 	evidence->pixels = (double)described[0].width * described[0].height;
@@ -280,8 +287,8 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	if (ok && learn(&session, &first, plan)) {
 		ok = investigate(&session, folder, observers, comparison, error);
 		judge(&session);
-		live_destroy(session.scheduler.executor);
 	}
+	live_destroy(session.scheduler.executor);
 	diagnosis->metrics = evidence->untouched.metrics;
 	diagnosis->rankings = evidence->untouched.rankings;
 	diagnosis->elapsed_ns = monotonic_ns() - begin_ns;

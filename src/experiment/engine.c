@@ -11,7 +11,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
-#include "experiment/caps.h"
 #include "experiment/choices.h"
 #include "experiment/comparison_checks.h"
 #include "experiment/explain.h"
@@ -19,6 +18,8 @@
 #include "experiment/same_work.h"
 #include "experiment/steering.h"
 #include "experiment/stopping.h"
+#include "experiment/switching.h"
+#include "experiment/warmups.h"
 
 /* Where framelab chooses the length, the default budget grows to hold so many pairs, up to this time. */
 #define PAIRS_IN_DEFAULT_BUDGET 8.5
@@ -46,7 +47,8 @@ struct engine {
 	int64_t started_ns;
 	struct tally tallies[COMPARISON_MAX_ARMS];
 	size_t usable_pairs;
-	int64_t pair_ns; /* of the last usable one */
+	int64_t pair_ns; /* of the last usable one, or of the last live launch */
+	size_t live_launches;
 	struct steering steering;
 	/* Of a resumed comparison. */
 	bool is_resumed, has_begun;
@@ -107,56 +109,6 @@ void engine_describe(const struct plan *plan, struct comparison *comparison)
 	comparison_judge(comparison);
 }
 
-static void stop_early(struct engine *engine)
-{
-	const struct executor *executor = &engine->scheduler.executor;
-	engine->comparison->stop =
-		executor->ops->interrupted(executor->self) ? STOP_INTERRUPTED : STOP_BUDGET;
-}
-
-/* A program that ran well and drew nothing will do the same again. */
-static bool is_hopeless(const struct arm_run *run)
-{
-	return findings_find(&run->findings, FINDING_NO_FRAMES) &&
-	       !findings_find(&run->findings, FINDING_CRASHED);
-}
-
-/* The arm keeps its last try that was not cut short. */
-static bool warm_up(struct engine *engine, size_t index, struct error *error)
-{
-	struct comparison *comparison = engine->comparison;
-	struct arm *arm = &comparison->arms[index];
-	struct warmup_stats *warmup_stats = &engine->scheduler.warmup_stats;
-	const struct start_rule *start = &engine->plan->options.start;
-	struct launch launch = {.arm = index, .length = choose_warmup_length(engine->plan, warmup_stats)};
-	struct arm_run *kept = ARRAY_APPEND(arm->runs, arm->run_count);
-	for (size_t tries = 1; comparison->stop == STOP_UNFINISHED; tries++) {
-		struct outcome outcome;
-		int64_t begin_ns = now_ns(engine);
-		bool ok = schedule_run(&engine->scheduler, &launch, &outcome, error);
-		outcome.run.order = index + 1;
-		if (start->knows_scene)
-			outcome.scene = start->scene;
-		if (arm_run_is_valid(&outcome.run)) {
-			warmup_stats_add_run(warmup_stats, &outcome, now_ns(engine) - begin_ns);
-			segments_add_all(&arm->segments, &outcome.segments, NULL);
-		}
-		outcome_finish(&outcome);
-		bool replaces = tries == 1 || !outcome.run.abandoned;
-		arm_run_finish(replaces ? kept : &outcome.run);
-		if (replaces)
-			*kept = outcome.run;
-		if (!ok || arm_run_is_valid(kept))
-			return ok;
-		if (scheduler_must_stop(&engine->scheduler))
-			stop_early(engine);
-		if (comparison->stop != STOP_INTERRUPTED && !kept->abandoned &&
-		    (comparison->stop == STOP_BUDGET || tries == MAX_FAILURES_IN_A_ROW || is_hopeless(kept)))
-			check_failed_arm(comparison, index, tries, tries);
-	}
-	return true;
-}
-
 static bool tell_observer(struct engine *engine, struct error *error)
 {
 	const struct engine_observer *observer = &engine->observer;
@@ -193,28 +145,6 @@ static void settle_budget(struct engine *engine)
 	}
 }
 
-/* Under vsync all arms advance alike, so the warm-up runs cannot show whether the play follows frames or
- * time. */
-static bool play_without_vsync(struct engine *engine, struct error *error)
-{
-	struct scheduler *scheduler = &engine->scheduler;
-	struct length length = choose_warmup_length(engine->plan, &scheduler->warmup_stats);
-	bool ok = true;
-	length.lookahead_ns = 0;
-	for (size_t arm = 0; ok && arm < scheduler->warmup_stats.count && !scheduler_must_stop(scheduler);
-	     arm++) {
-		struct launch launch = schedule_launch(scheduler, arm, length);
-		struct outcome outcome;
-		launch.purpose = "uncapped";
-		ok = schedule_run(scheduler, &launch, &outcome, error);
-		if (arm_run_is_valid(&outcome.run))
-			warmup_stats_add_play(&scheduler->warmup_stats.arms[arm], &outcome);
-		arm_run_finish(&outcome.run);
-		outcome_finish(&outcome);
-	}
-	return ok;
-}
-
 static bool restore_pairs(struct engine *engine, struct error *error)
 {
 	if (!resume_warm_up(engine->plan, &engine->scheduler, error))
@@ -226,29 +156,42 @@ static bool restore_pairs(struct engine *engine, struct error *error)
 	return tell_observer(engine, error);
 }
 
+static bool prepare_launches(struct engine *engine, struct error *error)
+{
+	if (has_elastic_budget(engine->plan))
+		engine->scheduler.deadline_ns = engine->started_ns + MAX_DEFAULT_BUDGET_NS;
+	if (!warmups_run_others(&engine->steering, error))
+		return false;
+	if (engine->comparison->stop != STOP_UNFINISHED)
+		return true;
+	steering_choose_schedule(&engine->steering);
+	settle_budget(engine);
+	comparison_judge(engine->comparison);
+	return engine->comparison->stop != STOP_UNFINISHED || tell_observer(engine, error);
+}
+
 static bool prepare_pairs(struct engine *engine, struct error *error)
 {
 	struct comparison *comparison = engine->comparison;
-	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (scheduler_must_stop(&engine->scheduler))
-			stop_early(engine);
-		else if (!warm_up(engine, arm, error))
-			return false;
-		if (comparison->stop != STOP_UNFINISHED)
-			return true;
-	}
-	warmup_stats_reconcile(&engine->scheduler.warmup_stats);
-	steering_choose_length(&engine->steering);
-	if (engine->plan->looks_past_caps && !caps_settle(&engine->scheduler, error))
+	if (!warmups_run_first(&engine->steering, error))
 		return false;
-	if (comparison->cap.remedy == CAP_REMEDY_NO_VSYNC && chooses_length(engine->plan) &&
-	    !play_without_vsync(engine, error))
+	if (comparison->stop != STOP_UNFINISHED)
+		return true;
+	if (!plan_prefers_live(engine->plan))
+		return prepare_launches(engine, error);
+	const char *obstacle = plan_live_obstacle(engine->plan);
+	if (!obstacle && !warmups_prepare_live(&engine->steering, &obstacle, error))
 		return false;
-	/* Without vsync, the frames may now be far shorter. */
-	steering_choose_length(&engine->steering);
-	steering_choose_schedule(&engine->steering);
+	if (comparison->stop != STOP_UNFINISHED)
+		return true;
+	if (obstacle)
+		steering_give_up_live(&engine->steering, obstacle);
+	else
+		steering_choose_blocks(&engine->steering);
+	if (comparison->schedule != SCHEDULE_LIVE)
+		return prepare_launches(engine, error);
 	settle_budget(engine);
-	return comparison->stop != STOP_UNFINISHED || tell_observer(engine, error);
+	return tell_observer(engine, error);
 }
 
 /* Whether each arm was run to its end, or one failed, which makes a dropped pair. */
@@ -290,13 +233,15 @@ static void count_failures(struct engine *engine, size_t pair)
 		    (tally->failures >= MANY_FAILURES && tally->failures * 2 > tally->runs))
 			culprit = arm;
 	}
-	for (size_t earlier = 1; may_fall_back && earlier <= MIN(pair, LOCKSTEP_TRIES); earlier++) {
+	size_t last_try = comparison->first_pair + LOCKSTEP_TRIES - 1;
+	for (size_t earlier = comparison->first_pair; may_fall_back && earlier <= MIN(pair, last_try);
+	     earlier++) {
 		bool whole = true;
 		for (size_t arm = 0; arm < comparison->arm_count; arm++)
 			whole = whole && arm_run_is_valid(arm_find_run(&comparison->arms[arm], earlier));
 		any_pair_whole = any_pair_whole || whole;
 	}
-	bool keeps_failing = (pair == LOCKSTEP_TRIES && !any_pair_whole) || culprit != SIZE_MAX;
+	bool keeps_failing = (pair == last_try && !any_pair_whole) || culprit != SIZE_MAX;
 	AUTO_FREE char *reason =
 		may_fall_back && keeps_failing ? check_lockstep_failure(comparison, pair) : NULL;
 	if (reason)
@@ -324,7 +269,7 @@ static size_t count_pairs_to_come(const struct engine *engine, double pair_ns)
 {
 	const struct plan *plan = engine->plan;
 	if (plan->pairs)
-		return plan->pairs - 1;
+		return plan->pairs - MIN(engine->usable_pairs, plan->pairs);
 	if (!plan->budget_ns)
 		return (plan->max_pairs ? plan->max_pairs : PLAN_MAX_OPEN_PAIRS) - 1;
 	double shortest_ns = steering_shortest_pair_ns(&engine->steering);
@@ -341,7 +286,8 @@ static void begin_stage(struct engine *engine, double pair_ns)
 	engine->comparison->design.stage_count++;
 	*stage_of(engine) = (struct design_stage){
 		.earlier_pairs = engine->earlier_pairs,
-		.horizon = engine->earlier_pairs + 1 + count_pairs_to_come(engine, pair_ns),
+		.horizon =
+			engine->earlier_pairs + engine->usable_pairs + count_pairs_to_come(engine, pair_ns),
 		.is_fixed = engine->plan->pairs > 0,
 	};
 	/* An arm that keeps its runs gets ahead of one that loses some. */
@@ -381,6 +327,37 @@ static bool is_settled(const struct engine *engine, bool is_clear)
 	return !steering_is_in_doubt(&engine->steering);
 }
 
+/* After so many usable pairs have been added, which took that time together. */
+static void note_pairs(struct engine *engine, size_t usable, int64_t took_ns)
+{
+	struct comparison *comparison = engine->comparison;
+	comparison->pairs_elapsed_ns += took_ns;
+	if (usable == 0)
+		return;
+	engine->usable_pairs += usable;
+	engine->pair_ns = took_ns;
+	if (!engine->has_stage)
+		begin_stage(engine, (double)took_ns / (double)usable);
+	struct design_stage *stage = stage_of(engine);
+	stage->last_look = engine->earlier_pairs + engine->usable_pairs;
+}
+
+/* Judges the pairs so far, and ends the comparison if they are enough. */
+static bool look(struct engine *engine, struct error *error)
+{
+	struct comparison *comparison = engine->comparison;
+	bool is_clear = comparison_judge(comparison);
+	if (comparison->stop != STOP_UNFINISHED)
+		return true;
+	if (has_all_pairs(engine))
+		comparison->stop = STOP_PAIRS;
+	else if (!engine->plan->pairs && is_settled(engine, is_clear))
+		comparison->stop = STOP_CLEAR;
+	else if (has_reached_horizon(engine))
+		comparison->stop = STOP_BUDGET;
+	return tell_observer(engine, error);
+}
+
 static bool run_pair(struct engine *engine, struct error *error)
 {
 	struct comparison *comparison = engine->comparison;
@@ -389,35 +366,56 @@ static bool run_pair(struct engine *engine, struct error *error)
 	if (!schedule_pair(&engine->scheduler, pair, error))
 		return false;
 	if (!pair_counts(comparison, pair)) {
-		stop_early(engine);
+		scheduler_stop_early(&engine->scheduler);
 		return true;
 	}
+	int64_t took_ns = now_ns(engine) - begin_ns;
 	comparison->last_pair = pair;
-	int64_t pair_ns = now_ns(engine) - begin_ns;
-	comparison->pairs_elapsed_ns += pair_ns;
-	if (pair_is_usable(comparison, pair)) {
-		engine->usable_pairs++;
-		engine->pair_ns = pair_ns;
-	}
 	count_failures(engine, pair);
 	steering_check_pair(&engine->steering, pair);
 	if (comparison->first_pair > pair)
 		count_anew(engine);
-	if (!engine->has_stage && engine->usable_pairs > 0)
-		begin_stage(engine, (double)pair_ns);
-	if (engine->has_stage)
-		stage_of(engine)->last_look = engine->earlier_pairs + engine->usable_pairs;
-	bool is_clear = comparison_judge(comparison);
-	if (comparison->stop != STOP_UNFINISHED)
+	else
+		note_pairs(engine, pair_is_usable(comparison, pair), took_ns);
+	return look(engine, error);
+}
+
+/* So many may come from the next live launch. */
+static size_t count_pairs_wanted(struct engine *engine)
+{
+	if (engine->plan->pairs)
+		return engine->plan->pairs - engine->usable_pairs;
+	return engine->has_stage ? stage_of(engine)->horizon - stage_of(engine)->last_look : SIZE_MAX;
+}
+
+static bool run_live_launch(struct engine *engine, struct error *error)
+{
+	struct comparison *comparison = engine->comparison;
+	struct switched_launch launched;
+	int64_t begin_ns = now_ns(engine);
+	bool ok = switching_launch(engine->plan, &engine->scheduler, count_pairs_wanted(engine), &launched,
+	                           error);
+	AUTO_FREE char *obstacle = launched.obstacle;
+	if (!ok)
+		return false;
+	if (!obstacle && launched.pairs == 0) {
+		scheduler_stop_early(&engine->scheduler);
 		return true;
-	is_clear = is_settled(engine, is_clear);
-	if (has_all_pairs(engine))
-		comparison->stop = STOP_PAIRS;
-	else if (is_clear && !engine->plan->pairs)
-		comparison->stop = STOP_CLEAR;
-	else if (has_reached_horizon(engine))
-		comparison->stop = STOP_BUDGET;
-	return tell_observer(engine, error);
+	}
+	comparison->last_pair += launched.pairs;
+	note_pairs(engine, launched.pairs, now_ns(engine) - begin_ns);
+	comparison_judge(comparison);
+	engine->live_launches++;
+	if (!obstacle)
+		obstacle =
+			string_copy(switching_doubt_silence(engine->plan, comparison, engine->live_launches));
+	if (obstacle)
+		steering_give_up_live(&engine->steering, obstacle);
+	else
+		steering_check_blocks(&engine->steering);
+	if (comparison->first_pair > comparison->last_pair)
+		count_anew(engine);
+	return comparison->schedule == SCHEDULE_LIVE ? look(engine, error) : prepare_launches(engine, error);
 }
 
 struct engine *engine_create(const struct plan *plan, struct executor executor,
@@ -466,9 +464,13 @@ bool engine_step(struct engine *engine, struct error *error)
 {
 	const struct comparison *comparison = engine->comparison;
 	do {
-		if (!has_time_for_pair(engine))
-			stop_early(engine);
-		else if (!run_pair(engine, error))
+		if (!has_time_for_pair(engine)) {
+			scheduler_stop_early(&engine->scheduler);
+			return true;
+		}
+		if (comparison->schedule == SCHEDULE_LIVE)
+			return run_live_launch(engine, error);
+		if (!run_pair(engine, error))
 			return false;
 	} while (comparison->stop == STOP_UNFINISHED && comparison->schedule == SCHEDULE_RUNS &&
 	         engine->scheduler.is_mid_block);
@@ -480,7 +482,7 @@ static void end_stage(struct engine *engine)
 {
 	struct comparison *comparison = engine->comparison;
 	if (comparison->stop == STOP_UNFINISHED)
-		stop_early(engine);
+		scheduler_stop_early(&engine->scheduler);
 	else if (engine->has_stage && (comparison->stop == STOP_BUDGET || comparison->stop == STOP_PAIRS))
 		stage_of(engine)->has_ended = true;
 }

@@ -21,6 +21,8 @@ struct launch {
 	const char *purpose; /* names the folder of any other run outside the pairs, except the warm-up; or
 	                        NULL */
 	const struct scene_start *scene; /* where an earlier run has shown it; otherwise NULL */
+	const struct switching
+		*switching; /* for a launch of the first arm that switches to the others; or NULL */
 	bool slices_by_frames;
 	bool disable_vsync;
 	bool judges_busy_time;
@@ -53,7 +55,12 @@ struct outcome {
 	struct frame_sum play;
 	struct work_profile profile;
 	bool draws, draws_with_gl, is_page;
-	struct rankings rankings; /* where the launch had probes */
+	/* These are for a launch that switches. The frames are those from its first block on, and are owned.
+	 */
+	struct stream switched;
+	uint64_t switched_from;
+	const char *switch_obstacle; /* to follow "because"; or NULL */
+	struct rankings rankings;    /* where the launch had probes */
 };
 
 /* For an outcome whose run has been kept or finished. */

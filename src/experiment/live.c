@@ -137,6 +137,10 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	options.disable_vsync = options.disable_vsync || launch->disable_vsync ||
 	                        options.experiments & 1U << EXPERIMENT_NO_VSYNC;
 	options.delay_ns = arm->delay_ns + launch->delay_ns;
+	if (launch->switching) {
+		options.switching = launch->switching;
+		options.experiments = switching_all_experiments(launch->switching);
+	}
 	options.drains_before_delay = launch->delay_ns > 0;
 	if (launch->scene && run_options_find_play(&options)) {
 		options.start.knows_scene = true;
@@ -350,6 +354,17 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	describe_play(result, outcome);
 }
 
+static void keep_switched_frames(const struct recording *recording, struct outcome *outcome)
+{
+	const struct stream *stream = recording_stream(recording);
+	outcome->switch_obstacle = recording->switch_obstacle;
+	outcome->switched_from = recording->switched_from;
+	if (!stream || !recording->switched_from)
+		return;
+	for (size_t i = stream_index_of(stream, recording->switched_from + 1); i < stream->frame_count; i++)
+		*stream_append_frame(&outcome->switched) = stream->frames[i];
+}
+
 static bool live_finish(void *self, size_t index, struct arm *described, struct outcome *outcome,
                         struct error *error)
 {
@@ -367,6 +382,7 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 		concluded = keep_evidence(arm, &outcome->run, error);
 	outcome->run.abandoned = result->recording->ending == ENDING_ABANDONED ||
 	                         result->recording->ending == ENDING_INTERRUPTED;
+	keep_switched_frames(result->recording, outcome);
 	metrics_add_all(&outcome->run.metrics, &result->metrics);
 	findings_add_all(&outcome->run.findings, &result->findings);
 	outcome->warmup_frames = result->window.warmup_frames -
@@ -485,6 +501,19 @@ struct executor live_create(const struct plan *plan, const char *folder, struct 
 		live->arms[i].file_name = unique_file_name(live, i);
 	}
 	return (struct executor){&live_ops, live};
+}
+
+void live_adopt_warmup(struct executor executor, struct executor earlier)
+{
+	struct live_arm *arm = &((struct live *)executor.self)->arms[0];
+	const struct live_arm *known = &((const struct live *)earlier.self)->arms[0];
+	arm->stream_size = string_copy(known->stream_size);
+	arm->observed = string_copy(known->observed);
+	arm->stream_id = known->stream_id;
+	arm->startup_ns = known->startup_ns;
+	arm->rss_bytes = known->rss_bytes;
+	arm->has_gpu_load = known->has_gpu_load;
+	arm->machine = known->machine;
 }
 
 void live_destroy(struct executor executor)

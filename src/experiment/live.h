@@ -13,5 +13,7 @@ struct live_observer {
 
 /* The plan and the folder must outlive it. */
 struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer);
+/* For a plan with `known_warmup`: takes over what an earlier executor learnt of the first arm in that run. */
+void live_adopt_warmup(struct executor executor, struct executor earlier);
 /* Ends the displays, and what the fixtures left running. */
 void live_destroy(struct executor executor);

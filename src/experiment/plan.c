@@ -6,6 +6,8 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/words.h"
+#include "options/run_table.h"
 
 enum {
 	LETTERS = 26
@@ -97,6 +99,87 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 			return string_copy("the arms need their own --cleanup");
 	}
 	return NULL;
+}
+
+static unsigned experiments_of(const struct plan *plan, size_t arm)
+{
+	return plan->arms[arm].experiments | plan_options_of(plan, arm)->experiments;
+}
+
+/* The options as a command line, less those that can be switched. */
+static char *describe_launch(const struct plan *plan, size_t arm)
+{
+	struct run_options options = *plan_options_of(plan, arm);
+	struct strings words = {0};
+	options.knobs = (struct strings){0};
+	options.page.setup_js = NULL;
+	options.experiments = experiments_of(plan, arm) & 1U << EXPERIMENT_NO_VSYNC;
+	run_options_print(&options, 0, &words);
+	strings_add(&words, plan->arms[arm].line);
+	strings_add(&words, plan->arms[arm].prepare ? plan->arms[arm].prepare : "");
+	strings_add(&words, plan->arms[arm].cleanup ? plan->arms[arm].cleanup : "");
+	char *line = words_join(&words);
+	strings_finish(&words);
+	return line;
+}
+
+static bool are_one_launch(const struct plan *plan)
+{
+	AUTO_FREE char *first = describe_launch(plan, 0);
+	for (size_t arm = 1; arm < plan->arm_count; arm++) {
+		AUTO_FREE char *other = describe_launch(plan, arm);
+		if (!string_equal(first, other))
+			return false;
+	}
+	return !plan->is_unbuilt && (plan->shares_lists || plan->options.expected_renderers.count <= 1);
+}
+
+/* Whatever is wanted of a run beside its frame times is of the process, which all arms would share. */
+static bool asks_about_process(const struct plan *plan)
+{
+	const struct run_options *options = &plan->options;
+	const struct region_rules *regions = &options->regions;
+	const struct output_rules *output = &options->output;
+	size_t parts = regions->trigger_count + regions->range_count + regions->event_window_count +
+	               regions->checkpoints.count;
+	size_t checks =
+		options->screenshots.count + plan->invariant_count + plan->shown.count + output->scores.count;
+	bool has_instruments =
+		options->probes || options->watches_window || options->frames_from || options->parser;
+	return parts + checks + output->required.count > 0 || has_instruments || plan->explains;
+}
+
+const char *plan_live_obstacle(const struct plan *plan)
+{
+	const struct run_options *options = &plan->options;
+	struct metric_traits traits = metric_traits(options->metric);
+	if (!are_one_launch(plan))
+		return "the arms differ in more than experiments, knobs and --setup-js";
+	if (!string_starts_with(options->metric, "frames/") || !traits.per_frame || traits.is_rare)
+		return "the metric is not a figure of the single frames";
+	if (asks_about_process(plan))
+		return "screenshots, phases, probes, counters and checks of the output are of a whole "
+		       "process";
+	if (options->pin_hz > 0)
+		return "under a pinned clock, every arm is to draw the same frames";
+	if (options->remote.vias.count + options->remote.sockets.count + options->remote.besides.count > 0)
+		return "it does not work through --via or --beside";
+	return plan->rewarms ? "--rewarm is for whole runs" : NULL;
+}
+
+bool plan_prefers_live(const struct plan *plan)
+{
+	if (plan->wants_live)
+		return true;
+	if (plan->schedule != SCHEDULE_AUTO || plan->knobs || plan_live_obstacle(plan))
+		return false;
+	/* An arm that is the first over again asks how much two launches differ. */
+	for (size_t arm = 1; arm < plan->arm_count; arm++) {
+		if (experiments_of(plan, arm) == experiments_of(plan, 0) &&
+		    plan->arms[arm].delay_ns == plan->arms[0].delay_ns)
+			return false;
+	}
+	return true;
 }
 
 static bool check_budget(const struct plan *plan, struct error *error)

@@ -33,6 +33,13 @@ struct stop_rule {
 	const void *self;
 };
 
+/* A warm-up run of the first arm that has been made already. */
+struct known_warmup {
+	const struct outcome *outcome; /* NULL if there is none */
+	const struct arm *described;
+	int64_t took_ns;
+};
+
 struct plan {
 	char *name;
 	struct arm_plan *arms;
@@ -43,6 +50,9 @@ struct plan {
 	double threshold;
 	double alpha; /* 0: the usual 5% */
 	enum schedule schedule;
+	bool wants_live;      /* the user asked for it, so doing without is worth a finding */
+	uint64_t live_frames; /* for each arm to measure in a launch that switches; 0: as the length says */
+	struct known_warmup known_warmup;
 	uint64_t pairs;          /* 0: stop when the answer is clear */
 	uint64_t max_pairs;      /* where neither that nor a budget bounds them; 0: PLAN_MAX_OPEN_PAIRS */
 	int64_t budget_ns;       /* 0: none */
@@ -72,6 +82,10 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 bool plan_check(const struct plan *plan, struct error *error);
 /* Why the plan itself rules lockstep out, or NULL. */
 char *plan_lockstep_obstacle(const struct plan *plan);
+/* Why the plan itself rules live switching out, or NULL. */
+const char *plan_live_obstacle(const struct plan *plan);
+/* Whether live switching is the first choice. */
+bool plan_prefers_live(const struct plan *plan);
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm);
 /* With only that arm's of each list, borrowed. */
 struct remote_options plan_remote_of(const struct plan *plan, size_t arm);

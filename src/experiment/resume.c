@@ -59,8 +59,9 @@ static void keep_lasting_findings(struct comparison *comparison)
 	struct findings lasting = {0};
 	for (size_t i = 0; i < comparison->findings.count; i++) {
 		struct finding *finding = &comparison->findings.items[i];
-		bool is_of_schedule =
-			finding->id == FINDING_LOCKSTEP_UNAVAILABLE || finding->id == FINDING_THREADS_QUEUED;
+		bool is_of_schedule = finding->id == FINDING_LOCKSTEP_UNAVAILABLE ||
+		                      finding->id == FINDING_THREADS_QUEUED ||
+		                      finding->id == FINDING_LIVE_UNAVAILABLE;
 		bool tells_of_restart = finding->id == FINDING_TURNS_DISAGREE && comparison->first_pair > 1 &&
 		                        !findings_find(&lasting, FINDING_TURNS_DISAGREE);
 		/* Stored runs do not list their screenshots, so those are not compared again. */
@@ -139,10 +140,14 @@ bool resume_warm_up(const struct plan *plan, struct scheduler *scheduler, struct
 		return error_set(error, ERROR_INPUT,
 		                 "the stored comparison has %zu arms, and its command line %zu",
 		                 scheduler->comparison->arm_count, plan->arm_count);
-	for (size_t arm = 0; arm < plan->arm_count; arm++) {
+	bool is_live = scheduler->comparison->schedule == SCHEDULE_LIVE;
+	for (size_t arm = 0; arm < (is_live ? 1 : plan->arm_count); arm++) {
 		if (!warm_arm_up(plan, scheduler, arm, error))
 			return false;
 	}
+	if (is_live)
+		warmup_stats_share_play(&scheduler->warmup_stats, plan->arm_count);
+	scheduler->has_tested_caps = true;
 	warmup_stats_reconcile(&scheduler->warmup_stats);
 	return true;
 }

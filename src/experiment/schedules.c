@@ -32,6 +32,7 @@ void outcome_finish(struct outcome *outcome)
 {
 	segments_finish(&outcome->segments);
 	rankings_finish(&outcome->rankings);
+	stream_free_frames(&outcome->switched);
 }
 
 struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, struct length length)
@@ -52,6 +53,13 @@ bool scheduler_must_stop(const struct scheduler *scheduler)
 	const struct executor *executor = &scheduler->executor;
 	return executor->ops->interrupted(executor->self) ||
 	       executor->ops->now_ns(executor->self) >= scheduler->deadline_ns;
+}
+
+void scheduler_stop_early(struct scheduler *scheduler)
+{
+	const struct executor *executor = &scheduler->executor;
+	scheduler->comparison->stop =
+		executor->ops->interrupted(executor->self) ? STOP_INTERRUPTED : STOP_BUDGET;
 }
 
 static bool run_fixture(struct scheduler *scheduler, size_t arm, enum fixture fixture,
@@ -182,6 +190,14 @@ static void choose_order(struct scheduler *scheduler, size_t *order)
 	}
 }
 
+void schedule_apply_strictness(const struct scheduler *scheduler, struct arm_run *run)
+{
+	if (scheduler->is_strict && findings_status(&run->findings) == SEVERITY_NOT_QUOTABLE)
+		finding_hint(findings_add(&run->findings, FINDING_DISTURBED,
+		                          "--strict drops this run, because the host was unfit."),
+		             "Put the host right, or accept that cause with --allow.");
+}
+
 static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error *error)
 {
 	struct comparison *comparison = scheduler->comparison;
@@ -194,22 +210,15 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 		struct outcome outcome;
 		launch.pair = pair;
 		ok = schedule_run(scheduler, &launch, &outcome, error);
-		if (scheduler->is_strict && findings_status(&outcome.run.findings) == SEVERITY_NOT_QUOTABLE)
-			finding_hint(findings_add(&outcome.run.findings, FINDING_DISTURBED,
-			                          "--strict drops this run, because the host was unfit."),
-			             "Put the host right, or accept that cause with --allow.");
+		schedule_apply_strictness(scheduler, &outcome.run);
 		states[launch.arm] = arm_run_is_valid(&outcome.run) ? RUN_DONE : RUN_FAILED;
 		keep_run(scheduler, place, pair, &outcome);
 	}
 	return ok;
 }
 
-/*
- * The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets
- * more.
- */
-static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, double measured,
-                                double discarded)
+struct turn_size schedule_turn(const struct scheduler *scheduler, size_t arm, double measured,
+                               double discarded)
 {
 	double scale = 1;
 	double frame_ns = scheduler->warmup_stats.arms[arm].frame_ns;
@@ -220,6 +229,12 @@ static struct turn_size turn_of(const struct scheduler *scheduler, size_t arm, d
 	if (measured > 0)
 		size.frames += (uint64_t)fmax(round(measured * scale), 1);
 	return size;
+}
+
+double schedule_draw_turn_frames(struct scheduler *scheduler)
+{
+	return (double)scheduler->comparison->turn_frames *
+	       (1 + TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1));
 }
 
 /* They come at random places, so that what the scene does there adds noise to a check, and no bias. */
@@ -276,7 +291,7 @@ static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double 
 	for (size_t place = 0; place < scheduler->comparison->arm_count && is_any_parked(scheduler, states);
 	     place++) {
 		size_t arm = scheduler->order[place];
-		struct turn_size size = turn_of(scheduler, arm, measured, discarded);
+		struct turn_size size = schedule_turn(scheduler, arm, measured, discarded);
 		if (states[arm] != RUN_PARKED)
 			continue;
 		if (!executor->ops->advance(executor->self, arm, kind, size, scheduler->deadline_ns,
@@ -310,8 +325,7 @@ static bool take_turns(struct scheduler *scheduler, enum run_state *states, stru
 			if (is_due && !take_check(scheduler, kind, checks.frames[kind], states, error))
 				return false;
 		}
-		double measured = (double)comparison->turn_frames *
-		                  (1 + TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1));
+		double measured = schedule_draw_turn_frames(scheduler);
 		if (!take_round(scheduler, TURN_USUAL, measured, (double)comparison->settling_frames, states,
 		                error))
 			return false;

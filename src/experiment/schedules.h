@@ -10,6 +10,7 @@ struct scheduler {
 	struct random random;
 	int64_t deadline_ns;
 	bool is_strict;
+	bool has_tested_caps;              /* of all arms */
 	struct schedule_state *state;      /* the comparison's */
 	size_t order[COMPARISON_MAX_ARMS]; /* the arms, as they are launched */
 	size_t slots[COMPARISON_MAX_ARMS]; /* by arm */
@@ -27,13 +28,23 @@ struct scheduler {
 
 /* Whether the budget is spent or the user has interrupted. */
 bool scheduler_must_stop(const struct scheduler *scheduler);
+/* Ends the comparison for the one of those two that applies. */
+void scheduler_stop_early(struct scheduler *scheduler);
 /* A launch of that arm with all that the comparison has settled: where its play begins, and what is done
  * about a cap. */
 struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, struct length length);
 /* One whole run between its fixtures. `outcome` holds a run even after an error. */
 bool schedule_run(struct scheduler *scheduler, const struct launch *launch, struct outcome *outcome,
                   struct error *error);
+/* Under --strict, makes a run on an unfit host invalid. */
+void schedule_apply_strictness(const struct scheduler *scheduler, struct arm_run *run);
 /* Runs the comparison's schedule once, and appends to each arm the run that it got. */
 bool schedule_pair(struct scheduler *scheduler, size_t pair, struct error *error);
+/* The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets more.
+ */
+struct turn_size schedule_turn(const struct scheduler *scheduler, size_t arm, double measured,
+                               double discarded);
+/* The measured frames of the next round, at random. */
+double schedule_draw_turn_frames(struct scheduler *scheduler);
 /* Whether some arm can be compared with the first in that pair. */
 bool pair_is_usable(const struct comparison *comparison, size_t pair);

@@ -5,6 +5,7 @@
 
 #include "analyze/compare/effect.h"
 #include "base/memory.h"
+#include "experiment/blocks.h"
 #include "experiment/choices.h"
 
 /* Of the time. Threads that have a core each wait about 3% of it, for wake-ups and the display server. */
@@ -154,23 +155,14 @@ static void note_queueing(struct steering *steering, double pressure)
 		             "With more cores or fewer threads, a verdict comes sooner.");
 }
 
-void steering_choose_schedule(struct steering *steering)
+/* Sets whether they are long ones. */
+static struct turn_size choose_turns(struct steering *steering)
 {
 	const struct plan *plan = steering->plan;
 	struct scheduler *scheduler = steering->scheduler;
 	const struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
 	double pressure = 0;
 	double hitch_share = 0;
-	if (plan->schedule == SCHEDULE_RUNS)
-		return;
-	scheduler->comparison->schedule = SCHEDULE_LOCKSTEP;
-	AUTO_FREE char *obstacle = plan_lockstep_obstacle(plan);
-	if (!obstacle)
-		obstacle = scheduler->executor.ops->lockstep_obstacle(scheduler->executor.self);
-	if (obstacle) {
-		steering_give_up_lockstep(steering, obstacle);
-		return;
-	}
 	for (size_t i = 0; i < warmup_stats->count; i++) {
 		pressure = fmax(pressure, warmup_stats->arms[i].cpu_pressure);
 		hitch_share = fmax(hitch_share, warmup_stats->arms[i].hitch_share);
@@ -180,8 +172,52 @@ void steering_choose_schedule(struct steering *steering)
 	bool hitches = hitch_share >= HITCHING_SHARE && scheduler->comparison->length.lenient;
 	scheduler->long_turn = choose_long_turns(plan, warmup_stats);
 	steering->state->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
-	take_turns_of(steering, steering->state->has_long_turns ? scheduler->long_turn
-	                                                        : choose_short_turns(plan, warmup_stats));
+	return steering->state->has_long_turns ? scheduler->long_turn
+	                                       : choose_short_turns(plan, warmup_stats);
+}
+
+void steering_choose_schedule(struct steering *steering)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	if (steering->plan->schedule == SCHEDULE_RUNS)
+		return;
+	scheduler->comparison->schedule = SCHEDULE_LOCKSTEP;
+	AUTO_FREE char *obstacle = plan_lockstep_obstacle(steering->plan);
+	if (!obstacle)
+		obstacle = scheduler->executor.ops->lockstep_obstacle(scheduler->executor.self);
+	if (obstacle)
+		steering_give_up_lockstep(steering, obstacle);
+	else
+		take_turns_of(steering, choose_turns(steering));
+}
+
+void steering_give_up_live(struct steering *steering, const char *reason)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	begin_anew(steering);
+	comparison->schedule = SCHEDULE_RUNS;
+	steering->state->has_long_turns = false;
+	set_turns(comparison, (struct turn_size){0});
+	findings_remove(&comparison->findings, FINDING_THREADS_QUEUED);
+	findings_remove(&comparison->findings, FINDING_TURNS_DISAGREE);
+	finding_hint(findings_add(&comparison->findings, FINDING_LIVE_UNAVAILABLE,
+	                          "Each arm got launches of its own instead of live switching, because %s.",
+	                          reason),
+	             "The verdict is as sound, but takes longer.");
+}
+
+static void take_blocks_of(struct steering *steering, struct turn_size block)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	set_turns(scheduler->comparison, block);
+	if (warmup_stats_fewest_frames(&scheduler->warmup_stats) < blocks_min_frames(scheduler))
+		steering_give_up_live(steering, "the program ends before each arm has had its blocks");
+}
+
+void steering_choose_blocks(struct steering *steering)
+{
+	steering->scheduler->comparison->schedule = SCHEDULE_LIVE;
+	take_blocks_of(steering, choose_turns(steering));
 }
 
 static double launches_ns(const struct warmup_stats *warmup_stats)
@@ -195,6 +231,11 @@ static double launches_ns(const struct warmup_stats *warmup_stats)
 double steering_pair_ns(const struct steering *steering)
 {
 	const struct scheduler *scheduler = steering->scheduler;
+	if (scheduler->comparison->schedule == SCHEDULE_LIVE) {
+		double min_ns = blocks_min_frames(scheduler) *
+		                warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
+		return scheduler->warmup_stats.arms[0].launch_ns + fmax(scheduler->play_ns, min_ns);
+	}
 	return launches_ns(&scheduler->warmup_stats) +
 	       scheduler->play_ns * (double)scheduler->warmup_stats.count;
 }
@@ -203,6 +244,8 @@ static bool may_shorten(const struct steering *steering)
 {
 	const struct comparison *comparison = steering->scheduler->comparison;
 	const char *metric = steering->plan->options.metric;
+	if (comparison->schedule == SCHEDULE_LIVE)
+		return false;
 	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
 	if (is_shortened(steering) || !comparison->length.lenient || comparison->length.min_presents ||
 	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
@@ -311,37 +354,70 @@ static bool check_queue_depths(struct steering *steering)
 
 static char *describe_check(const struct steering *steering, size_t arm, struct check_result result)
 {
-	return string_format("%s turns showed a change of %s in %s, and %s showed %s",
-	                     steering->state->has_long_turns ? "long" : "short",
-	                     format_signed_percent(result.measured).text,
-	                     steering->scheduler->comparison->arms[arm].name, turn_check_names[result.check],
-	                     format_signed_percent(result.other).text);
+	const struct comparison *comparison = steering->scheduler->comparison;
+	bool is_live = comparison->schedule == SCHEDULE_LIVE;
+	const char *const *names = is_live ? block_check_names : turn_check_names;
+	return string_format("%s %s showed a change of %s in %s, and %s showed %s",
+	                     steering->state->has_long_turns ? "long" : "short", is_live ? "blocks" : "turns",
+	                     format_signed_percent(result.measured).text, comparison->arms[arm].name,
+	                     names[result.check], format_signed_percent(result.other).text);
+}
+
+/* Why the turns or blocks so far are not to be believed, or NULL. */
+static char *find_broken_check(const struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		struct check_result result =
+			turn_checks_judge(&comparison->arms[arm].checks, comparison->threshold,
+		                          steering->state->has_long_turns);
+		if (result.agreement == AGREEMENT_BROKEN)
+			return describe_check(steering, arm, result);
+	}
+	return NULL;
+}
+
+static bool may_lengthen_turns(const struct steering *steering)
+{
+	return !steering->state->has_long_turns && !has_stated_turns(steering->plan);
+}
+
+static void begin_with_long(struct steering *steering, const char *what, const char *reason)
+{
+	finding_hint(findings_add(&steering->scheduler->comparison->findings, FINDING_TURNS_DISAGREE,
+	                          "The comparison began again with long %s, because %s.", what, reason),
+	             "The verdict comes from the later pairs alone.");
+	begin_anew(steering);
+	steering->state->has_long_turns = true;
+}
+
+void steering_check_blocks(struct steering *steering)
+{
+	AUTO_FREE char *reason = find_broken_check(steering);
+	if (!reason)
+		return;
+	if (!may_lengthen_turns(steering)) {
+		AUTO_FREE char *lingering = string_format("a switch lingers: %s", reason);
+		steering_give_up_live(steering, lingering);
+		return;
+	}
+	begin_with_long(steering, "blocks", reason);
+	take_blocks_of(steering, choose_long_turns(steering->plan, &steering->scheduler->warmup_stats));
 }
 
 /* Returns whether the schedule stays. */
 static bool check_turn_checks(struct steering *steering)
 {
-	struct comparison *comparison = steering->scheduler->comparison;
-	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		struct check_result result =
-			turn_checks_judge(&comparison->arms[arm].checks, comparison->threshold,
-		                          steering->state->has_long_turns);
-		if (result.agreement != AGREEMENT_BROKEN)
-			continue;
-		AUTO_FREE char *reason = describe_check(steering, arm, result);
-		if (steering->state->has_long_turns || has_stated_turns(steering->plan)) {
-			steering_give_up_lockstep(steering, reason);
-			return false;
-		}
-		finding_hint(findings_add(&comparison->findings, FINDING_TURNS_DISAGREE,
-		                          "The comparison began again with long turns, because %s.", reason),
-		             "The verdict comes from the later pairs alone.");
-		begin_anew(steering);
-		steering->state->has_long_turns = true;
+	AUTO_FREE char *reason = find_broken_check(steering);
+	if (!reason)
+		return true;
+	if (may_lengthen_turns(steering)) {
+		begin_with_long(steering, "turns", reason);
 		take_turns_of(steering, steering->scheduler->long_turn);
-		return false;
+	} else {
+		steering_give_up_lockstep(steering, reason);
 	}
-	return true;
+	return false;
 }
 
 void steering_check_pair(struct steering *steering, size_t pair)
@@ -373,7 +449,7 @@ static bool is_about_rate(const struct comparison *comparison)
 /* The checks are of the frame time, or under a cap of the busy time. */
 static bool is_about_checked_time(const struct comparison *comparison)
 {
-	return comparison->schedule == SCHEDULE_LOCKSTEP &&
+	return comparison->schedule != SCHEDULE_RUNS &&
 	       (string_equal(comparison->metric, METRIC_DEFAULT) || is_about_rate(comparison) ||
 	        comparison->cap.remedy == CAP_REMEDY_BUSY_TIME);
 }

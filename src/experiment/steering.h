@@ -2,6 +2,7 @@
  * Chooses a comparison's schedule and the length of its pairs, and changes them when the pairs show reason
  * to. For the files of experiment/ alone.
  *
+ *     short blocks ->  long blocks ->  the line below  in live switching
  *     short turns  ->  long turns  ->  whole runs      each step begins the count of pairs anew
  *     all of the play  ->  its first part              once that is shown to stand for the rest
  */
@@ -23,7 +24,13 @@ struct steering {
 /* After the warm-up runs: the length, and then the schedule. */
 void steering_choose_length(struct steering *steering);
 void steering_choose_schedule(struct steering *steering);
-/* In place of those two, for a comparison that is resumed: goes on as it had got to. */
+/* For live switching, in place of the schedule. It may find an obstacle, and give live switching up. */
+void steering_choose_blocks(struct steering *steering);
+/* After each live launch. Likewise. */
+void steering_check_blocks(struct steering *steering);
+/* Drops the pairs so far. The comparison then needs its other warm-up runs, and a schedule. */
+void steering_give_up_live(struct steering *steering, const char *reason);
+/* In place of those, for a comparison that is resumed: goes on as it had got to. */
 void steering_restore(struct steering *steering);
 /* How long the pairs may become at their shortest. */
 double steering_shortest_pair_ns(const struct steering *steering);

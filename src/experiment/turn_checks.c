@@ -26,6 +26,12 @@ const char *const turn_check_names[CHECK_COUNT] = {
 	[CHECK_STRETCH] = "uninterrupted stretches",
 };
 
+const char *const block_check_names[CHECK_COUNT] = {
+	[CHECK_DISCARDED] = "counting the discarded frames too",
+	[CHECK_LONG_TURN] = "their second halves",
+	[CHECK_STRETCH] = "longer ones",
+};
+
 static double log_ratio(struct frame_sum baseline, struct frame_sum arm)
 {
 	if (baseline.frames < MIN_FRAMES || arm.frames < MIN_FRAMES)

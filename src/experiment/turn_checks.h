@@ -26,3 +26,4 @@ struct check_result turn_checks_judge(const struct turn_checks *checks, double t
 
 /* To follow "but … showed". */
 extern const char *const turn_check_names[CHECK_COUNT];
+extern const char *const block_check_names[CHECK_COUNT];

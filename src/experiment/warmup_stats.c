@@ -55,6 +55,21 @@ void warmup_stats_reconcile(struct warmup_stats *warmup_stats)
 	}
 }
 
+void warmup_stats_share_play(struct warmup_stats *warmup_stats, size_t arm_count)
+{
+	struct arm_warmup_stats first = warmup_stats->arms[0];
+	for (size_t i = 1; i < warmup_stats->count; i++) {
+		struct arm_warmup_stats own = warmup_stats->arms[i];
+		struct arm_warmup_stats *arm = &warmup_stats->arms[i];
+		*arm = first;
+		arm->frame_ns = own.frame_ns;
+		arm->may_be_capped = own.may_be_capped;
+		arm->has_vsync = own.has_vsync;
+	}
+	while (warmup_stats->count < arm_count)
+		*ARRAY_APPEND(warmup_stats->arms, warmup_stats->count) = first;
+}
+
 const struct arm_warmup_stats *warmup_stats_slowest(const struct warmup_stats *warmup_stats)
 {
 	const struct arm_warmup_stats *slowest = warmup_stats->arms;

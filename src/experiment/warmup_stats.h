@@ -27,6 +27,9 @@ void warmup_stats_add_run(struct warmup_stats *warmup_stats, const struct outcom
 void warmup_stats_add_play(struct arm_warmup_stats *arm, const struct outcome *outcome);
 /* After the last arm: makes the arms agree on where the play begins. */
 void warmup_stats_reconcile(struct warmup_stats *warmup_stats);
+/* For arms that are one process: gives so many arms the first one's play. Those that have run keep their
+ * speed. */
+void warmup_stats_share_play(struct warmup_stats *warmup_stats, size_t arm_count);
 /* The arm with the longest frames. */
 const struct arm_warmup_stats *warmup_stats_slowest(const struct warmup_stats *warmup_stats);
 size_t warmup_stats_count_ended(const struct warmup_stats *warmup_stats);

@@ -63,6 +63,7 @@ libraries = {
     'recorder/locking.c',
     'recorder/pictures.c',
     'recorder/recorder.c',
+    'recorder/switching.c',
     'recorder/tools.c',
     'recorder/work.c',
     'sdk/connect.c',
@@ -85,8 +86,8 @@ libraries = {
   'locks': {'sources': tally_sources + files('tally/stacks.c'), 'timed': files('heap/locks.c')},
   'virgl': {'sources': tally_sources + files('virgl/guest.c', 'virgl/host.c', 'virgl/slices.c')},
   'calls': {
-    'sources': tally_sources + files('calls/calls.c', 'calls/gl_state.c', 'calls/gl_timer.c', 'calls/gl_work.c',
-                                     'calls/vulkan_work.c'),
+    'sources': tally_sources + files('calls/calls.c', 'calls/gl_scissor.c', 'calls/gl_state.c', 'calls/gl_timer.c',
+                                     'calls/gl_work.c', 'calls/vulkan_work.c'),
     'needs_hooks': true,
     'has_wrappers': true,
     'c_args': ['-DCALLS_LIBRARY'],

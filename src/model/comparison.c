@@ -54,6 +54,29 @@ void arm_run_finish(struct arm_run *run)
 	*run = (struct arm_run){0};
 }
 
+void arm_describe_like(struct arm *arm, const struct arm *model)
+{
+	string_replace(&arm->renderer, model->renderer);
+	string_replace(&arm->build_id, model->build_id);
+	string_replace(&arm->source.commit, model->source.commit);
+	arm->source.dirty = model->source.dirty;
+	arm->width = model->width;
+	arm->height = model->height;
+	arm->authority = model->authority;
+}
+
+struct arm_run *arm_make_warmup(struct arm *arm)
+{
+	if (arm->run_count > 0 && arm->runs[0].pair == 0) {
+		arm_run_finish(&arm->runs[0]);
+		return arm->runs;
+	}
+	ARRAY_APPEND(arm->runs, arm->run_count)->pair = 0;
+	memmove(arm->runs + 1, arm->runs, (arm->run_count - 1) * sizeof(*arm->runs));
+	arm->runs[0] = (struct arm_run){0};
+	return arm->runs;
+}
+
 void arm_finish(struct arm *arm)
 {
 	for (size_t i = 0; i < arm->run_count; i++)

@@ -48,9 +48,10 @@ struct cap_decision {
 	enum cap_remedy remedy;
 	double hz;
 	bool disable_vsync;
-	int64_t delay_ns;   /* added to each frame, where only that tells the work from the wait */
-	bool is_gpu_unseen; /* the busy time is the CPU's alone */
-	bool is_refuted;    /* an experiment showed that what looked like a cap is none */
+	int64_t delay_ns;    /* added to each frame, where only that tells the work from the wait */
+	bool is_under_vsync; /* which could not be lifted. Not stored */
+	bool is_gpu_unseen;  /* the busy time is the CPU's alone */
+	bool is_refuted;     /* an experiment showed that what looked like a cap is none */
 };
 
 /* The part of the program that the verdict is about. Zeroed storage says nothing. */
@@ -228,6 +229,10 @@ const struct effect *comparison_scene_effect(const struct comparison *comparison
  * see. */
 bool effect_shows_stutter(const struct effect *effect);
 bool difference_is_total(const struct difference *difference);
+/* For arms that were one process: copies its renderer, its size, its build and its conditions. */
+void arm_describe_like(struct arm *arm, const struct arm *model);
+/* The place of the warm-up run, before any other run. One that was there is finished. */
+struct arm_run *arm_make_warmup(struct arm *arm);
 void arm_finish(struct arm *arm);
 void comparison_clear_effects(struct comparison *comparison);
 /* The effects, and all else that is worked out from the runs at the end, except the findings. */

@@ -123,7 +123,11 @@ struct recording {
 	struct output_span *error_spans; /* what came through standard error, where that was kept apart */
 	size_t error_span_count;
 	struct strings observed; /* TAG=text, from a parser */
-	bool has_trace;          /* a stored one is read only where it is needed */
+	/* In live switching. These are not stored: the frames of the other arms are stored as discarded ones.
+	 */
+	uint64_t switched_from;      /* the present after which the first block began, or 0 */
+	const char *switch_obstacle; /* why it cannot work, to follow "because"; or NULL */
+	bool has_trace;              /* a stored one is read only where it is needed */
 	struct trace trace;
 
 	/* The frames that were chosen while it ran. That choice also used pictures which are not kept. */

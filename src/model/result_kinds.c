@@ -4,13 +4,14 @@
 #include "model/segments.h"
 
 const struct result_layout result_kinds[RESULT_KIND_COUNT] = {
-	[RESULT_RUN] = {"run", RUN_JSON,
-                        "{{frames,host,window}.csv,{output,browser,transport}.log,{agent,recording}.json,"
-                        "program.trace,"
-                        "trace.pftrace,{stacks,waits,allocs,locks}.folded}",
-                        "{screenshots,screenshots/*-[0-9]*.png," THUMBNAIL_FOLDER "," THUMBNAIL_FOLDER
-                        "/[0-9]*.png}",
-                        "local"},
+	[RESULT_RUN] =
+		{"run", RUN_JSON,
+                 "{{frames,host,window,blocks}.csv,{output,browser,transport}.log,{agent,recording}.json,"
+                 "program.trace,"
+                 "trace.pftrace,{stacks,waits,allocs,locks}.folded}",
+                 "{screenshots,screenshots/*-[0-9]*.png," THUMBNAIL_FOLDER "," THUMBNAIL_FOLDER
+                 "/[0-9]*.png}",
+                 "local"},
 	[RESULT_COMPARISON] = {"comparison", COMPARISON_JSON, "{summary.md,hooks.log}",
                                "{runs,logs,logs/build-{base,head}.log,diffs,diffs/*.png,diffs/*/*.png}",
                                "runs/*"},

@@ -5,6 +5,7 @@
 #include "base/process_tree.h"
 #include "model/parser.h"
 #include "model/recording.h"
+#include "model/switching.h"
 #include "wire/wire.h"
 
 struct screen_size {
@@ -105,9 +106,11 @@ struct run_options {
 	bool refuses_software;       /* wherever the program names its adapter */
 	struct start_rule start;
 	struct pids also;
-	int64_t sample_period_ns; /* 0: the default */
-	unsigned probes;          /* a bit for each enum probe_kind */
-	unsigned experiments;     /* and for each enum experiment_kind but the first */
+	int64_t sample_period_ns;          /* 0: the default */
+	unsigned probes;                   /* a bit for each enum probe_kind */
+	unsigned experiments;              /* and for each enum experiment_kind but the first */
+	struct strings knobs;              /* NAME=number, for the SDK */
+	const struct switching *switching; /* borrowed; NULL unless the run switches between arms */
 	struct count_range traced_frames;
 	int64_t delay_ns;         /* added to each frame */
 	bool drains_before_delay; /* and the frame's cost is then its time less the delay */

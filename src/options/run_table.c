@@ -60,6 +60,8 @@ const struct option frame_options[] = {
 const struct option experiment_options[] = {
 	{"experiment", "LIST", TYPE_CHOICE_SET, .offset = FIELD(experiments),
          .restrictions = OPTION_NOT_SUGGESTED, .help = EXPERIMENT_HELP, OPTION_CHOICES(experiment_names)},
+	{"set-knob", "NAME=NUMBER", TYPE_KNOB, .offset = FIELD(knobs),
+         .help = "The program gets this value from the SDK's FRAMELAB_KNOB. May be repeated."},
 	{0},
 };
 

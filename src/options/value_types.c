@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "options/run_options.h"
 
 #define SHORTEST_SAMPLE_PERIOD_NS (10 * MILLISECOND_NS)
@@ -137,6 +139,24 @@ bool option_pattern(const struct option *option, const char *value, void *field,
 	pattern_destroy(*pattern);
 	*pattern = pattern_create(value, error);
 	return *pattern != NULL;
+}
+
+bool option_knob(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct strings *knobs = field;
+	size_t length = strcspn(value, "=");
+	char *end = NULL;
+	if (length == 0 || length >= WIRE_KNOB_NAME_BYTES || !value[length])
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is not NAME=NUMBER, with a name of up to %d bytes", value,
+		                 WIRE_KNOB_NAME_BYTES - 1);
+	const char *number = value + length + 1;
+	if (!isfinite(strtod(number, &end)) || end == number || *end)
+		return error_set(error, ERROR_INPUT,
+		                 "\"%s\" is no number, and FRAMELAB_KNOB gives only those", number);
+	environment_assign(knobs, value);
+	return knobs->count <= WIRE_MAX_KNOBS ||
+	       error_set(error, ERROR_INPUT, "the limit is %d knobs", WIRE_MAX_KNOBS);
 }
 
 bool option_allow(const struct option *option, const char *value, void *field, struct error *error)

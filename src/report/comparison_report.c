@@ -79,9 +79,12 @@ static void add_value_lines(struct printer *printer, const struct comparison *co
 	if (comparison->last_pair < comparison->first_pair)
 		return;
 	printer_gap(printer);
-	printer_line(printer, TONE_FAINT,
-	             "%s of each run, from runs/<arm>-%zu to runs/<arm>-%zu:", comparison->metric,
-	             comparison->first_pair, comparison->last_pair);
+	if (comparison->schedule == SCHEDULE_LIVE)
+		printer_line(printer, TONE_FAINT, "%s in each pair:", comparison->metric);
+	else
+		printer_line(printer, TONE_FAINT,
+		             "%s of each run, from runs/<arm>-%zu to runs/<arm>-%zu:", comparison->metric,
+		             comparison->first_pair, comparison->last_pair);
 	for (size_t a = 0; a < comparison->arm_count; a++) {
 		const struct arm *arm = &comparison->arms[a];
 		struct text values = {0};
@@ -259,6 +262,16 @@ static void add_other_metrics(struct printer *printer, const struct comparison *
 	printer_table_end(printer);
 }
 
+static void describe_switching(struct text *line, const struct comparison *comparison)
+{
+	text_printf(
+		line,
+		"One running program switched between the arms, in random blocks of about %s after %" PRIu64
+		" discarded. So the verdict is about what a switch changes at once, and not about loading or "
+		"memory.",
+		format_count(comparison->turn_frames, "frame").text, comparison->settling_frames);
+}
+
 static void add_method(struct printer *printer, const struct comparison *comparison)
 {
 	const struct length *length = &comparison->length;
@@ -266,6 +279,12 @@ static void add_method(struct printer *printer, const struct comparison *compari
 	if (printer_is_document(printer))
 		text_printf(&line, "The metric is %s, and the threshold %g%%. ", comparison->metric,
 		            comparison->threshold * 100);
+	if (comparison->schedule == SCHEDULE_LIVE) {
+		describe_switching(&line, comparison);
+		printer_line(printer, TONE_PLAIN, "%s", text_string(&line));
+		text_finish(&line);
+		return;
+	}
 	text_add(&line, length->counts_discarded ? "Each run plays " : "Each run measures ");
 	if (length->frames)
 		text_add(&line, format_count(length->frames, "frame").text);

@@ -87,6 +87,8 @@ char *progress_of_stream(const struct stream *stream)
 
 char *progress_of_comparison(const struct comparison *comparison)
 {
+	const struct design *design = &comparison->design;
+	bool is_fixed = design->stage_count > 0 && design->stages[design->stage_count - 1].is_fixed;
 	struct text line = {0};
 	for (size_t i = 0; i + 1 < comparison->arm_count && i < comparison->effect_count; i++) {
 		const struct effect *effect = &comparison->effects[i];
@@ -95,7 +97,8 @@ char *progress_of_comparison(const struct comparison *comparison)
 		if (*change)
 			text_printf(&line, "%s%s %s", line.length ? ", " : "",
 			            comparison->arms[effect->arm].name, change);
-		if (*interval)
+		/* With --pairs, the early intervals are far wider than the last will be. */
+		if (*interval && !is_fixed)
 			text_printf(&line, " (%s)", interval);
 		if (effect->dropped_pairs)
 			text_printf(&line, "%s%zu dropped", line.length ? ", " : "", effect->dropped_pairs);

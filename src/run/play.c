@@ -49,6 +49,12 @@ static void look_for_loading(struct play *play)
 	play->has_shown_loading = play_seems_to_load(play);
 }
 
+/* The steps between the blocks of live switching are no scenes. */
+static bool is_switching(const struct play *play)
+{
+	return play->context.recording->switched_from > 0;
+}
+
 void play_step(struct play *play)
 {
 	const struct stream *stream = play_stream(play);
@@ -58,7 +64,8 @@ void play_step(struct play *play)
 		play_finish(play);
 		play->stream = stream->id;
 	}
-	step_finder_update(&play->steps, stream);
+	if (!is_switching(play))
+		step_finder_update(&play->steps, stream);
 	if (play_awaits_scene(play))
 		play->has_start = start_finder_update(&play->start, &play->context.spec->options->start.scene,
 		                                      stream, &play->start_index);
@@ -183,7 +190,7 @@ void play_conclude(struct play *play, bool has_measured)
 	 * What came after the last measured frame must not move the start: the length has been counted from
 	 * it.
 	 */
-	if (play->context.recording->ending != ENDING_LENGTH_REACHED)
+	if (play->context.recording->ending != ENDING_LENGTH_REACHED && !is_switching(play))
 		step_finder_end(&play->steps, stream);
 	play_review(play);
 	measure_startup(play, stream, has_measured);

@@ -23,11 +23,24 @@ enum wire_experiment {
 	WIRE_DROP_REDUNDANT = 1 << 3,
 };
 
+/* Why a switch of experiments does not reach all of a frame's work. */
+enum wire_lingering {
+	WIRE_LINGERS_NOT,
+	WIRE_LINGERS_IN_LISTS,
+	WIRE_LINGERS_IN_COMMANDS,
+	WIRE_LINGERS_IN_PIPELINES,
+	WIRE_LINGERS_IN_CONTEXTS,
+	WIRE_LINGERING_COUNT
+};
+
 /* The probes' settings and shared counters, which are part of struct wire_header. */
 struct wire_probing {
-	uint32_t probes, experiments;
+	uint32_t probes;
+	_Atomic uint32_t experiments;
+	uint32_t switched_experiments;      /* those that come and go in live switching */
+	_Atomic uint32_t lingering;         /* an enum wire_lingering */
 	uint64_t first_traced, last_traced; /* frames in which each call gets a row of its own */
-	int64_t delay_ns;                   /* spent after each present, to see whether a cap takes it up */
+	_Atomic int64_t delay_ns;           /* spent after each present, to see whether a cap takes it up */
 	/* With a probe on: the presents of the busiest stream, and of all streams together. */
 	_Atomic uint64_t presents;
 	_Atomic uint32_t epoch;

@@ -15,6 +15,7 @@
 
 #include "wire/events.h"
 #include "wire/pictures.h"
+#include "wire/switching.h"
 #include "wire/tallies.h"
 
 /* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
@@ -22,7 +23,7 @@
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
 #define WIRE_FILE_NAME "framelab-channel"
-#define WIRE_MAGIC UINT64_C(0x35306c6562616c66)
+#define WIRE_MAGIC UINT64_C(0x36306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
@@ -97,7 +98,8 @@ struct wire_header {
 	uint32_t frame_on;
 	int32_t host_pid;
 	uint64_t output_inode; /* of the pipe that leads to output.log; 0 for a terminal */
-	uint16_t disable_vsync;
+	uint8_t disable_vsync;
+	uint8_t switches;
 	uint16_t wants_pictures;
 	_Atomic uint32_t
 		description_round; /* when it changes, every stream describes itself at its next present */
@@ -127,6 +129,7 @@ struct wire {
 	struct wire_ring rings[WIRE_RING_COUNT];
 	struct wire_pictures pictures;
 	struct wire_events events;
+	_Alignas(64) struct wire_switching switching;
 };
 
 #define WIRE_ALIGNED(size) (((size) / WIRE_PICTURE_ALIGNMENT + 1) * (uint64_t)WIRE_PICTURE_ALIGNMENT)
@@ -212,8 +215,9 @@ union wire_any_record {
 #define WIRE_PIN_SIZE(type, bytes) static_assert(sizeof(struct type) == (bytes), #type " is alike everywhere")
 WIRE_PIN_SIZE(wire_breakpoint, 40);
 WIRE_PIN_SIZE(wire_pin, 40);
-WIRE_PIN_SIZE(wire_probing, 48);
-WIRE_PIN_SIZE(wire_header, 824);
+WIRE_PIN_SIZE(wire_probing, 56);
+WIRE_PIN_SIZE(wire_switching, 136752);
+WIRE_PIN_SIZE(wire_header, 832);
 WIRE_PIN_SIZE(wire_ring, 128 + WIRE_RING_BYTES);
 WIRE_PIN_SIZE(wire_pictures, 4112);
 WIRE_PIN_SIZE(wire_block, 32768);

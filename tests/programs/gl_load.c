@@ -2,7 +2,8 @@
  * Planted GL work: --triangles N in one draw, none of them visible; --draws N, with a change of state
  * before each; --redundant N rounds of calls that change nothing; --readbacks N; --upload-kib; a leak,
  * with --leak-textures 1; --compile-at N; --offscreen-fill N; --own-query 1; --tricky 1, calls that look
- * redundant and are not; --old-ways 1; --attributes N; --multi 1, which makes the triangles a multiple draw.
+ * redundant and are not; --old-ways 1; --attributes N; --multi 1, which makes the triangles a multiple draw;
+ * --saves-scissor 1.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
@@ -192,6 +193,23 @@ static void use_old_ways(long frame)
 		plant_fail("the program's own query failed");
 }
 
+/* As a user interface library does. It prints whether its own scissor, which is off, is what it finds. */
+static void save_and_restore_scissor(void)
+{
+	GLint box[4];
+	glClear(GL_COLOR_BUFFER_BIT);
+	glGetIntegerv(GL_SCISSOR_BOX, box);
+	bool was_on = glIsEnabled(GL_SCISSOR_TEST);
+	if (was_on)
+		plant_say_once("the scissor is not the program's");
+	glEnable(GL_SCISSOR_TEST);
+	glScissor(0, 0, 2, 2);
+	glRectf(0, 0, 0.01F, 0.01F);
+	glScissor(box[0], box[1], box[2], box[3]);
+	if (!was_on)
+		glDisable(GL_SCISSOR_TEST);
+}
+
 void plant_gl_frame(long frame)
 {
 	static char bytes[64 << 10];
@@ -223,6 +241,8 @@ void plant_gl_frame(long frame)
 	}
 	if (plant_number("old-ways", 0))
 		use_old_ways(frame);
+	if (plant_number("saves-scissor", 0))
+		save_and_restore_scissor();
 	if (plant_number("tricky", 0))
 		play_tricks();
 }

@@ -163,6 +163,22 @@ static void visit_menu(long frame)
 	rest(50000);
 }
 
+/*
+ * --knob HOW spins for as many microseconds as the knob "spin" says. It asks for it in `every` frame, or only
+ * `once`. It may keep the `highest` value so far, or follow it `slowly`.
+ */
+static void follow_knob(long frame)
+{
+	static double spin_us;
+	if (plant_is("knob", "every") || (plant_is("knob", "once") && frame == 1))
+		spin_us = FRAMELAB_KNOB("spin", 100);
+	if (plant_is("knob", "highest") && FRAMELAB_KNOB("spin", 100) > spin_us)
+		spin_us = FRAMELAB_KNOB("spin", 100);
+	if (plant_is("knob", "slowly"))
+		spin_us += (FRAMELAB_KNOB("spin", 100) - spin_us) / (frame == 1 ? 1 : 12);
+	plant_spin((long)spin_us);
+}
+
 bool plant_frame(long frame)
 {
 	long cap_hz = plant_number("cap-hz", 0);
@@ -180,6 +196,7 @@ bool plant_frame(long frame)
 	watch_clock();
 	work(plant_number("work", 0));
 	plant_spin(plant_number("spin-us", 0));
+	follow_knob(frame);
 	plant_threads_frame(frame);
 	rest(plant_number("sleep-us", 0) + frame * plant_number("decay-ns", 0) / 1000);
 	take_memory(plant_number("leak-kib", 0));

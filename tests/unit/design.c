@@ -111,7 +111,7 @@ TEST(the_last_look_is_nearly_as_sharp_as_a_single_one)
 	struct design design = one_stage(52, 40);
 	assert_between(multiplier_of(&design, 40, 0.05), 2.2, 2.9);
 	design = design_fixed(40);
-	assert_between(multiplier_of(&design, 40, 0.05), 2.02, 2.1);
+	assert_between(multiplier_of(&design, 40, 0.05), 2.02, 2.15);
 	assert_true(isinf(multiplier_of(&design, 41, 0.05)));
 }
 

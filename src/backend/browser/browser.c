@@ -1,6 +1,7 @@
 #include "backend/browser/browser.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -70,6 +71,19 @@ static void browser_set_limit(struct backend *backend, struct frame_limit limit)
 {
 	local_set_limit(backend, limit);
 	web_pass_breakpoint((struct web *)backend);
+}
+
+static bool browser_mark(struct backend *backend, struct error *error)
+{
+	struct web *web = (struct web *)backend;
+	if (!local_mark(backend, error))
+		return false;
+	if (!web->program->switched_stream)
+		return true;
+	AUTO_FREE char *call = string_format("switchFrom(%" PRIu64 ")",
+	                                     (uint64_t)web->program->channel.wire->switching.earliest);
+	web_order(web, ANSWER_IGNORED, call);
+	return true;
 }
 
 static void browser_watch(struct backend *backend, struct poll_set *set)
@@ -174,7 +188,7 @@ static const struct backend_ops browser_ops = {
 	.watch = browser_watch,
 	.dispatch = browser_dispatch,
 	.monitor = local_monitor,
-	.mark = local_mark,
+	.mark = browser_mark,
 	.list_processes = local_list_processes,
 	.end = local_end,
 	.stop = browser_stop,
@@ -189,6 +203,10 @@ static bool check_options(const struct run_options *options, struct error *error
 		return error_set(error, ERROR_INPUT, "--with %s does not work on a URL", probes);
 	if (options->experiments & 1U << EXPERIMENT_DROP_REDUNDANT)
 		return error_set(error, ERROR_INPUT, "--experiment drop-redundant does not work on a URL");
+	if (options->knobs.count > 0) {
+		error_set(error, ERROR_INPUT, "a page has no FRAMELAB_KNOB");
+		return error_hint(error, "set the value with --setup-js; in a sweep, write {NAME} there");
+	}
 	if (options->frame_on != WIRE_ON_PRESENT || options->writes_trace)
 		return error_set(error, ERROR_INPUT, "%s does not work on a URL",
 		                 options->writes_trace ? "\"trace\"" : "--frame-on");

@@ -186,6 +186,11 @@ static void take_news(struct web *web, const json_t *report)
 	const json_t *pauses = json_object_get(report, "pauses");
 	if (json_object_get(report, "surface"))
 		take_surface(web, json_object_get(report, "surface"));
+	if (json_object_get(report, "switchedFrom"))
+		web->program->channel.wire->switching.first =
+			(uint64_t)MAX(json_integer_value(json_object_get(report, "switchedFrom")), 0);
+	if (json_object_get(report, "lingers"))
+		web->program->channel.wire->header.probing.lingering = WIRE_LINGERS_IN_COMMANDS;
 	take_frames(web, json_object_get(report, "frames"));
 	for (size_t i = 0; i + 1 < json_array_size(pauses); i += 2) {
 		int64_t begin_ns = time_of(web, json_array_get(pauses, i));

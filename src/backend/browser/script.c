@@ -4,7 +4,7 @@
 
 extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], embedded_clock_js[],
 	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
-	embedded_webgpu_js[], embedded_work_js[];
+	embedded_webgpu_js[], embedded_work_js[], embedded_switching_js[];
 
 /* Counting errors costs a round trip a call, which would swamp a breakdown of the frame's time. */
 bool web_counts_errors(const struct web *web)
@@ -25,11 +25,39 @@ static json_t *scripts_of(const struct page_options *page)
 	return scripts;
 }
 
+static json_t *experiments_of(unsigned experiments)
+{
+	return json_pack("{s:b, s:b, s:b}", "noFragments", (experiments & 1U << EXPERIMENT_NO_FRAGMENTS) != 0,
+	                 "oneTriangle", (experiments & 1U << EXPERIMENT_ONE_TRIANGLE) != 0, "noDraws",
+	                 (experiments & 1U << EXPERIMENT_NO_DRAWS) != 0);
+}
+
+static json_t *schedule_of(const struct switching *switching)
+{
+	json_t *blocks = json_array();
+	json_t *schedule = json_pack("{s:o}", "blocks", blocks);
+	bool varies_setup = false;
+	for (size_t arm = 1; arm < switching->arm_count; arm++)
+		varies_setup = varies_setup || !string_equal(switching->settings[arm].setup_js,
+		                                             switching->settings[0].setup_js);
+	for (size_t arm = 0; arm < switching->arm_count; arm++) {
+		const struct switch_setting *setting = &switching->settings[arm];
+		json_t *object = json_append_object(schedule, "settings");
+		json_put(object, "experiments", experiments_of(setting->experiments));
+		json_put(object, "delayMs", json_real((double)setting->delay_ns / 1e6));
+		if (varies_setup && setting->setup_js)
+			json_put(object, "setup", json_text(setting->setup_js));
+	}
+	for (size_t i = 0; i < switching->block_count; i++)
+		json_array_append_new(blocks, json_pack("[i, i]", (int)switching->blocks[i].arm,
+		                                        (int)switching->blocks[i].end));
+	return schedule;
+}
+
 static json_t *config_of(const struct web *web)
 {
 	const struct run_options *options = web->program->options;
 	const struct wire_header *header = &web->program->channel.wire->header;
-	uint32_t experiments = header->probing.experiments;
 	json_t *screenshots = json_array();
 	json_t *checkpoints = json_array();
 	json_t *config =
@@ -49,19 +77,18 @@ static json_t *config_of(const struct web *web)
 	json_put(config, "calls", json_boolean(options->probes & 1U << PROBE_CALLS));
 	json_put(config, "countsErrors", json_boolean(web_counts_errors(web)));
 	json_put(config, "gpu", json_boolean(options->probes & 1U << PROBE_GPU));
-	json_put(config, "experiments",
-	         json_pack("{s:b, s:b, s:b}", "noFragments", (experiments & WIRE_NO_FRAGMENTS) != 0,
-	                   "oneTriangle", (experiments & WIRE_ONE_TRIANGLE) != 0, "noDraws",
-	                   (experiments & WIRE_NO_DRAWS) != 0));
+	json_put(config, "experiments", experiments_of(options->experiments));
+	if (options->switching)
+		json_put(config, "switching", schedule_of(options->switching));
 	return config;
 }
 
 char *web_script(const struct web *web)
 {
-	const char *const parts[] = {embedded_start_js,   embedded_loop_js,  embedded_queue_js,
-	                             embedded_clock_js,   embedded_marks_js, embedded_surfaces_js,
-	                             embedded_tallies_js, embedded_webgl_js, embedded_webgpu_js,
-	                             embedded_work_js};
+	const char *const parts[] = {embedded_start_js,   embedded_loop_js,     embedded_queue_js,
+	                             embedded_clock_js,   embedded_marks_js,    embedded_surfaces_js,
+	                             embedded_tallies_js, embedded_webgl_js,    embedded_webgpu_js,
+	                             embedded_work_js,    embedded_switching_js};
 	struct text script = {0};
 	json_t *config = config_of(web);
 	AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyze/frames/frame_metrics.h"
+#include "backend/local/switcher.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/csv/frames_csv.h"
@@ -97,6 +98,8 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	                 .vertices = sent->work.vertices,
 	                 .texels = sent->work.texels},
 	};
+	if (switcher_discards(collector->timeline->program, stream->id, frame.number))
+		frame.settling = true;
 	bool is_captured = sent->end_ns > collector->capture.from_ns &&
 	                   sent->end_ns - MAX(sent->interval_ns, 0) < collector->capture.to_ns;
 	/* A checkpoint often stands at the very work that makes a hitch, and a screenshot explains none. */

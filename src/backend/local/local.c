@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "backend/local/switcher.h"
 #include "base/file.h"
 #include "base/journal.h"
 #include "base/memory.h"
@@ -104,7 +105,10 @@ bool local_prepare(struct local *local, struct strings *environment, struct erro
 		channel_lift_vsync(channel, environment);
 	if (!timeline_begin(&local->timeline, environment, error))
 		return false;
-	return probes_begin(&local->probes, environment, error);
+	if (!probes_begin(&local->probes, environment, error))
+		return false;
+	switcher_prepare(&local->program);
+	return true;
 }
 
 void local_note_launch(struct local *local)
@@ -236,6 +240,7 @@ static void update_status(struct local *local)
 	status->has_animated = local->thumbnails.has_animated;
 	status->has_awaited_output = local->output.has_awaited;
 	status->has_phases = local->timeline.events.phase_count > 0;
+	switcher_check(&local->program);
 	if (local->program.process.empty)
 		status->ending = ENDING_EXITED;
 }
@@ -281,7 +286,11 @@ bool local_monitor(struct backend *backend, struct snapshot_policy policy, struc
 
 bool local_mark(struct backend *backend, struct error *error)
 {
-	return host_monitor_mark(&local_of(backend)->host_monitor, error);
+	struct local *local = local_of(backend);
+	if (!host_monitor_mark(&local->host_monitor, error))
+		return false;
+	switcher_begin(&local->program);
+	return true;
 }
 
 void local_list_processes(struct backend *backend, struct pids *into)

@@ -13,7 +13,8 @@ struct program {
 	char *executable;           /* NULL where nothing is launched */
 	struct channel channel;
 	struct process process;
-	int64_t collected_ns; /* when the rings were last read */
+	uint32_t switched_stream; /* in live switching, once measuring has begun */
+	int64_t collected_ns;     /* when the rings were last read */
 };
 
 /* The stream that is being measured, or NULL. */

@@ -11,6 +11,7 @@
 #include "backend/local/regions.h"
 #include "backend/local/sample_tracks.h"
 #include "backend/local/screenshots.h"
+#include "backend/local/switcher.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/words.h"
@@ -207,6 +208,8 @@ static bool take_readings(struct local *local, struct error *error)
 	if (!screenshots_save_numbered(program, &local->collector, error))
 		return false;
 	if (!regions_measure(&regions, error))
+		return false;
+	if (!switcher_complete(program, error))
 		return false;
 	if (!probes_measure(&local->probes, error))
 		return false;

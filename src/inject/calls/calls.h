@@ -43,7 +43,20 @@ static inline bool calls_are_counted(void)
 
 static inline bool calls_try(enum wire_experiment experiment)
 {
-	return tally_probing->experiments & experiment;
+	return atomic_load_explicit(&tally_probing->experiments, memory_order_relaxed) & experiment;
+}
+
+/* Whether any of these experiments comes and goes while the program runs. */
+static inline bool calls_switch(unsigned experiments)
+{
+	return tally_probing->switched_experiments & experiments;
+}
+
+/* Tells the host that live switching cannot work on this program. */
+static inline void calls_linger(enum wire_lingering where)
+{
+	if (!tally_probing->lingering)
+		tally_probing->lingering = where;
 }
 
 static inline void calls_count(enum wire_fixed_subject subject, uint64_t count, uint64_t amount)

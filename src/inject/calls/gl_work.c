@@ -22,7 +22,8 @@ static THREAD_LOCAL struct {
 	uint64_t vertices; /* since glBegin */
 	uint32_t framebuffer, list_base;
 	bool runs_list; /* while it is being made */
-	bool is_in_pass, has_scissor, is_in_primitive;
+	bool is_in_pass, is_in_primitive;
+	bool skips_primitive; /* the experiment may be switched between its glBegin and its glEnd */
 } thread;
 
 void gl_work_switch_context(const void *context)
@@ -32,7 +33,7 @@ void gl_work_switch_context(const void *context)
 	/* Even the same address can be a new context. */
 	gl_state_forget(GROUP_ALL);
 	thread.is_in_pass = thread.is_in_pass && context == thread.context;
-	thread.has_scissor = false;
+	gl_scissor_switch_context(context);
 	thread.context = context;
 	gl_timer_switch_context(context);
 }
@@ -54,13 +55,7 @@ void gl_work_fill(void)
 			gl_timer_start();
 	}
 	thread.is_in_pass = true;
-	if (!calls_try(WIRE_NO_FRAGMENTS) || thread.has_scissor)
-		return;
-	if (!GL_FUNCTION(glScissor) || !GL_FUNCTION(glEnable))
-		return;
-	GL_FUNCTION(glEnable)(GL_SCISSOR_TEST);
-	GL_FUNCTION(glScissor)(0, 0, 1, 1);
-	thread.has_scissor = true;
+	gl_scissor_apply();
 }
 
 static void count_draws(uint64_t draws, uint64_t vertices)
@@ -107,27 +102,22 @@ void gl_work_bind_framebuffer(struct call *call, uint32_t target, uint32_t frame
 	thread.framebuffer = framebuffer;
 }
 
-void gl_work_scissor(struct call *call)
-{
-	call->is_skipped = calls_try(WIRE_NO_FRAGMENTS);
-}
-
 void gl_work_enable(struct call *call, uint32_t capability, bool is_on)
 {
 	if (capability == GL_SCISSOR_TEST)
-		gl_work_scissor(call);
+		gl_scissor_set_test(call, is_on);
 	gl_state_enable(call, capability, is_on);
 }
 
 void gl_work_restore_state(void)
 {
-	thread.has_scissor = false;
+	gl_scissor_release();
 	gl_state_forget(GROUP_ALL);
 }
 
 void gl_work_begin(struct call *call)
 {
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped = thread.skips_primitive = calls_try(WIRE_NO_DRAWS);
 	if (!call->is_skipped)
 		gl_work_fill();
 	thread.is_in_primitive = true;
@@ -136,7 +126,7 @@ void gl_work_begin(struct call *call)
 
 static bool skips_vertex(void)
 {
-	if (calls_try(WIRE_NO_DRAWS))
+	if (thread.skips_primitive)
 		return true;
 	return calls_try(WIRE_ONE_TRIANGLE) && thread.vertices >= FEWEST_VERTICES;
 }
@@ -149,13 +139,16 @@ void gl_work_vertex(struct call *call)
 
 void gl_work_end(struct call *call)
 {
-	call->is_skipped = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped = thread.skips_primitive;
 	count_draws(!call->is_skipped, thread.vertices);
 	thread.is_in_primitive = false;
 }
 
 void gl_work_new_list(uint32_t list, uint32_t mode)
 {
+	/* What an experiment does to the calls in a list would outlast its block. */
+	if (calls_switch(tally_probing->experiments))
+		calls_linger(WIRE_LINGERS_IN_LISTS);
 	thread.runs_list = mode == GL_COMPILE_AND_EXECUTE;
 	thread.list = &lists[list % KNOWN_LISTS];
 	*thread.list = (struct list){.name = list};
@@ -174,6 +167,8 @@ void gl_work_call_list(uint32_t list)
 {
 	const struct list *known = &lists[list % KNOWN_LISTS];
 	gl_work_fill();
+	if ((known->name != list || known->draws > 0) && calls_switch(WIRE_ONE_TRIANGLE | WIRE_NO_DRAWS))
+		calls_linger(WIRE_LINGERS_IN_LISTS);
 	if (known->name == list)
 		count_draws(known->draws, known->vertices);
 	gl_state_forget(GROUP_ALL);

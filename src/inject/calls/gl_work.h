@@ -1,6 +1,7 @@
 /* Counts the work that GL calls ask for, and takes it away for the experiments. */
 #pragma once
 
+#include "inject/calls/gl_scissor.h"
 #include "inject/calls/gl_state.h"
 
 /* A function of any loaded GL library, with the type that the header gives it. It may be NULL. */
@@ -19,8 +20,6 @@ void gl_work_dispatch(struct call *call);
 /* Notes a clear or a blit. */
 void gl_work_fill(void);
 void gl_work_bind_framebuffer(struct call *call, uint32_t target, uint32_t framebuffer);
-/* Skips a call that would undo no-fragments. */
-void gl_work_scissor(struct call *call);
 void gl_work_enable(struct call *call, uint32_t capability, bool is_on);
 void gl_work_restore_state(void);
 

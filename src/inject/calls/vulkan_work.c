@@ -17,6 +17,8 @@ struct work {
 static struct recorded {
 	_Atomic(const void *) handle;
 	struct work work;
+	uint32_t experiments; /* under which it was recorded */
+	bool was_used;
 	uint64_t states[STATE_COUNT];
 } buffers[KNOWN_BUFFERS];
 
@@ -25,7 +27,8 @@ static THREAD_LOCAL struct recorded unknown;
 static struct recorded *recorded_of(const void *handle)
 {
 	uint64_t hash = tally_mix(0, (uintptr_t)handle) >> 32;
-	for (uint64_t i = 0; calls_are_counted() && i < PROBES; i++) {
+	bool is_followed = calls_are_counted() || calls_switch(UINT32_MAX);
+	for (uint64_t i = 0; is_followed && i < PROBES; i++) {
 		struct recorded *buffer = &buffers[(hash + i) % KNOWN_BUFFERS];
 		const void *held = atomic_load_explicit(&buffer->handle, memory_order_relaxed);
 		if (held == handle)
@@ -47,7 +50,10 @@ void vulkan_state_forget(const void *buffer)
 
 void vulkan_work_begin(const void *buffer)
 {
-	recorded_of(buffer)->work = (struct work){0};
+	struct recorded *recorded = recorded_of(buffer);
+	recorded->work = (struct work){0};
+	recorded->experiments = tally_probing->experiments;
+	recorded->was_used = false;
 	vulkan_state_forget(buffer);
 }
 
@@ -81,10 +87,26 @@ void vulkan_work_copy(const void *buffer, uint32_t count, const VkBufferCopy *re
 		vulkan_work_upload(buffer, regions[i].size);
 }
 
+/*
+ * A buffer that is recorded in one frame and submitted in the next is only late, and the first frames of a
+ * block are discarded for that. One that is used again and again never follows a switch.
+ */
+static struct work use_buffer(const void *buffer)
+{
+	struct recorded *recorded = recorded_of(buffer);
+	if (!calls_switch(UINT32_MAX))
+		return recorded->work;
+	bool is_affected = recorded->work.draws + recorded->work.dispatches > 0 || recorded->experiments;
+	if (recorded->was_used && is_affected && recorded->experiments != tally_probing->experiments)
+		calls_linger(WIRE_LINGERS_IN_COMMANDS);
+	recorded->was_used = true;
+	return recorded->work;
+}
+
 void vulkan_work_execute(const void *buffer, uint32_t count, const VkCommandBuffer *others)
 {
 	for (uint32_t i = 0; i < count; i++) {
-		struct work more = recorded_of(others[i])->work;
+		struct work more = use_buffer(others[i]);
 		struct work *work = &recorded_of(buffer)->work;
 		work->draws += more.draws;
 		work->vertices += more.vertices;
@@ -97,7 +119,8 @@ void vulkan_work_execute(const void *buffer, uint32_t count, const VkCommandBuff
 
 static void count_work(const void *buffer)
 {
-	const struct work *work = &recorded_of(buffer)->work;
+	struct work used = use_buffer(buffer);
+	const struct work *work = &used;
 	calls_count(WIRE_DRAWS, work->draws, work->vertices);
 	calls_count(WIRE_DISPATCHES, work->dispatches, 0);
 	calls_count(WIRE_PASSES, work->passes, 0);
@@ -142,9 +165,27 @@ const VkRect2D *vulkan_scissors(const VkRect2D *scissors, uint32_t count)
 	return calls_try(WIRE_NO_FRAGMENTS) && count <= MAX_SCISSORS ? dots : scissors;
 }
 
+static bool has_fixed_scissor(const VkGraphicsPipelineCreateInfo *info)
+{
+	/* Where nothing is rasterised, the pointer to the viewports may lead anywhere. */
+	if (!info->pRasterizationState || info->pRasterizationState->rasterizerDiscardEnable ||
+	    !info->pViewportState)
+		return false;
+	for (uint32_t i = 0; info->pDynamicState && i < info->pDynamicState->dynamicStateCount; i++) {
+		VkDynamicState state = info->pDynamicState->pDynamicStates[i];
+		if (state == VK_DYNAMIC_STATE_SCISSOR || state == VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT)
+			return false;
+	}
+	return info->pViewportState->scissorCount > 0;
+}
+
 const void *vulkan_pipelines(const VkGraphicsPipelineCreateInfo *infos, uint32_t count, void **copy)
 {
 	*copy = NULL;
+	for (uint32_t i = 0; i < count && calls_switch(WIRE_NO_FRAGMENTS); i++) {
+		if (has_fixed_scissor(&infos[i]))
+			calls_linger(WIRE_LINGERS_IN_PIPELINES);
+	}
 	if (calls_try(WIRE_NO_FRAGMENTS))
 		*copy = calloc(count + 1, sizeof(*infos) + sizeof(*infos->pViewportState));
 	if (!*copy)
@@ -153,14 +194,10 @@ const void *vulkan_pipelines(const VkGraphicsPipelineCreateInfo *infos, uint32_t
 	VkPipelineViewportStateCreateInfo *viewports = (void *)(changed + count);
 	for (uint32_t i = 0; i < count; i++) {
 		changed[i] = infos[i];
-		/* Where nothing is rasterised, the pointer may lead anywhere. */
-		if (!infos[i].pRasterizationState || infos[i].pRasterizationState->rasterizerDiscardEnable ||
-		    !infos[i].pViewportState)
+		if (!has_fixed_scissor(&infos[i]))
 			continue;
 		viewports[i] = *infos[i].pViewportState;
-		if (viewports[i].scissorCount > 0)
-			viewports[i].pScissors =
-				vulkan_scissors(viewports[i].pScissors, viewports[i].scissorCount);
+		viewports[i].pScissors = vulkan_scissors(viewports[i].pScissors, viewports[i].scissorCount);
 		changed[i].pViewportState = &viewports[i];
 	}
 	return changed;

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "inject/libc.h"
+#include "inject/recorder/switching.h"
 #include "inject/recorder/tools.h"
 #include "inject/recorder/work.h"
 #include "wire/attach.h"
@@ -428,6 +429,8 @@ void recorder_frame(struct recorder_stream *stream, int64_t begin_ns, int64_t en
 	stream->last_parked_ns = parked_ns;
 	if (wire->header.pin.step_ns && framelab_clock_step)
 		framelab_clock_step(&stream->clock_step);
+	if (wire->header.switches)
+		switching_step(wire, stream->id, stream->presents);
 	if (wire->header.probing.delay_ns)
 		delay(end_ns, ops, self);
 	if (end_ns >= stream->describe_at_ns ||

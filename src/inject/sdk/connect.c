@@ -7,6 +7,7 @@
 #include "inject/gl/context.h"
 #include "inject/libc.h"
 #include "inject/recorder/events.h"
+#include "inject/recorder/switching.h"
 
 EXPORT const struct framelab_calls *framelab_connect(unsigned version);
 
@@ -47,6 +48,11 @@ static void mark_frame(void)
 	errno = saved;
 }
 
+static double read_knob(const char *name, double fallback)
+{
+	return switching_knob(recorder_wire(), name, fallback);
+}
+
 static void forget_marking_thread(void)
 {
 	atomic_flag_clear(&is_marking);
@@ -68,6 +74,7 @@ const struct framelab_calls *framelab_connect(unsigned version)
 		.phase = events_phase,
 		.thread_name = events_thread_name,
 		.duration = events_duration,
+		.knob = read_knob,
 	};
 	return version <= FRAMELAB_CALLS_VERSION && recorder_wire() ? &calls : NULL;
 }

@@ -63,6 +63,11 @@ void framelab_duration(const char *track, const char *name, int64_t duration_ns)
 	FRAMELAB_DURATION(track, name, duration_ns);
 }
 
+double framelab_knob(const char *name, double fallback)
+{
+	return FRAMELAB_IS_RECORDING() ? framelab_recorder->knob(name, fallback) : fallback;
+}
+
 int framelab_is_recording(void)
 {
 	return FRAMELAB_IS_RECORDING();

@@ -71,6 +71,7 @@ function createLoop(page) {
     }
     beganAt = now;
     isInFrame = true;
+    page.switcher.step(loop.presents);
     if (isMeasuring) {
       hasDrawn = true;
       page.clock.enter(loop.presents);
@@ -94,7 +95,7 @@ function createLoop(page) {
     if (hasDrawn) for (const hook of page.afterFrame) hook();
     page.queue.add();
     drawnAt = realNow();
-    for (const until = drawnAt + config.delayMs; drawnAt < until;) drawnAt = realNow();
+    for (const until = drawnAt + page.switcher.delayMs; drawnAt < until;) drawnAt = realNow();
     isInFrame = false;
     schedule(drawnAt);
   }
@@ -136,6 +137,7 @@ function createLoop(page) {
         if (doesPark) turnFrames = 0;
         if (!doesPark && loop.presents >= limit) page.drain();
       },
+      switchFrom(present) { page.switcher.allow(present); },
       permit() { permit(); },
       proceed() { proceed?.(); },
       askForPicture() { loop.askForPicture(); },

@@ -1,8 +1,8 @@
 // The script that runs before a page's own: these files in one function, which ends with start(config).
 // config comes from script.c, and reports.c reads what is sent.
-/* exported start */
+/* exported start, compile */
 /* global countWork, createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces */
-/* global probeWebgl, probeWebgpu */
+/* global createSwitcher, probeWebgl, probeWebgpu */
 
 // Each report costs the page some 0.3 ms. The first come sooner, so that a short run has readings and ends in time.
 const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8, LOADING_DRAIN_MS = 50;
@@ -124,6 +124,7 @@ function start(config) {
   page.outbox.flush({ origin: performance.timeOrigin });
   for (const [name, code] of Object.entries(config.scripts))
     page.attempt(name, () => { page.scripts[name] = compile(code, name); });
+  page.switcher = createSwitcher(page);
   page.clock = createClock(page);
   page.tallies = createTallies(page);
   page.surfaces = watchSurfaces(page);

@@ -10,28 +10,32 @@ const MAX_TIMESTAMPS = 1024;
 function shrinkWebgpuDraws(page, prototype) {
   const { noDraws, oneTriangle } = page.config.experiments;
   if (!noDraws && !oneTriangle) return;
-  const draw = prototype.draw;
+  const { trying } = page.switcher, draw = prototype.draw;
   for (const name of ["draw", "drawIndexed"]) {
     page.wrap(prototype, name, real => function (vertices, instances = 1, ...rest) {
-      if (!noDraws) real.call(this, Math.min(vertices, 3), Math.min(instances, 1), ...rest);
+      if (trying.noDraws) return;
+      if (trying.oneTriangle) real.call(this, Math.min(vertices, 3), Math.min(instances, 1), ...rest);
+      else real.call(this, vertices, instances, ...rest);
     });
-    page.wrap(prototype, `${name}Indirect`, () => function () {
-      if (!noDraws) draw.call(this, 0);
+    page.wrap(prototype, `${name}Indirect`, real => function () {
+      if (trying.noDraws) return;
+      if (trying.oneTriangle) draw.call(this, 0);
+      else real.apply(this, arguments);
     });
   }
 }
 
 function countDispatches(page) {
-  const { noDraws, oneTriangle } = page.config.experiments;
+  const { trying } = page.switcher;
   page.wrap(GPUComputePassEncoder.prototype, "dispatchWorkgroups", real => function (x, y = 1, z = 1) {
     page.tallies.count("dispatches", x * y * z);
     page.tallies.countDispatch(`${x}x${y}x${z}`);
-    if (!noDraws) real.apply(this, oneTriangle ? [1] : [x, y, z]);
+    if (!trying.noDraws) real.apply(this, trying.oneTriangle ? [1] : [x, y, z]);
   });
   page.wrap(GPUComputePassEncoder.prototype, "dispatchWorkgroupsIndirect", real => function () {
     page.tallies.count("dispatches");
     page.tallies.countDispatch("indirect");
-    if (!noDraws && !oneTriangle) real.apply(this, arguments);
+    if (!trying.noDraws && !trying.oneTriangle) real.apply(this, arguments);
   });
 }
 
@@ -97,7 +101,18 @@ function probeWebgpu(page) {
   const { config, tallies } = page;
   const roleOf = name => WEBGPU_WAITS.test(name) ? "waits" : WEBGPU_COMPILES.test(name) ? "compiles" : "plain";
   const scissor = GPURenderPassEncoder.prototype.setScissorRect;
-  if (config.experiments.noFragments) GPURenderPassEncoder.prototype.setScissorRect = () => {};
+  const { trying, variesDraws } = page.switcher;
+  if (config.experiments.noFragments) {
+    page.wrap(GPURenderPassEncoder.prototype, "setScissorRect", real => function () {
+      if (!trying.noFragments) real.apply(this, arguments);
+    });
+  }
+  if (variesDraws) {
+    page.wrap(GPURenderPassEncoder.prototype, "executeBundles", real => function () {
+      page.outbox.flush({ lingers: true });
+      return real.apply(this, arguments);
+    });
+  }
   for (const type of config.calls ? WEBGPU_TYPES : []) tallies.timeMethods(window[type].prototype, `${type}.`, roleOf);
   const addTimestamps = config.gpu ? timeWebgpuFrames(page) : (encoder, wishes) => wishes;
   shrinkWebgpuDraws(page, GPURenderPassEncoder.prototype);
@@ -107,7 +122,7 @@ function probeWebgpu(page) {
     page.wrap(GPUCommandEncoder.prototype, name, real => function (wishes) {
       const pass = real.call(this, addTimestamps(this, wishes));
       tallies.count("passes");
-      if (config.experiments.noFragments && pass.draw) scissor.call(pass, 0, 0, 1, 1);
+      if (trying.noFragments && pass.draw) scissor.call(pass, 0, 0, 1, 1);
       return pass;
     });
   }

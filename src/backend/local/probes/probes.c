@@ -5,6 +5,7 @@
 #include "analyze/probes/profile_figures.h"
 #include "backend/local/probes/figures.h"
 #include "backend/local/probes/tracks.h"
+#include "backend/local/switcher.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
@@ -61,10 +62,7 @@ bool probes_begin(struct probes *probes, struct strings *environment, struct err
 	                  (has(probes, PROBE_ALLOCS) ? WIRE_PROBE_ALLOCS : 0) |
 	                  (has(probes, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0) |
 	                  (has(probes, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0);
-	probing->experiments = (tries(probes, EXPERIMENT_NO_FRAGMENTS) ? WIRE_NO_FRAGMENTS : 0) |
-	                       (tries(probes, EXPERIMENT_ONE_TRIANGLE) ? WIRE_ONE_TRIANGLE : 0) |
-	                       (tries(probes, EXPERIMENT_NO_DRAWS) ? WIRE_NO_DRAWS : 0) |
-	                       (tries(probes, EXPERIMENT_DROP_REDUNDANT) ? WIRE_DROP_REDUNDANT : 0);
+	probing->experiments = switcher_wire_experiments(options->experiments);
 	bool traces_all = has(probes, PROBE_VIRGL) && !options->traced_frames.first;
 	probing->first_traced = traces_all ? 1 : options->traced_frames.first;
 	probing->last_traced = traces_all ? UINT64_MAX : options->traced_frames.last;

@@ -78,6 +78,8 @@ def _work(name: str, command: Command) -> str | None:
         "NewList": f"gl_work_new_list({first}, mode);", "EndList": "gl_work_end_list();",
         "CallList": f"gl_work_call_list({first});", "CallLists": "gl_work_call_lists(n, type, lists);",
         "ListBase": "gl_work_list_base(base);",
+        "PushAttrib": "gl_scissor_release();",
+        "Get(Boolean|Double|Float|Integer|Integer64)(v|i_v)|IsEnabledi?": f"gl_scissor_before_query({first});",
         "PopAttrib|(Enable|Disable)(i|Indexed)|Scissor(Array|Indexed)v?": "gl_work_restore_state();",
     }
     return next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), _draw(name, command))
@@ -118,7 +120,7 @@ def _state(name: str, command: Command) -> str | None:
     is_on = str(name.startswith("Enable")).lower()
     for key, pattern in enumerate(SETTINGS, 1):
         if re.fullmatch(pattern, name):
-            scissor = "gl_work_scissor(&call); " if name == "Scissor" else ""
+            scissor = "gl_scissor_set_box(&call, x, y, width, height); " if name == "Scissor" else ""
             return f"{scissor}gl_state_set(&call, GROUP_FIXED, {key}, {everything});"
     if name in SELECTORS:
         return f"gl_state_select(&call, SELECTED_{SELECTORS[name]}, {listed});"

@@ -1,0 +1,40 @@
+#include "model/switching.h"
+
+#include <stdlib.h>
+
+const struct switch_block *switching_block_at(const struct switching *switching, uint64_t offset)
+{
+	size_t low = 0;
+	size_t high = switching->block_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (switching->blocks[middle].end <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < switching->block_count ? &switching->blocks[low] : NULL;
+}
+
+unsigned switching_all_experiments(const struct switching *switching)
+{
+	unsigned all = 0;
+	for (size_t arm = 0; arm < switching->arm_count; arm++)
+		all |= switching->settings[arm].experiments;
+	return all;
+}
+
+unsigned switching_varied_experiments(const struct switching *switching)
+{
+	unsigned varied = 0;
+	for (size_t arm = 1; arm < switching->arm_count; arm++)
+		varied |= switching->settings[arm].experiments ^ switching->settings[0].experiments;
+	return varied;
+}
+
+void switching_finish(struct switching *switching)
+{
+	free(switching->settings);
+	free(switching->blocks);
+	*switching = (struct switching){0};
+}
