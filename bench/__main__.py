@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, defaults, history, images, logs, probes, traces, verdicts, web
+from . import cost, defaults, history, images, logs, probes, traces, verdicts, web, workloads
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -12,6 +12,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "planted": verdicts.planted,
     "identical": verdicts.identical,
     "agreement": verdicts.agreement,
+    "workloads": workloads.workloads,
     "frame-cost": cost.frame_cost,
     "own-cpu": cost.own_cpu,
     "flat-memory": cost.flat_memory,

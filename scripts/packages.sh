@@ -16,7 +16,7 @@ test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pyte
 	weston apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
 	protobuf-compiler zstd cmake libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
 	groff-base zsh fish)
-slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio)
+slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio gfxreconstruct)
 bench_packages=("${program_packages[@]}" "${quick_game_packages[@]}" "${slow_game_packages[@]}" mangohud time
 	apitrace apitrace-tracers heaptrack sqlite3 chromium)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)

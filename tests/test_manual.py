@@ -78,6 +78,13 @@ def bring_pictures(lab):
         shutil.copy(lab.folder / "golden/frame-10.png", lab.folder / name)
 
 
+def bring_captures(lab):
+    write_program(lab.folder / "bin/glretrace", GAME)
+    write_program(lab.folder / "bin/gfxrecon-replay", GAME)
+    for name in ("traces/a.trace", "traces/b.trace", "traces/a.gfxr"):
+        write_program(lab.folder / name, "")
+
+
 def bring_repository(lab):
     """The last commit is much slower, but not in the manifest's scenario."""
     write_manifest(lab, {"command": ["sh", "-c", f"cat Makefile; exec {SDK}"], "frames": 20})
@@ -126,7 +133,7 @@ def test_the_commands_work_as_written(lab, desktop, site, lines):
     text = "\n".join(lines)
     bring_programs(lab, text)
     for sign, bring in {"trace |report ": bring_results, "image diff": bring_pictures, "suite run": bring_project,
-                        "--git|suite gate|bisect|ci init": bring_repository}.items():
+                        "--git|suite gate|bisect|ci init": bring_repository, "--each": bring_captures}.items():
         if re.search(sign, text):
             bring(lab)
     for line in lines:

@@ -7,7 +7,7 @@ from support import BUILD, ROOT
 
 NAMES = sorted(path.stem for path in (ROOT / "tests/unit").glob("*.c") if "int main(" in path.read_text())
 # These take several times as long under the sanitizers, where shorter tests run the same code.
-LONG = ("defaults", "nights", "simulation")
+LONG = ("batch", "defaults", "nights", "simulation")
 
 
 def run_unit(name, *launcher):

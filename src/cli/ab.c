@@ -3,6 +3,7 @@
 #include "base/redact.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/each.h"
 #include "cli/resuming.h"
 #include "cli/same_work_options.h"
 #include "experiment/repository.h"
@@ -13,6 +14,7 @@
 
 struct settings {
 	struct comparing comparing;
+	struct each_settings each;
 	struct strings names, prepares, cleanups, experiments;
 	const char *range, *build;
 };
@@ -157,6 +159,13 @@ static bool prepare(struct settings *settings, char **arguments, struct strings 
 {
 	if (!options_parse(&ab_command, arguments, settings, lines, error))
 		return false;
+	if (settings->each.globs.count == 0 && !each_check_unused(&settings->each, error))
+		return false;
+	if (settings->each.globs.count > 0 && settings->range) {
+		error_set(error, ERROR_INPUT, "--each and --git do not go together");
+		return error_hint(error,
+		                  "install each commit's build in a folder, and name those in the arms");
+	}
 	if (settings->range)
 		return true;
 	if (settings->build)
@@ -180,10 +189,13 @@ static int ab(char **arguments)
 		exit_code = output_error(&error);
 	else if (settings.range)
 		exit_code = compare_commits(&settings, &lines);
+	else if (settings.each.globs.count > 0)
+		exit_code = each_run(&settings.comparing, &settings.each);
 	else
 		exit_code = comparing_run(&settings.comparing);
 	comparing_finish(&settings.comparing);
 	strings_finish(&settings.experiments);
+	strings_finish(&settings.each.globs);
 	strings_finish(&settings.names);
 	strings_finish(&settings.prepares);
 	strings_finish(&settings.cleanups);
@@ -219,6 +231,7 @@ const struct command ab_command = {
 	.groups =
 		(const struct option_group[]){
 			{"Arms", arm_options, 0},
+			{"Many workloads", each_options, offsetof(struct settings, each)},
 			{"What to measure", frame_options, offsetof(struct settings, comparing.plan.options)},
 			{NULL, timing_options, offsetof(struct settings, comparing.plan.options)},
 			{"Which frames they are", pin_options,

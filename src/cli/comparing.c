@@ -216,15 +216,11 @@ static void show_fixture(void *self, size_t arm, enum fixture fixture)
 	progress_status(&session->progress, status);
 }
 
-static int exit_code_of(const struct comparing *comparing, const struct comparison *comparison)
+const char *comparing_failed_check(const struct comparing *comparing, const struct comparison *comparison)
 {
-	if (comparison->stop == STOP_INTERRUPTED)
-		return EXIT_INTERRUPTED;
-	if (findings_status(&comparison->findings) == SEVERITY_INVALID)
-		return EXIT_INVALID;
 	for (size_t i = 0; i + 1 < comparison->arm_count; i++) {
 		if (comparing->failures & 1U << comparison->effects[i].verdict)
-			return EXIT_CHECK_FAILED;
+			return failure_names[comparison->effects[i].verdict];
 	}
 	for (size_t i = VERDICT_COUNT; i < ARRAY_LENGTH(failure_names); i++) {
 		/* A check that was not made has not passed. */
@@ -234,9 +230,18 @@ static int exit_code_of(const struct comparing *comparing, const struct comparis
 			is_unchecked = !comparison_find_effect(comparison, 1, METRIC_HITCH_SHARE);
 		if (comparing->failures & 1U << i &&
 		    (is_unchecked || findings_find(&comparison->findings, finding_id_of(failure_names[i]))))
-			return EXIT_CHECK_FAILED;
+			return failure_names[i];
 	}
-	return EXIT_DONE;
+	return NULL;
+}
+
+static int exit_code_of(const struct comparing *comparing, const struct comparison *comparison)
+{
+	if (comparison->stop == STOP_INTERRUPTED)
+		return EXIT_INTERRUPTED;
+	if (findings_status(&comparison->findings) == SEVERITY_INVALID)
+		return EXIT_INVALID;
+	return comparing_failed_check(comparing, comparison) ? EXIT_CHECK_FAILED : EXIT_DONE;
 }
 
 static int print(const struct comparing *comparing, const struct comparison *comparison, const char *folder)
@@ -315,12 +320,13 @@ struct comparer comparing_comparer(struct comparing *comparing)
 }
 
 /* Returns why that choice of --fail-on could never fail, or NULL if it can. */
-static const char *lack_of(const struct plan *plan, bool is_resumed, size_t failure)
+static const char *lack_of(const struct comparing *comparing, size_t failure)
 {
+	const struct plan *plan = &comparing->plan;
 	const struct run_options *options = &plan->options;
 	bool has_checkpoints = options->regions.checkpoints.count > 0;
-	bool has_too_few_pairs = plan->pairs && !is_resumed && plan->pairs < DESIGN_MIN_PAIRS;
-	bool has_pictures = options->screenshots.count > 0 || has_checkpoints;
+	bool has_too_few_pairs = plan->pairs && !comparing->resumed && plan->pairs < DESIGN_MIN_PAIRS;
+	bool has_pictures = options->screenshots.count > 0 || has_checkpoints || comparing->picks_screenshots;
 	if (failure == VERDICT_INCONCLUSIVE)
 		return NULL;
 	if (failure < VERDICT_COUNT || string_equal(failure_names[failure], "stutter"))
@@ -335,9 +341,7 @@ static const char *lack_of(const struct plan *plan, bool is_resumed, size_t fail
 static bool check_failures(const struct comparing *comparing, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(failure_names); i++) {
-		const char *lack = comparing->failures & 1U << i
-		                           ? lack_of(&comparing->plan, comparing->resumed, i)
-		                           : NULL;
+		const char *lack = comparing->failures & 1U << i ? lack_of(comparing, i) : NULL;
 		if (lack && (i >= VERDICT_COUNT || !(comparing->failures & 1U << VERDICT_INCONCLUSIVE)))
 			return error_set(error, ERROR_INPUT, "--fail-on %s could never fail: %s",
 			                 failure_names[i], lack);

@@ -8,8 +8,9 @@
 struct comparing {
 	struct plan plan;
 	struct output_settings output;
-	const json_t *resumed; /* the stored result, with --resume */
-	unsigned failures;     /* a bit for each choice of --fail-on */
+	const json_t *resumed;  /* the stored result, with --resume */
+	unsigned failures;      /* a bit for each choice of --fail-on */
+	bool picks_screenshots; /* the plan is given one later */
 };
 
 /* For a struct comparing. */
@@ -24,6 +25,8 @@ bool comparing_prepare(struct comparing *comparing, struct error *error);
 bool comparing_claim(const struct comparing *comparing, struct result_folder *folder, struct error *error);
 /* Does the part of comparing_run() that comes after the folder has been claimed. */
 int comparing_run_into(const struct comparing *comparing, const char *folder);
+/* The first choice of --fail-on that the comparison meets, or NULL. */
+const char *comparing_failed_check(const struct comparing *comparing, const struct comparison *comparison);
 void comparing_seed(struct plan *plan);
 /* For commands that make several comparisons. */
 struct comparer comparing_comparer(struct comparing *comparing);

@@ -31,7 +31,7 @@ static bool parse_shard(const char *value, struct selection_request *request, st
 	return parse_count(index, 1, request->shard_count, &request->shard, error);
 }
 
-static bool option_shard(const struct option *option, const char *value, void *field, struct error *error)
+bool option_shard(const struct option *option, const char *value, void *field, struct error *error)
 {
 	if (parse_shard(value, field, error))
 		return true;

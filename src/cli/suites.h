@@ -38,3 +38,6 @@ bool suite_claim(const struct suite *suite, const struct output_settings *output
  */
 void suite_trim_hints(const struct suite *suite, const char *id, struct findings *findings);
 void suite_finish(struct suite *suite);
+
+/* Takes I/N, for a struct selection_request. */
+option_taker option_shard;

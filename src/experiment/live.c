@@ -487,6 +487,17 @@ struct executor live_create(const struct plan *plan, const char *folder, struct 
 	return (struct executor){&live_ops, live};
 }
 
+void live_hand_over(struct executor from, struct executor to)
+{
+	struct live *giver = from.self;
+	struct live *taker = to.self;
+	struct display *none = taker->displays;
+	taker->displays = giver->displays;
+	giver->displays = none;
+	memcpy(taker->screens, giver->screens, sizeof(taker->screens));
+	fixtures_finish(&giver->fixtures);
+}
+
 void live_destroy(struct executor executor)
 {
 	struct live *live = executor.self;

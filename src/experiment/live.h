@@ -13,5 +13,10 @@ struct live_observer {
 
 /* The plan and the folder must outlive it. */
 struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer);
+/*
+ * For executors with as many arms that take turns: `to`, which has no displays, gets those of `from`. What
+ * the fixtures of `from` left running is ended.
+ */
+void live_hand_over(struct executor from, struct executor to);
 /* Ends the displays, and what the fixtures left running. */
 void live_destroy(struct executor executor);

@@ -24,6 +24,8 @@ const struct result_layout result_kinds[RESULT_KIND_COUNT] = {
 	[RESULT_BISECTION] = {"bisection", BISECT_JSON, "summary.md", "{logs,logs/build-*.log,comparisons}",
                               "comparisons/*"},
 	[RESULT_IMAGE_DIFF] = {"image_diff", IMAGE_DIFF_JSON, "diff.png", "{diffs,diffs/*.png}", NULL},
+	[RESULT_WORKLOADS] = {"workloads", WORKLOADS_JSON, "{summary.md,junit.xml}", "workloads",
+                              "workloads/*"},
 };
 
 enum result_kind result_kind_named(const char *name)

@@ -9,6 +9,7 @@
 #define REPORT_JSON "report.json"
 #define RUN_JSON "run.json"
 #define RECORDING_JSON "recording.json"
+#define WORKLOADS_JSON "workloads.json"
 #define PROGRAM_TRACE "program.trace"
 #define OUTPUT_LOG "output.log"
 #define OUTPUT_KEPT_BYTES (UINT64_C(256) << 20)
@@ -22,6 +23,7 @@ enum result_kind {
 	RESULT_GATE,
 	RESULT_BISECTION,
 	RESULT_IMAGE_DIFF,
+	RESULT_WORKLOADS,
 	RESULT_KIND_COUNT
 };
 

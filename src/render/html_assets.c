@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/values.h"
 #include "formats/csv/samples_csv.h"
+#include "formats/json/comparison_json.h"
 #include "formats/json/run_json.h"
 #include "formats/trace/files.h"
 #include "report/html/html.h"
@@ -364,6 +365,60 @@ void html_assets_draw_suite(struct html_assets *html_assets, struct printer *pri
 			AUTO_FREE char *title = string_format("%s: %s", scenario->id, path_name(file));
 			draw_pictures(html_assets, &html, folder, title, (const char *const[]){file, diff},
 			              (const char *const[]){title, "where it differs"}, NULL);
+		}
+	}
+	add_gallery(printer, &html);
+}
+
+static void draw_workload_check(struct html_assets *html_assets, struct text *html, const char *folder,
+                                const struct comparison *comparison, const struct image_check *check,
+                                const char *name)
+{
+	const struct image_diff *diff = &check->diff;
+	AUTO_FREE char *title = string_format("%s: %s", name, diff->name ? diff->name : "");
+	AUTO_FREE char *description = image_diff_describe(diff);
+	if (diff->outcome == IMAGE_MATCH) {
+		draw_pictures(html_assets, html, folder, title, (const char *const[]){diff->candidate, NULL},
+		              (const char *const[]){title, NULL}, "The arms match.");
+		return;
+	}
+	draw_pictures(
+		html_assets, html, folder, title, (const char *const[]){diff->reference, diff->candidate},
+		(const char *const[]){comparison->arms[0].name, comparison->arms[check->arm].name}, title);
+	draw_pictures(html_assets, html, folder, title, (const char *const[]){diff->picture, NULL},
+	              (const char *const[]){"where they differ", NULL}, description);
+}
+
+static void draw_workload(struct html_assets *html_assets, struct text *html, const char *folder,
+                          const struct workload *workload)
+{
+	struct comparison comparison = {0};
+	struct error ignored;
+	AUTO_FREE char *file = workload->folder ? path_join(workload->folder, COMPARISON_JSON) : NULL;
+	AUTO_FREE char *path = file_in(folder, file);
+	json_t *document = path ? json_load_result(path, &ignored) : NULL;
+	if (!document)
+		return;
+	AUTO_FREE char *own_folder = path_parent(path);
+	bool is_read = comparison_from_json(document, &comparison, &ignored);
+	for (size_t i = 0; is_read && i < comparison.image_count; i++) {
+		if (!comparison.images[i].is_with_itself)
+			draw_workload_check(html_assets, html, own_folder, &comparison, &comparison.images[i],
+			                    workload->name);
+	}
+	comparison_finish(&comparison);
+	json_decref(document);
+}
+
+void html_assets_draw_workloads(struct html_assets *html_assets, struct printer *printer, const char *folder,
+                                const struct workloads *workloads)
+{
+	static const enum workload_images shown[] = {WORKLOAD_IMAGES_DIFFER, WORKLOAD_IMAGES_MATCH};
+	struct text html = {0};
+	for (size_t kind = 0; kind < ARRAY_LENGTH(shown); kind++) {
+		for (size_t i = 0; i < workloads->count; i++) {
+			if (workloads->items[i].images == shown[kind])
+				draw_workload(html_assets, &html, folder, &workloads->items[i]);
 		}
 	}
 	add_gallery(printer, &html);

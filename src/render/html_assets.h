@@ -6,6 +6,7 @@
 
 #include "model/comparison.h"
 #include "model/suite.h"
+#include "model/workloads.h"
 #include "report/html/frame_charts.h"
 #include "report/html/plot.h"
 #include "result/stored.h"
@@ -40,4 +41,7 @@ void html_assets_draw_comparison(struct html_assets *html_assets, struct printer
                                  const struct comparison *comparison);
 void html_assets_draw_suite(struct html_assets *html_assets, struct printer *printer, const char *folder,
                             const struct suite_report *report);
+/* The screenshots that were compared, beginning with those that differ. */
+void html_assets_draw_workloads(struct html_assets *html_assets, struct printer *printer, const char *folder,
+                                const struct workloads *workloads);
 void html_assets_finish(struct html_assets *html_assets);

@@ -6,6 +6,7 @@
 #include "formats/json/diagnosis_json.h"
 #include "formats/json/gate_json.h"
 #include "formats/json/suite_json.h"
+#include "formats/json/workloads_json.h"
 #include "model/result_kinds.h"
 #include "render/html_assets.h"
 #include "report/bisection_report.h"
@@ -16,6 +17,7 @@
 #include "report/html/result_charts.h"
 #include "report/run_report.h"
 #include "report/suite_report.h"
+#include "report/workloads_report.h"
 
 struct rendering {
 	const json_t *document;
@@ -97,12 +99,27 @@ static bool render_bisection(struct rendering *rendering, struct error *error)
 	return is_read;
 }
 
+static bool render_workloads(struct rendering *rendering, struct error *error)
+{
+	struct workloads workloads;
+	bool is_read = workloads_from_json(rendering->document, &workloads, error);
+	if (is_read && rendering->has_charts) {
+		workloads_charts(rendering->printer, &workloads);
+		html_assets_draw_workloads(&rendering->assets, rendering->printer, rendering->folder,
+		                           &workloads);
+	}
+	if (is_read)
+		workloads_report(rendering->printer, &workloads, NULL);
+	workloads_finish(&workloads);
+	return is_read;
+}
+
 bool render_result(const struct result_input *source, struct printer *printer, struct error *error)
 {
 	static bool (*const renderers[RESULT_KIND_COUNT])(struct rendering *, struct error *) = {
 		[RESULT_COMPARISON] = render_comparison, [RESULT_DIAGNOSIS] = render_diagnosis,
 		[RESULT_SUITE] = render_suite,           [RESULT_GATE] = render_gate,
-		[RESULT_BISECTION] = render_bisection,
+		[RESULT_BISECTION] = render_bisection,   [RESULT_WORKLOADS] = render_workloads,
 	};
 	const char *name = json_result_kind(source->document);
 	printer->command_line = json_string_value(json_object_get(source->document, "invocation"));

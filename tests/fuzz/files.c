@@ -13,6 +13,7 @@
 #include "formats/json/recording_json.h"
 #include "formats/json/run_json.h"
 #include "formats/json/suite_json.h"
+#include "formats/json/workloads_json.h"
 #include "formats/parsers/parsers.h"
 #include "formats/png.h"
 #include "formats/trace/arguments.h"
@@ -104,6 +105,7 @@ static void write_again(const json_t *document)
 	struct run_result run = {0};
 	struct comparison comparison = {0};
 	struct suite_report report = {0};
+	struct workloads workloads = {0};
 	const char *kind = json_result_kind(document);
 	if (string_equal(kind, "run") &&
 	    run_from_json(document, &recording, &run, &(struct measured_range){0}, &error))
@@ -117,6 +119,11 @@ static void write_again(const json_t *document)
 		json_decref(comparison_to_json(&comparison));
 	if (string_equal(kind, "suite") && suite_from_json(document, &report, &error))
 		free(suite_to_junit(&report));
+	if (string_equal(kind, "workloads") && workloads_from_json(document, &workloads, &error)) {
+		json_decref(workloads_to_json(&workloads));
+		free(workloads_to_junit(&workloads));
+	}
+	workloads_finish(&workloads);
 	run_result_finish(&run);
 	recording_finish(&recording);
 	comparison_finish(&comparison);

@@ -68,6 +68,8 @@ def run_framelab(framelab, work):
     (work / "framelab.json").write_text(json.dumps({"schema": 1, "scenarios": [{"id": "a", "command": "true"}]}))
     for words in (["record", "-o", "run", "--frames", "12", sdk, "--sleep-us", "9000", "--physics-us", "9"],
                   ["ab", "-o", "ab", "--pairs", "2", "--metric", "process/wall_ns", "true", "true"],
+                  ["ab", "-o", "each", "--pairs", "2", "--metric", "process/wall_ns", "--each", "run/*.csv",
+                   "true {}", "true {}"],
                   ["suite", "run", "-o", "suite"], ["trace", "convert", "run", "trace.json"]):
         subprocess.run([framelab, *words], cwd=work, check=True, capture_output=True)
 
@@ -95,7 +97,8 @@ def trace_seeds(work):
 
 def result_seeds(work):
     documents = {name: json.loads((work / name).read_text())
-                 for name in ["run/run.json", "run/recording.json", "ab/comparison.json", "suite/report.json"]}
+                 for name in ["run/run.json", "run/recording.json", "ab/comparison.json", "suite/report.json",
+                              "each/workloads.json"]}
     return {**{Path(name).name: compact(document) for name, document in documents.items()},
             **{name: (work / "run" / name).read_bytes() for name in ["frames.csv", "host.csv"]},
             **{kind: compact({**documents["suite/report.json"], "kind": kind})

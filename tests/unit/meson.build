@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 foreach name, helpers : {
   'analysis': [],
+  'batch': ['mock_executor.c'],
   'bounds': [],
   'defaults': ['mock_executor.c'],
   'design': ['mock_executor.c'],

@@ -311,19 +311,24 @@ struct plan mock_plan(size_t arm_count, enum schedule schedule, uint64_t seed)
 	return plan;
 }
 
-struct comparison mock_compare(struct mock *mock, struct plan *plan)
+struct executor mock_executor(struct mock *mock, uint64_t seed)
 {
 	static const struct executor_ops ops = {
 		mock_now_ns,  mock_interrupted,       mock_start, mock_advance, mock_finish,
 		mock_fixture, mock_lockstep_obstacle,
 	};
+	/* The host must not share the scheduler's random numbers. */
+	mock->random.state = seed * 0x9e3779b97f4a7c13U + 12345;
+	mock->last_pair = SIZE_MAX;
+	return (struct executor){.ops = &ops, .self = mock};
+}
+
+struct comparison mock_compare(struct mock *mock, struct plan *plan)
+{
 	struct comparison comparison;
 	struct error error;
-	/* The host must not share the scheduler's random numbers. */
-	mock->random.state = plan->seed * 0x9e3779b97f4a7c13U + 12345;
-	mock->last_pair = SIZE_MAX;
-	assert_true(engine_run(plan, (struct executor){&ops, mock}, (struct engine_observer){0}, &comparison,
-	                       &error));
+	assert_true(engine_run(plan, mock_executor(mock, plan->seed), (struct engine_observer){0},
+	                       &comparison, &error));
 	for (size_t i = 0; i < MOCK_ARMS; i++)
 		assert_false(mock->arms[i].alive);
 	plan_finish(plan);

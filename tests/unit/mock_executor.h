@@ -74,6 +74,8 @@ struct mock {
 
 /* With 2 ms frames, the default threshold and budget, and commands that are never run. */
 struct plan mock_plan(size_t arm_count, enum schedule schedule, uint64_t seed);
+/* Seeds the host. */
+struct executor mock_executor(struct mock *mock, uint64_t seed);
 /* Finishes the plan. */
 struct comparison mock_compare(struct mock *mock, struct plan *plan);
 double mock_normal(struct random *random);

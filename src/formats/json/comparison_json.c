@@ -120,7 +120,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	return object;
 }
 
-static json_t *effect_to_json(const struct comparison *comparison, const struct effect *effect)
+json_t *effect_to_json(const struct comparison *comparison, const struct effect *effect)
 {
 	json_t *object = json_object();
 	json_put(object, "arm", json_text(comparison->arms[effect->arm].name));
@@ -244,8 +244,8 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	return json_get_each(object, "runs", get_run, arm, error);
 }
 
-static bool read_effect(const json_t *object, const struct comparison *comparison, struct effect *effect,
-                        struct error *error)
+bool effect_from_json(const json_t *object, const struct comparison *comparison, struct effect *effect,
+                      struct error *error)
 {
 	for (size_t i = 1; i < comparison->arm_count; i++) {
 		if (string_equal(comparison->arms[i].name, json_string_value(json_object_get(object, "arm"))))
@@ -264,22 +264,22 @@ static bool read_effect(const json_t *object, const struct comparison *compariso
 static bool get_effect(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_effect(object, comparison, ARRAY_APPEND(comparison->effects, comparison->effect_count),
-	                   error);
+	return effect_from_json(object, comparison,
+	                        ARRAY_APPEND(comparison->effects, comparison->effect_count), error);
 }
 
 static bool get_scope(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
-	return read_effect(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count),
-	                   error);
+	return effect_from_json(object, comparison, ARRAY_APPEND(comparison->scopes, comparison->scope_count),
+	                        error);
 }
 
 static bool get_range(const json_t *object, void *into, struct error *error)
 {
 	struct comparison *comparison = into;
 	struct frame_range *range = ARRAY_APPEND(comparison->ranges, comparison->range_count);
-	if (!read_effect(object, comparison, &range->effect, error))
+	if (!effect_from_json(object, comparison, &range->effect, error))
 		return false;
 	return json_get_fields(object, range_fields, range, error);
 }
