@@ -516,6 +516,17 @@ void live_adopt_warmup(struct executor executor, struct executor earlier)
 	arm->machine = known->machine;
 }
 
+void live_hand_over(struct executor from, struct executor to)
+{
+	struct live *giver = from.self;
+	struct live *taker = to.self;
+	struct display *none = taker->displays;
+	taker->displays = giver->displays;
+	giver->displays = none;
+	memcpy(taker->screens, giver->screens, sizeof(taker->screens));
+	fixtures_finish(&giver->fixtures);
+}
+
 void live_destroy(struct executor executor)
 {
 	struct live *live = executor.self;
