@@ -3,14 +3,18 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, defaults, history, images, logs, probes, traces, verdicts, web, workloads
+from . import cost, defaults, history, images, logs, probes, sharpness, traces, verdicts, web, workloads
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "defaults": defaults.defaults,
     "spread": verdicts.spread,
     "planted": verdicts.planted,
-    "identical": verdicts.identical,
+    "width": sharpness.width,
+    "small-change": sharpness.small_change,
+    "same-games": sharpness.same_games,
+    "false-verdicts": sharpness.false_verdicts,
+    "hitches": sharpness.hitches,
     "agreement": verdicts.agreement,
     "workloads": workloads.workloads,
     "frame-cost": cost.frame_cost,
@@ -24,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "image-diff": images.image_diff,
     "probe-cost": probes.probe_cost,
     "diagnose": probes.diagnose,
+    "diagnose-game": sharpness.diagnose_game,
     "history": history.show,
     "logs": logs.speed,
     "page-cost": web.script_cost,
@@ -41,7 +46,7 @@ def main() -> int:
             parser.error(f"there is no benchmark {name}; there are {', '.join(BENCHMARKS)}")
     if arguments.list:
         for name, benchmark in BENCHMARKS.items():
-            print(f"{name:14}{(benchmark.__doc__ or '').splitlines()[0]}")
+            print(f"{name:16}{(benchmark.__doc__ or '').splitlines()[0]}")
         return 0
     all_met = True
     print("| Benchmark | Measured | Target | Met |\n|---|---|---|---|", flush=True)

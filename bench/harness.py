@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 import contextlib
 import csv
+import functools
 import json
 import math
 import multiprocessing
@@ -13,6 +14,7 @@ import time
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple, Sequence
 
+RELEASE = "daeca61"
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 FRAMELAB = BUILD / "framelab"
 PROGRAMS = BUILD / "tests/programs"
@@ -28,10 +30,24 @@ class Row(NamedTuple):
     met: bool
 
 
-def framelab(command: str, *arguments: object, under: Sequence[str] = (), with_frames: bool = False) -> Result:
+@functools.cache
+def released_framelab() -> Path:
+    """Builds the latest release from git, once for each build folder."""
+    source = BUILD / f"release-{RELEASE}"
+    if not (source / "meson.build").exists():
+        source.mkdir(exist_ok=True)
+        archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    subprocess.run(["scripts/build"], cwd=source, env={**os.environ, "BUILD": "build"}, check=True,
+                   stdout=subprocess.DEVNULL)
+    return source / "build/framelab"
+
+
+def framelab(command: str, *arguments: object, under: Sequence[str] = (), with_frames: bool = False,
+             binary: Path = FRAMELAB) -> Result:
     """Runs headless into a throwaway folder. A run's output is added to its result, and its frames on request."""
     with tempfile.TemporaryDirectory() as folder:
-        words = [*under, str(FRAMELAB), command, "--headless", "--json", "-q", "--timeout", "2m", "-o", folder]
+        words = [*under, str(binary), command, "--headless", "--json", "-q", "--timeout", "2m", "-o", folder]
         done = subprocess.run(words + [str(word) for word in arguments], capture_output=True, text=True)
         if done.returncode != 0:
             raise RuntimeError(f"{shlex.join(done.args)} failed:\n{done.stderr}{done.stdout[:2000]}")

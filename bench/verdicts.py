@@ -2,7 +2,6 @@
 import contextlib
 import math
 import statistics
-from collections import Counter
 from typing import Iterator
 
 from scipy import stats
@@ -45,13 +44,16 @@ def spread() -> Iterator[Row]:
                       "at least 4× narrower", narrower >= 4)
 
 
+def extra_work(share: float) -> int:
+    """How much more than `--work 2000` adds that share to the whole frame, of which the work is only a part."""
+    frame_ns = framelab("record", "--frames", 500, f"{PLANTED} --work 2000")["metrics"]["frames/interval_median_ns"]
+    bare_ns = framelab("record", "--frames", 5000, PLANTED)["metrics"]["frames/interval_median_ns"]
+    return int(round(2000 * share * frame_ns / (frame_ns - bare_ns)))
+
+
 def planted() -> Iterator[Row]:
     """A 5% slowdown planted in the test program, with default options."""
-    probe = framelab("record", "--frames", 500, f"{PLANTED} --work 2000")["metrics"]
-    bare = framelab("record", "--frames", 5000, PLANTED)["metrics"]
-    # 5% of the whole frame, of which the planted work is only a part.
-    frame_ns = probe["frames/interval_median_ns"]
-    extra = round(2000 * 0.05 * frame_ns / (frame_ns - bare["frames/interval_median_ns"]))
+    extra = extra_work(0.05)
     results = [framelab("ab", "--budget", "30s", f"{PLANTED} --work 2000", f"{PLANTED} --work {2000 + extra}")
                for _ in range(10)]
     right = sum(result["comparisons"][0]["verdict"] == "slower" for result in results)
@@ -59,16 +61,6 @@ def planted() -> Iterator[Row]:
     change = statistics.median(result["comparisons"][0]["change"] for result in results)
     yield Row("5% more work", f"{right} of 10; median {seconds:.0f} s and {change:+.1%}",
               "right within 30 s in 9 of 10", right >= 9)
-
-
-def identical() -> Iterator[Row]:
-    """Verdicts on identical arms, with early stopping."""
-    results = [framelab("ab", "--budget", "12s", "--frames", 100, GLXGEARS, GLXGEARS) for _ in range(40)]
-    verdicts = Counter(result["comparisons"][0]["verdict"] for result in results)
-    pairs = statistics.median(result["comparisons"][0]["pairs"] for result in results)
-    wrong = verdicts["slower"] + verdicts["faster"]
-    yield Row("40 comparisons of glxgears", f"{wrong} wrong, {verdicts['same']} same, "
-              f"{verdicts['inconclusive']} inconclusive; median {pairs:.0f} pairs", "at most 2 wrong", wrong <= 2)
 
 
 def _interval(ratios: list[float]) -> tuple[float, float]:

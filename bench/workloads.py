@@ -54,7 +54,7 @@ def plant_slowdown(folder: Path, name: str) -> None:
 
 def released_seconds(folder: Path, names: list[str]) -> float:
     """The slower capture is always run. The others that are run stand for all of them."""
-    binary = Path(released_framelab())
+    binary = released_framelab()
     count = min(max(int(os.environ.get("BENCH_RELEASED_RUNS", CAPTURES)), 2), CAPTURES)
     others = [name for name in names if name != names[SLOW_CAPTURE]]
     seconds = []

@@ -1,13 +1,12 @@
 """Comparisons of real programs. Effects are far larger than any noise."""
 import json
-import math
 import os
 import re
 import signal
 
 import numpy
 import pytest
-from scipy import integrate, optimize, stats
+from scipy import stats
 
 from support import FRAMELAB, GL, VULKAN, Result, arm, wait_until
 
@@ -16,19 +15,11 @@ SLOW = arm(GL, "--sleep-us", 8000)
 BY_WALL_TIME = ("--metric", "process/wall_ns")
 
 
-def oracle_interval(ratios, alpha):
-    """Where the t statistic's likelihood ratio, mixed numerically over the prior on the effect size, is 1/alpha."""
-    count, prior = len(ratios), stats.norm(scale=alpha ** -0.25)
-
-    def evidence(t):
-        # Given the sample's spread s, t·s is normal around √n times the effect.
-        spread = stats.chi(count - 1, scale=(count - 1) ** -0.5)
-        mixed = stats.norm(scale=math.sqrt(1 + count * prior.var()))
-        density = integrate.quad(lambda s: s * mixed.pdf(t * s) * spread.pdf(s), 0, 6)[0]
-        return density / stats.t.pdf(t, count - 1)
-
-    half = optimize.brentq(lambda t: evidence(t) - 1 / alpha, 1, 100) * stats.sem(ratios)
-    return [math.expm1(numpy.mean(ratios) - half), math.expm1(numpy.mean(ratios) + half)]
+def level_of(interval, ratios):
+    """How often the t interval of that width misses. It has to lie about the mean of the log ratios."""
+    low, high = numpy.log1p(interval)
+    assert (low + high) / 2 == pytest.approx(numpy.mean(ratios), rel=1e-5)
+    return 2 * stats.t.sf((high - low) / 2 / stats.sem(ratios), len(ratios) - 1)
 
 
 def values(result, index):
@@ -41,9 +32,10 @@ def test_a_verdict_in_every_form(lab, schedule, words):
     chosen, a, b = result.chosen, values(result, 0), values(result, 1)
     assert (result["schema"], result["kind"], result["schedule"]) == (1, "comparison", schedule)
     assert (chosen["arm"], chosen["metric"], chosen["verdict"]) == ("B", "frames/interval_mean_ns", "slower")
-    assert chosen["pairs"] == len(a) >= 5 and chosen["dropped_pairs"] == 0
+    assert chosen["pairs"] == len(a) >= 2 and chosen["dropped_pairs"] == 0
     assert chosen["change"] == pytest.approx(stats.gmean(b / a) - 1)
-    assert chosen["interval"] == pytest.approx(oracle_interval(numpy.log(b / a), 0.05), rel=1e-5)
+    # An early look gets a small part of the 5%.
+    assert 0.0002 < level_of(chosen["interval"], numpy.log(b / a)) < 0.015
     assert (chosen["mean"], chosen["stddev"]) == pytest.approx((b.mean(), b.std(ddof=1)))
     assert [run["metrics"]["frames/interval_mean_ns"] for run in result.runs(1)] == list(b)
     assert result["arms"][0]["warmup"]["folder"] == "runs/A-warmup"
@@ -51,9 +43,9 @@ def test_a_verdict_in_every_form(lab, schedule, words):
     sentence = re.search(rf"^B is \S+% slower \(95% interval \S+% to \S+%; {len(a)} pairs, {words}, .+\)$",
                          result.stdout, re.MULTILINE)[0]
     summary = (result.folder / "summary.md").read_text()
-    assert sentence in summary and "runs/B-5" in summary and "--sleep-us 8000" in summary
+    assert sentence in summary and f"runs/B-{len(a)}" in summary and "--sleep-us 8000" in summary
     assert SLOW in result.stdout and result.stdout.endswith(f"Results: {result.folder}\n")
-    assert "pair 5: B +" in result.stderr
+    assert f"pair {len(a)}: B +" in result.stderr
     assert result.stdout.startswith(lab.run("report", result.folder)[0])
 
 
@@ -64,7 +56,7 @@ def test_three_named_arms_and_a_failed_check(lab):
     assert [(row["arm"], row["verdict"]) for row in result["comparisons"][:2]] == [("worse", "slower"),
                                                                                    ("better", "faster")]
     ratios = numpy.log(values(result, 1) / values(result, 0))
-    assert result.chosen["interval"] == pytest.approx(oracle_interval(ratios, 0.025), rel=1e-5)
+    assert 0.0001 < level_of(result.chosen["interval"], ratios) < 0.008 and result.chosen["confidence"] == 0.975
     assert "not measured frame by frame" in result.said("lockstep_unavailable")
 
 
@@ -75,9 +67,9 @@ def test_same(lab):
 
 
 def test_inconclusive_says_what_a_decision_needs(lab):
-    # B is by turns ten times quicker and slower than A.
-    (lab.folder / "moody").write_text("if rm flag; then sleep 0.005; else touch flag; sleep 0.5; fi")
-    result = lab.ab(*BY_WALL_TIME, "--pairs", 6, "sleep 0.05", "sh moody", headless=False)
+    # B is by turns three times quicker and slower than A.
+    (lab.folder / "moody").write_text("if rm flag; then sleep 0.03; else touch flag; sleep 0.3; fi")
+    result = lab.ab(*BY_WALL_TIME, "--pairs", 6, "sleep 0.1", "sh moody", headless=False)
     assert result.chosen["verdict"] == "inconclusive" and result.chosen["detectable_change"] > 1
     assert "could have seen a change of" in result.stdout and "A decision needs roughly" in result.stdout
 

@@ -33,7 +33,7 @@ from support import GL
     (["ab", "--prepare", "a", "--prepare", "b", "true", "true", "true"], "2 times, for 3 arms"),
     (["ab", "--schedule", "lockstep", "--metric", "process/wall_ns", "true", "true"], "not possible"),
     (["ab", "--duration", "1m", "true", "true"], "raise --budget"),
-    (["ab", "--pairs", "2", "--fail-on", "slower", "true", "true"], "could never fail"),
+    (["ab", "--pairs", "1", "--fail-on", "slower", "true", "true"], "could never fail"),
     (["ab", "--metric", "frames/count", "true", "true"], "--duration"),
     (["record", "--also", "4194303", "true"], "no process 4194303"),
     (["record", "--reject-output", "a(b", "true"], "at character"),

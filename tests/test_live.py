@@ -58,6 +58,8 @@ def test_a_knob_that_does_not_follow_is_set_at_each_launch(lab, how, reasons):
     assert result["schedule"] != "live" and result.chosen["verdict"] == "slower" and result.chosen["change"] > 1.5
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_a_knob_that_lingers_gets_longer_blocks(lab):
     result = sweep(lab, "slowly", "--duration", "2s", "--pairs", 6, values="1000,8000")
     assert {"turns_disagree", "live_unavailable"} & result.codes and result.chosen["change"] > 2.5

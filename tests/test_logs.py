@@ -172,6 +172,9 @@ def test_a_unit_is_assumed_only_aloud_and_only_where_one_fits(lab):
 def test_json_logs(lab):
     check_frames(report(lab, json.dumps({"Info": {"ProcessName": "game.exe"}, "Runs": [{"CaptureData": {
         "MsBetweenPresents": MS, "TimeInSeconds": [end / 1000 for end in ENDS]}}]}).encode("utf-8-sig")))
+    dropped = report(lab, json.dumps({"Runs": [{"CaptureData": {
+        "MsBetweenPresents": MS, "Dropped": [index < 7 for index in range(len(MS))]}}]}))
+    assert dropped["metrics"]["frames/dropped"] == 7
     subprocess.run(["hyperfine", "-Nr3", "--export-json", "times.json", "sleep 0.01", "sleep 0.3"], cwd=lab.folder,
                    check=True, capture_output=True)
     times = json.loads((lab.folder / "times.json").read_text())["results"][1]["times"]

@@ -61,7 +61,7 @@ def test_a_diagnosis_fits_24_lines_of_80_columns(lab):
     assert "Experiments 1 to 3 build on each other" in brief and "glClear" in brief
     assert re.search(r"^  2\. as 1, and draw one triangle a call .* -99.9% to \+99.9%\r$", brief, re.MULTILINE)
     whole = lab.run("report", "-v", "edited.json")[0]
-    for words in ("4. as 3, and add a known delay", "drop-redundant", "1 pair, lockstep", "rasteriser plays"):
+    for words in ("4. as 3, and add a known delay", "drop-redundant", "1 pair, live switching", "rasteriser plays"):
         assert words in whole and words not in brief
 
 
@@ -181,7 +181,7 @@ def test_a_gate_names_its_scenario_and_explains_its_threshold(lab):
 def test_a_page_begins_with_its_arms(lab):
     lab.ab("--frames", 20, "--pairs", 2, "--html", "page.html", arm(GL, "--sleep-us", 1111), GL)
     page = (lab.folder / "page.html").read_text().split("<main>")[1]
-    assert page.index("--sleep-us 1111") < page.index("B against A is")
+    assert page.index("--sleep-us 1111") < re.search("B (against A )?is", page).start()
 
 
 def test_a_long_frame_is_a_step_and_leaves_the_histogram_full(lab):

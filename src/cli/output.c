@@ -36,7 +36,7 @@ const struct option result_options[] = {
 #define PAGE_OPTION                                                                                          \
 	{                                                                                                    \
 		"html", "FILE", option_text, offsetof(struct output_settings, html),                         \
-			"Also write the result as one page with charts, which works offline."                \
+			"Also write the result as an HTML report with charts, which works offline."          \
 	}
 
 const struct option page_options[] = {PAGE_OPTION, {0}};

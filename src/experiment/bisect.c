@@ -53,7 +53,9 @@ static bool build(struct search *search, size_t arm, const char *commit, struct 
 	bool is_built = repository_build(order->repository, tree_names[arm], commit, order->build, log_path,
 	                                 &order->plan->arms[arm].target, error);
 	string_replace(&search->built[arm], is_built ? commit : NULL);
-	return is_built || error_add_context(error, "commit %.12s", commit);
+	if (!is_built)
+		return error_add_context(error, "commit %.12s", commit);
+	return true;
 }
 
 /* The host's disturbances during any comparison are those of the whole search. */
@@ -79,7 +81,9 @@ static bool compare(const struct search *search, size_t arm_count, struct stop_r
 	if (!order->comparer.compare(order->comparer.self, &plan, folder, comparison, error))
 		return false;
 	adopt_host_findings(search->bisection, comparison);
-	return comparison->stop != STOP_INTERRUPTED || error_set(error, ERROR_INTERRUPTED, "interrupted");
+	if (comparison->stop == STOP_INTERRUPTED)
+		return error_set(error, ERROR_INTERRUPTED, "interrupted");
+	return true;
 }
 
 static bool refuse_failed(const struct comparison *comparison, struct error *error)
@@ -97,10 +101,13 @@ static bool compare_two(struct search *search, const char *good, const char *bad
                         struct estimate *estimate, enum verdict *verdict, struct error *error)
 {
 	struct comparison comparison = {0};
-	bool ok = build(search, GOOD_ARM, good, error) && build(search, BAD_ARM, bad, error) &&
-	          compare(search, 2, (struct stop_rule){0}, name, &comparison, error) &&
-	          (findings_status(&comparison.findings) != SEVERITY_INVALID ||
-	           refuse_failed(&comparison, error));
+	if (!build(search, GOOD_ARM, good, error))
+		return false;
+	if (!build(search, BAD_ARM, bad, error))
+		return false;
+	bool ok = compare(search, 2, (struct stop_rule){0}, name, &comparison, error);
+	if (ok && findings_status(&comparison.findings) == SEVERITY_INVALID)
+		ok = refuse_failed(&comparison, error);
 	if (ok) {
 		*estimate = estimate_of_effect(&comparison.effects[BAD_ARM - 1]);
 		*verdict = comparison.effects[0].verdict;
@@ -152,12 +159,15 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 	const struct bisection *bisection = search->bisection;
 	struct comparison comparison = {0};
 	double half_width = 0;
-	if (!build(search, GOOD_ARM, bisection->good, error) ||
-	    !build(search, BAD_ARM, bisection->bad, error))
+	if (!build(search, GOOD_ARM, bisection->good, error))
+		return false;
+	if (!build(search, BAD_ARM, bisection->bad, error))
 		return false;
 	bool is_built = build(search, TRIED_ARM, commit, error);
-	bool is_run = is_built && compare(search, ARM_COUNT, (struct stop_rule){is_settled, search}, commit,
-	                                  &comparison, error);
+	struct stop_rule stop_rule = {.is_settled = is_settled, .self = search};
+	bool is_run = false;
+	if (is_built)
+		is_run = compare(search, ARM_COUNT, stop_rule, commit, &comparison, error);
 	bool is_own_fault = !is_built && error->kind == ERROR_WORKLOAD;
 	if (is_run && findings_status(&comparison.findings) == SEVERITY_INVALID) {
 		const struct arm *tried = &comparison.arms[TRIED_ARM];
@@ -170,8 +180,8 @@ static bool measure(struct search *search, const char *commit, struct bisect_ste
 		step->side = (offset > 0) == (bisection->whole.change > 0) ? SIDE_BAD : SIDE_GOOD;
 		step->is_sure = fabs(offset) > half_width;
 		step->estimate = estimate_of_effect(&comparison.effects[TRIED_ARM - 1]);
-		is_run = !isnan(offset) ||
-		         error_set(error, ERROR_WORKLOAD, "the budget had no time for one pair");
+		if (isnan(offset))
+			is_run = error_set(error, ERROR_WORKLOAD, "the budget had no time for one pair");
 	} else if (is_own_fault) {
 		step->side = SIDE_SKIPPED;
 		step->reason = redact_text(error->message);
@@ -196,8 +206,10 @@ static bool try_commit(struct search *search, const char *commit, enum side *sid
 	struct bisect_step step = {.estimate = NO_ESTIMATE};
 	struct revision revision = {0};
 	if (!find_step(bisection, commit)) {
-		if (!repository_resolve(order->repository, commit, &revision, error) ||
-		    !measure(search, commit, &step, error)) {
+		bool ok = repository_resolve(order->repository, commit, &revision, error);
+		if (ok)
+			ok = measure(search, commit, &step, error);
+		if (!ok) {
 			revision_finish(&revision);
 			return false;
 		}
@@ -241,11 +253,12 @@ static bool narrow(struct search *search, struct error *error)
 		enum side side = SIDE_SKIPPED;
 		if (!try_commit(search, chain->items[index], &side, error))
 			return false;
-		if (side == SIDE_GOOD)
+		if (side == SIDE_GOOD) {
 			string_replace(&search->before, chain->items[index]);
-		if (side != SIDE_SKIPPED)
-			keep_part(chain, side == SIDE_GOOD ? index + 1 : 0,
-			          side == SIDE_GOOD ? chain->count : index + 1);
+			keep_part(chain, index + 1, chain->count);
+		} else if (side == SIDE_BAD) {
+			keep_part(chain, 0, index + 1);
+		}
 	}
 	return true;
 }
@@ -265,24 +278,28 @@ static bool list_chain(struct search *search, const char *last, struct error *er
 /* Where the commit is a merge of a branch that has the change itself, the search goes on in that branch. */
 static bool descend(struct search *search, bool *has_descended, struct error *error)
 {
+	const struct repository *repository = search->order->repository;
 	struct error ignored;
 	enum side side = SIDE_GOOD;
+	*has_descended = false;
+	if (search->chain.count != 1)
+		return true;
 	AUTO_FREE char *name = string_format("%s^2", search->chain.items[0]);
-	AUTO_FREE char *branch = search->chain.count == 1
-	                                 ? repository_ask(search->order->repository,
-	                                                  (const char *const[]){"rev-parse", "--verify",
-	                                                                        "--quiet", name, NULL},
-	                                                  &ignored)
-	                                 : NULL;
-	AUTO_FREE char *range = branch ? string_format("%s..%s", search->before, branch) : NULL;
-	AUTO_FREE char *news =
-		range ? repository_ask(search->order->repository,
-	                               (const char *const[]){"rev-list", "-1", range, "--", NULL}, &ignored)
-		      : NULL;
-	if (news && *news && !try_commit(search, branch, &side, error))
+	AUTO_FREE char *branch = repository_ask(
+		repository, (const char *const[]){"rev-parse", "--verify", "--quiet", name, NULL}, &ignored);
+	if (!branch)
+		return true;
+	AUTO_FREE char *range = string_format("%s..%s", search->before, branch);
+	AUTO_FREE char *news = repository_ask(
+		repository, (const char *const[]){"rev-list", "-1", range, "--", NULL}, &ignored);
+	if (!news || !*news)
+		return true;
+	if (!try_commit(search, branch, &side, error))
 		return false;
-	*has_descended = side == SIDE_BAD;
-	return !*has_descended || list_chain(search, branch, error);
+	if (side != SIDE_BAD)
+		return true;
+	*has_descended = true;
+	return list_chain(search, branch, error);
 }
 
 static void note_doubts(struct bisection *bisection, bool is_confirmed)
@@ -331,8 +348,9 @@ static bool confirm(struct search *search, struct error *error)
 	                    (bisection->own.change > 0) == (bisection->whole.change > 0);
 	strings_add_all(&bisection->candidates, &search->chain);
 	note_doubts(bisection, is_confirmed);
-	bool ok = !is_confirmed || search->chain.count > 1 ||
-	          repository_resolve(search->order->repository, last, &revision, error);
+	bool ok = true;
+	if (is_confirmed && search->chain.count <= 1)
+		ok = repository_resolve(search->order->repository, last, &revision, error);
 	bisection->commit = revision.commit;
 	bisection->subject = revision.subject;
 	return ok;
@@ -363,15 +381,21 @@ static bool search_all(struct search *search, struct error *error)
 				: "Raise --budget.");
 		return true;
 	}
-	bool ok = search->order->on_step(search->order->observer, bisection, error);
-	for (bool has_descended = true; ok && has_descended;)
-		ok = narrow(search, error) && descend(search, &has_descended, error);
-	return ok && confirm(search, error);
+	if (!search->order->on_step(search->order->observer, bisection, error))
+		return false;
+	for (bool has_descended = true; has_descended;) {
+		if (!narrow(search, error))
+			return false;
+		if (!descend(search, &has_descended, error))
+			return false;
+	}
+	return confirm(search, error);
 }
 
 bool bisect_run(const struct bisect_order *order, struct bisection *bisection, struct error *error)
 {
-	struct search search = {order, bisection, .before = string_copy(bisection->good)};
+	struct search search = {
+		.order = order, .bisection = bisection, .before = string_copy(bisection->good)};
 	bisection->is_finished = search_all(&search, error);
 	for (size_t i = 0; i < ARM_COUNT; i++)
 		free(search.built[i]);

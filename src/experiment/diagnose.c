@@ -91,11 +91,13 @@ static bool learn(struct session *session, const struct outcome *first, const st
 	             metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE));
 	session->plan.arm_count = 0;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
-		bool applies = i == TRIAL_DROP_REDUNDANT
-		                       ? first->draws_with_gl
-		                       : i == TRIAL_UNTOUCHED || i == TRIAL_DELAYED || first->draws;
-		if (applies)
-			session->arms[session->places[i] = session->plan.arm_count++] = plan->arms[i];
+		bool applies = i == TRIAL_UNTOUCHED || i == TRIAL_DELAYED || first->draws;
+		if (i == TRIAL_DROP_REDUNDANT)
+			applies = first->draws_with_gl;
+		if (!applies)
+			continue;
+		session->places[i] = session->plan.arm_count++;
+		session->arms[session->places[i]] = plan->arms[i];
 	}
 	diagnosis->delay_ns = round(diagnosis->frame_ns * DELAY_SHARE);
 	session->arms[session->places[TRIAL_DELAYED]].delay_ns = (int64_t)diagnosis->delay_ns;
@@ -112,7 +114,7 @@ static bool learn(struct session *session, const struct outcome *first, const st
 	session->length = (struct length){.duration_ns = PROBE_NS,
 	                                  .min_frames = MIN_FRAMES,
 	                                  .has_warmup = true,
-	                                  length->warmup_frames,
+	                                  .warmup_frames = length->warmup_frames,
 	                                  .lenient = true};
 	return true;
 }
@@ -170,8 +172,10 @@ static void take_trials(struct session *session, const struct comparison *compar
 			session->places[i] ? &comparison->effects[session->places[i] - 1] : NULL;
 		if (!effect || effect->pairs == 0)
 			continue;
-		diagnosis->trials[i] =
-			(struct trial_result){effect->mean, effect->change, effect->low, effect->high};
+		diagnosis->trials[i] = (struct trial_result){.mean_ns = effect->mean,
+		                                             .change = effect->change,
+		                                             .low = effect->low,
+		                                             .high = effect->high};
 		diagnosis->frame_ns = diagnosis->trials[TRIAL_UNTOUCHED].mean_ns = effect->baseline_mean;
 		diagnosis->pairs = effect->pairs;
 	}
@@ -237,13 +241,16 @@ static bool investigate(struct session *session, const char *folder, struct diag
 		return ok;
 	/* A browser has no symbols, and takes no library. */
 	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
-	ok = ok &&
-	     (evidence->is_page ||
-	      probe(session, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error)) &&
-	     probe(session, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error) &&
-	     probe(session, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error) &&
-	     probe(session, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error) &&
-	     probe(session, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
+	if (ok && !evidence->is_page)
+		ok = probe(session, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error);
+	if (ok)
+		ok = probe(session, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error);
+	if (ok)
+		ok = probe(session, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error);
+	if (ok)
+		ok = probe(session, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error);
+	if (ok)
+		ok = probe(session, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
 	return ok;
 }
 
@@ -252,7 +259,7 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 {
 	struct arm described[TRIAL_COUNT] = {0};
 	struct comparison of_single_runs = {.arms = described};
-	struct session session = {*plan,
+	struct session session = {.plan = *plan,
 	                          .scheduler = {.comparison = &of_single_runs, .deadline_ns = INT64_MAX},
 	                          .diagnosis = diagnosis};
 	struct bound_evidence *evidence = &session.evidence;
@@ -263,11 +270,10 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	diagnosis->command = redact_text(plan->arms[0].line);
 	session.plan.arms = session.arms;
 	session.plan.pairs = plan->pairs ? plan->pairs : PAIRS;
-	session.length = (struct length){0,
-	                                 FIRST_RUN_NS,
-	                                 MIN_FRAMES,
-	                                 plan->options.length.has_warmup,
-	                                 plan->options.length.warmup_frames,
+	session.length = (struct length){.duration_ns = FIRST_RUN_NS,
+	                                 .min_frames = MIN_FRAMES,
+	                                 .has_warmup = plan->options.length.has_warmup,
+	                                 .warmup_frames = plan->options.length.warmup_frames,
 	                                 .lenient = true};
 	session.length.lookahead_ns = choose_warmup_length(plan, &(struct warmup_stats){0}).lookahead_ns;
 	if (plan->budget_ns)

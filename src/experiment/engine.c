@@ -13,6 +13,7 @@
 #include "base/redact.h"
 #include "experiment/choices.h"
 #include "experiment/comparison_checks.h"
+#include "experiment/coverage.h"
 #include "experiment/explain.h"
 #include "experiment/resume.h"
 #include "experiment/same_work.h"
@@ -128,7 +129,7 @@ static void extend_budget(struct engine *engine)
 	if (!has_elastic_budget(engine->plan))
 		return;
 	double needed_ns =
-		(double)now_ns(engine) + PAIRS_IN_DEFAULT_BUDGET * steering_pair_ns(&engine->steering);
+		(double)now_ns(engine) + PAIRS_IN_DEFAULT_BUDGET * coverage_pair_ns(&engine->steering);
 	*deadline_ns = MAX(*deadline_ns,
 	                   (int64_t)fmin(needed_ns, (double)(engine->started_ns + MAX_DEFAULT_BUDGET_NS)));
 }
@@ -141,7 +142,7 @@ static void settle_budget(struct engine *engine)
 		scheduler->deadline_ns = engine->started_ns + plan->budget_ns;
 		extend_budget(engine);
 	} else if (plan->budget_ns && !engine->is_resumed) {
-		steering_fit_budget(&engine->steering, (double)(scheduler->deadline_ns - now_ns(engine)));
+		coverage_fit_budget(&engine->steering, (double)(scheduler->deadline_ns - now_ns(engine)));
 	}
 }
 
@@ -167,7 +168,9 @@ static bool prepare_launches(struct engine *engine, struct error *error)
 	steering_choose_schedule(&engine->steering);
 	settle_budget(engine);
 	comparison_judge(engine->comparison);
-	return engine->comparison->stop != STOP_UNFINISHED || tell_observer(engine, error);
+	if (engine->comparison->stop != STOP_UNFINISHED)
+		return true;
+	return tell_observer(engine, error);
 }
 
 static bool prepare_pairs(struct engine *engine, struct error *error)
@@ -272,7 +275,7 @@ static size_t count_pairs_to_come(const struct engine *engine, double pair_ns)
 		return plan->pairs - MIN(engine->usable_pairs, plan->pairs);
 	if (!plan->budget_ns)
 		return (plan->max_pairs ? plan->max_pairs : PLAN_MAX_OPEN_PAIRS) - 1;
-	double shortest_ns = steering_shortest_pair_ns(&engine->steering);
+	double shortest_ns = coverage_shortest_pair_ns(&engine->steering);
 	if (!(shortest_ns > 0) || pair_ns < shortest_ns)
 		shortest_ns = pair_ns;
 	double left_ns = fmax((double)(engine->scheduler.deadline_ns - now_ns(engine)), 0);
@@ -342,6 +345,12 @@ static void note_pairs(struct engine *engine, size_t usable, int64_t took_ns)
 	stage->last_look = engine->earlier_pairs + engine->usable_pairs;
 }
 
+static bool has_time_to_begin_anew(const struct engine *engine)
+{
+	double left_ns = (double)(engine->scheduler.deadline_ns - now_ns(engine));
+	return has_elastic_budget(engine->plan) || left_ns > DESIGN_AMPLE_PAIRS * (double)engine->pair_ns;
+}
+
 /* Judges the pairs so far, and ends the comparison if they are enough. */
 static bool look(struct engine *engine, struct error *error)
 {
@@ -349,7 +358,12 @@ static bool look(struct engine *engine, struct error *error)
 	bool is_clear = comparison_judge(comparison);
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
-	if (has_all_pairs(engine))
+	size_t first_pair = comparison->first_pair;
+	steering_check_verdict(&engine->steering, has_time_to_begin_anew(engine));
+	if (comparison->first_pair != first_pair) {
+		count_anew(engine);
+		comparison_judge(comparison);
+	} else if (has_all_pairs(engine))
 		comparison->stop = STOP_PAIRS;
 	else if (!engine->plan->pairs && is_settled(engine, is_clear))
 		comparison->stop = STOP_CLEAR;
@@ -495,8 +509,9 @@ static bool look_closer(struct engine *engine, struct error *error)
 		return true;
 	if (engine->plan->explains && comparison->last_pair > 0 && !explain_run(&engine->scheduler, error))
 		return false;
-	return !executor->ops->compare_images ||
-	       executor->ops->compare_images(executor->self, comparison, error);
+	if (!executor->ops->compare_images)
+		return true;
+	return executor->ops->compare_images(executor->self, comparison, error);
 }
 
 static void judge_all(struct engine *engine)
@@ -522,7 +537,8 @@ bool engine_conclude(struct engine *engine, bool ok, struct error *error)
 		if (ok)
 			end_stage(engine);
 		comparison->elapsed_ns = engine->earlier_ns + now_ns(engine) - engine->started_ns;
-		ok = ok && look_closer(engine, error);
+		if (ok)
+			ok = look_closer(engine, error);
 		if (!ok && error->kind == ERROR_INTERRUPTED)
 			comparison->stop = STOP_INTERRUPTED;
 		else if (!ok)

@@ -75,6 +75,10 @@ enum fixture {
 struct executor_ops {
 	int64_t (*now_ns)(void *self);
 	bool (*interrupted)(void *self);
+	void (*sleep)(void *self, int64_t ns);
+	/* While all arms are parked: whether other processes want so many cores that a turn would be
+	 * disturbed. */
+	bool (*is_host_crowded)(void *self);
 	bool (*start)(void *self, const struct launch *launch, struct error *error);
 	/* A turn for a run that parks, or else all of it. The first turn is the launch and the warm-up. */
 	bool (*advance)(void *self, size_t arm, enum turn_kind kind, struct turn_size size,

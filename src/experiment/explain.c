@@ -91,7 +91,8 @@ static double value_in(const struct metrics *metrics, const char *metric)
 static void add_if_large(struct comparison *comparison, size_t arm, const struct metrics *all,
                          const char *metric)
 {
-	struct difference difference = {arm, NULL, value_in(&all[0], metric), value_in(&all[arm], metric)};
+	struct difference difference = {
+		.arm = arm, .baseline = value_in(&all[0], metric), .value = value_in(&all[arm], metric)};
 	double min =
 		string_ends_with(metric, "_ns") ? metrics_value(&all[0], METRIC_DEFAULT) * MIN_TIME_SHARE : 0;
 	if (!(fabs(difference.value - difference.baseline) >

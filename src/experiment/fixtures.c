@@ -32,9 +32,12 @@ static bool start_shell(const struct fixtures *fixtures, const char *heading, co
 	strings_add(&arguments, command);
 	environment_inherit(&environment);
 	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
-	struct process_spec spec = {"/bin/sh",        &arguments,
-	                            &environment,     .shares_terminal = terminal >= 0,
-	                            .output_fd = log, .masks_output = true};
+	struct process_spec spec = {.executable = "/bin/sh",
+	                            .arguments = &arguments,
+	                            .environment = &environment,
+	                            .shares_terminal = terminal >= 0,
+	                            .output_fd = log,
+	                            .masks_output = true};
 	bool started = process_start(process, &spec, error);
 	strings_finish(&arguments);
 	strings_finish(&environment);
@@ -100,5 +103,5 @@ void fixtures_finish(struct fixtures *fixtures)
 	for (size_t i = 0; i < fixtures->lingering_count; i++)
 		process_finish(&fixtures->lingering[i]);
 	free(fixtures->lingering);
-	*fixtures = (struct fixtures){fixtures->folder};
+	*fixtures = (struct fixtures){.folder = fixtures->folder};
 }

@@ -14,8 +14,9 @@ bool image_files_compare(const char *reference, const char *candidate, const str
 	struct image states;
 	if (!png_read_both((const char *const[]){reference, candidate}, images, error))
 		return false;
-	bool is_compared = image_compare(&images[0], &images[1], rules, diff, &states, error) ||
-	                   error_add_context(error, "%s", reference);
+	bool is_compared = image_compare(&images[0], &images[1], rules, diff, &states, error);
+	if (!is_compared)
+		error_add_context(error, "%s", reference);
 	if (picture && states.bytes && (diff->different_pixels > 0 || !only_if_different)) {
 		image_paint_states(&states, &images[0]);
 		*picture = states;
@@ -30,5 +31,7 @@ bool image_files_compare(const char *reference, const char *candidate, const str
 bool image_files_save(const char *path, const struct image *picture, struct error *error)
 {
 	AUTO_FREE char *folder = path_parent(path);
-	return folder_make_with_parents(folder, error) && png_write(path, picture, error);
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	return png_write(path, picture, error);
 }

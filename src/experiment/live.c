@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "analyze/compare/frame_ranges.h"
 #include "analyze/frames/cap.h"
@@ -22,6 +23,7 @@
 #include "base/writing.h"
 #include "experiment/fixtures.h"
 #include "experiment/same_work.h"
+#include "host/run_queue.h"
 #include "run/program_results.h"
 #include "run/run.h"
 
@@ -74,6 +76,19 @@ static int64_t live_now_ns(void *self)
 static bool live_interrupted(void *self)
 {
 	return interrupt_count() > 0;
+}
+
+static void live_sleep(void *self, int64_t ns)
+{
+	nanosleep(&(struct timespec){.tv_sec = ns / SECOND_NS, .tv_nsec = ns % SECOND_NS}, NULL);
+}
+
+/* This machine says nothing about another, and an idle virtual machine may keep a core busy. */
+static bool live_is_host_crowded(void *self)
+{
+	const struct live *live = self;
+	const struct remote_options *remote = &live->plan->options.remote;
+	return remote->vias.count + remote->sockets.count == 0 && run_queue_is_crowded();
 }
 
 static void pass_progress_on(void *self, const struct stream *stream)
@@ -158,8 +173,8 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	}
 	options.remote = plan_remote_of(plan, launch->arm);
 	if (!plan->shares_lists && options.expected_renderers.count > 1)
-		options.expected_renderers =
-			(struct patterns){options.expected_renderers.items + launch->arm, 1};
+		options.expected_renderers = (struct patterns){
+			.items = options.expected_renderers.items + launch->arm, .count = 1};
 	return options;
 }
 
@@ -170,7 +185,9 @@ static bool rewarm(const struct live_arm *arm, struct run_spec spec, struct erro
 	AUTO_FREE char *folder = string_format("%s-warmup", arm->folder);
 	spec.folder = folder;
 	journal_remove_below(folder);
-	bool ok = folder_make_with_parents(folder, error) && run_execute(&run, &spec, error);
+	if (!folder_make_with_parents(folder, error))
+		return false;
+	bool ok = run_execute(&run, &spec, error);
 	run_finish(&run);
 	return ok;
 }
@@ -187,7 +204,9 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	free(arm->turn_kinds);
 	arm->turn_kinds = NULL;
 	arm->turn_count = 0;
-	if (!make_folder(live, arm, error) || !provide_display(live, launch->slot, &arm->options, error))
+	if (!make_folder(live, arm, error))
+		return false;
+	if (!provide_display(live, launch->slot, &arm->options, error))
 		return false;
 	struct run_spec spec = {
 		.target = &live->plan->arms[launch->arm].target,
@@ -205,8 +224,10 @@ static bool live_start(void *self, const struct launch *launch, struct error *er
 	} else if (arm->options.start.knows_scene && !scene_start_is_immediate(&arm->options.start.scene)) {
 		spec.startup_timeout_ns = MAX(LOADING_TIMEOUT_NS, arm->startup_ns * STARTUP_TIMEOUT_FACTOR);
 	}
-	if ((!live->plan->rewarms || !launch->pair || rewarm(arm, spec, error)) &&
-	    run_start(&arm->run, &spec, error))
+	bool is_warm = true;
+	if (live->plan->rewarms && launch->pair)
+		is_warm = rewarm(arm, spec, error);
+	if (is_warm && run_start(&arm->run, &spec, error))
 		return true;
 	run_finish(&arm->run);
 	return error_add_context(error, "arm %s", live->plan->arms[launch->arm].name);
@@ -471,8 +492,16 @@ static bool live_compare_images(void *self, struct comparison *comparison, struc
 }
 
 static const struct executor_ops live_ops = {
-	live_now_ns,  live_interrupted,       live_start,          live_advance, live_finish,
-	live_fixture, live_lockstep_obstacle, live_compare_images,
+	.now_ns = live_now_ns,
+	.interrupted = live_interrupted,
+	.sleep = live_sleep,
+	.is_host_crowded = live_is_host_crowded,
+	.start = live_start,
+	.advance = live_advance,
+	.finish = live_finish,
+	.fixture = live_fixture,
+	.lockstep_obstacle = live_lockstep_obstacle,
+	.compare_images = live_compare_images,
 };
 
 /* Names that differ may be made harmless alike, or differ by case alone on a file system that ignores it. */
@@ -493,14 +522,15 @@ static char *unique_file_name(const struct live *live, size_t index)
 struct executor live_create(const struct plan *plan, const char *folder, struct live_observer observer)
 {
 	struct live *live = memory_zeroed(1, sizeof(*live));
-	*live = (struct live){plan, folder, observer, .fixtures = {folder}};
+	*live = (struct live){
+		.plan = plan, .folder = folder, .observer = observer, .fixtures = {.folder = folder}};
 	live->arms = memory_zeroed(plan->arm_count, sizeof(*live->arms));
 	live->displays = memory_zeroed(plan->arm_count, sizeof(*live->displays));
 	for (size_t i = 0; i < plan->arm_count; i++) {
 		live->arms[i].live = live;
 		live->arms[i].file_name = unique_file_name(live, i);
 	}
-	return (struct executor){&live_ops, live};
+	return (struct executor){.ops = &live_ops, .self = live};
 }
 
 void live_adopt_warmup(struct executor executor, struct executor earlier)

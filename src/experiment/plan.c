@@ -43,8 +43,9 @@ bool plan_add_arm(struct plan *plan, const char *name, const char *line, bool th
 		if (strcmp(plan->arms[i].name, arm->name) == 0)
 			return error_set(error, ERROR_INPUT, "two arms are named \"%s\"", arm->name);
 	}
-	return target_from_line(&arm->target, line, through_shell, error) ||
-	       error_add_context(error, "arm %s", arm->name);
+	if (!target_from_line(&arm->target, line, through_shell, error))
+		return error_add_context(error, "arm %s", arm->name);
+	return true;
 }
 
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm)

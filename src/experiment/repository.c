@@ -25,9 +25,10 @@ static struct strings git_words(const char *const *words)
 static char *ask(const char *folder, const char *const *words, bool is_cleaning_up, struct error *error)
 {
 	struct strings all = git_words(words);
-	char *answer = job_capture(
-		&(struct job){(const char *const *)all.items, folder, .is_cleaning_up = is_cleaning_up},
-		error);
+	char *answer = job_capture(&(struct job){.words = (const char *const *)all.items,
+	                                         .directory = folder,
+	                                         .is_cleaning_up = is_cleaning_up},
+	                           error);
 	strings_finish(&all);
 	return answer;
 }
@@ -35,7 +36,8 @@ static char *ask(const char *folder, const char *const *words, bool is_cleaning_
 static bool tell(const char *folder, const char *const *words, const char *log_path, struct error *error)
 {
 	struct strings all = git_words(words);
-	bool has_run = job_run(&(struct job){(const char *const *)all.items, folder}, log_path, error);
+	bool has_run = job_run(&(struct job){.words = (const char *const *)all.items, .directory = folder},
+	                       log_path, error);
 	strings_finish(&all);
 	return has_run;
 }
@@ -48,10 +50,13 @@ char *repository_ask(const struct repository *repository, const char *const *wor
 bool repository_open(struct repository *repository, const char *folder, struct error *error)
 {
 	*repository = (struct repository){
-		ask(folder, (const char *const[]){"rev-parse", "--show-toplevel", NULL}, false, error)};
+		.root = ask(folder, (const char *const[]){"rev-parse", "--show-toplevel", NULL}, false,
+	                    error)};
 	if (!repository->root && error->kind == ERROR_WORKLOAD)
 		error->kind = ERROR_INPUT;
-	return repository->root || error_add_context(error, "%s", folder);
+	if (!repository->root)
+		return error_add_context(error, "%s", folder);
+	return true;
 }
 
 bool repository_resolve(const struct repository *repository, const char *name, struct revision *revision,
@@ -66,13 +71,12 @@ bool repository_resolve(const struct repository *repository, const char *name, s
 		error_set(error, ERROR_INPUT, "\"%s\" is no commit of %s", name, repository->root);
 		return error_hint(error, "a CI job's shallow clone may have to fetch it first");
 	}
-	revision->subject =
-		revision->commit
-			? repository_ask(repository,
-	                                 (const char *const[]){"log", "-1", "--no-show-signature",
-	                                                       "--format=%s", revision->commit, "--", NULL},
-	                                 error)
-			: NULL;
+	if (!revision->commit)
+		return false;
+	revision->subject = repository_ask(repository,
+	                                   (const char *const[]){"log", "-1", "--no-show-signature",
+	                                                         "--format=%s", revision->commit, "--", NULL},
+	                                   error);
 	return revision->subject != NULL;
 }
 
@@ -85,16 +89,18 @@ bool repository_resolve_range(const struct repository *repository, const char *r
 	bool is_from_fork = dots[2] == '.';
 	const char *head = dots + 2 + is_from_fork;
 	AUTO_FREE char *base = string_copy_part(range, (size_t)(dots - range));
-	if (!repository_resolve(repository, *base ? base : "HEAD", &ends[0], error) ||
-	    !repository_resolve(repository, *head ? head : "HEAD", &ends[1], error))
+	if (!repository_resolve(repository, *base ? base : "HEAD", &ends[0], error))
+		return false;
+	if (!repository_resolve(repository, *head ? head : "HEAD", &ends[1], error))
 		return false;
 	if (!is_from_fork)
 		return true;
 	AUTO_FREE char *fork = repository_ask(
 		repository, (const char *const[]){"merge-base", ends[0].commit, ends[1].commit, NULL}, error);
 	revision_finish(&ends[0]);
-	return fork ? repository_resolve(repository, fork, &ends[0], error)
-	            : error_set(error, ERROR_INPUT, "the ends of %s have no commit in common", range);
+	if (!fork)
+		return error_set(error, ERROR_INPUT, "the ends of %s have no commit in common", range);
+	return repository_resolve(repository, fork, &ends[0], error);
 }
 
 bool repository_hides_changes(const struct repository *repository, const char *commit)
@@ -137,29 +143,34 @@ bool repository_check_out(struct repository *repository, const char *name, const
 	AUTO_FREE char *tree = path_join(repository->scratch.path, name);
 	AUTO_FREE char *modules = path_join(tree, ".gitmodules");
 	bool is_there = strings_contain(&repository->trees, name);
-	if (!is_there)
+	bool is_out = false;
+	if (is_there) {
+		is_out = tell(tree, (const char *const[]){"checkout", "--force", "--detach", commit, NULL},
+		              log_path, error);
+	} else {
 		strings_add(&repository->trees, name);
-	bool is_out =
-		is_there ? tell(tree, (const char *const[]){"checkout", "--force", "--detach", commit, NULL},
-	                        log_path, error)
-			 : tell(repository->root,
-	                        (const char *const[]){"worktree", "add", "--detach", tree, commit, NULL},
-	                        log_path, error);
+		is_out = tell(repository->root,
+		              (const char *const[]){"worktree", "add", "--detach", tree, commit, NULL},
+		              log_path, error);
+	}
 	if (!is_out && error->kind == ERROR_WORKLOAD)
 		error->kind = ERROR_SYSTEM;
-	bool has_modules = file_exists(modules);
-	if (!is_out || (has_modules && !tell(tree,
-	                                     (const char *const[]){"submodule", "update", "--init",
-	                                                           "--recursive", "--force", NULL},
-	                                     log_path, error)))
+	if (!is_out)
 		return false;
+	bool has_modules = file_exists(modules);
+	const char *const update[] = {"submodule", "update", "--init", "--recursive", "--force", NULL};
+	if (has_modules && !tell(tree, update, log_path, error))
+		return false;
+	if (!is_there || repository->keeps_builds)
+		return true;
 	/* What another commit's build has left, such as a CMake cache, would become part of this one. */
-	return !is_there || repository->keeps_builds ||
-	       (tell(tree, (const char *const[]){"clean", "-ffdxq", NULL}, log_path, error) &&
-	        (!has_modules ||
-	         tell(tree,
-	              (const char *const[]){"submodule", "foreach", "--recursive", "git clean -ffdxq", NULL},
-	              log_path, error)));
+	if (!tell(tree, (const char *const[]){"clean", "-ffdxq", NULL}, log_path, error))
+		return false;
+	if (!has_modules)
+		return true;
+	return tell(tree,
+	            (const char *const[]){"submodule", "foreach", "--recursive", "git clean -ffdxq", NULL},
+	            log_path, error);
 }
 
 char *repository_place(const struct repository *repository, const char *name, const char *path)
@@ -179,10 +190,11 @@ bool repository_build(struct repository *repository, const char *name, const cha
 	free(target->directory);
 	target->directory = repository_place(repository, name,
 	                                     path_within(repository->root, here) ? here : repository->root);
-	if (!folder_make_with_parents(target->directory, error) ||
-	    (command &&
-	     !job_run(&(struct job){(const char *const[]){"/bin/sh", "-c", command, NULL}, target->directory},
-	              log_path, error)))
+	if (!folder_make_with_parents(target->directory, error))
+		return false;
+	struct job job = {.words = (const char *const[]){"/bin/sh", "-c", command, NULL},
+	                  .directory = target->directory};
+	if (command && !job_run(&job, log_path, error))
 		return false;
 	AUTO_FREE char *tree = path_join(repository->scratch.path, name);
 	target_relocate(target, repository->root, tree);

@@ -38,8 +38,9 @@ static bool compare(const struct inspection *inspection, const char *reference, 
 	struct image_diff *diff = &check->diff;
 	struct image picture = {0};
 	image_diff_finish(diff);
-	*diff = (struct image_diff){string_copy(path_name(reference)), string_copy(reference),
-	                            string_copy(candidate)};
+	*diff = (struct image_diff){.name = string_copy(path_name(reference)),
+	                            .reference = string_copy(reference),
+	                            .candidate = string_copy(candidate)};
 	bool ok = image_files_compare(reference_path, candidate_path, inspection->rules, diff, &picture, true,
 	                              error);
 	if (ok && picture.bytes && diff->outcome != IMAGE_MATCH) {
@@ -66,7 +67,7 @@ static bool check_arm(const struct inspection *inspection, size_t arm, const cha
                       struct error *error)
 {
 	const struct arm *runs = &inspection->comparison->arms[arm];
-	struct image_check check = {arm, true};
+	struct image_check check = {.arm = arm, .is_with_itself = true};
 	size_t index = 0;
 	bool ok = true;
 	AUTO_FREE char *first = next_copy(runs, file, &index);
@@ -77,8 +78,8 @@ static bool check_arm(const struct inspection *inspection, size_t arm, const cha
 		if (!other)
 			break;
 		AUTO_FREE char *other_path = path_join(inspection->folder, other);
-		ok = files_are_equal(first_path, other_path) ||
-		     compare(inspection, first, other, &check, error);
+		if (!files_are_equal(first_path, other_path))
+			ok = compare(inspection, first, other, &check, error);
 		*is_steady = check.diff.outcome == IMAGE_MATCH;
 	}
 	if (ok && check.diff.outcome != IMAGE_MATCH)
@@ -122,14 +123,18 @@ static void check_presence(struct comparison *comparison, size_t arm, const char
 {
 	AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
 	AUTO_FREE char *candidate = next_copy(&comparison->arms[arm], file, &(size_t){0});
-	if ((!reference || !candidate) && has_always(comparison, reference ? 0 : arm, file) &&
-	    went_as_far(&comparison->arms[reference ? arm : 0], &comparison->arms[reference ? 0 : arm], file))
-		add_check(comparison, (struct image_check){arm,
-		                                           false,
-		                                           {string_copy(path_name(file)),
-		                                            string_copy(reference), string_copy(candidate),
-		                                            .outcome = reference ? IMAGE_NO_CANDIDATE
-		                                                                 : IMAGE_NO_REFERENCE}});
+	size_t having = reference ? 0 : arm;
+	size_t lacking = reference ? arm : 0;
+	if (reference && candidate)
+		return;
+	if (!has_always(comparison, having, file) ||
+	    !went_as_far(&comparison->arms[lacking], &comparison->arms[having], file))
+		return;
+	struct image_diff diff = {.name = string_copy(path_name(file)),
+	                          .reference = string_copy(reference),
+	                          .candidate = string_copy(candidate),
+	                          .outcome = reference ? IMAGE_NO_CANDIDATE : IMAGE_NO_REFERENCE};
+	add_check(comparison, (struct image_check){.arm = arm, .diff = diff});
 }
 
 static bool check_file(const struct inspection *inspection, const char *file, struct error *error)
@@ -146,7 +151,7 @@ static bool check_file(const struct inspection *inspection, const char *file, st
 		AUTO_FREE char *reference = next_copy(&comparison->arms[0], file, &(size_t){0});
 		AUTO_FREE char *candidate = next_copy(&comparison->arms[arm], file, &(size_t){0});
 		if (!compare(inspection, reference, candidate,
-		             add_check(comparison, (struct image_check){arm}), error))
+		             add_check(comparison, (struct image_check){.arm = arm}), error))
 			return false;
 	}
 	return true;
@@ -208,7 +213,8 @@ static void report_silence(struct comparison *comparison, size_t arm)
 bool same_work_compare_images(const struct plan *plan, const char *folder, struct comparison *comparison,
                               struct error *error)
 {
-	struct inspection inspection = {&plan->image_rules, folder, comparison};
+	struct inspection inspection = {
+		.rules = &plan->image_rules, .folder = folder, .comparison = comparison};
 	struct names files = {0};
 	bool ok = true;
 	for (const struct arm *arm = comparison->arms; arm < comparison->arms + comparison->arm_count;
@@ -238,8 +244,13 @@ static void check_invariant(const struct invariant *rule, size_t arm, struct com
 	double allowed = rule->tolerance * (rule->is_share ? fabs(effect.baseline_mean) : 1);
 	double gap = fabs(effect.mean - effect.baseline_mean);
 	bool holds = gap <= allowed + ROUNDING * fabs(effect.baseline_mean);
-	*ARRAY_APPEND(comparison->invariants, comparison->invariant_count) = (struct invariant_check){
-		arm, string_copy(rule->metric), effect.baseline_mean, effect.mean, allowed, holds};
+	*ARRAY_APPEND(comparison->invariants, comparison->invariant_count) =
+		(struct invariant_check){.arm = arm,
+	                                 .metric = string_copy(rule->metric),
+	                                 .baseline_mean = effect.baseline_mean,
+	                                 .mean = effect.mean,
+	                                 .allowed = allowed,
+	                                 .holds = holds};
 	if (holds)
 		return;
 	double spread = fmax(effect.deviation, effect.baseline_deviation);

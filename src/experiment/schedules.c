@@ -76,10 +76,10 @@ static bool finish_run(struct scheduler *scheduler, size_t arm, struct outcome *
                        struct error *error)
 {
 	struct error later;
-	return scheduler->executor.ops->finish(scheduler->executor.self, arm,
-	                                       &scheduler->comparison->arms[arm], outcome,
-	                                       ok ? error : &later) &&
-	       ok;
+	const struct executor *executor = &scheduler->executor;
+	bool has_finished = executor->ops->finish(executor->self, arm, &scheduler->comparison->arms[arm],
+	                                          outcome, ok ? error : &later);
+	return has_finished && ok;
 }
 
 bool schedule_run(struct scheduler *scheduler, const struct launch *launch, struct outcome *outcome,
@@ -90,7 +90,9 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
 	enum run_state state = RUN_PARKED;
 	*outcome = (struct outcome){0};
 	bool prepared = run_fixture(scheduler, launch->arm, FIXTURE_PREPARE, &of_fixtures);
-	bool ok = !prepared || executor->ops->start(executor->self, launch, error);
+	bool ok = true;
+	if (prepared)
+		ok = executor->ops->start(executor->self, launch, error);
 	if (prepared && ok) {
 		ok = executor->ops->advance(executor->self, launch->arm, TURN_USUAL, (struct turn_size){0},
 		                            scheduler->deadline_ns, &state, error);
@@ -233,8 +235,10 @@ struct turn_size schedule_turn(const struct scheduler *scheduler, size_t arm, do
 
 double schedule_draw_turn_frames(struct scheduler *scheduler)
 {
-	return (double)scheduler->comparison->turn_frames *
-	       (1 + TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1));
+	/* The turns stay as long as they were before fewer of their frames were discarded. */
+	double frames = (double)scheduler->comparison->turn_frames;
+	double first_frames = frames - (double)scheduler->state->reclaimed_frames;
+	return frames + first_frames * TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1);
 }
 
 /* They come at random places, so that what the scene does there adds noise to a check, and no bias. */
@@ -247,7 +251,7 @@ static struct check_turns plan_checks(struct scheduler *scheduler)
 	double usual = (double)(comparison->settling_frames + comparison->turn_frames);
 	double frames = scheduler->play_ns / frame_ns;
 	bool adds_discarded = length_is_limited(length) && !length->counts_discarded;
-	if (!isfinite(frames))
+	if (!isfinite(frames) || scheduler->skips_checks)
 		return checks;
 	if (adds_discarded)
 		frames *= usual / (double)comparison->turn_frames;
@@ -294,9 +298,12 @@ static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double 
 		struct turn_size size = schedule_turn(scheduler, arm, measured, discarded);
 		if (states[arm] != RUN_PARKED)
 			continue;
+		quiet_host_await(&scheduler->quiet_host, executor, scheduler->deadline_ns);
+		int64_t begin_ns = executor->ops->now_ns(executor->self);
 		if (!executor->ops->advance(executor->self, arm, kind, size, scheduler->deadline_ns,
 		                            &states[arm], error))
 			return false;
+		scheduler->quiet_host.played_ns += executor->ops->now_ns(executor->self) - begin_ns;
 	}
 	return true;
 }
@@ -363,9 +370,11 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 	enum run_state states[COMPARISON_MAX_ARMS] = {0};
 	struct findings of_fixtures = {0};
 	size_t started = 0;
-	bool ok = !run_fixture(scheduler, 0, FIXTURE_PREPARE, &of_fixtures) ||
-	          (launch_all(scheduler, pair, states, &started, error) &&
-	           (started < comparison->arm_count || take_turns(scheduler, states, error)));
+	bool ok = true;
+	if (run_fixture(scheduler, 0, FIXTURE_PREPARE, &of_fixtures))
+		ok = launch_all(scheduler, pair, states, &started, error);
+	if (ok && started == comparison->arm_count)
+		ok = take_turns(scheduler, states, error);
 	/* Only now, as tearing one arm down would disturb another's last turn. */
 	for (size_t place = 0; place < started; place++) {
 		struct outcome outcome = {0};

@@ -1,6 +1,7 @@
 /* One pair, by either schedule. For the files of experiment/ alone. */
 #pragma once
 
+#include "experiment/quiet_host.h"
 #include "experiment/warmup_stats.h"
 #include "stats/random.h"
 
@@ -21,6 +22,8 @@ struct scheduler {
 	struct length length; /* of the next pair */
 	double play_ns;       /* how long its slowest arm will play */
 	struct turn_size long_turn;
+	bool skips_checks; /* in the next pair */
+	struct quiet_host quiet_host;
 	/* By arm, of the last pair. */
 	struct turn_sums turns[COMPARISON_MAX_ARMS];
 	struct play_slices slices[COMPARISON_MAX_ARMS];

@@ -33,6 +33,7 @@ void steadiness_add(struct steadiness *steadiness, const struct play_slices *bas
 	}
 	steadiness->pairs++;
 	steadiness->change += whole;
+	steadiness->change_squares += whole * whole;
 	steadiness->variance += pow(summary_deviation(ratios, PLAY_SLICES), 2);
 	for (size_t slices = 1; slices < PLAY_SLICES; slices++)
 		steadiness->departures[slices] += log_ratio_of(baseline, arm, 0, slices) - whole;

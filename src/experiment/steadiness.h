@@ -9,7 +9,7 @@
 /* Of one arm against the first, over the pairs of full length. Zeroed storage has seen none. */
 struct steadiness {
 	double pairs;
-	double change;                  /* sums of log ratios */
+	double change, change_squares;  /* sums of log ratios */
 	double departures[PLAY_SLICES]; /* of the first so many slices from the whole */
 	double variance;                /* between slices */
 };

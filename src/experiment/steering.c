@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "experiment/blocks.h"
 #include "experiment/choices.h"
+#include "experiment/coverage.h"
 
 /* Of the time. Threads that have a core each wait about 3% of it, for wake-ups and the display server. */
 #define QUEUED_SHARE 0.08
@@ -14,38 +15,15 @@
 #define HITCHING_SHARE 0.02
 /* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
 #define MIN_QUEUE_DEPTH_TOLERANCE 0.01
-/* A shortened run lasts this long at least, and has room for a check of its turns. */
-#define MIN_SHORTENED_NS (2 * SECOND_NS)
-#define MIN_FITTED_NS (500 * MILLISECOND_NS)
-#define MAX_SHORTENED_SHARE 0.75
-#define PAIRS_TO_FIT 6.5
+
+/* Whole runs differ by less than this by chance; and so does a single pair in short turns. */
+#define PLAIN_CHANGE_IN_RUNS 0.3
+#define PLAIN_CHANGE_IN_PAIR 0.12
 
 enum {
-	MIN_SHORTENED_TURNS = 8,
-	MAX_SHORTENED_SLICES = PLAY_SLICES / 2
+	/* Once the checks of the turns have held for ample pairs, only one pair in so many has them. */
+	PAIRS_FOR_CHECK = 3
 };
-
-static bool is_shortened(const struct steering *steering)
-{
-	return steering->state->play_share > 0;
-}
-
-static void set_length(struct steering *steering, struct length length)
-{
-	struct scheduler *scheduler = steering->scheduler;
-	scheduler->length = length;
-	scheduler->play_ns = length_play_ns(&length, &scheduler->warmup_stats);
-}
-
-void steering_choose_length(struct steering *steering)
-{
-	struct scheduler *scheduler = steering->scheduler;
-	struct length length = choose_length(steering->plan, &scheduler->warmup_stats);
-	scheduler->comparison->length = length;
-	scheduler->state->by_frames =
-		length.frames > 0 || choose_by_frames(steering->plan, &scheduler->warmup_stats);
-	set_length(steering, length);
-}
 
 static void set_turns(struct comparison *comparison, struct turn_size turn)
 {
@@ -66,11 +44,10 @@ static void begin_anew(struct steering *steering)
 	for (size_t arm = 0; arm < comparison->arm_count; arm++)
 		comparison->arms[arm].checks = (struct turn_checks){0};
 	design_drop_pairs(&comparison->design);
-	memset(steering->steadiness, 0, sizeof(steering->steadiness));
-	steering->state->fitted_slices = 0;
-	if (is_shortened(steering))
-		set_length(steering, comparison->length);
-	steering->state->play_share = 0;
+	memset(steering->turn_profiles, 0, sizeof(steering->turn_profiles));
+	scheduler->skips_checks = false;
+	steering->state->reclaimed_frames = 0;
+	coverage_begin_anew(steering);
 }
 
 void steering_give_up_lockstep(struct steering *steering, const char *reason)
@@ -98,24 +75,6 @@ static bool has_stated_turns(const struct plan *plan)
 	return plan->turn_frames || plan->settling_frames;
 }
 
-static struct steadiness steadiness_of_warmups(const struct warmup_stats *warmup_stats, size_t arm)
-{
-	struct steadiness steadiness = {0};
-	steadiness_add(&steadiness, &warmup_stats->arms[0].slices, &warmup_stats->arms[arm].slices);
-	return steadiness;
-}
-
-/* Whether the warm-up runs showed about the same change early in the play as in all of it. */
-static bool seemed_steady(const struct warmup_stats *warmup_stats, size_t slices)
-{
-	for (size_t arm = 1; arm < warmup_stats->count; arm++) {
-		struct steadiness steadiness = steadiness_of_warmups(warmup_stats, arm);
-		if (!steadiness_is_plausible(&steadiness, slices))
-			return false;
-	}
-	return true;
-}
-
 /* Takes the turns, or whole runs where `auto` has something against them. */
 static void take_turns_of(struct steering *steering, struct turn_size turn)
 {
@@ -127,9 +86,10 @@ static void take_turns_of(struct steering *steering, struct turn_size turn)
 	 * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though,
 	 * where the change depends on the place in the play.
 	 */
-	scheduler->state->measures_checks = steering->state->has_long_turns ||
-	                                    (scheduler->comparison->length.lenient &&
-	                                     !seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2));
+	scheduler->state->measures_checks =
+		steering->state->has_long_turns ||
+		(scheduler->comparison->length.lenient &&
+	         !coverage_seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2));
 	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
 		steering_give_up_lockstep(steering, drawback);
 }
@@ -155,25 +115,53 @@ static void note_queueing(struct steering *steering, double pressure)
 		             "With more cores or fewer threads, a verdict comes sooner.");
 }
 
-/* Sets whether they are long ones. */
+static double pressure_of(const struct warmup_stats *warmup_stats)
+{
+	double pressure = 0;
+	for (size_t i = 0; i < warmup_stats->count; i++)
+		pressure = fmax(pressure, warmup_stats->arms[i].cpu_pressure);
+	return pressure;
+}
+
+/* Experiments and knobs are made to change something. */
+static bool expects_change(const struct steering *steering)
+{
+	const struct warmup_stats *warmup_stats = &steering->scheduler->warmup_stats;
+	if (steering->scheduler->comparison->schedule == SCHEDULE_LIVE)
+		return true;
+	for (size_t i = 1; i < warmup_stats->count; i++) {
+		if (fabs(log(warmup_stats->arms[i].frame_ns / warmup_stats->arms[0].frame_ns)) >
+		    PLAIN_CHANGE_IN_RUNS)
+			return true;
+	}
+	/* A comparison of so many pairs cannot wait to see its verdict. */
+	return steering->plan->pairs > 0;
+}
+
+/*
+ * Sets whether they are long ones. Where threads wait for a core, the kernel places them by their load, so a
+ * change in the work can cost more or less in a long run than in short turns. Arms that do the same work are
+ * placed alike. So short turns, which have half of the noise, may show that there is no change, and any
+ * change is measured again in long ones.
+ */
 static struct turn_size choose_turns(struct steering *steering)
 {
 	const struct plan *plan = steering->plan;
 	struct scheduler *scheduler = steering->scheduler;
 	const struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
-	double pressure = 0;
 	double hitch_share = 0;
-	for (size_t i = 0; i < warmup_stats->count; i++) {
-		pressure = fmax(pressure, warmup_stats->arms[i].cpu_pressure);
+	for (size_t i = 0; i < warmup_stats->count; i++)
 		hitch_share = fmax(hitch_share, warmup_stats->arms[i].hitch_share);
-	}
-	if (pressure >= QUEUED_SHARE)
-		note_queueing(steering, pressure);
 	bool hitches = hitch_share >= HITCHING_SHARE && scheduler->comparison->length.lenient;
+	steering->state->is_queued = pressure_of(warmup_stats) >= QUEUED_SHARE;
+	bool queues = steering->state->is_queued && (has_stated_turns(plan) || expects_change(steering));
+	if (queues)
+		note_queueing(steering, pressure_of(warmup_stats));
 	scheduler->long_turn = choose_long_turns(plan, warmup_stats);
-	steering->state->has_long_turns = !has_stated_turns(plan) && (pressure >= QUEUED_SHARE || hitches);
-	return steering->state->has_long_turns ? scheduler->long_turn
-	                                       : choose_short_turns(plan, warmup_stats);
+	steering->state->has_long_turns = !has_stated_turns(plan) && (queues || hitches);
+	if (steering->state->has_long_turns)
+		return scheduler->long_turn;
+	return choose_short_turns(plan, warmup_stats);
 }
 
 void steering_choose_schedule(struct steering *steering)
@@ -220,52 +208,6 @@ void steering_choose_blocks(struct steering *steering)
 	take_blocks_of(steering, choose_turns(steering));
 }
 
-static double launches_ns(const struct warmup_stats *warmup_stats)
-{
-	double total_ns = 0;
-	for (size_t i = 0; i < warmup_stats->count; i++)
-		total_ns += warmup_stats->arms[i].launch_ns;
-	return total_ns;
-}
-
-double steering_pair_ns(const struct steering *steering)
-{
-	const struct scheduler *scheduler = steering->scheduler;
-	if (scheduler->comparison->schedule == SCHEDULE_LIVE) {
-		double min_ns = blocks_min_frames(scheduler) *
-		                warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
-		return scheduler->warmup_stats.arms[0].launch_ns + fmax(scheduler->play_ns, min_ns);
-	}
-	return launches_ns(&scheduler->warmup_stats) +
-	       scheduler->play_ns * (double)scheduler->warmup_stats.count;
-}
-
-static bool may_shorten(const struct steering *steering)
-{
-	const struct comparison *comparison = steering->scheduler->comparison;
-	const char *metric = steering->plan->options.metric;
-	if (comparison->schedule == SCHEDULE_LIVE)
-		return false;
-	/* Steadiness is shown for the frame time, and a screenshot or a phase may lie anywhere. */
-	if (is_shortened(steering) || !comparison->length.lenient || comparison->length.min_presents ||
-	    comparison->cap.remedy == CAP_REMEDY_BUSY_TIME ||
-	    !(string_equal(metric, METRIC_DEFAULT) || string_equal(metric, METRIC_FRAMES_FPS)))
-		return false;
-	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		if (segments_count_measured(&comparison->arms[arm].segments) > 1)
-			return false;
-	}
-	return true;
-}
-
-static void shorten(struct steering *steering, double share)
-{
-	struct scheduler *scheduler = steering->scheduler;
-	set_length(steering, length_shorten(&scheduler->comparison->length, &scheduler->warmup_stats,
-	                                    scheduler->state->by_frames, share));
-	steering->state->play_share = share;
-}
-
 void steering_restore(struct steering *steering)
 {
 	struct scheduler *scheduler = steering->scheduler;
@@ -278,59 +220,7 @@ void steering_restore(struct steering *steering)
 			warmup_stats->arms[arm].frame_ns = frame_ns;
 	}
 	scheduler->long_turn = choose_long_turns(steering->plan, warmup_stats);
-	set_length(steering, comparison->length);
-	if (is_shortened(steering))
-		shorten(steering, steering->state->play_share);
-}
-
-double steering_shortest_pair_ns(const struct steering *steering)
-{
-	const struct scheduler *scheduler = steering->scheduler;
-	double play_ns = scheduler->play_ns;
-	if (may_shorten(steering))
-		play_ns = fmin(play_ns, MIN_SHORTENED_NS);
-	return launches_ns(&scheduler->warmup_stats) + play_ns * (double)scheduler->warmup_stats.count;
-}
-
-void steering_fit_budget(struct steering *steering, double left_ns)
-{
-	const struct scheduler *scheduler = steering->scheduler;
-	const struct warmup_stats *warmup_stats = &scheduler->warmup_stats;
-	double play_ns =
-		fmax((left_ns / PAIRS_TO_FIT - launches_ns(warmup_stats)) / (double)warmup_stats->count,
-	             MIN_FITTED_NS);
-	double share = play_ns / scheduler->play_ns;
-	if (!may_shorten(steering) || !(share * PLAY_SLICES < PLAY_SLICES - 1))
-		return;
-	size_t slices = (size_t)ceil(share * PLAY_SLICES);
-	if (!seemed_steady(warmup_stats, slices))
-		return;
-	steering->state->fitted_slices = slices;
-	shorten(steering, share);
-}
-
-static bool is_steady_for(const struct steering *steering, size_t slices)
-{
-	const struct comparison *comparison = steering->scheduler->comparison;
-	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
-		if (!steadiness_is_shown(&steering->steadiness[arm], slices, comparison->threshold))
-			return false;
-	}
-	return true;
-}
-
-static void shorten_if_steady(struct steering *steering)
-{
-	const struct scheduler *scheduler = steering->scheduler;
-	const struct comparison *comparison = scheduler->comparison;
-	double turn_ns = (double)(comparison->turn_frames + comparison->settling_frames) *
-	                 warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
-	double min_ns = fmax(MIN_SHORTENED_NS, MIN_SHORTENED_TURNS * turn_ns);
-	for (size_t slices = 1; slices <= MAX_SHORTENED_SLICES && may_shorten(steering); slices++) {
-		double share = (double)slices / PLAY_SLICES;
-		if (share * scheduler->play_ns >= min_ns && is_steady_for(steering, slices))
-			shorten(steering, share);
-	}
+	coverage_restore(steering);
 }
 
 static bool check_queue_depths(struct steering *steering)
@@ -420,9 +310,65 @@ static bool check_turn_checks(struct steering *steering)
 	return false;
 }
 
+static bool shows_change(const struct comparison *comparison)
+{
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		enum verdict verdict = comparison->effects[arm - 1].verdict;
+		const struct running_sum *change = &comparison->arms[arm].checks.change;
+		if (verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER)
+			return true;
+		if (fabs(change->sum) > PLAIN_CHANGE_IN_PAIR * change->count)
+			return true;
+	}
+	return false;
+}
+
+void steering_check_verdict(struct steering *steering, bool has_time_to_begin_anew)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	bool is_provisional = scheduler->comparison->schedule == SCHEDULE_LOCKSTEP &&
+	                      steering->state->is_queued && may_lengthen_turns(steering);
+	if (!is_provisional || !has_time_to_begin_anew || !shows_change(scheduler->comparison))
+		return;
+	note_queueing(steering, fmax(pressure_of(&scheduler->warmup_stats), QUEUED_SHARE));
+	begin_anew(steering);
+	steering->state->has_long_turns = true;
+	take_turns_of(steering, scheduler->long_turn);
+}
+
+/* With a stated length, fewer discarded frames would end the later pairs at an earlier place in the play. */
+static void learn_settling(struct steering *steering)
+{
+	struct scheduler *scheduler = steering->scheduler;
+	struct comparison *comparison = scheduler->comparison;
+	bool keeps_its_end = !length_is_limited(&scheduler->length) || scheduler->length.counts_discarded;
+	if (!may_lengthen_turns(steering) || !keeps_its_end)
+		return;
+	struct turn_size first = {.frames = comparison->settling_frames + comparison->turn_frames,
+	                          .discarded =
+	                                  comparison->settling_frames + steering->state->reclaimed_frames};
+	uint64_t needed = settling_frames_needed(steering->turn_profiles, scheduler->queue_depths,
+	                                         comparison->arm_count, first, comparison->threshold / 2);
+	steering->state->reclaimed_frames = first.discarded - needed;
+	set_turns(comparison, (struct turn_size){.frames = first.frames, .discarded = needed});
+}
+
+static bool have_checks_held(const struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
+		const struct turn_checks *checks = &comparison->arms[arm].checks;
+		struct check_result result =
+			turn_checks_judge(checks, comparison->threshold, steering->state->has_long_turns);
+		if (checks->change.count < DESIGN_AMPLE_PAIRS || result.agreement != AGREEMENT_HOLDS)
+			return false;
+	}
+	return true;
+}
+
 void steering_check_pair(struct steering *steering, size_t pair)
 {
-	const struct scheduler *scheduler = steering->scheduler;
+	struct scheduler *scheduler = steering->scheduler;
 	struct comparison *comparison = scheduler->comparison;
 	if (comparison->stop != STOP_UNFINISHED || pair < comparison->first_pair)
 		return;
@@ -431,14 +377,23 @@ void steering_check_pair(struct steering *steering, size_t pair)
 		    !arm_run_is_valid(arm_find_run(&comparison->arms[arm], pair)))
 			continue;
 		turn_checks_add(&comparison->arms[arm].checks, &scheduler->turns[0], &scheduler->turns[arm]);
-		if (!is_shortened(steering))
+		if (!coverage_is_shortened(steering))
 			steadiness_add(&steering->steadiness[arm], &scheduler->slices[0],
 			               &scheduler->slices[arm]);
 	}
-	if (comparison->schedule == SCHEDULE_LOCKSTEP &&
-	    (!check_queue_depths(steering) || !check_turn_checks(steering)))
-		return;
-	shorten_if_steady(steering);
+	if (comparison->schedule == SCHEDULE_LOCKSTEP) {
+		if (!check_queue_depths(steering))
+			return;
+		if (!check_turn_checks(steering))
+			return;
+		for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+			if (arm_run_is_valid(arm_find_run(&comparison->arms[arm], pair)))
+				turn_profile_add(&steering->turn_profiles[arm], &scheduler->turns[arm]);
+		}
+		learn_settling(steering);
+		scheduler->skips_checks = have_checks_held(steering) && pair % PAIRS_FOR_CHECK != 0;
+	}
+	coverage_shorten_if_steady(steering);
 }
 
 static bool is_about_rate(const struct comparison *comparison)
@@ -500,67 +455,6 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");
 }
 
-/* `same` must not rest on the first part of a play whose rest may differ. */
-static void widen_to_whole_play(const struct steering *steering, size_t arm)
-{
-	struct comparison *comparison = steering->scheduler->comparison;
-	struct effect *effect = &comparison->effects[arm - 1];
-	if (!steering->state->fitted_slices)
-		return;
-	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->warmup_stats, arm);
-	double departure = steadiness.departures[steering->state->fitted_slices];
-	if (is_about_rate(comparison))
-		departure = -departure;
-	double change = (1 + effect->change) * exp(-departure) - 1;
-	if (effect->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
-		return;
-	effect_widen(effect, change, comparison->threshold);
-	finding_hint(
-		findings_add(
-			&comparison->findings, FINDING_PLAY_CUT_SHORT,
-			"The budget paid only for the first part of the play. By the warm-up runs, all of it "
-			"may differ by %s in %s, so the interval was widened.",
-			format_signed_percent(change).text, comparison->arms[arm].name),
-		"Raise --budget, or leave it out.");
-}
-
-/* Of the arm that played for longest. 0 if none has a valid run in that pair. */
-static double span_of_pair(const struct comparison *comparison, size_t pair)
-{
-	double span_ns = 0;
-	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
-		const struct arm_run *run = arm_find_run(&comparison->arms[arm], pair);
-		if (arm_run_is_valid(run))
-			span_ns = fmax(span_ns, metrics_value(&run->metrics, METRIC_SPAN));
-	}
-	return span_ns;
-}
-
-static struct coverage coverage_of(const struct steering *steering)
-{
-	const struct comparison *comparison = steering->scheduler->comparison;
-	const struct arm *first = &comparison->arms[0];
-	struct coverage coverage = {0};
-	double shortest_ns = INFINITY;
-	for (size_t pair = comparison->first_pair; pair <= comparison->last_pair; pair++) {
-		double span_ns = span_of_pair(comparison, pair);
-		if (!coverage.play_ns)
-			coverage.play_ns = (int64_t)span_ns;
-		if (span_ns > 0)
-			shortest_ns = fmin(shortest_ns, span_ns);
-	}
-	if (!coverage.play_ns)
-		return coverage;
-	if (is_shortened(steering) && shortest_ns < (double)coverage.play_ns * MAX_SHORTENED_SHARE)
-		coverage.shortened_ns = (int64_t)shortest_ns;
-	if (first->segments.count > 0 && !first->segments.items[0].is_measured &&
-	    first->segments.items[0].kind == SEGMENT_LOADING)
-		coverage.load_ns = (int64_t)fmax(comparison_mean(comparison, 0, METRIC_LOAD), 0);
-	coverage.is_whole =
-		!length_is_limited(&comparison->length) && (!is_shortened(steering) || coverage.shortened_ns);
-	return coverage;
-}
-
 void steering_conclude(const struct steering *steering)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
@@ -568,7 +462,7 @@ void steering_conclude(const struct steering *steering)
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (is_contested(steering, arm, &result))
 			widen_to_check(steering, arm, result);
-		widen_to_whole_play(steering, arm);
+		coverage_widen_to_whole_play(steering, arm);
 	}
 	comparison->coverage = coverage_of(steering);
 }

@@ -6,6 +6,7 @@
 #include "experiment/caps.h"
 #include "experiment/choices.h"
 #include "experiment/comparison_checks.h"
+#include "experiment/coverage.h"
 
 /* Long enough to see whether the frames sit on a cap. */
 #define GLIMPSE_NS (500 * MILLISECOND_NS)
@@ -141,14 +142,14 @@ bool warmups_run_others(struct steering *steering, struct error *error)
 			return true;
 	}
 	warmup_stats_reconcile(&scheduler->warmup_stats);
-	steering_choose_length(steering);
+	coverage_choose_length(steering);
 	if (plan->looks_past_caps && !caps_settle(scheduler, error))
 		return false;
 	if (comparison->cap.remedy == CAP_REMEDY_NO_VSYNC && chooses_length(plan) &&
 	    !play_without_vsync(plan, scheduler, error))
 		return false;
 	/* Without vsync, the frames may now be far shorter. */
-	steering_choose_length(steering);
+	coverage_choose_length(steering);
 	return true;
 }
 
@@ -205,6 +206,6 @@ bool warmups_prepare_live(struct steering *steering, const char **obstacle, stru
 	if (scheduler->comparison->stop != STOP_UNFINISHED)
 		return true;
 	warmup_stats_share_play(&scheduler->warmup_stats, plan->arm_count);
-	steering_choose_length(steering);
+	coverage_choose_length(steering);
 	return !tests_cap || settle_cap_for_live(steering, obstacle, error);
 }

@@ -30,8 +30,10 @@ struct turn_checks {
 
 struct schedule_state {
 	bool has_long_turns;
-	bool measures_checks; /* the turns that check the usual ones count towards the verdict too */
-	bool by_frames;       /* all arms draw the same frames; otherwise they play for the same time */
+	bool measures_checks;      /* the turns that check the usual ones count towards the verdict too */
+	bool is_queued;            /* threads waited for a core in the warm-up runs */
+	uint64_t reclaimed_frames; /* of each turn: discarded at first, and since found to need no settling */
+	bool by_frames;            /* all arms draw the same frames; otherwise they play for the same time */
 	double play_share; /* of the full length, in the next pair; 0 while the pairs have not been shortened
 	                    */
 	uint64_t fitted_slices; /* of the play, where the budget pays for no more; otherwise 0 */

@@ -77,21 +77,26 @@ static void add_table(struct printer *printer, const struct comparison *comparis
 static void add_scaling(struct printer *printer, const char *metric, const struct knob *knob)
 {
 	const char *what = knob->is_size ? "the pixels" : knob->name;
+	const char *subject = string_equal(metric, METRIC_DEFAULT) ? "Frame time" : metric;
 	double step = knob->is_size ? 1e6 : 1;
 	struct text line = {0};
 	if (knob->is_linear && isfinite(knob->slope_low)) {
 		bool has_one_sign = knob->slope_low * knob->slope_high > 0;
 		double low = has_one_sign ? fmin(fabs(knob->slope_low), fabs(knob->slope_high)) : 0;
 		double high = fmax(fabs(knob->slope_low), fabs(knob->slope_high));
-		text_printf(&line, "It %s by %s for each %s (95%% interval %s to %s), from a fixed %s. ",
+		AUTO_FREE char *unit = knob->is_size ? string_copy("each million pixels")
+		                                     : string_format("each step of 1 in %s", knob->name);
+		text_printf(&line, "%s %s by %s for %s (95%% interval %s to %s). ", subject,
 		            knob->slope < 0 ? "falls" : "grows",
-		            metric_format(metric, fabs(knob->slope) * step).text,
-		            knob->is_size ? "million pixels" : "one more",
-		            metric_format(metric, low * step).text, metric_format(metric, high * step).text,
-		            metric_format(metric, fmax(knob->fixed, 0)).text);
+		            metric_format(metric, fabs(knob->slope) * step).text, unit,
+		            metric_format(metric, low * step).text, metric_format(metric, high * step).text);
+		if (knob->slope > 0)
+			text_printf(&line, "The fixed cost is %s. ",
+			            metric_format(metric, fmax(knob->fixed, 0)).text);
 	}
 	if (isfinite(knob->exponent_low))
-		text_printf(&line, "Over this range it goes as %s to the power of %.2f (%.2f to %.2f).", what,
+		text_printf(&line, "Over this range, %s scales with %s to the power of %.2f (%.2f to %.2f).",
+		            string_equal(metric, METRIC_DEFAULT) ? "frame time" : metric, what,
 		            knob->exponent, knob->exponent_low, knob->exponent_high);
 	if (line.length)
 		printer_line(printer, TONE_PLAIN, "%s", text_string(&line));

@@ -72,6 +72,8 @@ bool suite_run_keep_file(const struct suite_run *suite_run, const char *path, co
 	if (link(path, copy) == 0)
 		return true;
 	AUTO_CLOSE int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (from < 0)
+		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
 	AUTO_CLOSE int to = file_create(copy, O_WRONLY | O_TRUNC, error);
 	if (to < 0)
 		return false;

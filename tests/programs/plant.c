@@ -183,6 +183,7 @@ bool plant_frame(long frame)
 {
 	long cap_hz = plant_number("cap-hz", 0);
 	long hitch_every = plant_number("hitch-every", 0);
+	long random_hitch_every = plant_number("random-hitch-every", 0);
 	if (frame > plant_number("frames", INT32_MAX))
 		return false;
 	if (frame == plant_number("crash-at", 0))
@@ -209,6 +210,8 @@ bool plant_frame(long frame)
 	if (frame <= plant_number("slow-start", 0))
 		rest(plant_number("slow-start-ms", 30) * 1000);
 	if (hitch_every && frame % hitch_every == 0)
+		rest(plant_number("hitch-ms", 100) * 1000);
+	if (random_hitch_every && arc4random_uniform((uint32_t)random_hitch_every) == 0)
 		rest(plant_number("hitch-ms", 100) * 1000);
 	if (cap_hz > 0)
 		wait_for_tick(cap_hz);

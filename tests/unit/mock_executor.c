@@ -31,7 +31,7 @@ static double pass_time(struct mock *mock, double ns)
 	if (noise->wander > 0)
 		mock->level +=
 			noise->wander * sqrt(ns / 1e9) * mock_normal(&mock->random) - mock->level * ns / 2e10;
-	while (noise->burst > 0 && mock->burst_change_ns < mock->now_ns) {
+	while (noise->burst + noise->crowding > 0 && mock->burst_change_ns < mock->now_ns) {
 		mock->burst_change_ns -= BURST_NS * log(random_uniform(&mock->random));
 		mock->in_burst = !mock->in_burst;
 	}
@@ -47,6 +47,17 @@ static bool mock_interrupted(void *self)
 {
 	const struct mock *mock = self;
 	return mock->interrupt_at_ns && mock->now_ns >= (double)mock->interrupt_at_ns;
+}
+
+static void mock_sleep(void *self, int64_t ns)
+{
+	pass_time(self, (double)ns);
+}
+
+static bool mock_is_host_crowded(void *self)
+{
+	const struct mock *mock = self;
+	return mock->noise.crowding > 0 && (mock->in_burst || mock->noise.is_always_crowded);
 }
 
 static bool mock_start(void *self, const struct launch *launch, struct error *error)
@@ -114,34 +125,52 @@ static bool is_capped(const struct mock_arm *arm)
 	return arm->cap_ns > 0 && !(arm->has_vsync && arm->launch.disable_vsync);
 }
 
+static double count_hitches(struct mock *mock, const struct mock_arm *arm, uint64_t frames)
+{
+	if (arm->hitches_at_random)
+		return random_uniform(&mock->random) < (double)frames / (double)arm->hitch_every;
+	uint64_t count = (arm->presents + frames) / arm->hitch_every - arm->presents / arm->hitch_every;
+	return (double)count;
+}
+
 /* Draws up to so many frames, and returns them. */
 static struct frame_sum draw_chunk(struct mock *mock, struct mock_arm *arm, uint64_t frames, double jobs,
                                    bool measured)
 {
 	const struct length *length = &arm->launch.length;
 	frames = MIN(frames, STRETCH_FRAMES);
+	/* The frames of a chunk are all alike, and a turn's first one has its jobs. */
+	if (arm->launch.parks && (jobs * arm->job_share > 0 || arm->turn_ns < arm->early_ns))
+		frames = 1;
 	if (arm->program_frames)
 		frames = MIN(frames, arm->program_frames - arm->presents);
 	if (length->frames && (measured || length->counts_discarded))
 		frames =
 			MIN(frames, length->frames - (length->counts_discarded ? arm->presents : arm->count));
 	double jitter = mock->noise.turn > 0 ? exp(mock->noise.turn * mock_normal(&mock->random)) : 1;
+	if (mock_is_host_crowded(mock))
+		jitter *= 1 - mock->noise.crowding * log(random_uniform(&mock->random));
 	double busy_ns = work_ns(arm) * jitter * pass_time(mock, 0);
 	double frame_ns = fmax(busy_ns + (double)arm->launch.delay_ns, is_capped(arm) ? arm->cap_ns : 0);
-	uint64_t hitches = 0;
+	double hitches = 0;
 	if (arm->hitch_every)
-		hitches = (arm->presents + frames) / arm->hitch_every - arm->presents / arm->hitch_every;
-	double ns =
-		frame_ns * (double)frames + (double)hitches * arm->hitch_ns + jobs * arm->job_share * busy_ns;
+		hitches = count_hitches(mock, arm, frames);
+	double ns = frame_ns * (double)frames + hitches * arm->hitch_ns + jobs * arm->job_share * busy_ns;
 	pass_time(mock, ns);
 	arm->presents += frames;
 	arm->played_ns += ns;
 	arm->turn_ns += ns;
+	for (uint64_t i = 0; arm->is_in_usual_turn && i < frames; i++) {
+		size_t place = MIN(arm->turn_frames + i, PROFILED_FRAMES - 1);
+		frame_sum_add(&arm->turns.by_place[place],
+		              (struct frame_sum){.frames = 1, .ns = ns / (double)frames});
+	}
+	arm->turn_frames += frames;
 	if (measured) {
 		arm->count += frames;
 		arm->total_ns += ns;
 		arm->busy_ns += busy_ns * (double)frames;
-		arm->hitches_ns += (double)hitches * arm->hitch_ns;
+		arm->hitches_ns += hitches * arm->hitch_ns;
 	}
 	struct frame_sum drawn = {.frames = (double)frames, .ns = ns};
 	if (arm->launch.judges_busy_time)
@@ -168,6 +197,8 @@ static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind ki
 	uint64_t early = MIN(unsettled, size.discarded);
 	uint64_t late = MAX(unsettled, size.discarded);
 	arm->turn_ns = 0;
+	arm->turn_frames = 0;
+	arm->is_in_usual_turn = kind == TURN_USUAL;
 	arm->check_chunks[kind][0] = arm->chunk_count;
 	struct frame_sum first = draw(mock, arm, early, (double)size.frames, false);
 	if (kind == TURN_USUAL)
@@ -314,8 +345,15 @@ struct plan mock_plan(size_t arm_count, enum schedule schedule, uint64_t seed)
 struct executor mock_executor(struct mock *mock, uint64_t seed)
 {
 	static const struct executor_ops ops = {
-		mock_now_ns,  mock_interrupted,       mock_start, mock_advance, mock_finish,
-		mock_fixture, mock_lockstep_obstacle,
+		.now_ns = mock_now_ns,
+		.interrupted = mock_interrupted,
+		.sleep = mock_sleep,
+		.is_host_crowded = mock_is_host_crowded,
+		.start = mock_start,
+		.advance = mock_advance,
+		.finish = mock_finish,
+		.fixture = mock_fixture,
+		.lockstep_obstacle = mock_lockstep_obstacle,
 	};
 	/* The host must not share the scheduler's random numbers. */
 	mock->random.state = seed * 0x9e3779b97f4a7c13U + 12345;

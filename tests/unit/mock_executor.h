@@ -20,6 +20,10 @@ struct noise {
 	double late;       /* for every launch but the pair's first */
 	double slot;       /* for every display but the first */
 	double resolution; /* results are rounded to this, and so tie */
+	/* During the bursts, another process is seen to run, and takes so much at random from each stretch.
+	 */
+	double crowding;
+	bool is_always_crowded;
 };
 
 struct mock_arm {
@@ -36,6 +40,7 @@ struct mock_arm {
 	double late_from_ns;
 	uint64_t hitch_every; /* frames */
 	double hitch_ns;
+	bool hitches_at_random;
 	double early_effect; /* for so long after each park, and never in a run that is not parked */
 	double early_ns;
 	double job_share;   /* of each frame. After a park, all of a turn's jobs land in its first frame */
@@ -47,7 +52,8 @@ struct mock_arm {
 	unsigned launches;
 	struct launch launch;
 	double bias;
-	uint64_t presents, count;
+	uint64_t presents, count, turn_frames;
+	bool is_in_usual_turn;
 	double total_ns, played_ns, turn_ns, hitches_ns, busy_ns;
 	struct turn_sums turns;
 	struct mock_chunk {

@@ -72,7 +72,12 @@ static bool fixture(void *self, size_t arm, enum fixture which, int64_t deadline
 static bool compare(void *self, const struct plan *plan, const char *folder, struct comparison *comparison,
                     struct error *error)
 {
-	static const struct executor_ops ops = {now_ns, interrupted, start, advance, finish, fixture};
+	static const struct executor_ops ops = {.now_ns = now_ns,
+	                                        .interrupted = interrupted,
+	                                        .start = start,
+	                                        .advance = advance,
+	                                        .finish = finish,
+	                                        .fixture = fixture};
 	return engine_run(plan, (struct executor){&ops, self}, (struct engine_observer){0}, comparison,
 	                  error);
 }

@@ -1,5 +1,5 @@
 /*
- * Finds steps and slow creep in a series of suite runs. docs/gates.md has the method.
+ * Finds steps and slow creep in a series of suite runs. docs/suites.md has the method.
  *
  *     ______|""""""     a step
  *     ___..--''""""     a creep: slopes and small jumps that go one way add up

@@ -117,7 +117,7 @@ static void add_findings(struct offline_comparison *offline_comparison)
 	finding_hint(
 		findings_add(
 			&offline_comparison->findings, FINDING_NOT_INTERLEAVED,
-			"These runs were not interleaved in one sitting, and a host drifts by more than "
+			"These runs were not interleaved in one session, and a host drifts by more than "
 			"many changes. So a difference is at most notable, and never a verdict.%s%s",
 			has_single ? " A side with one run does not even show how far its runs stray." : "",
 			has_even ? " Of an even number of runs, the median is the lower middle value: the "

@@ -72,6 +72,9 @@ struct turn_sums turn_sums_of(const struct turn_record *record)
 			if (frame->settling && is_of_loading(record->segments, frame->number))
 				continue;
 			add_frame(record, frame, is_discarded ? &sums.discarded : &sums.settled[kind]);
+			uint64_t place = frame->number - turns[turn - 1].last_number - 1;
+			if (kind == TURN_USUAL)
+				add_frame(record, frame, &sums.by_place[MIN(place, PROFILED_FRAMES - 1)]);
 		}
 	}
 	return sums;

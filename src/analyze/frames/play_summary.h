@@ -17,6 +17,10 @@ struct frame_sum {
 	double frames, ns;
 };
 
+enum {
+	PROFILED_FRAMES = 9
+};
+
 struct turn_sums {
 	struct frame_sum
 		settled[TURN_KIND_COUNT]; /* the measured frames, or the last two thirds of a longer turn */
@@ -24,6 +28,8 @@ struct turn_sums {
 	/* The measured frames just before and after a longer turn, which show about the same part of the
 	 * scene. */
 	struct frame_sum beside[TURN_KIND_COUNT];
+	/* The usual turns' frames by their place in the turn. The last item has all later ones too. */
+	struct frame_sum by_place[PROFILED_FRAMES];
 };
 
 enum {

@@ -214,8 +214,9 @@ static bool get_run(const json_t *object, void *into, struct error *error)
 		return false;
 	if (!json_get_metrics(object, &run->metrics, error))
 		return false;
-	return arm->run_count == 1 || run->pair > run[-1].pair ||
-	       error_set(error, ERROR_INPUT, "pairs should rise");
+	if (arm->run_count > 1 && run->pair <= run[-1].pair)
+		return error_set(error, ERROR_INPUT, "pairs should rise");
+	return true;
 }
 
 static bool get_arm(const json_t *object, void *into, struct error *error)
@@ -228,9 +229,8 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
 	if (!json_get_fields(object, arm_fields, arm, error))
 		return false;
-	if (!(arm->name && arm->command) &&
-	    !error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\""))
-		return false;
+	if (!arm->name || !arm->command)
+		return error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"");
 	if (!json_get_revision(object, &arm->source, error))
 		return false;
 	if (!json_get_authority(object, &arm->authority, error))
@@ -239,8 +239,8 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 		return false;
 	if (!json_get_member(object, "warmup", JSON_OBJECT, &warmup, error))
 		return false;
-	if (warmup && !get_run(warmup, arm, error) && !error_add_context(error, "warmup"))
-		return false;
+	if (warmup && !get_run(warmup, arm, error))
+		return error_add_context(error, "warmup");
 	return json_get_each(object, "runs", get_run, arm, error);
 }
 
@@ -301,9 +301,8 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 		return false;
 	if (!json_get_each(document, "arms", get_arm, comparison, error))
 		return false;
-	if (!(comparison->arm_count >= 2 && comparison->metric) &&
-	    !error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\""))
-		return false;
+	if (comparison->arm_count < 2 || !comparison->metric)
+		return error_set(error, ERROR_INPUT, "a comparison needs \"metric\" and two \"arms\"");
 	if (!json_get_each(document, "comparisons", get_effect, comparison, error))
 		return false;
 	if (!json_get_each(document, "scopes", get_scope, comparison, error))

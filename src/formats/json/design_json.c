@@ -11,6 +11,8 @@ static const struct json_field design_fields[] = {
 	JSON_FIELD("alpha", struct comparison, alpha),
 	JSON_FIELD("long_turns", struct comparison, schedule_state.has_long_turns),
 	JSON_FIELD("measures_checks", struct comparison, schedule_state.measures_checks),
+	JSON_OPTIONAL("queued", struct comparison, schedule_state.is_queued),
+	JSON_OPTIONAL("reclaimed_frames", struct comparison, schedule_state.reclaimed_frames),
 	JSON_FIELD("by_frames", struct comparison, schedule_state.by_frames),
 	JSON_FIELD("play_share", struct comparison, schedule_state.play_share),
 	JSON_OPTIONAL("fitted_slices", struct comparison, schedule_state.fitted_slices),
@@ -103,6 +105,8 @@ bool json_get_design(const json_t *document, struct comparison *comparison, stru
 	if (!(state->play_share >= 0 && state->play_share <= 1) || state->fitted_slices >= PLAY_SLICES)
 		return error_set(error, ERROR_INPUT,
 		                 "\"play_share\" and \"fitted_slices\" should be parts of the play");
+	if (state->reclaimed_frames > 0 && state->reclaimed_frames >= comparison->turn_frames)
+		return error_set(error, ERROR_INPUT, "\"reclaimed_frames\" should be below \"turn_frames\"");
 	if (!json_get_each(design, "stages", get_stage, &comparison->design, error))
 		return false;
 	return json_get_each(design, "checks", get_checks, comparison, error);
