@@ -38,11 +38,11 @@ def half_width(comparison: Result) -> float:
 
 
 def width_row(case: str, command: str) -> Row:
-    """A threshold of nearly zero keeps both builds from stopping early."""
+    """The threshold keeps both builds from stopping before they have met the target."""
     widths: dict[Path, list[float]] = {released_framelab(): [], FRAMELAB: []}
     for _ in range(count_tries(3)):
         for binary, found in widths.items():
-            found.append(half_width(offline("ab", "--budget", "60s", "--threshold", "0.001%", command, command,
+            found.append(half_width(offline("ab", "--budget", "60s", "--threshold", "0.2%", command, command,
                                             binary=binary)))
     released, new = (statistics.median(found) for found in widths.values())
     return Row(case, f"±{new:.2%}: {new / released:.2f}× the release's ±{released:.2%}", "0.5×, or ±0.5%",
@@ -119,7 +119,7 @@ def diagnose_game() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         command = supertuxkart(Path(folder), False)
         # The first run fills the shader cache.
-        loads = [offline("record", "--duration", "1s", "--", *command)["metrics"]["startup/load_ns"] for _ in range(2)]
+        loads = [offline("record", "--duration", "2s", "--", *command)["metrics"]["startup/load_ns"] for _ in range(2)]
         released, new = (offline("diagnose", "--", *command, binary=binary)
                          for binary in (released_framelab(), FRAMELAB))
     seconds = (new["elapsed_ns"] - loads[-1]) / 1e9

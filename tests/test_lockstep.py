@@ -3,10 +3,11 @@ import itertools
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
-from support import GL, VULKAN, arm, process_state, wait_until
+from support import GL, SDK, VULKAN, arm, process_state, wait_until
 
 LOCKSTEP = ("--schedule", "lockstep", "--pairs", 1)
 
@@ -144,3 +145,21 @@ def test_windows_that_open_in_another_order(lab):
     result = lab.ab(*LOCKSTEP, "--shell", "--frames", 30, "--turn-frames", 30, "--warmup-frames", 70, GL, script,
                     code=3)
     assert "stream_changed" in result.invalid_codes
+
+
+@pytest.mark.alone
+def test_turns_wait_out_bursts_of_load(lab):
+    """The bursts want every core for half of the time, which would make the frames half as long again."""
+    burst = ("import time\nwhile True:\n    while time.time() % 0.4 < 0.2: pass\n"
+             "    time.sleep(0.4 - time.time() % 0.4)")
+    hogs = [subprocess.Popen([sys.executable, "-c", burst]) for _ in range(3 * os.cpu_count())]
+    try:
+        result = lab.ab("--frames", 300, "--warmup-frames", 2, "--pairs", 2, "--keep-vsync", "--turn-frames", 4,
+                        "--settle-frames", 1, *[arm(SDK, "--spin-us", 1000)] * 2, headless=False)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    warmups = [one["warmup"]["value"] for one in result["arms"]]
+    turns = [run["value"] for one in result["arms"] for run in one["runs"]]
+    assert result["schedule"] == "lockstep" and sorted(turns)[1] < 0.85 * max(warmups)

@@ -265,6 +265,9 @@ struct turn_size choose_long_turns(const struct plan *plan, const struct warmup_
 	uint64_t settling = frames_in(LONG_SETTLING_NS, frame_ns, shorter.discarded);
 	uint64_t measured = frames_in(LONG_TURN_NS, frame_ns,
 	                              MAX(shorter.frames - shorter.discarded, MIN_LONG_TURN_FRAMES));
+	/* A launch that is to measure only a few frames of each arm still needs a block for each pair. */
+	if (plan->live_frames && plan->pairs)
+		measured = MIN(measured, MAX(plan->live_frames / plan->pairs, MIN_LONG_TURN_FRAMES));
 	return (struct turn_size){.frames = settling + measured, .discarded = settling};
 }
 

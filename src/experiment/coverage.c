@@ -14,6 +14,7 @@
 #define MIN_FITTED_NS (500 * MILLISECOND_NS)
 #define MAX_SHORTENED_SHARE 0.75
 #define PAIRS_TO_FIT 6.5
+#define MIN_FULL_PAIRS 3
 #define CLEAR_GAIN 0.95
 /* A comparison stops at about this half width: a share of a change, and never less than the other. */
 #define GOAL_SHARE 0.4
@@ -137,9 +138,26 @@ void coverage_fit_budget(struct steering *steering, double left_ns)
 	}
 	double share = play_ns / scheduler->play_ns;
 	size_t slices = (size_t)ceil(share * PLAY_SLICES);
-	if (!coverage_seemed_steady(warmup_stats, slices))
+	bool has_room_for_interval = left_ns >= MIN_FULL_PAIRS * coverage_pair_ns(steering);
+	if (!coverage_seemed_steady(warmup_stats, slices) && has_room_for_interval)
 		return;
 	steering->state->fitted_slices = slices;
+	shorten(steering, share);
+}
+
+void coverage_refit_budget(struct steering *steering, size_t pairs, double pair_ns, double left_ns)
+{
+	const struct scheduler *scheduler = steering->scheduler;
+	double pairs_to_come = PAIRS_TO_FIT - (double)pairs;
+	if (!steering->state->fitted_slices || pairs_to_come * pair_ns <= left_ns)
+		return;
+	double launch_ns = launches_ns(&scheduler->warmup_stats);
+	double factor = (left_ns / pairs_to_come - launch_ns) / (pair_ns - launch_ns);
+	factor = fmax(factor, MIN_FITTED_NS / scheduler->play_ns);
+	if (!(factor < CLEAR_GAIN))
+		return;
+	double share = steering->state->play_share * factor;
+	steering->state->fitted_slices = (uint64_t)ceil(share * PLAY_SLICES);
 	shorten(steering, share);
 }
 
@@ -219,7 +237,10 @@ void coverage_widen_to_whole_play(const struct steering *steering, size_t arm)
 	if (string_equal(comparison->metric, METRIC_FRAMES_FPS))
 		departure = -departure;
 	double change = (1 + effect->change) * exp(-departure) - 1;
-	if (effect->verdict != VERDICT_SAME || fabs(change) <= comparison->threshold)
+	bool is_false_same = effect->verdict == VERDICT_SAME && fabs(change) > comparison->threshold;
+	bool is_far_off = !steadiness_is_plausible(&steadiness, steering->state->fitted_slices) &&
+	                  (change < effect->low || change > effect->high);
+	if (!is_false_same && !is_far_off)
 		return;
 	effect_widen(effect, change, comparison->threshold);
 	finding_hint(

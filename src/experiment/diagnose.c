@@ -16,6 +16,7 @@
 /* The probes are left this many times what their runs should take, and at most this share of the time. */
 #define PROBE_RESERVE_FACTOR 1.5
 #define MAX_PROBE_SHARE 0.5
+#define COSTLY_LAUNCH_NS SECOND_NS
 #define DELAY_SHARE 0.25
 #define BREAKDOWN (1U << PROBE_CALLS | 1U << PROBE_LOCKS | 1U << PROBE_SCHED)
 
@@ -153,8 +154,12 @@ static bool probe(struct session *session, enum trial trial, unsigned probes, st
 			outcome.rankings.tables[i] = (struct table){0};
 		}
 	}
-	if (arm_run_is_valid(&outcome.run))
-		metrics_add_all(&into->metrics, &outcome.run.metrics);
+	/* Where two runs have a figure, that of the first stands. */
+	for (size_t i = 0; arm_run_is_valid(&outcome.run) && i < outcome.run.metrics.count; i++) {
+		const struct metric *metric = &outcome.run.metrics.items[i];
+		if (isnan(metrics_value(&into->metrics, metric->name)))
+			metrics_set(&into->metrics, metric->name, metric->value);
+	}
 	outcome_finish(&outcome);
 	arm_run_finish(&outcome.run);
 	return ok;
@@ -226,10 +231,37 @@ static void judge(struct session *session)
 	                     : "The other findings say what failed, and the runs' folders have its output.");
 }
 
+/* A program that starts quickly gets every probe, so that its JSON has all tables. */
+static struct bound_needs find_needs(const struct session *session)
+{
+	if (session->launch_ns < COSTLY_LAUNCH_NS)
+		return (struct bound_needs){.one_triangle = true, .delayed = true, .stacks = true};
+	return bound_find_needs(&session->evidence, session->diagnosis);
+}
+
+static bool run_probes(struct session *session, struct error *error)
+{
+	struct bound_evidence *evidence = &session->evidence;
+	/* A browser has no symbols, and takes no library. */
+	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
+	if (!probe(session, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error))
+		return false;
+	if (!probe(session, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error))
+		return false;
+	if (find_needs(session).one_triangle &&
+	    !probe(session, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error))
+		return false;
+	if (find_needs(session).delayed &&
+	    !probe(session, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error))
+		return false;
+	if (evidence->is_page || !find_needs(session).stacks)
+		return true;
+	return probe(session, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error);
+}
+
 static bool investigate(struct session *session, const char *folder, struct diagnose_observers observers,
                         struct comparison *comparison, struct error *error)
 {
-	struct bound_evidence *evidence = &session->evidence;
 	struct executor executor = live_create(&session->plan, folder, observers.live);
 	live_adopt_warmup(executor, session->first_executor);
 	live_destroy(session->first_executor);
@@ -239,19 +271,9 @@ static bool investigate(struct session *session, const char *folder, struct diag
 	take_trials(session, comparison);
 	if (session->diagnosis->pairs == 0)
 		return ok;
-	/* A browser has no symbols, and takes no library. */
-	unsigned breakdown = evidence->is_page ? BREAKDOWN & ~NATIVE_PROBES : BREAKDOWN;
-	if (ok && !evidence->is_page)
-		ok = probe(session, TRIAL_UNTOUCHED, 1U << PROBE_STACKS, &evidence->untouched, error);
-	if (ok)
-		ok = probe(session, TRIAL_UNTOUCHED, breakdown, &evidence->untouched, error);
-	if (ok)
-		ok = probe(session, TRIAL_ONE_TRIANGLE, breakdown, &evidence->one_triangle, error);
-	if (ok)
-		ok = probe(session, TRIAL_NO_DRAWS, breakdown, &evidence->no_draws, error);
-	if (ok)
-		ok = probe(session, TRIAL_DELAYED, 1U << PROBE_SCHED, &evidence->delayed, error);
-	return ok;
+	if (!ok)
+		return false;
+	return run_probes(session, error);
 }
 
 bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_observers observers,

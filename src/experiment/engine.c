@@ -134,6 +134,14 @@ static void extend_budget(struct engine *engine)
 	                   (int64_t)fmin(needed_ns, (double)(engine->started_ns + MAX_DEFAULT_BUDGET_NS)));
 }
 
+/* The default budget does not count the time spent waiting for a quiet host. */
+static void make_up_for_wait(struct engine *engine, int64_t waited_ns)
+{
+	int64_t *deadline_ns = &engine->scheduler.deadline_ns;
+	if (has_elastic_budget(engine->plan))
+		*deadline_ns = MIN(*deadline_ns + waited_ns, engine->started_ns + MAX_DEFAULT_BUDGET_NS);
+}
+
 static void settle_budget(struct engine *engine)
 {
 	const struct plan *plan = engine->plan;
@@ -348,7 +356,7 @@ static void note_pairs(struct engine *engine, size_t usable, int64_t took_ns)
 static bool has_time_to_begin_anew(const struct engine *engine)
 {
 	double left_ns = (double)(engine->scheduler.deadline_ns - now_ns(engine));
-	return has_elastic_budget(engine->plan) || left_ns > DESIGN_AMPLE_PAIRS * (double)engine->pair_ns;
+	return has_elastic_budget(engine->plan) || left_ns > (DESIGN_MIN_PAIRS + 1) * (double)engine->pair_ns;
 }
 
 /* Judges the pairs so far, and ends the comparison if they are enough. */
@@ -377,8 +385,10 @@ static bool run_pair(struct engine *engine, struct error *error)
 	struct comparison *comparison = engine->comparison;
 	size_t pair = comparison->last_pair + 1;
 	int64_t begin_ns = now_ns(engine);
+	int64_t waited_ns = engine->scheduler.quiet_host.waited_ns;
 	if (!schedule_pair(&engine->scheduler, pair, error))
 		return false;
+	make_up_for_wait(engine, engine->scheduler.quiet_host.waited_ns - waited_ns);
 	if (!pair_counts(comparison, pair)) {
 		scheduler_stop_early(&engine->scheduler);
 		return true;
@@ -391,6 +401,8 @@ static bool run_pair(struct engine *engine, struct error *error)
 		count_anew(engine);
 	else
 		note_pairs(engine, pair_is_usable(comparison, pair), took_ns);
+	coverage_refit_budget(&engine->steering, engine->earlier_pairs + engine->usable_pairs,
+	                      (double)took_ns, (double)(engine->scheduler.deadline_ns - now_ns(engine)));
 	return look(engine, error);
 }
 

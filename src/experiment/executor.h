@@ -66,6 +66,11 @@ struct outcome {
 /* For an outcome whose run has been kept or finished. */
 void outcome_finish(struct outcome *outcome);
 
+struct turn_cost {
+	struct frame_sum measured;
+	double queued_ns; /* how long the program's main thread waited for a core; 0 if that is unknown */
+};
+
 enum fixture {
 	FIXTURE_PREPARE,
 	FIXTURE_CLEANUP
@@ -83,6 +88,8 @@ struct executor_ops {
 	/* A turn for a run that parks, or else all of it. The first turn is the launch and the warm-up. */
 	bool (*advance)(void *self, size_t arm, enum turn_kind kind, struct turn_size size,
 	                int64_t deadline_ns, enum run_state *state, struct error *error);
+	/* Of the turn that has just parked the arm. */
+	struct turn_cost (*last_turn)(void *self, size_t arm);
 	/* Follows every start that succeeded. It may also bring the arm's description up to date. */
 	bool (*finish)(void *self, size_t arm, struct arm *described, struct outcome *outcome,
 	               struct error *error);

@@ -48,6 +48,8 @@ struct live_arm {
 	struct run run;
 	enum turn_kind *turn_kinds;
 	size_t turn_count;
+	struct turn_cost last_turn;
+	double queued_ns; /* up to the end of that turn */
 	/* From the warm-up run. */
 	char *stream_size; /* where it had several streams */
 	char *observed;
@@ -247,13 +249,38 @@ static enum run_state state_of(const struct run *run)
 	return RUN_DONE;
 }
 
+static void note_turn(struct live_arm *arm, size_t first_frame)
+{
+	const struct stream *stream = run_stream(&arm->run);
+	arm->last_turn = (struct turn_cost){0};
+	if (!stream || stream_is_of_page(stream))
+		return;
+	for (size_t i = first_frame; i < stream->frame_count; i++) {
+		if (!stream->frames[i].settling)
+			frame_sum_add(
+				&arm->last_turn.measured,
+				(struct frame_sum){.frames = 1, .ns = (double)stream->frames[i].interval_ns});
+	}
+	double queued_ns = run_queue_wait_ns(stream->pid);
+	arm->last_turn.queued_ns = fmax(queued_ns - arm->queued_ns, 0);
+	arm->queued_ns = queued_ns;
+}
+
+static struct turn_cost live_last_turn(void *self, size_t index)
+{
+	return ((const struct live *)self)->arms[index].last_turn;
+}
+
 static bool live_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
                          int64_t deadline_ns, enum run_state *state, struct error *error)
 {
 	struct live_arm *arm = &((struct live *)self)->arms[index];
 	*ARRAY_APPEND(arm->turn_kinds, arm->turn_count) = kind;
+	size_t first_frame = run_stream(&arm->run) ? run_stream(&arm->run)->frame_count : 0;
 	if (!run_turn(&arm->run, size, deadline_ns, error))
 		return false;
+	if (arm->launch.parks)
+		note_turn(arm, first_frame);
 	*state = state_of(&arm->run);
 	return true;
 }
@@ -498,6 +525,7 @@ static const struct executor_ops live_ops = {
 	.is_host_crowded = live_is_host_crowded,
 	.start = live_start,
 	.advance = live_advance,
+	.last_turn = live_last_turn,
 	.finish = live_finish,
 	.fixture = live_fixture,
 	.lockstep_obstacle = live_lockstep_obstacle,

@@ -1,5 +1,8 @@
 #include "experiment/quiet_host.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "base/memory.h"
 
 /* An arm's threads have to run in order to stop, and its display server may have a request left. */
@@ -9,6 +12,8 @@
 #define MAX_WAIT_NS (4 * SECOND_NS)
 
 enum {
+	/* All waits together take at most this many times as long as the turns. */
+	MAX_WAIT_FACTOR = 2,
 	GRACE_STEPS = 8,
 	/* A process that works in spurts is not done the moment that it is first seen asleep. */
 	QUIET_POLLS = 4,
@@ -39,19 +44,68 @@ static bool wait_until_quiet(const struct executor *executor, int64_t end_ns)
 	return true;
 }
 
+void quiet_host_begin_pair(struct quiet_host *host, const struct executor *executor)
+{
+	memset(host->arms, 0, sizeof(host->arms));
+	host->is_quiet = !is_crowded(executor);
+}
+
 void quiet_host_await(struct quiet_host *host, const struct executor *executor, int64_t deadline_ns)
 {
-	if (!is_crowded(executor)) {
-		host->quiet_turns++;
-		if (host->quiet_turns >= QUIET_TURNS_TO_RETRY)
-			host->has_given_up = false;
-		return;
-	}
-	host->quiet_turns = 0;
-	if (host->has_given_up)
+	if (host->is_quiet || host->has_given_up)
 		return;
 	int64_t begin_ns = executor->ops->now_ns(executor->self);
-	int64_t limit_ns = MIN(host->played_ns - host->waited_ns, MAX_WAIT_NS);
-	host->has_given_up = !wait_until_quiet(executor, MIN(begin_ns + limit_ns, deadline_ns));
+	int64_t limit_ns = MIN(MAX_WAIT_FACTOR * host->played_ns - host->waited_ns, MAX_WAIT_NS);
+	host->is_quiet = wait_until_quiet(executor, MIN(begin_ns + limit_ns, deadline_ns));
+	host->has_given_up = !host->is_quiet;
 	host->waited_ns += executor->ops->now_ns(executor->self) - begin_ns;
+}
+
+/*
+ * The host is charged only with what both measures allow: the wait for a core beyond the usual one, and the
+ * time beyond that of the last quiet turn. A wait may have fallen among the discarded frames, and a long turn
+ * may hold a hitch.
+ */
+static double find_lost_ns(const struct quiet_arm *arm, struct turn_cost turn)
+{
+	if (arm->queued.frames == 0)
+		return 0;
+	double extra_wait_ns = turn.queued_ns - arm->queued.ns / arm->queued.frames * turn.measured.frames;
+	double extra_ns = turn.measured.ns - arm->frame_ns * turn.measured.frames;
+	return fmax(fmin(extra_wait_ns, extra_ns), 0);
+}
+
+void quiet_host_note_turn(struct quiet_host *host, const struct executor *executor, size_t arm,
+                          int64_t took_ns)
+{
+	struct quiet_arm *own = &host->arms[arm];
+	struct turn_cost turn = executor->ops->last_turn(executor->self, arm);
+	bool began_quiet = host->is_quiet;
+	host->played_ns += took_ns;
+	host->is_quiet = !is_crowded(executor);
+	host->quiet_turns = host->is_quiet ? host->quiet_turns + 1 : 0;
+	if (host->quiet_turns >= QUIET_TURNS_TO_RETRY)
+		host->has_given_up = false;
+	if (!began_quiet || turn.measured.frames == 0)
+		return;
+	if (!host->is_quiet) {
+		own->lost_ns += find_lost_ns(own, turn);
+		return;
+	}
+	frame_sum_add(&own->queued, (struct frame_sum){.frames = turn.measured.frames, .ns = turn.queued_ns});
+	own->frame_ns = turn.measured.ns / turn.measured.frames;
+}
+
+void quiet_host_deduct(const struct quiet_host *host, size_t arm, int64_t delay_ns, struct metrics *metrics)
+{
+	double each_ns = host->arms[arm].lost_ns / metrics_value(metrics, METRIC_FRAMES_COUNT);
+	double frame_ns = metrics_value(metrics, METRIC_DEFAULT) - each_ns;
+	if (!(each_ns > 0 && frame_ns > 0))
+		return;
+	metrics_set(metrics, METRIC_DEFAULT, frame_ns);
+	metrics_set(metrics, METRIC_FRAMES_FPS, 1e9 / frame_ns);
+	metrics_set(metrics, METRIC_HOST_DEDUCTED_NS, host->arms[arm].lost_ns);
+	/* The busy time then follows from the frame time. */
+	if (delay_ns > 0 && isfinite(metrics_value(metrics, METRIC_BUSY)))
+		metrics_set(metrics, METRIC_BUSY, metrics_value(metrics, METRIC_BUSY) - each_ns);
 }

@@ -303,7 +303,8 @@ static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double 
 		if (!executor->ops->advance(executor->self, arm, kind, size, scheduler->deadline_ns,
 		                            &states[arm], error))
 			return false;
-		scheduler->quiet_host.played_ns += executor->ops->now_ns(executor->self) - begin_ns;
+		quiet_host_note_turn(&scheduler->quiet_host, executor, arm,
+		                     executor->ops->now_ns(executor->self) - begin_ns);
 	}
 	return true;
 }
@@ -373,6 +374,7 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 	bool ok = true;
 	if (run_fixture(scheduler, 0, FIXTURE_PREPARE, &of_fixtures))
 		ok = launch_all(scheduler, pair, states, &started, error);
+	quiet_host_begin_pair(&scheduler->quiet_host, &scheduler->executor);
 	if (ok && started == comparison->arm_count)
 		ok = take_turns(scheduler, states, error);
 	/* Only now, as tearing one arm down would disturb another's last turn. */
@@ -380,6 +382,8 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		struct outcome outcome = {0};
 		ok = finish_run(scheduler, scheduler->order[place], &outcome, ok, error);
 		outcome.run.abandoned = outcome.run.abandoned || !ok;
+		quiet_host_deduct(&scheduler->quiet_host, scheduler->order[place], comparison->cap.delay_ns,
+		                  &outcome.run.metrics);
 		keep_run(scheduler, place, pair, &outcome);
 		queue_depth_add(&scheduler->queue_depths[scheduler->order[place]], &outcome.queue_depth);
 	}

@@ -15,10 +15,14 @@
 #define HITCHING_SHARE 0.02
 /* Of the GPU's work that lockstep may leave unseen, beside half of the threshold. */
 #define MIN_QUEUE_DEPTH_TOLERANCE 0.01
+/* Likewise of what the first measured frames may add to a change. */
+#define MIN_SETTLING_TOLERANCE 0.0025
 
-/* Whole runs differ by less than this by chance; and so does a single pair in short turns. */
-#define PLAIN_CHANGE_IN_RUNS 0.3
-#define PLAIN_CHANGE_IN_PAIR 0.12
+/* Single runs seldom differ by this much by chance. */
+#define PLAIN_CHANGE 0.3
+/* Nor does the mean of two pairs or more, in both of these ways. */
+#define LIKELY_CHANGE 0.1
+#define LIKELY_ERRORS 3
 
 enum {
 	/* Once the checks of the turns have held for ample pairs, only one pair in so many has them. */
@@ -82,14 +86,12 @@ static void take_turns_of(struct steering *steering, struct turn_size turn)
 	AUTO_FREE char *drawback = turns_drawback(steering->plan, &scheduler->warmup_stats,
 	                                          &scheduler->comparison->length, turn);
 	set_turns(scheduler->comparison, turn);
-	/*
-	 * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though,
-	 * where the change depends on the place in the play.
+	scheduler->state->measures_checks = steering->state->has_long_turns;
+	/* The warm-up runs are too noisy to say whether the checks should count, so the first pair finds out.
 	 */
-	scheduler->state->measures_checks =
-		steering->state->has_long_turns ||
-		(scheduler->comparison->length.lenient &&
-	         !coverage_seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2));
+	scheduler->skips_checks = !steering->state->has_long_turns && scheduler->comparison->length.lenient &&
+	                          steering->plan->pairs != 1 &&
+	                          !coverage_seemed_steady(&scheduler->warmup_stats, PLAY_SLICES / 2);
 	if (drawback && steering->plan->schedule == SCHEDULE_AUTO)
 		steering_give_up_lockstep(steering, drawback);
 }
@@ -130,8 +132,7 @@ static bool expects_change(const struct steering *steering)
 	if (steering->scheduler->comparison->schedule == SCHEDULE_LIVE)
 		return true;
 	for (size_t i = 1; i < warmup_stats->count; i++) {
-		if (fabs(log(warmup_stats->arms[i].frame_ns / warmup_stats->arms[0].frame_ns)) >
-		    PLAIN_CHANGE_IN_RUNS)
+		if (fabs(log(warmup_stats->arms[i].frame_ns / warmup_stats->arms[0].frame_ns)) > PLAIN_CHANGE)
 			return true;
 	}
 	/* A comparison of so many pairs cannot wait to see its verdict. */
@@ -310,6 +311,15 @@ static bool check_turn_checks(struct steering *steering)
 	return false;
 }
 
+/* Waiting for the verdict would only add to the pairs that are then dropped. */
+static bool is_likely_change(const struct running_sum *changes)
+{
+	double mean = fabs(changes->sum / changes->count);
+	if (changes->count < 2)
+		return mean > PLAIN_CHANGE;
+	return mean > fmax(LIKELY_CHANGE, LIKELY_ERRORS * running_sum_error(changes));
+}
+
 static bool shows_change(const struct comparison *comparison)
 {
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
@@ -317,18 +327,23 @@ static bool shows_change(const struct comparison *comparison)
 		const struct running_sum *change = &comparison->arms[arm].checks.change;
 		if (verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER)
 			return true;
-		if (fabs(change->sum) > PLAIN_CHANGE_IN_PAIR * change->count)
+		if (is_likely_change(change))
 			return true;
 	}
 	return false;
 }
 
+static bool can_only_show_no_change(const struct steering *steering)
+{
+	return steering->scheduler->comparison->schedule == SCHEDULE_LOCKSTEP && steering->state->is_queued &&
+	       may_lengthen_turns(steering);
+}
+
 void steering_check_verdict(struct steering *steering, bool has_time_to_begin_anew)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	bool is_provisional = scheduler->comparison->schedule == SCHEDULE_LOCKSTEP &&
-	                      steering->state->is_queued && may_lengthen_turns(steering);
-	if (!is_provisional || !has_time_to_begin_anew || !shows_change(scheduler->comparison))
+	if (!can_only_show_no_change(steering) || !has_time_to_begin_anew ||
+	    !shows_change(scheduler->comparison))
 		return;
 	note_queueing(steering, fmax(pressure_of(&scheduler->warmup_stats), QUEUED_SHARE));
 	begin_anew(steering);
@@ -348,9 +363,28 @@ static void learn_settling(struct steering *steering)
 	                          .discarded =
 	                                  comparison->settling_frames + steering->state->reclaimed_frames};
 	uint64_t needed = settling_frames_needed(steering->turn_profiles, scheduler->queue_depths,
-	                                         comparison->arm_count, first, comparison->threshold / 2);
+	                                         comparison->arm_count, first,
+	                                         fmax(comparison->threshold / 2, MIN_SETTLING_TOLERANCE));
 	steering->state->reclaimed_frames = first.discarded - needed;
 	set_turns(comparison, (struct turn_size){.frames = first.frames, .discarded = needed});
+}
+
+/*
+ * Beside short turns, a stretch adds much of the host's noise. Leaving it out costs more, though, where the
+ * change depends on the place in the play.
+ */
+static bool should_measure_checks(const struct steering *steering)
+{
+	const struct comparison *comparison = steering->scheduler->comparison;
+	if (steering->state->measures_checks)
+		return true;
+	/* Only a first pair that had no checks is free of their noise. */
+	for (size_t arm = 1; steering->scheduler->skips_checks && arm < comparison->arm_count; arm++) {
+		const struct steadiness *steadiness = &steering->steadiness[arm];
+		if (steadiness->pairs == 1 && !steadiness_is_plausible(steadiness, PLAY_SLICES / 2))
+			return true;
+	}
+	return false;
 }
 
 static bool have_checks_held(const struct steering *steering)
@@ -391,6 +425,7 @@ void steering_check_pair(struct steering *steering, size_t pair)
 				turn_profile_add(&steering->turn_profiles[arm], &scheduler->turns[arm]);
 		}
 		learn_settling(steering);
+		steering->state->measures_checks = should_measure_checks(steering);
 		scheduler->skips_checks = have_checks_held(steering) && pair % PAIRS_FOR_CHECK != 0;
 	}
 	coverage_shorten_if_steady(steering);
@@ -455,6 +490,23 @@ static void widen_to_check(const struct steering *steering, size_t arm, struct c
 	             "More pairs would tell whether that is chance. --schedule runs avoids the question.");
 }
 
+/* The time ran out before long turns could measure what short ones found. */
+static void widen_to_no_change(const struct steering *steering, size_t arm)
+{
+	struct comparison *comparison = steering->scheduler->comparison;
+	struct effect *effect = &comparison->effects[arm - 1];
+	if (effect->verdict != VERDICT_SLOWER && effect->verdict != VERDICT_FASTER)
+		return;
+	effect_widen(effect, 0, comparison->threshold);
+	finding_hint(findings_add(&comparison->findings, FINDING_TURNS_DISAGREE,
+	                          "Short turns found a change of %s in %s. Threads wait for a core, so only "
+	                          "long turns can "
+	                          "tell its size, and there was no time for them. The interval was widened "
+	                          "to hold 0%%.",
+	                          format_signed_percent(effect->change).text, comparison->arms[arm].name),
+	             "Go on with --resume.");
+}
+
 void steering_conclude(const struct steering *steering)
 {
 	struct comparison *comparison = steering->scheduler->comparison;
@@ -462,6 +514,8 @@ void steering_conclude(const struct steering *steering)
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		if (is_contested(steering, arm, &result))
 			widen_to_check(steering, arm, result);
+		if (can_only_show_no_change(steering))
+			widen_to_no_change(steering, arm);
 		coverage_widen_to_whole_play(steering, arm);
 	}
 	comparison->coverage = coverage_of(steering);

@@ -48,6 +48,12 @@ static void add_value(struct running_sum *sum, double value)
 	sum->squares += value * value;
 }
 
+double running_sum_error(const struct running_sum *sum)
+{
+	double squares = fmax(sum->squares - sum->sum * sum->sum / sum->count, 0);
+	return sqrt(squares / (sum->count - 1) / sum->count);
+}
+
 static struct frame_sum with_discarded(const struct turn_sums *sums)
 {
 	struct frame_sum all = sums->settled[TURN_USUAL];
@@ -80,7 +86,7 @@ static enum agreement agreement_of(const struct running_sum *departures, double 
 	if (count < MIN_PAIRS)
 		return AGREEMENT_DOUBTFUL;
 	double mean = departures->sum / count;
-	double error = sqrt(fmax(departures->squares - mean * departures->sum, 0) / (count - 1) / count);
+	double error = running_sum_error(departures);
 	if (fabs(mean) > error * (BROKEN_ERRORS + EARLY_ERRORS / (count - 2)))
 		return AGREEMENT_BROKEN;
 	/* A few pairs cannot show that a departure is chance, so it stands until there are more. */

@@ -19,6 +19,8 @@ struct check_result {
 	double measured, other; /* the two changes */
 };
 
+/* The standard error of the mean, of two values or more. */
+double running_sum_error(const struct running_sum *sum);
 void turn_checks_add(struct turn_checks *checks, const struct turn_sums *baseline,
                      const struct turn_sums *arm);
 struct check_result turn_checks_judge(const struct turn_checks *checks, double threshold,

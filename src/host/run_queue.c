@@ -1,10 +1,12 @@
 #include "host/run_queue.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "host/procfs.h"
 
 bool run_queue_is_crowded(void)
 {
@@ -16,4 +18,14 @@ bool run_queue_is_crowded(void)
 	const char *runnable = strrchr(line, ' ');
 	long others = runnable ? strtol(runnable, NULL, 10) - 1 : 0;
 	return others > 0 && 2 * others >= sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+double run_queue_wait_ns(pid_t pid)
+{
+	/* The fields are the time run, the time waited and the number of time slices. */
+	char line[96];
+	if (!procfs_read("/proc", pid, "schedstat", line, sizeof(line)))
+		return NAN;
+	const char *waited = strchr(line, ' ');
+	return waited ? strtod(waited, NULL) : NAN;
 }

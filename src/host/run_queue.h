@@ -1,8 +1,11 @@
-/* Looks at the kernel's run queues, as they are at this instant. */
+/* Looks at the kernel's run queues. */
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Whether threads other than the caller want half of the machine's cores or more. False if that is unknown.
  */
 bool run_queue_is_crowded(void);
+/* How long that process's main thread has waited for a core, in all. NaN if that is unknown. */
+double run_queue_wait_ns(pid_t pid);

@@ -5,6 +5,9 @@
 #include "model/probes.h"
 
 /* The parts of a frame come first. */
+/* The report looks inside the parts that have this much of the frame. */
+#define DIAGNOSIS_EXAMINED_SHARE 0.2
+
 enum bound {
 	BOUND_CPU,
 	BOUND_DRIVER,

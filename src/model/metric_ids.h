@@ -87,6 +87,7 @@
 
 #define METRIC_HOST_CLOCK_MEDIAN_HZ "host/clock_median_hz"
 #define METRIC_HOST_CPU_PRESSURE_MEDIAN_SHARE "host/cpu_pressure_median_share"
+#define METRIC_HOST_DEDUCTED_NS "host/deducted_ns"
 #define METRIC_HOST_ENERGY_PER_FRAME_J "host/energy_per_frame_j"
 #define METRIC_HOST_LEAST_AVAILABLE_BYTES "host/least_available_bytes"
 #define METRIC_HOST_LEAST_FREE_DISK_BYTES "host/least_free_disk_bytes"

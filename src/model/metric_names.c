@@ -96,6 +96,7 @@ static const struct entry catalogue[] = {
 	SPREAD("host/clock", "_hz", true),
 	SPREAD("host/temperature", "_c", false),
 	COUNT(METRIC_HOST_SWAPPED_BYTES),
+	{METRIC_HOST_DEDUCTED_NS, {.descriptive = true}},
 	{METRIC_HOST_LEAST_AVAILABLE_BYTES, {.higher_is_better = true, .descriptive = true}},
 	{METRIC_HOST_LEAST_FREE_DISK_BYTES, {.higher_is_better = true, .descriptive = true}},
 	FRAME_COUNT(METRIC_CALLS_PER_FRAME),

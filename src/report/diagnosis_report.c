@@ -8,8 +8,6 @@
 
 /* A smaller part of the frame is within the noise. */
 #define MIN_SHOWN_SHARE 0.02
-/* A part of this size gets the tables that look inside it. */
-#define MIN_EXAMINED_SHARE 0.2
 
 enum {
 	/* In a brief report, the parts and the one table that looks inside them share these rows. */
@@ -146,7 +144,7 @@ static unsigned choose_rankings(const struct diagnosis *diagnosis, bool only_lar
 	if (diagnosis->bound == BOUND_UNKNOWN)
 		chosen = rankings_of_part[BOUND_CPU] | rankings_of_part[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++) {
-		if (!(diagnosis->shares[i] >= MIN_EXAMINED_SHARE))
+		if (!(diagnosis->shares[i] >= DIAGNOSIS_EXAMINED_SHARE))
 			continue;
 		if (!only_largest) {
 			chosen |= rankings_of_part[i];

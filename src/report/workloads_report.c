@@ -238,8 +238,9 @@ static void add_conditions(struct printer *printer, const struct comparison *out
 {
 	struct authority authority = comparison_authority(outline);
 	AUTO_FREE char *label = authority_label(&authority);
-	printer_line(printer, TONE_FAINT, "Compared by %s, with a threshold of %s%s%s.", outline->metric,
-	             format_percent(outline->threshold).text, *label ? "; " : "", label);
+	printer_line(printer, TONE_FAINT, "Compared by %s, with a threshold of %s%s%s.",
+	             string_equal(outline->metric, METRIC_DEFAULT) ? "frame time" : outline->metric,
+	             format_percent(outline->threshold).text, *label ? ". Conditions: " : "", label);
 }
 
 void workloads_report(struct printer *printer, const struct workloads *workloads, const char *folder)
@@ -247,14 +248,13 @@ void workloads_report(struct printer *printer, const struct workloads *workloads
 	const struct comparison *outline = &workloads->outline;
 	if (printer_is_document(printer)) {
 		printer_heading(printer, 1, outline->name ? outline->name : "Workloads");
+		add_arms(printer, outline);
 		add_answer(printer, workloads);
 		printer_slot(printer, SLOT_ANSWER);
 		printer_heading(printer, 2, "Workloads");
 		add_table(printer, workloads);
 		add_findings(printer, &outline->findings);
 		printer_slot(printer, SLOT_CHARTS);
-		printer_heading(printer, 2, "Arms");
-		add_arms(printer, outline);
 		printer_gap(printer);
 		add_conditions(printer, outline);
 		return;

@@ -294,7 +294,13 @@ bool gate_run(const struct gate_order *order, struct gate *gate, struct error *e
 			return false;
 	}
 	scenarios_note_failures(&gate->findings, gate_count(gate, SCENARIO_FAILED), gate->scenario_count);
-	if (gate->scenario_count > 0 && gate_count(gate, SCENARIO_SKIPPED) == gate->scenario_count)
+	if (gate->scenario_count == 0 || gate_count(gate, SCENARIO_SKIPPED) < gate->scenario_count)
+		return true;
+	if (interrupt_count())
+		finding_hint(findings_add(&gate->findings, FINDING_NOTHING_GATED,
+		                          "The gate was interrupted before any scenario had its outcome."),
+		             "The figures so far decide nothing. Run it again.");
+	else
 		finding_hint(findings_add(&gate->findings, FINDING_NOTHING_GATED,
 		                          "Every scenario was skipped, so nothing was checked."),
 		             "See why in the table.");

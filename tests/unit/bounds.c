@@ -1,5 +1,6 @@
 /* The rules of `diagnose`, on evidence that a software renderer cannot give. */
 #include <math.h>
+#include <string.h>
 
 #include "analyze/probes/bound.h"
 #include "base/memory.h"
@@ -28,6 +29,27 @@ static void describe(const struct story *story, double frame, struct probed_run 
 	             NULL);
 }
 
+static void assert_unneeded_runs_change_nothing(const struct bound_evidence *all,
+                                                const struct diagnosis *judged)
+{
+	struct bound_evidence fewer = *all;
+	struct diagnosis diagnosis = diagnosis_empty();
+	diagnosis.frame_ns = judged->frame_ns;
+	diagnosis.delay_ns = judged->delay_ns;
+	memcpy(diagnosis.trials, judged->trials, sizeof(diagnosis.trials));
+	fewer.one_triangle = fewer.delayed = (struct probed_run){0};
+	if (bound_find_needs(&fewer, &diagnosis).one_triangle)
+		fewer.one_triangle = all->one_triangle;
+	else
+		assert_true(judged->bound == BOUND_FRAGMENT || judged->bound == BOUND_GEOMETRY ||
+		            judged->bound == BOUND_MIXED);
+	if (bound_find_needs(&fewer, &diagnosis).delayed)
+		fewer.delayed = all->delayed;
+	bound_judge(&fewer, &diagnosis);
+	assert_string_equal(diagnosis.summary, judged->summary);
+	diagnosis_finish(&diagnosis);
+}
+
 static void assert_bound(struct story story, enum bound bound, double gain)
 {
 	struct diagnosis diagnosis = diagnosis_empty();
@@ -50,6 +72,7 @@ static void assert_bound(struct story story, enum bound bound, double gain)
 	bound_judge(&evidence, &diagnosis);
 	assert_string_equal(bound_names[diagnosis.bound], bound_names[bound]);
 	assert_true(isnan(gain) ? isnan(diagnosis.most_gain) : fabs(diagnosis.most_gain - gain) < 0.01);
+	assert_unneeded_runs_change_nothing(&evidence, &diagnosis);
 	for (size_t i = 0; i < ARRAY_LENGTH(runs); i++) {
 		metrics_finish(&runs[i]->metrics);
 		rankings_finish(&runs[i]->rankings);

@@ -148,14 +148,20 @@ static struct frame_sum draw_chunk(struct mock *mock, struct mock_arm *arm, uint
 		frames =
 			MIN(frames, length->frames - (length->counts_discarded ? arm->presents : arm->count));
 	double jitter = mock->noise.turn > 0 ? exp(mock->noise.turn * mock_normal(&mock->random)) : 1;
-	if (mock_is_host_crowded(mock))
-		jitter *= 1 - mock->noise.crowding * log(random_uniform(&mock->random));
 	double busy_ns = work_ns(arm) * jitter * pass_time(mock, 0);
 	double frame_ns = fmax(busy_ns + (double)arm->launch.delay_ns, is_capped(arm) ? arm->cap_ns : 0);
 	double hitches = 0;
 	if (arm->hitch_every)
 		hitches = count_hitches(mock, arm, frames);
 	double ns = frame_ns * (double)frames + hitches * arm->hitch_ns + jobs * arm->job_share * busy_ns;
+	double queued_ns = 0;
+	if (mock_is_host_crowded(mock))
+		queued_ns = -ns * mock->noise.crowding * log(random_uniform(&mock->random));
+	ns += queued_ns;
+	arm->last_turn.queued_ns += queued_ns;
+	if (measured)
+		frame_sum_add(&arm->last_turn.measured,
+		              (struct frame_sum){.frames = (double)frames, .ns = ns});
 	pass_time(mock, ns);
 	arm->presents += frames;
 	arm->played_ns += ns;
@@ -198,6 +204,7 @@ static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind ki
 	uint64_t late = MAX(unsettled, size.discarded);
 	arm->turn_ns = 0;
 	arm->turn_frames = 0;
+	arm->last_turn = (struct turn_cost){0};
 	arm->is_in_usual_turn = kind == TURN_USUAL;
 	arm->check_chunks[kind][0] = arm->chunk_count;
 	struct frame_sum first = draw(mock, arm, early, (double)size.frames, false);
@@ -238,6 +245,11 @@ static bool mock_advance(void *self, size_t index, enum turn_kind kind, struct t
 	arm->launched = true;
 	*state = arm->failed ? RUN_FAILED : is_done(arm) ? RUN_DONE : RUN_PARKED;
 	return true;
+}
+
+static struct turn_cost mock_last_turn(void *self, size_t arm)
+{
+	return ((const struct mock *)self)->arms[arm].last_turn;
 }
 
 static struct play_slices slices_of(const struct mock_arm *arm)
@@ -351,6 +363,7 @@ struct executor mock_executor(struct mock *mock, uint64_t seed)
 		.is_host_crowded = mock_is_host_crowded,
 		.start = mock_start,
 		.advance = mock_advance,
+		.last_turn = mock_last_turn,
 		.finish = mock_finish,
 		.fixture = mock_fixture,
 		.lockstep_obstacle = mock_lockstep_obstacle,

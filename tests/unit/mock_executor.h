@@ -56,6 +56,7 @@ struct mock_arm {
 	bool is_in_usual_turn;
 	double total_ns, played_ns, turn_ns, hitches_ns, busy_ns;
 	struct turn_sums turns;
+	struct turn_cost last_turn;
 	struct mock_chunk {
 		struct frame_sum frames;
 		bool is_measured;

@@ -222,10 +222,36 @@ TEST(a_picture_from_after_the_end_does_not_move_the_start)
 	long_array_destroy(stream.frames);
 }
 
+TEST(a_run_is_held_open_until_the_end_of_its_loading_is_sure)
+{
+	struct random random = {1};
+	for (unsigned try = 0; try < TRIES * 10; try++) {
+		struct shape shape = {.stretches = {{24, 15, 6, 1200},
+		                                    {1, 800, 85, 174000},
+		                                    {3 + try % 20, 19, 85, 174000}}};
+		struct stream stream = draw(&shape, &random);
+		struct step_finder finder = {0};
+		struct segments segments = {0};
+		struct scene_evidence evidence = {.stream = &stream,
+		                                  .finder = &finder,
+		                                  .snapshots = &(struct snapshots){0},
+		                                  .samples = &(struct samples){0},
+		                                  .is_open = true};
+		step_finder_update(&finder, &stream);
+		scenes_find(&evidence, &segments);
+		assert_true(segments.items[0].kind == SEGMENT_LOADING ||
+		            scenes_seem_to_load(&evidence, &segments));
+		segments_finish(&segments);
+		step_finder_finish(&finder);
+		stream_free_frames(&stream);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(runs_are_split_where_their_work_changes),
+		cmocka_unit_test(a_run_is_held_open_until_the_end_of_its_loading_is_sure),
 		cmocka_unit_test(a_later_launch_finds_its_own_start),
 		cmocka_unit_test(a_world_that_builds_up_is_warm_up),
 		cmocka_unit_test(a_camera_that_begins_in_a_corridor_is_play),

@@ -468,11 +468,13 @@ bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct seg
 	int64_t lasted_ns = latest_ns - recent.from_ns;
 	bool is_first_scene = last == segments_first_scene(segments) && !evidence->has_start;
 	bool may_be_loading = is_first_scene || last->kind == SEGMENT_LOADING;
-	if (!may_be_loading || last->level.vertices >= HEAVY_VERTICES || lasted_ns > MAX_LOADING_NS)
+	if (!may_be_loading || lasted_ns > MAX_LOADING_NS)
 		return false;
+	/* Until a step is sure, the frames after it count to the segment before, and may make that look
+	 * heavy. */
 	if (step_finder_is_unsure(evidence->finder, stream))
 		return true;
-	if (is_animating(evidence->snapshots, recent.from_ns))
+	if (last->level.vertices >= HEAVY_VERTICES || is_animating(evidence->snapshots, recent.from_ns))
 		return false;
 	recent.from_ns = MAX(recent.from_ns, latest_ns - RECENT_NS);
 	first = MAX(first + FIRST_USE_FRAMES, frames_up_to(stream, recent.from_ns));

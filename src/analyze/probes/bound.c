@@ -29,6 +29,8 @@
 #define MANY_CALLS 100
 /* From this many triangles a pixel on, rasterising them may cost more than shading. */
 #define SMALL_TRIANGLES 0.25
+/* A part that is smaller is not worth a run of its own. */
+#define NEGLIGIBLE_SHARE 0.02
 
 /* Returns 0 for a missing metric. A probe reports a wait or a call only if the program made it. */
 static double amount_of(const struct probed_run *run, const char *name)
@@ -172,7 +174,8 @@ static bool makes_round_trips(const struct bound_evidence *evidence)
  *
  * Returns false if the probes failed, or if there are no experiments and much of the time is in the API.
  */
-static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis, double *cap_share)
+static bool find_shares(const struct bound_evidence *evidence, struct diagnosis *diagnosis,
+                        bool may_await_other, double *cap_share)
 {
 	double shares[BOUND_PART_COUNT] = {0};
 	bool has_trials = isfinite(diagnosis->trials[TRIAL_NO_DRAWS].change);
@@ -191,8 +194,8 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 		probed = &evidence->one_triangle;
 	else
 		probed = &evidence->no_draws;
-	if (!share_out(probed, keeps_draws ? without_geometry : without_draws,
-	               !other_is_independent(evidence, diagnosis), cap_share, shares))
+	if (!share_out(probed, keeps_draws ? without_geometry : without_draws, may_await_other, cap_share,
+	               shares))
 		return false;
 	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
 	/* Without the experiments, time in the API could be any of the GPU's. */
@@ -348,7 +351,7 @@ static void conclude(const struct bound_evidence *evidence, struct diagnosis *di
 void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis)
 {
 	double cap_share = 0;
-	if (!find_shares(evidence, diagnosis, &cap_share)) {
+	if (!find_shares(evidence, diagnosis, !other_is_independent(evidence, diagnosis), &cap_share)) {
 		diagnosis->summary = string_copy(
 			"The bound is unknown: the experiments or the probes did not work on this program.");
 		diagnosis->next_command = string_copy("record --with calls,stacks --duration 5s");
@@ -366,4 +369,24 @@ void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagno
 	}
 	diagnosis->hidden_share = hidden_share_of(evidence, diagnosis);
 	conclude(evidence, diagnosis, first, second, cap_share);
+}
+
+struct bound_needs bound_find_needs(const struct bound_evidence *evidence, const struct diagnosis *diagnosis)
+{
+	struct diagnosis alone = *diagnosis;
+	struct diagnosis awaiting = *diagnosis;
+	double cap_share = 0;
+	double round_trips = amount_of(&evidence->untouched, METRIC_CALLS_WAITS_PER_FRAME);
+	if (!find_shares(evidence, &alone, false, &cap_share) ||
+	    !find_shares(evidence, &awaiting, true, &cap_share))
+		return (struct bound_needs){.one_triangle = true, .delayed = true, .stacks = true};
+	const double *shares = awaiting.shares;
+	double of_gpu = fmax(shares[BOUND_FRAGMENT], shares[BOUND_GEOMETRY]);
+	bool gpu_is_largest = of_gpu >= 1 - shares[BOUND_FRAGMENT] - shares[BOUND_GEOMETRY];
+	return (struct bound_needs){
+		.one_triangle = !gpu_is_largest ||
+	                        round_trips > (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS),
+		.delayed = shares[BOUND_CPU] - alone.shares[BOUND_CPU] >= NEGLIGIBLE_SHARE,
+		.stacks = shares[BOUND_CPU] >= DIAGNOSIS_EXAMINED_SHARE,
+	};
 }

@@ -19,3 +19,11 @@ struct bound_evidence {
 
 /* Takes a diagnosis that has its trials, and fills in the shares, the bound, the gain and the advice. */
 void bound_judge(const struct bound_evidence *evidence, struct diagnosis *diagnosis);
+
+/* The runs beside `untouched` and `no_draws` that can still change the answer, or that its report shows. */
+struct bound_needs {
+	bool one_triangle, delayed, stacks;
+};
+
+/* Takes a diagnosis that has its trials, and the evidence so far. */
+struct bound_needs bound_find_needs(const struct bound_evidence *evidence, const struct diagnosis *diagnosis);
