@@ -55,3 +55,11 @@ def test_a_default_comparison_agrees_with_the_truth(lab, name):
     # Three pairs of whole runs on a noisy host are good to about a fifth.
     assert math.log1p(result.chosen["change"]) == pytest.approx(math.log1p(truth.change), abs=0.25)
     assert result["coverage"]["play_ns"] > 9e9 or result["coverage"]["whole_program"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("duration", ["300ms", "1s"])
+def test_a_run_shorter_than_the_loading_is_of_the_play(lab, duration):
+    words = GAMES["supertuxkart"].arm(lab.folder / "home", False)
+    segments = offline(lab, "record", "--duration", duration, "--", *words)["segments"]
+    assert (segments[0]["kind"], segments[0]["measured"], segments[-1]["measured"]) == ("loading", False, True)

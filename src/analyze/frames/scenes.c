@@ -476,6 +476,9 @@ bool scenes_seem_to_load(const struct scene_evidence *evidence, const struct seg
 		return true;
 	if (last->level.vertices >= HEAVY_VERTICES || is_animating(evidence->snapshots, recent.from_ns))
 		return false;
+	/* Uploads in the first frame say nothing yet, but that frame alone can outlast a short run. */
+	if (stream->frame_count < NEXT_FRAMES && stream->frames[0].work.texels >= LOADING_TEXELS)
+		return true;
 	recent.from_ns = MAX(recent.from_ns, latest_ns - RECENT_NS);
 	first = MAX(first + FIRST_USE_FRAMES, frames_up_to(stream, recent.from_ns));
 	return uploads_textures(stream, first, stream->frame_count) || reads_files(evidence, recent) ||
