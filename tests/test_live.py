@@ -87,8 +87,8 @@ def test_a_page_s_setup_script_is_switched(lab, site):  # noqa: F811
     assert result["schedule"] == "live" and result.chosen["mean"] - result.chosen["baseline_mean"] > 5e6
 
 
-@pytest.mark.parametrize("api", ["webgl2", pytest.param("webgpu", marks=pytest.mark.slow)])
-def test_a_page_s_experiment_is_switched(lab, site, api):  # noqa: F811
+@pytest.mark.parametrize("api, cost", [("webgl2", 150), pytest.param("webgpu", 20, marks=pytest.mark.slow)])
+def test_a_page_s_experiment_is_switched(lab, site, api, cost):  # noqa: F811
     result = lab.ab("--no-vsync", *SHORT, "--screen", "500x300", "--experiment", "no-fragments",
-                    site.example(api, "cost=150"))
+                    site.example(api, f"cost={cost}"))
     assert result["schedule"] == "live" and result.chosen["change"] < -0.3

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import GL, SDK, VULKAN, arm, process_state, wait_until
+from support import GL, SDK, VULKAN, arm, process_state, read_rows, wait_until
 
 LOCKSTEP = ("--schedule", "lockstep", "--pairs", 1)
 
@@ -149,17 +149,18 @@ def test_windows_that_open_in_another_order(lab):
 
 @pytest.mark.alone
 def test_turns_wait_out_bursts_of_load(lab):
-    """The bursts want every core for half of the time, which would make the frames half as long again."""
-    burst = ("import time\nwhile True:\n    while time.time() % 0.4 < 0.2: pass\n"
-             "    time.sleep(0.4 - time.time() % 0.4)")
-    hogs = [subprocess.Popen([sys.executable, "-c", burst]) for _ in range(3 * os.cpu_count())]
+    """Without waiting, half of the frames would fall into the bursts."""
+    burst = ("import time\nwhile True:\n    while time.monotonic() % 0.4 < 0.2: pass\n"
+             "    time.sleep(0.4 - time.monotonic() % 0.4)")
+    hogs = [subprocess.Popen([sys.executable, "-c", burst]) for _ in range(os.cpu_count() // 2 + 1)]
     try:
-        result = lab.ab("--frames", 300, "--warmup-frames", 2, "--pairs", 2, "--keep-vsync", "--turn-frames", 4,
+        result = lab.ab("--frames", 200, "--warmup-frames", 2, "--pairs", 3, "--keep-vsync", "--turn-frames", 4,
                         "--settle-frames", 1, *[arm(SDK, "--spin-us", 1000)] * 2, headless=False)
     finally:
         for hog in hogs:
             hog.kill()
             hog.wait()
-    warmups = [one["warmup"]["value"] for one in result["arms"]]
-    turns = [run["value"] for one in result["arms"] for run in one["runs"]]
-    assert result["schedule"] == "lockstep" and sorted(turns)[1] < 0.85 * max(warmups)
+    assert result["schedule"] == "lockstep"
+    rows = [row for run in result.runs(0) + result.runs(1) for row in read_rows(run.folder / "frames.csv")]
+    in_burst = [int(row["time_ns"]) % 400_000_000 < 200_000_000 for row in rows if row["settling"] == "0"]
+    assert sum(in_burst) < 0.3 * len(in_burst)

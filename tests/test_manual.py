@@ -79,8 +79,10 @@ def bring_pictures(lab):
 
 
 def bring_captures(lab):
-    write_program(lab.folder / "bin/glretrace", GAME)
-    write_program(lab.folder / "bin/gfxrecon-replay", GAME)
+    # The manual's two builds of the driver are not here.
+    replay = GAME.replace("exec", "exec env -u LIBGL_DRIVERS_PATH")
+    write_program(lab.folder / "bin/glretrace", replay)
+    write_program(lab.folder / "bin/gfxrecon-replay", replay)
     for name in ("traces/a.trace", "traces/b.trace", "traces/a.gfxr"):
         write_program(lab.folder / name, "")
 

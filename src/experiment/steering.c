@@ -20,7 +20,7 @@
 
 /* Single runs seldom differ by this much by chance. */
 #define PLAIN_CHANGE 0.3
-/* Nor does the mean of two pairs or more, in both of these ways. */
+/* Nor does the mean of the pairs in short turns, in both of these ways. */
 #define LIKELY_CHANGE 0.1
 #define LIKELY_ERRORS 3
 
@@ -312,22 +312,27 @@ static bool check_turn_checks(struct steering *steering)
 }
 
 /* Waiting for the verdict would only add to the pairs that are then dropped. */
-static bool is_likely_change(const struct running_sum *changes)
+static bool is_likely_change(const struct running_sum *changes, const struct steadiness *steadiness)
 {
 	double mean = fabs(changes->sum / changes->count);
-	if (changes->count < 2)
+	if (changes->count >= 2)
+		return mean > fmax(LIKELY_CHANGE, LIKELY_ERRORS * running_sum_error(changes));
+	if (steadiness->pairs == 0)
 		return mean > PLAIN_CHANGE;
-	return mean > fmax(LIKELY_CHANGE, LIKELY_ERRORS * running_sum_error(changes));
+	/* One pair of full length has the spread of its slices to go by. */
+	double error = sqrt(steadiness->variance / PLAY_SLICES);
+	return mean > fmin(PLAIN_CHANGE, fmax(LIKELY_CHANGE, LIKELY_ERRORS * error));
 }
 
-static bool shows_change(const struct comparison *comparison)
+static bool shows_change(const struct steering *steering)
 {
+	const struct comparison *comparison = steering->scheduler->comparison;
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		enum verdict verdict = comparison->effects[arm - 1].verdict;
 		const struct running_sum *change = &comparison->arms[arm].checks.change;
 		if (verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER)
 			return true;
-		if (is_likely_change(change))
+		if (is_likely_change(change, &steering->steadiness[arm]))
 			return true;
 	}
 	return false;
@@ -342,8 +347,7 @@ static bool can_only_show_no_change(const struct steering *steering)
 void steering_check_verdict(struct steering *steering, bool has_time_to_begin_anew)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	if (!can_only_show_no_change(steering) || !has_time_to_begin_anew ||
-	    !shows_change(scheduler->comparison))
+	if (!can_only_show_no_change(steering) || !has_time_to_begin_anew || !shows_change(steering))
 		return;
 	note_queueing(steering, fmax(pressure_of(&scheduler->warmup_stats), QUEUED_SHARE));
 	begin_anew(steering);
