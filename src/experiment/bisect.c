@@ -249,7 +249,10 @@ static void keep_part(struct strings *chain, size_t first, size_t end)
 static bool narrow(struct search *search, struct error *error)
 {
 	struct strings *chain = &search->chain;
-	for (size_t index; (index = choose(search)) + 1 < chain->count;) {
+	while (chain->count > 1) {
+		size_t index = choose(search);
+		if (index + 1 == chain->count)
+			break;
 		enum side side = SIDE_SKIPPED;
 		if (!try_commit(search, chain->items[index], &side, error))
 			return false;

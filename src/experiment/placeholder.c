@@ -120,7 +120,7 @@ static void add_words(struct text *filled, const char *line, const char *path, b
 		bool escapes = *at == '\\' && at[1] && context != '\'';
 		if (escapes)
 			text_add_char(filled, *++at);
-		else if (closes(context, *at))
+		else if (open.length > 0 && closes(context, *at))
 			open.length--;
 		else if (opens(context, previous, *at, for_shell))
 			text_add_char(&open, *at);

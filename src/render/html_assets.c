@@ -243,11 +243,12 @@ static void draw_image_checks(struct html_assets *html_assets, struct printer *p
 {
 	struct text html = {0};
 	/* Those that failed come first. */
-	for (size_t i = 0; i < comparison->image_count * 2; i++) {
-		const struct image_check *check = &comparison->images[i % comparison->image_count];
+	size_t count = comparison->image_count;
+	for (size_t i = 0; i < count * 2; i++) {
+		const struct image_check *check = &comparison->images[i < count ? i : i - count];
 		const struct image_diff *diff = &check->diff;
 		const char *name = comparison->arms[check->arm].name;
-		if ((diff->outcome == IMAGE_MATCH) == (i < comparison->image_count) || !diff->name)
+		if ((diff->outcome == IMAGE_MATCH) == (i < count) || !diff->name)
 			continue;
 		AUTO_FREE char *how = image_diff_describe(diff);
 		AUTO_FREE char *title = string_format("Where %s differs", diff->name);
