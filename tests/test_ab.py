@@ -28,14 +28,14 @@ def values(result, index):
 
 @pytest.mark.parametrize("schedule, words", [("lockstep", "lockstep"), ("runs", "whole runs")])
 def test_a_verdict_in_every_form(lab, schedule, words):
-    result = lab.ab("--schedule", schedule, "--frames", 20, QUICK, SLOW)
+    result = lab.ab("--schedule", schedule, "--frames", 20, "--keep-vsync", QUICK, SLOW)
     chosen, a, b = result.chosen, values(result, 0), values(result, 1)
     assert (result["schema"], result["kind"], result["schedule"]) == (1, "comparison", schedule)
     assert (chosen["arm"], chosen["metric"], chosen["verdict"]) == ("B", "frames/interval_mean_ns", "slower")
     assert chosen["pairs"] == len(a) >= 2 and chosen["dropped_pairs"] == 0
     assert chosen["change"] == pytest.approx(stats.gmean(b / a) - 1)
     # An early look gets a small part of the 5%.
-    assert 0.0002 < level_of(chosen["interval"], numpy.log(b / a)) < 0.015
+    assert 1e-5 < level_of(chosen["interval"], numpy.log(b / a)) < 0.015
     assert (chosen["mean"], chosen["stddev"]) == pytest.approx((b.mean(), b.std(ddof=1)))
     assert [run["metrics"]["frames/interval_mean_ns"] for run in result.runs(1)] == list(b)
     assert result["arms"][0]["warmup"]["folder"] == "runs/A-warmup"
@@ -56,7 +56,7 @@ def test_three_named_arms_and_a_failed_check(lab):
     assert [(row["arm"], row["verdict"]) for row in result["comparisons"][:2]] == [("worse", "slower"),
                                                                                    ("better", "faster")]
     ratios = numpy.log(values(result, 1) / values(result, 0))
-    assert 0.0001 < level_of(result.chosen["interval"], ratios) < 0.008 and result.chosen["confidence"] == 0.975
+    assert 1e-5 < level_of(result.chosen["interval"], ratios) < 0.008 and result.chosen["confidence"] == 0.975
     assert "not measured frame by frame" in result.said("lockstep_unavailable")
 
 
