@@ -234,13 +234,15 @@ void coverage_widen_to_whole_play(const struct steering *steering, size_t arm)
 		return;
 	struct steadiness steadiness = steadiness_of_warmups(&steering->scheduler->warmup_stats, arm);
 	double departure = steadiness.departures[steering->state->fitted_slices];
-	if (string_equal(comparison->metric, METRIC_FRAMES_FPS))
+	if (comparison_is_about_rate(comparison))
 		departure = -departure;
 	double change = (1 + effect->change) * exp(-departure) - 1;
 	bool is_false_same = effect->verdict == VERDICT_SAME && fabs(change) > comparison->threshold;
 	bool is_far_off = !steadiness_is_plausible(&steadiness, steering->state->fitted_slices) &&
 	                  (change < effect->low || change > effect->high);
-	if (!is_false_same && !is_far_off)
+	bool is_reversed = change * effect->change < 0 && fabs(change) > comparison->threshold &&
+	                   steadiness_is_refuted(&steadiness, steering->state->fitted_slices);
+	if (!is_false_same && !is_far_off && !is_reversed)
 		return;
 	effect_widen(effect, change, comparison->threshold);
 	finding_hint(

@@ -64,6 +64,11 @@ static int64_t now_ns(const struct engine *engine)
 	return executor->ops->now_ns(executor->self);
 }
 
+static double time_left_ns(const struct engine *engine)
+{
+	return (double)(engine->scheduler.deadline_ns - now_ns(engine));
+}
+
 static void describe_knobs(const struct plan *plan, struct comparison *comparison)
 {
 	strings_add_all(&comparison->shown, &plan->shown);
@@ -142,16 +147,20 @@ static void make_up_for_wait(struct engine *engine, int64_t waited_ns)
 		*deadline_ns = MIN(*deadline_ns + waited_ns, engine->started_ns + MAX_DEFAULT_BUDGET_NS);
 }
 
+static void fit_stated_budget(struct engine *engine)
+{
+	if (engine->plan->budget_ns && !has_elastic_budget(engine->plan))
+		coverage_fit_budget(&engine->steering, time_left_ns(engine));
+}
+
 static void settle_budget(struct engine *engine)
 {
-	const struct plan *plan = engine->plan;
-	struct scheduler *scheduler = &engine->scheduler;
-	if (has_elastic_budget(plan)) {
-		scheduler->deadline_ns = engine->started_ns + plan->budget_ns;
+	if (has_elastic_budget(engine->plan)) {
+		engine->scheduler.deadline_ns = engine->started_ns + engine->plan->budget_ns;
 		extend_budget(engine);
-	} else if (plan->budget_ns && !engine->is_resumed) {
-		coverage_fit_budget(&engine->steering, (double)(scheduler->deadline_ns - now_ns(engine)));
 	}
+	if (!engine->is_resumed)
+		fit_stated_budget(engine);
 }
 
 static bool restore_pairs(struct engine *engine, struct error *error)
@@ -286,7 +295,7 @@ static size_t count_pairs_to_come(const struct engine *engine, double pair_ns)
 	double shortest_ns = coverage_shortest_pair_ns(&engine->steering);
 	if (!(shortest_ns > 0) || pair_ns < shortest_ns)
 		shortest_ns = pair_ns;
-	double left_ns = fmax((double)(engine->scheduler.deadline_ns - now_ns(engine)), 0);
+	double left_ns = fmax(time_left_ns(engine), 0);
 	return (size_t)fmin(ceil(HORIZON_MARGIN * left_ns / shortest_ns) + 1, PLAN_MAX_PAIRS);
 }
 
@@ -327,6 +336,8 @@ static void count_anew(struct engine *engine)
 	engine->has_stage = false;
 	memset(engine->tallies, 0, sizeof(engine->tallies));
 	extend_budget(engine);
+	if (engine->comparison->schedule != SCHEDULE_LIVE)
+		fit_stated_budget(engine);
 }
 
 static bool is_settled(const struct engine *engine, bool is_clear)
@@ -353,10 +364,12 @@ static void note_pairs(struct engine *engine, size_t usable, int64_t took_ns)
 	stage->last_look = engine->earlier_pairs + engine->usable_pairs;
 }
 
-static bool has_time_to_begin_anew(const struct engine *engine)
+/* After a pair or a live launch that took so long. */
+static void note_time_left(struct engine *engine, int64_t took_ns)
 {
-	double left_ns = (double)(engine->scheduler.deadline_ns - now_ns(engine));
-	return has_elastic_budget(engine->plan) || left_ns > (DESIGN_MIN_PAIRS + 1) * (double)engine->pair_ns;
+	double needed_ns = (DESIGN_MIN_PAIRS + 1) * (double)took_ns;
+	engine->steering.has_time_to_begin_anew =
+		has_elastic_budget(engine->plan) || time_left_ns(engine) > needed_ns;
 }
 
 /* Judges the pairs so far, and ends the comparison if they are enough. */
@@ -367,7 +380,7 @@ static bool look(struct engine *engine, struct error *error)
 	if (comparison->stop != STOP_UNFINISHED)
 		return true;
 	size_t first_pair = comparison->first_pair;
-	steering_check_verdict(&engine->steering, has_time_to_begin_anew(engine));
+	steering_check_verdict(&engine->steering);
 	if (comparison->first_pair != first_pair) {
 		count_anew(engine);
 		comparison_judge(comparison);
@@ -396,13 +409,15 @@ static bool run_pair(struct engine *engine, struct error *error)
 	int64_t took_ns = now_ns(engine) - begin_ns;
 	comparison->last_pair = pair;
 	count_failures(engine, pair);
+	note_time_left(engine, took_ns);
 	steering_check_pair(&engine->steering, pair);
-	if (comparison->first_pair > pair)
+	if (comparison->first_pair > pair) {
 		count_anew(engine);
-	else
-		note_pairs(engine, pair_is_usable(comparison, pair), took_ns);
+		return look(engine, error);
+	}
+	note_pairs(engine, pair_is_usable(comparison, pair), took_ns);
 	coverage_refit_budget(&engine->steering, engine->earlier_pairs + engine->usable_pairs,
-	                      (double)took_ns, (double)(engine->scheduler.deadline_ns - now_ns(engine)));
+	                      (double)took_ns, time_left_ns(engine));
 	return look(engine, error);
 }
 
@@ -430,6 +445,7 @@ static bool run_live_launch(struct engine *engine, struct error *error)
 	}
 	comparison->last_pair += launched.pairs;
 	note_pairs(engine, launched.pairs, now_ns(engine) - begin_ns);
+	note_time_left(engine, now_ns(engine) - begin_ns);
 	comparison_judge(comparison);
 	engine->live_launches++;
 	if (!obstacle)

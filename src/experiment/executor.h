@@ -68,7 +68,8 @@ void outcome_finish(struct outcome *outcome);
 
 struct turn_cost {
 	struct frame_sum measured;
-	double queued_ns; /* how long the program's main thread waited for a core; 0 if that is unknown */
+	double queued_ns;    /* how long the program's main thread waited for a core; 0 if that is unknown */
+	double stolen_share; /* of the turn, by a hypervisor; likewise */
 };
 
 enum fixture {

@@ -86,11 +86,15 @@ static void live_sleep(void *self, int64_t ns)
 }
 
 /* This machine says nothing about another, and an idle virtual machine may keep a core busy. */
+static bool is_local(const struct live *live)
+{
+	const struct remote_options *remote = &live->plan->options.remote;
+	return remote->vias.count + remote->sockets.count == 0;
+}
+
 static bool live_is_host_crowded(void *self)
 {
-	const struct live *live = self;
-	const struct remote_options *remote = &live->plan->options.remote;
-	return remote->vias.count + remote->sockets.count == 0 && run_queue_is_crowded();
+	return is_local(self) && run_queue_is_crowded();
 }
 
 static void pass_progress_on(void *self, const struct stream *stream)
@@ -249,11 +253,11 @@ static enum run_state state_of(const struct run *run)
 	return RUN_DONE;
 }
 
-static void note_turn(struct live_arm *arm, size_t first_frame)
+static void note_turn(struct live_arm *arm, size_t first_frame, const struct cpu_times *before)
 {
 	const struct stream *stream = run_stream(&arm->run);
 	arm->last_turn = (struct turn_cost){0};
-	if (!stream || stream_is_of_page(stream))
+	if (!stream || stream_is_of_page(stream) || !is_local(arm->live))
 		return;
 	for (size_t i = first_frame; i < stream->frame_count; i++) {
 		if (!stream->frames[i].settling)
@@ -264,6 +268,7 @@ static void note_turn(struct live_arm *arm, size_t first_frame)
 	double queued_ns = run_queue_wait_ns(stream->pid);
 	arm->last_turn.queued_ns = fmax(queued_ns - arm->queued_ns, 0);
 	arm->queued_ns = queued_ns;
+	arm->last_turn.stolen_share = run_queue_stolen_share(before);
 }
 
 static struct turn_cost live_last_turn(void *self, size_t index)
@@ -277,10 +282,11 @@ static bool live_advance(void *self, size_t index, enum turn_kind kind, struct t
 	struct live_arm *arm = &((struct live *)self)->arms[index];
 	*ARRAY_APPEND(arm->turn_kinds, arm->turn_count) = kind;
 	size_t first_frame = run_stream(&arm->run) ? run_stream(&arm->run)->frame_count : 0;
+	struct cpu_times before = run_queue_cpu_times();
 	if (!run_turn(&arm->run, size, deadline_ns, error))
 		return false;
 	if (arm->launch.parks)
-		note_turn(arm, first_frame);
+		note_turn(arm, first_frame, &before);
 	*state = state_of(&arm->run);
 	return true;
 }

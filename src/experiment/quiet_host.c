@@ -62,17 +62,20 @@ void quiet_host_await(struct quiet_host *host, const struct executor *executor, 
 }
 
 /*
- * The host is charged only with what both measures allow: the wait for a core beyond the usual one, and the
- * time beyond that of the last quiet turn. A wait may have fallen among the discarded frames, and a long turn
- * may hold a hitch.
+ * The host is charged only with what both measures allow: the time that the host is seen to have taken, and
+ * the time beyond that of the last quiet turn. A wait may have fallen among the discarded frames, and a long
+ * turn may hold a hitch.
  */
-static double find_lost_ns(const struct quiet_arm *arm, struct turn_cost turn)
+static double find_lost_ns(const struct quiet_arm *arm, struct turn_cost turn, bool is_crowded_now)
 {
 	if (arm->queued.frames == 0)
 		return 0;
-	double extra_wait_ns = turn.queued_ns - arm->queued.ns / arm->queued.frames * turn.measured.frames;
+	double taken_ns = turn.stolen_share * turn.measured.ns;
+	double usual_wait_ns = arm->queued.ns / arm->queued.frames * turn.measured.frames;
+	if (is_crowded_now)
+		taken_ns += fmax(turn.queued_ns - usual_wait_ns, 0);
 	double extra_ns = turn.measured.ns - arm->frame_ns * turn.measured.frames;
-	return fmax(fmin(extra_wait_ns, extra_ns), 0);
+	return fmax(fmin(taken_ns, extra_ns), 0);
 }
 
 void quiet_host_note_turn(struct quiet_host *host, const struct executor *executor, size_t arm,
@@ -88,8 +91,8 @@ void quiet_host_note_turn(struct quiet_host *host, const struct executor *execut
 		host->has_given_up = false;
 	if (!began_quiet || turn.measured.frames == 0)
 		return;
-	if (!host->is_quiet) {
-		own->lost_ns += find_lost_ns(own, turn);
+	if (!host->is_quiet || turn.stolen_share > 0) {
+		own->lost_ns += find_lost_ns(own, turn, !host->is_quiet);
 		return;
 	}
 	frame_sum_add(&own->queued, (struct frame_sum){.frames = turn.measured.frames, .ns = turn.queued_ns});

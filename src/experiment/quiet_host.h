@@ -3,8 +3,8 @@
  *
  * A turn beside another busy process is many times as noisy as a quiet one. With all arms parked, whatever
  * can run is not theirs, so the next turn waits. From a turn in which such a burst began, the time that the
- * program spent waiting for a core is deducted. No frame is left out for being slow, so an arm's own hitches
- * count in full.
+ * program spent waiting for a core is deducted, and so is the time that a hypervisor stole from any turn. No
+ * frame is left out for being slow, so an arm's own hitches count in full.
  *
  *     a burst         others  ...#######........         steady load     others  ##################
  *                     turns   ABAB......ABABABAB                         turns   AB....ABABABABABAB

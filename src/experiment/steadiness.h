@@ -12,6 +12,7 @@ struct steadiness {
 	double change, change_squares;  /* sums of log ratios */
 	double departures[PLAY_SLICES]; /* of the first so many slices from the whole */
 	double variance;                /* between slices */
+	double jitter;                  /* likewise, but from neighbours alone, so that a step adds little */
 };
 
 void steadiness_add(struct steadiness *steadiness, const struct play_slices *baseline,
@@ -20,3 +21,5 @@ void steadiness_add(struct steadiness *steadiness, const struct play_slices *bas
 bool steadiness_is_shown(const struct steadiness *steadiness, size_t slices, double threshold);
 /* Whether they are not plainly unlike the whole. That is all that single runs on a noisy host can tell. */
 bool steadiness_is_plausible(const struct steadiness *steadiness, size_t slices);
+/* Whether they are further from the whole than the noise between neighbouring slices explains. */
+bool steadiness_is_refuted(const struct steadiness *steadiness, size_t slices);

@@ -254,10 +254,15 @@ static char *describe_check(const struct steering *steering, size_t arm, struct 
 	                     names[result.check], format_signed_percent(result.other).text);
 }
 
-/* Why the turns or blocks so far are not to be believed, or NULL. */
-static char *find_broken_check(const struct steering *steering)
+/*
+ * Why the turns or blocks so far are not to be believed, or NULL. Without time for others they stay, and the
+ * interval is widened at the end.
+ */
+static char *find_reason_to_begin_anew(const struct steering *steering)
 {
 	const struct comparison *comparison = steering->scheduler->comparison;
+	if (!steering->has_time_to_begin_anew)
+		return NULL;
 	for (size_t arm = 1; arm < comparison->arm_count; arm++) {
 		struct check_result result =
 			turn_checks_judge(&comparison->arms[arm].checks, comparison->threshold,
@@ -284,7 +289,7 @@ static void begin_with_long(struct steering *steering, const char *what, const c
 
 void steering_check_blocks(struct steering *steering)
 {
-	AUTO_FREE char *reason = find_broken_check(steering);
+	AUTO_FREE char *reason = find_reason_to_begin_anew(steering);
 	if (!reason)
 		return;
 	if (!may_lengthen_turns(steering)) {
@@ -299,7 +304,7 @@ void steering_check_blocks(struct steering *steering)
 /* Returns whether the schedule stays. */
 static bool check_turn_checks(struct steering *steering)
 {
-	AUTO_FREE char *reason = find_broken_check(steering);
+	AUTO_FREE char *reason = find_reason_to_begin_anew(steering);
 	if (!reason)
 		return true;
 	if (may_lengthen_turns(steering)) {
@@ -344,10 +349,11 @@ static bool can_only_show_no_change(const struct steering *steering)
 	       may_lengthen_turns(steering);
 }
 
-void steering_check_verdict(struct steering *steering, bool has_time_to_begin_anew)
+void steering_check_verdict(struct steering *steering)
 {
 	struct scheduler *scheduler = steering->scheduler;
-	if (!can_only_show_no_change(steering) || !has_time_to_begin_anew || !shows_change(steering))
+	if (!can_only_show_no_change(steering) || !steering->has_time_to_begin_anew ||
+	    !shows_change(steering))
 		return;
 	note_queueing(steering, fmax(pressure_of(&scheduler->warmup_stats), QUEUED_SHARE));
 	begin_anew(steering);
@@ -435,16 +441,11 @@ void steering_check_pair(struct steering *steering, size_t pair)
 	coverage_shorten_if_steady(steering);
 }
 
-static bool is_about_rate(const struct comparison *comparison)
-{
-	return string_equal(comparison->metric, METRIC_FRAMES_FPS);
-}
-
 /* The checks are of the frame time, or under a cap of the busy time. */
 static bool is_about_checked_time(const struct comparison *comparison)
 {
 	return comparison->schedule != SCHEDULE_RUNS &&
-	       (string_equal(comparison->metric, METRIC_DEFAULT) || is_about_rate(comparison) ||
+	       (string_equal(comparison->metric, METRIC_DEFAULT) || comparison_is_about_rate(comparison) ||
 	        comparison->cap.remedy == CAP_REMEDY_BUSY_TIME);
 }
 
@@ -457,7 +458,7 @@ static double change_of_check(const struct comparison *comparison, size_t arm,
 		return (1 + comparison->effects[arm - 1].change) * (1 + result->other) /
 		               (1 + result->measured) -
 		       1;
-	return is_about_rate(comparison) ? 1 / (1 + result->other) - 1 : result->other;
+	return comparison_is_about_rate(comparison) ? 1 / (1 + result->other) - 1 : result->other;
 }
 
 /* Whether a check that is in doubt puts the change outside the interval. */

@@ -17,6 +17,7 @@ struct steering {
 	const struct plan *plan;
 	struct scheduler *scheduler;
 	struct schedule_state *state; /* the comparison's */
+	bool has_time_to_begin_anew;  /* the engine sets this before each check */
 	/* By arm, over the pairs that count; for the steadiness, those of full length. */
 	struct steadiness steadiness[COMPARISON_MAX_ARMS];
 	struct turn_profile turn_profiles[COMPARISON_MAX_ARMS];
@@ -37,7 +38,7 @@ void steering_give_up_lockstep(struct steering *steering, const char *reason);
 /* After each pair. It may change the schedule, and so the comparison's first pair. */
 void steering_check_pair(struct steering *steering, size_t pair);
 /* After the pairs have been judged, if more may follow. It may change the schedule too. */
-void steering_check_verdict(struct steering *steering, bool has_time_to_begin_anew);
+void steering_check_verdict(struct steering *steering);
 /* Whether lockstep's checks need more pairs before a verdict can stand. */
 bool steering_is_in_doubt(const struct steering *steering);
 /* At the end: takes back a verdict that the checks still contradict, and says what was covered. */

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "stats/student.h"
+
 /* Cold caches slow both arms' first frames alike, which makes a change look smaller by about this share of
  * it. */
 #define TOLERATED_SHARE 0.15
 /* A long turn discards more frames on purpose, because the arms may differ in how they settle. */
 #define LONG_SETTLING_FACTOR 2
-#define DOUBTFUL_ERRORS 2.0
+#define DOUBTFUL_LEVEL 0.05
 /*
  * The checks are looked at after every pair, and a false alarm costs all pairs so far. So a departure has to
  * reach 9 standard errors after three pairs, 5 after five, and 3 in the long run.
@@ -90,7 +92,8 @@ static enum agreement agreement_of(const struct running_sum *departures, double 
 	if (fabs(mean) > error * (BROKEN_ERRORS + EARLY_ERRORS / (count - 2)))
 		return AGREEMENT_BROKEN;
 	/* A few pairs cannot show that a departure is chance, so it stands until there are more. */
-	if (count < DESIGN_AMPLE_PAIRS || fabs(mean) > error * DOUBTFUL_ERRORS)
+	if (count < DESIGN_AMPLE_PAIRS ||
+	    fabs(mean) > error * student_quantile(DOUBTFUL_LEVEL, (size_t)count - 1))
 		return AGREEMENT_DOUBTFUL;
 	return AGREEMENT_HOLDS;
 }

@@ -34,6 +34,35 @@ bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, si
 	return file_read_start(path, buffer, size);
 }
 
+double procfs_tick_ns(void)
+{
+	return 1e9 / (double)sysconf(_SC_CLK_TCK);
+}
+
+bool procfs_parse_cpu_times(const char *text, struct cpu_times *times)
+{
+	if (!string_starts_with(text, "cpu "))
+		return false;
+	text += strlen("cpu");
+	for (size_t i = 0; i < CPU_STATE_COUNT; i++) {
+		char *rest = NULL;
+		times->ns[i] = strtod(text, &rest) * procfs_tick_ns();
+		text = rest;
+	}
+	return true;
+}
+
+bool procfs_read_schedstat(const char *proc, pid_t pid, struct schedstat *schedstat)
+{
+	char line[96];
+	char *rest = NULL;
+	if (!procfs_read(proc, pid, "schedstat", line, sizeof(line)))
+		return false;
+	schedstat->running_ns = strtoll(line, &rest, 10);
+	schedstat->runnable_ns = strtoll(rest, NULL, 10);
+	return true;
+}
+
 bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat)
 {
 	char line[1024];
@@ -49,7 +78,7 @@ bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat)
 	cursor += strlen(") S");
 	for (size_t i = FIRST_NUMBER; i <= RSS_PAGES; i++)
 		field[i] = (double)strtoll(cursor, &cursor, 10);
-	double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
+	double tick_ns = procfs_tick_ns();
 	*stat = (struct process_stat){
 		.cpu_ns = (field[USER_TICKS] + field[USER_TICKS + 1]) * tick_ns,
 		.children_cpu_ns = (field[CHILDREN_USER_TICKS] + field[CHILDREN_USER_TICKS + 1]) * tick_ns,

@@ -1,4 +1,4 @@
-/* Reads what procfs says about one process. */
+/* Reads what procfs says about one process, and about the cores. */
 #pragma once
 
 #include "base/process_tree.h"
@@ -13,6 +13,32 @@ struct process_stat {
 	double start; /* tells a process from an earlier one with its id */
 };
 
+/* These are the columns of /proc/stat. */
+enum cpu_state {
+	CPU_USER,
+	CPU_NICE,
+	CPU_SYSTEM,
+	CPU_IDLE,
+	CPU_IO_WAIT,
+	CPU_IRQ,
+	CPU_SOFT_IRQ,
+	CPU_STEAL,
+	CPU_STATE_COUNT
+};
+
+/* Of all cores together, in steps of procfs_tick_ns(). */
+struct cpu_times {
+	double ns[CPU_STATE_COUNT];
+};
+
+struct schedstat {
+	int64_t running_ns, runnable_ns;
+};
+
+double procfs_tick_ns(void);
+/* Takes the start of /proc/stat. */
+bool procfs_parse_cpu_times(const char *text, struct cpu_times *times);
+bool procfs_read_schedstat(const char *proc, pid_t pid, struct schedstat *schedstat);
 bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat);
 /* Reads the start of a file in the process's folder. */
 bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "host/procfs.h"
 
 bool run_queue_is_crowded(void)
 {
@@ -22,10 +21,28 @@ bool run_queue_is_crowded(void)
 
 double run_queue_wait_ns(pid_t pid)
 {
-	/* The fields are the time run, the time waited and the number of time slices. */
-	char line[96];
-	if (!procfs_read("/proc", pid, "schedstat", line, sizeof(line)))
-		return NAN;
-	const char *waited = strchr(line, ' ');
-	return waited ? strtod(waited, NULL) : NAN;
+	struct schedstat times;
+	return procfs_read_schedstat("/proc", pid, &times) ? (double)times.runnable_ns : NAN;
+}
+
+struct cpu_times run_queue_cpu_times(void)
+{
+	char line[256];
+	struct cpu_times times = {0};
+	if (file_read_start("/proc/stat", line, sizeof(line)))
+		procfs_parse_cpu_times(line, &times);
+	return times;
+}
+
+double run_queue_stolen_share(const struct cpu_times *since)
+{
+	struct cpu_times now = run_queue_cpu_times();
+	double stolen_ns = now.ns[CPU_STEAL] - since->ns[CPU_STEAL];
+	double busy_ns = 0;
+	for (size_t state = CPU_USER; state <= CPU_SYSTEM; state++)
+		busy_ns += now.ns[state] - since->ns[state];
+	/* The first tick may have been all but full before. */
+	if (stolen_ns <= procfs_tick_ns())
+		return 0;
+	return (stolen_ns - procfs_tick_ns()) / (stolen_ns + busy_ns);
 }

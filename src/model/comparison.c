@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 
 /* 5 ms of hitches a second. */
 #define VISIBLE_HITCH_SHARE 0.005
@@ -27,16 +28,13 @@ const struct sweep_column sweep_columns[SWEEP_COLUMN_COUNT] = {
 const struct arm_run *arm_find_run(const struct arm *arm, size_t pair)
 {
 	/* Runs are in order of their pairs. */
-	size_t low = 0;
-	size_t high = arm->run_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (arm->runs[middle].pair <= pair)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > 0 && arm->runs[low - 1].pair == pair ? &arm->runs[low - 1] : NULL;
+	size_t count = COUNT_UP_TO(arm->runs, arm->run_count, pair, (int64_t)pair);
+	return count > 0 && arm->runs[count - 1].pair == pair ? &arm->runs[count - 1] : NULL;
+}
+
+bool comparison_is_about_rate(const struct comparison *comparison)
+{
+	return string_equal(comparison->metric, METRIC_FRAMES_FPS);
 }
 
 bool arm_run_is_valid(const struct arm_run *run)

@@ -220,6 +220,8 @@ const struct image_check *comparison_failed_image(const struct comparison *compa
 double comparison_mean(const struct comparison *comparison, size_t arm, const char *metric);
 /* The valid pairs of the arm that has the fewest, by the effects of the chosen metric. */
 size_t comparison_fewest_pairs(const struct comparison *comparison);
+/* Whether the chosen metric is the frame rate, which falls as the frame time rises. */
+bool comparison_is_about_rate(const struct comparison *comparison);
 /* NULL if that metric of that arm was not compared. */
 const struct effect *comparison_find_effect(const struct comparison *comparison, size_t arm,
                                             const char *metric);

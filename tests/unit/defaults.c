@@ -19,7 +19,7 @@ struct rates {
 	double covered, decided;
 	double switched, shortened, stutters;
 	double seconds, width, change;
-	double long_turns, one_settling_frame;
+	double long_turns, one_settling_frame, live;
 };
 
 static bool is_wrong(enum verdict verdict, double truth)
@@ -36,6 +36,7 @@ static struct rates simulate_on(struct noise noise, const char *name, struct moc
 	for (uint64_t seed = 1; seed <= TRIES; seed++) {
 		struct mock mock = {noise, {a, b}};
 		struct plan plan = mock_plan(2, SCHEDULE_AUTO, seed);
+		plan.wants_live = b.is_live;
 		struct comparison comparison = mock_compare(&mock, &plan);
 		const struct effect *effect = &comparison.effects[0];
 		rates.wrong += is_wrong(effect->verdict, truth);
@@ -49,11 +50,21 @@ static struct rates simulate_on(struct noise noise, const char *name, struct moc
 		rates.change += effect->change;
 		rates.long_turns += comparison.schedule_state.has_long_turns;
 		rates.one_settling_frame += comparison.settling_frames == 1;
+		rates.live += comparison.schedule == SCHEDULE_LIVE;
 		comparison_finish(&comparison);
 	}
-	double *const all[] = {&rates.wrong,     &rates.covered,    &rates.decided,           &rates.switched,
-	                       &rates.shortened, &rates.stutters,   &rates.seconds,           &rates.width,
-	                       &rates.change,    &rates.long_turns, &rates.one_settling_frame};
+	double *const all[] = {&rates.wrong,
+	                       &rates.covered,
+	                       &rates.decided,
+	                       &rates.switched,
+	                       &rates.shortened,
+	                       &rates.stutters,
+	                       &rates.seconds,
+	                       &rates.width,
+	                       &rates.change,
+	                       &rates.long_turns,
+	                       &rates.one_settling_frame,
+	                       &rates.live};
 	for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
 		*all[i] /= TRIES;
 	print_message("%-28s %4.1f%% wrong, %5.1f%% covered, %5.1f%% decided, %5.1f%% switched, %5.1f%% "
@@ -211,6 +222,55 @@ TEST(short_turns_alone_never_give_the_size_of_a_change_where_threads_queue)
 	}
 }
 
+TEST(stolen_time_is_deducted_and_random_hitches_count_in_full)
+{
+	struct noise stealing = {"steal", .launch = 0.002, .turn = 0.02, .steal = 0.01};
+	struct mock_arm b = {.hitch_every = 50, .hitch_ns = 4e6, .hitches_at_random = true};
+	struct rates rates = simulate_on(stealing, "steal", (struct mock_arm){0}, (struct mock_arm){0}, 0);
+	assert_between(rates.decided, 0.9, 1);
+	assert_between(simulate_on(stealing, "steal, random hitches", (struct mock_arm){0}, b, 0.04).change,
+	               0.037, 0.043);
+}
+
+TEST(live_switching_keeps_the_error_rate)
+{
+	struct noise bursts = {"bursts", .launch = 0.05, .turn = 0.1, .wander = 0.05, .burst = 0.5};
+	struct mock_arm b = {.is_live = true};
+	assert_between(simulate("live, no effect", (struct mock_arm){0}, b, 0).live, 0.9, 1);
+	simulate_on(bursts, "live, bursts", (struct mock_arm){0}, b, 0);
+	b.effect = -0.2;
+	assert_between(simulate("live, faster", (struct mock_arm){0}, b, -0.2).live, 0.9, 1);
+}
+
+TEST(a_switch_that_lingers_gives_no_wrong_change)
+{
+	struct mock_arm b = {.is_live = true, .effect = 0.3, .lingering_frames = 20};
+	struct rates rates = simulate("live, lingering", (struct mock_arm){0}, b, 0.3);
+	assert_between(rates.live, 0, rates.long_turns);
+	b.lingering_frames = UINT32_MAX;
+	assert_between(simulate("live, for ever", (struct mock_arm){0}, b, 0.3).live, 0, 0.05);
+}
+
+TEST(a_small_budget_does_not_reverse_a_change_that_comes_late)
+{
+	struct mock mock = {.arms = {{0}, {.effect = 0.03, .late_effect = -0.12, .late_from_ns = 5e9}}};
+	struct comparison comparison = compare_within(mock, 60 * SECOND_NS);
+	assert_int_equal(comparison.effects[0].verdict, VERDICT_INCONCLUSIVE);
+	assert_between(comparison.effects[0].low, -0.05, -0.03);
+	comparison_finish(&comparison);
+}
+
+TEST(a_stated_budget_ends_with_an_interval_whenever_the_turns_are_given_up)
+{
+	for (int64_t seconds = 20; seconds <= 80; seconds += 2) {
+		struct mock mock = {host, {{0}, {.job_share = 0.32}}};
+		struct comparison comparison = compare_within(mock, seconds * SECOND_NS);
+		assert_between(comparison.effects[0].high, 0.25, INFINITY);
+		assert_int_not_equal(comparison.effects[0].verdict, VERDICT_SAME);
+		comparison_finish(&comparison);
+	}
+}
+
 TEST(work_that_lands_in_discarded_frames_is_found)
 {
 	struct rates rates =
@@ -297,6 +357,11 @@ int main(void)
 		cmocka_unit_test(pairs_that_a_budget_cuts_short_give_no_false_same),
 		cmocka_unit_test(a_small_budget_gives_an_interval_that_holds_a_large_late_change),
 		cmocka_unit_test(short_turns_alone_never_give_the_size_of_a_change_where_threads_queue),
+		cmocka_unit_test(stolen_time_is_deducted_and_random_hitches_count_in_full),
+		cmocka_unit_test(live_switching_keeps_the_error_rate),
+		cmocka_unit_test(a_switch_that_lingers_gives_no_wrong_change),
+		cmocka_unit_test(a_small_budget_does_not_reverse_a_change_that_comes_late),
+		cmocka_unit_test(a_stated_budget_ends_with_an_interval_whenever_the_turns_are_given_up),
 		cmocka_unit_test(work_that_lands_in_discarded_frames_is_found),
 		cmocka_unit_test(under_a_cap_the_busy_time_is_checked),
 		cmocka_unit_test(arms_on_a_cap_are_compared_by_their_cost),

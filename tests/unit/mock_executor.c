@@ -5,6 +5,7 @@
 #define FRAME_NS 2e6
 #define LAUNCH_NS 2e8
 #define BURST_NS 1e9
+#define STOLEN_NS 6e7
 
 enum {
 	STRETCH_FRAMES = 10
@@ -82,7 +83,7 @@ static bool mock_start(void *self, const struct launch *launch, struct error *er
 	            (1 + noise->slot * (launch->slot > 0));
 	arm->launch = *launch;
 	arm->alive = true;
-	arm->launched = false;
+	arm->launched = arm->has_played_blocks = false;
 	arm->presents = arm->count = 0;
 	arm->total_ns = arm->played_ns = arm->hitches_ns = arm->busy_ns = 0;
 	arm->turns = (struct turn_sums){0};
@@ -107,7 +108,8 @@ static bool is_done(const struct mock_arm *arm)
 	                            .count = arm->count,
 	                            .total_ns = (int64_t)arm->total_ns,
 	                            .discarded_ns = (int64_t)(arm->played_ns - arm->total_ns)};
-	return has_exited(arm) || length_is_reached_by(&arm->launch.length, &window);
+	return has_exited(arm) || arm->has_played_blocks ||
+	       length_is_reached_by(&arm->launch.length, &window);
 }
 
 static double work_ns(const struct mock_arm *arm)
@@ -158,6 +160,10 @@ static struct frame_sum draw_chunk(struct mock *mock, struct mock_arm *arm, uint
 	if (mock_is_host_crowded(mock))
 		queued_ns = -ns * mock->noise.crowding * log(random_uniform(&mock->random));
 	ns += queued_ns;
+	if (mock->noise.steal > 0 && random_uniform(&mock->random) < mock->noise.steal) {
+		ns += STOLEN_NS;
+		arm->stolen_ns += STOLEN_NS;
+	}
 	arm->last_turn.queued_ns += queued_ns;
 	if (measured)
 		frame_sum_add(&arm->last_turn.measured,
@@ -202,7 +208,7 @@ static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind ki
 	uint64_t unsettled = kind == TURN_USUAL ? size.discarded : size.frames / 3;
 	uint64_t early = MIN(unsettled, size.discarded);
 	uint64_t late = MAX(unsettled, size.discarded);
-	arm->turn_ns = 0;
+	arm->turn_ns = arm->stolen_ns = 0;
 	arm->turn_frames = 0;
 	arm->last_turn = (struct turn_cost){0};
 	arm->is_in_usual_turn = kind == TURN_USUAL;
@@ -215,6 +221,7 @@ static void take_turn(struct mock *mock, struct mock_arm *arm, enum turn_kind ki
 		frame_sum_add(&arm->turns.settled[kind], between);
 	frame_sum_add(&arm->turns.settled[kind], draw(mock, arm, size.frames - late, 0, true));
 	arm->check_chunks[kind][1] = arm->chunk_count;
+	arm->last_turn.stolen_share = arm->stolen_ns / arm->turn_ns;
 }
 
 static struct frame_sum measured_beside(const struct mock_arm *arm, enum turn_kind kind)
@@ -229,12 +236,40 @@ static struct frame_sum measured_beside(const struct mock_arm *arm, enum turn_ki
 	return sum;
 }
 
+/* One launch of the first arm plays every arm's effect, a frame at a time. */
+static void play_blocks(struct mock *mock, struct mock_arm *arm)
+{
+	const struct switching *switching = arm->launch.switching;
+	double own_effect = arm->effect;
+	uint64_t lingers_until = 0;
+	const struct switch_block *block = NULL;
+	while ((block = switching_block_at(switching, arm->presents)) && !is_done(arm)) {
+		const struct mock_arm *setting = &mock->arms[block->arm];
+		if (block->arm > 0) {
+			arm->effect = setting->effect;
+			lingers_until = arm->presents + setting->lingering_frames;
+		} else if (arm->presents > lingers_until) {
+			arm->effect = own_effect;
+		}
+		int64_t ns = (int64_t)draw_chunk(mock, arm, 1, 0, true).ns;
+		*stream_append_frame(&mock->switched) = (struct frame){.number = 1 + arm->presents,
+		                                                       .end_ns = mock_now_ns(mock),
+		                                                       .interval_ns = ns,
+		                                                       .present_ns = FRAME_ABSENT,
+		                                                       .cpu_ns = FRAME_ABSENT};
+	}
+	arm->effect = own_effect;
+	arm->has_played_blocks = true;
+}
+
 static bool mock_advance(void *self, size_t index, enum turn_kind kind, struct turn_size size,
                          int64_t deadline_ns, enum run_state *state, struct error *error)
 {
 	struct mock *mock = self;
 	struct mock_arm *arm = &mock->arms[index];
 	assert_true(arm->alive);
+	if (arm->launch.switching)
+		play_blocks(mock, arm);
 	if (arm->launch.parks && arm->launched) {
 		note(mock, 'a' + (int)index);
 		take_turn(mock, arm, kind, size);
@@ -297,6 +332,9 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	outcome->ended_by_itself = has_exited(arm);
 	outcome->warmup_frames = arm->warmup_frames;
 	outcome->play = (struct frame_sum){.frames = (double)arm->presents, .ns = arm->played_ns};
+	outcome->switched = mock->switched;
+	outcome->switched_from = 1;
+	mock->switched = (struct stream){0};
 	outcome->turns = arm->turns;
 	outcome->turns.beside[TURN_LONG] = measured_beside(arm, TURN_LONG);
 	outcome->turns.beside[TURN_STRETCH] = measured_beside(arm, TURN_STRETCH);

@@ -24,6 +24,7 @@ struct noise {
 	 */
 	double crowding;
 	bool is_always_crowded;
+	double steal; /* of the stretches. A hypervisor pauses each of these for 60 ms */
 };
 
 struct mock_arm {
@@ -46,15 +47,17 @@ struct mock_arm {
 	double job_share;   /* of each frame. After a park, all of a turn's jobs land in its first frame */
 	double cap_ns;      /* a limiter's period */
 	bool effect_is_job; /* on another thread, which the frame waits for */
+	bool is_live;       /* it is to be switched to, in the first arm's process */
+	uint64_t lingering_frames; /* its effect lasts so long after a live switch to another arm */
 	bool cap_spins, has_vsync, queues;
 
-	bool alive, launched, failed;
+	bool alive, launched, failed, has_played_blocks;
 	unsigned launches;
 	struct launch launch;
 	double bias;
 	uint64_t presents, count, turn_frames;
 	bool is_in_usual_turn;
-	double total_ns, played_ns, turn_ns, hitches_ns, busy_ns;
+	double total_ns, played_ns, turn_ns, hitches_ns, busy_ns, stolen_ns;
 	struct turn_sums turns;
 	struct turn_cost last_turn;
 	struct mock_chunk {
@@ -77,6 +80,7 @@ struct mock {
 	double now_ns, level, burst_change_ns;
 	bool in_burst;
 	size_t last_pair;
+	struct stream switched;
 };
 
 /* With 2 ms frames, the default threshold and budget, and commands that are never run. */

@@ -1,28 +1,16 @@
 /* Reads how the host's CPU time was spent. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "host/procfs.h"
 #include "host/sources/gauges.h"
 #include "host/sources/source.h"
 
-enum column {
-	USER,
-	NICE,
-	SYSTEM,
-	IDLE,
-	IO_WAIT,
-	IRQ,
-	SOFT_IRQ,
-	STEAL,
-	COLUMN_COUNT
-};
-
 struct cpu {
 	struct gauges stat;
-	double last_ns[COLUMN_COUNT];
+	struct cpu_times last;
 	int64_t last_time_ns;
 	double cpu_count; /* 0 where the file is not this machine's */
 	double our_ns;    /* since the last line that could be read */
@@ -50,9 +38,9 @@ static void *cpu_open(const struct sampling *sampling, struct error *why)
  */
 static double busy_ns_of(const struct cpu *self, const double *spent_ns, double elapsed_ns)
 {
-	double ticked_ns = spent_ns[USER] + spent_ns[NICE] + spent_ns[SYSTEM];
+	double ticked_ns = spent_ns[CPU_USER] + spent_ns[CPU_NICE] + spent_ns[CPU_SYSTEM];
 	double left_ns = elapsed_ns * self->cpu_count;
-	for (size_t i = IDLE; i < COLUMN_COUNT; i++)
+	for (size_t i = CPU_IDLE; i < CPU_STATE_COUNT; i++)
 		left_ns -= spent_ns[i];
 	return self->cpu_count > 0 ? fmin(ticked_ns, left_ns) : ticked_ns;
 }
@@ -61,22 +49,20 @@ static void cpu_read(void *state, struct sampling *sampling, struct sample *into
 {
 	struct cpu *self = state;
 	char line[256];
-	char *cursor = line + strlen("cpu");
-	double spent_ns[COLUMN_COUNT];
+	struct cpu_times now;
+	double spent_ns[CPU_STATE_COUNT];
 	self->our_ns += sampling->our_cpu_ns;
-	if (!string_starts_with(gauge_text(self->stat.items, line, sizeof(line)), "cpu "))
+	if (!procfs_parse_cpu_times(gauge_text(self->stat.items, line, sizeof(line)), &now))
 		return;
-	for (size_t i = 0; i < COLUMN_COUNT; i++) {
-		double now_ns = strtod(cursor, &cursor) * 1e9 / (double)sysconf(_SC_CLK_TCK);
-		spent_ns[i] = now_ns - self->last_ns[i];
-		self->last_ns[i] = now_ns;
-	}
+	for (size_t i = 0; i < CPU_STATE_COUNT; i++)
+		spent_ns[i] = now.ns[i] - self->last.ns[i];
+	self->last = now;
 	if (self->last_time_ns) {
 		double busy_ns = busy_ns_of(self, spent_ns, (double)(into->time_ns - self->last_time_ns));
 		self->busy_ns += busy_ns;
 		/* Rounding can make this fall a little. Holding it up would turn the rounding into load. */
 		self->other_ns += busy_ns - self->our_ns;
-		self->steal_ns += fmax(spent_ns[STEAL], 0);
+		self->steal_ns += fmax(spent_ns[CPU_STEAL], 0);
 	}
 	self->our_ns = 0;
 	self->last_time_ns = into->time_ns;

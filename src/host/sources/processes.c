@@ -147,7 +147,7 @@ static double exact_cpu_ns(const char *proc, pid_t pid, double rounded_ns)
 static bool read_thread(const char *folder, pid_t id, char *name, double *counts)
 {
 	char status[4096];
-	char line[128];
+	struct schedstat times;
 	struct process_stat stat;
 	if (!procfs_read(folder, id, "status", status, sizeof(status)))
 		return false;
@@ -156,8 +156,8 @@ static bool read_thread(const char *folder, pid_t id, char *name, double *counts
 	const char *value = status + strlen("Name:\t");
 	memcpy(name, value, MIN(strcspn(value, "\n"), PROCESS_NAME_BYTES - 1));
 	counts[0] = 0;
-	if (procfs_read(folder, id, "schedstat", line, sizeof(line)))
-		counts[0] = strtod(line, NULL);
+	if (procfs_read_schedstat(folder, id, &times))
+		counts[0] = (double)times.running_ns;
 	if (counts[0] == 0 && procfs_read_stat(folder, id, &stat))
 		counts[0] = stat.cpu_ns;
 	counts[1] = number_after(status, "voluntary_ctxt_switches:");
