@@ -176,6 +176,7 @@ host_sources = files(
   'experiment/suspicion.c',
   'experiment/switching.c',
   'experiment/turn_checks.c',
+  'experiment/turns.c',
   'experiment/warmup_stats.c',
   'experiment/warmups.c',
   'formats/csv/csv_reader.c',

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "experiment/turns.h"
 
 /* A stretch lasts this long at most, and all of them take no more than this share of the play. */
 #define STRETCH_NS (500 * MILLISECOND_NS)
@@ -37,7 +38,7 @@ static void add_round(struct scheduler *scheduler, struct switching *switching, 
 	random_order(&scheduler->random, order, switching->arm_count);
 	for (size_t place = 0; place < switching->arm_count; place++)
 		add_block(switching, order[place], kind,
-		          schedule_turn(scheduler, order[place], measured, discarded));
+		          turns_size(scheduler, order[place], measured, discarded));
 }
 
 static void describe_arms(const struct plan *plan, const struct comparison *comparison,
@@ -97,13 +98,13 @@ void blocks_plan(const struct plan *plan, struct scheduler *scheduler, struct sw
 		rounds *= SPARE_ROUNDS_FACTOR * arms;
 	size_t round_count = (size_t)fmin(rounds, floor((WIRE_MAX_BLOCKS - 1) / arms) - STRETCH_ROUNDS);
 	describe_arms(plan, comparison, switching);
-	add_block(switching, 0, BLOCK_LEAD_IN, schedule_turn(scheduler, 0, usual_frames(comparison), 0));
+	add_block(switching, 0, BLOCK_LEAD_IN, turns_size(scheduler, 0, usual_frames(comparison), 0));
 	for (size_t round = 0; round < round_count; round++) {
 		for (size_t i = 0; i < stretches; i++) {
 			if (places[i] == round)
 				add_round(scheduler, switching, BLOCK_STRETCH, stretch * 2 / 3, stretch / 3);
 		}
-		add_round(scheduler, switching, BLOCK_USUAL, schedule_draw_turn_frames(scheduler),
+		add_round(scheduler, switching, BLOCK_USUAL, turns_draw_frames(scheduler),
 		          (double)comparison->settling_frames);
 	}
 

@@ -67,6 +67,7 @@ struct outcome {
 void outcome_finish(struct outcome *outcome);
 
 struct turn_cost {
+	double played_ns; /* by the end of the turn: the sum of all the frames of the run */
 	struct frame_sum measured;
 	double queued_ns;    /* how long the program's main thread waited for a core; 0 if that is unknown */
 	double stolen_share; /* of the turn, by a hypervisor; likewise */

@@ -256,7 +256,7 @@ static enum run_state state_of(const struct run *run)
 static void note_turn(struct live_arm *arm, size_t first_frame, const struct cpu_times *before)
 {
 	const struct stream *stream = run_stream(&arm->run);
-	arm->last_turn = (struct turn_cost){0};
+	arm->last_turn = (struct turn_cost){.played_ns = stream ? (double)stream->total_ns : 0};
 	if (!stream || stream_is_of_page(stream) || !is_local(arm->live))
 		return;
 	for (size_t i = first_frame; i < stream->frame_count; i++) {

@@ -5,28 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "experiment/turns.h"
 
-/*
- * Turns vary by up to this share, so that no period in the program or the host can fall in step with them,
- * and so that a backlog which grows with their length shows.
- */
-#define TURN_JITTER 0.5
-
-/* A stretch that checks the usual turns, and the share of a run that it may take. A long turn gets a third of
- * that. */
-#define STRETCH_NS (1500 * MILLISECOND_NS)
-#define STRETCH_SHARE 0.25
-#define LONG_TURN_SHARE (1.0 / 3)
-/* A check has to be this many times as long as what it checks. */
-#define CHECK_FACTOR 2
 /* A later launch's scene is the warm-up run's if their work and their lengths are within this factor. */
 #define SAME_SCENE_FACTOR 1.4
-
-/* The turns of one pair that check the others. */
-struct check_turns {
-	double frames[TURN_KIND_COUNT]; /* 0 for none */
-	size_t rounds[TURN_KIND_COUNT]; /* before which each comes */
-};
 
 void outcome_finish(struct outcome *outcome)
 {
@@ -157,8 +139,7 @@ static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, str
 		metrics_get(&kept->metrics, METRIC_DEFAULT, &scheduler->warmup_stats.arms[index].frame_ns);
 }
 
-/* Nothing more can be learnt from a pair that has lost the first arm, or all of the others. */
-static bool pair_is_lost(const enum run_state *states, size_t arm_count)
+bool pair_is_lost(const enum run_state *states, size_t arm_count)
 {
 	size_t failed = 0;
 	for (size_t arm = 1; arm < arm_count; arm++)
@@ -219,128 +200,6 @@ static bool pair_of_runs(struct scheduler *scheduler, size_t pair, struct error 
 	return ok;
 }
 
-struct turn_size schedule_turn(const struct scheduler *scheduler, size_t arm, double measured,
-                               double discarded)
-{
-	double scale = 1;
-	double frame_ns = scheduler->warmup_stats.arms[arm].frame_ns;
-	if (!scheduler->state->by_frames && frame_ns > 0)
-		scale = warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns / frame_ns;
-	struct turn_size size = {.discarded = (uint64_t)round(discarded * scale)};
-	size.frames = size.discarded;
-	if (measured > 0)
-		size.frames += (uint64_t)fmax(round(measured * scale), 1);
-	return size;
-}
-
-double schedule_draw_turn_frames(struct scheduler *scheduler)
-{
-	/* The turns stay as long as they were before fewer of their frames were discarded. */
-	double frames = (double)scheduler->comparison->turn_frames;
-	double first_frames = frames - (double)scheduler->state->reclaimed_frames;
-	return frames + first_frames * TURN_JITTER * (2 * random_uniform(&scheduler->random) - 1);
-}
-
-/* They come at random places, so that what the scene does there adds noise to a check, and no bias. */
-static struct check_turns plan_checks(struct scheduler *scheduler)
-{
-	const struct comparison *comparison = scheduler->comparison;
-	const struct length *length = &scheduler->length;
-	struct check_turns checks = {0};
-	double frame_ns = warmup_stats_slowest(&scheduler->warmup_stats)->frame_ns;
-	double usual = (double)(comparison->settling_frames + comparison->turn_frames);
-	double frames = scheduler->play_ns / frame_ns;
-	bool adds_discarded = length_is_limited(length) && !length->counts_discarded;
-	if (!isfinite(frames) || scheduler->skips_checks)
-		return checks;
-	if (adds_discarded)
-		frames *= usual / (double)comparison->turn_frames;
-	/* Its frames may go unmeasured, so it must leave most of every scene. */
-	double scenes = fmax((double)segments_count_measured(&comparison->arms[0].segments), 1);
-	checks.frames[TURN_STRETCH] =
-		fmin(fmax(STRETCH_NS / frame_ns, CHECK_FACTOR * usual), STRETCH_SHARE * frames / scenes);
-	/* One that is measured takes nothing from a scene. */
-	if (scheduler->state->measures_checks && CHECK_FACTOR * usual <= frames / 2)
-		checks.frames[TURN_STRETCH] = fmax(checks.frames[TURN_STRETCH], CHECK_FACTOR * usual);
-	checks.frames[TURN_LONG] =
-		fmin((double)scheduler->long_turn.frames, LONG_TURN_SHARE * checks.frames[TURN_STRETCH]);
-	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
-		if (checks.frames[kind] < CHECK_FACTOR * usual)
-			checks.frames[kind] = 0;
-		if (!adds_discarded || scheduler->state->measures_checks)
-			frames -= checks.frames[kind];
-	}
-	for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++)
-		checks.rounds[kind] = (size_t)(random_uniform(&scheduler->random) * frames / usual);
-	return checks;
-}
-
-static bool is_any_parked(const struct scheduler *scheduler, const enum run_state *states)
-{
-	size_t count = scheduler->comparison->arm_count;
-	if (pair_is_lost(states, count) || scheduler_must_stop(scheduler))
-		return false;
-	for (size_t arm = 0; arm < count; arm++) {
-		if (states[arm] == RUN_PARKED)
-			return true;
-	}
-	return false;
-}
-
-/* Each arm always follows the same other one, so that all begin their turns equally cold. */
-static bool take_round(struct scheduler *scheduler, enum turn_kind kind, double measured, double discarded,
-                       enum run_state *states, struct error *error)
-{
-	const struct executor *executor = &scheduler->executor;
-	for (size_t place = 0; place < scheduler->comparison->arm_count && is_any_parked(scheduler, states);
-	     place++) {
-		size_t arm = scheduler->order[place];
-		struct turn_size size = schedule_turn(scheduler, arm, measured, discarded);
-		if (states[arm] != RUN_PARKED)
-			continue;
-		quiet_host_await(&scheduler->quiet_host, executor, scheduler->deadline_ns);
-		int64_t begin_ns = executor->ops->now_ns(executor->self);
-		if (!executor->ops->advance(executor->self, arm, kind, size, scheduler->deadline_ns,
-		                            &states[arm], error))
-			return false;
-		quiet_host_note_turn(&scheduler->quiet_host, executor, arm,
-		                     executor->ops->now_ns(executor->self) - begin_ns);
-	}
-	return true;
-}
-
-/*
- * If it counts, it discards the same share as the usual turns, so that all of the play has the same weight.
- */
-static bool take_check(struct scheduler *scheduler, enum turn_kind kind, double frames,
-                       enum run_state *states, struct error *error)
-{
-	const struct comparison *comparison = scheduler->comparison;
-	double measured = 0;
-	if (scheduler->state->measures_checks)
-		measured = frames * (double)comparison->turn_frames /
-		           (double)(comparison->settling_frames + comparison->turn_frames);
-	return take_round(scheduler, kind, measured, frames - measured, states, error);
-}
-
-static bool take_turns(struct scheduler *scheduler, enum run_state *states, struct error *error)
-{
-	const struct comparison *comparison = scheduler->comparison;
-	struct check_turns checks = plan_checks(scheduler);
-	for (size_t round = 0; is_any_parked(scheduler, states); round++) {
-		for (enum turn_kind kind = TURN_LONG; kind < TURN_KIND_COUNT; kind++) {
-			bool is_due = checks.frames[kind] > 0 && checks.rounds[kind] == round;
-			if (is_due && !take_check(scheduler, kind, checks.frames[kind], states, error))
-				return false;
-		}
-		double measured = schedule_draw_turn_frames(scheduler);
-		if (!take_round(scheduler, TURN_USUAL, measured, (double)comparison->settling_frames, states,
-		                error))
-			return false;
-	}
-	return true;
-}
-
 /* Starts the arms one at a time, each as far as its first park. `started` counts them. */
 static bool launch_all(struct scheduler *scheduler, size_t pair, enum run_state *states, size_t *started,
                        struct error *error)
@@ -376,7 +235,7 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 		ok = launch_all(scheduler, pair, states, &started, error);
 	quiet_host_begin_pair(&scheduler->quiet_host, &scheduler->executor);
 	if (ok && started == comparison->arm_count)
-		ok = take_turns(scheduler, states, error);
+		ok = turns_take(scheduler, states, error);
 	/* Only now, as tearing one arm down would disturb another's last turn. */
 	for (size_t place = 0; place < started; place++) {
 		struct outcome outcome = {0};

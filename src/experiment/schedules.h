@@ -24,6 +24,7 @@ struct scheduler {
 	struct turn_size long_turn;
 	bool skips_checks; /* in the next pair */
 	struct quiet_host quiet_host;
+	double launched_ns[COMPARISON_MAX_ARMS]; /* what each arm had played before its first turn */
 	/* By arm, of the last pair. */
 	struct turn_sums turns[COMPARISON_MAX_ARMS];
 	struct play_slices slices[COMPARISON_MAX_ARMS];
@@ -43,11 +44,7 @@ bool schedule_run(struct scheduler *scheduler, const struct launch *launch, stru
 void schedule_apply_strictness(const struct scheduler *scheduler, struct arm_run *run);
 /* Runs the comparison's schedule once, and appends to each arm the run that it got. */
 bool schedule_pair(struct scheduler *scheduler, size_t pair, struct error *error);
-/* The numbers of frames are the slowest arm's. Where the arms play for the same time, a faster one gets more.
- */
-struct turn_size schedule_turn(const struct scheduler *scheduler, size_t arm, double measured,
-                               double discarded);
-/* The measured frames of the next round, at random. */
-double schedule_draw_turn_frames(struct scheduler *scheduler);
+/* Whether the pair has lost the first arm or all of the others, so that nothing more can be learnt. */
+bool pair_is_lost(const enum run_state *states, size_t arm_count);
 /* Whether some arm can be compared with the first in that pair. */
 bool pair_is_usable(const struct comparison *comparison, size_t pair);

@@ -164,8 +164,9 @@ TEST(turns_wait_for_a_quiet_host_and_random_hitches_count_in_full)
 	assert_between(waiting.decided, 0.7, 1);
 	assert_between(waiting.width * sqrt(waiting.seconds), 0, crowded.width * sqrt(crowded.seconds));
 	b.hitch_ns = 4e6;
-	assert_between(simulate_on(bursts, "random hitches", (struct mock_arm){0}, b, 0.04).change, 0.037,
-	               0.043);
+	/* The mean of so many tries has a standard error of 0.22%. */
+	assert_between(simulate_on(bursts, "random hitches", (struct mock_arm){0}, b, 0.04).change, 0.033,
+	               0.047);
 }
 
 TEST(an_effect_of_long_turns_moves_it_to_whole_runs)

@@ -284,7 +284,10 @@ static bool mock_advance(void *self, size_t index, enum turn_kind kind, struct t
 
 static struct turn_cost mock_last_turn(void *self, size_t arm)
 {
-	return ((const struct mock *)self)->arms[arm].last_turn;
+	const struct mock_arm *own = &((const struct mock *)self)->arms[arm];
+	struct turn_cost turn = own->last_turn;
+	turn.played_ns = own->played_ns;
+	return turn;
 }
 
 static struct play_slices slices_of(const struct mock_arm *arm)
