@@ -14,6 +14,10 @@
 #define WARMUP_NOTABLE_SHARE 0.1
 #define UNEQUAL_COUNT_SHARE 0.05
 #define EARLY_END_SHARE 0.5
+/* So many page faults take a few percent of the time, and touch the whole resident set so many times over. */
+#define CHURN_FAULTS_A_SECOND 20000
+#define CHURN_ROUNDS 3
+#define PAGE_BYTES 4096
 
 /*
  * An outlier is this much worse than the median, and this many times as far from it as most of its siblings.
@@ -344,6 +348,26 @@ static void check_stutter(struct comparison *comparison, size_t arm)
 	             "stutter makes this exit code 1.");
 }
 
+/* Whether a launch trims its heap in every frame is chance, which no interleaving cancels. */
+static void check_heap_churn(struct comparison *comparison)
+{
+	bool is_undecided = false;
+	for (size_t i = 0; i + 1 < comparison->arm_count; i++)
+		is_undecided = is_undecided || comparison->effects[i].verdict == VERDICT_INCONCLUSIVE;
+	double faults = comparison_mean(comparison, 0, METRIC_PROCESS_MINOR_FAULTS);
+	double rate = faults / comparison_mean(comparison, 0, METRIC_PROCESS_WALL_NS) * 1e9;
+	double rounds = faults * PAGE_BYTES / comparison_mean(comparison, 0, METRIC_PROCESS_PEAK_RSS_BYTES);
+	if (is_undecided && rate >= CHURN_FAULTS_A_SECOND && rounds >= CHURN_ROUNDS)
+		finding_hint(
+			findings_add(&comparison->findings, FINDING_HEAP_CHURN,
+		                     "%s keeps giving memory back and taking it again, at %s page faults a "
+		                     "second. How much varies between launches, which widens the interval.",
+		                     comparison->arms[0].name, format_number(rate).text),
+			"If your change is not about memory, export "
+			"GLIBC_TUNABLES=glibc.malloc.trim_threshold=1073741824:glibc.malloc.mmap_threshold="
+			"33554432 for all arms.");
+}
+
 static void check_stop(struct comparison *comparison)
 {
 	bool lacks_pairs = false;
@@ -378,6 +402,8 @@ void check_comparison(struct comparison *comparison)
 		}
 	}
 	check_caps(comparison);
+	if (comparison->stop == STOP_BUDGET || comparison->stop == STOP_PAIRS)
+		check_heap_churn(comparison);
 	for (size_t arm = 1; arm < comparison->arm_count; arm++)
 		check_stutter(comparison, arm);
 	for (size_t i = 0; comparison->stop == STOP_FAILED && i < comparison->effect_count; i++) {

@@ -272,6 +272,45 @@ TEST(a_stated_budget_ends_with_an_interval_whenever_the_turns_are_given_up)
 	}
 }
 
+static bool has_churn(double faults, double effect)
+{
+	struct noise noise = {"launches", .launch = 0.05};
+	struct mock mock = {noise, {{.faults = faults}, {.faults = faults, .effect = effect}}};
+	struct plan plan = mock_plan(2, SCHEDULE_AUTO, 1);
+	struct comparison comparison = mock_compare(&mock, &plan);
+	bool has_it = findings_find(&comparison.findings, FINDING_HEAP_CHURN);
+	comparison_finish(&comparison);
+	return has_it;
+}
+
+TEST(heap_churn_is_named_where_it_may_have_cost_the_verdict)
+{
+	assert_true(has_churn(1e5, 0));
+	assert_false(has_churn(1e5, 1));
+	assert_false(has_churn(1e3, 0));
+}
+
+TEST(arms_that_play_for_the_same_time_finish_together)
+{
+	/* Each launch has a speed of its own. Turns of the earlier launches' lengths leave 10% to one arm. */
+	double turns = 0;
+	double alone = 0;
+	for (uint64_t seed = 1; seed <= 20; seed++) {
+		struct mock mock = {{"launches", .launch = 0.1}, .keeps_log = true};
+		struct plan plan = mock_plan(2, SCHEDULE_LOCKSTEP, seed);
+		plan.pairs = 3;
+		struct comparison comparison = mock_compare(&mock, &plan);
+		for (const char *event = text_string(&mock.log); *event; event++) {
+			turns += *event == 'a' || *event == 'b';
+			alone += *event == event[1];
+		}
+		text_finish(&mock.log);
+		comparison_finish(&comparison);
+	}
+	print_message("%.1f%% of the turns are taken alone\n", alone / turns * 100);
+	assert_between(alone / turns, 0, 0.02);
+}
+
 TEST(work_that_lands_in_discarded_frames_is_found)
 {
 	struct rates rates =
@@ -363,6 +402,8 @@ int main(void)
 		cmocka_unit_test(a_switch_that_lingers_gives_no_wrong_change),
 		cmocka_unit_test(a_small_budget_does_not_reverse_a_change_that_comes_late),
 		cmocka_unit_test(a_stated_budget_ends_with_an_interval_whenever_the_turns_are_given_up),
+		cmocka_unit_test(heap_churn_is_named_where_it_may_have_cost_the_verdict),
+		cmocka_unit_test(arms_that_play_for_the_same_time_finish_together),
 		cmocka_unit_test(work_that_lands_in_discarded_frames_is_found),
 		cmocka_unit_test(under_a_cap_the_busy_time_is_checked),
 		cmocka_unit_test(arms_on_a_cap_are_compared_by_their_cost),

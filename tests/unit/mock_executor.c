@@ -353,6 +353,11 @@ static bool mock_finish(void *self, size_t index, struct arm *described, struct 
 	metrics_set(metrics, METRIC_SPAN, arm->played_ns);
 	metrics_set(metrics, METRIC_HITCH_SHARE, arm->hitches_ns / arm->total_ns);
 	metrics_set(metrics, "host/cpu_pressure_median_share", arm->queues ? 0.2 : 0.02);
+	if (arm->faults > 0) {
+		metrics_set(metrics, METRIC_PROCESS_MINOR_FAULTS, arm->faults * arm->played_ns / 1e9);
+		metrics_set(metrics, METRIC_PROCESS_WALL_NS, arm->played_ns);
+		metrics_set(metrics, METRIC_PROCESS_PEAK_RSS_BYTES, 1e8);
+	}
 	if (arm->loading_ns > 0)
 		metrics_set(metrics, METRIC_LOAD, LAUNCH_NS + arm->loading_ns * arm->bias);
 	describe_cap(arm, mean_ns, outcome);

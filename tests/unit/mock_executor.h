@@ -49,6 +49,7 @@ struct mock_arm {
 	bool effect_is_job; /* on another thread, which the frame waits for */
 	bool is_live;       /* it is to be switched to, in the first arm's process */
 	uint64_t lingering_frames; /* its effect lasts so long after a live switch to another arm */
+	double faults;             /* minor ones, in each second */
 	bool cap_spins, has_vsync, queues;
 
 	bool alive, launched, failed, has_played_blocks;
