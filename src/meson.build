@@ -146,6 +146,7 @@ host_sources = files(
   'base/thread.c',
   'base/values.c',
   'base/writing.c',
+  'experiment/arm_files.c',
   'experiment/batch.c',
   'experiment/bisect.c',
   'experiment/blocks.c',

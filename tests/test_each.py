@@ -95,6 +95,7 @@ def test_shards_split_the_files_and_share_the_error_rate(lab):
     (["--each", "*.none", "cat {}", "cat {}"], "no file matches"),
     (["--each", "a.load", "b.load", "cat {}", "cat {}"], "quote the glob"),
     (["--each", "*.load", "sh -c 'cat {}'", "cat {}"], "as code"),
+    (["--each", "*.load", "bash -euo pipefail +x -c 'cat {}'", "cat {}"], "as code"),
     (["--each", "*.load", "--git", "a..b", "--", "cat", "{}"], "--git"),
     (["--each", "*.load", "--no-screenshots", "--fail-on", "images_differ", "cat {}", "cat {}"], "never fail"),
     (["--shard", "1/2", "true", "true"], "needs --each"),
@@ -125,6 +126,13 @@ def test_a_killed_result_is_reported_and_resumed(lab):
     assert Result(folder / "workloads/1-a.load")["arms"][0]["runs"][0] == first_run
     again = Result(folder, *lab.run("ab", "--resume", folder))
     assert [row["comparisons"] for row in again["workloads"]] == [row["comparisons"] for row in result["workloads"]]
+    (lab.folder / "b.load").write_text("")
+    assert "b.load has changed" in lab.refuse("ab", "--resume", folder)
+
+
+def test_a_crash_is_named_although_the_run_is_short_too(lab):
+    result = lab.ab(*make(lab, a="--crash-at 15"), "--duration", "1s", "--no-screenshots", headless=False, code=3)
+    assert "SIGSEGV" in rows(result)["a"]["reason"]
 
 
 def test_open_workloads_share_their_displays(lab):

@@ -2,7 +2,7 @@
 import json
 import shutil
 
-from support import GL, Result, arm
+from support import GL, PROGRAMS, Result, arm
 
 QUICK = ["--frames", 20, "--warmup-frames", 5, "--keep-vsync"]
 
@@ -46,9 +46,29 @@ def test_nothing_else_may_change_and_a_refusal_loses_nothing(lab):
     elsewhere = lab.run("-c", 'cd / && exec "$@"', "sh", lab.command, *again, command="sh", code=2)[1]
     assert "resume it from that folder" in elsewhere
     shutil.copy(GL.replace("planted-gl", "planted-glvnd"), program)
-    assert "build id" in lab.run(*again, code=2)[1]
+    assert "game has changed" in lab.run(*again, code=2)[1]
     assert (first.folder / "comparison.json").read_text() == stored
     shutil.copy(GL, program)
     lab.run(*again)
     after = (first.folder / "comparison.json").read_text()
     assert json.loads(after)["last_pair"] == 2 and "hunter2" not in after
+
+
+def test_a_rebuilt_library_is_refused_and_a_log_that_the_runs_write_is_not(lab):
+    (lab.folder / "driver").mkdir()
+    library = shutil.copy(PROGRAMS / "libchained-last.so", lab.folder / "driver/libdriver.so")
+    command = f"date +%N >log.txt; LD_LIBRARY_PATH=driver LD_PRELOAD=$LD_PRELOAD:libdriver.so {GL} --spin-us 4000"
+    first = lab.ab(*QUICK, "--pairs", 1, "--threshold", 0, "--shell", command, command)
+    (lab.folder / "log.txt").write_text("another run's")
+    assert "budget ran out" in lab.refuse("ab", "--resume", first.folder, "--budget", "10ms")
+    shutil.copy(PROGRAMS / "libchained-first.so", library)
+    assert "libdriver.so has changed" in lab.refuse("ab", "--resume", first.folder)
+    shutil.copy(PROGRAMS / "libchained-last.so", library)
+    assert resume(lab, first).chosen["pairs"] == 2
+
+
+def test_the_stored_screenshots_are_compared_again(lab):
+    first = lab.ab(*QUICK, "--pairs", 2, "--threshold", 0, "--screenshot", 10, arm(GL, "--size", "64x64"),
+                   arm(GL, "--size", "64x66"))
+    assert "images_differ" in first.codes
+    assert "images_differ" in resume(lab, first, "--pairs", 1).codes

@@ -226,6 +226,8 @@ static bool take_up(struct each *each, size_t index, const struct workloads *sto
 	if (!file_exists(path))
 		return true;
 	bool is_read = each_load_comparison(each, index, &comparison, error);
+	if (is_read)
+		is_read = resume_check_files(&comparison, error);
 	if (!is_read || design_count_pairs(&comparison.design) == 0) {
 		comparison_finish(&comparison);
 		return is_read;

@@ -95,13 +95,9 @@ static bool attend(struct batch *batch, size_t index, bool is_last, struct error
 	return ok && is_released;
 }
 
-/* An item that has been opened again gets as many new pairs, which its screenshots need. */
 static bool lacks_first_pairs(const struct batch_item *item)
 {
-	size_t pairs = count_pairs(item);
-	if (item->plan.pairs || pairs < BATCH_FIRST_PAIRS)
-		return true;
-	return item->engine && pairs >= item->stored_pairs && pairs < item->stored_pairs + BATCH_FIRST_PAIRS;
+	return item->plan.pairs || count_pairs(item) < BATCH_FIRST_PAIRS;
 }
 
 static bool fits(const struct batch_item *item, int64_t left_ns)
@@ -189,10 +185,10 @@ bool batch_run(struct batch *batch, struct error *error)
 	struct error later;
 	for (size_t i = 0; i < batch->count; i++) {
 		struct batch_item *item = &batch->items[i];
-		item->stored_pairs = count_pairs(item);
+		size_t stored_pairs = count_pairs(item);
 		item->elapsed_ns = item->comparison.elapsed_ns;
-		if (item->stored_pairs > 0)
-			item->step_ns = item->comparison.pairs_elapsed_ns / (int64_t)item->stored_pairs;
+		if (stored_pairs > 0)
+			item->step_ns = item->comparison.pairs_elapsed_ns / (int64_t)stored_pairs;
 	}
 	bool ok = hand_out_time(batch, error);
 	for (size_t i = 0; i < batch->count; i++) {

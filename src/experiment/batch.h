@@ -25,7 +25,6 @@ struct batch_item {
 	char *failure;                /* why a stored comparison no longer runs; the caller frees it */
 	/* The rest belongs to batch_run(). */
 	struct engine *engine;
-	size_t stored_pairs;
 	int64_t elapsed_ns, step_ns;
 };
 

@@ -12,6 +12,8 @@
 #define STRETCH_FACTOR 2
 /* Rounds beyond those that would fill the play, in case the frames are quicker than before. */
 #define SPARE_ROUNDS_FACTOR 2
+/* Of the time that the budget has left. The other arms may be slower than the first. */
+#define SAFE_SHARE 0.6
 
 enum {
 	STRETCH_ROUNDS = 5,
@@ -72,6 +74,14 @@ static uint64_t stated_frames(const struct plan *plan)
 	return plan->live_frames ? plan->live_frames : plan->options.length.frames;
 }
 
+/* A launch that the budget cuts off gives no pair at all. */
+static double count_affordable_rounds(const struct scheduler *scheduler, double round_ns)
+{
+	const struct executor *executor = &scheduler->executor;
+	double left_ns = (double)(scheduler->deadline_ns - executor->ops->now_ns(executor->self));
+	return (left_ns - scheduler->warmup_stats.arms[0].launch_ns) * SAFE_SHARE / round_ns;
+}
+
 void blocks_plan(const struct plan *plan, struct scheduler *scheduler, struct switching *switching,
                  struct length *length)
 {
@@ -82,7 +92,10 @@ void blocks_plan(const struct plan *plan, struct scheduler *scheduler, struct sw
 	double rounds = scheduler->play_ns / round_ns;
 	if (stated_frames(plan))
 		rounds = ceil((double)stated_frames(plan) / (double)comparison->turn_frames);
-	bool ends_by_time = !stated_frames(plan) && rounds > BLOCKS_MIN_ROUNDS;
+	double affordable = count_affordable_rounds(scheduler, round_ns);
+	bool ends_by_time = !stated_frames(plan) && rounds > BLOCKS_MIN_ROUNDS && rounds <= affordable;
+	if (!stated_frames(plan))
+		rounds = fmin(rounds, affordable);
 	rounds = fmax(rounds, BLOCKS_MIN_ROUNDS);
 
 	double stretch =

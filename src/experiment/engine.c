@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/arm_files.h"
 #include "experiment/choices.h"
 #include "experiment/comparison_checks.h"
 #include "experiment/coverage.h"
@@ -354,6 +355,8 @@ static void note_pairs(struct engine *engine, size_t usable, int64_t took_ns)
 {
 	struct comparison *comparison = engine->comparison;
 	comparison->pairs_elapsed_ns += took_ns;
+	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+		arm_files_drop_changed(&comparison->arms[arm].files);
 	if (usable == 0)
 		return;
 	engine->usable_pairs += usable;

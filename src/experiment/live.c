@@ -21,6 +21,7 @@
 #include "base/values.h"
 #include "base/words.h"
 #include "base/writing.h"
+#include "experiment/arm_files.h"
 #include "experiment/fixtures.h"
 #include "experiment/same_work.h"
 #include "host/run_queue.h"
@@ -51,6 +52,7 @@ struct live_arm {
 	struct turn_cost last_turn;
 	double queued_ns; /* up to the end of that turn */
 	/* From the warm-up run. */
+	struct strings loaded_paths;
 	char *stream_size; /* where it had several streams */
 	char *observed;
 	uint32_t stream_id;
@@ -99,8 +101,11 @@ static bool live_is_host_crowded(void *self)
 
 static void pass_progress_on(void *self, const struct stream *stream)
 {
-	const struct live_arm *arm = self;
+	struct live_arm *arm = self;
 	const struct live_observer *observer = &arm->live->observer;
+	/* The driver has been loaded by the first frame, and the program may be gone by the end. */
+	if (stream && launch_is_warmup(&arm->launch) && arm->loaded_paths.count == 0 && is_local(arm->live))
+		arm_files_add_loaded(stream->pid, &arm->loaded_paths);
 	if (observer->on_progress)
 		observer->on_progress(observer->self, &arm->launch, stream);
 }
@@ -455,6 +460,9 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 		arm->run.recording.rankings = (struct rankings){0};
 	} else if (launch_is_warmup(&arm->launch)) {
 		remember_warmup(arm);
+		if (is_local(arm->live) && !arm->launch.resumptions)
+			arm_files_stamp(&arm->live->plan->arms[index].target, &arm->loaded_paths,
+			                &described->files);
 	}
 	run_finish(&arm->run);
 	return concluded;
@@ -600,6 +608,7 @@ void live_destroy(struct executor executor)
 		revision_cache_clear(&arm->revision_cache);
 		free(arm->observed);
 		free(arm->stream_size);
+		strings_finish(&arm->loaded_paths);
 		free(arm->turn_kinds);
 		free(arm->file_name);
 		free(arm->folder);

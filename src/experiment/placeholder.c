@@ -13,7 +13,8 @@
 
 static bool is_shell(const char *word)
 {
-	static const char *const shells[] = {"sh", "bash", "dash", "zsh", "ksh", "fish"};
+	static const char *const shells[] = {"sh",   "bash", "dash", "zsh",  "ksh",
+	                                     "mksh", "ash",  "csh",  "tcsh", "fish"};
 	for (size_t i = 0; i < ARRAY_LENGTH(shells); i++) {
 		if (string_equal(path_name(word), shells[i]))
 			return true;
@@ -23,7 +24,15 @@ static bool is_shell(const char *word)
 
 static bool is_script_option(const char *word)
 {
-	return word[0] == '-' && word[1] != '-' && strchr(word, 'c');
+	return (word[0] == '-' && word[1] != '-' && strchr(word, 'c')) || string_equal(word, "--command");
+}
+
+/* As in `bash -euo pipefail`. */
+static bool takes_value(const char *option)
+{
+	if (option[1] != '-')
+		return strpbrk(option, "oO") != NULL;
+	return string_equal(option, "--rcfile") || string_equal(option, "--init-file");
 }
 
 bool placeholder_check(const char *line, struct error *error)
@@ -38,8 +47,11 @@ bool placeholder_check(const char *line, struct error *error)
 	words_split(line, &words, &ignored);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
-		if (is_in_shell_options && word[0] == '-') {
+		if (is_in_shell_options && (word[0] == '-' || word[0] == '+')) {
 			awaits_script = awaits_script || is_script_option(word);
+			is_code = is_code ||
+			          (string_starts_with(word, "--command=") && strstr(word, PLACEHOLDER));
+			i += takes_value(word);
 			continue;
 		}
 		is_code = is_code || (awaits_script && strstr(word, PLACEHOLDER));

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "experiment/arm_files.h"
 #include "experiment/choices.h"
 
 #define AFRESH "run the comparison afresh, without --resume"
@@ -37,6 +38,21 @@ static const char *obstacle_of(const struct comparison *comparison, const struct
 	return NULL;
 }
 
+bool resume_check_files(const struct comparison *comparison, struct error *error)
+{
+	for (const struct arm *arm = comparison->arms; arm < comparison->arms + comparison->arm_count;
+	     arm++) {
+		const char *path = arm_files_find_changed(&arm->files);
+		if (!path)
+			continue;
+		error_set(error, ERROR_INPUT,
+		          "the comparison cannot be resumed: %s has changed since arm %s ran with it", path,
+		          arm->name);
+		return error_hint(error, AFRESH);
+	}
+	return true;
+}
+
 bool resume_check(const struct comparison *comparison, const struct host_identity *host, struct error *error)
 {
 	const char *obstacle = obstacle_of(comparison, host);
@@ -47,7 +63,7 @@ bool resume_check(const struct comparison *comparison, const struct host_identit
 	AUTO_FREE char *here = path_absolute(".");
 	AUTO_FREE char *shown = redact_text(here);
 	if (string_equal(here, comparison->directory) || string_equal(shown, comparison->directory))
-		return true;
+		return resume_check_files(comparison, error);
 	error_set(error, ERROR_INPUT, "the arms ran in %s, and may mean other files here",
 	          comparison->directory);
 	return error_hint(error, "resume it from that folder");
@@ -64,8 +80,7 @@ static void keep_lasting_findings(struct comparison *comparison)
 		                      finding->id == FINDING_LIVE_UNAVAILABLE;
 		bool tells_of_restart = finding->id == FINDING_TURNS_DISAGREE && comparison->first_pair > 1 &&
 		                        !findings_find(&lasting, FINDING_TURNS_DISAGREE);
-		/* Stored runs do not list their screenshots, so those are not compared again. */
-		if (is_of_schedule || tells_of_restart || finding->id == FINDING_IMAGES_UNSTABLE)
+		if (is_of_schedule || tells_of_restart)
 			findings_add_all(&lasting, &(struct findings){.items = finding, .count = 1});
 	}
 	findings_finish(&comparison->findings);
@@ -94,10 +109,16 @@ static bool check_unchanged(const struct arm *arm, const char *what, const char 
 	return error_hint(error, AFRESH);
 }
 
-static bool check_run(const struct arm *arm, const struct arm_run *run, struct error *error)
+static bool check_run(const struct executor *executor, const struct arm *arm, const struct arm_run *run,
+                      struct error *error)
 {
 	if (arm_run_is_valid(run))
 		return true;
+	if (run->abandoned && !executor->ops->interrupted(executor->self)) {
+		error_set(error, ERROR_INPUT,
+		          "the budget ran out in the warm-up runs; the result is as it was");
+		return error_hint(error, "raise --budget");
+	}
 	if (run->abandoned)
 		return error_set(error, ERROR_INTERRUPTED,
 		                 "stopped in the warm-up runs; the result is as it was");
@@ -120,7 +141,7 @@ static bool warm_arm_up(const struct plan *plan, struct scheduler *scheduler, si
 	struct outcome outcome;
 	int64_t begin_ns = executor->ops->now_ns(executor->self);
 	bool ok = schedule_run(scheduler, &launch, &outcome, error);
-	ok = ok && check_run(arm, &outcome.run, error);
+	ok = ok && check_run(executor, arm, &outcome.run, error);
 	if (ok)
 		warmup_stats_add_run(&scheduler->warmup_stats, &outcome,
 		                     executor->ops->now_ns(executor->self) - begin_ns);

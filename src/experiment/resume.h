@@ -6,6 +6,8 @@
 
 /* Refuses a comparison that cannot go on, or that was made elsewhere. `host` is this machine. */
 bool resume_check(const struct comparison *comparison, const struct host_identity *host, struct error *error);
+/* The part of that which asks whether the arms are still made of the same files. */
+bool resume_check_files(const struct comparison *comparison, struct error *error);
 
 /* These two are for the engine. The first drops the conclusions, and the runs of a pair that was cut short.
  */

@@ -113,3 +113,18 @@ bool procfs_has_kernel_ids(void)
 		return true;
 	return status.st_ino == FIRST_PID_NAMESPACE;
 }
+
+void procfs_list_code(pid_t pid, struct strings *paths)
+{
+	AUTO_FREE char *path = string_format("/proc/%d/maps", pid);
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+	FILE *maps = fopen(path, "re");
+	if (!maps)
+		return;
+	while (getline(&line, &capacity, maps) > 0) {
+		if (strstr(line, " r-x") && strchr(line, '/'))
+			strings_add(paths, string_trim(strchr(line, '/')));
+	}
+	fclose(maps);
+}

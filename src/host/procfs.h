@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/process_tree.h"
+#include "base/text.h"
 #include "model/samples.h"
 
 struct process_stat {
@@ -42,6 +43,8 @@ bool procfs_read_schedstat(const char *proc, pid_t pid, struct schedstat *scheds
 bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat);
 /* Reads the start of a file in the process's folder. */
 bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size);
+/* Adds the paths of the files that a process has mapped as code. */
+void procfs_list_code(pid_t pid, struct strings *paths);
 /* Lists the numbered entries of a folder: processes, threads or descriptors. */
 void procfs_list(const char *folder, struct pids *into);
 /* Whether the ids that framelab sees are those in the kernel's trace events, as outside a PID namespace. */

@@ -87,6 +87,7 @@ void arm_finish(struct arm *arm)
 	free(arm->cleanup);
 	free(arm->renderer);
 	free(arm->build_id);
+	strings_finish(&arm->files);
 	free(arm->observed);
 	free(arm->source.commit);
 }

@@ -91,6 +91,7 @@ struct arm {
 	uint32_t width, height;
 	char *observed; /* not stored */
 	char *build_id;
+	struct strings files; /* as experiment/arm_files.h has them */
 	struct tree_identity source;
 	struct authority authority; /* of all its valid runs */
 	struct segments segments;   /* of its warm-up run */

@@ -153,7 +153,8 @@ const char *status_name(enum severity status)
 void findings_add_unfinished(struct findings *findings, const char *what, const char *hint)
 {
 	finding_hint(findings_add(findings, FINDING_INCOMPLETE,
-	                          "framelab did not finish this %s: it was killed or could not go on, or is "
+	                          "framelab did not finish this %s: it was interrupted, was killed or could "
+	                          "not go on, or is "
 	                          "still running.",
 	                          what),
 	             "%s", hint);

@@ -206,9 +206,8 @@ static void add_answer(struct printer *printer, const struct workloads *workload
 		count_verdicts(workloads, overall->effect.arm, counts);
 	}
 	if (counts[VERDICT_INCONCLUSIVE] > 0)
-		printer_line(
-			printer, TONE_FAINT,
-			"Inconclusive is not the same: `framelab ab --resume DIR` gives those more pairs.");
+		printer_line(printer, TONE_FAINT,
+		             "An inconclusive row may hide a change. --resume gives such rows more pairs.");
 }
 
 /* A brief report has only the codes of the notes, as each workload may have its own. */

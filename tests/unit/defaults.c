@@ -243,6 +243,20 @@ TEST(live_switching_keeps_the_error_rate)
 	assert_between(simulate("live, faster", (struct mock_arm){0}, b, -0.2).live, 0.9, 1);
 }
 
+TEST(a_live_launch_is_fitted_to_the_budget)
+{
+	struct mock mock = {host, {{0}, {.effect = 0.3}}};
+	struct plan plan = mock_plan(2, SCHEDULE_AUTO, 1);
+	plan.wants_live = true;
+	plan.options.length.duration_ns = 3 * SECOND_NS;
+	plan.budget_ns = 5 * SECOND_NS;
+	plan.has_default_budget = false;
+	struct comparison comparison = mock_compare(&mock, &plan);
+	assert_int_equal(comparison.effects[0].verdict, VERDICT_SLOWER);
+	assert_between((double)comparison.elapsed_ns, 0, 5e9);
+	comparison_finish(&comparison);
+}
+
 TEST(a_switch_that_lingers_gives_no_wrong_change)
 {
 	struct mock_arm b = {.is_live = true, .effect = 0.3, .lingering_frames = 20};
@@ -399,6 +413,7 @@ int main(void)
 		cmocka_unit_test(short_turns_alone_never_give_the_size_of_a_change_where_threads_queue),
 		cmocka_unit_test(stolen_time_is_deducted_and_random_hitches_count_in_full),
 		cmocka_unit_test(live_switching_keeps_the_error_rate),
+		cmocka_unit_test(a_live_launch_is_fitted_to_the_budget),
 		cmocka_unit_test(a_switch_that_lingers_gives_no_wrong_change),
 		cmocka_unit_test(a_small_budget_does_not_reverse_a_change_that_comes_late),
 		cmocka_unit_test(a_stated_budget_ends_with_an_interval_whenever_the_turns_are_given_up),

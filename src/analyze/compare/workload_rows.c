@@ -30,12 +30,15 @@ static uint64_t count_crashes(const struct comparison *comparison)
 	return crashes;
 }
 
-/* Returns the last finding that makes the result invalid, which is the most specific; or NULL. */
+/* Of the findings that make the result invalid: a crash, or else the last, which is the most specific; or
+ * NULL. */
 static const struct finding *find_failure(const struct comparison *comparison)
 {
 	const struct finding *failure = NULL;
 	for (size_t i = 0; i < comparison->findings.count; i++) {
 		const struct finding *finding = &comparison->findings.items[i];
+		if (finding->id == FINDING_CRASHED && finding->severity == SEVERITY_INVALID)
+			return finding;
 		bool is_unfinished = finding->id == FINDING_INCOMPLETE && comparison->stop != STOP_FAILED;
 		bool is_unmeasured = finding->id == FINDING_NO_PAIRS || finding->id == FINDING_INTERRUPTED;
 		if (finding->severity == SEVERITY_INVALID && !is_unfinished && !is_unmeasured)

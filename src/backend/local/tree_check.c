@@ -1,7 +1,6 @@
 #include "backend/local/tree_check.h"
 
 #include <fts.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -10,6 +9,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "host/procfs.h"
 #include "process/executable.h"
 
 enum {
@@ -135,17 +135,11 @@ static void note_if_stray(struct tree_check *check, const char *path, bool is_li
 
 static void look_at_code_of(struct tree_check *check, pid_t pid)
 {
-	AUTO_FREE char *path = string_format("/proc/%d/maps", pid);
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	FILE *maps = fopen(path, "re");
-	if (!maps)
-		return;
-	while (getline(&line, &capacity, maps) > 0) {
-		if (strstr(line, " r-x") && strchr(line, '/'))
-			note_if_stray(check, string_trim(strchr(line, '/')), strstr(line, ".so"));
-	}
-	fclose(maps);
+	struct strings paths = {0};
+	procfs_list_code(pid, &paths);
+	for (size_t i = 0; i < paths.count; i++)
+		note_if_stray(check, paths.items[i], strstr(paths.items[i], ".so"));
+	strings_finish(&paths);
 }
 
 void tree_check_end(struct tree_check *check)

@@ -96,6 +96,8 @@ static json_t *arm_run_to_json(const struct arm_run *run, const char *metric)
 {
 	json_t *object = json_put_fields(json_object(), run_fields, run);
 	json_put(object, "value", json_figure(metrics_value(&run->metrics, metric)));
+	if (run->screenshots.count > 0)
+		json_put_strings(object, "screenshots", &run->screenshots);
 	json_put_findings(object, &run->findings);
 	json_put_metrics(object, &run->metrics);
 	return object;
@@ -106,6 +108,8 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 	json_t *object = json_put_fields(json_object(), arm_fields, arm);
 	json_t *runs = json_array();
 	json_put_choices(object, "experiments", arm->experiments, experiment_names, EXPERIMENT_COUNT);
+	if (arm->files.count > 0)
+		json_put_strings(object, "files", &arm->files);
 	json_put_revision(object, &arm->source);
 	json_put_authority(object, arm->authority);
 	json_put_segments(object, &arm->segments);
@@ -210,6 +214,8 @@ static bool get_run(const json_t *object, void *into, struct error *error)
 	struct arm_run *run = ARRAY_APPEND(arm->runs, arm->run_count);
 	if (!json_get_fields(object, run_fields, run, error))
 		return false;
+	if (!json_get_strings(object, "screenshots", &run->screenshots, error))
+		return false;
 	if (!json_get_findings(object, &run->findings, error))
 		return false;
 	if (!json_get_metrics(object, &run->metrics, error))
@@ -228,6 +234,8 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	struct arm *arm = ARRAY_APPEND(comparison->arms, comparison->arm_count);
 	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
 	if (!json_get_fields(object, arm_fields, arm, error))
+		return false;
+	if (!json_get_strings(object, "files", &arm->files, error))
 		return false;
 	if (!arm->name || !arm->command)
 		return error_set(error, ERROR_INPUT, "an arm needs \"name\" and \"command\"");
