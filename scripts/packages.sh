@@ -15,8 +15,10 @@ test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pyte
 	procps bsdutils vulkan-tools vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2
 	weston apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
 	protobuf-compiler zstd cmake libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
-	groff-base zsh fish)
-slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio gfxreconstruct)
+	groff-base zsh fish bubblewrap)
+slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio gfxreconstruct
+	flatpak)
+wine_packages=(wine wine64 gcc-mingw-w64-x86-64-win32)
 bench_packages=("${program_packages[@]}" "${quick_game_packages[@]}" "${slow_game_packages[@]}" mangohud time
 	apitrace apitrace-tracers heaptrack sqlite3 chromium)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)
@@ -29,6 +31,7 @@ if [ "$(uname -m)" = x86_64 ]; then
 	program_packages+=(gcc-multilib)
 	test_packages+=(gcc-multilib)
 	bench_packages+=(gcc-multilib)
+	slow_test_packages+=("${wine_packages[@]}")
 fi
 
 need() {

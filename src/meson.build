@@ -78,6 +78,7 @@ host_sources = files(
   'analyze/probes/bound.c',
   'analyze/probes/correlation.c',
   'analyze/probes/profile_figures.c',
+  'analyze/probes/wait_chain.c',
   'analyze/readings.c',
   'analyze/selection.c',
   'analyze/trace/call_tree.c',
@@ -127,6 +128,7 @@ host_sources = files(
   'backend/local/tree_check.c',
   'backend/local/triggers.c',
   'backend/log/log.c',
+  'backend/native/blockers.c',
   'backend/native/native.c',
   'backend/remote/connection.c',
   'backend/remote/link.c',
@@ -252,6 +254,8 @@ host_sources = files(
   'host/listeners.c',
   'host/machine.c',
   'host/perf/address_map.c',
+  'host/perf/pe_image.c',
+  'host/perf/pe_unwind.c',
   'host/perf/perf.c',
   'host/perf/perf_records.c',
   'host/perf/perf_rings.c',
@@ -280,6 +284,7 @@ host_sources = files(
   'host/sources/temperature.c',
   'host/sources/throttle.c',
   'host/x11/display_facts.c',
+  'host/x11/display_mode.c',
   'host/x11/watcher.c',
   'host/x11/window_capture.c',
   'host/x11/window_state.c',
@@ -330,9 +335,11 @@ host_sources = files(
   'options/value_types.c',
   'process/browser.c',
   'process/channel.c',
+  'process/channel_socket.c',
   'process/devtools.c',
   'process/display.c',
   'process/executable.c',
+  'process/flatpak.c',
   'process/installation.c',
   'process/job.c',
   'process/pixels.c',
@@ -499,5 +506,5 @@ commit = vcs_tag(input: 'cli/commit.h.in', output: 'commit.h', fallback: '',
                  command: ['sh', '-c', 'git --git-dir "$0/.git" rev-parse HEAD 2>/dev/null', meson.project_source_root()])
 cli = declare_dependency(link_with: static_library('cli', cli_sources, commit, dependencies: host))
 
-keeper_sources = files('process/keeper/main.c', 'process/keeper/relay.c') + base_sources
+keeper_sources = files('process/keeper/main.c', 'process/keeper/relay.c', 'process/keeper/services.c') + base_sources
 subdir('inject')

@@ -1,3 +1,4 @@
+import contextlib
 import fcntl
 import os
 import signal
@@ -56,16 +57,29 @@ def desktop(lab):
         yield lab.environment["DISPLAY"]
 
 
-@pytest.fixture
-def weston(lab):
-    """A Wayland compositor with a real refresh rate."""
+@contextlib.contextmanager
+def run_weston(lab, backend):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "weston.ini").write_text("[core]\nrepaint-window=16\nidle-time=0\n")
         lab.environment.update(XDG_RUNTIME_DIR=folder, WAYLAND_DISPLAY="wayland-test")
-        with serve("weston", "--backend=headless-backend.so", "--use-pixman", "--socket=wayland-test",
-                   f"--config={folder}/weston.ini", env={**os.environ, "XDG_RUNTIME_DIR": folder}):
+        with serve("weston", f"--backend={backend}-backend.so", "--use-pixman", "--socket=wayland-test",
+                   f"--config={folder}/weston.ini", env={**lab.environment, "LAB_MARK": ""}):
             wait_until(Path(folder, "wayland-test").exists, "weston")
             yield
+
+
+@pytest.fixture
+def weston(lab):
+    """A Wayland compositor with a real refresh rate."""
+    with run_weston(lab, "headless"):
+        yield
+
+
+@pytest.fixture
+def weston_with_keyboard(lab, desktop):
+    """SDL 2 crashes without one."""
+    with run_weston(lab, "x11"):
+        yield
 
 
 @pytest.fixture

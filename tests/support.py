@@ -54,6 +54,13 @@ def faulty(every, result):
             "FAULTY_EVERY": str(every), "FAULTY_RESULT": str(result)}
 
 
+def simulated_gpu(lab, has_nvml=True, **settings):
+    """The environment of a GPU that works beside the CPU. programs/simulated_gpu.c has its settings."""
+    return {"VK_LAYER_PATH": str(PROGRAMS), "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_simulated",
+            "SIMULATED_GPU": str(lab.folder / "gpu"), "LD_LIBRARY_PATH": str(PROGRAMS / "nvml") if has_nvml else "",
+            **{f"SIMULATED_{name}": str(value) for name, value in settings.items()}}
+
+
 def find_window(lab, title):
     def search():
         words = ["xdotool", "search", "--onlyvisible", "--name", f"^{title}$"]

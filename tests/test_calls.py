@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from PIL import Image
 
-from support import GL, PROGRAMS, VULKAN, arm
+from support import GL, PROGRAMS, ROOT, VULKAN, arm
 from traces import ask, by_name
 
 QUICK = ["--frames", 30, "--warmup-frames", 3]
@@ -167,3 +167,26 @@ def test_an_invariant_turns_its_probe_on_for_an_unmodified_program(lab):
     result = lab.ab(*QUICK, "--pairs", 1, "--invariant", "calls/draws_per_frame", arm(GL, "--fill", 2),
                     arm(GL, "--fill", 1))
     assert "is 2 in A, and 1 in B" in result.said("workload_differs") and result["schedule"] == "lockstep"
+
+
+def test_timestamps_that_wrap_still_give_gpu_times(lab):
+    run = lab.record("--duration", "500ms", "--with", "gpu", f"LD_PRELOAD={PROGRAMS / 'libnarrow-timer.so'}", GL,
+                     "--size", "320x240", "--fill", 30)
+    assert 0.3 < run["metrics"]["frames/gpu_mean_ns"] / run["metrics"]["frames/interval_mean_ns"] < 1.1
+
+
+def test_dxvks_batches_are_timed_and_its_copies_counted(lab):
+    metrics = lab.record(*QUICK, "--with", "gpu,calls", VULKAN, "--fill", 3, "--as-dxvk", "immediate")["metrics"]
+    assert metrics["frames/gpu_mean_ns"] > 0 and metrics["calls/uploaded_per_frame_bytes"] == 1000
+
+
+def test_the_rules_know_commands_that_this_registry_may_lack(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "src/inject/calls")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    from generate import registry, vulkan
+
+    def rule(name):
+        return vulkan.rule_of(registry.Command(name, "void", {}, "VkDevice"))
+
+    assert rule("vkWaitForPresent2KHR").role == rule("vkLatencySleepNV").role == "WAITS"
+    assert "vulkan_work_draw" in rule("vkCmdExecuteGeneratedCommandsEXT").before

@@ -54,9 +54,10 @@ def test_a_bad_sweep_is_refused(lab, words, cause):
 @pytest.mark.parametrize("program, bound, word", [
     ([GL, "--size", "640x480", "--fill", 20], "fragment", "glClear"),
     ([SDK, "--lock-us", 10000], "lock", "planted_slow_lock"),
+    ([SDK, "--game-thread-sleep-us", 13000], "sleep", "waits for the thread planted-sdk"),
     ([SDK, "--cap-hz", 50], "capped", "Next: framelab diagnose --no-vsync"),
     pytest.param([VULKAN, "--triangles", 200000], "geometry", "software renderer", marks=pytest.mark.unsanitized),
-], ids=["fragment", "lock", "capped", "geometry"])
+], ids=["fragment", "lock", "game thread", "capped", "geometry"])
 @pytest.mark.alone
 def test_diagnose_names_a_planted_bound(lab, program, bound, word):
     process, folder = lab.begin("diagnose", "--json", "--pairs", 1, *program)

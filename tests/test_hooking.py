@@ -1,5 +1,6 @@
 """Every route to a present, and every trap on the way."""
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +105,15 @@ def test_the_layer_is_for_the_child_alone(lab):
     result = lab.ab("--pairs", 1, "--metric", "process/wall_ns", "--prepare", "env", "env", "env")
     assert "FRAMELAB_VULKAN" in result.runs(0)[0].output
     assert "FRAMELAB_" not in (result.folder / "hooks.log").read_text()
+
+
+@pytest.mark.parametrize("wrapper", ["env LD_PRELOAD=", "env VK_LOADER_LAYERS_DISABLE=~implicit~"])
+def test_vulkan_is_seen_behind_a_wrapper_that_shuts_others_out(lab, wrapper):
+    assert lab.record(*wrapper.split(), VULKAN, "--frames", 30).presents == [30]
+
+
+def test_the_layer_joins_a_search_path_that_replaces_the_usual_one(lab):
+    result = lab.record("--metric", "process/wall_ns", "VK_IMPLICIT_LAYER_PATH=/own", "printenv",
+                        "VK_IMPLICIT_LAYER_PATH", headless=False)
+    ours, own = result.output.strip().split(":")
+    assert own == "/own" and Path(ours, "VkLayer_framelab.json").exists()

@@ -143,6 +143,9 @@ def test_monitors_that_the_kernel_has_off(lab, host):
     assert "display_off" in lab.run("doctor", "--duration", "100ms", env=environment, code=1)[0]
     host.change({"sys/class/drm/card0-DP-1/dpms": "On"})
     lab.run("doctor", "--duration", "100ms", env=environment)
+    host.change({"sys/class/drm/card0-DP-1/dpms": "Off", "sys/class/drm/card0-DP-1/device/device/vendor": "0x10de"})
+    (host.root / "sys/class/drm/card0-DP-1/device/device/driver").symlink_to("../../bus/pci/drivers/nvidia")
+    lab.run("doctor", "--duration", "100ms", env=environment)
 
 
 @contextlib.contextmanager
@@ -218,7 +221,7 @@ def with_nvml(lab, *words, name="record", code=0, **settings):
 
 @pytest.mark.parametrize("no_counter", [0, 1])
 def test_nvml_samples_the_gpu_that_the_program_uses(lab, no_counter):
-    result = with_nvml(lab, NO_COUNTER=no_counter, REASONS=0x4)
+    result = with_nvml(lab, "--duration", "1.5s", BLIPS=0x8, NO_COUNTER=no_counter, REASONS=0x4)
     metrics = result["metrics"]
     assert result["gpu"] == {"name": "Busy stand-in", "source": "nvml", "throttle_reasons": ["power limit"]}
     assert [metrics[f"gpu/{name}"] for name in (
@@ -228,10 +231,25 @@ def test_nvml_samples_the_gpu_that_the_program_uses(lab, no_counter):
     assert not {"throttled", "gpu_shared", "device_lost"} & result.codes and "150 W" in result.stdout
 
 
+def test_slow_calls_of_nvml_are_not_made_while_frames_are_measured(lab):
+    result = with_nvml(lab, "--duration", "2s", "--sample-every", "10ms", SLOW_LOG=lab.folder / "calls")
+    calls = (lab.folder / "calls").read_text().split()
+    assert calls.count("power") <= 4 and calls.count("list") <= 16
+    assert result["metrics"]["gpu/energy_per_frame_j"] == pytest.approx(150 / result["metrics"]["frames/fps"], rel=0.15)
+
+
+@pytest.mark.parametrize("ms_a_second, is_throttled", [(5, False), (300, True)])
+def test_a_blip_of_heat_is_no_throttling(lab, host, ms_a_second, is_throttled):
+    folder = f"{CPU}/cpu0/thermal_throttle"
+    host.change({f"{folder}/core_throttle_count": lambda seconds: int(seconds * 5),
+                 f"{folder}/core_throttle_total_time_ms": lambda seconds: int(seconds * 5) * ms_a_second // 5})
+    assert ("throttled" in lab.record("--duration", "2s", *LIGHT).codes) == is_throttled
+
+
 def test_nvml_troubles(lab):
     result = with_nvml(lab, REASONS=0x20, COMPUTING=os.getpid())
     assert "heat" in result.said("throttled") and result["gpu"]["other_processes"][0]["pid"] == os.getpid()
-    assert "gpu_shared" in result.codes
+    assert "gpu_shared" in result.codes and "slowdown" in with_nvml(lab, REASONS=0x8).said("throttled")
     assert "device_lost" in with_nvml(lab, LOST=1, code=3).invalid_codes
 
 

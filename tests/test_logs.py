@@ -122,6 +122,18 @@ def test_generated_frames_are_counted(lab):
     assert result["metrics"]["frames/generated"] == 50 and "intervals_left_out" not in said(result)
 
 
+@pytest.mark.parametrize("clock, form", [
+    ("TimeInDateTime", lambda ms: f"2025-3-9 7:05:{ms / 1000:012.9f}"), ("CPUStartQPCTimeInMs", lambda ms: 9e7 + ms),
+    ("CPUStartDateTime", lambda ms: f"2025-3-9 7:05:{ms / 1000:012.9f}"),
+    ("CPUStartTimeInSeconds", lambda ms: ms / 1000)])
+def test_presentmons_other_clocks_and_unspecified_frames(lab, clock, form):
+    """Only the clock shows that the one long interval is impossible."""
+    rows = [f"game.exe,7,Unspecified,{form(10 * index)},{9000 if index == 50 else 10}" for index in range(100)]
+    result = report(lab, "\n".join([f"Application,ProcessID,FrameType,{clock},FrameTime", *rows, ""]))
+    check_frames(result, [10] * 99)
+    assert not result["metrics"].get("frames/generated")
+
+
 def test_samples_are_not_taken_for_frames(lab):
     mangohud = "\n".join([MANGOHUD, *(f"100,10.0,20,90,{i}00000000" for i in range(50)), ""])
     afterburner = "00, 01-02-2024 10:00:00, Hardware monitoring log v1.5\n" \

@@ -52,7 +52,8 @@ def write_program(path, text):
 def bring_programs(lab, text):
     for name in ["game", *(["old/game", "new/game"] if "./old/" in text else ["old", "new"])]:
         write_program(lab.folder / name, GAME)
-    for name, content in {"bin/ssh": SSH, "bin/scp": SCP, "boot.sh": "#!/bin/sh\n", "halt.sh": "#!/bin/sh\n"}.items():
+    for name, content in {"bin/ssh": SSH, "bin/scp": SCP, "bin/wine": GAME, "bin/flatpak": GAME,
+                          "boot.sh": "#!/bin/sh\n", "halt.sh": "#!/bin/sh\n"}.items():
         write_program(lab.folder / name, content)
     lab.environment["race"] = "./game"
     lab.environment["PATH"] = f"{lab.folder / 'bin'}:{BUILD}:{os.environ['PATH']}"

@@ -5,7 +5,7 @@ import signal
 import numpy
 import pytest
 
-from support import GL, VULKAN, Result, arm, find_window, read_rows, serve, wait_until
+from support import GL, VULKAN, Result, arm, faulty, find_window, read_rows, serve, wait_until
 
 WAYLAND_SCENE = ("--", "glmark2-wayland", "--swap-mode", "fifo", "-s", "200x150", "-b", "build")
 
@@ -167,3 +167,20 @@ def test_start_when_animating(lab, loading):
 
 def test_real_programs_animate(lab):
     assert lab.measure("watch", "--start-when", "animating", "--duration", "200ms", "glxgears")["status"] != "invalid"
+
+
+@pytest.mark.parametrize("chosen, options, got", [("fifo", [], "fifo"), ("immediate", [], "immediate"),
+                                                  ("fifo", ["--no-vsync"], "immediate")])
+def test_a_mode_that_is_chosen_at_each_present(lab, chosen, options, got):
+    result = lab.record(*options, VULKAN, "--frames", 30, "--as-dxvk", chosen, env=faulty(100, 0))
+    assert result["present_mode"] == got and "vsync_kept" not in result.codes
+    assert result.output.count(f"driver's mode {dict(immediate=0, fifo=2)[got]}") == 30
+
+
+def test_sdl_on_wayland_waits_for_vsync_itself(lab, weston_with_keyboard):
+    (lab.folder / "main.lua").write_text("function love.draw() love.graphics.clear(0, 0.5, 0) end")
+    (lab.folder / "conf.lua").write_text("function love.conf(t) t.window.width = 99; t.modules.audio = false end")
+    words = ["--start-when", "now", "--duration", "1s", "SDL_VIDEODRIVER=wayland", "love", "."]
+    held, lifted = (lab.record(*options, *words, headless=False) for options in ([], ["--no-vsync"]))
+    assert held["swap_interval"] == 1 and held["metrics"]["frames/fps"] < 70
+    assert lifted["swap_interval"] == 0 and lifted["metrics"]["frames/fps"] > 90

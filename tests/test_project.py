@@ -14,7 +14,7 @@ SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 # Each folder may include itself, these, and whatever these may.
 ARROWS = {
     "wire": [], "base": [], "stats": [], "inject": ["wire"], "model": ["base", "stats"], "formats": ["model", "stats"],
-    "host": ["model"], "process": ["model", "wire"], "analyze": ["model", "stats"], "options": ["formats", "wire"],
+    "host": ["model"], "process": ["host", "wire"], "analyze": ["model", "stats"], "options": ["formats", "wire"],
     "result": ["analyze", "formats"], "backend": ["process", "host", "options", "result"], "run": ["backend"],
     "agent": ["run"], "experiment": ["run"], "report": ["model", "stats"], "render": ["result", "report"],
     "suite": ["experiment"], "cli": ["suite", "render", "agent"],
@@ -68,8 +68,9 @@ def test_injected_libraries_need_only_libc_and_never_exit_print_or_start_threads
     assert len(libraries) >= 5
     for library in libraries:
         facts = subprocess.run(["readelf", "-dsW", library], capture_output=True, text=True, check=True).stdout
-        assert all(re.match(r"libc\.|libdl\.|libpthread\.|ld-|libframelab-", name)
+        assert all(re.match(r"libc\.|libdl\.|libpthread\.|librt\.|ld-|libframelab-", name)
                    for name in re.findall(r"NEEDED.*\[(.*)\]", facts))
+        assert max(int(minor) for minor in re.findall(r"@GLIBC_2\.(\d+)", facts)) <= 31, "Steam's runtime has 2.31"
         assert not {"exit", "_exit", "abort", "__assert_fail", "printf", "fprintf", "puts", "pthread_create", "signal",
                     "sigaction"} & set(re.findall(r"UND (\w+)", facts))
 

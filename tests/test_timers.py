@@ -1,7 +1,7 @@
 """Timers and time-outs stand still while an arm is parked, and lockstep notices those that do not."""
 import pytest
 
-from support import GAME, arm
+from support import GAME, PROGRAMS, arm
 
 
 def arms(how):
@@ -15,6 +15,13 @@ def test_a_job_on_a_timer_lands_in_the_measured_frames(lab, how):
     result = lab.ab("--schedule", "lockstep", "--turn-frames", 4, "--settle-frames", 4, "--frames", 100, "--pairs", 1,
                     "--keep-vsync", *arms(how))
     assert result["schedule"] == "lockstep" and result.chosen["change"] > 0.35
+
+
+@pytest.mark.parametrize("options", [["--schedule", "lockstep"], ["--schedule", "runs", "--pin-clock"]], ids=str)
+def test_wines_ntsync_deadlines_follow_the_programs_clock(lab, options):
+    """If the waits ran out at once, the jobs would never stop; if they never did, there would be none."""
+    commands = [f"LD_PRELOAD={PROGRAMS / 'libntsync.so'} {command}" for command in arms("ntsync")]
+    assert 0.35 < lab.ab(*options, "--frames", 100, "--pairs", 1, "--keep-vsync", *commands).chosen["change"] < 8
 
 
 @pytest.mark.slow

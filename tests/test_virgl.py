@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from guest import qemu_command
-from support import BUILD, FRAMELAB, GL, ROOT, Result
+from support import BUILD, FRAMELAB, GL, PROGRAMS, ROOT, Result
 
 SERVER = ["--beside", "virgl_test_server --use-egl-surfaceless"]
 GUEST = "GALLIUM_DRIVER=virpipe"
@@ -118,3 +118,9 @@ def test_kmscube_in_a_real_guest(lab):
     assert all(submit["name"] == "virtio-gpu EXECBUFFER" and decode["ts"] >= submit["ts"] - bound for submit,
                decode in flows)
     assert result["metrics"]["vm/served_share"] == 1 and result["metrics"]["virgl=DRAW_VBO/per_frame"] >= 1
+
+
+def test_the_second_entry_point_is_seen_and_keeps_its_fences(lab):
+    result = lab.record("--with", "virgl", PROGRAMS / "virgl-caller", headless=False)
+    assert result.output.splitlines()[:2] == ["words 1, fences 1", "words 1, fences 0"]
+    assert "GET_PIPE_RESOURCE_LAYOUT" in {one["name"] for one in slices_of(lab, result)}

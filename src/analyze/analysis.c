@@ -117,7 +117,8 @@ static void judge_samples(struct run_result *result, struct period period)
 {
 	const struct recording *recording = result->recording;
 	const struct samples *samples = &recording->seen.samples;
-	sample_metrics(samples, period, run_result_stream(result), recording->lockstep, &result->metrics);
+	sample_metrics(&recording->seen, period, run_result_stream(result), recording->lockstep,
+	               &result->metrics);
 	view_check_window(result, period);
 	host_checks(&recording->seen, within_samples(period, samples), recording->identity.host.cpu_count,
 	            &result->findings);

@@ -97,7 +97,37 @@ static void judge_deadlines(struct run_result *result, const struct run_evidence
 struct cause {
 	char *what;
 	const char *remedy;
+	char *options; /* that end the remedy; may be NULL */
 };
+
+static struct cause cause_of_sandbox(const struct run_evidence *evidence, const char *executable)
+{
+	const char *folder = evidence->library_folder ? evidence->library_folder : "framelab's folder";
+	if (evidence->blocker == BLOCKER_FILES)
+		return (struct cause){
+			.what = string_format("%s runs in a sandbox without %s, so the loader cannot find "
+		                              "framelab's library",
+		                              executable, folder),
+			.remedy = "Show the sandbox that folder at the same path. For bwrap, add ",
+			.options = string_format("--ro-bind %s %s", folder, folder)};
+	if (evidence->blocker == BLOCKER_CHANNEL)
+		return (struct cause){
+			.what = string_format(
+				"%s has framelab's library, but its sandbox cuts it off from framelab",
+				executable),
+			.remedy = "Leave descriptor 199 open, or pass the FRAMELAB_ variables on and share "
+				  "the network namespace. For bwrap, add --share-net"};
+	return (struct cause){
+		.what = string_format(
+			"a wrapper started %s without LD_PRELOAD, so framelab's library in %s was not loaded",
+			executable, folder),
+		.remedy = "Pass on LD_PRELOAD, XDG_DATA_DIRS, VK_LOADER_LAYERS_ENABLE and the FRAMELAB_ "
+			  "variables. For bwrap in a script, add: "
+			  "$(env | sed -nE "
+			  "'s/^(LD_PRELOAD|XDG_DATA_DIRS|VK_LOADER_LAYERS_ENABLE|FRAMELAB_[A-Z_]*)=/--setenv "
+			  "\\1 /p'). "
+			  "For a Flatpak app, give framelab `flatpak run APP` itself"};
+}
 
 static struct cause cause_of_blocker(const struct run_evidence *evidence)
 {
@@ -112,6 +142,8 @@ static struct cause cause_of_blocker(const struct run_evidence *evidence)
 	                            "Run a copy without those privileges"},
 	};
 	const char *executable = evidence->barred_executable ? evidence->barred_executable : "it";
+	if (evidence->blocker >= BLOCKER_ENVIRONMENT)
+		return cause_of_sandbox(evidence, executable);
 	return (struct cause){
 		.what = string_format("%s is %s, so framelab's library cannot be loaded into it", executable,
 	                              blockers[evidence->blocker].what),
@@ -196,13 +228,14 @@ static void judge_no_frames(struct run_result *result, const struct run_evidence
 	}
 	struct cause cause = likely_cause(result, evidence);
 	AUTO_FREE char *what = cause.what;
+	AUTO_FREE char *options = cause.options;
 	AUTO_FREE char *wait =
 		result->recording->ending == ENDING_NEVER_PRESENTED
 			? string_format(" in %s", format_rough_duration((double)evidence->running_ns).text)
 			: string_copy("");
 	finding_hint(findings_add(&result->findings, FINDING_NO_FRAMES,
 	                          "No frames were seen%s. The likely cause: %s.", wait, what),
-	             "%s.%s Without frames, " ANY_COMMAND ".", cause.remedy,
+	             "%s%s.%s Without frames, " ANY_COMMAND ".", cause.remedy, options ? options : "",
 	             *wait ? " If it only loads slowly, set a longer --timeout." : "");
 }
 

@@ -1,5 +1,6 @@
 #include "base/process_tree.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <signal.h>
@@ -97,6 +98,18 @@ void process_tree_list(const char *proc, pid_t root, struct pids *descendants)
 	add_children(proc, root, descendants);
 	for (; next < descendants->count; next++)
 		add_children(proc, descendants->items[next], descendants);
+}
+
+void pids_list(const char *folder, struct pids *into)
+{
+	DIR *entries = opendir(folder);
+	if (!entries)
+		return;
+	for (struct dirent *entry; (entry = readdir(entries));) {
+		if (isdigit((unsigned char)entry->d_name[0]))
+			*ARRAY_APPEND(into->items, into->count) = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+	closedir(entries);
 }
 
 bool pids_contain(const struct pids *pids, pid_t pid)

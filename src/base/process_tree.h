@@ -12,6 +12,8 @@ struct pids {
 
 /* Appends every descendant of `root`, parents first. `proc` is where procfs is mounted. */
 void process_tree_list(const char *proc, pid_t root, struct pids *descendants);
+/* Lists the numbered entries of a folder: processes, threads or descriptors. */
+void pids_list(const char *folder, struct pids *into);
 bool pids_contain(const struct pids *pids, pid_t pid);
 void pids_signal(const struct pids *pids, int signal_number);
 void pids_finish(struct pids *pids);

@@ -90,6 +90,10 @@ static bool learn(struct session *session, const struct outcome *first, const st
 	session->evidence.gpu_load =
 		fmax(metrics_value(metrics, METRIC_GPU_BUSY_PER_FRAME_NS) / diagnosis->frame_ns,
 	             metrics_value(metrics, METRIC_GPU_UTILIZATION_MEDIAN_SHARE));
+	/* A GPU lowers its clock until it is busy, and would raise it again for quicker frames. */
+	session->evidence.gpu_load *= fmin(metrics_value(metrics, METRIC_GPU_CLOCK_MEDIAN_HZ) /
+	                                           metrics_value(metrics, METRIC_GPU_TOP_CLOCK_HZ),
+	                                   1);
 	session->plan.arm_count = 0;
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		bool applies = i == TRIAL_UNTOUCHED || i == TRIAL_DELAYED || first->draws;

@@ -38,6 +38,8 @@
 #define LOADING_TIMEOUT_NS (60 * SECOND_NS)
 /* Of the available memory, so that no arm pushes another's pages or the files that they share out. */
 #define MAX_MEMORY_SHARE 0.8
+/* A GPU that warms up loses a step or two of its clock. */
+#define SAME_GPU_CLOCK 0.03
 
 struct live_arm {
 	struct live *live;
@@ -59,6 +61,7 @@ struct live_arm {
 	int64_t startup_ns;
 	double rss_bytes;
 	bool has_gpu_load;
+	double gpu_clock_hz;
 	struct backend_capabilities machine;
 };
 
@@ -105,7 +108,7 @@ static void pass_progress_on(void *self, const struct stream *stream)
 	const struct live_observer *observer = &arm->live->observer;
 	/* The driver has been loaded by the first frame, and the program may be gone by the end. */
 	if (stream && launch_is_warmup(&arm->launch) && arm->loaded_paths.count == 0 && is_local(arm->live))
-		arm_files_add_loaded(stream->pid, &arm->loaded_paths);
+		arm_files_add_loaded(stream_outer_pid(stream), &arm->loaded_paths);
 	if (observer->on_progress)
 		observer->on_progress(observer->self, &arm->launch, stream);
 }
@@ -270,7 +273,7 @@ static void note_turn(struct live_arm *arm, size_t first_frame, const struct cpu
 				&arm->last_turn.measured,
 				(struct frame_sum){.frames = 1, .ns = (double)stream->frames[i].interval_ns});
 	}
-	double queued_ns = run_queue_wait_ns(stream->pid);
+	double queued_ns = run_queue_wait_ns(stream_outer_pid(stream));
 	arm->last_turn.queued_ns = fmax(queued_ns - arm->queued_ns, 0);
 	arm->queued_ns = queued_ns;
 	arm->last_turn.stolen_share = run_queue_stolen_share(before);
@@ -302,6 +305,7 @@ static void remember_warmup(struct live_arm *arm)
 	free(arm->observed);
 	arm->observed = strings_join(&run->result.recording->observed, "; ");
 	arm->stream_id = run->result.stream_id;
+	arm->gpu_clock_hz = metrics_value(&run->result.metrics, METRIC_GPU_CLOCK_MEDIAN_HZ);
 	arm->has_gpu_load = run->result.recording->seen.gpu.name != NULL;
 	arm->startup_ns = (int64_t)fmax((double)run->ending.first_frame_ns,
 	                                metrics_value(&run->result.metrics, METRIC_LOAD));
@@ -506,6 +510,21 @@ static char *describe_lack_of_memory(const struct live *live, const struct live_
 	                     format_bytes(needed_bytes).text, format_bytes(available_bytes).text);
 }
 
+/* A GPU sets its clock by the load of the last second or so, which in lockstep is that of all arms. */
+static char *describe_other_clock(const struct live *live, size_t index)
+{
+	const struct live_arm *first = &live->arms[0];
+	const struct live_arm *arm = &live->arms[index];
+	if (!string_equal(first->machine.machine_id, arm->machine.machine_id))
+		return NULL;
+	if (!(fabs(arm->gpu_clock_hz / first->gpu_clock_hz - 1) > SAME_GPU_CLOCK))
+		return NULL;
+	return string_format(
+		"the arms would share one GPU clock, and alone %s ran at %.0f MHz and %s at %.0f MHz",
+		live->plan->arms[0].name, first->gpu_clock_hz / 1e6, live->plan->arms[index].name,
+		arm->gpu_clock_hz / 1e6);
+}
+
 static char *live_lockstep_obstacle(void *self)
 {
 	const struct live *live = self;
@@ -519,6 +538,9 @@ static char *live_lockstep_obstacle(void *self)
 			                   "one is drawn differently");
 		if (arm->has_gpu_load && live->plan->knobs && is_automatic)
 			return string_copy("the GPU's load and power at each value need it to itself");
+		char *other_clock = is_automatic ? describe_other_clock(live, i) : NULL;
+		if (other_clock)
+			return other_clock;
 		char *lack = describe_lack_of_memory(live, arm);
 		if (lack)
 			return lack;
@@ -584,6 +606,7 @@ void live_adopt_warmup(struct executor executor, struct executor earlier)
 	arm->stream_id = known->stream_id;
 	arm->startup_ns = known->startup_ns;
 	arm->rss_bytes = known->rss_bytes;
+	arm->gpu_clock_hz = known->gpu_clock_hz;
 	arm->has_gpu_load = known->has_gpu_load;
 	arm->machine = known->machine;
 }

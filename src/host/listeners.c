@@ -47,7 +47,7 @@ bool listeners_among(const struct pids *processes)
 		AUTO_FREE char *folder = string_format("/proc/%d/fd", processes->items[p]);
 		for (size_t i = 0; i < ARRAY_LENGTH(tables); i++)
 			list_listening(processes->items[p], &tables[i], &links);
-		procfs_list(folder, &descriptors);
+		pids_list(folder, &descriptors);
 		for (size_t i = 0; !is_found && i < descriptors.count; i++) {
 			AUTO_FREE char *path = string_format("%s/%d", folder, descriptors.items[i]);
 			AUTO_FREE char *link = path_read_link(path);

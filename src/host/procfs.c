@@ -94,16 +94,26 @@ bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat)
 	return true;
 }
 
-void procfs_list(const char *folder, struct pids *into)
+static pid_t own_id_of(const char *folder, pid_t id)
 {
-	DIR *entries = opendir(folder);
-	if (!entries)
-		return;
-	for (struct dirent *entry; (entry = readdir(entries));) {
-		if (isdigit((unsigned char)entry->d_name[0]))
-			*ARRAY_APPEND(into->items, into->count) = (pid_t)strtol(entry->d_name, NULL, 10);
+	char status[8192];
+	if (!procfs_read(folder, id, "status", status, sizeof(status)))
+		return 0;
+	char *line = strstr(status, "\nNSpid:\t");
+	if (!line)
+		return id;
+	line[1 + strcspn(line + 1, "\n")] = '\0';
+	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}
+
+pid_t procfs_find_by_own_id(const char *folder, const struct pids *candidates, pid_t own_id)
+{
+	/* Of nested sandboxes, the innermost holds the program. */
+	for (size_t i = candidates->count; i-- > 0;) {
+		if (own_id_of(folder, candidates->items[i]) == own_id)
+			return candidates->items[i];
 	}
-	closedir(entries);
+	return 0;
 }
 
 bool procfs_has_kernel_ids(void)

@@ -45,7 +45,10 @@ bool procfs_read_stat(const char *proc, pid_t pid, struct process_stat *stat);
 bool procfs_read(const char *proc, pid_t pid, const char *name, char *buffer, size_t size);
 /* Adds the paths of the files that a process has mapped as code. */
 void procfs_list_code(pid_t pid, struct strings *paths);
-/* Lists the numbered entries of a folder: processes, threads or descriptors. */
-void procfs_list(const char *folder, struct pids *into);
+/*
+ * Finds which of the processes or threads in the folder calls itself `own_id`. That differs from the id which
+ * framelab sees only in another PID namespace. Returns 0 if none does.
+ */
+pid_t procfs_find_by_own_id(const char *folder, const struct pids *candidates, pid_t own_id);
 /* Whether the ids that framelab sees are those in the kernel's trace events, as outside a PID namespace. */
 bool procfs_has_kernel_ids(void);

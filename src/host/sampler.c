@@ -83,6 +83,7 @@ struct sample *sampler_take(struct sampler *sampler, enum sample_occasion occasi
 	int64_t cpu_ns = own_cpu_ns();
 	struct sample *sample = samples_add(samples, monotonic_ns());
 	sampling->is_thorough = occasion != SAMPLE_ROUTINE || sample->time_ns >= sampler->next_thorough_ns;
+	sampling->is_routine = occasion == SAMPLE_ROUTINE;
 	sampling->is_last = occasion == SAMPLE_LAST;
 	sampling->elapsed_ns = samples->count > 1 ? (double)(sample->time_ns - sample[-1].time_ns) : 0;
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {

@@ -1,6 +1,15 @@
 #include "inject/libc.h"
 
+#include <gnu/libc-version.h>
 #include <string.h>
+
+#if defined(__x86_64__)
+#define FIRST_DLSYM_VERSION "GLIBC_2.2.5"
+#elif defined(__i386__)
+#define FIRST_DLSYM_VERSION "GLIBC_2.0"
+#else
+#define FIRST_DLSYM_VERSION "GLIBC_2.17"
+#endif
 
 typedef void *dlsym_function(void *handle, const char *name);
 
@@ -12,45 +21,52 @@ extern struct libc_symbol symbols_stop[] __asm__("__stop_libc_symbols")
 
 void *libc_dlsym(void *handle, const char *name)
 {
-	/* glibc 2.34 moved dlsym from libdl into libc; before, it had each architecture's first version. */
-	static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.0", NULL};
 	static dlsym_function *_Atomic real;
-	for (const char *const *version = versions; !real && *version; version++)
-		real = dlvsym(RTLD_NEXT, "dlsym", *version);
+	/* This must not fail: the error would be allocated, by a malloc() that has yet to be looked up. */
+	if (!real)
+		real = dlvsym(RTLD_NEXT, "dlsym", FIRST_DLSYM_VERSION);
 	void *found = real ? real(handle, name) : NULL;
 	/* This prevents a tail call, which would change the caller. */
 	__asm__ volatile("" ::: "memory");
 	return found;
 }
 
+#if __GLIBC_PREREQ(2, 35)
+/* NULL under an older C library, and until this library's constructor has run. */
+static __typeof__(&_dl_find_object) find_object;
+#endif
+
 const struct link_map *libc_object_at(const void *address)
 {
 #if __GLIBC_PREREQ(2, 35)
 	struct dl_find_object found;
-	if (_dl_find_object((void *)address, &found) != 0)
-		return NULL;
-	return found.dlfo_link_map;
-#else
+	if (find_object)
+		return find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+#endif
 	Dl_info info;
 	struct link_map *object = NULL;
 	if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP))
 		return NULL;
 	return object;
-#endif
+}
+
+/* Before glibc 2.36, RTLD_NEXT finds a symbol's oldest version, and these have changed their meaning. */
+static void *find_changed(const char *name)
+{
+	if (strverscmp(gnu_get_libc_version(), "2.36") >= 0)
+		return NULL;
+	if (strcmp(name, "pthread_cond_timedwait") == 0)
+		return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+	if (strcmp(name, "timer_settime") == 0 || strcmp(name, "timer_delete") == 0)
+		return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.3");
+	if (strcmp(name, "fopen") == 0)
+		return dlvsym(RTLD_NEXT, name, "GLIBC_2.1");
+	return NULL;
 }
 
 void *libc_resolve(struct libc_symbol *symbol)
 {
-	void *next = NULL;
-#if !__GLIBC_PREREQ(2, 36)
-	/* Here RTLD_NEXT finds a symbol's oldest version, and these have changed their meaning. */
-	if (strcmp(symbol->name, "pthread_cond_timedwait") == 0)
-		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.3.2");
-	else if (strcmp(symbol->name, "timer_settime") == 0 || strcmp(symbol->name, "timer_delete") == 0)
-		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.3.3");
-	else if (strcmp(symbol->name, "fopen") == 0)
-		next = dlvsym(RTLD_NEXT, symbol->name, "GLIBC_2.1");
-#endif
+	void *next = find_changed(symbol->name);
 	if (!next)
 		next = libc_dlsym(RTLD_NEXT, symbol->name);
 	symbol->next = next;
@@ -61,5 +77,8 @@ __attribute__((constructor)) static void resolve_all(void)
 {
 	for (struct libc_symbol *symbol = symbols_start; symbol < symbols_stop; symbol++)
 		libc_resolve(symbol);
+#if __GLIBC_PREREQ(2, 35)
+	find_object = libc_dlsym(RTLD_DEFAULT, "_dl_find_object");
+#endif
 	dlerror();
 }

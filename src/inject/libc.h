@@ -41,7 +41,8 @@ void *libc_resolve(struct libc_symbol *symbol);
 	(LIBC_IS(function, "__ppoll_chk") ? "__ppoll64_chk"                                                  \
 	 : LIBC_IS(function, "clock_nanosleep") || LIBC_IS(function, "epoll_pwait2") ||                      \
 	                 LIBC_IS(function, "mq_timedsend") || LIBC_IS(function, "mq_timedreceive") ||        \
-	                 LIBC_IS(function, "wait3") || LIBC_IS(function, "wait4")                            \
+	                 LIBC_IS(function, "ioctl") || LIBC_IS(function, "wait3") ||                         \
+	                 LIBC_IS(function, "wait4")                                                          \
 	         ? "__" #function "_time64"                                                                  \
 	         : "__" #function "64")
 #else

@@ -4,12 +4,16 @@
 injected_arguments = get_option('b_sanitize') == 'none' ? [] : [
   '-fsanitize=undefined', '-fsanitize-undefined-trap-on-error',
 ]
+old_glibc = ['-include', meson.current_source_dir() / 'old_glibc.h']
+# Before glibc 2.34, many of the functions that are called or wrapped are in these.
+old_glibc_libraries = ['-Wl,--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,-l:librt.so.1,--pop-state']
 # The hooks run cold, just after a swap, where each call between files costs a cache miss.
 whole_program = compiler.get_id() == 'gcc' and injected_arguments == [] ? ['-flto'] : []
 injected = {
   'include_directories': [source_root, public_headers],
-  'c_args': injected_arguments + whole_program,
-  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'] + (whole_program == [] ? [] : ['-flto', '-flto-partition=one']),
+  'c_args': injected_arguments + old_glibc + whole_program,
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now'] + old_glibc_libraries +
+    (whole_program == [] ? [] : ['-flto', '-flto-partition=one']),
   'gnu_symbol_visibility': 'hidden',
   'override_options': ['b_sanitize=none'],
   'dependencies': [
@@ -42,11 +46,12 @@ part = {
 }
 
 # `timed` are the sources that wrap functions with a time in their arguments, which 32-bit code has twice.
-clock_sources = files('clock/pin.c', 'clock/shift.c', 'clock/timers.c', 'libc.c')
-clock_wrappers = files('clock/polls.c', 'clock/reads.c', 'clock/syscall.c', 'clock/waits.c')
+clock_sources = files('clock/pin.c', 'clock/shift.c', 'clock/timers.c', 'clock/wineserver.c', 'libc.c')
+clock_wrappers = files('clock/ntsync.c', 'clock/polls.c', 'clock/reads.c', 'clock/syscall.c', 'clock/waits.c')
 tally_sources = files('libc.c', 'tally/tally.c')
 libraries = {
-  'hooks': {'timed': files('recorder/children.c'), 'sources': files(
+  # The Vulkan loader may be the first to open the hooks, and dlopen() has little room for thread-local storage.
+  'hooks': {'c_args': ['-DTALLY_SLOTS=8'], 'timed': files('recorder/children.c'), 'sources': files(
     'gl/context.c',
     'gl/dlsym.c',
     'gl/egl.c',
@@ -56,10 +61,12 @@ libraries = {
     'gl/offscreen.c',
     'gl/resets.c',
     'gl/screenshot.c',
+    'gl/sdl.c',
     'gl/windows.c',
     'gl/work.c',
     'libc.c',
     'recorder/events.c',
+    'recorder/executable.c',
     'recorder/locking.c',
     'recorder/pictures.c',
     'recorder/recorder.c',
@@ -73,6 +80,7 @@ libraries = {
     'vulkan/labels.c',
     'vulkan/layer.c',
     'vulkan/objects.c',
+    'vulkan/present_modes.c',
     'vulkan/screenshot.c',
     'vulkan/timer.c',
     'vulkan/work.c',

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 const char *const blocker_names[BLOCKER_COUNT] = {
-	[BLOCKER_NONE] = "none",
-	[BLOCKER_STATIC] = "static",
-	[BLOCKER_32_BIT] = "32_bit",
-	[BLOCKER_SETUID] = "setuid",
+	[BLOCKER_NONE] = "none",       [BLOCKER_STATIC] = "static",           [BLOCKER_32_BIT] = "32_bit",
+	[BLOCKER_SETUID] = "setuid",   [BLOCKER_ENVIRONMENT] = "environment", [BLOCKER_FILES] = "files",
+	[BLOCKER_CHANNEL] = "channel",
 };
 
 void run_evidence_finish(struct run_evidence *evidence)
@@ -18,6 +17,7 @@ void run_evidence_finish(struct run_evidence *evidence)
 	free(evidence->unmet_start);
 	free(evidence->last_output);
 	free(evidence->barred_executable);
+	free(evidence->library_folder);
 	free(evidence->display_problem);
 	free(evidence->watch_problem);
 	free(evidence->page_awaited);

@@ -14,6 +14,10 @@ enum blocker {
 	BLOCKER_STATIC,
 	BLOCKER_32_BIT,
 	BLOCKER_SETUID,
+	/* A sandbox drops the variables, hides the libraries, or cuts every way to the channel. */
+	BLOCKER_ENVIRONMENT,
+	BLOCKER_FILES,
+	BLOCKER_CHANNEL,
 	BLOCKER_COUNT
 };
 
@@ -43,7 +47,7 @@ struct run_evidence {
 	uint64_t output_dropped_bytes;
 	char *last_output;
 	enum blocker blocker;
-	char *barred_executable;
+	char *barred_executable, *library_folder;
 	bool injected, used_gl, used_vulkan, present_failed, device_lost;
 	bool limits_address_space;
 	char *display_problem, *watch_problem;

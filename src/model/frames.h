@@ -58,6 +58,9 @@ static inline bool surface_has_vsync(const struct surface *surface)
 struct stream {
 	uint32_t id;
 	int pid;
+	/* In a live run in another PID namespace: the process and its presenting thread as framelab sees
+	 * them. */
+	int outer_pid, outer_tid;
 	char *executable;
 	char *tool; /* a debugging library that the process had loaded, or NULL */
 	uint64_t presents;
@@ -73,6 +76,11 @@ struct stream {
 	struct frame *frames; /* by number */
 	size_t frame_count;
 };
+
+static inline int stream_outer_pid(const struct stream *stream)
+{
+	return stream->outer_pid ? stream->outer_pid : stream->pid;
+}
 
 struct streams {
 	struct stream *items; /* by id */

@@ -81,6 +81,7 @@
 #define METRIC_GPU_POWER_MEDIAN_W "gpu/power_median_w"
 #define METRIC_GPU_PROCESS_MEMORY_MAX_BYTES "gpu/process_memory_max_bytes"
 #define METRIC_GPU_TEMPERATURE_MAX_C "gpu/temperature_max_c"
+#define METRIC_GPU_TOP_CLOCK_HZ "gpu/top_clock_hz"
 #define METRIC_GPU_UTILIZATION_MAX_SHARE "gpu/utilization_max_share"
 #define METRIC_GPU_UTILIZATION_MEDIAN_SHARE "gpu/utilization_median_share"
 #define METRIC_GPU_UTILIZATION_P90_SHARE "gpu/utilization_p90_share"

@@ -83,6 +83,7 @@ static const struct entry catalogue[] = {
 	SPREAD("gpu/memory", "_bytes", false),
 	SPREAD("gpu/process_memory", "_bytes", false),
 	SPREAD("gpu/clock", "_hz", true),
+	{METRIC_GPU_TOP_CLOCK_HZ, {.higher_is_better = true, .descriptive = true}},
 	SPREAD("gpu/memory_clock", "_hz", true),
 	SPREAD("gpu/temperature", "_c", false),
 	{METRIC_HOST_ENERGY_PER_FRAME_J},

@@ -44,6 +44,7 @@ const char *const sample_field_names[FIELD_COUNT] = {
 	[FIELD_GPU_PROCESS_MEMORY_BYTES] = "gpu_process_memory_bytes",
 	[FIELD_GPU_POWER_W] = "gpu_power_w",
 	[FIELD_GPU_ENERGY_J] = "gpu_energy_j",
+	[FIELD_GPU_TOP_CLOCK_HZ] = "gpu_top_clock_hz",
 	[FIELD_GPU_CLOCK_HZ] = "gpu_clock_hz",
 	[FIELD_GPU_MEMORY_CLOCK_HZ] = "gpu_memory_clock_hz",
 	[FIELD_GPU_TEMPERATURE_C] = "gpu_temperature_c",

@@ -67,6 +67,7 @@ enum sample_field {
 	FIELD_HOST_LOAD,         /* from other tools' logs alone */
 	FIELD_BUSIEST_THREAD_NS, /* the CPU time of the program's thread that used most since the sample
 	                            before */
+	FIELD_GPU_TOP_CLOCK_HZ,
 	FIELD_COUNT,
 };
 

@@ -19,6 +19,8 @@
 #include "process/installation.h"
 #include "wire/ring.h"
 
+#define LAYER_NAME "VK_LAYER_FRAMELAB_frames"
+
 static void wake(_Atomic uint32_t *futex)
 {
 	syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
@@ -53,6 +55,13 @@ static void *map_wire(const struct channel *channel, off_t size)
 	return mmap(NULL, sizeof(struct wire), PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, 0);
 }
 
+static bool start_threads(struct channel *channel)
+{
+	if (!channel_socket_init(&channel->socket, channel->fd))
+		return false;
+	return thread_start(&channel->doorbell_thread, relay_doorbell, channel);
+}
+
 bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has_pictures, bool has_tallies,
                   struct error *error)
 {
@@ -70,13 +79,14 @@ bool channel_init(struct channel *channel, enum wire_frame_on frame_on, bool has
 		size = sizeof(struct wire);
 	void *memory = map_wire(channel, size);
 	channel->wire = memory;
-	if (memory == MAP_FAILED || !thread_start(&channel->doorbell_thread, relay_doorbell, channel)) {
+	if (memory == MAP_FAILED || !start_threads(channel)) {
 		error_set(error, ERROR_SYSTEM, "cannot set up shared memory: %s", strerror(errno));
 		if (errno == ENOMEM)
 			error_hint(error, "each live run reserves 260 MiB of address space: raise `ulimit "
 			                  "-v`, or use --schedule runs");
 		if (memory != MAP_FAILED)
 			munmap(memory, sizeof(struct wire));
+		channel_socket_finish(&channel->socket);
 		descriptor_close(&channel->fd);
 		descriptor_close(&channel->doorbell_fd);
 		channel->wire = NULL;
@@ -98,10 +108,23 @@ void channel_finish(struct channel *channel)
 	channel->wire->header.doorbell++;
 	wake(&channel->wire->header.doorbell);
 	pthread_join(channel->doorbell_thread, NULL);
+	channel_socket_finish(&channel->socket);
 	munmap(channel->wire, sizeof(struct wire));
 	descriptor_close(&channel->fd);
 	descriptor_close(&channel->doorbell_fd);
 	channel->wire = NULL;
+}
+
+/* Blender turns all implicit layers off, and newer loaders let a variable replace the search for them. */
+static void insist_on_layer(const char *folder, struct strings *environment)
+{
+	const char *enabled = environment_get(environment, "VK_LOADER_LAYERS_ENABLE");
+	AUTO_FREE char *layers =
+		enabled && *enabled ? string_format(LAYER_NAME ",%s", enabled) : string_copy(LAYER_NAME);
+	AUTO_FREE char *manifests = path_join(folder, INSTALLATION_LAYER_FOLDER);
+	environment_set(environment, "VK_LOADER_LAYERS_ENABLE", layers);
+	if (environment_get(environment, "VK_IMPLICIT_LAYER_PATH"))
+		environment_prepend(environment, "VK_IMPLICIT_LAYER_PATH", manifests);
 }
 
 bool channel_inject(const struct channel *channel, bool parks, struct strings *environment,
@@ -115,6 +138,7 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 		clocks = "libframelab-clock.so";
 	AUTO_FREE char *path = string_format("/proc/%d/fd/%d", getpid(), channel->fd);
 	environment_set(environment, WIRE_VARIABLE, path);
+	environment_set(environment, WIRE_SOCKET_VARIABLE, channel->socket.name);
 	/* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
 	environment_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 
@@ -130,6 +154,7 @@ bool channel_inject(const struct channel *channel, bool parks, struct strings *e
 	if (!folder)
 		return false;
 	environment_prepend(environment, "XDG_DATA_DIRS", folder);
+	insist_on_layer(folder, environment);
 	if (clocks && !installation_preload(environment, clocks, error))
 		return false;
 	if (!installation_preload(environment, "libframelab-hooks.so", error))

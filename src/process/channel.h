@@ -5,11 +5,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "process/channel_socket.h"
 #include "wire/wire.h"
 
 struct channel {
 	struct wire *wire;
 	int fd;
+	struct channel_socket socket;
 	int doorbell_fd; /* readable after a thread has reached the breakpoint */
 	pthread_t doorbell_thread;
 	_Atomic bool closing;

@@ -14,6 +14,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "host/x11/display_mode.h"
 #include "process/executable.h"
 
 #define START_TIMEOUT_NS (30 * SECOND_NS)
@@ -96,6 +97,14 @@ static bool await_number(struct display *display, int fd, char *number, size_t s
 	return false;
 }
 
+static void set_mode(const struct display *display, unsigned width, unsigned height)
+{
+	struct x11 x11;
+	if (x11_connect(&x11, environment_get(&display->changes, "DISPLAY"), display->cookie))
+		display_mode_set(&x11, width, height);
+	x11_disconnect(&x11);
+}
+
 bool display_start(struct display *display, unsigned width, unsigned height, struct error *error)
 {
 	int ends[2];
@@ -128,6 +137,7 @@ bool display_start(struct display *display, unsigned width, unsigned height, str
 	strings_add(&display->changes, "WAYLAND_DISPLAY");
 	if (getenv("WAYLAND_DISPLAY"))
 		strings_add(&display->changes, "XDG_SESSION_TYPE=x11");
+	set_mode(display, width, height);
 	return true;
 }
 

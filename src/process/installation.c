@@ -30,12 +30,17 @@ static char *find_folder(void)
 	return path_join(beside, PRIVATE_FOLDER_FROM_BINDIR);
 }
 
-char *installation_file(const char *name, struct error *error)
+const char *installation_folder(void)
 {
 	static char *folder;
 	if (!folder)
 		folder = find_folder();
-	char *path = path_join(folder, name);
+	return folder;
+}
+
+char *installation_file(const char *name, struct error *error)
+{
+	char *path = path_join(installation_folder(), name);
 	if (file_exists(path))
 		return path;
 	error_set(error, ERROR_SYSTEM, "%s is missing", path);

@@ -21,6 +21,7 @@
 #include "process/executable.h"
 #include "process/installation.h"
 #include "process/keeper/protocol.h"
+#include "wire/wine.h"
 
 /*
  * Only a process stuck in the kernel, as after a GPU hang, survives SIGKILL this long. The
@@ -169,7 +170,8 @@ static void take_report(struct process *process, const struct keeper_report *rep
 	} else if (report->event == KEEPER_ORPHAN_KILLED) {
 		*ARRAY_APPEND(process->orphan_deaths, process->orphan_death_count) =
 			(struct process_death){.pid = report->pid, .signal_number = WTERMSIG(report->status)};
-	} else if (report->event == KEEPER_EMPTY) {
+	} else if (report->event == KEEPER_EMPTY || report->event == KEEPER_STAYS) {
+		process->keeper_stays = report->event == KEEPER_STAYS;
 		process->empty = process->has_totals = true;
 		process->empty_ns = report->time_ns;
 		process->totals = report->totals;
@@ -226,6 +228,8 @@ void process_stop(struct process *process)
 		for (size_t i = 0; i < all.count; i++) {
 			if (pids_contain(&process->stopped, all.items[i]))
 				continue;
+			if (all.count > 1 && wine_role_of(all.items[i]) == WINE_SERVICE)
+				continue;
 			if (kill(all.items[i], SIGSTOP) == 0)
 				*ARRAY_APPEND(process->stopped.items, process->stopped.count) = all.items[i];
 		}
@@ -242,6 +246,22 @@ void process_continue(struct process *process)
 	pids_finish(&process->stopped);
 }
 
+/* Also collects the keepers that had stayed before. */
+static void collect_keeper(const struct process *process)
+{
+	static struct pids staying;
+	size_t kept = 0;
+	if (process->empty && !process->keeper_stays)
+		waitpid(process->keeper, NULL, 0);
+	else
+		*ARRAY_APPEND(staying.items, staying.count) = process->keeper;
+	for (size_t i = 0; i < staying.count; i++) {
+		if (waitpid(staying.items[i], NULL, WNOHANG) == 0)
+			staying.items[kept++] = staying.items[i];
+	}
+	staying.count = kept;
+}
+
 void process_end(struct process *process)
 {
 	if (!process->keeper)
@@ -250,7 +270,7 @@ void process_end(struct process *process)
 	shutdown(process->socket, SHUT_WR);
 	while (!process->empty && monotonic_ns() < deadline_ns)
 		await_report(process);
-	waitpid(process->keeper, NULL, process->empty ? 0 : WNOHANG);
+	collect_keeper(process);
 	descriptor_close(&process->socket);
 	pids_finish(&process->stopped);
 	process->keeper = 0;

@@ -40,6 +40,7 @@ struct process {
 	int64_t exited_ns;
 	bool empty; /* and all the others; then the totals are known, unless the keeper was killed */
 	int64_t empty_ns;
+	bool keeper_stays;
 	bool has_totals;
 	struct rusage totals;
 	struct process_death *orphan_deaths;
@@ -55,7 +56,7 @@ void process_update(struct process *process);
 /* Waits for the started process. Returns false at the deadline, or after more than `tolerated_interrupts`. */
 bool process_wait(struct process *process, int64_t deadline_ns, int tolerated_interrupts);
 void process_list(const struct process *process, struct pids *into);
-/* These send SIGSTOP and SIGCONT to the whole tree. */
+/* These send SIGSTOP and SIGCONT to the whole tree, but for Wine's services. */
 void process_stop(struct process *process);
 void process_continue(struct process *process);
 /* Sends SIGTERM and then SIGKILL to the whole tree, and returns when it is gone. */

@@ -177,7 +177,7 @@ void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doc
 	sample_for(&sampler, duration_ns, &x11, display.kind == DISPLAY_LOCAL);
 	struct period period = {.from_ns = seen.samples.items[0].time_ns,
 	                        .to_ns = seen.samples.items[seen.samples.count - 1].time_ns};
-	sample_metrics(&seen.samples, period, NULL, false, &doctor->metrics);
+	sample_metrics(&seen, period, NULL, false, &doctor->metrics);
 	host_checks(&seen, period, doctor->host.cpu_count, &doctor->findings);
 	setup_check_remote(display.remote_reason, &doctor->findings);
 	check_layers(&environment, &doctor->findings);

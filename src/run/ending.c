@@ -216,7 +216,7 @@ static bool presenter_is_alive(const struct ending_rule *rule)
 	struct pids tree = {0};
 	const struct stream *stream = play_stream(rule->play);
 	backend_list_processes(rule->backend, &tree);
-	bool is_alive = stream && pids_contain(&tree, stream->pid);
+	bool is_alive = stream && pids_contain(&tree, stream_outer_pid(stream));
 	pids_finish(&tree);
 	return is_alive;
 }

@@ -18,8 +18,9 @@
 #include "wire/switching.h"
 #include "wire/tallies.h"
 
-/* Holds a path that opens the memory. Where /proc hides the host, WIRE_INHERITED_FD still leads to it. */
+/* These hold a path that opens the memory, and the name of a socket that hands it out. See attach.h. */
 #define WIRE_VARIABLE "FRAMELAB_CHANNEL"
+#define WIRE_SOCKET_VARIABLE "FRAMELAB_CHANNEL_SOCKET"
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
 #define WIRE_FILE_NAME "framelab-channel"

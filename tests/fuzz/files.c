@@ -18,6 +18,7 @@
 #include "formats/png.h"
 #include "formats/trace/arguments.h"
 #include "formats/trace/files.h"
+#include "host/perf/pe_unwind.h"
 #include "host/perf/symbols.h"
 #include "process/executable.h"
 #include "suite/calibration.h"
@@ -173,8 +174,23 @@ void fuzz_manifest(const struct trial *trial)
 	strings_finish(&parts);
 }
 
+/* The input serves as the stack too. */
+static void read_as_windows_image(const struct trial *trial)
+{
+	uint64_t registers[PE_REGISTER_COUNT + 1] = {0};
+	struct stack_copy copy = {.registers = registers, .bytes = trial->data, .length = trial->size};
+	struct pe_image *image = pe_image_parse(trial->data, trial->size);
+	for (uint32_t i = 0; image && i < NAMED_ADDRESSES; i++) {
+		struct pe_context context = pe_unwind_begin(&copy);
+		pe_image_name(image, CODE_ADDRESS + i * ADDRESS_STEP);
+		pe_unwind_step(&context, image, CODE_ADDRESS + i * ADDRESS_STEP);
+	}
+	pe_image_destroy(image);
+}
+
 void fuzz_elf(const struct trial *trial)
 {
+	read_as_windows_image(trial);
 	struct executable_facts facts = executable_inspect(trial->path);
 	trial_require(strnlen(facts.compiler, sizeof(facts.compiler)) < sizeof(facts.compiler) &&
 	                      strnlen(facts.build_id, sizeof(facts.build_id)) < sizeof(facts.build_id),

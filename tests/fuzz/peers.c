@@ -76,7 +76,8 @@ static struct local *bench_open(struct bench *bench)
 	fallocate(channel.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 	          WIRE_PICTURES_OFFSET + WIRE_PICTURE_ROOM_BYTES);
 	channel.wire->header.magic = WIRE_MAGIC;
-	local->program.channel = (struct channel){channel.wire, channel.fd, channel.doorbell_fd};
+	local->program.channel =
+		(struct channel){.wire = channel.wire, .fd = channel.fd, .doorbell_fd = channel.doorbell_fd};
 	local->program.process.socket = -1;
 	local->output = (struct output){
 		string_copy("/dev/null"), open("/dev/null", O_WRONLY | O_CLOEXEC), -1, -1, -1, -1};

@@ -13,6 +13,7 @@ typedef nvmlTemperatureSensors_t nvml_sensor;
 typedef nvmlDevice_t nvml_device;
 typedef nvmlUtilization_t nvml_utilization_type;
 typedef nvmlMemory_t nvml_memory_type;
+typedef nvmlMemory_v2_t nvml_memory_2_type;
 typedef nvmlProcessInfo_t nvml_process_type;
 #include "host/sources/nvml_api.h"
 
@@ -29,6 +30,8 @@ NVML_FUNCTIONS(SAME_FUNCTION)
 
 SAME_FIELD(nvml_utilization, gpu_percent, nvmlUtilization_t, gpu);
 SAME_FIELD(nvml_memory, used_bytes, nvmlMemory_t, used);
+SAME_FIELD(nvml_memory_2, used_bytes, nvmlMemory_v2_t, used);
+SAME(NVML_MEMORY_VERSION_2, nvmlMemory_v2);
 SAME_FIELD(nvml_process, pid, nvmlProcessInfo_t, pid);
 SAME_FIELD(nvml_process, memory_bytes, nvmlProcessInfo_t, usedGpuMemory);
 SAME(sizeof(unsigned), sizeof(nvmlReturn_t));

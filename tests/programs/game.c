@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -133,6 +134,15 @@ static void wait_on_futex(int64_t pause_ns, bool is_vector)
 		plant_fail("the futex did not time out");
 }
 
+static void wait_on_ntsync(int64_t pause_ns)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	int64_t arguments[5] = {now.tv_sec * INT64_C(1000000000) + now.tv_nsec + pause_ns};
+	if (ioctl(-1, _IOWR('N', 0x82, arguments), arguments) == 0 || errno != ETIMEDOUT)
+		plant_fail("ntsync failed");
+}
+
 /* None of these tries again after EINTR, as many a worker does not. */
 static void pause_by(const char *how, int64_t pause_ns)
 {
@@ -164,6 +174,8 @@ static void pause_by(const char *how, int64_t pause_ns)
 		plant_fail("select was interrupted");
 	if (strcmp(how, "futex") == 0 || strcmp(how, "waitv") == 0)
 		wait_on_futex(pause_ns, strcmp(how, "waitv") == 0);
+	if (strcmp(how, "ntsync") == 0)
+		wait_on_ntsync(pause_ns);
 }
 
 static void *do_jobs(void *unused)

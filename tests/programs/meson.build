@@ -34,11 +34,18 @@ executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 executable('many-frames', 'many_frames.c', dependencies: sdk, kwargs: plain)
 
-shared_module('faulty-layer', 'faulty_layer.c', dependencies: vulkan.partial_dependency(includes: true), kwargs: plain)
-configure_file(input: 'faulty_layer.json', output: 'faulty_layer.json', configuration: {'unused': 0})
+foreach name, source : {'faulty': 'faulty_layer.c', 'simulated': 'simulated_gpu.c'}
+  shared_module(name + '-layer', source, 'layer.c', dependencies: [vulkan.partial_dependency(includes: true), maths],
+    gnu_symbol_visibility: 'protected', kwargs: plain)
+  configure_file(input: 'layer.json.in', output: name + '_layer.json', configuration: {'NAME': name})
+endforeach
 
+shared_module('ntsync', 'ntsync.c', kwargs: plain)
+shared_module('narrow-timer', 'narrow_timer.c', kwargs: plain)
 shared_module('reset-gl', 'reset_gl.c', kwargs: plain)
 subdir('nvml')
+executable('virgl-caller', 'virgl_caller.c', dependencies: sdk, kwargs: plain,
+  link_with: shared_library('virgl-stand-in', 'virgl_caller.c', c_args: '-DLIBRARY', kwargs: plain))
 
 executable('lookups', 'lookups.c',
   link_with: [

@@ -2,7 +2,8 @@
  * Planted work with functions of its own, for the probes to name: --hot N; --hot-hitch N in every so many
  * frames, by --hot-hitch-every; --allocs N, and --worker-allocs N on another thread; --lock-us, for which
  * another thread holds a lock in each frame (--timed-lock 1: with a deadline), beside --quick-locks N that it
- * holds for a moment; --job-us, which the frame waits for.
+ * holds for a moment; --job-us, which the frame waits for; --game-thread-sleep-us, in a thread that feeds
+ * this one.
  */
 #include <pthread.h>
 #include <semaphore.h>
@@ -112,8 +113,35 @@ NAMED static void planted_quick_lock(void)
 	pthread_mutex_unlock(&mutex);
 }
 
+static sem_t simulated, drawn;
+
+static void *simulate(void *unused)
+{
+	for (;;) {
+		usleep((useconds_t)plant_number("game-thread-sleep-us", 0));
+		sem_wait(&drawn);
+		sem_post(&simulated);
+	}
+	return NULL;
+}
+
+/* The presenting thread is a render thread, which a game thread feeds. */
+static void await_game_thread(long frame)
+{
+	pthread_t thread;
+	if (frame == 1) {
+		sem_init(&simulated, 0, 0);
+		sem_init(&drawn, 0, 1);
+		pthread_create(&thread, NULL, simulate, NULL);
+	}
+	sem_wait(&simulated);
+	sem_post(&drawn);
+}
+
 void plant_threads_frame(long frame)
 {
+	if (plant_number("game-thread-sleep-us", 0))
+		await_game_thread(frame);
 	planted_hot_function(plant_number("hot", 0));
 	if (frame % plant_number("hot-hitch-every", INT32_MAX) == 0)
 		planted_hitch_function(plant_number("hot-hitch", 0));

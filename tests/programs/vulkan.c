@@ -1,6 +1,7 @@
 /*
  * The Vulkan test program. Beside what plant.c offers: --windows 2, both in one present; --end submit, which
- * never presents; --mode fifo|immediate; --labels 1; --readbacks N, round trips to the GPU. It prints how
+ * never presents; --mode fifo|immediate; --labels 1; --readbacks N, round trips to the GPU; --as-dxvk
+ * fifo|immediate, the mode to choose at each present, with DXVK's kind of batches and copies. It prints how
  * many presents succeeded.
  */
 #define VK_USE_PLATFORM_XLIB_KHR
@@ -23,6 +24,7 @@ struct view {
 	VkImage images[MAX_IMAGES];
 };
 
+static const VkPresentModeKHR switched_modes[] = {VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_IMMEDIATE_KHR};
 static VkInstance instance;
 static VkPhysicalDevice physical;
 static VkDevice device;
@@ -38,7 +40,8 @@ static void open_device(void)
 	uint32_t count = 1;
 	float priority = 1;
 	VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
-	                                 .apiVersion = VK_API_VERSION_1_1};
+	                                 .apiVersion = plant_text("as-dxvk", NULL) ? VK_API_VERSION_1_3
+	                                                                           : VK_API_VERSION_1_1};
 	VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
 	                                      .pApplicationInfo = &application,
 	                                      .enabledExtensionCount = plant_number("labels", 0) ? 3 : 2,
@@ -80,6 +83,11 @@ static void make_swapchain(struct view *view)
 	                                                     : VK_PRESENT_MODE_FIFO_KHR,
 		.oldSwapchain = view->swapchain,
 	};
+	VkSwapchainPresentModesCreateInfoEXT modes = {
+		VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT, .presentModeCount = 2,
+		.pPresentModes = switched_modes};
+	if (plant_text("as-dxvk", NULL))
+		info.pNext = &modes;
 	CHECK(vkCreateSwapchainKHR(device, &info, NULL, &view->swapchain));
 	vkDestroySwapchainKHR(device, info.oldSwapchain, NULL);
 	CHECK(vkGetSwapchainImagesKHR(device, view->swapchain, &count, view->images));
@@ -134,6 +142,25 @@ static void clear_in_labels(VkImage image, long frame)
 	OF_DEVICE(vkQueueEndDebugUtilsLabelEXT)(queue);
 }
 
+static void copy_as_dxvk(void)
+{
+	static VkBuffer buffer;
+	if (!buffer) {
+		VkDeviceMemory memory;
+		VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 4096,
+		                           .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+		                                    VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+		VkMemoryAllocateInfo room = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+		                             .allocationSize = 1 << 16};
+		CHECK(vkCreateBuffer(device, &info, NULL, &buffer));
+		CHECK(vkAllocateMemory(device, &room, NULL, &memory));
+		CHECK(vkBindBufferMemory(device, buffer, memory, 0));
+	}
+	VkBufferCopy2 region = {VK_STRUCTURE_TYPE_BUFFER_COPY_2, .dstOffset = 2048, .size = 1000};
+	VkCopyBufferInfo2 copy = {VK_STRUCTURE_TYPE_COPY_BUFFER_INFO_2, NULL, buffer, buffer, 1, &region};
+	OF_DEVICE(vkCmdCopyBuffer2)(commands, &copy);
+}
+
 /* Returns whether it presented. */
 static bool draw(const struct view *views, uint32_t count, long frame)
 {
@@ -151,9 +178,15 @@ static bool draw(const struct view *views, uint32_t count, long frame)
 			device, commands, views[i].images[indices[i]],
 			(VkExtent2D){(uint32_t)views[i].window.width, (uint32_t)views[i].window.height});
 	}
+	bool is_dxvk = plant_text("as-dxvk", NULL) != NULL;
+	if (is_dxvk)
+		copy_as_dxvk();
 	CHECK(vkEndCommandBuffer(commands));
 	VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
 	                       .pCommandBuffers = &commands};
+	/* VkLatencySubmissionPresentIdNV, which these headers may lack. */
+	VkBaseInStructure latency[2] = {{(VkStructureType)1000505005}};
+	submit.pNext = is_dxvk ? latency : NULL;
 	CHECK(vkQueueSubmit(queue, 1, &submit, fence));
 	await_fence();
 	for (long i = plant_number("readbacks", 0); i > 0; i--) {
@@ -162,6 +195,10 @@ static bool draw(const struct view *views, uint32_t count, long frame)
 	}
 	VkPresentInfoKHR present = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
 	                            .pSwapchains = swapchains, .pImageIndices = indices};
+	VkSwapchainPresentModeInfoEXT mode = {VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODE_INFO_EXT, NULL, 1,
+	                                      &switched_modes[plant_is("as-dxvk", "immediate")]};
+	VkPresentIdKHR id = {VK_STRUCTURE_TYPE_PRESENT_ID_KHR, &mode, 1};
+	present.pNext = is_dxvk ? &id : NULL;
 	return count > 0 && vkQueuePresentKHR(queue, &present) >= VK_SUCCESS;
 }
 

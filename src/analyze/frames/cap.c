@@ -236,7 +236,9 @@ static struct cap detect_on_grid(const double *intervals_ns, size_t count, const
 		seems_idle = grid.block_spread <= STEADY_IF_IDLE + grid.chance_spread;
 	bool is_nearly_idle = knows_all && busiest < NEARLY_IDLE;
 	bool is_locked = count >= MIN_LOCKED_FRAMES && grid.block_spread <= LOCKED;
-	bool is_not_gpu_wait = knows_all || has_reason || is_thread_busy;
+	/* NVIDIA's driver may spin in the present while it waits for the GPU. */
+	bool is_busy_outside = is_thread_busy && load->presenting < 1 - BUSY;
+	bool is_not_gpu_wait = knows_all || has_reason || is_busy_outside;
 	bool beats_chance = grid.block_spread <= LOCKED_SHARE_OF_CHANCE * grid.chance_spread ||
 	                    grid.frame_spread <= EXACT;
 	bool is_display_rate = grid.period_ns < LONGEST_REFRESH_NS &&

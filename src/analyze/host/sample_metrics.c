@@ -8,6 +8,8 @@
 
 /* Counters that move in steps of 10 ms give no useful rate over less. */
 #define MIN_RATE_NS (90 * MILLISECOND_NS)
+/* NVML's load and power are means over up to so much of the past. */
+#define NVML_AVERAGING_NS SECOND_NS
 
 enum {
 	MIN_FRAMES_A_SPAN = 5
@@ -112,9 +114,20 @@ static void set_trees(struct span all, struct metrics *into)
 	}
 }
 
-void sample_metrics(const struct samples *samples, struct period period, const struct stream *stream,
+/* Earlier readings would show the loading, or the run before. */
+static struct span without_the_past(const struct observations *seen, struct period period, size_t field)
+{
+	bool is_averaged = field == FIELD_GPU_UTILIZATION || field == FIELD_GPU_POWER_W;
+	if (is_averaged && string_equal(seen->gpu.source, "nvml"))
+		period.from_ns += NVML_AVERAGING_NS;
+	return period.from_ns <= period.to_ns ? samples_between(&seen->samples, period.from_ns, period.to_ns)
+	                                      : (struct span){0};
+}
+
+void sample_metrics(const struct observations *seen, struct period period, const struct stream *stream,
                     bool takes_turns, struct metrics *into)
 {
+	const struct samples *samples = &seen->samples;
 	struct span all = {.items = samples->items, .count = samples->count};
 	struct span span = samples_between(samples, period.from_ns, period.to_ns);
 	set_trees(all, into);
@@ -124,8 +137,10 @@ void sample_metrics(const struct samples *samples, struct period period, const s
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(spreads); i++) {
 		if (!takes_turns || !spreads[i].is_of_device)
-			set_spread(span, &spreads[i], into);
+			set_spread(stream ? without_the_past(seen, period, spreads[i].field) : span,
+			           &spreads[i], into);
 	}
+	metrics_set(into, METRIC_GPU_TOP_CLOCK_HZ, span_max(all, FIELD_GPU_TOP_CLOCK_HZ));
 	metrics_set(into, METRIC_HOST_SWAPPED_BYTES, span_change(all, FIELD_HOST_SWAPPED_BYTES));
 	metrics_set(into, METRIC_HOST_LEAST_AVAILABLE_BYTES, span_min(all, FIELD_HOST_AVAILABLE_BYTES));
 	metrics_set(into, METRIC_HOST_LEAST_FREE_DISK_BYTES, span_min(all, FIELD_HOST_FREE_DISK_BYTES));

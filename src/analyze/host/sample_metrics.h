@@ -8,5 +8,5 @@
  * `stream` may be NULL. Where arms take turns, the figures of a whole device belong to none of them, and are
  * left out.
  */
-void sample_metrics(const struct samples *samples, struct period period, const struct stream *stream,
+void sample_metrics(const struct observations *seen, struct period period, const struct stream *stream,
                     bool takes_turns, struct metrics *into);

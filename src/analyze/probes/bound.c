@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/frames/cap.h"
+#include "analyze/probes/profile_figures.h"
 #include "base/memory.h"
 
 /* The probe adds this much to each call, outside and inside the time that it reports for the call. */
@@ -31,6 +33,7 @@
 #define SMALL_TRIANGLES 0.25
 /* A part that is smaller is not worth a run of its own. */
 #define NEGLIGIBLE_SHARE 0.02
+#define NO_ROW SIZE_MAX
 
 /* Returns 0 for a missing metric. A probe reports a wait or a call only if the program made it. */
 static double amount_of(const struct probed_run *run, const char *name)
@@ -38,16 +41,17 @@ static double amount_of(const struct probed_run *run, const char *name)
 	return fmax(metrics_value(&run->metrics, name), 0);
 }
 
-static bool presents(const struct table *threads, size_t row)
+static bool has_role(const struct table *threads, size_t row, const char *role)
 {
-	return table_cell(threads, row, threads->column_count - 1)->kind == CELL_TEXT;
+	const struct cell *cell = table_cell(threads, row, threads->column_count - 1);
+	return cell->kind == CELL_TEXT && string_equal(cell->text, role);
 }
 
 static double of_busiest_other(const struct probed_run *run, const char *column)
 {
 	const struct table *threads = &run->rankings.tables[RANKING_THREADS];
 	for (size_t row = 0; row < table_row_count(threads); row++) {
-		if (!presents(threads, row))
+		if (!has_role(threads, row, ROLE_PRESENTS))
 			return ranking_figure(threads, row, column);
 	}
 	return 0;
@@ -70,6 +74,31 @@ static bool takes_delay_up(const struct diagnosis *diagnosis)
 	double grown_ns = diagnosis->trials[TRIAL_DELAYED].mean_ns -
 	                  (isnan(bare->mean_ns) ? diagnosis->frame_ns : bare->mean_ns);
 	return grown_ns < diagnosis->delay_ns * (1 - TAKEN_UP_SHARE);
+}
+
+/*
+ * A presenting thread that takes a delay up has time to spare. If it then waits or spins for another thread,
+ * that one sets the pace. Returns its row, or NO_ROW.
+ */
+static size_t find_pacer(const struct table *threads, const struct diagnosis *diagnosis)
+{
+	for (size_t row = 0; takes_delay_up(diagnosis) && row < table_row_count(threads); row++) {
+		if (has_role(threads, row, ROLE_UPSTREAM))
+			return row;
+	}
+	return NO_ROW;
+}
+
+/* The share of the frame for which that thread is blocked, or NaN if there is none. */
+static double upstream_wait_share(const struct probed_run *run, const struct diagnosis *diagnosis)
+{
+	const struct table *threads = &run->rankings.tables[RANKING_THREADS];
+	size_t row = find_pacer(threads, diagnosis);
+	if (row == NO_ROW)
+		return NAN;
+	return fmin(ranking_figure(threads, row, "blocked_per_frame_ns") /
+	                    metrics_value(&run->metrics, METRIC_DEFAULT),
+	            1);
 }
 
 /* Whether the busiest other thread just works all the time, beside frames that do not depend on it. */
@@ -97,8 +126,8 @@ static double round_trip_submits_ns(const struct probed_run *run)
 }
 
 /* Adds the parts of the presenting thread's frame, scaled to make up `rest` of the untouched one. */
-static bool share_out(const struct probed_run *run, double rest, bool may_await_other, double *cap_share,
-                      double shares[BOUND_PART_COUNT])
+static bool share_out(const struct probed_run *run, const struct diagnosis *diagnosis, double rest,
+                      bool may_await_other, double *cap_share, double shares[BOUND_PART_COUNT])
 {
 	double frame_ns = metrics_value(&run->metrics, METRIC_DEFAULT);
 	double calls = amount_of(run, METRIC_CALLS_PER_FRAME);
@@ -126,8 +155,12 @@ static bool share_out(const struct probed_run *run, double rest, bool may_await_
 		[BOUND_LOCK] = fmin(amount_of(run, METRIC_LOCK_PRESENTING_WAIT_PER_FRAME_NS), outside_ns),
 	};
 	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
-	bool awaits_other = may_await_other && busiest_other_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE;
+	double others_ns = busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns");
+	bool awaits_other = may_await_other && others_ns >= other_wait_ns * AWAITED_WORK_SHARE;
 	parts[BOUND_SLEEP] = awaits_other ? 0 : other_wait_ns;
+	double upstream_wait = upstream_wait_share(run, diagnosis);
+	if (!isnan(upstream_wait))
+		parts[BOUND_SLEEP] = fmin(upstream_wait * frame_ns, outside_ns - parts[BOUND_LOCK]);
 	parts[BOUND_CPU] = outside_ns - parts[BOUND_LOCK] - parts[BOUND_SLEEP];
 	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
@@ -164,6 +197,15 @@ static bool makes_round_trips(const struct bound_evidence *evidence)
 	       (evidence->is_page ? ORDINARY_PAGE_WAITS : ORDINARY_WAITS);
 }
 
+/* The run under the probes in which the experiments took most away. */
+static const struct probed_run *bare_run(const struct bound_evidence *evidence,
+                                         const struct diagnosis *diagnosis)
+{
+	if (!isfinite(diagnosis->trials[TRIAL_NO_DRAWS].change))
+		return &evidence->untouched;
+	return makes_round_trips(evidence) ? &evidence->one_triangle : &evidence->no_draws;
+}
+
 /*
  * Splits the frame by what each experiment saves, and splits the rest by the probes.
  *
@@ -187,15 +229,9 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	shares[BOUND_FRAGMENT] = 1 - without_fragments;
 	shares[BOUND_GEOMETRY] = without_fragments - without_geometry;
 	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
-	const struct probed_run *probed = NULL;
-	if (!has_trials)
-		probed = &evidence->untouched;
-	else if (keeps_draws)
-		probed = &evidence->one_triangle;
-	else
-		probed = &evidence->no_draws;
-	if (!share_out(probed, keeps_draws ? without_geometry : without_draws, may_await_other, cap_share,
-	               shares))
+	const struct probed_run *probed = bare_run(evidence, diagnosis);
+	if (!share_out(probed, diagnosis, keeps_draws ? without_geometry : without_draws, may_await_other,
+	               cap_share, shares))
 		return false;
 	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
 	/* Without the experiments, time in the API could be any of the GPU's. */
@@ -232,6 +268,11 @@ static bool is_capped(const struct bound_evidence *evidence, const struct diagno
 	bool spins = fabs(trials[TRIAL_DELAYED].change) < SPINNING_CAP_CHANGE &&
 	             busiest_other_ns(&evidence->untouched) < diagnosis->frame_ns * AWAITED_WORK_SHARE;
 	if (largest == BOUND_LOCK)
+		return false;
+	/* The delay does not reach the thread that sets the pace, so only the rate can show a limiter there.
+	 */
+	bool is_paced_upstream = !isnan(upstream_wait_share(bare_run(evidence, diagnosis), diagnosis));
+	if (is_paced_upstream && largest == BOUND_SLEEP && !cap_is_usual(diagnosis->frame_ns))
 		return false;
 	if (largest == BOUND_CPU && !evidence->looks_capped && !spins)
 		return false;
@@ -279,7 +320,14 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	                          "diagnose --no-vsync"},
 	};
 	const char *special = special_advice(evidence, bound);
-	diagnosis->advice = string_copy(special ? special : steps[bound].advice);
+	const struct table *threads = &bare_run(evidence, diagnosis)->rankings.tables[RANKING_THREADS];
+	size_t pacer = find_pacer(threads, diagnosis);
+	if (bound == BOUND_SLEEP && pacer != NO_ROW)
+		diagnosis->advice = string_format("The presenting thread waits for the thread %s, which "
+		                                  "sleeps or waits in turn. If that is a limiter, lift it.",
+		                                  table_cell(threads, pacer, 0)->text);
+	else
+		diagnosis->advice = string_copy(special ? special : steps[bound].advice);
 	const char *command = steps[bound].command;
 	if (evidence->is_page && bound != BOUND_CAPPED && !strstr(command, "calls"))
 		command = "record --with browser-trace --duration 5s";

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyze/probes/wait_chain.h"
 #include "base/escape.h"
 #include "base/memory.h"
 
@@ -93,6 +94,7 @@ void profile_measure_threads(const struct profile *profile, const struct measure
 {
 	static const char *const figures[] = {"running_per_frame_ns", "runnable_per_frame_ns",
 	                                      "blocked_per_frame_ns"};
+	const struct profiled_thread *upstream = wait_chain_find_upstream(profile, measured);
 	struct thread_reading ends[2];
 	int64_t span_ns = 0;
 	for (size_t i = 0; i < profile->thread_count; i++) {
@@ -109,8 +111,9 @@ void profile_measure_threads(const struct profile *profile, const struct measure
 		                (double)(ends[1].runnable_ns - ends[0].runnable_ns) / frames, 0, thread->tid};
 		AUTO_FREE char *name = thread_name(profile, thread->tid);
 		row[2] = fmax((double)(ends[1].time_ns - ends[0].time_ns) / frames - row[0] - row[1], 0);
+		const char *role = thread == upstream ? ROLE_UPSTREAM : NULL;
 		rankings_add(measured->rankings, RANKING_THREADS, name, row,
-		             (const char *const[]){presents ? "presents" : NULL});
+		             (const char *const[]){presents ? ROLE_PRESENTS : role});
 		for (size_t f = 0; presents && f < ARRAY_LENGTH(figures); f++)
 			metrics_set_under(measured->metrics, "sched/", figures[f], row[f]);
 	}

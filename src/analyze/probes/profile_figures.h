@@ -4,6 +4,10 @@
 #include "analyze/frames/measured.h"
 #include "model/profile.h"
 
+/* In the last column of the threads' table. */
+#define ROLE_PRESENTS "presents"
+#define ROLE_UPSTREAM "upstream"
+
 void profile_measure_functions(const struct profile *profile, const struct measured *measured);
 void profile_measure_threads(const struct profile *profile, const struct measured *measured);
 void profile_measure_waits(const struct profile *profile, const struct measured *measured);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/csv/frames_csv.h"
+#include "host/procfs.h"
 
 /* Centuries of frames at any rate. A larger number was not written by the recorder. */
 #define MAX_PRESENTS (UINT64_C(1) << 56)
@@ -35,6 +36,24 @@ static char *field_text(const char *field, size_t size)
 	return *field ? string_copy_part(field, strnlen(field, size)) : NULL;
 }
 
+static void find_outer_pid(const struct collector *collector, struct stream *stream)
+{
+	struct pids tree = {0};
+	process_list(&collector->timeline->program->process, &tree);
+	pid_t pid = procfs_find_by_own_id("/proc", &tree, stream->pid);
+	stream->outer_pid = pid != stream->pid ? pid : 0;
+	pids_finish(&tree);
+}
+
+static void find_outer_tid(struct stream *stream, int32_t tid)
+{
+	struct pids threads = {0};
+	AUTO_FREE char *folder = string_format("/proc/%d/task", stream->outer_pid);
+	pids_list(folder, &threads);
+	stream->outer_tid = procfs_find_by_own_id(folder, &threads, tid);
+	pids_finish(&threads);
+}
+
 static bool take_description(struct collector *collector, const struct wire_description *sent)
 {
 	if (sent->api >= WIRE_API_COUNT || sent->from_number > MAX_PRESENTS)
@@ -45,6 +64,8 @@ static bool take_description(struct collector *collector, const struct wire_desc
 	if (!stream->tool)
 		stream->tool = FIELD_TEXT(sent->tool);
 	stream->pid = sent->pid;
+	if (stream->surface_count == 0 && sent->api <= WIRE_API_SDK)
+		find_outer_pid(collector, stream);
 	stream->x_window = (uint32_t)sent->x_window;
 	*stream_add_surface(stream) = (struct surface){
 		.from_number = sent->from_number,
@@ -118,6 +139,9 @@ static bool take_frame(struct collector *collector, const struct wire_frame *sen
 	if (!stream_add_frame(stream, &frame))
 		return false;
 	frames_csv_add_row(&collector->csv.rows, stream->id, &frame);
+	/* A loading screen often has a thread of its own, so this looks again at each power of two. */
+	if (stream->outer_pid && (frame.number & (frame.number - 1)) == 0)
+		find_outer_tid(stream, sent->thread);
 	timeline_add_present(collector->timeline, stream, sent->thread, &frame);
 	return true;
 }

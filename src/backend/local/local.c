@@ -7,6 +7,7 @@
 #include "base/journal.h"
 #include "base/memory.h"
 #include "process/executable.h"
+#include "process/flatpak.h"
 
 /* SIGSTOP takes a moment to reach every thread. Counting that as parked could make a clock step backwards. */
 #define STOP_MARGIN_NS (50 * MICROSECOND_NS)
@@ -138,6 +139,7 @@ bool local_launch(struct local *local, const struct strings *environment, struct
 	}
 	struct strings arguments = {0};
 	strings_add_all(&arguments, &spec->target->arguments);
+	flatpak_admit(&arguments, environment);
 	struct process_spec process = {
 		.executable = program->executable,
 		.arguments = &arguments,

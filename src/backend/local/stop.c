@@ -36,11 +36,11 @@ static char *describe_display_problem(const struct local *local)
 /* A wrapper can outlive the program's crash and exit with 0. */
 static int signal_of(const struct program *program, const struct stream *stream)
 {
-	if (stream->pid == program->process.pid ||
+	if (stream_outer_pid(stream) == program->process.pid ||
 	    (program->recording->ending == ENDING_LENGTH_REACHED && stream == program_stream(program)))
 		return 0;
 	for (size_t i = 0; i < program->process.orphan_death_count; i++) {
-		if (program->process.orphan_deaths[i].pid == stream->pid)
+		if (program->process.orphan_deaths[i].pid == stream_outer_pid(stream))
 			return program->process.orphan_deaths[i].signal_number;
 	}
 	return channel_death_of(&program->channel, stream->pid);
@@ -119,6 +119,12 @@ static double timeval_ns(struct timeval time)
 	return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
 }
 
+/* The kernel's totals leave out the processes that it ends along with their PID namespace. */
+static double larger_total(const struct program *program, double of_kernel, enum tree_field field)
+{
+	return fmax(of_kernel, span_max(all_samples(program->recording), FIELD_PROCESS + field));
+}
+
 static void measure_process(const struct program *program)
 {
 	struct metrics *into = &program->recording->readings[READINGS_OF_RUN];
@@ -127,16 +133,23 @@ static void measure_process(const struct program *program)
 		metrics_set(into, METRIC_PROCESS_WALL_NS, (double)program->recording->evidence.running_ns);
 	if (!program->process.has_totals)
 		return;
-	metrics_set(into, METRIC_PROCESS_CPU_NS, timeval_ns(totals->ru_utime) + timeval_ns(totals->ru_stime));
+	metrics_set(into, METRIC_PROCESS_CPU_NS,
+	            larger_total(program, timeval_ns(totals->ru_utime) + timeval_ns(totals->ru_stime),
+	                         TREE_CPU_NS));
 	metrics_set(into, METRIC_PROCESS_PEAK_RSS_BYTES,
-	            fmax((double)totals->ru_maxrss * 1024,
-	                 span_max(all_samples(program->recording), FIELD_PROCESS + TREE_RSS_BYTES)));
-	metrics_set(into, METRIC_PROCESS_MINOR_FAULTS, (double)totals->ru_minflt);
-	metrics_set(into, METRIC_PROCESS_MAJOR_FAULTS, (double)totals->ru_majflt);
-	metrics_set(into, METRIC_PROCESS_READ_BYTES, (double)totals->ru_inblock * BLOCK_BYTES);
-	metrics_set(into, METRIC_PROCESS_WRITE_BYTES, (double)totals->ru_oublock * BLOCK_BYTES);
-	metrics_set(into, METRIC_PROCESS_VOLUNTARY_SWITCHES, (double)totals->ru_nvcsw);
-	metrics_set(into, METRIC_PROCESS_INVOLUNTARY_SWITCHES, (double)totals->ru_nivcsw);
+	            larger_total(program, (double)totals->ru_maxrss * 1024, TREE_RSS_BYTES));
+	metrics_set(into, METRIC_PROCESS_MINOR_FAULTS,
+	            larger_total(program, (double)totals->ru_minflt, TREE_MINOR_FAULTS));
+	metrics_set(into, METRIC_PROCESS_MAJOR_FAULTS,
+	            larger_total(program, (double)totals->ru_majflt, TREE_MAJOR_FAULTS));
+	metrics_set(into, METRIC_PROCESS_READ_BYTES,
+	            larger_total(program, (double)totals->ru_inblock * BLOCK_BYTES, TREE_READ_BYTES));
+	metrics_set(into, METRIC_PROCESS_WRITE_BYTES,
+	            larger_total(program, (double)totals->ru_oublock * BLOCK_BYTES, TREE_WRITE_BYTES));
+	metrics_set(into, METRIC_PROCESS_VOLUNTARY_SWITCHES,
+	            larger_total(program, (double)totals->ru_nvcsw, TREE_VOLUNTARY_SWITCHES));
+	metrics_set(into, METRIC_PROCESS_INVOLUNTARY_SWITCHES,
+	            larger_total(program, (double)totals->ru_nivcsw, TREE_INVOLUNTARY_SWITCHES));
 }
 
 static void judge_pin(struct program *program)

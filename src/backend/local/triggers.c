@@ -127,7 +127,7 @@ static struct reading read_tree(const struct triggers *triggers)
 		int64_t swapped_kib = 0;
 		struct pids descriptors = {0};
 		AUTO_FREE char *folder = string_format("/proc/%d/fd", tree.items[i]);
-		procfs_list(folder, &descriptors);
+		pids_list(folder, &descriptors);
 		bool has_memory = procfs_read("/proc", tree.items[i], "status", status, sizeof(status));
 		if (has_memory)
 			has_memory = lines_find_number(status, "RssAnon:", &resident_kib);

@@ -4,18 +4,16 @@
 #include <string.h>
 
 #include "backend/local/stop.h"
+#include "backend/native/blockers.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/redact.h"
-#include "process/executable.h"
-#include "process/installation.h"
 
 #define INSPECTION_PERIOD_NS (250 * MILLISECOND_NS)
 /* A presenter that has drawn nothing for this long may have been stopped. */
 #define SUSPECT_SILENCE_NS (100 * MILLISECOND_NS)
 
 enum {
-	MAX_INSPECTED_PROCESSES = 16
+	MAX_INSPECTED_PROCESSES = 32
 };
 
 struct native {
@@ -64,7 +62,7 @@ static void look_for_stopped_presenter(struct program *program)
 	if (stream->frame_count > 0 &&
 	    monotonic_ns() - stream->frames[stream->frame_count - 1].end_ns < SUSPECT_SILENCE_NS)
 		return;
-	AUTO_FREE char *path = string_format("/proc/%d/status", stream->pid);
+	AUTO_FREE char *path = string_format("/proc/%d/status", stream_outer_pid(stream));
 	if (!file_read_start(path, status, sizeof(status)))
 		return;
 	if (strstr(status, "\nState:\tT"))
@@ -77,28 +75,6 @@ static bool native_dispatch(struct backend *backend, const struct poll_set *set,
 		return false;
 	look_for_stopped_presenter(&((struct local *)backend)->program);
 	return true;
-}
-
-static enum blocker blocker_of(const char *executable)
-{
-	struct executable_facts facts = executable_inspect(executable);
-	if (facts.is_static)
-		return BLOCKER_STATIC;
-	if (facts.is_privileged)
-		return BLOCKER_SETUID;
-	if (facts.is_32_bit && !installation_injects_32_bit())
-		return BLOCKER_32_BIT;
-	return BLOCKER_NONE;
-}
-
-/* `executable` may be NULL. */
-static void note_blocker(struct run_evidence *evidence, const char *executable)
-{
-	if (!executable || evidence->blocker != BLOCKER_NONE)
-		return;
-	evidence->blocker = blocker_of(executable);
-	if (evidence->blocker != BLOCKER_NONE)
-		evidence->barred_executable = redact_text(executable);
 }
 
 /* Only a program without frames needs explaining. */
@@ -116,9 +92,7 @@ static void look_for_blockers(struct local *local)
 			observations_find_process(&recording->seen, tree->items[i]);
 		if (!usage || usage->is_also)
 			continue;
-		AUTO_FREE char *link = string_format("/proc/%d/exe", tree->items[i]);
-		AUTO_FREE char *executable = path_read_link(link);
-		note_blocker(&recording->evidence, executable);
+		blockers_inspect_process(&recording->evidence, tree->items[i]);
 	}
 }
 
@@ -141,16 +115,8 @@ static bool native_complete(struct backend *backend, struct error *error)
 	if (!local_complete(backend, error))
 		return false;
 	if (lacks_frames(&local->program))
-		note_blocker(evidence, local->program.executable);
-	/*
-	 * If a 32-bit program came and went behind a wrapper, only the loader's complaint about framelab's
-	 * library shows it.
-	 */
-	bool was_refused = !installation_injects_32_bit() && strstr(local->output.tail, "wrong ELF class");
-	if (was_refused && evidence->blocker == BLOCKER_NONE) {
-		evidence->blocker = BLOCKER_32_BIT;
-		evidence->barred_executable = string_copy("one of the processes");
-	}
+		blockers_inspect_executable(evidence, local->program.executable);
+	blockers_inspect_output(evidence, local->output.tail);
 	return true;
 }
 

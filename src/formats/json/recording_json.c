@@ -30,6 +30,7 @@ static const struct json_field evidence_fields[] = {
 	EVIDENCE(output_dropped_bytes),
 	EVIDENCE(last_output),
 	EVIDENCE(barred_executable),
+	EVIDENCE(library_folder),
 	EVIDENCE(injected),
 	EVIDENCE(used_gl),
 	EVIDENCE(used_vulkan),

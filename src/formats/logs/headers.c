@@ -39,8 +39,10 @@ static const char *const role_keys[][ROLE_COUNT] = {
 	[TOOL_PRESENTMON] =
 		{
 			[ROLE_INTERVAL] = "msbetweenpresents frametime cpubusy",
-			[ROLE_TIME] = ("timeinseconds timeinms timeinqpc cpustarttime cpustarttimeinms "
-                                       "cpustartqpc cpustartqpctime"),
+			[ROLE_TIME] = ("timeinseconds timeinms timeinqpc timeindatetime cpustarttime "
+                                       "cpustarttimeinms "
+                                       "cpustarttimeinseconds cpustartqpc cpustartqpctime "
+                                       "cpustartqpctimeinms cpustartdatetime"),
 			[ROLE_PRESENT] = "msinpresentapi",
 			[ROLE_DISPLAY] = "msbetweendisplaychange displayedtime",
 			[ROLE_GPU] = "msgpubusy gpubusy msgpuactive",

@@ -169,7 +169,8 @@ static inline void settle_display_time(const struct reading *reading, struct log
 
 static inline bool is_unknown_type(struct cell_text type)
 {
-	return cell_length(type) == 0 || cell_is(type, "Unknown") || cell_is(type, "NA");
+	return cell_length(type) == 0 || cell_is(type, "Unknown") || cell_is(type, "Unspecified") ||
+	       cell_is(type, "NotSet") || cell_is(type, "NA");
 }
 
 static inline void read_presentation(const struct reading *reading, struct log_row *row)

@@ -9,12 +9,14 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "host/perf/pe_unwind.h"
 
 #if defined(__x86_64__)
 /* For each of DWARF's registers, its place among the kernel's. */
 static const uint8_t register_places[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
 static const uint8_t register_places_32_bit[] = {0, 2, 3, 1, 7, 6, 4, 5, 8};
 enum {
+	IS_X86 = true,
 	FRAME_POINTER = 6,
 	STACK_POINTER = 7,
 	INSTRUCTION_POINTER = 8
@@ -23,6 +25,7 @@ enum {
 static const uint8_t register_places[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                           16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 enum {
+	IS_X86 = false,
 	STACK_POINTER = 31,
 	INSTRUCTION_POINTER = 32
 };
@@ -82,6 +85,37 @@ const struct mapping *address_map_mapping_at(const struct address_map *address_m
 			return &address_map->mappings[i];
 	}
 	return NULL;
+}
+
+void address_map_note_image(struct address_map *address_map, uint64_t start, uint64_t offset,
+                            const char *path)
+{
+	const char *ending = strrchr(path, '.');
+	if (offset != 0 || !ending || (strcasecmp(ending, ".exe") != 0 && strcasecmp(ending, ".dll") != 0))
+		return;
+	start_over(address_map);
+	*ARRAY_APPEND(address_map->images, address_map->image_count) =
+		(struct loaded_image){.base = start, .path = string_copy(path)};
+}
+
+/* Of several at one address, the last has replaced the others. */
+const struct loaded_image *address_map_image_at(struct address_map *address_map, uint64_t address)
+{
+	struct loaded_image *nearest = NULL;
+	for (size_t i = 0; i < address_map->image_count; i++) {
+		struct loaded_image *loaded = &address_map->images[i];
+		if (loaded->base <= address && (!nearest || loaded->base >= nearest->base))
+			nearest = loaded;
+	}
+	if (!nearest)
+		return NULL;
+	const struct mapping *mapping = address_map_mapping_at(address_map, address);
+	if (mapping && !string_equal(mapping->path, nearest->path))
+		return NULL;
+	if (!nearest->is_opened)
+		nearest->image = pe_image_open(nearest->path);
+	nearest->is_opened = true;
+	return nearest->image && address - nearest->base < pe_image_size(nearest->image) ? nearest : NULL;
 }
 
 /* Finds what the loader added to the file's own addresses. */
@@ -225,6 +259,25 @@ static int take_frame(Dwfl_Frame *state, void *self)
 	return walk->count < MAX_STACK_DEPTH ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
+/* 32-bit images have no tables for that, so the sample has only its innermost frame. */
+static size_t unwind_windows(struct address_map *address_map, const struct stack_copy *copy,
+                             struct stack_frame frames[MAX_STACK_DEPTH])
+{
+	struct pe_context context = pe_unwind_begin(copy);
+	size_t count = 0;
+	while (count < MAX_STACK_DEPTH) {
+		uint64_t address = context.instruction - (count > 0);
+		const struct loaded_image *loaded = address_map_image_at(address_map, address);
+		if (!loaded)
+			break;
+		frames[count++] = (struct stack_frame){.address_map = address_map, .address = address};
+		if (copy->is_32_bit ||
+		    !pe_unwind_step(&context, loaded->image, (uint32_t)(address - loaded->base)))
+			break;
+	}
+	return count;
+}
+
 size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
                           struct stack_frame frames[MAX_STACK_DEPTH])
 {
@@ -233,6 +286,9 @@ size_t address_map_unwind(struct address_map *address_map, const struct stack_co
 	                                                .memory_read = read_stack,
 	                                                .set_initial_registers = set_registers};
 	struct walk walk = {.address_map = address_map, .frames = frames};
+	/* Only on x86 do the registers lie where the Windows unwinder looks. */
+	if (IS_X86 && address_map_image_at(address_map, copy->registers[INSTRUCTION_POINTER]))
+		return unwind_windows(address_map, copy, frames);
 	Dwfl *dwfl = address_map_dwfl(address_map);
 	address_map->copy = copy;
 	if (!address_map->is_attached && dwfl)
@@ -252,6 +308,11 @@ void address_map_destroy(struct address_map *address_map)
 	start_over(address_map);
 	for (size_t i = 0; i < address_map->mapping_count; i++)
 		free(address_map->mappings[i].path);
+	for (size_t i = 0; i < address_map->image_count; i++) {
+		pe_image_destroy(address_map->images[i].image);
+		free(address_map->images[i].path);
+	}
+	free(address_map->images);
 	free(address_map->mappings);
 	free(address_map->symbols);
 	free(address_map);

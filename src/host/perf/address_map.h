@@ -3,11 +3,20 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "host/perf/pe_image.h"
 #include "host/perf/symbols.h"
 
 struct mapping {
 	uint64_t start, end, offset;
 	char *path;
+};
+
+/* Wine maps only an image's header from its file, and mostly copies the code into anonymous memory. */
+struct loaded_image {
+	uint64_t base;
+	char *path;
+	struct pe_image *image; /* NULL until it is needed, and if it cannot be read */
+	bool is_opened;
 };
 
 struct symbol {
@@ -20,6 +29,8 @@ struct symbol {
 struct address_map {
 	struct mapping *mappings;
 	size_t mapping_count, reported_count;
+	struct loaded_image *images;
+	size_t image_count;
 	bool is_of_file;
 	Dwfl *dwfl;
 	bool is_attached;
@@ -33,3 +44,5 @@ struct address_map {
 Dwfl *address_map_dwfl(struct address_map *address_map);
 /* Returns NULL outside all files. */
 const struct mapping *address_map_mapping_at(const struct address_map *address_map, uint64_t address);
+/* Returns NULL outside all Windows images. */
+const struct loaded_image *address_map_image_at(struct address_map *address_map, uint64_t address);

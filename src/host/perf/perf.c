@@ -49,7 +49,7 @@ static int open_source(struct perf *perf, enum perf_source source)
 		                                      .sample_type = PERF_SAMPLE_RAW};
 	}
 	attributes.context_switch = source == PERF_STATES;
-	attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task =
+	attributes.mmap = attributes.mmap_data = attributes.comm = attributes.comm_exec = attributes.task =
 		source <= PERF_STATES && perf->rings[PERF_STACKS].count == 0;
 	int failure = perf_rings_open(&perf->rings[source], attributes);
 	/* Waits and wake-ups happen in the kernel, so exclude_kernel would leave them with no records. */

@@ -11,7 +11,7 @@ void schedstat_read(const struct pids *processes, struct profile *profile)
 	for (size_t p = 0; p < processes->count; p++) {
 		struct pids threads = {0};
 		AUTO_FREE char *folder = string_format("/proc/%d/task", processes->items[p]);
-		procfs_list(folder, &threads);
+		pids_list(folder, &threads);
 		for (size_t t = 0; t < threads.count; t++) {
 			struct schedstat times;
 			if (!procfs_read_schedstat(folder, threads.items[t], &times))

@@ -54,6 +54,25 @@ static Dwfl_Module *module_of(struct stack_frame frame)
 	return dwfl_addrmodule(dwfl, frame.address);
 }
 
+/* Returns the function's symbol or NULL, and gives the name of its file. */
+static const char *find_function(struct stack_frame frame, const char **file)
+{
+	const struct loaded_image *loaded = address_map_image_at(frame.address_map, frame.address);
+	if (loaded) {
+		*file = path_name(loaded->path);
+		return pe_image_name(loaded->image, (uint32_t)(frame.address - loaded->base));
+	}
+	const struct mapping *mapping = address_map_mapping_at(frame.address_map, frame.address);
+	*file = mapping ? path_name(mapping->path) : NO_FILE;
+	Dwfl_Module *module = mapping ? module_of(frame) : NULL;
+	if (!module)
+		return NULL;
+	GElf_Off offset = 0;
+	GElf_Sym entry;
+	const char *found = dwfl_module_addrinfo(module, frame.address, &offset, &entry, NULL, NULL, NULL);
+	return found && offset < entry.st_size ? found : NULL;
+}
+
 static uint32_t add_name(struct profile *profile, const char *text)
 {
 	AUTO_FREE char *valid = escape_utf8(text);
@@ -73,16 +92,10 @@ static struct symbol *symbol_of(struct profile *profile, struct stack_frame fram
 	uint32_t index = map_number(&address_map->symbol_index, frame.address);
 	if (index < address_map->symbol_count)
 		return &address_map->symbols[index];
-	const struct mapping *mapping = address_map_mapping_at(address_map, frame.address);
-	Dwfl_Module *module = mapping ? module_of(frame) : NULL;
-	GElf_Off offset = 0;
-	GElf_Sym entry;
-	const char *found = NULL;
-	if (module)
-		found = dwfl_module_addrinfo(module, frame.address, &offset, &entry, NULL, NULL, NULL);
-	const char *file = mapping ? path_name(mapping->path) : NO_FILE;
+	const char *file = NULL;
+	const char *found = find_function(frame, &file);
 	AUTO_FREE char *name = NULL;
-	if (found && offset < entry.st_size)
+	if (found)
 		name = demangle(found);
 	else
 		name = string_format(*file == '[' ? "%s" : "[%s]", file);

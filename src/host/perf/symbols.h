@@ -1,4 +1,5 @@
-/* Unwinds a copy of a stack and names its addresses, using the DWARF data of the ELF files. */
+/* Unwinds a copy of a stack and names its addresses, using the DWARF data of ELF files and the tables of
+ * Windows' images. */
 #pragma once
 
 #include "model/profile.h"
@@ -35,6 +36,9 @@ struct address_map *address_map_create(const struct address_map *parent);
 struct address_map *address_map_of_file(const char *path);
 void address_map_map(struct address_map *address_map, uint64_t start, uint64_t length, uint64_t offset,
                      const char *path);
+/* Takes note of a mapping of any kind, in case it is the header of a Windows image. */
+void address_map_note_image(struct address_map *address_map, uint64_t start, uint64_t offset,
+                            const char *path);
 /* Fills `frames` from the innermost outwards, and returns how many there are. */
 size_t address_map_unwind(struct address_map *address_map, const struct stack_copy *copy,
                           struct stack_frame frames[MAX_STACK_DEPTH]);

@@ -117,7 +117,7 @@ static void find_clients(struct drm *self, const struct sampling *sampling)
 		pid_t pid = sampling->measured.items[i];
 		struct pids descriptors = {0};
 		AUTO_FREE char *folder = string_format("%s/%d/fd", sampling->proc, pid);
-		procfs_list(folder, &descriptors);
+		pids_list(folder, &descriptors);
 		for (size_t d = 0; d < descriptors.count; d++) {
 			AUTO_FREE char *link = string_format("%s/%d", folder, descriptors.items[d]);
 			AUTO_FREE char *file = path_read_link(link);

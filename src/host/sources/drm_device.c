@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -14,6 +15,9 @@ static const char *const patterns[SENSOR_COUNT] = {
 	[SENSOR_ENERGY] = "hwmon/hwmon*/energy{1,2}_input",
 	[SENSOR_CLOCK_HZ] = "{hwmon/hwmon*/freq1_input,devfreq/*/cur_freq}",
 	[SENSOR_CLOCK_MHZ] = "{drm/card*/gt_act_freq_mhz,tile0/gt0/freq0/act_freq}",
+	[SENSOR_TOP_CLOCK_HZ] = "devfreq/*/max_freq",
+	[SENSOR_TOP_CLOCK_MHZ] = "{drm/card*/gt_max_freq_mhz,tile0/gt0/freq0/max_freq}",
+	[SENSOR_CLOCK_LEVELS] = "pp_dpm_sclk",
 	[SENSOR_MEMORY_CLOCK] = "hwmon/hwmon*/freq2_input",
 	[SENSOR_TEMPERATURE] = "hwmon/hwmon*/temp{1,2}_input",
 	[SENSOR_CRITICAL_TEMPERATURE] = "hwmon/hwmon*/temp{1,2}_crit",
@@ -38,6 +42,18 @@ static double first_of(const struct gauges *gauges)
 	for (size_t i = 0; isnan(number) && i < gauges->count; i++)
 		number = gauge_number(&gauges->items[i]);
 	return number;
+}
+
+/* amdgpu lists its levels as lines such as "2: 2450Mhz *". */
+static double read_top_clock_hz(const struct gauges *sensors)
+{
+	char levels[512] = "";
+	double top_mhz = first_of(&sensors[SENSOR_TOP_CLOCK_MHZ]);
+	if (sensors[SENSOR_CLOCK_LEVELS].count > 0)
+		gauge_text(sensors[SENSOR_CLOCK_LEVELS].items, levels, sizeof(levels));
+	for (const char *colon = levels; (colon = strchr(colon, ':')); colon++)
+		top_mhz = fmax(top_mhz, (double)strtol(colon + 1, NULL, 10));
+	return fmax(first_of(&sensors[SENSOR_TOP_CLOCK_HZ]), top_mhz * 1e6);
 }
 
 /* A driver has a power gauge or an energy counter, and each gives the other. */
@@ -83,6 +99,7 @@ void drm_device_read(struct drm_device *device, double elapsed_ns, struct gpu_fa
 	values[FIELD_GPU_MEMORY_BYTES] = first_of(&sensors[SENSOR_MEMORY]);
 	values[FIELD_GPU_CLOCK_HZ] =
 		fmax(first_of(&sensors[SENSOR_CLOCK_HZ]), first_of(&sensors[SENSOR_CLOCK_MHZ]) * 1e6);
+	values[FIELD_GPU_TOP_CLOCK_HZ] = read_top_clock_hz(sensors);
 	values[FIELD_GPU_MEMORY_CLOCK_HZ] = first_of(&sensors[SENSOR_MEMORY_CLOCK]);
 	values[FIELD_GPU_TEMPERATURE_C] = first_of(&sensors[SENSOR_TEMPERATURE]) / 1e3;
 	values[FIELD_GPU_THROTTLED] = read_throttling(device);

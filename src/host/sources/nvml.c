@@ -5,9 +5,13 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "host/procfs.h"
 #include "host/sources/nvml_api.h"
 #include "host/sources/source.h"
+
+/* On some machines a call holds a lock that render threads need, for as long as it takes. */
+#define HARMLESS_CALL_NS MILLISECOND_NS
 
 enum {
 	MAX_PROCESSES = 512,
@@ -30,6 +34,11 @@ struct nvml {
 	unsigned count;
 	nvml_device chosen;
 	double energy_j, last_counter_j, last_power_w;
+	int64_t last_power_ns;
+	/* How long each took at its quickest. Slow ones are made only at the start and the end of the
+	 * measuring. */
+	double listing_ns, power_ns;
+	bool had_slowdown;
 };
 
 static void *find(void *library, const char *symbol, const char *older)
@@ -68,7 +77,7 @@ static void *nvml_open(const struct sampling *sampling, struct error *why)
 	if (!CALL(count, &count))
 		return NULL;
 	struct nvml *self = memory_zeroed(1, sizeof(*self));
-	self->last_counter_j = self->last_power_w = NAN;
+	self->last_counter_j = self->last_power_w = self->listing_ns = self->power_ns = NAN;
 	for (unsigned i = 0; i < count && self->count < MAX_DEVICES; i++) {
 		if (!CALL(device, i, &self->devices[self->count]))
 			continue;
@@ -161,7 +170,7 @@ static void choose_gpu(struct nvml *self, struct sampling *sampling)
 }
 
 /* Sitting at the power limit is how these GPUs run under any full load, so it is noted and no more. */
-static double read_throttling(nvml_device device, struct gpu_facts *facts)
+static double read_throttling(struct nvml *self, struct gpu_facts *facts)
 {
 	static const struct {
 		unsigned bit;
@@ -173,8 +182,13 @@ static double read_throttling(nvml_device device, struct gpu_facts *facts)
 	};
 	unsigned long long reasons = 0;
 	bool is_throttled = false;
-	if (!CALL(reasons, device, &reasons))
+	if (!CALL(reasons, self->chosen, &reasons))
 		return NAN;
+	/* This bit is also set for a moment whenever the clock changes. */
+	bool has_slowdown = reasons & NVML_HARDWARE_SLOWDOWN;
+	if (!self->had_slowdown)
+		reasons &= ~(unsigned long long)NVML_HARDWARE_SLOWDOWN;
+	self->had_slowdown = has_slowdown;
 	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
 		if (reasons & known[i].bit && !strings_contain(&facts->throttle_reasons, known[i].name))
 			strings_add(&facts->throttle_reasons, known[i].name);
@@ -184,8 +198,10 @@ static double read_throttling(nvml_device device, struct gpu_facts *facts)
 }
 
 /* Older GPUs have no energy counter. */
-static void read_energy(struct nvml *self, double elapsed_ns, double *values)
+static void read_energy(struct nvml *self, double *values)
 {
+	int64_t begin_ns = monotonic_ns();
+	double elapsed_ns = (double)(begin_ns - self->last_power_ns);
 	unsigned milliwatts = 0;
 	unsigned long long millijoules = 0;
 	double power_w = NAN;
@@ -200,6 +216,33 @@ static void read_energy(struct nvml *self, double elapsed_ns, double *values)
 		values[FIELD_GPU_ENERGY_J] = self->energy_j;
 	}
 	values[FIELD_GPU_POWER_W] = self->last_power_w = power_w;
+	self->last_power_ns = begin_ns;
+	self->power_ns = fmin(self->power_ns, (double)(monotonic_ns() - begin_ns));
+}
+
+static double read_memory(nvml_device device)
+{
+	struct nvml_memory memory;
+	struct nvml_memory_2 memory_2 = {.version = NVML_MEMORY_VERSION_2};
+	if (CALL(memory_2, device, &memory_2))
+		return (double)memory_2.used_bytes;
+	return CALL(memory, device, &memory) ? (double)memory.used_bytes : NAN;
+}
+
+static void read_users(struct nvml *self, const struct sampling *sampling, double *values)
+{
+	int64_t begin_ns = monotonic_ns();
+	struct users users = list_users(self->chosen, sampling, NULL);
+	self->listing_ns = fmin(self->listing_ns, (double)(monotonic_ns() - begin_ns));
+	values[FIELD_GPU_PROCESS_MEMORY_BYTES] = users.our_bytes;
+	/* Where the program is not listed under its own id, it would be taken for another. */
+	if (users.has_ours || sampling->takes_any_gpu)
+		list_users(self->chosen, sampling, &sampling->seen->gpu);
+}
+
+static bool may_call(const struct sampling *sampling, double took_ns)
+{
+	return !(took_ns > HARMLESS_CALL_NS) || !sampling->is_routine;
 }
 
 static void nvml_read(void *state, struct sampling *sampling, struct sample *into)
@@ -207,7 +250,6 @@ static void nvml_read(void *state, struct sampling *sampling, struct sample *int
 	struct nvml *self = state;
 	double *values = into->values;
 	struct nvml_utilization utilization;
-	struct nvml_memory memory;
 	unsigned number = 0;
 	if (!self->chosen && sampling->is_thorough)
 		choose_gpu(self, sampling);
@@ -222,24 +264,22 @@ static void nvml_read(void *state, struct sampling *sampling, struct sample *int
 	values[FIELD_GPU_CLOCK_HZ] = NAN;
 	if (CALL(clock_mhz, self->chosen, NVML_GRAPHICS_CLOCK, &number))
 		values[FIELD_GPU_CLOCK_HZ] = number * 1e6;
-	values[FIELD_GPU_THROTTLED] = read_throttling(self->chosen, &sampling->seen->gpu);
-	read_energy(self, sampling->elapsed_ns, values);
+	values[FIELD_GPU_THROTTLED] = read_throttling(self, &sampling->seen->gpu);
+	if (may_call(sampling, self->power_ns))
+		read_energy(self, values);
 	if (!sampling->is_thorough)
 		return;
-	values[FIELD_GPU_MEMORY_BYTES] = NAN;
-	if (CALL(memory, self->chosen, &memory))
-		values[FIELD_GPU_MEMORY_BYTES] = (double)memory.used_bytes;
+	values[FIELD_GPU_MEMORY_BYTES] = read_memory(self->chosen);
+	if (CALL(max_clock_mhz, self->chosen, NVML_GRAPHICS_CLOCK, &number))
+		values[FIELD_GPU_TOP_CLOCK_HZ] = number * 1e6;
 	values[FIELD_GPU_MEMORY_CLOCK_HZ] = NAN;
 	if (CALL(clock_mhz, self->chosen, NVML_MEMORY_CLOCK, &number))
 		values[FIELD_GPU_MEMORY_CLOCK_HZ] = number * 1e6;
 	values[FIELD_GPU_TEMPERATURE_C] = NAN;
 	if (CALL(temperature_c, self->chosen, NVML_CORE_SENSOR, &number))
 		values[FIELD_GPU_TEMPERATURE_C] = number;
-	/* Where the program is not listed under its own id, it would be taken for another. */
-	struct users users = list_users(self->chosen, sampling, NULL);
-	values[FIELD_GPU_PROCESS_MEMORY_BYTES] = users.our_bytes;
-	if (users.has_ours || sampling->takes_any_gpu)
-		list_users(self->chosen, sampling, &sampling->seen->gpu);
+	if (may_call(sampling, self->listing_ns))
+		read_users(self, sampling, values);
 }
 
 const struct sample_source nvml_source = {

@@ -7,6 +7,7 @@ typedef unsigned nvml_result, nvml_clock, nvml_sensor;
 typedef struct nvml_device_handle *nvml_device;
 typedef struct nvml_utilization nvml_utilization_type;
 typedef struct nvml_memory nvml_memory_type;
+typedef struct nvml_memory_2 nvml_memory_2_type;
 typedef struct nvml_process nvml_process_type;
 #endif
 
@@ -16,6 +17,12 @@ struct nvml_utilization {
 
 struct nvml_memory {
 	unsigned long long total_bytes, free_bytes, used_bytes;
+};
+
+/* Here the used bytes leave out what the driver has reserved. */
+struct nvml_memory_2 {
+	unsigned version;
+	unsigned long long total_bytes, reserved_bytes, free_bytes, used_bytes;
 };
 
 struct nvml_process {
@@ -32,6 +39,7 @@ enum {
 	NVML_MEMORY_CLOCK = 2,
 	NVML_CORE_SENSOR = 0,
 	NVML_NAME_BYTES = 96,
+	NVML_MEMORY_VERSION_2 = sizeof(struct nvml_memory_2) | 2 << 24,
 	NVML_POWER_CAP = 0x4,
 	NVML_HARDWARE_SLOWDOWN = 0x8,
 	NVML_SOFTWARE_THERMAL = 0x20,
@@ -48,6 +56,8 @@ enum {
 	F(name, nvmlDeviceGetName, nvmlDeviceGetName, (nvml_device, char *, unsigned)) \
 	F(utilization, nvmlDeviceGetUtilizationRates, nvmlDeviceGetUtilizationRates, (nvml_device, nvml_utilization_type *)) \
 	F(memory, nvmlDeviceGetMemoryInfo, nvmlDeviceGetMemoryInfo, (nvml_device, nvml_memory_type *)) \
+	F(memory_2, nvmlDeviceGetMemoryInfo_v2, nvmlDeviceGetMemoryInfo_v2, (nvml_device, nvml_memory_2_type *)) \
+	F(max_clock_mhz, nvmlDeviceGetMaxClockInfo, nvmlDeviceGetMaxClockInfo, (nvml_device, nvml_clock, unsigned *)) \
 	F(power_mw, nvmlDeviceGetPowerUsage, nvmlDeviceGetPowerUsage, (nvml_device, unsigned *)) \
 	F(energy_mj, nvmlDeviceGetTotalEnergyConsumption, nvmlDeviceGetTotalEnergyConsumption, \
 	  (nvml_device, unsigned long long *)) \

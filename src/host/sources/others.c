@@ -44,7 +44,7 @@ static void scan(struct others *self, const struct sampling *sampling, struct us
 	size_t count = 0;
 	double max_ns = 0;
 	int64_t begin_ns = monotonic_ns();
-	procfs_list(sampling->proc, &all);
+	pids_list(sampling->proc, &all);
 	struct known *items = memory_zeroed(all.count, sizeof(*items));
 	self->busiest[0] = '\0';
 	for (size_t i = 0; i < all.count; i++) {

@@ -176,7 +176,7 @@ static double read_threads(struct tracked *process, const char *proc, bool count
 	struct pids ids = {0};
 	size_t count = 0;
 	double busiest_ns = 0;
-	procfs_list(folder, &ids);
+	pids_list(folder, &ids);
 	struct thread *threads = memory_zeroed(ids.count, sizeof(*threads));
 	for (size_t i = 0; i < ids.count; i++) {
 		char name[PROCESS_NAME_BYTES] = {0};
@@ -214,7 +214,7 @@ static double read_files(const char *proc, pid_t pid, double *children)
 	bool is_open = procfs_read(proc, pid, "io", lines, sizeof(lines));
 	children[TREE_READ_BYTES] = is_open ? number_after(lines, "read_bytes:") : NAN;
 	children[TREE_WRITE_BYTES] = is_open ? number_after(lines, "write_bytes:") : NAN;
-	procfs_list(folder, &descriptors);
+	pids_list(folder, &descriptors);
 	double count = descriptors.count ? (double)descriptors.count : NAN;
 	pids_finish(&descriptors);
 	return count;

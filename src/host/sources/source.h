@@ -23,6 +23,7 @@ struct sampling {
 	 * thorough sample.
 	 */
 	bool is_thorough;
+	bool is_routine; /* neither at a milestone nor the last */
 	bool is_last;
 	double elapsed_ns; /* since the sample before; 0 for the first */
 	/* Each source may rely on those before it. */

@@ -10,8 +10,12 @@
 #include "host/sources/gauges.h"
 #include "host/sources/source.h"
 
+/* Laptops touch their thermal limit for a millisecond now and then. */
+#define MIN_THROTTLED_SHARE 0.01
+
 struct throttle {
-	struct gauges counts, cooling, quotas;
+	int64_t counted_ns;
+	struct gauges times_ms, counts, cooling, quotas;
 	double events, quota_wait_ns;
 };
 
@@ -51,6 +55,7 @@ static void add_quotas(struct gauges *gauges, const char *root)
 static void throttle_close(void *state)
 {
 	struct throttle *self = state;
+	gauges_finish(&self->times_ms);
 	gauges_finish(&self->counts);
 	gauges_finish(&self->cooling);
 	gauges_finish(&self->quotas);
@@ -64,6 +69,10 @@ static void *throttle_open(const struct sampling *sampling, struct error *why)
 	           "sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/core_throttle_count");
 	gauges_add(&self->counts, sampling->root,
 	           "sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_count");
+	gauges_add(&self->times_ms, sampling->root,
+	           "sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/core_throttle_total_time_ms");
+	gauges_add(&self->times_ms, sampling->root,
+	           "sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_total_time_ms");
 	add_cooling(&self->cooling, sampling->root);
 	add_quotas(&self->quotas, sampling->root);
 	if (self->counts.count + self->cooling.count + self->quotas.count > 0)
@@ -72,6 +81,27 @@ static void *throttle_open(const struct sampling *sampling, struct error *why)
 	error_set(why, ERROR_SYSTEM, "the CPU does not report throttling, and there is no CPU quota");
 	error_hint(why, "AMD CPUs and virtual machines do not; watch the clock and the temperature instead");
 	return NULL;
+}
+
+static double total_rise(struct gauges *gauges)
+{
+	double rise = 0;
+	for (size_t i = 0; i < gauges->count; i++)
+		rise += gauge_rise(&gauges->items[i], gauge_number(&gauges->items[i]));
+	return rise;
+}
+
+/* The kernel counts an event at its start, and adds its time at its end. So an event without time is still
+ * going on. */
+static void count_events(struct throttle *self, int64_t now_ns)
+{
+	double events = total_rise(&self->counts);
+	double throttled_ns = total_rise(&self->times_ms) * 1e6;
+	if (throttled_ns >= MIN_THROTTLED_SHARE * (double)(now_ns - self->counted_ns))
+		self->events += fmax(events, 1);
+	else if (throttled_ns == 0)
+		self->events += events;
+	self->counted_ns = now_ns;
 }
 
 static void throttle_read(void *state, struct sampling *sampling, struct sample *into)
@@ -90,8 +120,7 @@ static void throttle_read(void *state, struct sampling *sampling, struct sample 
 	into->values[FIELD_HOST_QUOTA_WAIT_NS] = self->quotas.count ? self->quota_wait_ns : NAN;
 	if (!sampling->is_thorough)
 		return;
-	for (size_t i = 0; i < self->counts.count; i++)
-		self->events += gauge_rise(&self->counts.items[i], gauge_number(&self->counts.items[i]));
+	count_events(self, into->time_ns);
 	into->values[FIELD_HOST_THROTTLE_EVENTS] = self->counts.count ? self->events : NAN;
 	into->values[FIELD_HOST_COOLING] = gauges_max(&self->cooling);
 }

@@ -30,6 +30,7 @@ struct timer {
 	PFNGLGETQUERYOBJECTUIVPROC ask;
 	PFNGLGETQUERYOBJECTUI64VPROC read;
 	GLuint queries[FRAMES_IN_FLIGHT][2];
+	uint64_t time_mask; /* older Intel GPUs have 36 bits, which wrap about once a minute */
 	uint32_t epochs[FRAMES_IN_FLIGHT];
 	uint32_t started, collected;
 };
@@ -99,6 +100,7 @@ static void set_up(struct timer *timer)
 		describe(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
 	if (bits == 0)
 		return;
+	timer->time_mask = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
 	generate(SPARED_NAMES, spared);
 	generate(2 * FRAMES_IN_FLIGHT, &timer->queries[0][0]);
 	release(SPARED_NAMES, spared);
@@ -137,7 +139,7 @@ static void collect(struct timer *timer)
 		timer->read(queries[0], GL_QUERY_RESULT, &times_ns[0]);
 		timer->read(queries[1], GL_QUERY_RESULT, &times_ns[1]);
 		tally_add_late(WIRE_GPU_TIME, timer->epochs[timer->collected % FRAMES_IN_FLIGHT],
-		               times_ns[1] - times_ns[0]);
+		               (times_ns[1] - times_ns[0]) & timer->time_mask);
 	}
 	if (buffer)
 		GL_FUNCTION(glBindBuffer)(GL_QUERY_BUFFER, (GLuint)buffer);

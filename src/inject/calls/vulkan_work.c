@@ -87,6 +87,12 @@ void vulkan_work_copy(const void *buffer, uint32_t count, const VkBufferCopy *re
 		vulkan_work_upload(buffer, regions[i].size);
 }
 
+void vulkan_work_copy2(const void *buffer, const VkCopyBufferInfo2 *info)
+{
+	for (uint32_t i = 0; i < info->regionCount; i++)
+		vulkan_work_upload(buffer, info->pRegions[i].size);
+}
+
 /*
  * A buffer that is recorded in one frame and submitted in the next is only late, and the first frames of a
  * block are discarded for that. One that is used again and again never follows a switch.

@@ -24,6 +24,7 @@ void vulkan_work_dispatch(struct call *call, const void *buffer);
 void vulkan_work_pass(const void *buffer);
 void vulkan_work_upload(const void *buffer, uint64_t bytes);
 void vulkan_work_copy(const void *buffer, uint32_t count, const VkBufferCopy *regions);
+void vulkan_work_copy2(const void *buffer, const VkCopyBufferInfo2 *info);
 void vulkan_work_execute(const void *buffer, uint32_t count, const VkCommandBuffer *others);
 void vulkan_work_submit(uint32_t count, const VkSubmitInfo *submits);
 void vulkan_work_submit2(uint32_t count, const VkSubmitInfo2 *submits);

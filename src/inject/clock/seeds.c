@@ -17,6 +17,7 @@
 
 #include "inject/clock/timespec.h"
 #include "inject/openers.h"
+#include "wire/file_status.h"
 
 enum {
 	WATCHED_DESCRIPTORS = 1024,
@@ -172,7 +173,7 @@ static bool is_random(int fd)
 	if (fd < 0 || fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
 		return false;
 	bool is_random = false;
-	if (fstat64(fd, &status) == 0)
+	if (file_status(fd, &status) == 0)
 		is_random = is_random_device(&status);
 	may_be_random[fd] = is_random;
 	return is_random;

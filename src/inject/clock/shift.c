@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "wire/attach.h"
+#include "wire/wine.h"
 
 enum {
 	PAGE_BITS = 12,
 	REMEMBERED_PAGES = 256
 };
+
+static _Atomic enum wine_role role;
 
 /* Another library's constructor may read a clock before this one's has run. */
 struct wire_header *shift_header(void)
@@ -18,7 +21,11 @@ struct wire_header *shift_header(void)
 	if (!header) {
 		if (!atomic_flag_test_and_set(&has_tried)) {
 			int saved = errno;
-			header = wire_attach(sizeof(*header));
+			/* Wine's own programs keep real time: its services are never parked, and wineboot
+			 * times the TSC. */
+			role = wine_role_of(0);
+			if (role != WINE_SERVICE && role != WINE_TOOL)
+				header = wire_attach(sizeof(*header));
 			errno = saved;
 		}
 	}
@@ -28,6 +35,11 @@ struct wire_header *shift_header(void)
 __attribute__((constructor)) static void attach_early(void)
 {
 	shift_header();
+}
+
+bool shift_is_under_wine(void)
+{
+	return role == WINE_PROGRAM;
 }
 
 static bool is_system_library(const char *path)

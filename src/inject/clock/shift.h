@@ -18,6 +18,7 @@
 
 /* Returns NULL outside framelab. */
 struct wire_header *shift_header(void);
+bool shift_is_under_wine(void);
 /* Whether it is a clock on the wall, and the code at `caller` is the program's own. */
 bool shift_concerns(clockid_t clock, const void *caller);
 /* How far `clock` lags real time for the code at `caller`. It grows only while the process is stopped. */

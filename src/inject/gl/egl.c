@@ -5,6 +5,7 @@
 
 #include "inject/gl/context.h"
 #include "inject/gl/hooks.h"
+#include "inject/gl/sdl.h"
 
 /*
  * Every EGL call resets the thread's error. These run only before a swap or after a call that succeeded, when
@@ -80,6 +81,8 @@ static void describe_swap_interval(const struct egl *egl, EGLDisplay display, EG
 		into->swap_interval = max;
 	else
 		into->swap_interval = asked;
+	if (into->swap_interval == 0)
+		into->swap_interval = sdl_swap_interval(egl->current_context());
 	into->has_swap_interval = true;
 }
 

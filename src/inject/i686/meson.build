@@ -12,7 +12,8 @@ foreach name, library : libraries
   parts = []
   if library.has_key('timed')
     parts += static_library(name + '-time64', library['timed'],
-      c_args: injected_arguments + arguments_32_bit + ['-D_TIME_BITS=64', '-DLIBC_TIME64'], kwargs: part)
+      c_args: injected_arguments + old_glibc + arguments_32_bit + ['-D_TIME_BITS=64', '-DLIBC_TIME64'],
+      kwargs: part)
   endif
   if library.has_key('has_wrappers')
     parts += static_library('wrappers', wrappers, c_args: wrapper_arguments + arguments_32_bit, kwargs: part)

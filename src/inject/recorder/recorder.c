@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "inject/libc.h"
+#include "inject/recorder/executable.h"
 #include "inject/recorder/switching.h"
 #include "inject/recorder/tools.h"
 #include "inject/recorder/work.h"
@@ -94,7 +95,7 @@ static void flush_by_lines(void)
 {
 	int saved = errno;
 	struct stat64 status;
-	if (fstat64(STDOUT_FILENO, &status) == 0) {
+	if (file_status(STDOUT_FILENO, &status) == 0) {
 		if (S_ISFIFO(status.st_mode) && status.st_ino == wire->header.output_inode)
 			setvbuf(stdout, NULL, _IOLBF, 0);
 	}
@@ -314,8 +315,7 @@ __attribute__((noinline)) static void describe(struct recorder_stream *stream, c
 			.pid = getpid(),
 			.api = stream->api,
 		};
-		if (readlink("/proc/self/exe", sent->executable, sizeof(sent->executable) - 1) < 0)
-			sent->executable[0] = '\0';
+		executable_find_own(sent->executable, sizeof(sent->executable));
 		tools_find(sent->tool, sizeof(sent->tool));
 	}
 	stream->description_round = wire->header.description_round;

@@ -1,11 +1,12 @@
 #include "inject/tally/stacks.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <string.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include "inject/field.h"
+#include "wire/wine.h"
 
 enum {
 	OWN_FRAMES = 6, /* at most */
@@ -15,16 +16,51 @@ enum {
 };
 
 THREAD_LOCAL bool stacks_is_busy;
-static bool can_unwind;
+static __typeof__(&_Unwind_Backtrace) unwind;
+static __typeof__(&_Unwind_GetIP) address_of;
+static bool can_unwind, is_under_wine;
 
-/* The first call loads the unwinder, which must not happen inside malloc. */
+struct walk {
+	void *addresses[OWN_FRAMES + WIRE_STACK_DEPTH];
+	int count;
+};
+
+/* Wine's ntdll.so is called by Windows code, on another stack. The unwinder crashes if it follows. */
+static bool is_wines_entrance(const struct link_map *object)
+{
+	const char *name = object ? strrchr(object->l_name, '/') : NULL;
+	return name && strcmp(name, "/ntdll.so") == 0;
+}
+
+static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *self)
+{
+	struct walk *walk = self;
+	void *address = (void *)address_of(context);
+	if (!address)
+		return _URC_END_OF_STACK;
+	walk->addresses[walk->count++] = address;
+	if (walk->count == OWN_FRAMES + WIRE_STACK_DEPTH)
+		return _URC_END_OF_STACK;
+	if (is_under_wine && is_wines_entrance(libc_object_at(address)))
+		return _URC_END_OF_STACK;
+	return _URC_NO_REASON;
+}
+
+/* Loading the unwinder and its first call must not happen inside malloc. */
 __attribute__((constructor)) static void load_unwinder(void)
 {
-	void *address = NULL;
 	tally_attach();
 	stacks_is_busy = true;
-	if (tally_shared)
-		can_unwind = backtrace(&address, 1) > 0;
+	void *library = tally_shared ? dlopen("libgcc_s.so.1", RTLD_NOW) : NULL;
+	if (library) {
+		is_under_wine = wine_role_of(0) != WINE_NONE;
+		unwind = libc_dlsym(library, "_Unwind_Backtrace");
+		address_of = libc_dlsym(library, "_Unwind_GetIP");
+	}
+	if (unwind && address_of) {
+		unwind(take_frame, &(struct walk){0});
+		can_unwind = true;
+	}
 	stacks_is_busy = false;
 }
 
@@ -91,7 +127,7 @@ static uint32_t find_or_describe(enum wire_role role, void *const *addresses, in
 
 uint32_t stacks_subject(enum wire_role role, const void *caller)
 {
-	void *addresses[OWN_FRAMES + WIRE_STACK_DEPTH];
+	struct walk walk;
 	const struct link_map *object = can_unwind ? libc_object_at(caller) : NULL;
 	/* The unwinder allocates while it holds its own lock. */
 	if (!object || strstr(object->l_name, "/libgcc_s"))
@@ -99,13 +135,14 @@ uint32_t stacks_subject(enum wire_role role, const void *caller)
 	int saved = errno;
 	int first = 0;
 	stacks_is_busy = true;
-	int count = backtrace(addresses, OWN_FRAMES + WIRE_STACK_DEPTH);
-	while (first < count && addresses[first] != caller)
+	walk.count = 0;
+	unwind(take_frame, &walk);
+	while (first < walk.count && walk.addresses[first] != caller)
 		first++;
-	int depth = count - first < WIRE_STACK_DEPTH ? count - first : WIRE_STACK_DEPTH;
+	int depth = walk.count - first < WIRE_STACK_DEPTH ? walk.count - first : WIRE_STACK_DEPTH;
 	uint32_t subject = 0;
 	if (depth > 0)
-		subject = find_or_describe(role, addresses + first, depth);
+		subject = find_or_describe(role, walk.addresses + first, depth);
 	stacks_is_busy = false;
 	errno = saved;
 	return subject;

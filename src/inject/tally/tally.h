@@ -6,10 +6,10 @@
 #include "inject/libc.h"
 #include "wire/wire.h"
 
-enum {
-	/* Subjects are numbered as they first come, so a program's calls seldom share a place. */
-	TALLY_SLOTS = 1024
-};
+/* Subjects are numbered as they first come, so a program's calls seldom share a place. */
+#ifndef TALLY_SLOTS
+#define TALLY_SLOTS 1024
+#endif
 
 /* Never NULL: outside framelab, and before this library's constructor, all of it is zero. */
 extern struct wire_probing *tally_probing;

@@ -36,7 +36,7 @@ static struct virgl_subject commands[] = {
 	{"COPY_TRANSFER3D"}, {"SET_TWEAKS"}, {"CLEAR_TEXTURE"}, {"PIPE_RESOURCE_CREATE"}, {"PIPE_RESOURCE_SET_TYPE"},
 	{"GET_MEMORY_INFO"}, {"SEND_STRING_MARKER"}, {"LINK_SHADER"}, {"CREATE_VIDEO_CODEC"}, {"DESTROY_VIDEO_CODEC"},
 	{"CREATE_VIDEO_BUFFER"}, {"DESTROY_VIDEO_BUFFER"}, {"BEGIN_FRAME"}, {"DECODE_MACROBLOCK"}, {"DECODE_BITSTREAM"},
-	{"ENCODE_BITSTREAM"}, {"END_FRAME"}, {"CLEAR_SURFACE"}, {"UNKNOWN"},
+	{"ENCODE_BITSTREAM"}, {"END_FRAME"}, {"CLEAR_SURFACE"}, {"GET_PIPE_RESOURCE_LAYOUT"}, {"UNKNOWN"},
 };
 /* clang-format on */
 #define LAST_COMMAND (sizeof(commands) / sizeof(commands[0]) - 1)
@@ -97,45 +97,79 @@ static bool is_well_formed(const uint32_t *words, size_t count)
 	return at == count && count > 0;
 }
 
-typedef int submit_function(void *buffer, int context, int count);
+/* The first version has no use for the last two, and gets none. */
+typedef int submit_function(void *buffer, int context, int count, uint64_t *fences, uint32_t fence_count);
+
+struct submission {
+	submit_function *real;
+	uint32_t *words;
+	int context, count;
+	uint64_t *fences; /* that it has to wait for */
+	uint32_t fence_count;
+};
+
+static int submit_whole(const struct submission *call)
+{
+	return call->real(call->words, call->context, call->count, call->fences, call->fence_count);
+}
 
 /* The decoder's own loop cannot be hooked, so it is given one command at a time. */
-static int submit_singly(submit_function *real, uint32_t *words, int context, size_t count)
+static int submit_singly(const struct submission *call)
 {
 	int failure = 0;
-	for (size_t at = 0, length = 0; at < count && !failure; at += length) {
-		uint32_t command = words[at] & 0xff;
-		length = 1 + (words[at] >> 16);
-		bool repeats = is_redundant((uint32_t)context, words + at, (uint32_t)length);
+	for (size_t at = 0, length = 0; at < (size_t)call->count && !failure; at += length) {
+		uint32_t *words = call->words + at;
+		uint32_t command = *words & 0xff;
+		length = 1 + (*words >> 16);
+		bool repeats = is_redundant((uint32_t)call->context, words, (uint32_t)length);
 		uint64_t start = tally_ticks();
-		failure = real(words + at, context, (int)length);
+		failure = call->real(words, call->context, (int)length, call->fences,
+		                     at == 0 ? call->fence_count : 0);
 		virgl_add_slice(&commands[command < LAST_COMMAND ? command : LAST_COMMAND],
 		                WIRE_ROLE_VIRGL_COMMAND, start, 0, repeats);
 	}
 	return failure;
 }
 
-EXPORT submit_function virgl_renderer_submit_cmd;
-int virgl_renderer_submit_cmd(void *buffer, int context, int count)
+/* Both versions go by the name of the first. */
+static int submit(const struct submission *call)
 {
 	static struct virgl_subject subject = {.name = "virgl_renderer_submit_cmd"};
-	static void *_Atomic kept;
-	submit_function *real = (submit_function *)find_real(&kept, subject.name);
-	if (!real)
+	if (!call->real)
 		return EINVAL;
-	if (!virgl_is_probed() || count < 0 || (uintptr_t)buffer % sizeof(uint32_t))
-		return real(buffer, context, count);
-	uint32_t content = virgl_content(buffer, (size_t)count);
-	bool splits = !contexts[(unsigned)context % CONTEXT_SLOTS].is_foreign &&
-	              is_well_formed(buffer, (size_t)count);
+	if (!virgl_is_probed() || call->count < 0 || (uintptr_t)call->words % sizeof(uint32_t))
+		return submit_whole(call);
+	uint32_t content = virgl_content(call->words, (size_t)call->count);
+	bool splits = !contexts[(unsigned)call->context % CONTEXT_SLOTS].is_foreign &&
+	              is_well_formed(call->words, (size_t)call->count);
 	uint64_t start = tally_ticks();
-	int failure = 0;
-	if (splits)
-		failure = submit_singly(real, buffer, context, (size_t)count);
-	else
-		failure = real(buffer, context, count);
+	int failure = splits ? submit_singly(call) : submit_whole(call);
 	virgl_add_slice(&subject, WIRE_ROLE_VIRGL_ENTRY, start, content, false);
 	return failure;
+}
+
+EXPORT int virgl_renderer_submit_cmd(void *buffer, int context, int count);
+int virgl_renderer_submit_cmd(void *buffer, int context, int count)
+{
+	static void *_Atomic kept;
+	return submit(
+		&(struct submission){.real = (submit_function *)find_real(&kept, "virgl_renderer_submit_cmd"),
+	                             .words = buffer,
+	                             .context = context,
+	                             .count = count});
+}
+
+EXPORT submit_function virgl_renderer_submit_cmd2;
+int virgl_renderer_submit_cmd2(void *buffer, int context, int count, uint64_t *fences, uint32_t fence_count)
+{
+	static void *_Atomic kept;
+	return submit(&(struct submission){
+		.real = (submit_function *)find_real(&kept, "virgl_renderer_submit_cmd2"),
+		.words = buffer,
+		.context = context,
+		.count = count,
+		.fences = fences,
+		.fence_count = fence_count});
 }
 
 typedef int create_function(uint32_t context, uint32_t flags, uint32_t length, const char *name);

@@ -9,14 +9,10 @@
 #include "inject/gl/context.h"
 #include "inject/recorder/pictures.h"
 #include "inject/vulkan/objects.h"
+#include "inject/vulkan/present_modes.h"
 
 /* Work may wait for a semaphore that this very thread has yet to signal, so a drain cannot wait for ever. */
 #define DRAIN_TIMEOUT_NS UINT64_C(2000000000)
-
-enum {
-	MAX_SWAPCHAINS_A_PRESENT = 64,
-	MAX_PRESENT_MODES = 16
-};
 
 struct queue_call {
 	const struct device *device;
@@ -33,43 +29,15 @@ static VkResult noted(VkResult result)
 	return result;
 }
 
-/* A swapchain that lists the modes it may switch between has to keep to them. */
-static bool lists_its_modes(const VkSwapchainCreateInfoKHR *info)
-{
-	enum {
-		PRESENT_MODES_CREATE_INFO = 1000275002
-	}; /* newer than the oldest headers that framelab builds with */
-	for (const VkBaseInStructure *item = info->pNext; item; item = item->pNext) {
-		if ((int)item->sType == PRESENT_MODES_CREATE_INFO)
-			return true;
-	}
-	return false;
-}
-
-static VkPresentModeKHR mode_without_vsync(const struct device *device, const VkSwapchainCreateInfoKHR *info)
-{
-	VkPresentModeKHR modes[MAX_PRESENT_MODES];
-	VkPresentModeKHR mode = info->presentMode;
-	uint32_t count = MAX_PRESENT_MODES;
-	bool waits = mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
-	if (!waits || lists_its_modes(info) || !device->instance->present_modes)
-		return mode;
-	if (device->instance->present_modes(device->physical, info->surface, &count, modes) < VK_SUCCESS)
-		return mode;
-	for (uint32_t i = 0; i < count && mode != VK_PRESENT_MODE_IMMEDIATE_KHR; i++) {
-		if (modes[i] == VK_PRESENT_MODE_IMMEDIATE_KHR || modes[i] == VK_PRESENT_MODE_MAILBOX_KHR)
-			mode = modes[i];
-	}
-	return mode;
-}
-
 VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
                                  const VkAllocationCallbacks *allocator, VkSwapchainKHR *made)
 {
 	const struct device *device = device_of(handle);
 	VkSwapchainCreateInfoKHR changed = *info;
+	VkPresentModeKHR unsynced_mode = VK_PRESENT_MODE_FIFO_KHR;
 	if (recorder_disables_vsync())
-		changed.presentMode = mode_without_vsync(device, info);
+		unsynced_mode = present_modes_find_unsynced(device, info);
+	changed.presentMode = present_modes_lift(info->presentMode, unsynced_mode);
 	bool is_readable = false;
 	if (pictures_are_wanted())
 		is_readable = screenshot_allow(device, &changed);
@@ -81,6 +49,7 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 		swapchain->surface = info->surface;
 		swapchain->extent = info->imageExtent;
 		swapchain->mode = changed.presentMode;
+		swapchain->unsynced_mode = unsynced_mode;
 		swapchain->format = info->imageFormat;
 		swapchain->is_readable = is_readable;
 		object_publish(&swapchain->object, device, (uint64_t)*made);
@@ -207,6 +176,8 @@ VkResult frames_present(VkQueue queue, const VkPresentInfoKHR *info)
 			results[i] = VK_ERROR_UNKNOWN;
 		with_results.pResults = results;
 	}
+	struct mode_change change;
+	present_modes_follow(&swapchains, call.device, &with_results, &change);
 	if (pictures_are_wanted())
 		take_screenshots(&call, &with_results);
 	int64_t begin_ns = recorder_now_ns();

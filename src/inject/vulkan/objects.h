@@ -93,6 +93,7 @@ struct swapchain {
 	VkSurfaceKHR surface;
 	VkExtent2D extent;
 	VkPresentModeKHR mode;
+	VkPresentModeKHR unsynced_mode; /* what --no-vsync puts in the place of FIFO; FIFO if nothing */
 	VkFormat format;
 	bool described;
 	bool is_readable;

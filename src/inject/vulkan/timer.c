@@ -12,6 +12,8 @@ enum {
 	BATCHES_IN_FLIGHT = 256,
 	MAX_BATCHES = 16, /* in one call */
 	MAX_BUFFERS = 256,
+	/* DXVK and vkd3d-proton chain this to their batches. Older headers lack it. */
+	LATENCY_SUBMISSION_PRESENT_ID = 1000505005,
 };
 
 /* A query's result as the GPU writes it. */
@@ -112,7 +114,8 @@ static bool record(const struct device *device, struct timer *timer, uint32_t sl
 /* The other structures that can hang on a batch count or restrict its command buffers. */
 static bool is_plain(const VkBaseInStructure *chain)
 {
-	while (chain && chain->sType == VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO)
+	while (chain && (chain->sType == VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO ||
+	                 (int)chain->sType == LATENCY_SUBMISSION_PRESENT_ID))
 		chain = chain->pNext;
 	return !chain;
 }

@@ -21,11 +21,13 @@
 #include "base/units.h"
 #include "process/keeper/protocol.h"
 #include "process/keeper/relay.h"
+#include "process/keeper/services.h"
 
 /* Enough to restore a video mode or write a profile, and short enough to spend on every run. */
 #define TERMINATE_GRACE_NS (500 * MILLISECOND_NS)
 enum {
-	RECHECK_MS = 20
+	RECHECK_MS = 20,
+	SERVICES_RECHECK_MS = 250
 };
 
 struct request {
@@ -35,6 +37,8 @@ struct request {
 	char **variables;
 	const struct keeper_request *head;
 };
+
+static bool has_program_exited, is_run_over;
 
 static char *next_string(char **cursor)
 {
@@ -139,9 +143,11 @@ static bool reap(pid_t program, int options)
 	while ((pid = waitpid(-1, &status, WNOHANG | __WALL | options)) > 0) {
 		/* framelab reads the log as soon as it hears of the exit. */
 		relay_pump();
+		if (pid == program && !WIFSTOPPED(status))
+			has_program_exited = true;
 		if (WIFSTOPPED(status) && pid == program)
 			report(KEEPER_STOPPED, pid, status, monotonic_ns());
-		else if (pid == program || WIFSIGNALED(status))
+		else if (pid == program || (WIFSIGNALED(status) && !is_run_over))
 			report(pid == program ? KEEPER_EXITED : KEEPER_ORPHAN_KILLED, pid, status,
 			       monotonic_ns());
 	}
@@ -163,24 +169,67 @@ static bool wait_for_event(int signals, bool watch_socket, int timeout_ms)
 	return ends;
 }
 
-static void signal_all(int signal_number)
+static void list_all(struct pids *into)
+{
+	process_tree_list("/proc", getpid(), into);
+}
+
+static bool is_any_left(void (*list)(struct pids *into))
+{
+	struct pids left = {0};
+	list(&left);
+	bool has_any = left.count > 0;
+	pids_finish(&left);
+	return has_any;
+}
+
+static void signal_all(void (*list)(struct pids *into), int signal_number)
 {
 	struct pids all = {0};
-	process_tree_list("/proc", getpid(), &all);
+	list(&all);
 	pids_signal(&all, signal_number);
 	pids_signal(&all, SIGCONT);
 	pids_finish(&all);
 }
 
-static void end_all(int signals, pid_t program)
+static void end_all(void (*list)(struct pids *into), int signals, pid_t program)
 {
 	int64_t grace_end_ns = monotonic_ns() + TERMINATE_GRACE_NS;
-	signal_all(SIGTERM);
-	while (reap(program, 0)) {
+	signal_all(list, SIGTERM);
+	while (reap(program, 0) && is_any_left(list)) {
 		if (monotonic_ns() > grace_end_ns)
-			signal_all(SIGKILL);
+			signal_all(list, SIGKILL);
 		wait_for_event(signals, false, RECHECK_MS);
 	}
+}
+
+/* Returns when no process is left but Wine's services. */
+static void keep(const struct request *request, int signals, pid_t program)
+{
+	while (reap(program, request->head->reports_stops ? WUNTRACED : 0)) {
+		if (has_program_exited && !is_any_left(services_list_others))
+			return;
+		if (wait_for_event(signals, true, -1)) {
+			end_all(services_list_others, signals, program);
+			return;
+		}
+	}
+}
+
+/* While others may use the services, the run is over and the keeper stays. */
+static void end_services(int signals, pid_t program, int64_t empty_ns)
+{
+	bool is_shared = reap(program, 0) && services_may_be_needed();
+	if (is_shared) {
+		relay_end();
+		report(KEEPER_STAYS, 0, 0, empty_ns);
+	}
+	while (is_shared && reap(program, 0) && services_may_be_needed())
+		wait_for_event(signals, false, SERVICES_RECHECK_MS);
+	/* How the services end is no news of the program. */
+	is_run_over = true;
+	while (reap(program, 0))
+		end_all(list_all, signals, program);
 }
 
 /* Returns false if the keeper was not started by framelab. */
@@ -213,11 +262,9 @@ int main(void)
 		return 1;
 	}
 	pid_t program = start(&request);
-	while (reap(program, request.head->reports_stops ? WUNTRACED : 0)) {
-		if (wait_for_event(signals, true, -1))
-			end_all(signals, program);
-	}
+	keep(&request, signals, program);
 	int64_t empty_ns = monotonic_ns();
+	end_services(signals, program, empty_ns);
 	struct error ignored;
 	relay_end();
 	if (*request.doomed_path)

@@ -3,6 +3,7 @@
  *
  * Every program is started by a keeper: a small process of its own session that adopts the program's orphans,
  * and ends them all when its socket to framelab closes. So nothing outlives framelab, even after SIGKILL.
+ * Only Wine's services are left for as long as another Windows program runs.
  *
  * The keeper gets the program's descriptors 0 to 2, and these two.
  */
@@ -38,6 +39,7 @@ enum keeper_event {
 	KEEPER_ORPHAN_KILLED,
 	KEEPER_STOPPED, /* the process that was started, by a signal */
 	KEEPER_EMPTY,   /* no process is left; has the totals */
+	KEEPER_STAYS,   /* likewise, but for Wine's services, which the keeper ends when nobody needs them */
 };
 
 struct keeper_report {

@@ -1,7 +1,9 @@
 /*
  * Stands in for libnvidia-ml.so.1, with two GPUs. The second runs the process whose id is in the file
  * STAND_IN_PID, at 150 W. STAND_IN_REASONS, STAND_IN_LOST, STAND_IN_NO_COUNTER and STAND_IN_COMPUTING change
- * how it behaves.
+ * how it behaves. With STAND_IN_BLIPS, every other reading has those reasons. With STAND_IN_SLOW_LOG, listing
+ * processes and reading the power take 5 ms, and each adds a line to that file. With SIMULATED_GPU, the
+ * second GPU is that one.
  */
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,6 +11,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "../simulated_gpu.h"
 #include "host/sources/nvml_api.h"
 
 #define DECLARE(member, symbol, older, parameters) nvml_result older parameters;
@@ -31,6 +34,22 @@ static unsigned long setting(const char *name)
 	return value ? strtoul(value, NULL, 0) : 0;
 }
 
+static void maybe_stall(const char *call)
+{
+	const char *path = getenv("STAND_IN_SLOW_LOG");
+	FILE *log = path ? fopen(path, "ae") : NULL;
+	if (!log)
+		return;
+	fprintf(log, "%s\n", call);
+	fclose(log);
+	usleep(5000);
+}
+
+static const struct simulated_gpu *simulated(nvml_device device)
+{
+	return device == &devices[1] ? simulated_gpu_open() : NULL;
+}
+
 nvml_result nvmlInit_v2(void)
 {
 	return NVML_DONE;
@@ -50,24 +69,44 @@ nvml_result nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_device *device)
 
 nvml_result nvmlDeviceGetName(nvml_device device, char *name, unsigned size)
 {
-	snprintf(name, size, "%s", device->name);
+	snprintf(name, size, "%s", simulated(device) ? SIMULATED_GPU_NAME : device->name);
 	return NVML_DONE;
 }
 
 nvml_result nvmlDeviceGetUtilizationRates(nvml_device device, struct nvml_utilization *utilization)
 {
 	*utilization = (struct nvml_utilization){device->percent, 5};
+	/* The mean of the last second. */
+	if (simulated(device))
+		utilization->gpu_percent =
+			(unsigned)(0.5 + 100 * simulated_gpu_load(simulated(device),
+		                                                  simulated_now_ns() / BUCKET_NS - 100, 100));
 	return setting("STAND_IN_LOST") ? NVML_LOST : NVML_DONE;
 }
 
 nvml_result nvmlDeviceGetMemoryInfo(nvml_device device, struct nvml_memory *memory)
 {
-	*memory = (struct nvml_memory){8ULL << 30, 6ULL << 30, 2ULL << 30};
+	*memory = (struct nvml_memory){8ULL << 30, 5ULL << 30, 3ULL << 30};
+	return NVML_DONE;
+}
+
+nvml_result nvmlDeviceGetMemoryInfo_v2(nvml_device device, struct nvml_memory_2 *memory)
+{
+	if (memory->version != NVML_MEMORY_VERSION_2)
+		return NOT_SUPPORTED;
+	*memory = (struct nvml_memory_2){memory->version, 8ULL << 30, 1ULL << 30, 5ULL << 30, 2ULL << 30};
+	return NVML_DONE;
+}
+
+nvml_result nvmlDeviceGetMaxClockInfo(nvml_device device, nvml_clock clock, unsigned *megahertz)
+{
+	*megahertz = TOP_CLOCK_MHZ;
 	return NVML_DONE;
 }
 
 nvml_result nvmlDeviceGetPowerUsage(nvml_device device, unsigned *milliwatts)
 {
+	maybe_stall("power");
 	*milliwatts = device->milliwatts;
 	return NVML_DONE;
 }
@@ -84,6 +123,8 @@ nvml_result nvmlDeviceGetTotalEnergyConsumption(nvml_device device, unsigned lon
 nvml_result nvmlDeviceGetClockInfo(nvml_device device, nvml_clock clock, unsigned *megahertz)
 {
 	*megahertz = clock == NVML_GRAPHICS_CLOCK ? 1800 : 7000;
+	if (simulated(device) && clock == NVML_GRAPHICS_CLOCK)
+		*megahertz = (unsigned)(TOP_CLOCK_MHZ * (1 - simulated(device)->clock_drop));
 	return NVML_DONE;
 }
 
@@ -95,7 +136,8 @@ nvml_result nvmlDeviceGetTemperature(nvml_device device, nvml_sensor sensor, uns
 
 nvml_result nvmlDeviceGetCurrentClocksThrottleReasons(nvml_device device, unsigned long long *reasons)
 {
-	*reasons = setting("STAND_IN_REASONS");
+	static unsigned readings;
+	*reasons = setting("STAND_IN_REASONS") | (readings++ % 2 ? setting("STAND_IN_BLIPS") : 0);
 	return NVML_DONE;
 }
 
@@ -103,6 +145,7 @@ nvml_result nvmlDeviceGetGraphicsRunningProcesses_v2(nvml_device device, unsigne
                                                      struct nvml_process *into)
 {
 	char line[32] = "";
+	maybe_stall("list");
 	const char *path = getenv("STAND_IN_PID");
 	FILE *file = path ? fopen(path, "re") : NULL;
 	*count = device == &devices[1] && file && fgets(line, sizeof(line), file);

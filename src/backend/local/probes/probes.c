@@ -1,5 +1,6 @@
 #include "backend/local/probes/probes.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "analyze/probes/profile_figures.h"
@@ -198,6 +199,12 @@ static bool analyse_tallies(struct probes *probes, const struct measured *measur
 	return is_saved;
 }
 
+static bool is_of_windows(const struct stream *stream)
+{
+	const char *ending = stream && stream->executable ? strrchr(stream->executable, '.') : NULL;
+	return ending && strcasecmp(ending, ".exe") == 0;
+}
+
 static void explain(struct probes *probes)
 {
 	const struct run_options *options = probes->program->options;
@@ -219,6 +226,13 @@ static void explain(struct probes *probes)
 		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
 		                          "drop-redundant drops nothing in Vulkan."),
 		             "--with calls shows the time in redundant calls.");
+	if (is_of_windows(program_stream(probes->program)) &&
+	    (has(probes, PROBE_LOCKS) || has(probes, PROBE_ALLOCS)))
+		finding_hint(findings_add(findings, FINDING_PROBE_UNAVAILABLE,
+		                          "Under Wine, --with locks and allocs see only the Linux libraries, "
+		                          "and not Windows' locks and heaps."),
+		             "--with sched shows how long each thread waits, and --with stacks the time in "
+		             "the heap.");
 	findings_add_all(findings, &probes->refusals);
 }
 
@@ -233,7 +247,11 @@ bool probes_measure(struct probes *probes, struct error *error)
 	measured_init(&measured, probes->program->recording,
 	              thread == MAP_ABSENT ? 0 : (int32_t)trace->threads[thread].tid,
 	              &probes->program->options->needed_metrics);
-	bool is_saved = analyse_profile(probes, &measured, error);
+	/* The kernel's ids are framelab's, and those of the tallies are the program's. */
+	struct measured from_outside = measured;
+	if (measured.stream && measured.stream->outer_tid)
+		from_outside.presenter = measured.stream->outer_tid;
+	bool is_saved = analyse_profile(probes, &from_outside, error);
 	if (is_saved && probes->program->options->probes & TALLYING_PROBES)
 		is_saved = analyse_tallies(probes, &measured, error);
 	measured_finish(&measured);

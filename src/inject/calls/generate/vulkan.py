@@ -6,7 +6,8 @@ from .registry import Command, Rule, hash_of
 DEVICE_TYPES = ("VkDevice", "VkQueue", "VkCommandBuffer")
 # The layer's own business. A present's time comes with its frame.
 UNWRAPPED = ("vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkCreateDevice", "vkQueuePresentKHR")
-WAITING = "WaitFor(Fences|Present)|WaitSemaphores|(Queue|Device)WaitIdle|AcquireNextImage2?|GetQueryPoolResults"
+WAITING = ("WaitFor(Fences|Present2?)|WaitSemaphores|(Queue|Device)WaitIdle|AcquireNextImage2?|GetQueryPoolResults|"
+           "LatencySleep")
 COMPILING = "Create(Graphics|Compute|RayTracing)Pipelines|CreateShaders"
 # For each: its state, the arguments that count by value, and the arrays with their sizes in bytes.
 SETTERS: dict[str, tuple[str, list[str], dict[str, str]]] = {
@@ -32,6 +33,8 @@ def _draw(name: str, command: Command) -> str | None:
         count = "vertexCount" if name == "CmdDraw" else "indexCount"
         return (f"SHRINK({count}, FEWEST_VERTICES); SHRINK(instanceCount, 1); "
                 f"vulkan_work_draw(&call, commandBuffer, 1, (uint64_t){count} * instanceCount);")
+    if name == "CmdExecuteGeneratedCommands":
+        return "UNSHRINKABLE(); vulkan_work_draw(&call, commandBuffer, 1, 0); vulkan_state_forget(commandBuffer);"
     if name.startswith("CmdDraw"):
         draws = "drawCount" if "drawCount" in command.parameters else 1
         return f"UNSHRINKABLE(); vulkan_work_draw(&call, commandBuffer, {draws}, 0);"
@@ -54,12 +57,13 @@ def _before(name: str, command: Command) -> str:
         "CmdBeginRender(Pass2?|ing)": "vulkan_work_pass(commandBuffer);",
         "CmdUpdateBuffer": "vulkan_work_upload(commandBuffer, dataSize);",
         "CmdCopyBuffer": "vulkan_work_copy(commandBuffer, regionCount, pRegions);",
+        "CmdCopyBuffer2": "vulkan_work_copy2(commandBuffer, pCopyBufferInfo);",
         "CmdExecuteCommands": "vulkan_work_execute(commandBuffer, commandBufferCount, pCommandBuffers);",
         "QueueSubmit": "vulkan_work_submit(submitCount, pSubmits);",
         "QueueSubmit2": "vulkan_work_submit2(submitCount, pSubmits);",
         FORGETTING: "vulkan_state_forget(commandBuffer);",
     }
-    return next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), _draw(name, command) or "")
+    return _draw(name, command) or next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), "")
 
 
 def rule_of(command: Command) -> Rule:

@@ -1,0 +1,28 @@
+"""Builds the Windows game of tests/programs/windows, and the Wine prefixes that it runs in."""
+import os
+import subprocess
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "programs/windows"
+APIS = ["d3d9", "d3d11", "d3d12", "wgl", "vulkan"]
+LIBRARIES = ["d3d9", "d3d11", "d3d12", "dxgi", "dxguid", "d3dcompiler_47", "opengl32", "gdi32"]
+
+
+def build_game(folder: Path) -> Path:
+    # Vulkan's headers are the same for every system.
+    subprocess.run(["x86_64-w64-mingw32-gcc", "-O2", "-g", "-Wall", "-Werror", "-fno-optimize-sibling-calls",
+                    "-idirafter", "/usr/include", "-o", folder / "game.exe", *SOURCES.glob("*.c"),
+                    *(f"-l{name}" for name in LIBRARIES)], check=True)
+    return folder / "game.exe"
+
+
+def make_prefix(folder: Path, layer: str = "wined3d") -> dict[str, str]:
+    """Returns the variables that choose it. Without Mono and Gecko, Wine does not offer to download them."""
+    variables = {"WINEPREFIX": str(folder), "WINEDEBUG": "-all",
+                 "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **variables}
+    steps = [["wineboot", "--init"], *([["dxvk-setup", "install", "-y"]] if layer == "dxvk" else []),
+             ["wineserver", "--wait"]]
+    for words in steps:
+        subprocess.run(words, env=environment, check=True, capture_output=True, timeout=300)
+    return variables
