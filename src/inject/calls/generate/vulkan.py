@@ -63,7 +63,8 @@ def _before(name: str, command: Command) -> str:
         "QueueSubmit2": "vulkan_work_submit2(submitCount, pSubmits);",
         FORGETTING: "vulkan_state_forget(commandBuffer);",
     }
-    return _draw(name, command) or next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), "")
+    by_rule = next((code for pattern, code in rules.items() if re.fullmatch(pattern, name)), "")
+    return _draw(name, command) or by_rule
 
 
 def rule_of(command: Command) -> Rule:
