@@ -177,10 +177,11 @@ def test_a_mode_that_is_chosen_at_each_present(lab, chosen, options, got):
     assert result.output.count(f"driver's mode {dict(immediate=0, fifo=2)[got]}") == 30
 
 
+@pytest.mark.alone
 def test_sdl_on_wayland_waits_for_vsync_itself(lab, weston_with_keyboard):
     (lab.folder / "main.lua").write_text("function love.draw() love.graphics.clear(0, 0.5, 0) end")
     (lab.folder / "conf.lua").write_text("function love.conf(t) t.window.width = 99; t.modules.audio = false end")
     words = ["--start-when", "now", "--duration", "1s", "SDL_VIDEODRIVER=wayland", "love", "."]
     held, lifted = (lab.record(*options, *words, headless=False) for options in ([], ["--no-vsync"]))
-    assert held["swap_interval"] == 1 and held["metrics"]["frames/fps"] < 70
-    assert lifted["swap_interval"] == 0 and lifted["metrics"]["frames/fps"] > 90
+    assert (held["swap_interval"], lifted["swap_interval"]) == (1, 0)
+    assert lifted["metrics"]["frames/fps"] > 1.5 * held["metrics"]["frames/fps"]

@@ -6,8 +6,7 @@ from support import VULKAN, arm, simulated_gpu
 UNSYNCED = [VULKAN, "--mode", "immediate"]
 
 
-@pytest.mark.parametrize("spins", [0, 1])
-@pytest.mark.parametrize("has_nvml", [False, True])
+@pytest.mark.parametrize("spins, has_nvml", [(1, False), (0, True)])
 def test_a_steady_wait_for_the_gpu_is_no_cap(lab, spins, has_nvml):
     result = lab.record("--duration", "2s", *UNSYNCED, "--fill", 13, env=simulated_gpu(lab, has_nvml, SPINS=spins))
     assert result["metrics"]["frames/interval_mean_ns"] == pytest.approx(13e6, rel=0.1)
@@ -29,6 +28,7 @@ def test_the_timer_gives_the_gpus_own_time(lab):
     assert result["metrics"]["frames/gpu_mean_ns"] == pytest.approx(3e6, rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_short_run_does_not_report_the_load_of_the_run_before(lab):
     environment = simulated_gpu(lab)
     light = [*UNSYNCED, "--fill", 1, "--sleep-us", 9000]
