@@ -46,6 +46,15 @@ static bool suspects_loading(const struct comparison *comparison, size_t arm)
 	       SUSPECTED_LOADING_CHANGE;
 }
 
+/* The cost then shows only in the other metrics, whose intervals are wider. */
+static bool is_same_under_cap(const struct comparison *comparison, size_t arm)
+{
+	const struct arm_run *run = arm_find_run(&comparison->arms[arm], comparison->last_pair);
+	if (!run || comparison->effects[arm - 1].verdict != VERDICT_SAME)
+		return false;
+	return findings_find(&run->findings, FINDING_FRAME_CAP) != NULL;
+}
+
 /*
  * A few pairs can prove a change and leave its size wide open. Nor can they judge the parts of a run, whose
  * intervals are wider: its loading, its scenes, its phases and scopes, and under a pinned clock its frames.
@@ -62,7 +71,7 @@ static bool is_hasty(const struct comparison *comparison)
 		const struct effect *effect = &comparison->effects[arm - 1];
 		double reach = (effect->high - effect->low) / 2;
 		if (reach > fmax(comparison->threshold, MAX_EARLY_REACH * fabs(effect->change)) ||
-		    suspects_loading(comparison, arm))
+		    suspects_loading(comparison, arm) || is_same_under_cap(comparison, arm))
 			return true;
 	}
 	return false;
