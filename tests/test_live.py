@@ -87,6 +87,7 @@ def test_a_page_s_setup_script_is_switched(lab, site):  # noqa: F811
     assert result["schedule"] == "live" and result.chosen["mean"] - result.chosen["baseline_mean"] > 5e6
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("api, cost", [("webgl2", 150), pytest.param("webgpu", 20, marks=pytest.mark.slow)])
 def test_a_page_s_experiment_is_switched(lab, site, api, cost):  # noqa: F811
     result = lab.ab("--no-vsync", *SHORT, "--screen", "500x300", "--experiment", "no-fragments",
