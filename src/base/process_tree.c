@@ -11,16 +11,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-static pid_t next_numbered(DIR *folder)
-{
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		long number = strtol(entry->d_name, NULL, 10);
-		if (number > 0)
-			return (pid_t)number;
-	}
-	return 0;
-}
-
 static void add_listed(const char *path, struct pids *into)
 {
 	FILE *list = fopen(path, "re");
@@ -39,14 +29,13 @@ static void add_children(const char *proc, pid_t parent, struct pids *into)
 {
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "%s/%d/task", proc, parent);
-	DIR *threads = opendir(path);
-	if (!threads)
-		return;
-	for (pid_t thread; (thread = next_numbered(threads));) {
-		snprintf(path, sizeof(path), "%s/%d/task/%d/children", proc, parent, thread);
+	struct pids threads = {0};
+	pids_list(path, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		snprintf(path, sizeof(path), "%s/%d/task/%d/children", proc, parent, threads.items[i]);
 		add_listed(path, into);
 	}
-	closedir(threads);
+	pids_finish(&threads);
 }
 
 /* For kernels built without the `children` files: reads every process's parent. */
@@ -54,10 +43,10 @@ static void list_by_parents(const char *proc, pid_t root, struct pids *into)
 {
 	struct pids all = {0};
 	struct pids parents = {0};
-	DIR *folder = opendir(proc);
-	if (!folder)
-		return;
-	for (pid_t pid; (pid = next_numbered(folder));) {
+	struct pids listed = {0};
+	pids_list(proc, &listed);
+	for (size_t i = 0; i < listed.count; i++) {
+		pid_t pid = listed.items[i];
 		char path[PATH_MAX];
 		char stat[256];
 		snprintf(path, sizeof(path), "%s/%d/stat", proc, pid);
@@ -70,7 +59,7 @@ static void list_by_parents(const char *proc, pid_t root, struct pids *into)
 			*ARRAY_APPEND(parents.items, parents.count) = (pid_t)strtol(name_end + 4, NULL, 10);
 		}
 	}
-	closedir(folder);
+	pids_finish(&listed);
 	size_t next = into->count;
 	for (pid_t parent = root;; parent = into->items[next++]) {
 		for (size_t i = 0; i < all.count; i++) {

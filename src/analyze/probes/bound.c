@@ -62,6 +62,12 @@ static double busiest_other_ns(const struct probed_run *run)
 	return of_busiest_other(run, "running_per_frame_ns");
 }
 
+/* With the time for which it waited for a core. */
+static double busiest_other_unblocked_ns(const struct probed_run *run)
+{
+	return busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns");
+}
+
 /*
  * Whether most of an added delay vanished into time that the frame spent waiting anyway.
  *
@@ -106,7 +112,7 @@ static bool other_is_independent(const struct bound_evidence *evidence, const st
 {
 	const struct probed_run *run = &evidence->delayed;
 	return !takes_delay_up(diagnosis) &&
-	       busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns") >
+	       busiest_other_unblocked_ns(run) >
 	               metrics_value(&run->metrics, METRIC_DEFAULT) * INDEPENDENT_SHARE;
 }
 
@@ -155,8 +161,8 @@ static bool share_out(const struct probed_run *run, const struct diagnosis *diag
 		[BOUND_LOCK] = fmin(amount_of(run, METRIC_LOCK_PRESENTING_WAIT_PER_FRAME_NS), outside_ns),
 	};
 	double other_wait_ns = fmax(blocked_ns - parts[BOUND_LOCK], 0);
-	double others_ns = busiest_other_ns(run) + of_busiest_other(run, "runnable_per_frame_ns");
-	bool awaits_other = may_await_other && others_ns >= other_wait_ns * AWAITED_WORK_SHARE;
+	bool awaits_other =
+		may_await_other && busiest_other_unblocked_ns(run) >= other_wait_ns * AWAITED_WORK_SHARE;
 	parts[BOUND_SLEEP] = awaits_other ? 0 : other_wait_ns;
 	double upstream_wait = upstream_wait_share(run, diagnosis);
 	if (!isnan(upstream_wait))

@@ -11,7 +11,7 @@
 /* From 1601 to 1970. */
 #define UNIX_EPOCH_TICKS INT64_C(116444736000000000)
 
-/* The `select` request. Its number changes with Wine's version; this layout has held since Wine 5. */
+/* The `select` request. Its number changes with Wine's version; Wine 8 and 10 share this layout. */
 struct select_request {
 	uint32_t number, request_bytes, reply_bytes, flags;
 	uint64_t cookie;  /* the address of a variable of the function that sends it */
