@@ -169,7 +169,10 @@ class Lab:
         return self.result(*self.begin(name, *words, **options), code=code)
 
     def result(self, process, folder, **options):
-        return Result(folder, *self.finish(process, **options))
+        result = Result(folder, *self.finish(process, **options))
+        # pytest shows this beside a failure.
+        print(result.stdout[:4000])
+        return result
 
     def record(self, *words, **options):
         return self.measure("record", *words, **options)

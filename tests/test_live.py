@@ -81,9 +81,12 @@ def test_a_knob_in_the_command_cannot_be_switched(lab):
     assert "differ in more" in result.said("live_unavailable")
 
 
+@pytest.mark.alone
 def test_a_page_s_setup_script_is_switched(lab, site):  # noqa: F811
+    """With a metric named, a steady arm that happens to have a display's rate is not suspected of a cap."""
     result = lab.measure("sweep", "--live", "--knob", "busy=2,12", "--no-vsync", *SHORT, "--screen", "500x300",
-                         "--setup-js", "app.set({ busy: {busy} })", site.example("webgl2"))
+                         "--metric", "frames/interval_mean_ns", "--setup-js", "app.set({ busy: {busy} })",
+                         site.example("webgl2"))
     assert result["schedule"] == "live" and result.chosen["mean"] - result.chosen["baseline_mean"] > 5e6
 
 

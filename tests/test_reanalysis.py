@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support import BUILD, GL, SDK, VULKAN, arm
+from support import BUILD, GL, SDK, VULKAN, arm, read_rows
 
 PAGE = """<canvas></canvas><script>const gl = document.querySelector("canvas").getContext("webgl");
 (function draw() { gl.clear(gl.COLOR_BUFFER_BIT); requestAnimationFrame(draw); })();</script>"""
@@ -96,3 +96,16 @@ def test_a_finding_about_the_host_outlives_a_lost_file(lab, lost):
 def test_too_long_a_warm_up_for_a_log_is_said(lab):
     result = lab.record(*RUNS["log"][1:], headless=False)
     assert "Lower --warmup-frames" in lab.run("report", "--warmup-frames", 48, result.folder)[0]
+
+
+@pytest.mark.parametrize("is_after", [True, False])
+def test_a_window_may_close_once_its_last_frame_is_shown(lab, is_after):
+    """framelab's last look at the window races with a program that ends by itself."""
+    result = lab.record("--frames", 10, "--warmup-frames", 0, GL, "--sleep-us", 100000)
+    rows = read_rows(result.folder / "host.csv")
+    last_ns = int(result.frames[-1]["time_ns"])
+    hidden = [row for row in rows if row["window_hidden"] and (int(row["time_ns"]) > last_ns) == is_after]
+    hidden[-1]["window_hidden"] = "1"
+    (result.folder / "host.csv").write_text("".join(",".join(row) + "\n" for row in [rows[0], *map(dict.values, rows)]))
+    analysed = lab.json(lab.start("report", "--json", "--stream", 1, result.folder))
+    assert ("window_hidden" in str(analysed["findings"])) != is_after

@@ -147,6 +147,17 @@ static void check_black(struct run_result *result, struct period period)
 		             "--watch-window looks at every frame.");
 }
 
+/* A window that goes out of view after its last frame is being closed. */
+static bool was_hidden(const struct run_result *result, struct span span)
+{
+	const struct stream *stream = run_result_stream(result);
+	int64_t last_ns =
+		stream && stream->frame_count ? stream->frames[stream->frame_count - 1].end_ns : INT64_MAX;
+	while (span.count > 1 && span.items[span.count - 1].time_ns > last_ns)
+		span.count--;
+	return span_max(span, FIELD_WINDOW_HIDDEN) > 0;
+}
+
 void view_check_window(struct run_result *result, struct period period)
 {
 	struct findings *findings = &result->findings;
@@ -156,7 +167,7 @@ void view_check_window(struct run_result *result, struct period period)
 		period.to_ns =
 			pictures->count ? pictures->items[pictures->count - 1].time_ns : period.from_ns;
 	struct span span = samples_between(&result->recording->seen.samples, period.from_ns, period.to_ns);
-	if (span_max(span, FIELD_WINDOW_HIDDEN) > 0)
+	if (was_hidden(result, span))
 		finding_hint(findings_add(findings, FINDING_WINDOW_HIDDEN,
 		                          "The window was unmapped, minimised or covered, where drivers skip "
 		                          "or slow presents."),
