@@ -13,7 +13,7 @@ quick_game_packages=(iproute2 love godot3 neverball)
 slow_game_packages=(supertuxkart openarena minetest dsda-doom freedoom)
 test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pytest python3-pytest-xdist git locales
 	procps bsdutils vulkan-tools vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2
-	weston apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
+	weston xwayland apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
 	protobuf-compiler zstd cmake libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
 	groff-base zsh fish bubblewrap)
 slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio gfxreconstruct

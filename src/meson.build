@@ -336,6 +336,7 @@ host_sources = files(
   'process/browser.c',
   'process/channel.c',
   'process/channel_socket.c',
+  'process/compositor.c',
   'process/devtools.c',
   'process/display.c',
   'process/executable.c',

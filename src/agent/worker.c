@@ -66,7 +66,7 @@ void worker_serve(struct link *link, json_t *request, const char *folder)
 	worker.link = link;
 	bool ok = request_from_json(&worker.request, request, &error);
 	if (ok && options->headless)
-		ok = display_start(&worker.display, options->screen.width, options->screen.height, &error);
+		ok = display_start(&worker.display, options->screen, &error);
 	spec->folder = folder;
 	spec->runs_in_agent = true;
 	spec->display = options->headless ? &worker.display : NULL;

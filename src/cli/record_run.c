@@ -62,7 +62,7 @@ static int run_into(const struct record_settings *settings, const struct target 
 	progress_init(&onscreen.progress, settings->output.quiet);
 	bool recorded = true;
 	if (run_options_need_display(options))
-		recorded = display_start(&display, options->screen.width, options->screen.height, &error);
+		recorded = display_start(&display, options->screen, &error);
 	if (recorded)
 		recorded = run_execute(&run, &spec, &error);
 	progress_clear(&onscreen.progress);

@@ -51,7 +51,7 @@ const struct option selection_options[] = {
          "Declare what this machine has, beside what is detected. A gpu-CLASS also gives gpu, and needs "
          "--device."},
 	{"device", "TEXT", option_text, FIELD(request.device), "Names the GPU or the machine in the report."},
-	{"headless", NULL, option_flag, FIELD(request.headless), "Run every scenario on a private Xvfb."},
+	{"headless", NULL, option_flag, FIELD(request.headless), "Run every scenario on a private display."},
 	{0},
 };
 

@@ -71,7 +71,6 @@ struct live {
 	struct live_observer observer;
 	struct live_arm *arms;
 	struct display *displays; /* by slot */
-	struct screen_size screens[COMPARISON_MAX_ARMS];
 	struct fixtures fixtures;
 };
 
@@ -136,14 +135,13 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 static bool provide_display(struct live *live, size_t slot, const struct run_options *options,
                             struct error *error)
 {
-	struct screen_size *size = &live->screens[slot];
-	if (!run_options_need_display(options) ||
-	    (display_is_running(&live->displays[slot]) && size->width == options->screen.width &&
-	     size->height == options->screen.height))
+	struct display *display = &live->displays[slot];
+	if (!run_options_need_display(options))
 		return true;
-	display_finish(&live->displays[slot]);
-	*size = options->screen;
-	return display_start(&live->displays[slot], size->width, size->height, error);
+	if (display_is_running(display) && screens_are_equal(display->screen, options->screen))
+		return true;
+	display_finish(display);
+	return display_start(display, options->screen, error);
 }
 
 static struct run_options options_for(const struct plan *plan, const struct launch *launch)
@@ -618,7 +616,6 @@ void live_hand_over(struct executor from, struct executor to)
 	struct display *none = taker->displays;
 	taker->displays = giver->displays;
 	giver->displays = none;
-	memcpy(taker->screens, giver->screens, sizeof(taker->screens));
 	fixtures_finish(&giver->fixtures);
 }
 

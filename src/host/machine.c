@@ -96,14 +96,19 @@ static void describe_gpu(const char *folder, struct text *list)
 	}
 }
 
+static const char *host_root(void)
+{
+	const char *root = getenv(HOST_ROOT_VARIABLE);
+	return root ? root : "";
+}
+
 char *machine_list_gpus(void)
 {
 	struct text list = {0};
 	char lines[READ_BYTES];
 	glob_t found;
-	const char *root = getenv(HOST_ROOT_VARIABLE) ? getenv(HOST_ROOT_VARIABLE) : "";
 	AUTO_FREE char *pattern = string_format(
-		"%s/{sys/class/drm/renderD*/device,proc/driver/nvidia/gpus/*/information}", root);
+		"%s/{sys/class/drm/renderD*/device,proc/driver/nvidia/gpus/*/information}", host_root());
 	bool has_any = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
 	for (size_t i = 0; has_any && i < found.gl_pathc; i++) {
 		bool is_read = file_read_start(found.gl_pathv[i], lines, sizeof(lines));
@@ -117,6 +122,17 @@ char *machine_list_gpus(void)
 	globfree(&found);
 	AUTO_FREE char *line = text_take(&list);
 	return *line ? string_copy(line) : NULL;
+}
+
+bool machine_has_render_node(void)
+{
+	struct strings nodes = {0};
+	bool has_one = false;
+	folder_glob(host_root(), "dev/dri/renderD*", &nodes);
+	for (size_t i = 0; i < nodes.count; i++)
+		has_one = has_one || access(nodes.items[i], R_OK | W_OK) == 0;
+	strings_finish(&nodes);
+	return has_one;
 }
 
 void machine_read_boot_id(char *id, size_t size)

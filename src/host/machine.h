@@ -6,6 +6,8 @@
 void machine_identify(struct host_identity *host);
 /* Returns the GPUs that the kernel has a driver for, in one line; or NULL. */
 char *machine_list_gpus(void);
+/* Whether this user may draw on a GPU without a monitor. */
+bool machine_has_render_node(void);
 /*
  * Returns the least of what the kernel and the control groups allow, or a negative number if that is unknown.
  */

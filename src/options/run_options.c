@@ -1,5 +1,8 @@
 #include "options/run_options.h"
 
+const char *const display_server_names[DISPLAY_SERVER_COUNT] = {
+	[DISPLAY_SERVER_AUTO] = "auto", [DISPLAY_SERVER_XVFB] = "xvfb", [DISPLAY_SERVER_WESTON] = "weston"};
+
 const char *const frame_on_names[WIRE_ON_COUNT] = {
 	[WIRE_ON_PRESENT] = "present", [WIRE_ON_FINISH] = "finish", [WIRE_ON_FLUSH] = "flush",
 	[WIRE_ON_SUBMIT] = "submit",   [WIRE_ON_MARK] = "mark",

@@ -5,12 +5,9 @@
 #include "base/process_tree.h"
 #include "model/parser.h"
 #include "model/recording.h"
+#include "model/screen.h"
 #include "model/switching.h"
 #include "wire/wire.h"
-
-struct screen_size {
-	unsigned width, height;
-};
 
 struct output_rules {
 	struct patterns required, rejected, scores;
@@ -127,7 +124,7 @@ struct run_options {
 	/* For whoever makes the target and the display. */
 	bool through_shell;
 	bool headless;
-	struct screen_size screen;
+	struct screen screen;
 };
 
 struct run_options run_options_default(void);
@@ -184,3 +181,4 @@ static inline bool run_options_need_frames(const struct run_options *options)
 }
 
 extern const char *const frame_on_names[WIRE_ON_COUNT];
+extern const char *const display_server_names[DISPLAY_SERVER_COUNT];

@@ -137,9 +137,13 @@ const struct option validity_options[] = {
 
 const struct option launch_options[] = {
 	{"headless", NULL, TYPE_FLAG, .offset = FIELD(headless),
-         .help = "Run on a private Xvfb that framelab starts and stops."},
+         .help = "Run on a private display that framelab starts and stops."},
 	{"screen", "WxH", TYPE_SCREEN, .offset = FIELD(screen),
-         .help = "The size of that Xvfb's screen; by default 1920x1080."},
+         .help = "The size of that display; by default 1920x1080."},
+	{"display-server", "NAME", TYPE_CHOICE, .offset = FIELD(screen.server),
+         .help = "Its server: weston, with Xwayland, which can use a GPU and serves Wayland programs too; or "
+                 "xvfb. By default (auto), weston where there is a GPU.",
+         OPTION_CHOICES(display_server_names)},
 	{"shell", NULL, TYPE_FLAG, .offset = FIELD(through_shell), .restrictions = OPTION_STAYS_ON_HOST,
          .help = "Run the command line with /bin/sh."},
 	{"timeout", "T", TYPE_DURATION, .offset = FIELD(timeout_ns),

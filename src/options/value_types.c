@@ -61,8 +61,9 @@ bool option_screen(const struct option *option, const char *value, void *field, 
 		return false;
 	if (!parse_count(cross + 1, 1, LARGEST_SCREEN_SIDE, &sides[1], error))
 		return false;
-	*(struct screen_size *)field =
-		(struct screen_size){.width = (unsigned)sides[0], .height = (unsigned)sides[1]};
+	struct screen *screen = field;
+	screen->width = (unsigned)sides[0];
+	screen->height = (unsigned)sides[1];
 	return true;
 }
 
@@ -282,7 +283,7 @@ void print_metric(const struct option *option, const void *field, struct strings
 
 void print_screen(const struct option *option, const void *field, struct strings *values)
 {
-	const struct screen_size *size = field;
+	const struct screen *size = field;
 	strings_add_owned(values, string_format("%ux%u", size->width, size->height));
 }
 

@@ -14,7 +14,7 @@
 #define TYPE_CHOICE_SET .take = option_choice_set, .print = print_choice_set      /* a bit for each choice */
 #define TYPE_WARMUP .take = option_warmup, .print = print_warmup                  /* struct length */
 #define TYPE_METRIC .take = option_metric, .print = print_metric                  /* struct run_options */
-#define TYPE_SCREEN .take = option_screen, .print = print_screen                  /* struct screen_size */
+#define TYPE_SCREEN .take = option_screen, .print = print_screen                  /* struct screen */
 #define TYPE_PIDS .take = option_pids, .print = print_pids, .finish = finish_pids /* struct pids */
 #define TYPE_PATTERN                                                                                         \
 	.take = option_pattern, .print = print_pattern, .finish = finish_pattern /* struct pattern * */

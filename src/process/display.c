@@ -14,13 +14,15 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "host/machine.h"
 #include "host/x11/display_mode.h"
 #include "process/executable.h"
 
 #define START_TIMEOUT_NS (30 * SECOND_NS)
 
 enum {
-	NUMBER_FD = 9
+	NUMBER_FD = 9,
+	QUOTED_BYTES = 400
 };
 
 static bool write_cookie(struct display *display, int fd)
@@ -49,18 +51,23 @@ static char *write_authority(struct display *display, struct error *error)
 	return NULL;
 }
 
-static bool start_server(struct display *display, const char *size, const char *authority, int number_fd,
+/* `command` is the X server's name, and its own options. */
+static bool start_server(struct display *display, const char *command, const char *authority, int number_fd,
                          int log_fd, struct error *error)
 {
 	struct strings arguments = {0};
 	struct strings environment = {0};
 	/* Without -noreset, the server would start over after each run, during the next one's start. */
-	AUTO_FREE char *line = string_format(
-		"Xvfb -displayfd %d -screen 0 %s -nolisten tcp -noreset -s 0 -auth", NUMBER_FD, size);
+	AUTO_FREE char *line =
+		string_format("%s -displayfd %d -nolisten tcp -noreset -s 0 -auth", command, NUMBER_FD);
 	words_split(line, &arguments, error);
 	strings_add(&arguments, authority);
 	environment_inherit(&environment);
-	AUTO_FREE char *executable = executable_find("Xvfb", &environment, NULL, error);
+	environment_set(&environment, "WAYLAND_DISPLAY", display->compositor.socket_path);
+	/* Xwayland makes its shared buffers there. */
+	if (display->compositor.socket_path)
+		environment_set(&environment, "XDG_RUNTIME_DIR", display->compositor.folder.path);
+	AUTO_FREE char *executable = executable_find(arguments.items[0], &environment, NULL, error);
 	struct process_spec spec = {.executable = executable,
 	                            .arguments = &arguments,
 	                            .environment = &environment,
@@ -68,11 +75,7 @@ static bool start_server(struct display *display, const char *size, const char *
 	                            .extra_fd = number_fd,
 	                            .extra_as = NUMBER_FD,
 	                            .doomed_path = authority};
-	bool started = false;
-	if (executable)
-		started = process_start(&display->server, &spec, error);
-	else
-		error_hint(error, "--headless needs Xvfb; on Debian and Ubuntu, install the package xvfb");
+	bool started = executable && process_start(&display->server, &spec, error);
 	strings_finish(&arguments);
 	strings_finish(&environment);
 	return started;
@@ -97,48 +100,127 @@ static bool await_number(struct display *display, int fd, char *number, size_t s
 	return false;
 }
 
-static void set_mode(const struct display *display, unsigned width, unsigned height)
-{
-	struct x11 x11;
-	if (x11_connect(&x11, environment_get(&display->changes, "DISPLAY"), display->cookie))
-		display_mode_set(&x11, width, height);
-	x11_disconnect(&x11);
-}
-
-bool display_start(struct display *display, unsigned width, unsigned height, struct error *error)
+/* Returns once the server accepts connections. */
+static bool start_x(struct display *display, const char *command, int log_fd, struct error *error)
 {
 	int ends[2];
-	*display = (struct display){0};
-	AUTO_CLOSE int log = memfd_create("framelab-xvfb", MFD_CLOEXEC);
-	if (log < 0 || pipe2(ends, O_CLOEXEC) != 0)
-		return error_set(error, ERROR_SYSTEM, "cannot start Xvfb: %s", strerror(errno));
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return error_set(error, ERROR_SYSTEM, "cannot make a pipe: %s", strerror(errno));
 	AUTO_CLOSE int reader = ends[0];
 	AUTO_CLOSE int writer = ends[1];
-	AUTO_FREE char *size = string_format("%ux%ux24", width, height);
 	AUTO_FREE char *authority = write_authority(display, error);
 	if (!authority)
 		return false;
-	if (!start_server(display, size, authority, writer, log, error)) {
+	if (!start_server(display, command, authority, writer, log_fd, error)) {
 		unlink(authority);
 		return false;
 	}
 	char number[16];
 	if (!await_number(display, reader, number, sizeof(number))) {
-		char said[400] = {0};
-		display_finish(display);
-		if (interrupt_count())
-			return error_set(error, ERROR_INTERRUPTED, "interrupted");
-		bool spoke = pread(log, said, sizeof(said) - 1, 0) > 0;
-		return error_set(error, ERROR_WORKLOAD, "Xvfb did not start%s%s", spoke ? ": " : "", said);
+		process_finish(&display->server);
+		return error_set(error, ERROR_WORKLOAD, "%.*s did not start", (int)strcspn(command, " "),
+		                 command);
 	}
 	strings_add_owned(&display->changes, string_format("DISPLAY=:%s", number));
 	strings_add_owned(&display->changes, string_format("XAUTHORITY=%s", authority));
+	return true;
+}
+
+static bool start_xvfb(struct display *display, int log_fd, struct error *error)
+{
+	struct x11 x11;
+	struct screen screen = display->screen;
+	AUTO_FREE char *command = string_format("Xvfb -screen 0 %ux%ux24", screen.width, screen.height);
+	if (!start_x(display, command, log_fd, error))
+		return false;
 	/* Toolkits prefer Wayland, and without the variable they would still try its default socket. */
 	strings_add(&display->changes, "WAYLAND_DISPLAY");
 	if (getenv("WAYLAND_DISPLAY"))
 		strings_add(&display->changes, "XDG_SESSION_TYPE=x11");
-	set_mode(display, width, height);
+	if (x11_connect(&x11, environment_get(&display->changes, "DISPLAY"), display->cookie))
+		display_mode_set(&x11, screen.width, screen.height);
+	x11_disconnect(&x11);
 	return true;
+}
+
+/* Xwayland gets a root window, so that X programs and framelab meet the same display as on Xvfb. */
+static bool start_weston(struct display *display, int log_fd, struct error *error)
+{
+	struct screen screen = display->screen;
+	if (!compositor_start(&display->compositor, screen, log_fd, error))
+		return false;
+	/* Before version 23.1, Xwayland has no such option, and takes the compositor's size. */
+	AUTO_FREE char *command = string_format("Xwayland -geometry %ux%u", screen.width, screen.height);
+	if (!start_x(display, command, log_fd, error) && !start_x(display, "Xwayland", log_fd, error))
+		return false;
+	strings_add_owned(&display->changes,
+	                  string_format("WAYLAND_DISPLAY=%s", display->compositor.socket_path));
+	/* Programs that can use either should take X, where framelab sees their windows. */
+	strings_add(&display->changes, "XDG_SESSION_TYPE=x11");
+	return true;
+}
+
+/* A server says last why it gives up. */
+static void quote_log(int log_fd, struct error *error)
+{
+	char said[QUOTED_BYTES] = {0};
+	off_t from = MAX(lseek(log_fd, 0, SEEK_END) - (QUOTED_BYTES - 1), 0);
+	if (pread(log_fd, said, QUOTED_BYTES - 1, from) <= 0)
+		return;
+	char *whole_lines = from > 0 && strchr(said, '\n') ? strchr(said, '\n') : said;
+	AUTO_FREE char *what = string_copy(error->message);
+	error_set(error, ERROR_WORKLOAD, "%s: %s", what, string_trim(whole_lines));
+}
+
+enum display_server display_choose_server(enum display_server server)
+{
+	if (server != DISPLAY_SERVER_AUTO)
+		return server;
+	bool wants_software = string_equal(getenv("LIBGL_ALWAYS_SOFTWARE"), "1");
+	return machine_has_render_node() && !wants_software ? DISPLAY_SERVER_WESTON : DISPLAY_SERVER_XVFB;
+}
+
+static bool has_program(const char *name, struct error *error)
+{
+	struct strings environment = {0};
+	environment_inherit(&environment);
+	AUTO_FREE char *path = executable_find(name, &environment, NULL, error);
+	strings_finish(&environment);
+	return path != NULL;
+}
+
+bool display_is_installed(enum display_server server, struct error *error)
+{
+	if (display_choose_server(server) == DISPLAY_SERVER_XVFB) {
+		if (has_program("Xvfb", error))
+			return true;
+		return error_hint(error,
+		                  "--headless needs Xvfb; on Debian and Ubuntu, install the package xvfb");
+	}
+	if (has_program("weston", error) && has_program("Xwayland", error))
+		return true;
+	return error_hint(error, "--headless needs Weston and Xwayland to use a GPU; on Debian and Ubuntu, "
+	                         "install the packages "
+	                         "weston and xwayland. --display-server xvfb draws GL in software");
+}
+
+bool display_start(struct display *display, struct screen screen, struct error *error)
+{
+	*display = (struct display){.screen = screen};
+	if (!display_is_installed(screen.server, error))
+		return false;
+	AUTO_CLOSE int log = memfd_create("framelab-display", MFD_CLOEXEC);
+	if (log < 0)
+		return error_set(error, ERROR_SYSTEM, "cannot start a display: %s", strerror(errno));
+	bool is_weston = display_choose_server(screen.server) == DISPLAY_SERVER_WESTON;
+	if (is_weston ? start_weston(display, log, error) : start_xvfb(display, log, error))
+		return true;
+	display_finish(display);
+	if (interrupt_count())
+		return error_set(error, ERROR_INTERRUPTED, "interrupted");
+	if (error->kind == ERROR_WORKLOAD)
+		quote_log(log, error);
+	return false;
 }
 
 bool display_is_running(struct display *display)
@@ -151,5 +233,6 @@ bool display_is_running(struct display *display)
 void display_finish(struct display *display)
 {
 	process_finish(&display->server);
+	compositor_finish(&display->compositor);
 	strings_finish(&display->changes);
 }

@@ -20,6 +20,7 @@
 #include "host/sampler.h"
 #include "host/sources/gauges.h"
 #include "host/x11/display_facts.h"
+#include "process/display.h"
 #include "process/executable.h"
 #include "process/installation.h"
 
@@ -53,16 +54,14 @@ static void probe_library(struct doctor *doctor, const char *name, const char *l
 	add_probe(doctor, name, provides, loaded ? NULL : &why);
 }
 
-static void probe_displays(struct doctor *doctor, const struct strings *environment, const struct x11 *x11,
-                           bool is_headless)
+static void probe_displays(struct doctor *doctor, const struct x11 *x11, bool is_headless)
 {
 	struct error why;
-	AUTO_FREE char *xvfb = executable_find("Xvfb", environment, NULL, &why);
-	error_hint(&why, "install xvfb");
-	add_probe(doctor, "headless", "--headless", xvfb ? NULL : &why);
+	bool has_server = display_is_installed(DISPLAY_SERVER_AUTO, &why);
+	add_probe(doctor, "headless", "--headless", has_server ? NULL : &why);
 	bool can_watch = false;
 	if (is_headless)
-		can_watch = xvfb != NULL;
+		can_watch = has_server;
 	else if (x11->connection)
 		can_watch = x11_has(x11, &xcb_damage_id) && x11_has(x11, &xcb_res_id);
 	error_set(&why, ERROR_SYSTEM,
@@ -164,7 +163,7 @@ void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doc
 	probe_library(doctor, "GLX", "libGLX.so.0", "libglx0");
 	probe_library(doctor, "EGL", "libEGL.so.1", "libegl1");
 	probe_library(doctor, "Vulkan", "libvulkan.so.1", "libvulkan1");
-	probe_displays(doctor, &environment, &x11, is_headless);
+	probe_displays(doctor, &x11, is_headless);
 
 	sampler_init(&sampler, &(struct sampling){.folder = ".", .takes_any_gpu = true, .seen = &seen}, 0,
 	             whys);
@@ -185,7 +184,7 @@ void doctor_check_host(int64_t duration_ns, bool is_headless, struct doctor *doc
 
 	sampler_finish(&sampler);
 	observations_finish(&seen);
-	free(display.remote_reason);
+	display_facts_finish(&display);
 	x11_disconnect(&x11);
 	strings_finish(&environment);
 }

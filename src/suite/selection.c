@@ -9,20 +9,19 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "process/browser.h"
-#include "process/executable.h"
+#include "process/display.h"
 
 enum {
 	CPU_INFO_BYTES = 8192
 };
 
 /* NULL stands for the browser, as a run would find it. */
-static bool has_program(const char *name)
+static bool has_browser(void)
 {
 	struct strings environment = {0};
 	struct error ignored;
 	environment_inherit(&environment);
-	AUTO_FREE char *path = name ? executable_find(name, &environment, NULL, &ignored)
-	                            : browser_find(NULL, &environment, NULL, &ignored);
+	AUTO_FREE char *path = browser_find(NULL, &environment, NULL, &ignored);
 	strings_finish(&environment);
 	return path != NULL;
 }
@@ -57,9 +56,12 @@ static void detect_instructions(struct strings *capabilities)
 static void detect(bool headless, struct strings *capabilities)
 {
 	struct utsname system;
-	bool has_xvfb = has_program("Xvfb");
-	bool has_x11 = headless ? has_xvfb : is_set("DISPLAY");
-	bool has_wayland = !headless && is_set("WAYLAND_DISPLAY");
+	struct error ignored;
+	bool has_server = display_is_installed(DISPLAY_SERVER_AUTO, &ignored);
+	bool has_x11 = headless ? has_server : is_set("DISPLAY");
+	bool has_compositor =
+		has_server && display_choose_server(DISPLAY_SERVER_AUTO) == DISPLAY_SERVER_WESTON;
+	bool has_wayland = headless ? has_compositor : is_set("WAYLAND_DISPLAY");
 	const struct {
 		const char *name;
 		bool is_there;
@@ -69,11 +71,11 @@ static void detect(bool headless, struct strings *capabilities)
 		{"display", has_x11 || has_wayland},
 		{"x11", has_x11},
 		{"wayland", has_wayland},
-		{"headless", has_xvfb},
+		{"headless", has_server},
 		{"opengl", has_file("/usr/{lib,lib64,lib/*-linux-*}/lib{GL,EGL}.so.1")},
 		{"vulkan", is_set("VK_ICD_FILENAMES") || is_set("VK_DRIVER_FILES") ||
 	                           has_file("/{etc,usr/share,usr/local/share}/vulkan/icd.d/*.json")},
-		{"chromium", has_program(NULL)},
+		{"chromium", has_browser()},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(facts); i++) {
 		if (facts[i].is_there)

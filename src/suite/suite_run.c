@@ -263,7 +263,7 @@ static bool run_once(struct round *round, uint64_t index, struct error *error)
 		return false;
 	bool ok = true;
 	if (run_options_need_display(options) && index == 0)
-		ok = display_start(&round->display, options->screen.width, options->screen.height, error);
+		ok = display_start(&round->display, options->screen, error);
 	if (ok)
 		ok = run_execute(&run, &spec, error);
 	if (!run.has_started) {

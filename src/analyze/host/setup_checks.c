@@ -42,7 +42,7 @@ void setup_check_renderer(const struct surface *surface, bool requires_gpu, stru
 		                             "%s draws on the CPU, so these figures say nothing about a GPU.",
 		                             surface->renderer),
 		             requires_gpu ? "Check the driver, access to /dev/dri and LIBGL_ALWAYS_SOFTWARE. "
-		                            "Xvfb has no GPU for GLX."
+		                            "Xvfb has no GPU for GLX, and Weston has."
 		                          : "--require-gpu makes this an error.");
 	else if (requires_gpu && !surface->renderer)
 		finding_hint(findings_add_as(findings, FINDING_SOFTWARE_RENDERER, SEVERITY_INVALID,

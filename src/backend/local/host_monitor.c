@@ -93,7 +93,7 @@ bool host_monitor_begin(struct host_monitor *self, struct error *error)
 	struct sampling sampling = {
 		.folder = self->program->spec->folder,
 		.also = &self->also,
-		.display_server = self->display.server,
+		.display_servers = &self->display.servers,
 		.awaits_renderer = run_options_need_frames(self->program->options),
 		.seen = &self->program->recording->seen,
 	};
@@ -289,7 +289,7 @@ void host_monitor_finish(struct host_monitor *host_monitor)
 	sampler_finish(&host_monitor->sampler);
 	appender_finish(&host_monitor->host_csv);
 	appender_finish(&host_monitor->window_csv);
-	free(host_monitor->display.remote_reason);
+	display_facts_finish(&host_monitor->display);
 	pids_finish(&host_monitor->also);
 	free(host_monitor->renderer);
 	free(host_monitor->watch_problem);

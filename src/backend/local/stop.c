@@ -108,7 +108,8 @@ static void describe_machine(const struct local *local)
 	const char *api = recording_surface(program->recording)->api;
 	bool has_no_x_window = !local->host_monitor.window.window && !string_equal(api, "glx");
 	bool presents = program->options->frame_on == WIRE_ON_PRESENT && !string_equal(api, "sdk");
-	bool has_wayland = wayland && *wayland;
+	/* A private compositor shows no other window. */
+	bool has_wayland = wayland && *wayland && !program->spec->display;
 	capabilities->is_on_wayland = has_wayland && has_no_x_window && presents;
 	capabilities->available_bytes = machine_available_bytes();
 	machine_read_boot_id(capabilities->machine_id, sizeof(capabilities->machine_id));

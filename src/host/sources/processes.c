@@ -120,8 +120,8 @@ static void find_processes(struct processes *self, const struct sampling *sampli
 	for (size_t i = 0; sampling->also && i < sampling->also->count; i++)
 		track_tree(self, sampling->proc, sampling->also->items[i], 1U << GROUP_ALSO, &own);
 	pids_finish(&own);
-	if (sampling->display_server)
-		track(self, sampling->display_server, 1U << GROUP_DISPLAY);
+	for (size_t i = 0; sampling->display_servers && i < sampling->display_servers->count; i++)
+		track(self, sampling->display_servers->items[i], 1U << GROUP_DISPLAY);
 }
 
 static double number_after(const char *lines, const char *key)
@@ -367,7 +367,7 @@ static void processes_read(void *state, struct sampling *sampling, struct sample
 		into->values[FIELD_BUSIEST_THREAD_NS] = self->busiest_threads_ns;
 	if (sampling->also && sampling->also->count > 0)
 		write_tree(&self->tallies[GROUP_ALSO], sampling->is_thorough, into->values + FIELD_ALSO);
-	if (sampling->display_server)
+	if (sampling->display_servers && sampling->display_servers->count > 0)
 		into->values[FIELD_DISPLAY_CPU_NS] = self->tallies[GROUP_DISPLAY].total[TREE_CPU_NS];
 	sampling->our_cpu_ns = self->tallies[GROUP_OURS].total[TREE_CPU_NS] - our_cpu_ns;
 	self->has_sampled = true;

@@ -10,12 +10,12 @@ struct sampling {
 	const char *proc; /* where processes are */
 	const char *root; /* before the host's own /proc and /sys files; "" for this machine's */
 	const char *folder;
-	pid_t keeper;            /* the program is what lies below it; 0 for none */
-	const struct pids *also; /* roots of more trees */
-	pid_t display_server;    /* 0 if unknown */
-	const char *renderer;    /* NULL until it is known */
-	bool awaits_renderer;    /* before it picks a GPU */
-	bool takes_any_gpu;      /* as there is no program */
+	pid_t keeper;                       /* the program is what lies below it; 0 for none */
+	const struct pids *also;            /* roots of more trees */
+	const struct pids *display_servers; /* may be NULL */
+	const char *renderer;               /* NULL until it is known */
+	bool awaits_renderer;               /* before it picks a GPU */
+	bool takes_any_gpu;                 /* as there is no program */
 	struct observations *seen;
 
 	/*

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -12,6 +13,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "host/procfs.h"
+#include "host/x11/x11_windows.h"
 
 static pid_t peer_of(int socket_fd)
 {
@@ -34,6 +36,15 @@ static pid_t wayland_server(const struct strings *environment, const char *name)
 	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) != 0)
 		return 0;
 	return peer_of(fd);
+}
+
+/* A compositing manager owns this selection. The ids of a server on another machine mean nothing here. */
+static pid_t x_compositor(const struct x11 *x11)
+{
+	xcb_connection_t *c = x11->connection;
+	AUTO_FREE xcb_get_selection_owner_reply_t *reply = xcb_get_selection_owner_reply(
+		c, xcb_get_selection_owner(c, x11_atom(x11, "_NET_WM_CM_S0")), NULL);
+	return reply && reply->owner && x11_is_local(x11) ? x11_owner(x11, reply->owner) : 0;
 }
 
 /* Returns the process's arguments, separated by spaces. */
@@ -88,8 +99,13 @@ struct display_facts display_facts_find(const struct strings *environment, const
 	const char *wayland = environment_get(environment, "WAYLAND_DISPLAY");
 	pid_t compositor = wayland && *wayland ? wayland_server(environment, wayland) : 0;
 	pid_t x_server = x11->connection ? peer_of(xcb_get_file_descriptor(x11->connection)) : 0;
-	struct display_facts facts = {.server = compositor ? compositor : x_server};
-	AUTO_FREE char *command = command_of(facts.server);
+	const pid_t servers[] = {compositor, x_server, x11->connection ? x_compositor(x11) : 0};
+	struct display_facts facts = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(servers); i++) {
+		if (servers[i] && !pids_contain(&facts.servers, servers[i]))
+			*ARRAY_APPEND(facts.servers.items, facts.servers.count) = servers[i];
+	}
+	AUTO_FREE char *command = command_of(compositor ? compositor : x_server);
 	bool has_display = x11->connection || (wayland && *wayland);
 	bool is_virtual = strstr(command, "Xvfb") || strstr(command, "headless");
 	facts.remote_reason = has_display && !is_virtual ? remote_reason(environment, x11, command) : NULL;
@@ -100,6 +116,12 @@ struct display_facts display_facts_find(const struct strings *environment, const
 	else
 		facts.kind = DISPLAY_HEADLESS;
 	return facts;
+}
+
+void display_facts_finish(struct display_facts *facts)
+{
+	free(facts->remote_reason);
+	pids_finish(&facts->servers);
 }
 
 double display_is_off(const struct x11 *x11)
