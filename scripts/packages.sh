@@ -5,10 +5,10 @@
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libpcre2-dev libdw-dev libelf-dev
 	libvulkan-dev libgl-dev libegl-dev libxcb1-dev libxcb-res0-dev libxcb-shm0-dev libxcb-damage0-dev
 	libxcb-composite0-dev libxcb-randr0-dev libxcb-dpms0-dev libxcb-screensaver0-dev zlib1g-dev libzstd-dev
-	libsqlite3-dev libspng-dev libdrm-dev khronos-api python3)
+	libsqlite3-dev libspng-dev libdrm-dev libx11-dev khronos-api glslang-tools python3)
 demo_packages=(xvfb libgl1-mesa-dri libglx-mesa0 glmark2-x11)
-program_packages=("${demo_packages[@]}" libcmocka-dev libx11-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
-	mesa-vulkan-drivers python3 python3-scipy python3-pil stress-ng glslang-tools)
+program_packages=("${demo_packages[@]}" libcmocka-dev libglx-dev libopengl-dev libegl-mesa0 mesa-utils
+	mesa-vulkan-drivers python3 python3-scipy python3-pil stress-ng)
 quick_game_packages=(iproute2 love godot3 neverball)
 slow_game_packages=(supertuxkart openarena minetest dsda-doom freedoom)
 test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pytest python3-pytest-xdist git locales

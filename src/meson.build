@@ -394,6 +394,10 @@ host_sources = files(
   'run/play.c',
   'run/program_results.c',
   'run/run.c',
+  'selftest/experiment_checks.c',
+  'selftest/run_checks.c',
+  'selftest/selftest.c',
+  'selftest/tester.c',
   'stats/clock_fit.c',
   'stats/design.c',
   'stats/random.c',
@@ -446,6 +450,7 @@ cli_sources = files(
   'cli/report.c',
   'cli/resuming.c',
   'cli/same_work_options.c',
+  'cli/selftest.c',
   'cli/suite_gate.c',
   'cli/suite_list.c',
   'cli/suite_run.c',
@@ -508,4 +513,11 @@ commit = vcs_tag(input: 'cli/commit.h.in', output: 'commit.h', fallback: '',
 cli = declare_dependency(link_with: static_library('cli', cli_sources, commit, dependencies: host))
 
 keeper_sources = files('process/keeper/main.c', 'process/keeper/relay.c', 'process/keeper/services.c') + base_sources
+workload_loop = files('selftest/workload/main.c')
+workload_gl = files('selftest/workload/gl.c')
+workload_vulkan = files('selftest/workload/vulkan.c', 'selftest/workload/vulkan_pipeline.c')
+foreach stage : ['vert', 'frag']
+  workload_vulkan += custom_target(input: 'selftest/workload/layer.' + stage, output: '@PLAINNAME@.h',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', stage + '_code', '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
 subdir('inject')

@@ -17,7 +17,7 @@ ARROWS = {
     "host": ["model"], "process": ["host", "wire"], "analyze": ["model", "stats"], "options": ["formats", "wire"],
     "result": ["analyze", "formats"], "backend": ["process", "host", "options", "result"], "run": ["backend"],
     "agent": ["run"], "experiment": ["run"], "report": ["model", "stats"], "render": ["result", "report"],
-    "suite": ["experiment"], "cli": ["suite", "render", "agent"],
+    "suite": ["experiment"], "selftest": ["process", "options"], "cli": ["suite", "render", "agent", "selftest"],
 }
 
 

@@ -131,7 +131,7 @@ void environment_assign(struct strings *variables, const char *assignment)
 {
 	size_t length = strcspn(assignment, "=");
 	AUTO_FREE char *name = string_copy_part(assignment, length);
-	environment_set(variables, name, assignment + length + 1);
+	environment_set(variables, name, assignment[length] ? assignment + length + 1 : NULL);
 }
 
 void environment_prepend(struct strings *variables, const char *name, const char *value)

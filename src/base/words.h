@@ -21,6 +21,7 @@ void environment_leave_repository(struct strings *variables);
 const char *environment_get(const struct strings *variables, const char *name);
 /* A NULL value removes the variable. */
 void environment_set(struct strings *variables, const char *name, const char *value);
+/* A name alone removes the variable. */
 void environment_assign(struct strings *variables, const char *assignment);
 /* Puts a value before what a colon-separated list holds. */
 void environment_prepend(struct strings *variables, const char *name, const char *value);

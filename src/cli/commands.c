@@ -9,6 +9,7 @@ const struct listed_command commands[] = {
 	{&report_command, "presentmon.csv --html report.html"},
 	{&compare_command, "--a old-1.csv old-2.csv old-3.csv --b new-1.csv new-2.csv new-3.csv"},
 	{&doctor_command, "--headless"},
+	{&selftest_command, "--json > selftest.json"},
 	{&trace_slices_command, "--top 10 trace.pftrace"},
 	{&trace_frames_command, "trace.pftrace"},
 	{&trace_diff_command, "old.pftrace new.pftrace"},

@@ -136,4 +136,16 @@ executable('run-keeper', keeper_sources,
   install_dir: private_folder,
 )
 
+# A program for each API, so that a missing loader spoils only its own checks.
+foreach api, sources : {'gl': workload_gl, 'vulkan': workload_vulkan}
+  executable('selftest-' + api, workload_loop, sources,
+    include_directories: source_root,
+    c_args: injected_arguments,
+    dependencies: [sdk, maths, dependency('x11'), dependency(api)],
+    override_options: ['b_sanitize=none'],
+    install: true,
+    install_dir: private_folder,
+  )
+endforeach
+
 subdir('vulkan/implicit_layer.d')

@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "base/writing.h"
 #include "process/executable.h"
@@ -50,6 +52,8 @@ static bool check_exit(const struct job *job, const struct process *process, int
 {
 	AUTO_FREE char *output = read_from(error_fd, start, SEARCHED_BYTES);
 	AUTO_FREE char *cause = redact_quote(cause_in(output));
+	if (!process->exited && !interrupt_count())
+		return error_set(error, ERROR_WORKLOAD, "%s did not end in time", path_name(job->words[0]));
 	if (!process->exited)
 		return error_set(error, ERROR_INTERRUPTED, "interrupted");
 	if (process->status == 0)
@@ -90,7 +94,8 @@ static bool run(const struct job *job, int output_fd, int error_fd, struct error
 	                            .masks_output = output_fd == error_fd};
 	bool has_succeeded = false;
 	if (executable && process_start(&process, &spec, error)) {
-		process_wait(&process, INT64_MAX, job->is_cleaning_up);
+		process_wait(&process, job->timeout_ns ? monotonic_ns() + job->timeout_ns : INT64_MAX,
+		             job->is_cleaning_up);
 		has_succeeded = check_exit(job, &process, error_fd, start, error);
 	}
 	process_finish(&process);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@ struct job {
 	const char *const *words;          /* up to a NULL */
 	const char *directory;             /* absolute, or NULL */
 	const struct strings *assignments; /* may be NULL */
+	int64_t timeout_ns;                /* 0 for none */
 	bool is_cleaning_up;               /* it then goes on after the first Ctrl-C */
 };
 

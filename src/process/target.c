@@ -124,12 +124,8 @@ void target_environment(const struct target *target, const struct strings *chang
 		environment_set(environment, target->removals.items[i], NULL);
 	if (target->directory)
 		environment_set(environment, "PWD", target->directory);
-	for (size_t i = 0; changes && i < changes->count; i++) {
-		if (strchr(changes->items[i], '='))
-			environment_assign(environment, changes->items[i]);
-		else
-			environment_set(environment, changes->items[i], NULL);
-	}
+	for (size_t i = 0; changes && i < changes->count; i++)
+		environment_assign(environment, changes->items[i]);
 	for (size_t i = 0; i < target->assignments.count; i++)
 		environment_assign(environment, target->assignments.items[i]);
 }

@@ -1,0 +1,24 @@
+/*
+ * The program that `framelab selftest` measures. Its GPU work is layers of one costly pixel shader. main.c
+ * has the loop, and is linked with one renderer.
+ */
+#pragma once
+
+#include <X11/Xlib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	WIDTH = 160,
+	HEIGHT = 120
+};
+
+__attribute__((noreturn)) void workload_fail(const char *what);
+/* Returns once the window is on the screen. */
+Window workload_open_window(Display *display, Visual *visual, int depth);
+
+/* Returns the renderer's name. */
+const char *renderer_open(Display *display, bool has_vsync);
+void renderer_draw(uint32_t layers);
+void renderer_await_gpu(void);
+void renderer_present(void);
