@@ -5,17 +5,19 @@ import shlex
 import statistics
 import tempfile
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
-from tests.corpus import GAMES, OFFLINE, Case, Truth, play_of, rate_of, traps, truth_of
+from tests.corpus import GAMES, OFFLINE, Case, Truth, on_simulated_gpu, play_of, rate_of, traps, truth_of, under_wine
+from tests.windows import build_game, make_prefix
 
 from .harness import PROGRAMS, Result, Row, framelab
 
-CASES = {**GAMES, **traps(PROGRAMS / "planted-game")}
+ON_GPU = on_simulated_gpu(PROGRAMS)
+CASES = {**GAMES, **traps(PROGRAMS / "planted-game"), **ON_GPU}
 TRUTH_PAIRS = 6
 THRESHOLD = 0.02
 
-offline = functools.partial(framelab, under=OFFLINE)
+Runner = Callable[..., Result]
 
 
 class Try(NamedTuple):
@@ -37,7 +39,15 @@ def judge(comparison: Result, truth: Truth) -> Try:
                     f"{comparison['elapsed_ns'] / 1e9:.0f} s")
 
 
-def record_error(case: Case, folder: Path) -> float:
+def prepare(name: str, folder: Path) -> tuple[Case, Runner]:
+    """The case, and how to run framelab for it."""
+    case = under_wine(build_game(folder), make_prefix(folder / "prefix")) if name == "wine" else CASES[name]
+    # framelab itself reads the simulated GPU, through the stand-in for NVML.
+    sampling = ["env", f"SIMULATED_GPU={folder}/gpu", f"LD_LIBRARY_PATH={PROGRAMS}/nvml"] if name in ON_GPU else []
+    return case, functools.partial(framelab, under=[*OFFLINE, *sampling])
+
+
+def record_error(case: Case, folder: Path, offline: Runner) -> float:
     """The reported frame rate against that of the play in the same run, so that the host's state does not count."""
     length = [] if case.is_short else ["--duration", "10s"]
     run = offline("record", *length, "--", *case.arm(folder / "False", False), with_frames=True)
@@ -52,10 +62,10 @@ def defaults() -> Iterator[Row]:
     """Default `ab` and `record`, beside the truth from uninterrupted runs. TRIES and CASES cut it short."""
     tries = int(os.environ.get("TRIES", "5"))
     everything: list[Try] = []
-    for name in os.environ.get("CASES", ",".join(CASES)).split(","):
-        case = CASES[name]
+    for name in os.environ.get("CASES", ",".join([*CASES, "wine"])).split(","):
         with tempfile.TemporaryDirectory() as made:
             folder = Path(made)
+            case, offline = prepare(name, folder)
             arms = [shlex.join(case.arm(folder / str(is_costly), is_costly)) for is_costly in (False, True)]
             # The comparisons come first, so that one of them meets cold caches and the truth does not.
             comparisons = [offline("ab", *arms) for _ in range(tries)]
@@ -66,7 +76,7 @@ def defaults() -> Iterator[Row]:
                       f"truth {truth.change:+.1%} ({truth.low:+.1%} to {truth.high:+.1%})",
                       not any(one.is_wrong for one in judged))
             if name in GAMES:
-                worst = max((record_error(case, folder) for _ in range(tries)), key=abs)
+                worst = max((record_error(case, folder, offline) for _ in range(tries)), key=abs)
                 yield Row(f"{name}, record", f"{worst:+.1%} at worst", "within 5% of the play", abs(worst) <= 0.05)
     wrong = sum(one.is_wrong for one in everything)
     yield Row("wrong direction or false same", f"{wrong} of {len(everything)}", "none", wrong == 0)

@@ -30,7 +30,7 @@ cross_sysroot_packages=("${mesa_sysroot_packages[@]}" libcmocka-dev libgcc-12-de
 if [ "$(uname -m)" = x86_64 ]; then
 	program_packages+=(gcc-multilib)
 	test_packages+=(gcc-multilib)
-	bench_packages+=(gcc-multilib)
+	bench_packages+=(gcc-multilib "${wine_packages[@]}")
 	slow_test_packages+=("${wine_packages[@]}")
 fi
 

@@ -173,6 +173,7 @@ host_sources = files(
   'experiment/same_work.c',
   'experiment/schedules.c',
   'experiment/settling.c',
+  'experiment/shared_focus.c',
   'experiment/steadiness.c',
   'experiment/steering.c',
   'experiment/stopping.c',

@@ -149,6 +149,31 @@ def traps(game: Path) -> dict[str, Case]:
     }
 
 
+def on_simulated_gpu(programs: Path) -> dict[str, Case]:
+    """`programs` is the folder of the test programs."""
+    def planted(words: str, settings: str = "") -> Arm:
+        return lambda folder, is_costly: [
+            f"VK_LAYER_PATH={programs}", "VK_INSTANCE_LAYERS=VK_LAYER_TEST_simulated",
+            f"SIMULATED_GPU={folder.parent}/gpu", *settings.split(), str(programs / "planted-vulkan"), *words.split(),
+            "--fill", "8" if is_costly else "7"]
+
+    unsynced = "--mode immediate"
+    return {
+        "gpu-queue": Case(planted(unsynced, "SIMULATED_DEPTH=4 SIMULATED_SPINS=1"), after("now", 20)),
+        "gpu-vsync": Case(planted("--mode fifo"), after("now", 20), uncapped=planted(unsynced)),
+        # The clock falls until the GPU works half of the time, which takes most of the change up.
+        "gpu-clock": Case(planted(f"{unsynced} --spin-us 16000", "SIMULATED_DEPTH=0 SIMULATED_LOAD=50"),
+                          after("now", 100)),
+    }
+
+
+def under_wine(game: Path, prefix: dict[str, str]) -> Case:
+    """The game of windows.py, through Direct3D 11."""
+    variables = [f"{name}={value}" for name, value in prefix.items()]
+    return Case(lambda _, is_costly: [*variables, "wine", str(game), "--work", "2400" if is_costly else "2000"],
+                after("now", 20))
+
+
 class Truth(NamedTuple):
     change: float
     low: float

@@ -1,7 +1,7 @@
 """framelab on a GPU that works beside the CPU, whose truth is known: each `--fill` takes 1 ms at its top clock."""
 import pytest
 
-from support import VULKAN, arm, simulated_gpu
+from support import BUILD, VULKAN, arm, simulated_gpu
 
 UNSYNCED = [VULKAN, "--mode", "immediate"]
 
@@ -53,6 +53,14 @@ def test_lockstep_gives_way_where_each_arm_would_set_another_clock(lab):
     result = lab.ab("--pairs", 2, "--warmup-frames", 200, "--duration", "1s", *arms,
                     env=simulated_gpu(lab, DEPTH=0, LOAD=50))
     assert "share one GPU clock" in result.said("lockstep_unavailable") and abs(result.chosen["change"]) < 0.15
+
+
+@pytest.mark.slow
+def test_so_does_live_switching(lab):
+    words = ["--live", "--knob", "percent=100,200", "--pairs", 2, "--warmup-frames", 200, "--duration", "2s"]
+    result = lab.measure("sweep", *words, BUILD / "src/inject/selftest-vulkan", "--layers", 3, "--sleep-us", 8000,
+                         "--serial", 1, env=simulated_gpu(lab, LOAD=50))
+    assert "shared one GPU clock" in result.said("live_unavailable")
 
 
 @pytest.mark.slow

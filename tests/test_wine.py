@@ -121,3 +121,10 @@ def test_diagnose_follows_the_presenting_thread_to_the_games(lab, wine, layer, l
 
 def test_the_private_display_has_a_refresh_rate(lab):
     assert "60.00*" in lab.record("--metric", "process/wall_ns", "xrandr").output
+
+
+@pytest.mark.alone
+def test_a_game_that_throttles_in_the_background_gets_whole_runs(lab, wine):
+    arms = [arm(*wine("--api", "wgl", "--sleep", ms, "--background-sleep", 30)) for ms in (6, 12)]
+    result = lab.ab("--pairs", 3, "--duration", "1s", "--keep-vsync", *arms)
+    assert "minds losing the focus" in result.said("lockstep_unavailable") and result.chosen["change"] > 0.5

@@ -410,6 +410,9 @@ static void describe_frames(const struct live_arm *arm, struct outcome *outcome)
 	outcome->may_be_capped = result->authority.cap >= CAP_POSSIBLE ||
 	                         cap_is_plausible(intervals_ns.items, result->window.count);
 	outcome->has_vsync = surface_has_vsync(surface);
+	/* A Wine prefix has one foreground window, whichever displays its programs are on. */
+	outcome->shares_focus =
+		!arm->options.headless || (stream->executable && strcasestr(stream->executable, ".exe"));
 	outcome->is_gpu_known = !surface->renderer || result->recording->seen.gpu.name ||
 	                        renderer_draws_in_process(surface->renderer);
 	describe_play(result, outcome);

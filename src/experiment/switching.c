@@ -16,6 +16,9 @@
 /* It is also at least this share of the largest change between the arms. */
 #define LASTING_CHANGE_SHARE 0.5
 
+/* Switching shows only part of the difference between the clocks that the arms would get alone. */
+#define SAME_GPU_CLOCK 0.02
+
 enum {
 	PAIRS_IN_LAUNCH = 10,
 	BLOCKS_AFTER_STEP = 3,
@@ -174,6 +177,18 @@ static const struct arm *find_capped_arm(const struct played *played, const stru
 	return NULL;
 }
 
+/* A GPU sets its clock by the load of the last second or so, which is that of all arms. */
+static char *describe_other_clock(const struct played *played, const struct arm *first)
+{
+	const struct arm_run *warmup = arm_find_run(first, 0);
+	double alone_hz = warmup ? metrics_value(&warmup->metrics, METRIC_GPU_CLOCK_MEDIAN_HZ) : NAN;
+	double shared_hz = metrics_value(&played->outcome->run.metrics, METRIC_GPU_CLOCK_MEDIAN_HZ);
+	if (!(fabs(shared_hz / alone_hz - 1) > SAME_GPU_CLOCK))
+		return NULL;
+	return string_format("the arms shared one GPU clock of %.0f MHz, and alone %s ran at %.0f MHz",
+	                     shared_hz / 1e6, first->name, alone_hz / 1e6);
+}
+
 static char *find_obstacle(const struct plan *plan, const struct scheduler *scheduler,
                            const struct played *played)
 {
@@ -189,6 +204,9 @@ static char *find_obstacle(const struct plan *plan, const struct scheduler *sche
 		return string_copy("the program ends before each arm has had its blocks");
 	if (has_lasting_step(played))
 		return string_format("%s was never as before once the others had run", plan->arms[0].name);
+	char *other_clock = describe_other_clock(played, &scheduler->comparison->arms[0]);
+	if (other_clock)
+		return other_clock;
 	const struct arm *capped = plan->looks_past_caps && !scheduler->has_tested_caps
 	                                   ? find_capped_arm(played, scheduler->comparison)
 	                                   : NULL;

@@ -33,6 +33,7 @@ void warmup_stats_add_run(struct warmup_stats *warmup_stats, const struct outcom
 		.has_vsync = warmup->has_vsync,
 		.is_gpu_known = warmup->is_gpu_known,
 		.is_page = warmup->is_page,
+		.shares_focus = warmup->shares_focus,
 	};
 	warmup_stats_add_play(&warmup_stats->arms[warmup_stats->count - 1], warmup);
 }

@@ -12,7 +12,7 @@ struct arm_warmup_stats {
 	struct frame_sum play; /* measured or not */
 	bool ended_by_itself;
 	double cpu_pressure, hitch_share;
-	bool may_be_capped, has_vsync, is_gpu_known, is_page;
+	bool may_be_capped, has_vsync, is_gpu_known, is_page, shares_focus;
 	struct play_slices slices;
 	struct work_profile profile;
 };

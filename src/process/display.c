@@ -169,7 +169,8 @@ static void quote_log(int log_fd, struct error *error)
 		return;
 	char *whole_lines = from > 0 && strchr(said, '\n') ? strchr(said, '\n') : said;
 	AUTO_FREE char *what = string_copy(error->message);
-	error_set(error, ERROR_WORKLOAD, "%s: %s", what, string_trim(whole_lines));
+	AUTO_FREE char *quote = string_substitute(string_trim(whole_lines), "\n", " ");
+	error_set(error, ERROR_WORKLOAD, "%s. Its last output was: %s", what, quote);
 }
 
 enum display_server display_choose_server(enum display_server server)
@@ -220,6 +221,9 @@ bool display_start(struct display *display, struct screen screen, struct error *
 		return error_set(error, ERROR_INTERRUPTED, "interrupted");
 	if (error->kind == ERROR_WORKLOAD)
 		quote_log(log, error);
+	if (is_weston)
+		error_hint(error, "use the machine's own display, or --display-server xvfb, which draws GL "
+		                  "in software");
 	return false;
 }
 

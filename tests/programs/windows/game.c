@@ -1,6 +1,7 @@
 /*
  * Options, each with a value: --api, --frames, --vsync, and for each frame --work in thousands of steps
- * and --sleep or --wait, for an object, in milliseconds.
+ * and --sleep or --wait, for an object, in milliseconds. --background-sleep is added while another window has
+ * the foreground.
  */
 #include "game.h"
 
@@ -71,6 +72,7 @@ int main(void)
 	HWND window = CreateWindowA("static", "planted", WS_POPUP | WS_VISIBLE, 0, 0, WIDTH, HEIGHT, NULL,
 	                            NULL, NULL, NULL);
 	renderer->open(window, number("vsync"));
+	SetForegroundWindow(window);
 	double start_s = seconds();
 	long frames = number("frames");
 	for (long frame = 0; frames == 0 || frame < frames; frame++) {
@@ -78,6 +80,8 @@ int main(void)
 		while (PeekMessageA(&message, NULL, 0, 0, PM_REMOVE))
 			DispatchMessageA(&message);
 		update_game(number("work"), number("sleep"), number("wait"));
+		if (number("background-sleep") && GetForegroundWindow() != window)
+			Sleep((DWORD)number("background-sleep"));
 		renderer->draw((float)((long)((seconds() - start_s) * 100) % 256) / 255);
 	}
 	printf("frame_ms %f\n", (seconds() - start_s) * 1000 / (double)frames);
