@@ -109,3 +109,11 @@ def test_a_flatpak_app_needs_no_options(lab):
         line = f"flatpak run --usr-path=/usr --command={command} org.example.Game"
         assert lab.record("--frames", 50, "--", *shlex.split(line))["api"] == api
     assert lab.ab("--schedule", "lockstep", "--pairs", 1, "--frames", 60, line, line).chosen["pairs"] == 1
+
+
+def test_gamescopes_own_window_is_not_taken_for_the_game(lab):
+    """gamescope needs a GPU, so a program of that name stands in."""
+    shutil.copy(VULKAN, lab.folder / "gamescope")
+    result = lab.record("--duration", "1s", "--shell",
+                        f"./gamescope --size 400x300 --sleep-us 9000 & {VULKAN} --sleep-us 9000")
+    assert result["executable"] == str(VULKAN) and len(result["streams"]) == 2

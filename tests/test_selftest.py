@@ -34,9 +34,9 @@ def test_an_interrupt_leaves_nothing_behind(lab):
     assert "Interrupted" in lab.finish(process, 130)[0] and not list(lab.folder.glob("framelab-*"))
 
 
-def test_a_timer_that_runs_fast_is_wrong(lab):
+def test_a_timer_that_runs_slow_is_wrong(lab):
     _, statuses = selftest(lab, "--api", "vulkan", "--only", "timers", code=1,
-                           env={**faulty(10 ** 9, 0), "FAULTY_TICK_NS": "3"})
+                           env={**faulty(10 ** 9, 0), "FAULTY_TICK_NS": "0.4"})
     assert statuses["timers", "half idle"] == statuses["timers", "queued frames"] == "wrong"
 
 

@@ -108,8 +108,16 @@ static double presents_of(const struct stream *stream)
 	return fmax((double)stream->presents, 1) * (stream_is_of_marks(stream) ? MARK_WEIGHT : 1);
 }
 
+/* Nested, gamescope shows the game in a window of its own, which is often the larger one. */
+static bool is_compositors(const struct stream *stream)
+{
+	return stream->executable && string_equal(path_name(stream->executable), "gamescope");
+}
+
 double stream_outweighs(const struct stream *stream, const struct stream *other)
 {
+	if (is_compositors(stream) != is_compositors(other))
+		return is_compositors(stream) ? 0 : INFINITY;
 	bool have_frames = stream->drawing_ns > 0 && other->drawing_ns > 0;
 	if (!have_frames || area_of(stream) == 0 || area_of(other) == 0)
 		return presents_of(stream) / presents_of(other);

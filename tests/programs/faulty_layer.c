@@ -32,7 +32,8 @@ static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 static void get_properties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
 {
 	NEXT(vkGetPhysicalDeviceProperties)(physical, properties);
-	properties->limits.timestampPeriod *= (float)setting("FAULTY_TICK_NS");
+	const char *factor = getenv("FAULTY_TICK_NS");
+	properties->limits.timestampPeriod *= factor ? strtof(factor, NULL) : 1;
 }
 
 struct layer_hook layer_hooks[] = {

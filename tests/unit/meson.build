@@ -13,6 +13,7 @@ foreach name, helpers : {
   'ring': [],
   'signals': ['mock_executor.c'],
   'simulation': ['mock_executor.c'],
+  'busy_spans': [],
   'long_array': [],
   'text': [],
 }

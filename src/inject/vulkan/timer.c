@@ -2,10 +2,12 @@
  * GPU time: a timestamp before and after each submitted batch, inside it, so that a wait for its semaphores
  * does not count. The GPU copies them to memory that is looked at later, because asking for them can stall.
  */
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/tally/tally.h"
+#include "inject/vulkan/busy_spans.h"
 #include "inject/vulkan/objects.h"
 
 enum {
@@ -72,6 +74,25 @@ static struct timer *timer_of(const struct device *device, VkQueue queue)
 	return timer->works ? timer : NULL;
 }
 
+/* The queues of a device share one clock. Another device has its own, so what is known is then forgotten. */
+static uint64_t count_new_ticks(const struct timer *timer, uint64_t begin, uint64_t end)
+{
+	static atomic_flag lock = ATOMIC_FLAG_INIT;
+	static struct busy_spans spans;
+	static const void *device;
+	bool has_wrapped = end < begin;
+	if (has_wrapped)
+		return (end - begin) & timer->tick_mask;
+	while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+		sched_yield();
+	if (device != timer->object.owner)
+		spans.count = 0;
+	device = timer->object.owner;
+	uint64_t ticks = busy_spans_add(&spans, (struct busy_span){.begin = begin, .end = end});
+	atomic_flag_clear_explicit(&lock, memory_order_release);
+	return ticks;
+}
+
 static void collect(struct timer *timer)
 {
 	for (; timer->collected != timer->started; timer->collected++) {
@@ -80,9 +101,10 @@ static void collect(struct timer *timer)
 		if (!stamps[0].is_there || !stamps[1].is_there)
 			return;
 		atomic_thread_fence(memory_order_acquire);
+		uint64_t ticks = count_new_ticks(timer, stamps[0].ticks & timer->tick_mask,
+		                                 stamps[1].ticks & timer->tick_mask);
 		tally_add_late(WIRE_GPU_TIME, timer->epochs[slot],
-		               (uint64_t)((double)((stamps[1].ticks - stamps[0].ticks) & timer->tick_mask) *
-		                          timer->tick_ns));
+		               (uint64_t)((double)ticks * timer->tick_ns));
 		stamps[0].is_there = stamps[1].is_there = 0;
 	}
 }
