@@ -67,7 +67,7 @@ def test_so_does_live_switching(lab):
 @pytest.mark.alone
 @pytest.mark.parametrize("load, settings, bound", [
     (["--fill", 8], {}, "fragment"), (["--fill", 8], {"SPINS": 1}, "fragment"),
-    (["--triangles", 300000], {}, "geometry"),
+    (["--triangles", 300000], {}, "geometry"), (["--fill", 8, "--spin-us", 9000], {}, "mixed"),
     (["--fill", 3, "--spin-us", 9000], {}, "cpu"), (["--fill", 3, "--spin-us", 9000], {"LOAD": 90}, "cpu")], ids=str)
 def test_diagnose_names_the_bound(lab, load, settings, bound):
     process, _ = lab.begin("diagnose", "--json", *UNSYNCED, *load, env=simulated_gpu(lab, **settings))

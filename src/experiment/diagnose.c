@@ -9,7 +9,8 @@
 #include "experiment/choices.h"
 #include "experiment/schedules.h"
 
-#define FIRST_RUN_NS SECOND_NS
+/* NVML has no load for the first second. */
+#define FIRST_RUN_NS (1400 * MILLISECOND_NS)
 /* The effects that matter here are large, so the runs are short. */
 #define TRIAL_NS 1.5e8
 #define PROBE_NS (700 * MILLISECOND_NS)

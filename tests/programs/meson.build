@@ -41,7 +41,8 @@ foreach name, source : {'faulty': 'faulty_layer.c', 'simulated': 'simulated_gpu.
 endforeach
 
 shared_module('ntsync', 'ntsync.c', kwargs: plain)
-shared_module('narrow-timer', 'narrow_timer.c', kwargs: plain)
+shared_module('narrow-timer', 'narrow_timer.c', kwargs: plain,
+              link_args: ['-Wl,-soname,libGL.so.1', '-Wl,--no-as-needed', '-lOpenGL', '-lGLX'])
 shared_module('reset-gl', 'reset_gl.c', kwargs: plain)
 subdir('nvml')
 executable('virgl-caller', 'virgl_caller.c', dependencies: sdk, kwargs: plain,

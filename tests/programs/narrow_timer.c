@@ -1,4 +1,5 @@
-/* Stands in for a GPU whose timestamps wrap: after 26 bits, or 67 ms. It goes between framelab and libGL. */
+/* Stands in for a GPU whose timestamps wrap: after 26 bits, or 67 ms. Preloaded, it takes the place of libGL.
+ */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
 #include <GL/glext.h>
@@ -7,7 +8,7 @@ enum {
 	BITS = 26
 };
 
-void *glXGetProcAddressARB(const char *name) __attribute__((weak));
+void *glXGetProcAddressARB(const char *name);
 
 void glGetQueryiv(GLenum target, GLenum name, GLint *value)
 {
