@@ -255,6 +255,7 @@ host_sources = files(
   'host/listeners.c',
   'host/machine.c',
   'host/perf/address_map.c',
+  'host/perf/container_files.c',
   'host/perf/pe_image.c',
   'host/perf/pe_unwind.c',
   'host/perf/perf.c',

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import BUILD, GL, VULKAN, arm
+from support import BUILD, GL, SDK, VULKAN, arm
 
 CLOSING = ["bash", "-c", 'exec 199>&- "$@"', "bash"]
 NAMESPACES = ["bwrap", "--unshare-user", "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc"]
@@ -39,6 +39,14 @@ def test_a_pid_namespace_hides_no_time_and_no_thread(lab):
     metrics = result["metrics"]
     assert metrics["process/cpu_ns"] > 4e6 * metrics["frames/count"]
     assert metrics["sched/running_per_frame_ns"] > 4e6
+
+
+def test_functions_are_named_from_the_containers_own_files(lab):
+    shutil.copy(VULKAN, lab.folder / "game")
+    words = [*NAMESPACES, "--ro-bind", SDK, lab.folder / "game", lab.folder / "game", "--hot", 3000, "--lock-us", 10000]
+    result = lab.record("--with", "stacks,locks", "--duration", "1s", "--", *words)
+    assert ";planted_hot_function " in (result.folder / "stacks.folded").read_text()
+    assert "planted_slow_lock" in (result.folder / "locks.folded").read_text()
 
 
 ASKS = """

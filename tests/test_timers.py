@@ -17,10 +17,11 @@ def test_a_job_on_a_timer_lands_in_the_measured_frames(lab, how):
     assert result["schedule"] == "lockstep" and result.chosen["change"] > 0.35
 
 
+@pytest.mark.parametrize("how", ["ntsync", "waitv"])
 @pytest.mark.parametrize("options", [["--schedule", "lockstep"], ["--schedule", "runs", "--pin-clock"]], ids=str)
-def test_wines_ntsync_deadlines_follow_the_programs_clock(lab, options):
+def test_wines_deadlines_follow_the_programs_clock(lab, options, how):
     """If the waits ran out at once, the jobs would never stop; if they never did, there would be none."""
-    commands = [f"LD_PRELOAD={PROGRAMS / 'libntsync.so'} {command}" for command in arms("ntsync")]
+    commands = [f"LD_PRELOAD={PROGRAMS / 'libntsync.so'} {command}" for command in arms(how)]
     assert 0.35 < lab.ab(*options, "--frames", 100, "--pairs", 1, "--keep-vsync", *commands).chosen["change"] < 8
 
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "host/perf/container_files.h"
 #include "host/perf/perf_rings.h"
 #include "host/perf/symbols.h"
 #include "model/profile.h"
@@ -34,6 +35,7 @@ struct perf {
 	struct address_map **address_maps;
 	size_t address_map_count;
 	uint64_t kept;
+	struct container_files files; /* of the presenting process */
 };
 
 /* Open the kinds of event in the order of the enum. This fails, with a hint, where it is not permitted. */

@@ -17,9 +17,10 @@ struct sites {
 	size_t count;
 };
 
-static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject,
+static uint32_t name_stack(const struct probe_totals *probe_totals, uint32_t subject,
                            struct address_map **address_maps, struct profile *profile)
 {
+	const struct wire_tallies *shared = probe_totals->shared;
 	const struct wire_subject *entry = &shared->subjects[subject];
 	struct stack_frame frames[WIRE_STACK_DEPTH] = {0};
 	size_t depth = MIN(entry->depth, (uint32_t)WIRE_STACK_DEPTH);
@@ -31,7 +32,8 @@ static uint32_t name_stack(const struct wire_tallies *shared, uint32_t subject,
 			AUTO_FREE char *path = string_copy_part(
 				shared->modules[module],
 				strnlen(shared->modules[module], sizeof(shared->modules[0])));
-			address_maps[module] = address_map_of_file(path);
+			AUTO_FREE char *found = container_files_find(probe_totals->files, path);
+			address_maps[module] = address_map_of_file(found);
 		}
 		frames[i] = (struct stack_frame){.address_map = address_maps[module],
 		                                 .address = entry->addresses[i] - 1U};
@@ -50,7 +52,7 @@ static struct sites find_sites(const struct probe_totals *probe_totals, enum wir
 		struct sums sums = probe_totals->measured->stream ? account->all : account->whole_run;
 		if (account->role != role || sums.count == 0)
 			continue;
-		uint32_t number = name_stack(probe_totals->shared, account->subject, address_maps, profile);
+		uint32_t number = name_stack(probe_totals, account->subject, address_maps, profile);
 		struct stack stack = profile->stacks[number];
 		uint32_t place = map_number(&index, (uint64_t)stack.site << 32 | stack.location);
 		if (place >= sites.count)

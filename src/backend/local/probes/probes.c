@@ -92,6 +92,11 @@ int64_t probes_timeout_ns(const struct probes *probes)
 
 void probes_step(struct probes *probes)
 {
+	const struct stream *stream = program_stream(probes->program);
+	bool names_code = has(probes, PROBE_SCHED) || has(probes, PROBE_STACKS) ||
+	                  has(probes, PROBE_ALLOCS) || has(probes, PROBE_LOCKS);
+	if (stream && names_code)
+		container_files_hold(&probes->perf.files, stream_outer_pid(stream));
 	perf_read(&probes->perf, &probes->profile, false);
 	if (!has(probes, PROBE_SCHED) || monotonic_ns() < probes->next_reading_ns)
 		return;
@@ -190,6 +195,7 @@ static bool analyse_tallies(struct probes *probes, const struct measured *measur
 		struct probe_totals probe_totals;
 		ticks_update(ticks);
 		probe_totals_init(&probe_totals, shared, measured, ticks, &probes->timeline->trace);
+		probe_totals.files = &probes->perf.files;
 		if (has(probes, PROBE_VIRGL))
 			probe_totals_add_presents(measured, &probes->timeline->trace);
 		is_saved = analyse_probe_totals(probes, &probe_totals, error);

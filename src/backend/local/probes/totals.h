@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyze/frames/measured.h"
+#include "host/perf/container_files.h"
 #include "model/trace.h"
 #include "process/ticks.h"
 #include "wire/tallies.h"
@@ -48,6 +49,7 @@ struct probe_totals {
 	const struct wire_tallies *shared;
 	const struct measured *measured;
 	const struct ticks *ticks;
+	const struct container_files *files; /* for the stacks */
 	/* The fixed subjects first, by their numbers. A command has one, whichever processes called it. */
 	struct account *accounts;
 	size_t account_count;
