@@ -47,6 +47,19 @@ def test_a_gpu_is_not_quietly_left_unused(lab, render_node):
     assert lab.record("--display-server", "xvfb", GL, "--frames", 30).presents == [30]
 
 
+@pytest.mark.parametrize("features, is_gpu", [("0100", False), ("1100", True)])
+def test_a_virtio_gpu_counts_only_with_virgl(lab, host, render_node, features, is_gpu):
+    host.change({"sys/class/drm/renderD128/device/virtio0/features": features})
+    assert ("/wl" in lab.record("--shell", f"echo $WAYLAND_DISPLAY; {GL} --frames 40").output) == is_gpu
+
+
+def test_naming_the_server_is_enough_whatever_the_temporary_folder(lab):
+    (lab.folder / ("long" * 30)).mkdir()
+    result = lab.record(*WESTON, "--frames", 30, *WAYLAND.split(), headless=False,
+                        env={"TMPDIR": str(lab.folder / ("long" * 30))})
+    assert result["api"] == "egl" and "--display-server weston" in lab.record(*WAYLAND.split(), code=3).stdout
+
+
 def test_a_compositor_that_fails_is_quoted(lab, render_node):
     error = lab.run("record", "--headless", GL, code=3, env={"__EGL_VENDOR_LIBRARY_FILENAMES": "none"})[1]
     assert "did not start" in error and "compositor" in error

@@ -46,3 +46,10 @@ def test_everything_is_right_on_the_simulated_gpu(lab):
     _, statuses = selftest(lab, "--api", "vulkan", seconds=400, env=simulated_gpu(lab))
     assert len({group for group, _ in statuses}) == 6 and "unavailable" not in statuses.values()
     assert list(statuses.values()).count("right") >= 20
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_gl_alone_gets_the_checks_of_cpu_work_too(lab):
+    _, statuses = selftest(lab, "--api", "gl", "--only", "bounds")
+    assert statuses == {("bounds", "GPU work"): "right", ("bounds", "CPU work"): "right"}

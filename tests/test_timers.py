@@ -17,6 +17,7 @@ def test_a_job_on_a_timer_lands_in_the_measured_frames(lab, how):
     assert result["schedule"] == "lockstep" and result.chosen["change"] > 0.35
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("how", ["ntsync", "waitv"])
 @pytest.mark.parametrize("options", [["--schedule", "lockstep"], ["--schedule", "runs", "--pin-clock"]], ids=str)
 def test_wines_deadlines_follow_the_programs_clock(lab, options, how):

@@ -124,7 +124,8 @@ def test_the_private_display_has_a_refresh_rate(lab):
 
 
 @pytest.mark.alone
-def test_a_game_that_throttles_in_the_background_gets_whole_runs(lab, wine):
-    arms = [arm(*wine("--api", "wgl", "--sleep", ms, "--background-sleep", 30)) for ms in (6, 12)]
-    result = lab.ab("--pairs", 3, "--duration", "1s", "--keep-vsync", *arms)
+@pytest.mark.parametrize("throttle_ms, pairs", [(30, 3), (2, 7)])
+def test_a_game_that_throttles_in_the_background_gets_whole_runs(lab, wine, throttle_ms, pairs):
+    arms = [arm(*wine("--api", "wgl", "--sleep", ms, "--background-sleep", throttle_ms)) for ms in (10, 20)]
+    result = lab.ab("--pairs", pairs, "--duration", "1s", "--keep-vsync", *arms)
     assert "minds losing the focus" in result.said("lockstep_unavailable") and result.chosen["change"] > 0.5

@@ -185,6 +185,13 @@ static struct cause likely_cause(const struct run_result *result, const struct r
 			.what = string_copy("every present failed"),
 			.remedy = "See output.log",
 		};
+	if (failed && result->recording->authority.display == DISPLAY_HEADLESS)
+		return (struct cause){
+			.what = string_copy("the program failed before its first frame"),
+			.remedy = "See output.log. If it found no display: a Wayland program needs "
+				  "--display-server weston, "
+				  "and a sandbox needs /tmp/.X11-unix and the file in $XAUTHORITY",
+		};
 	if (failed)
 		return (struct cause){
 			.what = string_copy("the program failed before its first frame"),

@@ -236,8 +236,11 @@ static bool pair_in_lockstep(struct scheduler *scheduler, size_t pair, struct er
 	quiet_host_begin_pair(&scheduler->quiet_host, &scheduler->executor);
 	if (ok && started == comparison->arm_count)
 		ok = turns_take(scheduler, states, error);
-	/* Only now, as tearing one arm down would disturb another's last turn. */
-	for (size_t place = 0; place < started; place++) {
+	/*
+	 * Only now, as tearing one arm down would disturb another's last turn. The first goes last, because
+	 * the others may use services that it has started.
+	 */
+	for (size_t place = started; place-- > 0;) {
 		struct outcome outcome = {0};
 		ok = finish_run(scheduler, scheduler->order[place], &outcome, ok, error);
 		outcome.run.abandoned = outcome.run.abandoned || !ok;

@@ -41,7 +41,7 @@ static double log_ratio(struct frame_sum baseline, struct frame_sum arm)
 	return log(arm.ns / arm.frames) - log(baseline.ns / baseline.frames);
 }
 
-static void add_value(struct running_sum *sum, double value)
+void running_sum_add(struct running_sum *sum, double value)
 {
 	if (!isfinite(value))
 		return;
@@ -73,11 +73,11 @@ void turn_checks_add(struct turn_checks *checks, const struct turn_sums *baselin
                      const struct turn_sums *arm)
 {
 	double change = log_ratio(baseline->settled[TURN_USUAL], arm->settled[TURN_USUAL]);
-	add_value(&checks->change, change);
-	add_value(&checks->departures[CHECK_DISCARDED],
-	          log_ratio(with_discarded(baseline), with_discarded(arm)) - change);
-	add_value(&checks->departures[CHECK_LONG_TURN], departure_of(baseline, arm, TURN_LONG));
-	add_value(&checks->departures[CHECK_STRETCH], departure_of(baseline, arm, TURN_STRETCH));
+	running_sum_add(&checks->change, change);
+	running_sum_add(&checks->departures[CHECK_DISCARDED],
+	                log_ratio(with_discarded(baseline), with_discarded(arm)) - change);
+	running_sum_add(&checks->departures[CHECK_LONG_TURN], departure_of(baseline, arm, TURN_LONG));
+	running_sum_add(&checks->departures[CHECK_STRETCH], departure_of(baseline, arm, TURN_STRETCH));
 }
 
 static enum agreement agreement_of(const struct running_sum *departures, double tolerance)

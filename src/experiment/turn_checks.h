@@ -19,6 +19,8 @@ struct check_result {
 	double measured, other; /* the two changes */
 };
 
+/* Leaves out a value that is not finite. */
+void running_sum_add(struct running_sum *sum, double value);
 /* The standard error of the mean, of two values or more. */
 double running_sum_error(const struct running_sum *sum);
 void turn_checks_add(struct turn_checks *checks, const struct turn_sums *baseline,

@@ -124,13 +124,28 @@ char *machine_list_gpus(void)
 	return *line ? string_copy(line) : NULL;
 }
 
+/* Two devices have a render node and draw nothing: vgem, and a virtio GPU whose first feature, VirGL, is off.
+ */
+static bool can_draw(const char *node)
+{
+	struct strings files = {0};
+	char features[2] = "";
+	AUTO_FREE char *device = string_format("%s/sys/class/drm/%s/device", host_root(), path_name(node));
+	AUTO_FREE char *target = path_read_link(device);
+	folder_glob(device, "{virtio*/,}features", &files);
+	if (files.count > 0)
+		file_read_start(files.items[0], features, sizeof(features));
+	strings_finish(&files);
+	return *features != '0' && !(target && string_equal(path_name(target), "vgem"));
+}
+
 bool machine_has_render_node(void)
 {
 	struct strings nodes = {0};
 	bool has_one = false;
 	folder_glob(host_root(), "dev/dri/renderD*", &nodes);
 	for (size_t i = 0; i < nodes.count; i++)
-		has_one = has_one || access(nodes.items[i], R_OK | W_OK) == 0;
+		has_one = has_one || (access(nodes.items[i], R_OK | W_OK) == 0 && can_draw(nodes.items[i]));
 	strings_finish(&nodes);
 	return has_one;
 }

@@ -21,6 +21,7 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	if (string_starts_with(metric, "also/") && options->also.count == 0)
 		return error_set(error, ERROR_INPUT, "--metric %s needs --also", metric);
 	options->watches_window = options->watches_window || string_starts_with(metric, "window/");
+	options->headless = options->headless || options->screen.server != DISPLAY_SERVER_AUTO;
 	run_options_need(options, metric);
 	for (size_t i = 0; i < options->remote.besides.count && !options->remote.is_unprobed; i++) {
 		if (*options->remote.besides.items[i])

@@ -71,7 +71,7 @@ static bool spawn(struct compositor *compositor, struct screen screen, const cha
 bool compositor_start(struct compositor *compositor, struct screen screen, int log_fd, struct error *error)
 {
 	*compositor = (struct compositor){0};
-	if (!scratch_init(&compositor->folder, "framelab-", error))
+	if (!scratch_init_short(&compositor->folder, "framelab-", error))
 		return false;
 	compositor->socket_path = path_join(compositor->folder.path, SOCKET_NAME);
 	AUTO_FREE char *configuration_path = path_join(compositor->folder.path, "weston.ini");

@@ -20,6 +20,11 @@ enum {
 	RETRY_MS = 100
 };
 
+/* A socket's path has 107 bytes. */
+enum {
+	LONGEST_SOCKET_PARENT = 80
+};
+
 /* The janitor takes another name and another session, so that what kills framelab spares it. */
 __attribute__((noreturn)) static void serve_as_janitor(const char *path, int lifeline)
 {
@@ -54,10 +59,8 @@ static bool start_janitor(struct scratch *scratch)
 	return scratch->janitor > 0;
 }
 
-bool scratch_init(struct scratch *scratch, const char *prefix, struct error *error)
+static bool make_in(struct scratch *scratch, const char *parent, const char *prefix, struct error *error)
 {
-	const char *asked = getenv("TMPDIR");
-	const char *parent = asked && *asked ? asked : "/tmp";
 	AUTO_FREE char *path = string_format("%s/%sXXXXXX", parent, prefix);
 	*scratch = (struct scratch){.lifeline = -1};
 	if (!mkdtemp(path))
@@ -69,6 +72,20 @@ bool scratch_init(struct scratch *scratch, const char *prefix, struct error *err
 	error_set(error, ERROR_SYSTEM, "cannot start a process: %s", strerror(errno));
 	scratch_finish(scratch);
 	return false;
+}
+
+bool scratch_init(struct scratch *scratch, const char *prefix, struct error *error)
+{
+	const char *asked = getenv("TMPDIR");
+	return make_in(scratch, asked && *asked ? asked : "/tmp", prefix, error);
+}
+
+bool scratch_init_short(struct scratch *scratch, const char *prefix, struct error *error)
+{
+	const char *asked = getenv("TMPDIR");
+	if (asked && strlen(asked) > LONGEST_SOCKET_PARENT)
+		return make_in(scratch, "/tmp", prefix, error);
+	return scratch_init(scratch, prefix, error);
 }
 
 void scratch_finish(struct scratch *scratch)

@@ -13,5 +13,8 @@ struct scratch {
 
 /* The folder's name begins with `prefix`. */
 bool scratch_init(struct scratch *scratch, const char *prefix, struct error *error);
+/* The same for a folder that will hold a socket, whose path is limited: it goes to /tmp if $TMPDIR is long.
+ */
+bool scratch_init_short(struct scratch *scratch, const char *prefix, struct error *error);
 /* Removes the folder. This is safe to call on zeroed storage. */
 void scratch_finish(struct scratch *scratch);

@@ -13,6 +13,8 @@
 #define TRUTH_TOLERANCE 0.25
 /* One comparison in twenty may err by chance, but hardly by this much. */
 #define CHANCE_CHANGE 0.05
+/* Identical arms that differ by more show nothing, whatever the verdict. */
+#define MAX_NOISE 0.1
 
 enum {
 	TRUTH_ROUNDS = 3
@@ -56,7 +58,7 @@ static bool has_verdict(const json_t *effect, const char *verdict)
 static enum check_status judge_identical(const json_t *effect)
 {
 	if (!has_verdict(effect, "slower") && !has_verdict(effect, "faster"))
-		return CHECK_RIGHT;
+		return fabs(json_number_at(effect, "change")) <= MAX_NOISE ? CHECK_RIGHT : CHECK_UNCLEAR;
 	return fabs(json_number_at(effect, "change")) > CHANCE_CHANGE ? CHECK_WRONG : CHECK_UNCLEAR;
 }
 

@@ -76,8 +76,8 @@ static void check_vsync(struct tester *tester)
 	double free_ns = reading_own(&free_running, "frame_ns");
 	double synced_ns = reading_own(&synced, "frame_ns");
 	if (!(synced_ns > VSYNC_FACTOR * free_ns)) {
-		tester_conclude(tester, &synced, "vsync", "a cap", CHECK_UNAVAILABLE,
-		                "vsync makes no difference here");
+		tester_conclude(tester, free_running.failure ? &free_running : &synced, "vsync", "a cap",
+		                CHECK_UNAVAILABLE, "vsync makes no difference here");
 		return;
 	}
 	hold_cap(tester, &synced, "vsync", 1e9 / synced_ns);
@@ -143,6 +143,22 @@ static void hold_cost(struct tester *tester, const char *name, const char *optio
 	tester_conclude(tester, &reading, name, expected, status, "%s", format_signed_percent(cost).text);
 }
 
+/* The wait for a free image is no work of the GPU's. */
+static void check_timer_under_vsync(struct tester *tester, const char *options)
+{
+	AUTO_READING struct reading reading =
+		tester_run(tester, options, "--cpu-us 6000 --vsync 1 --run-ms 500");
+	double ns = reading_metric(&reading, METRIC_FRAMES_GPU_MEAN_NS);
+	double limit_ns = reading_own(&reading, "frame_ns") / 2;
+	AUTO_FREE char *expected = string_format("under %s", format_duration(limit_ns).text);
+	if (isnan(ns))
+		tester_conclude(tester, &reading, "light frames", expected, CHECK_UNAVAILABLE,
+		                "framelab gives no GPU time here");
+	else
+		tester_conclude(tester, &reading, "light frames", expected, right_if(ns < limit_ns), "%s",
+		                format_duration(ns).text);
+}
+
 void check_timers(struct tester *tester)
 {
 	static const char timed[] = "record --with gpu";
@@ -151,6 +167,7 @@ void check_timers(struct tester *tester)
 	hold_gpu_time(tester, &idle, "half idle", "drawing_ns");
 	AUTO_READING struct reading busy = tester_run(tester, timed, "%s --run-ms 700", tester->gpu_load);
 	hold_gpu_time(tester, &busy, "queued frames", "frame_ns");
+	check_timer_under_vsync(tester, timed);
 	hold_cost(tester, "cost", timed, tester->gpu_load, MAX_TIMER_COST);
 }
 

@@ -195,7 +195,9 @@ void tester_conclude(struct tester *tester, const struct reading *reading, const
 	                        .command = string_copy(reading->command),
 	                        .evidence = gather_evidence(reading)};
 	if (reading->failure) {
-		check->status = CHECK_WRONG;
+		bool was_disturbed =
+			reading_finding(reading, "window_hidden") || reading_finding(reading, "suspended");
+		check->status = was_disturbed ? CHECK_UNCLEAR : CHECK_WRONG;
 		string_replace(&check->measured, reading->failure);
 	}
 	tester->request->on_check(tester->request->observer, check);

@@ -39,7 +39,7 @@ const char *reading_finding(const struct reading *reading, const char *code);
 double json_number_at(const json_t *object, const char *key);
 void reading_finish(struct reading *reading);
 
-/* The format says what was measured. A reading that failed makes the check wrong, whatever `status` is. */
+/* The format says what was measured. A reading that failed overrides `status`. */
 void tester_conclude(struct tester *tester, const struct reading *reading, const char *name,
                      const char *expected, enum check_status status, const char *format, ...)
 	__attribute__((format(printf, 6, 7)));

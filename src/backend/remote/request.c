@@ -42,8 +42,10 @@ json_t *request_to_json(const struct run_spec *spec)
 	struct strings words = {0};
 	json_t *document = json_object();
 	/* With --beside, the display is for the VM. */
-	if (run_options_beside(&options))
+	if (run_options_beside(&options)) {
 		options.headless = false;
+		options.screen.server = DISPLAY_SERVER_AUTO;
+	}
 	run_options_print(&options, OPTION_STAYS_ON_HOST, &words);
 	json_put_strings(document, "options", &words);
 	strings_finish(&words);

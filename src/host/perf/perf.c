@@ -124,7 +124,6 @@ void perf_finish(struct perf *perf)
 	for (size_t i = 0; i < perf->address_map_count; i++)
 		address_map_destroy(perf->address_maps[i]);
 	free(perf->address_maps);
-	container_files_finish(&perf->files);
 	long_array_destroy(perf->records);
 	map_finish(&perf->address_map_index);
 	long_array_destroy(perf->waiting);

@@ -35,7 +35,7 @@ struct perf {
 	struct address_map **address_maps;
 	size_t address_map_count;
 	uint64_t kept;
-	struct container_files files; /* of the presenting process */
+	const struct container_files *files; /* the owner sets this before the first reading */
 };
 
 /* Open the kinds of event in the order of the enum. This fails, with a hint, where it is not permitted. */

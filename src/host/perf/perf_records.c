@@ -127,7 +127,7 @@ void perf_take(struct perf *perf, struct profile *profile, const struct perf_rec
 	} else if (record->type == PERF_RECORD_MMAP && word_count > 4) {
 		AUTO_FREE char *own_path =
 			string_copy_part((const char *)(words + 4), (word_count - 4) * sizeof(*words));
-		AUTO_FREE char *path = container_files_find(&perf->files, own_path);
+		AUTO_FREE char *path = container_files_find(perf->files, own_path);
 		address_map_note_image(*address_map_of(perf, owner.pid), words[1], words[3], path);
 		if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA))
 			address_map_map(*address_map_of(perf, owner.pid), words[1], words[2], words[3], path);

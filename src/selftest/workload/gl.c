@@ -61,6 +61,7 @@ const char *renderer_open(Display *display, bool has_vsync)
 	glXMakeCurrent(display, window, context);
 	set_swap_interval(has_vsync);
 	use_program();
+	glClearColor(0.5F, 0.5F, 0.5F, 1);
 	/* Without blending, a tiler would shade only the top layer. */
 	glEnable(GL_BLEND);
 	glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);

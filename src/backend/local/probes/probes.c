@@ -35,6 +35,7 @@ static bool preload(struct strings *environment, bool is_needed, const char *lib
 
 static bool open_perf(struct probes *probes, enum perf_source source, const char *loss)
 {
+	probes->perf.files = &probes->files;
 	struct error why;
 	if (perf_open(&probes->perf, source, &why))
 		return true;
@@ -96,7 +97,7 @@ void probes_step(struct probes *probes)
 	bool names_code = has(probes, PROBE_SCHED) || has(probes, PROBE_STACKS) ||
 	                  has(probes, PROBE_ALLOCS) || has(probes, PROBE_LOCKS);
 	if (stream && names_code)
-		container_files_hold(&probes->perf.files, stream_outer_pid(stream));
+		container_files_hold(&probes->files, stream_outer_pid(stream));
 	perf_read(&probes->perf, &probes->profile, false);
 	if (!has(probes, PROBE_SCHED) || monotonic_ns() < probes->next_reading_ns)
 		return;
@@ -195,7 +196,7 @@ static bool analyse_tallies(struct probes *probes, const struct measured *measur
 		struct probe_totals probe_totals;
 		ticks_update(ticks);
 		probe_totals_init(&probe_totals, shared, measured, ticks, &probes->timeline->trace);
-		probe_totals.files = &probes->perf.files;
+		probe_totals.files = &probes->files;
 		if (has(probes, PROBE_VIRGL))
 			probe_totals_add_presents(measured, &probes->timeline->trace);
 		is_saved = analyse_probe_totals(probes, &probe_totals, error);
@@ -267,6 +268,7 @@ bool probes_measure(struct probes *probes, struct error *error)
 
 void probes_finish(struct probes *probes)
 {
+	container_files_finish(&probes->files);
 	perf_finish(&probes->perf);
 	profile_finish(&probes->profile);
 	findings_finish(&probes->refusals);

@@ -10,6 +10,7 @@ struct probes {
 	struct program *program;
 	struct timeline *timeline;
 
+	struct container_files files; /* of the presenting process */
 	struct perf perf;
 	struct profile profile;
 	struct findings refusals; /* of the kernel */
