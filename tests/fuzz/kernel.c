@@ -149,7 +149,7 @@ static void read_files(const struct trial *trial)
 /* They begin before the ring's end, so that one is in two pieces. */
 static void read_records(const uint8_t *bytes, size_t length, enum perf_source source)
 {
-	struct perf perf = {.woken_offset = WOKEN_OFFSET};
+	struct perf perf = {.woken_offset = WOKEN_OFFSET, .files = &(struct container_files){0}};
 	struct profile profile = {0};
 	size_t page_bytes = (size_t)getpagesize();
 	struct perf_event_mmap_page *page = mmap(NULL, page_bytes + PERF_RING_BYTES, PROT_READ | PROT_WRITE,
