@@ -87,4 +87,7 @@ def test_fish_offers_the_same(lab):
     done = subprocess.run(["fish", "--no-config", "-c", script, "--", *EVERYWHERE], cwd=lab.folder, env=lab.environment,
                           capture_output=True, text=True, check=True)
     assert done.stderr == ""
-    assert done.stdout.splitlines() == [line.split()[-1] if line != typed else "" for typed, line in EVERYWHERE.items()]
+    # From version 4, fish follows the words that begin with what was typed by those that only resemble it.
+    offered = [[word for word in line.split() if word.startswith(typed.split(" ")[-1])]
+               for typed, line in zip(EVERYWHERE, done.stdout.splitlines())]
+    assert offered == [line.split()[-1:] if line != typed else [] for typed, line in EVERYWHERE.items()]
