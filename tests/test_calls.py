@@ -158,7 +158,8 @@ def test_drop_redundant_leaves_real_pictures_unchanged(lab, program, frames):
     plain, dropped = (lab.record("--pin-clock", "--frames", 10, "--warmup-frames", 0, "--stream", 1, "--with", "calls",
                                  "--allow", "black_frames", "--screenshot", ",".join(map(str, frames)), "--experiment",
                                  experiment, *program) for experiment in ("none", "drop-redundant"))
-    assert dropped["metrics"]["calls/per_frame"] < plain["metrics"]["calls/per_frame"]
+    # The two runs may measure different frames, as a thumbnail disturbs whichever comes then.
+    assert dropped["metrics"]["calls/redundant_per_frame"] == 0 < plain["metrics"]["calls/redundant_per_frame"]
     assert f"{len(frames)} of {len(frames)} images passed" in lab.run(
         "image", "diff", "--tolerance", 0, "--max-fraction", 0, plain.folder, dropped.folder)[0]
 
