@@ -228,8 +228,12 @@ int64_t host_monitor_due_ns(const struct host_monitor *self)
 
 bool host_monitor_follow_window(struct host_monitor *self, struct error *error)
 {
+	bool was_unmapped = self->window.was_unmapped;
 	if (self->window.window)
 		window_state_update(&self->window, &self->x11);
+	/* The next routine sample may come after the last frame, where an unmapped window means nothing. */
+	if (self->window.was_unmapped && !was_unmapped)
+		self->sampler.next_ns = 0;
 	/* GL has to be asked for its size, which the program's side otherwise does only once a second. */
 	if (self->window.was_resized)
 		channel_ask_for_descriptions(&self->program->channel);
