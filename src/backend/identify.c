@@ -200,7 +200,7 @@ static void note_demands(struct recording *recording, const struct run_options *
 	demands->frame_budget_ns = options->demands.frame_budget_ns;
 	strings_add_all(&demands->allowed, &options->demands.allowed);
 	/* The other experiments may well leave the picture black. */
-	if (options->experiments & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
+	if (options->experiments.kinds & ~(1U << EXPERIMENT_DROP_REDUNDANT | 1U << EXPERIMENT_NO_VSYNC))
 		strings_add(&demands->allowed, finding_kinds[FINDING_BLACK_FRAMES].code);
 	recording->evidence = (struct run_evidence){
 		.metric = string_copy(options->metric),

@@ -10,6 +10,7 @@
 #include "formats/io/result_folder.h"
 #include "options/image_options.h"
 #include "options/run_table.h"
+#include "options/value_types.h"
 #include "report/progress.h"
 
 struct settings {
@@ -45,9 +46,8 @@ static bool add_arm(struct settings *settings, size_t index, const char *line, c
 	                  given_for(&settings->cleanups, index), error))
 		return false;
 	if (experiments &&
-	    !option_choice_set(experiment_options, experiments, &plan->arms[index].experiments, error))
+	    !option_experiments(experiment_options, experiments, &plan->arms[index].experiments, error))
 		return error_add_context(error, "--experiment");
-	plan->arms[index].experiments &= ~(1U << EXPERIMENT_NONE);
 	return true;
 }
 

@@ -49,7 +49,7 @@ static void describe_arms(const struct plan *plan, const struct comparison *comp
 	for (size_t arm = 0; arm < plan->arm_count; arm++) {
 		const struct run_options *options = plan_options_of(plan, arm);
 		*ARRAY_APPEND(switching->settings, switching->arm_count) = (struct switch_setting){
-			.experiments = plan->arms[arm].experiments | options->experiments,
+			.experiments = plan_experiments_of(plan, arm),
 			.delay_ns = plan->arms[arm].delay_ns + comparison->cap.delay_ns,
 			.knobs = &options->knobs,
 			.setup_js = options->page.setup_js,

@@ -54,9 +54,9 @@ bool diagnose_add_arms(struct plan *plan, const char *line, struct error *error)
 	for (size_t i = 0; i < TRIAL_COUNT; i++) {
 		if (!plan_add_arm(plan, trial_names[i], line, plan->options.through_shell, NULL, NULL, error))
 			return false;
-		plan->arms[i].experiments =
+		plan->arms[i].experiments.kinds =
 			(added[i] ? 1U << added[i] : 0) |
-			(i > 0 && i != TRIAL_DROP_REDUNDANT ? plan->arms[i - 1].experiments : 0);
+			(i > 0 && i != TRIAL_DROP_REDUNDANT ? plan->arms[i - 1].experiments.kinds : 0);
 	}
 	return true;
 }

@@ -106,7 +106,7 @@ void engine_describe(const struct plan *plan, struct comparison *comparison)
 		const struct arm_plan *arm = &plan->arms[i];
 		*ARRAY_APPEND(comparison->arms, comparison->arm_count) = (struct arm){
 			.name = string_copy(arm->name),
-			.experiments = arm->experiments | plan_options_of(plan, i)->experiments,
+			.experiments = plan_experiments_of(plan, i),
 			.command = redact_text(arm->line),
 			.prepare = arm->prepare ? redact_text(arm->prepare) : NULL,
 			.cleanup = arm->cleanup ? redact_text(arm->cleanup) : NULL,

@@ -160,9 +160,9 @@ static struct run_options options_for(const struct plan *plan, const struct laun
 	                                       : options.length.warmup_frames;
 	options.length.min_presents = own->min_presents;
 	options.probes |= launch->probes;
-	options.experiments |= arm->experiments;
+	options.experiments = plan_experiments_of(plan, launch->arm);
 	options.disable_vsync = options.disable_vsync || launch->disable_vsync ||
-	                        options.experiments & 1U << EXPERIMENT_NO_VSYNC;
+	                        experiments_have(&options.experiments, EXPERIMENT_NO_VSYNC);
 	options.delay_ns = arm->delay_ns + launch->delay_ns;
 	if (launch->switching) {
 		options.switching = launch->switching;

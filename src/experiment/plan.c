@@ -102,9 +102,9 @@ char *plan_lockstep_obstacle(const struct plan *plan)
 	return NULL;
 }
 
-static unsigned experiments_of(const struct plan *plan, size_t arm)
+struct experiments plan_experiments_of(const struct plan *plan, size_t arm)
 {
-	return plan->arms[arm].experiments | plan_options_of(plan, arm)->experiments;
+	return experiments_join(&plan->arms[arm].experiments, &plan_options_of(plan, arm)->experiments);
 }
 
 /* The options as a command line, less those that can be switched. */
@@ -114,7 +114,8 @@ static char *describe_launch(const struct plan *plan, size_t arm)
 	struct strings words = {0};
 	options.knobs = (struct strings){0};
 	options.page.setup_js = NULL;
-	options.experiments = experiments_of(plan, arm) & 1U << EXPERIMENT_NO_VSYNC;
+	options.experiments = (struct experiments){.kinds = plan_experiments_of(plan, arm).kinds &
+	                                                    1U << EXPERIMENT_NO_VSYNC};
 	run_options_print(&options, 0, &words);
 	strings_add(&words, plan->arms[arm].line);
 	strings_add(&words, plan->arms[arm].prepare ? plan->arms[arm].prepare : "");
@@ -176,7 +177,9 @@ bool plan_prefers_live(const struct plan *plan)
 		return false;
 	/* An arm that is the first over again asks how much two launches differ. */
 	for (size_t arm = 1; arm < plan->arm_count; arm++) {
-		if (experiments_of(plan, arm) == experiments_of(plan, 0) &&
+		struct experiments first = plan_experiments_of(plan, 0);
+		struct experiments own = plan_experiments_of(plan, arm);
+		if (own.kinds == first.kinds && string_equal(own.skipped, first.skipped) &&
 		    plan->arms[arm].delay_ns == plan->arms[0].delay_ns)
 			return false;
 	}

@@ -17,7 +17,7 @@ struct arm_plan {
 	char *prepare; /* shell commands, or NULL */
 	char *cleanup;
 	const struct run_options *options; /* its own, in a sweep; otherwise NULL */
-	unsigned experiments;              /* beside those of the options */
+	struct experiments experiments;    /* beside those of the options */
 	int64_t delay_ns;
 };
 
@@ -87,6 +87,7 @@ const char *plan_live_obstacle(const struct plan *plan);
 /* Whether live switching is the first choice. */
 bool plan_prefers_live(const struct plan *plan);
 const struct run_options *plan_options_of(const struct plan *plan, size_t arm);
+struct experiments plan_experiments_of(const struct plan *plan, size_t arm);
 /* With only that arm's of each list, borrowed. */
 struct remote_options plan_remote_of(const struct plan *plan, size_t arm);
 void plan_finish(struct plan *plan);

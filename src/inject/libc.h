@@ -24,6 +24,11 @@ static inline bool symbol_is_of_gl(const char *name)
 	return name[0] == 'g' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
 }
 
+static inline bool symbol_is_of_egl(const char *name)
+{
+	return name[0] == 'e' && symbol_is_of_gl(name + 1);
+}
+
 struct libc_symbol {
 	const char *name;
 	void *_Atomic next;

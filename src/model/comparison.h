@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/authority.h"
+#include "model/experiments.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -86,8 +87,8 @@ struct arm {
 	char *command; /* these three are redacted; the last two may be NULL */
 	char *prepare;
 	char *cleanup;
-	unsigned experiments; /* a bit for each kind */
-	char *renderer;       /* these describe its latest valid run */
+	struct experiments experiments;
+	char *renderer; /* these describe its latest valid run */
 	uint32_t width, height;
 	char *observed; /* not stored */
 	char *build_id;

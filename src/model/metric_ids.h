@@ -104,6 +104,11 @@
 #define METRIC_LOCK_WAITS_PER_FRAME "lock/waits_per_frame"
 
 #define METRIC_BUSIEST_THREAD "process/busiest_thread_per_frame_ns"
+#define METRIC_PASSES_COMPUTE_PER_FRAME_NS "passes/compute_gpu_per_frame_ns"
+#define METRIC_PASSES_GPU_PER_FRAME_NS "passes/gpu_per_frame_ns"
+#define METRIC_PASSES_GPU_SHARE "passes/gpu_share"
+#define METRIC_PASSES_PER_FRAME "passes/per_frame"
+#define METRIC_PASSES_RENDER_PER_FRAME_NS "passes/render_gpu_per_frame_ns"
 #define METRIC_PROCESS_CPU_NS "process/cpu_ns"
 #define METRIC_PROCESS_CPU_PER_FRAME_NS "process/cpu_per_frame_ns"
 #define METRIC_PROCESS_EVENTS_LOST "process/events_lost"

@@ -14,9 +14,7 @@ enum {
 };
 
 const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",    "calls",         "allocs", "locks",
-                                              "sched",   "stacks", "browser-trace", "virgl"};
-const char *const experiment_names[EXPERIMENT_COUNT] = {"none",     "no-fragments",   "one-triangle",
-                                                        "no-draws", "drop-redundant", "no-vsync"};
+                                              "sched",   "stacks", "browser-trace", "virgl",  "passes"};
 
 /* clang-format off */
 const struct ranking_facts ranking_facts[RANKING_COUNT] = {
@@ -37,6 +35,19 @@ const struct ranking_facts ranking_facts[RANKING_COUNT] = {
 		{"name", "call"}, {"per_frame", "calls", COLUMN_NUMBER}, {"per_frame_ns", "time", COLUMN_DURATION})},
 	[RANKING_HOST_REDUNDANT] = {"host_redundant", "The host's GL calls that set what is set already, a frame", COLUMNS(
 		{"name", "call"}, {"per_frame", "calls", COLUMN_NUMBER}, {"share", "of its calls", COLUMN_SHARE})},
+	[RANKING_PASSES] = {"passes", "Passes, by GPU time a frame", COLUMNS(
+		{"name", "pass"}, {"gpu_per_frame_ns", "time", COLUMN_DURATION}, {"share", "share", COLUMN_SHARE},
+		{"draws_per_frame", "draws", COLUMN_NUMBER}, {"vertices_per_frame", "vertices", COLUMN_NUMBER},
+		{"dispatches_per_frame", "dispatches", COLUMN_NUMBER}, {"per_frame", NULL, COLUMN_NUMBER},
+		{"order", NULL, COLUMN_NUMBER}, {"width", NULL, COLUMN_EXACT}, {"height", NULL, COLUMN_EXACT},
+		{"samples", NULL, COLUMN_EXACT}, {"kind"}, {"format"}, {"target", "target"})},
+	[RANKING_SHADERS] = {"shaders", "Shaders, by GPU time a frame", COLUMNS(
+		{"name", "shader"}, {"gpu_per_frame_ns", "time", COLUMN_DURATION}, {"share", "share", COLUMN_SHARE},
+		{"draws_per_frame", "draws", COLUMN_NUMBER}, {"vertices_per_frame", "vertices", COLUMN_NUMBER},
+		{"dispatches_per_frame", "dispatches", COLUMN_NUMBER}, {"hash"}, {"files"}, {"pass", "mostly in"})},
+	[RANKING_PASS_SHADERS] = {"pass_shaders", NULL, COLUMNS(
+		{"name", "shader"}, {"gpu_per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
+		{"elements_per_frame", "vertices or workgroups", COLUMN_NUMBER}, {"pass", "pass"})},
 	[RANKING_CALLS] = {"calls", "Graphics calls, by time a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
 		{"mean_ns", "each", COLUMN_DURATION}, {"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},
@@ -84,7 +95,8 @@ enum probe_kind probe_of_metric(const char *name)
 		{"alloc/", PROBE_ALLOCS},    {"allocs=", PROBE_ALLOCS},   {"lock/", PROBE_LOCKS},
 		{"lock=", PROBE_LOCKS},      {"sched/", PROBE_SCHED},     {"thread=", PROBE_SCHED},
 		{"function=", PROBE_STACKS}, {"dispatch=", PROBE_CALLS},  {"vm/", PROBE_VIRGL},
-		{"virgl=", PROBE_VIRGL},     {"host/call=", PROBE_VIRGL},
+		{"virgl=", PROBE_VIRGL},     {"host/call=", PROBE_VIRGL}, {"passes/", PROBE_PASSES},
+		{"pass=", PROBE_PASSES},     {"shader=", PROBE_PASSES},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(families); i++) {
 		if (string_starts_with(name, families[i].prefix))
@@ -133,6 +145,16 @@ double ranking_figure(const struct table *table, size_t row, const char *key)
 			return cell_number(cell);
 	}
 	return NAN;
+}
+
+const char *ranking_text(const struct table *table, size_t row, const char *key)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+		if (strcmp(table->columns[i].key, key) == 0 && cell->kind == CELL_TEXT)
+			return cell->text;
+	}
+	return NULL;
 }
 
 void rankings_finish(struct rankings *rankings)

@@ -1,4 +1,4 @@
-/* Names the probes and experiments, and holds the ranked tables that probes give. */
+/* Names the probes, and holds the ranked tables that they give. */
 #pragma once
 
 #include "model/table.h"
@@ -13,26 +13,18 @@ enum probe_kind {
 	PROBE_STACKS,
 	PROBE_BROWSER_TRACE,
 	PROBE_VIRGL,
+	PROBE_PASSES,
 	PROBE_COUNT
 };
 
 /* Those that count inside the program, and those that watch its threads from outside. */
 #define TALLYING_PROBES                                                                                      \
-	(1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS | 1U << PROBE_VIRGL)
+	(1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS | 1U << PROBE_VIRGL |  \
+	 1U << PROBE_PASSES)
 #define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
 
 /* Those that need a library in the program. */
 #define NATIVE_PROBES (1U << PROBE_MARKERS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS)
-
-enum experiment_kind {
-	EXPERIMENT_NONE,
-	EXPERIMENT_NO_FRAGMENTS,
-	EXPERIMENT_ONE_TRIANGLE,
-	EXPERIMENT_NO_DRAWS,
-	EXPERIMENT_DROP_REDUNDANT,
-	EXPERIMENT_NO_VSYNC,
-	EXPERIMENT_COUNT
-};
 
 /* In each, the first column is the name, and the second what the rows are ranked by. */
 enum ranking {
@@ -42,6 +34,9 @@ enum ranking {
 	RANKING_HOST_CALLS,
 	RANKING_HOST_COUNTS,
 	RANKING_HOST_REDUNDANT,
+	RANKING_PASSES,
+	RANKING_SHADERS,
+	RANKING_PASS_SHADERS,
 	RANKING_CALLS,
 	RANKING_REDUNDANT,
 	RANKING_OBJECTS,
@@ -57,7 +52,8 @@ enum ranking {
 };
 
 struct ranking_facts {
-	const char *key, *title;
+	const char *key;
+	const char *title; /* NULL keeps it out of the reports */
 	const struct column *columns;
 	size_t column_count;
 };
@@ -68,7 +64,6 @@ struct rankings {
 };
 
 extern const char *const probe_names[PROBE_COUNT];
-extern const char *const experiment_names[EXPERIMENT_COUNT];
 extern const struct ranking_facts ranking_facts[RANKING_COUNT];
 
 /* Returns the probe that gives the metric, or PROBE_COUNT. */
@@ -83,6 +78,8 @@ struct table *rankings_open(struct rankings *rankings, enum ranking ranking);
 void rankings_close(struct rankings *rankings);
 /* Returns NaN where the cell is absent or there is no such column. */
 double ranking_figure(const struct table *table, size_t row, const char *key);
+/* Likewise, but with NULL. */
+const char *ranking_text(const struct table *table, size_t row, const char *key);
 void rankings_finish(struct rankings *rankings);
 
 static inline const char *ranking_name(const struct table *table, size_t row)

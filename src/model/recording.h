@@ -7,6 +7,7 @@
 #include "model/authority.h"
 #include "model/captures.h"
 #include "model/evidence.h"
+#include "model/experiments.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -103,7 +104,8 @@ struct recording {
 	bool lockstep;
 	double pin_hz;    /* NaN where the clock was not pinned */
 	int64_t delay_ns; /* added to each frame, after a wait for the GPU, so that no cap holds it */
-	unsigned probes, experiments; /* a bit for each kind */
+	unsigned probes;  /* a bit for each kind */
+	struct experiments experiments;
 
 	/* How it ended. */
 	enum ending ending;

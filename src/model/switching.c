@@ -16,19 +16,23 @@ const struct switch_block *switching_block_at(const struct switching *switching,
 	return low < switching->block_count ? &switching->blocks[low] : NULL;
 }
 
-unsigned switching_all_experiments(const struct switching *switching)
+struct experiments switching_all_experiments(const struct switching *switching)
 {
-	unsigned all = 0;
+	struct experiments all = {0};
 	for (size_t arm = 0; arm < switching->arm_count; arm++)
-		all |= switching->settings[arm].experiments;
+		all = experiments_join(&all, &switching->settings[arm].experiments);
 	return all;
 }
 
 unsigned switching_varied_experiments(const struct switching *switching)
 {
 	unsigned varied = 0;
-	for (size_t arm = 1; arm < switching->arm_count; arm++)
-		varied |= switching->settings[arm].experiments ^ switching->settings[0].experiments;
+	for (size_t arm = 1; arm < switching->arm_count; arm++) {
+		const struct experiments *own = &switching->settings[arm].experiments;
+		varied |= own->kinds ^ switching->settings[0].experiments.kinds;
+		/* Each arm's skip is a setting of its own, even of the same kind. */
+		varied |= own->kinds & SKIPPING_EXPERIMENTS;
+	}
 	return varied;
 }
 

@@ -3,13 +3,13 @@
 
 #include <stdint.h>
 
-#include "base/text.h"
+#include "model/experiments.h"
 
 #define BLOCKS_CSV "blocks.csv"
 
 /* What tells an arm from the others. The pointers are borrowed. */
 struct switch_setting {
-	unsigned experiments; /* a bit for each enum experiment_kind */
+	struct experiments experiments;
 	int64_t delay_ns;
 	const struct strings *knobs; /* NAME=number, with the same names in every setting */
 	const char *setup_js;        /* may be NULL */
@@ -38,7 +38,7 @@ struct switching {
 
 /* The block that holds the frame so many after the start, counted from 0; or NULL. */
 const struct switch_block *switching_block_at(const struct switching *switching, uint64_t offset);
-/* The experiments of any arm, and those of only some. */
-unsigned switching_all_experiments(const struct switching *switching);
+/* The experiments of any arm, and the kinds of those in which the arms differ. */
+struct experiments switching_all_experiments(const struct switching *switching);
 unsigned switching_varied_experiments(const struct switching *switching);
 void switching_finish(struct switching *switching);

@@ -29,12 +29,14 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	}
 	if (options->traced_frames.first || options->probes & 1U << PROBE_VIRGL)
 		options->probes |= 1U << PROBE_CALLS;
+	if (options->probes & 1U << PROBE_PASSES)
+		options->probes |= 1U << PROBE_GPU;
 	if (options->frames_from && length_is_limited(&options->length))
 		return error_set(
 			error, ERROR_INPUT,
 			"--frames-from takes all of the log, so --frames and --duration do not apply");
-	options->experiments &= ~(1U << EXPERIMENT_NONE);
-	options->disable_vsync = options->disable_vsync || options->experiments & 1U << EXPERIMENT_NO_VSYNC;
+	options->disable_vsync =
+		options->disable_vsync || experiments_have(&options->experiments, EXPERIMENT_NO_VSYNC);
 	if (options->length.has_warmup || names_phases(options))
 		options->start.is_given = true;
 	return region_options_complete(options, error);

@@ -103,9 +103,10 @@ struct run_options {
 	bool refuses_software;       /* wherever the program names its adapter */
 	struct start_rule start;
 	struct pids also;
-	int64_t sample_period_ns;          /* 0: the default */
-	unsigned probes;                   /* a bit for each enum probe_kind */
-	unsigned experiments;              /* and for each enum experiment_kind but the first */
+	int64_t sample_period_ns; /* 0: the default */
+	unsigned probes;          /* a bit for each enum probe_kind */
+	struct experiments experiments;
+	uint64_t inspected_frame;          /* 0: none */
 	struct strings knobs;              /* NAME=number, for the SDK */
 	const struct switching *switching; /* borrowed; NULL unless the run switches between arms */
 	struct count_range traced_frames;
@@ -160,6 +161,18 @@ static inline bool run_options_is_remote(const struct run_options *options)
 static inline bool run_options_need_display(const struct run_options *options)
 {
 	return options->headless && (!run_options_is_remote(options) || run_options_beside(options));
+}
+
+/* Whether the program's passes and shaders get names: for the probe, or for an experiment that skips one. */
+static inline bool run_options_name_passes(const struct run_options *options)
+{
+	return options->probes & 1U << PROBE_PASSES || options->experiments.kinds & SKIPPING_EXPERIMENTS;
+}
+
+/* Whether the run needs the tallies of the shared memory. */
+static inline bool run_options_need_tallies(const struct run_options *options)
+{
+	return options->probes & TALLYING_PROBES || run_options_name_passes(options);
 }
 
 /* Whether framelab is to find the play by itself. */

@@ -38,9 +38,9 @@ const struct option frame_options[] = {
 	{"frame-budget", "T", TYPE_FRAME_BUDGET, .offset = FIELD(demands.frame_budget_ns),
          .help = "Also measure the time spent over this frame time, such as 16.7ms or 60fps.", .min = 1},
 	{"with", "LIST", TYPE_CHOICE_SET, .offset = FIELD(probes), .restrictions = OPTION_NOT_SUGGESTED,
-         .help = "Extra probes, which cost time: gpu (timestamps), calls (graphics APIs), allocs, locks, "
-                 "sched "
-                 "(thread states), stacks (CPU samples), markers (the kernel's trace_marker), browser-trace "
+         .help = "Extra probes, which cost time: gpu (timestamps), passes (GPU time by pass and shader), "
+                 "calls (graphics APIs), allocs, locks, sched (thread states), stacks (CPU samples), markers "
+                 "(the kernel's trace_marker), browser-trace "
                  "(Chromium's own), virgl (a guest's traffic to its host).",
          OPTION_CHOICES(probe_names)},
 	{"trace-frames", "A..B", TYPE_RANGE, .offset = FIELD(traced_frames),
@@ -58,7 +58,7 @@ const struct option frame_options[] = {
 };
 
 const struct option experiment_options[] = {
-	{"experiment", "LIST", TYPE_CHOICE_SET, .offset = FIELD(experiments),
+	{"experiment", "LIST", TYPE_EXPERIMENTS, .offset = FIELD(experiments),
          .restrictions = OPTION_NOT_SUGGESTED, .help = EXPERIMENT_HELP, OPTION_CHOICES(experiment_names)},
 	{"set-knob", "NAME=NUMBER", TYPE_KNOB, .offset = FIELD(knobs),
          .help = "The program gets this value from the SDK's FRAMELAB_KNOB. May be repeated."},

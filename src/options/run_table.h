@@ -17,7 +17,8 @@ extern const struct option_group run_option_groups[];
 
 #define EXPERIMENT_HELP                                                                                      \
 	"Take work away, to see what it costs: no-fragments, one-triangle, no-draws, drop-redundant (GL), "  \
-	"no-vsync, or none."
+	"no-vsync, skip-pass=NAME, skip-shader=NAME, or none. A NAME is as --with passes gives it, and "     \
+	"ends the list."
 
 /* Adds the words that set whatever differs from the defaults, less the options with a restriction in
  * `left_out`. */

@@ -172,6 +172,20 @@ bool option_allow(const struct option *option, const char *value, void *field, s
 	return true;
 }
 
+/* A name may have commas in it, so it is the rest of the list. */
+bool option_experiments(const struct option *option, const char *value, void *field, struct error *error)
+{
+	for (const char *rest = value;; rest += strcspn(rest, ",") + 1) {
+		const char *start = rest + strspn(rest, " ");
+		bool is_last = start[strcspn(start, ",=")] != ',';
+		AUTO_FREE char *word = string_copy_part(start, is_last ? strlen(start) : strcspn(start, ","));
+		if (!experiments_add(field, word, error))
+			return false;
+		if (is_last)
+			return true;
+	}
+}
+
 bool option_pin(const struct option *option, const char *value, void *field, struct error *error)
 {
 	char *unit = "";
@@ -267,6 +281,11 @@ void print_choice_set(const struct option *option, const void *field, struct str
 		if (*(const unsigned *)field & 1U << i)
 			strings_add(values, option->choices[i]);
 	}
+}
+
+void print_experiments(const struct option *option, const void *field, struct strings *values)
+{
+	experiments_list(field, values);
 }
 
 void print_warmup(const struct option *option, const void *field, struct strings *values)

@@ -30,12 +30,13 @@
 #define TYPE_FRAME_BUDGET .take = option_frame_budget, .print = print_duration      /* int64_t */
 #define TYPE_SAMPLE_PERIOD .take = option_sample_period, .print = print_duration    /* int64_t */
 #define TYPE_KNOB .take = option_knob, .print = print_list, .finish = finish_list   /* struct strings */
+#define TYPE_EXPERIMENTS .take = option_experiments, .print = print_experiments     /* struct experiments */
 #define TYPE_ALLOW .take = option_allow, .print = print_list, .finish = finish_list /* struct strings */
 
 option_taker option_warmup, option_frame_budget, option_metric, option_screen, option_pids,
 	option_sample_period, option_patterns, option_score, option_start, option_pattern, option_allow,
-	option_pin, option_frames, option_knob;
+	option_pin, option_frames, option_knob, option_experiments;
 option_printer print_flag, print_text, print_list, print_count, print_duration, print_range, print_choice,
 	print_choice_set, print_warmup, print_metric, print_screen, print_pids, print_pattern, print_patterns,
-	print_score, print_start, print_pin, print_frames;
+	print_score, print_start, print_pin, print_frames, print_experiments;
 option_finisher finish_list, finish_pids, finish_pattern, finish_patterns, finish_score, finish_start;

@@ -53,8 +53,7 @@ static void add_arms(struct printer *printer, const struct comparison *compariso
 		AUTO_FREE char *setting = describe_setting(arm);
 		printer_cell(printer, "%s", arm->name);
 		printer_cell(printer, "%s", arm->command);
-		AUTO_FREE char *experiments =
-			choices_join(arm->experiments, experiment_names, EXPERIMENT_COUNT);
+		AUTO_FREE char *experiments = experiments_describe(&arm->experiments);
 		add_detail(printer, "experiment: ", experiments);
 		add_detail(printer, "prepare: ", arm->prepare);
 		add_detail(printer, "cleanup: ", arm->cleanup);

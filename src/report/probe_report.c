@@ -14,11 +14,13 @@ bool probe_report_ranking(struct printer *printer, const struct rankings *rankin
 {
 	struct table shown = rankings->tables[ranking];
 	size_t rows = 0;
-	/* What is ranked by nothing did not happen in the measured frames. */
+	bool lists_all =
+		ranking == RANKING_OBJECTS || ranking == RANKING_PASSES || ranking == RANKING_SHADERS;
+	/* In the other tables, what is ranked by nothing did not happen in the measured frames. */
 	while (rows < MIN(table_row_count(&shown), max_rows) &&
-	       (ranking == RANKING_OBJECTS || ranking_figure(&shown, rows, shown.columns[1].key) > 0))
+	       (lists_all || ranking_figure(&shown, rows, shown.columns[1].key) > 0))
 		rows++;
-	if (rows == 0)
+	if (rows == 0 || !ranking_facts[ranking].title)
 		return false;
 	shown.cell_count = rows * shown.column_count;
 	printer_gap(printer);
@@ -43,12 +45,19 @@ void probe_report(struct printer *printer, const struct metrics *metrics, const 
 		{METRIC_CALLS_UPLOADED_PER_FRAME_BYTES, "uploaded "},
 		{0},
 	};
+	static const struct figure passes[] = {
+		{METRIC_PASSES_PER_FRAME, ""},
+		{METRIC_PASSES_GPU_PER_FRAME_NS, "taking "},
+		{METRIC_PASSES_GPU_SHARE, "which is ", " of the GPU time"},
+		{0},
+	};
 	static const struct figure heap[] = {
 		{METRIC_ALLOC_COUNT_PER_FRAME, ""}, {METRIC_ALLOC_BYTES_PER_FRAME, ""}, {0}};
 	static const struct figure locks[] = {
 		{METRIC_LOCK_WAITS_PER_FRAME, ""}, {METRIC_LOCK_WAIT_PER_FRAME_NS, "taking "}, {0}};
 	figures_add(printer, metrics, "Calls a frame", calls);
 	figures_add(printer, metrics, "Work a frame", work);
+	figures_add(printer, metrics, "Passes a frame", passes);
 	figures_add(printer, metrics, "Allocations a frame", heap);
 	figures_add(printer, metrics, "Lock waits a frame", locks);
 	for (size_t i = 0; i < RANKING_COUNT; i++)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum wire_probe {
@@ -14,6 +15,8 @@ enum wire_probe {
 	WIRE_PROBE_ALLOCS = 1 << 2,
 	WIRE_PROBE_LOCKS = 1 << 3,
 	WIRE_PROBE_VIRGL = 1 << 4,
+	WIRE_PROBE_PASSES = 1 << 5,
+	WIRE_PROBE_NAMES = 1 << 6, /* of passes and shaders, which the experiments that skip one need too */
 };
 
 enum wire_experiment {
@@ -21,6 +24,9 @@ enum wire_experiment {
 	WIRE_ONE_TRIANGLE = 1 << 1,
 	WIRE_NO_DRAWS = 1 << 2,
 	WIRE_DROP_REDUNDANT = 1 << 3,
+	/* These bits hold 1 more than the index of one of the skips in wire/notes.h, or 0. */
+	WIRE_SKIP_SHIFT = 8,
+	WIRE_SKIPS = 0xff << WIRE_SKIP_SHIFT,
 };
 
 /* Why a switch of experiments does not reach all of a frame's work. */
@@ -94,6 +100,13 @@ enum wire_role {
 	WIRE_ROLE_VIRGL_COMMAND,
 	WIRE_ROLE_ALLOCATING_STACK, /* the count and the bytes are estimates */
 	WIRE_ROLE_LOCKING_STACK,
+	/*
+	 * The next four are described below. Their slices are spans of the GPU's time: see wire_span_count().
+	 */
+	WIRE_ROLE_RENDER_PASS,
+	WIRE_ROLE_COMPUTE_PASS,
+	WIRE_ROLE_SHADER,
+	WIRE_ROLE_SHADER_USE,
 	WIRE_ROLE_COUNT
 };
 
@@ -110,8 +123,33 @@ struct wire_subject {
 			uint32_t addresses[WIRE_STACK_DEPTH];
 			uint16_t modules[WIRE_STACK_DEPTH];
 		};
+		/* Its rows count the times that it ran, and their amount is the spans that should come. */
+		struct {
+			char name[96];
+			char formats[84];
+			uint32_t width, height, samples; /* 0 if unknown, and for a window */
+		} pass;
+		/* It has no rows. */
+		struct {
+			char name[96];
+			uint64_t hash;
+		} shader;
+		/* A shader in a pass. Its rows count draws or dispatches; the amount is vertices or
+		 * workgroups. */
+		struct {
+			uint32_t pass, shader;
+		} use;
 	};
 };
+
+/*
+ * The `count` of a slice of GPU time. Its `ticks` and its start are in nanoseconds. A split span has further
+ * timestamps inside, where the shader changes.
+ */
+static inline uint64_t wire_span_count(uint32_t queue, bool is_split)
+{
+	return (uint64_t)queue << 2 | (is_split ? 2 : 0) | 1;
+}
 
 struct wire_tally {
 	uint32_t key, epoch;

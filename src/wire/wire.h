@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #include "wire/events.h"
+#include "wire/notes.h"
 #include "wire/pictures.h"
 #include "wire/switching.h"
 #include "wire/tallies.h"
@@ -24,7 +25,7 @@
 /* With --with markers: the path that stands in for the kernel's trace_marker. */
 #define WIRE_MARKER_VARIABLE "FRAMELAB_TRACE_MARKER"
 #define WIRE_FILE_NAME "framelab-channel"
-#define WIRE_MAGIC UINT64_C(0x36306c6562616c66)
+#define WIRE_MAGIC UINT64_C(0x37306c6562616c66)
 #define WIRE_NO_LIMIT UINT64_MAX
 
 enum {
@@ -135,7 +136,8 @@ struct wire {
 
 #define WIRE_ALIGNED(size) (((size) / WIRE_PICTURE_ALIGNMENT + 1) * (uint64_t)WIRE_PICTURE_ALIGNMENT)
 #define WIRE_TALLIES_OFFSET WIRE_ALIGNED(sizeof(struct wire))
-#define WIRE_PICTURES_OFFSET (WIRE_TALLIES_OFFSET + WIRE_ALIGNED(sizeof(struct wire_tallies)))
+#define WIRE_NOTES_OFFSET (WIRE_TALLIES_OFFSET + WIRE_ALIGNED(sizeof(struct wire_tallies)))
+#define WIRE_PICTURES_OFFSET (WIRE_NOTES_OFFSET + WIRE_ALIGNED(sizeof(struct wire_notes)))
 
 struct wire_record {
 	uint16_t type;
@@ -225,6 +227,8 @@ WIRE_PIN_SIZE(wire_block, 32768);
 WIRE_PIN_SIZE(wire_subject, 200);
 WIRE_PIN_SIZE(wire_tally, 32);
 WIRE_PIN_SIZE(wire_tally_block, 4096);
+WIRE_PIN_SIZE(wire_note, 24);
+WIRE_PIN_SIZE(wire_notes, 8224 + WIRE_NOTE_BYTES);
 WIRE_PIN_SIZE(wire_frame, 80);
 WIRE_PIN_SIZE(wire_description, 1008);
 WIRE_PIN_SIZE(wire_pause, 24);

@@ -201,7 +201,7 @@ static bool check_options(const struct run_options *options, struct error *error
 	AUTO_FREE char *probes = choices_join(options->probes & NATIVE_PROBES, probe_names, PROBE_COUNT);
 	if (*probes)
 		return error_set(error, ERROR_INPUT, "--with %s does not work on a URL", probes);
-	if (options->experiments & 1U << EXPERIMENT_DROP_REDUNDANT)
+	if (experiments_have(&options->experiments, EXPERIMENT_DROP_REDUNDANT))
 		return error_set(error, ERROR_INPUT, "--experiment drop-redundant does not work on a URL");
 	if (options->knobs.count > 0) {
 		error_set(error, ERROR_INPUT, "a page has no FRAMELAB_KNOB");

@@ -25,11 +25,12 @@ static json_t *scripts_of(const struct page_options *page)
 	return scripts;
 }
 
-static json_t *experiments_of(unsigned experiments)
+static json_t *experiments_of(const struct experiments *experiments)
 {
-	return json_pack("{s:b, s:b, s:b}", "noFragments", (experiments & 1U << EXPERIMENT_NO_FRAGMENTS) != 0,
-	                 "oneTriangle", (experiments & 1U << EXPERIMENT_ONE_TRIANGLE) != 0, "noDraws",
-	                 (experiments & 1U << EXPERIMENT_NO_DRAWS) != 0);
+	return json_pack("{s:b, s:b, s:b}", "noFragments",
+	                 experiments_have(experiments, EXPERIMENT_NO_FRAGMENTS), "oneTriangle",
+	                 experiments_have(experiments, EXPERIMENT_ONE_TRIANGLE), "noDraws",
+	                 experiments_have(experiments, EXPERIMENT_NO_DRAWS));
 }
 
 static json_t *schedule_of(const struct switching *switching)
@@ -43,7 +44,7 @@ static json_t *schedule_of(const struct switching *switching)
 	for (size_t arm = 0; arm < switching->arm_count; arm++) {
 		const struct switch_setting *setting = &switching->settings[arm];
 		json_t *object = json_append_object(schedule, "settings");
-		json_put(object, "experiments", experiments_of(setting->experiments));
+		json_put(object, "experiments", experiments_of(&setting->experiments));
 		json_put(object, "delayMs", json_real((double)setting->delay_ns / 1e6));
 		if (varies_setup && setting->setup_js)
 			json_put(object, "setup", json_text(setting->setup_js));
@@ -77,7 +78,7 @@ static json_t *config_of(const struct web *web)
 	json_put(config, "calls", json_boolean(options->probes & 1U << PROBE_CALLS));
 	json_put(config, "countsErrors", json_boolean(web_counts_errors(web)));
 	json_put(config, "gpu", json_boolean(options->probes & 1U << PROBE_GPU));
-	json_put(config, "experiments", experiments_of(options->experiments));
+	json_put(config, "experiments", experiments_of(&options->experiments));
 	if (options->switching)
 		json_put(config, "switching", schedule_of(options->switching));
 	return config;

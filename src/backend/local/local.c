@@ -75,7 +75,7 @@ bool local_open(struct local *local, struct frame_limit limit, struct error *err
 	const char *folder = program->spec->folder;
 	bool has_pictures = options->screenshots.count + options->regions.checkpoints.count > 0;
 	if (!channel_init(&program->channel, options->frame_on, has_pictures,
-	                  options->probes & TALLYING_PROBES, error))
+	                  run_options_need_tallies(options), error))
 		return false;
 	if (!collector_init(&local->collector, folder, &program->recording->streams, error))
 		return false;

@@ -23,18 +23,29 @@ static const char *const lingering_reasons[WIRE_LINGERING_COUNT] = {
 	[WIRE_LINGERS_IN_CONTEXTS] = "the program moves between GL contexts",
 };
 
-uint32_t switcher_wire_experiments(unsigned experiments)
+/* A skip gets all of its bits. */
+static uint32_t wire_bits_of(unsigned experiments)
 {
 	static const uint32_t bits[EXPERIMENT_COUNT] = {[EXPERIMENT_NO_FRAGMENTS] = WIRE_NO_FRAGMENTS,
 	                                                [EXPERIMENT_ONE_TRIANGLE] = WIRE_ONE_TRIANGLE,
 	                                                [EXPERIMENT_NO_DRAWS] = WIRE_NO_DRAWS,
-	                                                [EXPERIMENT_DROP_REDUNDANT] = WIRE_DROP_REDUNDANT};
+	                                                [EXPERIMENT_DROP_REDUNDANT] = WIRE_DROP_REDUNDANT,
+	                                                [EXPERIMENT_SKIP_PASS] = WIRE_SKIPS,
+	                                                [EXPERIMENT_SKIP_SHADER] = WIRE_SKIPS};
 	uint32_t all = 0;
 	for (size_t i = 0; i < EXPERIMENT_COUNT; i++) {
 		if (experiments & 1U << i)
 			all |= bits[i];
 	}
 	return all;
+}
+
+uint32_t switcher_wire_experiments(const struct experiments *experiments, size_t setting)
+{
+	uint32_t bits = wire_bits_of(experiments->kinds & ~SKIPPING_EXPERIMENTS);
+	if (experiments->kinds & SKIPPING_EXPERIMENTS)
+		bits |= (uint32_t)(setting + 1) << WIRE_SKIP_SHIFT;
+	return bits;
 }
 
 static void write_knobs(const struct strings *knobs, struct wire_setting *setting)
@@ -49,7 +60,7 @@ static void write_schedule(const struct switching *switching, struct wire *wire)
 		const struct switch_setting *setting = &switching->settings[arm];
 		struct wire_setting *into = &wire->switching.settings[arm];
 		into->delay_ns = setting->delay_ns;
-		into->experiments = switcher_wire_experiments(setting->experiments);
+		into->experiments = switcher_wire_experiments(&setting->experiments, arm);
 		write_knobs(setting->knobs, into);
 	}
 	for (size_t i = 0; i < switching->block_count; i++)
@@ -58,8 +69,7 @@ static void write_schedule(const struct switching *switching, struct wire *wire)
 	wire->switching.block_count = (uint32_t)switching->block_count;
 	wire->header.switches = true;
 	wire->header.probing.experiments = (uint32_t)wire->switching.settings[0].experiments;
-	wire->header.probing.switched_experiments =
-		switcher_wire_experiments(switching_varied_experiments(switching));
+	wire->header.probing.switched_experiments = wire_bits_of(switching_varied_experiments(switching));
 }
 
 void switcher_prepare(struct program *program)

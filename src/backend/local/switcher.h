@@ -4,7 +4,8 @@
 #include "backend/local/program.h"
 
 /* The wire's bits for a set of enum experiment_kind. */
-uint32_t switcher_wire_experiments(unsigned experiments);
+/* `setting` is the arm in live switching, and otherwise 0. */
+uint32_t switcher_wire_experiments(const struct experiments *experiments, size_t setting);
 /* Before the launch, and after the probes have been set up. */
 void switcher_prepare(struct program *program);
 /* Once measuring has begun: lets the program start on the first block. */

@@ -107,7 +107,7 @@ static json_t *arm_to_json(const struct comparison *comparison, const struct arm
 {
 	json_t *object = json_put_fields(json_object(), arm_fields, arm);
 	json_t *runs = json_array();
-	json_put_choices(object, "experiments", arm->experiments, experiment_names, EXPERIMENT_COUNT);
+	json_put_experiments(object, &arm->experiments);
 	if (arm->files.count > 0)
 		json_put_strings(object, "files", &arm->files);
 	json_put_revision(object, &arm->source);
@@ -232,7 +232,7 @@ static bool get_arm(const json_t *object, void *into, struct error *error)
 	if (comparison->arm_count == COMPARISON_MAX_ARMS)
 		return error_set(error, ERROR_INPUT, "the limit is %d arms", COMPARISON_MAX_ARMS);
 	struct arm *arm = ARRAY_APPEND(comparison->arms, comparison->arm_count);
-	arm->experiments = json_get_choices(object, "experiments", experiment_names, EXPERIMENT_COUNT);
+	arm->experiments = json_get_experiments(object);
 	if (!json_get_fields(object, arm_fields, arm, error))
 		return false;
 	if (!json_get_strings(object, "files", &arm->files, error))

@@ -292,3 +292,24 @@ unsigned json_get_choices(const json_t *object, const char *key, const char *con
 	}
 	return bits;
 }
+
+void json_put_experiments(json_t *object, const struct experiments *experiments)
+{
+	struct strings words = {0};
+	experiments_list(experiments, &words);
+	if (words.count > 0)
+		json_put_strings(object, "experiments", &words);
+	strings_finish(&words);
+}
+
+struct experiments json_get_experiments(const json_t *object)
+{
+	const json_t *array = json_object_get(object, "experiments");
+	struct experiments experiments = {0};
+	struct error unknown;
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		if (json_is_string(json_array_get(array, i)))
+			experiments_add(&experiments, json_string_value(json_array_get(array, i)), &unknown);
+	}
+	return experiments;
+}

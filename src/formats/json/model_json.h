@@ -4,6 +4,7 @@
 #include "formats/json/json.h"
 #include "model/authority.h"
 #include "model/comparison.h"
+#include "model/experiments.h"
 #include "model/findings.h"
 #include "model/frames.h"
 #include "model/identity.h"
@@ -63,3 +64,6 @@ bool json_get_arm(const json_t *object, const char *key, const struct comparison
 void json_put_choices(json_t *object, const char *key, unsigned bits, const char *const *names, size_t count);
 /* Names that this version does not know are passed over. */
 unsigned json_get_choices(const json_t *object, const char *key, const char *const *names, size_t count);
+void json_put_experiments(json_t *object, const struct experiments *experiments);
+/* Those of a later release are left out. */
+struct experiments json_get_experiments(const json_t *object);

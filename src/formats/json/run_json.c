@@ -147,7 +147,7 @@ void json_put_run_facts(json_t *document, const struct run_result *result)
 	json_put(document, "streams", streams);
 	json_put_strings(document, "allowed", &recording->demands.allowed);
 	json_put_choices(document, "with", recording->probes, probe_names, PROBE_COUNT);
-	json_put_choices(document, "experiments", recording->experiments, experiment_names, EXPERIMENT_COUNT);
+	json_put_experiments(document, &recording->experiments);
 	json_put_rankings(document, &result->rankings);
 	json_put_captures(document, &result->captures);
 	json_put_observations(document, &recording->seen);
@@ -195,8 +195,7 @@ bool json_get_run_facts(const json_t *document, struct recording *recording, str
 	if (!json_object_get(document, "ending"))
 		return error_set(error, ERROR_INPUT, "a run needs \"ending\"");
 	recording->probes = json_get_choices(document, "with", probe_names, PROBE_COUNT);
-	recording->experiments =
-		json_get_choices(document, "experiments", experiment_names, EXPERIMENT_COUNT);
+	recording->experiments = json_get_experiments(document);
 	if (!json_get_nested(document, "log", origin_fields, &recording->origin, error))
 		return false;
 	if (!json_get_nested(document, "remote", remote_fields, &recording->remote, error))

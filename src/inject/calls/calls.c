@@ -7,6 +7,7 @@
 
 #include "inject/calls/exports.h"
 #include "inject/field.h"
+#include "inject/passes/passes.h"
 
 enum {
 	MAX_OWNERS = 32,
@@ -24,7 +25,7 @@ static int compare_name(const void *name, const void *command)
 
 static struct command *find_gl(const char *name)
 {
-	if (!symbol_is_of_gl(name))
+	if (!symbol_is_of_gl(name) && !symbol_is_of_egl(name))
 		return NULL;
 	return bsearch(name, gl_commands, gl_command_count, sizeof(*gl_commands), compare_name);
 }
@@ -68,7 +69,7 @@ void *framelab_calls_wrap_gl(const char *name, void *real)
 {
 	struct command *command = real ? find_gl(name) : NULL;
 	void *held = NULL;
-	tally_attach();
+	passes_attach();
 	if (!command || real == command->wrapper)
 		return real;
 	if (atomic_compare_exchange_strong(&command->real, &held, real))
@@ -135,7 +136,7 @@ static inline bool begin(struct call *call)
 __attribute__((noinline)) static void *resolve(struct command *command, const void *caller)
 {
 	int saved = errno;
-	tally_attach();
+	passes_attach();
 	/* The hooks export some too, and come next. */
 	void *real = libc_dlsym(RTLD_NEXT, command->name);
 	if (!real)

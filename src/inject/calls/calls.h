@@ -22,7 +22,7 @@ struct call {
 	struct command *command;
 	void *real;
 	uint64_t amount;
-	bool is_redundant, is_skipped;
+	bool is_redundant, is_skipped, is_inspected;
 	struct wire_tally *row;
 	uint64_t start;
 };

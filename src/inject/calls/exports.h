@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "inject/libc.h"
 
@@ -22,3 +23,9 @@ OF_CALLS void framelab_calls_end_frame(void);
 /* The hooks' side: what `caller` would have been linked to, and a function of any loaded GL library. */
 EXPORT void *framelab_find_linked(const char *name, const void *caller);
 EXPORT void *framelab_find_gl(const char *name);
+/* Real CLOCK_MONOTONIC, whatever the program is shown. */
+EXPORT int64_t framelab_now_ns(void);
+/* The size of what the current GL context shows. Both stay as they are where that is unknown. */
+EXPORT void framelab_window_size(uint32_t *width, uint32_t *height);
+/* glReadPixels into memory and with tight rows, whatever state the program has set. */
+EXPORT void framelab_read_pixels(const int32_t box[4], uint32_t format, uint32_t type, void *pixels);

@@ -1,9 +1,6 @@
 #include "inject/calls/gl_scissor.h"
 
-#include <GL/gl.h>
-
-#include "inject/calls/exports.h"
-#include "inject/calls/gl_work.h"
+#include "inject/calls/gl_queries.h"
 
 static THREAD_LOCAL struct {
 	const void *context; /* the last one that was current */

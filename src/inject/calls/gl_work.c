@@ -1,9 +1,6 @@
 #include "inject/calls/gl_work.h"
 
-#include <GL/gl.h>
-#include <GL/glext.h>
-
-#include "inject/calls/exports.h"
+#include "inject/calls/gl_queries.h"
 
 enum {
 	KNOWN_LISTS = 1 << 14,
@@ -41,6 +38,10 @@ void gl_work_switch_context(const void *context)
 void framelab_calls_end_frame(void)
 {
 	thread.is_in_pass = false;
+	if (passes_are_followed() && !thread.list) {
+		gl_passes_leave_target();
+		gl_inspect_collect();
+	}
 	if (tally_probing->probes & WIRE_PROBE_GPU && !thread.list)
 		gl_timer_stop();
 }
@@ -68,13 +69,19 @@ static void count_draws(uint64_t draws, uint64_t vertices)
 	thread.list->vertices += vertices;
 }
 
-void gl_work_draw(struct call *call, int64_t draws, int64_t vertices)
+void gl_work_draw(struct call *call, int64_t draws, int64_t vertices, int64_t instances)
 {
+	struct gl_work work = {.count = (uint64_t)draws,
+	                       .elements = vertices > 0 ? (uint64_t)vertices : 0,
+	                       .instances = instances > 0 ? (uint64_t)instances : 0};
 	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	if (call->is_skipped || draws <= 0)
 		return;
 	gl_work_fill();
-	count_draws((uint64_t)draws, vertices > 0 ? (uint64_t)vertices : 0);
+	if (passes_are_followed() && !thread.is_in_primitive)
+		gl_passes_draw(call, work);
+	if (!call->is_skipped)
+		count_draws(work.count, work.elements * work.instances);
 }
 
 int64_t gl_work_sum(const int *counts, int64_t draws)
@@ -85,12 +92,15 @@ int64_t gl_work_sum(const int *counts, int64_t draws)
 	return sum;
 }
 
-void gl_work_dispatch(struct call *call)
+void gl_work_dispatch(struct call *call, uint64_t workgroups)
 {
 	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
-	calls_count(WIRE_DISPATCHES, !call->is_skipped, 0);
 	if (tally_probing->probes & WIRE_PROBE_GPU)
 		gl_timer_start();
+	if (passes_are_followed() && !call->is_skipped)
+		gl_passes_dispatch(call,
+		                   (struct gl_work){.count = 1, .elements = workgroups, .instances = 1});
+	calls_count(WIRE_DISPATCHES, !call->is_skipped, 0);
 }
 
 void gl_work_bind_framebuffer(struct call *call, uint32_t target, uint32_t framebuffer)
@@ -117,9 +127,12 @@ void gl_work_restore_state(void)
 
 void gl_work_begin(struct call *call)
 {
-	call->is_skipped = thread.skips_primitive = calls_try(WIRE_NO_DRAWS);
+	call->is_skipped = calls_try(WIRE_NO_DRAWS);
 	if (!call->is_skipped)
 		gl_work_fill();
+	if (passes_are_followed() && !call->is_skipped)
+		gl_passes_draw(call, (struct gl_work){.count = 1, .instances = 1});
+	thread.skips_primitive = call->is_skipped;
 	thread.is_in_primitive = true;
 	thread.vertices = 0;
 }
@@ -141,13 +154,15 @@ void gl_work_end(struct call *call)
 {
 	call->is_skipped = thread.skips_primitive;
 	count_draws(!call->is_skipped, thread.vertices);
+	if (passes_are_followed() && !call->is_skipped)
+		gl_passes_add_vertices(thread.vertices);
 	thread.is_in_primitive = false;
 }
 
 void gl_work_new_list(uint32_t list, uint32_t mode)
 {
 	/* What an experiment does to the calls in a list would outlast its block. */
-	if (calls_switch(tally_probing->experiments))
+	if (calls_switch(tally_probing->experiments & ~(uint32_t)WIRE_SKIPS))
 		calls_linger(WIRE_LINGERS_IN_LISTS);
 	thread.runs_list = mode == GL_COMPILE_AND_EXECUTE;
 	thread.list = &lists[list % KNOWN_LISTS];
@@ -163,15 +178,32 @@ void gl_work_end_list(void)
 	gl_state_set_listing(false);
 }
 
-void gl_work_call_list(uint32_t list)
+static void add_list(uint32_t list, struct gl_work *work)
 {
 	const struct list *known = &lists[list % KNOWN_LISTS];
-	gl_work_fill();
 	if ((known->name != list || known->draws > 0) && calls_switch(WIRE_ONE_TRIANGLE | WIRE_NO_DRAWS))
 		calls_linger(WIRE_LINGERS_IN_LISTS);
-	if (known->name == list)
-		count_draws(known->draws, known->vertices);
+	if (known->name == list) {
+		work->count += known->draws;
+		work->elements += known->vertices;
+	}
+}
+
+static void run_lists(struct call *call, struct gl_work work)
+{
+	gl_work_fill();
+	if (passes_are_followed() && work.count > 0 && !thread.is_in_primitive)
+		gl_passes_draw(call, work);
+	if (!call->is_skipped)
+		count_draws(work.count, work.elements);
 	gl_state_forget(GROUP_ALL);
+}
+
+void gl_work_call_list(struct call *call, uint32_t list)
+{
+	struct gl_work work = {.instances = 1};
+	add_list(list, &work);
+	run_lists(call, work);
 }
 
 void gl_work_list_base(uint32_t base)
@@ -203,12 +235,14 @@ static uint32_t list_at(const void *names, uint32_t type, int64_t index)
 	}
 }
 
-void gl_work_call_lists(int64_t count, uint32_t type, const void *names)
+void gl_work_call_lists(struct call *call, int64_t count, uint32_t type, const void *names)
 {
-	if (!names || type < GL_BYTE || type > GL_4_BYTES)
+	struct gl_work work = {.instances = 1};
+	if (!names || count <= 0 || type < GL_BYTE || type > GL_4_BYTES)
 		return;
 	for (int64_t i = 0; i < count; i++)
-		gl_work_call_list(thread.list_base + list_at(names, type, i));
+		add_list(thread.list_base + list_at(names, type, i), &work);
+	run_lists(call, work);
 }
 
 void gl_work_upload(const void *data, int64_t bytes)
@@ -274,4 +308,9 @@ uint64_t gl_work_count_names(const uint32_t *names, int64_t count)
 	for (int64_t i = 0; names && i < count; i++)
 		named += names[i] != 0;
 	return named;
+}
+
+bool gl_work_is_in_primitive(void)
+{
+	return thread.is_in_primitive;
 }

@@ -42,6 +42,16 @@ void gl_context_finish(gl_lookup_function *lookup)
 		finish();
 }
 
+void framelab_window_size(uint32_t *width, uint32_t *height)
+{
+	struct recorder_stream stream = {.has_asked_swap_interval = true};
+	struct wire_description description = {.width = *width, .height = *height};
+	if (!glx_describe_current(&stream, &description))
+		egl_describe_current(&stream, &description);
+	*width = description.width;
+	*height = description.height;
+}
+
 static _Atomic bool has_swapped;
 
 int64_t gl_begin_call(enum wire_api api, const struct gl_call *call, gl_finder *find)

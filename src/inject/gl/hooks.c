@@ -44,16 +44,11 @@ static bool is_of_xlib(const char *name)
 	return name[0] == 'X';
 }
 
-static bool is_of_egl(const char *name)
-{
-	return name[0] == 'e' && symbol_is_of_gl(name + 1);
-}
-
 struct hook *hook_find(const char *name)
 {
 	if (!name)
 		return NULL;
-	if (!symbol_is_of_gl(name) && !is_of_egl(name) && !is_of_xlib(name))
+	if (!symbol_is_of_gl(name) && !symbol_is_of_egl(name) && !is_of_xlib(name))
 		return NULL;
 	for (struct hook *const *hook = hooks; *hook; hook++) {
 		if (strcmp((*hook)->name, name) == 0)

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "inject/calls/exports.h"
 #include "inject/gl/context.h"
 #include "inject/gl/version.h"
 #include "inject/recorder/pictures.h"
@@ -87,7 +88,7 @@ static bool learn(struct gl *gl)
 	return true;
 }
 
-static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
+static void read_plainly(const struct gl *gl, const GLint box[4], GLenum format, GLenum type, void *pixels)
 {
 	GLint packed[PACKING_COUNT] = {0};
 	GLfloat transferred[TRANSFER_COUNT] = {0};
@@ -110,7 +111,7 @@ static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
 		if (transferred[i] != (GLfloat)transfer[i].plain)
 			FUNCTION(glPixelTransferi)(transfer[i].name, transfer[i].plain);
 	}
-	FUNCTION(glReadPixels)(box[0], box[1], box[2], box[3], GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+	FUNCTION(glReadPixels)(box[0], box[1], box[2], box[3], format, type, pixels);
 	for (size_t i = 0; i < transfer_count; i++) {
 		if (transferred[i] != (GLfloat)transfer[i].plain)
 			FUNCTION(glPixelTransferf)(transfer[i].name, transferred[i]);
@@ -119,6 +120,13 @@ static void read_plainly(const struct gl *gl, const GLint box[4], void *pixels)
 		FUNCTION(glPixelStorei)(packing[i].name, packed[i]);
 	if (buffer)
 		FUNCTION(glBindBuffer)(GL_PIXEL_PACK_BUFFER, (GLuint)buffer);
+}
+
+void framelab_read_pixels(const int32_t box[4], uint32_t format, uint32_t type, void *pixels)
+{
+	struct gl gl = {.lookup = framelab_find_gl};
+	if (learn(&gl))
+		read_plainly(&gl, box, format, type, pixels);
 }
 
 /* Whether the colours drawn to can be read as bytes: several samples a pixel, or integers, cannot. */
@@ -167,7 +175,7 @@ static void take(const struct gl *gl, uint32_t width, uint32_t height, struct sh
 			wanted = GL_BACK;
 		if (chooses_buffer && buffer != wanted)
 			FUNCTION(glReadBuffer)((GLenum)wanted);
-		read_plainly(gl, box, shot->pixels);
+		read_plainly(gl, box, GL_RGBA, GL_UNSIGNED_BYTE, shot->pixels);
 		if (chooses_buffer && buffer != wanted)
 			FUNCTION(glReadBuffer)((GLenum)buffer);
 	}

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "inject/calls/exports.h"
 #include "inject/libc.h"
 #include "inject/recorder/executable.h"
 #include "inject/recorder/switching.h"
@@ -165,6 +166,11 @@ static int64_t read_clock_ns(clockid_t clock)
 int64_t recorder_now_ns(void)
 {
 	return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+int64_t framelab_now_ns(void)
+{
+	return recorder_now_ns();
 }
 
 int32_t recorder_thread_id(void)

@@ -5,6 +5,8 @@
 
 #include "analyze/probes/profile_figures.h"
 #include "backend/local/probes/figures.h"
+#include "backend/local/probes/notes.h"
+#include "backend/local/probes/skips.h"
 #include "backend/local/probes/tracks.h"
 #include "backend/local/switcher.h"
 #include "base/file.h"
@@ -23,7 +25,7 @@ static bool has(const struct probes *probes, enum probe_kind probe)
 
 static bool tries(const struct probes *probes, enum experiment_kind experiment)
 {
-	return probes->program->options->experiments & 1U << experiment;
+	return experiments_have(&probes->program->options->experiments, experiment);
 }
 
 static bool preload(struct strings *environment, bool is_needed, const char *library, struct error *error)
@@ -63,8 +65,17 @@ bool probes_begin(struct probes *probes, struct strings *environment, struct err
 	                  (has(probes, PROBE_GPU) ? WIRE_PROBE_GPU : 0) |
 	                  (has(probes, PROBE_ALLOCS) ? WIRE_PROBE_ALLOCS : 0) |
 	                  (has(probes, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0) |
-	                  (has(probes, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0);
-	probing->experiments = switcher_wire_experiments(options->experiments);
+	                  (has(probes, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0) |
+	                  (has(probes, PROBE_PASSES) ? WIRE_PROBE_PASSES : 0) |
+	                  (run_options_name_passes(options) ? WIRE_PROBE_NAMES : 0);
+	probing->experiments = switcher_wire_experiments(&options->experiments, 0);
+	if (run_options_name_passes(options)) {
+		probes->notes = notes_map(&probes->program->channel, error);
+		if (!probes->notes)
+			return false;
+		probes->notes->inspected_frame = options->inspected_frame;
+		skips_order(options, probes->notes);
+	}
 	bool traces_all = has(probes, PROBE_VIRGL) && !options->traced_frames.first;
 	probing->first_traced = traces_all ? 1 : options->traced_frames.first;
 	probing->last_traced = traces_all ? UINT64_MAX : options->traced_frames.last;
@@ -82,7 +93,8 @@ bool probes_begin(struct probes *probes, struct strings *environment, struct err
 	if (!preload(environment, has(probes, PROBE_LOCKS), "libframelab-locks.so", error))
 		return false;
 	return preload(environment,
-	               has(probes, PROBE_CALLS) || has(probes, PROBE_GPU) || probing->experiments,
+	               has(probes, PROBE_CALLS) || has(probes, PROBE_GPU) || probes->notes ||
+	                       probing->experiments,
 	               "libframelab-calls.so", error);
 }
 
@@ -161,6 +173,9 @@ static bool analyse_probe_totals(struct probes *probes, const struct probe_total
 		if (!figures_of_gpu(probe_totals, probes->program->recording))
 			shown &= ~(1U << PROBE_GPU);
 	}
+	if (has(probes, PROBE_PASSES) &&
+	    !figures_of_passes(probe_totals, probes->notes, probes->timeline, error))
+		return false;
 	/* Even the loader allocates, so the program has an allocator of its own. */
 	if (has(probes, PROBE_ALLOCS) && probe_totals->accounts[WIRE_ALLOCATIONS].whole_run.count == 0) {
 		shown &= ~(1U << PROBE_ALLOCS);
@@ -186,12 +201,16 @@ static bool analyse_tallies(struct probes *probes, const struct measured *measur
 	bool is_saved = true;
 	if (shared == MAP_FAILED)
 		return error_set(error, ERROR_SYSTEM, "cannot map the probes' counts");
+	if (probes->notes)
+		skips_check(probes->program, probes->notes, shared);
 	if (shared->is_full) {
-		finding_hint(findings_add(&probes->program->recording->findings, FINDING_PROBE_INCOMPLETE,
-		                          "The probes ran out of room, so the figures of calls, allocations, "
-		                          "locks and the GPU are left out."),
-		             "A run keeps 16 million rows, or 2 million of a 32-bit program. Record for less "
-		             "long, trace fewer frames, or raise `ulimit -v`.");
+		finding_hint(
+			findings_add(
+				&probes->program->recording->findings, FINDING_PROBE_INCOMPLETE,
+				"The probes ran out of room, so the figures of calls, passes, allocations, "
+				"locks and the GPU are left out."),
+			"A run keeps 16 million rows, or 2 million of a 32-bit program. Record for less "
+			"long, trace fewer frames, or raise `ulimit -v`.");
 	} else {
 		struct probe_totals probe_totals;
 		ticks_update(ticks);
@@ -219,8 +238,9 @@ static void explain(struct probes *probes)
 	const char *api = recording_surface(probes->program->recording)->api;
 	AUTO_FREE char *names =
 		choices_join(options->probes & ~(1U << PROBE_MARKERS), probe_names, PROBE_COUNT);
-	AUTO_FREE char *experiments = choices_join(options->experiments & ~(1U << EXPERIMENT_NO_VSYNC),
-	                                           experiment_names, EXPERIMENT_COUNT);
+	struct experiments changes = options->experiments;
+	changes.kinds &= ~(1U << EXPERIMENT_NO_VSYNC);
+	AUTO_FREE char *experiments = experiments_describe(&changes);
 	if (*names)
 		finding_hint(findings_add(findings, FINDING_DIAGNOSTIC, "--with %s costs the program time.",
 		                          names),
@@ -249,7 +269,7 @@ bool probes_measure(struct probes *probes, struct error *error)
 	uint32_t thread = map_get(&probes->timeline->presenters, probes->program->recording->stream_id);
 	struct measured measured;
 	explain(probes);
-	if (!probes->program->options->probes)
+	if (!probes->program->options->probes && !probes->notes)
 		return true;
 	measured_init(&measured, probes->program->recording,
 	              thread == MAP_ABSENT ? 0 : (int32_t)trace->threads[thread].tid,
@@ -259,7 +279,7 @@ bool probes_measure(struct probes *probes, struct error *error)
 	if (measured.stream && measured.stream->outer_tid)
 		from_outside.presenter = measured.stream->outer_tid;
 	bool is_saved = analyse_profile(probes, &from_outside, error);
-	if (is_saved && probes->program->options->probes & TALLYING_PROBES)
+	if (is_saved && run_options_need_tallies(probes->program->options))
 		is_saved = analyse_tallies(probes, &measured, error);
 	measured_finish(&measured);
 	rankings_close(&probes->program->recording->rankings);
@@ -268,6 +288,7 @@ bool probes_measure(struct probes *probes, struct error *error)
 
 void probes_finish(struct probes *probes)
 {
+	notes_unmap(probes->notes);
 	container_files_finish(&probes->files);
 	perf_finish(&probes->perf);
 	profile_finish(&probes->profile);

@@ -11,6 +11,7 @@ struct probes {
 	struct timeline *timeline;
 
 	struct container_files files; /* of the presenting process */
+	struct wire_notes *notes;     /* NULL unless passes get names */
 	struct perf perf;
 	struct profile profile;
 	struct findings refusals; /* of the kernel */

@@ -7,7 +7,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 
-static char *text_of(const char *field, size_t size)
+char *probe_text(const char *field, size_t size)
 {
 	AUTO_FREE char *raw = string_copy_part(field, strnlen(field, size));
 	return escape_utf8(raw);
@@ -19,13 +19,13 @@ static uint32_t open_account(struct probe_totals *probe_totals, uint32_t subject
 	uint32_t role = entry->role;
 	struct account account = {.role = role < WIRE_ROLE_COUNT ? role : WIRE_ROLE_NONE, .subject = subject};
 	if (account.role != WIRE_ROLE_NONE && account.role < WIRE_ROLE_ALLOCATING_STACK) {
-		AUTO_FREE char *name = text_of(entry->name, sizeof(entry->name));
+		AUTO_FREE char *name = probe_text(entry->name, sizeof(entry->name));
 		uint32_t *known = map_slot(&probe_totals->by_name, hash_bytes(name, strlen(name)));
 		if (*known != MAP_ABSENT)
 			return *known;
 		*known = (uint32_t)probe_totals->account_count;
 		account.name = string_copy(name);
-		account.object = text_of(entry->object, sizeof(entry->object));
+		account.object = probe_text(entry->object, sizeof(entry->object));
 	}
 	*ARRAY_APPEND(probe_totals->accounts, probe_totals->account_count) = account;
 	return (uint32_t)probe_totals->account_count - 1;
@@ -83,7 +83,7 @@ static void add_to_thread(struct probe_totals *probe_totals, const struct wire_t
 	if (index == probe_totals->thread_count)
 		*ARRAY_APPEND(probe_totals->threads, probe_totals->thread_count) = (struct allocating_thread){
 			.tid = tally_block->tid,
-			.name = text_of(tally_block->thread_name, sizeof(tally_block->thread_name))};
+			.name = probe_text(tally_block->thread_name, sizeof(tally_block->thread_name))};
 	sums_add(&probe_totals->threads[index].sums, sums);
 }
 

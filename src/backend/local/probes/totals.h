@@ -59,6 +59,8 @@ struct probe_totals {
 	double (*series)[SERIES_COUNT]; /* for each frame of the stream */
 };
 
+/* A copy of a field of the shared memory, as valid UTF-8. */
+char *probe_text(const char *field, size_t size);
 /* The calls of --trace-frames go into the trace. */
 void probe_totals_init(struct probe_totals *probe_totals, const struct wire_tallies *shared,
                        const struct measured *measured, const struct ticks *ticks, struct trace *trace);

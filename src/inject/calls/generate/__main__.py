@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from . import gl, registry, vulkan
+from . import gl, gl_passes, registry, vulkan
 from .registry import Command, Rule
 
 HEAD = """/* Generated from the Khronos registries. */
@@ -51,8 +51,8 @@ def _entry(api: str, command: Command, rule: Rule) -> str:
             f'.is_of_device = {int(command.first_type in vulkan.DEVICE_TYPES)}}},\n')
 
 
-def _write(api: str, commands: list[Command], rules: list[Rule], paths: list[str]) -> None:
-    """Several files, which compile side by side. The first also has the table."""
+def _write(api: str, commands: list[Command], rules: list[Rule], paths: list[str], formats: str) -> None:
+    """Several files, which compile side by side. The first also has the tables of commands and of formats."""
     for part, path in enumerate(paths):
         pieces = [HEAD.format(api=api)]
         pieces += [_wrapper(api, index, commands[index], rules[index])
@@ -61,19 +61,20 @@ def _write(api: str, commands: list[Command], rules: list[Rule], paths: list[str
             pieces += [f"{_signature(api, command)};\n" for command in commands]
             pieces += [f"struct command {api}_commands[] = {{\n",
                        *(_entry(api, command, rule) for command, rule in zip(commands, rules)),
-                       f"}};\nconst size_t {api}_command_count = {len(commands)};\n"]
+                       f"}};\nconst size_t {api}_command_count = {len(commands)};\n", formats]
         Path(path).write_text("".join(pieces))
 
 
 def main(gl_folder: str, vulkan_path: str, *outputs: str) -> None:
     of_gl = registry.read(Path(gl_folder, "gl.xml")) + gl.OF_EGL + [
         command for command in registry.read(Path(gl_folder, "glx.xml"))
-        if command.name in gl.SWITCHING or command.name in gl.DESTROYING]
+        if command.name in {**gl.SWITCHING, **gl.DESTROYING, **gl.CREATING}]
     of_vulkan = [command for command in registry.read(Path(vulkan_path)) if vulkan.is_wrapped(command)]
     for commands in (of_gl, of_vulkan):
         commands.sort(key=lambda command: command.name)
-    _write("gl", of_gl, [gl.rule_of(command) for command in of_gl], list(outputs[:-1]))
-    _write("vulkan", of_vulkan, [vulkan.rule_of(command) for command in of_vulkan], list(outputs[-1:]))
+    _write("gl", of_gl, [gl.rule_of(command) for command in of_gl], list(outputs[:-1]),
+           gl_passes.format_names(Path(gl_folder, "gl.xml")))
+    _write("vulkan", of_vulkan, [vulkan.rule_of(command) for command in of_vulkan], list(outputs[-1:]), "")
 
 
 main(*sys.argv[1:])

@@ -2,14 +2,19 @@
 import re
 import zlib
 
+from . import gl_passes
 from .registry import Command, Rule, hash_of
 
 # Of the window systems, only these matter. Each gives the place of its context among the arguments.
 SWITCHING = {"glXMakeCurrent": 2, "glXMakeContextCurrent": 3, "glXMakeCurrentReadSGI": 3, "eglMakeCurrent": 3}
 DESTROYING = {"glXDestroyContext": 1, "eglDestroyContext": 1}
+# And these, of the context that the new one shares objects with.
+CREATING = {"glXCreateContext": 2, "glXCreateNewContext": 3, "glXCreateContextAttribsARB": 2, "eglCreateContext": 2}
 # Debian has no registry for EGL.
-OF_EGL = [Command(name, "uint32_t", dict.fromkeys(parameters, "void *"), "") for name, parameters in (
-    ("eglMakeCurrent", ["display", "draw", "read", "context"]), ("eglDestroyContext", ["display", "context"]))]
+OF_EGL = [Command(name, result, dict.fromkeys(parameters, "void *"), "") for name, result, parameters in (
+    ("eglMakeCurrent", "uint32_t", ["display", "draw", "read", "context"]),
+    ("eglDestroyContext", "uint32_t", ["display", "context"]),
+    ("eglCreateContext", "void *", ["display", "config", "shared", "attributes"]))]
 
 # Each pattern's commands set one piece of state, wholly or in part.
 SETTINGS = [
@@ -53,20 +58,22 @@ def _draw(name: str, command: Command) -> str | None:
         draws = _first(command, "drawcount", "primcount", "drawCount")
         draws = draws if draws and "Count" not in name and command.parameters[draws] == "int32_t" else "1"
         is_listed = command.parameters.get("count") == "const void *"
-        return f"UNSHRINKABLE(); gl_work_draw(&call, {draws}, {f'gl_work_sum(count, {draws})' if is_listed else 0});"
+        vertices = f"gl_work_sum(count, {draws})" if is_listed else 0
+        return f"UNSHRINKABLE(); gl_work_draw(&call, {draws}, {vertices}, 1);"
     if re.fullmatch("Draw(Arrays|(Range)?Elements).*", name) and "count" in command.parameters:
         copies = _first(command, "instancecount", "primcount")
         shrink = "SHRINK(count, FEWEST_VERTICES); " + (f"SHRINK({copies}, 1); " if copies else "")
-        return f"{shrink}gl_work_draw(&call, 1, (int64_t)count * {copies or 1});"
+        return f"{shrink}gl_work_draw(&call, 1, count, {copies or 1});"
     if re.fullmatch("Draw(Arrays|Elements|TransformFeedback|MeshTasks).*", name):
-        return "UNSHRINKABLE(); gl_work_draw(&call, 1, 0);"
+        return "UNSHRINKABLE(); gl_work_draw(&call, 1, 0, 1);"
     if re.fullmatch("Generate(Texture|MultiTex)?Mipmap", name):
         return "UNSHRINKABLE();"
     if re.fullmatch("DrawPixels|DrawTex.*|Rect[dfis]v?", name):
-        return f"gl_work_draw(&call, 1, {4 if name.startswith('Rect') else 0});"
+        return f"gl_work_draw(&call, 1, {4 if name.startswith('Rect') else 0}, 1);"
     if name == "DispatchCompute":
-        return "".join(f"SHRINK({size}, 1); " for size in command.parameters) + "gl_work_dispatch(&call);"
-    return "UNSHRINKABLE(); gl_work_dispatch(&call);" if name.startswith("DispatchCompute") else None
+        shrink = "".join(f"SHRINK({size}, 1); " for size in command.parameters)
+        return f"{shrink}gl_work_dispatch(&call, (uint64_t){' * '.join(command.parameters)});"
+    return "UNSHRINKABLE(); gl_work_dispatch(&call, 0);" if name.startswith("DispatchCompute") else None
 
 
 def _work(name: str, command: Command) -> str | None:
@@ -74,9 +81,9 @@ def _work(name: str, command: Command) -> str | None:
     rules = {
         "Begin": "gl_work_begin(&call);", "End": "gl_work_end(&call);",
         "Vertex[234].*|ArrayElement|EvalCoord.*": "gl_work_vertex(&call);",
-        "Clear|ClearBuffer(f|i|ui)[vi]|Blit(Named)?Framebuffer": "gl_work_fill();",
+        "Clear|Clear(Buffer|NamedFramebuffer)(f|i|ui)[vi]|Blit(Named)?Framebuffer": "gl_work_fill();",
         "NewList": f"gl_work_new_list({first}, mode);", "EndList": "gl_work_end_list();",
-        "CallList": f"gl_work_call_list({first});", "CallLists": "gl_work_call_lists(n, type, lists);",
+        "CallList": f"gl_work_call_list(&call, {first});", "CallLists": "gl_work_call_lists(&call, n, type, lists);",
         "ListBase": "gl_work_list_base(base);",
         "PushAttrib": "gl_scissor_release();",
         "Get(Boolean|Double|Float|Integer|Integer64)(v|i_v)|IsEnabledi?": f"gl_scissor_before_query({first});",
@@ -157,7 +164,13 @@ def _objects(name: str, command: Command, rule: Rule) -> None:
 def rule_of(command: Command) -> Rule:
     names = list(command.parameters)
     if command.name in SWITCHING:
-        return Rule(after=f"if (result) gl_work_switch_context({names[SWITCHING[command.name]]});")
+        context = names[SWITCHING[command.name]]
+        rule = Rule(after=f"if (result) gl_work_switch_context({context});")
+        return rule.with_passes(f"gl_passes_leave_context({context});",
+                                f"if (result) gl_objects_switch_context({context});")
+    if command.name in CREATING:
+        shared = names[CREATING[command.name]]
+        return Rule().with_passes("", f"if (result) gl_objects_create_context(result, {shared});")
     if command.name in DESTROYING:
         return Rule(f"gl_timer_forget_context({names[DESTROYING[command.name]]});")
     # An extension's command counts as the one that it became.
@@ -172,4 +185,4 @@ def rule_of(command: Command) -> Rule:
     elif re.fullmatch(COMPILING, name):
         rule.role = "COMPILES"
     _objects(name, command, rule)
-    return rule
+    return gl_passes.extend(rule, vendorless, command)

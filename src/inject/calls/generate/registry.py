@@ -1,4 +1,5 @@
 """Commands from a registry, with C types that need none of its headers."""
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,7 +19,7 @@ SCALARS = {
     "intptr_t": "GLintptr GLintptrARB GLsizeiptr GLsizeiptrARB GLvdpauSurfaceNV",
     "size_t": "size_t GLXDrawable VisualID xcb_visualid_t RROutput",
     "void *": "GLsync GLeglImageOES GLeglClientBufferEXT GLDEBUGPROC GLDEBUGPROCARB GLDEBUGPROCKHR GLDEBUGPROCAMD "
-              "GLVULKANPROCNV GLXContext",
+              "GLVULKANPROCNV GLXContext GLXFBConfig",
 }
 TYPES = {name: plain for plain, names in SCALARS.items() for name in names.split()}
 
@@ -38,6 +39,12 @@ class Rule:
     after: str = ""
     role: str = "PLAIN"
     kind: str = ""  # of the objects that it creates or destroys
+
+    def with_passes(self, before: str, after: str) -> "Rule":
+        """Adds code that runs only while passes are followed."""
+        self.before += f"\n    if (passes_are_followed()) {{ {before} }}" if before else ""
+        self.after += f"\n    if (passes_are_followed()) {{ {after} }}" if after else ""
+        return self
 
 
 def _vulkan_types(root: ElementTree.Element) -> dict[str, str]:
@@ -93,3 +100,9 @@ def hash_of(seed: str, names: list[str], command: Command) -> str:
         number = "uintptr_t" if "*" in command.parameters[name] else "uint64_t"
         seed = f"HASH_OF({seed}, {name})" if is_real else f"tally_mix({seed}, ({number}){name})"
     return seed
+
+
+def arguments_of(command: Command, call: str, offsets: list[str]) -> str:
+    """C statements that pass each whole number on with its name. `offsets` are pointers that count as numbers."""
+    names = [name for name, kind in command.parameters.items() if re.fullmatch("u?int.*_t", kind) or name in offsets]
+    return " ".join(f'{call}".{name}", (int64_t){"(intptr_t)" * (name in offsets)}{name});' for name in names)
