@@ -17,6 +17,7 @@ enum wire_probe {
 	WIRE_PROBE_VIRGL = 1 << 4,
 	WIRE_PROBE_PASSES = 1 << 5,
 	WIRE_PROBE_NAMES = 1 << 6, /* of passes and shaders, which the experiments that skip one need too */
+	WIRE_PROBE_INSPECT = 1 << 7,
 };
 
 enum wire_experiment {

@@ -71,9 +71,10 @@ static void count_draws(uint64_t draws, uint64_t vertices)
 
 void gl_work_draw(struct call *call, int64_t draws, int64_t vertices, int64_t instances)
 {
-	struct gl_work work = {.count = (uint64_t)draws,
-	                       .elements = vertices > 0 ? (uint64_t)vertices : 0,
-	                       .instances = instances > 0 ? (uint64_t)instances : 0};
+	struct gpu_work work = {.count = (uint64_t)draws,
+	                        .elements = vertices > 0 ? (uint64_t)vertices : 0,
+	                        .instances = instances > 0 ? (uint64_t)instances : 0,
+	                        .has_size = vertices >= 0};
 	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	if (call->is_skipped || draws <= 0)
 		return;
@@ -92,14 +93,17 @@ int64_t gl_work_sum(const int *counts, int64_t draws)
 	return sum;
 }
 
-void gl_work_dispatch(struct call *call, uint64_t workgroups)
+void gl_work_dispatch(struct call *call, int64_t workgroups)
 {
 	call->is_skipped |= calls_try(WIRE_NO_DRAWS);
 	if (tally_probing->probes & WIRE_PROBE_GPU)
 		gl_timer_start();
 	if (passes_are_followed() && !call->is_skipped)
 		gl_passes_dispatch(call,
-		                   (struct gl_work){.count = 1, .elements = workgroups, .instances = 1});
+		                   (struct gpu_work){.count = 1,
+		                                     .elements = workgroups > 0 ? (uint64_t)workgroups : 0,
+		                                     .instances = 1,
+		                                     .has_size = workgroups >= 0});
 	calls_count(WIRE_DISPATCHES, !call->is_skipped, 0);
 }
 
@@ -131,7 +135,7 @@ void gl_work_begin(struct call *call)
 	if (!call->is_skipped)
 		gl_work_fill();
 	if (passes_are_followed() && !call->is_skipped)
-		gl_passes_draw(call, (struct gl_work){.count = 1, .instances = 1});
+		gl_passes_draw(call, (struct gpu_work){.count = 1, .instances = 1, .has_size = true});
 	thread.skips_primitive = call->is_skipped;
 	thread.is_in_primitive = true;
 	thread.vertices = 0;
@@ -178,7 +182,7 @@ void gl_work_end_list(void)
 	gl_state_set_listing(false);
 }
 
-static void add_list(uint32_t list, struct gl_work *work)
+static void add_list(uint32_t list, struct gpu_work *work)
 {
 	const struct list *known = &lists[list % KNOWN_LISTS];
 	if ((known->name != list || known->draws > 0) && calls_switch(WIRE_ONE_TRIANGLE | WIRE_NO_DRAWS))
@@ -189,7 +193,7 @@ static void add_list(uint32_t list, struct gl_work *work)
 	}
 }
 
-static void run_lists(struct call *call, struct gl_work work)
+static void run_lists(struct call *call, struct gpu_work work)
 {
 	gl_work_fill();
 	if (passes_are_followed() && work.count > 0 && !thread.is_in_primitive)
@@ -201,7 +205,7 @@ static void run_lists(struct call *call, struct gl_work work)
 
 void gl_work_call_list(struct call *call, uint32_t list)
 {
-	struct gl_work work = {.instances = 1};
+	struct gpu_work work = {.instances = 1, .has_size = true};
 	add_list(list, &work);
 	run_lists(call, work);
 }
@@ -237,7 +241,7 @@ static uint32_t list_at(const void *names, uint32_t type, int64_t index)
 
 void gl_work_call_lists(struct call *call, int64_t count, uint32_t type, const void *names)
 {
-	struct gl_work work = {.instances = 1};
+	struct gpu_work work = {.instances = 1, .has_size = true};
 	if (!names || count <= 0 || type < GL_BYTE || type > GL_4_BYTES)
 		return;
 	for (int64_t i = 0; i < count; i++)

@@ -8,10 +8,11 @@
 #include "inject/passes/passes.h"
 
 void gl_work_switch_context(const void *context);
-/* `vertices` are those of all the draws together, in one instance. */
+/* `vertices` are those of all the draws together, in one instance. They, and `workgroups`, are -1 if unknown.
+ */
 void gl_work_draw(struct call *call, int64_t draws, int64_t vertices, int64_t instances);
 int64_t gl_work_sum(const int *counts, int64_t draws);
-void gl_work_dispatch(struct call *call, uint64_t workgroups);
+void gl_work_dispatch(struct call *call, int64_t workgroups);
 /* Notes a clear or a blit. */
 void gl_work_fill(void);
 void gl_work_bind_framebuffer(struct call *call, uint32_t target, uint32_t framebuffer);

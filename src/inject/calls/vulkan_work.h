@@ -4,7 +4,8 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "inject/calls/calls.h"
+#include "inject/passes/vulkan_formats.h"
+#include "inject/passes/vulkan_passes.h"
 
 enum vulkan_state {
 	STATE_PIPELINE, /* plus the bind point: graphics, compute, or any other */

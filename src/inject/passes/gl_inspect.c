@@ -18,7 +18,7 @@ struct gl_inspection {
 
 	/* The draw or dispatch under way. */
 	bool is_in_work, is_dispatch, is_counting;
-	struct gl_work work;
+	struct gpu_work work;
 	struct fields fields;
 
 	struct gl_queries gl;
@@ -118,7 +118,7 @@ static bool program_counts_samples(struct gl_version version)
 	return false;
 }
 
-void gl_inspect_begin_work(struct gl_context *context, struct call *call, struct gl_work work)
+void gl_inspect_begin_work(struct gl_context *context, struct call *call, struct gpu_work work)
 {
 	struct gl_inspection *inspection = context->inspection;
 	if (!inspection || !inspection->pass)
@@ -194,10 +194,7 @@ void gl_inspect_end_work(struct gl_context *context)
 		return;
 	struct fields *fields = &inspection->fields;
 	inspection->is_in_work = false;
-	if (inspection->work.elements)
-		fields_add_number(fields, "elements", (int64_t)inspection->work.elements);
-	if (inspection->work.elements && !inspection->is_dispatch)
-		fields_add_number(fields, "instances", (int64_t)inspection->work.instances);
+	fields_add_work(fields, inspection->work, inspection->is_dispatch);
 	struct wire_note *note =
 		inspect_add_work(inspection->pass, inspection->is_dispatch, fields->bytes, fields->length);
 	if (!inspection->is_counting)

@@ -13,7 +13,7 @@ void gl_inspect_begin_pass(struct gl_context *context);
 void gl_inspect_leave_target(struct gl_context *context);
 void gl_inspect_note_fill(struct gl_context *context);
 /* Sets call->is_inspected. The wrapper then gives the call's arguments. */
-void gl_inspect_begin_work(struct gl_context *context, struct call *call, struct gl_work work);
+void gl_inspect_begin_work(struct gl_context *context, struct call *call, struct gpu_work work);
 void gl_inspect_argument(const char *name, int64_t value);
 void gl_inspect_set_vertices(struct gl_context *context, uint64_t vertices);
 void gl_inspect_end_work(struct gl_context *context);

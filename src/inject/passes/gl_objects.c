@@ -195,13 +195,6 @@ void gl_objects_bind_renderbuffer(uint32_t name)
 	gl_context_current()->renderbuffer = name;
 }
 
-static uint32_t at_level(uint32_t side, uint32_t level)
-{
-	if (side == 0)
-		return 0;
-	return level < 32 && side >> level ? side >> level : 1;
-}
-
 void gl_objects_view_texture(uint32_t name, uint32_t original, uint32_t format, uint32_t level)
 {
 	struct gl_object *view = gl_object_of(gl_context_current(), GL_TEXTURE, name);
@@ -210,8 +203,8 @@ void gl_objects_view_texture(uint32_t name, uint32_t original, uint32_t format, 
 		return;
 	view->image = whole->image;
 	view->image.format = format;
-	view->image.width = at_level(whole->image.width, level);
-	view->image.height = at_level(whole->image.height, level);
+	view->image.width = target_side_at(whole->image.width, level);
+	view->image.height = target_side_at(whole->image.height, level);
 	gl_objects_changed();
 }
 
@@ -287,8 +280,8 @@ static void add_attachment(const struct gl_context *context, const struct gl_att
 		target_add_format(facts, format);
 	if (facts->width)
 		return;
-	facts->width = at_level(object->image.width, attachment->level);
-	facts->height = at_level(object->image.height, attachment->level);
+	facts->width = target_side_at(object->image.width, attachment->level);
+	facts->height = target_side_at(object->image.height, attachment->level);
 	facts->samples = object->image.samples;
 	if (!facts->label[0])
 		FIELD_SET(facts->label, object->label);

@@ -109,7 +109,7 @@ static bool follow_pass(struct gl_context *context, enum work_kind kind, GLuint 
 	const struct site *site = kind == WORK_DISPATCH ? context->compute_site : context->site;
 	bool can_split = !context->is_tiler;
 	const struct pass *pass = groups_find_pass(&context->groups, site, kind, can_split);
-	context->skips = groups_skips(&context->groups, site);
+	context->skips = groups_skips(&context->groups, site, can_split);
 	context->kind = kind;
 	context->is_stale = framebuffer != context->draw_framebuffer;
 	if (!is_new && pass == context->pass)
@@ -170,7 +170,7 @@ static bool begin_work(struct gl_context *context, struct call *call, enum work_
 	return true;
 }
 
-static void add_work(struct call *call, enum work_kind kind, struct gl_work work)
+static void add_work(struct call *call, enum work_kind kind, struct gpu_work work)
 {
 	struct gl_context *context = gl_context_current();
 	int saved = errno;
@@ -182,12 +182,12 @@ static void add_work(struct call *call, enum work_kind kind, struct gl_work work
 	errno = saved;
 }
 
-void gl_passes_draw(struct call *call, struct gl_work work)
+void gl_passes_draw(struct call *call, struct gpu_work work)
 {
 	add_work(call, WORK_DRAW, work);
 }
 
-void gl_passes_dispatch(struct call *call, struct gl_work work)
+void gl_passes_dispatch(struct call *call, struct gpu_work work)
 {
 	add_work(call, WORK_DISPATCH, work);
 }

@@ -4,18 +4,11 @@
  */
 #pragma once
 
-#include "inject/calls/calls.h"
-
-struct gl_work {
-	uint64_t count; /* of draws or dispatches */
-	uint64_t
-		elements; /* of all of them together, in one instance: vertices or workgroups; 0 if unknown */
-	uint64_t instances;
-};
+#include "inject/passes/passes.h"
 
 /* These come before the call, and may set call->is_skipped. */
-void gl_passes_draw(struct call *call, struct gl_work work);
-void gl_passes_dispatch(struct call *call, struct gl_work work);
+void gl_passes_draw(struct call *call, struct gpu_work work);
+void gl_passes_dispatch(struct call *call, struct gpu_work work);
 /* A negative framebuffer is the one that is bound. */
 void gl_passes_clear(int64_t framebuffer);
 void gl_passes_blit(struct call *call, int64_t framebuffer);

@@ -134,7 +134,7 @@ static struct naming find_naming(const struct groups *groups)
 	return naming;
 }
 
-static void learn_spans(struct groups *groups)
+void groups_note_target(struct groups *groups)
 {
 	for (struct open_group *open = groups->open; open < groups->open + kept_depth(groups); open++) {
 		if (!open->group)
@@ -217,19 +217,20 @@ const struct pass *groups_find_pass(struct groups *groups, const struct site *si
 	if (!site)
 		return NULL;
 	if (kind != WORK_DISPATCH)
-		learn_spans(groups);
+		groups_note_target(groups);
 	struct naming naming = find_naming(groups);
 	if (kind == WORK_DRAW)
 		learn_from_draw(groups, naming, can_split);
 	return pass_of(naming, site);
 }
 
-uint64_t groups_skips(const struct groups *groups, const struct site *site)
+uint64_t groups_skips(const struct groups *groups, const struct site *site, bool can_split)
 {
 	uint64_t skips = 0;
 	if (!site)
 		return 0;
 	struct naming naming = find_naming(groups);
+	bool is_named_by_site = !naming.namer || !can_split;
 	bool is_compute = site->target->facts.kind == TARGET_COMPUTE;
 	for (uint32_t i = 0; i < kept_depth(groups); i++) {
 		const struct group *group = groups->open[i].group;
@@ -240,8 +241,8 @@ uint64_t groups_skips(const struct groups *groups, const struct site *site)
 		/* The name of a render pass does not stand for the compute pass beside it. */
 		if (!is_compute || group != naming.namer || !group->has_draws)
 			skips |= group->skips;
-		if (!naming.namer)
+		if (is_named_by_site)
 			skips |= group->inner_skips & site->skips_in_group;
 	}
-	return naming.namer ? skips : skips | site->skips;
+	return is_named_by_site ? skips | site->skips : skips;
 }

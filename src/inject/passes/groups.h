@@ -49,6 +49,8 @@ void groups_pop(struct groups *groups);
 const char *groups_innermost(const struct groups *groups);
 
 void groups_change_target(struct groups *groups);
+/* The open groups have work on the current target. groups_find_pass() notes that too. */
+void groups_note_target(struct groups *groups);
 void groups_begin_frame(struct groups *groups);
 
 enum work_kind {
@@ -64,5 +66,8 @@ enum work_kind {
  */
 const struct pass *groups_find_pass(struct groups *groups, const struct site *site, enum work_kind kind,
                                     bool can_split);
-/* The skips that name work at that site. A group's name stands for all that is inside it. */
-uint64_t groups_skips(const struct groups *groups, const struct site *site);
+/*
+ * The skips that name work at that site. A group's name stands for all that is inside it. Where groups can
+ * split a site, its name stands only for the work that none of them names.
+ */
+uint64_t groups_skips(const struct groups *groups, const struct site *site, bool can_split);

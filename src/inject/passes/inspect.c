@@ -3,7 +3,6 @@
 #include "inject/field.h"
 
 enum {
-	MAX_THUMBNAILS = 200,
 	NUMBER_BYTES = 24
 };
 
@@ -51,6 +50,15 @@ void fields_add_object(struct fields *fields, const char *key, const char *label
 	fields_add(fields, key, label && label[0] ? label : text);
 	if (memmem(fields->bytes, earlier, fields->bytes + earlier, fields->length - earlier))
 		fields->length = earlier;
+}
+
+void fields_add_work(struct fields *fields, struct gpu_work work, bool is_dispatch)
+{
+	if (!work.has_size)
+		return;
+	fields_add_number(fields, "elements", (int64_t)work.elements);
+	if (!is_dispatch)
+		fields_add_number(fields, "instances", (int64_t)work.instances);
 }
 
 static struct wire_note *add_note(enum wire_note_type type, uint32_t pass, const char *bytes, size_t length)

@@ -3,6 +3,10 @@
 
 #include "inject/passes/shaders.h"
 
+enum {
+	MAX_THUMBNAILS = 200
+};
+
 /* A field that does not fit is left out. */
 struct fields {
 	size_t length;
@@ -11,7 +15,7 @@ struct fields {
 
 static inline bool inspect_is_on(void)
 {
-	return passes_notes->inspected_frame != 0;
+	return tally_probing->probes & WIRE_PROBE_INSPECT;
 }
 
 /* How many frames come before the inspected one: 0 during it, and less afterwards. */
@@ -26,6 +30,9 @@ void fields_add(struct fields *fields, const char *key, const char *text);
 void fields_add_number(struct fields *fields, const char *key, int64_t number);
 /* Adds the label, or without one a text such as "buffer 12". The same object is not added twice. */
 void fields_add_object(struct fields *fields, const char *key, const char *label, uint64_t number);
+
+/* Adds the work's size, where that is known. */
+void fields_add_work(struct fields *fields, struct gpu_work work, bool is_dispatch);
 
 /* Returns the pass's number. A window's size is not part of its target, so it is given here, or is 0. */
 uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t height);

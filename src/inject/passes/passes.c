@@ -116,3 +116,20 @@ uint64_t text_hash(uint64_t hash, const char *text)
 {
 	return calls_hash(tally_mix(hash, 0), text, strlen(text));
 }
+
+bool array_reserve(void *items, size_t *capacity, size_t count, size_t more, size_t size)
+{
+	void **place = items;
+	if (count + more <= *capacity)
+		return true;
+	int saved = errno;
+	void *grown = reallocarray(*place, 2 * (count + more), size);
+	errno = saved;
+	if (!grown) {
+		tally_shared->is_full = true;
+		return false;
+	}
+	*place = grown;
+	*capacity = 2 * (count + more);
+	return true;
+}

@@ -10,6 +10,14 @@ enum {
 	LABEL_BYTES = 64
 };
 
+/* What one call asks for. */
+struct gpu_work {
+	uint64_t count;    /* of draws or dispatches */
+	uint64_t elements; /* of all of them together, in one instance: vertices or workgroups */
+	uint64_t instances;
+	bool has_size; /* an indirect call has none */
+};
+
 extern struct wire_notes *passes_notes; /* NULL unless passes are followed */
 
 void passes_attach(void);
@@ -27,7 +35,7 @@ static inline bool passes_are_counted(void)
 /* An inspection slows the frames down, so it times nothing. */
 static inline bool passes_are_timed(void)
 {
-	return passes_are_counted() && !passes_notes->inspected_frame;
+	return passes_are_counted() && !(tally_probing->probes & WIRE_PROBE_INSPECT);
 }
 
 static inline void passes_note_limit(enum wire_pass_limit limit)
@@ -51,3 +59,10 @@ bool skips_apply(uint64_t skips);
 /* Copies a label whose length is given as GL does it: a negative one means that it ends with a zero. */
 void label_copy(char label[LABEL_BYTES], const char *text, int64_t length);
 uint64_t text_hash(uint64_t hash, const char *text);
+
+/* Makes room for `more` items in an array that has `count`. Returns false without memory, and tells the host.
+ */
+bool array_reserve(void *items, size_t *capacity, size_t count, size_t more, size_t size);
+#define ARRAY_RESERVE(array, more)                                                                           \
+	array_reserve((void *)&(array).items, &(array).capacity, (array).count, more,                        \
+	              sizeof(__typeof__(*(array).items)))

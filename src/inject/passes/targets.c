@@ -103,3 +103,10 @@ const struct site *ordinals_next(struct ordinals *ordinals, const struct target 
 		ordinals->items[index].count++;
 	return site_of(target, ordinals->items[index].count);
 }
+
+uint32_t target_side_at(uint32_t side, uint32_t level)
+{
+	if (side == 0)
+		return 0;
+	return level < 32 && side >> level ? side >> level : 1;
+}

@@ -48,6 +48,8 @@ struct ordinals {
 	uint32_t count; /* set this to 0 to begin a frame */
 };
 
+/* The width or the height of a mip level. */
+uint32_t target_side_at(uint32_t side, uint32_t level);
 void target_add_format(struct target_facts *facts, const char *format);
 /* These return NULL without memory, and ordinals_next() also for a target of NULL. */
 const struct target *target_of(const struct target_facts *facts);

@@ -104,3 +104,19 @@ void readback_finish(const struct device *device, const struct readback *readbac
 	OF_DEVICE(vkDestroyBuffer)(device->handle, readback->buffer, NULL);
 	OF_DEVICE(vkFreeMemory)(device->handle, readback->memory, NULL);
 }
+
+bool readback_allow(const struct device *device, VkSwapchainCreateInfoKHR *info)
+{
+	VkSurfaceCapabilitiesKHR able = {0};
+	PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR ask =
+		OF_INSTANCE(vkGetPhysicalDeviceSurfaceCapabilitiesKHR);
+	bool is_protected = info->flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR;
+	if (is_protected || info->presentMode > VK_PRESENT_MODE_FIFO_RELAXED_KHR || !ask)
+		return false;
+	if (ask(device->physical, info->surface, &able) != VK_SUCCESS)
+		return false;
+	if (!(able.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT))
+		return false;
+	info->imageUsage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
+	return true;
+}

@@ -40,7 +40,7 @@ VkResult frames_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
 	changed.presentMode = present_modes_lift(info->presentMode, unsynced_mode);
 	bool is_readable = false;
 	if (pictures_are_wanted())
-		is_readable = screenshot_allow(device, &changed);
+		is_readable = readback_allow(device, &changed);
 	VkResult result = noted(device->create_swapchain(handle, &changed, allocator, made));
 	if (result != VK_SUCCESS)
 		return result;

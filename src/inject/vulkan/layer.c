@@ -4,6 +4,7 @@
 #include "inject/calls/exports.h"
 #include "inject/field.h"
 #include "inject/libc.h"
+#include "inject/tally/tally.h"
 #include "inject/vulkan/objects.h"
 
 #define FUNCTION(get, handle, name) ((PFN_##name)(get)(handle, #name))
@@ -25,6 +26,11 @@ static struct instance *instance_of(const void *instance_or_physical_device)
 struct device *device_of(const void *device_or_queue)
 {
 	return object_find(&devices, NULL, dispatch_key(device_or_queue));
+}
+
+const struct device *framelab_device_of(const void *device_or_queue)
+{
+	return device_of(device_or_queue);
 }
 
 /* The loader's instance and device structures begin alike. Each layer advances the link that it finds. */
@@ -137,6 +143,37 @@ static void describe_device(const struct instance *instance, VkPhysicalDevice ph
 	               3);
 }
 
+/*
+ * For an inspection, adds the feature that counts a draw's samples. `features` must last as long as `info`.
+ * The program's own structures may be constant, so only one that directly follows the loader's can be
+ * replaced.
+ */
+static bool ask_for_precise_queries(const struct instance *instance, VkPhysicalDevice physical,
+                                    VkDeviceCreateInfo *info, VkPhysicalDeviceFeatures2 *features)
+{
+	const VkPhysicalDeviceFeatures2 *chained =
+		chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+	VkBaseOutStructure *previous = (VkBaseOutStructure *)info;
+	VkPhysicalDeviceFeatures able;
+	FUNCTION(instance->get_proc_address, instance->handle, vkGetPhysicalDeviceFeatures)(physical, &able);
+	if (!able.occlusionQueryPrecise)
+		return false;
+	while (previous->pNext && previous->pNext->sType == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
+		previous = previous->pNext;
+	if (chained && chained != (const void *)previous->pNext)
+		return chained->features.occlusionQueryPrecise;
+	if (chained) {
+		*features = *chained;
+		previous->pNext = (VkBaseOutStructure *)features;
+	} else {
+		if (info->pEnabledFeatures)
+			features->features = *info->pEnabledFeatures;
+		info->pEnabledFeatures = &features->features;
+	}
+	features->features.occlusionQueryPrecise = VK_TRUE;
+	return true;
+}
+
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkDevice *made)
 {
@@ -151,7 +188,11 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 	PFN_vkCreateDevice create =
 		FUNCTION(link->u.pLayerInfo->pfnNextGetInstanceProcAddr, instance->handle, vkCreateDevice);
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-	VkResult result = create(physical, info, allocator, made);
+	VkDeviceCreateInfo changed = *info;
+	VkPhysicalDeviceFeatures2 features = {0};
+	if (tally_probing->probes & WIRE_PROBE_INSPECT && !instance->serves_gl)
+		device->counts_samples = ask_for_precise_queries(instance, physical, &changed, &features);
+	VkResult result = create(physical, &changed, allocator, made);
 	if (result != VK_SUCCESS) {
 		object_release(&device->object);
 		return result;

@@ -4,6 +4,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
 
+#include "inject/libc.h"
 #include "inject/recorder/recorder.h"
 
 /* The head of an entry in a list that is read without a lock. Entries are reused, never freed. */
@@ -86,6 +87,7 @@ struct device {
 	struct label_functions labels;
 	PFN_vkVoidFunction counted[COUNTED_COUNT];
 	uint32_t queue_counts[MAX_QUEUE_FAMILIES]; /* of those without flags */
+	bool counts_samples;                       /* its occlusion queries can be precise */
 };
 
 struct swapchain {
@@ -100,6 +102,18 @@ struct swapchain {
 };
 
 struct device *device_of(const void *device_or_queue);
+
+/* The same, for the library for calls. */
+EXPORT const struct device *framelab_device_of(const void *device_or_queue);
+
+/* Returns the first structure of that type in a chain, or NULL. */
+static inline const void *chain_find(const void *chain, VkStructureType type)
+{
+	const VkBaseInStructure *item = chain;
+	while (item && item->sType != type)
+		item = item->pNext;
+	return item;
+}
 
 /* The next layer's function, where a `device` is in scope. */
 #define OF_DEVICE(name) ((PFN_##name)device->get_proc_address(device->handle, #name))
@@ -123,6 +137,9 @@ VkCommandBuffer readback_begin(const struct device *device, const struct readbac
 bool readback_end(const struct device *device, VkCommandBuffer commands);
 void readback_finish(const struct device *device, const struct readback *readback);
 
+/* Lets a swapchain's images be copied from, where that can be done. */
+bool readback_allow(const struct device *device, VkSwapchainCreateInfoKHR *info);
+
 /* These submit, and for --with gpu time the batches. */
 VkResult timer_submit(const struct device *device, VkQueue queue, uint32_t count, const VkSubmitInfo *submits,
                       VkFence fence);
@@ -145,8 +162,6 @@ VkResult frames_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t time
 VkResult frames_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                                 uint64_t timeout_ns);
 
-/* Lets the images be copied from, where that can be done. */
-bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *info);
 /* For the swapchain at `index`. May take the semaphores out of `present`, having waited for them. */
 void screenshot_if_due(const struct device *device, VkQueue queue, const struct swapchain *swapchain,
                        VkPresentInfoKHR *present, uint32_t index);

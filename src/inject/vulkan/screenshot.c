@@ -17,22 +17,6 @@ struct copy {
 	VkFence fence;
 };
 
-bool screenshot_allow(const struct device *device, VkSwapchainCreateInfoKHR *info)
-{
-	VkSurfaceCapabilitiesKHR able = {0};
-	PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR ask =
-		OF_INSTANCE(vkGetPhysicalDeviceSurfaceCapabilitiesKHR);
-	bool is_protected = info->flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR;
-	if (is_protected || info->presentMode > VK_PRESENT_MODE_FIFO_RELAXED_KHR || !ask)
-		return false;
-	if (ask(device->physical, info->surface, &able) != VK_SUCCESS)
-		return false;
-	if (!(able.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT))
-		return false;
-	info->imageUsage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-	return true;
-}
-
 static enum wire_pixels pixels_of(VkFormat format)
 {
 	switch (format) {

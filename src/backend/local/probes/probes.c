@@ -67,7 +67,8 @@ bool probes_begin(struct probes *probes, struct strings *environment, struct err
 	                  (has(probes, PROBE_LOCKS) ? WIRE_PROBE_LOCKS : 0) |
 	                  (has(probes, PROBE_VIRGL) ? WIRE_PROBE_VIRGL : 0) |
 	                  (has(probes, PROBE_PASSES) ? WIRE_PROBE_PASSES : 0) |
-	                  (run_options_name_passes(options) ? WIRE_PROBE_NAMES : 0);
+	                  (run_options_name_passes(options) ? WIRE_PROBE_NAMES : 0) |
+	                  (options->inspected_frame ? WIRE_PROBE_INSPECT : 0);
 	probing->experiments = switcher_wire_experiments(&options->experiments, 0);
 	if (run_options_name_passes(options)) {
 		probes->notes = notes_map(&probes->program->channel, error);

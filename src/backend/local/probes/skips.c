@@ -62,7 +62,8 @@ static void refuse(const struct experiments *experiments, const struct wire_tall
 	struct finding *finding = NULL;
 	if (strings_contain(&names, experiments->skipped))
 		finding = findings_add(findings, FINDING_NOTHING_SKIPPED,
-		                       "The pass \"%s\" only clears its target, so it has no draws to skip.",
+		                       "\"%s\" has no draws that can be skipped: it only clears its target, "
+		                       "or its label was set outside the command buffer that has them.",
 		                       experiments->skipped);
 	else
 		finding = findings_add(

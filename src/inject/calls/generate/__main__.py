@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from . import gl, gl_passes, registry, vulkan
+from . import gl, gl_passes, registry, vulkan, vulkan_passes
 from .registry import Command, Rule
 
 HEAD = """/* Generated from the Khronos registries. */
@@ -74,7 +74,8 @@ def main(gl_folder: str, vulkan_path: str, *outputs: str) -> None:
         commands.sort(key=lambda command: command.name)
     _write("gl", of_gl, [gl.rule_of(command) for command in of_gl], list(outputs[:-1]),
            gl_passes.format_names(Path(gl_folder, "gl.xml")))
-    _write("vulkan", of_vulkan, [vulkan.rule_of(command) for command in of_vulkan], list(outputs[-1:]), "")
+    _write("vulkan", of_vulkan, [vulkan.rule_of(command) for command in of_vulkan], list(outputs[-1:]),
+           vulkan_passes.format_table(Path(vulkan_path)))
 
 
 main(*sys.argv[1:])

@@ -58,22 +58,22 @@ def _draw(name: str, command: Command) -> str | None:
         draws = _first(command, "drawcount", "primcount", "drawCount")
         draws = draws if draws and "Count" not in name and command.parameters[draws] == "int32_t" else "1"
         is_listed = command.parameters.get("count") == "const void *"
-        vertices = f"gl_work_sum(count, {draws})" if is_listed else 0
+        vertices = f"gl_work_sum(count, {draws})" if is_listed else -1
         return f"UNSHRINKABLE(); gl_work_draw(&call, {draws}, {vertices}, 1);"
     if re.fullmatch("Draw(Arrays|(Range)?Elements).*", name) and "count" in command.parameters:
         copies = _first(command, "instancecount", "primcount")
         shrink = "SHRINK(count, FEWEST_VERTICES); " + (f"SHRINK({copies}, 1); " if copies else "")
         return f"{shrink}gl_work_draw(&call, 1, count, {copies or 1});"
     if re.fullmatch("Draw(Arrays|Elements|TransformFeedback|MeshTasks).*", name):
-        return "UNSHRINKABLE(); gl_work_draw(&call, 1, 0, 1);"
+        return "UNSHRINKABLE(); gl_work_draw(&call, 1, -1, 1);"
     if re.fullmatch("Generate(Texture|MultiTex)?Mipmap", name):
         return "UNSHRINKABLE();"
     if re.fullmatch("DrawPixels|DrawTex.*|Rect[dfis]v?", name):
-        return f"gl_work_draw(&call, 1, {4 if name.startswith('Rect') else 0}, 1);"
+        return f"gl_work_draw(&call, 1, {4 if name.startswith('Rect') else -1}, 1);"
     if name == "DispatchCompute":
         shrink = "".join(f"SHRINK({size}, 1); " for size in command.parameters)
-        return f"{shrink}gl_work_dispatch(&call, (uint64_t){' * '.join(command.parameters)});"
-    return "UNSHRINKABLE(); gl_work_dispatch(&call, 0);" if name.startswith("DispatchCompute") else None
+        return f"{shrink}gl_work_dispatch(&call, (int64_t)((uint64_t){' * '.join(command.parameters)}));"
+    return "UNSHRINKABLE(); gl_work_dispatch(&call, -1);" if name.startswith("DispatchCompute") else None
 
 
 def _work(name: str, command: Command) -> str | None:

@@ -1,6 +1,7 @@
 """What each Vulkan command means to the probe and to the experiments."""
 import re
 
+from . import vulkan_passes
 from .registry import Command, Rule, hash_of
 
 DEVICE_TYPES = ("VkDevice", "VkQueue", "VkCommandBuffer")
@@ -29,18 +30,19 @@ def is_wrapped(command: Command) -> bool:
 
 
 def _draw(name: str, command: Command) -> str | None:
+    deciding = vulkan_passes.deciding(name, command)
     if name in ("CmdDraw", "CmdDrawIndexed"):
         count = "vertexCount" if name == "CmdDraw" else "indexCount"
         return (f"SHRINK({count}, FEWEST_VERTICES); SHRINK(instanceCount, 1); "
-                f"vulkan_work_draw(&call, commandBuffer, 1, (uint64_t){count} * instanceCount);")
+                f"{deciding}vulkan_work_draw(&call, commandBuffer, 1, (uint64_t){count} * instanceCount);")
     if name == "CmdExecuteGeneratedCommands":
         return "UNSHRINKABLE(); vulkan_work_draw(&call, commandBuffer, 1, 0); vulkan_state_forget(commandBuffer);"
     if name.startswith("CmdDraw"):
         draws = "drawCount" if "drawCount" in command.parameters else 1
-        return f"UNSHRINKABLE(); vulkan_work_draw(&call, commandBuffer, {draws}, 0);"
+        return f"UNSHRINKABLE(); {deciding}vulkan_work_draw(&call, commandBuffer, {draws}, 0);"
     if re.match("CmdDispatch|CmdTraceRays", name):
         shrink = "".join(f"SHRINK({size}, 1); " for size in command.parameters if size.startswith("groupCount"))
-        return f"{shrink or 'UNSHRINKABLE(); '}vulkan_work_dispatch(&call, commandBuffer);"
+        return f"{shrink or 'UNSHRINKABLE(); '}{deciding}vulkan_work_dispatch(&call, commandBuffer);"
     return None
 
 
@@ -58,7 +60,8 @@ def _before(name: str, command: Command) -> str:
         "CmdUpdateBuffer": "vulkan_work_upload(commandBuffer, dataSize);",
         "CmdCopyBuffer": "vulkan_work_copy(commandBuffer, regionCount, pRegions);",
         "CmdCopyBuffer2": "vulkan_work_copy2(commandBuffer, pCopyBufferInfo);",
-        "CmdExecuteCommands": "vulkan_work_execute(commandBuffer, commandBufferCount, pCommandBuffers);",
+        "CmdExecuteCommands": f"{vulkan_passes.deciding(name, command)}vulkan_work_execute(commandBuffer, "
+                              "call.is_skipped ? 0 : commandBufferCount, pCommandBuffers);",
         "QueueSubmit": "vulkan_work_submit(submitCount, pSubmits);",
         "QueueSubmit2": "vulkan_work_submit2(submitCount, pSubmits);",
         FORGETTING: "vulkan_state_forget(commandBuffer);",
@@ -85,4 +88,4 @@ def rule_of(command: Command) -> Rule:
         creates = (match[1] or match[3]) in ("Create", "Allocate")
         rule.role, rule.kind = "CREATES" if creates else "DESTROYS", match[2] or match[4]
         rule.before += f" call.amount = {1 if creates else list(command.parameters)[1] + ' != 0'};"
-    return rule
+    return vulkan_passes.extend(rule, name, command)
