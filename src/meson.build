@@ -97,6 +97,7 @@ host_sources = files(
   'backend/beside/join.c',
   'backend/browser/browser.c',
   'backend/browser/gauges.c',
+  'backend/browser/notes.c',
   'backend/browser/page.c',
   'backend/browser/page_errors.c',
   'backend/browser/pictures.c',
@@ -472,6 +473,7 @@ cli_sources = files(
   'cli/watch.c',
 )
 
+embed = [find_program('python3'), files('embed.py')]
 embedded = custom_target('embedded',
   input: files('suite/manifest_schema.json',
                'suite/workflows/github.yml', 'suite/workflows/gitlab.yml', 'report/html/page.css',
@@ -479,9 +481,13 @@ embedded = custom_target('embedded',
                'backend/browser/script/clock.js', 'backend/browser/script/loop.js', 'backend/browser/script/marks.js',
                'backend/browser/script/queue.js', 'backend/browser/script/start.js', 'backend/browser/script/surfaces.js',
                'backend/browser/script/switching.js', 'backend/browser/script/tallies.js', 'backend/browser/script/webgl.js',
-               'backend/browser/script/webgpu.js', 'backend/browser/script/work.js'),
+               'backend/browser/script/webgpu.js', 'backend/browser/script/work.js',
+               'backend/browser/script/passes.js', 'backend/browser/script/inspect.js',
+               'backend/browser/script/webgl_objects.js', 'backend/browser/script/webgl_inspect.js',
+               'backend/browser/script/webgl_passes.js', 'backend/browser/script/webgl_timer.js',
+               'backend/browser/script/webgpu_passes.js', 'backend/browser/script/webgpu_inspect.js'),
   output: 'embedded.c',
-  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
+  command: [embed, '@OUTPUT@', '@INPUT@'],
 )
 
 maths = compiler.find_library('m')

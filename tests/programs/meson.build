@@ -28,13 +28,28 @@ foreach stage : ['vert', 'frag']
 endforeach
 executable('call-cost', 'call_cost.c', dependencies: gl, kwargs: plain)
 executable('planted-vulkan', 'vulkan.c', 'vulkan_load.c', shaders, dependencies: [plant, vulkan], kwargs: plain)
+executable('scene-gl', 'scene_gl.c',
+  custom_target(input: 'scene.glsl', output: 'scene_glsl.c', command: [embed, '@OUTPUT@', '@INPUT@']),
+  dependencies: gl, kwargs: plain)
+scene_shaders = []
+foreach name, words : {
+  'vertex': ['vert', '-DVERTEX'], 'cull': ['comp', '-DCULL'], 'depth': ['frag', '-DDEPTH'], 'red': ['frag', '-DRED'],
+  'blue': ['frag', '-DBLUE'], 'compose': ['frag', '-DCOMPOSE'], 'bloom': ['frag', '-DSTEPS=20'],
+  'fog': ['frag', '-DSTEPS=40'], 'thick': ['frag', '-DSTEPS=120'],
+}
+  scene_shaders += custom_target(input: 'scene.glsl', output: 'scene_' + name + '.h',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '--glsl-version', '450', '-S', words,
+              '--vn', 'scene_' + name, '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+executable('scene-vulkan', 'scene_vulkan.c', 'scene_vulkan_objects.c', scene_shaders, dependencies: [plant, vulkan],
+  kwargs: plain)
 executable('planted-sdk', 'sdk.c', dependencies: plant, kwargs: plain)
 executable('planted-clocks', 'clocks.c', dependencies: plant, kwargs: plain)
 executable('scope-cost', 'scope_cost.c', dependencies: sdk, kwargs: plain)
 executable('swap-cost', 'swap_cost.c', dependencies: gl, kwargs: plain)
 executable('many-frames', 'many_frames.c', dependencies: sdk, kwargs: plain)
 
-foreach name, source : {'faulty': 'faulty_layer.c', 'simulated': 'simulated_gpu.c'}
+foreach name, source : {'faulty': 'faulty_layer.c', 'queues': 'queues_layer.c', 'simulated': 'simulated_gpu.c'}
   shared_module(name + '-layer', source, 'layer.c', dependencies: [vulkan.partial_dependency(includes: true), maths],
     gnu_symbol_visibility: 'protected', kwargs: plain)
   configure_file(input: 'layer.json.in', output: name + '_layer.json', configuration: {'NAME': name})

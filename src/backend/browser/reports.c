@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "backend/browser/gauges.h"
+#include "backend/browser/notes.h"
 #include "backend/browser/page_errors.h"
 #include "backend/browser/pictures.h"
 #include "backend/browser/rows.h"
@@ -228,6 +229,7 @@ void web_take_report(struct web *web, const char *payload)
 	if (json_object_get(report, "origin") && !recording_has_ended(web->program->recording))
 		begin_document(web, json_object_get(report, "origin"));
 	web_take_rows(web, json_object_get(report, "subjects"), json_object_get(report, "rows"));
+	web_take_notes(web, report);
 	json_array_foreach (json_object_get(report, "marks"), index, mark)
 		take_mark(web, mark);
 	if (!recording_has_ended(web->program->recording))

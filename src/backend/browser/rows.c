@@ -25,7 +25,7 @@ static const char *const total_names[WIRE_FIRST_ENTRY] = {
 
 bool web_open_rows(struct web *web, struct error *error)
 {
-	if (!(web->program->options->probes & TALLYING_PROBES))
+	if (!run_options_need_tallies(web->program->options))
 		return true;
 	void *memory = mmap(NULL, sizeof(struct wire_tallies), PROT_READ | PROT_WRITE,
 	                    MAP_SHARED | MAP_NORESERVE, web->program->channel.fd, WIRE_TALLIES_OFFSET);
@@ -35,9 +35,45 @@ bool web_open_rows(struct web *web, struct error *error)
 	return true;
 }
 
-/* Returns the subject's number, or 0 if it is to be left out. */
-static uint32_t add_subject(struct wire_tallies *tallies, const char *name, const char *role)
+static uint64_t whole(const json_t *rows, size_t at)
 {
+	return (uint64_t)fmin(fmax(json_number_value(json_array_get(rows, at)), 0), LARGEST_AMOUNT);
+}
+
+static uint32_t subject_at(const struct web_document *document, const json_t *array, size_t at)
+{
+	return whole(array, at) < document->subject_count ? document->subjects[whole(array, at)] : 0;
+}
+
+/* The facts follow the name and the role. Returns false for a subject of another probe. */
+static bool describe_for_passes(const struct web_document *document, const json_t *given, const char *role,
+                                struct wire_subject *subject)
+{
+	const char *text = json_string_value(json_array_get(given, 2));
+	if (string_equal(role, "use")) {
+		subject->use.pass = subject_at(document, given, 2);
+		subject->use.shader = subject_at(document, given, 3);
+		subject->role = WIRE_ROLE_SHADER_USE;
+	} else if (text && string_equal(role, "shader")) {
+		subject->shader.hash = strtoull(text, NULL, 16);
+		subject->role = WIRE_ROLE_SHADER;
+	} else if (text) {
+		snprintf(subject->pass.formats, sizeof(subject->pass.formats), "%s", text);
+		subject->pass.width = (uint32_t)whole(given, 3);
+		subject->pass.height = (uint32_t)whole(given, 4);
+		subject->pass.samples = (uint32_t)whole(given, 5);
+		subject->role =
+			string_equal(role, "compute") ? WIRE_ROLE_COMPUTE_PASS : WIRE_ROLE_RENDER_PASS;
+	}
+	return subject->role != WIRE_ROLE_NONE;
+}
+
+/* Returns the subject's number, or 0 if it is to be left out. */
+static uint32_t add_subject(const struct web *web, const json_t *given)
+{
+	struct wire_tallies *tallies = web->tallies;
+	const char *name = json_string_value(json_array_get(given, 0));
+	const char *role = json_string_value(json_array_get(given, 1));
 	for (uint32_t i = 0; string_equal(role, "total") && i < WIRE_FIRST_ENTRY; i++) {
 		if (string_equal(total_names[i], name))
 			return i;
@@ -48,6 +84,8 @@ static uint32_t add_subject(struct wire_tallies *tallies, const char *name, cons
 	struct wire_subject *subject = &tallies->subjects[number];
 	tallies->subject_count++;
 	snprintf(subject->name, sizeof(subject->name), "%s", name);
+	if (describe_for_passes(&web->document, given, role, subject))
+		return number;
 	if (string_equal(role, "waits"))
 		subject->role = WIRE_ROLE_WAITS;
 	else if (string_equal(role, "compiles"))
@@ -59,11 +97,6 @@ static uint32_t add_subject(struct wire_tallies *tallies, const char *name, cons
 	return number;
 }
 
-static uint64_t whole(const json_t *rows, size_t at)
-{
-	return (uint64_t)fmin(fmax(json_number_value(json_array_get(rows, at)), 0), LARGEST_AMOUNT);
-}
-
 void web_take_rows(struct web *web, const json_t *subjects, const json_t *rows)
 {
 	struct web_document *document = &web->document;
@@ -71,10 +104,10 @@ void web_take_rows(struct web *web, const json_t *subjects, const json_t *rows)
 	const json_t *subject = NULL;
 	if (!web->tallies)
 		return;
-	json_array_foreach (subjects, index, subject)
-		*ARRAY_APPEND(document->subjects, document->subject_count) =
-			add_subject(web->tallies, json_string_value(json_array_get(subject, 0)),
-		                    json_string_value(json_array_get(subject, 1)));
+	json_array_foreach (subjects, index, subject) {
+		uint32_t number = add_subject(web, subject);
+		*ARRAY_APPEND(document->subjects, document->subject_count) = number;
+	}
 	for (size_t at = 0; at + ROW_FIELDS <= json_array_size(rows); at += ROW_FIELDS) {
 		uint64_t number = whole(rows, at + AT_SUBJECT);
 		bool is_slice = whole(rows, at + AT_IS_SLICE);

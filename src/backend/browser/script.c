@@ -4,7 +4,10 @@
 
 extern const char embedded_start_js[], embedded_loop_js[], embedded_queue_js[], embedded_clock_js[],
 	embedded_marks_js[], embedded_surfaces_js[], embedded_tallies_js[], embedded_webgl_js[],
-	embedded_webgpu_js[], embedded_work_js[], embedded_switching_js[];
+	embedded_webgpu_js[], embedded_work_js[], embedded_switching_js[], embedded_passes_js[],
+	embedded_inspect_js[], embedded_webgl_objects_js[], embedded_webgl_inspect_js[],
+	embedded_webgl_passes_js[], embedded_webgl_timer_js[], embedded_webgpu_passes_js[],
+	embedded_webgpu_inspect_js[];
 
 /* Counting errors costs a round trip a call, which would swamp a breakdown of the frame's time. */
 bool web_counts_errors(const struct web *web)
@@ -27,10 +30,15 @@ static json_t *scripts_of(const struct page_options *page)
 
 static json_t *experiments_of(const struct experiments *experiments)
 {
-	return json_pack("{s:b, s:b, s:b}", "noFragments",
-	                 experiments_have(experiments, EXPERIMENT_NO_FRAGMENTS), "oneTriangle",
-	                 experiments_have(experiments, EXPERIMENT_ONE_TRIANGLE), "noDraws",
-	                 experiments_have(experiments, EXPERIMENT_NO_DRAWS));
+	json_t *object = json_pack("{s:b, s:b, s:b}", "noFragments",
+	                           experiments_have(experiments, EXPERIMENT_NO_FRAGMENTS), "oneTriangle",
+	                           experiments_have(experiments, EXPERIMENT_ONE_TRIANGLE), "noDraws",
+	                           experiments_have(experiments, EXPERIMENT_NO_DRAWS));
+	bool skips_pass = experiments_have(experiments, EXPERIMENT_SKIP_PASS);
+	bool skips_shader = experiments_have(experiments, EXPERIMENT_SKIP_SHADER);
+	json_put(object, "skipPass", skips_pass ? json_text(experiments->skipped) : json_false());
+	json_put(object, "skipShader", skips_shader ? json_text(experiments->skipped) : json_false());
+	return object;
 }
 
 static json_t *schedule_of(const struct switching *switching)
@@ -78,6 +86,9 @@ static json_t *config_of(const struct web *web)
 	json_put(config, "calls", json_boolean(options->probes & 1U << PROBE_CALLS));
 	json_put(config, "countsErrors", json_boolean(web_counts_errors(web)));
 	json_put(config, "gpu", json_boolean(options->probes & 1U << PROBE_GPU));
+	json_put(config, "passes", json_boolean(options->probes & 1U << PROBE_PASSES));
+	json_put(config, "namesPasses", json_boolean(run_options_name_passes(options)));
+	json_put(config, "inspected", json_integer((json_int_t)options->inspected_frame));
 	json_put(config, "experiments", experiments_of(&options->experiments));
 	if (options->switching)
 		json_put(config, "switching", schedule_of(options->switching));
@@ -86,10 +97,14 @@ static json_t *config_of(const struct web *web)
 
 char *web_script(const struct web *web)
 {
-	const char *const parts[] = {embedded_start_js,   embedded_loop_js,     embedded_queue_js,
-	                             embedded_clock_js,   embedded_marks_js,    embedded_surfaces_js,
-	                             embedded_tallies_js, embedded_webgl_js,    embedded_webgpu_js,
-	                             embedded_work_js,    embedded_switching_js};
+	const char *const parts[] = {
+		embedded_start_js,         embedded_loop_js,          embedded_queue_js,
+		embedded_clock_js,         embedded_marks_js,         embedded_surfaces_js,
+		embedded_tallies_js,       embedded_webgl_js,         embedded_webgpu_js,
+		embedded_work_js,          embedded_switching_js,     embedded_passes_js,
+		embedded_inspect_js,       embedded_webgl_objects_js, embedded_webgl_inspect_js,
+		embedded_webgl_passes_js,  embedded_webgl_timer_js,   embedded_webgpu_passes_js,
+		embedded_webgpu_inspect_js};
 	struct text script = {0};
 	json_t *config = config_of(web);
 	AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);

@@ -8,6 +8,7 @@
 #include "inject/calls/exports.h"
 #include "inject/field.h"
 #include "inject/passes/passes.h"
+#include "inject/vulkan/objects.h"
 
 enum {
 	MAX_OWNERS = 32,
@@ -89,7 +90,10 @@ void *framelab_calls_wrap_vulkan(const char *name, void *real, const void *handl
 	const void *key = *(const void *const *)handle;
 	if (!real || !command)
 		return real;
-	if (command - vulkan_commands >= MAX_VULKAN_COMMANDS || command->is_of_device != is_device)
+	/* The loader asks the instance for these, although they take a device. */
+	bool is_of_both = strstr(name, "DebugUtils");
+	if (command - vulkan_commands >= MAX_VULKAN_COMMANDS ||
+	    (command->is_of_device != is_device && !is_of_both))
 		return real;
 	for (size_t i = 0; i < MAX_OWNERS; i++) {
 		const void *held = NULL;
@@ -157,12 +161,20 @@ bool call_begin_gl(struct call *call, const void *from)
 	return begin(call);
 }
 
+static inline void *find_vulkan_real(const struct command *command, const void *owner)
+{
+	for (size_t i = 0; owner && i < MAX_OWNERS; i++) {
+		if (atomic_load_explicit(&owners[i], memory_order_relaxed) == *(const void *const *)owner)
+			return vulkan_reals[i][command - vulkan_commands];
+	}
+	return NULL;
+}
+
 bool call_begin_vulkan(struct call *call, const void *from)
 {
-	for (size_t i = 0; from && i < MAX_OWNERS && !call->real; i++) {
-		if (atomic_load_explicit(&owners[i], memory_order_relaxed) == *(const void *const *)from)
-			call->real = vulkan_reals[i][call->command - vulkan_commands];
-	}
+	call->real = find_vulkan_real(call->command, from);
+	if (!call->real && from && call->command->is_of_device)
+		call->real = find_vulkan_real(call->command, framelab_device_of(from)->instance->handle);
 	return begin(call);
 }
 

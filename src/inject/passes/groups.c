@@ -12,7 +12,9 @@ enum {
 
 struct group {
 	char name[LABEL_BYTES];
-	_Atomic uint32_t variants; /* groups whose name is this one's with digits in it */
+	/* Of the groups whose name is this one's with digits in it. */
+	_Atomic uint32_t variants, variant_epoch;
+	struct group *_Atomic first_variant;
 	_Atomic bool spans_targets, is_partial, has_draws;
 	uint64_t skips, compute_skips;
 	uint64_t inner_skips; /* those of the form "NAME: SITE" */
@@ -65,8 +67,19 @@ static struct group *group_of(const char *text)
 	struct group *known = table_find(key_of(text));
 	if (known)
 		return known;
-	stem->variants++;
-	return group_named(text);
+	/* The digits count frames if a group around several targets comes back with others in the next frame.
+	 */
+	const struct group *first = stem->first_variant;
+	if (first && first->spans_targets && stem->variants == 1 && stem->variant_epoch != tally_epoch()) {
+		stem->spans_targets = true;
+		stem->variants = MAX_VARIANTS + 1;
+		return stem;
+	}
+	if (stem->variants++ > 0)
+		return group_named(text);
+	stem->variant_epoch = tally_epoch();
+	stem->first_variant = group_named(text);
+	return stem->first_variant;
 }
 
 void groups_push(struct groups *groups, const char *text, int64_t length)

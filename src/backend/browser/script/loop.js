@@ -50,7 +50,7 @@ function createLoop(page) {
       Math.max(round((now - drawnAt - stalled) * 1000), 0), round((now - askedAt) * 1000), turnFrames++,
       disturbed-- > 0 ? 1 : 0, work.draws, round(work.vertices), round(work.texels));
     work.draws = work.vertices = work.texels = 0;
-    if (config.calls) page.tallies.close(number);
+    if (config.calls || config.passes) page.tallies.close(number);
     wantsPicture = hasDrawn = false;
     stalled = 0;
     if (isPicture || (parks && number >= limit)) hold(now, isPicture);
@@ -144,6 +144,7 @@ function createLoop(page) {
       async stop() {
         loop.isHeld = true;
         await page.queue.drained();
+        await page.passes?.inspector.finish();
         // The compositor accounts for a frame only once it is on the screen.
         for (let i = 0; i < TRAILING_FRAMES && !config.limitsQueue && !document.hidden; i++) await new Promise(request);
         outbox.flush();

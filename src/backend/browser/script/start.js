@@ -2,7 +2,7 @@
 // config comes from script.c, and reports.c reads what is sent.
 /* exported start, compile */
 /* global countWork, createClock, createLoop, createQueue, createTallies, watchMarks, watchSurfaces */
-/* global createSwitcher, probeWebgl, probeWebgpu */
+/* global createPasses, createSwitcher, followWebglPasses, followWebgpuPasses, probeWebgl, probeWebgpu */
 
 // Each report costs the page some 0.3 ms. The first come sooner, so that a short run has readings and ends in time.
 const DRAIN_MS = 1000, QUICK_DRAIN_MS = 250, QUICK_DRAINS = 8, LOADING_DRAIN_MS = 50;
@@ -18,15 +18,16 @@ function wrap(holder, name, make) {
 
 /** Buffers, because each message is a task on the page's thread. */
 function createOutbox(send) {
-  const empty = () => ({ frames: [], marks: [], rows: [], subjects: [], pauses: [] });
+  const empty = () => ({ frames: [], marks: [], rows: [], subjects: [], notes: [], pauses: [] });
   const outbox = {
     ...empty(),
     flush(more) {
-      const { frames, marks, rows, subjects, pauses } = outbox;
-      if (!more && !frames.length && !marks.length && !rows.length) return;
+      const { frames, marks, rows, subjects, notes, pauses } = outbox;
+      if (!more && !frames.length && !marks.length && !rows.length && !notes.length) return;
+      const hasText = more || marks.length || subjects.length || notes.length;
       Object.assign(outbox, empty());
-      send(JSON.stringify({ frames, marks, rows, subjects, pauses, ...more },
-        more || marks.length ? (key, value) => value?.toWellFormed?.().replaceAll("\0", "") ?? value : undefined));
+      send(JSON.stringify({ frames, marks, rows, subjects, notes, pauses, ...more },
+        hasText ? (key, value) => value?.toWellFormed?.().replaceAll("\0", "") ?? value : undefined));
     },
   };
   return outbox;
@@ -131,9 +132,14 @@ function start(config) {
   page.queue = createQueue(page);
   page.loop = createLoop(page);
   const readStats = watchMarks(page);
-  if (config.calls || config.gpu || Object.values(config.experiments).includes(true)) {
+  if (config.calls || config.gpu || Object.values(config.experiments).some(Boolean)) {
     probeWebgl(page);
     probeWebgpu(page);
+  }
+  if (config.namesPasses) {
+    page.passes = createPasses(page);
+    followWebglPasses(page);
+    if (window.GPUDevice) followWebgpuPasses(page);
   }
   page.work = countWork(page);
   watchVisibility(page);

@@ -23,7 +23,8 @@ function createSwitcher(page) {
     delayMs: settings[0].delayMs,
     afterSwitch: [],
     variesDraws: settings.some(({ experiments }) => experiments.noDraws !== settings[0].experiments.noDraws ||
-      experiments.oneTriangle !== settings[0].experiments.oneTriangle),
+      experiments.oneTriangle !== settings[0].experiments.oneTriangle ||
+      experiments.skipShader !== settings[0].experiments.skipShader),
     allow(present) { earliest = present; },
     step(presents) {
       if (presents < earliest) return;

@@ -8,17 +8,19 @@ function createTallies(page) {
   const subjects = new Map();
   const touched = [];
 
-  function subject(name, role) {
-    if (!subjects.has(name) && subjects.size < MAX_SUBJECTS)
-      subjects.set(name, { name, role, id: -1, count: 0, ms: 0, amount: 0 });
-    return subjects.get(name);
+  /** Passes, shaders and their uses have `facts`, which rows.c reads. Returns nothing where there is no room. */
+  function subject(name, role, facts) {
+    const key = facts ? `${role} ${facts} ${name}` : name;
+    if (!subjects.has(key) && subjects.size < MAX_SUBJECTS)
+      subjects.set(key, { name, role, facts, id: -1, count: 0, ms: 0, amount: 0 });
+    return subjects.get(key);
   }
 
   let sentCount = 0;
   function send(one, frame, count, ms, amount, isSlice = 0) {
     if (one.id < 0) {
       one.id = sentCount++;
-      outbox.subjects.push([one.name, one.role]);
+      outbox.subjects.push([one.name, one.role, ...one.facts ?? []]);
     }
     outbox.rows.push(one.id, frame, count, ms, amount, isSlice);
   }
@@ -52,6 +54,16 @@ function createTallies(page) {
 
   return {
     timeMethods,
+    subject,
+    add,
+    /** In a row of its own, so that the order is kept. */
+    addNow(one, count, amount) {
+      if (one && (count || amount || one.id < 0)) send(one, page.loop.presents + 1, count, 0, amount);
+    },
+    /** GPU time of an earlier frame. The count is as wire_span_count() gives it for the first queue. */
+    addSpan(one, frame, startMs, ms, isSplit) {
+      if (one) send(one, frame, isSplit ? 7 : 5, ms, startMs, 1);
+    },
     count(name, amount = 0, count = 1) {
       const one = config.calls && !page.isOwn && subject(name, "total");
       if (one) add(one, count, 0, amount);

@@ -1,10 +1,9 @@
 // Probes and experiments for WebGL.
 /* exported probeWebgl */
-/* global forWebglPrototypes, WEBGL_DRAWS, WEBGL_MULTI_DRAWS */
+/* global createWebglTimer, forWebglPrototypes, WEBGL_DRAWS, WEBGL_MULTI_DRAWS */
 
 const WEBGL_WAITS = /^(readPixels|getBufferSubData|getError|clientWaitSync|checkFramebufferStatus)$/;
 const WEBGL_COMPILES = /^(compileShader|linkProgram)$/;
-const TIME_ELAPSED = 0x88bf, GPU_DISJOINT = 0x8fbb, QUERY_RESULT = 0x8866, QUERY_RESULT_AVAILABLE = 0x8867;
 
 function shrinkWebglDraws(page, holder) {
   const { noDraws, oneTriangle } = page.config.experiments;
@@ -78,57 +77,11 @@ function countErrors(page, prototype) {
   };
 }
 
-function timeWebglFrames(page) {
-  const pending = [];
-  let timers, open, isPagesOwn = false;
-
-  function timersOf(gl) {
-    const old = !gl.beginQuery && gl.getExtension("EXT_disjoint_timer_query");
-    if (old) {
-      return { gl, create: () => old.createQueryEXT(), remove: query => old.deleteQueryEXT(query),
-        begin: query => old.beginQueryEXT(TIME_ELAPSED, query), end: () => old.endQueryEXT(TIME_ELAPSED),
-        get: (query, what) => old.getQueryObjectEXT(query, what) };
-    }
-    return !gl.getExtension("EXT_disjoint_timer_query_webgl2") ? { gl } : {
-      gl, create: () => gl.createQuery(), remove: query => gl.deleteQuery(query),
-      begin: query => gl.beginQuery(TIME_ELAPSED, query), end: () => gl.endQuery(TIME_ELAPSED),
-      get: (query, what) => gl.getQueryParameter(query, what) };
-  }
-
-  function close() {
-    open?.timers.end();
-    if (open && !isPagesOwn) pending.push(open);
-    open = undefined;
-  }
-
-  page.beforeFrame.push(() => page.own(() => {
-    const { gl } = page.surfaces;
-    if (!gl || isPagesOwn) return;
-    if (timers?.gl !== gl) timers = timersOf(gl);
-    while (pending[0]?.timers.get(pending[0].query, QUERY_RESULT_AVAILABLE)) {
-      const { timers: its, query, frame } = pending.shift();
-      page.tallies.addGpuTime(frame, its.gl.getParameter(GPU_DISJOINT) ? NaN : its.get(query, QUERY_RESULT));
-      its.remove(query);
-    }
-    open = timers.create && { timers, query: timers.create(), frame: page.loop.presents + 1 };
-    timers.begin?.(open.query);
-  }));
-  page.afterFrame.push(() => page.own(close));
-
-  // Such queries cannot nest, so a page that has its own keeps them.
-  return real => function (target) {
-    if (target === TIME_ELAPSED && !page.isOwn) {
-      isPagesOwn = true;
-      page.own(close);
-    }
-    return real.apply(this, arguments);
-  };
-}
-
 function probeWebgl(page) {
   const { config, tallies } = page;
   const roleOf = name => WEBGL_WAITS.test(name) ? "waits" : WEBGL_COMPILES.test(name) ? "compiles" : "plain";
-  const yieldTimer = config.gpu ? timeWebglFrames(page) : real => real;
+  page.webglTimer = config.gpu && createWebglTimer(page);
+  const yieldTimer = config.gpu ? page.webglTimer.yielding : real => real;
   const pins = new Map();
   let isInPass = false;
 

@@ -1,5 +1,6 @@
 // Probes and experiments for WebGPU.
 /* exported probeWebgpu */
+/* global PASS_LIMITS */
 
 const WEBGPU_TYPES = ["GPUDevice", "GPUQueue", "GPUBuffer", "GPUTexture", "GPUCommandEncoder", "GPURenderPassEncoder",
   "GPUComputePassEncoder", "GPURenderBundleEncoder", "GPUCanvasContext"];
@@ -42,7 +43,7 @@ function countDispatches(page) {
 /** Returns what adds timestamps to a pass. A frame's time is that in which any of its passes ran. */
 function timeWebgpuFrames(page) {
   const owners = new WeakMap(), spares = [];
-  let open;
+  let open, offsetMs = -Infinity;
 
   page.wrap(GPUDevice.prototype, "createCommandEncoder", real => function () {
     const encoder = real.apply(this, arguments);
@@ -63,6 +64,12 @@ function timeWebgpuFrames(page) {
     const stamps = new BigUint64Array(set.readable.getMappedRange(), 0, set.used);
     let total = 0n, reached = 0n;
     for (let i = 0; i < set.used; i += 2) {
+      const { pass, askedAt } = set.passes[i / 2], beginMs = Number(stamps[i]) / 1e6;
+      if (pass && stamps[i] > 0 && stamps[i + 1] >= stamps[i]) {
+        // The GPU does nothing before it is asked to, which bounds the offset of its clock.
+        offsetMs = Math.max(offsetMs, askedAt - beginMs);
+        page.tallies.addSpan(pass.subject, set.frame, beginMs + offsetMs, Number(stamps[i + 1] - stamps[i]) / 1e6);
+      }
       if (stamps[i + 1] <= reached || stamps[i + 1] < stamps[i]) continue;
       total += stamps[i + 1] - (stamps[i] > reached ? stamps[i] : reached);
       reached = stamps[i + 1];
@@ -76,6 +83,7 @@ function timeWebgpuFrames(page) {
   page.beforeFrame.push(() => open && page.own(() => {
     const set = open, encoder = set.device.createCommandEncoder();
     open = undefined;
+    if (!set.used) return spares.push(set);
     encoder.resolveQuerySet(set.querySet, 0, set.used, set.resolved, 0);
     encoder.copyBufferToBuffer(set.resolved, 0, set.readable, 0, set.used * 8);
     set.device.queue.submit([encoder.finish()]);
@@ -83,13 +91,22 @@ function timeWebgpuFrames(page) {
   }));
 
   return (encoder, wishes) => {
-    const device = owners.get(encoder);
-    if (device !== page.surfaces.device || !device?.features.has("timestamp-query")) return wishes;
+    const device = owners.get(encoder), pass = page.timedPass;
+    const leaveOut = limit => {
+      if (pass) page.passes.noteLimit(limit);
+      return wishes;
+    };
+    if (device !== page.surfaces.device || !device?.features.has("timestamp-query"))
+      return leaveOut(PASS_LIMITS.noTimer);
     if (spares[0]?.device !== device) spares.length = 0;
     open ??= Object.assign(spares.pop() ?? page.own(() => create(device)),
-      { frame: page.loop.presents + 1, used: 0, isWhole: true });
-    open.isWhole &&= !wishes?.timestampWrites && open.used < MAX_TIMESTAMPS && open.device === device;
-    if (!open.isWhole) return wishes;
+      { frame: page.loop.presents + 1, used: 0, isWhole: true, passes: [] });
+    const hasRoom = open.used < MAX_TIMESTAMPS && open.device === device;
+    open.isWhole &&= hasRoom && !wishes?.timestampWrites;
+    if (wishes?.timestampWrites) return leaveOut(PASS_LIMITS.ownTimer);
+    if (pass) page.passes.expectSpan(pass);
+    if (!hasRoom) return leaveOut(PASS_LIMITS.noRoom);
+    open.passes.push({ pass, askedAt: page.realNow() });
     const timestampWrites =
       { querySet: open.querySet, beginningOfPassWriteIndex: open.used++, endOfPassWriteIndex: open.used++ };
     return Object.create(wishes ?? null, { timestampWrites: { value: timestampWrites } });

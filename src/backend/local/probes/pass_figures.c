@@ -206,7 +206,7 @@ static bool check_against_frames(const struct figuring *figuring)
 	const struct pass_totals *totals = &figuring->totals;
 	double limit_ns = totals->frame_gpu_ns;
 	double all_ns = 0;
-	if (totals->queues.count > 1 || limit_ns == 0)
+	if (totals->queues.count > 1 || totals->is_timed_apart)
 		limit_ns = fmax(limit_ns, totals->frame_ns);
 	for (size_t i = 0; i < totals->queues.count; i++) {
 		all_ns += totals->queue_ns[i];

@@ -208,10 +208,16 @@ static void rename_compute_passes(struct pass_totals *totals)
 void pass_totals_init(struct pass_totals *totals, const struct probe_totals *probes)
 {
 	const struct measured *measured = probes->measured;
-	bool has_frame_times = probes->accounts[WIRE_GPU_TIME].all.count > 0;
+	const struct sums *gpu = &probes->accounts[WIRE_GPU_TIME].all;
+	bool has_frame_times = false;
 	*totals = (struct pass_totals){.probes = probes};
 	totals->frames = memory_zeroed(measured->window.end, sizeof(*totals->frames));
 	walk(totals, take_counts, NULL);
+	for (size_t i = measured->window.first; measured->stream && i < measured->window.end; i++) {
+		if (totals->frames[i].spans > 0 && probes->series[i][SERIES_GPU_SPANS] > 0)
+			has_frame_times = true;
+	}
+	totals->is_timed_apart = !has_frame_times;
 	walk(totals, take_times, &has_frame_times);
 	rename_compute_passes(totals);
 	for (size_t i = measured->window.first; measured->stream && i < measured->window.end; i++) {
@@ -219,7 +225,10 @@ void pass_totals_init(struct pass_totals *totals, const struct probe_totals *pro
 		if (frame->spans == 0 || frame->spans != frame->expected_spans ||
 		    !is_checked(totals, i, &has_frame_times))
 			continue;
-		totals->frame_gpu_ns += probes->series[i][SERIES_GPU_NS];
+		if (has_frame_times)
+			totals->frame_gpu_ns += probes->series[i][SERIES_GPU_NS];
+		else if (gpu->count > 0)
+			totals->frame_gpu_ns += gpu->amount / gpu->count;
 		totals->frame_ns += (double)measured->stream->frames[i].interval_ns;
 	}
 }

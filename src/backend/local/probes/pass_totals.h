@@ -47,6 +47,7 @@ struct pass_totals {
 	struct map queues; /* to an index */
 	double *queue_ns;
 	double frame_gpu_ns, frame_ns;
+	bool is_timed_apart; /* as in WebGL, only other frames have a GPU time, and their mean stands in */
 };
 
 void pass_totals_init(struct pass_totals *totals, const struct probe_totals *probes);
