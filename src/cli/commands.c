@@ -5,6 +5,7 @@ const struct listed_command commands[] = {
 	{&record_command, "--duration 10s -- ./game --level 3"},
 	{&sweep_command, "--knob size=320x240,640x480 -- glmark2 -s {size} -b shading"},
 	{&diagnose_command, "-- ./game --demo"},
+	{&inspect_command, "--frame 300 -- ./game --demo"},
 	{&watch_command, "--duration 10s -- ./game"},
 	{&report_command, "presentmon.csv --html report.html"},
 	{&compare_command, "--a old-1.csv old-2.csv old-3.csv --b new-1.csv new-2.csv new-3.csv"},

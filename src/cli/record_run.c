@@ -66,12 +66,16 @@ static int run_into(const struct record_settings *settings, const struct target 
 	if (recorded)
 		recorded = run_execute(&run, &spec, &error);
 	progress_clear(&onscreen.progress);
-	int exit_code =
-		recorded ? output_run(&settings->output, &run.result, folder, exit_code_of(&run.result))
-			 : output_error(&error);
+	int exit_code = 0;
+	if (!recorded)
+		exit_code = output_error(&error);
+	else if (settings->conclude)
+		exit_code = settings->conclude(settings, &run.result, folder);
+	else
+		exit_code = output_run(&settings->output, &run.result, folder, exit_code_of(&run.result));
 	run_finish(&run);
 	display_finish(&display);
-	if (!recorded)
+	if (!recorded || settings->conclude)
 		return exit_code;
 	return html_output_afterwards(&settings->output, folder, exit_code);
 }
@@ -104,7 +108,8 @@ int record_run(struct record_settings *settings, const struct strings *words)
 		label = target.label;
 	AUTO_FREE char *name = redact_text(label);
 	if (ready)
-		ready = output_claim(&settings->output, RESULT_RUN, name, &folder, &error);
+		ready = output_claim(&settings->output, settings->conclude ? RESULT_INSPECTION : RESULT_RUN,
+		                     name, &folder, &error);
 	int exit_code = ready ? run_into(settings, &target, folder.path) : output_error(&error);
 	result_folder_release(&folder);
 	target_finish(&target);

@@ -10,6 +10,9 @@ struct record_settings {
 	struct run_options run;
 	const char *name;
 	uint32_t window; /* to be watched, in place of a target */
+	/* For an inspection: shows the result in place of the usual report, and returns the exit code. */
+	int (*conclude)(const struct record_settings *settings, const struct run_result *result,
+	                const char *folder);
 };
 
 /* For a struct record_settings. */

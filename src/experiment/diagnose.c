@@ -1,9 +1,11 @@
 #include "experiment/diagnose.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "analyze/host/setup_checks.h"
 #include "analyze/probes/bound.h"
+#include "analyze/probes/suspects.h"
 #include "base/memory.h"
 #include "base/redact.h"
 #include "experiment/choices.h"
@@ -191,14 +193,15 @@ static void take_trials(struct session *session, const struct comparison *compar
 	}
 }
 
-static void leave_time_for_probes(struct session *session)
+/* `runs` is how many are still to come after the experiments. */
+static void leave_time_for_probes(struct session *session, double runs)
 {
 	int64_t deadline_ns = session->scheduler.deadline_ns;
 	if (deadline_ns == INT64_MAX)
 		return;
 	double left_ns = (double)(deadline_ns - monotonic_ns());
 	double run_ns = session->launch_ns + fmax(PROBE_NS, MIN_FRAMES * session->diagnosis->frame_ns);
-	double reserve_ns = fmin(PROBE_RUNS * PROBE_RESERVE_FACTOR * run_ns, MAX_PROBE_SHARE * left_ns);
+	double reserve_ns = fmin(runs * PROBE_RESERVE_FACTOR * run_ns, MAX_PROBE_SHARE * left_ns);
 	session->plan.budget_ns = (int64_t)fmax(left_ns - reserve_ns, 1);
 	session->plan.has_default_budget = false;
 }
@@ -271,7 +274,7 @@ static bool investigate(struct session *session, const char *folder, struct diag
 	live_adopt_warmup(executor, session->first_executor);
 	live_destroy(session->first_executor);
 	session->scheduler.executor = executor;
-	leave_time_for_probes(session);
+	leave_time_for_probes(session, PROBE_RUNS);
 	bool ok = engine_run(&session->plan, executor, observers.experiment, comparison, error);
 	take_trials(session, comparison);
 	if (session->diagnosis->pairs == 0)
@@ -279,6 +282,75 @@ static bool investigate(struct session *session, const char *folder, struct diag
 	if (!ok)
 		return false;
 	return run_probes(session, error);
+}
+
+/* `places` gets each suspect's arm. */
+static void plan_skips(const struct session *session, struct plan *plan, size_t *places)
+{
+	const struct diagnosis *diagnosis = session->diagnosis;
+	plan->arms[0] = session->arms[0];
+	plan->arms[0].name = "nothing-skipped";
+	plan->arm_count = 1;
+	for (size_t i = 0; i < diagnosis->suspect_count; i++) {
+		static char *const names[MAX_SUSPECTS] = {"skip-a", "skip-b", "skip-c", "skip-d",
+		                                          "skip-e", "skip-f", "skip-g", "skip-h"};
+		const struct suspect *suspect = &diagnosis->suspects[i];
+		size_t twin = suspects_find_twin(diagnosis, i);
+		places[i] = twin == i ? plan->arm_count++ : places[twin];
+		if (twin != i)
+			continue;
+		struct arm_plan *arm = &plan->arms[places[i]];
+		*arm = session->arms[0];
+		arm->name = names[places[i] - 1];
+		arm->experiments.kinds =
+			1U << (suspect->is_shader ? EXPERIMENT_SKIP_SHADER : EXPERIMENT_SKIP_PASS);
+		snprintf(arm->experiments.skipped, sizeof(arm->experiments.skipped), "%s", suspect->name);
+	}
+}
+
+static bool try_without_suspects(struct session *session, const char *folder,
+                                 struct diagnose_observers observers, struct error *error)
+{
+	struct diagnosis *diagnosis = session->diagnosis;
+	struct arm_plan arms[MAX_SUSPECTS + 1];
+	size_t places[MAX_SUSPECTS];
+	struct comparison comparison;
+	leave_time_for_probes(session, 0);
+	struct plan plan = session->plan;
+	plan.arms = arms;
+	plan_skips(session, &plan, places);
+	struct executor executor = live_create(&plan, folder, observers.live);
+	live_adopt_warmup(executor, session->scheduler.executor);
+	bool ok = engine_run(&plan, executor, observers.experiment, &comparison, error);
+	for (size_t i = 0; comparison.stop != STOP_FAILED && i < diagnosis->suspect_count; i++) {
+		const struct effect *effect = &comparison.effects[places[i] - 1];
+		diagnosis->suspects[i].gain = -effect->change;
+		diagnosis->suspects[i].low = -effect->high;
+		diagnosis->suspects[i].high = -effect->low;
+	}
+	live_destroy(executor);
+	comparison_finish(&comparison);
+	return ok;
+}
+
+/* The bound stands whatever comes of this. */
+static bool name_passes(struct session *session, const char *folder, struct diagnose_observers observers,
+                        struct error *error)
+{
+	struct diagnosis *diagnosis = session->diagnosis;
+	struct probed_run *untouched = &session->evidence.untouched;
+	double gpu_share = diagnosis->shares[BOUND_FRAGMENT] + diagnosis->shares[BOUND_GEOMETRY];
+	if (!(gpu_share >= DIAGNOSIS_EXAMINED_SHARE) || diagnosis->bound == BOUND_CAPPED)
+		return true;
+	if (!probe(session, TRIAL_UNTOUCHED, PASS_PROBES, untouched, error))
+		return false;
+	diagnosis->rankings = untouched->rankings;
+	suspects_choose(diagnosis);
+	bool ok = true;
+	if (diagnosis->suspect_count > 0 && !scheduler_must_stop(&session->scheduler))
+		ok = try_without_suspects(session, folder, observers, error);
+	suspects_conclude(diagnosis);
+	return ok;
 }
 
 bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_observers observers,
@@ -320,6 +392,7 @@ bool diagnose_run(const struct plan *plan, const char *folder, struct diagnose_o
 	if (ok && learn(&session, &first, plan)) {
 		ok = investigate(&session, folder, observers, comparison, error);
 		judge(&session);
+		ok = ok && name_passes(&session, folder, observers, error);
 	}
 	live_destroy(session.scheduler.executor);
 	diagnosis->metrics = evidence->untouched.metrics;

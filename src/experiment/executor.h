@@ -104,6 +104,8 @@ struct executor_ops {
 	                struct findings *findings);
 	/* After the warm-up runs: why the arms cannot be alive together, or NULL. */
 	char *(*lockstep_obstacle)(void *self);
+	/* The comparison's folder, in which the runs have theirs. */
+	const char *(*folder)(void *self);
 	/* At the end: compares the screenshots that the runs left. May be NULL. */
 	bool (*compare_images)(void *self, struct comparison *comparison, struct error *error);
 };

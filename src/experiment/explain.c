@@ -5,11 +5,14 @@
 
 #include "base/memory.h"
 #include "experiment/choices.h"
+#include "experiment/explain_passes.h"
 
 /* Of the first arm's frame for a time, and of its own value for a total. */
 #define MIN_TIME_SHARE 0.005
 #define MIN_TOTAL_SHARE 0.02
+/* The probes write up to 50 MB a second, and that of passes runs many times. */
 #define MAX_PROBED_NS 1e10
+#define MAX_PLAY_OF_PASSES_NS 4e9
 #define GPU_TIME METRIC_FRAMES_GPU_MEAN_NS
 #define ACCOUNTED_SHARE 0.5
 
@@ -27,24 +30,24 @@ static const char *const totals[] = {
 	METRIC_SCHED_BLOCKED_PER_FRAME_NS,
 };
 
-/* The probes write up to 50 MB a second. */
-static struct length length_for_probes(const struct scheduler *scheduler)
+static struct length length_for_probes(const struct scheduler *scheduler, double max_ns)
 {
-	if (!scheduler->length.lenient || scheduler->play_ns <= MAX_PROBED_NS)
+	if (!scheduler->length.lenient || scheduler->play_ns <= max_ns)
 		return scheduler->length;
 	return length_shorten(&scheduler->length, &scheduler->warmup_stats, scheduler->state->by_frames,
-	                      MAX_PROBED_NS / scheduler->play_ns);
+	                      max_ns / scheduler->play_ns);
 }
 
 /* Apart, so that stacks do not show the other probes' own work. */
 static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *into, struct error *error)
 {
-	static const unsigned sets[] = {TALLYING_PROBES, WATCHING_PROBES};
+	static const unsigned sets[] = {TALLYING_PROBES & ~(1U << PROBE_PASSES), WATCHING_PROBES};
 	struct comparison *comparison = scheduler->comparison;
 	bool ok = true;
 	for (size_t i = 0; ok && i < ARRAY_LENGTH(sets) && !scheduler_must_stop(scheduler); i++) {
 		struct outcome outcome;
-		struct launch launch = schedule_launch(scheduler, arm, length_for_probes(scheduler));
+		struct launch launch =
+			schedule_launch(scheduler, arm, length_for_probes(scheduler, MAX_PROBED_NS));
 		launch.probes = sets[i];
 		launch.delay_ns = 0;
 		ok = schedule_run(scheduler, &launch, &outcome, error);
@@ -139,6 +142,7 @@ bool explain_run(struct scheduler *scheduler, struct error *error)
 	struct comparison *comparison = scheduler->comparison;
 	struct metrics all[COMPARISON_MAX_ARMS] = {0};
 	bool ok = true;
+	bool uses_gpu = false;
 	/* The budget is the verdict's. */
 	scheduler->deadline_ns = INT64_MAX;
 	for (size_t arm = 0; ok && arm < comparison->arm_count; arm++) {
@@ -146,7 +150,12 @@ bool explain_run(struct scheduler *scheduler, struct error *error)
 		if (arm > 0)
 			rank(comparison, arm, all);
 	}
-	for (size_t arm = 0; arm < comparison->arm_count; arm++)
+	for (size_t arm = 0; arm < comparison->arm_count; arm++) {
+		uses_gpu = uses_gpu || metrics_value(&all[arm], METRIC_CALLS_DRAWS_PER_FRAME) > 0 ||
+		           metrics_value(&all[arm], METRIC_CALLS_DISPATCHES_PER_FRAME) > 0;
 		metrics_finish(&all[arm]);
+	}
+	if (ok && uses_gpu)
+		return explain_passes(scheduler, length_for_probes(scheduler, MAX_PLAY_OF_PASSES_NS), error);
 	return ok;
 }

@@ -118,7 +118,10 @@ static bool make_folder(const struct live *live, struct live_arm *arm, struct er
 	free(arm->relative_folder);
 	AUTO_FREE char *probes = choices_join(arm->launch.probes, probe_names, PROBE_COUNT);
 	const char *purpose = launch_is_warmup(&arm->launch) ? "warmup" : arm->launch.purpose;
-	if (arm->launch.pair)
+	if (arm->launch.pair && purpose)
+		arm->relative_folder =
+			string_format("runs/%s-%s-%zu", arm->file_name, purpose, arm->launch.pair);
+	else if (arm->launch.pair)
 		arm->relative_folder = string_format("runs/%s-%zu", arm->file_name, arm->launch.pair);
 	else if (arm->launch.resumptions)
 		arm->relative_folder =
@@ -440,8 +443,8 @@ static bool live_finish(void *self, size_t index, struct arm *described, struct 
 		run_finish(&arm->run);
 		return false;
 	}
-	bool concluded =
-		arm->launch.pair == 0 || check_against_arm(&arm->run, described, arm->observed, error);
+	bool concluded = arm->launch.pair == 0 || arm->launch.purpose ||
+	                 check_against_arm(&arm->run, described, arm->observed, error);
 	if (concluded)
 		concluded = keep_evidence(arm, &outcome->run, error);
 	outcome->run.abandoned = result->recording->ending == ENDING_ABANDONED ||
@@ -555,6 +558,11 @@ static bool live_compare_images(void *self, struct comparison *comparison, struc
 	return same_work_compare_images(live->plan, live->folder, comparison, error);
 }
 
+static const char *live_folder(void *self)
+{
+	return ((const struct live *)self)->folder;
+}
+
 static const struct executor_ops live_ops = {
 	.now_ns = live_now_ns,
 	.interrupted = live_interrupted,
@@ -566,6 +574,7 @@ static const struct executor_ops live_ops = {
 	.finish = live_finish,
 	.fixture = live_fixture,
 	.lockstep_obstacle = live_lockstep_obstacle,
+	.folder = live_folder,
 	.compare_images = live_compare_images,
 };
 

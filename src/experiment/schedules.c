@@ -22,6 +22,8 @@ struct launch schedule_launch(const struct scheduler *scheduler, size_t arm, str
 	return (struct launch){
 		.arm = arm,
 		.length = length,
+		.probes = scheduler->pass_rankings ? PASS_PROBES : 0,
+		.purpose = scheduler->pass_rankings ? "passes" : NULL,
 		.scene = &scheduler->warmup_stats.arms[arm].scene,
 		.slices_by_frames = scheduler->state->by_frames,
 		.disable_vsync = scheduler->comparison->cap.disable_vsync,
@@ -131,6 +133,10 @@ static void keep_run(struct scheduler *scheduler, size_t place, size_t pair, str
 	drop_other_scenes(arm, outcome);
 	scheduler->turns[index] = outcome->turns;
 	scheduler->slices[index] = outcome->slices;
+	if (scheduler->pass_rankings) {
+		scheduler->pass_rankings[index] = outcome->rankings;
+		outcome->rankings = (struct rankings){0};
+	}
 	outcome_finish(outcome);
 	*kept = outcome->run;
 	kept->pair = pair;

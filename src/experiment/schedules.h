@@ -22,7 +22,9 @@ struct scheduler {
 	struct length length; /* of the next pair */
 	double play_ns;       /* how long its slowest arm will play */
 	struct turn_size long_turn;
-	bool skips_checks; /* in the next pair */
+	bool skips_checks;              /* in the next pair */
+	struct rankings *pass_rankings; /* by arm. If set, pairs run under the probe of passes, and leave
+	                                   their tables here */
 	struct quiet_host quiet_host;
 	double launched_ns[COMPARISON_MAX_ARMS]; /* what each arm had played before its first turn */
 	/* By arm, of the last pair. */

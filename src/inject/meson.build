@@ -53,6 +53,7 @@ libraries = {
   # The Vulkan loader may be the first to open the hooks, and dlopen() has little room for thread-local storage.
   'hooks': {'c_args': ['-DTALLY_SLOTS=8'], 'timed': files('recorder/children.c'), 'sources': files(
     'gl/context.c',
+    'gl/debug_output.c',
     'gl/dlsym.c',
     'gl/egl.c',
     'gl/glx.c',
@@ -95,6 +96,7 @@ libraries = {
   'virgl': {'sources': tally_sources + files('virgl/guest.c', 'virgl/host.c', 'virgl/slices.c')},
   'calls': {
     'sources': tally_sources + files(
+      'calls/blocking.c',
       'calls/calls.c',
       'calls/gl_queries.c',
       'calls/gl_scissor.c',

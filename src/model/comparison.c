@@ -197,6 +197,7 @@ void comparison_clear_conclusions(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->difference_count; i++)
 		free(comparison->differences[i].metric);
 	free(comparison->differences);
+	gpu_changes_finish(&comparison->gpu_changes);
 	comparison->scopes = NULL;
 	comparison->ranges = NULL;
 	comparison->images = NULL;

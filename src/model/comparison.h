@@ -5,6 +5,7 @@
 #include "model/experiments.h"
 #include "model/findings.h"
 #include "model/frames.h"
+#include "model/gpu_changes.h"
 #include "model/identity.h"
 #include "model/image.h"
 #include "model/knobs.h"
@@ -201,6 +202,7 @@ struct comparison {
 	struct difference
 		*differences; /* for each arm in order: the largest times first, and then the totals */
 	size_t difference_count;
+	struct gpu_changes gpu_changes;
 	struct findings findings;
 };
 

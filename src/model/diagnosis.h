@@ -11,6 +11,7 @@
 enum bound {
 	BOUND_CPU,
 	BOUND_DRIVER,
+	BOUND_PRESENT,
 	BOUND_FRAGMENT,
 	BOUND_GEOMETRY,
 	BOUND_SYNC,
@@ -39,6 +40,14 @@ struct trial_result {
 	double mean_ns, change, low, high;
 };
 
+/* One of the costliest passes or shaders. Figures that are not known are NaN. */
+struct suspect {
+	char *name;
+	bool is_shader;
+	double gpu_ns;
+	double gain, low, high; /* the share of the frame time that skipping it saved */
+};
+
 struct diagnosis {
 	char *command;
 	char *renderer;
@@ -50,6 +59,8 @@ struct diagnosis {
 	double most_gain;                /* as a share of the frame time */
 	char *summary, *advice, *next_command;
 	struct trial_result trials[TRIAL_COUNT];
+	struct suspect *suspects; /* the passes first, and each kind by its gain */
+	size_t suspect_count;
 	double delay_ns;
 	uint64_t pairs;
 	enum schedule schedule;

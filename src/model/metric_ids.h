@@ -27,6 +27,7 @@
 #define METRIC_BROWSER_RENDERER_CPU_PER_FRAME_NS "browser/renderer_cpu_per_frame_ns"
 #define METRIC_BROWSER_SCRIPT_PER_FRAME_NS "browser/script_per_frame_ns"
 
+#define METRIC_CALLS_BLOCKED_PER_FRAME_NS "calls/blocked_per_frame_ns"
 #define METRIC_CALLS_DISPATCHES_PER_FRAME "calls/dispatches_per_frame"
 #define METRIC_CALLS_DRAWS_PER_FRAME "calls/draws_per_frame"
 #define METRIC_CALLS_ERRORS_PER_FRAME "calls/errors_per_frame"

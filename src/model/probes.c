@@ -50,7 +50,8 @@ const struct ranking_facts ranking_facts[RANKING_COUNT] = {
 		{"elements_per_frame", "vertices or workgroups", COLUMN_NUMBER}, {"pass", "pass"})},
 	[RANKING_CALLS] = {"calls", "Graphics calls, by time a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
-		{"mean_ns", "each", COLUMN_DURATION}, {"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},
+		{"mean_ns", "each", COLUMN_DURATION}, {"blocked_per_frame_ns", "also blocked", COLUMN_DURATION},
+		{"run_count", NULL, COLUMN_EXACT}, {"kind", "kind"})},
 	[RANKING_REDUNDANT] = {"redundant", "Calls that set what is set already, a frame", COLUMNS(
 		{"name", "call"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "calls", COLUMN_NUMBER},
 		{"share", "of its calls", COLUMN_SHARE})},

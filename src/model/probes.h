@@ -21,6 +21,7 @@ enum probe_kind {
 #define TALLYING_PROBES                                                                                      \
 	(1U << PROBE_GPU | 1U << PROBE_CALLS | 1U << PROBE_ALLOCS | 1U << PROBE_LOCKS | 1U << PROBE_VIRGL |  \
 	 1U << PROBE_PASSES)
+#define PASS_PROBES (1U << PROBE_PASSES | 1U << PROBE_GPU)
 #define WATCHING_PROBES (1U << PROBE_SCHED | 1U << PROBE_STACKS)
 
 /* Those that need a library in the program. */

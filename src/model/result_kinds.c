@@ -1,17 +1,21 @@
 #include "model/result_kinds.h"
 
 #include "base/text.h"
+#include "model/inspection.h"
 #include "model/segments.h"
 
+#define FIXED_OF_RUN                                                                                         \
+	"{frames,host,window,blocks}.csv,{output,browser,transport}.log,{agent,recording}.json,program."     \
+	"trace,"                                                                                             \
+	"trace.pftrace,{stacks,waits,allocs,locks}.folded"
+#define NUMBERED_OF_RUN                                                                                      \
+	"screenshots{,/*-[0-9]*.png},shaders{,/[0-9a-f]*.*}," THUMBNAIL_FOLDER "{,/[0-9]*.png}"
+
 const struct result_layout result_kinds[RESULT_KIND_COUNT] = {
-	[RESULT_RUN] =
-		{"run", RUN_JSON,
-                 "{{frames,host,window,blocks}.csv,{output,browser,transport}.log,{agent,recording}.json,"
-                 "program.trace,"
-                 "trace.pftrace,{stacks,waits,allocs,locks}.folded}",
-                 "{screenshots,screenshots/*-[0-9]*.png," THUMBNAIL_FOLDER "," THUMBNAIL_FOLDER
-                 "/[0-9]*.png}",
-                 "local"},
+	[RESULT_RUN] = {"run", RUN_JSON, "{" FIXED_OF_RUN "}", "{" NUMBERED_OF_RUN "}", "local"},
+	[RESULT_INSPECTION] = {"inspection", INSPECTION_JSON,
+                               "{" RUN_JSON "," INSPECTION_HTML "," FIXED_OF_RUN "}",
+                               "{" INSPECTION_THUMBNAILS "{,/[0-9]*.png}," NUMBERED_OF_RUN "}", "local"},
 	[RESULT_COMPARISON] = {"comparison", COMPARISON_JSON, "{summary.md,hooks.log}",
                                "{runs,logs,logs/build-{base,head}.log,diffs,diffs/*.png,diffs/*/*.png}",
                                "runs/*"},

@@ -6,6 +6,8 @@
 #define DIAGNOSIS_JSON "diagnosis.json"
 #define GATE_JSON "gate.json"
 #define IMAGE_DIFF_JSON "image-diff.json"
+#define INSPECTION_JSON "inspection.json"
+#define INSPECTION_HTML "inspection.html"
 #define REPORT_JSON "report.json"
 #define RUN_JSON "run.json"
 #define RECORDING_JSON "recording.json"
@@ -14,10 +16,12 @@
 #define OUTPUT_LOG "output.log"
 #define OUTPUT_KEPT_BYTES (UINT64_C(256) << 20)
 
-/* A diagnosis has a comparison.json too, so it comes first where a folder's kind is looked for. */
+/* A diagnosis has a comparison.json too, and an inspection a run.json, so they come first where a folder's
+ * kind is looked for. */
 enum result_kind {
 	RESULT_DIAGNOSIS,
 	RESULT_COMPARISON,
+	RESULT_INSPECTION,
 	RESULT_RUN,
 	RESULT_SUITE,
 	RESULT_GATE,

@@ -29,7 +29,9 @@ bool run_options_complete(struct run_options *options, struct error *error)
 	}
 	if (options->traced_frames.first || options->probes & 1U << PROBE_VIRGL)
 		options->probes |= 1U << PROBE_CALLS;
-	if (options->probes & 1U << PROBE_PASSES)
+	if (options->inspected_frame)
+		options->probes |= 1U << PROBE_PASSES;
+	else if (options->probes & 1U << PROBE_PASSES)
 		options->probes |= 1U << PROBE_GPU;
 	if (options->frames_from && length_is_limited(&options->length))
 		return error_set(

@@ -65,6 +65,12 @@ const struct option experiment_options[] = {
 	{0},
 };
 
+const struct option inspect_options[] = {
+	{"frame", "N", TYPE_COUNT, .offset = FIELD(inspected_frame),
+         .help = "The frame to inspect. N counts presents from 1.", .min = 1, .max = INT32_MAX},
+	{0},
+};
+
 const struct option timing_options[] = {
 	{"duration", "T", TYPE_DURATION, .offset = FIELD(length.duration_ns),
          .restrictions = OPTION_NOT_SUGGESTED,
@@ -190,17 +196,10 @@ const struct option remote_options[] = {
 };
 
 const struct option_group run_option_groups[] = {
-	{.options = frame_options},
-	{.options = experiment_options},
-	{.options = timing_options},
-	{.options = pin_options},
-	{.options = region_options},
-	{.options = renderer_options},
-	{.options = validity_options},
-	{.options = launch_options},
-	{.options = web_options},
-	{.options = remote_options},
-	{0},
+	{.options = frame_options},    {.options = experiment_options}, {.options = inspect_options},
+	{.options = timing_options},   {.options = pin_options},        {.options = region_options},
+	{.options = renderer_options}, {.options = validity_options},   {.options = launch_options},
+	{.options = web_options},      {.options = remote_options},     {0},
 };
 
 void run_options_finish(struct run_options *options)

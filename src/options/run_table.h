@@ -9,9 +9,9 @@
 #include "options/run_options.h"
 
 /* All are for a struct run_options. A command lists the groups that it takes. */
-extern const struct option frame_options[], experiment_options[], timing_options[], pin_options[],
-	region_options[], renderer_options[], validity_options[], launch_options[], web_options[],
-	remote_options[];
+extern const struct option frame_options[], experiment_options[], inspect_options[], timing_options[],
+	pin_options[], region_options[], renderer_options[], validity_options[], launch_options[],
+	web_options[], remote_options[];
 /* This lists all of those groups, and ends with a zeroed one. */
 extern const struct option_group run_option_groups[];
 

@@ -222,6 +222,13 @@ void html_assets_draw_screenshots(struct html_assets *html_assets, struct printe
 	add_gallery(printer, &html);
 }
 
+void html_assets_draw_picture(struct html_assets *html_assets, struct text *html, const char *folder,
+                              const char *title, const char *file, const char *note)
+{
+	draw_pictures(html_assets, html, folder, title, (const char *const[]){file, NULL},
+	              (const char *const[]){title, NULL}, note);
+}
+
 void html_assets_draw_segments(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                const char *name, const struct segments *segments)
 {
@@ -229,9 +236,8 @@ void html_assets_draw_segments(struct html_assets *html_assets, struct printer *
 	for (size_t i = 0; i < segments->count; i++) {
 		AUTO_FREE char *what = segment_title(segments, i);
 		AUTO_FREE char *title = string_format("%s%s%s", name ? name : "", name ? ": " : "", what);
-		draw_pictures(html_assets, &html, folder, title,
-		              (const char *const[]){segments->items[i].thumbnail, NULL},
-		              (const char *const[]){title, NULL}, NULL);
+		html_assets_draw_picture(html_assets, &html, folder, title, segments->items[i].thumbnail,
+		                         NULL);
 	}
 	if (html.length > 0)
 		text_printf(&printer->slots[SLOT_ANSWER], "<div class=segments>%s</div>\n", html.data);

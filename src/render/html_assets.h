@@ -31,6 +31,9 @@ void html_assets_draw_frames(const struct html_assets *html_assets, struct print
                              const char *note);
 /* The flame graphs of a run's folder. */
 void html_assets_draw_stacks(struct printer *printer, const char *folder, const char *name);
+/* `file` and `note` may be NULL. */
+void html_assets_draw_picture(struct html_assets *html_assets, struct text *html, const char *folder,
+                              const char *title, const char *file, const char *note);
 /* The thumbnails go below the report's answer. `name` is an arm's, or NULL. */
 void html_assets_draw_segments(struct html_assets *html_assets, struct printer *printer, const char *folder,
                                const char *name, const struct segments *segments);

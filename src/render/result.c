@@ -5,10 +5,12 @@
 #include "formats/json/comparison_json.h"
 #include "formats/json/diagnosis_json.h"
 #include "formats/json/gate_json.h"
+#include "formats/json/inspection_json.h"
 #include "formats/json/suite_json.h"
 #include "formats/json/workloads_json.h"
 #include "model/result_kinds.h"
 #include "render/html_assets.h"
+#include "render/inspection.h"
 #include "report/bisection_report.h"
 #include "report/comparison_report.h"
 #include "report/diagnosis_report.h"
@@ -60,6 +62,16 @@ static bool render_diagnosis(struct rendering *rendering, struct error *error)
 	json_decref(trials);
 	comparison_finish(&comparison);
 	diagnosis_finish(&diagnosis);
+	return is_read;
+}
+
+static bool render_stored_inspection(struct rendering *rendering, struct error *error)
+{
+	struct inspection inspection;
+	bool is_read = inspection_from_json(rendering->document, &inspection, error);
+	if (is_read)
+		render_inspection(rendering->printer, &inspection, rendering->folder);
+	inspection_finish(&inspection);
 	return is_read;
 }
 
@@ -117,9 +129,13 @@ static bool render_workloads(struct rendering *rendering, struct error *error)
 bool render_result(const struct result_input *source, struct printer *printer, struct error *error)
 {
 	static bool (*const renderers[RESULT_KIND_COUNT])(struct rendering *, struct error *) = {
-		[RESULT_COMPARISON] = render_comparison, [RESULT_DIAGNOSIS] = render_diagnosis,
-		[RESULT_SUITE] = render_suite,           [RESULT_GATE] = render_gate,
-		[RESULT_BISECTION] = render_bisection,   [RESULT_WORKLOADS] = render_workloads,
+		[RESULT_COMPARISON] = render_comparison,
+		[RESULT_DIAGNOSIS] = render_diagnosis,
+		[RESULT_SUITE] = render_suite,
+		[RESULT_GATE] = render_gate,
+		[RESULT_BISECTION] = render_bisection,
+		[RESULT_WORKLOADS] = render_workloads,
+		[RESULT_INSPECTION] = render_stored_inspection,
 	};
 	const char *name = json_result_kind(source->document);
 	printer->command_line = json_string_value(json_object_get(source->document, "invocation"));

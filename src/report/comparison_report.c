@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "model/probes.h"
 #include "report/explanation_report.h"
+#include "report/gpu_changes_report.h"
 #include "report/headline.h"
 #include "report/hints.h"
 #include "report/same_work_report.h"
@@ -224,6 +225,7 @@ static bool add_verdicts(struct printer *printer, const struct comparison *compa
 	for (size_t arm = 1; arm <= count; arm++) {
 		same_work_report_regions(printer, comparison, arm);
 		explanation_report(printer, comparison, arm);
+		gpu_changes_report(printer, comparison, arm);
 	}
 	trace_figures_of_comparison(printer, comparison);
 	struct authority authority = comparison_authority(comparison);

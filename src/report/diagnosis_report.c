@@ -20,8 +20,8 @@ enum {
 static const unsigned rankings_of_part[BOUND_PART_COUNT] = {
 	[BOUND_CPU] = 1U << RANKING_FUNCTIONS,
 	[BOUND_DRIVER] = 1U << RANKING_CALLS | 1U << RANKING_REDUNDANT,
-	[BOUND_FRAGMENT] = 1U << RANKING_CALLS,
-	[BOUND_GEOMETRY] = 1U << RANKING_CALLS,
+	[BOUND_FRAGMENT] = 1U << RANKING_PASSES | 1U << RANKING_SHADERS,
+	[BOUND_GEOMETRY] = 1U << RANKING_PASSES | 1U << RANKING_SHADERS,
 	[BOUND_SYNC] = 1U << RANKING_CALLS,
 	[BOUND_LOCK] = 1U << RANKING_LOCKS,
 	[BOUND_SLEEP] = 1U << RANKING_THREADS | 1U << RANKING_WAITS,
@@ -156,6 +156,37 @@ static unsigned choose_rankings(const struct diagnosis *diagnosis, bool only_lar
 	return chosen;
 }
 
+static void add_suspect(struct printer *printer, const struct suspect *suspect)
+{
+	AUTO_FREE char *interval = headline_interval(
+		&(struct effect){.low = -suspect->high, .high = -suspect->low, .difference_low = NAN});
+	printer_cell(printer, "%s", isnan(suspect->gpu_ns) ? "" : format_duration(suspect->gpu_ns).text);
+	printer_cell(printer, "%s", isnan(suspect->gain) ? "" : format_signed_percent(-suspect->gain).text);
+	printer_cell(printer, "%s", isnan(suspect->gain) ? "" : interval);
+	printer_cell(printer, "%s %s", suspect->is_shader ? "shader" : "pass", suspect->name);
+}
+
+/* A brief report has so many rows, of which the last is the first shader's. */
+static void add_suspects(struct printer *printer, const struct diagnosis *diagnosis, size_t max_rows)
+{
+	size_t passes = 0;
+	while (passes < diagnosis->suspect_count && !diagnosis->suspects[passes].is_shader)
+		passes++;
+	size_t shown_passes = MIN(passes, MAX(max_rows - (passes < diagnosis->suspect_count), 1));
+	printer_gap(printer);
+	if (!printer_is_brief(printer))
+		printer_line(
+			printer, TONE_FAINT,
+			"The costliest passes and shaders. Skipping one is the most that a fix can gain:");
+	printer_table_begin(printer, "rrrl");
+	printer_cells(printer, (const char *const[]){"GPU time", "if skipped", "95% interval", "", NULL});
+	for (size_t i = 0; i < shown_passes; i++)
+		add_suspect(printer, &diagnosis->suspects[i]);
+	for (size_t i = passes; i < diagnosis->suspect_count && shown_passes + i - passes < max_rows; i++)
+		add_suspect(printer, &diagnosis->suspects[i]);
+	printer_table_end(printer);
+}
+
 /* Adds the tables that look inside the large parts. A brief report has the first that is not empty. */
 static void add_rankings(struct printer *printer, const struct diagnosis *diagnosis, size_t part_rows)
 {
@@ -166,6 +197,12 @@ static void add_rankings(struct printer *printer, const struct diagnosis *diagno
 		max_rows = MIN(BRIEF_SHARED_ROWS - part_rows, MAX_BRIEF_ROWS);
 	else if (is_brief)
 		max_rows = 1;
+	if (diagnosis->suspect_count > 0 && (!is_brief || chosen & 1U << RANKING_PASSES)) {
+		/* It has no title there, which leaves room for a row more. */
+		add_suspects(printer, diagnosis, max_rows + 1);
+		if (is_brief)
+			return;
+	}
 	for (size_t i = 0; i < RANKING_COUNT; i++) {
 		if (!(chosen & 1U << i))
 			continue;

@@ -136,6 +136,35 @@ void printer_picture(struct printer *printer, const char *lines)
 	text_printf(&printer->text, printer->style == STYLE_MARKDOWN ? "```\n%s```\n" : "%s", lines);
 }
 
+void printer_listing(struct printer *printer, const char *lines, size_t max_lines)
+{
+	AUTO_FREE char *plain = escape_lines(lines);
+	struct text shown = {0};
+	const char *rest = plain;
+	size_t left_out = 0;
+	for (size_t count = 0; *rest; count++) {
+		int length = (int)strcspn(rest, "\n");
+		/* Markdown takes an indented block as it is, whatever fences it holds. */
+		if (count < max_lines)
+			text_printf(&shown, "%s%.*s\n", printer->style == STYLE_HTML ? "" : "    ", length,
+			            rest);
+		else
+			left_out++;
+		rest += length + (rest[length] == '\n');
+	}
+	begin_block(printer);
+	if (printer->style == STYLE_HTML) {
+		AUTO_FREE char *escaped = escape_xml(text_string(&shown));
+		text_printf(&printer->text, "<pre>%s</pre>\n", escaped);
+	} else {
+		text_add(&printer->text, text_string(&shown));
+	}
+	text_finish(&shown);
+	if (left_out > 0)
+		printer_line(printer, TONE_FAINT, "The JSON has %s more.",
+		             format_count(left_out, "line").text);
+}
+
 void printer_results(struct printer *printer, const char *folder)
 {
 	AUTO_FREE char *line = folder ? string_format("Results: %s", folder) : NULL;

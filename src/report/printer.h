@@ -67,6 +67,8 @@ void printer_line(struct printer *printer, enum tone tone, const char *format, .
 void printer_statement(struct printer *printer, enum tone tone, const char *statement);
 /* framelab's own characters in fixed columns, ending with a newline. */
 void printer_picture(struct printer *printer, const char *lines);
+/* Lines of code or of a diff, which are never wrapped. At most `max_lines` are shown. */
+void printer_listing(struct printer *printer, const char *lines, size_t max_lines);
 /* Routine notes are collapsed above the findings in a document, and left out of a brief terminal report. */
 void printer_findings(struct printer *printer, const struct findings *findings);
 /* The same without a heading. */

@@ -31,8 +31,11 @@ static const struct scenario_options *all_options(void)
 	static struct scenario_options all;
 	if (all.count > 0)
 		return &all;
-	for (const struct option_group *group = run_option_groups; group->options; group++)
-		add_group(&all, group->options, offsetof(struct scenario, options));
+	for (const struct option_group *group = run_option_groups; group->options; group++) {
+		/* An inspection measures nothing. */
+		if (group->options != inspect_options)
+			add_group(&all, group->options, offsetof(struct scenario, options));
+	}
 	add_group(&all, image_options, offsetof(struct scenario, image_rules));
 	return &all;
 }

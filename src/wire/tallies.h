@@ -83,6 +83,8 @@ enum wire_fixed_subject {
 };
 
 /* A row's key is its subject combined with these flags. */
+#define WIRE_IS_BLOCKED                                                                                      \
+	(UINT32_C(1) << 29) /* the part of those calls' time that was off the CPU, in nanoseconds */
 #define WIRE_IS_REDUNDANT (UINT32_C(1) << 30)
 #define WIRE_IS_SLICE                                                                                        \
 	(UINT32_C(1) << 31) /* one call, which is also in another row; the amount is its start */

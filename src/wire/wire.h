@@ -95,6 +95,12 @@ struct wire_pin {
 	_Atomic uint32_t has_released; /* a loop was given real time */
 };
 
+/* The errors that GL's debug output gave to the program's callback. */
+struct wire_validation {
+	_Atomic uint64_t error_count;
+	char first_error[248];
+};
+
 struct wire_header {
 	uint64_t magic;
 	uint32_t frame_on;
@@ -108,6 +114,7 @@ struct wire_header {
 	struct wire_breakpoint breakpoint;
 	struct wire_pin pin;
 	struct wire_probing probing;
+	struct wire_validation validation;
 	_Atomic uint64_t lost_records;
 	_Atomic uint32_t doorbell; /* a futex */
 	_Atomic uint32_t flags;
@@ -220,7 +227,7 @@ WIRE_PIN_SIZE(wire_breakpoint, 40);
 WIRE_PIN_SIZE(wire_pin, 40);
 WIRE_PIN_SIZE(wire_probing, 56);
 WIRE_PIN_SIZE(wire_switching, 136752);
-WIRE_PIN_SIZE(wire_header, 832);
+WIRE_PIN_SIZE(wire_header, 1088);
 WIRE_PIN_SIZE(wire_ring, 128 + WIRE_RING_BYTES);
 WIRE_PIN_SIZE(wire_pictures, 4112);
 WIRE_PIN_SIZE(wire_block, 32768);

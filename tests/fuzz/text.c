@@ -90,7 +90,8 @@ static void search_output(const char *source, const char *path, const char *line
 	rules.required = rules.rejected = rules.scores;
 	strings_add(&rules.score_names, "score");
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	output_checks(&(struct output){.path = (char *)path, .file_fd = fd}, &rules, &result, &error);
+	output_checks(&(struct output){.path = (char *)path, .file_fd = fd}, &rules,
+	              &(struct wire_validation){0}, &result, &error);
 	pattern_group_names(rules.scores.items[0], &groups);
 	pattern_capture(rules.scores.items[0], line, &groups);
 	strings_finish(&groups);

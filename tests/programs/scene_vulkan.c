@@ -166,7 +166,6 @@ static void record(const struct target *window, long frame)
 	if (plant_number("invalid", 0))
 		vkCmdSetLineWidth(buffer, 7);
 	begin_primary(1);
-	push("Frame");
 	begin_pass("shadows", &scene.shadows, NULL, 0);
 	for (long i = 0; i < scene_casters(frame); i++)
 		draw(SHADER_DEPTH, scene_tile(i));
@@ -175,8 +174,11 @@ static void record(const struct target *window, long frame)
 	for (long i = 0, count = plant_number("tiles", 8); i < count; i++)
 		draw(i % 2 ? SHADER_BLUE : SHADER_RED, scene_tile(i));
 	if (scene.is_dynamic) {
+		/* lavapipe 22.3 crashes on a label that goes on into another buffer. */
 		end_rendering();
+		pop();
 		begin_primary(2);
+		push("opaque");
 		begin_rendering(&scene.opaque, VK_RENDERING_RESUMING_BIT);
 	}
 	push("lost");
@@ -197,7 +199,6 @@ static void record(const struct target *window, long frame)
 	begin_pass("compose", window, &scene.fog, 0);
 	draw(SHADER_COMPOSE, scene_whole);
 	end_pass(window);
-	pop();
 	CHECK(vkEndCommandBuffer(primary));
 	current->is_recorded = true;
 }
@@ -221,6 +222,19 @@ static void submit(VkQueue queue, const VkCommandBuffer *buffers, uint32_t count
 	CHECK(scene.is_dynamic ? vkQueueSubmit2(queue, 1, &second, fence)
 	                       : vkQueueSubmit(queue, 1, &first, fence));
 	await(fence);
+}
+
+static void submit_frame(VkFence fence)
+{
+	VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = "Frame"};
+	bool has_label = scene.has_labels && scene.queue == scene.compute_queue;
+	if (has_label)
+		((PFN_vkQueueBeginDebugUtilsLabelEXT)vkGetDeviceProcAddr(
+			scene.device, "vkQueueBeginDebugUtilsLabelEXT"))(scene.queue, &label);
+	submit(scene.queue, current->primaries + 1, PRIMARIES - 1, fence);
+	if (has_label)
+		((PFN_vkQueueEndDebugUtilsLabelEXT)vkGetDeviceProcAddr(
+			scene.device, "vkQueueEndDebugUtilsLabelEXT"))(scene.queue);
 }
 
 int main(int count, char **arguments)
@@ -250,7 +264,7 @@ int main(int count, char **arguments)
 		if (!current->is_recorded || !plant_number("reuse", 0))
 			record(&scene.windows[image], frame);
 		submit(scene.compute_queue, current->primaries, 1, fence);
-		submit(scene.queue, current->primaries + 1, PRIMARIES - 1, fence);
+		submit_frame(fence);
 		VkPresentInfoKHR present = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = 1,
 		                            .pSwapchains = &scene.swapchain, .pImageIndices = &image};
 		CHECK(vkQueuePresentKHR(scene.queue, &present));

@@ -133,7 +133,7 @@ static double round_trip_submits_ns(const struct probed_run *run)
 
 /* Adds the parts of the presenting thread's frame, scaled to make up `rest` of the untouched one. */
 static bool share_out(const struct probed_run *run, const struct diagnosis *diagnosis, double rest,
-                      bool may_await_other, double *cap_share, double shares[BOUND_PART_COUNT])
+                      bool may_await_other, double shares[BOUND_PART_COUNT])
 {
 	double frame_ns = metrics_value(&run->metrics, METRIC_DEFAULT);
 	double calls = amount_of(run, METRIC_CALLS_PER_FRAME);
@@ -156,7 +156,8 @@ static bool share_out(const struct probed_run *run, const struct diagnosis *diag
 		fmin(outside_ns,
 	             fmax(fmax(off_ns - in_waits_ns - in_present_ns, outside_ns - (frame_ns - off_ns)), 0));
 	double parts[BOUND_PART_COUNT] = {
-		[BOUND_DRIVER] = fmax(in_calls_ns - in_waits_ns - calls * INSIDE_CALL_NS, 0) + in_present_ns,
+		[BOUND_DRIVER] = fmax(in_calls_ns - in_waits_ns - calls * INSIDE_CALL_NS, 0),
+		[BOUND_PRESENT] = in_present_ns,
 		[BOUND_SYNC] = in_waits_ns,
 		[BOUND_LOCK] = fmin(amount_of(run, METRIC_LOCK_PRESENTING_WAIT_PER_FRAME_NS), outside_ns),
 	};
@@ -168,10 +169,9 @@ static bool share_out(const struct probed_run *run, const struct diagnosis *diag
 	if (!isnan(upstream_wait))
 		parts[BOUND_SLEEP] = fmin(upstream_wait * frame_ns, outside_ns - parts[BOUND_LOCK]);
 	parts[BOUND_CPU] = outside_ns - parts[BOUND_LOCK] - parts[BOUND_SLEEP];
-	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_SYNC];
+	double sum_ns = outside_ns + parts[BOUND_DRIVER] + parts[BOUND_PRESENT] + parts[BOUND_SYNC];
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
 		shares[i] += rest * parts[i] / sum_ns;
-	*cap_share = rest * in_present_ns / sum_ns;
 	return true;
 }
 
@@ -183,16 +183,17 @@ static double left_after(const struct diagnosis *diagnosis, enum trial trial, do
 
 /*
  * A program that misses its cap meets it once its drawing is taken away. What it then waits in the present is
- * no cost of the API's: it was filled by the GPU's work. Returns the share that only lifting the cap would
+ * no cost of presenting: it was filled by the GPU's work. Returns the share that only lifting the cap would
  * gain.
  */
-static double move_cap_wait(const struct diagnosis *diagnosis, double wait, double shares[BOUND_PART_COUNT])
+static double move_cap_wait(const struct diagnosis *diagnosis, double shares[BOUND_PART_COUNT])
 {
+	double wait = shares[BOUND_PRESENT];
 	enum bound filler =
 		shares[BOUND_FRAGMENT] >= shares[BOUND_GEOMETRY] ? BOUND_FRAGMENT : BOUND_GEOMETRY;
 	if (shares[filler] <= CAPPED_GAIN || !takes_delay_up(diagnosis))
 		return 0;
-	shares[BOUND_DRIVER] -= wait;
+	shares[BOUND_PRESENT] = 0;
 	shares[filler] += wait;
 	return wait;
 }
@@ -237,11 +238,18 @@ static bool find_shares(const struct bound_evidence *evidence, struct diagnosis 
 	shares[BOUND_DRIVER] = keeps_draws ? 0 : without_geometry - without_draws;
 	const struct probed_run *probed = bare_run(evidence, diagnosis);
 	if (!share_out(probed, diagnosis, keeps_draws ? without_geometry : without_draws, may_await_other,
-	               cap_share, shares))
+	               shares))
 		return false;
-	*cap_share = move_cap_wait(diagnosis, *cap_share, shares);
+	*cap_share = move_cap_wait(diagnosis, shares);
+	/* A page's calls are only queued, and the browser carries them out while the page waits for its next
+	 * frame. */
+	if (evidence->is_page && amount_of(&evidence->untouched, METRIC_CALLS_PER_FRAME) >= MANY_CALLS) {
+		shares[BOUND_DRIVER] += shares[BOUND_PRESENT];
+		shares[BOUND_PRESENT] = 0;
+	}
 	/* Without the experiments, time in the API could be any of the GPU's. */
-	if (!has_trials && shares[BOUND_DRIVER] + shares[BOUND_SYNC] > MIN_BOUNDING_SHARE)
+	if (!has_trials &&
+	    shares[BOUND_DRIVER] + shares[BOUND_PRESENT] + shares[BOUND_SYNC] > MIN_BOUNDING_SHARE)
 		return false;
 	for (size_t i = 0; i < BOUND_PART_COUNT; i++)
 		diagnosis->shares[i] = shares[i];
@@ -294,7 +302,7 @@ static const char *special_advice(const struct bound_evidence *evidence, enum bo
 {
 	const struct metrics *metrics = &evidence->untouched.metrics;
 	if (bound == BOUND_DRIVER && metrics_value(metrics, METRIC_CALLS_PER_FRAME) < MANY_CALLS)
-		return "The calls are few, so see which of them takes the time, or whether the present does.";
+		return "The calls are few, so see which of them takes the time.";
 	if (bound == BOUND_FRAGMENT &&
 	    metrics_value(metrics, METRIC_CALLS_VERTICES_PER_FRAME) / 3 > evidence->pixels * SMALL_TRIANGLES)
 		return "That includes rasterising, and the triangles are many for the pixels: fewer of them "
@@ -311,11 +319,16 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	                       "record --with stacks --duration 5s"},
 		[BOUND_DRIVER] = {"Make fewer calls: batch the draws, and leave out redundant state changes.",
 	                          "record --with calls --duration 5s"},
+		[BOUND_PRESENT] =
+			{"That stays when nothing is drawn, and no call accounts for it: it is the copy to "
+	                 "the window, the compositor, or work that the driver puts off until then. Try a "
+	                 "smaller window or another present mode.",
+	                 "record --with stacks,sched --duration 5s"},
 		[BOUND_FRAGMENT] = {"Draw fewer or cheaper pixels. `framelab sweep` over the resolution "
 	                            "shows how the cost scales.",
-	                            "record --with gpu,calls --duration 5s"},
+	                            "record --with passes --duration 5s"},
 		[BOUND_GEOMETRY] = {"Draw fewer or cheaper vertices, or dispatch less.",
-	                            "record --with gpu,calls --duration 5s"},
+	                            "record --with passes --duration 5s"},
 		[BOUND_SYNC] = {"Read results a frame or two later, through a buffer and a fence.",
 	                        "record --with calls,sched --duration 5s"},
 		[BOUND_LOCK] = {"Hold the lock for less long.", "record --with locks,sched --duration 5s"},
@@ -335,7 +348,8 @@ static void advise(const struct bound_evidence *evidence, struct diagnosis *diag
 	else
 		diagnosis->advice = string_copy(special ? special : steps[bound].advice);
 	const char *command = steps[bound].command;
-	if (evidence->is_page && bound != BOUND_CAPPED && !strstr(command, "calls"))
+	if (evidence->is_page && bound != BOUND_CAPPED && !strstr(command, "calls") &&
+	    !strstr(command, "passes"))
 		command = "record --with browser-trace --duration 5s";
 	diagnosis->next_command = string_copy(command);
 }

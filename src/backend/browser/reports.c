@@ -180,6 +180,17 @@ static void take_breakpoint(struct web *web, const json_t *drain)
 	breakpoint->reached_turn = web->program->channel.turn;
 }
 
+/* WebGPU's errors. Only the first has its text. */
+static void take_errors(struct web *web, const json_t *errors)
+{
+	struct wire_validation *validation = &web->program->channel.wire->header.validation;
+	const char *first = json_string_value(json_array_get(errors, 0));
+	if (first && validation->error_count == 0)
+		snprintf(validation->first_error, sizeof(validation->first_error), "%.*s",
+		         (int)strcspn(first, "\n"), first);
+	validation->error_count += json_array_size(errors);
+}
+
 static void take_news(struct web *web, const json_t *report)
 {
 	const json_t *page_error = json_object_get(report, "pageError");
@@ -230,6 +241,7 @@ void web_take_report(struct web *web, const char *payload)
 		begin_document(web, json_object_get(report, "origin"));
 	web_take_rows(web, json_object_get(report, "subjects"), json_object_get(report, "rows"));
 	web_take_notes(web, report);
+	take_errors(web, json_object_get(report, "errors"));
 	json_array_foreach (json_object_get(report, "marks"), index, mark)
 		take_mark(web, mark);
 	if (!recording_has_ended(web->program->recording))

@@ -105,12 +105,48 @@ static void take_metric(const struct log *log, const char *name, const struct pa
 	metrics_set(&log->recording->readings[READINGS_OF_RUN], name, value);
 }
 
-bool output_checks(const struct output *output, const struct output_rules *rules, struct recording *recording,
-                   struct error *error)
+/* Returns how many lines have one of the marks, and sets *first to the place of the first. */
+static uint64_t count_validation_lines(const struct log *log, size_t *first)
+{
+	/* Of Vulkan's validation layer, Mesa's MESA_DEBUG, and Chromium. */
+	static const char *const marks[] = {"Validation Error: [", "Mesa: User error: ", "WebGL: INVALID_",
+	                                    "] GL_INVALID_", "GL ERROR :"};
+	const char *end = log->text + log->length;
+	uint64_t count = 0;
+	*first = log->length;
+	for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
+		size_t length = strlen(marks[i]);
+		for (const char *at = log->text; (at = memmem(at, (size_t)(end - at), marks[i], length));
+		     at += length) {
+			*first = MIN(*first, (size_t)(at - log->text));
+			count++;
+		}
+	}
+	return count;
+}
+
+/* A program may print what it was told, so the two sources are not added up. */
+static void check_validation(const struct log *log, const struct wire_validation *heard)
+{
+	size_t place = 0;
+	uint64_t printed = count_validation_lines(log, &place);
+	uint64_t count = MAX(printed, heard->error_count);
+	if (count == 0)
+		return;
+	AUTO_FREE char *told =
+		string_copy_part(heard->first_error, strnlen(heard->first_error, sizeof(heard->first_error)));
+	AUTO_FREE char *first = *told || !printed ? redact_quote(string_trim(told)) : quote_line(log, place);
+	finding_hint(findings_add(&log->recording->findings, FINDING_VALIDATION_ERROR,
+	                          "The graphics API reported %s. The first: %s",
+	                          format_count(count, "error").text, first),
+	             "A call that fails does no work, so the frames may be faster than they should be. See "
+	             "output.log.");
+}
+
+bool output_checks(const struct output *output, const struct output_rules *rules,
+                   const struct wire_validation *validation, struct recording *recording, struct error *error)
 {
 	struct stat status;
-	if (rules->required.count + rules->rejected.count + rules->scores.count == 0)
-		return true;
 	int fd = output_unmasked(output);
 	if (fstat(fd, &status) != 0)
 		return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", output->path, strerror(errno));
@@ -127,6 +163,7 @@ bool output_checks(const struct output *output, const struct output_rules *rules
 		check_pattern(&log, rules->rejected.items[i], false);
 	for (size_t i = 0; i < rules->scores.count; i++)
 		take_metric(&log, rules->score_names.items[i], rules->scores.items[i]);
+	check_validation(&log, validation);
 	if (text)
 		munmap(text, length);
 	return true;

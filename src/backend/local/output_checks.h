@@ -5,5 +5,6 @@
 #include "options/run_options.h"
 
 /* Reads the program's output, and adds to the recording's readings and findings. */
-bool output_checks(const struct output *output, const struct output_rules *rules, struct recording *recording,
+bool output_checks(const struct output *output, const struct output_rules *rules,
+                   const struct wire_validation *validation, struct recording *recording,
                    struct error *error);

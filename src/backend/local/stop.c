@@ -227,7 +227,8 @@ static bool take_readings(struct local *local, struct error *error)
 		return false;
 	if (!probes_measure(&local->probes, error))
 		return false;
-	return output_checks(&local->output, &program->options->output, program->recording, error);
+	return output_checks(&local->output, &program->options->output,
+	                     &program->channel.wire->header.validation, program->recording, error);
 }
 
 static void identify_program(struct local *local)

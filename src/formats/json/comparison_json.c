@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "formats/json/design_json.h"
+#include "formats/json/gpu_changes_json.h"
 #include "formats/json/model_json.h"
 #include "formats/json/rankings_json.h"
 #include "formats/json/same_work_json.h"
@@ -195,6 +196,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
 		json_put(document, "frame_ranges", ranges_to_json(comparison));
 	json_put_sweep(document, comparison);
 	json_put_same_work(document, comparison);
+	json_put_gpu_changes(document, comparison);
 	put_segments(document, comparison);
 	if (comparison->coverage.play_ns)
 		json_put(document, "coverage",
@@ -320,6 +322,8 @@ bool comparison_from_json(const json_t *document, struct comparison *comparison,
 	if (!json_get_design(document, comparison, error))
 		return error_add_context(error, "design");
 	if (!json_get_same_work(document, comparison, error))
+		return false;
+	if (!json_get_gpu_changes(document, comparison, error))
 		return false;
 	return json_get_sweep(document, comparison, error);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/memory.h"
 #include "formats/json/model_json.h"
 #include "formats/json/rankings_json.h"
 
@@ -29,6 +30,13 @@ static const struct json_field trial_fields[] = {
 	{0},
 };
 
+static const struct json_field suspect_fields[] = {
+	JSON_REQUIRED("name", struct suspect, name),
+	JSON_FIELD("gpu_per_frame_ns", struct suspect, gpu_ns),
+	JSON_FIELD("most_gain", struct suspect, gain),
+	{0},
+};
+
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 {
 	json_t *document = json_put_fields(json_measured_result(result_kinds[RESULT_DIAGNOSIS].name),
@@ -47,6 +55,12 @@ json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 		json_put(item, "experiment", json_text(trial_names[i]));
 		json_put(json_put_fields(item, trial_fields, trial), "interval",
 		         json_interval(trial->low, trial->high));
+	}
+	for (size_t i = 0; i < diagnosis->suspect_count; i++) {
+		const struct suspect *suspect = &diagnosis->suspects[i];
+		json_t *item = json_append_object(document, suspect->is_shader ? "shaders" : "passes");
+		json_put(json_put_fields(item, suspect_fields, suspect), "interval",
+		         json_interval(suspect->low, suspect->high));
 	}
 	json_put_metrics(document, &diagnosis->metrics);
 	json_put_rankings(document, &diagnosis->rankings);
@@ -67,6 +81,23 @@ static bool get_trial(const json_t *object, void *into, struct error *error)
 	return true;
 }
 
+static bool get_pass(const json_t *object, void *into, struct error *error)
+{
+	struct diagnosis *diagnosis = into;
+	struct suspect *suspect = ARRAY_APPEND(diagnosis->suspects, diagnosis->suspect_count);
+	if (!json_get_fields(object, suspect_fields, suspect, error))
+		return false;
+	return json_get_interval(object, "interval", &suspect->low, &suspect->high, error);
+}
+
+static bool get_shader(const json_t *object, void *into, struct error *error)
+{
+	struct diagnosis *diagnosis = into;
+	bool is_read = get_pass(object, into, error);
+	diagnosis->suspects[diagnosis->suspect_count - 1].is_shader = true;
+	return is_read;
+}
+
 bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, struct error *error)
 {
 	*diagnosis = diagnosis_empty();
@@ -83,6 +114,10 @@ bool diagnosis_from_json(const json_t *document, struct diagnosis *diagnosis, st
 	if (!json_get_metrics(document, &diagnosis->metrics, error))
 		return false;
 	if (!json_get_rankings(document, &diagnosis->rankings, error))
+		return false;
+	if (!json_get_each(document, "passes", get_pass, diagnosis, error))
+		return false;
+	if (!json_get_each(document, "shaders", get_shader, diagnosis, error))
 		return false;
 	return json_get_each(document, "evidence", get_trial, diagnosis, error);
 }

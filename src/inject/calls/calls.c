@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inject/calls/blocking.h"
 #include "inject/calls/exports.h"
 #include "inject/field.h"
 #include "inject/passes/passes.h"
@@ -132,7 +133,7 @@ static inline bool begin(struct call *call)
 		if (!subject)
 			subject = introduce(call->command);
 		call->row = tally_row(subject | (call->is_redundant ? WIRE_IS_REDUNDANT : 0));
-		call->start = tally_ticks();
+		call->start = blocking_begin_call();
 	}
 	return true;
 }
@@ -178,6 +179,17 @@ bool call_begin_vulkan(struct call *call, const void *from)
 	return begin(call);
 }
 
+/* A wait or a compile is asked for, and so keeps all of its time. */
+__attribute__((noinline)) static void note_blocking(const struct call *call)
+{
+	enum wire_role role = call->command->role;
+	int saved = errno;
+	int64_t blocked_ns = blocking_read();
+	if (blocked_ns > 0 && role != WIRE_ROLE_WAITS && role != WIRE_ROLE_COMPILES)
+		tally_add_late(call->row->key | WIRE_IS_BLOCKED, call->row->epoch, (uint64_t)blocked_ns);
+	errno = saved;
+}
+
 void call_end(const struct call *call)
 {
 	struct wire_tally *row = call->row;
@@ -187,6 +199,8 @@ void call_end(const struct call *call)
 	row->count++;
 	row->ticks += ticks;
 	row->amount += call->amount;
+	if (ticks > blocking.slow_ticks)
+		note_blocking(call);
 	uint64_t frame = atomic_load_explicit(&tally_probing->presents, memory_order_relaxed) + 1;
 	if (frame <= tally_probing->last_traced && frame >= tally_probing->first_traced) {
 		struct wire_tally *slice = tally_new_row(row->key | WIRE_IS_SLICE, row->epoch);

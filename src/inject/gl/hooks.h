@@ -60,7 +60,8 @@ extern struct hook hook_glXSwapBuffers, hook_glXSwapBuffersMscOML, hook_glXGetPr
 	hook_glGetGraphicsResetStatusARB, hook_glGetGraphicsResetStatusEXT, hook_glGetGraphicsResetStatusKHR,
 	hook_glPushDebugGroup, hook_glPushDebugGroupKHR, hook_glPopDebugGroup, hook_glPopDebugGroupKHR,
 	hook_glPushGroupMarkerEXT, hook_glPopGroupMarkerEXT, hook_XDestroyWindow, hook_XCloseDisplay,
-	hook_glXDestroyWindow;
+	hook_glXDestroyWindow, hook_glDebugMessageCallback, hook_glDebugMessageCallbackARB,
+	hook_glDebugMessageCallbackKHR;
 
 /* Returns NULL unless the name is hooked. It calls nothing that could look up a symbol. */
 struct hook *hook_find(const char *name);

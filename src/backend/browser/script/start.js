@@ -18,15 +18,15 @@ function wrap(holder, name, make) {
 
 /** Buffers, because each message is a task on the page's thread. */
 function createOutbox(send) {
-  const empty = () => ({ frames: [], marks: [], rows: [], subjects: [], notes: [], pauses: [] });
+  const empty = () => ({ frames: [], marks: [], rows: [], subjects: [], notes: [], errors: [], pauses: [] });
   const outbox = {
     ...empty(),
     flush(more) {
-      const { frames, marks, rows, subjects, notes, pauses } = outbox;
+      const { frames, marks, rows, subjects, notes, errors, pauses } = outbox;
       if (!more && !frames.length && !marks.length && !rows.length && !notes.length) return;
-      const hasText = more || marks.length || subjects.length || notes.length;
+      const hasText = more || marks.length || subjects.length || notes.length || errors.length;
       Object.assign(outbox, empty());
-      send(JSON.stringify({ frames, marks, rows, subjects, notes, pauses, ...more },
+      send(JSON.stringify({ frames, marks, rows, subjects, notes, errors, pauses, ...more },
         hasText ? (key, value) => value?.toWellFormed?.().replaceAll("\0", "") ?? value : undefined));
     },
   };

@@ -18,7 +18,7 @@ function describeWebgpu({ info = {}, isFallbackAdapter }) {
 
 function watchSurfaces(page) {
   const adapters = new WeakMap();
-  let known = [], chosen, described = "";
+  let known = [], chosen, described = "", hasHeardError = false;
 
   // Libraries make small contexts, and lose them, only to see what there is.
   function choose() {
@@ -57,6 +57,10 @@ function watchSurfaces(page) {
       adds ? { ...wishes, requiredFeatures: [...wishes?.requiredFeatures ?? [], "timestamp-query"] } : wishes);
     adapters.set(device, describeWebgpu(this));
     known.push({ device, facts: adapters.get(device) });
+    page.own(() => device.addEventListener("uncapturederror", ({ error }) => {
+      page.outbox.errors.push(hasHeardError ? "" : error.message);
+      hasHeardError = true;
+    }));
     device.lost.then(({ message }) => lose(one => one.device === device, `The WebGPU device was lost (${message})`));
     choose();
     surfaces.onDevice?.(device);

@@ -15,18 +15,21 @@ enum {
 static void measure_call(const struct account *call, const struct measured *measured)
 {
 	double frames = measured->frames;
+	double blocked_ns = fmin(call->blocked_ns, call->all.ns);
+	double own_ns = call->all.ns - blocked_ns;
 	const char *role = NULL;
 	if (call->role == WIRE_ROLE_WAITS)
 		role = "waits";
 	else if (call->role == WIRE_ROLE_COMPILES)
 		role = "compiles";
 	rankings_add(measured->rankings, RANKING_CALLS, call->name,
-	             (double[]){call->all.ns / frames, call->all.count / frames,
-	                        call->all.ns / call->all.count, call->whole_run.count},
+	             (double[]){own_ns / frames, call->all.count / frames, own_ns / call->all.count,
+	                        blocked_ns > 0 ? blocked_ns / frames : NAN, call->whole_run.count},
 	             (const char *const[]){role});
 	if (call->redundant.count > 0)
 		rankings_add(measured->rankings, RANKING_REDUNDANT, call->name,
-		             (double[]){call->redundant.ns / frames, call->redundant.count / frames,
+		             (double[]){fmax(call->redundant.ns - call->redundant_blocked_ns, 0) / frames,
+		                        call->redundant.count / frames,
 		                        call->redundant.count / call->all.count},
 		             NULL);
 	if (call->all.count == 0)
@@ -36,8 +39,8 @@ static void measure_call(const struct account *call, const struct measured *meas
 	if (!stream_is_of_page(measured->stream))
 		measured_add(measured, 0, "call", call->name, "redundant_per_frame",
 		             call->redundant.count / frames);
-	measured_add(measured, 0, "call", call->name, "per_frame_ns", call->all.ns / frames);
-	measured_add(measured, 0, "call", call->name, "total_ns", call->all.ns);
+	measured_add(measured, 0, "call", call->name, "per_frame_ns", own_ns / frames);
+	measured_add(measured, 0, "call", call->name, "total_ns", own_ns);
 }
 
 static void measure_totals(const struct probe_totals *probe_totals)
@@ -48,6 +51,7 @@ static void measure_totals(const struct probe_totals *probe_totals)
 	struct sums waits = {0};
 	double presenter_ns[2] = {0};
 	double compiles = 0;
+	double blocked_ns = 0;
 	for (const struct account *call = probe_totals->accounts;
 	     call < probe_totals->accounts + probe_totals->account_count; call++) {
 		if (!account_is_of_call(call))
@@ -56,7 +60,8 @@ static void measure_totals(const struct probe_totals *probe_totals)
 		all.count += call->all.count;
 		all.ns += call->all.ns;
 		redundant.count += call->redundant.count;
-		redundant.ns += call->redundant.ns;
+		redundant.ns += fmax(call->redundant.ns - call->redundant_blocked_ns, 0);
+		blocked_ns += fmin(call->blocked_ns, call->all.ns);
 		if (is_wait) {
 			waits.count += call->all.count;
 			waits.ns += call->all.ns;
@@ -82,6 +87,7 @@ static void measure_totals(const struct probe_totals *probe_totals)
 		{"wait_per_frame_ns", waits.ns},
 		{"presenting_per_frame_ns", presenter_ns[0] + presenter_ns[1]},
 		{"presenting_wait_per_frame_ns", presenter_ns[1]},
+		{"blocked_per_frame_ns", blocked_ns},
 		{"compiles_per_frame", compiles},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
@@ -97,6 +103,7 @@ static void measure_page(const struct probe_totals *probe_totals, bool counts_er
 	struct metrics *metrics = measured->metrics;
 	size_t rank = 0;
 	metrics_remove(metrics, METRIC_CALLS_UPLOADED_PER_FRAME_BYTES);
+	metrics_remove(metrics, METRIC_CALLS_BLOCKED_PER_FRAME_NS);
 	metrics_remove(metrics, METRIC_CALLS_REDUNDANT_PER_FRAME);
 	metrics_remove(metrics, METRIC_CALLS_REDUNDANT_PER_FRAME_NS);
 	metrics_set(metrics, METRIC_CALLS_INSTANCES_PER_FRAME,

@@ -92,6 +92,7 @@ bool shader_files_save(struct shader_files *files, uint64_t hash, const char *fo
 		if (!file_replace(path, code->bytes, code->length, error))
 			return false;
 		strings_add(paths, name);
+		files->saved_count++;
 	}
 	return true;
 }

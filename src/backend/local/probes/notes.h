@@ -22,6 +22,7 @@ struct shader_files {
 	} * items;
 	size_t count;
 	bool is_indexed;
+	size_t saved_count;
 };
 
 /* Saves the shader's code in the run's folder, and appends the paths, relative to that. */

@@ -1,7 +1,9 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backend/local/probes/figures.h"
+#include "backend/local/probes/inspector.h"
 #include "backend/local/probes/notes.h"
 #include "backend/local/probes/pass_totals.h"
 #include "base/file.h"
@@ -15,7 +17,9 @@
 #define MAX_UNTIMED_SHARE 0.02
 
 enum {
-	MAX_LISTED_NAMES = 3
+	MAX_LISTED_NAMES = 3,
+	/* The code of the costliest shaders is saved, up to about so many files. An agent can send 1,024. */
+	MAX_SAVED_FILES = 700
 };
 
 struct pass_work {
@@ -156,7 +160,8 @@ static bool add_shader(const struct figuring *figuring, const struct shader_tota
 	bool is_saved = true;
 	for (size_t i = 0; is_saved && i < shader->hash_count; i++) {
 		strings_add(&hashes, shader_hash_format(shader->hashes[i]).text);
-		is_saved = shader_files_save(files, shader->hashes[i], folder, &paths, error);
+		if (files->saved_count < MAX_SAVED_FILES)
+			is_saved = shader_files_save(files, shader->hashes[i], folder, &paths, error);
 	}
 	if (sum->untimed_calls > (work->draws + work->dispatches) * MAX_UNTIMED_SHARE)
 		work->ns = NAN;
@@ -173,6 +178,15 @@ static bool add_shader(const struct figuring *figuring, const struct shader_tota
 	return is_saved;
 }
 
+static int compare_sums(const void *a, const void *b)
+{
+	const struct pass_work *left = &((const struct shader_sum *)a)->work;
+	const struct pass_work *right = &((const struct shader_sum *)b)->work;
+	if (left->ns != right->ns)
+		return left->ns < right->ns ? 1 : -1;
+	return (left->draws < right->draws) - (left->draws > right->draws);
+}
+
 static bool add_shaders(const struct figuring *figuring, const struct wire_notes *notes, const char *folder,
                         struct error *error)
 {
@@ -182,9 +196,11 @@ static bool add_shaders(const struct figuring *figuring, const struct wire_notes
 	bool is_saved = true;
 	rankings_open(figuring->measured->rankings, RANKING_SHADERS);
 	sum_shaders(figuring, sums);
+	qsort(sums, totals->shader_count, sizeof(*sums), compare_sums);
 	for (size_t i = 0; is_saved && i < totals->shader_count; i++) {
 		if (sums[i].main_use)
-			is_saved = add_shader(figuring, &totals->shaders[i], &sums[i], &files, folder, error);
+			is_saved = add_shader(figuring, &totals->shaders[sums[i].main_use->shader], &sums[i],
+			                      &files, folder, error);
 	}
 	shader_files_finish(&files);
 	return is_saved;
@@ -295,6 +311,8 @@ bool figures_of_passes(const struct probe_totals *probe_totals, const struct wir
 		                     "--with passes saw no pass in the measured frames."),
 			"It follows GL, Vulkan, WebGL and WebGPU. A page has to draw from its main thread.");
 	}
+	if (is_saved && timeline->program->options->inspected_frame)
+		is_saved = inspector_save(timeline->program, notes, &figuring.totals, error);
 	if (figuring.has_times)
 		pass_totals_trace(&figuring.totals, timeline);
 	pass_totals_finish(&figuring.totals);

@@ -12,6 +12,7 @@
 
 struct pass_frame {
 	double expected_spans, spans;
+	double vertices;
 	size_t passes;
 	bool is_split;
 };
@@ -135,6 +136,8 @@ static void take_counts(struct pass_totals *totals, const struct pass_row *row, 
 	if (row->use && !row->is_span) {
 		row->use->calls += (double)row->tally.count;
 		row->use->elements += (double)row->tally.amount;
+		if (!totals->passes[row->use->pass].is_compute)
+			frame->vertices += (double)row->tally.amount;
 	}
 	if (row->use)
 		return;
@@ -168,10 +171,24 @@ static void add_to_queue(struct pass_totals *totals, uint64_t queue, double ns)
 	totals->queue_ns[index] += ns;
 }
 
+static void add_to_history(struct dispatch_history *history, double workgroups, double vertices)
+{
+	if (history->frames++ == 0) {
+		history->min_workgroups = workgroups;
+		history->min_vertices = vertices;
+	}
+	history->min_workgroups = fmin(history->min_workgroups, workgroups);
+	history->max_workgroups = fmax(history->max_workgroups, workgroups);
+	history->min_vertices = fmin(history->min_vertices, vertices);
+	history->max_vertices = fmax(history->max_vertices, vertices);
+}
+
 static void take_times(struct pass_totals *totals, const struct pass_row *row, void *self)
 {
 	const struct pass_frame *frame = &totals->frames[row->frame];
 	double ns = (double)row->tally.ticks;
+	if (row->use && !row->is_span)
+		add_to_history(&row->use->history, (double)row->tally.amount, frame->vertices);
 	if (frame->spans != frame->expected_spans)
 		return;
 	if (row->use && row->is_span) {

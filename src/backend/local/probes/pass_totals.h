@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "analyze/probes/waste.h"
 #include "backend/local/probes/totals.h"
 #include "backend/local/timeline.h"
 
@@ -33,6 +34,7 @@ struct use_total {
 	double calls, elements;
 	double ns;
 	bool has_spans;
+	struct dispatch_history history; /* without its names */
 };
 
 struct pass_totals {

@@ -158,7 +158,7 @@ static void take_row(struct probe_totals *probe_totals, const struct wire_tally_
                      struct wire_tally row, struct trace *trace)
 {
 	const struct measured *measured = probe_totals->measured;
-	uint32_t subject = row.key & ~(WIRE_IS_REDUNDANT | WIRE_IS_SLICE);
+	uint32_t subject = row.key & ~(WIRE_IS_REDUNDANT | WIRE_IS_SLICE | WIRE_IS_BLOCKED);
 	if (subject == 0 || subject >= WIRE_SUBJECT_COUNT || (row.count == 0 && row.ticks == 0))
 		return;
 	struct account *account = account_of(probe_totals, subject);
@@ -171,6 +171,13 @@ static void take_row(struct probe_totals *probe_totals, const struct wire_tally_
 		return;
 	}
 	size_t frame = measured_at_epoch(measured, row.epoch);
+	if (row.key & WIRE_IS_BLOCKED) {
+		if (frame != NOT_MEASURED)
+			account->blocked_ns += sums.amount;
+		if (frame != NOT_MEASURED && row.key & WIRE_IS_REDUNDANT)
+			account->redundant_blocked_ns += sums.amount;
+		return;
+	}
 	sums_add(&account->whole_run, sums);
 	if (frame == NOT_MEASURED)
 		return;

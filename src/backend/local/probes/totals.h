@@ -21,6 +21,7 @@ struct account {
 	uint32_t subject;
 	struct sums all, redundant, in_hitches, whole_run;
 	double presenter_ns, first_half_amount;
+	double blocked_ns, redundant_blocked_ns; /* the parts of those sums that were off the CPU */
 };
 
 struct allocating_thread {
