@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable, Iterator
 
-from . import cost, defaults, history, images, logs, probes, sharpness, traces, verdicts, web, workloads
+from . import cost, defaults, history, images, logs, passes, probes, sharpness, traces, verdicts, web, workloads
 from .harness import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -27,6 +27,9 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "trace-memory": traces.trace_memory,
     "image-diff": images.image_diff,
     "probe-cost": probes.probe_cost,
+    "pass-times": passes.pass_times,
+    "pass-cost": passes.pass_cost,
+    "inspect": passes.inspection,
     "diagnose": probes.diagnose,
     "diagnose-game": sharpness.diagnose_game,
     "history": history.show,

@@ -75,7 +75,7 @@ class _Isolating(http.server.SimpleHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def _served() -> Iterator[tuple[Path, str]]:
+def served() -> Iterator[tuple[Path, str]]:
     with tempfile.TemporaryDirectory() as folder, http.server.ThreadingHTTPServer(
             ("127.0.0.1", 0), functools.partial(_Isolating, directory=folder)) as server:
         shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
@@ -86,7 +86,7 @@ def _served() -> Iterator[tuple[Path, str]]:
 
 def script_cost() -> Iterator[Row]:
     """What the injected script adds to a frame, beside the same page's frames that go past it."""
-    with _served() as (folder, url):
+    with served() as (folder, url):
         (folder / "index.html").write_text(PAGE)
         (folder / "browser").write_text(
             f"#!/bin/sh\nsed -uz 's/\"source\":\"/\\0{STOPWATCH}/' <&3 | chromium \"$@\" 3<&0")
@@ -107,7 +107,7 @@ def script_cost() -> Iterator[Row]:
 
 def spread() -> Iterator[Row]:
     """Spread of pair ratios on a page and itself: lockstep beside whole runs, at equal wall time."""
-    with _served() as (_, url):
+    with served() as (_, url):
         lockstep, runs, time_ratio = spread_of(f"{url}/webgl2.html?cost=20", 100, "--no-vsync")
     narrower = runs * math.sqrt(time_ratio) / lockstep
     yield Row("WebGL2", f"{narrower:.1f}× ({lockstep:.1%} against {runs:.1%}; time ratio {time_ratio:.2f})",

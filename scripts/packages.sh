@@ -15,7 +15,7 @@ test_packages=("${program_packages[@]}" "${quick_game_packages[@]}" python3-pyte
 	procps bsdutils vulkan-tools vulkan-validationlayers glmark2-es2-x11 glmark2-wayland glmark2-es2-wayland libgles2
 	weston xwayland apitrace apitrace-tracers openbox xdotool x11-utils x11-xserver-utils virgl-server chromium
 	protobuf-compiler zstd cmake libbenchmark-dev python3-jsonschema python3-yaml jq hyperfine libjs-three xauth
-	groff-base zsh fish bubblewrap)
+	groff-base zsh fish bubblewrap spirv-tools)
 slow_test_packages=("${slow_game_packages[@]}" qemu-system-x86 qemu-system-gui kmscube busybox-static cpio gfxreconstruct
 	flatpak)
 wine_packages=(wine wine64 gcc-mingw-w64-x86-64-win32)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from guest import qemu_command
+from scenes import by_name, scene
 from support import BUILD, FRAMELAB, GL, PROGRAMS, ROOT, Result
 
 SERVER = ["--beside", "virgl_test_server --use-egl-surfaceless"]
@@ -84,6 +85,24 @@ def test_planted_vertex_buffer_churn_ranks_first_in_a_replay(lab, desktop):
     first = result["probes"]["virgl_state"][0]
     assert first["name"] == "SET_VERTEX_BUFFERS" and 299 <= first["per_frame"] <= first["gl_per_frame"] + 2
     assert "SET_VERTEX_BUFFERS commands a frame" in result.said("virgl_churn")
+
+
+def test_churn_is_ranked_by_host_time_with_what_sorting_would_save(lab):
+    def state_of(is_sorted):
+        result = record(lab, *SERVER, "--force", "--frames", 10, "--warmup-frames", 5, GUEST,
+                        *scene("gl", tiles=1000, sorted=is_sorted))
+        return result, by_name(result["probes"]["virgl_state"])
+
+    result, state = state_of(0)
+    times = [row["host_per_frame_ns"] for row in result["probes"]["virgl_state"]]
+    assert times == sorted(times, reverse=True)
+    assert all(f"{name} commands a frame cause" in result.said("virgl_churn")
+               for name in ("BIND_SHADER", "SET_CONSTANT_BUFFER"))
+    assert "Sorting the draws by state would save" in result.said("virgl_churn")
+    result, after = state_of(1)
+    saved = state["BIND_SHADER"]["per_frame"] - after["BIND_SHADER"]["per_frame"]
+    assert saved > 900 and state["BIND_SHADER"]["sorting_saves_per_frame"] == pytest.approx(saved, rel=0.05)
+    assert "virgl_churn" not in result.codes or "BIND_SHADER" not in result.said("virgl_churn")
 
 
 def test_waiting_for_the_host_s_renderer_is_no_cap(lab, desktop):

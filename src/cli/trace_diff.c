@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analyze/trace/gpu_counters.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/tracing.h"
@@ -62,7 +63,7 @@ static double frame_ns(const struct trace_view *view)
 }
 
 static json_t *to_json(const struct opened_trace *opened, const struct trace_diff *diff,
-                       const struct table *table)
+                       const struct table *table, const struct table *counters)
 {
 	json_t *document = json_result("trace_diff");
 	for (size_t side = 0; side < 2; side++) {
@@ -78,6 +79,7 @@ static json_t *to_json(const struct opened_trace *opened, const struct trace_dif
 	}
 	json_put(document, "per_frame", json_boolean(diff->is_per_frame));
 	json_put(document, "changes", table_to_json(table));
+	json_put(document, "gpu_counters", table_to_json(counters));
 	return document;
 }
 
@@ -97,7 +99,7 @@ static void add_lacking(struct printer *printer, const struct trace_diff *diff, 
 }
 
 static int print_table(const struct opened_trace *opened, const struct trace_diff *diff,
-                       const struct table *table)
+                       const struct table *table, const struct table *counters)
 {
 	struct printer printer = output_printer();
 	tracing_add_title(&printer, "A is ", &opened[0]);
@@ -126,6 +128,7 @@ static int print_table(const struct opened_trace *opened, const struct trace_dif
 	if (diff->count > table_row_count(table))
 		printer_line(&printer, TONE_FAINT, "These are %zu of %zu names; --top shows more.",
 		             table_row_count(table), diff->count);
+	tracing_add_gpu_counters(&printer, counters);
 	tracing_add_omissions(&printer, "A: ", &opened[0].trace);
 	tracing_add_omissions(&printer, "B: ", &opened[1].trace);
 	printer_line(&printer, TONE_FAINT,
@@ -145,14 +148,17 @@ static int print(const struct tracing *settings, struct opened_trace *opened)
 	else if (is_table)
 		row_count = TABLE_ROWS;
 	struct table table = table_of(&diff, row_count, is_table);
+	struct table counters = gpu_counters_compare(&opened[0].view, &opened[1].view);
+	table_cut(&counters, row_count);
 	int exit_code = 0;
 	if (is_table)
-		exit_code = print_table(opened, &diff, &table);
+		exit_code = print_table(opened, &diff, &table, &counters);
 	else if (settings->csv)
 		exit_code = tracing_print_csv(&table, opened, 2);
 	else
-		exit_code = output_print_json(to_json(opened, &diff, &table), EXIT_DONE);
+		exit_code = output_print_json(to_json(opened, &diff, &table, &counters), EXIT_DONE);
 	table_finish(&table);
+	table_finish(&counters);
 	free(diff.items);
 	return exit_code;
 }

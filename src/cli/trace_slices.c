@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analyze/trace/call_tree.h"
+#include "analyze/trace/gpu_counters.h"
 #include "analyze/trace/slice_stats.h"
 #include "base/escape.h"
 #include "base/memory.h"
@@ -91,7 +92,7 @@ static void add_name(struct table *table, const struct trace_view *view, const s
 }
 
 static int print_table(const struct opened_trace *opened, const struct table *table, size_t all_rows,
-                       const char *summary)
+                       const char *summary, const struct table *counters)
 {
 	struct printer printer = output_printer();
 	tracing_add_title(&printer, "", opened);
@@ -104,6 +105,8 @@ static int print_table(const struct opened_trace *opened, const struct table *ta
 		             table_row_count(table), all_rows);
 	if (summary || all_rows == 0)
 		printer_line(&printer, TONE_FAINT, "%s", all_rows ? summary : "There are no slices here.");
+	if (counters)
+		tracing_add_gpu_counters(&printer, counters);
 	tracing_add_omissions(&printer, "", &opened->trace);
 	return output_print(&printer, EXIT_DONE);
 }
@@ -145,6 +148,8 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 	AUTO_FREE char *summary = string_format("In all: %s, %s, %" PRIu64 " unclosed.",
 	                                        format_count(all.count, "closed slice").text,
 	                                        format_count(all.instants, "instant").text, all.unclosed);
+	struct table counters = gpu_counters_summarize(&opened->view);
+	table_cut(&counters, max_rows(settings, TABLE_ROWS));
 	int exit_code = EXIT_DONE;
 	if (settings->tracing.output.json) {
 		json_t *document = tracing_put_facts(json_result("trace_slices"), opened);
@@ -152,12 +157,14 @@ static int print_by_name(const struct settings *settings, struct opened_trace *o
 		json_put(document, "instants", json_integer((json_int_t)all.instants));
 		json_put(document, "unclosed", json_integer((json_int_t)all.unclosed));
 		json_put(document, "slices", table_to_json(&table));
+		json_put(document, "gpu_counters", table_to_json(&counters));
 		exit_code = output_print_json(document, EXIT_DONE);
 	} else if (settings->tracing.csv) {
 		exit_code = tracing_print_csv(&table, opened, 1);
 	} else {
-		exit_code = print_table(opened, &table, stats.count, summary);
+		exit_code = print_table(opened, &table, stats.count, summary, &counters);
 	}
+	table_finish(&counters);
 	table_finish(&table);
 	return exit_code;
 }
@@ -244,7 +251,7 @@ static int print_tree(const struct settings *settings, const struct opened_trace
 	else if (settings->tracing.csv)
 		exit_code = tracing_print_csv(&table, opened, 1);
 	else
-		exit_code = print_table(opened, &table, tree->count, NULL);
+		exit_code = print_table(opened, &table, tree->count, NULL, NULL);
 	table_finish(&table);
 	return exit_code;
 }

@@ -7,6 +7,7 @@
 #include "formats/json/model_json.h"
 #include "formats/table_formats.h"
 #include "formats/trace/files.h"
+#include "report/table_report.h"
 
 #define FIELD(member) offsetof(struct tracing, member)
 #define CUT_MESSAGE "The trace is cut off. This is what it holds up to there."
@@ -148,6 +149,15 @@ static void add_omissions(struct printer *printer, const char *label, const stru
 		printer_line(printer, TONE_FAINT, "%s%s: %s.", label,
 		             are_kept ? "Kept, with a doubt" : "Skipped", text_string(&list));
 	text_finish(&list);
+}
+
+void tracing_add_gpu_counters(struct printer *printer, const struct table *counters)
+{
+	if (table_row_count(counters) == 0)
+		return;
+	printer_gap(printer);
+	table_report(printer, counters, true);
+	printer_gap(printer);
 }
 
 void tracing_add_omissions(struct printer *printer, const char *label, const struct trace *trace)

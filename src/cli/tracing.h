@@ -33,6 +33,8 @@ void tracing_close(struct opened_trace *opened);
 json_t *tracing_put_facts(json_t *object, const struct opened_trace *opened);
 /* The same, as the lines above and below a table. */
 void tracing_add_title(struct printer *printer, const char *label, const struct opened_trace *opened);
+/* Adds nothing for a table without rows. */
+void tracing_add_gpu_counters(struct printer *printer, const struct table *counters);
 void tracing_add_omissions(struct printer *printer, const char *label, const struct trace *trace);
 /* With what was left out on standard error. Both print and free the text. */
 int tracing_print_text(struct text *text, const struct opened_trace *opened, size_t trace_count);

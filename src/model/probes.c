@@ -20,10 +20,11 @@ const char *const probe_names[PROBE_COUNT] = {"markers", "gpu",    "calls",     
 const struct ranking_facts ranking_facts[RANKING_COUNT] = {
 	[RANKING_VM_PARTS] = {"vm_parts", "A frame's parts; the host works while the guest works or waits", COLUMNS(
 		{"name", "part"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"share", "of the frame", COLUMN_SHARE})},
-	[RANKING_VIRGL_STATE] = {"virgl_state", "VirGL commands that set state, by count a frame", COLUMNS(
-		{"name", "command"}, {"per_frame", "count", COLUMN_NUMBER}, {"redundant_per_frame", "redundant", COLUMN_NUMBER},
-		{"per_frame_ns", "time", COLUMN_DURATION}, {"gl_per_frame", "GL calls caused", COLUMN_NUMBER},
-		{"gl_per_frame_ns", "their time", COLUMN_DURATION})},
+	[RANKING_VIRGL_STATE] = {"virgl_state", "VirGL commands that set state, by the host time that they cause a frame", COLUMNS(
+		{"name", "command"}, {"host_per_frame_ns", "host time", COLUMN_DURATION}, {"per_frame", "count", COLUMN_NUMBER},
+		{"redundant_per_frame", "redundant", COLUMN_NUMBER}, {"per_frame_ns", NULL, COLUMN_DURATION},
+		{"gl_per_frame", "GL calls caused", COLUMN_NUMBER}, {"gl_per_frame_ns", NULL, COLUMN_DURATION},
+		{"sorting_saves_per_frame", NULL, COLUMN_NUMBER}, {"sorting_saves_per_frame_ns", "sorting saves", COLUMN_DURATION})},
 	[RANKING_VIRGL] = {"virgl", "VirGL commands, by time a frame", COLUMNS(
 		{"name", "command"}, {"per_frame_ns", "time", COLUMN_DURATION}, {"per_frame", "count", COLUMN_NUMBER},
 		{"redundant_per_frame", "redundant", COLUMN_NUMBER}, {"gl_per_frame", "GL calls caused", COLUMN_NUMBER},

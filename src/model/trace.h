@@ -28,7 +28,10 @@
 #define TRACK_OF_REPORTS " (reported)"
 #define TRACK_OF_PROBE " (probe)"
 #define TRACK_OF_CALLS "Calls of thread "
-/* The categories of the slices on such a track. */
+/* Before the names of a driver's hardware counters, and of its queues. */
+#define TRACK_OF_GPU_COUNTER "GPU counter: "
+#define TRACK_OF_GPU_QUEUE "GPU queue: "
+/* The categories of the slices on a track of calls. */
 #define CATEGORY_OF_CALLS "call"
 #define CATEGORY_OF_TRANSPORT "transport"
 #define CATEGORY_OF_ENTRIES "virglrenderer"

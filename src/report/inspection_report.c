@@ -142,13 +142,9 @@ static void add_wastes(struct printer *printer, const struct inspection *inspect
 		sorted[i] = inspection->wastes[i];
 	qsort(sorted, count, sizeof(*sorted), compare_wastes);
 	printer_heading(printer, 2, "Waste");
-	printer_table_begin(printer, "lll");
-	printer_cells(printer, (const char *const[]){"waste", "pass", "", NULL});
 	for (size_t i = 0; i < shown; i++)
-		printer_cells(printer, (const char *const[]){waste_names[sorted[i].kind],
-		                                             inspection->passes[sorted[i].pass].name,
-		                                             sorted[i].message, NULL});
-	printer_table_end(printer);
+		printer_line(printer, TONE_PLAIN, "%s in %s: %s", waste_names[sorted[i].kind],
+		             inspection->passes[sorted[i].pass].name, sorted[i].message);
 	add_rest(printer, count, shown);
 }
 

@@ -1,5 +1,5 @@
 /* scene.h through EGL. --api es makes it OpenGL ES; --queries 1 puts the program's own queries around the
- * fog. */
+ * fog; --sorted 1 sorts the tiles by shader; --passes N adds so many that draw nothing. */
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
 #include <GL/gl.h>
@@ -159,12 +159,18 @@ static void draw_frame(const struct target targets[4], long frame)
 	glDisable(GL_DEPTH_TEST);
 	pop();
 	begin_pass("opaque", targets[1], 0);
+	bool is_sorted = plant_number("sorted", 0);
 	for (long i = 0, count = plant_number("tiles", 8); i < count; i++)
-		draw(i % 2 ? SHADER_BLUE : SHADER_RED, scene_tile(i));
+		draw((is_sorted ? i * 2 >= count : i % 2) ? SHADER_BLUE : SHADER_RED, scene_tile(i));
 	push("lost");
 	draw(SHADER_BLUE, scene_lost);
 	pop();
 	pop();
+	for (long i = plant_number("passes", 0); i > 0; i--) {
+		begin_pass("more", targets[i % 2 + 2], 0);
+		draw(SHADER_RED, scene_lost);
+		pop();
+	}
 	if (plant_number("bloom", 0)) {
 		begin_pass("bloom", targets[3], targets[1].texture);
 		draw(SHADER_BLOOM, scene_whole);

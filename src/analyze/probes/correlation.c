@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "analyze/frames/measured.h"
+#include "analyze/probes/draw_sorting.h"
+#include "analyze/probes/virgl_churn.h"
 #include "base/memory.h"
 #include "base/units.h"
 
 /* What the host decoded this long before the guest's first submit was another program's. */
 #define FOREIGN_BEFORE_NS SECOND_NS
-#define CHURN_A_FRAME 100
 #define NONE UINT32_MAX
 
 /* A state command only notes its state, and the next draw applies it. These calls are then the command's. */
@@ -23,7 +24,14 @@ static const struct {
 	{"SET_CONSTANT_BUFFER", {"glUniform4uiv"}},
 	{"SET_UNIFORM_BUFFER", {"glBindBufferRange"}},
 	{"BIND_SAMPLER_STATES", {"glBindSampler"}},
+	{"BIND_SHADER", {"glUseProgram", "glBindProgramPipeline"}},
 };
+
+/* No draw can be moved across a command that begins with one of these. */
+static const char *const barriers[] = {"SET_FRAMEBUFFER_STATE", "CLEAR",       "BLIT",
+                                       "RESOURCE_COPY_REGION",  "LAUNCH_GRID", "MEMORY_BARRIER",
+                                       "TEXTURE_BARRIER",       "BEGIN_QUERY", "END_QUERY",
+                                       "SET_STREAMOUT_TARGETS"};
 
 struct submit {
 	int64_t time_ns;
@@ -34,7 +42,9 @@ struct submit {
 /* A tally sums one name of the host's trace over the measured frames. */
 struct tally {
 	double count, ns, redundant, gl_count, gl_ns;
-	bool is_command, is_pending;
+	double deferred_ns; /* the part of `gl_ns` that lies in later draws */
+	bool is_command, is_pending, is_barrier;
+	uint32_t kind;          /* of a command that changes state: its place in the sorter, from 1 */
 	uint32_t deferred_from; /* for a GL call: the command's name, or 0 */
 };
 
@@ -45,6 +55,8 @@ struct correlation {
 	size_t submit_count;
 	struct map unmatched; /* a content to its first submit that has no decode yet */
 	struct tally *tallies;
+	struct draw_sorter sorter;
+	uint32_t kind_count;
 	bool *is_served; /* by frame */
 	double wait_ns, host_ns, gl_ns, decoded, sent;
 };
@@ -143,10 +155,13 @@ static size_t frame_of(struct correlation *correlation, struct track *track, siz
 	return frame;
 }
 
-static void find_deferrals(struct correlation *correlation)
+static void classify_names(struct correlation *correlation)
 {
 	const struct names *names = &correlation->host->names;
 	for (uint32_t name = 1; name < names_count(names); name++) {
+		for (size_t i = 0; i < ARRAY_LENGTH(barriers); i++)
+			correlation->tallies[name].is_barrier |=
+				string_starts_with(names_text(names, name), barriers[i]);
 		for (size_t i = 0; i < ARRAY_LENGTH(deferrals) * 3; i++) {
 			const char *prefix = deferrals[i / 3].calls[i % 3];
 			if (!prefix || !string_starts_with(names_text(names, name), prefix))
@@ -170,6 +185,7 @@ static void add_call(struct correlation *correlation, const struct track *track,
 	correlation->gl_ns += ns;
 	cause->gl_count++;
 	cause->gl_ns += ns;
+	cause->deferred_ns += is_deferred ? ns : 0;
 }
 
 /* A draw applies all of the state that the commands before it have noted. */
@@ -181,10 +197,26 @@ static void clear_pending(struct correlation *correlation)
 	}
 }
 
+static void sort_command(struct correlation *correlation, uint32_t name, const struct detail *detail,
+                         size_t frame)
+{
+	struct tally *tally = &correlation->tallies[name];
+	uint32_t state = argument(detail, "\"content\":");
+	if (tally->is_barrier && !argument(detail, "\"redundant\":"))
+		draw_sorter_end_run(&correlation->sorter);
+	if (state && !tally->kind && correlation->kind_count < SORTED_KINDS)
+		tally->kind = ++correlation->kind_count;
+	if (state && tally->kind)
+		correlation->sorter.now.values[tally->kind - 1] = state;
+	if (frame != NOT_MEASURED && string_equal(trace_name(correlation->host, name), "DRAW_VBO"))
+		draw_sorter_add_draw(&correlation->sorter);
+}
+
 static void read_host_track(struct correlation *correlation, struct track *track)
 {
 	const struct trace *host = correlation->host;
 	size_t frame = NOT_MEASURED;
+	size_t sorted_frame = NOT_MEASURED;
 	uint32_t command = 0;
 	int64_t command_end_ns = 0;
 	for (size_t i = 0; i < track->count; i++) {
@@ -198,6 +230,10 @@ static void read_host_track(struct correlation *correlation, struct track *track
 		if (slice_is_root(track, i))
 			frame = frame_of(correlation, track, i, argument(&detail, "\"content\":"));
 		if (is_command) {
+			if (frame != sorted_frame)
+				draw_sorter_end_run(&correlation->sorter);
+			sorted_frame = frame;
+			sort_command(correlation, track->names[i], &detail, frame);
 			if (string_equal(trace_name(host, command), "DRAW_VBO"))
 				clear_pending(correlation);
 			command = track->names[i];
@@ -214,6 +250,29 @@ static void read_host_track(struct correlation *correlation, struct track *track
 		if (is_call)
 			add_call(correlation, track, i, track->start_ns[i] < command_end_ns ? command : 0);
 	}
+	draw_sorter_end_run(&correlation->sorter);
+}
+
+/* A command that sorting spares is taken to cost what the others of its name do. */
+static void rank_state(const struct correlation *correlation, uint32_t name)
+{
+	const struct tally *tally = &correlation->tallies[name];
+	const struct draw_sorter *sorter = &correlation->sorter;
+	const char *text = trace_name(correlation->host, name);
+	double frames = correlation->measured.frames;
+	double host_ns = (tally->ns + tally->deferred_ns) / frames;
+	double spared = 0;
+	if (tally->kind)
+		spared = fmax(1 - (double)sorter->sorted_changes[tally->kind - 1] /
+		                              (double)sorter->changes[tally->kind - 1],
+		              0);
+	double saved = spared * (tally->count - tally->redundant) / frames;
+	measured_add(&correlation->measured, 0, "virgl", text, "host_per_frame_ns", host_ns);
+	rankings_add(correlation->measured.rankings, RANKING_VIRGL_STATE, text,
+	             (double[]){host_ns, tally->count / frames, tally->redundant / frames, tally->ns / frames,
+	                        tally->gl_count / frames, tally->gl_ns / frames, saved,
+	                        host_ns * saved * frames / tally->count},
+	             NULL);
 }
 
 static void rank(const struct correlation *correlation, uint32_t name)
@@ -240,8 +299,7 @@ static void rank(const struct correlation *correlation, uint32_t name)
 	if (tally->is_command)
 		measured_add(measured, 0, family, text, "gl_per_frame_ns", gl_ns);
 	if (tally->is_command && (string_starts_with(text, "SET_") || string_starts_with(text, "BIND_")))
-		rankings_add(measured->rankings, RANKING_VIRGL_STATE, text,
-		             (double[]){count, redundant, ns, gl_count, gl_ns}, NULL);
+		rank_state(correlation, name);
 }
 
 static void split_frame(const struct correlation *correlation)
@@ -282,16 +340,8 @@ static void judge(const struct correlation *correlation, struct recording *recor
 		                          "%.0f of the guest's %.0f submits were not seen on the host.",
 		                          correlation->sent - correlation->decoded, correlation->sent),
 		             "The last ones may still have been on their way.");
-	if (state->cell_count > 0 && ranking_figure(state, 0, "per_frame") >= CHURN_A_FRAME)
-		finding_hint(findings_add(&recording->findings, FINDING_VIRGL_CHURN,
-		                          "%.0f %s commands a frame, of which %.0f repeat the last, take %s "
-		                          "to decode and cause %.0f GL calls and %s on the host.",
-		                          ranking_figure(state, 0, "per_frame"), ranking_name(state, 0),
-		                          ranking_figure(state, 0, "redundant_per_frame"),
-		                          format_duration(ranking_figure(state, 0, "per_frame_ns")).text,
-		                          ranking_figure(state, 0, "gl_per_frame"),
-		                          format_duration(ranking_figure(state, 0, "gl_per_frame_ns")).text),
-		             "Change that state less often in the guest: sort or batch the draws.");
+	virgl_churn_judge(state, metrics_value(&correlation->measured.of_frames, METRIC_DEFAULT),
+	                  &recording->findings);
 }
 
 void correlation_measure(struct trace *guest, struct trace *host, const struct strings *needed_metrics,
@@ -302,7 +352,7 @@ void correlation_measure(struct trace *guest, struct trace *host, const struct s
 	correlation.tallies = memory_zeroed(names_count(&host->names) + 1, sizeof(*correlation.tallies));
 	correlation.is_served = memory_zeroed(recording->window.end + 1, sizeof(bool));
 	read_guest(&correlation);
-	find_deferrals(&correlation);
+	classify_names(&correlation);
 	for (size_t t = 0; t < host->track_count; t++) {
 		if (host->tracks[t].details)
 			read_host_track(&correlation, &host->tracks[t]);

@@ -81,12 +81,16 @@ static void take_interned(struct perfetto_reader *reader, struct sequence *seque
 	for (struct field data; message_next(&packet, &data);) {
 		for (struct field entry;
 		     data.number == PACKET_INTERNED_DATA && message_next(&data.bytes, &entry);) {
-			if (entry.number > INTERNED_ANNOTATION_NAMES &&
-			    !(entry.number == INTERNED_ANNOTATION_STRINGS && reader->trace->keeps_details))
+			bool is_text =
+				entry.number <= INTERNED_ANNOTATION_NAMES ||
+				entry.number == INTERNED_GPU_NAMES ||
+				(entry.number == INTERNED_ANNOTATION_STRINGS && reader->trace->keeps_details);
+			if (!is_text && entry.number != INTERNED_GRAPHICS_CONTEXTS)
 				continue;
 			uint64_t key = interned_key(entry.number, message_find(entry.bytes, ENTRY_IID).value);
 			*map_slot(&sequence->interned, key) =
-				perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes);
+				is_text ? perfetto_name(reader, message_find(entry.bytes, ENTRY_TEXT).bytes)
+					: (uint32_t)message_find(entry.bytes, GRAPHICS_CONTEXT_PID).value;
 		}
 	}
 }
@@ -199,9 +203,11 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 		clock = packet->clock;
 	else if (sequence->default_clock)
 		clock = sequence->default_clock;
+	bool is_event = packet->kind == PACKET_TRACK_EVENT || packet->kind == PACKET_GPU_COUNTERS ||
+	                packet->kind == PACKET_GPU_STAGE;
 	/* Any packet advances an incremental clock, but a snapshot sets it. */
 	if (packet->has_timestamp && packet->kind != PACKET_CLOCK_SNAPSHOT &&
-	    (packet->kind == PACKET_TRACK_EVENT || clock >= FIRST_SEQUENCE_CLOCK))
+	    (is_event || clock >= FIRST_SEQUENCE_CLOCK))
 		time.is_known = perfetto_time(reader, sequence, clock, packet->timestamp, &time.ns);
 	switch (packet->kind) {
 	case PACKET_TRACK_EVENT:
@@ -222,6 +228,12 @@ static void take_packet(struct perfetto_reader *reader, struct sequence *sequenc
 		break;
 	case PACKET_FTRACE_EVENTS:
 		take_ftrace(reader, sequence, data);
+		break;
+	case PACKET_GPU_COUNTERS:
+		perfetto_take_gpu_counters(reader, data, time);
+		break;
+	case PACKET_GPU_STAGE:
+		perfetto_take_gpu_stage(reader, sequence, data, time);
 		break;
 	case PACKET_PROCESS_TREE:
 		take_process_tree(reader, data);
@@ -277,6 +289,7 @@ void perfetto_read(struct input *input, struct trace *trace)
 	read_packets(&reader, input, 0);
 	legacy_finish(trace, &reader.legacy);
 	perfetto_finish_tracks(&reader);
+	perfetto_finish_gpu_counters(&reader);
 	perfetto_finish_clocks(&reader);
 	for (size_t i = 0; i < reader.sequence_count; i++) {
 		clear_state(&reader.sequences[i]);

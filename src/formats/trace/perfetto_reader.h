@@ -59,6 +59,14 @@ struct descriptor {
 	double multiplier;
 };
 
+/* A sample tells of the time since the one before it. */
+struct gpu_counter {
+	uint32_t track;
+	bool has_sample;
+	int64_t last_ns;
+	double last_value;
+};
+
 struct perfetto_reader {
 	struct trace *trace;
 	struct markers markers;
@@ -75,6 +83,9 @@ struct perfetto_reader {
 	size_t clock_count;
 	uint32_t trace_clock; /* 0 until a snapshot or an event decides it */
 	bool has_primary_clock;
+	struct map gpu_counter_index;
+	struct gpu_counter *gpu_counters;
+	size_t gpu_counter_count;
 	struct text category, arguments;
 };
 
@@ -106,6 +117,13 @@ void perfetto_take_event(struct perfetto_reader *reader, struct sequence *sequen
 /* An event's categories, joined, and with `with_arguments` its annotations as JSON, in the reader's texts. */
 void perfetto_describe(struct perfetto_reader *reader, const struct sequence *sequence, struct message event,
                        bool with_arguments);
+/* GPU hardware counters and render stages, as Mesa's producers write them. */
+void perfetto_take_gpu_counters(struct perfetto_reader *reader, struct message event,
+                                struct packet_time time);
+void perfetto_take_gpu_stage(struct perfetto_reader *reader, struct sequence *sequence, struct message event,
+                             struct packet_time time);
+void perfetto_finish_gpu_counters(struct perfetto_reader *reader);
+
 /* The values of a repeated number, packed or not. */
 void perfetto_gather(struct message message, uint32_t number, bool is_fixed, struct uuids *into);
 

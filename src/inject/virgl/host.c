@@ -47,6 +47,8 @@ static struct {
 	bool is_foreign; /* it speaks another protocol, such as Venus */
 } contexts[CONTEXT_SLOTS];
 static uint64_t states[STATE_SLOTS];
+/* For each command, a hash of all that it has set and that still holds. */
+static uint64_t whole_states[LAST_COMMAND + 1];
 
 /* QEMU loads the library with a module, where RTLD_NEXT does not see it. */
 static void *find_real(void *_Atomic *kept, const char *name)
@@ -85,6 +87,7 @@ static bool is_redundant(uint32_t context, const uint32_t *words, uint32_t lengt
 	uint64_t key = tally_mix(tally_mix(tally_mix(context, *sub_context), words[0] & 0xffff), stage);
 	uint64_t state = tally_mix(key, virgl_content(words, length));
 	bool is_same = states[key % STATE_SLOTS] == state;
+	whole_states[command] ^= states[key % STATE_SLOTS] ^ state;
 	states[key % STATE_SLOTS] = state;
 	return is_same;
 }
@@ -119,14 +122,15 @@ static int submit_singly(const struct submission *call)
 	int failure = 0;
 	for (size_t at = 0, length = 0; at < (size_t)call->count && !failure; at += length) {
 		uint32_t *words = call->words + at;
-		uint32_t command = *words & 0xff;
+		uint32_t command = (*words & 0xff) < LAST_COMMAND ? *words & 0xff : LAST_COMMAND;
 		length = 1 + (*words >> 16);
 		bool repeats = is_redundant((uint32_t)call->context, words, (uint32_t)length);
+		uint32_t state =
+			repeats || !whole_states[command] ? 0 : (uint32_t)(whole_states[command] >> 32) | 1;
 		uint64_t start = tally_ticks();
 		failure = call->real(words, call->context, (int)length, call->fences,
 		                     at == 0 ? call->fence_count : 0);
-		virgl_add_slice(&commands[command < LAST_COMMAND ? command : LAST_COMMAND],
-		                WIRE_ROLE_VIRGL_COMMAND, start, 0, repeats);
+		virgl_add_slice(&commands[command], WIRE_ROLE_VIRGL_COMMAND, start, state, repeats);
 	}
 	return failure;
 }

@@ -14,15 +14,79 @@
 		return digits * (UNITS[unit] ?? (/^.(Hz|W|J|\/s)$/.test(unit) && PREFIXES[unit[0]] || 1));
 	}
 
+	/* Blank cells come last either way. */
+	function sorted(rows, textOf, isNumber, falls) {
+		const {compare} = new Intl.Collator(undefined, {numeric: true});
+		const keyed = rows.map(row => ({row, key: isNumber ? valueOf(textOf(row)) : textOf(row)}));
+		const isBlank = ({key}) => isNumber ? isNaN(key) : !key;
+		keyed.sort((a, b) =>
+			isBlank(a) - isBlank(b) || (falls ? -1 : 1) * (isNumber ? a.key - b.key : compare(a.key, b.key)));
+		return keyed.map(({row}) => row);
+	}
+
+	/* A table whose rows are in the script before it, and are shown a page at a time. */
+	class LongTable {
+		constructor(script) {
+			const box = script.nextElementSibling;
+			Object.assign(this, JSON.parse(script.textContent));
+			this.table = box.querySelector('table');
+			this.model = this.table.tBodies[0].rows[0];
+			this.pageSize = this.table.tBodies[0].rows.length;
+			this.width = this.model.cells.length - 1;
+			this.order = Array.from({length: this.cells.length / this.width}, (_, row) => row);
+			const bar = box.parentNode.insertBefore(document.createElement('div'), box);
+			bar.className = 'pager';
+			this.search = add(bar, 'input', {type: 'search', placeholder: 'Filter', ariaLabel: 'Filter the rows',
+				oninput: () => this.filter()});
+			this.status = add(bar, 'span', {role: 'status'});
+			const tools = add(bar, 'span', {className: 'tools'});
+			for (const [textContent, title, step] of [['←', 'Previous rows', -1], ['→', 'Next rows', 1]])
+				add(tools, 'button', {textContent, title, ariaLabel: title, onclick: () => this.turn(step)});
+			this.filter();
+		}
+
+		text(row, column) { return column ? this.texts[this.cells[row * this.width + column - 1]] : `${row + 1}`; }
+
+		sort(column, isNumber, falls) {
+			this.order = sorted(this.order, row => this.text(row, column), isNumber, falls);
+			this.filter();
+		}
+
+		filter() {
+			const wanted = this.search.value.trim().toLowerCase();
+			const isMatch = this.texts.map(text => text.toLowerCase().includes(wanted));
+			this.shown = this.order.filter(row => wanted === `${row + 1}` ||
+				this.cells.slice(row * this.width, (row + 1) * this.width).some(text => isMatch[text]));
+			this.page = 0;
+			this.turn(0);
+		}
+
+		turn(step) {
+			this.page = Math.max(Math.min(this.page + step, Math.ceil(this.shown.length / this.pageSize) - 1), 0);
+			const first = this.page * this.pageSize;
+			const rows = this.shown.slice(first, first + this.pageSize);
+			this.table.tBodies[0].replaceChildren(...rows.map(row => {
+				const line = this.model.cloneNode(true);
+				[...line.cells].forEach((cell, column) => cell.textContent = this.text(row, column));
+				return line;
+			}));
+			this.status.textContent =
+				rows.length ? `${first + 1} to ${first + rows.length} of ${this.shown.length}` : 'No row matches';
+		}
+	}
+
+	const longTables = all('script.rows').map(script => new LongTable(script));
+
 	function sortBy(head) {
-		const body = head.closest('table').tBodies[0];
+		const table = head.closest('table');
+		const body = table.tBodies[0];
 		const isNumber = head.classList.contains('r');
 		const falls = head.ariaSort ? head.ariaSort === 'ascending' : isNumber;
-		const rows = [...body.rows].map(row => ({row, text: row.cells[head.cellIndex].textContent}));
-		const isBlank = ({text}) => isNumber ? isNaN(valueOf(text)) : !text;
-		rows.sort((a, b) => isBlank(a) - isBlank(b) || (falls ? -1 : 1) *
-			(isNumber ? valueOf(a.text) - valueOf(b.text) : a.text.localeCompare(b.text, undefined, {numeric: true})));
-		body.append(...rows.map(({row}) => row));
+		const long = longTables.find(one => one.table === table);
+		if (long)
+			long.sort(head.cellIndex, isNumber, falls);
+		else
+			body.append(...sorted([...body.rows], row => row.cells[head.cellIndex].textContent, isNumber, falls));
 		all('th', head.parentNode).forEach(other => other.removeAttribute('aria-sort'));
 		head.ariaSort = falls ? 'descending' : 'ascending';
 	}
