@@ -31,8 +31,8 @@ def scene(api, site=None, **settings):
 
 
 def passes_of(api):
-    """WebGL has no compute shaders."""
-    return PASSES[1:] if api == "webgl2" else PASSES
+    """WebGL has no compute shaders, and no label for its canvas."""
+    return [*PASSES[1:-1], "window #1"] if api == "webgl2" else PASSES
 
 
 def by_name(rows):

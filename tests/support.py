@@ -19,6 +19,8 @@ VULKAN = str(PROGRAMS / "planted-vulkan")
 GAME = str(PROGRAMS / "planted-game")
 SDK = str(PROGRAMS / "planted-sdk")
 PATIENCE_S = 180
+# A folder may hold several, and the first is its own.
+RESULT_FILES = ["inspection", "diagnosis", "workloads", "bisect", "gate", "report", "image-diff", "comparison", "run"]
 
 
 def injects_32_bit():
@@ -80,7 +82,7 @@ class Result(dict):
     """A result's JSON, with its folder and what the command printed."""
 
     def __init__(self, folder, stdout="", stderr=""):
-        path = next(path for path in folder.glob("*.json"))
+        path = next(path for path in (folder / f"{name}.json" for name in RESULT_FILES) if path.exists())
         super().__init__(json.loads(path.read_text()))
         self.folder, self.stdout, self.stderr = folder, stdout, stderr
 

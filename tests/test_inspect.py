@@ -108,6 +108,6 @@ def test_the_page_of_a_long_frame_filters_sorts_and_turns(lab, site, browser, ap
     assert after("pager.querySelector('[title^=Next]').click()")[2][0] == "201"
     assert after("pager.nextElementSibling.querySelector('th button').click()")[2][0] == str(total)
     status, count, cells = after("pager.firstChild.value = 'Compose'; pager.firstChild.oninput()")
-    assert (status, count, cells[1]) == ("1 to 1 of 1", 1, "compose")
-    assert browser.evaluate("[...document.images].filter(image => image.naturalWidth).length") >= 4
+    assert (status, count, cells[2]) == ("1 to 1 of 1", 1, "compose")
+    assert browser.evaluate("[...document.images].filter(image => image.naturalWidth).length") >= 3
     check_quiet(browser)

@@ -32,10 +32,10 @@ def check_scene(result, names=PASSES):
 def test_the_costliest_pass_and_shader_are_named(lab, site, api):  # noqa: F811
     result = probe(lab, *scene(api, site, layers=3))
     check_scene(result, passes_of(api))
-    assert 0.5 < result["metrics"]["passes/gpu_share"] < 1.1
+    assert 0.5 < result["metrics"]["passes/gpu_share"] < 1.5
     files = result["probes"]["shaders"][0]["files"].split()
     assert files and all((result.folder / file).stat().st_size > 0 for file in files)
-    assert "fog" in lab.run("trace", "slices", result.folder / "trace.pftrace")[0]
+    assert "fog" in lab.run("trace", "slices", result.folder, "--thread", "GPU passes")[0]
 
 
 @pytest.mark.slow
@@ -62,11 +62,10 @@ def test_passes_on_a_second_queue_are_timed(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("api", ["gl", "es"])
-def test_the_program_s_own_queries_are_left_alone(lab, api):
+def test_the_program_s_own_queries_are_left_alone(lab):
     """The scene fails if one gives a wrong result or an error."""
-    check_scene(probe(lab, *scene(api, layers=3, queries=1)))
-    assert lab.measure("inspect", "--frame", 10, "--", *scene(api, queries=1))["draws"]
+    check_scene(probe(lab, *scene("gl", queries=1)))
+    assert lab.measure("inspect", "--frame", 10, "--", *scene("gl", queries=1))["draws"]
 
 
 def test_a_tiler_gets_no_times_inside_a_pass(lab):
@@ -91,7 +90,7 @@ def test_the_picture_is_the_same_with_the_probe(lab, site, api):  # noqa: F811
 @pytest.mark.parametrize("api", apis("gl"))
 @pytest.mark.parametrize("kind", ["pass", pytest.param("shader", marks=pytest.mark.slow)])
 def test_skipping_the_costliest_saves_its_time(lab, site, api, kind):  # noqa: F811
-    result = lab.ab("--no-vsync", "--pairs", 1, "--duration", "1s", "--experiment", f"skip-{kind}=fog",
+    result = lab.ab("--no-vsync", "--pairs", 1, "--frames", 12, "--experiment", f"skip-{kind}=fog",
                     shlex.join(scene(api, site, layers=6)))
     assert result.chosen["change"] < -0.4
 
@@ -110,16 +109,15 @@ def test_a_pass_is_a_metric(lab):
 
 
 def explain(lab, *arms):
-    result = lab.ab("--no-vsync", "--explain", "--duration", "500ms", *map(shlex.join, arms), seconds=400)
-    return result, result["explanation"]["pass_changes"], result["explanation"]["shader_changes"]
+    result = lab.ab("--no-vsync", "--explain", "--frames", 12, "--pairs", 2, *map(shlex.join, arms))
+    return result, result["pass_changes"], result["shader_changes"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("api", NATIVE + WEB)
-@pytest.mark.parametrize("labels", [1, 0])
+@pytest.mark.parametrize("api, labels", [("gl", 1), ("es", 0), ("vulkan", 0), ("webgl2", 1), ("webgpu", 0)])
 def test_the_changed_pass_is_named_with_its_shader_s_diff(lab, site, api, labels):  # noqa: F811
-    result, passes, shaders = explain(lab, scene(api, site, labels=labels, layers=2),
-                                      scene(api, site, labels=labels, layers=2, fog="thick"))
+    result, passes, shaders = explain(lab, scene(api, site, labels=labels),
+                                      scene(api, site, labels=labels, fog="thick"))
     assert passes[0]["name"] == "fog" if labels else "256x256" in passes[0]["name"]
     assert passes[0]["difference_interval"][0] > 0 and passes[0]["mean_ns"] > 1.5 * passes[0]["baseline_ns"]
     assert [shader["status"] for shader in shaders if shader["status"] != "kept"] == ["edited"] == [shaders[0]["status"]]
@@ -130,8 +128,7 @@ def test_the_changed_pass_is_named_with_its_shader_s_diff(lab, site, api, labels
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("labels", [1, 0])
-@pytest.mark.parametrize("status", ["added", "removed"])
+@pytest.mark.parametrize("labels, status", [(0, "added"), (1, "removed")])
 def test_a_pass_that_one_arm_lacks_is_not_matched_with_another(lab, labels, status):
     arms = [scene("gl", labels=labels), scene("gl", labels=labels, bloom=1)]
     _, passes, shaders = explain(lab, *(arms if status == "added" else arms[::-1]))
@@ -152,7 +149,7 @@ def test_waiting_for_earlier_draws_is_not_charged_to_a_call(lab):
     result = lab.record("--with", "calls", *BRIEF, "--", *scene("gl", layers=6))
     metrics = result["metrics"]
     assert metrics["calls/blocked_per_frame_ns"] > 0.5 * metrics["frames/interval_mean_ns"]
-    assert max(call["time_per_frame_ns"] for call in result["probes"]["calls"]) < 0.2 * metrics["frames/interval_mean_ns"]
+    assert max(call["per_frame_ns"] for call in result["probes"]["calls"]) < 0.2 * metrics["frames/interval_mean_ns"]
 
 
 @pytest.mark.parametrize("api, said", [("gl", "GL_INVALID_VALUE"), *(

@@ -89,7 +89,7 @@ def test_planted_vertex_buffer_churn_ranks_first_in_a_replay(lab, desktop):
 
 def test_churn_is_ranked_by_host_time_with_what_sorting_would_save(lab):
     def state_of(is_sorted):
-        result = record(lab, *SERVER, "--force", "--frames", 10, "--warmup-frames", 5, GUEST,
+        result = record(lab, *SERVER, "--frames", 10, "--warmup-frames", 5, GUEST,
                         *scene("gl", tiles=1000, sorted=is_sorted))
         return result, by_name(result["probes"]["virgl_state"])
 

@@ -150,6 +150,18 @@ static bool names_passes(const char *name, const char *value)
 	return are_passes;
 }
 
+/* As in pass=depth 512x512 #1/gpu_per_frame_ns, where the value runs on past blanks. */
+static bool is_pass_metric(const char *name, const char *rest)
+{
+	static const char *const figures[] = {"/gpu_per_frame_ns", "/draws_per_frame", "/vertices_per_frame",
+	                                      "/dispatches_per_frame"};
+	for (size_t i = 0; i < ARRAY_LENGTH(figures) && string_equal(name, "pass"); i++) {
+		if (memmem(rest, strcspn(rest, "=\n"), figures[i], strlen(figures[i])))
+			return true;
+	}
+	return false;
+}
+
 static bool is_switch(const char *value)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(switches); i++) {
@@ -169,7 +181,7 @@ bool value_is_innocent(const char *name, size_t name_length, char sign, const ch
 	AUTO_FREE char *bare = is_quoted ? string_copy_part(own_value + 1, MAX(value_length, 2) - 2) : NULL;
 	const char *text = bare ? bare : own_value;
 	bool names_key = strcasestr(own_name, "key") && IS_AMONG(text, key_names);
-	if (is_switch(text) || names_passes(own_name, text) || names_key)
+	if (is_switch(text) || names_passes(own_name, text) || names_key || is_pass_metric(own_name, value))
 		return true;
 	if (string_equal(own_name, "PWD"))
 		return *own_value == '/';

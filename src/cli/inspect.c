@@ -46,7 +46,10 @@ static void describe_run(const struct run_result *result, struct inspection *ins
 		bool is_of_frame = finding->id == FINDING_VALIDATION_ERROR ||
 		                   finding->id == FINDING_PROBE_INCOMPLETE ||
 		                   finding->id == FINDING_RESOURCE_FAILED;
-		if (is_of_frame || finding->severity == SEVERITY_INVALID)
+		bool is_fatal = finding->severity == SEVERITY_INVALID &&
+		                finding->id != FINDING_TOO_FEW_FRAMES &&
+		                finding->id != FINDING_SCREENSHOT_MISSING;
+		if (is_of_frame || is_fatal)
 			findings_adopt(&inspection->findings, finding, finding->severity, NULL);
 	}
 	inspection->command = words_join(&result->recording->identity.command);

@@ -71,6 +71,8 @@ TEST(secrets_go_and_the_rest_stays)
 		{"curl -u me:pw me:pw@host", "curl -u me:REDACTED me:REDACTED@host"},
 		{"--no-auth level --monkey 3 -b build:nframes=9",
 	         "--no-auth level --monkey 3 -b build:nframes=9"},
+		{"pass=x7 --metric 'pass=depth 8x8 #1/gpu_per_frame_ns' skip-pass=x8",
+	         "pass=REDACTED --metric 'pass=depth 8x8 #1/gpu_per_frame_ns' skip-pass=x8"},
 		{"RENDER_PASS=3 --keyframe 7 --author x", "RENDER_PASS=3 --keyframe 7 --author x"},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
