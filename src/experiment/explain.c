@@ -48,7 +48,8 @@ static bool probe_arm(struct scheduler *scheduler, size_t arm, struct metrics *i
 		struct outcome outcome;
 		struct launch launch =
 			schedule_launch(scheduler, arm, length_for_probes(scheduler, MAX_PROBED_NS));
-		launch.probes = sets[i];
+		launch.probes =
+			scheduler->warmup_stats.arms[arm].is_page ? sets[i] & ~NATIVE_PROBES : sets[i];
 		launch.delay_ns = 0;
 		ok = schedule_run(scheduler, &launch, &outcome, error);
 		const struct finding *problem =
