@@ -63,3 +63,22 @@ def test_a_run_shorter_than_the_loading_is_of_the_play(lab, duration):
     words = GAMES["supertuxkart"].arm(lab.folder / "home", False)
     segments = offline(lab, "record", "--duration", duration, "--", *words)["segments"]
     assert (segments[0]["kind"], segments[0]["measured"], segments[-1]["measured"]) == ("loading", False, True)
+
+
+@pytest.mark.slow
+def test_godot_s_shadows_are_traced_to_their_pass_and_their_shader(lab):
+    result = offline(lab, "ab", "--explain", "--pairs", 1, "--duration", "500ms", *arms_of(lab, GAMES["godot"]))
+    added = [row for row in result["pass_changes"] if row["status"] == "added"]
+    assert [row["name"] for row in added] == ["depth 512x512 #1"] and added[0]["difference_interval"][0] > 0
+    assert any("+#define USE_SHADOW" in (row.get("diff") or "") for row in result["shader_changes"])
+
+
+@pytest.mark.slow
+def test_supertuxkart_s_lights_are_traced_to_their_passes(lab):
+    plain, lit = ({row["name"]: row for row in offline(
+        lab, "record", "--with", "passes", "--duration", "2s", "--",
+        *GAMES["supertuxkart"].arm(lab.folder / "home", is_costly))["probes"]["passes"]} for is_costly in (False, True))
+    assert max(plain, key=lambda name: plain[name]["gpu_per_frame_ns"] or 0) == "window #1"
+    # The buffer that gathers the light, and the blur of its scattering.
+    for name in ("R11F_G11F_B10F 480x360 #1", "compute #1"):
+        assert name not in plain and lit[name]["share"] > 0.03

@@ -100,7 +100,8 @@ def test_the_page_of_a_long_frame_filters_sorts_and_turns(lab, site, browser, ap
     browser.open(result.folder / "inspection.html")
 
     def after(script):
-        return browser.evaluate(f"""(pager => {{ {script}; const rows = pager.nextElementSibling.querySelector('tbody').rows;
+        return browser.evaluate(f"""(pager => {{ {script};
+            const rows = pager.nextElementSibling.querySelector('tbody').rows;
             return [pager.querySelector('[role=status]').textContent, rows.length,
                     [...rows[0].cells].map(cell => cell.textContent)]; }})(document.querySelector('.pager'))""")
 

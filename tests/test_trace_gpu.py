@@ -53,12 +53,14 @@ def test_stages_nest_on_their_queue_with_their_process_and_extra_data(lab):
     assert by_name(answer)["render_pass"]["self_ns"] == 70
     assert (answer["skipped"], answer["doubts"]) == ({"bad_value": 1}, {"unknown_name": 1})
     assert rows(lab, path, "SELECT ts, slices.pid, tracks.name, json_extract(args, '$.count') FROM slices JOIN tracks "
-                "ON track = tracks.id WHERE slices.name = 'draw'") == [(10**9 + 120, 55, "GPU queue: render queue", '3"6')]
+                "ON track = tracks.id WHERE slices.name = 'draw'") == [
+        (10**9 + 120, 55, "GPU queue: render queue", '3"6')]
 
 
 def test_older_drivers_list_their_names_in_an_event(lab):
     lists = message((2, message((1, "GPU Queue 0"))), (3, message((1, "Surface"))), (3, message((1, "Binning"))))
-    path = write(lab, start(), at(0, (53, message((7, lists)))), at(10, (53, message((1, 1), (2, 40), (3, 0), (4, 1)))))
+    path = write(lab, start(), at(0, (53, message((7, lists)))),
+                 at(10, (53, message((1, 1), (2, 40), (3, 0), (4, 1)))))
     answer = ask(lab, "slices", path, "--thread", "GPU Queue 0")
     assert totals(answer) == {"Binning": (1, 40)} and not answer["skipped"] and not answer["doubts"]
 

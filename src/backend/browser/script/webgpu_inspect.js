@@ -6,7 +6,8 @@ const MAX_OCCLUSION_QUERIES = 4096, ROW_ALIGNMENT = 256;
 /** Returns how to read a texel of that format, or nothing. WebGPU cannot copy depth24plus. */
 function findWebgpuDecoder(format) {
   const [, order, bits, type] = /^(r|rg|rgba|bgra|depth)(8|16|32)(unorm|float)(-srgb|-stencil8)?$/.exec(format) ?? [];
-  const getter = { unorm8: "getUint8", unorm16: "getUint16", float16: "getFloat16", float32: "getFloat32" }[type + bits];
+  const getters = { unorm8: "getUint8", unorm16: "getUint16", float16: "getFloat16", float32: "getFloat32" };
+  const getter = getters[type + bits];
   if (!DataView.prototype[getter]) return undefined;
   const isDepth = order === "depth", bytes = bits / 8, max = type === "unorm" ? 2 ** bits - 1 : 1;
   const places = [..."rgb"].map(channel => isDepth ? 0 : order.indexOf(channel));

@@ -143,7 +143,8 @@ function followWebgpuPasses(page) {
       return encoder;
     });
   }
-  for (const { prototype } of [GPUCommandEncoder, GPURenderPassEncoder, GPUComputePassEncoder, GPURenderBundleEncoder]) {
+  const encoders = [GPUCommandEncoder, GPURenderPassEncoder, GPUComputePassEncoder, GPURenderBundleEncoder];
+  for (const { prototype } of encoders) {
     for (const call of Object.keys(WEBGPU_WORK)) wrapWork(prototype, call);
     after(prototype, "setPipeline", (state, pipeline) => { state.pipeline = pipeline; });
     after(prototype, "popDebugGroup", state => state.groups.pop());

@@ -152,7 +152,7 @@ static void read_notes(struct reading *reading, const struct wire_notes *notes)
 		uint32_t pass = map_get(&reading->passes, note->key);
 		if (note->type == WIRE_NOTE_PASS)
 			read_pass(reading, note);
-		else if (pass != MAP_ABSENT && note->type == WIRE_NOTE_THUMBNAIL)
+		else if (pass != MAP_ABSENT && reading->thumbnails && note->type == WIRE_NOTE_THUMBNAIL)
 			reading->thumbnails[pass] = note;
 		else if (pass != MAP_ABSENT &&
 		         (note->type == WIRE_NOTE_DRAW || note->type == WIRE_NOTE_DISPATCH))

@@ -139,7 +139,7 @@ static void take_counts(struct pass_totals *totals, const struct pass_row *row, 
 		if (!totals->passes[row->use->pass].is_compute)
 			frame->vertices += (double)row->tally.amount;
 	}
-	if (row->use)
+	if (!row->pass)
 		return;
 	if (row->is_span) {
 		frame->spans++;
@@ -195,7 +195,7 @@ static void take_times(struct pass_totals *totals, const struct pass_row *row, v
 		row->use->ns += ns;
 		row->use->has_spans = true;
 	}
-	if (row->use)
+	if (!row->pass)
 		return;
 	struct timed_sum *sum = frame->is_split ? &row->pass->split : &row->pass->plain;
 	if (!row->is_span) {
@@ -262,7 +262,11 @@ static void take_span(struct pass_totals *totals, const struct pass_row *row, vo
 	         queue + 1);
 	uint32_t track = trace_named_track(trace, TRACK_ASYNC, trace_process(trace, row->pid),
 	                                   names_add_string(&trace->names, title));
-	const char *name = row->use ? totals->shaders[row->use->shader].name : row->pass->name;
+	const char *name = "";
+	if (row->pass)
+		name = row->pass->name;
+	else if (row->use)
+		name = totals->shaders[row->use->shader].name;
 	track_add_slice(
 		&trace->tracks[track],
 		&(struct slice){.start_ns = timeline_time_ns(timeline, (int64_t)row->tally.amount),
