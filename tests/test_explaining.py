@@ -52,7 +52,7 @@ def test_a_bad_sweep_is_refused(lab, words, cause):
 
 
 @pytest.mark.parametrize("program, bound, word", [
-    ([GL, "--size", "640x480", "--fill", 20], "fragment", "glClear"),
+    ([GL, "--size", "640x480", "--fill", 20], "fragment", 'The costliest pass is "window #1"'),
     ([SDK, "--lock-us", 10000], "lock", "planted_slow_lock"),
     ([SDK, "--game-thread-sleep-us", 13000], "sleep", "waits for the thread planted-sdk"),
     ([SDK, "--cap-hz", 50], "capped", "Next: framelab diagnose --no-vsync"),

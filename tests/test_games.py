@@ -37,7 +37,8 @@ def test_record_measures_the_play(lab, name):
     assert kinds[-1] == "scene" and (kinds[0] == "loading") == (name != "neverball")
 
 
-@pytest.mark.parametrize("name", ["godot", pytest.param("love", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", QUICK)
 def test_a_short_comparison_is_of_the_play(lab, name):
     result = offline(lab, "ab", "--duration", "500ms", "--pairs", 1, *arms_of(lab, GAMES[name]))
     assert result.chosen["change"] > 0.4

@@ -253,6 +253,7 @@ def test_nvml_troubles(lab):
     assert "device_lost" in with_nvml(lab, LOST=1, code=3).invalid_codes
 
 
+@pytest.mark.slow
 def test_energy_is_compared_in_whole_runs_and_absent_in_lockstep(lab):
     result = with_nvml(lab, "--pairs", 1, "--metric", "gpu/energy_per_frame_j", name="ab")
     assert result["schedule"] == "runs" and result.chosen["mean"] == pytest.approx(1.5, rel=0.3)

@@ -112,3 +112,12 @@ def test_the_page_of_a_long_frame_filters_sorts_and_turns(lab, site, browser, ap
     assert (status, count, cells[2]) == ("1 to 1 of 1", 1, "compose")
     assert browser.evaluate("[...document.images].filter(image => image.naturalWidth).length") >= 3
     check_quiet(browser)
+
+
+def test_a_multisampled_window_is_no_overdraw_and_a_result_is_replaced(lab):
+    words = ["glmark2", "-s", "200x200", "--visual-config", "samples=4", "-b", "effect2d"]
+    result = inspect(lab, *words)
+    assert (result["passes"][0]["multisamples"], result["passes"][0]["overdraw"], result["waste"]) == (4, 1, [])
+    lab.run("inspect", "--headless", "--frame", 3, "-o", result.folder, "--", *words)
+    lab.run("record", "--headless", "--frames", 10, "-o", result.folder, "--", *words)
+    assert not (result.folder / "inspection.html").exists()

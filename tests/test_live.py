@@ -81,6 +81,7 @@ def test_a_knob_in_the_command_cannot_be_switched(lab):
     assert "differ in more" in result.said("live_unavailable")
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_page_s_setup_script_is_switched(lab, site):  # noqa: F811
     """With a metric named, a steady arm that happens to have a display's rate is not suspected of a cap."""
@@ -90,8 +91,9 @@ def test_a_page_s_setup_script_is_switched(lab, site):  # noqa: F811
     assert result["schedule"] == "live" and result.chosen["mean"] - result.chosen["baseline_mean"] > 5e6
 
 
+@pytest.mark.slow
 @pytest.mark.alone
-@pytest.mark.parametrize("api, cost", [("webgl2", 150), pytest.param("webgpu", 20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("api, cost", [("webgl2", 150), ("webgpu", 20)])
 def test_a_page_s_experiment_is_switched(lab, site, api, cost):  # noqa: F811
     result = lab.ab("--no-vsync", *SHORT, "--screen", "500x300", "--experiment", "no-fragments",
                     site.example(api, f"cost={cost}"))

@@ -81,6 +81,7 @@ def test_wayland_windows_fall_back_unless_lockstep_is_asked_for(lab, weston):
     assert lab.ab("--schedule", "lockstep", *words, headless=False).chosen["pairs"] == 1
 
 
+@pytest.mark.slow
 def test_the_running_arms_window_is_on_top(lab, desktop):
     def on_top():
         tree = subprocess.run(["xwininfo", "-root", "-children"], env=lab.environment, capture_output=True, text=True)
@@ -140,6 +141,7 @@ def test_an_arm_that_ends_by_itself_measures_the_same_frames_as_one_that_does_no
     assert [run["last_frame"] for run in result.runs(0)] == [run["last_frame"] for run in result.runs(1)]
 
 
+@pytest.mark.slow
 def test_windows_that_open_in_another_order(lab):
     script = f"if [ -e again ]; then {GL} --size 64x64 --sleep-us 20000 & sleep 1; fi; touch again; exec {GL}"
     result = lab.ab(*LOCKSTEP, "--shell", "--frames", 30, "--turn-frames", 30, "--warmup-frames", 70, GL, script,

@@ -14,7 +14,7 @@ from suites import Repository, write_manifest
 from support import BUILD, GL, ROOT, SDK, find_window, serve
 
 pytestmark = pytest.mark.unsanitized
-GAME = f"#!/bin/sh\nexec {GL} --size 64x64\n"
+GAME = f"#!/bin/sh\nexec {GL} --size 64x64 --draws 1\n"
 # These may answer with exit code 1: a busy host is unfit, and a verdict is wrong now and then.
 CHECKS = r"doctor|--fail-on slower|--enforce"
 # Runs the command here. A batch file of the guest's gives a score and a log.

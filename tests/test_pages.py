@@ -113,6 +113,7 @@ def test_a_comparison_has_its_interval_its_pairs_and_a_slider(lab, browser):
     assert "notable" in visit(browser, lab)[0]
 
 
+@pytest.mark.slow
 def test_a_sweep_and_a_diagnosis(lab, browser):
     lab.measure("sweep", "--html", "page.html", "--knob", "us=500,2000,4000", "--frames", 12, "--warmup-frames", 3,
                 "--pairs", 2,

@@ -68,6 +68,11 @@ def test_the_program_s_own_queries_are_left_alone(lab):
     assert lab.measure("inspect", "--frame", 10, "--", *scene("gl", queries=1))["draws"]
 
 
+def test_a_blit_is_a_pass_of_its_own(lab):
+    passes = by_name(probe(lab, *scene("gl", labels=0, blit=1))["probes"]["passes"])
+    assert (passes["blit to window #1"]["per_frame"], passes["window #1"]["draws_per_frame"]) == (0.5, 1)
+
+
 def test_a_tiler_gets_no_times_inside_a_pass(lab):
     result = probe(lab, "force_gl_renderer=Mali-G610 (Panfrost)", *scene("gl"))
     shaders = by_name(result["probes"]["shaders"])
@@ -108,6 +113,11 @@ def test_a_pass_is_a_metric(lab):
     assert result.chosen["metric"] == "pass=fog/gpu_per_frame_ns" and result.chosen["change"] > 1.5
 
 
+def test_a_metric_of_no_pass_lists_the_passes(lab):
+    result = lab.record(*BRIEF, "--metric", "pass=mist/gpu_per_frame_ns", "--", *scene("gl"), code=3)
+    assert '"fog", ' in result.said("metric_missing")
+
+
 def explain(lab, *arms):
     result = lab.ab("--no-vsync", "--explain", "--frames", 12, "--pairs", 2, *map(shlex.join, arms))
     return result, result["pass_changes"], result["shader_changes"]
@@ -146,7 +156,7 @@ def test_a_gpu_bound_verdict_names_the_pass_and_its_gain(lab, api):
 
 
 def test_waiting_for_earlier_draws_is_not_charged_to_a_call(lab):
-    result = lab.record("--with", "calls", *BRIEF, "--", *scene("gl", layers=6))
+    result = lab.record("--with", "calls", *BRIEF, "--", *scene("gl", layers=6, blit=1))
     metrics = result["metrics"]
     assert metrics["calls/blocked_per_frame_ns"] > 0.5 * metrics["frames/interval_mean_ns"]
     assert result["probes"]["calls"][0]["per_frame_ns"] < 0.2 * metrics["frames/interval_mean_ns"]

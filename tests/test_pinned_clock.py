@@ -72,7 +72,8 @@ def test_a_score_is_called_false_under_a_pinned_clock(lab):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", REAL_PROGRAMS)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "neverball"))
+                                  for name in REAL_PROGRAMS])
 def test_frame_60_of_a_real_program_is_the_same_alone_beside_a_hog_and_in_lockstep(lab, name):
     program = REAL_PROGRAMS[name]
     (lab.folder / ".neverball").mkdir()

@@ -120,6 +120,7 @@ def test_bad_options_are_refused(lab, words, cause):
     assert cause in lab.refuse("record", *words, GL)
 
 
+@pytest.mark.slow
 def test_a_slowdown_that_the_verdict_leaves_out_is_in_its_sentence(lab):
     result = lab.ab("--pin-clock", "--warmup-frames", 160, "--frames", 60, "--pairs", 8, "--threshold", "90%",
                     arm(SDK, "--sleep-us", 500), arm(SDK, "--sleep-us", 500, *SLOW, 10000), headless=False)

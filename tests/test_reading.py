@@ -52,13 +52,13 @@ def test_a_large_suite_has_a_row_for_each_quiet_scenario_and_details_for_the_oth
 def test_a_diagnosis_fits_24_lines_of_80_columns(lab):
     process, folder = lab.begin("diagnose", "--json", "--pairs", 1, GL, "--size", "640x480", "--fill", 20)
     stored = {**lab.json(process), "findings": [], "next_command": "framelab record --with gpu,calls -- ./game"}
-    stored["shares"].update(fragment=0.6, geometry=0.1, cpu=0.3, driver=0, sync=0, lock=0, sleep=0)
+    stored["shares"].update(fragment=0.6, geometry=0.1, cpu=0.3, driver=0, present=0, sync=0, lock=0, sleep=0)
     for trial in stored["evidence"]:
         trial["interval"] = [-0.999, 0.999]
     (lab.folder / "edited.json").write_text(json.dumps(stored))
     brief = in_terminal(lab, "report", "edited.json", columns=80, NO_COLOR="1")
     assert len(brief.splitlines()) <= 22 and max(map(len, brief.splitlines())) <= 80, brief
-    assert "Experiments 1 to 3 build on each other" in brief and "glClear" in brief
+    assert "Experiments 1 to 3 build on each other" in brief and "pass window #1" in brief
     assert re.search(r"^  2\. as 1, and draw one triangle a call .* -99.9% to \+99.9%\r$", brief, re.MULTILINE)
     whole = lab.run("report", "-v", "edited.json")[0]
     for words in ("4. as 3, and add a known delay", "drop-redundant", "1 pair, live switching", "rasteriser plays"):

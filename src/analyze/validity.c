@@ -7,6 +7,7 @@
 #include "analyze/host/setup_checks.h"
 #include "base/memory.h"
 
+#define MAX_LISTED_PASSES 12
 #define ANY_COMMAND "any command can be compared with --metric process/wall_ns"
 
 /* Below this, a mean says little and a percentile nothing. */
@@ -399,19 +400,41 @@ static bool was_recorded(const struct recording *recording, const char *metric)
 	return false;
 }
 
+/* Returns NULL unless the metric is of a pass or a shader, and the run has some. */
+static char *list_passes(const struct run_result *result, const char *metric)
+{
+	bool is_shader = string_starts_with(metric, "shader=");
+	const struct table *table =
+		&result->recording->rankings.tables[is_shader ? RANKING_SHADERS : RANKING_PASSES];
+	struct text list = {0};
+	if (!is_shader && !string_starts_with(metric, "pass="))
+		return NULL;
+	for (size_t row = 0; row < MIN(table_row_count(table), (size_t)MAX_LISTED_PASSES); row++)
+		text_printf(&list, "%s\"%s\"", row ? ", " : "", ranking_name(table, row));
+	return list.length ? text_take(&list) : NULL;
+}
+
 static void need_metric(struct run_result *result, const char *metric)
 {
 	if (findings_status(&result->findings) == SEVERITY_INVALID)
 		return;
 	if (!isnan(metrics_value(&result->metrics, metric)) || was_recorded(result->recording, metric))
 		return;
-	finding_hint(
-		findings_add(&result->findings, FINDING_METRIC_MISSING, METRIC_MISSING_WORDS "%s.", metric),
-		metric_is_of_trace(metric)
-			? "`framelab report` on the run's folder lists the names that it has. "
-			  "Only the measured frames count."
-			: "Choose another metric. `framelab doctor` lists what can be sampled "
-			  "here; sampled figures also need a run of half a second.");
+	struct finding *finding =
+		findings_add(&result->findings, FINDING_METRIC_MISSING, METRIC_MISSING_WORDS "%s.", metric);
+	AUTO_FREE char *passes = list_passes(result, metric);
+	if (passes) {
+		finding_hint(
+			finding,
+			"Its costliest are %s. `framelab ab --explain` matches those whose names differ.",
+			passes);
+		return;
+	}
+	finding_hint(finding, metric_is_of_trace(metric)
+	                              ? "`framelab report` on the run's folder lists the names that it has. "
+	                                "Only the measured frames count."
+	                              : "Choose another metric. `framelab doctor` lists what can be sampled "
+	                                "here; sampled figures also need a run of half a second.");
 }
 
 static void judge_rest(struct run_result *result, const struct run_evidence *evidence)

@@ -1,8 +1,11 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "base/invocation.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/html_output.h"
 #include "cli/record_run.h"
@@ -10,6 +13,7 @@
 #include "formats/json/model_json.h"
 #include "options/run_table.h"
 #include "render/inspection.h"
+#include "report/html/html.h"
 
 /* Asking about every draw makes that one frame slow. */
 #define HANG_TIMEOUT_NS (60 * SECOND_NS)
@@ -76,9 +80,12 @@ static bool save_page(struct output_settings output, const struct inspection *in
                       const char *path, struct error *error)
 {
 	struct printer printer = {.style = STYLE_HTML};
-	output.html = path;
 	render_inspection(&printer, inspection, folder);
-	return html_output_save(&printer, &output, path_name(folder), NULL, error);
+	if (output.html)
+		return html_output_save(&printer, &output, path_name(folder), NULL, error);
+	/* This page is a part of the result, and is replaced with it. */
+	AUTO_FREE char *html = html_document(&printer, path_name(folder), invocation_line());
+	return file_replace(path, html, strlen(html), error);
 }
 
 static int conclude(const struct record_settings *settings, const struct run_result *result,

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "wire/notes.h"
 
 enum experiment_kind {
 	EXPERIMENT_NONE,
@@ -20,9 +19,11 @@ enum experiment_kind {
 #define SKIPPING_EXPERIMENTS (1U << EXPERIMENT_SKIP_PASS | 1U << EXPERIMENT_SKIP_SHADER)
 
 /* Zeroed storage has none. At most one of them skips. */
+#define SKIPPED_NAME_BYTES 124
+
 struct experiments {
 	unsigned kinds; /* a bit for each but EXPERIMENT_NONE */
-	char skipped[WIRE_SKIP_NAME_BYTES];
+	char skipped[SKIPPED_NAME_BYTES];
 };
 
 /* Those that skip end with =. */

@@ -1,5 +1,6 @@
 /* scene.h through EGL. --api es makes it OpenGL ES; --queries 1 puts the program's own queries around the
- * fog; --sorted 1 sorts the tiles by shader; --passes N adds so many that draw nothing. */
+ * fog; --sorted 1 sorts the tiles by shader; --passes N adds so many that draw nothing; --blit 1 adds a blit
+ * to every second frame. */
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
 #include <GL/gl.h>
@@ -179,6 +180,12 @@ static void draw_frame(const struct target targets[4], long frame)
 	begin_pass("fog", targets[2], targets[1].texture);
 	draw_fog();
 	pop();
+	if (plant_number("blit", 0) && frame % 2) {
+		glBindFramebuffer(GL_READ_FRAMEBUFFER, targets[2].framebuffer);
+		glBindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
+		glBlitFramebuffer(0, 0, SCENE_SIDE, SCENE_SIDE, 0, 0, SCENE_SIDE, SCENE_SIDE,
+		                  GL_COLOR_BUFFER_BIT, GL_NEAREST);
+	}
 	begin_pass("compose", (struct target){.side = SCENE_SIDE}, targets[2].texture);
 	draw(SHADER_COMPOSE, scene_whole);
 	pop();

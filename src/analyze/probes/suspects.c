@@ -69,9 +69,12 @@ static int compare_suspects(const void *a, const void *b)
 	const struct suspect *right = b;
 	if (left->is_shader != right->is_shader)
 		return left->is_shader ? 1 : -1;
-	if (isnan(left->gain + right->gain))
-		return (left->gpu_ns < right->gpu_ns) - (left->gpu_ns > right->gpu_ns);
-	return (left->gain < right->gain) - (left->gain > right->gain);
+	/* The gain that is certain comes first, so that a wide interval does not win by chance. */
+	double left_gain = fmax(isnan(left->low) ? left->gain : left->low, 0);
+	double right_gain = fmax(isnan(right->low) ? right->gain : right->low, 0);
+	if (left_gain != right_gain)
+		return left_gain < right_gain ? 1 : -1;
+	return (left->gpu_ns < right->gpu_ns) - (left->gpu_ns > right->gpu_ns);
 }
 
 void suspects_conclude(struct diagnosis *diagnosis)

@@ -78,7 +78,8 @@ struct gl_context {
 	const struct site *site, *compute_site;
 	const struct pass *pass;
 	enum work_kind kind;
-	bool is_stale; /* the next work may belong to another pass */
+	bool is_blitting, is_site_of_blits; /* the call under way; the last one */
+	bool is_stale;                      /* the next work may belong to another pass */
 	uint64_t skips;
 	const struct shader *used_shader;
 	uint32_t use;

@@ -59,8 +59,11 @@ void gl_inspect_begin_pass(struct gl_context *context)
 	bool is_window = context->pass->target->facts.kind == TARGET_WINDOW;
 	if (is_window)
 		framelab_window_size(&inspection->window_width, &inspection->window_height);
+	GLint samples = 0;
+	if (is_window && context->draw_framebuffer == 0)
+		GL_FUNCTION(glGetIntegerv)(GL_SAMPLES, &samples);
 	inspection->pass = inspect_add_pass(context->pass, is_window ? inspection->window_width : 0,
-	                                    is_window ? inspection->window_height : 0);
+	                                    is_window ? inspection->window_height : 0, (uint32_t)samples);
 }
 
 void gl_inspect_leave_target(struct gl_context *context)

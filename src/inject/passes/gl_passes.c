@@ -86,12 +86,18 @@ static bool follow_target(struct gl_context *context, GLuint framebuffer)
 {
 	uint64_t hash = 0;
 	const struct target *target = gl_target_of(context, framebuffer, &hash);
-	if (context->site && framebuffer == context->framebuffer && hash == context->attachments_hash)
+	bool is_same =
+		context->site && framebuffer == context->framebuffer && hash == context->attachments_hash;
+	if (is_same && context->is_blitting == context->is_site_of_blits)
 		return false;
 	gl_inspect_leave_target(context);
 	context->framebuffer = framebuffer;
 	context->attachments_hash = hash;
-	context->site = ordinals_next(&context->ordinals, target);
+	context->is_site_of_blits = context->is_blitting;
+	context->site =
+		ordinals_next(&context->ordinals, context->is_blitting ? target_of_blits(target) : target);
+	if (is_same)
+		return false;
 	groups_change_target(&context->groups);
 	return true;
 }
@@ -147,7 +153,8 @@ static bool begin_work(struct gl_context *context, struct call *call, enum work_
 	uint64_t skips = 0;
 	if (context->epoch != tally_epoch() || !context->is_known)
 		begin_frame(context);
-	if (context->is_stale || kind != context->kind || framebuffer != context->framebuffer)
+	if (context->is_stale || kind != context->kind || framebuffer != context->framebuffer ||
+	    context->is_blitting != context->is_site_of_blits)
 		begins_pass = follow_pass(context, kind, framebuffer);
 	if (!context->pass || !context->pass->subject)
 		return false;
@@ -210,7 +217,10 @@ void gl_passes_clear(int64_t framebuffer)
 
 void gl_passes_blit(struct call *call, int64_t framebuffer)
 {
+	struct gl_context *context = gl_context_current();
+	context->is_blitting = true;
 	fill(call, framebuffer);
+	context->is_blitting = false;
 }
 
 void gl_passes_add_vertices(uint64_t vertices)

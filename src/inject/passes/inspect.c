@@ -71,7 +71,7 @@ static struct wire_note *add_note(enum wire_note_type type, uint32_t pass, const
 	return note;
 }
 
-uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t height)
+uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t height, uint32_t samples)
 {
 	const struct target_facts *facts = &pass->target->facts;
 	struct fields fields;
@@ -81,7 +81,7 @@ uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t heig
 	fields_add(&fields, "formats", facts->formats);
 	fields_add_number(&fields, "width", facts->width ? facts->width : width);
 	fields_add_number(&fields, "height", facts->height ? facts->height : height);
-	fields_add_number(&fields, "samples", facts->samples);
+	fields_add_number(&fields, "samples", facts->samples ? facts->samples : samples);
 	uint32_t number = ++passes_notes->inspected_pass_count;
 	add_note(WIRE_NOTE_PASS, number, fields.bytes, fields.length);
 	return number;

@@ -35,7 +35,7 @@ void fields_add_object(struct fields *fields, const char *key, const char *label
 void fields_add_work(struct fields *fields, struct gpu_work work, bool is_dispatch);
 
 /* Returns the pass's number. A window's size is not part of its target, so it is given here, or is 0. */
-uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t height);
+uint32_t inspect_add_pass(const struct pass *pass, uint32_t width, uint32_t height, uint32_t samples);
 /* Returns the note, whose samples can be filled in later, or NULL. */
 struct wire_note *inspect_add_work(uint32_t pass, bool is_dispatch, const char *fields, size_t length);
 

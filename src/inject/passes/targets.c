@@ -49,6 +49,11 @@ const struct target *target_of(const struct target_facts *facts)
 		FIELD_SET(target->name, facts->label);
 	else
 		name_by_facts(target);
+	if (facts->is_of_blits) {
+		char name[LABEL_BYTES] = "blit to ";
+		FIELD_APPEND(name, target->name);
+		FIELD_SET(target->name, name);
+	}
 	target->name_hash = text_hash(0, target->name);
 	return table_publish(target);
 }
@@ -60,6 +65,15 @@ const struct target *target_of_compute(void)
 	if (!target)
 		target = target_of(&facts);
 	return target;
+}
+
+const struct target *target_of_blits(const struct target *target)
+{
+	if (!target)
+		return NULL;
+	struct target_facts facts = target->facts;
+	facts.is_of_blits = true;
+	return target_of(&facts);
 }
 
 static const struct site *site_of(const struct target *target, uint32_t ordinal)

@@ -18,6 +18,7 @@ enum target_kind {
 struct target_facts {
 	enum target_kind kind;
 	uint32_t width, height, samples;
+	uint32_t is_of_blits;
 	char formats[84]; /* of the attachments, with spaces between */
 	char label[LABEL_BYTES];
 };
@@ -54,4 +55,7 @@ void target_add_format(struct target_facts *facts, const char *format);
 /* These return NULL without memory, and ordinals_next() also for a target of NULL. */
 const struct target *target_of(const struct target_facts *facts);
 const struct target *target_of_compute(void);
+/* Blits are counted apart, so that one that comes only in some frames does not renumber the passes that draw.
+ */
+const struct target *target_of_blits(const struct target *target);
 const struct site *ordinals_next(struct ordinals *ordinals, const struct target *target);

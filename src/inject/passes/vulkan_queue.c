@@ -104,7 +104,7 @@ static void name_pass(struct vulkan_queue *queue, enum work_kind kind)
 	if (passes_are_counted())
 		tally_add(pass->subject, 1, current->is_timed);
 	if (inspect_frames_left() == 0)
-		current->inspected = inspect_add_pass(pass, 0, 0);
+		current->inspected = inspect_add_pass(pass, 0, 0, 0);
 }
 
 static void begin_pass(struct vulkan_queue *queue, const struct event *event, struct pending *pending)

@@ -46,7 +46,8 @@ function createPasses(page) {
   function nextSite(target) {
     if (frame !== page.loop.presents) ordinals.clear();
     frame = page.loop.presents;
-    const name = nameTarget(target), ordinal = Math.min((ordinals.get(name) ?? 0) + 1, MAX_ORDINAL);
+    const name = (target.isOfBlits ? "blit to " : "") + nameTarget(target);
+    const ordinal = Math.min((ordinals.get(name) ?? 0) + 1, MAX_ORDINAL);
     ordinals.set(name, ordinal);
     if (target.label) return [ordinal > 1 ? `${name} #${ordinal}` : name];
     return [`${name} #${ordinal}`, name];

@@ -1,5 +1,5 @@
 // The page's canvases and devices: which one it draws with, on what adapter, and whether that is lost.
-/* exported watchSurfaces */
+/* exported watchSurfaces, describeWebgl */
 
 function describeWebgl(gl) {
   const names = gl.getExtension("WEBGL_debug_renderer_info");

@@ -45,8 +45,10 @@ function timeWebglSpans(page, timer) {
       pass.isExpected = true;
       if (lot === LOT_OF_WHOLE_FRAME) return;
       if (span) timer.end();
+      if (span) timer.separate();
       use = next;
       open(pass, lot === LOT_OF_SHADERS);
+      if (lot === LOT_OF_SHADERS) timer.separate();
     },
   };
 }
@@ -66,12 +68,14 @@ function followWebglPasses(page) {
     if (last) last.hasDrawn = false;
   }
 
-  function enter(context, shader) {
+  function enter(context, shader, isOfBlits = false) {
     const { gl, framebuffer } = context, attachments = objects.attachmentsOf(framebuffer);
-    if (last !== context) leaveTarget();
+    const isOtherKind = !!context.pass?.target.isOfBlits !== isOfBlits;
+    if (last !== context || isOtherKind) leaveTarget();
     last = context;
-    if (context.frame !== page.loop.presents || context.drawnTo !== framebuffer || context.seen !== attachments) {
-      const pass = passes.begin(objects.targetOf(framebuffer));
+    if (context.frame !== page.loop.presents || context.drawnTo !== framebuffer || context.seen !== attachments ||
+        isOtherKind) {
+      const pass = passes.begin({ ...objects.targetOf(framebuffer), isOfBlits });
       const size = framebuffer ? [] : [gl.drawingBufferWidth, gl.drawingBufferHeight];
       Object.assign(context, { pass, frame: page.loop.presents, drawnTo: framebuffer, seen: attachments,
         inspected: inspector.isInFrame() && inspector.addPass(pass, ...size) });
@@ -121,7 +125,7 @@ function followWebglPasses(page) {
     if (!isContext) return;
     wrapBefore(prototype, ["clear", "clearBufferfv", "clearBufferiv", "clearBufferuiv", "clearBufferfi"],
       context => enter(context));
-    wrapBefore(prototype, ["blitFramebuffer"], context => enter(context).isSkipped() && "skipped");
+    wrapBefore(prototype, ["blitFramebuffer"], context => enter(context, undefined, true).isSkipped() && "skipped");
     wrapBefore(prototype, ["useProgram"], (context, program) => { context.program = program; });
     wrapBefore(prototype, ["invalidateFramebuffer", "invalidateSubFramebuffer", "deleteFramebuffer"], leaveTarget);
     wrapBefore(prototype, ["flush", "finish", "readPixels", "getBufferSubData", "generateMipmap", "copyTexImage2D",

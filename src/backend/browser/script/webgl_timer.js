@@ -1,5 +1,6 @@
 // The timer queries of the page's main WebGL context. They time each frame, unless the probe of passes needs them.
 /* exported createWebglTimer */
+/* global describeWebgl */
 
 const TIME_ELAPSED = 0x88bf, GPU_DISJOINT = 0x8fbb, QUERY_RESULT = 0x8866, QUERY_RESULT_AVAILABLE = 0x8867;
 
@@ -45,6 +46,11 @@ function createWebglTimer(page) {
       open?.queries.end();
       if (open && !timer.isPagesOwn) pending.push(open);
       open = undefined;
+    }),
+    /** llvmpipe runs the draws to one target tile by tile, unless a flush comes between them. */
+    separate: () => page.own(() => {
+      queries.isTiled ??= /llvmpipe/.test(describeWebgl(queries.gl).renderer);
+      if (queries.isTiled) queries.gl.flush();
     }),
     /** Wraps beginQuery. Such queries cannot nest, so a page that has its own keeps them. */
     yielding: real => function (target) {

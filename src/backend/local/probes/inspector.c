@@ -9,6 +9,7 @@
 #include "backend/local/probes/pass_thumbnail.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "base/writing.h"
 #include "formats/json/inspection_json.h"
 #include "formats/png.h"
@@ -194,6 +195,21 @@ static void find_waste(struct inspection *inspection, const struct pass_totals *
 	waste_find(inspection, histories, count);
 }
 
+static void check_samples(const struct inspection *inspection, struct findings *findings)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < inspection->work_count; i++)
+		count += !inspection->works[i].is_dispatch && inspection->works[i].sampled == SAMPLED_UNKNOWN;
+	if (count > 0)
+		finding_hint(
+			findings_add(
+				findings, FINDING_PROBE_INCOMPLETE,
+				"The samples of %s could not be counted, so any waste there is not seen.",
+				format_count(count, "draw").text),
+			"It takes an occlusion query. WebGL 1, OpenGL ES 2 and WebGPU's bundles have none, "
+			"and one cannot be made while the program's own is open.");
+}
+
 bool inspector_save(const struct program *program, const struct wire_notes *notes,
                     const struct pass_totals *totals, struct error *error)
 {
@@ -202,6 +218,7 @@ bool inspector_save(const struct program *program, const struct wire_notes *note
 	read_notes(&reading, notes);
 	inspection_sum_passes(&reading.inspection);
 	find_waste(&reading.inspection, totals);
+	check_samples(&reading.inspection, &program->recording->findings);
 	if (notes->used_bytes > WIRE_NOTE_BYTES)
 		finding_hint(findings_add(&program->recording->findings, FINDING_PROBE_INCOMPLETE,
 		                          "The frame has more draws than framelab has room for, so only its "

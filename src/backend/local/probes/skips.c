@@ -5,6 +5,8 @@
 #include "backend/local/probes/totals.h"
 #include "base/memory.h"
 
+_Static_assert(SKIPPED_NAME_BYTES == WIRE_SKIP_NAME_BYTES, "a name must fit the wire");
+
 enum {
 	MAX_LISTED_NAMES = 60
 };

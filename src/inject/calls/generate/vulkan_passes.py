@@ -31,7 +31,7 @@ def _work(name: str, command: Command) -> str | None:
 
 def _before(name: str, command: Command) -> str:
     listed = ", ".join(command.parameters)
-    last = list(command.parameters)[-1]
+    last = next(reversed(command.parameters), "")
     if match := re.fullmatch(f"CmdSet({'|'.join(STATES)})Enable", name):
         return f"vulkan_bindings_set_state(commandBuffer, DRAW_{STATES[match[1]]}, {last});"
     rules = {
@@ -78,7 +78,7 @@ def _before(name: str, command: Command) -> str:
 
 def _after(name: str, command: Command) -> str:
     listed = ", ".join(command.parameters)
-    last = list(command.parameters)[-1]
+    last = next(reversed(command.parameters), "")
     if match := re.fullmatch(f"Create({OBJECTS})", name):
         kind = re.sub("(?<!^)([A-Z])", r"_\1", match[1]).lower()
         return f"if (result == VK_SUCCESS) vulkan_objects_add_{kind}(device, pCreateInfo, {last});"
