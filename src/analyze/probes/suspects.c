@@ -77,10 +77,23 @@ static int compare_suspects(const void *a, const void *b)
 	return (left->gpu_ns < right->gpu_ns) - (left->gpu_ns > right->gpu_ns);
 }
 
+/* A software renderer is flushed for each timestamp, which can make its passes add up to more than the
+ * untouched frame. */
+static void fit_into_frame(struct diagnosis *diagnosis)
+{
+	const struct table *passes = &diagnosis->rankings.tables[RANKING_PASSES];
+	if (!diagnosis->is_software || table_row_count(passes) == 0)
+		return;
+	double all_ns = ranking_figure(passes, 0, "gpu_per_frame_ns") / ranking_figure(passes, 0, "share");
+	for (size_t i = 0; i < diagnosis->suspect_count; i++)
+		diagnosis->suspects[i].gpu_ns *= fmin(diagnosis->frame_ns / all_ns, 1);
+}
+
 void suspects_conclude(struct diagnosis *diagnosis)
 {
 	if (diagnosis->suspect_count == 0)
 		return;
+	fit_into_frame(diagnosis);
 	qsort(diagnosis->suspects, diagnosis->suspect_count, sizeof(*diagnosis->suspects), compare_suspects);
 	const struct suspect *first = &diagnosis->suspects[0];
 	AUTO_FREE char *earlier = diagnosis->summary;
