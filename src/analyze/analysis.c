@@ -45,7 +45,7 @@ static struct period measured_period(const struct run_result *result)
 	bool ran_on = stream->frames[stream->frame_count - 1].end_ns - last_ns > RAN_ON_NS &&
 	              !result->recording->lockstep;
 	if (result->recording->ending == ENDING_EXITED || result->recording->ending == ENDING_SIGNALLED ||
-	    result->recording->ending == ENDING_UNFINISHED)
+	    result->recording->ending == ENDING_UNFINISHED || result->length.is_range)
 		period.to_ns = last_ns;
 	else if (ran_on)
 		period.to_ns = last_ns + RAN_ON_NS;

@@ -9,7 +9,15 @@ struct analysis_options {
 	bool has_warmup;
 	uint64_t warmup_frames;
 	int64_t frame_budget_ns;
+	/* Only the frames that end after the one and by the other. A `to_ns` of 0 is the end. */
+	bool has_range;
+	int64_t from_ns, to_ns;
 };
+
+static inline bool analysis_options_are_set(const struct analysis_options *options)
+{
+	return options->stream || options->has_warmup || options->frame_budget_ns || options->has_range;
+}
 
 /*
  * A pure function: it starts from nothing, reads only its arguments and changes neither, so a live run, a

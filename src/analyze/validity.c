@@ -272,6 +272,8 @@ static void judge_length(struct run_result *result)
 		hint = "Raise --frames or --duration.";
 	if (length->has_warmup && length->warmup_frames > result->recording->length.warmup_frames)
 		hint = "Lower --warmup-frames.";
+	if (length->is_range)
+		hint = "Set --from and --to further apart.";
 	finding_hint(findings_add(&result->findings, FINDING_TOO_FEW_FRAMES,
 	                          "The run has %s after a warm-up of %" PRIu64 ", but %s.",
 	                          format_count(window->count, "measured frame").text, window->warmup_frames,

@@ -42,6 +42,20 @@ static bool option_revised_warmup(const struct option *option, const char *value
 	return option_count(option, value, &revision->warmup_frames, error);
 }
 
+static bool option_from(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct analysis_options *revision = field;
+	revision->has_range = true;
+	return option_duration(option, value, &revision->from_ns, error);
+}
+
+static bool option_to(const struct option *option, const char *value, void *field, struct error *error)
+{
+	struct analysis_options *revision = field;
+	revision->has_range = true;
+	return option_duration(option, value, &revision->to_ns, error);
+}
+
 static const char *const unit_names[] = {"ns", "us", "ms", "s"};
 static const char *const rate_names[] = {"frames", "periods"};
 static const char *const mark_names[] = {"point", "comma"};
@@ -65,5 +79,7 @@ const struct option revision_options[] = {
          "Analyse a run with this frame budget.", .min = 1},
 	{"warmup-frames", "N", option_revised_warmup, 0,
          "Leave out the first N frames. A log is otherwise taken whole."},
+	{"from", "T", option_from, 0, "Only the frames that end later than this after the first began."},
+	{"to", "T", option_to, 0, "Only the frames that have ended by then.", .min = 1},
 	{0},
 };

@@ -42,13 +42,13 @@ static bool save_html(const struct settings *settings, const struct result_input
 
 static int report_other(const struct settings *settings, const struct result_input *source)
 {
-	const struct analysis_options *revision = &settings->revision;
 	struct printer printer = output_printer();
 	printer.is_verbose = settings->output.verbose;
 	struct error error;
-	if (revision->stream || revision->has_warmup || revision->frame_budget_ns) {
+	if (analysis_options_are_set(&settings->revision)) {
 		error_set(&error, ERROR_INPUT,
-		          "--stream, --warmup-frames and --frame-budget are for a run, and %s is none",
+		          "--stream, --from, --to, --warmup-frames and --frame-budget are for a run, and %s "
+		          "is none",
 		          source->path);
 		return output_error(&error);
 	}

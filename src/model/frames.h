@@ -99,6 +99,7 @@ struct length {
 	uint64_t min_presents;     /* the run goes on to this one, for a screenshot or a phase */
 	bool lenient;       /* framelab chose it, so a program that ends sooner has done nothing wrong */
 	bool skips_loading; /* framelab finds the scenes, as the user has not said where to start */
+	bool is_range;      /* the user has cut it out of a longer recording */
 	/* The length is a stretch of the play, including the frames that lockstep discards. */
 	bool counts_discarded;
 	/* These two are for a comparison's warm-up run. */

@@ -9,6 +9,7 @@
 #include "analyze/compare/baseline.h"
 #include "analyze/frames/frame_metrics.h"
 #include "analyze/frames/warmup.h"
+#include "analyze/selection.h"
 #include "analyze/validity.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -70,13 +71,15 @@ static void measure_notes(const struct log_stream *details, const struct stream 
 	static const char *const names[NOTE_KIND_COUNT] = {"display", "gpu", "render", METRIC_FRAMES_DROPPED,
 	                                                   METRIC_FRAMES_GENERATED};
 	uint64_t first = run->window.first > 0 ? stream->frames[run->window.first - 1].number + 1 : 0;
+	uint64_t last = run->window.end < stream->frame_count ? stream->frames[run->window.end - 1].number
+	                                                      : UINT64_MAX;
 	for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
 		const struct frame_notes *notes = &details->notes[kind];
 		AUTO_FREE double *values = memory_resize(NULL, notes->count, sizeof(*values));
 		size_t count = 0;
 		for (size_t i = 0; i < notes->count; i++) {
 			values[count] = round((double)notes->items[i].value);
-			count += notes->items[i].frame >= first;
+			count += notes->items[i].frame >= first && notes->items[i].frame <= last;
 		}
 		/* A frame that follows an idle time has no interval, and is a frame all the same. */
 		if (kind == NOTE_RENDER_NS && count > 0)
@@ -178,7 +181,9 @@ static void add_findings(const struct frame_log *log, const struct log_stream *d
 		finding_hint(findings_add_as(findings, FINDING_TOO_FEW_FRAMES, SEVERITY_NOTE,
 		                             "The log has only %s, which say little.",
 		                             format_count(run->window.count, "frame").text),
-		             "Record for longer.");
+		             "%s",
+		             run->length.is_range ? "Set --from and --to further apart."
+		                                  : "Record for longer.");
 	note_left_out(details, findings);
 	if (counts->failed > 0)
 		finding_hint(findings_add(findings, FINDING_CRASHED,
@@ -237,9 +242,15 @@ bool import_analyse(struct frame_log *log, const struct analysis_options *option
 	if (options->warmup_frames > 0 && options->warmup_frames >= stream->frame_count)
 		return error_set(error, ERROR_INPUT, "--warmup-frames leaves none of its %s",
 		                 format_count(stream->frame_count, "frame").text);
+	if (!selection_check_range(&log->run, options, error))
+		return false;
 	loaded->recording = log->run;
 	log->run = (struct recording){0};
 	complete_recording(&loaded->recording, details, options->warmup_frames);
+	if (options->has_range) {
+		loaded->recording.window = selection_find_range(&loaded->recording, stream, options);
+		loaded->recording.length.is_range = true;
+	}
 	analyze_run(&loaded->recording,
 	            &(struct analysis_options){.frame_budget_ns = options->frame_budget_ns}, run);
 	measure_notes(details, stream, run);

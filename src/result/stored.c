@@ -177,6 +177,8 @@ static bool analyse_again(const char *folder, const struct analysis_options *opt
 	AUTO_FREE char *trace = path_join(folder, RUN_TRACE);
 	if (!recording_check_options(recording, options, error))
 		return false;
+	if (!selection_check_range(recording, options, error))
+		return false;
 	/* The figures of the trace's scopes have to be those of the same frames. */
 	recording->has_trace = selection_differs(recording, options) &&
 	                       recording->readings[READINGS_OF_TRACE].count > 0 && file_exists(trace);
@@ -220,8 +222,7 @@ bool run_load(const json_t *document, const char *path, const struct analysis_op
 	AUTO_FREE char *frames_path = path_join(folder, FRAMES_CSV);
 	AUTO_FREE char *recording_path = path_join(folder, RECORDING_JSON);
 	recording->is_cut_off = !recording_has_ended(recording);
-	bool asks_for_analysis = options->stream || options->has_warmup || options->frame_budget_ns;
-	run->is_as_stored = !recording->is_cut_off && !asks_for_analysis;
+	run->is_as_stored = !recording->is_cut_off && !analysis_options_are_set(options);
 	/* run.json is often passed on alone, and has every figure. */
 	if (run->is_as_stored && (!file_exists(frames_path) || recording->origin.tool))
 		return true;

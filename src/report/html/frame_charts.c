@@ -117,10 +117,19 @@ static bool add_frames(struct plot_line *line, const struct clock *clock, const 
 	return stretch > 2;
 }
 
+static const char *name_of_start(const struct length *length)
+{
+	if (length->is_range)
+		return "left out";
+	return length->skips_loading && length->skipped_frames > 0 ? "loading" : "warm-up";
+}
+
 static void draw_frames(struct text *html, const struct shown_arm *arms, const struct clock *clocks,
                         size_t count, struct plot plot, const char *note)
 {
 	bool is_thinned = false;
+	bool has_samples = false;
+	bool has_turns = false;
 	for (size_t i = 0; i < count; i++) {
 		const struct run_result *run = arms[i].run;
 		if (!clocks[i].stream)
@@ -133,9 +142,15 @@ static void draw_frames(struct text *html, const struct shown_arm *arms, const s
 			plot_add_band(
 				&plot, 0,
 				place_of(&clocks[i], clocks[i].stream->frames[run->window.first - 1].end_ns),
-				run->length.skips_loading && run->length.skipped_frames > 0 ? "loading"
-											    : "warm-up");
+				name_of_start(&run->length));
+		has_samples = has_samples || run->recording->origin.counts.is_sampled;
+		has_turns = has_turns || run->recording->lockstep;
 	}
+	if (has_samples || (is_thinned && has_turns))
+		plot.range_figures = "none";
+	else
+		plot.range_figures = is_thinned ? "mean" : "all";
+	plot.is_for_cutting = count == 1 && arms->run && !(has_turns && arms->run->length.is_range);
 	for (size_t i = 0; i < arms->phase_count; i++) {
 		double from = place_of(clocks, arms->phases[i].from_ns);
 		double to = place_of(clocks, arms->phases[i].to_ns);

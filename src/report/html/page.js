@@ -5,7 +5,7 @@
 	const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
 	const SIDE = 1000;
 	const UNITS = {
-		'µs': 1e3, ms: 1e6, s: 1e9, min: 6e10, h: 3.6e12, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40,
+		ns: 1, 'µs': 1e3, ms: 1e6, s: 1e9, min: 6e10, h: 3.6e12, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40,
 	};
 	const PREFIXES = {'µ': 1e-6, m: 1e-3, k: 1e3, M: 1e6, G: 1e9};
 
@@ -223,7 +223,39 @@
 				['−', 'Zoom out', () => this.scale(2)], ['all', 'Show all', () => this.scale(Infinity)],
 			].forEach(([textContent, title, onclick]) =>
 				add(tools, 'button', {textContent, title, ariaLabel: title, onclick}));
-			add(this.figure, 'p', {textContent: 'Drag to zoom, double-click for all. With the keyboard: ← → + − 0.'});
+			add(this.figure, 'p', {textContent: 'Drag to choose a range, double-click for all. Keys: ← → + − 0.'});
+			if (this.figure.dataset.figures)
+				this.range = add(this.figure, 'p', {className: 'range', hidden: true, role: 'status'});
+		}
+
+		/* Where frames were thinned, their numbers still give the mean. Percentiles would be false. */
+		describeRange({name, x, y, frames}) {
+			const {figures, xUnit, yUnit} = this.figure.dataset;
+			const [first, end] = [this.from, this.to].map(at => place(x, at + this.figure.dataset.quantum / 2));
+			const times = y.slice(first, end).sort();
+			const short = value => +value.toPrecision(3);
+			const rate = (time, unit) => `${short(1e9 / (time * UNITS[unit]))} fps`;
+			const mean = values => values.reduce((a, b) => a + b) / values.length;
+			const rank = share => `${short(times[Math.ceil(share * times.length) - 1])} ${yUnit}`;
+			let words = ['too few frames'];
+			if (times.length > 1 && figures === 'all') {
+				words = [`${times.length} frames`, rate(mean(times), yUnit),
+					`1% low ${rate(mean(times.slice(-Math.ceil(times.length / 100))), yUnit)}`,
+					`median ${rank(0.5)}`, `99th percentile ${rank(0.99)}`, `slowest ${rank(1)}`];
+			} else if (times.length > 1) {
+				words = [rate((x[end - 1] - x[first]) / (frames[end - 1] - frames[first]), xUnit), `slowest ${rank(1)}`];
+			}
+			return `${name ? name + ': ' : ''}${words.join(', ')}`;
+		}
+
+		showRange() {
+			const {figures, cut, xUnit} = this.figure.dataset;
+			const [from, to] = [this.from, this.to].map(at => `${+(at * UNITS[xUnit] / 1e9).toFixed(6)}s`);
+			const lines = figures === 'none' ? [] : this.series.map(one => this.describeRange(one));
+			if (cut)
+				lines.push(`All its figures: framelab report --from ${from} --to ${to} PATH`);
+			this.range.textContent = lines.join('\n');
+			this.range.hidden = this.to - this.from >= this.most - this.least;
 		}
 
 		/* Each column keeps its lowest and its highest value. A frame that is wider than a column is a step. */
@@ -279,6 +311,8 @@
 				mark.style.display = share < 0 || share > 1 ? 'none' : '';
 			}
 			this.series.forEach(one => this.trace(one));
+			if (this.range)
+				this.showRange();
 			this.hide();
 		}
 	}

@@ -405,10 +405,13 @@ static void draw(struct text *html, const struct plot *plot, const struct extent
 	double quantum = plot->is_timed ? 1e-6 : pow(10, floor(log10(axes[0].high - axes[0].low)) - 5);
 	text_printf(html,
 	            "<figure class=\"%s%s\" data-range=\"%.12g %.12g %.12g %.12g\" data-quantum=\"%g\" "
-	            "data-x-unit=\"%s\" data-y-unit=\"%s\"%s>",
+	            "data-x-unit=\"%s\" data-y-unit=\"%s\"%s%s",
 	            plot->is_timed ? "timed" : "", plot->is_low ? " low" : "", axes[0].low, axes[0].high,
 	            axes[1].low, axes[1].high, quantum, axes[0].unit, axes[1].unit,
-	            axes[1].is_log ? " data-log=1" : "");
+	            axes[1].is_log ? " data-log=1" : "", plot->is_for_cutting ? " data-cut=1" : "");
+	if (plot->range_figures)
+		text_printf(html, " data-figures=%s", plot->range_figures);
+	text_add_char(html, '>');
 	add_caption(html, plot, &axes[1]);
 	text_add(html, "<div class=area tabindex=0 role=group aria-label=\"");
 	html_text(html, plot->title);

@@ -53,7 +53,10 @@ struct plot {
 	bool is_timed;    /* it then shares its x axis and its zoom with the others */
 	bool is_low, is_from_zero, may_be_log;
 	double x_low, x_high; /* from the points where they are equal */
-	double limit;         /* a dashed line at this y; 0 for none */
+	/* What the page may say of the frames in a zoomed range: see showRange() in page.js. May be NULL. */
+	const char *range_figures;
+	bool is_for_cutting; /* `report --from --to` counts time as its axis does */
+	double limit;        /* a dashed line at this y; 0 for none */
 	struct plot_line *lines;
 	size_t line_count;
 	struct plot_band *bands;
