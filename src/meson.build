@@ -142,6 +142,7 @@ host_sources = files(
   'backend/local/triggers.c',
   'backend/log/log.c',
   'backend/native/blockers.c',
+  'backend/native/isolation.c',
   'backend/native/native.c',
   'backend/remote/connection.c',
   'backend/remote/link.c',
@@ -544,7 +545,8 @@ commit = vcs_tag(input: 'cli/commit.h.in', output: 'commit.h', fallback: '',
                  command: ['sh', '-c', 'git --git-dir "$0/.git" rev-parse HEAD 2>/dev/null', meson.project_source_root()])
 cli = declare_dependency(link_with: static_library('cli', cli_sources, commit, dependencies: host))
 
-keeper_sources = files('process/keeper/main.c', 'process/keeper/relay.c', 'process/keeper/services.c') + base_sources
+keeper_sources = base_sources + files(
+  'process/keeper/main.c', 'process/keeper/network.c', 'process/keeper/relay.c', 'process/keeper/services.c')
 workload_loop = files('selftest/workload/main.c')
 workload_gl = files('selftest/workload/gl.c')
 workload_vulkan = files('selftest/workload/vulkan.c', 'selftest/workload/vulkan_pipeline.c')

@@ -122,6 +122,8 @@ struct run_options {
 	bool disable_vsync;
 	bool watches_window;
 	bool watches_only; /* nothing is injected */
+	const char *home;  /* each launch gets a copy of this folder; may be NULL */
+	bool has_own_network;
 	/* For whoever makes the target and the display. */
 	bool through_shell;
 	bool headless;

@@ -57,7 +57,7 @@ static void *map_wire(const struct channel *channel, off_t size)
 
 static bool start_threads(struct channel *channel)
 {
-	if (!channel_socket_init(&channel->socket, channel->fd))
+	if (!channel_socket_init(&channel->socket, channel->fd, NULL))
 		return false;
 	return thread_start(&channel->doorbell_thread, relay_doorbell, channel);
 }

@@ -70,13 +70,14 @@ static void release(struct channel_socket *server)
 	server->name = NULL;
 }
 
-bool channel_socket_init(struct channel_socket *server, int handed_fd)
+bool channel_socket_init(struct channel_socket *server, int handed_fd, const char *folder)
 {
 	/* Another user must not be able to take the name first. */
 	uint64_t number = 0;
 	if (getrandom(&number, sizeof(number), 0) != sizeof(number))
 		return false;
-	*server = (struct channel_socket){.name = string_format("framelab-%016" PRIx64, number),
+	char *name = folder ? path_join(folder, "socket") : string_format("framelab-%016" PRIx64, number);
+	*server = (struct channel_socket){.name = name,
 	                                  .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
 	                                  .handed_fd = handed_fd};
 	if (start_serving(server))

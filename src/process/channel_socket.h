@@ -11,7 +11,10 @@ struct channel_socket {
 	pthread_t thread;
 };
 
-/* The storage must stay where it is until channel_socket_finish(). Sets errno on failure. */
-bool channel_socket_init(struct channel_socket *server, int handed_fd);
+/*
+ * The storage must stay where it is until channel_socket_finish(). The socket is a file in `folder`, unless
+ * that is NULL. Sets errno on failure.
+ */
+bool channel_socket_init(struct channel_socket *server, int handed_fd, const char *folder);
 /* This is safe to call on zeroed storage. */
 void channel_socket_finish(struct channel_socket *server);

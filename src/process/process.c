@@ -67,6 +67,7 @@ static int write_request(const struct process_spec *spec)
 	                              .shares_terminal = spec->shares_terminal,
 	                              .masks_output = spec->masks_output,
 	                              .reports_stops = spec->reports_stops,
+	                              .has_own_network = spec->has_own_network,
 	                              .descriptor_limit = given_descriptor_limit};
 	struct text request = {0};
 	text_add_part(&request, (const char *)&head, sizeof(head));
@@ -145,6 +146,14 @@ bool process_start(struct process *process, const struct process_spec *spec, str
 
 	struct keeper_report report = {.event = KEEPER_FAILED, .status = ECHILD};
 	TEMP_FAILURE_RETRY(recv(process->socket, &report, sizeof(report), 0));
+	if (report.event == KEEPER_NO_NETWORK) {
+		process_finish(process);
+		error_set(error, ERROR_SYSTEM, "cannot give the program a network of its own: %s",
+		          strerror(report.status));
+		return error_hint(
+			error,
+			"that needs root or user namespaces, which this system or container may forbid");
+	}
 	if (report.event != KEEPER_STARTED) {
 		process_finish(process);
 		error_set(error, ERROR_INPUT, "cannot run %s: %s", spec->executable, strerror(report.status));

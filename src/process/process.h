@@ -21,6 +21,7 @@ struct process_spec {
 	const char *directory;   /* NULL for framelab's own */
 	const char *doomed_path; /* removed when the last process has gone; may be NULL */
 	bool masks_output;       /* `output_fd` is a log, which must get no known secret */
+	bool has_own_network;    /* with nothing but a loopback interface */
 	bool reports_stops;      /* for `was_stopped`; not with process_stop() */
 };
 

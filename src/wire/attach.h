@@ -43,12 +43,15 @@ static inline void *wire_map(int fd, uint64_t offset, size_t size)
 	return memory;
 }
 
-/* Returns the length of the address. The name is in the abstract namespace, which mounts do not hide. */
+/*
+ * Returns the length of the address. The name is in the abstract namespace, which mounts do not hide. But
+ * each network has its own, so the name may also be a path.
+ */
 static inline socklen_t wire_socket_address(const char *name, struct sockaddr_un *address)
 {
 	size_t length = strnlen(name, sizeof(address->sun_path) - 1);
 	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
-	memcpy(address->sun_path + 1, name, length);
+	memcpy(address->sun_path + (*name != '/'), name, length);
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 

@@ -203,6 +203,11 @@ static bool check_options(const struct run_options *options, struct error *error
 		return error_set(error, ERROR_INPUT, "--with %s does not work on a URL", probes);
 	if (experiments_have(&options->experiments, EXPERIMENT_DROP_REDUNDANT))
 		return error_set(error, ERROR_INPUT, "--experiment drop-redundant does not work on a URL");
+	if (options->home || options->has_own_network) {
+		error_set(error, ERROR_INPUT, "%s does not work on a URL",
+		          options->home ? "--home" : "--own-network");
+		return error_hint(error, "the browser gets a new profile at each launch anyway");
+	}
 	if (options->knobs.count > 0) {
 		error_set(error, ERROR_INPUT, "a page has no FRAMELAB_KNOB");
 		return error_hint(error, "set the value with --setup-js; in a sweep, write {NAME} there");

@@ -150,6 +150,7 @@ bool local_launch(struct local *local, const struct strings *environment, struct
 		.directory = spec->target->directory,
 		.extra_fd = program->channel.fd,
 		.extra_as = WIRE_INHERITED_FD,
+		.has_own_network = program->options->has_own_network,
 		.reports_stops = !spec->lockstep_stream,
 	};
 	bool has_started = true;

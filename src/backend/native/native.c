@@ -5,6 +5,7 @@
 
 #include "backend/local/stop.h"
 #include "backend/native/blockers.h"
+#include "backend/native/isolation.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -18,6 +19,7 @@ enum {
 
 struct native {
 	struct local local;
+	struct scratch scratch;
 	int64_t next_inspection_ns;
 };
 
@@ -41,10 +43,11 @@ static bool native_start(struct backend *backend, struct frame_limit limit, stru
 	if (!local_open(local, limit, error))
 		return false;
 	strings_add_all(&environment, &local->program.environment);
-	bool has_started = false;
-	if (local->program.executable)
+	bool has_started =
+		isolation_prepare(&((struct native *)backend)->scratch, &local->program, &environment, error);
+	if (has_started && local->program.executable)
 		has_started = inject(local, &environment, error);
-	else
+	else if (has_started)
 		has_started = local_prepare(local, &environment, error);
 	if (has_started)
 		has_started = local_launch(local, &environment, error);
@@ -123,6 +126,7 @@ static bool native_complete(struct backend *backend, struct error *error)
 static void native_destroy(struct backend *backend)
 {
 	local_finish((struct local *)backend);
+	scratch_finish(&((struct native *)backend)->scratch);
 	free(backend);
 }
 

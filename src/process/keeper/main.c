@@ -19,6 +19,7 @@
 #include "base/process_tree.h"
 #include "base/secrets.h"
 #include "base/units.h"
+#include "process/keeper/network.h"
 #include "process/keeper/protocol.h"
 #include "process/keeper/relay.h"
 #include "process/keeper/services.h"
@@ -259,6 +260,10 @@ int main(void)
 
 	if (request.head->masks_output && !relay_begin()) {
 		report(KEEPER_FAILED, 0, errno, monotonic_ns());
+		return 1;
+	}
+	if (request.head->has_own_network && !network_leave()) {
+		report(KEEPER_NO_NETWORK, 0, errno, monotonic_ns());
 		return 1;
 	}
 	pid_t program = start(&request);

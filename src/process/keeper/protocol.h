@@ -29,13 +29,15 @@ struct keeper_request {
 	uint32_t shares_terminal; /* in framelab's session, with the program in its process group */
 	uint32_t masks_output;    /* the program's output then passes through the keeper */
 	uint32_t reports_stops;
+	uint32_t has_own_network;
 	rlim_t descriptor_limit; /* the soft one, as it was before framelab raised its own */
 };
 
 enum keeper_event {
 	KEEPER_STARTED,
-	KEEPER_FAILED, /* `status` is an errno */
-	KEEPER_EXITED, /* the process that was started; `status` as from wait() */
+	KEEPER_FAILED,     /* `status` is an errno */
+	KEEPER_NO_NETWORK, /* likewise */
+	KEEPER_EXITED,     /* the process that was started; `status` as from wait() */
 	KEEPER_ORPHAN_KILLED,
 	KEEPER_STOPPED, /* the process that was started, by a signal */
 	KEEPER_EMPTY,   /* no process is left; has the totals */
