@@ -106,6 +106,7 @@ def test_nothing_stays_parked_after_a_kill(lab, victim):
     wait_until(lambda: process_state(parked) in ("gone", "Z"), "the parked arm to end")
 
 
+@pytest.mark.slow
 def test_work_that_queues_up_is_not_missed(lab):
     arms = [arm(GL, "--end", "flush", "--hidden", 1, "--size", "512x512", "--sleep-us", 1000, "--fill", fill)
             for fill in (0, 20)]

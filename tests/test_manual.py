@@ -128,7 +128,8 @@ def pages():
         for kind, chosen in (("pages", [line for line in lines if re.search("http:|file:", line)]),
                              ("programs", [line for line in lines if not re.search("http:|file:", line)])):
             if chosen:
-                yield pytest.param(chosen, id=f"{page.stem}-{kind}", marks=[pytest.mark.slow] * (kind == "pages"))
+                is_slow = kind == "pages" or page.stem in ("diagnose", "bottleneck", "passes")
+                yield pytest.param(chosen, id=f"{page.stem}-{kind}", marks=[pytest.mark.slow] * is_slow)
 
 
 @pytest.mark.parametrize("lines", pages())

@@ -8,6 +8,8 @@
 
 #define DEFAULT_PERIOD_NS (200 * MILLISECOND_NS)
 #define FIRST_QUICK_PERIOD_NS (50 * MILLISECOND_NS)
+/* Samples may cost this much before any is put off, so that a short run gets enough of them. */
+#define FREE_COST_NS (30 * MILLISECOND_NS)
 
 enum {
 	THOROUGH_EVERY = 5,
@@ -66,10 +68,12 @@ static void plan_next(struct sampler *sampler, enum sample_occasion occasion, in
 	            period_ns);
 	if (sampler->sampling.is_thorough)
 		sampler->next_thorough_ns = now_ns + MAX(period_ns * THOROUGH_EVERY, rest_ns);
+	if (!sampler->sampling.is_thorough)
+		sampler->routine_cost_ns += cost_ns;
 	int64_t wait_ns = 0;
 	if (sampler->quick_period_ns < period_ns)
 		wait_ns = sampler->quick_period_ns;
-	else if (sampler->sampling.is_thorough)
+	else if (sampler->sampling.is_thorough || sampler->routine_cost_ns < FREE_COST_NS)
 		wait_ns = period_ns;
 	else
 		wait_ns = MAX(period_ns, rest_ns);

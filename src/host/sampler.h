@@ -22,6 +22,7 @@ struct sampler {
 	int64_t period_ns;          /* 0: the default, which stretches where samples are costly */
 	int64_t next_ns, next_thorough_ns;
 	int64_t quick_period_ns;
+	int64_t routine_cost_ns; /* of all samples so far that were not thorough */
 };
 
 extern const struct sample_source *const sample_sources[SOURCE_COUNT];

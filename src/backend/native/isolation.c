@@ -86,8 +86,7 @@ static bool copy_home(const struct scratch *scratch, const struct program *progr
 	const struct target *target = program->spec->target;
 	const char *given = program->options->home;
 	struct stat status;
-	AUTO_FREE char *prepared =
-		target->directory && *given != '/' ? path_join(target->directory, given) : string_copy(given);
+	AUTO_FREE char *prepared = path_from(target->directory, given);
 	if (stat(prepared, &status) != 0 || !S_ISDIR(status.st_mode))
 		return error_set(error, ERROR_INPUT, "--home: there is no folder %s", prepared);
 	AUTO_FREE char *real = path_absolute(prepared);
