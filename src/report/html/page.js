@@ -243,7 +243,8 @@
 					`1% low ${rate(mean(times.slice(-Math.ceil(times.length / 100))), yUnit)}`,
 					`median ${rank(0.5)}`, `99th percentile ${rank(0.99)}`, `slowest ${rank(1)}`];
 			} else if (times.length > 1) {
-				words = [rate((x[end - 1] - x[first]) / (frames[end - 1] - frames[first]), xUnit), `slowest ${rank(1)}`];
+				const each = (x[end - 1] - x[first]) / (frames[end - 1] - frames[first]);
+				words = [rate(each, xUnit), `slowest ${rank(1)}`];
 			}
 			return `${name ? name + ': ' : ''}${words.join(', ')}`;
 		}
